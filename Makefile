@@ -1,0 +1,30 @@
+# Each target installs what it needs into ignored folders of this checkout.
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+AGENTS := tests/agents/node_modules/.package-lock.json
+RUN := $(UV) run --locked
+
+.PHONY: demo test lint format bench soak screenshots
+
+demo: $(UV)
+	$(RUN) --no-dev negotiator demo $(ARGS)
+
+test: $(UV) $(AGENTS)
+	$(RUN) pytest -n auto $(ARGS)
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+format: $(UV)
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv==0.13.15
+
+$(AGENTS): tests/agents/package-lock.json
+	npm ci --prefix tests/agents

@@ -1,0 +1,23 @@
+import click
+
+from ...core import api
+from ...core.negotiation import wording
+from ...core.text import one_line
+from .. import options, terminal
+
+
+@options.subcommand("delete", "negotiator delete k3f")
+@options.session_id
+@click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal, when no ID is given.")
+@options.as_json
+def command(id: str | None, yes: bool, as_json: bool) -> None:
+    """Remove a session and its record for good."""
+    view = api.find(id)
+    if id is None and not yes and not as_json and terminal.interactive():
+        about = one_line(f"{wording.subject(view.session)}; {wording.headline(view.session)}")
+        click.confirm(f"Delete {view.id} ({about})?", abort=True)
+    api.delete(view.id)
+    if as_json:
+        terminal.emit({"session_id": view.id, "deleted": True})
+    else:
+        terminal.say(f"Deleted {view.id}.")

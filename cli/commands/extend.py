@@ -1,0 +1,17 @@
+import click
+
+from ...core import api
+from .. import options, report, terminal
+
+
+@options.subcommand("extend", "negotiator extend\nnegotiator extend k3f --rounds 2")
+@options.session_id
+@click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1).")
+@options.as_json
+def command(id: str | None, rounds: int, as_json: bool) -> None:
+    """Allow more rounds. A deadlock goes back to the proposer."""
+    view = api.extend(api.find(id).id, rounds)
+    if as_json:
+        terminal.emit(view.as_json())
+    else:
+        terminal.say(f"{view.id} may now run to round {view.session.max_rounds}.", report.headline(view.session))

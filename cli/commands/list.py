@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from ...core import api
+from ...core.negotiation import wording
+from ...core.text import clip, one_line
+from .. import options, report, terminal
+
+_PAGE = 50
+
+
+@options.subcommand("list", "negotiator list\nnegotiator list --all --json")
+@click.option("--all", "everywhere", is_flag=True, help="Every repository's sessions, from any folder.")
+@click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
+@options.as_json
+def command(everywhere: bool, limit: int | None, as_json: bool) -> None:
+    """List sessions, with those that need you first."""
+    root = None if everywhere else api.locate(Path()).root
+    views, total = api.listing(root, _PAGE if limit is None and not as_json else limit)
+    if as_json:
+        terminal.emit([view.as_json() for view in views])
+        return
+    if not views:
+        terminal.say("No sessions here yet. Start one with `negotiator review`, or see `negotiator list --all`.")
+    subjects = [clip(one_line(wording.subject(view.session)), 40) for view in views]
+    width = max(map(len, subjects), default=0)
+    for view, subject in zip(views, subjects, strict=True):
+        when = view.session.messages[-1].at.astimezone().strftime("%b %d %H:%M")
+        turn = f" (turn {turn.state})" if (turn := view.running or view.setback) else ""
+        where = terminal.paint(f"  {one_line(view.session.repo_root)}", dim=True) if everywhere else ""
+        terminal.say(f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}{turn}{where}")
+    if total > len(views):
+        terminal.say(f"… and {total - len(views):,} more. --limit 0 lists all.")

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from ...core import api
+from ...core.negotiation.session import Disposition
+from .. import options, terminal, waiting
+
+
+def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]) -> list[api.Response]:
+    parts = (text.partition("=") for text in given)
+    return [api.Response(finding=finding, disposition=disposition, note=note) for finding, _, note in parts]
+
+
+@options.subcommand(
+    "reply",
+    """
+    negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'
+    negotiator reply -d revised -m 'Reworked the locking.'
+    """,
+)
+@options.session_id
+@click.option(
+    "-d",
+    "--disposition",
+    type=click.Choice(["revised", "pushback", "mixed"], case_sensitive=False),
+    help="Your stance. It follows from --fixed and --pushback where they are given.",
+)
+@options.message
+@click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
+@click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
+@click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
+@options.running
+@options.agent
+def command(
+    id: str | None,
+    disposition: Disposition | None,
+    message: str | None,
+    file: Path | None,
+    fixed: tuple[str, ...],
+    pushback: tuple[str, ...],
+    plan: Path | None,
+    no_tui: bool,
+    detach: bool,
+    as_json: bool,
+    choice: api.AgentChoice,
+) -> int:
+    """Answer the reviewer, and run the next round.
+
+    Fixes need not be committed: the reviewer sees the work tree as it is.
+    """
+    view = api.find(id, to_answer=True)
+    reply = api.Reply(
+        body=options.message_text(message, file),
+        disposition=disposition,
+        responses=_responses("fixed", fixed) + _responses("pushback", pushback),
+        author=options.author(),
+    )
+    text, plan_file = options.plan_source(plan)
+    api.reply(view.id, reply, plan=text, plan_file=plan_file, answering=view.session.round, warn=_warn)
+    return waiting.conclude(api.run_turn(view.id, choice), as_json, detach)
+
+
+def _warn(caution: str) -> None:
+    terminal.note(terminal.paint(f"! {caution}", "yellow"))

@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...core import api
+from .. import options, report, starting, terminal
+
+
+@options.subcommand(
+    "review",
+    """
+    negotiator review                              # this branch, with uncommitted work
+    negotiator review --base v2.1 --focus 'the migration'
+    negotiator review --plan docs/plan.md
+    negotiator review --dry-run                    # what would be reviewed
+    """,
+)
+@options.scope
+@options.message
+@click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
+@options.running
+@options.agent
+def command(
+    message: str | None,
+    file: Path | None,
+    focus: str | None,
+    max_rounds: int | None,
+    dry_run: bool,
+    no_tui: bool,
+    detach: bool,
+    as_json: bool,
+    choice: api.AgentChoice,
+    **scope: Any,
+) -> int:
+    """Start a negotiation on this branch, or on a plan.
+
+    Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
+    """
+    opening = options.message_text(message, file)
+    found = api.preview(starting.scope(**scope))
+    if dry_run:
+        _list(found, choice, as_json)
+        return 0
+    starting.announce(found, choice)
+    view = api.start(found, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
+    return starting.attend(api.run_turn(view.id), no_tui, detach, as_json)
+
+
+def _list(found: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
+    if as_json:
+        terminal.emit(found.as_json())
+        return
+    files = [report.file_line(file) for file, _ in found.capture.whole] or ["  There is nothing to review."]
+    skipped = report.skipped(found.snapshot.skipped, most=len(found.snapshot.skipped))
+    terminal.say(f"Would review {starting.describe(found, choice)}:", *files, *skipped)

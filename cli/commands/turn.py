@@ -1,0 +1,22 @@
+from ...core import api
+from .. import options, terminal, waiting
+
+
+@options.subcommand(
+    "turn",
+    """
+    negotiator turn                      # again, after a failure
+    negotiator turn --reviewer claude    # give it to the other agent
+    """,
+)
+@options.session_id
+@options.running
+@options.agent
+def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:
+    """Run the reviewer's turn, or join the running one.
+
+    Exits with 0 whenever the reviewer posted, whatever its verdict.
+    """
+    view = api.run_turn(api.find(id).id, choice)
+    code = waiting.conclude(view, as_json, detach)
+    return code if code == terminal.FAILED else 0

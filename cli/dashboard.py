@@ -1,0 +1,26 @@
+"""Handing the terminal to the dashboard."""
+
+from ..core import api
+from ..core.errors import Refusal
+from . import terminal
+
+
+def open_dashboard(view: api.View | None = None) -> api.View | None:
+    """Run the dashboard, on a session or on Home. Returns the session that it was left on, as it is now."""
+    if not terminal.interactive():
+        raise Refusal("no_terminal", "The dashboard needs a terminal. `negotiator show` prints a session as text.")
+    from ..tui.app import run
+
+    left_on = run(view)
+    if left_on is None:
+        return None
+    from . import report, waiting
+
+    try:
+        view = api.get(left_on)
+    except Refusal:
+        return None  # it was deleted meanwhile
+    if view.session.reviewer != "scripted":
+        again = waiting.goes_on(view) if view.running else f"Come back with `negotiator open {view.id}`."
+        terminal.say(report.headline(view.session), again)
+    return view

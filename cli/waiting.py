@@ -1,0 +1,68 @@
+"""Following a turn on stderr, then printing the result and choosing the exit code."""
+
+from ..core import api
+from ..core.negotiation import wording
+from ..core.negotiation.session import Status
+from ..core.text import clip, duration, one_line
+from ..core.turns.record import Turn, now
+from . import report, terminal
+from .terminal import paint
+
+_EXIT = {Status.AGREED: 0, Status.ADVISED: 0, Status.AWAITING_PROPOSER: 10, Status.DEADLOCKED: 11}
+_MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
+
+
+def exit_code(view: api.View) -> int:
+    if view.running:
+        return terminal.INTERRUPTED
+    if view.setback and view.session.outcome is None:
+        return terminal.FAILED
+    return _EXIT.get(view.session.outcome or view.session.status, terminal.FAILED)
+
+
+def show_progress(turn: Turn) -> None:
+    """Print a turn's steps as they happen, and return when it has ended."""
+    for step in api.follow(turn.id):
+        text = clip(
+            one_line(" ".join(step.text.replace("**", "").split() if step.kind == "thought" else step.text.split())),
+            200,
+        )
+        warning = step.kind in ("retry", "warning")
+        clock = paint(f"{duration((now() - turn.started_at).total_seconds()):>8}", dim=True)
+        terminal.note(f"{clock} {paint(f'{_MARKS[step.kind]} {text}', 'yellow' if warning else None)}")
+
+
+def goes_on(view: api.View) -> str:
+    return (
+        f"The turn goes on in the background. Come back with `negotiator open {view.id}` or "
+        f"`negotiator wait {view.id}`, or stop it with `negotiator cancel {view.id}`."
+    )
+
+
+def wait(view: api.View) -> api.View:
+    """Follow the session until no turn is running."""
+    try:
+        while turn := view.running:
+            model = f" ({turn.model})" if turn.model else ""
+            title = f"Round {turn.round}: {wording.name(turn.agent)}{model} is {wording.activity(turn.role)}."
+            terminal.note(paint(title, bold=True))
+            show_progress(turn)
+            terminal.note("")
+            view = api.get(view.id)
+    except KeyboardInterrupt:
+        terminal.note("", goes_on(view))
+        raise
+    return view
+
+
+def show(view: api.View, as_json: bool, transcript: bool = False) -> None:
+    if as_json:
+        terminal.emit(view.as_json())
+    else:
+        terminal.say(*report.session_text(view, transcript))
+
+
+def conclude(view: api.View, as_json: bool, detach: bool = False) -> int:
+    view = view if detach else wait(view)
+    show(view, as_json)
+    return 0 if detach else exit_code(view)

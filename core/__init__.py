@@ -1,0 +1,1 @@
+"""The rules, the store, snapshots and agents. Front ends come in through `api`."""

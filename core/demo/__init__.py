@@ -1,0 +1,1 @@
+"""A tour that needs no account: a small repository, and a reviewer that follows a script."""

@@ -1,0 +1,57 @@
+"""The scripted reviewer: an agent adapter that calls no model, but does look at the files and the replies."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+import aiofiles
+
+from .. import views
+from ..agents.seam import Check, Host, Request
+from ..negotiation.answer import Answer, Ruling
+from ..negotiation.session import Finding, Session
+from .story import HINT, POINTS, STEPS
+
+_PACE_SECONDS = 0.3
+
+
+async def run(request: Request, host: Host) -> str:
+    session = views.get(host.turn.session_id or "").session
+    host.step("note", "A scripted reviewer: no model is called.")
+    step: Any
+    for step in STEPS if session.round == 1 else [("command", "read since-last-round.patch"), *STEPS[2:4]]:
+        await asyncio.sleep(_PACE_SECONDS)
+        host.step(*step)
+    return (_first() if session.round == 1 else await _later(session)).model_dump_json()
+
+
+def _first() -> Answer:
+    summary = "Retrying is the right idea, but it breaks the timeout that it promises, and it can repeat a charge."
+    findings = [point.finding for point in POINTS.values()]
+    return Answer(verdict="request_changes", summary=f"{summary}\n\n{HINT}", findings=findings)
+
+
+async def _later(session: Session) -> Answer:
+    rulings = [await _rule(session, finding) for finding in session.open_findings]
+    standing = [f for f, r in zip(session.open_findings, rulings, strict=True) if f.blocking and r.ruling == "upheld"]
+    if not standing:
+        summary = "The call now keeps to its timeout, and a charge is sent once. This is ready to ship."
+        return Answer(verdict="approve", summary=summary, rulings=rulings)
+    points = "\n".join(f"- **{f.id}: {f.title}.** {POINTS[f.id].on_pushback}" for f in standing)
+    return Answer(verdict="request_changes", summary=f"I can't approve this yet.\n\n{points}", rulings=rulings)
+
+
+async def _rule(session: Session, finding: Finding) -> Ruling:
+    point, answer = POINTS[finding.id], finding.history[-1].action
+    async with aiofiles.open(Path(session.repo_root, finding.file or "")) as file:
+        gone = (finding.quote or "") not in await file.read()
+    if point.fix and gone:
+        return Ruling(finding=finding.id, ruling="resolved", reason=point.resolved)
+    if point.yields and (answer == "pushback" or finding.evidence == "unverified"):
+        return Ruling(finding=finding.id, ruling="withdrawn", reason=point.on_pushback)
+    reason = point.on_pushback if answer == "pushback" else "That line has not changed."
+    return Ruling(finding=finding.id, ruling="upheld", reason=reason)
+
+
+async def check(folder: Path) -> list[Check]:
+    return []

@@ -1,0 +1,14 @@
+"""The one error that front ends show."""
+
+
+class Refusal(Exception):
+    """Something was not done, and nothing changed. The message names the cause and the next step."""
+
+    def __init__(self, code: str, message: str, status: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = status
+
+    def as_json(self) -> dict[str, str | None]:
+        return {"error": self.code, "message": self.message, "currentStatus": self.status}

@@ -1,0 +1,1 @@
+"""The rules of a negotiation. Pure: no I/O and no clock."""

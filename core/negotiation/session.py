@@ -1,0 +1,193 @@
+"""A session and its parts. Stored as JSON, so a new field needs a default."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from ..model import AgentChoice, Model
+
+Kind = Literal["code", "plan"]
+Mode = Literal["negotiate", "advise"]
+Role = Literal["proposer", "reviewer"]
+Disposition = Literal["revised", "pushback", "mixed"]
+Verdict = Literal["approve", "request_changes"]
+Severity = Literal["blocker", "major", "minor", "nit"]
+Evidence = Literal["verified", "relocated", "unverified"]
+Action = Literal["raised", "fixed", "pushback", "resolved", "withdrawn", "upheld"]
+FlagCode = Literal[
+    "nothing_changed",
+    "resolved_without_change",
+    "withdrawn_unprompted",
+    "changed_during_review",
+    "same_vendor",
+]
+
+SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
+PERSON = "person"
+
+
+class Status(StrEnum):
+    AWAITING_REVIEWER = "awaiting_reviewer"
+    AWAITING_PROPOSER = "awaiting_proposer"
+    ADVISED = "advised"
+    AGREED = "agreed"
+    DEADLOCKED = "deadlocked"
+    CLOSED = "closed"
+
+
+class Response(Model):
+    """The proposer's answer to one finding."""
+
+    finding: str
+    disposition: Literal["fixed", "pushback"]
+    note: str = ""
+
+
+class Message(Model):
+    role: Role
+    round: int
+    body: str
+    author: str
+    at: datetime
+    disposition: Disposition | None = None
+    responses: list[Response] = []
+    verdict: Verdict | None = None
+    model: str | None = None
+    seconds: float | None = None
+    tree_moved: bool = False  # the work tree was edited while the reviewer read it
+
+
+class Step(Model):
+    """One entry in a finding's history."""
+
+    round: int
+    role: Role
+    action: Action
+    note: str = ""
+
+
+class Place(Model):
+    """Where a finding's code is in one snapshot, with the lines around it."""
+
+    file: str | None
+    line: int | None = None
+    side: Literal["new", "old"] = "new"  # "old" is a line that the change deleted
+    outdated: bool = False  # the line is gone, and `line` is where it was
+    excerpt_start: int = 1
+    excerpt: list[str] = []
+
+
+class Finding(Model):
+    id: str
+    round: int
+    state: Literal["open", "resolved", "withdrawn"] = "open"
+    severity: Severity
+    title: str
+    body: str
+    file: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    suggestion: str | None = None
+    evidence: Evidence | None = None
+    history: list[Step] = []
+    places: dict[int, Place] = {}  # by round
+
+    @property
+    def blocking(self) -> bool:
+        return self.severity in ("blocker", "major")
+
+    @property
+    def place(self) -> Place | None:
+        return self.places[max(self.places)] if self.places else None
+
+
+class Flag(Model):
+    code: FlagCode
+    round: int
+    finding: str | None = None
+    message: str
+
+
+class Decision(Model):
+    finding: str
+    winner: Role = Field(alias="for")
+    reason: str
+    round: int
+    at: datetime
+
+
+class Skipped(Model):
+    path: str
+    reason: str
+
+
+class Size(Model):
+    files: int = 0
+    additions: int = 0
+    deletions: int = 0
+
+
+class Snapshot(Model):
+    """What one round judged. The content itself is in the store."""
+
+    digest: str  # a git tree id, or a hash of the plan
+    base_commit: str | None = None
+    head: str | None = None
+    whole: Size = Size()
+    since: Size | None = None  # against the round before
+    skipped: list[Skipped] = []
+
+
+class Subject(Model):
+    """What is under review, and where it lives."""
+
+    kind: Kind
+    repo_root: str
+    git_dir: str | None = None  # shared by the work trees of one repository
+    branch: str | None = None
+    base_ref: str | None = None
+    base_branch: str | None = None  # the full name of the branch that the base follows
+    plan_path: str | None = None
+    exclude: list[str] = []
+
+
+class Session(Subject):
+    session_id: str
+    mode: Mode
+    status: Status = Status.AWAITING_REVIEWER
+    outcome: Status | None = None
+    round: int = 1
+    max_rounds: int
+    reviewer: str
+    choice: AgentChoice = AgentChoice()
+    focus: str | None = None
+    messages: list[Message] = []
+    findings: list[Finding] = []
+    flags: list[Flag] = []
+    decisions: list[Decision] = []
+    snapshots: list[Snapshot] = []  # one a round
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.snapshots[-1]
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == "open"]
+
+    @property
+    def disputed(self) -> list[Finding]:
+        return self.open_findings if self.outcome == Status.DEADLOCKED else []
+
+    def finding(self, finding_id: str) -> Finding | None:
+        return next((f for f in self.findings if f.id == finding_id.strip().upper()), None)
+
+    def last_message(self, role: Role) -> Message | None:
+        return next((message for message in reversed(self.messages) if message.role == role), None)
+
+    def decision(self, finding: Finding) -> Decision | None:
+        """The ruling that stands. One from before the cap was extended was about other arguments."""
+        rulings = (d for d in reversed(self.decisions) if (d.finding, d.round) == (finding.id, self.round))
+        return next(rulings, None)

@@ -1,0 +1,132 @@
+"""How a session is put into words, so that every front end says the same."""
+
+from ..text import count
+from . import flags, ledger
+from .session import PERSON, Finding, Message, Session, Size, Snapshot, Status
+
+EMPTY_TREES = (
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+)
+_NAMES = {PERSON: "You", "codex": "Codex", "claude": "Claude", "scripted": "Scripted reviewer"}
+_EVIDENCE = {
+    "verified": "quote verified",
+    "relocated": "quote found at another line",
+    "unverified": "QUOTE NOT FOUND",
+}
+
+
+def name(author: str) -> str:
+    return _NAMES.get(author, author.capitalize())
+
+
+def activity(role: str) -> str:
+    return {"reviewer": "reviewing", "proposer": "answering"}.get(role, "working")
+
+
+def base(base_ref: str | None) -> str:
+    return "the empty tree" if base_ref in EMPTY_TREES else base_ref or ""
+
+
+def subject(session: Session) -> str:
+    if session.kind == "plan":
+        return f"plan {session.plan_path.rpartition('/')[2]}" if session.plan_path else "plan"
+    return f"{session.branch or 'detached HEAD'} ← {base(session.base_ref)}"
+
+
+def size(change: Size) -> str:
+    return f"{count(change.files, 'file')}, +{change.additions:,} −{change.deletions:,}"
+
+
+def headline(session: Session) -> str:
+    """Where the session stands. An agreement that carries flags says so here."""
+    rounds = count(session.round, "round")
+    match session.outcome or session.status:
+        case Status.AGREED:
+            warned = f", with {count(len(session.flags), 'warning')}" if session.flags else ""
+            text = f"Agreed after {rounds}{warned}"
+        case Status.ADVISED:
+            text = f"Advice given, with {count(len(session.findings), 'finding')}"
+        case Status.DEADLOCKED:
+            ruled = sum(session.decision(finding) is not None for finding in session.disputed)
+            disputed = f"{len(session.disputed)} of {count(len(session.findings), 'finding')} in dispute"
+            text = f"Deadlocked after {rounds}: {disputed}" + (f", {ruled} ruled on" if ruled else "")
+        case Status.AWAITING_PROPOSER:
+            still_open = count(len(session.open_findings), "finding")
+            text = f"Changes requested in round {session.round} of {session.max_rounds}: {still_open} open"
+        case Status.AWAITING_REVIEWER:
+            text = f"Awaiting review in round {session.round} of {session.max_rounds}"
+        case _:
+            return "Closed without a verdict"
+    return f"{text} (closed)" if session.status == Status.CLOSED else text
+
+
+def byline(message: Message) -> str:
+    stance = (message.verdict or message.disposition or "opening").replace("_", " ")
+    return f"{name(message.author)} · round {message.round} · {stance}"
+
+
+def evidence(finding: Finding) -> str:
+    return _EVIDENCE.get(finding.evidence or "", "no quote")
+
+
+def location(finding: Finding) -> str:
+    """Where the finding's code is now."""
+    place = finding.place
+    if place is None:
+        return ""
+    line = place.line or finding.line
+    note = " (outdated)" if place.outdated else " (deleted line)" if place.side == "old" else ""
+    return (place.file or "plan") + (f":{line}" if line else "") + note
+
+
+def standing(session: Session, finding: Finding) -> str:
+    """A word or two on where a finding stands."""
+    last = finding.history[-1]
+    if finding.state != "open":
+        return finding.state
+    if session.outcome == Status.DEADLOCKED:
+        if decision := session.decision(finding):
+            return f"ruled for {decision.winner}"
+        return "not yet answered" if finding.round == session.round else "disputed"
+    return {"fixed": "said fixed", "pushback": "pushed back", "upheld": "upheld"}.get(last.action, "open")
+
+
+def ending(session: Session, finding: Finding) -> str:
+    """How a finding ended, or where it stands."""
+    if finding.state == "open":
+        return "left open" if session.outcome == Status.AGREED else standing(session, finding)
+    closed = next(step for step in reversed(finding.history) if step.action == finding.state)
+    return f"{finding.state} in round {closed.round}"
+
+
+def round_summary(session: Session, round: int) -> str:
+    """What a round changed, in the work and in the ledger."""
+    parts = [_edits(session.snapshots[round - 1])]
+    for action in ("resolved", "withdrawn", "upheld", "raised"):
+        steps = ((finding, step) for finding in session.findings for step in finding.history)
+        if ids := dict.fromkeys(f.id for f, step in steps if (step.round, step.action) == (round, action)):
+            parts.append(f"{action} {', '.join(ids)}")
+    return "; ".join(parts)
+
+
+def _edits(snapshot: Snapshot) -> str:
+    if snapshot.since is None:
+        return size(snapshot.whole)
+    return f"changed {size(snapshot.since)}" if snapshot.since.files else "nothing changed"
+
+
+def notices(session: Session) -> list[str]:
+    """What the proposer should know that is not a flag."""
+    said = []
+    if flags.stalled(session):
+        said.append(
+            f"Round {session.round} stalled: neither the work nor any finding changed. "
+            "It takes a fix, a new argument or a person's ruling to move on."
+        )
+    last = session.last_message("proposer")
+    if last and last.responses and session.status != Status.CLOSED:
+        passed = (f.id for f in ledger.unanswered(session, last.responses) if f.blocking and f.round < last.round)
+        if ids := ", ".join(passed):
+            said.append(f"Blocking, and not answered in round {last.round}: {ids}.")
+    return said

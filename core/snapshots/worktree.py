@@ -1,0 +1,101 @@
+"""The work tree as one git tree: committed, staged, unstaged and untracked together."""
+
+import os
+import re
+import stat
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from .. import limits
+from ..errors import Refusal
+from ..negotiation.session import Skipped
+from .repository import Repository, display, fields, joined
+
+TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
+_SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".pypirc", ".git-credentials"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
+    *("*.pem", "*.key", "credentials.json", "credentials", "*.tfvars"),
+)
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE KEY')
+
+
+def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
+    """The tree's id, and the untracked files that were left out of it."""
+    repo.copy_index()
+    if repo.run("ls-files", "-z"):
+        repo.run("add", "--update", "--sparse")
+    untracked = fields(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
+    check_scale(len(untracked), 0)
+    reasons = {name: _reason_to_skip(repo.root / os.fsdecode(name)) for name in untracked}
+    kept = [name for name, reason in reasons.items() if reason is None]
+    if kept:
+        check_scale(len(kept), sum(_size(repo.root / os.fsdecode(name)) for name in kept))
+        repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(kept))
+    skipped = [Skipped(path=display(name.rstrip(b"/")), reason=why) for name, why in reasons.items() if why]
+    return repo.line("write-tree"), skipped
+
+
+def check_scale(files: int, size: int) -> None:
+    if files > limits.CHANGE_FILES or size > limits.CHANGE_BYTES:
+        raise Refusal(
+            "too_large",
+            f"The change is past the limit of {limits.CHANGE_FILES:,} files or "
+            f"{limits.CHANGE_BYTES // 2**20} MB. Add build output to .gitignore, or choose a nearer --base.",
+        )
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    try:
+        info = path.lstat()
+        if stat.S_ISLNK(info.st_mode):
+            return None  # git records where it points, and does not follow it
+        if not stat.S_ISREG(info.st_mode):
+            return "a nested repository" if stat.S_ISDIR(info.st_mode) else "not a regular file"
+        if info.st_size > limits.FILE_BYTES:
+            return TOO_LARGE
+        with path.open("rb") as file:
+            start = file.read(4096)
+    except OSError as error:
+        return f"unreadable: {error.strerror}"
+    name = path.name.lower()
+    by_name = not name.endswith(_TEMPLATES) and any(fnmatchcase(name, secret) for secret in _SECRET_NAMES)
+    return "looks like a secret" if by_name or _PRIVATE_KEY.search(start) else None
+
+
+def unseen(repo: Repository) -> list[Skipped]:
+    """What git passes over without a word: pipes, sockets, devices and folders that it can't read."""
+    listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = {name.rstrip(b"/") for name in fields(listing)}
+    found: dict[bytes, str] = {}
+    folders = [b""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(bytes(repo.root) + b"/" + folder))
+        except OSError as error:
+            found[folder.rstrip(b"/")] = f"unreadable: {error.strerror}"
+            continue
+        if folder and any(entry.name == b".git" for entry in entries):
+            continue
+        for entry in entries:
+            name = folder + entry.name
+            if name in ignored or name == b".git" or entry.is_symlink() or entry.is_file():
+                continue
+            if entry.is_dir():
+                folders.append(name + b"/")
+            else:
+                found[name] = "not a regular file"
+    if found:
+        asked = joined([b"./" + name for name in found])
+        for name in fields(repo.run("check-ignore", "-z", "--stdin", stdin=asked, allow=(1,))):
+            found.pop(name[2:], None)
+    return [Skipped(path=display(name), reason=reason) for name, reason in found.items()]

@@ -1,0 +1,1 @@
+"""The scratchpad: one SQLite file that every process shares."""

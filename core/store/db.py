@@ -1,0 +1,134 @@
+"""Connections and transactions."""
+
+import fcntl
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from .. import paths
+from ..errors import Refusal
+from .schema import MIGRATIONS
+
+Db = sqlite3.Connection
+FILE = "scratchpad.sqlite3"
+_local = threading.local()
+
+
+def _refusal(error: sqlite3.Error) -> Refusal:
+    name, path = getattr(error, "sqlite_errorname", ""), paths.home() / FILE
+    if name.startswith("SQLITE_BUSY"):
+        return Refusal("store_busy", f"Another process has kept {path} locked for a minute. Try again.")
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return Refusal(
+            "store_unavailable", f"{path} is damaged ({error}). Restore it, or move it away to start afresh."
+        )
+    return paths.unwritable(error)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # a bug of ours, which should not pass for a bad disk
+    except sqlite3.Error as error:
+        raise _refusal(error) from None
+
+
+def _version(db: Db, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise Refusal(
+            "store_too_new",
+            f"{path} was written by a newer release (format {version}; this one reads up to "
+            f"{len(MIGRATIONS)}), and was left untouched. Upgrade review-negotiator.",
+        )
+    return version
+
+
+def _connect() -> Db:
+    path = paths.folder() / FILE
+    db = sqlite3.connect(path, timeout=60, isolation_level=None)
+    try:
+        if _version(db, path) < len(MIGRATIONS):
+            _migrate(db, path)
+        db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA foreign_keys = ON")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _migrate(db: Db, path: Path) -> None:
+    try:
+        # SQLite does not wait for its lock when it switches to WAL, so first users queue here.
+        with path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if (version := _version(db, path)) == 0:
+                path.parent.chmod(0o700)
+                path.chmod(0o600)
+                db.execute("PRAGMA auto_vacuum = FULL")
+                db.execute("PRAGMA journal_mode = WAL")
+            db.execute("BEGIN IMMEDIATE")
+            for step in MIGRATIONS[version:]:
+                for statement in step:
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            db.execute("COMMIT")
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+
+
+def _connection() -> Db:
+    if getattr(_local, "home", None) != paths.home():
+        _local.db, _local.home = _connect(), paths.home()
+    db: Db = _local.db
+    return db
+
+
+@contextmanager
+def _transaction(begin: str) -> Iterator[Db]:
+    with _explained():
+        db = _connection()
+        db.execute(begin)
+        try:
+            yield db
+            db.execute("COMMIT")
+        finally:
+            db.rollback()
+
+
+def reading() -> AbstractContextManager[Db]:
+    """One consistent view of the store."""
+    return _transaction("BEGIN")
+
+
+def writing() -> AbstractContextManager[Db]:
+    """One transaction, alone among writers, and on disk when the block ends."""
+    return _transaction("BEGIN IMMEDIATE")
+
+
+def shrink() -> None:
+    """Give freed pages back to the disk now, rather than at the next checkpoint."""
+    with _explained():
+        _connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+class Watcher:
+    """Tells, cheaply enough to poll, whether anyone has written since it last looked."""
+
+    def __init__(self) -> None:
+        with _explained():
+            self._db = _connect()
+        self._seen: int | None = None
+
+    def changed(self) -> bool:
+        with _explained():
+            seen, self._seen = self._seen, self._db.execute("PRAGMA data_version").fetchone()[0]
+        return bool(seen != self._seen)
+
+    def close(self) -> None:
+        self._db.close()

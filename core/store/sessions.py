@@ -1,0 +1,91 @@
+"""Sessions in the store: one JSON document each, beside the columns that they are looked up by."""
+
+import secrets
+
+from ..errors import Refusal
+from ..negotiation.session import Session, Status
+from .db import Db
+
+_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+
+
+def new_id() -> str:
+    return "".join(secrets.choice(_ALPHABET) for _ in range(6))
+
+
+def _urgency(session: Session) -> int:
+    undecided = any(session.decision(finding) is None for finding in session.disputed)
+    if session.status == Status.AWAITING_PROPOSER or (session.status == Status.DEADLOCKED and undecided):
+        return 2
+    return int(session.status == Status.AWAITING_REVIEWER)
+
+
+def exists(db: Db, session_id: str) -> bool:
+    return db.execute("SELECT 1 FROM sessions WHERE id = ?", (session_id,)).fetchone() is not None
+
+
+def save(db: Db, session: Session) -> None:
+    db.execute(
+        """INSERT INTO sessions (id, repo_root, git_dir, branch, status, urgency, digest, document)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+           ON CONFLICT (id) DO UPDATE SET status = excluded.status, urgency = excluded.urgency,
+               digest = excluded.digest, document = excluded.document""",
+        (
+            session.session_id,
+            session.repo_root,
+            session.git_dir,
+            session.branch,
+            session.status,
+            _urgency(session),
+            session.snapshot.digest,
+            session.model_dump_json(),
+        ),
+    )
+
+
+def load(db: Db, session_id: str) -> Session:
+    row = db.execute("SELECT document FROM sessions WHERE id = ?", (session_id,)).fetchone()
+    if row is None:
+        raise not_found(session_id)
+    return Session.model_validate_json(row[0])
+
+
+def not_found(session_id: str) -> Refusal:
+    return Refusal("session_not_found", f"There is no session {session_id!r}. See `negotiator list --all`.")
+
+
+def delete(db: Db, session_id: str) -> None:
+    db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+
+
+def _ids(db: Db, clause: str, *values: object) -> list[str]:
+    return [row[0] for row in db.execute(f"SELECT id FROM sessions {clause}", values)]
+
+
+def with_prefix(db: Db, prefix: str) -> list[str]:
+    if not prefix or not set(prefix) <= set(_ALPHABET):
+        return []
+    return _ids(db, "WHERE id GLOB ? LIMIT 10", prefix + "*")
+
+
+def on_branch(db: Db, repo_root: str, branch: str | None, status: Status | None, limit: int) -> list[str]:
+    """Newest first."""
+    clause = "WHERE repo_root = ? AND branch IS ? AND status = coalesce(?, status) ORDER BY seq DESC LIMIT ?"
+    return _ids(db, clause, repo_root, branch, status, limit)
+
+
+def listed(db: Db, repo_root: str | None, limit: int | None) -> list[str]:
+    """Those that need a person first, then the newest."""
+    where, values = ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])
+    return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or -1)
+
+
+def total(db: Db, repo_root: str | None) -> int:
+    where, values = ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])
+    return int(db.execute(f"SELECT count(*) FROM sessions {where}", values).fetchone()[0])
+
+
+def of_repository(db: Db, git_dir: str, digest: str | None = None, limit: int = -1) -> list[str]:
+    """Across a repository's work trees, newest first. With a digest, those whose last round judged it."""
+    where, values = ("AND digest = ?", [digest]) if digest else ("", [])
+    return _ids(db, f"WHERE git_dir = ? {where} ORDER BY seq DESC LIMIT ?", git_dir, *values, limit)

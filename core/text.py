@@ -1,0 +1,65 @@
+"""Text from people, repositories and models: reading it, and showing it safely."""
+
+import io
+import re
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import Refusal
+
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def inert(text: str) -> str:
+    """Make escape codes and bidi controls visible. Newlines and tabs stay."""
+    return _ACTIVE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """Inert text for a place that has one row, such as a path or a title."""
+    return inert(text).replace("\n", "␊").replace("\t", "␉")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def tokens(number: int) -> str:
+    return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
+    """Read UTF-8 text, without its BOM and with plain newlines, and no further than the limit."""
+    try:
+        with io.TextIOWrapper(stream, encoding="utf-8-sig") as reader:
+            text = reader.read(limit + 1)
+    except UnicodeDecodeError:
+        raise Refusal("bad_input", f"{name} is not UTF-8 text. Save it as UTF-8 and try again.") from None
+    if "\0" in text:
+        raise Refusal("bad_input", f"{name} is binary, not UTF-8 text. Save it as UTF-8 and try again.")
+    if len(text) > limit:
+        raise Refusal("too_large", f"{name} has more than the limit of {limit:,} characters. Shorten it.")
+    return text
+
+
+def read_file(path: Path, limit: int) -> str:
+    try:
+        return read_stream(path.open("rb"), str(path), limit)
+    except OSError as error:
+        raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Check the path.") from None

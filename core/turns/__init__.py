@@ -1,0 +1,1 @@
+"""A turn: one background run of an agent, in any role, in a detached worker."""

@@ -1,0 +1,143 @@
+"""Starting, following and stopping turns, from any process.
+
+A worker holds a lock on its log file for as long as it lives. The lock, not a pid that may be reused, tells
+whether it is alive; and it is stopped through the store, never by a signal.
+"""
+
+import fcntl
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from .. import paths
+from ..agents import reaper
+from ..snapshots.location import plain_environment
+from ..store import db, turns
+from .record import Progress, Turn, TurnError, now
+
+POLL_SECONDS = 0.03
+_STOP_SECONDS = 10
+
+
+def workspace(turn_id: str) -> Path:
+    """The folder for the files that a turn hands to its agent."""
+    return paths.home() / "turns" / turn_id
+
+
+def log_file(turn_id: str) -> Path:
+    return workspace(turn_id).with_suffix(".log")
+
+
+def launch(store: db.Db, turn: Turn) -> Turn:
+    """Start a worker. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
+    paths.folder("turns")
+    environment = plain_environment() | {"NEGOTIATOR_HOME": str(paths.home())}
+    environment.pop(reaper.MARKER, None)
+    try:
+        with log_file(turn.id).open("w") as log:
+            fcntl.flock(log, fcntl.LOCK_EX)
+            worker = subprocess.Popen(
+                [*reaper.python(), "-m", "review_negotiator.core.worker", turn.id],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd="/",
+                env=environment,
+                start_new_session=True,
+            )
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+    threading.Thread(target=worker.wait, daemon=True).start()  # or it would linger as a zombie
+    turn.pid = worker.pid
+    turns.save(store, turn)
+    return turn
+
+
+def alive(turn_id: str) -> bool:
+    try:
+        with log_file(turn_id).open() as log:
+            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def end(
+    store: db.Db,
+    turn_id: str,
+    state: Literal["succeeded", "failed", "cancelled"],
+    error: TurnError | None = None,
+) -> bool:
+    """Record a turn's end. False if it had ended already."""
+    turn = turns.load(store, turn_id)
+    if turn.running:
+        turns.save(store, turn.model_copy(update={"state": state, "error": error, "pid": None, "ended_at": now()}))
+    return turn.running
+
+
+def clean_up(turn_id: str) -> None:
+    shutil.rmtree(workspace(turn_id), ignore_errors=True)
+    log_file(turn_id).unlink(missing_ok=True)
+
+
+def settle(turn: Turn) -> Turn:
+    """The turn, marked as failed if its worker has died."""
+    if not turn.running or alive(turn.id):
+        return turn
+    message = "The worker ended without an answer: it was killed, or the machine restarted. Run the turn again."
+    log = log_file(turn.id)
+    if log.exists() and (said := log.read_text(errors="replace").strip()):
+        message += f" Its last words: {said.splitlines()[-1]}"
+    with db.writing() as store:
+        lost = end(store, turn.id, "failed", TurnError(code="worker_lost", message=message))
+        turn = turns.load(store, turn.id)
+    if lost:
+        reaper.reap(turn.id)
+        clean_up(turn.id)
+    return turn
+
+
+def get(turn_id: str) -> Turn:
+    with db.reading() as store:
+        turn = turns.load(store, turn_id)
+    return settle(turn)
+
+
+def progress(turn_id: str, after: int = 0) -> list[Progress]:
+    with db.reading() as store:
+        return turns.progress(store, turn_id, after)
+
+
+def follow(turn_id: str) -> Iterator[Progress]:
+    """Each step of a turn, from its first, until its worker has gone."""
+    seen, more = 0, True
+    while more:
+        more = alive(turn_id)
+        for step in progress(turn_id, seen):
+            seen = step.number
+            yield step
+        if more:
+            time.sleep(POLL_SECONDS)
+
+
+def cancel(turn_id: str) -> Turn:
+    with db.writing() as store:
+        cancelled = end(store, turn_id, "cancelled")
+    if cancelled:
+        await_exit(turn_id)
+    return get(turn_id)
+
+
+def await_exit(turn_id: str) -> None:
+    """Return once nothing is left of a turn that the store no longer shows as running."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    while alive(turn_id) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    reaper.reap(turn_id)
+    clean_up(turn_id)

@@ -1,0 +1,37 @@
+import os
+import time
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from tests.support.world import World
+
+IN_CI = bool(os.environ.get("CI"))
+os.environ.pop("NO_COLOR", None)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def empty_world(tmp_path, monkeypatch):
+    """A world whose repository folder is empty. This process lives in it too, so tests can call `api`."""
+    world = World(tmp_path)
+    monkeypatch.chdir(world.repo)
+    with mock.patch.dict(os.environ, world.env, clear=True):
+        time.tzset()
+        yield world
+    world.end()
+
+
+@pytest.fixture
+def world(empty_world):
+    empty_world.make_change()
+    return empty_world
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if IN_CI and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("A skipped test is a failure in CI.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,159 @@
+"""A user's machine in a folder: its own HOME, a clean environment, a repository, and agents on scripted models."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tests.support.model_server import ModelServer, answers, finding
+
+PROJECT = Path(__file__).parents[2]
+AGENTS = PROJECT / "tests" / "agents" / "node_modules" / ".bin"
+NEGOTIATOR = Path(sys.executable).with_name("negotiator")
+BUGGY = "def divide(a, b):\n    return a / b\n"
+FIXED = "def divide(a, b):\n    if b == 0:\n        return None\n    return a / b\n"
+
+# What agents and git hooks run. PATH holds only these, so no agent that the machine already had can be found.
+_TOOLS = (
+    "git git-lfs git-upload-pack git-receive-pack node sh bash env true cat ls sed grep head seq sleep touch rm uname"
+)
+
+
+def until(condition, seconds=60):
+    """The condition's value, once it is true."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def fingerprint(folder):
+    """Every file under a folder, .git included, by content."""
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return {str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class World:
+    def __init__(self, folder):
+        self.folder = folder = folder.resolve()
+        self.home, self.repo, self.bin, self.state = (folder / name for name in ("home", "repo", "bin", "state"))
+        self.codex, self.claude = ModelServer(), ModelServer()
+        for path in (self.home / ".codex", self.repo, self.bin, folder / "tmp"):
+            path.mkdir(parents=True)
+        for tool in _TOOLS.split():
+            if path := shutil.which(tool):
+                (self.bin / tool).symlink_to(path)
+        for program in (AGENTS / "codex", AGENTS / "claude", NEGOTIATOR):
+            assert program.exists(), f"{program} is missing: run `make test`"
+            (self.bin / program.name).symlink_to(program)
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": str(self.bin),
+            "TMPDIR": str(folder / "tmp"),  # Codex refuses a HOME inside the temporary folder
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TZ": "UTC",
+            "NEGOTIATOR_HOME": str(self.state),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "SCRIPTED_KEY": "dummy",
+            "ANTHROPIC_BASE_URL": self.claude.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        self.configure_codex()
+
+    def configure_codex(self, top="", tables=""):
+        (self.home / ".codex" / "config.toml").write_text(
+            f'model_provider = "scripted"\n{top}\n[analytics]\nenabled = false\n'
+            f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{self.codex.url}/v1"\n'
+            f'env_key = "SCRIPTED_KEY"\nrequest_max_retries = 0\nstream_max_retries = 2\n{tables}'
+        )
+
+    def git(self, *args, cwd=None, check=True):
+        done = subprocess.run(["git", *args], cwd=cwd or self.repo, env=self.env, capture_output=True)
+        assert not (check and done.returncode), done.stderr
+        return done.stdout.decode(errors="replace").strip()
+
+    def write(self, name, content):
+        path = self.repo / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def commit(self, files=None):
+        for name, content in (files or {}).items():
+            self.write(name, content)
+        self.git("add", "-A")
+        self.git("commit", "-qm", "A commit")
+        return self.git("rev-parse", "HEAD")
+
+    def make_change(self):
+        """The branch `feature`, on which calc.py has a fault."""
+        self.git("init", "-qb", "main")
+        self.commit({"README.md": "# calc\n", "calc.py": "def divide(a, b):\n    pass\n"})
+        self.git("switch", "-qc", "feature")
+        self.commit({"calc.py": BUGGY})
+
+    def stand_in(self, name, script):
+        """Replace an agent with a script, for a fault that the real one can't be made to show."""
+        (self.bin / name).unlink()
+        (self.bin / name).write_text(f"#!{sys.executable}\n{script}")
+        (self.bin / name).chmod(0o755)
+
+    def spawn(self, *args, cwd=None, env=None, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [self.bin / "negotiator", *args]
+        return subprocess.Popen(command, cwd=cwd or self.repo, env=self.env | (env or {}), **pipes | options)
+
+    def run(self, *args, stdin=b"", **options):
+        return finish(self.spawn(*args, **options), stdin)
+
+    def request_changes(self, *args, findings=None):
+        """A session, by the real Codex, that awaits the proposer."""
+        self.codex.script(answers("request_changes", findings=findings or [finding()]))
+        result = self.run("review", "--json", *args)
+        assert result.code in (10, 11), result
+        return result.json
+
+    def processes(self):
+        """Every living process that was started in this world."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("HOME") == str(self.home) and process != psutil.Process():
+                    found.append(process)
+        return found
+
+    def end(self):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
+        self.codex.stop()
+        self.claude.stop()
+
+
+def finish(process, stdin=b""):
+    out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout=200)
+    result = Result(process.returncode, out.decode(), err.decode())
+    assert "Traceback" not in result.err, result.err
+    return result
