@@ -2,7 +2,7 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
-RUN := $(UV) run --locked
+RUN := $(UV) run --locked --compile-bytecode
 
 .PHONY: demo test lint format bench soak screenshots
 
@@ -17,6 +17,15 @@ lint: $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+bench: $(UV) $(AGENTS)
+	$(RUN) python -m benchmarks $(ARGS)
+
+soak: $(UV) $(AGENTS)
+	$(RUN) python -m tests.faults.soak $(ARGS)
+
+screenshots: $(UV) $(AGENTS)
+	$(RUN) python -m screenshots.make
 
 format: $(UV)
 	$(RUN) ruff check --fix-only

@@ -19,6 +19,8 @@ from .turns.run import Overtaken, Run
 # A role's job is a module with `async def perform(run: Run) -> None`, which ends in `run.finishing()`.
 JOBS = {
     "reviewer": ".turns.review",
+    "proposer": ".turns.propose",
+    "consensus": ".consensus.job",
 }
 
 
