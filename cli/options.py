@@ -13,7 +13,8 @@ import click.shell_completion
 
 from ..core import limits
 from ..core.errors import Refusal
-from ..core.text import one_line, read_file, read_stream
+from ..core.reading import read_file, read_stream
+from ..core.text import one_line
 
 Callback = Callable[..., Any]
 

@@ -9,12 +9,12 @@ from .errors import Refusal
 from .model import AgentChoice
 from .negotiation import machine, wording
 from .negotiation.session import PERSON, Message, Mode, Session, Snapshot, Subject
+from .reading import read_file
 from .snapshots import base, capture
 from .snapshots.location import Location, locate
 from .snapshots.patches import Capture
 from .snapshots.repository import opened
 from .store import changes, db, sessions
-from .text import read_file
 from .turns.record import now
 
 

@@ -12,10 +12,10 @@ from .negotiation.events import Close, Decide, Event, Extend, Propose, Review
 from .negotiation.machine import Move
 from .negotiation.session import Role, Session
 from .opening import rereadable
+from .reading import read_file
 from .snapshots import capture
 from .snapshots.patches import Capture
 from .store import changes, db, sessions, turns
-from .text import read_file
 from .turns import control
 from .turns.record import Turn, now
 from .views import View

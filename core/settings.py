@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 from . import limits, paths
 from .errors import Refusal
 from .model import AgentChoice, Model
-from .text import read_file
+from .reading import read_file
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _Name = Annotated[str, Field(pattern=r"^[^\s\x00-]\S*$", max_length=200)]

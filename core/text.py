@@ -1,11 +1,6 @@
-"""Text from people, repositories and models: reading it, and showing it safely."""
+"""Text from people, repositories and models: showing it safely and briefly."""
 
-import io
 import re
-from pathlib import Path
-from typing import BinaryIO
-
-from .errors import Refusal
 
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -42,24 +37,3 @@ def duration(seconds: float) -> str:
 
 def tokens(number: int) -> str:
     return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
-
-
-def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
-    """Read UTF-8 text, without its BOM and with plain newlines, and no further than the limit."""
-    try:
-        with io.TextIOWrapper(stream, encoding="utf-8-sig") as reader:
-            text = reader.read(limit + 1)
-    except UnicodeDecodeError:
-        raise Refusal("bad_input", f"{name} is not UTF-8 text. Save it as UTF-8 and try again.") from None
-    if "\0" in text:
-        raise Refusal("bad_input", f"{name} is binary, not UTF-8 text. Save it as UTF-8 and try again.")
-    if len(text) > limit:
-        raise Refusal("too_large", f"{name} has more than the limit of {limit:,} characters. Shorten it.")
-    return text
-
-
-def read_file(path: Path, limit: int) -> str:
-    try:
-        return read_stream(path.open("rb"), str(path), limit)
-    except OSError as error:
-        raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Check the path.") from None

@@ -9,7 +9,7 @@ from ..errors import Refusal
 from ..negotiation import evidence
 from ..negotiation.events import Captured
 from ..negotiation.session import Place, Session, Snapshot, Subject
-from ..text import read_file
+from ..reading import read_file
 from . import base, plans, worktree
 from .diffs import diff, raw_entries
 from .location import Location, locate
