@@ -2,6 +2,7 @@
 
 from ..core import api
 from ..core.errors import Refusal
+from ..core.negotiation.session import SCRIPTED
 from . import terminal
 
 
@@ -20,7 +21,7 @@ def open_dashboard(view: api.View | None = None) -> api.View | None:
         view = api.get(left_on)
     except Refusal:
         return None  # it was deleted meanwhile
-    if view.session.reviewer != "scripted":
+    if view.session.reviewer != SCRIPTED:
         again = waiting.goes_on(view) if view.running else f"Come back with `negotiator open {view.id}`."
         terminal.say(report.headline(view.session), again)
     return view

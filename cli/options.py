@@ -13,7 +13,7 @@ import click.shell_completion
 
 from ..core import limits
 from ..core.errors import Refusal
-from ..core.reading import read_file, read_stream
+from ..core.files import read_file, read_stream
 from ..core.text import one_line
 
 Callback = Callable[..., Any]

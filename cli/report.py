@@ -2,7 +2,7 @@
 
 from ..core import api
 from ..core.negotiation import wording
-from ..core.negotiation.session import Finding, Message, Session, Skipped, Status
+from ..core.negotiation.session import SCRIPTED, Finding, Message, Session, Skipped, Status
 from ..core.snapshots.patches import FileChange
 from ..core.text import duration, one_line, tokens
 from .terminal import paint
@@ -24,31 +24,27 @@ def session_text(view: api.View, transcript: bool = False) -> list[str]:
     if transcript:
         blocks += [_message(message) for message in session.messages]
     if session.outcome == Status.DEADLOCKED:
-        finals = [session.last_message("proposer"), session.last_message("reviewer")]
-        blocks += [_message(final, f"{final.role.capitalize()}'s final position: ") for final in finals if final]
+        blocks += [
+            _message(final, f"{final.role.capitalize()}'s final position: ") for final in session.final_positions
+        ]
     elif not transcript and session.messages[-1].role == "reviewer":
         blocks.append(_message(session.messages[-1]))
     if transcript or session.status != Status.AWAITING_REVIEWER:
         blocks += [_finding(session, f, transcript) for f in session.findings if transcript or f.state == "open"]
         blocks.append([title(session, f) for f in session.findings if not transcript and f.state != "open"])
     if session.outcome and session.round > 1:
-        blocks.append([f"Round {n}: {wording.round_summary(session, n)}" for n in range(1, session.round + 1)])
+        blocks.append(wording.round_summaries(session))
     blocks += [skipped(session.snapshot.skipped), _turn(view), _next(view)]
     return [line for block in blocks if block for line in ("", *block)][1:]
 
 
 def _warnings(session: Session) -> list[str]:
-    flags = [f"Round {flag.round}: {flag.message} ({flag.code})" for flag in session.flags]
-    return [paint(f"! {text}", "yellow") for text in flags + wording.notices(session)]
+    return [paint(f"! {text}", "yellow") for text in wording.warnings(session)]
 
 
 def _message(message: Message, title: str = "") -> list[str]:
     took = f" · {duration(message.seconds)}" if message.seconds else ""
-    lines = [paint(f"── {title}{one_line(wording.byline(message))}{took}", bold=True)]
-    lines += [paint(message.body.rstrip("\n"))] if message.body.strip() else []
-    for response in message.responses:
-        lines.append(paint(f"{response.finding} {response.disposition}{': ' if response.note else ''}{response.note}"))
-    return lines if len(lines) > 1 else [*lines, paint("(no message)", dim=True)]
+    return [paint(f"── {title}{one_line(wording.byline(message))}{took}", bold=True), paint(wording.position(message))]
 
 
 def title(session: Session, finding: Finding) -> str:
@@ -66,13 +62,8 @@ def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
     lines += [paint(f"│ {line}", dim=True) for line in (finding.quote or "").split("\n") if finding.quote]
     said = [finding.body] + ([f"Suggestion: {finding.suggestion}"] if finding.suggestion else [])
     whole = transcript or session.outcome == Status.DEADLOCKED
-    for step in finding.history[1:]:
-        if whole or step.round == session.round:
-            said.append(f"Round {step.round}, {step.role}, {step.action}{': ' if step.note else ''}{step.note}")
-    for decision in session.decisions:
-        if decision.finding == finding.id:
-            later = "" if decision is session.decision(finding) else " (since replaced)"
-            said.append(f"A person ruled for the {decision.winner}{later}: {decision.reason}")
+    said += [wording.step(step) for step in finding.history[1:] if whole or step.round == session.round]
+    said += wording.rulings(session, finding)
     lines += paint("\n".join(said)).split("\n")
     return [title(session, finding), *(f"  {line}" for line in lines)]
 
@@ -113,6 +104,8 @@ def _next(view: api.View) -> list[str]:
         steps = [f"wait {id}", f"cancel {id}"]
     elif (turn := view.setback) and turn.error and (turn.role, turn.agent) == ("reviewer", "codex"):
         steps.append(f"turn {id} --reviewer claude")
-    if session.reviewer == "scripted":
+    elif turn and turn.role == "proposer":
+        steps.append(f"auto {id}")
+    if session.reviewer == SCRIPTED:
         return []  # the demo's sessions are gone when it ends
     return [paint(f"{'  or:' if at else 'Next:'} negotiator {step}", dim=True) for at, step in enumerate(steps)]

@@ -41,6 +41,11 @@ def announce(found: api.Preview, choice: api.AgentChoice) -> None:
     terminal.note(f"Reviewing {describe(found, choice)}.", *report.skipped(found.snapshot.skipped))
 
 
+def announce_auto(root: str) -> None:
+    api.require_proposer()
+    terminal.note(terminal.paint(f"{wording.auto_notice(root)} `negotiator cancel` stops it.", "yellow"))
+
+
 def attend(view: api.View, no_tui: bool, detach: bool, as_json: bool) -> int:
     """Stay with a session whose turn has been started: in the dashboard, in plain text, or not at all."""
     if no_tui or detach or as_json or not terminal.interactive():

@@ -1,6 +1,8 @@
 """The one door: what every front end calls. Anything that can't be done raises a `Refusal`."""
 
 from .errors import Refusal
+from .exports import export
+from .gate import check, stale
 from .model import AgentChoice
 from .negotiation.answer import Answer, Reply
 from .negotiation.session import Response
@@ -11,7 +13,7 @@ from .snapshots.location import locate
 from .store.db import Watcher
 from .store.personal import Draft, draft, preference, save_draft, save_preference
 from .turns.control import follow, progress
-from .turns.due import run_turn
+from .turns.due import require_proposer, run_turn
 from .views import View, awaiting_answer, files, find, get, listing, patch, plan
 
 __all__ = [
@@ -28,10 +30,12 @@ __all__ = [
     "awaiting_answer",
     "cancel",
     "cautions",
+    "check",
     "close",
     "decide",
     "delete",
     "draft",
+    "export",
     "extend",
     "files",
     "find",
@@ -49,9 +53,11 @@ __all__ = [
     "progress",
     "reply",
     "require_content",
+    "require_proposer",
     "run_turn",
     "save_draft",
     "save_preference",
     "settings",
+    "stale",
     "start",
 ]

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from . import agents, limits, settings, views
 from .errors import Refusal
+from .files import read_file
 from .model import AgentChoice
 from .negotiation import machine, wording
 from .negotiation.session import PERSON, Message, Mode, Session, Snapshot, Subject
-from .reading import read_file
 from .snapshots import base, capture
 from .snapshots.location import Location, locate
 from .snapshots.patches import Capture

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from . import limits, views
 from .errors import Refusal
+from .files import read_file
 from .negotiation import evidence, flags, ledger, machine
 from .negotiation.answer import Answer, Reply
 from .negotiation.events import Close, Decide, Event, Extend, Propose, Review
 from .negotiation.machine import Move
 from .negotiation.session import Role, Session
 from .opening import rereadable
-from .reading import read_file
 from .snapshots import capture
 from .snapshots.patches import Capture
 from .store import changes, db, sessions, turns

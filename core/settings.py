@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
 from . import limits, paths
 from .errors import Refusal
+from .files import read_file
 from .model import AgentChoice, Model
-from .reading import read_file
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _Name = Annotated[str, Field(pattern=r"^[^\s\x00-]\S*$", max_length=200)]

@@ -37,3 +37,9 @@ def duration(seconds: float) -> str:
 
 def tokens(number: int) -> str:
     return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
+
+
+def fenced(text: str) -> str:
+    """Someone else's text, in a fence that nothing inside it can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"

@@ -19,6 +19,7 @@ from .. import options, report, starting, terminal
 @options.scope
 @options.message
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
+@click.option("--auto", is_flag=True, help="Let Claude answer the findings. It edits files.")
 @options.running
 @options.agent
 def command(
@@ -27,6 +28,7 @@ def command(
     focus: str | None,
     max_rounds: int | None,
     dry_run: bool,
+    auto: bool,
     no_tui: bool,
     detach: bool,
     as_json: bool,
@@ -43,8 +45,10 @@ def command(
         _list(found, choice, as_json)
         return 0
     starting.announce(found, choice)
+    if auto:
+        starting.announce_auto(found.subject.repo_root)
     view = api.start(found, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
-    return starting.attend(api.run_turn(view.id), no_tui, detach, as_json)
+    return starting.attend(api.run_turn(view.id, auto=auto), no_tui, detach, as_json)
 
 
 def _list(found: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from .. import api
 from ..errors import Refusal
+from ..negotiation.session import SCRIPTED
 from ..snapshots.location import ask_git
 from ..store import db, sessions
-from ..turns.due import SCRIPTED
 from .story import AFTER, BEFORE, OPENING, POINTS
 
 REPLIES = (

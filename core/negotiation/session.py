@@ -26,6 +26,7 @@ FlagCode = Literal[
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
+SCRIPTED = "scripted"  # the demo's reviewer
 
 
 class Status(StrEnum):
@@ -180,6 +181,10 @@ class Session(Subject):
     @property
     def disputed(self) -> list[Finding]:
         return self.open_findings if self.outcome == Status.DEADLOCKED else []
+
+    @property
+    def final_positions(self) -> list[Message]:
+        return list(filter(None, [self.last_message("proposer"), self.last_message("reviewer")]))
 
     def finding(self, finding_id: str) -> Finding | None:
         return next((f for f in self.findings if f.id == finding_id.strip().upper()), None)

@@ -2,13 +2,13 @@
 
 from ..text import count
 from . import flags, ledger
-from .session import PERSON, Finding, Message, Session, Size, Snapshot, Status
+from .session import PERSON, SCRIPTED, Finding, Message, Session, Size, Snapshot, Status, Step
 
 EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 )
-_NAMES = {PERSON: "You", "codex": "Codex", "claude": "Claude", "scripted": "Scripted reviewer"}
+_NAMES = {PERSON: "You", "codex": "Codex", "claude": "Claude", SCRIPTED: "Scripted reviewer"}
 _EVIDENCE = {
     "verified": "quote verified",
     "relocated": "quote found at another line",
@@ -22,6 +22,10 @@ def name(author: str) -> str:
 
 def activity(role: str) -> str:
     return {"reviewer": "reviewing", "proposer": "answering"}.get(role, "working")
+
+
+def auto_notice(root: str) -> str:
+    return f"Claude will answer the findings, and will edit files in {root}. It never commits."
 
 
 def base(base_ref: str | None) -> str:
@@ -61,9 +65,29 @@ def headline(session: Session) -> str:
     return f"{text} (closed)" if session.status == Status.CLOSED else text
 
 
-def byline(message: Message) -> str:
+def byline(message: Message, person: str = "You") -> str:
     stance = (message.verdict or message.disposition or "opening").replace("_", " ")
-    return f"{name(message.author)} · round {message.round} · {stance}"
+    return f"{person if message.author == PERSON else name(message.author)} · round {message.round} · {stance}"
+
+
+def position(message: Message) -> str:
+    """All that a message says, word for word."""
+    said = [message.body.rstrip("\n")] if message.body.strip() else []
+    said += [f"{it.finding} {it.disposition}{': ' if it.note else ''}{it.note}" for it in message.responses]
+    return "\n".join(said) or "(no message)"
+
+
+def step(it: Step) -> str:
+    return f"Round {it.round}, {it.role}, {it.action}{': ' if it.note else ''}{it.note}"
+
+
+def rulings(session: Session, finding: Finding) -> list[str]:
+    standing = session.decision(finding)
+    return [
+        f"A person ruled for the {it.winner}{'' if it is standing else ' (since replaced)'}: {it.reason}"
+        for it in session.decisions
+        if it.finding == finding.id
+    ]
 
 
 def evidence(finding: Finding) -> str:
@@ -100,6 +124,10 @@ def ending(session: Session, finding: Finding) -> str:
     return f"{finding.state} in round {closed.round}"
 
 
+def round_summaries(session: Session) -> list[str]:
+    return [f"Round {number}: {round_summary(session, number)}" for number in range(1, session.round + 1)]
+
+
 def round_summary(session: Session, round: int) -> str:
     """What a round changed, in the work and in the ledger."""
     parts = [_edits(session.snapshots[round - 1])]
@@ -114,6 +142,10 @@ def _edits(snapshot: Snapshot) -> str:
     if snapshot.since is None:
         return size(snapshot.whole)
     return f"changed {size(snapshot.since)}" if snapshot.since.files else "nothing changed"
+
+
+def warnings(session: Session) -> list[str]:
+    return [f"Round {flag.round}: {flag.message} ({flag.code})" for flag in session.flags] + notices(session)
 
 
 def notices(session: Session) -> list[str]:

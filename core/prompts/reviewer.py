@@ -6,8 +6,8 @@ from pathlib import Path
 from ..negotiation import wording
 from ..negotiation.session import Finding, Session
 from ..snapshots.patches import FileChange, Span
-from ..text import clip, one_line
-from . import fenced, guidance
+from ..text import clip, fenced, one_line
+from . import guidance
 
 _LISTED_FILES = 100
 
@@ -29,7 +29,7 @@ def instructions(session: Session) -> str:
 
 
 def prompt(session: Session, material: Material) -> str:
-    parts = [_heading(session), work(session, material), _rules(material), ledger(session), _case(session)]
+    parts = [_heading(session), work(session, material), _rules(material), _ledger(session), _case(session)]
     return "\n\n".join(part for part in parts if part)
 
 
@@ -78,8 +78,8 @@ def _rules(material: Material) -> str:
     return f"## The repository's review rules\n\nFrom {name}, as it stood before this work:\n\n{fenced(text)}"
 
 
-def ledger(session: Session) -> str:
-    parts = ["## The ledger of findings", *map(_entry, session.findings)] if session.findings else []
+def _ledger(session: Session) -> str:
+    parts = ["## The ledger of findings", *map(entry, session.findings)] if session.findings else []
     if lost := [f.id for f in session.findings if f.evidence == "unverified" and f.state == "open"]:
         parts.append(
             f"The quotes of these findings could not be found in what was reviewed: {', '.join(lost)}. "
@@ -88,7 +88,7 @@ def ledger(session: Session) -> str:
     return "\n\n".join(parts)
 
 
-def _entry(finding: Finding) -> str:
+def entry(finding: Finding) -> str:
     lines = [
         finding.title,
         f"At: {wording.location(finding) or 'no one place'} ({wording.evidence(finding)})",

@@ -25,26 +25,27 @@ def uncommitted(repo: Repository) -> Base:
     return Base(repo.head, "HEAD") if repo.head else whole_tree(repo)
 
 
-def named(repo: Repository, ref: str) -> Base:
+def named(repo: Repository, ref: str, tip: str = "HEAD") -> Base:
     if ref == repo.empty_tree:
         return whole_tree(repo)
     commit = repo.resolve(ref)
     if commit is None:
         raise Refusal("bad_base", f"The base {ref!r} is not a commit here. Check its name, or fetch it.")
-    fork = repo.merge_base(commit, "HEAD")
+    fork = repo.merge_base(commit, tip)
     if fork is None:
         raise _no_merge_base(repo, ref)
     full = repo.line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ref)
     return Base(fork, ref, _followed(repo, full))
 
 
-def default(repo: Repository) -> Base:
+def default(repo: Repository, tip: str = "HEAD") -> Base:
     branches = _default_branches(repo) if repo.head else []
-    forks = [(fork, branch) for branch in branches if (fork := repo.merge_base(branch, "HEAD"))]
+    forks = [(fork, branch) for branch in branches if (fork := repo.merge_base(branch, tip))]
     if not forks:
         if branches and _shallow(repo):
             raise _no_merge_base(repo, _short(branches[0]))
-        return uncommitted(repo)
+        shared = repo.merge_base("HEAD", tip)
+        return Base(shared, "HEAD") if shared else whole_tree(repo)
     fork, branch = forks[0]
     if fork != forks[-1][0] and repo.is_ancestor(fork, forks[-1][0]):
         fork, branch = forks[-1]

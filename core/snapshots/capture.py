@@ -6,10 +6,10 @@ from pathlib import Path
 
 from .. import limits
 from ..errors import Refusal
+from ..files import read_file
 from ..negotiation import evidence
 from ..negotiation.events import Captured
 from ..negotiation.session import Place, Session, Snapshot, Subject
-from ..reading import read_file
 from . import base, plans, worktree
 from .diffs import diff, raw_entries
 from .location import Location, locate

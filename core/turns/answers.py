@@ -12,8 +12,7 @@ from ..agents.schema import strict_schema
 from ..agents.seam import Request
 from ..errors import Refusal
 from ..negotiation import wording
-from ..prompts import fenced
-from ..text import clip
+from ..text import clip, fenced
 from .run import Run
 
 Shape = TypeVar("Shape", bound=BaseModel)

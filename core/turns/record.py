@@ -32,6 +32,7 @@ class Turn(Model):
     model: str | None = None
     effort: str | None = None
     timeout: float
+    auto: bool = False  # when it succeeds, it starts the other side's turn
     task: dict[str, Any] = {}  # what a job needs beyond its session
     result: dict[str, Any] = {}  # what it made, where that is not a message
     state: Literal["running", "succeeded", "failed", "cancelled"] = "running"

@@ -6,13 +6,14 @@ from pathlib import Path
 from .. import rounds
 from ..agents.seam import Request
 from ..negotiation.answer import Answer
-from ..negotiation.session import Session
+from ..negotiation.session import Session, Status
 from ..prompts import reviewer
 from ..snapshots.location import locate
 from ..snapshots.patches import Span
 from ..snapshots.repository import opened
 from ..snapshots.sources import review_rules
 from ..store import changes, db, sessions
+from . import due
 from .answers import ask_for
 from .run import Run
 
@@ -26,8 +27,10 @@ async def perform(run: Run) -> None:
 
     async def post(answer: Answer) -> None:
         event = await asyncio.to_thread(rounds.examine, session, answer, run.turn.agent, run.turn)
-        with run.finishing() as (store, _):
-            rounds.transition(store, session.session_id, event)
+        with run.finishing() as (store, turn):
+            after = rounds.transition(store, session.session_id, event)
+            if turn.auto and after.status == Status.AWAITING_PROPOSER:
+                run.successor = due.next_turn(after, auto=True)
 
     prompt = reviewer.prompt(session, await hand_over(run, session))
     await ask_for(run, Request(prompt, reviewer.instructions(session)), Answer, post)

@@ -26,6 +26,7 @@ class Run:
         self.turn = turn
         self.workspace = paths.folder("turns", turn.id)
         self.last_trouble = ""
+        self.successor: Turn | None = None  # starts as this turn ends, so that a cancel always finds one
         self._numbers = count(1)
 
     def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
@@ -82,3 +83,5 @@ class Run:
             yield store, turn
             turns.save(store, turn)
             control.end(store, turn.id, "succeeded")
+            if self.successor:
+                control.launch(store, self.successor)

@@ -1,6 +1,8 @@
-"""Reading the text files and streams that people hand us."""
+"""Reading the text that people hand us, and writing what we hand back."""
 
 import io
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,3 +28,23 @@ def read_file(path: Path, limit: int) -> str:
         return read_stream(path.open("rb"), str(path), limit)
     except OSError as error:
         raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Check the path.") from None
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Whoever reads the path finds the old text or the new, never a part."""
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    try:
+        with partial.open("x", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def unwritable(path: Path, error: OSError) -> Refusal:
+    return Refusal("write_failed", f"Can't write {path}: {error.strerror}. Check its folder and the free disk space.")

@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import click
+
+from ...core import api
+from ...core.text import one_line
+from .. import options, report, terminal
+from ..terminal import paint
+
+_LISTED = 20
+
+
+@options.subcommand(
+    "check",
+    """
+    negotiator check && git push
+    negotiator check --staged                 # in a pre-commit hook
+    negotiator check --commit HEAD --strict
+    """,
+)
+@click.option("--staged", is_flag=True, help="Judge what is staged, not the work tree.")
+@click.option("--commit", metavar="REF", help="Judge a commit, not the work tree.")
+@click.option("--base", metavar="REF", help="The review must cover all that is new since REF.")
+@click.option("--strict", is_flag=True, help="Also fail on a skipped file or a warning.")
+@options.as_json
+def command(staged: bool, commit: str | None, base: str | None, strict: bool, as_json: bool) -> int:
+    """Exit with 0 only if this exact content was agreed.
+
+    A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
+    """
+    options.at_most_one(staged=staged, commit=commit)
+    hooks_index = os.environ.get("GIT_INDEX_FILE")  # `git commit -a` stages into a temporary one
+    index = Path(hooks_index) if hooks_index else None
+    found = api.check(Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict)
+    if as_json:
+        terminal.emit(found.as_json())
+    else:
+        mark = paint("✓ Passed.", "green", bold=True) if found.passed else paint("✗ Failed.", "red", bold=True)
+        changed = [f"  {one_line(path)}" for path in found.changed[:_LISTED]]
+        changed += [f"  … and {len(found.changed) - _LISTED:,} more"] if len(found.changed) > _LISTED else []
+        flags = [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in found.flags]
+        terminal.say(f"{mark} {paint(found.message)}", *changed, *flags, *report.skipped(found.skipped, _LISTED))
+    return 0 if found.passed else terminal.FAILED
