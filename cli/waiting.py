@@ -23,10 +23,7 @@ def exit_code(view: api.View) -> int:
 def show_progress(turn: Turn) -> None:
     """Print a turn's steps as they happen, and return when it has ended."""
     for step in api.follow(turn.id):
-        text = clip(
-            one_line(" ".join(step.text.replace("**", "").split() if step.kind == "thought" else step.text.split())),
-            200,
-        )
+        text = clip(one_line(step.summary), 200)
         warning = step.kind in ("retry", "warning")
         clock = paint(f"{duration((now() - turn.started_at).total_seconds()):>8}", dim=True)
         terminal.note(f"{clock} {paint(f'{_MARKS[step.kind]} {text}', 'yellow' if warning else None)}")

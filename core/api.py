@@ -2,12 +2,13 @@
 
 from .errors import Refusal
 from .exports import export
+from .exports.markdown import finding as export_finding
 from .gate import check, stale
 from .model import AgentChoice
 from .negotiation.answer import Answer, Reply
 from .negotiation.session import Response
 from .opening import Preview, Scope, preview, preview_consult, require_content, start
-from .rounds import cancel, cautions, close, decide, delete, extend, pending, post_answer, reply
+from .rounds import cancel, cautions, close, decide, delete, extend, pending, post_answer, rehearse, reply
 from .settings import load as settings
 from .snapshots.location import locate
 from .store.db import Watcher
@@ -36,6 +37,7 @@ __all__ = [
     "delete",
     "draft",
     "export",
+    "export_finding",
     "extend",
     "files",
     "find",
@@ -51,6 +53,7 @@ __all__ = [
     "preview",
     "preview_consult",
     "progress",
+    "rehearse",
     "reply",
     "require_content",
     "require_proposer",

@@ -56,6 +56,14 @@ def pending(session: Session, plan: str | None = None) -> Capture:
     return taken
 
 
+def rehearse(session: Session, message: Reply, plan: str | None = None) -> Capture:
+    """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
+    machine.require(session, Move.PROPOSE)
+    taken = pending(session, plan)
+    machine.apply(session, Propose(message, taken.captured, session.round, now()))
+    return taken
+
+
 def cautions(session: Session, message: Reply, taken: Capture) -> list[str]:
     """What the proposer should hear before this reply is sent."""
     said = []
@@ -88,11 +96,9 @@ def reply(
     """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read."""
     with about(session_id) as view:
         session = view.session
-        machine.require(session, Move.PROPOSE)
-        taken = pending(session, read_file(plan_file, limits.PLAN_CHARS) if plan_file else plan)
+        taken = rehearse(session, message, read_file(plan_file, limits.PLAN_CHARS) if plan_file else plan)
         event = Propose(message, taken.captured, answering or session.round, now())
         if warn:
-            machine.apply(session, event)  # a reply that will be refused needs no warning
             for caution in cautions(session, message, taken):
                 warn(caution)
         with db.writing() as store:

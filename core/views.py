@@ -44,6 +44,16 @@ class View:
         return turn if turn and ended_badly and turn.started_at >= self.session.messages[-1].at else None
 
     @property
+    def state(self) -> str:
+        """Whose move it is, or how it ended, in a few words."""
+        if turn := self.running:
+            return f"{wording.name(turn.agent)} is {wording.activity(turn.role)}"
+        if turn := self.setback:
+            return f"turn {turn.state}"
+        waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
+        return waiting.get(self.session.status, self.session.status)
+
+    @property
     def usage(self) -> Usage:
         return sum((turn.usage for turn in self.turns), Usage())
 

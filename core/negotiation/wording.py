@@ -130,7 +130,7 @@ def round_summaries(session: Session) -> list[str]:
 
 def round_summary(session: Session, round: int) -> str:
     """What a round changed, in the work and in the ledger."""
-    parts = [_edits(session.snapshots[round - 1])]
+    parts = [edits(session.snapshots[round - 1])]
     for action in ("resolved", "withdrawn", "upheld", "raised"):
         steps = ((finding, step) for finding in session.findings for step in finding.history)
         if ids := dict.fromkeys(f.id for f, step in steps if (step.round, step.action) == (round, action)):
@@ -138,7 +138,7 @@ def round_summary(session: Session, round: int) -> str:
     return "; ".join(parts)
 
 
-def _edits(snapshot: Snapshot) -> str:
+def edits(snapshot: Snapshot) -> str:
     if snapshot.since is None:
         return size(snapshot.whole)
     return f"changed {size(snapshot.since)}" if snapshot.since.files else "nothing changed"

@@ -1,7 +1,8 @@
 """What is the person's own and no part of the record: unsent drafts, and preferences."""
 
 from ..model import Model
-from ..negotiation.session import Disposition, Response
+from ..negotiation.answer import Reply
+from ..negotiation.session import Disposition, Response, Session
 from . import db, sessions
 
 
@@ -15,6 +16,11 @@ class Draft(Model):
     @property
     def empty(self) -> bool:
         return not (self.body or self.responses or self.plan)
+
+    def as_reply(self, session: Session) -> Reply:
+        """Without its answers to findings that have been settled since."""
+        responses = [self.responses[it.id] for it in session.open_findings if it.id in self.responses]
+        return Reply(body=self.body, disposition=self.disposition, responses=responses)
 
 
 def draft(session_id: str) -> Draft | None:

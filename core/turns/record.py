@@ -56,3 +56,8 @@ class Progress(NamedTuple):
     kind: ProgressKind
     text: str
     state: ProgressState = "done"
+
+    @property
+    def summary(self) -> str:
+        """On one line, and without the bold marks that head a model's thoughts."""
+        return " ".join((self.text.replace("**", "") if self.kind == "thought" else self.text).split())

@@ -1,0 +1,56 @@
+"""Markdown through Rich, set up so that no word of it is hidden or becomes a live link."""
+
+from functools import cache
+
+from markdown_it import MarkdownIt
+from rich import markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.padding import Padding
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from ...core.text import inert
+from .look import Look
+
+# HTML and link definitions would vanish, and an entity could bring back a control character.
+_PARSER = (
+    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["entity", "reference", "image", "autolink"])
+)
+
+
+class _Heading(markdown.Heading):
+    LEVEL_ALIGN = {}
+
+
+class _Code(markdown.CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Padding(Text(self.text.plain.rstrip(), "markdown.code", overflow="fold"), (0, 0, 0, 2))
+
+
+class _Markdown(markdown.Markdown):
+    elements = markdown.Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = _PARSER.parse(inert(text).expandtabs(4))
+        for token in self._flatten_tokens(self.parsed):
+            if token.type == "softbreak":  # people press Enter to start a line
+                token.type = "hardbreak"
+
+
+@cache
+def _console(look: Look) -> Console:
+    styles = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "table.header"), look.primary + look.bold)
+    styles |= dict.fromkeys(("block_quote", "hr", "item.bullet", "item.number", "link_url", "table.border"), look.muted)
+    styles |= {"code": look.warning, "link": Style(underline=True), "list": Style()}
+    theme = Theme({f"markdown.{name}": style for name, style in styles.items()})
+    return Console(theme=theme, color_system="truecolor", width=80, height=25)
+
+
+def render(text: str, width: int, look: Look) -> list[Strip]:
+    console = _console(look)
+    rows = console.render_lines(_Markdown(text), console.options.update_width(max(4, width)), pad=False)
+    strips = [Strip(row) for row in rows]
+    return strips[1:] if strips and not strips[0].text.strip() else strips

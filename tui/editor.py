@@ -1,0 +1,45 @@
+"""Handing the terminal to the person's editor."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from ..core import paths
+from ..core.errors import Refusal
+from ..core.files import read_file
+
+_COLON = ("code", "codium", "cursor", "subl", "zed", "hx")  # these take FILE:LINE, and the rest +LINE FILE
+
+
+def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
+    try:
+        command = shlex.split(chosen)
+    except ValueError as error:
+        raise Refusal("bad_config", f"$EDITOR ({chosen}) can't be read: {error}. Mend its quotes.") from None
+    program = Path(command[0]).name
+    command += ["--goto"] if program in _COLON[:3] else []
+    command += [f"{path.absolute()}:{line}"] if program in _COLON else [f"+{line}", str(path.absolute())]
+    fault = None
+    try:
+        with app.suspend():  # an error that left this block would leave the terminal suspended
+            try:
+                subprocess.run(command)
+            except OSError as error:
+                fault = error.strerror
+    except SuspendNotSupported:
+        fault = "this terminal can't be handed over"
+    if fault:
+        raise Refusal("editor_failed", f"Can't start {chosen}: {fault}. Set $EDITOR to your editor.")
+
+
+def edit_text(app: App[Any], text: str, limit: int, line: int = 1) -> str:
+    with paths.scratch() as folder:
+        path = folder / "draft.md"
+        path.write_text(text, encoding="utf-8")
+        edit_file(app, path, line)
+        return read_file(path, limit)

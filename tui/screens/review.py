@@ -1,0 +1,213 @@
+"""The review dashboard: the diff, the scratchpad, the findings and the running turn."""
+
+import asyncio
+import time
+from functools import partial
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from ...core import api
+from ...core.negotiation import machine, wording
+from ...core.negotiation.machine import Move
+from ...core.negotiation.session import SCRIPTED, Status
+from ...core.snapshots.patches import Span
+from ...core.text import clip, count
+from ..drawing.lines import line, prose
+from ..drawing.look import Look
+from ..widgets.bars import Bar, Keys
+from ..widgets.lists import Files
+from ..widgets.progress import TurnLog
+from ..widgets.rows import Rows
+from ..widgets.texts import Scratchpad
+from .base import key
+from .code import CodePage
+
+_STALE_SECONDS = 3  # between two looks at the work tree, while the person is active
+_IDLE_STALE_SECONDS = 30
+
+
+class Review(CodePage):
+    BINDINGS = [
+        key("f", "answer('fixed')", "fixed", "Answer the selected finding as fixed"),
+        key("p", "answer('pushback')", "push back", "Push back on the selected finding"),
+        key("r", "reply", "reply", "Write a reply"),
+        key("v", "compare", "compare", "Compare both final positions, and rule"),
+        key("R", "turn", "run the turn", "Run the reviewer's turn, or run it again"),
+        key("O", "other", "", "Run the turn with the other agent"),
+        key("s", "stop", "stop", "Cancel the running turn"),
+        key("a", "auto", "", "Let Claude answer the findings (auto)"),
+        key("E", "extend", "", "Allow one more round"),
+        key("C", "close", "", "Close the session"),
+    ]
+    TABBED = True
+
+    def __init__(self, view: api.View) -> None:
+        super().__init__(view)
+        self.files, self.scratchpad, self.progress = Files(self.diff), Scratchpad(view.session), TurnLog()
+        self._stale: list[str] = []
+        self._stale_checked = 0.0
+
+    def panes(self) -> list[Rows]:
+        files = [self.files] if self.session.kind == "code" else []
+        return [self.diff, self.scratchpad, self.findings, self.progress, *files]
+
+    def compose(self) -> ComposeResult:
+        self.fit()
+        self.files.sync()
+        self.show(None)
+        yield from self.heading()
+        yield Bar("tabs", self.tabs)
+        with Horizontal(id="panes"):
+            files = [self.files] if self.session.kind == "code" else []
+            yield Vertical(*files, self.diff, id="code", classes="column")
+            yield Vertical(self.scratchpad, self.findings, self.progress, id="talk", classes="column")
+        yield Bar("ticker", self._ticker)
+        yield Keys()
+
+    def on_mount(self) -> None:
+        self.show_pane(self.progress if self.view.setback else self.diff)
+        self.refresh_bars()
+        self.set_interval(1, self._tick)
+        if self.session.status == Status.DEADLOCKED:
+            self.call_later(self.action_compare)
+
+    def _tick(self) -> None:
+        if self.view.running:  # for the clock, and to notice a worker that has died
+            self.attempt(self.reload)
+        self._check_stale(_IDLE_STALE_SECONDS)
+
+    def on_key(self, event: events.Key) -> None:
+        self._check_stale(_STALE_SECONDS)
+
+    def _check_stale(self, every: float) -> None:
+        async def check() -> None:
+            self._stale = await asyncio.to_thread(api.stale, self.session)
+            self.refresh_bars()
+
+        if self.session.outcome == Status.AGREED and time.monotonic() - self._stale_checked >= every:
+            self._stale_checked = time.monotonic()
+            self.run_worker(check())
+
+    def show(self, before: api.View | None) -> None:
+        view = self.view
+        self.draft = api.draft(view.id) or api.Draft(round=self.session.round)
+        super().show(before)
+        self.progress.show(view.turn, self._hint())
+        self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
+        if before is None:
+            return
+        if before.running and before.running.id != (view.running and view.running.id):
+            self.app.bell()
+        if before.session != self.session:
+            self._stale, self._stale_checked = [], 0
+            self.scratchpad.show(self.session)
+            if self.selected and not before.session.findings and not self.diff.touched:
+                self.select(self.selected)
+        if self.session.status == Status.DEADLOCKED != before.session.status and self.is_active:
+            self.call_later(self.action_compare)
+
+    def show_round(self, round: int, span: Span) -> None:
+        super().show_round(round, span)
+        self.files.sync()
+
+    def followed(self) -> None:
+        number = self.diff.items.section_number(self.diff.cursor[0])
+        if number != self.files.cursor[0] and 0 <= number < len(self.diff.items.files) and not self.files.has_focus:
+            self.files.go(number)
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.files and self.files.cursor[0] < len(self.diff.items.files):
+            self.diff.go(self.diff.items.starts[self.files.cursor[0]], above=0)
+
+    def _hint(self) -> str:
+        if self.view.running:
+            return "s stops it · q leaves it running"
+        if self.may(Move.RECAPTURE):
+            other = f" · O gives it to {wording.name(self._other)}" if self.session.reviewer != SCRIPTED else ""
+            return f"R runs the turn{other}"
+        return "a starts it again · r takes over" if self.view.setback and self.may(Move.PROPOSE) else ""
+
+    def _ticker(self, width: int, look: Look) -> Text:
+        """The turn in one row, for when its pane is out of sight."""
+        turn = self.view.running or self.view.setback
+        if turn and turn.running:
+            steps = api.progress(turn.id)
+            return line(("… ", look.secondary), (steps[-1].summary if steps else "Starting", look.muted))
+        cause = f"✗ {turn.error.code}: see Progress. " if turn and turn.error else ""
+        return line((cause, look.bad + look.bold), (self._hint(), look.muted))
+
+    def notices(self, look: Look) -> list[Text]:
+        session, said = self.session, []
+        if session.outcome:
+            colour = look.warning if session.flags or self._stale else look.status[session.outcome]
+            said.append(line((wording.headline(session), colour + look.bold)))
+        if self._stale and session.outcome == Status.AGREED:
+            names = clip(", ".join(self._stale[:3]), 60)
+            text = f"! Stale: {count(len(self._stale), 'file')} changed since ({names}). r has that reviewed."
+            said.append(line((text, look.warning)))
+        warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
+        warnings += wording.notices(session)
+        more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
+        return said + [line((f"! {text}{more}", look.warning)) for text in warnings[-1:]]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        real = self.session.reviewer != SCRIPTED
+        automatic = bool(self.view.running and self.view.running.auto)
+        possible = {
+            "answer": self.may(Move.PROPOSE) and bool(self.selected and self.selected.state == "open"),
+            "reply": self.may(Move.PROPOSE) or not self.draft.empty,
+            "compare": self.session.outcome == Status.DEADLOCKED,
+            "turn": self.may(Move.RECAPTURE),
+            "other": self.may(Move.RECAPTURE) and real,
+            "stop": bool(self.view.running),
+            "auto": real
+            and not automatic
+            and self.session.status not in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED),
+            "extend": machine.allows(self.session, Move.EXTEND),
+            "close": machine.allows(self.session, Move.CLOSE),
+        }
+        return possible[action] if action in possible else super().check_action(action, parameters)
+
+    async def action_answer(self, disposition: str) -> None:
+        await self.action_reply()
+        await self.app.run_action("fixed" if disposition == "fixed" else "push_back", self.app.screen)
+
+    async def action_reply(self) -> None:
+        from .reply import Reply
+
+        await self.app.push_screen(Reply(self.view, self.selected))
+
+    async def action_compare(self) -> None:
+        from .deadlock import Deadlock
+
+        await self.app.push_screen(Deadlock(self.view))
+
+    @property
+    def _other(self) -> str:
+        return "claude" if self.session.reviewer == "codex" else "codex"
+
+    def action_turn(self) -> None:
+        self.in_background(partial(api.run_turn, self.view.id))
+
+    def action_other(self) -> None:
+        self.in_background(partial(api.run_turn, self.view.id, api.AgentChoice(reviewer=self._other)))
+
+    def action_stop(self) -> None:
+        self.in_background(partial(api.cancel, self.view.id))
+
+    async def action_auto(self) -> None:
+        text = prose(f"{wording.auto_notice(self.session.repo_root)}\n\ns stops it at any point, and you take over.")
+        start = partial(self.in_background, partial(api.run_turn, self.view.id, auto=True))
+        await self.confirm("Let Claude answer?", text, "Start", start)
+
+    def action_extend(self) -> None:
+        api.extend(self.view.id)
+
+    async def action_close(self) -> None:
+        text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
+        await self.confirm(
+            "Close this session?", text, "Close", partial(self.in_background, partial(api.close, self.view.id))
+        )

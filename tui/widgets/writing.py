@@ -1,0 +1,39 @@
+"""A box to write in."""
+
+import re
+
+from textual.binding import Binding
+from textual.events import Paste
+from textual.widgets import TextArea
+
+from ...core import limits
+from ...core.text import inert
+from .. import editor
+
+
+class Writing(TextArea):
+    BINDINGS = [
+        Binding("enter,escape", "screen.done_writing", "done", tooltip="Stop writing", priority=True),
+        Binding("ctrl+j", "newline", "new line", tooltip="Start a new line"),
+        Binding("ctrl+g", "external", "$EDITOR", tooltip="Write this in $EDITOR"),
+    ]
+
+    def __init__(self, id: str, placeholder: str) -> None:
+        super().__init__(id=id, placeholder=placeholder, highlight_cursor_line=False)
+        self.cursor_blink = False
+
+    def fill(self, text: str) -> None:
+        """Show text that the person did not just type."""
+        with self.prevent(TextArea.Changed):
+            self.text = inert(text)
+        self.move_cursor(self.document.end)
+
+    def on_paste(self, event: Paste) -> None:
+        event.text = inert(re.sub(r"\r\n?", "\n", event.text))  # before TextArea inserts it
+
+    def action_newline(self) -> None:
+        self.insert("\n")
+
+    def action_external(self) -> None:
+        self.text = inert(editor.edit_text(self.app, self.text, limits.PLAN_CHARS).removesuffix("\n"))
+        self.move_cursor(self.document.end)
