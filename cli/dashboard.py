@@ -1,9 +1,14 @@
 """Handing the terminal to the dashboard."""
 
+from typing import TYPE_CHECKING
+
 from ..core import api
 from ..core.errors import Refusal
 from ..core.negotiation.session import SCRIPTED
 from . import terminal
+
+if TYPE_CHECKING:
+    from ..core.consensus.runs import Consensus
 
 
 def require_terminal() -> None:
@@ -11,12 +16,12 @@ def require_terminal() -> None:
         raise Refusal("no_terminal", "The dashboard needs a terminal. `negotiator show` prints a session as text.")
 
 
-def open_dashboard(view: api.View | None = None) -> None:
-    """Run the dashboard, on a session or on Home, then say how to come back."""
+def open_dashboard(subject: "api.View | Consensus | None" = None) -> None:
+    """Run the dashboard, on a session, a consensus run or Home, then say how to come back."""
     require_terminal()
     from ..tui.app import run
 
-    left_on = run(view)
+    left_on = run(subject)
     if left_on is None:
         return
     from . import report, waiting
@@ -26,5 +31,5 @@ def open_dashboard(view: api.View | None = None) -> None:
     except Refusal:
         return  # it was deleted meanwhile
     if view.session.reviewer != SCRIPTED:
-        again = waiting.goes_on(view) if view.running else f"Come back with `negotiator open {view.id}`."
+        again = waiting.goes_on(view.id) if view.running else f"Come back with `negotiator open {view.id}`."
         terminal.say(report.headline(view.session), again)

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -28,8 +27,6 @@ class Commands(click.Group, Command):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in (*self.list_commands(ctx), *HIDDEN):
-            return None
-        if not find_spec(f".commands.{cmd_name.replace('-', '_')}", __package__):  # UNBUILT
             return None
         command: click.Command = import_module(f".commands.{cmd_name.replace('-', '_')}", __package__).command
         return command

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import click.shell_completion
@@ -15,6 +15,9 @@ from ..core import limits
 from ..core.errors import Refusal
 from ..core.files import read_file, read_stream
 from ..core.text import one_line
+
+if TYPE_CHECKING:
+    from ..core.consensus.runs import Consensus
 
 Callback = Callable[..., Any]
 
@@ -120,6 +123,15 @@ def message_text(message: str | None, file: Path | None) -> str:
 def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
     """A plan's text if it came on stdin, or else its file, which later rounds read again."""
     return (read(plan, limits.PLAN_CHARS), None) if plan and is_stdin(plan) else (None, plan)
+
+
+def consensus_run(id: str | None) -> "Consensus | None":
+    """The run that an ID names, if it is as long as a run's. A session's is shorter."""
+    if id is None or len(id) != 12:
+        return None
+    from ..core.consensus import runs
+
+    return runs.find(id)
 
 
 def author() -> str:

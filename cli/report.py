@@ -5,6 +5,7 @@ from ..core.negotiation import wording
 from ..core.negotiation.session import SCRIPTED, Finding, Message, Session, Skipped, Status
 from ..core.snapshots.patches import FileChange
 from ..core.text import duration, one_line, tokens
+from ..core.turns.record import Turn
 from .terminal import paint
 
 _SEVERITY = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
@@ -82,11 +83,13 @@ def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
 def _turn(view: api.View) -> list[str]:
     if turn := view.running:
         return [f"{wording.name(turn.agent)} has been {wording.activity(turn.role)} for {duration(turn.seconds)}."]
-    if (turn := view.setback) is None:
-        return []
+    return setback(view.setback) if view.setback else []
+
+
+def setback(turn: Turn) -> list[str]:
     if turn.error is None:
-        return [paint("The turn was cancelled. It cost no round.", "yellow")]
-    lines = [paint(f"The turn failed ({turn.error.code}). This is no verdict, and cost no round.", "red", bold=True)]
+        return [paint(turn.ending, "yellow")]
+    lines = [paint(turn.ending, "red", bold=True)]
     raw = [paint("What came back:", bold=True), paint(turn.error.raw_answer)] if turn.error.raw_answer else []
     return [*lines, paint(turn.error.message), *raw]
 

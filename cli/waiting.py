@@ -4,7 +4,7 @@ from ..core import api
 from ..core.negotiation import wording
 from ..core.negotiation.session import Status
 from ..core.text import clip, duration, one_line
-from ..core.turns.record import Turn, now
+from ..core.turns.record import Progress, Turn, now
 from . import report, terminal
 from .terminal import paint
 
@@ -22,33 +22,37 @@ def exit_code(view: api.View) -> int:
 
 def show_progress(turn: Turn) -> None:
     """Print a turn's steps as they happen, and return when it has ended."""
-    for step in api.follow(turn.id):
-        text = clip(one_line(step.summary), 200)
-        warning = step.kind in ("retry", "warning")
-        clock = paint(f"{duration((now() - turn.started_at).total_seconds()):>8}", dim=True)
-        terminal.note(f"{clock} {paint(f'{_MARKS[step.kind]} {text}', 'yellow' if warning else None)}")
+    try:
+        for step in api.follow(turn.id):
+            _show_step(turn, step)
+    except KeyboardInterrupt:
+        terminal.note("", goes_on(turn.session_id or turn.id))
+        raise
+    terminal.note("")
 
 
-def goes_on(view: api.View) -> str:
+def _show_step(turn: Turn, step: Progress) -> None:
+    text = clip(one_line(step.summary), 200)
+    warning = step.kind in ("retry", "warning")
+    clock = paint(f"{duration((now() - turn.started_at).total_seconds()):>8}", dim=True)
+    terminal.note(f"{clock} {paint(f'{_MARKS[step.kind]} {text}', 'yellow' if warning else None)}")
+
+
+def goes_on(id: str) -> str:
     return (
-        f"The turn goes on in the background. Come back with `negotiator open {view.id}` or "
-        f"`negotiator wait {view.id}`, or stop it with `negotiator cancel {view.id}`."
+        f"The turn goes on in the background. Come back with `negotiator open {id}` or "
+        f"`negotiator wait {id}`, or stop it with `negotiator cancel {id}`."
     )
 
 
 def wait(view: api.View) -> api.View:
     """Follow the session until no turn is running."""
-    try:
-        while turn := view.running:
-            model = f" ({turn.model})" if turn.model else ""
-            title = f"Round {turn.round}: {wording.name(turn.agent)}{model} is {wording.activity(turn.role)}."
-            terminal.note(paint(title, bold=True))
-            show_progress(turn)
-            terminal.note("")
-            view = api.get(view.id)
-    except KeyboardInterrupt:
-        terminal.note("", goes_on(view))
-        raise
+    while turn := view.running:
+        model = f" ({turn.model})" if turn.model else ""
+        title = f"Round {turn.round}: {wording.name(turn.agent)}{model} is {wording.activity(turn.role)}."
+        terminal.note(paint(title, bold=True))
+        show_progress(turn)
+        view = api.get(view.id)
     return view
 
 

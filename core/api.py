@@ -7,7 +7,7 @@ from .gate import check, stale
 from .model import AgentChoice
 from .negotiation.answer import Answer, Reply
 from .negotiation.session import Response
-from .opening import Preview, Scope, preview, preview_consult, require_content, start
+from .opening import Preview, Scope, is_new, preview, preview_consult, require_content, start
 from .rounds import cancel, cautions, close, decide, delete, extend, pending, post_answer, rehearse, reply
 from .settings import load as settings
 from .snapshots.location import locate
@@ -43,6 +43,7 @@ __all__ = [
     "find",
     "follow",
     "get",
+    "is_new",
     "listing",
     "locate",
     "patch",

@@ -15,6 +15,7 @@ from .snapshots.location import Location, locate
 from .snapshots.patches import Capture
 from .snapshots.repository import opened
 from .store import changes, db, sessions
+from .text import count
 from .turns.record import now
 
 
@@ -38,6 +39,16 @@ class Preview:
     @property
     def snapshot(self) -> Snapshot:
         return self.capture.captured.snapshot
+
+    def describe(self, choice: AgentChoice | None = None) -> str:
+        """Which base, how much, and which reviewer."""
+        subject, size, chosen = self.subject, self.snapshot.whole, settings.load(choice or AgentChoice())
+        reviewer = wording.name(agents.choose(chosen.reviewer)) + (f" ({chosen.model})" if chosen.model else "")
+        if subject.kind == "plan":
+            return f"{subject.plan_path or 'a plan'} ({count(size.additions, 'line')}), with {reviewer}"
+        commit = "" if subject.base_ref in wording.EMPTY_TREES else f" at {(self.snapshot.base_commit or '')[:8]}"
+        against = wording.base(subject.base_ref) + commit
+        return f"{subject.branch or 'detached HEAD'} against {against} ({wording.size(size)}), with {reviewer}"
 
     def as_json(self) -> dict[str, Any]:
         names = ("path", "old_path", "status", "additions", "deletions")
@@ -103,6 +114,12 @@ def require_content(found: Preview) -> None:
         + (f", other than skipped files such as {', '.join(skipped)}" if skipped else "")
         + ". Choose an earlier --base (HEAD~1 is the last commit), --whole-tree, or a --plan.",
     )
+
+
+def is_new(found: Preview) -> bool:
+    """Whether no session of this work tree is about this very content."""
+    with db.reading() as store:
+        return not sessions.has_judged(store, found.subject.repo_root, found.snapshot.digest)
 
 
 def start(

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.actions import ActionParseResult
 from textual.app import App, SystemCommand
@@ -20,6 +20,11 @@ from ..core.text import inert
 from . import themes
 from .drawing.look import Look
 from .screens.base import Page
+
+if TYPE_CHECKING:
+    from ..core.consensus import runs
+
+    Subject = api.View | runs.Consensus | None
 
 _POLL_SECONDS = 0.04
 
@@ -37,7 +42,7 @@ class NegotiatorApp(App[str | None]):
     ALLOW_SELECT = False
     BINDINGS = [Binding("ctrl+c", "quit", show=False, system=True)]
 
-    def __init__(self, subject: api.View | None = None) -> None:
+    def __init__(self, subject: "Subject" = None) -> None:
         super().__init__()
         self._subject = subject
         self._leaving = threading.Event()
@@ -50,14 +55,21 @@ class NegotiatorApp(App[str | None]):
         self.theme = self._remembered if self._remembered in self.available_themes else themes.DARK.name
 
     def get_default_screen(self) -> Screen[Any]:
+        return self.screen_for(self._subject)
+
+    def screen_for(self, subject: "Subject") -> Page:
         # Each screen's module is imported when it is first shown.
-        if self._subject is None:
+        if subject is None:
             from .screens.home import Home
 
             return Home()
-        from .screens.review import Review
+        if isinstance(subject, api.View):
+            from .screens.review import Review
 
-        return Review(self._subject)
+            return Review(subject)
+        from .screens.consensus import Consensus
+
+        return Consensus(subject)
 
     @property
     def look(self) -> Look:
@@ -109,7 +121,7 @@ class NegotiatorApp(App[str | None]):
 
     async def run_action(
         self,
-        action: str | ActionParseResult,
+        action: "str | ActionParseResult",
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
@@ -130,5 +142,5 @@ class NegotiatorApp(App[str | None]):
         yield SystemCommand("Choose a theme", "", self.action_change_theme)
 
 
-def run(subject: api.View | None) -> str | None:
+def run(subject: "Subject") -> str | None:
     return NegotiatorApp(subject).run()

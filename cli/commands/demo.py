@@ -1,6 +1,7 @@
 from ...core import api
+from ...core.consensus import runs
 from ...core.demo import tour
-from .. import options, terminal, waiting
+from .. import options, planning, terminal, waiting
 from ..dashboard import open_dashboard
 from ..terminal import paint
 
@@ -30,4 +31,8 @@ def _play(view: api.View) -> int:
         tour.make_fixes(view, reply.responses)
         api.reply(view.id, reply)
         code = waiting.conclude(api.run_turn(view.id), as_json=False)
+    terminal.say("", paint("$ negotiator consensus bold.md critique.md reducer.md", "cyan"), "")
+    run = tour.start_consensus()
+    code = code or planning.conclude(run, as_json=False)
+    terminal.say("", runs.get(run.turn.id).plan() or "")
     return code

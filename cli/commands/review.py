@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from ...core import api
+from ...core.text import one_line
 from .. import options, report, starting, terminal
 
 
@@ -57,4 +58,4 @@ def _list(found: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
         return
     files = [report.file_line(file) for file, _ in found.capture.whole] or ["  There is nothing to review."]
     skipped = report.skipped(found.snapshot.skipped, most=len(found.snapshot.skipped))
-    terminal.say(f"Would review {starting.describe(found, choice)}:", *files, *skipped)
+    terminal.say(f"Would review {one_line(found.describe(choice))}:", *files, *skipped)

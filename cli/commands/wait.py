@@ -1,5 +1,5 @@
 from ...core import api
-from .. import options, waiting
+from .. import options, planning, waiting
 
 
 @options.subcommand("wait", "negotiator review --detach && make test && negotiator wait")
@@ -11,4 +11,6 @@ def command(id: str | None, no_tui: bool, as_json: bool) -> int:
 
     It exits as `review` does. With no turn running, it reports at once.
     """
+    if run := options.consensus_run(id):
+        return planning.conclude(run, as_json)
     return waiting.conclude(api.find(id), as_json)

@@ -10,14 +10,20 @@ from .. import views
 from ..agents.seam import Check, Host, Request
 from ..negotiation.answer import Answer, Ruling
 from ..negotiation.session import Finding, Session
-from .story import HINT, POINTS, STEPS
+from .debate import PLAN
+from .story import CLIENT, HINT, POINTS, STEPS
 
 _PACE_SECONDS = 0.3
 
 
 async def run(request: Request, host: Host) -> str:
-    session = views.get(host.turn.session_id or "").session
     host.step("note", "A scripted reviewer: no model is called.")
+    if host.turn.session_id is None:
+        await asyncio.sleep(_PACE_SECONDS)
+        host.step("command", f"read {CLIENT}")
+        await asyncio.sleep(_PACE_SECONDS)
+        return PLAN
+    session = views.get(host.turn.session_id).session
     step: Any
     for step in STEPS if session.round == 1 else [("command", "read since-last-round.patch"), *STEPS[2:4]]:
         await asyncio.sleep(_PACE_SECONDS)

@@ -156,5 +156,5 @@ STEPS = (
 
 HINT = (
     "*This reviewer follows a script. Press `f` on a finding and the demo makes the fix for you, or `p` to push "
-    "back. Hold out on F2 to see a deadlock.*"
+    "back. Hold out on F2 to see a deadlock. `c` shows three plans merged into one.*"
 )

@@ -10,10 +10,13 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from .. import api
+from ..consensus import documents, runs
+from ..consensus.task import Brief
 from ..errors import Refusal
 from ..negotiation.session import SCRIPTED
 from ..snapshots.location import ask_git
 from ..store import db, sessions
+from .debate import REPORTS
 from .story import AFTER, BEFORE, OPENING, POINTS
 
 REPLIES = (
@@ -79,6 +82,13 @@ def staged() -> Iterator[api.View]:
             finally:
                 for view in api.listing(None)[0]:
                     api.cancel(view.id)
+                for run in runs.recent(root.resolve(), 100):
+                    runs.cancel(run.turn.id)
+
+
+def start_consensus() -> runs.Consensus:
+    name = documents.feature_name(REPORTS.values())
+    return runs.start(Brief(name, name, reports=REPORTS), Path(), agent=SCRIPTED)
 
 
 def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:

@@ -183,6 +183,14 @@ class Session(Subject):
         return self.open_findings if self.outcome == Status.DEADLOCKED else []
 
     @property
+    def urgency(self) -> int:
+        """2 if it waits for a person, 1 if for the reviewer, and 0 if for nobody."""
+        undecided = any(self.decision(finding) is None for finding in self.disputed)
+        if self.status == Status.AWAITING_PROPOSER or (self.status == Status.DEADLOCKED and undecided):
+            return 2
+        return int(self.status == Status.AWAITING_REVIEWER)
+
+    @property
     def final_positions(self) -> list[Message]:
         return list(filter(None, [self.last_message("proposer"), self.last_message("reviewer")]))
 

@@ -21,7 +21,7 @@ def name(author: str) -> str:
 
 
 def activity(role: str) -> str:
-    return {"reviewer": "reviewing", "proposer": "answering"}.get(role, "working")
+    return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning"}[role]
 
 
 def auto_notice(root: str) -> str:

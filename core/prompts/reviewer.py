@@ -28,6 +28,11 @@ def instructions(session: Session) -> str:
     return guidance("reviewer", session.kind, *stage)
 
 
+def skill() -> str:
+    """The same instructions as a Codex skill, for people who drive the reviewer by hand."""
+    return guidance("by-hand", "reviewer", "code", "plan", "later-rounds", "advice")
+
+
 def prompt(session: Session, material: Material) -> str:
     parts = [_heading(session), work(session, material), _rules(material), _ledger(session), _case(session)]
     return "\n\n".join(part for part in parts if part)

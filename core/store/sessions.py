@@ -13,13 +13,6 @@ def new_id() -> str:
     return "".join(secrets.choice(_ALPHABET) for _ in range(6))
 
 
-def _urgency(session: Session) -> int:
-    undecided = any(session.decision(finding) is None for finding in session.disputed)
-    if session.status == Status.AWAITING_PROPOSER or (session.status == Status.DEADLOCKED and undecided):
-        return 2
-    return int(session.status == Status.AWAITING_REVIEWER)
-
-
 def exists(db: Db, session_id: str) -> bool:
     return db.execute("SELECT 1 FROM sessions WHERE id = ?", (session_id,)).fetchone() is not None
 
@@ -36,7 +29,7 @@ def save(db: Db, session: Session) -> None:
             session.git_dir,
             session.branch,
             session.status,
-            _urgency(session),
+            session.urgency,
             session.snapshot.digest,
             session.model_dump_json(),
         ),
@@ -83,6 +76,10 @@ def listed(db: Db, repo_root: str | None, limit: int | None) -> list[str]:
 def total(db: Db, repo_root: str | None) -> int:
     where, values = ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])
     return int(db.execute(f"SELECT count(*) FROM sessions {where}", values).fetchone()[0])
+
+
+def has_judged(db: Db, repo_root: str, digest: str) -> bool:
+    return bool(_ids(db, "WHERE repo_root = ? AND digest = ? LIMIT 1", repo_root, digest))
 
 
 def of_repository(db: Db, git_dir: str, digest: str | None = None, limit: int = -1) -> list[str]:

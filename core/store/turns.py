@@ -23,7 +23,11 @@ def _select(db: Db, clause: str, *values: object) -> list[Turn]:
 def load(db: Db, turn_id: str) -> Turn:
     if found := _select(db, "id = ?", turn_id):
         return found[0]
-    raise Refusal("session_not_found", "The turn is gone: its session was deleted.")
+    raise Refusal("session_not_found", "The turn is gone: it was deleted.")
+
+
+def delete(db: Db, turn_id: str) -> None:
+    db.execute("DELETE FROM turns WHERE id = ?", (turn_id,))
 
 
 def of_session(db: Db, session_id: str) -> list[Turn]:

@@ -1,4 +1,4 @@
-"""Getting a usable structured answer out of an agent."""
+"""Getting a usable answer out of an agent."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -38,14 +38,17 @@ def parse(raw: str, shape: type[Shape]) -> Shape:
 
 
 async def ask_for(run: Run, request: Request, shape: type[Shape], post: Callable[[Shape], Awaitable[None]]) -> None:
+    await insist(run, replace(request, schema=strict_schema(shape)), lambda raw: post(parse(raw, shape)))
+
+
+async def insist(run: Run, request: Request, post: Callable[[str], Awaitable[None]]) -> None:
     """Ask, and post the answer. One that is refused as `bad_answer` gets one retry, which says why."""
-    request = replace(request, schema=strict_schema(shape))
     kept = ""
     for last_try in (False, True):
         raw = await run.ask(request)
         kept = clip(raw, limits.MESSAGE_CHARS).encode(errors="replace").decode() or kept
         try:
-            await post(parse(raw, shape))
+            await post(raw)
             return
         except Refusal as refusal:
             if refusal.code != "bad_answer":

@@ -18,8 +18,8 @@ from ..prompts import proposer
 from ..store import db, sessions
 from . import due
 from .answers import ask_for
+from .material import hand_over
 from .record import now
-from .review import hand_over
 from .run import Run
 
 
@@ -45,7 +45,7 @@ async def perform(run: Run) -> None:
                 sessions.save(store, after.model_copy(update={"plan_path": _keep_plan(session, plan)}))
             run.successor = due.next_turn(after, auto=True)
 
-    material = await hand_over(run, session)
+    material = await hand_over(session, run.workspace)
     if session.kind == "plan":
         material.plan = work_before.content.decode()  # with any edits that a person has made since
     request = Request(proposer.prompt(session, material), proposer.instructions(), edits=session.kind == "code")

@@ -47,6 +47,13 @@ class Turn(Model):
         return self.state == "running"
 
     @property
+    def ending(self) -> str:
+        """In words, for a turn that failed or was cancelled."""
+        how = f"failed ({self.error.code})" if self.error else "was cancelled"
+        cost = "This is no verdict, and cost no round." if self.session_id else "No plan was written or replaced."
+        return f"The turn {how}. {cost}"
+
+    @property
     def seconds(self) -> float:
         return ((self.ended_at or now()) - self.started_at).total_seconds()
 

@@ -5,15 +5,12 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-import aiofiles
-import aiofiles.os
-
 from .. import agents, limits, paths
 from ..agents.seam import Request
 from ..errors import Refusal
 from ..model import Usage
 from ..store import db, turns
-from . import control
+from . import control, material
 from .record import Progress, ProgressKind, ProgressState, Turn
 
 
@@ -48,14 +45,7 @@ class Run:
 
     async def write(self, name: str, content: bytes) -> Path:
         """Put a file where the agent can read it."""
-        path = self.workspace / name
-        try:
-            await aiofiles.os.makedirs(path.parent, exist_ok=True)
-            async with aiofiles.open(path, "wb") as file:
-                await file.write(content)
-        except OSError as error:
-            raise paths.unwritable(error.strerror) from None
-        return path
+        return await material.write(self.workspace / name, content)
 
     async def ask(self, request: Request) -> str:
         """One fresh call of the turn's agent. Its last message, or an empty string."""

@@ -112,10 +112,10 @@ def card(
     adrift = not in_diff or bool(place and place.outdated)
     facts = [evidence(finding, look), line((f"raised in round {finding.round}", look.muted))]
     facts += [line((where, look.muted))] if adrift and (where := wording.location(finding)) else []
-    rows += wrapped(Text(" · ", look.faint).join([*facts, standing(session, finding, drafted, look)]), inner)
-    if whole and place and place.line and not in_diff:
-        rows += excerpt(place, inner, look, around=2)
-    if adrift or finding.evidence == "unverified":
+    rows += wrapped(lines.dotted([*facts, standing(session, finding, drafted, look)], look.faint), inner)
+    code = excerpt(place, inner, look, around=2) if whole and place and place.line and not in_diff else []
+    rows += code
+    if (place and place.outdated) or finding.evidence == "unverified" or not (in_diff or code):
         rows += quote(finding, inner, look)
     rows += case(finding, inner, look) if whole else []
     for it in finding.history[1:] if whole else finding.history[1:][-1:]:

@@ -34,11 +34,19 @@ def wrapped(text: Text, width: int) -> list[Strip]:
     return [strip(part) for part in text.wrap(CONSOLE, max(2, width), overflow="fold")]
 
 
-def spread(left: Text, right: Text, width: int) -> Strip:
+def apart(left: Text, right: Text, width: int) -> Text:
     """One row, with `right` at its end. What gives way is the end of `left`."""
     left = left.copy()
     left.truncate(max(1, width - right.cell_len - 1), overflow="ellipsis", pad=True)
-    return strip(Text.assemble(left, " ", right))
+    return Text.assemble(left, " ", right)
+
+
+def spread(left: Text, right: Text, width: int) -> Strip:
+    return strip(apart(left, right, width))
+
+
+def dotted(parts: Iterable[Text], style: Style) -> Text:
+    return Text.assemble((" · ", style)).join(parts)
 
 
 def tail(text: str, width: int) -> str:

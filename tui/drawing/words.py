@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 Ranges = list[tuple[int, int]]
-_WORD = re.compile(r"\w+|\s+|.")
-_ALIKE = 0.6
+_WORD = re.compile(r"\w+|.")
+_ALIKE = 0.5
 _AHEAD = 4  # added lines that are tried for each removed one
 _LONGEST = 500
 

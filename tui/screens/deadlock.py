@@ -54,7 +54,7 @@ class Deadlock(SessionPage):
         yield Bar("tabs", self.tabs)
         yield Horizontal(*self._sides.values(), id="positions", classes="column")
         yield self._dispute
-        yield Keys()
+        yield Keys(self)
 
     def on_mount(self) -> None:
         self.show_pane(self._dispute)

@@ -13,6 +13,7 @@ from ...core.text import one_line
 from ..drawing import lines
 from ..drawing.look import Look
 from ..widgets.texts import Sheet
+from ..widgets.writing import Field
 
 
 def _box(title: str, subtitle: str = "") -> Vertical:
@@ -48,8 +49,7 @@ class Ask(ModalScreen[str | None]):
 
     def __init__(self, title: str, value: str, hint: str) -> None:
         super().__init__()
-        self._heading, self._input = title, Input(one_line(value), hint, compact=True)
-        self._input.cursor_blink = False
+        self._heading, self._input = title, Field(hint, value)
 
     def compose(self) -> ComposeResult:
         with _box(self._heading, "enter confirms · esc goes back"):

@@ -16,11 +16,13 @@ from ...core.negotiation.machine import Move
 from ...core.negotiation.session import Disposition, Finding, Status
 from ...core.snapshots.patches import Capture
 from ...core.text import clip, count
+from ..drawing import lines
 from ..drawing.lines import line
 from ..drawing.look import Look
 from ..widgets import diff
 from ..widgets.bars import Bar, Keys
 from ..widgets.rows import Rows
+from ..widgets.texts import Scratchpad
 from ..widgets.writing import Writing
 from .base import key
 from .code import CodePage
@@ -46,10 +48,11 @@ class Reply(CodePage):
         self._note = Writing("note", "f if you fixed it, or p to say why it is wrong.")
         self._message = Writing("message", "m writes a message. It is optional.")
         self._message.border_title = "Message"
+        self._scratchpad = Scratchpad(view.session)
         self._noted: str | None = None  # the finding whose note is in the box
 
     def panes(self) -> list[Rows]:
-        return [self.findings, self.diff]
+        return [self.findings, self.diff, *([] if self.has_class("narrow") else [self._scratchpad])]
 
     def compose(self) -> ComposeResult:
         self.fit()
@@ -57,9 +60,9 @@ class Reply(CodePage):
         yield from self.heading()
         with Container(id="panes"):
             yield Vertical(self.diff, id="code", classes="column")
-            yield Vertical(self.findings, self._note, self._message, id="talk", classes="column")
+            yield Vertical(self._scratchpad, self.findings, self._note, self._message, id="talk", classes="column")
         yield Bar("summary", self._summary)
-        yield Keys()
+        yield Keys(self)
 
     def on_mount(self) -> None:
         self._message.fill(self.draft.body)
@@ -69,6 +72,12 @@ class Reply(CodePage):
         self.followed()
         self.refresh_bars()
         self.call_after_refresh(self.action_finding, 0)
+
+    def show(self, before: api.View | None) -> None:
+        super().show(before)
+        if before and before.session != self.session:
+            self._scratchpad.show(self.session)
+            self.followed()
 
     @property
     def _reply(self) -> api.Reply:
@@ -95,7 +104,7 @@ class Reply(CodePage):
         parts += [line("plan revised")] if self.draft.plan else []
         parts += [line("with a message")] if reply.body.strip() else []
         parts += [] if self.draft.empty else [line(("saved", look.muted))]
-        return Text(" · ", look.faint).join(parts)
+        return lines.dotted(parts, look.faint)
 
     def followed(self) -> None:
         finding = self.selected

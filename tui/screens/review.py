@@ -40,6 +40,7 @@ class Review(CodePage):
         key("s", "stop", "stop", "Cancel the running turn"),
         key("a", "auto", "", "Let Claude answer the findings (auto)"),
         key("E", "extend", "", "Allow one more round"),
+        key("c", "tour", "consensus", "In the demo: merge three plans into one"),
         key("C", "close", "", "Close the session"),
     ]
     TABBED = True
@@ -65,7 +66,7 @@ class Review(CodePage):
             yield Vertical(*files, self.diff, id="code", classes="column")
             yield Vertical(self.scratchpad, self.findings, self.progress, id="talk", classes="column")
         yield Bar("ticker", self._ticker)
-        yield Keys()
+        yield Keys(self)
 
     def on_mount(self) -> None:
         self.show_pane(self.progress if self.view.setback else self.diff)
@@ -104,7 +105,9 @@ class Review(CodePage):
         if before.session != self.session:
             self._stale, self._stale_checked = [], 0
             self.scratchpad.show(self.session)
-            if self.selected and not before.session.findings and not self.diff.touched:
+            # Unless the person is reading elsewhere, go to what there is to answer.
+            idle = not self.diff.touched or (self.diff.finding and self.diff.finding.state != "open")
+            if idle and self.selected and self.selected.state == "open":
                 self.select(self.selected)
         if self.session.status == Status.DEADLOCKED != before.session.status and self.is_active:
             self.call_later(self.action_compare)
@@ -162,6 +165,7 @@ class Review(CodePage):
             "compare": self.session.outcome == Status.DEADLOCKED,
             "turn": self.may(Move.RECAPTURE),
             "other": self.may(Move.RECAPTURE) and real,
+            "tour": not real,
             "stop": bool(self.view.running),
             "auto": real
             and not automatic
@@ -202,6 +206,11 @@ class Review(CodePage):
         text = prose(f"{wording.auto_notice(self.session.repo_root)}\n\ns stops it at any point, and you take over.")
         start = partial(self.in_background, partial(api.run_turn, self.view.id, auto=True))
         await self.confirm("Let Claude answer?", text, "Start", start)
+
+    async def action_tour(self) -> None:
+        from ...core.demo import tour
+
+        await self.app.push_screen(self.app.screen_for(tour.start_consensus()))
 
     def action_extend(self) -> None:
         api.extend(self.view.id)

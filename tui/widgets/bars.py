@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from ...core import api
 from ...core.negotiation import wording
-from ...core.negotiation.session import Status
+from ...core.negotiation.session import SCRIPTED, Status
 from ...core.text import duration, tokens
 from ...core.turns.record import now
 from ..drawing import lines
@@ -17,6 +17,7 @@ from ..drawing.look import Look
 
 if TYPE_CHECKING:
     from ..app import NegotiatorApp
+    from ..screens.base import Page
 
 
 class Bar(Widget):
@@ -40,16 +41,19 @@ def clickable(action: str) -> Style:
 class Keys(Bar):
     """The keys that apply now. Where they don't all fit, help and the way out stay."""
 
-    def __init__(self) -> None:
+    def __init__(self, page: "Page") -> None:
         super().__init__("keys", self._text)
+        self._page = page
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def _text(self, width: int, look: Look) -> Text:
         shown: dict[str, Text] = {}
-        for _, binding, _, _ in self.screen.active_bindings.values():
-            if binding.show and binding.description and binding.action not in shown:
+        active = self.screen.active_bindings
+        for _, declared, _ in self._page.actions():
+            keys = (active[name].binding for name in declared.key.split(",") if name in active)
+            if declared.description and (binding := next((it for it in keys if it.action == declared.action), None)):
                 key = (self.app.get_key_display(binding), look.primary + look.bold)
                 shown[binding.action] = Text.assemble(key, f" {binding.description}")
                 shown[binding.action].stylize(clickable(f"app.simulate_key({binding.key!r})"))
@@ -71,7 +75,10 @@ def status(view: api.View, width: int, look: Look) -> Text:
     middle = lines.line("  ", (rounds, look.primary), "  ", (view.state, colour + look.bold), "  ")
     elapsed = (now() if turn else session.messages[-1].at) - session.messages[0].at
     facts = [duration(elapsed.total_seconds()), *([tokens(view.usage.total)] if view.usage.total else [])]
-    right = Text(" · ".join([view.id, *facts] if width > 100 else facts), look.muted)
+    facts = [view.id, wording.name(session.reviewer), *facts] if width > 100 else facts
+    right = Text(" · ".join(facts), look.muted)
+    if session.reviewer == SCRIPTED and width <= 100:
+        middle.append("(scripted)  ", look.muted)
     left = lines.line((wording.subject(session), look.bold))
     left.truncate(max(12, width - middle.cell_len - right.cell_len), overflow="ellipsis")
     gap = width - left.cell_len - middle.cell_len - right.cell_len

@@ -37,7 +37,7 @@ def name(file: FileChange) -> str:
 
 class Diff(Rows):
     BINDINGS = [Binding("enter", "fold", tooltip="Fold or unfold the finding at the cursor", show=False)]
-    CURSOR = "line"
+    cursor_kind = "line"
 
     def __init__(self, session: Session) -> None:
         super().__init__("diff", "Plan" if session.kind == "plan" else "Diff")

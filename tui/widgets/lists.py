@@ -52,7 +52,11 @@ class Findings(Listing):
         self.findings = session.open_findings if self._only_open else session.findings
         ids = [finding.id for finding in self.findings]
         first_open = next((at for at, finding in enumerate(self.findings) if finding.state == "open"), 0)
-        self.cursor = ids.index(selected.id) if selected and selected.id in ids and self.touched else first_open, 0
+        at = ids.index(selected.id) if selected and selected.id in ids else None
+        if selected and at is not None and selected.state == self.findings[at].state:
+            self.cursor = at, 0
+        else:  # it has just been settled, so what is left to answer comes first
+            self.cursor, self.touched = (first_open, 0), False
         self.label("Findings", f"{len(session.open_findings)} of {len(session.findings)} open" if ids else "")
         self.styles.height = self.length + 2
         self.redraw()

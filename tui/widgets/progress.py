@@ -56,11 +56,6 @@ class TurnLog(Rows):
         if turn is None:
             return Text(f"No turn has run. {self._hint}", look.muted)
         if turn.error is None:
-            said = {"running": "Starting…", "cancelled": "Cancelled. Nothing was posted."}
-            return Text(said.get(turn.state, "Done."), look.muted)
-        raw = f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else ""
-        verdict = " This is no verdict, and cost no round." if turn.session_id else ""
-        title = f"✗ Failed ({turn.error.code}).{verdict}\n"
-        return Text.assemble(
-            (title, look.bad + look.bold), lines.prose(turn.error.message), lines.prose(raw, look.muted)
-        )
+            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), look.muted)
+        raw = lines.prose(f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else "", look.muted)
+        return Text.assemble((f"✗ {turn.ending}\n", look.bad + look.bold), lines.prose(turn.error.message), raw)

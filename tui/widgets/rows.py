@@ -4,7 +4,7 @@ An item may wrap to any number of lines, so a position is an item and a line of 
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
 
 from rich.segment import Segment
 from rich.style import Style
@@ -38,7 +38,7 @@ class Rows(Widget, can_focus=True):
         Binding("g,home", "edge(-1)", tooltip="To the top", show=False),
         Binding("G,end", "edge(1)", tooltip="To the bottom", show=False),
     ]
-    CURSOR: ClassVar[Literal["line", "item"] | None] = None
+    cursor_kind: Literal["line", "item"] | None = None
     app: "NegotiatorApp"
 
     class Moved(Message):
@@ -164,20 +164,24 @@ class Rows(Widget, can_focus=True):
         if y >= len(window):
             return Strip.blank(self.size.width, look.plain)
         position, content = window[y]
-        here = position[0] == self.cursor[0] if self.CURSOR == "item" else self.CURSOR and position == self.cursor
+        here = (
+            position[0] == self.cursor[0]
+            if self.cursor_kind == "item"
+            else self.cursor_kind and position == self.cursor
+        )
         pointer = Segment("▌", look.primary if self.has_focus else look.faint) if here else Segment(" ")
-        base = look.plain + (look.selected if here and self.CURSOR == "item" else None)
+        base = look.plain + (look.selected if here and self.cursor_kind == "item" else None)
         return Strip([pointer, *content, self._bar[y]], self._width + 2).apply_style(base)
 
     def on_resize(self) -> None:
         self._window = None
-        if self.CURSOR and self.touched:
+        if self.cursor_kind and self.touched:
             self._follow_cursor()
 
     def _follow_cursor(self) -> None:
         top, height = self.window[0][0] if self.window else (0, 0), self._height
-        margin = min(_MARGIN, (height - 1) // 2) if self.CURSOR == "line" else 0
-        last = self.cursor if self.CURSOR == "line" else self._step((self.cursor[0], 10**9), 0)
+        margin = min(_MARGIN, (height - 1) // 2) if self.cursor_kind == "line" else 0
+        last = self.cursor if self.cursor_kind == "line" else self._step((self.cursor[0], 10**9), 0)
         self.top = min(self._step(self.cursor, -margin), max(top, self._step(last, margin + 1 - height)))
         self._repaint()
 
@@ -196,16 +200,16 @@ class Rows(Widget, can_focus=True):
         if view and self.window:
             self.top = self._step(self.window[0][0], view)
             self._repaint()
-        if self.CURSOR:
-            self.cursor = (cursor[0], 0) if self.CURSOR == "item" else cursor
+        if self.cursor_kind:
+            self.cursor = (cursor[0], 0) if self.cursor_kind == "item" else cursor
             self._follow_cursor()
             if self.cursor[0] != before:
                 self.post_message(self.Moved(self))
         self.moved()
 
     def action_move(self, lines: int) -> None:
-        start = (self.cursor[0], 10**9 if lines > 0 else 0) if self.CURSOR == "item" else self.cursor
-        self._shift(0 if self.CURSOR else lines, self._step(start, lines))
+        start = (self.cursor[0], 10**9 if lines > 0 else 0) if self.cursor_kind == "item" else self.cursor
+        self._shift(0 if self.cursor_kind else lines, self._step(start, lines))
 
     def action_page(self, pages: float) -> None:
         self._scroll_by(int(pages * max(2, self._height - 1)))
@@ -222,10 +226,10 @@ class Rows(Widget, can_focus=True):
         self._shift(0, self.top)
 
     def _on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self._scroll_by(1 if self.CURSOR == "item" else 3)
+        self._scroll_by(1 if self.cursor_kind == "item" else 3)
 
     def _on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self._scroll_by(-1 if self.CURSOR == "item" else -3)
+        self._scroll_by(-1 if self.cursor_kind == "item" else -3)
 
     def on_click(self, event: events.Click) -> None:
         at = event.get_content_offset(self)
@@ -233,9 +237,9 @@ class Rows(Widget, can_focus=True):
             return
         if at.x == self.size.width - 1:
             self._jump((self.length * at.y // max(1, self._height - 1), 0))
-        elif self.CURSOR:
+        elif self.cursor_kind:
             index, offset = self.window[at.y][0]
-            self.cursor, self.touched = (index, offset if self.CURSOR == "line" else 0), True
+            self.cursor, self.touched = (index, offset if self.cursor_kind == "line" else 0), True
             self._repaint()
             self.moved()
             self.post_message(self.Moved(self, chosen=event.chain > 1))
@@ -245,7 +249,7 @@ class Listing(Rows):
     """Rows of which one is selected."""
 
     BINDINGS = [Binding("enter", "choose", tooltip="Go to the selected row", show=False)]
-    CURSOR = "item"
+    cursor_kind: Literal["item"] | None = "item"
 
     def action_choose(self) -> None:
         self.post_message(self.Moved(self, chosen=True))

@@ -1,14 +1,28 @@
-"""A box to write in."""
+"""Boxes to write in."""
 
 import re
 
 from textual.binding import Binding
 from textual.events import Paste
-from textual.widgets import TextArea
+from textual.widgets import Input, TextArea
 
 from ...core import limits
-from ...core.text import inert
+from ...core.text import inert, one_line
 from .. import editor
+
+_UNNAMED = ("slash", "plus")  # keys that Textual does not know to be text, and would give to the screen
+
+
+class Field(Input):
+    def __init__(self, hint: str, value: str = "", id: str | None = None) -> None:
+        super().__init__(one_line(value), hint, id=id, compact=True)
+        self.cursor_blink = False
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key in _UNNAMED or super().check_consume_key(key, character)
+
+    def on_paste(self, event: Paste) -> None:
+        event.text = one_line(" ".join(event.text.splitlines()))  # before Input keeps only its first line
 
 
 class Writing(TextArea):
@@ -27,6 +41,9 @@ class Writing(TextArea):
         with self.prevent(TextArea.Changed):
             self.text = inert(text)
         self.move_cursor(self.document.end)
+
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        return key in _UNNAMED or super().check_consume_key(key, character)
 
     def on_paste(self, event: Paste) -> None:
         event.text = inert(re.sub(r"\r\n?", "\n", event.text))  # before TextArea inserts it

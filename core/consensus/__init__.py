@@ -1,0 +1,1 @@
+"""Merging three competing plans into one, and publishing it."""

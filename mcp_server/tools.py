@@ -1,0 +1,189 @@
+"""The six tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
+
+import asyncio
+import os
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..core import api
+from ..core.errors import Refusal
+from ..core.negotiation.answer import NewFinding, Ruling
+from ..core.negotiation.session import Disposition, Kind, Mode, Response, Role, Status, Verdict
+from ..core.prompts import reviewer as prompts
+from ..core.text import clip
+from ..core.turns.material import hand_over
+from .hints import next_step
+
+Result = dict[str, Any]
+_LONGEST_WAIT = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
+_POLL_SECONDS = 0.1
+_HEARTBEAT_SECONDS = 10
+_LISTED = 20
+
+_Root = Annotated[str | None, Field(description="The repository's absolute path. Give it for a plan too.")]
+_Base = Annotated[
+    str | None, Field(description="Review what is new since the merge-base with this. Default: the default branch.")
+]
+
+
+class Artifact(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    repo_root: _Root = None
+    base_ref: _Base = None
+    plan_markdown: Annotated[str | None, Field(description="For kind plan: its whole text.")] = None
+
+
+def _author(ctx: Context[None, Any]) -> str:
+    client = ctx.session.client_params
+    name = client.client_info.name.lower() if client else ""
+    known = next((agent for agent in ("codex", "claude") if agent in name), None)
+    return known or ("claude" if os.environ.get("CLAUDECODE") else "agent")
+
+
+def _plan(text: str | None) -> str | None:
+    """As a file's text would be read."""
+    return text and text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _either(name: str, top: str | None, inner: str | None) -> str | None:
+    if top and inner and top != inner:
+        raise Refusal("bad_usage", f"{name} is given twice, with different values. Give it once.")
+    return top or inner or None
+
+
+class Tools:
+    def __init__(self, role: Role, folder: Path) -> None:
+        self._role, self._folder = role, folder
+        self._awaited: set[str] = set()  # turns that were still running when we last answered
+
+    def _result(self, view: api.View) -> Result:
+        return view.as_json() | {"next": next_step(view, self._role)}
+
+    def _require(self, role: Role) -> None:
+        if role != self._role:
+            message = f"This server speaks for the {self._role} alone, so it can't post as the {role}."
+            raise Refusal("wrong_role", f"{message} Post with role {self._role!r}, or wait for the {role}.")
+
+    def start_session(
+        self,
+        ctx: Context[None, Any],
+        kind: Kind,
+        opening_position: Annotated[
+            str, Field(description="Your case: the goal, and why each contestable choice is right. Or the question.")
+        ],
+        mode: Annotated[Mode, Field(description="advise gets one opinion; negotiate argues to a close.")] = "negotiate",
+        max_rounds: Annotated[int | None, Field(description="Rounds before a deadlock. Default: 4.")] = None,
+        artifact: Artifact | None = None,
+        repo_root: _Root = None,
+        base_ref: _Base = None,
+    ) -> Result:
+        """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
+
+        The reviewer reads the repository itself, uncommitted and untracked work included, so never paste a diff.
+        With no base_ref and no change, the whole tree is reviewed.
+        """
+        self._require("proposer")
+        artifact = artifact or Artifact()
+        folder = Path(_either("repo_root", repo_root, artifact.repo_root) or ".")
+        base, plan = _either("base_ref", base_ref, artifact.base_ref), _plan(artifact.plan_markdown)
+        if kind == "plan" and plan is None and mode == "advise":
+            plan = opening_position
+        if (kind == "plan") != bool(plan):
+            raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
+        found = api.preview(api.Scope(folder, base, plan=plan or None))
+        if base is None and not found.capture.whole:
+            found = api.preview(api.Scope(folder, extent="whole_tree"))
+        return self._result(api.start(found, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx)))
+
+    async def run_turn(
+        self,
+        ctx: Context[None, Any],
+        session_id: str,
+        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _LONGEST_WAIT,
+    ) -> Result:
+        """Start the reviewer's turn, or join the running one, and wait for it. A turn often takes several minutes.
+
+        If the result's turn.state is running, call again; the turn goes on whether or not you wait. Otherwise the
+        result is the session. A failed turn is no review, and costs no round.
+        """
+        deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
+        view = await asyncio.to_thread(api.find, session_id)
+        # A turn that ended between two calls is reported, not refused or quietly run again.
+        if not (view.turn and view.turn.id in self._awaited):
+            view = await asyncio.to_thread(api.run_turn, view.id)
+        view = await self._follow(ctx, view, deadline)
+        result = self._result(view)
+        return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result
+
+    async def _follow(self, ctx: Context[None, Any], view: api.View, deadline: float) -> api.View:
+        seen, sent, sent_at = None, 0, 0.0
+        while (turn := view.running) and time.monotonic() < deadline:
+            self._awaited.add(turn.id)
+            steps = await asyncio.to_thread(api.progress, turn.id)
+            news = clip(steps[-1].summary, 200) if steps else view.state
+            if news != seen or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
+                seen, sent, sent_at = news, sent + 1, time.monotonic()
+                await ctx.report_progress(sent, None, news)
+            await asyncio.sleep(_POLL_SECONDS)
+            view = await asyncio.to_thread(api.get, view.id)
+        self._awaited -= {turn.id for turn in view.turns}
+        self._awaited |= {view.running.id} if view.running else set()
+        return view
+
+    async def get_session(self, session_id: str) -> Result:
+        """Read a session: its status, messages, findings and flags. For a reviewer whose move it is, also its brief."""
+        view = await asyncio.to_thread(api.find, session_id)
+        result, session = self._result(view), view.session
+        if self._role == "reviewer" and session.status == Status.AWAITING_REVIEWER:
+            result["brief"] = prompts.prompt(session, await hand_over(session, self._folder / view.id))
+        return result
+
+    def post_message(
+        self,
+        ctx: Context[None, Any],
+        session_id: str,
+        role: Role,
+        body: Annotated[str, Field(description="Markdown. Your position in this round.")],
+        disposition: Annotated[
+            Disposition | None, Field(description="Proposer: your stance. It follows from responses, if given.")
+        ] = None,
+        responses: Annotated[
+            list[Response] | None, Field(description="Proposer: one for each open finding. A pushback needs a note.")
+        ] = None,
+        plan_markdown: Annotated[str | None, Field(description="Proposer: the whole revised plan.")] = None,
+        verdict: Annotated[Verdict | None, Field(description="Reviewer: required.")] = None,
+        findings: Annotated[list[NewFinding] | None, Field(description="Reviewer: new findings only.")] = None,
+        rulings: Annotated[list[Ruling] | None, Field(description="Reviewer: on earlier findings.")] = None,
+    ) -> Result:
+        """Say your side's piece, in this server's own role.
+
+        As proposer, make your fixes first: this takes a snapshot of the work tree, and a claimed fix with no change
+        is flagged. Then call run_turn. A post to an advised session turns it into a negotiation.
+        """
+        self._require(role)
+        view = api.find(session_id)
+        if any((verdict, findings, rulings) if role == "proposer" else (disposition, responses, plan_markdown)):
+            raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
+        if role == "reviewer":
+            if verdict is None:
+                raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
+            answer = api.Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
+            return self._result(api.post_answer(view.id, answer, _author(ctx)))
+        reply = api.Reply(body=body, disposition=disposition, responses=responses or [], author=_author(ctx))
+        cautions: list[str] = []
+        view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, warn=cautions.append)
+        return self._result(view) | {"cautions": cautions}
+
+    def close_session(self, session_id: str) -> Result:
+        """End a session for good, and cancel its running turn. Its record and outcome stay. An ended one needs no close."""
+        return self._result(api.close(api.find(session_id).id))
+
+    def list_sessions(self, repo_root: _Root = None) -> Result:
+        """List up to 20 of a repository's sessions, with those that await an answer first."""
+        views, total = api.listing(api.locate(Path(repo_root or ".")).root, _LISTED)
+        return {"sessions": [view.as_json() for view in views], "total": total}
