@@ -40,8 +40,9 @@ def load(*choices: AgentChoice) -> Settings:
     return Settings.model_validate(merged)
 
 
-def combine(earlier: AgentChoice, later: AgentChoice) -> AgentChoice:
-    merged = earlier.model_dump(exclude_none=True)
+def combine(earlier: AgentChoice, later: AgentChoice, agent: str) -> AgentChoice:
+    """`agent` is the one that the earlier choice led to."""
+    merged = earlier.model_dump(exclude_none=True) | ({"reviewer": agent} if later.reviewer else {})
     _lay(merged, later.model_dump(exclude_none=True))
     return AgentChoice.model_validate(merged)
 

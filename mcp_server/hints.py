@@ -26,5 +26,5 @@ def next_step(view: api.View, role: Role) -> str:
     if turn := view.setback:
         other = ", or give it to Claude with `--reviewer claude`" if turn.agent == "codex" else ""
         again = f"`negotiator turn {view.id}`{other}" if turn.role == "reviewer" else f"`negotiator auto {view.id}`"
-        return f"{turn.ending} Report that and its cause, invent no review, and don't retry unasked. The user can run {again}."
+        return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
     return _PROPOSER[status].format(id=view.id)

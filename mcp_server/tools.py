@@ -180,7 +180,7 @@ class Tools:
         return self._result(view) | {"cautions": cautions}
 
     def close_session(self, session_id: str) -> Result:
-        """End a session for good, and cancel its running turn. Its record and outcome stay. An ended one needs no close."""
+        """End a session for good, and cancel its running turn. Its record and outcome stay."""
         return self._result(api.close(api.find(session_id).id))
 
     def list_sessions(self, repo_root: _Root = None) -> Result:

@@ -29,7 +29,7 @@ def run_turn(session_id: str, choice: AgentChoice | None = None, auto: bool = Fa
             return _join(view.running, choice) if auto else view
         move = Move.PROPOSE if auto and seen.status != Status.AWAITING_REVIEWER else Move.RECAPTURE
         machine.require(seen, move)
-        seen.choice = settings.combine(seen.choice, choice or AgentChoice())
+        seen.choice = settings.combine(seen.choice, choice or AgentChoice(), seen.reviewer)
         turn = next_turn(seen, auto)
         taken = rounds.snapshot(seen, seen.round) if move == Move.RECAPTURE else None
         with db.writing() as store:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.model_server import ModelServer, answers, finding
+from tests.support.model_server import Gate, ModelServer, answers, finding
 
 PROJECT = Path(__file__).parents[2]
 AGENTS = PROJECT / "tests" / "agents" / "node_modules" / ".bin"
@@ -116,13 +117,20 @@ class World:
 
     def stand_in(self, name, script):
         """Replace an agent with a script, for a fault that the real one can't be made to show."""
-        (self.bin / name).unlink()
+        (self.bin / name).unlink(missing_ok=True)
         (self.bin / name).write_text(f"#!{sys.executable}\n{script}")
         (self.bin / name).chmod(0o755)
 
-    def spawn(self, *args, cwd=None, env=None, **options):
+    def faulty_codex(self, script):
+        """A stand-in that passes the checks before a turn, and then runs the script."""
+        checks = "if 'exec' not in sys.argv: print('[]'); sys.exit()"
+        self.stand_in("codex", f"import json, os, subprocess, sys, time\n{checks}\n{script}")
+
+    def spawn(self, *args, cwd=None, env=None, unprivileged=False, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [self.bin / "negotiator", *args]
+        if unprivileged and os.geteuid() == 0:  # root ignores file modes
+            command = [shutil.which("setpriv", path=os.defpath), "--bounding-set=-all", *command]
         return subprocess.Popen(command, cwd=cwd or self.repo, env=self.env | (env or {}), **pipes | options)
 
     def run(self, *args, stdin=b"", **options):
@@ -134,6 +142,13 @@ class World:
         result = self.run("review", "--json", *args)
         assert result.code in (10, 11), result
         return result.json
+
+    def held_turn(self, *args, then=None):
+        """A session whose turn is running, and the gate at which the model holds it."""
+        self.codex.script(gate := Gate(then or answers("approve")))
+        session = self.run("review", "--detach", "--json", *args).json
+        gate.wait()
+        return session, gate
 
     def processes(self):
         """Every living process that was started in this world."""

@@ -1,0 +1,93 @@
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.world import BUGGY, FIXED
+
+
+def passes(world, **options):
+    return api.check(world.repo, **options).passed
+
+
+def test_committing_keeps_the_pass_and_one_byte_or_a_new_file_ends_it(world):
+    world.write("new.py", "1\n")
+    assert world.run("check").code == 1
+    id = by_hand.agreed()
+    assert (passes(world), passes(world, staged=True), passes(world, commit="HEAD")) == (True, False, False)
+    world.commit()
+    assert (passes(world), passes(world, staged=True), passes(world, commit="HEAD")) == (True, True, True)
+    assert api.stale(api.get(id).session) == []
+
+    world.write("calc.py", BUGGY + " ")
+    world.write("more.py", "")
+    result = world.run("check")
+    assert result.code == 1 and "  calc.py\n  more.py" in result.out
+    assert api.stale(api.get(id).session) == ["calc.py", "more.py"] and passes(world, commit="feature")
+
+
+def test_an_edit_to_an_excluded_file_or_a_mode_ends_the_pass_too(world):
+    generated = world.write("gen.py", "1\n")
+    by_hand.agreed(scope=api.Scope(exclude=["gen.py"]))
+    generated.chmod(0o755)
+    assert api.check(world.repo).changed == ["gen.py"]
+
+
+def test_a_review_of_part_of_the_branch_does_not_pass(world):
+    world.write("new.py", "1\n")
+    by_hand.agreed(scope=api.Scope(extent="uncommitted"))
+    assert "only part of the change" in api.check(world.repo).message and passes(world, base_ref="HEAD")
+    by_hand.agreed(scope=api.Scope(extent="whole_tree"))
+    assert passes(world)
+
+
+def test_the_same_content_does_not_pass_once_it_undoes_work_of_the_base_branch(world):
+    by_hand.agreed()
+    world.git("switch", "-q", "main")
+    world.commit({"fix.py": "1\n"})
+    world.git("switch", "-q", "feature")
+    assert passes(world)
+    world.git("merge", "-q", "--strategy=ours", "--no-edit", "main")
+    assert not passes(world)
+
+
+def test_work_agreed_on_the_default_branch_passes_after_its_commit(world):
+    world.git("switch", "-q", "main")
+    world.write("calc.py", FIXED)
+    by_hand.agreed()
+    world.commit()
+    assert passes(world) and passes(world, commit="HEAD")
+
+
+def test_advice_a_plan_and_an_open_negotiation_never_pass(world):
+    by_hand.agreed(mode="advise")
+    by_hand.agreed(plan="A plan.")
+    by_hand.objected()
+    assert not passes(world)
+
+
+def test_a_deadlock_passes_only_while_every_ruling_is_for_the_proposer(world):
+    id = by_hand.objected(finding(), finding("Other", "nit"), max_rounds=1)
+    api.decide(id, "proposer", "Fine.", "F1")
+    assert not passes(world)
+    api.decide(id, "proposer", "Fine.", "F2")
+    assert passes(world) and api.get(id).session.status == "deadlocked"
+    api.decide(id, "reviewer", "On second thoughts.", "F1")
+    assert not passes(world)
+
+
+def test_an_agreement_holds_after_a_close_and_in_a_linked_work_tree_but_not_in_another_repository(world):
+    api.close(by_hand.agreed())
+    world.git("worktree", "add", "-q", "--detach", world.folder / "linked")
+    world.git("clone", "-q", ".", world.folder / "clone")
+    assert api.check(world.folder / "linked").passed and not api.check(world.folder / "clone").passed
+
+
+def test_as_a_pre_commit_hook_it_judges_what_git_is_about_to_commit(world):
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\nexec negotiator check --staged\n").chmod(0o755)
+    head = world.git("rev-parse", "HEAD")
+    by_hand.agreed()
+    world.write("calc.py", FIXED)
+    world.git("commit", "-qam", "Not agreed", check=False)
+    assert world.git("rev-parse", "HEAD") == head
+    by_hand.agreed()
+    world.git("commit", "-qam", "Agreed")
+    assert world.git("rev-parse", "HEAD~1") == head
