@@ -81,6 +81,7 @@ class Point:
     resolved: str
     on_pushback: str
     yields: bool = False
+    stakes: str = ""  # for the summary, while it blocks
 
 
 POINTS = {
@@ -98,6 +99,7 @@ POINTS = {
         fix="return send(timeout=deadline - time.monotonic())",
         resolved="Each attempt now gets only the time that is left.",
         on_pushback="The README in this same change promises the bound, and a 19 s call breaks it.",
+        stakes="Callers set `timeout` to keep their own deadlines.",
     ),
     "F2": Point(
         NewFinding(
@@ -114,6 +116,8 @@ POINTS = {
         resolved="Only GET is retried now, so a charge is sent once.",
         on_pushback="Nothing in this repository shows that the shop drops repeats, and the request carries no key "
         "by which it could tell a retry from a second purchase.",
+        stakes="A failed charge is an error that the caller sees, and a double one is a refund that nobody knows "
+        "is owed. Retry only GET, or show me where the shop promises to drop repeats.",
     ),
     "F3": Point(
         NewFinding(

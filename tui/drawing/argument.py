@@ -28,6 +28,7 @@ def verbatim(text: str, look: Look) -> Text:
     shown = prose(text)
     shown.highlight_regex(r"\*\*[^*\n]+\*\*|(?m:^F\d+ (fixed|pushback)\b)", look.bold)
     shown.highlight_regex(r"`[^`\n]+`", look.warning)
+    shown.highlight_regex(r"\*\*|`", look.faint)
     return shown
 
 
@@ -133,11 +134,13 @@ def message(session: Session, it: Message, width: int, look: Look) -> list[Strip
     rows = wrapped(line((wording.byline(it), style + look.bold), (f" · {facts}" if facts else "", look.muted)), inner)
     if it.role == "proposer":
         rows += wrapped(line((wording.edits(session.snapshots[it.round - 1]), look.muted)), inner)
-    rows += written(it.body, inner, look) if it.body.strip() else []
-    for finding in session.findings:
-        for entry in (entry for entry in finding.history if (entry.round, entry.role) == (it.round, it.role)):
-            note = finding.title if entry.action == "raised" else entry.note
-            rows += _said(f"{finding.id} {entry.action}", style, note, inner, look)
+    steps = [
+        (f, entry) for f in session.findings for entry in f.history if (entry.round, entry.role) == (it.round, it.role)
+    ]
+    rows += [*written(it.body, inner, look), *[lines.BLANK] * bool(steps)] if it.body.strip() else []
+    for finding, entry in steps:
+        note = finding.title if entry.action == "raised" else entry.note
+        rows += _said(f"{finding.id} {entry.action}", style, note, inner, look)
     if it is next(last for last in reversed(session.messages) if last.round == it.round):
         for flag in (flag for flag in session.flags if flag.round == it.round):
             rows += wrapped(prose(f"! {flag.message}", look.warning), inner)

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 Ranges = list[tuple[int, int]]
-_WORD = re.compile(r"\w+|.")
+_WORD = re.compile(r"^\s+|\w+|.")
 _ALIKE = 0.5
 _AHEAD = 4  # added lines that are tried for each removed one
 _LONGEST = 500
@@ -33,5 +33,8 @@ def _compare(old: str, new: str) -> tuple[Ranges, Ranges] | None:
     if shared < _ALIKE * len("".join((old + new).split())):
         return None
     edits = [code for code in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if code[0] != "equal"]
+    edits = [
+        code for code in edits if "".join(a[code[1] : code[2]] + b[code[3] : code[4]]).strip() or code[1]
+    ]  # not indents
     at_a, at_b = (list(accumulate(map(len, words), initial=0)) for words in (a, b))
     return [(at_a[i], at_a[j]) for _, i, j, _, _ in edits], [(at_b[i], at_b[j]) for _, _, _, i, j in edits]

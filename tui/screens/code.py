@@ -87,8 +87,9 @@ class CodePage(SessionPage):
 
     def action_finding(self, step: int) -> None:
         if listed := self.findings.findings:
-            # The first press goes to the selected finding, if the person has not been there yet.
-            self.select(listed[(self.findings.cursor[0] + step * self.findings.touched) % len(listed)])
+            at = self.findings.cursor[0]
+            # The first press goes to the selected finding, unless the cursor is on it or just past it.
+            self.select(listed[(at + step * self.diff.has_reached(listed[at], step)) % len(listed)])
             self._jumped()
 
     def action_hunk(self, step: int) -> None:

@@ -59,6 +59,12 @@ class Deadlock(SessionPage):
     def on_mount(self) -> None:
         self.show_pane(self._dispute)
 
+    def on_resize(self) -> None:
+        """Both positions get the height that the longer one needs, up to half of the screen."""
+        width, look = self.app.size.width // 2 - 4, self.app.look
+        needed = (len(self._position(wording.position(it)[:5000], width, look)) for it in self.session.final_positions)
+        self.query_one("#positions").styles.height = max(needed) + 2
+
     def on_screen_resume(self) -> None:
         self._leave_if_over()
 

@@ -19,9 +19,9 @@ from .base import Page, key
 
 class SessionPage(Page):
     BINDINGS = [
-        key("y", "copy_finding", "", "Copy the selected finding"),
+        key("y", "copy_finding", "copy", "Copy the selected finding"),
         key("Y", "copy_review", "", "Copy the whole review"),
-        key("x", "export", "", "Export the review to a file"),
+        key("x", "export", "export", "Export the review to a file"),
     ]
 
     def __init__(self, view: api.View) -> None:

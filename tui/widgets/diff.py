@@ -108,6 +108,11 @@ class Diff(Rows):
             index = self.items.index_of_finding(finding.id) or 0
         self.go(index, above=max(2, min(self._height // 2, self._height - len(self._lines(index)))))
 
+    def has_reached(self, finding: Finding, step: int) -> bool:
+        index = self.items.index_of_finding(finding.id)
+        in_view = any(shown == index for (shown, _), _ in self.window)
+        return index is not None and in_view and (self.cursor[0] - index) * step >= 0
+
     def next_file(self, step: int) -> None:
         if self.items.length:
             number = self.items.section_number(self.cursor[0])

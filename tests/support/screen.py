@@ -1,0 +1,59 @@
+"""Driving the dashboard in this process."""
+
+import time
+from contextlib import asynccontextmanager
+
+from review_negotiator.core import api
+from review_negotiator.tui.app import NegotiatorApp
+
+WIDE, NARROW = (160, 45), (80, 24)
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def rows(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.rows)
+
+    def pane(self, id):
+        return self.app.screen.query_one(f"#{id}")
+
+    def under_cursor(self):
+        diff = self.pane("diff")
+        return next(strip.text for position, strip in diff.window if position == diff.cursor)
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.text
+            await self.pilot.pause(0.02)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def send(self):
+        await self.press("ctrl+s")
+        await self.sees("Send (enter)")
+        await self.press("enter")
+
+
+@asynccontextmanager
+async def dashboard(subject=None, size=WIDE):
+    app = NegotiatorApp(api.get(subject) if isinstance(subject, str) else subject)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        driver = Driver(pilot)
+        await driver.until(lambda: app.look.detailed)
+        await pilot.pause()
+        yield driver

@@ -1,0 +1,38 @@
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.screen import NARROW, dashboard
+
+
+async def test_it_opens_on_both_positions_word_for_word_at_equal_width_above_each_rounds_words(world):
+    async with dashboard(id := by_hand.objected(max_rounds=2)) as screen:
+        by_hand.reply(id, "Keep `__init__` *as* <is>.", pushback={"F1": "Callers check."})
+        by_hand.review(id, summary="# No.", findings=[finding("Late")], rulings={"F1": "upheld"})
+        await screen.sees("Keep `__init__` *as* <is>.", "# No.", "▶   2      return a / b", "It fails when b is 0.")
+        assert any("Callers check." in row and "F1 is upheld." in row for row in screen.rows)
+        assert screen.pane("proposer").size == screen.pane("reviewer").size
+        await screen.press("}")
+        await screen.sees("Late", "Not yet answered.")
+
+
+async def test_a_person_rules_on_one_or_all_with_a_reason_and_can_change_that(world):
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
+    transcript = api.get(id).session.messages
+    async with dashboard(id, NARROW) as screen:
+        await screen.sees("final position")
+        await screen.press("1", "enter", *"Fine.", "enter")
+        await screen.sees("1 ruled on", "F2 major")
+        await screen.press("4", *"No.", "enter")
+        await screen.sees("A person ruled for the reviewer: No.")
+    session = api.get(id).session
+    rulings = [(it.finding, it.winner, it.reason) for it in session.decisions]
+    assert rulings == [("F1", "proposer", "Fine."), ("F1", "reviewer", "No."), ("F2", "reviewer", "No.")]
+    assert (session.status, session.messages) == ("deadlocked", transcript)
+
+
+async def test_another_round_goes_back_to_the_review(world):
+    async with dashboard(id := by_hand.objected(max_rounds=1)) as screen:
+        await screen.sees("final position")
+        await screen.press("E")
+        await screen.sees("round 1/2  your move", "Scratchpad")
+    assert api.get(id).session.status == "awaiting_proposer"

@@ -1,0 +1,58 @@
+"""Pictures that hold the layout. After a wanted change: make test ARGS='tests/tui/test_layout.py --snapshot-update'"""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from review_negotiator.core import api, opening, rounds
+from review_negotiator.core.demo import story, tour
+from review_negotiator.core.store import sessions
+from review_negotiator.tui.app import NegotiatorApp
+from tests.support import by_hand
+from tests.support.screen import NARROW, WIDE, Driver
+
+
+@pytest.fixture
+def argued(empty_world, monkeypatch):
+    """The demo's change after two rounds, at a fixed time and under a fixed id."""
+    monkeypatch.setattr(sessions, "new_id", lambda: "k3f9x2")
+    for module in (opening, rounds):
+        monkeypatch.setattr(module, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
+    tour.make_repository(empty_world.repo)
+    id = by_hand.start(story.OPENING, max_rounds=3)
+    by_hand.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
+    tour.make_fixes(api.get(id), tour.REPLIES[0].responses)
+    api.reply(id, tour.REPLIES[0])
+    by_hand.review(id, rulings={"F1": "resolved", "F2": "upheld", "F3": "withdrawn"}, author="scripted")
+    return id
+
+
+def pressing(*keys):
+    async def run(pilot):
+        screen = Driver(pilot)
+        await screen.until(lambda: pilot.app.look.detailed)
+        for key in keys:
+            await screen.press(key)
+            await pilot.pause()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("size", "keys"),
+    [(WIDE, "}"), (NARROW, "}"), (WIDE, "td"), (NARROW, ["tab"]), (WIDE, "pNo"), (NARROW, "pNo"), (NARROW, "?")],
+    ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help"],
+)
+def test_review(argued, snap_compare, size, keys):
+    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing(*keys))
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
+def test_deadlock(argued, snap_compare, size):
+    by_hand.reply(argued, "I stand by it.", pushback={"F2": "Their support told us so."})
+    by_hand.review(argued, rulings={"F2": "upheld"}, author="scripted")
+    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing("g"))
+
+
+def test_home(argued, snap_compare):
+    assert snap_compare(NegotiatorApp(), terminal_size=NARROW, run_before=pressing())

@@ -1,0 +1,92 @@
+"""The installed command, in a real pseudo-terminal."""
+
+import re
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import Gate, answers, finding
+from tests.support.terminal import Terminal
+from tests.support.world import FIXED, until
+
+
+def terminal(world, *arguments, size=(160, 45), **env):
+    return Terminal(["negotiator", *arguments], world.env | env, world.repo, size)
+
+
+def test_a_whole_negotiation_with_a_fix_made_in_the_editor(world):
+    world.stand_in("edit", f"import sys\nassert sys.argv[1] == '+2'\nopen(sys.argv[2], 'w').write({FIXED!r})")
+    world.codex.script(answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "resolved"}))
+    with terminal(world, "review", size=(80, 24), EDITOR="edit") as screen:
+        screen.sees("quote verified")
+        screen.send("e")
+        screen.until(lambda: screen.output.count(b"\x1b[?1049h") == 2)
+        screen.sees("f fixed")
+        screen.send("f\x13")
+        screen.sees("calc.py  +2 −0")
+        screen.send("\r")
+        screen.sees("Agreed after 2 rounds")
+        screen.send("q")
+        assert screen.exit_code() == 0 and b"\x07" in screen.output
+    assert world.run("check").code == 0
+
+
+def test_quitting_leaves_the_turn_running_and_says_how_to_come_back(world):
+    world.codex.script(Gate())
+    with terminal(world, "review") as screen:
+        screen.sees("Codex is reviewing")
+        screen.send("q")
+        screen.exit_code()
+    view = api.find(None)
+    assert view.running and f"negotiator open {view.id}".encode() in screen.output
+
+
+@pytest.mark.parametrize("ending", ["quit", "hang up", "kill"])
+def test_half_a_reply_is_there_on_reopening(world, ending):
+    by_hand.objected()
+    with terminal(world, "open") as screen:
+        screen.sees("push back")
+        screen.send("pCallers check/quit")
+        screen.sees("Your draft: Callers check/quit")
+        {"quit": lambda: screen.send("\x03"), "hang up": screen.hang_up, "kill": screen.process.kill}[ending]()
+        until(lambda: (ending == "quit" and screen.read(0)) or screen.process.poll() is not None)
+    with terminal(world, "open") as screen:
+        screen.sees("Your draft: Callers check/quit")
+
+
+def test_under_no_color_there_is_none_and_the_marks_still_tell(world):
+    by_hand.objected()
+    with terminal(world, "open", NO_COLOR="1") as screen:
+        screen.sees("2 +     return a / b")
+        screen.sees("┏━ Diff")
+    colours = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", screen.output)
+    assert all(len(set(colour)) == 1 for colour in colours)
+
+
+def test_a_huge_change_opens_and_responds(world):
+    for number in range(2000):
+        world.write(f"many/{number}.txt", f"{number}\n")
+    world.write("z.py", "".join(f"line_{number} = 'of a very long file'\n" for number in range(700_000)))
+    by_hand.start()
+    with terminal(world, "open") as screen:
+        screen.sees("2,002 files")
+        screen.send("G")
+        screen.sees("700000 + line_699999")
+
+
+def test_the_demo_plays_in_the_dashboard_says_that_it_is_scripted_and_leaves_nothing(world):
+    with terminal(world, "demo") as screen:
+        screen.sees("QUOTE NOT FOUND")
+        screen.send("ff")
+        screen.sees("2 of 4 answered")
+        screen.send("\x13")
+        screen.sees("to Scripted reviewer?")
+        screen.send("\r")
+        screen.sees("Agreed after 2 rounds")
+        screen.send("c")
+        screen.sees("plan ready")
+        screen.send("q")
+        assert screen.exit_code() == 0
+    assert not world.state.exists() and not list((world.folder / "tmp").iterdir())
+    assert world.codex.requests == world.claude.requests == []
