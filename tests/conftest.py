@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from unittest import mock
 
@@ -9,6 +10,7 @@ from tests.support.world import World
 
 IN_CI = bool(os.environ.get("CI"))
 os.environ.pop("NO_COLOR", None)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would our children
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -18,7 +20,8 @@ def empty_world(tmp_path, monkeypatch):
     """A world whose repository folder is empty. This process lives in it too, so tests can call `api`."""
     world = World(tmp_path)
     monkeypatch.chdir(world.repo)
-    with mock.patch.dict(os.environ, world.env, clear=True):
+    plugins = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
+    with mock.patch.dict(os.environ, world.env | plugins, clear=True):
         time.tzset()
         yield world
     world.end()

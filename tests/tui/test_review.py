@@ -82,7 +82,7 @@ async def test_renames_binaries_modes_and_skipped_files_are_named_and_a_long_lin
 async def test_changed_words_and_syntax_are_styled(world):
     three_hunks(world)
     async with dashboard(by_hand.start()) as screen:
-        segments = [segment for _, strip in screen.pane("diff").window for segment in strip]
+        segments = [segment for _, strip in screen.pane("diff").window for segment in strip if segment.style]
         look = screen.app.look
         assert [it.text for it in segments if it.style.bgcolor == look.words["+"].bgcolor] == ["TEN", "HUNDRED", "ten"]
         assert {it.style.color for it in segments if it.text == "return"} == {look.secondary.color}

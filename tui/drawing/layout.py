@@ -119,9 +119,9 @@ class Layout:
             return found
         was = item.section.file
         section = next((it for it in self.sections if it.file and was and it.file.path == was.path), None)
-        if section is None or section.file is None:
+        if section is None or section.file is None or was is None:
             return 0
-        same = section.file == was or item.row < 0
+        same = section.file._replace(id=0) == was._replace(id=0) or item.row < 0
         return self.index_of_row(section, item.row if same else self.patch(section.file).find(old.line(item))[0])
 
     def seek(self, start: int, step: int, wanted: Callable[[str], object], wrap: bool) -> int | None:

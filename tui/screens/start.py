@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Input, Label, RadioButton, RadioSet
+from textual.strip import Strip
+from textual.widgets import Input, Label
 
 from ...core import api
 from ...core.consensus import runs, task
@@ -19,6 +19,7 @@ from ..drawing import lines
 from ..drawing.look import Look
 from ..widgets import diff
 from ..widgets.bars import Bar, Keys
+from ..widgets.rows import Listing, Rows
 from ..widgets.texts import Sheet
 from ..widgets.writing import Field
 from .base import Page, key
@@ -89,23 +90,34 @@ def _describe(found: Scoped, look: Look) -> list[Text]:
     return rows + ([Text(f"… and {len(files) - _LISTED:,} more")] if len(files) > _LISTED else [])
 
 
+class Kinds(Listing):
+    @property
+    def length(self) -> int:
+        return len(_KINDS)
+
+    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
+        return [lines.strip(Text(f" {list(_KINDS.values())[index][0]}"))]
+
+
 class Start(Page):
     BINDINGS = [key("ctrl+s", "begin", "start", "Start it")]
 
     def __init__(self, kind: str) -> None:
         super().__init__()
-        self._kind = kind
+        self._kinds = Kinds("kinds", "What to start")
+        self._kinds.cursor = list(_KINDS).index(kind), 0
         self._fields = {name: Field(hint, id=f"field-{name}") for name, hint in _FIELDS.items()}
         self._preview = Sheet("preview", "What it would cover")
 
     def compose(self) -> ComposeResult:
         yield Bar(
             "status",
-            lambda _, look: lines.line(("Start", look.bold), ("  ↑ ↓ choose · tab next · enter start", look.muted)),
+            lambda _, look: lines.line(
+                ("Start", look.bold), ("  ↑ ↓ choose · tab next field · enter in a field starts", look.muted)
+            ),
         )
+        yield self._kinds
         with Vertical(id="form"):
-            buttons = (RadioButton(title, kind == self._kind, name=kind) for kind, (title, _) in _KINDS.items())
-            yield Kinds(*buttons, compact=True)
             for name, field in self._fields.items():
                 yield Horizontal(Label(name.capitalize()), field, id=f"row-{name}", classes="field")
         yield self._preview
@@ -113,6 +125,10 @@ class Start(Page):
 
     def on_mount(self) -> None:
         self._adapt()
+
+    @property
+    def _kind(self) -> str:
+        return list(_KINDS)[self._kinds.cursor[0]]
 
     @property
     def _typed(self) -> dict[str, str]:
@@ -123,9 +139,10 @@ class Start(Page):
             self.query_one(f"#row-{name}").display = name in self._typed
         self.run_worker(self._look_ahead(), group="preview", exclusive=True)
 
-    def on_radio_set_changed(self, event: RadioSet.Changed) -> None:
-        self._kind = event.pressed.name or self._kind
+    def on_rows_moved(self, event: Rows.Moved) -> None:
         self._adapt()
+        if event.chosen:
+            self.focus_next()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input not in (self._fields["message"], self._fields["focus"]):
@@ -146,19 +163,3 @@ class Start(Page):
     def action_begin(self) -> None:
         kind, typed = self._kind, self._typed
         self.in_background(lambda: _begin(kind, typed), lambda it: self.app.switch_screen(self.app.screen_for(it)))
-
-
-class Kinds(RadioSet):
-    """Arrows choose at once, and Enter starts."""
-
-    BINDINGS = [Binding("enter", "screen.begin", show=False)]
-
-    def action_next_button(self) -> None:
-        self._choose(1)
-
-    def action_previous_button(self) -> None:
-        self._choose(-1)
-
-    def _choose(self, step: int) -> None:
-        buttons = self.query(RadioButton)
-        buttons[(self.pressed_index + step) % len(buttons)].value = True

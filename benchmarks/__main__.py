@@ -1,0 +1,186 @@
+"""`make bench`, or `make bench ARGS='paint scroll'`. tig and lazygit join in if they are on PATH."""
+
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from benchmarks import repositories, timing
+from benchmarks.repositories import MARKER, SIZES
+from review_negotiator.core import api
+from review_negotiator.core.store import db, sessions
+from tests.support import by_hand
+from tests.support.model_server import answers, finding
+from tests.support.terminal import Terminal
+from tests.support.world import World
+
+ROUNDS = 11
+EMPTY_APP = f"""
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("{MARKER}")
+Empty().run()
+"""
+LAZYGIT = "disableStartupPopups: true\ngui:\n  scrollHeight: 1\ngit:\n  autoFetch: false\n  autoRefresh: false\nupdate:\n  method: never\n"
+PEERS = {"tig": ["sh", "-c", "git diff | tig"], "lazygit": ["lazygit"]}
+PROSE = (
+    "The retry in `send()` drops the **deadline**, so a slow call can outlast its budget.\n\n- one case\n- another\n\n"
+)
+
+
+def row(name, value, unit, ratio=None, of=""):
+    print(f"{name:<48}{value:>9,.1f} {unit:<3}" + (f"{ratio:>7.2f}x {of}" if ratio else ""), flush=True)
+
+
+class Bench:
+    def __init__(self, world, peers):
+        self.world, self.peers = world, peers
+        self.repos = {name: repositories.make(world, name, *size) for name, size in SIZES.items()}
+        self.ids = {name: by_hand.start("Please review.", scope=api.Scope(repo)) for name, repo in self.repos.items()}
+
+    def _paint(self, command, size, marker=MARKER):
+        return partial(timing.first_paint, command, self.world.env, self.repos[size], marker)
+
+    def _open(self, id):
+        return Terminal(["negotiator", "open", id], self.world.env, self.repos["S"], timing.SIZE)
+
+    def _long_session(self):
+        id = by_hand.start(PROSE * 40, scope=api.Scope(self.repos["S"]), max_rounds=5)
+        for round in range(4):
+            if round:
+                by_hand.reply(id, PROSE * 40, pushback={f"F{n + 1}": PROSE for n in range(10 * round)})
+            found = [
+                finding(f"Fault {round}.{n}", file=f"src/pkg00/mod000{n}.py", line=20 + round, body=PROSE * 3)
+                for n in range(10)
+            ]
+            by_hand.review(id, summary=PROSE * 40, findings=found)
+        return id
+
+    def paint(self):
+        probes = {"empty app": self._paint([sys.executable, "-c", EMPTY_APP], "S")}
+        for size, id in self.ids.items():
+            probes[f"negotiator {size}"] = self._paint(["negotiator", "open", id], size)
+            probes |= {f"{peer} {size}": self._paint(PEERS[peer], size) for peer in self.peers}
+        probes["long session"] = self._paint(["negotiator", "open", self._long_session()], "S")
+        took = timing.interleaved(ROUNDS, probes)
+        for name, value in took.items():
+            row(f"first paint: {name}", value, "ms", value / took["empty app"], "the empty app")
+        for name in ("negotiator L", "long session"):
+            row(f"first paint: {name}", took[name], "ms", took[name] / took["negotiator S"], "S")
+
+    def scroll(self):
+        with ExitStack() as stack:
+            ours = stack.enter_context(self._open(self.ids["L"]))
+            viewers, keys = {"negotiator": ours}, {"negotiator": "j", "tig": "j", "lazygit": "J"}
+            for peer in self.peers:
+                viewers[peer] = stack.enter_context(Terminal(PEERS[peer], self.world.env, self.repos["L"], timing.SIZE))
+            for name, viewer in viewers.items():
+                timing.arrival(viewer, MARKER)
+                timing.settle(viewer, 1)
+                viewer.send(keys[name] * 50)  # so that the cursor is at the edge, and each press scrolls
+                timing.settle(viewer, 1)
+            probes = {f"a line: {name}": partial(timing.key, viewer, keys[name]) for name, viewer in viewers.items()}
+            took = timing.interleaved(60, probes | {"a page: negotiator": partial(timing.key, ours, "\x1b[6~")})
+            line = took["a line: negotiator"]
+            for name in probes:
+                row(
+                    name,
+                    took[name],
+                    "ms",
+                    self.peers.count("lazygit") and took[name] / took["a line: lazygit"],
+                    "lazygit",
+                )
+            row("a page: negotiator", took["a page: negotiator"], "ms", took["a page: negotiator"] / line, "a line")
+            for name in set(viewers) - {"tig"}:
+                row(f"memory at L, after that: {name}", timing.memory(viewers[name]), "MB")
+            row("CPU while idle", timing.idle_cpu(ours, 20), "%")
+
+    def live(self):
+        id, delays = by_hand.objected(scope=api.Scope(self.repos["S"]), max_rounds=50), []
+        with self._open(id) as screen:
+            for number in range(20):
+                timing.settle(screen, 1 if number == 0 else 0.3)
+                by_hand.reply(id, f"LIVE{number}X", disposition="pushback")
+                posted = time.perf_counter()
+                delays.append((timing.arrival(screen, f"LIVE{number}X") - posted) * 1000)
+                by_hand.review(id, rulings={"F1": "upheld"})
+        row("another process's message on screen: median", statistics.median(delays), "ms")
+        row("another process's message on screen: worst", max(delays), "ms")
+
+    def turn(self):
+        self.world.codex.otherwise = answers("approve")
+        run = partial(timing.run, env=self.world.env, cwd=self.repos["S"])
+        bare = partial(run, ["codex", "exec", "--json", "-s", "read-only", "--ephemeral", "-"], stdin=b"Review.")
+        took = timing.interleaved(ROUNDS, {"bare": bare, "ours": partial(run, ["negotiator", "review", "--no-tui"])})
+        row("a bare codex exec turn", took["bare"][0], "ms")
+        row("review --no-tui, S", took["ours"][0], "ms", took["ours"][0] / took["bare"][0], "bare")
+
+    def scale(self):
+        world = self.world
+        world.codex.otherwise = answers("approve")
+        run = partial(timing.run, env=world.env, cwd=self.repos["S"])
+
+        def plan(times):
+            (path := world.folder / f"plan{times}.md").write_text(PROSE * 400 * times)
+            return partial(run, ["negotiator", "review", "--plan", path])
+
+        def findings(times):
+            found = [
+                finding(str(n), "nit", "src/pkg00/mod0000.py", quote=MARKER, body=PROSE * 5) for n in range(20 * times)
+            ]
+            world.codex.script(answers("approve", PROSE * 80 * times, found))
+            return run(["negotiator", "review"])
+
+        pairs = {
+            "review M, then L": [partial(run, ["negotiator", "review"], cwd=self.repos[size]) for size in "ML"],
+            "a plan of 43 KB, then 430": [plan(1), plan(10)],
+            "20 findings, then 200": [partial(findings, 1), partial(findings, 10)],
+        }
+        for name, pair in pairs.items():
+            usual, tenfold = timing.interleaved(5, dict(enumerate(pair))).values()
+            row(f"{name}: time", tenfold[0], "ms", tenfold[0] / usual[0], "for 10x the work")
+            row(f"{name}: memory", tenfold[1], "MB", tenfold[1] / usual[1], "for 10x the work")
+
+    def sessions(self):
+        model = api.get(by_hand.objected(scope=api.Scope(self.repos["S"]))).session
+        probes = {}
+        for total in (50, 5000):
+            env = self.world.env | {"NEGOTIATOR_HOME": str(self.world.folder / f"state{total}")}
+            os.environ.update(env)
+            with db.writing() as store:
+                for number in range(total):
+                    sessions.save(store, model.model_copy(update={"session_id": f"{number:06}"}))
+            probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])[0]
+            probes["Home", total] = partial(timing.first_paint, ["negotiator"], env, self.repos["S"], "your move")
+        os.environ.update(self.world.env)
+        took = timing.interleaved(ROUNDS, probes)
+        for name in ("list", "Home"):
+            row(f"{name}, with 5,000 sessions", took[name, 5000], "ms", took[name, 5000] / took[name, 50], "with 50")
+
+
+def main(parts):
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        peers = {peer: path for peer in PEERS if (path := shutil.which(peer))}
+        for peer, path in peers.items():
+            (world.bin / peer).symlink_to(path)
+        (world.home / ".config/lazygit").mkdir(parents=True)
+        (world.home / ".config/lazygit/config.yml").write_text(LAZYGIT)
+        os.environ.clear()
+        os.environ.update(world.env)
+        try:
+            bench = Bench(world, list(peers))
+            for part in parts:
+                getattr(bench, part)()
+        finally:
+            world.end()
+
+
+main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "scale", "sessions"])

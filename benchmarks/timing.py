@@ -1,0 +1,78 @@
+"""Clocks on a program in a pseudo-terminal. Output is timed as it arrives, and never emulated."""
+
+import os
+import statistics
+import subprocess
+import time
+
+import psutil
+
+from tests.support.terminal import Terminal
+
+SIZE = (160, 48)
+_QUIET_SECONDS = 0.08
+
+
+def arrival(terminal, marker, after=0):
+    """The moment at which a marker was written."""
+    terminal.until(lambda: marker.encode() in terminal.output[after:])
+    return terminal.heard
+
+
+def first_paint(command, env, cwd, marker):
+    with Terminal(command, env, cwd, SIZE) as terminal:
+        return (arrival(terminal, marker) - terminal.started) * 1000
+
+
+def settle(terminal, seconds=_QUIET_SECONDS):
+    while terminal.read(seconds):
+        pass
+
+
+def key(terminal, keys):
+    """From a key press to the end of the output that it causes."""
+    settle(terminal)
+    terminal.output, pressed = b"", time.perf_counter()
+    terminal.send(keys)
+    terminal.until(lambda: terminal.output)
+    settle(terminal)
+    return (terminal.heard - pressed) * 1000
+
+
+def memory(terminal):
+    return psutil.Process(terminal.process.pid).memory_info().rss / 2**20
+
+
+def idle_cpu(terminal, seconds):
+    process = psutil.Process(terminal.process.pid)
+    before, until = sum(process.cpu_times()[:4]), time.perf_counter() + seconds
+    while time.perf_counter() < until:
+        terminal.read(0.2)
+    return (sum(process.cpu_times()[:4]) - before) / seconds * 100
+
+
+def run(command, env, cwd, stdin=b""):
+    """Milliseconds to its end, and its peak memory in MB."""
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command, env=env, cwd=cwd, stdin=subprocess.PIPE, **quiet)
+    process.stdin.write(stdin)
+    process.stdin.close()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, command
+    return (time.perf_counter() - started) * 1000, usage.ru_maxrss / (2**20 if psutil.MACOS else 2**10)
+
+
+def interleaved(rounds, probes):
+    """Each probe's median. They take turns, so that noise falls on all alike, and a first round warms up."""
+    samples = [{name: probe() for name, probe in probes.items()} for _ in range(rounds + 1)][1:]
+    return {name: _median([sample[name] for sample in samples]) for name in probes}
+
+
+def _median(values):
+    return (
+        tuple(map(statistics.median, zip(*values, strict=True)))
+        if isinstance(values[0], tuple)
+        else statistics.median(values)
+    )

@@ -1,0 +1,225 @@
+"""Kill our processes at random moments while writers race, and check after each kill that nothing was harmed.
+
+The seed fixes the victims and the delays. Where in its work a delay finds a victim also depends on the machine.
+
+    make soak ARGS='--kills 1000 --seed 1'
+"""
+
+import argparse
+import json
+import os
+import random
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import psutil
+
+from review_negotiator.core import api
+from review_negotiator.core.store import db
+from tests.support import by_hand
+from tests.support.model_server import answers, finding, shell
+from tests.support.terminal import Terminal
+from tests.support.world import World, fingerprint, until
+
+VICTIMS = ("cli", "worker", "agent", "mcp", "dashboard")
+_ROUNDS = 20
+_RIVALS = 2
+
+
+class Soak:
+    def __init__(self, world, seed):
+        self.world, self.random, self.tally = world, random.Random(seed), Counter()
+        self.tokens = (f"note{number}x" for number in count())
+        self.acknowledged = {}  # each message that a front end said it had taken, with its session
+        self.id = None
+        world.write("untracked.py", "1\n")
+        self.repository = fingerprint(world.repo)
+        world.codex.otherwise = self._model
+
+    @staticmethod
+    def _model(request):
+        has_read = any(item.get("type") == "function_call_output" for item in request.body["input"])
+        return answers("request_changes", findings=[finding()]) if has_read else shell("cat calc.py")
+
+    def kill_one(self, victim):
+        """Whether the kill found its victim alive."""
+        if self.id is None or api.get(self.id).session.round >= _ROUNDS - 3:
+            self.id = by_hand.objected(max_rounds=_ROUNDS)
+        over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 4)
+        with ThreadPoolExecutor() as pool:
+            writers = [pool.submit(self._write_elsewhere, over, next(self.tokens)) for _ in range(_RIVALS)]
+            writers.append(pool.submit(self._compete, over, rival, next(self.tokens)))
+            try:
+                killed = getattr(self, f"_{victim}")(next(self.tokens), moment)
+            finally:
+                over.set()
+            for writer in writers:
+                writer.result()
+        self._check()
+        self.tally[victim] += killed
+        return killed
+
+    def _post(self, id, token):
+        by_hand.reply(id, token, disposition="pushback")
+        self.acknowledged[token] = id
+
+    def _write_elsewhere(self, over, prefix):
+        id = by_hand.objected(finding(file=None), plan="A plan.", max_rounds=100)
+        for number in range(90):
+            self._post(id, f"{prefix}{number}")
+            by_hand.review(id, rulings={"F1": "upheld"})
+            if over.wait(0.25):
+                return
+
+    def _compete(self, over, delay, token):
+        """A rival for the very round that the victim answers."""
+        if not over.wait(delay):
+            with suppress(api.Refusal):
+                self._post(self.id, token)
+
+    def _cli(self, token, moment):
+        process = self.world.spawn("reply", self.id, "-d", "pushback", "-m", token)
+        time.sleep(moment * 1.5)
+        process.kill()
+        if b"is reviewing" in process.communicate()[1]:
+            self.acknowledged[token] = self.id
+        return process.returncode < 0
+
+    def _turn(self, token):
+        with suppress(api.Refusal):
+            self._post(self.id, token)
+        return api.run_turn(self.id).running
+
+    def _kill(self, wanted):
+        for process in self.world.processes():
+            with suppress(psutil.Error):
+                if wanted(process):
+                    process.kill()
+                    return True
+        return False
+
+    def _worker(self, token, moment):
+        turn = self._turn(token)
+        time.sleep(moment * 2)
+        return bool(turn) and self._kill(lambda process: process.pid == turn.pid)
+
+    def _agent(self, token, moment):
+        self._turn(token)
+        name = self.random.choice(["node", "codex"])  # the wrapper, or the program under it
+        time.sleep(0.4 + moment)
+
+        def is_agent(process):
+            return Path(process.cmdline()[0]).name == name if process.cmdline() else False
+
+        return until(lambda: "hit" if self._kill(is_agent) else not api.get(self.id).running) == "hit"
+
+    def _mcp(self, token, moment):
+        process = self.world.spawn("mcp")
+
+        def send(id, method, **params):
+            process.stdin.write(
+                json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | id).encode() + b"\n"
+            )
+            process.stdin.flush()
+
+        client = {"name": "soak", "version": "1"}
+        send({"id": 1}, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        if moment > 0.1:  # otherwise it dies as it starts
+            process.stdout.readline()
+            send({}, "notifications/initialized")
+            message = {"session_id": self.id, "role": "proposer", "body": token, "disposition": "pushback"}
+            send({"id": 2}, "tools/call", name="post_message", arguments=message)
+        if moment > 0.6:
+            self._note_answer(process.stdout.readline(), token)
+            send({"id": 3}, "tools/call", name="run_turn", arguments={"session_id": self.id})
+        time.sleep(moment % 0.1 * 5)
+        process.kill()
+        for line in process.stdout.readlines():
+            self._note_answer(line, token)
+        process.communicate()
+        return process.returncode < 0
+
+    def _note_answer(self, line, token):
+        with suppress(ValueError):  # the kill may have cut it off
+            answer = json.loads(line)
+            if answer.get("id") == 2 and not answer["result"].get("isError"):
+                self.acknowledged[token] = self.id
+
+    def _dashboard(self, token, moment):
+        api.save_draft(self.id, None)
+        with Terminal(["negotiator", "open", self.id], self.world.env, self.world.repo, (80, 24)) as screen:
+
+            def reached(text):
+                screen.until(lambda: text in screen.text or api.get(self.id).session.status != "awaiting_proposer")
+                return text in screen.text
+
+            looked_over = False
+            if moment > 0.1 and reached("push back"):
+                screen.send(f"p{token}\x13")
+                if moment > 0.4 and (looked_over := reached("Send (enter)")):
+                    screen.send("\r")
+            time.sleep(moment % 0.1 * 5)
+            screen.process.kill()
+        if looked_over:
+            kept = api.draft(self.id) or api.get(self.id).session
+            assert token in kept.model_dump_json(), "what was typed is in neither the draft nor the record"
+        return screen.process.returncode < 0
+
+    def _check(self):
+        until(lambda: not api.get(self.id).running)
+        until(lambda: not self.world.processes())
+        with db.reading() as store:
+            assert store.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+        view = api.get(self.id)
+        self._check_messages({self.id, *self.acknowledged.values()})
+        assert fingerprint(self.world.repo) == self.repository
+        if turn := view.setback:
+            self.tally[f"turns that failed as {turn.error.code}"] += 1
+        if view.session.status == "awaiting_reviewer":  # it is not stuck: the round can be run again
+            list(api.follow(api.run_turn(self.id).turn.id))
+        assert api.get(self.id).session.status == "awaiting_proposer"
+        self.world.codex.requests.clear()
+
+    def _check_messages(self, ids):
+        sessions = {id: api.get(id).session for id in ids}
+        said = Counter((id, m.body) for id, it in sessions.items() for m in it.messages[2::2])
+        assert [token for token, id in self.acknowledged.items() if said[id, token] != 1] == []
+        assert all(len(it.messages) in (2 * it.round - 1, 2 * it.round) for it in sessions.values())
+        self.tally["acknowledged messages"] += len(self.acknowledged)
+        self.acknowledged.clear()
+
+    def run(self, kills):
+        for number in range(kills):
+            while not self.kill_one(VICTIMS[number % len(VICTIMS)]):
+                pass
+            yield number + 1
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    options, started = parser.parse_args(), time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        os.environ.clear()
+        os.environ.update(world.env)
+        os.chdir(world.repo)
+        world.make_change()
+        soak = Soak(world, options.seed)
+        try:
+            for done in soak.run(options.kills):
+                if done % 50 == 0 or done == options.kills:
+                    print(f"{done} kills, no fault, {time.monotonic() - started:.0f} s: {dict(soak.tally)}", flush=True)
+        finally:
+            world.end()
+
+
+if __name__ == "__main__":
+    main()
