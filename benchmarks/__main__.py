@@ -28,7 +28,12 @@ class Empty(App):
         yield Static("{MARKER}")
 Empty().run()
 """
-LAZYGIT = "disableStartupPopups: true\ngui:\n  scrollHeight: 1\ngit:\n  autoFetch: false\n  autoRefresh: false\nupdate:\n  method: never\n"
+LAZYGIT = """
+disableStartupPopups: true
+gui: {scrollHeight: 1}
+git: {autoFetch: false, autoRefresh: false}
+update: {method: never}
+"""
 PEERS = {"tig": ["sh", "-c", "git diff | tig"], "lazygit": ["lazygit"]}
 PROSE = (
     "The retry in `send()` drops the **deadline**, so a slow call can outlast its budget.\n\n- one case\n- another\n\n"

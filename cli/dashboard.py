@@ -1,5 +1,6 @@
 """Handing the terminal to the dashboard."""
 
+import os
 from typing import TYPE_CHECKING
 
 from ..core import api
@@ -19,6 +20,7 @@ def require_terminal() -> None:
 def open_dashboard(subject: "api.View | Consensus | None" = None) -> None:
     """Run the dashboard, on a session, a consensus run or Home, then say how to come back."""
     require_terminal()
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # a repaint waits for the next frame, and nothing here animates
     from ..tui.app import run
 
     left_on = run(subject)

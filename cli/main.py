@@ -1,5 +1,6 @@
 """The `negotiator` command. Each subcommand is a module of `commands`, imported only when it is used."""
 
+import gc
 import io
 import os
 import sys
@@ -19,6 +20,8 @@ SECTIONS = {
     "Set up": ("setup", "demo", "mcp"),
 }
 HIDDEN = ("plan-hook",)
+_START_A_TURN = ("review", "consult", "reply")
+_GC_THRESHOLD = 200_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
 
 
 class Commands(click.Group, Command):
@@ -30,6 +33,15 @@ class Commands(click.Group, Command):
             return None
         command: click.Command = import_module(f".commands.{cmd_name.replace('-', '_')}", __package__).command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _START_A_TURN and not (ctx.resilient_parsing or {"-h", "--help", "--dry-run"} & set(args)):
+            from ..core.turns.workers import start_spare
+
+            start_spare()
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -82,6 +94,7 @@ def _run() -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_GC_THRESHOLD)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -92,4 +105,5 @@ def main() -> None:
     except OSError as error:  # the folder that we are in is gone, or the output can't be written
         terminal.note(f"Error: {terminal.inert(str(error))}. Check the current folder, and the free disk space.")
         os._exit(terminal.REFUSED)  # a normal exit would try the output again
+    gc.freeze()  # or the exit spends a tenth of a second collecting
     sys.exit(code)

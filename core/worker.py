@@ -1,80 +1,26 @@
-"""The detached process that runs one turn: `python -m review_negotiator.core.worker TURN_ID`."""
+"""The detached process that runs one turn. It is started with the path of its log, and reads the turn's id."""
 
-import asyncio
-import os
+import gc
 import sys
-import traceback
 from contextlib import suppress
 from importlib import import_module
-
-from .errors import Refusal
-from .negotiation import wording
-from .store import db, turns
-from .text import clip, duration
-from .turns import control
-from .turns.answers import BadAnswer
-from .turns.record import Turn, TurnError
-from .turns.run import Overtaken, Run
-
-# A role's job is a module with `async def perform(run: Run) -> None`, which ends in `run.finishing()`.
-JOBS = {
-    "reviewer": ".turns.review",
-    "proposer": ".turns.propose",
-    "consensus": ".consensus.job",
-}
+from pathlib import Path
 
 
-async def _until_stopped(turn_id: str) -> None:
-    """Return once someone else has ended the turn, or deleted it."""
-    with suppress(Refusal):
-        watcher = db.Watcher()
-        while not (watcher.changed() and not control.get(turn_id).running):
-            await asyncio.sleep(control.POLL_SECONDS)
+def main() -> None:
+    gc.disable()  # while importing, it finds nothing and costs a tenth of the time
+    for module in (".turns.review", ".agents.codex", "git"):  # what most turns need, while there is none yet
+        with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
+            import_module(module, __package__)
+    from .turns.jobs import work
 
-
-async def _perform(turn: Turn) -> None:
-    run = Run(turn)
-    job = asyncio.create_task(import_module(JOBS[turn.role], __package__).perform(run))
-    stopped = asyncio.create_task(_until_stopped(turn.id))
-    done, _ = await asyncio.wait((job, stopped), timeout=turn.timeout, return_when=asyncio.FIRST_COMPLETED)
-    job.cancel()
-    with suppress(asyncio.CancelledError, Overtaken):
-        await job  # its agent's processes are gone when this returns
-    if not done:
-        said = f" Its last error: {clip(run.last_trouble, 500)}" if run.last_trouble else ""
-        raise Refusal(
-            "timeout",
-            f"{wording.name(turn.agent)} gave no answer in {duration(turn.timeout)}, and was stopped. "
-            f"Check the network, or allow more time with --timeout.{said}",
-        )
-
-
-def _failure(turn: Turn) -> TurnError | None:
-    try:
-        asyncio.run(_perform(turn))
-    except Refusal as refusal:
-        raw = refusal.raw if isinstance(refusal, BadAnswer) else None
-        return TurnError(code=refusal.code, message=refusal.message.encode(errors="replace").decode(), raw_answer=raw)
-    except Exception as error:
-        message = f"The worker hit a bug ({error!a}). Run the turn again, and please report this."
-        return TurnError(code="internal_error", message=message, raw_answer=traceback.format_exc())
-    return None
-
-
-def main(turn_id: str) -> None:
-    try:
-        with db.writing() as store:  # waits for the transaction that launched us
-            turn = turns.load(store, turn_id)
-        if error := _failure(turn):
-            with db.writing() as store:
-                control.end(store, turn_id, "failed", error)
-    except Refusal as refusal:
-        if refusal.code != "session_not_found":
-            # The store can't take it, so the log does: the next look reports it as the last words.
-            sys.exit(refusal.message)
-    control.clean_up(turn_id)
-    os._exit(0)  # all is on disk, and whoever waits for us need not wait for Python's teardown
+    gc.freeze()
+    gc.enable()
+    if turn_id := sys.stdin.read():
+        work(turn_id)
+    else:  # whoever started us died first
+        Path(sys.argv[1]).unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

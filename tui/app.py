@@ -82,7 +82,7 @@ class NegotiatorApp(App[str | None]):
         self.call_after_refresh(self._after_first_paint)
 
     def _after_first_paint(self) -> None:
-        gc.enable()  # the command line holds it back during start-up
+        gc.freeze()  # what start-up made stays for good, and need not be scanned at each collection
         self._painted = True
         self._restyle()
 

@@ -27,6 +27,7 @@ _ISOLATION = (
     "features.apps=false",
     "features.hooks=false",
     "features.goals=false",
+    "features.shell_snapshot=false",  # it runs the user's shell profile outside the sandbox
     "features.unbounded_connection_retries=false",
     "analytics.enabled=false",  # its exporter holds up the exit
     'model_reasoning_summary="auto"',

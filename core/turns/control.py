@@ -1,13 +1,6 @@
-"""Starting, following and stopping turns, from any process.
+"""Starting, following and stopping turns, from any process."""
 
-A worker holds a lock on its log file for as long as it lives. The lock, not a pid that may be reused, tells
-whether it is alive; and it is stopped through the store, never by a signal.
-"""
-
-import fcntl
 import shutil
-import subprocess
-import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,9 +8,9 @@ from typing import Literal
 
 from .. import paths
 from ..agents import reaper
-from ..snapshots.location import plain_environment
 from ..store import db, turns
 from .record import Progress, Turn, TurnError, now
+from .workers import alive, assign, log_file
 
 POLL_SECONDS = 0.03
 _STOP_SECONDS = 10
@@ -28,44 +21,11 @@ def workspace(turn_id: str) -> Path:
     return paths.home() / "turns" / turn_id
 
 
-def log_file(turn_id: str) -> Path:
-    return workspace(turn_id).with_suffix(".log")
-
-
 def launch(store: db.Db, turn: Turn) -> Turn:
-    """Start a worker. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
-    paths.folder("turns")
-    environment = plain_environment() | {"NEGOTIATOR_HOME": str(paths.home())}
-    environment.pop(reaper.MARKER, None)
-    try:
-        with log_file(turn.id).open("w") as log:
-            fcntl.flock(log, fcntl.LOCK_EX)
-            worker = subprocess.Popen(
-                [*reaper.python(), "-m", "review_negotiator.core.worker", turn.id],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                env=environment,
-                start_new_session=True,
-            )
-    except OSError as error:
-        raise paths.unwritable(error.strerror) from None
-    threading.Thread(target=worker.wait, daemon=True).start()  # or it would linger as a zombie
-    turn.pid = worker.pid
+    """Start a turn. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
+    turn.pid = assign(turn.id)
     turns.save(store, turn)
     return turn
-
-
-def alive(turn_id: str) -> bool:
-    try:
-        with log_file(turn_id).open() as log:
-            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
 
 
 def end(

@@ -20,7 +20,7 @@ def written(text: str, width: int, look: Look) -> list[Strip]:
         return wrapped(prose(text[:2000]), width)
     from . import markdown
 
-    return markdown.render(text, width, look)
+    return list(markdown.render(text, width, look))
 
 
 def verbatim(text: str, look: Look) -> Text:

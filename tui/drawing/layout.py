@@ -17,6 +17,8 @@ from ...core.snapshots import plans
 from ...core.snapshots.patches import FileChange, Span
 from .patch import Patch
 
+_parsed = lru_cache(maxsize=16)(Patch)  # a new round leaves most files as they were, with their colours
+
 
 class Card(NamedTuple):
     after: int  # the row that it follows
@@ -61,10 +63,10 @@ class Layout:
         self.sections = [*by_path.values(), *([elsewhere] if elsewhere.findings else [])]
         *self.starts, self.length = accumulate((section.length for section in self.sections), initial=0)
         self._starts = {id(section): start for section, start in zip(self.sections, self.starts, strict=True)}
-        self.patch = lru_cache(maxsize=32)(self._read)
+        self.patch = lru_cache(maxsize=16)(self._read)
 
     def _read(self, file: FileChange) -> Patch:
-        patch = Patch(file.path, api.patch(file), self._document)
+        patch = _parsed(file.path, api.patch(file), self._document)
         patch.rows += ["\\"] * (file.rows - len(patch.rows))  # the snapshot was replaced, and a reload is on its way
         return patch
 

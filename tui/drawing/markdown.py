@@ -1,6 +1,6 @@
 """Markdown through Rich, set up so that no word of it is hidden or becomes a live link."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from rich import markdown
@@ -49,6 +49,7 @@ def _console(look: Look) -> Console:
     return Console(theme=theme, color_system="truecolor", width=80, height=25)
 
 
+@lru_cache(maxsize=100)
 def render(text: str, width: int, look: Look) -> list[Strip]:
     console = _console(look)
     rows = console.render_lines(_Markdown(text), console.options.update_width(max(4, width)), pad=False)

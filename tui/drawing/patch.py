@@ -4,6 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.segment import Segment
@@ -33,6 +34,7 @@ class Patch:
         self._hunks: list[int] = []
         self._colours: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}
         self._words: dict[int, dict[int, words.Ranges]] = {}
+        self.draw = lru_cache(maxsize=100)(self._draw)
         last = HUNK.match(patch[patch.rfind(b"\n@@ ") + 1 :][:100].decode(errors="replace"))
         ends = [int(last[at]) + int(last[at + 1] or 1) for at in (1, 3)] if last else [0]
         self._digits = max(2, len(str(max(ends))))
@@ -68,7 +70,7 @@ class Patch:
         more = f" … and {len(text) - _LONGEST - 1:,} more characters (e opens the file)"
         return inert(code).expandtabs(4) + (more if len(text) > _LONGEST + 1 else "")
 
-    def draw(self, row: int, width: int, look: Look, sought: re.Pattern[str] | None) -> list[Strip]:
+    def _draw(self, row: int, width: int, look: Look, sought: re.Pattern[str] | None) -> list[Strip]:
         sign = self.rows[row][:1]
         if sign in "@\\":
             if self.document:

@@ -160,7 +160,7 @@ class Rows(Widget, can_focus=True):
         return bar
 
     def render_line(self, y: int) -> Strip:
-        window, look = self.window, self.app.look
+        window, look = self.window if y == 0 or self._window is None else self._window, self.app.look
         if y >= len(window):
             return Strip.blank(self.size.width, look.plain)
         position, content = window[y]
@@ -171,7 +171,7 @@ class Rows(Widget, can_focus=True):
         )
         pointer = Segment("▌", look.primary if self.has_focus else look.faint) if here else Segment(" ")
         base = look.plain + (look.selected if here and self.cursor_kind == "item" else None)
-        return Strip([pointer, *content, self._bar[y]], self._width + 2).apply_style(base)
+        return Strip([pointer, *content, self._bar[y]], content.cell_length + 2).apply_style(base)
 
     def on_resize(self) -> None:
         self._window = None

@@ -1,0 +1,80 @@
+"""Worker processes. One can be started ahead of its turn, so that its imports overlap the caller's own.
+
+A worker holds a lock on its log file for as long as it lives. The lock, not a pid that may be reused, tells
+whether it is alive; and it is stopped through the store, never by a signal.
+"""
+
+import atexit
+import fcntl
+import os
+import subprocess
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from .. import paths
+from ..agents import reaper
+from ..errors import Refusal
+from ..snapshots.location import plain_environment
+
+_spare: list[tuple["subprocess.Popen[bytes]", Path]] = []
+
+
+def log_file(turn_id: str) -> Path:
+    return paths.home() / "turns" / f"{turn_id}.log"
+
+
+def _start() -> tuple["subprocess.Popen[bytes]", Path]:
+    path = paths.folder("turns") / f"spare-{os.urandom(6).hex()}.log"
+    environment = plain_environment() | {"NEGOTIATOR_HOME": str(paths.home())}
+    environment.pop(reaper.MARKER, None)
+    with path.open("w") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        worker = subprocess.Popen(
+            [*reaper.python(), "-m", "review_negotiator.core.worker", path],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            env=environment,
+            start_new_session=True,
+        )
+    return worker, path
+
+
+def start_spare() -> None:
+    with suppress(OSError, Refusal):  # `assign` meets the same fault, and reports it
+        _spare.append(_start())
+        atexit.register(_dismiss)
+
+
+def _dismiss() -> None:
+    for worker, log in _spare:
+        worker.kill()
+        worker.wait()
+        log.unlink(missing_ok=True)
+
+
+def assign(turn_id: str) -> int:
+    """Give a turn to a worker. Returns its pid."""
+    try:
+        worker, log = _spare.pop() if _spare else _start()
+        log.rename(log_file(turn_id))
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+    assert worker.stdin is not None
+    with suppress(BrokenPipeError), worker.stdin as pipe:  # a dead worker shows as `worker_lost`
+        pipe.write(turn_id.encode())
+    threading.Thread(target=worker.wait, daemon=True).start()  # or it would linger as a zombie
+    return worker.pid
+
+
+def alive(turn_id: str) -> bool:
+    try:
+        with log_file(turn_id).open() as log:
+            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
