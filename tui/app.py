@@ -83,6 +83,7 @@ class NegotiatorApp(App[str | None]):
 
     def _after_first_paint(self) -> None:
         gc.freeze()  # what start-up made stays for good, and need not be scanned at each collection
+        gc.set_threshold(20_000)  # the command line sets it far higher for start-up
         self._painted = True
         self._restyle()
 

@@ -16,7 +16,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ...core.text import one_line
-from ..drawing.lines import BLANK
+from ..drawing.lines import BLANK, filled
 from ..drawing.look import Look
 
 if TYPE_CHECKING:
@@ -96,11 +96,14 @@ class Rows(Widget, can_focus=True):
     def _height(self) -> int:
         return self.size.height or self.app.size.height // 2
 
+    def _base(self, look: Look) -> Style:
+        return Style(color=look.plain.color) if self.cursor_kind == "item" else look.plain
+
     def _lines(self, index: int) -> list[Strip]:
         if (drawn := self._drawn.get(index)) is None:
             look, width = self.app.look, self._width
             self._drawn_for = width, look
-            drawn = [it.adjust_cell_length(width) for it in self.draw(index, width, look) or [BLANK]]
+            drawn = [filled(it, width, self._base(look)).simplify() for it in self.draw(index, width, look) or [BLANK]]
             if len(self._drawn) > _KEPT:
                 del self._drawn[next(iter(self._drawn))]
             self._drawn[index] = drawn
@@ -122,9 +125,9 @@ class Rows(Widget, can_focus=True):
 
     def _from(self, top: Position) -> list[tuple[Position, Strip]]:
         found: list[tuple[Position, Strip]] = []
-        index, offset = top
-        while len(found) < self._height and index < self.length:
-            part = self._lines(index)[offset : offset + self._height - len(found)]
+        (index, offset), height, length = top, self._height, self.length
+        while len(found) < height and index < length:
+            part = self._lines(index)[offset : offset + height - len(found)]
             found += [((index, at), it) for at, it in enumerate(part, offset)]
             index, offset = index + 1, 0
         return found
@@ -149,14 +152,14 @@ class Rows(Widget, can_focus=True):
 
     def _scrollbar(self, shown: list[Position]) -> list[Segment]:
         look, height = self.app.look, self._height
-        bar = [Segment(" ")] * height
+        bar = [Segment(" ", look.plain)] * height
         if shown and (shown[0] != (0, 0) or self._step(shown[-1], 1) != shown[-1]):
             ends = ((shown[0][0], shown[0][1]), (shown[-1][0], shown[-1][1] + 1))
             first, last = ((index + at / len(self._lines(index))) / self.length * height for index, at in ends)
             for y in range(int(first), min(height, max(int(first) + 1, round(last)))):
-                bar[y] = Segment("▐", look.faint)
+                bar[y] = Segment("▐", look.plain + look.faint)
             for index, style in self.marks(look):
-                bar[min(height - 1, index * height // self.length)] = Segment("•", style)
+                bar[min(height - 1, index * height // self.length)] = Segment("•", look.plain + style)
         return bar
 
     def render_line(self, y: int) -> Strip:
@@ -169,9 +172,14 @@ class Rows(Widget, can_focus=True):
             if self.cursor_kind == "item"
             else self.cursor_kind and position == self.cursor
         )
-        pointer = Segment("▌", look.primary if self.has_focus else look.faint) if here else Segment(" ")
-        base = look.plain + (look.selected if here and self.cursor_kind == "item" else None)
-        return Strip([pointer, *content, self._bar[y]], content.cell_length + 2).apply_style(base)
+        pointer = (
+            Segment("▌", look.plain + (look.primary if self.has_focus else look.faint))
+            if here
+            else Segment(" ", look.plain)
+        )
+        if self.cursor_kind == "item":
+            content = content.apply_style(look.plain + (look.selected if here else None))
+        return Strip([pointer, *content, self._bar[y]], content.cell_length + 2)
 
     def on_resize(self) -> None:
         self._window = None
