@@ -16,6 +16,7 @@ from textual.screen import Screen
 
 from ..core import api
 from ..core.errors import Refusal
+from ..core.negotiation.session import SCRIPTED
 from ..core.text import inert
 from . import themes
 from .drawing.look import Look
@@ -63,6 +64,10 @@ class NegotiatorApp(App[str | None]):
             from .screens.home import Home
 
             return Home()
+        if isinstance(subject, api.View) and subject.session.reviewer == SCRIPTED:
+            from .screens.tour import Tour
+
+            return Tour(subject)
         if isinstance(subject, api.View):
             from .screens.review import Review
 

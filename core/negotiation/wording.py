@@ -34,7 +34,7 @@ def base(base_ref: str | None) -> str:
 
 def subject(session: Session) -> str:
     if session.kind == "plan":
-        return f"plan {session.plan_path.rpartition('/')[2]}" if session.plan_path else "plan"
+        return f"plan in {session.plan_path.rpartition('/')[2]}" if session.plan_path else "plan"
     return f"{session.branch or 'detached HEAD'} ← {base(session.base_ref)}"
 
 

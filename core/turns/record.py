@@ -67,4 +67,6 @@ class Progress(NamedTuple):
     @property
     def summary(self) -> str:
         """On one line, and without the bold marks that head a model's thoughts."""
-        return " ".join((self.text.replace("**", "") if self.kind == "thought" else self.text).split())
+        return " ".join(
+            (self.text.replace("**\n", ": ").replace("**", "") if self.kind == "thought" else self.text).split()
+        )

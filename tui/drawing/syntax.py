@@ -1,5 +1,6 @@
 """Syntax colours, from the theme's own few."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -55,6 +56,15 @@ def _lexer(name: str) -> Any:
     return found(stripnl=False) if found else None
 
 
+def _starts_inside_a_docstring(lines: list[str]) -> bool:
+    """A hunk often does. Lexed as it stands, all the code after the closing quotes would pass for a string."""
+    at = next((at for at, text in enumerate(lines) if '"""' in text), None)
+    if at is None or lines[at].count('"""') > 1 or not lines[at].rstrip().endswith('"""'):
+        return False
+    before = "".join(lines[max(0, at - 1) : at + 1]).rstrip().removesuffix('"""').rstrip()
+    return bool(before) and not re.search(r"[:=(,\[]\s*[rbf]{0,2}$", before)
+
+
 def spans(path: str, lines: list[str]) -> Iterator[Spans]:
     """The colours of each line in turn. It lexes no further than it is read."""
     name = path.rpartition("/")[2]
@@ -62,15 +72,16 @@ def spans(path: str, lines: list[str]) -> Iterator[Spans]:
     # Finding a lexer is slow, so files share one by their suffix.
     lexer = _lexer(f"x.{suffix}" if stem and suffix != "txt" else name)
     source = "".join((text if len(text) <= _LONGEST else "") + "\n" for text in lines)
+    opening = '"""' if suffix == "py" and _starts_inside_a_docstring(lines) else ""
     row: Spans = []
-    at = 0
-    for _, token, value in lexer.get_tokens_unprocessed(source) if lexer else ():
+    at = -len(opening)
+    for _, token, value in lexer.get_tokens_unprocessed(opening + source) if lexer else ():
         for number, piece in enumerate(value.split("\n")):
             if number:
                 yield row
                 row, at = [], 0
             if piece and (kind := _kind(token)):
-                row.append((at, at + len(piece), kind))
+                row.append((max(0, at), at + len(piece), kind))
             at += len(piece)
     while True:
         yield []

@@ -113,6 +113,7 @@ class Page(Screen[None]):
             other.set_class(other is pane, "current")
         for column in self.query(".column"):
             column.set_class(pane in column.children, "current")
+        pane.news = False
         self.set_focus(pane, scroll_visible=False)
         self.query(Bar).refresh()
 
@@ -124,7 +125,11 @@ class Page(Screen[None]):
         parts = []
         for at, pane in enumerate(self.panes()):
             style = look.primary + Style(bold=True, reverse=True) if pane.has_class("current") else look.muted
-            parts.append(Text.assemble((f" {pane.tab} ", style + clickable(f"screen.go_to_pane({at})"))))
+            parts.append(
+                Text.assemble(
+                    (f" {pane.tab}{' ●' if pane.news else ''} ", style + clickable(f"screen.go_to_pane({at})"))
+                )
+            )
         return Text(" ").join([*parts, Text(" ⇥ tab", look.faint)])
 
     def action_go_to_pane(self, number: int) -> None:

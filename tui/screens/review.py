@@ -12,7 +12,7 @@ from textual.containers import Horizontal, Vertical
 from ...core import api
 from ...core.negotiation import machine, wording
 from ...core.negotiation.machine import Move
-from ...core.negotiation.session import SCRIPTED, Status
+from ...core.negotiation.session import Status
 from ...core.snapshots.patches import Span
 from ...core.text import clip, count
 from ..drawing.lines import line, prose
@@ -40,7 +40,6 @@ class Review(CodePage):
         key("s", "stop", "stop", "Cancel the running turn"),
         key("a", "auto", "", "Let Claude answer the findings (auto)"),
         key("E", "extend", "", "Allow one more round"),
-        key("c", "tour", "consensus", "In the demo: merge three plans into one"),
         key("C", "close", "", "Close the session"),
     ]
     TABBED = True
@@ -69,7 +68,8 @@ class Review(CodePage):
         yield Keys(self)
 
     def on_mount(self) -> None:
-        self.show_pane(self.progress if self.view.setback else self.diff)
+        first = self.scratchpad if self.session.mode == "advise" else self.diff  # advice is mostly words
+        self.show_pane(self.progress if self.view.setback else first)
         self.refresh_bars()
         self.set_interval(1, self._tick)
         if self.session.status == Status.DEADLOCKED:
@@ -97,6 +97,7 @@ class Review(CodePage):
         self.draft = api.draft(view.id) or api.Draft(round=self.session.round)
         super().show(before)
         self.progress.show(view.turn, self._hint())
+        self.set_class(bool(view.setback and view.setback.error), "failed")
         self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
         if before is None:
             return
@@ -129,7 +130,7 @@ class Review(CodePage):
         if self.view.running:
             return "s stops it · q leaves it running"
         if self.may(Move.RECAPTURE):
-            other = f" · O gives it to {wording.name(self._other)}" if self.session.reviewer != SCRIPTED else ""
+            other = f" · O gives it to {wording.name(self._other)}" if self.check_action("other", ()) else ""
             return f"R runs the turn{other}"
         return "a starts it again · r takes over" if self.view.setback and self.may(Move.PROPOSE) else ""
 
@@ -138,9 +139,12 @@ class Review(CodePage):
         turn = self.view.running or self.view.setback
         if turn and turn.running:
             steps = api.progress(turn.id)
-            return line(("… ", look.secondary), (steps[-1].summary if steps else "Starting", look.muted))
-        cause = f"✗ {turn.error.code}: see Progress. " if turn and turn.error else ""
-        return line((cause, look.bad + look.bold), (self._hint(), look.muted))
+            return line(
+                ("… ", look.secondary), (clip(steps[-1].summary, width - 2) if steps else "Starting", look.muted)
+            )
+        if turn and turn.error:
+            return line((f"✗ {turn.error.code}: ", look.bad + look.bold), clip(turn.error.message, 2 * width - 40))
+        return line((self._hint(), look.muted))
 
     def notices(self, look: Look) -> list[Text]:
         session, said = self.session, []
@@ -157,19 +161,15 @@ class Review(CodePage):
         return said + [line((f"! {text}{more}", look.warning)) for text in warnings[-1:]]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        real = self.session.reviewer != SCRIPTED
         automatic = bool(self.view.running and self.view.running.auto)
         possible = {
             "answer": self.may(Move.PROPOSE) and bool(self.selected and self.selected.state == "open"),
             "reply": self.may(Move.PROPOSE) or not self.draft.empty,
             "compare": self.session.outcome == Status.DEADLOCKED,
             "turn": self.may(Move.RECAPTURE),
-            "other": self.may(Move.RECAPTURE) and real,
-            "tour": not real,
+            "other": self.may(Move.RECAPTURE),
             "stop": bool(self.view.running),
-            "auto": real
-            and not automatic
-            and self.session.status not in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED),
+            "auto": not automatic and self.session.status not in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED),
             "extend": machine.allows(self.session, Move.EXTEND),
             "close": machine.allows(self.session, Move.CLOSE),
         }
@@ -206,11 +206,6 @@ class Review(CodePage):
         text = prose(f"{wording.auto_notice(self.session.repo_root)}\n\ns stops it at any point, and you take over.")
         start = partial(self.in_background, partial(api.run_turn, self.view.id, auto=True))
         await self.confirm("Let Claude answer?", text, "Start", start)
-
-    async def action_tour(self) -> None:
-        from ...core.demo import tour
-
-        await self.app.push_screen(self.app.screen_for(tour.start_consensus()))
 
     def action_extend(self) -> None:
         api.extend(self.view.id)

@@ -82,6 +82,9 @@ class Diff(Rows):
         if row < 0:
             title = Text(name(section.file) if section.file else "Findings outside this diff", look.bold)
             facts = counts(section.file, look) if section.file else Text()
+            if section.file and self.session.kind == "plan":
+                title = lines.line((self.session.plan_path or "The plan", look.bold))
+                facts = facts if self.items.span == "since" else Text()
             fits = title.cell_len + facts.cell_len < width
             heading = [lines.spread(title, facts, width)] if fits else lines.wrapped(title + " " + facts, width)
             return [lines.filled(it, width, look.band) for it in heading]

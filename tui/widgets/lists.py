@@ -59,6 +59,7 @@ class Findings(Listing):
             self.cursor, self.touched = (first_open, 0), False
         self.label("Findings", f"{len(session.open_findings)} of {len(session.findings)} open" if ids else "")
         self.styles.height = self.length + 2
+        self.cursor_kind = "item" if ids else None
         self.redraw()
 
     @property

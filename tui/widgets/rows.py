@@ -54,6 +54,7 @@ class Rows(Widget, can_focus=True):
         self.cursor: Position = (0, 0)
         self.touched = False  # the person has scrolled it
         self.tab = title
+        self.news = False  # its tab points out that it has something unread
         self._drawn: dict[int, list[Strip]] = {}
         self._drawn_for: tuple[int, Look] | None = None
         self._window: list[tuple[Position, Strip]] | None = None
@@ -138,7 +139,7 @@ class Rows(Widget, can_focus=True):
         if self._drawn_for != (self._width, self.app.look):
             self._drawn.clear()
             self._window = None
-        if self._window is None:
+        if self._window is None or len(self._bar) != self._height:
             self.cursor = self._step(self.cursor, 0)
             self._window = self._from(self._step(self.top, 0))
             if self._window and (missing := self._height - len(self._window)):

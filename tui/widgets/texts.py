@@ -42,6 +42,7 @@ class Scratchpad(Rows):
     def show(self, session: Session) -> None:
         """A new message comes into view, unless the person is reading further up."""
         if len(session.messages) > len(self._session.messages):
+            self.news = not self.has_focus
             if not self.touched or self.at_end:
                 self.top = len(session.messages) - 1, 0
             else:
