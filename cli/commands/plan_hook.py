@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from ...core import api
 from ...core.negotiation import wording
@@ -8,6 +9,7 @@ from ...core.text import clip, inert
 from .. import options, terminal
 
 _LONGEST_SECONDS = 840  # the plugin's hooks.json allows 900
+_SHOWN_CHARS = 2_000  # it has to fit in the approval prompt
 _QUESTION = "This plan is about to be approved. Would you go ahead with it as it is?"
 
 
@@ -15,21 +17,29 @@ _QUESTION = "This plan is about to be approved. Would you go ahead with it as it
 def command() -> None:
     """Claude Code's hook on ExitPlanMode: one opinion on a plan, if `plan_hook` is set. It never blocks."""
     try:
-        said = _opinion(sys.stdin.buffer.read()) if api.settings().plan_hook else None
+        if not api.settings().plan_hook:
+            return
+        scope, tool_input = _event()
+        opinion = _opinion(scope)
     except api.Refusal as refusal:
-        said = f"No second opinion on this plan. {refusal.message}"
-    if said:
-        text = clip(inert(said), 9_000)  # Claude Code moves more than 10,000 characters into a file
-        context = {"hookEventName": "PreToolUse", "additionalContext": text}
-        terminal.emit({"systemMessage": text, "hookSpecificOutput": context})
+        terminal.emit({"systemMessage": inert(f"No second opinion on this plan. {refusal.message}")})
+        return
+    if opinion:
+        text = clip(inert(opinion), _SHOWN_CHARS)
+        # The approval prompt shows a hook's reason only if the hook asks, and also hands the input back.
+        asking = {"permissionDecision": "ask", "permissionDecisionReason": text, "updatedInput": tool_input}
+        terminal.emit({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": text, **asking}})
 
 
-def _opinion(event: bytes) -> str | None:
+def _event() -> tuple[api.Scope, dict[str, Any]]:
     try:
-        given = json.loads(event)
-        scope = api.Scope(Path(given["cwd"]), plan=given["tool_input"]["plan"].strip())
+        given = json.loads(sys.stdin.buffer.read())
+        return api.Scope(Path(given["cwd"]), plan=given["tool_input"]["plan"].strip()), given["tool_input"]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise api.Refusal("bad_input", "The hook was given no plan. Is Claude Code up to date?") from None
+
+
+def _opinion(scope: api.Scope) -> str | None:
     found = api.preview(scope)
     if not api.is_new(found):
         return None
@@ -39,8 +49,8 @@ def _opinion(event: bytes) -> str | None:
         pass
     view = api.get(view.id)
     if turn := view.setback:
-        return f"No second opinion on this plan. {turn.error.message if turn.error else turn.ending}"
+        raise api.Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
     session = view.session
-    findings = [f"- {it.id} {it.severity}: {it.title}. {it.body}" for it in session.findings]
-    title = f"{wording.name(session.reviewer)}'s opinion of this plan (`negotiator open {view.id}`):"
+    findings = [f"- {it.id} {it.severity}: {it.title}" for it in session.findings]
+    title = f"{wording.name(session.reviewer)}'s opinion of this plan (all of it: `negotiator open {view.id}`):"
     return "\n".join([title, session.messages[-1].body, *findings])

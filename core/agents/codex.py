@@ -82,7 +82,8 @@ async def _preflight(processes: Supervisor, codex: str, folder: Path) -> str:
         sandbox.cancel()
     if tried.code == 0:
         return without_servers
-    if (refusal := PROGRAM.failure(tried.stderr)).code == "unsupported_version":
+    refusal = PROGRAM.failure(tried.stderr or f"exit code {tried.code}")
+    if refusal.code == "unsupported_version" or tried.code < 0:  # a kill says nothing about the sandbox
         raise refusal
     raise Refusal(
         "sandbox_unavailable",

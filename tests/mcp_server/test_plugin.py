@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from review_negotiator.core import api
 from review_negotiator.core.prompts.reviewer import skill
 from tests.support.mcp_client import connected
 from tests.support.model_server import answers, calls, finding, says
+from tests.support.terminal import Terminal
 from tests.support.world import BUGGY, FIXED, PROJECT
 
 PREFIX = "mcp__plugin_review-negotiator_negotiator__"
@@ -103,8 +105,8 @@ def test_the_committed_codex_skill_is_the_one_made_from_the_workers_instructions
 def hook(world, plan, on=True):
     event = json.dumps({"cwd": str(world.repo), "tool_name": "ExitPlanMode", "tool_input": {"plan": plan}})
     result = world.run("plan-hook", stdin=event, env={"NEGOTIATOR_PLAN_HOOK": "1"} if on else {})
-    assert result.code == 0 and "permissionDecision" not in result.out
-    return result.out and result.json["systemMessage"]
+    assert result.code == 0 and "deny" not in result.out
+    return result.out
 
 
 def test_the_plan_hook_is_off_by_default_runs_once_a_plan_and_never_blocks(world):
@@ -112,4 +114,26 @@ def test_the_plan_hook_is_off_by_default_runs_once_a_plan_and_never_blocks(world
     world.codex.script(answers("request_changes", "Back up first."))
     assert "Back up first." in hook(world, "Drop it.")
     assert (hook(world, "Drop it."), len(world.codex.requests)) == ("", 1)
-    assert hook(world, "Another plan.").startswith("No second opinion")
+    failed = json.loads(hook(world, "Another plan."))
+    assert list(failed) == ["systemMessage"] and failed["systemMessage"].startswith("No second opinion")
+
+
+def test_the_hooks_opinion_is_in_claude_codes_prompt_before_the_plan_is_approved(world):
+    accepted = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
+    trusted = {"projects": {str(world.repo): {"hasTrustDialogAccepted": True}}}
+    (world.home / ".claude.json").write_text(json.dumps(accepted | trusted))
+    world.codex.script(answers("request_changes", "Back up first."))
+
+    def planning(request):
+        if not (plan := re.search(r"/\S+/plans/\S+\.md", request.text)):
+            return says("A title")
+        if Path(plan[0]).exists():
+            return calls("ExitPlanMode", {})
+        return calls("Write", {"file_path": plan[0], "content": "Drop the table.\n"})
+
+    world.claude.otherwise = planning
+    command = ["claude", "--plugin-dir", PROJECT / "plugin", "--permission-mode", "plan", "Plan it."]
+    with Terminal(command, world.env | {"NEGOTIATOR_PLAN_HOOK": "1"}, world.repo) as screen:
+        screen.sees("Would you like to proceed?")
+        screen.sees("Back up first.")
+    assert "Drop the table." in world.codex.requests[0].text
