@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ..core import api
+from ..core import api, limits
 from ..core.consensus import runs
 from ..core.consensus.task import Brief
 from ..core.negotiation import wording
@@ -26,7 +26,8 @@ flags = options.stacked(
 def run(brief: Brief, template: Path | None, no_web: bool, watch: bool, as_json: bool, choice: api.AgentChoice) -> int:
     if watch:
         dashboard.require_terminal()
-    started = runs.start(brief, Path(), choice, template=template, web=not no_web)
+    prompt = options.read(template, limits.PROMPT_CHARS) if template else None
+    started = runs.start(brief, Path(), choice, template=prompt, web=not no_web)
     if watch:
         dashboard.open_dashboard(started)
         if runs.get(started.turn.id).turn.running:

@@ -15,7 +15,7 @@ _MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warni
 def exit_code(view: api.View) -> int:
     if view.running:
         return terminal.INTERRUPTED
-    if view.setback and view.session.outcome is None:
+    if view.setback:
         return terminal.FAILED
     return _EXIT.get(view.session.outcome or view.session.status, terminal.FAILED)
 

@@ -8,7 +8,7 @@ from .model import AgentChoice
 from .negotiation.answer import Answer, Reply
 from .negotiation.session import Response
 from .opening import Preview, Scope, is_new, preview, preview_consult, require_content, start
-from .rounds import cancel, cautions, close, decide, delete, extend, pending, post_answer, rehearse, reply
+from .rounds import cancel, cautions, close, decide, delete, extend, post_answer, rehearse, reply
 from .settings import load as settings
 from .snapshots.location import locate
 from .store.db import Watcher
@@ -47,7 +47,6 @@ __all__ = [
     "listing",
     "locate",
     "patch",
-    "pending",
     "plan",
     "post_answer",
     "preference",

@@ -38,6 +38,8 @@ def write_atomically(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            partial.chmod(path.stat().st_mode)
         partial.replace(path)
     except OSError as error:
         raise unwritable(path, error) from None

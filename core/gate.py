@@ -77,9 +77,11 @@ def _settled(session: Session) -> bool:
 def _judge(repo: Repository, session: Session, fork: base.Base, left_out: list[Skipped], strict: bool) -> Judgement:
     id = session.session_id
     skipped = list({entry.path: entry for entry in session.snapshot.skipped + left_out}.values())
-    fault = None
+    fault, unlisted = None, _unlisted(session, left_out)
     if not _settled(session):
         fault = f"Session {id} saw this content, but did not accept it. {wording.headline(session)}."
+    elif unlisted:
+        fault = f"{count(len(unlisted), 'skipped file')} changed since session {id}. Run `negotiator review`."
     elif not _covers(repo, session, fork.commit):
         fault = (
             f"Session {id} accepted this content, but saw only part of the change against "
@@ -90,8 +92,13 @@ def _judge(repo: Repository, session: Session, fork: base.Base, left_out: list[S
         fault = f"Session {id} accepted this content, but with {counts}, and --strict allows none."
     how = wording.headline(session) if session.outcome == Status.AGREED else "A person ruled for the proposer"
     return Judgement(
-        not fault, fault or f"{how}, on this exact content (session {id}).", id, [], skipped, session.flags
+        not fault, fault or f"{how}, on this exact content (session {id}).", id, unlisted, skipped, session.flags
     )
+
+
+def _unlisted(session: Session, left_out: list[Skipped]) -> list[str]:
+    """What is in no snapshot, and was not there when the session named its skipped files."""
+    return sorted({entry.path for entry in left_out} - {entry.path for entry in session.snapshot.skipped})
 
 
 def _covers(repo: Repository, session: Session, fork: str) -> bool:
@@ -136,7 +143,8 @@ def stale(session: Session) -> list[str]:
     with suppress(Refusal):
         if session.kind == "code":
             with opened(capture.workplace(session)) as repo:
-                return _changed_since(repo, session, worktree.write_tree(repo)[0])
+                tree, left_out = worktree.write_tree(repo)
+                return _changed_since(repo, session, tree) + _unlisted(session, left_out)
         if session.plan_path:
             path = Path(session.plan_path)
             return [path.name] if plans.digest(read_file(path, limits.PLAN_CHARS)) != session.snapshot.digest else []

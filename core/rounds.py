@@ -11,7 +11,7 @@ from .negotiation import evidence, flags, ledger, machine
 from .negotiation.answer import Answer, Reply
 from .negotiation.events import Close, Decide, Event, Extend, Propose, Review
 from .negotiation.machine import Move
-from .negotiation.session import Role, Session
+from .negotiation.session import Role, Session, Snapshot
 from .opening import rereadable
 from .snapshots import capture
 from .snapshots.patches import Capture
@@ -116,21 +116,21 @@ def examine(session: Session, answer: Answer, author: str, turn: Turn | None = N
     if answer.findings:
         with db.reading() as store:
             content = changes.content(store, session.session_id, session.round)
-        with capture.stored(session, content) as sources:
-            checks = [evidence.check(finding, sources) for finding in answer.findings]
+        with capture.stored(session, content, any(finding.file for finding in answer.findings)) as sources:
+            checks = [evidence.check(finding, sources, session.repo_root) for finding in answer.findings]
     model, seconds = (turn.model, turn.seconds) if turn else (None, None)
     return Review(answer, checks, session.round, author, now(), model, seconds, capture.tree_moved(session))
 
 
-def post_answer(session_id: str, answer: Answer, author: str) -> View:
-    """Post a review by hand, outside any turn."""
+def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
+    """Post a review by hand, outside any turn. `briefed` is the snapshot that its writer was given."""
     with about(session_id) as view:
         machine.require(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = examine(view.session, answer, author)
         with db.writing() as store:
             _refuse_during_turn(store, view.session)
-            if transition(store, session_id, event).snapshot != view.session.snapshot:
-                raise Refusal("invalid_transition", "The work was edited as you posted. Read it again first.")
+            if transition(store, session_id, event).snapshot != (briefed or view.session.snapshot):
+                raise Refusal("invalid_transition", "The work has changed since you read it. Fetch the session again.")
     return views.get(session_id)
 
 

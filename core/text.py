@@ -3,6 +3,7 @@
 import re
 
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -43,3 +44,17 @@ def fenced(text: str) -> str:
     """Someone else's text, in a fence that nothing inside it can close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"
+
+
+def code_blocks(text: str) -> list[str]:
+    """Prose and the contents of fenced blocks, by turns, with prose first and last."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    parts, start, opened, fence = [], 0, 0, ""
+    for at, line in enumerate(lines):
+        if not fence and (match := _FENCE.fullmatch(line.rstrip())):
+            opened, fence = at, match[1]
+        elif fence and line.rstrip().endswith(fence):
+            inside = [*lines[opened + 1 : at], line.rstrip().rstrip(fence[0])]
+            parts += ["\n".join(lines[start:opened]), "\n".join(inside).removesuffix("\n")]
+            start, fence = at + 1, ""
+    return [*parts, "\n".join(lines[start:])]

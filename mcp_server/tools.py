@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..core import api
 from ..core.errors import Refusal
 from ..core.negotiation.answer import NewFinding, Ruling
-from ..core.negotiation.session import Disposition, Kind, Mode, Response, Role, Status, Verdict
+from ..core.negotiation.session import Disposition, Kind, Mode, Response, Role, Snapshot, Status, Verdict
 from ..core.prompts import reviewer as prompts
 from ..core.text import clip
 from ..core.turns.material import hand_over
@@ -60,8 +60,10 @@ class Tools:
     def __init__(self, role: Role, folder: Path) -> None:
         self._role, self._folder = role, folder
         self._awaited: set[str] = set()  # turns that were still running when we last answered
+        self._briefed: dict[str, Snapshot] = {}  # what a reviewer was last given, by session
 
     def _result(self, view: api.View) -> Result:
+        self._awaited -= {turn.id for turn in view.turns if not turn.running}
         return view.as_json() | {"next": next_step(view, self._role)}
 
     def _require(self, role: Role) -> None:
@@ -96,7 +98,7 @@ class Tools:
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         found = api.preview(api.Scope(folder, base, plan=plan or None))
-        if base is None and not found.capture.whole:
+        if base is None and not (found.capture.whole or found.snapshot.skipped):
             found = api.preview(api.Scope(folder, extent="whole_tree"))
         return self._result(api.start(found, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx)))
 
@@ -114,7 +116,7 @@ class Tools:
         deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
         view = await asyncio.to_thread(api.find, session_id)
         # A turn that ended between two calls is reported, not refused or quietly run again.
-        if not (view.turn and view.turn.id in self._awaited):
+        if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
             view = await asyncio.to_thread(api.run_turn, view.id)
         view = await self._follow(ctx, view, deadline)
         result = self._result(view)
@@ -123,7 +125,6 @@ class Tools:
     async def _follow(self, ctx: Context[None, Any], view: api.View, deadline: float) -> api.View:
         seen, sent, sent_at = None, 0, 0.0
         while (turn := view.running) and time.monotonic() < deadline:
-            self._awaited.add(turn.id)
             steps = await asyncio.to_thread(api.progress, turn.id)
             news = clip(steps[-1].summary, 200) if steps else view.state
             if news != seen or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
@@ -131,7 +132,6 @@ class Tools:
                 await ctx.report_progress(sent, None, news)
             await asyncio.sleep(_POLL_SECONDS)
             view = await asyncio.to_thread(api.get, view.id)
-        self._awaited -= {turn.id for turn in view.turns}
         self._awaited |= {view.running.id} if view.running else set()
         return view
 
@@ -140,6 +140,7 @@ class Tools:
         view = await asyncio.to_thread(api.find, session_id)
         result, session = self._result(view), view.session
         if self._role == "reviewer" and session.status == Status.AWAITING_REVIEWER:
+            self._briefed[view.id] = session.snapshot
             result["brief"] = prompts.prompt(session, await hand_over(session, self._folder / view.id))
         return result
 
@@ -173,11 +174,16 @@ class Tools:
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
             answer = api.Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
-            return self._result(api.post_answer(view.id, answer, _author(ctx)))
+            return self._result(self._post_answer(view.id, answer, _author(ctx)))
         reply = api.Reply(body=body, disposition=disposition, responses=responses or [], author=_author(ctx))
         cautions: list[str] = []
         view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, warn=cautions.append)
         return self._result(view) | {"cautions": cautions}
+
+    def _post_answer(self, session_id: str, answer: api.Answer, author: str) -> api.View:
+        view = api.post_answer(session_id, answer, author, self._briefed.get(session_id))
+        self._briefed.pop(session_id, None)
+        return view
 
     def close_session(self, session_id: str) -> Result:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""

@@ -25,7 +25,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
     "-d",
     "--disposition",
     type=click.Choice(["revised", "pushback", "mixed"], case_sensitive=False),
-    help="Your stance. It follows from --fixed and --pushback where they are given.",
+    help="Your stance. Left out, it follows from --fixed and --pushback.",
 )
 @options.message
 @click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")

@@ -50,13 +50,13 @@ def _untrusted(folder: Path) -> str:
 
 def _without_repository_skills(folder: Path) -> str:
     """`$name` in anyone's text would otherwise put that skill's body into the prompt."""
-    roots = (folder / ".agents" / "skills", folder / ".codex" / "skills")
-    found = (
-        Path(at, "SKILL.md")
-        for root in roots
-        for at, _, names in os.walk(root, followlinks=True)
-        if "SKILL.md" in names
-    )
+    found, seen = [], set()
+    for root in (folder / ".agents" / "skills", folder / ".codex" / "skills"):
+        for at, folders, names in os.walk(root, followlinks=True):
+            if (real := os.path.realpath(at)) in seen:  # links can form a loop
+                folders.clear()
+            seen.add(real)
+            found += [Path(at, "SKILL.md")] if "SKILL.md" in names else []
     return "skills.config=[" + ",".join(f"{{path={_toml(path)},enabled=false}}" for path in found) + "]"
 
 

@@ -18,14 +18,15 @@ SECTIONS = {
 }
 
 _TITLE = "# Multi-Agent Debate Report: "
-_TAGS = r"(?:(?:\[[^\[\]]*\](?!\()[ \t]*)+:?[ \t]*)?"
+_TAGS = r"(?:(?:\[[^\[\]]*\](?!\()[ \t]*+)++:?[ \t]*+)?"
 _LABEL = re.compile(
-    rf"(?i) {{0,3}}(?:#{{1,6}}[ \t]*|[-*] )?{_TAGS}"
-    r"(\*\*|__|)(?:feature request|feature|title)[ \t]*(\1[ \t]*:|:\1|:)(.*)"
+    rf"(?i) {{0,3}}(?:#{{1,6}}[ \t]*+|[-*] )?{_TAGS}"
+    r"(\*\*|__|)(?:feature request|feature|title)[ \t]*+(\1[ \t]*+:|:\1|:)(.*)"
 )
 _PART = re.compile(rf"(?m)^## Report: ({'|'.join(ROLES.values())})\n")
 _HEADING = re.compile(r" {0,3}(?:#{1,6}[ \t]+(.*)|\*\*([^*]+)\*\*:?\s*$)")
-_DECLINING = re.compile(r"(?i)^\W*(I|sorry|unfortunately)\b|\b(can['’]?t|cannot|unable|won['’]t)\b|\?\s*$")
+_REFUSAL = re.compile(r"(?i)\bI(['’]m| am)? (sorry|can['’]?t|cannot|unable|not able|won['’]t|will not|must decline)\b")
+_NO_DOCUMENT = re.compile(r"(?i)^\W*(I|sorry|unfortunately)\b|\b(can['’]?t|cannot|unable|won['’]t)\b|\?\s*$")
 
 
 def _prose(text: str) -> Iterator[str]:
@@ -76,5 +77,7 @@ def missing_sections(plan: str) -> list[str]:
 
 def declines(answer: str) -> bool:
     """Whether an answer is a few words of refusal or a question, where a document was asked for."""
-    structured = headings(answer) or re.search(r"(?m)^\s*(\d+\.|[-*]) ", answer)
-    return not structured and len(answer) < 2000 and bool(_DECLINING.search(answer))
+    if len(answer) > 2000 or len(missing_sections(answer)) < len(SECTIONS):
+        return False
+    structured = headings(answer) or re.search(r"(?m)^ *(\d+\.|[-*]) ", answer)
+    return bool(_REFUSAL.search(answer[:200]) or (not structured and _NO_DOCUMENT.search(answer)))

@@ -52,13 +52,15 @@ def start(
     cwd: Path,
     choice: AgentChoice | None = None,
     *,
-    template: Path | None = None,
+    template: str | None = None,
     web: bool = True,
     agent: str | None = None,
 ) -> Consensus:
     chosen = settings.load(choice or AgentChoice())
+    if template is not None and not template.strip():
+        raise Refusal("bad_input", "The template is empty. Write the prompt in it first.")
     agent, root = agent or agents.choose(chosen.reviewer), locate(cwd).root
-    task = lay_out(brief, cwd, read_document(template, "template") if template else None, web)
+    task = lay_out(brief, cwd, template, web)
     turn = Turn(
         role="consensus",
         folder=str(root),

@@ -4,12 +4,11 @@ import re
 
 from ..negotiation import wording
 from ..negotiation.session import Finding, Message, Session, Status
-from ..text import count, fenced, inert
+from ..text import code_blocks, count, fenced, inert
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "@": "@&#8203;", "#": "&#35;&#8203;"}
 _SPECIAL = re.compile(r"[&<>|@#\\`*_\[\]~$]")
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
-_CODE_BLOCK = re.compile(r"(?ms)^```[\w+-]*\n(.*?)\n```$")
 
 
 def _escaped(text: str) -> str:
@@ -24,7 +23,7 @@ def _inline(text: str) -> str:
 def _quoted(text: str) -> str:
     """Prose and its code blocks, in a block quote, whose end also ends whatever is inside it."""
     lines: list[str] = []
-    for at, part in enumerate(_CODE_BLOCK.split(inert(text))):
+    for at, part in enumerate(code_blocks(inert(text))):
         lines += fenced(part).split("\n") if at % 2 else map(_inline, part.strip("\n").split("\n"))
     return "\n".join(f"> {line}".rstrip() for line in lines)
 

@@ -1,7 +1,10 @@
 """Checking a finding's quote against the text that was judged, and following it as that text changes."""
 
 import posixpath
+from bisect import bisect_right
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, Protocol
 
 from ..text import clip
@@ -46,24 +49,24 @@ def _readings(quote: str, side: Side) -> list[list[str]]:
 
 def find(quote: str, lines: list[str], near: int | None, side: Side = "new") -> tuple[int, int] | None:
     """The first and last line of the match that is nearest to `near`. Blank lines and spacing don't count."""
-    numbered = [(number, text) for number, text in enumerate(map(_squeeze, lines), 1) if text]
+    text, starts, numbers = _searchable(tuple(lines))
     for wanted in _readings(quote, side):
-        spans = [
-            (numbered[start][0], numbered[start + len(wanted) - 1][0])
-            for start in range(len(numbered) - len(wanted) + 1)
-            if wanted[0] in numbered[start][1]
-            and _matches(wanted, [text for _, text in numbered[start : start + len(wanted)]])
-        ]
+        # A quote may start and end in the middle of a line.
+        sought, spans, at = "\n".join(wanted), [], 0
+        while (at := text.find(sought, at)) >= 0:
+            first = bisect_right(starts, at) - 1
+            spans.append((numbers[first], numbers[first + len(wanted) - 1]))
+            at = starts[first + 1]
         if spans:
             return min(spans, key=lambda span: _distance(span, near or 1))
     return None
 
 
-def _matches(wanted: list[str], found: list[str]) -> bool:
-    # A quote may start and end in the middle of a line.
-    return len(wanted) == 1 or (
-        found[0].endswith(wanted[0]) and found[1:-1] == wanted[1:-1] and found[-1].startswith(wanted[-1])
-    )
+@lru_cache(maxsize=4)
+def _searchable(lines: tuple[str, ...]) -> tuple[str, list[int], list[int]]:
+    """The lines that are not blank as one text, where each starts in it, and its number."""
+    kept = {number: text for number, text in enumerate(map(_squeeze, lines), 1) if text}
+    return "\n".join(kept.values()), list(accumulate((len(text) + 1 for text in kept.values()), initial=0)), list(kept)
 
 
 def _distance(span: tuple[int, int], line: int) -> int:
@@ -78,19 +81,19 @@ def _place(file: str | None, line: int | None, lines: list[str], side: Side = "n
     return Place(file=file, line=line, side=side, excerpt_start=start, excerpt=excerpt)
 
 
-def _name(file: str | None, sources: Sources) -> str | None:
-    """The snapshot's own name for a file that was cited as `./x` or, from a patch, as `b/x`."""
+def _name(file: str | None, sources: Sources, root: str) -> str | None:
+    """The snapshot's own name for a file that was cited as `./x`, by its whole path or, from a patch, as `b/x`."""
     if not file:
         return None
-    plain = file if ".." in file.split("/") else posixpath.normpath(file)
+    plain = file if ".." in file.split("/") else posixpath.normpath(file).removeprefix(root and f"{root}/")
     for name in (plain, plain[2:]) if plain.startswith(("a/", "b/")) else (plain,):
         if sources.lines(name, "new") is not None or sources.lines(name, "old") is not None:
             return name
     return file
 
 
-def check(finding: NewFinding, sources: Sources) -> Checked:
-    file, line = _name(finding.file, sources), finding.line
+def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
+    file, line = _name(finding.file, sources, root), finding.line
     quote = finding.quote if finding.quote and finding.quote.strip() else None
     matches: list[tuple[tuple[int, int], Side, list[str]]] = []
     sides: tuple[Side, ...] = ("old", "new") if quote and quote.startswith("-") else ("new", "old")

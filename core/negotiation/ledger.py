@@ -84,7 +84,11 @@ def _rule(session: Session, ruling: Ruling) -> None:
 
 def _raise(session: Session, new: NewFinding, check: Checked) -> None:
     key = (check.file, new.quote, new.title)
-    finding = next((f for f in session.findings if (f.file, f.quote, f.title) == key), None)
+    alike = [f for f in session.findings if (f.file, f.quote, f.title) == key]
+    if any((f.round, f.line) == (session.round, check.line) for f in alike):
+        return  # said twice in one answer
+    earlier = (f for f in alike if f.round < session.round)
+    finding = min(earlier, key=lambda f: abs((f.line or 0) - (check.line or 0)), default=None)
     if finding is None:
         located = {"file": check.file, "line": check.line, "evidence": check.evidence}
         identity = {"id": f"F{len(session.findings) + 1}", "round": session.round}

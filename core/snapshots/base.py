@@ -47,7 +47,8 @@ def default(repo: Repository, tip: str = "HEAD") -> Base:
         shared = repo.merge_base("HEAD", tip)
         return Base(shared, "HEAD") if shared else whole_tree(repo)
     fork, branch = forks[0]
-    if fork != forks[-1][0] and repo.is_ancestor(fork, forks[-1][0]):
+    # A commit that is on the local default branch is measured from origin's, whatever is checked out.
+    if forks[-1][0] not in (fork, tip) and repo.is_ancestor(fork, forks[-1][0]):
         fork, branch = forks[-1]
     return Base(fork, _short(branch), _followed(repo, branch))
 

@@ -121,10 +121,10 @@ def _follow(session: Session, round: int, changed: Patches, sources: SnapshotSou
 
 
 @contextmanager
-def stored(session: Session, content: bytes) -> Iterator[SnapshotSources]:
+def stored(session: Session, content: bytes, cites_files: bool) -> Iterator[SnapshotSources]:
     """The files that the current round judges. For a plan, those are the plan and the work tree as it is."""
     location = locate(Path(session.repo_root))
-    if session.kind == "plan" and location.git_dir is None:
+    if session.kind == "plan" and not (location.git_dir and cites_files):
         yield SnapshotSources(None, None, None, content.decode())
         return
     with opened(location) as repo:
@@ -139,5 +139,8 @@ def tree_moved(session: Session) -> bool:
     """Whether the work tree differs from the current round's snapshot."""
     if session.kind == "plan":
         return False
-    with opened(locate(Path(session.repo_root))) as repo:
-        return worktree.write_tree(repo)[0] != session.snapshot.digest
+    try:
+        with opened(locate(Path(session.repo_root))) as repo:
+            return worktree.write_tree(repo)[0] != session.snapshot.digest
+    except Refusal:  # it could be read when the round began
+        return True

@@ -47,7 +47,9 @@ def diff(repo: Repository, old: str, new: str, exclude: list[str]) -> tuple[Patc
     if not entries:
         return [], []
     reasons = _reasons_to_skip(repo, entries, exclude)
-    pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", repo.run(*_DIFF, "-M", "--patch", old, new)))
+    # Content alone says what is binary, or a change could hide its own code with `-diff`.
+    whole = repo.run_without_attributes(*_DIFF, "-M", "--patch", old, new)
+    pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", whole))
     patches: Patches = []
     for entry in entries:
         patch = next(pieces)
@@ -70,14 +72,18 @@ def _reasons_to_skip(repo: Repository, entries: list[Entry], exclude: list[str])
     check_scale(len(entries), 0)
     sizes = dict(_sizes(repo, entries))
     check_scale(0, sum(sizes.values()))
-    asked = joined([entry.path for entry in entries])
-    marks = fields(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=asked))[2::3]
+    names = list({name for entry in entries for name in (entry.path, entry.old_path)})
+    marks = fields(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=joined(names)))[2::3]
+    unwanted = {}
+    for name, mark in zip(names, marks, strict=True):
+        if glob := next((glob for glob in exclude if excludes(glob, display(name))), None):
+            unwanted[name] = f"excluded by {glob}"
+        elif mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
+            unwanted[name] = "marked linguist-generated"
     reasons = {}
-    for entry, mark in zip(entries, marks, strict=True):
-        if glob := next((glob for glob in exclude if excludes(glob, display(entry.path))), None):
-            reasons[entry.path] = f"excluded by {glob}"
-        elif mark in (b"set", b"true"):
-            reasons[entry.path] = "marked linguist-generated"
+    for entry in entries:
+        if entry.path in unwanted and entry.old_path in unwanted:  # a rename from a wanted path removes that path
+            reasons[entry.path] = unwanted[entry.path]
         elif sizes.get(entry.path, 0) > limits.FILE_BYTES:
             reasons[entry.path] = TOO_LARGE
     return reasons

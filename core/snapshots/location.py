@@ -37,7 +37,7 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
             capture_output=True,
         )
     except FileNotFoundError:
-        raise Refusal("git_failed", "git is not on PATH. Install git 2.34 or later.") from None
+        raise Refusal("git_failed", "git is not on PATH. Install it, then run `negotiator setup`.") from None
 
 
 def locate(folder: Path) -> Location:

@@ -19,6 +19,7 @@ _CONFIG = (
     "core.hooksPath=/dev/null",  # post-index-change would run
     "core.splitIndex=false",  # it would write a shared index into .git
     "core.fsmonitor=false",
+    "core.ignoreStat=false",
     "core.safecrlf=false",  # `add` would die on a CRLF file
     "core.quotePath=false",
     "core.compression=1",
@@ -72,7 +73,9 @@ class Repository:
         settings = (*_CONFIG, f"lfs.storage={scratch / 'lfs'}")
         self._command = ["git", *(part for setting in settings for part in ("-c", setting))]
 
-    def run(self, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = ()) -> bytes:
+    def run(
+        self, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = (), env: dict[str, str] | None = None
+    ) -> bytes:
         """Git's output. An exit code other than 0 or those allowed is a refusal."""
         with tempfile.TemporaryFile(dir=self._scratch) as source:
             source.write(stdin)
@@ -80,6 +83,7 @@ class Repository:
             code, output, errors = self._git.execute(
                 [*self._command, *args],
                 istream=source,
+                env=env,
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
@@ -89,8 +93,16 @@ class Repository:
             said = display(os.fsencode(errors)).strip()
             if "No space left" in said:
                 raise paths.unwritable("the disk is full")
-            raise Refusal("git_failed", f"`git {args[0]}` failed in {self.root}. Mend what it reports: {said}")
+            raise Refusal("git_failed", f"git failed in {self.root}. Mend what it reports: {said}")
         return bytes(output)
+
+    def run_without_attributes(self, *args: str) -> bytes:
+        """With an empty work tree and index, so that no .gitattributes applies."""
+        empty = self._scratch / "empty"
+        empty.mkdir(exist_ok=True)
+        return self.run(
+            "-C", str(empty), *args, env={"GIT_WORK_TREE": str(empty), "GIT_INDEX_FILE": str(empty / "none")}
+        )
 
     def line(self, *args: str, allow: tuple[int, ...] = ()) -> str:
         return display(self.run(*args, allow=allow)).strip()

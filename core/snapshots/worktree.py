@@ -22,9 +22,12 @@ _PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE K
 
 
 def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
-    """The tree's id, and the untracked files that were left out of it."""
+    """The tree's id, and what is in the work tree but was left out of it."""
     repo.copy_index()
-    if repo.run("ls-files", "-z"):
+    tracked = [(entry[:1], entry[2:]) for entry in fields(repo.run("ls-files", "-z", "-v"))]
+    if assumed := [name for tag, name in tracked if tag.islower()]:  # or git would not look at them
+        repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=joined(assumed))
+    if tracked:
         repo.run("add", "--update", "--sparse")
     untracked = fields(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
     check_scale(len(untracked), 0)
@@ -34,7 +37,24 @@ def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
         check_scale(len(kept), sum(_size(repo.root / os.fsdecode(name)) for name in kept))
         repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(kept))
     skipped = [Skipped(path=display(name.rstrip(b"/")), reason=why) for name, why in reasons.items() if why]
-    return repo.line("write-tree"), skipped
+    tree = repo.line("write-tree")
+    return tree, skipped + _held_back(repo, [name for tag, name in tracked if tag in b"Ss"])
+
+
+def _held_back(repo: Repository, skip_worktree: list[bytes]) -> list[Skipped]:
+    """Edits that no commit of this repository would hold: inside a submodule, or to a skip-worktree file."""
+    present = [name for name in skip_worktree if os.path.lexists(repo.root / os.fsdecode(name))]
+    if present:
+        repo.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=joined(present))
+    elif not (repo.root / ".gitmodules").exists():
+        return []
+    repo.run("update-index", "-q", "--refresh", allow=(1,))
+    found = []
+    for name in fields(repo.run("diff-files", "-z", "--name-only", "--ignore-submodules=none")):
+        if name in present or (repo.root / os.fsdecode(name)).is_dir():
+            reason = "edited, but marked skip-worktree" if name in present else "a submodule with uncommitted edits"
+            found.append(Skipped(path=display(name), reason=reason))
+    return found
 
 
 def check_scale(files: int, size: int) -> None:

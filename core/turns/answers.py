@@ -1,6 +1,5 @@
 """Getting a usable answer out of an agent."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -12,11 +11,10 @@ from ..agents.schema import strict_schema
 from ..agents.seam import Request
 from ..errors import Refusal
 from ..negotiation import wording
-from ..text import clip, fenced
+from ..text import clip, code_blocks, fenced
 from .run import Run
 
 Shape = TypeVar("Shape", bound=BaseModel)
-_FENCED = re.compile(r"(?ms)^(`{3,}|~{3,})[a-zA-Z]*[ \t]*\r?\n(.*?)\s*\1\s*$")
 
 
 class BadAnswer(Refusal):
@@ -29,9 +27,9 @@ def parse(raw: str, shape: type[Shape]) -> Shape:
     if not raw.strip():
         raise Refusal("bad_answer", "There was no answer.")
     # Some providers ignore the schema, and send the JSON in a Markdown fence.
-    fences = [] if raw.lstrip().startswith("{") else _FENCED.findall(raw)
+    fences = [] if raw.lstrip().startswith("{") else code_blocks(raw)[1::2]
     try:
-        return shape.model_validate_json(fences[0][1] if len(fences) == 1 else raw)
+        return shape.model_validate_json(fences[0] if len(fences) == 1 else raw)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc'])) or 'answer'}: {fault['msg']}" for fault in error.errors()]
         raise Refusal("bad_answer", f"It does not fit the schema ({'; '.join(faults[:5])}).") from None

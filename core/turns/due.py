@@ -1,6 +1,9 @@
 """Starting the turn that a session is waiting for."""
 
+from contextlib import suppress
+
 from .. import agents, rounds, settings, views
+from ..errors import Refusal
 from ..model import AgentChoice
 from ..negotiation import machine
 from ..negotiation.events import Recapture
@@ -30,7 +33,7 @@ def run_turn(session_id: str, choice: AgentChoice | None = None, auto: bool = Fa
         move = Move.PROPOSE if auto and seen.status != Status.AWAITING_REVIEWER else Move.RECAPTURE
         machine.require(seen, move)
         seen.choice = settings.combine(seen.choice, choice or AgentChoice(), seen.reviewer)
-        turn = next_turn(seen, auto)
+        turn = _next_turn(seen, auto)
         taken = rounds.snapshot(seen, seen.round) if move == Move.RECAPTURE else None
         with db.writing() as store:
             session = sessions.load(store, session_id)
@@ -61,7 +64,14 @@ def _join(seen: Turn, choice: AgentChoice | None) -> View:
     return views.get(session_id) if turn.running else run_turn(session_id, choice, auto=True)
 
 
-def next_turn(session: Session, auto: bool) -> Turn:
+def successor(session: Session) -> Turn | None:
+    """The next turn of `auto`. Settings that have since been broken end the run, but must not cost this answer."""
+    with suppress(Refusal):
+        return _next_turn(session, auto=True)
+    return None
+
+
+def _next_turn(session: Session, auto: bool) -> Turn:
     """A turn for the side whose move it is."""
     chosen = settings.load(session.choice)
     turn = Turn(

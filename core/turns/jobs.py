@@ -1,6 +1,7 @@
 """What a worker does with its turn: run the job of that role, in time, and record how it ended."""
 
 import asyncio
+import faulthandler
 import os
 import sys
 import traceback
@@ -15,6 +16,8 @@ from . import control
 from .answers import BadAnswer
 from .record import Turn, TurnError
 from .run import Overtaken, Run
+
+_GRACE_SECONDS = 60
 
 # A role's job is a module with `async def perform(run: Run) -> None`, which ends in `run.finishing()`.
 JOBS = {
@@ -51,7 +54,7 @@ async def _perform(turn: Turn) -> None:
 
 def _failure(turn: Turn) -> TurnError | None:
     try:
-        asyncio.run(_perform(turn))
+        asyncio.new_event_loop().run_until_complete(_perform(turn))  # `run` would wait for a stuck thread
     except Refusal as refusal:
         raw = refusal.raw if isinstance(refusal, BadAnswer) else None
         return TurnError(code=refusal.code, message=refusal.message.encode(errors="replace").decode(), raw_answer=raw)
@@ -65,6 +68,8 @@ def work(turn_id: str) -> None:
     try:
         with db.writing() as store:  # waits for the transaction that launched us
             turn = turns.load(store, turn_id)
+        # Should the event loop itself be stuck, this ends us from outside the interpreter.
+        faulthandler.dump_traceback_later(turn.timeout + _GRACE_SECONDS, exit=True)
         if error := _failure(turn):
             with db.writing() as store:
                 control.end(store, turn_id, "failed", error)

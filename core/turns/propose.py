@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import Field
 
-from .. import rounds
+from .. import limits, rounds
 from ..agents.seam import Request
 from ..errors import Refusal
-from ..files import write_atomically
+from ..files import read_file, write_atomically
 from ..model import Model
 from ..negotiation import ledger, machine
 from ..negotiation.answer import Reply
@@ -42,8 +42,11 @@ async def perform(run: Run) -> None:
         with run.finishing() as (store, _):
             after = rounds.transition(store, session.session_id, event, taken)
             if plan is not None:
-                sessions.save(store, after.model_copy(update={"plan_path": _keep_plan(session, plan)}))
-            run.successor = due.next_turn(after, auto=True)
+                sessions.save(
+                    store,
+                    after.model_copy(update={"plan_path": _keep_plan(session, plan, work_before.content.decode())}),
+                )
+            run.successor = due.successor(after)
 
     material = await hand_over(session, run.workspace)
     if session.kind == "plan":
@@ -66,9 +69,12 @@ def _check(session: Session, event: Propose) -> None:
         raise Refusal("bad_answer", refusal.message) from None
 
 
-def _keep_plan(session: Session, plan: str) -> str | None:
+def _keep_plan(session: Session, plan: str, revised_from: str) -> str | None:
     """Where the plan comes from next. Its file is rewritten only if it lies in the work tree."""
     if session.plan_path is None or not Path(session.plan_path).is_relative_to(session.repo_root):
         return None
+    if read_file(Path(session.plan_path), limits.PLAN_CHARS) != revised_from:
+        message = f"{session.plan_path} was edited while Claude revised it, and was left as you saved it."
+        raise Refusal("write_failed", f"{message} Reply yourself, or run `negotiator auto` again.")
     write_atomically(Path(session.plan_path), plan)
     return session.plan_path

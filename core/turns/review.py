@@ -23,7 +23,7 @@ async def perform(run: Run) -> None:
         with run.finishing() as (store, turn):
             after = rounds.transition(store, session.session_id, event)
             if turn.auto and after.status == Status.AWAITING_PROPOSER:
-                run.successor = due.next_turn(after, auto=True)
+                run.successor = due.successor(after)
 
     prompt = reviewer.prompt(session, await hand_over(session, run.workspace))
     await ask_for(run, Request(prompt, reviewer.instructions(session)), Answer, post)

@@ -26,7 +26,10 @@ def log_file(turn_id: str) -> Path:
 
 def _start() -> tuple["subprocess.Popen[bytes]", Path]:
     path = paths.folder("turns") / f"spare-{os.urandom(6).hex()}.log"
-    environment = plain_environment() | {"NEGOTIATOR_HOME": str(paths.home())}
+    environment = plain_environment() | {
+        "NEGOTIATOR_HOME": str(paths.home()),
+        "NEGOTIATOR_CONFIG": str(paths.config_file()),
+    }
     environment.pop(reaper.MARKER, None)
     with path.open("w") as log:
         fcntl.flock(log, fcntl.LOCK_EX)

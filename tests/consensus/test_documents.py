@@ -40,3 +40,17 @@ def test_a_combined_report_gives_back_its_name_and_its_parts(name):
 def test_a_section_counts_only_as_a_heading_outside_code():
     plan = "## 1. SUMMARY\n**Architecture**\n### Implementation steps\nTests\n```\n# Risks\n```\n## Latest decisions\n"
     assert documents.missing_sections(plan) == ["Tests", "Risks", "Dissent"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "declines"),
+    [
+        ("I'm sorry, I can't write this plan, because:\n- one\n- two", True),
+        ("# No plan\n\nI am unable to read the repository.", True),
+        ("Which database do you use?", True),
+        ("## Summary\nI can't check the API, so this assumes REST.", False),
+        ("1. Users cannot log out.\n2. Add a button.", False),
+    ],
+)
+def test_a_refusal_is_told_from_a_short_plan(answer, declines):
+    assert documents.declines(answer) == declines

@@ -138,3 +138,27 @@ def test_the_real_codex_reads_its_brief_and_posts_a_verdict_through_the_reviewer
         "verified",
     )
     assert "Never yield just to finish" in seen and "+    return a / b" in seen
+
+
+async def test_the_next_round_starts_though_the_last_ones_end_was_never_fetched_by_run_turn(world):
+    id = by_hand.start()
+    world.codex.script(
+        answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "withdrawn"})
+    )
+    async with connected(world) as call:
+        await call("run_turn", session_id=id, wait_seconds=0)
+        until(lambda: not api.get(id).running)
+        by_hand.reply(id, pushback={"F1": "No."})
+        assert (await call("run_turn", session_id=id))["status"] == "agreed"
+
+
+async def test_an_approval_by_hand_does_not_land_on_work_that_its_brief_did_not_hold(world):
+    id = by_hand.start()
+    approval = {"session_id": id, "role": "reviewer", "body": "Fine.", "verdict": "approve"}
+    async with connected(world, "reviewer") as call:
+        await call("get_session", session_id=id)
+        world.write("late.py", "1\n")
+        assert world.run("turn").code == 1
+        assert await call.refused("post_message", **approval) == ("invalid_transition", "awaiting_reviewer")
+        assert "late.py" in (await call("get_session", session_id=id))["brief"]
+        assert (await call("post_message", **approval))["status"] == "agreed"

@@ -252,3 +252,16 @@ def test_a_file_past_the_limit_is_skipped_and_a_change_past_it_refused_unread(wo
     for number in range(11):
         sparse(f"part{number}.bin", 49)
     assert refusal(scope).code == "too_large"
+
+
+def test_a_change_cannot_hide_its_code_as_binary_its_marking_as_generated_or_a_deletion_as_a_rename(world):
+    world.commit({".gitattributes": "calc.py -diff\n.gitattributes linguist-generated\n"})
+    world.git("mv", "README.md", "gen.md")
+    assert scope(exclude=["gen.md"])[1:] == ({".gitattributes": (2, 0), "calc.py": (1, 1), "gen.md": (0, 0)}, {})
+
+
+def test_a_long_plan_with_every_other_line_edited_gets_its_revision(world):
+    lines = [f"Step {number}.\n" for number in range(40_000)]
+    id = by_hand.objected(plan="".join(lines))
+    lines[::2] = [line.upper() for line in lines[::2]]
+    assert by_hand.reply(id, fixed=["F1"], plan="".join(lines)).snapshot.since.additions == 20_000

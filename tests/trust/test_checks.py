@@ -121,3 +121,12 @@ def test_excluded_generated_and_secret_files_stay_out_of_the_patch_and_are_liste
         assert f"Skipped {name}: " in result.out and f"\n{name} (" in read
     judged = api.check(world.repo)
     assert judged.passed and len(judged.skipped) == 4 and not api.check(world.repo, strict=True).passed
+
+
+def test_a_whole_path_into_the_repository_is_found_and_one_fault_in_two_places_is_two_findings(world):
+    world.write("calc.py", "x = 1\ny = 2\nx = 1\n")
+    cited = [finding(file=str(world.repo / "calc.py"), line=line, quote="x = 1") for line in (1, 3, 3)]
+    findings = api.get(by_hand.objected(*cited)).session.findings
+    assert [(it.file, it.line, it.evidence, len(it.history)) for it in findings] == [
+        ("calc.py", line, "verified", 1) for line in (1, 3)
+    ]

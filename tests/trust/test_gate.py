@@ -1,7 +1,7 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
-from tests.support.world import BUGGY, FIXED
+from tests.support.world import BUGGY, FIXED, fingerprint
 
 
 def passes(world, **options):
@@ -91,3 +91,31 @@ def test_as_a_pre_commit_hook_it_judges_what_git_is_about_to_commit(world):
     by_hand.agreed()
     world.git("commit", "-qam", "Agreed")
     assert world.git("rev-parse", "HEAD~1") == head
+
+
+def test_no_index_flag_submodule_or_secret_name_hides_an_edit(world):
+    world.git("clone", "-q", ".", world.folder / "library")
+    world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", world.folder / "library", "library")
+    world.commit({"local.cfg": "1\n"})
+    world.git("update-index", "--assume-unchanged", "calc.py")
+    world.git("update-index", "--skip-worktree", "local.cfg")
+    session = api.get(by_hand.agreed()).session
+    assert passes(world, strict=True)
+    for name in ("local.cfg", "library/calc.py", ".envrc"):
+        world.write(name, "edited\n")
+    before = fingerprint(world.repo)
+    assert api.check(world.repo).changed == [".envrc", "library", "local.cfg"] and not passes(world)
+    assert fingerprint(world.repo) == before
+    world.write("calc.py", FIXED)
+    assert api.stale(session) == ["calc.py", ".envrc", "library", "local.cfg"]
+
+
+def test_a_commit_gets_the_same_answer_whichever_branch_is_checked_out(world):
+    world.git("switch", "-q", "main")
+    world.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    for name in ("unreviewed.py", "reviewed.py"):
+        world.commit({name: "1\n"})
+    by_hand.agreed(scope=api.Scope(base_ref="HEAD~1"))
+    assert not passes(world, commit="main")
+    world.git("switch", "-q", "feature")
+    assert not passes(world, commit="main")

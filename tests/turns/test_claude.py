@@ -133,3 +133,29 @@ def test_auto_without_claude_is_refused_before_a_review_is_paid_for(world):
     (world.bin / "claude").unlink()
     assert world.run("review", "--auto", "--json").json["error"] == "not_installed"
     assert world.run("list", "--json").json == []
+
+
+def test_auto_on_advice_that_fails_does_not_exit_as_advised(world):
+    by_hand.objected(mode="advise")
+    assert world.run("auto").code == 1
+
+
+def test_auto_leaves_a_plan_that_a_person_saved_meanwhile(world):
+    plan = world.write("plan.md", "Drop it.\n")
+    by_hand.objected(scope=api.Scope(plan_file=plan))
+    world.claude.script(gate := Gate(proposes("Claude's.\n", F1="fixed")))
+    world.run("auto", "--detach")
+    gate.wait()
+    plan.write_text("Mine.\n")
+    gate.release()
+    assert (world.run("wait", "--json").json["turn"]["error"]["code"], plan.read_text()) == ("write_failed", "Mine.\n")
+
+
+def test_settings_that_break_during_auto_stop_it_and_keep_the_answer(world):
+    settings = world.home / "mine.toml"
+    settings.write_text("")
+    world.env["NEGOTIATOR_CONFIG"] = "../home/mine.toml"
+    _, gate = world.held_turn("--auto", then=answers("request_changes", findings=[finding()]))
+    settings.write_text("typo = 1\n")
+    gate.release()
+    assert (world.run("wait").code, world.claude.requests) == (10, [])

@@ -10,7 +10,7 @@ import pytest
 from review_negotiator.core import api, limits
 from review_negotiator.core.store import db, turns
 from tests.support import by_hand
-from tests.support.model_server import Gate, answers
+from tests.support.model_server import Gate, answers, says
 from tests.support.world import FIXED, finish, until
 
 
@@ -132,3 +132,11 @@ def test_a_huge_change_keeps_the_prompt_small(world):
     assert world.run("review").code == 0
     prompt = world.codex.requests[0].body["input"][-1]["content"][0]["text"]
     assert "2,002 files" in prompt and len(prompt) < 10_000
+
+
+def test_a_loop_of_links_among_the_repositorys_skills_and_an_endless_fence_hold_up_nothing(world):
+    (world.repo / ".agents/skills").mkdir(parents=True)
+    for name in "ab":
+        (world.repo / ".agents/skills" / name).symlink_to(".")
+    world.codex.script(says("```json\n" + " " * 900_000), answers("approve"))
+    assert world.run("review").code == 0
