@@ -31,7 +31,8 @@ def open_dashboard(subject: "api.View | Consensus | None" = None) -> None:
     try:
         view = api.get(left_on)
     except Refusal:
-        return  # it was deleted meanwhile
+        terminal.note(f"Session {left_on} was deleted.")
+        return
     if view.session.reviewer != SCRIPTED:
         again = waiting.goes_on(view.id) if view.running else f"Come back with `negotiator open {view.id}`."
         terminal.say(report.headline(view.session), again)

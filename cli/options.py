@@ -75,7 +75,9 @@ scope = stacked(
     plan,
     click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
     click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
-    click.option("--max-rounds", type=int, metavar="N", help="Rounds before a deadlock (4)."),
+    click.option(
+        "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock (4)."
+    ),
 )
 
 

@@ -1,5 +1,6 @@
 """The dashboard's application: the theme, news from the store, and the palette."""
 
+import asyncio
 import gc
 import threading
 from collections.abc import Iterable, Mapping
@@ -7,6 +8,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App, SystemCommand
 from textual.binding import Binding
@@ -20,7 +22,7 @@ from ..core.negotiation.session import SCRIPTED
 from ..core.text import inert
 from . import themes
 from .drawing.look import Look
-from .screens.base import Page
+from .screens.base import Page, applies
 
 if TYPE_CHECKING:
     from ..core.consensus import runs
@@ -117,8 +119,25 @@ class NegotiatorApp(App[str | None]):
 
     def on_store_changed(self) -> None:
         for screen in self.screen_stack:
-            if isinstance(screen, Page) and screen.is_mounted:
+            if screen in self.screen_stack and isinstance(screen, Page) and screen.is_mounted:  # one may close others
                 screen.attempt(screen.reload)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Input takes effect in the order in which it was typed, also when it comes in a burst.
+
+        Textual queues text for a box, but runs a key's binding at another time, so ^s could overtake a paste.
+        """
+        box = self.focused if isinstance(event, events.Key | events.Paste) and not event.is_forwarded else None
+        if box is None or not box.check_consume_key("a", "a"):
+            await super().on_event(event)
+            return
+        bound = isinstance(event, events.Key) and not event.is_printable and self.screen.active_bindings.get(event.key)
+        if not (bound and await self.run_action(bound.binding.action, bound.node)):
+            await super().on_event(event)
+            taken = asyncio.Event()
+            if box.call_later(taken.set):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(taken.wait(), 2)
 
     def tell(self, text: str, trouble: bool = False) -> None:
         self.notify(
@@ -143,10 +162,14 @@ class NegotiatorApp(App[str | None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node, binding, keys in screen.actions() if isinstance(screen, Page) else ():
-            if node.check_action(binding.action.partition("(")[0], ()) is not False:
+            if applies(node, binding):
                 yield SystemCommand(binding.tooltip, keys, partial(self.run_action, binding.action, node))
         yield SystemCommand("Choose a theme", "", self.action_change_theme)
 
 
 def run(subject: "Subject") -> str | None:
-    return NegotiatorApp(subject).run()
+    app = NegotiatorApp(subject)
+    left_on = app.run()
+    if app.return_code:
+        raise Refusal("internal_error", "The dashboard hit a bug. Your sessions and drafts are safe. Please report it.")
+    return left_on

@@ -10,7 +10,6 @@ from textual.app import App, SuspendNotSupported
 
 from ..core import paths
 from ..core.errors import Refusal
-from ..core.files import read_file
 
 _COLON = ("code", "codium", "cursor", "subl", "zed", "hx")  # these take FILE:LINE, and the rest +LINE FILE
 
@@ -37,9 +36,10 @@ def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
         raise Refusal("editor_failed", f"Can't start {chosen}: {fault}. Set $EDITOR to your editor.")
 
 
-def edit_text(app: App[Any], text: str, limit: int, line: int = 1) -> str:
+def edit_text(app: App[Any], text: str, line: int = 1) -> str:
+    """Whatever the editor saved comes back: to refuse it here would be to lose it."""
     with paths.scratch() as folder:
         path = folder / "draft.md"
         path.write_text(text, encoding="utf-8")
         edit_file(app, path, line)
-        return read_file(path, limit)
+        return path.read_text(encoding="utf-8-sig", errors="replace")

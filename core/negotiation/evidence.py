@@ -93,7 +93,7 @@ def _name(file: str | None, sources: Sources, root: str) -> str | None:
 
 
 def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
-    file, line = _name(finding.file, sources, root), finding.line
+    file, line = _name(finding.file, sources, root), finding.line if (finding.line or 0) > 0 else None
     quote = finding.quote if finding.quote and finding.quote.strip() else None
     matches: list[tuple[tuple[int, int], Side, list[str]]] = []
     sides: tuple[Side, ...] = ("old", "new") if quote and quote.startswith("-") else ("new", "old")

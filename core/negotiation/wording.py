@@ -82,9 +82,9 @@ def step(it: Step) -> str:
 
 
 def rulings(session: Session, finding: Finding) -> list[str]:
-    standing = session.decision(finding)
+    standing = session.decision(finding) if session.outcome == Status.DEADLOCKED else None
     return [
-        f"A person ruled for the {it.winner}{'' if it is standing else ' (since replaced)'}: {it.reason}"
+        f"A person ruled for the {it.winner}{'' if it is standing else ' (no longer stands)'}: {it.reason}"
         for it in session.decisions
         if it.finding == finding.id
     ]

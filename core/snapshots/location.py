@@ -41,9 +41,11 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def locate(folder: Path) -> Location:
-    if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-        raise Refusal("repository_missing", f"The folder {folder} does not exist. Was it moved or deleted?")
-    limits.check_text("The folder's path", str(folder.resolve()), limits.MESSAGE_CHARS)
+    try:
+        path = os.path.realpath(folder, strict=True)
+    except (OSError, ValueError):
+        raise Refusal("repository_missing", f"The folder {folder} does not exist. Was it moved or deleted?") from None
+    limits.check_text("The folder's path", path, limits.MESSAGE_CHARS)
     found = ask_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
     if b"not a git repository" in found.stderr:
         return Location(folder.resolve())

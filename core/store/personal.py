@@ -20,7 +20,8 @@ class Draft(Model):
     def as_reply(self, session: Session) -> Reply:
         """Without its answers to findings that have been settled since."""
         responses = [self.responses[it.id] for it in session.open_findings if it.id in self.responses]
-        return Reply(body=self.body, disposition=self.disposition, responses=responses)
+        implied: Disposition | None = "revised" if self.plan and not responses else None
+        return Reply(body=self.body, disposition=self.disposition or implied, responses=responses)
 
 
 def draft(session_id: str) -> Draft | None:

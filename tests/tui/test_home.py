@@ -76,3 +76,18 @@ async def test_a_consensus_is_followed_run_again_edited_approved_and_negotiated(
     ((arguments, body),) = published()
     assert (arguments[2], body) == ("--title=Keep orders readable while the shop is down", PLAN + "\nEdited.\n")
     assert api.plan(api.find(None).session) == body
+
+
+async def test_a_session_that_is_deleted_while_open_leads_back_home(world):
+    id = by_hand.objected()
+    async with dashboard() as screen:
+        await screen.press("enter", "r", "?")
+        api.delete(id)
+        await screen.sees("No sessions here yet")
+
+
+async def test_the_form_says_so_when_its_folder_has_gone(empty_world):
+    async with dashboard() as screen:
+        empty_world.repo.rmdir()
+        await screen.press("n")
+        await screen.sees("Was it moved or deleted?")

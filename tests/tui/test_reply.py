@@ -77,3 +77,23 @@ async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(w
         await screen.sees("Plan · since round 1", "1 + Back up.")
     session = api.get(id).session
     assert (session.mode, api.plan(session), last_reply(id).body) == ("negotiate", "Back up.\nDrop it.\n", "Back up.")
+
+
+async def test_what_is_being_typed_stays_with_its_finding_when_that_is_settled_meanwhile(world):
+    async with dashboard(id := by_hand.objected(finding(), finding("Other"))) as screen:
+        await screen.press("p", *"one", "enter", "p", *"tw")
+        by_hand.reply(id, pushback={"F2": "No."})
+        by_hand.review(id, rulings={"F2": "withdrawn"})
+        await screen.sees("1 of 2 open")
+        await screen.press("o", "enter")
+    assert {id: it.note for id, it in api.draft(id).responses.items()} == {"F1": "one", "F2": "two"}
+
+
+async def test_a_revised_plan_alone_is_a_reply_and_help_on_top_does_not_keep_the_form_open(world, monkeypatch):
+    monkeypatch.setattr(editor, "edit_file", lambda _, path, line: path.write_bytes(b"caf\xe9\n"))
+    async with dashboard(id := by_hand.agreed(plan="Tea.\n", mode="advise")) as screen:
+        await screen.press("e", "r")
+        await screen.send()
+        await screen.press("?")
+        await screen.until(lambda: api.get(id).turns and "Reply" not in str(screen.app.screen_stack))
+    assert (last_reply(id).disposition, api.plan(api.get(id).session)) == ("revised", "caf\ufffd\n")

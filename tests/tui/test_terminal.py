@@ -90,3 +90,30 @@ def test_the_demo_plays_in_the_dashboard_says_that_it_is_scripted_and_leaves_not
         assert screen.exit_code() == 0
     assert not world.state.exists() and not list((world.folder / "tmp").iterdir())
     assert world.codex.requests == world.claude.requests == []
+
+
+def test_keys_that_come_in_one_burst_take_effect_in_order(world):
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=2)
+    world.codex.script(answers("request_changes"))
+    with terminal(world, "open") as screen:
+        screen.sees("push back")
+        screen.send("/div\r\r/x\x1b[Dy\r" + "pfirsx\x7ft\rpsecond\rmA \x1b[200~pasted\x1b[201~ tail\x13")
+        screen.sees("Send (enter)")
+        screen.send("\r\r")
+        screen.sees("final position")
+        screen.send("1one\r2two\r")
+        screen.sees("2 ruled on")
+    session = api.get(id).session
+    sent = session.messages[2]
+    assert (sent.body, [it.note for it in sent.responses]) == ("A pasted tail", ["first", "second"])
+    assert [(it.finding, it.reason) for it in session.decisions] == [("F1", "one"), ("F2", "two")]
+
+
+def test_a_session_that_is_deleted_while_open_ends_with_a_plain_word(world):
+    id = by_hand.objected()
+    with terminal(world, "open") as screen:
+        screen.sees("push back")
+        screen.send("r")
+        screen.sees("Disposition")
+        api.delete(id)
+        assert screen.exit_code() == 0 and screen.output.endswith(f"Session {id} was deleted.\r\n".encode())

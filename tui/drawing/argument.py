@@ -37,7 +37,7 @@ def colour(finding: Finding, look: Look) -> Style:
 
 
 def label(finding: Finding, look: Look) -> Text:
-    return line((f"{_GLYPHS[finding.state]} {finding.id} {finding.severity:<7} ", colour(finding, look)))
+    return line((f"{_GLYPHS[finding.state]} {f'{finding.id} {finding.severity}':<11} ", colour(finding, look)))
 
 
 def standing(session: Session, finding: Finding, drafted: Response | None, look: Look) -> Text:

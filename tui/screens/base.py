@@ -32,6 +32,10 @@ def key(keys: str, action: str, label: str, help: str, display: str | None = Non
     return Binding(keys, action, label, show=bool(label), key_display=display, tooltip=help, priority=True)
 
 
+def applies(node: DOMNode, binding: Binding) -> bool:
+    return node.check_action(binding.action.partition("(")[0], ()) is not False
+
+
 class Page(Screen[None]):
     BINDINGS = [
         key("tab", "pane(1)", "", "Next pane"),
@@ -62,7 +66,17 @@ class Page(Screen[None]):
         try:
             work(*arguments)
         except Refusal as refusal:
+            if refusal.code == "session_not_found":  # what this screen shows was deleted
+                self.leave()
             self.app.tell(refusal.message, trouble=True)
+
+    def leave(self) -> None:
+        """Close this screen, with whatever is on top of it."""
+        if self is self.app.screen_stack[0]:
+            self.app.exit(self.session_id)
+            return
+        while self in self.app.screen_stack:
+            self.app.pop_screen()
 
     def in_background(self, work: Callable[[], T], then: Callable[[T], object] | None = None) -> None:
         """One thing at a time, so that a key pressed twice does not do it twice."""
@@ -86,12 +100,12 @@ class Page(Screen[None]):
     async def confirm(self, title: str, text: Text, verb: str, then: Callable[[], object]) -> None:
         from .dialogs import Confirm
 
-        await self.app.push_screen(Confirm(title, text, verb), lambda yes: self.attempt(then) if yes else None)
+        await self.app.push_screen(Confirm(title, text, verb, then))
 
     async def ask(self, title: str, then: Callable[[str], object], value: str = "", hint: str = "") -> None:
         from .dialogs import Ask
 
-        await self.app.push_screen(Ask(title, value, hint), lambda text: self.attempt(then, text) if text else None)
+        await self.app.push_screen(Ask(title, value, hint, then))
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(text)
@@ -152,7 +166,8 @@ class Page(Screen[None]):
     async def action_help(self) -> None:
         from .dialogs import Help
 
-        await self.app.push_screen(Help([(keys, binding.tooltip) for _, binding, keys in self.actions()]))
+        keys = [(keys, binding.tooltip, applies(node, binding)) for node, binding, keys in self.actions()]
+        await self.app.push_screen(Help(keys))
 
     def action_back(self) -> None:
         self.app.pop_screen()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...core import api, limits
+from ...core import api
 from ...core.errors import Refusal
 from ...core.negotiation.session import Finding
 from ...core.snapshots.patches import Span
@@ -19,7 +19,7 @@ class CodePage(SessionPage):
     BINDINGS = [
         key("right_curly_bracket", "finding(1)", "finding", "Next finding", "{ }"),
         key("left_curly_bracket", "finding(-1)", "", "Previous finding"),
-        key("d", "span", "since/whole", "Switch between the whole change and what this round changed"),
+        key("d", "span", "since/whole", "Switch between the whole change and this round's"),
         key("e", "edit", "edit", "Open $EDITOR at this line"),
         key("slash", "search", "search", "Search the diff"),
         key("n", "match(1)", "", "Next match"),
@@ -142,7 +142,7 @@ class CodePage(SessionPage):
             editor.edit_file(self.app, Path(self.session.plan_path), line)
             return
         was = api.plan(self.session)
-        revised = editor.edit_text(self.app, self.draft.plan or was, limits.PLAN_CHARS, line)
+        revised = editor.edit_text(self.app, self.draft.plan or was, line)
         self.draft.plan = revised if revised != was else None
         api.save_draft(self.view.id, self.draft)
         if self.draft.plan:

@@ -70,7 +70,7 @@ class Deadlock(SessionPage):
 
     def _leave_if_over(self) -> None:
         if self.session.outcome != Status.DEADLOCKED and self.is_active:
-            self.app.pop_screen()
+            self.leave()
 
     def notices(self, look: Look) -> list[Text]:
         said = [lines.line((wording.headline(self.session), look.bold))]
@@ -97,7 +97,7 @@ class Deadlock(SessionPage):
         return lines.wrapped(argument.verbatim(text, look), width)
 
     def _code(self, finding: Finding, width: int, look: Look) -> list[Strip]:
-        where = lines.line((wording.location(finding) or "No one place", look.bold), (" · ", look.faint))
+        where = lines.line((wording.location(finding) or "The work as a whole", look.bold), (" · ", look.faint))
         rows = argument.verdicts(self.session, finding, width, look)
         rows += lines.wrapped(where + argument.evidence(finding, look), width)
         place = finding.place

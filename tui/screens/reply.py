@@ -13,7 +13,7 @@ from ...core import api
 from ...core.errors import Refusal
 from ...core.negotiation import ledger, wording
 from ...core.negotiation.machine import Move
-from ...core.negotiation.session import Disposition, Finding, Status
+from ...core.negotiation.session import Disposition, Finding, Session, Status
 from ...core.snapshots.patches import Capture
 from ...core.text import clip, count
 from ..drawing import lines
@@ -99,14 +99,17 @@ class Reply(CodePage):
 
     def _summary(self, width: int, look: Look) -> Text:
         reply, total = self._reply, len(self.session.open_findings)
+        answered = sum(it.disposition == "fixed" or bool(it.note.strip()) for it in reply.responses)
         parts = [line("Disposition: ", (reply.stance or "none yet", look.bold), (" (D changes it)", look.muted))]
-        parts += [line(f"{len(reply.responses)} of {total} answered")] if total else []
+        parts += [line(f"{answered} of {total} answered")] if total else []
         parts += [line("plan revised")] if self.draft.plan else []
         parts += [line("with a message")] if reply.body.strip() else []
         parts += [] if self.draft.empty else [line(("saved", look.muted))]
         return lines.dotted(parts, look.faint)
 
     def followed(self) -> None:
+        if self.focused is self._note and self._noted:
+            return  # what is being typed stays with its finding, even if that has just been settled
         finding = self.selected
         response = self.draft.responses.get(finding.id) if finding else None
         if (finding and finding.id) != self._noted:
@@ -124,6 +127,7 @@ class Reply(CodePage):
         self.refresh_bars()
 
     def _answer(self, disposition: Literal["fixed", "pushback"]) -> None:
+        self.followed()
         if id := self._noted:
             self.draft.responses[id] = api.Response(finding=id, disposition=disposition, note=self._note.text)
             self._save()
@@ -139,6 +143,7 @@ class Reply(CodePage):
             self._answer(response.disposition if response else "pushback")
 
     def _write_in(self, box: Writing | None) -> None:
+        self.followed()
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
         self.set_focus(box or self.findings, scroll_visible=False)
@@ -173,10 +178,13 @@ class Reply(CodePage):
         box = self.focused
         self._keep(box)
         self._write_in(None)
-        if box is self._note and self._note.text.strip():
+        answered = box is self._note and self._note.text.strip()
+        self.followed()
+        if answered:
             self._go_on()
 
     def action_undo(self) -> None:
+        self.followed()
         self.draft.responses.pop(self._noted or "", None)
         self._note.fill("")
         self._save()
@@ -195,21 +203,22 @@ class Reply(CodePage):
             self._write_in(self._note)
         self.in_background(
             partial(api.rehearse, session, reply, self.draft.plan),
-            lambda taken: self.call_later(self._look_over, reply, taken),
+            lambda taken: self.call_later(self._look_over, session, reply, taken),
         )
 
-    async def _look_over(self, reply: api.Reply, taken: Capture) -> None:
-        session, look = self.session, self.app.look
-        rows = [line("Disposition: ", (reply.stance or "revised", look.bold))]
-        rows += [line(f"  {it.finding} {it.disposition} ", (clip(it.note, 50), look.muted)) for it in reply.responses]
-        for finding in ledger.unanswered(session, reply.responses):
-            rows.append(line((f"  {finding.id} unanswered ", look.warning), (clip(finding.title, 50), look.muted)))
+    async def _look_over(self, session: Session, reply: api.Reply, taken: Capture) -> None:
+        if reply != self._reply or not self.is_active:
+            return  # the person has gone on writing, or gone elsewhere
+        look = self.app.look
+        rows = [line((f"! {caution}", look.warning)) for caution in api.cautions(session, reply, taken)]
         changed = count(len(taken.since), "file") if taken.since else "nothing"
-        rows += [Text(), line(f"Changed since round {session.round}: ", (changed, look.bold))]
+        rows += [Text()] * bool(rows) + [line(f"Changed since round {session.round}: ", (changed, look.bold))]
         rows += [line(f"  {diff.name(file)} ") + diff.counts(file, look) for file, _ in taken.since[:_LISTED]]
         rows += [line(f"  … and {len(taken.since) - _LISTED:,} more")] if len(taken.since) > _LISTED else []
-        for caution in api.cautions(session, reply, taken):
-            rows += [Text(), line((f"! {caution}", look.warning))]
+        rows += [Text(), line("Disposition: ", (reply.stance or "revised", look.bold))]
+        for finding in ledger.unanswered(session, reply.responses):
+            rows.append(line((f"  {finding.id} unanswered ", look.warning), (clip(finding.title, 50), look.muted)))
+        rows += [line(f"  {it.finding} {it.disposition} ", (clip(it.note, 50), look.muted)) for it in reply.responses]
         send = partial(self.in_background, partial(self._send, reply, session.round), self._sent)
         await self.confirm(
             f"Send round {session.round + 1} to {wording.name(session.reviewer)}?", Text("\n").join(rows), "Send", send
@@ -228,4 +237,4 @@ class Reply(CodePage):
     def _sent(self, trouble: Refusal | None) -> None:
         if trouble:
             self.app.tell(f"Your reply was posted, but the turn did not start. {trouble.message}", trouble=True)
-        self.app.pop_screen()
+        self.leave()

@@ -58,13 +58,7 @@ class SessionPage(Page):
         self.query(bars.Bar).refresh()
 
     def reload(self) -> None:
-        try:
-            before, self.view = self.view, api.get(self.view.id)
-        except Refusal as refusal:
-            if refusal.code != "session_not_found":
-                raise
-            self.app.exit(message=f"Session {self.view.id} was deleted.")
-            return
+        before, self.view = self.view, api.get(self.view.id)
         self.show(before)
         self.refresh_bars()
 

@@ -162,4 +162,8 @@ class Start(Page):
 
     def action_begin(self) -> None:
         kind, typed = self._kind, self._typed
-        self.in_background(lambda: _begin(kind, typed), lambda it: self.app.switch_screen(self.app.screen_for(it)))
+        self.in_background(lambda: _begin(kind, typed), self._begun)
+
+    def _begun(self, subject: api.View | runs.Consensus) -> None:
+        self.leave()
+        self.app.push_screen(self.app.screen_for(subject))

@@ -29,14 +29,14 @@ _MARGIN = 3
 
 class Rows(Widget, can_focus=True):
     BINDINGS = [
-        Binding("j,down", "move(1)", tooltip="Down a line", show=False),
-        Binding("k,up", "move(-1)", tooltip="Up a line", show=False),
-        Binding("ctrl+d", "page(0.5)", tooltip="Down half a page", show=False),
-        Binding("ctrl+u", "page(-0.5)", tooltip="Up half a page", show=False),
-        Binding("pagedown,space", "page(1)", tooltip="Down a page", show=False),
-        Binding("pageup", "page(-1)", tooltip="Up a page", show=False),
-        Binding("g,home", "edge(-1)", tooltip="To the top", show=False),
-        Binding("G,end", "edge(1)", tooltip="To the bottom", show=False),
+        Binding("j,down", "move(1)", tooltip="Down a line", show=False, priority=True),
+        Binding("k,up", "move(-1)", tooltip="Up a line", show=False, priority=True),
+        Binding("ctrl+d", "page(0.5)", tooltip="Down half a page", show=False, priority=True),
+        Binding("ctrl+u", "page(-0.5)", tooltip="Up half a page", show=False, priority=True),
+        Binding("pagedown,space", "page(1)", tooltip="Down a page", show=False, priority=True),
+        Binding("pageup", "page(-1)", tooltip="Up a page", show=False, priority=True),
+        Binding("g,home", "edge(-1)", tooltip="To the top", show=False, priority=True),
+        Binding("G,end", "edge(1)", tooltip="To the bottom", show=False, priority=True),
     ]
     cursor_kind: Literal["line", "item"] | None = None
     app: "NegotiatorApp"
@@ -257,7 +257,7 @@ class Rows(Widget, can_focus=True):
 class Listing(Rows):
     """Rows of which one is selected."""
 
-    BINDINGS = [Binding("enter", "choose", tooltip="Go to the selected row", show=False)]
+    BINDINGS = [Binding("enter", "choose", tooltip="Go to the selected row", show=False, priority=True)]
     cursor_kind: Literal["item"] | None = "item"
 
     def action_choose(self) -> None:

@@ -6,7 +6,6 @@ from textual.binding import Binding
 from textual.events import Paste
 from textual.widgets import Input, TextArea
 
-from ...core import limits
 from ...core.text import inert, one_line
 from .. import editor
 
@@ -52,5 +51,5 @@ class Writing(TextArea):
         self.insert("\n")
 
     def action_external(self) -> None:
-        self.text = inert(editor.edit_text(self.app, self.text, limits.PLAN_CHARS).removesuffix("\n"))
+        self.text = inert(editor.edit_text(self.app, self.text).removesuffix("\n"))
         self.move_cursor(self.document.end)
