@@ -19,7 +19,7 @@ from tests.support.model_server import answers, finding
 from tests.support.terminal import Terminal
 from tests.support.world import World
 
-ROUNDS = 11
+ROUNDS = 21
 EMPTY_APP = f"""
 from textual.app import App
 from textual.widgets import Static
@@ -124,34 +124,30 @@ class Bench:
         run = partial(timing.run, env=self.world.env, cwd=self.repos["S"])
         bare = partial(run, ["codex", "exec", "--json", "-s", "read-only", "--ephemeral", "-"], stdin=b"Review.")
         took = timing.interleaved(ROUNDS, {"bare": bare, "ours": partial(run, ["negotiator", "review", "--no-tui"])})
-        row("a bare codex exec turn", took["bare"][0], "ms")
-        row("review --no-tui, S", took["ours"][0], "ms", took["ours"][0] / took["bare"][0], "bare")
+        row("a bare codex exec turn", took["bare"], "ms")
+        row("review --no-tui, S", took["ours"], "ms", took["ours"] / took["bare"], "bare")
 
     def scale(self):
         world = self.world
         world.codex.otherwise = answers("approve")
-        run = partial(timing.run, env=world.env, cwd=self.repos["S"])
 
-        def plan(times):
-            (path := world.folder / f"plan{times}.md").write_text(PROSE * 400 * times)
-            return partial(run, ["negotiator", "review", "--plan", path])
+        def change(measure, times):
+            return measure(["negotiator", "review"], world.env, self.repos["M" if times == 1 else "L"])
 
-        def findings(times):
-            found = [
-                finding(str(n), "nit", "src/pkg00/mod0000.py", quote=MARKER, body=PROSE * 5) for n in range(20 * times)
-            ]
+        def plan(measure, times):
+            (path := world.folder / "plan.md").write_text(PROSE * 400 * times)
+            return measure(["negotiator", "review", "--plan", path], world.env, self.repos["S"])
+
+        def findings(measure, times):
+            cited = {"file": "src/pkg00/mod0000.py", "quote": MARKER, "body": PROSE * 5}
+            found = [finding(str(number), "nit", **cited) for number in range(20 * times)]
             world.codex.script(answers("approve", PROSE * 80 * times, found))
-            return run(["negotiator", "review"])
+            return measure(["negotiator", "review"], world.env, self.repos["S"])
 
-        pairs = {
-            "review M, then L": [partial(run, ["negotiator", "review"], cwd=self.repos[size]) for size in "ML"],
-            "a plan of 43 KB, then 430": [plan(1), plan(10)],
-            "20 findings, then 200": [partial(findings, 1), partial(findings, 10)],
-        }
-        for name, pair in pairs.items():
-            usual, tenfold = timing.interleaved(5, dict(enumerate(pair))).values()
-            row(f"{name}: time", tenfold[0], "ms", tenfold[0] / usual[0], "for 10x the work")
-            row(f"{name}: memory", tenfold[1], "MB", tenfold[1] / usual[1], "for 10x the work")
+        for name, work in {"a review of L": change, "a plan of 430 KB": plan, "200 findings": findings}.items():
+            for measure, unit, rounds in ((timing.run, "ms", 5), (timing.footprint, "MB", 1)):
+                took = timing.interleaved(rounds, {times: partial(work, measure, times) for times in (1, 10)})
+                row(name, took[10], unit, took[10] / took[1], "a tenth of it")
 
     def sessions(self):
         model = api.get(by_hand.objected(scope=api.Scope(self.repos["S"]))).session
@@ -162,7 +158,7 @@ class Bench:
             with db.writing() as store:
                 for number in range(total):
                     sessions.save(store, model.model_copy(update={"session_id": f"{number:06}"}))
-            probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])[0]
+            probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])
             probes["Home", total] = partial(timing.first_paint, ["negotiator"], env, self.repos["S"], "your move")
         os.environ.update(self.world.env)
         took = timing.interleaved(ROUNDS, probes)

@@ -1,9 +1,9 @@
 """Clocks on a program in a pseudo-terminal. Output is timed as it arrives, and never emulated."""
 
-import os
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -52,27 +52,25 @@ def idle_cpu(terminal, seconds):
 
 
 def run(command, env, cwd, stdin=b""):
-    """Milliseconds to its end, and its peak memory in MB."""
+    """Milliseconds to its end."""
     started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, env=env, cwd=cwd, stdin=subprocess.PIPE, **quiet)
-    process.stdin.write(stdin)
-    process.stdin.close()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    return (time.perf_counter() - started) * 1000, usage.ru_maxrss / (2**20 if psutil.MACOS else 2**10)
+    subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, check=True)
+    return (time.perf_counter() - started) * 1000
+
+
+def footprint(command, env, cwd):
+    """The most MB that our own processes, a command and its worker, held at once. The agent's don't count."""
+    peak = 0
+    with psutil.Popen(command, env=env, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                workers = [child for child in process.children() if child.name().lower().startswith("python")]
+                peak = max(peak, sum(it.memory_info().rss for it in (process, *workers)))
+            time.sleep(0.005)
+    return peak / 2**20
 
 
 def interleaved(rounds, probes):
     """Each probe's median. They take turns, so that noise falls on all alike, and a first round warms up."""
     samples = [{name: probe() for name, probe in probes.items()} for _ in range(rounds + 1)][1:]
-    return {name: _median([sample[name] for sample in samples]) for name in probes}
-
-
-def _median(values):
-    return (
-        tuple(map(statistics.median, zip(*values, strict=True)))
-        if isinstance(values[0], tuple)
-        else statistics.median(values)
-    )
+    return {name: statistics.median(sample[name] for sample in samples) for name in probes}

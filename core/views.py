@@ -137,9 +137,9 @@ def files(session_id: str, round: int, span: Span) -> list[FileChange]:
         return changes.files(store, session_id, round, span)
 
 
-def patch(file: FileChange) -> bytes:
+def patch(file: FileChange, most: int = 0) -> bytes:
     with db.reading() as store:
-        return changes.patch(store, file)
+        return changes.patch(store, file, most)
 
 
 def plan(session: Session) -> str:

@@ -37,7 +37,7 @@ def files(db: Db, session_id: str, round: int, span: Span) -> list[FileChange]:
     return [FileChange._make(row) for row in rows]
 
 
-def patch(db: Db, file: FileChange) -> bytes:
-    """Empty if the snapshot has been replaced or deleted since its files were listed."""
+def patch(db: Db, file: FileChange, most: int = 0) -> bytes:
+    """All of it, or its first `most` bytes. Empty if its snapshot has since been replaced or deleted."""
     row = db.execute("SELECT patch FROM patches WHERE file_id = ?", (file.id,)).fetchone()
-    return zlib.decompress(row[0]) if row else b""
+    return zlib.decompressobj().decompress(row[0], most) if row else b""

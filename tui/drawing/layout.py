@@ -17,6 +17,8 @@ from ...core.snapshots import plans
 from ...core.snapshots.patches import FileChange, Span
 from .patch import Patch
 
+_HUGE_ROWS = 10_000
+_OPENING_BYTES = 30_000
 _parsed = lru_cache(maxsize=16)(Patch)  # a new round leaves most files as they were, with their colours
 
 
@@ -64,11 +66,20 @@ class Layout:
         *self.starts, self.length = accumulate((section.length for section in self.sections), initial=0)
         self._starts = {id(section): start for section, start in zip(self.sections, self.starts, strict=True)}
         self.patch = lru_cache(maxsize=16)(self._read)
+        self._opening = lru_cache(maxsize=1)(self._read_opening)
 
     def _read(self, file: FileChange) -> Patch:
         patch = _parsed(file.path, api.patch(file), self._document)
         patch.rows += ["\\"] * (file.rows - len(patch.rows))  # the snapshot was replaced, and a reload is on its way
         return patch
+
+    def _read_opening(self, file: FileChange) -> Patch:
+        return Patch(file.path, api.patch(file, _OPENING_BYTES), self._document)
+
+    def patch_for_first_paint(self, file: FileChange, row: int) -> Patch:
+        """Of a huge file only the start is read, if that is all that shows."""
+        at_the_start = file.rows > _HUGE_ROWS and row < len(self._opening(file).rows)
+        return self._opening(file) if at_the_start else self.patch(file)
 
     def _cards(self, section: Section) -> list[Card]:
         if section.cards is None:

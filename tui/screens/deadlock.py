@@ -23,6 +23,7 @@ _ROLES: tuple[Role, ...] = ("proposer", "reviewer")
 
 
 class Deadlock(SessionPage):
+    CSS_PATH = "../../styles/deadlock.tcss"
     BINDINGS = [
         key("1", "rule('proposer')", "for proposer", "Rule for the proposer on this finding"),
         key("2", "rule('reviewer')", "for reviewer", "Rule for the reviewer on this finding"),

@@ -24,7 +24,11 @@ def _box(title: str, subtitle: str = "") -> Vertical:
     return box
 
 
-class Confirm(ModalScreen[None]):
+class Dialog(ModalScreen[None]):
+    CSS_PATH = "../../styles/dialogs.tcss"
+
+
+class Confirm(Dialog):
     BINDINGS = [
         Binding("y,ctrl+s", "answer(True)", priority=True),
         Binding("escape,n,q", "answer(False)", priority=True),
@@ -59,7 +63,7 @@ class Confirm(ModalScreen[None]):
         self.query_one(VerticalScroll).scroll_relative(y=3 * step, animate=False)
 
 
-class Ask(ModalScreen[None]):
+class Ask(Dialog):
     BINDINGS = [Binding("escape", "dismiss", priority=True), Binding("enter", "answer", priority=True)]
 
     def __init__(self, title: str, value: str, hint: str, then: Callable[[str], object]) -> None:
@@ -80,7 +84,7 @@ class Ask(ModalScreen[None]):
                 self.dismiss()
 
 
-class Help(ModalScreen[None]):
+class Help(Dialog):
     BINDINGS = [Binding("escape,question_mark,q,f1", "dismiss", priority=True)]
 
     def __init__(self, keys: list[tuple[str, str, bool]]) -> None:

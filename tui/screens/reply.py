@@ -32,6 +32,7 @@ _LISTED = 8
 
 
 class Reply(CodePage):
+    CSS_PATH = "../../styles/reply.tcss"
     BINDINGS = [
         key("f", "fixed", "fixed", "Answer this finding as fixed"),
         key("p", "push_back", "push back", "Push back on this finding, and say why"),
@@ -69,9 +70,9 @@ class Reply(CodePage):
         self.show_pane(self.findings)
         if self._start_at:
             self.findings.select(self._start_at)
+        self.action_finding(0)
         self.followed()
         self.refresh_bars()
-        self.call_after_refresh(self.action_finding, 0)
 
     def show(self, before: api.View | None) -> None:
         super().show(before)

@@ -100,6 +100,7 @@ class Kinds(Listing):
 
 
 class Start(Page):
+    CSS_PATH = "../../styles/start.tcss"
     BINDINGS = [key("ctrl+s", "begin", "start", "Start it")]
 
     def __init__(self, kind: str) -> None:

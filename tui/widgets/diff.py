@@ -89,7 +89,10 @@ class Diff(Rows):
             heading = [lines.spread(title, facts, width)] if fits else lines.wrapped(title + " " + facts, width)
             return [lines.filled(it, width, look.band) for it in heading]
         if section.file and row < section.rows:
-            return self.items.patch(section.file).draw(row, width, look, self.sought)
+            patch = (
+                self.items.patch(section.file) if look.detailed else self.items.patch_for_first_paint(section.file, row)
+            )
+            return patch.draw(row, width, look, self.sought)
         return []
 
     def marks(self, look: Look) -> Iterable[tuple[int, Style]]:
@@ -110,6 +113,10 @@ class Diff(Rows):
             self.show(self.session, self.session.round, self.items.span)
             index = self.items.index_of_finding(finding.id) or 0
         self.go(index, above=max(2, min(self._height // 2, self._height - len(self._lines(index)))))
+
+    def on_resize(self) -> None:
+        if self.finding and self.cursor[1] == 0:
+            self.reveal(self.finding)
 
     def has_reached(self, finding: Finding, step: int) -> bool:
         index = self.items.index_of_finding(finding.id)
