@@ -21,7 +21,7 @@ SECTIONS = {
 }
 HIDDEN = ("plan-hook",)
 _START_A_TURN = ("review", "consult", "reply")
-_GC_THRESHOLD = 200_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
+_GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
 
 
 class Commands(click.Group, Command):

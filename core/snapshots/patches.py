@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ..negotiation.events import Captured
 from ..negotiation.session import Size
+
+if TYPE_CHECKING:
+    from ..negotiation.events import Captured
 
 Span = Literal["whole", "since"]
 HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
@@ -30,7 +32,7 @@ Patches = list[tuple[FileChange, bytes]]
 class Capture:
     """A snapshot, with all that is stored for it."""
 
-    captured: Captured
+    captured: "Captured"
     content: bytes  # the plan's text, or a git pack of what the base lacks
     whole: Patches
     since: Patches
