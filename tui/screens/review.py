@@ -1,11 +1,11 @@
 """The review dashboard: the diff, the scratchpad, the findings and the running turn."""
 
 import asyncio
+import math
 import time
 from functools import partial
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
@@ -25,8 +25,9 @@ from ..widgets.texts import Scratchpad
 from .base import key
 from .code import CodePage
 
-_STALE_SECONDS = 3  # between two looks at the work tree, while the person is active
-_IDLE_STALE_SECONDS = 30
+# An agreement is compared with the work tree now and then. That runs git, so it rests far longer than it works.
+_REST = 200
+_LOOK_AT_LEAST_EVERY = 60
 
 
 class Review(CodePage):
@@ -47,12 +48,12 @@ class Review(CodePage):
     def __init__(self, view: api.View) -> None:
         super().__init__(view)
         self.files, self.scratchpad, self.progress = Files(self.diff), Scratchpad(view.session), TurnLog()
+        self._file_list = [self.files] if view.session.kind == "code" else []
         self._stale: list[str] = []
-        self._stale_checked = 0.0
+        self._next_look = 0.0
 
     def panes(self) -> list[Rows]:
-        files = [self.files] if self.session.kind == "code" else []
-        return [self.diff, self.scratchpad, self.findings, self.progress, *files]
+        return [self.diff, self.scratchpad, self.findings, self.progress, *self._file_list]
 
     def compose(self) -> ComposeResult:
         self.fit()
@@ -61,8 +62,7 @@ class Review(CodePage):
         yield from self.heading()
         yield Bar("tabs", self.tabs)
         with Horizontal(id="panes"):
-            files = [self.files] if self.session.kind == "code" else []
-            yield Vertical(*files, self.diff, id="code", classes="column")
+            yield Vertical(*self._file_list, self.diff, id="code", classes="column")
             yield Vertical(self.scratchpad, self.findings, self.progress, id="talk", classes="column")
         yield Bar("ticker", self._ticker)
         yield Keys(self)
@@ -78,19 +78,17 @@ class Review(CodePage):
     def _tick(self) -> None:
         if self.view.running:  # for the clock, and to notice a worker that has died
             self.attempt(self.reload)
-        self._check_stale(_IDLE_STALE_SECONDS)
+        if self.session.outcome == Status.AGREED and time.monotonic() >= self._next_look:
+            self._next_look = math.inf
+            self.run_worker(self._look_for_edits())
 
-    def on_key(self, event: events.Key) -> None:
-        self._check_stale(_STALE_SECONDS)
-
-    def _check_stale(self, every: float) -> None:
-        async def check() -> None:
-            self._stale = await asyncio.to_thread(api.stale, self.session)
+    async def _look_for_edits(self) -> None:
+        started = time.monotonic()
+        stale = await asyncio.to_thread(api.stale, self.session)
+        self._next_look = time.monotonic() + min(_LOOK_AT_LEAST_EVERY, _REST * (time.monotonic() - started))
+        if stale != self._stale:
+            self._stale = stale
             self.refresh_bars()
-
-        if self.session.outcome == Status.AGREED and time.monotonic() - self._stale_checked >= every:
-            self._stale_checked = time.monotonic()
-            self.run_worker(check())
 
     def show(self, before: api.View | None) -> None:
         view = self.view
@@ -104,14 +102,19 @@ class Review(CodePage):
         if before.running and before.running.id != (view.running and view.running.id):
             self.app.bell()
         if before.session != self.session:
-            self._stale, self._stale_checked = [], 0
+            self._stale, self._next_look = [], 0
             self.scratchpad.show(self.session)
-            # Unless the person is reading elsewhere, go to what there is to answer.
-            idle = not self.diff.touched or (self.diff.finding and self.diff.finding.state != "open")
-            if idle and self.selected and self.selected.state == "open":
-                self.select(self.selected)
-        if self.session.status == Status.DEADLOCKED != before.session.status and self.is_active:
+            self._go_to_news(before)
+        if self.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED and self.is_active:
             self.call_later(self.action_compare)
+
+    def _go_to_news(self, before: api.View) -> None:
+        """To what there is to answer, but only if the person has no place in the diff that they would lose."""
+        here = self.diff.finding
+        just_settled = here and here.state != "open" and any(it.id == here.id for it in before.session.open_findings)
+        first_findings = not before.session.findings and not self.diff.touched
+        if (just_settled or first_findings) and self.selected and self.selected.state == "open":
+            self.select(self.selected)
 
     def show_round(self, round: int, span: Span) -> None:
         super().show_round(round, span)
@@ -135,7 +138,7 @@ class Review(CodePage):
         return "a starts it again · r takes over" if self.view.setback and self.may(Move.PROPOSE) else ""
 
     def _ticker(self, width: int, look: Look) -> Text:
-        """The turn in one row, for when its pane is out of sight."""
+        """The turn in brief, for when its pane is out of sight."""
         turn = self.view.running or self.view.setback
         if turn and turn.running:
             steps = api.progress(turn.id)
