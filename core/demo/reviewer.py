@@ -43,7 +43,7 @@ async def _later(session: Session) -> Answer:
     if not standing:
         summary = "The call now keeps to its timeout, and a charge is sent once. This is ready to ship."
         return Answer(verdict="approve", summary=summary, rulings=rulings)
-    points = " ".join(f"**{finding.id} stands.** {POINTS[finding.id].stakes}" for finding in standing)
+    points = " ".join(f"{finding.id} stands. {POINTS[finding.id].stakes}" for finding in standing)
     return Answer(verdict="request_changes", summary=f"I can't approve this yet. {points}", rulings=rulings)
 
 

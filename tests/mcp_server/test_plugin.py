@@ -68,6 +68,12 @@ def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(i
     assert "Tell the user how agreement was reached" in world.claude.requests[-1].text
 
 
+def test_claude_as_the_reviewer_cannot_see_the_plugins_tools(installed):
+    installed.claude.script(answers("approve"))
+    assert installed.run("review", "--reviewer", "claude", env={"CLAUDECODE": "1"}).code == 0
+    assert "mcp__" not in installed.claude.requests[0].text
+
+
 def test_setup_works_when_negotiator_is_missing_and_gives_the_install_line(installed):
     (installed.bin / "negotiator").unlink()
     installed.claude.script(calls("Bash", {"command": "negotiator setup"}), says("It is missing."))

@@ -182,6 +182,9 @@ class Page(Screen[None]):
         """Each action of this screen, then of the pane in focus, with its keys as people write them."""
         for node in filter(None, [self, self.focused]):
             declared: list[Any] = [it for kind in type(node).__mro__ for it in vars(kind).get("BINDINGS", ())]
+            nearest: dict[str, Binding] = {}  # a subclass's binding replaces its parent's
             for binding in (it for it in declared if isinstance(it, Binding) and it.tooltip):
+                nearest.setdefault(binding.key, binding)
+            for binding in nearest.values():
                 keys = [self.app.get_key_display(Binding(name, "")) for name in binding.key.split(",")]
                 yield node, binding, " ".join(keys)

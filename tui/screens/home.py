@@ -35,6 +35,8 @@ def _id(entry: Entry) -> str:
 
 
 class Entries(Listing):
+    BINDINGS = [key("enter", "open", "open", "Open the selected session")]
+
     def __init__(self, welcome: str) -> None:
         super().__init__("sessions", "Sessions")
         self.entries: list[Entry] = []
@@ -51,6 +53,13 @@ class Entries(Listing):
     @property
     def selected(self) -> Entry | None:
         return self.entries[self.cursor[0]] if self.entries else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.entries)
+
+    async def action_open(self) -> None:
+        if entry := self.selected:
+            await self.app.push_screen(self.app.screen_for(entry))
 
     @property
     def length(self) -> int:
@@ -84,7 +93,6 @@ class Entries(Listing):
 
 class Home(Page):
     BINDINGS = [
-        key("enter", "open", "open", "Open the selected session"),
         key("n", "start('review')", "new review", "Start a review, a plan review or a consult"),
         key("c", "start('debate')", "consensus", "Debate a feature, or merge three reports into a plan"),
         key("D", "delete", "delete", "Delete the selected session"),
@@ -134,17 +142,13 @@ class Home(Page):
 
     async def on_rows_moved(self, event: Rows.Moved) -> None:
         if event.chosen:
-            await self.app.run_action("open", self)
+            await self.app.run_action("open", self._list)
         elif self._list.cursor[0] >= self._list.length - 5 and self._limit < self._total:
             self._limit *= 2
             self.attempt(self.reload)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._list.entries) if action in ("open", "delete") else super().check_action(action, parameters)
-
-    async def action_open(self) -> None:
-        if entry := self._list.selected:
-            await self.app.push_screen(self.app.screen_for(entry))
+        return bool(self._list.entries) if action == "delete" else super().check_action(action, parameters)
 
     async def action_start(self, kind: str) -> None:
         from .start import Start

@@ -6,7 +6,7 @@ from .review import Review
 
 
 class Tour(Review):
-    BINDINGS = [key("c", "consensus", "consensus", "See three plans merged into one")]
+    BINDINGS = [key("c", "consensus", "", "See three plans merged into one")]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("auto", "other") and super().check_action(action, parameters)
