@@ -11,7 +11,7 @@ async def test_outside_a_repository_it_says_what_to_do(empty_world):
     async with dashboard(size=NARROW) as screen:
         await screen.sees("no git repository", "No sessions here yet", "negotiator demo")
         await screen.press("enter", "n")
-        await screen.sees("is not in a git")
+        await screen.sees("--plan")
 
 
 async def test_sessions_that_need_you_come_first_live_and_open_and_can_be_deleted(world):
