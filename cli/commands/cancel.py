@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from ...core import api
 from ...core.consensus import runs
 from .. import options, terminal
@@ -11,7 +13,7 @@ def command(id: str | None, as_json: bool) -> None:
 
     ID may also be that of a consensus run.
     """
-    run = options.consensus_run(id) if id else runs.find(None)
+    run = options.consensus_run(id) if id else runs.newest_running(Path())
     if run and (id or not _session_is_running()):
         turn = runs.cancel(run.turn.id).turn
         if as_json:

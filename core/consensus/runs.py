@@ -27,6 +27,11 @@ class Consensus:
         return Task.model_validate(self.turn.task)
 
     @property
+    def state(self) -> str:
+        """Where it stands, in a word or two."""
+        return {"running": "planning", "succeeded": "plan ready"}.get(self.turn.state, self.turn.state)
+
+    @property
     def missing_sections(self) -> list[str]:
         return list(self.turn.result.get("missing_sections", []))
 
@@ -106,10 +111,12 @@ def recent(root: Path, limit: int) -> list[Consensus]:
     return [Consensus(control.settle(turn)) for turn in found]
 
 
-def find(turn_id: str | None, cwd: Path = Path()) -> Consensus | None:
-    """By its whole id or, with none, the folder's newest running one."""
-    if turn_id is None:
-        return next((run for run in recent(locate(cwd).root, 20) if run.turn.running), None)
+def newest_running(cwd: Path) -> Consensus | None:
+    return next((run for run in recent(locate(cwd).root, 20) if run.turn.running), None)
+
+
+def find(turn_id: str) -> Consensus | None:
+    """By its whole id."""
     with suppress(Refusal):
         if turn_id.isalnum() and (run := get(turn_id.lower())).turn.session_id is None:
             return run

@@ -35,6 +35,7 @@ class Look:
         self.match = self.warning + Style(reverse=True)
         self.severity = {"blocker": self.bad + self.bold, "major": self.bad, "minor": self.warning, "nit": self.muted}
         self.role = {"proposer": self.primary, "reviewer": self.secondary}
+        self.turn = {"running": self.secondary, "succeeded": self.good, "failed": self.bad, "cancelled": self.bad}
         self.status = {
             "agreed": self.good,
             "advised": self.primary,

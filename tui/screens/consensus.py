@@ -102,14 +102,12 @@ class Consensus(Page):
 
     def _status(self, width: int, look: Look) -> Text:
         turn = self._run.turn
-        states = {"running": ("planning", look.secondary), "succeeded": ("plan ready", look.good)}
-        state, colour = states.get(turn.state, (turn.state, look.bad))
         facts = [
             wording.name(turn.agent),
             duration(turn.seconds),
             *([tokens(turn.usage.total)] * bool(turn.usage.total)),
         ]
-        right = lines.line((state, colour + look.bold), "  ", (" · ".join(facts), look.muted))
+        right = lines.line((self._run.state, look.turn[turn.state] + look.bold), "  ", (" · ".join(facts), look.muted))
         return lines.apart(lines.line(("Consensus  ", look.primary), (self._run.task.name, look.bold)), right, width)
 
     def _notice(self, width: int, look: Look) -> Text:

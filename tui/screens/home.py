@@ -79,8 +79,8 @@ class Entries(Listing):
             topic = " ".join(session.messages[0].body[:200].split())
         else:
             turn, at = entry.turn, entry.turn.started_at
-            ends = {"running": ("◉", "planning", look.secondary), "succeeded": ("✓", "plan ready", look.good)}
-            glyph, state, colour = ends.get(turn.state, ("✗", turn.state, look.bad))
+            glyph = {"running": "◉", "succeeded": "✓"}.get(turn.state, "✗")
+            state, colour = entry.state, look.turn[turn.state]
             title, topic = "consensus", entry.task.name
             detail = f".tmp/{entry.task.plan.name} · {wording.name(turn.agent)}"
         heading = lines.line((f"{glyph} ", colour), (title, look.bold), f"  {topic}")
