@@ -1,56 +1,15 @@
 import hashlib
-import json
 import os
 import resource
-import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from review_negotiator.core import api
-from review_negotiator.core.consensus import runs
 from review_negotiator.core.store import db
 from tests.support import by_hand
 from tests.support.world import finish
-
-RELEASES = sorted(Path(__file__).with_name("releases").glob("*.sqlite3"))
-
-
-def contents():
-    """All that can be read from the store, in its public form."""
-    found = {"theme": api.preference("theme"), "sessions": {}}
-    for view in api.listing(None)[0]:
-        session, draft = view.session, api.draft(view.id)
-        rounds = [(round, span) for round in range(1, session.round + 1) for span in ("whole", "since")]
-        found["sessions"][view.id] = {
-            "session": view.as_json(),
-            "patches": [[api.patch(file).decode() for file in api.files(view.id, *at)] for at in rounds],
-            "progress": [[list(step) for step in api.progress(turn.id)] for turn in view.turns],
-            "draft": draft and draft.model_dump(),
-            "plan": api.plan(session) if session.kind == "plan" else None,
-            "consensus": [[run.task.name, str(run.task.plan)] for run in runs.recent(Path(session.repo_root), 9)],
-        }
-    return json.loads(json.dumps(found))
-
-
-def known_part(now, then):
-    """A later release may add fields."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: known_part(now.get(key), then[key]) for key in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return [known_part(*pair) for pair in zip(now, then, strict=True)]
-    return now
-
-
-@pytest.mark.parametrize("release", RELEASES or [None], ids=lambda path: path and path.stem)
-def test_a_store_written_by_a_release_opens_whole_and_takes_new_moves(empty_world, release):
-    empty_world.state.mkdir()
-    shutil.copy(release, empty_world.state / db.FILE)
-    expected = json.loads(release.with_suffix(".json").read_text())
-    assert known_part(contents(), expected) == expected
-    assert {api.close(id).session.status for id in expected["sessions"]} == {"closed"}
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(world):

@@ -1,0 +1,54 @@
+"""The stores that releases wrote, and how to put one in a world."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from review_negotiator.core import api
+
+STORES = Path(__file__).with_name("stores")
+FILE = "scratchpad.sqlite3"
+NEUTRAL = "/tmp/example"  # stands for the world's folder in every checked-in store
+
+
+def relocate(store, old, new):
+    with closing(sqlite3.connect(store, isolation_level=None)) as db:
+        columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+        for table, column in db.execute(f"{columns} AND c.type = 'TEXT'").fetchall():
+            db.execute(f'UPDATE "{table}" SET "{column}" = replace("{column}", ?, ?)', (str(old), str(new)))
+        db.execute("VACUUM")  # or the old paths would linger in free pages
+
+
+def install(world, name):
+    """Give the world a copy of a store. Returns what its release read from it."""
+    world.state.mkdir()
+    shutil.copy(STORES / f"{name}.sqlite3", world.state / FILE)
+    relocate(world.state / FILE, NEUTRAL, world.folder)
+    return json.loads((STORES / f"{name}.json").read_text().replace(NEUTRAL, str(world.folder)))
+
+
+def contents():
+    """All that `api` can read from the store, in its public form."""
+    found = {"theme": api.preference("theme"), "sessions": {}}
+    for view in api.listing(None)[0]:
+        session, draft = view.session, api.draft(view.id)
+        rounds = [(round, span) for round in range(1, session.round + 1) for span in ("whole", "since")]
+        found["sessions"][view.id] = {
+            "session": view.as_json(),
+            "patches": [[api.patch(file).decode() for file in api.files(view.id, *at)] for at in rounds],
+            "progress": [[list(step) for step in api.progress(turn.id)] for turn in view.turns],
+            "draft": draft and draft.model_dump(),
+            "plan": api.plan(session) if session.kind == "plan" else None,
+        }
+    return json.loads(json.dumps(found))
+
+
+def known_part(now, then):
+    """A later release may add fields."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: known_part(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [known_part(*pair) for pair in zip(now, then, strict=True)]
+    return now
