@@ -52,3 +52,12 @@ def known_part(now, then):
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [known_part(*pair) for pair in zip(now, then, strict=True)]
     return now
+
+
+def restore_repository(world, name, files):
+    """The repository that a store's sessions are about, with these files uncommitted on its branch."""
+    world.git("init", "-qb", "unborn")
+    world.git("fetch", "-q", STORES / f"{name}.bundle", "refs/heads/*:refs/heads/*")
+    world.git("switch", "-q", "feature")
+    for path, text in files.items():
+        world.write(path, text)

@@ -1,0 +1,93 @@
+"""Write stores/NAME.*: a store with a session in each state, its repository, and what this release reads from it."""
+
+import json
+import sqlite3
+import sys
+from contextlib import closing
+from tempfile import TemporaryDirectory
+
+from review_negotiator.core import api
+from tests.released.pinning import living_in
+from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
+from tests.support.model_server import answers, fails, finding, says, shell
+from tests.support.world import BUGGY, FIXED
+
+
+def _sessions(world):
+    """Each judges its own uncommitted work, which the repository lacks and so must come from the store."""
+    cases = {}
+
+    def run(code, step, *args, agent=world.codex):
+        agent.script(step)
+        result = world.run(*args, "--json")
+        assert result.code == code, result
+        return result.json["session_id"]
+
+    def begin(name, code, step, *args, files=None):
+        files = files or {"calc.py": f"{BUGGY}# {name}\n"}
+        for path, text in files.items():
+            world.write(path, text)
+        cases[name] = {"id": run(code, step, *args), "files": files}
+        return cases[name]["id"]
+
+    objection = answers("request_changes", findings=[finding()], thought="**Reading the change**")
+    upheld = answers("request_changes", rulings={"F1": "upheld"})
+
+    world.codex.script(shell("cat calc.py"))
+    id = begin("drafted", 10, objection, "review", "-m", "It divides.")
+    cases["drafted"]["files"] = {"calc.py": (moved := f'"""Sums."""\n{BUGGY}')}
+    world.write("calc.py", moved)
+    run(10, upheld, "reply", id, "--fixed", "F1=Documented.")
+    fixed = api.Response(finding="F1", disposition="fixed", note="Guarded.")
+    api.save_draft(id, api.Draft(round=2, body="Half a", responses={"F1": fixed}))
+
+    flags = ["--model", "gpt-5.5", "--effort", "low", "--timeout", "600", "--focus", "Rounding", "--exclude", "*.lock"]
+    begin("failed", 1, fails(429, type="usage_limit_reached", resets_at=4102444800), "review", *flags)
+
+    id = begin("switched", 10, objection, "review")
+    run(10, upheld, "reply", id, "--pushback", "F1=Callers check.", "--reviewer", "claude", agent=world.claude)
+
+    begin("advised", 0, objection, "consult", "Is this safe?")
+
+    id = begin("deadlocked", 11, objection, "review", "--max-rounds", "1")
+    api.decide(id, "proposer", "Callers check.")
+
+    begin("agreed", 0, answers("approve"), "review", files={"calc.py": f"{FIXED}# agreed\n"})
+
+    doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
+    begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})
+    return cases
+
+
+def _runs(world):
+    reports = [world.write(f"{role}.md", "# Feature: Dark mode\n").name for role in ("bold", "critique", "reducer")]
+    world.codex.script(says("# Dark mode\n\n## Summary\n\nOne flag.\n"), fails(429, type="usage_limit_reached"))
+    assert [world.run("consensus", *given).code for given in (reports, reports[:1])] == [0, 1]
+    with closing(sqlite3.connect(world.state / FILE)) as db:
+        ids = dict(db.execute("SELECT state, id FROM turns WHERE session_id IS NULL"))
+    runs = {state: {"id": id} for state, id in ids.items()}
+    for run in runs.values():
+        for command in ("wait", "cancel"):
+            result = world.run(command, run["id"], "--json")
+            run[command] = {"code": result.code, "json": result.json}
+    return runs
+
+
+def main(name):
+    store = STORES / f"{name}.sqlite3"
+    if store.exists():
+        sys.exit(f"{store} is there already, and a released store is never rewritten. Choose another name.")
+    with TemporaryDirectory() as folder, living_in(folder) as world:
+        world.make_change()
+        api.save_preference("theme", "light")
+        found = {"cases": _sessions(world), "runs": _runs(world), **contents()}
+        text = json.dumps(found, indent=1).replace(str(world.folder), NEUTRAL)
+        (STORES / f"{name}.json").write_text(text + "\n")
+        world.git("bundle", "create", STORES / f"{name}.bundle", "main", "feature")
+        with closing(sqlite3.connect(world.state / FILE)) as db, closing(sqlite3.connect(store)) as copy:
+            db.backup(copy)
+        relocate(store, world.folder, NEUTRAL)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
