@@ -1,3 +1,5 @@
+"""The store as a file on a disk."""
+
 import hashlib
 import os
 import resource
@@ -23,16 +25,21 @@ def test_a_store_from_a_newer_release_is_refused_untouched(world):
     assert hashlib.sha256(path.read_bytes()).digest() == before
 
 
-def test_a_file_that_is_no_store_is_named_and_kept(world):
+def test_a_file_that_is_no_store_is_refused_untouched(world):
     world.state.mkdir()
     (world.state / db.FILE).write_text("not a database, but long enough to look like one " * 9)
-    assert "is damaged" in world.run("list").err and (world.state / db.FILE).read_text().startswith("not a")
+    assert "is damaged" in world.run("list").err
+    assert (world.state / db.FILE).read_text().startswith("not a")
 
 
-def test_the_state_is_private_and_many_first_users_at_once_all_get_in(world):
+def test_the_state_folder_is_private(world):
+    world.run("list")
+    assert world.state.stat().st_mode & 0o777 == 0o700
+
+
+def test_many_first_users_at_once_all_get_in(world):
     first_users = [world.spawn("list") for _ in range(6)]
     assert [finish(process).code for process in first_users] == [0] * 6
-    assert world.state.stat().st_mode & 0o777 == 0o700
 
 
 def test_deleting_a_session_frees_its_disk_space(world):
@@ -48,7 +55,7 @@ def test_deleting_a_session_frees_its_disk_space(world):
 
 
 @pytest.mark.parametrize("fault", ["full", "read-only"])
-def test_a_full_disk_or_a_read_only_state_folder_gets_a_clear_error_and_loses_nothing(world, fault):
+def test_a_write_that_the_disk_refuses_loses_nothing(world, fault):
     id = by_hand.objected(plan="A plan.")
     before = api.get(id).as_json()
     if fault == "full":  # no file may grow past this size

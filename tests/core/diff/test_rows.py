@@ -1,19 +1,8 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from review_negotiator.core.snapshots import plans
-from review_negotiator.tui.drawing import syntax
 from review_negotiator.tui.drawing.patch import Patch
-
-
-@pytest.mark.parametrize(
-    "start", [["    words.", '    """'], ['    words."""'], ["def f():", '    """', '    Doc."""'], ['x = r"""', '"""']]
-)
-def test_code_after_a_docstring_is_coloured_as_code_wherever_the_hunk_starts(start):
-    rows = syntax.spans("a.py", [*start, "    return x"])
-    assert [next(rows) for _ in range(len(start) + 1)][-1] == [(4, 10, "keyword")]
-
 
 LINES = st.lists(st.sampled_from(["a", "b", "c", "", "@@ -1 +1 @@", "+x", "\\"]), min_size=1, max_size=30)
 

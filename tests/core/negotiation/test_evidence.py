@@ -49,15 +49,15 @@ def test_a_quote_is_checked_whatever_its_spacing_or_diff_marks(quote, line, expe
 
 @given(
     size=st.integers(2, 30),
-    at=st.integers(0, 29),
+    index=st.integers(0, 29),
     inserted=st.lists(st.integers(0, 40), max_size=12),
     fate=st.sampled_from(["kept", "reindented", "moved", "deleted"]),
-    to=st.integers(0, 45),
+    moved_to=st.integers(0, 45),
 )
-def test_a_finding_follows_code_that_is_moved_or_reindented_and_is_outdated_when_it_goes(size, at, inserted, fate, to):
+def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted, fate, moved_to):
     before = [f"    step_{number}(x)" for number in range(size)]
-    target = before[at % size]
-    checked = evidence.check(cited(target.strip(), at % size + 1), Sources(before))
+    target = before[index % size]
+    checked = evidence.check(cited(target.strip(), index % size + 1), Sources(before))
     assert checked.evidence == "verified"
 
     after = list(before)
@@ -67,7 +67,7 @@ def test_a_finding_follows_code_that_is_moved_or_reindented_and_is_outdated_when
         after = [f"\t\t{line.strip()}" for line in after]
     elif fate != "kept":
         after.remove(target)
-        after[to:to] = [target] * (fate == "moved")
+        after[moved_to:moved_to] = [target] * (fate == "moved")
     patch = b"".join(patch for _, patch in plans.diff("\n".join(before), "\n".join(after)))
     finding = Finding(id="F1", round=1, severity="major", title="t", body="b", quote=target, evidence="verified")
     place = evidence.follow(finding, checked.place, "a.py", move_line(patch, checked.line), Sources(after))

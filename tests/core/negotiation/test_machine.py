@@ -94,8 +94,8 @@ def holds(before, event, after):
     assert after.round == before.round + isinstance(event, Propose) == len(after.snapshots) <= after.max_rounds
     assert after.messages[: len(before.messages)] == before.messages
     assert after.decisions[: len(before.decisions)] == before.decisions
-    assert [m.role for m in after.messages] == [("proposer", "reviewer")[at % 2] for at in range(len(after.messages))]
-    assert [f.id for f in after.findings] == [f"F{at + 1}" for at in range(len(after.findings))]
+    assert [m.role for m in after.messages] == [("proposer", "reviewer")[n % 2] for n in range(len(after.messages))]
+    assert [f.id for f in after.findings] == [f"F{n + 1}" for n in range(len(after.findings))]
     assert [f.title for f in after.findings][: len(before.findings)] == [f.title for f in before.findings]
     if not isinstance(event, Review):
         assert [f.state for f in after.findings] == [f.state for f in before.findings]
@@ -108,7 +108,7 @@ def holds(before, event, after):
     assert Session.model_validate_json(after.model_dump_json()) == after
 
 
-def test_no_event_breaks_a_rule_and_a_refusal_changes_nothing():
+def test_no_event_breaks_a_rule():
     reached = set()
 
     @settings(max_examples=150)
@@ -127,7 +127,7 @@ def test_no_event_breaks_a_rule_and_a_refusal_changes_nothing():
                     refusal.code != "invalid_transition" or not contract(session, event) or event.round != session.round
                 )
                 after = session
-            assert session.model_dump_json() == stored
+            assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
             session = after
 
     walk()
@@ -160,8 +160,7 @@ def test_a_ruling_lapses_when_another_round_is_argued():
 )
 def test_an_incomplete_reply_is_refused_by_name(reply, code):
     objection = Answer(verdict="request_changes", summary="", findings=[NewFinding(severity="nit", title="x", body="")])
+    session = machine.apply(begun(), review(objection, 1))
     with pytest.raises(Refusal) as refused:
-        machine.apply(
-            machine.apply(begun(), review(objection, 1)), Propose(reply, Captured(Snapshot(digest="b")), 1, AT)
-        )
+        machine.apply(session, Propose(reply, Captured(Snapshot(digest="b")), 1, AT))
     assert refused.value.code == code
