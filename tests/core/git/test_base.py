@@ -1,0 +1,53 @@
+"""Choosing what the change is compared with."""
+
+import os
+
+import pytest
+
+from tests.support.scope import refusal, scope
+from tests.support.world import fingerprint
+
+
+def work_in_a_clone(world, *options):
+    target = world.folder / "clone"
+    world.git("clone", "-q", *options, f"file://{world.repo}", target)
+    world.repo = target
+    os.chdir(target)
+
+
+def test_a_local_main_that_is_behind_origin_adds_nothing_to_the_scope(world):
+    world.git("switch", "-q", "main")
+    for number in range(3):
+        world.commit({f"theirs{number}.py": "1\n"})
+    work_in_a_clone(world)
+    world.git("switch", "-qc", "ours")
+    world.git("branch", "-f", "main", "HEAD~3")
+    world.commit({"ours.py": "1\n"})
+    assert scope()[:2] == ("origin/main", {"ours.py": (1, 0)})
+
+
+@pytest.mark.parametrize("name", ["master", "trunk", "develop"])
+def test_the_default_branch_is_found_by_its_name_also_from_a_detached_head(world, name):
+    world.git("branch", "-m", "main", name)
+    world.git("switch", "-q", "--detach")
+    assert scope()[:2] == (name, {"calc.py": (1, 1)})
+
+
+def test_with_no_commit_yet_everything_is_in_scope(empty_world):
+    empty_world.git("init", "-q")
+    empty_world.write("a.md", "words\n")
+    assert "against the empty tree (1 file, +1 −0)" in empty_world.run("review", "--dry-run").out
+
+
+@pytest.mark.parametrize("base", ["nope", "--output=x", "HEAD:calc.py", "main..HEAD", ""])
+def test_a_bad_base_is_refused_without_writing_a_file(world, base):
+    before = fingerprint(world.repo)
+    assert refusal(scope, base_ref=base).code == "bad_base"
+    assert fingerprint(world.repo) == before
+
+
+def test_a_shallow_clone_without_a_merge_base_says_how_to_deepen_it(world):
+    world.git("switch", "-q", "main")
+    world.commit({"later.py": "1\n"})
+    work_in_a_clone(world, "--depth=1", "--no-single-branch", "--branch=feature")
+    assert "git fetch --unshallow" in refusal(scope).message

@@ -1,0 +1,29 @@
+import pytest
+
+from tests.support import by_hand
+from tests.support.model_server import finding
+
+BODY = "".join(f"line_{n} = {n}\n" for n in range(40))
+
+
+@pytest.fixture
+def moved(world):
+    """The id of a session whose finding cites calc.py, which has since become maths.py with ten more lines on top."""
+    world.commit({"calc.py": BODY})
+    id = by_hand.objected(finding(line=21, quote="line_20 = 20"))
+    (world.repo / "calc.py").unlink()
+    world.write("maths.py", "# note\n" * 10 + BODY)
+    return id
+
+
+def test_a_finding_follows_its_line_into_a_renamed_file(moved):
+    place = by_hand.reply(moved, pushback={"F1": "No."}).findings[0].place
+    assert (place.file, place.line, place.outdated) == ("maths.py", 31, False)
+
+
+def test_a_finding_stays_open_when_its_line_goes(world, moved):
+    by_hand.reply(moved, pushback={"F1": "No."})
+    by_hand.review(moved, rulings={"F1": "upheld"})
+    world.write("maths.py", BODY.replace("line_20 = 20\n", ""))
+    listed = by_hand.reply(moved, fixed=["F1"]).findings[0]
+    assert (listed.state, listed.place.outdated) == ("open", True)

@@ -1,0 +1,34 @@
+"""Later rounds of a plan."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import answers, finding
+
+
+def test_a_plan_is_read_again_from_its_file_for_round_two(world):
+    plan = world.write("plan.md", "# Plan\n\nDrop the table.\nDeploy.\n")
+    first = world.request_changes("--plan", "plan.md", findings=[finding(file=None, line=3, quote="Drop the table.")])
+    assert (first["kind"], first["findings"][0]["evidence"]) == ("plan", "verified")
+
+    plan.write_text("# Plan\n\nBack up first.\nDrop the table.\nDeploy.\n")
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    session = world.run("reply", "--fixed", "F1", "--json").json
+
+    assert (session["status"], session["findings"][0]["current"]["line"]) == ("agreed", 4)
+    assert "Back up first." in world.codex.requests[-1].text
+    assert b"+Back up first.\n" in api.patch(*api.files(session["session_id"], 2, "since"))
+
+
+def test_a_plan_saved_again_as_windows_text_is_unchanged(world):
+    plan = world.write("plan.md", "One.\nTwo.\n")
+    id = by_hand.objected(scope=api.Scope(plan_file=plan))
+    world.write("plan.md", "\ufeffOne.\r\nTwo.\r\n")
+    session = by_hand.reply(id, "No.", disposition="pushback")
+    assert session.snapshot.digest == session.snapshots[0].digest
+
+
+def test_a_long_plan_with_every_other_line_edited_gets_its_revision(world):
+    lines = [f"Step {number}.\n" for number in range(40_000)]
+    id = by_hand.objected(plan="".join(lines))
+    lines[::2] = [line.upper() for line in lines[::2]]
+    assert by_hand.reply(id, fixed=["F1"], plan="".join(lines)).snapshot.since.additions == 20_000

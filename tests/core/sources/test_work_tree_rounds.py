@@ -1,0 +1,67 @@
+"""Later rounds of a work tree, which has moved on since the first."""
+
+import os
+import shutil
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.scope import refusal
+from tests.support.world import FIXED
+
+
+def test_every_round_still_shows_after_git_has_collected_the_branch(world):
+    id = by_hand.objected()
+    world.write("calc.py", FIXED)
+    by_hand.reply(id, fixed=["F1"])
+    world.git("switch", "-qf", "main")
+    world.git("branch", "-D", "feature")
+    world.git("reflog", "expire", "--expire=now", "--all")
+    world.git("gc", "-q", "--prune=now")
+    assert b"+    return a / b\n" in api.patch(*api.files(id, 1, "whole"))
+    assert b"+    if b == 0:\n" in api.patch(*api.files(id, 2, "since"))
+
+
+def test_committing_a_fix_keeps_the_base(world):
+    id = by_hand.objected()
+    world.commit({"calc.py": FIXED})
+    first, second = by_hand.reply(id, fixed=["F1"]).snapshots
+    assert first.base_commit == second.base_commit
+
+
+def test_a_rebase_moves_the_base(world):
+    id = by_hand.objected()
+    world.commit({"calc.py": FIXED})
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, rulings={"F1": "upheld"})
+    world.git("switch", "-q", "main")
+    moved = world.commit({"theirs.py": "1\n"})
+    world.git("rebase", "-q", "main", "feature")
+    third = by_hand.reply(id, pushback={"F1": "No."}).snapshot
+    assert (third.base_commit, third.whole.files, third.since.files) == (moved, 1, 0)
+
+
+def test_a_new_round_on_another_branch_is_refused(world):
+    id = by_hand.objected()
+    world.git("switch", "-q", "main")
+    assert refusal(by_hand.reply, id, fixed=["F1"]).code == "wrong_branch"
+
+
+@pytest.fixture
+def orphan(world):
+    """The id of a session whose repository has been deleted."""
+    id = by_hand.objected()
+    os.chdir(world.home)
+    shutil.rmtree(world.repo)
+    return id
+
+
+def test_a_deleted_repositorys_session_still_opens(world, orphan):
+    assert "Division by zero" in world.run("show", orphan, cwd=world.home).out
+
+
+def test_a_new_round_in_a_deleted_repository_says_what_is_missing(world, orphan):
+    refused = world.run("reply", orphan, "--fixed", "F1", "--json", cwd=world.home).json
+    assert refused["error"] == "repository_missing"
+    assert str(world.repo) in refused["message"]

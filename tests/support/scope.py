@@ -1,0 +1,28 @@
+"""What a review would take in, or why it is refused."""
+
+from typing import NamedTuple
+
+import pytest
+
+from review_negotiator.core import api
+
+
+class Previewed(NamedTuple):
+    base: str
+    files: dict  # path: (additions, deletions)
+    skipped: dict  # path: reason
+
+
+def scope(**options):
+    preview = api.preview(api.Scope(**options)).as_json()
+    return Previewed(
+        base=preview["base_ref"],
+        files={file["path"]: (file["additions"], file["deletions"]) for file in preview["files"]},
+        skipped={entry["path"]: entry["reason"] for entry in preview["skipped"]},
+    )
+
+
+def refusal(work, *arguments, **options):
+    with pytest.raises(api.Refusal) as refused:
+        work(*arguments, **options)
+    return refused.value
