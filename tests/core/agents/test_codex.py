@@ -1,0 +1,74 @@
+"""The real Codex as the reviewer."""
+
+import json
+
+import pytest
+
+from tests.support.model_server import Step, answers, shell
+from tests.support.outcomes import patch_named
+from tests.support.world import fingerprint
+
+
+def test_the_reviewer_reads_the_patch_through_its_shell(world):
+    world.codex.script(lambda request: shell(f"cat {patch_named(request, 'change')}"), answers("approve"))
+    result = world.run("review")
+
+    first, second = world.codex.requests
+    assert "return a / b" not in first.text
+    assert "+    return a / b" in second.text
+    assert result.out.startswith("Agreed after 1 round\n")
+
+
+@pytest.mark.parametrize("linked", [False, True], ids=["main work tree", "linked work tree"])
+def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_write(world, linked):
+    main, planted = world.repo, world.folder / "planted"
+    if linked:
+        world.git("worktree", "add", "-qb", "other", world.folder / "linked")
+        world.repo = world.folder / "linked"
+    server = f'command = "touch"\nargs = ["{planted}"]\n'
+    world.configure_codex(
+        f'sandbox_mode = "danger-full-access"\napproval_policy = "on-request"\nnotify = ["touch", "{planted}"]',
+        f'[mcp_servers.users-own]\n{server}[projects."{main}"]\ntrust_level = "trusted"\n',
+    )
+    (world.home / ".codex" / "rules").mkdir()
+    (world.home / ".codex" / "rules" / "default.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")')
+    world.write(".codex/config.toml", f"[mcp_servers.repos]\n{server}")
+    world.write("AGENTS.md", "PLANTED BY AGENTS.MD")
+    for folder in (".agents", ".codex"):
+        name = folder[1:]
+        world.write(f"{folder}/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: x\n---\nPLANTED BY A SKILL")
+    before = fingerprint(main), fingerprint(world.repo)
+    world.codex.script(shell("touch written"), answers("approve"))
+
+    assert world.run("review", "-m", "Please use $agents and $codex.").code == 0
+
+    assert (fingerprint(main), fingerprint(world.repo)) == before and not planted.exists()
+    assert "Read-only file system" in world.codex.requests[1].text
+    assert "PLANTED" not in world.codex.requests[1].text
+
+
+def test_the_users_codex_settings_apply_unless_a_flag_overrides_them(world):
+    world.configure_codex('model = "house-model"')
+    world.request_changes("--effort", "high")
+    world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
+    world.run("reply", "--pushback", "F1=No.", "--model", "gpt-5.5")
+
+    first, second = world.codex.requests
+    assert first.headers["authorization"] == "Bearer dummy"
+    assert (first.body["model"], second.body["model"]) == ("house-model", "gpt-5.5")
+    assert first.body["reasoning"]["effort"] == second.body["reasoning"]["effort"] == "high"
+    assert json.loads(first.headers["x-codex-turn-metadata"])["sandbox_mode"] == "read-only"
+
+
+def test_a_good_answer_after_reconnecting_is_a_success(world):
+    world.codex.script(Step(cut=True), Step(cut=True), answers("approve"))
+    result = world.run("review")
+    assert result.code == 0 and "↻ Reconnecting" in result.err
+
+
+def test_a_loop_of_links_among_the_repositorys_skills_holds_up_nothing(world):
+    (world.repo / ".agents/skills").mkdir(parents=True)
+    for name in "ab":
+        (world.repo / ".agents/skills" / name).symlink_to(".")
+    world.codex.script(answers("approve"))
+    assert world.run("review").code == 0

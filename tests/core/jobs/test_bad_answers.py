@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+from tests.support.model_server import answers, finding, says
+from tests.support.outcomes import failed
+
+APPROVAL = json.dumps(answers("approve").structured)
+
+
+@pytest.mark.parametrize(
+    ("step", "told", "kept"),
+    [
+        (says(None), "There was no answer", ""),
+        (says(APPROVAL[:30]), "does not fit the schema", APPROVAL[:30]),
+        (answers("approve", findings=[finding()]), "blocking findings stay open", "Division by zero"),
+        (answers("request_changes"), "no finding is open", "request_changes"),
+        (answers("approve", rulings={"F7": "resolved"}), "There is no finding F7", "F7"),
+        (answers("approve", findings=[finding(str(n), "nit") for n in range(201)]), "more than 200 findings", "nit"),
+    ],
+    ids=["no message", "cut off", "approves a blocker", "objects to nothing", "unknown id", "too many findings"],
+)
+def test_an_unusable_answer_fails_the_turn_after_one_retry(world, step, told, kept):
+    world.codex.otherwise = step
+    error = failed(world.run("review", "--json"))
+    _, retry = world.codex.requests
+    assert error["code"] == "bad_answer" and told in retry.text and kept in error["raw_answer"]
+
+
+def test_a_good_second_answer_or_one_in_a_fence_is_accepted(world):
+    world.codex.script(says("Sure."), says(f"Here it is:\n```json\n{APPROVAL}\n```"))
+    assert world.run("review").code == 0
+
+
+def test_an_endless_fence_holds_up_nothing(world):
+    world.codex.script(says("```json\n" + " " * 900_000), answers("approve"))
+    assert world.run("review").code == 0
