@@ -1,4 +1,4 @@
-"""A stand-in for `gh`, which the project can't install for itself. tests/consensus/real_gh.py drives the real one."""
+"""A stand-in for `gh`, which the project can't install for itself. tests/core/github/real_gh.py drives the real one."""
 
 import json
 

@@ -1,6 +1,6 @@
 """The real `gh` against a scripted GitHub on loopback. It needs `gh` on PATH, so it runs only when named:
 
-make test ARGS=tests/consensus/real_gh.py
+make test ARGS=tests/core/github/real_gh.py
 """
 
 import json
@@ -48,7 +48,7 @@ def changes(world):
         server.shutdown()
 
 
-def test_it_creates_an_issue_and_updates_one(world, changes):
+def test_a_plan_creates_or_updates_an_issue_by_its_name(world, changes):
     for name in ("plan.md", "issue-9-consensus.md"):
         result = world.run("publish", world.write(name, PLAN), "--yes", env={"GH_TOKEN": "dummy"})
         assert result.out == URL + "\n", result.err

@@ -1,3 +1,5 @@
+"""`negotiator check` passes only for the very bytes that were agreed."""
+
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
@@ -8,20 +10,30 @@ def passes(world, **options):
     return api.check(world.repo, **options).passed
 
 
-def test_committing_keeps_the_pass_and_one_byte_or_a_new_file_ends_it(world):
+def test_work_that_nobody_reviewed_does_not_pass(world):
     world.write("new.py", "1\n")
     assert world.run("check").code == 1
+
+
+def test_committing_keeps_the_pass(world):
+    world.write("new.py", "1\n")
     id = by_hand.agreed()
     assert (passes(world), passes(world, staged=True), passes(world, commit="HEAD")) == (True, False, False)
     world.commit()
     assert (passes(world), passes(world, staged=True), passes(world, commit="HEAD")) == (True, True, True)
     assert api.stale(api.get(id).session) == []
 
+
+def test_one_byte_or_a_new_file_ends_the_work_trees_pass(world):
+    world.write("new.py", "1\n")
+    id = by_hand.agreed()
+    world.commit()
     world.write("calc.py", BUGGY + " ")
     world.write("more.py", "")
     result = world.run("check")
     assert result.code == 1 and "  calc.py\n  more.py" in result.out
-    assert api.stale(api.get(id).session) == ["calc.py", "more.py"] and passes(world, commit="feature")
+    assert api.stale(api.get(id).session) == ["calc.py", "more.py"]
+    assert passes(world, commit="feature")
 
 
 def test_an_edit_to_an_excluded_file_or_a_mode_ends_the_pass_too(world):
@@ -29,6 +41,16 @@ def test_an_edit_to_an_excluded_file_or_a_mode_ends_the_pass_too(world):
     by_hand.agreed(scope=api.Scope(exclude=["gen.py"]))
     generated.chmod(0o755)
     assert api.check(world.repo).changed == ["gen.py"]
+
+
+def test_an_agreement_with_skipped_files_passes_unless_strict(world):
+    world.commit({".gitattributes": "*.pb.py linguist-generated\n", "a.pb.py": "HIDDEN\n", "vendor/b.py": "HIDDEN\n"})
+    world.write(".env", "HIDDEN\n")
+    world.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nHIDDEN\n")
+    by_hand.agreed(scope=api.Scope(exclude=["vendor/"]))
+    judged = api.check(world.repo)
+    assert judged.passed and len(judged.skipped) == 4
+    assert not api.check(world.repo, strict=True).passed
 
 
 def test_a_review_of_part_of_the_branch_does_not_pass(world):
@@ -57,7 +79,7 @@ def test_work_agreed_on_the_default_branch_passes_after_its_commit(world):
     assert passes(world) and passes(world, commit="HEAD")
 
 
-def test_advice_a_plan_and_an_open_negotiation_never_pass(world):
+def test_only_an_agreed_negotiation_of_code_passes(world):
     by_hand.agreed(mode="advise")
     by_hand.agreed(plan="A plan.")
     by_hand.objected()
@@ -74,11 +96,17 @@ def test_a_deadlock_passes_only_while_every_ruling_is_for_the_proposer(world):
     assert not passes(world)
 
 
-def test_an_agreement_holds_after_a_close_and_in_a_linked_work_tree_but_not_in_another_repository(world):
+def test_an_agreement_holds_after_a_close(world):
+    api.close(by_hand.agreed())
+    assert passes(world)
+
+
+def test_an_agreement_holds_in_a_linked_work_tree_but_not_in_a_clone(world):
     api.close(by_hand.agreed())
     world.git("worktree", "add", "-q", "--detach", world.folder / "linked")
     world.git("clone", "-q", ".", world.folder / "clone")
-    assert api.check(world.folder / "linked").passed and not api.check(world.folder / "clone").passed
+    assert api.check(world.folder / "linked").passed
+    assert not api.check(world.folder / "clone").passed
 
 
 def test_as_a_pre_commit_hook_it_judges_what_git_is_about_to_commit(world):

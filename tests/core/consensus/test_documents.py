@@ -26,12 +26,16 @@ def test_the_name_is_the_first_label_outside_code(text, name):
     assert documents.feature_name([text]) == name
 
 
-def test_reports_are_searched_in_order_and_an_open_fence_hides_nothing_in_the_next():
+def test_reports_are_searched_in_order():
+    assert documents.feature_name(["no label", "Title: Second", "Feature: Third"]) == "Second"
+
+
+def test_an_open_fence_hides_nothing_in_the_next_report():
     assert documents.feature_name(["```\nno label", "Title: Second", "Feature: Third"]) == "Second"
 
 
 @pytest.mark.parametrize("name", ["Given [by] hand", "Unknown Feature"])
-def test_a_combined_report_gives_back_its_name_and_its_parts(name):
+def test_a_combined_report_can_be_taken_apart_again(name):
     combined = documents.combine(name, {"bold": "Feature: Other\n", "critique": "Two", "reducer": "Three\n"})
     assert combined.startswith(f"# Multi-Agent Debate Report: {name}\n") and documents.feature_name([combined]) == name
     assert [part.strip() for part in documents.split(combined).values()] == ["Feature: Other", "Two", "Three"]

@@ -29,12 +29,22 @@ def test_an_issues_plan_offers_to_update_that_issue(world):
     ]
 
 
-def test_a_missing_gh_no_login_and_a_long_body_each_get_their_own_message(world):
-    def refusal(name):
-        return world.run("publish", name, "--yes", "--json").json["error"]
+def publishing_error(world, plan):
+    return world.run("publish", plan, "--yes", "--json").json["error"]
 
-    plan = world.write("plan.md", PLAN)
-    assert refusal(plan) == "not_installed"
+
+def test_a_missing_gh_is_named(world):
+    assert publishing_error(world, world.write("plan.md", PLAN)) == "not_installed"
+
+
+def test_a_body_that_is_too_long_never_reaches_gh(world):
     calls = stand_in_gh(world, exit_code=4)
-    assert refusal(world.write("long.md", "x" * 65_537)) == "too_large" and calls() == []
-    assert refusal(plan) == "not_logged_in" and plan.read_text() == PLAN
+    assert publishing_error(world, world.write("long.md", "x" * 65_537)) == "too_large"
+    assert calls() == []
+
+
+def test_without_a_login_the_plan_is_kept(world):
+    stand_in_gh(world, exit_code=4)
+    plan = world.write("plan.md", PLAN)
+    assert publishing_error(world, plan) == "not_logged_in"
+    assert plan.read_text() == PLAN
