@@ -1,0 +1,28 @@
+import pytest
+
+from review_negotiator.core import api
+
+
+def configure(world, content):
+    path = world.home / ".config/review-negotiator/config.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode())
+    return path
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file_however_it_was_saved(world, monkeypatch):
+    configure(world, '\ufeff# Mine\r\n\r\nModel = "file"\r\neffort = "LOW"\r\nmax-rounds = 2\r\ntimeout = 5\r\n')
+    monkeypatch.setenv("NEGOTIATOR_MODEL", "variable")
+    monkeypatch.setenv("NEGOTIATOR_TIMEOUT", "6")
+    chosen = api.settings(api.AgentChoice(timeout=7))
+    assert (chosen.effort, chosen.max_rounds, chosen.model, chosen.timeout) == ("low", 2, "variable", 7)
+
+
+@pytest.mark.parametrize(
+    ("content", "hint"),
+    [("reveiwer = 'codex'", "Did you mean `reviewer`"), ("timeout = 'long'", "`timeout`"), ("model =", "line 1")],
+)
+def test_a_bad_setting_is_named_with_its_file(world, content, hint):
+    path = configure(world, content + "\n")
+    result = world.run("review")
+    assert result.code == 2 and str(path) in result.err and hint in result.err
