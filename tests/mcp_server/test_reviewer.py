@@ -1,0 +1,46 @@
+"""A reviewer that posts through the server."""
+
+import re
+import subprocess
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.mcp_client import connected
+from tests.support.model_server import calls, finding, says, shell
+
+
+def test_the_real_codex_reviews_through_the_reviewers_server(world):
+    id = by_hand.start()
+    skill = world.home / ".agents/skills/negotiation-reviewer/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text(world.run("setup", "--codex-skill").out)
+    settings = f'required = true\nenv = {{ NEGOTIATOR_HOME = "{world.state}" }}\n'
+    world.configure_codex(
+        tables=f'[mcp_servers.negotiator]\ncommand = "negotiator"\nargs = ["mcp", "--role", "reviewer"]\n{settings}'
+    )
+    verdict = {"role": "reviewer", "body": "No.", "verdict": "request_changes", "findings": [finding()]}
+    world.codex.script(
+        calls("get_session", {"session_id": id}, "mcp__negotiator"),
+        lambda request: shell("cat " + re.search(r"Read it first: (\S+\.patch)", request.text)[1]),
+        calls("post_message", {"session_id": id, **verdict}, "mcp__negotiator"),
+        says("Posted."),
+    )
+    command = ["codex", "exec", "-s", "read-only", f"$negotiation-reviewer {id}"]
+    subprocess.run(command, env=world.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+
+    session, seen = api.get(id).session, world.codex.requests[-1].text
+    assert session.status == "awaiting_proposer"
+    assert (session.messages[1].author, session.findings[0].evidence) == ("codex", "verified")
+    assert "Never yield just to finish" in seen and "+    return a / b" in seen
+
+
+async def test_an_approval_by_hand_does_not_land_on_work_that_its_brief_did_not_hold(world):
+    id = by_hand.start()
+    approval = {"session_id": id, "role": "reviewer", "body": "Fine.", "verdict": "approve"}
+    async with connected(world, "reviewer") as call:
+        await call("get_session", session_id=id)
+        world.write("late.py", "1\n")
+        assert world.run("turn").code == 1
+        assert await call.refused("post_message", **approval) == ("invalid_transition", "awaiting_reviewer")
+        assert "late.py" in (await call("get_session", session_id=id))["brief"]
+        assert (await call("post_message", **approval))["status"] == "agreed"

@@ -1,0 +1,54 @@
+"""Turns that last longer than a tool call."""
+
+import asyncio
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.mcp_client import connected
+from tests.support.model_server import Gate, answers, finding, shell
+from tests.support.world import until
+
+
+async def test_run_turn_reports_progress_until_its_wait_is_over(world):
+    id, heard = by_hand.start(), []
+
+    async def hear(progress, total, message):
+        heard.append(message)
+
+    world.codex.script(shell("cat calc.py"), gate := Gate(answers("approve")))
+    async with connected(world) as call:
+        await call("run_turn", session_id=id, wait_seconds=0)
+        await asyncio.to_thread(gate.wait)
+        result = await call("run_turn", hear, session_id=id, wait_seconds=1)
+    assert (result["turn"]["state"], "messages" in result, heard[-1]) == ("running", False, "cat calc.py")
+
+
+async def test_a_turn_outlives_the_client(world):
+    id = by_hand.start()
+    world.codex.script(gate := Gate(answers("approve")))
+    async with connected(world) as call:
+        await call("run_turn", session_id=id, wait_seconds=0)
+        await asyncio.to_thread(gate.wait)
+    gate.release()
+    assert world.run("wait").code == 0
+
+
+async def test_a_turn_that_failed_between_two_calls_is_reported_instead_of_run_again(world):
+    id = by_hand.start()
+    async with connected(world) as call:
+        await call("run_turn", session_id=id, wait_seconds=0)
+        until(lambda: api.get(id).setback)
+        result = await call("run_turn", session_id=id)
+    assert (result["turn"]["state"], len(api.get(id).turns)) == ("failed", 1) and "invent no review" in result["next"]
+
+
+async def test_the_next_round_starts_though_the_last_ones_end_was_never_fetched_by_run_turn(world):
+    id = by_hand.start()
+    world.codex.script(
+        answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "withdrawn"})
+    )
+    async with connected(world) as call:
+        await call("run_turn", session_id=id, wait_seconds=0)
+        until(lambda: not api.get(id).running)
+        by_hand.reply(id, pushback={"F1": "No."})
+        assert (await call("run_turn", session_id=id))["status"] == "agreed"
