@@ -1,5 +1,6 @@
 """Driving the dashboard in this process."""
 
+import string
 import time
 from contextlib import asynccontextmanager
 
@@ -7,6 +8,7 @@ from review_negotiator.core import api
 from review_negotiator.tui.app import NegotiatorApp
 
 WIDE, NARROW = (160, 45), (80, 24)
+BOUND_KEYS = string.punctuation + string.digits + "dfnpqtuxyDEY"  # printable, and apt to be taken for commands
 
 
 class Driver:
@@ -26,7 +28,7 @@ class Driver:
 
     def under_cursor(self):
         diff = self.pane("diff")
-        return next(strip.text for position, strip in diff.window if position == diff.cursor)
+        return next((strip.text for position, strip in diff.window if position == diff.cursor), "")
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -40,8 +42,15 @@ class Driver:
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(0.02)
 
-    async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text for text in texts))
+    async def sees(self, *texts, without=None):
+        await self.until(lambda: all(text in self.text for text in texts) and not (without and without in self.text))
+
+    async def cursor_reaches(self, text):
+        await self.until(lambda: text in self.under_cursor())
+
+    async def idle(self):
+        """Until the screen has finished its work in the background, and takes another action."""
+        await self.until(lambda: not self.app.screen.busy)
 
     async def send(self):
         await self.press("ctrl+s")

@@ -2,7 +2,7 @@ from review_negotiator.core import api
 from review_negotiator.tui import editor
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
-from tests.support.screen import NARROW, dashboard
+from tests.support.screen import BOUND_KEYS, NARROW, dashboard
 from tests.support.world import FIXED
 
 
@@ -10,7 +10,13 @@ def last_reply(id):
     return api.get(id).session.last_message("proposer")
 
 
-async def test_findings_are_answered_by_key_looked_over_and_sent(world):
+def drafted_notes(id):
+    """The saved draft's notes by finding, or None while there is no draft."""
+    draft = api.draft(id)
+    return draft and {finding_id: response.note for finding_id, response in draft.responses.items()}
+
+
+async def test_a_reply_is_looked_over_before_it_is_sent(world):
     id = by_hand.objected(finding(), finding("Slow"), finding("Ugly"))
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={"F1": "resolved", "F2": "withdrawn", "F3": "resolved"}))
@@ -20,25 +26,43 @@ async def test_findings_are_answered_by_key_looked_over_and_sent(world):
         assert api.get(id).session.round == 1
         await screen.press("enter")
         await screen.sees("Agreed after 2 rounds")
+        await screen.until(lambda: api.draft(id) is None)
     sent = last_reply(id)
     assert (sent.disposition, sent.body, api.draft(id)) == ("mixed", "One\ntwo", None)
-    assert [(it.finding, it.disposition, it.note) for it in sent.responses] == [
-        ("F1", "fixed", ""),
-        ("F2", "pushback", "It is not."),
-    ]
+    responses = [(response.finding, response.disposition, response.note) for response in sent.responses]
+    assert responses == [("F1", "fixed", ""), ("F2", "pushback", "It is not.")]
 
 
-async def test_a_pushback_needs_a_reason_and_a_fix_without_a_change_gets_a_warning(world):
-    async with dashboard(id := by_hand.objected()) as screen:
+async def test_a_pushback_needs_a_reason(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
         await screen.press("p", "enter", "ctrl+s")
         await screen.sees("The pushback on F1 needs a reason")
-        await screen.press("escape", "f", "ctrl+s")
+    assert api.get(id).session.round == 1
+
+
+async def test_a_fix_without_a_change_gets_a_warning(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("p", "escape", "f", "ctrl+s")  # the later answer replaces the earlier
         await screen.sees("This claims a fix, but nothing has changed")
-        await screen.press("escape", "u")
-    assert api.get(id).session.round == 1 and api.draft(id).responses == {}
+        await screen.press("escape")
+        await screen.until(lambda: "This claims a fix" not in screen.text)
+        await screen.idle()
+    assert api.get(id).session.round == 1
 
 
-async def test_the_disposition_follows_the_answers_and_can_be_changed(world):
+async def test_an_answer_can_be_taken_back(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("f")
+        await screen.until(lambda: drafted_notes(id) == {"F1": ""})
+        await screen.press("u")
+        await screen.until(lambda: drafted_notes(id) == {})
+    assert api.draft(id).responses == {}
+
+
+async def test_the_disposition_follows_the_answers_until_it_is_changed(world):
     async with dashboard(id := by_hand.objected()) as screen:
         await screen.press("f")
         await screen.sees("Disposition: revised")
@@ -48,15 +72,17 @@ async def test_the_disposition_follows_the_answers_and_can_be_changed(world):
     assert last_reply(id).disposition == "mixed"
 
 
-async def test_if_someone_else_answers_first_it_says_so_and_keeps_the_draft_for_the_next_round(world):
-    async with dashboard(id := by_hand.objected()) as screen:
+async def test_a_draft_is_kept_for_the_next_round_if_someone_else_answers_first(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
         await screen.press("p", *"Mine.", "ctrl+s")
         await screen.sees("Send (enter)")
         by_hand.reply(id, "Theirs.", disposition="pushback")
         by_hand.review(id, rulings={"F1": "upheld"})
         await screen.press("enter")
         await screen.sees("Someone else answered round 1 first. Your draft is kept")
-        assert (last_reply(id).body, api.draft(id).responses["F1"].note) == ("Theirs.", "Mine.")
+        await screen.until(lambda: drafted_notes(id) == {"F1": "Mine."})
+        assert last_reply(id).body == "Theirs."
         await screen.send()
         await screen.sees("round 3/4")
     assert last_reply(id).responses[0].note == "Mine."
@@ -80,20 +106,42 @@ async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(w
 
 
 async def test_what_is_being_typed_stays_with_its_finding_when_that_is_settled_meanwhile(world):
-    async with dashboard(id := by_hand.objected(finding(), finding("Other"))) as screen:
+    id = by_hand.objected(finding(), finding("Other"))
+    async with dashboard(id) as screen:
         await screen.press("p", *"one", "enter", "p", *"tw")
         by_hand.reply(id, pushback={"F2": "No."})
         by_hand.review(id, rulings={"F2": "withdrawn"})
         await screen.sees("1 of 2 open")
         await screen.press("o", "enter")
-    assert {id: it.note for id, it in api.draft(id).responses.items()} == {"F1": "one", "F2": "two"}
+        await screen.until(lambda: drafted_notes(id) == {"F1": "one", "F2": "two"})
+    assert drafted_notes(id) == {"F1": "one", "F2": "two"}
 
 
-async def test_a_revised_plan_alone_is_a_reply_and_help_on_top_does_not_keep_the_form_open(world, monkeypatch):
+async def test_a_revised_plan_alone_is_a_reply(world, monkeypatch):
     monkeypatch.setattr(editor, "edit_file", lambda _, path, line: path.write_bytes(b"caf\xe9\n"))
-    async with dashboard(id := by_hand.agreed(plan="Tea.\n", mode="advise")) as screen:
-        await screen.press("e", "r")
+    id = by_hand.agreed(plan="Tea.\n", mode="advise")
+    async with dashboard(id) as screen:
+        await screen.sees("Tea.")
+        await screen.press("e")
+        await screen.until(lambda: api.draft(id))
+        await screen.press("r")
+        await screen.send()
+        await screen.until(lambda: api.get(id).turns)
+    assert (last_reply(id).disposition, api.plan(api.get(id).session)) == ("revised", "caf\ufffd\n")
+
+
+async def test_help_on_top_does_not_keep_a_sent_form_open(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("f")
         await screen.send()
         await screen.press("?")
         await screen.until(lambda: api.get(id).turns and "Reply" not in str(screen.app.screen_stack))
-    assert (last_reply(id).disposition, api.plan(api.get(id).session)) == ("revised", "caf\ufffd\n")
+
+
+async def test_every_printable_key_is_text_in_a_note(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("p", *BOUND_KEYS)
+        await screen.until(lambda: drafted_notes(id) == {"F1": BOUND_KEYS})
+        await screen.press("enter", "escape", "escape", "q")

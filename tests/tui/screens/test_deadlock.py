@@ -4,8 +4,9 @@ from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
 
 
-async def test_it_opens_on_both_positions_word_for_word_at_equal_width_above_each_rounds_words(world):
-    async with dashboard(id := by_hand.objected(max_rounds=2)) as screen:
+async def test_a_deadlock_opens_on_both_positions_word_for_word(world):
+    id = by_hand.objected(max_rounds=2)
+    async with dashboard(id) as screen:
         by_hand.reply(id, "Keep `__init__` *as* <is>.", pushback={"F1": "Callers check."})
         by_hand.review(id, summary="# No.", findings=[finding("Late")], rulings={"F1": "upheld"})
         await screen.sees("Keep `__init__` *as* <is>.", "# No.", "▶   2      return a / b", "It fails when b is 0.")
@@ -15,7 +16,7 @@ async def test_it_opens_on_both_positions_word_for_word_at_equal_width_above_eac
         await screen.sees("Late", "Not yet answered.")
 
 
-async def test_a_person_rules_on_one_or_all_with_a_reason_and_can_change_that(world):
+async def test_a_ruling_on_all_findings_replaces_one_on_a_single_finding(world):
     id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
     transcript = api.get(id).session.messages
     async with dashboard(id, NARROW) as screen:
@@ -25,7 +26,7 @@ async def test_a_person_rules_on_one_or_all_with_a_reason_and_can_change_that(wo
         await screen.press("4", *"No.", "enter")
         await screen.sees("A person ruled for the reviewer: No.")
     session = api.get(id).session
-    rulings = [(it.finding, it.winner, it.reason) for it in session.decisions]
+    rulings = [(ruling.finding, ruling.winner, ruling.reason) for ruling in session.decisions]
     assert rulings == [("F1", "proposer", "Fine."), ("F1", "reviewer", "No."), ("F2", "reviewer", "No.")]
     assert (session.status, session.messages) == ("deadlocked", transcript)
 

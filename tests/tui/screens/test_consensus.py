@@ -1,0 +1,47 @@
+from review_negotiator.core import api
+from review_negotiator.core.demo.debate import PLAN, REPORTS
+from review_negotiator.tui import editor
+from tests.support.gh import stand_in_gh
+from tests.support.model_server import Gate, answers, fails, says
+from tests.support.screen import dashboard
+
+
+async def merge_three_reports(world, screen):
+    names = " ".join(world.write(name, text).name for name, text in zip("abc", REPORTS.values(), strict=True))
+    await screen.press("c", "down", "tab", *names, "enter")
+
+
+async def test_a_failed_consensus_is_run_again_to_its_plan(world):
+    world.codex.script(fails(400, message="Broken."), gate := Gate(says(PLAN)))
+    async with dashboard() as screen:
+        await merge_three_reports(world, screen)
+        await screen.sees("No plan was written", "Broken.")
+        await screen.press("R")
+        await screen.sees("planning", "Where the mirror fails")
+        gate.release()
+        await screen.sees("plan ready", "Architecture")
+
+
+async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world, monkeypatch):
+    monkeypatch.setattr(editor, "edit_file", lambda _, path: path.write_text(path.read_text() + "\nEdited.\n"))
+    published = stand_in_gh(world)
+    world.codex.script(says(PLAN), answers("approve"))
+    async with dashboard() as screen:
+        await merge_three_reports(world, screen)
+        await screen.sees("plan ready", "Architecture")
+        await screen.press("e", "a")
+        await screen.sees("Create the GitHub issue")
+        await screen.press("escape")
+        await screen.until(lambda: "Create the GitHub issue" not in screen.text)
+        await screen.idle()
+        assert published() == []
+
+        await screen.press("a")
+        await screen.sees("Create the GitHub issue")
+        await screen.press("enter")
+        await screen.sees("Published: https://example.test/issues/9")
+        await screen.press("r")
+        await screen.sees("Agreed after 1 round")
+    ((arguments, body),) = published()
+    assert (arguments[2], body) == ("--title=Keep orders readable while the shop is down", PLAN + "\nEdited.\n")
+    assert api.plan(api.find(None).session) == body
