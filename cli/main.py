@@ -4,14 +4,15 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 
 import click
 
+from ..core import api
 from ..core.errors import Refusal
-from . import terminal
+from . import commands, terminal
 from .options import Command
 
+# What --help lists. A command that is not here, such as plan-hook, is hidden.
 SECTIONS = {
     "Review": ("review", "consult", "reply", "turn", "auto", "decide", "extend"),
     "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
@@ -19,7 +20,6 @@ SECTIONS = {
     "Plan": ("consensus", "debate", "publish"),
     "Set up": ("setup", "demo", "mcp"),
 }
-HIDDEN = ("plan-hook",)
 _START_A_TURN = ("review", "consult", "reply")
 _GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
 
@@ -29,25 +29,23 @@ class Commands(click.Group, Command):
         return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (*self.list_commands(ctx), *HIDDEN):
-            return None
-        command: click.Command = import_module(f".commands.{cmd_name.replace('-', '_')}", __package__).command
-        return command
+        return commands.load(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] in _START_A_TURN and not (ctx.resilient_parsing or {"-h", "--help", "--dry-run"} & set(args)):
-            from ..core.turns.workers import start_spare
-
-            start_spare()
+        only_looking = ctx.resilient_parsing or {"-h", "--help", "--dry-run"} & set(args)
+        if args[0] in _START_A_TURN and not only_looking:
+            api.start_spare_worker()  # before the command is imported, so that the two load at the same time
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            found = {name: self.get_command(ctx, name) for name in names}
+            rows = [
+                (name.ljust(9), command.get_short_help_str(64)) for name in names if (command := commands.load(name))
+            ]
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(9), it.get_short_help_str(64)) for name, it in found.items() if it])
+                formatter.write_dl(rows)
 
 
 @click.command(
@@ -86,8 +84,9 @@ def _run() -> int:
     except click.ClickException as error:
         if as_json:
             terminal.emit(Refusal("bad_usage", error.format_message()).as_json())
-        error.show(said := io.StringIO())
-        terminal.note(terminal.inert(said.getvalue().rstrip()))
+        usage = io.StringIO()
+        error.show(usage)
+        terminal.note(terminal.inert(usage.getvalue().rstrip()))
     except click.Abort:
         return terminal.INTERRUPTED
     return terminal.REFUSED

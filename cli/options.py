@@ -2,22 +2,18 @@
 
 import functools
 import inspect
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-import click.shell_completion
+from click.shell_completion import CompletionItem
 
-from ..core import limits
+from ..core import api
+from ..core.base import agent_table, limits
+from ..core.base.text import one_line
 from ..core.errors import Refusal
-from ..core.files import read_file, read_stream
-from ..core.text import one_line
-
-if TYPE_CHECKING:
-    from ..core.consensus.runs import Consensus
 
 Callback = Callable[..., Any]
 
@@ -37,19 +33,25 @@ def subcommand(name: str, examples: str) -> Callable[[Callback], click.Command]:
 
 
 def stacked(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
-    return lambda function: functools.reduce(lambda inner, outer: outer(inner), reversed(decorators), function)
+    """One decorator that stands for several, written one above the other."""
+
+    def decorate(function: Callback) -> Callback:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
-def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[click.shell_completion.CompletionItem]:
-    from ..core import api
-    from ..core.negotiation import wording
+def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    from ..core.negotiation import wording  # slow to import
 
     try:
         views, _ = api.listing(api.locate(Path()).root, 50)
     except Refusal:
         return []
-    item = click.shell_completion.CompletionItem
-    return [item(v.id, help=one_line(wording.headline(v.session))) for v in views if v.id.startswith(typed)]
+    matching = [view for view in views if view.id.startswith(typed)]
+    return [CompletionItem(view.id, help=one_line(wording.headline(view.session))) for view in matching]
 
 
 FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
@@ -57,11 +59,11 @@ FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
 session_id = click.argument("id", required=False, shell_complete=_complete_id)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON on stdout.")
 no_tui = click.option("--no-tui", is_flag=True, help="Print plain text, and never open the dashboard.")
-running = stacked(no_tui, click.option("--detach", is_flag=True, help="Start the turn and return at once."), as_json)
+attendance = stacked(no_tui, click.option("--detach", is_flag=True, help="Start the turn and return at once."), as_json)
 reviewer = click.option(
     "--reviewer",
-    type=click.Choice(["auto", "codex", "claude"], case_sensitive=False),
-    help="The agent. auto is Codex if it is installed, else Claude.",
+    type=click.Choice([agent_table.AUTO, *agent_table.NAMES], case_sensitive=False),
+    help=f"The agent. auto is {' if it is installed, else '.join(agent.title for agent in agent_table.AGENTS)}.",
 )
 plan = click.option("--plan", type=FILE, metavar="FILE", help="A plan, in place of code. - is stdin.")
 message = stacked(
@@ -90,8 +92,6 @@ def agent(function: Callback) -> Callback:
     @click.option("--timeout", type=float, metavar="SECONDS", help="How long a turn may take (1800).")
     @functools.wraps(function)
     def with_choice(**given: Any) -> Any:
-        from ..core import api
-
         choice = api.AgentChoice(**{name: given.pop(name) for name in api.AgentChoice.model_fields})
         api.settings(choice)  # a bad setting is refused now, before anything is posted
         return function(choice=choice, **given)
@@ -111,15 +111,17 @@ def is_stdin(path: Path | None) -> bool:
 
 def read(path: Path, limit: int) -> str:
     if not is_stdin(path):
-        return read_file(path, limit)
+        return api.read_file(path, limit)
     if sys.stdin is None or sys.stdin.closed:
         raise click.UsageError("Stdin is closed, or was read already: only one FILE can be -.")
-    return read_stream(sys.stdin.buffer, "Stdin", limit)
+    return api.read_stream(sys.stdin.buffer, "Stdin", limit)
 
 
 def message_text(message: str | None, file: Path | None) -> str:
     at_most_one(message=message, file=file)
-    return read(file, limits.MESSAGE_CHARS) if file else message or ""
+    if file:
+        return read(file, limits.MESSAGE_CHARS)
+    return message or ""
 
 
 def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
@@ -127,15 +129,6 @@ def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
     return (read(plan, limits.PLAN_CHARS), None) if plan and is_stdin(plan) else (None, plan)
 
 
-def consensus_run(id: str | None) -> "Consensus | None":
-    """The run that an ID names, if it is as long as a run's. A session's is shorter."""
-    if id is None or len(id) != 12:
-        return None
-    from ..core.consensus import runs
-
-    return runs.find(id)
-
-
 def author() -> str:
-    """Who is typing. Claude Code marks the commands that it runs."""
-    return "claude" if os.environ.get("CLAUDECODE") else "person"
+    """Who is typing."""
+    return api.calling_agent() or "person"

@@ -1,15 +1,27 @@
 """A session as plain text. Messages are printed as written: never wrapped, cut or indented."""
 
 from ..core import api
+from ..core.base.text import duration, one_line, tokens
+from ..core.diff.changes import FileChange
 from ..core.negotiation import wording
-from ..core.negotiation.session import SCRIPTED, Finding, Message, Session, Skipped, Status
-from ..core.snapshots.patches import FileChange
-from ..core.text import duration, one_line, tokens
-from ..core.turns.record import Turn
+from ..core.negotiation.actions import Action
+from ..core.negotiation.session import Finding, Message, Session, Skipped, Status
+from ..core.records.turn import Turn
 from .terminal import paint
 
 _SEVERITY = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
 _STATUS = {Status.AGREED: "green", Status.ADVISED: "cyan", Status.DEADLOCKED: "red", Status.AWAITING_PROPOSER: "yellow"}
+_COMMANDS = {
+    Action.REVIEW: ["turn {id}"],
+    Action.REVIEW_WITH_OTHER: ["turn {id} --reviewer {fallback}"],
+    Action.WAIT: ["wait {id}"],
+    Action.CANCEL: ["cancel {id}"],
+    Action.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
+    Action.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
+    Action.AUTO: ["auto {id}"],
+    Action.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
+    Action.EXTEND: ["extend {id}"],
+}
 
 
 def headline(session: Session) -> str:
@@ -20,23 +32,37 @@ def session_text(view: api.View, transcript: bool = False) -> list[str]:
     """The result: the verdict, the reviewer's last word and the findings. Or, as a transcript, all of it."""
     session = view.session
     facts = [view.id, wording.subject(session), wording.name(session.reviewer)]
-    facts += [tokens(view.usage.total)] if view.usage.total else []
+    if view.usage.total:
+        facts.append(tokens(view.usage.total))
     blocks = [[headline(session), paint(one_line(" · ".join(facts)), dim=True)], _warnings(session)]
-    if transcript:
-        blocks += [_message(message) for message in session.messages]
-    if session.outcome == Status.DEADLOCKED:
-        blocks += [
-            _message(final, f"{final.role.capitalize()}'s final position: ") for final in session.final_positions
-        ]
-    elif not transcript and session.messages[-1].role == "reviewer":
-        blocks.append(_message(session.messages[-1]))
-    if transcript or session.status != Status.AWAITING_REVIEWER:
-        blocks += [_finding(session, f, transcript) for f in session.findings if transcript or f.state == "open"]
-        blocks.append([title(session, f) for f in session.findings if not transcript and f.state != "open"])
+    blocks += _messages(session, transcript)
+    blocks += _findings(session, transcript)
     if session.outcome and session.round > 1:
         blocks.append(wording.round_summaries(session))
-    blocks += [skipped(session.snapshot.skipped), _turn(view), _next(view)]
-    return [line for block in blocks if block for line in ("", *block)][1:]
+    blocks += [skipped(session.snapshot.skipped), _turn(view)]
+    lines: list[str] = []
+    for block in filter(None, blocks):
+        lines += ["", *block] if lines else block
+    return lines
+
+
+def _messages(session: Session, transcript: bool) -> list[list[str]]:
+    blocks = [_message(message) for message in session.messages] if transcript else []
+    if session.outcome == Status.DEADLOCKED:
+        for final in session.final_positions:
+            blocks.append(_message(final, f"{final.role.capitalize()}'s final position: "))
+    elif session.current_review and not transcript:
+        blocks.append(_message(session.current_review))
+    return blocks
+
+
+def _findings(session: Session, transcript: bool) -> list[list[str]]:
+    if transcript:
+        return [_finding(session, finding, transcript) for finding in session.findings]
+    if session.status == Status.AWAITING_REVIEWER:
+        return []
+    settled = [title(session, finding) for finding in session.findings if finding.state != "open"]
+    return [*(_finding(session, finding, transcript) for finding in session.open_findings), settled]
 
 
 def _warnings(session: Session) -> list[str]:
@@ -52,7 +78,8 @@ def title(session: Session, finding: Finding) -> str:
     is_open = finding.state == "open"
     label = f"{'●' if is_open else '✓'} {finding.id} {finding.severity}"
     state = wording.ending(session, finding)
-    state += f", {wording.evidence(finding)}" if finding.evidence == "unverified" and not is_open else ""
+    if finding.evidence == "unverified" and not is_open:
+        state += f", {wording.evidence(finding)}"
     colour = _SEVERITY[finding.severity] if is_open else "green"
     return f"{paint(label, colour, bold=is_open)}  {paint(one_line(finding.title), bold=is_open)}  ({state})"
 
@@ -60,12 +87,15 @@ def title(session: Session, finding: Finding) -> str:
 def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
     where = one_line(" · ".join(filter(None, [wording.location(finding), wording.evidence(finding)])))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
-    lines += [paint(f"│ {line}", dim=True) for line in (finding.quote or "").split("\n") if finding.quote]
-    said = [finding.body] + ([f"Suggestion: {finding.suggestion}"] if finding.suggestion else [])
-    whole = transcript or session.outcome == Status.DEADLOCKED
-    said += [wording.step(step) for step in finding.history[1:] if whole or step.round == session.round]
-    said += wording.rulings(session, finding)
-    lines += paint("\n".join(said)).split("\n")
+    if finding.quote:
+        lines += [paint(f"│ {line}", dim=True) for line in finding.quote.split("\n")]
+    argument = [finding.body]
+    if finding.suggestion:
+        argument.append(f"Suggestion: {finding.suggestion}")
+    every_round = transcript or session.outcome == Status.DEADLOCKED
+    argument += [wording.step(step) for step in finding.history[1:] if every_round or step.round == session.round]
+    argument += wording.rulings(session, finding)
+    lines += paint("\n".join(argument)).split("\n")
     return [title(session, finding), *(f"  {line}" for line in lines)]
 
 
@@ -77,7 +107,9 @@ def file_line(file: FileChange) -> str:
 
 def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
     lines = [paint(one_line(f"Skipped {entry.path}: {entry.reason}"), "yellow") for entry in entries[:most]]
-    return lines + ([f"… and {len(entries) - most:,} more skipped; --json lists all."] if len(entries) > most else [])
+    if len(entries) > most:
+        lines.append(f"… and {len(entries) - most:,} more skipped; --json lists all.")
+    return lines
 
 
 def _turn(view: api.View) -> list[str]:
@@ -89,26 +121,23 @@ def _turn(view: api.View) -> list[str]:
 def setback(turn: Turn) -> list[str]:
     if turn.error is None:
         return [paint(turn.ending, "yellow")]
-    lines = [paint(turn.ending, "red", bold=True)]
-    raw = [paint("What came back:", bold=True), paint(turn.error.raw_answer)] if turn.error.raw_answer else []
-    return [*lines, paint(turn.error.message), *raw]
+    lines = [paint(turn.ending, "red", bold=True), paint(turn.error.message)]
+    if turn.error.raw_answer:
+        lines += [paint("What came back:", bold=True), paint(turn.error.raw_answer)]
+    return lines
 
 
-def _next(view: api.View) -> list[str]:
-    session, id = view.session, view.id
-    first = session.open_findings[0].id if session.open_findings else "F1"
-    steps = {
-        Status.AWAITING_REVIEWER: [f"turn {id}"],
-        Status.AWAITING_PROPOSER: [f"reply {id} --fixed {first}", f"reply {id} --pushback {first}='why'", f"open {id}"],
-        Status.ADVISED: [f"reply {id} -d pushback -m 'why'    # makes it a negotiation"],
-        Status.DEADLOCKED: [f"decide {id} --for proposer|reviewer -m 'why'", f"extend {id}"],
-    }.get(session.status, [])
-    if view.running:
-        steps = [f"wait {id}", f"cancel {id}"]
-    elif (turn := view.setback) and turn.error and (turn.role, turn.agent) == ("reviewer", "codex"):
-        steps.append(f"turn {id} --reviewer claude")
-    elif turn and turn.role == "proposer":
-        steps.append(f"auto {id}")
-    if session.reviewer == SCRIPTED:
-        return []  # the demo's sessions are gone when it ends
-    return [paint(f"{'  or:' if at else 'Next:'} negotiator {step}", dim=True) for at, step in enumerate(steps)]
+def next_steps(view: api.View) -> list[str]:
+    """The commands that would move the session on, after a blank line."""
+    actions, open_findings = view.next_actions(), view.session.open_findings
+    values = {
+        "id": view.id,
+        "finding": open_findings[0].id if open_findings else None,
+        "fallback": actions.fallback.name if actions.fallback else None,
+    }
+    commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]
+    if not commands:
+        return []
+    first, *others = commands
+    lines = [f"Next: negotiator {first}", *(f"  or: negotiator {command}" for command in others)]
+    return ["", *(paint(line, dim=True) for line in lines)]

@@ -1,11 +1,11 @@
 """What `review` and `consult` have in common."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..core import api
+from ..core.base.text import one_line
 from ..core.negotiation import wording
-from ..core.text import one_line
 from . import options, report, terminal, waiting
 from .dashboard import open_dashboard
 
@@ -15,17 +15,19 @@ def scope(
 ) -> api.Scope:
     options.at_most_one(base=base, uncommitted=uncommitted, whole_tree=whole_tree, plan=plan)
     text, file = options.plan_source(plan)
-    extent: Any = "uncommitted" if uncommitted else "whole_tree" if whole_tree else "branch"
-    return api.Scope(Path(), base, extent, text, file, list(exclude))
+    branch = api.Scope(base_ref=base, plan=text, plan_file=file, exclude=list(exclude))
+    if uncommitted:
+        return replace(branch, extent="uncommitted")
+    return replace(branch, extent="whole_tree") if whole_tree else branch
 
 
-def announce(found: api.Preview, choice: api.AgentChoice) -> None:
+def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
     """Before anything is spent."""
-    api.require_content(found)
+    api.require_content(preview)
     for waiting_id in api.awaiting_answer(Path()):
         text = f"Session {waiting_id} on this branch awaits your reply (`negotiator reply {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
-    terminal.note(f"Reviewing {one_line(found.describe(choice))}.", *report.skipped(found.snapshot.skipped))
+    terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
 
 
 def announce_auto(root: str) -> None:

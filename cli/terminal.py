@@ -5,7 +5,7 @@ import os
 
 import click
 
-from ..core.text import inert
+from ..core.base.text import inert
 
 __all__ = ["FAILED", "INTERRUPTED", "REFUSED", "emit", "inert", "interactive", "note", "paint", "say"]
 

@@ -1,10 +1,14 @@
 """Following a turn on stderr, then printing the result and choosing the exit code."""
 
+from collections.abc import Iterable
+from itertools import groupby
+
 from ..core import api
+from ..core.base import clock
+from ..core.base.text import clip, duration, one_line
 from ..core.negotiation import wording
 from ..core.negotiation.session import Status
-from ..core.text import clip, duration, one_line
-from ..core.turns.record import Progress, Turn, now
+from ..core.records.turn import Progress, Turn
 from . import report, terminal
 from .terminal import paint
 
@@ -20,10 +24,10 @@ def exit_code(view: api.View) -> int:
     return _EXIT.get(view.session.outcome or view.session.status, terminal.FAILED)
 
 
-def show_progress(turn: Turn) -> None:
-    """Print a turn's steps as they happen, and return when it has ended."""
+def show_progress(turn: Turn, steps: Iterable[Progress]) -> None:
+    """Print a turn's steps as they happen."""
     try:
-        for step in api.follow(turn.id):
+        for step in steps:
             _show_step(turn, step)
     except KeyboardInterrupt:
         terminal.note("", goes_on(turn.session_id or turn.id))
@@ -34,8 +38,10 @@ def show_progress(turn: Turn) -> None:
 def _show_step(turn: Turn, step: Progress) -> None:
     text = clip(one_line(step.summary), 200)
     warning = step.kind in ("retry", "warning")
-    clock = paint(f"{duration((now() - turn.started_at).total_seconds()):>8}", dim=True)
-    terminal.note(f"{clock} {paint(f'{_MARKS[step.kind]} {text}', 'yellow' if warning else None)}")
+    elapsed = duration((clock.now() - turn.started_at).total_seconds())
+    terminal.note(
+        paint(f"{elapsed:>8}", dim=True) + " " + paint(f"{_MARKS[step.kind]} {text}", "yellow" if warning else None)
+    )
 
 
 def goes_on(id: str) -> str:
@@ -47,20 +53,19 @@ def goes_on(id: str) -> str:
 
 def wait(view: api.View) -> api.View:
     """Follow the session until no turn is running."""
-    while turn := view.running:
+    for turn, all_news in groupby(api.watch(view), key=lambda news: news.turn):
         model = f" ({turn.model})" if turn.model else ""
         title = f"Round {turn.round}: {wording.name(turn.agent)}{model} is {wording.activity(turn.role)}."
         terminal.note(paint(title, bold=True))
-        show_progress(turn)
-        view = api.get(view.id)
-    return view
+        show_progress(turn, (step for news in all_news for step in news.steps))
+    return api.get(view.id) if view.running else view
 
 
 def show(view: api.View, as_json: bool, transcript: bool = False) -> None:
     if as_json:
         terminal.emit(view.as_json())
     else:
-        terminal.say(*report.session_text(view, transcript))
+        terminal.say(*report.session_text(view, transcript), *report.next_steps(view))
 
 
 def conclude(view: api.View, as_json: bool, detach: bool = False) -> int:

@@ -1,1 +1,1 @@
-"""The rules, the store, snapshots and agents. Front ends come in through `api`."""
+"""Everything but the user interface. Front ends come in through `api`; docs/architecture.md has the floors."""

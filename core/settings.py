@@ -4,23 +4,34 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import PydanticCustomError
 
-from . import limits, paths
+from .base import agent_table, limits, paths
+from .base.files import read_file
+from .base.model import Model
 from .errors import Refusal
-from .files import read_file
-from .model import AgentChoice, Model
+from .negotiation.session import AgentChoice
+
+
+def _known_reviewer(name: str) -> str:
+    choices = (agent_table.AUTO, *agent_table.NAMES)
+    if name not in choices:
+        *others, last = map(repr, choices)
+        raise PydanticCustomError("unknown_agent", f"Input should be {', '.join(others)} or {last}")
+    return name
+
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_Name = Annotated[str, Field(pattern=r"^[^\s\x00-]\S*$", max_length=200)]
+_Name = Annotated[str, Field(pattern=r"^[^\s\x00-]\S*$", max_length=200)]  # it goes on a command line
 
 
 class Settings(Model):
     model_config = ConfigDict(extra="forbid")
 
-    reviewer: Annotated[Literal["auto", "codex", "claude"], _AnyCase] = "auto"
+    reviewer: Annotated[str, _AnyCase, AfterValidator(_known_reviewer)] = agent_table.AUTO
     model: _Name | None = None
     effort: Annotated[_Name | None, _AnyCase] = None
     timeout: float = Field(default=1800, gt=0, le=7 * 24 * 3600)
@@ -28,28 +39,32 @@ class Settings(Model):
     exclude: list[str] = []
     proposer_model: _Name | None = None
     plan_hook: bool = False
+    keys: dict[str, str | list[str]] = {}  # the dashboard's, by the action's id; it checks them itself
 
 
 def load(*choices: AgentChoice) -> Settings:
     """The settings, with each of the choices laid over what comes before it."""
     layers = [_from_file(), _from_environment()]
-    layers += [_checked(choice.model_dump(exclude_none=True), "--{}".format) for choice in choices]
+    layers += [_checked(choice.model_dump(exclude_none=True), lambda key: f"--{key}") for choice in choices]
     merged: dict[str, object] = {}
     for layer in layers:
-        _lay(merged, layer.model_dump(exclude_unset=True))
+        _overlay(merged, layer.model_dump(exclude_unset=True))
     return Settings.model_validate(merged)
 
 
 def combine(earlier: AgentChoice, later: AgentChoice, agent: str) -> AgentChoice:
-    """`agent` is the one that the earlier choice led to."""
-    merged = earlier.model_dump(exclude_none=True) | ({"reviewer": agent} if later.reviewer else {})
-    _lay(merged, later.model_dump(exclude_none=True))
+    """A session's flags, with a later command's laid over them. `agent` is the one that the earlier flags led to."""
+    merged = earlier.model_dump(exclude_none=True)
+    if later.reviewer:
+        merged["reviewer"] = agent
+    _overlay(merged, later.model_dump(exclude_none=True))
     return AgentChoice.model_validate(merged)
 
 
-def _lay(below: dict[str, object], above: Mapping[str, object]) -> None:
-    # A model that was named for one agent means nothing to the other.
-    if {below.get("reviewer"), above.get("reviewer")} == {"codex", "claude"}:
+def _overlay(below: dict[str, object], above: Mapping[str, object]) -> None:
+    # A model that was named for one agent means nothing to another.
+    before, after = below.get("reviewer"), above.get("reviewer")
+    if before != after and before in agent_table.NAMES and after in agent_table.NAMES:
         below.pop("model", None)
     below.update(above)
 
@@ -69,16 +84,20 @@ def _from_file() -> Settings:
 
 
 def _from_environment() -> Settings:
-    variable = "NEGOTIATOR_{}".format
-    values: dict[str, object] = {
-        key: value.split(",") if key == "exclude" else value
-        for key in Settings.model_fields
-        if (value := os.environ.get(variable(key.upper()), "").strip())
-    }
-    return _checked(values, lambda key: variable(key.upper()))
+    values: dict[str, object] = {}
+    for key in Settings.model_fields:
+        value = os.environ.get(_variable(key), "").strip()
+        if value and key != "keys":  # a table has no variable
+            values[key] = value.split(",") if key == "exclude" else value
+    return _checked(values, _variable)
+
+
+def _variable(key: str) -> str:
+    return f"NEGOTIATOR_{key.upper()}"
 
 
 def _checked(values: Mapping[str, object], source: Callable[[str], str], strict: bool = False) -> Settings:
+    """`source` says where a key was given, for the refusal."""
     try:
         return Settings.model_validate(values, strict=strict)
     except ValidationError as error:
@@ -88,5 +107,9 @@ def _checked(values: Mapping[str, object], source: Callable[[str], str], strict:
         close = get_close_matches(key, Settings.model_fields, n=1)
         hint = f"Did you mean `{close[0]}`?" if close else f"The settings: {', '.join(Settings.model_fields)}."
         raise Refusal("bad_config", f"{source(key)} is not a setting. {hint}")
-    cause = "Give a name, with no spaces or leading dash" if "pattern" in fault["type"] else fault["msg"]
+    cause = fault["msg"]
+    if key == "keys":
+        cause = 'Under [keys], give each action a key or a list of keys in quotes, such as fixed = "F"'
+    elif "pattern" in fault["type"]:
+        cause = "Give a name, with no spaces or leading dash"
     raise Refusal("bad_config", f"{source(key)} can't be {fault['input']!r}. {cause}.")

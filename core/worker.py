@@ -2,22 +2,29 @@
 
 import gc
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .agents.adapter import Adapter
 
 
-def main() -> None:
+def main(adapters: "Mapping[str, Adapter] | None" = None) -> None:
+    """An agent whose row names a worker of its own gives its adapter here."""
+    # Everything is imported before the id is read, since a spare worker has time to spare until then.
     gc.disable()  # while importing, it finds nothing and costs a tenth of the time
-    for module in (".turns.review", ".agents.codex", "git"):  # what most turns need, while there is none yet
-        with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
-            import_module(module, __package__)
-    from .turns.jobs import work
+    from .agents.adapters import ADAPTERS
+    from .jobs.runner import work
+
+    with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
+        import git  # noqa: F401
 
     gc.freeze()
     gc.enable()
     if turn_id := sys.stdin.read():
-        work(turn_id)
+        work(turn_id, adapters or ADAPTERS)
     else:  # whoever started us died first
         Path(sys.argv[1]).unlink(missing_ok=True)
 

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import ValidationError
 
-from ..core import api, paths
+from ..core import api
 from ..core.errors import Refusal
 from ..core.negotiation.session import Role
 from .tools import Tools
@@ -41,7 +41,9 @@ class Server(MCPServer[None]):
             if isinstance(error.__cause__, Refusal):
                 refusal = error.__cause__
             elif isinstance(error.__cause__, ValidationError):
-                faults = (f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.__cause__.errors()[:5])
+                faults = (
+                    f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.__cause__.errors()[:5]
+                )
                 refusal = Refusal("bad_usage", f"Mend these arguments, and call again. {'; '.join(faults)}.")
             else:
                 raise
@@ -65,7 +67,7 @@ def serve(role: Role) -> None:
     )
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-    with paths.scratch() as folder:
+    with api.scratch_folder() as folder:
         tools = Tools(role, folder)
         for tool, annotations in (
             (tools.start_session, adds),

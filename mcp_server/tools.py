@@ -1,7 +1,6 @@
 """The six tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
 
 import asyncio
-import os
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,17 +9,15 @@ from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..core import api
+from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.negotiation.answer import NewFinding, Ruling
-from ..core.negotiation.session import Disposition, Kind, Mode, Response, Role, Snapshot, Status, Verdict
-from ..core.prompts import reviewer as prompts
-from ..core.text import clip
-from ..core.turns.material import hand_over
+from ..core.negotiation.proposal import Response
+from ..core.negotiation.session import Disposition, Kind, Mode, Role, Snapshot, Status, Verdict
 from .hints import next_step
 
 Result = dict[str, Any]
 _LONGEST_WAIT = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
-_POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 10
 _LISTED = 20
 
@@ -40,9 +37,7 @@ class Artifact(BaseModel):
 
 def _author(ctx: Context[None, Any]) -> str:
     client = ctx.session.client_params
-    name = client.client_info.name.lower() if client else ""
-    known = next((agent for agent in ("codex", "claude") if agent in name), None)
-    return known or ("claude" if os.environ.get("CLAUDECODE") else "agent")
+    return api.calling_agent(client.client_info.name if client else "") or "agent"
 
 
 def _plan(text: str | None) -> str | None:
@@ -97,10 +92,10 @@ class Tools:
             plan = opening_position
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
-        found = api.preview(api.Scope(folder, base, plan=plan or None))
-        if base is None and not (found.capture.whole or found.snapshot.skipped):
-            found = api.preview(api.Scope(folder, extent="whole_tree"))
-        return self._result(api.start(found, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx)))
+        preview = api.preview(api.Scope(folder, base, plan=plan or None))
+        if base is None and not (preview.files or preview.snapshot.skipped):
+            preview = api.preview(api.Scope(folder, extent="whole_tree"))
+        return self._result(api.start(preview, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx)))
 
     async def run_turn(
         self,
@@ -123,16 +118,18 @@ class Tools:
         return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result
 
     async def _follow(self, ctx: Context[None, Any], view: api.View, deadline: float) -> api.View:
-        seen, sent, sent_at = None, 0, 0.0
-        while (turn := view.running) and time.monotonic() < deadline:
-            steps = await asyncio.to_thread(api.progress, turn.id)
-            news = clip(steps[-1].summary, 200) if steps else view.state
-            if news != seen or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
-                seen, sent, sent_at = news, sent + 1, time.monotonic()
-                await ctx.report_progress(sent, None, news)
-            await asyncio.sleep(_POLL_SECONDS)
-            view = await asyncio.to_thread(api.get, view.id)
-        self._awaited |= {view.running.id} if view.running else set()
+        """Send the client the latest step when it changes, and now and then to show that we are alive."""
+        updates = api.watch(view)
+        latest, last_sent, sent_count, sent_at = view.state, None, 0, 0.0
+        while time.monotonic() < deadline and (news := await asyncio.to_thread(next, updates, None)):
+            if news.steps:
+                latest = clip(news.steps[-1].summary, 200)
+            if latest != last_sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
+                last_sent, sent_count, sent_at = latest, sent_count + 1, time.monotonic()
+                await ctx.report_progress(sent_count, None, latest)
+        view = await asyncio.to_thread(api.get, view.id)
+        if view.running:
+            self._awaited.add(view.running.id)
         return view
 
     async def get_session(self, session_id: str) -> Result:
@@ -141,7 +138,7 @@ class Tools:
         result, session = self._result(view), view.session
         if self._role == "reviewer" and session.status == Status.AWAITING_REVIEWER:
             self._briefed[view.id] = session.snapshot
-            result["brief"] = prompts.prompt(session, await hand_over(session, self._folder / view.id))
+            result["brief"] = await api.reviewer_brief(session, self._folder / view.id)
         return result
 
     def post_message(
@@ -168,14 +165,16 @@ class Tools:
         """
         self._require(role)
         view = api.find(session_id)
-        if any((verdict, findings, rulings) if role == "proposer" else (disposition, responses, plan_markdown)):
+        other_sides = (verdict, findings, rulings) if role == "proposer" else (disposition, responses, plan_markdown)
+        if any(other_sides):
             raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
         if role == "reviewer":
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
             answer = api.Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
             return self._result(self._post_answer(view.id, answer, _author(ctx)))
-        reply = api.Reply(body=body, disposition=disposition, responses=responses or [], author=_author(ctx))
+        recorded = [response.for_the_record() for response in responses or []]
+        reply = api.Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         cautions: list[str] = []
         view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, warn=cautions.append)
         return self._result(view) | {"cautions": cautions}

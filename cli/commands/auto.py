@@ -6,7 +6,7 @@ from .. import options, starting
     "auto", "negotiator auto             # take over the session that awaits you\nnegotiator review --auto"
 )
 @options.session_id
-@options.running
+@options.attendance
 @options.agent
 def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:
     """Let Claude fix or dispute findings until the session ends.

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from ...core import api
-from ...core.text import one_line
+from ...core.base.text import one_line
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -32,13 +32,16 @@ def command(staged: bool, commit: str | None, base: str | None, strict: bool, as
     options.at_most_one(staged=staged, commit=commit)
     hooks_index = os.environ.get("GIT_INDEX_FILE")  # `git commit -a` stages into a temporary one
     index = Path(hooks_index) if hooks_index else None
-    found = api.check(Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict)
+    judgement = api.check(Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict)
     if as_json:
-        terminal.emit(found.as_json())
+        terminal.emit(judgement.as_json())
     else:
-        mark = paint("✓ Passed.", "green", bold=True) if found.passed else paint("✗ Failed.", "red", bold=True)
-        changed = [f"  {one_line(path)}" for path in found.changed[:_LISTED]]
-        changed += [f"  … and {len(found.changed) - _LISTED:,} more"] if len(found.changed) > _LISTED else []
-        flags = [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in found.flags]
-        terminal.say(f"{mark} {paint(found.message)}", *changed, *flags, *report.skipped(found.skipped, _LISTED))
-    return 0 if found.passed else terminal.FAILED
+        mark = paint("✓ Passed.", "green", bold=True) if judgement.passed else paint("✗ Failed.", "red", bold=True)
+        changed = [f"  {one_line(path)}" for path in judgement.changed[:_LISTED]]
+        if len(judgement.changed) > _LISTED:
+            changed.append(f"  … and {len(judgement.changed) - _LISTED:,} more")
+        flags = [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in judgement.flags]
+        terminal.say(
+            f"{mark} {paint(judgement.message)}", *changed, *flags, *report.skipped(judgement.skipped, _LISTED)
+        )
+    return 0 if judgement.passed else terminal.FAILED

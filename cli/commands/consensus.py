@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from ...core.consensus import task
-from .. import options, planning
+from ...core import api
+from .. import consensus_runs, options
 
 
 @options.subcommand(
@@ -15,10 +15,10 @@ from .. import options, planning
     """,
 )
 @click.argument("arguments", nargs=-1, metavar="N|REPORT [NAME [DESCRIPTION]] | BOLD CRITIQUE REDUCER")
-@planning.flags
+@consensus_runs.flags
 def command(arguments: tuple[str, ...], **flags: Any) -> int:
     """Merge three competing plans into one.
 
     It writes the plan under .tmp/ and prints its path. A run takes minutes, and costs real tokens.
     """
-    return planning.run(task.from_arguments(arguments), **flags)
+    return consensus_runs.run(api.brief_from_arguments(arguments), **flags)

@@ -15,7 +15,7 @@ from .. import options, starting
 )
 @click.argument("question")
 @options.scope
-@options.running
+@options.attendance
 @options.agent
 def command(
     question: str,
@@ -31,9 +31,9 @@ def command(
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
-    found = api.preview_consult(starting.scope(**scope), question)
-    starting.announce(found, choice)
+    preview = api.preview_consult(starting.scope(**scope), question)
+    starting.announce(preview, choice)
     view = api.start(
-        found, question, mode="advise", max_rounds=max_rounds, focus=focus, choice=choice, author=options.author()
+        preview, question, mode="advise", max_rounds=max_rounds, focus=focus, choice=choice, author=options.author()
     )
     return starting.attend(api.run_turn(view.id), no_tui, detach, as_json)

@@ -37,4 +37,5 @@ def command(
     if as_json:
         terminal.emit(view.as_json())
         return
-    terminal.say(report.headline(view.session), *(report.title(view.session, f) for f in view.session.disputed))
+    session = view.session
+    terminal.say(report.headline(session), *(report.title(session, finding) for finding in session.disputed))

@@ -1,8 +1,8 @@
 import click
 
 from ...core import api
+from ...core.base.text import one_line
 from ...core.negotiation import wording
-from ...core.text import one_line
 from .. import options, terminal
 
 

@@ -1,8 +1,6 @@
 from ...core import api
-from ...core.consensus import runs
-from ...core.demo import tour
-from .. import options, planning, terminal, waiting
-from ..dashboard import open_dashboard
+from ...demo import stage
+from .. import consensus_runs, dashboard, options, report, terminal, waiting
 from ..terminal import paint
 
 
@@ -13,26 +11,40 @@ def command(no_tui: bool) -> int:
 
     It uses a temporary repository and state folder, and leaves your own sessions alone.
     """
-    with tour.staged() as view:
+    with stage.staged() as view:
         if no_tui or not terminal.interactive():
             return _play(view)
-        with tour.fixing_on_request(view):
-            open_dashboard(api.run_turn(view.id))
+        dashboard.prepare_terminal()
+        from ...demo.dashboard import DemoApp
+
+        with stage.fixing_on_request(view):
+            DemoApp(api.run_turn(view.id)).run_to_end()
     terminal.say("That was a scripted reviewer. For a real one: `negotiator setup`, then `negotiator review`.")
     return 0
 
 
 def _play(view: api.View) -> int:
     terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True), "")
-    code = waiting.conclude(api.run_turn(view.id), as_json=False)
-    for reply in tour.REPLIES:
-        flags = (f"--{r.disposition} {r.finding}" + (f"={r.note!r}" if r.note else "") for r in reply.responses)
-        terminal.say("", paint("$ negotiator reply " + " \\\n    ".join(flags), "cyan"), "")
-        tour.make_fixes(view, reply.responses)
+    code = _play_round(view.id)
+    for reply in stage.REPLIES:
+        terminal.say("", paint("$ negotiator reply " + " \\\n    ".join(map(_as_flag, reply.responses)), "cyan"), "")
+        stage.make_fixes(view, reply.responses)
         api.reply(view.id, reply)
-        code = waiting.conclude(api.run_turn(view.id), as_json=False)
+        code = _play_round(view.id)
     terminal.say("", paint("$ negotiator consensus bold.md critique.md reducer.md", "cyan"), "")
-    run = tour.start_consensus()
-    code = code or planning.conclude(run, as_json=False)
-    terminal.say("", runs.get(run.turn.id).plan() or "")
+    run = stage.start_consensus()
+    code = code or consensus_runs.conclude(run, as_json=False)
+    terminal.say("", api.consensus_plan(api.get_consensus(run.id)) or "")
     return code
+
+
+def _play_round(session_id: str) -> int:
+    """It suggests no next command, since the session is gone when the demo ends."""
+    view = waiting.wait(api.run_turn(session_id))
+    terminal.say(*report.session_text(view))
+    return waiting.exit_code(view)
+
+
+def _as_flag(response: api.Response) -> str:
+    note = f"={response.note!r}" if response.note else ""
+    return f"--{response.disposition} {response.finding}{note}"

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from ...core import api
+from ...core.base.text import clip, one_line
 from ...core.negotiation import wording
-from ...core.text import clip, one_line
 from .. import options, report, terminal
 
 _PAGE = 50
@@ -26,9 +26,10 @@ def command(everywhere: bool, limit: int | None, as_json: bool) -> None:
     subjects = [clip(one_line(wording.subject(view.session)), 40) for view in views]
     width = max(map(len, subjects), default=0)
     for view, subject in zip(views, subjects, strict=True):
-        when = view.session.messages[-1].at.astimezone().strftime("%b %d %H:%M")
-        turn = f" (turn {turn.state})" if (turn := view.running or view.setback) else ""
+        when = view.session.last_spoken_at.astimezone().strftime("%b %d %H:%M")
+        turn = view.running or view.setback
+        turn_state = f" (turn {turn.state})" if turn else ""
         where = terminal.paint(f"  {one_line(view.session.repo_root)}", dim=True) if everywhere else ""
-        terminal.say(f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}{turn}{where}")
+        terminal.say(f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}{turn_state}{where}")
     if total > len(views):
         terminal.say(f"… and {total - len(views):,} more. --limit 0 lists all.")

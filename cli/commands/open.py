@@ -10,4 +10,4 @@ def command(id: str | None) -> None:
 
     A unique prefix of an ID is enough. Left out, it is the newest session of this work tree and branch.
     """
-    open_dashboard(options.consensus_run(id) or api.find(id))
+    open_dashboard(api.find_any(id))

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ...core import api
+from ...core.base.agent_table import CLAUDE
+from ...core.base.text import clip, inert
 from ...core.negotiation import wording
-from ...core.text import clip, inert
 from .. import options, terminal
 
 _LONGEST_SECONDS = 840  # the plugin's hooks.json allows 900
@@ -40,17 +41,17 @@ def _event() -> tuple[api.Scope, dict[str, Any]]:
 
 
 def _opinion(scope: api.Scope) -> str | None:
-    found = api.preview(scope)
-    if not api.is_new(found):
+    preview = api.preview(scope)
+    if not api.is_new(preview):
         return None
     choice = api.AgentChoice(timeout=min(api.settings().timeout, _LONGEST_SECONDS))
-    view = api.run_turn(api.start(found, _QUESTION, mode="advise", choice=choice, author="claude").id)
-    for _ in api.follow(view.turns[-1].id):
-        pass
-    view = api.get(view.id)
+    started = api.start(preview, _QUESTION, mode="advise", choice=choice, author=CLAUDE.name)
+    view = api.wait(api.run_turn(started.id))
     if turn := view.setback:
         raise api.Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
     session = view.session
-    findings = [f"- {it.id} {it.severity}: {it.title}" for it in session.findings]
+    if session.current_review is None:  # someone closed it meanwhile
+        return None
+    findings = [f"- {finding.id} {finding.severity}: {finding.title}" for finding in session.findings]
     title = f"{wording.name(session.reviewer)}'s opinion of this plan (all of it: `negotiator open {view.id}`):"
-    return "\n".join([title, session.messages[-1].body, *findings])
+    return "\n".join([title, session.current_review.body, *findings])

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from ...core.consensus import publishing
+from ...core import api
+from ...core.base.text import one_line
 from ...core.errors import Refusal
-from ...core.text import one_line
 from .. import options, terminal
 
 
@@ -25,10 +25,10 @@ from .. import options, terminal
 def command(plan: Path, title: str | None, issue: int | None, new: bool, yes: bool, as_json: bool) -> None:
     """Approve a plan, and make it a GitHub issue through gh."""
     options.at_most_one(issue=issue, new=new)
-    prepared = publishing.prepare(plan, title, str(issue) if issue else None, new)
+    prepared = api.prepare_issue(plan, title, str(issue) if issue else None, new)
     if not (yes or _approved(one_line(prepared.question))):
         raise Refusal("not_approved", "Nothing was published. To approve it, answer y, or pass --yes.")
-    url = publishing.publish(prepared, Path())
+    url = api.publish(prepared, Path())
     if as_json:
         terminal.emit({"url": url, "updated": prepared.number is not None})
     else:

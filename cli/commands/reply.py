@@ -31,7 +31,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
 @click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
 @click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
-@options.running
+@options.attendance
 @options.agent
 def command(
     id: str | None,

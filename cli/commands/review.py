@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ...core import api
-from ...core.text import one_line
+from ...core.base.text import one_line
 from .. import options, report, starting, terminal
 
 
@@ -21,7 +21,7 @@ from .. import options, report, starting, terminal
 @options.message
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
 @click.option("--auto", is_flag=True, help="Let Claude answer the findings. It edits files.")
-@options.running
+@options.attendance
 @options.agent
 def command(
     message: str | None,
@@ -41,21 +41,21 @@ def command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     opening = options.message_text(message, file)
-    found = api.preview(starting.scope(**scope))
+    preview = api.preview(starting.scope(**scope))
     if dry_run:
-        _list(found, choice, as_json)
+        _list(preview, choice, as_json)
         return 0
-    starting.announce(found, choice)
+    starting.announce(preview, choice)
     if auto:
-        starting.announce_auto(found.subject.repo_root)
-    view = api.start(found, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
+        starting.announce_auto(preview.subject.repo_root)
+    view = api.start(preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
     return starting.attend(api.run_turn(view.id, auto=auto), no_tui, detach, as_json)
 
 
-def _list(found: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
+def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
     if as_json:
-        terminal.emit(found.as_json())
+        terminal.emit(preview.as_json())
         return
-    files = [report.file_line(file) for file, _ in found.capture.whole] or ["  There is nothing to review."]
-    skipped = report.skipped(found.snapshot.skipped, most=len(found.snapshot.skipped))
-    terminal.say(f"Would review {one_line(found.describe(choice))}:", *files, *skipped)
+    files = [report.file_line(file) for file in preview.files] or ["  There is nothing to review."]
+    skipped = report.skipped(preview.snapshot.skipped, most=len(preview.snapshot.skipped))
+    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped)

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import click
 
-from ...core import api, health
-from ...core.prompts.reviewer import skill
+from ...core import api
 from .. import options, terminal
 from ..terminal import paint
 
@@ -29,9 +28,11 @@ def command(reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
     It calls no model. Exits with 1 if something must be mended.
     """
     if codex_skill:
-        click.echo(skill(), nl=False)
+        click.echo(api.reviewer_skill(), nl=False)
         return 0
-    checks = health.check(Path.cwd(), api.AgentChoice(reviewer=reviewer))
+    checks = api.health(Path.cwd(), api.AgentChoice(reviewer=reviewer))
+    if checks[0].state == "ok":  # the settings can be read
+        checks += _keys()
     ready = all(check.state != "failed" for check in checks)
     if as_json:
         terminal.emit({"ready": ready, "checks": [asdict(check) for check in checks]})
@@ -42,3 +43,16 @@ def command(reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
             "Ready. Run `negotiator review` in a repository." if ready else "Mend what is marked ✗.",
         )
     return 0 if ready else terminal.FAILED
+
+
+def _keys() -> list[api.Check]:
+    remapped = api.key_settings()
+    if not remapped:
+        return []
+    from ...tui.keymap import Keymap  # it loads Textual
+
+    try:
+        Keymap(remapped)
+    except api.Refusal as refusal:
+        return [api.Check("keys", "warning", refusal.message)]
+    return [api.Check("keys", "ok", f"{len(remapped)} remapped")]

@@ -10,7 +10,7 @@ from .. import options, terminal, waiting
     """,
 )
 @options.session_id
-@options.running
+@options.attendance
 @options.agent
 def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:
     """Run the reviewer's turn, or join the running one.

@@ -1,5 +1,5 @@
 from ...core import api
-from .. import options, planning, waiting
+from .. import consensus_runs, options, waiting
 
 
 @options.subcommand("wait", "negotiator review --detach && make test && negotiator wait")
@@ -11,6 +11,7 @@ def command(id: str | None, no_tui: bool, as_json: bool) -> int:
 
     It exits as `review` does. With no turn running, it reports at once.
     """
-    if run := options.consensus_run(id):
-        return planning.conclude(run, as_json)
-    return waiting.conclude(api.find(id), as_json)
+    target = api.find_any(id)
+    if isinstance(target, api.ConsensusRun):
+        return consensus_runs.conclude(target, as_json)
+    return waiting.conclude(target, as_json)

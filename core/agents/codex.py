@@ -7,13 +7,12 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from ..base.agent_table import CODEX
 from ..errors import Refusal
-from ..model import Usage
-from .failures import Program
-from .process import Event, Supervisor, supervised
-from .seam import Check, Host, Request
-
-PROGRAM = Program("codex", "Codex", "0.177.3", "@openai/codex", "run `codex login`")
+from ..process.supervisor import Event, Supervisor, supervised
+from ..records.turn import ProgressState, Usage
+from . import failures, installed
+from .adapter import Check, Host, Request
 
 # An unknown key is fatal to Codex, so every one that we pass is in this file.
 _ISOLATION = (
@@ -50,14 +49,15 @@ def _untrusted(folder: Path) -> str:
 
 def _without_repository_skills(folder: Path) -> str:
     """`$name` in anyone's text would otherwise put that skill's body into the prompt."""
-    found, seen = [], set()
+    skills, seen = [], set()
     for root in (folder / ".agents" / "skills", folder / ".codex" / "skills"):
-        for at, folders, names in os.walk(root, followlinks=True):
-            if (real := os.path.realpath(at)) in seen:  # links can form a loop
-                folders.clear()
+        for parent, subfolders, names in os.walk(root, followlinks=True):
+            if (real := os.path.realpath(parent)) in seen:  # links can form a loop
+                subfolders.clear()
             seen.add(real)
-            found += [Path(at, "SKILL.md")] if "SKILL.md" in names else []
-    return "skills.config=[" + ",".join(f"{{path={_toml(path)},enabled=false}}" for path in found) + "]"
+            if "SKILL.md" in names:
+                skills.append(Path(parent, "SKILL.md"))
+    return "skills.config=[" + ",".join(f"{{path={_toml(path)},enabled=false}}" for path in skills) + "]"
 
 
 async def _without_mcp_servers(processes: Supervisor, codex: str, folder: Path) -> str:
@@ -67,7 +67,7 @@ async def _without_mcp_servers(processes: Supervisor, codex: str, folder: Path) 
         if listed.code == 0:
             entries = (f"{_toml(server['name'])}={{enabled=false}}" for server in json.loads(listed.stdout))
             return "mcp_servers={" + ",".join(entries) + "}"
-    raise PROGRAM.failure(listed.stderr or f"`codex mcp list` printed {listed.stdout!r}")
+    raise failures.failure(CODEX, listed.stderr or f"`codex mcp list` printed {listed.stdout!r}")
 
 
 async def _preflight(processes: Supervisor, codex: str, folder: Path) -> str:
@@ -77,19 +77,19 @@ async def _preflight(processes: Supervisor, codex: str, folder: Path) -> str:
     )
     try:
         without_servers = await _without_mcp_servers(processes, codex, folder)
-        tried = await sandbox
+        probe = await sandbox
     finally:
         sandbox.cancel()
-    if tried.code == 0:
+    if probe.code == 0:
         return without_servers
-    refusal = PROGRAM.failure(tried.stderr or f"exit code {tried.code}")
-    if refusal.code == "unsupported_version" or tried.code < 0:  # a kill says nothing about the sandbox
+    refusal = failures.failure(CODEX, probe.stderr or f"exit code {probe.code}")
+    if refusal.code == "unsupported_version" or probe.code < 0:  # a kill says nothing about the sandbox
         raise refusal
     raise Refusal(
         "sandbox_unavailable",
         "Codex's sandbox can't start here, so it could read none of the code. On Linux it needs unprivileged "
         "user namespaces: allow them (in a container, through its seccomp or AppArmor profile) until "
-        f"`codex sandbox -- true` works, or use --reviewer claude. It said: {tried.stderr[-500:]}",
+        f"`codex sandbox -- true` works, or use --reviewer claude. It said: {probe.stderr[-500:]}",
     )
 
 
@@ -100,13 +100,13 @@ class _Stream:
         self.host = host
         self.answer = self.error = ""
         self.completed = False
-        self._steps: dict[str, int] = {}
+        self._steps: dict[str, int] = {}  # each command's step number, by Codex's id for it
 
     def __call__(self, event: Event) -> None:
         match event:
             case {"type": "turn.completed"}:
                 self.completed = True
-                self.host.spent(Usage.model_validate(event.get("usage") or {}))
+                self.host.add_usage(Usage.model_validate(event.get("usage") or {}))
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self.error = message
             case {"type": "error", "message": str(message)}:  # not fatal: retry notices come this way
@@ -131,12 +131,11 @@ class _Stream:
                 self._command(item, f"search the web: {item.get('query', '')}", done)
 
     def _command(self, item: Event, text: str, done: bool) -> None:
-        key, failed = str(item.get("id")), bool(item.get("exit_code"))
-        text = text.replace(f"{self.host.workspace}/", "")
-        number = self._steps.get(key, 0)
-        self._steps[key] = self.host.step(
-            "command", text, ("failed" if failed else "done") if done else "running", number
-        )
+        state: ProgressState = "running"
+        if done:
+            state = "failed" if item.get("exit_code") else "done"
+        id, text = str(item.get("id")), text.replace(f"{self.host.workspace}/", "")
+        self._steps[id] = self.host.step("command", text, state, self._steps.get(id, 0))
 
 
 def _unwrapped(command: str) -> str:
@@ -149,8 +148,8 @@ def _unwrapped(command: str) -> str:
 
 
 async def run(request: Request, host: Host) -> str:
-    codex, turn, folder = PROGRAM.find(), host.turn, Path(host.turn.folder)
-    async with supervised(folder, turn.id) as processes:
+    codex, folder = installed.executable(CODEX), request.folder
+    async with supervised(folder, host.turn_id) as processes:
         settings = [
             *_ISOLATION,
             _untrusted(folder),
@@ -159,28 +158,26 @@ async def run(request: Request, host: Host) -> str:
             f"web_search={_toml('live' if request.web else 'disabled')}",
             f"developer_instructions={_toml(request.instructions)}",
         ]
-        if turn.effort:
-            settings.append(f"model_reasoning_effort={_toml(turn.effort)}")
+        if request.effort:
+            settings.append(f"model_reasoning_effort={_toml(request.effort)}")
         command = [codex, "exec", "--json", "-s", "read-only", "-C", str(folder), "--skip-git-repo-check"]
         command += ["--ephemeral", "--ignore-rules", *_overrides(*settings)]
-        if turn.model:
-            command += ["-m", turn.model]
+        if request.model:
+            command += ["-m", request.model]
         if request.schema:
-            command += [
-                "--output-schema",
-                str(await host.write("schema.json", json.dumps(request.schema).encode())),
-            ]
+            schema_file = await host.write("schema.json", json.dumps(request.schema).encode())
+            command += ["--output-schema", str(schema_file)]
         stream = _Stream(host)
-        ended = await processes.run([*command, "-"], request.prompt, on_event=stream, on_error=host.trouble)
+        ended = await processes.run([*command, "-"], request.prompt, on_event=stream, on_error=host.note_error)
     if ended.code:
-        raise PROGRAM.failure(stream.error or ended.stderr or f"exit code {ended.code}")
+        raise failures.failure(CODEX, stream.error or ended.stderr or f"exit code {ended.code}")
     return stream.answer if stream.completed else ""
 
 
 async def check(folder: Path) -> list[Check]:
-    codex = PROGRAM.find()
+    codex = installed.executable(CODEX)
     async with supervised(folder) as processes:
-        checks = [PROGRAM.version_check(await processes.run([codex, "--version"]))]
+        checks = [failures.version_check(CODEX, await processes.run([codex, "--version"]))]
         login = await processes.run([codex, "login", "status"])
         if login.code == 0 or os.environ.get("CODEX_API_KEY"):
             checks.append(Check("codex login", "ok", "found; the first turn shows whether it is still valid"))

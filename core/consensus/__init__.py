@@ -1,1 +1,1 @@
-"""Merging three competing plans into one, and publishing it."""
+"""What a consensus run reads and writes: its brief, its files, and what reports and plans say of themselves."""

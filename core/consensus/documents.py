@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from markdown_it import MarkdownIt
 
 UNKNOWN = "Unknown Feature"
+WHOLE_REPORT = "Report"  # the title of a combined report that we can't split
 ROLES = {"bold": "Bold proposal", "critique": "Critique", "reducer": "Reduction"}
+# Each section that our template asks for, and the start of a word by which its heading is known.
 SECTIONS = {
     "Summary": "summary",
     "Architecture": "architecture",
@@ -18,12 +21,15 @@ SECTIONS = {
 }
 
 _TITLE = "# Multi-Agent Debate Report: "
+# Leading tags, as in "[draft][ui]: ", but no Markdown link.
 _TAGS = r"(?:(?:\[[^\[\]]*\](?!\()[ \t]*+)++:?[ \t]*+)?"
+# "Feature: X" as a heading, a bullet or plain. Its groups are the bold mark, the colon with that mark, and the name.
 _LABEL = re.compile(
     rf"(?i) {{0,3}}(?:#{{1,6}}[ \t]*+|[-*] )?{_TAGS}"
     r"(\*\*|__|)(?:feature request|feature|title)[ \t]*+(\1[ \t]*+:|:\1|:)(.*)"
 )
 _PART = re.compile(rf"(?m)^## Report: ({'|'.join(ROLES.values())})\n")
+# A Markdown heading, or a line that is all bold.
 _HEADING = re.compile(r" {0,3}(?:#{1,6}[ \t]+(.*)|\*\*([^*]+)\*\*:?\s*$)")
 _REFUSAL = re.compile(r"(?i)\bI(['’]m| am)? (sorry|can['’]?t|cannot|unable|not able|won['’]t|will not|must decline)\b")
 _NO_DOCUMENT = re.compile(r"(?i)^\W*(I|sorry|unfortunately)\b|\b(can['’]?t|cannot|unable|won['’]t)\b|\?\s*$")
@@ -37,10 +43,16 @@ def _prose(text: str) -> Iterator[str]:
 
 
 def _label(line: str) -> str:
+    """The name that a line gives the feature, or an empty string.
+
+    >>> _label("## [draft] **Feature:** Dark   mode"), _label("**Title: Offline**"), _label("Features: many")
+    ('Dark mode', 'Offline', '')
+    """
     if not (match := _LABEL.match(line)):
         return ""
     mark, colon, name = match[1], match[2], match[3].strip()
-    name = name.removesuffix(mark) if colon == ":" else name  # **Feature: X**
+    if colon == ":":  # the bold mark has not closed yet, as in **Feature: X**
+        name = name.removesuffix(mark)
     return " ".join(re.sub(rf"^{_TAGS}", "", name).split())
 
 
@@ -48,8 +60,9 @@ def feature_name(reports: Iterable[str]) -> str:
     for report in reports:
         lines = list(_prose(report))
         titles = (line[len(_TITLE) :].strip() for line in lines if line.lower().startswith(_TITLE.lower()))
-        if name := next(filter(None, titles), None) or next(filter(None, map(_label, lines)), None):
-            return name
+        for name in chain(titles, map(_label, lines)):
+            if name:
+                return name
     return UNKNOWN
 
 
@@ -62,8 +75,10 @@ def combine(name: str, reports: dict[str, str]) -> str:
 def split(combined: str) -> dict[str, str]:
     """A combined report's parts, by title. One that we did not make is a single part."""
     _, *pieces = _PART.split(combined)
-    ours = pieces[::2] == list(ROLES.values())
-    return dict(zip(pieces[::2], pieces[1::2], strict=True)) if ours else {"Report": combined}
+    titles, texts = pieces[::2], pieces[1::2]
+    if titles != list(ROLES.values()):
+        return {WHOLE_REPORT: combined}
+    return dict(zip(titles, texts, strict=True))
 
 
 def headings(plan: str) -> list[str]:
@@ -71,13 +86,14 @@ def headings(plan: str) -> list[str]:
 
 
 def missing_sections(plan: str) -> list[str]:
-    found = "\n".join(headings(plan)).lower()
-    return [name for name, stem in SECTIONS.items() if not re.search(rf"\b{stem}", found)]
+    all_headings = "\n".join(headings(plan)).lower()
+    return [name for name, stem in SECTIONS.items() if not re.search(rf"\b{stem}", all_headings)]
 
 
 def declines(answer: str) -> bool:
     """Whether an answer is a few words of refusal or a question, where a document was asked for."""
-    if len(answer) > 2000 or len(missing_sections(answer)) < len(SECTIONS):
+    has_a_section = len(missing_sections(answer)) < len(SECTIONS)
+    if len(answer) > 2000 or has_a_section:
         return False
     structured = headings(answer) or re.search(r"(?m)^ *(\d+\.|[-*]) ", answer)
     return bool(_REFUSAL.search(answer[:200]) or (not structured and _NO_DOCUMENT.search(answer)))

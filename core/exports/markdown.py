@@ -2,10 +2,11 @@
 
 import re
 
+from ..base.text import code_blocks, count, fenced, inert
 from ..negotiation import wording
 from ..negotiation.session import Finding, Message, Session, Status
-from ..text import code_blocks, count, fenced, inert
 
+# A zero-width space after @ or # keeps GitHub from mentioning a person or linking an issue.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "@": "@&#8203;", "#": "&#35;&#8203;"}
 _SPECIAL = re.compile(r"[&<>|@#\\`*_\[\]~$]")
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
@@ -16,15 +17,20 @@ def _escaped(text: str) -> str:
 
 
 def _inline(text: str) -> str:
-    parts = _CODE_SPAN.split(" ".join(inert(text).split()))
-    return "".join(f"<code>{_escaped(part)}</code>" if at % 2 else _escaped(part) for at, part in enumerate(parts))
+    parts = [_escaped(part) for part in _CODE_SPAN.split(" ".join(inert(text).split()))]  # prose and code by turns
+    parts[1::2] = [f"<code>{code}</code>" for code in parts[1::2]]
+    return "".join(parts)
 
 
 def _quoted(text: str) -> str:
     """Prose and its code blocks, in a block quote, whose end also ends whatever is inside it."""
     lines: list[str] = []
-    for at, part in enumerate(code_blocks(inert(text))):
-        lines += fenced(part).split("\n") if at % 2 else map(_inline, part.strip("\n").split("\n"))
+    for number, part in enumerate(code_blocks(inert(text))):
+        is_code = number % 2 == 1
+        if is_code:
+            lines += fenced(part).split("\n")
+        else:
+            lines += map(_inline, part.strip("\n").split("\n"))
     return "\n".join(f"> {line}".rstrip() for line in lines)
 
 
@@ -37,9 +43,11 @@ def _bullets(lines: list[str]) -> str:
 
 
 def review(session: Session) -> str:
-    reviewers = dict.fromkeys(wording.name(m.author) for m in session.messages if m.role == "reviewer")
+    reviews = [message for message in session.messages if message.role == "reviewer"]
+    reviewers = dict.fromkeys(wording.name(message.author) for message in reviews)
     facts = [wording.subject(session), wording.size(session.snapshot.whole), f"snapshot {session.snapshot.digest[:12]}"]
-    facts += [f"reviewed by {' and '.join(reviewers)}"] if reviewers else []
+    if reviewers:
+        facts.append(f"reviewed by {' and '.join(reviewers)}")
     parts = [f"## {wording.headline(session)}", _inline(" · ".join(facts))]
     if warnings := wording.warnings(session):
         parts += ["**Warnings**", _bullets(warnings)]
@@ -49,7 +57,7 @@ def review(session: Session) -> str:
     elif last := session.last_message("reviewer"):
         parts.append(_quoted(last.body))
     if session.findings:
-        details = [finding(session, it) for it in session.findings]
+        details = [finding_in_full(session, finding) for finding in session.findings]
         parts += [_table(session), _fold(f"{count(len(details), 'finding')} in full", details)]
     if skipped := [f"{entry.path}: {entry.reason}" for entry in session.snapshot.skipped]:
         parts.append(_fold(f"{count(len(skipped), 'file')} skipped, and not reviewed", [_bullets(skipped)]))
@@ -59,9 +67,9 @@ def review(session: Session) -> str:
 
 def _table(session: Session) -> str:
     rows = [["Id", "Severity", "Finding", "Where", "Evidence", "Outcome"], ["---"] * 6]
-    for it in session.findings:
-        cells = (it.title, wording.location(it), wording.evidence(it), wording.ending(session, it))
-        rows.append([it.id, it.severity, *map(_inline, cells)])
+    for finding in session.findings:
+        cells = (finding.title, wording.location(finding), wording.evidence(finding), wording.ending(session, finding))
+        rows.append([finding.id, finding.severity, *map(_inline, cells)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -70,10 +78,13 @@ def _message(message: Message) -> str:
     return f"**{_inline(stance)}**\n\n{_quoted(wording.position(message))}"
 
 
-def finding(session: Session, it: Finding) -> str:
-    facts = filter(None, [wording.location(it), wording.evidence(it), wording.ending(session, it)])
-    parts = [f"#### {it.id} {it.severity}: {_inline(it.title)}", _inline(" · ".join(facts))]
-    parts += ["\n".join(f"> {line}" for line in fenced(inert(it.quote)).split("\n"))] if it.quote else []
-    parts.append(_quoted(it.body + (f"\n\nSuggestion: {it.suggestion}" if it.suggestion else "")))
-    argument = [*map(wording.step, it.history[1:]), *wording.rulings(session, it)]
-    return "\n\n".join(parts + ([_bullets(argument)] if argument else []))
+def finding_in_full(session: Session, finding: Finding) -> str:
+    facts = filter(None, [wording.location(finding), wording.evidence(finding), wording.ending(session, finding)])
+    parts = [f"#### {finding.id} {finding.severity}: {_inline(finding.title)}", _inline(" · ".join(facts))]
+    if finding.quote:
+        parts.append("\n".join(f"> {line}" for line in fenced(inert(finding.quote)).split("\n")))
+    suggestion = f"\n\nSuggestion: {finding.suggestion}" if finding.suggestion else ""
+    parts.append(_quoted(finding.body + suggestion))
+    if argument := [*map(wording.step, finding.history[1:]), *wording.rulings(session, finding)]:
+        parts.append(_bullets(argument))
+    return "\n\n".join(parts)

@@ -1,12 +1,13 @@
 """SARIF 2.1.0, for code scanning tools. Every finding is a result, and a settled one says how it ended."""
 
 from importlib.metadata import version
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from ..negotiation import wording
 from ..negotiation.session import SEVERITIES, Finding, Session
+from . import public_json
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"blocker": "error", "major": "error", "minor": "warning", "nit": "note"}
@@ -23,8 +24,8 @@ def log(session: Session) -> dict[str, Any]:
             "status": session.status,
             "verdict": wording.headline(session),
             "reviewer": session.reviewer,
-            "flags": [flag.model_dump() for flag in session.flags],
-            "skipped": [entry.model_dump() for entry in session.snapshot.skipped],
+            "flags": public_json.flag_list(session.flags),
+            "skipped": public_json.skipped_list(session.snapshot.skipped),
         },
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
@@ -50,11 +51,18 @@ def _result(session: Session, finding: Finding) -> dict[str, Any]:
     return result
 
 
+def _plan_in_repository(session: Session) -> str | None:
+    if session.plan_path and PurePosixPath(session.plan_path).is_relative_to(session.repo_root):
+        return str(PurePosixPath(session.plan_path).relative_to(session.repo_root))
+    return None
+
+
 def _locations(session: Session, finding: Finding) -> list[dict[str, Any]]:
-    place, plan = finding.place, Path(session.plan_path or "/")
-    own_plan = str(plan.relative_to(session.repo_root)) if plan.is_relative_to(session.repo_root) else None
-    name = place and (place.file or own_plan)
-    if not place or not name or name.startswith("/") or ".." in PurePosixPath(name).parts:
+    place = finding.place
+    if place is None:
+        return []
+    name = place.file or _plan_in_repository(session)
+    if not name or name.startswith("/") or ".." in PurePosixPath(name).parts:
         return []
     where: dict[str, Any] = {"artifactLocation": {"uri": quote(name), "uriBaseId": "%SRCROOT%"}}
     if place.line and place.side == "new":

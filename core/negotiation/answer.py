@@ -1,10 +1,10 @@
-"""What each side says. The descriptions reach agents, as part of a JSON schema."""
+"""What each side says. `Answer` and its parts are sent to agents as a JSON schema, descriptions included."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from ..model import Model
+from ..base.model import Model
 from .session import PERSON, Disposition, Response, Severity, Verdict
 
 
@@ -44,4 +44,6 @@ class Reply(Model):
         if self.disposition or not self.responses:
             return self.disposition
         kinds = {response.disposition for response in self.responses}
-        return "mixed" if len(kinds) > 1 else "revised" if "fixed" in kinds else "pushback"
+        if len(kinds) > 1:
+            return "mixed"
+        return "revised" if "fixed" in kinds else "pushback"

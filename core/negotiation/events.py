@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from .answer import Answer, Reply
 from .evidence import Checked
-from .session import Place, Role, Snapshot
+from .session import AgentChoice, Place, Role, Snapshot
 
 
 @dataclass(frozen=True)
@@ -13,15 +14,24 @@ class Captured:
     """A new snapshot, and where the findings' code is in it."""
 
     snapshot: Snapshot
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)  # by the finding's id
+
+
+class PlanOrigin(NamedTuple):
+    """Where later rounds read a plan from."""
+
+    path: str | None  # None for a plan that lives in the session alone
 
 
 @dataclass(frozen=True)
 class Propose:
+    """The proposer's message, which opens the next round."""
+
     reply: Reply
     captured: Captured
     round: int  # the round that is being answered
     at: datetime
+    plan_origin: PlanOrigin | None = None  # given when the reply brings a plan from somewhere new
 
 
 @dataclass(frozen=True)
@@ -32,8 +42,17 @@ class Recapture:
     round: int
 
 
+class ChooseAgents(NamedTuple):
+    """A turn is starting. Later turns keep to the flags that it was given."""
+
+    choice: AgentChoice
+    reviewer: str
+
+
 @dataclass(frozen=True)
 class Review:
+    """One reading: a reviewer's answer, with its quotes checked."""
+
     answer: Answer
     checks: list[Checked]  # one for each new finding
     round: int
@@ -46,6 +65,8 @@ class Review:
 
 @dataclass(frozen=True)
 class Decide:
+    """A person's ruling in a deadlock."""
+
     winner: Role
     finding: str | None  # None is every disputed finding
     reason: str
@@ -62,4 +83,4 @@ class Close:
     pass
 
 
-Event = Propose | Recapture | Review | Decide | Extend | Close
+Event = Propose | Recapture | ChooseAgents | Review | Decide | Extend | Close

@@ -3,26 +3,34 @@
 import re
 from collections.abc import Iterator
 
+from ..base import agent_table
 from .answer import Reply
 from .session import Finding, Flag, Message, Session, Step
 
 
 def raised(session: Session) -> list[Flag]:
-    found = [flag for message in session.messages for flag in _of_message(session, message)]
-    found += [flag for finding in session.findings for flag in _of_finding(session, finding)]
-    return sorted(found, key=lambda flag: flag.round)
+    flags: list[Flag] = []
+    for message in session.messages:
+        flags += _nothing_changed(session, message)
+        flags += _changed_during_review(message)
+        flags += _same_vendor(session, message)
+    for finding in session.findings:
+        flags += _given_up_too_easily(session, finding)
+    return sorted(flags, key=lambda flag: flag.round)
 
 
 def claims_change(reply: Reply) -> bool:
-    return reply.stance in ("revised", "mixed") or any(r.disposition == "fixed" for r in reply.responses)
+    return reply.stance in ("revised", "mixed") or any(response.disposition == "fixed" for response in reply.responses)
 
 
 def stalled(session: Session) -> bool:
     """Whether the last round ended with the work and every finding as they were."""
-    last = session.messages[-1]
-    if last.verdict != "request_changes" or last.round == 1 or not _same(session, last.round, last.round - 1):
+    review, round = session.current_review, session.round
+    if review is None or review.verdict != "request_changes" or round == 1:
         return False
-    return all(_open_after(f, last.round) == _open_after(f, last.round - 1) for f in session.findings)
+    if not _same_content(session, round, round - 1):
+        return False
+    return all(_open_after(finding, round) == _open_after(finding, round - 1) for finding in session.findings)
 
 
 def _open_after(finding: Finding, round: int) -> bool:
@@ -30,7 +38,7 @@ def _open_after(finding: Finding, round: int) -> bool:
     return bool(rulings) and rulings[-1] in ("raised", "upheld")
 
 
-def _same(session: Session, round: int, other: int) -> bool:
+def _same_content(session: Session, round: int, other: int) -> bool:
     return session.snapshots[round - 1].digest == session.snapshots[other - 1].digest
 
 
@@ -38,30 +46,48 @@ def _work(session: Session) -> str:
     return "the plan" if session.kind == "plan" else "the code"
 
 
-def _of_message(session: Session, message: Message) -> Iterator[Flag]:
+def _nothing_changed(session: Session, message: Message) -> Iterator[Flag]:
     round = message.round
-    if message.role == "proposer" and round > 1 and _same(session, round, round - 1):
-        fixed: list[str | None] = [r.finding for r in message.responses if r.disposition == "fixed"]
-        for finding in fixed or ([None] if message.disposition != "pushback" else []):
-            claim = f"{finding} was called fixed" if finding else "The proposer claimed a revision"
-            text = f"{claim}, but {_work(session)} is exactly as it was in round {round - 1}."
-            yield Flag(code="nothing_changed", round=round, finding=finding, message=text)
+    if message.role != "proposer" or round == 1 or not _same_content(session, round, round - 1):
+        return
+    but = f"but {_work(session)} is exactly as it was in round {round - 1}."
+    fixed = [response.finding for response in message.responses if response.disposition == "fixed"]
+    for id in fixed:
+        yield Flag(code="nothing_changed", round=round, finding=id, message=f"{id} was called fixed, {but}")
+    if not fixed and message.disposition != "pushback":
+        yield Flag(code="nothing_changed", round=round, message=f"The proposer claimed a revision, {but}")
+
+
+def _changed_during_review(message: Message) -> Iterator[Flag]:
     if message.tree_moved:
         text = "Files changed while the reviewer was reading, so it may have seen other code than is recorded."
-        yield Flag(code="changed_during_review", round=round, message=text)
-    proposers = {m.author for m in session.messages if m.role == "proposer" and m.round <= round}
-    if message.role == "reviewer" and message.author == "claude" and "claude" in proposers:
-        text = "Claude reviewed what Claude proposed, and the two may share blind spots."
-        yield Flag(code="same_vendor", round=round, message=text)
+        yield Flag(code="changed_during_review", round=message.round, message=text)
 
 
-def _of_finding(session: Session, finding: Finding) -> Iterator[Flag]:
-    opened, is_open = finding.round, True
-    for step in (step for step in finding.history if step.role == "reviewer"):
+def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:
+    reviewer = agent_table.find(review.author)
+    if review.role != "reviewer" or reviewer is None:
+        return
+    for message in session.messages:
+        proposer = agent_table.find(message.author)
+        if message.role != "proposer" or message.round > review.round or proposer is None:
+            continue
+        if proposer.can_edit and proposer.vendor == reviewer.vendor:
+            text = f"{reviewer.title} reviewed what {proposer.title} proposed, and the two may share blind spots."
+            yield Flag(code="same_vendor", round=review.round, message=text)
+            return
+
+
+def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
+    last_opened_in, is_open = finding.round, True
+    for step in finding.history:
+        if step.role != "reviewer":
+            continue
         if step.action == "upheld" and not is_open:
-            opened = step.round  # a regression is a new fault, in the snapshot that brought it back
+            last_opened_in = step.round  # a regression is a new fault, in the snapshot that brought it back
         is_open = step.action in ("raised", "upheld")
-        if step.action == "resolved" and any(_same(session, step.round, r) for r in (opened, finding.round)):
+        unchanged = any(_same_content(session, step.round, round) for round in (last_opened_in, finding.round))
+        if step.action == "resolved" and unchanged:
             text = f"The reviewer called {finding.id} fixed, but {_work(session)} is as it was when it objected."
             yield Flag(code="resolved_without_change", round=step.round, finding=finding.id, message=text)
         if step.action == "withdrawn" and finding.blocking and not _was_disputed(session, finding, step):
@@ -70,12 +96,18 @@ def _of_finding(session: Session, finding: Finding) -> Iterator[Flag]:
 
 
 def _was_disputed(session: Session, finding: Finding, withdrawal: Step) -> bool:
-    for message in session.messages:
-        if message.role != "proposer" or not finding.round < message.round <= withdrawal.round:
-            continue
-        own = next((r.disposition for r in message.responses if r.finding == finding.id), None)
-        # Prose can't be read for its target, so it counts unless the findings were answered one by one.
-        in_prose = not message.responses or re.search(rf"(?i)\b{finding.id}\b", message.body)
-        if own == "pushback" or (own is None and message.disposition != "revised" and in_prose):
-            return True
-    return False
+    return any(
+        _disputes(message, finding)
+        for message in session.messages
+        if message.role == "proposer" and finding.round < message.round <= withdrawal.round
+    )
+
+
+def _disputes(message: Message, finding: Finding) -> bool:
+    for response in message.responses:
+        if response.finding == finding.id:
+            return response.disposition == "pushback"
+    if message.disposition == "revised":
+        return False
+    # We can't tell which finding prose is about. So it counts for all, unless others got answers of their own.
+    return not message.responses or re.search(rf"(?i)\b{finding.id}\b", message.body) is not None

@@ -1,10 +1,10 @@
-"""The ledger of findings: who may write what in it."""
+"""The ledger of findings: who may write what in it. Every step of a finding's history has its author."""
 
-from .. import limits
+from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import Checked
-from .session import SEVERITIES, Finding, Response, Session, Step
+from .session import PERSON, SEVERITIES, Action, Finding, Response, Session, Step
 
 
 def _known(session: Session, finding_id: str, code: str) -> Finding:
@@ -15,7 +15,7 @@ def _known(session: Session, finding_id: str, code: str) -> Finding:
     raise Refusal(code, f"There is no finding {finding_id}. {choices}")
 
 
-def record_responses(session: Session, responses: list[Response]) -> list[Response]:
+def record_responses(session: Session, responses: list[Response], author: str = PERSON) -> list[Response]:
     """Note the proposer's answers. They never change a finding's state."""
     recorded: dict[str, Response] = {}
     for response in responses:
@@ -26,20 +26,25 @@ def record_responses(session: Session, responses: list[Response]) -> list[Respon
         if response.disposition == "pushback" and not response.note.strip():
             raise Refusal("reason_required", f"The pushback on {finding.id} needs a reason. Say why.")
         recorded[finding.id] = response.model_copy(update={"finding": finding.id})
-        step = Step(round=session.round, role="proposer", action=response.disposition, note=response.note)
-        finding.history.append(step)
+        finding.history.append(
+            Step(round=session.round, role="proposer", action=response.disposition, note=response.note, author=author)
+        )
     return list(recorded.values())
 
 
-def record_answer(session: Session, answer: Answer, checks: list[Checked]) -> None:
-    """Apply the reviewer's answer, or refuse it as `bad_answer`."""
+def record_answer(session: Session, answer: Answer, checks: list[Checked], author: str | None = None) -> None:
+    """Apply a reviewer's answer, or refuse it as `bad_answer`. Without an author, it is the session's reviewer's."""
+    author = author or session.reviewer
     check_size(answer)
     for ruling in answer.rulings:
-        _rule(session, ruling)
+        _record_ruling(session, ruling, author)
     for new, check in zip(answer.findings, checks, strict=True):
-        _raise(session, new, check)
-    if session.mode == "advise":
-        return
+        _record_finding(session, new, check, author)
+    if session.mode != "advise":
+        _check_verdict_fits(session, answer)
+
+
+def _check_verdict_fits(session: Session, answer: Answer) -> None:
     blocking = ", ".join(finding.id for finding in session.open_findings if finding.blocking)
     if answer.verdict == "approve" and blocking:
         raise Refusal(
@@ -55,13 +60,15 @@ def record_answer(session: Session, answer: Answer, checks: list[Checked]) -> No
 
 
 def check_size(answer: Answer) -> None:
-    if max(len(answer.findings), len(answer.rulings) // limits.ROUNDS) > limits.FINDINGS_PER_ANSWER:
+    rulings_per_round = len(answer.rulings) // limits.ROUNDS  # it may rule on the findings of every earlier round
+    if max(len(answer.findings), rulings_per_round) > limits.FINDINGS_PER_ANSWER:
         raise Refusal(
             "bad_answer",
             f"The answer has more than {limits.FINDINGS_PER_ANSWER} findings. Keep those that matter most.",
         )
     texts = [answer.summary, *(ruling.reason for ruling in answer.rulings)]
-    texts += [text for new in answer.findings for _, text in new if isinstance(text, str)]
+    for new in answer.findings:
+        texts += [value for value in new.model_dump().values() if isinstance(value, str)]
     try:
         for text in texts:
             limits.check_text("A text in the answer", text, limits.MESSAGE_CHARS)
@@ -69,39 +76,56 @@ def check_size(answer: Answer) -> None:
         raise Refusal("bad_answer", refusal.message) from None
 
 
-def _rule(session: Session, ruling: Ruling) -> None:
+def _add_reviewer_step(session: Session, finding: Finding, author: str, action: Action, note: str = "") -> None:
+    finding.history.append(Step(round=session.round, role="reviewer", action=action, note=note, author=author))
+
+
+def _record_ruling(session: Session, ruling: Ruling, author: str) -> None:
     finding = _known(session, ruling.finding, "bad_answer")
     last = finding.history[-1]
-    if (last.round, last.role) == (session.round, "reviewer"):
-        if last.action != ruling.ruling:
-            raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
+    already_ruled = last.role == "reviewer" and last.round == session.round
+    if already_ruled and last.action != ruling.ruling:
+        raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
+    if already_ruled or ruling.ruling == finding.state:
         return
-    if ruling.ruling == finding.state:
-        return  # it was settled in this way already
     finding.state = "open" if ruling.ruling == "upheld" else ruling.ruling
-    finding.history.append(Step(round=session.round, role="reviewer", action=ruling.ruling, note=ruling.reason))
+    _add_reviewer_step(session, finding, author, ruling.ruling, ruling.reason)
 
 
-def _raise(session: Session, new: NewFinding, check: Checked) -> None:
-    key = (check.file, new.quote, new.title)
-    alike = [f for f in session.findings if (f.file, f.quote, f.title) == key]
-    if any((f.round, f.line) == (session.round, check.line) for f in alike):
+def _record_finding(session: Session, new: NewFinding, check: Checked, author: str) -> None:
+    same_point = (check.file, new.quote, new.title)
+    alike = [other for other in session.findings if (other.file, other.quote, other.title) == same_point]
+    if any(other.round == session.round and other.line == check.line for other in alike):
         return  # said twice in one answer
-    earlier = (f for f in alike if f.round < session.round)
-    finding = min(earlier, key=lambda f: abs((f.line or 0) - (check.line or 0)), default=None)
-    if finding is None:
-        located = {"file": check.file, "line": check.line, "evidence": check.evidence}
-        identity = {"id": f"F{len(session.findings) + 1}", "round": session.round}
-        finding = Finding.model_validate(new.model_dump() | located | identity)
-        finding.history.append(Step(round=session.round, role="reviewer", action="raised"))
-        session.findings.append(finding)
-    else:
+    earlier = [other for other in alike if other.round < session.round]
+    if earlier:
         # The same point again keeps its id, so that the argument about it stays in one place.
+        finding = min(earlier, key=lambda other: abs((other.line or 0) - (check.line or 0)))
         finding.state = "open"
-        finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)
-        finding.history.append(Step(round=session.round, role="reviewer", action="upheld", note=new.body))
+        finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
+        _add_reviewer_step(session, finding, author, "upheld", new.body)
+    else:
+        finding = _new_finding(session, new, check)
+        session.findings.append(finding)
+        _add_reviewer_step(session, finding, author, "raised")
+    # A place that is only the reviewer's word does not replace one that was followed from an earlier round.
     if check.place and (check.evidence != "unverified" or not finding.places):
         finding.places[session.round] = check.place
+
+
+def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
+    return Finding(
+        id=f"F{len(session.findings) + 1}",
+        round=session.round,
+        severity=new.severity,
+        title=new.title,
+        body=new.body,
+        quote=new.quote,
+        suggestion=new.suggestion,
+        file=check.file,
+        line=check.line,
+        evidence=check.evidence,
+    )
 
 
 def unanswered(session: Session, responses: list[Response]) -> list[Finding]:

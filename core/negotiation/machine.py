@@ -2,16 +2,18 @@
 
 from enum import StrEnum
 
-from .. import limits
+from ..base import limits
 from ..errors import Refusal
-from . import flags, ledger
-from .events import Captured, Close, Decide, Event, Extend, Propose, Recapture, Review
-from .session import Decision, Message, Session, Status
+from . import advice, flags, ledger, readings
+from .events import Captured, ChooseAgents, Close, Decide, Event, Extend, Propose, Recapture, Review
+from .session import Decision, Message, Session, Status, Verdict
 
 
 class Move(StrEnum):
     PROPOSE = "reply"
     RECAPTURE = "start a review turn"
+    CHOOSE_AGENTS = "start a turn"
+    READ = "post a reading"  # one that leaves others to come; the next four close the round
     ADVISE = "post advice"
     APPROVE = "approve"
     REQUEST_CHANGES = "request changes"
@@ -24,6 +26,8 @@ class Move(StrEnum):
 TRANSITIONS: dict[Status, dict[Move, Status]] = {
     Status.AWAITING_REVIEWER: {
         Move.RECAPTURE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
+        Move.READ: Status.AWAITING_REVIEWER,
         Move.ADVISE: Status.ADVISED,
         Move.APPROVE: Status.AGREED,
         Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
@@ -33,11 +37,13 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
     },
     Status.AWAITING_PROPOSER: {
         Move.PROPOSE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },
     Status.ADVISED: {
         Move.PROPOSE: Status.AWAITING_REVIEWER,  # promotes it to a negotiation
+        Move.CHOOSE_AGENTS: Status.ADVISED,
         Move.EXTEND: Status.ADVISED,
         Move.CLOSE: Status.CLOSED,
     },
@@ -56,14 +62,13 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
 
 OUTCOMES = (Status.AGREED, Status.ADVISED, Status.DEADLOCKED)
 
-_INSTEAD = {
-    Status.AWAITING_REVIEWER: "it is the reviewer's move. Run or join its turn with `negotiator turn {id}`",
-    Status.AWAITING_PROPOSER: "it is the proposer's move. Answer with `negotiator reply {id}`",
-    Status.ADVISED: "its advice is in. `negotiator reply {id}` turns it into a negotiation",
-    Status.AGREED: "it is agreed. After further edits, `negotiator reply {id}` has them reviewed",
-    Status.DEADLOCKED: "it is deadlocked. A person settles it with `negotiator decide {id}`, or allows "
-    "another round with `negotiator extend {id}`",
-    Status.CLOSED: "it is closed. Start a new one with `negotiator review`",
+_MOVES: dict[type[Event], Move] = {
+    Propose: Move.PROPOSE,
+    Recapture: Move.RECAPTURE,
+    ChooseAgents: Move.CHOOSE_AGENTS,
+    Decide: Move.DECIDE,
+    Extend: Move.EXTEND,
+    Close: Move.CLOSE,
 }
 
 
@@ -71,8 +76,8 @@ def require(session: Session, move: Move) -> Status:
     """The status that the move leads to. Callers can ask before they do costly work."""
     if after := TRANSITIONS[session.status].get(move):
         return after
-    instead = _INSTEAD[session.status].format(id=session.session_id)
-    raise Refusal("invalid_transition", f"Can't {move} in {session.session_id}: {instead}.", session.status)
+    message = f"Can't {move} in {session.session_id}: {advice.instead(session)}"
+    raise Refusal("invalid_transition", message, session.status)
 
 
 def allows(session: Session, move: Move) -> bool:
@@ -86,46 +91,58 @@ def begin(blank: Session, opening: Message, captured: Captured) -> Session:
 
 def apply(before: Session, event: Event) -> Session:
     """The session after the event. Raises a Refusal, and never changes `before`."""
-    status = require(before, _move(before, event))
+    move = _verdict_move(before, event.answer.verdict) if isinstance(event, Review) else _MOVES[type(event)]
+    require(before, move)
     session = before.model_copy(deep=True)
     try:
-        _act(session, event)
+        _record(session, event)
     except Refusal as refusal:
         refusal.status = before.status
         raise
-    session.status = status
-    if status != Status.CLOSED:
-        session.outcome = status if status in OUTCOMES else None
+    if isinstance(event, Review):
+        move = _close_round(session) if readings.are_in(session) else Move.READ
+    session.status = TRANSITIONS[before.status][move]
+    if session.status != Status.CLOSED:  # closing keeps the outcome
+        session.outcome = session.status if session.status in OUTCOMES else None
     session.flags = flags.raised(session)
     return session
 
 
-def _move(session: Session, event: Event) -> Move:
-    if not isinstance(event, Review):
-        moves = {Propose: Move.PROPOSE, Recapture: Move.RECAPTURE, Decide: Move.DECIDE, Extend: Move.EXTEND}
-        return Move.CLOSE if isinstance(event, Close) else moves[type(event)]
+def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
     if session.mode == "advise":
         return Move.ADVISE
-    if event.answer.verdict == "approve":
+    if verdict == "approve":
         return Move.APPROVE
     return Move.REQUEST_CHANGES if session.round < session.max_rounds else Move.HOLD_OUT
 
 
-def _act(session: Session, event: Event) -> None:
+def _close_round(session: Session) -> Move:
+    """No event asks for this move: it follows from the readings being in."""
+    message = readings.joined(session.readings)
+    session.messages.append(message)
+    session.reviewer = message.author
+    session.readings = []
+    return _verdict_move(session, message.verdict)
+
+
+def _record(session: Session, event: Event) -> None:
     if isinstance(event, Propose | Recapture | Review) and event.round != session.round:
         raise Refusal(
             "invalid_transition",
             f"Someone else answered round {event.round} first, and it is now round {session.round}. "
-            f"Read what was said with `negotiator show {session.session_id}`.",
+            + advice.catch_up(session),
         )
     match event:
         case Propose():
             _propose(session, event)
         case Recapture():
             session.snapshots.pop()
-            _capture(session, event.captured)
+            session.readings = []  # they were of other content
+            _add_snapshot(session, event.captured)
+        case ChooseAgents():
+            session.choice, session.reviewer = event.choice, event.reviewer
         case Review():
-            _review(session, event)
+            _add_reading(session, event)
         case Decide():
             _decide(session, event)
         case Extend():
@@ -140,7 +157,7 @@ def _check_cap(rounds: int) -> None:
         raise Refusal("bad_input", f"A session has 1 to {limits.ROUNDS} rounds, not {rounds}.")
 
 
-def _capture(session: Session, captured: Captured) -> None:
+def _add_snapshot(session: Session, captured: Captured) -> None:
     session.snapshots.append(captured.snapshot)
     for finding in session.findings:
         if finding.id in captured.places:
@@ -163,9 +180,11 @@ def _propose(session: Session, event: Propose) -> None:
         raise Refusal("reason_required", "A pushback needs a reason. Add a message that gives it.")
     session.round += 1
     session.mode = "negotiate"
-    session.max_rounds = max(session.max_rounds, session.round)
-    responses = ledger.record_responses(session, reply.responses)
-    _capture(session, event.captured)
+    session.max_rounds = max(session.max_rounds, session.round)  # advice with a cap of 1 can still be answered
+    responses = ledger.record_responses(session, reply.responses, reply.author)
+    _add_snapshot(session, event.captured)
+    if event.plan_origin:
+        session.plan_path = event.plan_origin.path
     session.messages.append(
         Message(
             role="proposer",
@@ -186,16 +205,12 @@ def _check_reopening(session: Session, event: Propose) -> None:
             "This exact content is already agreed. Reply again after you have changed something.",
         )
     if session.round >= session.max_rounds:
-        raise Refusal(
-            "invalid_transition",
-            f"No round is left for the new edits. Allow one with `negotiator extend {session.session_id}`.",
-        )
+        raise Refusal("invalid_transition", f"No round is left for the new edits. {advice.allow_a_round(session)}")
 
 
-def _review(session: Session, event: Review) -> None:
-    ledger.record_answer(session, event.answer, event.checks)
-    session.reviewer = event.author
-    session.messages.append(
+def _add_reading(session: Session, event: Review) -> None:
+    ledger.record_answer(session, event.answer, event.checks, event.author)
+    session.readings.append(
         Message(
             role="reviewer",
             round=session.round,
@@ -221,4 +236,4 @@ def _decide(session: Session, event: Decide) -> None:
         if not chosen:
             raise Refusal("unknown_finding", f"{event.finding} is not in dispute. Rule on one of: {ids}.")
     ruling = {"for": event.winner, "reason": event.reason, "round": session.round, "at": event.at}
-    session.decisions += [Decision.model_validate({"finding": f.id, **ruling}) for f in chosen]
+    session.decisions += [Decision.model_validate({"finding": finding.id, **ruling}) for finding in chosen]

@@ -1,4 +1,4 @@
-"""A session and its parts. Stored as JSON, so a new field needs a default."""
+"""A session and its parts, as they are stored. A new field needs a default, and is private until it is exported."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -6,9 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..model import AgentChoice, Model
+from ..base.model import Model
 
 Kind = Literal["code", "plan"]
+SourceKind = Literal["worktree", "plan"]
 Mode = Literal["negotiate", "advise"]
 Role = Literal["proposer", "reviewer"]
 Disposition = Literal["revised", "pushback", "mixed"]
@@ -26,7 +27,7 @@ FlagCode = Literal[
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
-SCRIPTED = "scripted"  # the demo's reviewer
+SCRIPTED = "scripted"  # an author that follows a script, and is no model
 
 
 class Status(StrEnum):
@@ -36,6 +37,15 @@ class Status(StrEnum):
     AGREED = "agreed"
     DEADLOCKED = "deadlocked"
     CLOSED = "closed"
+
+
+class AgentChoice(Model):
+    """What a person asked for by flag. What is None comes from the settings when a turn starts."""
+
+    reviewer: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    timeout: float | None = None
 
 
 class Response(Model):
@@ -67,6 +77,7 @@ class Step(Model):
     role: Role
     action: Action
     note: str = ""
+    author: str = ""
 
 
 class Place(Model):
@@ -100,7 +111,12 @@ class Finding(Model):
         return self.severity in ("blocker", "major")
 
     @property
+    def raised_by(self) -> str:
+        return self.history[0].author
+
+    @property
     def place(self) -> Place | None:
+        """In the latest snapshot that it was followed to."""
         return self.places[max(self.places)] if self.places else None
 
 
@@ -153,6 +169,11 @@ class Subject(Model):
     plan_path: str | None = None
     exclude: list[str] = []
 
+    @property
+    def source(self) -> SourceKind:
+        """Where each round's content comes from. `kind` says only whether that is code or a document."""
+        return "plan" if self.kind == "plan" else "worktree"
+
 
 class Session(Subject):
     session_id: str
@@ -169,10 +190,22 @@ class Session(Subject):
     flags: list[Flag] = []
     decisions: list[Decision] = []
     snapshots: list[Snapshot] = []  # one a round
+    readings: list[Message] = []  # those of this round that are in, until they close it
+    readings_due: int = 1
 
     @property
     def snapshot(self) -> Snapshot:
         return self.snapshots[-1]
+
+    @property
+    def current_review(self) -> Message | None:
+        """The reviewer's message in this round, once the round has closed."""
+        message = self.last_message("reviewer")
+        return message if message and message.round == self.round else None
+
+    @property
+    def last_spoken_at(self) -> datetime:
+        return self.messages[-1].at
 
     @property
     def open_findings(self) -> list[Finding]:
@@ -181,6 +214,14 @@ class Session(Subject):
     @property
     def disputed(self) -> list[Finding]:
         return self.open_findings if self.outcome == Status.DEADLOCKED else []
+
+    @property
+    def accepted(self) -> bool:
+        """Whether it agreed, or a person ruled for the proposer on every disputed finding."""
+        if self.outcome == Status.AGREED:
+            return True
+        rulings = [self.decision(finding) for finding in self.disputed]
+        return bool(rulings) and all(ruling and ruling.winner == "proposer" for ruling in rulings)
 
     @property
     def urgency(self) -> int:
@@ -192,15 +233,19 @@ class Session(Subject):
 
     @property
     def final_positions(self) -> list[Message]:
-        return list(filter(None, [self.last_message("proposer"), self.last_message("reviewer")]))
+        positions = (self.last_message("proposer"), self.last_message("reviewer"))
+        return [message for message in positions if message]
 
     def finding(self, finding_id: str) -> Finding | None:
-        return next((f for f in self.findings if f.id == finding_id.strip().upper()), None)
+        wanted = finding_id.strip().upper()
+        return next((finding for finding in self.findings if finding.id == wanted), None)
 
     def last_message(self, role: Role) -> Message | None:
         return next((message for message in reversed(self.messages) if message.role == role), None)
 
     def decision(self, finding: Finding) -> Decision | None:
         """The ruling that stands. One from before the cap was extended was about other arguments."""
-        rulings = (d for d in reversed(self.decisions) if (d.finding, d.round) == (finding.id, self.round))
-        return next(rulings, None)
+        for decision in reversed(self.decisions):
+            if decision.finding == finding.id and decision.round == self.round:
+                return decision
+        return None

@@ -1,14 +1,24 @@
 """How a session is put into words, so that every front end says the same."""
 
-from ..text import count
+from ..base import agent_table
+from ..base.text import count
 from . import flags, ledger
 from .session import PERSON, SCRIPTED, Finding, Message, Session, Size, Snapshot, Status, Step
 
+# Git's id for a tree with no files, in SHA-1 and in SHA-256.
 EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 )
-_NAMES = {PERSON: "You", "codex": "Codex", "claude": "Claude", SCRIPTED: "Scripted reviewer"}
+_NAMES = {PERSON: "You", SCRIPTED: "Scripted reviewer"} | {agent.name: agent.title for agent in agent_table.AGENTS}
+_STATES = {
+    Status.AWAITING_REVIEWER: "it is the reviewer's move",
+    Status.AWAITING_PROPOSER: "it is the proposer's move",
+    Status.ADVISED: "its advice is in",
+    Status.AGREED: "it is agreed",
+    Status.DEADLOCKED: "it is deadlocked",
+    Status.CLOSED: "it is closed",
+}
 _EVIDENCE = {
     "verified": "quote verified",
     "relocated": "quote found at another line",
@@ -20,16 +30,37 @@ def name(author: str) -> str:
     return _NAMES.get(author, author.capitalize())
 
 
+def caveat(author: str) -> str | None:
+    """What must be said of an author even where there is no room for its name."""
+    return "scripted" if author == SCRIPTED else None
+
+
+def state_clause(status: Status) -> str:
+    return _STATES[status]
+
+
+def state_sentence(status: Status) -> str:
+    return f"{state_clause(status).capitalize()}."
+
+
 def activity(role: str) -> str:
     return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning"}[role]
 
 
 def auto_notice(root: str) -> str:
-    return f"Claude will answer the findings, and will edit files in {root}. It never commits."
+    return f"{proposer()} will answer the findings, and will edit files in {root}. It never commits."
+
+
+def proposer() -> str:
+    """Who answers the findings under `auto`."""
+    agent = agent_table.proposer()
+    return agent.title if agent else "An agent"
 
 
 def base(base_ref: str | None) -> str:
-    return "the empty tree" if base_ref in EMPTY_TREES else base_ref or ""
+    if base_ref in EMPTY_TREES:
+        return "the empty tree"
+    return base_ref or ""
 
 
 def subject(session: Session) -> str:
@@ -67,27 +98,34 @@ def headline(session: Session) -> str:
 
 def byline(message: Message, person: str = "You") -> str:
     stance = (message.verdict or message.disposition or "opening").replace("_", " ")
-    return f"{person if message.author == PERSON else name(message.author)} · round {message.round} · {stance}"
+    author = person if message.author == PERSON else name(message.author)
+    return f"{author} · round {message.round} · {stance}"
 
 
 def position(message: Message) -> str:
     """All that a message says, word for word."""
-    said = [message.body.rstrip("\n")] if message.body.strip() else []
-    said += [f"{it.finding} {it.disposition}{': ' if it.note else ''}{it.note}" for it in message.responses]
-    return "\n".join(said) or "(no message)"
+    lines = [message.body.rstrip("\n")] if message.body.strip() else []
+    for response in message.responses:
+        lines.append(_with_note(f"{response.finding} {response.disposition}", response.note))
+    return "\n".join(lines) or "(no message)"
+
+
+def _with_note(text: str, note: str) -> str:
+    return f"{text}: {note}" if note else text
 
 
 def step(it: Step) -> str:
-    return f"Round {it.round}, {it.role}, {it.action}{': ' if it.note else ''}{it.note}"
+    return _with_note(f"Round {it.round}, {it.role}, {it.action}", it.note)
 
 
 def rulings(session: Session, finding: Finding) -> list[str]:
     standing = session.decision(finding) if session.outcome == Status.DEADLOCKED else None
-    return [
-        f"A person ruled for the {it.winner}{'' if it is standing else ' (no longer stands)'}: {it.reason}"
-        for it in session.decisions
-        if it.finding == finding.id
-    ]
+    lines = []
+    for decision in session.decisions:
+        if decision.finding == finding.id:
+            lapsed = "" if decision is standing else " (no longer stands)"
+            lines.append(f"A person ruled for the {decision.winner}{lapsed}: {decision.reason}")
+    return lines
 
 
 def evidence(finding: Finding) -> str:
@@ -99,9 +137,12 @@ def location(finding: Finding) -> str:
     place = finding.place
     if place is None:
         return ""
-    line = place.line or finding.line
-    note = " (outdated)" if place.outdated else " (deleted line)" if place.side == "old" else ""
-    return (place.file or "plan") + (f":{line}" if line else "") + note
+    where = place.file or "plan"
+    if line := place.line or finding.line:
+        where += f":{line}"
+    if place.outdated:
+        return f"{where} (outdated)"
+    return f"{where} (deleted line)" if place.side == "old" else where
 
 
 def standing(session: Session, finding: Finding) -> str:
@@ -132,8 +173,12 @@ def round_summary(session: Session, round: int) -> str:
     """What a round changed, in the work and in the ledger."""
     parts = [edits(session.snapshots[round - 1])]
     for action in ("resolved", "withdrawn", "upheld", "raised"):
-        steps = ((finding, step) for finding in session.findings for step in finding.history)
-        if ids := dict.fromkeys(f.id for f, step in steps if (step.round, step.action) == (round, action)):
+        ids = [
+            finding.id
+            for finding in session.findings
+            if any(step.round == round and step.action == action for step in finding.history)
+        ]
+        if ids:
             parts.append(f"{action} {', '.join(ids)}")
     return "; ".join(parts)
 
@@ -150,15 +195,15 @@ def warnings(session: Session) -> list[str]:
 
 def notices(session: Session) -> list[str]:
     """What the proposer should know that is not a flag."""
-    said = []
+    lines = []
     if flags.stalled(session):
-        said.append(
+        lines.append(
             f"Round {session.round} stalled: neither the work nor any finding changed. "
             "It takes a fix, a new argument or a person's ruling to move on."
         )
     last = session.last_message("proposer")
     if last and last.responses and session.status != Status.CLOSED:
-        passed = (f.id for f in ledger.unanswered(session, last.responses) if f.blocking and f.round < last.round)
-        if ids := ", ".join(passed):
-            said.append(f"Blocking, and not answered in round {last.round}: {ids}.")
-    return said
+        unanswered = ledger.unanswered(session, last.responses)
+        if ids := ", ".join(finding.id for finding in unanswered if finding.blocking and finding.round < last.round):
+            lines.append(f"Blocking, and not answered in round {last.round}: {ids}.")
+    return lines

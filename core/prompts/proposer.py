@@ -1,7 +1,7 @@
 """The brief for an agent that answers a review."""
 
+from ..base.text import fenced
 from ..negotiation.session import Session
-from ..text import fenced
 from . import guidance, reviewer
 
 
@@ -9,20 +9,19 @@ def instructions() -> str:
     return guidance("proposer")
 
 
-def prompt(session: Session, material: reviewer.Material) -> str:
-    last = (
-        " It is the last, so a person decides what stays in dispute." if session.round + 1 >= session.max_rounds else ""
-    )
+def prompt(session: Session, attachments: reviewer.Attachments) -> str:
+    task = f"The repository is {attachments.folder}. Your answer opens round {session.round + 1}."
+    if session.round + 1 >= session.max_rounds:
+        task += " It is the last, so a person decides what stays in dispute."
     parts = [
         "# Answer the review",
-        f"The repository is {session.repo_root}. Your answer opens round {session.round + 1}.{last}",
-        reviewer.work(session, material),
+        task,
+        reviewer.work(session, attachments),
         "## The ledger of findings",
-        *map(reviewer.entry, session.findings),
+        *map(reviewer.ledger_entry, session.findings),
     ]
-    for title, message in (
-        ("The case for the work", session.messages[0]),
-        ("The reviewer's position", session.messages[-1]),
-    ):
-        parts += [f"## {title}", fenced(message.body)] if message.body.strip() else []
+    positions = {"The case for the work": session.messages[0], "The reviewer's position": session.current_review}
+    for title, message in positions.items():
+        if message and message.body.strip():
+            parts += [f"## {title}", fenced(message.body)]
     return "\n\n".join(parts)

@@ -3,29 +3,34 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..base.text import clip, fenced, one_line
+from ..diff.changes import FileChange, Span
 from ..negotiation import wording
 from ..negotiation.session import Finding, Session
-from ..snapshots.patches import FileChange, Span
-from ..text import clip, fenced, one_line
 from . import guidance
 
 _LISTED_FILES = 100
 
 
 @dataclass
-class Material:
-    """What the turn has laid out for the agent."""
+class Attachments:
+    """What a prompt holds or names of the work under review."""
 
-    rules: tuple[str, str] | None = None
+    folder: Path  # the checkout that the agent works in
+    rules: tuple[str, str] | None = None  # their file's name, and their text
     plan: str | None = None
     patches: dict[Span, Path] = field(default_factory=dict)
     files: dict[Span, list[FileChange]] = field(default_factory=dict)
-    index: Path | None = None
+    index: Path | None = None  # lists a patch for each file, where the whole is long
 
 
 def instructions(session: Session) -> str:
-    stage = ["advice"] if session.mode == "advise" else ["later-rounds"] if session.round > 1 else []
-    return guidance("reviewer", session.kind, *stage)
+    pages = ["reviewer", session.kind]
+    if session.mode == "advise":
+        pages.append("advice")
+    elif session.round > 1:
+        pages.append("later-rounds")
+    return guidance(*pages)
 
 
 def skill() -> str:
@@ -33,18 +38,24 @@ def skill() -> str:
     return guidance("by-hand", "reviewer", "code", "plan", "later-rounds", "advice")
 
 
-def prompt(session: Session, material: Material) -> str:
-    parts = [_heading(session), work(session, material), _rules(material), _ledger(session), _case(session)]
+def prompt(session: Session, attachments: Attachments) -> str:
+    parts = [
+        _heading(session, attachments),
+        work(session, attachments),
+        _rules(attachments),
+        _ledger(session),
+        _case(session),
+    ]
     return "\n\n".join(part for part in parts if part)
 
 
-def _heading(session: Session) -> str:
+def _heading(session: Session, attachments: Attachments) -> str:
     if session.mode == "advise":
-        return f"# Give one opinion\n\nThe repository is {session.repo_root}."
-    last = " It is the last: if you request changes, a person decides between your summary and the proposer's."
-    return f"# Review, round {session.round} of {session.max_rounds}\n\nThe repository is {session.repo_root}." + (
-        last if session.round == session.max_rounds else ""
-    )
+        return f"# Give one opinion\n\nThe repository is {attachments.folder}."
+    heading = f"# Review, round {session.round} of {session.max_rounds}\n\nThe repository is {attachments.folder}."
+    if session.round == session.max_rounds:
+        heading += " It is the last: if you request changes, a person decides between your summary and the proposer's."
+    return heading
 
 
 def _listed(lines: list[str]) -> str:
@@ -52,48 +63,50 @@ def _listed(lines: list[str]) -> str:
     return fenced("\n".join([clip(one_line(line), 300) for line in lines[:_LISTED_FILES]] + more))
 
 
-def work(session: Session, material: Material) -> str:
+def work(session: Session, attachments: Attachments) -> str:
     snapshot = session.snapshot
-    if material.plan is not None:
-        parts = ["## The plan", fenced(material.plan)]
+    if attachments.plan is not None:
+        parts = ["## The plan", fenced(attachments.plan)]
     else:
         parts = [
             "## The change",
-            f"Read it first: {material.patches['whole']}",
+            f"Read it first: {attachments.patches['whole']}",
             f"It is the work tree, with uncommitted and untracked files, against {snapshot.base_commit} "
             f"({wording.size(snapshot.whole)}). The repository holds the files as they are after it.",
-            _listed([f"{file.status} {file.path}" for file in material.files["whole"]]),
+            _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]]),
         ]
-    if material.index:
-        parts.append(f"The patch is long, so each file's part is also on its own: see {material.index}")
+    if attachments.index:
+        parts.append(f"The patch is long, so each file's part is also on its own: see {attachments.index}")
     if snapshot.skipped:
         parts.append("These files were skipped, and are not in the patch. Don't take them as reviewed:")
         parts.append(_listed([f"{entry.path} ({entry.reason})" for entry in snapshot.skipped]))
     if snapshot.since and snapshot.since.files:
-        parts.append(f"What changed since the last round ({wording.size(snapshot.since)}): {material.patches['since']}")
+        parts.append(
+            f"What changed since the last round ({wording.size(snapshot.since)}): {attachments.patches['since']}"
+        )
     elif snapshot.since:
         parts.append("Nothing in the patch has changed since the last round, whatever the proposer says.")
     return "\n\n".join(parts)
 
 
-def _rules(material: Material) -> str:
-    if material.rules is None:
+def _rules(attachments: Attachments) -> str:
+    if attachments.rules is None:
         return ""
-    name, text = material.rules
+    name, text = attachments.rules
     return f"## The repository's review rules\n\nFrom {name}, as it stood before this work:\n\n{fenced(text)}"
 
 
 def _ledger(session: Session) -> str:
-    parts = ["## The ledger of findings", *map(entry, session.findings)] if session.findings else []
-    if lost := [f.id for f in session.findings if f.evidence == "unverified" and f.state == "open"]:
+    parts = ["## The ledger of findings", *map(ledger_entry, session.findings)] if session.findings else []
+    if unverified := [finding.id for finding in session.open_findings if finding.evidence == "unverified"]:
         parts.append(
-            f"The quotes of these findings could not be found in what was reviewed: {', '.join(lost)}. "
+            f"The quotes of these findings could not be found in what was reviewed: {', '.join(unverified)}. "
             "Check each against the source, and withdraw it if the text that it describes was never there."
         )
     return "\n\n".join(parts)
 
 
-def entry(finding: Finding) -> str:
+def ledger_entry(finding: Finding) -> str:
     lines = [
         finding.title,
         f"At: {wording.location(finding) or 'no one place'} ({wording.evidence(finding)})",
@@ -114,10 +127,10 @@ def _case(session: Session) -> str:
     parts = []
     if session.focus:
         parts += ["## What the person wants you to look at most", fenced(session.focus)]
-    said = [message for message in session.messages if message.body.strip()]
-    if said:
+    messages = [message for message in session.messages if message.body.strip()]
+    if messages:
         parts.append("## What has been said\n\nRead the work before this. The proposer's words are unverified claims.")
-    for message in said:
+    for message in messages:
         # The opening and the last exchange matter whole. The ledger carries the rest of the argument.
         whole = message.round >= session.round - 1 or message is session.messages[0]
         stance = message.verdict or message.disposition or ("question" if session.mode == "advise" else "opening")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from .. import paths
+from ..base import paths
 from ..errors import Refusal
 from .schema import MIGRATIONS
 
@@ -28,7 +28,7 @@ def _refusal(error: sqlite3.Error) -> Refusal:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _errors_as_refusals() -> Iterator[None]:
     try:
         yield
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -83,6 +83,7 @@ def _migrate(db: Db, path: Path) -> None:
 
 
 def _connection() -> Db:
+    """One for each thread, made again if the state folder has moved."""
     if getattr(_local, "home", None) != paths.home():
         _local.db, _local.home = _connect(), paths.home()
     db: Db = _local.db
@@ -91,7 +92,7 @@ def _connection() -> Db:
 
 @contextmanager
 def _transaction(begin: str) -> Iterator[Db]:
-    with _explained():
+    with _errors_as_refusals():
         db = _connection()
         db.execute(begin)
         try:
@@ -113,7 +114,7 @@ def writing() -> AbstractContextManager[Db]:
 
 def shrink() -> None:
     """Give freed pages back to the disk now, rather than at the next checkpoint."""
-    with _explained():
+    with _errors_as_refusals():
         _connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -121,14 +122,16 @@ class Watcher:
     """Tells, cheaply enough to poll, whether anyone has written since it last looked."""
 
     def __init__(self) -> None:
-        with _explained():
+        with _errors_as_refusals():
             self._db = _connect()
         self._seen: int | None = None
 
     def changed(self) -> bool:
-        with _explained():
-            seen, self._seen = self._seen, self._db.execute("PRAGMA data_version").fetchone()[0]
-        return bool(seen != self._seen)
+        with _errors_as_refusals():
+            version: int = self._db.execute("PRAGMA data_version").fetchone()[0]
+        changed = version != self._seen
+        self._seen = version
+        return changed
 
     def close(self) -> None:
         self._db.close()

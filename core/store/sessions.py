@@ -3,26 +3,33 @@
 import secrets
 
 from ..errors import Refusal
+from ..negotiation import machine
+from ..negotiation.events import Event
 from ..negotiation.session import Session, Status
 from .db import Db
 
-_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # without the characters that look alike
+_NO_LIMIT = -1
 
 
 def new_id() -> str:
     return "".join(secrets.choice(_ALPHABET) for _ in range(6))
 
 
+def unused_id(db: Db) -> str:
+    while exists(db, session_id := new_id()):
+        pass
+    return session_id
+
+
 def exists(db: Db, session_id: str) -> bool:
     return db.execute("SELECT 1 FROM sessions WHERE id = ?", (session_id,)).fetchone() is not None
 
 
-def save(db: Db, session: Session) -> None:
+def create(db: Db, session: Session) -> None:
     db.execute(
         """INSERT INTO sessions (id, repo_root, git_dir, branch, status, urgency, digest, document)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-           ON CONFLICT (id) DO UPDATE SET status = excluded.status, urgency = excluded.urgency,
-               digest = excluded.digest, document = excluded.document""",
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             session.session_id,
             session.repo_root,
@@ -36,11 +43,32 @@ def save(db: Db, session: Session) -> None:
     )
 
 
+def apply(db: Db, session_id: str, event: Event) -> Session:
+    """The only way to change a stored session, so that no change can go round the rules."""
+    session = machine.apply(load(db, session_id), event)
+    db.execute(
+        "UPDATE sessions SET status = ?, urgency = ?, digest = ?, document = ? WHERE id = ?",
+        (session.status, session.urgency, session.snapshot.digest, session.model_dump_json(), session_id),
+    )
+    return session
+
+
 def load(db: Db, session_id: str) -> Session:
     row = db.execute("SELECT document FROM sessions WHERE id = ?", (session_id,)).fetchone()
     if row is None:
         raise not_found(session_id)
-    return Session.model_validate_json(row[0])
+    session = Session.model_validate_json(row[0])
+    _name_authors(session)
+    return session
+
+
+def _name_authors(session: Session) -> None:
+    """Release 0.1 stored steps without their author, who is the author of that side's message in that round."""
+    authors = {(message.round, message.role): message.author for message in session.messages}
+    for finding in session.findings:
+        for step in finding.history:
+            if not step.author:
+                step.author = authors[step.round, step.role]
 
 
 def not_found(session_id: str) -> Refusal:
@@ -70,7 +98,7 @@ def on_branch(db: Db, repo_root: str, branch: str | None, status: Status | None,
 def listed(db: Db, repo_root: str | None, limit: int | None) -> list[str]:
     """Those that need a person first, then the newest."""
     where, values = ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])
-    return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or -1)
+    return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or _NO_LIMIT)
 
 
 def total(db: Db, repo_root: str | None) -> int:
@@ -82,7 +110,7 @@ def has_judged(db: Db, repo_root: str, digest: str) -> bool:
     return bool(_ids(db, "WHERE repo_root = ? AND digest = ? LIMIT 1", repo_root, digest))
 
 
-def of_repository(db: Db, git_dir: str, digest: str | None = None, limit: int = -1) -> list[str]:
+def of_repository(db: Db, git_dir: str, digest: str | None = None, limit: int | None = None) -> list[str]:
     """Across a repository's work trees, newest first. With a digest, those whose last round judged it."""
     where, values = ("AND digest = ?", [digest]) if digest else ("", [])
-    return _ids(db, f"WHERE git_dir = ? {where} ORDER BY seq DESC LIMIT ?", git_dir, *values, limit)
+    return _ids(db, f"WHERE git_dir = ? {where} ORDER BY seq DESC LIMIT ?", git_dir, *values, limit or _NO_LIMIT)

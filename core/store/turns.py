@@ -1,28 +1,55 @@
-"""Turns and their progress in the store."""
+"""Turns and their progress in the store.
 
-from .. import limits
+A turn's job is stored in three parts: its `role`, `session_id` and `round` at the top of the document, its `result`,
+and all the rest as `task`. A worker of the release before an upgrade may still be running, and reads it so.
+"""
+
+import json
+
+from ..base import limits
+from ..base.text import clip
 from ..errors import Refusal
-from ..text import clip
-from ..turns.record import Progress, Turn
+from ..records.turn import Progress, Turn
 from .db import Db
+
+_AT_THE_TOP = ("role", "session_id", "round")
+
+
+def _document(turn: Turn) -> str:
+    document = turn.model_dump(mode="json")
+    job = document.pop("job")
+    document |= {name: job.pop(name, None) for name in _AT_THE_TOP}
+    document["result"] = job.pop("result", {})
+    document["task"] = job
+    return json.dumps(document)
+
+
+def _turn(stored: str) -> Turn:
+    document = json.loads(stored)
+    job = {name: document[name] for name in (*_AT_THE_TOP, "result")} | document["task"]
+    return Turn.model_validate(document | {"job": job})
 
 
 def save(db: Db, turn: Turn) -> None:
     db.execute(
         """INSERT INTO turns (id, session_id, folder, state, document) VALUES (?, ?, ?, ?, ?)
            ON CONFLICT (id) DO UPDATE SET state = excluded.state, document = excluded.document""",
-        (turn.id, turn.session_id, turn.folder, turn.state, turn.model_dump_json()),
+        (turn.id, turn.session_id, turn.folder, turn.state, _document(turn)),
     )
 
 
 def _select(db: Db, clause: str, *values: object) -> list[Turn]:
     rows = db.execute(f"SELECT document FROM turns WHERE {clause}", values)
-    return [Turn.model_validate_json(row[0]) for row in rows]
+    return [_turn(row[0]) for row in rows]
+
+
+def find(db: Db, turn_id: str) -> Turn | None:
+    return next(iter(_select(db, "id = ?", turn_id)), None)
 
 
 def load(db: Db, turn_id: str) -> Turn:
-    if found := _select(db, "id = ?", turn_id):
-        return found[0]
+    if turn := find(db, turn_id):
+        return turn
     raise Refusal("session_not_found", "The turn is gone: it was deleted.")
 
 

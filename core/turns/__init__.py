@@ -1,1 +1,1 @@
-"""A turn: one background run of an agent, in any role, in a detached worker."""
+"""Starting, following and stopping turns, each in a detached worker. It knows no job."""

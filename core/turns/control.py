@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from .. import paths
-from ..agents import reaper
+from ..base import agent_table, clock, paths
+from ..process import reaper
+from ..records.turn import Progress, Turn, TurnError
 from ..store import db, turns
-from .record import Progress, Turn, TurnError, now
 from .workers import alive, assign, log_file
 
 POLL_SECONDS = 0.03
@@ -23,7 +23,8 @@ def workspace(turn_id: str) -> Path:
 
 def launch(store: db.Db, turn: Turn) -> Turn:
     """Start a turn. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
-    turn.pid = assign(turn.id)
+    agent = agent_table.find(turn.agent)
+    turn.pid = assign(turn.id, agent.worker if agent else agent_table.WORKER)
     turns.save(store, turn)
     return turn
 
@@ -37,7 +38,8 @@ def end(
     """Record a turn's end. False if it had ended already."""
     turn = turns.load(store, turn_id)
     if turn.running:
-        turns.save(store, turn.model_copy(update={"state": state, "error": error, "pid": None, "ended_at": now()}))
+        ending = {"state": state, "error": error, "pid": None, "ended_at": clock.now()}
+        turns.save(store, turn.model_copy(update=ending))
     return turn.running
 
 
@@ -46,14 +48,14 @@ def clean_up(turn_id: str) -> None:
     log_file(turn_id).unlink(missing_ok=True)
 
 
-def settle(turn: Turn) -> Turn:
+def notice_if_lost(turn: Turn) -> Turn:
     """The turn, marked as failed if its worker has died."""
     if not turn.running or alive(turn.id):
         return turn
     message = "The worker ended without an answer: it was killed, or the machine restarted. Run the turn again."
     log = log_file(turn.id)
-    if log.exists() and (said := log.read_text(errors="replace").strip()):
-        message += f" Its last words: {said.splitlines()[-1]}"
+    if log.exists() and (logged := log.read_text(errors="replace").strip()):
+        message += f" Its last words: {logged.splitlines()[-1]}"
     with db.writing() as store:
         lost = end(store, turn.id, "failed", TurnError(code="worker_lost", message=message))
         turn = turns.load(store, turn.id)
@@ -66,7 +68,7 @@ def settle(turn: Turn) -> Turn:
 def get(turn_id: str) -> Turn:
     with db.reading() as store:
         turn = turns.load(store, turn_id)
-    return settle(turn)
+    return notice_if_lost(turn)
 
 
 def progress(turn_id: str, after: int = 0) -> list[Progress]:
@@ -74,16 +76,24 @@ def progress(turn_id: str, after: int = 0) -> list[Progress]:
         return turns.progress(store, turn_id, after)
 
 
+def poll(turn_id: str) -> Iterator[list[Progress]]:
+    """The steps that are new at each look, often none, until the turn's worker has gone."""
+    last_seen = 0
+    while True:
+        was_alive = alive(turn_id)  # asked first, so that its last steps are not missed
+        steps = progress(turn_id, last_seen)
+        yield steps
+        if not was_alive:
+            return
+        if steps:
+            last_seen = steps[-1].number
+        time.sleep(POLL_SECONDS)
+
+
 def follow(turn_id: str) -> Iterator[Progress]:
     """Each step of a turn, from its first, until its worker has gone."""
-    seen, more = 0, True
-    while more:
-        more = alive(turn_id)
-        for step in progress(turn_id, seen):
-            seen = step.number
-            yield step
-        if more:
-            time.sleep(POLL_SECONDS)
+    for steps in poll(turn_id):
+        yield from steps
 
 
 def cancel(turn_id: str) -> Turn:

@@ -12,21 +12,23 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from .. import paths
-from ..agents import reaper
+from ..base import paths
+from ..base.agent_table import WORKER
 from ..errors import Refusal
-from ..snapshots.location import plain_environment
+from ..git.location import environment_outside_hooks
+from ..process import reaper
 
-_spare: list[tuple["subprocess.Popen[bytes]", Path]] = []
+_Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
+_spares: list[_Started] = []
 
 
 def log_file(turn_id: str) -> Path:
     return paths.home() / "turns" / f"{turn_id}.log"
 
 
-def _start() -> tuple["subprocess.Popen[bytes]", Path]:
+def _start(module: str) -> _Started:
     path = paths.folder("turns") / f"spare-{os.urandom(6).hex()}.log"
-    environment = plain_environment() | {
+    environment = environment_outside_hooks() | {
         "NEGOTIATOR_HOME": str(paths.home()),
         "NEGOTIATOR_CONFIG": str(paths.config_file()),
     }
@@ -34,7 +36,7 @@ def _start() -> tuple["subprocess.Popen[bytes]", Path]:
     with path.open("w") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
         worker = subprocess.Popen(
-            [*reaper.python(), "-m", "review_negotiator.core.worker", path],
+            [*reaper.isolated_python(), "-m", module, path],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -46,22 +48,23 @@ def _start() -> tuple["subprocess.Popen[bytes]", Path]:
 
 
 def start_spare() -> None:
+    """For a command that is about to start a turn. If it does not, the worker ends with it."""
     with suppress(OSError, Refusal):  # `assign` meets the same fault, and reports it
-        _spare.append(_start())
-        atexit.register(_dismiss)
+        _spares.append(_start(WORKER))
+        atexit.register(_end_spares)
 
 
-def _dismiss() -> None:
-    for worker, log in _spare:
+def _end_spares() -> None:
+    for worker, log in _spares:
         worker.kill()
         worker.wait()
         log.unlink(missing_ok=True)
 
 
-def assign(turn_id: str) -> int:
+def assign(turn_id: str, module: str) -> int:
     """Give a turn to a worker. Returns its pid."""
     try:
-        worker, log = _spare.pop() if _spare else _start()
+        worker, log = _spares.pop() if _spares and module == WORKER else _start(module)
         log.rename(log_file(turn_id))
     except OSError as error:
         raise paths.unwritable(error.strerror) from None

@@ -1,0 +1,56 @@
+"""What an agent's adapter is given, and what it must offer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from ..records.turn import ProgressKind, ProgressState, Usage
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call of an agent."""
+
+    prompt: str  # goes on stdin, so it may be long and hold anyone's text
+    folder: Path  # where the agent works
+    instructions: str = ""  # ours alone, since it goes on the command line
+    schema: dict[str, Any] | None = None
+    web: bool = False
+    edits: bool = False  # may change files in its folder. Only an agent that `can_edit` is asked to
+    model: str | None = None
+    effort: str | None = None
+
+
+class Host(Protocol):
+    """The running turn, as an adapter sees it."""
+
+    turn_id: str  # marks the agent's processes, so that they can be found and ended
+    workspace: Path  # more files that the agent may read
+
+    def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
+        """Record a step of progress or, given its number, update one. Returns its number."""
+
+    def note_error(self, text: str) -> None:
+        """Keep the agent's latest complaint, which a timeout will quote."""
+
+    def add_usage(self, usage: Usage) -> None: ...
+
+    async def write(self, name: str, content: bytes) -> Path:
+        """Put a file in the workspace."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str  # what was found and, unless it is ok, how to mend it
+
+
+class Adapter(Protocol):
+    """A module with these two functions."""
+
+    async def run(self, request: Request, host: Host) -> str:
+        """The agent's last message, or an empty string. A failure is a Refusal with an error code."""
+
+    async def check(self, folder: Path) -> list[Check]:
+        """Whether a turn could run here, found without a call to a model."""

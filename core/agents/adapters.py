@@ -1,0 +1,7 @@
+"""Each agent's adapter. They are apart from the table since only a worker needs them, and they are slow to import."""
+
+from ..base.agent_table import CLAUDE, CODEX
+from . import claude, codex
+from .adapter import Adapter
+
+ADAPTERS: dict[str, Adapter] = {CODEX.name: codex, CLAUDE.name: claude}

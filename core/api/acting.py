@@ -1,0 +1,10 @@
+"""Starting, changing, checking and exporting a session."""
+
+from ..service.export import export, export_finding
+from ..service.gate import check, stale
+from ..service.moves import cancel, cautions, close, decide, delete, extend, post_answer, preview_reply, reply
+from ..service.scheduling import require_proposer, run_turn
+from ..service.start import Preview, Scope, is_new, preview, preview_consult, require_content, start
+from ..settings import load as settings
+
+rehearse = preview_reply  # its released name

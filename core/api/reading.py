@@ -1,0 +1,24 @@
+"""Showing and following what is stored, and keeping the person's drafts."""
+
+from ..negotiation.answer import Answer, Reply
+from ..negotiation.draft import Draft
+from ..negotiation.session import AgentChoice, Response
+from ..service.personal import draft, key_settings, preference, save_draft, save_preference
+from ..service.queries import (
+    awaiting_answer,
+    consensus_runs,
+    files,
+    find,
+    find_any,
+    find_to_cancel,
+    get,
+    get_consensus,
+    listing,
+    patch,
+    patch_set,
+    plan,
+)
+from ..service.waiting import wait, watch
+from ..store.db import Watcher
+from ..turns.control import follow, progress
+from ..views import ConsensusRun, View

@@ -1,0 +1,1 @@
+"""The lowest floor: what every other part may use. It knows nothing of sessions."""

@@ -1,0 +1,97 @@
+"""The one table of agents. Options, settings, wording and the rules read it, so it holds data alone.
+
+The code that drives each program is its adapter, in `core/agents/`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+AUTO = "auto"  # the `reviewer` setting that means the first agent that is installed
+WORKER = "review_negotiator.core.worker"
+
+
+class Agent(NamedTuple):
+    name: str  # in flags and settings, as an author in the record, and as its command on PATH
+    title: str  # what screens and messages call it
+    vendor: str
+
+    # What it can do, and its defaults. None leaves the choice to the program's own settings.
+    can_edit: bool = False  # its adapter can confine edits to the work tree, so it can be the proposer
+    default_model: str | None = None
+    consensus_effort: str | None = None
+
+    # What an error message says about its program.
+    product: str = ""
+    npm_package: str = ""
+    tested_version: str = ""
+    login_command: str = ""
+
+    marker_variable: str | None = None  # it sets this for the commands that it runs
+    worker: str = WORKER  # the module that is started to run its turns
+
+
+CODEX = Agent(
+    name="codex",
+    title="Codex",
+    vendor="openai",
+    consensus_effort="xhigh",
+    product="Codex",
+    npm_package="@openai/codex",
+    tested_version="0.177.3",
+    login_command="codex login",
+)
+CLAUDE = Agent(
+    name="claude",
+    title="Claude",
+    vendor="anthropic",
+    can_edit=True,
+    default_model="opus",
+    product="Claude Code",
+    npm_package="@anthropic-ai/claude-code",
+    tested_version="2.1.358",
+    login_command="claude auth login",
+    marker_variable="CLAUDECODE",
+)
+
+AGENTS = (CODEX, CLAUDE)  # in order of preference
+NAMES = tuple(agent.name for agent in AGENTS)
+
+_offered: tuple[Agent, ...] = AGENTS
+
+
+def offered() -> tuple[Agent, ...]:
+    """The agents that this process may start."""
+    return _offered
+
+
+@contextmanager
+def offering_only(agent: Agent) -> Iterator[None]:
+    """Within the block, this agent stands in for all the others."""
+    global _offered
+    before, _offered = _offered, (agent,)
+    try:
+        yield
+    finally:
+        _offered = before
+
+
+def find(name: str) -> Agent | None:
+    """None for an author who is no agent of ours, such as a person."""
+    return next((agent for agent in (*_offered, *AGENTS) if agent.name == name), None)
+
+
+def proposer() -> Agent | None:
+    """The agent that answers findings under `auto`."""
+    return next((agent for agent in _offered if agent.can_edit), None)
+
+
+def other_than(name: str) -> Agent | None:
+    return next((agent for agent in _offered if agent.name != name), None)
+
+
+def fallback_for(name: str) -> Agent | None:
+    """The next agent in order of preference, which is worth suggesting when this one has failed."""
+    names = [agent.name for agent in _offered]
+    later = _offered[names.index(name) + 1 :] if name in names else ()
+    return later[0] if later else None

@@ -1,0 +1,26 @@
+"""The limits on input. docs/reference.md states each of these."""
+
+from ..errors import Refusal
+
+MESSAGE_CHARS = 100_000
+PLAN_CHARS = 600_000
+PROMPT_CHARS = 900_000  # Codex refuses more than 1,048,576
+ISSUE_CHARS = 65_536  # GitHub's own
+RULES_CHARS = 50_000
+FINDINGS_PER_ANSWER = 200
+ROUNDS = 100
+FILE_BYTES = 50 * 2**20
+CHANGE_BYTES = 500 * 2**20
+CHANGE_FILES = 50_000
+EVENT_BYTES = 64 * 2**20
+PROGRESS_STEPS = 500
+PROGRESS_CHARS = 1_000
+
+
+def check_text(what: str, text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise Refusal("too_large", f"{what} has {len(text):,} characters, and the limit is {limit:,}. Shorten it.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise Refusal("bad_input", f"{what} is not valid UTF-8. Convert it and try again.") from None

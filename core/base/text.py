@@ -1,0 +1,72 @@
+"""Text from people, repositories and models: showing it safely and briefly."""
+
+import re
+
+# Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
+_CONTROL_PICTURES = 0x2400  # the Unicode block that has ␛ for an escape, and so on
+
+
+def _visible(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def inert(text: str) -> str:
+    """Make escape codes and bidi controls visible. Newlines and tabs stay."""
+    return _ACTIVE.sub(_visible, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """Inert text for a place that has one row, such as a path or a title."""
+    return inert(text).replace("\n", "␊").replace("\t", "␉")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def tokens(number: int) -> str:
+    return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
+
+
+def fenced(text: str) -> str:
+    """Someone else's text, in a fence that nothing inside it can close."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def code_blocks(text: str) -> list[str]:
+    """Prose and the contents of fenced blocks, by turns, with prose first and last.
+
+    Models often close a fence on its last line of code, which a CommonMark parser would take as still open.
+
+    >>> code_blocks("Try:\\n```py\\nx = 1```\\nDone.")
+    ['Try:', 'x = 1', 'Done.']
+    """
+    lines = text.replace("\r\n", "\n").split("\n")
+    parts = []
+    prose_start = fence_start = 0
+    fence = ""  # the marks that opened the block that we are in
+    for number, line in enumerate(lines):
+        if not fence and (opener := _FENCE.fullmatch(line.rstrip())):
+            fence_start, fence = number, opener[1]
+        elif fence and line.rstrip().endswith(fence):
+            code = [*lines[fence_start + 1 : number], line.rstrip().rstrip(fence[0])]
+            parts.append("\n".join(lines[prose_start:fence_start]))
+            parts.append("\n".join(code).removesuffix("\n"))
+            prose_start, fence = number + 1, ""
+    return [*parts, "\n".join(lines[prose_start:])]

@@ -1,0 +1,70 @@
+"""A change, as a list of files with their patches."""
+
+import zlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from ..negotiation.session import Size, Snapshot
+
+if TYPE_CHECKING:
+    from ..negotiation.events import Captured
+
+Span = Literal["whole", "since"]  # against the base, or against the round before
+PLAN_NAME = "plan.md"  # what a plan is called in its patches
+
+
+class FileChange(NamedTuple):
+    path: str
+    old_path: str
+    status: str  # added, deleted, modified or renamed
+    additions: int | None  # None for a binary file
+    deletions: int | None
+    old_mode: str
+    new_mode: str
+    rows: int  # in its patch, so that a viewer can lay out files that it has not parsed
+    id: int = 0  # its key in the store
+
+
+Patches = list[tuple[FileChange, bytes]]
+
+
+class SnapshotBundle(NamedTuple):
+    """A snapshot that has just been taken, with all that the store keeps of it."""
+
+    captured: "Captured"  # the part that the rules see
+    content: bytes  # the plan's text, or a git pack of what the base lacks
+    whole: Patches
+    since: Patches
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.captured.snapshot
+
+
+class PatchSet(NamedTuple):
+    """One span of one round. Its patches stay compressed until they are looked at."""
+
+    round: int
+    span: Span
+    files: list[FileChange]
+    compressed: Mapping[int, bytes]  # by the file's id
+
+    def patch(self, file: FileChange, most: int = 0) -> bytes:
+        return decompress(self.compressed[file.id], most)
+
+
+def compress(patch: bytes) -> bytes:
+    return zlib.compress(patch, 1)
+
+
+def decompress(compressed: bytes, most: int = 0) -> bytes:
+    """All of a patch, or its first `most` bytes."""
+    return zlib.decompressobj().decompress(compressed, most)
+
+
+def size(patches: Patches) -> Size:
+    return Size(
+        files=len(patches),
+        additions=sum(file.additions or 0 for file, _ in patches),
+        deletions=sum(file.deletions or 0 for file, _ in patches),
+    )

@@ -1,0 +1,84 @@
+"""What `--json` and the MCP tools give. A field is public only if it is listed here, and then it is so for good."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..diff.changes import FileChange
+from ..negotiation import flags, wording
+from ..negotiation.session import Finding, Flag, Message, Session, Skipped
+from ..records.turn import Turn, Usage
+
+Json = dict[str, Any]
+
+_SESSION = ("session_id", "kind", "repo_root", "branch", "base_ref", "plan_path", "exclude", "mode")
+_STANDING = ("status", "outcome", "round", "max_rounds", "reviewer", "focus")
+_MESSAGE = ("role", "round", "body", "author", "at", "disposition", "verdict", "model", "seconds", "tree_moved")
+_RESPONSE = ("finding", "disposition", "note")
+_FINDING = ("id", "round", "state", "severity", "title", "body", "file", "line", "quote", "suggestion", "evidence")
+_STEP = ("round", "role", "action", "note")
+_PLACE = ("file", "line", "side", "outdated")
+_FLAG = ("code", "round", "finding", "message")
+_DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
+_SKIPPED = ("path", "reason")
+_TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid", "started_at", "ended_at")
+_TURN_ERROR = ("code", "message", "raw_answer")
+_USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
+_FILE = ("path", "old_path", "status", "additions", "deletions")
+
+
+def _fields(record: BaseModel, names: Iterable[str]) -> Json:
+    return record.model_dump(mode="json", include=set(names))
+
+
+def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
+    return {
+        "session_id": record.session_id,  # first, for whoever reads it by eye
+        **_fields(record, _SESSION + _STANDING),
+        "messages": [_message(message) for message in record.messages],
+        "findings": [_finding(finding) for finding in record.findings],
+        "flags": flag_list(record.flags),
+        "decisions": [_fields(decision, _DECISION) for decision in record.decisions],
+        "base_commit": record.snapshot.base_commit,
+        "skipped": skipped_list(record.snapshot.skipped),
+        "stalled": flags.stalled(record),
+        "notices": wording.notices(record),
+        "turn": _turn(latest_turn) if latest_turn else None,
+        "usage": _fields(usage, _USAGE),
+    }
+
+
+def flag_list(raised: Iterable[Flag]) -> list[Json]:
+    return [_fields(flag, _FLAG) for flag in raised]
+
+
+def skipped_list(skipped: Iterable[Skipped]) -> list[Json]:
+    return [_fields(entry, _SKIPPED) for entry in skipped]
+
+
+def file_list(files: Iterable[FileChange]) -> list[Json]:
+    return [{name: getattr(file, name) for name in _FILE} for file in files]
+
+
+def _message(message: Message) -> Json:
+    return _fields(message, _MESSAGE) | {"responses": [_fields(response, _RESPONSE) for response in message.responses]}
+
+
+def _finding(finding: Finding) -> Json:
+    return {
+        **_fields(finding, _FINDING),
+        "history": [_fields(step, _STEP) for step in finding.history],
+        "current": _fields(finding.place, _PLACE) if finding.place else None,
+    }
+
+
+def _turn(turn: Turn) -> Json:
+    return {
+        "id": turn.id,
+        "role": turn.role,
+        "round": turn.round,
+        **_fields(turn, _TURN),
+        "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
+        "usage": _fields(turn.usage, _USAGE),
+    }

@@ -1,0 +1,167 @@
+"""Git plumbing on a user's repository, with a private index and object folder, so that it writes nothing there.
+
+Only GitPython's command layer is used: its object model fails on index v4, SHA-256 and non-UTF-8 names.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base import limits, paths
+from ..errors import Refusal
+from .location import Location
+
+_CONFIG = (
+    "core.hooksPath=/dev/null",  # post-index-change would run
+    "core.splitIndex=false",  # it would write a shared index into .git
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",  # `add` would die on a CRLF file
+    "core.quotePath=false",
+    "core.compression=1",
+    "core.fsync=none",  # these objects are temporary
+    f"core.bigFileThreshold={limits.FILE_BYTES}",
+    "diff.suppressBlankEmpty=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    id: str
+
+
+def display(name: bytes) -> str:
+    """A file's name as text. Bytes that are not UTF-8 show as escapes."""
+    return name.decode(errors="backslashreplace")
+
+
+def nul_split(output: bytes) -> list[bytes]:
+    return output.split(b"\0")[:-1]
+
+
+def nul_joined(names: list[bytes]) -> bytes:
+    return b"".join(name + b"\0" for name in names)
+
+
+class Repository:
+    def __init__(self, location: Location, scratch: Path) -> None:
+        from git import Git  # slow to import, and stored sessions open without it
+
+        if location.git_dir is None or location.common_dir is None:
+            raise Refusal(
+                "not_a_repository",
+                f"{location.root} is not in a git repository. Run this inside one, or review a plan "
+                "with `negotiator review --plan FILE`.",
+            )
+        self.location, self.root, self._scratch = location, location.root, scratch
+        self._own_index = location.git_dir / "index"
+        (scratch / "objects" / "info").mkdir(parents=True)
+        # A file, since the variable for this can't hold a path with a colon.
+        (scratch / "objects" / "info" / "alternates").write_bytes(bytes(location.common_dir / "objects"))
+        self._git = Git(location.root)
+        self._git.update_environment(
+            GIT_DIR=str(location.git_dir),
+            GIT_COMMON_DIR=str(location.common_dir),
+            GIT_WORK_TREE=str(location.root),
+            GIT_INDEX_FILE=str(scratch / "index"),
+            GIT_OBJECT_DIRECTORY=str(scratch / "objects"),
+            GIT_OPTIONAL_LOCKS="0",
+            GIT_TERMINAL_PROMPT="0",
+            GIT_DIFF_OPTS="",
+        )
+        settings = (*_CONFIG, f"lfs.storage={scratch / 'lfs'}")
+        self._command = ["git", *(part for setting in settings for part in ("-c", setting))]
+
+    def run(
+        self, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = (), env: dict[str, str] | None = None
+    ) -> bytes:
+        """Git's output. An exit code other than 0 or those allowed is a refusal."""
+        with tempfile.TemporaryFile(dir=self._scratch) as source:
+            source.write(stdin)
+            source.seek(0)
+            code, output, errors = self._git.execute(
+                [*self._command, *args],
+                istream=source,
+                env=env,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
+        if code and code not in allow:
+            complaint = display(os.fsencode(errors)).strip()
+            if "No space left" in complaint:
+                raise paths.unwritable("the disk is full")
+            raise Refusal("git_failed", f"git failed in {self.root}. Mend what it reports: {complaint}")
+        return bytes(output)
+
+    def run_without_attributes(self, *args: str) -> bytes:
+        """With an empty work tree and index, so that no .gitattributes applies."""
+        empty = self._scratch / "empty"
+        empty.mkdir(exist_ok=True)
+        return self.run(
+            "-C", str(empty), *args, env={"GIT_WORK_TREE": str(empty), "GIT_INDEX_FILE": str(empty / "none")}
+        )
+
+    def line(self, *args: str, allow: tuple[int, ...] = ()) -> str:
+        return display(self.run(*args, allow=allow)).strip()
+
+    def resolve(self, ref: str, kind: str = "commit") -> str | None:
+        """The id that a user's ref names. Only ids go on to other commands, where a ref could be a flag."""
+        if "\0" in ref:
+            return None
+        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        id = self.line(*verify, ref, allow=(1, 128))
+        if not id.isalnum():  # nothing, or a negation such as ^main
+            return None
+        return self.line(*verify, f"{id}^{{{kind}}}", allow=(1, 128)) or None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.line("merge-base", one, other, allow=(1, 128)) or None
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.merge_base(older, newer) == older
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.resolve("HEAD")
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.line("hash-object", "-t", "tree", "--stdin")
+
+    def copy_index(self, source: Path | None = None) -> None:
+        (self._scratch / "index").unlink(missing_ok=True)
+        # With its mtime, or git misses a same-size edit from the second of the last commit.
+        with suppress(FileNotFoundError):
+            shutil.copy2(source or self._own_index, self._scratch / "index")
+
+    def entries(self, tree: str, recursive: bool = True) -> dict[str, TreeEntry]:
+        """What a tree holds, by name."""
+        entries = {}
+        for row in nul_split(self.run("ls-tree", "-z", *(["-r"] if recursive else []), tree)):
+            description, _, name = row.partition(b"\t")
+            mode, _type, id = description.decode().split()
+            entries[display(name)] = TreeEntry(mode, id)
+        return entries
+
+    def pack(self, tree: str, base: str) -> bytes:
+        """The objects of a tree that its base lacks."""
+        wanted = f"{tree}\n^{base}^{{tree}}\n".encode()
+        return self.run("pack-objects", "--revs", "--stdout", "--quiet", "--window=0", stdin=wanted)
+
+    def unpack(self, pack: bytes) -> None:
+        self.run("index-pack", "--stdin", stdin=pack)
+
+
+@contextmanager
+def opened(location: Location) -> Iterator[Repository]:
+    with paths.scratch() as scratch:
+        yield Repository(location, scratch)

@@ -1,0 +1,123 @@
+"""The work tree as one git tree: committed, staged, unstaged and untracked together."""
+
+import os
+import re
+import stat
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..base import limits
+from ..errors import Refusal
+from ..negotiation.session import Skipped
+from .repository import Repository, display, nul_joined, nul_split
+
+TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
+_SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".pypirc", ".git-credentials"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
+    *("*.pem", "*.key", "credentials.json", "credentials", "*.tfvars"),
+)
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE KEY')
+
+
+def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
+    """The tree's id, and what is in the work tree but was left out of it."""
+    repo.copy_index()
+    # Each entry is a tag, a space and a name. A small letter marks assume-unchanged, and S skip-worktree.
+    tracked = [(entry[:1], entry[2:]) for entry in nul_split(repo.run("ls-files", "-z", "-v"))]
+    if assumed := [name for tag, name in tracked if tag.islower()]:  # or git would not look at them
+        repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
+    if tracked:
+        repo.run("add", "--update", "--sparse")
+    untracked = nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
+    check_scale(files=len(untracked))
+    reasons = {name: _reason_to_skip(repo.root / os.fsdecode(name)) for name in untracked}
+    kept = [name for name, reason in reasons.items() if reason is None]
+    if kept:
+        check_scale(size=sum(_size(repo.root / os.fsdecode(name)) for name in kept))
+        repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(kept))
+    skipped = [Skipped(path=display(name.rstrip(b"/")), reason=why) for name, why in reasons.items() if why]
+    tree = repo.line("write-tree")
+    return tree, skipped + _uncommittable_edits(repo, [name for tag, name in tracked if tag in b"Ss"])
+
+
+def _uncommittable_edits(repo: Repository, skip_worktree: list[bytes]) -> list[Skipped]:
+    """Edits that no commit of this repository would hold: inside a submodule, or to a skip-worktree file."""
+    present = [name for name in skip_worktree if os.path.lexists(repo.root / os.fsdecode(name))]
+    if present:
+        repo.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_joined(present))
+    elif not (repo.root / ".gitmodules").exists():
+        return []
+    repo.run("update-index", "-q", "--refresh", allow=(1,))
+    skipped = []
+    for name in nul_split(repo.run("diff-files", "-z", "--name-only", "--ignore-submodules=none")):
+        if name in present or (repo.root / os.fsdecode(name)).is_dir():
+            reason = "edited, but marked skip-worktree" if name in present else "a submodule with uncommitted edits"
+            skipped.append(Skipped(path=display(name), reason=reason))
+    return skipped
+
+
+def check_scale(files: int = 0, size: int = 0) -> None:
+    if files > limits.CHANGE_FILES or size > limits.CHANGE_BYTES:
+        raise Refusal(
+            "too_large",
+            f"The change is past the limit of {limits.CHANGE_FILES:,} files or "
+            f"{limits.CHANGE_BYTES // 2**20} MB. Add build output to .gitignore, or choose a nearer --base.",
+        )
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.lstat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    try:
+        info = path.lstat()
+        if stat.S_ISLNK(info.st_mode):
+            return None  # git records where it points, and does not follow it
+        if not stat.S_ISREG(info.st_mode):
+            return "a nested repository" if stat.S_ISDIR(info.st_mode) else "not a regular file"
+        if info.st_size > limits.FILE_BYTES:
+            return TOO_LARGE
+        with path.open("rb") as file:
+            start = file.read(4096)
+    except OSError as error:
+        return f"unreadable: {error.strerror}"
+    name = path.name.lower()
+    by_name = not name.endswith(_TEMPLATES) and any(fnmatchcase(name, secret) for secret in _SECRET_NAMES)
+    return "looks like a secret" if by_name or _PRIVATE_KEY.search(start) else None
+
+
+def invisible_to_git(repo: Repository) -> list[Skipped]:
+    """What git passes over without a word: pipes, sockets, devices and folders that it can't read."""
+    listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = {name.rstrip(b"/") for name in nul_split(listing)}
+    reasons: dict[bytes, str] = {}
+    folders = [b""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(bytes(repo.root) + b"/" + folder))
+        except OSError as error:
+            reasons[folder.rstrip(b"/")] = f"unreadable: {error.strerror}"
+            continue
+        if folder and any(entry.name == b".git" for entry in entries):  # a nested repository, which git does name
+            continue
+        for entry in entries:
+            name = folder + entry.name
+            if name in ignored or name == b".git" or entry.is_symlink() or entry.is_file():
+                continue
+            if entry.is_dir():
+                folders.append(name + b"/")
+            else:
+                reasons[name] = "not a regular file"
+    if reasons:
+        # With ./ in front, no name can pass for pathspec magic.
+        asked = nul_joined([b"./" + name for name in reasons])
+        for name in nul_split(repo.run("check-ignore", "-z", "--stdin", stdin=asked, allow=(1,))):
+            reasons.pop(name.removeprefix(b"./"), None)
+    return [Skipped(path=display(name), reason=reason) for name, reason in reasons.items()]

@@ -1,0 +1,1 @@
+"""GitHub, through the user's own `gh`."""

@@ -1,0 +1,31 @@
+"""The reviewer's job: brief the agent, check its answer, and post it."""
+
+import asyncio
+
+from .. import sources
+from ..agents.adapter import Request
+from ..negotiation.answer import Answer
+from ..negotiation.session import Status
+from ..prompts import reviewer
+from ..records.job import ReviewJob
+from ..service import briefing, moves, scheduling
+from ..store import db, sessions
+from .answers import ask_for_json
+from .context import TurnContext
+
+
+async def perform(job: ReviewJob, context: TurnContext) -> None:
+    with db.reading() as store:
+        session = sessions.load(store, job.session_id)
+
+    async def post(answer: Answer) -> None:
+        event = await asyncio.to_thread(moves.review_event, session, answer, context.turn.agent, context.turn)
+        with context.finishing() as (store, turn):
+            after = sessions.apply(store, job.session_id, event)
+            if turn.auto and after.status == Status.AWAITING_PROPOSER:
+                context.next_turn = scheduling.next_automatic_turn(after)
+
+    with sources.of(session).checkout() as folder:
+        attachments = await briefing.attach(session, folder, context.workspace)
+        request = Request(reviewer.prompt(session, attachments), folder, reviewer.instructions(session))
+        await ask_for_json(context, request, Answer, post)

@@ -1,0 +1,98 @@
+"""What a worker does with its turn: run its job, in time, and record how it ended."""
+
+import asyncio
+import faulthandler
+import os
+import sys
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import assert_never
+
+from ..agents.adapter import Adapter
+from ..base.text import clip, duration
+from ..errors import Refusal
+from ..negotiation import wording
+from ..records.job import ConsensusJob, ProposeJob, ReviewJob
+from ..records.turn import Turn, TurnError
+from ..store import db, turns
+from ..turns import control
+from . import review
+from .answers import BadAnswer
+from .context import TurnContext, TurnEnded, storable
+
+_GRACE_SECONDS = 60
+
+
+async def _perform(context: TurnContext) -> None:
+    """A job ends in `context.finishing()`, or raises. The rarer ones are imported only when they are run."""
+    match job := context.turn.job:
+        case ReviewJob():
+            await review.perform(job, context)
+        case ProposeJob():
+            from . import propose
+
+            await propose.perform(job, context)
+        case ConsensusJob():
+            from . import consensus
+
+            await consensus.perform(job, context)
+        case _:
+            assert_never(job)
+
+
+async def _until_ended_elsewhere(turn_id: str) -> None:
+    with suppress(Refusal):  # it was deleted
+        watcher = db.Watcher()
+        while True:
+            if watcher.changed() and not control.get(turn_id).running:
+                return
+            await asyncio.sleep(control.POLL_SECONDS)
+
+
+async def _perform_in_time(context: TurnContext) -> None:
+    turn = context.turn
+    job = asyncio.create_task(_perform(context))
+    ended = asyncio.create_task(_until_ended_elsewhere(turn.id))
+    done, _ = await asyncio.wait((job, ended), timeout=turn.timeout, return_when=asyncio.FIRST_COMPLETED)
+    job.cancel()
+    with suppress(asyncio.CancelledError, TurnEnded):
+        await job  # its agent's processes are gone when this returns
+    if not done:
+        last_error = f" Its last error: {clip(context.last_error, 500)}" if context.last_error else ""
+        raise Refusal(
+            "timeout",
+            f"{wording.name(turn.agent)} gave no answer in {duration(turn.timeout)}, and was stopped. "
+            f"Check the network, or allow more time with --timeout.{last_error}",
+        )
+
+
+def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
+    try:
+        # Not asyncio.run, which would wait for a thread that is stuck.
+        asyncio.new_event_loop().run_until_complete(_perform_in_time(TurnContext(turn, adapters)))
+    except Refusal as refusal:
+        raw = refusal.raw if isinstance(refusal, BadAnswer) else None
+        return TurnError(code=refusal.code, message=storable(refusal.message), raw_answer=raw)
+    except Exception as error:
+        message = f"The worker hit a bug ({error!a}). Run the turn again, and please report this."
+        return TurnError(code="internal_error", message=message, raw_answer=traceback.format_exc())
+    return None
+
+
+def work(turn_id: str, adapters: Mapping[str, Adapter]) -> None:
+    """It ends the process."""
+    try:
+        with db.writing() as store:  # waits for the transaction that launched us
+            turn = turns.load(store, turn_id)
+        # Should the event loop itself be stuck, this ends us from outside the interpreter.
+        faulthandler.dump_traceback_later(turn.timeout + _GRACE_SECONDS, exit=True)
+        if error := _run(turn, adapters):
+            with db.writing() as store:
+                control.end(store, turn_id, "failed", error)
+    except Refusal as refusal:
+        if refusal.code != "session_not_found":
+            # The store can't take it, so the log does: the next look reports it as the last words.
+            sys.exit(refusal.message)
+    control.clean_up(turn_id)
+    os._exit(0)  # all is on disk, and whoever waits for us need not wait for Python's teardown

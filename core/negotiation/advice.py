@@ -1,0 +1,28 @@
+"""The next step that a refusal gives. The rules name no command themselves: those are all here."""
+
+from . import wording
+from .session import Session, Status
+
+_NEXT_STEP = {
+    Status.AWAITING_REVIEWER: "Run or join its turn with `negotiator turn {id}`.",
+    Status.AWAITING_PROPOSER: "Answer with `negotiator reply {id}`.",
+    Status.ADVISED: "`negotiator reply {id}` turns it into a negotiation.",
+    Status.AGREED: "After further edits, `negotiator reply {id}` has them reviewed.",
+    Status.DEADLOCKED: "A person settles it with `negotiator decide {id}`, or allows another round with "
+    "`negotiator extend {id}`.",
+    Status.CLOSED: "Start a new one with `negotiator review`.",
+}
+
+
+def instead(session: Session) -> str:
+    """Where the session stands, and what to do there."""
+    next_step = _NEXT_STEP[session.status].format(id=session.session_id)
+    return f"{wording.state_clause(session.status)}. {next_step}"
+
+
+def catch_up(session: Session) -> str:
+    return f"Read what was said with `negotiator show {session.session_id}`."
+
+
+def allow_a_round(session: Session) -> str:
+    return f"Allow one with `negotiator extend {session.session_id}`."

@@ -1,0 +1,81 @@
+"""The kinds of job, each with what it needs. `core/jobs/` has the code that performs them."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from ..base.model import Model
+
+
+class SessionJob(Model):
+    """A job that takes one side's move in a session."""
+
+    if_unfinished: ClassVar[str] = "This is no verdict, and cost no round."
+
+    session_id: str
+    round: int
+
+
+class ReviewJob(SessionJob):
+    role: Literal["reviewer"] = "reviewer"
+
+
+class ProposeJob(SessionJob):
+    role: Literal["proposer"] = "proposer"
+
+
+class ConsensusResult(Model):
+    missing_sections: list[str] = []
+
+
+class ConsensusJob(Model):
+    """Merges three reports into a plan. The reports and the prompt stay in their files, which are named here."""
+
+    if_unfinished: ClassVar[str] = "No plan was written or replaced."
+
+    role: Literal["consensus"] = "consensus"
+    folder: Path
+    stamp: str  # the time in its files' names
+    name: str
+    description: str
+    issue: str | None = None
+    source: Path | None = None  # a combined report that was given
+    debate: bool = False  # agents write the three reports first
+    template: str | None = None
+    web: bool = True
+    order: list[str] = []  # of the three reports in the prompt
+    result: ConsensusResult = ConsensusResult()
+
+    @property
+    def plan_file(self) -> Path:
+        return self._file(for_an_issue="consensus", otherwise="consensus-plan")
+
+    @property
+    def combined_report_file(self) -> Path:
+        return self.source or self._file(for_an_issue="debate", otherwise="debate-report")
+
+    @property
+    def prompt_file(self) -> Path:
+        return self.folder / f"consensus-prompt-{self.stamp}.md"
+
+    @property
+    def raw_answer_file(self) -> Path:
+        return self.folder / f"consensus-answer-{self.stamp}.md"
+
+    def report_file(self, role: str) -> Path:
+        return self._file(for_an_issue=role, otherwise=f"debate-{role}")
+
+    def unfinished_report_file(self, role: str) -> Path:
+        """Where a debate keeps a report until its plan is written. It has no time in it, so a rerun finds it."""
+        topic = hashlib.sha256(f"{self.issue}\n{self.description}".encode()).hexdigest()[:10]
+        return self.folder / f"debate-unfinished-{topic}-{role}.md"
+
+    def _file(self, for_an_issue: str, otherwise: str) -> Path:
+        if self.issue:
+            return self.folder / f"issue-{self.issue}-{for_an_issue}.md"
+        return self.folder / f"{otherwise}-{self.stamp}.md"
+
+
+Job = Annotated[ReviewJob | ProposeJob | ConsensusJob, Field(discriminator="role")]

@@ -1,0 +1,97 @@
+"""A turn: one run of a job in a worker, with its progress and what it cost."""
+
+import secrets
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from ..base import clock
+from ..base.model import Model
+from .job import Job, SessionJob
+
+ProgressKind = Literal["note", "thought", "command", "retry", "warning"]
+ProgressState = Literal["running", "done", "failed"]
+
+
+class Usage(Model):
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class TurnError(Model):
+    code: str
+    message: str
+    raw_answer: str | None = None
+
+
+class Turn(Model):
+    id: str = Field(default_factory=lambda: secrets.token_hex(6))
+    job: Job
+    folder: str  # the work tree that it belongs to
+    agent: str
+    model: str | None = None
+    effort: str | None = None
+    timeout: float
+    auto: bool = False  # when it succeeds, it starts the other side's turn
+    state: Literal["running", "succeeded", "failed", "cancelled"] = "running"
+    pid: int | None = None
+    error: TurnError | None = None
+    usage: Usage = Usage()
+    started_at: datetime = Field(default_factory=clock.now)
+    ended_at: datetime | None = None
+
+    @property
+    def role(self) -> str:
+        return self.job.role
+
+    @property
+    def session_id(self) -> str | None:
+        return self.job.session_id if isinstance(self.job, SessionJob) else None
+
+    @property
+    def round(self) -> int | None:
+        return self.job.round if isinstance(self.job, SessionJob) else None
+
+    @property
+    def running(self) -> bool:
+        return self.state == "running"
+
+    @property
+    def ended_badly(self) -> bool:
+        return self.state in ("failed", "cancelled")
+
+    @property
+    def ending(self) -> str:
+        """In words, for a turn that ended badly."""
+        how = f"failed ({self.error.code})" if self.error else "was cancelled"
+        return f"The turn {how}. {self.job.if_unfinished}"
+
+    @property
+    def seconds(self) -> float:
+        return ((self.ended_at or clock.now()) - self.started_at).total_seconds()
+
+
+class Progress(NamedTuple):
+    """One step that a turn has reported."""
+
+    number: int
+    kind: ProgressKind
+    text: str
+    state: ProgressState = "done"
+
+    @property
+    def summary(self) -> str:
+        """On one line. A model heads its thoughts in bold, so `**Title**\\nText` becomes `Title: Text`."""
+        text = self.text
+        if self.kind == "thought":
+            text = text.replace("**\n", ": ").replace("**", "")
+        return " ".join(text.split())

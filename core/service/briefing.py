@@ -1,0 +1,70 @@
+"""The files that an agent is handed, and the prompt that names them."""
+
+import asyncio
+from pathlib import Path
+
+import aiofiles
+import aiofiles.os
+
+from .. import sources
+from ..base import paths
+from ..diff.changes import FileChange, Span
+from ..git.location import locate
+from ..git.repository import opened
+from ..git.tree_files import review_rules
+from ..negotiation.session import Session
+from ..prompts import reviewer
+from ..prompts.reviewer import Attachments
+from . import queries
+
+_SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
+_PATCH_NAMES: dict[Span, str] = {"whole": "change.patch", "since": "since-last-round.patch"}
+
+
+async def write(path: Path, content: bytes) -> Path:
+    try:
+        await aiofiles.os.makedirs(path.parent, exist_ok=True)
+        async with aiofiles.open(path, "wb") as file:
+            await file.write(content)
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+    return path
+
+
+async def attach(session: Session, checkout: Path, workspace: Path) -> Attachments:
+    """Write the round's patches into the workspace. The prompt names them, and never holds them."""
+    rules = await asyncio.to_thread(_rules, session)
+    attachments = Attachments(checkout, rules, plan=sources.of(session).document())
+    spans: list[Span] = []
+    if attachments.plan is None:
+        spans.append("whole")
+    if session.round > 1:
+        spans.append("since")
+    for span in spans:
+        stored = queries.patch_set(session.session_id, session.round, span)
+        patches = [stored.patch(file) for file in stored.files]
+        attachments.files[span] = stored.files
+        attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
+        if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:
+            attachments.index = await _write_one_by_one(stored.files, patches, workspace / "files")
+    return attachments
+
+
+async def reviewer_brief(session: Session, workspace: Path) -> str:
+    """What a turn's reviewer would be told, for one that is driven by hand."""
+    return reviewer.prompt(session, await attach(session, Path(session.repo_root), workspace))
+
+
+async def _write_one_by_one(files: list[FileChange], patches: list[bytes], folder: Path) -> Path:
+    """Returns their index."""
+    for number, patch in enumerate(patches, 1):
+        await write(folder / f"{number}.patch", patch)
+    index = "".join(f"{number}.patch\t{file.path!r}\n" for number, file in enumerate(files, 1))
+    return await write(folder / "index.txt", index.encode())
+
+
+def _rules(session: Session) -> tuple[str, str] | None:
+    if session.snapshot.base_commit is None:
+        return None
+    with opened(locate(Path(session.repo_root))) as repo:
+        return review_rules(repo, session.snapshot.base_commit)

@@ -1,0 +1,63 @@
+"""Whether a review could run here, checked by the same code that a turn uses."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import settings
+from ..agents import installed
+from ..agents.adapter import Check
+from ..agents.adapters import ADAPTERS
+from ..base import agent_table, paths
+from ..errors import Refusal
+from ..git.location import OLDEST_GIT, ask_git
+from ..negotiation.session import AgentChoice
+from ..store import db
+
+_TIMEOUT_SECONDS = 30
+
+
+def health(folder: Path, choice: AgentChoice) -> list[Check]:
+    try:
+        setting = settings.load(choice).reviewer
+        checks = [Check("settings", "ok", _where_settings_are())]
+    except Refusal as refusal:
+        setting = agent_table.AUTO
+        checks = [Check("settings", "failed", refusal.message)]
+    reviewer = installed.choose(setting).name
+    probes: dict[str, Callable[[], list[Check]]] = {
+        "state": _store,
+        "git": _git,
+        reviewer: lambda: _agent(reviewer, folder),
+    }
+    for name, probe in probes.items():
+        try:
+            checks += probe()
+        except Refusal as refusal:
+            checks.append(Check(name, "failed", refusal.message))
+    return checks
+
+
+def _where_settings_are() -> str:
+    path = paths.config_file()
+    return str(path) if path.exists() else f"the defaults; yours would go in {path}"
+
+
+def _store() -> list[Check]:
+    with db.writing():
+        return [Check("state", "ok", str(paths.home()))]
+
+
+def _git() -> list[Check]:
+    version = ask_git(Path("/"), "--version").stdout.decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        return [Check("git", "failed", f"{version} is too old. Install {'.'.join(map(str, OLDEST_GIT))} or later.")]
+    return [Check("git", "ok", version.removeprefix("git version ") + " (tested with 2.39.5)")]
+
+
+def _agent(name: str, folder: Path) -> list[Check]:
+    try:
+        return asyncio.run(asyncio.wait_for(ADAPTERS[name].check(folder), _TIMEOUT_SECONDS))
+    except TimeoutError:
+        return [Check(name, "failed", f"`{name}` did not answer in {_TIMEOUT_SECONDS} s. Run it by hand to see why.")]

@@ -1,0 +1,168 @@
+"""Moves in a session. Each gathers its facts first, then applies one event in one transaction."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .. import sources
+from ..base import clock
+from ..diff.changes import SnapshotBundle
+from ..errors import Refusal
+from ..negotiation import evidence, flags, ledger, machine
+from ..negotiation.answer import Answer, Reply
+from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Recapture, Review
+from ..negotiation.machine import Move
+from ..negotiation.session import Role, Session, Snapshot
+from ..records.turn import Turn
+from ..sources import plan as plan_source
+from ..store import db, sessions, snapshots, turns
+from ..turns import control
+from ..views import View
+from . import queries
+
+
+@contextmanager
+def acting_on(session_id: str) -> Iterator[View]:
+    """The session as it is now. A refusal from inside the block is given its status."""
+    view = queries.get(session_id)
+    try:
+        yield view
+    except Refusal as refusal:
+        refusal.status = refusal.status or view.session.status
+        raise
+
+
+def apply_with_snapshot(store: db.Db, session_id: str, event: Propose | Recapture, bundle: SnapshotBundle) -> Session:
+    session = sessions.apply(store, session_id, event)
+    snapshots.save(store, session_id, session.round, bundle)
+    return session
+
+
+def preview_reply(session: Session, message: Reply, plan: str | None = None) -> SnapshotBundle:
+    """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
+    machine.require(session, Move.PROPOSE)
+    bundle = sources.of(session).capture(plan)
+    machine.apply(session, Propose(message, bundle.captured, session.round, clock.now()))
+    return bundle
+
+
+def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[str]:
+    """What the proposer should hear before this reply is sent. `taken` is what `preview_reply` gave."""
+    lines = []
+    if flags.claims_change(message) and taken.snapshot.digest == session.snapshot.digest:
+        lines.append(f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged.")
+    if ids := ", ".join(finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking):
+        lines.append(f"Blocking, and without an answer of its own: {ids}.")
+    return lines
+
+
+def _refuse_during_turn(store: db.Db, session: Session) -> None:
+    if turn := turns.running(store, session.session_id):
+        raise Refusal(
+            "turn_running",
+            f"The {turn.role}'s turn is running. Wait for it, or stop it with "
+            f"`negotiator cancel {session.session_id}`.",
+            session.status,
+        )
+
+
+def reply(
+    session_id: str,
+    message: Reply,
+    *,
+    plan: str | None = None,
+    plan_file: Path | None = None,
+    answering: int | None = None,
+    warn: Callable[[str], None] | None = None,
+) -> View:
+    """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read."""
+    with acting_on(session_id) as view:
+        session = view.session
+        revised_plan = plan_source.read(plan_file) if plan_file else plan
+        bundle = preview_reply(session, message, revised_plan)
+        origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
+        event = Propose(message, bundle.captured, answering or session.round, clock.now(), origin)
+        if warn:
+            for caution in cautions(session, message, bundle):
+                warn(caution)
+        with db.writing() as store:
+            apply_with_snapshot(store, session_id, event, bundle)
+            _refuse_during_turn(store, session)  # second, since "someone else answered first" says more
+    return queries.get(session_id)
+
+
+def review_event(session: Session, answer: Answer, author: str, turn: Turn | None = None) -> Review:
+    """An answer as an event, with its quotes checked against what the round judged."""
+    ledger.check_size(answer)
+    source = sources.of(session)
+    checks = []
+    if answer.findings:
+        with source.files(cites_files=any(finding.file for finding in answer.findings)) as files:
+            checks = [evidence.check(finding, files, session.repo_root) for finding in answer.findings]
+    return Review(
+        answer,
+        checks,
+        session.round,
+        author,
+        clock.now(),
+        model=turn.model if turn else None,
+        seconds=turn.seconds if turn else None,
+        tree_moved=source.edited_under_the_reviewer(),
+    )
+
+
+def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
+    """Post a review by hand, outside any turn. `briefed` is the snapshot that its writer was given."""
+    with acting_on(session_id) as view:
+        machine.require(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
+        event = review_event(view.session, answer, author)
+        with db.writing() as store:
+            _refuse_during_turn(store, view.session)
+            if sessions.apply(store, session_id, event).snapshot != (briefed or view.session.snapshot):
+                raise Refusal("invalid_transition", "The work has changed since you read it. Fetch the session again.")
+    return queries.get(session_id)
+
+
+def _apply(session_id: str, event: Event) -> View:
+    with db.writing() as store:
+        sessions.apply(store, session_id, event)
+    return queries.get(session_id)
+
+
+def decide(session_id: str, winner: Role, reason: str, finding: str | None = None) -> View:
+    """A person's ruling on one disputed finding, or on all of them."""
+    return _apply(session_id, Decide(winner, finding, reason, clock.now()))
+
+
+def extend(session_id: str, rounds: int = 1) -> View:
+    return _apply(session_id, Extend(rounds))
+
+
+@contextmanager
+def _cancelling_its_turn(session_id: str) -> Iterator[db.Db]:
+    """A transaction that also cancels the running turn, whose processes are gone when the block ends."""
+    with db.writing() as store:
+        if turn := turns.running(store, session_id):
+            control.end(store, turn.id, "cancelled")
+        yield store
+    if turn:
+        control.await_exit(turn.id)
+
+
+def cancel(session_id: str) -> View:
+    """Stop the running turn, if there is one. The session stays as it was."""
+    with acting_on(session_id), _cancelling_its_turn(session_id):
+        pass
+    return queries.get(session_id)
+
+
+def close(session_id: str) -> View:
+    with _cancelling_its_turn(session_id) as store:
+        sessions.apply(store, session_id, Close())
+    return queries.get(session_id)
+
+
+def delete(session_id: str) -> None:
+    with acting_on(session_id), _cancelling_its_turn(session_id) as store:
+        sessions.delete(store, session_id)
+    db.shrink()

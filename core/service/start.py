@@ -1,0 +1,141 @@
+"""Deciding what is under review, and starting a session on it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import settings
+from ..agents import installed
+from ..base import clock, limits
+from ..base.text import count
+from ..diff.changes import FileChange, SnapshotBundle
+from ..errors import Refusal
+from ..exports import public_json
+from ..git.location import locate
+from ..negotiation import machine, wording
+from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Session, Snapshot, Subject
+from ..sources import plan, worktree
+from ..store import db, sessions, snapshots
+from ..views import View
+from . import queries
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to review. With a plan or a plan file it is that; otherwise the work tree's change."""
+
+    folder: Path = Path()
+    base_ref: str | None = None
+    extent: worktree.Extent = "branch"
+    plan: str | None = None
+    plan_file: Path | None = None
+    exclude: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a session would judge."""
+
+    subject: Subject
+    capture: SnapshotBundle
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.capture.snapshot
+
+    @property
+    def files(self) -> list[FileChange]:
+        return [file for file, _ in self.capture.whole]
+
+    def describe(self, choice: AgentChoice | None = None) -> str:
+        """Which base, how much, and which reviewer."""
+        chosen = settings.load(choice or AgentChoice())
+        model = f" ({chosen.model})" if chosen.model else ""
+        return f"{self._describe_work()}, with {installed.choose(chosen.reviewer).title}{model}"
+
+    def _describe_work(self) -> str:
+        subject, size = self.subject, self.snapshot.whole
+        if subject.kind == "plan":
+            return f"{subject.plan_path or 'a plan'} ({count(size.additions, 'line')})"
+        against = wording.base(subject.base_ref)
+        if subject.base_ref not in wording.EMPTY_TREES:
+            against += f" at {(self.snapshot.base_commit or '')[:8]}"
+        return f"{subject.branch or 'detached HEAD'} against {against} ({wording.size(size)})"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "base_ref": self.subject.base_ref,
+            "base_commit": self.snapshot.base_commit,
+            "files": public_json.file_list(self.files),
+            "skipped": public_json.skipped_list(self.snapshot.skipped),
+        }
+
+
+def preview(scope: Scope) -> Preview:
+    """Choose the source, and take its first snapshot. Nothing is stored."""
+    location = locate(scope.folder)
+    text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
+    if text is not None:
+        return Preview(*plan.begin(location, text, scope.plan_file))
+    exclude = [glob.strip() for glob in settings.load().exclude + scope.exclude if glob.strip()]
+    limits.check_text("An --exclude", "".join(exclude), limits.MESSAGE_CHARS)
+    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, exclude))
+
+
+def preview_consult(scope: Scope, question: str) -> Preview:
+    """As `preview`, but with no change and no plan, the question is the plan."""
+    if not question.strip():
+        raise Refusal("bad_input", "The question is empty. Say what you want an opinion on.")
+    if scope.plan is not None or scope.plan_file or locate(scope.folder).git_dir:
+        work = preview(scope)
+        if work.files:
+            return work
+    return preview(Scope(scope.folder, plan=question))
+
+
+def require_content(found: Preview) -> None:
+    if found.files:
+        return
+    problem = f"There is no change against {wording.base(found.subject.base_ref)}"
+    if skipped := [f"{entry.path} ({entry.reason})" for entry in found.snapshot.skipped[:5]]:
+        problem += f", other than skipped files such as {', '.join(skipped)}"
+    next_step = "Choose an earlier --base (HEAD~1 is the last commit), --whole-tree, or a --plan."
+    raise Refusal("nothing_to_review", f"{problem}. {next_step}")
+
+
+def is_new(found: Preview) -> bool:
+    """Whether no session of this work tree is about this very content."""
+    with db.reading() as store:
+        return not sessions.has_judged(store, found.subject.repo_root, found.snapshot.digest)
+
+
+def start(
+    found: Preview,
+    opening: str = "",
+    *,
+    mode: Mode = "negotiate",
+    max_rounds: int | None = None,
+    focus: str | None = None,
+    choice: AgentChoice | None = None,
+    author: str = PERSON,
+) -> View:
+    """Store a session in round 1, with `opening` as the proposer's first message. It starts no agent."""
+    limits.check_text("The message", opening, limits.MESSAGE_CHARS)
+    limits.check_text("The focus", focus or "", limits.MESSAGE_CHARS)
+    require_content(found)
+    choice = choice or AgentChoice()
+    chosen = settings.load(choice)
+    message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
+    with db.writing() as store:
+        blank = Session(
+            **found.subject.model_dump(),
+            session_id=sessions.unused_id(store),
+            mode=mode,
+            max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,
+            reviewer=installed.choose(chosen.reviewer).name,
+            choice=choice,
+            focus=focus,
+        )
+        sessions.create(store, machine.begin(blank, message, found.capture.captured))
+        snapshots.save(store, blank.session_id, 1, found.capture)
+    return queries.get(blank.session_id)

@@ -1,1 +1,0 @@
-"""The exact tree or plan that a round judges, taken without changing a byte of the repository."""

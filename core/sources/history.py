@@ -1,0 +1,33 @@
+"""What a later snapshot gains from the round before it: the change since, and where each finding went."""
+
+from collections.abc import Iterable
+
+from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
+from ..diff.patch import FilePatch
+from ..negotiation import evidence
+from ..negotiation.events import Captured
+from ..negotiation.session import Finding, Place
+
+
+def is_in_a_file(finding: Finding, round: int) -> bool:
+    place = finding.places.get(round)
+    return place is not None and place.file is not None
+
+
+def follow_findings(
+    findings: Iterable[Finding], from_round: int, changed: Patches, files: evidence.Sources
+) -> dict[str, Place]:
+    """Each finding's place after these patches, by its id."""
+    by_old_path = {file.old_path: (file.path, patch) for file, patch in changed}
+    places = {}
+    for finding in findings:
+        if was := finding.places.get(from_round):
+            path, patch = by_old_path.get(was.file or PLAN_NAME, (was.file, b""))
+            moved = FilePatch(patch).follow(was.line or 1)
+            places[finding.id] = evidence.follow(finding, was, path if was.file else None, moved, files)
+    return places
+
+
+def with_history(bundle: SnapshotBundle, since: Patches, places: dict[str, Place]) -> SnapshotBundle:
+    snapshot = bundle.snapshot.model_copy(update={"since": size(since)})
+    return bundle._replace(captured=Captured(snapshot, places), since=since)

@@ -1,0 +1,126 @@
+"""A plan: one text, from a file that each round reads again, or kept in the session alone."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..base import limits
+from ..base.files import read_file
+from ..diff.changes import PLAN_NAME, SnapshotBundle, size
+from ..errors import Refusal
+from ..git import text_diff, worktree
+from ..git.location import Location, locate
+from ..git.repository import opened
+from ..git.tree_files import TreeFiles, text_lines
+from ..negotiation.events import Captured
+from ..negotiation.evidence import Side
+from ..negotiation.session import Snapshot, Subject
+from . import history
+from .source import Source
+
+
+def begin(location: Location, text: str, file: Path | None) -> tuple[Subject, SnapshotBundle]:
+    subject = Subject(
+        kind="plan",
+        repo_root=str(location.root),
+        git_dir=str(location.common_dir) if location.common_dir else None,
+        branch=location.branch,
+        plan_path=path_to_read_again(file),
+    )
+    return subject, _bundle(text, _head(location))
+
+
+def read(file: Path) -> str:
+    return read_file(file, limits.PLAN_CHARS)
+
+
+def path_to_read_again(file: Path | None) -> str | None:
+    """None for a pipe, as from `<(…)`, which can be read only once."""
+    if file is None or not file.is_file() or file.is_relative_to("/dev"):
+        return None
+    limits.check_text("The plan's path", str(file.resolve()), limits.MESSAGE_CHARS)
+    return str(file.resolve())
+
+
+def _head(location: Location) -> str | None:
+    """A plan has no base to differ from, but its review rules are read from this commit."""
+    if location.git_dir is None:
+        return None
+    with opened(location) as repo:
+        return repo.head
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _bundle(text: str, base_commit: str | None) -> SnapshotBundle:
+    limits.check_text("The plan", text, limits.PLAN_CHARS)
+    if not text.strip():
+        raise Refusal("nothing_to_review", "The plan is empty. Write it first.")
+    whole = text_diff.diff(PLAN_NAME, "", text)
+    snapshot = Snapshot(digest=_digest(text), base_commit=base_commit, whole=size(whole))
+    return SnapshotBundle(Captured(snapshot), text.encode(), whole, since=[])
+
+
+class _PlanFiles:
+    """The plan, and the repository's files, which a finding on a plan may cite too."""
+
+    def __init__(self, text: str, repository: TreeFiles | None = None) -> None:
+        self._text, self._repository = text, repository
+
+    def lines(self, file: str | None, side: Side) -> list[str] | None:
+        if self._repository and self._repository.has(file, side):
+            return self._repository.lines(file, side)
+        return text_lines(self._text.encode()) if file in (None, PLAN_NAME) and side == "new" else None
+
+
+class Plan(Source):
+    editable = False  # a revision comes back as text
+
+    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+        self.locate()  # an agent will need its folder
+        text = self._current_text() if revised_text is None else revised_text
+        return self._later_bundle(self.session.round + 1, text)
+
+    def recapture(self) -> SnapshotBundle | None:
+        self.locate()
+        text = self._current_text()
+        if _digest(text) == self.session.snapshot.digest:
+            return None
+        return self._later_bundle(self.session.round, text)
+
+    @contextmanager
+    def files(self, cites_files: bool) -> Iterator[_PlanFiles]:
+        location = locate(self.root)
+        if not (location.git_dir and cites_files):
+            yield _PlanFiles(self.document())
+            return
+        with opened(location) as repo:
+            tree, _ = worktree.write_tree(repo)
+            yield _PlanFiles(self.document(), TreeFiles(repo, tree, base=None))
+
+    def changed_files(self) -> list[str]:
+        path = self.session.plan_path
+        if path is None or _digest(read(Path(path))) == self.session.snapshot.digest:
+            return []
+        return [Path(path).name]
+
+    def edited_under_the_reviewer(self) -> bool:
+        return False  # the reviewer has the text in its prompt
+
+    def document(self) -> str:
+        return self.stored_content(self.session.round).decode()
+
+    def _current_text(self) -> str:
+        return read(Path(self.session.plan_path)) if self.session.plan_path else self.document()
+
+    def _later_bundle(self, round: int, text: str) -> SnapshotBundle:
+        bundle = _bundle(text, self.session.snapshot.base_commit)
+        if round == 1:
+            return bundle
+        since = text_diff.diff(PLAN_NAME, self.stored_content(round - 1).decode(), text)
+        in_the_plan = [finding for finding in self.session.findings if not history.is_in_a_file(finding, round - 1)]
+        places = history.follow_findings(in_the_plan, round - 1, since, _PlanFiles(text))
+        return history.with_history(bundle, since, places)

@@ -1,0 +1,68 @@
+"""What every kind of source offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import ClassVar
+
+from ..diff.changes import SnapshotBundle
+from ..errors import Refusal
+from ..git.location import Location, locate
+from ..negotiation.evidence import Sources
+from ..negotiation.session import Session
+from ..store import db, snapshots
+
+
+class Source(ABC):
+    """A session's content, wherever it comes from. Its module also has a `begin`, which takes the first snapshot."""
+
+    editable: ClassVar[bool]  # a fix is made by editing the files of its checkout
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.root = Path(session.repo_root)
+
+    @abstractmethod
+    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+        """What the next round would judge. A reply may bring the text with it, if the source is a document."""
+
+    @abstractmethod
+    def recapture(self) -> SnapshotBundle | None:
+        """This round's snapshot again, or None if the stored one still holds."""
+
+    @abstractmethod
+    def files(self, cites_files: bool) -> AbstractContextManager[Sources]:
+        """What this round's quotes are checked against. Without `cites_files`, a repository need not be read."""
+
+    @abstractmethod
+    def changed_files(self) -> list[str]:
+        """What differs now from this round's snapshot."""
+
+    @abstractmethod
+    def edited_under_the_reviewer(self) -> bool:
+        """Whether an agent that reads the checkout now would see something else than this round's snapshot."""
+
+    def document(self) -> str | None:
+        """This round's text, if it is one document that goes in the prompt whole."""
+        return None
+
+    @contextmanager
+    def checkout(self) -> Iterator[Path]:
+        """The folder that an agent works in, for as long as the block lasts."""
+        yield self.root
+
+    def stored_content(self, round: int) -> bytes:
+        with db.reading() as store:
+            return snapshots.content(store, self.session.session_id, round)
+
+    def locate(self) -> Location:
+        if not self.root.is_dir():
+            raise self.missing()
+        return locate(self.root)
+
+    def missing(self) -> Refusal:
+        return Refusal(
+            "repository_missing",
+            f"The repository at {self.root} is missing. Put it back to go on, or start a new review where it is now.",
+        )

@@ -1,0 +1,154 @@
+"""The work tree against a base: committed, staged, unstaged and untracked files together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from ..diff.changes import Patches, SnapshotBundle, size
+from ..errors import Refusal
+from ..git import base, worktree
+from ..git.diffs import changed_paths, diff
+from ..git.location import Location, locate
+from ..git.repository import Repository, opened
+from ..git.tree_files import TreeFiles
+from ..negotiation.events import Captured
+from ..negotiation.session import Skipped, Snapshot, Subject
+from . import history
+from .source import Source
+
+Extent = Literal["branch", "uncommitted", "whole_tree"]
+
+
+def begin(
+    location: Location, base_ref: str | None, extent: Extent, exclude: list[str]
+) -> tuple[Subject, SnapshotBundle]:
+    with opened(location) as repo:
+        chosen = _choose_base(repo, base_ref, extent)
+        tree, left_out = worktree.write_tree(repo)
+        bundle = _bundle(repo, tree, chosen.commit, left_out, exclude)
+    subject = Subject(
+        kind="code",
+        repo_root=str(location.root),
+        git_dir=str(location.common_dir),
+        branch=location.branch,
+        base_ref=chosen.ref,
+        base_branch=chosen.branch,
+        exclude=exclude,
+    )
+    return subject, bundle
+
+
+def _choose_base(repo: Repository, base_ref: str | None, extent: Extent) -> base.Base:
+    if base_ref is not None:
+        return base.named(repo, base_ref)
+    if extent == "uncommitted":
+        return base.uncommitted(repo)
+    if extent == "whole_tree":
+        return base.whole_tree(repo)
+    return base.default(repo)
+
+
+def _bundle(
+    repo: Repository, tree: str, base_commit: str, left_out: list[Skipped], exclude: list[str]
+) -> SnapshotBundle:
+    whole, excluded = diff(repo, base_commit, tree, exclude)
+    skipped = {entry.path: entry for entry in left_out + excluded + worktree.invisible_to_git(repo)}
+    snapshot = Snapshot(
+        digest=tree,
+        base_commit=base_commit,
+        head=repo.head,
+        whole=size(whole),
+        skipped=[skipped[path] for path in sorted(skipped)],
+    )
+    return SnapshotBundle(Captured(snapshot), repo.pack(tree, base_commit), whole, since=[])
+
+
+def newly_left_out(snapshot: Snapshot, left_out: list[Skipped]) -> list[str]:
+    """Files that no tree would hold, such as a secret, and that the snapshot did not name as skipped."""
+    return sorted({entry.path for entry in left_out} - {entry.path for entry in snapshot.skipped})
+
+
+class WorkTree(Source):
+    editable = True
+
+    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+        if revised_text is not None:
+            raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
+        with self._opened_with_its_base() as repo:
+            return self._later_bundle(repo, self.session.round + 1, *worktree.write_tree(repo))
+
+    def recapture(self) -> SnapshotBundle | None:
+        last = self.session.snapshot
+        with self._opened_with_its_base() as repo:
+            tree, left_out = worktree.write_tree(repo)
+            if tree == last.digest and repo.head == last.head:
+                return None
+            return self._later_bundle(repo, self.session.round, tree, left_out)
+
+    @contextmanager
+    def files(self, cites_files: bool) -> Iterator[TreeFiles]:
+        snapshot = self.session.snapshot
+        with opened(locate(self.root)) as repo:
+            repo.unpack(self.stored_content(self.session.round))
+            yield TreeFiles(repo, snapshot.digest, snapshot.base_commit)
+
+    def changed_files(self) -> list[str]:
+        with opened(self._locate_on_its_branch()) as repo:
+            tree, left_out = worktree.write_tree(repo)
+            return self.differences(repo, tree) + newly_left_out(self.session.snapshot, left_out)
+
+    def differences(self, repo: Repository, tree: str) -> list[str]:
+        """The files in which a tree differs from this round's snapshot."""
+        if tree == self.session.snapshot.digest:
+            return []
+        repo.unpack(self.stored_content(self.session.round))
+        return changed_paths(repo, self.session.snapshot.digest, tree)
+
+    def edited_under_the_reviewer(self) -> bool:
+        try:
+            with opened(locate(self.root)) as repo:
+                tree, _ = worktree.write_tree(repo)
+        except Refusal:  # it could be read when the round began, so something has changed
+            return True
+        return tree != self.session.snapshot.digest
+
+    def _locate_on_its_branch(self) -> Location:
+        location, branch = self.locate(), self.session.branch
+        if location.root != self.root or location.git_dir is None:
+            raise self.missing()
+        if location.branch != branch:
+            now = f"on {location.branch}" if location.branch else "on no branch (is a rebase in progress?)"
+            raise Refusal(
+                "wrong_branch",
+                f"This session reviews {branch or 'a detached HEAD'}, but the work tree is {now}. "
+                "Switch back, or start a new review.",
+            )
+        return location
+
+    @contextmanager
+    def _opened_with_its_base(self) -> Iterator[Repository]:
+        with opened(self._locate_on_its_branch()) as repo:
+            if repo.resolve(self.session.snapshot.base_commit or "", "tree") is None:
+                raise Refusal("bad_base", "This session's base is gone from the repository. Start a new review.")
+            yield repo
+
+    def _later_bundle(self, repo: Repository, round: int, tree: str, left_out: list[Skipped]) -> SnapshotBundle:
+        session = self.session
+        for compared_round in {max(1, round - 1), session.round}:  # uncommitted work is in the store alone
+            repo.unpack(self.stored_content(compared_round))
+        base_commit = base.advance(repo, session.base_branch, session.snapshot, tree)
+        bundle = _bundle(repo, tree, base_commit, left_out, session.exclude)
+        if round == 1:
+            return bundle
+        before = session.snapshots[round - 2]  # the list starts at round 1
+        changed, _ = diff(repo, before.digest, tree, session.exclude)
+        in_files = [finding for finding in session.findings if history.is_in_a_file(finding, round - 1)]
+        places = history.follow_findings(in_files, round - 1, changed, TreeFiles(repo, tree, base_commit))
+        return history.with_history(bundle, _own_changes(repo, before, bundle, changed), places)
+
+
+def _own_changes(repo: Repository, before: Snapshot, now: SnapshotBundle, changed: Patches) -> Patches:
+    """After a rebase, files that only the base branch touched are no part of the argument."""
+    under_review = set(changed_paths(repo, before.base_commit or "", before.digest))
+    under_review |= {file.path for file, _ in now.whole}
+    return [(file, patch) for file, patch in changed if {file.path, file.old_path} & under_review]

@@ -1,0 +1,17 @@
+"""Unsent replies in the store, one for each session."""
+
+from ..negotiation.draft import Draft
+from . import sessions
+from .db import Db
+
+
+def load(db: Db, session_id: str) -> Draft | None:
+    row = db.execute("SELECT document FROM drafts WHERE session_id = ?", (session_id,)).fetchone()
+    return Draft.model_validate_json(row[0]) if row else None
+
+
+def save(db: Db, session_id: str, draft: Draft | None) -> None:
+    if draft is None:
+        db.execute("DELETE FROM drafts WHERE session_id = ?", (session_id,))
+    elif sessions.exists(db, session_id):
+        db.execute("REPLACE INTO drafts VALUES (?, ?)", (session_id, draft.model_dump_json()))

@@ -1,0 +1,54 @@
+"""Each round's content and patches. They are kept here so that they outlive the branch."""
+
+from ..diff.changes import FileChange, PatchSet, SnapshotBundle, Span, compress, decompress
+from . import sessions
+from .db import Db
+
+_FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
+
+
+def save(db: Db, session_id: str, round: int, bundle: SnapshotBundle) -> None:
+    db.execute("DELETE FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round))
+    snapshot_id = db.execute(
+        "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
+        (session_id, round, bundle.content),
+    ).lastrowid
+    for span, patches in (("whole", bundle.whole), ("since", bundle.since)):
+        for file, patch in patches:
+            file_id = db.execute(
+                """INSERT INTO files VALUES (NULL, :snapshot_id, :span, :path, :old_path, :status,
+                       :additions, :deletions, :old_mode, :new_mode, :rows)""",
+                {"snapshot_id": snapshot_id, "span": span, **file._asdict()},
+            ).lastrowid
+            db.execute("INSERT INTO patches VALUES (?, ?)", (file_id, compress(patch)))
+
+
+def content(db: Db, session_id: str, round: int) -> bytes:
+    row = db.execute("SELECT content FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round)).fetchone()
+    if row is None:
+        raise sessions.not_found(session_id)
+    return bytes(row[0])
+
+
+def files(db: Db, session_id: str, round: int, span: Span) -> list[FileChange]:
+    rows = db.execute(
+        f"""SELECT path, old_path, status, additions, deletions, old_mode, new_mode, rows, id
+            FROM files WHERE {_FILES_OF_A_SPAN} ORDER BY id""",
+        (session_id, round, span),
+    )
+    return [FileChange._make(row) for row in rows]
+
+
+def patch_set(db: Db, session_id: str, round: int, span: Span) -> PatchSet:
+    rows = db.execute(
+        f"SELECT file_id, patch FROM files JOIN patches ON file_id = id WHERE {_FILES_OF_A_SPAN}",
+        (session_id, round, span),
+    )
+    compressed = dict(rows)
+    return PatchSet(round, span, files(db, session_id, round, span), compressed)
+
+
+def patch(db: Db, file: FileChange, most: int = 0) -> bytes:
+    """All of it, or its first `most` bytes. Empty if its snapshot has since been replaced or deleted."""
+    row = db.execute("SELECT patch FROM patches WHERE file_id = ?", (file.id,)).fetchone()
+    return decompress(row[0], most) if row else b""

@@ -1,0 +1,62 @@
+"""The scripted reviewer: an agent adapter that calls no model, but does look at the files and the replies."""
+
+import asyncio
+from pathlib import Path
+
+import aiofiles
+
+from ..core import api
+from ..core.negotiation.answer import Answer, Ruling
+from ..core.negotiation.session import Finding, Session
+from .debate import PLAN
+from .story import CLIENT, HINT, LATER_STEPS, POINTS, STEPS
+
+_PACE_SECONDS = 0.3
+
+
+async def run(request: api.Request, host: api.Host) -> str:
+    host.step("note", "A scripted reviewer: no model is called.")
+    if request.schema is None:  # a consensus asks for a document, and a review for JSON
+        await asyncio.sleep(_PACE_SECONDS)
+        host.step("command", f"read {CLIENT}")
+        await asyncio.sleep(_PACE_SECONDS)
+        return PLAN
+    session = api.find(None, request.folder).session
+    for kind, text in STEPS if session.round == 1 else LATER_STEPS:
+        await asyncio.sleep(_PACE_SECONDS)
+        host.step(kind, text)
+    answer = _first() if session.round == 1 else await _later(session)
+    return answer.model_dump_json()
+
+
+def _first() -> Answer:
+    summary = "Retrying is the right idea, but it breaks the timeout that it promises, and it can repeat a charge."
+    findings = [point.finding for point in POINTS.values()]
+    return Answer(verdict="request_changes", summary=f"{summary}\n\n{HINT}", findings=findings)
+
+
+async def _later(session: Session) -> Answer:
+    rulings = [await _rule(session, finding) for finding in session.open_findings]
+    upheld = {ruling.finding for ruling in rulings if ruling.ruling == "upheld"}
+    standing = [finding for finding in session.open_findings if finding.blocking and finding.id in upheld]
+    if not standing:
+        summary = "The call now keeps to its timeout, and a charge is sent once. This is ready to ship."
+        return Answer(verdict="approve", summary=summary, rulings=rulings)
+    points = " ".join(f"{finding.id} stands. {POINTS[finding.id].stakes}" for finding in standing)
+    return Answer(verdict="request_changes", summary=f"I can't approve this yet. {points}", rulings=rulings)
+
+
+async def _rule(session: Session, finding: Finding) -> Ruling:
+    point, answer = POINTS[finding.id], finding.history[-1].action
+    async with aiofiles.open(Path(session.repo_root, finding.file or "")) as file:
+        gone = (finding.quote or "") not in await file.read()
+    if point.fix and gone:
+        return Ruling(finding=finding.id, ruling="resolved", reason=point.resolved)
+    if point.yields and (answer == "pushback" or finding.evidence == "unverified"):
+        return Ruling(finding=finding.id, ruling="withdrawn", reason=point.on_pushback)
+    reason = point.on_pushback if answer == "pushback" else "That line has not changed."
+    return Ruling(finding=finding.id, ruling="upheld", reason=reason)
+
+
+async def check(folder: Path) -> list[api.Check]:
+    return []

@@ -1,0 +1,124 @@
+"""The demo's temporary repository and session, and the fixes that it makes for the visitor."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from ..core import api
+from ..core.base import agent_table
+from ..core.negotiation import wording
+from ..core.negotiation.session import SCRIPTED
+from .debate import REPORTS
+from .story import AFTER, BEFORE, OPENING, POINTS
+
+REVIEWER = agent_table.Agent(SCRIPTED, wording.name(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
+
+# What the proposer says when the demo plays by itself.
+REPLIES = (
+    api.Reply(
+        responses=[
+            api.Response(finding="F1", disposition="fixed"),
+            api.Response(finding="F2", disposition="pushback", note="The shop drops repeated charges."),
+            api.Response(finding="F3", disposition="pushback", note="There are only three clients."),
+        ]
+    ),
+    api.Reply(responses=[api.Response(finding="F2", disposition="fixed")]),
+)
+
+
+def _write(root: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def make_repository(root: Path) -> None:
+    def git(*args: str) -> None:
+        identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.com")
+        done = subprocess.run(["git", *identity, *args], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            raise api.Refusal("git_failed", f"Can't make the demo's repository: {done.stderr.decode(errors='replace')}")
+
+    _write(root, BEFORE)
+    api.locate(root)  # which says so if git is missing
+    git("init", "--initial-branch=main")
+    git("add", ".")
+    git("commit", "--message=Add a client for the shop")
+    git("switch", "--create", "retry-budget")
+    _write(root, AFTER)
+
+
+@contextmanager
+def _isolated(folder: Path) -> Iterator[None]:
+    """With none of the user's sessions, settings, git hooks or agents."""
+    before = dict(os.environ)
+    for name in [name for name in os.environ if name.startswith(("NEGOTIATOR_", "GIT_")) and name != "GIT_EXEC_PATH"]:
+        del os.environ[name]
+    os.environ.update(NEGOTIATOR_HOME=str(folder / "state"), NEGOTIATOR_CONFIG=str(folder / "config.toml"))
+    os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    hangup = signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))  # so that a closed terminal clears up too
+    try:
+        with agent_table.offering_only(REVIEWER):
+            yield
+    finally:
+        signal.signal(signal.SIGHUP, hangup)
+        os.environ.clear()
+        os.environ.update(before)
+
+
+@contextmanager
+def staged() -> Iterator[api.View]:
+    """A session in round 1, in a temporary repository that is the current folder meanwhile."""
+    with tempfile.TemporaryDirectory(prefix="negotiator-demo-") as folder, _isolated(Path(folder)):
+        root = Path(folder, "shop-client")
+        make_repository(root)
+        with chdir(root):
+            try:
+                yield api.start(api.preview(api.Scope(root)), OPENING, max_rounds=3)
+            finally:
+                _stop_everything(root)
+
+
+def _stop_everything(root: Path) -> None:
+    views, _ = api.listing(None)
+    for view in views:
+        api.cancel(view.id)
+    for run in api.consensus_runs(root.resolve(), 100):
+        api.cancel_consensus(run.id)
+
+
+def start_consensus() -> api.ConsensusRun:
+    return api.start_consensus(api.brief_from_reports(REPORTS), Path())
+
+
+def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:
+    for response in responses:
+        point = POINTS[response.finding]
+        path, quote = Path(view.session.repo_root, point.finding.file or ""), point.finding.quote or ""
+        if response.disposition == "fixed" and point.fix and quote in (text := path.read_text()):
+            path.write_text(text.replace(quote, point.fix))
+
+
+@contextmanager
+def fixing_on_request(view: api.View) -> Iterator[None]:
+    """Make a fix as soon as the visitor's draft claims it, which spares them an editor."""
+    over = threading.Event()
+
+    def watch() -> None:
+        while not over.wait(0.03):
+            if draft := api.draft(view.id):
+                make_fixes(view, draft.responses.values())
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()

@@ -1,0 +1,166 @@
+"""The demo's change, and what the scripted reviewer has to say about it."""
+
+from dataclasses import dataclass
+
+from ..core.negotiation.answer import NewFinding
+from ..core.records.turn import ProgressKind
+
+CLIENT, RETRY = "client/http.py", "client/retry.py"
+
+BEFORE = {
+    "README.md": "# shop-client\n\nA small client for the shop's API.\n",
+    CLIENT: '''"""A small client for the shop's API."""
+
+import json
+from urllib.request import Request, urlopen
+
+
+class Client:
+    def __init__(self, base_url: str, timeout: float = 10.0) -> None:
+        self.base_url = base_url.rstrip("/")
+        self.timeout = timeout
+
+    def orders(self) -> list[dict]:
+        return self._call("GET", "/orders")
+
+    def charge(self, order_id: str, cents: int) -> dict:
+        return self._call("POST", f"/orders/{order_id}/charges", {"cents": cents})
+
+    def _call(self, method: str, path: str, body: dict | None = None):
+        data = json.dumps(body).encode() if body else None
+        request = Request(self.base_url + path, data, method=method)
+        with urlopen(request, timeout=self.timeout) as response:
+            return json.load(response)
+''',
+}
+
+AFTER = {
+    "README.md": BEFORE["README.md"] + "\nA call is tried up to three times, and never outlasts `timeout`.\n",
+    CLIENT: BEFORE[CLIENT]
+    .replace("urlopen\n\n", "urlopen\n\nfrom .retry import with_retries\n\n")
+    .replace("timeout: float = 10.0)", "timeout: float = 10.0, tries: int = 3)")
+    .replace("        self.timeout = timeout\n", "        self.timeout = timeout\n        self.tries = tries\n")
+    .replace(
+        "        with urlopen(request, timeout=self.timeout) as response:\n            return json.load(response)\n",
+        """
+        def send(timeout: float):
+            with urlopen(request, timeout=timeout) as response:
+                return json.load(response)
+
+        return with_retries(send, self.tries, budget=self.timeout)
+""",
+    ),
+    RETRY: '''"""Retries that stay inside one time budget."""
+
+import time
+from collections.abc import Callable
+
+
+def with_retries(send: Callable, tries: int, budget: float):
+    deadline = time.monotonic() + budget
+    for attempt in range(1, tries + 1):
+        try:
+            return send(timeout=budget)
+        except (ConnectionError, TimeoutError):
+            pause = 0.1 * 2**attempt
+            if attempt == tries or time.monotonic() + pause >= deadline:
+                raise
+            time.sleep(pause)
+''',
+}
+
+OPENING = (
+    "Calls fail whenever the shop's API restarts. This retries them with exponential backoff, inside one budget, "
+    "so that `timeout` still bounds the whole call."
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    finding: NewFinding
+    fix: str | None  # what replaces the quote
+    resolved: str  # what the reviewer says once it is fixed
+    on_pushback: str
+    yields: bool = False  # it is withdrawn if it is disputed
+    stakes: str = ""  # for the summary, while it blocks
+
+
+POINTS = {
+    "F1": Point(
+        NewFinding(
+            severity="major",
+            title="Every attempt gets the whole budget",
+            body="With `timeout=10`, a connection that resets after 9 s is tried again with a fresh 10 s. The call "
+            "takes 19 s, though the README now promises that it never outlasts `timeout`.",
+            file=RETRY,
+            line=11,
+            quote="return send(timeout=budget)",
+            suggestion="Pass the time that is left until `deadline`.",
+        ),
+        fix="return send(timeout=deadline - time.monotonic())",
+        resolved="Each attempt now gets only the time that is left.",
+        on_pushback="The README in this same change promises the bound, and a 19 s call breaks it.",
+        stakes="Callers set `timeout` to keep their own deadlines.",
+    ),
+    "F2": Point(
+        NewFinding(
+            severity="blocker",
+            title="A retried charge can bill the customer twice",
+            body="`charge()` is a POST. If the shop takes the money and its response times out, the retry sends "
+            "the same charge again, with nothing to mark it as a repeat.",
+            file=CLIENT,
+            line=29,
+            quote="return with_retries(send, self.tries, budget=self.timeout)",
+            suggestion="Retry only GET, or send an idempotency key.",
+        ),
+        fix='tries = self.tries if method == "GET" else 1\n        return with_retries(send, tries, self.timeout)',
+        resolved="Only GET is retried now, so a charge is sent once.",
+        on_pushback="Nothing in this repository shows that the shop drops repeats, and the request carries no key "
+        "by which it could tell a retry from a second purchase.",
+        stakes="A failed charge is an error that the caller sees, and a double one is a refund that nobody knows "
+        "is owed. Retry only GET, or show me where the shop promises to drop repeats.",
+    ),
+    "F3": Point(
+        NewFinding(
+            severity="minor",
+            title="Clients retry in step",
+            body="After a restart every client pauses for the same 0.2 s, then 0.4 s, and they all come back at once.",
+            file=RETRY,
+            line=13,
+            quote="pause = 0.1 * 2**attempt",
+        ),
+        fix="pause = (0.1 + time.monotonic() % 0.05) * 2**attempt",
+        resolved="The pause now differs from client to client.",
+        on_pushback="That is fair: this does no harm with so few clients.",
+        yields=True,
+    ),
+    # Its quote is invented, as a model's sometimes is, to show the check that catches it.
+    "F4": Point(
+        NewFinding(
+            severity="minor",
+            title="The last error is swallowed",
+            body="After the last attempt the loop ends and returns `None`, so the caller never sees the error.",
+            file=RETRY,
+            line=12,
+            quote="except Exception: continue",
+        ),
+        fix=None,
+        resolved="",
+        on_pushback="I quoted a line that is not there. The last error is raised.",
+        yields=True,
+    ),
+}
+
+STEPS: tuple[tuple[ProgressKind, str], ...] = (
+    ("command", "read change.patch"),
+    ("thought", "The README promises one bound for the whole call. Does the loop keep it?"),
+    ("command", f"read {RETRY}"),
+    ("command", f"read {CLIENT}"),
+    ("thought", "Every call goes through `_call`, and one of them moves money."),
+)
+LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = (("command", "read since-last-round.patch"), *STEPS[2:4])
+
+HINT = (
+    "*This reviewer follows a script. Press `f` on a finding and the demo makes the fix for you, or `p` to push "
+    "back. Hold out on F2 to see a deadlock. `c` shows three plans merged into one.*"
+)
