@@ -157,7 +157,7 @@ class Bench:
             os.environ.update(env)
             with db.writing() as store:
                 for number in range(total):
-                    sessions.save(store, model.model_copy(update={"session_id": f"{number:06}"}))
+                    sessions.create(store, model.model_copy(update={"session_id": f"{number:06}"}))
             probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])
             probes["Home", total] = partial(timing.first_paint, ["negotiator"], env, self.repos["S"], "your move")
         os.environ.update(self.world.env)

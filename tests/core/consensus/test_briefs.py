@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.consensus import task
+from review_negotiator.core import api
+from review_negotiator.core.consensus import files
 from tests.support.consensus import REPORTS, reports
 from tests.support.model_server import says
 
@@ -12,8 +13,8 @@ from tests.support.model_server import says
 @pytest.fixture
 def layouts(world):
     """The same three reports, laid out for many runs in quick succession."""
-    brief = task.from_arguments(reports(world))
-    return [task.lay_out(brief, world.repo, None, True) for _ in range(40)]
+    brief = api.brief_from_arguments(reports(world))
+    return [files.prepare(brief, world.repo, None, True) for _ in range(40)]
 
 
 def test_the_order_of_three_reports_is_shuffled(layouts):
@@ -22,18 +23,18 @@ def test_the_order_of_three_reports_is_shuffled(layouts):
 
 def test_the_recorded_order_is_the_prompts(layouts):
     for layout in layouts:
-        assert sorted(REPORTS, key=lambda role: layout.prompt.read_text().index(REPORTS[role])) == layout.order
+        assert sorted(REPORTS, key=lambda role: layout.prompt_file.read_text().index(REPORTS[role])) == layout.order
 
 
 def test_runs_in_one_second_get_their_own_files(layouts):
-    assert len({layout.plan for layout in layouts}) == 40
+    assert len({layout.plan_file for layout in layouts}) == 40
 
 
 def test_reports_saved_with_a_bom_crlf_or_leading_blank_lines_read_as_clean_ones(world):
-    clean = task.from_arguments(reports(world))
+    clean = api.brief_from_arguments(reports(world))
     for role, text in REPORTS.items():
         world.write(f"{role}.md", "\ufeff\r\n \r\n" + text.replace("\n", "\r\n"))
-    assert task.from_arguments([f"{role}.md" for role in REPORTS]) == clean
+    assert api.brief_from_arguments([f"{role}.md" for role in REPORTS]) == clean
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from review_negotiator.core.diff.patch import FilePatch
+from review_negotiator.core.git import text_diff
 from review_negotiator.core.negotiation import evidence
 from review_negotiator.core.negotiation.answer import NewFinding
 from review_negotiator.core.negotiation.session import Finding
-from review_negotiator.core.snapshots import plans
-from review_negotiator.core.snapshots.patches import move_line
 
 
 class Sources:
@@ -68,9 +68,9 @@ def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted,
     elif fate != "kept":
         after.remove(target)
         after[moved_to:moved_to] = [target] * (fate == "moved")
-    patch = b"".join(patch for _, patch in plans.diff("\n".join(before), "\n".join(after)))
+    patch = b"".join(patch for _, patch in text_diff.diff("a.py", "\n".join(before), "\n".join(after)))
     finding = Finding(id="F1", round=1, severity="major", title="t", body="b", quote=target, evidence="verified")
-    place = evidence.follow(finding, checked.place, "a.py", move_line(patch, checked.line), Sources(after))
+    place = evidence.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Sources(after))
     again = evidence.check(cited(target, checked.line), Sources(after))
 
     assert place.outdated == (fate == "deleted") == (again.evidence == "unverified")

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from review_negotiator.core import api, limits
+from review_negotiator.core import api
+from review_negotiator.core.base import limits
 from tests.support.model_server import Gate, answers
 from tests.support.outcomes import failed
 from tests.support.world import until
