@@ -14,7 +14,8 @@ Json = dict[str, Any]
 
 _SESSION = ("session_id", "kind", "repo_root", "branch", "base_ref", "plan_path", "exclude", "mode")
 _STANDING = ("status", "outcome", "round", "max_rounds", "reviewer", "focus")
-_MESSAGE = ("role", "round", "body", "author", "at", "disposition", "verdict", "model", "seconds", "tree_moved")
+_MESSAGE = ("role", "round", "body", "author", "at", "disposition")
+_REVIEW = ("verdict", "model", "seconds", "tree_moved")
 _RESPONSE = ("finding", "disposition", "note")
 _FINDING = ("id", "round", "state", "severity", "title", "body", "file", "line", "quote", "suggestion", "evidence")
 _STEP = ("round", "role", "action", "note")
@@ -22,7 +23,8 @@ _PLACE = ("file", "line", "side", "outdated")
 _FLAG = ("code", "round", "finding", "message")
 _DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
 _SKIPPED = ("path", "reason")
-_TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid", "started_at", "ended_at")
+_TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid")
+_TURN_TIMES = ("started_at", "ended_at")
 _TURN_ERROR = ("code", "message", "raw_answer")
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
 _FILE = ("path", "old_path", "status", "additions", "deletions")
@@ -62,7 +64,11 @@ def file_list(files: Iterable[FileChange]) -> list[Json]:
 
 
 def _message(message: Message) -> Json:
-    return _fields(message, _MESSAGE) | {"responses": [_fields(response, _RESPONSE) for response in message.responses]}
+    return {
+        **_fields(message, _MESSAGE),
+        "responses": [_fields(response, _RESPONSE) for response in message.responses],
+        **_fields(message, _REVIEW),
+    }
 
 
 def _finding(finding: Finding) -> Json:
@@ -81,4 +87,5 @@ def _turn(turn: Turn) -> Json:
         **_fields(turn, _TURN),
         "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
         "usage": _fields(turn.usage, _USAGE),
+        **_fields(turn, _TURN_TIMES),
     }

@@ -48,7 +48,7 @@ def contents():
 def known_part(now, then):
     """A later release may add fields."""
     if isinstance(now, dict) and isinstance(then, dict):
-        return {key: known_part(now[key], then[key]) for key in then if key in now}
+        return {key: known_part(now[key], then[key]) for key in now if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [known_part(*pair) for pair in zip(now, then, strict=True)]
     return now

@@ -1,5 +1,7 @@
 """A store that a release wrote can be read whole."""
 
+import json
+
 import pytest
 
 from review_negotiator.core import api
@@ -12,7 +14,7 @@ RELEASES = sorted(path.stem for path in STORES.glob("*.sqlite3"))
 def test_a_released_store_opens_whole(empty_world, release):
     then = install(empty_world, release)
     for session in then["sessions"].values():
-        session.pop("consensus", None)  # `api` can't read runs, so they are checked through the command
+        session.pop("consensus", None)  # runs belong to no session, and have their own tests
     expected = {"theme": then["theme"], "sessions": then["sessions"]}
     assert known_part(contents(), expected) == expected
 
@@ -27,3 +29,25 @@ def test_the_first_stores_consensus_run_still_names_its_plan(empty_world):
     ((name, plan),) = install(empty_world, "0.1.0")["sessions"]["r2xsnd"]["consensus"]
     run = empty_world.run("wait", "4c783d0e7344", "--json").json
     assert (run["feature_name"], str(empty_world.repo / run["path"])) == (name, plan)
+
+
+def test_the_first_stores_consensus_run_is_listed_by_its_folder(empty_world):
+    then = install(empty_world, "0.1.0")["sessions"]["r2xsnd"]["consensus"]
+    assert [[run.job.name, str(run.job.plan_file)] for run in api.consensus_runs(empty_world.repo, 10)] == then
+    assert api.consensus_runs(empty_world.home, 10) == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world, release):
+    sessions = [api.get(id).session for id in install(empty_world, release)["sessions"]]
+    steps = [(session, step) for session in sessions for finding in session.findings for step in finding.history]
+    assert {step.role for _, step in steps} == {"proposer", "reviewer"}
+    for session, step in steps:
+        (message,) = (it for it in session.messages if (it.round, it.role) == (step.round, step.role))
+        assert step.author == message.author != ""
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_sessions_json_keeps_the_order_of_its_fields(empty_world, release):
+    for id, then in install(empty_world, release)["sessions"].items():
+        assert json.dumps(known_part(api.get(id).as_json(), then["session"])) == json.dumps(then["session"])

@@ -119,3 +119,9 @@ def test_a_consensus_run_is_reported_as_it_was(world, release, state, command):
     run = install(world, release)["runs"][state]
     result = world.run(command, run["id"], "--json")
     assert known_part({"code": result.code, "json": result.json}, run[command]) == run[command]
+
+
+def test_consensus_runs_are_listed_newest_first(world, release):
+    runs = install(world, release)["runs"]
+    listed = [(run.id, run.turn.state) for run in api.consensus_runs(world.repo, 10)]
+    assert listed == [(runs[state]["id"], state) for state in ("failed", "succeeded")]
