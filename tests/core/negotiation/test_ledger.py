@@ -30,3 +30,17 @@ def test_a_new_finding_ends_a_stall(world):
     by_hand.reply(id, pushback={"F1": "No."})
     by_hand.review(id, findings=[finding()])
     assert argue_a_round(world, finding("Division by zero!")) == (["F1", "F2"], False)
+
+
+def test_each_message_and_step_names_its_author(world):
+    id = by_hand.objected()
+    pushback = api.Response(finding="F1", disposition="pushback", note="Callers check.")
+    api.reply(id, api.Reply(responses=[pushback], author="claude"))
+    by_hand.review(id, rulings={"F1": "upheld"}, author="claude")
+    by_hand.reply(id, fixed=["F1"])
+
+    session = api.get(id).session
+    (raised,) = session.findings
+    assert [message.author for message in session.messages] == ["person", "codex", "claude", "claude", "person"]
+    assert [step.author for step in raised.history] == ["codex", "claude", "claude", "person"]
+    assert raised.raised_by == "codex"

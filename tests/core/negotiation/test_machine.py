@@ -1,6 +1,6 @@
 """The contract's rules, under arbitrary events. The expected moves are written out here, apart from the table."""
 
-from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -9,15 +9,24 @@ from hypothesis import strategies as st
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.negotiation import machine
 from review_negotiator.core.negotiation.answer import Answer, NewFinding, Reply, Ruling
-from review_negotiator.core.negotiation.events import Captured, Close, Decide, Extend, Propose, Recapture, Review
-from review_negotiator.core.negotiation.evidence import Checked
-from review_negotiator.core.negotiation.session import SEVERITIES, Message, Response, Session, Snapshot
+from review_negotiator.core.negotiation.events import (
+    Captured,
+    ChooseAgents,
+    Close,
+    Decide,
+    Extend,
+    Propose,
+    Recapture,
+    Review,
+)
+from review_negotiator.core.negotiation.session import SEVERITIES, AgentChoice, Response, Session, Snapshot
+from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
-AT = datetime(2026, 1, 1, tzinfo=UTC)
 IDS = st.sampled_from(["F1", "F1", "f1", "F2", "F9"])
 CAPTURED = st.sampled_from("ab").map(lambda digest: Captured(Snapshot(digest=digest)))
 NOTES = st.sampled_from(["because", "because", ""])
 RULINGS = st.sampled_from(["resolved", "withdrawn", "upheld"])
+CHOICES = st.builds(AgentChoice, model=st.sampled_from([None, "large"]))
 REPLIES = st.builds(
     Reply,
     body=NOTES,
@@ -38,27 +47,20 @@ ANSWERS = st.builds(
 )
 
 
-def begun(mode="negotiate", max_rounds=2):
-    blank = Session(kind="code", repo_root="/r", session_id="s", mode=mode, max_rounds=max_rounds, reviewer="codex")
-    opening = Message(role="proposer", round=1, body="", author="person", at=AT)
-    return machine.begin(blank, opening, Captured(Snapshot(digest="a")))
-
-
-def review(answer, round):
-    return Review(answer, [Checked(None, None, None, None)] * len(answer.findings), round, "codex", AT)
-
-
 def events(session):
     round = st.sampled_from([session.round] * 9 + [session.round - 1])
     kinds = {
         "review": st.builds(review, ANSWERS, round),
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
+        "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"])),
         "decide": st.builds(Decide, st.sampled_from(["proposer", "reviewer"]), st.none() | IDS, NOTES, st.just(AT)),
         "extend": st.builds(Extend, st.integers(0, 2)),
         "close": st.just(Close()),
     }
-    return st.sampled_from([*kinds, "decide", *["review", "propose"] * 6]).flatmap(kinds.get)
+    # Weighted towards the events that move a session on.
+    likely = ["decide", "extend"] * 2 if session.status == "deadlocked" else ["review", "propose"] * 6
+    return st.sampled_from([*kinds, "decide", *likely]).flatmap(kinds.get)
 
 
 def contract(before, event):
@@ -74,6 +76,8 @@ def contract(before, event):
         case Decide() if status == "deadlocked":
             return status
         case Recapture() if status == "awaiting_reviewer":
+            return status
+        case ChooseAgents() if status in ("awaiting_reviewer", "awaiting_proposer", "advised"):
             return status
         case Review() if status == "awaiting_reviewer":
             if before.mode == "advise":
@@ -99,6 +103,10 @@ def holds(before, event, after):
     assert [f.title for f in after.findings][: len(before.findings)] == [f.title for f in before.findings]
     if not isinstance(event, Review):
         assert [f.state for f in after.findings] == [f.state for f in before.findings]
+    if isinstance(event, ChooseAgents):
+        assert after == before.model_copy(update={"choice": event.choice, "reviewer": event.reviewer})
+    else:
+        assert after.choice == before.choice
     if after.status == "agreed":
         assert not any(f.blocking for f in after.open_findings)
     if after.status in ("awaiting_proposer", "deadlocked"):
@@ -111,10 +119,9 @@ def holds(before, event, after):
 def test_no_event_breaks_a_rule():
     reached = set()
 
-    @settings(max_examples=150)
-    @given(st.sampled_from(["negotiate", "advise"]), st.integers(1, 3), st.data())
-    def walk(mode, cap, data):
-        session = begun(mode, cap)
+    @settings(max_examples=15)
+    @given(data=st.data())
+    def walk(session, data):
         for _ in range(14):
             event, stored = data.draw(events(session)), session.model_dump_json()
             try:
@@ -130,9 +137,14 @@ def test_no_event_breaks_a_rule():
             assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
             session = after
 
-    walk()
+    # Walks also start after a first review, so that reaching each status does not depend on the seed.
+    for mode, cap in product(["negotiate", "advise"], [1, 2, 3]):
+        walk(start := begun(mode, cap))
+        for answer in (APPROVAL, OBJECTION):
+            walk(machine.apply(start, review(answer, 1)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
+    assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
 
 
 def test_a_ruling_lapses_when_another_round_is_argued():

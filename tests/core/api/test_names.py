@@ -1,0 +1,13 @@
+"""`api` lists its names in one place and imports them in others, so the two could drift apart."""
+
+from review_negotiator.core import api
+from review_negotiator.core.api import acting, basics, for_agents, planning, reading
+
+
+def test_every_listed_name_resolves():
+    assert [name for name in api.__all__ if not hasattr(api, name)] == []
+
+
+def test_every_name_of_a_part_is_listed_once():
+    parts = (basics, reading, acting, planning, for_agents)
+    assert sorted(api.__all__) == sorted(name for part in parts for name in vars(part) if not name.startswith("_"))
