@@ -6,7 +6,8 @@ from pathlib import Path
 import resvg_py
 
 from review_negotiator.core import api
-from review_negotiator.core.demo import tour
+from review_negotiator.demo import stage
+from review_negotiator.demo.dashboard import DemoApp
 from tests.support.screen import NARROW, dashboard
 
 HERE = Path(__file__).resolve().parent
@@ -27,7 +28,7 @@ async def push_back(screen, reason):
 
 
 async def play(view):
-    async with dashboard(api.run_turn(view.id), SIZE) as screen:
+    async with dashboard(api.run_turn(view.id), SIZE, DemoApp) as screen:
         await screen.sees("your move")
         await screen.press("f")
         await push_back(screen, "The shop drops a repeated charge for the same order, so a retry can't bill twice.")
@@ -60,5 +61,5 @@ async def play(view):
 
 
 if __name__ == "__main__":
-    with tour.staged() as staged, tour.fixing_on_request(staged):
+    with stage.staged() as staged, stage.fixing_on_request(staged):
         asyncio.run(play(staged))

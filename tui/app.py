@@ -1,12 +1,14 @@
-"""The dashboard's application: the theme, news from the store, and the palette."""
+"""The dashboard's application: it opens screens, hands each key to its action, and passes on news from the store."""
 
 import asyncio
 import gc
 import threading
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from inspect import isawaitable
+from typing import Any
 
 from textual import events
 from textual.actions import ActionParseResult
@@ -15,21 +17,27 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
+from textual.widget import Widget
 
 from ..core import api
+from ..core.base.text import inert
 from ..core.errors import Refusal
-from ..core.negotiation.session import SCRIPTED
-from ..core.text import inert
 from . import themes
-from .drawing.look import Look
-from .screens.base import Page, applies
+from .actions import Handler, Handlers
+from .appearance import Appearance
+from .keymap import Keymap, display
+from .models.consensus import ConsensusModel
+from .models.home import HomeModel
+from .models.live import LiveModel
+from .models.session import SessionModel
+from .page import Page
+from .widgets.rows import Rows
 
-if TYPE_CHECKING:
-    from ..core.consensus import runs
-
-    Subject = api.View | runs.Consensus | None
+Subject = api.View | api.ConsensusRun | None  # None is Home
+Model = SessionModel | ConsensusModel | HomeModel
 
 _POLL_SECONDS = 0.04
+_TOAST_SECONDS, _TROUBLE_SECONDS = 4, 10
 
 
 class StoreChanged(Message):
@@ -37,51 +45,101 @@ class StoreChanged(Message):
         return isinstance(message, StoreChanged)
 
 
-class NegotiatorApp(App[str | None]):
-    """It ends with the id of the session that it was left on."""
+def _load(subject: Subject) -> Model:
+    if isinstance(subject, api.View):
+        return SessionModel(subject)
+    return ConsensusModel(subject) if subject else HomeModel()
 
+
+class NegotiatorApp(App[str | None]):
     TITLE = "negotiator"
     CSS_PATH = "../styles/app.tcss"
     ALLOW_SELECT = False
     BINDINGS = [Binding("ctrl+c", "quit", show=False, system=True)]
 
-    def __init__(self, subject: "Subject" = None) -> None:
+    def __init__(self, subject: Subject = None) -> None:
+        """It reads what the first screen needs. Once the app runs, the store is used only from threads."""
         super().__init__()
-        self._subject = subject
+        self._first_model: Model | None = _load(subject)
         self._leaving = threading.Event()
-        self._look: Look | None = None
         self._painted = False
+        self._warned_of_unsaved_draft = False
+        self._explained = ("", 0.0)  # the latest reason given for a disabled action, and when
+        self._keys_problem: Refusal | None = None
+        try:
+            keymap = Keymap(api.key_settings())
+        except Refusal as refusal:
+            keymap, self._keys_problem = Keymap(), refusal
+        self.appearance = Appearance(
+            lambda: themes.for_rendering(self.theme_variables, self.no_color, detailed=self._painted),
+            lambda: self.size,
+            keymap,
+        )
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        self._remembered = api.preference("theme")
-        self.theme = self._remembered if self._remembered in self.available_themes else themes.DARK.name
+        remembered = api.preference("theme") or ""
+        self.theme = self._saved_theme = remembered if remembered in self.available_themes else themes.DARK.name
+        self._saving_theme = asyncio.Lock()
+
+    def run_to_end(self) -> str | None:
+        """Returns the id of the session that it was left on."""
+        left_on = self.run()
+        if self.return_code:
+            message = "The dashboard hit a bug. Your sessions and drafts are safe. Please report it."
+            raise Refusal("internal_error", message)
+        return left_on
+
+    # Screens
 
     def get_default_screen(self) -> Screen[Any]:
-        return self.screen_for(self._subject)
+        model, self._first_model = self._first_model, None
+        assert model
+        return self.screen_for(model)
 
-    def screen_for(self, subject: "Subject") -> Page:
-        # Each screen's module is imported when it is first shown.
-        if subject is None:
-            from .screens.home import Home
-
-            return Home()
-        if isinstance(subject, api.View) and subject.session.reviewer == SCRIPTED:
-            from .screens.tour import Tour
-
-            return Tour(subject)
-        if isinstance(subject, api.View):
+    def screen_for(self, model: Model) -> Page:
+        """Each screen's module is imported when it is first shown."""
+        if isinstance(model, SessionModel):
             from .screens.review import Review
 
-            return Review(subject)
-        from .screens.consensus import Consensus
+            return Review(model)
+        if isinstance(model, ConsensusModel):
+            from .screens.consensus import Consensus
 
-        return Consensus(subject)
+            return Consensus(model)
+        from .screens.home import Home
+
+        return Home(model)
+
+    async def load_screen(self, subject: Subject) -> Page:
+        return self.screen_for(await asyncio.to_thread(_load, subject))
 
     @property
-    def look(self) -> Look:
-        self._look = self._look or Look(self.theme_variables, self.no_color, self._painted)
-        return self._look
+    def pages(self) -> list[Page]:
+        return [screen for screen in self.screen_stack if isinstance(screen, Page)]
+
+    def close_screens_of(self, model: LiveModel[Any] | None) -> None:
+        if lowest := next((page for page in self.pages if page.live_model is model), None):
+            lowest.leave()
+
+    async def action_quit(self) -> None:
+        try:
+            for page in self.pages:
+                if isinstance(page.live_model, SessionModel) and not self._warned_of_unsaved_draft:
+                    await page.live_model.save_draft()
+        except Refusal as refusal:
+            self._warned_of_unsaved_draft = True
+            self.tell(f"Your draft is not saved. {refusal.message} Quit again to leave without it.", trouble=True)
+            return
+        self.exit(self.pages[-1].session_id)
+
+    def tell(self, text: str, trouble: bool = False) -> None:
+        if trouble:
+            self.notify(inert(text), severity="error", timeout=_TROUBLE_SECONDS, markup=False)
+        else:
+            self.notify(inert(text), timeout=_TOAST_SECONDS, markup=False)
+
+    # Starting up, and the theme
 
     def on_ready(self) -> None:
         self.theme_changed_signal.subscribe(self, self._theme_changed)
@@ -93,19 +151,29 @@ class NegotiatorApp(App[str | None]):
         gc.set_threshold(20_000)  # the command line sets it far higher for start-up
         self._painted = True
         self._restyle()
+        if self._keys_problem:
+            self.tell(f"{self._keys_problem.message} Until then, the usual keys apply.", trouble=True)
 
     def _restyle(self) -> None:
-        self._look = None
+        self.appearance.forget_theme()
         for screen in self.screen_stack:
-            for widget in screen.query("Rows, Bar"):
-                widget.refresh()
+            screen.query("Rows, Bar").refresh()
+
+    def switch_light_and_dark(self) -> None:
+        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
 
     def _theme_changed(self, _: object) -> None:
         self._restyle()
-        if self.theme != (self._remembered or themes.DARK.name):
-            self._remembered = self.theme
-            with suppress(Refusal):
-                api.save_preference("theme", self.theme)
+        self.run_worker(self._remember_theme())
+
+    async def _remember_theme(self) -> None:
+        async with self._saving_theme:
+            if self.theme != self._saved_theme:
+                self._saved_theme = self.theme
+                with suppress(Refusal):
+                    await asyncio.to_thread(api.save_preference, "theme", self.theme)
+
+    # News from the store
 
     def _watch_store(self) -> None:
         # A thread, since a timer that woke the event loop this often would cost several times the CPU.
@@ -118,31 +186,59 @@ class NegotiatorApp(App[str | None]):
         self._leaving.set()
 
     def on_store_changed(self) -> None:
-        for screen in self.screen_stack:
-            if screen in self.screen_stack and isinstance(screen, Page) and screen.is_mounted:  # one may close others
-                screen.attempt(screen.reload)
+        lowest_page_of_each_model = {page.live_model: page for page in reversed(self.pages)}
+        for page in lowest_page_of_each_model.values():
+            page.catch_up()
+
+    # Keys
 
     async def on_event(self, event: events.Event) -> None:
-        """Input takes effect in the order in which it was typed, also when it comes in a burst.
-
-        Textual queues text for a box, but runs a key's binding at another time, so ^s could overtake a paste.
-        """
-        box = self.focused if isinstance(event, events.Key | events.Paste) and not event.is_forwarded else None
-        if box is None or not box.check_consume_key("a", "a"):
+        """Each key takes effect before the next is read, so a burst acts in the order in which it was typed."""
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        bound = isinstance(event, events.Key) and not event.is_printable and self.screen.active_bindings.get(event.key)
-        if not (bound and await self.run_action(bound.binding.action, bound.node)):
-            await super().on_event(event)
-            taken = asyncio.Event()
-            if box.call_later(taken.set):
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(taken.wait(), 2)
+        focused = self.focused
+        text_box = focused if focused and focused.check_consume_key("a", "a") else None
+        if isinstance(event, events.Key):
+            handlers = self._handlers()
+            if action := self.appearance.keymap.action_for(event, handlers, typing=text_box is not None):
+                self.app_focus = True
+                await self.perform(handlers[action])
+                return
+        await super().on_event(event)
+        if text_box:
+            await self._until_idle(text_box)
 
-    def tell(self, text: str, trouble: bool = False) -> None:
-        self.notify(
-            inert(text), severity="error" if trouble else "information", timeout=10 if trouble else 4, markup=False
-        )
+    def _handlers(self) -> Handlers:
+        if isinstance(self.screen, Page):
+            return self.screen.handlers()
+        return self.focused.handlers() if isinstance(self.focused, Rows) else {}  # a dialog that scrolls
+
+    @staticmethod
+    async def _until_idle(widget: Widget) -> None:
+        done = asyncio.Event()
+        if widget.call_later(done.set):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), 2)
+
+    async def perform(self, handler: Handler) -> None:
+        if handler.why_not:
+            self._explain(handler.why_not)
+            return
+        try:
+            if isawaitable(result := handler.run()):
+                await result
+        except Refusal as refusal:
+            self.tell(refusal.message, trouble=True)
+        if isinstance(self.screen, Page):
+            self.screen.footer.refresh_if_changed()
+
+    def _explain(self, reason: str) -> None:
+        """Once, for a key that is held down."""
+        last_reason, when = self._explained
+        if reason != last_reason or time.monotonic() - when > _TOAST_SECONDS:
+            self._explained = reason, time.monotonic()
+            self.tell(reason)
 
     async def run_action(
         self,
@@ -150,26 +246,17 @@ class NegotiatorApp(App[str | None]):
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
+        """Dialogs keep Textual's bindings, and what those do may be refused too."""
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except Refusal as refusal:
             self.tell(refusal.message, trouble=True)
             return True
 
-    async def action_quit(self) -> None:
-        pages = [screen for screen in self.screen_stack if isinstance(screen, Page)]
-        self.exit(pages[-1].session_id)
-
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for node, binding, keys in screen.actions() if isinstance(screen, Page) else ():
-            if applies(node, binding):
-                yield SystemCommand(binding.tooltip, keys, partial(self.run_action, binding.action, node))
+        if isinstance(screen, Page):
+            for action, handler in screen.handlers().items():
+                if handler.why_not is None:
+                    keys = " ".join(map(display, self.appearance.keymap.keys(action)))
+                    yield SystemCommand(action.help, keys, partial(screen.action_perform, action.id))
         yield SystemCommand("Choose a theme", "", self.action_change_theme)
-
-
-def run(subject: "Subject") -> str | None:
-    app = NegotiatorApp(subject)
-    left_on = app.run()
-    if app.return_code:
-        raise Refusal("internal_error", "The dashboard hit a bug. Your sessions and drafts are safe. Please report it.")
-    return left_on

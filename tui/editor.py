@@ -8,10 +8,16 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from ..core import paths
+from ..core import api
 from ..core.errors import Refusal
 
-_COLON = ("code", "codium", "cursor", "subl", "zed", "hx")  # these take FILE:LINE, and the rest +LINE FILE
+
+def _arguments(program: str, path: Path, line: int) -> list[str]:
+    if program in ("code", "codium", "cursor"):
+        return ["--goto", f"{path}:{line}"]
+    if program in ("subl", "zed", "hx"):
+        return [f"{path}:{line}"]
+    return [f"+{line}", str(path)]
 
 
 def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
@@ -20,9 +26,7 @@ def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
         command = shlex.split(chosen)
     except ValueError as error:
         raise Refusal("bad_config", f"$EDITOR ({chosen}) can't be read: {error}. Mend its quotes.") from None
-    program = Path(command[0]).name
-    command += ["--goto"] if program in _COLON[:3] else []
-    command += [f"{path.absolute()}:{line}"] if program in _COLON else [f"+{line}", str(path.absolute())]
+    command += _arguments(Path(command[0]).name, path.absolute(), line)
     fault = None
     try:
         with app.suspend():  # an error that left this block would leave the terminal suspended
@@ -38,7 +42,7 @@ def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
 
 def edit_text(app: App[Any], text: str, line: int = 1) -> str:
     """Whatever the editor saved comes back: to refuse it here would be to lose it."""
-    with paths.scratch() as folder:
+    with api.scratch_folder() as folder:
         path = folder / "draft.md"
         path.write_text(text, encoding="utf-8")
         edit_file(app, path, line)

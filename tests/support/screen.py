@@ -50,7 +50,7 @@ class Driver:
 
     async def idle(self):
         """Until the screen has finished its work in the background, and takes another action."""
-        await self.until(lambda: not self.app.screen.busy)
+        await self.until(lambda: not self.app.screen.tasks.under_way)
 
     async def send(self):
         await self.press("ctrl+s")
@@ -59,10 +59,10 @@ class Driver:
 
 
 @asynccontextmanager
-async def dashboard(subject=None, size=WIDE):
-    app = NegotiatorApp(api.get(subject) if isinstance(subject, str) else subject)
+async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
+    app = app_class(api.get(subject) if isinstance(subject, str) else subject)
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
-        await driver.until(lambda: app.look.detailed)
+        await driver.until(lambda: app.appearance.theme.detailed)
         await pilot.pause()
         yield driver

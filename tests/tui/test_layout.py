@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from review_negotiator.core import api, opening, rounds
-from review_negotiator.core.demo import story, tour
+from review_negotiator.core import api
+from review_negotiator.core.base import clock
 from review_negotiator.core.store import sessions
+from review_negotiator.demo import stage, story
 from review_negotiator.tui.app import NegotiatorApp
 from tests.support import by_hand
 from tests.support.screen import NARROW, WIDE, Driver
@@ -16,13 +17,12 @@ from tests.support.screen import NARROW, WIDE, Driver
 def argued(empty_world, monkeypatch):
     """The demo's change after two rounds, at a fixed time and under a fixed id."""
     monkeypatch.setattr(sessions, "new_id", lambda: "k3f9x2")
-    for module in (opening, rounds):
-        monkeypatch.setattr(module, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
-    tour.make_repository(empty_world.repo)
+    monkeypatch.setattr(clock, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
+    stage.make_repository(empty_world.repo)
     id = by_hand.start(story.OPENING, max_rounds=3)
     by_hand.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
-    tour.make_fixes(api.get(id), tour.REPLIES[0].responses)
-    api.reply(id, tour.REPLIES[0])
+    stage.make_fixes(api.get(id), stage.REPLIES[0].responses)
+    api.reply(id, stage.REPLIES[0])
     by_hand.review(id, rulings={"F1": "resolved", "F2": "upheld", "F3": "withdrawn"}, author="scripted")
     return id
 
@@ -30,10 +30,12 @@ def argued(empty_world, monkeypatch):
 def pressing(*keys):
     async def run(pilot):
         screen = Driver(pilot)
-        await screen.until(lambda: pilot.app.look.detailed)
+        await screen.until(lambda: pilot.app.appearance.theme.detailed)
         for key in keys:
             await screen.press(key)
             await pilot.pause()
+        await screen.sees(without=" · saving")
+        await pilot.app.workers.wait_for_complete()
 
     return run
 

@@ -1,166 +1,144 @@
 """A consensus run: its progress, then the plan beside the reports, to edit, negotiate or approve."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.strip import Strip
 
 from ...core import api
-from ...core.consensus import documents, publishing, runs
-from ...core.errors import Refusal
-from ...core.negotiation import wording
-from ...core.negotiation.session import SCRIPTED
-from ...core.text import duration, tokens
-from .. import editor
-from ..drawing import argument, lines
-from ..drawing.look import Look
-from ..widgets.bars import Bar, Keys
+from .. import actions, editor
+from ..actions import Handler, Handlers
+from ..models.consensus import ConsensusModel
+from ..page import Page
+from ..render import status, writing
+from ..render.lines import inline, prose
+from ..render.theme import RenderTheme
+from ..widgets.bars import Banner, Bar
 from ..widgets.progress import TurnLog
 from ..widgets.rows import Rows
-from ..widgets.texts import Sheet
-from .base import Page, key
-from .review import Review
+from ..widgets.texts import TextPane
+
+_NOT_WRITTEN = "*Not written yet.*"
 
 
 class Consensus(Page):
-    BINDINGS = [
-        key("a", "approve", "approve", "Approve the plan, and publish it as a GitHub issue"),
-        key("A", "approve_new", "as a new issue", "Approve the plan as a new issue, not as an update"),
-        key("e", "edit", "edit", "Edit the plan in $EDITOR"),
-        key("r", "negotiate", "negotiate", "Send the plan into a negotiation"),
-        key("y", "copy", "copy", "Copy the plan"),
-        key("R", "again", "run again", "Run it again"),
-        key("s", "stop", "stop", "Cancel the run"),
-    ]
     TABBED = True
 
-    def __init__(self, run: runs.Consensus) -> None:
-        super().__init__()
-        self._run, self._plan, self._url = run, "", ""
-        titles = list(documents.ROLES.values()) if run.task.debate else list(run.reports()) or ["Report"]
-        self._reports = {title: Sheet(f"report{at}", title) for at, title in enumerate(titles)}
-        self._sheet, self._progress = Sheet("plan", "Plan"), TurnLog()
-        self._shown: dict[Sheet, str] = {}
+    def __init__(self, model: ConsensusModel) -> None:
+        super().__init__(model)
+        self.model = model
+        self._was_running = self._run.turn.running
+        self._published_at: str | None = None
+        self._banner = Banner(self.appearance, self._notices)
+        self._plan = TextPane(self.appearance, "plan", "Plan")
+        self._progress = TurnLog(self.appearance)
+        self._reports = {
+            title: TextPane(self.appearance, f"report{number}", title)
+            for number, title in enumerate(model.state.reports)
+        }
+        self._texts: dict[TextPane, str] = {}
 
-    def panes(self) -> list[Rows]:
-        return [self._sheet, *self._reports.values(), self._progress]
+    @property
+    def _run(self) -> api.ConsensusRun:
+        return self.model.state.run
+
+    def list_panes(self) -> list[Rows]:
+        return [self._plan, *self._reports.values(), self._progress]
 
     def compose(self) -> ComposeResult:
-        self.fit()
-        yield Bar("status", self._status)
-        yield Bar("banner", self._notice)
-        yield Bar("tabs", self.tabs)
+        self.panes.fit()
+        self.show()
+        yield Bar(self.appearance, "status", lambda width, theme: status.consensus_bar(self._run, width, theme))
+        yield self._banner
+        yield self.panes.tab_bar()
         with Horizontal(id="panes"):
-            yield Vertical(self._sheet, self._progress, id="code", classes="column")
+            yield Vertical(self._plan, self._progress, id="code", classes="column")
             yield Vertical(*self._reports.values(), id="talk", classes="column")
-        yield Keys(self)
+        yield self.footer
 
     def on_mount(self) -> None:
-        self.attempt(self.reload)
-        self.show_pane(self._sheet if self._plan else self._progress)
-        self.set_interval(1, lambda: self.attempt(self.reload) if self._run.turn.running else None)
+        self.panes.show(self._plan if self.model.state.plan else self._progress)
+        self.set_interval(1, self._tick)
 
-    def reload(self) -> None:
-        was_running, self._run = self._run.turn.running, runs.get(self._run.turn.id)
-        turn, reports = self._run.turn, self._run.reports()
-        hint = (
-            "s stops it · q leaves it running"
-            if turn.running
-            else ""
-            if turn.state == "succeeded"
-            else "R runs it again"
-        )
-        self._progress.show(turn, hint)
+    def _tick(self) -> None:
+        if self._run.turn.running:  # for the clock, and to notice a worker that has died
+            self.catch_up()
+
+    def show(self) -> None:
+        state, (turn, job) = self.model.state, self._run
+        self._progress.show(turn, state.steps, self._hint())
         self.set_class(turn.state != "succeeded", "eventful")
-        for title, sheet in self._reports.items():
-            self._fill(
-                sheet, reports.get(title, "*Not written yet.*" if self._run.task.debate else "*Its file is gone.*")
-            )
-        try:
-            self._plan = self._run.plan() or ""
-            self._fill(self._sheet, self._plan or "*Not written yet.*")
-        except Refusal as refusal:
-            self._plan = ""
-            self._fill(self._sheet, refusal.message)
-        self._sheet.label("Plan", f".tmp/{self._run.task.plan.name}")
-        if was_running and not turn.running:
+        for title, pane in self._reports.items():
+            self._fill(pane, state.reports.get(title) or (_NOT_WRITTEN if job.debate else "*Its file is gone.*"))
+        self._fill(self._plan, state.plan or state.plan_problem or _NOT_WRITTEN)
+        self._plan.set_titles("Plan", f".tmp/{job.plan_file.name}")
+        self._banner.update()
+        if self._was_running and not turn.running:
             self.app.bell()
-            if self._plan and self._progress.has_focus:
-                self.show_pane(self._sheet)
-        self.query(Bar).refresh(layout=True)
+            if state.plan and self._progress.has_focus:
+                self.panes.show(self._plan)
+        self._was_running = turn.running
 
-    def _fill(self, sheet: Sheet, text: str) -> None:
-        def paint(width: int, look: Look) -> list[Strip]:
-            return argument.written(text, width, look)
+    def _fill(self, pane: TextPane, text: str) -> None:
+        if self._texts.get(pane) != text:
+            self._texts[pane] = text
+            pane.show(partial(writing.formatted, text))
 
-        if self._shown.get(sheet) != text:
-            self._shown[sheet] = text
-            sheet.show(paint)
+    def _hint(self) -> str:
+        key = self.keymap.hint
+        if self._run.turn.running:
+            return f"{key(actions.STOP_RUN)} stops it · {key(actions.QUIT)} leaves it running"
+        return f"{key(actions.RUN_AGAIN)} runs it again" if self._run.turn.ended_badly else ""
 
-    def _status(self, width: int, look: Look) -> Text:
-        turn = self._run.turn
-        facts = [
-            wording.name(turn.agent),
-            duration(turn.seconds),
-            *([tokens(turn.usage.total)] * bool(turn.usage.total)),
-        ]
-        right = lines.line((self._run.state, look.turn[turn.state] + look.bold), "  ", (" · ".join(facts), look.muted))
-        return lines.apart(lines.line(("Consensus  ", look.primary), (self._run.task.name, look.bold)), right, width)
+    def _notices(self, theme: RenderTheme) -> list[Text]:
+        plan = self.model.state.plan
+        if self._published_at:
+            return [inline((f"✓ Published: {self._published_at}", theme.good + theme.bold))]
+        if plan and not self._run.job.template and (missing := api.missing_sections(plan)):
+            return [inline((f"! The plan has no section on: {', '.join(missing)}.", theme.warning))]
+        return [Text("Nothing is published until you approve it.", theme.muted)]
 
-    def _notice(self, width: int, look: Look) -> Text:
-        if self._url:
-            return lines.line((f"✓ Published: {self._url}", look.good + look.bold))
-        if self._plan and not self._run.task.template and (missing := documents.missing_sections(self._plan)):
-            return lines.line((f"! The plan has no section on: {', '.join(missing)}.", look.warning))
-        return Text("Nothing is published until you approve it.", look.muted)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        turn, ready = self._run.turn, bool(self._plan)
-        possible = {
-            **dict.fromkeys(("approve", "edit", "negotiate", "copy"), ready),
-            "approve_new": ready and self._run.task.issue is not None,
-            "again": turn.state in ("failed", "cancelled"),
-            "stop": turn.running,
+    def own_handlers(self) -> Handlers:
+        state, (turn, job) = self.model.state, self._run
+        no_plan = None if state.plan else state.plan_problem or "There is no plan yet."
+        no_issue = None if job.issue else "This plan is for no issue, so approving it makes a new one."
+        did_not_fail = None if turn.ended_badly else "Only a run that failed or was cancelled can be run again."
+        not_running = None if turn.running else "It is not running."
+        return {
+            actions.APPROVE: Handler(partial(self._approve, as_new=False), no_plan),
+            actions.APPROVE_AS_NEW: Handler(partial(self._approve, as_new=True), no_plan or no_issue),
+            actions.EDIT_PLAN: Handler(self._edit, no_plan),
+            actions.NEGOTIATE: Handler(partial(self.tasks.start, "negotiate", self._negotiate), no_plan),
+            actions.COPY_PLAN: Handler(partial(self.copy, state.plan or "", "the plan"), no_plan),
+            actions.RUN_AGAIN: Handler(partial(self._change, "run again", api.rerun_consensus), did_not_fail),
+            actions.STOP_RUN: Handler(partial(self._change, "stop", api.cancel_consensus), not_running),
         }
-        return possible[action] if action in possible else super().check_action(action, parameters)
 
-    def _refuse_in_demo(self, what: str) -> None:
-        if self._run.turn.agent == SCRIPTED:
-            raise Refusal("demo", f"The demo stops here. With a real plan, this would {what}.")
+    def _change(self, name: str, call: Callable[[str], object]) -> None:
+        self.tasks.in_thread(name, partial(call, self._run.id))
 
-    async def action_approve(self, new: bool = False) -> None:
-        self._refuse_in_demo("ask once more, then create the issue through gh")
-        task = self._run.task
-        issue = publishing.prepare(task.plan, task.name, new=new)
-        publish = partial(self.in_background, partial(publishing.publish, issue, task.folder.parent), self._published)
-        await self.confirm("Publish the plan?", lines.prose(issue.question), "Publish", publish)
+    async def _approve(self, as_new: bool) -> None:
+        job = self._run.job
+        issue = await asyncio.to_thread(api.prepare_issue, job.plan_file, job.name, new=as_new)
+        publish = partial(self.tasks.start, "publish", partial(self._publish, issue))
+        await self.confirm("Publish the plan?", prose(issue.question), "Publish", publish)
 
-    async def action_approve_new(self) -> None:
-        await self.action_approve(new=True)
+    async def _publish(self, issue: "api.Issue") -> None:
+        self._published_at = await asyncio.to_thread(api.publish, issue, self._run.job.folder.parent)
+        self._banner.update()
 
-    def _published(self, url: str) -> None:
-        self._url = url
-        self.reload()
+    async def _edit(self) -> None:
+        editor.edit_file(self.app, self._run.job.plan_file)
+        await self.model.refresh()
 
-    def action_edit(self) -> None:
-        editor.edit_file(self.app, self._run.task.plan)
-        self.reload()
+    async def _negotiate(self) -> None:
+        def start() -> api.View:
+            scope = api.Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
+            return api.run_turn(api.start(api.preview(scope)).id)
 
-    def action_copy(self) -> None:
-        self.copy(self._plan, "the plan")
-
-    def action_negotiate(self) -> None:
-        self._refuse_in_demo("have the reviewer argue it with you")
-        scope = api.Scope(Path(self._run.turn.folder), plan_file=self._run.task.plan)
-        self.in_background(
-            lambda: api.run_turn(api.start(api.preview(scope)).id), lambda view: self.app.push_screen(Review(view))
-        )
-
-    def action_again(self) -> None:
-        self.in_background(partial(runs.again, self._run))
-
-    def action_stop(self) -> None:
-        self.in_background(partial(runs.cancel, self._run.turn.id))
+        view = await asyncio.to_thread(start)
+        self.app.push_screen(await self.app.load_screen(view))

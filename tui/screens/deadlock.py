@@ -1,163 +1,148 @@
-"""Deadlock comparison: both final positions at equal weight, each dispute below them, and a person's ruling."""
+"""A deadlock: both final positions at equal weight, each dispute below them, and a person's ruling."""
 
+import asyncio
 from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.strip import Strip
 
 from ...core import api
 from ...core.negotiation import wording
-from ...core.negotiation.machine import Move
+from ...core.negotiation.actions import Action as Next
 from ...core.negotiation.session import Finding, Role, Status
-from ..drawing import argument, lines
-from ..drawing.look import Look
-from ..widgets.bars import Bar, Keys
+from .. import actions
+from ..actions import Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+from ..parts.header import Header
+from ..parts.sharing import Sharing
+from ..render import dispute
+from ..render.lines import Line, inline
+from ..render.theme import RenderTheme
 from ..widgets.rows import Rows
-from ..widgets.texts import Sheet
-from .base import key
-from .session import SessionPage
+from ..widgets.texts import TextPane
 
 _ROLES: tuple[Role, ...] = ("proposer", "reviewer")
+_CHARS_MEASURED = 5000  # more than fills any screen
+_TALL_FROM = 35  # lines
 
 
-class Deadlock(SessionPage):
+class Deadlock(Page):
     CSS_PATH = "../../styles/deadlock.tcss"
-    BINDINGS = [
-        key("1", "rule('proposer')", "for proposer", "Rule for the proposer on this finding"),
-        key("2", "rule('reviewer')", "for reviewer", "Rule for the reviewer on this finding"),
-        key("right_curly_bracket", "finding(1)", "finding", "Next disputed finding", "{ }"),
-        key("left_curly_bracket", "finding(-1)", "", "Previous disputed finding"),
-        key("E", "extend", "another round", "Allow one more round"),
-        key("3", "rule_all('proposer')", "all for proposer", "Rule for the proposer on every disputed finding"),
-        key("4", "rule_all('reviewer')", "all for reviewer", "Rule for the reviewer on every disputed finding"),
-    ]
 
-    def __init__(self, view: api.View) -> None:
-        super().__init__(view)
-        self._sides = {role: Sheet(role, role.capitalize()) for role in _ROLES}
-        self._dispute = Sheet("dispute", "Dispute")
-        self._at = 0
+    def __init__(self, model: SessionModel) -> None:
+        super().__init__(model)
+        self.model, self.session_id = model, model.id
+        self._header = Header(self.appearance, model, self._notices)
+        self._sharing = Sharing(self, model)
+        self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
+        self._dispute = TextPane(self.appearance, "dispute", "Dispute")
+        self._index = 0  # among the disputed findings
 
-    def panes(self) -> list[Rows]:
+    def list_panes(self) -> list[Rows]:
         return [*self._sides.values(), self._dispute]
 
     @property
-    def selected(self) -> Finding | None:
-        disputed = self.session.disputed
-        return disputed[self._at % len(disputed)] if disputed else None
+    def _selected(self) -> Finding | None:
+        disputed = self.model.session.disputed
+        return disputed[self._index % len(disputed)] if disputed else None
+
+    @property
+    def _over(self) -> bool:
+        return self.model.session.outcome != Status.DEADLOCKED
 
     def compose(self) -> ComposeResult:
-        self.fit()
-        self.show(None)
-        yield from self.heading()
-        yield Bar("tabs", self.tabs)
+        self.panes.fit()
+        self._show_positions()
+        yield from self._header.widgets
+        yield self.panes.tab_bar()
         yield Horizontal(*self._sides.values(), id="positions", classes="column")
         yield self._dispute
-        yield Keys(self)
+        yield self.footer
 
     def on_mount(self) -> None:
-        self.show_pane(self._dispute)
+        self.panes.show(self._dispute)
 
     def on_resize(self) -> None:
-        """Both positions get the height that the longer one needs, up to half of the screen."""
-        width, look = self.app.size.width // 2 - 4, self.app.look
-        needed = (len(self._position(wording.position(it)[:5000], width, look)) for it in self.session.final_positions)
-        self.query_one("#positions").styles.height = max(needed) + 2
+        """Both positions get the height that the longer one needs. The style sheet sets a limit."""
+        width, theme = self.app.size.width // 2 - 4, self.appearance.theme
+        texts = [wording.position(message)[:_CHARS_MEASURED] for message in self.model.session.final_positions]
+        heights = [len(dispute.position(text, width, theme)) for text in texts]
+        self.query_one("#positions").styles.height = max(heights, default=0) + 2
 
     def on_screen_resume(self) -> None:
-        self._leave_if_over()
-
-    def _leave_if_over(self) -> None:
-        if self.session.outcome != Status.DEADLOCKED and self.is_active:
+        if self._over and self.is_active:
             self.leave()
 
-    def notices(self, look: Look) -> list[Text]:
-        said = [lines.line((wording.headline(self.session), look.bold))]
-        return said + [lines.line((f"! {text}", look.warning)) for text in wording.notices(self.session)[:1]]
+    def show(self) -> None:
+        if self._over and self.is_active:
+            self.leave()
+        else:
+            self._show_positions()
 
-    def show(self, before: api.View | None) -> None:
-        if before:
-            self._leave_if_over()
-        for message in self.session.final_positions:
-            side, text = self._sides[message.role], wording.position(message)
-            side.label(f"{message.role.capitalize()}'s final position", wording.byline(message))
-            side.show(partial(self._position, text))
+    def _notices(self, theme: RenderTheme) -> list[Text]:
+        session = self.model.session
+        warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
+        return [inline((wording.headline(session), theme.bold)), *warnings]
+
+    def _show_positions(self) -> None:
+        self._header.update()
+        for message in self.model.session.final_positions:
+            side = self._sides[message.role]
+            side.set_titles(f"{message.role.capitalize()}'s final position", wording.byline(message))
+            side.show(partial(dispute.position, wording.position(message)))
         self._show_dispute()
 
-    def _show_dispute(self, rewind: bool = False) -> None:
-        if finding := self.selected:
-            disputed = self.session.disputed
-            place = f"{disputed.index(finding) + 1} of {len(disputed)} · {wording.standing(self.session, finding)}"
-            self._dispute.label(f"{finding.id} {finding.severity} · {finding.title}", place)
-            self._dispute.show(partial(self._code, finding), partial(self._rounds, finding), rewind=rewind)
+    def _show_dispute(self, from_top: bool = False) -> None:
+        session, finding = self.model.session, self._selected
+        if finding is None:
+            return
 
-    @staticmethod
-    def _position(text: str, width: int, look: Look) -> list[Strip]:
-        return lines.wrapped(argument.verbatim(text, look), width)
+        def code(width: int, theme: RenderTheme) -> list[Line]:
+            lines_around = 4 if self.app.size.height >= _TALL_FROM else 1
+            return dispute.code(session, finding, lines_around, width, theme)
 
-    def _code(self, finding: Finding, width: int, look: Look) -> list[Strip]:
-        where = lines.line((wording.location(finding) or "The work as a whole", look.bold), (" · ", look.faint))
-        rows = argument.verdicts(self.session, finding, width, look)
-        rows += lines.wrapped(where + argument.evidence(finding, look), width)
-        place = finding.place
-        if place and place.line:
-            rows += argument.excerpt(place, width, look, around=1 if self.app.size.height < 35 else 4)
-        if not (place and place.line) or place.outdated or finding.evidence == "unverified":
-            rows += argument.quote(finding, width, look)
-        return rows
+        number = f"{session.disputed.index(finding) + 1} of {len(session.disputed)}"
+        self._dispute.set_titles(
+            f"{finding.id} {finding.severity} · {finding.title}", f"{number} · {wording.standing(session, finding)}"
+        )
+        self._dispute.show(code, partial(dispute.rounds, session, finding), from_top=from_top)
 
-    def _rounds(self, finding: Finding, width: int, look: Look) -> list[Strip]:
-        half, rows = (width - 3) // 2, []
-        for round in range(finding.round, self.session.round + 1):
-            rule = f"── Round {round} ".ljust(half + 1, "─") + "┬" + "─" * (width - half - 2)
-            left, right = (self._words(finding, round, role, half, look) for role in _ROLES)
-            rows += [lines.strip(Text(rule, look.faint)), *lines.columns(left, right, half, look.faint)]
-        return rows
-
-    def _words(self, finding: Finding, round: int, role: Role, width: int, look: Look) -> list[Strip]:
-        rows = []
-        for step in (step for step in finding.history if (step.round, step.role) == (round, role)):
-            rows.append(lines.strip(Text(f"{role.capitalize()}: {step.action}", look.role[role] + look.bold)))
-            if step.action == "raised":
-                rows += argument.case(finding, width, look)
-            elif step.note:
-                rows += self._position(step.note, width, look)
-        if rows or finding.round == round < self.session.round:
-            return rows
-        silence = "Not yet answered." if round == finding.round else f"The {role} said nothing on this point alone."
-        return lines.wrapped(Text(silence, look.muted), width)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        several = len(self.session.disputed) > 1
-        possible = {
-            "rule": self.may(Move.DECIDE),
-            "rule_all": self.may(Move.DECIDE) and several,
-            "finding": several,
-            "extend": self.may(Move.EXTEND),
+    def own_handlers(self) -> Handlers:
+        selected, why_not = self._selected, self.model.view.next_actions().why_not
+        id = selected.id if selected else None
+        only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
+        no_ruling = why_not[Next.DECIDE]
+        own = {
+            actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
+            actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
+            actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
+            actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
+            actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[Next.EXTEND]),
+            actions.ALL_FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", None), no_ruling or only_one),
+            actions.ALL_FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", None), no_ruling or only_one),
         }
-        return possible[action] if action in possible else super().check_action(action, parameters)
+        return own | self._sharing.handlers(selected)
 
-    def action_finding(self, step: int) -> None:
-        self._at += step
-        self._show_dispute(rewind=True)
+    def _step(self, step: int) -> None:
+        self._index += step
+        self._show_dispute(from_top=True)
 
-    async def action_rule(self, winner: Role) -> None:
-        await self._ask_why(winner, self.selected.id if self.selected else None)
+    async def _extend(self) -> None:
+        await asyncio.to_thread(api.extend, self.model.id)
+        await self.model.refresh()
 
-    async def action_rule_all(self, winner: Role) -> None:
-        await self._ask_why(winner, None)
-
-    async def _ask_why(self, winner: Role, finding: str | None) -> None:
-        def rule(reason: str) -> None:
-            session = api.decide(self.view.id, winner, reason, finding).session
-            self._at = next((at for at, it in enumerate(session.disputed) if not session.decision(it)), self._at)
-            self._dispute.top = (0, 0)
-            self.reload()
-
-        title = f"Rule for the {winner} on {finding or 'every disputed finding'}"
+    async def _ask_why(self, winner: Role, finding_id: str | None) -> None:
+        title = f"Rule for the {winner} on {finding_id or 'every disputed finding'}"
+        rule = partial(self._rule, winner, finding_id)
         await self.ask(title, rule, hint="Your reason, for whoever reads this later")
 
-    def action_extend(self) -> None:
-        api.extend(self.view.id)
+    async def _rule(self, winner: Role, finding_id: str | None, reason: str) -> None:
+        await asyncio.to_thread(api.decide, self.model.id, winner, reason, finding_id)
+        await self.model.refresh()
+        session = self.model.session
+        unruled = [index for index, finding in enumerate(session.disputed) if not session.decision(finding)]
+        if unruled:
+            self._index = unruled[0]
+        self._show_dispute(from_top=True)

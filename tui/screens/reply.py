@@ -1,5 +1,6 @@
-"""Disposition entry: answer each open finding with its code in view. Every key press is saved."""
+"""Answering each open finding, with its code in view. Every key press is saved."""
 
+import asyncio
 from functools import partial
 from typing import Literal
 
@@ -11,231 +12,268 @@ from textual.widgets import TextArea
 
 from ...core import api
 from ...core.errors import Refusal
-from ...core.negotiation import ledger, wording
-from ...core.negotiation.machine import Move
-from ...core.negotiation.session import Disposition, Finding, Session, Status
-from ...core.snapshots.patches import Capture
-from ...core.text import clip, count
-from ..drawing import lines
-from ..drawing.lines import line
-from ..drawing.look import Look
-from ..widgets import diff
-from ..widgets.bars import Bar, Keys
+from ...core.negotiation import wording
+from ...core.negotiation.actions import Action as Next
+from ...core.negotiation.session import Disposition, Finding, Status
+from .. import actions, editor
+from ..actions import Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+from ..parts.code_browser import CodeBrowser
+from ..parts.header import Header
+from ..parts.sharing import Sharing
+from ..render import reply as render
+from ..render.lines import inline
+from ..render.theme import RenderTheme
+from ..widgets.bars import Bar
 from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
 from ..widgets.writing import Writing
-from .base import key
-from .code import CodePage
 
-_DISPOSITIONS: tuple[Disposition | None, ...] = (None, "revised", "pushback", "mixed")
-_LISTED = 8
+# None lets the answers decide.
+_NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
+    None: "revised",
+    "revised": "pushback",
+    "pushback": "mixed",
+    "mixed": None,
+}
 
 
-class Reply(CodePage):
+class Reply(Page):
     CSS_PATH = "../../styles/reply.tcss"
-    BINDINGS = [
-        key("f", "fixed", "fixed", "Answer this finding as fixed"),
-        key("p", "push_back", "push back", "Push back on this finding, and say why"),
-        key("m", "message", "message", "Write a message to go with the answers"),
-        key("ctrl+s", "send", "send", "Look the reply over, then send it"),
-        key("c", "note", "", "Add a note to this answer"),
-        key("u", "undo", "", "Take back this answer"),
-        key("D", "disposition", "", "Change the overall disposition"),
-    ]
 
-    def __init__(self, view: api.View, start_at: Finding | None) -> None:
-        super().__init__(view, only_open=True)
+    def __init__(self, model: SessionModel, start_at: Finding | None) -> None:
+        super().__init__(model)
+        self.model, self.session_id = model, model.id
         self._start_at = start_at
-        self._note = Writing("note", "f if you fixed it, or p to say why it is wrong.")
-        self._message = Writing("message", "m writes a message. It is optional.")
+        self._header = Header(self.appearance, model, self._notices)
+        self._code = CodeBrowser(self, model, on_move=self._show_note, only_open=True)
+        self._sharing = Sharing(self, model)
+        self._scratchpad = Scratchpad(self.appearance, model.session)
+        key = self.keymap.hint
+        self._note = Writing(
+            "note", f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
+        )
+        self._note_is_about: str | None = None  # a finding's id
+        self._message = Writing("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
-        self._scratchpad = Scratchpad(view.session)
-        self._noted: str | None = None  # the finding whose note is in the box
 
-    def panes(self) -> list[Rows]:
-        return [self.findings, self.diff, *([] if self.has_class("narrow") else [self._scratchpad])]
+    def list_panes(self) -> list[Rows]:
+        panes: list[Rows] = [self._code.findings, self._code.diff]
+        return panes if self.panes.narrow else [*panes, self._scratchpad]
 
     def compose(self) -> ComposeResult:
-        self.fit()
-        self.show(None)
-        yield from self.heading()
+        self.panes.fit()
+        self._header.update()
+        yield from self._header.widgets
         with Container(id="panes"):
-            yield Vertical(self.diff, id="code", classes="column")
-            yield Vertical(self._scratchpad, self.findings, self._note, self._message, id="talk", classes="column")
-        yield Bar("summary", self._summary)
-        yield Keys(self)
+            yield Vertical(self._code.diff, id="code", classes="column")
+            yield Vertical(
+                self._scratchpad, self._code.findings, self._note, self._message, id="talk", classes="column"
+            )
+        yield Bar(self.appearance, "summary", self._summary)
+        yield self.footer
 
     def on_mount(self) -> None:
-        self._message.fill(self.draft.body)
-        self.show_pane(self.findings)
+        self.model.writers.add(self)
+        self._message.fill(self.model.draft.body)
+        self.panes.show(self._code.findings)
         if self._start_at:
-            self.findings.select(self._start_at)
-        self.action_finding(0)
-        self.followed()
-        self.refresh_bars()
+            self._code.findings.select(self._start_at)
+        self._code.step_finding(0)
+        self._show_note()
 
-    def show(self, before: api.View | None) -> None:
-        super().show(before)
-        if before and before.session != self.session:
-            self._scratchpad.show(self.session)
-            self.followed()
+    def on_unmount(self) -> None:
+        self.model.stop_writing(self)
 
-    @property
-    def _reply(self) -> api.Reply:
-        return self.draft.as_reply(self.session)
+    # Showing the model
 
-    def notices(self, look: Look) -> list[Text]:
-        session = self.session
-        if self.busy:  # our own reply may be landing
+    def show(self) -> None:
+        self._code.show()
+        self._scratchpad.show(self.model.session)
+        self._show_note()
+        self._header.update()
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        self._code.rows_moved(event)
+
+    def _notices(self, theme: RenderTheme) -> list[Text]:
+        view, draft = self.model.view, self.model.draft
+        if "send" in self.tasks.under_way:  # our own reply may be landing
             return []
-        if not self.may(Move.PROPOSE) or (self.draft.round != session.round and not self.draft.empty):
-            first = f"Someone else answered round {self.draft.round} first" if session.round > self.draft.round else ""
-            now = (
-                "Check that it still applies" if self.may(Move.PROPOSE) else f"It can't be sent now: {self.view.state}"
-            )
-            return [line((". ".join(filter(None, [first, "Your draft is kept", now])) + ".", look.warning + look.bold))]
-        if session.status == Status.ADVISED:
-            return [line(("A reply turns this advice into a negotiation.", look.primary))]
+        can_send = view.next_actions().allows(Next.REPLY)
+        if not can_send or (draft.round != view.session.round and not draft.empty):
+            overtaken = f"Someone else answered round {draft.round} first. " if view.session.round > draft.round else ""
+            now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
+            return [inline((f"{overtaken}Your draft is kept. {now}.", theme.warning + theme.bold))]
+        if view.session.status == Status.ADVISED:
+            return [inline(("A reply turns this advice into a negotiation.", theme.primary))]
         return []
 
-    def _summary(self, width: int, look: Look) -> Text:
-        reply, total = self._reply, len(self.session.open_findings)
-        answered = sum(it.disposition == "fixed" or bool(it.note.strip()) for it in reply.responses)
-        parts = [line("Disposition: ", (reply.stance or "none yet", look.bold), (" (D changes it)", look.muted))]
-        parts += [line(f"{answered} of {total} answered")] if total else []
-        parts += [line("plan revised")] if self.draft.plan else []
-        parts += [line("with a message")] if reply.body.strip() else []
-        parts += [] if self.draft.empty else [line(("saved", look.muted))]
-        return lines.dotted(parts, look.faint)
+    def _summary(self, width: int, theme: RenderTheme) -> Text:
+        model = self.model
+        key = self.keymap.hint(actions.DISPOSITION)
+        return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
 
-    def followed(self) -> None:
-        if self.focused is self._note and self._noted:
+    def _show_note(self) -> None:
+        """Have the note box follow the selected finding."""
+        if self.focused is self._note and self._note_is_about:
             return  # what is being typed stays with its finding, even if that has just been settled
-        finding = self.selected
-        response = self.draft.responses.get(finding.id) if finding else None
-        if (finding and finding.id) != self._noted:
-            self._noted = finding.id if finding else None
+        id = self._code.selected.id if self._code.selected else None
+        response = self.model.draft.responses.get(id) if id else None
+        if id != self._note_is_about:
+            self._note_is_about = id
             self._note.fill(response.note if response else "")
-        why = (
-            f"Note on {self._noted}" if response and response.disposition == "fixed" else f"Why {self._noted} is wrong"
-        )
-        self._note.border_title, self._note.disabled = Content(why if finding else "Note"), finding is None
+        if id is None:
+            title = "Note"
+        else:
+            title = f"Note on {id}" if response and response.disposition == "fixed" else f"Why {id} is wrong"
+        self._note.border_title, self._note.disabled = Content(title), id is None
 
-    def _save(self) -> None:
-        api.save_draft(self.view.id, self.draft)
-        self.show(self.view)
-        self.followed()
-        self.refresh_bars()
+    # Editing the draft
 
-    def _answer(self, disposition: Literal["fixed", "pushback"]) -> None:
-        self.followed()
-        if id := self._noted:
-            self.draft.responses[id] = api.Response(finding=id, disposition=disposition, note=self._note.text)
-            self._save()
+    def _save(self, draft: api.Draft) -> None:
+        if draft != self.model.draft:
+            self.model.edit_draft(draft)
+            self.app.run_worker(self._write_draft())  # the app's worker, since it must outlive this screen
+        self._show_note()
+
+    async def _write_draft(self) -> None:
+        try:
+            await self.model.save_draft()
+        except Refusal as refusal:
+            self.app.tell(refusal.message, trouble=True)
+
+    def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
+        self._show_note()
+        if id := self._note_is_about:
+            response = api.Response(finding=id, disposition=disposition, note=self._note.text)
+            self._save(self.model.draft.with_response(response))
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
-        self.attempt(self._keep, event.text_area)
+        self._record_text(event.text_area)
 
-    def _keep(self, box: object) -> None:
+    def _record_text(self, box: TextArea) -> None:
+        draft = self.model.draft
         if box is self._message:
-            self.draft.body = self._message.text
-            self._save()
-        elif (response := self.draft.responses.get(self._noted or "")) or self._note.text:
-            self._answer(response.disposition if response else "pushback")
+            self._save(draft.model_copy(update={"body": box.text}))
+        elif response := draft.responses.get(self._note_is_about or ""):
+            self._record_answer(response.disposition)
+        elif box.text:
+            self._record_answer("pushback")
 
     def _write_in(self, box: Writing | None) -> None:
-        self.followed()
+        self._show_note()
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
-        self.set_focus(box or self.findings, scroll_visible=False)
+        self.set_focus(box or self._code.findings, scroll_visible=False)
 
-    def _go_on(self) -> None:
-        listed, at = self.findings.findings, self.findings.cursor[0]
-        if later := [it for it in listed[at:] + listed[:at] if it.id not in self.draft.responses]:
-            self.select(later[0])
+    def _go_to_unanswered(self) -> None:
+        listed, index = self._code.findings.listed, self._code.findings.cursor.item
+        for finding in listed[index:] + listed[:index]:
+            if finding.id not in self.model.draft.responses:
+                self._code.select(finding)
+                return
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("fixed", "push_back", "note", "undo"):
-            return self.selected is not None
-        if isinstance(self.focused, Writing) and action in ("back", "pane"):
-            return False
-        return super().check_action(action, parameters)
+    # Actions
 
-    def action_fixed(self) -> None:
-        self._answer("fixed")
-        self._go_on()
+    def own_handlers(self) -> Handlers:
+        selected = self._code.selected
+        no_finding = None if selected else "There is no open finding to answer."
+        being_sent = "The reply is being sent." if "send" in self.tasks.under_way else None
+        own = {
+            actions.FIXED: Handler(self._fixed, no_finding),
+            actions.PUSH_BACK: Handler(self._push_back, no_finding),
+            actions.MESSAGE: Handler(partial(self._write_in, self._message)),
+            actions.SEND: Handler(self._prepare_to_send, being_sent),
+            actions.NOTE: Handler(partial(self._write_in, self._note), no_finding),
+            actions.TAKE_BACK: Handler(self._take_back, no_finding),
+            actions.DISPOSITION: Handler(self._change_disposition),
+        }
+        return own | self._code.handlers() | self._sharing.handlers(selected)
 
-    def action_push_back(self) -> None:
-        self._answer("pushback")
+    def handlers(self) -> Handlers:
+        handlers, box = super().handlers(), self.focused
+        if not isinstance(box, Writing):
+            return handlers
+        for leaves_the_box in (actions.BACK, actions.NEXT_PANE, actions.PREVIOUS_PANE):
+            del handlers[leaves_the_box]
+        return handlers | {
+            actions.STOP_WRITING: Handler(partial(self._stop_writing, box)),
+            actions.NEW_LINE: Handler(partial(self._new_line, box)),
+            actions.WRITE_IN_EDITOR: Handler(partial(self._write_in_editor, box)),
+        }
+
+    def _fixed(self) -> None:
+        self._record_answer("fixed")
+        self._go_to_unanswered()
+
+    def _push_back(self) -> None:
+        self._record_answer("pushback")
         self._write_in(self._note)
 
-    def action_note(self) -> None:
-        self._write_in(self._note)
-
-    def action_message(self) -> None:
-        self._write_in(self._message)
-
-    def action_done_writing(self) -> None:
-        box = self.focused
-        self._keep(box)
-        self._write_in(None)
-        answered = box is self._note and self._note.text.strip()
-        self.followed()
-        if answered:
-            self._go_on()
-
-    def action_undo(self) -> None:
-        self.followed()
-        self.draft.responses.pop(self._noted or "", None)
+    def _take_back(self) -> None:
+        self._show_note()
         self._note.fill("")
-        self._save()
+        self._save(self.model.draft.without_response(self._note_is_about or ""))
 
-    def action_disposition(self) -> None:
-        self.draft.disposition = _DISPOSITIONS[(_DISPOSITIONS.index(self.draft.disposition) + 1) % len(_DISPOSITIONS)]
-        self._save()
+    def _change_disposition(self) -> None:
+        draft = self.model.draft
+        self._save(draft.model_copy(update={"disposition": _NEXT_DISPOSITION[draft.disposition]}))
 
-    def action_send(self) -> None:
+    def _stop_writing(self, box: Writing) -> None:
+        self._record_text(box)
+        wrote_a_note = box is self._note and box.text.strip()
+        self._write_in(None)
+        self._show_note()
+        if wrote_a_note:
+            self._go_to_unanswered()
+
+    def _new_line(self, box: Writing) -> None:
+        box.insert("\n")
+
+    async def _write_in_editor(self, box: Writing) -> None:
+        self._record_text(box)
+        await self.model.save_draft()  # nothing else runs while the editor has the terminal
+        box.fill(editor.edit_text(self.app, box.text).removesuffix("\n"))
+        self._record_text(box)
+
+    # Sending
+
+    def _prepare_to_send(self) -> None:
         if isinstance(self.focused, Writing):
-            self._keep(self.focused)
+            self._record_text(self.focused)
             self._write_in(None)
-        reply, session = self._reply, self.session
-        if bare := next((it for it in reply.responses if it.disposition == "pushback" and not it.note.strip()), None):
-            self.select(next(finding for finding in session.findings if finding.id == bare.finding))
-            self._write_in(self._note)
-        self.in_background(
-            partial(api.rehearse, session, reply, self.draft.plan),
-            lambda taken: self.call_later(self._look_over, session, reply, taken),
-        )
+        responses = self.model.draft.responses
+        for finding in self.model.session.open_findings:
+            response = responses.get(finding.id)
+            if response and response.disposition == "pushback" and not response.note.strip():
+                self._code.select(finding)  # the rules will refuse it, and this is where to mend that
+                self._write_in(self._note)
+                break
+        self.tasks.start("look over", partial(self._look_over, self.model.draft))
 
-    async def _look_over(self, session: Session, reply: api.Reply, taken: Capture) -> None:
-        if reply != self._reply or not self.is_active:
+    async def _look_over(self, draft: api.Draft) -> None:
+        session = self.model.session
+        reply = draft.as_reply(session)
+        next_round = await asyncio.to_thread(api.preview_reply, session, reply, draft.plan)
+        if draft != self.model.draft or not self.is_active:
             return  # the person has gone on writing, or gone elsewhere
-        look = self.app.look
-        rows = [line((f"! {caution}", look.warning)) for caution in api.cautions(session, reply, taken)]
-        changed = count(len(taken.since), "file") if taken.since else "nothing"
-        rows += [Text()] * bool(rows) + [line(f"Changed since round {session.round}: ", (changed, look.bold))]
-        rows += [line(f"  {diff.name(file)} ") + diff.counts(file, look) for file, _ in taken.since[:_LISTED]]
-        rows += [line(f"  … and {len(taken.since) - _LISTED:,} more")] if len(taken.since) > _LISTED else []
-        rows += [Text(), line("Disposition: ", (reply.stance or "revised", look.bold))]
-        for finding in ledger.unanswered(session, reply.responses):
-            rows.append(line((f"  {finding.id} unanswered ", look.warning), (clip(finding.title, 50), look.muted)))
-        rows += [line(f"  {it.finding} {it.disposition} ", (clip(it.note, 50), look.muted)) for it in reply.responses]
-        send = partial(self.in_background, partial(self._send, reply, session.round), self._sent)
+        changed = [file for file, _ in next_round.since]
+        cautions = api.cautions(session, reply, next_round)
         await self.confirm(
-            f"Send round {session.round + 1} to {wording.name(session.reviewer)}?", Text("\n").join(rows), "Send", send
+            f"Send round {session.round + 1} to {wording.name(session.reviewer)}?",
+            render.last_look(session, reply, changed, cautions, self.appearance.theme),
+            "Send",
+            partial(self.tasks.start, "send", partial(self._send, reply, session.round)),
         )
 
-    def _send(self, reply: api.Reply, answering: int) -> Refusal | None:
-        """What kept the turn from starting, once the reply itself is safe."""
-        api.reply(self.view.id, reply, plan=self.draft.plan, answering=answering)
+    async def _send(self, reply: api.Reply, answering: int) -> None:
         try:
-            api.save_draft(self.view.id, None)
-            api.run_turn(self.view.id)
-        except Refusal as refusal:
-            return refusal
-        return None
-
-    def _sent(self, trouble: Refusal | None) -> None:
-        if trouble:
-            self.app.tell(f"Your reply was posted, but the turn did not start. {trouble.message}", trouble=True)
+            turn_refused = await self.model.send(reply, answering)
+        except Refusal:
+            self.catch_up()  # to show whose move it is now
+            raise
+        if turn_refused:
+            self.app.tell(f"Your reply was posted, but the turn did not start. {turn_refused.message}", trouble=True)
         self.leave()

@@ -1,8 +1,7 @@
 """The review dashboard: the diff, the scratchpad, the findings and the running turn."""
 
 import asyncio
-import math
-import time
+from collections.abc import Callable
 from functools import partial
 
 from rich.text import Text
@@ -10,211 +9,222 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ...core import api
-from ...core.negotiation import machine, wording
-from ...core.negotiation.machine import Move
+from ...core.base.text import clip, count
+from ...core.negotiation import wording
+from ...core.negotiation.actions import Action as Next
 from ...core.negotiation.session import Status
-from ...core.snapshots.patches import Span
-from ...core.text import clip, count
-from ..drawing.lines import line, prose
-from ..drawing.look import Look
-from ..widgets.bars import Bar, Keys
+from .. import actions
+from ..actions import Action, Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+from ..parts.code_browser import CodeBrowser
+from ..parts.header import Header
+from ..parts.sharing import Sharing
+from ..parts.stale_watch import StaleWatch
+from ..render.lines import inline, prose
+from ..render.theme import RenderTheme
+from ..widgets.bars import Bar
 from ..widgets.lists import Files
 from ..widgets.progress import TurnLog
 from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
-from .base import key
-from .code import CodePage
-
-# An agreement is compared with the work tree now and then. That runs git, so it rests far longer than it works.
-_REST = 200
-_LOOK_AT_LEAST_EVERY = 60
 
 
-class Review(CodePage):
-    BINDINGS = [
-        key("f", "answer('fixed')", "fixed", "Answer the selected finding as fixed"),
-        key("p", "answer('pushback')", "push back", "Push back on the selected finding"),
-        key("r", "reply", "reply", "Write a reply"),
-        key("v", "compare", "compare", "Compare both final positions, and rule"),
-        key("R", "turn", "run the turn", "Run the reviewer's turn, or run it again"),
-        key("O", "other", "", "Run the turn with the other agent"),
-        key("s", "stop", "stop", "Cancel the running turn"),
-        key("a", "auto", "", "Let Claude answer the findings (auto)"),
-        key("E", "extend", "", "Allow one more round"),
-        key("C", "close", "", "Close the session"),
-    ]
+class Review(Page):
     TABBED = True
 
-    def __init__(self, view: api.View) -> None:
-        super().__init__(view)
-        self.files, self.scratchpad, self.progress = Files(self.diff), Scratchpad(view.session), TurnLog()
-        self._file_list = [self.files] if view.session.kind == "code" else []
-        self._stale: list[str] = []
-        self._next_look = 0.0
+    def __init__(self, model: SessionModel) -> None:
+        super().__init__(model)
+        self.model, self.session_id = model, model.id
+        self._shown = model.view
+        self._header = Header(self.appearance, model, self._notices)
+        self._code = CodeBrowser(self, model, on_move=self._follow_diff_in_files)
+        self._sharing = Sharing(self, model)
+        self._stale = StaleWatch(on_change=self._header.update)
+        self._files = Files(self.appearance, model.session, self._code.diff.items)
+        self._files_if_code: list[Rows] = [self._files] if model.session.kind == "code" else []
+        self._scratchpad = Scratchpad(self.appearance, model.session)
+        self._progress = TurnLog(self.appearance)
 
-    def panes(self) -> list[Rows]:
-        return [self.diff, self.scratchpad, self.findings, self.progress, *self._file_list]
+    def list_panes(self) -> list[Rows]:
+        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._files_if_code]
 
     def compose(self) -> ComposeResult:
-        self.fit()
-        self.files.sync()
-        self.show(None)
-        yield from self.heading()
-        yield Bar("tabs", self.tabs)
+        self.panes.fit()
+        self.show()
+        yield from self._header.widgets
+        yield self.panes.tab_bar()
         with Horizontal(id="panes"):
-            yield Vertical(*self._file_list, self.diff, id="code", classes="column")
-            yield Vertical(self.scratchpad, self.findings, self.progress, id="talk", classes="column")
-        yield Bar("ticker", self._ticker)
-        yield Keys(self)
+            yield Vertical(*self._files_if_code, self._code.diff, id="code", classes="column")
+            yield Vertical(self._scratchpad, self._code.findings, self._progress, id="talk", classes="column")
+        yield Bar(self.appearance, "ticker", self._ticker)
+        yield self.footer
 
     def on_mount(self) -> None:
-        first = self.scratchpad if self.session.mode == "advise" else self.diff  # advice is mostly words
-        self.show_pane(self.progress if self.view.setback else first)
-        self.refresh_bars()
+        session = self.model.session
+        if self.model.view.setback:
+            self.panes.show(self._progress)
+        else:  # advice is mostly words
+            self.panes.show(self._scratchpad if session.mode == "advise" else self._code.diff)
         self.set_interval(1, self._tick)
-        if self.session.status == Status.DEADLOCKED:
-            self.call_later(self.action_compare)
+        if session.status == Status.DEADLOCKED:
+            self.call_later(self._compare)
 
     def _tick(self) -> None:
-        if self.view.running:  # for the clock, and to notice a worker that has died
-            self.attempt(self.reload)
-        if self.session.outcome == Status.AGREED and time.monotonic() >= self._next_look:
-            self._next_look = math.inf
-            self.run_worker(self._look_for_edits())
+        if self.model.view.running:  # for the clock, and to notice a worker that has died
+            self.catch_up()
+        if self._stale.due:
+            self.run_worker(self._stale.look())
 
-    async def _look_for_edits(self) -> None:
-        started = time.monotonic()
-        stale = await asyncio.to_thread(api.stale, self.session)
-        self._next_look = time.monotonic() + min(_LOOK_AT_LEAST_EVERY, _REST * (time.monotonic() - started))
-        if stale != self._stale:
-            self._stale = stale
-            self.refresh_bars()
+    # Showing the model
 
-    def show(self, before: api.View | None) -> None:
-        view = self.view
-        self.draft = api.draft(view.id) or api.Draft(round=self.session.round)
-        super().show(before)
-        self.progress.show(view.turn, self._hint())
+    def show(self) -> None:
+        before, view = self._shown, self.model.view
+        self._shown = view
+        self._code.show()
+        self._show_files()
+        self._scratchpad.show(view.session)
+        self._progress.show(view.turn, self.model.state.steps, self._hint())
+        self._stale.follow(view.session)
+        self._header.update()
         self.set_class(bool(view.setback and view.setback.error), "failed")
         self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
-        if before is None:
-            return
-        if before.running and before.running.id != (view.running and view.running.id):
+
+        if before.running and not (view.running and view.running.id == before.running.id):
             self.app.bell()
-        if before.session != self.session:
-            self._stale, self._next_look = [], 0
-            self.scratchpad.show(self.session)
+        if before.session != view.session:
             self._go_to_news(before)
-        if self.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED and self.is_active:
-            self.call_later(self.action_compare)
+        just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
+        if just_deadlocked and self.is_active:
+            self.call_later(self._compare)
 
     def _go_to_news(self, before: api.View) -> None:
         """To what there is to answer, but only if the person has no place in the diff that they would lose."""
-        here = self.diff.finding
-        just_settled = here and here.state != "open" and any(it.id == here.id for it in before.session.open_findings)
-        first_findings = not before.session.findings and not self.diff.touched
-        if (just_settled or first_findings) and self.selected and self.selected.state == "open":
-            self.select(self.selected)
+        at_cursor, selected = self._code.diff.finding_at_cursor, self._code.selected
+        were_open = {finding.id for finding in before.session.open_findings}
+        just_settled = at_cursor and at_cursor.state != "open" and at_cursor.id in were_open
+        first_findings = not before.session.findings and not self._code.diff.touched
+        if (just_settled or first_findings) and selected and selected.state == "open":
+            self._code.select(selected)
 
-    def show_round(self, round: int, span: Span) -> None:
-        super().show_round(round, span)
-        self.files.sync()
+    def _show_files(self) -> None:
+        diff = self._code.diff
+        if self._files.items is not diff.items:
+            self._files.show(diff.session, diff.items)
 
-    def followed(self) -> None:
-        number = self.diff.items.section_number(self.diff.cursor[0])
-        if number != self.files.cursor[0] and 0 <= number < len(self.diff.items.files) and not self.files.has_focus:
-            self.files.go(number)
+    def _follow_diff_in_files(self) -> None:
+        self._show_files()
+        diff, files = self._code.diff, self._files
+        number = diff.items.section_number(diff.cursor.item)
+        if number != files.cursor.item and 0 <= number < len(diff.items.files) and not files.has_focus:
+            files.go(number)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
-        if event.rows is self.files and self.files.cursor[0] < len(self.diff.items.files):
-            self.diff.go(self.diff.items.starts[self.files.cursor[0]], above=0)
+        diff, number = self._code.diff, self._files.cursor.item
+        if event.rows is self._files and number < len(diff.items.files):
+            diff.go(diff.items.sections[number].start, lines_above=0)
+        self._code.rows_moved(event)
 
     def _hint(self) -> str:
-        if self.view.running:
-            return "s stops it · q leaves it running"
-        if self.may(Move.RECAPTURE):
-            other = f" · O gives it to {wording.name(self._other)}" if self.check_action("other", ()) else ""
-            return f"R runs the turn{other}"
-        return "a starts it again · r takes over" if self.view.setback and self.may(Move.PROPOSE) else ""
+        view, key = self.model.view, self.keymap.hint
+        if view.running:
+            return f"{key(actions.STOP_TURN)} stops it · {key(actions.QUIT)} leaves it running"
+        possible = view.next_actions()
+        if possible.allows(Next.REVIEW):
+            hint = f"{key(actions.RUN_TURN)} runs the turn"
+            if possible.other_reviewer:
+                hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
+            return hint
+        if view.setback and possible.allows(Next.REPLY):
+            return f"{key(actions.AUTO)} starts it again · {key(actions.REPLY)} takes over"
+        return ""
 
-    def _ticker(self, width: int, look: Look) -> Text:
+    def _ticker(self, width: int, theme: RenderTheme) -> Text:
         """The turn in brief, for when its pane is out of sight."""
-        turn = self.view.running or self.view.setback
-        if turn and turn.running:
-            steps = api.progress(turn.id)
-            return line(
-                ("… ", look.secondary), (clip(steps[-1].summary, width - 2) if steps else "Starting", look.muted)
-            )
-        if turn and turn.error:
-            return line((f"✗ {turn.error.code}: ", look.bad + look.bold), clip(turn.error.message, 2 * width - 40))
-        return line((self._hint(), look.muted))
+        view, steps = self.model.view, self.model.state.steps
+        if view.running:
+            latest = clip(steps[-1].summary, width - 2) if steps else "Starting"
+            return inline(("… ", theme.secondary), (latest, theme.muted))
+        if view.setback and (error := view.setback.error):
+            return inline((f"✗ {error.code}: ", theme.bad + theme.bold), clip(error.message, 2 * width - 40))
+        return inline((self._hint(), theme.muted))
 
-    def notices(self, look: Look) -> list[Text]:
-        session, said = self.session, []
+    def _notices(self, theme: RenderTheme) -> list[Text]:
+        session, stale = self.model.session, self._stale.changed_files
+        notices = []
         if session.outcome:
-            colour = look.warning if session.flags or self._stale else look.status[session.outcome]
-            said.append(line((wording.headline(session), colour + look.bold)))
-        if self._stale and session.outcome == Status.AGREED:
-            names = clip(", ".join(self._stale[:3]), 60)
-            text = f"! Stale: {count(len(self._stale), 'file')} changed since ({names}). r has that reviewed."
-            said.append(line((text, look.warning)))
+            colour = theme.warning if session.flags or stale else theme.status[session.outcome]
+            notices.append(inline((wording.headline(session), colour + theme.bold)))
+        if stale:
+            changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
+            way_on = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
+            notices.append(inline((f"! Stale: {changed}. {way_on}.", theme.warning)))
         warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
         warnings += wording.notices(session)
-        more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
-        return said + [line((f"! {text}{more}", look.warning)) for text in warnings[-1:]]
+        if warnings:
+            more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
+            notices.append(inline((f"! {warnings[-1]}{more}", theme.warning)))
+        return notices
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        automatic = bool(self.view.running and self.view.running.auto)
-        possible = {
-            "answer": self.may(Move.PROPOSE) and bool(self.selected and self.selected.state == "open"),
-            "reply": self.may(Move.PROPOSE) or not self.draft.empty,
-            "compare": self.session.outcome == Status.DEADLOCKED,
-            "turn": self.may(Move.RECAPTURE),
-            "other": self.may(Move.RECAPTURE),
-            "stop": bool(self.view.running),
-            "auto": not automatic and self.session.status not in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED),
-            "extend": machine.allows(self.session, Move.EXTEND),
-            "close": machine.allows(self.session, Move.CLOSE),
+    # Actions
+
+    def own_handlers(self) -> Handlers:
+        model, selected = self.model, self._code.selected
+        why_not = model.view.next_actions(selected).why_not
+        cannot_reply = why_not[Next.REPLY] if model.draft.empty else None  # a draft can always be read again
+        no_deadlock = None if model.session.outcome == Status.DEADLOCKED else "There is no deadlock to compare."
+        own = {
+            actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[Next.ANSWER]),
+            actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[Next.ANSWER]),
+            actions.REPLY: Handler(self._reply, cannot_reply),
+            actions.COMPARE: Handler(self._compare, no_deadlock),
+            actions.RUN_TURN: Handler(self._run_turn, why_not[Next.REVIEW]),
+            actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[Next.REVIEW_WITH_OTHER]),
+            actions.STOP_TURN: Handler(partial(self._change, "stop", api.cancel), why_not[Next.CANCEL]),
+            actions.AUTO: Handler(self._ask_about_auto, why_not[Next.AUTO]),
+            actions.EXTEND: Handler(partial(self._change, "extend", api.extend), why_not[Next.EXTEND], in_footer=False),
+            actions.CLOSE: Handler(self._ask_about_closing, why_not[Next.CLOSE]),
         }
-        return possible[action] if action in possible else super().check_action(action, parameters)
+        return own | self._code.handlers() | self._sharing.handlers(selected)
 
-    async def action_answer(self, disposition: str) -> None:
-        await self.action_reply()
-        await self.app.run_action("fixed" if disposition == "fixed" else "push_back", self.app.screen)
+    def _change(self, name: str, call: Callable[[str], object]) -> None:
+        """Do something to the session, in the background."""
 
-    async def action_reply(self) -> None:
-        from .reply import Reply
+        async def work() -> None:
+            await asyncio.to_thread(call, self.model.id)
+            await self.model.refresh()
 
-        await self.app.push_screen(Reply(self.view, self.selected))
+        self.tasks.start(name, work)
 
-    async def action_compare(self) -> None:
+    async def _reply(self) -> Page:
+        from .reply import Reply  # here and below: it would delay the first paint
+
+        screen = Reply(self.model, self._code.selected)
+        await self.app.push_screen(screen)
+        return screen
+
+    async def _answer(self, action: Action) -> None:
+        screen = await self._reply()
+        await self.app.perform(screen.handlers()[action])
+
+    async def _compare(self) -> None:
         from .deadlock import Deadlock
 
-        await self.app.push_screen(Deadlock(self.view))
+        await self.app.push_screen(Deadlock(self.model))
 
-    @property
-    def _other(self) -> str:
-        return "claude" if self.session.reviewer == "codex" else "codex"
+    def _run_turn(self) -> None:
+        self._change("turn", api.run_turn)
 
-    def action_turn(self) -> None:
-        self.in_background(partial(api.run_turn, self.view.id))
+    def _run_with_other(self) -> None:
+        if other := self.model.view.next_actions().other_reviewer:
+            self._change("turn", lambda id: api.run_turn(id, api.AgentChoice(reviewer=other.name)))
 
-    def action_other(self) -> None:
-        self.in_background(partial(api.run_turn, self.view.id, api.AgentChoice(reviewer=self._other)))
+    async def _ask_about_auto(self) -> None:
+        notice = wording.auto_notice(self.model.session.repo_root)
+        text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
+        start = partial(self._change, "auto", partial(api.run_turn, auto=True))
+        await self.confirm(f"Let {wording.proposer()} answer?", text, "Start", start)
 
-    def action_stop(self) -> None:
-        self.in_background(partial(api.cancel, self.view.id))
-
-    async def action_auto(self) -> None:
-        text = prose(f"{wording.auto_notice(self.session.repo_root)}\n\ns stops it at any point, and you take over.")
-        start = partial(self.in_background, partial(api.run_turn, self.view.id, auto=True))
-        await self.confirm("Let Claude answer?", text, "Start", start)
-
-    def action_extend(self) -> None:
-        api.extend(self.view.id)
-
-    async def action_close(self) -> None:
+    async def _ask_about_closing(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
-        await self.confirm(
-            "Close this session?", text, "Close", partial(self.in_background, partial(api.close, self.view.id))
-        )
+        await self.confirm("Close this session?", text, "Close", partial(self._change, "close", api.close))

@@ -4,34 +4,42 @@ import asyncio
 import os
 import shlex
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.strip import Strip
 from textual.widgets import Input, Label
 
 from ...core import api
-from ...core.consensus import runs, task
+from ...core.base.text import count
 from ...core.errors import Refusal
-from ...core.text import count
-from ..drawing import lines
-from ..drawing.look import Look
-from ..widgets import diff
-from ..widgets.bars import Bar, Keys
+from .. import actions
+from ..actions import Handler, Handlers
+from ..page import Page
+from ..render import files, lines
+from ..render.lines import Line, inline
+from ..render.theme import RenderTheme
+from ..widgets.bars import Bar
 from ..widgets.rows import Listing, Rows
-from ..widgets.texts import Sheet
+from ..widgets.texts import TextPane
+from ..widgets.viewport import Position
 from ..widgets.writing import Field
-from .base import Page, key
+
+
+class Kind(NamedTuple):
+    title: str
+    fields: tuple[str, ...]
+
 
 _KINDS = {
-    "review": ("Review this change", ("base", "message", "focus")),
-    "plan": ("Review a plan", ("plan", "message", "focus")),
-    "consult": ("Ask for one opinion", ("question", "plan")),
-    "debate": ("Debate a feature, then merge that into a plan", ("feature",)),
-    "consensus": ("Merge reports into a plan", ("reports",)),
+    "review": Kind("Review this change", ("base", "message", "focus")),
+    "plan": Kind("Review a plan", ("plan", "message", "focus")),
+    "consult": Kind("Ask for one opinion", ("question", "plan")),
+    "debate": Kind("Debate a feature, then merge that into a plan", ("feature",)),
+    "consensus": Kind("Merge reports into a plan", ("reports",)),
 }
-_FIELDS = {
+_FIELD_HINTS = {
     "base": "the default branch; HEAD is uncommitted work alone",
     "question": "what you want an opinion on",
     "plan": "the path of a plan",
@@ -40,54 +48,53 @@ _FIELDS = {
     "feature": "what to plan",
     "reports": "an issue number, one combined report, or three files",
 }
-_LISTED = 200
-_PAUSE_SECONDS = 0.25
-
-Scoped = api.Preview | task.Brief
+_MOST_FILES = 200
+_TYPING_PAUSE_SECONDS = 0.25
 
 
-def _scope(kind: str, typed: dict[str, str]) -> Scoped:
+def _prepare(kind: str, typed: dict[str, str]) -> api.Preview | api.Brief:
     if kind == "debate":
-        return task.from_feature(typed["feature"])
+        return api.brief_from_feature(typed["feature"])
     if kind == "consensus":
         try:
-            return task.from_arguments(shlex.split(typed["reports"], comments=False))
+            return api.brief_from_arguments(shlex.split(typed["reports"], comments=False))
         except ValueError as error:
             raise Refusal("bad_input", f"{error}. Put a path with spaces in quotes.") from None
     if kind == "plan" and not typed["plan"]:
         raise Refusal("bad_input", "Give the path of the plan.")
     plan = Path(os.path.expanduser(typed["plan"])) if typed.get("plan") else None  # noqa: PTH111 - it never raises
     scope = api.Scope(base_ref=typed.get("base") or None, plan_file=plan)
-    found = api.preview_consult(scope, typed["question"]) if kind == "consult" else api.preview(scope)
-    api.require_content(found)
-    return found
+    preview = api.preview_consult(scope, typed["question"]) if kind == "consult" else api.preview(scope)
+    api.require_content(preview)
+    return preview
 
 
-def _begin(kind: str, typed: dict[str, str]) -> api.View | runs.Consensus:
-    found = _scope(kind, typed)
-    if isinstance(found, task.Brief):
-        return runs.start(found, Path())
+def _start(kind: str, typed: dict[str, str]) -> api.View | api.ConsensusRun:
+    prepared = _prepare(kind, typed)
+    if isinstance(prepared, api.Brief):
+        return api.start_consensus(prepared, Path())
     opening = typed.get("question") or typed.get("message", "")
     view = api.start(
-        found, opening, mode="advise" if kind == "consult" else "negotiate", focus=typed.get("focus") or None
+        prepared, opening, mode="advise" if kind == "consult" else "negotiate", focus=typed.get("focus") or None
     )
     return api.run_turn(view.id)
 
 
-def _describe(found: Scoped, look: Look) -> list[Text]:
-    if isinstance(found, task.Brief):
-        runs_needed = count(1 if found.reports or found.combined else 4, "agent run")
-        cost = f"{runs_needed}, read-only. It takes minutes and costs real tokens. The plan goes in .tmp/."
-        return [lines.line((f"Plan “{found.name}”", look.bold)), Text(cost, look.muted)]
-    rows = [lines.line((found.describe(), look.bold))]
-    rows += [
-        lines.line((f"Session {id} on this branch awaits your reply.", look.warning))
-        for id in api.awaiting_answer(Path())
-    ]
-    rows += [lines.line((f"Skipped {it.path}: {it.reason}", look.warning)) for it in found.snapshot.skipped[:_LISTED]]
-    files = [file for file, _ in found.capture.whole] if found.subject.kind == "code" else []
-    rows += [lines.line(f"{diff.name(file)}  ") + diff.counts(file, look) for file in files[:_LISTED]]
-    return rows + ([Text(f"… and {len(files) - _LISTED:,} more")] if len(files) > _LISTED else [])
+def _describe(prepared: api.Preview | api.Brief, theme: RenderTheme) -> list[Text]:
+    if isinstance(prepared, api.Brief):
+        runs = count(prepared.agent_runs, "agent run")
+        cost = f"{runs}, read-only. It takes minutes and costs real tokens. The plan goes in .tmp/."
+        return [inline((f"Plan “{prepared.name}”", theme.bold)), Text(cost, theme.muted)]
+    rows = [inline((prepared.describe(), theme.bold))]
+    for id in api.awaiting_answer(Path()):
+        rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
+    for skipped in prepared.snapshot.skipped[:_MOST_FILES]:
+        rows.append(inline((f"Skipped {skipped.path}: {skipped.reason}", theme.warning)))
+    changed = prepared.files if prepared.subject.kind == "code" else []
+    rows += [inline(f"{files.name(file)}  ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
+    if len(changed) > _MOST_FILES:
+        rows.append(Text(f"… and {len(changed) - _MOST_FILES:,} more"))
+    return rows
 
 
 class Kinds(Listing):
@@ -95,76 +102,79 @@ class Kinds(Listing):
     def length(self) -> int:
         return len(_KINDS)
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
-        return [lines.strip(Text(f" {list(_KINDS.values())[index][0]}"))]
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        return [lines.as_line(Text(f" {list(_KINDS.values())[index].title}"))]
 
 
 class Start(Page):
     CSS_PATH = "../../styles/start.tcss"
-    BINDINGS = [key("ctrl+s", "begin", "start", "Start it")]
 
     def __init__(self, kind: str) -> None:
         super().__init__()
-        self._kinds = Kinds("kinds", "What to start")
-        self._kinds.cursor = list(_KINDS).index(kind), 0
-        self._fields = {name: Field(hint, id=f"field-{name}") for name, hint in _FIELDS.items()}
-        self._preview = Sheet("preview", "What it would cover")
+        self._kinds = Kinds(self.appearance, "kinds", "What to start")
+        self._kinds.cursor = Position(list(_KINDS).index(kind))
+        self._fields = {name: Field(hint, id=f"field-{name}") for name, hint in _FIELD_HINTS.items()}
+        self._preview = TextPane(self.appearance, "preview", "What it would cover")
 
     def compose(self) -> ComposeResult:
-        yield Bar(
-            "status",
-            lambda _, look: lines.line(
-                ("Start", look.bold), ("  ↑ ↓ choose · tab next field · enter in a field starts", look.muted)
-            ),
-        )
+        yield Bar(self.appearance, "status", self._status)
         yield self._kinds
         with Vertical(id="form"):
             for name, field in self._fields.items():
                 yield Horizontal(Label(name.capitalize()), field, id=f"row-{name}", classes="field")
         yield self._preview
-        yield Keys(self)
+        yield self.footer
 
     def on_mount(self) -> None:
-        self._adapt()
+        self._form_changed()
+
+    def _status(self, width: int, theme: RenderTheme) -> Text:
+        how = f"  ↑ ↓ choose · {self.keymap.hint(actions.NEXT_PANE)} next field · enter in a field starts"
+        return inline(("Start", theme.bold), (how, theme.muted))
 
     @property
     def _kind(self) -> str:
-        return list(_KINDS)[self._kinds.cursor[0]]
+        return list(_KINDS)[self._kinds.cursor.item]
 
     @property
     def _typed(self) -> dict[str, str]:
-        return {name: self._fields[name].value.strip() for name in _KINDS[self._kind][1]}
+        return {name: self._fields[name].value.strip() for name in _KINDS[self._kind].fields}
 
-    def _adapt(self) -> None:
-        for name in _FIELDS:
+    def _form_changed(self) -> None:
+        for name in self._fields:
             self.query_one(f"#row-{name}").display = name in self._typed
-        self.run_worker(self._look_ahead(), group="preview", exclusive=True)
+        self.run_worker(self._show_preview(), group="preview", exclusive=True)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
-        self._adapt()
+        self._form_changed()
         if event.chosen:
             self.focus_next()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input not in (self._fields["message"], self._fields["focus"]):
-            self._adapt()
+            self._form_changed()
 
     def on_input_submitted(self) -> None:
-        self.action_begin()
+        self._submit()
 
-    async def _look_ahead(self) -> None:
-        await asyncio.sleep(_PAUSE_SECONDS)  # until the typing pauses
-        kind, typed, look = self._kind, self._typed, self.app.look
+    async def _show_preview(self) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        kind, typed, theme = self._kind, self._typed, self.appearance.theme
         try:
-            rows = await asyncio.to_thread(lambda: _describe(_scope(kind, typed), look))
+            rows = await asyncio.to_thread(lambda: _describe(_prepare(kind, typed), theme))
         except Refusal as refusal:
-            rows = [lines.prose(refusal.message, look.warning)]
-        self._preview.show(lambda width, _: [part for row in rows for part in lines.wrapped(row, width)], rewind=True)
+            rows = [lines.prose(refusal.message, theme.warning)]
+        self._preview.show(lambda width, _: [line for row in rows for line in lines.wrapped(row, width)], from_top=True)
 
-    def action_begin(self) -> None:
+    def own_handlers(self) -> Handlers:
+        return {actions.START: Handler(self._submit)}
+
+    def _submit(self) -> None:
         kind, typed = self._kind, self._typed
-        self.in_background(lambda: _begin(kind, typed), self._begun)
 
-    def _begun(self, subject: api.View | runs.Consensus) -> None:
-        self.leave()
-        self.app.push_screen(self.app.screen_for(subject))
+        async def start_and_show() -> None:
+            screen = await self.app.load_screen(await asyncio.to_thread(_start, kind, typed))
+            self.leave()
+            self.app.push_screen(screen)
+
+        self.tasks.start("start", start_and_show)

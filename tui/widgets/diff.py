@@ -2,147 +2,142 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rich.style import Style
 from rich.text import Text
-from textual.binding import Binding
-from textual.strip import Strip
 
+from ...core.diff.changes import FileChange, PatchSet
+from ...core.diff.layout import HEADING, Item, Layout
 from ...core.negotiation.session import Finding, Response, Session
-from ...core.snapshots.patches import FileChange, Span
-from ...core.text import one_line
-from ..drawing import argument, lines
-from ..drawing.layout import Item, Layout
-from ..drawing.look import Look
+from .. import actions
+from ..actions import Handler, Handlers
+from ..appearance import Appearance
+from ..render import files, findings, lines
+from ..render.lines import Line
+from ..render.patch import PatchRenderer
+from ..render.theme import RenderTheme
 from .rows import Rows
+from .viewport import Position
 
-_MODES = {"100644": "file", "100755": "executable", "120000": "link", "160000": "submodule"}
-
-
-def counts(file: FileChange, look: Look) -> Text:
-    """What happened to a file, in words, and by how many lines."""
-    old, new = _MODES.get(file.old_mode), _MODES.get(file.new_mode)
-    notes = [file.status] if file.status != "modified" else []
-    notes += [f"{old} → {new}"] if old and new and old != new else [it for it in [new or old] if it and it != "file"]
-    notes += ["binary"] if file.additions is None else []
-    text = lines.line((", ".join(notes), look.muted))
-    if file.additions is None:
-        return text
-    return Text.assemble(text, (f" +{file.additions:,}", look.good), (f" −{file.deletions:,}", look.bad))
-
-
-def name(file: FileChange) -> str:
-    return one_line(f"{file.old_path} → {file.path}" if file.status == "renamed" else file.path)
+_renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
 
 
 class Diff(Rows):
-    BINDINGS = [Binding("enter", "fold", tooltip="Fold or unfold the finding at the cursor", show=False)]
     cursor_kind = "line"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__("diff", "Plan" if session.kind == "plan" else "Diff")
+    def __init__(self, appearance: Appearance, session: Session, patches: PatchSet) -> None:
+        super().__init__(appearance, "diff", "Plan" if session.kind == "plan" else "Diff")
         self.session = session
+        self.items = Layout(patches, session.findings)
         self.drafted: dict[str, Response] = {}
-        self.sought: re.Pattern[str] | None = None
-        self.items = Layout(session, session.round, "whole")
-        self._flipped: set[str] = set()
-        self.moved()
+        self.search: re.Pattern[str] | None = None
+        self._toggled: set[str] = set()  # open findings start unfolded, and settled ones folded
+        self.after_move()
 
-    def show(self, session: Session, round: int, span: Span) -> None:
+    def show(self, session: Session, patches: PatchSet) -> None:
         """Show another state of things, and keep the person's place."""
-        old, new = self.items, Layout(session, round, span if round > 1 else "whole")
-        if self.window:
-            top = self.window[0][0]
-            self.top, self.cursor = ((new.carry(index, old), offset) for index, offset in (top, self.cursor))
+        old, new = self.items, Layout(patches, session.findings)
+        top, cursor = self.first_in_view, self.cursor
+        self.top = Position(new.index_like(top.item, old), top.line)
+        self.cursor = Position(new.index_like(cursor.item, old), cursor.line)
         self.session, self.items = session, new
         self.redraw()
-        self.moved()
+        self.after_move()
+
+    def handlers(self) -> Handlers:
+        why_not = None if self.finding_at_cursor else "The cursor is on no finding."
+        return {actions.FOLD: Handler(self._fold, why_not)} | super().handlers()
 
     @property
     def length(self) -> int:
         return self.items.length or 1
 
     @property
-    def here(self) -> Item | None:
-        return self.items.item(min(self.cursor[0], self.length - 1)) if self.items.length else None
+    def item_at_cursor(self) -> Item | None:
+        return self.items.item(min(self.cursor.item, self.length - 1)) if self.items.length else None
 
     @property
-    def finding(self) -> Finding | None:
-        return self.here.card.finding if self.here and self.here.card else None
+    def finding_at_cursor(self) -> Finding | None:
+        item = self.item_at_cursor
+        return item.card.finding if item and item.card else None
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if not self.items.length:
-            return lines.wrapped(Text("Nothing changed. d shows the whole.", look.muted), width)
+            key = self.appearance.keymap.hint(actions.SWITCH_SPAN)
+            return lines.wrapped(Text(f"Nothing changed. {key} shows the whole.", theme.muted), width)
         section, row, card = self.items.item(index)
         if card:
             finding = card.finding
-            whole = (finding.state == "open") != (finding.id in self._flipped)
-            drafted = self.drafted.get(finding.id)
-            return argument.card(self.session, finding, card.place, card.in_diff, whole, drafted, width, look)
-        if row < 0:
-            title = Text(name(section.file) if section.file else "Findings outside this diff", look.bold)
-            facts = counts(section.file, look) if section.file else Text()
-            if section.file and self.session.kind == "plan":
-                title = lines.line((self.session.plan_path or "The plan", look.bold))
-                facts = facts if self.items.span == "since" else Text()
-            fits = title.cell_len + facts.cell_len < width
-            heading = [lines.spread(title, facts, width)] if fits else lines.wrapped(title + " " + facts, width)
-            return [lines.filled(it, width, look.band) for it in heading]
+            unfolded = (finding.state == "open") != (finding.id in self._toggled)
+            return findings.card(self.session, card, unfolded, self.drafted.get(finding.id), width, theme)
+        if row == HEADING:
+            return files.heading(*self._heading(section.file, theme), width, theme)
         if section.file and row < section.rows:
-            patch = (
-                self.items.patch(section.file) if look.detailed else self.items.patch_for_first_paint(section.file, row)
-            )
-            return patch.draw(row, width, look, self.sought)
+            return self._renderer(section.file, row, theme).draw(row, width, theme, self.search)
         return []
 
-    def marks(self, look: Look) -> Iterable[tuple[int, Style]]:
-        return ((index, argument.colour(finding, look)) for index, finding in self.items.marks())
+    def _heading(self, file: FileChange | None, theme: RenderTheme) -> tuple[Text, Text]:
+        if file is None:
+            return Text("Findings outside this diff", theme.bold), Text()
+        if self.session.kind == "plan":
+            detail = files.facts(file, theme) if self.items.span == "since" else Text()
+            return lines.inline((self.session.plan_path or "The plan", theme.bold)), detail
+        return Text(files.name(file), theme.bold), files.facts(file, theme)
 
-    def moved(self) -> None:
-        items, file = self.items, self.here and self.here.section.file
-        span = f"since round {items.round - 1}" if items.span == "since" else "whole"
-        when = f" · as of round {items.round}" if items.round != self.session.round else ""
-        where = ""
-        if file and self.session.kind == "code":
-            where = f"{lines.tail(file.path, 48)} · {items.section_number(self.cursor[0]) + 1}/{len(items.files):,}"
-        self.label(self.tab + (f" · {span}{when}" if self.session.round > 1 else ""), where)
+    def _renderer(self, file: FileChange, row: int, theme: RenderTheme) -> PatchRenderer:
+        patch = self.items.patch(file) if theme.detailed else self.items.patch_for_first_paint(file, row)
+        as_document = self.session.kind == "plan" and self.items.span == "whole"
+        return _renderer(file.path, patch, as_document, self.appearance.keymap.hint(actions.EDIT))
+
+    def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
+        return ((index, findings.colour(finding, theme)) for index, finding in self.items.open_findings())
+
+    def after_move(self) -> None:
+        items, item = self.items, self.item_at_cursor
+        title, subtitle = self.tab, ""
+        if self.session.round > 1:
+            title += f" · since round {items.round - 1}" if items.span == "since" else " · whole"
+        if items.round != self.session.round:
+            title += f" · as of round {items.round}"
+        if item and item.section.file and self.session.kind == "code":
+            number = items.section_number(self.cursor.item) + 1
+            subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{len(items.files):,}"
+        self.set_titles(title, subtitle)
 
     def reveal(self, finding: Finding) -> None:
         """Bring a finding into view, with as much of its code above it as leaves room for it."""
-        if (index := self.items.index_of_finding(finding.id)) is None:
-            self.show(self.session, self.session.round, self.items.span)
-            index = self.items.index_of_finding(finding.id) or 0
-        self.go(index, above=max(2, min(self._height // 2, self._height - len(self._lines(index)))))
+        if (index := self.items.index_of_finding(finding.id)) is not None:
+            room_left = self.lines_in_view - self.height_of(index)
+            self.go(index, lines_above=max(2, min(self.lines_in_view // 2, room_left)))
 
     def on_resize(self) -> None:
-        if self.finding and self.cursor[1] == 0:
-            self.reveal(self.finding)
+        if self.finding_at_cursor and self.cursor.line == 0:
+            self.reveal(self.finding_at_cursor)
 
     def has_reached(self, finding: Finding, step: int) -> bool:
+        """Whether the finding is in view, with the cursor on it or beyond it in the direction of `step`."""
         index = self.items.index_of_finding(finding.id)
-        in_view = any(shown == index for (shown, _), _ in self.window)
-        return index is not None and in_view and (self.cursor[0] - index) * step >= 0
+        return index is not None and self.in_view(index) and (self.cursor.item - index) * step >= 0
 
     def next_file(self, step: int) -> None:
         if self.items.length:
-            number = self.items.section_number(self.cursor[0])
-            number += step if step > 0 or self.cursor[0] == self.items.starts[number] else 0
-            self.go(self.items.starts[min(max(number, 0), len(self.items.starts) - 1)], above=0)
+            self.go(self.items.next_file(self.cursor.item, step), lines_above=0)
 
     def next_hunk(self, step: int) -> None:
-        if self.items.length and (index := self.items.seek(self.cursor[0], step, re.compile("@").match, wrap=False)):
-            self.go(index, above=1)
+        if self.items.length and (index := self.items.next_hunk(self.cursor.item, step)) is not None:
+            self.go(index, lines_above=1)
 
     def next_match(self, step: int) -> bool:
-        sought, index = self.sought, None
-        if sought and self.items.length:
-            index = self.items.seek(self.cursor[0], step, lambda row: sought.search(row, 1), wrap=True)
+        if not (self.search and self.items.length):
+            return False
+        index = self.items.next_match(self.cursor.item, step, self.search)
         if index is not None:
-            self.go(index, above=self._height // 3)
+            self.go(index, lines_above=self.lines_in_view // 3)
         return index is not None
 
-    def action_fold(self) -> None:
-        if self.finding:
-            self._flipped ^= {self.finding.id}
+    def _fold(self) -> None:
+        if finding := self.finding_at_cursor:
+            self._toggled ^= {finding.id}
             self.redraw()
-            self.go(self.cursor[0])
+            self.go(self.cursor.item)

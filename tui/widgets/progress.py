@@ -1,61 +1,68 @@
 """What an agent is reading and thinking, and how its turn ended."""
 
 from rich.text import Text
-from textual.strip import Strip
 
-from ...core import api
+from ...core.base.text import duration
 from ...core.negotiation import wording
-from ...core.text import duration
-from ...core.turns.record import Progress, Turn
-from ..drawing import lines
-from ..drawing.look import Look
+from ...core.records.turn import Progress, Turn
+from ..appearance import Appearance
+from ..render import lines
+from ..render.lines import Line, prose
+from ..render.theme import RenderTheme
 from .rows import Rows
+from .viewport import Position
 
-_KINDS = {"note": "·", "thought": "∴", "retry": "↻", "warning": "!"}
-_STATES = {"running": "…", "done": "✓", "failed": "✗"}
+_MARK_OF_KIND = {"note": "·", "thought": "∴", "retry": "↻", "warning": "!"}
+_MARK_OF_COMMAND = {"running": "…", "done": "✓", "failed": "✗"}
 
 
 class TurnLog(Rows):
-    def __init__(self) -> None:
-        super().__init__("progress", "Progress")
+    def __init__(self, appearance: Appearance) -> None:
+        super().__init__(appearance, "progress", "Progress")
         self._turn: Turn | None = None
         self._steps: list[Progress] = []
         self._hint = ""
 
-    def show(self, turn: Turn | None, hint: str) -> None:
+    def show(self, turn: Turn | None, steps: list[Progress], hint: str) -> None:
         """`hint` says what the person can do now."""
-        fresh = (turn and turn.id) != (self._turn and self._turn.id)
-        following = fresh or not self.touched or self.at_end
-        self._turn, self._hint, self._steps = turn, hint, api.progress(turn.id) if turn else []
+        another_turn = (turn and turn.id) != (self._turn and self._turn.id)
+        following = another_turn or not self.touched or self.at_end
+        self._turn, self._steps, self._hint = turn, steps, hint
         if following:
-            self.top, self.touched = (self.length - 1, 0), False
+            self.top, self.touched = Position(self.length - 1), False
         if turn:
-            state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
-            facts = [wording.name(turn.agent), turn.model, f"round {turn.round}" if turn.round else None, state]
-            self.label(" · ".join(filter(None, facts)) + f" · {duration(turn.seconds)}", hint)
+            self.set_titles(_title(turn), hint)
         self.set_class(bool(turn and turn.state == "failed"), "failed")
         self.redraw()
 
     @property
     def length(self) -> int:
-        turn = self._turn
-        return len(self._steps) + (not (self._steps and turn and turn.state in ("running", "succeeded")))
+        steps_say_it_all = self._steps and self._turn and not self._turn.ended_badly
+        return len(self._steps) if steps_say_it_all else len(self._steps) + 1
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if index == len(self._steps):
-            return lines.wrapped(self._ending(look), width)
+            return lines.wrapped(self._last_word(theme), width)
         step = self._steps[index]
-        style = look.warning if step.kind in ("retry", "warning") else "" if step.kind == "command" else look.muted
-        first, *rest = lines.wrapped(lines.prose(step.summary, style), width - 2)
-        mark = _KINDS.get(step.kind) or _STATES[step.state]
-        colour = {"✓": look.good, "✗": look.bad}.get(mark, look.muted)
-        return lines.indented([first], f"{mark} ", colour) + lines.indented(rest, "  ")
+        if step.kind == "command":
+            colour = {"done": theme.good, "failed": theme.bad}.get(step.state, theme.muted)
+            return lines.hanging(prose(step.summary), width, f"{_MARK_OF_COMMAND[step.state]} ", colour)
+        style = theme.warning if step.kind in ("retry", "warning") else theme.muted
+        return lines.hanging(prose(step.summary, style), width, f"{_MARK_OF_KIND[step.kind]} ", theme.muted)
 
-    def _ending(self, look: Look) -> Text:
+    def _last_word(self, theme: RenderTheme) -> Text:
         turn = self._turn
         if turn is None:
-            return Text(f"No turn has run. {self._hint}", look.muted)
+            return Text(f"No turn has run. {self._hint}", theme.muted)
         if turn.error is None:
-            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), look.muted)
-        raw = lines.prose(f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else "", look.muted)
-        return Text.assemble((f"✗ {turn.ending}\n", look.bad + look.bold), lines.prose(turn.error.message), raw)
+            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), theme.muted)
+        raw_answer = f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else ""
+        heading = (f"✗ {turn.ending}\n", theme.bad + theme.bold)
+        return Text.assemble(heading, prose(turn.error.message), prose(raw_answer, theme.muted))
+
+
+def _title(turn: Turn) -> str:
+    state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
+    round = f"round {turn.round}" if turn.round else None
+    facts = [wording.name(turn.agent), turn.model, round, state, duration(turn.seconds)]
+    return " · ".join(fact for fact in facts if fact)

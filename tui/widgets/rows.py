@@ -1,45 +1,33 @@
-"""The base of every pane: a long list of items, of which only those in view are ever drawn.
-
-An item may wrap to any number of lines, so a position is an item and a line of it, never a line of the whole.
-"""
+"""The base of every pane: a list of items with a cursor, a scrollbar, and the keys that move through it."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import Literal
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ...core.text import one_line
-from ..drawing.lines import BLANK, filled
-from ..drawing.look import Look
+from ...core.base.text import one_line
+from .. import actions
+from ..actions import Handler, Handlers
+from ..appearance import Appearance
+from ..render.lines import Line, filled
+from ..render.theme import RenderTheme
+from .viewport import LAST_LINE, Position, Ruler
 
-if TYPE_CHECKING:
-    from ..app import NegotiatorApp
-
-Position = tuple[int, int]
-_KEPT = 600
-_MARGIN = 3
+_ITEMS_CACHED = 600
+_CURSOR_MARGIN = 3  # lines that stay in view beyond the cursor
 
 
 class Rows(Widget, can_focus=True):
-    BINDINGS = [
-        Binding("j,down", "move(1)", tooltip="Down a line", show=False, priority=True),
-        Binding("k,up", "move(-1)", tooltip="Up a line", show=False, priority=True),
-        Binding("ctrl+d", "page(0.5)", tooltip="Down half a page", show=False, priority=True),
-        Binding("ctrl+u", "page(-0.5)", tooltip="Up half a page", show=False, priority=True),
-        Binding("pagedown,space", "page(1)", tooltip="Down a page", show=False, priority=True),
-        Binding("pageup", "page(-1)", tooltip="Up a page", show=False, priority=True),
-        Binding("g,home", "edge(-1)", tooltip="To the top", show=False, priority=True),
-        Binding("G,end", "edge(1)", tooltip="To the bottom", show=False, priority=True),
-    ]
+    """A pane gives its `length`, and can `draw` each item."""
+
     cursor_kind: Literal["line", "item"] | None = None
-    app: "NegotiatorApp"
 
     class Moved(Message):
         """The person put the cursor on another item, or chose the one that it is on."""
@@ -48,40 +36,55 @@ class Rows(Widget, can_focus=True):
             super().__init__()
             self.rows, self.chosen = rows, chosen
 
-    def __init__(self, id: str, title: str = "") -> None:
+    def __init__(self, appearance: Appearance, id: str, title: str = "") -> None:
         super().__init__(id=id)
-        self.top: Position = (0, 0)
-        self.cursor: Position = (0, 0)
+        self.appearance = appearance
+        self.top = self.cursor = Position(0)
         self.touched = False  # the person has scrolled it
         self.tab = title
-        self.news = False  # its tab points out that it has something unread
+        self.has_news = False  # its tab points out that it has something unread
+        self._ruler = Ruler(lambda: self.length, self._strips)
         self._drawn: dict[int, list[Strip]] = {}
-        self._drawn_for: tuple[int, Look] | None = None
+        self._drawn_for: tuple[int, RenderTheme] | None = None
         self._window: list[tuple[Position, Strip]] | None = None
-        self._bar: list[Segment] = []
-        self._labels = ("", "")
-        self.label(title)
+        self._scrollbar: list[Segment] = []
+        self._titles = ("", "")
+        self.set_titles(title)
 
     @property
     def length(self) -> int:
         raise NotImplementedError
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         raise NotImplementedError
 
-    def marks(self, look: Look) -> Iterable[tuple[int, Style]]:
-        """The items to point out on the scrollbar."""
+    def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
         return ()
 
-    def moved(self) -> None:
+    def after_move(self) -> None:
         """Called when the cursor or the view has moved, for whatever reason."""
 
-    def label(self, title: str, subtitle: str = "") -> None:
-        if self._labels != (title, subtitle):
-            self._labels = title, subtitle
+    def handlers(self) -> Handlers:
+        return {
+            actions.LINE_DOWN: Handler(partial(self._move, 1)),
+            actions.LINE_UP: Handler(partial(self._move, -1)),
+            actions.HALF_PAGE_DOWN: Handler(partial(self._turn_pages, 0.5)),
+            actions.HALF_PAGE_UP: Handler(partial(self._turn_pages, -0.5)),
+            actions.PAGE_DOWN: Handler(partial(self._turn_pages, 1)),
+            actions.PAGE_UP: Handler(partial(self._turn_pages, -1)),
+            actions.TOP: Handler(partial(self._jump, Position(0))),
+            actions.BOTTOM: Handler(partial(self._jump, Position(self.length, LAST_LINE))),
+        }
+
+    def set_titles(self, title: str, subtitle: str = "") -> None:
+        if self._titles != (title, subtitle):
+            self._titles = title, subtitle
             self.border_title, self.border_subtitle = Content(one_line(title)), Content(one_line(subtitle))
 
+    # Drawing
+
     def redraw(self) -> None:
+        """For when the items have changed."""
         self._drawn.clear()
         self._repaint()
 
@@ -90,149 +93,137 @@ class Rows(Widget, can_focus=True):
         self.refresh()
 
     @property
-    def _width(self) -> int:
-        return max(20, (self.size.width or self.app.size.width - 2) - 2)  # less the cursor's and the bar's columns
+    def item_width(self) -> int:
+        width = self.size.width or self.appearance.terminal_size().width - 2  # before the first layout
+        return max(20, width - 2)  # less the columns of the cursor and the scrollbar
 
     @property
-    def _height(self) -> int:
-        return self.size.height or self.app.size.height // 2
+    def lines_in_view(self) -> int:
+        return self.size.height or self.appearance.terminal_size().height // 2
 
-    def _base(self, look: Look) -> Style:
-        return Style(color=look.plain.color) if self.cursor_kind == "item" else look.plain
+    def height_of(self, index: int) -> int:
+        return len(self._strips(index))
 
-    def _lines(self, index: int) -> list[Strip]:
-        if (drawn := self._drawn.get(index)) is None:
-            look, width = self.app.look, self._width
-            self._drawn_for = width, look
-            drawn = [filled(it, width, self._base(look)).simplify() for it in self.draw(index, width, look) or [BLANK]]
-            if len(self._drawn) > _KEPT:
+    def _strips(self, index: int) -> list[Strip]:
+        if index not in self._drawn:
+            width, theme = self._drawn_for = self.item_width, self.appearance.theme
+            # A selected item's background is added later, so such items get none here.
+            base = Style(color=theme.plain.color) if self.cursor_kind == "item" else theme.plain
+            lines = self.draw(index, width, theme) or [[]]
+            if len(self._drawn) > _ITEMS_CACHED:
                 del self._drawn[next(iter(self._drawn))]
-            self._drawn[index] = drawn
-        return drawn
-
-    def _step(self, position: Position, lines: int) -> Position:
-        """A position so many lines further, as far as there are any."""
-        if not self.length:
-            return 0, 0
-        index = min(position[0], self.length - 1)
-        offset = min(position[1], len(self._lines(index)) - 1) + lines
-        while offset < 0 and index > 0:
-            index -= 1
-            offset += len(self._lines(index))
-        while offset >= len(self._lines(index)) and index < self.length - 1:
-            offset -= len(self._lines(index))
-            index += 1
-        return index, max(0, min(offset, len(self._lines(index)) - 1))
-
-    def _from(self, top: Position) -> list[tuple[Position, Strip]]:
-        found: list[tuple[Position, Strip]] = []
-        (index, offset), height, length = top, self._height, self.length
-        while len(found) < height and index < length:
-            part = self._lines(index)[offset : offset + height - len(found)]
-            found += [((index, at), it) for at, it in enumerate(part, offset)]
-            index, offset = index + 1, 0
-        return found
+            self._drawn[index] = [Strip(Segment.simplify(filled(line, width, base)), width) for line in lines]
+        return self._drawn[index]
 
     @property
     def window(self) -> list[tuple[Position, Strip]]:
-        """The lines in view. `top` is pulled back where it would leave the end of the pane empty."""
-        if self._drawn_for != (self._width, self.app.look):
+        """The lines in view."""
+        if self._drawn_for != (self.item_width, self.appearance.theme):
             self._drawn.clear()
             self._window = None
-        if self._window is None or len(self._bar) != self._height:
-            self.cursor = self._step(self.cursor, 0)
-            self._window = self._from(self._step(self.top, 0))
-            if self._window and (missing := self._height - len(self._window)):
-                self._window = self._from(self._step(self._window[0][0], -missing))
-            self._bar = self._scrollbar([position for position, _ in self._window])
+        if self._window is None or len(self._scrollbar) != self.lines_in_view:
+            self.cursor = self._ruler.step(self.cursor)
+            positions = self._ruler.window(self.top, self.lines_in_view)
+            self._window = [(position, self._strips(position.item)[position.line]) for position in positions]
+            self._scrollbar = self._draw_scrollbar(positions)
         return self._window
 
     @property
-    def at_end(self) -> bool:
-        return not self.window or self._step(self.window[-1][0], 1) == self.window[-1][0]
+    def first_in_view(self) -> Position:
+        return self.window[0][0] if self.window else Position(0)
 
-    def _scrollbar(self, shown: list[Position]) -> list[Segment]:
-        look, height = self.app.look, self._height
-        bar = [Segment(" ", look.plain)] * height
-        if shown and (shown[0] != (0, 0) or self._step(shown[-1], 1) != shown[-1]):
-            ends = ((shown[0][0], shown[0][1]), (shown[-1][0], shown[-1][1] + 1))
-            first, last = ((index + at / len(self._lines(index))) / self.length * height for index, at in ends)
-            for y in range(int(first), min(height, max(int(first) + 1, round(last)))):
-                bar[y] = Segment("▐", look.plain + look.faint)
-            for index, style in self.marks(look):
-                bar[min(height - 1, index * height // self.length)] = Segment("•", look.plain + style)
+    @property
+    def at_end(self) -> bool:
+        return not self.window or self._ruler.is_last(self.window[-1][0])
+
+    def in_view(self, index: int) -> bool:
+        return any(position.item == index for position, _ in self.window)
+
+    def _draw_scrollbar(self, shown: list[Position]) -> list[Segment]:
+        theme, height = self.appearance.theme, self.lines_in_view
+        bar = [Segment(" ", theme.plain)] * height
+        if not shown or (shown[0] == Position(0) and self._ruler.is_last(shown[-1])):
+            return bar
+        start = int(self._ruler.share_before(shown[0]) * height)
+        stop = round(self._ruler.share_before(Position(shown[-1].item, shown[-1].line + 1)) * height)
+        for y in range(start, min(height, max(start + 1, stop))):
+            bar[y] = Segment("▐", theme.plain + theme.faint)
+        for index, style in self.scrollbar_marks(theme):
+            bar[min(height - 1, index * height // self.length)] = Segment("•", theme.plain + style)
         return bar
 
     def render_line(self, y: int) -> Strip:
-        window, look = self.window if y == 0 or self._window is None else self._window, self.app.look
+        # Checking that the window is fresh costs too much to do for every line.
+        window = self.window if y == 0 or self._window is None else self._window
+        theme = self.appearance.theme
         if y >= len(window):
-            return Strip.blank(self.size.width, look.plain)
+            return Strip.blank(self.size.width, theme.plain)
         position, content = window[y]
-        here = (
-            position[0] == self.cursor[0]
-            if self.cursor_kind == "item"
-            else self.cursor_kind and position == self.cursor
-        )
-        pointer = (
-            Segment("▌", look.plain + (look.primary if self.has_focus else look.faint))
-            if here
-            else Segment(" ", look.plain)
-        )
         if self.cursor_kind == "item":
-            content = content.apply_style(look.plain + (look.selected if here else None))
-        return Strip([pointer, *content, self._bar[y]], content.cell_length + 2)
+            at_cursor = position.item == self.cursor.item
+            content = content.apply_style(theme.plain + theme.selected if at_cursor else theme.plain)
+        else:
+            at_cursor = self.cursor_kind == "line" and position == self.cursor
+        pointer = Segment(" ", theme.plain)
+        if at_cursor:
+            pointer = Segment("▌", theme.plain + (theme.primary if self.has_focus else theme.faint))
+        return Strip([pointer, *content, self._scrollbar[y]], content.cell_length + 2)
+
+    # Moving
+
+    def go(self, index: int, lines_above: int | None = None) -> None:
+        """Put the cursor on an item: with so many lines above it, or else by scrolling as little as will do."""
+        self.cursor, self.touched = Position(max(0, min(index, self.length - 1))), True
+        if lines_above is None:
+            self._scroll_to_cursor()
+        else:
+            self.top = self._ruler.step(self.cursor, -lines_above)
+            self._repaint()
+        self.after_move()
+
+    def _scroll_to_cursor(self) -> None:
+        top, height, step = self.first_in_view, self.lines_in_view, self._ruler.step
+        if self.cursor_kind == "line":
+            margin, cursor_end = min(_CURSOR_MARGIN, (height - 1) // 2), self.cursor
+        else:
+            margin, cursor_end = 0, step(Position(self.cursor.item, LAST_LINE))
+        lowest_top, highest_top = step(self.cursor, -margin), step(cursor_end, margin + 1 - height)
+        self.top = min(lowest_top, max(top, highest_top))
+        self._repaint()
+
+    def _shift(self, view_by: int, cursor_to: Position) -> None:
+        item_before, self.touched = self.cursor.item, True
+        if view_by:
+            self.top = self._ruler.step(self.first_in_view, view_by)
+            self._repaint()
+        if self.cursor_kind:
+            self.cursor = Position(cursor_to.item) if self.cursor_kind == "item" else cursor_to
+            self._scroll_to_cursor()
+            if self.cursor.item != item_before:
+                self.post_message(self.Moved(self))
+        self.after_move()
+
+    def _move(self, lines: int) -> None:
+        start = self.cursor
+        if self.cursor_kind == "item" and lines > 0:
+            start = Position(start.item, LAST_LINE)
+        self._shift(0 if self.cursor_kind else lines, self._ruler.step(start, lines))
+
+    def _turn_pages(self, pages: float) -> None:
+        self._scroll_by(int(pages * max(2, self.lines_in_view - 1)))
+
+    def _scroll_by(self, lines: int) -> None:
+        self._shift(lines, self._ruler.step(self.cursor, lines))
+
+    def _jump(self, position: Position) -> None:
+        self.top = self._ruler.step(position)
+        self._repaint()
+        self._shift(0, self.top)
 
     def on_resize(self) -> None:
         self._window = None
         if self.cursor_kind and self.touched:
-            self._follow_cursor()
-
-    def _follow_cursor(self) -> None:
-        top, height = self.window[0][0] if self.window else (0, 0), self._height
-        margin = min(_MARGIN, (height - 1) // 2) if self.cursor_kind == "line" else 0
-        last = self.cursor if self.cursor_kind == "line" else self._step((self.cursor[0], 10**9), 0)
-        self.top = min(self._step(self.cursor, -margin), max(top, self._step(last, margin + 1 - height)))
-        self._repaint()
-
-    def go(self, index: int, above: int | None = None) -> None:
-        """Put the cursor on an item: with so many lines above it, or else by scrolling as little as will do."""
-        self.cursor, self.touched = (max(0, min(index, self.length - 1)), 0), True
-        if above is None:
-            self._follow_cursor()
-        else:
-            self.top = self._step(self.cursor, -above)
-            self._repaint()
-        self.moved()
-
-    def _shift(self, view: int, cursor: Position) -> None:
-        before, self.touched = self.cursor[0], True
-        if view and self.window:
-            self.top = self._step(self.window[0][0], view)
-            self._repaint()
-        if self.cursor_kind:
-            self.cursor = (cursor[0], 0) if self.cursor_kind == "item" else cursor
-            self._follow_cursor()
-            if self.cursor[0] != before:
-                self.post_message(self.Moved(self))
-        self.moved()
-
-    def action_move(self, lines: int) -> None:
-        start = (self.cursor[0], 10**9 if lines > 0 else 0) if self.cursor_kind == "item" else self.cursor
-        self._shift(0 if self.cursor_kind else lines, self._step(start, lines))
-
-    def action_page(self, pages: float) -> None:
-        self._scroll_by(int(pages * max(2, self._height - 1)))
-
-    def _scroll_by(self, lines: int) -> None:
-        self._shift(lines, self._step(self.cursor, lines))
-
-    def action_edge(self, direction: int) -> None:
-        self._jump((0, 0) if direction < 0 else (self.length, 10**9))
-
-    def _jump(self, position: Position) -> None:
-        self.top = self._step(position, 0)
-        self._repaint()
-        self._shift(0, self.top)
+            self._scroll_to_cursor()
 
     def _on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self._scroll_by(1 if self.cursor_kind == "item" else 3)
@@ -241,24 +232,28 @@ class Rows(Widget, can_focus=True):
         self._scroll_by(-1 if self.cursor_kind == "item" else -3)
 
     def on_click(self, event: events.Click) -> None:
-        at = event.get_content_offset(self)
-        if at is None or at.y >= len(self.window):
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y >= len(self.window):
             return
-        if at.x == self.size.width - 1:
-            self._jump((self.length * at.y // max(1, self._height - 1), 0))
+        on_scrollbar = offset.x == self.size.width - 1
+        if on_scrollbar:
+            self._jump(Position(self.length * offset.y // max(1, self.lines_in_view - 1)))
         elif self.cursor_kind:
-            index, offset = self.window[at.y][0]
-            self.cursor, self.touched = (index, offset if self.cursor_kind == "line" else 0), True
+            clicked, _ = self.window[offset.y]
+            self.cursor = clicked if self.cursor_kind == "line" else Position(clicked.item)
+            self.touched = True
             self._repaint()
-            self.moved()
+            self.after_move()
             self.post_message(self.Moved(self, chosen=event.chain > 1))
 
 
 class Listing(Rows):
     """Rows of which one is selected."""
 
-    BINDINGS = [Binding("enter", "choose", tooltip="Go to the selected row", show=False, priority=True)]
     cursor_kind: Literal["item"] | None = "item"
 
-    def action_choose(self) -> None:
+    def handlers(self) -> Handlers:
+        return {actions.CHOOSE: Handler(self._choose)} | super().handlers()
+
+    def _choose(self) -> None:
         self.post_message(self.Moved(self, chosen=True))

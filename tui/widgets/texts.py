@@ -2,68 +2,70 @@
 
 from collections.abc import Callable
 
-from textual.strip import Strip
-
-from ...core.negotiation import wording
 from ...core.negotiation.session import Session
-from ..drawing import argument, lines
-from ..drawing.look import Look
+from ..appearance import Appearance
+from ..render import messages
+from ..render.lines import Line
+from ..render.theme import RenderTheme
 from .rows import Rows
+from .viewport import Position
 
-Painter = Callable[[int, Look], list[Strip]]
+Block = Callable[[int, RenderTheme], list[Line]]  # draws itself at a width
 
 
-class Sheet(Rows):
-    """Whatever its painters draw, one below the other."""
+class TextPane(Rows):
+    """Blocks, one below the other."""
 
-    def __init__(self, id: str, title: str = "", *painters: Painter) -> None:
-        super().__init__(id, title)
-        self._painters = painters
+    def __init__(self, appearance: Appearance, id: str, title: str = "") -> None:
+        super().__init__(appearance, id, title)
+        self._blocks: tuple[Block, ...] = ()
 
-    def show(self, *painters: Painter, rewind: bool = False) -> None:
-        self._painters = painters
-        self.top = (0, 0) if rewind else self.top
+    def show(self, *blocks: Block, from_top: bool = False) -> None:
+        self._blocks = blocks
+        if from_top:
+            self.top = Position(0)
         self.redraw()
 
     @property
     def length(self) -> int:
-        return len(self._painters)
+        return len(self._blocks)
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
-        return self._painters[index](width, look)
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        return self._blocks[index](width, theme)
 
 
 class Scratchpad(Rows):
-    def __init__(self, session: Session) -> None:
-        super().__init__("scratchpad", "Scratchpad")
+    """A session's messages."""
+
+    def __init__(self, appearance: Appearance, session: Session) -> None:
+        super().__init__(appearance, "scratchpad", "Scratchpad")
         self._session = session
-        self.top = len(session.messages) - 1, 0
+        self.top = Position(len(session.messages) - 1)
 
     def show(self, session: Session) -> None:
         """A new message comes into view, unless the person is reading further up."""
+        if session == self._session:
+            return
         if len(session.messages) > len(self._session.messages):
-            self.news = not self.has_focus
+            self.has_news = not self.has_focus
             if not self.touched or self.at_end:
-                self.top = len(session.messages) - 1, 0
+                self.top = Position(len(session.messages) - 1)
             else:
-                self.label(self.tab, "↓ new message")
+                self.set_titles(self.tab, "↓ new message")
         self._session = session
         self.redraw()
 
-    def moved(self) -> None:
-        if self.window and self.window[-1][0][0] == self.length - 1:
-            self.label(self.tab)
+    def after_move(self) -> None:
+        if self.in_view(self.length - 1):
+            self.set_titles(self.tab)
 
     @property
     def length(self) -> int:
         return len(self._session.messages)
 
-    def draw(self, index: int, width: int, look: Look) -> list[Strip]:
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         session = self._session
-        drawn = argument.message(session, session.messages[index], width, look)
+        drawn = messages.message_lines(session, session.messages[index], width, theme)
         if index < self.length - 1:
-            return [*drawn, lines.BLANK]
-        for finding in session.findings:
-            for ruling in wording.rulings(session, finding):
-                drawn += lines.wrapped(lines.prose(f"§ {finding.id}. {ruling}", look.warning), width)
-        return drawn
+            return [*drawn, []]
+        return drawn + messages.rulings(session, width, theme)

@@ -1,6 +1,6 @@
 import pytest
 
-from review_negotiator.tui.drawing import syntax
+from review_negotiator.tui.render import syntax
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def styled_segments(screen):
 async def test_changed_words_are_marked(three_hunks):
     async with dashboard(by_hand.start()) as screen:
         await screen.sees("value_190 = ten")
-        added = screen.app.look.words["+"].bgcolor
+        added = screen.app.appearance.theme.changed_word["+"].bgcolor
         marked = [segment.text for segment in styled_segments(screen) if segment.style.bgcolor == added]
         assert marked == ["TEN", "HUNDRED", "ten"]
 
@@ -139,4 +139,4 @@ async def test_syntax_is_coloured(world):
     async with dashboard(by_hand.start()) as screen:
         await screen.sees("return a / b")
         colours = {segment.style.color for segment in styled_segments(screen) if segment.text == "return"}
-        assert colours == {screen.app.look.secondary.color}
+        assert colours == {screen.app.appearance.theme.secondary.color}

@@ -8,11 +8,12 @@ from typing import Any
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Token
 from rich.style import Style
+from rich.text import Text
 
-from .look import Look
+from .theme import RenderTheme
 
-Spans = list[tuple[int, int, str]]  # from, to, and a key of `styles`
-_LONGEST = 1_000  # some lexers take minutes over a minified line
+Spans = list[tuple[int, int, str]]  # from, to, and a key of `_styles`
+_LONGEST_LINE = 1_000  # some lexers take minutes over a minified line
 _KINDS = (
     (Token.Comment, "comment"),
     (Token.String.Doc, "comment"),
@@ -33,16 +34,21 @@ _KINDS = (
 
 
 @cache
-def styles(look: Look) -> dict[str, Style]:
+def _styles(theme: RenderTheme) -> dict[str, Style]:
     return {
-        "comment": look.muted + Style(italic=True),
-        "string": look.warning,
-        "keyword": look.secondary,
-        "constant": look.primary,
-        "name": look.primary + look.bold,
-        "heading": look.primary + look.bold,
-        "strong": look.bold,
+        "comment": theme.muted + Style(italic=True),
+        "string": theme.warning,
+        "keyword": theme.secondary,
+        "constant": theme.primary,
+        "name": theme.primary + theme.bold,
+        "heading": theme.primary + theme.bold,
+        "strong": theme.bold,
     }
+
+
+def colour(text: Text, spans: Spans, theme: RenderTheme) -> None:
+    for begin, end, kind in spans:
+        text.stylize(_styles(theme)[kind], begin, end)
 
 
 @cache
@@ -58,11 +64,12 @@ def _lexer(name: str) -> Any:
 
 def _starts_inside_a_docstring(lines: list[str]) -> bool:
     """A hunk often does. Lexed as it stands, all the code after the closing quotes would pass for a string."""
-    at = next((at for at, text in enumerate(lines) if '"""' in text), None)
-    if at is None or lines[at].count('"""') > 1 or not lines[at].rstrip().endswith('"""'):
+    first = next((number for number, text in enumerate(lines) if '"""' in text), None)
+    if first is None or lines[first].count('"""') > 1 or not lines[first].rstrip().endswith('"""'):
         return False
-    before = "".join(lines[max(0, at - 1) : at + 1]).rstrip().removesuffix('"""').rstrip()
-    return bool(before) and not re.search(r"[:=(,\[]\s*[rbf]{0,2}$", before)
+    before_quotes = "".join(lines[max(0, first - 1) : first + 1]).rstrip().removesuffix('"""').rstrip()
+    opens_a_string = re.search(r"[:=(,\[]\s*[rbf]{0,2}$", before_quotes)
+    return bool(before_quotes) and not opens_a_string
 
 
 def spans(path: str, lines: list[str]) -> Iterator[Spans]:
@@ -71,17 +78,17 @@ def spans(path: str, lines: list[str]) -> Iterator[Spans]:
     stem, _, suffix = name.rpartition(".")
     # Finding a lexer is slow, so files share one by their suffix.
     lexer = _lexer(f"x.{suffix}" if stem and suffix != "txt" else name)
-    source = "".join((text if len(text) <= _LONGEST else "") + "\n" for text in lines)
+    source = "".join((text if len(text) <= _LONGEST_LINE else "") + "\n" for text in lines)
     opening = '"""' if suffix == "py" and _starts_inside_a_docstring(lines) else ""
     row: Spans = []
-    at = -len(opening)
+    column = -len(opening)
     for _, token, value in lexer.get_tokens_unprocessed(opening + source) if lexer else ():
         for number, piece in enumerate(value.split("\n")):
             if number:
                 yield row
-                row, at = [], 0
+                row, column = [], 0
             if piece and (kind := _kind(token)):
-                row.append((max(0, at), at + len(piece), kind))
-            at += len(piece)
+                row.append((max(0, column), column + len(piece), kind))
+            column += len(piece)
     while True:
         yield []

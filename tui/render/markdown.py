@@ -9,10 +9,10 @@ from rich.padding import Padding
 from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
-from textual.strip import Strip
 
-from ...core.text import inert
-from .look import Look
+from ...core.base.text import inert
+from .lines import Line
+from .theme import RenderTheme
 
 # HTML and link definitions would vanish, and an entity could bring back a control character.
 _PARSER = (
@@ -41,17 +41,19 @@ class _Markdown(markdown.Markdown):
 
 
 @cache
-def _console(look: Look) -> Console:
-    styles = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "table.header"), look.primary + look.bold)
-    styles |= dict.fromkeys(("block_quote", "hr", "item.bullet", "item.number", "link_url", "table.border"), look.muted)
-    styles |= {"code": look.warning, "link": Style(underline=True), "list": Style()}
-    theme = Theme({f"markdown.{name}": style for name, style in styles.items()})
-    return Console(theme=theme, color_system="truecolor", width=80, height=25)
+def _console(theme: RenderTheme) -> Console:
+    styles = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "table.header"), theme.primary + theme.bold)
+    styles |= dict.fromkeys(
+        ("block_quote", "hr", "item.bullet", "item.number", "link_url", "table.border"), theme.muted
+    )
+    styles |= {"code": theme.warning, "link": Style(underline=True), "list": Style()}
+    rich_theme = Theme({f"markdown.{name}": style for name, style in styles.items()})
+    return Console(theme=rich_theme, color_system="truecolor", width=80, height=25)
 
 
 @lru_cache(maxsize=100)
-def render(text: str, width: int, look: Look) -> list[Strip]:
-    console = _console(look)
+def render(text: str, width: int, theme: RenderTheme) -> list[Line]:
+    console = _console(theme)
     rows = console.render_lines(_Markdown(text), console.options.update_width(max(4, width)), pad=False)
-    strips = [Strip(row) for row in rows]
-    return strips[1:] if strips and not strips[0].text.strip() else strips
+    starts_blank = rows and not any(segment.text.strip() for segment in rows[0])  # as a list does
+    return rows[1:] if starts_blank else rows

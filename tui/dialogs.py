@@ -1,6 +1,6 @@
-"""Small questions, and the help."""
+"""Small questions, and the help. Their few keys are fixed."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -8,14 +8,20 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.strip import Strip
 from textual.widgets import Button, Static
 
-from ...core.text import one_line
-from ..drawing import lines
-from ..drawing.look import Look
-from ..widgets.texts import Sheet
-from ..widgets.writing import Field
+from ..core.base.text import one_line
+from . import actions
+from .actions import Handlers
+from .appearance import Appearance
+from .keymap import display
+from .render import lines
+from .render.lines import Line
+from .render.theme import RenderTheme
+from .widgets.texts import TextPane
+from .widgets.writing import Field
+
+_TWO_COLUMNS_ABOVE = 130
 
 
 def _box(title: str, subtitle: str = "") -> Vertical:
@@ -25,7 +31,7 @@ def _box(title: str, subtitle: str = "") -> Vertical:
 
 
 class Dialog(ModalScreen[None]):
-    CSS_PATH = "../../styles/dialogs.tcss"
+    CSS_PATH = "../styles/dialogs.tcss"
 
 
 class Confirm(Dialog):
@@ -66,7 +72,7 @@ class Confirm(Dialog):
 class Ask(Dialog):
     BINDINGS = [Binding("escape", "dismiss", priority=True), Binding("enter", "answer", priority=True)]
 
-    def __init__(self, title: str, value: str, hint: str, then: Callable[[str], object]) -> None:
+    def __init__(self, title: str, value: str, hint: str, then: Callable[[str], Awaitable[None]]) -> None:
         super().__init__()
         self._heading, self._input, self._then = title, Field(hint, value), then
 
@@ -77,9 +83,9 @@ class Ask(Dialog):
     def on_mount(self) -> None:
         self.set_focus(self._input)
 
-    def action_answer(self) -> None:
+    async def action_answer(self) -> None:
         if self._input.value.strip():
-            self._then(self._input.value)  # if that is refused, the dialog stays, with what was typed
+            await self._then(self._input.value)  # if that is refused, the dialog stays, with what was typed
             if self.is_active:
                 self.dismiss()
 
@@ -87,24 +93,30 @@ class Ask(Dialog):
 class Help(Dialog):
     BINDINGS = [Binding("escape,question_mark,q,f1", "dismiss", priority=True)]
 
-    def __init__(self, keys: list[tuple[str, str, bool]]) -> None:
+    def __init__(self, appearance: Appearance, handlers: Handlers) -> None:
         super().__init__()
-        self._keys = [*keys, ("^p", "Find any action by name", True)]
+        self._appearance, self._handlers = appearance, handlers
 
     def compose(self) -> ComposeResult:
-        sheet = Sheet("help", "", self._paint)
-        sheet.label("Keys", "(not now) · j k scroll · esc closes")
-        yield sheet
+        hint = self._appearance.keymap.hint
+        scroll = f"{hint(actions.LINE_DOWN)} {hint(actions.LINE_UP)} scroll"
+        pane = TextPane(self._appearance, "help")
+        pane.set_titles("Keys", f"(not now: its key says why) · {scroll} · esc closes")
+        pane.show(self._draw)
+        yield pane
 
-    def _paint(self, width: int, look: Look) -> list[Strip]:
+    def _draw(self, width: int, theme: RenderTheme) -> list[Line]:
+        def row(keys: str, text: str, enabled: bool) -> Line:
+            if enabled:
+                return lines.as_line(lines.inline((f"{keys:<11} ", theme.primary + theme.bold), text))
+            return lines.as_line(lines.inline((f"{keys:<11} ({text})", theme.faint)))
+
         rows = [
-            lines.strip(
-                lines.line(
-                    (f"{keys:<12}", look.primary + look.bold if now else look.faint),
-                    text if now else (f"({text})", look.faint),
-                )
-            )
-            for keys, text, now in self._keys
+            row(" ".join(map(display, self._appearance.keymap.keys(action))), action.help, not handler.why_not)
+            for action, handler in self._handlers.items()
         ]
+        rows.append(row("^p", "Find any action by name", enabled=True))
+        if width <= _TWO_COLUMNS_ABOVE:
+            return rows
         half = (len(rows) + 1) // 2
-        return lines.columns(rows[:half], rows[half:], (width - 3) // 2, look.faint) if width > 130 else rows
+        return lines.columns(rows[:half], rows[half:], (width - 3) // 2, theme.faint)

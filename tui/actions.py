@@ -1,0 +1,144 @@
+"""The one table of what a person can do. Keys, the footer, help, the palette and the key docs all come from it.
+
+To add an action, give it a row here and a `Handler` in the `handlers()` of the screen, part or pane that does it.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+
+class Action(NamedTuple):
+    group: str
+    id: str  # its name under `[keys]` in the settings
+    keys: tuple[str, ...]
+    help: str
+    label: str = ""  # with one, it shows in the footer
+    opposite: "Action | None" = None  # its key shares this action's place in the footer
+    while_typing: bool = False  # it works in a text box too, by any of its keys that is not a character
+
+
+class Handler(NamedTuple):
+    run: Callable[[], Awaitable[object] | None]
+    why_not: str | None = None  # None if it can be done now
+    in_footer: bool = True
+
+
+Handlers = dict[Action, Handler]
+TABLE: list[Action] = []
+
+
+def _row(
+    group: str, id: str, keys: str, help: str, label: str = "", opposite: Action | None = None, typing: bool = False
+) -> Action:
+    action = Action(group, id, tuple(keys.split()), help, label, opposite, typing)
+    TABLE.append(action)
+    return action
+
+
+NEXT_PANE = _row("screen", "next_pane", "tab", "Next pane", typing=True)
+PREVIOUS_PANE = _row("screen", "previous_pane", "shift+tab", "Previous pane", typing=True)
+ZOOM = _row("screen", "zoom", "+", "Give one pane the whole screen, or undo that")
+LIGHT_OR_DARK = _row("screen", "light_or_dark", "t", "Switch between light and dark")
+HELP = _row("screen", "help", "? f1", "List the keys", "help", typing=True)
+BACK = _row("screen", "back", "escape", "Go back", "back", typing=True)
+QUIT = _row("screen", "quit", "q", "Quit; a running turn goes on", "quit")
+
+LINE_DOWN = _row("pane", "line_down", "j down", "Down a line")
+LINE_UP = _row("pane", "line_up", "k up", "Up a line")
+HALF_PAGE_DOWN = _row("pane", "half_page_down", "ctrl+d", "Down half a page")
+HALF_PAGE_UP = _row("pane", "half_page_up", "ctrl+u", "Up half a page")
+PAGE_DOWN = _row("pane", "page_down", "pagedown space", "Down a page")
+PAGE_UP = _row("pane", "page_up", "pageup", "Up a page")
+TOP = _row("pane", "top", "g home", "To the top")
+BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
+
+CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
+FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding at the cursor")
+
+PREVIOUS_FINDING = _row("findings", "previous_finding", "{", "Previous finding")
+NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "finding", PREVIOUS_FINDING)
+
+PREVIOUS_HUNK = _row("code", "previous_hunk", "[", "Previous hunk")
+NEXT_HUNK = _row("code", "next_hunk", "]", "Next hunk", "hunk", PREVIOUS_HUNK)
+PREVIOUS_FILE = _row("code", "previous_file", ",", "Previous file")
+NEXT_FILE = _row("code", "next_file", ".", "Next file", "file", PREVIOUS_FILE)
+SEARCH = _row("code", "search", "/", "Search the diff", "search")
+NEXT_MATCH = _row("code", "next_match", "n", "Next match")
+PREVIOUS_MATCH = _row("code", "previous_match", "N", "Previous match")
+SWITCH_SPAN = _row("code", "since_or_whole", "d", "Switch between the whole change and this round's", "since/whole")
+PREVIOUS_ROUND = _row("code", "previous_round", "<", "Show the round before")
+NEXT_ROUND = _row("code", "next_round", ">", "Show the round after")
+EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit")
+
+FIXED = _row("answers", "fixed", "f", "Answer the selected finding as fixed", "fixed")
+PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding, and say why", "push back")
+
+REPLY = _row("review", "reply", "r", "Write a reply", "reply")
+COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
+RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
+RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with the other agent")
+STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
+AUTO = _row("review", "auto", "a", "Let Claude answer the findings (auto)")
+CLOSE = _row("review", "close", "C", "Close the session")
+EXTEND = _row("rounds", "extend", "E", "Allow one more round", "another round")
+
+COPY_FINDING = _row("sharing", "copy_finding", "y", "Copy the selected finding", "copy")
+COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")
+EXPORT = _row("sharing", "export", "x", "Export the review to a file", "export")
+
+NOTE = _row("reply", "note", "c", "Add a note to this answer")
+TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer")
+MESSAGE = _row("reply", "message", "m", "Write a message to go with the answers", "message")
+DISPOSITION = _row("reply", "disposition", "D", "Change the overall disposition")
+SEND = _row("reply", "send", "ctrl+s", "Look the reply over, then send it", "send", typing=True)
+
+STOP_WRITING = _row("writing", "stop_writing", "enter escape", "Stop writing", "done", typing=True)
+NEW_LINE = _row("writing", "new_line", "ctrl+j", "Start a new line", "new line", typing=True)
+WRITE_IN_EDITOR = _row("writing", "write_in_editor", "ctrl+g", "Write this in $EDITOR", "$EDITOR", typing=True)
+
+FOR_PROPOSER = _row("deadlock", "for_proposer", "1", "Rule for the proposer on this finding", "for proposer")
+FOR_REVIEWER = _row("deadlock", "for_reviewer", "2", "Rule for the reviewer on this finding", "for reviewer")
+ALL_FOR_PROPOSER = _row(
+    "deadlock", "all_for_proposer", "3", "Rule for the proposer on every disputed finding", "all for proposer"
+)
+ALL_FOR_REVIEWER = _row(
+    "deadlock", "all_for_reviewer", "4", "Rule for the reviewer on every disputed finding", "all for reviewer"
+)
+
+OPEN = _row("home", "open", "enter", "Open the selected session", "open")
+NEW_REVIEW = _row("home", "new_review", "n", "Start a review, a plan review or a consult", "new review")
+NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "consensus")
+DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
+START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
+
+APPROVE = _row("consensus", "approve", "a", "Approve the plan, and publish it as a GitHub issue", "approve")
+APPROVE_AS_NEW = _row(
+    "consensus", "approve_as_new", "A", "Approve the plan as a new issue, not as an update", "as a new issue"
+)
+EDIT_PLAN = _row("consensus", "edit_plan", "e", "Edit the plan in $EDITOR", "edit")
+NEGOTIATE = _row("consensus", "negotiate", "r", "Send the plan into a negotiation", "negotiate")
+COPY_PLAN = _row("consensus", "copy_plan", "y", "Copy the plan", "copy")
+RUN_AGAIN = _row("consensus", "run_again", "R", "Run it again", "run again")
+STOP_RUN = _row("consensus", "stop_run", "s", "Cancel the run", "stop")
+
+
+def in_groups(*groups: str) -> list[Action]:
+    return [action for group in groups for action in TABLE if action.group == group]
+
+
+_ANYWHERE = in_groups("screen", "pane")
+_REVIEW = in_groups("findings", "code", "answers", "review", "rounds", "sharing")
+_REPLY = in_groups("findings", "code", "answers", "reply", "sharing")
+
+# Actions that can be on offer at the same moment, and so must not share a key.
+OFFERED_TOGETHER = (
+    [*_ANYWHERE, *_REVIEW, FOLD],
+    [*_ANYWHERE, *_REVIEW, CHOOSE],
+    [*_ANYWHERE, *_REPLY, FOLD],
+    [*_ANYWHERE, *_REPLY, CHOOSE],
+    [*in_groups("writing"), SEND, HELP],
+    [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing")],
+    [*_ANYWHERE, *in_groups("home")],
+    [*_ANYWHERE, START, CHOOSE],
+    [*_ANYWHERE, *in_groups("consensus")],
+)

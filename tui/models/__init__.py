@@ -1,0 +1,1 @@
+"""What the screens show, read from the store in threads. Nothing here knows of Textual."""

@@ -1,0 +1,1 @@
+"""Pieces that several screens are composed of. Each brings its widgets and its handlers."""

@@ -1,0 +1,174 @@
+"""The diff and the list of findings, kept in step, with the actions that move through them."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from ...core import api
+from ...core.diff.changes import Span
+from ...core.diff.layout import search_pattern
+from ...core.errors import Refusal
+from ...core.negotiation.session import Finding
+from .. import actions, editor
+from ..actions import Handler, Handlers
+from ..models.session import Patches, SessionModel
+from ..page import Page
+from ..widgets.diff import Diff
+from ..widgets.lists import Findings
+from ..widgets.rows import Rows
+
+
+class CodeBrowser:
+    def __init__(self, page: Page, model: SessionModel, on_move: Callable[[], None], only_open: bool = False) -> None:
+        """`on_move` is called when the diff's cursor, its round or the selected finding has changed."""
+        self._page, self._model, self._on_move = page, model, on_move
+        self._patches = model.state.patches  # of the round on show
+        self.diff = Diff(page.appearance, model.session, self._patches["whole"])
+        self.findings = Findings(page.appearance, only_open)
+        self._show_findings()
+
+    @property
+    def selected(self) -> Finding | None:
+        return self.findings.selected
+
+    def handlers(self) -> Handlers:
+        items = self.diff.items
+        search_key = self._page.keymap.hint(actions.SEARCH)
+        no_findings = None if self.findings.listed else "There is no finding to go to."
+        first_round = None if items.round > 1 else "Round 1 has no round before it to compare with."
+        one_round = None if self._model.session.round > 1 else "There has been only one round."
+        no_search = None if self.diff.search else f"Search first, with {search_key}."
+        one_file = None if len(items.sections) > 1 else "This diff has no other file."
+        return {
+            actions.NEXT_FINDING: Handler(partial(self.step_finding, 1), no_findings),
+            actions.PREVIOUS_FINDING: Handler(partial(self.step_finding, -1), no_findings),
+            actions.SWITCH_SPAN: Handler(self._switch_span, first_round),
+            actions.EDIT: Handler(self._edit),
+            actions.SEARCH: Handler(self._ask_what_to_search),
+            actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
+            actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),
+            actions.NEXT_HUNK: Handler(partial(self._step_hunk, 1)),
+            actions.PREVIOUS_HUNK: Handler(partial(self._step_hunk, -1)),
+            actions.NEXT_FILE: Handler(partial(self._step_file, 1), one_file),
+            actions.PREVIOUS_FILE: Handler(partial(self._step_file, -1), one_file),
+            actions.PREVIOUS_ROUND: Handler(partial(self._step_round, -1), one_round),
+            actions.NEXT_ROUND: Handler(partial(self._step_round, 1), one_round),
+        }
+
+    def show(self) -> None:
+        """Catch up with the model. Someone who is looking at an earlier round stays there."""
+        session_changed = self.diff.session != self._model.session
+        if session_changed:
+            at_latest_round = self.diff.items.round == self.diff.session.round
+            self._show_patches(self._model.state.patches if at_latest_round else self._patches, self.diff.items.span)
+        if session_changed or self.diff.drafted != self._model.state.saved_draft.responses:
+            self._show_findings()
+
+    def _show_patches(self, patches: Patches, span: Span) -> None:
+        self._patches = patches
+        self.diff.show(self._model.session, patches[span])
+
+    def _show_findings(self) -> None:
+        self.diff.drafted = self._model.state.saved_draft.responses  # so that an answer on show is a saved one
+        self.diff.redraw()
+        self.findings.show(self._model.session, self.diff.drafted)
+
+    def select(self, finding: Finding) -> None:
+        self.findings.select(finding)
+        self._reveal(finding)
+        self._on_move()
+
+    def _reveal(self, finding: Finding) -> None:
+        if finding.round > self.diff.items.round:
+            self._show_patches(self._model.state.patches, self.diff.items.span)
+        self.diff.reveal(finding)
+
+    def rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is self.findings and self.selected:
+            self._reveal(self.selected)
+        elif event.rows is self.diff and self.diff.finding_at_cursor:
+            self.findings.select(self.diff.finding_at_cursor)
+        if event.chosen:
+            self._page.panes.show(self.diff)
+        self._on_move()
+        self._page.footer.refresh_if_changed()
+
+    def _after_jump(self) -> None:
+        if self._page.panes.one_at_a_time:
+            self._page.panes.show(self.diff)
+        self._on_move()
+
+    def step_finding(self, step: int) -> None:
+        """The first press goes to the selected finding, unless the cursor is on it or just past it."""
+        listed, index = self.findings.listed, self.findings.cursor.item
+        if listed:
+            if self.diff.has_reached(listed[index], step):
+                index = (index + step) % len(listed)
+            self.select(listed[index])
+            self._after_jump()
+
+    def _step_hunk(self, step: int) -> None:
+        self.diff.next_hunk(step)
+        self._after_jump()
+
+    def _step_file(self, step: int) -> None:
+        self.diff.next_file(step)
+        self._after_jump()
+
+    def _switch_span(self) -> None:
+        self._show_patches(self._patches, "since" if self.diff.items.span == "whole" else "whole")
+        self._after_jump()
+
+    async def _step_round(self, step: int) -> None:
+        shown = self.diff.items
+        wanted = min(max(1, shown.round + step), self._model.session.round)
+        self._show_patches(await self._model.patches_of(wanted), "since" if shown.round == 1 else shown.span)
+        self._after_jump()
+
+    async def _ask_what_to_search(self) -> None:
+        hint = self._page.keymap.hint
+        keys = f"{hint(actions.NEXT_MATCH)} and {hint(actions.PREVIOUS_MATCH)}"
+        await self._page.ask(
+            "Search the diff", self._search, hint=f"Text or a path. Then {keys} go from match to match."
+        )
+
+    async def _search(self, text: str) -> None:
+        self.diff.search = search_pattern(text)
+        self.diff.redraw()
+        self._step_match(1)
+
+    def _step_match(self, step: int) -> None:
+        if not self.diff.next_match(step):
+            self._page.app.tell("No match in this diff.")
+        self._after_jump()
+
+    async def _edit(self) -> None:
+        item, session = self.diff.item_at_cursor, self._model.session
+        name, line = None, 1
+        if item:
+            line = self.diff.items.line(item)
+            if session.kind == "code" and item.section.file:
+                name = item.section.file.path
+            elif item.card and item.card.place:
+                name = item.card.place.file
+        await self._model.save_draft()  # nothing else runs while the editor has the terminal
+        if name is None and session.kind == "plan":
+            await self._edit_plan(line)
+            return
+        path = Path(session.repo_root, name or "")
+        if not (path.is_file() and path.resolve().is_relative_to(session.repo_root)):
+            raise Refusal("bad_input", f"{name or 'That'} is no file of the work tree. Move to a line of one.")
+        editor.edit_file(self._page.app, path, line)
+
+    async def _edit_plan(self, line: int) -> None:
+        model, app = self._model, self._page.app
+        if model.session.plan_path:
+            editor.edit_file(app, Path(model.session.plan_path), line)
+            return
+        under_review = await asyncio.to_thread(api.plan, model.session)
+        revised = editor.edit_text(app, model.draft.plan or under_review, line)
+        model.edit_draft(model.draft.model_copy(update={"plan": revised if revised != under_review else None}))
+        await model.save_draft()
+        if model.draft.plan:
+            app.tell("The revised plan is in your draft, and goes with your reply.")

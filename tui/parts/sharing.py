@@ -1,0 +1,51 @@
+"""Copying and exporting a session."""
+
+import asyncio
+import os
+from functools import partial
+from pathlib import Path
+
+from ...core import api
+from ...core.errors import Refusal
+from ...core.negotiation.session import Finding
+from .. import actions
+from ..actions import Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+
+_FORMATS = {".json": "json", ".sarif": "sarif"}
+
+
+class Sharing:
+    def __init__(self, page: Page, model: SessionModel) -> None:
+        self._page, self._model = page, model
+
+    def handlers(self, selected: Finding | None) -> Handlers:
+        no_finding = None if selected else "There is no finding to copy."
+        return {
+            actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding),
+            actions.COPY_REVIEW: Handler(self._copy_review),
+            actions.EXPORT: Handler(self._ask_where),
+        }
+
+    def _copy_finding(self, finding: Finding | None) -> None:
+        if finding:
+            self._page.copy(api.export_finding(self._model.session, finding), finding.id)
+
+    async def _copy_review(self) -> None:
+        self._page.copy(await asyncio.to_thread(api.export, self._model.view, "markdown"), "the review")
+
+    async def _ask_where(self) -> None:
+        # Not in the repository by default, where a new file would end the agreement.
+        await self._page.ask("Export to a .md, .json or .sarif file", self._export, f"~/review-{self._model.id}.md")
+
+    async def _export(self, typed: str) -> None:
+        path = Path(os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+        await asyncio.to_thread(_write_export, self._model.view, path)
+        self._page.app.tell(f"Wrote {path}.")
+
+
+def _write_export(view: api.View, path: Path) -> None:
+    if os.path.lexists(path):
+        raise Refusal("bad_input", f"{path} exists already. Choose another name.")
+    api.write_atomically(path, api.export(view, _FORMATS.get(path.suffix.lower(), "markdown")) + "\n")

@@ -1,0 +1,53 @@
+"""A disputed finding: its code, and what each side said of it in each round."""
+
+from rich.text import Text
+
+from ...core.negotiation import wording
+from ...core.negotiation.session import Finding, Role, Session
+from . import findings, lines, writing
+from .lines import Line, as_line, inline, wrapped
+from .theme import RenderTheme
+
+
+def position(text: str, width: int, theme: RenderTheme) -> list[Line]:
+    return wrapped(writing.verbatim(text, theme), width)
+
+
+def code(session: Session, finding: Finding, around: int, width: int, theme: RenderTheme) -> list[Line]:
+    location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
+    rows = findings.flags_and_rulings(session, finding, width, theme)
+    rows += wrapped(location + findings.evidence(finding, theme), width)
+    place = finding.place
+    if place and place.line:
+        rows += findings.excerpt(place, width, theme, around)
+    if not (place and place.line) or place.outdated or finding.evidence == "unverified":
+        rows += findings.quote(finding, width, theme)
+    return rows
+
+
+def rounds(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    half = (width - 3) // 2
+    rows = []
+    for round in range(finding.round, session.round + 1):
+        rule = f"── Round {round} ".ljust(half + 1, "─") + "┬" + "─" * (width - half - 2)
+        left = _one_side(session, finding, round, "proposer", half, theme)
+        right = _one_side(session, finding, round, "reviewer", half, theme)
+        rows += [as_line(Text(rule, theme.faint)), *lines.columns(left, right, half, theme.faint)]
+    return rows
+
+
+def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
+    rows = []
+    for step in finding.history:
+        if (step.round, step.role) == (round, role):
+            rows.append(as_line(Text(f"{role.capitalize()}: {step.action}", theme.role[role] + theme.bold)))
+            if step.action == "raised":
+                rows += findings.body(finding, width, theme)
+            elif step.note:
+                rows += position(step.note, width, theme)
+    if rows:
+        return rows
+    if round > finding.round:
+        return wrapped(Text(f"The {role} said nothing on this point alone.", theme.muted), width)
+    # The proposer speaks first in a round, so it answers a new finding only in the next.
+    return wrapped(Text("Not yet answered.", theme.muted), width) if round == session.round else []

@@ -1,0 +1,116 @@
+"""A finding: its card in the diff, its row in the list, and the pieces of both."""
+
+from rich.style import Style
+from rich.text import Text
+
+from ...core.diff.changes import PLAN_NAME
+from ...core.diff.layout import Card
+from ...core.negotiation import wording
+from ...core.negotiation.session import Finding, Place, Response, Session
+from . import lines, writing
+from .lines import Line, inline, prose, wrapped
+from .theme import RenderTheme
+
+_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○"}
+
+
+def colour(finding: Finding, theme: RenderTheme) -> Style:
+    return {"open": theme.severity[finding.severity], "resolved": theme.good}.get(finding.state, theme.muted)
+
+
+def _label(finding: Finding, theme: RenderTheme) -> Text:
+    name = f"{finding.id} {finding.severity}"
+    return inline((f"{_GLYPHS[finding.state]} {name:<11} ", colour(finding, theme)))
+
+
+def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
+    if drafted is None or finding.state != "open":
+        return inline((wording.standing(session, finding), theme.muted))
+    if drafted.disposition == "fixed":
+        return inline(("✎ fixed", theme.good))
+    return inline(("✎ push back", theme.primary) if drafted.note.strip() else ("✎ needs a reason", theme.bad))
+
+
+def evidence(finding: Finding, theme: RenderTheme) -> Text:
+    style = theme.bad + theme.bold if finding.evidence == "unverified" else theme.muted
+    return inline((wording.evidence(finding), style))
+
+
+def excerpt(place: Place, width: int, theme: RenderTheme, around: int) -> list[Line]:
+    """The lines around a finding's own, which is marked."""
+    texts = [prose(text.removesuffix("\r")) for text in place.excerpt]
+    if theme.detailed:
+        from . import syntax  # slow to import
+
+        spans_by_line = syntax.spans(place.file or PLAN_NAME, [text.plain for text in texts])
+        for text, spans in zip(texts, spans_by_line, strict=False):
+            syntax.colour(text, spans, theme)
+    drawn: list[Line] = []
+    for number, text in enumerate(texts, place.excerpt_start):
+        if number == place.line:
+            rows = lines.hanging(text, width, f"▶{number:>4}  ", theme.faint)
+            drawn += [lines.filled(row, width, theme.band) for row in rows]
+        elif abs(number - (place.line or 0)) <= around:
+            drawn += lines.hanging(text, width, f" {number:>4}  ", theme.faint)
+    return drawn
+
+
+def quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    if not finding.quote:
+        return []
+    return lines.indented(wrapped(prose(finding.quote, theme.muted), width - 2), "» ", theme.muted)
+
+
+def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    suggestion = f"\n\n**Suggestion:** {finding.suggestion}" if finding.suggestion else ""
+    return writing.formatted(finding.body + suggestion, width, theme)
+
+
+def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    texts = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
+    texts += [prose(f"§ {ruling}", theme.warning + theme.bold) for ruling in wording.rulings(session, finding)]
+    return [row for text in texts for row in wrapped(text, width)]
+
+
+def card(
+    session: Session, placed: Card, unfolded: bool, drafted: Response | None, width: int, theme: RenderTheme
+) -> list[Line]:
+    finding, place = placed.finding, placed.place
+    inner = width - 5
+    outdated = bool(place and place.outdated)
+
+    facts = [evidence(finding, theme), inline((f"raised in round {finding.round}", theme.muted))]
+    if (outdated or not placed.in_diff) and (location := wording.location(finding)):
+        facts.append(inline((location, theme.muted)))
+    facts.append(_standing(session, finding, drafted, theme))
+    rows = wrapped(Text.assemble(_label(finding, theme), inline((finding.title, theme.bold))), inner)
+    rows += wrapped(lines.dotted(facts, theme.faint), inner)
+
+    code_is_shown = placed.in_diff
+    if unfolded and place and place.line and not placed.in_diff:
+        code = excerpt(place, inner, theme, around=2)
+        rows += code
+        code_is_shown = bool(code)
+    if outdated or finding.evidence == "unverified" or not code_is_shown:
+        rows += quote(finding, inner, theme)
+
+    if unfolded:
+        rows += body(finding, inner, theme)
+    replies = finding.history[1:]  # the first step is the finding itself
+    for step in replies if unfolded else replies[-1:]:
+        label = f"Round {step.round}, {step.role}, {step.action}"
+        rows += writing.labelled(label, theme.role[step.role], step.note, inner, theme)
+    rows += flags_and_rulings(session, finding, inner, theme)
+    if drafted and drafted.note and finding.state == "open":
+        rows += writing.labelled("Your draft", theme.primary, drafted.note, inner, theme)
+
+    boxed = lines.indented(rows, "┃ ", colour(finding, theme))
+    return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
+
+
+def list_row(session: Session, finding: Finding, drafted: Response | None, width: int, theme: RenderTheme) -> Line:
+    standing = _standing(session, finding, drafted, theme)
+    if finding.evidence == "unverified":
+        standing = Text.assemble(("quote not found ", theme.bad), standing)
+    title = inline(finding.title if finding.state == "open" else (finding.title, theme.muted))
+    return lines.justified_line(Text.assemble(_label(finding, theme), title), standing, width)

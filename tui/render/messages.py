@@ -1,0 +1,50 @@
+"""The messages of the scratchpad."""
+
+from ...core.base.text import duration
+from ...core.negotiation import wording
+from ...core.negotiation.session import Message, Session
+from . import lines, writing
+from .lines import Line, inline, prose, wrapped
+from .theme import RenderTheme
+
+
+def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    style, inner = theme.role[message.role], width - 2
+    facts = [message.model, duration(message.seconds) if message.seconds else None]
+    after_byline = "".join(f" · {fact}" for fact in facts if fact)
+    rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
+    if message.role == "proposer":
+        rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
+
+    steps = _steps(session, message, inner, theme)
+    if message.body.strip():
+        rows += writing.formatted(message.body, inner, theme)
+        if steps:
+            rows.append([])
+    rows += steps
+
+    last_of_its_round = [other for other in session.messages if other.round == message.round][-1]
+    if message is last_of_its_round:
+        for flag in session.flags:
+            if flag.round == message.round:
+                rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)
+    return lines.indented(rows, "▎ ", style)
+
+
+def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    """What the message did to each finding."""
+    rows = []
+    for finding in session.findings:
+        for step in finding.history:
+            if (step.round, step.author, step.role) == (message.round, message.author, message.role):
+                note = finding.title if step.action == "raised" else step.note
+                rows += writing.labelled(f"{finding.id} {step.action}", theme.role[step.role], note, width, theme)
+    return rows
+
+
+def rulings(session: Session, width: int, theme: RenderTheme) -> list[Line]:
+    rows = []
+    for finding in session.findings:
+        for ruling in wording.rulings(session, finding):
+            rows += wrapped(prose(f"§ {finding.id}. {ruling}", theme.warning), width)
+    return rows

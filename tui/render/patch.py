@@ -1,0 +1,126 @@
+"""One file's patch, drawn a row at a time. Nothing is lexed or compared before it is looked at."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+from rich.text import Text
+
+from ...core.base.text import inert
+from ...core.diff import words
+from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
+from . import lines
+from .lines import Line
+from .theme import RenderTheme
+
+if TYPE_CHECKING:
+    from .syntax import Spans
+
+_ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in parts, so that a jump into it stays quick
+_LONGEST_REPLACEMENT = 60  # rows. A longer one is a rewrite, in which changed words say nothing
+_LONGEST_LINE = 20_000
+
+
+class PatchRenderer:
+    def __init__(self, path: str, patch: FilePatch, as_document: bool, edit_key: str) -> None:
+        self._path, self._patch, self._edit_key = path, patch, edit_key
+        self._as_document = as_document  # a whole plan: one number a line, and nothing marked as added
+        self._digits = max(2, len(str(patch.end)))
+        self._lexed: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}  # by a part's first row: done, and to come
+        self._changed_words: dict[int, dict[int, words.Ranges]] = {}  # by a replacement's first row, then by row
+        self.draw = lru_cache(maxsize=100)(self._draw)
+
+    def _draw(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
+        row = self._patch.row(index)
+        if row.kind in (RowKind.HUNK, RowKind.NOTE):
+            if self._as_document:
+                return [[]]
+            style = theme.muted + theme.hunk if row.kind == RowKind.HUNK else theme.muted
+            return [lines.filled(lines.justified_line(lines.inline(row.text.rstrip()), Text(), width), width, style)]
+
+        code = Text(self._code(index))
+        if theme.detailed:
+            self._colour(code, index, theme)
+        if search:
+            for match in search.finditer(code.plain):
+                code.stylize(theme.match, *match.span())
+
+        kind = RowKind.CONTEXT if self._as_document else row.kind
+        gutter = self._gutter(row)
+        before_first = [Segment(gutter, theme.faint), Segment(f"{kind} ", theme.sign.get(kind))]
+        before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), theme.faint)]
+        first, *others = lines.wrapped(code, width - len(gutter) - 2)
+        drawn = [before_first + first, *(before_others + other for other in others)]
+        return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
+
+    def _gutter(self, row: Row) -> str:
+        if self._as_document:
+            return f"{row.new:>{self._digits}} "
+        old = row.old if row.kind in OLD_SIDE else ""
+        new = row.new if row.kind in NEW_SIDE else ""
+        return f"{old:>{self._digits}} {new:>{self._digits}} "
+
+    def _code(self, index: int) -> str:
+        text = self._patch.text(index)
+        code = text[:_LONGEST_LINE].removeprefix("\ufeff")
+        if self._patch.kind(index) == RowKind.CONTEXT:  # a changed line keeps its CR, which may be all that changed
+            code = code.removesuffix("\r")
+        code = inert(code).expandtabs(4)
+        if len(text) > _LONGEST_LINE:
+            code += f" … and {len(text) - _LONGEST_LINE:,} more characters ({self._edit_key} opens the file)"
+        return code
+
+    def _colour(self, code: Text, index: int, theme: RenderTheme) -> None:
+        from . import syntax  # slow to import
+
+        first_of_hunk = self._patch.hunk_of(index) + 1
+        start = index - (index - first_of_hunk) % _ROWS_LEXED_TOGETHER
+        if start not in self._lexed:
+            self._lexed[start] = [], self._lex(start)
+        done, to_come = self._lexed[start]
+        while len(done) <= index - start:
+            done.append(next(to_come))
+        syntax.colour(code, done[index - start], theme)
+        for begin, end in self._words_changed_in(index):
+            code.stylize(theme.changed_word[self._patch.kind(index)], begin, end)
+
+    def _lex(self, start: int) -> Iterator["Spans"]:
+        """Each row's colours. Each side is lexed as the text that it is, so that a string can span lines."""
+        from . import syntax
+
+        kinds: dict[int, RowKind] = {}
+        for index in range(start, min(start + _ROWS_LEXED_TOGETHER, len(self._patch))):
+            if self._patch.kind(index) == RowKind.HUNK:
+                break
+            kinds[index] = self._patch.kind(index)
+        old = syntax.spans(self._path, [self._code(index) for index in kinds if kinds[index] in OLD_SIDE])
+        new = syntax.spans(self._path, [self._code(index) for index in kinds if kinds[index] in NEW_SIDE])
+
+        old_lines_passed = 0  # the old side is lexed only when a removed line needs it
+        for kind in kinds.values():
+            if kind == RowKind.REMOVED:
+                for _ in range(old_lines_passed):
+                    next(old)
+                old_lines_passed = 0
+                yield next(old)
+                continue
+            if kind == RowKind.CONTEXT:
+                old_lines_passed += 1
+            yield next(new) if kind in NEW_SIDE else []
+
+    def _words_changed_in(self, index: int) -> words.Ranges:
+        patch = self._patch
+        if patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
+            return []
+        replacement = patch.replacement_at(index, _LONGEST_REPLACEMENT)
+        if not replacement:
+            return []
+        if replacement.start not in self._changed_words:
+            removed = [row for row in replacement if patch.kind(row) == RowKind.REMOVED]
+            added = [row for row in replacement if patch.kind(row) == RowKind.ADDED]
+            changed = words.changed([self._code(row) for row in removed], [self._code(row) for row in added])
+            rows = removed + added
+            self._changed_words[replacement.start] = {rows[place]: ranges for place, ranges in changed.items()}
+        return self._changed_words[replacement.start].get(index, [])

@@ -1,0 +1,55 @@
+"""A reply that has not been sent."""
+
+from rich.text import Text
+
+from ...core.base.text import clip, count
+from ...core.diff.changes import FileChange
+from ...core.negotiation import ledger
+from ...core.negotiation.answer import Reply
+from ...core.negotiation.draft import Draft
+from ...core.negotiation.session import Session
+from . import files, lines
+from .lines import inline
+from .theme import RenderTheme
+
+_MOST_FILES = 8
+
+
+def summary(session: Session, draft: Draft, saved: bool, disposition_key: str, theme: RenderTheme) -> Text:
+    reply = draft.as_reply(session)
+    stance = reply.stance or "none yet"
+    parts = [inline("Disposition: ", (stance, theme.bold), (f" ({disposition_key} changes it)", theme.muted))]
+    if session.open_findings:
+        answered = [
+            response for response in reply.responses if response.disposition == "fixed" or response.note.strip()
+        ]
+        parts.append(inline(f"{len(answered)} of {len(session.open_findings)} answered"))
+    if draft.plan:
+        parts.append(inline("plan revised"))
+    if reply.body.strip():
+        parts.append(inline("with a message"))
+    if not draft.empty:
+        parts.append(inline(("saved" if saved else "saving", theme.muted)))
+    return lines.dotted(parts, theme.faint)
+
+
+def last_look(
+    session: Session, reply: Reply, changed: list[FileChange], cautions: list[str], theme: RenderTheme
+) -> Text:
+    """All that would be sent."""
+    rows = [inline((f"! {caution}", theme.warning)) for caution in cautions]
+    if cautions:
+        rows.append(Text())
+
+    how_much = count(len(changed), "file") if changed else "nothing"
+    rows.append(inline(f"Changed since round {session.round}: ", (how_much, theme.bold)))
+    rows += [inline(f"  {files.name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
+    if len(changed) > _MOST_FILES:
+        rows.append(inline(f"  … and {len(changed) - _MOST_FILES:,} more"))
+
+    rows += [Text(), inline("Disposition: ", (reply.stance or "revised", theme.bold))]
+    for finding in ledger.unanswered(session, reply.responses):
+        rows.append(inline((f"  {finding.id} unanswered ", theme.warning), (clip(finding.title, 50), theme.muted)))
+    for response in reply.responses:
+        rows.append(inline(f"  {response.finding} {response.disposition} ", (clip(response.note, 50), theme.muted)))
+    return Text("\n").join(rows)

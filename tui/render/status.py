@@ -1,0 +1,80 @@
+"""Where a session or a consensus run stands: at the top of its screen, and in the list on Home."""
+
+from rich.text import Text
+
+from ...core.base import clock
+from ...core.base.text import duration, tokens
+from ...core.negotiation import wording
+from ...core.negotiation.session import Session, Status
+from ...core.views import ConsensusRun, View
+from . import lines
+from .lines import Line, inline
+from .theme import RenderTheme
+
+_ROOMY_ABOVE = 100  # columns
+_MOST_DOTS = 8
+_SESSION_GLYPHS = {"agreed": "✓", "advised": "✓", "deadlocked": "✗", "awaiting_proposer": "●", "closed": "○"}
+_RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
+
+
+def _rounds(session: Session, roomy: bool) -> str:
+    if session.mode == "advise":
+        return "advice"
+    counter = f"round {session.round}/{session.max_rounds}"
+    if session.max_rounds > _MOST_DOTS:
+        return counter
+    answered = len({message.round for message in session.messages if message.role == "reviewer"})
+    dots = ("●" * answered + "◉" * (session.round - answered)).ljust(session.max_rounds, "○")
+    return f"{' '.join(dots) if roomy else dots} {counter}"
+
+
+def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
+    """The subject, the round, whose move it is, and what it has taken so far."""
+    session, roomy = view.session, width > _ROOMY_ABOVE
+    status = Status.AWAITING_REVIEWER if view.running else session.status
+    colour = theme.bad if view.setback else theme.status[status]
+    middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
+    if not roomy and (caveat := wording.caveat(session.reviewer)):
+        middle.append(f"({caveat})  ", theme.muted)
+
+    until = clock.now() if view.running else session.messages[-1].at
+    facts = [view.id, wording.name(session.reviewer)] if roomy else []
+    facts.append(duration((until - session.messages[0].at).total_seconds()))
+    if view.usage.total:
+        facts.append(tokens(view.usage.total))
+    right = Text(" · ".join(facts), theme.muted)
+
+    left = inline((wording.subject(session), theme.bold))
+    left.truncate(max(12, width - middle.cell_len - right.cell_len), overflow="ellipsis")
+    gap = width - left.cell_len - middle.cell_len - right.cell_len
+    return Text.assemble(left, middle, " " * gap, right if gap >= 0 else "")
+
+
+def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
+    turn = run.turn
+    facts = [wording.name(turn.agent), duration(turn.seconds)]
+    if turn.usage.total:
+        facts.append(tokens(turn.usage.total))
+    right = inline((run.state, theme.turn[turn.state] + theme.bold), "  ", (" · ".join(facts), theme.muted))
+    return lines.justified(inline(("Consensus  ", theme.primary), (run.job.name, theme.bold)), right, width)
+
+
+def list_entry(entry: View | ConsensusRun, width: int, theme: RenderTheme) -> list[Line]:
+    if isinstance(entry, View):
+        session = entry.session
+        glyph = _SESSION_GLYPHS.get(session.status, "◉")
+        colour = theme.bad if entry.setback else theme.status[session.status]
+        title, topic = wording.subject(session), " ".join(session.messages[0].body[:200].split())
+        detail = f"{entry.id} · {wording.headline(session)} · {wording.name(session.reviewer)}"
+        when = session.messages[-1].at
+    else:
+        glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]
+        title, topic = "consensus", entry.job.name
+        detail = f".tmp/{entry.job.plan_file.name} · {wording.name(entry.turn.agent)}"
+        when = entry.turn.started_at
+    heading = inline((f"{glyph} ", colour), (title, theme.bold), f"  {topic}")
+    date = Text(when.astimezone().strftime("%b %d %H:%M"), theme.muted)
+    return [
+        lines.justified_line(heading, inline((entry.state, colour + theme.bold)), width),
+        lines.justified_line(inline((f"  {detail}", theme.muted)), date, width),
+    ]
