@@ -199,15 +199,22 @@ class NegotiatorApp(App[str | None]):
             return
         focused = self.focused
         text_box = focused if focused and focused.check_consume_key("a", "a") else None
-        if isinstance(event, events.Key):
-            handlers = self._handlers()
-            if action := self.appearance.keymap.action_for(event, handlers, typing=text_box is not None):
-                self.app_focus = True
-                await self.perform(handlers[action])
-                return
+        if isinstance(event, events.Key) and await self._act_on(event, typing=text_box is not None):
+            return
         await super().on_event(event)
         if text_box:
             await self._until_idle(text_box)
+
+    async def _act_on(self, event: events.Key, typing: bool) -> bool:
+        handlers = self._handlers()
+        if action := self.appearance.keymap.action_for(event, handlers, typing):
+            self.app_focus = True
+            await self.perform(handlers[action])
+            return True
+        # Textual would run a text box's own binding, such as backspace, only after the characters that follow it.
+        if typing and not event.is_printable and (bound := self.screen.active_bindings.get(event.key)):
+            return await self.run_action(bound.binding.action, bound.node)
+        return False
 
     def _handlers(self) -> Handlers:
         if isinstance(self.screen, Page):

@@ -32,7 +32,7 @@ def test_a_whole_negotiation_with_a_fix_made_in_the_editor(world):
     assert world.run("check").code == 0
 
 
-def test_quitting_leaves_the_turn_running_and_says_how_to_come_back(world):
+def test_quitting_says_how_to_come_back_to_the_running_turn(world):
     world.codex.script(Gate())
     with terminal(world, "review") as screen:
         screen.sees("Codex is reviewing")
@@ -55,7 +55,7 @@ def test_half_a_reply_is_there_on_reopening(world, ending):
         screen.sees("Your draft: Callers check/quit")
 
 
-def test_under_no_color_there_is_none_and_the_marks_still_tell(world):
+def test_under_no_color_marks_take_the_place_of_colours(world):
     by_hand.objected()
     with terminal(world, "open", NO_COLOR="1") as screen:
         screen.sees("2 +     return a / b")
@@ -64,7 +64,7 @@ def test_under_no_color_there_is_none_and_the_marks_still_tell(world):
     assert all(len(set(colour)) == 1 for colour in colours)
 
 
-def test_a_huge_change_opens_and_responds(world):
+def test_the_end_of_a_huge_change_can_be_reached(world):
     for number in range(2000):
         world.write(f"many/{number}.txt", f"{number}\n")
     world.write("z.py", "".join(f"line_{number} = 'of a very long file'\n" for number in range(700_000)))
@@ -75,7 +75,7 @@ def test_a_huge_change_opens_and_responds(world):
         screen.sees("700000 + line_699999")
 
 
-def test_the_demo_plays_in_the_dashboard_says_that_it_is_scripted_and_leaves_nothing(world):
+def test_the_demo_plays_through_without_touching_anything_of_the_users(world):
     with terminal(world, "demo") as screen:
         screen.sees("QUOTE NOT FOUND")
         screen.send("ff")
@@ -86,6 +86,8 @@ def test_the_demo_plays_in_the_dashboard_says_that_it_is_scripted_and_leaves_not
         screen.sees("Agreed after 2 rounds")
         screen.send("c")
         screen.sees("plan ready")
+        screen.send("a")
+        screen.sees("The demo stops here")
         screen.send("q")
         assert screen.exit_code() == 0
     assert not world.state.exists() and not list((world.folder / "tmp").iterdir())

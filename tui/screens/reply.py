@@ -30,6 +30,8 @@ from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
 from ..widgets.writing import Writing
 
+_SLOW_SAVE_SECONDS = 0.3  # a quicker one is not shown as "saving", which would only flicker
+
 # None lets the answers decide.
 _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
     None: "revised",
@@ -136,6 +138,7 @@ class Reply(Page):
         if draft != self.model.draft:
             self.model.edit_draft(draft)
             self.app.run_worker(self._write_draft())  # the app's worker, since it must outlive this screen
+            self.set_timer(_SLOW_SAVE_SECONDS, self.refresh_bars)
         self._show_note()
 
     async def _write_draft(self) -> None:

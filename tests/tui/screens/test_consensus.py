@@ -1,5 +1,5 @@
 from review_negotiator.core import api
-from review_negotiator.core.demo.debate import PLAN, REPORTS
+from review_negotiator.demo.debate import PLAN, REPORTS
 from review_negotiator.tui import editor
 from tests.support.gh import stand_in_gh
 from tests.support.model_server import Gate, answers, fails, says

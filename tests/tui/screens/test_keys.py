@@ -1,0 +1,58 @@
+"""Remapped keys, and the keys of actions that can't be done."""
+
+
+from review_negotiator.core import api
+from review_negotiator.core.base import paths
+from tests.support import by_hand
+from tests.support.screen import dashboard
+
+
+def set_keys(*lines):
+    config = paths.config_file()
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text("\n".join(["[keys]", *lines]))
+
+
+async def test_a_remapped_key_acts(world):
+    set_keys('reply = "w"')
+    async with dashboard(by_hand.objected()) as screen:
+        await screen.press("w")
+        await screen.sees("Disposition")
+
+
+async def test_a_remapped_action_loses_its_usual_key(world):
+    set_keys('reply = "w"')
+    async with dashboard(by_hand.objected()) as screen:
+        await screen.press("r", "?")
+        await screen.sees("w           Write a reply")
+
+
+async def test_the_footer_and_the_hints_name_the_remapped_key(world):
+    set_keys('run_turn = "ctrl+r"')
+    async with dashboard(by_hand.start()) as screen:
+        await screen.sees("^r run the turn", "^r runs the turn")
+
+
+async def test_a_key_that_edits_text_is_left_to_the_text_box(world):
+    set_keys('quit = "backspace"')
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("p", *"Noo", "backspace")
+        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].note == "No")
+
+
+async def test_with_a_mistake_in_the_keys_the_usual_ones_apply(world):
+    set_keys('reply = "w"', 'fixed = "p"')
+    async with dashboard(by_hand.objected()) as screen:
+        await screen.sees("In [keys] of your settings", "r reply")
+
+
+def test_setup_names_a_mistake_in_the_keys(world):
+    set_keys('fixed = "p"')
+    assert "both fixed and push_back" in world.run("setup").out
+
+
+async def test_a_disabled_action_says_why(world):
+    async with dashboard(by_hand.start()) as screen:
+        await screen.press("r")
+        await screen.sees("It is the reviewer's move.", without="Disposition")

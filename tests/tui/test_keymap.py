@@ -1,0 +1,45 @@
+import pytest
+
+from review_negotiator.core.errors import Refusal
+from review_negotiator.tui import actions
+from review_negotiator.tui.keymap import Keymap
+
+
+@pytest.mark.parametrize(
+    ("remapped", "keys"),
+    [
+        ({"next_finding": "J"}, ("J",)),
+        ({"Next-Finding": ["Ctrl+N", "F2"]}, ("ctrl+n", "f2")),
+        ({"next_finding": "^n"}, ("ctrl+n",)),
+        ({"next_finding": "^"}, ("^",)),
+        ({"next_finding": []}, ()),
+        ({"next_finding": "n", "next_match": "}"}, ("n",)),
+    ],
+)
+def test_keys_are_read_as_people_write_them(remapped, keys):
+    assert Keymap(remapped).keys(actions.NEXT_FINDING) == keys
+
+
+def test_actions_of_different_screens_may_share_a_key():
+    assert Keymap({"approve": "f"}).keys(actions.APPROVE) == Keymap().keys(actions.FIXED)
+
+
+@pytest.mark.parametrize(
+    ("remapped", "cause"),
+    [
+        ({"next_findng": "J"}, "Did you mean next_finding?"),
+        ({"reply": "f"}, "both fixed and reply"),
+        ({"reply": "j"}, "both line_down and reply"),
+        ({"reply": "hyper+x"}, "is no key"),
+        ({"reply": ""}, "is no key"),
+        ({"reply": "ctrl+c"}, "always quits"),
+        ({"reply": "ctrl+i"}, "as tab"),
+        ({"reply": "w", "Reply": "W"}, "given twice"),
+        ({"stop_writing": "w"}, "used while typing"),
+        ({"stop_writing": []}, "used while typing"),
+    ],
+)
+def test_a_mistake_is_named(remapped, cause):
+    with pytest.raises(Refusal) as refused:
+        Keymap(remapped)
+    assert cause in refused.value.message
