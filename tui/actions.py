@@ -6,6 +6,8 @@ To add an action, give it a row here and a `Handler` in the `handlers()` of the 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from ..core.negotiation import wording
+
 
 class Action(NamedTuple):
     group: str
@@ -78,7 +80,7 @@ COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with the other agent")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
-AUTO = _row("review", "auto", "a", "Let Claude answer the findings (auto)")
+AUTO = _row("review", "auto", "a", f"Let {wording.proposer()} answer the findings (auto)")
 CLOSE = _row("review", "close", "C", "Close the session")
 EXTEND = _row("rounds", "extend", "E", "Allow one more round", "another round")
 

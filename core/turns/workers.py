@@ -48,7 +48,7 @@ def _start(module: str) -> _Started:
 
 
 def start_spare() -> None:
-    """For a command that is about to start a turn. If it does not, the worker ends with it."""
+    """Start a worker ahead of its turn, so that its imports overlap the command's. Unused, it ends with the command."""
     with suppress(OSError, Refusal):  # `assign` meets the same fault, and reports it
         _spares.append(_start(WORKER))
         atexit.register(_end_spares)
