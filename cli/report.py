@@ -4,7 +4,7 @@ from ..core import api
 from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
 from ..core.negotiation import wording
-from ..core.negotiation.actions import Action
+from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status
 from ..core.records.turn import Turn
 from .terminal import paint
@@ -12,15 +12,15 @@ from .terminal import paint
 _SEVERITY = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
 _STATUS = {Status.AGREED: "green", Status.ADVISED: "cyan", Status.DEADLOCKED: "red", Status.AWAITING_PROPOSER: "yellow"}
 _COMMANDS = {
-    Action.REVIEW: ["turn {id}"],
-    Action.REVIEW_WITH_OTHER: ["turn {id} --reviewer {fallback}"],
-    Action.WAIT: ["wait {id}"],
-    Action.CANCEL: ["cancel {id}"],
-    Action.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
-    Action.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
-    Action.AUTO: ["auto {id}"],
-    Action.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
-    Action.EXTEND: ["extend {id}"],
+    NextAction.REVIEW: ["turn {id}"],
+    NextAction.REVIEW_WITH_OTHER: ["turn {id} --reviewer {fallback}"],
+    NextAction.WAIT: ["wait {id}"],
+    NextAction.CANCEL: ["cancel {id}"],
+    NextAction.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
+    NextAction.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
+    NextAction.AUTO: ["auto {id}"],
+    NextAction.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
+    NextAction.EXTEND: ["extend {id}"],
 }
 
 

@@ -39,7 +39,7 @@ class Settings(Model):
     exclude: list[str] = []
     proposer_model: _Name | None = None
     plan_hook: bool = False
-    keys: dict[str, str | list[str]] = {}  # the dashboard's, by the action's id; it checks them itself
+    keys: object = None  # the dashboard checks its own, so that a mistake there stops nothing else
 
 
 def load(*choices: AgentChoice) -> Settings:
@@ -69,10 +69,22 @@ def _overlay(below: dict[str, object], above: Mapping[str, object]) -> None:
     below.update(above)
 
 
+def keys() -> dict[str, object]:
+    """`[keys]` as it is written, whatever may be wrong with the other settings."""
+    table = _read_file().get("keys", {})
+    if not isinstance(table, dict):
+        raise Refusal("bad_config", f'`keys` in {paths.config_file()} is a table. Write [keys], then fixed = "F".')
+    return table
+
+
 def _from_file() -> Settings:
+    return _checked(_read_file(), lambda key: f"`{key}` in {paths.config_file()}", strict=True)
+
+
+def _read_file() -> dict[str, object]:
     path = paths.config_file()
     if not path.exists():
-        return Settings()
+        return {}
     try:
         table = tomllib.loads(read_file(path, limits.MESSAGE_CHARS))
     except tomllib.TOMLDecodeError as error:
@@ -80,7 +92,7 @@ def _from_file() -> Settings:
     values = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(values) < len(table):
         raise Refusal("bad_config", f"{path} sets one key twice, in different spellings. Keep one.")
-    return _checked(values, lambda key: f"`{key}` in {path}", strict=True)
+    return values
 
 
 def _from_environment() -> Settings:
@@ -107,9 +119,5 @@ def _checked(values: Mapping[str, object], source: Callable[[str], str], strict:
         close = get_close_matches(key, Settings.model_fields, n=1)
         hint = f"Did you mean `{close[0]}`?" if close else f"The settings: {', '.join(Settings.model_fields)}."
         raise Refusal("bad_config", f"{source(key)} is not a setting. {hint}")
-    cause = fault["msg"]
-    if key == "keys":
-        cause = 'Under [keys], give each action a key or a list of keys in quotes, such as fixed = "F"'
-    elif "pattern" in fault["type"]:
-        cause = "Give a name, with no spaces or leading dash"
+    cause = "Give a name, with no spaces or leading dash" if "pattern" in fault["type"] else fault["msg"]
     raise Refusal("bad_config", f"{source(key)} can't be {fault['input']!r}. {cause}.")

@@ -1,16 +1,16 @@
 """What an agent should do next. Claude shows a model only a result's structured content, so it goes there."""
 
 from ..core import api
-from ..core.negotiation.actions import Action
+from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Role, Status
 
 _FOR_THE_PROPOSER = {
-    Action.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
-    Action.ANSWER: "Check each open finding against the code. Fix it, or push back with a concrete reason; "
+    NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
+    NextAction.ANSWER: "Check each open finding against the code. Fix it, or push back with a concrete reason; "
     "never give in just to end a round. Then call post_message with a response for each, and run_turn.",
-    Action.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
+    NextAction.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
     "negotiation.",
-    Action.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
+    NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
     "person settles it in `negotiator open {id}`.",
 }
 _WITH_NOTHING_TO_DO = {
@@ -21,14 +21,14 @@ _WITH_NOTHING_TO_DO = {
 
 def next_step(view: api.View, role: Role) -> str:
     actions = view.next_actions()
-    if actions.allows(Action.WAIT):
+    if actions.allows(NextAction.WAIT):
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
     if role == "reviewer":
-        if actions.allows(Action.REVIEW):
+        if actions.allows(NextAction.REVIEW):
             return "Review as get_session's `brief` says, then call post_message."
         return "It is not your move. Stop."
     if turn := view.setback:
-        again = f"`negotiator {'auto' if Action.AUTO in actions.suggested else 'turn'} {view.id}`"
+        again = f"`negotiator {'auto' if NextAction.AUTO in actions.suggested else 'turn'} {view.id}`"
         if fallback := actions.fallback:
             again += f", or give it to {fallback.title} with `--reviewer {fallback.name}`"
         return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."

@@ -1,6 +1,7 @@
 """The one table of what a person can do. Keys, the footer, help, the palette and the key docs all come from it.
 
-To add an action, give it a row here and a `Handler` in the `handlers()` of the screen, part or pane that does it.
+To add an action, give it a row here, and a `Handler` in a screen's `own_handlers()` or in the `handlers()` of a part or
+a pane. A new group also goes into `OFFERED_TOGETHER`, at the end.
 """
 
 from collections.abc import Awaitable, Callable

@@ -28,12 +28,12 @@ from .appearance import Appearance
 from .keymap import Keymap, display
 from .models.consensus import ConsensusModel
 from .models.home import HomeModel
-from .models.live import LiveModel
 from .models.session import SessionModel
 from .page import Page
+from .quitting import Quitting
 from .widgets.rows import Rows
 
-Subject = api.View | api.ConsensusRun | None  # None is Home
+Destination = api.View | api.ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
 
 _POLL_SECONDS = 0.04
@@ -45,10 +45,10 @@ class StoreChanged(Message):
         return isinstance(message, StoreChanged)
 
 
-def _load(subject: Subject) -> Model:
-    if isinstance(subject, api.View):
-        return SessionModel(subject)
-    return ConsensusModel(subject) if subject else HomeModel()
+def _load(destination: Destination) -> Model:
+    if isinstance(destination, api.View):
+        return SessionModel(destination)
+    return ConsensusModel(destination) if destination else HomeModel()
 
 
 class NegotiatorApp(App[str | None]):
@@ -57,13 +57,15 @@ class NegotiatorApp(App[str | None]):
     ALLOW_SELECT = False
     BINDINGS = [Binding("ctrl+c", "quit", show=False, system=True)]
 
-    def __init__(self, subject: Subject = None) -> None:
+    def __init__(self, destination: Destination = None) -> None:
         """It reads what the first screen needs. Once the app runs, the store is used only from threads."""
         super().__init__()
-        self._first_model: Model | None = _load(subject)
+        self._first_model: Model | None = _load(destination)
         self._leaving = threading.Event()
         self._painted = False
-        self._warned_of_unsaved_draft = False
+        self._quitting = Quitting(
+            self, leave=lambda: self.exit(self.pages[-1].session_id), warn=partial(self.tell, trouble=True)
+        )
         self._explained = ("", 0.0)  # the latest reason given for a disabled action, and when
         self._keys_problem: Refusal | None = None
         try:
@@ -111,27 +113,15 @@ class NegotiatorApp(App[str | None]):
 
         return Home(model)
 
-    async def load_screen(self, subject: Subject) -> Page:
-        return self.screen_for(await asyncio.to_thread(_load, subject))
+    async def load_screen(self, destination: Destination) -> Page:
+        return self.screen_for(await asyncio.to_thread(_load, destination))
 
     @property
     def pages(self) -> list[Page]:
         return [screen for screen in self.screen_stack if isinstance(screen, Page)]
 
-    def close_screens_of(self, model: LiveModel[Any] | None) -> None:
-        if lowest := next((page for page in self.pages if page.live_model is model), None):
-            lowest.leave()
-
     async def action_quit(self) -> None:
-        try:
-            for page in self.pages:
-                if isinstance(page.live_model, SessionModel) and not self._warned_of_unsaved_draft:
-                    await page.live_model.save_draft()
-        except Refusal as refusal:
-            self._warned_of_unsaved_draft = True
-            self.tell(f"Your draft is not saved. {refusal.message} Quit again to leave without it.", trouble=True)
-            return
-        self.exit(self.pages[-1].session_id)
+        self._quitting.request([page.live_model for page in self.pages if isinstance(page.live_model, SessionModel)])
 
     def tell(self, text: str, trouble: bool = False) -> None:
         if trouble:

@@ -4,6 +4,7 @@ Textual's own keymap is applied after a text box has claimed the printable keys,
 share, so the app looks keys up here instead.
 """
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
@@ -16,18 +17,19 @@ from .actions import OFFERED_TOGETHER, TABLE, Action, Handlers
 _FIXED_KEYS = {"ctrl+c": "quits", "ctrl+q": "quits", "ctrl+p": "opens the palette"}
 _SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}  # a terminal can't tell these apart
 _OTHER_NAMES = {" ": "space", "esc": "escape", "return": "enter", "pgdn": "pagedown", "pgup": "pageup"}
+_EDITING_KEYS = ("space", "backspace", "delete", "left", "right", "up", "down", "home", "end")
 _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}
 
 
 class Keymap:
-    def __init__(self, remapped: Mapping[str, str | list[str]] | None = None) -> None:
+    def __init__(self, remapped: Mapping[str, object] | None = None) -> None:
         self._remapped: dict[Action, tuple[str, ...]] = {}
         for name, keys in (remapped or {}).items():
             action = _action_named(name)
             if action in self._remapped:
                 raise _bad_keys(f"{action.id} is given twice. Keep one.")
-            listed = [keys] if isinstance(keys, str) else keys
-            self._remapped[action] = tuple(_key_named(key, action) for key in listed)
+            listed = keys if isinstance(keys, list) else [keys]
+            self._remapped[action] = tuple(_key_named(str(key), action) for key in listed)
         self._check_text_box_actions()
         self._check_clashes()
 
@@ -42,7 +44,7 @@ class Keymap:
     def usable_keys(self, action: Action, typing: bool) -> list[str]:
         if not typing:
             return list(self.keys(action))
-        return [key for key in self.keys(action) if action.while_typing and not _is_character(key)]
+        return [key for key in self.keys(action) if action.while_typing and not _types(key, action)]
 
     def action_for(self, event: events.Key, handlers: Handlers, typing: bool) -> Action | None:
         key = _name_of(event)
@@ -50,7 +52,7 @@ class Keymap:
 
     def _check_text_box_actions(self) -> None:
         for action, keys in self._remapped.items():
-            if action.group == "writing" and (not keys or any(map(_is_character, keys))):
+            if action.group == "writing" and (not keys or any(_types(key, action) for key in keys)):
                 raise _bad_keys(f"{action.id} is used while typing, so it needs a key such as ctrl+o or f2.")
 
     def _check_clashes(self) -> None:
@@ -75,8 +77,11 @@ def display(key: str) -> str:
     return f"{modifiers}{plus}{format_key(name)}".replace("ctrl+", "^")
 
 
-def _is_character(key: str) -> bool:
-    return len(key) == 1 or key == "space"
+def _types(key: str, action: Action) -> bool:
+    """Whether a text box needs the key. Enter is its own only until an action of the box takes it."""
+    if key == "enter":
+        return action.group != "writing"
+    return len(key) == 1 or key.rpartition("+")[2] in _EDITING_KEYS
 
 
 def _name_of(event: events.Key) -> str:
@@ -100,13 +105,15 @@ def _action_named(name: str) -> Action:
 def _key_named(typed: str, action: Action) -> str:
     key = typed.strip() or typed
     if len(key) > 1:
-        key = key.lower().replace("^", "ctrl+")
+        key = key.lower().replace("^", "ctrl+").replace("-", "+").replace("_", "")
+    if shifted := re.fullmatch(r"shift\+([a-z])", key):
+        key = shifted[1].upper()
     key = _OTHER_NAMES.get(key, key)
     if key in _FIXED_KEYS:
         raise _bad_keys(f"{key} always {_FIXED_KEYS[key]}. Give {action.id} another key.")
     if key in _SENT_AS:
         raise _bad_keys(f"terminals send {key} as {_SENT_AS[key]}. Give {action.id} another key.")
-    if key in _NAMED_KEYS or (len(key) == 1 and key.isprintable()):
+    if key in _NAMED_KEYS or re.fullmatch(r"alt\+[a-z]", key) or (len(key) == 1 and key.isprintable()):
         return key
     raise _bad_keys(f'{typed!r}, for {action.id}, is no key. Write one like "J", "ctrl+o", "f2" or "pagedown".')
 

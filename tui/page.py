@@ -1,6 +1,7 @@
 """The base of every full screen: it offers actions, follows a model, and opens dialogs."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
@@ -12,7 +13,7 @@ from . import actions
 from .actions import Handler, Handlers
 from .models.live import LiveModel
 from .panes import Panes
-from .tasks import Tasks
+from .tasks import Tasks, in_background
 from .widgets.bars import Bar
 from .widgets.footer import Footer
 from .widgets.rows import Rows
@@ -33,7 +34,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.appearance = self.app.appearance
         self.keymap = self.appearance.keymap
         self.panes = Panes(self, self.appearance, self.list_panes, self.TABBED)
-        self.tasks = Tasks(self, self.report)
+        self.tasks = Tasks(self.app, self._task_refused)
         self.footer = Footer(self.appearance, self.handlers, lambda: self.typing)
         self.live_model = model
 
@@ -75,25 +76,32 @@ class Page(Screen[None], inherit_bindings=False):
             self.live_model.listeners.remove(self._model_changed)
 
     def _model_changed(self) -> None:
-        if self in self.app.screen_stack:
+        if self.is_open:
             self.show()
             self.refresh_bars()
 
     def catch_up(self) -> None:
         """Read the store again, in the background."""
         if self.live_model and not self.live_model.refresh_is_waiting:
-            self.run_worker(self._catch_up(self.live_model))
+            in_background(self.app, partial(self._catch_up, self.live_model))
 
     async def _catch_up(self, model: LiveModel[Any]) -> None:
         try:
             await model.refresh()
         except Refusal as refusal:
-            self.report(refusal)
+            if self.is_open:
+                if refusal.code == "session_not_found":  # what this screen shows was deleted
+                    self.leave()
+                self.app.tell(refusal.message, trouble=True)
 
-    def report(self, refusal: Refusal) -> None:
-        if refusal.code == "session_not_found":
-            self.app.close_screens_of(self.live_model)
+    def _task_refused(self, refusal: Refusal) -> None:
         self.app.tell(refusal.message, trouble=True)
+        self.catch_up()  # the cause may be a change that the screen has yet to show
+
+    @property
+    def is_open(self) -> bool:
+        """A task may end after its screen has been closed."""
+        return self in self.app.screen_stack
 
     def refresh_bars(self) -> None:
         self.query(Bar).refresh()
@@ -103,7 +111,7 @@ class Page(Screen[None], inherit_bindings=False):
         if self is self.app.screen_stack[0]:
             self.app.exit(self.session_id)
             return
-        while self in self.app.screen_stack:
+        while self.is_open:
             self.app.pop_screen()
 
     async def confirm(self, title: str, text: Text, verb: str, then: Callable[[], object]) -> None:

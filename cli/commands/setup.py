@@ -46,12 +46,12 @@ def command(reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
 
 
 def _keys() -> list[api.Check]:
-    remapped = api.key_settings()
-    if not remapped:
-        return []
-    from ...tui.keymap import Keymap  # it loads Textual
-
     try:
+        remapped = api.key_settings()
+        if not remapped:
+            return []
+        from ...tui.keymap import Keymap  # it loads Textual
+
         Keymap(remapped)
     except api.Refusal as refusal:
         return [api.Check("keys", "warning", refusal.message)]

@@ -11,7 +11,7 @@ from .machine import Move
 from .session import Finding, Session, Status
 
 
-class Action(StrEnum):
+class NextAction(StrEnum):
     REVIEW = "review"  # run the reviewer's turn
     REVIEW_WITH_OTHER = "review_with_other"
     WAIT = "wait"
@@ -45,12 +45,12 @@ class Situation(NamedTuple):
 
 
 class NextActions(NamedTuple):
-    why_not: Mapping[Action, str | None]  # for every action: None if it can be done
-    suggested: list[Action]  # those that move the session on, the likeliest first
+    why_not: Mapping[NextAction, str | None]  # for every action: None if it can be done
+    suggested: list[NextAction]  # those that move the session on, the likeliest first
     other_reviewer: Agent | None  # the agent that REVIEW_WITH_OTHER would run
     fallback: Agent | None  # the agent to suggest, after a reviewer's setback
 
-    def allows(self, action: Action) -> bool:
+    def allows(self, action: NextAction) -> bool:
         return self.why_not[action] is None
 
 
@@ -65,15 +65,15 @@ def next_actions(situation: Situation) -> NextActions:
     )
 
 
-def _suggested(situation: Situation, fallback: Agent | None) -> list[Action]:
+def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:
     if situation.running:
-        return [Action.WAIT, Action.CANCEL]
+        return [NextAction.WAIT, NextAction.CANCEL]
     suggested = list(_USUAL.get(situation.session.status, ()))
     if setback := situation.setback:
         if setback.role == "proposer":
-            suggested.append(Action.AUTO)
+            suggested.append(NextAction.AUTO)
         elif fallback and setback.state == "failed":
-            suggested.append(Action.REVIEW_WITH_OTHER)
+            suggested.append(NextAction.REVIEW_WITH_OTHER)
     return suggested
 
 
@@ -123,22 +123,22 @@ def _against_deciding(situation: Situation) -> str | None:
     return f"Only a deadlock is ruled on. {wording.state_sentence(situation.session.status)}"
 
 
-_OBSTACLES: dict[Action, Callable[[Situation], str | None]] = {
-    Action.REVIEW: lambda situation: _against_taking_the_move(situation, Move.RECAPTURE),
-    Action.REVIEW_WITH_OTHER: _against_other_reviewer,
-    Action.WAIT: _against_following_a_turn,
-    Action.CANCEL: _against_following_a_turn,
-    Action.REPLY: lambda situation: _against_taking_the_move(situation, Move.PROPOSE),
-    Action.ANSWER: _against_answering,
-    Action.AUTO: _against_auto,
-    Action.DECIDE: _against_deciding,
-    Action.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),
-    Action.CLOSE: lambda situation: _against_move(situation.session, Move.CLOSE),
+_OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
+    NextAction.REVIEW: lambda situation: _against_taking_the_move(situation, Move.RECAPTURE),
+    NextAction.REVIEW_WITH_OTHER: _against_other_reviewer,
+    NextAction.WAIT: _against_following_a_turn,
+    NextAction.CANCEL: _against_following_a_turn,
+    NextAction.REPLY: lambda situation: _against_taking_the_move(situation, Move.PROPOSE),
+    NextAction.ANSWER: _against_answering,
+    NextAction.AUTO: _against_auto,
+    NextAction.DECIDE: _against_deciding,
+    NextAction.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),
+    NextAction.CLOSE: lambda situation: _against_move(situation.session, Move.CLOSE),
 }
 
 _USUAL = {
-    Status.AWAITING_REVIEWER: (Action.REVIEW,),
-    Status.AWAITING_PROPOSER: (Action.ANSWER,),
-    Status.ADVISED: (Action.REPLY,),
-    Status.DEADLOCKED: (Action.DECIDE, Action.EXTEND),
+    Status.AWAITING_REVIEWER: (NextAction.REVIEW,),
+    Status.AWAITING_PROPOSER: (NextAction.ANSWER,),
+    Status.ADVISED: (NextAction.REPLY,),
+    Status.DEADLOCKED: (NextAction.DECIDE, NextAction.EXTEND),
 }

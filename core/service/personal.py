@@ -25,10 +25,10 @@ def save_preference(name: str, value: str) -> None:
         preferences.save(store, name, value)
 
 
-def key_settings() -> dict[str, str | list[str]]:
+def key_settings() -> dict[str, object]:
     """The user's `[keys]`."""
     if not paths.config_file().exists():
         return {}
     from .. import settings  # only now, since loading settings would delay every first paint
 
-    return settings.load().keys
+    return settings.keys()

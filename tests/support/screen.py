@@ -1,10 +1,12 @@
 """Driving the dashboard in this process."""
 
+import sqlite3
 import string
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 
 from review_negotiator.core import api
+from review_negotiator.core.store import db
 from review_negotiator.tui.app import NegotiatorApp
 
 WIDE, NARROW = (160, 45), (80, 24)
@@ -66,3 +68,10 @@ async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
         await driver.until(lambda: app.appearance.theme.detailed)
         await pilot.pause()
         yield driver
+
+
+@contextmanager
+def store_locked(world):
+    with closing(sqlite3.connect(world.state / db.FILE, isolation_level=None)) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        yield

@@ -13,6 +13,8 @@ from review_negotiator.tui.keymap import Keymap
         ({"next_finding": "^n"}, ("ctrl+n",)),
         ({"next_finding": "^"}, ("^",)),
         ({"next_finding": []}, ()),
+        ({"next_finding": 5}, ("5",)),
+        ({"next_finding": ["shift+j", "Ctrl-O", "alt+j"]}, ("J", "ctrl+o", "alt+j")),
         ({"next_finding": "n", "next_match": "}"}, ("n",)),
     ],
 )
@@ -32,6 +34,7 @@ def test_actions_of_different_screens_may_share_a_key():
         ({"reply": "j"}, "both line_down and reply"),
         ({"reply": "hyper+x"}, "is no key"),
         ({"reply": ""}, "is no key"),
+        ({"reply": True}, "for reply, is no key"),
         ({"reply": "ctrl+c"}, "always quits"),
         ({"reply": "ctrl+i"}, "as tab"),
         ({"reply": "w", "Reply": "W"}, "given twice"),

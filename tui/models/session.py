@@ -41,7 +41,7 @@ class SessionModel(LiveModel[SessionState]):
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
         self.draft_is_saved = True
-        self.writers: set[object] = set()  # while a screen edits the draft, another process's must not replace it
+        self.screens_editing_draft: set[object] = set()
 
     @property
     def view(self) -> api.View:
@@ -55,18 +55,15 @@ class SessionModel(LiveModel[SessionState]):
         return _read_state(api.get(self.id), self.state)
 
     def _adopt(self, state: SessionState) -> None:
-        self.state = state
-        if self.draft_is_saved and not self.writers:
-            self.draft = state.saved_draft
+        if self.screens_editing_draft or not self.draft_is_saved:  # another window's draft must not replace this one
+            self.state = state._replace(saved_draft=self.state.saved_draft)
+        else:
+            self.state, self.draft = state, state.saved_draft
 
     async def patches_of(self, round: int) -> Patches:
         if round == self.session.round:
             return self.state.patches
         return await asyncio.to_thread(_read_patches, self.id, round)
-
-    def stop_writing(self, writer: object) -> None:
-        self.writers.discard(writer)
-        self._adopt(self.state)
 
     def edit_draft(self, draft: api.Draft) -> None:
         """Follow it with `save_draft`."""
@@ -83,13 +80,15 @@ class SessionModel(LiveModel[SessionState]):
                 self.draft_is_saved = draft is self.draft
                 self.announce()
 
-    async def send(self, reply: api.Reply, answering: int) -> Refusal | None:
-        """Post the reply, drop the draft and start the turn. Returns what kept the turn from starting."""
-        await self.save_draft()
+    async def send(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
+        """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
         async with self._using_store:
-            turn_refused = await asyncio.to_thread(self._post, reply, self.draft.plan, answering)
+            turn_refused = await asyncio.to_thread(self._post, reply, draft.plan, answering)
             self.state = await asyncio.to_thread(self.read)
-            self.draft, self.draft_is_saved = self.state.saved_draft, True
+            self.draft_is_saved = self.draft == draft  # or the person has typed more meanwhile, which is kept
+            if self.draft_is_saved:
+                self.draft = self.state.saved_draft
+        await self.save_draft()
         self.announce()
         return turn_refused
 

@@ -41,8 +41,8 @@ class CodeBrowser:
         no_search = None if self.diff.search else f"Search first, with {search_key}."
         one_file = None if len(items.sections) > 1 else "This diff has no other file."
         return {
-            actions.NEXT_FINDING: Handler(partial(self.step_finding, 1), no_findings),
-            actions.PREVIOUS_FINDING: Handler(partial(self.step_finding, -1), no_findings),
+            actions.NEXT_FINDING: Handler(partial(self._step_finding, 1), no_findings),
+            actions.PREVIOUS_FINDING: Handler(partial(self._step_finding, -1), no_findings),
             actions.SWITCH_SPAN: Handler(self._switch_span, first_round),
             actions.EDIT: Handler(self._edit),
             actions.SEARCH: Handler(self._ask_what_to_search),
@@ -99,14 +99,17 @@ class CodeBrowser:
             self._page.panes.show(self.diff)
         self._on_move()
 
-    def step_finding(self, step: int) -> None:
+    def go_to_selected(self) -> None:
+        if self.selected:
+            self.select(self.selected)
+            self._after_jump()
+
+    def _step_finding(self, step: int) -> None:
         """The first press goes to the selected finding, unless the cursor is on it or just past it."""
         listed, index = self.findings.listed, self.findings.cursor.item
-        if listed:
-            if self.diff.has_reached(listed[index], step):
-                index = (index + step) % len(listed)
-            self.select(listed[index])
-            self._after_jump()
+        if self.diff.has_reached(listed[index], step):
+            self.findings.select(listed[(index + step) % len(listed)])
+        self.go_to_selected()
 
     def _step_hunk(self, step: int) -> None:
         self.diff.next_hunk(step)

@@ -129,7 +129,10 @@ class Consensus(Page):
 
     async def _publish(self, issue: "api.Issue") -> None:
         self._published_at = await asyncio.to_thread(api.publish, issue, self._run.job.folder.parent)
-        self._banner.update()
+        if self.is_open:
+            self._banner.update()
+        else:
+            self.app.tell(f"Published: {self._published_at}")
 
     async def _edit(self) -> None:
         editor.edit_file(self.app, self._run.job.plan_file)
@@ -140,5 +143,6 @@ class Consensus(Page):
             scope = api.Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
             return api.run_turn(api.start(api.preview(scope)).id)
 
-        view = await asyncio.to_thread(start)
-        self.app.push_screen(await self.app.load_screen(view))
+        screen = await self.app.load_screen(await asyncio.to_thread(start))
+        if self.is_open:
+            self.app.push_screen(screen)

@@ -9,7 +9,7 @@ from textual.containers import Horizontal
 
 from ...core import api
 from ...core.negotiation import wording
-from ...core.negotiation.actions import Action as Next
+from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Finding, Role, Status
 from .. import actions
 from ..actions import Handler, Handlers
@@ -113,13 +113,13 @@ class Deadlock(Page):
         selected, why_not = self._selected, self.model.view.next_actions().why_not
         id = selected.id if selected else None
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
-        no_ruling = why_not[Next.DECIDE]
+        no_ruling = why_not[NextAction.DECIDE]
         own = {
             actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
             actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
-            actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[Next.EXTEND]),
+            actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[NextAction.EXTEND]),
             actions.ALL_FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", None), no_ruling or only_one),
             actions.ALL_FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", None), no_ruling or only_one),
         }

@@ -11,9 +11,8 @@ from textual.content import Content
 from textual.widgets import TextArea
 
 from ...core import api
-from ...core.errors import Refusal
 from ...core.negotiation import wording
-from ...core.negotiation.actions import Action as Next
+from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Disposition, Finding, Status
 from .. import actions, editor
 from ..actions import Handler, Handlers
@@ -25,6 +24,7 @@ from ..parts.sharing import Sharing
 from ..render import reply as render
 from ..render.lines import inline
 from ..render.theme import RenderTheme
+from ..tasks import Tasks
 from ..widgets.bars import Bar
 from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
@@ -48,6 +48,8 @@ class Reply(Page):
         super().__init__(model)
         self.model, self.session_id = model, model.id
         self._start_at = start_at
+        # Apart from `tasks`, so that a key press is not saved only after the reply has been looked over.
+        self._saving = Tasks(self.app, lambda refusal: self.app.tell(refusal.message, trouble=True))
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_note, only_open=True)
         self._sharing = Sharing(self, model)
@@ -77,16 +79,16 @@ class Reply(Page):
         yield self.footer
 
     def on_mount(self) -> None:
-        self.model.writers.add(self)
+        self.model.screens_editing_draft.add(self)
         self._message.fill(self.model.draft.body)
         self.panes.show(self._code.findings)
         if self._start_at:
             self._code.findings.select(self._start_at)
-        self._code.step_finding(0)
+        self._code.go_to_selected()
         self._show_note()
 
     def on_unmount(self) -> None:
-        self.model.stop_writing(self)
+        self.model.screens_editing_draft.discard(self)
 
     # Showing the model
 
@@ -103,7 +105,7 @@ class Reply(Page):
         view, draft = self.model.view, self.model.draft
         if "send" in self.tasks.under_way:  # our own reply may be landing
             return []
-        can_send = view.next_actions().allows(Next.REPLY)
+        can_send = view.next_actions().allows(NextAction.REPLY)
         if not can_send or (draft.round != view.session.round and not draft.empty):
             overtaken = f"Someone else answered round {draft.round} first. " if view.session.round > draft.round else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
@@ -137,15 +139,9 @@ class Reply(Page):
     def _save(self, draft: api.Draft) -> None:
         if draft != self.model.draft:
             self.model.edit_draft(draft)
-            self.app.run_worker(self._write_draft())  # the app's worker, since it must outlive this screen
+            self._saving.start("save", self.model.save_draft)
             self.set_timer(_SLOW_SAVE_SECONDS, self.refresh_bars)
         self._show_note()
-
-    async def _write_draft(self) -> None:
-        try:
-            await self.model.save_draft()
-        except Refusal as refusal:
-            self.app.tell(refusal.message, trouble=True)
 
     def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
         self._show_note()
@@ -268,15 +264,11 @@ class Reply(Page):
             f"Send round {session.round + 1} to {wording.name(session.reviewer)}?",
             render.last_look(session, reply, changed, cautions, self.appearance.theme),
             "Send",
-            partial(self.tasks.start, "send", partial(self._send, reply, session.round)),
+            partial(self.tasks.start, "send", partial(self._send, draft, reply, session.round)),
         )
 
-    async def _send(self, reply: api.Reply, answering: int) -> None:
-        try:
-            turn_refused = await self.model.send(reply, answering)
-        except Refusal:
-            self.catch_up()  # to show whose move it is now
-            raise
+    async def _send(self, draft: api.Draft, reply: api.Reply, answering: int) -> None:
+        turn_refused = await self.model.send(draft, reply, answering)
         if turn_refused:
             self.app.tell(f"Your reply was posted, but the turn did not start. {turn_refused.message}", trouble=True)
         self.leave()

@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from ...core import api
 from ...core.base.text import clip, count
 from ...core.negotiation import wording
-from ...core.negotiation.actions import Action as Next
+from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Status
 from .. import actions
 from ..actions import Action, Handler, Handlers
@@ -69,6 +69,10 @@ class Review(Page):
         self.set_interval(1, self._tick)
         if session.status == Status.DEADLOCKED:
             self.call_later(self._compare)
+
+    def on_screen_resume(self) -> None:
+        if self.appearance.theme.detailed:  # not before the first paint
+            self.catch_up()  # another window's draft is not taken up while a reply is being written
 
     def _tick(self) -> None:
         if self.model.view.running:  # for the clock, and to notice a worker that has died
@@ -130,12 +134,12 @@ class Review(Page):
         if view.running:
             return f"{key(actions.STOP_TURN)} stops it · {key(actions.QUIT)} leaves it running"
         possible = view.next_actions()
-        if possible.allows(Next.REVIEW):
+        if possible.allows(NextAction.REVIEW):
             hint = f"{key(actions.RUN_TURN)} runs the turn"
             if possible.other_reviewer:
                 hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
             return hint
-        if view.setback and possible.allows(Next.REPLY):
+        if view.setback and possible.allows(NextAction.REPLY):
             return f"{key(actions.AUTO)} starts it again · {key(actions.REPLY)} takes over"
         return ""
 
@@ -171,19 +175,21 @@ class Review(Page):
     def own_handlers(self) -> Handlers:
         model, selected = self.model, self._code.selected
         why_not = model.view.next_actions(selected).why_not
-        cannot_reply = why_not[Next.REPLY] if model.draft.empty else None  # a draft can always be read again
+        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
         no_deadlock = None if model.session.outcome == Status.DEADLOCKED else "There is no deadlock to compare."
         own = {
-            actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[Next.ANSWER]),
-            actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[Next.ANSWER]),
+            actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
+            actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply, cannot_reply),
             actions.COMPARE: Handler(self._compare, no_deadlock),
-            actions.RUN_TURN: Handler(self._run_turn, why_not[Next.REVIEW]),
-            actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[Next.REVIEW_WITH_OTHER]),
-            actions.STOP_TURN: Handler(partial(self._change, "stop", api.cancel), why_not[Next.CANCEL]),
-            actions.AUTO: Handler(self._ask_about_auto, why_not[Next.AUTO]),
-            actions.EXTEND: Handler(partial(self._change, "extend", api.extend), why_not[Next.EXTEND], in_footer=False),
-            actions.CLOSE: Handler(self._ask_about_closing, why_not[Next.CLOSE]),
+            actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
+            actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[NextAction.REVIEW_WITH_OTHER]),
+            actions.STOP_TURN: Handler(partial(self._change, "stop", api.cancel), why_not[NextAction.CANCEL]),
+            actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
+            actions.EXTEND: Handler(
+                partial(self._change, "extend", api.extend), why_not[NextAction.EXTEND], in_footer=False
+            ),
+            actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
         return own | self._code.handlers() | self._sharing.handlers(selected)
 

@@ -174,7 +174,8 @@ class Start(Page):
 
         async def start_and_show() -> None:
             screen = await self.app.load_screen(await asyncio.to_thread(_start, kind, typed))
-            self.leave()
-            self.app.push_screen(screen)
+            if self.is_open:
+                self.leave()
+                self.app.push_screen(screen)
 
         self.tasks.start("start", start_and_show)

@@ -29,7 +29,7 @@ class Diff(Rows):
     def __init__(self, appearance: Appearance, session: Session, patches: PatchSet) -> None:
         super().__init__(appearance, "diff", "Plan" if session.kind == "plan" else "Diff")
         self.session = session
-        self.items = Layout(patches, session.findings)
+        self.items = Layout(patches, session.findings)  # its headings, rows and findings
         self.drafted: dict[str, Response] = {}
         self.search: re.Pattern[str] | None = None
         self._toggled: set[str] = set()  # open findings start unfolded, and settled ones folded

@@ -7,7 +7,7 @@ import pytest
 from review_negotiator.core.base import agent_table
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.negotiation import machine
-from review_negotiator.core.negotiation.actions import Action, Situation, next_actions
+from review_negotiator.core.negotiation.actions import NextAction, Situation, next_actions
 from review_negotiator.core.negotiation.answer import Reply
 from review_negotiator.core.negotiation.events import Captured, Close, Decide, Extend, Propose, Recapture
 from review_negotiator.core.negotiation.session import Snapshot, Status
@@ -15,12 +15,12 @@ from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
 EDITED = Captured(Snapshot(digest="b"))
 EVENTS = {
-    Action.REVIEW: Recapture(EDITED, 1),
-    Action.REVIEW_WITH_OTHER: Recapture(EDITED, 1),
-    Action.REPLY: Propose(Reply(disposition="revised"), EDITED, 1, AT),
-    Action.DECIDE: Decide("proposer", None, "Callers check.", AT),
-    Action.EXTEND: Extend(1),
-    Action.CLOSE: Close(),
+    NextAction.REVIEW: Recapture(EDITED, 1),
+    NextAction.REVIEW_WITH_OTHER: Recapture(EDITED, 1),
+    NextAction.REPLY: Propose(Reply(disposition="revised"), EDITED, 1, AT),
+    NextAction.DECIDE: Decide("proposer", None, "Callers check.", AT),
+    NextAction.EXTEND: Extend(1),
+    NextAction.CLOSE: Close(),
 }
 SESSIONS = {
     Status.AWAITING_REVIEWER: begun(),
@@ -63,7 +63,7 @@ def test_each_status_has_its_own_actions(status):
     suggested, others = (names.split() for names in EXPECTED[status])
     found = actions(status)
     assert found.suggested == suggested
-    assert {action for action in Action if found.allows(action)} == {*suggested, *others}
+    assert {action for action in NextAction if found.allows(action)} == {*suggested, *others}
 
 
 @pytest.mark.parametrize("status", Status)
@@ -76,19 +76,19 @@ def test_an_action_is_allowed_exactly_when_the_machine_accepts_it(status):
 @pytest.mark.parametrize("running", [None, turn()], ids=["idle", "running"])
 def test_what_cannot_be_done_has_a_sentence_that_says_why(status, running):
     why_not = actions(status, running=running).why_not
-    assert set(why_not) == set(Action)
+    assert set(why_not) == set(NextAction)
     assert all(reason is None or (reason[0].isupper() and reason.endswith(".")) for reason in why_not.values())
 
 
 def test_a_running_turn_is_waited_for_or_stopped():
     found = actions(Status.AWAITING_REVIEWER, running=turn())
-    assert found.suggested == [Action.WAIT, Action.CANCEL] and all(map(found.allows, found.suggested))
-    assert found.why_not[Action.REVIEW] == "Codex is reviewing. Wait for it, or stop it."
+    assert found.suggested == [NextAction.WAIT, NextAction.CANCEL] and all(map(found.allows, found.suggested))
+    assert found.why_not[NextAction.REVIEW] == "Codex is reviewing. Wait for it, or stop it."
 
 
 @pytest.mark.parametrize(("auto", "reason"), [(False, None), (True, "Auto is already running.")])
 def test_auto_can_take_over_a_running_turn_once(auto, reason):
-    assert actions(Status.AWAITING_REVIEWER, running=turn(auto=auto)).why_not[Action.AUTO] == reason
+    assert actions(Status.AWAITING_REVIEWER, running=turn(auto=auto)).why_not[NextAction.AUTO] == reason
 
 
 @pytest.mark.parametrize(
@@ -106,12 +106,12 @@ def test_a_setback_suggests_a_way_to_go_on(status, setback, suggested):
 
 def test_only_an_open_finding_can_be_answered():
     resolved = SESSIONS[Status.AWAITING_PROPOSER].findings[0].model_copy(update={"state": "resolved"})
-    reasons = [actions(Status.AWAITING_PROPOSER, finding=it).why_not[Action.ANSWER] for it in (resolved, None)]
+    reasons = [actions(Status.AWAITING_PROPOSER, finding=it).why_not[NextAction.ANSWER] for it in (resolved, None)]
     assert reasons == ["F1 is already resolved.", "There is no finding to answer."]
 
 
 def test_a_lone_agent_that_cannot_edit_rules_out_a_switch_and_auto():
     with agent_table.offering_only(agent_table.CODEX):
         why_not = actions(Status.AWAITING_REVIEWER).why_not
-    assert why_not[Action.REVIEW_WITH_OTHER] == "There is no other agent here."
-    assert why_not[Action.AUTO] == "No agent here can answer findings."
+    assert why_not[NextAction.REVIEW_WITH_OTHER] == "There is no other agent here."
+    assert why_not[NextAction.AUTO] == "No agent here can answer findings."

@@ -1,21 +1,12 @@
 """The session model keeps the store away from the screen."""
 
-import sqlite3
 import threading
-from contextlib import closing, contextmanager
 
 from review_negotiator.core import api
 from review_negotiator.core.store import db
 from review_negotiator.tui.models.session import SessionModel
 from tests.support import by_hand
-from tests.support.screen import dashboard
-
-
-@contextmanager
-def store_locked(world):
-    with closing(sqlite3.connect(world.state / db.FILE, isolation_level=None)) as other_writer:
-        other_writer.execute("BEGIN IMMEDIATE")
-        yield
+from tests.support.screen import dashboard, store_locked
 
 
 async def test_what_is_typed_while_the_store_is_locked_is_saved_afterwards(world):
@@ -62,3 +53,14 @@ async def test_a_refresh_does_not_replace_a_draft_that_is_yet_to_be_saved(world)
     await model.refresh()
     await model.save_draft()
     assert api.draft(model.id).body == "Mine"
+
+
+async def test_a_reply_goes_on_showing_its_own_answers_beside_another_windows_draft(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("f")
+        await screen.sees("✎ fixed")
+        theirs = api.Response(finding="F1", disposition="pushback", note="Theirs")
+        api.save_draft(id, api.Draft(round=1).with_response(theirs))
+        api.extend(id)
+        await screen.sees("round 1/5", "✎ fixed", without="Theirs")

@@ -45,3 +45,14 @@ async def test_a_session_that_is_deleted_while_open_leads_back_home(world):
         await screen.press("?")
         api.delete(id)
         await screen.sees("No sessions here yet")
+
+
+async def test_home_stays_open_when_the_session_to_delete_is_already_gone(world):
+    id = by_hand.objected()
+    async with dashboard() as screen:
+        await screen.press("D")
+        api.delete(id)
+        await screen.press("enter")
+        await screen.sees("There is no session", "No sessions here yet")
+        await screen.press("n")
+        await screen.sees("What to start")

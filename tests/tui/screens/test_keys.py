@@ -1,6 +1,5 @@
 """Remapped keys, and the keys of actions that can't be done."""
 
-
 from review_negotiator.core import api
 from review_negotiator.core.base import paths
 from tests.support import by_hand
@@ -34,7 +33,7 @@ async def test_the_footer_and_the_hints_name_the_remapped_key(world):
 
 
 async def test_a_key_that_edits_text_is_left_to_the_text_box(world):
-    set_keys('quit = "backspace"')
+    set_keys('help = "backspace"')
     id = by_hand.objected()
     async with dashboard(id) as screen:
         await screen.press("p", *"Noo", "backspace")
@@ -56,3 +55,14 @@ async def test_a_disabled_action_says_why(world):
     async with dashboard(by_hand.start()) as screen:
         await screen.press("r")
         await screen.sees("It is the reviewer's move.", without="Disposition")
+
+
+def test_a_mistake_in_the_keys_stops_no_review(world):
+    set_keys("fixed = true")
+    assert world.run("review", "--dry-run").code == 0
+
+
+def test_a_mistake_in_another_setting_leaves_the_keys_alone(world):
+    set_keys('reply = "w"')
+    paths.config_file().write_text("max_round = 3\n" + paths.config_file().read_text())
+    assert api.key_settings() == {"reply": "w"}

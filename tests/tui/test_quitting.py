@@ -1,0 +1,60 @@
+"""What was asked for is done, although the person leaves."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import Gate
+from tests.support.screen import dashboard, store_locked
+
+
+def failing_saves(monkeypatch):
+    def refuse(*_):
+        raise api.Refusal("disk_full", "The disk is full.")
+
+    monkeypatch.setattr(api, "save_draft", refuse, raising=False)
+
+
+def has_quit(screen):
+    return screen.app.return_value is not None
+
+
+async def test_a_confirmed_reply_is_sent_after_its_screen_is_closed(world):
+    world.codex.script(Gate())
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        with store_locked(world):
+            await screen.press("f")
+            await screen.send()
+            await screen.press("escape")
+        await screen.sees("round 2/4", "is reviewing")
+    assert api.draft(id) is None
+
+
+async def test_quitting_waits_for_an_action_that_is_under_way(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        with store_locked(world):
+            await screen.press("E", "q")
+            await screen.sees("Finishing what you asked for")
+        await screen.until(lambda: has_quit(screen))
+        assert api.get(id).session.max_rounds == 5
+
+
+async def test_quitting_tries_again_to_save_a_draft_that_it_warned_of(world, monkeypatch):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        with monkeypatch.context() as while_full:
+            failing_saves(while_full)
+            await screen.press("r", "m", "a", "ctrl+c")
+            await screen.sees("Your draft is not saved")
+        await screen.press("ctrl+c")
+        await screen.until(lambda: has_quit(screen))
+    assert api.draft(id).body == "a"
+
+
+async def test_a_draft_that_can_never_be_saved_does_not_keep_the_person_in(world, monkeypatch):
+    async with dashboard(by_hand.objected()) as screen:
+        failing_saves(monkeypatch)
+        await screen.press("r", "m", "a", "ctrl+c")
+        await screen.sees("Your draft is not saved")
+        await screen.press("ctrl+c")
+        await screen.until(lambda: has_quit(screen))
