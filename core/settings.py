@@ -73,7 +73,7 @@ def keys() -> dict[str, object]:
     """`[keys]` as it is written, whatever may be wrong with the other settings."""
     table = _read_file().get("keys", {})
     if not isinstance(table, dict):
-        raise Refusal("bad_config", f'`keys` in {paths.config_file()} is a table. Write [keys], then fixed = "F".')
+        raise Refusal("bad_config", f'`keys` in {paths.config_file()} must be a table: [keys], then fixed = "F".')
     return table
 
 

@@ -42,7 +42,7 @@ class Tasks:
 
 def in_background(app: App[Any], work: Callable[[], Awaitable[None]], group: str = "default") -> None:
     # Given a coroutine, a worker that the app's exit keeps from starting would print a warning.
-    app.run_worker(work, group=group)  # type: ignore[arg-type]
+    app.run_worker(work, group=group)
 
 
 def unfinished(app: App[Any]) -> list[Worker[Any]]:
