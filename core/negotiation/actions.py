@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 
 from ..base import agent_table
 from ..base.agent_table import Agent
-from . import machine, wording
-from .machine import Move
+from . import transitions, wording
 from .session import Finding, Session, Status
+from .transitions import Move
 
 
 class NextAction(StrEnum):
@@ -78,7 +78,7 @@ def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]
 
 
 def _against_move(session: Session, move: Move) -> str | None:
-    return None if machine.allows(session, move) else wording.state_sentence(session.status)
+    return None if transitions.allows(session, move) else wording.state_sentence(session.status)
 
 
 def _against_taking_the_move(situation: Situation, move: Move) -> str | None:
@@ -118,7 +118,7 @@ def _against_auto(situation: Situation) -> str | None:
 
 
 def _against_deciding(situation: Situation) -> str | None:
-    if machine.allows(situation.session, Move.DECIDE):
+    if transitions.allows(situation.session, Move.DECIDE):
         return None
     return f"Only a deadlock is ruled on. {wording.state_sentence(situation.session.status)}"
 

@@ -1,64 +1,14 @@
 """The state machine. `apply` is the only way in which a session changes."""
 
-from enum import StrEnum
-
 from ..base import limits
 from ..errors import Refusal
 from . import advice, flags, ledger, readings
 from .events import Captured, ChooseAgents, Close, Decide, Event, Extend, Propose, Recapture, Review
 from .session import Decision, Message, Session, Status, Verdict
-
-
-class Move(StrEnum):
-    PROPOSE = "reply"
-    RECAPTURE = "start a review turn"
-    CHOOSE_AGENTS = "start a turn"
-    READ = "post a reading"  # one that leaves others to come; the next four close the round
-    ADVISE = "post advice"
-    APPROVE = "approve"
-    REQUEST_CHANGES = "request changes"
-    HOLD_OUT = "request changes in the last round"
-    DECIDE = "decide"
-    EXTEND = "extend"
-    CLOSE = "close"
-
-
-TRANSITIONS: dict[Status, dict[Move, Status]] = {
-    Status.AWAITING_REVIEWER: {
-        Move.RECAPTURE: Status.AWAITING_REVIEWER,
-        Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
-        Move.READ: Status.AWAITING_REVIEWER,
-        Move.ADVISE: Status.ADVISED,
-        Move.APPROVE: Status.AGREED,
-        Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
-        Move.HOLD_OUT: Status.DEADLOCKED,
-        Move.EXTEND: Status.AWAITING_REVIEWER,
-        Move.CLOSE: Status.CLOSED,
-    },
-    Status.AWAITING_PROPOSER: {
-        Move.PROPOSE: Status.AWAITING_REVIEWER,
-        Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
-        Move.EXTEND: Status.AWAITING_PROPOSER,
-        Move.CLOSE: Status.CLOSED,
-    },
-    Status.ADVISED: {
-        Move.PROPOSE: Status.AWAITING_REVIEWER,  # promotes it to a negotiation
-        Move.CHOOSE_AGENTS: Status.ADVISED,
-        Move.EXTEND: Status.ADVISED,
-        Move.CLOSE: Status.CLOSED,
-    },
-    Status.AGREED: {
-        Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
-        Move.EXTEND: Status.AGREED,
-        Move.CLOSE: Status.CLOSED,
-    },
-    Status.DEADLOCKED: {
-        Move.DECIDE: Status.DEADLOCKED,
-        Move.EXTEND: Status.AWAITING_PROPOSER,
-        Move.CLOSE: Status.CLOSED,
-    },
-    Status.CLOSED: {},
-}
+from .transitions import TRANSITIONS as TRANSITIONS
+from .transitions import Move as Move
+from .transitions import allows as allows
+from .transitions import require as require
 
 OUTCOMES = (Status.AGREED, Status.ADVISED, Status.DEADLOCKED)
 
@@ -70,18 +20,6 @@ _MOVES: dict[type[Event], Move] = {
     Extend: Move.EXTEND,
     Close: Move.CLOSE,
 }
-
-
-def require(session: Session, move: Move) -> Status:
-    """The status that the move leads to. Callers can ask before they do costly work."""
-    if after := TRANSITIONS[session.status].get(move):
-        return after
-    message = f"Can't {move} in {session.session_id}: {advice.instead(session)}"
-    raise Refusal("invalid_transition", message, session.status)
-
-
-def allows(session: Session, move: Move) -> bool:
-    return move in TRANSITIONS[session.status]
 
 
 def begin(blank: Session, opening: Message, captured: Captured) -> Session:

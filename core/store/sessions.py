@@ -1,12 +1,14 @@
 """Sessions in the store: one JSON document each, beside the columns that they are looked up by."""
 
 import secrets
+from typing import TYPE_CHECKING
 
 from ..errors import Refusal
-from ..negotiation import machine
-from ..negotiation.events import Event
 from ..negotiation.session import Session, Status
 from .db import Db
+
+if TYPE_CHECKING:
+    from ..negotiation.events import Event
 
 _ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # without the characters that look alike
 _NO_LIMIT = -1
@@ -43,8 +45,10 @@ def create(db: Db, session: Session) -> None:
     )
 
 
-def apply(db: Db, session_id: str, event: Event) -> Session:
+def apply(db: Db, session_id: str, event: "Event") -> Session:
     """The only way to change a stored session, so that no change can go round the rules."""
+    from ..negotiation import machine  # only now, since a reader of the store need not wait for the rules to load
+
     session = machine.apply(load(db, session_id), event)
     db.execute(
         "UPDATE sessions SET status = ?, urgency = ?, digest = ?, document = ? WHERE id = ?",

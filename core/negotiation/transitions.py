@@ -1,0 +1,71 @@
+"""Every move, and the status that it leads to from each status."""
+
+from enum import StrEnum
+
+from ..errors import Refusal
+from . import advice
+from .session import Session, Status
+
+
+class Move(StrEnum):
+    PROPOSE = "reply"
+    RECAPTURE = "start a review turn"
+    CHOOSE_AGENTS = "start a turn"
+    READ = "post a reading"  # one that leaves others to come; the next four close the round
+    ADVISE = "post advice"
+    APPROVE = "approve"
+    REQUEST_CHANGES = "request changes"
+    HOLD_OUT = "request changes in the last round"
+    DECIDE = "decide"
+    EXTEND = "extend"
+    CLOSE = "close"
+
+
+TRANSITIONS: dict[Status, dict[Move, Status]] = {
+    Status.AWAITING_REVIEWER: {
+        Move.RECAPTURE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
+        Move.READ: Status.AWAITING_REVIEWER,
+        Move.ADVISE: Status.ADVISED,
+        Move.APPROVE: Status.AGREED,
+        Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
+        Move.HOLD_OUT: Status.DEADLOCKED,
+        Move.EXTEND: Status.AWAITING_REVIEWER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.AWAITING_PROPOSER: {
+        Move.PROPOSE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
+        Move.EXTEND: Status.AWAITING_PROPOSER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.ADVISED: {
+        Move.PROPOSE: Status.AWAITING_REVIEWER,  # promotes it to a negotiation
+        Move.CHOOSE_AGENTS: Status.ADVISED,
+        Move.EXTEND: Status.ADVISED,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.AGREED: {
+        Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
+        Move.EXTEND: Status.AGREED,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.DEADLOCKED: {
+        Move.DECIDE: Status.DEADLOCKED,
+        Move.EXTEND: Status.AWAITING_PROPOSER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.CLOSED: {},
+}
+
+
+def require(session: Session, move: Move) -> Status:
+    """The status that the move leads to. Callers can ask before they do costly work."""
+    if after := TRANSITIONS[session.status].get(move):
+        return after
+    message = f"Can't {move} in {session.session_id}: {advice.instead(session)}"
+    raise Refusal("invalid_transition", message, session.status)
+
+
+def allows(session: Session, move: Move) -> bool:
+    return move in TRANSITIONS[session.status]
