@@ -1,7 +1,6 @@
 """A consensus run: its progress, then the plan beside the reports, to edit, negotiate or approve."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -114,12 +113,15 @@ class Consensus(Page):
             actions.EDIT_PLAN: Handler(self._edit, no_plan),
             actions.NEGOTIATE: Handler(partial(self.tasks.start, "negotiate", self._negotiate), no_plan),
             actions.COPY_PLAN: Handler(partial(self.copy, state.plan or "", "the plan"), no_plan),
-            actions.RUN_AGAIN: Handler(partial(self._change, "run again", api.rerun_consensus), did_not_fail),
-            actions.STOP_RUN: Handler(partial(self._change, "stop", api.cancel_consensus), not_running),
+            actions.RUN_AGAIN: Handler(self._run_again, did_not_fail),
+            actions.STOP_RUN: Handler(self._stop, not_running),
         }
 
-    def _change(self, name: str, call: Callable[[str], object]) -> None:
-        self.tasks.in_thread(name, partial(call, self._run.id))
+    def _run_again(self) -> None:
+        self.tasks.in_thread("run again", partial(api.rerun_consensus, self._run.id))
+
+    def _stop(self) -> None:
+        self.tasks.in_thread("stop", partial(api.cancel_consensus, self._run.id))
 
     async def _approve(self, as_new: bool) -> None:
         job = self._run.job

@@ -184,7 +184,7 @@ class Review(Page):
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[NextAction.REVIEW_WITH_OTHER]),
-            actions.STOP_TURN: Handler(partial(self._change, "stop", api.cancel), why_not[NextAction.CANCEL]),
+            actions.STOP_TURN: Handler(self._stop_turn, why_not[NextAction.CANCEL]),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(
                 partial(self._change, "extend", api.extend), why_not[NextAction.EXTEND], in_footer=False
@@ -220,6 +220,12 @@ class Review(Page):
 
     def _run_turn(self) -> None:
         self._change("turn", api.run_turn)
+
+    def _stop_turn(self) -> None:
+        self._change("stop", api.cancel)
+
+    def _extend(self) -> None:
+        self._change("extend", api.extend)
 
     def _run_with_other(self) -> None:
         if other := self.model.view.next_actions().other_reviewer:
