@@ -186,9 +186,7 @@ class Review(Page):
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[NextAction.REVIEW_WITH_OTHER]),
             actions.STOP_TURN: Handler(self._stop_turn, why_not[NextAction.CANCEL]),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
-            actions.EXTEND: Handler(
-                partial(self._change, "extend", api.extend), why_not[NextAction.EXTEND], in_footer=False
-            ),
+            actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
         return own | self._code.handlers() | self._sharing.handlers(selected)
