@@ -25,7 +25,7 @@ from ..core.errors import Refusal
 from . import themes
 from .actions import Handler, Handlers
 from .appearance import Appearance
-from .keymap import Keymap, display
+from .keymap import Keymap, is_text_box
 from .models.consensus import ConsensusModel
 from .models.home import HomeModel
 from .models.session import SessionModel
@@ -187,8 +187,7 @@ class NegotiatorApp(App[str | None]):
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        focused = self.focused
-        text_box = focused if focused and focused.check_consume_key("a", "a") else None
+        text_box = self.focused if is_text_box(self.focused) else None
         if isinstance(event, events.Key) and await self._act_on(event, typing=text_box is not None):
             return
         await super().on_event(event)
@@ -254,6 +253,6 @@ class NegotiatorApp(App[str | None]):
         if isinstance(screen, Page):
             for action, handler in screen.handlers().items():
                 if handler.why_not is None:
-                    keys = " ".join(map(display, self.appearance.keymap.keys(action)))
+                    keys = self.appearance.keymap.display_all(action)
                     yield SystemCommand(action.help, keys, partial(screen.action_perform, action.id))
         yield SystemCommand("Choose a theme", "", self.action_change_theme)

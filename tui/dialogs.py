@@ -14,7 +14,6 @@ from ..core.base.text import one_line
 from . import actions
 from .actions import Handlers
 from .appearance import Appearance
-from .keymap import display
 from .render import lines
 from .render.lines import Line
 from .render.theme import RenderTheme
@@ -112,7 +111,7 @@ class Help(Dialog):
             return lines.as_line(lines.inline((f"{keys:<11} ({text})", theme.faint)))
 
         rows = [
-            row(" ".join(map(display, self._appearance.keymap.keys(action))), action.help, not handler.why_not)
+            row(self._appearance.keymap.display_all(action), action.help, not handler.why_not)
             for action, handler in self._handlers.items()
         ]
         rows.append(row("^p", "Find any action by name", enabled=True))

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 
 from textual import events
 from textual.keys import Keys, format_key
+from textual.widget import Widget
 
 from ..core.errors import Refusal
 from .actions import OFFERED_TOGETHER, TABLE, Action, Handlers
@@ -41,10 +42,13 @@ class Keymap:
         keys = self.keys(action)
         return display(keys[0]) if keys else "^p"
 
+    def display_all(self, action: Action) -> str:
+        return " ".join(map(display, self.keys(action)))
+
     def usable_keys(self, action: Action, typing: bool) -> list[str]:
         if not typing:
             return list(self.keys(action))
-        return [key for key in self.keys(action) if action.while_typing and not _types(key, action)]
+        return [key for key in self.keys(action) if action.while_typing and not _needed_for_typing(key, action)]
 
     def action_for(self, event: events.Key, handlers: Handlers, typing: bool) -> Action | None:
         key = _name_of(event)
@@ -52,7 +56,7 @@ class Keymap:
 
     def _check_text_box_actions(self) -> None:
         for action, keys in self._remapped.items():
-            if action.group == "writing" and (not keys or any(_types(key, action) for key in keys)):
+            if action.group == "writing" and (not keys or any(_needed_for_typing(key, action) for key in keys)):
                 raise _bad_keys(f"{action.id} is used while typing, so it needs a key such as ctrl+o or f2.")
 
     def _check_clashes(self) -> None:
@@ -77,8 +81,13 @@ def display(key: str) -> str:
     return f"{modifiers}{plus}{format_key(name)}".replace("ctrl+", "^")
 
 
-def _types(key: str, action: Action) -> bool:
-    """Whether a text box needs the key. Enter is its own only until an action of the box takes it."""
+def is_text_box(widget: Widget | None) -> bool:
+    """Asked by whether it takes a letter, since importing Textual's text boxes would delay the first paint."""
+    return widget is not None and widget.check_consume_key("a", "a")
+
+
+def _needed_for_typing(key: str, action: Action) -> bool:
+    """Whether a text box must keep the key. Only the box's own actions may take Enter."""
     if key == "enter":
         return action.group != "writing"
     return len(key) == 1 or key.rpartition("+")[2] in _EDITING_KEYS

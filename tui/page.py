@@ -11,6 +11,7 @@ from textual.screen import Screen
 from ..core.errors import Refusal
 from . import actions
 from .actions import Handler, Handlers
+from .keymap import is_text_box
 from .models.live import LiveModel
 from .panes import Panes
 from .tasks import Tasks, in_background
@@ -35,7 +36,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.keymap = self.appearance.keymap
         self.panes = Panes(self, self.appearance, self.list_panes, self.TABBED)
         self.tasks = Tasks(self.app, self._task_refused)
-        self.footer = Footer(self.appearance, self.handlers, lambda: self.typing)
+        self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
         self.live_model = model
 
     def list_panes(self) -> list[Rows]:
@@ -60,10 +61,6 @@ class Page(Screen[None], inherit_bindings=False):
         }
         of_pane = self.focused.handlers() if isinstance(self.focused, Rows) else {}
         return self.own_handlers() | self.panes.handlers() | everywhere | of_pane
-
-    @property
-    def typing(self) -> bool:
-        return self.focused is not None and self.focused.check_consume_key("a", "a")
 
     def on_mount(self) -> None:
         if self.live_model:
