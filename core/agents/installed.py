@@ -15,6 +15,11 @@ def choose(setting: str) -> Agent:
     return next((agent for agent in offered if shutil.which(agent.name)), offered[0])
 
 
+def describe(agent: Agent, model: str | None, effort: str | None) -> str:
+    """The reviewer, for the scope line."""
+    return f"{agent.title} ({model})" if model else agent.title
+
+
 def executable(agent: Agent) -> str:
     if path := shutil.which(agent.name):
         return path

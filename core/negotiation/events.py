@@ -61,6 +61,7 @@ class Review:
     model: str | None = None
     seconds: float | None = None
     tree_moved: bool = False
+    could_not_read: bool = False
 
 
 @dataclass(frozen=True)

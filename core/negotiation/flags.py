@@ -13,6 +13,7 @@ def raised(session: Session) -> list[Flag]:
     for message in session.messages:
         flags += _nothing_changed(session, message)
         flags += _changed_during_review(message)
+        flags += _could_not_read(message)
         flags += _same_vendor(session, message)
     for finding in session.findings:
         flags += _given_up_too_easily(session, finding)
@@ -62,6 +63,12 @@ def _changed_during_review(message: Message) -> Iterator[Flag]:
     if message.tree_moved:
         text = "Files changed while the reviewer was reading, so it may have seen other code than is recorded."
         yield Flag(code="changed_during_review", round=message.round, message=text)
+
+
+def _could_not_read(message: Message) -> Iterator[Flag]:
+    if message.could_not_read:
+        text = "Every one of the reviewer's tool calls failed, so it may have read none of the work."
+        yield Flag(code="could_not_read", round=message.round, message=text)
 
 
 def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:

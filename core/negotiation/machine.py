@@ -159,6 +159,7 @@ def _add_reading(session: Session, event: Review) -> None:
             model=event.model,
             seconds=event.seconds,
             tree_moved=event.tree_moved,
+            could_not_read=event.could_not_read,
         )
     )
 

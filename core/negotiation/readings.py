@@ -18,5 +18,6 @@ def joined(readings: list[Message]) -> Message:
             "at": readings[-1].at,
             "seconds": max(seconds, default=None),
             "tree_moved": any(reading.tree_moved for reading in readings),
+            "could_not_read": any(reading.could_not_read for reading in readings),
         }
     )

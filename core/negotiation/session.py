@@ -15,7 +15,7 @@ Role = Literal["proposer", "reviewer"]
 Disposition = Literal["revised", "pushback", "mixed"]
 Verdict = Literal["approve", "request_changes"]
 Severity = Literal["blocker", "major", "minor", "nit"]
-Evidence = Literal["verified", "relocated", "unverified"]
+Evidence = Literal["verified", "relocated", "unverified", "unchecked"]
 Action = Literal["raised", "fixed", "pushback", "resolved", "withdrawn", "upheld"]
 FlagCode = Literal[
     "nothing_changed",
@@ -23,6 +23,7 @@ FlagCode = Literal[
     "withdrawn_unprompted",
     "changed_during_review",
     "same_vendor",
+    "could_not_read",
 ]
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
@@ -68,6 +69,7 @@ class Message(Model):
     model: str | None = None
     seconds: float | None = None
     tree_moved: bool = False  # the work tree was edited while the reviewer read it
+    could_not_read: bool = False  # the reviewer tried its tools, and every call failed
 
 
 class Step(Model):

@@ -20,9 +20,10 @@ _STATES = {
     Status.CLOSED: "it is closed",
 }
 _EVIDENCE = {
-    "verified": "quote verified",
-    "relocated": "quote found at another line",
+    "verified": "quote found",
+    "relocated": "quote found elsewhere",
     "unverified": "QUOTE NOT FOUND",
+    "unchecked": "quote could not be checked",
 }
 
 

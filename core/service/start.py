@@ -50,8 +50,8 @@ class Preview:
     def describe(self, choice: AgentChoice | None = None) -> str:
         """Which base, how much, and which reviewer."""
         chosen = settings.load(choice or AgentChoice())
-        model = f" ({chosen.model})" if chosen.model else ""
-        return f"{self._describe_work()}, with {installed.choose(chosen.reviewer).title}{model}"
+        reviewer = installed.describe(installed.choose(chosen.reviewer), chosen.model, chosen.effort)
+        return f"{self._describe_work()}, with {reviewer}"
 
     def _describe_work(self) -> str:
         subject, size = self.subject, self.snapshot.whole

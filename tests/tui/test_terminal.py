@@ -19,7 +19,7 @@ def test_a_whole_negotiation_with_a_fix_made_in_the_editor(world):
     world.stand_in("edit", f"import sys\nassert sys.argv[1] == '+2'\nopen(sys.argv[2], 'w').write({FIXED!r})")
     world.codex.script(answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "resolved"}))
     with terminal(world, "review", size=(80, 24), EDITOR="edit") as screen:
-        screen.sees("quote verified")
+        screen.sees("quote found")
         screen.send("e")
         screen.until(lambda: screen.output.count(b"\x1b[?1049h") == 2)
         screen.sees("f fixed")
