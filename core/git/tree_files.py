@@ -1,15 +1,15 @@
-"""The text of a tree's files. Names are looked up in the tree, so none can lead out of it."""
+"""The text of a snapshot's files. Names are looked up in its trees, so none can lead out of them."""
 
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from ..base import limits
-from ..base.text import clip
+from ..diff.changes import FileChange
+from ..errors import Refusal
 from ..negotiation.evidence import Side
-from .diffs import raw_entries
-from .repository import Repository, TreeEntry, display
-
-_REGULAR_FILE_MODES = ("100644", "100755")
-_RULE_FILES = ("review.md", "agents.md", "claude.md")  # in order of preference, in any letter case
+from .repository import Repository
+from .trees import Blobs, Tree, why_not_text
 
 
 def text_lines(content: bytes) -> list[str]:
@@ -17,54 +17,107 @@ def text_lines(content: bytes) -> list[str]:
 
 
 class TreeFiles:
-    """A tree as the new side, and its base, if it has one, as the old."""
+    """A tree as the new side, and its base, if it has one, as the old. Only files that are asked about are read.
 
-    def __init__(self, repo: Repository, tree: str, base: str | None) -> None:
-        self._repo, self._tree, self._base = repo, tree, base
-        self._lines_by_blob: dict[str, list[str] | None] = {}
+    `changes` are the files of the patch between the two, and `earlier` is the round before's tree.
+    """
 
-    def has(self, file: str | None, side: Side) -> bool:
-        return self._entry(file, side) is not None
+    def __init__(
+        self,
+        repo: Repository,
+        tree: str,
+        base: str | None,
+        changes: Iterable[FileChange] = (),
+        earlier: str | None = None,
+    ) -> None:
+        self._repo, self._tree, self._base, self._earlier_tree = repo, tree, base, earlier
+        self._old_names = {file.path: file.old_path for file in changes}
+        self._renames = {old: new for new, old in self._old_names.items() if old != new}
+        self._blobs = Blobs(repo)
+        self._lines_by_content: dict[bytes, list[str]] = {}
 
     def lines(self, file: str | None, side: Side) -> list[str] | None:
-        entry = self._entry(file, side)
-        if entry is None or entry.mode not in _REGULAR_FILE_MODES:
-            return None
-        if entry.id not in self._lines_by_blob:
-            self._lines_by_blob[entry.id] = self._read(entry.id)
-        return self._lines_by_blob[entry.id]
+        if side == "old" and file and file in self._old_names:
+            self._old.fetch(file)  # the patch shows it, though a partial clone may never have checked it out
+        return self._lines(self._new if side == "new" else self._old, file)
 
-    def _entry(self, file: str | None, side: Side) -> TreeEntry | None:
+    def earlier_lines(self, file: str | None) -> list[str] | None:
+        return self._lines(self._earlier, file)
+
+    def names(self) -> Collection[str]:
+        return self._new.entries.keys() | self._old.entries.keys()
+
+    def changed(self) -> list[str | None]:
+        return list(self._old_names)
+
+    def is_known(self, file: str) -> bool:
+        if file in self._new.entries or file in self._old.entries:
+            return True
+        target = self._new.resolve(file)
+        return target != file and target in self._new.entries and not file.startswith((".", "/"))
+
+    def own_name(self, file: str) -> str | None:
+        if file not in self._new.entries and file in self._renames:
+            return self._renames[file]
+        target = self._new.resolve(file)
+        is_new_link = self._base and self._new.entries.get(file) != self._old.entries.get(file)  # the patch shows it
+        return target if target and self._new.is_regular_file(target) and not is_new_link else file
+
+    def leads_outside(self, file: str) -> bool:
+        return not file.startswith(("/", "../")) and self._new.resolve(file) is None
+
+    def is_unreadable(self, file: str | None) -> bool:
         if not file:
-            return None
-        return (self._new_entries if side == "new" else self._old_entries).get(file)
+            return False
+        contents = [tree.content(file) for tree in (self._new, self._old) if file in tree.entries]
+        if not contents:
+            return self._new.is_in_a_submodule(file) or self._is_beyond_snapshots(file)
+        return any(content is None or why_not_text(content) for content in contents)
 
-    def _read(self, blob: str) -> list[str] | None:
-        if int(self._repo.line("cat-file", "-s", blob)) > limits.FILE_BYTES:
+    def with_clues(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
+        trees = (self._new, self._old, self._earlier)
+        for tree in trees:
+            tree.load(filter(None, files))
+        wanted = [[word.encode() for word in words] for words in clues]
+
+        def has_clues(file: str) -> bool:
+            contents = [content for tree in trees if (content := tree.content(file))]
+            return any(all(any(word in content for content in contents) for word in words) for words in wanted)
+
+        return [file for file in files if file and has_clues(file)]
+
+    def _lines(self, tree: Tree, file: str | None) -> list[str] | None:
+        content = tree.content(file) if file else None
+        if content is None:
             return None
-        return text_lines(self._repo.run("cat-file", "blob", blob))
+        if content not in self._lines_by_content:
+            self._lines_by_content[content] = text_lines(content)
+        return self._lines_by_content[content]
+
+    def _is_beyond_snapshots(self, file: str) -> bool:
+        """Whether it is a file of the work tree that is ignored or too large. It is never read."""
+        path = self._repo.root / file
+        with suppress(OSError, ValueError, RuntimeError, Refusal):
+            if path.resolve() == path and path.is_relative_to(self._repo.root) and path.is_file():
+                ignored = self._repo.run("check-ignore", "--no-index", "--", f"./{file}", allow=(1,))
+                return bool(ignored) or path.stat().st_size > limits.FILE_BYTES
+        return False
 
     @cached_property
-    def _new_entries(self) -> dict[str, TreeEntry]:
-        return self._repo.entries(self._tree)
+    def _new(self) -> Tree:
+        return Tree(self._repo.entries(self._tree), self._blobs)
 
     @cached_property
-    def _old_entries(self) -> dict[str, TreeEntry]:
-        if self._base is None:
-            return {}
-        # A renamed file's deleted lines are cited under its new name.
-        renames = raw_entries(self._repo, self._base, self._tree, "-M", "--diff-filter=R")
-        under_new_names = {display(entry.path): TreeEntry(entry.old_mode, entry.old_id) for entry in renames}
-        return self._repo.entries(self._base) | under_new_names
+    def _old(self) -> Tree:
+        """A renamed file's deleted lines are cited under its new name."""
+        entries = self._repo.entries(self._base) if self._base else {}
+        under_new_names = {new: entries[old] for old, new in self._renames.items() if old in entries}
+        return Tree(entries | under_new_names, self._blobs)
 
-
-def review_rules(repo: Repository, base: str) -> tuple[str, str] | None:
-    """The name and text of the repository's review rules at the base, where the change can't edit them."""
-    top_level = repo.entries(base, recursive=False)
-    for wanted in _RULE_FILES:
-        for name, entry in top_level.items():
-            if name.lower() == wanted and entry.mode in _REGULAR_FILE_MODES:
-                lines = text_lines(repo.run("cat-file", "blob", entry.id))
-                if text := "\n".join(line.removesuffix("\r") for line in lines).strip():
-                    return name, clip(text, limits.RULES_CHARS)
-    return None
+    @cached_property
+    def _earlier(self) -> Tree:
+        entries = {}
+        if self._earlier_tree:
+            with suppress(Refusal):  # it shares folders with that round's base, which may be gone
+                entries = self._repo.entries(self._earlier_tree)
+        return Tree(entries, self._blobs)

@@ -3,7 +3,7 @@
 from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
-from .evidence import Checked
+from .evidence import NOT_FOUND, Checked
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Session, Step
 
 
@@ -109,7 +109,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         session.findings.append(finding)
         _add_reviewer_step(session, finding, author, "raised")
     # A place that is only the reviewer's word does not replace one that was followed from an earlier round.
-    if check.place and (check.evidence != "unverified" or not finding.places):
+    if check.place and (check.evidence not in NOT_FOUND or not finding.places):
         finding.places[session.round] = check.place
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ..base.text import clip, fenced, one_line
 from ..diff.changes import FileChange, Span
+from ..git.review_rules import RuleFile
 from ..negotiation import wording
 from ..negotiation.session import Finding, Session
-from . import guidance
+from . import guidance, rules
 
 _LISTED_FILES = 100
 
@@ -17,7 +18,7 @@ class Attachments:
     """What a prompt holds or names of the work under review."""
 
     folder: Path  # the checkout that the agent works in
-    rules: tuple[str, str] | None = None  # their file's name, and their text
+    rules: list[RuleFile] = field(default_factory=list)
     plan: str | None = None
     patches: dict[Span, Path] = field(default_factory=dict)
     files: dict[Span, list[FileChange]] = field(default_factory=dict)
@@ -42,7 +43,7 @@ def prompt(session: Session, attachments: Attachments) -> str:
     parts = [
         _heading(session, attachments),
         work(session, attachments),
-        _rules(attachments),
+        rules.section(attachments.rules),
         _ledger(session),
         _case(session),
     ]
@@ -87,13 +88,6 @@ def work(session: Session, attachments: Attachments) -> str:
     elif snapshot.since:
         parts.append("Nothing in the patch has changed since the last round, whatever the proposer says.")
     return "\n\n".join(parts)
-
-
-def _rules(attachments: Attachments) -> str:
-    if attachments.rules is None:
-        return ""
-    name, text = attachments.rules
-    return f"## The repository's review rules\n\nFrom {name}, as it stood before this work:\n\n{fenced(text)}"
 
 
 def _ledger(session: Session) -> str:

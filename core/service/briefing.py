@@ -11,7 +11,7 @@ from ..base import paths
 from ..diff.changes import FileChange, Span
 from ..git.location import locate
 from ..git.repository import opened
-from ..git.tree_files import review_rules
+from ..git.review_rules import RuleFile, review_rules
 from ..negotiation.session import Session
 from ..prompts import reviewer
 from ..prompts.reviewer import Attachments
@@ -63,8 +63,10 @@ async def _write_one_by_one(files: list[FileChange], patches: list[bytes], folde
     return await write(folder / "index.txt", index.encode())
 
 
-def _rules(session: Session) -> tuple[str, str] | None:
+def _rules(session: Session) -> list[RuleFile]:
     if session.snapshot.base_commit is None:
-        return None
+        return []
+    changes = queries.files(session.session_id, session.round, "whole") if session.kind == "code" else []
+    changed = [name for file in changes for name in (file.path, file.old_path)]
     with opened(locate(Path(session.repo_root))) as repo:
-        return review_rules(repo, session.snapshot.base_commit)
+        return review_rules(repo, session.snapshot.base_commit, changed)

@@ -1,7 +1,7 @@
 """A plan: one text, from a file that each round reads again, or kept in the session alone."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ..git.repository import opened
 from ..git.tree_files import TreeFiles, text_lines
 from ..negotiation.events import Captured
 from ..negotiation.evidence import Side
+from ..negotiation.quotes.lookup import Clues, Files, OnlyLines
 from ..negotiation.session import Snapshot, Subject
 from . import history
 from .source import Source
@@ -65,15 +66,43 @@ def _bundle(text: str, base_commit: str | None) -> SnapshotBundle:
 
 
 class _PlanFiles:
-    """The plan, and the repository's files, which a finding on a plan may cite too."""
+    """The plan, which is all that changed, and the repository's files, which a finding on a plan may cite too."""
 
-    def __init__(self, text: str, repository: TreeFiles | None = None) -> None:
-        self._text, self._repository = text, repository
+    def __init__(self, text: str, earlier_text: str = "", repository: TreeFiles | None = None) -> None:
+        self._lines, self._earlier_lines = text_lines(text.encode()), text_lines(earlier_text.encode())
+        self._repository: Files = repository or OnlyLines(lambda file, side: None)
+
+    def _is_the_plan(self, file: str | None) -> bool:
+        return file is None or (file == PLAN_NAME and not self._repository.is_known(file))
 
     def lines(self, file: str | None, side: Side) -> list[str] | None:
-        if self._repository and self._repository.has(file, side):
-            return self._repository.lines(file, side)
-        return text_lines(self._text.encode()) if file in (None, PLAN_NAME) and side == "new" else None
+        if self._is_the_plan(file):
+            return self._lines if side == "new" else None
+        return self._repository.lines(file, side)
+
+    def earlier_lines(self, file: str | None) -> list[str] | None:
+        return self._earlier_lines if self._is_the_plan(file) else None
+
+    def names(self) -> Collection[str]:
+        return self._repository.names()
+
+    def changed(self) -> list[str | None]:
+        return [None]
+
+    def is_known(self, file: str) -> bool:
+        return self._is_the_plan(file) or self._repository.is_known(file)
+
+    def own_name(self, file: str) -> str | None:
+        return None if self._is_the_plan(file) else self._repository.own_name(file)
+
+    def leads_outside(self, file: str) -> bool:
+        return self._repository.leads_outside(file)
+
+    def is_unreadable(self, file: str | None) -> bool:
+        return not self._is_the_plan(file) and self._repository.is_unreadable(file)
+
+    def with_clues(self, files: list[str | None], clues: Clues) -> list[str | None]:
+        return files if None in files else self._repository.with_clues(files, clues)
 
 
 class Plan(Source):
@@ -94,12 +123,13 @@ class Plan(Source):
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[_PlanFiles]:
         location = locate(self.root)
+        earlier = self.stored_content(self.session.round - 1).decode() if self.session.round > 1 else ""
         if not (location.git_dir and cites_files):
-            yield _PlanFiles(self.document())
+            yield _PlanFiles(self.document(), earlier)
             return
         with opened(location) as repo:
             tree, _ = worktree.write_tree(repo)
-            yield _PlanFiles(self.document(), TreeFiles(repo, tree, base=None))
+            yield _PlanFiles(self.document(), earlier, TreeFiles(repo, tree, base=None))
 
     def changed_files(self) -> list[str]:
         path = self.session.plan_path

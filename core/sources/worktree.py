@@ -13,6 +13,7 @@ from ..git.repository import Repository, opened
 from ..git.tree_files import TreeFiles
 from ..negotiation.events import Captured
 from ..negotiation.session import Skipped, Snapshot, Subject
+from ..store import db, snapshots
 from . import history
 from .source import Source
 
@@ -87,10 +88,15 @@ class WorkTree(Source):
 
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[TreeFiles]:
-        snapshot = self.session.snapshot
+        session, snapshot = self.session, self.session.snapshot
+        with db.reading() as store:
+            changes = snapshots.files(store, session.session_id, session.round, "whole")
+        earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
         with opened(locate(self.root)) as repo:
-            repo.unpack(self.stored_content(self.session.round))
-            yield TreeFiles(repo, snapshot.digest, snapshot.base_commit)
+            repo.unpack(self.stored_content(session.round))
+            if earlier:
+                repo.unpack(self.stored_content(session.round - 1))
+            yield TreeFiles(repo, snapshot.digest, snapshot.base_commit, changes, earlier)
 
     def changed_files(self) -> list[str]:
         with opened(self._locate_on_its_branch()) as repo:
@@ -143,7 +149,8 @@ class WorkTree(Source):
         before = session.snapshots[round - 2]  # the list starts at round 1
         changed, _ = diff(repo, before.digest, tree, session.exclude)
         in_files = [finding for finding in session.findings if history.is_in_a_file(finding, round - 1)]
-        places = history.follow_findings(in_files, round - 1, changed, TreeFiles(repo, tree, base_commit))
+        files = TreeFiles(repo, tree, base_commit, [file for file, _ in bundle.whole])
+        places = history.follow_findings(in_files, round - 1, changed, files)
         return history.with_history(bundle, _own_changes(repo, before, bundle, changed), places)
 
 

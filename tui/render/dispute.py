@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from ...core.negotiation import wording
+from ...core.negotiation.evidence import NOT_FOUND
 from ...core.negotiation.session import Finding, Role, Session
 from . import findings, lines, writing
 from .lines import Line, as_line, inline, wrapped
@@ -20,7 +21,7 @@ def code(session: Session, finding: Finding, around: int, width: int, theme: Ren
     place = finding.place
     if place and place.line:
         rows += findings.excerpt(place, width, theme, around)
-    if not (place and place.line) or place.outdated or finding.evidence == "unverified":
+    if not (place and place.line) or place.outdated or finding.evidence in NOT_FOUND:
         rows += findings.quote(finding, width, theme)
     return rows
 

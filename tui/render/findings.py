@@ -6,6 +6,7 @@ from rich.text import Text
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.negotiation import wording
+from ...core.negotiation.evidence import NOT_FOUND
 from ...core.negotiation.session import Finding, Place, Response, Session
 from . import lines, writing
 from .lines import Line, inline, prose, wrapped
@@ -91,7 +92,7 @@ def card(
         code = excerpt(place, inner, theme, around=2)
         rows += code
         code_is_shown = bool(code)
-    if outdated or finding.evidence == "unverified" or not code_is_shown:
+    if outdated or finding.evidence in NOT_FOUND or not code_is_shown:
         rows += quote(finding, inner, theme)
 
     if unfolded:
