@@ -14,6 +14,7 @@ from ..core import api
 from ..core.base import agent_table, limits
 from ..core.base.text import one_line
 from ..core.errors import Refusal
+from . import terminal
 
 Callback = Callable[..., Any]
 
@@ -132,3 +133,20 @@ def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
 def author() -> str:
     """Who is typing."""
     return api.calling_agent() or "person"
+
+
+def session(id: str | None, to_answer: bool = False) -> "api.View":
+    view = api.find(id, to_answer=to_answer)
+    name_open_review(id, view)
+    return view
+
+
+def name_open_review(id: str | None, chosen: "api.View | api.ConsensusRun") -> None:
+    """With no ID a command takes the newest session, which may be a side question that hides a review."""
+    from ..core.negotiation import wording  # slow to import
+
+    if id is None and isinstance(chosen, api.View) and (review := api.passed_over(chosen.session)):
+        terminal.warn(
+            f"No ID was given, so this is {chosen.id}. The review {review.session_id} is still open, and "
+            f"{wording.state_clause(review.status)}. Give its ID if you meant that one."
+        )

@@ -6,6 +6,7 @@ from ..core.diff.changes import FileChange
 from ..core.negotiation import wording
 from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status
+from ..core.records.standing import Standing
 from ..core.records.turn import Turn
 from .terminal import paint
 
@@ -28,13 +29,16 @@ def headline(session: Session) -> str:
     return paint(wording.headline(session), _STATUS.get(session.outcome or session.status), bold=True)
 
 
-def session_text(view: api.View, transcript: bool = False) -> list[str]:
+def session_text(view: api.View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
     """The result: the verdict, the reviewer's last word and the findings. Or, as a transcript, all of it."""
     session = view.session
     facts = [view.id, wording.subject(session), wording.name(session.reviewer)]
     if view.usage.total:
         facts.append(tokens(view.usage.total))
-    blocks = [[headline(session), paint(one_line(" · ".join(facts)), dim=True)], _warnings(session)]
+    caveats = standing.caveats_on_the_files if standing else []
+    first_line = paint(standing.headline, "yellow", bold=True) if standing and caveats else headline(session)
+    warnings = [paint(f"! {one_line(text)}", "yellow") for text in caveats + wording.warnings(session)]
+    blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]
     blocks += _messages(session, transcript)
     blocks += _findings(session, transcript)
     if session.outcome and session.round > 1:
@@ -65,10 +69,6 @@ def _findings(session: Session, transcript: bool) -> list[list[str]]:
     return [*(_finding(session, finding, transcript) for finding in session.open_findings), settled]
 
 
-def _warnings(session: Session) -> list[str]:
-    return [paint(f"! {text}", "yellow") for text in wording.warnings(session)]
-
-
 def _message(message: Message, title: str = "") -> list[str]:
     took = f" · {duration(message.seconds)}" if message.seconds else ""
     return [paint(f"── {title}{one_line(wording.byline(message))}{took}", bold=True), paint(wording.position(message))]
@@ -88,10 +88,11 @@ def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
     where = one_line(" · ".join(filter(None, [wording.location(finding), wording.evidence(finding)])))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
     if finding.quote:
-        lines += [paint(f"│ {line}", dim=True) for line in finding.quote.split("\n")]
+        lines += [paint(f"│ {line}", dim=True) for line in finding.quote.replace("\r\n", "\n").split("\n")]
     argument = [finding.body]
     if finding.suggestion:
-        argument.append(f"Suggestion: {finding.suggestion}")
+        space = "\n" if "\n" in finding.suggestion else " "  # so that its lines stay aligned
+        argument.append(f"Suggestion:{space}{finding.suggestion}")
     every_round = transcript or session.outcome == Status.DEADLOCKED
     argument += [wording.step(step) for step in finding.history[1:] if every_round or step.round == session.round]
     argument += wording.rulings(session, finding)

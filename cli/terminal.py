@@ -7,7 +7,7 @@ import click
 
 from ..core.base.text import inert
 
-__all__ = ["FAILED", "INTERRUPTED", "REFUSED", "emit", "inert", "interactive", "note", "paint", "say"]
+__all__ = ["FAILED", "INTERRUPTED", "REFUSED", "emit", "inert", "interactive", "note", "paint", "say", "warn"]
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
@@ -29,6 +29,10 @@ def say(*lines: str) -> None:
 
 def note(*lines: str) -> None:
     click.echo("\n".join(lines), err=True)
+
+
+def warn(text: str) -> None:
+    note(paint(f"! {text}", "yellow"))
 
 
 def emit(value: object) -> None:

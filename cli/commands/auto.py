@@ -14,6 +14,6 @@ def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: a
     It edits files in the work tree, and never commits. It stops at agreement, deadlock or the first failure;
     `negotiator cancel` stops it sooner. The flags choose the reviewer. It exits as `review` does.
     """
-    view = api.find(id, to_answer=True)
+    view = options.session(id, to_answer=True)
     starting.announce_auto(view.session.repo_root)
     return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)

@@ -11,6 +11,7 @@ def command(id: str | None, as_json: bool) -> None:
     ID may also be that of a consensus run.
     """
     target = api.find_to_cancel(id)
+    options.name_open_review(id, target)
     if isinstance(target, api.ConsensusRun):
         turn = api.cancel_consensus(target.id).turn
         if as_json:

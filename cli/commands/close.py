@@ -7,7 +7,7 @@ from .. import options, report, terminal
 @options.as_json
 def command(id: str | None, as_json: bool) -> None:
     """End a session, and keep its record."""
-    view = api.close(api.find(id).id)
+    view = api.close(options.session(id).id)
     if as_json:
         terminal.emit(view.as_json())
     else:

@@ -33,7 +33,7 @@ def command(
 
     The ruling stands beside the transcript, and you can rule again. The session stays deadlocked.
     """
-    view = api.decide(api.find(id).id, winner, options.message_text(message, file), finding)
+    view = api.decide(options.session(id).id, winner, options.message_text(message, file), finding)
     if as_json:
         terminal.emit(view.as_json())
         return

@@ -12,7 +12,7 @@ from .. import options, terminal
 @options.as_json
 def command(id: str | None, yes: bool, as_json: bool) -> None:
     """Remove a session and its record for good."""
-    view = api.find(id)
+    view = options.session(id)
     if id is None and not yes and not as_json and terminal.interactive():
         about = one_line(f"{wording.subject(view.session)}; {wording.headline(view.session)}")
         click.confirm(f"Delete {view.id} ({about})?", abort=True)

@@ -7,7 +7,7 @@ from .. import options, terminal
 @options.subcommand(
     "export",
     """
-    negotiator export | gh pr comment --body-file -
+    negotiator export --fit | gh pr comment --body-file -
     negotiator export --format sarif > review.sarif
     """,
 )
@@ -18,6 +18,7 @@ from .. import options, terminal
     default="markdown",
     help="Markdown for a pull request (the default), JSON, or SARIF 2.1.0.",
 )
-def command(id: str | None, format: str) -> None:
+@click.option("--fit", is_flag=True, help="Keep Markdown within a GitHub comment's limit, and say what is left out.")
+def command(id: str | None, format: str, fit: bool) -> None:
     """Print a session's record, for a pull request or a tool."""
-    terminal.say(api.export(api.find(id), format))
+    terminal.say(api.export(options.session(id), format, fit=fit, warn=terminal.warn))

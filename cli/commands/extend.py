@@ -10,7 +10,7 @@ from .. import options, report, terminal
 @options.as_json
 def command(id: str | None, rounds: int, as_json: bool) -> None:
     """Allow more rounds. A deadlock goes back to the proposer."""
-    view = api.extend(api.find(id).id, rounds)
+    view = api.extend(options.session(id).id, rounds)
     if as_json:
         terminal.emit(view.as_json())
     else:

@@ -10,4 +10,6 @@ def command(id: str | None) -> None:
 
     A unique prefix of an ID is enough. Left out, it is the newest session of this work tree and branch.
     """
-    open_dashboard(api.find_any(id))
+    target = api.find_any(id)
+    options.name_open_review(id, target)
+    open_dashboard(target)

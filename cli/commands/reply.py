@@ -50,7 +50,7 @@ def command(
 
     Fixes need not be committed: the reviewer sees the work tree as it is.
     """
-    view = api.find(id, to_answer=True)
+    view = options.session(id, to_answer=True)
     reply = api.Reply(
         body=options.message_text(message, file),
         disposition=disposition,

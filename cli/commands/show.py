@@ -1,5 +1,5 @@
 from ...core import api
-from .. import options, waiting
+from .. import options, report, terminal, waiting
 
 
 @options.subcommand("show", "negotiator show\nnegotiator show k3f --json")
@@ -7,4 +7,10 @@ from .. import options, waiting
 @options.as_json
 def command(id: str | None, as_json: bool) -> None:
     """Print a session, with all that was said."""
-    waiting.show(api.find(id), as_json, transcript=True)
+    view = options.session(id)
+    if not view.session.accepted:  # there is nothing to compare the files with, so git need not load
+        waiting.show(view, as_json, transcript=True)
+    elif as_json:
+        terminal.say(api.export(view, "json"))
+    else:
+        terminal.say(*report.session_text(view, transcript=True, standing=api.standing(view)), *report.next_steps(view))

@@ -17,6 +17,6 @@ def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: a
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
     """
-    view = api.run_turn(api.find(id).id, choice)
+    view = api.run_turn(options.session(id).id, choice)
     code = waiting.conclude(view, as_json, detach)
     return code if code == terminal.FAILED else 0

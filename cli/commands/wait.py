@@ -12,6 +12,7 @@ def command(id: str | None, no_tui: bool, as_json: bool) -> int:
     It exits as `review` does. With no turn running, it reports at once.
     """
     target = api.find_any(id)
+    options.name_open_review(id, target)
     if isinstance(target, api.ConsensusRun):
         return consensus_runs.conclude(target, as_json)
     return waiting.conclude(target, as_json)

@@ -47,6 +47,7 @@ __all__ = [
     "get_consensus",
     "key_settings",
     "listing",
+    "passed_over",
     "patch",
     "patch_set",
     "plan",
@@ -80,6 +81,7 @@ __all__ = [
     "run_turn",
     "settings",
     "stale",
+    "standing",
     "start",
     # planning
     "Brief",

@@ -1,6 +1,6 @@
 """Starting, changing, checking and exporting a session."""
 
-from ..service.export import export, export_finding
+from ..service.export import export, export_finding, standing
 from ..service.gate import check, stale
 from ..service.moves import cancel, cautions, close, decide, delete, extend, post_answer, preview_reply, reply
 from ..service.scheduling import require_proposer, run_turn

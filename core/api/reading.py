@@ -14,6 +14,7 @@ from ..service.queries import (
     get,
     get_consensus,
     listing,
+    passed_over,
     patch,
     patch_set,
     plan,

@@ -42,11 +42,11 @@ def tokens(number: int) -> str:
     return f"{number / 1000:,.0f}k tokens" if number >= 10_000 else count(number, "token")
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     """Someone else's text, in a fence that nothing inside it can close."""
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code_blocks(text: str) -> list[str]:

@@ -1,90 +1,193 @@
-"""Markdown for a pull request. What people and models wrote is escaped, so it stays in its cell or fold."""
+"""Markdown for a pull request: the verdict and its warnings, then as much of the record as there is room for."""
 
-import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
-from ..base.text import code_blocks, count, fenced, inert
+from ..base.text import clip, count
 from ..negotiation import wording
-from ..negotiation.session import Finding, Message, Session, Status
+from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status
+from ..records.standing import Standing
+from .escaping import inline, quoted, quoted_code, table_head, table_row
 
-# A zero-width space after @ or # keeps GitHub from mentioning a person or linking an issue.
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "@": "@&#8203;", "#": "&#35;&#8203;"}
-_SPECIAL = re.compile(r"[&<>|@#\\`*_\[\]~$]")
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
-
-
-def _escaped(text: str) -> str:
-    return _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
-
-
-def _inline(text: str) -> str:
-    parts = [_escaped(part) for part in _CODE_SPAN.split(" ".join(inert(text).split()))]  # prose and code by turns
-    parts[1::2] = [f"<code>{code}</code>" for code in parts[1::2]]
-    return "".join(parts)
+_Kind = Literal["position", "row", "finding", "skipped", "rounds", "message"]
+_COLUMNS = ["Id", "Severity", "Finding", "Where", "Evidence", "Outcome"]
+_CELL_CHARS = 300  # a finding is given in full below the table
+_ROOM_FOR_THE_FRAME = 2_000  # the table's head, the folds, and the note on what is left out
+_MOST_IDS_NAMED = 30
 
 
-def _quoted(text: str) -> str:
-    """Prose and its code blocks, in a block quote, whose end also ends whatever is inside it."""
-    lines: list[str] = []
-    for number, part in enumerate(code_blocks(inert(text))):
-        is_code = number % 2 == 1
-        if is_code:
-            lines += fenced(part).split("\n")
+class _Part(NamedTuple):
+    """What can be left out on its own."""
+
+    kind: _Kind
+    name: str
+    text: str
+    rank: tuple[int, ...]  # the lowest is kept first
+
+
+class Fitted(NamedTuple):
+    text: str
+    note: str | None  # what was left out
+
+
+def review(standing: Standing) -> str:
+    session = standing.session
+    head = _head(standing, wording.warnings(session))
+    return "\n\n".join([head, *_body(session, _parts(session))])
+
+
+def fitted(standing: Standing, limit: int) -> Fitted:
+    """In at most so many characters. Parts are left out whole, and the verdict and the warnings never."""
+    whole, session = review(standing), standing.session
+    if len(whole) <= limit:
+        return Fitted(whole, None)
+    room, shortened = limit - _ROOM_FOR_THE_FRAME, []
+    head = _head(standing, wording.warnings(session))
+    if len(head) > room:
+        head, shortened = _head(standing, _warnings_by_kind(session)), ["all but the first warning of each kind"]
+    room -= len(head)
+    parts, left_out = _parts(session), set()
+    for part in sorted(parts, key=lambda part: part.rank):
+        needs = len(part.text) + len("\n\n")
+        if needs <= room:
+            room -= needs
         else:
-            lines += map(_inline, part.strip("\n").split("\n"))
-    return "\n".join(f"> {line}".rstrip() for line in lines)
+            left_out.add(part)
+    missing = "; ".join(shortened + _in_words([part for part in parts if part in left_out]))
+    note = f"Left out to fit a GitHub comment: {missing}. `negotiator export {session.session_id}` gives it all."
+    body = _body(session, [part for part in parts if part not in left_out])
+    return Fitted("\n\n".join([head, note, *body]), note)
 
 
-def _fold(title: str, parts: list[str]) -> str:
-    return "\n\n".join([f"<details>\n<summary>{title}</summary>", *parts, "</details>"])
-
-
-def _bullets(lines: list[str]) -> str:
-    return "\n".join(f"- {_inline(line)}" for line in lines)
-
-
-def review(session: Session) -> str:
+def _head(standing: Standing, warnings: list[str]) -> str:
+    session = standing.session
     reviews = [message for message in session.messages if message.role == "reviewer"]
     reviewers = dict.fromkeys(wording.name(message.author) for message in reviews)
     facts = [wording.subject(session), wording.size(session.snapshot.whole), f"snapshot {session.snapshot.digest[:12]}"]
     if reviewers:
-        facts.append(f"reviewed by {' and '.join(reviewers)}")
-    parts = [f"## {wording.headline(session)}", _inline(" · ".join(facts))]
-    if warnings := wording.warnings(session):
+        earlier = "" if session.current_review else "earlier rounds "
+        facts.append(f"{earlier}reviewed by {' and '.join(reviewers)}")
+    parts = [f"## {standing.headline}", inline(" · ".join(facts))]
+    if warnings := standing.caveats + warnings:
         parts += ["**Warnings**", _bullets(warnings)]
-    if session.outcome == Status.DEADLOCKED:
-        for final in session.final_positions:
-            parts += [f"**The {final.role}'s final position**", _quoted(wording.position(final))]
-    elif last := session.last_message("reviewer"):
-        parts.append(_quoted(last.body))
-    if session.findings:
-        details = [finding_in_full(session, finding) for finding in session.findings]
-        parts += [_table(session), _fold(f"{count(len(details), 'finding')} in full", details)]
-    if skipped := [f"{entry.path}: {entry.reason}" for entry in session.snapshot.skipped]:
-        parts.append(_fold(f"{count(len(skipped), 'file')} skipped, and not reviewed", [_bullets(skipped)]))
-    transcript = [_bullets(wording.round_summaries(session)), *map(_message, session.messages)]
-    return "\n\n".join([*parts, _fold("Transcript", transcript)])
+    return "\n\n".join(parts)
 
 
-def _table(session: Session) -> str:
-    rows = [["Id", "Severity", "Finding", "Where", "Evidence", "Outcome"], ["---"] * 6]
+def _warnings_by_kind(session: Session) -> list[str]:
+    times = Counter(flag.code for flag in session.flags)
+    first = {flag.code: flag for flag in reversed(session.flags)}
+    kinds = [f"{count(times[code], 'warning')} like this: {first[code].message} ({code})" for code in times]
+    return kinds + [clip(notice, _CELL_CHARS) for notice in wording.notices(session)]
+
+
+def _parts(session: Session) -> list[_Part]:
+    """In the order of the page. What stands is kept before what is settled, and the transcript last."""
+    parts = [_Part("position", role, text, (1,)) for role, text in _positions(session)]
     for finding in session.findings:
-        cells = (finding.title, wording.location(finding), wording.evidence(finding), wording.ending(session, finding))
-        rows.append([finding.id, finding.severity, *map(_inline, cells)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        is_open, gravity = finding.state == "open", SEVERITIES.index(finding.severity)
+        parts.append(_Part("row", finding.id, _row(session, finding), (0 if is_open else 3, gravity)))
+        parts.append(_Part("finding", finding.id, finding_in_full(session, finding), (2 if is_open else 5, gravity)))
+    for entry in session.snapshot.skipped:
+        parts.append(_Part("skipped", entry.path, _bullets([f"{entry.path}: {entry.reason}"]), (4,)))
+    parts.append(_Part("rounds", "", _bullets(wording.round_summaries(session)), (6,)))
+    for number, message in enumerate(session.messages):
+        parts.append(_Part("message", str(number), _message(message), (7, -number)))
+    return parts
+
+
+def _body(session: Session, parts: list[_Part]) -> list[str]:
+    def texts(*kinds: _Kind) -> list[str]:
+        return [part.text for part in parts if part.kind in kinds]
+
+    body = texts("position")
+    if rows := texts("row"):
+        body.append("\n".join([table_head(_COLUMNS), *rows]))
+    if findings := texts("finding"):
+        body.append(_fold(f"{count(len(findings), 'finding')} in full", findings))
+    if skipped := session.snapshot.skipped:
+        body.append(_fold(f"{count(len(skipped), 'file')} skipped, and not reviewed", ["\n".join(texts("skipped"))]))
+    if transcript := texts("rounds", "message"):
+        body.append(_fold("Transcript", transcript))
+    return body
+
+
+def _in_words(left_out: list[_Part]) -> list[str]:
+    phrases = []
+    for kind in dict.fromkeys(part.kind for part in left_out):
+        names = [part.name for part in left_out if part.kind == kind]
+        findings = ", ".join(names) if len(names) <= _MOST_IDS_NAMED else count(len(names), "finding")
+        phrase = {
+            "position": f"the last word of the {' and the '.join(names[:2])}",
+            "row": f"{findings} from the table",
+            "finding": f"the details of {findings}",
+            "skipped": f"the names of {count(len(names), 'skipped file')}",
+            "rounds": "the summary of the rounds",
+            "message": f"{count(len(names), 'message')} of the transcript",
+        }
+        phrases.append(phrase[kind])
+    return phrases
+
+
+def _fold(title: str, parts: list[str]) -> str:
+    return _joined([f"<details>\n<summary>{title}</summary>", *parts, "</details>"])
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {inline(line)}" for line in lines)
+
+
+def _positions(session: Session) -> list[tuple[str, str]]:
+    if session.outcome == Status.DEADLOCKED:
+        finals = session.final_positions
+        return [(it.role, _joined([f"**The {it.role}'s final position**", _position(it)])) for it in finals]
+    last = session.last_message("reviewer")
+    if last is None or not last.body.strip():
+        return []
+    label = "" if session.current_review else f"**Earlier, in round {last.round}, the reviewer said**"
+    return [(last.role, _joined([label, quoted(last.body, last.author == PERSON)]))]
+
+
+def _row(session: Session, finding: Finding) -> str:
+    cells = (finding.title, wording.location(finding), wording.evidence(finding), wording.ending(session, finding))
+    return table_row([finding.id, finding.severity, *(clip(cell, _CELL_CHARS) for cell in cells)])
 
 
 def _message(message: Message) -> str:
-    stance = wording.byline(message, person="Proposer")
-    return f"**{_inline(stance)}**\n\n{_quoted(wording.position(message))}"
+    return f"**{inline(wording.byline(message, person='Proposer'))}**\n\n{_position(message)}"
+
+
+def _position(message: Message) -> str:
+    """Each text is quoted on its own, so that a fence left open in one does not take in the next."""
+    parts = [quoted(message.body, message.author == PERSON)]
+    for response in message.responses:
+        parts.append(_said(f"{response.finding} {response.disposition}", response.note, message.author))
+    return _joined(parts) or quoted(wording.position(message))
+
+
+def _said(label: str, words: str, author: str) -> str:
+    if not words.strip():
+        return label
+    if "\n" in words.strip():
+        return f"{label}:\n{quoted(words, author == PERSON)}"
+    return f"{label}: {inline(words, author == PERSON)}"
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
     facts = filter(None, [wording.location(finding), wording.evidence(finding), wording.ending(session, finding)])
-    parts = [f"#### {finding.id} {finding.severity}: {_inline(finding.title)}", _inline(" · ".join(facts))]
+    parts = [f"#### {finding.id} {finding.severity}: {inline(finding.title)}", inline(" · ".join(facts))]
     if finding.quote:
-        parts.append("\n".join(f"> {line}" for line in fenced(inert(finding.quote)).split("\n")))
-    suggestion = f"\n\nSuggestion: {finding.suggestion}" if finding.suggestion else ""
-    parts.append(_quoted(finding.body + suggestion))
-    if argument := [*map(wording.step, finding.history[1:]), *wording.rulings(session, finding)]:
-        parts.append(_bullets(argument))
-    return "\n\n".join(parts)
+        parts.append(quoted_code(finding.quote))
+    parts.append(quoted(finding.body, finding.raised_by == PERSON))
+    if finding.suggestion:
+        parts.append(_said("Suggestion", finding.suggestion, finding.raised_by))
+    for step in finding.history[1:]:
+        parts.append(_said(f"Round {step.round}, {step.role}, {step.action}", step.note, step.author))
+    for ruling in wording.rulings(session, finding):
+        label, _, reason = ruling.partition(": ")
+        parts.append(_said(label, reason, PERSON))
+    return _joined(parts)

@@ -1,6 +1,6 @@
 """What `--json` and the MCP tools give. A field is public only if it is listed here, and then it is so for good."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -48,7 +48,13 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "notices": wording.notices(record),
         "turn": _turn(latest_turn) if latest_turn else None,
         "usage": _fields(usage, _USAGE),
+        "stale": None,  # to know, the files must be compared
     }
+
+
+def compared(record: Json, changed: Sequence[str], caveats: list[str]) -> Json:
+    """A session object, with what came of comparing the files with those that were accepted."""
+    return record | {"stale": list(changed) or None, "notices": caveats + record["notices"]}
 
 
 def flag_list(raised: Iterable[Flag]) -> list[Json]:

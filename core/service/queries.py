@@ -1,6 +1,7 @@
 """Finding sessions and consensus runs, and reading them."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..diff.changes import FileChange, PatchSet, Span
@@ -14,6 +15,7 @@ from ..turns import control
 from ..views import ConsensusRun, View
 
 _MOST_CANDIDATES = 20
+_LOOK_BACK = 500  # sessions that are searched for an open review
 
 
 def get(session_id: str) -> View:
@@ -56,6 +58,26 @@ def _only(ids: list[str], problem: str) -> View:
     if len(ids) > 1:
         raise Refusal("ambiguous_session", f"{problem}: {', '.join(ids)}. Name the one that you mean.")
     return get(ids[0])
+
+
+def passed_over(chosen: Session) -> Session | None:
+    """The open review that someone who named no session may have meant. One of code comes before one of a plan."""
+    if _is_open_review(chosen) and chosen.kind == "code":
+        return None
+    of_a_plan = None
+    with db.reading() as store:
+        beside = partial(sessions.on_branch, store, chosen.repo_root, chosen.branch, limit=_LOOK_BACK)
+        over = {*beside(Status.ADVISED), *beside(Status.CLOSED)}
+        others = (sessions.load(store, id) for id in beside(None) if id not in over)
+        for review in filter(_is_open_review, others):
+            if review.kind == "code":
+                return review
+            of_a_plan = of_a_plan or review
+    return None if _is_open_review(chosen) else of_a_plan
+
+
+def _is_open_review(session: Session) -> bool:
+    return session.mode == "negotiate" and session.status != Status.CLOSED
 
 
 def find_any(id: str | None, folder: Path = Path()) -> View | ConsensusRun:

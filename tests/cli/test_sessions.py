@@ -1,5 +1,8 @@
 """Which sessions a command means."""
 
+import pytest
+
+from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import Gate
 
@@ -30,3 +33,26 @@ def test_list_covers_this_work_tree_or_all(world):
     assert [listed["session_id"] for listed in world.run("list", "--json").json] == [unfinished, agreed]
     assert len(world.run("list", "--json", cwd=world.home).json) == 0
     assert len(world.run("list", "--json", "--all", cwd=world.home).json) == 2
+
+
+@pytest.mark.parametrize("command", ["export", "show", "wait", "cancel", "turn", "extend", "close", "delete"])
+def test_a_command_that_takes_a_side_question_names_the_open_review(world, command):
+    review, question = by_hand.objected(), by_hand.start(mode="advise")
+    by_hand.review(question, "approve")
+    result = world.run(command)
+    assert f"this is {question}. The review {review} is still open" in result.err
+    assert review not in result.out
+
+
+def test_no_review_is_named_if_an_id_was_given_or_none_is_open(world):
+    review, question = by_hand.objected(), by_hand.start(mode="advise")
+    by_hand.review(question, "approve")
+    assert world.run("export", question).err == ""
+    api.close(review)
+    assert world.run("export").err == ""
+
+
+def test_a_review_of_a_plan_does_not_hide_one_of_code(world):
+    code, plan = by_hand.agreed(), by_hand.agreed(plan="# A plan")
+    assert api.passed_over(api.get(plan).session).session_id == code
+    assert api.passed_over(api.get(code).session) is None

@@ -76,12 +76,15 @@ class Tour:
         self._run("reply, deadlocked", "session", "reply", "--fixed", "F1")  # nothing changed: a flag, and notices
         self._run("wait, deadlocked", "session", "wait")
         self._run("reply, out of turn", "refusal", "reply", "-d", "revised")
+        self._run("export, SARIF of a dispute", "sarif", "export", "--format", "sarif")
         self._run("decide", "session", "decide", "--for", "proposer", "-m", "It is fine.")
         self._run("check, accepted", "check", "check")
         self._run("export", "session", "export", "--format", "json")
         self._run("export, SARIF", "sarif", "export", "--format", "sarif")
         self.world.write("calc.py", FIXED)
         self._run("check, edited since", "check", "check")
+        self._run("export, stale", "session", "export", "--format", "json")
+        self._run("export, SARIF, stale", "sarif", "export", "--format", "sarif")
 
     def _to_agreement(self):
         ids = ("F1", "F2", "F3")

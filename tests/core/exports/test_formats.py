@@ -52,7 +52,7 @@ def test_no_text_escapes_its_markdown_cell_or_fold(world, argued):
 def test_mentions_markup_or_escape_codes_are_inert_in_markdown(world, argued):
     text = world.run("export", "--format", "markdown").out
     outside_code = re.sub(r"(?s)<pre>.*?</pre>", "", rendered(text))
-    assert not re.search(r"@\w|#\d|<h1|<!--|<a |<img", outside_code)
+    assert not re.search(r"@\w|<h1|<!--|<a |<img", outside_code)
     assert "\x1b" not in text
 
 
@@ -61,18 +61,42 @@ def test_sarif_fits_the_official_schema(world, argued):
     jsonschema.validate(log, SCHEMA, format_checker=jsonschema.FormatChecker())
 
 
-def test_sarif_tells_how_each_finding_ended(world, argued):
+def test_sarif_has_a_result_only_for_what_stands_and_keeps_the_rest_apart(world, argued):
     log = world.run("export", "--format", "sarif").json
-    ruled, outside, withdrawn = log["runs"][0]["results"]
+    (outside,), (ruled, withdrawn) = log["runs"][0]["results"], log["runs"][0]["properties"]["settled"]
     assert ruled["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "calc.py"
     assert (ruled["level"], ruled["suppressions"][0]["justification"]) == ("error", HOSTILE)
-    assert (outside["locations"], outside["properties"]["evidence"]) == ([], "unverified")
+    assert (outside["properties"]["id"], outside["properties"]["evidence"]) == ("F2", "unverified")
     assert withdrawn["level"] == "none"
 
 
-def test_sarif_does_not_pass_off_a_session_without_a_review_as_clean(world):
-    log = json.loads(api.export(api.get(by_hand.start()), "sarif"))
-    assert log["runs"][0]["invocations"] == [{"executionSuccessful": False}]
+@pytest.mark.parametrize(
+    ("plan", "file", "shown_in", "about"),
+    [
+        (None, None, "calc.py", "the work as a whole"),
+        (None, "../x y.py", "calc.py", "../x y.py"),
+        (None, "/etc/hosts", "calc.py", "/etc/hosts"),
+        ("# A plan", None, "plan.md", "plan"),
+    ],
+)
+def test_sarif_gives_a_place_to_a_finding_that_has_none_and_says_so(world, plan, file, shown_in, about):
+    id = by_hand.objected(finding(file=file, line=None, quote=None), plan=plan)
+    (result,) = json.loads(api.export(api.get(id), "sarif"))["runs"][0]["results"]
+    (where,) = (location["physicalLocation"] for location in result["locations"])
+    assert (where["artifactLocation"]["uri"], where["region"]) == (shown_in, {"startLine": 1})
+    assert f"about {about}" in result["message"]["text"]
+
+
+def test_sarif_keeps_two_findings_on_one_line_apart(world):
+    id = by_hand.objected(finding("One"), finding("Another"))
+    first, second = json.loads(api.export(api.get(id), "sarif"))["runs"][0]["results"]
+    assert first["partialFingerprints"] != second["partialFingerprints"]
+
+
+def test_an_unknown_format_is_refused_with_the_known_ones(world):
+    with pytest.raises(api.Refusal, match=r"'xml'.*markdown, json, sarif") as refused:
+        api.export(api.get(by_hand.agreed()), "xml")
+    assert refused.value.code == "bad_input"
 
 
 def test_json_is_the_session_object(world, argued):

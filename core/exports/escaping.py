@@ -1,0 +1,149 @@
+"""Anyone's words as GitHub Markdown that shows them as written, stays in its cell or fold, and mentions nobody."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ..base import prose
+from ..base.text import fenced, inert
+
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "#": "&#35;"}
+_SPECIAL = re.compile(r"[&<>|\\`*_\[\]~$]|#(?!\d)")
+_STARTS_A_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=:]))")
+# A zero-width space after one of these keeps GitHub from mentioning a person or linking an issue.
+_MENTION = re.compile(r"@(?=\w)")
+_ISSUE = re.compile(r"(?<!&)#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
+_URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=])")
+_EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
+_PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+~-]+")
+_LANGUAGE = re.compile(r"[\w+#.-]{1,20}")
+_RUN_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")  # it would not show these as code
+_DEEPEST_LIST = 8  # parsers drop what is nested much deeper
+
+
+def inline(text: str, by_person: bool = False) -> str:
+    """On one line. Only a person's own words link to an issue or a page."""
+    parts = []
+    pieces = _pieces(inert(text).replace("\n", " ").strip(), by_person)
+    for is_code, run in groupby((piece for piece in pieces if piece.text), lambda piece: piece.code):
+        if is_code:
+            parts.append(_code_span("".join(piece.text for piece in run)))
+        else:
+            parts += [piece.text for piece in run]
+    return _STARTS_A_BLOCK.sub(r"\g<0>\\", "".join(parts))
+
+
+def _pieces(text: str, by_person: bool) -> Iterator[prose.Piece]:
+    """Code as it is, and the rest escaped."""
+    for piece in prose.pieces(text):
+        if piece.code and piece.mark:
+            continue
+        if piece.code or piece.mark:
+            yield piece
+            continue
+        for number, part in enumerate(_URL.split(piece.text)):
+            is_url = number % 2 == 1
+            if is_url and by_person and _PLAIN_URL.fullmatch(part):
+                yield prose.Piece(f"<{part}>")
+            elif is_url:  # GitHub would link it, and take our backslashes for a part of it
+                yield prose.Piece(part, code=True)
+            elif by_person or not _EMOJI.search(part):
+                yield prose.Piece(_escaped(part, by_person))
+            else:
+                for word in re.findall(r"\s+|\S+", part):
+                    yield prose.Piece(word, code=True) if _EMOJI.search(word) else prose.Piece(_escaped(word, False))
+
+
+def _escaped(text: str, by_person: bool) -> str:
+    text = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
+    if not by_person:
+        text = _ISSUE.sub(r"\g<0>&#8203;", text)
+    return _MENTION.sub("@&#8203;", text)
+
+
+def _code_span(code: str) -> str:
+    marks = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
+    space = " " if "`" in code else ""
+    return f"{marks}{space}{code}{space}{marks}"
+
+
+def table_row(cells: list[str], by_person: bool = False) -> str:
+    return "| " + " | ".join(inline(cell, by_person).replace("|", "\\|") for cell in cells) + " |"
+
+
+def table_head(cells: list[str], by_person: bool = False) -> str:
+    return f"{table_row(cells, by_person)}\n|{' --- |' * len(cells)}"
+
+
+def quoted(text: str, by_person: bool = False) -> str:
+    """In a block quote, whose end also ends whatever is inside it."""
+    lines: list[str] = []
+    for are_lines, run in groupby(prose.blocks(text), lambda block: isinstance(block, prose.Line)):
+        blocks = list(run)
+        if are_lines:
+            lines += _lines([block for block in blocks if isinstance(block, prose.Line)], by_person)
+        for block in blocks:
+            if isinstance(block, prose.Code):
+                lines += _code(block, by_person)
+            elif isinstance(block, prose.Table):
+                head, *rows = block.rows
+                lines += ["", table_head(head, by_person), *(table_row(row, by_person) for row in rows), ""]
+    return _in_a_quote("\n".join(lines).strip("\n"))
+
+
+def quoted_code(code: str) -> str:
+    return _in_a_quote(fenced(inert(code)))
+
+
+def _in_a_quote(markdown: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n")) if markdown else ""
+
+
+def _code(block: prose.Code, by_person: bool) -> list[str]:
+    """Never inside a list, where one space too many would turn code into live Markdown."""
+    is_language = _LANGUAGE.fullmatch(block.info) and block.info.lower() not in _RUN_BY_GITHUB
+    fence = fenced("\n".join(block.lines), block.info if is_language else "text")
+    return [fence] if is_language or not block.info else [inline(block.info, by_person), fence]
+
+
+class _Item(NamedTuple):
+    indent: int  # as written
+    marker: str  # as exported
+
+
+def _lines(lines: list[prose.Line], by_person: bool) -> Iterator[str]:
+    items: list[_Item] = []  # those that the line is inside, the outermost first
+    for line in lines:
+        if line == prose.BLANK:
+            yield ""
+            continue
+        ended = [item for depth, item in enumerate(items, 1) if item.indent >= line.indent or depth == _DEEPEST_LIST]
+        items = items[: len(items) - len(ended)]
+        margin = " " * sum(len(item.marker) for item in items)
+        if line.is_item:
+            marker = _marker(line.marker.strip(), ended[0].marker if ended else None)
+            if not ended and marker not in ("- ", "1. "):  # no other list can start in a paragraph
+                yield ""
+            items.append(_Item(line.indent, marker))
+            yield margin + marker + inline(line.text, by_person)
+            continue
+        if ended or line.is_heading:
+            yield ""
+        if line.is_heading:  # not a heading of ours, which could pass for the verdict
+            may_be_a_comment = line.marker.strip() == "#"
+            yield f"<b>{inline(line.marker + line.text if may_be_a_comment else line.text, by_person)}</b>\n"
+        else:
+            indent = line.indent - (items[-1].indent + len(items[-1].marker) if items else 0)
+            yield margin + "&nbsp;" * indent + inline(line.marker + line.text, by_person)
+
+
+def _marker(written: str, before: str | None) -> str:
+    """GitHub renumbers a list, so a number out of sequence starts a new one, by its other punctuation."""
+    if not written[0].isdigit():
+        return "- "
+    number = int(written[:-1])
+    if before is None or before == "- ":
+        return f"{number}. "
+    follows, has_dot = number == int(before[:-2]) + 1, before.endswith(". ")
+    return f"{number}. " if follows == has_dot else f"{number}) "
