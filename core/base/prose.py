@@ -31,6 +31,11 @@ class Code(NamedTuple):
     info: str  # what follows the opening fence
     lines: list[str]
 
+    @property
+    def language(self) -> str | None:
+        """Anything else after the fence is a part of the text."""
+        return self.info if _LANGUAGE.fullmatch(self.info) else None
+
 
 class Table(NamedTuple):
     rows: list[list[str]]  # the header first, and all of one length
@@ -56,6 +61,7 @@ _FENCE = re.compile(rf"(?P<lead>(?:[ \t>]|{_BULLET})*+)(?P<fence>`{{3,}}+|~{{3,}
 _FENCE_AFTER_WORDS = re.compile(
     r"(?P<lead>.*?(?:: ?|:\*\* ?| (?=`{3,}+\w)))(?P<fence>`{3,}+|~{3,}+)(?P<info>[\w+#-]*+) *"
 )
+_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9+#-]{0,19}")
 _TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-++:?\s*+(?:\|\s*+:?-++:?\s*+)*+\|?\s*+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")

@@ -16,8 +16,7 @@ _MENTION = re.compile(r"@(?=\w)")
 _ISSUE = re.compile(r"(?<!&)#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 _URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=])")
 _EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
-_PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+~-]+")
-_LANGUAGE = re.compile(r"[\w+#.-]{1,20}")
+_PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+-]+[,;)]*(?: |$)")
 _RUN_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")  # it would not show these as code
 _DEEPEST_LIST = 8  # parsers drop what is nested much deeper
 
@@ -42,10 +41,11 @@ def _pieces(text: str, by_person: bool) -> Iterator[prose.Piece]:
         if piece.code or piece.mark:
             yield piece
             continue
-        for number, part in enumerate(_URL.split(piece.text)):
+        parts = _URL.split(piece.text)
+        for number, part in enumerate(parts):
             is_url = number % 2 == 1
-            if is_url and by_person and _PLAIN_URL.fullmatch(part):
-                yield prose.Piece(f"<{part}>")
+            if is_url and by_person and _PLAIN_URL.match(part + parts[number + 1]):
+                yield prose.Piece(part)
             elif is_url:  # GitHub would link it, and take our backslashes for a part of it
                 yield prose.Piece(part, code=True)
             elif by_person or not _EMOJI.search(part):
@@ -102,7 +102,7 @@ def _in_a_quote(markdown: str) -> str:
 
 def _code(block: prose.Code, by_person: bool) -> list[str]:
     """Never inside a list, where one space too many would turn code into live Markdown."""
-    is_language = _LANGUAGE.fullmatch(block.info) and block.info.lower() not in _RUN_BY_GITHUB
+    is_language = block.language and block.language.lower() not in _RUN_BY_GITHUB
     fence = fenced("\n".join(block.lines), block.info if is_language else "text")
     return [fence] if is_language or not block.info else [inline(block.info, by_person), fence]
 

@@ -16,13 +16,14 @@ _FORMATS = ("markdown", "json", "sarif")
 _COMMENT_CHARS = limits.ISSUE_CHARS - len("\n")  # a line end follows it
 
 
-def export(view: View, format: str, *, fit: bool = False, warn: Callable[[str], None] = lambda _: None) -> str:
+def export(view: View, format: str, *, fit: bool = False, warn: Callable[[str], None] | None = None) -> str:
     """`format` is markdown, json or sarif. With `fit`, Markdown is no longer than a GitHub comment may be."""
     if format not in _FORMATS:
         raise Refusal("bad_input", f"There is no export format {format!r}. Use one of: {', '.join(_FORMATS)}.")
     if fit and format != "markdown":
         raise Refusal("bad_input", "Only Markdown can be fitted to a comment. Leave out --fit, or --format.")
     now = standing(view)
+    warn = warn or (lambda _: None)
     for caveat in now.caveats:
         warn(caveat)
     if format == "json":
