@@ -6,9 +6,9 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from functools import partial
+from functools import cached_property, partial
 from inspect import isawaitable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.actions import ActionParseResult
@@ -30,8 +30,11 @@ from .models.consensus import ConsensusModel
 from .models.home import HomeModel
 from .models.session import SessionModel
 from .page import Page
-from .quitting import Quitting
+from .quitting import Quitting, before_being_ended
 from .widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from .editor import Editor
 
 Destination = api.View | api.ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
@@ -86,11 +89,24 @@ class NegotiatorApp(App[str | None]):
 
     def run_to_end(self) -> str | None:
         """Returns the id of the session that it was left on."""
-        left_on = self.run()
+        with before_being_ended(self._keep_what_was_typed):
+            left_on = self.run()
         if self.return_code:
             message = "The dashboard hit a bug. Your sessions and drafts are safe. Please report it."
             raise Refusal("internal_error", message)
         return left_on
+
+    def _keep_what_was_typed(self) -> None:
+        self.editor.take_what_was_saved()
+        for model in self._sessions:
+            with suppress(Refusal):
+                model.save_draft_before_exit()
+
+    @cached_property
+    def editor(self) -> "Editor":
+        from .editor import Editor  # it would delay the first paint
+
+        return Editor(self, self.tell)
 
     # Screens
 
@@ -120,8 +136,13 @@ class NegotiatorApp(App[str | None]):
     def pages(self) -> list[Page]:
         return [screen for screen in self.screen_stack if isinstance(screen, Page)]
 
+    @property
+    def _sessions(self) -> list[SessionModel]:
+        models = dict.fromkeys(page.live_model for page in self.pages)
+        return [model for model in models if isinstance(model, SessionModel)]
+
     async def action_quit(self) -> None:
-        self._quitting.request([page.live_model for page in self.pages if isinstance(page.live_model, SessionModel)])
+        self._quitting.request(self._sessions)
 
     def tell(self, text: str, trouble: bool = False) -> None:
         if trouble:

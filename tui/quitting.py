@@ -1,6 +1,8 @@
 """Quitting without losing a draft, or anything else that the person has asked for."""
 
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from textual.app import App
@@ -10,6 +12,32 @@ from . import tasks
 from .models.session import SessionModel
 
 _PATIENCE_SECONDS = 1
+
+
+@contextmanager
+def before_being_ended(keep: Callable[[], None]) -> Iterator[None]:
+    """A hang-up or a `kill` calls `keep`, then takes its course. The screen may be gone, and the event loop stuck."""
+    usual = {number: signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def keep_and_end(number: int, _: object) -> None:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # both the shell and the kernel send one
+        try:
+            keep()
+        finally:
+            restore()
+            signal.raise_signal(number)
+
+    for number, handler in usual.items():
+        if handler != signal.SIG_IGN:
+            signal.signal(number, keep_and_end)
+    try:
+        yield
+    finally:
+        restore()
 
 
 class Quitting:
@@ -31,7 +59,7 @@ class Quitting:
         timer = self._app.set_timer(_PATIENCE_SECONDS, self._say_it_waits)
         while unfinished := tasks.unfinished(self._app):
             await unfinished[0].wait()
-        may_leave = [await self._saved_or_warned_of(model) for model in dict.fromkeys(sessions)]
+        may_leave = [await self._saved_or_warned_of(model) for model in sessions]
         timer.stop()
         self._waiting = self._said_it_waits = False
         if all(may_leave):
@@ -45,7 +73,7 @@ class Quitting:
         try:
             await model.save_draft()
         except Refusal as refusal:
-            if model.draft is not self._warned_about:
+            if model.draft != self._warned_about:
                 self._warned_about = model.draft
                 self._warn(f"Your draft is not saved. {refusal.message} If it fails again, quitting leaves without it.")
                 return False

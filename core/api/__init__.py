@@ -70,6 +70,7 @@ __all__ = [
     "export_finding",
     "extend",
     "is_new",
+    "line_now",
     "post_answer",
     "preview",
     "preview_consult",

@@ -2,7 +2,7 @@
 
 from ..base.model import Model
 from .answer import Reply
-from .session import Disposition, Response, Session
+from .session import Disposition, Message, Response, Session
 
 
 class Draft(Model):
@@ -15,6 +15,11 @@ class Draft(Model):
     @property
     def empty(self) -> bool:
         return not (self.body or self.responses or self.plan)
+
+    def is_overtaken(self, session: Session) -> bool:
+        """Whether it was written for an earlier round, and has something that would be sent in this one."""
+        would_send = self.body or self.plan or self.as_reply(session).responses
+        return self.round < session.round and bool(would_send)
 
     def with_response(self, response: Response) -> "Draft":
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
@@ -30,3 +35,59 @@ class Draft(Model):
         if disposition is None and self.plan and not responses:
             disposition = "revised"
         return Reply(body=self.body, disposition=disposition, responses=responses)
+
+    def without_what_was_sent(self, sent: Message, content: bytes) -> "Draft":
+        """What a reply, from wherever it came, has left unsaid. `content` is what went to the reviewer with it."""
+        sent_notes = {response.finding: response.note.strip() for response in sent.responses}
+        unsaid = {
+            id: response
+            for id, response in self.responses.items()
+            if id not in sent_notes or response.note.strip() not in ("", sent_notes[id])
+        }
+        body = "" if self.body.strip() == sent.body.strip() else self.body
+        plan = None if self.plan and self.plan.encode() == content else self.plan
+        return self.model_copy(update={"body": body, "responses": unsaid, "plan": plan})
+
+
+def merge(base: Draft, mine: Draft, theirs: Draft) -> Draft:
+    """Two edits of one draft, as from two windows, with the words of both."""
+    responses = {}
+    for id in theirs.responses | mine.responses:
+        if response := _merge_response(base.responses.get(id), mine.responses.get(id), theirs.responses.get(id)):
+            responses[id] = response
+    return Draft(
+        round=theirs.round if mine.round == base.round else mine.round,
+        body=merge_text(base.body, mine.body, theirs.body),
+        disposition=theirs.disposition if mine.disposition == base.disposition else mine.disposition,
+        responses=responses,
+        plan=merge_text(base.plan or "", mine.plan or "", theirs.plan or "") or None,
+    )
+
+
+def _merge_response(base: Response | None, mine: Response | None, theirs: Response | None) -> Response | None:
+    if mine == base:
+        return theirs
+    if theirs == base:
+        return mine
+    if mine is None or theirs is None:  # one took it back while the other wrote in it
+        return mine or theirs
+    changed_my_mind = base is None or mine.disposition != base.disposition
+    return Response(
+        finding=mine.finding,
+        disposition=mine.disposition if changed_my_mind else theirs.disposition,
+        note=merge_text(base.note if base else "", mine.note, theirs.note),
+    )
+
+
+def merge_text(base: str, mine: str, theirs: str) -> str:
+    """Where both have changed a text, one version goes below the other, for the person to tidy."""
+    if mine == base:
+        return theirs
+    if theirs == base or mine.startswith(theirs):
+        return mine
+    if theirs.startswith(mine):
+        return theirs
+    above, found, below = f"\n{theirs}\n".partition(f"\n{base}\n")
+    if base and found:  # they only put lines around it, as an earlier merge does
+        return f"{above}\n{mine}\n{below}"[1:-1]
+    return f"{theirs}\n{mine}"

@@ -15,7 +15,7 @@ from ..negotiation.machine import Move
 from ..negotiation.session import Role, Session, Snapshot
 from ..records.turn import Turn
 from ..sources import plan as plan_source
-from ..store import db, sessions, snapshots, turns
+from ..store import db, drafts, sessions, snapshots, turns
 from ..turns import control
 from ..views import View
 from . import queries
@@ -35,6 +35,8 @@ def acting_on(session_id: str) -> Iterator[View]:
 def apply_with_snapshot(store: db.Db, session_id: str, event: Propose | Recapture, bundle: SnapshotBundle) -> Session:
     session = sessions.apply(store, session_id, event)
     snapshots.save(store, session_id, session.round, bundle)
+    if isinstance(event, Propose):
+        drafts.drop_what_was_sent(store, session, bundle.content)
     return session
 
 

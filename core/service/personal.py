@@ -1,7 +1,7 @@
 """What is the person's own, and no part of the record: drafts, preferences and keys."""
 
 from ..base import paths
-from ..negotiation.draft import Draft
+from ..negotiation.draft import Draft, merge
 from ..store import db, drafts, preferences
 
 
@@ -10,9 +10,15 @@ def draft(session_id: str) -> Draft | None:
         return drafts.load(store, session_id)
 
 
-def save_draft(session_id: str, draft: Draft | None) -> None:
+def save_draft(session_id: str, draft: Draft | None, based_on: Draft | None = None) -> Draft | None:
+    """Returns what is now stored. Given the draft that was edited, it keeps what others have saved since that."""
     with db.writing() as store:
+        if based_on is not None:
+            blank = Draft(round=based_on.round)
+            merged = merge(based_on, draft or blank, drafts.load(store, session_id) or blank)
+            draft = None if draft is None and merged.empty else merged
         drafts.save(store, session_id, draft)
+    return draft
 
 
 def preference(name: str) -> str | None:

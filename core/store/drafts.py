@@ -1,6 +1,7 @@
 """Unsent replies in the store, one for each session."""
 
 from ..negotiation.draft import Draft
+from ..negotiation.session import Session
 from . import sessions
 from .db import Db
 
@@ -15,3 +16,11 @@ def save(db: Db, session_id: str, draft: Draft | None) -> None:
         db.execute("DELETE FROM drafts WHERE session_id = ?", (session_id,))
     elif sessions.exists(db, session_id):
         db.execute("REPLACE INTO drafts VALUES (?, ?)", (session_id, draft.model_dump_json()))
+
+
+def drop_what_was_sent(db: Db, session: Session, content: bytes) -> None:
+    """For the transaction that posts a reply, so that no draft says it a second time."""
+    draft, sent = load(db, session.session_id), session.last_message("proposer")
+    if draft and sent:
+        unsaid = draft.without_what_was_sent(sent, content)
+        save(db, session.session_id, None if unsaid.empty else unsaid)

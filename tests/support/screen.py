@@ -1,9 +1,11 @@
 """Driving the dashboard in this process."""
 
+import json
+import os
 import sqlite3
 import string
 import time
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 
 from review_negotiator.core import api
 from review_negotiator.core.store import db
@@ -63,6 +65,7 @@ class Driver:
 @asynccontextmanager
 async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
     app = app_class(api.get(subject) if isinstance(subject, str) else subject)
+    app.suspend = nullcontext  # there is no terminal to hand to an editor
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
         await driver.until(lambda: app.appearance.theme.detailed)
@@ -74,4 +77,16 @@ async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
 def store_locked(world):
     with closing(sqlite3.connect(world.state / db.FILE, isolation_level=None)) as other_writer:
         other_writer.execute("BEGIN IMMEDIATE")
-        yield
+        yield other_writer
+
+
+def use_editor(world, script="", name="edit"):
+    """Sets $EDITOR to a script in which `file` is its last argument. Returns what lists the arguments of its runs."""
+    log = world.folder / "editor.log"
+    log.touch()
+    start = "import json, os, pathlib, subprocess, sys, time\nfile = pathlib.Path(sys.argv[-1])\n"
+    world.stand_in(
+        name, f"{start}with open({str(log)!r}, 'a') as log: print(json.dumps(sys.argv[1:]), file=log)\n{script}"
+    )
+    os.environ["EDITOR"] = world.env["EDITOR"] = name
+    return lambda: [json.loads(line) for line in log.read_text().splitlines()]

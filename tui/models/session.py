@@ -4,8 +4,10 @@ import asyncio
 from typing import NamedTuple
 
 from ...core import api
+from ...core.base.text import inert
 from ...core.diff.changes import PatchSet, Span
 from ...core.errors import Refusal
+from ...core.negotiation.draft import merge, merge_text
 from ...core.negotiation.session import Session
 from ...core.records.turn import Progress
 from .live import LiveModel
@@ -40,8 +42,10 @@ class SessionModel(LiveModel[SessionState]):
         super().__init__(_read_state(view, None))
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
-        self.draft_is_saved = True
-        self.screens_editing_draft: set[object] = set()
+
+    @property
+    def draft_is_saved(self) -> bool:
+        return self.draft == self.state.saved_draft
 
     @property
     def view(self) -> api.View:
@@ -55,10 +59,7 @@ class SessionModel(LiveModel[SessionState]):
         return _read_state(api.get(self.id), self.state)
 
     def _adopt(self, state: SessionState) -> None:
-        if self.screens_editing_draft or not self.draft_is_saved:  # another window's draft must not replace this one
-            self.state = state._replace(saved_draft=self.state.saved_draft)
-        else:
-            self.state, self.draft = state, state.saved_draft
+        self.state, self.draft = state, merge(self.state.saved_draft, self.draft, state.saved_draft)
 
     async def patches_of(self, round: int) -> Patches:
         if round == self.session.round:
@@ -67,35 +68,60 @@ class SessionModel(LiveModel[SessionState]):
 
     def edit_draft(self, draft: api.Draft) -> None:
         """Follow it with `save_draft`."""
-        self.draft, self.draft_is_saved = draft, False
+        if not self.draft.is_overtaken(self.session):
+            draft = draft.model_copy(update={"round": self.session.round})
+        self.draft = draft
+
+    def rewrite_message(self, before: str, after: str) -> None:
+        """Here and below, an edit keeps whatever has come into the draft since it began."""
+        if before != after:
+            body = merge_text(inert(before), inert(after), inert(self.draft.body))
+            self.edit_draft(self.draft.model_copy(update={"body": body}))
+
+    def rewrite_note(self, finding_id: str, before: str, after: str) -> None:
+        """A note on a finding that has no answer yet is a pushback."""
+        if before != after:
+            response = self.draft.responses.get(finding_id) or api.Response(finding=finding_id, disposition="pushback")
+            note = merge_text(inert(before), inert(after), inert(response.note))
+            self.edit_draft(self.draft.with_response(response.model_copy(update={"note": note})))
+
+    def rewrite_plan(self, under_review: str, before: str, after: str) -> None:
+        in_draft = self.draft.plan or (under_review if before else "")  # an emptied plan is not kept in the draft
+        revised = merge_text(before, after, in_draft)
+        self.edit_draft(self.draft.model_copy(update={"plan": None if revised in ("", under_review) else revised}))
+
+    async def save_and_show_draft(self) -> None:
+        self.announce()  # first, since saving may have to wait for another process
+        await self.save_draft()
 
     async def save_draft(self) -> None:
         if self.draft_is_saved:
             return
         async with self._using_store:
             while not self.draft_is_saved:
-                draft = self.draft
-                await asyncio.to_thread(api.save_draft, self.id, draft)
-                self.state = self.state._replace(saved_draft=draft)
-                self.draft_is_saved = draft is self.draft
+                typed = self.draft
+                stored = await asyncio.to_thread(api.save_draft, self.id, typed, self.state.saved_draft) or typed
+                self.state, self.draft = self.state._replace(saved_draft=stored), merge(typed, self.draft, stored)
                 self.announce()
+
+    def save_draft_before_exit(self) -> None:
+        """It blocks, and needs no event loop."""
+        if not self.draft_is_saved:
+            api.save_draft(self.id, self.draft, self.state.saved_draft)
 
     async def send(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
         """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
-        async with self._using_store:
-            turn_refused = await asyncio.to_thread(self._post, reply, draft.plan, answering)
-            self.state = await asyncio.to_thread(self.read)
-            self.draft_is_saved = self.draft == draft  # or the person has typed more meanwhile, which is kept
-            if self.draft_is_saved:
-                self.draft = self.state.saved_draft
         await self.save_draft()
+        async with self._using_store:
+            turn_refused = await asyncio.to_thread(self._post, draft, reply, answering)
+            self._adopt(await asyncio.to_thread(self.read))
         self.announce()
         return turn_refused
 
-    def _post(self, reply: api.Reply, plan: str | None, answering: int) -> Refusal | None:
-        api.reply(self.id, reply, plan=plan, answering=answering)
+    def _post(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
+        api.reply(self.id, reply, plan=draft.plan, answering=answering)
         try:
-            api.save_draft(self.id, None)
+            api.save_draft(self.id, None, draft)  # its answers to findings that were settled are still there
             api.run_turn(self.id)
         except Refusal as refusal:
             return refusal

@@ -1,6 +1,7 @@
 """The diff and the list of findings, kept in step, with the actions that move through them."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,8 @@ from ...core import api
 from ...core.diff.changes import Span
 from ...core.diff.layout import search_pattern
 from ...core.errors import Refusal
-from ...core.negotiation.session import Finding
-from .. import actions, editor
+from ...core.negotiation.session import Finding, Place, Session
+from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
 from ..page import Page
@@ -147,31 +148,46 @@ class CodeBrowser:
         self._after_jump()
 
     async def _edit(self) -> None:
-        item, session = self.diff.item_at_cursor, self._model.session
-        name, line = None, 1
-        if item:
-            line = self.diff.items.line(item)
-            if session.kind == "code" and item.section.file:
-                name = item.section.file.path
-            elif item.card and item.card.place:
-                name = item.card.place.file
-        await self._model.save_draft()  # nothing else runs while the editor has the terminal
-        if name is None and session.kind == "plan":
-            await self._edit_plan(line)
+        items, item, session = self.diff.items, self.diff.item_at_cursor, self._model.session
+        place = item.card.place if item and item.card else None
+        name = place.file if place else None
+        if item and item.section.file and session.kind == "code":
+            name = item.section.file.path
+        spot = Place(file=name, line=items.line(item) if item else 1, side=place.side if place else "new")
+        if name is None and session.kind == "plan" and not session.plan_path:
+            await self._edit_plan_in_draft(spot)
             return
-        path = Path(session.repo_root, name or "")
-        if not (path.is_file() and path.resolve().is_relative_to(session.repo_root)):
-            raise Refusal("bad_input", f"{name or 'That'} is no file of the work tree. Move to a line of one.")
-        editor.edit_file(self._page.app, path, line)
+        path = Path(session.plan_path) if name is None and session.plan_path else self._in_work_tree(name)
+        line = await asyncio.to_thread(_line_in_file, session, items.round, spot, path)
+        await self._page.app.editor.edit_file(path, line)
 
-    async def _edit_plan(self, line: int) -> None:
+    def _in_work_tree(self, name: str | None) -> Path:
+        root = self._model.session.repo_root
+        path = Path(root, name or "")
+        if not (os.path.isfile(path) and path.resolve().is_relative_to(root)):  # noqa: PTH113 - it never raises
+            raise Refusal("bad_input", f"{name or 'That'} is no file of the work tree. Move to a line of one.")
+        return path
+
+    async def _edit_plan_in_draft(self, spot: Place) -> None:
         model, app = self._model, self._page.app
-        if model.session.plan_path:
-            editor.edit_file(app, Path(model.session.plan_path), line)
-            return
         under_review = await asyncio.to_thread(api.plan, model.session)
-        revised = editor.edit_text(app, model.draft.plan or under_review, line)
-        model.edit_draft(model.draft.model_copy(update={"plan": revised if revised != under_review else None}))
-        await model.save_draft()
+        plan = model.draft.plan or under_review
+        line = await asyncio.to_thread(_line_in_text, model.session, self.diff.items.round, spot, plan)
+        await app.editor.edit_text(plan, partial(model.rewrite_plan, under_review), model.save_and_show_draft, line)
         if model.draft.plan:
             app.tell("The revised plan is in your draft, and goes with your reply.")
+
+
+def _line_in_file(session: Session, round: int, spot: Place, path: Path) -> int:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:  # the editor will say why
+        return spot.line or 1
+    return _line_in_text(session, round, spot, text)
+
+
+def _line_in_text(session: Session, round: int, spot: Place, text: str) -> int:
+    try:
+        return api.line_now(session, round, spot, text)
+    except Refusal:  # to open it at the old line is better than not to open it
+        return spot.line or 1

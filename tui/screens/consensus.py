@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ...core import api
-from .. import actions, editor
+from .. import actions
 from ..actions import Handler, Handlers
 from ..models.consensus import ConsensusModel
 from ..page import Page
@@ -137,8 +137,8 @@ class Consensus(Page):
             self.app.tell(f"Published: {self._published_at}")
 
     async def _edit(self) -> None:
-        editor.edit_file(self.app, self._run.job.plan_file)
-        await self.model.refresh()
+        await self.app.editor.edit_file(self._run.job.plan_file, wait=True)  # the screen must show what is approved
+        self.catch_up()
 
     async def _negotiate(self) -> None:
         def start() -> api.View:

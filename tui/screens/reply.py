@@ -1,6 +1,7 @@
 """Answering each open finding, with its code in view. Every key press is saved."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -14,7 +15,7 @@ from ...core import api
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Disposition, Finding, Status
-from .. import actions, editor
+from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
@@ -51,7 +52,7 @@ class Reply(Page):
         # Apart from `tasks`, so that a key press is not saved only after the reply has been looked over.
         self._saving = Tasks(self.app, lambda refusal: self.app.tell(refusal.message, trouble=True))
         self._header = Header(self.appearance, model, self._notices)
-        self._code = CodeBrowser(self, model, on_move=self._show_note, only_open=True)
+        self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
@@ -79,23 +80,18 @@ class Reply(Page):
         yield self.footer
 
     def on_mount(self) -> None:
-        self.model.screens_editing_draft.add(self)
-        self._message.fill(self.model.draft.body)
         self.panes.show(self._code.findings)
         if self._start_at:
             self._code.findings.select(self._start_at)
         self._code.go_to_selected()
-        self._show_note()
-
-    def on_unmount(self) -> None:
-        self.model.screens_editing_draft.discard(self)
+        self._show_boxes()
 
     # Showing the model
 
     def show(self) -> None:
         self._code.show()
         self._scratchpad.show(self.model.session)
-        self._show_note()
+        self._show_boxes()
         self._header.update()
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
@@ -106,10 +102,11 @@ class Reply(Page):
         if "send" in self.tasks.under_way:  # our own reply may be landing
             return []
         can_send = view.next_actions().allows(NextAction.REPLY)
-        if not can_send or (draft.round != view.session.round and not draft.empty):
-            overtaken = f"Someone else answered round {draft.round} first. " if view.session.round > draft.round else ""
+        overtaken = draft.is_overtaken(view.session)
+        if overtaken or not can_send:
+            cause = f"Someone else answered round {draft.round} first. " if overtaken else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
-            return [inline((f"{overtaken}Your draft is kept. {now}.", theme.warning + theme.bold))]
+            return [inline((f"{cause}Your draft is kept. {now}.", theme.warning + theme.bold))]
         if view.session.status == Status.ADVISED:
             return [inline(("A reply turns this advice into a negotiation.", theme.primary))]
         return []
@@ -119,15 +116,17 @@ class Reply(Page):
         key = self.keymap.hint(actions.DISPOSITION)
         return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
 
-    def _show_note(self) -> None:
-        """Have the note box follow the selected finding."""
-        if self.focused is self._note and self._note_is_about:
-            return  # what is being typed stays with its finding, even if that has just been settled
+    def _show_boxes(self) -> None:
+        """Have both boxes follow the draft, and the note the selected finding."""
+        self._message.follow(self.model.draft.body)
         id = self._code.selected.id if self._code.selected else None
+        if self.focused is self._note and self._note_is_about:
+            id = self._note_is_about  # what is being typed stays with its finding, even if that has just been settled
         response = self.model.draft.responses.get(id) if id else None
         if id != self._note_is_about:
             self._note_is_about = id
-            self._note.fill(response.note if response else "")
+            self._note.fill("")
+        self._note.follow(response.note if response else "")
         if id is None:
             title = "Note"
         else:
@@ -136,33 +135,38 @@ class Reply(Page):
 
     # Editing the draft
 
-    def _save(self, draft: api.Draft) -> None:
-        if draft != self.model.draft:
-            self.model.edit_draft(draft)
+    def _save(self) -> None:
+        if not self.model.draft_is_saved:
             self._saving.start("save", self.model.save_draft)
             self.set_timer(_SLOW_SAVE_SECONDS, self.refresh_bars)
-        self._show_note()
+        self._show_boxes()
+
+    def _change_draft(self, draft: api.Draft) -> None:
+        self.model.edit_draft(draft)
+        self._save()
 
     def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
-        self._show_note()
+        self._show_boxes()
         if id := self._note_is_about:
             response = api.Response(finding=id, disposition=disposition, note=self._note.text)
-            self._save(self.model.draft.with_response(response))
+            self._change_draft(self.model.draft.with_response(response))
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        assert isinstance(event.text_area, Writing)
         self._record_text(event.text_area)
 
-    def _record_text(self, box: TextArea) -> None:
-        draft = self.model.draft
+    def _record_text(self, box: Writing) -> None:
+        self._rewriter(box)(*box.take_edit())
+        self._save()
+
+    def _rewriter(self, box: Writing) -> Callable[[str, str], None]:
+        """What puts an edit of the box's text into the draft."""
         if box is self._message:
-            self._save(draft.model_copy(update={"body": box.text}))
-        elif response := draft.responses.get(self._note_is_about or ""):
-            self._record_answer(response.disposition)
-        elif box.text:
-            self._record_answer("pushback")
+            return self.model.rewrite_message
+        return partial(self.model.rewrite_note, self._note_is_about or "")
 
     def _write_in(self, box: Writing | None) -> None:
-        self._show_note()
+        self._show_boxes()
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
         self.set_focus(box or self._code.findings, scroll_visible=False)
@@ -212,19 +216,18 @@ class Reply(Page):
         self._write_in(self._note)
 
     def _take_back(self) -> None:
-        self._show_note()
-        self._note.fill("")
-        self._save(self.model.draft.without_response(self._note_is_about or ""))
+        self._show_boxes()
+        self._change_draft(self.model.draft.without_response(self._note_is_about or ""))
 
     def _change_disposition(self) -> None:
         draft = self.model.draft
-        self._save(draft.model_copy(update={"disposition": _NEXT_DISPOSITION[draft.disposition]}))
+        self._change_draft(draft.model_copy(update={"disposition": _NEXT_DISPOSITION[draft.disposition]}))
 
     def _stop_writing(self, box: Writing) -> None:
         self._record_text(box)
         wrote_a_note = box is self._note and box.text.strip()
         self._write_in(None)
-        self._show_note()
+        self._show_boxes()
         if wrote_a_note:
             self._go_to_unanswered()
 
@@ -233,9 +236,7 @@ class Reply(Page):
 
     async def _write_in_editor(self, box: Writing) -> None:
         self._record_text(box)
-        await self.model.save_draft()  # nothing else runs while the editor has the terminal
-        box.fill(editor.edit_text(self.app, box.text).removesuffix("\n"))
-        self._record_text(box)
+        await self.app.editor.edit_text(box.text, self._rewriter(box), self.model.save_and_show_draft)
 
     # Sending
 

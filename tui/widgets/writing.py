@@ -21,12 +21,24 @@ class Writing(TextArea):
     def __init__(self, id: str, placeholder: str) -> None:
         super().__init__(id=id, placeholder=placeholder, highlight_cursor_line=False)
         self.cursor_blink = False
+        self._taken = ""  # its text when it was last filled, or its edit was taken
 
     def fill(self, text: str) -> None:
         """Show text that the person did not just type."""
         with self.prevent(TextArea.Changed):
             self.text = inert(text)
+        self._taken = self.text
         self.move_cursor(self.document.end)
+
+    def follow(self, text: str) -> None:
+        """Show a change from elsewhere, unless a key has just been typed whose edit is yet to be taken."""
+        if self._taken == self.text != inert(text):
+            self.fill(text)
+
+    def take_edit(self) -> tuple[str, str]:
+        """Its text before and after what has been typed since the last call."""
+        before, self._taken = self._taken, self.text
+        return before, self.text
 
     def on_paste(self, event: Paste) -> None:
         event.text = inert(re.sub(r"\r\n?", "\n", event.text))  # before TextArea inserts it

@@ -53,14 +53,3 @@ async def test_a_refresh_does_not_replace_a_draft_that_is_yet_to_be_saved(world)
     await model.refresh()
     await model.save_draft()
     assert api.draft(model.id).body == "Mine"
-
-
-async def test_a_reply_goes_on_showing_its_own_answers_beside_another_windows_draft(world):
-    id = by_hand.objected()
-    async with dashboard(id) as screen:
-        await screen.press("f")
-        await screen.sees("✎ fixed")
-        theirs = api.Response(finding="F1", disposition="pushback", note="Theirs")
-        api.save_draft(id, api.Draft(round=1).with_response(theirs))
-        api.extend(id)
-        await screen.sees("round 1/5", "✎ fixed", without="Theirs")

@@ -1,9 +1,8 @@
 from review_negotiator.core import api
 from review_negotiator.demo.debate import PLAN, REPORTS
-from review_negotiator.tui import editor
 from tests.support.gh import stand_in_gh
 from tests.support.model_server import Gate, answers, fails, says
-from tests.support.screen import dashboard
+from tests.support.screen import dashboard, use_editor
 
 
 async def merge_three_reports(world, screen):
@@ -22,8 +21,8 @@ async def test_a_failed_consensus_is_run_again_to_its_plan(world):
         await screen.sees("plan ready", "Architecture")
 
 
-async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world, monkeypatch):
-    monkeypatch.setattr(editor, "edit_file", lambda _, path: path.write_text(path.read_text() + "\nEdited.\n"))
+async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world):
+    use_editor(world, "file.write_text(file.read_text() + '\\nEdited.\\n')")
     published = stand_in_gh(world)
     world.codex.script(says(PLAN), answers("approve"))
     async with dashboard() as screen:

@@ -1,8 +1,7 @@
 from review_negotiator.core import api
-from review_negotiator.tui import editor
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
-from tests.support.screen import BOUND_KEYS, NARROW, dashboard
+from tests.support.screen import BOUND_KEYS, NARROW, dashboard, use_editor
 from tests.support.world import FIXED
 
 
@@ -88,8 +87,8 @@ async def test_a_draft_is_kept_for_the_next_round_if_someone_else_answers_first(
     assert last_reply(id).responses[0].note == "Mine."
 
 
-async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(world, monkeypatch):
-    monkeypatch.setattr(editor, "edit_file", lambda _, path, line: path.write_text("Back up.\n" + path.read_text()))
+async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(world):
+    use_editor(world, "file.write_text('Back up.\\n' + file.read_text())")
     id = by_hand.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n", mode="advise")
     async with dashboard(id) as screen:
         await screen.press("f")
@@ -117,13 +116,13 @@ async def test_what_is_being_typed_stays_with_its_finding_when_that_is_settled_m
     assert drafted_notes(id) == {"F1": "one", "F2": "two"}
 
 
-async def test_a_revised_plan_alone_is_a_reply(world, monkeypatch):
-    monkeypatch.setattr(editor, "edit_file", lambda _, path, line: path.write_bytes(b"caf\xe9\n"))
+async def test_a_revised_plan_alone_is_a_reply(world):
+    use_editor(world, "file.write_bytes(b'caf\\xe9\\n')")
     id = by_hand.agreed(plan="Tea.\n", mode="advise")
     async with dashboard(id) as screen:
         await screen.sees("Tea.")
         await screen.press("e")
-        await screen.until(lambda: api.draft(id))
+        await screen.sees("not saved as UTF-8")
         await screen.press("r")
         await screen.send()
         await screen.until(lambda: api.get(id).turns)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from review_negotiator.tui import editor
 from tests.support import by_hand
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
@@ -45,18 +44,6 @@ async def test_the_mouse_picks_a_file_a_finding_or_a_key(three_hunks):
         await screen.cursor_reaches("Second")
         await screen.pilot.click("#keys", offset=(screen.rows[-1].index("reply"), 0))
         await screen.sees("Why F2 is wrong")
-
-
-async def test_e_opens_the_editor_at_the_line_under_the_cursor(world, three_hunks, monkeypatch):
-    opened = []
-    monkeypatch.setattr(editor, "edit_file", lambda _, path, line: opened.append((path, line)))
-    async with dashboard(by_hand.objected()) as screen:
-        await screen.sees("return a / b")
-        await screen.press("}", "e", *"/HUNDRED", "enter")
-        await screen.cursor_reaches("HUNDRED")
-        await screen.press("e")
-        await screen.until(lambda: len(opened) == 2)
-    assert opened == [(world.repo / "calc.py", 2), (world.repo / "long.py", 100)]
 
 
 @pytest.fixture

@@ -1,0 +1,35 @@
+"""Where a line that a round judged is now, after the person's edits."""
+
+from .. import sources
+from ..diff.patch import FilePatch
+from ..git import text_diff
+from ..negotiation.session import Place, Session
+from . import queries
+
+
+def line_now(session: Session, round: int, place: Place, text: str) -> int:
+    """The place's line in `text`, a later state of its file. For a line that is gone, it is where that was."""
+    line = _line_on_the_new_side(session, round, place)
+    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
+    with sources.of(as_of_round).files(cites_files=place.file is not None) as files:
+        judged = [row.removesuffix("\r") for row in files.lines(place.file, "new") or []]
+    if not judged:
+        return line
+    now = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    patches = text_diff.diff("file", "\n".join(judged), "\n".join(now))
+    moved_to, survived = FilePatch(patches[0][1] if patches else b"").follow(line)
+    if not survived and line <= len(judged):
+        code = judged[line - 1].strip()
+        same_code = [number for number, row in enumerate(now, 1) if row.strip() == code]
+        if len(same_code) == 1:  # it was moved, or indented
+            return same_code[0]
+    return max(1, min(moved_to, len(now)))
+
+
+def _line_on_the_new_side(session: Session, round: int, place: Place) -> int:
+    line = place.line or 1
+    if place.side == "old":
+        for file in queries.files(session.session_id, round, "whole"):
+            if file.path == place.file:
+                line, _ = FilePatch(queries.patch(file)).follow(line)
+    return line
