@@ -1,6 +1,7 @@
 """Make the PNGs in this folder, by playing the demo in the running app. Run it with `make screenshots`."""
 
 import asyncio
+import os
 from pathlib import Path
 
 import resvg_py
@@ -61,5 +62,6 @@ async def play(view):
 
 
 if __name__ == "__main__":
+    os.environ["COLORTERM"] = "truecolor"  # whatever the terminal that this runs in
     with stage.staged() as staged, stage.fixing_on_request(staged):
         asyncio.run(play(staged))

@@ -75,14 +75,15 @@ class NegotiatorApp(App[str | None]):
             keymap = Keymap(api.key_settings())
         except Refusal as refusal:
             keymap, self._keys_problem = Keymap(), refusal
+        colour_system = None if self.no_color else self.console.color_system
         self.appearance = Appearance(
-            lambda: themes.for_rendering(self.theme_variables, self.no_color, detailed=self._painted),
+            lambda: themes.for_rendering(self.theme_variables, colour_system, detailed=self._painted),
             lambda: self.size,
             keymap,
         )
         self.animation_level = "none"
-        self.register_theme(themes.DARK)
-        self.register_theme(themes.LIGHT)
+        for theme in (themes.DARK, themes.LIGHT):
+            self.register_theme(themes.for_terminal(theme, colour_system))
         remembered = api.preference("theme") or ""
         self.theme = self._saved_theme = remembered if remembered in self.available_themes else themes.DARK.name
         self._saving_theme = asyncio.Lock()

@@ -1,13 +1,15 @@
 """Our two themes. Any of Textual's can be chosen too."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from textual.color import Color
 from textual.theme import Theme
 
-from .render.theme import Palette, RenderTheme
+from .render.theme import Palette, RenderTheme, Tints, grey
 
 _ROLES = ("primary", "secondary", "success", "error", "warning")
+_TINTS: dict[str | None, Tints] = {"truecolor": "any", "256": "256"}
 
 
 def _theme(name: str, dark: bool, **colours: str) -> Theme:
@@ -44,10 +46,19 @@ LIGHT = _theme(
 )
 
 
-def for_rendering(variables: Mapping[str, str], colourless: bool, detailed: bool) -> RenderTheme:
-    """From the CSS variables of Textual's current theme."""
+def for_terminal(theme: Theme, colour_system: str | None) -> Theme:
+    """With 256 colours our neutral ones are greys, or they would all become black, white or a loud blue."""
+    if colour_system != "256":
+        return theme
+    neutrals = (theme.foreground, theme.background, theme.surface, theme.panel)
+    foreground, background, surface, panel = (grey(Color.parse(it or "").rich_color).name for it in neutrals)
+    return replace(theme, foreground=foreground, background=background, surface=surface, panel=panel)
+
+
+def for_rendering(variables: Mapping[str, str], colour_system: str | None, detailed: bool) -> RenderTheme:
+    """From the CSS variables of Textual's current theme, and Rich's name for the terminal's colours, if it has any."""
     names = ["background", "foreground", *(f"text-{role}" for role in _ROLES)]
     palette = Palette(*(Color.parse(variables[name]).rich_color for name in names))
-    # A terminal's own palette can't be blended, and without colour a tint would be only a grey.
-    can_blend = not colourless and not palette.background.is_system_defined
-    return RenderTheme(palette, can_blend, detailed)
+    # A terminal's own palette can't be blended, and 16 colours or none have no tints.
+    tints = "none" if palette.background.is_system_defined else _TINTS.get(colour_system, "none")
+    return RenderTheme(palette, tints, detailed)

@@ -24,7 +24,7 @@ class Terminal:
         self.started = self.heard = time.perf_counter()
         self.process = subprocess.Popen(
             command,
-            env=env | {"COLORTERM": "truecolor"},
+            env={"COLORTERM": "truecolor"} | env,
             cwd=cwd,
             stdin=inner,
             stdout=inner,
@@ -66,6 +66,11 @@ class Terminal:
         self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", self.output[self._fed :]))
         self._fed = len(self.output)
         return "\n".join(self._screen.display)
+
+    def background(self, text):
+        """Where the text starts, as pyte names the colour."""
+        y, row = next((y, row) for y, row in enumerate(self.text.split("\n")) if text in row)
+        return self._screen.buffer[y][row.index(text)].bg
 
     def until(self, condition):
         deadline = time.monotonic() + 90

@@ -16,6 +16,7 @@ from tests.support.screen import NARROW, WIDE, Driver
 @pytest.fixture
 def argued(empty_world, monkeypatch):
     """The demo's change after two rounds, at a fixed time and under a fixed id."""
+    monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setattr(sessions, "new_id", lambda: "k3f9x2")
     monkeypatch.setattr(clock, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
     stage.make_repository(empty_world.repo)

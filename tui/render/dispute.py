@@ -9,6 +9,8 @@ from . import findings, lines, writing
 from .lines import Line, as_line, inline, wrapped
 from .theme import RenderTheme
 
+_BESIDE_THE_TITLE = 20  # columns. The pane's border has the title too, and cuts a long one
+
 
 def position(text: str, width: int, theme: RenderTheme) -> list[Line]:
     return wrapped(writing.verbatim(text, theme), width)
@@ -16,7 +18,9 @@ def position(text: str, width: int, theme: RenderTheme) -> list[Line]:
 
 def code(session: Session, finding: Finding, around: int, width: int, theme: RenderTheme) -> list[Line]:
     location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
-    rows = findings.flags_and_rulings(session, finding, width, theme)
+    title = inline((finding.title, theme.bold))
+    rows = wrapped(title, width) if title.cell_len > width - _BESIDE_THE_TITLE else []
+    rows += findings.flags_and_rulings(session, finding, width, theme)
     rows += wrapped(location + findings.evidence(finding, theme), width)
     place = finding.place
     if place and place.line:
@@ -45,7 +49,7 @@ def _one_side(session: Session, finding: Finding, round: int, role: Role, width:
             if step.action == "raised":
                 rows += findings.body(finding, width, theme)
             elif step.note:
-                rows += position(step.note, width, theme)
+                rows += writing.formatted(step.note, width, theme, marks=True)
     if rows:
         return rows
     if round > finding.round:

@@ -63,14 +63,18 @@ def quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
 
 
 def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    suggestion = f"\n\n**Suggestion:** {finding.suggestion}" if finding.suggestion else ""
-    return writing.formatted(finding.body + suggestion, width, theme)
+    rows = writing.formatted(finding.body, width, theme)
+    if finding.suggestion:
+        rows += [[], *writing.labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
+    return rows
 
 
 def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    texts = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
-    texts += [prose(f"§ {ruling}", theme.warning + theme.bold) for ruling in wording.rulings(session, finding)]
-    return [row for text in texts for row in wrapped(text, width)]
+    flags = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
+    rows = [row for flag in flags for row in wrapped(flag, width)]
+    for ruling in wording.rulings(session, finding):
+        rows += writing.ruling(ruling, width, theme)
+    return rows
 
 
 def card(

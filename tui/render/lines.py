@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
@@ -53,7 +54,12 @@ def dotted(parts: Iterable[Text], style: Style) -> Text:
 
 def path_end(path: str, width: int) -> str:
     """A path that is too long loses its start, since its end says more."""
-    return path if len(path) <= width else "…" + path[len(path) - max(1, width - 1) :]
+    if cell_len(path) <= width:
+        return path
+    end = path[-max(1, width - 1) :]
+    while len(end) > 1 and cell_len(end) >= width:
+        end = end[1:]
+    return "…" + end
 
 
 def indented(lines: Iterable[Line], prefix: str, style: Style | None = None) -> list[Line]:

@@ -1,59 +1,136 @@
-"""Markdown through Rich, set up so that no word of it is hidden or becomes a live link."""
+"""Lists, tables, code and emphasis, drawn so that no word is hidden or becomes a live link, at any width."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import zip_longest
 
-from markdown_it import MarkdownIt
-from rich import markdown
-from rich.console import Console, ConsoleOptions, RenderResult
-from rich.padding import Padding
+from rich.cells import cell_len
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-from rich.theme import Theme
 
-from ...core.base.text import inert
-from .lines import Line
+from ...core.base import prose
+from . import lines
+from .lines import Line, wrapped
 from .theme import RenderTheme
 
-# HTML and link definitions would vanish, and an entity could bring back a control character.
-_PARSER = (
-    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["entity", "reference", "image", "autolink"])
-)
-
-
-class _Heading(markdown.Heading):
-    LEVEL_ALIGN = {}
-
-
-class _Code(markdown.CodeBlock):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Padding(Text(self.text.plain.rstrip(), "markdown.code", overflow="fold"), (0, 0, 0, 2))
-
-
-class _Markdown(markdown.Markdown):
-    elements = markdown.Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
-
-    def __init__(self, text: str) -> None:
-        super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(inert(text).expandtabs(4))
-        for token in self._flatten_tokens(self.parsed):
-            if token.type == "softbreak":  # people press Enter to start a line
-                token.type = "hardbreak"
-
-
-@cache
-def _console(theme: RenderTheme) -> Console:
-    styles = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "table.header"), theme.primary + theme.bold)
-    styles |= dict.fromkeys(
-        ("block_quote", "hr", "item.bullet", "item.number", "link_url", "table.border"), theme.muted
-    )
-    styles |= {"code": theme.warning, "link": Style(underline=True), "list": Style()}
-    rich_theme = Theme({f"markdown.{name}": style for name, style in styles.items()})
-    return Console(theme=rich_theme, color_system="truecolor", width=80, height=25)
+_ITALIC = Style(italic=True)
+_CODE_INDENT = 2
+_BORDER = " │ "
+_NARROWEST_COLUMN = 12  # of those that wrap
 
 
 @lru_cache(maxsize=100)
-def render(text: str, width: int, theme: RenderTheme) -> list[Line]:
-    console = _console(theme)
-    rows = console.render_lines(_Markdown(text), console.options.update_width(max(4, width)), pad=False)
-    starts_blank = rows and not any(segment.text.strip() for segment in rows[0])  # as a list does
-    return rows[1:] if starts_blank else rows
+def render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] | None, marks: bool) -> list[Line]:
+    """`label` leads the first line if that is prose. `marks` keeps the backticks and asterisks inside a line."""
+    blocks, rows = prose.blocks(text), []
+    if label:
+        heading, first = lines.inline(label), blocks[0] if blocks else None
+        if isinstance(first, prose.Line) and not first.marker and not first.indent:
+            heading = Text.assemble(heading, _styled(first.text, theme, marks))
+            blocks = blocks[1:]
+        rows += wrapped(heading, width)
+    for block in blocks:
+        if isinstance(block, prose.Line):
+            rows += _line(block, width, theme, marks)
+        elif isinstance(block, prose.Code):
+            rows += _code(block, width, theme)
+        else:
+            rows += _table([[_styled(cell, theme, marks) for cell in row] for row in block.rows], width, theme)
+    return rows
+
+
+def _styled(line: str, theme: RenderTheme, marks: bool) -> Text:
+    text = Text()
+    for piece in prose.pieces(line.expandtabs(4)):
+        if not piece.mark:
+            styles = [(piece.code, theme.warning), (piece.strong, theme.bold), (piece.italic, _ITALIC)]
+            text.append(piece.text, sum((style for applies, style in styles if applies), Style()))
+        elif marks:
+            text.append(piece.text, theme.faint)
+    return text
+
+
+def _margin(indent: int, width: int) -> str:
+    """Deep indentation gives way, to leave room for the words."""
+    return " " * min(indent, width // 3)
+
+
+def _line(line: prose.Line, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
+    text, margin = _styled(line.text, theme, marks), _margin(line.indent, width)
+    if line.is_heading:
+        text.stylize_before(theme.primary + theme.bold)
+    prefix = margin + line.marker
+    if len(prefix) > width * 2 // 3:
+        return wrapped(Text.assemble((line.marker, theme.muted), text), width)
+    return lines.hanging(text, width, prefix, theme.muted)
+
+
+def _code(block: prose.Code, width: int, theme: RenderTheme) -> list[Line]:
+    """A row that goes on from the one above is marked, since a line break in code has a meaning."""
+    margin = _margin(block.indent, width)
+    room = width - len(margin) - _CODE_INDENT
+    rows = [] if block.language or not block.info else wrapped(lines.prose(block.info, theme.muted), width)
+    for line in block.lines:
+        first, *others = wrapped(lines.prose(line, theme.warning), room)
+        rows += lines.indented([first], margin + " " * _CODE_INDENT)
+        rows += lines.indented(others, margin + "↪ ", theme.faint)
+    return rows
+
+
+def _table(cells: list[list[Text]], width: int, theme: RenderTheme) -> list[Line]:
+    head, *body = cells
+    for title in head:
+        title.stylize_before(theme.primary + theme.bold)
+    widths = _column_widths(cells, width - len(_BORDER) * (len(head) - 1))
+    if widths is None:
+        return _records(head, body, width, theme)
+    rule = [Segment("─┼─".join("─" * column for column in widths), theme.faint)]
+    drawn = [_table_row(row, widths, theme) for row in body]
+    between = [rule] if any(len(row) > 1 for row in drawn) else []
+    rows = [*_table_row(head, widths, theme), rule]
+    for number, row in enumerate(drawn):
+        rows += between + row if number else row
+    return rows
+
+
+def _column_widths(cells: list[list[Text]], room: int) -> list[int] | None:
+    """None if the columns could not hold their longest words."""
+    whole, widths = [], []
+    for column in zip(*cells, strict=True):
+        whole.append(max(1, *(cell.cell_len for cell in column)))
+        words = [cell_len(word) for cell in column for word in cell.plain.split(" ")]
+        widths.append(min(whole[-1], max(_NARROWEST_COLUMN, *words)))
+    spare = room - sum(widths)
+    if spare < 0:
+        return None
+    # Those that lack least come first, so that what they don't need goes to the others.
+    by_need = sorted(range(len(widths)), key=lambda column: whole[column] - widths[column])
+    for served, number in enumerate(by_need):
+        share = min(whole[number] - widths[number], spare // (len(widths) - served))
+        widths[number] += share
+        spare -= share
+    return widths
+
+
+def _table_row(cells: list[Text], widths: list[int], theme: RenderTheme) -> list[Line]:
+    blank: Line = []
+    rows = []
+    for parts in zip_longest(*map(wrapped, cells, widths), fillvalue=blank):
+        row: Line = []
+        for part, width in zip(parts, widths, strict=True):
+            row += [*Segment.adjust_line_length(part, width), Segment(_BORDER, theme.faint)]
+        rows.append(row[:-1])
+    return rows
+
+
+def _records(head: list[Text], body: list[list[Text]], width: int, theme: RenderTheme) -> list[Line]:
+    """A table that is too wide: each cell on a line of its own, after its column's title."""
+    if not body:
+        return [row for title in head for row in wrapped(title, width)]
+    rule = [Segment("─" * width, theme.faint)]
+    rows = [rule]
+    for record in body:
+        for title, cell in zip(head, record, strict=True):
+            rows += wrapped(Text.assemble(title, ": ", cell) if title else cell, width)
+        rows.append(rule)
+    return rows

@@ -46,5 +46,5 @@ def rulings(session: Session, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for finding in session.findings:
         for ruling in wording.rulings(session, finding):
-            rows += wrapped(prose(f"§ {finding.id}. {ruling}", theme.warning), width)
+            rows += writing.ruling(f"{finding.id}. {ruling}", width, theme)
     return rows

@@ -48,9 +48,9 @@ class PatchRenderer:
                 code.stylize(theme.match, *match.span())
 
         kind = RowKind.CONTEXT if self._as_document else row.kind
-        gutter = self._gutter(row)
-        before_first = [Segment(gutter, theme.faint), Segment(f"{kind} ", theme.sign.get(kind))]
-        before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), theme.faint)]
+        gutter, gutter_style = self._gutter(row), theme.faint if kind == RowKind.CONTEXT else theme.changed_gutter
+        before_first = [Segment(gutter, gutter_style), Segment(f"{kind} ", theme.sign.get(kind))]
+        before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), gutter_style)]
         first, *others = lines.wrapped(code, width - len(gutter) - 2)
         drawn = [before_first + first, *(before_others + other for other in others)]
         return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]

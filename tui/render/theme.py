@@ -1,6 +1,6 @@
 """The styles that lines are drawn with."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rich.color import Color, blend_rgb
 from rich.style import Style
@@ -18,9 +18,16 @@ class Palette(NamedTuple):
     warning: Color
 
 
+Tints = Literal["any", "256", "none"]  # the backgrounds that the terminal can show
+
+# Among 256 colours the nearest to a faint tint is black or white, so these are chosen by hand: a row's, then a word's.
+_ON_DARK = {RowKind.ADDED: ("#005f00", "#008700"), RowKind.REMOVED: ("#5f0000", "#870000")}
+_ON_LIGHT = {RowKind.ADDED: ("#d7ffd7", "#afffaf"), RowKind.REMOVED: ("#ffd7d7", "#ffafaf")}
+
+
 class RenderTheme:
-    def __init__(self, palette: Palette, can_blend: bool = True, detailed: bool = True) -> None:
-        self._palette, self._can_blend = palette, can_blend
+    def __init__(self, palette: Palette, tints: Tints = "any", detailed: bool = True) -> None:
+        self._palette, self._tints = palette, tints
         self.detailed = detailed  # False leaves out syntax colours and Markdown, for a quick first paint
 
         self.plain = Style(color=palette.foreground, bgcolor=palette.background)
@@ -36,6 +43,13 @@ class RenderTheme:
             added: self._tint(palette.success, 0.3, otherwise="bold underline"),
             removed: self._tint(palette.error, 0.3, otherwise="bold underline"),
         }
+        self.changed_gutter = self.faint
+        if tints == "256":  # these backgrounds are stronger, so what is on them needs more contrast
+            self.changed_gutter = self._faded(0.85)
+            is_dark = _lightness(palette.background) < _lightness(palette.foreground)
+            for kind, (row, word) in (_ON_DARK if is_dark else _ON_LIGHT).items():
+                self.changed_row[kind] = Style(bgcolor=row)
+                self.changed_word[kind] = Style(color="#ffffff" if is_dark else None, bgcolor=word)
         self.sign = {added: self.good, removed: self.bad}
         self.card, self.band = self._tint(palette.foreground, 0.05), self._tint(palette.foreground, 0.12)
         self.hunk = self._tint(palette.primary, 0.08)
@@ -56,12 +70,25 @@ class RenderTheme:
 
     def _over_background(self, colour: Color, strength: float) -> Color:
         background = self._palette.background.get_truecolor()
-        return Color.from_triplet(blend_rgb(background, colour.get_truecolor(), strength))
+        blend = Color.from_triplet(blend_rgb(background, colour.get_truecolor(), strength))
+        return grey(blend) if self._tints == "256" else blend
 
     def _tint(self, colour: Color, strength: float, otherwise: str = "none") -> Style:
-        return Style(bgcolor=self._over_background(colour, strength)) if self._can_blend else Style.parse(otherwise)
+        if self._tints == "none":
+            return Style.parse(otherwise)
+        return Style(bgcolor=self._over_background(colour, strength))
 
     def _faded(self, strength: float) -> Style:
-        if not self._can_blend:
+        if self._tints == "none":
             return Style(dim=True)
         return Style(color=self._over_background(self._palette.foreground, strength))
+
+
+def _lightness(colour: Color) -> int:
+    return sum(colour.get_truecolor()) // 3
+
+
+def grey(colour: Color) -> Color:
+    """Of 256 colours, only the greys come in fine steps."""
+    lightness = _lightness(colour)
+    return Color.from_rgb(lightness, lightness, lightness)

@@ -9,13 +9,13 @@ from .theme import RenderTheme
 _FIRST_PAINT_CHARS = 2000
 
 
-def formatted(text: str, width: int, theme: RenderTheme) -> list[Line]:
-    """As Markdown."""
+def formatted(text: str, width: int, theme: RenderTheme, marks: bool = False) -> list[Line]:
+    """As Markdown. With `marks`, the backticks and asterisks inside a line stay."""
     if not theme.detailed:
         return wrapped(prose(text[:_FIRST_PAINT_CHARS]), width)
-    from . import markdown  # slow to import
+    from . import markdown  # kept out of the first paint
 
-    return list(markdown.render(text, width, theme))
+    return list(markdown.render(text, width, theme, None, marks))
 
 
 def verbatim(text: str, theme: RenderTheme) -> Text:
@@ -27,6 +27,16 @@ def verbatim(text: str, theme: RenderTheme) -> Text:
     return shown
 
 
-def labelled(label: str, style: Style, note: str, width: int, theme: RenderTheme) -> list[Line]:
-    heading = inline((f"{label}: " if note else label, style))
-    return wrapped(Text.assemble(heading, verbatim(note, theme)), width)
+def labelled(label: str, style: Style, note: str, width: int, theme: RenderTheme, marks: bool = True) -> list[Line]:
+    heading = (f"{label}: " if note else label, style)
+    if not theme.detailed:
+        return wrapped(Text.assemble(inline(heading), prose(note[:_FIRST_PAINT_CHARS])), width)
+    from . import markdown
+
+    return list(markdown.render(note, width, theme, heading, marks))
+
+
+def ruling(sentence: str, width: int, theme: RenderTheme) -> list[Line]:
+    """A person's, from `wording.rulings`."""
+    label, _, reason = sentence.partition(": ")
+    return labelled(f"§ {label}", theme.warning + theme.bold, reason, width, theme)

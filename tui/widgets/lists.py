@@ -1,8 +1,9 @@
 """The lists beside the diff: its files, and the findings."""
 
+from rich.cells import cell_len
 from rich.text import Text
 
-from ...core.base.text import count
+from ...core.base.text import count, one_line
 from ...core.diff.layout import Layout
 from ...core.negotiation.session import Finding, Response, Session
 from ..appearance import Appearance
@@ -41,7 +42,9 @@ class Files(Listing):
         if index >= len(changed):
             skipped = self._skipped[index - len(changed)]
             reason = inline((f"skipped: {skipped.reason}", theme.warning))
-            return [lines.justified_line(inline(skipped.path), reason, width)]
+            path = lines.path_end(one_line(skipped.path), max(width // 2, width - reason.cell_len - 1))
+            reason.truncate(max(1, width - cell_len(path) - 1), overflow="ellipsis")
+            return [lines.justified_line(Text(path), reason, width)]
         open_findings = sum(finding.state == "open" for finding in self.items.sections[index].findings)
         return [files.list_row(changed[index], open_findings, width, theme)]
 
