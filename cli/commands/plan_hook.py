@@ -7,6 +7,7 @@ from ...core import api
 from ...core.base.agent_table import CLAUDE
 from ...core.base.text import clip, inert
 from ...core.negotiation import wording
+from ...core.negotiation.session import Status
 from .. import options, terminal
 
 _LONGEST_SECONDS = 840  # the plugin's hooks.json allows 900
@@ -40,13 +41,24 @@ def _event() -> tuple[api.Scope, dict[str, Any]]:
         raise api.Refusal("bad_input", "The hook was given no plan. Is Claude Code up to date?") from None
 
 
-def _opinion(scope: api.Scope) -> str | None:
-    preview = api.preview(scope)
+def _session_to_run(preview: api.Preview, choice: api.AgentChoice) -> api.View | None:
+    """None if this plan has had its opinion. A turn that failed gave none, and one still running is joined."""
     if not api.is_new(preview):
-        return None
+        views, _ = api.listing(Path(preview.subject.repo_root))
+        on_this_plan = [view for view in views if view.session.snapshot.digest == preview.snapshot.digest]
+        if any(view.session.current_review for view in on_this_plan):
+            return None
+        for view in on_this_plan:
+            if view.session.status != Status.CLOSED and view.session.messages[-1].body == _QUESTION:
+                return view
+    return api.start(preview, _QUESTION, mode="advise", choice=choice, author=CLAUDE.name)
+
+
+def _opinion(scope: api.Scope) -> str | None:
     choice = api.AgentChoice(timeout=min(api.settings().timeout, _LONGEST_SECONDS))
-    started = api.start(preview, _QUESTION, mode="advise", choice=choice, author=CLAUDE.name)
-    view = api.wait(api.run_turn(started.id))
+    if (asked := _session_to_run(api.preview(scope), choice)) is None:
+        return None
+    view = api.wait(api.run_turn(asked.id, choice))
     if turn := view.setback:
         raise api.Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
     session = view.session

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, calls, says
 from tests.support.terminal import Terminal
@@ -31,6 +32,19 @@ def test_a_failed_opinion_is_only_a_message(world):
     printed = json.loads(hook(world, "Another plan."))
     assert list(printed) == ["systemMessage"]
     assert printed["systemMessage"].startswith("No second opinion")
+
+
+def test_a_plan_whose_turn_failed_is_tried_again_in_the_same_session(world):
+    assert "No second opinion" in hook(world, "Drop it.")
+    world.codex.script(answers("request_changes", "Back up first."))
+    assert "Back up first." in hook(world, "Drop it.")
+    assert api.listing(world.repo)[1] == 1
+
+
+def test_a_session_that_was_closed_without_an_opinion_does_not_stand_for_one(world):
+    api.close(by_hand.start(plan="Drop it.", mode="advise"))
+    world.codex.script(answers("request_changes", "Back up first."))
+    assert "Back up first." in hook(world, "Drop it.")
 
 
 def test_the_hooks_opinion_is_in_claude_codes_prompt_before_the_plan_is_approved(world):
