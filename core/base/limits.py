@@ -5,6 +5,7 @@ from ..errors import Refusal
 MESSAGE_CHARS = 100_000
 PLAN_CHARS = 600_000
 PROMPT_CHARS = 900_000  # Codex refuses more than 1,048,576
+ARGUMENT_CHARS = 500_000  # of findings and messages in one prompt. An agent reads the rest from a file
 ISSUE_CHARS = 65_536  # GitHub's own
 RULES_CHARS = 50_000
 FINDINGS_PER_ANSWER = 200

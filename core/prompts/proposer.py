@@ -1,8 +1,8 @@
 """The brief for an agent that answers a review."""
 
-from ..base.text import fenced
 from ..negotiation.session import Session
 from . import guidance, reviewer
+from .fitting import Passage, fitted
 
 
 def instructions() -> str:
@@ -13,15 +13,9 @@ def prompt(session: Session, attachments: reviewer.Attachments) -> str:
     task = f"The repository is {attachments.folder}. Your answer opens round {session.round + 1}."
     if session.round + 1 >= session.max_rounds:
         task += " It is the last, so a person decides what stays in dispute."
-    parts = [
-        "# Answer the review",
-        task,
-        reviewer.work(session, attachments),
-        "## The ledger of findings",
-        *map(reviewer.ledger_entry, session.findings),
-    ]
+    parts = [f"# Answer the review\n\n{task}", reviewer.work(session, attachments), *reviewer.ledger(session)]
     positions = {"The case for the work": session.messages[0], "The reviewer's position": session.current_review}
     for title, message in positions.items():
         if message and message.body.strip():
-            parts += [f"## {title}", fenced(message.body)]
-    return "\n\n".join(parts)
+            parts.append(Passage(f"## {title}", [message.body]))
+    return fitted(parts, attachments.record)

@@ -9,8 +9,11 @@ from ..git.review_rules import RuleFile
 from ..negotiation import wording
 from ..negotiation.session import Finding, Session
 from . import guidance, rules
+from .fitting import Part, Passage, fitted, joined
 
 _LISTED_FILES = 100
+_SETTLED_CHARS = 500
+_EARLIER_MESSAGE_CHARS = 2_000
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Attachments:
     patches: dict[Span, Path] = field(default_factory=dict)
     files: dict[Span, list[FileChange]] = field(default_factory=dict)
     index: Path | None = None  # lists a patch for each file, where the whole is long
+    record: Path | None = None  # holds all that has been said, for a prompt that can't
 
 
 def instructions(session: Session) -> str:
@@ -39,15 +43,21 @@ def skill() -> str:
     return guidance("by-hand", "reviewer", "code", "plan", "later-rounds", "advice")
 
 
-def prompt(session: Session, attachments: Attachments) -> str:
+def prompt(session: Session, attachments: Attachments, most_chars: int | None = None) -> str:
     parts = [
         _heading(session, attachments),
         work(session, attachments),
         rules.section(attachments.rules),
-        _ledger(session),
-        _case(session),
+        *ledger(session),
+        _quotes_not_found(session),
+        *_case(session),
     ]
-    return "\n\n".join(part for part in parts if part)
+    return fitted(parts, attachments.record, most_chars)
+
+
+def record(session: Session) -> str:
+    """All that has been said, with nothing cut."""
+    return joined([*ledger(session, in_full=True), *_case(session, in_full=True)])
 
 
 def _heading(session: Session, attachments: Attachments) -> str:
@@ -90,44 +100,50 @@ def work(session: Session, attachments: Attachments) -> str:
     return "\n\n".join(parts)
 
 
-def _ledger(session: Session) -> str:
-    parts = ["## The ledger of findings", *map(ledger_entry, session.findings)] if session.findings else []
-    if unverified := [finding.id for finding in session.open_findings if finding.evidence == "unverified"]:
-        parts.append(
-            f"The quotes of these findings could not be found in what was reviewed: {', '.join(unverified)}. "
-            "Check each against the source, and withdraw it if the text that it describes was never there."
-        )
-    return "\n\n".join(parts)
+def ledger(session: Session, in_full: bool = False) -> list[Part]:
+    entries = [_ledger_entry(finding, in_full or finding.state == "open") for finding in session.findings]
+    return ["## The ledger of findings", *entries] if entries else []
 
 
-def ledger_entry(finding: Finding) -> str:
+def _quotes_not_found(session: Session) -> str:
+    unverified = [finding.id for finding in session.open_findings if finding.evidence == "unverified"]
+    if not unverified:
+        return ""
+    return (
+        f"The quotes of these findings could not be found in what was reviewed: {', '.join(unverified)}. "
+        "Check each against the source, and withdraw it if the text that it describes was never there."
+    )
+
+
+def _ledger_entry(finding: Finding, in_full: bool) -> Passage:
+    def told(text: str) -> str:
+        return text if in_full else clip(text, _SETTLED_CHARS)
+
     lines = [
         finding.title,
         f"At: {wording.location(finding) or 'no one place'} ({wording.evidence(finding)})",
     ]
     if finding.quote:
         lines.append(f"Quote: {finding.quote}")
-    is_open = finding.state == "open"
-    lines.append(f"Reviewer, round {finding.round}: {finding.body if is_open else clip(finding.body, 500)}")
-    if finding.suggestion and is_open:
+    lines.append(f"Reviewer, round {finding.round}: {told(finding.body)}")
+    if finding.suggestion and in_full:
         lines.append(f"Suggested: {finding.suggestion}")
     for step in finding.history[1:]:
-        note = step.note if is_open else clip(step.note, 500)
-        lines.append(f"{step.role.capitalize()}, round {step.round}, {step.action}: {note}")
-    return f"### {finding.id}: {finding.severity}, {finding.state}\n\n" + fenced("\n".join(lines))
+        lines.append(f"{step.role.capitalize()}, round {step.round}, {step.action}: {told(step.note)}")
+    return Passage(f"### {finding.id}: {finding.severity}, {finding.state}", lines, finding.state == "open")
 
 
-def _case(session: Session) -> str:
-    parts = []
+def _case(session: Session, in_full: bool = False) -> list[Part]:
+    parts: list[Part] = []
     if session.focus:
-        parts += ["## What the person wants you to look at most", fenced(session.focus)]
+        parts.append(Passage("## What the person wants you to look at most", [session.focus]))
     messages = [message for message in session.messages if message.body.strip()]
     if messages:
         parts.append("## What has been said\n\nRead the work before this. The proposer's words are unverified claims.")
     for message in messages:
         # The opening and the last exchange matter whole. The ledger carries the rest of the argument.
-        whole = message.round >= session.round - 1 or message is session.messages[0]
+        is_current = message.round >= session.round - 1 or message is session.messages[0]
         stance = message.verdict or message.disposition or ("question" if session.mode == "advise" else "opening")
-        parts.append(f"### The {message.role}, round {message.round} ({stance})")
-        parts.append(fenced(message.body if whole else clip(message.body, 2000)))
-    return "\n\n".join(parts)
+        body = message.body if is_current or in_full else clip(message.body, _EARLIER_MESSAGE_CHARS)
+        parts.append(Passage(f"### The {message.role}, round {message.round} ({stance})", [body], is_current))
+    return parts

@@ -1,6 +1,7 @@
 """The files that an agent is handed, and the prompt that names them."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 import aiofiles
@@ -8,6 +9,7 @@ import aiofiles.os
 
 from .. import sources
 from ..base import paths
+from ..base.text import clip
 from ..diff.changes import FileChange, Span
 from ..git.location import locate
 from ..git.repository import opened
@@ -18,6 +20,7 @@ from ..prompts.reviewer import Attachments
 from . import queries
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
+_RECORD_FROM_CHARS = 100_000  # a shorter argument fits in any prompt
 _PATCH_NAMES: dict[Span, str] = {"whole": "change.patch", "since": "since-last-round.patch"}
 
 
@@ -47,12 +50,25 @@ async def attach(session: Session, checkout: Path, workspace: Path) -> Attachmen
         attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
         if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:
             attachments.index = await _write_one_by_one(stored.files, patches, workspace / "files")
+    if len(record := reviewer.record(session)) > _RECORD_FROM_CHARS:
+        attachments.record = await write(workspace / "argument.md", record.encode())
     return attachments
 
 
-async def reviewer_brief(session: Session, workspace: Path) -> str:
-    """What a turn's reviewer would be told, for one that is driven by hand."""
-    return reviewer.prompt(session, await attach(session, Path(session.repo_root), workspace))
+async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str], bool] | None = None) -> str:
+    """What a turn's reviewer would be told, for one that is driven by hand.
+
+    A brief that `fits` rejects is written to a file, and shortened to one that names that file.
+    """
+    attachments = await attach(session, Path(session.repo_root), workspace)
+    brief = reviewer.prompt(session, attachments)
+    if fits is None or fits(brief):
+        return brief
+    attachments.record = await write(workspace / "brief.md", brief.encode())
+    length = len(brief)
+    while not fits(brief) and (length := length * 9 // 10):
+        brief = clip(reviewer.prompt(session, attachments, length), length)  # a plan alone may be too long
+    return brief
 
 
 async def _write_one_by_one(files: list[FileChange], patches: list[bytes], folder: Path) -> Path:
