@@ -12,3 +12,10 @@ class Refusal(Exception):
 
     def as_json(self) -> dict[str, str | None]:
         return {"error": self.code, "message": self.message, "currentStatus": self.status}
+
+
+def out_of_memory() -> Refusal:
+    return Refusal(
+        "too_large",
+        "There is not enough memory for this. Close other programs, or review less with --exclude or a nearer --base.",
+    )

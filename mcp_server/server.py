@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnno
 from pydantic import ValidationError
 
 from ..core import api
-from ..core.errors import Refusal
+from ..core.errors import Refusal, out_of_memory
 from ..core.negotiation.session import Role
 from .tools import Tools
 
@@ -40,6 +40,8 @@ class Server(MCPServer[None]):
         except ToolError as error:
             if isinstance(error.__cause__, Refusal):
                 refusal = error.__cause__
+            elif isinstance(error.__cause__, MemoryError):
+                refusal = out_of_memory()
             elif isinstance(error.__cause__, ValidationError):
                 faults = (
                     f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.__cause__.errors()[:5]
@@ -48,7 +50,7 @@ class Server(MCPServer[None]):
             else:
                 raise
         if refusal.status is None and isinstance(session_id := arguments.get("session_id"), str):
-            with suppress(Refusal):
+            with suppress(Refusal, MemoryError):
                 refusal.status = (await asyncio.to_thread(api.find, session_id)).session.status
         return CallToolResult(is_error=True, content=[TextContent(type="text", text=json.dumps(refusal.as_json()))])
 

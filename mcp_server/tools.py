@@ -1,6 +1,7 @@
 """The six tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
 
 import asyncio
+import json
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,14 +10,17 @@ from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..core import api
+from ..core.base.agent_table import CLAUDE, CODEX
 from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.negotiation.answer import NewFinding, Ruling
 from ..core.negotiation.proposal import Response
 from ..core.negotiation.session import Disposition, Kind, Mode, Role, Snapshot, Status, Verdict
+from . import sizes
 from .hints import next_step
 
 Result = dict[str, Any]
+_USUAL_WAIT = 50  # some clients give up on a call at 60 s
 _LONGEST_WAIT = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
 _HEARTBEAT_SECONDS = 10
 _LISTED = 20
@@ -51,15 +55,40 @@ def _either(name: str, top: str | None, inner: str | None) -> str | None:
     return top or inner or None
 
 
+def _overview(view: api.View) -> Result:
+    """Enough to choose a session by, so that all of a long list fits in its first few thousand bytes."""
+    session = view.session
+    standing = session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"})
+    return standing | {"open_findings": len(session.open_findings)}
+
+
 class Tools:
     def __init__(self, role: Role, folder: Path) -> None:
         self._role, self._folder = role, folder
         self._awaited: set[str] = set()  # turns that were still running when we last answered
         self._briefed: dict[str, Snapshot] = {}  # what a reviewer was last given, by session
 
-    def _result(self, view: api.View) -> Result:
+    def _result(self, ctx: Context[None, Any], view: api.View, **extra: object) -> Result:
+        """What the caller must have comes first, where a client that cuts long results leaves it."""
         self._awaited -= {turn.id for turn in view.turns if not turn.running}
-        return view.as_json() | {"next": next_step(view, self._role)}
+        first = {"session_id": view.id, "status": view.session.status, "next": next_step(view, self._role)}
+        return self._fitted(ctx, first | extra | view.as_json(), name=view.id)
+
+    def _has_little_room(self, ctx: Context[None, Any]) -> bool:
+        """Claude Code takes long results. A reviewer that does not say who it is will most often be Codex."""
+        caller = _author(ctx)
+        return caller == CODEX.name or (self._role == "reviewer" and caller != CLAUDE.name)
+
+    def _fitted(self, ctx: Context[None, Any], result: Result, name: str) -> Result:
+        if not self._has_little_room(ctx) or sizes.size(result) <= sizes.RESULT_BYTES:
+            return result
+        file = self._folder / f"{name}.json"
+        try:
+            file.write_text(json.dumps(result, indent=1))
+        except OSError:  # the move is made, so its result is better cut by the client than refused
+            return result
+        note = f"Texts that end in … are cut, and lists may lack entries. This result is whole in {file}"
+        return sizes.shortened({"shortened": note} | result)
 
     def _require(self, role: Role) -> None:
         if role != self._role:
@@ -95,13 +124,14 @@ class Tools:
         preview = api.preview(api.Scope(folder, base, plan=plan or None))
         if base is None and not (preview.files or preview.snapshot.skipped):
             preview = api.preview(api.Scope(folder, extent="whole_tree"))
-        return self._result(api.start(preview, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx)))
+        view = api.start(preview, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx))
+        return self._result(ctx, view)
 
     async def run_turn(
         self,
         ctx: Context[None, Any],
         session_id: str,
-        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _LONGEST_WAIT,
+        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _USUAL_WAIT,
     ) -> Result:
         """Start the reviewer's turn, or join the running one, and wait for it. A turn often takes several minutes.
 
@@ -114,7 +144,7 @@ class Tools:
         if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
             view = await asyncio.to_thread(api.run_turn, view.id)
         view = await self._follow(ctx, view, deadline)
-        result = self._result(view)
+        result = self._result(ctx, view)
         return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result
 
     async def _follow(self, ctx: Context[None, Any], view: api.View, deadline: float) -> api.View:
@@ -132,14 +162,15 @@ class Tools:
             self._awaited.add(view.running.id)
         return view
 
-    async def get_session(self, session_id: str) -> Result:
+    async def get_session(self, ctx: Context[None, Any], session_id: str) -> Result:
         """Read a session: its status, messages, findings and flags. For a reviewer whose move it is, also its brief."""
         view = await asyncio.to_thread(api.find, session_id)
-        result, session = self._result(view), view.session
-        if self._role == "reviewer" and session.status == Status.AWAITING_REVIEWER:
-            self._briefed[view.id] = session.snapshot
-            result["brief"] = await api.reviewer_brief(session, self._folder / view.id)
-        return result
+        if self._role != "reviewer" or view.session.status != Status.AWAITING_REVIEWER:
+            return self._result(ctx, view)
+        fits = sizes.fits_as_a_brief if self._has_little_room(ctx) else None
+        brief = await api.reviewer_brief(view.session, self._folder / view.id, fits)
+        self._briefed[view.id] = view.session.snapshot
+        return self._result(ctx, view, brief=brief)
 
     def post_message(
         self,
@@ -172,23 +203,24 @@ class Tools:
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
             answer = api.Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
-            return self._result(self._post_answer(view.id, answer, _author(ctx)))
+            return self._result(ctx, self._post_answer(view.id, answer, _author(ctx)))
         recorded = [response.for_the_record() for response in responses or []]
         reply = api.Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         cautions: list[str] = []
         view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, warn=cautions.append)
-        return self._result(view) | {"cautions": cautions}
+        return self._result(ctx, view, cautions=cautions)
 
     def _post_answer(self, session_id: str, answer: api.Answer, author: str) -> api.View:
         view = api.post_answer(session_id, answer, author, self._briefed.get(session_id))
         self._briefed.pop(session_id, None)
         return view
 
-    def close_session(self, session_id: str) -> Result:
+    def close_session(self, ctx: Context[None, Any], session_id: str) -> Result:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""
-        return self._result(api.close(api.find(session_id).id))
+        return self._result(ctx, api.close(api.find(session_id).id))
 
-    def list_sessions(self, repo_root: _Root = None) -> Result:
+    def list_sessions(self, ctx: Context[None, Any], repo_root: _Root = None) -> Result:
         """List up to 20 of a repository's sessions, with those that await an answer first."""
         views, total = api.listing(api.locate(Path(repo_root or ".")).root, _LISTED)
-        return {"sessions": [view.as_json() for view in views], "total": total}
+        listed = {"total": total, "overview": list(map(_overview, views)), "sessions": [it.as_json() for it in views]}
+        return self._fitted(ctx, listed, name="listing")

@@ -1,8 +1,11 @@
 """Every refusal is JSON, with its code and the session's status."""
 
+import json
+
 import pytest
 
 from review_negotiator.core import api
+from review_negotiator.mcp_server.server import Server
 from tests.support import by_hand
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate
@@ -61,3 +64,15 @@ async def test_a_verdict_is_refused_while_a_turn_runs(world, post):
     api.run_turn(post["session_id"])
     async with connected(world, "reviewer") as call:
         assert await call.refused("post_message", **post, role="reviewer", verdict="approve") == ("turn_running", DUE)
+
+
+async def test_running_out_of_memory_is_a_refusal(world):
+    server = Server("negotiator")
+
+    @server.tool()
+    def get_session(session_id: str) -> str:
+        raise MemoryError
+
+    result = await server.call_tool("get_session", {"session_id": by_hand.start()})
+    refusal = json.loads(result.content[0].text)
+    assert result.is_error and (refusal["error"], refusal["currentStatus"]) == ("too_large", DUE)

@@ -52,3 +52,9 @@ async def test_the_next_round_starts_though_the_last_ones_end_was_never_fetched_
         until(lambda: not api.get(id).running)
         by_hand.reply(id, pushback={"F1": "No."})
         assert (await call("run_turn", session_id=id))["status"] == "agreed"
+
+
+async def test_run_turn_answers_by_default_before_a_client_gives_up_at_a_minute(world):
+    async with connected(world) as call:
+        tools = {tool.name: tool.input_schema for tool in (await call.client.list_tools()).tools}
+    assert tools["run_turn"]["properties"]["wait_seconds"]["default"] == 50
