@@ -8,7 +8,7 @@ import sys
 import click
 
 from ..core import api
-from ..core.errors import Refusal
+from ..core.errors import Refusal, out_of_memory
 from . import commands, terminal
 from .options import Command
 
@@ -72,15 +72,21 @@ def negotiator(ctx: click.Context) -> None:
         click.echo(ctx.get_help())
 
 
+def _refuse(refusal: Refusal, as_json: bool) -> None:
+    if as_json:
+        terminal.emit(refusal.as_json())
+    else:
+        terminal.note(terminal.paint("Error: ", "red", bold=True) + terminal.paint(refusal.message))
+
+
 def _run() -> int:
     as_json = "--json" in sys.argv[1:]
     try:
         return negotiator.main(prog_name="negotiator", standalone_mode=False) or 0
     except Refusal as refusal:
-        if as_json:
-            terminal.emit(refusal.as_json())
-        else:
-            terminal.note(terminal.paint("Error: ", "red", bold=True) + terminal.paint(refusal.message))
+        _refuse(refusal, as_json)
+    except MemoryError:
+        _refuse(out_of_memory(), as_json)
     except click.ClickException as error:
         if as_json:
             terminal.emit(Refusal("bad_usage", error.format_message()).as_json())

@@ -37,7 +37,9 @@ class View:
         turn = self.turn
         if turn is None or not turn.ended_badly or self.session.status == Status.CLOSED:
             return None
-        return turn if turn.started_at >= self.session.last_spoken_at else None
+        # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
+        answered = any((message.round, message.role) == (turn.round, turn.role) for message in self.session.messages)
+        return None if answered else turn
 
     @property
     def state(self) -> str:

@@ -1,13 +1,12 @@
 """Choosing the commit that a change is measured from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import Refusal
 from ..negotiation.session import Snapshot
+from .branches import LOCAL, REMOTE, Branches, short
 from .diffs import raw_entries
 from .repository import Repository
-
-_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,12 @@ class Base:
     commit: str  # or the empty tree
     ref: str
     branch: str | None = None  # the full name of the branch that it follows
+    nearer: str | None = None  # a branch that the work may be stacked on
+    ahead_of: str | None = None  # the remote's default branch, where the base holds commits that it lacks
+
+
+class UnknownBase(Refusal):
+    """Nothing says which branch the work is for."""
 
 
 def whole_tree(repo: Repository) -> Base:
@@ -25,84 +30,107 @@ def uncommitted(repo: Repository) -> Base:
     return Base(repo.head, "HEAD") if repo.head else whole_tree(repo)
 
 
-def named(repo: Repository, ref: str, tip: str = "HEAD") -> Base:
+def named(repo: Repository, ref: str, commit: str | None = None) -> Base:
+    """Where a commit, or else the work tree, left a ref."""
     if ref == repo.empty_tree:
         return whole_tree(repo)
-    commit = repo.resolve(ref)
-    if commit is None:
+    target = repo.resolve(ref)
+    if target is None:
         raise Refusal("bad_base", f"The base {ref!r} is not a commit here. Check its name, or fetch it.")
-    fork = repo.merge_base(commit, tip)
+    fork = repo.merge_base(target, *([commit] if commit else repo.parents))
     if fork is None:
         raise _no_merge_base(repo, ref)
     full = repo.line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ref)
-    return Base(fork, ref, _branch_to_follow(repo, full))
+    is_another_branch = full.startswith((LOCAL, REMOTE)) and full != f"{LOCAL}{repo.location.branch}"
+    return Base(fork, ref, full if is_another_branch else None)
 
 
-def default(repo: Repository, tip: str = "HEAD") -> Base:
-    """Where the tip left the default branch: origin's, or the local one if that was later."""
-    branches = _default_branches(repo) if repo.head else []
-    forks = [(fork, branch) for branch in branches if (fork := repo.merge_base(branch, tip))]
+def default(repo: Repository, commit: str | None = None) -> Base:
+    """Where a commit, or else the work tree, left the default branch. Where nothing says which that is, it asks."""
+    tips = [commit] if commit else repo.parents
+    if not tips:
+        return whole_tree(repo)
+    own = _own_branches(repo, commit)
+    branches = Branches(repo, own)
+    on_remotes, local = branches.remote_defaults(), branches.local_default()
+    if local in own and not branches.remotes:
+        return Base(tips[0], "HEAD" if tips[0] == repo.head else tips[0])  # there is nothing else to compare with
+    candidates = [*on_remotes, local] if local and local not in own else on_remotes
+    candidates = candidates or branches.tracked()
+    if not candidates:
+        raise _no_default_branch(branches)
+    forks = _forks(repo, candidates, tips)
     if not forks:
-        if branches and _shallow(repo):
-            raise _no_merge_base(repo, _short(branches[0]))
-        shared = repo.merge_base("HEAD", tip)
-        return Base(shared, "HEAD") if shared else whole_tree(repo)
-    fork, branch = forks[0]
-    local_fork, local_branch = forks[-1]
-    # A tip that is itself on the local default branch is measured from origin's, whatever is checked out.
-    if local_fork not in (fork, tip) and repo.is_ancestor(fork, local_fork):
-        fork, branch = local_fork, local_branch
-    return Base(fork, _short(branch), _branch_to_follow(repo, branch))
+        if _shallow(repo):
+            raise _no_merge_base(repo, short(candidates[0]))
+        return whole_tree(repo)  # an orphan branch, all of which is its own
+    chosen = _latest(repo, forks)
+    others = [branch for branch in (*branches.tracked(), *branches.usual()) if branch not in candidates]
+    nearest = _latest(repo, [chosen, *_forks(repo, others, tips)])
+    return replace(
+        chosen,
+        nearer=None if nearest is chosen else nearest.ref,
+        ahead_of=short(on_remotes[0]) if on_remotes and chosen.branch == local else None,
+    )
 
 
-def _default_branches(repo: Repository) -> list[str]:
-    """The default branch on origin, then the local one. On that branch itself, origin's alone counts."""
-    origin = "refs/remotes/origin/"
-    origins_head = repo.line("symbolic-ref", "--quiet", f"{origin}HEAD", allow=(1, 128)).removeprefix(origin)
-    pairs = [[origin + name, f"refs/heads/{name}"] for name in (origins_head, *_USUAL_DEFAULT_BRANCHES) if name]
-    existing = repo.line("for-each-ref", "--format=%(refname)", *(ref for pair in pairs for ref in pair)).split()
-    for pair in pairs:
-        if refs := [ref for ref in pair if ref in existing]:
-            return [ref for ref in refs if _branch_to_follow(repo, ref)]
-    return []
+def _own_branches(repo: Repository, commit: str | None) -> list[str]:
+    """A commit's are all that hold it, so that it has one base whichever branch is checked out."""
+    if commit is None and repo.location.branch:
+        return [LOCAL + repo.location.branch]
+    return repo.line("for-each-ref", "--format=%(refname)", "--contains", commit or "HEAD", LOCAL).split()
 
 
-def _short(branch: str) -> str:
-    return branch.split("/", 2)[2]
+def _forks(repo: Repository, branches: list[str], tips: list[str]) -> list[Base]:
+    return [Base(fork, short(branch), branch) for branch in branches if (fork := repo.merge_base(branch, *tips))]
 
 
-def _branch_to_follow(repo: Repository, full: str) -> str | None:
-    """A ref's full name, if it is a branch other than the one that is checked out."""
-    other = full.startswith(("refs/heads/", "refs/remotes/")) and full != f"refs/heads/{repo.location.branch}"
-    return full if other else None
+def _latest(repo: Repository, forks: list[Base]) -> Base:
+    """Of equals, the first."""
+    latest = forks[0]
+    for fork in forks[1:]:
+        if fork.commit != latest.commit and repo.is_ancestor(latest.commit, fork.commit):
+            latest = fork
+    return latest
 
 
 def _shallow(repo: Repository) -> bool:
     return repo.line("rev-parse", "--is-shallow-repository") == "true"
 
 
+def _no_default_branch(branches: Branches) -> Refusal:
+    where = f" on {' or '.join(branches.remotes)}" if branches.remotes else ""
+    return UnknownBase(
+        "bad_base",
+        f"No default branch is known{where}, so it is not clear where this work begins. "
+        "Name the branch that it is for with --base, or review --uncommitted or --whole-tree.",
+    )
+
+
 def _no_merge_base(repo: Repository, ref: str) -> Refusal:
     mend = "This clone is shallow: run `git fetch --unshallow`, or" if _shallow(repo) else "Instead,"
     return Refusal(
         "bad_base",
-        f"{ref} and HEAD share no commit. {mend} give another --base, --uncommitted or --whole-tree.",
+        f"{ref} and HEAD share no commit. {mend} give another --base, or review --uncommitted or --whole-tree.",
     )
 
 
 def advance(repo: Repository, branch: str | None, last: Snapshot, tree: str) -> str:
-    """The base for a later snapshot: it moves only when a rebase or merge brought in more of its branch."""
+    """The base for a later snapshot: it moves only when a rebase or merge has changed what the work stands on."""
     commit = last.base_commit or repo.empty_tree
-    if branch is None or last.head in (None, repo.head):
+    if branch is None or last.head is None or not repo.parents:
         return commit
-    # People branch from the local base branch and rebase onto the remote one, and the other way round.
-    name = _short(branch).removeprefix("origin/")
-    for ref in dict.fromkeys((branch, f"refs/remotes/origin/{name}", f"refs/heads/{name}")):
-        fork = repo.merge_base(ref, "HEAD") if _branch_to_follow(repo, ref) else None
-        if fork is None:
-            continue
-        brought_in = repo.is_ancestor(commit, fork) and not repo.is_ancestor(fork, last.head or "")
-        if brought_in and not _landed(repo, commit, fork, last.digest, tree):
-            commit = fork
+    stands_on_it = repo.merge_base(commit, *repo.parents) == commit
+    if stands_on_it and repo.parents == [last.head]:
+        return commit
+    counterparts = Branches(repo, [f"{LOCAL}{repo.location.branch}"]).counterparts(branch)
+    forks = _forks(repo, counterparts, repo.parents)
+    if forks and not stands_on_it:
+        return _latest(repo, forks).commit
+    for fork in forks:
+        brought_in = repo.is_ancestor(commit, fork.commit) and not repo.is_ancestor(fork.commit, last.head)
+        if brought_in and not _landed(repo, commit, fork.commit, last.digest, tree):
+            commit = fork.commit
     return commit
 
 

@@ -1,20 +1,21 @@
 """The difference between two trees. `diff-tree` ignores the user's diff settings, which `diff` obeys."""
 
 import re
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..base import limits
 from ..diff.changes import FileChange, Patches
 from ..diff.patch import without_header
 from ..negotiation.session import Skipped
-from .repository import Repository, display, nul_joined, nul_split
+from . import exclusions
+from .repository import Repository, display, nul_split
 from .worktree import TOO_LARGE, check_scale
 
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
-_SUBMODULE = "160000"
+_ABSENT, _TREE, _SUBMODULE = "000000", "040000", "160000"
+_LFS_POINTER = re.compile(rb"(?m)^[ +-]version https://git-lfs\.github\.com/spec/v1\n[+-]oid ")
 
 
 class Entry(NamedTuple):
@@ -32,6 +33,14 @@ class Entry(NamedTuple):
     def status(self) -> str:
         return _STATUS.get(self.letter, "modified")
 
+    @property
+    def old_blob(self) -> str | None:
+        return None if self.old_mode in (_ABSENT, _SUBMODULE) else self.old_id
+
+    @property
+    def new_blob(self) -> str | None:
+        return None if self.new_mode in (_ABSENT, _SUBMODULE) else self.new_id
+
 
 def raw_entries(repo: Repository, old: str, new: str, *options: str) -> list[Entry]:
     entries = []
@@ -48,28 +57,73 @@ def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
     return [display(entry.path) for entry in raw_entries(repo, old, new)]
 
 
-def diff(repo: Repository, old: str, new: str, exclude: list[str]) -> tuple[Patches, list[Skipped]]:
-    """Each file's patch, and the changed files that are kept out of the patch."""
-    entries = raw_entries(repo, old, new, "-M")
-    if not entries:
-        return [], []
-    reasons = _reasons_to_skip(repo, entries, exclude)
-    # Content alone says what is binary, or a change could hide its own code with `-diff`.
-    whole = repo.run_without_attributes(*_DIFF, "-M", "--patch", old, new)
-    pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", whole))
-    patches: Patches = []
-    for entry in entries:
-        patch = next(pieces)
-        if entry.letter == "T":  # a file that became a link is printed as a deletion and an addition
-            patch += without_header(next(pieces))
-        if entry.path not in reasons:
+class Comparison:
+    """Two trees' changed files, sorted into those to review and those to skip. What is excluded is never read."""
+
+    def __init__(
+        self, repo: Repository, old: str, new: str, exclude: list[str], only: Collection[str] | None = None
+    ) -> None:
+        self._repo, self._old, self._new = repo, old, new
+        with_folders = raw_entries(repo, old, new, "-t")
+        self._new_trees = [entry.new_id for entry in with_folders if entry.new_mode == _TREE]
+        self._all = [entry for entry in with_folders if _TREE not in (entry.old_mode, entry.new_mode)]
+        asked = [entry for entry in self._all if only is None or display(entry.path) in only]
+        excluded = exclusions.reasons(repo, (entry.path for entry in asked), exclude)
+        included = [entry for entry in asked if entry.path not in excluded]
+        check_scale(files=len(included))
+        sizes = self._sizes(included)
+        too_large = {entry.path for entry in included if sizes.get(entry.path, 0) > limits.FILE_BYTES}
+        self.wanted = [entry for entry in included if entry.path not in too_large]
+        check_scale(size=sum(sizes.get(entry.path, 0) for entry in self.wanted))
+        self.skipped = exclusions.listed(excluded) + [Skipped(path=display(it), reason=TOO_LARGE) for it in too_large]
+
+    def patches(self) -> Patches:
+        """Each wanted file's. A rename to or from an excluded path is an addition or a deletion."""
+        if not self.wanted:
+            return []
+        old, new = (self._old, self._new) if len(self.wanted) == len(self._all) else self._trees_of(self.wanted)
+        # Content alone says what is binary, or a change could hide its own code with `-diff`.
+        whole = self._repo.run_without_attributes(*_DIFF, "-M", "--patch", old, new)
+        pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", whole))
+        patches: Patches = []
+        for entry in raw_entries(self._repo, old, new, "-M"):
+            patch = next(pieces)
+            if entry.letter == "T":  # a file that became a link is printed as a deletion and an addition
+                patch += without_header(next(pieces))
             patches.append((_describe(entry, patch), patch))
-    return patches, [Skipped(path=display(path), reason=reason) for path, reason in reasons.items()]
+        return patches
+
+    def pack(self) -> bytes:
+        """What it takes, beside the old tree, to list the new one and read its wanted files."""
+        ids = [self._new, *self._new_trees, *(entry.new_blob for entry in self.wanted)]
+        if self._repo.is_partial_clone:  # they may have been fetched, and must not have to be again
+            ids += [entry.old_blob for entry in self.wanted]
+        return self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=_lines(ids))
+
+    def _sizes(self, entries: list[Entry]) -> dict[bytes, int]:
+        if entries and self._repo.is_partial_clone:  # this fetches what is absent in one go, where cat-file would not
+            self._repo.run(*_DIFF, "--shortstat", *self._trees_of(entries))
+        present = [entry for entry in entries if entry.new_blob]
+        if not present:
+            return {}
+        asked = _lines(entry.new_blob for entry in present)
+        answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
+        return {entry.path: int(size) for entry, size in zip(present, answers, strict=True) if size.isdigit()}
+
+    def _trees_of(self, entries: list[Entry]) -> tuple[str, str]:
+        """An old and a new tree that hold only these files."""
+        old = [(entry.old_mode, entry.old_id, entry.path) for entry in entries if entry.old_mode != _ABSENT]
+        new = [(entry.new_mode, entry.new_id, entry.path) for entry in entries if entry.new_mode != _ABSENT]
+        return self._repo.make_tree(old), self._repo.make_tree(new)
+
+
+def _lines(ids: Iterable[str | None]) -> bytes:
+    return "".join(f"{id}\n" for id in ids if id).encode()
 
 
 def _describe(entry: Entry, patch: bytes) -> FileChange:
     rows = without_header(patch)
-    binary = not rows and b"\nBinary files " in patch
+    binary = b"\nBinary files " in patch and not rows
     return FileChange(
         path=display(entry.path),
         old_path=display(entry.old_path),
@@ -82,48 +136,15 @@ def _describe(entry: Entry, patch: bytes) -> FileChange:
     )
 
 
-def _reasons_to_skip(repo: Repository, entries: list[Entry], exclude: list[str]) -> dict[bytes, str]:
-    check_scale(files=len(entries))
-    sizes = dict(_sizes(repo, entries))
-    check_scale(size=sum(sizes.values()))
-    names = list({name for entry in entries for name in (entry.path, entry.old_path)})
-    answers = nul_split(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=nul_joined(names)))
-    marks = answers[2::3]  # each answer is a path, an attribute and its value
-    unwanted = {}
-    for name, mark in zip(names, marks, strict=True):
-        if glob := next((glob for glob in exclude if excludes(glob, display(name))), None):
-            unwanted[name] = f"excluded by {glob}"
-        elif mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
-            unwanted[name] = "marked linguist-generated"
-    reasons = {}
-    for entry in entries:
-        if entry.path in unwanted and entry.old_path in unwanted:  # a rename from a wanted path removes that path
-            reasons[entry.path] = unwanted[entry.path]
-        elif sizes.get(entry.path, 0) > limits.FILE_BYTES:
-            reasons[entry.path] = TOO_LARGE
-    return reasons
+def not_shown_as_text(patches: Patches) -> list[Skipped]:
+    """The files whose patch says that they changed, but not how."""
+    reasons = ((file, _why_not_shown(file, patch)) for file, patch in patches)
+    return [Skipped(path=file.path, reason=reason) for file, reason in reasons if reason]
 
 
-def _sizes(repo: Repository, entries: list[Entry]) -> Iterator[tuple[bytes, int]]:
-    present = [entry for entry in entries if entry.letter != "D" and entry.new_mode != _SUBMODULE]
-    asked = "".join(f"{entry.new_id}\n" for entry in present).encode()
-    answers = repo.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
-    for entry, answer in zip(present, answers, strict=True):
-        yield entry.path, int(answer) if answer.isdigit() else 0
-
-
-def excludes(glob: str, path: str) -> bool:
-    """A glob names files or folders. One with no slash inside it does so at any depth.
-
-    Unlike in .gitignore, a star also matches a slash, so a gitignore library would review other files.
-
-    >>> excludes("dist", "web/dist/app.js"), excludes("web/*.js", "web/dist/app.js"), excludes("/dist", "web/dist/x")
-    (True, True, False)
-    """
-    anywhere = "/" not in glob.rstrip("/") or glob.startswith("**/")
-    pattern = glob.removeprefix("**/").removeprefix("./").strip("/")
-    parts = path.split("/")
-    starts = range(len(parts)) if anywhere else [0]
-    subpaths = ("/".join(parts[start:end]) for start in starts for end in range(start + 1, len(parts) + 1))
-    spellings = {pattern, pattern.replace("/**/", "/")}  # `**` may stand for no folder at all
-    return any(fnmatchcase(subpath, spelling) for subpath in subpaths for spelling in spellings)
+def _why_not_shown(file: FileChange, patch: bytes) -> str | None:
+    if file.additions is None or b"\nBinary files " in patch:
+        return "binary or UTF-16"
+    if file.new_mode == _SUBMODULE:
+        return "a submodule, of which only the commit id shows"
+    return "stored in Git LFS" if _LFS_POINTER.search(without_header(patch[:2000])) else None

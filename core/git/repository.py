@@ -21,12 +21,15 @@ _CONFIG = (
     "core.splitIndex=false",  # it would write a shared index into .git
     "core.fsmonitor=false",
     "core.ignoreStat=false",
+    "core.trustctime=true",  # or an edit that keeps a file's size and time would go unseen
+    "core.checkStat=default",
     "core.safecrlf=false",  # `add` would die on a CRLF file
     "core.quotePath=false",
     "core.compression=1",
     "core.fsync=none",  # these objects are temporary
     f"core.bigFileThreshold={limits.FILE_BYTES}",
     "diff.suppressBlankEmpty=false",
+    "diff.default.binary=auto",
     "gc.auto=0",
     "maintenance.auto=false",
 )
@@ -50,6 +53,11 @@ def nul_joined(names: list[bytes]) -> bytes:
     return b"".join(name + b"\0" for name in names)
 
 
+def copy_with_mtime(index: Path, target: Path) -> None:
+    """Without it, git misses a same-size edit from the second in which the index was written."""
+    shutil.copy2(index, target)
+
+
 class Repository:
     def __init__(self, location: Location, scratch: Path) -> None:
         from git import Git  # slow to import, and stored sessions open without it
@@ -60,8 +68,8 @@ class Repository:
                 f"{location.root} is not in a git repository. Run this inside one, or review a plan "
                 "with `negotiator review --plan FILE`.",
             )
-        self.location, self.root, self._scratch = location, location.root, scratch
-        self._own_index = location.git_dir / "index"
+        self.location, self.root, self.scratch = location, location.root, scratch
+        self._git_dir, self._common_dir = location.git_dir, location.common_dir
         (scratch / "objects" / "info").mkdir(parents=True)
         # A file, since the variable for this can't hold a path with a colon.
         (scratch / "objects" / "info" / "alternates").write_bytes(bytes(location.common_dir / "objects"))
@@ -72,6 +80,7 @@ class Repository:
             GIT_WORK_TREE=str(location.root),
             GIT_INDEX_FILE=str(scratch / "index"),
             GIT_OBJECT_DIRECTORY=str(scratch / "objects"),
+            GIT_NO_REPLACE_OBJECTS="1",  # a push sends the real objects
             GIT_OPTIONAL_LOCKS="0",
             GIT_TERMINAL_PROMPT="0",
             GIT_DIFF_OPTS="",
@@ -80,10 +89,17 @@ class Repository:
         self._command = ["git", *(part for setting in settings for part in ("-c", setting))]
 
     def run(
-        self, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = (), env: dict[str, str] | None = None
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        allow: tuple[int, ...] = (),
+        env: dict[str, str] | None = None,
+        index: Path | None = None,
     ) -> bytes:
         """Git's output. An exit code other than 0 or those allowed is a refusal."""
-        with tempfile.TemporaryFile(dir=self._scratch) as source:
+        if index:
+            env = (env or {}) | {"GIT_INDEX_FILE": str(index)}
+        with tempfile.TemporaryFile(dir=self.scratch) as source:
             source.write(stdin)
             source.seek(0)
             code, output, errors = self._git.execute(
@@ -103,11 +119,16 @@ class Repository:
         return bytes(output)
 
     def run_without_attributes(self, *args: str) -> bytes:
-        """With an empty work tree and index, so that no .gitattributes applies."""
-        empty = self._scratch / "empty"
-        empty.mkdir(exist_ok=True)
+        """With none from a work tree, an index, a commit, .git/info, the user or the system."""
+        empty, common = self.scratch / "empty", self.scratch / "common"
+        if not empty.exists():
+            empty.mkdir()
+            (common / "refs").mkdir(parents=True)
+            (common / "config").symlink_to(self._common_dir / "config")
+        env = {"GIT_WORK_TREE": str(empty), "GIT_COMMON_DIR": str(common)}
+        env |= {"GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": self.empty_tree}
         return self.run(
-            "-C", str(empty), *args, env={"GIT_WORK_TREE": str(empty), "GIT_INDEX_FILE": str(empty / "none")}
+            "-C", str(empty), "-c", f"core.attributesFile={os.devnull}", *args, env=env, index=empty / "none"
         )
 
     def line(self, *args: str, allow: tuple[int, ...] = ()) -> str:
@@ -123,8 +144,9 @@ class Repository:
             return None
         return self.line(*verify, f"{id}^{{{kind}}}", allow=(1, 128)) or None
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        return self.line("merge-base", one, other, allow=(1, 128)) or None
+    def merge_base(self, one: str, *others: str) -> str | None:
+        """Of one commit and a merge of the others."""
+        return self.line("merge-base", one, *others, allow=(1, 128, 129)) or None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.merge_base(older, newer) == older
@@ -134,14 +156,48 @@ class Repository:
         return self.resolve("HEAD")
 
     @cached_property
+    def parents(self) -> list[str]:
+        """Of the next commit: HEAD, and what is being merged into it."""
+        merging = self._git_dir / "MERGE_HEAD"
+        others = merging.read_text(errors="replace").split() if merging.is_file() else []
+        return [commit for commit in (self.head, *map(self.resolve, others)) if commit]
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        rows = (display(row).partition("\n") for row in nul_split(self.run("config", "-z", "--list")))
+        return {name: value for name, _, value in rows}
+
+    @property
+    def remotes(self) -> list[str]:
+        urls = (name for name in self.config if name.startswith("remote.") and name.endswith(".url"))
+        return [name.removeprefix("remote.").removesuffix(".url") for name in urls]
+
+    @property
+    def is_partial_clone(self) -> bool:
+        return any(name.endswith((".promisor", "extensions.partialclone")) for name in self.config)
+
+    @cached_property
     def empty_tree(self) -> str:
         return self.line("hash-object", "-t", "tree", "--stdin")
 
     def copy_index(self, source: Path | None = None) -> None:
-        (self._scratch / "index").unlink(missing_ok=True)
-        # With its mtime, or git misses a same-size edit from the second of the last commit.
+        (self.scratch / "index").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
-            shutil.copy2(source or self._own_index, self._scratch / "index")
+            copy_with_mtime(source or self._git_dir / "index", self.scratch / "index")
+
+    def write_tree(self, index: Path | None = None) -> str:
+        """It may name content that is not here: that of excluded files, and what a partial clone lacks."""
+        return self.run("write-tree", "--missing-ok", index=index).decode().strip()
+
+    def make_tree(self, files: list[tuple[str, str, bytes]]) -> str:
+        """From each file's mode, id and name."""
+        if not files:
+            return self.empty_tree
+        index = self.scratch / "subset"
+        index.unlink(missing_ok=True)
+        rows = nul_joined([f"{mode} {id}\t".encode() + name for mode, id, name in files])
+        self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
+        return self.write_tree(index)
 
     def entries(self, tree: str, recursive: bool = True) -> dict[str, TreeEntry]:
         """What a tree holds, by name."""
@@ -151,11 +207,6 @@ class Repository:
             mode, _type, id = description.decode().split()
             entries[display(name)] = TreeEntry(mode, id)
         return entries
-
-    def pack(self, tree: str, base: str) -> bytes:
-        """The objects of a tree that its base lacks."""
-        wanted = f"{tree}\n^{base}^{{tree}}\n".encode()
-        return self.run("pack-objects", "--revs", "--stdout", "--quiet", "--window=0", stdin=wanted)
 
     def unpack(self, pack: bytes) -> None:
         self.run("index-pack", "--stdin", stdin=pack)

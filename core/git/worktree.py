@@ -9,6 +9,7 @@ from pathlib import Path
 from ..base import limits
 from ..errors import Refusal
 from ..negotiation.session import Skipped
+from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
 TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
@@ -21,8 +22,11 @@ _TEMPLATES = (".example", ".sample", ".template", ".dist")
 _PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE KEY')
 
 
-def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
-    """The tree's id, and what is in the work tree but was left out of it."""
+def write_tree(repo: Repository, exclude: list[str]) -> tuple[str, list[Skipped]]:
+    """The tree's id, and what is in the work tree but was left out of it.
+
+    `exclude` changes neither. It only says whose content need not be kept, nor counted against the limits.
+    """
     repo.copy_index()
     # Each entry is a tag, a space and a name. A small letter marks assume-unchanged, and S skip-worktree.
     tracked = [(entry[:1], entry[2:]) for entry in nul_split(repo.run("ls-files", "-z", "-v"))]
@@ -30,16 +34,29 @@ def write_tree(repo: Repository) -> tuple[str, list[Skipped]]:
         repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
     if tracked:
         repo.run("add", "--update", "--sparse")
+    left_out = _uncommittable_edits(repo, [name for tag, name in tracked if tag in b"Ss"])
+    left_out += _add_untracked(repo, exclude)
+    return repo.write_tree(), left_out
+
+
+def _add_untracked(repo: Repository, exclude: list[str]) -> list[Skipped]:
+    """Gives those that it left out."""
+    left_out = []
+
+    def may_take(name: bytes) -> bool:
+        if reason := _reason_to_skip(repo.root / os.fsdecode(name)):
+            left_out.append(Skipped(path=display(name.rstrip(b"/")), reason=reason))
+        return reason is None
+
     untracked = nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
-    check_scale(files=len(untracked))
-    reasons = {name: _reason_to_skip(repo.root / os.fsdecode(name)) for name in untracked}
-    kept = [name for name, reason in reasons.items() if reason is None]
-    if kept:
-        check_scale(size=sum(_size(repo.root / os.fsdecode(name)) for name in kept))
-        repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(kept))
-    skipped = [Skipped(path=display(name.rstrip(b"/")), reason=why) for name, why in reasons.items() if why]
-    tree = repo.line("write-tree")
-    return tree, skipped + _uncommittable_edits(repo, [name for tag, name in tracked if tag in b"Ss"])
+    excluded = set(exclusions.reasons(repo, untracked, exclude))
+    check_scale(files=len(untracked) - len(excluded))
+    if wanted := [name for name in untracked if name not in excluded and may_take(name)]:
+        check_scale(size=sum(_size(repo.root / os.fsdecode(name)) for name in wanted))
+        repo.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(wanted))
+    if excluded:
+        repo.run("update-index", "-z", "--index-info", stdin=hash_cache.index_rows(repo, excluded, may_take))
+    return left_out
 
 
 def _uncommittable_edits(repo: Repository, skip_worktree: list[bytes]) -> list[Skipped]:
@@ -62,8 +79,8 @@ def check_scale(files: int = 0, size: int = 0) -> None:
     if files > limits.CHANGE_FILES or size > limits.CHANGE_BYTES:
         raise Refusal(
             "too_large",
-            f"The change is past the limit of {limits.CHANGE_FILES:,} files or "
-            f"{limits.CHANGE_BYTES // 2**20} MB. Add build output to .gitignore, or choose a nearer --base.",
+            f"The change is past the limit of {limits.CHANGE_FILES:,} files or {limits.CHANGE_BYTES // 2**20} MB. "
+            "Add build output to .gitignore, --exclude it, or choose a nearer --base.",
         )
 
 

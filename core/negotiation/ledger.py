@@ -1,5 +1,7 @@
 """The ledger of findings: who may write what in it. Every step of a finding's history has its author."""
 
+from collections.abc import Collection
+
 from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
@@ -38,8 +40,10 @@ def record_answer(session: Session, answer: Answer, checks: list[Checked], autho
     check_size(answer)
     for ruling in answer.rulings:
         _record_ruling(session, ruling, author)
+    reported: dict[str, NewFinding] = {}  # by the id that each was given
     for new, check in zip(answer.findings, checks, strict=True):
-        _record_finding(session, new, check, author)
+        if new not in reported.values():  # only an exact copy says nothing more
+            reported[_record_finding(session, new, check, author, taken=reported.keys())] = new
     if session.mode != "advise":
         _check_verdict_fits(session, answer)
 
@@ -86,24 +90,33 @@ def _record_ruling(session: Session, ruling: Ruling, author: str) -> None:
     already_ruled = last.role == "reviewer" and last.round == session.round
     if already_ruled and last.action != ruling.ruling:
         raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
+    if already_ruled and ruling.reason not in last.note:
+        last.note += f"\n\n{ruling.reason}"
     if already_ruled or ruling.ruling == finding.state:
         return
     finding.state = "open" if ruling.ruling == "upheld" else ruling.ruling
     _add_reviewer_step(session, finding, author, ruling.ruling, ruling.reason)
 
 
-def _record_finding(session: Session, new: NewFinding, check: Checked, author: str) -> None:
+def _record_finding(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> str:
+    """Gives its id. `taken` are those that other findings of this answer have."""
     same_point = (check.file, new.quote, new.title)
-    alike = [other for other in session.findings if (other.file, other.quote, other.title) == same_point]
-    if any(other.round == session.round and other.line == check.line for other in alike):
-        return  # said twice in one answer
-    earlier = [other for other in alike if other.round < session.round]
+    earlier = [
+        other
+        for other in session.findings
+        if (other.file, other.quote, other.title) == same_point
+        and other.round < session.round
+        and other.id not in taken
+    ]
     if earlier:
         # The same point again keeps its id, so that the argument about it stays in one place.
         finding = min(earlier, key=lambda other: abs((other.line or 0) - (check.line or 0)))
         finding.state = "open"
         finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
-        _add_reviewer_step(session, finding, author, "upheld", new.body)
+        note = new.body
+        if new.suggestion and new.suggestion != finding.suggestion:
+            note += f"\n\nSuggestion:\n\n{new.suggestion}"
+        _add_reviewer_step(session, finding, author, "upheld", note)
     else:
         finding = _new_finding(session, new, check)
         session.findings.append(finding)
@@ -111,6 +124,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
     # A place that is only the reviewer's word does not replace one that was followed from an earlier round.
     if check.place and (check.evidence not in NOT_FOUND or not finding.places):
         finding.places[session.round] = check.place
+    return finding.id
 
 
 def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:

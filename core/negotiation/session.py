@@ -140,6 +140,7 @@ class Decision(Model):
 class Skipped(Model):
     path: str
     reason: str
+    files: int = 1  # more where `path` is a folder that stands for very many
 
 
 class Size(Model):

@@ -1,5 +1,6 @@
 """Deciding what is under review, and starting a session on it."""
 
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ..base.text import count
 from ..diff.changes import FileChange, SnapshotBundle
 from ..errors import Refusal
 from ..exports import public_json
+from ..git.base import Base
 from ..git.location import locate
 from ..negotiation import machine, wording
 from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Session, Snapshot, Subject
@@ -38,6 +40,7 @@ class Preview:
 
     subject: Subject
     capture: SnapshotBundle
+    base: Base | None = None  # a plan has none
 
     @property
     def snapshot(self) -> Snapshot:
@@ -51,7 +54,18 @@ class Preview:
         """Which base, how much, and which reviewer."""
         chosen = settings.load(choice or AgentChoice())
         reviewer = installed.describe(installed.choose(chosen.reviewer), chosen.model, chosen.effort)
-        return f"{self._describe_work()}, with {reviewer}"
+        return f"{self._describe_work()}, with {reviewer}{self._doubt_about_the_base()}"
+
+    def _doubt_about_the_base(self) -> str:
+        if self.base and self.base.nearer:
+            nearer = self.base.nearer
+            return f". This includes {nearer}, which it builds on: `{_review_from(nearer)}` leaves that out"
+        if self.base and self.base.ahead_of:
+            remote = self.base.ahead_of
+            return (
+                f". Commits of {self.base.ref} that are not on {remote} are left out: `{_review_from(remote)}` has them"
+            )
+        return ""
 
     def _describe_work(self) -> str:
         subject, size = self.subject, self.snapshot.whole
@@ -71,14 +85,19 @@ class Preview:
         }
 
 
+def _review_from(base_ref: str) -> str:
+    return shlex.join(["negotiator", "review", "--base", base_ref])
+
+
 def preview(scope: Scope) -> Preview:
     """Choose the source, and take its first snapshot. Nothing is stored."""
     location = locate(scope.folder)
     text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
-    if text is not None:
-        return Preview(*plan.begin(location, text, scope.plan_file))
     exclude = [glob.strip() for glob in settings.load().exclude + scope.exclude if glob.strip()]
     limits.check_text("An --exclude", "".join(exclude), limits.MESSAGE_CHARS)
+    if text is not None:
+        subject, bundle = plan.begin(location, text, scope.plan_file)
+        return Preview(subject.model_copy(update={"exclude": exclude}), bundle)  # its findings may cite files
     return Preview(*worktree.begin(location, scope.base_ref, scope.extent, exclude))
 
 

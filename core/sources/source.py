@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from ..diff.changes import SnapshotBundle
+from ..diff.changes import Patches, SnapshotBundle
 from ..errors import Refusal
 from ..git.location import Location, locate
 from ..negotiation.evidence import Sources
@@ -55,6 +55,12 @@ class Source(ABC):
     def stored_content(self, round: int) -> bytes:
         with db.reading() as store:
             return snapshots.content(store, self.session.session_id, round)
+
+    def stored_patches(self, round: int) -> Patches:
+        """Against the base."""
+        with db.reading() as store:
+            stored = snapshots.patch_set(store, self.session.session_id, round, "whole")
+        return [(file, stored.patch(file)) for file in stored.files]
 
     def locate(self) -> Location:
         if not self.root.is_dir():

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from ..diff import coverage
 from ..diff.changes import Patches, SnapshotBundle, size
 from ..errors import Refusal
 from ..git import base, worktree
-from ..git.diffs import changed_paths, diff
+from ..git.diffs import Comparison, changed_paths, not_shown_as_text
 from ..git.location import Location, locate
 from ..git.repository import Repository, opened
 from ..git.tree_files import TreeFiles
@@ -22,10 +23,10 @@ Extent = Literal["branch", "uncommitted", "whole_tree"]
 
 def begin(
     location: Location, base_ref: str | None, extent: Extent, exclude: list[str]
-) -> tuple[Subject, SnapshotBundle]:
+) -> tuple[Subject, SnapshotBundle, base.Base]:
     with opened(location) as repo:
         chosen = _choose_base(repo, base_ref, extent)
-        tree, left_out = worktree.write_tree(repo)
+        tree, left_out = worktree.write_tree(repo, exclude)
         bundle = _bundle(repo, tree, chosen.commit, left_out, exclude)
     subject = Subject(
         kind="code",
@@ -36,7 +37,7 @@ def begin(
         base_branch=chosen.branch,
         exclude=exclude,
     )
-    return subject, bundle
+    return subject, bundle, chosen
 
 
 def _choose_base(repo: Repository, base_ref: str | None, extent: Extent) -> base.Base:
@@ -52,8 +53,10 @@ def _choose_base(repo: Repository, base_ref: str | None, extent: Extent) -> base
 def _bundle(
     repo: Repository, tree: str, base_commit: str, left_out: list[Skipped], exclude: list[str]
 ) -> SnapshotBundle:
-    whole, excluded = diff(repo, base_commit, tree, exclude)
-    skipped = {entry.path: entry for entry in left_out + excluded + worktree.invisible_to_git(repo)}
+    change = Comparison(repo, base_commit, tree, exclude)
+    whole = change.patches()
+    not_reviewed = not_shown_as_text(whole) + change.skipped + worktree.invisible_to_git(repo) + left_out
+    skipped = {entry.path: entry for entry in not_reviewed}
     snapshot = Snapshot(
         digest=tree,
         base_commit=base_commit,
@@ -61,12 +64,13 @@ def _bundle(
         whole=size(whole),
         skipped=[skipped[path] for path in sorted(skipped)],
     )
-    return SnapshotBundle(Captured(snapshot), repo.pack(tree, base_commit), whole, since=[])
+    return SnapshotBundle(Captured(snapshot), change.pack(), whole, since=[])
 
 
 def newly_left_out(snapshot: Snapshot, left_out: list[Skipped]) -> list[str]:
     """Files that no tree would hold, such as a secret, and that the snapshot did not name as skipped."""
-    return sorted({entry.path for entry in left_out} - {entry.path for entry in snapshot.skipped})
+    named = {(entry.path, entry.reason) for entry in snapshot.skipped}
+    return sorted(entry.path for entry in left_out if (entry.path, entry.reason) not in named)
 
 
 class WorkTree(Source):
@@ -76,12 +80,12 @@ class WorkTree(Source):
         if revised_text is not None:
             raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
         with self._opened_with_its_base() as repo:
-            return self._later_bundle(repo, self.session.round + 1, *worktree.write_tree(repo))
+            return self._later_bundle(repo, self.session.round + 1, *self._write_tree(repo))
 
     def recapture(self) -> SnapshotBundle | None:
         last = self.session.snapshot
         with self._opened_with_its_base() as repo:
-            tree, left_out = worktree.write_tree(repo)
+            tree, left_out = self._write_tree(repo)
             if tree == last.digest and repo.head == last.head:
                 return None
             return self._later_bundle(repo, self.session.round, tree, left_out)
@@ -100,7 +104,7 @@ class WorkTree(Source):
 
     def changed_files(self) -> list[str]:
         with opened(self._locate_on_its_branch()) as repo:
-            tree, left_out = worktree.write_tree(repo)
+            tree, left_out = self._write_tree(repo)
             return self.differences(repo, tree) + newly_left_out(self.session.snapshot, left_out)
 
     def differences(self, repo: Repository, tree: str) -> list[str]:
@@ -113,10 +117,13 @@ class WorkTree(Source):
     def edited_under_the_reviewer(self) -> bool:
         try:
             with opened(locate(self.root)) as repo:
-                tree, _ = worktree.write_tree(repo)
+                tree, _ = self._write_tree(repo)
         except Refusal:  # it could be read when the round began, so something has changed
             return True
         return tree != self.session.snapshot.digest
+
+    def _write_tree(self, repo: Repository) -> tuple[str, list[Skipped]]:
+        return worktree.write_tree(repo, self.session.exclude)
 
     def _locate_on_its_branch(self) -> Location:
         location, branch = self.locate(), self.session.branch
@@ -147,15 +154,42 @@ class WorkTree(Source):
         if round == 1:
             return bundle
         before = session.snapshots[round - 2]  # the list starts at round 1
-        changed, _ = diff(repo, before.digest, tree, session.exclude)
+        shown = self.stored_patches(round - 1)
         in_files = [finding for finding in session.findings if history.is_in_a_file(finding, round - 1)]
+        cited = {finding.places[round - 1].file or "" for finding in in_files}
+        # After a rebase, files that only the base branch touched are no part of the argument, and are not read.
+        own = _paths(shown) | _paths(bundle.whole)
+        never_shown = _unshown(repo, before, shown)
+        changed = Comparison(repo, before.digest, tree, session.exclude, only=(own | cited) - never_shown).patches()
         files = TreeFiles(repo, tree, base_commit, [file for file, _ in bundle.whole])
         places = history.follow_findings(in_files, round - 1, changed, files)
-        return history.with_history(bundle, _own_changes(repo, before, bundle, changed), places)
+        since = [(file, patch) for file, patch in changed if {file.path, file.old_path} & own]
+        rebased = set(changed_paths(repo, before.base_commit or "", base_commit))
+        return history.with_history(bundle, _with_unseen(since, shown, bundle.whole, never_shown | rebased), places)
 
 
-def _own_changes(repo: Repository, before: Snapshot, now: SnapshotBundle, changed: Patches) -> Patches:
-    """After a rebase, files that only the base branch touched are no part of the argument."""
-    under_review = set(changed_paths(repo, before.base_commit or "", before.digest))
-    under_review |= {file.path for file, _ in now.whole}
-    return [(file, patch) for file, patch in changed if {file.path, file.old_path} & under_review]
+def _paths(patches: Patches) -> set[str]:
+    return {path for file, _ in patches for path in (file.path, file.old_path)}
+
+
+def _unshown(repo: Repository, snapshot: Snapshot, shown: Patches) -> set[str]:
+    """The changed files that a round had no patch for."""
+    if not snapshot.skipped:
+        return set()
+    return set(changed_paths(repo, snapshot.base_commit or "", snapshot.digest)) - _paths(shown)
+
+
+def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[str]) -> Patches:
+    """A later round looks at what is new. That takes in a file's whole patch, if it has lines that no round showed.
+
+    So it is where a file is no longer skipped, or where a merge was resolved by dropping the base branch's lines.
+    """
+    by_path = {file.path: (file, patch) for file, patch in since}
+    shown_by_path = {file.path: patch for file, patch in shown}
+    for file, patch in whole:
+        if file.path in doubtful or file.old_path in doubtful:
+            step, step_patch = by_path.get(file.path, (file, b""))
+            earlier = shown_by_path.get(file.path) or shown_by_path.get(step.old_path, b"")
+            if not (earlier or step_patch) or not coverage.follows_from(patch, earlier, step_patch):
+                by_path[file.path] = file, patch
+    return [by_path[path] for path in sorted(by_path)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base import paths
 from ..errors import Refusal
-from .schema import MIGRATIONS
+from .schema import FORMAT, MIGRATIONS
 
 Db = sqlite3.Connection
 FILE = "scratchpad.sqlite3"
@@ -39,11 +39,11 @@ def _errors_as_refusals() -> Iterator[None]:
 
 def _version(db: Db, path: Path) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(MIGRATIONS):
+    if version > FORMAT:
         raise Refusal(
             "store_too_new",
             f"{path} was written by a newer release (format {version}; this one reads up to "
-            f"{len(MIGRATIONS)}), and was left untouched. Upgrade review-negotiator.",
+            f"{FORMAT}), and was left untouched. Upgrade review-negotiator, or restart it if you just have.",
         )
     return version
 
@@ -52,7 +52,7 @@ def _connect() -> Db:
     path = paths.folder() / FILE
     db = sqlite3.connect(path, timeout=60, isolation_level=None)
     try:
-        if _version(db, path) < len(MIGRATIONS):
+        if _version(db, path) < FORMAT:
             _migrate(db, path)
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA foreign_keys = ON")
@@ -76,7 +76,7 @@ def _migrate(db: Db, path: Path) -> None:
             for step in MIGRATIONS[version:]:
                 for statement in step:
                     db.execute(statement)
-            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            db.execute(f"PRAGMA user_version = {FORMAT}")
             db.execute("COMMIT")
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
@@ -96,6 +96,7 @@ def _transaction(begin: str) -> Iterator[Db]:
         db = _connection()
         db.execute(begin)
         try:
+            _version(db, paths.home() / FILE)  # a newer release may have migrated the store since we connected
             yield db
             db.execute("COMMIT")
         finally:

@@ -1,4 +1,19 @@
-"""The store's tables. A released step is never edited: append a new one."""
+"""The store's tables. A released step is never edited: append a new one.
+
+Any change to a stored document takes a step too, if only an empty one, or an older release would drop what is new.
+"""
+
+
+def _guard_against_format_1(table: str) -> str:
+    """Format 1's release reads the version only when it connects, so it may still be writing after an upgrade.
+
+    It may finish its own work, but not overwrite a document that has a `format`, as every later one does.
+    The bad JSON path stands for RAISE, whose error that release would show as a traceback.
+    """
+    return f"""CREATE TRIGGER {table}_keep_their_format BEFORE UPDATE OF document ON {table}
+        WHEN json_type(NEW.document, '$.format') IS NULL AND json_type(OLD.document, '$.format') IS NOT NULL
+        BEGIN SELECT json_type(NEW.document, 'a newer release has taken over, so restart this program'); END"""
+
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -60,4 +75,33 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             document TEXT NOT NULL)""",
         "CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ),
+    (
+        _guard_against_format_1("sessions"),
+        _guard_against_format_1("turns"),
+        "CREATE INDEX sessions_by_repository ON sessions (git_dir, branch, seq)",
+        # Which session spoke last on some content. `seq` gives the order, since a clock may be set back.
+        """CREATE TABLE verdicts (
+            seq INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+            digest TEXT NOT NULL,
+            is_advice INTEGER NOT NULL,
+            UNIQUE (digest, session_id))""",
+        "CREATE INDEX verdicts_by_session ON verdicts (session_id)",
+        """REPLACE INTO verdicts (session_id, digest, is_advice)
+            SELECT sessions.id,
+                json_extract(document, printf('$.snapshots[%d].digest', json_extract(value, '$.round') - 1)),
+                json_extract(document, '$.mode') = 'advise'
+            FROM sessions, json_each(document, '$.messages')
+            WHERE json_extract(value, '$.role') = 'reviewer'
+            ORDER BY json_extract(value, '$.at'), sessions.seq""",
+        # A trigger, so that a worker from before the upgrade has its verdict listed too.
+        """CREATE TRIGGER list_verdicts AFTER UPDATE OF document ON sessions
+            WHEN OLD.status = 'awaiting_reviewer' AND NEW.status NOT IN ('awaiting_reviewer', 'closed')
+                OR OLD.status = 'deadlocked' AND NEW.status = 'deadlocked'
+            BEGIN
+                REPLACE INTO verdicts (session_id, digest, is_advice)
+                VALUES (NEW.id, NEW.digest, NEW.status = 'advised');
+            END""",
+    ),
 )
+FORMAT = len(MIGRATIONS)

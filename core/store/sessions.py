@@ -1,11 +1,13 @@
 """Sessions in the store: one JSON document each, beside the columns that they are looked up by."""
 
+import json
 import secrets
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
 from ..negotiation.session import Session, Status
 from .db import Db
+from .schema import FORMAT
 
 if TYPE_CHECKING:
     from ..negotiation.events import Event
@@ -31,7 +33,7 @@ def exists(db: Db, session_id: str) -> bool:
 def create(db: Db, session: Session) -> None:
     db.execute(
         """INSERT INTO sessions (id, repo_root, git_dir, branch, status, urgency, digest, document)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+           VALUES (?, ?, ?, ?, ?, ?, ?, json_set(?, '$.format', ?))""",
         (
             session.session_id,
             session.repo_root,
@@ -41,6 +43,7 @@ def create(db: Db, session: Session) -> None:
             session.urgency,
             session.snapshot.digest,
             session.model_dump_json(),
+            FORMAT,
         ),
     )
 
@@ -51,8 +54,8 @@ def apply(db: Db, session_id: str, event: "Event") -> Session:
 
     session = machine.apply(load(db, session_id), event)
     db.execute(
-        "UPDATE sessions SET status = ?, urgency = ?, digest = ?, document = ? WHERE id = ?",
-        (session.status, session.urgency, session.snapshot.digest, session.model_dump_json(), session_id),
+        "UPDATE sessions SET status = ?, urgency = ?, digest = ?, document = json_set(?, '$.format', ?) WHERE id = ?",
+        (session.status, session.urgency, session.snapshot.digest, session.model_dump_json(), FORMAT, session_id),
     )
     return session
 
@@ -114,7 +117,27 @@ def has_judged(db: Db, repo_root: str, digest: str) -> bool:
     return bool(_ids(db, "WHERE repo_root = ? AND digest = ? LIMIT 1", repo_root, digest))
 
 
-def of_repository(db: Db, git_dir: str, digest: str | None = None, limit: int | None = None) -> list[str]:
-    """Across a repository's work trees, newest first. With a digest, those whose last round judged it."""
-    where, values = ("AND digest = ?", [digest]) if digest else ("", [])
-    return _ids(db, f"WHERE git_dir = ? {where} ORDER BY seq DESC LIMIT ?", git_dir, *values, limit or _NO_LIMIT)
+def verdicts_on(db: Db, git_dir: str, digest: str) -> list[tuple[str, bool]]:
+    """The sessions that spoke on this content, in any work tree, latest first; and whether each only advised."""
+    rows = db.execute(
+        """SELECT id, is_advice FROM verdicts CROSS JOIN sessions ON id = session_id
+           WHERE verdicts.digest = ? AND git_dir = ? ORDER BY verdicts.seq DESC""",
+        (digest, git_dir),
+    )
+    return [(id, bool(is_advice)) for id, is_advice in rows]
+
+
+def of_repository(db: Db, git_dir: str, branch: str | None, limit: int) -> list[str]:
+    """A branch's sessions in any work tree, newest first."""
+    return _ids(db, "WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?", git_dir, branch, limit)
+
+
+def recent_excludes(db: Db, repo_root: str, branch: str | None) -> list[str]:
+    """The globs of the latest session of code on a branch."""
+    row = db.execute(
+        """SELECT json_extract(document, '$.exclude') FROM sessions
+           WHERE repo_root = ? AND branch IS ? AND json_extract(document, '$.kind') = 'code'
+           ORDER BY seq DESC LIMIT 1""",
+        (repo_root, branch),
+    ).fetchone()
+    return list(json.loads(row[0])) if row else []

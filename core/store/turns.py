@@ -11,6 +11,7 @@ from ..base.text import clip
 from ..errors import Refusal
 from ..records.turn import Progress, Turn
 from .db import Db
+from .schema import FORMAT
 
 _AT_THE_TOP = ("role", "session_id", "round")
 
@@ -21,7 +22,7 @@ def _document(turn: Turn) -> str:
     document |= {name: job.pop(name, None) for name in _AT_THE_TOP}
     document["result"] = job.pop("result", {})
     document["task"] = job
-    return json.dumps(document)
+    return json.dumps(document | {"format": FORMAT})
 
 
 def _turn(stored: str) -> Turn:

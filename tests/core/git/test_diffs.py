@@ -42,7 +42,7 @@ def test_a_file_behind_a_filter_like_git_lfs_is_compared_as_git_stores_it(world)
 def test_a_binary_file_is_listed_without_counts(world):
     world.write("logo.png", b"\x89PNG\r\n\x1a\n\0\0")
     assert scope().files == {"calc.py": (1, 1), "logo.png": (None, None)}
-    assert scope().skipped == {}
+    assert scope().skipped == {"logo.png": "binary or UTF-16"}
 
 
 def test_odd_file_names_are_kept(world):
@@ -60,4 +60,24 @@ def test_text_in_another_encoding_is_counted_as_text(world):
 def test_a_change_cannot_hide_its_code_as_binary_its_marking_as_generated_or_a_deletion_as_a_rename(world):
     world.commit({".gitattributes": "calc.py -diff\n.gitattributes linguist-generated\n"})
     world.git("mv", "README.md", "gen.md")
-    assert scope(exclude=["gen.md"])[1:] == ({".gitattributes": (2, 0), "calc.py": (1, 1), "gen.md": (0, 0)}, {})
+    assert scope(exclude=["gen.md"]).files == {".gitattributes": (2, 0), "calc.py": (1, 1), "README.md": (0, 1)}
+
+
+@pytest.mark.parametrize("attribute", ["-diff", "binary", "diff=opaque"])
+@pytest.mark.parametrize("place", ["repo/.git/info/attributes", "home/.config/git/attributes", "repo/.gitattributes"])
+def test_no_attribute_from_anywhere_hides_text(world, place, attribute):
+    world.git("config", "diff.opaque.binary", "true")
+    world.write(world.folder / place, f"calc.py {attribute}\n")
+    assert scope().files["calc.py"] == (1, 1) and scope().skipped == {}
+
+
+def test_no_setting_makes_every_file_binary(world):
+    world.git("config", "diff.default.binary", "true")
+    world.git("config", "core.bigFileThreshold", "1")
+    assert scope().files == {"calc.py": (1, 1)}
+
+
+def test_a_replaced_object_is_reviewed_as_a_push_would_send_it(world):
+    harmless = world.git("rev-parse", "main:calc.py")
+    world.git("replace", world.git("rev-parse", "HEAD:calc.py"), harmless)
+    assert b"+    return a / b" in api.preview(api.Scope()).capture.whole[0][1]

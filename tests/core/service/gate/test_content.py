@@ -128,7 +128,7 @@ def test_no_index_flag_submodule_or_secret_name_hides_an_edit(world):
     world.git("update-index", "--assume-unchanged", "calc.py")
     world.git("update-index", "--skip-worktree", "local.cfg")
     session = api.get(by_hand.agreed()).session
-    assert passes(world, strict=True)
+    assert passes(world)
     for name in ("local.cfg", "library/calc.py", ".envrc"):
         world.write(name, "edited\n")
     before = fingerprint(world.repo)

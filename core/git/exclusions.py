@@ -1,0 +1,63 @@
+"""The files that the user, or the repository, does not want reviewed."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from ..negotiation.session import Skipped
+from .repository import Repository, display, nul_joined, nul_split
+
+_MOST_NAMED = 1_000  # past this, the files of one folder that are excluded for one reason are listed as one
+
+
+@cache
+def _pattern(glob: str) -> re.Pattern[str]:
+    anywhere = "/" not in glob.rstrip("/") or glob.startswith("**/")
+    core = glob.removeprefix("**/").removeprefix("./").strip("/")
+    spellings = {core, core.replace("/**/", "/")}  # `**` may stand for no folder at all
+    parents = ("", "*/") if anywhere else ("",)
+    globs = [parent + spelling + inside for parent in parents for spelling in spellings for inside in ("/*", "")]
+    return re.compile("|".join(map(fnmatch.translate, globs)))
+
+
+def excludes(glob: str, path: str) -> bool:
+    """A glob names files or folders. One with no slash inside it does so at any depth.
+
+    Unlike in .gitignore, a star also matches a slash, so a gitignore library would review other files.
+
+    >>> excludes("dist", "web/dist/app.js"), excludes("web/*.js", "web/dist/app.js"), excludes("/dist", "web/dist/x")
+    (True, True, False)
+    """
+    return _pattern(glob).match(path) is not None
+
+
+def reasons(repo: Repository, names: Iterable[bytes], globs: list[str]) -> dict[bytes, str]:
+    """Why each of these files is excluded, for those that are."""
+    found: dict[bytes, str] = {}
+    rest = list(names)
+    for glob in globs:
+        found |= dict.fromkeys((name for name in rest if excludes(glob, display(name))), f"excluded by {glob}")
+        rest = [name for name in rest if name not in found]
+    if rest:
+        answers = nul_split(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=nul_joined(rest)))
+        for name, mark in zip(rest, answers[2::3], strict=True):  # each answer is a path, an attribute and its value
+            if mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
+                found[name] = "marked linguist-generated"
+    return found
+
+
+def listed(excluded: dict[bytes, str]) -> list[Skipped]:
+    groups: defaultdict[tuple[bytes, str], list[bytes]] = defaultdict(list)
+    for name, reason in excluded.items():
+        groups[name.partition(b"/")[0], reason].append(name)
+    entries = []
+    for (folder, reason), names in groups.items():
+        if len(names) > _MOST_NAMED:
+            entries.append(
+                Skipped(path=f"{display(folder)}/", reason=f"{len(names):,} files {reason}", files=len(names))
+            )
+        else:
+            entries += [Skipped(path=display(name), reason=reason) for name in names]
+    return entries

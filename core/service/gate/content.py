@@ -1,0 +1,73 @@
+"""What the gate is asked about."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from ... import settings
+from ...errors import Refusal
+from ...git import base, worktree
+from ...git.base import Base
+from ...git.repository import Repository
+from ...negotiation.session import Skipped
+from ...store import db, sessions
+
+
+@dataclass(frozen=True)
+class Content:
+    repo: Repository
+    source: Literal["worktree", "staged", "commit"]
+    commit: str | None
+    tree: str
+    left_out: list[Skipped]  # in the work tree, but in no tree
+    base: Base
+    base_ref: str | None  # as the user gave it
+    base_is_known: bool  # if not, `base` is the empty tree
+
+    def in_the_work_tree(self) -> "Content":
+        tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo))
+        fork, known = _base(self.repo, self.base_ref, None)
+        return replace(
+            self, source="worktree", commit=None, tree=tree, left_out=left_out, base=fork, base_is_known=known
+        )
+
+
+def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, base_ref: str | None) -> Content:
+    if ref is not None:
+        commit = repo.resolve(ref)
+        if commit is None:
+            raise Refusal("bad_input", f"{ref!r} is not a commit here. Check its name, or fetch it.")
+        fork, known = _base(repo, base_ref, commit)
+        return Content(repo, "commit", commit, repo.line("rev-parse", f"{commit}^{{tree}}"), [], fork, base_ref, known)
+    fork, known = _base(repo, base_ref, None)
+    if staged:
+        repo.copy_index(index)
+        return Content(repo, "staged", None, repo.write_tree(), [], fork, base_ref, known)
+    return Content(repo, "worktree", None, *worktree.write_tree(repo, usual_excludes(repo)), fork, base_ref, known)
+
+
+def read_against(content: Content, base_ref: str) -> Content:
+    return replace(content, base=base.named(content.repo, base_ref, content.commit), base_ref=base_ref)
+
+
+def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[Base, bool]:
+    if base_ref is not None:
+        return base.named(repo, base_ref, commit), True
+    try:
+        return base.default(repo, commit), True
+    except base.UnknownBase:
+        return base.whole_tree(repo), False
+
+
+def usual_excludes(repo: Repository) -> list[str]:
+    """The user's globs, and those that this branch was last reviewed with."""
+    with db.reading() as store:
+        last_used = sessions.recent_excludes(store, str(repo.root), repo.location.branch)
+    return list(dict.fromkeys(own_excludes() + last_used))
+
+
+def own_excludes() -> list[str]:
+    try:
+        return [glob.strip() for glob in settings.load().exclude if glob.strip()]
+    except Refusal:  # a judgement does not rest on them
+        return []

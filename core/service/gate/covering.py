@@ -1,0 +1,36 @@
+"""Whether a review's patch held all of a change."""
+
+from ...diff import coverage
+from ...errors import Refusal
+from ...git.diffs import Comparison, not_shown_as_text
+from ...git.repository import Repository
+from ...negotiation.session import Session, Skipped
+from ...sources.worktree import WorkTree
+
+
+def skipped_if_covered(repo: Repository, session: Session, fork: str) -> list[Skipped] | None:
+    """What the session's content changes against `fork` and no patch shows. None if it missed a changed line."""
+    snapshot = session.snapshot
+    if snapshot.base_commit == fork:
+        return []
+    # A whole tree shows no deletion, so it stands only for the history that it was made on.
+    if snapshot.base_commit == repo.empty_tree and snapshot.head and repo.is_ancestor(fork, snapshot.head):
+        return []
+    source = WorkTree(session)
+    try:
+        repo.unpack(source.stored_content(session.round))
+        change = Comparison(repo, fork, snapshot.digest, session.exclude)
+        needed = change.patches()
+    except Refusal:  # it is too large to compare, or holds a file that the session skipped and so did not keep
+        return None
+    if coverage.unseen(needed, source.stored_patches(session.round)):
+        return None
+    return change.skipped + not_shown_as_text(needed)
+
+
+def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, exclude: list[str]) -> bool:
+    """Whether a review of a tree that is at hand, from one base, would stand for another."""
+    if reviewed_from == fork:
+        return True
+    needed, shown = (Comparison(repo, start, tree, exclude).patches() for start in (fork, reviewed_from))
+    return not coverage.unseen(needed, shown)

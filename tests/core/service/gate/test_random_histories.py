@@ -1,0 +1,78 @@
+"""Whatever happens in a repository, the gate passes no unreviewed line, and what it advises gets past it."""
+
+import os
+import random
+import shlex
+import subprocess
+from contextlib import chdir
+
+import pytest
+
+from review_negotiator.cli.main import negotiator
+from review_negotiator.core import api, sources
+from review_negotiator.core.negotiation.events import Recapture
+from review_negotiator.core.service import moves
+from review_negotiator.core.store import db
+from tests.core.service.gate.histories import LAYOUTS, History
+
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:12").split(":")))
+STEPS = 20
+
+
+@pytest.fixture
+def history(empty_world, monkeypatch, seed):
+    """The real commands run in this process, where each turn that they start is approved at once."""
+    history = History(empty_world, random.Random(seed), **LAYOUTS[seed % len(LAYOUTS)])
+
+    def approve(id, *_, **__):
+        session = api.get(id).session
+        if recaptured := sources.of(session).recapture():
+            with db.writing() as store:
+                moves.apply_with_snapshot(store, id, Recapture(recaptured.captured, session.round), recaptured)
+        history.answer(id, "approve")
+        return api.get(id)
+
+    monkeypatch.setattr(api, "run_turn", approve)
+    monkeypatch.setattr(api, "start_spare_worker", lambda: None)
+    monkeypatch.setattr("tempfile.tempdir", None)
+    return history
+
+
+def run(command):
+    words = shlex.split(command.strip("()"))
+    if words[0] == "cd":
+        with chdir(words[1]):
+            return run(shlex.join(words[3:]))
+    if words[0] == "negotiator":
+        return negotiator.main(words[1:], standalone_mode=False) or 0
+    return subprocess.run(command, shell=True).returncode
+
+
+def judge(history, question):
+    judgement = api.check(history.world.repo, **question)
+    history.log.append(f"check {question}: {judgement.message}")
+    assert history.may_pass(**question) or not judgement.passed, "\n".join(history.log)
+    return judgement
+
+
+def follow_the_advice(history, question, judgement):
+    for command in judgement.next_steps:
+        assert command in judgement.message
+        assert run(command) == 0, "\n".join(history.log)
+    after = judge(history, question)
+    points_to_an_objection = after.next_steps[:1] == [f"negotiator show {after.session_id}"]
+    was_objected_to = any(not it.accepted and it.session == after.session_id for it in history.verdicts)
+    assert after.passed or (points_to_an_objection and was_objected_to), "\n".join(history.log)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
+    dice = history.dice
+    for _ in range(STEPS):
+        history.step()
+        questions = [{}, {}, {"staged": True}, {"commit": "HEAD"}, {"commit": history.default}]
+        question = dice.choice(questions) | {"strict": dice.random() < 0.3}
+        judgement = judge(history, question)
+        if not judgement.passed and judgement.next_steps and dice.random() < 0.4:
+            follow_the_advice(history, question, judgement)
+        assert judgement.passed or judgement.next_steps or "--strict" in judgement.message
