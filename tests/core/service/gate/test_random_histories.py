@@ -9,10 +9,8 @@ from contextlib import chdir
 import pytest
 
 from review_negotiator.cli.main import negotiator
-from review_negotiator.core import api, sources
-from review_negotiator.core.negotiation.events import Recapture
-from review_negotiator.core.service import moves
-from review_negotiator.core.store import db
+from review_negotiator.core import api
+from review_negotiator.core.turns import control
 from tests.core.service.gate.histories import LAYOUTS, History
 
 SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:12").split(":")))
@@ -24,14 +22,14 @@ def history(empty_world, monkeypatch, seed):
     """The real commands run in this process, where each turn that they start is approved at once."""
     history = History(empty_world, random.Random(seed), **LAYOUTS[seed % len(LAYOUTS)])
 
-    def approve(id, *_, **__):
-        session = api.get(id).session
-        if recaptured := sources.of(session).recapture():
-            with db.writing() as store:
-                moves.apply_with_snapshot(store, id, Recapture(recaptured.captured, session.round), recaptured)
+    run_turn = api.run_turn
+
+    def approve(id, *args, **options):
+        run_turn(id, *args, **options)
         history.answer(id, "approve")
         return api.get(id)
 
+    monkeypatch.setattr(control, "launch", lambda store, turn: None)
     monkeypatch.setattr(api, "run_turn", approve)
     monkeypatch.setattr(api, "start_spare_worker", lambda: None)
     monkeypatch.setattr("tempfile.tempdir", None)
