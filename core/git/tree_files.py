@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from ..base import limits
 from ..diff.changes import FileChange
 from ..errors import Refusal
 from ..negotiation.evidence import Side
@@ -37,9 +36,13 @@ class TreeFiles:
         self._lines_by_content: dict[bytes, list[str]] = {}
 
     def lines(self, file: str | None, side: Side) -> list[str] | None:
-        if side == "old" and file and file in self._old_names:
+        if side == "new" or not file:
+            return self._lines(self._new, file)
+        if self._new.is_regular_file(file) and self._new.content(file) is None:
+            return None  # or each of its lines would pass for a deleted one
+        if file in self._old_names:
             self._old.fetch(file)  # the patch shows it, though a partial clone may never have checked it out
-        return self._lines(self._new if side == "new" else self._old, file)
+        return self._lines(self._old, file)
 
     def earlier_lines(self, file: str | None) -> list[str] | None:
         return self._lines(self._earlier, file)
@@ -71,7 +74,7 @@ class TreeFiles:
             return False
         contents = [tree.content(file) for tree in (self._new, self._old) if file in tree.entries]
         if not contents:
-            return self._new.is_in_a_submodule(file) or self._is_beyond_snapshots(file)
+            return self._new.is_in_a_submodule(file) or self._is_in_the_work_tree(file)
         return any(content is None or why_not_text(content) for content in contents)
 
     def with_clues(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
@@ -94,13 +97,11 @@ class TreeFiles:
             self._lines_by_content[content] = text_lines(content)
         return self._lines_by_content[content]
 
-    def _is_beyond_snapshots(self, file: str) -> bool:
-        """Whether it is a file of the work tree that is ignored or too large. It is never read."""
+    def _is_in_the_work_tree(self, file: str) -> bool:
+        """An agent can read a file that the snapshot lacks, such as an ignored one or a secret. We never do."""
         path = self._repo.root / file
-        with suppress(OSError, ValueError, RuntimeError, Refusal):
-            if path.resolve() == path and path.is_relative_to(self._repo.root) and path.is_file():
-                ignored = self._repo.run("check-ignore", "--no-index", "--", f"./{file}", allow=(1,))
-                return bool(ignored) or path.stat().st_size > limits.FILE_BYTES
+        with suppress(OSError, ValueError, RuntimeError):  # a name that is too long, has a NUL, or loops
+            return path.resolve() == path and path.is_relative_to(self._repo.root) and path.is_file()
         return False
 
     @cached_property

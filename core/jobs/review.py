@@ -27,5 +27,8 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
 
     with sources.of(session).checkout() as folder:
         attachments = await briefing.attach(session, folder, context.workspace)
+        for rule in attachments.rules:
+            if rule.problem:
+                context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
         request = Request(reviewer.prompt(session, attachments), folder, reviewer.instructions(session))
         await ask_for_json(context, request, Answer, post)

@@ -13,11 +13,11 @@ from tests.support.model_server import finding
 
 
 def test_a_quote_from_content_that_was_not_stored_is_unchecked(world):
-    world.git("update-index", "--add", "--info-only", "--cacheinfo", f"100644,{'1' * 40},vendor.py")
+    world.git("update-index", "--add", "--info-only", "--cacheinfo", f"100644,{'1' * 40},README.md")
     tree = world.git("write-tree", "--missing-ok")
     with opened(locate(world.repo)) as repo:
         files = TreeFiles(repo, tree, world.git("rev-parse", "main"))
-        cited = [NewFinding(**finding(file=name)) for name in ("vendor.py", "calc.py")]
+        cited = [NewFinding(**it) for it in (finding(file="README.md", line=1, quote="# calc"), finding())]
         assert [evidence.check(it, files).evidence for it in cited] == ["unchecked", "verified"]
 
 

@@ -5,6 +5,7 @@ import asyncio
 from review_negotiator.core import api
 from review_negotiator.core.base import limits
 from tests.support import by_hand
+from tests.support.model_server import answers
 
 
 def brief(world, base, links=None, changed="shop/src/basket.py"):
@@ -48,6 +49,14 @@ def test_rules_that_cannot_be_read_are_named_and_the_next_choice_is_given(world)
     for name in (*links, "AGENTS.md"):
         assert f"The rules in {name} could not be read" in told
     assert "Plain words." in told and not any(text in told for text in ("HIDDEN", "\0", "\ufffd"))
+
+
+def test_the_user_is_told_of_rules_that_cannot_be_read(world):
+    world.commit({"AGENTS.md": "Café rules.".encode("latin-1")})
+    world.write("new.py", "1\n")
+    world.codex.script(answers("approve"))
+    result = world.run("review", "--base", "HEAD")
+    assert result.code == 0 and "The review rules in AGENTS.md could not be read: it is not UTF-8 text." in result.err
 
 
 def test_long_rules_at_the_root_leave_room_for_a_folders_own(world):
