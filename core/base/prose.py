@@ -65,6 +65,7 @@ _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9+#-]{0,19}")
 _TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-++:?\s*+(?:\|\s*+:?-++:?\s*+)*+\|?\s*+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
+_AFTER_CODE = re.compile(r"(?<=[A-Za-z=])|(?<== )|(?<=\w\()")  # where backticks are a shell's or JavaScript's own
 _STRONG = r"""(?<![^\s(\["“—])\*\*(?=[\w"'“(\[<$-])(?:[^*]|\*(?!\*))++(?<![\s/])\*\*(?![\w*/])"""
 _ITALIC = r"(?<!\S)\*[^\W\d_]++(?:,? [\w'’-]++)++[.!?:]?\*(?![\w*/]|\.\w)"  # two words or more: one may be a glob
 _EMPHASIS = re.compile(f"{_STRONG}|{_ITALIC}")
@@ -222,8 +223,7 @@ def _code_pieces(text: str) -> Iterator[Piece]:
     at = 0
     for span in _CODE_SPAN.finditer(text):
         yield Piece(text[at : span.start()])
-        yield Piece(span[1], code=True, mark=True)
-        yield Piece(span[2], code=True)
-        yield Piece(span[1], code=True, mark=True)
+        backticks = Piece(span[1], code=True, mark=not _AFTER_CODE.match(text, span.start()))
+        yield from (backticks, Piece(span[2], code=True), backticks)
         at = span.end()
     yield Piece(text[at:])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..base import prose
@@ -78,7 +78,7 @@ def table_head(cells: list[str], by_person: bool = False) -> str:
 
 def quoted(text: str, by_person: bool = False) -> str:
     """In a block quote, whose end also ends whatever is inside it."""
-    lines: list[str] = []
+    lines: list[str] = []  # a code block is one of them
     for are_lines, run in groupby(prose.blocks(text), lambda block: isinstance(block, prose.Line)):
         blocks = list(run)
         if are_lines:
@@ -89,7 +89,8 @@ def quoted(text: str, by_person: bool = False) -> str:
             elif isinstance(block, prose.Table):
                 head, *rows = block.rows
                 lines += ["", table_head(head, by_person), *(table_row(row, by_person) for row in rows), ""]
-    return _in_a_quote("\n".join(lines).strip("\n"))
+    without_double_blanks = [line for before, line in pairwise(["", *lines]) if before or line]
+    return _in_a_quote("\n".join(without_double_blanks).rstrip("\n"))
 
 
 def quoted_code(code: str) -> str:
@@ -132,7 +133,8 @@ def _lines(lines: list[prose.Line], by_person: bool) -> Iterator[str]:
             yield ""
         if line.is_heading:  # not a heading of ours, which could pass for the verdict
             may_be_a_comment = line.marker.strip() == "#"
-            yield f"<b>{inline(line.marker + line.text if may_be_a_comment else line.text, by_person)}</b>\n"
+            yield f"<b>{inline(line.marker + line.text if may_be_a_comment else line.text, by_person)}</b>"
+            yield ""
         else:
             indent = line.indent - (items[-1].indent + len(items[-1].marker) if items else 0)
             yield margin + "&nbsp;" * indent + inline(line.marker + line.text, by_person)

@@ -60,6 +60,11 @@ def test_a_fenced_block_keeps_its_lines_wherever_it_was_written(world, text):
     assert code_blocks(api.export_finding(session, session.findings[0])) == [CODE + "\n"] * 5
 
 
+def test_backticks_that_belong_to_code_are_kept():
+    code = "const s = `a ${b}`; now=`date`"
+    assert shown(escaping.inline(f"Use `this`: {code}")) == f"Use this: {code}\n"
+
+
 def test_a_fence_inside_a_longer_one_is_code():
     assert code_blocks(escaping.quoted("````md\n```py\nx\n```\n````")) == ["```py\nx\n```\n"]
 

@@ -37,6 +37,7 @@ def test_no_word_is_lost_at_any_width(text, width):
         "[ref]: http://e.test 'title'",
         "<div>\nList<int> &amp; \\*\n</div>",
         "+ added",
+        "const s = `a ${b}`; f(`c`); sql`d`",
         "# a comment\nx = 1",
         "Title\n===",
         "3. third\n7. seventh",
