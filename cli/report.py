@@ -5,7 +5,7 @@ from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
 from ..core.negotiation import wording
 from ..core.negotiation.actions import NextAction
-from ..core.negotiation.session import Finding, Message, Session, Skipped, Status
+from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
 from ..core.records.standing import Standing
 from ..core.records.turn import Turn
 from .terminal import paint
@@ -109,7 +109,7 @@ def file_line(file: FileChange) -> str:
 def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
     lines = [paint(one_line(f"Skipped {entry.path}: {entry.reason}"), "yellow") for entry in entries[:most]]
     if len(entries) > most:
-        lines.append(f"… and {len(entries) - most:,} more skipped; --json lists all.")
+        lines.append(f"… and {files_in(entries[most:]):,} more skipped; --json lists all.")
     return lines
 
 

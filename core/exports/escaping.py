@@ -13,6 +13,7 @@ _SPECIAL = re.compile(r"[&<>|\\`*_\[\]~$]|#(?!\d)")
 _STARTS_A_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=:]))")
 # A zero-width space after one of these keeps GitHub from mentioning a person or linking an issue.
 _MENTION = re.compile(r"@(?=\w)")
+_MENTION_ALONE = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")  # not in `me@host` or `owner/repo@commit`
 _ISSUE = re.compile(r"(?<!&)#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 _URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=])")
 _EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
@@ -57,9 +58,9 @@ def _pieces(text: str, by_person: bool) -> Iterator[prose.Piece]:
 
 def _escaped(text: str, by_person: bool) -> str:
     text = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
-    if not by_person:
-        text = _ISSUE.sub(r"\g<0>&#8203;", text)
-    return _MENTION.sub("@&#8203;", text)
+    if by_person:
+        return _MENTION_ALONE.sub("@&#8203;", text)
+    return _MENTION.sub("@&#8203;", _ISSUE.sub(r"\g<0>&#8203;", text))
 
 
 def _code_span(code: str) -> str:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..base.text import clip, count
 from ..negotiation import wording
-from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status
+from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, files_in
 from ..records.standing import Standing
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 
@@ -24,6 +24,7 @@ class _Part(NamedTuple):
     name: str
     text: str
     rank: tuple[int, ...]  # the lowest is kept first
+    files: int = 0  # those that a skipped entry stands for
 
 
 class Fitted(NamedTuple):
@@ -89,7 +90,7 @@ def _parts(session: Session) -> list[_Part]:
         parts.append(_Part("row", finding.id, _row(session, finding), (0 if is_open else 3, gravity)))
         parts.append(_Part("finding", finding.id, finding_in_full(session, finding), (2 if is_open else 5, gravity)))
     for entry in session.snapshot.skipped:
-        parts.append(_Part("skipped", entry.path, _bullets([f"{entry.path}: {entry.reason}"]), (4,)))
+        parts.append(_Part("skipped", entry.path, _bullets([f"{entry.path}: {entry.reason}"]), (4,), entry.files))
     parts.append(_Part("rounds", "", _bullets(wording.round_summaries(session)), (6,)))
     for number, message in enumerate(session.messages):
         parts.append(_Part("message", str(number), _message(message), (7, -number)))
@@ -106,7 +107,8 @@ def _body(session: Session, parts: list[_Part]) -> list[str]:
     if findings := texts("finding"):
         body.append(_fold(f"{count(len(findings), 'finding')} in full", findings))
     if skipped := session.snapshot.skipped:
-        body.append(_fold(f"{count(len(skipped), 'file')} skipped, and not reviewed", ["\n".join(texts("skipped"))]))
+        title = f"{count(files_in(skipped), 'file')} skipped, and not reviewed"
+        body.append(_fold(title, ["\n".join(texts("skipped"))]))
     if transcript := texts("rounds", "message"):
         body.append(_fold("Transcript", transcript))
     return body
@@ -121,7 +123,7 @@ def _in_words(left_out: list[_Part]) -> list[str]:
             "position": f"the last word of the {' and the '.join(names[:2])}",
             "row": f"{findings} from the table",
             "finding": f"the details of {findings}",
-            "skipped": f"the names of {count(len(names), 'skipped file')}",
+            "skipped": f"the names of {count(sum(part.files for part in left_out), 'skipped file')}",
             "rounds": "the summary of the rounds",
             "message": f"{count(len(names), 'message')} of the transcript",
         }

@@ -62,7 +62,8 @@ def flag_list(raised: Iterable[Flag]) -> list[Json]:
 
 
 def skipped_list(skipped: Iterable[Skipped]) -> list[Json]:
-    return [_fields(entry, _SKIPPED) for entry in skipped]
+    """Only a folder that stands for many files has their number."""
+    return [_fields(entry, _SKIPPED) | ({"files": entry.files} if entry.files > 1 else {}) for entry in skipped]
 
 
 def file_list(files: Iterable[FileChange]) -> list[Json]:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from ..base.text import count, inert
 from ..diff.changes import PLAN_NAME, FileChange
 from ..negotiation import wording
-from ..negotiation.session import SEVERITIES, Finding, Session
+from ..negotiation.session import SEVERITIES, Finding, Session, files_in
 from ..records.standing import Standing
 from . import public_json
 from .public_json import Json
@@ -65,7 +65,7 @@ def _invocation(standing: Standing) -> Json:
     notes = [("warning" if standing.holds else "error", text) for text in standing.caveats]
     notes += [("warning", text) for text in wording.warnings(session)]
     if skipped := session.snapshot.skipped:
-        notes.append(("warning", f"{count(len(skipped), 'file')} skipped, and not reviewed."))
+        notes.append(("warning", f"{count(files_in(skipped), 'file')} skipped, and not reviewed."))
     invocation: Json = {"executionSuccessful": standing.holds}
     if notes:
         invocation["toolExecutionNotifications"] = [{"level": level, "message": _message(it)} for level, it in notes]

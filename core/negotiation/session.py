@@ -1,5 +1,6 @@
 """A session and its parts, as they are stored. A new field needs a default, and is private until it is exported."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -141,6 +142,10 @@ class Skipped(Model):
     path: str
     reason: str
     files: int = 1  # more where `path` is a folder that stands for very many
+
+
+def files_in(skipped: Iterable[Skipped]) -> int:
+    return sum(entry.files for entry in skipped)
 
 
 class Size(Model):

@@ -1,5 +1,6 @@
 """A changed file: its name, and what happened to it."""
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from ...core.base.text import one_line
@@ -39,7 +40,17 @@ def heading(title: Text, detail: Text, width: int, theme: RenderTheme) -> list[L
 
 
 def list_row(file: FileChange, open_findings: int, width: int, theme: RenderTheme) -> Line:
-    detail = facts(file, theme)
-    if open_findings:
-        detail = Text.assemble((f"● {open_findings}  ", theme.warning), detail)
+    detail = _tally(open_findings, theme) + facts(file, theme)
     return lines.justified_line(Text(lines.path_end(name(file), width - detail.cell_len - 1)), detail, width)
+
+
+def skipped_row(path: str, reason: str, open_findings: int, width: int, theme: RenderTheme) -> Line:
+    """The reason gives way to the name."""
+    detail = _tally(open_findings, theme) + inline((f"skipped: {reason}", theme.warning))
+    path = lines.path_end(path, max(width // 2, width - detail.cell_len - 1))
+    detail.truncate(max(1, width - cell_len(path) - 1), overflow="ellipsis")
+    return lines.justified_line(Text(path), detail, width)
+
+
+def _tally(open_findings: int, theme: RenderTheme) -> Text:
+    return inline((f"● {open_findings}  ", theme.warning)) if open_findings else Text()

@@ -14,6 +14,7 @@ from textual.widgets import Input, Label
 from ...core import api
 from ...core.base.text import count
 from ...core.errors import Refusal
+from ...core.negotiation.session import files_in
 from .. import actions
 from ..actions import Handler, Handlers
 from ..page import Page
@@ -88,9 +89,12 @@ def _describe(prepared: api.Preview | api.Brief, theme: RenderTheme) -> list[Tex
     rows = [inline((prepared.describe(), theme.bold))]
     for id in api.awaiting_answer(Path()):
         rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
-    for skipped in prepared.snapshot.skipped[:_MOST_FILES]:
-        rows.append(inline((f"Skipped {skipped.path}: {skipped.reason}", theme.warning)))
-    changed = prepared.files if prepared.subject.kind == "code" else []
+    skipped = prepared.snapshot.skipped
+    rows += [inline((f"Skipped {entry.path}: {entry.reason}", theme.warning)) for entry in skipped[:_MOST_FILES]]
+    if len(skipped) > _MOST_FILES:
+        rows.append(Text(f"… and {files_in(skipped[_MOST_FILES:]):,} more skipped", theme.warning))
+    named = {entry.path for entry in skipped}
+    changed = [file for file in prepared.files if file.path not in named] if prepared.subject.kind == "code" else []
     rows += [inline(f"{files.name(file)}  ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
     if len(changed) > _MOST_FILES:
         rows.append(Text(f"… and {len(changed) - _MOST_FILES:,} more"))

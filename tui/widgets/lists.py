@@ -1,14 +1,13 @@
 """The lists beside the diff: its files, and the findings."""
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from ...core.base.text import count, one_line
 from ...core.diff.layout import Layout
-from ...core.negotiation.session import Finding, Response, Session
+from ...core.negotiation.session import Finding, Response, Session, files_in
 from ..appearance import Appearance
 from ..render import files, findings, lines
-from ..render.lines import Line, inline
+from ..render.lines import Line
 from ..render.theme import RenderTheme
 from .rows import Listing
 from .viewport import Position
@@ -17,7 +16,7 @@ _BORDER_LINES = 2
 
 
 class Files(Listing):
-    """The changed files, then those that were skipped."""
+    """The changed files, then those that are not in the patch at all. A skipped one of either kind has its reason."""
 
     def __init__(self, appearance: Appearance, session: Session, items: Layout) -> None:
         super().__init__(appearance, "files", "Files")
@@ -25,28 +24,31 @@ class Files(Listing):
 
     def show(self, session: Session, items: Layout) -> None:
         self.items = items
-        self._skipped = session.snapshots[items.round - 1].skipped
+        skipped = session.snapshots[items.round - 1].skipped
+        in_patch = {file.path for file in items.files}
+        self._reasons = {entry.path: entry.reason for entry in skipped}
+        self._left_out = [entry for entry in skipped if entry.path not in in_patch]
         added = sum(file.additions or 0 for file in items.files)
         removed = sum(file.deletions or 0 for file in items.files)
-        skipped = f" · {len(self._skipped):,} skipped" if self._skipped else ""
-        self.set_titles(f"{count(len(items.files), 'file')} · +{added:,} −{removed:,}{skipped}")
+        not_reviewed = f" · {files_in(skipped):,} skipped" if skipped else ""
+        self.set_titles(f"{count(len(items.files), 'file')} · +{added:,} −{removed:,}{not_reviewed}")
         self.styles.height = max(1, self.length) + _BORDER_LINES
         self.redraw()
 
     @property
     def length(self) -> int:
-        return len(self.items.files) + len(self._skipped)
+        return len(self.items.files) + len(self._left_out)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         changed = self.items.files
         if index >= len(changed):
-            skipped = self._skipped[index - len(changed)]
-            reason = inline((f"skipped: {skipped.reason}", theme.warning))
-            path = lines.path_end(one_line(skipped.path), max(width // 2, width - reason.cell_len - 1))
-            reason.truncate(max(1, width - cell_len(path) - 1), overflow="ellipsis")
-            return [lines.justified_line(Text(path), reason, width)]
+            entry = self._left_out[index - len(changed)]
+            return [files.skipped_row(one_line(entry.path), entry.reason, 0, width, theme)]
+        file = changed[index]
         open_findings = sum(finding.state == "open" for finding in self.items.sections[index].findings)
-        return [files.list_row(changed[index], open_findings, width, theme)]
+        if reason := self._reasons.get(file.path):
+            return [files.skipped_row(files.name(file), reason, open_findings, width, theme)]
+        return [files.list_row(file, open_findings, width, theme)]
 
 
 class Findings(Listing):

@@ -14,7 +14,7 @@ from ...git.diffs import changed_paths
 from ...git.location import locate
 from ...git.repository import opened
 from ...negotiation import wording
-from ...negotiation.session import Flag, Session, Skipped, Status
+from ...negotiation.session import Flag, Session, Skipped, Status, files_in
 from ...sources.worktree import WorkTree, newly_left_out
 from ...store import db, sessions, snapshots
 from . import content as contents
@@ -148,8 +148,7 @@ def _beneath(content: Content) -> str:
 def _strictly(content: Content, passed: Judgement) -> Judgement:
     accepted, base = f"Session {passed.session_id} accepted this content", content.base
     if passed.skipped or passed.flags:
-        files = sum(entry.files for entry in passed.skipped)
-        counts = f"{count(files, 'skipped file')} and {count(len(passed.flags), 'warning')}"
+        counts = f"{count(files_in(passed.skipped), 'skipped file')} and {count(len(passed.flags), 'warning')}"
         return replace(passed, passed=False, message=f"{accepted}, but with {counts}, and --strict allows none.")
     if base.ahead_of:
         # A push would take those commits along, so it is judged again from the remote's branch.

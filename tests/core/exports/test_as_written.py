@@ -80,6 +80,12 @@ def test_a_list_keeps_its_numbers():
     ]
 
 
+def test_a_persons_references_and_addresses_are_left_whole():
+    text = "See acme/shop#12, GH-13 and acme/shop@1a2b3c4, or ask ops@example.test."
+    assert escaping.inline(text, by_person=True) == text
+    assert not re.search(r"@\w|#\d|GH-\d", shown(escaping.inline(text)))
+
+
 def test_a_persons_issue_number_links_and_a_models_does_not(world):
     id = by_hand.objected(finding(body="As in #99, says @octocat."), max_rounds=1)
     markdown = api.export(api.decide(id, "proposer", "Tracked in #3710."), "markdown")

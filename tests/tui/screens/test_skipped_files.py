@@ -1,0 +1,45 @@
+"""Each file that was not reviewed is listed once, and counted."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.screen import dashboard
+
+
+def listed(screen):
+    return [" ".join(strip.text.lstrip("▌").split()) for _, strip in screen.pane("files").window]
+
+
+async def test_a_changed_file_that_is_not_text_is_listed_once_with_its_reason(world):
+    world.write("logo.png", b"\x89PNG\0")
+    world.write(".env", "KEY=1\n")
+    async with dashboard(by_hand.objected(finding(file="logo.png", line=None, quote=None))) as screen:
+        await screen.sees("2 skipped", "skipped: looks like a secret")
+        _, binary, secret = listed(screen)
+    assert binary == "logo.png ● 1 skipped: binary or UTF-16"
+    assert secret.startswith(".env skipped")
+
+
+async def test_the_preview_names_a_file_that_is_not_text_once_and_counts_what_it_has_no_room_for(world):
+    world.write("a.png", b"\x89PNG\0")
+    for number in range(202):
+        world.write(f"key{number}/.env", "KEY=1\n")
+    async with dashboard() as screen:
+        await screen.press("n")
+        await screen.sees("Skipped a.png: binary or UTF-16")
+        preview = screen.pane("preview")
+        preview.focus()
+        await screen.press("end")
+        await screen.sees("… and 3 more skipped", "calc.py", without="a.png")
+
+
+async def test_a_folder_that_stands_for_many_files_counts_as_many_everywhere(world):
+    for name in [*(f"a{number}.js" for number in range(10)), *(f"vendor/{number}.js" for number in range(1001))]:
+        world.write(name, "x\n")
+    id = by_hand.start(scope=api.Scope(exclude=["*.js"]))
+    async with dashboard(id) as screen:
+        await screen.sees("1,011 skipped")
+    assert "… and 1,001 more skipped" in world.run("show").out
+    for format in ("markdown", "sarif"):
+        assert "1,011 files skipped, and not reviewed" in api.export(api.get(id), format)
+    assert [entry.get("files") for entry in api.get(id).as_json()["skipped"]] == [None] * 10 + [1001]
