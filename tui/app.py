@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App, SystemCommand
-from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 from textual.widget import Widget
 
 from ..core import api
@@ -31,10 +31,12 @@ from .models.home import HomeModel
 from .models.session import SessionModel
 from .page import Page
 from .quitting import Quitting, before_being_ended
+from .tasks import Tasks, in_background
 from .widgets.rows import Rows
 
 if TYPE_CHECKING:
     from .editor import Editor
+    from .unsent import Unsent
 
 Destination = api.View | api.ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
@@ -58,7 +60,6 @@ class NegotiatorApp(App[str | None]):
     TITLE = "negotiator"
     CSS_PATH = "../styles/app.tcss"
     ALLOW_SELECT = False
-    BINDINGS = [Binding("ctrl+c", "quit", show=False, system=True)]
 
     def __init__(self, destination: Destination = None) -> None:
         """It reads what the first screen needs. Once the app runs, the store is used only from threads."""
@@ -66,6 +67,7 @@ class NegotiatorApp(App[str | None]):
         self._first_model: Model | None = _load(destination)
         self._leaving = threading.Event()
         self._painted = False
+        self.last_key_at = 0.0
         self._quitting = Quitting(
             self, leave=lambda: self.exit(self.pages[-1].session_id), warn=partial(self.tell, trouble=True)
         )
@@ -102,12 +104,20 @@ class NegotiatorApp(App[str | None]):
         for model in self._sessions:
             with suppress(Refusal):
                 model.save_draft_before_exit()
+        with suppress(Refusal):
+            self.unsent.save_before_exit()
 
     @cached_property
     def editor(self) -> "Editor":
-        from .editor import Editor  # it would delay the first paint
+        from .editor import Editor  # here and below: it would delay the first paint
 
         return Editor(self, self.tell)
+
+    @cached_property
+    def unsent(self) -> "Unsent":
+        from .unsent import Unsent
+
+        return Unsent(Tasks(self, lambda refusal: self.tell(refusal.message, trouble=True)))
 
     # Screens
 
@@ -132,6 +142,14 @@ class NegotiatorApp(App[str | None]):
 
     async def load_screen(self, destination: Destination) -> Page:
         return self.screen_for(await asyncio.to_thread(_load, destination))
+
+    async def on_mount(self) -> None:
+        await self.pages[0].open_what_comes_first()  # Textual paints only after this
+
+    async def open_page(self, page: Page) -> None:
+        with self.batch_update():
+            await self.push_screen(page)
+            await page.open_what_comes_first()
 
     @property
     def pages(self) -> list[Page]:
@@ -176,7 +194,7 @@ class NegotiatorApp(App[str | None]):
 
     def _theme_changed(self, _: object) -> None:
         self._restyle()
-        self.run_worker(self._remember_theme())
+        in_background(self, self._remember_theme)
 
     async def _remember_theme(self) -> None:
         async with self._saving_theme:
@@ -209,6 +227,7 @@ class NegotiatorApp(App[str | None]):
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
+        self.last_key_at = time.monotonic()
         text_box = self.focused if is_text_box(self.focused) else None
         if isinstance(event, events.Key) and await self._act_on(event, typing=text_box is not None):
             return
@@ -222,10 +241,21 @@ class NegotiatorApp(App[str | None]):
             self.app_focus = True
             await self.perform(handlers[action])
             return True
+        if event.key == "ctrl+c":
+            await self.action_quit()
+            return True
         # Textual would run a text box's own binding, such as backspace, only after the characters that follow it.
         if typing and not event.is_printable and (bound := self.screen.active_bindings.get(event.key)):
             return await self.run_action(bound.binding.action, bound.node)
+        if event.key == "ctrl+z":  # last, since it is undo in a note, and may be one of the person's own keys
+            await self.perform(Handler(self._suspend))
+            return True
         return False
+
+    async def _suspend(self) -> None:
+        from . import terminal
+
+        await terminal.suspend(self)
 
     def _handlers(self) -> Handlers:
         if isinstance(self.screen, Page):
@@ -271,10 +301,21 @@ class NegotiatorApp(App[str | None]):
             self.tell(refusal.message, trouble=True)
             return True
 
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        from .dialogs import Palette
+
+        if not isinstance(self.screen, Palette):
+            await self.push_screen(Palette())
+
+    async def _choose_theme(self) -> None:
+        from .dialogs import Palette
+
+        await self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Page):
             for action, handler in screen.handlers().items():
                 if handler.why_not is None:
                     keys = self.appearance.keymap.display_all(action)
                     yield SystemCommand(action.help, keys, partial(screen.action_perform, action.id))
-        yield SystemCommand("Choose a theme", "", self.action_change_theme)
+        yield SystemCommand("Choose a theme", "", self._choose_theme)

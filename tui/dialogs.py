@@ -4,7 +4,9 @@ from collections.abc import Awaitable, Callable
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
+from textual.command import CommandList, CommandPalette
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -27,6 +29,18 @@ def _box(title: str, subtitle: str = "") -> Vertical:
     box = Vertical(classes="dialog")
     box.border_title, box.border_subtitle = Content(one_line(title)), Content(subtitle)
     return box
+
+
+class Palette(CommandPalette):
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        """Textual closes the top screen for each click or key of a burst, whichever screen that is by then."""
+        return super().dismiss() if self.is_active else AwaitComplete()
+
+    def _action_command_list(self, action: str) -> None:
+        """Textual fails to turn a page of a list that has yet to be drawn."""
+        commands = self.query(CommandList)
+        if commands and (commands.first().virtual_size.height or not action.startswith("page")):
+            super()._action_command_list(action)
 
 
 class Dialog(ModalScreen[None]):
@@ -71,9 +85,16 @@ class Confirm(Dialog):
 class Ask(Dialog):
     BINDINGS = [Binding("escape", "dismiss", priority=True), Binding("enter", "answer", priority=True)]
 
-    def __init__(self, title: str, value: str, hint: str, then: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        title: str,
+        value: str,
+        hint: str,
+        then: Callable[[str], Awaitable[None]],
+        on_edit: Callable[[str], None] | None = None,
+    ) -> None:
         super().__init__()
-        self._heading, self._input, self._then = title, Field(hint, value), then
+        self._heading, self._input, self._then = title, Field(hint, value, on_edit=on_edit), then
 
     def compose(self) -> ComposeResult:
         with _box(self._heading, "enter confirms · esc goes back"):

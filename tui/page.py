@@ -1,5 +1,6 @@
 """The base of every full screen: it offers actions, follows a model, and opens dialogs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -48,6 +49,9 @@ class Page(Screen[None], inherit_bindings=False):
 
     def show(self) -> None:
         """Bring the widgets up to date with the model."""
+
+    async def open_what_comes_first(self) -> None:
+        """Put another screen on top, before this one is ever painted."""
 
     def handlers(self) -> Handlers:
         """All that is on offer now, in the order of the footer and the help."""
@@ -116,19 +120,33 @@ class Page(Screen[None], inherit_bindings=False):
 
         await self.app.push_screen(Confirm(title, text, verb, then))
 
-    async def ask(self, title: str, then: Callable[[str], Awaitable[None]], value: str = "", hint: str = "") -> None:
+    async def ask(
+        self,
+        title: str,
+        then: Callable[[str], Awaitable[None]],
+        value: str = "",
+        hint: str = "",
+        on_edit: Callable[[str], None] | None = None,
+    ) -> None:
         from .dialogs import Ask
 
-        await self.app.push_screen(Ask(title, value, hint, then))
+        await self.app.push_screen(Ask(title, value, hint, then, on_edit))
 
     async def _help(self) -> None:
         from .dialogs import Help
 
         await self.app.push_screen(Help(self.appearance, self.handlers()))
 
-    def copy(self, text: str, what: str) -> None:
+    async def copy(self, text: str, what: str) -> None:
+        from . import terminal
+
         self.app.copy_to_clipboard(text)
-        self.app.tell(f"Copied {what}, if your terminal allows that.")
+        if not terminal.behind_tmux():
+            self.app.tell(f"Copied {what}, if your terminal allows that.")
+        elif await asyncio.to_thread(terminal.copy_through_tmux, text):
+            self.app.tell(f"Copied {what} to tmux's buffer, and to the clipboard if `set-clipboard` allows that.")
+        else:
+            self.app.tell(f"tmux passes {what} on to the clipboard only after `tmux set -g set-clipboard on`.")
 
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
         self.panes.fit()

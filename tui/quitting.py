@@ -57,8 +57,7 @@ class Quitting:
 
     async def _finish(self, sessions: list[SessionModel]) -> None:
         timer = self._app.set_timer(_PATIENCE_SECONDS, self._say_it_waits)
-        while unfinished := tasks.unfinished(self._app):
-            await unfinished[0].wait()
+        await tasks.all_finished(self._app)
         may_leave = [await self._saved_or_warned_of(model) for model in sessions]
         timer.stop()
         self._waiting = self._said_it_waits = False

@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from textual.app import App
+from textual.dom import DOMNode
 from textual.worker import Worker
 
 from ..core.errors import Refusal
 
 _GROUP = "tasks"
+_POLL_SECONDS = 0.01
 
 
 class Tasks:
@@ -40,11 +42,18 @@ class Tasks:
         self.start(name, lambda: asyncio.to_thread(work))
 
 
-def in_background(app: App[Any], work: Callable[[], Awaitable[None]], group: str = "default") -> None:
+def in_background(
+    owner: DOMNode, work: Callable[[], Awaitable[None]], group: str = "default", exclusive: bool = False
+) -> None:
     # Given a coroutine, a worker that the app's exit keeps from starting would print a warning.
-    app.run_worker(work, group=group)
+    owner.run_worker(work, group=group, exclusive=exclusive)
 
 
 def unfinished(app: App[Any]) -> list[Worker[Any]]:
     """The tasks of every screen."""
     return [worker for worker in app.workers if worker.group == _GROUP and not worker.is_finished]
+
+
+async def all_finished(app: App[Any]) -> None:
+    while unfinished(app):
+        await asyncio.sleep(_POLL_SECONDS)

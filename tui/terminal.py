@@ -1,5 +1,6 @@
 """Sharing the terminal: with another program, with the shell, and with its clipboard."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -10,8 +11,10 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from ..core.errors import Refusal
+from . import tasks
 
 _TMUX_SECONDS = 2
+_SAVING_SECONDS = 1
 
 
 def _do_nothing(*_: object) -> None:
@@ -44,8 +47,10 @@ def lent(app: App[Any]) -> Iterator[None]:
     app.refresh(layout=True)
 
 
-def suspend(app: App[Any]) -> None:
+async def suspend(app: App[Any]) -> None:
     """Textual's own stops this process alone, under a launcher that runs on, and where no shell could resume it."""
+    with suppress(TimeoutError):  # stopped in the middle of a write, we would keep the store locked for everyone
+        await asyncio.wait_for(tasks.all_finished(app), _SAVING_SECONDS)
     with lent(app):
         os.killpg(os.getpgrp(), signal.SIGTSTP)
 

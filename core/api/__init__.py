@@ -55,6 +55,8 @@ __all__ = [
     "progress",
     "save_draft",
     "save_preference",
+    "save_unsent_text",
+    "unsent_text",
     "wait",
     "watch",
     # acting

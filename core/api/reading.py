@@ -3,7 +3,15 @@
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.draft import Draft
 from ..negotiation.session import AgentChoice, Response
-from ..service.personal import draft, key_settings, preference, save_draft, save_preference
+from ..service.personal import (
+    draft,
+    key_settings,
+    preference,
+    save_draft,
+    save_preference,
+    save_unsent_text,
+    unsent_text,
+)
 from ..service.queries import (
     awaiting_answer,
     consensus_runs,

@@ -15,7 +15,7 @@ from ..negotiation.machine import Move
 from ..negotiation.session import Role, Session, Snapshot
 from ..records.turn import Turn
 from ..sources import plan as plan_source
-from ..store import db, drafts, sessions, snapshots, turns
+from ..store import db, drafts, preferences, sessions, snapshots, turns
 from ..turns import control
 from ..views import View
 from . import queries
@@ -167,4 +167,5 @@ def close(session_id: str) -> View:
 def delete(session_id: str) -> None:
     with acting_on(session_id), _cancelling_its_turn(session_id) as store:
         sessions.delete(store, session_id)
+        preferences.delete_unsent(store, session_id)
     db.shrink()

@@ -21,6 +21,17 @@ def save_draft(session_id: str, draft: Draft | None, based_on: Draft | None = No
     return draft
 
 
+def unsent_text(owner: str, field: str) -> str:
+    """What was typed into a field and not acted on. Its owner is a session's id, or a folder."""
+    with db.reading() as store:
+        return preferences.load_unsent(store, owner, field)
+
+
+def save_unsent_text(owner: str, field: str, text: str) -> None:
+    with db.writing() as store:
+        preferences.save_unsent(store, owner, field, text)
+
+
 def preference(name: str) -> str | None:
     with db.reading() as store:
         return preferences.load(store, name)

@@ -1,5 +1,6 @@
 """Driving the dashboard in this process."""
 
+import asyncio
 import json
 import os
 import sqlite3
@@ -55,6 +56,15 @@ class Driver:
     async def idle(self):
         """Until the screen has finished its work in the background, and takes another action."""
         await self.until(lambda: not self.app.screen.tasks.under_way)
+
+    async def settled(self):
+        """Until the app has taken all the input that was posted to it, or has crashed."""
+        taken = asyncio.Event()
+        self.app.call_later(taken.set)
+        deadline = time.monotonic() + 60
+        while not (taken.is_set() or self.app.return_code):
+            assert time.monotonic() < deadline, "the app is stuck"
+            await asyncio.sleep(0.02)
 
     async def send(self):
         await self.press("ctrl+s")

@@ -119,3 +119,16 @@ def test_a_session_that_is_deleted_while_open_ends_with_a_plain_word(world):
         screen.sees("Disposition")
         api.delete(id)
         assert screen.exit_code() == 0 and screen.output.endswith(f"Session {id} was deleted.\r\n".encode())
+
+
+@pytest.mark.parametrize("from_home", [False, True], ids=["open", "from home"])
+def test_a_deadlocks_first_frame_is_the_comparison(world, from_home):
+    by_hand.objected(max_rounds=1)
+    with terminal(world, *([] if from_home else ["open"])) as screen:
+        if from_home:
+            screen.sees("1 session")
+            screen.send("\r")
+        screen.sees("final position")
+        assert b"Scratchpad" not in screen.output
+        screen.send("\x1b")
+        screen.sees("Scratchpad")

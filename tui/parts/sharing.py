@@ -28,12 +28,12 @@ class Sharing:
             actions.EXPORT: Handler(self._ask_where),
         }
 
-    def _copy_finding(self, finding: Finding | None) -> None:
+    async def _copy_finding(self, finding: Finding | None) -> None:
         if finding:
-            self._page.copy(api.export_finding(self._model.session, finding), finding.id)
+            await self._page.copy(api.export_finding(self._model.session, finding), finding.id)
 
     async def _copy_review(self) -> None:
-        self._page.copy(await asyncio.to_thread(api.export, self._model.view, "markdown"), "the review")
+        await self._page.copy(await asyncio.to_thread(api.export, self._model.view, "markdown"), "the review")
 
     async def _ask_where(self) -> None:
         # Not in the repository by default, where a new file would end the agreement.

@@ -1,15 +1,29 @@
 """Noticing that the files differ from what was agreed."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 
 from ...core import api
 from ...core.negotiation.session import Session, Status
 
-# A look runs git, so the watch rests far longer than it works.
-_REST_PER_SECOND_OF_WORK = 200
-_LONGEST_REST_SECONDS = 60
+# A look runs git, so the watch rests far longer than it works: it takes a quarter of a percent of a core.
+_REST_PER_CPU_SECOND = 400
+_SHORTEST_REST_SECONDS = 2
+_REST_WHILE_IN_USE_SECONDS = 60
+
+
+def _cpu_seconds() -> float:
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
+def _look(session: Session) -> tuple[list[str], float]:
+    """The changed files, and the CPU time that finding them took."""
+    stale = api.stale  # its first use loads modules, which no later look pays for
+    before = _cpu_seconds()
+    return stale(session), _cpu_seconds() - before
 
 
 class StaleWatch:
@@ -17,28 +31,28 @@ class StaleWatch:
         self._on_change = on_change
         self._session: Session | None = None
         self._looking = False
-        self._rest_until = 0.0
+        self._looked_at = self._rest = 0.0
         self.changed_files: list[str] = []
 
     def follow(self, session: Session) -> None:
         if session != self._session:
-            self._session, self.changed_files, self._rest_until = session, [], 0.0
+            self._session, self.changed_files, self._rest = session, [], 0.0
 
-    @property
-    def due(self) -> bool:
+    def is_due(self, last_key_at: float) -> bool:
+        """However costly a look is, someone who is using the dashboard gets one a minute."""
         agreed = self._session is not None and self._session.outcome == Status.AGREED
-        return agreed and not self._looking and time.monotonic() >= self._rest_until
+        rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if last_key_at > self._looked_at else self._rest
+        return agreed and not self._looking and time.monotonic() >= self._looked_at + rest
 
     async def look(self) -> None:
-        session, started = self._session, time.monotonic()
+        session = self._session
         assert session
         self._looking = True
-        changed_files = await asyncio.to_thread(api.stale, session)
+        changed_files, cost = await asyncio.to_thread(_look, session)
         self._looking = False
         if session is not self._session:  # it has moved on, and this look says nothing of it
             return
-        rest = _REST_PER_SECOND_OF_WORK * (time.monotonic() - started)
-        self._rest_until = time.monotonic() + min(_LONGEST_REST_SECONDS, rest)
+        self._looked_at, self._rest = time.monotonic(), max(_SHORTEST_REST_SECONDS, _REST_PER_CPU_SECOND * cost)
         if changed_files != self.changed_files:
             self.changed_files = changed_files
             self._on_change()

@@ -1,13 +1,16 @@
 """A deadlock: both final positions at equal weight, each dispute below them, and a person's ruling."""
 
 import asyncio
+import itertools
 from functools import partial
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from ...core import api
+from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Finding, Role, Status
@@ -28,6 +31,19 @@ _CHARS_MEASURED = 5000  # more than fills any screen
 _TALL_FROM = 35  # lines
 
 
+class _Question(NamedTuple):
+    winner: Role
+    finding_id: str | None  # None is every disputed finding
+
+    @property
+    def title(self) -> str:
+        return f"Rule for the {self.winner} on {self.finding_id or 'every disputed finding'}"
+
+    @property
+    def field(self) -> str:
+        return f"ruling {self.winner} {self.finding_id}"
+
+
 class Deadlock(Page):
     CSS_PATH = "../../styles/deadlock.tcss"
 
@@ -39,6 +55,8 @@ class Deadlock(Page):
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # among the disputed findings
+        self._being_ruled_on: list[str | None] = []
+        self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
         return [*self._sides.values(), self._dispute]
@@ -134,15 +152,36 @@ class Deadlock(Page):
         await self.model.refresh()
 
     async def _ask_why(self, winner: Role, finding_id: str | None) -> None:
-        title = f"Rule for the {winner} on {finding_id or 'every disputed finding'}"
-        rule = partial(self._rule, winner, finding_id)
-        await self.ask(title, rule, hint="Your reason, for whoever reads this later")
+        question, unsent = _Question(winner, finding_id), self.app.unsent
+        await self.ask(
+            question.title,
+            partial(self._rule, question),
+            await unsent.load(self.model.id, question.field),
+            "Your reason, for whoever reads this later",
+            on_edit=partial(unsent.keep, self.model.id, question.field),
+        )
 
-    async def _rule(self, winner: Role, finding_id: str | None, reason: str) -> None:
-        await asyncio.to_thread(api.decide, self.model.id, winner, reason, finding_id)
-        await self.model.refresh()
+    async def _rule(self, question: _Question, reason: str) -> None:
+        """The screen goes on to the next dispute at once, since the store may keep the ruling waiting."""
+        if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
+            raise Refusal("invalid_transition", why_not)
+        self._being_ruled_on.append(question.finding_id)
+        self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))
         session = self.model.session
-        unruled = [index for index, finding in enumerate(session.disputed) if not session.decision(finding)]
-        if unruled:
-            self._index = unruled[0]
+        for index, finding in enumerate(session.disputed):
+            if not (session.decision(finding) or {finding.id, None} & {*self._being_ruled_on}):
+                self._index = index
+                break
         self._show_dispute(from_top=True)
+
+    async def _record(self, question: _Question, reason: str) -> None:
+        try:
+            await asyncio.to_thread(api.decide, self.model.id, question.winner, reason, question.finding_id)
+            self.app.unsent.forget(self.model.id, question.field, reason)
+            await self.model.refresh()
+        except Refusal:
+            if self.is_active:  # the question comes back, with its reason
+                self.app.call_later(self._ask_why, *question)
+            raise
+        finally:
+            self._being_ruled_on.remove(question.finding_id)

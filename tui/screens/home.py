@@ -125,12 +125,12 @@ class Home(Page):
         }
 
     async def _open(self) -> None:
-        await self.app.push_screen(await self.app.load_screen(self._list.selected))
+        await self.app.open_page(await self.app.load_screen(self._list.selected))
 
     async def _open_form(self, kind: str) -> None:
         from .start import Start  # its widgets would delay the first paint
 
-        await self.app.push_screen(Start(kind))
+        await self.app.push_screen(await Start.as_it_was_left(kind, str(self.model.location.root), self.app.unsent))
 
     async def _ask_about_deleting(self) -> None:
         entry = self._list.selected

@@ -23,6 +23,7 @@ from ..parts.sharing import Sharing
 from ..parts.stale_watch import StaleWatch
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
+from ..tasks import in_background
 from ..widgets.bars import Bar
 from ..widgets.lists import Files
 from ..widgets.progress import TurnLog
@@ -67,18 +68,16 @@ class Review(Page):
         else:  # advice is mostly words
             self.panes.show(self._scratchpad if session.mode == "advise" else self._code.diff)
         self.set_interval(1, self._tick)
-        if session.status == Status.DEADLOCKED:
-            self.call_later(self._compare)
 
-    def on_screen_resume(self) -> None:
-        if self.appearance.theme.detailed:  # not before the first paint
-            self.catch_up()  # another window's draft is not taken up while a reply is being written
+    async def open_what_comes_first(self) -> None:
+        if self.model.session.status == Status.DEADLOCKED:
+            await self._compare()
 
     def _tick(self) -> None:
         if self.model.view.running:  # for the clock, and to notice a worker that has died
             self.catch_up()
-        if self._stale.due:
-            self.run_worker(self._stale.look())
+        if self._stale.is_due(self.app.last_key_at):
+            in_background(self.app, self._stale.look)
 
     # Showing the model
 
@@ -100,7 +99,7 @@ class Review(Page):
             self._go_to_news(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
         if just_deadlocked and self.is_active:
-            self.call_later(self._compare)
+            self.action_perform(actions.COMPARE.id)
 
     def _go_to_news(self, before: api.View) -> None:
         """To what there is to answer, but only if the person has no place in the diff that they would lose."""

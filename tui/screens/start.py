@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from ..page import Page
 from ..render import files, lines
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
+from ..tasks import in_background
+from ..unsent import Unsent
 from ..widgets.bars import Bar
 from ..widgets.rows import Listing, Rows
 from ..widgets.texts import TextPane
@@ -49,6 +52,7 @@ _FIELD_HINTS = {
     "feature": "what to plan",
     "reports": "an issue number, one combined report, or three files",
 }
+_WORDS = ("question", "message", "focus", "feature")  # kept for next time; an old base or path would only mislead
 _MOST_FILES = 200
 _TYPING_PAUSE_SECONDS = 0.25
 
@@ -113,12 +117,24 @@ class Kinds(Listing):
 class Start(Page):
     CSS_PATH = "../../styles/start.tcss"
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, folder: str, unsent_words: dict[str, str]) -> None:
         super().__init__()
+        self._folder = folder
         self._kinds = Kinds(self.appearance, "kinds", "What to start")
         self._kinds.cursor = Position(list(_KINDS).index(kind))
-        self._fields = {name: Field(hint, id=f"field-{name}") for name, hint in _FIELD_HINTS.items()}
+        self._fields = {
+            name: Field(hint, unsent_words.get(name, ""), f"field-{name}", partial(self._keep, name))
+            for name, hint in _FIELD_HINTS.items()
+        }
         self._preview = TextPane(self.appearance, "preview", "What it would cover")
+
+    @classmethod
+    async def as_it_was_left(cls, kind: str, folder: str, unsent: Unsent) -> "Start":
+        return cls(kind, folder, {name: await unsent.load(folder, name) for name in _WORDS})
+
+    def _keep(self, name: str, text: str) -> None:
+        if name in _WORDS:
+            self.app.unsent.keep(self._folder, name, text)
 
     def compose(self) -> ComposeResult:
         yield Bar(self.appearance, "status", self._status)
@@ -147,7 +163,7 @@ class Start(Page):
     def _form_changed(self) -> None:
         for name in self._fields:
             self.query_one(f"#row-{name}").display = name in self._typed
-        self.run_worker(self._show_preview(), group="preview", exclusive=True)
+        in_background(self, self._show_preview, group="preview", exclusive=True)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         self._form_changed()
@@ -178,6 +194,8 @@ class Start(Page):
 
         async def start_and_show() -> None:
             screen = await self.app.load_screen(await asyncio.to_thread(_start, kind, typed))
+            for name in set(typed) & set(_WORDS):
+                self.app.unsent.forget(self._folder, name, typed[name])
             if self.is_open:
                 self.leave()
                 self.app.push_screen(screen)

@@ -1,6 +1,7 @@
 """Boxes to write in."""
 
 import re
+from collections.abc import Callable
 
 from textual.events import Paste
 from textual.widgets import Input, TextArea
@@ -9,9 +10,18 @@ from ...core.base.text import inert, one_line
 
 
 class Field(Input):
-    def __init__(self, hint: str, value: str = "", id: str | None = None) -> None:
+    def __init__(
+        self, hint: str, value: str = "", id: str | None = None, on_edit: Callable[[str], None] | None = None
+    ) -> None:
+        self._on_edit = None
         super().__init__(one_line(value), hint, id=id, compact=True)
         self.cursor_blink = False
+        self._on_edit = on_edit
+
+    def watch_value(self, before: str, after: str) -> None:
+        """Unlike a message, this can't be overtaken by the key that closes the screen."""
+        if self._on_edit and before != after:
+            self._on_edit(after)
 
     def on_paste(self, event: Paste) -> None:
         event.text = one_line(" ".join(event.text.splitlines()))  # before Input keeps only its first line

@@ -1,0 +1,45 @@
+"""The watch for a stale agreement rests in proportion to what a look costs."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.tui.parts import stale_watch
+from tests.support import by_hand
+
+LOOK_SECONDS = 2
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """Its clock is set by hand, and each look costs two seconds of git's CPU time."""
+    machine = SimpleNamespace(now=1000.0, cpu_of_children=0.0)
+
+    def costly_look(_):
+        machine.cpu_of_children += LOOK_SECONDS
+        return []
+
+    monkeypatch.setattr(api, "stale", costly_look, raising=False)
+    monkeypatch.setattr(stale_watch, "time", SimpleNamespace(monotonic=lambda: machine.now))
+    monkeypatch.setattr(os, "times", lambda: os.times_result((0, 0, machine.cpu_of_children, 0, 0)))
+    return machine
+
+
+async def looks_in_an_hour(machine, in_use):
+    watch = stale_watch.StaleWatch(on_change=lambda: None)
+    watch.follow(api.get(by_hand.agreed()).session)
+    for _ in range(3600):
+        machine.now += 1
+        if watch.is_due(last_key_at=machine.now if in_use else 0):
+            await watch.look()
+    return machine.cpu_of_children / LOOK_SECONDS
+
+
+async def test_left_alone_it_takes_under_half_a_percent_of_a_core(world, machine):
+    assert 0 < await looks_in_an_hour(machine, in_use=False) * LOOK_SECONDS <= 3600 * 0.005
+
+
+async def test_someone_who_is_using_the_dashboard_gets_a_look_each_minute(world, machine):
+    assert await looks_in_an_hour(machine, in_use=True) == 60
