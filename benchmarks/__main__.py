@@ -149,6 +149,19 @@ class Bench:
                 took = timing.interleaved(rounds, {times: partial(work, measure, times) for times in (1, 10)})
                 row(name, took[10], unit, took[10] / took[1], "a tenth of it")
 
+    def excluded(self):
+        world = self.world
+        world.codex.otherwise = answers("approve")
+        repos = {files: repositories.with_dependencies(world, files) for files in (0, 20_000)}
+        commands = {"review": ["review", "--exclude", "node_modules"], "check": ["check"]}
+        for name, words in commands.items():
+            run = partial(timing.run, ["negotiator", *words], world.env)
+            took = timing.interleaved(7, {files: partial(run, repo) for files, repo in repos.items()})
+            row(f"{name}, with 20,000 excluded files", took[20_000], "ms", took[20_000] / took[0], "with none")
+        with Terminal(["negotiator", "open"], world.env, repos[20_000], timing.SIZE) as screen:
+            timing.settle(screen, 5)
+            row("CPU while idle beside them", timing.idle_cpu(screen, 60), "%")
+
     def sessions(self):
         model = api.get(by_hand.objected(scope=api.Scope(self.repos["S"]))).session
         probes = {}
@@ -184,4 +197,4 @@ def main(parts):
             world.end()
 
 
-main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "scale", "sessions"])
+main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "scale", "excluded", "sessions"])

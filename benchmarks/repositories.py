@@ -42,3 +42,15 @@ def make(world, name, files, changed):
     for path, (_, after) in modules.items():
         world.write(path, "\n".join(after) + "\n")
     return world.repo
+
+
+def with_dependencies(world, files):
+    """A change of size S among 2,000 files, beside an untracked node_modules."""
+    make(world, f"dependencies{files}", *SIZES["S"])
+    for number in range(1_990):
+        world.write(f"lib/part{number // 20}/file{number}.py", f"value = {number}\n")
+    world.git("add", "lib")
+    world.git("commit", "-qm", "The rest")
+    for number in range(files):
+        world.write(f"node_modules/package{number // 10}/file{number}.js", f"exports.value = {number};\n" * 40)
+    return world.repo

@@ -25,7 +25,7 @@ def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
     """Before anything is spent."""
     api.require_content(preview)
     for waiting_id in api.awaiting_answer(Path()):
-        text = f"Session {waiting_id} on this branch awaits your reply (`negotiator reply {waiting_id}`)."
+        text = f"Session {waiting_id} on this branch awaits your reply (`negotiator open {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
     terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
 

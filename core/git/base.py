@@ -40,7 +40,7 @@ def named(repo: Repository, ref: str, commit: str | None = None) -> Base:
     fork = repo.merge_base(target, *([commit] if commit else repo.parents))
     if fork is None:
         raise _no_merge_base(repo, ref)
-    full = repo.line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ref)
+    full = repo.full_name(ref)
     is_another_branch = full.startswith((LOCAL, REMOTE)) and full != f"{LOCAL}{repo.location.branch}"
     return Base(fork, ref, full if is_another_branch else None)
 

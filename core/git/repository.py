@@ -144,6 +144,10 @@ class Repository:
             return None
         return self.line(*verify, f"{id}^{{{kind}}}", allow=(1, 128)) or None
 
+    def full_name(self, ref: str) -> str:
+        """Of a ref that resolves. A commit's id has none."""
+        return self.line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ref)
+
     def merge_base(self, one: str, *others: str) -> str | None:
         """Of one commit and a merge of the others."""
         return self.line("merge-base", one, *others, allow=(1, 128, 129)) or None

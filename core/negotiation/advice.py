@@ -5,10 +5,10 @@ from .session import Session, Status
 
 _NEXT_STEP = {
     Status.AWAITING_REVIEWER: "Run or join its turn with `negotiator turn {id}`.",
-    Status.AWAITING_PROPOSER: "Answer with `negotiator reply {id}`.",
-    Status.ADVISED: "`negotiator reply {id}` turns it into a negotiation.",
+    Status.AWAITING_PROPOSER: "Answer with `negotiator reply {id} -d revised`, or with its --fixed and --pushback.",
+    Status.ADVISED: "`negotiator reply {id} -d revised` turns it into a negotiation.",
     Status.AGREED: "After further edits, `negotiator reply {id}` has them reviewed.",
-    Status.DEADLOCKED: "A person settles it with `negotiator decide {id}`, or allows another round with "
+    Status.DEADLOCKED: "A person settles it (see `negotiator decide --help`), or allows another round with "
     "`negotiator extend {id}`.",
     Status.CLOSED: "Start a new one with `negotiator review`.",
 }

@@ -55,3 +55,9 @@ def test_the_shell_completes_a_command(world):
 def test_the_shell_completes_an_id(world):
     id = by_hand.start()
     assert completions(world, f"negotiator show {id[0]}") == [f"plain,{id}"]
+
+
+def test_running_out_of_memory_is_a_refusal(world):
+    script = "from review_negotiator.cli.main import api, main; api.preview = lambda scope: bytearray(2**60); main()"
+    done = subprocess.run([sys.executable, "-c", script, "review", "--dry-run"], capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.startswith("Error: There is not enough memory")

@@ -8,6 +8,7 @@ from ... import settings
 from ...errors import Refusal
 from ...git import base, worktree
 from ...git.base import Base
+from ...git.branches import LOCAL
 from ...git.repository import Repository
 from ...negotiation.session import Skipped
 from ...store import db, sessions
@@ -23,6 +24,7 @@ class Content:
     base: Base
     base_ref: str | None  # as the user gave it
     base_is_known: bool  # if not, `base` is the empty tree
+    is_on_another_branch: bool = False  # it was asked for by a name that a new commit would not move
 
     def in_the_work_tree(self) -> "Content":
         tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo))
@@ -38,7 +40,9 @@ def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, ba
         if commit is None:
             raise Refusal("bad_input", f"{ref!r} is not a commit here. Check its name, or fetch it.")
         fork, known = _base(repo, base_ref, commit)
-        return Content(repo, "commit", commit, repo.line("rev-parse", f"{commit}^{{tree}}"), [], fork, base_ref, known)
+        tree = repo.line("rev-parse", f"{commit}^{{tree}}")
+        elsewhere = repo.full_name(ref) not in ("", "HEAD", f"{LOCAL}{repo.location.branch}")
+        return Content(repo, "commit", commit, tree, [], fork, base_ref, known, elsewhere)
     fork, known = _base(repo, base_ref, None)
     if staged:
         repo.copy_index(index)

@@ -88,6 +88,8 @@ def _by_its_verdicts(content: Content) -> Judgement | None:
             judgement = _accepted(content, session)
             if judgement.passed and doubts:
                 judgement = replace(judgement, message=f"{judgement.message} Consult {doubts[0]} has since objected.")
+            if judgement.passed and not (judgement.skipped or judgement.flags):
+                return judgement
             judgements.append(judgement)
         elif _objects(session, content.tree):
             judgements.append(_objected(session, content.tree))
@@ -138,6 +140,8 @@ def _binary_files(session: Session) -> list[Skipped]:
 def _beneath(content: Content) -> str:
     """What a pass does not speak for."""
     base = content.base
+    if not content.base_is_known:
+        return " No default branch is known, so nothing shows what it removes from one."
     if base.ahead_of:
         return f" Commits of {base.ref} that are not on {base.ahead_of} were not checked."
     if content.base_ref is None and base.branch is None and base.commit != content.repo.empty_tree:
@@ -172,11 +176,12 @@ def _never_reviewed(content: Content) -> Judgement:
 
 def _with_a_remedy(content: Content, failed: Judgement) -> Judgement:
     at_hand = content if content.source == "worktree" else content.in_the_work_tree()
-    if at_hand.tree == content.tree and content.commit in (None, content.repo.head):
+    is_checked_out = content.commit is None or content.repo.parents == [content.commit]  # and no merge is under way
+    if at_hand.tree == content.tree and is_checked_out:
         remedy = remedies.review_here(content, at_hand.base)
     else:
         verdict = _by_its_verdicts(at_hand)
-        if verdict and verdict.passed and content.commit in (None, content.repo.head):
+        if verdict and verdict.passed and is_checked_out and not content.is_on_another_branch:
             remedy = remedies.add_the_rest(content, at_hand)
             failed = _lacks_a_part(content, at_hand, verdict.session_id)
         elif content.source == "staged":

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support import by_hand
 from tests.support.scope import refusal, scope
 from tests.support.world import fingerprint
 
@@ -51,3 +52,38 @@ def test_a_shallow_clone_without_a_merge_base_says_how_to_deepen_it(world):
     world.commit({"later.py": "1\n"})
     work_in_a_clone(world, "--depth=1", "--no-single-branch", "--branch=feature")
     assert "git fetch --unshallow" in refusal(scope).message
+
+
+def test_in_a_fork_whose_origin_lags_only_the_branchs_own_work_is_in_scope(world):
+    world.git("switch", "-q", "main")
+    upstream = world.repo
+    world.git("clone", "-q", "--bare", upstream, world.folder / "fork.git")
+    world.commit({"theirs.py": "1\n"})
+    world.repo = world.folder / "fork.git"
+    work_in_a_clone(world)
+    world.git("remote", "add", "-f", "upstream", upstream)
+    world.git("switch", "-qc", "ours", "upstream/main")
+    world.commit({"ours.py": "1\n"})
+    assert scope()[:2] == ("upstream/main", {"ours.py": (1, 0)})
+    by_hand.agreed()
+    assert world.run("check", "--strict", "--commit", "HEAD").code == 0
+
+
+def test_a_stacked_branchs_scope_line_names_the_branch_below_and_how_to_leave_it_out(world):
+    world.git("switch", "-qc", "upper", "--track", "feature")
+    world.commit({"upper.py": "1\n"})
+    assert "`negotiator review --base feature` leaves that out" in world.run("review", "--dry-run").out
+    assert scope(base_ref="feature").files == {"upper.py": (1, 0)}
+
+
+def test_a_branchs_own_copy_on_a_remote_is_not_its_base(world):
+    world.git("init", "-q", "--bare", bare := world.folder / "remote.git")
+    world.git("remote", "add", "origin", bare)
+    world.git("push", "-qu", "origin", "feature")
+    assert scope()[:2] == ("main", {"calc.py": (1, 1)})
+
+
+def test_among_branches_of_unusual_names_the_base_is_asked_for(world):
+    world.git("branch", "-m", "main", "stable")
+    refused = refusal(scope)
+    assert refused.code == "bad_base" and "--base" in refused.message

@@ -1,6 +1,9 @@
+import os
+
+from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.scope import scope
-from tests.support.world import FIXED
+from tests.support.world import BUGGY, FIXED
 
 
 def test_a_sha256_repository_is_reviewed_over_two_rounds(empty_world):
@@ -17,3 +20,23 @@ def test_files_outside_a_sparse_checkout_are_not_taken_for_deleted(world):
     whole = scope()
     world.git("sparse-checkout", "set", "--sparse-index", "near")
     assert not (world.repo / "far").exists() and scope() == whole
+
+
+def test_a_reply_after_a_rebase_in_a_sparse_partial_clone_fetches_nothing(world):
+    origin, clone = world.repo, world.folder / "clone"
+    world.git("switch", "-q", "main")
+    world.git("config", "uploadpack.allowFilter", "true")
+    world.commit({f"far/{number}.py": f"first {number}\n" for number in range(20)})
+    world.git("clone", "-q", "--filter=blob:none", "--sparse", f"file://{origin}", clone)
+    world.commit({f"far/{number}.py": f"second {number}\n" for number in range(20)})
+    world.repo = clone
+    os.chdir(clone)
+    world.git("switch", "-qc", "ours")
+    world.commit({"calc.py": BUGGY})
+    id = by_hand.objected()
+    world.commit({"calc.py": FIXED})
+    world.git("pull", "-q", "--rebase", "origin", "main")
+    origin.rename(world.folder / "out of reach")
+    assert by_hand.reply(id, fixed=["F1"]).snapshot.since.files == 1
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    assert api.check(clone, strict=True).passed

@@ -1,8 +1,11 @@
 """When a finding is a new one, and when it is the same again."""
 
+import pytest
+
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
+from tests.support.scope import refusal
 
 
 def test_one_fault_in_two_places_is_two_findings(world):
@@ -44,3 +47,22 @@ def test_each_message_and_step_names_its_author(world):
     assert [message.author for message in session.messages] == ["person", "codex", "claude", "claude", "person"]
     assert [step.author for step in raised.history] == ["codex", "claude", "claude", "person"]
     assert raised.raised_by == "codex"
+
+
+@pytest.mark.parametrize("severities", [("nit", "blocker"), ("blocker", "nit")])
+def test_an_approval_with_a_nit_and_a_blocker_on_the_same_point_is_unusable(world, severities):
+    findings = [finding(severity=severity) for severity in severities]
+    assert refusal(by_hand.review, by_hand.start(), "approve", findings=findings).code == "bad_answer"
+
+
+def test_findings_on_one_point_that_say_different_things_are_all_kept(world):
+    id = by_hand.objected()
+    by_hand.reply(id, pushback={"F1": "No."})
+    session = by_hand.review(id, findings=[finding() | {"body": body} for body in ("Zero.", "Overflow.")])
+    assert [session.findings[0].history[-1].note, session.findings[1].body] == ["Zero.", "Overflow."]
+
+
+def test_a_nit_that_is_raised_again_as_a_blocker_blocks(world):
+    id = by_hand.objected(finding(severity="nit"))
+    by_hand.reply(id, pushback={"F1": "No."})
+    assert refusal(by_hand.review, id, "approve", findings=[finding(severity="blocker")]).code == "bad_answer"

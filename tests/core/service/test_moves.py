@@ -1,8 +1,11 @@
 """Whole negotiations, through the command line and the real Codex."""
 
+from datetime import UTC, datetime
+
 from review_negotiator.core import api
+from review_negotiator.core.base import clock
 from tests.support import by_hand
-from tests.support.model_server import answers, finding, shell
+from tests.support.model_server import answers, fails, finding, shell
 from tests.support.outcomes import patch_named
 from tests.support.world import FIXED
 
@@ -73,3 +76,12 @@ def test_advice_is_promoted_by_a_reply(world):
     session = world.run("reply", "--pushback", "F1=b is a constant.", "--json").json
     assert (session["mode"], session["status"]) == ("negotiate", "agreed")
     assert (session["round"], session["max_rounds"]) == (2, 2)
+
+
+def test_a_turn_that_failed_after_the_clock_was_set_back_is_not_hidden(world, monkeypatch):
+    with monkeypatch.context() as before:
+        before.setattr(clock, "now", lambda: datetime(2100, 1, 1, tzinfo=UTC))
+        id = by_hand.start()
+    world.codex.script(fails(429, type="usage_limit_reached"))
+    world.run("turn")
+    assert api.get(id).state == "turn failed" and "limit" in world.run("show").out

@@ -11,6 +11,7 @@ import pytest
 from review_negotiator.core import api
 from review_negotiator.core.store import db
 from tests.support import by_hand
+from tests.support.scope import refusal
 from tests.support.world import finish
 
 
@@ -69,3 +70,18 @@ def test_a_write_that_the_disk_refuses_loses_nothing(world, fault):
         path.chmod(0o700)
     assert result.code == 2 and str(world.state) in result.err and "Nothing was changed" in result.err
     assert api.get(id).as_json() == before and by_hand.reply(id, "Again.", disposition="pushback").round == 2
+
+
+def test_a_program_that_is_already_running_writes_nothing_once_a_newer_release_has_migrated(world):
+    id = by_hand.objected()
+    with closing(sqlite3.connect(world.state / db.FILE)) as store:
+        store.execute("PRAGMA user_version = 999")
+        assert refusal(api.close, id).code == "store_too_new"
+        assert store.execute("SELECT status FROM sessions").fetchall() == [("awaiting_proposer",)]
+
+
+def test_the_first_release_cannot_overwrite_a_session_that_this_one_wrote(world):
+    id = by_hand.objected()
+    as_it_would_save_it = api.get(id).session.model_dump_json()
+    with closing(sqlite3.connect(world.state / db.FILE)) as store, pytest.raises(sqlite3.Error, match="newer release"):
+        store.execute("UPDATE sessions SET document = ?", (as_it_would_save_it,))

@@ -39,6 +39,7 @@ class History:
     def __init__(self, world, dice, remote, default, other=None, set_head=False):
         self.world, self.dice, self.git = world, dice, world.git
         self.remote, self.default, self.other = remote, default, other
+        self.default_is_evident = set_head or default in ("main", "master", "trunk", "develop")
         self.numbers, self.verdicts, self.log = count(), [], []
         self.git("init", "-qb", default)
         world.commit({f"{name}.py": "".join(self.line() for _ in range(8)) for name in "abc"})
@@ -248,7 +249,7 @@ class History:
         for verdict in reversed([verdict for verdict in self.verdicts if verdict.files == files]):
             if not verdict.accepted:
                 return False
-            if verdict.whole_tree_on and self.descends(verdict.whole_tree_on, base):
+            if verdict.whole_tree_on and (self.descends(verdict.whole_tree_on, base) or not self.default_is_evident):
                 return True
             if added | removed <= verdict.shown:
                 return True

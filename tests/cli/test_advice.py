@@ -1,0 +1,66 @@
+"""A command that a message advises works when it is pasted into a shell."""
+
+import re
+import subprocess
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.negotiation import advice
+from tests.support import by_hand
+from tests.support.model_server import answers
+from tests.support.world import FIXED
+
+
+def paste(world, command, cwd=None):
+    done = subprocess.run(command, shell=True, cwd=cwd or world.repo, env=world.env, capture_output=True, text=True)
+    assert done.returncode == 0, done
+    return done
+
+
+def commands_in(message):
+    return re.findall(r"`([^`]+)`", message)
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_a_reviewed_file_that_was_left_out_of_the_commit_is_named_and_can_be_added(world, folder):
+    world.write("src/it's new.py", "1\n")
+    world.write("calc.py", FIXED)
+    world.write(".env", "SECRET=1\n")
+    by_hand.agreed()
+    world.git("commit", "-qam", "Tracked files only")
+    result = world.run("check", "--commit", "HEAD", cwd=world.repo / folder)
+    assert result.code == 1 and "\n  src/it's new.py" in result.out
+    for command in commands_in(result.out):
+        paste(world, command, world.repo / folder)
+    assert world.run("check", "--commit", "HEAD").code == 0 and ".env" not in world.git("ls-files")
+
+
+def test_a_commit_that_is_not_checked_out_can_be_reviewed_as_advised(world):
+    world.git("switch", "-q", "main")
+    world.codex.script(answers("approve"))
+    for command in commands_in(world.run("check", "--commit", "feature").out):
+        paste(world, command)
+    assert world.run("check", "--commit", "feature").code == 0
+
+
+STATES = {
+    "awaiting_reviewer": by_hand.start,
+    "awaiting_proposer": by_hand.objected,
+    "advised": lambda: by_hand.objected(mode="advise"),
+    "agreed": by_hand.agreed,
+    "deadlocked": lambda: by_hand.objected(max_rounds=1),
+    "closed": lambda: api.close(by_hand.agreed()).id,
+}
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_what_a_refusal_advises_in_each_state_works(world, state):
+    session = api.get(STATES[state]()).session
+    assert session.status == state
+    world.write("calc.py", FIXED)
+    world.codex.script(answers("approve", rulings={it.id: "resolved" for it in session.findings if state != "closed"}))
+    commands = commands_in(advice.instead(session))
+    assert commands
+    for command in commands:
+        paste(world, command)

@@ -1,0 +1,159 @@
+"""The gate passes only lines that a reviewer was shown, and only while nobody has objected to them."""
+
+import re
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.world import BUGGY, FIXED, PROJECT
+
+LONG = "".join(f"line {number}\n" for number in range(40))
+
+
+def add_a_remote(world, name):
+    world.git("init", "-q", "--bare", "-b", "main", bare := world.folder / f"{name}.git")
+    world.git("remote", "add", name, bare)
+    world.git("push", "-q", name, "main")
+
+
+def install_the_manuals_pre_push_hook(world):
+    (script,) = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (PROJECT / "docs" / "trust.md").read_text())
+    world.write(".git/hooks/pre-push", script).chmod(0o755)
+
+
+@pytest.fixture
+def dropped_fix(world):
+    """An agreed branch, into which main was merged with its later fix to the same file thrown away."""
+    world.git("switch", "-q", "main")
+    world.commit({"long.py": LONG})
+    world.git("switch", "-qC", "feature")
+    world.commit({"long.py": LONG.replace("line 2\n", "ours\n")})
+    id = by_hand.agreed()
+    world.git("switch", "-q", "main")
+    world.commit({"long.py": LONG.replace("line 2\n", "theirs\n").replace("line 30\n", "line 30\nthe fix\n")})
+    world.git("switch", "-q", "feature")
+    world.git("merge", "main", check=False)
+    world.git("checkout", "--ours", "long.py")
+    world.git("add", "long.py")
+    return id
+
+
+def test_a_merge_that_drops_a_fix_to_a_reviewed_file_fails_before_and_after_its_commit(world, dropped_fix):
+    assert not api.check(world.repo, staged=True).passed
+    world.commit()
+    assert api.get(dropped_fix).session.snapshot.digest == world.git("rev-parse", "HEAD^{tree}")
+    assert not any(api.check(world.repo, **question).passed for question in ({}, {"commit": "HEAD"}, {"strict": True}))
+
+
+def test_the_next_round_shows_a_fix_that_a_merge_dropped(world, dropped_fix):
+    world.commit({"more.py": "1\n"})
+    by_hand.reply(dropped_fix)
+    assert b"\n-the fix\n" in b"".join(map(api.patch, api.files(dropped_fix, 2, "since")))
+
+
+@pytest.mark.parametrize("remote", ["origin", "github"])
+def test_a_push_of_main_is_stopped_while_an_earlier_commit_is_unreviewed(world, remote):
+    world.git("switch", "-q", "main")
+    add_a_remote(world, remote)
+    install_the_manuals_pre_push_hook(world)
+    world.commit({"a.py": "unreviewed\n"})
+    world.write("README.md", "# Calc\n")
+    by_hand.agreed(scope=api.Scope(extent="uncommitted"))
+    head = world.commit()
+    world.git("push", "-q", remote, "main", check=False)
+    assert world.git("rev-parse", f"{remote}/main") != head
+    by_hand.agreed()
+    world.git("push", "-q", remote, "main")
+
+
+def test_with_no_known_default_branch_only_a_review_of_the_whole_tree_passes(world):
+    world.git("branch", "-m", "main", "stable")
+    by_hand.agreed(scope=api.Scope(base_ref="stable"))
+    assert "no default branch is known" in api.check(world.repo).message
+    assert api.check(world.repo, base_ref="stable").passed and not api.check(world.repo).passed
+    by_hand.agreed(scope=api.Scope(extent="whole_tree"))
+    assert api.check(world.repo).passed
+
+
+def test_commits_of_a_local_main_that_a_push_would_take_along_are_named_and_fail_strict(world):
+    add_a_remote(world, "origin")
+    world.git("switch", "-q", "main")
+    world.commit({"a.py": "unreviewed\n"})
+    world.git("rebase", "-q", "main", "feature")
+    by_hand.agreed()
+    assert "Commits of main that are not on origin/main were not checked" in api.check(world.repo).message
+    assert api.check(world.repo, strict=True).next_steps == ["negotiator review --base origin/main"]
+
+
+LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reason"),
+    [
+        ("ls\r\n".encode("utf-16"), "ls\r\nrm -r /\r\n".encode("utf-16"), "binary or UTF-16"),
+        (b"ls\n", b"ls\nrm -r /\n# \0\n", "binary or UTF-16"),
+        (LFS.format("a" * 64), LFS.format("b" * 64), "stored in Git LFS"),
+    ],
+)
+def test_a_change_that_no_patch_shows_is_named_and_fails_strict(world, before, after, reason):
+    world.git("switch", "-q", "main")
+    world.commit({"deploy.ps1": before})
+    world.write("deploy.ps1", after)
+    world.write("calc.py", FIXED)
+    by_hand.agreed()
+    assert [(it.path, it.reason) for it in api.check(world.repo).skipped] == [("deploy.ps1", reason)]
+    assert not api.check(world.repo, strict=True).passed
+
+
+def test_a_submodules_new_commit_is_named_as_skipped(world):
+    world.git("update-index", "--add", "--cacheinfo", f"160000,{world.git('rev-parse', 'HEAD')},library")
+    (world.repo / "library").mkdir()
+    by_hand.agreed()
+    assert [it.path for it in api.check(world.repo).skipped] == ["library"]
+
+
+def test_a_later_objection_to_the_same_content_ends_the_pass_and_is_named(world):
+    by_hand.agreed()
+    objection = by_hand.objected()
+    judged = api.check(world.repo)
+    assert (judged.passed, judged.session_id) == (False, objection) and objection in judged.message
+
+
+@pytest.mark.parametrize("then", ["close", "edit and reply"])
+def test_an_objection_stands_when_its_session_goes_on_without_answering_it(world, then):
+    by_hand.agreed()
+    objection = by_hand.objected()
+    if then == "close":
+        api.close(objection)
+    else:
+        world.write("calc.py", FIXED)
+        by_hand.reply(objection, fixed=["F1"])
+        by_hand.review(objection, "approve", rulings={"F1": "resolved"})
+        world.write("calc.py", BUGGY)
+    assert not api.check(world.repo).passed
+
+
+def test_an_objection_that_is_withdrawn_gives_the_pass_back(world):
+    by_hand.agreed()
+    objection = by_hand.objected()
+    by_hand.reply(objection, pushback={"F1": "Callers check."})
+    assert not api.check(world.repo).passed
+    by_hand.review(objection, "approve", rulings={"F1": "withdrawn"})
+    assert api.check(world.repo).passed
+
+
+def test_the_latest_verdict_counts_whichever_session_began_first(world):
+    first = by_hand.start()
+    by_hand.agreed()
+    by_hand.review(first, findings=[finding()])
+    assert not api.check(world.repo).passed
+
+
+def test_a_later_consult_that_objects_is_named_but_ends_no_pass(world):
+    by_hand.agreed()
+    consult = by_hand.objected(mode="advise")
+    judged = api.check(world.repo)
+    assert judged.passed and f"Consult {consult} has since objected" in judged.message
