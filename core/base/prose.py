@@ -54,7 +54,8 @@ class Piece(NamedTuple):
 Block = Line | Code | Table
 BLANK = Line(0, "", "")
 
-_BULLET = r"(?:[-*]|[0-9]{1,9}[.)]) +"  # without the plus, which is more often a line of a diff
+# Not a plus, which is more often a line of a diff, nor the first star of a cron schedule.
+_BULLET = r"(?:-|\*(?! \*[ /])|[0-9]{1,9}[.)]) +"
 _MARKER = re.compile(rf"(?:>+ +)*+(?:{_BULLET})?")
 _HEADING = re.compile(r"#{1,6} +(?=\S)")
 _FENCE = re.compile(rf"(?P<lead>(?:[ \t>]|{_BULLET})*+)(?P<fence>`{{3,}}+|~{{3,}}+(?!\^))(?P<info>[^`]*)")

@@ -65,6 +65,10 @@ def test_backticks_that_belong_to_code_are_kept():
     assert shown(escaping.inline(f"Use `this`: {code}")) == f"Use this: {code}\n"
 
 
+def test_a_cron_schedule_is_no_list():
+    assert shown(escaping.quoted("* * * * * backup")).strip() == "* * * * * backup"
+
+
 def test_a_fence_inside_a_longer_one_is_code():
     assert code_blocks(escaping.quoted("````md\n```py\nx\n```\n````")) == ["```py\nx\n```\n"]
 

@@ -4,6 +4,9 @@ import pytest
 
 from review_negotiator.core import api
 from review_negotiator.core.base.limits import ISSUE_CHARS
+from review_negotiator.core.exports import markdown
+from review_negotiator.core.negotiation.session import Skipped
+from review_negotiator.core.records.standing import Standing
 from tests.support import by_hand
 from tests.support.model_server import finding
 
@@ -41,6 +44,15 @@ def test_the_largest_session_fits_too(world, filler):
     fitted = api.export(api.get(id), "markdown", fit=True)
     assert len(fitted) < ISSUE_CHARS
     assert fitted.startswith("## Agreed after 2 rounds, with") and "Left out to fit" in fitted
+
+
+def test_fit_counts_each_file_of_a_skipped_folder_that_it_leaves_out(world):
+    session = api.get(by_hand.agreed()).session
+    folders = [Skipped(path=f"{it:0200}/", reason="excluded", files=2000) for it in range(400)]
+    snapshots = [session.snapshot.model_copy(update={"skipped": folders})]
+    text, note = markdown.fitted(Standing(session.model_copy(update={"snapshots": snapshots}), None), ISSUE_CHARS)
+    assert "800,000 files skipped" in text
+    assert f"the names of {2000 * (400 - text.count('/: excluded')):,} skipped files" in note
 
 
 def test_what_fits_is_left_as_it_is(world):
