@@ -15,7 +15,7 @@ _STARTS_A_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=:]))")
 _MENTION = re.compile(r"@(?=\w)")
 _MENTION_ALONE = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")  # not in `me@host` or `owner/repo@commit`
 _ISSUE = re.compile(r"(?<!&)#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
-_URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=])")
+_URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=]|https?://)")
 _EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
 _PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+-]+[,;)]*(?: |$)")
 _RUN_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")  # it would not show these as code

@@ -65,6 +65,10 @@ def test_backticks_that_belong_to_code_are_kept():
     assert shown(escaping.inline(f"Use `this`: {code}")) == f"Use this: {code}\n"
 
 
+def test_the_start_of_an_address_does_not_make_a_link_of_what_follows():
+    assert GITHUB.renderInline(escaping.inline("http://`host`/a")) == "<code>http://host</code>/a"
+
+
 def test_a_cron_schedule_is_no_list():
     assert shown(escaping.quoted("* * * * * backup")).strip() == "* * * * * backup"
 
