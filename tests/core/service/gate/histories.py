@@ -52,7 +52,6 @@ class History:
             self.git("clone", "-q", self.git("remote", "get-url", remote), self.theirs)
         if set_head:
             self.git("remote", "set-head", remote, default)
-        self.start_a_branch()
 
     # What happens
 

@@ -21,7 +21,8 @@ STEPS = 20
 def history(empty_world, monkeypatch, seed):
     """The real commands run in this process, where each turn that they start is approved at once."""
     history = History(empty_world, random.Random(seed), **LAYOUTS[seed % len(LAYOUTS)])
-
+    if seed % 5 != 1:  # the others begin by working on the default branch itself
+        history.start_a_branch()
     run_turn = api.run_turn
 
     def approve(id, *args, **options):
