@@ -10,7 +10,7 @@ from ..base import limits
 from ..base.text import code_blocks
 from .repository import Repository
 from .tree_files import text_lines
-from .trees import Blobs, Tree, why_not_text
+from .trees import FetchedBlobs, Tree, why_not_text
 
 _NAMES = ("review.md", "agents.override.md", "agents.md", "claude.md")  # in order of preference, in any letter case
 _CLAUDES_FOLDER = ".claude"  # a CLAUDE.md in it speaks for the folder above
@@ -27,7 +27,7 @@ class RuleFile(NamedTuple):
 
 def review_rules(repo: Repository, base: str, changed: Iterable[str]) -> list[RuleFile]:
     """Those of the root, then of each folder above a changed file, the outer ones first."""
-    tree = Tree(repo.entries(base), Blobs(repo))
+    tree = Tree(repo.entries(base), FetchedBlobs(repo))
     by_folder = _rule_files_by_folder(tree)
     folders = sorted(_folders_above(changed) & by_folder.keys(), key=lambda folder: (folder.count("/"), folder))
     tree.load(name for folder in folders for name in by_folder[folder])
@@ -72,7 +72,6 @@ def _read(tree: Tree, name: str, folder: str, seen: set[str], depth: int = 0) ->
     seen.add(target)
     if not tree.is_regular_file(target):
         return [RuleFile(name, folder, problem="it leads to no file at the base")]
-    tree.fetch(target)
     content = tree.content(target)
     if content is None:
         return [RuleFile(name, folder, problem=f"it is not in this clone, or is over {limits.FILE_BYTES // 2**20} MB")]

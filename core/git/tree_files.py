@@ -40,8 +40,6 @@ class TreeFiles:
             return self._lines(self._new, file)
         if self._new.is_regular_file(file) and self._new.content(file) is None:
             return None  # or each of its lines would pass for a deleted one
-        if file in self._old_names:
-            self._old.fetch(file)  # the patch shows it, though a partial clone may never have checked it out
         return self._lines(self._old, file)
 
     def earlier_lines(self, file: str | None) -> list[str] | None:

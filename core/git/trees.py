@@ -25,24 +25,15 @@ def why_not_text(content: bytes) -> str | None:
 
 
 class Blobs:
-    """Contents by id, read in batches and kept. One that is absent or too large has none."""
+    """Contents by id, read in batches and kept. One that is absent or too large has none, and no remote is asked."""
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._contents: dict[str, bytes | None] = {}
-        self._asked_for: set[str] = set()
 
     def get(self, id: str) -> bytes | None:
         self.load([id])
         return self._contents[id]
-
-    def fetch(self, id: str) -> None:
-        """Have a partial clone get it, if it can. Nothing else here reaches a remote."""
-        if self.get(id) is None and id not in self._asked_for:
-            self._asked_for.add(id)
-            with suppress(Refusal):
-                self._repo.run("cat-file", "-e", id)
-                del self._contents[id]
 
     def load(self, ids: Iterable[str]) -> None:
         if not (wanted := [id for id in ids if id not in self._contents]):
@@ -62,6 +53,22 @@ class Blobs:
         return self._repo.run(*command, stdin="".join(f"{id}\n" for id in ids).encode()) if ids else b""
 
 
+class FetchedBlobs(Blobs):
+    """A partial clone asks its remote, once, for each absent one that `get` is called for."""
+
+    def __init__(self, repo: Repository) -> None:
+        super().__init__(repo)
+        self._asked_for: set[str] = set()
+
+    def get(self, id: str) -> bytes | None:
+        if super().get(id) is None and id not in self._asked_for:
+            self._asked_for.add(id)
+            with suppress(Refusal):
+                self._repo.run("cat-file", "-e", id)
+                del self._contents[id]
+        return super().get(id)
+
+
 class Tree:
     def __init__(self, entries: dict[str, TreeEntry], blobs: Blobs) -> None:
         self.entries, self._blobs = entries, blobs
@@ -73,15 +80,8 @@ class Tree:
 
     def load(self, names: Iterable[str]) -> None:
         """Read many at once, which is quicker than one by one."""
-        self._blobs.load(self._blob_ids(names))
-
-    def fetch(self, name: str) -> None:
-        for id in self._blob_ids([name]):
-            self._blobs.fetch(id)
-
-    def _blob_ids(self, names: Iterable[str]) -> list[str]:
         entries = (self.entries.get(name) for name in names)
-        return [entry.id for entry in entries if entry and entry.mode != _SUBMODULE_MODE]
+        self._blobs.load(entry.id for entry in entries if entry and entry.mode != _SUBMODULE_MODE)
 
     def is_regular_file(self, name: str) -> bool:
         return name in self.entries and self.entries[name].mode in _REGULAR_FILE_MODES
@@ -103,7 +103,6 @@ class Tree:
                     return None
                 resolved.pop()
             elif path in self.entries and self.entries[path].mode == _LINK_MODE:
-                self.fetch(path)
                 target, links = display(self.content(path) or b""), links + 1
                 if not target or target.startswith("/") or links > _MOST_LINKS:
                     return None

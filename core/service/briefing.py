@@ -85,4 +85,6 @@ def _rules(session: Session) -> list[RuleFile]:
     changes = queries.files(session.session_id, session.round, "whole") if session.kind == "code" else []
     changed = [name for file in changes for name in (file.path, file.old_path)]
     with opened(locate(Path(session.repo_root))) as repo:
+        if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
+            repo.unpack(sources.of(session).stored_content(session.round))
         return review_rules(repo, session.snapshot.base_commit, changed)

@@ -1,5 +1,7 @@
 """A snapshot's files, where its tree names content that is not at hand."""
 
+import asyncio
+
 import pytest
 
 from review_negotiator.core import api
@@ -25,8 +27,12 @@ def test_a_quote_from_content_that_was_not_stored_is_unchecked(world):
 def fetches(world, monkeypatch):
     """Moves into a sparse partial clone that never checked out main, and gives a count of its fetches so far."""
     world.git("switch", "-q", "main")
-    world.commit({"far/away.py": "far_away()\n"})
+    (world.repo / "far").mkdir()
+    (world.repo / "far/link.py").symlink_to("away.py")
+    rules = {"AGENTS.md": "Old rules. @far/style.md", "far/style.md": "No globals."}
+    world.commit({"far/away.py": "far_away()\n"} | rules)
     world.git("rebase", "-q", "main", "feature")
+    world.commit({"AGENTS.md": "New rules."})
     world.git("config", "uploadpack.allowFilter", "true")
     clone, log, counter = (world.folder / name for name in ("clone", "fetches", "upload-pack"))
     world.git("clone", "-q", "--sparse", "--filter=blob:none", f"file://{world.repo}", str(clone))
@@ -39,14 +45,22 @@ def fetches(world, monkeypatch):
     return lambda: len(log.read_text())
 
 
-def test_a_partial_clone_fetches_only_the_old_side_of_a_changed_file_that_is_cited(fetches):
+def test_checking_a_quote_in_a_partial_clone_fetches_nothing(fetches):
     id = by_hand.start(scope=api.Scope(base_ref="main"))
     before = fetches()
     cited = [
         finding("deleted", quote="-    pass"),
         finding("invented", quote="return 0"),
         finding("not checked out", file="far/away.py", quote="far_away()"),
+        finding("a link that is not checked out", file="far/link.py", quote="far_away()"),
     ]
     session = by_hand.review(id, findings=cited)
-    assert [raised.evidence for raised in session.findings] == ["verified", "unverified", "unchecked"]
-    assert fetches() - before <= 1
+    assert [raised.evidence for raised in session.findings] == ["verified", "unverified", "unchecked", "unchecked"]
+    assert fetches() == before > 0
+
+
+def test_a_partial_clone_fetches_only_the_rules_that_neither_it_nor_the_round_has(world, fetches):
+    session = api.get(by_hand.start(scope=api.Scope(base_ref="main"))).session
+    before = fetches()
+    brief = asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
+    assert "Old rules." in brief and "No globals." in brief and fetches() == before + 1
