@@ -14,7 +14,12 @@ from .layouts import WORDS_OF_A_SENTENCE
 
 GAP = "..."  # the text of a row that stands for lines that were left out
 
-_FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+) ?[\w+#.:/-]*\s*")
+_FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+) ?[\w+#.:/-]*(?: title=\S+)?\s*")
+_FENCE_ON_ONE_LINE = re.compile(r"```(?:python|py|js|javascript|ts|typescript|diff|json|yaml|bash|sh|text) (.+)```")
+_UNDERLINE = re.compile(r"\s*+\|?\s*+~*+\^[~^]*+\s*+")  # as a compiler or a traceback draws it
+_SHOWN_BREAK = re.compile(r"[⏎↵]\n?|<br ?/?>\n?")
+_LINE_NOTE = re.compile(r"\s(?:\([Ll]ines? \d{1,9}(?:[-–]\d{1,9})?\)|(?:#|//) [Ll]ine \d{1,9})$")
+_LEADING_ELLIPSIS = re.compile(r"\A\s*+\.{3}(?=\w++ \w)")  # before one word, it is more likely a spread
 _WORD_FOR_A_GAP = (
     r"(?:snip|omitted|truncated|skipped|unchanged|existing|remaining|other|more|later|rest of(?: the)?"
     r"|code|(?:\d+ (?:more )?)?lines?|function|method|class|file)"
@@ -24,13 +29,15 @@ _LEFT_OUT = re.compile(
     rf"(?: ?[\[(]?{_WORD_FOR_A_GAP}(?: {_WORD_FOR_A_GAP}){{0,3}}[\])]?(?: ?(?:\.{{3}}|…))?)?"
     r"[\])>]? ?(?:\*/|-->)?"
 )
-_BETWEEN_SPANS = re.compile(r"(?<=`) (?:\.{3}|…) (?=`)")
+_BETWEEN_SPANS = re.compile(r"(?<=`)(?:,| \.{3}| …| and)? (?=`)")
 _WRAPPERS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (
         r"(?P<ticks>`++)(?P<inner>.+)(?P=ticks)\.?",
         r"\*\*(?P<inner>.+)\*\*",
-        r"<code>(?P<inner>.+)</code>",
+        r"(?:<pre>)?<code>(?P<inner>.+)</code>(?:</pre>)?",
+        r"<pre>(?P<inner>.+)</pre>",
+        r"«(?P<inner>.+)»",
         r"[\"“](?=\S*\s)(?P<inner>.+)[\"”]",  # around one word, they are more likely a string's own
         r"['‘](?=\S*\s)(?P<inner>.+)['’]",
     )
@@ -88,8 +95,10 @@ def copies(quote: str, file: str | None = None) -> list[Copy]:
         _without_entities,
         _without_markdown_escapes,
         _without_block_quote,
+        _with_breaks_restored,
         _without_fences,
         _unwrapped,
+        _without_annotations,
         _span_by_span,
         partial(_without_file_name, file=file),
         partial(_without_numbers, file=file),
@@ -125,6 +134,11 @@ def _with_escapes_restored(copy: Copy) -> Iterator[Copy]:
         yield copy.with_rows([Row(copy.text.strip().translate(str.maketrans(escapes)))])
 
 
+def _with_breaks_restored(copy: Copy) -> Iterator[Copy]:
+    if _SHOWN_BREAK.search(copy.text):
+        yield Copy(_rows(_SHOWN_BREAK.sub("\n", copy.text)), exact_breaks=True)
+
+
 def _without_entities(copy: Copy) -> Iterator[Copy]:
     yield copy.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), row.text) for row in copy.rows)
 
@@ -145,6 +159,15 @@ def _without_fences(copy: Copy) -> Iterator[Copy]:
     if texts != [row.text for row in copy.rows]:
         texts[-1] = texts[-1].rstrip().removesuffix("```")  # models often close it on the last line of code
         yield copy.with_texts(texts)
+    elif fenced := _FENCE_ON_ONE_LINE.fullmatch(copy.text.strip()):
+        yield copy.with_texts([fenced[1]])
+
+
+def _without_annotations(copy: Copy) -> Iterator[Copy]:
+    """What says where the text is, and nothing of what it is."""
+    rows = [row._replace(text=_LINE_NOTE.sub("", row.text)) for row in copy.rows if not _UNDERLINE.fullmatch(row.text)]
+    if rows:
+        yield copy.with_rows([rows[0]._replace(text=_LEADING_ELLIPSIS.sub("... ", rows[0].text)), *rows[1:]])
 
 
 def _inner(text: str) -> str:
@@ -185,7 +208,7 @@ def _path_pattern(file: str | None) -> str:
     """The file's name, with any folders before it."""
     if not file:
         return "(?!)"
-    return rf"(?:(?:\S{{0,300}}/)?(?:{re.escape(file)}|{re.escape(file.rpartition('/')[2])}))"
+    return rf"(?:(?:[^\s:\\]{{0,300}}/)?(?:{re.escape(file)}|{re.escape(file.rpartition('/')[2])}))"
 
 
 def _without_file_name(copy: Copy, file: str | None) -> Iterator[Copy]:
@@ -202,8 +225,8 @@ def _without_numbers(copy: Copy, file: str | None) -> Iterator[Copy]:
     prefix = re.compile(
         r"\s*+(?P<mark>[+-]?)>?\s*+"
         rf"(?P<path>(?:{_path_pattern(file)}|[\w./\\-]{{1,300}}?\.[A-Za-z]\w{{0,9}})[:-])?"
-        r"(?:L|[Ll]ine )?(?P<number>\d{1,9})(?:-\d{1,9}(?=:))?"
-        r"(?:(?(path):\d{1,5}:|(?!))| *+[|│┃→]|[:\t]|(?P<weak_separator>-|[.)]? |\s*+$))"
+        r"(?:L|[Ll]ines? |(?P<bracket>[\[(]))?(?P<number>\d{1,9})(?:[-–]L?\d{1,9}(?=:))?(?(bracket)[\])])"
+        r"(?:(?(path):\d{1,5}:|(?!))| *+[|│┃→]|[:\t]|(?P<weak_separator>-|[.)]?[ \xa0]|\s*+$))"
     )
 
     def unnumbered(row: Row) -> Row:
