@@ -16,7 +16,6 @@ from textual.app import App, SystemCommand
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
-from textual.theme import ThemeProvider
 from textual.widget import Widget
 
 from ..core import api
@@ -41,7 +40,8 @@ if TYPE_CHECKING:
 Destination = api.View | api.ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
 
-_POLL_SECONDS = 0.04
+_POLL_SECONDS, _QUIET_POLL_SECONDS = 0.04, 0.08
+_QUIET_AFTER_SECONDS = 5
 _TOAST_SECONDS, _TROUBLE_SECONDS = 4, 10
 
 
@@ -65,9 +65,10 @@ class NegotiatorApp(App[str | None]):
         """It reads what the first screen needs. Once the app runs, the store is used only from threads."""
         super().__init__()
         self._first_model: Model | None = _load(destination)
-        self._leaving = threading.Event()
+        self._sessions: list[SessionModel] = []  # those on screen, and any whose draft has yet to be saved
+        self._leaving = False
         self._painted = False
-        self.last_key_at = 0.0
+        self.last_used_at = 0.0
         self._quitting = Quitting(
             self, leave=lambda: self.exit(self.pages[-1].session_id), warn=partial(self.tell, trouble=True)
         )
@@ -95,6 +96,7 @@ class NegotiatorApp(App[str | None]):
         with before_being_ended(self._keep_what_was_typed):
             left_on = self.run()
         if self.return_code:
+            self._keep_what_was_typed()
             message = "The dashboard hit a bug. Your sessions and drafts are safe. Please report it."
             raise Refusal("internal_error", message)
         return left_on
@@ -131,6 +133,7 @@ class NegotiatorApp(App[str | None]):
         if isinstance(model, SessionModel):
             from .screens.review import Review
 
+            self._sessions = [model, *(it for it in self._sessions if it.listeners or not it.draft_is_saved)]
             return Review(model)
         if isinstance(model, ConsensusModel):
             from .screens.consensus import Consensus
@@ -154,11 +157,6 @@ class NegotiatorApp(App[str | None]):
     @property
     def pages(self) -> list[Page]:
         return [screen for screen in self.screen_stack if isinstance(screen, Page)]
-
-    @property
-    def _sessions(self) -> list[SessionModel]:
-        models = dict.fromkeys(page.live_model for page in self.pages)
-        return [model for model in models if isinstance(model, SessionModel)]
 
     async def action_quit(self) -> None:
         self._quitting.request(self._sessions)
@@ -208,12 +206,15 @@ class NegotiatorApp(App[str | None]):
     def _watch_store(self) -> None:
         # A thread, since a timer that woke the event loop this often would cost several times the CPU.
         with suppress(Refusal), closing(api.Watcher()) as watcher:
-            while not self._leaving.wait(_POLL_SECONDS):
+            quiet_from = 0.0
+            while not self._leaving:
                 if watcher.changed():
+                    quiet_from = time.monotonic() + _QUIET_AFTER_SECONDS
                     self.post_message(StoreChanged())
+                time.sleep(_POLL_SECONDS if time.monotonic() < quiet_from else _QUIET_POLL_SECONDS)
 
     def on_unmount(self) -> None:
-        self._leaving.set()
+        self._leaving = True
 
     def on_store_changed(self) -> None:
         lowest_page_of_each_model = {page.live_model: page for page in reversed(self.pages)}
@@ -224,10 +225,11 @@ class NegotiatorApp(App[str | None]):
 
     async def on_event(self, event: events.Event) -> None:
         """Each key takes effect before the next is read, so a burst acts in the order in which it was typed."""
+        if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown | events.AppFocus):
+            self.last_used_at = time.monotonic()
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        self.last_key_at = time.monotonic()
         text_box = self.focused if is_text_box(self.focused) else None
         if isinstance(event, events.Key) and await self._act_on(event, typing=text_box is not None):
             return
@@ -302,20 +304,22 @@ class NegotiatorApp(App[str | None]):
             return True
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
-        from .dialogs import Palette
-
-        if not isinstance(self.screen, Palette):
-            await self.push_screen(Palette())
+        await self._offer(self.get_system_commands(self.screen), "Search for commands…")
 
     async def _choose_theme(self) -> None:
-        from .dialogs import Palette
+        choices = (SystemCommand(name, "", partial(setattr, self, "theme", name)) for name in self.available_themes)
+        await self._offer(sorted(choices), "Search for themes…")
 
-        await self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
+    async def _offer(self, commands: Iterable[SystemCommand], hint: str) -> None:
+        from .palette import Palette
+
+        if not isinstance(self.screen, Palette):
+            await self.push_screen(Palette(self.appearance, commands, hint))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Page):
             for action, handler in screen.handlers().items():
                 if handler.why_not is None:
                     keys = self.appearance.keymap.display_all(action)
-                    yield SystemCommand(action.help, keys, partial(screen.action_perform, action.id))
+                    yield SystemCommand(action.help, keys, partial(screen.perform, action.id))
         yield SystemCommand("Choose a theme", "", self._choose_theme)

@@ -4,9 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.await_complete import AwaitComplete
 from textual.binding import Binding
-from textual.command import CommandList, CommandPalette
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -29,18 +27,6 @@ def _box(title: str, subtitle: str = "") -> Vertical:
     box = Vertical(classes="dialog")
     box.border_title, box.border_subtitle = Content(one_line(title)), Content(subtitle)
     return box
-
-
-class Palette(CommandPalette):
-    def dismiss(self, result: None = None) -> AwaitComplete:
-        """Textual closes the top screen for each click or key of a burst, whichever screen that is by then."""
-        return super().dismiss() if self.is_active else AwaitComplete()
-
-    def _action_command_list(self, action: str) -> None:
-        """Textual fails to turn a page of a list that has yet to be drawn."""
-        commands = self.query(CommandList)
-        if commands and (commands.first().virtual_size.height or not action.startswith("page")):
-            super()._action_command_list(action)
 
 
 class Dialog(ModalScreen[None]):

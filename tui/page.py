@@ -164,11 +164,11 @@ class Page(Screen[None], inherit_bindings=False):
         self.panes.show(self.list_panes()[number])
 
     def action_perform(self, action_id: str) -> None:
-        """For a click in the footer, or a choice in the palette. It takes its place in line with the keys."""
+        """For a click in the footer. It takes its place in line with the keys."""
+        self.app.call_later(self.perform, action_id)
 
-        async def perform() -> None:
-            for action, handler in self.handlers().items():
-                if action.id == action_id and self.is_active:
-                    await self.app.perform(handler)
-
-        self.app.call_later(perform)
+    async def perform(self, action_id: str) -> None:
+        """If that is still on offer."""
+        for action, handler in self.handlers().items():
+            if action.id == action_id and self.is_active:
+                await self.app.perform(handler)

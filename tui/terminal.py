@@ -56,7 +56,9 @@ async def suspend(app: App[Any]) -> None:
 
 
 def behind_tmux() -> bool:
-    return bool(os.environ.get("TMUX")) or os.environ.get("TERM", "").startswith("tmux")
+    """Over ssh or sudo only TERM tells, and tmux may call itself `screen` there."""
+    names = ("tmux",) if os.environ.get("STY") else ("tmux", "screen")  # GNU screen sets STY
+    return bool(os.environ.get("TMUX")) or os.environ.get("TERM", "").startswith(names)
 
 
 def copy_through_tmux(text: str) -> bool:

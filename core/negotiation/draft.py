@@ -18,7 +18,7 @@ class Draft(Model):
 
     def is_overtaken(self, session: Session) -> bool:
         """Whether it was written for an earlier round, and has something that would be sent in this one."""
-        would_send = self.body or self.plan or self.as_reply(session).responses
+        would_send = self.body.strip() or self.plan or self.as_reply(session).responses
         return self.round < session.round and bool(would_send)
 
     def with_response(self, response: Response) -> "Draft":

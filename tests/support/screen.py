@@ -8,12 +8,26 @@ import string
 import time
 from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 
+from textual import events
+
 from review_negotiator.core import api
 from review_negotiator.core.store import db
 from review_negotiator.tui.app import NegotiatorApp
 
 WIDE, NARROW = (160, 45), (80, 24)
 BOUND_KEYS = string.punctuation + string.digits + "dfnpqtuxyDEY"  # printable, and apt to be taken for commands
+
+
+def mouse(kind, x, y):
+    return kind(None, x, y, 0, 0, 1, False, False, False)
+
+
+def click(x, y):
+    return [mouse(events.MouseDown, x, y), mouse(events.MouseUp, x, y)]
+
+
+def key(name):
+    return events.Key(name, name if len(name) == 1 else " " if name == "space" else None)
 
 
 class Driver:
@@ -57,8 +71,10 @@ class Driver:
         """Until the screen has finished its work in the background, and takes another action."""
         await self.until(lambda: not self.app.screen.tasks.under_way)
 
-    async def settled(self):
-        """Until the app has taken all the input that was posted to it, or has crashed."""
+    async def burst(self, events):
+        """Post them all at once, and wait until the app has taken them, or has crashed."""
+        for event in events:
+            self.app.post_message(event)
         taken = asyncio.Event()
         self.app.call_later(taken.set)
         deadline = time.monotonic() + 60

@@ -13,10 +13,10 @@ from review_negotiator.demo.debate import PLAN, REPORTS
 from review_negotiator.tui import actions
 from tests.support import by_hand
 from tests.support.model_server import finding, says
-from tests.support.screen import dashboard, use_editor
+from tests.support.screen import click, dashboard, key, mouse, use_editor
 from tests.support.world import FIXED, until
 
-SEEDS = range(int(os.environ.get("MONKEY_FROM", "0")), int(os.environ.get("MONKEY_SEEDS", "1")))
+SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "1")))
 BURSTS = 25
 KEYS = [key for action in actions.TABLE for key in action.keys if action != actions.QUIT]
 KEYS += ["ctrl+p", "escape", "enter", "tab"] * 5 + ["backspace", "left", "ctrl+a", "ctrl+y", "ctrl+end", "界"]
@@ -50,18 +50,6 @@ def consensus(world):
     id = api.start_consensus(api.brief_from_arguments(reports), world.repo).id
     until(lambda: not api.get_consensus(id).turn.running)
     return api.get_consensus(id)
-
-
-def mouse(kind, x, y):
-    return kind(None, x, y, 0, 0, 1, False, False, False)
-
-
-def click(x, y):
-    return [mouse(events.MouseDown, x, y), mouse(events.MouseUp, x, y)]
-
-
-def key(name):
-    return events.Key(name, name if len(name) == 1 else " " if name == "space" else None)
 
 
 def random_events(chance, size):
@@ -99,23 +87,6 @@ async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, f
         monkeypatch.setattr(app, "exit", lambda *_, **__: None)  # the foot has a key that quits
         await screen.press(*first_keys)
         for _ in range(BURSTS):
-            for _ in range(chance.randint(1, 12)):
-                for event in random_events(chance, app.size):
-                    app.post_message(event)
-            await screen.settled()
+            await screen.burst(event for _ in range(chance.randint(1, 12)) for event in random_events(chance, app.size))
+        await screen.pilot.pause()  # unlike a real exit, the test's takes the screens away from keys in flight
     assert not app.return_code
-
-
-@pytest.mark.parametrize(
-    "opened_on", [by_hand.objected, lambda: by_hand.objected(max_rounds=1)], ids=["first", "upper"]
-)
-async def test_two_clicks_beside_the_palette_close_only_the_palette(world, opened_on):
-    async with dashboard(opened_on()) as screen:
-        below = screen.app.screen
-        await screen.press("ctrl+p")
-        await screen.sees("Search for commands")
-        for event in click(1, 44) + click(1, 44):
-            screen.app.post_message(event)
-        await screen.settled()
-        await screen.sees(without="Search for commands")
-        assert screen.app.screen is below

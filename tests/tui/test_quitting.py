@@ -58,3 +58,15 @@ async def test_a_draft_that_can_never_be_saved_does_not_keep_the_person_in(world
         await screen.sees("Your draft is not saved")
         await screen.press("ctrl+c")
         await screen.until(lambda: has_quit(screen))
+
+
+async def test_quitting_from_home_saves_the_draft_of_a_session_that_was_left(world, monkeypatch):
+    id = by_hand.objected()
+    async with dashboard() as screen:
+        with monkeypatch.context() as while_full:
+            failing_saves(while_full)
+            await screen.press("enter", "r", "m", "a", "escape", "escape", "escape")
+            await screen.sees("1 session", "The disk is full.")
+        await screen.press("q")
+        await screen.until(lambda: not screen.app.is_running)
+    assert api.draft(id).body == "a"

@@ -44,8 +44,9 @@ async def test_in_tmux_a_copy_goes_through_its_buffer(world):
     assert "Division by zero" in buffer.read_text()
 
 
-async def test_behind_a_tmux_that_is_out_of_reach_its_setting_is_named(world):
-    os.environ["TERM"] = "tmux-256color"
+@pytest.mark.parametrize("term", ["tmux-256color", "screen"])
+async def test_behind_a_tmux_that_is_out_of_reach_its_setting_is_named(world, term):
+    os.environ["TERM"] = term
     async with dashboard(by_hand.objected()) as screen:
         await screen.press("y")
         await screen.sees("set-clipboard", without="Copied")

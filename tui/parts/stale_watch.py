@@ -38,10 +38,10 @@ class StaleWatch:
         if session != self._session:
             self._session, self.changed_files, self._rest = session, [], 0.0
 
-    def is_due(self, last_key_at: float) -> bool:
+    def is_due(self, last_used_at: float) -> bool:
         """However costly a look is, someone who is using the dashboard gets one a minute."""
         agreed = self._session is not None and self._session.outcome == Status.AGREED
-        rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if last_key_at > self._looked_at else self._rest
+        rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if last_used_at > self._looked_at else self._rest
         return agreed and not self._looking and time.monotonic() >= self._looked_at + rest
 
     async def look(self) -> None:

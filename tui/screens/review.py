@@ -76,7 +76,7 @@ class Review(Page):
     def _tick(self) -> None:
         if self.model.view.running:  # for the clock, and to notice a worker that has died
             self.catch_up()
-        if self._stale.is_due(self.app.last_key_at):
+        if self._stale.is_due(self.app.last_used_at):
             in_background(self.app, self._stale.look)
 
     # Showing the model

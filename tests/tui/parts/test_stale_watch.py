@@ -32,7 +32,7 @@ async def looks_in_an_hour(machine, in_use):
     watch.follow(api.get(by_hand.agreed()).session)
     for _ in range(3600):
         machine.now += 1
-        if watch.is_due(last_key_at=machine.now if in_use else 0):
+        if watch.is_due(last_used_at=machine.now if in_use else 0):
             await watch.look()
     return machine.cpu_of_children / LOOK_SECONDS
 

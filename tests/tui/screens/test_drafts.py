@@ -54,7 +54,7 @@ async def test_sending_keeps_what_another_window_wrote_after_the_last_look(world
     assert (api.draft(id).body, drafted(id)) == ("Later.", {})
 
 
-@pytest.mark.parametrize("keys", ["fu", "f", "rD"])
+@pytest.mark.parametrize("keys", ["fu", "f", "rD", ("r", "m", "space", "enter")], ids="".join)
 async def test_a_draft_that_a_command_line_reply_covers_is_not_said_to_be_overtaken(world, keys):
     id = by_hand.objected()
     async with dashboard(id) as screen:
