@@ -9,7 +9,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import PydanticCustomError
 
+from .agents import installed
 from .base import agent_table, limits, paths
+from .base.agent_table import Agent
 from .base.files import read_file
 from .base.model import Model
 from .errors import Refusal
@@ -62,11 +64,17 @@ def combine(earlier: AgentChoice, later: AgentChoice, agent: str) -> AgentChoice
 
 
 def _overlay(below: dict[str, object], above: Mapping[str, object]) -> None:
-    # A model that was named for one agent means nothing to another.
-    before, after = below.get("reviewer"), above.get("reviewer")
-    if before != after and before in agent_table.NAMES and after in agent_table.NAMES:
+    if "reviewer" in above and not _model_suits(below, installed.choose(str(above["reviewer"]))):
         below.pop("model", None)
     below.update(above)
+
+
+def _model_suits(layer: Mapping[str, object], agent: Agent) -> bool:
+    """A model means nothing to another agent. With no `reviewer`, it is for the default one, or the one it names."""
+    reviewer, model = str(layer.get("reviewer", agent_table.AUTO)), str(layer.get("model")).lower()
+    if reviewer == agent_table.AUTO and any(word in model for word in agent.model_words):
+        return True
+    return installed.choose(reviewer) == agent
 
 
 def keys() -> dict[str, object]:

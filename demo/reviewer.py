@@ -58,5 +58,5 @@ async def _rule(session: Session, finding: Finding) -> Ruling:
     return Ruling(finding=finding.id, ruling="upheld", reason=reason)
 
 
-async def check(folder: Path) -> list[api.Check]:
+async def check(folder: Path, model: str | None = None) -> list[api.Check]:
     return []

@@ -33,6 +33,9 @@ class Host(Protocol):
     def note_error(self, text: str) -> None:
         """Keep the agent's latest complaint, which a timeout will quote."""
 
+    def note_reading(self, worked: bool) -> None:
+        """Say whether the agent could read, once a call in which it tried its tools has ended."""
+
     def add_usage(self, usage: Usage) -> None: ...
 
     async def write(self, name: str, content: bytes) -> Path:
@@ -50,7 +53,7 @@ class Adapter(Protocol):
     """A module with these two functions."""
 
     async def run(self, request: Request, host: Host) -> str:
-        """The agent's last message, or an empty string. A failure is a Refusal with an error code."""
+        """The agent's final answer, whole, or an empty string. A failure is a Refusal with an error code."""
 
-    async def check(self, folder: Path) -> list[Check]:
+    async def check(self, folder: Path, model: str | None = None) -> list[Check]:
         """Whether a turn could run here, found without a call to a model."""

@@ -1,72 +1,135 @@
 """Turning what an agent said as it failed into an error code and a next step."""
 
 import re
+from typing import NamedTuple
 
 from ..base.agent_table import Agent
-from ..base.text import clip
 from ..errors import Refusal
-from ..process.supervisor import Exit
-from .adapter import Check
+from . import versions
 
 
-def failure(agent: Agent, output: str, code: str | None = None) -> Refusal:
-    """The agents report text, not codes, so their wording is all there is to go by."""
+class Cause(NamedTuple):
+    code: str
+    signs: str  # the agents report text, not codes, so their wording is all there is to go by
+    advice: str
+
+    def fits(self, output: str) -> bool:
+        return bool(re.search(self.signs, output, re.IGNORECASE))
+
+
+SUMMARIES_REFUSED = Cause(
+    "model_unavailable",
+    r"reasoning\.summary|to generate reasoning summaries",
+    'The provider refuses to summarise reasoning. Set `model_reasoning_summary = "none"` in {product}\'s settings.',
+)
+NO_CREDIT = Cause(
+    "rate_limited",
+    r"out of (usage )?credits|credit balance (is )?too low|quota exceeded\. check your plan|insufficient_quota",
+    "The account that {product} uses is out of credits, and waiting won't mend that. Add credits in its billing "
+    "settings, or ask its owner to, then run the turn again.",
+)
+USAGE_LIMIT = Cause(
+    "rate_limited",
+    r"usage limit|quota exceeded|rate.?limit|status:? 429",
+    "{product} has reached its usage limit. Run the turn again after it resets.",
+)
+LOGIN = Cause(
+    "not_logged_in",
+    r"status:? 401|unauthorized|not logged in|missing environment variable|(log|sign) in again",
+    "{product} is not logged in, or its key was refused. {login}",
+)
+CLOUD_LOGIN = Cause(
+    "not_logged_in",
+    r"could not load (the default )?credentials|security token included in the request",
+    "{product}'s cloud credentials are missing or have expired. Log in to that cloud again, then run the turn again.",
+)
+ACCOUNT = Cause(
+    "not_logged_in",
+    r"disabled organization|organization has (been )?disabled",
+    "The provider has shut {product}'s account or key out. Ask the account's owner, or use another key or login.",
+)
+BUSY = Cause(
+    "model_unavailable",
+    r"at capacity|capacity is unavailable|experiencing high (demand|load)|overloaded|temporarily limiting requests",
+    "The model is at capacity, through no fault of yours. Run the turn again in a while, or try another --model.",
+)
+MODEL = Cause(
+    "model_unavailable",
+    r"model_not_found|unsupported.(model|value)|(unknown|invalid).model|reasoning.effort"
+    r"|model\b.{0,120}(not (supported|found|available|exist)|retired|deprecated|no longer)",
+    "The model or its effort was refused. Change --model or --effort (also NEGOTIATOR_MODEL, or `model` in "
+    "config.toml), or the model in {product}'s own settings.",
+)
+_UNKNOWN = Cause(
+    "agent_failed", "", "{product} failed. Check the network and `negotiator setup`, and run the turn again."
+)
+
+# These say more than the kind of error that an agent may name, so they come before it.
+_PRECISE = (
+    NO_CREDIT,
+    Cause(
+        "rate_limited",
+        r"spend (cap|limit)",
+        "The account that {product} uses has reached its spend cap. Raise it, or ask the account's owner to, then "
+        "run the turn again.",
+    ),
+    Cause(
+        "rate_limited",
+        r"with your ChatGPT plan, upgrade to",
+        "Your plan does not include {product}. Upgrade it, or log in with an API key.",
+    ),
+    Cause(
+        "agent_failed",
+        r"flagged for possible \w+ risk|safeguards flagged|violat\w+ our usage polic|cyber_policy",
+        "The provider's safety filter flagged this work, and is likely to again. Try another --model or --reviewer, "
+        "or start again with --exclude for the files that set it off.",
+    ),
+    ACCOUNT,
+    BUSY,
+    SUMMARIES_REFUSED,
+)
+_GENERAL = (
+    USAGE_LIMIT,
+    CLOUD_LOGIN,
+    LOGIN,
+    Cause(
+        "too_large",
+        r"context.window|context_length|too.long|input_too_large|request too large",
+        "The work does not fit the model's context. Review less at once, or try another --model.",
+    ),
+    Cause(
+        "unsupported_version",
+        r"requires a newer version",
+        "The model needs a newer {product}. Update it, or try another --model.",
+    ),
+    Cause(
+        "unsupported_version",
+        r"unexpected argument|unrecognized (sub)?command|unknown (option|feature|config|field|variant)"
+        r"|unrecognized (config|option)|invalid value .* for '-",
+        "This version of {product} rejects an option that we pass, or one in its own settings. {upgrade}",
+    ),
+    Cause(
+        "bad_config",
+        r"config\.toml|(error loading|failed to load) (\w+ )?config|default_permissions",
+        "{product} can't load its own settings. Mend what it names, then run the turn again.",
+    ),
+    MODEL,
+)
+
+
+def failure(agent: Agent, output: str, named: Cause | None = None) -> Refusal:
+    """`named` is the cause by the agent's own account, if it gave one."""
     output = output.strip()[-1500:] or "nothing"
-    if code is None:
-        code = next((code for code, pattern in _SIGNS if re.search(pattern, output, re.IGNORECASE)), "agent_failed")
-    product = agent.product
-    advice = {
-        "rate_limited": f"{product} has reached its usage limit. Run the turn again after it resets.",
-        "not_logged_in": f"{product} is not logged in, or its key was refused. {login_advice(agent)}",
-        "model_unavailable": "The model or its effort was refused. Change --model or --effort (also "
-        f"NEGOTIATOR_MODEL, or `model` in config.toml), or the model in {product}'s own settings.",
-        "too_large": "The work does not fit the model's context. Review less at once, or try another --model.",
-        "unsupported_version": f"This version of {product} rejects an option that we pass, or one in its "
-        f"own settings. {_upgrade_advice(agent)}",
-        "agent_failed": f"{product} failed. Check the network and `negotiator setup`, and run the turn again.",
-    }
-    return Refusal(code, f"{advice[code]} It said: {output}")
-
-
-def version_check(agent: Agent, answer: Exit) -> Check:
-    """`answer` is what the program gave for --version."""
-    version = re.search(r"\d+\.\d+\.\d+", answer.stdout)
-    if answer.code or version is None:
-        output = clip(answer.stderr or answer.stdout, 300)
-        return Check(agent.name, "failed", f"`{agent.name} --version` failed ({output}). {_upgrade_advice(agent)}")
-    if _numbers(version[0]) < _numbers(agent.tested_version):
-        return Check(agent.name, "warning", f"{version[0]} is older than we tested. {_upgrade_advice(agent)}")
-    return Check(agent.name, "ok", f"{version[0]} (tested with {agent.tested_version})")
+    cause = _first_that_fits(_PRECISE, output) or named or _first_that_fits(_GENERAL, output) or _UNKNOWN
+    advice = cause.advice.format(
+        product=agent.product, login=login_advice(agent), upgrade=versions.upgrade_advice(agent)
+    )
+    return Refusal(cause.code, f"{advice} It said: {output}")
 
 
 def login_advice(agent: Agent) -> str:
     return f"To mend it, run `{agent.login_command}`."
 
 
-def _upgrade_advice(agent: Agent) -> str:
-    return f"Install the tested version with `npm install -g {agent.npm_package}@{agent.tested_version}`."
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
-
-
-# The first that matches gives the code.
-_SIGNS = (
-    ("rate_limited", r"usage limit|quota exceeded|rate.?limit|status:? 429"),
-    (
-        "not_logged_in",
-        r"status:? 401|unauthorized|not logged in|missing environment variable|(log|sign) in again",
-    ),
-    ("too_large", r"context.window|context_length|too.long|input_too_large"),
-    (
-        "unsupported_version",
-        r"unexpected argument|unrecognized (sub)?command|unknown (option|feature|config|field|variant)"
-        r"|unrecognized (config|option)|invalid value .* for '-",
-    ),
-    (
-        "model_unavailable",
-        r"model_not_found|unsupported.(model|value)|(unknown|invalid).model|reasoning.effort"
-        r"|model\b.{0,120}(not (supported|found|available|exist)|retired|deprecated|no longer)",
-    ),
-)
+def _first_that_fits(causes: tuple[Cause, ...], output: str) -> Cause | None:
+    return next((cause for cause in causes if cause.fits(output)), None)

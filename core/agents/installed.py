@@ -5,6 +5,7 @@ import shutil
 from ..base import agent_table
 from ..base.agent_table import Agent
 from ..errors import Refusal
+from . import codex_settings
 
 
 def choose(setting: str) -> Agent:
@@ -17,7 +18,10 @@ def choose(setting: str) -> Agent:
 
 def describe(agent: Agent, model: str | None, effort: str | None) -> str:
     """The reviewer, for the scope line."""
-    return f"{agent.title} ({model})" if model else agent.title
+    if agent == agent_table.CODEX:
+        effort = effort or codex_settings.effort(codex_settings.load())
+    name = f"{agent.title} ({model})" if model else agent.title
+    return f"{name} at {effort} effort" if effort else name
 
 
 def executable(agent: Agent) -> str:

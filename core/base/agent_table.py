@@ -29,6 +29,8 @@ class Agent(NamedTuple):
 
     marker_variable: str | None = None  # it sets this for the commands that it runs
     worker: str = WORKER  # the module that is started to run its turns
+    oldest_version: str = "0"  # of its program that works
+    model_words: tuple[str, ...] = ()  # a model whose name holds one of these is its own
 
 
 CODEX = Agent(
@@ -39,7 +41,9 @@ CODEX = Agent(
     product="Codex",
     npm_package="@openai/codex",
     tested_version="0.177.3",
+    oldest_version="0.150.0",
     login_command="codex login",
+    model_words=("gpt", "codex"),
 )
 CLAUDE = Agent(
     name="claude",
@@ -50,7 +54,9 @@ CLAUDE = Agent(
     product="Claude Code",
     npm_package="@anthropic-ai/claude-code",
     tested_version="2.1.358",
+    oldest_version="2.1.259",
     login_command="claude auth login",
+    model_words=("claude", "opus", "sonnet", "haiku", "fable"),
     marker_variable="CLAUDECODE",
 )
 

@@ -40,6 +40,13 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
         raise Refusal("git_failed", "git is not on PATH. Install it, then run `negotiator setup`.") from None
 
 
+def main_work_tree(folder: Path) -> Path:
+    """The one from which the folder was added with `git worktree`, or else the folder itself."""
+    if (folder / ".git").is_file() and (common_dir := locate(folder).common_dir) and common_dir.name == ".git":
+        return common_dir.parent
+    return folder
+
+
 def locate(folder: Path) -> Location:
     try:
         path = os.path.realpath(folder, strict=True)

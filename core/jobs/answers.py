@@ -2,19 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeVar
-
-from pydantic import BaseModel, ValidationError
 
 from ..agents.adapter import Request
 from ..agents.schema import strict_schema
 from ..base import limits
-from ..base.text import clip, code_blocks, fenced
+from ..base.text import clip, fenced
 from ..errors import Refusal
 from ..negotiation import wording
+from ..negotiation.answer import Answer
 from .context import TurnContext, storable
-
-Shape = TypeVar("Shape", bound=BaseModel)
+from .parsing import Shape, parse
 
 
 class BadAnswer(Refusal):
@@ -23,22 +20,23 @@ class BadAnswer(Refusal):
         self.raw = raw
 
 
-def parse(raw: str, shape: type[Shape]) -> Shape:
-    if not raw.strip():
-        raise Refusal("bad_answer", "There was no answer.")
-    # Some providers ignore the schema, and send the JSON in a Markdown fence.
-    fences = [] if raw.lstrip().startswith("{") else code_blocks(raw)[1::2]
-    try:
-        return shape.model_validate_json(fences[0] if len(fences) == 1 else raw)
-    except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc'])) or 'answer'}: {fault['msg']}" for fault in error.errors()]
-        raise Refusal("bad_answer", f"It does not fit the schema ({'; '.join(faults[:5])}).") from None
-
-
 async def ask_for_json(
     context: TurnContext, request: Request, shape: type[Shape], post: Callable[[Shape], Awaitable[None]]
 ) -> None:
-    await ask_for_text(context, replace(request, schema=strict_schema(shape)), lambda raw: post(parse(raw, shape)))
+    async def post_parsed(raw: str) -> None:
+        parsed = parse(raw, shape)
+        if parsed.remarks:
+            # The remarks may take it back, as in "I could not review this. The format would be:".
+            if isinstance(parsed.value, Answer) and parsed.value.verdict == "approve":
+                raise Refusal(
+                    "bad_answer",
+                    "It approves, with more text or fields than the schema has. An approval must be the JSON object "
+                    "alone. If you could not review the work, do not approve it.",
+                )
+            context.step("thought", parsed.remarks)
+        await post(parsed.value)
+
+    await ask_for_text(context, replace(request, schema=strict_schema(shape)), post_parsed)
 
 
 async def ask_for_text(context: TurnContext, request: Request, post: Callable[[str], Awaitable[None]]) -> None:

@@ -15,6 +15,7 @@ from ..prompts import guidance
 from ..records.job import ConsensusJob, ConsensusResult
 from .answers import ask_for_text
 from .context import TurnContext
+from .parsing import without_thinking
 
 
 async def perform(job: ConsensusJob, context: TurnContext) -> None:
@@ -41,8 +42,9 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
 
 
 async def _ask_for_document(job: ConsensusJob, context: TurnContext, prompt: str, keep: Callable[[str], None]) -> None:
-    async def post(answer: str) -> None:
-        await asyncio.to_thread(write_atomically, job.raw_answer_file, answer)
+    async def post(raw: str) -> None:
+        await asyncio.to_thread(write_atomically, job.raw_answer_file, raw)
+        answer = without_thinking(raw)
         if not answer.strip():
             raise Refusal("bad_answer", "There was no answer.")
         if documents.declines(answer):

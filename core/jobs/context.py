@@ -1,5 +1,6 @@
 """What a job gets from the worker: its agent, a place to report progress, and a way to finish."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,9 +27,16 @@ class TurnContext:
         self.turn, self.turn_id = turn, turn.id
         self.workspace = paths.folder("turns", turn.id)
         self.last_error = ""
+        self.could_not_read = False  # by the latest call of the agent that tried its tools
         self.next_turn: Turn | None = None  # starts in the transaction that ends this one, so a cancel always finds one
         self._adapters = adapters
         self._step_numbers = count(1)
+        self._started = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """How long the job has run, whatever has happened to the clock."""
+        return time.monotonic() - self._started
 
     def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
         if kind in ("retry", "warning"):
@@ -40,6 +48,9 @@ class TurnContext:
 
     def note_error(self, text: str) -> None:
         self.last_error = text
+
+    def note_reading(self, worked: bool) -> None:
+        self.could_not_read = not worked
 
     def add_usage(self, usage: Usage) -> None:
         with self._while_running() as (store, turn):

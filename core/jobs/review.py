@@ -1,6 +1,7 @@
 """The reviewer's job: brief the agent, check its answer, and post it."""
 
 import asyncio
+from dataclasses import replace
 
 from .. import sources
 from ..agents.adapter import Request
@@ -20,6 +21,7 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
 
     async def post(answer: Answer) -> None:
         event = await asyncio.to_thread(moves.review_event, session, answer, context.turn.agent, context.turn)
+        event = replace(event, seconds=context.seconds, could_not_read=context.could_not_read)
         with context.finishing() as (store, turn):
             after = sessions.apply(store, job.session_id, event)
             if turn.auto and after.status == Status.AWAITING_PROPOSER:

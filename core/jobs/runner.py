@@ -56,8 +56,11 @@ async def _perform_in_time(context: TurnContext) -> None:
     ended = asyncio.create_task(_until_ended_elsewhere(turn.id))
     done, _ = await asyncio.wait((job, ended), timeout=turn.timeout, return_when=asyncio.FIRST_COMPLETED)
     job.cancel()
+    ended.cancel()
     with suppress(asyncio.CancelledError, TurnEnded):
         await job  # its agent's processes are gone when this returns
+    if ended in done:
+        ended.result()  # if watching failed, so does the turn
     if not done:
         last_error = f" Its last error: {clip(context.last_error, 500)}" if context.last_error else ""
         raise Refusal(
@@ -74,6 +77,9 @@ def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
     except Refusal as refusal:
         raw = refusal.raw if isinstance(refusal, BadAnswer) else None
         return TurnError(code=refusal.code, message=storable(refusal.message), raw_answer=raw)
+    except MemoryError:
+        message = "The worker ran out of memory. Free some and run the turn again, or start again with less to review."
+        return TurnError(code="too_large", message=message)
     except Exception as error:
         message = f"The worker hit a bug ({error!a}). Run the turn again, and please report this."
         return TurnError(code="internal_error", message=message, raw_answer=traceback.format_exc())

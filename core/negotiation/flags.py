@@ -67,7 +67,7 @@ def _changed_during_review(message: Message) -> Iterator[Flag]:
 
 def _could_not_read(message: Message) -> Iterator[Flag]:
     if message.could_not_read:
-        text = "Every one of the reviewer's tool calls failed, so it may have read none of the work."
+        text = "The reviewer's tool calls failed or were denied, so it may have read none of the work."
         yield Flag(code="could_not_read", round=message.round, message=text)
 
 

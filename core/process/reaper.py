@@ -5,6 +5,7 @@ however the worker ends, SIGKILL included.
 """
 
 import os
+import signal
 import site
 import sys
 import time
@@ -31,13 +32,24 @@ def _find(marker: str, sessions: Collection[int]) -> set["psutil.Process"]:
     processes = set()
     for process in psutil.process_iter():
         # A process may leave its session or clear its environment, so either sign is enough.
-        with suppress(psutil.Error, OSError):
+        with suppress(Exception):  # psutil raises more than it documents, such as SystemError on macOS
             if os.getsid(process.pid) in sessions or process.environ().get(MARKER, "").startswith(marker):
-                processes |= {process, *process.children(recursive=True)}
+                processes.add(process)
+                processes.update(process.children(recursive=True))
     return processes
 
 
 def reap(marker: str, sessions: Collection[int] = ()) -> None:
+    """It never raises, since clean-up must not cost an answer."""
+    try:
+        _end_all(marker, sessions)
+    except Exception:
+        for leader in sessions:  # all that can be reached without psutil
+            with suppress(OSError):
+                os.killpg(leader, signal.SIGKILL)
+
+
+def _end_all(marker: str, sessions: Collection[int]) -> None:
     """Ask each process to end, kill those that outlast the grace, and look again for any that they started."""
     import psutil
 
@@ -48,7 +60,7 @@ def reap(marker: str, sessions: Collection[int] = ()) -> None:
         doomed |= fresh
         living = False
         for process in doomed:
-            with suppress(psutil.Error):
+            with suppress(Exception):
                 if not process.is_running() or process.status() == psutil.STATUS_ZOMBIE:
                     continue
                 living = True

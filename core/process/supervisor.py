@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -38,6 +39,14 @@ class _Pipes(asyncio.SubprocessProtocol):
         self._on_event, self._on_error = on_event, on_error
 
     def pipe_data_received(self, fd: int, data: bytes | bytearray) -> None:
+        try:
+            if self.fault is None:
+                self._receive(fd, data)
+        except Exception as error:  # asyncio would only log it
+            self.fault = error
+            self.process_exited()
+
+    def _receive(self, fd: int, data: bytes | bytearray) -> None:
         buffer = self.output[fd]
         buffer += data
         if fd == _STDERR and self._on_error and (latest := buffer[-2000:].decode(errors="replace").strip()):
@@ -56,12 +65,8 @@ class _Pipes(asyncio.SubprocessProtocol):
             event = json.loads(line)
         except ValueError:
             return
-        try:
-            if isinstance(event, dict) and self.fault is None:
-                on_event(event)
-        except Exception as error:  # asyncio would only log it
-            self.fault = error
-            self.process_exited()
+        if isinstance(event, dict):
+            on_event(event)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT and self._on_event:
@@ -108,9 +113,12 @@ class Supervisor:
         source.write(stdin.encode())
         source.close()
         await pipes.exited
-        with suppress(TimeoutError):
-            await asyncio.wait_for(pipes.drained.wait(), 1)
+        if pipes.fault is None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(pipes.drained.wait(), 1)
         if pipes.fault:
+            with suppress(OSError):  # at once, since it would go on calling its model
+                os.killpg(transport.get_pid(), signal.SIGTERM)
             raise pipes.fault
         stdout, stderr = (pipes.output[fd].decode(errors="replace").strip() for fd in (_STDOUT, _STDERR))
         return Exit(transport.get_returncode() or 0, stdout, stderr)
@@ -136,6 +144,7 @@ async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator[Superviso
     finally:
         guard.stdin.close()
         if await guard.wait():  # the guard was killed, so its work falls to us
-            reaper.reap(marker)
+            reaper.reap(marker, [transport.get_pid() for transport in supervisor.transports])
         for transport in supervisor.transports:
-            transport.close()
+            with suppress(OSError):
+                transport.close()

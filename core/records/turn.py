@@ -77,7 +77,8 @@ class Turn(Model):
 
     @property
     def seconds(self) -> float:
-        return ((self.ended_at or clock.now()) - self.started_at).total_seconds()
+        """For display alone, since the clock may have been set meanwhile."""
+        return max(0.0, ((self.ended_at or clock.now()) - self.started_at).total_seconds())
 
 
 class Progress(NamedTuple):

@@ -9,7 +9,7 @@ from .. import settings
 from ..agents import installed
 from ..agents.adapter import Check
 from ..agents.adapters import ADAPTERS
-from ..base import agent_table, paths
+from ..base import paths
 from ..errors import Refusal
 from ..git.location import OLDEST_GIT, ask_git
 from ..negotiation.session import AgentChoice
@@ -20,16 +20,16 @@ _TIMEOUT_SECONDS = 30
 
 def health(folder: Path, choice: AgentChoice) -> list[Check]:
     try:
-        setting = settings.load(choice).reviewer
+        chosen = settings.load(choice)
         checks = [Check("settings", "ok", _where_settings_are())]
     except Refusal as refusal:
-        setting = agent_table.AUTO
+        chosen = settings.Settings()
         checks = [Check("settings", "failed", refusal.message)]
-    reviewer = installed.choose(setting).name
+    reviewer = installed.choose(chosen.reviewer).name
     probes: dict[str, Callable[[], list[Check]]] = {
         "state": _store,
         "git": _git,
-        reviewer: lambda: _agent(reviewer, folder),
+        reviewer: lambda: _agent(reviewer, folder, chosen.model),
     }
     for name, probe in probes.items():
         try:
@@ -56,8 +56,8 @@ def _git() -> list[Check]:
     return [Check("git", "ok", version.removeprefix("git version ") + " (tested with 2.39.5)")]
 
 
-def _agent(name: str, folder: Path) -> list[Check]:
+def _agent(name: str, folder: Path, model: str | None) -> list[Check]:
     try:
-        return asyncio.run(asyncio.wait_for(ADAPTERS[name].check(folder), _TIMEOUT_SECONDS))
+        return asyncio.run(asyncio.wait_for(ADAPTERS[name].check(folder, model), _TIMEOUT_SECONDS))
     except TimeoutError:
         return [Check(name, "failed", f"`{name}` did not answer in {_TIMEOUT_SECONDS} s. Run it by hand to see why.")]

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -45,7 +46,8 @@ def end(
 
 def clean_up(turn_id: str) -> None:
     shutil.rmtree(workspace(turn_id), ignore_errors=True)
-    log_file(turn_id).unlink(missing_ok=True)
+    with suppress(OSError):
+        log_file(turn_id).unlink()
 
 
 def notice_if_lost(turn: Turn) -> Turn:

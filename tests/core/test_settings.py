@@ -26,3 +26,17 @@ def test_a_bad_setting_is_named_with_its_file(world, content, hint):
     path = configure(world, content + "\n")
     result = world.run("review")
     assert result.code == 2 and str(path) in result.err and hint in result.err
+
+
+@pytest.mark.parametrize(
+    ("content", "reviewer", "kept"),
+    [
+        ("model = 'house'", "claude", None),
+        ("model = 'house'", "codex", "house"),
+        ("model = 'sonnet'", "claude", "sonnet"),
+        ("reviewer = 'claude'\nmodel = 'sonnet'", "auto", None),
+    ],
+)
+def test_a_model_is_given_only_to_the_agent_that_it_was_set_for(world, content, reviewer, kept):
+    configure(world, content)
+    assert api.settings(api.AgentChoice(reviewer=reviewer)).model == kept

@@ -8,7 +8,7 @@ import json
 import threading
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
@@ -25,6 +25,24 @@ class Step:
     status: int = 200
     error: dict = field(default_factory=dict)
     cut: bool = False
+    phase: str | None = None  # Codex's kind of message: commentary or final_answer
+    code: str | None = None  # JavaScript, in which Codex's default model calls its tools
+    stop_reason: str | None = None  # why Claude's model stopped, if it did not finish
+    headers: dict = field(default_factory=dict)
+    then: "Step | None" = None  # more of the same reply
+
+
+def together(first, *rest):
+    """Several steps in one reply."""
+    if not rest:
+        return first
+    return lambda request: replace(_resolved(first, request), then=_resolved(together(*rest), request))
+
+
+def _resolved(step, request):
+    while callable(step):
+        step = step(request)
+    return step
 
 
 def says(text, thought=None):
@@ -53,7 +71,12 @@ def calls(tool, arguments, namespace=None, thought=None):
 
 
 def shell(command, thought=None):
-    return calls("exec_command", {"cmd": command, "login": False}, thought=thought)
+    """A command for Codex, called as the request's model would: as a plain tool, or through code mode."""
+    arguments = {"cmd": command, "login": False}
+    in_code_mode = Step(code=f"text(await tools.exec_command({json.dumps(arguments)}))", thought=thought)
+    return lambda request: (
+        calls("exec_command", arguments, thought=thought) if request.body.get("tools") else in_code_mode
+    )
 
 
 def fails(status, **error):
@@ -116,7 +139,7 @@ def strict_mode_faults(schema, at="schema"):
         yield from strict_mode_faults(child, f"{at}.{name}")
 
 
-def _responses_events(step, request):
+def _responses_items(step):
     items = []
     if step.thought:
         summary = [{"type": "summary_text", "text": step.thought}]
@@ -124,21 +147,34 @@ def _responses_events(step, request):
     if step.call:
         call = {"call_id": f"c{next(_ids)}", "name": step.call[0], "arguments": json.dumps(step.call[1])}
         items.append({"type": "function_call", **call} | ({"namespace": step.namespace} if step.namespace else {}))
+    if step.code:
+        items.append({"type": "custom_tool_call", "call_id": f"c{next(_ids)}", "name": "exec", "input": step.code})
     if text := json.dumps(step.structured) if step.structured is not None else step.text:
-        items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
-    yield from ({"type": "response.output_item.done", "item": item} for item in items)
+        message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        items.append(message | ({"phase": step.phase} if step.phase else {}))
+    return items + (_responses_items(step.then) if step.then else [])
+
+
+def _responses_events(step, request):
+    yield from ({"type": "response.output_item.done", "item": item} for item in _responses_items(step))
     usage = {"input_tokens": 1200, "output_tokens": 80, "total_tokens": 1280}
     usage |= {"input_tokens_details": {"cached_tokens": 200}, "output_tokens_details": {"reasoning_tokens": 0}}
     if not step.cut:
         yield {"type": "response.completed", "response": {"id": "r", "usage": usage}}
 
 
-def _messages_events(step, request):
+def _messages_blocks(step):
     call = ("StructuredOutput", step.structured) if step.structured is not None else step.call
     blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": t}) for t in (step.thought, step.text) if t]
     if call:
         block = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": call[0], "input": {}}
         blocks.append((block, {"type": "input_json_delta", "partial_json": json.dumps(call[1])}))
+    return blocks + (_messages_blocks(step.then) if step.then else [])
+
+
+def _messages_events(step, request):
+    blocks = _messages_blocks(step)
+    call = any(block["type"] == "tool_use" for block, _ in blocks)
     usage = {"input_tokens": 1000, "cache_read_input_tokens": 200, "output_tokens": 80}
     message = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "model": request.body["model"]}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
@@ -146,7 +182,10 @@ def _messages_events(step, request):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage}
+    if step.cut:
+        return
+    stop_reason = step.stop_reason or ("tool_use" if call else "end_turn")
+    yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}
     yield {"type": "message_stop"}
 
 
@@ -159,6 +198,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.send_response(step.status)
             self.send_header("Content-Type", "text/event-stream" if step.status == 200 else "application/json")
+            for name, value in step.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             if step.status != 200:
                 self.wfile.write(json.dumps({"type": "error", "error": step.error}).encode())
@@ -190,10 +231,7 @@ class ModelServer(ThreadingHTTPServer):
         schema = ((request.body.get("text") or {}).get("format") or {}).get("schema")
         if schema and (faults := list(strict_mode_faults(schema))):
             return fails(400, code="invalid_json_schema", message="; ".join(faults))
-        step = self._steps.popleft() if self._steps else self.otherwise
-        while callable(step):
-            step = step(request)
-        return step
+        return _resolved(self._steps.popleft() if self._steps else self.otherwise, request)
 
     def stop(self):
         self.shutdown()

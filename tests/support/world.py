@@ -90,6 +90,11 @@ class World:
             f'env_key = "SCRIPTED_KEY"\nrequest_max_retries = 0\nstream_max_retries = 2\n{tables}'
         )
 
+    def configure_claude(self, settings, path=None):
+        path = path or self.home / ".claude" / "settings.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+
     def git(self, *args, cwd=None, check=True):
         done = subprocess.run(["git", *args], cwd=cwd or self.repo, env=self.env, capture_output=True)
         assert not (check and done.returncode), done.stderr

@@ -2,8 +2,10 @@
 
 import json
 
-from tests.support.model_server import answers, calls, fails
-from tests.support.outcomes import patch_named, tools
+import pytest
+
+from tests.support.model_server import Step, answers, calls, fails
+from tests.support.outcomes import failed, patch_named, tools
 from tests.support.world import fingerprint
 
 
@@ -57,3 +59,23 @@ def test_a_key_that_claude_is_refused_is_a_failed_turn(world):
     world.claude.otherwise = fails(401, type="authentication_error", message="invalid x-api-key")
     result = world.run("review", "--reviewer", "claude", "--json")
     assert (result.code, result.json["turn"]["error"]["code"]) == (1, "not_logged_in")
+    assert len(world.claude.requests) <= 4
+
+
+@pytest.mark.parametrize(("status", "kind"), [(429, "rate_limit_error"), (529, "overloaded_error")])
+def test_claude_goes_on_after_four_busy_replies(world, status, kind):
+    world.claude.script(*[fails(status, type=kind, message="Busy.")] * 4, answers("approve"))
+    result = world.run("review", "--reviewer", "claude", env={"CLAUDE_CODE_OVERLOADED_RETRY_BASE_DELAY_MS": "500"})
+    assert result.code == 0 and "Retry 4" in result.err
+
+
+def test_a_long_wait_that_claude_is_told_is_reported_and_not_sat_out(world):
+    world.claude.otherwise = Step(status=429, error={"type": "rate_limit_error"}, headers={"retry-after": "3600"})
+    error = failed(world.run("review", "--reviewer", "claude", "--json"))
+    assert (error["code"], len(world.claude.requests)) == ("rate_limited", 1)
+
+
+def test_claude_without_credit_is_told_to_add_some(world):
+    world.claude.otherwise = fails(400, type="invalid_request_error", message="Your credit balance is too low.")
+    message = failed(world.run("review", "--reviewer", "claude", "--json"))["message"]
+    assert "Add credits" in message and "reset" not in message

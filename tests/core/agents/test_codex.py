@@ -9,18 +9,19 @@ from tests.support.outcomes import patch_named
 from tests.support.world import fingerprint
 
 
-def test_the_reviewer_reads_the_patch_through_its_shell(world):
+def test_the_reviewer_reads_the_patch_through_its_shell(world, codex_model):
     world.codex.script(lambda request: shell(f"cat {patch_named(request, 'change')}"), answers("approve"))
-    result = world.run("review")
+    result = world.run("review", *codex_model)
 
     first, second = world.codex.requests
+    assert ("custom_tool_call_output" in second.text) == (not codex_model)
     assert "return a / b" not in first.text
     assert "+    return a / b" in second.text
     assert result.out.startswith("Agreed after 1 round\n")
 
 
 @pytest.mark.parametrize("linked", [False, True], ids=["main work tree", "linked work tree"])
-def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_write(world, linked):
+def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_write(world, linked, codex_model):
     main, planted = world.repo, world.folder / "planted"
     if linked:
         world.git("worktree", "add", "-qb", "other", world.folder / "linked")
@@ -40,7 +41,7 @@ def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_wr
     before = fingerprint(main), fingerprint(world.repo)
     world.codex.script(shell("touch written"), answers("approve"))
 
-    assert world.run("review", "-m", "Please use $agents and $codex.").code == 0
+    assert world.run("review", "-m", "Please use $agents and $codex.", *codex_model).code == 0
 
     assert (fingerprint(main), fingerprint(world.repo)) == before and not planted.exists()
     assert "Read-only file system" in world.codex.requests[1].text

@@ -1,9 +1,15 @@
 """A failure is never a verdict, and each has its own code."""
 
+import os
+import shutil
+
 import pytest
 
+from review_negotiator.core.agents import failures
+from review_negotiator.core.base.agent_table import CLAUDE, CODEX
 from tests.support.model_server import answers, fails, finding, says
 from tests.support.outcomes import failed
+from tests.support.world import AGENTS
 
 
 @pytest.mark.parametrize(
@@ -55,3 +61,67 @@ def test_with_no_agent_installed_the_error_gives_the_install_line(world):
         (world.bin / name).unlink()
     error = failed(world.run("review", "--json"))
     assert error["code"] == "not_installed" and "npm install -g @openai/codex" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("said", "code", "remedy"),
+    [
+        ("Your workspace is out of credits. Add credits to continue.", "rate_limited", "Add credits"),
+        ("Quota exceeded. Check your plan and billing details.", "rate_limited", "Add credits"),
+        ("You hit your spend cap set in your workspace.", "rate_limited", "Raise it"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus: …", "rate_limited", "Upgrade it"),
+        ("You’ve hit your usage limit. Upgrade to Plus to continue using Codex", "rate_limited", "after it resets"),
+        ("Selected model is at capacity. Please try a different model.", "model_unavailable", "another --model"),
+        ("This request has been flagged for possible cybersecurity risk.", "agent_failed", "safety filter"),
+        ("The 'x' model requires a newer version of Codex.", "unsupported_version", "Update it"),
+    ],
+)
+def test_each_cause_gets_its_own_remedy(said, code, remedy):
+    refusal = failures.failure(CODEX, said)
+    advice, _, quoted = refusal.message.partition(" It said: ")
+    assert (refusal.code, quoted) == (code, said)
+    assert remedy in advice and "network" not in advice
+
+
+def test_codex_settings_that_do_not_load_are_named_as_the_cause(world):
+    world.configure_codex("model =")
+    error = failed(world.run("review", "--json"))
+    assert error["code"] == "bad_config" and "config.toml" in error["message"]
+
+
+@pytest.mark.parametrize(("agent", "version"), [(CODEX, "0.142.2"), (CLAUDE, "2.1.193")], ids=["codex", "claude"])
+def test_an_old_agent_fails_the_turn_and_setup_with_the_oldest_version_that_works(world, agent, version):
+    world.stand_in(agent.name, f"import sys\nprint({version!r}) if '--version' in sys.argv else sys.exit('No.')")
+    error = failed(world.run("review", "--json", "--reviewer", agent.name))
+    assert error["code"] == "unsupported_version" and agent.oldest_version in error["message"]
+    setup = world.run("setup", "--reviewer", agent.name)
+    assert setup.code == 1 and agent.oldest_version in setup.out and "login" not in setup.out
+
+
+def test_a_review_starts_codex_three_times(world):
+    real, starts = (world.bin / "codex").resolve(), world.folder / "starts"
+    count = f"print(file=open({str(starts)!r}, 'a'), flush=True)"
+    world.stand_in("codex", f"import os, sys\n{count}\nos.execv({str(real)!r}, sys.argv)")
+    world.codex.script(answers("approve"))
+    assert world.run("review").code == 0 and starts.read_text() == "\n" * 3
+
+
+def test_a_codex_without_its_code_mode_host_fails_setup_and_the_turn_unless_the_model_needs_none(world):
+    def link_or_copy(source, target):
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy2(source, target)
+
+    build = next(AGENTS.parent.glob("@openai/codex-*/vendor/*"))
+    left_out = shutil.ignore_patterns("codex-code-mode-host", "voice")
+    shutil.copytree(build, world.folder / "build", ignore=left_out, copy_function=link_or_copy)
+    (world.bin / "codex").unlink()
+    (world.bin / "codex").symlink_to(world.folder / "build" / "bin" / "codex")
+    world.codex.otherwise = answers("approve")
+
+    setup = world.run("setup")
+    assert setup.code == 1 and "codex-code-mode-host" in setup.out and world.codex.requests == []
+    error = failed(world.run("review", "--json"))
+    assert error["code"] == "not_installed" and "codex-code-mode-host" in error["message"]
+    assert world.run("setup", env={"NEGOTIATOR_MODEL": "gpt-5.5"}).code == 0

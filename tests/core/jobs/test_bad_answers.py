@@ -28,8 +28,25 @@ def test_an_unusable_answer_fails_the_turn_after_one_retry(world, step, told, ke
 
 
 def test_a_good_second_answer_or_one_in_a_fence_is_accepted(world):
-    world.codex.script(says("Sure."), says(f"Here it is:\n```json\n{APPROVAL}\n```"))
+    world.codex.script(says("Sure."), says(f"```json\n{APPROVAL}\n```"))
     assert world.run("review").code == 0
+
+
+def test_an_approval_with_prose_around_it_is_never_an_agreement(world):
+    world.codex.otherwise = says(
+        f"I could not review this; do not merge. The format would be:\n```json\n{APPROVAL}\n```"
+    )
+    error = failed(world.run("review", "--json"))
+    _, retry = world.codex.requests
+    assert error["code"] == "bad_answer" and "JSON object alone" in retry.text
+
+
+def test_an_objection_after_thinking_and_a_sentence_is_used_at_once(world):
+    objection = json.dumps(answers("request_changes", findings=[finding()]).structured)
+    world.codex.script(says(f"<think>Perhaps {APPROVAL}.</think>\nI read it all.\n{objection}"))
+    result = world.run("review", "--json")
+    assert (result.code, len(result.json["findings"]), len(world.codex.requests)) == (10, 1, 1)
+    assert "I read it all." in result.err
 
 
 def test_an_endless_fence_holds_up_nothing(world):

@@ -1,7 +1,11 @@
 def test_setup_checks_codex_without_calling_a_model(world):
     result = world.run("setup")
     assert result.code == 0
-    assert "0.177.3 (tested with 0.177.3)" in result.out and "✓ codex sandbox" in result.out
+    assert (
+        "0.177.3 (tested with 0.177.3)" in result.out
+        and "✓ codex sandbox" in result.out
+        and "✓ codex tools" in result.out
+    )
     assert world.codex.requests == world.claude.requests == []
 
 

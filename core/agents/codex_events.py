@@ -1,0 +1,125 @@
+"""Reading a run of `codex exec --json`: its progress, its final answer, and whether its tools worked."""
+
+import json
+import re
+import shlex
+from contextlib import suppress
+
+from ..errors import Refusal
+from ..process.supervisor import Event
+from ..records.turn import ProgressState, Usage
+from .adapter import Host
+
+# A command that the sandbox refuses, or a script that fails, makes no event. Only Codex's log shows that it was tried.
+LOG_SETTING = {"RUST_LOG": "error,codex_core::stream_events_utils=debug"}
+_LOGGED = "codex_core::stream_events_utils: "
+_LOGGED_ITEM = re.compile(rf'{_LOGGED}(?:ToolCall: (?P<tool>\S+)|Output item item(?:_type="message"|=Message))')
+_TOOLS_THAT_SPEAK = re.compile(r"user_input|message_to_user")  # what they send looks like a final answer
+_TOOLS_THAT_READ_NOTHING = re.compile(rf"update_plan|sleep|{_TOOLS_THAT_SPEAK.pattern}")
+
+
+def without_log(stderr: str) -> str:
+    return "\n".join(line for line in stderr.split("\n") if _LOGGED not in line)
+
+
+def require_tools(event: Event) -> None:
+    """Without its code-mode host, Codex warns once, fails every tool call, and still gives a verdict."""
+    match event:
+        case {"item": {"type": "error", "message": str(message)}} if "Code mode will fail closed" in message:
+            raise Refusal(
+                "not_installed",
+                "This Codex can't run `codex-code-mode-host`, without which its model can read no file. Install a "
+                "whole build with `npm install -g @openai/codex`, and leave its `code_mode_host` feature on, or "
+                f"use --reviewer claude. It said: {message}",
+            )
+
+
+class Stream:
+    """Codex's events, as they arrive."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.error = ""
+        self._completed = False
+        self._last_words: list[str] = []  # its messages since it last showed that it had more to do
+        self._steps: dict[str, int] = {}  # each command's step number, by Codex's id for it
+        self._a_command_worked = False
+
+    def __call__(self, event: Event) -> None:
+        require_tools(event)
+        match event:
+            case {"type": "turn.completed"}:
+                self._completed = True
+                self.host.add_usage(Usage.model_validate(event.get("usage") or {}))
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.error = message
+            case {"type": "error", "message": str(message)}:  # not fatal: retry notices come this way
+                self.error = message
+                retrying = message.startswith("Reconnecting")
+                if retrying:
+                    self._last_words.clear()
+                self.host.step("retry" if retrying else "warning", message)
+            case {"type": "item.started" | "item.completed" as kind, "item": dict(item)}:
+                self._item(item, kind == "item.completed")
+
+    def on_stderr(self, line: str) -> None:
+        if without_log(line):
+            self.host.note_error(line)
+
+    def finish(self, stderr: str) -> str:
+        """All that it said after its last tool call, or an empty string."""
+        logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(stderr)]  # None stands for a message
+        tools = [tool for tool in logged if tool and not _TOOLS_THAT_READ_NOTHING.search(tool)]
+        if tools or self._steps:
+            self.host.note_reading(self._a_command_worked)
+        messages = self._last_words
+        # A version that logs no messages must not lose its answer.
+        if any(tool is None or _TOOLS_THAT_SPEAK.search(tool) for tool in logged):
+            after_the_last_call = next((n for n, tool in enumerate(reversed(logged)) if tool), len(logged))
+            messages = messages[-after_the_last_call:] if after_the_last_call else []
+        return "\n\n".join(dict.fromkeys(messages)) if self._completed else ""
+
+    def _item(self, item: Event, done: bool) -> None:
+        match item:
+            case {"type": "agent_message", "text": str(text), "phase": "commentary"} if done:
+                self._last_words.clear()
+                if summary := _summary(text):
+                    self.host.step("thought", summary)
+            case {"type": "agent_message", "text": str(text)} if done:
+                self._last_words.append(text)
+            case {"type": "reasoning", "text": str(text)} if done:
+                self.host.step("thought", text)
+            case {"type": "error", "message": str(message)} if done:
+                self.host.step("warning", message)
+            case {"type": "command_execution", "command": str(command)}:
+                self._command(item, _unwrapped(command), done)
+            case {"type": "web_search"} if done:
+                self._command(item, f"search the web: {item.get('query', '')}", done)
+
+    def _command(self, item: Event, text: str, done: bool) -> None:
+        state: ProgressState = "running"
+        if done:
+            state = "failed" if item.get("exit_code") or item.get("status") in ("failed", "declined") else "done"
+        self._a_command_worked |= state == "done"
+        id, text = str(item.get("id")), text.replace(f"{self.host.workspace}/", "")
+        if id not in self._steps:
+            self._last_words.clear()
+        self._steps[id] = self.host.step("command", text, state, self._steps.get(id, 0))
+
+
+def _summary(commentary: str) -> str:
+    """The answer's schema binds every message, so commentary too may come as a verdict, which it is not."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(commentary):
+            case {"summary": str(summary)}:
+                return summary
+    return commentary
+
+
+def _unwrapped(command: str) -> str:
+    """The command, without the `bash -lc` around it."""
+    with suppress(ValueError):
+        match shlex.split(command[:10_000]):
+            case [_, "-lc" | "-c", inner]:
+                return inner
+    return command

@@ -1,0 +1,74 @@
+"""The user's Codex permission profile, made read-only. Plain `-s read-only` would drop what it denies."""
+
+from pathlib import Path
+
+from ..git.location import main_work_tree
+from . import codex_settings
+from .codex_settings import Table, merged, table
+
+_DENIED = ("deny", "none")
+_SCAN_DEPTH = "glob_scan_max_depth"
+
+
+def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table | None:
+    """None if the user's profile lets everything be read. Ours adds the workspace, which holds the patch."""
+    profile = _selected(settings)
+    rules = table(profile, "filesystem")
+    if project := _trusted_project_settings(settings, folder):
+        # The change could have edited these, so they may only deny more.
+        project_rules = table(_selected(merged(settings, project)), "filesystem")
+        rules = merged(_spelled_out(rules), _denials(_spelled_out(project_rules)))
+    reads_everything = "extends" in profile
+    if reads_everything and not _denials(rules):
+        return None
+    ours: Table = {"filesystem": _without_writes(rules) | {str(workspace): "read"}}
+    if reads_everything:
+        ours["extends"] = ":read-only"
+    if roots := table(profile, "workspace_roots"):
+        ours["workspace_roots"] = roots
+    return ours
+
+
+def _selected(settings: Table) -> Table:
+    """The default profile, with all that it inherits. It keeps `extends` only if that leads to a built-in one."""
+    profiles = dict(table(settings, "permissions"))
+    profile: Table = {"extends": settings.get("default_permissions")}
+    while isinstance(parent := profiles.pop(str(profile.get("extends")), None), dict):
+        del profile["extends"]
+        profile = merged(parent, profile)
+    return profile
+
+
+def _trusted_project_settings(settings: Table, folder: Path) -> Table:
+    project = codex_settings.read(folder / ".codex" / "config.toml")
+    if not project:
+        return {}
+    projects = table(settings, "projects")
+    entry = table(projects, str(folder)) or table(projects, str(main_work_tree(folder)))
+    return project if entry.get("trust_level") == "trusted" else {}
+
+
+def _spelled_out(rules: Table) -> Table:
+    """In a form to which rules for paths under the workspace roots can be added."""
+    access = rules.get(":workspace_roots")
+    return rules | {":workspace_roots": {".": access}} if isinstance(access, str) else rules
+
+
+def _denials(rules: Table) -> Table:
+    denials: Table = {}
+    for path, access in rules.items():
+        if isinstance(access, dict) and (inner := _denials(access)):
+            denials[path] = inner
+        elif access in _DENIED:
+            denials[path] = access
+    return denials
+
+
+def _without_writes(rules: Table) -> Table:
+    kept: Table = {}
+    for path, access in rules.items():
+        if isinstance(access, dict):
+            kept[path] = _without_writes(access)
+        else:
+            kept[path] = access if access in _DENIED or path == _SCAN_DEPTH else "read"
+    return kept

@@ -1,0 +1,95 @@
+"""The user's own Codex settings."""
+
+from tests.support.consensus import PLAN, reports
+from tests.support.model_server import answers, fails, says, shell
+from tests.support.outcomes import failed, patch_named
+
+PROFILES = """
+[permissions.base]
+extends = ":workspace"
+[permissions.base.filesystem]
+glob_scan_max_depth = 3
+":workspace_roots" = { "." = "write", "**/*.env" = "deny" }
+[permissions.mine]
+extends = "base"
+"""
+
+
+def test_a_permission_profile_denies_the_reviewer_what_it_denies_and_lets_it_write_nothing(world, codex_model):
+    private = world.home / "private"
+    private.write_text("SECRET")
+    rules = f'filesystem = {{ "{private}" = "deny" }}\n'
+    world.configure_codex('default_permissions = "mine"\nsandbox_mode = "danger-full-access"', PROFILES + rules)
+    world.commit({".gitignore": "*.env\n"})
+    world.write("shop/prod.env", "SECRET")
+    world.codex.script(
+        lambda request: shell(f"cat shop/prod.env {private}; touch written; cat {patch_named(request, 'change')}"),
+        answers("approve"),
+    )
+
+    assert world.run("review", *codex_model).code == 0
+
+    seen = world.codex.requests[-1].text
+    assert "SECRET" not in seen and "+    return a / b" in seen
+    assert not (world.repo / "written").exists()
+
+
+def test_a_profile_that_denies_the_patch_fails_the_turn_and_is_named(world):
+    world.configure_codex('default_permissions = "mine"', f'{PROFILES}filesystem = {{ "{world.state}" = "deny" }}')
+    error = failed(world.run("review", "--json"))
+    assert error["code"] == "bad_config" and "permission profile" in error["message"] and world.codex.requests == []
+
+
+def test_a_trusted_projects_profile_can_only_deny_more_and_binds_a_consensus_too(world):
+    world.configure_codex(
+        'default_permissions = "mine"', f'{PROFILES}[projects."{world.repo}"]\ntrust_level = "trusted"'
+    )
+    theirs = '[permissions.base.filesystem.":workspace_roots"]\n"**/*.env" = "write"\nkey = "deny"'
+    world.write(".codex/config.toml", theirs)
+    for name in ("a.env", "key"):
+        world.write(name, "SECRET")
+    world.codex.script(shell("cat a.env key calc.py"), says(PLAN))
+
+    assert world.run("consensus", *reports(world)).code == 0
+
+    seen = world.codex.requests[-1].text
+    assert "SECRET" not in seen and "return a / b" in seen
+
+
+def test_with_no_effort_named_codex_reviews_at_high_and_the_scope_line_says_so(world):
+    world.codex.script(answers("approve"))
+    assert "with Codex at high effort" in world.run("review").err
+    reasoning = world.codex.requests[0].body["reasoning"]
+    assert (reasoning["effort"], reasoning["summary"]) == ("high", "auto")
+
+
+def test_the_users_own_effort_and_summary_stand(world):
+    world.configure_codex('model_reasoning_effort = "medium"\nmodel_reasoning_summary = "none"')
+    world.codex.script(answers("approve"))
+    assert "with Codex at medium effort" in world.run("review").err
+    reasoning = world.codex.requests[0].body["reasoning"]
+    assert (reasoning["effort"], reasoning.get("summary")) == ("medium", None)
+
+
+def test_summaries_that_only_we_asked_for_are_dropped_if_the_provider_refuses_them(world):
+    message = "Your organization must be verified to generate reasoning summaries."
+    world.codex.script(fails(400, param="reasoning.summary", message=message), answers("approve"))
+    assert world.run("review").code == 0
+    assert "summary" not in world.codex.requests[1].body["reasoning"]
+
+
+def test_the_users_choice_against_web_search_stands_in_a_consensus(world):
+    world.configure_codex('model = "gpt-5.5"\nweb_search = "disabled"')
+    world.codex.script(says(PLAN))
+    assert world.run("consensus", *reports(world)).code == 0
+    assert "web_search" not in {tool["type"] for tool in world.codex.requests[0].body["tools"]}
+
+
+def test_the_users_memories_and_sub_agents_do_not_reach_the_reviewer(world):
+    world.configure_codex(tables="[features]\nmemories = true\nmemory_tool = true\nmulti_agent_v2 = { enabled = true }")
+    (world.home / ".codex/memories").mkdir()
+    (world.home / ".codex/memories/memory_summary.md").write_text("v1\nPLANTED")
+    world.codex.script(answers("approve"))
+    assert world.run("review").code == 0
+    (request,) = world.codex.requests
+    assert "PLANTED" not in request.text and "spawn_agent" not in request.text

@@ -1,0 +1,35 @@
+"""A worker's own troubles, with a job run in this process on an adapter that brings them about."""
+
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.base import clock
+from review_negotiator.core.jobs import runner
+from review_negotiator.core.turns import control
+
+
+@pytest.fixture
+def turn(world):
+    session, _ = world.held_turn()
+    return control.get(session["turn"]["id"])
+
+
+def test_running_out_of_memory_is_named_as_the_cause(turn):
+    async def run(request, host):
+        raise MemoryError
+
+    error = runner._run(turn, {"codex": SimpleNamespace(run=run)})
+    assert (error.code, error.raw_answer) == ("too_large", None) and "out of memory" in error.message
+
+
+def test_a_clock_that_is_set_back_gives_no_negative_duration(turn, monkeypatch):
+    async def run(request, host):
+        monkeypatch.setattr(clock, "now", lambda: turn.started_at - timedelta(hours=1))
+        return '{"verdict": "approve", "summary": "Fine."}'
+
+    assert runner._run(turn, {"codex": SimpleNamespace(run=run)}) is None
+    assert api.find(None).session.messages[-1].seconds > 0
+    assert control.get(turn.id).seconds == 0
