@@ -4,13 +4,16 @@ UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
 RUN := $(UV) run --locked --compile-bytecode
 
-.PHONY: demo test lint format bench soak screenshots
+.PHONY: demo test test-oldest lint format bench soak screenshots
 
 demo: $(UV)
 	$(RUN) --no-dev negotiator demo $(ARGS)
 
 test: $(UV) $(AGENTS)
 	$(RUN) pytest -n auto $(ARGS)
+
+test-oldest: $(UV) tests/agents/oldest/node_modules/.package-lock.json
+	TEST_AGENTS=tests/agents/oldest $(RUN) pytest -n auto tests/core/agents $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check
@@ -35,5 +38,5 @@ $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet uv==0.13.15
 
-$(AGENTS): tests/agents/package-lock.json
-	npm ci --prefix tests/agents
+%/node_modules/.package-lock.json: %/package-lock.json
+	npm ci --prefix $*

@@ -44,7 +44,7 @@ class Soak:
 
     @staticmethod
     def _model(request):
-        has_read = any(item.get("type") == "function_call_output" for item in request.body["input"])
+        has_read = any(item.get("type", "").endswith("_call_output") for item in request.body["input"])
         return answers("request_changes", findings=[finding()]) if has_read else shell("cat calc.py")
 
     def kill_one(self, victim):

@@ -16,7 +16,7 @@ import psutil
 from tests.support.model_server import Gate, ModelServer, answers, finding
 
 PROJECT = Path(__file__).parents[2]
-AGENTS = PROJECT / "tests" / "agents" / "node_modules" / ".bin"
+AGENTS = PROJECT / os.environ.get("TEST_AGENTS", "tests/agents") / "node_modules" / ".bin"
 NEGOTIATOR = Path(sys.executable).with_name("negotiator")
 BUGGY = "def divide(a, b):\n    return a / b\n"
 FIXED = "def divide(a, b):\n    if b == 0:\n        return None\n    return a / b\n"

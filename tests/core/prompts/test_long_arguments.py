@@ -33,13 +33,13 @@ def test_a_round_with_200_long_findings_can_be_finished_even_on_a_second_try(wor
     by_hand.objected(*findings(200))
     world.codex.script(
         says("No JSON. " * 5_000),
-        lambda request: shell("grep -o 'Body 200 ends' " + re.search(r"All of it is in (\S+)\.", request.text)[1]),
+        lambda request: shell("grep -o 'Body 200 end.' " + re.search(r"All of it is in (\S+)\.", request.text)[1]),
         answers("approve", rulings=dict.fromkeys(IDS, "withdrawn")),
     )
     assert world.run("reply", "--pushback", "F7=The caller checks it.").code == 0
     first, _, last = (request.text for request in world.codex.requests)
     assert all(f"### {id}: major, open" in first for id in IDS) and "pushback: The caller checks it." in first
-    assert "Body 200 ends" not in first and "\nBody 200 ends\n" in last
+    assert "Body 200 ends" not in first and "Body 200 ends" in last
 
 
 def test_long_replies_to_the_longest_plan_fit_for_both_sides(world):
