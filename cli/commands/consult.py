@@ -31,7 +31,7 @@ def command(
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
-    preview = api.preview_consult(starting.scope(**scope), question)
+    preview = api.preview_consult(starting.scope(**scope), question, choice)
     starting.announce(preview, choice)
     view = api.start(
         preview, question, mode="advise", max_rounds=max_rounds, focus=focus, choice=choice, author=options.author()

@@ -41,7 +41,7 @@ def command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     opening = options.message_text(message, file)
-    preview = api.preview(starting.scope(**scope))
+    preview = api.preview(starting.scope(**scope), choice)
     if dry_run:
         _list(preview, choice, as_json)
         return 0

@@ -40,20 +40,35 @@ class Kept:
 
 def load(folder: Path) -> Kept:
     """The user's login and provider, and what Claude Code would keep from its model if they ran it in this folder."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     warnings: list[str] = []
-    user = _read(home / "settings.json", warnings)
-    project_files = [folder / ".claude" / "settings.json", folder / ".claude" / "settings.local.json"]
-    project_files.append(main_work_tree(folder) / ".claude" / "settings.local.json")
-    sources = [(user, home), *((_read(path, warnings), folder) for path in dict.fromkeys(project_files))]
-
+    sources = _sources(folder, warnings)
+    user, _ = sources[-1]
     settings = _provider(user)
-    denied = [rule for source, root in sources for rule in _rules(source, "deny", root)]
+    denied = [_anchored(rule, root) for source, root in sources for rule in _rules(source, "deny")]
     # Nobody is there to ask, so these deny. One for a whole tool is answered by asking for the turn.
-    asked = [rule for source, root in sources for rule in _rules(source, "ask", root) if "(" in rule]
+    asked = [_anchored(rule, root) for source, root in sources for rule in _rules(source, "ask") if "(" in rule]
     if denied or asked:
         settings["permissions"] = {"deny": denied, "ask": asked}
     return Kept(settings, {name: str(value) for name, value in _table(user, "env").items()}, warnings)
+
+
+def unreadable(folder: Path) -> list[tuple[str, Path]]:
+    """The path of each rule against reading, with the folder that its settings belong to."""
+    return [
+        (rule.removeprefix("Read(").removesuffix(")"), root)
+        for source, root in _sources(folder, [])
+        for rule in _rules(source, "deny") + _rules(source, "ask")
+        if rule.startswith("Read(")
+    ]
+
+
+def _sources(folder: Path, warnings: list[str]) -> list[tuple[Table, Path]]:
+    """The user's own come last, since a rule with `!` undoes those before it, and the change could have added one."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    project_files = [folder / ".claude" / "settings.json", folder / ".claude" / "settings.local.json"]
+    project_files.append(main_work_tree(folder) / ".claude" / "settings.local.json")
+    project = [(_read(path, warnings), folder) for path in dict.fromkeys(project_files)]
+    return [*project, (_read(home / "settings.json", warnings), home)]
 
 
 def _provider(user: Table) -> Table:
@@ -67,10 +82,10 @@ def _provider(user: Table) -> Table:
     return kept
 
 
-def _rules(settings: Table, kind: str, root: Path) -> list[str]:
+def _rules(settings: Table, kind: str) -> list[str]:
     rules = _table(settings, "permissions").get(kind)
     listed = rules if isinstance(rules, list) else [rules]
-    return [_anchored(rule, root) for rule in listed if isinstance(rule, str)]
+    return [rule for rule in listed if isinstance(rule, str)]
 
 
 def _anchored(rule: str, root: Path) -> str:
@@ -100,8 +115,7 @@ def _read(path: Path, warnings: list[str]) -> Table:
         if b'"deny"' in content:
             raise Refusal(
                 "bad_config",
-                f"{path} is not valid JSON ({error}), so its deny rules can't be kept to. Mend it, then run the "
-                "turn again.",
+                f"{path} is not valid JSON ({error}), so its deny rules can't be kept to. Mend it, and try again.",
             ) from None
         warnings.append(f"{path} can't be read ({error}), so it is ignored.")
         return {}

@@ -12,12 +12,7 @@ _SCAN_DEPTH = "glob_scan_max_depth"
 
 def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table | None:
     """None if the user's profile lets everything be read. Ours adds the workspace, which holds the patch."""
-    profile = _selected(settings)
-    rules = table(profile, "filesystem")
-    if project := _trusted_project_settings(settings, folder):
-        # The change could have edited these, so they may only deny more.
-        project_rules = table(_selected(merged(settings, project)), "filesystem")
-        rules = merged(_spelled_out(rules), _denials(_spelled_out(project_rules)))
+    profile, rules = _selected(settings), _rules(settings, folder)
     reads_everything = "extends" in profile
     if reads_everything and not _denials(rules):
         return None
@@ -27,6 +22,25 @@ def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table |
     if roots := table(profile, "workspace_roots"):
         ours["workspace_roots"] = roots
     return ours
+
+
+def unreadable(settings: Table, folder: Path) -> list[str]:
+    """The paths and globs that are denied. A relative one starts at the folder."""
+    paths = []
+    for place, access in _denials(_rules(settings, folder)).items():
+        start = "." if place == ":workspace_roots" else place
+        if not start.startswith(":"):
+            paths += [f"{start}/{path}" for path in access] if isinstance(access, dict) else [start]
+    return paths
+
+
+def _rules(settings: Table, folder: Path) -> Table:
+    rules = table(_selected(settings), "filesystem")
+    if project := _trusted_project_settings(settings, folder):
+        # The change could have edited these, so they may only deny more.
+        project_rules = table(_selected(merged(settings, project)), "filesystem")
+        return merged(_spelled_out(rules), _denials(_spelled_out(project_rules)))
+    return rules
 
 
 def _selected(settings: Table) -> Table:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base import limits
 from ..diff.changes import FileChange, Patches
 from ..diff.patch import without_header
-from ..negotiation.session import Skipped
+from ..negotiation.session import Exclusions, Skipped
 from . import exclusions
 from .repository import Repository, display, nul_split
 from .worktree import TOO_LARGE, check_scale
@@ -61,7 +61,7 @@ class Comparison:
     """Two trees' changed files, sorted into those to review and those to skip. What is excluded is never read."""
 
     def __init__(
-        self, repo: Repository, old: str, new: str, exclude: list[str], only: Collection[str] | None = None
+        self, repo: Repository, old: str, new: str, exclude: Exclusions, only: Collection[str] | None = None
     ) -> None:
         self._repo, self._old, self._new = repo, old, new
         with_folders = raw_entries(repo, old, new, "-t")

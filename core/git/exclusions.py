@@ -3,10 +3,11 @@
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 
-from ..negotiation.session import Skipped
+from ..negotiation.session import Exclusions, Skipped
 from .repository import Repository, display, nul_joined, nul_split
 
 _MOST_NAMED = 1_000  # past this, the files of one folder that are excluded for one reason are listed as one
@@ -33,12 +34,28 @@ def excludes(glob: str, path: str) -> bool:
     return _pattern(glob).match(path) is not None
 
 
-def reasons(repo: Repository, names: Iterable[bytes], globs: list[str]) -> dict[bytes, str]:
+def denied(patterns: Sequence[str], paths: Iterable[str]) -> set[str]:
+    """The paths that a .gitignore of these lines matches. In any letter case, as Claude Code has it."""
+    if not patterns:
+        return set()
+    from pathspec import GitIgnoreSpec  # slow to import
+
+    rules = GitIgnoreSpec([])
+    for pattern in patterns:
+        with suppress(ValueError, re.error):  # as in git, a broken pattern matches nothing
+            rules += GitIgnoreSpec.from_lines([pattern.lower()])
+    return {path for path in paths if rules.match_file(path.lower())}
+
+
+def reasons(repo: Repository, names: Iterable[bytes], exclude: Exclusions) -> dict[bytes, str]:
     """Why each of these files is excluded, for those that are."""
     found: dict[bytes, str] = {}
     rest = list(names)
-    for glob in globs:
+    for glob in exclude.globs:
         found |= dict.fromkeys((name for name in rest if excludes(glob, display(name))), f"excluded by {glob}")
+        rest = [name for name in rest if name not in found]
+    if withheld := denied(exclude.denied, map(display, rest)):
+        found |= {name: "denied by the reviewer's own settings" for name in rest if display(name) in withheld}
         rest = [name for name in rest if name not in found]
     if rest:
         answers = nul_split(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=nul_joined(rest)))

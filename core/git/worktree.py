@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..base import limits
 from ..errors import Refusal
-from ..negotiation.session import Skipped
+from ..negotiation.session import Exclusions, Skipped
 from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
@@ -22,7 +22,7 @@ _TEMPLATES = (".example", ".sample", ".template", ".dist")
 _PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE KEY')
 
 
-def write_tree(repo: Repository, exclude: list[str]) -> tuple[str, list[Skipped]]:
+def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped]]:
     """The tree's id, and what is in the work tree but was left out of it.
 
     `exclude` changes neither. It only says whose content need not be kept, nor counted against the limits.
@@ -39,7 +39,7 @@ def write_tree(repo: Repository, exclude: list[str]) -> tuple[str, list[Skipped]
     return repo.write_tree(), left_out
 
 
-def _add_untracked(repo: Repository, exclude: list[str]) -> list[Skipped]:
+def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
     """Gives those that it left out."""
     left_out = []
 

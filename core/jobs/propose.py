@@ -43,7 +43,8 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
             context.next_turn = scheduling.next_automatic_turn(after)
 
     with source.checkout() as folder:
-        attachments = await briefing.attach(session, folder, context.workspace)
+        denied = await asyncio.to_thread(briefing.denied_files, session, author)
+        attachments = await briefing.attach(session, folder, context.workspace, without=denied)
         attachments.plan = plan_before
         request = Request(proposer.prompt(session, attachments), folder, proposer.instructions(), edits=source.editable)
         await ask_for_json(context, request, Proposal, post)

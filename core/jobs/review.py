@@ -27,6 +27,7 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
             if turn.auto and after.status == Status.AWAITING_PROPOSER:
                 context.next_turn = scheduling.next_automatic_turn(after)
 
+    await asyncio.to_thread(briefing.require_nothing_denied, session, context.turn.agent)
     with sources.of(session).checkout() as folder:
         attachments = await briefing.attach(session, folder, context.workspace)
         for rule in attachments.rules:

@@ -1,9 +1,9 @@
 """A session and its parts, as they are stored. A new field needs a default, and is private until it is exported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -165,6 +165,13 @@ class Snapshot(Model):
     skipped: list[Skipped] = []
 
 
+class Exclusions(NamedTuple):
+    """What is kept out of a patch."""
+
+    globs: Sequence[str] = ()  # the user's
+    denied: Sequence[str] = ()  # by the reviewer's own settings, as the lines of a .gitignore
+
+
 class Subject(Model):
     """What is under review, and where it lives."""
 
@@ -176,6 +183,11 @@ class Subject(Model):
     base_branch: str | None = None  # the full name of the branch that the base follows
     plan_path: str | None = None
     exclude: list[str] = []
+    denied: list[str] = []
+
+    @property
+    def exclusions(self) -> Exclusions:
+        return Exclusions(self.exclude, self.denied)
 
     @property
     def source(self) -> SourceKind:

@@ -1,19 +1,24 @@
 """The files that an agent is handed, and the prompt that names them."""
 
 import asyncio
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Set
 from pathlib import Path
 
 import aiofiles
 import aiofiles.os
 
 from .. import sources
+from ..agents import denials
 from ..base import paths
-from ..base.text import clip
+from ..base.text import clip, count
 from ..diff.changes import FileChange, Span
+from ..errors import Refusal
+from ..git import exclusions
 from ..git.location import locate
 from ..git.repository import opened
 from ..git.review_rules import RuleFile, review_rules
+from ..negotiation import wording
 from ..negotiation.session import Session
 from ..prompts import reviewer
 from ..prompts.reviewer import Attachments
@@ -34,7 +39,36 @@ async def write(path: Path, content: bytes) -> Path:
     return path
 
 
-async def attach(session: Session, checkout: Path, workspace: Path) -> Attachments:
+def denied_files(session: Session, agent: str) -> set[str]:
+    """Those in the round's patches that an agent's own settings keep from it."""
+    if session.kind != "code":
+        return set()
+    patterns = denials.patterns(agent, Path(session.repo_root))
+    if not patterns:
+        return set()
+    spans: list[Span] = ["whole", "since"] if session.round > 1 else ["whole"]
+    files = [file for span in spans for file in queries.files(session.session_id, session.round, span)]
+    return exclusions.denied(patterns, _paths(files))
+
+
+def require_nothing_denied(session: Session, agent: str) -> None:
+    """A session skips what its first reviewer is denied. Another reviewer, or a later rule, may deny more."""
+    if names := sorted(denied_files(session, agent)):
+        again = ["negotiator", "review", "--reviewer", agent, *(f"--exclude={glob}" for glob in session.exclude)]
+        whole_tree = session.base_ref in wording.EMPTY_TREES
+        again += ["--whole-tree"] if whole_tree else ["--base", (session.snapshot.base_commit or "")[:12]]
+        raise Refusal(
+            "bad_config",
+            f"The patch holds {count(len(names), 'file')} that {wording.name(agent)}'s own settings deny it, such as "
+            f"{names[0]}. Run `{shlex.join(again)}` for a review that skips what it is denied.",
+        )
+
+
+def _paths(files: list[FileChange]) -> set[str]:
+    return {path for file in files for path in (file.path, file.old_path)}
+
+
+async def attach(session: Session, checkout: Path, workspace: Path, without: Set[str] = frozenset()) -> Attachments:
     """Write the round's patches into the workspace. The prompt names them, and never holds them."""
     rules = await asyncio.to_thread(_rules, session)
     attachments = Attachments(checkout, rules, plan=sources.of(session).document())
@@ -45,11 +79,11 @@ async def attach(session: Session, checkout: Path, workspace: Path) -> Attachmen
         spans.append("since")
     for span in spans:
         stored = queries.patch_set(session.session_id, session.round, span)
-        patches = [stored.patch(file) for file in stored.files]
-        attachments.files[span] = stored.files
+        files = attachments.files[span] = [file for file in stored.files if without.isdisjoint(_paths([file]))]
+        patches = [stored.patch(file) for file in files]
         attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
         if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:
-            attachments.index = await _write_one_by_one(stored.files, patches, workspace / "files")
+            attachments.index = await _write_one_by_one(files, patches, workspace / "files")
     if len(record := reviewer.record(session)) > _RECORD_FROM_CHARS:
         attachments.record = await write(workspace / "argument.md", record.encode())
     return attachments
@@ -83,8 +117,7 @@ def _rules(session: Session) -> list[RuleFile]:
     if session.snapshot.base_commit is None:
         return []
     changes = queries.files(session.session_id, session.round, "whole") if session.kind == "code" else []
-    changed = [name for file in changes for name in (file.path, file.old_path)]
     with opened(locate(Path(session.repo_root))) as repo:
         if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
             repo.unpack(sources.of(session).stored_content(session.round))
-        return review_rules(repo, session.snapshot.base_commit, changed)
+        return review_rules(repo, session.snapshot.base_commit, _paths(changes))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import settings
-from ..agents import installed
+from ..agents import denials, installed
 from ..base import clock, limits
 from ..base.text import count
 from ..diff.changes import FileChange, SnapshotBundle
@@ -15,7 +15,7 @@ from ..exports import public_json
 from ..git.base import Base
 from ..git.location import locate
 from ..negotiation import machine, wording
-from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Session, Snapshot, Subject
+from ..negotiation.session import PERSON, AgentChoice, Exclusions, Message, Mode, Session, Snapshot, Subject
 from ..sources import plan, worktree
 from ..store import db, sessions, snapshots
 from ..views import View
@@ -89,24 +89,26 @@ def _review_from(base_ref: str) -> str:
     return shlex.join(["negotiator", "review", "--base", base_ref])
 
 
-def preview(scope: Scope) -> Preview:
-    """Choose the source, and take its first snapshot. Nothing is stored."""
+def preview(scope: Scope, choice: AgentChoice | None = None) -> Preview:
+    """Choose the source, and take its first snapshot, without what the reviewer is denied. Nothing is stored."""
     location = locate(scope.folder)
     text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
-    exclude = [glob.strip() for glob in settings.load().exclude + scope.exclude if glob.strip()]
+    chosen = settings.load(choice or AgentChoice())
+    exclude = [glob.strip() for glob in chosen.exclude + scope.exclude if glob.strip()]
     limits.check_text("An --exclude", "".join(exclude), limits.MESSAGE_CHARS)
     if text is not None:
         subject, bundle = plan.begin(location, text, scope.plan_file)
         return Preview(subject.model_copy(update={"exclude": exclude}), bundle)  # its findings may cite files
-    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, exclude))
+    denied = denials.patterns(installed.choose(chosen.reviewer).name, location.root)
+    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, Exclusions(exclude, denied)))
 
 
-def preview_consult(scope: Scope, question: str) -> Preview:
+def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = None) -> Preview:
     """As `preview`, but with no change and no plan, the question is the plan."""
     if not question.strip():
         raise Refusal("bad_input", "The question is empty. Say what you want an opinion on.")
     if scope.plan is not None or scope.plan_file or locate(scope.folder).git_dir:
-        work = preview(scope)
+        work = preview(scope, choice)
         if work.files:
             return work
     return preview(Scope(scope.folder, plan=question))

@@ -128,7 +128,7 @@ class Plan(Source):
             yield _PlanFiles(self.document(), earlier)
             return
         with opened(location) as repo:
-            tree, _ = worktree.write_tree(repo, self.session.exclude)
+            tree, _ = worktree.write_tree(repo, self.session.exclusions)
             yield _PlanFiles(self.document(), earlier, TreeFiles(repo, tree, base=None))
 
     def changed_files(self) -> list[str]:

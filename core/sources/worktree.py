@@ -13,7 +13,7 @@ from ..git.location import Location, locate
 from ..git.repository import Repository, opened
 from ..git.tree_files import TreeFiles
 from ..negotiation.events import Captured
-from ..negotiation.session import Skipped, Snapshot, Subject
+from ..negotiation.session import Exclusions, Skipped, Snapshot, Subject
 from ..store import db, snapshots
 from . import history
 from .source import Source
@@ -22,7 +22,7 @@ Extent = Literal["branch", "uncommitted", "whole_tree"]
 
 
 def begin(
-    location: Location, base_ref: str | None, extent: Extent, exclude: list[str]
+    location: Location, base_ref: str | None, extent: Extent, exclude: Exclusions
 ) -> tuple[Subject, SnapshotBundle, base.Base]:
     with opened(location) as repo:
         chosen = _choose_base(repo, base_ref, extent)
@@ -35,7 +35,8 @@ def begin(
         branch=location.branch,
         base_ref=chosen.ref,
         base_branch=chosen.branch,
-        exclude=exclude,
+        exclude=list(exclude.globs),
+        denied=list(exclude.denied),
     )
     return subject, bundle, chosen
 
@@ -51,7 +52,7 @@ def _choose_base(repo: Repository, base_ref: str | None, extent: Extent) -> base
 
 
 def _bundle(
-    repo: Repository, tree: str, base_commit: str, left_out: list[Skipped], exclude: list[str]
+    repo: Repository, tree: str, base_commit: str, left_out: list[Skipped], exclude: Exclusions
 ) -> SnapshotBundle:
     change = Comparison(repo, base_commit, tree, exclude)
     whole = change.patches()
@@ -123,7 +124,7 @@ class WorkTree(Source):
         return tree != self.session.snapshot.digest
 
     def _write_tree(self, repo: Repository) -> tuple[str, list[Skipped]]:
-        return worktree.write_tree(repo, self.session.exclude)
+        return worktree.write_tree(repo, self.session.exclusions)
 
     def _locate_on_its_branch(self) -> Location:
         location, branch = self.locate(), self.session.branch
@@ -150,7 +151,7 @@ class WorkTree(Source):
         for compared_round in {max(1, round - 1), session.round}:  # uncommitted work is in the store alone
             repo.unpack(self.stored_content(compared_round))
         base_commit = base.advance(repo, session.base_branch, session.snapshot, tree)
-        bundle = _bundle(repo, tree, base_commit, left_out, session.exclude)
+        bundle = _bundle(repo, tree, base_commit, left_out, session.exclusions)
         if round == 1:
             return bundle
         before = session.snapshots[round - 2]  # the list starts at round 1
@@ -160,7 +161,7 @@ class WorkTree(Source):
         # After a rebase, files that only the base branch touched are no part of the argument, and are not read.
         own = _paths(shown) | _paths(bundle.whole)
         never_shown = _unshown(repo, before, shown)
-        changed = Comparison(repo, before.digest, tree, session.exclude, only=(own | cited) - never_shown).patches()
+        changed = Comparison(repo, before.digest, tree, session.exclusions, only=(own | cited) - never_shown).patches()
         files = TreeFiles(repo, tree, base_commit, [file for file, _ in bundle.whole])
         places = history.follow_findings(in_files, round - 1, changed, files)
         since = [(file, patch) for file, patch in changed if {file.path, file.old_path} & own]

@@ -1,16 +1,18 @@
 """What the gate is asked about."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from ... import settings
+from ...agents import denials, installed
 from ...errors import Refusal
 from ...git import base, worktree
 from ...git.base import Base
 from ...git.branches import LOCAL
 from ...git.repository import Repository
-from ...negotiation.session import Skipped
+from ...negotiation.session import Exclusions, Skipped
 from ...store import db, sessions
 
 
@@ -63,11 +65,14 @@ def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[B
         return base.whole_tree(repo), False
 
 
-def usual_excludes(repo: Repository) -> list[str]:
-    """The user's globs, and those that this branch was last reviewed with."""
+def usual_excludes(repo: Repository) -> Exclusions:
+    """The user's globs, those that this branch was last reviewed with, and what the usual reviewer is denied."""
     with db.reading() as store:
         last_used = sessions.recent_excludes(store, str(repo.root), repo.location.branch)
-    return list(dict.fromkeys(own_excludes() + last_used))
+    denied = []
+    with suppress(Refusal):
+        denied = denials.patterns(installed.choose(settings.load().reviewer).name, repo.root)
+    return Exclusions(list(dict.fromkeys(own_excludes() + last_used)), denied)
 
 
 def own_excludes() -> list[str]:

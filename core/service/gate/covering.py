@@ -4,7 +4,7 @@ from ...diff import coverage
 from ...errors import Refusal
 from ...git.diffs import Comparison, not_shown_as_text
 from ...git.repository import Repository
-from ...negotiation.session import Session, Skipped
+from ...negotiation.session import Exclusions, Session, Skipped
 from ...sources.worktree import WorkTree
 
 
@@ -19,7 +19,7 @@ def skipped_if_covered(repo: Repository, session: Session, fork: str) -> list[Sk
     source = WorkTree(session)
     try:
         repo.unpack(source.stored_content(session.round))
-        change = Comparison(repo, fork, snapshot.digest, session.exclude)
+        change = Comparison(repo, fork, snapshot.digest, session.exclusions)
         needed = change.patches()
     except Refusal:  # it is too large to compare, or holds a file that the session skipped and so did not keep
         return None
@@ -28,7 +28,7 @@ def skipped_if_covered(repo: Repository, session: Session, fork: str) -> list[Sk
     return change.skipped + not_shown_as_text(needed)
 
 
-def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, exclude: list[str]) -> bool:
+def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, exclude: Exclusions) -> bool:
     """Whether a review of a tree that is at hand, from one base, would stand for another."""
     if reviewed_from == fork:
         return True

@@ -13,7 +13,7 @@ from ...git import base
 from ...git.base import Base
 from ...git.diffs import Comparison, changed_paths
 from ...git.repository import Repository
-from ...negotiation.session import Session, Status
+from ...negotiation.session import Exclusions, Session, Status
 from ...sources.worktree import WorkTree
 from ...store import db, sessions, turns
 from . import content as contents
@@ -115,7 +115,7 @@ def _go_on(content: Content) -> str | None:
     with suppress(Refusal):  # its base may be gone
         repo.unpack(WorkTree(session).stored_content(session.round))
         start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
-        if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclude):
+        if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):
             return command
     return None
 
@@ -137,11 +137,11 @@ def _review(content: Content, usual_base: Base, for_here: bool = True) -> str:
         words += ["--base", start[:12]]
     elif content.base_ref or start != usual_base.commit:
         words += ["--base", content.base.ref if content.base.branch else start[:12]]
-    words += [f"--exclude={glob}" for glob in exclude if glob not in contents.own_excludes()]
+    words += [f"--exclude={glob}" for glob in exclude.globs if glob not in contents.own_excludes()]
     return shlex.join(words)
 
 
-def _start_with_a_change(content: Content, exclude: list[str]) -> str:
+def _start_with_a_change(content: Content, exclude: Exclusions) -> str:
     """The gate's base or, since a review of nothing is refused, one before it."""
     repo = content.repo
     for steps in range(_COMMITS_BACK + 1):

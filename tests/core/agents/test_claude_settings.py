@@ -8,7 +8,6 @@ from review_negotiator.core.agents import claude_settings
 from tests.support import by_hand
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, calls, returns, says, together
-from tests.support.outcomes import failed
 
 
 def denying(*rules):
@@ -65,10 +64,10 @@ def test_deny_rules_bind_a_consensus_however_their_file_was_saved_and_whatever_e
     assert result.code == 0 and "SECRET=1" not in world.claude.requests[-1].text
 
 
-def test_deny_rules_that_cannot_be_read_stop_the_turn_and_are_named(world):
+def test_deny_rules_that_cannot_be_read_stop_the_review_and_are_named(world):
     path = world.write(".claude/settings.local.json", '{"permissions": {"deny": ["Read(./.env)",]}}')
-    error = failed(world.run("review", "--json", "--reviewer", "claude"))
-    assert error["code"] == "bad_config" and str(path) in error["message"] and world.claude.requests == []
+    error = world.run("review", "--json", "--reviewer", "claude").json
+    assert error["error"] == "bad_config" and str(path) in error["message"] and world.claude.requests == []
 
 
 def test_the_users_model_overrides_and_effort_apply(world):
