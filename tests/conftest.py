@@ -1,11 +1,14 @@
+import gc
 import os
 import signal
 import time
+from contextlib import closing
 from unittest import mock
 
 import pytest
 from hypothesis import settings
 
+from tests.support.preloaded import Preloaded
 from tests.support.world import World
 
 IN_CI = bool(os.environ.get("CI"))
@@ -15,10 +18,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def preloaded():
+    with closing(Preloaded()) as commands:
+        yield commands
+
+
 @pytest.fixture
-def empty_world(tmp_path, monkeypatch):
+def empty_world(tmp_path, monkeypatch, preloaded):
     """A world whose repository folder is empty. This process lives in it too, so tests can call `api`."""
-    world = World(tmp_path)
+    world = World(tmp_path, preloaded)
     monkeypatch.chdir(world.repo)
     plugins = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
     with mock.patch.dict(os.environ, world.env | plugins, clear=True):
@@ -31,6 +40,11 @@ def empty_world(tmp_path, monkeypatch):
 def world(empty_world):
     empty_world.make_change()
     return empty_world
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection walks all the modules and tests
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionfinish(session):

@@ -1,10 +1,15 @@
 """A store that a release wrote can be read whole."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation.session import Session
+from review_negotiator.core.store import turns
+from review_negotiator.core.store.schema import FORMAT
 from tests.released.stored import STORES, contents, install, known_part
 
 RELEASES = sorted(path.stem for path in STORES.glob("*.sqlite3"))
@@ -51,3 +56,29 @@ def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world
 def test_a_sessions_json_keeps_the_order_of_its_fields(empty_world, release):
     for id, then in install(empty_world, release)["sessions"].items():
         assert json.dumps(known_part(api.get(id).as_json(), then["session"])) == json.dumps(then["session"])
+
+
+SAVED_AGAIN = {
+    "sessions": lambda document: Session.model_validate_json(document).model_dump_json(),
+    "drafts": lambda document: api.Draft.model_validate_json(document).model_dump_json(),
+    "turns": lambda document: turns._document(turns._turn(document)),
+}
+
+
+def fields(document):
+    """Every key in a JSON document, by its path."""
+    if isinstance(document, list):
+        return {path for entry in document for path in fields(entry)}
+    if isinstance(document, dict):
+        return {f"{key}/{path}" for key, value in document.items() for path in fields(value) | {""}}
+    return set()
+
+
+def test_the_newest_store_has_todays_format_and_every_field_of_todays_documents():
+    """If it fails, a stored model has changed. CONTRIBUTING.md says what else that takes."""
+    with closing(sqlite3.connect(f"file:{STORES / RELEASES[-1]}.sqlite3?immutable=1", uri=True)) as store:
+        assert store.execute("PRAGMA user_version").fetchone() == (FORMAT,)
+        for table, saved_again in SAVED_AGAIN.items():
+            then = [document for (document,) in store.execute(f"SELECT document FROM {table}")]
+            today = [json.loads(saved_again(document)) for document in then]
+            assert then and fields(today) - fields(list(map(json.loads, then))) == set()

@@ -54,7 +54,8 @@ class Result:
 
 
 class World:
-    def __init__(self, folder):
+    def __init__(self, folder, preloaded=None):
+        self._preloaded = preloaded
         self.folder = folder = folder.resolve()
         self.home, self.repo, self.bin, self.state = (folder / name for name in ("home", "repo", "bin", "state"))
         self.codex, self.claude = ModelServer(), ModelServer()
@@ -138,8 +139,11 @@ class World:
             command = [shutil.which("setpriv", path=os.defpath), "--bounding-set=-all", *command]
         return subprocess.Popen(command, cwd=cwd or self.repo, env=self.env | (env or {}), **pipes | options)
 
-    def run(self, *args, stdin=b"", **options):
-        return finish(self.spawn(*args, **options), stdin)
+    def run(self, *args, stdin=b"", cwd=None, **options):
+        """Any option, such as `env={}`, gets a process that starts from nothing."""
+        if options or self._preloaded is None:
+            return finish(self.spawn(*args, cwd=cwd, **options), stdin)
+        return _result(*self._preloaded.run(args, cwd or self.repo, self.env, os.fsencode(stdin)))
 
     def request_changes(self, *args, findings=None):
         """A session, by the real Codex, that awaits the proposer."""
@@ -174,6 +178,10 @@ class World:
 
 def finish(process, stdin=b""):
     out, err = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout=200)
-    result = Result(process.returncode, out.decode(), err.decode())
+    return _result(process.returncode, out, err)
+
+
+def _result(code, out, err):
+    result = Result(code, out.decode(), err.decode())
     assert "Traceback" not in result.err, result.err
     return result
