@@ -52,3 +52,7 @@ def pytest_sessionfinish(session):
     if IN_CI and reporter and reporter.stats.get("skipped"):
         reporter.write_line("A skipped test is a failure in CI.")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # some tests only wait

@@ -35,7 +35,7 @@ def test_fit_keeps_the_verdict_and_the_gravest_and_says_what_it_left_out(world):
     assert f"the details of {', '.join(left_out)}" in note and note in result.err
 
 
-@pytest.mark.parametrize("filler", ["x", "&", "\n-"])
+@pytest.mark.parametrize("filler", ["x", "&", "\n- item"])
 def test_the_largest_session_fits_too(world, filler):
     text = (filler * 3000)[:3000] + "."
     id = by_hand.objected(*(finding(f"{it} {text[:400]}", body=text[:400]) for it in range(200)), opening=text * 30)

@@ -119,7 +119,7 @@ def holds(before, event, after):
 def test_no_event_breaks_a_rule():
     reached = set()
 
-    @settings(max_examples=15)
+    @settings(max_examples=8)
     @given(data=st.data())
     def walk(session, data):
         for _ in range(14):

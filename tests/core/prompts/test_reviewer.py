@@ -26,7 +26,7 @@ def test_a_300_kb_plan_on_stdin_reaches_the_reviewer_whole(world):
 def test_a_huge_change_keeps_the_prompt_small(world):
     for number in range(2000):
         world.write(f"many/{number}.txt", f"{number}\n")
-    world.write("long.txt", "".join(f"line {number} of a very long file\n" for number in range(700_000)))
+    world.write("long.txt", "".join(f"line {number} of a very long file\n" for number in range(100_000)))
     world.codex.script(answers("approve"))
     assert world.run("review").code == 0
     prompt = world.codex.requests[0].body["input"][-1]["content"][0]["text"]

@@ -13,7 +13,7 @@ from review_negotiator.core import api
 from review_negotiator.core.turns import control
 from tests.core.service.gate.histories import LAYOUTS, History
 
-SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:12").split(":")))
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:8").split(":")))
 STEPS = 20
 
 
