@@ -82,9 +82,8 @@ class Stream:
     def _item(self, item: Event, done: bool) -> None:
         match item:
             case {"type": "agent_message", "text": str(text), "phase": "commentary"} if done:
-                self._last_words.clear()
-                if summary := _summary(text):
-                    self.host.step("thought", summary)
+                self._last_words.append(text)
+                self._show_as_progress()
             case {"type": "agent_message", "text": str(text)} if done:
                 self._last_words.append(text)
             case {"type": "reasoning", "text": str(text)} if done:
@@ -96,6 +95,12 @@ class Stream:
             case {"type": "web_search"} if done:
                 self._command(item, f"search the web: {item.get('query', '')}", done)
 
+    def _show_as_progress(self) -> None:
+        """What it has said so far is no answer, since it goes on. Older versions don't mark commentary."""
+        for summary in filter(None, map(_summary, self._last_words)):
+            self.host.step("thought", summary)
+        self._last_words.clear()
+
     def _command(self, item: Event, text: str, done: bool) -> None:
         state: ProgressState = "running"
         if done:
@@ -103,7 +108,7 @@ class Stream:
         self._a_command_worked |= state == "done"
         id, text = str(item.get("id")), text.replace(f"{self.host.workspace}/", "")
         if id not in self._steps:
-            self._last_words.clear()
+            self._show_as_progress()
         self._steps[id] = self.host.step("command", text, state, self._steps.get(id, 0))
 
 
