@@ -39,6 +39,7 @@ class Stream:
         self._may_read = True
         self._offered: dict[str, str] = {}  # each structured answer that awaits Claude Code's check, by its id
         self._answers: list[str] = []  # those that passed, since its last tool call
+        self._afterword = ""  # what it said after its latest structured answer, which may take that back
         self._text = self._text_before_a_cut = ""
 
     def __call__(self, event: Event) -> None:
@@ -76,7 +77,7 @@ class Stream:
         elif self._outcomes:
             self.host.note_reading(any(self._outcomes))
         if result.get("structured_output") is not None:  # which is only the last of them
-            return "\n\n".join(dict.fromkeys(self._answers))
+            return "\n\n".join([*dict.fromkeys(self._answers), self._afterword])
         return self._text_before_a_cut + result["result"] if result.get("result") else ""
 
     def _was_denied_the_patch(self) -> bool:
@@ -102,11 +103,12 @@ class Stream:
         match block:
             case {"type": "text", "text": str(text)}:
                 self._text += text
+                self._afterword += text
                 self._think(text)
             case {"type": "thinking", "thinking": str(text)}:
                 self._think(text)
             case {"type": "tool_use", "id": str(call), "name": "StructuredOutput", "input": answer}:
-                self._offered[call] = json.dumps(answer)
+                self._offered[call], self._afterword = json.dumps(answer), ""
             case {"type": "tool_use", "id": str(call), "name": str(name), "input": dict(arguments)}:
                 self._offered.clear()  # an answer is not final while it still looks at the work
                 self._answers.clear()

@@ -7,6 +7,7 @@ from . import codex_settings
 from .codex_settings import Table, merged, table
 
 _DENIED = ("deny", "none")
+_PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
 _SCAN_DEPTH = "glob_scan_max_depth"
 
 
@@ -24,14 +25,16 @@ def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table |
     return ours
 
 
-def unreadable(settings: Table, folder: Path) -> list[str]:
-    """The paths and globs that are denied. A relative one starts at the folder."""
-    paths = []
-    for place, access in _denials(_rules(settings, folder)).items():
-        start = "." if place == ":workspace_roots" else place
-        if not start.startswith(":"):
-            paths += [f"{start}/{path}" for path in access] if isinstance(access, dict) else [start]
-    return paths
+def readable_and_not(settings: Table, folder: Path) -> tuple[list[str], list[str]]:
+    """The paths and globs that may be read, and those that are denied. A relative one starts at the folder."""
+    readable, denied = ["/"] if "extends" in _selected(settings) else [], []
+    for place, rule in _rules(settings, folder).items():
+        start = _PLACES.get(place, place)
+        if start.startswith(":") or start == _SCAN_DEPTH:
+            continue
+        for path, access in (rule if isinstance(rule, dict) else {".": rule}).items():
+            (denied if access in _DENIED else readable).append(f"{start}/{path}")
+    return readable, denied
 
 
 def _rules(settings: Table, folder: Path) -> Table:

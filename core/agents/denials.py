@@ -4,47 +4,63 @@ Each agent's rules are put as the lines of a .gitignore at the repository's root
 """
 
 import glob
+import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain, product, takewhile
 from pathlib import Path
 
 from ..base.agent_table import CLAUDE, CODEX
+from ..git.location import main_work_tree
 from . import claude_settings, codex_permissions, codex_settings
 
+_EVERYTHING = "*"
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _ONE_FOLDER = re.compile(r"[^/]+/\*\*")
 
 
 def patterns(agent: str, root: Path) -> list[str]:
-    if agent == CLAUDE.name:
-        return [line for rule, home in claude_settings.unreadable(root) for line in _from_claude(rule, home, root)]
-    if agent == CODEX.name:
-        denied = codex_permissions.unreadable(codex_settings.load(), root)
-        return [line for path in denied for spelling in _spellings(path) for line in _from_codex(spelling, root)]
-    return []
+    """A rule that names a file of the main work tree holds for its copy in a linked one."""
+    from_settings = {CLAUDE.name: _from_claude, CODEX.name: _from_codex}.get(agent)
+    if from_settings is None:
+        return []
+    return from_settings(root, list(dict.fromkeys([main_work_tree(root), root])))
 
 
-def _from_claude(rule: str, settings_folder: Path, root: Path) -> list[str]:
-    negation, path = ("!", rule[1:]) if rule.startswith("!") else ("", rule)
-    if path.startswith("//"):
-        lines = _inside(root, Path("/"), path)
-    elif path.startswith("~/"):
-        lines = _inside(root, Path.home(), path[1:])
-    elif path.startswith("/"):
-        lines = _inside(root, settings_folder, path)
-    else:
-        path = path.removeprefix("./")
-        lines = [f"**/{path}" if _ONE_FOLDER.fullmatch(path) else path]  # Claude Code finds such a folder at any depth
-    return [negation + line for line in lines]
+def _from_claude(folder: Path, roots: list[Path]) -> list[str]:
+    lines = []
+    for rule, settings_folder in claude_settings.unreadable(folder):
+        negation, path = ("!", rule[1:]) if rule.startswith("!") else ("", rule)
+        if path.startswith("//"):
+            found = _inside(roots, Path("/"), path)
+        elif path.startswith("~/"):
+            found = _inside(roots, Path.home(), path[1:])
+        elif path.startswith("/"):
+            found = _inside(roots, settings_folder, path)
+        else:
+            path = path.removeprefix("./")
+            anywhere = f"**/{path}" if _ONE_FOLDER.fullmatch(path) else path  # as Claude Code takes such a folder
+            found = [anywhere, *_inside(roots, folder, path)] if path else []
+        lines += [negation + line for line in found]
+    return lines
 
 
-def _from_codex(path: str, root: Path) -> list[str]:
-    if path.startswith("~/"):
-        lines = _inside(root, Path.home(), path[1:])
-    else:
-        lines = _inside(root, Path("/") if path.startswith("/") else root, path)
-    return [line for line in lines if line != "*"]  # a rule for the workspace beats one for a folder above it
+def _from_codex(folder: Path, roots: list[Path]) -> list[str]:
+    def lines(paths: list[str]) -> list[str]:
+        found = []
+        for path in chain.from_iterable(map(_spellings, paths)):
+            if path.startswith("~/"):
+                found += _inside(roots, Path.home(), path[1:])
+            else:
+                found += _inside(roots, Path("/") if path.startswith("/") else folder, path)
+        return found
+
+    allowed, denied = map(lines, codex_permissions.readable_and_not(codex_settings.load(), folder))
+    denied = [line for line in denied if line != _EVERYTHING]  # a rule for the workspace beats one for its parent
+    if _EVERYTHING in allowed:
+        return denied
+    return [_EVERYTHING, *(f"!{line}{inside}" for line in allowed for inside in ("", "/**")), *denied]
 
 
 def _spellings(path: str) -> list[str]:
@@ -57,15 +73,20 @@ def _spellings(path: str) -> list[str]:
     return [it for word in group[1].split(",") for it in _spellings(path[: group.start()] + word + path[group.end() :])]
 
 
-def _inside(root: Path, start: Path, pattern: str) -> list[str]:
-    """What a pattern that starts at some folder matches under the root. A lone star is everything.
+def _inside(roots: list[Path], start: Path, pattern: str) -> list[str]:
+    """What a pattern that starts at some folder matches under the roots, as it is written and through any links.
 
-    >>> _inside(Path("/srv/shop"), Path("/srv"), "**/shop/keys"), _inside(Path("/srv/shop"), Path("/etc"), "keys")
+    >>> _inside([Path("/srv/shop")], Path("/srv"), "**/shop/keys"), _inside([Path("/srv/shop")], Path("/etc"), "keys")
     (['/keys', '/**/shop/keys'], [])
     """
-    parts = [*map(glob.escape, start.resolve().parts[1:]), *(it for it in pattern.split("/") if it not in ("", "."))]
-    rests = _after(root.parts[1:], parts)
-    return list(dict.fromkeys("/" + "/".join(rest) if rest else "*" for rest in rests))
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    plain = list(takewhile(lambda part: part == glob.escape(part) and "\0" not in part, parts))
+    written = start.joinpath(*plain)
+    lines = []
+    for root, folder in product(roots, (written, Path(os.path.realpath(written)))):
+        whole = [*map(glob.escape, folder.parts[1:]), *parts[len(plain) :]]
+        lines += ["/" + "/".join(rest) if rest else _EVERYTHING for rest in _after(root.parts[1:], whole)]
+    return list(dict.fromkeys(lines))
 
 
 def _after(folders: Sequence[str], parts: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -67,11 +67,9 @@ def default(repo: Repository, commit: str | None = None) -> Base:
     chosen = _latest(repo, forks)
     others = [branch for branch in (*branches.tracked(), *branches.usual()) if branch not in candidates]
     nearest = _latest(repo, [chosen, *_forks(repo, others, tips)])
-    return replace(
-        chosen,
-        nearer=None if nearest is chosen else nearest.ref,
-        ahead_of=short(on_remotes[0]) if on_remotes and chosen.branch == local else None,
-    )
+    published = (on_remotes or branches.defaults_of_every_remote()) if chosen.branch == local else []
+    lagging = (short(branch) for branch in published if not repo.is_ancestor(chosen.commit, branch))
+    return replace(chosen, nearer=None if nearest is chosen else nearest.ref, ahead_of=next(lagging, None))
 
 
 def _own_branches(repo: Repository, commit: str | None) -> list[str]:

@@ -19,6 +19,7 @@ class Branches:
         # What a local branch tracks, and what a remote's HEAD points to.
         self._targets = {name: target for name, _, target in (row.partition(" ") for row in rows)}
         self.remotes = repo.remotes or sorted({name.split("/")[2] for name in self._under(REMOTE)})
+        self._config = repo.config
         self._names = [*_USUAL_NAMES, *filter(None, [repo.config.get("init.defaultbranch")])]
 
     def remote_defaults(self) -> list[str]:
@@ -30,6 +31,9 @@ class Branches:
             candidates += defaults.values()
         home = next((branch for branch in candidates if branch in defaults.values()), None)
         return list(dict.fromkeys(filter(None, [home, defaults.get("upstream")])))  # a fork's own may lag
+
+    def defaults_of_every_remote(self) -> list[str]:
+        return [branch for remote in self.remotes if (branch := self._default_of(remote))]
 
     def local_default(self) -> str | None:
         on_remotes = self.remote_defaults()
@@ -66,6 +70,8 @@ class Branches:
         # A remote's only branch is its default, unless it may be just the first work that was pushed there.
         branches = self._under(prefix)
         if len(branches) != 1 or any(LOCAL + name in self._targets for name in self._names):
+            return None
+        if "*" not in self._config.get(f"remote.{remote}.fetch", "*"):  # a clone of one branch knows no others
             return None
         is_own = LOCAL + self._name(branches[0]) in self._own
         has_others = len(self._under(LOCAL)) > 1

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import code_blocks
+from . import exclusions
 from .repository import Repository
 from .tree_files import text_lines
 from .trees import FetchedBlobs, Tree, why_not_text
@@ -25,7 +26,7 @@ class RuleFile(NamedTuple):
     problem: str | None = None  # why there is no text
 
 
-def review_rules(repo: Repository, base: str, changed: Iterable[str]) -> list[RuleFile]:
+def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: Sequence[str] = ()) -> list[RuleFile]:
     """Those of the root, then of each folder above a changed file, the outer ones first."""
     tree = Tree(repo.entries(base), FetchedBlobs(repo))
     by_folder = _rule_files_by_folder(tree)
@@ -34,7 +35,7 @@ def review_rules(repo: Repository, base: str, changed: Iterable[str]) -> list[Ru
     rules: list[RuleFile] = []
     for folder in folders:
         for name in by_folder[folder]:
-            found = _read(tree, name, folder, seen=set())
+            found = _read(tree, name, folder, denied, seen=set())
             rules += found
             if any(rule.text for rule in found):
                 break
@@ -62,7 +63,7 @@ def _rule_files_by_folder(tree: Tree) -> dict[str, list[str]]:
     return by_folder
 
 
-def _read(tree: Tree, name: str, folder: str, seen: set[str], depth: int = 0) -> list[RuleFile]:
+def _read(tree: Tree, name: str, folder: str, denied: Sequence[str], seen: set[str], depth: int = 0) -> list[RuleFile]:
     """A file, and then those that it brings in with `@path`."""
     target = None if name.startswith("~") else tree.resolve(name)
     if target is None:
@@ -70,6 +71,8 @@ def _read(tree: Tree, name: str, folder: str, seen: set[str], depth: int = 0) ->
     if target in seen:
         return []
     seen.add(target)
+    if exclusions.denied(denied, [target, posixpath.normpath(name)]):
+        return [RuleFile(name, folder, problem="the agent's own settings deny it")]
     if not tree.is_regular_file(target):
         return [RuleFile(name, folder, problem="it leads to no file at the base")]
     content = tree.content(target)
@@ -80,7 +83,7 @@ def _read(tree: Tree, name: str, folder: str, seen: set[str], depth: int = 0) ->
     text = "\n".join(line.removesuffix("\r") for line in text_lines(content)).strip()
     rules = [RuleFile(name, folder, text)] if text else []
     for imported in _imports(tree, target, text) if depth < _IMPORT_DEPTH else []:
-        rules += _read(tree, imported, folder, seen, depth + 1)
+        rules += _read(tree, imported, folder, denied, seen, depth + 1)
     return rules
 
 

@@ -28,8 +28,7 @@ def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped
     `exclude` changes neither. It only says whose content need not be kept, nor counted against the limits.
     """
     repo.copy_index()
-    # Each entry is a tag, a space and a name. A small letter marks assume-unchanged, and S skip-worktree.
-    tracked = [(entry[:1], entry[2:]) for entry in nul_split(repo.run("ls-files", "-z", "-v"))]
+    tracked = _tracked(repo)
     if assumed := [name for tag, name in tracked if tag.islower()]:  # or git would not look at them
         repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
     if tracked:
@@ -37,6 +36,15 @@ def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped
     left_out = _uncommittable_edits(repo, [name for tag, name in tracked if tag in b"Ss"])
     left_out += _add_untracked(repo, exclude)
     return repo.write_tree(), left_out
+
+
+def _tracked(repo: Repository) -> list[tuple[bytes, bytes]]:
+    """Each file's tag and name. A small letter marks assume-unchanged, and S skip-worktree."""
+    return [(entry[:1], entry[2:]) for entry in nul_split(repo.run("ls-files", "-z", "-v"))]
+
+
+def assumed_unchanged(repo: Repository) -> list[bytes]:
+    return [name for tag, name in _tracked(repo) if tag.islower()]
 
 
 def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:

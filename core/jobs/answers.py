@@ -45,6 +45,7 @@ async def ask_for_text(context: TurnContext, request: Request, post: Callable[[s
     fault = await _fault_in(first, post)
     if fault is None:
         return
+    context.unusable_answer = first
     context.step("retry", f"The answer was unusable, so asking once more. {fault}")
     note = f"\n\n# Your last answer could not be used\n\n{fault}\n\nAnswer again, in full. It was:\n\n"
     second = await context.ask(replace(request, prompt=request.prompt + note + fenced(storable(clip(first, 20_000)))))

@@ -28,6 +28,7 @@ class TurnContext:
         self.workspace = paths.folder("turns", turn.id)
         self.last_error = ""
         self.could_not_read = False  # by the latest call of the agent that tried its tools
+        self.unusable_answer = ""  # the one that was asked for again
         self.next_turn: Turn | None = None  # starts in the transaction that ends this one, so a cancel always finds one
         self._adapters = adapters
         self._step_numbers = count(1)

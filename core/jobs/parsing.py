@@ -2,16 +2,21 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ..base import limits
 from ..errors import Refusal
+from ..negotiation.answer import NewFinding
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _THINKING = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>\s*|\Z)", re.DOTALL | re.IGNORECASE)
+_FINDING_OPENING = re.compile(rf'\{{\s*+"(?:{"|".join(NewFinding.model_fields)})"\s*+:')
 _FENCE_MARK = re.compile(r"(?:`{3,}+|~{3,}+)(?:json[c5]?)?", re.IGNORECASE)
 
 
@@ -52,6 +57,21 @@ def parse(raw: str, shape: type[Shape]) -> Parsed[Shape]:
     unknown = {name: item for name, item in fields.items() if name not in shape.model_fields and item}
     around = [_FENCE_MARK.sub("", part).strip() for part in (text[:start], text[end:])]
     return Parsed(value, "\n".join(filter(None, [*around, json.dumps(unknown) if unknown else ""])))
+
+
+def blocking_titles(raw: str) -> list[str]:
+    """Of the blocking findings that can still be made out in an unusable answer.
+
+    >>> blocking_titles('{"findings": [{"severity": "major", "title": "A race", "body": "…"}, {"severity": "ni')
+    ['A race']
+    """
+    text, titles = without_thinking(raw), []
+    for opening in islice(_FINDING_OPENING.finditer(text), limits.FINDINGS_PER_ANSWER):
+        with suppress(ValueError, RecursionError):
+            match json.JSONDecoder().raw_decode(text, opening.start())[0]:
+                case {"severity": "blocker" | "major", "title": str(title)}:
+                    titles.append(title)
+    return titles
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from .. import sources
+from ..agents import denials
 from ..agents.adapter import Request
 from ..base import clock
 from ..base.files import write_atomically
@@ -43,8 +44,8 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
             context.next_turn = scheduling.next_automatic_turn(after)
 
     with source.checkout() as folder:
-        denied = await asyncio.to_thread(briefing.denied_files, session, author)
-        attachments = await briefing.attach(session, folder, context.workspace, without=denied)
+        denied = await asyncio.to_thread(denials.patterns, author, folder)
+        attachments = await briefing.attach(session, folder, context.workspace, denied)
         attachments.plan = plan_before
         request = Request(proposer.prompt(session, attachments), folder, proposer.instructions(), edits=source.editable)
         await ask_for_json(context, request, Proposal, post)

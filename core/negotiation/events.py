@@ -1,5 +1,6 @@
 """What can happen to a session. An event brings every fact that the rules need, the time too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -62,6 +63,7 @@ class Review:
     seconds: float | None = None
     tree_moved: bool = False
     could_not_read: bool = False
+    dropped: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ def raised(session: Session) -> list[Flag]:
         flags += _nothing_changed(session, message)
         flags += _changed_during_review(message)
         flags += _could_not_read(message)
+        flags += _dropped_on_the_retry(message)
         flags += _same_vendor(session, message)
     for finding in session.findings:
         flags += _given_up_too_easily(session, finding)
@@ -69,6 +70,12 @@ def _could_not_read(message: Message) -> Iterator[Flag]:
     if message.could_not_read:
         text = "The reviewer's tool calls failed or were denied, so it may have read none of the work."
         yield Flag(code="could_not_read", round=message.round, message=text)
+
+
+def _dropped_on_the_retry(message: Message) -> Iterator[Flag]:
+    for title in message.dropped:
+        text = f"The reviewer's first answer was unusable, and its second dropped a blocking finding: {title}"
+        yield Flag(code="withdrawn_unprompted", round=message.round, message=text)
 
 
 def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:

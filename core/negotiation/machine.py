@@ -160,6 +160,7 @@ def _add_reading(session: Session, event: Review) -> None:
             seconds=event.seconds,
             tree_moved=event.tree_moved,
             could_not_read=event.could_not_read,
+            dropped=list(event.dropped),
         )
     )
 

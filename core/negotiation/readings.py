@@ -19,5 +19,6 @@ def joined(readings: list[Message]) -> Message:
             "seconds": max(seconds, default=None),
             "tree_moved": any(reading.tree_moved for reading in readings),
             "could_not_read": any(reading.could_not_read for reading in readings),
+            "dropped": [title for reading in readings for title in reading.dropped],
         }
     )

@@ -71,6 +71,7 @@ class Message(Model):
     seconds: float | None = None
     tree_moved: bool = False  # the work tree was edited while the reviewer read it
     could_not_read: bool = False  # the reviewer tried its tools, and every call failed
+    dropped: list[str] = []  # titles of blocking findings in an unusable answer, whose retry then approved
 
 
 class Step(Model):

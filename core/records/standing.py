@@ -18,18 +18,21 @@ class Standing:
     unfinished: Turn | None  # the latest turn, if it is running, failed or was cancelled
     changed: Sequence[str] = ()  # the files that differ from what was accepted
     unchecked: str | None = None  # the code of the refusal that kept the files from being compared
+    overtaken: str | None = None  # what else has ended the acceptance
 
     @property
     def holds(self) -> bool:
         """Whether the latest round has its answer, and nothing is known to have overtaken it."""
         answered = self.session.outcome is not None or self.session.status == Status.AWAITING_PROPOSER
-        return answered and not self.unfinished and not self.changed
+        return answered and not self.unfinished and not self.changed and not self.overtaken
 
     @property
     def headline(self) -> str:
         headline = wording.headline(self.session)
         if self.changed:
             return f"Stale: {count(len(self.changed), 'file')} changed since the {self._acceptance}"
+        if self.overtaken:
+            return f"Stale: the {self._acceptance} no longer stands"
         if self.unchecked:
             return f"{headline}; not compared with the files as they are now"
         if self.unfinished:
@@ -63,7 +66,7 @@ class Standing:
             why = _WHY_UNCHECKED.get(self.unchecked, "they could not be read")
             return [f"The files may have changed since {what}. They were not compared: {why} ({self.unchecked})."]
         if not self.changed:
-            return []
+            return [self.overtaken] if self.overtaken else []
         names = ", ".join(clip(path, _PATH_CHARS) for path in self.changed[:_MOST_FILES_NAMED])
         more = len(self.changed) - _MOST_FILES_NAMED
         return [f"Changed since {what}, and not reviewed: {names}{f' and {more:,} more' if more > 0 else ''}."]

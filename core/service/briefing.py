@@ -2,14 +2,13 @@
 
 import asyncio
 import shlex
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import aiofiles
 import aiofiles.os
 
 from .. import sources
-from ..agents import denials
 from ..base import paths
 from ..base.text import clip, count
 from ..diff.changes import FileChange, Span
@@ -39,21 +38,12 @@ async def write(path: Path, content: bytes) -> Path:
     return path
 
 
-def denied_files(session: Session, agent: str) -> set[str]:
-    """Those in the round's patches that an agent's own settings keep from it."""
-    if session.kind != "code":
-        return set()
-    patterns = denials.patterns(agent, Path(session.repo_root))
-    if not patterns:
-        return set()
-    spans: list[Span] = ["whole", "since"] if session.round > 1 else ["whole"]
-    files = [file for span in spans for file in queries.files(session.session_id, session.round, span)]
-    return exclusions.denied(patterns, _paths(files))
-
-
-def require_nothing_denied(session: Session, agent: str) -> None:
+def require_nothing_denied(session: Session, agent: str, denied: Sequence[str]) -> None:
     """A session skips what its first reviewer is denied. Another reviewer, or a later rule, may deny more."""
-    if names := sorted(denied_files(session, agent)):
+    if not denied or session.kind != "code":
+        return
+    files = [file for span in _spans(session) for file in queries.files(session.session_id, session.round, span)]
+    if names := sorted(exclusions.denied(denied, _paths(files))):
         again = ["negotiator", "review", "--reviewer", agent, *(f"--exclude={glob}" for glob in session.exclude)]
         whole_tree = session.base_ref in wording.EMPTY_TREES
         again += ["--whole-tree"] if whole_tree else ["--base", (session.snapshot.base_commit or "")[:12]]
@@ -68,18 +58,19 @@ def _paths(files: list[FileChange]) -> set[str]:
     return {path for file in files for path in (file.path, file.old_path)}
 
 
-async def attach(session: Session, checkout: Path, workspace: Path, without: Set[str] = frozenset()) -> Attachments:
-    """Write the round's patches into the workspace. The prompt names them, and never holds them."""
-    rules = await asyncio.to_thread(_rules, session)
+def _spans(session: Session) -> list[Span]:
+    spans: list[Span] = ["whole"] if session.kind == "code" else []
+    return [*spans, "since"] if session.round > 1 else spans
+
+
+async def attach(session: Session, checkout: Path, workspace: Path, denied: Sequence[str]) -> Attachments:
+    """Write the round's patches into the workspace, but for what is denied. The prompt names them."""
+    rules = await asyncio.to_thread(_rules, session, denied)
     attachments = Attachments(checkout, rules, plan=sources.of(session).document())
-    spans: list[Span] = []
-    if attachments.plan is None:
-        spans.append("whole")
-    if session.round > 1:
-        spans.append("since")
-    for span in spans:
+    for span in _spans(session):
         stored = queries.patch_set(session.session_id, session.round, span)
-        files = attachments.files[span] = [file for file in stored.files if without.isdisjoint(_paths([file]))]
+        withheld = exclusions.denied(denied, _paths(stored.files)) if attachments.plan is None else set()
+        files = attachments.files[span] = [file for file in stored.files if withheld.isdisjoint(_paths([file]))]
         patches = [stored.patch(file) for file in files]
         attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
         if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:
@@ -94,7 +85,7 @@ async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str]
 
     A brief that `fits` rejects is written to a file, and shortened to one that names that file.
     """
-    attachments = await attach(session, Path(session.repo_root), workspace)
+    attachments = await attach(session, Path(session.repo_root), workspace, session.denied)
     brief = reviewer.prompt(session, attachments)
     if fits is None or fits(brief):
         return brief
@@ -113,11 +104,11 @@ async def _write_one_by_one(files: list[FileChange], patches: list[bytes], folde
     return await write(folder / "index.txt", index.encode())
 
 
-def _rules(session: Session) -> list[RuleFile]:
+def _rules(session: Session, denied: Sequence[str]) -> list[RuleFile]:
     if session.snapshot.base_commit is None:
         return []
     changes = queries.files(session.session_id, session.round, "whole") if session.kind == "code" else []
     with opened(locate(Path(session.repo_root))) as repo:
         if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
             repo.unpack(sources.of(session).stored_content(session.round))
-        return review_rules(repo, session.snapshot.base_commit, _paths(changes))
+        return review_rules(repo, session.snapshot.base_commit, _paths(changes), denied)

@@ -10,7 +10,7 @@ from ..exports import markdown, public_json
 from ..negotiation.session import Finding, Session
 from ..records.standing import Standing
 from ..views import View
-from . import queries
+from . import gate, queries
 
 _FORMATS = ("markdown", "json", "sarif")
 _COMMENT_CHARS = limits.ISSUE_CHARS - len("\n")  # a line end follows it
@@ -47,7 +47,9 @@ def standing(view: View) -> Standing:
     """Whether the record is a verdict on the work as it is now. What was accepted is compared with the files."""
     session, unfinished = view.session, view.running or view.setback
     try:
-        return Standing(session, unfinished, sources.of(session).changed_files() if session.accepted else ())
+        changed = sources.of(session).changed_files() if session.accepted else ()
+        overtaken = gate.overtaken(session) if session.accepted and not changed else None
+        return Standing(session, unfinished, changed, overtaken=overtaken)
     except Refusal as refusal:
         return Standing(session, unfinished, unchecked=refusal.code)
 

@@ -64,3 +64,33 @@ def test_what_a_refusal_advises_in_each_state_works(world, state):
     assert commands
     for command in commands:
         paste(world, command)
+
+
+def edit_a_file_that_git_assumes_unchanged(world):
+    world.git("update-index", "--assume-unchanged", "README.md")
+    world.write("README.md", "local\n")
+
+
+def write_outside_a_sparse_checkout(world):
+    world.commit({"in/a": "1\n", "out/a": "1\n"})
+    world.git("sparse-checkout", "set", "in")
+    world.write("out/new.py", "1\n")
+
+
+def turn_a_folder_into_a_link(world):
+    world.commit({"lib/a": "1\n"})
+    (world.repo / "lib").rename(world.repo / "src")
+    (world.repo / "lib").symlink_to("src")
+
+
+@pytest.mark.parametrize(
+    "change", [edit_a_file_that_git_assumes_unchanged, write_outside_a_sparse_checkout, turn_a_folder_into_a_link]
+)
+def test_what_a_plain_git_add_would_not_stage_can_be_staged_as_advised(world, change):
+    change(world)
+    by_hand.agreed()
+    steps = api.check(world.repo, staged=True).next_steps
+    assert steps
+    for command in steps:
+        paste(world, command)
+    assert api.check(world.repo, staged=True).passed

@@ -18,7 +18,9 @@ _FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+) ?[\w+#.:/-]*(?: title=\S+)?\s*")
 _FENCE_ON_ONE_LINE = re.compile(r"```(?:python|py|js|javascript|ts|typescript|diff|json|yaml|bash|sh|text) (.+)```")
 _UNDERLINE = re.compile(r"\s*+\|?\s*+~*+\^[~^]*+\s*+")  # as a compiler or a traceback draws it
 _SHOWN_BREAK = re.compile(r"[⏎↵]\n?|<br ?/?>\n?")
-_LINE_NOTE = re.compile(r"\s(?:\([Ll]ines? \d{1,9}(?:[-–]\d{1,9})?\)|(?:#|//) [Ll]ine \d{1,9})$")
+_LINE_NOTE = re.compile(
+    r"\s(?:\((?:[Ll]ines? |[\w./-]{1,300}\.[A-Za-z]{1,9}:)\d{1,9}(?:[-–]\d{1,9})?\)|(?:#|//) [Ll]ine \d{1,9})$"
+)
 _LEADING_ELLIPSIS = re.compile(r"\A\s*+\.{3}(?=\w++ \w)")  # before one word, it is more likely a spread
 _WORD_FOR_A_GAP = (
     r"(?:snip|omitted|truncated|skipped|unchanged|existing|remaining|other|more|later|rest of(?: the)?"

@@ -27,6 +27,7 @@ class Content:
     base_ref: str | None  # as the user gave it
     base_is_known: bool  # if not, `base` is the empty tree
     is_on_another_branch: bool = False  # it was asked for by a name that a new commit would not move
+    strict: bool = False
 
     def in_the_work_tree(self) -> "Content":
         tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo))

@@ -7,14 +7,13 @@ from ...git.repository import Repository
 from ...negotiation.session import Exclusions, Session, Skipped
 from ...sources.worktree import WorkTree
 
+_REMOVED = "lines were removed, which a review of the whole tree does not show"
 
-def skipped_if_covered(repo: Repository, session: Session, fork: str) -> list[Skipped] | None:
+
+def skipped_if_covered(repo: Repository, session: Session, fork: str, strict: bool = False) -> list[Skipped] | None:
     """What the session's content changes against `fork` and no patch shows. None if it missed a changed line."""
     snapshot = session.snapshot
     if snapshot.base_commit == fork:
-        return []
-    # A whole tree shows no deletion, so it stands only for the history that it was made on.
-    if snapshot.base_commit == repo.empty_tree and snapshot.head and repo.is_ancestor(fork, snapshot.head):
         return []
     source = WorkTree(session)
     try:
@@ -23,9 +22,12 @@ def skipped_if_covered(repo: Repository, session: Session, fork: str) -> list[Sk
         needed = change.patches()
     except Refusal:  # it is too large to compare, or holds a file that the session skipped and so did not keep
         return None
-    if coverage.unseen(needed, source.stored_patches(session.round)):
-        return None
-    return change.skipped + not_shown_as_text(needed)
+    skipped = change.skipped + not_shown_as_text(needed)
+    # A whole tree shows no deletion, so it stands only for the history that it was made on.
+    if snapshot.base_commit == repo.empty_tree and snapshot.head and repo.is_ancestor(fork, snapshot.head):
+        shortened = [Skipped(path=file.path, reason=_REMOVED) for file, _ in needed if file.deletions]
+        return None if strict and shortened else skipped + shortened
+    return None if coverage.unseen(needed, source.stored_patches(session.round)) else skipped
 
 
 def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, exclude: Exclusions) -> bool:

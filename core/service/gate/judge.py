@@ -10,9 +10,10 @@ from ... import sources
 from ...base.text import count
 from ...errors import Refusal
 from ...exports import public_json
+from ...git.base import advance
 from ...git.diffs import changed_paths
 from ...git.location import locate
-from ...git.repository import opened
+from ...git.repository import Repository, opened
 from ...negotiation import wording
 from ...negotiation.session import Flag, Session, Skipped, Status, files_in
 from ...sources.worktree import WorkTree, newly_left_out
@@ -55,7 +56,7 @@ def check(
 ) -> Judgement:
     """Judge the work tree, what is staged (in `index`, if git gave a hook another), or a commit."""
     with opened(locate(folder)) as repo:
-        content = contents.read(repo, staged, index, commit, base_ref)
+        content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
         judgement = _by_its_verdicts(content) or _never_reviewed(content)
         if judgement.passed:
             return _strictly(content, judgement) if strict else judgement
@@ -70,10 +71,28 @@ def stale(session: Session) -> list[str]:
     return []
 
 
-def _spoke_on(content: Content) -> Iterator[tuple[Session, bool]]:
+def overtaken(session: Session) -> str | None:
+    """Why an acceptance no longer stands, though the files are as it saw them."""
+    if session.kind != "code":
+        return None
+    snapshot = session.snapshot
+    with opened(locate(Path(session.repo_root))) as repo:
+        for other, is_advice in _spoke_on(repo, snapshot.digest):
+            if other.session_id == session.session_id:
+                break
+            if not is_advice and _objects(other, snapshot.digest):
+                return f"Session {other.session_id} has since requested changes to the same content."
+        repo.unpack(WorkTree(session).stored_content(session.round))
+        fork = advance(repo, session.base_branch, snapshot, snapshot.digest)
+        if covering.skipped_if_covered(repo, session, fork) is None:
+            return f"A merge or rebase has since made it undo work on {wording.base(session.base_ref)}, unreviewed."
+    return None
+
+
+def _spoke_on(repo: Repository, tree: str) -> Iterator[tuple[Session, bool]]:
     """Latest first, and whether each only advised."""
     with db.reading() as store:
-        verdicts = sessions.verdicts_on(store, str(content.repo.location.common_dir), content.tree)
+        verdicts = sessions.verdicts_on(store, str(repo.location.common_dir), tree)
         loaded = [(sessions.load(store, id), is_advice) for id, is_advice in verdicts]
     return ((session, is_advice) for session, is_advice in loaded if session.kind == "code")
 
@@ -81,7 +100,7 @@ def _spoke_on(content: Content) -> Iterator[tuple[Session, bool]]:
 def _by_its_verdicts(content: Content) -> Judgement | None:
     """An objection ends every pass before it. Of the passes since, the one with the least to warn of counts."""
     judgements, doubts = [], []
-    for session, is_advice in _spoke_on(content):
+    for session, is_advice in _spoke_on(content.repo, content.tree):
         if is_advice:
             doubts += [session.session_id] if _objects(session, content.tree) else []
         elif session.accepted and session.snapshot.digest == content.tree:
@@ -114,7 +133,7 @@ def _objected(session: Session, tree: str) -> Judgement:
 
 def _accepted(content: Content, session: Session) -> Judgement:
     id = session.session_id
-    also_skipped = covering.skipped_if_covered(content.repo, session, content.base.commit)
+    also_skipped = covering.skipped_if_covered(content.repo, session, content.base.commit, content.strict)
     entries = _binary_files(session) + (also_skipped or []) + session.snapshot.skipped + content.left_out
     skipped = list({entry.path: entry for entry in entries}.values())
     if unnamed := newly_left_out(session.snapshot, content.left_out):

@@ -8,11 +8,12 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from ...agents import denials
 from ...errors import Refusal
-from ...git import base
+from ...git import base, worktree
 from ...git.base import Base
 from ...git.diffs import Comparison, changed_paths
-from ...git.repository import Repository
+from ...git.repository import Repository, display
 from ...negotiation.session import Exclusions, Session, Status
 from ...sources.worktree import WorkTree
 from ...store import db, sessions, turns
@@ -60,7 +61,7 @@ def review_here(content: Content, usual_base: Base) -> Remedy:
 
 def add_the_rest(content: Content, at_hand: Content) -> Remedy:
     """For a commit, or what is staged, that lacks part of the accepted work tree."""
-    commands = [_add(content, at_hand)]
+    commands = _add(content, at_hand)
     if content.commit:
         commands.append("git commit -m 'Add the rest of the reviewed change'")
     text = f"{_run(*commands).text} If a file does not belong, remove or ignore it, and review again."
@@ -68,7 +69,7 @@ def add_the_rest(content: Content, at_hand: Content) -> Remedy:
 
 
 def stage_and_review(content: Content, at_hand: Content, objected: bool) -> Remedy:
-    commands = [_add(content, at_hand)]
+    commands = _add(content, at_hand)
     if not objected:
         commands += review_here(at_hand, at_hand.base).commands
     return Remedy(f"A review sees the work tree, and not all of that is staged. {_run(*commands).text}", commands)
@@ -84,17 +85,30 @@ def review_elsewhere(content: Content) -> Remedy:
     return remedy._replace(text=f"A review sees a work tree, and this one holds something else. {remedy.text}")
 
 
-def _add(content: Content, at_hand: Content) -> str:
-    """A command that makes the index equal to the work tree's snapshot."""
-    repo = content.repo
+def _add(content: Content, at_hand: Content) -> list[str]:
+    """Commands that make the index equal to the work tree's snapshot."""
+    repo, paths = content.repo, []
     repo.copy_index()
     with suppress(Refusal):  # a conflict
         paths = changed_paths(repo, repo.write_tree(), at_hand.tree)
-        is_plain = all(path.isprintable() and not set(path) & set("\\*?[:") for path in paths)
-        if 0 < len(paths) <= _MOST_NAMED and is_plain and Path.cwd() == repo.root:
-            return shlex.join(["git", "add", "--", *paths])
+    commands = []
+    if unwatched := sorted(set(paths) & set(map(display, worktree.assumed_unchanged(repo)))):
+        commands.append(
+            shlex.join(["git", "-C", str(repo.root), "update-index", "--no-assume-unchanged", "--", *unwatched])
+        )
+    add = ["git", "add", *(["--sparse"] if repo.config.get("core.sparsecheckout") == "true" else [])]
+    if _can_be_named(paths) and Path.cwd() == repo.root:
+        return [*commands, shlex.join([*add, "--", *paths])]
     keep_out = [f":(top,exclude,literal){entry.path}" for entry in at_hand.left_out]  # a secret stays unstaged
-    return shlex.join(["git", "add", "-A", *(["--", ":/", *keep_out] if keep_out else [])])
+    return [*commands, shlex.join([*add, "-A", *(["--", ":/", *keep_out] if keep_out else [])])]
+
+
+def _can_be_named(paths: list[str]) -> bool:
+    """Git would take some names for patterns, and refuses a file whose folder has become a link."""
+    if not 0 < len(paths) <= _MOST_NAMED:
+        return False
+    is_plain = all(path.isprintable() and not set(path) & set("\\*?[:") for path in paths)
+    return is_plain and not any(path.startswith(f"{other}/") for path in paths for other in paths)
 
 
 def _go_on(content: Content) -> str | None:
@@ -113,6 +127,8 @@ def _go_on(content: Content) -> str | None:
     else:
         return None
     with suppress(Refusal):  # its base may be gone
+        if not set(denials.patterns(session.reviewer, repo.root)) <= set(session.denied):
+            return None  # its patch may hold what the reviewer has since been denied
         repo.unpack(WorkTree(session).stored_content(session.round))
         start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
         if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):

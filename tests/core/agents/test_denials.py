@@ -97,3 +97,54 @@ def test_the_proposer_is_not_handed_what_it_is_denied(world, with_a_file_that_cl
     world.codex.script(answers("approve", rulings={"F1": "withdrawn"}))
     assert world.run("auto").code == 0
     assert "return a / b" in patches[0] and not held(patches[0])
+
+
+def skipped(world, reviewer):
+    result = world.run("review", "--dry-run", "--json", "--reviewer", reviewer)
+    return [entry["path"] for entry in result.json["skipped"]]
+
+
+def configure_profile(world, rules, extends='extends = ":workspace"'):
+    profile = f"[permissions.mine]\n{extends}\n[permissions.mine.filesystem]\n{rules}"
+    world.configure_codex('default_permissions = "mine"', profile)
+
+
+def test_a_rule_holds_through_a_link(world):
+    world.write("data/real/a", "1\n")
+    (world.repo / "keys").symlink_to("data/real")
+    world.commit()
+    world.configure_claude({"permissions": {"deny": ["Read(./keys/**)"]}})
+    configure_profile(world, '":project_roots" = {keys = "deny"}')
+    assert "data/real/a" in skipped(world, "claude") and "data/real/a" in skipped(world, "codex")
+
+
+def test_a_rule_for_the_main_work_tree_holds_in_a_linked_one(world):
+    world.commit({"keys/a": "1\n"})
+    world.configure_claude({"permissions": {"deny": [f"Read(/{world.repo}/keys/**)"]}})
+    world.git("worktree", "add", "-q", "--detach", linked := world.folder / "linked")
+    world.repo = linked
+    assert skipped(world, "claude") == ["keys/a"]
+
+
+def test_a_profile_that_lists_what_may_be_read_denies_the_rest(world):
+    world.commit({"src/a": "1\n", "src/deep/b": "1\n", "src/key": "1\n"})
+    configure_profile(world, '":minimal" = "read"\n":workspace_roots" = {src = "write", "src/key" = "deny"}', "")
+    assert skipped(world, "codex") == ["calc.py", "src/key"]
+
+
+def test_review_rules_do_not_bring_in_a_denied_file(world):
+    world.git("switch", "-q", "main")
+    world.commit({"CLAUDE.md": "Be kind. @keys/notes.md", "keys/notes.md": "HELD BY keys/notes.md;"})
+    world.git("rebase", "-q", "main", "feature")
+    world.configure_claude({"permissions": {"deny": ["Read(./keys/**)"]}})
+    world.claude.script(answers("approve"))
+    assert "keys/notes.md could not be read" in world.run("review", "--reviewer", "claude").err
+    assert "Be kind." in world.claude.requests[0].text and not held(world.claude.requests[0].text)
+
+
+def test_after_a_new_deny_rule_the_gate_advises_a_new_review(world):
+    world.write("keys/a", "1\n")
+    by_hand.agreed()
+    configure_profile(world, '":workspace_roots" = {keys = "deny"}')
+    world.write("more.py", "1\n")
+    assert world.run("check", "--json").json["next_steps"] == ["negotiator review"]

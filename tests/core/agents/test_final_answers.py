@@ -87,3 +87,14 @@ def test_a_change_that_denies_claude_its_own_patch_is_flagged(world):
     )
     result = world.run("review", "--json", "--reviewer", "claude")
     assert flags(result.json) == BLIND and "A deny rule" in result.err
+
+
+def test_an_approval_that_claude_takes_back_in_the_same_reply_gets_the_retry(world):
+    world.claude.script(together(answers("approve"), says("Wait, that is wrong: do not merge.")), OBJECTION)
+    assert world.run("review", "--reviewer", "claude").code == 10
+
+
+def test_a_blocker_that_the_retry_leaves_out_is_flagged_by_its_title(world):
+    world.codex.script(answers("approve", findings=[finding("A race", severity="blocker")]), answers("approve"))
+    (flag,) = world.run("review", "--json").json["flags"]
+    assert flag["code"] == "withdrawn_unprompted" and "A race" in flag["message"]

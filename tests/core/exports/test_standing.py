@@ -132,3 +132,10 @@ def test_the_commands_say_that_an_agreement_is_stale(world):
     assert "not reviewed: calc.py" in world.run("export").err
     assert world.run("show").out.startswith("Stale: 1 file changed since the agreement")
     assert world.run("show", "--json").json["stale"] == ["calc.py"]
+
+
+def test_an_agreement_is_stale_once_a_later_review_objects_to_the_same_content(world):
+    id, later = by_hand.agreed(), by_hand.objected()
+    exports = Exports(id)
+    assert exports.headline.startswith("## Stale") and not exports.successful and exports.warn_of(later)
+    assert Exports(by_hand.agreed()).successful

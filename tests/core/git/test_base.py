@@ -87,3 +87,10 @@ def test_among_branches_of_unusual_names_the_base_is_asked_for(world):
     world.git("branch", "-m", "main", "stable")
     refused = refusal(scope)
     assert refused.code == "bad_base" and "--base" in refused.message
+
+
+def test_a_clone_of_one_feature_branch_does_not_take_it_for_the_default(world):
+    world.git("switch", "-q", "main")
+    work_in_a_clone(world, "--single-branch", "-b", "feature")
+    world.write("more.py", "1\n")
+    assert world.run("review", "--dry-run", "--json").json["error"] == "bad_base"

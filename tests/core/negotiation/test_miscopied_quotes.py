@@ -107,6 +107,7 @@ def test_each_line_of_a_quoted_diff_must_be_on_its_own_side(quote, expected):
         ("Line 1: `return 1`", "return 1"),
         ("Lines 1-2: if a: return 1", "if a:\n    return 1"),
         ("`return 1` (line 1)", "return 1"),
+        (f"`return 1` ({FILE}:1)", "return 1"),
         ("`a = 1`, `c = 3`", "a = 1\nb = 2\nc = 3"),
         ("```py return 1```", "return 1"),
         ("...or b and...", "if a or b and c:"),

@@ -248,8 +248,10 @@ class History:
         for verdict in reversed([verdict for verdict in self.verdicts if verdict.files == files]):
             if not verdict.accepted:
                 return False
-            if verdict.whole_tree_on and (self.descends(verdict.whole_tree_on, base) or not self.default_is_evident):
+            if verdict.whole_tree_on and not self.default_is_evident:
                 return True
+            if verdict.whole_tree_on and not strict and self.descends(verdict.whole_tree_on, base):
+                return added <= verdict.shown  # and the files that lost lines are named as skipped
             if added | removed <= verdict.shown:
                 return True
         return False

@@ -157,3 +157,27 @@ def test_a_later_consult_that_objects_is_named_but_ends_no_pass(world):
     consult = by_hand.objected(mode="advise")
     judged = api.check(world.repo)
     assert judged.passed and f"Consult {consult} has since objected" in judged.message
+
+
+def test_a_review_of_the_whole_tree_names_the_files_whose_removed_lines_it_never_saw(world):
+    world.commit({"new.py": "1\n"})
+    by_hand.agreed(scope=api.Scope(extent="whole_tree"))
+    assert [entry.path for entry in api.check(world.repo).skipped] == ["calc.py"]
+    assert api.check(world.repo, strict=True).next_steps == ["negotiator review"]
+    by_hand.agreed()
+    assert api.check(world.repo, strict=True).passed
+
+
+def test_unpushed_commits_of_main_are_named_though_no_remote_is_known_to_be_the_home(world):
+    for name in ("github", "gitlab"):
+        add_a_remote(world, name)
+    world.git("branch", "-f", "main", "feature")
+    world.commit({"more.py": "1\n"})
+    by_hand.agreed()
+    assert "not on github/main were not checked" in api.check(world.repo).message
+    assert not api.check(world.repo, strict=True).passed
+
+
+def test_an_export_is_stale_once_a_merge_has_dropped_a_fix(world, dropped_fix):
+    world.commit()
+    assert api.export(api.get(dropped_fix), "markdown").startswith("## Stale")
