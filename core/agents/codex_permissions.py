@@ -27,7 +27,8 @@ def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table |
 
 def readable_and_not(settings: Table, folder: Path) -> tuple[list[str], list[str]]:
     """The paths and globs that may be read, and those that are denied. A relative one starts at the folder."""
-    readable, denied = ["/"] if "extends" in _selected(settings) else [], []
+    readable = ["/"] if "extends" in _selected(settings) else []
+    denied: list[str] = []
     for place, rule in _rules(settings, folder).items():
         start = _PLACES.get(place, place)
         if start.startswith(":") or start == _SCAN_DEPTH:

@@ -57,9 +57,11 @@ def check(
     """Judge the work tree, what is staged (in `index`, if git gave a hook another), or a commit."""
     with opened(locate(folder)) as repo:
         content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
+        if strict and content.base.ahead_of:  # a push would take those commits along
+            content = contents.read_against(content, content.base.ahead_of)
         judgement = _by_its_verdicts(content) or _never_reviewed(content)
         if judgement.passed:
-            return _strictly(content, judgement) if strict else judgement
+            return _strictly(judgement) if strict else judgement
         return judgement if judgement.next_steps else _with_a_remedy(content, judgement)
 
 
@@ -168,19 +170,12 @@ def _beneath(content: Content) -> str:
     return ""
 
 
-def _strictly(content: Content, passed: Judgement) -> Judgement:
-    accepted, base = f"Session {passed.session_id} accepted this content", content.base
-    if passed.skipped or passed.flags:
-        counts = f"{count(files_in(passed.skipped), 'skipped file')} and {count(len(passed.flags), 'warning')}"
-        return replace(passed, passed=False, message=f"{accepted}, but with {counts}, and --strict allows none.")
-    if base.ahead_of:
-        # A push would take those commits along, so it is judged again from the remote's branch.
-        against_remote = contents.read_against(content, base.ahead_of)
-        judgement = _by_its_verdicts(against_remote) or passed
-        if judgement.passed:
-            return _strictly(against_remote, judgement)
-        return _with_a_remedy(against_remote, judgement)
-    return passed
+def _strictly(passed: Judgement) -> Judgement:
+    if not (passed.skipped or passed.flags):
+        return passed
+    counts = f"{count(files_in(passed.skipped), 'skipped file')} and {count(len(passed.flags), 'warning')}"
+    message = f"Session {passed.session_id} accepted this content, but with {counts}, and --strict allows none."
+    return replace(passed, passed=False, message=message)
 
 
 def _never_reviewed(content: Content) -> Judgement:
