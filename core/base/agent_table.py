@@ -41,7 +41,7 @@ CODEX = Agent(
     product="Codex",
     npm_package="@openai/codex",
     tested_version="0.177.3",
-    oldest_version="0.150.0",
+    oldest_version="0.148.0",
     login_command="codex login",
     model_words=("gpt", "codex"),
 )
