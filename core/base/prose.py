@@ -54,21 +54,23 @@ class Piece(NamedTuple):
 Block = Line | Code | Table
 BLANK = Line(0, "", "")
 
+# Groups are atomic and never possessive, which Python matched wrongly before 3.11.5.
 # Not a plus, which is more often a line of a diff, nor the first star of a cron schedule.
 _BULLET = r"(?:-|\*(?! \*[ /])|[0-9]{1,9}[.)]) +"
-_MARKER = re.compile(rf"(?:>+ +)*+(?:{_BULLET})?")
+_MARKER = re.compile(rf"(?>(?:>+ +)*)(?:{_BULLET})?")
 _HEADING = re.compile(r"#{1,6} +(?=\S)")
-_FENCE = re.compile(rf"(?P<lead>(?:[ \t>]|{_BULLET})*+)(?P<fence>`{{3,}}+|~{{3,}}+(?!\^))(?P<info>[^`]*)")
+_FENCE = re.compile(rf"(?P<lead>(?>(?:[ \t>]|{_BULLET})*))(?P<fence>`{{3,}}+|~{{3,}}+(?!\^))(?P<info>[^`]*)")
 _FENCE_AFTER_WORDS = re.compile(
     r"(?P<lead>.*?(?:: ?|:\*\* ?| (?=`{3,}+\w)))(?P<fence>`{3,}+|~{3,}+)(?P<info>[\w+#-]*+) *"
 )
 _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9+#-]{0,19}")
-_TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-++:?\s*+(?:\|\s*+:?-++:?\s*+)*+\|?\s*+")
+_TABLE_RULE = re.compile(r"\s*+\|?\s*+:?-++:?\s*+(?>(?:\|\s*+:?-++:?\s*+)*)\|?\s*+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 _AFTER_CODE = re.compile(r"(?<=[A-Za-z=])|(?<== )|(?<=\w\()")  # where backticks are a shell's or JavaScript's own
-_STRONG = r"""(?<![^\s(\["“—])\*\*(?=[\w"'“(\[<$-])(?:[^*]|\*(?!\*))++(?<![\s/])\*\*(?![\w*/])"""
-_ITALIC = r"(?<!\S)\*[^\W\d_]++(?:,? [\w'’-]++)++[.!?:]?\*(?![\w*/]|\.\w)"  # two words or more: one may be a glob
+_STRONG = r"""(?<![^\s(\["“—])\*\*(?=[\w"'“(\[<$-])(?>(?:[^*]|\*(?!\*))+)(?<![\s/])\*\*(?![\w*/])"""
+# Two words or more, since one may be a glob.
+_ITALIC = r"(?<!\S)\*[^\W\d_]++(?>(?:,? [\w'’-]++)+)[.!?:]?\*(?![\w*/]|\.\w)"
 _EMPHASIS = re.compile(f"{_STRONG}|{_ITALIC}")
 _CODE_INDENT = 4
 

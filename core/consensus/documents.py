@@ -22,7 +22,7 @@ SECTIONS = {
 
 _TITLE = "# Multi-Agent Debate Report: "
 # Leading tags, as in "[draft][ui]: ", but no Markdown link.
-_TAGS = r"(?:(?:\[[^\[\]]*\](?!\()[ \t]*+)++:?[ \t]*+)?"
+_TAGS = r"(?:(?>(?:\[[^\[\]]*\](?!\()[ \t]*+)+):?[ \t]*+)?"
 # "Feature: X" as a heading, a bullet or plain. Its groups are the bold mark, the colon with that mark, and the name.
 _LABEL = re.compile(
     rf"(?i) {{0,3}}(?:#{{1,6}}[ \t]*+|[-*] )?{_TAGS}"

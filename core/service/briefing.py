@@ -63,7 +63,7 @@ def _spans(session: Session) -> list[Span]:
     return [*spans, "since"] if session.round > 1 else spans
 
 
-async def attach(session: Session, checkout: Path, workspace: Path, denied: Sequence[str]) -> Attachments:
+async def attach(session: Session, checkout: Path, workspace: Path, denied: Sequence[str] = ()) -> Attachments:
     """Write the round's patches into the workspace, but for what is denied. The prompt names them."""
     rules = await asyncio.to_thread(_rules, session, denied)
     attachments = Attachments(checkout, rules, plan=sources.of(session).document())

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
-_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?"""
+_STRING = r""""(?>(?:[^"\\]|\\.)*)"?|'(?>(?:[^'\\]|\\.)*)'?|`[^`]*+`?"""
 # A space that parts two words, or two operators as in `a - -b`, does count.
 _STRING_OR_SPACE = re.compile(rf"({_STRING}|(?<=\w) (?=\w)|(?<=[-+*/<>=&|!]) (?=[-+*/<>=&|]))| ")
 

@@ -21,7 +21,7 @@ _LOOK_ALIKES = str.maketrans(
 _COMMENT_MARK = re.compile(r"(?:#+|//+!?|--|/?\*+|;+|>)(?: |$)")
 _EMPHASIS = re.compile(r"`|(?<!\w)\*+(?=[^\s*])|(?<=[^\s*])\*+(?!\w)")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*+\)")
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"')
 WORDS_OF_A_SENTENCE = 4
 
 
