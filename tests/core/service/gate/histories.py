@@ -245,7 +245,11 @@ class History:
         files, base = self.content(staged, commit), self.true_base(commit, strict)
         now, before = lines_of(files), lines_of(self.files_at(base))
         added, removed = {f"+{line}" for line in now - before}, {f"-{line}" for line in before - now}
+        heard = set()
         for verdict in reversed([verdict for verdict in self.verdicts if verdict.files == files]):
+            if verdict.session in heard and not verdict.accepted:
+                continue  # it has since taken that back
+            heard.add(verdict.session)
             if not verdict.accepted:
                 return False
             if verdict.whole_tree_on and not self.default_is_evident:
