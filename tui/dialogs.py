@@ -23,7 +23,7 @@ from .widgets.writing import Field
 _TWO_COLUMNS_ABOVE = 130
 
 
-def _box(title: str, subtitle: str = "") -> Vertical:
+def dialog_box(title: str, subtitle: str = "") -> Vertical:
     box = Vertical(classes="dialog")
     box.border_title, box.border_subtitle = Content(one_line(title)), Content(subtitle)
     return box
@@ -48,7 +48,7 @@ class Confirm(Dialog):
         self._heading, self._text, self._verb, self._then = title, text, verb, then
 
     def compose(self) -> ComposeResult:
-        with _box(self._heading):
+        with dialog_box(self._heading):
             yield VerticalScroll(Static(self._text))
             with Horizontal(classes="buttons"):
                 yield Button(f"{self._verb} (enter)", "primary", id="yes", compact=True)
@@ -83,7 +83,7 @@ class Ask(Dialog):
         self._heading, self._input, self._then = title, Field(hint, value, on_edit=on_edit), then
 
     def compose(self) -> ComposeResult:
-        with _box(self._heading, "enter confirms · esc goes back"):
+        with dialog_box(self._heading, "enter confirms · esc goes back"):
             yield self._input
 
     def on_mount(self) -> None:

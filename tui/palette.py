@@ -10,11 +10,10 @@ from textual import events
 from textual.app import ComposeResult, SystemCommand
 from textual.await_complete import AwaitComplete
 from textual.binding import Binding
-from textual.containers import Vertical
 from textual.fuzzy import Matcher
 
 from .appearance import Appearance
-from .dialogs import Dialog
+from .dialogs import Dialog, dialog_box
 from .render import lines
 from .render.lines import Line, inline
 from .render.theme import RenderTheme
@@ -75,9 +74,9 @@ class Palette(Dialog):
         self._query = Field(hint, on_edit=self._matches.search)
 
     def compose(self) -> ComposeResult:
-        box = Vertical(self._query, self._matches, classes="dialog")
-        box.border_subtitle = "↑ ↓ select · enter chooses · esc goes back"
-        yield box
+        with dialog_box("", "↑ ↓ select · enter chooses · esc goes back"):
+            yield self._query
+            yield self._matches
 
     def on_mount(self) -> None:
         self.set_focus(self._query)

@@ -5,12 +5,10 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..errors import Refusal
 from ..git.location import main_work_tree
-
-Table = dict[str, Any]
+from .tables import Table, table
 
 # They run commands or say where the work is sent, so they are taken from the user's own file alone.
 _HELPERS = (
@@ -49,7 +47,7 @@ def load(folder: Path) -> Kept:
     asked = [_anchored(rule, root) for source, root in sources for rule in _rules(source, "ask") if "(" in rule]
     if denied or asked:
         settings["permissions"] = {"deny": denied, "ask": asked}
-    return Kept(settings, {name: str(value) for name, value in _table(user, "env").items()}, warnings)
+    return Kept(settings, {name: str(value) for name, value in table(user, "env").items()}, warnings)
 
 
 def unreadable(folder: Path) -> list[tuple[str, Path]]:
@@ -75,7 +73,7 @@ def _provider(user: Table) -> Table:
     """Only values of the right type: for one that is not, Claude Code would drop all the rest in silence."""
     kept = {key: user[key] for key in _HELPERS if user.get(key) and isinstance(user[key], str)}
     kept |= {key: user[key] for key in _SWITCHES if isinstance(user.get(key), bool)}
-    if overrides := {name: model for name, model in _table(user, "modelOverrides").items() if isinstance(model, str)}:
+    if overrides := {name: model for name, model in table(user, "modelOverrides").items() if isinstance(model, str)}:
         kept["modelOverrides"] = overrides
     if user.get("effortLevel") in _EFFORTS:
         kept["effortLevel"] = user["effortLevel"]
@@ -83,7 +81,7 @@ def _provider(user: Table) -> Table:
 
 
 def _rules(settings: Table, kind: str) -> list[str]:
-    rules = _table(settings, "permissions").get(kind)
+    rules = table(settings, "permissions").get(kind)
     listed = rules if isinstance(rules, list) else [rules]
     return [rule for rule in listed if isinstance(rule, str)]
 
@@ -99,11 +97,6 @@ def _anchored(rule: str, root: Path) -> str:
     tool, negation, path = match.groups()
     literal_root = re.sub(r"[][*?()\\]", r"\\\g<0>", str(root.absolute()))
     return f"{tool}({negation}/{literal_root}/{path})"
-
-
-def _table(parent: Table, key: str) -> Table:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _read(path: Path, warnings: list[str]) -> Table:

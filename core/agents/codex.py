@@ -14,7 +14,8 @@ from ..errors import Refusal
 from ..process.supervisor import Supervisor, supervised
 from . import codex_events, codex_permissions, codex_settings, failures, installed, versions
 from .adapter import Check, Host, Request
-from .codex_settings import Table, as_toml
+from .codex_settings import as_toml
+from .tables import Table, table
 
 # An unknown key is fatal to Codex, so every one that we pass is in this file.
 _ISOLATION = (
@@ -74,7 +75,7 @@ class _Launch:
 
     @property
     def isolation(self) -> list[str]:
-        features = codex_settings.table(self.user_settings, "features")
+        features = table(self.user_settings, "features")
         switched_off = [f"features.{name}=false" for name in _OPTIONAL_FEATURES if name in features]
         return [*self.confinement, *_ISOLATION, *switched_off]
 

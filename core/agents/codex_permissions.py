@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ..git.location import main_work_tree
 from . import codex_settings
-from .codex_settings import Table, merged, table
+from .codex_settings import merged
+from .tables import Table, table
 
 _DENIED = ("deny", "none")
 _PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}

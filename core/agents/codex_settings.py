@@ -5,9 +5,8 @@ import os
 import tomllib
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
-Table = dict[str, Any]
+from .tables import Table
 
 DEFAULT_EFFORT = "high"  # Codex's default model would review at `low`
 _SYSTEM_FILE = Path("/etc/codex/config.toml")
@@ -33,11 +32,6 @@ def merged(below: Table, above: Table) -> Table:
     """
     shared = (key for key in above if isinstance(above[key], dict) and isinstance(below.get(key), dict))
     return below | above | {key: merged(below[key], above[key]) for key in shared}
-
-
-def table(parent: Table, key: str) -> Table:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def effort(settings: Table) -> str:

@@ -24,6 +24,11 @@ class FileChange(NamedTuple):
     rows: int  # in its patch, so that a viewer can lay out files that it has not parsed
     id: int = 0  # its key in the store
 
+    @property
+    def paths(self) -> set[str]:
+        """Two, if it was renamed."""
+        return {self.path, self.old_path}
+
 
 Patches = list[tuple[FileChange, bytes]]
 

@@ -203,10 +203,10 @@ class Repository:
         self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
         return self.write_tree(index)
 
-    def entries(self, tree: str, recursive: bool = True) -> dict[str, TreeEntry]:
+    def entries(self, tree: str) -> dict[str, TreeEntry]:
         """What a tree holds, by name."""
         entries = {}
-        for row in nul_split(self.run("ls-tree", "-z", *(["-r"] if recursive else []), tree)):
+        for row in nul_split(self.run("ls-tree", "-z", "-r", tree)):
             description, _, name = row.partition(b"\t")
             mode, _type, id = description.decode().split()
             entries[display(name)] = TreeEntry(mode, id)

@@ -55,7 +55,7 @@ def require_nothing_denied(session: Session, agent: str, denied: Sequence[str]) 
 
 
 def _paths(files: list[FileChange]) -> set[str]:
-    return {path for file in files for path in (file.path, file.old_path)}
+    return {path for file in files for path in file.paths}
 
 
 def _spans(session: Session) -> list[Span]:
@@ -70,7 +70,7 @@ async def attach(session: Session, checkout: Path, workspace: Path, denied: Sequ
     for span in _spans(session):
         stored = queries.patch_set(session.session_id, session.round, span)
         withheld = exclusions.denied(denied, _paths(stored.files)) if attachments.plan is None else set()
-        files = attachments.files[span] = [file for file in stored.files if withheld.isdisjoint(_paths([file]))]
+        files = attachments.files[span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
         patches = [stored.patch(file) for file in files]
         attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
         if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:

@@ -164,13 +164,13 @@ class WorkTree(Source):
         changed = Comparison(repo, before.digest, tree, session.exclusions, only=(own | cited) - never_shown).patches()
         files = TreeFiles(repo, tree, base_commit, [file for file, _ in bundle.whole])
         places = history.follow_findings(in_files, round - 1, changed, files)
-        since = [(file, patch) for file, patch in changed if {file.path, file.old_path} & own]
+        since = [(file, patch) for file, patch in changed if file.paths & own]
         rebased = set(changed_paths(repo, before.base_commit or "", base_commit))
         return history.with_history(bundle, _with_unseen(since, shown, bundle.whole, never_shown | rebased), places)
 
 
 def _paths(patches: Patches) -> set[str]:
-    return {path for file, _ in patches for path in (file.path, file.old_path)}
+    return {path for file, _ in patches for path in file.paths}
 
 
 def _unshown(repo: Repository, snapshot: Snapshot, shown: Patches) -> set[str]:
@@ -188,7 +188,7 @@ def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[s
     by_path = {file.path: (file, patch) for file, patch in since}
     shown_by_path = {file.path: patch for file, patch in shown}
     for file, patch in whole:
-        if file.path in doubtful or file.old_path in doubtful:
+        if file.paths & doubtful:
             step, step_patch = by_path.get(file.path, (file, b""))
             earlier = shown_by_path.get(file.path) or shown_by_path.get(step.old_path, b"")
             if not (earlier or step_patch) or not coverage.follows_from(patch, earlier, step_patch):

@@ -55,7 +55,7 @@ class Deadlock(Page):
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # among the disputed findings
-        self._being_ruled_on: list[str | None] = []
+        self._being_ruled_on: list[str | None] = []  # None is every disputed finding
         self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
@@ -169,7 +169,8 @@ class Deadlock(Page):
         self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))
         session = self.model.session
         for index, finding in enumerate(session.disputed):
-            if not (session.decision(finding) or {finding.id, None} & {*self._being_ruled_on}):
+            is_being_ruled_on = finding.id in self._being_ruled_on or None in self._being_ruled_on
+            if not (session.decision(finding) or is_being_ruled_on):
                 self._index = index
                 break
         self._show_dispute(from_top=True)

@@ -42,7 +42,8 @@ class Writing(TextArea):
 
     def follow(self, text: str) -> None:
         """Show a change from elsewhere, unless a key has just been typed whose edit is yet to be taken."""
-        if self._taken == self.text != inert(text):
+        has_an_untaken_edit = self.text != self._taken
+        if not has_an_untaken_edit and self.text != inert(text):
             self.fill(text)
 
     def take_edit(self) -> tuple[str, str]:
