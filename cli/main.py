@@ -16,7 +16,7 @@ from .options import Command
 SECTIONS = {
     "Review": ("review", "consult", "reply", "turn", "auto", "decide", "extend"),
     "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
-    "Trust": ("check", "export"),
+    "Trust": ("check", "export", "stats"),
     "Plan": ("consensus", "debate", "publish"),
     "Set up": ("setup", "demo", "mcp"),
 }

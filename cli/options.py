@@ -11,7 +11,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from ..core import api
-from ..core.base import agent_table, limits
+from ..core.base import agent_table, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
 from . import terminal
@@ -55,6 +55,21 @@ def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list
     return [CompletionItem(view.id, help=one_line(wording.headline(view.session))) for view in matching]
 
 
+class ReviewerNames(click.ParamType[str]):
+    name = "reviewers"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return ",".join(reviewers.names_in(value))
+        except ValueError as error:
+            self.fail(f"{value!r}. {error}.", param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        earlier, comma, typed = incomplete.rpartition(",")
+        names = agent_table.NAMES if comma else (agent_table.AUTO, *agent_table.NAMES)
+        return [CompletionItem(f"{earlier}{comma}{name}") for name in names if name.startswith(typed.lower())]
+
+
 FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
 
 session_id = click.argument("id", required=False, shell_complete=_complete_id)
@@ -63,8 +78,20 @@ no_tui = click.option("--no-tui", is_flag=True, help="Print plain text, and neve
 attendance = stacked(no_tui, click.option("--detach", is_flag=True, help="Start the turn and return at once."), as_json)
 reviewer = click.option(
     "--reviewer",
-    type=click.Choice([agent_table.AUTO, *agent_table.NAMES], case_sensitive=False),
-    help=f"The agent. auto is {' if it is installed, else '.join(agent.title for agent in agent_table.AGENTS)}.",
+    type=ReviewerNames(),
+    metavar="NAME[:MODEL],…",
+    help=f"{', '.join(agent_table.NAMES)}, or several as a panel. auto is the first that is installed.",
+)
+max_parts = click.option(
+    "--max-parts",
+    type=click.IntRange(1, limits.PARTS),
+    metavar="N",
+    help=f"How many parts of a long change a round reads ({limits.USUAL_PARTS}). Each is a call.",
+)
+proposer = click.option(
+    "--proposer",
+    type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
+    help="The agent that answers the findings under auto (claude).",
 )
 plan = click.option("--plan", type=FILE, metavar="FILE", help="A plan, in place of code. - is stdin.")
 message = stacked(
@@ -85,15 +112,15 @@ scope = stacked(
 
 
 def agent(function: Callback) -> Callback:
-    """The flags that choose an agent. They reach the function as one `choice`."""
+    """The flags that choose an agent. They reach the function as one `choice`, with `max_parts` and `proposer`."""
 
     @reviewer
     @click.option("--model", metavar="NAME", help="The agent's model, in place of its own default.")
     @click.option("--effort", metavar="LEVEL", help="Reasoning effort: low, medium, high or xhigh.")
-    @click.option("--timeout", type=float, metavar="SECONDS", help="How long a turn may take (1800).")
+    @click.option("--timeout", type=float, metavar="SECONDS", help="How long each call may take (1800).")
     @functools.wraps(function)
     def with_choice(**given: Any) -> Any:
-        choice = api.AgentChoice(**{name: given.pop(name) for name in api.AgentChoice.model_fields})
+        choice = api.AgentChoice(**{name: given.pop(name, None) for name in api.AgentChoice.model_fields})
         api.settings(choice)  # a bad setting is refused now, before anything is posted
         return function(choice=choice, **given)
 

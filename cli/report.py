@@ -1,9 +1,12 @@
 """A session as plain text. Messages are printed as written: never wrapped, cut or indented."""
 
+import shlex
+
 from ..core import api
+from ..core.base import limits
 from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
-from ..core.negotiation import wording
+from ..core.negotiation import panel, wording
 from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
 from ..core.records.standing import Standing
@@ -15,6 +18,8 @@ _STATUS = {Status.AGREED: "green", Status.ADVISED: "cyan", Status.DEADLOCKED: "r
 _COMMANDS = {
     NextAction.REVIEW: ["turn {id}"],
     NextAction.REVIEW_WITH_OTHER: ["turn {id} --reviewer {fallback}"],
+    NextAction.REVIEW_WITH_FEWER: ["turn {id} --reviewer {fewer}    # goes on without the rest, and is flagged"],
+    NextAction.SHOW_THE_REST: ["reply {id} -d revised --max-parts {parts}    # reads what was not shown"],
     NextAction.WAIT: ["wait {id}"],
     NextAction.CANCEL: ["cancel {id}"],
     NextAction.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
@@ -32,7 +37,7 @@ def headline(session: Session) -> str:
 def session_text(view: api.View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
     """The result: the verdict, the reviewer's last word and the findings. Or, as a transcript, all of it."""
     session = view.session
-    facts = [view.id, wording.subject(session), wording.name(session.reviewer)]
+    facts = [view.id, wording.subject(session), wording.reviewers(session)]
     if view.usage.total:
         facts.append(tokens(view.usage.total))
     caveats = standing.caveats_on_the_files if standing else []
@@ -66,7 +71,7 @@ def _findings(session: Session, transcript: bool) -> list[list[str]]:
     if session.status == Status.AWAITING_REVIEWER:
         return []
     settled = [title(session, finding) for finding in session.findings if finding.state != "open"]
-    return [*(_finding(session, finding, transcript) for finding in session.open_findings), settled]
+    return [*(_finding(session, finding, transcript) for finding in panel.together(session.open_findings)), settled]
 
 
 def _message(message: Message, title: str = "") -> list[str]:
@@ -85,7 +90,8 @@ def title(session: Session, finding: Finding) -> str:
 
 
 def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
-    where = one_line(" · ".join(filter(None, [wording.location(finding), wording.evidence(finding)])))
+    facts = [wording.location(finding), wording.evidence(finding), *wording.origin(session, finding)]
+    where = one_line(" · ".join(filter(None, facts)))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
     if finding.quote:
         lines += [paint(f"│ {line}", dim=True) for line in finding.quote.replace("\r\n", "\n").split("\n")]
@@ -94,7 +100,9 @@ def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
         space = "\n" if "\n" in finding.suggestion else " "  # so that its lines stay aligned
         argument.append(f"Suggestion:{space}{finding.suggestion}")
     every_round = transcript or session.outcome == Status.DEADLOCKED
-    argument += [wording.step(step) for step in finding.history[1:] if every_round or step.round == session.round]
+    argument += [
+        wording.step(step, session) for step in finding.history[1:] if every_round or step.round == session.round
+    ]
     argument += wording.rulings(session, finding)
     lines += paint("\n".join(argument)).split("\n")
     return [title(session, finding), *(f"  {line}" for line in lines)]
@@ -115,7 +123,7 @@ def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
 
 def _turn(view: api.View) -> list[str]:
     if turn := view.running:
-        return [f"{wording.name(turn.agent)} has been {wording.activity(turn.role)} for {duration(turn.seconds)}."]
+        return [one_line(f"{turn.at_work}, {duration(turn.seconds)} so far.")]
     return setback(view.setback) if view.setback else []
 
 
@@ -134,6 +142,8 @@ def next_steps(view: api.View) -> list[str]:
     values = {
         "id": view.id,
         "finding": open_findings[0].id if open_findings else None,
+        "fewer": shlex.quote(",".join(actions.fewer)),
+        "parts": min(division.needed, limits.PARTS) if (division := view.session.snapshot.division) else None,
         "fallback": actions.fallback.name if actions.fallback else None,
     }
     commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]

@@ -28,11 +28,17 @@ def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
         text = f"Session {waiting_id} on this branch awaits your reply (`negotiator open {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
     terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
+    if lines := shortfall(preview):
+        terminal.note(*lines)
 
 
-def announce_auto(root: str) -> None:
-    api.require_proposer()
-    terminal.note(terminal.paint(f"{wording.auto_notice(root)} `negotiator cancel` stops it.", "yellow"))
+def shortfall(preview: api.Preview) -> list[str]:
+    return [terminal.paint(f"! {preview.shortfall}", "yellow")] if preview.shortfall else []
+
+
+def announce_auto(root: str, *choices: api.AgentChoice) -> None:
+    proposer = api.require_proposer(*choices)
+    terminal.note(terminal.paint(f"{wording.auto_notice(root, proposer.name)} `negotiator cancel` stops it.", "yellow"))
 
 
 def attend(view: api.View, no_tui: bool, detach: bool, as_json: bool) -> int:

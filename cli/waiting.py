@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ..core import api
 from ..core.base import clock
-from ..core.base.text import clip, duration, one_line
+from ..core.base.text import clip, count, duration, one_line
 from ..core.negotiation import wording
 from ..core.negotiation.session import Status
 from ..core.records.turn import Progress, Turn
@@ -51,12 +51,18 @@ def goes_on(id: str) -> str:
     )
 
 
+def _title(turn: Turn) -> str:
+    who = [f"{turn.agent}:{turn.model}"] if turn.model and len(turn.agents) == 1 else turn.agents
+    calls = f", in {count(turn.calls, 'call')}" if len(turn.readings) > 1 else ""
+    kept = len(turn.readings) - turn.calls if turn.readings else 0
+    earlier = f" Kept from the last turn: {count(kept, 'reading')}." if kept else ""
+    return f"Round {turn.round}: {wording.at_work(who, turn.role)}{calls}.{earlier}"
+
+
 def wait(view: api.View) -> api.View:
     """Follow the session until no turn is running."""
     for turn, all_news in groupby(api.watch(view), key=lambda news: news.turn):
-        model = f" ({turn.model})" if turn.model else ""
-        title = f"Round {turn.round}: {wording.name(turn.agent)}{model} is {wording.activity(turn.role)}."
-        terminal.note(paint(title, bold=True))
+        terminal.note(paint(one_line(_title(turn)), bold=True))
         show_progress(turn, (step for news in all_news for step in news.steps))
     return api.get(view.id) if view.running else view
 

@@ -10,71 +10,129 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from pydantic_core import PydanticCustomError
 
 from .agents import installed
-from .base import agent_table, limits, paths
+from .base import agent_table, limits, paths, reviewers
 from .base.agent_table import Agent
 from .base.files import read_file
 from .base.model import Model
+from .base.reviewers import Reviewer
 from .errors import Refusal
-from .negotiation.session import AgentChoice
+from .negotiation.division import PartLimits
+from .negotiation.session import AgentChoice, Mode
 
 
-def _known_reviewer(name: str) -> str:
-    choices = (agent_table.AUTO, *agent_table.NAMES)
-    if name not in choices:
-        *others, last = map(repr, choices)
-        raise PydanticCustomError("unknown_agent", f"Input should be {', '.join(others)} or {last}")
+def _known_reviewers(value: object) -> object:
+    """In config.toml they may be a list. Here they are one text, as the flag has them."""
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        value = ",".join(value)
+    try:
+        return ",".join(reviewers.names_in(value)) if isinstance(value, str) else value
+    except ValueError as error:
+        raise PydanticCustomError("unknown_agent", "{cause}", {"cause": str(error)}) from None
+
+
+def _known_proposer(name: str | None) -> str | None:
+    if name not in (None, *agent_table.PROPOSERS):
+        raise PydanticCustomError("unknown_agent", f"Give {' or '.join(agent_table.PROPOSERS)}")
     return name
 
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_Name = Annotated[str, Field(pattern=r"^[^\s\x00-]\S*$", max_length=200)]  # it goes on a command line
+_Name = Annotated[str, Field(pattern=f"^{reviewers.MODEL_NAME}$")]
 
 
 class Settings(Model):
     model_config = ConfigDict(extra="forbid")
 
-    reviewer: Annotated[str, _AnyCase, AfterValidator(_known_reviewer)] = agent_table.AUTO
+    reviewer: Annotated[str, BeforeValidator(_known_reviewers)] = agent_table.AUTO
     model: _Name | None = None
     effort: Annotated[_Name | None, _AnyCase] = None
     timeout: float = Field(default=1800, gt=0, le=7 * 24 * 3600)
     max_rounds: int = Field(default=4, ge=1, le=limits.ROUNDS)
     exclude: list[str] = []
+    part_size: int = Field(default=limits.USUAL_PART_CHARS, ge=limits.SMALLEST_PART_CHARS, le=limits.LARGEST_PART_CHARS)
+    max_parts: int = Field(default=limits.USUAL_PARTS, ge=1, le=limits.PARTS)
+    parallel: int = Field(default=4, ge=1, le=limits.PARALLEL)
+    proposer: Annotated[str | None, _AnyCase, AfterValidator(_known_proposer)] = None
     proposer_model: _Name | None = None
     plan_hook: bool = False
     keys: object = None  # the dashboard checks its own, so that a mistake there stops nothing else
+
+    @property
+    def agents(self) -> list[str]:
+        """Those that review here."""
+        return reviewers.agents_of(installed.panel(self.reviewer))
+
+    def models_by_reviewer(self) -> dict[str, str | None]:
+        """Each reviewer's name, in order, and its model. `model` is for one of them."""
+        names = installed.panel(self.reviewer)
+        models = {name: Reviewer.named(name).model for name in names}
+        if self.model and (name := _taker(self.model, names)):
+            models[name] = self.model
+        return models
+
+    def model_for_proposer(self, proposer: Agent) -> str | None:
+        """`proposer_model`, unless that is plainly another agent's."""
+        model = self.proposer_model
+        is_anothers = model and not proposer.owns(model) and any(agent.owns(model) for agent in agent_table.AGENTS)
+        return None if is_anothers else model
+
+    def part_limits(self, mode: Mode) -> PartLimits:
+        """Advice is one call for each reviewer."""
+        return PartLimits(self.part_size, 1 if mode == "advise" else self.max_parts)
+
+    def keeping_a_panel(self, choice: AgentChoice) -> AgentChoice:
+        """A panel stays a session's own until a flag changes it, so that no edit of the settings drops a reviewer."""
+        return choice.model_copy(update={"reviewer": self.reviewer}) if "," in self.reviewer else choice
+
+
+def _taker(model: str, names: list[str]) -> str | None:
+    """Who a `model` setting is for: the reviewer whose agent it names, or else the first. None if that has one."""
+    named = [name for name in names if installed.choose(Reviewer.named(name).agent).owns(model)]
+    return next((name for name in named or names[:1] if Reviewer.named(name).model is None), None)
 
 
 def load(*choices: AgentChoice) -> Settings:
     """The settings, with each of the choices laid over what comes before it."""
     layers = [_from_file(), _from_environment()]
-    layers += [_checked(choice.model_dump(exclude_none=True), lambda key: f"--{key}") for choice in choices]
+    layers += [_checked(choice.model_dump(exclude_none=True), _flag) for choice in choices]
     merged: dict[str, object] = {}
     for layer in layers:
         _overlay(merged, layer.model_dump(exclude_unset=True))
-    return Settings.model_validate(merged)
+    chosen = Settings.model_validate(merged)
+    if choices and choices[-1].model and choices[-1].model not in chosen.models_by_reviewer().values():
+        raise Refusal(
+            "bad_config", f"{chosen.reviewer} names its own model. Change it in --reviewer, not with --model."
+        )
+    return chosen
 
 
-def combine(earlier: AgentChoice, later: AgentChoice, agent: str) -> AgentChoice:
-    """A session's flags, with a later command's laid over them. `agent` is the one that the earlier flags led to."""
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
+def combine(earlier: AgentChoice, later: AgentChoice, reviewer: str) -> AgentChoice:
+    """A session's flags, with a later command's laid over them. `reviewer` is who the earlier flags led to."""
     merged = earlier.model_dump(exclude_none=True)
     if later.reviewer:
-        merged["reviewer"] = agent
+        merged["reviewer"] = reviewer
+        later = later.model_copy(update={"reviewer": _checked({"reviewer": later.reviewer}, _flag).reviewer})
     _overlay(merged, later.model_dump(exclude_none=True))
     return AgentChoice.model_validate(merged)
 
 
 def _overlay(below: dict[str, object], above: Mapping[str, object]) -> None:
-    if "reviewer" in above and not _model_suits(below, installed.choose(str(above["reviewer"]))):
+    if "reviewer" in above and not _model_suits(below, str(above["reviewer"])):
         below.pop("model", None)
     below.update(above)
 
 
-def _model_suits(layer: Mapping[str, object], agent: Agent) -> bool:
+def _model_suits(layer: Mapping[str, object], later_reviewer: str) -> bool:
     """A model means nothing to another agent. With no `reviewer`, it is for the default one, or the one it names."""
-    reviewer, model = str(layer.get("reviewer", agent_table.AUTO)), str(layer.get("model")).lower()
-    if reviewer == agent_table.AUTO and any(word in model for word in agent.model_words):
+    reviewer, model = str(layer.get("reviewer", agent_table.AUTO)), str(layer.get("model"))
+    taker = _taker(model, installed.panel(later_reviewer))
+    if taker and reviewer == agent_table.AUTO and installed.choose(taker).owns(model):
         return True
-    return installed.choose(reviewer) == agent
+    return taker is not None and taker == _taker(model, installed.panel(reviewer))
 
 
 def keys() -> dict[str, object]:

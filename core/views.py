@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .exports import public_json
-from .negotiation import wording
 from .negotiation.actions import NextActions, Situation, next_actions
 from .negotiation.session import Finding, Session, Status
 from .records.job import ConsensusJob
@@ -45,7 +44,7 @@ class View:
     def state(self) -> str:
         """Whose move it is, or how it ended, in a few words."""
         if turn := self.running:
-            return f"{wording.name(turn.agent)} is {wording.activity(turn.role)}"
+            return turn.at_work
         if turn := self.setback:
             return f"turn {turn.state}"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}

@@ -10,6 +10,10 @@ _FOR_THE_PROPOSER = {
     "never give in just to end a round. Then call post_message with a response for each, and run_turn.",
     NextAction.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
     "negotiation.",
+    NextAction.SHOW_THE_REST: "The agreement covers only part of the change: see `skipped`. Tell the user. If they "
+    "want the rest read, call post_message with disposition revised, then run_turn, where max_parts allows more.",
+    NextAction.EXTEND: "The agreement covers only part of the change: see `skipped`. Tell the user that the rest takes "
+    "another round, which `negotiator extend {id}` allows.",
     NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
     "person settles it in `negotiator open {id}`.",
 }
@@ -25,12 +29,16 @@ def next_step(view: api.View, role: Role) -> str:
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
     if role == "reviewer":
         if actions.allows(NextAction.REVIEW):
+            if len(view.session.reviewers) > 1:
+                return "A panel reviews this session, and one answer can't speak for it. Stop."
             return "Review as get_session's `brief` says, then call post_message."
         return "It is not your move. Stop."
     if turn := view.setback:
         again = f"`negotiator {'auto' if NextAction.AUTO in actions.suggested else 'turn'} {view.id}`"
         if fallback := actions.fallback:
             again += f", or give it to {fallback.title} with `--reviewer {fallback.name}`"
+        if actions.fewer:
+            again += f", or go on without those that failed with `--reviewer {','.join(actions.fewer)}`"
         return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
     if actions.suggested:
         return _FOR_THE_PROPOSER[actions.suggested[0]].format(id=view.id)

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..core import api
-from ..core.base.agent_table import CLAUDE, CODEX
+from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.negotiation.answer import NewFinding, Ruling
@@ -28,6 +28,13 @@ _LISTED = 20
 _Root = Annotated[str | None, Field(description="The repository's absolute path. Give it for a plan too.")]
 _Base = Annotated[
     str | None, Field(description="Review what is new since the merge-base with this. Default: the default branch.")
+]
+_Reviewer = Annotated[
+    str | None,
+    Field(description=f"Only if the user chose: {', '.join(NAMES)}, NAME:MODEL, or a panel such as codex,claude."),
+]
+_MaxParts = Annotated[
+    int | None, Field(description="Only if the user asks: how many parts of a long change a round reads. Default: 12.")
 ]
 
 
@@ -107,10 +114,12 @@ class Tools:
         artifact: Artifact | None = None,
         repo_root: _Root = None,
         base_ref: _Base = None,
+        reviewer: _Reviewer = None,
+        max_parts: _MaxParts = None,
     ) -> Result:
         """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
 
-        The reviewer reads the repository itself, uncommitted and untracked work included, so never paste a diff.
+        The reviewer is shown the change, uncommitted and untracked work included, so never paste a diff.
         With no base_ref and no change, the whole tree is reviewed.
         """
         self._require("proposer")
@@ -121,17 +130,22 @@ class Tools:
             plan = opening_position
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
-        preview = api.preview(api.Scope(folder, base, plan=plan or None))
+        choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
+        preview = api.preview(api.Scope(folder, base, plan=plan or None), choice, mode)
         if base is None and not (preview.files or preview.snapshot.skipped):
-            preview = api.preview(api.Scope(folder, extent="whole_tree"))
-        view = api.start(preview, opening_position, mode=mode, max_rounds=max_rounds, author=_author(ctx))
-        return self._result(ctx, view)
+            preview = api.preview(api.Scope(folder, extent="whole_tree"), choice, mode)
+        view = api.start(
+            preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx)
+        )
+        return self._result(ctx, view, calls=len(view.session.reviewers) * len(view.session.snapshot.parts))
 
     async def run_turn(
         self,
         ctx: Context[None, Any],
         session_id: str,
         wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _USUAL_WAIT,
+        reviewer: _Reviewer = None,
+        max_parts: _MaxParts = None,
     ) -> Result:
         """Start the reviewer's turn, or join the running one, and wait for it. A turn often takes several minutes.
 
@@ -142,7 +156,8 @@ class Tools:
         view = await asyncio.to_thread(api.find, session_id)
         # A turn that ended between two calls is reported, not refused or quietly run again.
         if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
-            view = await asyncio.to_thread(api.run_turn, view.id)
+            choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
+            view = await asyncio.to_thread(api.run_turn, view.id, choice)
         view = await self._follow(ctx, view, deadline)
         result = self._result(ctx, view)
         return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result

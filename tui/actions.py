@@ -7,8 +7,6 @@ a pane. A new group also goes into `OFFERED_TOGETHER`, at the end.
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from ..core.negotiation import wording
-
 
 class Action(NamedTuple):
     group: str
@@ -79,9 +77,11 @@ PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
-RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with the other agent")
+RUN_WITH_OTHER = _row(
+    "review", "run_with_other", "O", "Run the turn with another agent, or a panel without those that failed"
+)
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
-AUTO = _row("review", "auto", "a", f"Let {wording.proposer()} answer the findings (auto)")
+AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
 CLOSE = _row("review", "close", "C", "Close the session")
 EXTEND = _row("rounds", "extend", "E", "Allow one more round", "another round")
 

@@ -48,6 +48,8 @@ def load(name: str) -> click.Command | None:
             from .setup import command
         case "show":
             from .show import command
+        case "stats":
+            from .stats import command
         case "turn":
             from .turn import command
         case "wait":

@@ -36,4 +36,4 @@ def command(
     view = api.start(
         preview, question, mode="advise", max_rounds=max_rounds, focus=focus, choice=choice, author=options.author()
     )
-    return starting.attend(api.run_turn(view.id), no_tui, detach, as_json)
+    return starting.attend(api.run_turn(view.id, just_captured=True), no_tui, detach, as_json)

@@ -65,5 +65,5 @@ def _opinion(scope: api.Scope) -> str | None:
     if session.current_review is None:  # someone closed it meanwhile
         return None
     findings = [f"- {finding.id} {finding.severity}: {finding.title}" for finding in session.findings]
-    title = f"{wording.name(session.reviewer)}'s opinion of this plan (all of it: `negotiator open {view.id}`):"
+    title = f"{wording.reviewers(session)}'s opinion of this plan (all of it: `negotiator open {view.id}`):"
     return "\n".join([title, session.current_review.body, *findings])

@@ -31,6 +31,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
 @click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
 @click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
+@options.max_parts
 @options.attendance
 @options.agent
 def command(
@@ -59,7 +60,7 @@ def command(
     )
     text, plan_file = options.plan_source(plan)
     api.reply(view.id, reply, plan=text, plan_file=plan_file, answering=view.session.round, warn=_warn)
-    return waiting.conclude(api.run_turn(view.id, choice), as_json, detach)
+    return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
 
 
 def _warn(caution: str) -> None:

@@ -13,6 +13,7 @@ from .. import options, report, starting, terminal
     """
     negotiator review                              # this branch, with uncommitted work
     negotiator review --base v2.1 --focus 'the migration'
+    negotiator review --reviewer codex,claude      # a panel: both must approve
     negotiator review --plan docs/plan.md
     negotiator review --dry-run                    # what would be reviewed
     """,
@@ -20,7 +21,9 @@ from .. import options, report, starting, terminal
 @options.scope
 @options.message
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
-@click.option("--auto", is_flag=True, help="Let Claude answer the findings. It edits files.")
+@click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
+@options.proposer
+@options.max_parts
 @options.attendance
 @options.agent
 def command(
@@ -47,9 +50,9 @@ def command(
         return 0
     starting.announce(preview, choice)
     if auto:
-        starting.announce_auto(preview.subject.repo_root)
+        starting.announce_auto(preview.subject.repo_root, choice)
     view = api.start(preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
-    return starting.attend(api.run_turn(view.id, auto=auto), no_tui, detach, as_json)
+    return starting.attend(api.run_turn(view.id, auto=auto, just_captured=True), no_tui, detach, as_json)
 
 
 def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
@@ -58,4 +61,4 @@ def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
         return
     files = [report.file_line(file) for file in preview.files] or ["  There is nothing to review."]
     skipped = report.skipped(preview.snapshot.skipped, most=len(preview.snapshot.skipped))
-    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped)
+    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *starting.shortfall(preview))

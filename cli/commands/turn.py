@@ -6,10 +6,11 @@ from .. import options, terminal, waiting
     "turn",
     """
     negotiator turn                      # again, after a failure
-    negotiator turn --reviewer claude    # give it to the other agent
+    negotiator turn --reviewer claude    # give it to another agent, or to fewer of a panel
     """,
 )
 @options.session_id
+@options.max_parts
 @options.attendance
 @options.agent
 def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:

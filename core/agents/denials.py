@@ -28,6 +28,10 @@ def patterns(agent: str, root: Path) -> list[str]:
     return from_settings(root, list(dict.fromkeys([main_work_tree(root), root])))
 
 
+def of_agents(agents: Sequence[str], root: Path) -> dict[str, list[str]]:
+    return {agent: lines for agent in agents if (lines := patterns(agent, root))}
+
+
 def _from_claude(folder: Path, roots: list[Path]) -> list[str]:
     lines = []
     for rule, settings_folder in claude_settings.unreadable(folder):

@@ -4,6 +4,7 @@ import shutil
 
 from ..base import agent_table
 from ..base.agent_table import Agent
+from ..base.reviewers import Reviewer
 from ..errors import Refusal
 from . import codex_settings
 
@@ -14,6 +15,12 @@ def choose(setting: str) -> Agent:
         return named
     offered = agent_table.offered()
     return next((agent for agent in offered if shutil.which(agent.name)), offered[0])
+
+
+def panel(setting: str) -> list[str]:
+    """The names of the reviewers that a `reviewer` setting means here."""
+    names = setting.split(",")
+    return names if agent_table.find(Reviewer.named(names[0]).agent) else [choose(setting).name]
 
 
 def describe(agent: Agent, model: str | None, effort: str | None) -> str:

@@ -81,6 +81,7 @@ __all__ = [
     "reply",
     "require_content",
     "require_proposer",
+    "reviewer_stats",
     "run_turn",
     "settings",
     "stale",

@@ -32,11 +32,15 @@ class Agent(NamedTuple):
     oldest_version: str = "0"  # of its program that works
     model_words: tuple[str, ...] = ()  # a model whose name holds one of these is its own
 
+    def owns(self, model: str) -> bool:
+        return any(word in model.lower() for word in self.model_words)
+
 
 CODEX = Agent(
     name="codex",
     title="Codex",
     vendor="openai",
+    can_edit=True,
     consensus_effort="xhigh",
     product="Codex",
     npm_package="@openai/codex",
@@ -62,6 +66,7 @@ CLAUDE = Agent(
 
 AGENTS = (CODEX, CLAUDE)  # in order of preference
 NAMES = tuple(agent.name for agent in AGENTS)
+PROPOSERS = tuple(agent.name for agent in AGENTS if agent.can_edit)
 
 _offered: tuple[Agent, ...] = AGENTS
 
@@ -88,8 +93,9 @@ def find(name: str) -> Agent | None:
 
 
 def proposer() -> Agent | None:
-    """The agent that answers findings under `auto`."""
-    return next((agent for agent in _offered if agent.can_edit), None)
+    """The agent that answers findings under `auto`, unless another is chosen. It is not the usual reviewer."""
+    editors = [agent for agent in _offered if agent.can_edit]
+    return CLAUDE if CLAUDE in editors else next(iter(editors), None)
 
 
 def other_than(name: str) -> Agent | None:

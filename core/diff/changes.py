@@ -2,14 +2,14 @@
 
 import zlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from ..negotiation.division import Span as Span
 from ..negotiation.session import Size, Snapshot
 
 if TYPE_CHECKING:
     from ..negotiation.events import Captured
 
-Span = Literal["whole", "since"]  # against the base, or against the round before
 PLAN_NAME = "plan.md"  # what a plan is called in its patches
 
 

@@ -147,6 +147,10 @@ class FilePatch:
         next_new = row.new + 1 if row.kind in NEW_SIDE else row.new
         return old_line + next_new - next_old, True
 
+    def lengths(self) -> Iterator[tuple[int, bool]]:
+        """Each row's, with its mark, and whether it is a changed line."""
+        return ((len(line), line.startswith(("+", "-"))) for line in self._lines)
+
     def hunk_rows(self) -> Iterator[int]:
         return (index for index, line in enumerate(self._lines) if line.startswith(RowKind.HUNK))
 

@@ -64,7 +64,7 @@ def fitted(standing: Standing, limit: int) -> Fitted:
 def _head(standing: Standing, warnings: list[str]) -> str:
     session = standing.session
     reviews = [message for message in session.messages if message.role == "reviewer"]
-    reviewers = dict.fromkeys(wording.name(message.author) for message in reviews)
+    reviewers = dict.fromkeys(wording.name(author) for message in reviews for author in wording.authors(message))
     facts = [wording.subject(session), wording.size(session.snapshot.whole), f"snapshot {session.snapshot.digest[:12]}"]
     if reviewers:
         earlier = "" if session.current_review else "earlier rounds "
@@ -180,7 +180,8 @@ def _said(label: str, words: str, author: str) -> str:
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
-    facts = filter(None, [wording.location(finding), wording.evidence(finding), wording.ending(session, finding)])
+    facts = [wording.location(finding), wording.evidence(finding), *wording.origin(session, finding)]
+    facts = [fact for fact in [*facts, wording.ending(session, finding)] if fact]
     parts = [f"#### {finding.id} {finding.severity}: {inline(finding.title)}", inline(" · ".join(facts))]
     if finding.quote:
         parts.append(quoted_code(finding.quote))
@@ -188,7 +189,11 @@ def finding_in_full(session: Session, finding: Finding) -> str:
     if finding.suggestion:
         parts.append(_said("Suggestion", finding.suggestion, finding.raised_by))
     for step in finding.history[1:]:
-        parts.append(_said(f"Round {step.round}, {step.role}, {step.action}", step.note, step.author))
+        parts.append(
+            _said(
+                f"Round {step.round}, {inline(wording.speaker(session, step))}, {step.action}", step.note, step.author
+            )
+        )
     for ruling in wording.rulings(session, finding):
         label, _, reason = ruling.partition(": ")
         parts.append(_said(label, reason, PERSON))

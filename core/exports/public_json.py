@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from ..diff.changes import FileChange
 from ..negotiation import flags, wording
+from ..negotiation.division import Part
 from ..negotiation.session import Finding, Flag, Message, Session, Skipped
 from ..records.turn import Turn, Usage
 
@@ -18,12 +19,14 @@ _MESSAGE = ("role", "round", "body", "author", "at", "disposition")
 _REVIEW = ("verdict", "model", "seconds", "tree_moved")
 _RESPONSE = ("finding", "disposition", "note")
 _FINDING = ("id", "round", "state", "severity", "title", "body", "file", "line", "quote", "suggestion", "evidence")
-_STEP = ("round", "role", "action", "note")
+_READING = ("reviewer", "part", "verdict", "summary", "model", "seconds")
+_STEP = ("round", "role", "action", "note", "author")
 _PLACE = ("file", "line", "side", "outdated")
 _FLAG = ("code", "round", "finding", "message")
 _DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
 _SKIPPED = ("path", "reason")
 _TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid")
+_TURN_READING = ("reviewer", "part", "state")
 _TURN_TIMES = ("started_at", "ended_at")
 _TURN_ERROR = ("code", "message", "raw_answer")
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
@@ -38,6 +41,7 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
     return {
         "session_id": record.session_id,  # first, for whoever reads it by eye
         **_fields(record, _SESSION + _STANDING),
+        "reviewers": record.reviewers,
         "messages": [_message(message) for message in record.messages],
         "findings": [_finding(finding) for finding in record.findings],
         "flags": flag_list(record.flags),
@@ -70,17 +74,24 @@ def file_list(files: Iterable[FileChange]) -> list[Json]:
     return [{name: getattr(file, name) for name in _FILE} for file in files]
 
 
+def part_list(parts: Iterable[Part]) -> list[Json]:
+    return [{"part": number, "files": [piece.path for piece in part]} for number, part in enumerate(parts, 1)]
+
+
 def _message(message: Message) -> Json:
     return {
         **_fields(message, _MESSAGE),
         "responses": [_fields(response, _RESPONSE) for response in message.responses],
         **_fields(message, _REVIEW),
+        "readings": [_fields(reading, _READING) for reading in message.readings],
     }
 
 
 def _finding(finding: Finding) -> Json:
     return {
         **_fields(finding, _FINDING),
+        "raised_by": finding.raised_by,
+        "same_place": finding.same_place,
         "history": [_fields(step, _STEP) for step in finding.history],
         "current": _fields(finding.place, _PLACE) if finding.place else None,
     }
@@ -92,6 +103,7 @@ def _turn(turn: Turn) -> Json:
         "role": turn.role,
         "round": turn.round,
         **_fields(turn, _TURN),
+        "readings": [_fields(run, _TURN_READING) for run in turn.readings],
         "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
         "usage": _fields(turn.usage, _USAGE),
         **_fields(turn, _TURN_TIMES),

@@ -36,6 +36,7 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "status": session.status,
             "verdict": standing.headline,
             "reviewer": session.reviewer,
+            "reviewers": session.reviewers,
             "flags": public_json.flag_list(session.flags),
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,
@@ -97,7 +98,12 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
         "message": _message("\n\n".join(paragraphs)),
         "locations": [{"physicalLocation": where}],
         "partialFingerprints": {"primaryLocationLineHash": _fingerprint(finding)},
-        "properties": {"id": finding.id, "state": finding.state, "evidence": finding.evidence},
+        "properties": {
+            "id": finding.id,
+            "state": finding.state,
+            "evidence": finding.evidence,
+            "raisedBy": finding.raised_by,
+        },
     }
     if ruling and ruling.winner == "proposer":
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": ruling.reason}]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 
-from ..negotiation.session import Exclusions, Skipped
+from ..negotiation.session import DenyRules, Exclusions, Skipped
 from .repository import Repository, display, nul_joined, nul_split
 
 _MOST_NAMED = 1_000  # past this, the files of one folder that are excluded for one reason are listed as one
@@ -34,10 +34,14 @@ def excludes(glob: str, path: str) -> bool:
     return _pattern(glob).match(path) is not None
 
 
-def denied(patterns: Sequence[str], paths: Iterable[str]) -> set[str]:
+def denied(rules: DenyRules, paths: Iterable[str]) -> set[str]:
+    """The paths that any of the agents is denied. One agent's exception does not undo another's rule."""
+    asked = list(paths) if any(rules.values()) else []
+    return {path for patterns in rules.values() if patterns for path in _ignored(patterns, asked)}
+
+
+def _ignored(patterns: Sequence[str], paths: list[str]) -> set[str]:
     """The paths that a .gitignore of these lines matches. In any letter case, as Claude Code has it."""
-    if not patterns:
-        return set()
     from pathspec import GitIgnoreSpec  # slow to import
 
     rules = GitIgnoreSpec([])

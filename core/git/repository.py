@@ -70,6 +70,7 @@ class Repository:
             )
         self.location, self.root, self.scratch = location, location.root, scratch
         self._git_dir, self._common_dir = location.git_dir, location.common_dir
+        self._entries: dict[str, dict[str, TreeEntry]] = {}  # by tree
         (scratch / "objects" / "info").mkdir(parents=True)
         # A file, since the variable for this can't hold a path with a colon.
         (scratch / "objects" / "info" / "alternates").write_bytes(bytes(location.common_dir / "objects"))
@@ -205,12 +206,14 @@ class Repository:
 
     def entries(self, tree: str) -> dict[str, TreeEntry]:
         """What a tree holds, by name."""
-        entries = {}
-        for row in nul_split(self.run("ls-tree", "-z", "-r", tree)):
-            description, _, name = row.partition(b"\t")
-            mode, _type, id = description.decode().split()
-            entries[display(name)] = TreeEntry(mode, id)
-        return entries
+        if tree not in self._entries:
+            entries = {}
+            for row in nul_split(self.run("ls-tree", "-z", "-r", tree)):
+                description, _, name = row.partition(b"\t")
+                mode, _type, id = description.decode().split()
+                entries[display(name)] = TreeEntry(mode, id)
+            self._entries[tree] = entries
+        return self._entries[tree]
 
     def unpack(self, pack: bytes) -> None:
         self.run("index-pack", "--stdin", stdin=pack)

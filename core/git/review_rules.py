@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import code_blocks
+from ..negotiation.session import DenyRules
 from . import exclusions
 from .repository import Repository
 from .tree_files import text_lines
@@ -26,7 +27,7 @@ class RuleFile(NamedTuple):
     problem: str | None = None  # why there is no text
 
 
-def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: Sequence[str] = ()) -> list[RuleFile]:
+def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: DenyRules) -> list[RuleFile]:
     """Those of the root, then of each folder above a changed file, the outer ones first."""
     tree = Tree(repo.entries(base), FetchedBlobs(repo))
     by_folder = _rule_files_by_folder(tree)
@@ -63,7 +64,7 @@ def _rule_files_by_folder(tree: Tree) -> dict[str, list[str]]:
     return by_folder
 
 
-def _read(tree: Tree, name: str, folder: str, denied: Sequence[str], seen: set[str], depth: int = 0) -> list[RuleFile]:
+def _read(tree: Tree, name: str, folder: str, denied: DenyRules, seen: set[str], depth: int = 0) -> list[RuleFile]:
     """A file, and then those that it brings in with `@path`."""
     target = None if name.startswith("~") else tree.resolve(name)
     if target is None:

@@ -27,8 +27,8 @@ def why_not_text(content: bytes) -> str | None:
 class Blobs:
     """Contents by id, read in batches and kept. One that is absent or too large has none, and no remote is asked."""
 
-    def __init__(self, repo: Repository) -> None:
-        self._repo = repo
+    def __init__(self, repo: Repository, most_bytes: int = limits.FILE_BYTES) -> None:
+        self._repo, self._most_bytes = repo, most_bytes
         self._contents: dict[str, bytes | None] = {}
 
     def get(self, id: str) -> bytes | None:
@@ -41,7 +41,7 @@ class Blobs:
         # `cat-file` would fetch what a partial clone lacks, or else fail on the whole batch.
         present = self._ask(wanted, "rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
         described = self._ask(present.decode().split(), "cat-file", "--batch-check").decode().splitlines()
-        sizes = {id: int(size) for id, _type, size in map(str.split, described) if int(size) <= limits.FILE_BYTES}
+        sizes = {id: int(size) for id, _type, size in map(str.split, described) if int(size) <= self._most_bytes}
         output = BytesIO(self._ask(sizes, "cat-file", "--batch"))
         self._contents |= dict.fromkeys(wanted)
         for id, size in sizes.items():  # each is a heading, its content, and a line break

@@ -6,11 +6,12 @@ from dataclasses import replace
 from ..agents.adapter import Request
 from ..agents.schema import strict_schema
 from ..base import limits
-from ..base.text import clip, fenced
+from ..base.text import clip, duration, fenced
 from ..errors import Refusal
 from ..negotiation import wording
 from ..negotiation.answer import Answer
-from .context import TurnContext, storable
+from .caller import Caller
+from .context import storable
 from .parsing import Shape, parse
 
 
@@ -20,8 +21,17 @@ class BadAnswer(Refusal):
         self.raw = raw
 
 
+def out_of_time(agent: str, seconds: float, last_error: str) -> Refusal:
+    complaint = f" Its last error: {clip(last_error, 500)}" if last_error else ""
+    return Refusal(
+        "timeout",
+        f"{wording.name(agent)} gave no answer in {duration(seconds)}, and was stopped. "
+        f"Check the network, or allow more time with --timeout.{complaint}",
+    )
+
+
 async def ask_for_json(
-    context: TurnContext, request: Request, shape: type[Shape], post: Callable[[Shape], Awaitable[None]]
+    caller: Caller, request: Request, shape: type[Shape], post: Callable[[Shape], Awaitable[None]]
 ) -> None:
     async def post_parsed(raw: str) -> None:
         parsed = parse(raw, shape)
@@ -33,26 +43,26 @@ async def ask_for_json(
                     "It approves, with more text or fields than the schema has. An approval must be the JSON object "
                     "alone. If you could not review the work, do not approve it.",
                 )
-            context.step("thought", parsed.remarks)
+            caller.step("thought", parsed.remarks)
         await post(parsed.value)
 
-    await ask_for_text(context, replace(request, schema=strict_schema(shape)), post_parsed)
+    await ask_for_text(caller, replace(request, schema=strict_schema(shape)), post_parsed)
 
 
-async def ask_for_text(context: TurnContext, request: Request, post: Callable[[str], Awaitable[None]]) -> None:
+async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], Awaitable[None]]) -> None:
     """Ask, and post the answer. One that `post` refuses as `bad_answer` gets one retry, which says why."""
-    first = await context.ask(request)
+    first = await caller.ask(request)
     fault = await _fault_in(first, post)
     if fault is None:
         return
-    context.unusable_answer = first
-    context.step("retry", f"The answer was unusable, so asking once more. {fault}")
+    caller.unusable_answer = first
+    caller.step("retry", f"The answer was unusable, so asking once more. {fault}")
     note = f"\n\n# Your last answer could not be used\n\n{fault}\n\nAnswer again, in full. It was:\n\n"
-    second = await context.ask(replace(request, prompt=request.prompt + note + fenced(storable(clip(first, 20_000)))))
+    second = await caller.ask(replace(request, prompt=request.prompt + note + fenced(storable(clip(first, 20_000)))))
     fault = await _fault_in(second, post)
     if fault is not None:
         raise BadAnswer(
-            f"{wording.name(context.turn.agent)} gave an unusable answer twice. {fault} "
+            f"{wording.name(caller.agent)} gave an unusable answer twice. {fault} "
             "Run the turn again, or try another --model.",
             storable(clip(second or first, limits.MESSAGE_CHARS)),
         )

@@ -13,7 +13,9 @@ from ..consensus.brief import read_document
 from ..errors import Refusal
 from ..prompts import guidance
 from ..records.job import ConsensusJob, ConsensusResult
+from ..store import turns
 from .answers import ask_for_text
+from .caller import Caller
 from .context import TurnContext
 from .parsing import without_thinking
 
@@ -26,7 +28,7 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
     context.step("note", f"Merging the reports into one plan.{order}")
 
     def keep(plan: str) -> None:
-        with context.finishing() as (_, turn):  # which also keeps two runs from replacing one plan at once
+        with context.while_running() as (store, turn):  # which also keeps two runs from replacing one plan at once
             for role, report in reports.items():
                 files.write_keeping_earlier(job, job.report_file(role), report)
             if reports:
@@ -34,6 +36,8 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
             files.write_keeping_earlier(job, job.plan_file, plan)
             missing = [] if job.template else documents.missing_sections(plan)
             turn.job = job.model_copy(update={"result": ConsensusResult(missing_sections=missing)})
+            turns.save(store, turn)
+            context.succeed(store)
         for role in reports:
             job.unfinished_report_file(role).unlink(missing_ok=True)
 
@@ -51,7 +55,7 @@ async def _ask_for_document(job: ConsensusJob, context: TurnContext, prompt: str
             raise Refusal("bad_answer", "It is a refusal or a question, not the document that was asked for.")
         keep(answer)
 
-    await ask_for_text(context, Request(prompt, Path(context.turn.folder), web=job.web), post)
+    await ask_for_text(Caller(context), Request(prompt, Path(context.turn.folder), web=job.web), post)
 
 
 async def _debate(job: ConsensusJob, context: TurnContext) -> dict[str, str]:

@@ -20,6 +20,7 @@ from ..service import briefing, moves, scheduling
 from ..sources import plan
 from ..store import db, sessions
 from .answers import ask_for_json
+from .caller import Caller
 from .context import TurnContext
 
 
@@ -27,28 +28,29 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     with db.reading() as store:
         session = sessions.load(store, job.session_id)
     source, author = sources.of(session), context.turn.agent
-    work_before = await asyncio.to_thread(source.capture)  # refuses a wrong branch before any edit
+    part_limits = moves.part_limits_of_the_next_round(session)
+    work_before = await asyncio.to_thread(source.capture, part_limits)  # refuses a wrong branch before any edit
     # With any edits that a person has made since the review.
     plan_before = work_before.content.decode() if session.kind == "plan" else None
 
     async def post(proposal: Proposal) -> None:
         revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
-        bundle = await asyncio.to_thread(source.capture, revised_plan)
+        bundle = await asyncio.to_thread(source.capture, part_limits, revised_plan)
         origin = PlanOrigin(_rewritable_plan_path(session)) if revised_plan else None
         event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
         _require_acceptable(session, event)
-        with context.finishing() as (store, _):
+        with context.while_running() as (store, _):
             after = moves.apply_with_snapshot(store, job.session_id, event, bundle)
             if revised_plan and after.plan_path:
                 _rewrite_plan(Path(after.plan_path), plan_before, revised_plan, author)
-            context.next_turn = scheduling.next_automatic_turn(after)
+            context.succeed(store, scheduling.next_automatic_turn(store, after))
 
     with source.checkout() as folder:
-        denied = await asyncio.to_thread(denials.patterns, author, folder)
-        attachments = await briefing.attach(session, folder, context.workspace, denied)
+        denied = await asyncio.to_thread(denials.of_agents, [author], folder)
+        attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
         attachments.plan = plan_before
         request = Request(proposer.prompt(session, attachments), folder, proposer.instructions(), edits=source.editable)
-        await ask_for_json(context, request, Proposal, post)
+        await ask_for_json(Caller(context), request, Proposal, post)
 
 
 def _reply(session: Session, proposal: Proposal, author: str) -> Reply:

@@ -1,20 +1,29 @@
-"""The reviewer's job: brief the agent, check its answer, and post it."""
+"""The reviewers' job: run the readings that are due, several at once, and post each as it comes in."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 from .. import sources
 from ..agents import denials
 from ..agents.adapter import Request
-from ..base.text import clip, one_line
+from ..base import reviewers
+from ..base.text import clip, count, one_line
+from ..errors import Refusal
+from ..negotiation import names, readings
 from ..negotiation.answer import Answer
-from ..negotiation.session import Status
+from ..negotiation.events import JoinReadings, Review
+from ..negotiation.readings import Assignment
+from ..negotiation.session import Session, Status
 from ..prompts import reviewer
+from ..prompts.work import Attachments
 from ..records.job import ReviewJob
+from ..records.turn import ReadingState
 from ..service import briefing, moves, scheduling
-from ..store import db, sessions
-from .answers import ask_for_json
-from .context import TurnContext, storable
+from ..store import db, sessions, turns
+from .answers import ask_for_json, out_of_time
+from .caller import Caller
+from .context import TurnContext, TurnEnded, storable
 from .parsing import blocking_titles
 
 _TITLE_CHARS = 300
@@ -23,25 +32,96 @@ _TITLE_CHARS = 300
 async def perform(job: ReviewJob, context: TurnContext) -> None:
     with db.reading() as store:
         session = sessions.load(store, job.session_id)
-
-    async def post(answer: Answer) -> None:
-        event = await asyncio.to_thread(moves.review_event, session, answer, context.turn.agent, context.turn)
-        dropped = _dropped(context.unusable_answer) if answer.verdict == "approve" else []
-        event = replace(event, seconds=context.seconds, could_not_read=context.could_not_read, dropped=dropped)
-        with context.finishing() as (store, turn):
-            after = sessions.apply(store, job.session_id, event)
-            if turn.auto and after.status == Status.AWAITING_PROPOSER:
-                context.next_turn = scheduling.next_automatic_turn(after)
-
+    due = readings.due(session)
+    if not due:
+        with context.while_running() as (store, _):
+            _apply(store, context, job, JoinReadings(session.round))
+        return
     with sources.of(session).checkout() as folder:
-        denied = await asyncio.to_thread(denials.patterns, context.turn.agent, folder)
-        await asyncio.to_thread(briefing.require_nothing_denied, session, context.turn.agent, denied)
-        attachments = await briefing.attach(session, folder, context.workspace, denied)
+        denied = await asyncio.to_thread(denials.of_agents, reviewers.agents_of(session.reviewers), folder)
+        await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
+        attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
         for rule in attachments.rules:
             if rule.problem:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
-        request = Request(reviewer.prompt(session, attachments), folder, reviewer.instructions(session))
-        await ask_for_json(context, request, Answer, post)
+        texts = await asyncio.to_thread(briefing.part_texts, session, [assignment.part for assignment in due])
+        await _Round(job, context, session, attachments, texts).read(due)
+
+
+def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
+    """The event that closes the round also ends the turn."""
+    after = sessions.apply(store, job.session_id, event)
+    if after.status != Status.AWAITING_REVIEWER:
+        goes_on = turns.load(store, context.turn.id).auto and after.status == Status.AWAITING_PROPOSER
+        context.succeed(store, scheduling.next_automatic_turn(store, after) if goes_on else None)
+
+
+class _Round:
+    def __init__(
+        self, job: ReviewJob, context: TurnContext, session: Session, attachments: Attachments, texts: dict[int, str]
+    ) -> None:
+        self._job, self._context, self._session = job, context, session
+        self._attachments, self._texts = attachments, texts
+        self._slots = asyncio.Semaphore(job.parallel)
+
+    async def read(self, due: list[Assignment]) -> None:
+        """If one fails the others still finish, so that a rerun need not pay for them again."""
+        results = await asyncio.gather(*map(self._read_in_time, due), return_exceptions=True)
+        failed = [(assignment, error) for assignment, error in zip(due, results, strict=True) if error]
+        if not failed:
+            return
+        (assignment, error), total = failed[0], len(self._context.turn.readings)
+        if isinstance(error, Refusal) and total > 1:
+            who = names.reading(assignment.reviewer, assignment.part, len(self._session.snapshot.parts))
+            others = f", as did {count(len(failed) - 1, 'other reading')}" if len(failed) > 1 else ""
+            kept = total - len(failed)
+            rest = f" Finished readings are kept ({kept} of {total}), and only the rest are run again." if kept else ""
+            error.message = f"{who} failed{others}.{rest} {error.message}"
+        raise error
+
+    async def _read_in_time(self, assignment: Assignment) -> None:
+        turn = self._context.turn
+        index = turn.reading_to_run(assignment.reviewer, assignment.part)
+        caller = Caller(self._context, index)
+        async with self._slots:
+            self._note_state(index, "running")
+            try:
+                try:
+                    await asyncio.wait_for(self._read(assignment, caller, index), turn.timeout)
+                except TimeoutError:
+                    raise out_of_time(caller.agent, turn.timeout, caller.last_error) from None
+            except TurnEnded:
+                raise
+            except Exception as error:
+                self._note_state(index, "failed")
+                if isinstance(error, Refusal) and len(turn.readings) > 1:
+                    caller.step("warning", f"Failed ({error.code}). {error.message}")
+                raise
+
+    def _note_state(self, index: int, state: ReadingState) -> None:
+        with self._context.updating() as (_, turn):
+            turn.readings[index].state = state
+
+    async def _read(self, assignment: Assignment, caller: Caller, index: int) -> None:
+        session, started = self._session, time.monotonic()
+
+        async def post(answer: Answer) -> None:
+            event = replace(
+                await asyncio.to_thread(moves.review_event, session, answer, assignment.reviewer),
+                part=assignment.part,
+                model=caller.model,
+                seconds=time.monotonic() - started,
+                could_not_read=caller.could_not_read,
+                dropped=_dropped(caller.unusable_answer) if answer.verdict == "approve" else [],
+            )
+            with self._context.while_running() as (store, turn):
+                turn.readings[index].state = "done"
+                turns.save(store, turn)
+                _apply(store, self._context, self._job, event)
+
+        prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
+        request = Request(prompt, self._attachments.folder, reviewer.instructions(session))
+        await ask_for_json(caller, request, Answer, post)
 
 
 def _dropped(unusable_answer: str) -> list[str]:

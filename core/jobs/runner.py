@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import math
 import os
 import sys
 import traceback
@@ -10,22 +11,20 @@ from contextlib import suppress
 from typing import assert_never
 
 from ..agents.adapter import Adapter
-from ..base.text import clip, duration
 from ..errors import Refusal
-from ..negotiation import wording
 from ..records.job import ConsensusJob, ProposeJob, ReviewJob
 from ..records.turn import Turn, TurnError
 from ..store import db, turns
 from ..turns import control
 from . import review
-from .answers import BadAnswer
+from .answers import BadAnswer, out_of_time
 from .context import TurnContext, TurnEnded, storable
 
 _GRACE_SECONDS = 60
 
 
 async def _perform(context: TurnContext) -> None:
-    """A job ends in `context.finishing()`, or raises. The rarer ones are imported only when they are run."""
+    """A job ends in `context.succeed`, or raises. The rarer ones are imported only when they are run."""
     match job := context.turn.job:
         case ReviewJob():
             await review.perform(job, context)
@@ -54,7 +53,7 @@ async def _perform_in_time(context: TurnContext) -> None:
     turn = context.turn
     job = asyncio.create_task(_perform(context))
     ended = asyncio.create_task(_until_ended_elsewhere(turn.id))
-    done, _ = await asyncio.wait((job, ended), timeout=turn.timeout, return_when=asyncio.FIRST_COMPLETED)
+    done, _ = await asyncio.wait((job, ended), timeout=_time_allowed(turn), return_when=asyncio.FIRST_COMPLETED)
     job.cancel()
     ended.cancel()
     with suppress(asyncio.CancelledError, TurnEnded):
@@ -62,12 +61,14 @@ async def _perform_in_time(context: TurnContext) -> None:
     if ended in done:
         ended.result()  # if watching failed, so does the turn
     if not done:
-        last_error = f" Its last error: {clip(context.last_error, 500)}" if context.last_error else ""
-        raise Refusal(
-            "timeout",
-            f"{wording.name(turn.agent)} gave no answer in {duration(turn.timeout)}, and was stopped. "
-            f"Check the network, or allow more time with --timeout.{last_error}",
-        )
+        raise out_of_time(turn.agent, turn.timeout, context.last_error)
+
+
+def _time_allowed(turn: Turn) -> float:
+    """Readings have a timeout each, and some wait for others to finish."""
+    if isinstance(turn.job, ReviewJob) and turn.calls > 1:
+        return turn.timeout * math.ceil(turn.calls / turn.job.parallel) + _GRACE_SECONDS
+    return turn.timeout
 
 
 def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
@@ -92,7 +93,7 @@ def work(turn_id: str, adapters: Mapping[str, Adapter]) -> None:
         with db.writing() as store:  # waits for the transaction that launched us
             turn = turns.load(store, turn_id)
         # Should the event loop itself be stuck, this ends us from outside the interpreter.
-        faulthandler.dump_traceback_later(turn.timeout + _GRACE_SECONDS, exit=True)
+        faulthandler.dump_traceback_later(_time_allowed(turn) + _GRACE_SECONDS, exit=True)
         if error := _run(turn, adapters):
             with db.writing() as store:
                 control.end(store, turn_id, "failed", error)

@@ -1,6 +1,6 @@
 """What can be done in a session now, and why the rest can't. Every front end asks here, and only presents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -14,10 +14,12 @@ from .transitions import Move
 class NextAction(StrEnum):
     REVIEW = "review"  # run the reviewer's turn
     REVIEW_WITH_OTHER = "review_with_other"
+    REVIEW_WITH_FEWER = "review_with_fewer"  # a panel goes on without those that failed
     WAIT = "wait"
     CANCEL = "cancel"
     REPLY = "reply"
     ANSWER = "answer"  # one finding, as fixed or with a pushback
+    SHOW_THE_REST = "show_the_rest"  # a reply, after an agreement on only part of the change
     AUTO = "auto"
     DECIDE = "decide"
     EXTEND = "extend"
@@ -35,6 +37,10 @@ class TurnFacts(Protocol):
     def state(self) -> str: ...
     @property
     def auto(self) -> bool: ...
+    @property
+    def agents(self) -> list[str]: ...
+    @property
+    def failed_reviewers(self) -> list[str]: ...
 
 
 class Situation(NamedTuple):
@@ -49,6 +55,7 @@ class NextActions(NamedTuple):
     suggested: list[NextAction]  # those that move the session on, the likeliest first
     other_reviewer: Agent | None  # the agent that REVIEW_WITH_OTHER would run
     fallback: Agent | None  # the agent to suggest, after a reviewer's setback
+    fewer: Sequence[str] = ()  # the reviewers that REVIEW_WITH_FEWER would go on with
 
     def allows(self, action: NextAction) -> bool:
         return self.why_not[action] is None
@@ -56,24 +63,38 @@ class NextActions(NamedTuple):
 
 def next_actions(situation: Situation) -> NextActions:
     setback = situation.setback
-    fallback = agent_table.fallback_for(setback.agent) if setback and setback.role == "reviewer" else None
+    fallback = None
+    if setback and setback.role == "reviewer" and len(situation.session.reviewers) == 1:
+        fallback = agent_table.fallback_for(setback.agent)
     return NextActions(
         why_not={action: obstacle(situation) for action, obstacle in _OBSTACLES.items()},
         suggested=_suggested(situation, fallback),
         other_reviewer=agent_table.other_than(situation.session.reviewer),
         fallback=fallback,
+        fewer=_fewer(situation),
     )
+
+
+def _fewer(situation: Situation) -> list[str]:
+    """A panel without those that failed. Empty if none did, or all."""
+    panel, failed = situation.session.reviewers, situation.setback.failed_reviewers if situation.setback else []
+    return [name for name in panel if name not in failed] if failed else []
 
 
 def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
     suggested = list(_USUAL.get(situation.session.status, ()))
+    if _against_showing_the_rest(situation) is None:
+        at_the_cap = situation.session.round >= situation.session.max_rounds
+        suggested.append(NextAction.EXTEND if at_the_cap else NextAction.SHOW_THE_REST)
     if setback := situation.setback:
         if setback.role == "proposer":
             suggested.append(NextAction.AUTO)
         elif fallback and setback.state == "failed":
             suggested.append(NextAction.REVIEW_WITH_OTHER)
+        elif _fewer(situation):
+            suggested.append(NextAction.REVIEW_WITH_FEWER)
     return suggested
 
 
@@ -83,13 +104,21 @@ def _against_move(session: Session, move: Move) -> str | None:
 
 def _against_taking_the_move(situation: Situation, move: Move) -> str | None:
     if turn := situation.running:
-        return f"{wording.name(turn.agent)} is {wording.activity(turn.role)}. Wait for it, or stop it."
+        return f"{wording.at_work(turn.agents, turn.role)}. Wait for it, or stop it."
     return _against_move(situation.session, move)
 
 
 def _against_other_reviewer(situation: Situation) -> str | None:
     if agent_table.other_than(situation.session.reviewer) is None:
         return "There is no other agent here."
+    if len(situation.session.reviewers) > 1:
+        return "A panel is not replaced by one agent. After a failure it can go on with fewer."
+    return _against_taking_the_move(situation, Move.RECAPTURE)
+
+
+def _against_fewer_reviewers(situation: Situation) -> str | None:
+    if not _fewer(situation):
+        return "A panel goes on with fewer only when some of its reviewers have failed, and some have not."
     return _against_taking_the_move(situation, Move.RECAPTURE)
 
 
@@ -104,6 +133,12 @@ def _against_answering(situation: Situation) -> str | None:
     if finding is None:
         return "There is no finding to answer."
     return None if finding.state == "open" else f"{finding.id} is already {finding.state}."
+
+
+def _against_showing_the_rest(situation: Situation) -> str | None:
+    if situation.session.status == Status.AGREED and situation.session.snapshot.unshown:
+        return None
+    return "There is no agreement that left part of the change unread."
 
 
 def _against_auto(situation: Situation) -> str | None:
@@ -126,10 +161,12 @@ def _against_deciding(situation: Situation) -> str | None:
 _OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
     NextAction.REVIEW: lambda situation: _against_taking_the_move(situation, Move.RECAPTURE),
     NextAction.REVIEW_WITH_OTHER: _against_other_reviewer,
+    NextAction.REVIEW_WITH_FEWER: _against_fewer_reviewers,
     NextAction.WAIT: _against_following_a_turn,
     NextAction.CANCEL: _against_following_a_turn,
     NextAction.REPLY: lambda situation: _against_taking_the_move(situation, Move.PROPOSE),
     NextAction.ANSWER: _against_answering,
+    NextAction.SHOW_THE_REST: _against_showing_the_rest,
     NextAction.AUTO: _against_auto,
     NextAction.DECIDE: _against_deciding,
     NextAction.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),

@@ -24,5 +24,9 @@ def catch_up(session: Session) -> str:
     return f"Read what was said with `negotiator show {session.session_id}`."
 
 
+def run_the_panel(session: Session) -> str:
+    return f"Run its turn with `negotiator turn {session.session_id}`."
+
+
 def allow_a_round(session: Session) -> str:
     return f"Allow one with `negotiator extend {session.session_id}`."

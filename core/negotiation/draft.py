@@ -24,6 +24,14 @@ class Draft(Model):
     def with_response(self, response: Response) -> "Draft":
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
 
+    def answered_along_with(self, session: Session, finding_id: str) -> list[str]:
+        """A first answer to a finding also goes to the unanswered ones at its place. A later one changes it alone."""
+        finding = session.finding(finding_id)
+        if finding is None or finding.id in self.responses:
+            return []
+        unanswered = {other.id for other in session.open_findings} - self.responses.keys()
+        return [id for id in finding.same_place if id in unanswered]
+
     def without_response(self, finding_id: str) -> "Draft":
         others = {id: response for id, response in self.responses.items() if id != finding_id}
         return self.model_copy(update={"responses": others})

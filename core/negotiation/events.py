@@ -48,6 +48,7 @@ class ChooseAgents(NamedTuple):
 
     choice: AgentChoice
     reviewer: str
+    panel: Sequence[str] = ()  # every reviewer, if that says more than `reviewer` does
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,14 @@ class Review:
     tree_moved: bool = False
     could_not_read: bool = False
     dropped: Sequence[str] = ()
+    part: int | None = None  # None for an answer from outside a turn, which closes the round
+
+
+@dataclass(frozen=True)
+class JoinReadings:
+    """No reading is due any more, since the reviewer that owed the rest was dropped."""
+
+    round: int
 
 
 @dataclass(frozen=True)
@@ -86,4 +95,4 @@ class Close:
     pass
 
 
-Event = Propose | Recapture | ChooseAgents | Review | Decide | Extend | Close
+Event = Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Extend | Close

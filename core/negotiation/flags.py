@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 
 from ..base import agent_table
+from ..base.reviewers import Reviewer
+from ..base.text import count
+from . import names
 from .answer import Reply
-from .session import Finding, Flag, Message, Session, Step
+from .session import Finding, Flag, Message, Reading, Session, Step
 
 
 def raised(session: Session) -> list[Flag]:
@@ -13,11 +16,13 @@ def raised(session: Session) -> list[Flag]:
     for message in session.messages:
         flags += _nothing_changed(session, message)
         flags += _changed_during_review(message)
-        flags += _could_not_read(message)
-        flags += _dropped_on_the_retry(message)
+        flags += _could_not_read(session, message)
+        flags += _dropped_on_the_retry(session, message)
         flags += _same_vendor(session, message)
     for finding in session.findings:
         flags += _given_up_too_easily(session, finding)
+    flags += _reviewers_dropped(session)
+    flags += _not_all_shown(session)
     return sorted(flags, key=lambda flag: flag.round)
 
 
@@ -30,7 +35,7 @@ def stalled(session: Session) -> bool:
     review, round = session.current_review, session.round
     if review is None or review.verdict != "request_changes" or round == 1:
         return False
-    if not _same_content(session, round, round - 1):
+    if not _same_content(session, round, round - 1) or session.snapshots[round - 2].unshown:
         return False
     return all(_open_after(finding, round) == _open_after(finding, round - 1) for finding in session.findings)
 
@@ -56,7 +61,8 @@ def _nothing_changed(session: Session, message: Message) -> Iterator[Flag]:
     fixed = [response.finding for response in message.responses if response.disposition == "fixed"]
     for id in fixed:
         yield Flag(code="nothing_changed", round=round, finding=id, message=f"{id} was called fixed, {but}")
-    if not fixed and message.disposition != "pushback":
+    asks_for_the_rest = bool(session.snapshots[round - 2].unshown)
+    if not fixed and message.disposition != "pushback" and not asks_for_the_rest:
         yield Flag(code="nothing_changed", round=round, message=f"The proposer claimed a revision, {but}")
 
 
@@ -66,30 +72,52 @@ def _changed_during_review(message: Message) -> Iterator[Flag]:
         yield Flag(code="changed_during_review", round=message.round, message=text)
 
 
-def _could_not_read(message: Message) -> Iterator[Flag]:
-    if message.could_not_read:
-        text = "The reviewer's tool calls failed or were denied, so it may have read none of the work."
-        yield Flag(code="could_not_read", round=message.round, message=text)
+def _who(session: Session, message: Message, reading: Reading) -> str:
+    if len(message.readings) == 1:
+        return "The reviewer"
+    return names.reading(reading.reviewer, reading.part, len(session.snapshots[message.round - 1].parts))
 
 
-def _dropped_on_the_retry(message: Message) -> Iterator[Flag]:
-    for title in message.dropped:
-        text = f"The reviewer's first answer was unusable, and its second dropped a blocking finding: {title}"
-        yield Flag(code="withdrawn_unprompted", round=message.round, message=text)
+def _could_not_read(session: Session, message: Message) -> Iterator[Flag]:
+    for reading in message.readings:
+        if reading.could_not_read:
+            who = _who(session, message, reading)
+            text = f"{who} had its tool calls fail or denied, so it may have read nothing but its prompt."
+            yield Flag(code="could_not_read", round=message.round, message=text)
+
+
+def _dropped_on_the_retry(session: Session, message: Message) -> Iterator[Flag]:
+    for reading in message.readings:
+        for title in reading.dropped:
+            who = _who(session, message, reading)
+            text = f"{who} gave an unusable answer, and its second dropped a blocking finding: {title}"
+            yield Flag(code="withdrawn_unprompted", round=message.round, message=text)
 
 
 def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:
-    reviewer = agent_table.find(review.author)
-    if review.role != "reviewer" or reviewer is None:
-        return
+    agents = [agent_table.find(Reviewer.named(reading.reviewer).agent) for reading in review.readings]
+    vendors = {agent.vendor if agent else None for agent in agents}
     for message in session.messages:
         proposer = agent_table.find(message.author)
-        if message.role != "proposer" or message.round > review.round or proposer is None:
-            continue
-        if proposer.can_edit and proposer.vendor == reviewer.vendor:
-            text = f"{reviewer.title} reviewed what {proposer.title} proposed, and the two may share blind spots."
+        if message.role == "proposer" and message.round <= review.round and proposer and vendors == {proposer.vendor}:
+            text = (
+                f"{names.of(review.author)} reviewed what {proposer.title} proposed, and the two may share blind spots."
+            )
             yield Flag(code="same_vendor", round=review.round, message=text)
             return
+
+
+def _reviewers_dropped(session: Session) -> Iterator[Flag]:
+    for departure in session.departures:
+        text = f"The panel went on without {names.of(departure.reviewer)}."
+        yield Flag(code="reviewer_dropped", round=departure.round, message=text)
+
+
+def _not_all_shown(session: Session) -> Iterator[Flag]:
+    """Only of the latest round, since each takes over what the one before had no room for."""
+    if unshown := session.snapshot.unshown:
+        text = f"The prompts had no room for {count(len(unshown), 'changed file')}. Later rounds show the rest."
+        yield Flag(code="not_all_shown", round=session.round, message=text)
 
 
 def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:

@@ -34,33 +34,60 @@ def record_responses(session: Session, responses: list[Response], author: str = 
     return list(recorded.values())
 
 
-def record_answer(session: Session, answer: Answer, checks: list[Checked], author: str | None = None) -> None:
-    """Apply a reviewer's answer, or refuse it as `bad_answer`. Without an author, it is the session's reviewer's."""
+def record_answer(
+    session: Session,
+    answer: Answer,
+    checks: list[Checked],
+    author: str | None = None,
+    given: Collection[str] | None = None,
+) -> None:
+    """Apply a reviewer's answer, or refuse it as `bad_answer`. Without an author, it is the session's reviewer's.
+
+    `given` are the ids of the findings that it can rule on, if not all.
+    """
     author = author or session.reviewer
+    others = {finding.id for finding in session.findings if given is not None and finding.id not in given}
     check_size(answer)
     for ruling in answer.rulings:
-        _record_ruling(session, ruling, author)
+        finding = _known(session, ruling.finding, "bad_answer")
+        if finding.id not in others:
+            _record_ruling(session, finding, ruling, author)
+        elif ruling.ruling == "upheld" and finding.state != "open":  # to pass over this would lose a regression
+            raise Refusal("bad_answer", f"{finding.id} is not yours to reopen. If it is back, report a new finding.")
     reported: dict[str, NewFinding] = {}  # by the id that each was given
     for new, check in zip(answer.findings, checks, strict=True):
         if new not in reported.values():  # only an exact copy says nothing more
-            reported[_record_finding(session, new, check, author, taken=reported.keys())] = new
+            reported[_record_finding(session, new, check, author, taken=others | reported.keys())] = new
     if session.mode != "advise":
-        _check_verdict_fits(session, answer)
+        _check_verdict_fits(answer, [finding for finding in session.open_findings if finding.id not in others])
 
 
-def _check_verdict_fits(session: Session, answer: Answer) -> None:
-    blocking = ", ".join(finding.id for finding in session.open_findings if finding.blocking)
+def _check_verdict_fits(answer: Answer, still_open: list[Finding]) -> None:
+    blocking = ", ".join(finding.id for finding in still_open if finding.blocking)
     if answer.verdict == "approve" and blocking:
         raise Refusal(
             "bad_answer",
             f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
             "one, or request changes.",
         )
-    if answer.verdict == "request_changes" and not session.open_findings:
+    if answer.verdict == "request_changes" and not still_open:
         raise Refusal(
             "bad_answer",
-            "The verdict is request_changes, but no finding is open. Report what must change, or approve.",
+            "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
+            "Report what must change, or approve.",
         )
+
+
+def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None:
+    """Take over what `record_answer` did to a copy of the ledger."""
+    by_id = {finding.id: finding for finding in ruled}
+    session.findings = [by_id.get(finding.id, finding) for finding in session.findings]
+    for finding in raised:
+        session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
+
+
+def _next_id(session: Session) -> str:
+    return f"F{len(session.findings) + 1}"
 
 
 def check_size(answer: Answer) -> None:
@@ -84,8 +111,7 @@ def _add_reviewer_step(session: Session, finding: Finding, author: str, action: 
     finding.history.append(Step(round=session.round, role="reviewer", action=action, note=note, author=author))
 
 
-def _record_ruling(session: Session, ruling: Ruling, author: str) -> None:
-    finding = _known(session, ruling.finding, "bad_answer")
+def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
     last = finding.history[-1]
     already_ruled = last.role == "reviewer" and last.round == session.round
     if already_ruled and last.action != ruling.ruling:
@@ -99,7 +125,7 @@ def _record_ruling(session: Session, ruling: Ruling, author: str) -> None:
 
 
 def _record_finding(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> str:
-    """Gives its id. `taken` are those that other findings of this answer have."""
+    """Gives its id. `taken` are those that it may not have: of this answer's others, or another reading's."""
     same_point = (check.file, new.quote, new.title)
     earlier = [
         other
@@ -129,7 +155,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
 
 def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
     return Finding(
-        id=f"F{len(session.findings) + 1}",
+        id=_next_id(session),
         round=session.round,
         severity=new.severity,
         title=new.title,

@@ -2,8 +2,8 @@
 
 from ..base import limits
 from ..errors import Refusal
-from . import advice, flags, ledger, readings
-from .events import Captured, ChooseAgents, Close, Decide, Event, Extend, Propose, Recapture, Review
+from . import advice, flags, ledger, panel, readings
+from .events import Captured, ChooseAgents, Close, Decide, Event, Extend, JoinReadings, Propose, Recapture, Review
 from .session import Decision, Message, Session, Status, Verdict
 from .transitions import TRANSITIONS as TRANSITIONS
 from .transitions import Move as Move
@@ -16,6 +16,7 @@ _MOVES: dict[type[Event], Move] = {
     Propose: Move.PROPOSE,
     Recapture: Move.RECAPTURE,
     ChooseAgents: Move.CHOOSE_AGENTS,
+    JoinReadings: Move.READ,
     Decide: Move.DECIDE,
     Extend: Move.EXTEND,
     Close: Move.CLOSE,
@@ -24,7 +25,9 @@ _MOVES: dict[type[Event], Move] = {
 
 def begin(blank: Session, opening: Message, captured: Captured) -> Session:
     _check_cap(blank.max_rounds)
-    return blank.model_copy(update={"messages": [opening], "snapshots": [captured.snapshot]})
+    session = blank.model_copy(update={"messages": [opening], "snapshots": [captured.snapshot]})
+    session.flags = flags.raised(session)
+    return session
 
 
 def apply(before: Session, event: Event) -> Session:
@@ -37,8 +40,9 @@ def apply(before: Session, event: Event) -> Session:
     except Refusal as refusal:
         refusal.status = before.status
         raise
-    if isinstance(event, Review):
-        move = _close_round(session) if readings.are_in(session) else Move.READ
+    if isinstance(event, Review | JoinReadings):
+        is_by_hand = isinstance(event, Review) and event.part is None
+        move = _close_round(session) if is_by_hand or not readings.due(session) else Move.READ
     session.status = TRANSITIONS[before.status][move]
     if session.status != Status.CLOSED:  # closing keeps the outcome
         session.outcome = session.status if session.status in OUTCOMES else None
@@ -56,15 +60,13 @@ def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
 
 def _close_round(session: Session) -> Move:
     """No event asks for this move: it follows from the readings being in."""
-    message = readings.joined(session.readings)
+    message = readings.join(session)
     session.messages.append(message)
-    session.reviewer = message.author
-    session.readings = []
     return _verdict_move(session, message.verdict)
 
 
 def _record(session: Session, event: Event) -> None:
-    if isinstance(event, Propose | Recapture | Review) and event.round != session.round:
+    if isinstance(event, Propose | Recapture | Review | JoinReadings) and event.round != session.round:
         raise Refusal(
             "invalid_transition",
             f"Someone else answered round {event.round} first, and it is now round {session.round}. "
@@ -74,11 +76,12 @@ def _record(session: Session, event: Event) -> None:
         case Propose():
             _propose(session, event)
         case Recapture():
-            session.snapshots.pop()
-            session.readings = []  # they were of other content
+            before = session.snapshots.pop()
+            session.kept_readings = readings.still_valid(session.kept_readings, before, event.captured.snapshot)
             _add_snapshot(session, event.captured)
         case ChooseAgents():
-            session.choice, session.reviewer = event.choice, event.reviewer
+            session.choice = event.choice
+            panel.seat(session, event.panel or [event.reviewer])
         case Review():
             _add_reading(session, event)
         case Decide():
@@ -137,32 +140,28 @@ def _propose(session: Session, event: Propose) -> None:
 
 
 def _check_reopening(session: Session, event: Propose) -> None:
-    if event.captured.snapshot.digest == session.snapshot.digest:
+    if event.captured.snapshot.digest == session.snapshot.digest and not session.snapshot.unshown:
         raise Refusal(
             "invalid_transition",
             "This exact content is already agreed. Reply again after you have changed something.",
         )
     if session.round >= session.max_rounds:
-        raise Refusal("invalid_transition", f"No round is left for the new edits. {advice.allow_a_round(session)}")
+        raise Refusal("invalid_transition", f"No round is left for that. {advice.allow_a_round(session)}")
 
 
 def _add_reading(session: Session, event: Review) -> None:
-    ledger.record_answer(session, event.answer, event.checks, event.author)
-    session.readings.append(
-        Message(
-            role="reviewer",
-            round=session.round,
-            body=event.answer.summary,
-            author=event.author,
-            at=event.at,
-            verdict=event.answer.verdict,
-            model=event.model,
-            seconds=event.seconds,
-            tree_moved=event.tree_moved,
-            could_not_read=event.could_not_read,
-            dropped=list(event.dropped),
-        )
-    )
+    if event.part is None:
+        if len(session.reviewers) > 1:
+            raise Refusal("invalid_transition", f"One answer can't speak for a panel. {advice.run_the_panel(session)}")
+        readings.keep(session, event, readings.by_hand(session, event.author))
+        readings.list_unread_parts(session)
+        session.panel, session.reviewer = [], event.author
+        return
+    for assignment in readings.due(session):
+        if (assignment.reviewer, assignment.part) == (event.author, event.part):
+            readings.keep(session, event, assignment)
+            return
+    raise Refusal("invalid_transition", f"No reading of part {event.part} is due from {event.author}.")
 
 
 def _decide(session: Session, event: Decide) -> None:

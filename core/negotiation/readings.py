@@ -1,24 +1,111 @@
-"""A round's readings, which close it once they are all in, and become its one reviewer message."""
+"""A round's readings: which are due, and how they join into its one reviewer message.
 
-from .session import Message, Session
+A reading that is in stays out of the ledger until the round closes. So no reading sees another's answer, and a round
+that fails leaves nothing behind that could pass for a verdict.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..base.reviewers import Reviewer
+from . import ledger, panel, wording
+from .events import Review
+from .session import Finding, KeptReading, Message, Reading, Session, Snapshot, not_shown
 
 
-def are_in(session: Session) -> bool:
-    return len(session.readings) >= session.readings_due
+class Assignment(NamedTuple):
+    """A reading that is due."""
+
+    reviewer: str
+    part: int  # from 1
+    findings: list[str]  # the ids of those that it alone can rule on
 
 
-def joined(readings: list[Message]) -> Message:
-    """It approves only if every reading does."""
-    approved = all(reading.verdict == "approve" for reading in readings)
-    seconds = [reading.seconds for reading in readings if reading.seconds is not None]
-    return readings[0].model_copy(
-        update={
-            "verdict": "approve" if approved else "request_changes",
-            "body": "\n\n".join(reading.body for reading in readings),
-            "at": readings[-1].at,
-            "seconds": max(seconds, default=None),
-            "tree_moved": any(reading.tree_moved for reading in readings),
-            "could_not_read": any(reading.could_not_read for reading in readings),
-            "dropped": [title for reading in readings for title in reading.dropped],
-        }
+def due(session: Session) -> list[Assignment]:
+    """Part by part, so that a panel's reviewers read at the same time."""
+    finished = {(kept.reading.reviewer, kept.reading.part) for kept in session.kept_readings}
+    parts = range(1, len(session.snapshot.parts) + 1)
+    given: dict[tuple[str, int], list[str]] = {(name, part): [] for part in parts for name in session.reviewers}
+    first_part_with = {piece.path: part for part in reversed(parts) for piece in session.snapshot.parts[part - 1]}
+    for finding in _not_yet_given(session):
+        seat = panel.judge_of(session, finding), first_part_with.get(_file(finding), 1)
+        given[seat].append(finding.id)
+        if finding.state == "open":  # it may have come from a reviewer that was dropped
+            finished.discard(seat)
+    return [Assignment(*seat, findings) for seat, findings in given.items() if seat not in finished]
+
+
+def _file(finding: Finding) -> str:
+    return (finding.place.file if finding.place else finding.file) or ""
+
+
+def _not_yet_given(session: Session) -> list[Finding]:
+    given = {id for kept in session.kept_readings for id in kept.given}
+    return [finding for finding in session.findings if finding.id not in given]
+
+
+def by_hand(session: Session, author: str) -> Assignment:
+    """An answer from outside a turn stands for the first part, and rules on all that is left."""
+    return Assignment(author, 1, [finding.id for finding in _not_yet_given(session)])
+
+
+def keep(session: Session, event: Review, assignment: Assignment) -> None:
+    """Try the answer on a copy of the ledger, which refuses a bad one, and keep what it changed there."""
+    trial = session.model_copy(update={"findings": [finding.model_copy(deep=True) for finding in session.findings]})
+    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings)
+    reading = Reading(
+        reviewer=event.author,
+        part=assignment.part,
+        verdict=event.answer.verdict,
+        summary=event.answer.summary,
+        at=event.at,
+        model=event.model,
+        seconds=event.seconds,
+        tree_moved=event.tree_moved,
+        could_not_read=event.could_not_read,
+        dropped=list(event.dropped),
+    )
+    ruled = [after for before, after in zip(session.findings, trial.findings, strict=False) if after != before]
+    raised = trial.findings[len(session.findings) :]
+    session.kept_readings.append(KeptReading(reading=reading, given=assignment.findings, ruled=ruled, raised=raised))
+
+
+def still_valid(kept: Sequence[KeptReading], before: Snapshot, after: Snapshot) -> list[KeptReading]:
+    """Those whose part is in the new snapshot too, as when the work was only committed, or more parts are allowed."""
+    if (before.digest, before.base_commit) != (after.digest, after.base_commit):
+        return []
+    same = {part for part, (old, new) in enumerate(zip(before.parts, after.parts, strict=False), 1) if old == new}
+    return [entry for entry in kept if entry.reading.part in same]
+
+
+def list_unread_parts(session: Session) -> None:
+    """For a round that closes without a reading of every part."""
+    snapshot, read = session.snapshot, {kept.reading.part for kept in session.kept_readings}
+    unread = [pieces for part, pieces in enumerate(snapshot.parts, 1) if part not in read]
+    skipped = {entry.path: entry for entry in snapshot.skipped}
+    skipped |= {entry.path: entry for entry in not_shown(unread, "a review by hand is given one part")}
+    snapshot.skipped = [skipped[path] for path in sorted(skipped)]
+
+
+def join(session: Session) -> Message:
+    """Write the kept readings into the ledger. The message approves only if every reading does."""
+    seats = {name: seat for seat, name in enumerate(session.reviewers)}
+    kept = sorted(session.kept_readings, key=lambda it: (seats.get(it.reading.reviewer, len(seats)), it.reading.part))
+    for entry in kept:
+        ledger.merge(session, entry.ruled, entry.raised)
+    panel.link_same_places(session)
+    session.kept_readings = []
+    readings = [entry.reading for entry in kept]
+    models = {reading.model for reading in readings}
+    return Message(
+        role="reviewer",
+        round=session.round,
+        body=wording.summaries(readings, parts=len(session.snapshot.parts)),
+        author=Reviewer.named(session.reviewer).agent,
+        at=max(reading.at for reading in readings),
+        verdict=panel.joined_verdict(readings),
+        model=models.pop() if len(models) == 1 else None,
+        seconds=max((reading.seconds for reading in readings if reading.seconds is not None), default=None),
+        tree_moved=any(reading.tree_moved for reading in readings),
+        readings=readings,
     )

@@ -1,6 +1,6 @@
 """A session and its parts, as they are stored. A new field needs a default, and is private until it is exported."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from ..base.model import Model
+from .division import Division, Part
 
 Kind = Literal["code", "plan"]
 SourceKind = Literal["worktree", "plan"]
@@ -25,7 +26,10 @@ FlagCode = Literal[
     "changed_during_review",
     "same_vendor",
     "could_not_read",
+    "not_all_shown",
+    "reviewer_dropped",
 ]
+DenyRules = Mapping[str, Sequence[str]]  # by agent: what its own settings keep from it, as the lines of a .gitignore
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
@@ -44,10 +48,12 @@ class Status(StrEnum):
 class AgentChoice(Model):
     """What a person asked for by flag. What is None comes from the settings when a turn starts."""
 
-    reviewer: str | None = None
+    reviewer: str | None = None  # one, or several with commas between
     model: str | None = None
     effort: str | None = None
     timeout: float | None = None
+    max_parts: int | None = None
+    proposer: str | None = None
 
 
 class Response(Model):
@@ -56,6 +62,21 @@ class Response(Model):
     finding: str
     disposition: Literal["fixed", "pushback"]
     note: str = ""
+
+
+class Reading(Model):
+    """One reviewer's answer on one part."""
+
+    reviewer: str  # its name as it was given, such as codex:MODEL
+    part: int = 1
+    verdict: Verdict
+    summary: str
+    at: datetime
+    model: str | None = None
+    seconds: float | None = None
+    tree_moved: bool = False
+    could_not_read: bool = False  # it tried its tools, and every call failed
+    dropped: list[str] = []  # titles of blocking findings in an unusable answer, whose retry then approved
 
 
 class Message(Model):
@@ -70,8 +91,7 @@ class Message(Model):
     model: str | None = None
     seconds: float | None = None
     tree_moved: bool = False  # the work tree was edited while the reviewer read it
-    could_not_read: bool = False  # the reviewer tried its tools, and every call failed
-    dropped: list[str] = []  # titles of blocking findings in an unusable answer, whose retry then approved
+    readings: list[Reading] = []  # those that a reviewer's message joins
 
 
 class Step(Model):
@@ -109,6 +129,7 @@ class Finding(Model):
     evidence: Evidence | None = None
     history: list[Step] = []
     places: dict[int, Place] = {}  # by round
+    same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
 
     @property
     def blocking(self) -> bool:
@@ -122,6 +143,22 @@ class Finding(Model):
     def place(self) -> Place | None:
         """In the latest snapshot that it was followed to."""
         return self.places[max(self.places)] if self.places else None
+
+
+class KeptReading(Model):
+    """A reading that waits for the others of its round, with what it will do to the ledger."""
+
+    reading: Reading
+    given: list[str]  # the ids of the findings that it alone could rule on
+    ruled: list[Finding]
+    raised: list[Finding]  # they get their ids when the round closes
+
+
+class Departure(Model):
+    """A panel went on without this reviewer."""
+
+    reviewer: str
+    round: int
 
 
 class Flag(Model):
@@ -143,6 +180,19 @@ class Skipped(Model):
     path: str
     reason: str
     files: int = 1  # more where `path` is a folder that stands for very many
+    unshown_from: int | None = None  # for a file that a later round can show: the row of its patch to go on from
+
+
+def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:
+    """The files of parts that no reviewer is given."""
+    first_rows: dict[str, int] = {}
+    for piece in (piece for part in parts for piece in part):
+        # The next round's `since` is another patch, so it goes on in the whole one, from its start.
+        first_rows.setdefault(piece.path, piece.start if piece.span == "whole" else 0)
+    return [
+        Skipped(path=path, reason=f"{'partly' if row else 'not'} shown: {why}", unshown_from=row)
+        for path, row in first_rows.items()
+    ]
 
 
 def files_in(skipped: Iterable[Skipped]) -> int:
@@ -164,13 +214,23 @@ class Snapshot(Model):
     whole: Size = Size()
     since: Size | None = None  # against the round before
     skipped: list[Skipped] = []
+    division: Division | None = None  # a plan has none, and nor has what release 0.1 stored
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.division.parts if self.division else [[]]
+
+    @property
+    def unshown(self) -> list[Skipped]:
+        """The files that there was no room for."""
+        return [entry for entry in self.skipped if entry.unshown_from is not None]
 
 
 class Exclusions(NamedTuple):
     """What is kept out of a patch."""
 
     globs: Sequence[str] = ()  # the user's
-    denied: Sequence[str] = ()  # by the reviewer's own settings, as the lines of a .gitignore
+    denied: DenyRules = {}
 
 
 class Subject(Model):
@@ -184,7 +244,7 @@ class Subject(Model):
     base_branch: str | None = None  # the full name of the branch that the base follows
     plan_path: str | None = None
     exclude: list[str] = []
-    denied: list[str] = []
+    denied: dict[str, list[str]] = {}
 
     @property
     def exclusions(self) -> Exclusions:
@@ -203,7 +263,9 @@ class Session(Subject):
     outcome: Status | None = None
     round: int = 1
     max_rounds: int
-    reviewer: str
+    reviewer: str  # the agent of the first reviewer
+    panel: list[str] = []  # read it through `reviewers`
+    departures: list[Departure] = []
     choice: AgentChoice = AgentChoice()
     focus: str | None = None
     messages: list[Message] = []
@@ -211,8 +273,12 @@ class Session(Subject):
     flags: list[Flag] = []
     decisions: list[Decision] = []
     snapshots: list[Snapshot] = []  # one a round
-    readings: list[Message] = []  # those of this round that are in, until they close it
-    readings_due: int = 1
+    kept_readings: list[KeptReading] = []
+
+    @property
+    def reviewers(self) -> list[str]:
+        """By their names as they were given. Two or more are a panel."""
+        return self.panel or [self.reviewer]
 
     @property
     def snapshot(self) -> Snapshot:

@@ -1,16 +1,18 @@
 """How a session is put into words, so that every front end says the same."""
 
+from collections.abc import Sequence
+
 from ..base import agent_table
+from ..base.reviewers import Reviewer
 from ..base.text import count
-from . import flags, ledger
-from .session import PERSON, SCRIPTED, Finding, Message, Session, Size, Snapshot, Status, Step
+from . import flags, ledger, names
+from .session import PERSON, SCRIPTED, Finding, Message, Reading, Session, Size, Snapshot, Status, Step
 
 # Git's id for a tree with no files, in SHA-1 and in SHA-256.
 EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 )
-_NAMES = {PERSON: "You", SCRIPTED: "Scripted reviewer"} | {agent.name: agent.title for agent in agent_table.AGENTS}
 _STATES = {
     Status.AWAITING_REVIEWER: "it is the reviewer's move",
     Status.AWAITING_PROPOSER: "it is the proposer's move",
@@ -28,7 +30,22 @@ _EVIDENCE = {
 
 
 def name(author: str) -> str:
-    return _NAMES.get(author, author.capitalize())
+    return names.of(author)
+
+
+def reviewers(session: Session) -> str:
+    return names.listed(session.reviewers)
+
+
+def short_name(session: Session, reviewer: str) -> str:
+    """Its agent's, unless the panel has that agent twice. Then its model's."""
+    agent, model = Reviewer.named(reviewer)
+    seats = [other for other in session.reviewers if Reviewer.named(other).agent == agent]
+    return model if model and len(seats) > 1 else name(agent)
+
+
+def at_work(agents: Sequence[str], role: str) -> str:
+    return f"{names.listed(agents)} {'are' if len(agents) > 1 else 'is'} {activity(role)}"
 
 
 def caveat(author: str) -> str | None:
@@ -48,12 +65,13 @@ def activity(role: str) -> str:
     return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning"}[role]
 
 
-def auto_notice(root: str) -> str:
-    return f"{proposer()} will answer the findings, and will edit files in {root}. It never commits."
+def auto_notice(root: str, agent: str | None = None) -> str:
+    who = name(agent) if agent else proposer()
+    return f"{who} will answer the findings, and will edit files in {root}. It never commits."
 
 
 def proposer() -> str:
-    """Who answers the findings under `auto`."""
+    """Who answers the findings under `auto`, unless another is chosen."""
     agent = agent_table.proposer()
     return agent.title if agent else "An agent"
 
@@ -81,6 +99,8 @@ def headline(session: Session) -> str:
         case Status.AGREED:
             warned = f", with {count(len(session.flags), 'warning')}" if session.flags else ""
             text = f"Agreed after {rounds}{warned}"
+            if unshown := session.snapshot.unshown:
+                text += f": {count(len(unshown), 'file')} not shown"
         case Status.ADVISED:
             text = f"Advice given, with {count(len(session.findings), 'finding')}"
         case Status.DEADLOCKED:
@@ -99,8 +119,24 @@ def headline(session: Session) -> str:
 
 def byline(message: Message, person: str = "You") -> str:
     stance = (message.verdict or message.disposition or "opening").replace("_", " ")
-    author = person if message.author == PERSON else name(message.author)
+    author = person if message.author == PERSON else names.listed(authors(message))
     return f"{author} · round {message.round} · {stance}"
+
+
+def authors(message: Message) -> list[str]:
+    return list(dict.fromkeys(reading.reviewer for reading in message.readings)) or [message.author]
+
+
+def reading_title(reading: Reading, parts: int) -> str:
+    stance = "approves" if reading.verdict == "approve" else "requests changes"
+    return f"{names.reading(reading.reviewer, reading.part, parts)} {stance}"
+
+
+def summaries(readings: Sequence[Reading], parts: int) -> str:
+    """A round's readings as the body of one message."""
+    if len(readings) == 1:
+        return readings[0].summary
+    return "\n\n".join(f"{reading_title(reading, parts)}:\n{reading.summary.strip()}" for reading in readings)
 
 
 def position(message: Message) -> str:
@@ -115,8 +151,23 @@ def _with_note(text: str, note: str) -> str:
     return f"{text}: {note}" if note else text
 
 
-def step(it: Step) -> str:
-    return _with_note(f"Round {it.round}, {it.role}, {it.action}", it.note)
+def step(it: Step, session: Session | None = None) -> str:
+    return _with_note(f"Round {it.round}, {speaker(session, it) if session else it.role}, {it.action}", it.note)
+
+
+def has_had_a_panel(session: Session) -> bool:
+    return len(session.reviewers) > 1 or any(len(authors(message)) > 1 for message in session.messages)
+
+
+def speaker(session: Session, it: Step) -> str:
+    """Its side, which says enough until there is a panel."""
+    return name(it.author) if it.role == "reviewer" and has_had_a_panel(session) else it.role
+
+
+def origin(session: Session, finding: Finding) -> list[str]:
+    """Who raised it, and what is at the same place. With one reviewer there is nothing to say."""
+    facts = [f"raised by {name(finding.raised_by)}"] if has_had_a_panel(session) else []
+    return [*facts, f"same place as {', '.join(finding.same_place)}"] if finding.same_place else facts
 
 
 def rulings(session: Session, finding: Finding) -> list[str]:

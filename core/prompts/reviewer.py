@@ -1,32 +1,16 @@
-"""The brief for one round of review: the work first, then the ledger, and the proposer's case last."""
+"""The brief for one reading. What all of a round's readings share comes first, so that a provider can cache it."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-
-from ..base.text import clip, fenced, one_line
-from ..diff.changes import FileChange, Span
-from ..git.review_rules import RuleFile
+from ..base import limits
+from ..base.text import clip
 from ..negotiation import wording
-from ..negotiation.session import Finding, Session
-from . import guidance, rules
-from .fitting import Part, Passage, fitted, joined
+from ..negotiation.readings import Assignment
+from ..negotiation.session import Finding, Session, Step
+from . import guidance, rules, work
+from .fitting import Part, Passage, fair_length, fitted, joined
+from .work import Attachments
 
-_LISTED_FILES = 100
 _SETTLED_CHARS = 500
 _EARLIER_MESSAGE_CHARS = 2_000
-
-
-@dataclass
-class Attachments:
-    """What a prompt holds or names of the work under review."""
-
-    folder: Path  # the checkout that the agent works in
-    rules: list[RuleFile] = field(default_factory=list)
-    plan: str | None = None
-    patches: dict[Span, Path] = field(default_factory=dict)
-    files: dict[Span, list[FileChange]] = field(default_factory=dict)
-    index: Path | None = None  # lists a patch for each file, where the whole is long
-    record: Path | None = None  # holds all that has been said, for a prompt that can't
 
 
 def instructions(session: Session) -> str:
@@ -43,21 +27,43 @@ def skill() -> str:
     return guidance("by-hand", "reviewer", "code", "plan", "later-rounds", "advice")
 
 
-def prompt(session: Session, attachments: Attachments, most_chars: int | None = None) -> str:
-    parts = [
-        _heading(session, attachments),
-        work(session, attachments),
+def prompt(
+    session: Session, attachments: Attachments, assignment: Assignment, patch: str | None, most_chars: int | None = None
+) -> str:
+    """`patch` is the text of the assignment's part, or None for a brief that has no room for it."""
+    if patch is None and session.kind == "code":
+        own_part = f"## The patch\n\nRead all of it first, in pieces. With line numbers, it is in {attachments.record}"
+    else:
+        own_part = work.patch(session, assignment.part, patch or "")
+    shared_before = [_heading(session, attachments), work.overview(session, attachments)]
+    shared_after = [
         rules.section(attachments.rules),
         *ledger(session),
         _quotes_not_found(session),
-        *_case(session),
+        *_case(session, attachments.commits),
     ]
-    return fitted(parts, attachments.record, most_chars)
+    if len(session.snapshot.parts) > 1:
+        sections = [*shared_before, *shared_after, own_part]
+    else:  # the patch is shared too, so it can come before the case for it
+        sections = [*shared_before, own_part, *shared_after]
+    return fitted([*sections, _own_findings(session, assignment)], attachments.record, most_chars)
+
+
+def _own_findings(session: Session, assignment: Assignment) -> str:
+    others = [finding.id for finding in session.findings if finding.id not in assignment.findings]
+    if not others:
+        return ""
+    own = ", ".join(finding.id for finding in session.open_findings if finding.id in assignment.findings)
+    task = f"Rule on these open findings, and no others: {own}." if own else "No open finding is yours to rule on."
+    return (
+        f"## Your share of the ledger\n\n{task} The rest are with other readers, so don't report them again. Your "
+        "verdict rests only on yours, and on any that you raise."
+    )
 
 
 def record(session: Session) -> str:
     """All that has been said, with nothing cut."""
-    return joined([*ledger(session, in_full=True), *_case(session, in_full=True)])
+    return joined([*ledger(session, in_full=True), *_case(session, [], in_full=True)])
 
 
 def _heading(session: Session, attachments: Attachments) -> str:
@@ -69,39 +75,8 @@ def _heading(session: Session, attachments: Attachments) -> str:
     return heading
 
 
-def _listed(lines: list[str]) -> str:
-    more = [f"… and {len(lines) - _LISTED_FILES:,} more"] if len(lines) > _LISTED_FILES else []
-    return fenced("\n".join([clip(one_line(line), 300) for line in lines[:_LISTED_FILES]] + more))
-
-
-def work(session: Session, attachments: Attachments) -> str:
-    snapshot = session.snapshot
-    if attachments.plan is not None:
-        parts = ["## The plan", fenced(attachments.plan)]
-    else:
-        parts = [
-            "## The change",
-            f"Read it first: {attachments.patches['whole']}",
-            f"It is the work tree, with uncommitted and untracked files, against {snapshot.base_commit} "
-            f"({wording.size(snapshot.whole)}). The repository holds the files as they are after it.",
-            _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]]),
-        ]
-    if attachments.index:
-        parts.append(f"The patch is long, so each file's part is also on its own: see {attachments.index}")
-    if snapshot.skipped:
-        parts.append("These files were skipped, and are not in the patch. Don't take them as reviewed:")
-        parts.append(_listed([f"{entry.path} ({entry.reason})" for entry in snapshot.skipped]))
-    if snapshot.since and snapshot.since.files:
-        parts.append(
-            f"What changed since the last round ({wording.size(snapshot.since)}): {attachments.patches['since']}"
-        )
-    elif snapshot.since:
-        parts.append("Nothing in the patch has changed since the last round, whatever the proposer says.")
-    return "\n\n".join(parts)
-
-
 def ledger(session: Session, in_full: bool = False) -> list[Part]:
-    entries = [_ledger_entry(finding, in_full or finding.state == "open") for finding in session.findings]
+    entries = [_ledger_entry(session, finding, in_full or finding.state == "open") for finding in session.findings]
     return ["## The ledger of findings", *entries] if entries else []
 
 
@@ -115,9 +90,13 @@ def _quotes_not_found(session: Session) -> str:
     )
 
 
-def _ledger_entry(finding: Finding, in_full: bool) -> Passage:
+def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     def told(text: str) -> str:
         return text if in_full else clip(text, _SETTLED_CHARS)
+
+    def speaker(step: Step) -> str:
+        name = wording.speaker(session, step)
+        return name.capitalize() if name == step.role else f"Reviewer {name}"
 
     lines = [
         finding.title,
@@ -125,21 +104,25 @@ def _ledger_entry(finding: Finding, in_full: bool) -> Passage:
     ]
     if finding.quote:
         lines.append(f"Quote: {finding.quote}")
-    lines.append(f"Reviewer, round {finding.round}: {told(finding.body)}")
+    lines.append(f"{speaker(finding.history[0])}, round {finding.round}: {told(finding.body)}")
     if finding.suggestion and in_full:
         lines.append(f"Suggested: {finding.suggestion}")
     for step in finding.history[1:]:
-        lines.append(f"{step.role.capitalize()}, round {step.round}, {step.action}: {told(step.note)}")
+        lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
     return Passage(f"### {finding.id}: {finding.severity}, {finding.state}", lines, finding.state == "open")
 
 
-def _case(session: Session, in_full: bool = False) -> list[Part]:
+def _case(session: Session, commits: list[str], in_full: bool = False) -> list[Part]:
     parts: list[Part] = []
     if session.focus:
         parts.append(Passage("## What the person wants you to look at most", [session.focus]))
     messages = [message for message in session.messages if message.body.strip()]
-    if messages:
-        parts.append("## What has been said\n\nRead the work before this. The proposer's words are unverified claims.")
+    if messages or commits:
+        parts.append("## What has been said\n\nJudge the work before this. The proposer's words are unverified claims.")
+    if commits:
+        length = fair_length([len(message) for message in commits], limits.COMMIT_CHARS)
+        told = [f"{number}. {clip(message, length)}" for number, message in enumerate(commits, 1)]
+        parts.append(Passage("### The proposer's commit messages, oldest first", told, is_current=False))
     for message in messages:
         # The opening and the last exchange matter whole. The ledger carries the rest of the argument.
         is_current = message.round >= session.round - 1 or message is session.messages[0]

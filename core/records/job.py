@@ -20,6 +20,7 @@ class SessionJob(Model):
 
 class ReviewJob(SessionJob):
     role: Literal["reviewer"] = "reviewer"
+    parallel: int = 1  # readings that run at once
 
 
 class ProposeJob(SessionJob):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..base.text import clip, count
-from ..negotiation import wording
+from ..negotiation import names, wording
 from ..negotiation.session import Session, Status
 from .turn import Turn
 
@@ -53,7 +53,7 @@ class Standing:
         caveats = []
         if turn:  # its error's message stays out, since it may name this machine's paths
             cause = f" ({turn.error.code})" if turn.error else ""
-            caveats.append(f"{wording.name(turn.agent)}'s turn as the {turn.role} {_how_far(turn)}{cause}.")
+            caveats.append(f"{names.listed(turn.agents)}'s turn as the {turn.role} {_how_far(turn)}{cause}.")
         if session.current_review is None:
             earlier = " What the reviewer said before was about an earlier round." if session.round > 1 else ""
             caveats.append(f"Round {session.round} has not been reviewed, so there is no verdict.{earlier}")
@@ -67,9 +67,9 @@ class Standing:
             return [f"The files may have changed since {what}. They were not compared: {why} ({self.unchecked})."]
         if not self.changed:
             return [self.overtaken] if self.overtaken else []
-        names = ", ".join(clip(path, _PATH_CHARS) for path in self.changed[:_MOST_FILES_NAMED])
+        listed = ", ".join(clip(path, _PATH_CHARS) for path in self.changed[:_MOST_FILES_NAMED])
         more = len(self.changed) - _MOST_FILES_NAMED
-        return [f"Changed since {what}, and not reviewed: {names}{f' and {more:,} more' if more > 0 else ''}."]
+        return [f"Changed since {what}, and not reviewed: {listed}{f' and {more:,} more' if more > 0 else ''}."]
 
 
 def _how_far(turn: Turn) -> str:

@@ -8,10 +8,13 @@ from pydantic import Field
 
 from ..base import clock
 from ..base.model import Model
+from ..base.reviewers import Reviewer
+from ..negotiation import names, wording
 from .job import Job, SessionJob
 
 ProgressKind = Literal["note", "thought", "command", "retry", "warning"]
 ProgressState = Literal["running", "done", "failed"]
+ReadingState = Literal["waiting", "running", "done", "failed", "stopped", "kept"]  # "kept" is from an earlier turn
 
 
 class Usage(Model):
@@ -33,6 +36,24 @@ class TurnError(Model):
     raw_answer: str | None = None
 
 
+class ReadingRun(Model):
+    """How far one reading of a turn has come."""
+
+    reviewer: str
+    part: int
+    model: str | None = None
+    state: ReadingState = "waiting"
+    usage: Usage = Usage()
+
+    @property
+    def agent(self) -> str:
+        return Reviewer.named(self.reviewer).agent
+
+    @property
+    def is_in(self) -> bool:
+        return self.state in ("done", "kept")
+
+
 class Turn(Model):
     id: str = Field(default_factory=lambda: secrets.token_hex(6))
     job: Job
@@ -40,7 +61,8 @@ class Turn(Model):
     agent: str
     model: str | None = None
     effort: str | None = None
-    timeout: float
+    timeout: float  # for each reading, where there are several
+    readings: list[ReadingRun] = []
     auto: bool = False  # when it succeeds, it starts the other side's turn
     state: Literal["running", "succeeded", "failed", "cancelled"] = "running"
     pid: int | None = None
@@ -60,6 +82,37 @@ class Turn(Model):
     @property
     def round(self) -> int | None:
         return self.job.round if isinstance(self.job, SessionJob) else None
+
+    @property
+    def agents(self) -> list[str]:
+        """Who it calls, by their names as they were given."""
+        return list(dict.fromkeys(run.reviewer for run in self.readings if run.state != "kept")) or [self.agent]
+
+    @property
+    def failed_reviewers(self) -> list[str]:
+        return list(dict.fromkeys(run.reviewer for run in self.readings if run.state == "failed"))
+
+    @property
+    def at_work(self) -> str:
+        return wording.at_work(self.agents, self.role)
+
+    @property
+    def calls(self) -> int:
+        """Of its agents, leaving aside retries and a debate's stages."""
+        return sum(run.state != "kept" for run in self.readings) if self.readings else 1
+
+    def reading_to_run(self, reviewer: str, part: int) -> int:
+        """Its index."""
+        seats = [(run.reviewer, run.part) if run.state != "kept" else None for run in self.readings]
+        return seats.index((reviewer, part))
+
+    def label(self, run: ReadingRun) -> str:
+        """What tells a reading's steps from those of the others. Empty if there are none."""
+        parts = max(other.part for other in self.readings)
+        is_panel = len({other.reviewer for other in self.readings}) > 1
+        if parts == 1:
+            return names.of(run.reviewer) if is_panel else ""
+        return f"{names.of(run.reviewer) if is_panel else 'part'} {run.part}/{parts}"
 
     @property
     def running(self) -> bool:

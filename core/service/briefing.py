@@ -1,8 +1,10 @@
-"""The files that an agent is handed, and the prompt that names them."""
+"""What an agent is handed: the text of each part, and the files that its prompt names."""
 
 import asyncio
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import aiofiles
@@ -11,16 +13,18 @@ import aiofiles.os
 from .. import sources
 from ..base import paths
 from ..base.text import clip, count
-from ..diff.changes import FileChange, Span
+from ..diff import numbered
+from ..diff.changes import FileChange, PatchSet, Span
+from ..diff.patch import FilePatch
 from ..errors import Refusal
-from ..git import exclusions
+from ..git import context, exclusions
 from ..git.location import locate
 from ..git.repository import opened
-from ..git.review_rules import RuleFile, review_rules
-from ..negotiation import wording
-from ..negotiation.session import Session
+from ..git.review_rules import review_rules
+from ..negotiation import readings, wording
+from ..negotiation.session import DenyRules, Session
 from ..prompts import reviewer
-from ..prompts.reviewer import Attachments
+from ..prompts.work import Attachments
 from . import queries
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
@@ -38,23 +42,29 @@ async def write(path: Path, content: bytes) -> Path:
     return path
 
 
-def require_nothing_denied(session: Session, agent: str, denied: Sequence[str]) -> None:
-    """A session skips what its first reviewer is denied. Another reviewer, or a later rule, may deny more."""
-    if not denied or session.kind != "code":
+def require_nothing_denied(session: Session, denied: DenyRules) -> None:
+    """A session skips what its first reviewers are denied. Another reviewer, or a later rule, may deny more."""
+    if not any(denied.values()) or session.kind != "code":
         return
     files = [file for span in _spans(session) for file in queries.files(session.session_id, session.round, span)]
-    if names := sorted(exclusions.denied(denied, _paths(files))):
-        again = ["negotiator", "review", "--reviewer", agent, *(f"--exclude={glob}" for glob in session.exclude)]
-        whole_tree = session.base_ref in wording.EMPTY_TREES
-        again += ["--whole-tree"] if whole_tree else ["--base", (session.snapshot.base_commit or "")[:12]]
-        raise Refusal(
-            "bad_config",
-            f"The patch holds {count(len(names), 'file')} that {wording.name(agent)}'s own settings deny it, such as "
-            f"{names[0]}. Run `{shlex.join(again)}` for a review that skips what it is denied.",
-        )
+    for agent, rules in denied.items():
+        if names := sorted(exclusions.denied({agent: rules}, _paths(files))):
+            raise Refusal(
+                "bad_config",
+                f"The patch holds {count(len(names), 'file')} that {wording.name(agent)}'s own settings deny it, such "
+                f"as {names[0]}. Run `{_review_again(session)}` for a review that skips what it is denied.",
+            )
 
 
-def _paths(files: list[FileChange]) -> set[str]:
+def _review_again(session: Session) -> str:
+    words = ["negotiator", "review", "--reviewer", ",".join(session.reviewers)]
+    words += [f"--exclude={glob}" for glob in session.exclude]
+    whole_tree = session.base_ref in wording.EMPTY_TREES
+    words += ["--whole-tree"] if whole_tree else ["--base", (session.snapshot.base_commit or "")[:12]]
+    return shlex.join(words)
+
+
+def _paths(files: Iterable[FileChange]) -> set[str]:
     return {path for file in files for path in file.paths}
 
 
@@ -63,52 +73,93 @@ def _spans(session: Session) -> list[Span]:
     return [*spans, "since"] if session.round > 1 else spans
 
 
-async def attach(session: Session, checkout: Path, workspace: Path, denied: Sequence[str] = ()) -> Attachments:
-    """Write the round's patches into the workspace, but for what is denied. The prompt names them."""
-    rules = await asyncio.to_thread(_rules, session, denied)
-    attachments = Attachments(checkout, rules, plan=sources.of(session).document())
-    for span in _spans(session):
-        stored = queries.patch_set(session.session_id, session.round, span)
-        withheld = exclusions.denied(denied, _paths(stored.files)) if attachments.plan is None else set()
-        files = attachments.files[span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
-        patches = [stored.patch(file) for file in files]
-        attachments.patches[span] = await write(workspace / _PATCH_NAMES[span], b"".join(patches))
-        if span == "whole" and sum(map(len, patches)) > _SPLIT_FROM_BYTES:
-            attachments.index = await _write_one_by_one(files, patches, workspace / "files")
-    if len(record := reviewer.record(session)) > _RECORD_FROM_CHARS:
-        attachments.record = await write(workspace / "argument.md", record.encode())
+def attach(session: Session, checkout: Path, workspace: Path, denied: DenyRules) -> Attachments:
+    """Write the round's files into the workspace, but for what is denied."""
+    attachments = Attachments(checkout, plan=sources.of(session).document())
+    try:
+        workspace.mkdir(parents=True, exist_ok=True)
+        for span in _spans(session):
+            _write_patches(attachments, queries.patch_set(session.session_id, session.round, span), workspace, denied)
+        if len(record := reviewer.record(session)) > _RECORD_FROM_CHARS:
+            attachments.record = workspace / "argument.md"
+            attachments.record.write_bytes(record.encode())
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+    if session.snapshot.base_commit:
+        _add_from_the_base(attachments, session, session.snapshot.base_commit, workspace, denied)
     return attachments
 
 
+def _write_patches(attachments: Attachments, stored: PatchSet, workspace: Path, denied: DenyRules) -> None:
+    withheld = exclusions.denied(denied, _paths(stored.files)) if attachments.plan is None else set()
+    files = attachments.files[stored.span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
+    path = attachments.patches[stored.span] = workspace / _PATCH_NAMES[stored.span]
+    with path.open("wb") as whole:
+        whole.writelines(map(stored.patch, files))
+    if stored.span == "whole" and path.stat().st_size > _SPLIT_FROM_BYTES:
+        attachments.index = workspace / "files" / "index.txt"
+        attachments.index.parent.mkdir(exist_ok=True)
+        for number, file in enumerate(files, 1):
+            attachments.index.with_name(f"{number}.patch").write_bytes(stored.patch(file))
+        index = "".join(f"{number}.patch\t{file.path!r}\n" for number, file in enumerate(files, 1))
+        attachments.index.write_bytes(index.encode())
+
+
+def _add_from_the_base(
+    attachments: Attachments, session: Session, base: str, workspace: Path, denied: DenyRules
+) -> None:
+    changes = attachments.files.get("whole", [])
+    with opened(locate(Path(session.repo_root))) as repo:
+        if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
+            repo.unpack(sources.of(session).stored_content(session.round))
+        attachments.rules = review_rules(repo, base, _paths(changes), denied)
+        attachments.commits = context.commit_messages(repo, base, session.snapshot.head)
+        skipped = {entry.path for entry in session.snapshot.skipped if not entry.unshown_from}
+        names = [file.old_path for file in changes if file.status != "added" and file.path not in skipped]
+        for name, content in context.old_files(repo, base, names):
+            attachments.old_files = workspace / "before"
+            _write_old_file(attachments.old_files, name, content)
+
+
+def _write_old_file(folder: Path, name: str, content: bytes) -> None:
+    """With `.old` after its name, so that no agent takes it for its own settings or instructions."""
+    path = folder / f"{name}.old"
+    if ".." not in path.parts[len(folder.parts) :] and path.is_relative_to(folder):
+        with suppress(OSError):  # such as a name that is now too long. The patch has its changed lines all the same
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def part_texts(session: Session, numbers: Iterable[int]) -> dict[int, str]:
+    """These parts of the round's patch, as a prompt holds them."""
+    stored = {span: queries.patch_set(session.session_id, session.round, span) for span in _spans(session)}
+    files = {(span, file.path): file for span, patches in stored.items() for file in patches.files}
+
+    @lru_cache(maxsize=1)  # a long file runs through many parts
+    def parsed(span: Span, path: str) -> FilePatch:
+        return FilePatch(stored[span].patch(files[span, path]))
+
+    return {
+        number: "\n".join(
+            numbered.text(files[span, path], parsed(span, path), start, stop, span)
+            for span, path, start, stop in session.snapshot.parts[number - 1]
+        )
+        for number in sorted(set(numbers))
+    }
+
+
 async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str], bool] | None = None) -> str:
-    """What a turn's reviewer would be told, for one that is driven by hand.
+    """What a turn's reviewer would be told of the first part, for one that is driven by hand.
 
     A brief that `fits` rejects is written to a file, and shortened to one that names that file.
     """
-    attachments = await attach(session, Path(session.repo_root), workspace, session.denied)
-    brief = reviewer.prompt(session, attachments)
+    attachments = await asyncio.to_thread(attach, session, Path(session.repo_root), workspace, session.denied)
+    assignment = readings.by_hand(session, session.reviewer)
+    brief = reviewer.prompt(session, attachments, assignment, part_texts(session, [1])[1])
     if fits is None or fits(brief):
         return brief
     attachments.record = await write(workspace / "brief.md", brief.encode())
     length = len(brief)
     while not fits(brief) and (length := length * 9 // 10):
-        brief = clip(reviewer.prompt(session, attachments, length), length)  # a plan alone may be too long
+        brief = clip(reviewer.prompt(session, attachments, assignment, None, length), length)  # a plan may be too long
     return brief
-
-
-async def _write_one_by_one(files: list[FileChange], patches: list[bytes], folder: Path) -> Path:
-    """Returns their index."""
-    for number, patch in enumerate(patches, 1):
-        await write(folder / f"{number}.patch", patch)
-    index = "".join(f"{number}.patch\t{file.path!r}\n" for number, file in enumerate(files, 1))
-    return await write(folder / "index.txt", index.encode())
-
-
-def _rules(session: Session, denied: Sequence[str]) -> list[RuleFile]:
-    if session.snapshot.base_commit is None:
-        return []
-    changes = queries.files(session.session_id, session.round, "whole") if session.kind == "code" else []
-    with opened(locate(Path(session.repo_root))) as repo:
-        if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
-            repo.unpack(sources.of(session).stored_content(session.round))
-        return review_rules(repo, session.snapshot.base_commit, _paths(changes), denied)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .. import settings
 from ..agents import installed
+from ..base.reviewers import Reviewer
 from ..consensus import documents, files
 from ..consensus.brief import Brief, read_document
 from ..errors import Refusal
@@ -26,13 +27,16 @@ def start_consensus(
     chosen = settings.load(choice or AgentChoice())
     if template is not None and not template.strip():
         raise Refusal("bad_input", "The template is empty. Write the prompt in it first.")
-    agent, root = installed.choose(chosen.reviewer), locate(cwd).root
+    if choice and "," in (choice.reviewer or ""):
+        raise Refusal("bad_usage", "One agent makes a plan. Name only one in --reviewer.")
+    first, model = next(iter(chosen.models_by_reviewer().items()))
+    agent, root = installed.choose(Reviewer.named(first).agent), locate(cwd).root
     job = files.prepare(brief, cwd, template, web)
     turn = Turn(
         job=job,
         folder=str(root),
         agent=agent.name,
-        model=chosen.model,
+        model=model,
         effort=chosen.effort or agent.consensus_effort,
         timeout=chosen.timeout * _DEBATE_STAGES if job.debate else chosen.timeout,
     )

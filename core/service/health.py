@@ -3,13 +3,14 @@
 import asyncio
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .. import settings
-from ..agents import installed
 from ..agents.adapter import Check
 from ..agents.adapters import ADAPTERS
 from ..base import paths
+from ..base.reviewers import Reviewer
 from ..errors import Refusal
 from ..git.location import OLDEST_GIT, ask_git
 from ..negotiation.session import AgentChoice
@@ -25,12 +26,10 @@ def health(folder: Path, choice: AgentChoice) -> list[Check]:
     except Refusal as refusal:
         chosen = settings.Settings()
         checks = [Check("settings", "failed", refusal.message)]
-    reviewer = installed.choose(chosen.reviewer).name
-    probes: dict[str, Callable[[], list[Check]]] = {
-        "state": _store,
-        "git": _git,
-        reviewer: lambda: _agent(reviewer, folder, chosen.model),
-    }
+    probes: dict[str, Callable[[], list[Check]]] = {"state": _store, "git": _git}
+    for name, model in chosen.models_by_reviewer().items():
+        agent = Reviewer.named(name).agent
+        probes.setdefault(agent, partial(_agent, agent, folder, model))
     for name, probe in probes.items():
         try:
             checks += probe()

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import sources
+from .. import settings, sources
 from ..base import clock
 from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
 from ..negotiation import evidence, flags, ledger, machine
 from ..negotiation.answer import Answer, Reply
+from ..negotiation.division import PartLimits
 from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Recapture, Review
 from ..negotiation.machine import Move
 from ..negotiation.session import Role, Session, Snapshot
-from ..records.turn import Turn
 from ..sources import plan as plan_source
 from ..store import db, drafts, preferences, sessions, snapshots, turns
 from ..turns import control
@@ -40,10 +40,18 @@ def apply_with_snapshot(store: db.Db, session_id: str, event: Propose | Recaptur
     return session
 
 
+def part_limits_of_the_next_round(session: Session) -> PartLimits:
+    """Broken settings must not cost a reply. The turn reports them, and cuts the parts again once they are mended."""
+    try:
+        return settings.load(session.choice).part_limits("negotiate")
+    except Refusal:
+        return PartLimits()
+
+
 def preview_reply(session: Session, message: Reply, plan: str | None = None) -> SnapshotBundle:
     """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
     machine.require(session, Move.PROPOSE)
-    bundle = sources.of(session).capture(plan)
+    bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan)
     machine.apply(session, Propose(message, bundle.captured, session.round, clock.now()))
     return bundle
 
@@ -93,7 +101,7 @@ def reply(
     return queries.get(session_id)
 
 
-def review_event(session: Session, answer: Answer, author: str, turn: Turn | None = None) -> Review:
+def review_event(session: Session, answer: Answer, author: str) -> Review:
     """An answer as an event, with its quotes checked against what the round judged."""
     ledger.check_size(answer)
     source = sources.of(session)
@@ -101,16 +109,7 @@ def review_event(session: Session, answer: Answer, author: str, turn: Turn | Non
     if answer.findings:
         with source.files(cites_files=any(finding.file for finding in answer.findings)) as files:
             checks = [evidence.check(finding, files, session.repo_root) for finding in answer.findings]
-    return Review(
-        answer,
-        checks,
-        session.round,
-        author,
-        clock.now(),
-        model=turn.model if turn else None,
-        seconds=turn.seconds if turn else None,
-        tree_moved=source.edited_under_the_reviewer(),
-    )
+    return Review(answer, checks, session.round, author, clock.now(), tree_moved=source.edited_under_the_reviewer())
 
 
 def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
@@ -120,7 +119,9 @@ def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot 
         event = review_event(view.session, answer, author)
         with db.writing() as store:
             _refuse_during_turn(store, view.session)
-            if sessions.apply(store, session_id, event).snapshot != (briefed or view.session.snapshot):
+            judged = sessions.load(store, session_id).snapshot
+            sessions.apply(store, session_id, event)
+            if judged != (briefed or view.session.snapshot):
                 raise Refusal("invalid_transition", "The work has changed since you read it. Fetch the session again.")
     return queries.get(session_id)
 

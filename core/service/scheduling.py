@@ -2,48 +2,54 @@
 
 from .. import settings, sources
 from ..agents import installed
-from ..base import agent_table
+from ..base import agent_table, reviewers
 from ..base.agent_table import Agent
 from ..errors import Refusal
-from ..negotiation import machine
+from ..negotiation import machine, readings
 from ..negotiation.events import ChooseAgents, Recapture
 from ..negotiation.machine import Move
 from ..negotiation.session import AgentChoice, Session, Status
 from ..records.job import ProposeJob, ReviewJob
-from ..records.turn import Turn
+from ..records.turn import ReadingRun, Turn
+from ..settings import Settings
 from ..store import db, sessions, turns
 from ..turns import control
 from ..views import View
 from . import moves, queries
 
 
-def run_turn(session_id: str, choice: AgentChoice | None = None, auto: bool = False) -> View:
+def run_turn(
+    session_id: str, choice: AgentChoice | None = None, auto: bool = False, *, just_captured: bool = False
+) -> View:
     """Start the reviewer's turn, or join the running one. It returns at once.
 
     With `auto`, an agent takes the proposer's moves too, and each turn starts the next until the session ends.
+    `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with moves.acting_on(session_id) as view:
         if auto and view.session.status in (Status.AGREED, Status.DEADLOCKED):
             return view
+        combined = settings.combine(view.session.choice, choice or AgentChoice(), ",".join(view.session.reviewers))
         if auto:
-            require_proposer()
+            require_proposer(combined)
         if not view.running:
-            _launch(view, choice or AgentChoice(), auto)
+            _launch(view, combined, auto, just_captured)
         elif not auto:
             return view
-        elif not _make_automatic(view.running):
+        elif not _make_automatic(view.running, combined.proposer):
             return run_turn(session_id, choice, auto=True)  # it ended meanwhile
     return queries.get(session_id)
 
 
-def _launch(view: View, later_choice: AgentChoice, auto: bool) -> None:
+def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool) -> None:
     session = view.session
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
     machine.require(session, move)
-    choice = settings.combine(session.choice, later_choice, session.reviewer)
-    turn = _next_turn(session, choice, auto)
-    bundle = sources.of(session).recapture() if reviewing else None
+    chosen = settings.load(choice)
+    source, part_limits = sources.of(session), chosen.part_limits(session.mode)
+    is_current = just_captured and source.is_divided_within(part_limits)
+    bundle = source.recapture(part_limits) if reviewing and not is_current else None
     with db.writing() as store:
         current = sessions.load(store, view.id)
         # Of two callers at once, the second finds the first's turn, running or even finished, and starts none.
@@ -52,55 +58,70 @@ def _launch(view: View, later_choice: AgentChoice, auto: bool) -> None:
         machine.require(current, move)
         if bundle:
             moves.apply_with_snapshot(store, view.id, Recapture(bundle.captured, session.round), bundle)
-        sessions.apply(store, view.id, ChooseAgents(choice, turn.agent if reviewing else current.reviewer))
-        control.launch(store, turn)
+        control.launch(store, _next_turn(store, current, choice, chosen, auto))
 
 
-def _make_automatic(running: Turn) -> bool:
+def _make_automatic(running: Turn, proposer: str | None) -> bool:
     """Have a turn start the next when it ends. False if it has ended already."""
     with db.writing() as store:
         turn = turns.load(store, running.id)
         if turn.running:
             turns.save(store, turn.model_copy(update={"auto": True}))
+            session = sessions.load(store, running.session_id or "")
+            choice = session.choice.model_copy(update={"proposer": proposer})
+            sessions.apply(store, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
     return turn.running
 
 
-def require_proposer() -> None:
-    """Refuse `auto` now, not after a review has been paid for."""
-    installed.executable(_proposer())
+def require_proposer(*choices: AgentChoice) -> Agent:
+    """Refuse `auto` now, not after a review has been paid for. A later choice comes before an earlier one."""
+    agent = _proposer(settings.load(*choices))
+    try:
+        installed.executable(agent)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{refusal.message} Or choose another --proposer.") from None
+    return agent
 
 
-def _proposer() -> Agent:
-    if agent := agent_table.proposer():
+def _proposer(chosen: Settings) -> Agent:
+    if agent := agent_table.find(chosen.proposer) if chosen.proposer else agent_table.proposer():
         return agent
     raise Refusal("not_installed", "No agent here can answer findings. Reply yourself.")
 
 
-def next_automatic_turn(session: Session) -> Turn | None:
+def next_automatic_turn(store: db.Db, session: Session) -> Turn | None:
     """None if the settings have been broken meanwhile. That ends `auto`, but must not cost the answer in hand."""
     try:
-        return _next_turn(session, session.choice, auto=True)
+        return _next_turn(store, session, session.choice, settings.load(session.choice), auto=True)
     except Refusal:
         return None
 
 
-def _next_turn(session: Session, choice: AgentChoice, auto: bool) -> Turn:
-    """A turn for the side whose move it is."""
-    chosen = settings.load(choice)
-    if session.status == Status.AWAITING_REVIEWER:
+def _next_turn(store: db.Db, session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
+    """A turn for the side whose move it is. The session takes note of who was chosen."""
+    if session.status != Status.AWAITING_REVIEWER:
+        proposer = _proposer(chosen)
+        sessions.apply(store, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
         return Turn(
-            job=ReviewJob(session_id=session.session_id, round=session.round),
-            agent=installed.choose(chosen.reviewer).name,
-            model=chosen.model,
-            effort=chosen.effort,
+            job=ProposeJob(session_id=session.session_id, round=session.round + 1),
+            agent=proposer.name,
+            model=chosen.model_for_proposer(proposer),
             folder=session.repo_root,
             timeout=chosen.timeout,
             auto=auto,
         )
+    models = chosen.models_by_reviewer()
+    panel, first = list(models), reviewers.agents_of(list(models))[0]
+    session = sessions.apply(store, session.session_id, ChooseAgents(chosen.keeping_a_panel(choice), first, panel))
+    kept = [entry.reading for entry in session.kept_readings]
+    runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept]
+    runs += [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
     return Turn(
-        job=ProposeJob(session_id=session.session_id, round=session.round + 1),
-        agent=_proposer().name,
-        model=chosen.proposer_model,
+        job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel),
+        agent=first,
+        model=models[panel[0]],
+        effort=chosen.effort,
+        readings=runs,
         folder=session.repo_root,
         timeout=chosen.timeout,
         auto=auto,

@@ -8,6 +8,7 @@ from typing import Any
 from .. import settings
 from ..agents import denials, installed
 from ..base import clock, limits
+from ..base.reviewers import Reviewer
 from ..base.text import count
 from ..diff.changes import FileChange, SnapshotBundle
 from ..errors import Refusal
@@ -41,6 +42,7 @@ class Preview:
     subject: Subject
     capture: SnapshotBundle
     base: Base | None = None  # a plan has none
+    mode: Mode = "negotiate"  # the one that its parts were cut for
 
     @property
     def snapshot(self) -> Snapshot:
@@ -51,10 +53,32 @@ class Preview:
         return [file for file, _ in self.capture.whole]
 
     def describe(self, choice: AgentChoice | None = None) -> str:
-        """Which base, how much, and which reviewer."""
+        """Which base, how much, and which reviewers."""
         chosen = settings.load(choice or AgentChoice())
-        reviewer = installed.describe(installed.choose(chosen.reviewer), chosen.model, chosen.effort)
-        return f"{self._describe_work()}, with {reviewer}{self._doubt_about_the_base()}"
+        panel = [
+            installed.describe(installed.choose(Reviewer.named(name).agent), model, chosen.effort)
+            for name, model in chosen.models_by_reviewer().items()
+        ]
+        work = f"{self._describe_work()}, with {' and '.join(panel)}{self._describe_calls(len(panel))}"
+        return work + self._doubt_about_the_base()
+
+    def _describe_calls(self, reviewers: int) -> str:
+        parts = len(self.snapshot.parts)
+        calls = f": {count(parts * reviewers, 'call')}"
+        return f"{calls}, on {parts} parts" if parts > 1 else calls
+
+    @property
+    def shortfall(self) -> str | None:
+        """What a person should hear if the prompts have no room for all of the change."""
+        division, files = self.snapshot.division, count(len(self.snapshot.unshown), "file")
+        if division is None or division.needed <= len(division.parts):
+            return None
+        if self.mode == "advise":
+            return f"A consult is one call, with no room for {files}. The reviewer has them only as a file."
+        return (
+            f"The change has {division.needed} parts, and only {len(division.parts)} are read in a round, which leaves "
+            f"{files} for later rounds. `--max-parts {min(division.needed, limits.PARTS)}` reads them now."
+        )
 
     def _doubt_about_the_base(self) -> str:
         if self.base and self.base.nearer:
@@ -82,6 +106,7 @@ class Preview:
             "base_commit": self.snapshot.base_commit,
             "files": public_json.file_list(self.files),
             "skipped": public_json.skipped_list(self.snapshot.skipped),
+            "parts": public_json.part_list(self.snapshot.parts),
         }
 
 
@@ -89,8 +114,8 @@ def _review_from(base_ref: str) -> str:
     return shlex.join(["negotiator", "review", "--base", base_ref])
 
 
-def preview(scope: Scope, choice: AgentChoice | None = None) -> Preview:
-    """Choose the source, and take its first snapshot, without what the reviewer is denied. Nothing is stored."""
+def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
+    """Choose the source, and take its first snapshot, without what a reviewer is denied. Nothing is stored."""
     location = locate(scope.folder)
     text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
     chosen = settings.load(choice or AgentChoice())
@@ -99,8 +124,8 @@ def preview(scope: Scope, choice: AgentChoice | None = None) -> Preview:
     if text is not None:
         subject, bundle = plan.begin(location, text, scope.plan_file)
         return Preview(subject.model_copy(update={"exclude": exclude}), bundle)  # its findings may cite files
-    denied = denials.patterns(installed.choose(chosen.reviewer).name, location.root)
-    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, Exclusions(exclude, denied)))
+    exclusions = Exclusions(exclude, denials.of_agents(chosen.agents, location.root))
+    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, exclusions, chosen.part_limits(mode)), mode)
 
 
 def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = None) -> Preview:
@@ -108,10 +133,10 @@ def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = No
     if not question.strip():
         raise Refusal("bad_input", "The question is empty. Say what you want an opinion on.")
     if scope.plan is not None or scope.plan_file or locate(scope.folder).git_dir:
-        work = preview(scope, choice)
+        work = preview(scope, choice, "advise")
         if work.files:
             return work
-    return preview(Scope(scope.folder, plan=question))
+    return preview(Scope(scope.folder, plan=question), choice)
 
 
 def require_content(found: Preview) -> None:
@@ -153,8 +178,9 @@ def start(
             session_id=sessions.unused_id(store),
             mode=mode,
             max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,
-            reviewer=installed.choose(chosen.reviewer).name,
-            choice=choice,
+            reviewer=chosen.agents[0],
+            panel=installed.panel(chosen.reviewer),
+            choice=chosen.keeping_a_panel(choice),
             focus=focus,
         )
         sessions.create(store, machine.begin(blank, message, found.capture.captured))

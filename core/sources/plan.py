@@ -13,6 +13,7 @@ from ..git import text_diff, worktree
 from ..git.location import Location, locate
 from ..git.repository import opened
 from ..git.tree_files import TreeFiles, text_lines
+from ..negotiation.division import PartLimits
 from ..negotiation.events import Captured
 from ..negotiation.evidence import Side
 from ..negotiation.quotes.lookup import Clues, Files, OnlyLines
@@ -108,12 +109,12 @@ class _PlanFiles:
 class Plan(Source):
     editable = False  # a revision comes back as text
 
-    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None) -> SnapshotBundle:
         self.locate()  # an agent will need its folder
         text = self._current_text() if revised_text is None else revised_text
         return self._later_bundle(self.session.round + 1, text)
 
-    def recapture(self) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
         self.locate()
         text = self._current_text()
         if _digest(text) == self.session.snapshot.digest:

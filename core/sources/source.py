@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from ..diff.changes import Patches, SnapshotBundle
+from ..diff.changes import Patches, SnapshotBundle, Span
 from ..errors import Refusal
 from ..git.location import Location, locate
+from ..negotiation.division import PartLimits
 from ..negotiation.evidence import Sources
 from ..negotiation.session import Session
 from ..store import db, snapshots
@@ -24,11 +25,11 @@ class Source(ABC):
         self.root = Path(session.repo_root)
 
     @abstractmethod
-    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None) -> SnapshotBundle:
         """What the next round would judge. A reply may bring the text with it, if the source is a document."""
 
     @abstractmethod
-    def recapture(self) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
         """This round's snapshot again, or None if the stored one still holds."""
 
     @abstractmethod
@@ -43,6 +44,10 @@ class Source(ABC):
     def edited_under_the_reviewer(self) -> bool:
         """Whether an agent that reads the checkout now would see something else than this round's snapshot."""
 
+    def is_divided_within(self, part_limits: PartLimits) -> bool:
+        """Whether this round's parts were cut to these limits. A document is never cut."""
+        return True
+
     def document(self) -> str | None:
         """This round's text, if it is one document that goes in the prompt whole."""
         return None
@@ -56,10 +61,9 @@ class Source(ABC):
         with db.reading() as store:
             return snapshots.content(store, self.session.session_id, round)
 
-    def stored_patches(self, round: int) -> Patches:
-        """Against the base."""
+    def stored_patches(self, round: int, span: Span = "whole") -> Patches:
         with db.reading() as store:
-            stored = snapshots.patch_set(store, self.session.session_id, round, "whole")
+            stored = snapshots.patch_set(store, self.session.session_id, round, span)
         return [(file, stored.patch(file)) for file in stored.files]
 
     def locate(self) -> Location:

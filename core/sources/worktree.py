@@ -12,17 +12,18 @@ from ..git.diffs import Comparison, changed_paths, not_shown_as_text
 from ..git.location import Location, locate
 from ..git.repository import Repository, opened
 from ..git.tree_files import TreeFiles
+from ..negotiation.division import PartLimits
 from ..negotiation.events import Captured
 from ..negotiation.session import Exclusions, Skipped, Snapshot, Subject
 from ..store import db, snapshots
-from . import history
+from . import history, showing
 from .source import Source
 
 Extent = Literal["branch", "uncommitted", "whole_tree"]
 
 
 def begin(
-    location: Location, base_ref: str | None, extent: Extent, exclude: Exclusions
+    location: Location, base_ref: str | None, extent: Extent, exclude: Exclusions, part_limits: PartLimits
 ) -> tuple[Subject, SnapshotBundle, base.Base]:
     with opened(location) as repo:
         chosen = _choose_base(repo, base_ref, extent)
@@ -36,9 +37,9 @@ def begin(
         base_ref=chosen.ref,
         base_branch=chosen.branch,
         exclude=list(exclude.globs),
-        denied=list(exclude.denied),
+        denied={agent: list(rules) for agent, rules in exclude.denied.items()},
     )
-    return subject, bundle, chosen
+    return subject, showing.divided(bundle, part_limits), chosen
 
 
 def _choose_base(repo: Repository, base_ref: str | None, extent: Extent) -> base.Base:
@@ -77,19 +78,23 @@ def newly_left_out(snapshot: Snapshot, left_out: list[Skipped]) -> list[str]:
 class WorkTree(Source):
     editable = True
 
-    def capture(self, revised_text: str | None = None) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None) -> SnapshotBundle:
         if revised_text is not None:
             raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
         with self._opened_with_its_base() as repo:
-            return self._later_bundle(repo, self.session.round + 1, *self._write_tree(repo))
+            return self._later_bundle(repo, self.session.round + 1, *self._write_tree(repo), part_limits)
 
-    def recapture(self) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
         last = self.session.snapshot
         with self._opened_with_its_base() as repo:
             tree, left_out = self._write_tree(repo)
-            if tree == last.digest and repo.head == last.head:
+            if tree == last.digest and repo.head == last.head and self.is_divided_within(part_limits):
                 return None
-            return self._later_bundle(repo, self.session.round, tree, left_out)
+            return self._later_bundle(repo, self.session.round, tree, left_out, part_limits)
+
+    def is_divided_within(self, part_limits: PartLimits) -> bool:
+        division = self.session.snapshot.division
+        return division is not None and division.limits == part_limits
 
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[TreeFiles]:
@@ -146,14 +151,16 @@ class WorkTree(Source):
                 raise Refusal("bad_base", "This session's base is gone from the repository. Start a new review.")
             yield repo
 
-    def _later_bundle(self, repo: Repository, round: int, tree: str, left_out: list[Skipped]) -> SnapshotBundle:
+    def _later_bundle(
+        self, repo: Repository, round: int, tree: str, left_out: list[Skipped], part_limits: PartLimits
+    ) -> SnapshotBundle:
         session = self.session
         for compared_round in {max(1, round - 1), session.round}:  # uncommitted work is in the store alone
             repo.unpack(self.stored_content(compared_round))
         base_commit = base.advance(repo, session.base_branch, session.snapshot, tree)
         bundle = _bundle(repo, tree, base_commit, left_out, session.exclusions)
         if round == 1:
-            return bundle
+            return showing.divided(bundle, part_limits)
         before = session.snapshots[round - 2]  # the list starts at round 1
         shown = self.stored_patches(round - 1)
         in_files = [finding for finding in session.findings if history.is_in_a_file(finding, round - 1)]
@@ -166,7 +173,9 @@ class WorkTree(Source):
         places = history.follow_findings(in_files, round - 1, changed, files)
         since = [(file, patch) for file, patch in changed if file.paths & own]
         rebased = set(changed_paths(repo, before.base_commit or "", base_commit))
-        return history.with_history(bundle, _with_unseen(since, shown, bundle.whole, never_shown | rebased), places)
+        bundle = history.with_history(bundle, _with_unseen(since, shown, bundle.whole, never_shown | rebased), places)
+        last_round = showing.LastRound(before, shown, self.stored_patches(round - 1, "since"))
+        return showing.divided(bundle, part_limits, last_round)
 
 
 def _paths(patches: Patches) -> set[str]:

@@ -5,7 +5,7 @@ import secrets
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
-from ..negotiation.session import Session, Status
+from ..negotiation.session import Reading, Session, Status
 from .db import Db
 from .schema import FORMAT
 
@@ -66,6 +66,7 @@ def load(db: Db, session_id: str) -> Session:
         raise not_found(session_id)
     session = Session.model_validate_json(row[0])
     _name_authors(session)
+    _list_readings(session)
     return session
 
 
@@ -76,6 +77,14 @@ def _name_authors(session: Session) -> None:
         for step in finding.history:
             if not step.author:
                 step.author = authors[step.round, step.role]
+
+
+def _list_readings(session: Session) -> None:
+    """In release 0.1 a reviewer's message was its one reading."""
+    for message in session.messages:
+        if message.verdict and not message.readings:
+            facts = message.model_dump(include={"verdict", "at", "model", "seconds", "tree_moved"})
+            message.readings = [Reading(reviewer=message.author, summary=message.body, **facts)]
 
 
 def not_found(session_id: str) -> Refusal:

@@ -39,6 +39,9 @@ def end(
     """Record a turn's end. False if it had ended already."""
     turn = turns.load(store, turn_id)
     if turn.running:
+        for run in turn.readings:
+            if run.state in ("waiting", "running"):
+                run.state = "stopped"
         ending = {"state": state, "error": error, "pid": None, "ended_at": clock.now()}
         turns.save(store, turn.model_copy(update=ending))
     return turn.running

@@ -122,7 +122,7 @@ class SessionModel(LiveModel[SessionState]):
         api.reply(self.id, reply, plan=draft.plan, answering=answering)
         try:
             api.save_draft(self.id, None, draft)  # its answers to findings that were settled are still there
-            api.run_turn(self.id)
+            api.run_turn(self.id, just_captured=True)
         except Refusal as refusal:
             return refusal
         return None

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from ...core.negotiation import wording
 from ...core.negotiation.evidence import NOT_FOUND
-from ...core.negotiation.session import Finding, Role, Session
+from ...core.negotiation.session import Finding, Role, Session, Step
 from . import findings, lines, writing
 from .lines import Line, as_line, inline, wrapped
 from .theme import RenderTheme
@@ -41,11 +41,16 @@ def rounds(session: Session, finding: Finding, width: int, theme: RenderTheme) -
     return rows
 
 
+def _speaker(session: Session, step: Step) -> str:
+    speaker = wording.speaker(session, step)
+    return speaker[0].upper() + speaker[1:]
+
+
 def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for step in finding.history:
         if (step.round, step.role) == (round, role):
-            rows.append(as_line(Text(f"{role.capitalize()}: {step.action}", theme.role[role] + theme.bold)))
+            rows.append(as_line(inline((f"{_speaker(session, step)}: {step.action}", theme.role[role] + theme.bold))))
             if step.action == "raised":
                 rows += findings.body(finding, width, theme)
             elif step.note:

@@ -84,7 +84,9 @@ def card(
     inner = width - 5
     outdated = bool(place and place.outdated)
 
-    facts = [evidence(finding, theme), inline((f"raised in round {finding.round}", theme.muted))]
+    raised, *same_place = wording.origin(session, finding) or ["raised"]
+    facts = [evidence(finding, theme), inline((f"{raised} in round {finding.round}", theme.muted))]
+    facts += [inline((text, theme.primary)) for text in same_place]
     if (outdated or not placed.in_diff) and (location := wording.location(finding)):
         facts.append(inline((location, theme.muted)))
     facts.append(_standing(session, finding, drafted, theme))
@@ -103,7 +105,7 @@ def card(
         rows += body(finding, inner, theme)
     replies = finding.history[1:]  # the first step is the finding itself
     for step in replies if unfolded else replies[-1:]:
-        label = f"Round {step.round}, {step.role}, {step.action}"
+        label = f"Round {step.round}, {wording.speaker(session, step)}, {step.action}"
         rows += writing.labelled(label, theme.role[step.role], step.note, inner, theme)
     rows += flags_and_rulings(session, finding, inner, theme)
     if drafted and drafted.note and finding.state == "open":
@@ -118,4 +120,8 @@ def list_row(session: Session, finding: Finding, drafted: Response | None, width
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
     title = inline(finding.title if finding.state == "open" else (finding.title, theme.muted))
+    if wording.has_had_a_panel(session):
+        follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
+        author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
+        title = inline((author, theme.role["reviewer"])) + title
     return lines.justified_line(Text.assemble(_label(finding, theme), title), standing, width)

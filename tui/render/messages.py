@@ -17,10 +17,12 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
         rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
-    if message.body.strip():
+    if len(message.readings) > 1:
+        rows += _readings(session, message, inner, theme)
+    elif message.body.strip():
         rows += writing.formatted(message.body, inner, theme)
-        if steps:
-            rows.append([])
+    if steps and message.body.strip():
+        rows.append([])
     rows += steps
 
     last_of_its_round = [other for other in session.messages if other.round == message.round][-1]
@@ -31,14 +33,24 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
     return lines.indented(rows, "▎ ", style)
 
 
+def _readings(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    parts, rows = len(session.snapshots[message.round - 1].parts), []
+    for reading in message.readings:
+        colour = theme.good if reading.verdict == "approve" else theme.warning
+        rows += [[], *wrapped(inline((wording.reading_title(reading, parts), colour + theme.bold)), width)]
+        rows += writing.formatted(reading.summary, width, theme)
+    return rows
+
+
 def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
     """What the message did to each finding."""
-    rows = []
+    rows, authors = [], wording.authors(message)
     for finding in session.findings:
         for step in finding.history:
-            if (step.round, step.author, step.role) == (message.round, message.author, message.role):
+            if (step.round, step.role) == (message.round, message.role) and step.author in authors:
                 note = finding.title if step.action == "raised" else step.note
-                rows += writing.labelled(f"{finding.id} {step.action}", theme.role[step.role], note, width, theme)
+                by = f" by {wording.name(step.author)}" if len(authors) > 1 else ""
+                rows += writing.labelled(f"{finding.id} {step.action}{by}", theme.role[step.role], note, width, theme)
     return rows
 
 

@@ -38,11 +38,11 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
         middle.append(f"({caveat})  ", theme.muted)
 
     until = clock.now() if view.running else session.messages[-1].at
-    facts = [view.id, wording.name(session.reviewer)] if roomy else []
+    facts = [view.id, wording.reviewers(session)] if roomy else []
     facts.append(duration((until - session.messages[0].at).total_seconds()))
     if view.usage.total:
         facts.append(tokens(view.usage.total))
-    right = Text(" · ".join(facts), theme.muted)
+    right = inline((" · ".join(facts), theme.muted))
 
     left = inline((wording.subject(session), theme.bold))
     left.truncate(max(12, width - middle.cell_len - right.cell_len), overflow="ellipsis")
@@ -65,7 +65,7 @@ def list_entry(entry: View | ConsensusRun, width: int, theme: RenderTheme) -> li
         glyph = _SESSION_GLYPHS.get(session.status, "◉")
         colour = theme.bad if entry.setback else theme.status[session.status]
         title, topic = wording.subject(session), " ".join(session.messages[0].body[:200].split())
-        detail = f"{entry.id} · {wording.headline(session)} · {wording.name(session.reviewer)}"
+        detail = f"{entry.id} · {wording.headline(session)} · {wording.reviewers(session)}"
         when = session.messages[-1].at
     else:
         glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]

@@ -60,6 +60,7 @@ class Reply(Page):
             "note", f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
         )
         self._note_is_about: str | None = None  # a finding's id
+        self._note_also_for: list[str] = []  # the findings at the same place that were answered with it
         self._message = Writing("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
@@ -124,13 +125,14 @@ class Reply(Page):
             id = self._note_is_about  # what is being typed stays with its finding, even if that has just been settled
         response = self.model.draft.responses.get(id) if id else None
         if id != self._note_is_about:
-            self._note_is_about = id
+            self._note_is_about, self._note_also_for = id, []
             self._note.fill("")
         self._note.follow(response.note if response else "")
         if id is None:
             title = "Note"
         else:
-            title = f"Note on {id}" if response and response.disposition == "fixed" else f"Why {id} is wrong"
+            ids, are = ", ".join([id, *self._note_also_for]), "are" if self._note_also_for else "is"
+            title = f"Note on {ids}" if response and response.disposition == "fixed" else f"Why {ids} {are} wrong"
         self._note.border_title, self._note.disabled = Content(title), id is None
 
     # Editing the draft
@@ -148,8 +150,13 @@ class Reply(Page):
     def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
         self._show_boxes()
         if id := self._note_is_about:
-            response = api.Response(finding=id, disposition=disposition, note=self._note.text)
-            self._change_draft(self.model.draft.with_response(response))
+            draft = self.model.draft
+            self._note_also_for = draft.answered_along_with(self.model.session, id)
+            for answered in (id, *self._note_also_for):
+                draft = draft.with_response(
+                    api.Response(finding=answered, disposition=disposition, note=self._note.text)
+                )
+            self._change_draft(draft)
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         assert isinstance(event.text_area, Writing)
@@ -163,7 +170,11 @@ class Reply(Page):
         """What puts an edit of the box's text into the draft."""
         if box is self._message:
             return self.model.rewrite_message
-        return partial(self.model.rewrite_note, self._note_is_about or "")
+        return partial(self._rewrite_notes, [self._note_is_about or "", *self._note_also_for])
+
+    def _rewrite_notes(self, finding_ids: list[str], before: str, after: str) -> None:
+        for id in finding_ids:
+            self.model.rewrite_note(id, before, after)
 
     def _write_in(self, box: Writing | None) -> None:
         self._show_boxes()
@@ -217,6 +228,7 @@ class Reply(Page):
 
     def _take_back(self) -> None:
         self._show_boxes()
+        self._note_also_for = []
         self._change_draft(self.model.draft.without_response(self._note_is_about or ""))
 
     def _change_disposition(self) -> None:
@@ -262,7 +274,7 @@ class Reply(Page):
         changed = [file for file, _ in next_round.since]
         cautions = api.cautions(session, reply, next_round)
         await self.confirm(
-            f"Send round {session.round + 1} to {wording.name(session.reviewer)}?",
+            f"Send round {session.round + 1} to {wording.reviewers(session)}?",
             render.last_look(session, reply, changed, cautions, self.appearance.theme),
             "Send",
             partial(self.tasks.start, "send", partial(self._send, draft, reply, session.round)),

@@ -10,7 +10,7 @@ from textual.containers import Horizontal, Vertical
 
 from ...core import api
 from ...core.base.text import clip, count
-from ...core.negotiation import wording
+from ...core.negotiation import names, wording
 from ...core.negotiation.actions import NextAction
 from ...core.negotiation.session import Status
 from .. import actions
@@ -21,6 +21,7 @@ from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
 from ..parts.sharing import Sharing
 from ..parts.stale_watch import StaleWatch
+from ..render import readings
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..tasks import in_background
@@ -135,7 +136,9 @@ class Review(Page):
         possible = view.next_actions()
         if possible.allows(NextAction.REVIEW):
             hint = f"{key(actions.RUN_TURN)} runs the turn"
-            if possible.other_reviewer:
+            if possible.fewer:
+                hint += f" · {key(actions.RUN_WITH_OTHER)} goes on with {names.listed(possible.fewer)} alone"
+            elif possible.other_reviewer and possible.allows(NextAction.REVIEW_WITH_OTHER):
                 hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
             return hint
         if view.setback and possible.allows(NextAction.REPLY):
@@ -154,7 +157,8 @@ class Review(Page):
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         session, stale = self.model.session, self._stale.changed_files
-        notices = []
+        unfinished = self.model.view.running or self.model.view.setback
+        notices = readings.board(unfinished, theme) if unfinished else []
         if session.outcome:
             colour = theme.warning if session.flags or stale else theme.status[session.outcome]
             notices.append(inline((wording.headline(session), colour + theme.bold)))
@@ -162,6 +166,8 @@ class Review(Page):
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
             way_on = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
             notices.append(inline((f"! Stale: {changed}. {way_on}.", theme.warning)))
+        if session.status == Status.AGREED and session.snapshot.unshown:
+            notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
         warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
         warnings += wording.notices(session)
         if warnings:
@@ -176,13 +182,14 @@ class Review(Page):
         why_not = model.view.next_actions(selected).why_not
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
         no_deadlock = None if model.session.outcome == Status.DEADLOCKED else "There is no deadlock to compare."
+        with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply, cannot_reply),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
-            actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[NextAction.REVIEW_WITH_OTHER]),
+            actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
             actions.STOP_TURN: Handler(self._stop_turn, why_not[NextAction.CANCEL]),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
@@ -225,14 +232,17 @@ class Review(Page):
         self._change("extend", api.extend)
 
     def _run_with_other(self) -> None:
-        if other := self.model.view.next_actions().other_reviewer:
-            self._change("turn", lambda id: api.run_turn(id, api.AgentChoice(reviewer=other.name)))
+        possible = self.model.view.next_actions()
+        reviewer = ",".join(possible.fewer) or (possible.other_reviewer.name if possible.other_reviewer else None)
+        self._change("turn", lambda id: api.run_turn(id, api.AgentChoice(reviewer=reviewer)))
 
     async def _ask_about_auto(self) -> None:
-        notice = wording.auto_notice(self.model.session.repo_root)
+        session = self.model.session
+        proposer = await asyncio.to_thread(api.require_proposer, session.choice)
+        notice = wording.auto_notice(session.repo_root, proposer.name)
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
         start = partial(self._change, "auto", partial(api.run_turn, auto=True))
-        await self.confirm(f"Let {wording.proposer()} answer?", text, "Start", start)
+        await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
     async def _ask_about_closing(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")

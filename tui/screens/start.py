@@ -15,7 +15,7 @@ from textual.widgets import Input, Label
 from ...core import api
 from ...core.base.text import count
 from ...core.errors import Refusal
-from ...core.negotiation.session import files_in
+from ...core.negotiation.session import Mode, files_in
 from .. import actions
 from ..actions import Handler, Handlers
 from ..page import Page
@@ -37,9 +37,9 @@ class Kind(NamedTuple):
 
 
 _KINDS = {
-    "review": Kind("Review this change", ("base", "message", "focus")),
-    "plan": Kind("Review a plan", ("plan", "message", "focus")),
-    "consult": Kind("Ask for one opinion", ("question", "plan")),
+    "review": Kind("Review this change", ("base", "message", "focus", "reviewer")),
+    "plan": Kind("Review a plan", ("plan", "message", "focus", "reviewer")),
+    "consult": Kind("Ask for one opinion", ("question", "plan", "reviewer")),
     "debate": Kind("Debate a feature, then merge that into a plan", ("feature",)),
     "consensus": Kind("Merge reports into a plan", ("reports",)),
 }
@@ -49,12 +49,17 @@ _FIELD_HINTS = {
     "plan": "the path of a plan",
     "message": "your case for it (optional)",
     "focus": "what to look at most (optional)",
+    "reviewer": "your usual one; or a panel, such as codex,claude",
     "feature": "what to plan",
     "reports": "an issue number, one combined report, or three files",
 }
 _WORDS = ("question", "message", "focus", "feature")  # kept for next time; an old base or path would only mislead
 _MOST_FILES = 200
 _TYPING_PAUSE_SECONDS = 0.25
+
+
+def _choice(typed: dict[str, str]) -> api.AgentChoice:
+    return api.AgentChoice(reviewer=typed.get("reviewer") or None)
 
 
 def _prepare(kind: str, typed: dict[str, str]) -> api.Preview | api.Brief:
@@ -69,7 +74,8 @@ def _prepare(kind: str, typed: dict[str, str]) -> api.Preview | api.Brief:
         raise Refusal("bad_input", "Give the path of the plan.")
     plan = Path(os.path.expanduser(typed["plan"])) if typed.get("plan") else None  # noqa: PTH111 - it never raises
     scope = api.Scope(base_ref=typed.get("base") or None, plan_file=plan)
-    preview = api.preview_consult(scope, typed["question"]) if kind == "consult" else api.preview(scope)
+    choice = _choice(typed)
+    preview = api.preview_consult(scope, typed["question"], choice) if kind == "consult" else api.preview(scope, choice)
     api.require_content(preview)
     return preview
 
@@ -79,18 +85,19 @@ def _start(kind: str, typed: dict[str, str]) -> api.View | api.ConsensusRun:
     if isinstance(prepared, api.Brief):
         return api.start_consensus(prepared, Path())
     opening = typed.get("question") or typed.get("message", "")
-    view = api.start(
-        prepared, opening, mode="advise" if kind == "consult" else "negotiate", focus=typed.get("focus") or None
-    )
-    return api.run_turn(view.id)
+    mode: Mode = "advise" if kind == "consult" else "negotiate"
+    view = api.start(prepared, opening, mode=mode, focus=typed.get("focus") or None, choice=_choice(typed))
+    return api.run_turn(view.id, just_captured=True)
 
 
-def _describe(prepared: api.Preview | api.Brief, theme: RenderTheme) -> list[Text]:
+def _describe(prepared: api.Preview | api.Brief, choice: api.AgentChoice, theme: RenderTheme) -> list[Text]:
     if isinstance(prepared, api.Brief):
         runs = count(prepared.agent_runs, "agent run")
         cost = f"{runs}, read-only. It takes minutes and costs real tokens. The plan goes in .tmp/."
         return [inline((f"Plan “{prepared.name}”", theme.bold)), Text(cost, theme.muted)]
-    rows = [inline((prepared.describe(), theme.bold))]
+    rows = [inline((prepared.describe(choice), theme.bold))]
+    if prepared.shortfall:
+        rows.append(inline((prepared.shortfall, theme.warning)))
     for id in api.awaiting_answer(Path()):
         rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
     skipped = prepared.snapshot.skipped
@@ -181,7 +188,7 @@ class Start(Page):
         await asyncio.sleep(_TYPING_PAUSE_SECONDS)
         kind, typed, theme = self._kind, self._typed, self.appearance.theme
         try:
-            rows = await asyncio.to_thread(lambda: _describe(_prepare(kind, typed), theme))
+            rows = await asyncio.to_thread(lambda: _describe(_prepare(kind, typed), _choice(typed), theme))
         except Refusal as refusal:
             rows = [lines.prose(refusal.message, theme.warning)]
         self._preview.show(lambda width, _: [line for row in rows for line in lines.wrapped(row, width)], from_top=True)

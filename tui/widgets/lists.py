@@ -4,6 +4,7 @@ from rich.text import Text
 
 from ...core.base.text import count, one_line
 from ...core.diff.layout import Layout
+from ...core.negotiation import panel
 from ...core.negotiation.session import Finding, Response, Session, files_in
 from ..appearance import Appearance
 from ..render import files, findings, lines
@@ -60,7 +61,7 @@ class Findings(Listing):
     def show(self, session: Session, drafted: dict[str, Response]) -> None:
         was_selected = self.selected
         self._session, self._drafted = session, drafted
-        self.listed = session.open_findings if self._only_open else session.findings
+        self.listed = panel.together(session.open_findings if self._only_open else session.findings)
         index = self._index_of(was_selected) if was_selected else None
         if was_selected and index is not None and self.listed[index].state == was_selected.state:
             self.cursor = Position(index)

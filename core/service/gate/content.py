@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from ... import settings
-from ...agents import denials, installed
+from ...agents import denials
 from ...errors import Refusal
 from ...git import base, worktree
 from ...git.base import Base
@@ -67,12 +67,12 @@ def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[B
 
 
 def usual_excludes(repo: Repository) -> Exclusions:
-    """The user's globs, those that this branch was last reviewed with, and what the usual reviewer is denied."""
+    """The user's globs, those that this branch was last reviewed with, and what the usual reviewers are denied."""
     with db.reading() as store:
         last_used = sessions.recent_excludes(store, str(repo.root), repo.location.branch)
-    denied = []
+    denied = {}
     with suppress(Refusal):
-        denied = denials.patterns(installed.choose(settings.load().reviewer).name, repo.root)
+        denied = denials.of_agents(settings.load().agents, repo.root)
     return Exclusions(list(dict.fromkeys(own_excludes() + last_used)), denied)
 
 

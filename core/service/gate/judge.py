@@ -141,6 +141,10 @@ def _accepted(content: Content, session: Session) -> Judgement:
     if unnamed := newly_left_out(session.snapshot, content.left_out):
         message = f"{count(len(unnamed), 'skipped file')} changed since session {id}."
         return Judgement(False, message, id, unnamed, skipped, session.flags)
+    if unshown := session.snapshot.unshown:
+        remedy = remedies.show_the_rest(session)
+        message = f"Session {id} accepted this content, but no reviewer was shown {count(len(unshown), 'file')} of it."
+        return Judgement(False, f"{message} {remedy.text}".strip(), id, [], skipped, session.flags, remedy.commands)
     if also_skipped is None:
         gap = f"saw only part of the change against {wording.base(content.base.ref)}"
         if not content.base_is_known:

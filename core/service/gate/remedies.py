@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...agents import denials
+from ...base import limits, reviewers
 from ...errors import Refusal
 from ...git import base, worktree
 from ...git.base import Base
@@ -49,6 +50,16 @@ def branch_sessions(repo: Repository) -> Iterator[Session]:
 def read(session: Session) -> Remedy:
     command = f"negotiator show {session.session_id}"
     return Remedy(f"`{command}` has its findings.", [command])
+
+
+def show_the_rest(session: Session) -> Remedy:
+    """For an acceptance whose prompts had no room for all of the change."""
+    id, division = session.session_id, session.snapshot.division
+    if session.status == Status.CLOSED or session.round >= limits.ROUNDS:
+        return Remedy("", [])
+    parts = min(division.needed if division else 1, limits.PARTS)
+    extend = [f"negotiator extend {id}"] if session.round >= session.max_rounds else []
+    return _run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
 
 def review_here(content: Content, usual_base: Base) -> Remedy:
@@ -127,8 +138,9 @@ def _go_on(content: Content) -> str | None:
     else:
         return None
     with suppress(Refusal):  # its base may be gone
-        if not set(denials.patterns(session.reviewer, repo.root)) <= set(session.denied):
-            return None  # its patch may hold what the reviewer has since been denied
+        denied = denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)
+        if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
+            return None  # its patch may hold what a reviewer has since been denied
         repo.unpack(WorkTree(session).stored_content(session.round))
         start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
         if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):

@@ -1,0 +1,53 @@
+"""Naming reviewers: `codex`, `codex:MODEL`, or a panel of them with commas between."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import agent_table, limits
+
+MODEL_NAME = r"[^\s\x00-][^\s\x00]{0,199}"  # it goes on a command line
+
+
+class Reviewer(NamedTuple):
+    agent: str
+    model: str | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Reviewer":
+        """
+        >>> Reviewer.named("codex:qwen3:8b")
+        Reviewer(agent='codex', model='qwen3:8b')
+        """
+        agent, _, model = name.partition(":")
+        return cls(agent, model or None)
+
+
+def names_in(setting: str) -> list[str]:
+    """Raises a ValueError that says what is wrong.
+
+    >>> names_in("Codex:GPT-5.5, claude"), names_in("auto")
+    (['codex:GPT-5.5', 'claude'], ['auto'])
+    """
+    if setting.strip().lower() == agent_table.AUTO:
+        return [agent_table.AUTO]
+    names = [_name(entry) for entry in setting.split(",")]
+    if len(set(names)) < len(names):
+        raise ValueError("Name each reviewer once. One agent can sit twice with two models, as in codex,codex:MODEL")
+    if len(names) > limits.REVIEWERS:
+        raise ValueError(f"A panel has at most {limits.REVIEWERS} reviewers")
+    return names
+
+
+def _name(entry: str) -> str:
+    agent, colon, model = (part.strip() for part in entry.partition(":"))
+    if agent.lower() not in agent_table.NAMES:
+        *others, last = agent_table.NAMES
+        raise ValueError(f"Give auto, or one or more of {', '.join(others)} and {last}, as in codex,claude:MODEL")
+    if colon and not re.fullmatch(MODEL_NAME, model):
+        raise ValueError(f"Give a model's name after {agent}:, with no spaces or leading dash")
+    return f"{agent.lower()}{colon}{model}"
+
+
+def agents_of(names: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(Reviewer.named(name).agent for name in names))

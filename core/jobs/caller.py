@@ -1,0 +1,57 @@
+"""One agent's calls within a turn. A turn of several readings has one of these for each."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..agents.adapter import Request
+from ..base import limits
+from ..errors import Refusal
+from ..records.turn import ProgressKind, ProgressState, Usage
+from .context import TurnContext
+
+
+class Caller:
+    """It is the `Host` that an adapter sees. `reading` is an index into the turn's readings."""
+
+    def __init__(self, context: TurnContext, reading: int | None = None) -> None:
+        turn = context.turn
+        self._context, self._reading = context, reading
+        self.turn_id, self.workspace = turn.id, context.workspace
+        self.agent, self.model, self._label = turn.agent, turn.model, ""
+        if reading is not None:
+            self.agent, self.model = turn.readings[reading].agent, turn.readings[reading].model
+            self._label = turn.label(turn.readings[reading])
+        self.last_error = ""
+        self.could_not_read = False  # by the latest call of the agent that tried its tools
+        self.unusable_answer = ""  # the one that was asked for again
+
+    def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
+        if kind in ("retry", "warning"):
+            self.note_error(text)
+        return self._context.step(kind, f"[{self._label}] {text}" if self._label else text, state, number)
+
+    def note_error(self, text: str) -> None:
+        self.last_error = self._context.last_error = text
+
+    def note_reading(self, worked: bool) -> None:
+        self.could_not_read = not worked
+
+    def add_usage(self, usage: Usage) -> None:
+        with self._context.updating() as (_, turn):
+            turn.usage += usage
+            if self._reading is not None:
+                turn.readings[self._reading].usage += usage
+
+    async def write(self, name: str, content: bytes) -> Path:
+        return await self._context.write(name, content)
+
+    async def ask(self, request: Request) -> str:
+        """One fresh call of the agent, with its model and effort. Its last message, or an empty string."""
+        if len(request.prompt) > limits.PROMPT_CHARS:
+            raise Refusal(
+                "too_large",
+                f"The prompt has {len(request.prompt):,} characters, and the limit is {limits.PROMPT_CHARS:,}. "
+                "Start again with a shorter plan or shorter messages.",
+            )
+        request = replace(request, model=self.model, effort=self._context.turn.effort)
+        return await self._context.adapters[self.agent].run(request, self)

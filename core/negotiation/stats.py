@@ -1,0 +1,64 @@
+"""Each reviewer's record: what became of its findings. It counts how arguments ended, not who was right."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+
+from ..base.reviewers import Reviewer
+from .session import Finding, Session
+
+
+@dataclass
+class Record:
+    reviewer: str  # an agent, or whoever posted by hand
+    model: str | None  # None where the agent's own settings chose it
+    sessions: set[str] = field(default_factory=set)  # those in which it answered
+    raised: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled or open
+    quote_not_found: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: list[float] = field(default_factory=list)  # of each reading
+
+    @property
+    def median_seconds(self) -> float | None:
+        return median(self.seconds) if self.seconds else None
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._records: dict[tuple[str, str | None], Record] = {}
+
+    def of(self, name: str, model: str | None) -> Record:
+        agent = Reviewer.named(name).agent
+        return self._records.setdefault((agent, model), Record(agent, model))
+
+    def add(self, session: Session) -> None:
+        models = {}
+        for message in session.messages:
+            for reading in message.readings:
+                models[message.round, reading.reviewer] = reading.model
+                record = self.of(reading.reviewer, reading.model)
+                record.sessions.add(session.session_id)
+                record.seconds += [reading.seconds] if reading.seconds is not None else []
+        for finding in session.findings:
+            record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by)))
+            record.raised += 1
+            record.outcomes[_outcome(session, finding)] += 1
+            record.quote_not_found += finding.evidence == "unverified"
+
+    def __iter__(self) -> Iterator[Record]:
+        """The most used first."""
+        return iter(sorted(self._records.values(), key=lambda it: (-len(it.sessions), it.reviewer, it.model or "")))
+
+
+def _outcome(session: Session, finding: Finding) -> str:
+    if finding.state != "open":
+        return "fixed" if finding.state == "resolved" else "withdrawn"
+    decision = session.decision(finding)
+    return "overruled" if decision and decision.winner == "proposer" else "open"
+
+
+def sessions_behind(records: Iterable[Record]) -> int:
+    return len({id for record in records for id in record.sessions})

@@ -1,0 +1,26 @@
+"""The reviewers' records, from the stored sessions."""
+
+from pathlib import Path
+
+from ..negotiation.stats import Record, Tally
+from ..records.turn import ReadingRun, Turn
+from ..store import db, sessions, turns
+
+
+def reviewer_stats(root: Path | None) -> list[Record]:
+    """Of a work tree's sessions, or everyone's. Tokens include those of readings that failed."""
+    tally = Tally()
+    with db.reading() as store:
+        for id in sessions.listed(store, str(root) if root else None, limit=None):
+            tally.add(sessions.load(store, id))
+            for run in (run for turn in turns.of_session(store, id) for run in _runs(turn) if run.usage.total):
+                record = tally.of(run.reviewer, run.model)
+                record.input_tokens += run.usage.input_tokens
+                record.output_tokens += run.usage.output_tokens
+    return list(tally)
+
+
+def _runs(turn: Turn) -> list[ReadingRun]:
+    if turn.role == "reviewer" and not turn.readings:  # in release 0.1 a turn was its one reading
+        return [ReadingRun(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
+    return turn.readings

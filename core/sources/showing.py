@@ -1,0 +1,49 @@
+"""What a round puts in front of its reviewers: the change since the last round, and all that no round has shown."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..diff import parts
+from ..diff.changes import Patches, SnapshotBundle
+from ..diff.parts import ToShow
+from ..negotiation.division import PartLimits
+from ..negotiation.events import Captured
+from ..negotiation.session import Snapshot
+
+
+class LastRound(NamedTuple):
+    snapshot: Snapshot
+    whole: Patches
+    since: Patches
+
+
+def divided(bundle: SnapshotBundle, limits: PartLimits, last: LastRound | None = None) -> SnapshotBundle:
+    """The bundle with its parts, and with what they have no room for listed as skipped."""
+    snapshot = bundle.snapshot
+    skipped = {entry.path: entry for entry in snapshot.skipped}
+    if last is None or last.snapshot.division is None:  # release 0.1 put no patch in a prompt
+        wanted = [ToShow("whole", file, patch) for file, patch in bundle.whole]
+    else:
+        wanted = list(_new_or_never_shown(bundle, last))
+    with_text = [entry for entry in wanted if entry.file.rows or entry.file.path not in skipped]
+    division, left_out = parts.divide(with_text, limits)
+    skipped = {entry.path: entry for entry in left_out} | skipped
+    update = {"division": division, "skipped": [skipped[path] for path in sorted(skipped)]}
+    return bundle._replace(captured=Captured(snapshot.model_copy(update=update), bundle.captured.places))
+
+
+def _new_or_never_shown(bundle: SnapshotBundle, last: LastRound) -> Iterator[ToShow]:
+    """A file that the last round skipped is shown against the base: from where it stopped, if its patch is the same."""
+    still_skipped = {entry.path for entry in bundle.snapshot.skipped}
+    first_rows = {entry.path: entry.unshown_from or 0 for entry in last.snapshot.skipped}
+    owed = first_rows.keys() - still_skipped
+    for patches in (last.whole, last.since, bundle.since):  # a rename may be one file in a patch, and two in the next
+        owed |= {path for file, _ in patches if file.paths & owed for path in file.paths}
+    as_it_was = {file.path: patch for file, patch in last.whole if file.path in first_rows}
+    from_the_whole = [(file, patch) for file, patch in bundle.whole if file.paths & owed]
+    for file, patch in from_the_whole:
+        yield ToShow("whole", file, patch, start=first_rows[file.path] if as_it_was.get(file.path) == patch else 0)
+    taken = {file.path for file, _ in from_the_whole}
+    for file, patch in bundle.since:
+        if file.path not in taken:
+            yield ToShow("since", file, patch)
