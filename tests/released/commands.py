@@ -5,6 +5,7 @@ import json
 import click
 
 from review_negotiator.cli.main import negotiator
+from review_negotiator.cli.options import ReviewerNames
 
 HIDDEN = ("plan-hook",)
 
@@ -35,4 +36,8 @@ def _rules(parameter):
     rules = {"required": info["required"], "default": json.dumps(info["default"])}
     if "choices" in info["type"]:
         rules |= {"choices": list(info["type"]["choices"]), "any_case": not info["type"]["case_sensitive"]}
+    elif isinstance(parameter.type, ReviewerNames):  # the names that it offers, and takes in capitals too
+        offered = [item.value for item in parameter.type.shell_complete(None, parameter, "")]
+        taken = [parameter.type.convert(name.upper(), parameter, None) for name in offered]
+        rules |= {"choices": taken, "any_case": taken == offered}
     return rules

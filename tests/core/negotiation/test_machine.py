@@ -104,7 +104,8 @@ def holds(before, event, after):
     if not isinstance(event, Review):
         assert [f.state for f in after.findings] == [f.state for f in before.findings]
     if isinstance(event, ChooseAgents):
-        assert after == before.model_copy(update={"choice": event.choice, "reviewer": event.reviewer})
+        chosen = {"choice": event.choice, "reviewer": event.reviewer, "panel": [event.reviewer]}
+        assert after == before.model_copy(update=chosen)
     else:
         assert after.choice == before.choice
     if after.status == "agreed":

@@ -1,10 +1,10 @@
 """However much has been said, the next turn can be taken, and its agent can read all of it."""
 
-import asyncio
 import re
 
 from review_negotiator.core import api
 from review_negotiator.core.base import limits
+from review_negotiator.core.negotiation import readings
 from review_negotiator.core.prompts import proposer, reviewer
 from review_negotiator.core.service import briefing
 from tests.support import by_hand
@@ -24,9 +24,12 @@ def findings(count, length=4_500, round=1):
 def prompts(world, id):
     """The reviewer's, the proposer's, and the file that holds what they leave out."""
     session = api.get(id).session
-    attachments = asyncio.run(briefing.attach(session, world.repo, world.folder / "turn"))
+    attachments = briefing.attach(session, world.repo, world.folder / "turn", {})
     record = attachments.record.read_text() if attachments.record else ""
-    return reviewer.prompt(session, attachments), proposer.prompt(session, attachments), record
+    brief = reviewer.prompt(
+        session, attachments, readings.by_hand(session, "codex"), briefing.part_texts(session, [1])[1]
+    )
+    return brief, proposer.prompt(session, attachments), record
 
 
 def test_a_round_with_200_long_findings_can_be_finished_even_on_a_second_try(world):

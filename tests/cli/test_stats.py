@@ -1,0 +1,37 @@
+"""`negotiator stats`."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.world import FIXED
+
+
+def test_each_finding_is_counted_by_how_it_ended(world):
+    found = [finding("fixed"), finding("withdrawn", quote="invented()"), finding("overruled"), finding("open")]
+    id = world.request_changes("--max-rounds", "2", "--reviewer", "codex:gpt-5.5", findings=found)["session_id"]
+    world.write("calc.py", FIXED)
+    by_hand.reply(id, "Done.", disposition="mixed")
+    by_hand.review(id, rulings={"F1": "resolved", "F2": "withdrawn"}, author="claude")
+    api.decide(id, "proposer", "Accepted.", "F3")
+
+    claude, codex = world.run("stats", "--json").json
+    assert codex.pop("median_seconds") > 0 and (claude["reviewer"], claude["reviews"], claude["raised"]) == (
+        "claude",
+        1,
+        0,
+    )
+    assert codex == {
+        **{"reviewer": "codex", "model": "gpt-5.5", "reviews": 1, "raised": 4, "fixed": 1, "withdrawn": 1},
+        **{"overruled": 1, "deferred": 0, "open": 1, "quote_not_found": 1, "input_tokens": 1200, "output_tokens": 80},
+    }
+
+
+def test_it_says_how_few_sessions_it_rests_on(world):
+    by_hand.objected(), by_hand.agreed(), by_hand.start()
+    assert "From 2 sessions in this work tree. That is too few to rank reviewers by." in world.run("stats").out
+
+
+def test_another_folders_sessions_count_only_with_all(world):
+    by_hand.agreed()
+    assert world.run("stats", "--json", cwd=world.home).json == []
+    assert world.run("stats", "--all", "--json", cwd=world.home).json[0]["reviews"] == 1

@@ -1,0 +1,109 @@
+"""A long change, as the real agents are shown it: in parts, several at once."""
+
+import os
+import signal
+
+from review_negotiator.core import api
+from tests.support.model_server import Gate, answers, fails, finding, says
+from tests.support.outcomes import failed, flags
+from tests.support.parts import by_part, part_of, parts_asked, write_parts
+from tests.support.world import until
+
+LIMIT = fails(429, type="usage_limit_reached")
+
+
+def prompt(request):
+    return request.body["input"][-1]["content"][0]["text"]
+
+
+def test_the_parts_are_read_at_once_and_joined_in_one_ledger(world):
+    write_parts(world, 3)
+    fault = finding("Wrong value", file="pkg/part2.py", line=3, quote=" 3 +value_2_2 = 2")
+    gates = {1: Gate(answers("approve")), 2: Gate(answers("request_changes", findings=[fault]))}
+    world.codex.otherwise = by_part(gates)
+    started = world.run("review", "--detach", "-m", "My case.")
+    assert "3 calls, on 3 parts" in started.err
+    for gate in gates.values():
+        gate.wait()
+    for gate in gates.values():
+        gate.release()
+    session = world.run("wait", "--json").json
+
+    assert (session["status"], len(session["messages"])) == ("awaiting_proposer", 2)
+    verdicts = [(it["part"], it["verdict"]) for it in session["messages"][1]["readings"]]
+    assert verdicts == [(1, "approve"), (2, "request_changes"), (3, "approve")]
+    assert [(it["id"], it["evidence"], it["raised_by"]) for it in session["findings"]] == [("F1", "verified", "codex")]
+    prompts = {part_of(request): prompt(request) for request in world.codex.requests}
+    assert [[f"+value_{n}_27 = 27" in prompts[part] for n in (1, 2, 3)].index(True) for part in (1, 2, 3)] == [0, 1, 2]
+    shared = os.path.commonprefix(list(prompts.values()))
+    assert "added pkg/part3.py" in shared and "My case." in shared and shared.endswith("## The patch, part ")
+
+
+def test_a_failed_reading_fails_the_turn_and_only_it_is_run_again(world):
+    write_parts(world, 3)
+    world.codex.otherwise = by_part({1: answers("request_changes", findings=[finding()]), 2: LIMIT})
+    result = world.run("review", "--json")
+    error = failed(result)
+    assert (error["code"], result.json["findings"]) == ("rate_limited", [])
+    assert error["message"].startswith("Codex on part 2 of 3 failed. Finished readings are kept (2 of 3)")
+    assert parts_asked(world.codex) == [1, 2, 3]
+
+    world.commit()  # which changes no content
+    world.codex.otherwise = answers("approve")
+    session = world.run("turn", "--json").json
+    assert (parts_asked(world.codex), session["status"], len(session["findings"])) == ([2], "awaiting_proposer", 1)
+
+
+def test_a_finished_reading_outlives_a_killed_worker(world):
+    write_parts(world, 2)
+    world.codex.otherwise = by_part({2: (gate := Gate())})
+    session = world.run("review", "--detach", "--json").json
+    gate.wait()
+    until(lambda: api.get(session["session_id"]).session.kept_readings)
+    os.kill(session["turn"]["pid"], signal.SIGKILL)
+    until(lambda: not world.processes())
+    assert [it["state"] for it in world.run("show", "--json").json["turn"]["readings"]] == ["done", "stopped"]
+
+    world.codex.requests.clear()
+    world.codex.otherwise = answers("approve")
+    assert (world.run("turn", "--json").json["status"], parts_asked(world.codex)) == ("agreed", [2])
+
+
+def test_a_reading_that_only_narrates_is_no_approval_of_its_part(world):
+    write_parts(world, 2)
+    world.codex.otherwise = by_part({2: says("I have read this part, and it looks fine.")})
+    assert failed(world.run("review", "--json"))["code"] == "bad_answer"
+    assert world.run("check").code == 1
+
+
+def test_the_gate_fails_until_a_later_round_has_shown_what_was_past_the_limit(world):
+    write_parts(world, 3)
+    world.codex.otherwise = answers("approve")
+    result = world.run("review", "--max-parts", "1", "--max-rounds", "1", "--json")
+    assert "`--max-parts 3` reads them now" in result.err and flags(result.json) == [("not_all_shown", 1, None)]
+    assert [entry["path"] for entry in result.json["skipped"]] == ["pkg/part2.py", "pkg/part3.py"]
+    assert world.run("show").out.startswith("Agreed after 1 round, with 1 warning: 2 files not shown")
+
+    gate = world.run("check", "--json")
+    assert gate.code == 1
+    world.codex.requests.clear()
+    assert [world.run(*command.split()[1:]).code for command in gate.json["next_steps"]] == [0, 0]
+    shown = "".join(map(prompt, world.codex.requests))
+    assert [f"+value_{number}_0" in shown for number in (1, 2, 3)] == [False, True, True]
+    assert world.run("check", "--strict").code == 0
+
+
+def test_a_consult_is_one_call_and_names_what_was_only_in_a_file(world):
+    write_parts(world, 2)
+    world.codex.otherwise = answers("approve")
+    result = world.run("consult", "Safe?")
+    assert (result.code, len(world.codex.requests)) == (0, 1)
+    assert "only as a file" in result.err and "Skipped pkg/part2.py: not shown" in result.out
+
+
+def test_a_dry_run_lists_the_parts(world):
+    write_parts(world, 2)
+    assert world.run("review", "--dry-run", "--json").json["parts"] == [
+        {"part": 1, "files": ["calc.py", "pkg/part1.py"]},
+        {"part": 2, "files": ["pkg/part2.py"]},
+    ]

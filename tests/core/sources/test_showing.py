@@ -1,0 +1,76 @@
+"""What later rounds show: the change since, and whatever no round had room for."""
+
+import re
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.service import briefing
+from tests.support import by_hand
+from tests.support.parts import write_parts
+
+
+def lines(name, count):
+    return "".join(f"{name}_{number} = {number}\n" for number in range(count))
+
+
+def shown(id):
+    """The changed lines of the one part that a review by hand is given."""
+    return re.findall(r"(?m)^ *\d+ ([+-].*)$", briefing.part_texts(api.get(id).session, [1])[1])
+
+
+def read_to_the_end(id):
+    seen = []
+    while True:
+        seen += shown(id)
+        if not by_hand.review(id, "approve").snapshot.unshown:
+            return seen
+        by_hand.reply(id)
+
+
+def test_a_later_round_shows_only_what_has_changed(world):
+    id = by_hand.objected()
+    world.write("new.py", "x = 1\n")
+    by_hand.reply(id, fixed=["F1"])
+    assert shown(id) == ["+x = 1"]
+
+
+def test_rounds_go_on_inside_a_file_that_is_longer_than_all_their_parts(world):
+    write_parts(world, 0)
+    world.write("long.py", lines("long", 100))
+    id = by_hand.start(max_rounds=9)
+    assert [line for line in read_to_the_end(id) if "long" in line] == [f"+long_{n} = {n}" for n in range(100)]
+    assert api.get(id).session.flags == []
+
+
+@pytest.mark.parametrize("edit", ["change", "rename"])
+def test_a_file_that_was_not_shown_is_shown_whole_after_an_edit(world, edit):
+    write_parts(world, 2)
+    id = by_hand.agreed(max_rounds=9)
+    path = world.repo / "pkg/part2.py"
+    if edit == "rename":
+        path.rename(world.repo / "moved.py")
+    else:
+        path.write_text(path.read_text() + "more = 1\n")
+    by_hand.reply(id)
+    assert {f"+value_2_{number} = {number}" for number in range(28)} <= set(read_to_the_end(id))
+
+
+def test_a_rename_that_was_not_shown_and_is_then_rewritten_shows_the_lines_that_it_removes(world):
+    world.git("switch", "-q", "main")
+    world.commit({"zz/old.py": lines("old", 20)})
+    world.git("rebase", "-q", "main", "feature")
+    write_parts(world, 2)
+    world.git("mv", "zz/old.py", "zz/new.py")
+    id = by_hand.agreed(max_rounds=9)
+    world.write("zz/new.py", "rewritten = 1\n")
+    by_hand.reply(id)
+    assert {"-old_19 = 19", "+rewritten = 1"} <= set(read_to_the_end(id))
+
+
+def test_a_binary_file_that_becomes_text_is_shown(world):
+    world.write("notes.txt", "a note\n".encode("utf-16"))
+    id = by_hand.agreed()
+    world.write("notes.txt", "a note\n")
+    by_hand.reply(id)
+    assert shown(id) == ["+a note"]
