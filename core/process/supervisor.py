@@ -80,6 +80,11 @@ class _Pipes(asyncio.SubprocessProtocol):
         self.drained.set()
 
 
+async def _feed(pipe: asyncio.WriteTransport, texts: asyncio.Queue[str]) -> None:
+    while True:
+        pipe.write((await texts.get()).encode())
+
+
 class Supervisor:
     def __init__(self, folder: Path, marker: str, guard: asyncio.StreamWriter) -> None:
         self._folder, self._marker, self._guard = folder, marker, guard
@@ -88,11 +93,12 @@ class Supervisor:
     async def run(
         self,
         command: Sequence[str],
-        stdin: str = "",
+        stdin: str | asyncio.Queue[str] = "",
         env: Mapping[str, str] | None = None,
         on_event: Callable[[Event], None] | None = None,
         on_error: Callable[[str], None] | None = None,
     ) -> Exit:
+        """With a queue as `stdin`, the pipe stays open, and gets each text that is put there."""
         try:
             transport, pipes = await asyncio.get_running_loop().subprocess_exec(
                 lambda: _Pipes(on_event, on_error),
@@ -110,8 +116,12 @@ class Supervisor:
         self._guard.write(b"%d\n" % transport.get_pid())
         source = transport.get_pipe_transport(_STDIN)
         assert isinstance(source, asyncio.WriteTransport)
-        source.write(stdin.encode())
-        source.close()
+        if isinstance(stdin, str):
+            source.write(stdin.encode())
+            source.close()
+        else:
+            feeding = asyncio.create_task(_feed(source, stdin))
+            pipes.exited.add_done_callback(lambda _: feeding.cancel())
         await pipes.exited
         if pipes.fault is None:
             with suppress(TimeoutError):

@@ -45,7 +45,10 @@ def end(
 
 
 def clean_up(turn_id: str) -> None:
-    shutil.rmtree(workspace(turn_id), ignore_errors=True)
+    folder = workspace(turn_id)
+    # Beside the workspace an adapter may keep folders that its model must not read.
+    for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
+        shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):
         log_file(turn_id).unlink()
 
