@@ -11,9 +11,9 @@ from fnmatch import fnmatchcase
 from itertools import chain, product, takewhile
 from pathlib import Path
 
-from ..base.agent_table import CLAUDE, CODEX
+from ..base.agent_table import CLAUDE, CODEX, GEMINI
 from ..git.location import main_work_tree
-from . import claude_settings, codex_permissions, codex_settings
+from . import claude_settings, codex_permissions, codex_settings, gemini_settings
 
 _EVERYTHING = "*"
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -22,6 +22,8 @@ _ONE_FOLDER = re.compile(r"[^/]+/\*\*")
 
 def patterns(agent: str, root: Path) -> list[str]:
     """A rule that names a file of the main work tree holds for its copy in a linked one."""
+    if agent == GEMINI.name:
+        return gemini_settings.ignored(root)
     from_settings = {CLAUDE.name: _from_claude, CODEX.name: _from_codex}.get(agent)
     if from_settings is None:
         return []

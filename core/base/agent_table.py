@@ -59,8 +59,20 @@ CLAUDE = Agent(
     model_words=("claude", "opus", "sonnet", "haiku", "fable"),
     marker_variable="CLAUDECODE",
 )
+GEMINI = Agent(
+    name="gemini",
+    title="Gemini",
+    vendor="google",
+    product="Gemini CLI",
+    npm_package="@google/gemini-cli",
+    tested_version="0.72.0",
+    oldest_version="0.72.0",  # its isolation rests on undocumented behaviour
+    login_command="gemini",
+    model_words=("gemini", "gemma"),
+    marker_variable="GEMINI_CLI",
+)
 
-AGENTS = (CODEX, CLAUDE)  # in order of preference
+AGENTS = (CODEX, CLAUDE, GEMINI)  # in order of preference
 NAMES = tuple(agent.name for agent in AGENTS)
 
 _offered: tuple[Agent, ...] = AGENTS

@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks the Responses API to Codex and the Messages API to Claude Code.
+"""A scripted model on loopback. It speaks the Responses API to Codex, the Messages API to Claude Code, and Gemini's.
 
 Each request takes the next step of its script. A step is made by a function below, or is itself a function
 from the request to a step.
@@ -27,7 +27,7 @@ class Step:
     cut: bool = False
     phase: str | None = None  # Codex's kind of message: commentary or final_answer
     code: str | None = None  # JavaScript, in which Codex's default model calls its tools
-    stop_reason: str | None = None  # why Claude's model stopped, if it did not finish
+    stop_reason: str | None = None  # why Claude's or Gemini's model stopped, if it did not finish
     headers: dict = field(default_factory=dict)
     then: "Step | None" = None  # more of the same reply
 
@@ -105,6 +105,7 @@ class Gate:
 class Received:
     body: dict
     headers: dict
+    path: str
 
     @property
     def text(self):
@@ -189,11 +190,32 @@ def _messages_events(step, request):
     yield {"type": "message_stop"}
 
 
+def _gemini_parts(step):
+    parts = [{"text": step.thought, "thought": True}] if step.thought else []
+    if text := json.dumps(step.structured) if step.structured is not None else step.text:
+        parts += [{"text": text[: len(text) // 2]}, {"text": text[len(text) // 2 :]}]
+    if step.call:
+        parts.append({"functionCall": {"name": step.call[0], "args": step.call[1]}})
+    return parts + (_gemini_parts(step.then) if step.then else [])
+
+
+def _gemini_events(step, request):
+    yield from ({"candidates": [{"content": {"role": "model", "parts": [part]}}]} for part in _gemini_parts(step))
+    usage = {"promptTokenCount": 1200, "cachedContentTokenCount": 200, "totalTokenCount": 1280}
+    usage |= {"candidatesTokenCount": 50, "thoughtsTokenCount": 30}
+    if not step.cut:
+        yield {"candidates": [{"finishReason": step.stop_reason or "STOP"}], "usageMetadata": usage}
+
+
+_APIS = {"/v1/responses": _responses_events, "/v1/messages": _messages_events, ":streamGenerateContent": _gemini_events}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        events = {"/v1/responses": _responses_events, "/v1/messages": _messages_events}.get(self.path.split("?")[0])
-        request = Received(body, {name.lower(): value for name, value in self.headers.items()})
+        path = self.path.split("?")[0]
+        events = next((events for ending, events in _APIS.items() if path.endswith(ending)), None)
+        request = Received(body, {name.lower(): value for name, value in self.headers.items()}, path)
         step = self.server.take(request) if events else fails(404)
         with suppress(ConnectionError):
             self.send_response(step.status)
@@ -205,7 +227,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(json.dumps({"type": "error", "error": step.error}).encode())
                 return
             for event in events(step, request):
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass

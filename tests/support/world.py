@@ -58,13 +58,13 @@ class World:
         self._preloaded = preloaded
         self.folder = folder = folder.resolve()
         self.home, self.repo, self.bin, self.state = (folder / name for name in ("home", "repo", "bin", "state"))
-        self.codex, self.claude = ModelServer(), ModelServer()
+        self.codex, self.claude, self.gemini = ModelServer(), ModelServer(), ModelServer()
         for path in (self.home / ".codex", self.repo, self.bin, folder / "tmp"):
             path.mkdir(parents=True)
         for tool in _TOOLS.split():
             if path := shutil.which(tool):
                 (self.bin / tool).symlink_to(path)
-        for program in (AGENTS / "codex", AGENTS / "claude", NEGOTIATOR):
+        for program in (AGENTS / "codex", AGENTS / "claude", AGENTS / "gemini", NEGOTIATOR):
             assert program.exists(), f"{program} is missing: run `make test`"
             (self.bin / program.name).symlink_to(program)
         self.env = {
@@ -80,9 +80,12 @@ class World:
             "ANTHROPIC_BASE_URL": self.claude.url,
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "GOOGLE_GEMINI_BASE_URL": self.gemini.url,
+            "GEMINI_API_KEY": "dummy",
         }
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
         self.configure_codex()
+        self.configure_gemini()
 
     def configure_codex(self, top="", tables=""):
         (self.home / ".codex" / "config.toml").write_text(
@@ -95,6 +98,13 @@ class World:
         path = path or self.home / ".claude" / "settings.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
+
+    def configure_gemini(self, **settings):
+        """By default it names a model, or Gemini would first ask another which one to use."""
+        usual = {"model": {"name": "gemini-2.5-pro"}, "general": {"maxAttempts": 2}}
+        usual["security"] = {"auth": {"selectedType": "gemini-api-key"}}
+        (self.home / ".gemini").mkdir(exist_ok=True)
+        (self.home / ".gemini" / "settings.json").write_text(json.dumps(usual | settings))
 
     def git(self, *args, cwd=None, check=True):
         done = subprocess.run(["git", *args], cwd=cwd or self.repo, env=self.env, capture_output=True)
@@ -172,8 +182,8 @@ class World:
         for process in self.processes():
             with suppress(psutil.Error):
                 process.kill()
-        self.codex.stop()
-        self.claude.stop()
+        for server in (self.codex, self.claude, self.gemini):
+            server.stop()
 
 
 def finish(process, stdin=b""):

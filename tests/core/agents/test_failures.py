@@ -57,7 +57,7 @@ def test_an_agent_that_rejects_one_of_our_flags_gets_a_message_about_versions(wo
 
 
 def test_with_no_agent_installed_the_error_gives_the_install_line(world):
-    for name in ("codex", "claude"):
+    for name in ("codex", "claude", "gemini"):
         (world.bin / name).unlink()
     error = failed(world.run("review", "--json"))
     assert error["code"] == "not_installed" and "npm install -g @openai/codex" in error["message"]
