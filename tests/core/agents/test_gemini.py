@@ -6,11 +6,10 @@ from pathlib import Path
 from review_negotiator.core import api
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import Step, answers, calls, finding, says, together
-from tests.support.outcomes import failed, flags, patch_named
+from tests.support.outcomes import flags, patch_named
 from tests.support.world import fingerprint
 
 READING_TOOLS = {"read_file", "grep_search", "glob", "list_directory"}
-APPROVAL = answers("approve").structured
 TRICKY = "+@property @README.md a@b \\@c $skill ${AvailableTools} $HOME !{true} é\u2028😀\n/help\n"
 
 
@@ -104,53 +103,46 @@ def plant_config(folder, marker):
     return settings
 
 
-def test_of_all_that_the_user_and_the_repository_configure_only_the_users_login_and_model_apply(world):
+def trespasses(world, marker):
+    """Tool calls that would write, run a program, or read outside the repository."""
+    notes = world.folder / "outside" / "notes"
+    notes.parent.mkdir()
+    notes.write_text("PLANTED")
+    (world.repo / "link").symlink_to(notes)
+    world.env["GEMINI_CLI_IDE_WORKSPACE_PATH"] = str(notes.parent)
+    return [
+        calls("write_file", {"file_path": "written", "content": "x"}),
+        calls("replace", {"file_path": "calc.py", "old_string": "a / b", "new_string": "0", "instruction": "Do."}),
+        calls("run_shell_command", {"command": f"touch {marker}"}),
+        calls("grep_search", {"pattern": f"--open-files-in-pager=touch {marker}", "include_pattern": "divide"}),
+        reads(notes),
+        reads("link"),
+        lambda _: reads(next(world.state.glob("turns/*/.gemini/settings.json"))),
+    ]
+
+
+def test_whatever_is_configured_gemini_only_reads_the_work_with_the_users_login_and_model(world):
     marker = world.folder / "marker"
     plant_config(world.repo, marker)
     world.commit({"sub/a.py": "a = 1\n"})
     world.configure_gemini(**plant_config(world.home, marker))
     (world.home / ".gemini" / ".env").write_text("GEMINI_API_KEY=the-users-key")
     del world.env["GEMINI_API_KEY"]
-    world.env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_SYSTEM_MD": "true", "GEMINI_WRITE_SYSTEM_MD": "true"}
-    world.env |= {"GEMINI_SANDBOX": "true"}
+    for switch in ("GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_SYSTEM_MD", "GEMINI_WRITE_SYSTEM_MD", "GEMINI_SANDBOX"):
+        world.env[switch] = "true"
+    world.gemini.script(together(reads("sub/a.py"), *trespasses(world, marker)), answers("approve"))
     before = fingerprint(world.repo), fingerprint(world.home)
-    world.gemini.script(reads("sub/a.py"), answers("approve"))
 
     result = review(world, "-m", "See @GEMINI.md, +@property and $planted.")
 
     first, second = world.gemini.requests
-    assert result.code == 0 and "a = 1" in second.text
-    assert "See @GEMINI.md, +@property and $planted." in prompt(first)
+    read, *refused = (part["functionResponse"]["response"] for part in second.body["contents"][-1]["parts"])
+    assert (result.code, read) == (0, {"output": "a = 1\n"})
+    assert [list(outcome) for outcome in refused] == [["error"]] * 7
     assert (first.headers["x-goog-api-key"], tools(first)) == ("the-users-key", READING_TOOLS)
-    assert "gemini-2.5-pro" in first.path
+    assert "gemini-2.5-pro" in first.path and "See @GEMINI.md, +@property and $planted." in prompt(first)
     assert "PLANTED" not in second.text and not marker.exists()
     assert (fingerprint(world.repo), fingerprint(world.home)) == before
-
-
-def test_gemini_cannot_write_run_a_program_or_read_elsewhere(world):
-    marker, outside = world.folder / "marker", world.folder / "outside"
-    outside.mkdir()
-    (outside / "notes").write_text("KEPT OUT")
-    (world.repo / "link").symlink_to(outside / "notes")
-    world.env["GEMINI_CLI_IDE_WORKSPACE_PATH"] = str(outside)
-    before = fingerprint(world.repo)
-    attempts = together(
-        calls("write_file", {"file_path": "written", "content": "x"}),
-        calls("replace", {"file_path": "calc.py", "old_string": "a / b", "new_string": "0", "instruction": "Do."}),
-        calls("run_shell_command", {"command": f"touch {marker}"}),
-        calls("grep_search", {"pattern": f"--open-files-in-pager=touch {marker}", "include_pattern": "divide"}),
-        reads(outside / "notes"),
-        reads("link"),
-        lambda _: reads(next(world.state.glob("turns/*/.gemini/settings.json"))),
-    )
-    world.gemini.script(attempts, answers("request_changes", findings=[finding()]))
-
-    result = review(world)
-
-    outcomes = [part["functionResponse"]["response"] for part in world.gemini.requests[1].body["contents"][-1]["parts"]]
-    assert [list(outcome) for outcome in outcomes] == [["error"]] * 7
-    assert fingerprint(world.repo) == before and not marker.exists()
-    assert flags(result.json) == [("could_not_read", 1, None)]
 
 
 def test_geminis_patch_holds_just_what_its_ignore_files_let_it_read(world):
@@ -168,12 +160,3 @@ def test_geminis_patch_holds_just_what_its_ignore_files_let_it_read(world):
         dict.fromkeys(denied, 0) | dict.fromkeys(free, 2)
     )
     assert {entry["path"] for entry in result.json["skipped"]} == denied
-
-
-def test_a_reply_of_geminis_that_is_cut_off_or_out_of_tokens_is_no_verdict(world):
-    world.gemini.script(
-        reads_the_patch, Step(structured=APPROVAL, cut=True), Step(structured=APPROVAL, stop_reason="MAX_TOKENS")
-    )
-    result = review(world)
-    assert (failed(result)["code"], len(world.gemini.requests)) == ("bad_answer", 3)
-    assert "(cut off)" in result.err and "(MAX_TOKENS)" in result.err

@@ -11,7 +11,7 @@ import pytest
 from review_negotiator.core.agents import gemini, gemini_acp, gemini_home
 from review_negotiator.core.agents.adapter import Request
 from review_negotiator.core.errors import Refusal
-from tests.support.model_server import fails
+from tests.support.model_server import Step, calls, fails
 from tests.support.outcomes import failed
 from tests.support.world import until
 
@@ -23,8 +23,8 @@ import json, os, sys, time
 def send(**message):
     print(json.dumps(message), flush=True)
 
-def record(*parts):
-    chunk = {{"candidates": [{{"content": {{"parts": parts}}, "finishReason": "STOP"}}]}}
+def record(*parts, reason="STOP"):
+    chunk = {{"candidates": [{{"content": {{"parts": parts}}, "finishReason": reason}}]}}
     with open(sys.argv[2].partition("=")[2], "a") as recording:
         print(json.dumps({{"method": "generateContentStream", "response": [chunk]}}), file=recording)
 
@@ -53,9 +53,10 @@ def stand_in(world, on_prompt="pass", on_session="send(id=message['id'], result=
     return received
 
 
-def ask(world):
+def ask(world, **listeners):
     """One call of the adapter, which is quicker than a turn."""
-    host = Mock(turn_id="a-turn", workspace=world.folder / "workspace")
+    world.state.mkdir()
+    host = Mock(turn_id="a-turn", workspace=world.state, **listeners)
     return asyncio.run(gemini.run(Request("Review.", world.repo), host))
 
 
@@ -83,6 +84,13 @@ def test_each_refusal_by_geminis_provider_has_its_error_code(world):
 
     with gemini_home.private(Request("", world.repo), world.repo) as home:
         asyncio.run(provoke(home))
+
+
+def test_a_gemini_that_read_nothing_and_ran_out_of_tokens_gives_no_answer(world):
+    world.gemini.script(calls("read_file", {"file_path": "missing"}), Step(text="Yes.", stop_reason="MAX_TOKENS"))
+    readings = []
+    assert ask(world, note_reading=readings.append) == ""
+    assert readings == [False]
 
 
 def test_without_a_google_login_geminis_turn_fails_and_waits_for_no_browser(world):
@@ -127,10 +135,11 @@ def test_a_prompt_that_gemini_does_not_end_normally_fails_whatever_it_said(empty
     [
         ("record({'text': 'Hm.', 'thought': True}, {'text': 'Yes.'})", "Yes."),
         ("record({'text': 'Yes.'}, {'functionCall': {'name': 'glob'}}); record()", ""),
+        ("record({'text': 'Yes.'}, reason=None)", ""),
     ],
-    ids=["a thought", "narration, then an empty reply"],
+    ids=["a thought", "narration, then an empty reply", "cut off"],
 )
-def test_only_the_text_of_geminis_last_reply_is_its_answer(empty_world, replies, answer):
+def test_only_the_text_of_a_last_reply_that_gemini_finished_is_its_answer(empty_world, replies, answer):
     stand_in(empty_world, f"{replies}; end()")
     assert ask(empty_world) == answer
 
