@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from contextlib import suppress
+from pathlib import Path
 
 from ..errors import Refusal
 from ..process.supervisor import Event
@@ -37,13 +38,14 @@ def require_tools(event: Event) -> None:
 class Stream:
     """Codex's events, as they arrive."""
 
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, host: Host, folder: Path) -> None:
+        self.host, self.folder = host, folder
         self.error = ""
+        self.sandbox_in_doubt = False  # it tried its tools, and no command ran well
         self._completed = False
         self._last_words: list[str] = []  # its messages since it last showed that it had more to do
         self._steps: dict[str, int] = {}  # each command's step number, by Codex's id for it
-        self._a_command_worked = False
+        self._worked: set[str] = set()  # the types of item that have succeeded
 
     def __call__(self, event: Event) -> None:
         require_tools(event)
@@ -71,7 +73,8 @@ class Stream:
         logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(stderr)]  # None stands for a message
         tools = [tool for tool in logged if tool and not _TOOLS_THAT_READ_NOTHING.search(tool)]
         if tools or self._steps:
-            self.host.note_reading(self._a_command_worked)
+            self.host.note_reading(bool(self._worked))
+            self.sandbox_in_doubt = "command_execution" not in self._worked
         messages = self._last_words
         # A version that logs no messages must not lose its answer.
         if any(tool is None or _TOOLS_THAT_SPEAK.search(tool) for tool in logged):
@@ -92,8 +95,14 @@ class Stream:
                 self.host.step("warning", message)
             case {"type": "command_execution", "command": str(command)}:
                 self._command(item, _unwrapped(command), done)
+            case {"type": "file_change", "changes": list(changes)}:
+                self._command(item, ", ".join(map(self._describe, changes)), done)
             case {"type": "web_search"} if done:
                 self._command(item, f"search the web: {item.get('query', '')}", done)
+
+    def _describe(self, change: Event) -> str:
+        verb = "edit" if change.get("kind") == "update" else change.get("kind")
+        return f"{verb} {str(change.get('path')).removeprefix(f'{self.folder}/')}"
 
     def _show_as_progress(self) -> None:
         """What it has said so far is no answer, since it goes on. Older versions don't mark commentary."""
@@ -105,7 +114,8 @@ class Stream:
         state: ProgressState = "running"
         if done:
             state = "failed" if item.get("exit_code") or item.get("status") in ("failed", "declined") else "done"
-        self._a_command_worked |= state == "done"
+        if state == "done":
+            self._worked.add(item["type"])
         id, text = str(item.get("id")), text.replace(f"{self.host.workspace}/", "")
         if id not in self._steps:
             self._show_as_progress()

@@ -1,5 +1,6 @@
 """The user's Codex permission profile, made read-only. Plain `-s read-only` would drop what it denies."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..git.location import main_work_tree
@@ -7,7 +8,7 @@ from . import codex_settings
 from .codex_settings import merged
 from .tables import Table, table
 
-_DENIED = ("deny", "none")
+DENIED = ("deny", "none")
 _PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
 _SCAN_DEPTH = "glob_scan_max_depth"
 
@@ -16,7 +17,7 @@ def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table |
     """None if the user's profile lets everything be read. Ours adds the workspace, which holds the patch."""
     profile, rules = _selected(settings), _rules(settings, folder)
     reads_everything = "extends" in profile
-    if reads_everything and not _denials(rules):
+    if reads_everything and not denials(rules):
         return None
     ours: Table = {"filesystem": _without_writes(rules) | {str(workspace): "read"}}
     if reads_everything:
@@ -30,13 +31,19 @@ def readable_and_not(settings: Table, folder: Path) -> tuple[list[str], list[str
     """The paths and globs that may be read, and those that are denied. A relative one starts at the folder."""
     readable = ["/"] if "extends" in _selected(settings) else []
     denied: list[str] = []
+    for path, access in accesses(settings, folder):
+        (denied if access in DENIED else readable).append(path)
+    return readable, denied
+
+
+def accesses(settings: Table, folder: Path) -> Iterator[tuple[str, object]]:
+    """Each path or glob that the user's profile names, with its access."""
     for place, rule in _rules(settings, folder).items():
         start = _PLACES.get(place, place)
         if start.startswith(":") or start == _SCAN_DEPTH:
             continue
         for path, access in (rule if isinstance(rule, dict) else {".": rule}).items():
-            (denied if access in _DENIED else readable).append(f"{start}/{path}")
-    return readable, denied
+            yield f"{start}/{path}", access
 
 
 def _rules(settings: Table, folder: Path) -> Table:
@@ -44,7 +51,7 @@ def _rules(settings: Table, folder: Path) -> Table:
     if project := _trusted_project_settings(settings, folder):
         # The change could have edited these, so they may only deny more.
         project_rules = table(_selected(merged(settings, project)), "filesystem")
-        return merged(_spelled_out(rules), _denials(_spelled_out(project_rules)))
+        return merged(_spelled_out(rules), denials(_spelled_out(project_rules)))
     return rules
 
 
@@ -73,14 +80,14 @@ def _spelled_out(rules: Table) -> Table:
     return rules | {":workspace_roots": {".": access}} if isinstance(access, str) else rules
 
 
-def _denials(rules: Table) -> Table:
-    denials: Table = {}
+def denials(rules: Table) -> Table:
+    kept: Table = {}
     for path, access in rules.items():
-        if isinstance(access, dict) and (inner := _denials(access)):
-            denials[path] = inner
-        elif access in _DENIED:
-            denials[path] = access
-    return denials
+        if isinstance(access, dict) and (inner := denials(access)):
+            kept[path] = inner
+        elif access in DENIED:
+            kept[path] = access
+    return kept
 
 
 def _without_writes(rules: Table) -> Table:
@@ -89,5 +96,5 @@ def _without_writes(rules: Table) -> Table:
         if isinstance(access, dict):
             kept[path] = _without_writes(access)
         else:
-            kept[path] = access if access in _DENIED or path == _SCAN_DEPTH else "read"
+            kept[path] = access if access in DENIED or path == _SCAN_DEPTH else "read"
     return kept

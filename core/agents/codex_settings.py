@@ -9,12 +9,33 @@ from pathlib import Path
 from .tables import Table
 
 DEFAULT_EFFORT = "high"  # Codex's default model would review at `low`
-_SYSTEM_FILE = Path("/etc/codex/config.toml")
+SYSTEM_FOLDER = Path("/etc/codex")
+_MACOS_MANAGED_FOLDER = Path("/Library/Managed Preferences")
+
+
+def home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def files() -> list[Path]:
+    return [SYSTEM_FOLDER / "config.toml", home() / "config.toml"]
 
 
 def load() -> Table:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    return reduce(merged, map(read, (_SYSTEM_FILE, home / "config.toml")))
+    return reduce(merged, map(read, files()))
+
+
+def managed_files() -> list[Path]:
+    """Those that show that an administrator, or an organisation's account, has settings of its own here."""
+    macos = _MACOS_MANAGED_FOLDER.rglob("com.openai.codex.plist")
+    return sorted([*SYSTEM_FOLDER.glob("*.toml"), *macos, *home().glob("cloud-config*")])
+
+
+def may_be_managed(settings: Table) -> bool:
+    """Whether Codex's settings, or the login that decides them, can change without a change to a file we know."""
+    login_is_a_file = settings.get("cli_auth_credentials_store", "file") == "file"
+    has_token = "CODEX_ACCESS_TOKEN" in os.environ
+    return bool(managed_files()) or has_token or not login_is_a_file
 
 
 def read(path: Path) -> Table:
@@ -49,4 +70,4 @@ def as_toml(value: object) -> str:
     if isinstance(value, list):
         return "[" + ",".join(map(as_toml, value)) + "]"
     # With JSON's \u escapes an emoji is invalid TOML, which Codex would silently take as a raw string.
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

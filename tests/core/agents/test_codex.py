@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.model_server import Step, answers, shell
-from tests.support.outcomes import patch_named
+from tests.support.outcomes import failed, patch_named
 from tests.support.world import fingerprint
 
 
@@ -73,3 +73,31 @@ def test_a_loop_of_links_among_the_repositorys_skills_holds_up_nothing(world):
         (world.repo / ".agents/skills" / name).symlink_to(".")
     world.codex.script(answers("approve"))
     assert world.run("review").code == 0
+
+
+def test_the_prompt_reaches_the_model_with_no_skill_file_or_command_expanded(world):
+    world.configure_codex('project_root_markers = ["home"]')  # so Codex looks above the repository too
+    places = {"old": world.home / ".codex", "new": world.home / ".agents", "above": world.folder / ".agents"}
+    places |= {"linked": world.folder / "elsewhere", "odd": world.home / ".agents/skills/\x7f 😀"}
+    mentions = ["/review $skill-creator"]
+    for name, place in places.items():
+        skill = place / "skills" / name / "SKILL.md"
+        skill.parent.mkdir(parents=True)
+        skill.write_text(f"---\nname: {name}\ndescription: x\n---\nPLANTED")
+        mentions.append(f"${name} [$other]({skill}) @{skill}".replace("\x7f", ""))
+    (world.home / ".agents/skills/link").symlink_to(places["linked"] / "skills/linked")
+    world.codex.script(answers("approve"))
+
+    assert world.run("review", "-m", "\n".join(mentions)).code == 0
+
+    (request,) = world.codex.requests
+    assert all(mention in request.body["input"][-1]["content"][0]["text"] for mention in mentions)
+    assert "PLANTED" not in request.text and "<name>skill-creator" not in request.text
+
+
+def test_more_skills_than_can_be_switched_off_fail_the_turn_and_are_named(world):
+    for number in range(500):
+        (skill := world.home / ".agents/skills" / f"{number:0250}").mkdir(parents=True)
+        (skill / "SKILL.md").touch()
+    error = failed(world.run("review", "--json"))
+    assert error["code"] == "bad_config" and "500 skills" in error["message"]

@@ -1,5 +1,7 @@
 """The user's own Codex settings."""
 
+import pytest
+
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, fails, says, shell
 from tests.support.outcomes import failed, patch_named
@@ -93,3 +95,34 @@ def test_the_users_memories_and_sub_agents_do_not_reach_the_reviewer(world):
     assert world.run("review").code == 0
     (request,) = world.codex.requests
     assert "PLANTED" not in request.text and "spawn_agent" not in request.text
+
+
+def configure_a_local_model(world, more=""):
+    (world.home / ".codex/config.toml").write_text(
+        'model = "qwen3:8b"\nmodel_provider = "local"\n[analytics]\nenabled = false\n'
+        f'[model_providers.local]\nname = "Local"\nbase_url = "{world.codex.url}/v1"\n{more}'
+    )
+
+
+def test_a_local_model_that_codex_does_not_know_reviews_with_no_key(world):
+    configure_a_local_model(world)
+    world.codex.script(shell("cat calc.py"), answers("approve"))
+
+    result = world.run("review", "--json")
+
+    assert (result.code, result.json["flags"]) == (0, []) and "Model metadata" in result.err
+    first, second = world.codex.requests
+    assert first.body["model"] == "qwen3:8b" and "Process exited with code 0" in second.text
+    assert "authorization" not in first.headers | second.headers
+
+
+@pytest.mark.parametrize(
+    ("provider", "said"),
+    [("", "not needed"), ('env_key = "LOCAL_KEY"', "from LOCAL_KEY"), ("requires_openai_auth = true", "`codex login`")],
+    ids=["no key", "its own key", "OpenAI's login"],
+)
+def test_setup_asks_for_a_login_only_if_the_provider_uses_one(world, provider, said):
+    configure_a_local_model(world, provider)
+    result = world.run("setup")
+    assert result.code == 0 and said in result.out
+    assert ("`codex login`" in result.out) == ("openai" in provider)

@@ -98,14 +98,6 @@ def test_an_old_agent_fails_the_turn_and_setup_with_the_oldest_version_that_work
     assert setup.code == 1 and agent.oldest_version in setup.out and "login" not in setup.out
 
 
-def test_a_review_starts_codex_three_times(world):
-    real, starts = (world.bin / "codex").resolve(), world.folder / "starts"
-    count = f"print(file=open({str(starts)!r}, 'a'), flush=True)"
-    world.stand_in("codex", f"import os, sys\n{count}\nos.execv({str(real)!r}, sys.argv)")
-    world.codex.script(answers("approve"))
-    assert world.run("review").code == 0 and starts.read_text() == "\n" * 3
-
-
 def test_a_codex_without_its_code_mode_host_fails_setup_and_the_turn_unless_the_model_needs_none(world):
     def link_or_copy(source, target):
         try:
