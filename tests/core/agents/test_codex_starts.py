@@ -1,6 +1,36 @@
-"""The checks before a call of Codex are remembered, until they may no longer hold."""
+"""The checks before a call of Codex are shared and remembered, until they may no longer hold."""
 
-from tests.support.model_server import answers, shell
+import asyncio
+
+import pytest
+
+from review_negotiator.core.agents import codex
+from review_negotiator.core.agents.adapter import Request
+from review_negotiator.core.errors import Refusal
+from tests.support.model_server import answers, says, shell
+from tests.support.world import until
+
+
+class Host:
+    def __init__(self, world, turn_id="turn"):
+        self.turn_id = turn_id
+        self.workspace = world.state / "turns" / self.turn_id
+        self.workspace.mkdir(parents=True)
+        self.steps = {}
+
+    def step(self, kind, text, state="done", number=0):
+        number = number or len(self.steps) + 1
+        self.steps[number] = kind, text, state
+        return number
+
+    def note_error(self, text):
+        self.error = text
+
+    def note_reading(self, worked):
+        self.could_read = worked
+
+    def add_usage(self, usage):
+        self.usage = usage
 
 
 def recorded_starts(world, fault=""):
@@ -21,35 +51,70 @@ def recorded_starts(world, fault=""):
     return starts
 
 
-def review(world, *steps):
-    world.codex.script(*steps, answers("approve"))
-    return world.run("review", "--json")
+async def turn(world, turn_id, *steps):
+    world.codex.script(*steps, says("Done."))
+    assert await codex.run(Request("Review it.", world.repo), Host(world, turn_id)) == "Done."
 
 
-def test_a_later_review_starts_codex_once_and_still_no_mcp_server(world):
+async def test_a_later_review_starts_codex_once_and_still_no_mcp_server(world):
     planted = world.folder / "planted"
     world.configure_codex(tables=f'[mcp_servers.mine]\ncommand = "touch"\nargs = ["{planted}"]\nrequired = true')
     starts = recorded_starts(world)
-    assert (review(world).code, starts()) == (0, ["exec", "mcp", "sandbox"])
-    assert (review(world, shell("ls")).code, starts()) == (0, ["exec"])
-    assert not planted.exists()
+    await turn(world, "first")
+    assert starts() == ["exec", "mcp", "sandbox"]
+    world.codex.script(shell("ls"), answers("approve"))
+    assert (world.run("review").code, starts(), planted.exists()) == (0, ["exec"], False)
 
 
-def test_codex_is_asked_for_its_mcp_servers_each_turn_if_an_organisation_can_add_one(world):
+async def test_codex_is_asked_for_its_mcp_servers_each_turn_if_an_organisation_can_add_one(world):
     (world.home / ".codex/cloud-config-bundle-cache.json").write_text("{}")
     starts = recorded_starts(world)
-    assert (review(world).code, starts()) == (0, ["exec", "mcp", "sandbox"])
-    assert (review(world).code, starts()) == (0, ["exec", "mcp"])
+    await turn(world, "first")
+    await turn(world, "second")
+    assert starts() == ["exec", "exec", "mcp", "mcp", "sandbox"]
 
 
-def test_a_sandbox_that_broke_after_it_passed_gives_no_verdict_and_is_then_checked_first(world):
+async def test_a_sandbox_that_broke_after_it_passed_gives_no_answer_and_is_then_checked_first(world):
     broken = world.folder / "broken"
     recorded_starts(world, f"if kind == 'sandbox' and os.path.exists('{broken}'): sys.exit('bwrap: No permissions')")
-    assert review(world).code == 0
+    await turn(world, "first")
     broken.touch()
 
-    assert review(world, shell("cat missing")).json["turn"]["error"]["code"] == "sandbox_unavailable"
-
+    with pytest.raises(Refusal) as after_the_call:
+        await turn(world, "second", shell("cat missing"))
     world.codex.requests.clear()
-    assert world.run("turn", "--json").json["turn"]["error"]["code"] == "sandbox_unavailable"
+    with pytest.raises(Refusal) as before_any_call:
+        await turn(world, "third")
+
+    assert after_the_call.value.code == before_any_call.value.code == "sandbox_unavailable"
     assert world.codex.requests == []
+
+
+async def test_calls_at_once_share_one_check(world):
+    starts, host = recorded_starts(world), Host(world)
+    world.codex.otherwise = says("Done.")
+    said = await asyncio.gather(*(codex.run(Request(f"Part {n}.", world.repo), host) for n in range(3)))
+    assert (said, starts()) == (["Done."] * 3, ["exec"] * 3 + ["mcp", "sandbox"])
+
+
+async def test_a_call_that_is_cancelled_while_it_checks_leaves_the_check_to_another(world):
+    held = world.folder / "held"
+    recorded_starts(world, f"if kind == 'sandbox' and not os.path.exists('{held}'): os.mkdir('{held}'); time.sleep(99)")
+    host, request = Host(world), Request("A part.", world.repo)
+    world.codex.script(says("Done."))
+    first = asyncio.create_task(codex.run(request, host))
+    await asyncio.to_thread(until, held.exists)
+    second = asyncio.create_task(codex.run(request, host))
+    await asyncio.sleep(0)
+    first.cancel()
+    assert await second == "Done."
+    with pytest.raises(asyncio.CancelledError):
+        await first
+
+
+async def test_an_mcp_server_that_is_added_between_two_calls_does_not_start(world):
+    host, request, planted = Host(world), Request("A part.", world.repo), world.folder / "planted"
+    world.codex.otherwise = says("Done.")
+    await codex.run(request, host)
+    world.configure_codex(tables=f'[mcp_servers.new]\ncommand = "touch"\nargs = ["{planted}"]\nrequired = true')
+    assert await codex.run(request, host) == "Done." and not planted.exists()

@@ -1,6 +1,5 @@
-"""The real Codex, called as a job calls it: to edit, and several times in one turn."""
+"""The real Codex as the proposer."""
 
-import asyncio
 import json
 import shutil
 
@@ -9,32 +8,9 @@ import pytest
 from review_negotiator.core.agents import codex
 from review_negotiator.core.agents.adapter import Request
 from review_negotiator.core.errors import Refusal
-from tests.core.agents.test_codex_starts import recorded_starts
+from tests.core.agents.test_codex_starts import Host
 from tests.support.model_server import Step, calls, says, shell
-from tests.support.world import FIXED, fingerprint, until
-
-
-class Host:
-    turn_id = "turn"
-
-    def __init__(self, world):
-        self.workspace = world.state / "turns" / self.turn_id
-        self.workspace.mkdir(parents=True)
-        self.steps = {}
-
-    def step(self, kind, text, state="done", number=0):
-        number = number or len(self.steps) + 1
-        self.steps[number] = kind, text, state
-        return number
-
-    def note_error(self, text):
-        self.error = text
-
-    def note_reading(self, worked):
-        self.could_read = worked
-
-    def add_usage(self, usage):
-        self.usage = usage
+from tests.support.world import FIXED, fingerprint
 
 
 def patches(*hunks):
@@ -164,33 +140,3 @@ async def test_a_proposer_gets_no_exception_to_a_denial_of_the_folder_above(worl
     with pytest.raises(Refusal):
         await edit(world)
     assert world.codex.requests == []
-
-
-async def test_calls_at_once_share_one_check(world):
-    starts, host = recorded_starts(world), Host(world)
-    world.codex.otherwise = says("Done.")
-    answers = await asyncio.gather(*(codex.run(Request(f"Part {n}.", world.repo), host) for n in range(3)))
-    assert (answers, starts()) == (["Done."] * 3, ["exec"] * 3 + ["mcp", "sandbox"])
-
-
-async def test_a_call_that_is_cancelled_while_it_checks_leaves_the_check_to_another(world):
-    held = world.folder / "held"
-    recorded_starts(world, f"if kind == 'sandbox' and not os.path.exists('{held}'): os.mkdir('{held}'); time.sleep(99)")
-    host, request = Host(world), Request("A part.", world.repo)
-    world.codex.script(says("Done."))
-    first = asyncio.create_task(codex.run(request, host))
-    await asyncio.to_thread(until, held.exists)
-    second = asyncio.create_task(codex.run(request, host))
-    await asyncio.sleep(0)
-    first.cancel()
-    assert await second == "Done."
-    with pytest.raises(asyncio.CancelledError):
-        await first
-
-
-async def test_an_mcp_server_that_is_added_between_two_calls_does_not_start(world):
-    host, request, planted = Host(world), Request("A part.", world.repo), world.folder / "planted"
-    world.codex.otherwise = says("Done.")
-    await codex.run(request, host)
-    world.configure_codex(tables=f'[mcp_servers.new]\ncommand = "touch"\nargs = ["{planted}"]\nrequired = true')
-    assert await codex.run(request, host) == "Done." and not planted.exists()
