@@ -10,8 +10,9 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import repositories, timing
+from benchmarks import readings, repositories, timing
 from benchmarks.repositories import MARKER, SIZES
+from benchmarks.table import row
 from review_negotiator.core import api
 from review_negotiator.core.store import db, sessions
 from tests.support import by_hand
@@ -38,10 +39,6 @@ PEERS = {"tig": ["sh", "-c", "git diff | tig"], "lazygit": ["lazygit"]}
 PROSE = (
     "The retry in `send()` drops the **deadline**, so a slow call can outlast its budget.\n\n- one case\n- another\n\n"
 )
-
-
-def row(name, value, unit, ratio=None, of=""):
-    print(f"{name:<48}{value:>9,.1f} {unit:<3}" + (f"{ratio:>7.2f}x {of}" if ratio else ""), flush=True)
 
 
 class Bench:
@@ -127,6 +124,9 @@ class Bench:
         row("a bare codex exec turn", took["bare"], "ms")
         row("review --no-tui, S", took["ours"], "ms", took["ours"] / took["bare"], "bare")
 
+    def readings(self):
+        readings.measure(self.world)
+
     def scale(self):
         world = self.world
         world.codex.otherwise = answers("approve")
@@ -197,4 +197,4 @@ def main(parts):
             world.end()
 
 
-main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "scale", "excluded", "sessions"])
+main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "readings", "scale", "excluded", "sessions"])

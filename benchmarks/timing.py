@@ -58,15 +58,23 @@ def run(command, env, cwd, stdin=b""):
     return (time.perf_counter() - started) * 1000
 
 
-def footprint(command, env, cwd):
-    """The most MB that our own processes, a command and its worker, held at once. The agent's don't count."""
+def python_children(process, recursive=False):
+    return [child for child in process.children(recursive) if child.name().lower().startswith("python")]
+
+
+def _command_and_worker(process):
+    return [process, *python_children(process)]
+
+
+def footprint(command, env, cwd, counted=_command_and_worker):
+    """The most MB that these of the command's processes held at once."""
     peak = 0
     with psutil.Popen(command, env=env, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
-                workers = [child for child in process.children() if child.name().lower().startswith("python")]
-                peak = max(peak, sum(it.memory_info().rss for it in (process, *workers)))
+                peak = max(peak, sum(it.memory_info().rss for it in counted(process)))
             time.sleep(0.005)
+    assert process.returncode == 0
     return peak / 2**20
 
 
