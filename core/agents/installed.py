@@ -28,7 +28,7 @@ def describe(agent: Agent, model: str | None, effort: str | None) -> str:
     if agent == agent_table.CODEX:
         effort = effort or codex_settings.effort(codex_settings.load())
     name = f"{agent.title} ({model})" if model else agent.title
-    return f"{name} at {effort} effort" if effort else name
+    return f"{name} at {effort} effort" if effort and agent.takes_effort else name
 
 
 def executable(agent: Agent) -> str:

@@ -31,6 +31,7 @@ class Agent(NamedTuple):
     worker: str = WORKER  # the module that is started to run its turns
     oldest_version: str = "0"  # of its program that works
     model_words: tuple[str, ...] = ()  # a model whose name holds one of these is its own
+    takes_effort: bool = True
 
     def owns(self, model: str) -> bool:
         return any(word in model.lower() for word in self.model_words)
@@ -74,6 +75,7 @@ GEMINI = Agent(
     login_command="gemini",
     model_words=("gemini", "gemma"),
     marker_variable="GEMINI_CLI",
+    takes_effort=False,
 )
 
 AGENTS = (CODEX, CLAUDE, GEMINI)  # in order of preference
@@ -115,7 +117,5 @@ def other_than(name: str) -> Agent | None:
 
 
 def fallback_for(name: str) -> Agent | None:
-    """The next agent in order of preference, which is worth suggesting when this one has failed."""
-    names = [agent.name for agent in _offered]
-    later = _offered[names.index(name) + 1 :] if name in names else ()
-    return later[0] if later else None
+    """Who is worth suggesting when the usual reviewer has failed. Any other was chosen on purpose."""
+    return other_than(name) if name == _offered[0].name else None

@@ -47,7 +47,7 @@ def divide(wanted: Iterable[ToShow], part_limits: PartLimits) -> tuple[Division,
             skipped.append(Skipped(path=entry.file.path, reason=reason))
             continue
         heading = numbered.heading_size(entry.file)
-        for start, stop in _runs(patch, sizes, entry.start, part_limits.part_size - heading):
+        for start, stop in _runs(patch, sizes, entry.start, max(0, part_limits.part_size - heading)):
             size = heading + sum(sizes[start:stop])
             if parts[-1] and (size > room or start > entry.start):
                 parts.append([])

@@ -1,5 +1,5 @@
 def test_the_demo_plays_through_without_an_agent(empty_world):
-    for name in ("codex", "claude"):
+    for name in ("codex", "claude", "gemini"):
         (empty_world.bin / name).unlink()
     result = empty_world.run("demo", "--no-tui")
     assert result.code == 0

@@ -47,7 +47,8 @@ def actions(status, **facts):
 
 
 def turn(state="running", role="reviewer", agent="codex", auto=False):
-    return SimpleNamespace(state=state, role=role, agent=agent, auto=auto)
+    failed = [agent] if (state, role) == ("failed", "reviewer") else []
+    return SimpleNamespace(state=state, role=role, agent=agent, auto=auto, agents=[agent], failed_reviewers=failed)
 
 
 def accepts(session, event):
@@ -111,7 +112,7 @@ def test_only_an_open_finding_can_be_answered():
 
 
 def test_a_lone_agent_that_cannot_edit_rules_out_a_switch_and_auto():
-    with agent_table.offering_only(agent_table.CODEX):
+    with agent_table.offering_only(agent_table.GEMINI._replace(name="codex")):
         why_not = actions(Status.AWAITING_REVIEWER).why_not
     assert why_not[NextAction.REVIEW_WITH_OTHER] == "There is no other agent here."
     assert why_not[NextAction.AUTO] == "No agent here can answer findings."

@@ -53,7 +53,7 @@ def events(session):
         "review": st.builds(review, ANSWERS, round),
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
-        "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"])),
+        "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"]), st.just(())),
         "decide": st.builds(Decide, st.sampled_from(["proposer", "reviewer"]), st.none() | IDS, NOTES, st.just(AT)),
         "extend": st.builds(Extend, st.integers(0, 2)),
         "close": st.just(Close()),
