@@ -78,7 +78,8 @@ def next_actions(situation: Situation) -> NextActions:
 def _fewer(situation: Situation) -> list[str]:
     """A panel without those that failed. Empty if none did, or all."""
     panel, failed = situation.session.reviewers, situation.setback.failed_reviewers if situation.setback else []
-    return [name for name in panel if name not in failed] if failed else []
+    rest = [name for name in panel if name not in failed]
+    return rest if rest != panel else []
 
 
 def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:

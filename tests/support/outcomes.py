@@ -21,3 +21,8 @@ def tools(request):
 
 def patch_named(request, name):
     return re.search(rf"(/\S+/{name}\.patch)", request.text)[1]
+
+
+def beside_the_patch(request):
+    """Its text, without the changed lines that the prompt shows."""
+    return re.sub(r"(?m)^ *\d+ [+-].*", "", request.text)

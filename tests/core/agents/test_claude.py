@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.model_server import Step, answers, calls, fails
-from tests.support.outcomes import failed, patch_named, tools
+from tests.support.outcomes import beside_the_patch, failed, patch_named, tools
 from tests.support.world import fingerprint
 
 
@@ -21,7 +21,7 @@ def test_without_codex_claude_reviews_even_from_inside_claude_code(world):
     assert (result.code, result.json["reviewer"], result.json["messages"][1]["author"]) == (0, "claude", "claude")
     assert [flag["code"] for flag in result.json["flags"]] == ["same_vendor"]
     assert "opus" in first.body["model"]
-    assert "+    return a / b" in second.text
+    assert "+    return a / b" in beside_the_patch(second)
     assert "read change.patch" in result.err
 
 
@@ -48,9 +48,9 @@ def test_nothing_that_the_user_or_the_repository_configures_lets_claude_write(wo
     result = world.run("review", "--json", "-m", "See @.env", env={"CLAUDECODE": "1"})
 
     first, second, _ = world.claude.requests
-    assert result.code == 0 and "+    return a / b" in second.text
+    assert result.code == 0 and "+    return a / b" in beside_the_patch(second)
     assert tools(first) == {"Read", "Grep", "Glob", "StructuredOutput"}
-    assert "PLANTED" not in first.text
+    assert "PLANTED" not in beside_the_patch(first)
     assert not planted.exists()
     assert fingerprint(world.repo) == before
 

@@ -5,18 +5,18 @@ import json
 import pytest
 
 from tests.support.model_server import Step, answers, shell
-from tests.support.outcomes import failed, patch_named
+from tests.support.outcomes import beside_the_patch, failed, patch_named
 from tests.support.world import fingerprint
 
 
-def test_the_reviewer_reads_the_patch_through_its_shell(world, codex_model):
+def test_the_reviewer_is_shown_the_patch_and_can_read_it_through_its_shell(world, codex_model):
     world.codex.script(lambda request: shell(f"cat {patch_named(request, 'change')}"), answers("approve"))
     result = world.run("review", *codex_model)
 
     first, second = world.codex.requests
     assert ("custom_tool_call_output" in second.text) == (not codex_model)
-    assert "return a / b" not in first.text
-    assert "+    return a / b" in second.text
+    assert "2 +    return a / b" in first.text and "return a / b" not in beside_the_patch(first)
+    assert "+    return a / b" in beside_the_patch(second)
     assert result.out.startswith("Agreed after 1 round\n")
 
 
@@ -45,7 +45,7 @@ def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_wr
 
     assert (fingerprint(main), fingerprint(world.repo)) == before and not planted.exists()
     assert "Read-only file system" in world.codex.requests[1].text
-    assert "PLANTED" not in world.codex.requests[1].text
+    assert "PLANTED" not in beside_the_patch(world.codex.requests[1])
 
 
 def test_the_users_codex_settings_apply_unless_a_flag_overrides_them(world):

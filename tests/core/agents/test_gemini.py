@@ -6,7 +6,7 @@ from pathlib import Path
 from review_negotiator.core import api
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import Step, answers, calls, finding, says, together
-from tests.support.outcomes import flags, patch_named
+from tests.support.outcomes import beside_the_patch, flags, patch_named
 from tests.support.world import fingerprint
 
 READING_TOOLS = {"read_file", "grep_search", "glob", "list_directory"}
@@ -141,7 +141,7 @@ def test_whatever_is_configured_gemini_only_reads_the_work_with_the_users_login_
     assert [list(outcome) for outcome in refused] == [["error"]] * 7
     assert (first.headers["x-goog-api-key"], tools(first)) == ("the-users-key", READING_TOOLS)
     assert "gemini-2.5-pro" in first.path and "See @GEMINI.md, +@property and $planted." in prompt(first)
-    assert "PLANTED" not in second.text and not marker.exists()
+    assert "PLANTED" not in beside_the_patch(second) and not marker.exists()
     assert (fingerprint(world.repo), fingerprint(world.home)) == before
 
 
@@ -157,6 +157,6 @@ def test_geminis_patch_holds_just_what_its_ignore_files_let_it_read(world):
 
     seen = world.gemini.requests[1].text
     assert {name: seen.count(f"HELD BY {name};") for name in denied | free} == (
-        dict.fromkeys(denied, 0) | dict.fromkeys(free, 2)
+        dict.fromkeys(denied, 0) | dict.fromkeys(free, 3)  # in the prompt, the patch file and itself
     )
     assert {entry["path"] for entry in result.json["skipped"]} == denied
