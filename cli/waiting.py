@@ -52,6 +52,8 @@ def goes_on(id: str) -> str:
 
 
 def _title(turn: Turn) -> str:
+    if not turn.calls:
+        return f"Round {turn.round}: every reading is in already, so no call is made."
     who = [f"{turn.agent}:{turn.model}"] if turn.model and len(turn.agents) == 1 else turn.agents
     calls = f", in {count(turn.calls, 'call')}" if len(turn.readings) > 1 else ""
     kept = len(turn.readings) - turn.calls if turn.readings else 0

@@ -17,4 +17,8 @@ def test_the_rules_and_the_diff_model_call_no_clock_and_open_no_file():
     """They import `datetime` for its type, and `open` needs no import."""
     impure = re.compile(r"\.(now|utcnow|today)\b|\b(open|print|input)\(")
     files = source_files("core/negotiation", "core/diff")
-    assert files and [module_name(path) for path in files if impure.search(path.read_text())] == []
+    assert files and [module_name(path) for path in files if impure.search(_code(path))] == []
+
+
+def _code(path):
+    return re.sub(r"(?m)^ *>>> .*", "", path.read_text())  # an example may print

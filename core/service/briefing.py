@@ -155,11 +155,13 @@ async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str]
     """
     attachments = await asyncio.to_thread(attach, session, Path(session.repo_root), workspace, session.denied)
     assignment = readings.by_hand(session, session.reviewer)
-    brief = reviewer.prompt(session, attachments, assignment, part_texts(session, [1])[1])
+    patch = part_texts(session, [1])[1]
+    brief = reviewer.prompt(session, attachments, assignment, patch)
     if fits is None or fits(brief):
         return brief
     attachments.record = await write(workspace / "brief.md", brief.encode())
     length = len(brief)
     while not fits(brief) and (length := length * 9 // 10):
-        brief = clip(reviewer.prompt(session, attachments, assignment, None, length), length)  # a plan may be too long
+        shown = patch if len(patch) <= length // 2 else None
+        brief = clip(reviewer.prompt(session, attachments, assignment, shown, length), length)  # a plan may be too long
     return brief

@@ -39,7 +39,7 @@ def test_a_wordy_brief_and_a_long_list_reach_codexs_model_uncut(world):
     outputs = [request.body["input"][-1]["output"] for request in world.codex.requests[1:]]
     assert not any("tokens truncated" in output for output in outputs)
     session, listing = (json.loads(output.partition("Output:\n")[2]) for output in outputs)
-    assert "post_message" in session["next"] and "Read it first: " in session["brief"]
+    assert "post_message" in session["next"] and "The whole patch, as a file: " in session["brief"]
     assert session["brief"].count("Proposer, round 5, pushback: Note 5.") == 8 and "Reply 5." in session["brief"]
     assert {it["session_id"] for it in listing["sessions"]} == {id, *listed}
     assert {it["open_findings"] for it in listing["overview"]} == {3, 8}

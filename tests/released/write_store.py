@@ -54,6 +54,19 @@ def _sessions(world):
 
     begin("agreed", 0, answers("approve"), "review", files={"calc.py": f"{FIXED}# agreed\n"})
 
+    world.env["NEGOTIATOR_PART_SIZE"] = "1000"
+    long = {"calc.py": f"{BUGGY}# panel\n", "sums.py": "".join(f"sum_{n} = {n} + {n}\n" for n in range(100))}
+    refusal, panel = fails(400, type="invalid_request_error"), ["--reviewer", "codex,claude,gemini", "--max-parts", "1"]
+    world.gemini.script(refusal)
+    world.claude.script(objection)
+    id = begin("panel", 1, objection, "review", *panel, files=long)
+    assert world.run("turn", id, "--reviewer", "codex,claude").code == 0
+    half_a_round = answers("request_changes", rulings={"F1": "upheld"}, findings=[finding("Sums overflow")])
+    world.claude.script(refusal)
+    run(1, half_a_round, "reply", id, "--pushback", "F1=Callers check.")
+    (world.repo / "sums.py").unlink()
+    del world.env["NEGOTIATOR_PART_SIZE"]
+
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})
     return cases
