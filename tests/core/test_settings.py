@@ -20,7 +20,15 @@ def test_a_flag_beats_a_variable_which_beats_the_file_however_it_was_saved(world
 
 @pytest.mark.parametrize(
     ("content", "hint"),
-    [("reveiwer = 'codex'", "Did you mean `reviewer`"), ("timeout = 'long'", "`timeout`"), ("model =", "line 1")],
+    [
+        ("reveiwer = 'codex'", "Did you mean `reviewer`"),
+        ("timeout = 'long'", "`timeout`"),
+        ("model =", "line 1"),
+        ("reviewer = 'codex,cluade'", "one or more of codex, claude and gemini"),
+        ("reviewer = ['codex', 'Codex']", "Name each reviewer once"),
+        ("reviewer = 'codex:--oss'", "no spaces or leading dash"),
+        ("proposer = 'gemini'", "Give codex or claude"),
+    ],
 )
 def test_a_bad_setting_is_named_with_its_file(world, content, hint):
     path = configure(world, content + "\n")
@@ -40,3 +48,17 @@ def test_a_bad_setting_is_named_with_its_file(world, content, hint):
 def test_a_model_is_given_only_to_the_agent_that_it_was_set_for(world, content, reviewer, kept):
     configure(world, content)
     assert api.settings(api.AgentChoice(reviewer=reviewer)).model == kept
+
+
+@pytest.mark.parametrize(
+    ("content", "models"),
+    [
+        ("reviewer = ['Codex:GPT-5.5', 'gemini']", {"codex:GPT-5.5": "GPT-5.5", "gemini": None}),
+        ("reviewer = 'codex, claude'\nmodel = 'sonnet'", {"codex": None, "claude": "sonnet"}),
+        ("reviewer = 'codex, claude'\nmodel = 'house'", {"codex": "house", "claude": None}),
+        ("reviewer = 'codex:qwen3:8b,codex'", {"codex:qwen3:8b": "qwen3:8b", "codex": None}),
+    ],
+)
+def test_each_of_a_panel_has_its_own_model(world, content, models):
+    configure(world, content)
+    assert api.settings().models_by_reviewer() == models

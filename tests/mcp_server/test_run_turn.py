@@ -58,3 +58,14 @@ async def test_run_turn_answers_by_default_before_a_client_gives_up_at_a_minute(
     async with connected(world) as call:
         tools = {tool.name: tool.input_schema for tool in (await call.client.list_tools()).tools}
     assert tools["run_turn"]["properties"]["wait_seconds"]["default"] == 50
+
+
+async def test_a_client_can_choose_a_panel(world):
+    world.codex.script(answers("approve"))
+    world.claude.script(answers("approve"))
+    start = {"kind": "code", "opening_position": "Mine.", "repo_root": str(world.repo), "reviewer": "codex,claude"}
+    async with connected(world) as call:
+        started = await call("start_session", **start)
+        session = await call("run_turn", session_id=started["session_id"], wait_seconds=100)
+    assert (started["calls"], session["status"]) == (2, "agreed")
+    assert [reading["reviewer"] for reading in session["messages"][1]["readings"]] == ["codex", "claude"]

@@ -49,7 +49,7 @@ def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world
     assert {step.role for _, step in steps} == {"proposer", "reviewer"}
     for session, step in steps:
         (message,) = (it for it in session.messages if (it.round, it.role) == (step.round, step.role))
-        assert step.author == message.author != ""
+        assert step.author and step.author in ({it.reviewer for it in message.readings} or {message.author})
 
 
 @pytest.mark.parametrize("release", RELEASES)

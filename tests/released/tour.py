@@ -139,6 +139,7 @@ class Tour:
 
     def _tidying_up(self):
         self._run("list", "list", "list", "--all")
+        self._run("stats", "stats", "stats", "--all")
         api.start(api.preview(api.Scope()))  # no command leaves a session without a turn
         self._run("show", "session", "show")
         self._run("delete", "delete", "delete")

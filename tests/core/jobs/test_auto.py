@@ -1,8 +1,8 @@
-"""The real Claude Code as the proposer."""
+"""The real agents as the proposer."""
 
 from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.model_server import Gate, answers, calls, finding, returns
+from tests.support.model_server import Gate, answers, calls, finding, returns, shell
 from tests.support.outcomes import tools
 from tests.support.world import BUGGY, FIXED, until
 
@@ -118,3 +118,16 @@ def test_settings_that_break_during_auto_stop_it_after_the_answer(world):
     settings.write_text("typo = 1\n")
     gate.release()
     assert (world.run("wait").code, world.claude.requests) == (10, [])
+
+
+def test_claude_reviews_what_codex_fixes(world):
+    world.claude.script(
+        answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "resolved"})
+    )
+    world.codex.script(shell("sed -i 's|a / b|a / b if b else None|' calc.py"), proposes(F1="fixed"))
+
+    result = world.run("review", "--auto", "--proposer", "codex", "--reviewer", "claude", "--json")
+
+    assert (result.code, result.json["flags"]) == (0, []) and "Codex will answer the findings" in result.err
+    assert [message["author"] for message in result.json["messages"]] == ["person", "claude", "codex", "claude"]
+    assert "2 +    return a / b if b else None" in world.claude.requests[-1].text

@@ -25,11 +25,11 @@ def test_each_reviewer_raises_alone_and_then_rules_on_its_own(world):
 
 def test_a_rerun_does_not_show_a_reviewer_what_the_other_has_answered(world):
     world.codex.script(answers("request_changes", "Codex's view.", [finding("Divides by zero")]))
-    world.claude.script(fails(400, type="invalid_request_error", message="No."))
-    failed(world.run("review", "--reviewer", "codex,claude", "--json"))
-    world.claude.otherwise = answers("approve")
+    world.gemini.script(fails(400, message="No."))
+    failed(world.run("review", "--reviewer", "codex,gemini", "--json"))
+    world.gemini.otherwise = answers("approve")
     assert world.run("turn", "--json").json["status"] == "awaiting_proposer"
-    told = world.claude.requests[-1].text
+    told = world.gemini.requests[-1].text
     assert len(world.codex.requests) == 1 and "Divides by zero" not in told and "Codex's view" not in told
 
 

@@ -35,7 +35,7 @@ def test_the_parts_are_read_at_once_and_joined_in_one_ledger(world):
     assert [(it["id"], it["evidence"], it["raised_by"]) for it in session["findings"]] == [("F1", "verified", "codex")]
     prompts = {part_of(request): prompt(request) for request in world.codex.requests}
     assert [[f"+value_{n}_27 = 27" in prompts[part] for n in (1, 2, 3)].index(True) for part in (1, 2, 3)] == [0, 1, 2]
-    shared = os.path.commonprefix(list(prompts.values()))
+    shared = os.path.commonprefix(list(prompts.values()))  # noqa: RUF071 - they are no paths
     assert "added pkg/part3.py" in shared and "My case." in shared and shared.endswith("## The patch, part ")
 
 
@@ -107,3 +107,11 @@ def test_a_dry_run_lists_the_parts(world):
         {"part": 1, "files": ["calc.py", "pkg/part1.py"]},
         {"part": 2, "files": ["pkg/part2.py"]},
     ]
+
+
+def test_a_reading_that_runs_out_of_time_does_not_use_up_the_time_of_those_that_wait(world):
+    write_parts(world, 2)
+    world.codex.otherwise = by_part({1: Gate()})
+    result = world.run("review", "--json", "--timeout", "5", env={"NEGOTIATOR_PARALLEL": "1"})
+    assert failed(result)["code"] == "timeout"
+    assert [reading["state"] for reading in result.json["turn"]["readings"]] == ["failed", "done"]

@@ -1,0 +1,55 @@
+"""A panel, and a change of several parts, on the dashboard."""
+
+from review_negotiator.core import api
+from tests.support.model_server import Gate, answers, fails, finding
+from tests.support.parts import by_part, write_parts
+from tests.support.screen import NARROW, dashboard
+
+TWO_MODELS = "codex:big,codex:small"
+
+
+def by_model(world, **steps):
+    world.codex.otherwise = lambda request: steps[request.body["model"]]
+
+
+def objects(summary, *findings):
+    return answers("request_changes", summary, findings)
+
+
+async def test_each_parts_progress_shows_while_it_is_read(world):
+    write_parts(world, 3)
+    world.codex.otherwise = by_part({2: (gate := Gate(answers("approve")))})
+    async with dashboard(world.run("review", "--detach", "--json").json["session_id"], NARROW) as screen:
+        await screen.sees("Codex  ✓1 ◉2 ✓3  2 of 3 parts read")
+        gate.release()
+        await screen.sees("Agreed after 1 round", without="parts read")
+
+
+async def test_findings_at_one_place_stand_together_and_one_key_answers_them(world):
+    elsewhere = finding("Elsewhere", line=1, quote="def divide(a, b):")
+    by_model(world, big=objects("No.", finding("By zero"), elsewhere), small=objects("No.", finding("No guard")))
+    id = world.run("review", "--reviewer", TWO_MODELS, "--json").json["session_id"]
+    async with dashboard(id) as screen:
+        await screen.sees("raised by Codex (big)", "same place as F3")
+        await screen.press("f")
+        await screen.until(lambda: set(api.draft(id).responses) == {"F1", "F3"})
+
+
+async def test_a_deadlock_shows_each_reviewers_last_position(world):
+    by_model(world, big=objects("It must not ship.", finding()), small=answers("approve", "I saw no fault."))
+    id = world.run("review", "--reviewer", TWO_MODELS, "--max-rounds", "1", "--json").json["session_id"]
+    async with dashboard(id) as screen:
+        await screen.sees("Codex (big)", "It must not ship.", "Codex (small)", "I saw no fault.")
+
+
+async def test_the_form_starts_a_panel_which_goes_on_without_a_reviewer_that_failed(world):
+    by_model(world, big=answers("approve"), small=fails(429, type="usage_limit_reached"))
+    async with dashboard() as screen:
+        await screen.press("n", "tab", "tab", "tab", "tab")
+        screen.app.focused.insert_text_at_cursor(TWO_MODELS)
+        await screen.sees("2 calls")
+        await screen.press("enter")
+        await screen.sees("Codex (small) failed", "rate_limited")
+        await screen.press("O")
+        await screen.sees("Agreed after 1 round", "went on without Codex (small)")
+    assert len(world.codex.requests) == 2
