@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import tempfile
 import threading
 import time
@@ -24,12 +25,20 @@ from review_negotiator.core import api
 from review_negotiator.core.store import db
 from tests.support import by_hand
 from tests.support.model_server import answers, finding, shell
+from tests.support.parts import part_of, write_parts
 from tests.support.terminal import Terminal
 from tests.support.world import World, fingerprint, until
 
 VICTIMS = ("cli", "worker", "agent", "mcp", "dashboard")
 _ROUNDS = 20
 _RIVALS = 2
+_PARTS = 2
+_PANEL = ("codex:one", "codex:two")
+_READINGS = [(reviewer, part) for part in range(1, _PARTS + 1) for reviewer in _PANEL]
+
+
+def _reading_of(request):
+    return f"codex:{request.body['model']}", part_of(request)
 
 
 class Soak:
@@ -38,19 +47,31 @@ class Soak:
         self.tokens = (f"note{number}x" for number in count())
         self.acknowledged = {}  # each message that a front end said it had taken, with its session
         self.id = None
-        world.write("untracked.py", "1\n")
-        self.repository = fingerprint(world.repo)
         world.codex.otherwise = self._model
 
-    @staticmethod
-    def _model(request):
-        has_read = any(item.get("type", "").endswith("_call_output") for item in request.body["input"])
-        return answers("request_changes", findings=[finding()]) if has_read else shell("cat calc.py")
+    def _model(self, request):
+        """The readings end one after another, so that a kill can fall between them."""
+        if not any(item.get("type", "").endswith("_call_output") for item in request.body["input"]):
+            return shell("cat calc.py")
+        place = _READINGS.index(_reading_of(request))
+        time.sleep(place * 0.2)
+        return answers("request_changes", findings=[finding()]) if place == 0 else answers("approve")
+
+    def _add_work(self, round):
+        write_parts(self.world, _PARTS, f"r/{round}")
+        self.repository = fingerprint(self.world.repo)
+
+    def _finish_round(self):
+        list(api.follow(api.run_turn(self.id).turn.id))
 
     def kill_one(self, victim):
         """Whether the kill found its victim alive."""
         if self.id is None or api.get(self.id).session.round >= _ROUNDS - 3:
-            self.id = by_hand.objected(max_rounds=_ROUNDS)
+            shutil.rmtree(self.world.repo / "r", ignore_errors=True)
+            self._add_work(1)
+            self.id = by_hand.start(max_rounds=_ROUNDS, choice=api.AgentChoice(reviewer=",".join(_PANEL)))
+            self._finish_round()
+        self._add_work(api.get(self.id).session.round + 1)
         over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 4)
         with ThreadPoolExecutor() as pool:
             writers = [pool.submit(self._write_elsewhere, over, next(self.tokens)) for _ in range(_RIVALS)]
@@ -182,9 +203,17 @@ class Soak:
         if turn := view.setback:
             self.tally[f"turns that failed as {turn.error.code}"] += 1
         if view.session.status == "awaiting_reviewer":  # it is not stuck: the round can be run again
-            list(api.follow(api.run_turn(self.id).turn.id))
+            self._check_rerun(view.session)
         assert api.get(self.id).session.status == "awaiting_proposer"
         self.world.codex.requests.clear()
+
+    def _check_rerun(self, session):
+        kept = {(it.reading.reviewer, it.reading.part) for it in session.kept_readings}
+        self.tally["readings kept"] += len(kept)
+        self.world.codex.requests.clear()
+        self._finish_round()
+        assert set(map(_reading_of, self.world.codex.requests)) == set(_READINGS) - kept
+        assert len(api.get(self.id).session.messages[-1].readings) == len(_READINGS)
 
     def _check_messages(self, ids):
         sessions = {id: api.get(id).session for id in ids}

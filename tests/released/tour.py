@@ -3,8 +3,8 @@
 import re
 import signal
 
-from review_negotiator.core import api
 from tests.released.shapes import outline, shape
+from tests.support import by_hand
 from tests.support.gh import stand_in_gh
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
 from tests.support.world import FIXED, finish
@@ -140,8 +140,10 @@ class Tour:
     def _tidying_up(self):
         self._run("list", "list", "list", "--all")
         self._run("stats", "stats", "stats", "--all")
-        api.start(api.preview(api.Scope()))  # no command leaves a session without a turn
+        id = by_hand.start()  # no command leaves a session without a turn
         self._run("show", "session", "show")
+        by_hand.review(id, "approve")
+        self._run("show, reviewed by hand", "session", "show")
         self._run("delete", "delete", "delete")
         (self.world.bin / "codex").unlink()
         self._run("setup, not ready", "setup", "setup", "--reviewer", "codex")

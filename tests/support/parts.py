@@ -8,11 +8,11 @@ from tests.support.model_server import answers
 PART_SIZE = 1_000
 
 
-def write_parts(world, count):
+def write_parts(world, count, folder="pkg"):
     """Files that fill one part each. The first part also has calc.py."""
     world.env["NEGOTIATOR_PART_SIZE"] = os.environ["NEGOTIATOR_PART_SIZE"] = str(PART_SIZE)
     for number in range(1, count + 1):
-        world.write(f"pkg/part{number}.py", "".join(f"value_{number}_{line} = {line}\n" for line in range(28)))
+        world.write(f"{folder}/part{number}.py", "".join(f"value_{number}_{line} = {line}\n" for line in range(28)))
 
 
 def part_of(request):
