@@ -7,7 +7,6 @@ import sys
 
 import click
 
-from ..core import api
 from ..core.errors import Refusal, out_of_memory
 from . import commands, terminal
 from .options import Command
@@ -20,8 +19,6 @@ SECTIONS = {
     "Plan": ("consensus", "debate", "publish"),
     "Set up": ("setup", "demo", "mcp"),
 }
-_START_A_TURN = ("review", "consult", "reply")
-_GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
 
 
 class Commands(click.Group, Command):
@@ -30,14 +27,6 @@ class Commands(click.Group, Command):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return commands.load(cmd_name)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        only_looking = ctx.resilient_parsing or {"-h", "--help", "--dry-run"} & set(args)
-        if args[0] in _START_A_TURN and not only_looking:
-            api.start_spare_worker()  # before the command is imported, so that the two load at the same time
-        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -99,8 +88,6 @@ def _run() -> int:
 
 
 def main() -> None:
-    gc.set_threshold(_GC_THRESHOLD)
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every package's metadata
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -58,6 +58,6 @@ def test_the_shell_completes_an_id(world):
 
 
 def test_running_out_of_memory_is_a_refusal(world):
-    script = "from review_negotiator.cli.main import api, main; api.preview = lambda *_: bytearray(2**60); main()"
+    script = "from review_negotiator.cli.entry import api, main; api.preview = lambda *_: bytearray(2**60); main()"
     done = subprocess.run([sys.executable, "-c", script, "review", "--dry-run"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.startswith("Error: There is not enough memory")

@@ -65,7 +65,7 @@ def _serve():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         else:
             _become(**json.loads(line))
-            import_module("review_negotiator.cli.main").main()
+            import_module("review_negotiator.cli.entry").main()
 
 
 if __name__ == "__main__":

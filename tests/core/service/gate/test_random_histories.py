@@ -32,7 +32,6 @@ def history(empty_world, monkeypatch, seed):
 
     monkeypatch.setattr(control, "launch", lambda store, turn: None)
     monkeypatch.setattr(api, "run_turn", approve)
-    monkeypatch.setattr(api, "start_spare_worker", lambda: None)
     monkeypatch.setattr("tempfile.tempdir", None)
     return history
 
