@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from .. import sources
@@ -75,7 +76,7 @@ class _Round:
             who = names.reading(assignment.reviewer, assignment.part, len(self._session.snapshot.parts))
             others = f", as did {count(len(failed) - 1, 'other reading')}" if len(failed) > 1 else ""
             kept = total - len(failed)
-            rest = f" Finished readings are kept ({kept} of {total}), and only the rest are run again." if kept else ""
+            rest = f" Kept: {kept} of {total} readings." if kept else ""
             error.message = f"{who} failed{others}.{rest} {error.message}"
         raise error
 
@@ -122,6 +123,8 @@ class _Round:
         prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
         request = Request(prompt, self._attachments.folder, reviewer.instructions(session))
         await ask_for_json(caller, request, Answer, post)
+        with suppress(TurnEnded):  # the last reading to come in ends the turn
+            caller.step("note", "Answered.")
 
 
 def _dropped(unusable_answer: str) -> list[str]:

@@ -6,8 +6,7 @@ from itertools import combinations
 
 from ..base import reviewers
 from ..base.reviewers import Reviewer
-from . import wording
-from .session import Departure, Finding, Message, Reading, Session, Verdict
+from .session import Departure, Finding, Reading, Session, Verdict
 
 
 def judge_of(session: Session, finding: Finding) -> str:
@@ -49,19 +48,6 @@ def link_same_places(session: Session) -> None:
             if overlap and later.round == session.round and earlier.raised_by != later.raised_by:
                 earlier.same_place.append(later.id)
                 later.same_place.append(earlier.id)
-
-
-def last_positions(session: Session) -> list[Message]:
-    """The latest reviewer message, as one for each of its reviewers."""
-    message = session.last_message("reviewer")
-    if message is None:
-        return []
-    parts, positions = len(session.snapshots[message.round - 1].parts), []
-    for name in wording.authors(message):
-        own = [reading for reading in message.readings if reading.reviewer == name]
-        update = {"readings": own, "body": wording.summaries(own, parts), "verdict": joined_verdict(own)}
-        positions.append(message.model_copy(update=update))
-    return positions
 
 
 def joined_verdict(readings: Sequence[Reading]) -> Verdict:

@@ -87,10 +87,15 @@ def list_unread_parts(session: Session) -> None:
     snapshot.skipped = [skipped[path] for path in sorted(skipped)]
 
 
+def order(session: Session, reviewer: str, part: int) -> tuple[int, int]:
+    """A sort key: the reviewers as they were named, then any that has left, each with its parts."""
+    seats = session.reviewers
+    return seats.index(reviewer) if reviewer in seats else len(seats), part
+
+
 def join(session: Session) -> Message:
     """Write the kept readings into the ledger. The message approves only if every reading does."""
-    seats = {name: seat for seat, name in enumerate(session.reviewers)}
-    kept = sorted(session.kept_readings, key=lambda it: (seats.get(it.reading.reviewer, len(seats)), it.reading.part))
+    kept = sorted(session.kept_readings, key=lambda it: order(session, it.reading.reviewer, it.reading.part))
     for entry in kept:
         ledger.merge(session, entry.ruled, entry.raised)
     panel.link_same_places(session)
@@ -105,7 +110,17 @@ def join(session: Session) -> Message:
         at=max(reading.at for reading in readings),
         verdict=panel.joined_verdict(readings),
         model=models.pop() if len(models) == 1 else None,
-        seconds=max((reading.seconds for reading in readings if reading.seconds is not None), default=None),
+        seconds=_time_taken(readings),
         tree_moved=any(reading.tree_moved for reading in readings),
         readings=readings,
     )
+
+
+def _time_taken(readings: Sequence[Reading]) -> float | None:
+    """The seconds during which any of them was running."""
+    timed = [(reading.at.timestamp(), reading.seconds) for reading in readings if reading.seconds is not None]
+    total, counted_until = 0.0, 0.0
+    for end, seconds in sorted(timed, key=lambda it: it[0] - it[1]):
+        total += max(0.0, min(seconds, end - counted_until))
+        counted_until = max(counted_until, end)
+    return total if timed else None

@@ -132,11 +132,15 @@ def reading_title(reading: Reading, parts: int) -> str:
     return f"{names.reading(reading.reviewer, reading.part, parts)} {stance}"
 
 
+def objections_first(readings: Sequence[Reading]) -> list[Reading]:
+    return sorted(readings, key=lambda reading: reading.verdict == "approve")
+
+
 def summaries(readings: Sequence[Reading], parts: int) -> str:
     """A round's readings as the body of one message."""
     if len(readings) == 1:
         return readings[0].summary
-    return "\n\n".join(f"{reading_title(reading, parts)}:\n{reading.summary.strip()}" for reading in readings)
+    return "\n\n".join(f"{reading_title(it, parts)}:\n{it.summary.strip()}" for it in objections_first(readings))
 
 
 def position(message: Message) -> str:

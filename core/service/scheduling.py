@@ -4,6 +4,7 @@ from .. import settings, sources
 from ..agents import installed
 from ..base import agent_table, reviewers
 from ..base.agent_table import Agent
+from ..base.reviewers import Reviewer
 from ..errors import Refusal
 from ..negotiation import machine, readings
 from ..negotiation.events import ChooseAgents, Recapture
@@ -114,14 +115,15 @@ def _next_turn(store: db.Db, session: Session, choice: AgentChoice, chosen: Sett
     panel, first = list(models), reviewers.agents_of(list(models))[0]
     session = sessions.apply(store, session.session_id, ChooseAgents(chosen.keeping_a_panel(choice), first, panel))
     kept = [entry.reading for entry in session.kept_readings]
-    runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept]
-    runs += [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
+    due = [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
+    runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept] + due
+    called_first = due[0].reviewer if due else panel[0]
     return Turn(
         job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel),
-        agent=first,
-        model=models[panel[0]],
+        agent=Reviewer.named(called_first).agent,
+        model=models[called_first],
         effort=chosen.effort,
-        readings=runs,
+        readings=sorted(runs, key=lambda run: readings.order(session, run.reviewer, run.part)),
         folder=session.repo_root,
         timeout=chosen.timeout,
         auto=auto,

@@ -4,15 +4,21 @@ from rich.text import Text
 
 from ...core.negotiation import wording
 from ...core.negotiation.evidence import NOT_FOUND
-from ...core.negotiation.session import Finding, Role, Session, Step
-from . import findings, lines, writing
+from ...core.negotiation.session import Finding, Message, Role, Session, Step
+from . import findings, lines, readings, writing
 from .lines import Line, as_line, inline, wrapped
 from .theme import RenderTheme
 
 _BESIDE_THE_TITLE = 20  # columns. The pane's border has the title too, and cuts a long one
 
 
-def position(text: str, width: int, theme: RenderTheme) -> list[Line]:
+def position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    if len(message.readings) > 1:
+        return readings.summaries(session, message, as_written, width, theme)
+    return as_written(wording.position(message), width, theme)
+
+
+def as_written(text: str, width: int, theme: RenderTheme) -> list[Line]:
     return wrapped(writing.verbatim(text, theme), width)
 
 

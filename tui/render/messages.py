@@ -3,7 +3,7 @@
 from ...core.base.text import duration
 from ...core.negotiation import wording
 from ...core.negotiation.session import Message, Session
-from . import lines, writing
+from . import lines, readings, writing
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
 
@@ -18,7 +18,7 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
 
     steps = _steps(session, message, inner, theme)
     if len(message.readings) > 1:
-        rows += _readings(session, message, inner, theme)
+        rows += [[], *readings.summaries(session, message, writing.formatted, inner, theme)]
     elif message.body.strip():
         rows += writing.formatted(message.body, inner, theme)
     if steps and message.body.strip():
@@ -31,15 +31,6 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
             if flag.round == message.round:
                 rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)
     return lines.indented(rows, "▎ ", style)
-
-
-def _readings(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    parts, rows = len(session.snapshots[message.round - 1].parts), []
-    for reading in message.readings:
-        colour = theme.good if reading.verdict == "approve" else theme.warning
-        rows += [[], *wrapped(inline((wording.reading_title(reading, parts), colour + theme.bold)), width)]
-        rows += writing.formatted(reading.summary, width, theme)
-    return rows
 
 
 def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:

@@ -1,11 +1,14 @@
-"""How far a turn's readings have come: one line for each reviewer, with a mark for each part."""
+"""A round's readings: how far they have come, and what each one said."""
+
+from collections.abc import Callable
 
 from rich.style import Style
 from rich.text import Text
 
 from ...core.negotiation import wording
+from ...core.negotiation.session import Message, Session
 from ...core.records.turn import ReadingRun, ReadingState, Turn
-from .lines import inline
+from .lines import Line, inline, wrapped
 from .theme import RenderTheme
 
 _MARKS: dict[ReadingState, str] = {
@@ -20,17 +23,34 @@ _WORDS: dict[ReadingState, str] = {"running": "reading", "kept": "done"}
 _MOST_NUMBERED, _MOST_MARKED = 12, 30  # parts, so that a line fits in 80 columns
 
 
+def summaries(
+    session: Session,
+    message: Message,
+    render: Callable[[str, int, RenderTheme], list[Line]],
+    width: int,
+    theme: RenderTheme,
+) -> list[Line]:
+    """Each under its reviewer's name and verdict."""
+    parts = len(session.snapshots[message.round - 1].parts)
+    rows: list[Line] = []
+    for reading in wording.objections_first(message.readings):
+        colour = theme.good if reading.verdict == "approve" else theme.warning
+        rows += wrapped(inline((wording.reading_title(reading, parts), colour + theme.bold)), width)
+        rows += [*render(reading.summary, width, theme), []]
+    return rows[:-1]
+
+
 def board(turn: Turn, theme: RenderTheme) -> list[Text]:
-    """Nothing for a turn of one reading."""
+    """One line for each reviewer, with a mark for each part. Nothing for a turn of one reading."""
     if len(turn.readings) < 2:
         return []
     by_reviewer: dict[str, list[ReadingRun]] = {}
-    for run in sorted(turn.readings, key=lambda run: run.part):
+    for run in turn.readings:
         by_reviewer.setdefault(run.reviewer, []).append(run)
     if all(len(runs) == 1 for runs in by_reviewer.values()):
         return [Text("   ").join(_whole_change(runs[0], theme) for runs in by_reviewer.values())]
     width = max(len(wording.name(reviewer)) for reviewer in by_reviewer)
-    return [_parts(wording.name(name).ljust(width), runs, theme) for name, runs in sorted(by_reviewer.items())]
+    return [_parts(wording.name(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
 
 
 def _style(state: ReadingState, theme: RenderTheme) -> Style:

@@ -1,4 +1,4 @@
-"""A deadlock: each side's final position at equal weight, each dispute below them, and a person's ruling."""
+"""A deadlock: both final positions at equal weight, each dispute below them, and a person's ruling."""
 
 import asyncio
 import itertools
@@ -11,9 +11,9 @@ from textual.containers import Horizontal
 
 from ...core import api
 from ...core.errors import Refusal
-from ...core.negotiation import panel, wording
+from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
-from ...core.negotiation.session import Finding, Message, Role, Session, Status
+from ...core.negotiation.session import Finding, Role, Status
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -26,6 +26,7 @@ from ..render.theme import RenderTheme
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
+_ROLES: tuple[Role, ...] = ("proposer", "reviewer")
 _CHARS_MEASURED = 5000  # more than fills any screen
 _TALL_FROM = 35  # lines
 
@@ -43,22 +44,6 @@ class _Question(NamedTuple):
         return f"ruling {self.winner} {self.finding_id}"
 
 
-def _positions(session: Session) -> list[Message]:
-    """The proposer's, then each reviewer's."""
-    return [*session.final_positions[:1], *panel.last_positions(session)]
-
-
-def _side_names(positions: list[Message]) -> list[tuple[str, str]]:
-    """Each pane's id, and its name on a tab."""
-    proposer, *reviewers = positions
-    if len(reviewers) == 1:
-        return [(it.role, it.role.capitalize()) for it in positions]
-    return [
-        (proposer.role, proposer.role.capitalize()),
-        *((f"reviewer{number}", wording.name(wording.authors(it)[0])) for number, it in enumerate(reviewers)),
-    ]
-
-
 class Deadlock(Page):
     CSS_PATH = "../../styles/deadlock.tcss"
 
@@ -67,14 +52,14 @@ class Deadlock(Page):
         self.model, self.session_id = model, model.id
         self._header = Header(self.appearance, model, self._notices)
         self._sharing = Sharing(self, model)
-        self._sides = [TextPane(self.appearance, *names) for names in _side_names(_positions(model.session))]
+        self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # among the disputed findings
         self._being_ruled_on: list[str | None] = []  # None is every disputed finding
         self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
-        return [*self._sides, self._dispute]
+        return [*self._sides.values(), self._dispute]
 
     @property
     def _selected(self) -> Finding | None:
@@ -90,7 +75,7 @@ class Deadlock(Page):
         self._show_positions()
         yield from self._header.widgets
         yield self.panes.tab_bar()
-        yield Horizontal(*self._sides, id="positions", classes="column")
+        yield Horizontal(*self._sides.values(), id="positions", classes="column")
         yield self._dispute
         yield self.footer
 
@@ -98,10 +83,10 @@ class Deadlock(Page):
         self.panes.show(self._dispute)
 
     def on_resize(self) -> None:
-        """All positions get the height that the longest needs. The style sheet sets a limit."""
-        width, theme = self.app.size.width // len(self._sides) - 4, self.appearance.theme
-        texts = [wording.position(message)[:_CHARS_MEASURED] for message in _positions(self.model.session)]
-        heights = [len(dispute.position(text, width, theme)) for text in texts]
+        """Both positions get the height that the longer one needs. The style sheet sets a limit."""
+        width, theme = self.app.size.width // 2 - 4, self.appearance.theme
+        texts = [wording.position(message)[:_CHARS_MEASURED] for message in self.model.session.final_positions]
+        heights = [len(dispute.as_written(text, width, theme)) for text in texts]
         self.query_one("#positions").styles.height = max(heights, default=0) + 2
 
     def on_screen_resume(self) -> None:
@@ -121,11 +106,11 @@ class Deadlock(Page):
 
     def _show_positions(self) -> None:
         self._header.update()
-        for side, message in zip(self._sides, _positions(self.model.session), strict=False):
-            is_one_of_a_panel = message.role == "reviewer" and len(self._sides) > 2
-            who = wording.name(wording.authors(message)[0]) if is_one_of_a_panel else message.role.capitalize()
+        for message in self.model.session.final_positions:
+            side = self._sides[message.role]
+            who = "Panel" if len(wording.authors(message)) > 1 else message.role.capitalize()
             side.set_titles(f"{who}'s final position", wording.byline(message))
-            side.show(partial(dispute.position, wording.position(message)))
+            side.show(partial(dispute.position, self.model.session, message))
         self._show_dispute()
 
     def _show_dispute(self, from_top: bool = False) -> None:

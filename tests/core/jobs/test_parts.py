@@ -45,8 +45,8 @@ def test_a_failed_reading_fails_the_turn_and_only_it_is_run_again(world):
     result = world.run("review", "--json")
     error = failed(result)
     assert (error["code"], result.json["findings"]) == ("rate_limited", [])
-    assert error["message"].startswith("Codex on part 2 of 3 failed. Finished readings are kept (2 of 3)")
-    assert parts_asked(world.codex) == [1, 2, 3]
+    assert error["message"].startswith("Codex on part 2 of 3 failed. Kept: 2 of 3 readings.")
+    assert parts_asked(world.codex) == [1, 2, 3] and "[part 3/3] Answered." in result.err
 
     world.commit()  # which changes no content
     world.codex.otherwise = answers("approve")

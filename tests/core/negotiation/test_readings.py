@@ -1,5 +1,7 @@
 """A round of several readings: parts, a panel, or both."""
 
+from datetime import timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -220,3 +222,16 @@ def test_no_order_of_readings_and_changes_of_panel_agrees_over_an_unruled_blocke
         approvals = {(it.reviewer, it.part) for it in session.current_review.readings if it.verdict == "approve"}
         assert approvals >= {(name, n + 1) for name in session.reviewers for n in range(len(session.snapshot.parts))}
         assert not any(finding.blocking for finding in session.open_findings)
+
+
+def test_an_objection_comes_before_the_approvals_in_the_rounds_message():
+    session = read(read(started(), "codex"), "claude", 1, fault())
+    assert session.messages[-1].body.startswith("Claude requests changes:\nclaude on 1.\n\nCodex approves:")
+
+
+def test_a_round_took_the_time_during_which_any_of_its_readings_ran():
+    session = started(["codex"], parts=4)
+    for part, (start, end) in enumerate([(0, 10), (2, 6), (6, 15), (500, 505)], 1):  # the last one was a rerun
+        at = AT + timedelta(seconds=end)
+        session = machine.apply(session, Review(APPROVAL, [], 1, "codex", at, part=part, seconds=end - start))
+    assert session.messages[-1].seconds == 20

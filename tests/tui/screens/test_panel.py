@@ -38,8 +38,10 @@ async def test_findings_at_one_place_stand_together_and_one_key_answers_them(wor
 async def test_a_deadlock_shows_each_reviewers_last_position(world):
     by_model(world, big=objects("It must not ship.", finding()), small=answers("approve", "I saw no fault."))
     id = world.run("review", "--reviewer", TWO_MODELS, "--max-rounds", "1", "--json").json["session_id"]
-    async with dashboard(id) as screen:
-        await screen.sees("Codex (big)", "It must not ship.", "Codex (small)", "I saw no fault.")
+    async with dashboard(id, NARROW) as screen:
+        await screen.sees(
+            "Codex (big) requests changes", "It must not ship.", "Codex (small) approves", "I saw no fault."
+        )
 
 
 async def test_the_form_starts_a_panel_which_goes_on_without_a_reviewer_that_failed(world):
