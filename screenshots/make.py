@@ -1,15 +1,21 @@
-"""Make the PNGs in this folder, by playing the demo in the running app. Run it with `make screenshots`."""
+"""Make the PNGs in this folder, by playing the demo and a panel in the running app. Run it with `make screenshots`."""
 
 import asyncio
 import os
+import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 import resvg_py
 
 from review_negotiator.core import api
 from review_negotiator.demo import stage
 from review_negotiator.demo.dashboard import DemoApp
+from review_negotiator.demo.story import OPENING, POINTS
+from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.screen import NARROW, dashboard
+from tests.support.world import World
 
 HERE = Path(__file__).resolve().parent
 SIZE = (150, 40)
@@ -61,7 +67,34 @@ async def play(view):
         await shoot(screen, "home")
 
 
+async def play_a_panel(world):
+    """The demo's change, read by the real agents on scripted models."""
+    stage.make_repository(world.repo)
+    budget, charge = POINTS["F1"].finding.model_dump(), POINTS["F2"].finding.model_dump()
+    overrun = finding("A call can take twice its timeout", file=budget["file"], line=11, quote=budget["quote"])
+    overrun["body"] = "The last attempt may start just before the deadline, and still gets all of `budget`."
+    world.codex.script(answers("request_changes", "The bound is not kept.", [budget]))
+    world.codex.script(shell("cat client/retry.py"), Gate())
+    world.claude.script(answers("request_changes", "A charge must not be retried.", [overrun, charge]), Gate())
+    world.gemini.otherwise = answers("approve", "The backoff is sound.")
+    panel = "codex:scripted,claude:scripted,gemini:scripted"
+    id = world.run("review", "--reviewer", panel, "-m", OPENING, "--json").json["session_id"]
+    reasons = ("F1=It is a soft limit.", "F2=It is a soft limit.", "F3=The shop drops repeated charges.")
+    world.run("reply", "--detach", *(f"--pushback={reason}" for reason in reasons))
+    async with dashboard(id, SIZE) as screen:
+        await screen.sees("✓ Gemini", "cat client/retry.py")
+        await screen.press("}")
+        await shoot(screen, "panel")
+
+
 if __name__ == "__main__":
     os.environ["COLORTERM"] = "truecolor"  # whatever the terminal that this runs in
     with stage.staged() as staged, stage.fixing_on_request(staged):
         asyncio.run(play(staged))
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        try:
+            with chdir(world.repo), mock.patch.dict(os.environ, world.env | {"COLORTERM": "truecolor"}, clear=True):
+                asyncio.run(play_a_panel(world))
+        finally:
+            world.end()
