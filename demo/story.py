@@ -152,13 +152,12 @@ POINTS = {
 }
 
 STEPS: tuple[tuple[ProgressKind, str], ...] = (
-    ("command", "read change.patch"),
     ("thought", "The README promises one bound for the whole call. Does the loop keep it?"),
     ("command", f"read {RETRY}"),
     ("command", f"read {CLIENT}"),
     ("thought", "Every call goes through `_call`, and one of them moves money."),
 )
-LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = (("command", "read since-last-round.patch"), *STEPS[2:4])
+LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = STEPS[1:3]
 
 HINT = (
     "*This reviewer follows a script. Press `f` on a finding and the demo makes the fix for you, or `p` to push "

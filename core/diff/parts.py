@@ -52,7 +52,8 @@ def divide(wanted: Iterable[ToShow], part_limits: PartLimits) -> tuple[Division,
             if parts[-1] and (size > room or start > entry.start):
                 parts.append([])
                 room = part_limits.part_size
-            parts[-1].append(Piece(entry.span, entry.file.path, start, stop))
+            line = patch.row(start).new if start > entry.start else 1
+            parts[-1].append(Piece(entry.span, entry.file.path, start, stop, line))
             room -= size
     shown, rest = parts[: part_limits.max_parts], parts[part_limits.max_parts :]
     skipped += not_shown(rest, f"past the limit of {count(part_limits.max_parts, 'part')}")

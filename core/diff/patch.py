@@ -72,7 +72,7 @@ class FilePatch:
 
     def __init__(self, patch: bytes) -> None:
         # Not splitlines(), which also breaks at the form feeds that source files contain.
-        self._lines = without_header(patch).decode(errors="replace").split("\n")[:-1]
+        self._lines = without_header(patch).decode(errors="backslashreplace").split("\n")[:-1]
         self._old, self._new = array("l"), array("l")  # the numbers of the rows that have been numbered
         self._next_numbers = (0, 0)
         self._hunk_rows: list[int] = []

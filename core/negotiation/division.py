@@ -20,6 +20,7 @@ class Piece(NamedTuple):
     path: str
     start: int
     stop: int
+    line: int = 1  # where it takes up the file, on the new side
 
 
 Part = list[Piece]

@@ -21,6 +21,7 @@ def raised(session: Session) -> list[Flag]:
         flags += _same_vendor(session, message)
     for finding in session.findings:
         flags += _given_up_too_easily(session, finding)
+    flags += _lapsed_and_not_raised_again(session)
     flags += _reviewers_dropped(session)
     flags += _not_all_shown(session)
     return sorted(flags, key=lambda flag: flag.round)
@@ -28,6 +29,11 @@ def raised(session: Session) -> list[Flag]:
 
 def claims_change(reply: Reply) -> bool:
     return reply.stance in ("revised", "mixed") or any(response.disposition == "fixed" for response in reply.responses)
+
+
+def asks_for_the_rest(session: Session, reply: Reply) -> bool:
+    """Whether it may only want the files shown that there was no room for. That takes no edit."""
+    return bool(session.snapshot.unshown) and not any(it.disposition == "fixed" for it in reply.responses)
 
 
 def stalled(session: Session) -> bool:
@@ -61,8 +67,7 @@ def _nothing_changed(session: Session, message: Message) -> Iterator[Flag]:
     fixed = [response.finding for response in message.responses if response.disposition == "fixed"]
     for id in fixed:
         yield Flag(code="nothing_changed", round=round, finding=id, message=f"{id} was called fixed, {but}")
-    asks_for_the_rest = bool(session.snapshots[round - 2].unshown)
-    if not fixed and message.disposition != "pushback" and not asks_for_the_rest:
+    if not fixed and message.disposition != "pushback" and not session.snapshots[round - 2].unshown:
         yield Flag(code="nothing_changed", round=round, message=f"The proposer claimed a revision, {but}")
 
 
@@ -92,6 +97,22 @@ def _dropped_on_the_retry(session: Session, message: Message) -> Iterator[Flag]:
             who = _who(session, message, reading)
             text = f"{who} gave an unusable answer, and its second dropped a blocking finding: {title}"
             yield Flag(code="withdrawn_unprompted", round=message.round, message=text)
+
+
+def _lapsed_and_not_raised_again(session: Session) -> Iterator[Flag]:
+    answered = {message.round for message in session.messages if message.role == "reviewer"}
+    for lapsed in session.lapsed_objections:
+        step = lapsed.history[-1]
+        if step.round in answered and not any(_raises_again(finding, lapsed) for finding in session.findings):
+            who = names.of(step.author)
+            text = f"{who} had to read again, and then dropped a blocking finding: {lapsed.title}"
+            yield Flag(code="withdrawn_unprompted", round=step.round, message=text)
+
+
+def _raises_again(finding: Finding, lapsed: Finding) -> bool:
+    same_words = finding.title == lapsed.title or (finding.quote is not None and finding.quote == lapsed.quote)
+    since = [step.action for step in finding.history if step.round >= lapsed.history[-1].round]
+    return finding.blocking and finding.file == lapsed.file and same_words and ("raised" in since or "upheld" in since)
 
 
 def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:

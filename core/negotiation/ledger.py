@@ -82,8 +82,19 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
     """Take over what `record_answer` did to a copy of the ledger."""
     by_id = {finding.id: finding for finding in ruled}
     session.findings = [by_id.get(finding.id, finding) for finding in session.findings]
+    from_other_parts = {_point(finding): finding for finding in session.findings}
     for finding in raised:
-        session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
+        if same := from_other_parts.get(_point(finding)):
+            same.severity = min(same.severity, finding.severity, key=SEVERITIES.index)
+            same.body += "" if finding.body in same.body else f"\n\n{finding.body}"
+            same.suggestion = same.suggestion or finding.suggestion
+        else:
+            session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
+
+
+def _point(finding: Finding) -> tuple[object, ...]:
+    """What is equal where one reviewer reports one fault from two parts."""
+    return finding.round, finding.raised_by, finding.file, finding.line, finding.quote, finding.title
 
 
 def _next_id(session: Session) -> str:

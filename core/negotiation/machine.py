@@ -76,8 +76,7 @@ def _record(session: Session, event: Event) -> None:
         case Propose():
             _propose(session, event)
         case Recapture():
-            before = session.snapshots.pop()
-            session.kept_readings = readings.still_valid(session.kept_readings, before, event.captured.snapshot)
+            readings.drop_outdated(session, session.snapshots.pop(), event.captured.snapshot)
             _add_snapshot(session, event.captured)
         case ChooseAgents():
             session.choice = event.choice

@@ -26,17 +26,22 @@ def due(session: Session) -> list[Assignment]:
     finished = {(kept.reading.reviewer, kept.reading.part) for kept in session.kept_readings}
     parts = range(1, len(session.snapshot.parts) + 1)
     given: dict[tuple[str, int], list[str]] = {(name, part): [] for part in parts for name in session.reviewers}
-    first_part_with = {piece.path: part for part in reversed(parts) for piece in session.snapshot.parts[part - 1]}
     for finding in _not_yet_given(session):
-        seat = panel.judge_of(session, finding), first_part_with.get(_file(finding), 1)
+        seat = _seat(session, finding)
         given[seat].append(finding.id)
         if finding.state == "open":  # it may have come from a reviewer that was dropped
             finished.discard(seat)
     return [Assignment(*seat, findings) for seat, findings in given.items() if seat not in finished]
 
 
-def _file(finding: Finding) -> str:
-    return (finding.place.file if finding.place else finding.file) or ""
+def _seat(session: Session, finding: Finding) -> tuple[str, int]:
+    """Its judge, on the part that has its line. If no part has its file, the first."""
+    place = finding.place or finding
+    numbered = enumerate(session.snapshot.parts, 1)
+    pieces = [(part, piece) for part, pieces in numbered for piece in pieces if piece.path == place.file]
+    first = pieces[0][0] if pieces else 1
+    part = max((part for part, piece in pieces if piece.line <= (place.line or 0)), default=first)
+    return panel.judge_of(session, finding), part
 
 
 def _not_yet_given(session: Session) -> list[Finding]:
@@ -66,16 +71,28 @@ def keep(session: Session, event: Review, assignment: Assignment) -> None:
         dropped=list(event.dropped),
     )
     ruled = [after for before, after in zip(session.findings, trial.findings, strict=False) if after != before]
-    raised = trial.findings[len(session.findings) :]
+    raised = [new.model_copy(update={"part": assignment.part}) for new in trial.findings[len(session.findings) :]]
     session.kept_readings.append(KeptReading(reading=reading, given=assignment.findings, ruled=ruled, raised=raised))
 
 
-def still_valid(kept: Sequence[KeptReading], before: Snapshot, after: Snapshot) -> list[KeptReading]:
-    """Those whose part is in the new snapshot too, as when the work was only committed, or more parts are allowed."""
+def drop_outdated(session: Session, before: Snapshot, after: Snapshot) -> None:
+    """A kept reading stands if its part does, as when the work was only committed, or more parts are allowed."""
+    same_parts = {part for part, (old, new) in enumerate(zip(before.parts, after.parts, strict=False), 1) if old == new}
     if (before.digest, before.base_commit) != (after.digest, after.base_commit):
-        return []
-    same = {part for part, (old, new) in enumerate(zip(before.parts, after.parts, strict=False), 1) if old == new}
-    return [entry for entry in kept if entry.reading.part in same]
+        same_parts = set()
+    outdated = [entry for entry in session.kept_readings if entry.reading.part not in same_parts]
+    session.kept_readings = [entry for entry in session.kept_readings if entry.reading.part in same_parts]
+    open_anyway = {finding.id for finding in session.open_findings}
+    for entry in outdated:
+        reopened = [finding for finding in entry.ruled if finding.state == "open" and finding.id not in open_anyway]
+        objections = [finding for finding in (*reopened, *entry.raised) if finding.blocking]
+        session.lapsed_objections += [finding for finding in objections if finding not in session.lapsed_objections]
+
+
+def objections_to_check_again(session: Session, assignment: Assignment) -> list[Finding]:
+    """Those of this round that lapsed, and that would be this reading's if they were in the ledger."""
+    lapsed = (finding for finding in session.lapsed_objections if finding.history[-1].round == session.round)
+    return [finding for finding in lapsed if _seat(session, finding) == (assignment.reviewer, assignment.part)]
 
 
 def list_unread_parts(session: Session) -> None:

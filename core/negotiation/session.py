@@ -127,6 +127,7 @@ class Finding(Model):
     quote: str | None = None
     suggestion: str | None = None
     evidence: Evidence | None = None
+    part: int = 1  # that of the reading which raised it
     history: list[Step] = []
     places: dict[int, Place] = {}  # by round
     same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
@@ -274,6 +275,7 @@ class Session(Subject):
     decisions: list[Decision] = []
     snapshots: list[Snapshot] = []  # one a round
     kept_readings: list[KeptReading] = []
+    lapsed_objections: list[Finding] = []  # blocking findings of kept readings that had to be run again
 
     @property
     def reviewers(self) -> list[str]:

@@ -38,12 +38,12 @@ class Tally:
         models = {}
         for message in session.messages:
             for reading in message.readings:
-                models[message.round, reading.reviewer] = reading.model
+                models[message.round, reading.reviewer, reading.part] = reading.model
                 record = self.of(reading.reviewer, reading.model)
                 record.sessions.add(session.session_id)
                 record.seconds += [reading.seconds] if reading.seconds is not None else []
         for finding in session.findings:
-            record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by)))
+            record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
             record.quote_not_found += finding.evidence == "unverified"

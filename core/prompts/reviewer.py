@@ -2,7 +2,7 @@
 
 from ..base import limits
 from ..base.text import clip
-from ..negotiation import wording
+from ..negotiation import readings, wording
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Finding, Session, Step
 from . import guidance, rules, work
@@ -46,7 +46,16 @@ def prompt(
         sections = [*shared_before, *shared_after, own_part]
     else:  # the patch is shared too, so it can come before the case for it
         sections = [*shared_before, own_part, *shared_after]
-    return fitted([*sections, _own_findings(session, assignment)], attachments.record, most_chars)
+    sections += [*_lapsed_objections(session, assignment), _own_findings(session, assignment)]
+    return fitted(sections, attachments.record, most_chars)
+
+
+def _lapsed_objections(session: Session, assignment: Assignment) -> list[Part]:
+    heading = "## Found by a reading that was thrown away\n\nIf it still holds, report it again under the same title."
+    return [
+        Passage(heading, [f"{it.severity}: {it.title}", f"At: {wording.location(it) or 'no one place'}", it.body])
+        for it in readings.objections_to_check_again(session, assignment)
+    ]
 
 
 def _own_findings(session: Session, assignment: Assignment) -> str:

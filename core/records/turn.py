@@ -94,7 +94,7 @@ class Turn(Model):
 
     @property
     def at_work(self) -> str:
-        return wording.at_work(self.agents, self.role)
+        return "The panel is reviewing" if len(self.agents) > 1 else wording.at_work(self.agents, self.role)
 
     @property
     def calls(self) -> int:

@@ -142,7 +142,7 @@ def part_texts(session: Session, numbers: Iterable[int]) -> dict[int, str]:
     return {
         number: "\n".join(
             numbered.text(files[span, path], parsed(span, path), start, stop, span)
-            for span, path, start, stop in session.snapshot.parts[number - 1]
+            for span, path, start, stop, _ in session.snapshot.parts[number - 1]
         )
         for number in sorted(set(numbers))
     }

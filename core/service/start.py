@@ -76,7 +76,7 @@ class Preview:
         if self.mode == "advise":
             return f"A consult is one call, with no room for {files}. The reviewer has them only as a file."
         return (
-            f"The change has {division.needed} parts, and only {len(division.parts)} are read in a round, which leaves "
+            f"The change has {division.needed} parts, and a round reads only {len(division.parts)}, which leaves "
             f"{files} for later rounds. `--max-parts {min(division.needed, limits.PARTS)}` reads them now."
         )
 

@@ -173,7 +173,9 @@ class WorkTree(Source):
         places = history.follow_findings(in_files, round - 1, changed, files)
         since = [(file, patch) for file, patch in changed if file.paths & own]
         rebased = set(changed_paths(repo, before.base_commit or "", base_commit))
-        bundle = history.with_history(bundle, _with_unseen(since, shown, bundle.whole, never_shown | rebased), places)
+        dropped = _dropped_from_the_base(repo, before, bundle, rebased, session.exclusions)
+        since = _with_unseen(since, shown, bundle.whole, never_shown | rebased, dropped)
+        bundle = history.with_history(bundle, since, places)
         last_round = showing.LastRound(before, shown, self.stored_patches(round - 1, "since"))
         return showing.divided(bundle, part_limits, last_round)
 
@@ -189,7 +191,18 @@ def _unshown(repo: Repository, snapshot: Snapshot, shown: Patches) -> set[str]:
     return set(changed_paths(repo, snapshot.base_commit or "", snapshot.digest)) - _paths(shown)
 
 
-def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[str]) -> Patches:
+def _dropped_from_the_base(
+    repo: Repository, before: Snapshot, bundle: SnapshotBundle, rebased: set[str], exclude: Exclusions
+) -> list[str]:
+    """The files whose patch does something against the new base that it does not do against the old one."""
+    needed = [(file, patch) for file, patch in bundle.whole if file.paths & rebased]
+    if not needed:
+        return []
+    on_the_old_base = Comparison(repo, before.base_commit or "", bundle.snapshot.digest, exclude, only=_paths(needed))
+    return coverage.unseen(needed, on_the_old_base.patches())
+
+
+def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[str], dropped: list[str]) -> Patches:
     """A later round looks at what is new. That takes in a file's whole patch, if it has lines that no round showed.
 
     So it is where a file is no longer skipped, or where a merge was resolved by dropping the base branch's lines.
@@ -200,6 +213,7 @@ def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[s
         if file.paths & doubtful:
             step, step_patch = by_path.get(file.path, (file, b""))
             earlier = shown_by_path.get(file.path) or shown_by_path.get(step.old_path, b"")
-            if not (earlier or step_patch) or not coverage.follows_from(patch, earlier, step_patch):
+            was_shown = (earlier or step_patch) and coverage.follows_from(patch, earlier, step_patch)
+            if file.path in dropped or not was_shown:
                 by_path[file.path] = file, patch
     return [by_path[path] for path in sorted(by_path)]

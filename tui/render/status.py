@@ -38,7 +38,8 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
         middle.append(f"({caveat})  ", theme.muted)
 
     until = clock.now() if view.running else session.messages[-1].at
-    facts = [view.id, wording.reviewers(session)] if roomy else []
+    reviewers = f"panel of {len(session.reviewers)}" if len(session.reviewers) > 1 else wording.reviewers(session)
+    facts = [view.id, reviewers] if roomy else []
     facts.append(duration((until - session.messages[0].at).total_seconds()))
     if view.usage.total:
         facts.append(tokens(view.usage.total))

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ...core.base.text import duration
-from ...core.negotiation import names, wording
+from ...core.negotiation import wording
 from ...core.records.turn import Progress, Turn
 from ..appearance import Appearance
 from ..render import lines
@@ -64,6 +64,6 @@ class TurnLog(Rows):
 def _title(turn: Turn) -> str:
     state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
     round = f"round {turn.round}" if turn.round else None
-    who = [names.listed(turn.agents)] if len(turn.agents) > 1 else [wording.name(turn.agent), turn.model]
+    who = ["Panel"] if len(turn.agents) > 1 else [wording.name(turn.agent), turn.model]
     facts = [*who, round, state, duration(turn.seconds)]
     return " · ".join(fact for fact in facts if fact)

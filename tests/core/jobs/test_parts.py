@@ -4,6 +4,9 @@ import os
 import signal
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation import readings
+from review_negotiator.core.service import briefing
+from tests.support import by_hand
 from tests.support.model_server import Gate, answers, fails, finding, says
 from tests.support.outcomes import failed, flags
 from tests.support.parts import by_part, part_of, parts_asked, write_parts
@@ -87,7 +90,8 @@ def test_the_gate_fails_until_a_later_round_has_shown_what_was_past_the_limit(wo
     gate = world.run("check", "--json")
     assert gate.code == 1
     world.codex.requests.clear()
-    assert [world.run(*command.split()[1:]).code for command in gate.json["next_steps"]] == [0, 0]
+    results = [world.run(*command.split()[1:]) for command in gate.json["next_steps"]]
+    assert [result.code for result in results] == [0, 0] and "claims a fix" not in results[1].err
     shown = "".join(map(prompt, world.codex.requests))
     assert [f"+value_{number}_0" in shown for number in (1, 2, 3)] == [False, True, True]
     assert world.run("check", "--strict").code == 0
@@ -115,3 +119,35 @@ def test_a_reading_that_runs_out_of_time_does_not_use_up_the_time_of_those_that_
     result = world.run("review", "--json", "--timeout", "5", env={"NEGOTIATOR_PARALLEL": "1"})
     assert failed(result)["code"] == "timeout"
     assert [reading["state"] for reading in result.json["turn"]["readings"]] == ["failed", "done"]
+
+
+def test_a_reading_that_is_run_again_after_an_edit_hears_of_the_blocker_that_it_had_found(world):
+    write_parts(world, 2)
+    world.codex.otherwise = by_part({1: answers("request_changes", findings=[finding()]), 2: LIMIT})
+    failed(world.run("review", "--json"))
+    world.write("pkg/zz.txt", "A note.\n")
+    world.codex.requests.clear()
+    world.codex.otherwise = answers("approve")
+    assert flags(world.run("turn", "--json").json) == [("withdrawn_unprompted", 1, None)]
+    assert [part_of(request) for request in world.codex.requests if "Division by zero" in request.text] == [1]
+    assert world.run("check", "--strict").code == 1
+
+
+def test_a_finding_in_a_file_of_several_parts_goes_to_the_part_that_has_its_line(world):
+    write_parts(world, 0)
+    lines = "".join(f"value_{line} = {line}\n" for line in range(150))
+    world.write("long.py", lines)
+    id = by_hand.start()
+    by_hand.review(id, findings=[finding(file="long.py", line=141, quote="value_140 = 140")])
+    world.write("long.py", lines.replace("= 140", "= 0"))
+    by_hand.reply(id, fixed=["F1"])
+    session = api.get(id).session
+    (part,) = (assignment.part for assignment in readings.due(session) if assignment.findings)
+    assert part > 1 and "+value_140 = 0" in briefing.part_texts(session, [part])[part]
+
+
+def test_bytes_that_are_not_utf_8_can_be_told_apart_in_the_prompt(world):
+    world.write("menu.txt", "café\ncafè\n".encode("latin-1"))
+    world.codex.otherwise = answers("approve")
+    world.run("review")
+    assert "1 +caf\\xe9\n2 +caf\\xe8" in prompt(world.codex.requests[0])

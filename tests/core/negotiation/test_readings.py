@@ -127,9 +127,26 @@ def test_findings_on_the_same_lines_are_linked_and_none_is_merged_away():
     assert [it.id for it in panel.together(session.findings)] == ["F1", "F4", "F2", "F3", "F5"]
 
 
-def test_readings_of_content_that_was_then_edited_are_dropped_with_their_findings():
-    session = machine.apply(read(started(), "codex", 1, fault()), Recapture(captured(digest="b"), 1))
-    assert read(read(session, "codex"), "claude").findings == []
+@pytest.mark.parametrize(
+    ("first", "again", "is_flagged"),
+    [
+        (fault(), [], True),
+        (fault(), [fault(title="Another", quote="y")], True),
+        (fault(), [fault(severity="nit")], True),
+        (fault(), [fault(title="In other words")], False),
+        (fault(severity="minor"), [], False),
+    ],
+)
+def test_a_blocker_that_lapses_with_its_reading_is_raised_again_or_flagged(first, again, is_flagged):
+    session = machine.apply(read(started(), "codex", 1, first), Recapture(captured(digest="b"), 1))
+    assert (due(session), flags(session)) == ([("codex", 1, []), ("claude", 1, [])], [])
+    session = read(read(session, "codex", 1, *again), "claude")
+    assert (len(session.findings), flags(session)) == (len(again), ["withdrawn_unprompted"] * is_flagged)
+
+
+def test_one_fault_that_a_reviewer_reports_from_two_parts_is_one_finding():
+    session = read(read(started(["codex"], 2), "codex", 1, fault(severity="minor")), "codex", 2, fault(), fault(line=7))
+    assert [(it.id, it.line, it.severity) for it in session.findings] == [("F1", 1, "major"), ("F2", 7, "major")]
 
 
 def test_allowing_more_parts_keeps_the_readings_that_are_in():

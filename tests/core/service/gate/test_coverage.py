@@ -53,6 +53,25 @@ def test_the_next_round_shows_a_fix_that_a_merge_dropped(world, dropped_fix):
     assert b"\n-the fix\n" in b"".join(map(api.patch, api.files(dropped_fix, 2, "since")))
 
 
+@pytest.mark.parametrize(
+    ("theirs", "mode"), [(f"{LONG}guard()\n", 0o644), (f"guard()\n{LONG}", 0o755)], ids=["moved", "mode"]
+)
+def test_the_next_round_shows_a_moved_line_or_a_mode_that_a_merge_dropped(world, theirs, mode):
+    world.git("switch", "-q", "main")
+    world.commit({"long.py": f"guard()\n{LONG}"})
+    world.git("switch", "-qC", "feature")
+    world.commit({"long.py": LONG})
+    id = by_hand.agreed()
+    world.git("switch", "-q", "main")
+    world.write("long.py", theirs).chmod(mode)
+    world.commit()
+    world.git("switch", "-q", "feature")
+    world.git("merge", "-s", "ours", "-m", "Merge", "main")
+    world.commit({"more.py": "1\n"})
+    by_hand.reply(id)
+    assert [file.path for file in api.files(id, 2, "since")] == ["long.py", "more.py"]
+
+
 @pytest.mark.parametrize("remote", ["origin", "github"])
 def test_a_push_of_main_is_stopped_while_an_earlier_commit_is_unreviewed(world, remote):
     world.git("switch", "-q", "main")
