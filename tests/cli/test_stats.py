@@ -2,7 +2,8 @@
 
 from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.model_server import finding
+from tests.support.model_server import answers, fails, finding
+from tests.support.parts import by_part, write_parts
 from tests.support.world import FIXED
 
 
@@ -15,11 +16,8 @@ def test_each_finding_is_counted_by_how_it_ended(world):
     api.decide(id, "proposer", "Accepted.", "F3")
 
     claude, codex = world.run("stats", "--json").json
-    assert codex.pop("median_seconds") > 0 and (claude["reviewer"], claude["reviews"], claude["raised"]) == (
-        "claude",
-        1,
-        0,
-    )
+    assert (claude["reviewer"], claude["reviews"], claude["raised"]) == ("claude", 1, 0)
+    assert codex.pop("median_seconds") > 0
     assert codex == {
         **{"reviewer": "codex", "model": "gpt-5.5", "reviews": 1, "raised": 4, "fixed": 1, "withdrawn": 1},
         **{"overruled": 1, "deferred": 0, "open": 1, "quote_not_found": 1, "input_tokens": 1200, "output_tokens": 80},
@@ -35,3 +33,13 @@ def test_another_folders_sessions_count_only_with_all(world):
     by_hand.agreed()
     assert world.run("stats", "--json", cwd=world.home).json == []
     assert world.run("stats", "--all", "--json", cwd=world.home).json[0]["reviews"] == 1
+
+
+def test_a_finding_counts_for_the_model_that_read_its_part(world):
+    write_parts(world, 2)
+    steps = {1: answers("request_changes", findings=[finding()]), 2: fails(429, type="usage_limit_reached")}
+    world.codex.otherwise = by_part(steps)
+    world.run("review", "--model", "first")
+    world.codex.otherwise = answers("approve")
+    world.run("turn", "--model", "second")
+    assert [(it["model"], it["raised"]) for it in world.run("stats", "--json").json] == [("first", 1), ("second", 0)]
