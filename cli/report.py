@@ -124,7 +124,7 @@ def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
 def _turn(view: api.View) -> list[str]:
     if turn := view.running:
         return [one_line(f"{turn.at_work}, {duration(turn.seconds)} so far.")]
-    return setback(view.setback) if view.setback else []
+    return [*setback(view.setback), *map(one_line, wording.unfinished_round(view.session))] if view.setback else []
 
 
 def setback(turn: Turn) -> list[str]:

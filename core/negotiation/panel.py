@@ -16,7 +16,10 @@ def judge_of(session: Session, finding: Finding) -> str:
     was_dropped = any(departure.reviewer == finding.raised_by for departure in session.departures)
     agent = Reviewer.named(finding.raised_by).agent
     successors = [name for name in session.reviewers if Reviewer.named(name).agent == agent and not was_dropped]
-    return (successors or session.reviewers)[0]
+    reviews = (message for message in session.messages if message.round == finding.round)
+    colleagues = {reading.reviewer for message in reviews for reading in message.readings}
+    newcomers = [name for name in successors if name not in colleagues]
+    return (newcomers or successors or session.reviewers)[0]
 
 
 def seat(session: Session, names: Sequence[str]) -> None:

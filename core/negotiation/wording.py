@@ -143,6 +143,19 @@ def summaries(readings: Sequence[Reading], parts: int) -> str:
     return "\n\n".join(f"{reading_title(it, parts)}:\n{it.summary.strip()}" for it in objections_first(readings))
 
 
+def unfinished_round(session: Session) -> list[str]:
+    """What the readings that are in have found. They are no verdict, but an objection must not go unseen."""
+    if not session.kept_readings:
+        return []
+    lines = [f"The round keeps {count(len(session.kept_readings), 'finished reading')} until the rest are in."]
+    for kept in session.kept_readings:
+        objections = [
+            finding for finding in (*kept.ruled, *kept.raised) if finding.blocking and finding.state == "open"
+        ]
+        lines += [f"{name(kept.reading.reviewer)} objects so far: {finding.title}" for finding in objections]
+    return lines
+
+
 def position(message: Message) -> str:
     """All that a message says, word for word."""
     lines = [message.body.rstrip("\n")] if message.body.strip() else []

@@ -57,6 +57,7 @@ class Standing:
         if session.current_review is None:
             earlier = " What the reviewer said before was about an earlier round." if session.round > 1 else ""
             caveats.append(f"Round {session.round} has not been reviewed, so there is no verdict.{earlier}")
+            caveats += wording.unfinished_round(session)
         return caveats
 
     @property

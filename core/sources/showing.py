@@ -14,7 +14,7 @@ from ..negotiation.session import Snapshot
 class LastRound(NamedTuple):
     snapshot: Snapshot
     whole: Patches
-    since: Patches
+    renames: list[set[str]]  # the two paths of each, in any round so far
 
 
 def divided(bundle: SnapshotBundle, limits: PartLimits, last: LastRound | None = None) -> SnapshotBundle:
@@ -37,8 +37,7 @@ def _new_or_never_shown(bundle: SnapshotBundle, last: LastRound) -> Iterator[ToS
     still_skipped = {entry.path for entry in bundle.snapshot.skipped}
     first_rows = {entry.path: entry.unshown_from or 0 for entry in last.snapshot.skipped}
     owed = first_rows.keys() - still_skipped
-    for patches in (last.whole, last.since, bundle.since):  # a rename may be one file in a patch, and two in the next
-        owed |= {path for file, _ in patches if file.paths & owed for path in file.paths}
+    owed = _with_their_other_names(owed, [*last.renames, *(file.paths for file, _ in bundle.since)])
     as_it_was = {file.path: patch for file, patch in last.whole if file.path in first_rows}
     from_the_whole = [(file, patch) for file, patch in bundle.whole if file.paths & owed]
     for file, patch in from_the_whole:
@@ -47,3 +46,14 @@ def _new_or_never_shown(bundle: SnapshotBundle, last: LastRound) -> Iterator[ToS
     for file, patch in bundle.since:
         if file.path not in taken:
             yield ToShow("since", file, patch)
+
+
+def _with_their_other_names(paths: set[str], renames: list[set[str]]) -> set[str]:
+    """What was a rename in one round may be a deletion and an addition in a later one.
+
+    >>> sorted(_with_their_other_names({"c"}, [{"a", "b"}, {"b", "c"}, {"x", "y"}]))
+    ['a', 'b', 'c']
+    """
+    while others := {path for names in renames if names & paths for path in names} - paths:
+        paths = paths | others
+    return paths

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from itertools import product
+from typing import Literal, get_args
 
 from ..diff import coverage
-from ..diff.changes import Patches, SnapshotBundle, size
+from ..diff.changes import Patches, SnapshotBundle, Span, size
 from ..errors import Refusal
 from ..git import base, worktree
 from ..git.diffs import Comparison, changed_paths, not_shown_as_text
@@ -176,8 +177,13 @@ class WorkTree(Source):
         dropped = _dropped_from_the_base(repo, before, bundle, rebased, session.exclusions)
         since = _with_unseen(since, shown, bundle.whole, never_shown | rebased, dropped)
         bundle = history.with_history(bundle, since, places)
-        last_round = showing.LastRound(before, shown, self.stored_patches(round - 1, "since"))
-        return showing.divided(bundle, part_limits, last_round)
+        return showing.divided(bundle, part_limits, showing.LastRound(before, shown, self._renames_before(round)))
+
+    def _renames_before(self, round: int) -> list[set[str]]:
+        id, spans = self.session.session_id, product(range(1, round), get_args(Span))
+        with db.reading() as store:
+            files = [file for earlier, span in spans for file in snapshots.files(store, id, earlier, span)]
+        return [file.paths for file in files if file.status == "renamed"]
 
 
 def _paths(patches: Patches) -> set[str]:

@@ -151,3 +151,10 @@ def test_bytes_that_are_not_utf_8_can_be_told_apart_in_the_prompt(world):
     world.codex.otherwise = answers("approve")
     world.run("review")
     assert "1 +caf\\xe9\n2 +caf\\xe8" in prompt(world.codex.requests[0])
+
+
+def test_what_a_kept_reading_objects_to_is_named_while_the_round_is_unfinished(world):
+    write_parts(world, 2)
+    world.codex.otherwise = by_part({1: answers("request_changes", findings=[finding()]), 2: LIMIT})
+    world.run("review")
+    assert all("Codex objects so far: Division by zero" in world.run(command).out for command in ("show", "export"))

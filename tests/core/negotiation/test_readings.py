@@ -252,3 +252,8 @@ def test_a_round_took_the_time_during_which_any_of_its_readings_ran():
         at = AT + timedelta(seconds=end)
         session = machine.apply(session, Review(APPROVAL, [], 1, "codex", at, part=part, seconds=end - start))
     assert session.messages[-1].seconds == 20
+
+
+def test_a_model_that_takes_anothers_seat_takes_its_findings():
+    session = replied(read(read(started(["codex:a", "codex:b"]), "codex:a"), "codex:b", 1, fault()))
+    assert due(seated(session, "codex:a", "codex:c")) == [("codex:a", 1, []), ("codex:c", 1, ["F1"])]

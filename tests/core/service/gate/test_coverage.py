@@ -5,6 +5,7 @@ import re
 import pytest
 
 from review_negotiator.core import api
+from review_negotiator.core.service import briefing
 from tests.support import by_hand
 from tests.support.model_server import finding
 from tests.support.world import BUGGY, FIXED, PROJECT
@@ -70,6 +71,19 @@ def test_the_next_round_shows_a_moved_line_or_a_mode_that_a_merge_dropped(world,
     world.commit({"more.py": "1\n"})
     by_hand.reply(id)
     assert [file.path for file in api.files(id, 2, "since")] == ["long.py", "more.py"]
+
+
+def test_the_lines_of_a_file_that_was_renamed_and_then_rewritten_while_skipped_are_shown(world):
+    world.git("switch", "-q", "main")
+    world.commit({"guard.py": LONG})
+    world.git("switch", "-qC", "feature")
+    world.git("mv", "guard.py", "moved.py")
+    id = by_hand.agreed()
+    for content in (b"\0", "allow_all()\n"):
+        world.write("moved.py", content)
+        by_hand.reply(id)
+        by_hand.review(id, "approve")
+    assert "-line 39" in briefing.part_texts(api.get(id).session, [1])[1]
 
 
 @pytest.mark.parametrize("remote", ["origin", "github"])
