@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from ..diff.changes import Patches, SnapshotBundle, Span
+from ..diff.changes import Patches, SnapshotBundle
 from ..errors import Refusal
 from ..git.location import Location, locate
 from ..negotiation.division import PartLimits
@@ -61,9 +61,9 @@ class Source(ABC):
         with db.reading() as store:
             return snapshots.content(store, self.session.session_id, round)
 
-    def stored_patches(self, round: int, span: Span = "whole") -> Patches:
+    def stored_patches(self, round: int) -> Patches:
         with db.reading() as store:
-            stored = snapshots.patch_set(store, self.session.session_id, round, span)
+            stored = snapshots.patch_set(store, self.session.session_id, round, "whole")
         return [(file, stored.patch(file)) for file in stored.files]
 
     def locate(self) -> Location:
