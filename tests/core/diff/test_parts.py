@@ -35,7 +35,7 @@ def texts(entries, part):
     by_path = {entry.file.path: entry for entry in entries}
     return [
         (path, numbered.text(by_path[path].file, FilePatch(by_path[path].patch), start, stop))
-        for _, path, start, stop in part
+        for _, path, start, stop, _ in part
     ]
 
 
