@@ -77,9 +77,7 @@ PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
-RUN_WITH_OTHER = _row(
-    "review", "run_with_other", "O", "Run the turn with another agent, or a panel without those that failed"
-)
+RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
 CLOSE = _row("review", "close", "C", "Close the session")

@@ -41,7 +41,5 @@ def command(staged: bool, commit: str | None, base: str | None, strict: bool, as
         if len(judgement.changed) > _LISTED:
             changed.append(f"  … and {len(judgement.changed) - _LISTED:,} more")
         flags = [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in judgement.flags]
-        terminal.say(
-            f"{mark} {paint(judgement.message)}", *changed, *flags, *report.skipped(judgement.skipped, _LISTED)
-        )
+        terminal.say(f"{mark} {paint(judgement.message)}", *changed, *flags, *report.skipped(judgement.skipped))
     return 0 if judgement.passed else terminal.FAILED

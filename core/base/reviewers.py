@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import agent_table, limits
+from .text import series
 
 MODEL_NAME = r"[^\s\x00-][^\s\x00]{0,199}"  # it goes on a command line
 
@@ -42,8 +43,7 @@ def names_in(setting: str) -> list[str]:
 def _name(entry: str) -> str:
     agent, colon, model = (part.strip() for part in entry.partition(":"))
     if agent.lower() not in agent_table.NAMES:
-        *others, last = agent_table.NAMES
-        raise ValueError(f"Give auto, or one or more of {', '.join(others)} and {last}, as in codex,claude:MODEL")
+        raise ValueError(f"Give auto, or one or more of {series(agent_table.NAMES)}, as in codex,claude:MODEL")
     if colon and not re.fullmatch(MODEL_NAME, model):
         raise ValueError(f"Give a model's name after {agent}:, with no spaces or leading dash")
     return f"{agent.lower()}{colon}{model}"

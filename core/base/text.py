@@ -1,6 +1,7 @@
 """Text from people, repositories and models: showing it safely and briefly."""
 
 import re
+from collections.abc import Iterable
 
 # Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,6 +17,15 @@ def _visible(match: re.Match[str]) -> str:
 def inert(text: str) -> str:
     """Make escape codes and bidi controls visible. Newlines and tabs stay."""
     return _ACTIVE.sub(_visible, text.replace("\r\n", "\n"))
+
+
+def series(items: Iterable[str]) -> str:
+    """
+    >>> series(["a"]), series(["a", "b"]), series(["a", "b", "c"])
+    ('a', 'a and b', 'a, b and c')
+    """
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def one_line(text: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..base.text import clip, count
+from ..base.text import clip, count, series
 from ..negotiation import wording
 from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, files_in
 from ..records.standing import Standing
@@ -68,7 +68,7 @@ def _head(standing: Standing, warnings: list[str]) -> str:
     facts = [wording.subject(session), wording.size(session.snapshot.whole), f"snapshot {session.snapshot.digest[:12]}"]
     if reviewers:
         earlier = "" if session.current_review else "earlier rounds "
-        facts.append(f"{earlier}reviewed by {' and '.join(reviewers)}")
+        facts.append(f"{earlier}reviewed by {series(reviewers)}")
     parts = [f"## {standing.headline}", inline(" · ".join(facts))]
     if warnings := standing.caveats + warnings:
         parts += ["**Warnings**", _bullets(warnings)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..base import agent_table
 from ..base.reviewers import Reviewer
+from ..base.text import series
 from .session import PERSON, SCRIPTED
 
 _TITLES = {PERSON: "You", SCRIPTED: "Scripted reviewer"} | {agent.name: agent.title for agent in agent_table.AGENTS}
@@ -24,8 +25,7 @@ def listed(authors: Sequence[str]) -> str:
     >>> listed(["codex"]), listed(["codex", "claude", "person"])
     ('Codex', 'Codex, Claude and You')
     """
-    *others, last = map(of, authors)
-    return f"{', '.join(others)} and {last}" if others else last
+    return series(map(of, authors))
 
 
 def reading(reviewer: str, part: int, parts: int) -> str:

@@ -9,7 +9,7 @@ from .. import settings
 from ..agents import denials, installed
 from ..base import clock, limits
 from ..base.reviewers import Reviewer
-from ..base.text import count
+from ..base.text import count, series
 from ..diff.changes import FileChange, SnapshotBundle
 from ..errors import Refusal
 from ..exports import public_json
@@ -59,7 +59,7 @@ class Preview:
             installed.describe(installed.choose(Reviewer.named(name).agent), model, chosen.effort)
             for name, model in chosen.models_by_reviewer().items()
         ]
-        work = f"{self._describe_work()}, with {' and '.join(panel)}{self._describe_calls(len(panel))}"
+        work = f"{self._describe_work()}, with {series(panel)}{self._describe_calls(len(panel))}"
         return work + self._doubt_about_the_base()
 
     def _describe_calls(self, reviewers: int) -> str:

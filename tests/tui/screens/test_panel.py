@@ -35,6 +35,17 @@ async def test_findings_at_one_place_stand_together_and_one_key_answers_them(wor
         await screen.until(lambda: set(api.draft(id).responses) == {"F1", "F3"})
 
 
+async def test_a_second_answer_changes_one_finding_at_a_place_alone(world):
+    by_model(world, big=objects("No.", finding("By zero")), small=objects("No.", finding("No guard")))
+    id = world.run("review", "--reviewer", TWO_MODELS, "--json").json["session_id"]
+    async with dashboard(id) as screen:
+        await screen.sees("same place as F2")
+        await screen.press("f", "r", "p")
+        await screen.sees("Why F1 is wrong")
+        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].disposition == "pushback")
+        assert api.draft(id).responses["F2"].disposition == "fixed"
+
+
 async def test_a_deadlock_shows_each_reviewers_last_position(world):
     by_model(world, big=objects("It must not ship.", finding()), small=answers("approve", "I saw no fault."))
     id = world.run("review", "--reviewer", TWO_MODELS, "--max-rounds", "1", "--json").json["session_id"]
