@@ -183,8 +183,15 @@ def speaker(session: Session, it: Step) -> str:
 
 def origin(session: Session, finding: Finding) -> list[str]:
     """Who raised it, and what is at the same place. With one reviewer there is nothing to say."""
-    facts = [f"raised by {name(finding.raised_by)}"] if has_had_a_panel(session) else []
-    return [*facts, f"same place as {', '.join(finding.same_place)}"] if finding.same_place else facts
+    return [fact for fact in (raised_by(session, finding), same_place(finding)) if fact]
+
+
+def raised_by(session: Session, finding: Finding) -> str | None:
+    return f"raised by {name(finding.raised_by)}" if has_had_a_panel(session) else None
+
+
+def same_place(finding: Finding) -> str | None:
+    return f"same place as {', '.join(finding.same_place)}" if finding.same_place else None
 
 
 def rulings(session: Session, finding: Finding) -> list[str]:

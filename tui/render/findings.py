@@ -84,9 +84,10 @@ def card(
     inner = width - 5
     outdated = bool(place and place.outdated)
 
-    raised, *same_place = wording.origin(session, finding) or ["raised"]
+    raised = wording.raised_by(session, finding) or "raised"
     facts = [evidence(finding, theme), inline((f"{raised} in round {finding.round}", theme.muted))]
-    facts += [inline((text, theme.primary)) for text in same_place]
+    if same_place := wording.same_place(finding):
+        facts.append(inline((same_place, theme.primary)))
     if (outdated or not placed.in_diff) and (location := wording.location(finding)):
         facts.append(inline((location, theme.muted)))
     facts.append(_standing(session, finding, drafted, theme))

@@ -66,3 +66,11 @@ async def test_the_form_starts_a_panel_which_goes_on_without_a_reviewer_that_fai
         await screen.press("O")
         await screen.sees("Agreed after 1 round", "went on without Codex (small)")
     assert len(world.codex.requests) == 2
+
+
+async def test_a_lone_reviewers_finding_at_its_predecessors_place_says_when_it_was_raised(world):
+    by_model(world, big=objects("No.", finding("By zero")), small=objects("No.", finding("No guard")))
+    id = world.run("review", "--reviewer", "codex:big", "--json").json["session_id"]
+    world.run("reply", id, "--pushback", "F1=It is checked.", "--reviewer", "codex:small")
+    async with dashboard(id) as screen:
+        await screen.sees("raised in round 1 · same place as F2")
