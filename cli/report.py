@@ -3,7 +3,6 @@
 import shlex
 
 from ..core import api
-from ..core.base import limits
 from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
 from ..core.negotiation import panel, wording
@@ -143,7 +142,7 @@ def next_steps(view: api.View) -> list[str]:
         "id": view.id,
         "finding": open_findings[0].id if open_findings else None,
         "fewer": shlex.quote(",".join(actions.fewer)),
-        "parts": min(division.needed, limits.PARTS) if (division := view.session.snapshot.division) else None,
+        "parts": division.max_parts_to_suggest if (division := view.session.snapshot.division) else None,
         "fallback": actions.fallback.name if actions.fallback else None,
     }
     commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]

@@ -67,7 +67,7 @@ class _Round:
 
     async def read(self, due: list[Assignment]) -> None:
         """If one fails the others still finish, so that a rerun need not pay for them again."""
-        results = await asyncio.gather(*map(self._read_in_time, due), return_exceptions=True)
+        results = await asyncio.gather(*map(self._read_in_a_slot, due), return_exceptions=True)
         failed = [(assignment, error) for assignment, error in zip(due, results, strict=True) if error]
         if not failed:
             return
@@ -80,17 +80,14 @@ class _Round:
             error.message = f"{who} failed{others}.{rest} {error.message}"
         raise error
 
-    async def _read_in_time(self, assignment: Assignment) -> None:
+    async def _read_in_a_slot(self, assignment: Assignment) -> None:
         turn = self._context.turn
         index = turn.reading_to_run(assignment.reviewer, assignment.part)
         caller = Caller(self._context, index)
         async with self._slots:
             self._note_state(index, "running")
             try:
-                try:
-                    await asyncio.wait_for(self._read(assignment, caller, index), turn.timeout)
-                except TimeoutError:
-                    raise out_of_time(caller.agent, turn.timeout, caller.last_error) from None
+                await self._read_in_time(assignment, caller, index)
             except TurnEnded:
                 raise
             except Exception as error:
@@ -98,6 +95,13 @@ class _Round:
                 if isinstance(error, Refusal) and len(turn.readings) > 1:
                     caller.step("warning", f"Failed ({error.code}). {error.message}")
                 raise
+
+    async def _read_in_time(self, assignment: Assignment, caller: Caller, index: int) -> None:
+        timeout = self._context.turn.timeout
+        try:
+            await asyncio.wait_for(self._read(assignment, caller, index), timeout)
+        except TimeoutError:
+            raise out_of_time(caller.agent, timeout, caller.last_error) from None
 
     def _note_state(self, index: int, state: ReadingState) -> None:
         with self._context.updating() as (_, turn):

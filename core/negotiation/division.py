@@ -30,3 +30,8 @@ class Division(Model):
     limits: PartLimits
     parts: list[Part]  # at least one, which may be empty
     needed: int  # how many there would be with no `max_parts`
+
+    @property
+    def max_parts_to_suggest(self) -> int:
+        """Enough for all of the change, if that many are allowed."""
+        return min(self.needed, limits.PARTS)

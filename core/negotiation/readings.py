@@ -38,10 +38,10 @@ def _seat(session: Session, finding: Finding) -> tuple[str, int]:
     """Its judge, on the part that has its line. If no part has its file, the first."""
     place = finding.place or finding
     numbered = enumerate(session.snapshot.parts, 1)
-    pieces = [(part, piece) for part, pieces in numbered for piece in pieces if piece.path == place.file]
-    first = pieces[0][0] if pieces else 1
-    part = max((part for part, piece in pieces if piece.line <= (place.line or 0)), default=first)
-    return panel.judge_of(session, finding), part
+    first_lines = [(part, piece.line) for part, pieces in numbered for piece in pieces if piece.path == place.file]
+    first_part = min((part for part, _ in first_lines), default=1)
+    parts_up_to_its_line = [part for part, line in first_lines if line <= (place.line or 0)]
+    return panel.judge_of(session, finding), max(parts_up_to_its_line, default=first_part)
 
 
 def _not_yet_given(session: Session) -> list[Finding]:
@@ -136,8 +136,9 @@ def join(session: Session) -> Message:
 def _time_taken(readings: Sequence[Reading]) -> float | None:
     """The seconds during which any of them was running."""
     timed = [(reading.at.timestamp(), reading.seconds) for reading in readings if reading.seconds is not None]
+    by_start = sorted((end - seconds, end, seconds) for end, seconds in timed)
     total, counted_until = 0.0, 0.0
-    for end, seconds in sorted(timed, key=lambda it: it[0] - it[1]):
+    for _start, end, seconds in by_start:
         total += max(0.0, min(seconds, end - counted_until))
         counted_until = max(counted_until, end)
     return total if timed else None

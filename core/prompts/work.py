@@ -77,7 +77,8 @@ def _listed(lines: list[str], room: int) -> str:
     shown: list[str] = []
     for line in lines:
         shown.append(clip(one_line(line), _NAME_CHARS))
-        if (room := room - len(shown[-1]) - 1) < 0:
+        room -= len(shown[-1]) + 1
+        if room < 0:
             break
     more = [f"… and {len(lines) - len(shown):,} more"] if len(lines) > len(shown) else []
     return fenced("\n".join(shown + more))

@@ -114,8 +114,8 @@ def _add_from_the_base(
             repo.unpack(sources.of(session).stored_content(session.round))
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
         attachments.commits = context.commit_messages(repo, base, session.snapshot.head)
-        skipped = {entry.path for entry in session.snapshot.skipped if not entry.unshown_from}
-        names = [file.old_path for file in changes if file.status != "added" and file.path not in skipped]
+        wholly_skipped = {entry.path for entry in session.snapshot.skipped if entry.unshown_from in (None, 0)}
+        names = [file.old_path for file in changes if file.status != "added" and file.path not in wholly_skipped]
         for name, content in context.old_files(repo, base, names):
             attachments.old_files = workspace / "before"
             _write_old_file(attachments.old_files, name, content)

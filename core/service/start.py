@@ -77,7 +77,7 @@ class Preview:
             return f"A consult is one call, with no room for {files}. The reviewer has them only as a file."
         return (
             f"The change has {division.needed} parts, and a round reads only {len(division.parts)}, which leaves "
-            f"{files} for later rounds. `--max-parts {min(division.needed, limits.PARTS)}` reads them now."
+            f"{files} for later rounds. `--max-parts {division.max_parts_to_suggest}` reads them now."
         )
 
     def _doubt_about_the_base(self) -> str:

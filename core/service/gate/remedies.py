@@ -57,7 +57,7 @@ def show_the_rest(session: Session) -> Remedy:
     id, division = session.session_id, session.snapshot.division
     if session.status == Status.CLOSED or session.round >= limits.ROUNDS:
         return Remedy("", [])
-    parts = min(division.needed if division else 1, limits.PARTS)
+    parts = division.max_parts_to_suggest if division else 1
     extend = [f"negotiator extend {id}"] if session.round >= session.max_rounds else []
     return _run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
