@@ -52,7 +52,7 @@ def _open_after(finding: Finding, round: int) -> bool:
 
 
 def _same_content(session: Session, round: int, other: int) -> bool:
-    return session.snapshots[round - 1].digest == session.snapshots[other - 1].digest
+    return session.snapshots[round - 1].work_digest == session.snapshots[other - 1].work_digest
 
 
 def _work(session: Session) -> str:

@@ -1,17 +1,24 @@
 """A session and its parts, as they are stored. A new field needs a default, and is private until it is exported."""
 
-from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
 from ..base.model import Model
-from .division import Division, Part
+from .subject import DenyRules as DenyRules
+from .subject import Exclusions as Exclusions
+from .subject import Kind as Kind
+from .subject import PullRequest as PullRequest
+from .subject import Size as Size
+from .subject import Skipped as Skipped
+from .subject import Snapshot as Snapshot
+from .subject import SourceKind as SourceKind
+from .subject import Subject as Subject
+from .subject import files_in as files_in
+from .subject import not_shown as not_shown
 
-Kind = Literal["code", "plan"]
-SourceKind = Literal["worktree", "plan"]
 Mode = Literal["negotiate", "advise"]
 Role = Literal["proposer", "reviewer"]
 Disposition = Literal["revised", "pushback", "mixed"]
@@ -29,7 +36,6 @@ FlagCode = Literal[
     "not_all_shown",
     "reviewer_dropped",
 ]
-DenyRules = Mapping[str, Sequence[str]]  # by agent: what its own settings keep from it, as the lines of a .gitignore
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
@@ -175,86 +181,6 @@ class Decision(Model):
     reason: str
     round: int
     at: datetime
-
-
-class Skipped(Model):
-    path: str
-    reason: str
-    files: int = 1  # more where `path` is a folder that stands for very many
-    unshown_from: int | None = None  # for a file that a later round can show: the row of its patch to go on from
-
-
-def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:
-    """The files of parts that no reviewer is given."""
-    first_rows: dict[str, int] = {}
-    for piece in (piece for part in parts for piece in part):
-        # The next round's `since` is another patch, so it goes on in the whole one, from its start.
-        first_rows.setdefault(piece.path, piece.start if piece.span == "whole" else 0)
-    return [
-        Skipped(path=path, reason=f"{'partly' if row else 'not'} shown: {why}", unshown_from=row)
-        for path, row in first_rows.items()
-    ]
-
-
-def files_in(skipped: Iterable[Skipped]) -> int:
-    return sum(entry.files for entry in skipped)
-
-
-class Size(Model):
-    files: int = 0
-    additions: int = 0
-    deletions: int = 0
-
-
-class Snapshot(Model):
-    """What one round judged. The content itself is in the store."""
-
-    digest: str  # a git tree id, or a hash of the plan
-    base_commit: str | None = None
-    head: str | None = None
-    whole: Size = Size()
-    since: Size | None = None  # against the round before
-    skipped: list[Skipped] = []
-    division: Division | None = None  # a plan has none, and nor has what release 0.1 stored
-
-    @property
-    def parts(self) -> list[Part]:
-        return self.division.parts if self.division else [[]]
-
-    @property
-    def unshown(self) -> list[Skipped]:
-        """The files that there was no room for."""
-        return [entry for entry in self.skipped if entry.unshown_from is not None]
-
-
-class Exclusions(NamedTuple):
-    """What is kept out of a patch."""
-
-    globs: Sequence[str] = ()  # the user's
-    denied: DenyRules = {}
-
-
-class Subject(Model):
-    """What is under review, and where it lives."""
-
-    kind: Kind
-    repo_root: str
-    git_dir: str | None = None  # shared by the work trees of one repository
-    branch: str | None = None
-    base_ref: str | None = None
-    base_branch: str | None = None  # the full name of the branch that the base follows
-    plan_path: str | None = None
-    exclude: list[str] = []
-    denied: dict[str, list[str]] = {}
-
-    @property
-    def exclusions(self) -> Exclusions:
-        return Exclusions(self.exclude, self.denied)
-
-    @property
-    def source(self) -> SourceKind:
-        """Where each round's content comes from. `kind` says only whether that is code or a document."""
-        return "plan" if self.kind == "plan" else "worktree"
 
 
 class Session(Subject):

@@ -59,7 +59,7 @@ def preview_reply(session: Session, message: Reply, plan: str | None = None) -> 
 def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[str]:
     """What the proposer should hear before this reply is sent. `taken` is what `preview_reply` gave."""
     lines = []
-    is_unchanged = taken.snapshot.digest == session.snapshot.digest
+    is_unchanged = taken.snapshot.work_digest == session.snapshot.work_digest
     if is_unchanged and flags.claims_change(message) and not flags.asks_for_the_rest(session, message):
         lines.append(f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged.")
     if ids := ", ".join(finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking):
