@@ -4,12 +4,12 @@ UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
 RUN := $(UV) run --locked --compile-bytecode
 
-.PHONY: demo test test-oldest lint format bench soak screenshots
+.PHONY: demo test test-oldest lint format bench soak screenshots gh
 
 demo: $(UV)
 	$(RUN) --no-dev negotiator demo $(ARGS)
 
-test: $(UV) $(AGENTS)
+test: $(UV) $(AGENTS) gh
 	$(RUN) pytest -n auto $(ARGS)
 
 test-oldest: $(UV) tests/agents/oldest/node_modules/.package-lock.json
@@ -33,6 +33,9 @@ screenshots: $(UV) $(AGENTS)
 format: $(UV)
 	$(RUN) ruff check --fix-only
 	$(RUN) ruff format
+
+gh: $(UV)
+	$(RUN) python -m tests.support.install_gh
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

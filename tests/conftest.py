@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from tests.support.github import scripted_github
 from tests.support.preloaded import Preloaded
 from tests.support.world import World
 
@@ -40,6 +41,12 @@ def empty_world(tmp_path, monkeypatch, preloaded):
 def world(empty_world):
     empty_world.make_change()
     return empty_world
+
+
+@pytest.fixture
+def github(world):
+    with scripted_github(world) as scripted:
+        yield scripted
 
 
 def pytest_collection_finish():

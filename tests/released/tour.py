@@ -5,7 +5,7 @@ import signal
 
 from tests.released.shapes import outline, shape
 from tests.support import by_hand
-from tests.support.gh import stand_in_gh
+from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
 from tests.support.world import FIXED, finish
 
@@ -125,8 +125,8 @@ class Tour:
         reports = [self.world.write(f"issue-7-{role}.md", "# Feature: Dark mode\n") for role in ("a", "b", "c")]
         self.world.codex.script(says("# Dark mode\n\nOne flag.\n"))
         plan = self._run("consensus", "consensus", "consensus", *reports).json["path"]
-        stand_in_gh(self.world)
-        self._run("publish", "publish", "publish", plan, "--yes")
+        with scripted_github(self.world):
+            self._run("publish", "publish", "publish", plan, "--yes")
         self.world.codex.script(gate := Gate())
         planning = self.world.spawn("consensus", "7")
         gate.wait()

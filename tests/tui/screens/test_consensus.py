@@ -1,6 +1,5 @@
 from review_negotiator.core import api
 from review_negotiator.demo.debate import PLAN, REPORTS
-from tests.support.gh import stand_in_gh
 from tests.support.model_server import Gate, answers, fails, says
 from tests.support.screen import dashboard, use_editor
 
@@ -21,9 +20,8 @@ async def test_a_failed_consensus_is_run_again_to_its_plan(world):
         await screen.sees("plan ready", "Architecture")
 
 
-async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world):
+async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world, github):
     use_editor(world, "file.write_text(file.read_text() + '\\nEdited.\\n')")
-    published = stand_in_gh(world)
     world.codex.script(says(PLAN), answers("approve"))
     async with dashboard() as screen:
         await merge_three_reports(world, screen)
@@ -33,14 +31,14 @@ async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world):
         await screen.press("escape")
         await screen.until(lambda: "Create the GitHub issue" not in screen.text)
         await screen.idle()
-        assert published() == []
+        assert github.issue_changes == []
 
         await screen.press("a")
         await screen.sees("Create the GitHub issue")
         await screen.press("enter")
-        await screen.sees("Published: https://example.test/issues/9")
+        await screen.sees(f"Published: {github.issue_url}")
         await screen.press("r")
         await screen.sees("Agreed after 1 round")
-    ((arguments, body),) = published()
-    assert (arguments[2], body) == ("--title=Keep orders readable while the shop is down", PLAN + "\nEdited.\n")
-    assert api.plan(api.find(None).session) == body
+    ((_, issue),) = github.issue_changes
+    assert (issue["title"], issue["body"]) == ("Keep orders readable while the shop is down", PLAN + "\nEdited.\n")
+    assert api.plan(api.find(None).session) == issue["body"]
