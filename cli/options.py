@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -99,9 +100,14 @@ message = stacked(
     click.option("-F", "--file", type=FILE, metavar="FILE", help="Read the message from a file. - is stdin."),
 )
 scope = stacked(
+    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
     click.option("--base", metavar="REF", help="Review what is new since the merge-base with REF."),
     click.option("--uncommitted", is_flag=True, help="Review only what is not committed."),
     click.option("--whole-tree", is_flag=True, help="Review every file."),
+    click.option("--staged", is_flag=True, help="Review what is staged, against HEAD or --base."),
+    click.option("--commit", metavar="REF", help="Review one commit, against its first parent."),
+    click.option("--range", metavar="A..B", help="Review B, against its merge-base with A."),
+    click.option("--pr", "pull_request", metavar="N|URL", help="Review a GitHub pull request."),
     plan,
     click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
     click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
@@ -155,6 +161,12 @@ def message_text(message: str | None, file: Path | None) -> str:
 def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
     """A plan's text if it came on stdin, or else its file, which later rounds read again."""
     return (read(plan, limits.PLAN_CHARS), None) if plan and is_stdin(plan) else (None, plan)
+
+
+def hooks_index() -> Path | None:
+    """`git commit -a` stages into a temporary index, which it names to its hooks."""
+    named = os.environ.get("GIT_INDEX_FILE")
+    return Path(named) if named else None
 
 
 def author() -> str:

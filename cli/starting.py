@@ -2,20 +2,29 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..core import api
 from ..core.base.text import one_line
 from ..core.negotiation import wording
+from ..core.negotiation.session import Subject
 from . import options, report, terminal, waiting
 from .dashboard import open_dashboard
 
 
 def scope(
-    base: str | None, uncommitted: bool, whole_tree: bool, plan: Path | None, exclude: tuple[str, ...]
+    base: str | None,
+    uncommitted: bool,
+    whole_tree: bool,
+    plan: Path | None,
+    exclude: tuple[str, ...],
+    paths: tuple[str, ...],
+    **source: Any,
 ) -> api.Scope:
     options.at_most_one(base=base, uncommitted=uncommitted, whole_tree=whole_tree, plan=plan)
     text, file = options.plan_source(plan)
-    branch = api.Scope(base_ref=base, plan=text, plan_file=file, exclude=list(exclude))
+    branch = api.Scope(base_ref=base, plan=text, plan_file=file, exclude=list(exclude), paths=list(paths))
+    branch = replace(branch, index=options.hooks_index(), **source)
     if uncommitted:
         return replace(branch, extent="uncommitted")
     return replace(branch, extent="whole_tree") if whole_tree else branch
@@ -28,17 +37,18 @@ def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
         text = f"Session {waiting_id} on this branch awaits your reply (`negotiator open {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
     terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
-    if lines := shortfall(preview):
+    if lines := warnings(preview):
         terminal.note(*lines)
 
 
-def shortfall(preview: api.Preview) -> list[str]:
-    return [terminal.paint(f"! {preview.shortfall}", "yellow")] if preview.shortfall else []
+def warnings(preview: api.Preview) -> list[str]:
+    return [terminal.paint(f"! {one_line(text)}", "yellow") for text in preview.warnings]
 
 
-def announce_auto(root: str, *choices: api.AgentChoice) -> None:
-    proposer = api.require_proposer(*choices)
-    terminal.note(terminal.paint(f"{wording.auto_notice(root, proposer.name)} `negotiator cancel` stops it.", "yellow"))
+def announce_auto(subject: Subject, *choices: api.AgentChoice) -> None:
+    api.require_editable(subject)
+    notice = wording.auto_notice(subject.repo_root, api.require_proposer(*choices).name, subject.source == "staged")
+    terminal.note(terminal.paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
 
 
 def attend(view: api.View, no_tui: bool, detach: bool, as_json: bool) -> int:

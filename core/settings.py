@@ -1,4 +1,4 @@
-"""Settings: flags first, then NEGOTIATOR_* variables, then the user's config.toml."""
+"""Settings: flags first, then NEGOTIATOR_* variables, then a team's file, then the user's config.toml."""
 
 import os
 import tomllib
@@ -15,9 +15,13 @@ from .base.agent_table import Agent
 from .base.files import read_file
 from .base.model import Model
 from .base.reviewers import Reviewer
+from .base.text import clip, series
 from .errors import Refusal
 from .negotiation.division import PartLimits
 from .negotiation.session import AgentChoice, Mode
+
+# A repository never chooses where code is sent, or that anything is run.
+_TEAM_KEYS = ("exclude", "max_rounds", "test")
 
 
 def _known_reviewers(value: object) -> object:
@@ -91,9 +95,10 @@ def _taker(model: str, names: list[str]) -> str | None:
     return next((name for name in named or names[:1] if Reviewer.named(name).model is None), None)
 
 
-def load(*choices: AgentChoice) -> Settings:
-    """The settings, with each of the choices laid over what comes before it."""
-    layers = [_from_file(), _from_environment()]
+def load(*choices: AgentChoice, team: Settings | None = None) -> Settings:
+    """The settings, with each of the choices laid over what comes before it. A team's excludes are not among them."""
+    teams = Settings(**team.model_dump(exclude_unset=True, exclude={"exclude"})) if team else Settings()
+    layers = [_from_file(), teams, _from_environment()]
     layers += [_checked(choice.model_dump(exclude_none=True), _flag) for choice in choices]
     merged: dict[str, object] = {}
     for layer in layers:
@@ -149,11 +154,33 @@ def _from_file() -> Settings:
 
 def _read_file() -> dict[str, object]:
     path = paths.config_file()
-    if not path.exists():
-        return {}
+    return _parsed(read_file(path, limits.MESSAGE_CHARS), str(path)) if path.exists() else {}
+
+
+def of_a_team(text: str, name: str) -> tuple[Settings, list[str]]:
+    """What a repository's file may set, and a notice for each thing in it that is ignored."""
     try:
-        table = tomllib.loads(read_file(path, limits.MESSAGE_CHARS))
-    except tomllib.TOMLDecodeError as error:
+        values = _parsed(text, name)
+    except Refusal as refusal:
+        return Settings(), [f"{refusal.message} Until then it is ignored."]
+    notices = []
+    if others := [f"`{key}`" for key in values if key not in _TEAM_KEYS]:
+        allowed = series(f"`{key}`" for key in _TEAM_KEYS)
+        notices.append(f"Ignored in {name}: {clip(', '.join(others), 200)}. A repository sets only {allowed}.")
+    usable = {}
+    for key in values.keys() & _TEAM_KEYS & Settings.model_fields.keys():
+        try:
+            _checked({key: values[key]}, lambda key: f"`{key}` in {name}", strict=True)
+            usable[key] = values[key]
+        except Refusal as refusal:
+            notices.append(f"{clip(refusal.message, 300)} It is ignored.")
+    return Settings.model_validate(usable), sorted(notices)
+
+
+def _parsed(text: str, path: str) -> dict[str, object]:
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Refusal("bad_config", f"{path} is not valid TOML: {error}. Mend that line.") from None
     values = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(values) < len(table):

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -30,8 +29,7 @@ def command(staged: bool, commit: str | None, base: str | None, strict: bool, as
     A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
     """
     options.at_most_one(staged=staged, commit=commit)
-    hooks_index = os.environ.get("GIT_INDEX_FILE")  # `git commit -a` stages into a temporary one
-    index = Path(hooks_index) if hooks_index else None
+    index = options.hooks_index()
     judgement = api.check(Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict)
     if as_json:
         terminal.emit(judgement.as_json())

@@ -31,6 +31,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
 @click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
 @click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
+@click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
 @options.max_parts
 @options.attendance
 @options.agent
@@ -42,6 +43,7 @@ def command(
     fixed: tuple[str, ...],
     pushback: tuple[str, ...],
     plan: Path | None,
+    head: str | None,
     no_tui: bool,
     detach: bool,
     as_json: bool,
@@ -49,7 +51,7 @@ def command(
 ) -> int:
     """Answer the reviewer, and run the next round.
 
-    Fixes need not be committed: the reviewer sees the work tree as it is.
+    The round reads again what the review began with: the work tree, the index, a REF or a pull request.
     """
     view = options.session(id, to_answer=True)
     reply = api.Reply(
@@ -59,7 +61,7 @@ def command(
         author=options.author(),
     )
     text, plan_file = options.plan_source(plan)
-    api.reply(view.id, reply, plan=text, plan_file=plan_file, answering=view.session.round, warn=_warn)
+    api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=view.session.round, warn=_warn)
     return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
 
 

@@ -12,6 +12,10 @@ from .. import options, report, starting, terminal
     "review",
     """
     negotiator review                              # this branch, with uncommitted work
+    negotiator review --staged src/api             # what is staged, in one folder
+    negotiator review --commit HEAD
+    negotiator review --range main..origin/retries # a colleague's branch
+    negotiator review --pr 42
     negotiator review --base v2.1 --focus 'the migration'
     negotiator review --reviewer codex,claude      # a panel: both must approve
     negotiator review --plan docs/plan.md
@@ -39,7 +43,9 @@ def command(
     choice: api.AgentChoice,
     **scope: Any,
 ) -> int:
-    """Start a negotiation on this branch, or on a plan.
+    """Start a negotiation on this branch, another change, or a plan.
+
+    With PATHs, only those files and folders are reviewed.
 
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
@@ -48,9 +54,11 @@ def command(
     if dry_run:
         _list(preview, choice, as_json)
         return 0
+    if auto:
+        api.require_editable(preview.subject)
     starting.announce(preview, choice)
     if auto:
-        starting.announce_auto(preview.subject.repo_root, choice)
+        starting.announce_auto(preview.subject, choice)
     view = api.start(preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
     return starting.attend(api.run_turn(view.id, auto=auto, just_captured=True), no_tui, detach, as_json)
 
@@ -61,4 +69,4 @@ def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
         return
     files = [report.file_line(file) for file in preview.files] or ["  There is nothing to review."]
     skipped = report.skipped(preview.snapshot.skipped, most=len(preview.snapshot.skipped))
-    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *starting.shortfall(preview))
+    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *starting.warnings(preview))

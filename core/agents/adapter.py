@@ -19,6 +19,12 @@ class Request:
     edits: bool = False  # may change files in its folder. Only an agent that `can_edit` is asked to
     model: str | None = None
     effort: str | None = None
+    work_tree: Path | None = None  # the user's own, of which `folder` may be a private checkout
+
+    @property
+    def project(self) -> Path:
+        """Where the user's settings for this repository are. A checkout's could be anyone's."""
+        return self.work_tree or self.folder
 
 
 class Host(Protocol):

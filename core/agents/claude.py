@@ -46,7 +46,7 @@ def _options(request: Request) -> list[str]:
 
 async def run(request: Request, host: Host) -> str:
     claude = installed.executable(CLAUDE)
-    kept = await asyncio.to_thread(claude_settings.load, request.folder)
+    kept = await asyncio.to_thread(claude_settings.load, request.project)
     for warning in kept.warnings:
         host.step("warning", warning)
     command = [claude, "-p", *_ISOLATION, *kept.flags, *_permissions(request, host), *_options(request)]

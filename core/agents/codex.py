@@ -15,7 +15,7 @@ from .tables import table
 
 
 async def run(request: Request, host: Host) -> str:
-    preflight = codex_preflight.of(request.folder, host.workspace, request.edits)
+    preflight = codex_preflight.of(request.folder, host.workspace, request.edits, request.project)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CODEX, processes):
         codex, mcp_servers = await preflight.passed(processes)
         command = codex.exec_command(request.model, mcp_servers, *codex.settings_for(request))

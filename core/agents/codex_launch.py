@@ -55,15 +55,19 @@ class Launch:
     editing_profile: Table | None  # None unless it may edit
 
     @classmethod
-    def find(cls, folder: Path, workspace: Path, edits: bool = False) -> "Launch":
+    def find(cls, folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> "Launch":
+        """`project` is the user's own work tree, where `folder` is a private checkout of it."""
         settings = codex_settings.load()
+        reading = codex_permissions.read_only_profile(settings, project or folder, workspace)
+        if reading and project and project != folder:
+            reading = codex_permissions.for_a_checkout(reading, folder, project)
         return cls(
             installed.executable(CODEX),
             folder,
             workspace,
             settings,
             codex_skills.switched_off(folder),
-            codex_permissions.read_only_profile(settings, folder, workspace),
+            reading,
             codex_editing.profile(settings, folder, workspace) if edits else None,
         )
 

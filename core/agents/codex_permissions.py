@@ -27,6 +27,15 @@ def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table |
     return ours
 
 
+def for_a_checkout(profile: Table, checkout: Path, project: Path) -> Table:
+    """The rules for the workspace go on holding in the user's own work tree, whose untracked secrets they guard."""
+    rules = table(profile, "filesystem")
+    names_no_workspace = rules.keys().isdisjoint({":workspace_roots", ":project_roots"})
+    readable = {str(checkout): "read"} if names_no_workspace else {}
+    roots = table(profile, "workspace_roots") | {str(project): True}
+    return profile | {"filesystem": rules | readable, "workspace_roots": roots}
+
+
 def readable_and_not(settings: Table, folder: Path) -> tuple[list[str], list[str]]:
     """The paths and globs that may be read, and those that are denied. A relative one starts at the folder."""
     readable = ["/"] if "extends" in _selected(settings) else []

@@ -25,8 +25,9 @@ from .codex_launch import ISOLATION, Launch
 class Preflight:
     """Shared by the calls of a turn. If the one that is checking is cancelled, the next takes over."""
 
-    def __init__(self, folder: Path, workspace: Path, edits: bool, conditions: str) -> None:
-        self._folder, self._workspace, self._edits, self._conditions = folder, workspace, edits, conditions
+    def __init__(self, folder: Path, project: Path, workspace: Path, edits: bool, conditions: str) -> None:
+        self._folder, self._project, self._workspace = folder, project, workspace
+        self._edits, self._conditions = edits, conditions
         self._lock = asyncio.Lock()
         self._passed: tuple[Launch, list[str]] | None = None
         self._sandbox_tried = False
@@ -35,7 +36,7 @@ class Preflight:
         """How to start Codex, and the MCP servers to switch off."""
         async with self._lock:
             if self._passed is None:
-                codex = await asyncio.to_thread(Launch.find, self._folder, self._workspace, self._edits)
+                codex = await asyncio.to_thread(Launch.find, self._folder, self._workspace, self._edits, self._project)
                 servers = self._recall()
                 if servers is None:
                     servers = await self.check(processes, codex)
@@ -74,7 +75,7 @@ class Preflight:
 
     @property
     def _record(self) -> Path:
-        return paths.folder("codex") / _digest(self._folder, self._edits)
+        return paths.folder("codex") / _digest(self._project, self._edits)
 
     def _recall(self) -> list[str] | None:
         with suppress(OSError, ValueError):
@@ -91,14 +92,15 @@ class Preflight:
 _shared = cache(Preflight)
 
 
-def of(folder: Path, workspace: Path, edits: bool = False) -> Preflight:
+def of(folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> Preflight:
     """The same one for each call of a turn, unless Codex or its settings change meanwhile."""
-    home = codex_settings.home()
+    home, project = codex_settings.home(), project or folder
     programs = (installed.executable(CODEX), shutil.which("bwrap"))
     # A new login may bring an organisation's settings with it.
-    files = (*codex_settings.files(), home / "auth.json", folder / ".codex" / "config.toml")
+    files = (*codex_settings.files(), home / "auth.json", project / ".codex" / "config.toml")
     stamps = [_stamp(Path(path)) for path in (*programs, *files) if path]
-    return _shared(folder, workspace, edits, _digest(stamps, os.uname(), ISOLATION, codex_settings.managed_files()))
+    conditions = _digest(stamps, os.uname(), ISOLATION, codex_settings.managed_files())
+    return _shared(folder, project, workspace, edits, conditions)
 
 
 def _stamp(path: Path) -> tuple[Path | int, ...]:

@@ -80,6 +80,7 @@ __all__ = [
     "rehearse",
     "reply",
     "require_content",
+    "require_editable",
     "require_proposer",
     "reviewer_stats",
     "run_turn",

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ..diff.changes import FileChange
 from ..negotiation import flags, wording
 from ..negotiation.division import Part
-from ..negotiation.session import Finding, Flag, Message, Session, Skipped
+from ..negotiation.session import Finding, Flag, Message, Session, Skipped, Snapshot, Subject
 from ..records.turn import Turn, Usage
 
 Json = dict[str, Any]
@@ -30,6 +30,7 @@ _TURN_READING = ("reviewer", "part", "state")
 _TURN_TIMES = ("started_at", "ended_at")
 _TURN_ERROR = ("code", "message", "raw_answer")
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
+_PULL_REQUEST = ("host", "repository", "number", "url")
 _FILE = ("path", "old_path", "status", "additions", "deletions")
 
 
@@ -41,6 +42,7 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
     return {
         "session_id": record.session_id,  # first, for whoever reads it by eye
         **_fields(record, _SESSION + _STANDING),
+        **source(record, record.snapshot),
         "reviewers": record.reviewers,
         "messages": [_message(message) for message in record.messages],
         "findings": [_finding(finding) for finding in record.findings],
@@ -53,6 +55,15 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "turn": _turn(latest_turn) if latest_turn else None,
         "usage": _fields(usage, _USAGE),
         "stale": None,  # to know, the files must be compared
+    }
+
+
+def source(subject: Subject, snapshot: Snapshot) -> Json:
+    return {
+        "source": subject.source,
+        "paths": subject.paths,
+        "head_commit": snapshot.head,
+        "pull_request": _fields(subject.pull_request, _PULL_REQUEST) if subject.pull_request else None,
     }
 
 

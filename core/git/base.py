@@ -16,6 +16,7 @@ class Base:
     branch: str | None = None  # the full name of the branch that it follows
     nearer: str | None = None  # a branch that the work may be stacked on
     ahead_of: str | None = None  # the remote's default branch, where the base holds commits that it lacks
+    is_default: bool = False  # it is the merge-base with the default branch
 
 
 class UnknownBase(Refusal):
@@ -39,10 +40,22 @@ def named(repo: Repository, ref: str, commit: str | None = None) -> Base:
         raise Refusal("bad_base", f"The base {ref!r} is not a commit here. Check its name, or fetch it.")
     fork = repo.merge_base(target, *([commit] if commit else repo.parents))
     if fork is None:
-        raise _no_merge_base(repo, ref)
+        raise no_merge_base(repo, ref, commit and commit[:8])
     full = repo.full_name(ref)
     is_another_branch = full.startswith((LOCAL, REMOTE)) and full != f"{LOCAL}{repo.location.branch}"
     return Base(fork, ref, full if is_another_branch else None)
+
+
+def first_parent(repo: Repository, commit: str) -> Base:
+    """Read from the commit itself, since git shows the oldest ones of a shallow clone as if they had none."""
+    header = repo.run("cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
+    parent = next((line.split()[1].decode() for line in header if line.startswith(b"parent ")), None)
+    if parent is None:
+        return whole_tree(repo)
+    if repo.resolve(parent) is None:
+        message = f"This clone is shallow, and lacks the parent of {commit[:8]}. Run `git fetch --unshallow`."
+        raise Refusal("bad_base", message)
+    return Base(parent, parent[:12])
 
 
 def default(repo: Repository, commit: str | None = None) -> Base:
@@ -53,23 +66,24 @@ def default(repo: Repository, commit: str | None = None) -> Base:
     own = _own_branches(repo, commit)
     branches = Branches(repo, own)
     on_remotes, local = branches.remote_defaults(), branches.local_default()
-    if local in own and not branches.remotes:
-        return Base(tips[0], "HEAD" if tips[0] == repo.head else tips[0])  # there is nothing else to compare with
+    if local in own and not branches.remotes:  # there is nothing else to compare with
+        return Base(tips[0], "HEAD" if tips[0] == repo.head else tips[0], is_default=True)
     candidates = [*on_remotes, local] if local and local not in own else on_remotes
     candidates = candidates or branches.tracked()
     if not candidates:
         raise _no_default_branch(branches)
     forks = _forks(repo, candidates, tips)
     if not forks:
-        if _shallow(repo):
-            raise _no_merge_base(repo, short(candidates[0]))
+        if repo.is_shallow:
+            raise no_merge_base(repo, short(candidates[0]))
         return whole_tree(repo)  # an orphan branch, all of which is its own
     chosen = _latest(repo, forks)
     others = [branch for branch in (*branches.tracked(), *branches.usual()) if branch not in candidates]
     nearest = _latest(repo, [chosen, *_forks(repo, others, tips)])
     published = (on_remotes or branches.defaults_of_every_remote()) if chosen.branch == local else []
     lagging = (short(branch) for branch in published if not repo.is_ancestor(chosen.commit, branch))
-    return replace(chosen, nearer=None if nearest is chosen else nearest.ref, ahead_of=next(lagging, None))
+    nearer = None if nearest is chosen else nearest.ref
+    return replace(chosen, nearer=nearer, ahead_of=next(lagging, None), is_default=True)
 
 
 def _own_branches(repo: Repository, commit: str | None) -> list[str]:
@@ -92,10 +106,6 @@ def _latest(repo: Repository, forks: list[Base]) -> Base:
     return latest
 
 
-def _shallow(repo: Repository) -> bool:
-    return repo.line("rev-parse", "--is-shallow-repository") == "true"
-
-
 def _no_default_branch(branches: Branches) -> Refusal:
     where = f" on {' or '.join(branches.remotes)}" if branches.remotes else ""
     return UnknownBase(
@@ -105,24 +115,31 @@ def _no_default_branch(branches: Branches) -> Refusal:
     )
 
 
-def _no_merge_base(repo: Repository, ref: str) -> Refusal:
-    mend = "This clone is shallow: run `git fetch --unshallow`, or" if _shallow(repo) else "Instead,"
+def no_merge_base(repo: Repository, ref: str, other: str | None = None) -> Refusal:
+    """`other` names the work, if that is not the work tree."""
+    if other:
+        mend = "This clone is shallow: run `git fetch --unshallow`." if repo.is_shallow else "Choose another base."
+        return Refusal("bad_base", f"{ref} and {other} share no commit. {mend}")
+    mend = "This clone is shallow: run `git fetch --unshallow`, or" if repo.is_shallow else "Instead,"
     return Refusal(
         "bad_base",
         f"{ref} and HEAD share no commit. {mend} give another --base, or review --uncommitted or --whole-tree.",
     )
 
 
-def advance(repo: Repository, branch: str | None, last: Snapshot, tree: str) -> str:
-    """The base for a later snapshot: it moves only when a rebase or merge has changed what the work stands on."""
-    commit = last.base_commit or repo.empty_tree
-    if branch is None or last.head is None or not repo.parents:
+def advance(repo: Repository, branch: str | None, last: Snapshot, tree: str, head: str | None = None) -> str:
+    """The base for a later snapshot: it moves only when a rebase or merge has changed what the work stands on.
+
+    `head` is the commit that holds the tree, unless that is the work tree or the index.
+    """
+    commit, tips = last.base_commit or repo.empty_tree, [head] if head else repo.parents
+    if branch is None or last.head is None or not tips:
         return commit
-    stands_on_it = repo.merge_base(commit, *repo.parents) == commit
-    if stands_on_it and repo.parents == [last.head]:
+    stands_on_it = repo.merge_base(commit, *tips) == commit
+    if stands_on_it and tips == [last.head]:
         return commit
-    counterparts = Branches(repo, [f"{LOCAL}{repo.location.branch}"]).counterparts(branch)
-    forks = _forks(repo, counterparts, repo.parents)
+    counterparts = [branch] if head else Branches(repo, [f"{LOCAL}{repo.location.branch}"]).counterparts(branch)
+    forks = _forks(repo, counterparts, tips)
     if forks and not stands_on_it:
         return _latest(repo, forks).commit
     for fork in forks:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..base import limits
 from ..diff.changes import FileChange, Patches
 from ..diff.patch import without_header
+from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
 from . import exclusions
 from .repository import Repository, display, nul_split
@@ -68,6 +69,8 @@ class Comparison:
         self._new_trees = [entry.new_id for entry in with_folders if entry.new_mode == _TREE]
         self._all = [entry for entry in with_folders if _TREE not in (entry.old_mode, entry.new_mode)]
         asked = [entry for entry in self._all if only is None or display(entry.path) in only]
+        if exclude.paths:
+            asked = [entry for entry in asked if exclude.is_within_paths(display(entry.path))]
         excluded = exclusions.reasons(repo, (entry.path for entry in asked), exclude)
         included = [entry for entry in asked if entry.path not in excluded]
         check_scale(files=len(included))
@@ -93,12 +96,19 @@ class Comparison:
             patches.append((_describe(entry, patch), patch))
         return patches
 
-    def pack(self) -> bytes:
+    def as_applicable_patch(self) -> bytes:
+        """The wanted files' changes, for `git apply`."""
+        return self._repo.run_without_attributes(*_DIFF, "--patch", "--binary", *self._trees_of(self.wanted))
+
+    def pack(self, more_ids: Iterable[str] = ()) -> bytes:
         """What it takes, beside the old tree, to list the new one and read its wanted files."""
-        ids = [self._new, *self._new_trees, *(entry.new_blob for entry in self.wanted)]
+        ids = [*more_ids, self._new, *self._new_trees, *(entry.new_blob for entry in self.wanted)]
         if self._repo.is_partial_clone:  # they may have been fetched, and must not have to be again
             ids += [entry.old_blob for entry in self.wanted]
-        return self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=_lines(ids))
+        pack = self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=_lines(ids))
+        if len(pack) > 1.5 * limits.CHANGE_BYTES:  # the store could not hold it
+            raise Refusal("too_large", "This clone lacks too much of that history. Run `git fetch`, and try again.")
+        return pack
 
     def _sizes(self, entries: list[Entry]) -> dict[bytes, int]:
         if entries and self._repo.is_partial_clone:  # this fetches what is absent in one go, where cat-file would not

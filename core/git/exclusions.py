@@ -62,7 +62,10 @@ def reasons(repo: Repository, names: Iterable[bytes], exclude: Exclusions) -> di
         found |= {name: "denied by the reviewer's own settings" for name in rest if display(name) in withheld}
         rest = [name for name in rest if name not in found]
     if rest:
-        answers = nul_split(repo.run("check-attr", "-z", "--stdin", "linguist-generated", stdin=nul_joined(rest)))
+        where = () if repo.reads_the_work_tree else ("--cached",)
+        answers = nul_split(
+            repo.run("check-attr", *where, "-z", "--stdin", "linguist-generated", stdin=nul_joined(rest))
+        )
         for name, mark in zip(rest, answers[2::3], strict=True):  # each answer is a path, an attribute and its value
             if mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
                 found[name] = "marked linguist-generated"

@@ -69,7 +69,8 @@ class Repository:
                 "with `negotiator review --plan FILE`.",
             )
         self.location, self.root, self.scratch = location, location.root, scratch
-        self._git_dir, self._common_dir = location.git_dir, location.common_dir
+        self._git_dir, self.common_dir = location.git_dir, location.common_dir
+        self.reads_the_work_tree = True  # False once the content in question is the index or a commit
         self._entries: dict[str, dict[str, TreeEntry]] = {}  # by tree
         (scratch / "objects" / "info").mkdir(parents=True)
         # A file, since the variable for this can't hold a path with a colon.
@@ -125,7 +126,7 @@ class Repository:
         if not empty.exists():
             empty.mkdir()
             (common / "refs").mkdir(parents=True)
-            (common / "config").symlink_to(self._common_dir / "config")
+            (common / "config").symlink_to(self.common_dir / "config")
         env = {"GIT_WORK_TREE": str(empty), "GIT_COMMON_DIR": str(common)}
         env |= {"GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": self.empty_tree}
         return self.run(
@@ -181,6 +182,16 @@ class Repository:
     def is_partial_clone(self) -> bool:
         return any(name.endswith((".promisor", "extensions.partialclone")) for name in self.config)
 
+    @property
+    def promisor_remotes(self) -> list[str]:
+        """Those that have what a partial clone lacks."""
+        named = self.config.get("extensions.partialclone")
+        return [remote for remote in self.remotes if remote == named or f"remote.{remote}.promisor" in self.config]
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.line("rev-parse", "--is-shallow-repository") == "true"
+
     @cached_property
     def empty_tree(self) -> str:
         return self.line("hash-object", "-t", "tree", "--stdin")
@@ -189,6 +200,12 @@ class Repository:
         (self.scratch / "index").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             copy_with_mtime(source or self._git_dir / "index", self.scratch / "index")
+
+    def read_attributes_from(self, tree: str) -> None:
+        """So that what a commit marks as generated does not depend on what is checked out."""
+        (self.scratch / "index").unlink(missing_ok=True)
+        self.run("-c", "index.sparse=false", "read-tree", tree)
+        self.reads_the_work_tree = False
 
     def write_tree(self, index: Path | None = None) -> str:
         """It may name content that is not here: that of excluded files, and what a partial clone lacks."""

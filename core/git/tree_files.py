@@ -97,6 +97,8 @@ class TreeFiles:
 
     def _is_in_the_work_tree(self, file: str) -> bool:
         """An agent can read a file that the snapshot lacks, such as an ignored one or a secret. We never do."""
+        if not self._repo.reads_the_work_tree:
+            return False
         path = self._repo.root / file
         with suppress(OSError, ValueError, RuntimeError):  # a name that is too long, has a NUL, or loops
             return path.resolve() == path and path.is_relative_to(self._repo.root) and path.is_file()

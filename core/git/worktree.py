@@ -28,6 +28,7 @@ def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped
     `exclude` changes neither. It only says whose content need not be kept, nor counted against the limits.
     """
     repo.copy_index()
+    repo.reads_the_work_tree = True
     tracked = _tracked(repo)
     if assumed := [name for tag, name in tracked if tag.islower()]:  # or git would not look at them
         repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
@@ -58,6 +59,8 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
 
     untracked = nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
     excluded = set(exclusions.reasons(repo, untracked, exclude))
+    if exclude.paths:
+        excluded |= {name for name in untracked if not exclude.is_within_paths(display(name))}
     check_scale(files=len(untracked) - len(excluded))
     if wanted := [name for name in untracked if name not in excluded and may_take(name)]:
         check_scale(size=sum(_size(repo.root / os.fsdecode(name)) for name in wanted))

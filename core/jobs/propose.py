@@ -1,6 +1,8 @@
 """The proposer's job under `auto`: fix or dispute every finding, post that, and hand the move back."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .. import sources
@@ -33,7 +35,8 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     # With any edits that a person has made since the review.
     plan_before = work_before.content.decode() if session.kind == "plan" else None
 
-    async def post(proposal: Proposal) -> None:
+    async def post(take_edits: Callable[[], None], proposal: Proposal) -> None:
+        await asyncio.to_thread(take_edits)
         revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
         bundle = await asyncio.to_thread(source.capture, part_limits, revised_plan)
         origin = PlanOrigin(_rewritable_plan_path(session)) if revised_plan else None
@@ -45,12 +48,13 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
                 _rewrite_plan(Path(after.plan_path), plan_before, revised_plan, author)
             context.succeed(store, scheduling.next_automatic_turn(store, after))
 
-    with source.checkout() as folder:
+    folder = source.root
+    with source.being_edited() as take_edits:
         denied = await asyncio.to_thread(denials.of_agents, [author], folder)
         attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
         attachments.plan = plan_before
         request = Request(proposer.prompt(session, attachments), folder, proposer.instructions(), edits=source.editable)
-        await ask_for_json(Caller(context), request, Proposal, post)
+        await ask_for_json(Caller(context), request, Proposal, partial(post, take_edits))
 
 
 def _reply(session: Session, proposal: Proposal, author: str) -> Reply:

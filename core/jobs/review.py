@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from .. import sources
 from ..agents import denials
@@ -16,12 +17,14 @@ from ..negotiation.answer import Answer
 from ..negotiation.events import JoinReadings, Review
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Session, Status
+from ..process.temporary import removed_afterwards
 from ..prompts import reviewer
 from ..prompts.work import Attachments
 from ..records.job import ReviewJob
 from ..records.turn import ReadingState
 from ..service import briefing, moves, scheduling
 from ..store import db, sessions, turns
+from ..turns import control
 from .answers import ask_for_json, out_of_time
 from .caller import Caller
 from .context import TurnContext, TurnEnded, storable
@@ -38,9 +41,11 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
         with context.while_running() as (store, _):
             _apply(store, context, job, JoinReadings(session.round))
         return
-    with sources.of(session).checkout() as folder:
-        denied = await asyncio.to_thread(denials.of_agents, reviewers.agents_of(session.reviewers), folder)
-        await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
+    source, place = sources.of(session), control.checkout_folder(context.turn.id)
+    denied = await asyncio.to_thread(denials.of_agents, reviewers.agents_of(session.reviewers), source.root)
+    await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
+    with removed_afterwards(place) if source.has_private_checkout else nullcontext():
+        folder = await asyncio.to_thread(source.checkout, place, denied)
         attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
         for rule in attachments.rules:
             if rule.problem:
@@ -108,11 +113,11 @@ class _Round:
             turn.readings[index].state = state
 
     async def _read(self, assignment: Assignment, caller: Caller, index: int) -> None:
-        session, started = self._session, time.monotonic()
+        session, folder, started = self._session, self._attachments.folder, time.monotonic()
 
         async def post(answer: Answer) -> None:
             event = replace(
-                await asyncio.to_thread(moves.review_event, session, answer, assignment.reviewer),
+                await asyncio.to_thread(moves.review_event, session, answer, assignment.reviewer, folder),
                 part=assignment.part,
                 model=caller.model,
                 seconds=time.monotonic() - started,
@@ -125,7 +130,7 @@ class _Round:
                 _apply(store, self._context, self._job, event)
 
         prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
-        request = Request(prompt, self._attachments.folder, reviewer.instructions(session))
+        request = Request(prompt, folder, reviewer.instructions(session), work_tree=Path(session.repo_root))
         await ask_for_json(caller, request, Answer, post)
         with suppress(TurnEnded):  # the last reading to come in ends the turn
             caller.step("note", "Answered.")

@@ -146,6 +146,8 @@ def _against_auto(situation: Situation) -> str | None:
     status = situation.session.status
     if agent_table.proposer() is None:
         return "No agent here can answer findings."
+    if obstacle := wording.why_not_editable(situation.session):
+        return obstacle
     if situation.running and situation.running.auto:
         return "Auto is already running."
     if status in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from ..base import agent_table
 from ..base.reviewers import Reviewer
-from ..base.text import count
+from ..base.text import count, series
 from . import flags, ledger, names
-from .session import PERSON, SCRIPTED, Finding, Message, Reading, Session, Size, Snapshot, Status, Step
+from .session import PERSON, SCRIPTED, Finding, Message, Reading, Session, Size, Snapshot, Status, Step, Subject
 
 # Git's id for a tree with no files, in SHA-1 and in SHA-256.
 EMPTY_TREES = (
@@ -20,6 +20,13 @@ _STATES = {
     Status.AGREED: "it is agreed",
     Status.DEADLOCKED: "it is deadlocked",
     Status.CLOSED: "it is closed",
+}
+_MOST_PATHS_NAMED = 3
+_HOW_TO_FIX = {
+    "staged": "A fix must be staged.",
+    "commit": "A fix must be committed.",
+    "range": "A fix must be committed.",
+    "pull_request": "A fix must be pushed.",
 }
 _EVIDENCE = {
     "verified": "quote found",
@@ -65,9 +72,10 @@ def activity(role: str) -> str:
     return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning"}[role]
 
 
-def auto_notice(root: str, agent: str | None = None) -> str:
+def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
     who = name(agent) if agent else proposer()
-    return f"{who} will answer the findings, and will edit files in {root}. It never commits."
+    staging = " Its edits are staged." if stages else ""
+    return f"{who} will answer the findings, and will edit files in {root}.{staging} It never commits."
 
 
 def proposer() -> str:
@@ -85,7 +93,43 @@ def base(base_ref: str | None) -> str:
 def subject(session: Session) -> str:
     if session.kind == "plan":
         return f"plan in {session.plan_path.rpartition('/')[2]}" if session.plan_path else "plan"
-    return f"{session.branch or 'detached HEAD'} ← {base(session.base_ref)}"
+    what = work(session, session.snapshot)
+    is_base_implied = session.source == "commit" or (session.source == "staged" and session.base_ref == "HEAD")
+    return (what if is_base_implied else f"{what} ← {base(session.base_ref)}") + limit(session)
+
+
+def work(subject: Subject, snapshot: Snapshot) -> str:
+    """The side of a change that is judged."""
+    branch = subject.branch or "detached HEAD"
+    if subject.pull_request:
+        return f"PR #{subject.pull_request.number}"
+    if subject.source == "commit":
+        return f"commit {(snapshot.head or '')[:8]}"
+    if subject.source == "range":
+        return f"commits of {(snapshot.head_ref or '').removeprefix('refs/heads/')}"
+    return f"staged on {branch}" if subject.source == "staged" else branch
+
+
+def limit(subject: Subject) -> str:
+    named, more = subject.paths[:_MOST_PATHS_NAMED], subject.paths[_MOST_PATHS_NAMED:]
+    return f", only {series(named + ([f'{len(more):,} more'] if more else []))}" if named else ""
+
+
+def topic(session: Session) -> str:
+    """What it is about, in its proposer's words or else its commit's."""
+    return " ".join((session.messages[0].body.strip() or session.snapshot.title)[:200].split())
+
+
+def how_to_fix(subject: Subject) -> str | None:
+    """Where an edit of the work tree is not enough for the next round to see it."""
+    return _HOW_TO_FIX.get(subject.source)
+
+
+def why_not_editable(subject: Subject) -> str | None:
+    if not subject.judges_commits:
+        return None
+    what = {"commit": "a commit", "range": "a range of commits"}.get(subject.source, "a pull request")
+    return f"This session reviews {what}, not your work tree, so it edits no file. {how_to_fix(subject)}"
 
 
 def size(change: Size) -> str:
@@ -271,7 +315,7 @@ def warnings(session: Session) -> list[str]:
 
 def notices(session: Session) -> list[str]:
     """What the proposer should know that is not a flag."""
-    lines = []
+    lines = list(session.ignored_settings) if session.round == 1 else []
     if flags.stalled(session):
         lines.append(
             f"Round {session.round} stalled: neither the work nor any finding changed. "

@@ -126,8 +126,12 @@ def _case(session: Session, commits: list[str], in_full: bool = False) -> list[P
     if session.focus:
         parts.append(Passage("## What the person wants you to look at most", [session.focus]))
     messages = [message for message in session.messages if message.body.strip()]
-    if messages or commits:
+    snapshot = session.snapshot
+    if messages or commits or session.pull_request:
         parts.append("## What has been said\n\nJudge the work before this. The proposer's words are unverified claims.")
+    if session.pull_request:
+        texts = [snapshot.title, snapshot.description if in_full else clip(snapshot.description, limits.COMMIT_CHARS)]
+        parts.append(Passage("### The pull request's title and body", texts, is_current=False))
     if commits:
         length = fair_length([len(message) for message in commits], limits.COMMIT_CHARS)
         told = [f"{number}. {clip(message, length)}" for number, message in enumerate(commits, 1)]

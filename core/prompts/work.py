@@ -11,6 +11,13 @@ from ..negotiation.session import Session
 
 _NAME_CHARS = 300
 _FILE_LIST_CHARS, _SKIPPED_LIST_CHARS = 50_000, 5_000
+_WHAT = {
+    "worktree": "the work tree, with uncommitted and untracked files,",
+    "staged": "what is staged,",
+    "commit": "the commit {head},",
+    "range": "the commits up to {head},",
+    "pull_request": "a pull request, at {head},",
+}
 _LEGEND = "Each line starts with its number: the old one for a `-` line, and the present one for any other."
 
 
@@ -37,11 +44,14 @@ def overview(session: Session, attachments: Attachments) -> str:
     else:
         paragraphs = [
             "## The change",
-            f"It is the work tree, with uncommitted and untracked files, against {snapshot.base_commit} "
-            f"({wording.size(snapshot.whole)}). The repository holds the files as they are after it.",
+            f"It is {_WHAT[session.source].format(head=snapshot.head)} against {snapshot.base_commit} "
+            f"({wording.size(snapshot.whole)}). {_where(session, attachments)}",
             _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]], _FILE_LIST_CHARS),
             f"The whole patch, as a file: {attachments.patches['whole']}",
         ]
+    if session.paths:
+        paragraphs.append("Only these paths are under review. Other files may have changed too, and are context:")
+        paragraphs.append(_listed(session.paths, _SKIPPED_LIST_CHARS))
     if attachments.index:
         paragraphs.append(f"It is long, so each file's patch is also on its own: see {attachments.index}")
     if attachments.old_files:
@@ -57,6 +67,17 @@ def overview(session: Session, attachments: Attachments) -> str:
     elif snapshot.since:
         paragraphs.append("Nothing in the patch has changed since the last round, whatever the proposer says.")
     return "\n\n".join(paragraphs)
+
+
+def _where(session: Session, attachments: Attachments) -> str:
+    if session.source == "worktree":
+        return "The repository holds the files as they are after it."
+    if attachments.folder == Path(session.repo_root):  # a proposer's
+        return "The repository is the work tree, which may also hold edits that are not staged. Leave those alone."
+    return (
+        "The repository is a private checkout of the files as they are after it, with history. It has no untracked "
+        "files or submodules, and a link is a file that holds its target."
+    )
 
 
 def patch(session: Session, part: int, text: str) -> str:

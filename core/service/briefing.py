@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -59,9 +60,21 @@ def require_nothing_denied(session: Session, denied: DenyRules) -> None:
 def _review_again(session: Session) -> str:
     words = ["negotiator", "review", "--reviewer", ",".join(session.reviewers)]
     words += [f"--exclude={glob}" for glob in session.exclude]
+    words += _source_flags(session)
+    limited_to = [str(Path(session.repo_root, path)) for path in session.paths]
+    return shlex.join([*words, *limited_to])
+
+
+def _source_flags(session: Session) -> list[str]:
     whole_tree = session.base_ref in wording.EMPTY_TREES
-    words += ["--whole-tree"] if whole_tree else ["--base", (session.snapshot.base_commit or "")[:12]]
-    return shlex.join(words)
+    base_commit = session.base_ref if whole_tree else (session.snapshot.base_commit or "")[:12]
+    if session.pull_request:
+        return ["--pr", session.pull_request.url]
+    if session.judges_commits:
+        return [f"--range={base_commit}..{(session.snapshot.head or '')[:12]}"]
+    if session.source == "staged":
+        return ["--staged", "--base", base_commit or ""]
+    return ["--whole-tree"] if whole_tree else ["--base", base_commit or ""]
 
 
 def _paths(files: Iterable[FileChange]) -> set[str]:
@@ -110,7 +123,8 @@ def _add_from_the_base(
 ) -> None:
     changes = attachments.files.get("whole", [])
     with opened(locate(Path(session.repo_root))) as repo:
-        if changes and repo.is_partial_clone:  # the round kept the old side of each changed file, rules among them
+        # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
+        if session.pull_request or (changes and repo.is_partial_clone):
             repo.unpack(sources.of(session).stored_content(session.round))
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
         attachments.commits = context.commit_messages(repo, base, session.snapshot.head)
@@ -153,7 +167,10 @@ async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str]
 
     A brief that `fits` rejects is written to a file, and shortened to one that names that file.
     """
-    attachments = await asyncio.to_thread(attach, session, Path(session.repo_root), workspace, session.denied)
+    place = workspace / "checkout"
+    await asyncio.to_thread(shutil.rmtree, place, ignore_errors=True)  # that of an earlier brief
+    checkout = await asyncio.to_thread(sources.of(session).checkout, place, session.denied)
+    attachments = await asyncio.to_thread(attach, session, checkout, workspace, session.denied)
     assignment = readings.by_hand(session, session.reviewer)
     patch = part_texts(session, [1])[1]
     brief = reviewer.prompt(session, attachments, assignment, patch)

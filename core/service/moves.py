@@ -8,7 +8,7 @@ from .. import settings, sources
 from ..base import clock
 from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
-from ..negotiation import evidence, flags, ledger, machine
+from ..negotiation import evidence, flags, ledger, machine, wording
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.division import PartLimits
 from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Recapture, Review
@@ -48,10 +48,12 @@ def part_limits_of_the_next_round(session: Session) -> PartLimits:
         return PartLimits()
 
 
-def preview_reply(session: Session, message: Reply, plan: str | None = None) -> SnapshotBundle:
+def preview_reply(session: Session, message: Reply, plan: str | None = None, head: str | None = None) -> SnapshotBundle:
     """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
     machine.require(session, Move.PROPOSE)
-    bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan)
+    if head is not None and session.source not in ("commit", "range"):
+        raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
+    bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan, head)
     machine.apply(session, Propose(message, bundle.captured, session.round, clock.now()))
     return bundle
 
@@ -61,7 +63,8 @@ def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[st
     lines = []
     is_unchanged = taken.snapshot.work_digest == session.snapshot.work_digest
     if is_unchanged and flags.claims_change(message) and not flags.asks_for_the_rest(session, message):
-        lines.append(f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged.")
+        caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
+        lines.append(" ".join(filter(None, [caution, wording.how_to_fix(session)])))
     if ids := ", ".join(finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking):
         lines.append(f"Blocking, and without an answer of its own: {ids}.")
     return lines
@@ -83,14 +86,18 @@ def reply(
     *,
     plan: str | None = None,
     plan_file: Path | None = None,
+    head: str | None = None,
     answering: int | None = None,
     warn: Callable[[str], None] | None = None,
 ) -> View:
-    """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read."""
+    """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read.
+
+    `head` names another commit, for a review of a commit or a range.
+    """
     with acting_on(session_id) as view:
         session = view.session
         revised_plan = plan_source.read(plan_file) if plan_file else plan
-        bundle = preview_reply(session, message, revised_plan)
+        bundle = preview_reply(session, message, revised_plan, head)
         origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
         event = Propose(message, bundle.captured, answering or session.round, clock.now(), origin)
         if warn:
@@ -102,14 +109,14 @@ def reply(
     return queries.get(session_id)
 
 
-def review_event(session: Session, answer: Answer, author: str) -> Review:
-    """An answer as an event, with its quotes checked against what the round judged."""
+def review_event(session: Session, answer: Answer, author: str, checkout: Path | None = None) -> Review:
+    """An answer as an event, with its quotes checked against what the round judged. `checkout` is where it read."""
     ledger.check_size(answer)
     source = sources.of(session)
     checks = []
     if answer.findings:
         with source.files(cites_files=any(finding.file for finding in answer.findings)) as files:
-            checks = [evidence.check(finding, files, session.repo_root) for finding in answer.findings]
+            checks = [evidence.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
     return Review(answer, checks, session.round, author, clock.now(), tree_moved=source.edited_under_the_reviewer())
 
 

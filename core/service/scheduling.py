@@ -6,10 +6,10 @@ from ..base import agent_table, reviewers
 from ..base.agent_table import Agent
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
-from ..negotiation import machine, readings
+from ..negotiation import machine, readings, wording
 from ..negotiation.events import ChooseAgents, Recapture
 from ..negotiation.machine import Move
-from ..negotiation.session import AgentChoice, Session, Status
+from ..negotiation.session import AgentChoice, Session, Status, Subject
 from ..records.job import ProposeJob, ReviewJob
 from ..records.turn import ReadingRun, Turn
 from ..settings import Settings
@@ -28,6 +28,8 @@ def run_turn(
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with moves.acting_on(session_id) as view:
+        if auto:
+            require_editable(view.session)
         if auto and view.session.status in (Status.AGREED, Status.DEADLOCKED):
             return view
         combined = settings.combine(view.session.choice, choice or AgentChoice(), ",".join(view.session.reviewers))
@@ -72,6 +74,11 @@ def _make_automatic(running: Turn, proposer: str | None) -> bool:
             choice = session.choice.model_copy(update={"proposer": proposer})
             sessions.apply(store, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
     return turn.running
+
+
+def require_editable(subject: Subject) -> None:
+    if obstacle := wording.why_not_editable(subject):
+        raise Refusal("bad_usage", f"{obstacle} For `auto`, check it out and review the work tree.")
 
 
 def require_proposer(*choices: AgentChoice) -> Agent:

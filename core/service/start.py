@@ -1,38 +1,35 @@
-"""Deciding what is under review, and starting a session on it."""
+"""Saying what a session would judge, and starting it."""
 
 import shlex
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from .. import settings
-from ..agents import denials, installed
+from ..agents import installed
 from ..base import clock, limits
 from ..base.reviewers import Reviewer
-from ..base.text import count, series
+from ..base.text import clip, count, series
 from ..diff.changes import FileChange, SnapshotBundle
 from ..errors import Refusal
 from ..exports import public_json
 from ..git.base import Base
 from ..git.location import locate
 from ..negotiation import machine, wording
-from ..negotiation.session import PERSON, AgentChoice, Exclusions, Message, Mode, Session, Snapshot, Subject
-from ..sources import plan, worktree
+from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Session, Snapshot, SourceKind, Subject
 from ..store import db, sessions, snapshots
 from ..views import View
 from . import queries
+from .scope import Scope as Scope
+from .scope import first_snapshot
 
-
-@dataclass(frozen=True)
-class Scope:
-    """What to review. With a plan or a plan file it is that; otherwise the work tree's change."""
-
-    folder: Path = Path()
-    base_ref: str | None = None
-    extent: worktree.Extent = "branch"
-    plan: str | None = None
-    plan_file: Path | None = None
-    exclude: list[str] = field(default_factory=list)
+_WITH_NO_CHANGE: dict[SourceKind, str] = {
+    "worktree": "Choose an earlier --base (HEAD~1 is the last commit), --whole-tree, or a --plan.",
+    "staged": "Stage something with `git add`, or leave out --staged.",
+    "commit": "Choose another --commit, or a --range.",
+    "range": "The base comes first, as in main..feature.",
+    "pull_request": "Push a change to it first.",
+    "plan": "Write the plan first.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,7 @@ class Preview:
     capture: SnapshotBundle
     base: Base | None = None  # a plan has none
     mode: Mode = "negotiate"  # the one that its parts were cut for
+    team: settings.Settings | None = None  # what the repository's own file sets
 
     @property
     def snapshot(self) -> Snapshot:
@@ -66,6 +64,11 @@ class Preview:
         parts = len(self.snapshot.parts)
         calls = f": {count(parts * reviewers, 'call')}"
         return f"{calls}, on {parts} parts" if parts > 1 else calls
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a person should hear before anything is spent."""
+        return [*self.subject.ignored_settings, *filter(None, [self.shortfall])]
 
     @property
     def shortfall(self) -> str | None:
@@ -95,13 +98,20 @@ class Preview:
         subject, size = self.subject, self.snapshot.whole
         if subject.kind == "plan":
             return f"{subject.plan_path or 'a plan'} ({count(size.additions, 'line')})"
-        against = wording.base(subject.base_ref)
-        if subject.base_ref not in wording.EMPTY_TREES:
-            against += f" at {(self.snapshot.base_commit or '')[:8]}"
-        return f"{subject.branch or 'detached HEAD'} against {against} ({wording.size(size)})"
+        against, base_commit = wording.base(subject.base_ref), self.snapshot.base_commit or ""
+        if subject.source == "commit" and subject.base_ref not in wording.EMPTY_TREES:
+            against = "its parent"
+        elif subject.base_ref not in wording.EMPTY_TREES:
+            against += f" at {base_commit[:8]}"
+        work = wording.work(subject, self.snapshot)
+        if self.snapshot.title:
+            work += f" “{clip(self.snapshot.title, 60)}”"
+        return f"{work} against {against}{wording.limit(subject)} ({wording.size(size)})"
 
     def as_json(self) -> dict[str, Any]:
         return {
+            **public_json.source(self.subject, self.snapshot),
+            "notices": self.subject.ignored_settings,
             "base_ref": self.subject.base_ref,
             "base_commit": self.snapshot.base_commit,
             "files": public_json.file_list(self.files),
@@ -116,25 +126,17 @@ def _review_from(base_ref: str) -> str:
 
 def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
     """Choose the source, and take its first snapshot, without what a reviewer is denied. Nothing is stored."""
-    location = locate(scope.folder)
-    text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
-    chosen = settings.load(choice or AgentChoice())
-    exclude = [glob.strip() for glob in chosen.exclude + scope.exclude if glob.strip()]
-    limits.check_text("An --exclude", "".join(exclude), limits.MESSAGE_CHARS)
-    if text is not None:
-        subject, bundle = plan.begin(location, text, scope.plan_file)
-        return Preview(subject.model_copy(update={"exclude": exclude}), bundle)  # its findings may cite files
-    exclusions = Exclusions(exclude, denials.of_agents(chosen.agents, location.root))
-    return Preview(*worktree.begin(location, scope.base_ref, scope.extent, exclusions, chosen.part_limits(mode)), mode)
+    first = first_snapshot(scope, choice or AgentChoice(), mode)
+    return Preview(first.subject, first.bundle, first.base, mode, first.team)
 
 
 def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = None) -> Preview:
     """As `preview`, but with no change and no plan, the question is the plan."""
     if not question.strip():
         raise Refusal("bad_input", "The question is empty. Say what you want an opinion on.")
-    if scope.plan is not None or scope.plan_file or locate(scope.folder).git_dir:
+    if scope.plan is not None or scope.plan_file or scope.names_code or locate(scope.folder).git_dir:
         work = preview(scope, choice, "advise")
-        if work.files:
+        if work.files or scope.names_code:
             return work
     return preview(Scope(scope.folder, plan=question), choice)
 
@@ -142,11 +144,12 @@ def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = No
 def require_content(found: Preview) -> None:
     if found.files:
         return
-    problem = f"There is no change against {wording.base(found.subject.base_ref)}"
+    subject = found.subject
+    where = "" if subject.source == "worktree" else f" in {wording.work(subject, found.snapshot)}"
+    problem = f"There is no change{where} against {wording.base(subject.base_ref)}{wording.limit(subject)}"
     if skipped := [f"{entry.path} ({entry.reason})" for entry in found.snapshot.skipped[:5]]:
         problem += f", other than skipped files such as {', '.join(skipped)}"
-    next_step = "Choose an earlier --base (HEAD~1 is the last commit), --whole-tree, or a --plan."
-    raise Refusal("nothing_to_review", f"{problem}. {next_step}")
+    raise Refusal("nothing_to_review", f"{problem}. {_WITH_NO_CHANGE[subject.source]}")
 
 
 def is_new(found: Preview) -> bool:
@@ -170,7 +173,7 @@ def start(
     limits.check_text("The focus", focus or "", limits.MESSAGE_CHARS)
     require_content(found)
     choice = choice or AgentChoice()
-    chosen = settings.load(choice)
+    chosen = settings.load(choice, team=found.team)
     message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
     with db.writing() as store:
         blank = Session(

@@ -109,7 +109,9 @@ class _PlanFiles:
 class Plan(Source):
     editable = False  # a revision comes back as text
 
-    def capture(self, part_limits: PartLimits, revised_text: str | None = None) -> SnapshotBundle:
+    def capture(
+        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
+    ) -> SnapshotBundle:
         self.locate()  # an agent will need its folder
         text = self._current_text() if revised_text is None else revised_text
         return self._later_bundle(self.session.round + 1, text)

@@ -1,7 +1,7 @@
 """What every kind of source offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
@@ -11,22 +11,25 @@ from ..errors import Refusal
 from ..git.location import Location, locate
 from ..negotiation.division import PartLimits
 from ..negotiation.evidence import Sources
-from ..negotiation.session import Session
+from ..negotiation.session import DenyRules, Session
 from ..store import db, snapshots
 
 
 class Source(ABC):
-    """A session's content, wherever it comes from. Its module also has a `begin`, which takes the first snapshot."""
+    """A session's content, wherever it comes from. Its module also says what a new session starts from."""
 
-    editable: ClassVar[bool]  # a fix is made by editing the files of its checkout
+    editable: ClassVar[bool]  # a fix is made by editing the files of the work tree
+    has_private_checkout: ClassVar[bool] = False
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.root = Path(session.repo_root)
 
     @abstractmethod
-    def capture(self, part_limits: PartLimits, revised_text: str | None = None) -> SnapshotBundle:
-        """What the next round would judge. A reply may bring the text with it, if the source is a document."""
+    def capture(
+        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
+    ) -> SnapshotBundle:
+        """What the next round would judge. A reply may bring a document's text with it, or name another commit."""
 
     @abstractmethod
     def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
@@ -52,10 +55,14 @@ class Source(ABC):
         """This round's text, if it is one document that goes in the prompt whole."""
         return None
 
+    def checkout(self, place: Path, denied: DenyRules) -> Path:
+        """The folder that a reviewer reads. A private one is made inside `place`, which the caller removes."""
+        return self.root
+
     @contextmanager
-    def checkout(self) -> Iterator[Path]:
-        """The folder that an agent works in, for as long as the block lasts."""
-        yield self.root
+    def being_edited(self) -> Iterator[Callable[[], None]]:
+        """For while an agent edits the work tree. It gives what brings those edits into the next capture."""
+        yield lambda: None
 
     def stored_content(self, round: int) -> bytes:
         with db.reading() as store:

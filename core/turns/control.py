@@ -22,6 +22,11 @@ def workspace(turn_id: str) -> Path:
     return paths.home() / "turns" / turn_id
 
 
+def checkout_folder(turn_id: str) -> Path:
+    """Where a turn makes its private checkout, if it needs one."""
+    return workspace(turn_id).with_name(f"{turn_id}.checkout")
+
+
 def launch(store: db.Db, turn: Turn) -> Turn:
     """Start a turn. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
     agent = agent_table.find(turn.agent)
@@ -49,7 +54,7 @@ def end(
 
 def clean_up(turn_id: str) -> None:
     folder = workspace(turn_id)
-    # Beside the workspace an adapter may keep folders that its model must not read.
+    # Beside the workspace lie the checkout, and folders that an adapter keeps from its model.
     for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
         shutil.rmtree(path, ignore_errors=True)
     with suppress(OSError):

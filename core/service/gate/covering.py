@@ -1,11 +1,11 @@
 """Whether a review's patch held all of a change."""
 
+from ... import sources
 from ...diff import coverage
 from ...errors import Refusal
-from ...git.diffs import Comparison, not_shown_as_text
+from ...git.diffs import Comparison, changed_paths, not_shown_as_text
 from ...git.repository import Repository
 from ...negotiation.session import Exclusions, Session, Skipped
-from ...sources.worktree import WorkTree
 
 _REMOVED = "lines were removed, which a review of the whole tree does not show"
 
@@ -13,11 +13,15 @@ _REMOVED = "lines were removed, which a review of the whole tree does not show"
 def skipped_if_covered(repo: Repository, session: Session, fork: str, strict: bool = False) -> list[Skipped] | None:
     """What the session's content changes against `fork` and no patch shows. None if it missed a changed line."""
     snapshot = session.snapshot
-    if snapshot.base_commit == fork:
+    if snapshot.base_commit == fork and not session.paths:
         return []
-    source = WorkTree(session)
+    source = sources.of_code(session)
     try:
         repo.unpack(source.stored_content(session.round))
+        if session.paths and not all(
+            map(session.exclusions.is_within_paths, changed_paths(repo, fork, snapshot.digest))
+        ):
+            return None
         change = Comparison(repo, fork, snapshot.digest, session.exclusions)
         needed = change.patches()
     except Refusal:  # it is too large to compare, or holds a file that the session skipped and so did not keep

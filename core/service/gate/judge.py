@@ -16,7 +16,7 @@ from ...git.location import locate
 from ...git.repository import Repository, opened
 from ...negotiation import wording
 from ...negotiation.session import Flag, Session, Skipped, Status, files_in
-from ...sources.worktree import WorkTree, newly_left_out
+from ...sources.worktree import newly_left_out
 from ...store import db, sessions, snapshots
 from . import content as contents
 from . import covering, remedies
@@ -84,7 +84,9 @@ def overtaken(session: Session) -> str | None:
                 break
             if not is_advice and _objects(other, snapshot.digest):
                 return f"Session {other.session_id} has since requested changes to the same content."
-        repo.unpack(WorkTree(session).stored_content(session.round))
+        if session.judges_commits or session.paths:  # it says nothing of the branch that is checked out, as a whole
+            return None
+        repo.unpack(sources.of_code(session).stored_content(session.round))
         fork = advance(repo, session.base_branch, snapshot, snapshot.digest)
         if covering.skipped_if_covered(repo, session, fork) is None:
             return f"A merge or rebase has since made it undo work on {wording.base(session.base_ref)}, unreviewed."
@@ -147,7 +149,9 @@ def _accepted(content: Content, session: Session) -> Judgement:
         return Judgement(False, f"{message} {remedy.text}".strip(), id, [], skipped, session.flags, remedy.commands)
     if also_skipped is None:
         gap = f"saw only part of the change against {wording.base(content.base.ref)}"
-        if not content.base_is_known:
+        if session.paths:
+            gap = f"saw{wording.limit(session).removeprefix(',')}"
+        elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)
     how = wording.headline(session) if session.outcome == Status.AGREED else "A person ruled for the proposer"
@@ -184,9 +188,9 @@ def _strictly(passed: Judgement) -> Judgement:
 
 def _never_reviewed(content: Content) -> Judgement:
     """It fails, naming what has changed since this branch's last accepted session, if there is one."""
-    if session := next((it for it in remedies.branch_sessions(content.repo) if it.accepted), None):
+    if session := next((it for it in remedies.branch_sessions(content.repo) if it.accepted and not it.paths), None):
         with suppress(Refusal):  # its base may be gone
-            if changed := WorkTree(session).differences(content.repo, content.tree):
+            if changed := sources.of_code(session).differences(content.repo, content.tree):
                 message = f"{count(len(changed), 'file')} changed since session {session.session_id}."
                 return Judgement(False, message, session.session_id, changed)
     return Judgement(False, "No negotiation has agreed on this content.")

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from ... import sources
 from ...agents import denials
 from ...base import limits, reviewers
 from ...errors import Refusal
@@ -16,7 +17,6 @@ from ...git.base import Base
 from ...git.diffs import Comparison, changed_paths
 from ...git.repository import Repository, display
 from ...negotiation.session import Exclusions, Session, Status
-from ...sources.worktree import WorkTree
 from ...store import db, sessions, turns
 from . import content as contents
 from . import covering
@@ -37,13 +37,13 @@ def _run(*commands: str) -> Remedy:
 
 
 def branch_sessions(repo: Repository) -> Iterator[Session]:
-    """The negotiations of code on the branch that is checked out, newest first."""
+    """The negotiations of the work tree or the index, on the branch that is checked out, newest first."""
     with db.reading() as store:
         ids = sessions.of_repository(store, str(repo.location.common_dir), repo.location.branch, _LOOK_BACK)
     for id in ids:
         with db.reading() as store:
             session = sessions.load(store, id)
-        if session.kind == "code" and session.mode == "negotiate":
+        if session.source in ("worktree", "staged") and session.mode == "negotiate":
             yield session
 
 
@@ -126,7 +126,7 @@ def _go_on(content: Content) -> str | None:
     """The branch's latest session is cheaper to go on with than a new one, if its next round would pass the gate."""
     repo = content.repo
     session = next(branch_sessions(repo), None)
-    if session is None or session.repo_root != str(repo.root):
+    if session is None or session.repo_root != str(repo.root) or session.source != "worktree" or session.paths:
         return None
     is_new = session.snapshot.digest != content.tree
     if session.status == Status.AWAITING_REVIEWER and (not is_new or not _turn_is_running(session)):
@@ -141,7 +141,7 @@ def _go_on(content: Content) -> str | None:
         denied = denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)
         if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
             return None  # its patch may hold what a reviewer has since been denied
-        repo.unpack(WorkTree(session).stored_content(session.round))
+        repo.unpack(sources.of_code(session).stored_content(session.round))
         start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
         if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):
             return command

@@ -1,0 +1,138 @@
+"""Deciding what is under review, and taking its first snapshot."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import settings
+from ..agents import denials
+from ..base import limits
+from ..diff.changes import SnapshotBundle
+from ..errors import Refusal
+from ..git.base import Base, uncommitted
+from ..git.location import Location, locate
+from ..git.repository import Repository, opened
+from ..negotiation.session import AgentChoice, Mode
+from ..negotiation.subject import Exclusions, Subject
+from ..settings import Settings
+from ..sources import code, commits, paths, plan, pull_request, showing, staged, team_file, worktree
+from ..sources.code import Target
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to review: a plan, what is staged, a commit, a range or a pull request; or else the work tree's change."""
+
+    folder: Path = Path()
+    base_ref: str | None = None
+    extent: worktree.Extent = "branch"
+    plan: str | None = None
+    plan_file: Path | None = None
+    exclude: list[str] = field(default_factory=list)
+    staged: bool = False
+    commit: str | None = None
+    range: str | None = None  # A..B
+    pull_request: str | None = None  # its number or URL
+    paths: list[str] = field(default_factory=list)  # only these files and folders, from `folder`
+    index: Path | None = None  # what is staged, where git has given a hook an index of its own
+
+    @property
+    def names_code(self) -> bool:
+        """Whether it asks for more than whatever has changed in the work tree."""
+        return bool(self._named_sources or self.paths)
+
+    @property
+    def _named_sources(self) -> list[str]:
+        given = {"--commit": self.commit, "--range": self.range, "--pr": self.pull_request}
+        return ["--staged"] * self.staged + [flag for flag, value in given.items() if value is not None]
+
+    def require_one_source(self) -> None:
+        named = self._named_sources
+        others = [] if self.extent == "branch" else [f"--{self.extent.replace('_', '-')}"]
+        if self.base_ref is not None and not self.staged:
+            others.append("--base")
+        if self.plan is not None or self.plan_file:
+            others.append("--plan")
+            named += ["a path"] if self.paths else []
+        if named and len(clash := named + others) > 1:
+            raise Refusal("bad_usage", f"{clash[0]} and {clash[1]} can't be used together. Choose one.")
+
+
+class FirstSnapshot(NamedTuple):
+    subject: Subject
+    bundle: SnapshotBundle
+    base: Base | None  # a plan has none
+    team: Settings
+
+
+def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapshot:
+    scope.require_one_source()
+    location = locate(scope.folder)
+    text = plan.read(scope.plan_file) if scope.plan_file else scope.plan
+    chosen = settings.load(choice)
+    if text is not None:
+        return _of_a_plan(location, text, scope, chosen)
+    limited_to = paths.from_the_root(location.root, scope.folder, scope.paths)
+    denied = denials.of_agents(chosen.agents, location.root)
+    with opened(location) as repo:
+        target = _target(repo, scope)
+        head = target.version.head if target.version and target.source != "staged" else None
+        in_force = team_file.read(repo, team_file.commit_to_read(repo, target.base, head))
+        team, ignored = team_settings(in_force)
+        exclusions = Exclusions(_globs(chosen, team, scope), denied, limited_to)
+        version = target.version or worktree.read(repo, exclusions)
+        bundle = code.take_snapshot(repo, version, target.base.commit, exclusions)
+        paths.require_known(repo, limited_to, bundle.snapshot)
+        ignored += team_file.notice_if_it_differs(repo, in_force, version.tree)
+    subject = Subject(
+        kind="code",
+        repo_root=str(location.root),
+        git_dir=str(location.common_dir),
+        branch=location.branch,
+        code_source=target.source,
+        paths=limited_to,
+        pull_request=target.pull_request,
+        base_ref=target.base.ref,
+        base_branch=target.base.branch,
+        exclude=list(exclusions.globs),
+        denied=denied,
+        ignored_settings=ignored,
+    )
+    return FirstSnapshot(subject, showing.divided(bundle, chosen.part_limits(mode)), target.base, team)
+
+
+def _target(repo: Repository, scope: Scope) -> Target:
+    if scope.staged:
+        return staged.target(repo, scope.base_ref, scope.index)
+    if scope.commit is not None:
+        return commits.target_of_commit(repo, scope.commit)
+    if scope.range is not None:
+        return commits.target_of_range(repo, scope.range)
+    if scope.pull_request is not None:
+        return pull_request.target(repo, scope.pull_request)
+    return worktree.target(repo, scope.base_ref, scope.extent)
+
+
+def _of_a_plan(location: Location, text: str, scope: Scope, chosen: Settings) -> FirstSnapshot:
+    subject, bundle = plan.begin(location, text, scope.plan_file)
+    in_force = team_file.TeamFile()
+    if location.git_dir:
+        with opened(location) as repo:
+            in_force = team_file.read(repo, team_file.commit_to_read(repo, uncommitted(repo), head=None))
+    team, ignored = team_settings(in_force)
+    # It has excludes too, since its findings may cite files.
+    subject = subject.model_copy(update={"exclude": _globs(chosen, team, scope), "ignored_settings": ignored})
+    return FirstSnapshot(subject, bundle, None, team)
+
+
+def team_settings(file: team_file.TeamFile) -> tuple[Settings, list[str]]:
+    """With a notice for what is ignored. A fault there stops no review, or it would stop that of its own fix."""
+    if file.problem:
+        return Settings(), [f"{team_file.NAME} is ignored. {file.problem}"]
+    return settings.of_a_team(file.text, team_file.NAME)
+
+
+def _globs(chosen: Settings, team: Settings, scope: Scope) -> list[str]:
+    globs = [glob.strip() for glob in chosen.exclude + team.exclude + scope.exclude if glob.strip()]
+    limits.check_text("An --exclude", "".join(globs), limits.MESSAGE_CHARS)
+    return list(dict.fromkeys(globs))

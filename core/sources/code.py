@@ -1,0 +1,191 @@
+"""What all sources of code share. Each round is a git tree against a base, wherever the tree comes from."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from ..base import paths
+from ..diff.changes import SnapshotBundle, Span, size
+from ..errors import Refusal
+from ..git import checkout, exclusions, worktree
+from ..git.base import Base
+from ..git.diffs import Comparison, changed_paths, not_shown_as_text
+from ..git.location import Location
+from ..git.repository import Repository, opened
+from ..git.tree_files import TreeFiles
+from ..negotiation.division import PartLimits
+from ..negotiation.events import Captured
+from ..negotiation.subject import CodeSource, DenyRules, Exclusions, PullRequest, Skipped, Snapshot
+from ..store import db, snapshots
+from . import showing, since
+from .source import Source
+
+
+class Version(NamedTuple):
+    """A source's content at one moment. Most of its fields are those of a `Snapshot`."""
+
+    tree: str
+    head: str | None
+    left_out: Sequence[Skipped] = ()  # in the work tree, but in no tree
+    head_ref: str | None = None
+    title: str = ""
+    description: str = ""
+    base: str | None = None  # where the source itself says what that is
+    fetched: Sequence[str] = ()  # ids of objects that the user's repository lacks, or may drop
+
+
+class Target(NamedTuple):
+    """What a new session is to be about."""
+
+    source: CodeSource
+    base: Base
+    version: Version | None = None  # None for the work tree, which is read once it is known what is excluded
+    pull_request: PullRequest | None = None
+
+
+def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude: Exclusions) -> SnapshotBundle:
+    change = Comparison(repo, base_commit, version.tree, exclude)
+    whole = change.patches()
+    unseen = worktree.invisible_to_git(repo) if repo.reads_the_work_tree else []
+    unseen = [entry for entry in unseen if exclude.is_within_paths(entry.path)]
+    skipped = {entry.path: entry for entry in [*not_shown_as_text(whole), *change.skipped, *unseen, *version.left_out]}
+    snapshot = Snapshot(
+        digest=version.tree,
+        base_commit=base_commit,
+        head=version.head,
+        head_ref=version.head_ref,
+        title=version.title,
+        description=version.description,
+        paths_digest=_digest_of_the_paths(repo, version.tree, exclude) if exclude.paths else None,
+        whole=size(whole),
+        skipped=[skipped[path] for path in sorted(skipped)],
+    )
+    return SnapshotBundle(Captured(snapshot), change.pack(version.fetched), whole, since=[])
+
+
+def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> str:
+    files = [(name, *entry) for name, entry in repo.entries(tree).items() if exclude.is_within_paths(name)]
+    return hashlib.sha256(ascii(files).encode()).hexdigest()
+
+
+class Code(Source):
+    has_private_checkout = True
+
+    @abstractmethod
+    def read(self, repo: Repository, head_ref: str | None = None) -> Version:
+        """The content as it is now. `head_ref` names another commit, for a source that has one."""
+
+    @abstractmethod
+    def next_base(self, repo: Repository, version: Version) -> str:
+        """What a later round measures that content from."""
+
+    def read_this_round_again(self, repo: Repository) -> Version:
+        """Edits that come between a reply and its turn are taken in, where the source has such a thing."""
+        return self.read(repo)
+
+    def location_to_read(self) -> Location:
+        location = self.locate()
+        if location.root != self.root or location.git_dir is None:
+            raise self.missing()
+        return location
+
+    def require_its_branch(self, location: Location) -> None:
+        if location.branch != (branch := self.session.branch):
+            now = f"on {location.branch}" if location.branch else "on no branch (is a rebase in progress?)"
+            raise Refusal(
+                "wrong_branch",
+                f"This session reviews {branch or 'a detached HEAD'}, but the work tree is {now}. "
+                "Switch back, or start a new review.",
+            )
+
+    def capture(
+        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
+    ) -> SnapshotBundle:
+        if revised_text is not None:
+            raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
+        with self._opened_with_its_base() as repo:
+            return self._later_bundle(repo, self.session.round + 1, self.read(repo, head_ref), part_limits)
+
+    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
+        last = self.session.snapshot
+        with self._opened_with_its_base() as repo:
+            version = self.read_this_round_again(repo)
+            if (version.tree, version.head) == (last.digest, last.head) and self.is_divided_within(part_limits):
+                return None
+            return self._later_bundle(repo, self.session.round, version, part_limits)
+
+    def is_divided_within(self, part_limits: PartLimits) -> bool:
+        division = self.session.snapshot.division
+        return division is not None and division.limits == part_limits
+
+    @contextmanager
+    def files(self, cites_files: bool) -> Iterator[TreeFiles]:
+        session, snapshot = self.session, self.session.snapshot
+        with db.reading() as store:
+            changes = snapshots.files(store, session.session_id, session.round, "whole")
+        earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
+        with opened(self.locate()) as repo:
+            repo.reads_the_work_tree = session.source == "worktree"
+            repo.unpack(self.stored_content(session.round))
+            if earlier:
+                repo.unpack(self.stored_content(session.round - 1))
+            yield TreeFiles(repo, snapshot.digest, snapshot.base_commit, changes, earlier)
+
+    def changed_files(self) -> list[str]:
+        with opened(self.location_to_read()) as repo:
+            return self.differences(repo, self.read(repo).tree)
+
+    def differences(self, repo: Repository, tree: str) -> list[str]:
+        """The files under review in which a tree differs from this round's snapshot."""
+        if tree == self.session.snapshot.digest:
+            return []
+        repo.unpack(self.stored_content(self.session.round))
+        changed = changed_paths(repo, self.session.snapshot.digest, tree)
+        return list(filter(self.session.exclusions.is_within_paths, changed))
+
+    def edited_under_the_reviewer(self) -> bool:
+        return False
+
+    def checkout(self, place: Path, denied: DenyRules) -> Path:
+        """It lacks what is denied, since a rule may name a file by its path in the user's own work tree."""
+        snapshot, folder = self.session.snapshot, place / (self.root.name or "repository")
+        try:
+            repo = checkout.borrowing_repository(self.location_to_read(), folder)
+            repo.unpack(self.stored_content(self.session.round))
+            withheld = exclusions.denied(denied, repo.entries(snapshot.digest)) if any(denied.values()) else set()
+            # An amended commit may have been pruned since. Its content is ours still.
+            head = repo.resolve(snapshot.head or "") or repo.resolve(snapshot.base_commit or "")
+            checkout.write(repo, folder, snapshot.digest, head, withheld)
+        except OSError as error:
+            raise paths.unwritable(error.strerror) from None
+        return folder
+
+    @contextmanager
+    def _opened_with_its_base(self) -> Iterator[Repository]:
+        with opened(self.location_to_read()) as repo:
+            if self.session.pull_request:  # its base may be in the store alone
+                repo.unpack(self.stored_content(self.session.round))
+            if repo.resolve(self.session.snapshot.base_commit or "", "tree") is None:
+                raise Refusal("bad_base", "This session's base is gone from the repository. Start a new review.")
+            yield repo
+
+    def _later_bundle(self, repo: Repository, round: int, version: Version, part_limits: PartLimits) -> SnapshotBundle:
+        session = self.session
+        for compared_round in {max(1, round - 1), session.round}:  # uncommitted work is in the store alone
+            repo.unpack(self.stored_content(compared_round))
+        bundle = take_snapshot(repo, version, version.base or self.next_base(repo, version), session.exclusions)
+        if round == 1:
+            return showing.divided(bundle, part_limits)
+        shown = self.stored_patches(round - 1)
+        last_round = showing.LastRound(session.snapshots[round - 2], shown, self._renames_before(round))
+        return showing.divided(since.with_what_is_new(repo, session, round, shown, bundle), part_limits, last_round)
+
+    def _renames_before(self, round: int) -> list[set[str]]:
+        id, spans = self.session.session_id, product(range(1, round), get_args(Span))
+        with db.reading() as store:
+            files = [file for earlier, span in spans for file in snapshots.files(store, id, earlier, span)]
+        return [file.paths for file in files if file.status == "renamed"]

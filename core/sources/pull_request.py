@@ -1,0 +1,64 @@
+"""A pull request's head against its merge-base. What the user's clone lacks of it is kept with the session."""
+
+from ..base import limits
+from ..base.text import clip
+from ..errors import Refusal
+from ..git import base, fetch
+from ..git.base import Base
+from ..git.branches import Branches
+from ..git.repository import Repository, opened
+from ..github import pull_requests
+from ..github.pull_requests import PullRequestState
+from .code import Target, Version
+from .commits import Commits, version_of
+
+
+def target(repo: Repository, reference: str) -> Target:
+    state = pull_requests.find(reference, repo.root)
+    pull = state.pull_request
+    names = filter(None, [pull.repository, state.head_repository])
+    if "/" in reference and not any(fetch.remote_for(repo, pull.host, name) for name in names):
+        raise Refusal(
+            "bad_input",
+            f"No remote of this repository is {pull.repository}. Run this in a clone of it, or add it with "
+            f"`git remote add upstream {state.clone_url}`.",
+        )
+    version = _fetched(repo, state)
+    defaults = Branches(repo, own=[]).remote_defaults()
+    is_default = any(branch.endswith(f"/{state.base_branch}") for branch in defaults)
+    return Target("pull_request", Base(version.base or "", state.base_branch, is_default=is_default), version, pull)
+
+
+def _fetched(repo: Repository, state: PullRequestState) -> Version:
+    pull = state.pull_request
+    remote = fetch.remote_for(repo, pull.host, pull.repository) or state.clone_url
+    login = f"credential.https://{pull.host}.helper=!gh auth git-credential"  # after the user's own helpers
+    try:
+        fetch.commits(repo, remote, [state.head, state.base], [login])
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"Can't fetch #{pull.number} from {remote}. {refusal.message}") from None
+    fork = repo.merge_base(state.base, state.head)
+    if fork is None:
+        raise base.no_merge_base(repo, state.base_branch, f"#{pull.number}")
+    return version_of(repo, state.head)._replace(
+        title=state.title,
+        description=clip(state.body, limits.MESSAGE_CHARS),
+        base=fork,
+        fetched=fetch.objects_beyond_the_refs(repo, [state.head]),
+    )
+
+
+class PullRequestHead(Commits):
+    def read(self, repo: Repository, head_ref: str | None = None) -> Version:
+        return _fetched(repo, self._state())
+
+    def changed_files(self) -> list[str]:
+        state = self._state()
+        if state.head == self.session.snapshot.head:
+            return []
+        with opened(self.location_to_read()) as repo:
+            return self.differences(repo, _fetched(repo, state).tree)
+
+    def _state(self) -> PullRequestState:
+        assert self.session.pull_request
+        return pull_requests.read(self.session.pull_request, self.locate().root)
