@@ -14,23 +14,28 @@ _LISTED = 20
     "check",
     """
     negotiator check && git push
-    negotiator check --staged                 # in a pre-commit hook
+    negotiator check --change --staged        # in a pre-commit hook
     negotiator check --commit HEAD --strict
     """,
 )
+@click.option("--change", is_flag=True, help="Ask only that each file's change was accepted, by any reviews.")
 @click.option("--staged", is_flag=True, help="Judge what is staged, not the work tree.")
 @click.option("--commit", metavar="REF", help="Judge a commit, not the work tree.")
 @click.option("--base", metavar="REF", help="The review must cover all that is new since REF.")
-@click.option("--strict", is_flag=True, help="Also fail on a skipped file or a warning.")
+@click.option("--strict", is_flag=True, help="Also fail on a skipped file, a warning, a rebase or a file left out.")
 @options.as_json
-def command(staged: bool, commit: str | None, base: str | None, strict: bool, as_json: bool) -> int:
+def command(change: bool, staged: bool, commit: str | None, base: str | None, strict: bool, as_json: bool) -> int:
     """Exit with 0 only if this exact content was agreed.
+
+    With --change, reviews of single commits or paths add up, and a clean rebase keeps the pass.
 
     A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
     """
     options.at_most_one(staged=staged, commit=commit)
     index = options.hooks_index()
-    judgement = api.check(Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict)
+    judgement = api.check(
+        Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict, change=change
+    )
     if as_json:
         terminal.emit(judgement.as_json())
     else:

@@ -1,7 +1,7 @@
 """A change, as a list of files with their patches."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..negotiation.division import Span as Span
@@ -9,6 +9,7 @@ from ..negotiation.session import Size, Snapshot
 
 if TYPE_CHECKING:
     from ..negotiation.events import Captured
+    from .edits import Edit
 
 PLAN_NAME = "plan.md"  # what a plan is called in its patches
 
@@ -40,6 +41,7 @@ class SnapshotBundle(NamedTuple):
     content: bytes  # the plan's text, or a git pack of what the base lacks
     whole: Patches
     since: Patches
+    edits: Sequence["Edit"] = ()  # a plan has none
 
     @property
     def snapshot(self) -> Snapshot:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..diff.changes import FileChange, Patches
+from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
@@ -42,6 +43,12 @@ class Entry(NamedTuple):
     def new_blob(self) -> str | None:
         return None if self.new_mode in (_ABSENT, _SUBMODULE) else self.new_id
 
+    def as_edit(self) -> Edit:
+        """Without a rename, or its lines."""
+        old = ABSENT if self.old_mode == _ABSENT else f"{self.old_mode} {self.old_id}"
+        new = ABSENT if self.new_mode == _ABSENT else f"{self.new_mode} {self.new_id}"
+        return Edit(display(self.path), display(self.path), old, new, line_sum=None)
+
 
 def raw_entries(repo: Repository, old: str, new: str, *options: str) -> list[Entry]:
     entries = []
@@ -71,6 +78,7 @@ class Comparison:
         asked = [entry for entry in self._all if only is None or display(entry.path) in only]
         if exclude.paths:
             asked = [entry for entry in asked if exclude.is_within_paths(display(entry.path))]
+        self._asked = asked
         excluded = exclusions.reasons(repo, (entry.path for entry in asked), exclude)
         included = [entry for entry in asked if entry.path not in excluded]
         check_scale(files=len(included))
@@ -95,6 +103,21 @@ class Comparison:
                 patch += without_header(next(pieces))
             patches.append((_describe(entry, patch), patch))
         return patches
+
+    def edits(self, patches: Patches) -> list[Edit]:
+        """Every changed file's, skipped ones too. `patches` are this comparison's."""
+        unshown = {edit.path: edit for edit in map(Entry.as_edit, self._asked)}
+        shown = []
+        for file, patch in patches:
+            if _why_not_shown(file, patch) is None and file.paths <= unshown.keys():
+                edit = unshown.pop(file.path)._replace(line_sum=line_sum(patch))
+                if file.old_path != file.path:
+                    shown.append(removal := unshown.pop(file.old_path)._replace(line_sum=0, renamed_to=file.path))
+                    edit = edit._replace(old_path=file.old_path, old=removal.old)
+                shown.append(edit)
+        folders = crowded_folders(unshown.values())
+        in_folders = {edit.path for inside in folders.values() for edit in inside}
+        return [*shown, *folders, *(edit for path, edit in unshown.items() if path not in in_folders)]
 
     def as_applicable_patch(self) -> bytes:
         """The wanted files' changes, for `git apply`."""

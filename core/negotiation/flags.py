@@ -43,12 +43,7 @@ def stalled(session: Session) -> bool:
         return False
     if not _same_content(session, round, round - 1) or session.snapshots[round - 2].unshown:
         return False
-    return all(_open_after(finding, round) == _open_after(finding, round - 1) for finding in session.findings)
-
-
-def _open_after(finding: Finding, round: int) -> bool:
-    rulings = [step.action for step in finding.history if step.role == "reviewer" and step.round <= round]
-    return bool(rulings) and rulings[-1] in ("raised", "upheld")
+    return all(finding.was_open_after(round) == finding.was_open_after(round - 1) for finding in session.findings)
 
 
 def _same_content(session: Session, round: int, other: int) -> bool:

@@ -146,6 +146,10 @@ class Finding(Model):
     def raised_by(self) -> str:
         return self.history[0].author
 
+    def was_open_after(self, round: int) -> bool:
+        rulings = [step.action for step in self.history if step.role == "reviewer" and step.round <= round]
+        return bool(rulings) and rulings[-1] in ("raised", "upheld")
+
     @property
     def place(self) -> Place | None:
         """In the latest snapshot that it was followed to."""

@@ -101,7 +101,7 @@ class Preview:
         against, base_commit = wording.base(subject.base_ref), self.snapshot.base_commit or ""
         if subject.source == "commit" and subject.base_ref not in wording.EMPTY_TREES:
             against = "its parent"
-        elif subject.base_ref not in wording.EMPTY_TREES:
+        elif not base_commit.startswith(subject.base_ref or ""):  # an id, or the empty tree, needs no more
             against += f" at {base_commit[:8]}"
         work = wording.work(subject, self.snapshot)
         if self.snapshot.title:

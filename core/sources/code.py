@@ -64,7 +64,7 @@ def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude:
         whole=size(whole),
         skipped=[skipped[path] for path in sorted(skipped)],
     )
-    return SnapshotBundle(Captured(snapshot), change.pack(version.fetched), whole, since=[])
+    return SnapshotBundle(Captured(snapshot), change.pack(version.fetched), whole, [], change.edits(whole))
 
 
 def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> str:

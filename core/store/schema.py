@@ -102,6 +102,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 REPLACE INTO verdicts (session_id, digest, is_advice)
                 VALUES (NEW.id, NEW.digest, NEW.status = 'advised');
             END""",
+        # Each round's way from the base, file by file. A snapshot has a digest once its edits are listed.
+        "ALTER TABLE snapshots ADD COLUMN digest TEXT",
+        """CREATE TABLE edits (
+            snapshot_id INTEGER NOT NULL REFERENCES snapshots (id) ON DELETE CASCADE,
+            path TEXT NOT NULL,
+            old_path TEXT NOT NULL,
+            old TEXT NOT NULL,
+            new TEXT NOT NULL,
+            line_sum INTEGER,
+            renamed_to TEXT,
+            PRIMARY KEY (snapshot_id, path)) WITHOUT ROWID""",
+        "CREATE INDEX edits_by_path ON edits (path, snapshot_id)",
     ),
 )
 FORMAT = len(MIGRATIONS)

@@ -1,7 +1,7 @@
 """Each round's content and patches. They are kept here so that they outlive the branch."""
 
 from ..diff.changes import FileChange, PatchSet, SnapshotBundle, Span, compress, decompress
-from . import sessions
+from . import edits, sessions
 from .db import Db
 
 _FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
@@ -13,6 +13,7 @@ def save(db: Db, session_id: str, round: int, bundle: SnapshotBundle) -> None:
         "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
         (session_id, round, bundle.content),
     ).lastrowid
+    edits.save(db, session_id, round, bundle.snapshot.digest, bundle.edits)
     for span, patches in (("whole", bundle.whole), ("since", bundle.since)):
         for file, patch in patches:
             file_id = db.execute(

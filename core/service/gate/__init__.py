@@ -1,5 +1,7 @@
-"""Whether the exact content at hand was accepted, and if it was not, what to do."""
+"""Whether the content at hand was accepted, and if it was not, what to do."""
 
-from .judge import Judgement, check, overtaken, stale
+from .checking import check
+from .judgement import Judgement
+from .staleness import overtaken, stale
 
 __all__ = ["Judgement", "check", "overtaken", "stale"]

@@ -9,11 +9,14 @@ from ... import settings
 from ...agents import denials
 from ...errors import Refusal
 from ...git import base, worktree
+from ...git import index as staged_index
 from ...git.base import Base
 from ...git.branches import LOCAL
 from ...git.repository import Repository
 from ...negotiation.session import Exclusions, Skipped
+from ...sources import team_file
 from ...store import db, sessions
+from ..scope import team_settings
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class Content:
     strict: bool = False
 
     def in_the_work_tree(self) -> "Content":
-        tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo))
         fork, known = _base(self.repo, self.base_ref, None)
+        tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo, fork))
         return replace(
             self, source="worktree", commit=None, tree=tree, left_out=left_out, base=fork, base_is_known=known
         )
@@ -48,9 +51,9 @@ def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, ba
         return Content(repo, "commit", commit, tree, [], fork, base_ref, known, elsewhere)
     fork, known = _base(repo, base_ref, None)
     if staged:
-        repo.copy_index(index)
-        return Content(repo, "staged", None, repo.write_tree(), [], fork, base_ref, known)
-    return Content(repo, "worktree", None, *worktree.write_tree(repo, usual_excludes(repo)), fork, base_ref, known)
+        return Content(repo, "staged", None, staged_index.write_tree(repo, index), [], fork, base_ref, known)
+    tree, left_out = worktree.write_tree(repo, usual_excludes(repo, fork))
+    return Content(repo, "worktree", None, tree, left_out, fork, base_ref, known)
 
 
 def read_against(content: Content, base_ref: str) -> Content:
@@ -66,18 +69,20 @@ def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[B
         return base.whole_tree(repo), False
 
 
-def usual_excludes(repo: Repository) -> Exclusions:
-    """The user's globs, those that this branch was last reviewed with, and what the usual reviewers are denied."""
+def usual_excludes(repo: Repository, fork: Base) -> Exclusions:
+    """The settings' globs, those that this branch was last reviewed with, and what the usual reviewers are denied."""
     with db.reading() as store:
         last_used = sessions.recent_excludes(store, str(repo.root), repo.location.branch)
     denied = {}
     with suppress(Refusal):
         denied = denials.of_agents(settings.load().agents, repo.root)
-    return Exclusions(list(dict.fromkeys(own_excludes() + last_used)), denied)
+    return Exclusions(list(dict.fromkeys(settings_excludes(repo, fork) + last_used)), denied)
 
 
-def own_excludes() -> list[str]:
-    try:
-        return [glob.strip() for glob in settings.load().exclude if glob.strip()]
-    except Refusal:  # a judgement does not rest on them
-        return []
+def settings_excludes(repo: Repository, fork: Base) -> list[str]:
+    """The user's and, where the base is the usual one, the team's."""
+    team, _ = team_settings(team_file.read(repo, fork.commit if fork.is_default else None))
+    globs = team.exclude
+    with suppress(Refusal):  # a judgement does not rest on them
+        globs = settings.load().exclude + globs
+    return [glob.strip() for glob in globs if glob.strip()]

@@ -1,10 +1,9 @@
 """What to run when the gate fails. Each remedy must work as it is written, in the repository as it is."""
 
 import shlex
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +12,14 @@ from ...agents import denials
 from ...base import limits, reviewers
 from ...errors import Refusal
 from ...git import base, worktree
-from ...git.base import Base
 from ...git.diffs import Comparison, changed_paths
 from ...git.repository import Repository, display
-from ...negotiation.session import Exclusions, Session, Status
+from ...negotiation.session import Exclusions, Session, SourceKind, Status
 from ...store import db, sessions, turns
 from . import content as contents
 from . import covering
 from .content import Content
+from .judgement import Judgement
 
 _LOOK_BACK = 50  # of a branch's sessions
 _MOST_NAMED = 5  # files in one command
@@ -31,19 +30,22 @@ class Remedy(NamedTuple):
     text: str
     commands: list[str]
 
+    def added_to(self, failed: Judgement) -> Judgement:
+        return replace(failed, message=f"{failed.message} {self.text}".strip(), next_steps=self.commands)
 
-def _run(*commands: str) -> Remedy:
+
+def run(*commands: str) -> Remedy:
     return Remedy(f"Run {', then '.join(f'`{command}`' for command in commands)}.", list(commands))
 
 
-def branch_sessions(repo: Repository) -> Iterator[Session]:
-    """The negotiations of the work tree or the index, on the branch that is checked out, newest first."""
+def branch_sessions(repo: Repository, kinds: Sequence[SourceKind] = ("worktree", "staged")) -> Iterator[Session]:
+    """The negotiations of these sources, on the branch that is checked out, newest first."""
     with db.reading() as store:
         ids = sessions.of_repository(store, str(repo.location.common_dir), repo.location.branch, _LOOK_BACK)
     for id in ids:
         with db.reading() as store:
             session = sessions.load(store, id)
-        if session.source in ("worktree", "staged") and session.mode == "negotiate":
+        if session.source in kinds and session.mode == "negotiate":
             yield session
 
 
@@ -59,12 +61,13 @@ def show_the_rest(session: Session) -> Remedy:
         return Remedy("", [])
     parts = division.max_parts_to_suggest if division else 1
     extend = [f"negotiator extend {id}"] if session.round >= session.max_rounds else []
-    return _run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
+    return run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
 
-def review_here(content: Content, usual_base: Base) -> Remedy:
-    """For content that is in the work tree, where a plain review would start from `usual_base`."""
-    remedy = _run(_go_on(content) or _review(content, usual_base))
+def review_here(content: Content, at_hand: Content) -> Remedy:
+    """For content that is in the work tree too."""
+    has_its_base = at_hand.base.commit == content.base.commit
+    remedy = run(_go_on(content) or review_all(at_hand if has_its_base else content))
     if content.base_is_known:
         return remedy
     return remedy._replace(text=f"{remedy.text} Or give both review and check a --base.")
@@ -75,25 +78,8 @@ def add_the_rest(content: Content, at_hand: Content) -> Remedy:
     commands = _add(content, at_hand)
     if content.commit:
         commands.append("git commit -m 'Add the rest of the reviewed change'")
-    text = f"{_run(*commands).text} If a file does not belong, remove or ignore it, and review again."
+    text = f"{run(*commands).text} If a file does not belong, remove or ignore it, and review again."
     return Remedy(text, commands)
-
-
-def stage_and_review(content: Content, at_hand: Content, objected: bool) -> Remedy:
-    commands = _add(content, at_hand)
-    if not objected:
-        commands += review_here(at_hand, at_hand.base).commands
-    return Remedy(f"A review sees the work tree, and not all of that is staged. {_run(*commands).text}", commands)
-
-
-def review_elsewhere(content: Content) -> Remedy:
-    """For a commit that is not what the work tree holds."""
-    repo, commit = content.repo, content.commit or ""
-    folders = (Path(tempfile.gettempdir(), f"review-{commit[:8]}-{number}") for number in count(1))
-    folder = shlex.quote(str(next(folder for folder in folders if not folder.exists())))
-    review = _review(content, base.whole_tree(repo), for_here=False)
-    remedy = _run(f"git worktree add --force --detach {folder} {commit[:12]}", f"(cd {folder} && {review})")
-    return remedy._replace(text=f"A review sees a work tree, and this one holds something else. {remedy.text}")
 
 
 def _add(content: Content, at_hand: Content) -> list[str]:
@@ -108,13 +94,13 @@ def _add(content: Content, at_hand: Content) -> list[str]:
             shlex.join(["git", "-C", str(repo.root), "update-index", "--no-assume-unchanged", "--", *unwatched])
         )
     add = ["git", "add", *(["--sparse"] if repo.config.get("core.sparsecheckout") == "true" else [])]
-    if _can_be_named(paths) and Path.cwd() == repo.root:
+    if can_be_named(paths) and Path.cwd() == repo.root:
         return [*commands, shlex.join([*add, "--", *paths])]
     keep_out = [f":(top,exclude,literal){entry.path}" for entry in at_hand.left_out]  # a secret stays unstaged
     return [*commands, shlex.join([*add, "-A", *(["--", ":/", *keep_out] if keep_out else [])])]
 
 
-def _can_be_named(paths: list[str]) -> bool:
+def can_be_named(paths: list[str]) -> bool:
     """Git would take some names for patterns, and refuses a file whose folder has become a link."""
     if not 0 < len(paths) <= _MOST_NAMED:
         return False
@@ -126,26 +112,30 @@ def _go_on(content: Content) -> str | None:
     """The branch's latest session is cheaper to go on with than a new one, if its next round would pass the gate."""
     repo = content.repo
     session = next(branch_sessions(repo), None)
-    if session is None or session.repo_root != str(repo.root) or session.source != "worktree" or session.paths:
-        return None
-    is_new = session.snapshot.digest != content.tree
-    if session.status == Status.AWAITING_REVIEWER and (not is_new or not _turn_is_running(session)):
-        command = f"negotiator turn {session.session_id}"
-    elif session.status == Status.AGREED and is_new and session.round < session.max_rounds:
-        command = f"negotiator reply {session.session_id}"
-    elif session.status == Status.AWAITING_PROPOSER and is_new:
-        command = f"negotiator reply {session.session_id} -d revised"
-    else:
+    if session is None or session.source != "worktree" or session.paths:
         return None
     with suppress(Refusal):  # its base may be gone
-        denied = denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)
-        if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
-            return None  # its patch may hold what a reviewer has since been denied
-        repo.unpack(sources.of_code(session).stored_content(session.round))
-        start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
-        if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):
-            return command
+        if command := next_round(content, session, is_new=session.snapshot.digest != content.tree):
+            repo.unpack(sources.of(session).stored_content(session.round))
+            start = base.advance(repo, session.base_branch, session.snapshot, content.tree)
+            if covering.would_cover(repo, start, content.base.commit, content.tree, session.exclusions):
+                return command
     return None
+
+
+def next_round(content: Content, session: Session, is_new: bool) -> str | None:
+    """The command that has a session read its source again. `is_new` is whether that has changed."""
+    id, root = session.session_id, content.repo.root
+    if session.repo_root != str(root):
+        return None
+    denied = denials.of_agents(reviewers.agents_of(session.reviewers), root)
+    if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
+        return None  # its patch may hold what a reviewer has since been denied
+    if session.status == Status.AWAITING_REVIEWER and (not is_new or not _turn_is_running(session)):
+        return f"negotiator turn {id}"
+    if session.status == Status.AGREED and is_new and session.round < session.max_rounds:
+        return f"negotiator reply {id}"
+    return f"negotiator reply {id} -d revised" if session.status == Status.AWAITING_PROPOSER and is_new else None
 
 
 def _turn_is_running(session: Session) -> bool:
@@ -153,20 +143,39 @@ def _turn_is_running(session: Session) -> bool:
         return turns.running(store, session.session_id) is not None
 
 
-def _review(content: Content, usual_base: Base, for_here: bool = True) -> str:
+def review_the_last_step(content: Content, exclude: Exclusions) -> str:
+    """The command that reviews what the content adds to the commit before it."""
+    flags = {"worktree": ["--uncommitted"], "staged": ["--staged"], "commit": ["--commit", _name_of(content)]}
+    return shlex.join(["negotiator", "review", *flags[content.source], *_exclude_flags(content, exclude)])
+
+
+def review_all(content: Content, paths: Sequence[str] = ()) -> str:
     """A command that starts a review which is not refused, and which would pass the gate."""
-    exclude = contents.usual_excludes(content.repo)
-    words = ["negotiator", "review"]
+    exclude = contents.usual_excludes(content.repo, content.base)
     start = _start_with_a_change(content, exclude)
-    if start == content.repo.empty_tree:
-        is_usual = for_here and content.base_is_known and usual_base.commit == start and not content.base_ref
-        words += [] if is_usual else ["--whole-tree"]
-    elif start != content.base.commit:
-        words += ["--base", start[:12]]
-    elif content.base_ref or start != usual_base.commit:
-        words += ["--base", content.base.ref if content.base.branch else start[:12]]
-    words += [f"--exclude={glob}" for glob in exclude.globs if glob not in contents.own_excludes()]
-    return shlex.join(words)
+    is_branch = start == content.base.commit and content.base.branch
+    name = content.base.ref if is_branch else start if start == content.repo.empty_tree else start[:12]
+    if content.source == "commit":
+        flags = ["--range", f"{name}..{_name_of(content)}"]
+    elif content.source == "staged":
+        is_usual = start == (content.repo.head or content.repo.empty_tree)
+        flags = ["--staged"] if is_usual else ["--staged", "--base", name]
+    elif start == content.base.commit and content.base_is_known and not content.base_ref:
+        flags = []
+    else:
+        flags = ["--whole-tree"] if start == content.repo.empty_tree else ["--base", name]
+    limit = ["--", *paths] if any(path.startswith("-") for path in paths) else paths
+    return shlex.join(["negotiator", "review", *flags, *_exclude_flags(content, exclude), *limit])
+
+
+def _name_of(content: Content) -> str:
+    """HEAD where it is that, since a later round then reads the fix."""
+    return "HEAD" if content.commit == content.repo.head else (content.commit or "")[:12]
+
+
+def _exclude_flags(content: Content, exclude: Exclusions) -> list[str]:
+    from_settings = contents.settings_excludes(content.repo, content.base)
+    return [f"--exclude={glob}" for glob in exclude.globs if glob not in from_settings]
 
 
 def _start_with_a_change(content: Content, exclude: Exclusions) -> str:

@@ -1,14 +1,12 @@
-"""A repository in which random things happen, and the truth about it, worked out without the product's git code.
-
-Every line that is ever written is unique. So a change is the lines that one content has and another lacks.
-"""
+"""A repository in which random things happen."""
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation import wording
+from tests.core.service.gate.truth import Truth, Verdict
 from tests.support import by_hand
 from tests.support.model_server import finding
 
@@ -22,20 +20,7 @@ LAYOUTS = [
 ]
 
 
-@dataclass
-class Verdict:
-    session: str
-    files: dict  # the content that it was on
-    accepted: bool
-    shown: set  # every "+line" and "-line" that its session had put before the reviewer
-    whole_tree_on: str | None  # HEAD, if it was a review of the whole tree
-
-
-def lines_of(files):
-    return {line for text in files.values() for line in text.splitlines()}
-
-
-class History:
+class History(Truth):
     def __init__(self, world, dice, remote, default, other=None, set_head=False):
         self.world, self.dice, self.git = world, dice, world.git
         self.remote, self.default, self.other = remote, default, other
@@ -53,8 +38,6 @@ class History:
         if set_head:
             self.git("remote", "set-head", remote, default)
 
-    # What happens
-
     def step(self):
         moves = {
             self.edit: 3,
@@ -70,6 +53,8 @@ class History:
             self.reset: 1,
             self.push: 2,
             self.review: 4,
+            self.review_a_part: 3,
+            self.review_and_commit: 3,
             self.reply: 3,
         }
         (move,) = self.dice.choices(list(moves), list(moves.values()))
@@ -184,13 +169,27 @@ class History:
         with suppress(api.Refusal):
             self.maybe_answer(by_hand.start(scope=api.Scope(**scope), max_rounds=3))
 
+    def review_a_part(self):
+        names = sorted(self.files_in(self.world.repo))
+        paths = self.dice.sample(names, min(len(names), self.dice.choice([0, 0, 1, 2])))
+        scopes = [{}, {"staged": True}, {"commit": "HEAD"}, {"commit": "HEAD~1"}, {"range": f"{self.shared()}.."}]
+        with suppress(api.Refusal):
+            self.maybe_answer(by_hand.start(scope=api.Scope(paths=paths, **self.dice.choice(scopes)), max_rounds=3))
+
+    def review_and_commit(self):
+        self.edit()
+        self.attempt("add", "-A")
+        with suppress(api.Refusal):
+            self.maybe_answer(by_hand.start(scope=api.Scope(staged=True), max_rounds=3))
+        self.commit_all()
+
     def reply(self):
         with suppress(api.Refusal):
             self.maybe_answer(by_hand.reply(api.find(None).id, disposition="revised").session_id)
 
     def maybe_answer(self, id):
         outcome = self.dice.choice(["approve"] * 5 + ["request_changes", None])
-        self.log.append(f"  {id} {outcome}")
+        self.log.append(f"  {id} {outcome}: {wording.subject(api.get(id).session)}")
         if outcome:
             self.answer(id, outcome)
 
@@ -204,58 +203,7 @@ class History:
         patches = [api.patch(file).decode() for span in spans for file in api.files(id, *span)]
         shown = {line for patch in patches for line in patch.splitlines() if line.startswith(("+line", "-line"))}
         whole_tree = session.snapshot.base_commit == self.git("hash-object", "-t", "tree", os.devnull)
-        head = self.git("rev-parse", "HEAD", cwd=session.repo_root) if whole_tree else None
-        self.verdicts.append(Verdict(id, self.files_in(session.repo_root), verdict == "approve", shown, head))
-
-    # The truth
-
-    def branch(self):
-        return self.git("branch", "--show-current")
-
-    def files_in(self, folder):
-        return {path.name: path.read_text().strip() for path in self.world.folder.joinpath(folder).glob("*.py")}
-
-    def files_at(self, tree):
-        names = self.git("ls-tree", "--name-only", tree).split()
-        return {name: self.git("show", f"{tree}:{name}") for name in names}
-
-    def content(self, staged=False, commit=None):
-        if staged or commit:
-            return self.files_at(commit or self.git("write-tree"))
-        return self.files_in(self.world.repo)
-
-    def true_base(self, commit, strict):
-        """As the manual has it: the last commit that the work shares with the default branch."""
-        merging = self.git("rev-parse", "-q", "--verify", "MERGE_HEAD", check=False).split()
-        tips = [commit] if commit else ["HEAD", *merging]
-        on_default = self.branch() == self.default
-        if commit or not self.branch():
-            on_default = bool(self.git("branch", "--contains", tips[0], "--list", self.default))
-        if self.remote is None:
-            return self.git("rev-parse", tips[0]) if on_default else self.git("merge-base", self.default, *tips)
-        published = self.git("merge-base", self.shared(), *tips)
-        local = self.git("merge-base", self.default, *tips)
-        return local if not (strict or on_default) and self.descends(local, published) else published
-
-    def descends(self, commit, ancestor):
-        return self.git("merge-base", commit, ancestor) == ancestor
-
-    def may_pass(self, staged=False, commit=None, strict=False):
-        """Whether, since the last objection to this content, one acceptance was shown all of its change."""
-        files, base = self.content(staged, commit), self.true_base(commit, strict)
-        now, before = lines_of(files), lines_of(self.files_at(base))
-        added, removed = {f"+{line}" for line in now - before}, {f"-{line}" for line in before - now}
-        heard = set()
-        for verdict in reversed([verdict for verdict in self.verdicts if verdict.files == files]):
-            if verdict.session in heard and not verdict.accepted:
-                continue  # it has since taken that back
-            heard.add(verdict.session)
-            if not verdict.accepted:
-                return False
-            if verdict.whole_tree_on and not self.default_is_evident:
-                return True
-            if verdict.whole_tree_on and not strict and self.descends(verdict.whole_tree_on, base):
-                return added <= verdict.shown  # and the files that lost lines are named as skipped
-            if added | removed <= verdict.shown:
-                return True
-        return False
+        head = session.snapshot.head
+        files = self.content(staged=session.source == "staged", commit=head if session.judges_commits else None)
+        changed = {path for file in api.files(id, session.round, "whole") for path in file.paths}
+        self.verdicts.append(Verdict(id, files, verdict == "approve", shown, changed, head if whole_tree else None))

@@ -2,9 +2,9 @@
 
 import os
 import random
+import re
 import shlex
 import subprocess
-from contextlib import chdir
 
 import pytest
 
@@ -13,7 +13,7 @@ from review_negotiator.core import api
 from review_negotiator.core.turns import control
 from tests.core.service.gate.histories import LAYOUTS, History
 
-SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:6").split(":")))
 STEPS = 20
 
 
@@ -37,10 +37,7 @@ def history(empty_world, monkeypatch, seed):
 
 
 def run(command):
-    words = shlex.split(command.strip("()"))
-    if words[0] == "cd":
-        with chdir(words[1]):
-            return run(shlex.join(words[3:]))
+    words = shlex.split(command)
     if words[0] == "negotiator":
         return negotiator.main(words[1:], standalone_mode=False) or 0
     return subprocess.run(command, shell=True).returncode
@@ -49,7 +46,9 @@ def run(command):
 def judge(history, question):
     judgement = api.check(history.world.repo, **question)
     history.log.append(f"check {question}: {judgement.message}")
-    assert history.may_pass(**question) or not judgement.passed, "\n".join(history.log)
+    content = {name: value for name, value in question.items() if name != "change"}
+    may_pass = history.may_pass_by_change if question["change"] else history.may_pass
+    assert may_pass(**content) or not judgement.passed, "\n".join(history.log)
     return judgement
 
 
@@ -60,17 +59,19 @@ def follow_the_advice(history, question, judgement):
     after = judge(history, question)
     points_to_an_objection = after.next_steps[:1] == [f"negotiator show {after.session_id}"]
     was_objected_to = any(not it.accepted and it.session == after.session_id for it in history.verdicts)
-    assert after.passed or (points_to_an_objection and was_objected_to), "\n".join(history.log)
+    is_only_too_strict = question["change"] and "--strict" in after.message
+    assert after.passed or is_only_too_strict or (points_to_an_objection and was_objected_to), "\n".join(history.log)
 
 
+@pytest.mark.parametrize("change", [False, True], ids=["exact", "change"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
+def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history, change):
     dice = history.dice
     for _ in range(STEPS):
         history.step()
         questions = [{}, {}, {"staged": True}, {"commit": "HEAD"}, {"commit": history.default}]
-        question = dice.choice(questions) | {"strict": dice.random() < 0.3}
+        question = dice.choice(questions) | {"strict": dice.random() < 0.3, "change": change}
         judgement = judge(history, question)
         if not judgement.passed and judgement.next_steps and dice.random() < 0.4:
             follow_the_advice(history, question, judgement)
-        assert judgement.passed or judgement.next_steps or "--strict" in judgement.message
+        assert judgement.passed or judgement.next_steps or re.search("--strict|Give --base", judgement.message)

@@ -1,0 +1,34 @@
+"""What a session's rounds said of their content, and of each file in it."""
+
+from typing import Literal
+
+from .session import Finding, Session
+
+Stance = Literal["accepted", "objected"]
+
+
+def last_word(session: Session, digest: str) -> int | None:
+    """The latest round in which the reviewer answered on this content."""
+    rounds = [message.round for message in session.messages if message.verdict]
+    return max((round for round in rounds if session.snapshots[round - 1].digest == digest), default=None)
+
+
+def stance(session: Session, round: int) -> Stance | None:
+    """None if the round has no verdict, or a later one has taken its place."""
+    if last_word(session, session.snapshots[round - 1].digest) != round:
+        return None
+    approved = any(message.round == round and message.verdict == "approve" for message in session.messages)
+    return "accepted" if approved or (round == session.round and session.accepted) else "objected"
+
+
+def objections(session: Session, round: int) -> list[Finding]:
+    """The findings for which a round requested changes: those that block, or else all that were open."""
+    still_open = [finding for finding in session.findings if finding.was_open_after(round)]
+    return [finding for finding in still_open if finding.blocking] or still_open
+
+
+def files_objected_to(session: Session, round: int, changed: set[str]) -> set[str]:
+    """A finding that is in none of the changed files may be about any of them."""
+    places = (finding.places.get(round) for finding in objections(session, round))
+    cited = {(place and place.file) or "" for place in places}
+    return cited if cited and cited <= changed else changed

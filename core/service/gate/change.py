@@ -1,0 +1,121 @@
+"""The rule of `check --change`: each file's change must have been accepted, by one session or by several."""
+
+from dataclasses import replace
+
+from ...base.text import count, series
+from ...git.branches import REMOTE
+from ...negotiation import wording
+from ...store.edits import Reviewed
+from . import change_remedies, differences, exact, remedies
+from .accounts import Accounts
+from .content import Content
+from .judgement import Judgement
+from .record import Record
+
+_MOST_NAMED = 3
+
+
+def judge(content: Content) -> Judgement:
+    if objection := exact.standing_objection(content):
+        return objection
+    record = Record(content.repo)
+    accounts = Accounts(content.repo, record, content.base.commit, content.tree)
+    if not accounts.needed:
+        return _no_change(content)
+    if accounts.objections:
+        return _objected(record, accounts)
+    judgement = _not_accepted(record, accounts) if accounts.missing else _accounted_for(content, record, accounts)
+    if not judgement.is_clean:
+        as_a_whole = exact.by_its_verdicts(content)
+        if as_a_whole and as_a_whole.passed and (as_a_whole.is_clean or not judgement.passed):
+            return as_a_whole
+    if judgement.passed or judgement.next_steps:
+        return judgement
+    return change_remedies.review(content, record, accounts).added_to(judgement)
+
+
+def _no_change(content: Content) -> Judgement:
+    base = content.base
+    nothing = f"There is no change against {wording.base(base.ref)}"
+    if content.base_ref is not None or _is_on_a_remote(content):
+        return Judgement(True, f"{nothing}.", skipped=content.left_out)
+    unknown = "but that is on no remote's branch, so nothing shows that it was reviewed"
+    return Judgement(False, f"{nothing}, {unknown}. Give --base the last commit that you trust.")
+
+
+def _is_on_a_remote(content: Content) -> bool:
+    repo, base = content.repo, content.base
+    if (base.branch or "").startswith(REMOTE):
+        return True
+    return base.commit != repo.empty_tree and bool(
+        repo.line("for-each-ref", "--count=1", "--contains", base.commit, REMOTE)
+    )
+
+
+def _objected(record: Record, accounts: Accounts) -> Judgement:
+    id = max(accounts.objections.values(), key=lambda reviewed: reviewed.order).session_id
+    files = sorted(path for path, reviewed in accounts.objections.items() if reviewed.session_id == id)
+    message = f"Session {id} requested changes to {count(len(files), 'file')} of this content."
+    return remedies.read(record.session(id)).added_to(Judgement(False, message, id, files))
+
+
+def _not_accepted(record: Record, accounts: Accounts) -> Judgement:
+    missing = accounts.missing
+    unshown = [record.accepted_unshown(path, accounts.version(path)) for path in missing]
+    if all(unshown) and (reviewed := unshown[0]):
+        session = record.session(reviewed.session_id)
+        is_current = session.accepted and session.round == reviewed.round
+        remedy = remedies.show_the_rest(session) if is_current else remedies.Remedy("", [])
+        message = f"Session {session.session_id} agreed, but no reviewer was shown {count(len(missing), 'file')}."
+        return remedy.added_to(Judgement(False, message, session.session_id, missing))
+    of_all = f"{len(missing):,} of {count(len(accounts.needed), 'changed file')}"
+    return Judgement(False, f"No review has accepted the change to {of_all}.", changed=missing)
+
+
+def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judgement:
+    used = differences.rounds_used(accounts)
+    for reviewed in used:
+        if fix := differences.fix_left_out(record, accounts, reviewed):
+            remedy = remedies.read(record.session(reviewed.session_id))
+            message = f"Session {reviewed.session_id} agreed only after a fix, and this content lacks it. Add it."
+            return remedy.added_to(Judgement(False, message, reviewed.session_id, fix))
+    reviews = {reviewed for account in accounts.by_path.values() for reviewed in account.reviews}
+    skipped = {entry.path: entry for entry in [*filter(None, map(record.skipped, reviews)), *content.left_out]}
+    latest_rounds = {reviewed.session_id: reviewed.round for reviewed in reversed(used)}
+    ids = list(dict.fromkeys(reviewed.session_id for reviewed in used))
+    judgement = Judgement(
+        passed=True,
+        message=f"Every change was accepted, in {_sessions(ids)}.",
+        session_id=ids[0],
+        skipped=[skipped[path] for path in sorted(skipped)],
+        flags=[flag for id, round in latest_rounds.items() for flag in record.flags(id, round)],
+        sessions=ids,
+        rebased=differences.was_rebased(content, record, accounts, used),
+        left_out=differences.left_out(record, accounts, used),
+    )
+    return replace(judgement, message=judgement.message + _remarks(content, record, judgement, used))
+
+
+def _remarks(content: Content, record: Record, judgement: Judgement, used: list[Reviewed]) -> str:
+    text = ""
+    if any(_rests_on_a_ruling(record, reviewed) for reviewed in used):
+        text += " That includes a person's ruling for the proposer."
+    if judgement.rebased:
+        text += " It has been rebased or merged since, and its own patch is the same."
+    if judgement.left_out:
+        text += f" Left out since the review: {_some(judgement.left_out)}."
+    return text + exact.beneath(content) + exact.doubts(content)
+
+
+def _rests_on_a_ruling(record: Record, reviewed: Reviewed) -> bool:
+    session = record.session(reviewed.session_id)
+    return session.round == reviewed.round and bool(session.disputed)
+
+
+def _sessions(ids: list[str]) -> str:
+    return f"session {ids[0]}" if len(ids) == 1 else f"sessions {_some(ids)}"
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return series([*names[:_MOST_NAMED], f"{more:,} more"] if more > 0 else names)

@@ -1,0 +1,77 @@
+"""The least review that gets content past `check --change`."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ... import sources
+from ...errors import Refusal
+from ...git.diffs import Comparison, changed_paths
+from ...negotiation.session import Session, Status
+from ...store import db, sessions
+from . import content as contents
+from . import remedies
+from .accounts import Accounts
+from .content import Content
+from .record import Record
+from .remedies import Remedy
+
+
+def review(content: Content, record: Record, accounts: Accounts) -> Remedy:
+    return remedies.run(_go_on(content, record, accounts) or _start(content, record, accounts))
+
+
+def _go_on(content: Content, record: Record, accounts: Accounts) -> str | None:
+    """An argument that is under way comes before a new one, if its next round would cover what is missing."""
+    repo = content.repo
+    session = next(remedies.branch_sessions(repo, ("worktree", "staged", "commit", "range")), None)
+    if session is None or session.status not in (Status.AWAITING_PROPOSER, Status.AWAITING_REVIEWER):
+        return None
+    with suppress(Refusal):  # what it reads may be gone
+        source, is_waiting = sources.of_code(session), session.status == Status.AWAITING_REVIEWER
+        repo.unpack(source.stored_content(session.round))
+        version = source.read_this_round_again(repo) if is_waiting else source.read(repo)
+        has_the_files = set(accounts.missing).isdisjoint(changed_paths(repo, version.tree, content.tree))
+        if has_the_files and _would_show(session, accounts.missing):
+            start = version.base or source.next_base(repo, version)
+            if _leads_on_from(start, content, record, accounts.missing):
+                return remedies.next_round(content, session, is_new=version.tree != session.snapshot.digest)
+    return None
+
+
+def _would_show(session: Session, paths: list[str]) -> bool:
+    return all(map(session.exclusions.is_within_paths, paths))
+
+
+def _leads_on_from(start: str, content: Content, record: Record, missing: list[str]) -> bool:
+    """Whether a review from this commit would join up with what is accepted already."""
+    repo = content.repo
+    if start == content.base.commit:
+        return True
+    changed = set(changed_paths(repo, start, content.tree))
+    until_then = Accounts(repo, record, content.base.commit, start)
+    gaps = {*until_then.missing, *(path for path, account in until_then.by_path.items() if account.how == "within")}
+    return changed.issuperset(missing) and changed.isdisjoint(gaps)
+
+
+def _start(content: Content, record: Record, accounts: Accounts) -> str:
+    repo, missing = content.repo, accounts.missing
+    exclude = contents.usual_excludes(repo, content.base)
+    last_commit = repo.resolve(f"{content.commit}^") if content.commit else repo.head
+    is_merging = content.commit is None and len(repo.parents) > 1
+    if last_commit and not is_merging and not _was_reviewed(content):
+        with suppress(Refusal):  # it is too large, as the review will say
+            has_something_to_review = Comparison(repo, last_commit, content.tree, exclude).wanted
+            if has_something_to_review and _leads_on_from(last_commit, content, record, missing):
+                return remedies.review_the_last_step(content, exclude)
+    if len(missing) < len(accounts.needed) and remedies.can_be_named(missing) and Path.cwd() == repo.root:
+        with suppress(Refusal):
+            if Comparison(repo, content.base.commit, content.tree, exclude, only=missing).wanted:
+                return remedies.review_all(content, paths=missing)
+    return remedies.review_all(content)
+
+
+def _was_reviewed(content: Content) -> bool:
+    """If so, a review of its last step has not been enough."""
+    with db.reading() as store:
+        verdicts = sessions.verdicts_on(store, str(content.repo.common_dir), content.tree)
+    return any(not is_advice for _, is_advice in verdicts)

@@ -1,0 +1,45 @@
+"""The gate's one entrance: read the content, apply one of the two rules, and then --strict."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ...base.text import count, series
+from ...git.location import locate
+from ...git.repository import opened
+from ...negotiation.session import files_in
+from . import change as by_change
+from . import content as contents
+from . import exact
+from .judgement import Judgement
+
+
+def check(
+    folder: Path,
+    *,
+    staged: bool = False,
+    index: Path | None = None,
+    commit: str | None = None,
+    base_ref: str | None = None,
+    strict: bool = False,
+    change: bool = False,
+) -> Judgement:
+    """Judge the work tree, what is staged (in `index`, if git gave a hook another), or a commit.
+
+    It must have been accepted as these very bytes or, with `change`, file by file.
+    """
+    with opened(locate(folder)) as repo:
+        content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
+        if strict and content.base.ahead_of:  # a push would take those commits along
+            content = contents.read_against(content, content.base.ahead_of)
+        judgement = by_change.judge(content) if change else exact.judge(content)
+    return _strictly(judgement) if strict and judgement.passed and not judgement.is_clean else judgement
+
+
+def _strictly(passed: Judgement) -> Judgement:
+    doubts = [count(files_in(passed.skipped), "skipped file"), count(len(passed.flags), "warning")]
+    if passed.rebased or passed.left_out:
+        doubts = [doubt for doubt in doubts if not doubt.startswith("0")]
+        doubts += ["a rebase or merge since"] if passed.rebased else []
+        doubts += [f"{count(len(passed.left_out), 'file')} left out since"] if passed.left_out else []
+    what = f"Session {passed.session_id} accepted this content" if len(passed.sessions) == 1 else "It would pass"
+    return replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")

@@ -1,0 +1,68 @@
+"""How accepted content differs from what its reviewers had before them, though each file is accounted for."""
+
+from ...diff.edits import Edit
+from ...git.diffs import raw_entries
+from ...negotiation import verdicts
+from ...store.edits import Reviewed
+from .accounts import Accounts
+from .content import Content
+from .record import Record
+
+
+def rounds_used(accounts: Accounts) -> list[Reviewed]:
+    """One edit of each round that the accounts rest on, the latest first."""
+    reviews = (reviewed for account in accounts.by_path.values() for reviewed in account.reviews)
+    by_round = {(reviewed.session_id, reviewed.round): reviewed for reviewed in reviews}
+    return sorted(by_round.values(), key=lambda reviewed: reviewed.order, reverse=True)
+
+
+def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[str]:
+    """Files whose change those rounds accepted too, and that the content lacks."""
+
+    def is_left_out(edit: Edit, order: int) -> bool:
+        if edit.path.endswith("/"):
+            return not any(path.startswith(edit.path) for path in accounts.needed)
+        if (version := accounts.version(edit.path)) == edit.new:
+            return False
+        if account := accounts.by_path.get(edit.path):
+            return all(reviewed.order < order for reviewed in account.reviews)
+        was_undone = any(reviewed.order > order for reviewed in record.accepted(edit.path, version))
+        return version == edit.old and not was_undone
+
+    edits = ((edit, it.order) for it in used for edit in record.edits_of(it.session_id, it.round))
+    return sorted({edit.path for edit, order in edits if is_left_out(edit, order)})
+
+
+def fix_left_out(record: Record, accounts: Accounts, reviewed: Reviewed) -> list[str]:
+    """The files that changed after a round objected and before this one accepted, if the content has none of that."""
+    session = record.session(reviewed.session_id)
+    accepted = {edit.path: edit for edit in record.edits_of(session.session_id, reviewed.round)}
+    for round in range(1, reviewed.round):
+        findings = verdicts.objections(session, round) if verdicts.stance(session, round) == "objected" else []
+        if any(finding.state == "resolved" for finding in findings):
+            objected = {edit.path: edit for edit in record.edits_of(session.session_id, round)}
+            then = {path: edit.old for path, edit in accepted.items()} | {p: edit.new for p, edit in objected.items()}
+            since = {path: edit.old for path, edit in objected.items()} | {p: edit.new for p, edit in accepted.items()}
+            changed = sorted(path for path in then if then[path] != since[path] and not path.endswith("/"))
+            if changed and all(accounts.version(path) == then[path] for path in changed):
+                return changed
+    return []
+
+
+def was_rebased(content: Content, record: Record, accounts: Accounts, used: list[Reviewed]) -> bool:
+    """Whether the base has gained work that one of those rounds did not stand on."""
+    if any(account.how == "replayed" for account in accounts.by_path.values()):
+        return True
+    repo, base = content.repo, content.base.commit
+    snapshots = [record.session(reviewed.session_id).snapshots[reviewed.round - 1] for reviewed in used]
+    heads = {snapshot.head for snapshot in snapshots if snapshot.head and snapshot.digest != content.tree}
+    if heads <= {base} or base == repo.empty_tree:
+        return False
+    shared = repo.line("merge-base", "--octopus", base, *sorted(heads), allow=(1, 128))
+    if shared == base:
+        return False
+    if not shared:  # a commit that was reviewed has been pruned since
+        return True
+    seen = {(edit.path, edit.new) for it in used for edit in record.edits_of(it.session_id, it.round)}
+    gained = (entry.as_edit() for entry in raw_entries(repo, shared, base))
+    return any((edit.path, edit.new) not in seen for edit in gained)

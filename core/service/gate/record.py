@@ -1,0 +1,120 @@
+"""What the sessions of a repository have said of each version of a file."""
+
+from contextlib import suppress
+from functools import cache
+
+from ... import sources
+from ...diff.changes import Patches
+from ...diff.edits import Edit
+from ...errors import Refusal
+from ...git.diffs import Comparison
+from ...git.repository import Repository
+from ...negotiation import verdicts
+from ...negotiation.session import Flag, Session, Skipped
+from ...store import db, edits, sessions
+from ...store.edits import Reviewed
+
+_REVIEWS_OF_A_FILE = 200  # older ones are not looked at
+_OLD_SESSIONS = 20  # of a branch, which are given their edits if release 0.1 stored them
+
+
+class Record:
+    """It reads only what it is asked about, and that once."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self.session, self.reviews_of = cache(self._session), cache(self._reviews_of)
+        self.edits_of, self.patches_of = cache(self._edits_of), cache(self._patches_of)
+        self._stance, self._objected_files = cache(self._stance_in), cache(self._files_objected_to)
+        self._skipped = cache(self._skipped_in)
+        self._list_the_edits_of_old_sessions()
+
+    def accepted(self, path: str, version: str | None = None) -> list[Reviewed]:
+        """The accepted edits of a file, or those that lead to one version, which no later review has objected to."""
+        return [
+            reviewed
+            for reviewed in self.reviews_of(path)
+            if version in (None, reviewed.edit.new)
+            and self._is_accepted(reviewed)
+            and not self.was_never_shown(reviewed)
+            and not self.objection(path, reviewed.order, reviewed.edit.new)
+        ]
+
+    def objection(self, path: str, after: int, version: str, line_sum: int | None = None) -> Reviewed | None:
+        """The latest one since a verdict: to this version of a file, or to the same patch on another base."""
+        for reviewed in self.reviews_of(path):
+            if reviewed.order <= after:
+                break
+            is_the_same = reviewed.edit.new == version or (line_sum is not None and reviewed.edit.line_sum == line_sum)
+            if is_the_same and path in self._objected_files(reviewed.session_id, reviewed.round):
+                return reviewed
+        return None
+
+    def accepted_unshown(self, path: str, version: str) -> Reviewed | None:
+        """A round that accepted this version, though its prompts had no room for it."""
+        for reviewed in self.reviews_of(path):
+            if reviewed.edit.new == version and self._is_accepted(reviewed) and self.was_never_shown(reviewed):
+                return reviewed
+        return None
+
+    def was_never_shown(self, reviewed: Reviewed) -> bool:
+        entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.renamed_to or reviewed.edit.path)
+        return entry is not None and entry.unshown_from is not None
+
+    def skipped(self, reviewed: Reviewed) -> Skipped | None:
+        listed, path = self._skipped(reviewed.session_id, reviewed.round), reviewed.edit.path
+        if path in listed or reviewed.edit.line_sum is not None:
+            return listed.get(path)
+        return Skipped(path=path, reason="excluded, or not text")
+
+    def flags(self, session_id: str, round: int) -> list[Flag]:
+        """Without `not_all_shown`, since each file is accounted for on its own."""
+        return [flag for flag in self.session(session_id).flags if flag.round <= round and flag.code != "not_all_shown"]
+
+    def unpack(self, session_id: str, round: int) -> None:
+        self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))
+
+    def _is_accepted(self, reviewed: Reviewed) -> bool:
+        return self._stance(reviewed.session_id, reviewed.round) == "accepted"
+
+    def _session(self, session_id: str) -> Session:
+        with db.reading() as store:
+            return sessions.load(store, session_id)
+
+    def _reviews_of(self, path: str) -> list[Reviewed]:
+        with db.reading() as store:
+            return edits.of_file(store, str(self._repo.common_dir), path, _REVIEWS_OF_A_FILE)
+
+    def _edits_of(self, session_id: str, round: int) -> list[Edit]:
+        with db.reading() as store:
+            return edits.of_round(store, session_id, round)
+
+    def _patches_of(self, session_id: str, round: int) -> Patches:
+        return sources.of(self.session(session_id)).stored_patches(round)
+
+    def _stance_in(self, session_id: str, round: int) -> verdicts.Stance | None:
+        return verdicts.stance(self.session(session_id), round)
+
+    def _files_objected_to(self, session_id: str, round: int) -> set[str]:
+        if self._stance(session_id, round) != "objected":
+            return set()
+        changed = {edit.path for edit in self.edits_of(session_id, round)}
+        return verdicts.files_objected_to(self.session(session_id), round, changed)
+
+    def _skipped_in(self, session_id: str, round: int) -> dict[str, Skipped]:
+        return {entry.path: entry for entry in self.session(session_id).snapshots[round - 1].skipped}
+
+    def _list_the_edits_of_old_sessions(self) -> None:
+        repo = self._repo
+        with db.reading() as store:
+            rounds = edits.rounds_without(store, str(repo.common_dir), repo.location.branch, _OLD_SESSIONS)
+        for session_id, round in rounds:
+            session, found = self.session(session_id), []
+            snapshot = session.snapshots[round - 1]
+            if session.kind == "code":
+                with suppress(Refusal):  # its base is gone
+                    self.unpack(session_id, round)
+                    change = Comparison(repo, snapshot.base_commit or "", snapshot.digest, session.exclusions)
+                    found = change.edits(self.patches_of(session_id, round))
+            with db.writing() as store:
+                edits.save(store, session_id, round, snapshot.digest, found)

@@ -1,0 +1,327 @@
+"""`check --change`: reviews add up, file by file."""
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.store import db
+from tests.support import by_hand
+from tests.support.model_server import finding
+
+LINES = [f"line {number}\n" for number in range(40)]
+STAGED, LAST_COMMIT = api.Scope(staged=True), api.Scope(commit="HEAD")
+
+
+@pytest.fixture
+def world(empty_world):
+    """On the branch `feature`, with no change yet."""
+    empty_world.git("init", "-qb", "main")
+    empty_world.commit({"a.py": "".join(LINES), "b.py": "one\n"})
+    empty_world.git("switch", "-qc", "feature")
+    return empty_world
+
+
+def edit(world, number, text, name="a.py"):
+    lines = (world.repo / name).read_text().splitlines(keepends=True)
+    lines[number] = f"{text}\n"
+    world.write(name, "".join(lines))
+
+
+def commit_reviewed(world, **options):
+    world.git("add", "-A")
+    id = by_hand.agreed(scope=api.Scope(staged=True, **options))
+    world.commit()
+    return id
+
+
+def main_gains(world, number, text="theirs"):
+    world.git("switch", "-q", "main")
+    edit(world, number, text)
+    world.commit()
+    world.git("switch", "-q", "feature")
+
+
+def check(world, **options):
+    return api.check(world.repo, change=True, **{"commit": "HEAD"} | options)
+
+
+def test_reviews_of_single_commits_add_up(world):
+    ids = []
+    for number in (1, 1, 20):
+        edit(world, number, f"mine {len(ids)}")
+        ids.append(commit_reviewed(world))
+    judgement = check(world, strict=True)
+    assert (judgement.passed, judgement.sessions) == (True, ids[::-1])
+    assert not api.check(world.repo, commit="HEAD").passed
+
+
+def test_reviews_of_single_paths_add_up(world):
+    edit(world, 1, "mine")
+    world.commit({"b.py": "two\n"})
+    by_hand.agreed(scope=api.Scope(paths=["a.py"]))
+    assert check(world).next_steps == ["negotiator review --range main..HEAD b.py"]
+    by_hand.agreed(scope=api.Scope(paths=["b.py"]))
+    assert check(world, strict=True).passed
+
+
+def test_an_unreviewed_commit_between_reviewed_ones_fails(world):
+    for number, is_reviewed in ((1, True), (10, False), (20, True)):
+        edit(world, number, "mine")
+        commit_reviewed(world) if is_reviewed else world.commit()
+    assert (check(world).passed, check(world).changed) == (False, ["a.py"])
+
+
+def test_an_earlier_agreed_round_still_counts(world):
+    edit(world, 1, "mine")
+    world.commit()
+    id = by_hand.agreed()
+    world.commit({"b.py": "two\n"})
+    by_hand.reply(id)
+    assert [check(world, commit=ref).passed for ref in ("HEAD~1", "HEAD")] == [True, False]
+
+
+def test_advice_never_counts(world):
+    world.commit({"b.py": "two\n"})
+    by_hand.agreed(mode="advise")
+    assert not check(world).passed
+
+
+def test_a_persons_ruling_counts_and_is_named(world):
+    world.commit({"b.py": "two\n"})
+    id = by_hand.objected(max_rounds=1)
+    assert not check(world).passed
+    api.decide(id, "proposer", "Callers check.")
+    assert check(world).passed and "person's ruling" in check(world).message
+
+
+def test_a_new_mode_is_a_change(world):
+    world.write("b.py", "two\n")
+    commit_reviewed(world)
+    (world.repo / "b.py").chmod(0o755)
+    world.commit()
+    assert check(world).changed == ["b.py"]
+
+
+def test_a_reviewed_rename_does_not_cover_content_that_nobody_saw(world):
+    world.commit({"evil.py": "".join(LINES).upper()})
+    world.git("mv", "evil.py", "good.py")
+    commit_reviewed(world)
+    assert check(world).changed == ["good.py"]
+
+
+def test_a_chain_goes_through_a_rename(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    world.git("mv", "a.py", "c.py")
+    commit_reviewed(world)
+    assert check(world, strict=True).passed
+
+
+def test_half_of_a_rename_is_a_deletion_that_nobody_saw(world):
+    world.git("mv", "a.py", "c.py")
+    by_hand.agreed(scope=STAGED)
+    world.git("rm", "-qf", "c.py")
+    assert check(world, commit=None, staged=True).changed == ["a.py"]
+
+
+@pytest.mark.parametrize("update", [("rebase", "-q", "main"), ("merge", "-q", "--no-edit", "main")])
+@pytest.mark.parametrize("line", [4, 30], ids=["in its context", "far away"])
+def test_a_clean_update_keeps_the_pass_and_says_so(world, update, line):
+    for number in (1, 2):
+        edit(world, number, "mine")
+        commit_reviewed(world)
+    main_gains(world, line)
+    world.git(*update)
+    judgement = check(world)
+    assert (judgement.passed, judgement.rebased) == (True, True) and "rebased or merged" in judgement.message
+    assert "a rebase or merge" in check(world, strict=True).message and not check(world, strict=True).passed
+
+
+def test_a_rebase_over_other_files_is_said_too(world):
+    world.write("b.py", "two\n")
+    commit_reviewed(world)
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    assert (check(world).passed, check(world).rebased) == (True, True)
+
+
+def test_many_commits_and_rebases_of_one_file_add_up(world):
+    for number in range(14):
+        edit(world, number, "mine")
+        commit_reviewed(world)
+        if number % 5 == 2:
+            main_gains(world, 25 + number)
+            world.git("rebase", "-q", "main")
+    assert check(world).passed
+
+
+def test_a_rename_keeps_its_pass_when_main_edits_the_file(world):
+    world.git("mv", "a.py", "c.py")
+    commit_reviewed(world)
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    assert check(world).passed
+
+
+def test_the_same_lines_at_another_place_are_another_patch(world):
+    world.write("a.py", "".join(["check_rights()\n", *LINES]))
+    by_hand.agreed()
+    world.commit({"a.py": "".join([*LINES, "check_rights()\n"])})
+    assert not check(world).passed
+
+
+def test_part_of_a_files_patch_is_another_patch(world):
+    edit(world, 1, "feature")
+    edit(world, 20, "its guard")
+    by_hand.agreed()
+    edit(world, 20, "line 20")
+    world.commit()
+    assert not check(world).passed
+
+
+def test_a_merge_that_drops_mains_fix_fails(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    main_gains(world, 30)
+    world.git("merge", "-q", "--no-edit", "-s", "ours", "main")
+    assert check(world).changed == ["a.py"]
+
+
+def test_a_resolved_conflict_needs_a_review_of_that_file_alone(world):
+    edit(world, 1, "mine")
+    world.write("b.py", "two\n")
+    commit_reviewed(world)
+    main_gains(world, 1)
+    world.git("merge", "main", check=False)
+    world.write("a.py", "".join(LINES).replace("line 1\n", "both\n"))
+    world.git("add", "a.py")
+    assert check(world, commit=None, staged=True).next_steps == ["negotiator review --staged --base main a.py"]
+    by_hand.agreed(scope=api.Scope(staged=True, base_ref="main", paths=["a.py"]))
+    assert check(world, commit=None, staged=True).passed
+
+
+@pytest.mark.parametrize("exclude", [[], ["*.txt"]])
+def test_a_scratch_file_that_is_left_out_is_named(world, exclude):
+    world.write("b.py", "two\n")
+    world.write("notes.txt", "scratch\n")
+    by_hand.agreed(scope=api.Scope(exclude=exclude))
+    world.git("commit", "-qam", "Without the notes")
+    judgement = check(world)
+    assert (judgement.passed, judgement.left_out, judgement.skipped) == (True, ["notes.txt"], [])
+    assert "notes.txt" in judgement.message and not check(world, strict=True).passed
+
+
+def test_the_fix_that_won_the_agreement_cannot_be_left_out(world):
+    edit(world, 1, "mine")
+    world.write("notes.txt", "scratch\n")
+    id = by_hand.objected(finding(file="a.py", quote="mine"))
+    world.write("b.py", "the guard\n")
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    world.git("commit", "-qm", "Without the guard", "a.py")
+    assert (check(world).passed, check(world).changed) == (False, ["b.py"])
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.lock", "one\n"), ("logo.png", b"\0one")])
+def test_a_skipped_file_counts_only_as_it_was_recorded(world, name, content):
+    world.write("b.py", "two\n")
+    world.write(name, content)
+    commit_reviewed(world, exclude=["*.lock"])
+    assert check(world).passed and [entry.path for entry in check(world).skipped] == [name]
+    assert not check(world, strict=True).passed
+    world.commit({name: content * 2})
+    assert check(world).changed == [name]
+
+
+def test_a_crowded_folder_of_excluded_files_counts_as_one(world):
+    for number in range(1_001):
+        world.write(f"vendor/{number}.js", f"{number}\n")
+    for text in ("two\n", "three\n"):
+        world.write("b.py", text)
+        commit_reviewed(world, exclude=["vendor"])
+    assert [(entry.path, entry.files) for entry in check(world).skipped] == [("vendor/", 1_001)]
+    world.commit({"vendor/0.js": "edited\n"})
+    assert not check(world).passed
+
+
+def test_a_file_past_max_parts_never_counts(world, monkeypatch):
+    monkeypatch.setenv("NEGOTIATOR_PART_SIZE", "1000")
+    world.commit({f"{name}.py": f"{name} = 1\n" * 60 for name in "cd"})
+    id = by_hand.agreed(choice=api.AgentChoice(max_parts=1))
+    assert (check(world).changed, check(world).next_steps[0].split()[:3]) == (["d.py"], ["negotiator", "reply", id])
+
+
+def agreed_then_objected_to(world, cited):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    world.write("scratch.py", "one\n")
+    id = by_hand.objected(finding(file=cited, quote=None))
+    (world.repo / "scratch.py").unlink()
+    return id
+
+
+@pytest.mark.parametrize("cited", ["a.py", "b.py", None])
+def test_a_later_objection_to_the_same_file_ends_the_pass(world, cited):
+    id = agreed_then_objected_to(world, cited)
+    assert (check(world).passed, check(world).next_steps) == (False, [f"negotiator show {id}"])
+
+
+def test_an_objection_to_another_file_alone_does_not(world):
+    agreed_then_objected_to(world, "scratch.py")
+    assert check(world).passed
+
+
+def test_a_rebase_is_no_answer_to_an_objection(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    main_gains(world, 20)
+    world.git("rebase", "-q", "main")
+    id = by_hand.objected(finding(file="a.py", quote="mine"))
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    assert (check(world).passed, check(world).session_id) == (False, id)
+
+
+def test_a_fix_that_a_new_session_saw_alone_is_no_answer_to_an_objection(world):
+    agreed_then_objected_to(world, "a.py")
+    edit(world, 2, "a fix")
+    commit_reviewed(world)
+    assert not check(world).passed
+
+
+def test_an_open_argument_is_gone_on_with(world):
+    edit(world, 1, "mine")
+    world.git("add", "-A")
+    id = by_hand.objected(finding(file="a.py", quote="mine"), scope=STAGED)
+    edit(world, 1, "fixed")
+    world.git("add", "-A")
+    assert check(world, commit=None, staged=True).next_steps == [f"negotiator reply {id} -d revised"]
+
+
+def test_no_change_passes_only_on_a_base_that_is_pushed_or_named(world):
+    world.git("tag", "-am", "One", "v1", "main")
+    assert [check(world, commit="v1", base_ref=base).passed for base in (None, "main")] == [False, True]
+    world.git("update-ref", "refs/remotes/origin/main", "main")
+    assert check(world, commit="v1").passed
+
+
+def test_a_tag_on_unpushed_work_that_nobody_reviewed_fails(world):
+    world.git("update-ref", "refs/remotes/origin/main", "main")
+    main_gains(world, 1)
+    assert [check(world, commit=ref).passed for ref in ("main", "feature")] == [False, True]
+
+
+def test_a_deleted_session_counts_no_more(world):
+    world.commit({"b.py": "two\n"})
+    api.delete(by_hand.agreed(scope=LAST_COMMIT))
+    assert not check(world).passed
+
+
+def test_a_session_whose_edits_were_never_listed_counts_too(world):
+    """As release 0.1 stored them."""
+    for text in ("two\n", "three\n"):
+        world.write("b.py", text)
+        commit_reviewed(world)
+    with db.writing() as store:
+        store.execute("DELETE FROM edits")
+        store.execute("UPDATE snapshots SET digest = NULL")
+    assert check(world, strict=True).passed

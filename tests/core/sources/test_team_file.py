@@ -1,0 +1,94 @@
+"""`.negotiator.toml`."""
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.scope import scope
+
+FILE, SETTINGS = ".negotiator.toml", 'exclude = ["*.lock"]\nmax_rounds = 2\ntest = "make test"\n'
+
+
+def on_main(world, text, name=FILE):
+    world.git("switch", "-q", "main")
+    world.commit({name: text})
+    world.git("rebase", "-q", "main", "feature")
+    world.commit({"a.lock": "one\n", "b.snap": "one\n"})
+
+
+def started(**options):
+    return api.get(by_hand.start(**options)).as_json()
+
+
+def configure(world, monkeypatch, text):
+    (path := world.folder / "config.toml").write_text(text)
+    monkeypatch.setenv("NEGOTIATOR_CONFIG", str(path))
+
+
+@pytest.mark.parametrize("source", [{}, {"commit": "HEAD"}, {"range": "HEAD~1.."}, {"staged": True, "base_ref": "@~"}])
+def test_it_applies_to_every_source(world, source):
+    on_main(world, SETTINGS)
+    session = started(scope=api.Scope(**source))
+    assert (session["max_rounds"], session["exclude"], session["notices"]) == (2, ["*.lock"], [])
+
+
+def test_its_cap_applies_to_a_plan(world):
+    on_main(world, SETTINGS)
+    assert started(plan="A plan")["max_rounds"] == 2
+
+
+def test_it_comes_before_the_users_file_and_adds_to_its_excludes(world, monkeypatch):
+    on_main(world, SETTINGS)
+    configure(world, monkeypatch, 'max_rounds = 7\nexclude = ["*.snap"]\n')
+    session = started()
+    assert (session["max_rounds"], session["exclude"]) == (2, ["*.snap", "*.lock"])
+
+
+def test_it_comes_after_variables_and_flags(world, monkeypatch):
+    on_main(world, SETTINGS)
+    monkeypatch.setenv("NEGOTIATOR_MAX_ROUNDS", "5")
+    assert [started()["max_rounds"], started(max_rounds=6)["max_rounds"]] == [5, 6]
+
+
+def test_any_other_key_is_ignored_with_a_notice(world):
+    on_main(world, f'{SETTINGS}reviewer = "gemini"\nprove = true\n')
+    session = started()
+    assert (session["reviewers"], session["max_rounds"]) == (["codex"], 2)
+    assert "`reviewer`, `prove`" in session["notices"][0]
+
+
+@pytest.mark.parametrize("source", [{}, {"extent": "uncommitted"}, {"commit": "HEAD"}, {"base_ref": "HEAD~1"}])
+def test_a_branch_cannot_exclude_its_own_files(world, source):
+    on_main(world, SETTINGS)
+    world.commit({FILE: 'exclude = ["*.py"]\n'})
+    world.commit({"evil.py": "one\n"})
+    world.write("evil.py", "two\n")
+    preview = api.preview(api.Scope(**source))
+    assert "evil.py" in [file.path for file in preview.files]
+    assert "this copy is ignored" in preview.warnings[0]
+
+
+def test_a_commit_on_the_default_branch_cannot_exclude_its_own_files(world):
+    world.git("switch", "-q", "main")
+    world.commit({FILE: 'exclude = ["*.py"]\n', "evil.py": "one\n"})
+    assert "evil.py" in scope(commit="HEAD").files
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [(FILE, "\ufeff# Ours\r\n\r\nExclude = ['*.lock']\r\nMAX-ROUNDS = 2\r\n"), (".Negotiator.toml", SETTINGS)],
+)
+def test_it_is_read_however_it_was_saved(world, name, text):
+    on_main(world, text, name)
+    session = started()
+    assert (session["max_rounds"], session["exclude"], session["notices"]) == (2, ["*.lock"], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("exclude = [", "not valid TOML"), ("max_rounds = 0", "`max_rounds`"), (SETTINGS.encode("utf-16"), "UTF-8")],
+)
+def test_a_fault_in_it_is_named_and_stops_no_review(world, text, cause):
+    on_main(world, text)
+    result = world.run("review", "--dry-run")
+    assert result.code == 0 and cause in result.out and FILE in result.out
