@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import readings, repositories, timing
+from benchmarks import history, readings, repositories, timing
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core import api
@@ -127,6 +127,9 @@ class Bench:
     def readings(self):
         readings.measure(self.world)
 
+    def history(self):
+        history.measure(self.world)
+
     def scale(self):
         world = self.world
         world.codex.otherwise = answers("approve")
@@ -197,4 +200,4 @@ def main(parts):
             world.end()
 
 
-main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "readings", "scale", "excluded", "sessions"])
+main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "readings", "scale", "excluded", "sessions", "history"])

@@ -24,6 +24,7 @@ FIXED = "def divide(a, b):\n    if b == 0:\n        return None\n    return a / 
 # What agents and git hooks run. PATH holds only these, so no agent that the machine already had can be found.
 _TOOLS = (
     "git git-lfs git-upload-pack git-receive-pack node sh bash env true cat ls sed grep head seq sleep touch rm uname"
+    " dirname"
 )
 
 

@@ -19,7 +19,7 @@ from ...store.edits import Reviewed
 from .record import Record
 
 _MOST_COMBINED = 12  # of a file's latest edits, of which every choice is tried
-_MOST_REPLAYS = 8  # for one file
+_MOST_TRIED = 8  # patches or merges, for one file
 
 
 class Account(NamedTuple):
@@ -58,7 +58,7 @@ class Accounts:
 
     def _note_if_it_stands(self, objection: Reviewed) -> None:
         path = objection.edit.path
-        if not self._record.accepted(path, self.version(path)):
+        if not any(self._record.accepted(path, self.version(path))):
             self.objections[path] = objection
 
     def _is_clean(self, reviewed: Reviewed) -> bool:
@@ -85,17 +85,17 @@ class Accounts:
     def _holds_here(self, edit: Edit) -> bool:
         """A rename showed neither the lines that it would overwrite, nor those that are lost without its other half."""
         if edit.renamed_to:
-            return self.version(edit.renamed_to) != ABSENT or bool(self._record.accepted(edit.renamed_to, ABSENT))
+            return self.version(edit.renamed_to) != ABSENT or any(self._record.accepted(edit.renamed_to, ABSENT))
         return edit.old_path == edit.path or self._at_the_base(edit.path) == ABSENT
 
     def _account_for_crowded_folders(self) -> None:
         for folder, inside in crowded_folders(self.needed[path] for path in self.missing).items():
-            if reviews := self._record.accepted(folder.path, folder.new):
-                self.by_path |= {edit.path: Account(reviews[:1]) for edit in inside}
+            if reviewed := next(self._record.accepted(folder.path, folder.new), None):
+                self.by_path |= {edit.path: Account([reviewed]) for edit in inside}
 
     def _account_by_patches(self) -> None:
         """For files whose versions differ from those that were reviewed, though their patch may not."""
-        hopeful = {path for path in self.missing if path not in self.objections and self._record.accepted(path)}
+        hopeful = {path for path in self.missing if path not in self.objections and self._record.reviews_of(path)}
         if not hopeful:
             return
         with suppress(Refusal):  # it is too large to compare
@@ -105,7 +105,7 @@ class Accounts:
 
     def _within(self, file: FileChange, patch: bytes) -> Account | None:
         """A review from an earlier base may have shown every line."""
-        for reviewed in self._record.accepted(file.path, self.version(file.path))[:_MOST_REPLAYS]:
+        for reviewed in islice(self._record.accepted(file.path, self.version(file.path)), _MOST_TRIED):
             shown = self._record.patches_of(reviewed.session_id, reviewed.round)
             if reviewed.edit.line_sum is not None and not coverage.unseen([(file, patch)], shown):
                 return Account([reviewed], "within")
@@ -113,12 +113,14 @@ class Accounts:
 
     def _replayed(self, file: FileChange, patch: bytes) -> Account | None:
         """The sums of lines only pick what to try. What counts is that merging those edits gives these very bytes."""
-        reviews = (reviewed for path in file.paths for reviewed in self._record.accepted(path))
-        earliest_first = sorted(reviews, key=lambda reviewed: reviewed.order)
-        distinct = {it.edit: it for it in earliest_first if it.edit.line_sum is not None and not it.edit.renamed_to}
-        wanted = line_sum(patch)
-        fitting = (choice for choice in _choices(list(distinct.values())) if _sum(choice) == wanted)
-        for choice in map(_in_sequence, islice(fitting, _MOST_REPLAYS)):
+        latest: dict[Edit, Reviewed] = {}
+        for reviewed in (reviewed for path in file.paths for reviewed in self._record.reviews_of(path)):
+            is_text = reviewed.edit.line_sum is not None and not reviewed.edit.renamed_to
+            if is_text and reviewed.edit not in latest and self._record.stands(reviewed):
+                latest[reviewed.edit] = reviewed
+        candidates, wanted = sorted(latest.values(), key=lambda reviewed: reviewed.order), line_sum(patch)
+        fitting = (choice for choice in _choices(candidates) if _sum(choice) == wanted)
+        for choice in map(_in_sequence, islice(fitting, _MOST_TRIED)):
             if self._leads_here(file, choice):
                 objection = self._objection_on_another_base(choice)
                 if objection is None:
@@ -128,14 +130,13 @@ class Accounts:
         return None
 
     def _leads_here(self, file: FileChange, reviews: list[Reviewed]) -> bool:
-        path, version = file.old_path, self._at_the_base(file.old_path)
+        edits = [reviewed.edit for reviewed in reviews]
+        if [file.old_path, *(edit.path for edit in edits)] != [*(edit.old_path for edit in edits), file.path]:
+            return False
         for reviewed in reviews:
             self._record.unpack(reviewed.session_id, reviewed.round)
-            merged = merging.replay(self._repo, self._blobs, reviewed.edit, version)
-            if merged is None or reviewed.edit.old_path != path:
-                return False
-            path, version = reviewed.edit.path, merged
-        return (path, version) == (file.path, self.version(file.path))
+        whole = self.needed[file.path]._replace(old=self._at_the_base(file.old_path))
+        return merging.gives(self._repo, self._blobs, edits, whole)
 
     def _objection_on_another_base(self, reviews: list[Reviewed]) -> Reviewed | None:
         """To one of these edits, or to all of them up to some point. A rebase is no answer to it."""

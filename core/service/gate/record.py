@@ -1,5 +1,6 @@
 """What the sessions of a repository have said of each version of a file."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -26,19 +27,19 @@ class Record:
         self.session, self.reviews_of = cache(self._session), cache(self._reviews_of)
         self.edits_of, self.patches_of = cache(self._edits_of), cache(self._patches_of)
         self._stance, self._objected_files = cache(self._stance_in), cache(self._files_objected_to)
-        self._skipped = cache(self._skipped_in)
+        self._skipped, self.unpack = cache(self._skipped_in), cache(self._unpack)
         self._list_the_edits_of_old_sessions()
 
-    def accepted(self, path: str, version: str | None = None) -> list[Reviewed]:
-        """The accepted edits of a file, or those that lead to one version, which no later review has objected to."""
-        return [
-            reviewed
-            for reviewed in self.reviews_of(path)
-            if version in (None, reviewed.edit.new)
-            and self._is_accepted(reviewed)
-            and not self.was_never_shown(reviewed)
-            and not self.objection(path, reviewed.order, reviewed.edit.new)
-        ]
+    def accepted(self, path: str, version: str) -> Iterator[Reviewed]:
+        """The edits that lead to a version of a file, and whose acceptance stands. The latest first."""
+        leading_there = (reviewed for reviewed in self.reviews_of(path) if reviewed.edit.new == version)
+        return filter(self.stands, leading_there)
+
+    def stands(self, reviewed: Reviewed) -> bool:
+        """Whether it was accepted, and no later review has objected to what it leads to."""
+        if not self._is_accepted(reviewed) or self.was_never_shown(reviewed):
+            return False
+        return self.objection(reviewed.edit.path, reviewed.order, reviewed.edit.new) is None
 
     def objection(self, path: str, after: int, version: str, line_sum: int | None = None) -> Reviewed | None:
         """The latest one since a verdict: to this version of a file, or to the same patch on another base."""
@@ -71,7 +72,7 @@ class Record:
         """Without `not_all_shown`, since each file is accounted for on its own."""
         return [flag for flag in self.session(session_id).flags if flag.round <= round and flag.code != "not_all_shown"]
 
-    def unpack(self, session_id: str, round: int) -> None:
+    def _unpack(self, session_id: str, round: int) -> None:
         self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))
 
     def _is_accepted(self, reviewed: Reviewed) -> bool:

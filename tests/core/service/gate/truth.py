@@ -95,4 +95,6 @@ class Truth:
             if files.get(name) != before.get(name) and words and not words[-1].accepted:
                 return False
         shown = {line for verdict in self.verdicts if verdict.accepted for line in verdict.shown}
+        if not self.default_is_evident and changed_lines({}, files) <= shown:
+            return True  # and it says that no removal was checked
         return changed_lines(before, files) <= shown
