@@ -11,13 +11,15 @@ from .trees import Blobs, Tree
 _BATCH = 100  # files in memory at once
 
 
-def commit_messages(repo: Repository, base: str, head: str | None) -> list[str]:
-    """The latest ones, oldest first. A whole tree has none, and nor has a commit that is gone."""
-    if head in (None, base):
+def commit_messages(repo: Repository, base: str, head: str | None, every_one: bool = False) -> list[str]:
+    """The latest ones, oldest first. Without `every_one`, merges are left out, and a whole tree has none."""
+    if head is None or head == base:
         return []
-    options = ("--no-merges", "--no-commit-header", "--encoding=UTF-8", "--format=%B%x00", "--reverse")
-    with suppress(Refusal):
-        log = repo.run("rev-list", *options, f"--max-count={limits.COMMIT_MESSAGES}", f"{base}^{{commit}}..{head}")
+    options = ["--no-commit-header", "--encoding=UTF-8", "--format=%B%x00", "--reverse"]
+    options += [] if every_one else ["--no-merges"]
+    commits = head if every_one and base == repo.empty_tree else f"{base}^{{commit}}..{head}"
+    with suppress(Refusal):  # a commit may be gone
+        log = repo.run("rev-list", *options, f"--max-count={limits.COMMIT_MESSAGES}", commits)
         return [message for entry in log.split(b"\0") if (message := display(entry).strip())]
     return []
 

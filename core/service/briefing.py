@@ -127,7 +127,7 @@ def _add_from_the_base(
         if session.pull_request or (changes and repo.is_partial_clone):
             repo.unpack(sources.of(session).stored_content(session.round))
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
-        attachments.commits = context.commit_messages(repo, base, session.snapshot.head)
+        attachments.commits = context.commit_messages(repo, base, session.snapshot.head, session.source == "commit")
         wholly_skipped = {entry.path for entry in session.snapshot.skipped if entry.unshown_from in (None, 0)}
         names = [file.old_path for file in changes if file.status != "added" and file.path not in wholly_skipped]
         for name, content in context.old_files(repo, base, names):

@@ -104,7 +104,7 @@ class Preview:
         elif not base_commit.startswith(subject.base_ref or ""):  # an id, or the empty tree, needs no more
             against += f" at {base_commit[:8]}"
         work = wording.work(subject, self.snapshot)
-        if self.snapshot.title:
+        if self.snapshot.title and subject.source != "range":
             work += f" “{clip(self.snapshot.title, 60)}”"
         return f"{work} against {against}{wording.limit(subject)} ({wording.size(size)})"
 
@@ -145,8 +145,9 @@ def require_content(found: Preview) -> None:
     if found.files:
         return
     subject = found.subject
-    where = "" if subject.source == "worktree" else f" in {wording.work(subject, found.snapshot)}"
-    problem = f"There is no change{where} against {wording.base(subject.base_ref)}{wording.limit(subject)}"
+    where = f" in {wording.work(subject, found.snapshot)}" if subject.judges_commits else ""
+    staged = "staged " if subject.source == "staged" else ""
+    problem = f"There is no {staged}change{where} against {wording.base(subject.base_ref)}{wording.limit(subject)}"
     if skipped := [f"{entry.path} ({entry.reason})" for entry in found.snapshot.skipped[:5]]:
         problem += f", other than skipped files such as {', '.join(skipped)}"
     raise Refusal("nothing_to_review", f"{problem}. {_WITH_NO_CHANGE[subject.source]}")

@@ -1,5 +1,7 @@
 """A commit or a range as the source."""
 
+import asyncio
+
 import pytest
 
 from review_negotiator.core import api
@@ -25,6 +27,14 @@ def test_a_merge_commit_shows_what_it_brought_in(world):
     world.commit({"other.py": "one\n"})
     world.git("merge", "-q", "--no-edit", "feature")
     assert scope(commit="HEAD").files == {"calc.py": (1, 1)}
+
+
+@pytest.mark.parametrize(("ref", "message"), [("main^", "A commit"), ("main", "Merge branch 'feature'")])
+def test_the_reviewer_is_told_the_message_of_a_root_or_a_merge_commit(world, ref, message):
+    world.git("switch", "-q", "main")
+    world.git("merge", "-q", "--no-ff", "--no-edit", "feature")
+    session = api.get(by_hand.start(scope=api.Scope(commit=ref))).session
+    assert message in asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
 
 
 def test_the_oldest_commit_of_a_shallow_clone_is_not_taken_for_a_root(world):
