@@ -7,17 +7,20 @@ from pathlib import Path
 from ..base import paths
 from ..base.agent_table import CODEX
 from ..errors import Refusal
+from ..process.environment import GITHUB_TOKENS
 from ..process.supervisor import Supervisor, supervised
 from . import codex_events, codex_preflight, failures, versions
 from .adapter import Check, Host, Request
 from .codex_launch import NO_PROVIDER, Launch, overrides
-from .tables import table
+from .tables import Table, table
 
 
 async def run(request: Request, host: Host) -> str:
     preflight = codex_preflight.of(request.folder, host.workspace, request.edits, request.project)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CODEX, processes):
         codex, mcp_servers = await preflight.passed(processes)
+        if complaint := _needs_a_github_token(codex):
+            raise Refusal("bad_config", complaint)
         command = codex.exec_command(request.model, mcp_servers, *codex.settings_for(request))
         if request.schema:
             schema_file = await host.write("schema.json", json.dumps(request.schema).encode())
@@ -67,9 +70,25 @@ async def check(folder: Path, model: str | None = None) -> list[Check]:
     return [*checks, Check("codex sandbox", "ok", f"starts, read-only{limits}"), tools]
 
 
-async def _check_login(processes: Supervisor, codex: Launch) -> Check:
+def _provider(codex: Launch) -> tuple[str, Table]:
     name = str(codex.user_settings.get("model_provider", "openai"))
-    provider = table(table(codex.user_settings, "model_providers"), name)
+    return name, table(table(codex.user_settings, "model_providers"), name)
+
+
+def _needs_a_github_token(codex: Launch) -> str | None:
+    name, provider = _provider(codex)
+    if (key := provider.get("env_key")) not in GITHUB_TOKENS:
+        return None
+    return (
+        f"Your Codex provider, {name}, takes its key from {key}, which no agent is given. Put a token that can only "
+        "call models in another variable, such as MODELS_KEY, and name that as `env_key` in Codex's config.toml."
+    )
+
+
+async def _check_login(processes: Supervisor, codex: Launch) -> Check:
+    if complaint := _needs_a_github_token(codex):
+        return Check("codex login", "failed", complaint)
+    name, provider = _provider(codex)
     if (key := provider.get("env_key")) and not os.environ.get(str(key)):
         return Check("codex login", "warning", f"your provider, {name}, takes its key from {key}. Set that variable.")
     if name != "openai" and not provider.get("requires_openai_auth"):

@@ -15,6 +15,7 @@ from typing import Any
 from ..base import limits
 from ..errors import Refusal
 from . import reaper
+from .environment import without_github_tokens
 
 Event = dict[str, Any]
 _KEPT_BYTES = 2**20  # the end of an output that is not read as events
@@ -104,7 +105,7 @@ class Supervisor:
                 lambda: _Pipes(on_event, on_error),
                 *command,
                 cwd=self._folder,
-                env={**os.environ, **(env or {}), reaper.MARKER: self._marker},
+                env=without_github_tokens({**os.environ, **(env or {}), reaper.MARKER: self._marker}),
                 start_new_session=True,
             )
         except OSError as error:

@@ -17,6 +17,7 @@ from ..base.agent_table import WORKER
 from ..errors import Refusal
 from ..git.location import environment_outside_hooks
 from ..process import reaper
+from ..process.environment import without_github_tokens
 
 _Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
 _spares: list[_Started] = []
@@ -28,7 +29,7 @@ def log_file(turn_id: str) -> Path:
 
 def _start(module: str) -> _Started:
     path = paths.folder("turns") / f"spare-{os.urandom(6).hex()}.log"
-    environment = environment_outside_hooks() | {
+    environment = without_github_tokens(environment_outside_hooks()) | {
         "NEGOTIATOR_HOME": str(paths.home()),
         "NEGOTIATOR_CONFIG": str(paths.config_file()),
     }

@@ -1,0 +1,19 @@
+"""What is kept out of the environment of agents, and of the workers whose environment an agent could read."""
+
+from collections.abc import Mapping
+
+GITHUB_TOKENS = (
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GITHUB_PAT",
+    "GITHUB_PERSONAL_ACCESS_TOKEN",
+    "ACTIONS_RUNTIME_TOKEN",
+    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+)
+
+
+def without_github_tokens(environment: Mapping[str, str]) -> dict[str, str]:
+    """A reviewer reads other people's changes, and its words may be published."""
+    return {name: value for name, value in environment.items() if name not in GITHUB_TOKENS}
