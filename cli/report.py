@@ -93,11 +93,13 @@ def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
     where = one_line(" · ".join(filter(None, facts)))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
     if finding.quote:
-        lines += [paint(f"│ {line}", dim=True) for line in finding.quote.replace("\r\n", "\n").split("\n")]
+        lines += [paint(line, dim=True) for line in _code(finding.quote)]
     argument = [finding.body]
     if finding.suggestion:
         space = "\n" if "\n" in finding.suggestion else " "  # so that its lines stay aligned
         argument.append(f"Suggestion:{space}{finding.suggestion}")
+    if finding.quote and finding.replacement is not None:
+        argument += ["In place of the quote:", *(_code(finding.replacement) if finding.replacement else ["(nothing)"])]
     every_round = transcript or session.outcome == Status.DEADLOCKED
     argument += [
         wording.step(step, session) for step in finding.history[1:] if every_round or step.round == session.round
@@ -105,6 +107,10 @@ def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
     argument += wording.rulings(session, finding)
     lines += paint("\n".join(argument)).split("\n")
     return [title(session, finding), *(f"  {line}" for line in lines)]
+
+
+def _code(text: str) -> list[str]:
+    return [f"│ {line}" for line in text.replace("\r\n", "\n").split("\n")]
 
 
 def file_line(file: FileChange) -> str:

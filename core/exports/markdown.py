@@ -188,6 +188,9 @@ def finding_in_full(session: Session, finding: Finding) -> str:
     parts.append(quoted(finding.body, finding.raised_by == PERSON))
     if finding.suggestion:
         parts.append(_said("Suggestion", finding.suggestion, finding.raised_by))
+    if finding.quote and finding.replacement is not None:
+        code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
+        parts.append(f"In place of the quote:{code}")
     for step in finding.history[1:]:
         parts.append(
             _said(

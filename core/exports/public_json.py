@@ -101,6 +101,7 @@ def _message(message: Message) -> Json:
 def _finding(finding: Finding) -> Json:
     return {
         **_fields(finding, _FINDING),
+        "replacement": finding.replacement,
         "raised_by": finding.raised_by,
         "same_place": finding.same_place,
         "history": [_fields(step, _STEP) for step in finding.history],

@@ -22,6 +22,9 @@ class NewFinding(Model):
     line: int | None = Field(default=None, description="Where the quote starts.")
     quote: str | None = Field(default=None, description="The offending text, copied exactly.")
     suggestion: str | None = Field(default=None, description="The smallest fix, if you know it.")
+    replacement: str | None = Field(
+        default=None, description="Exact code to put in place of the quote, never advice. Empty deletes it. Else null."
+    )
 
 
 class Answer(Model):

@@ -88,6 +88,7 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
             same.severity = min(same.severity, finding.severity, key=SEVERITIES.index)
             same.body += "" if finding.body in same.body else f"\n\n{finding.body}"
             same.suggestion = same.suggestion or finding.suggestion
+            same.replacement = finding.replacement if same.replacement is None else same.replacement
         else:
             session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
 
@@ -150,6 +151,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         finding = min(earlier, key=lambda other: abs((other.line or 0) - (check.line or 0)))
         finding.state = "open"
         finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
+        finding.replacement = finding.replacement if new.replacement is None else new.replacement
         note = new.body
         if new.suggestion and new.suggestion != finding.suggestion:
             note += f"\n\nSuggestion:\n\n{new.suggestion}"
@@ -173,6 +175,7 @@ def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
         body=new.body,
         quote=new.quote,
         suggestion=new.suggestion,
+        replacement=new.replacement,
         file=check.file,
         line=check.line,
         evidence=check.evidence,

@@ -132,6 +132,7 @@ class Finding(Model):
     line: int | None = None
     quote: str | None = None
     suggestion: str | None = None
+    replacement: str | None = None  # exact code in place of the quote
     evidence: Evidence | None = None
     part: int = 1  # that of the reading which raised it
     history: list[Step] = []

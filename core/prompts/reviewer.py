@@ -116,6 +116,8 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     lines.append(f"{speaker(finding.history[0])}, round {finding.round}: {told(finding.body)}")
     if finding.suggestion and in_full:
         lines.append(f"Suggested: {finding.suggestion}")
+    if finding.replacement is not None and in_full:
+        lines.append(f"In place of the quote: {finding.replacement}")
     for step in finding.history[1:]:
         lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
     return Passage(f"### {finding.id}: {finding.severity}, {finding.state}", lines, finding.state == "open")

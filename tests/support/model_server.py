@@ -63,7 +63,7 @@ def answers(verdict, summary="My position.", findings=(), rulings=None, thought=
 
 def finding(title="Division by zero", severity="major", file="calc.py", line=2, quote="return a / b", **more):
     fields = {"severity": severity, "title": title, "body": "It fails when b is 0.", "suggestion": None}
-    return fields | {"file": file, "line": line, "quote": quote} | more
+    return fields | {"file": file, "line": line, "quote": quote, "replacement": None} | more
 
 
 def calls(tool, arguments, namespace=None, thought=None):
