@@ -15,7 +15,7 @@ from .options import Command
 SECTIONS = {
     "Review": ("review", "consult", "reply", "turn", "auto", "decide", "extend"),
     "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
-    "Trust": ("check", "export", "stats"),
+    "Trust": ("check", "export", "post", "stats"),
     "Plan": ("consensus", "debate", "publish"),
     "Set up": ("setup", "demo", "mcp"),
 }

@@ -2,12 +2,25 @@
 
 import json
 import os
+import sys
 
 import click
 
-from ..core.base.text import inert
+from ..core.base.text import inert, one_line
 
-__all__ = ["FAILED", "INTERRUPTED", "REFUSED", "emit", "inert", "interactive", "note", "paint", "say", "warn"]
+__all__ = [
+    "FAILED",
+    "INTERRUPTED",
+    "REFUSED",
+    "emit",
+    "inert",
+    "interactive",
+    "is_approved",
+    "note",
+    "paint",
+    "say",
+    "warn",
+]
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
@@ -33,6 +46,11 @@ def note(*lines: str) -> None:
 
 def warn(text: str) -> None:
     note(paint(f"! {text}", "yellow"))
+
+
+def is_approved(question: str) -> bool:
+    click.echo(f"{one_line(question)} [y/N] ", err=True, nl=False)
+    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def emit(value: object) -> None:

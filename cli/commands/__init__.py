@@ -38,6 +38,8 @@ def load(name: str) -> click.Command | None:
             from .open import command
         case "plan-hook":
             from .plan_hook import command
+        case "post":
+            from .post import command
         case "publish":
             from .publish import command
         case "reply":

@@ -1,10 +1,8 @@
-import sys
 from pathlib import Path
 
 import click
 
 from ...core import api
-from ...core.base.text import one_line
 from ...core.errors import Refusal
 from .. import options, terminal
 
@@ -26,15 +24,10 @@ def command(plan: Path, title: str | None, issue: int | None, new: bool, yes: bo
     """Approve a plan, and make it a GitHub issue through gh."""
     options.at_most_one(issue=issue, new=new)
     prepared = api.prepare_issue(plan, title, str(issue) if issue else None, new)
-    if not (yes or _approved(one_line(prepared.question))):
+    if not (yes or terminal.is_approved(prepared.question)):
         raise Refusal("not_approved", "Nothing was published. To approve it, answer y, or pass --yes.")
     url = api.publish(prepared, Path())
     if as_json:
         terminal.emit({"url": url, "updated": prepared.number is not None})
     else:
         terminal.say(terminal.paint(url))
-
-
-def _approved(question: str) -> bool:
-    click.echo(f"{question} [y/N] ", err=True, nl=False)
-    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")

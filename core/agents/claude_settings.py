@@ -36,6 +36,10 @@ class Kept:
         return ["--settings", json.dumps(self.settings)] if self.settings else []
 
 
+def home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 def load(folder: Path) -> Kept:
     """The user's login and provider, and what Claude Code would keep from its model if they ran it in this folder."""
     warnings: list[str] = []
@@ -62,11 +66,10 @@ def unreadable(folder: Path) -> list[tuple[str, Path]]:
 
 def _sources(folder: Path, warnings: list[str]) -> list[tuple[Table, Path]]:
     """The user's own come last, since a rule with `!` undoes those before it, and the change could have added one."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     project_files = [folder / ".claude" / "settings.json", folder / ".claude" / "settings.local.json"]
     project_files.append(main_work_tree(folder) / ".claude" / "settings.local.json")
     project = [(_read(path, warnings), folder) for path in dict.fromkeys(project_files)]
-    return [*project, (_read(home / "settings.json", warnings), home)]
+    return [*project, (_read(home() / "settings.json", warnings), home())]
 
 
 def _provider(user: Table) -> Table:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .acting import *
     from .for_agents import *
     from .planning import *
+    from .posting import *
     from .reading import *
 
 __all__ = [
@@ -110,6 +111,10 @@ __all__ = [
     "health",
     "reviewer_brief",
     "reviewer_skill",
+    # posting
+    "Post",
+    "prepare_post",
+    "send_post",
 ]
 
 
@@ -127,6 +132,9 @@ def _parts() -> Iterator[ModuleType]:
     from . import for_agents
 
     yield for_agents
+    from . import posting
+
+    yield posting
 
 
 def __dir__() -> list[str]:

@@ -7,6 +7,7 @@ PLAN_CHARS = 600_000
 PROMPT_CHARS = 900_000  # Codex refuses more than 1,048,576
 ARGUMENT_CHARS = 500_000  # of findings and messages in one prompt. An agent reads the rest from a file
 ISSUE_CHARS = 65_536  # GitHub's own
+INLINE_COMMENTS = 30  # in one review. More can trip GitHub's limits on abuse
 RULES_CHARS = 50_000
 USUAL_PART_CHARS = 120_000
 SMALLEST_PART_CHARS, LARGEST_PART_CHARS = 1_000, 600_000

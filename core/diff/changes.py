@@ -8,6 +8,7 @@ from ..negotiation.division import Span as Span
 from ..negotiation.session import Size, Snapshot
 
 if TYPE_CHECKING:
+    from ..negotiation.answer import CompletedReply, Reply
     from ..negotiation.events import Captured
     from .edits import Edit
 
@@ -42,6 +43,11 @@ class SnapshotBundle(NamedTuple):
     whole: Patches
     since: Patches
     edits: Sequence["Edit"] = ()  # a plan has none
+    completed: "CompletedReply | None" = None  # on a pull request's session
+
+    def reply_as_sent(self, reply: "Reply") -> "Reply":
+        """`reply` is the one that this was taken for."""
+        return self.completed.reply if self.completed else reply
 
     @property
     def snapshot(self) -> Snapshot:

@@ -1,12 +1,12 @@
 """Markdown for a pull request: the verdict and its warnings, then as much of the record as there is room for."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..negotiation import wording
-from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, files_in
+from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, Step, files_in
 from ..records.standing import Standing
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 
@@ -40,15 +40,26 @@ def review(standing: Standing) -> str:
 
 def fitted(standing: Standing, limit: int) -> Fitted:
     """In at most so many characters. Parts are left out whole, and the verdict and the warnings never."""
-    whole, session = review(standing), standing.session
-    if len(whole) <= limit:
+    return _fitted(standing, limit, _parts(standing.session), [])
+
+
+def latest_round(standing: Standing, limit: int, in_full: Collection[str], scope: list[str]) -> str:
+    """As `fitted`, with no transcript, and the details of only these findings. `scope` adds to the warnings."""
+    parts = [part for part in _parts(standing.session) if part.kind not in ("rounds", "message")]
+    return _fitted(standing, limit, [it for it in parts if it.kind != "finding" or it.name in in_full], scope).text
+
+
+def _fitted(standing: Standing, limit: int, parts: list[_Part], scope: list[str]) -> Fitted:
+    session = standing.session
+    head = _head(standing, scope + wording.warnings(session))
+    if len(whole := "\n\n".join([head, *_body(session, parts)])) <= limit:
         return Fitted(whole, None)
     room, shortened = limit - _ROOM_FOR_THE_FRAME, []
-    head = _head(standing, wording.warnings(session))
     if len(head) > room:
-        head, shortened = _head(standing, _warnings_by_kind(session)), ["all but the first warning of each kind"]
+        head = _head(standing, scope + _warnings_by_kind(session))
+        shortened = ["all but the first warning of each kind"]
     room -= len(head)
-    parts, left_out = _parts(session), set()
+    left_out = set()
     for part in sorted(parts, key=lambda part: part.rank):
         needs = len(part.text) + len("\n\n")
         if needs <= room:
@@ -167,16 +178,20 @@ def _position(message: Message) -> str:
     """Each text is quoted on its own, so that a fence left open in one does not take in the next."""
     parts = [quoted(message.body, message.author == PERSON)]
     for response in message.responses:
-        parts.append(_said(f"{response.finding} {response.disposition}", response.note, message.author))
+        parts.append(said(f"{response.finding} {response.disposition}", response.note, message.author))
     return _joined(parts) or quoted(wording.position(message))
 
 
-def _said(label: str, words: str, author: str) -> str:
+def said(label: str, words: str, author: str) -> str:
     if not words.strip():
         return label
     if "\n" in words.strip():
         return f"{label}:\n{quoted(words, author == PERSON)}"
     return f"{label}: {inline(words, author == PERSON)}"
+
+
+def step(session: Session, it: Step) -> str:
+    return said(f"Round {it.round}, {inline(wording.speaker(session, it))}, {it.action}", it.note, it.author)
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
@@ -187,17 +202,12 @@ def finding_in_full(session: Session, finding: Finding) -> str:
         parts.append(quoted_code(finding.quote))
     parts.append(quoted(finding.body, finding.raised_by == PERSON))
     if finding.suggestion:
-        parts.append(_said("Suggestion", finding.suggestion, finding.raised_by))
+        parts.append(said("Suggestion", finding.suggestion, finding.raised_by))
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
-    for step in finding.history[1:]:
-        parts.append(
-            _said(
-                f"Round {step.round}, {inline(wording.speaker(session, step))}, {step.action}", step.note, step.author
-            )
-        )
+    parts += [step(session, it) for it in finding.history[1:]]
     for ruling in wording.rulings(session, finding):
         label, _, reason = ruling.partition(": ")
-        parts.append(_said(label, reason, PERSON))
+        parts.append(said(label, reason, PERSON))
     return _joined(parts)

@@ -149,6 +149,10 @@ class Api:
             raise self.unreadable()
         return body.get("data")
 
+    def token(self) -> str:
+        """Empty where `gh` won't tell."""
+        return run(["auth", "token", f"--hostname={self.host}"], self.folder, host=self.host).text.strip()
+
     def unreadable(self) -> Failed:
         return Failed(f"{self.host} did not answer as GitHub does. Check the address and any proxy, and try again.")
 

@@ -1,6 +1,6 @@
 """What each side says. `Answer` and its parts are sent to agents as a JSON schema, descriptions included."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -50,3 +50,10 @@ class Reply(Model):
         if len(kinds) > 1:
             return "mixed"
         return "revised" if "fixed" in kinds else "pushback"
+
+
+class CompletedReply(NamedTuple):
+    """A reply with the answers that a pull request's threads gave it."""
+
+    reply: Reply
+    cautions: list[str]

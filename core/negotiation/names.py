@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import series
-from .session import PERSON, SCRIPTED
+from .session import PERSON, SCRIPTED, THREAD
 
-_TITLES = {PERSON: "You", SCRIPTED: "Scripted reviewer"} | {agent.name: agent.title for agent in agent_table.AGENTS}
+_TITLES = {PERSON: "You", SCRIPTED: "Scripted reviewer", THREAD: "Replies on GitHub"}
+_TITLES |= {agent.name: agent.title for agent in agent_table.AGENTS}
 
 
 def of(author: str) -> str:

@@ -40,6 +40,7 @@ FlagCode = Literal[
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
 SCRIPTED = "scripted"  # an author that follows a script, and is no model
+THREAD = "thread"  # the author of answers that were taken from a pull request: other people
 
 
 class Status(StrEnum):
@@ -68,6 +69,7 @@ class Response(Model):
     finding: str
     disposition: Literal["fixed", "pushback"]
     note: str = ""
+    comment_ids: list[int] = []  # of the replies on a pull request that it was taken from
 
 
 class Reading(Model):

@@ -54,13 +54,18 @@ def preview_reply(session: Session, message: Reply, plan: str | None = None, hea
     if head is not None and session.source not in ("commit", "range"):
         raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
     bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan, head)
-    machine.apply(session, Propose(message, bundle.captured, session.round, clock.now()))
+    if session.pull_request and not message.responses:
+        from . import thread_answers  # slow to import
+
+        bundle = bundle._replace(completed=thread_answers.completed(session, session.pull_request, message, bundle))
+    machine.apply(session, Propose(bundle.reply_as_sent(message), bundle.captured, session.round, clock.now()))
     return bundle
 
 
 def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[str]:
     """What the proposer should hear before this reply is sent. `taken` is what `preview_reply` gave."""
-    lines = []
+    message = taken.reply_as_sent(message)
+    lines = list(taken.completed.cautions) if taken.completed else []
     is_unchanged = taken.snapshot.work_digest == session.snapshot.work_digest
     if is_unchanged and flags.claims_change(message) and not flags.asks_for_the_rest(session, message):
         caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
@@ -99,7 +104,7 @@ def reply(
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         bundle = preview_reply(session, message, revised_plan, head)
         origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
-        event = Propose(message, bundle.captured, answering or session.round, clock.now(), origin)
+        event = Propose(bundle.reply_as_sent(message), bundle.captured, answering or session.round, clock.now(), origin)
         if warn:
             for caution in cautions(session, message, bundle):
                 warn(caution)

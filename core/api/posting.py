@@ -1,0 +1,3 @@
+"""Posting a round on a pull request."""
+
+from ..service.post import Post, prepare_post, send_post

@@ -1,0 +1,54 @@
+"""Where on a pull request's diff a finding can be put. One comment outside a hunk would fail the whole review."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..base.text import inert
+from ..diff.patch import FilePatch
+from ..negotiation.evidence import Side, Sources
+from ..negotiation.replacement import Splice, splice
+from ..negotiation.session import Finding
+
+
+class Anchor(NamedTuple):
+    path: str
+    side: Side
+    first: int
+    last: int
+    suggested: list[str] | None = None  # what those lines should become
+
+
+def anchor(finding: Finding, round: int, patches: Mapping[str, str], files: Sources) -> Anchor | None:
+    """`patches` are GitHub's, by path, and `files` are those of the round."""
+    place = finding.places.get(round)
+    if finding.evidence not in ("verified", "relocated") or place is None or place.outdated:
+        return None
+    if place.file is None or place.line is None or not patches.get(place.file):
+        return None
+    patch = FilePatch(f"\n{patches[place.file]}\n".encode())
+    lines = files.lines(place.file, place.side) or []
+    row, is_shown = patch.find(place.line, place.side)
+    if not is_shown or place.line > len(lines):
+        return None
+    if place.side == "old":  # the session's base need not be the pull request's
+        is_the_same_line = patch.text(row).strip() == lines[place.line - 1].strip()
+        return Anchor(place.file, "old", place.line, place.line) if is_the_same_line else None
+    change = _suggestion(finding, lines)
+    if change and change.first <= place.line <= change.last and _is_in_one_hunk(patch, change):
+        return Anchor(place.file, "new", change.first, change.last, change.lines)
+    return Anchor(place.file, "new", place.line, place.line)
+
+
+def _suggestion(finding: Finding, lines: list[str]) -> Splice | None:
+    if finding.quote is None or finding.replacement is None:
+        return None
+    change = splice(lines, finding.quote, finding.replacement)
+    code = "\n".join(change.lines) if change else ""
+    # A click commits it as it is, so it can't be escaped, and must not hide anything or hold a wrongly decoded byte.
+    return change if inert(code) == code and "\ufffd" not in code else None
+
+
+def _is_in_one_hunk(patch: FilePatch, change: Splice) -> bool:
+    first, has_first = patch.find(change.first)
+    last, has_last = patch.find(change.last)
+    return has_first and has_last and patch.hunk_of(first) == patch.hunk_of(last)

@@ -1,0 +1,45 @@
+"""The hidden first line of all that we post on a pull request, by which GitHub itself tells what is posted.
+
+Anyone can paste one, so it counts only together with its author.
+"""
+
+import re
+from typing import NamedTuple
+
+_START = "<!-- review-negotiator"
+_REVIEW = re.compile(rf"{_START} (\w+) round=(\d{{1,9}}) rulings=(\d{{1,9}}) -->")
+_FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}}) -->")
+
+
+class ReviewMarker(NamedTuple):
+    session_id: str
+    round: int
+    rulings: int  # how many a person had made
+
+    @classmethod
+    def of(cls, body: str) -> "ReviewMarker | None":
+        match = _REVIEW.match(body)
+        return cls(match[1], int(match[2]), int(match[3])) if match else None
+
+    @property
+    def line(self) -> str:
+        return f"{_START} {self.session_id} round={self.round} rulings={self.rulings} -->"
+
+
+class FindingMarker(NamedTuple):
+    session_id: str
+    finding: str
+    entries: int  # how many of the finding's steps and rulings its thread has, with this comment
+
+    @classmethod
+    def of(cls, body: str) -> "FindingMarker | None":
+        match = _FINDING.match(body)
+        return cls(match[1], match[2], int(match[3])) if match else None
+
+    @property
+    def line(self) -> str:
+        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries} -->"
+
+
+def without_marker(body: str) -> str:
+    return body.partition("\n")[2].lstrip("\n") if body.startswith(_START) else body

@@ -1,0 +1,116 @@
+"""A round as a review on a pull request: its body, its inline comments, and its replies in earlier threads."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from ..base import limits
+from ..base.text import clip, fenced, inert
+from ..negotiation.session import PERSON, THREAD, Decision, Finding, Session, Step
+from ..records.standing import Standing
+from . import markdown
+from .anchors import Anchor
+from .markers import FindingMarker, ReviewMarker
+from .texts import rewritten
+
+_ROOM = limits.ISSUE_CHARS - 200  # beside a marker
+_LONGEST_SUGGESTION = 20_000
+_SHORTEST_CUT = 50
+
+_Record = TypeVar("_Record", Finding, Session)
+
+
+class InlineComment(NamedTuple):
+    finding: str
+    anchor: Anchor
+    body: str
+
+
+class Review(NamedTuple):
+    marker: ReviewMarker
+    commit: str
+    body: str
+    comments: list[InlineComment]
+    body_with_all: str  # for when GitHub refuses the comments
+
+    @property
+    def without_comments(self) -> "Review":
+        return self._replace(body=self.body_with_all, comments=[])
+
+
+class ThreadReply(NamedTuple):
+    marker: FindingMarker
+    body: str
+    settles: bool  # its thread is to be resolved, or else to be open
+
+
+def review_marker(session: Session) -> ReviewMarker:
+    return ReviewMarker(session.session_id, session.round, len(session.decisions))
+
+
+def review(
+    standing: Standing, commit: str, comments: list[InlineComment], threaded: Collection[str], scope: list[str]
+) -> Review:
+    """`threaded` are the ids of the findings that have a thread already. `scope` says what was not reviewed."""
+    session = standing.session
+    marker = review_marker(session)
+    ruled_on = {decision.finding for decision in session.decisions}
+    threadless = {finding.id for finding in session.findings if finding.id not in threaded}
+    inline = {comment.finding for comment in comments}
+
+    def body(in_full: set[str]) -> str:
+        return f"{marker.line}\n\n{markdown.latest_round(standing, _ROOM, in_full | ruled_on, scope)}"
+
+    return Review(marker, commit, body(threadless - inline), comments, body(threadless))
+
+
+def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> InlineComment:
+    suggestion = "" if anchor.suggested is None else _suggestion(anchor.suggested)
+    if len(suggestion) > _LONGEST_SUGGESTION:
+        suggestion = ""
+    if suggestion:  # it shows both
+        finding = finding.model_copy(update={"quote": None, "replacement": None})
+    text = _cut_to_fit(finding, partial(markdown.finding_in_full, session), _ROOM - len(suggestion))
+    marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
+    return InlineComment(finding.id, anchor, "\n\n".join(filter(None, [marker.line, text, suggestion])))
+
+
+def _suggestion(lines: list[str]) -> str:
+    return fenced(inert("\n".join(lines)), "suggestion") if lines else "```suggestion\n```"
+
+
+def thread_reply(session: Session, finding: Finding, entries_posted: int) -> ThreadReply | None:
+    """What has been said and ruled since the thread's last comment of ours, if anything."""
+
+    def news(session: Session) -> str:
+        (same,) = session.findings
+        return "\n\n".join(filter(None, (_told(session, entry) for entry in _entries(session, same)[entries_posted:])))
+
+    about_it = session.model_copy(update={"findings": [finding]})
+    if not (text := _cut_to_fit(about_it, news, _ROOM)):
+        return None
+    marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
+    ruling = session.decision(finding)
+    settles = finding.state != "open" or (ruling is not None and ruling.winner == "proposer")
+    return ThreadReply(marker, f"{marker.line}\n\n{text}", settles)
+
+
+def _entries(session: Session, finding: Finding) -> list[Step | Decision]:
+    """In the order in which they were made, so that the list only ever grows at its end."""
+    entries: list[Step | Decision] = [*finding.history, *(it for it in session.decisions if it.finding == finding.id)]
+    return sorted(entries, key=lambda entry: entry.round)
+
+
+def _told(session: Session, entry: Step | Decision) -> str:
+    if isinstance(entry, Decision):
+        return markdown.said(f"A person ruled for the {entry.winner}", entry.reason, PERSON)
+    return "" if entry.author == THREAD else markdown.step(session, entry)  # the thread has its own replies
+
+
+def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) -> str:
+    """Texts are cut before they are escaped, since a cut in Markdown could lay bare what a fence held."""
+    text, length = render(record), room
+    while len(text) > room and length > _SHORTEST_CUT:
+        length //= 2
+        text = render(rewritten(record, partial(clip, limit=length)))
+    return text

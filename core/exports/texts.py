@@ -1,0 +1,33 @@
+"""Every text in a record, before escaping has altered it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+_Record = TypeVar("_Record", bound=BaseModel)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, BaseModel):
+        yield from texts_in(value.model_dump())
+    elif isinstance(value, dict):
+        yield from texts_in(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def rewritten(record: _Record, rewrite: Callable[[str], str]) -> _Record:
+    """A copy. `rewrite` must leave alone the short words that name a state or a severity."""
+    return record.model_validate(_rewritten(record.model_dump(), rewrite))
+
+
+def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _rewritten(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rewritten(item, rewrite) for item in value]
+    return rewrite(value) if isinstance(value, str) else value

@@ -1,0 +1,144 @@
+"""Working out what a pull request lacks of a session. Nothing here writes to GitHub."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+
+from ... import sources
+from ...base import limits
+from ...base.text import clip, count
+from ...errors import Refusal
+from ...exports import anchors, pull_request
+from ...exports.pull_request import InlineComment, Review, ThreadReply
+from ...exports.texts import rewritten, texts_in
+from ...github import gh, pull_requests, reviews, threads
+from ...github.pull_requests import PullRequestState
+from ...negotiation import advice
+from ...negotiation.session import SEVERITIES, THREAD, Session, Status
+from ...records.standing import Standing
+from .. import gate, queries
+from ..moves import acting_on
+from . import head, privacy
+from .prepared import Post
+from .send import pending_review
+
+_LIST_CHARS = 2_000
+
+
+def prepare_post(session_id: str, pr: str | None = None) -> Post:
+    """`pr` is a pull request's number or URL, for a session on the same content that is not its own."""
+    with acting_on(session_id) as view:
+        session = view.session
+        _require_a_verdict(session)
+        folder = sources.of(session).locate().root
+        state = _pull_request(session, pr, folder)
+        pull, api = state.pull_request, gh.Api(state.pull_request.host, folder)
+        marker, own = pull_request.review_marker(session), reviews.own(api, pull)
+        url, is_current = own.covering(marker), head.has_reviewed(session, state, api)
+        if not (url or is_current):
+            raise head.moved(session, state)
+        posted = threads.of_findings(api, pull, session_id) if own.urls else {}
+        without_paths = privacy.path_remover(session)
+        public = rewritten(session, without_paths)
+        review = None
+        if url is None:
+            patches = reviews.patches(api, pull)
+            comments = [] if own.has_round(marker) else _comments(session, public, posted, patches, without_paths)
+            review = _review(session, public, state.head, comments, posted, patches)
+        post = Post(session_id, session.round, pull, folder, review, _replies(public, posted), [], url)
+        if not is_current:
+            post.cautions.append(head.moved(session, state).message)
+        if not post.is_empty:
+            privacy.refuse_secrets(_all_texts(session, post), api, session_id)
+            if own.has_pending:
+                post.cautions.append(pending_review(pull).message)
+            if not state.is_open:
+                post.cautions.append(f"#{pull.number} is no longer open.")
+        return post
+
+
+def _require_a_verdict(session: Session) -> None:
+    if session.kind != "code":
+        raise Refusal("bad_input", "Only a review of code can be posted. `negotiator export` gives this as Markdown.")
+    if session.current_review is None:
+        message = f"Round {session.round} has no review to post: {advice.instead(session)}"
+        raise Refusal("invalid_transition", message)
+
+
+def _pull_request(session: Session, reference: str | None, folder: Path) -> PullRequestState:
+    if reference is not None:
+        return pull_requests.find(reference, folder)
+    if session.pull_request is None:
+        raise Refusal(
+            "bad_usage",
+            f"{session.session_id} is not a pull request's session. Name one that has the same content, as in "
+            f"`negotiator post {session.session_id} --pr 7`.",
+        )
+    return pull_requests.read(session.pull_request, folder)
+
+
+def _comments(
+    session: Session,
+    public: Session,
+    threaded: Collection[str],
+    patches: Mapping[str, str],
+    without_paths: Callable[[str], str],
+) -> list[InlineComment]:
+    """The gravest findings that have no thread yet. `public` is the session without this machine's paths."""
+    shown = {finding.id: finding for finding in public.findings}
+    due = [finding for finding in session.open_findings if finding.id not in threaded]
+    comments = []
+    with sources.of(session).files(True) as files:
+        for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):
+            anchor = anchors.anchor(finding, session.round, patches, files)
+            if anchor is None:
+                continue
+            if any(without_paths(line) != line for line in anchor.suggested or []):
+                anchor = anchor._replace(suggested=None)
+            comments.append(pull_request.inline_comment(public, shown[finding.id], anchor))
+    return comments[: limits.INLINE_COMMENTS]
+
+
+def _review(
+    session: Session,
+    public: Session,
+    commit: str,
+    comments: list[InlineComment],
+    threaded: Collection[str],
+    changed: Collection[str],
+) -> Review:
+    standing = Standing(public, None, overtaken=gate.overtaken(session) if session.accepted else None)
+    return pull_request.review(standing, commit, comments, threaded, _scope(session, changed))
+
+
+def _scope(session: Session, changed: Collection[str]) -> list[str]:
+    """What a reader would wrongly take as reviewed. `changed` are the pull request's files."""
+    if session.paths:
+        return [f"Only these paths were reviewed: {clip(', '.join(session.paths), _LIST_CHARS)}."]
+    known = {path for file in queries.files(session.session_id, session.round, "whole") for path in file.paths}
+    skipped = tuple(f"{entry.path.rstrip('/')}/" for entry in session.snapshot.skipped)
+    if others := [path for path in changed if path not in known and not f"{path}/".startswith(skipped)]:
+        names = clip(", ".join(others), _LIST_CHARS)
+        return [f"The review had another base, and left out {count(len(others), 'file')} of this change: {names}."]
+    return []
+
+
+def _replies(session: Session, posted: Mapping[str, threads.Thread]) -> list[ThreadReply]:
+    threaded = [finding for finding in session.findings if finding.id in posted]
+    replies = [pull_request.thread_reply(session, it, posted[it.id].entries_posted) for it in threaded]
+    return [reply for reply in replies if reply]
+
+
+def _all_texts(session: Session, post: Post) -> Iterator[tuple[str, str]]:
+    """As they were written, since escaping alters a secret, and as they would go out. Each is after its place."""
+    for finding in session.findings:
+        own_steps = [step for step in finding.history if step.author != THREAD]
+        published = finding.model_copy(update={"places": {}, "history": own_steps})
+        yield from ((finding.id, text) for text in texts_in(published))
+    for message in session.final_positions:
+        if message.role == "reviewer" or session.outcome == Status.DEADLOCKED:
+            yield f"the {message.role}'s message", message.body
+    for text in texts_in([session.decisions, session.flags]):
+        yield "a ruling or a warning", text
+    yield from (("the review", text) for _, text in post.texts)
+    if post.review:
+        yield "the review", post.review.body_with_all

@@ -1,0 +1,71 @@
+"""On a pull request's session, the replies in a finding's thread are the proposer's answer to it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..base import limits
+from ..base.text import count
+from ..diff.changes import SnapshotBundle
+from ..errors import Refusal
+from ..github import gh, pull_requests, threads
+from ..github.threads import Comment
+from ..negotiation.answer import CompletedReply, Reply
+from ..negotiation.session import THREAD, Finding, PullRequest, Response, Session
+
+_COLLABORATORS = ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+def completed(session: Session, pull: PullRequest, message: Reply, bundle: SnapshotBundle) -> CompletedReply:
+    """A reply that has no responses, with those of the threads. `bundle` is what the next round would judge."""
+    replies, strangers = _new_replies(session, pull)
+    changed = {path for file, _ in bundle.since for path in file.paths}
+    responses = [_response(it, replies[it.id], changed) for it in session.findings if replies.get(it.id)]
+    cautions = []
+    if responses:
+        answers = ", ".join(f"{response.finding} {response.disposition}" for response in responses)
+        cautions.append(f"Answered from the threads of #{pull.number}: {answers}.")
+    if strangers:
+        cautions.append(f"Ignored {count(strangers, 'comment')} by neither the author nor a collaborator.")
+    reply = message.model_copy(update={"responses": responses, "author": THREAD if responses else message.author})
+    if reply.stance is None and bundle.snapshot.digest != session.snapshot.digest:
+        reply.disposition = "revised"
+    if reply.stance is None and not reply.body.strip():
+        nothing = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
+        next_step = "Reply again when it has, or answer here with --fixed or --pushback."
+        raise Refusal("nothing_to_review", " ".join([nothing, *cautions, next_step]))
+    return CompletedReply(reply, cautions)
+
+
+def _new_replies(session: Session, pull: PullRequest) -> tuple[dict[str, list[Comment]], int]:
+    """Those that count, by finding, and how many do not."""
+    folder = Path(session.repo_root)
+    author = pull_requests.read(pull, folder).author.removesuffix("[bot]")  # as GraphQL names an app
+    taken = {id for message in session.messages for response in message.responses for id in response.comment_ids}
+    replies: dict[str, list[Comment]] = {}
+    strangers = 0
+    for finding, thread in threads.of_findings(gh.Api(pull.host, folder), pull, session.session_id).items():
+        for comment in thread.comments:
+            if comment.marker or comment.full_database_id in taken:
+                continue
+            if comment.author_association in _COLLABORATORS or (comment.author and comment.author.login == author):
+                replies.setdefault(finding, []).append(comment)
+            else:
+                strangers += 1
+    return replies, strangers
+
+
+def _response(finding: Finding, comments: list[Comment], changed: set[str]) -> Response:
+    """What a note has no room for waits for the next round."""
+    while len(_note(comments)) > limits.MESSAGE_CHARS and len(comments) > 1:
+        comments = comments[:-1]
+    file = finding.place.file if finding.place else finding.file
+    return Response(
+        finding=finding.id,
+        disposition="fixed" if file in changed else "pushback",
+        note=_note(comments),
+        comment_ids=[comment.full_database_id for comment in comments],
+    )
+
+
+def _note(comments: Iterable[Comment]) -> str:
+    return "\n\n".join(f"{it.author.login if it.author else 'ghost'} wrote:\n{it.body.strip()}" for it in comments)
