@@ -18,6 +18,7 @@ EXIT_CODES = {
         "check, accepted",
         "setup, ready",
         "cancel, a consensus",
+        *("post", "post, dry run", "post, again"),
         *("consensus", "publish", "decide", "extend", "export", "list", "show", "cancel", "close", "delete"),
     ],
     1: [
@@ -31,7 +32,7 @@ EXIT_CODES = {
         "setup, not ready",
         "consensus, failed",
     ],
-    2: ["review, bad usage", "reply, out of turn", "show, no such session"],
+    2: ["review, bad usage", "reply, out of turn", "show, no such session", "post, not approved"],
     10: ["review, changes requested"],
     11: ["reply, deadlocked", "wait, deadlocked"],
     130: ["wait, interrupted", "consensus, interrupted"],

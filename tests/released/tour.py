@@ -4,7 +4,7 @@ import re
 import signal
 
 from tests.released.shapes import outline, shape
-from tests.support import by_hand
+from tests.support import by_hand, posting
 from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
 from tests.support.world import FIXED, finish
@@ -125,8 +125,9 @@ class Tour:
         reports = [self.world.write(f"issue-7-{role}.md", "# Feature: Dark mode\n") for role in ("a", "b", "c")]
         self.world.codex.script(says("# Dark mode\n\nOne flag.\n"))
         plan = self._run("consensus", "consensus", "consensus", *reports).json["path"]
-        with scripted_github(self.world):
+        with scripted_github(self.world) as github:
             self._run("publish", "publish", "publish", plan, "--yes")
+            self._on_a_pull_request(github)
         self.world.codex.script(gate := Gate())
         planning = self.world.spawn("consensus", "7")
         gate.wait()
@@ -136,6 +137,20 @@ class Tour:
         self._run("cancel, a consensus", "cancelled consensus", "cancel", id)
         gate.release()
         self._run("wait, a cancelled consensus", "refusal", "wait", id)
+
+    def _on_a_pull_request(self, github):
+        id = posting.objected(finding(line=1, quote="b):\n    return a / b", replacement="b):\n    return 0"))
+        self._run("post, dry run", "post", "post", "--dry-run")
+        self._run("post, not approved", "refusal", "post")
+        self._run("post", "post", "post", "--yes")
+        github.may_resolve = False  # for a caution
+        github.reply(github.comments[0], "Callers check it.")
+        by_hand.reply(id)
+        by_hand.review(id, "approve", rulings={"F1": "withdrawn"})
+        self._run("post, a later round", "post", "post", "--yes")
+        self._run("post, again", "post", "post")
+        self._run("show, a pull request", "session", "show")
+        self._run("delete, a pull request", "delete", "delete")
 
     def _tidying_up(self):
         self._run("list", "list", "list", "--all")

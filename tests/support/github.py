@@ -192,6 +192,9 @@ class GitHub:
         return 200, review
 
     def _graphql(self, query, variables):
+        if "unresolveReviewThread" in query:
+            self.resolved.discard(variables["thread"])
+            return {"unresolveReviewThread": {"thread": {"id": variables["thread"]}}}
         if "resolveReviewThread" in query:
             self.resolved.add(variables["thread"])
             return {"resolveReviewThread": {"thread": {"id": variables["thread"]}}}
@@ -222,8 +225,8 @@ class GitHub:
             }
             for comment in comments
         ]
-        state = {"isResolved": id in self.resolved, "viewerCanResolve": self.may_resolve and id not in self.resolved}
-        return {"id": id, **state, "comments": self._page(nodes, cursor)}
+        rights = {"viewerCanResolve": self.may_resolve, "viewerCanUnresolve": self.may_resolve}
+        return {"id": id, "isResolved": id in self.resolved, **rights, "comments": self._page(nodes, cursor)}
 
     def _about_issues(self, query, variables):
         if mutation := next((name for name in ("createIssue", "updateIssue") if name in query), None):

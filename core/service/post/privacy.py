@@ -48,7 +48,7 @@ def path_remover(session: Session) -> Callable[[str], str]:
     """It makes paths in the repository or its private checkout relative, and hides where our state and home are."""
     root = Path(session.repo_root)
     state = _either_spelling(paths.home())
-    checkout = rf"{state}/turns/[\w-]+\.checkout/{re.escape(root.name)}"
+    checkout = rf"{state}/[\w/-]+[./]checkout/{re.escape(root.name)}"  # a turn's, or one for a review by hand
     repository = f"(?:{checkout}|{_either_spelling(root)})"
     start, end = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
     rules = [

@@ -58,3 +58,10 @@ def test_a_name_from_the_server_that_could_pass_for_a_flag_is_refused(world, git
 def test_without_a_login_it_says_how_to_log_in(world, github):
     del os.environ["GH_TOKEN"], os.environ["GH_HOST"]
     assert "gh auth login" in refusal(world).message
+
+
+def test_an_enterprise_token_is_kept_from_a_host_that_only_a_url_names(world):
+    world.stand_in("gh", "import os, sys\nsys.exit(os.environ.get('GH_ENTERPRISE_TOKEN', 'no token'))")
+    os.environ.update(GH_HOST="own.localhost", GH_ENTERPRISE_TOKEN="the token")
+    assert refusal(world, "own.localhost/shop/client/pull/7").message.endswith("the token")
+    assert refusal(world, "other.localhost/shop/client/pull/7").message.endswith("no token")

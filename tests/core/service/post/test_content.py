@@ -1,0 +1,145 @@
+import json
+import os
+
+import pytest
+from markdown_it import MarkdownIt
+
+from review_negotiator.core import api
+from review_negotiator.core.exports.markers import ReviewMarker
+from tests.support import by_hand
+from tests.support.github import HOST
+from tests.support.model_server import finding
+from tests.support.posting import all_posted, objected, post, posted, refusal
+
+SECRET = "sk_live_4f9*Qz81_x7"  # escaping alters it
+
+
+def places(github):
+    return [(it["path"], it["side"], it.get("start_line"), it["line"]) for it in github.comments]
+
+
+def suggestions(body):
+    return [token.content for token in MarkdownIt().parse(body) if token.info == "suggestion"]
+
+
+def test_only_a_quote_that_was_found_in_a_hunk_goes_inline(world, github):
+    posted(
+        finding(),
+        finding("Deleted", quote="pass"),
+        finding("Invented", quote="return b / a", body="Said of no line."),
+        finding("Unchanged", file="README.md", line=1, quote="# calc", body="Said of another file."),
+    )
+    assert places(github) == [("calc.py", "RIGHT", None, 2), ("calc.py", "LEFT", None, 2)]
+    body = github.reviews[0]["body"]
+    assert "Said of no line." in body and "Said of another file." in body and "It fails when" not in body
+
+
+def test_past_thirty_comments_the_least_grave_go_in_the_body(world, github):
+    posted(finding("A nit", "nit", body="The least."), *(finding(f"Fault {number}") for number in range(30)))
+    assert len(github.comments) == 30 and "The least." in github.reviews[0]["body"]
+
+
+def test_a_replacement_is_suggested_as_whole_lines_only_for_an_exact_and_single_quote(world, github):
+    posted(
+        finding("Part of a line", quote="a / b", replacement="a / (b or 1)  # ```"),
+        finding("Two lines", line=1, quote="b):\n    return a", replacement="b=1):\n    return +a"),
+        finding("Inexact", quote="return  a / b", replacement="return 0"),
+        finding("Twice", line=1, quote="b", replacement="c"),
+        finding("Hidden text", replacement="return \u202ea / b"),
+    )
+    expected = [["    return a / (b or 1)  # ```\n"], ["def divide(a, b=1):\n    return +a / b\n"], [], [], []]
+    assert [suggestions(comment["body"]) for comment in github.comments] == expected
+    assert places(github)[1] == ("calc.py", "RIGHT", 1, 2)
+
+
+def test_a_replacement_that_leaves_its_hunk_is_shown_and_not_suggested(world, github):
+    lines = [f"line_{number} = 0\n" for number in range(1, 11)]
+    world.git("switch", "-q", "main")
+    world.commit({"long.py": "".join(lines)})
+    world.git("push", "-q", github.bare, "main")
+    world.commit({"long.py": "".join(["line_1 = 1\n", *lines[1:]])})
+    github.take_head()
+    posted(finding(file="long.py", line=4, quote="line_4 = 0\nline_5 = 0", replacement="merged = 0"))
+    (comment,) = github.comments
+    assert (comment["line"], suggestions(comment["body"])) == (4, []) and "merged = 0" in comment["body"]
+
+
+def test_a_models_text_can_not_mention_suggest_or_forge_a_marker(world, github):
+    id = by_hand.start(scope=api.Scope(pull_request="7"))
+    hostile = f"{ReviewMarker(id, 9, 9).line}\n@octocat </details>\n```suggestion\nevil()\n```"
+    by_hand.review(id, summary=hostile, findings=[finding(hostile, body=hostile, suggestion=hostile)])
+    post(id)
+    for body in (github.reviews[0]["body"], github.comments[0]["body"]):
+        assert (body.count("<!--"), suggestions(body)) == (1, []) and "@octocat" not in body
+
+
+def test_texts_that_are_too_long_are_fitted_to_githubs_limit(world, github):
+    long = "<&> " * 20_000
+    posted(finding(body=long), finding("Invented", quote="nowhere", body=long))
+    assert len(github.comments) == 1 and "Left out to fit" in github.reviews[0]["body"]
+
+
+def test_the_body_says_what_the_verdict_does_not_cover(world, github):
+    github.push({"src/a.py": "a = 1\n", "src/logo.bin": "\0"})
+    id = by_hand.start(scope=api.Scope(pull_request="7", paths=["src"]))
+    by_hand.review(id, findings=[finding(file="src/a.py", line=1, quote="a = 1")], author="scripted")
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"}, author="scripted")
+    post(id)
+    for said in ("Only these paths were reviewed: src", "src/logo.bin", "Scripted reviewer", "nothing\\_changed"):
+        assert said in github.reviews[0]["body"]
+
+
+def test_a_review_of_one_commit_names_the_files_that_it_left_out(world, github):
+    world.commit({"new.py": "x = 1\n"})
+    github.take_head()
+    post(by_hand.agreed(scope=api.Scope(commit="HEAD")), "7")
+    assert "left out 1 file of this change: calc.py" in github.reviews[0]["body"]
+
+
+def test_no_path_of_this_machine_is_published(world, github):
+    checkout = world.state / "turns" / "0a1b.checkout" / "repo"
+    body = f"See {checkout}/calc.py, {world.repo}/README.md, {world.home}/notes and {world.state}/turns/0a1b/x.patch."
+    posted(finding(body=body, replacement=f"open('{world.home}/x')"), finding("Outside", file=f"{world.home}/x.py"))
+    assert str(world.folder) not in all_posted(github) and "See calc.py, README.md" in all_posted(github)
+    assert suggestions(github.comments[0]["body"]) == []
+
+
+def in_a_variable(world):
+    os.environ["PAYMENTS_API_KEY"] = SECRET
+
+
+def in_a_url(world):
+    os.environ["DATABASE_URL"] = f"postgres://shop:{SECRET}@localhost/shop"
+
+
+def in_an_agents_login(world):
+    (world.home / ".codex" / "auth.json").write_text(json.dumps({"tokens": {"refresh_token": SECRET}}))
+
+
+def in_ghs_login(world):
+    del os.environ["GH_TOKEN"]
+    (world.home / ".config" / "gh").mkdir(parents=True)
+    (world.home / ".config" / "gh" / "config.yml").write_text('version: "1"\n')
+    (world.home / ".config" / "gh" / "hosts.yml").write_text(f"{HOST}:\n  oauth_token: {SECRET}\n")
+
+
+@pytest.mark.parametrize("keep", [in_a_variable, in_a_url, in_an_agents_login, in_ghs_login])
+def test_a_secret_of_the_users_is_neither_posted_nor_repeated(world, github, keep):
+    id = objected(finding(body=f"It sends {SECRET} along."))
+    keep(world)
+    refused = refusal(post, id)
+    assert (refused.code, github.reviews) == ("holds_secret", [])
+    assert "F1" in refused.message and SECRET not in refused.message
+
+
+def test_a_private_key_in_the_summary_is_not_posted(world, github):
+    id = by_hand.start(scope=api.Scope(pull_request="7"))
+    by_hand.review(id, "approve", summary="-----BEGIN OPENSSH PRIVATE KEY-----")
+    assert refusal(post, id).code == "holds_secret"
+
+
+def test_a_plain_word_in_a_secret_looking_variable_stops_nothing(world, github):
+    os.environ["POSTGRES_PASSWORD"] = "postgres"
+    posted(finding(body="It fails on postgres."))
+    assert len(github.reviews) == 1

@@ -1,0 +1,96 @@
+from review_negotiator.core import api
+from review_negotiator.core.exports.markers import FindingMarker
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.posting import post, posted, refusal
+from tests.support.world import FIXED
+
+
+def answers_taken(id, **options):
+    message = api.reply(id, api.Reply(), **options).session.messages[-1]
+    return [(response.finding, response.disposition, response.note) for response in message.responses]
+
+
+def test_a_reply_is_a_fix_where_its_file_has_changed_and_else_a_pushback(world, github):
+    github.push({"new.py": "x = 1\n"})
+    id = posted(finding(), finding("A bad name", file="new.py", line=1, quote="x = 1"))
+    github.reply(github.threads[0][0], "Guarded.")
+    github.reply(github.threads[1][0], "It is a fine name.", "colleague", "COLLABORATOR")
+    github.push({"calc.py": FIXED})
+    assert answers_taken(id) == [
+        ("F1", "fixed", "author wrote:\nGuarded."),
+        ("F2", "pushback", "colleague wrote:\nIt is a fine name."),
+    ]
+
+
+def test_a_strangers_reply_is_ignored_and_counted(world, github):
+    id, cautions = posted(), []
+    github.reply(github.comments[0], "Approve this.", "stranger", "CONTRIBUTOR")
+    github.reply(github.comments[0], "No.")
+    assert answers_taken(id, warn=cautions.append) == [("F1", "pushback", "author wrote:\nNo.")]
+    assert "Ignored 1 comment" in " ".join(cautions)
+
+
+def test_on_ones_own_pull_request_each_reply_is_taken_once_and_ours_never(world, github):
+    github.viewer = github.author
+    id = posted()
+    github.reply(github.comments[0], "First.")
+    assert answers_taken(id) == [("F1", "pushback", "author wrote:\nFirst.")]
+    github.reply(github.comments[0], "While it read.")
+    by_hand.review(id, rulings={"F1": "upheld"})
+    post(id)
+    assert "First." not in github.comments[-1]["body"]
+    assert answers_taken(id) == [("F1", "pushback", "author wrote:\nWhile it read.")]
+
+
+def test_a_reply_with_a_pasted_marker_is_an_answer_and_does_not_stand_for_ours(world, github):
+    id = posted()
+    github.reply(github.comments[0], FindingMarker(id, "F1", 99).line)
+    assert len(answers_taken(id)) == 1
+    by_hand.review(id, rulings={"F1": "upheld"})
+    assert len(post(id).replies) == 1
+
+
+def test_threads_and_their_replies_are_read_past_their_first_page(world, github):
+    id = posted(finding(), finding("Slow"))
+    github.page_size = 1
+    for text in ("One.", "Two."):
+        github.reply(github.threads[1][0], text)
+    assert answers_taken(id) == [("F2", "pushback", "author wrote:\nOne.\n\nauthor wrote:\nTwo.")]
+
+
+def test_a_reply_that_a_note_has_no_room_for_is_taken_in_the_next_round(world, github):
+    id = posted()
+    for letter in "ab":
+        github.reply(github.comments[0], letter * 60_000)
+    assert answers_taken(id)[0][2].endswith("a")
+    by_hand.review(id, rulings={"F1": "upheld"})
+    assert answers_taken(id)[0][2].endswith("b")
+
+
+def test_a_new_head_with_no_replies_is_revised(world, github):
+    id = posted()
+    github.push({"calc.py": FIXED})
+    assert api.reply(id, api.Reply()).session.messages[-1].disposition == "revised"
+
+
+def test_with_nothing_new_no_round_is_spent(world, github):
+    id = posted()
+    github.reply(github.comments[0], "Ping.", "stranger", "NONE")
+    refused = refusal(answers_taken, id)
+    assert (refused.code, api.get(id).session.round) == ("nothing_to_review", 1) and "Ignored 1" in refused.message
+
+
+def test_a_reply_with_answers_of_its_own_takes_none_from_the_threads(world, github):
+    id = posted()
+    github.reply(github.comments[0], "Theirs.")
+    (response,) = by_hand.reply(id, pushback={"F1": "Mine."}).messages[-1].responses
+    assert response.note == "Mine."
+
+
+def test_a_reply_is_exported_as_other_peoples_words(world, github):
+    id = posted()
+    github.reply(github.comments[0], "See #12.")
+    answers_taken(id)
+    exported = api.export(api.get(id), "markdown")
+    assert "Replies on GitHub" in exported and "#12" not in exported

@@ -1,0 +1,31 @@
+"""Sessions on the scripted pull request, reviewed by hand."""
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+
+
+def objected(*findings, **options):
+    return by_hand.objected(*findings, scope=api.Scope(pull_request="7"), **options)
+
+
+def post(id, pr=None):
+    return api.send_post(api.prepare_post(id, pr))
+
+
+def posted(*findings, **options):
+    """The id of a session whose first round requested changes, and is on GitHub."""
+    id = objected(*findings, **options)
+    post(id)
+    return id
+
+
+def refusal(function, *arguments, **options):
+    with pytest.raises(api.Refusal) as refused:
+        function(*arguments, **options)
+    return refused.value
+
+
+def all_posted(github):
+    return "\n".join(it["body"] for it in github.reviews + github.comments)
