@@ -14,10 +14,15 @@ def post(id, pr=None):
     return api.send_post(api.prepare_post(id, pr))
 
 
-def posted(*findings, **options):
-    """The id of a session whose first round requested changes, and is on GitHub."""
+def posted(github, *findings, **options):
+    """The id of a session whose first round requested changes, and is on GitHub.
+
+    The prepared review is handed straight to the server, which saves half of the runs of `gh`.
+    """
     id = objected(*findings, **options)
-    post(id)
+    review = api.prepare_post(id).as_json()["review"]
+    status, answer, _ = github.answer("POST", f"/repos/{github.name}/pulls/{github.number}/reviews", review)
+    assert status == 200, answer
     return id
 
 

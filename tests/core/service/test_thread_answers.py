@@ -13,7 +13,7 @@ def answers_taken(id, **options):
 
 def test_a_reply_is_a_fix_where_its_file_has_changed_and_else_a_pushback(world, github):
     github.push({"new.py": "x = 1\n"})
-    id = posted(finding(), finding("A bad name", file="new.py", line=1, quote="x = 1"))
+    id = posted(github, finding(), finding("A bad name", file="new.py", line=1, quote="x = 1"))
     github.reply(github.threads[0][0], "Guarded.")
     github.reply(github.threads[1][0], "It is a fine name.", "colleague", "COLLABORATOR")
     github.push({"calc.py": FIXED})
@@ -24,7 +24,7 @@ def test_a_reply_is_a_fix_where_its_file_has_changed_and_else_a_pushback(world, 
 
 
 def test_a_strangers_reply_is_ignored_and_counted(world, github):
-    id, cautions = posted(), []
+    id, cautions = posted(github), []
     github.reply(github.comments[0], "Approve this.", "stranger", "CONTRIBUTOR")
     github.reply(github.comments[0], "No.")
     assert answers_taken(id, warn=cautions.append) == [("F1", "pushback", "author wrote:\nNo.")]
@@ -33,7 +33,7 @@ def test_a_strangers_reply_is_ignored_and_counted(world, github):
 
 def test_on_ones_own_pull_request_each_reply_is_taken_once_and_ours_never(world, github):
     github.viewer = github.author
-    id = posted()
+    id = posted(github)
     github.reply(github.comments[0], "First.")
     assert answers_taken(id) == [("F1", "pushback", "author wrote:\nFirst.")]
     github.reply(github.comments[0], "While it read.")
@@ -44,7 +44,7 @@ def test_on_ones_own_pull_request_each_reply_is_taken_once_and_ours_never(world,
 
 
 def test_a_reply_with_a_pasted_marker_is_an_answer_and_does_not_stand_for_ours(world, github):
-    id = posted()
+    id = posted(github)
     github.reply(github.comments[0], FindingMarker(id, "F1", 99).line)
     assert len(answers_taken(id)) == 1
     by_hand.review(id, rulings={"F1": "upheld"})
@@ -52,7 +52,7 @@ def test_a_reply_with_a_pasted_marker_is_an_answer_and_does_not_stand_for_ours(w
 
 
 def test_threads_and_their_replies_are_read_past_their_first_page(world, github):
-    id = posted(finding(), finding("Slow"))
+    id = posted(github, finding(), finding("Slow"))
     github.page_size = 1
     for text in ("One.", "Two."):
         github.reply(github.threads[1][0], text)
@@ -60,7 +60,7 @@ def test_threads_and_their_replies_are_read_past_their_first_page(world, github)
 
 
 def test_a_reply_that_a_note_has_no_room_for_is_taken_in_the_next_round(world, github):
-    id = posted()
+    id = posted(github)
     for letter in "ab":
         github.reply(github.comments[0], letter * 60_000)
     assert answers_taken(id)[0][2].endswith("a")
@@ -69,27 +69,27 @@ def test_a_reply_that_a_note_has_no_room_for_is_taken_in_the_next_round(world, g
 
 
 def test_a_new_head_with_no_replies_is_revised(world, github):
-    id = posted()
+    id = posted(github)
     github.push({"calc.py": FIXED})
     assert api.reply(id, api.Reply()).session.messages[-1].disposition == "revised"
 
 
 def test_with_nothing_new_no_round_is_spent(world, github):
-    id = posted()
+    id = posted(github)
     github.reply(github.comments[0], "Ping.", "stranger", "NONE")
     refused = refusal(answers_taken, id)
     assert (refused.code, api.get(id).session.round) == ("nothing_to_review", 1) and "Ignored 1" in refused.message
 
 
 def test_a_reply_with_answers_of_its_own_takes_none_from_the_threads(world, github):
-    id = posted()
+    id = posted(github)
     github.reply(github.comments[0], "Theirs.")
     (response,) = by_hand.reply(id, pushback={"F1": "Mine."}).messages[-1].responses
     assert response.note == "Mine."
 
 
 def test_a_reply_is_exported_as_other_peoples_words(world, github):
-    id = posted()
+    id = posted(github)
     github.reply(github.comments[0], "See #12.")
     answers_taken(id)
     exported = api.export(api.get(id), "markdown")

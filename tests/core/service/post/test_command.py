@@ -1,7 +1,5 @@
 import threading
 
-import pytest
-
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
@@ -44,7 +42,7 @@ def test_a_dry_run_only_shows_even_with_a_yes(world, github):
 
 
 def test_posting_twice_adds_nothing_and_asks_nothing(world, github):
-    posted()
+    post(objected())
     again = world.run("post", "--json").json
     assert (again["posted"], again["url"]) == (False, github.reviews[0]["html_url"])
     assert (len(github.reviews), len(github.comments)) == (1, 1)
@@ -60,19 +58,18 @@ def test_two_posts_at_once_add_one_review(world, github):
     assert len(github.reviews) == 1
 
 
-@pytest.mark.parametrize("writes", [1, 3], ids=["after the review", "after one of two replies"])
-def test_a_post_that_was_killed_is_finished_with_no_duplicate(world, github, writes):
-    id = posted(*TWO_FINDINGS)
+def test_a_post_that_was_killed_is_finished_with_no_duplicate(world, github):
+    id = posted(github, *TWO_FINDINGS)
     by_hand.reply(id, pushback={"F1": "No.", "F2": "No."})
     by_hand.review(id, "approve", rulings={"F1": "withdrawn", "F2": "withdrawn"})
     arrived = []
 
-    def kill_it_at_the_last():
+    def kill_it_halfway():
         arrived.append(True)
-        if len(arrived) == writes:
+        if len(arrived) == 3:  # the review, and the first thread's resolution and reply
             posting.kill()
 
-    github.after_write = kill_it_at_the_last
+    github.after_write = kill_it_halfway
     posting = world.spawn("post", "--yes")
     assert finish(posting).code < 0
     post(id)

@@ -24,6 +24,7 @@ def suggestions(body):
 
 def test_only_a_quote_that_was_found_in_a_hunk_goes_inline(world, github):
     posted(
+        github,
         finding(),
         finding("Deleted", quote="pass"),
         finding("Invented", quote="return b / a", body="Said of no line."),
@@ -35,12 +36,13 @@ def test_only_a_quote_that_was_found_in_a_hunk_goes_inline(world, github):
 
 
 def test_past_thirty_comments_the_least_grave_go_in_the_body(world, github):
-    posted(finding("A nit", "nit", body="The least."), *(finding(f"Fault {number}") for number in range(30)))
+    posted(github, finding("A nit", "nit", body="The least."), *(finding(f"Fault {number}") for number in range(30)))
     assert len(github.comments) == 30 and "The least." in github.reviews[0]["body"]
 
 
 def test_a_replacement_is_suggested_as_whole_lines_only_for_an_exact_and_single_quote(world, github):
     posted(
+        github,
         finding("Part of a line", quote="a / b", replacement="a / (b or 1)  # ```"),
         finding("Two lines", line=1, quote="b):\n    return a", replacement="b=1):\n    return +a"),
         finding("Inexact", quote="return  a / b", replacement="return 0"),
@@ -59,7 +61,7 @@ def test_a_replacement_that_leaves_its_hunk_is_shown_and_not_suggested(world, gi
     world.git("push", "-q", github.bare, "main")
     world.commit({"long.py": "".join(["line_1 = 1\n", *lines[1:]])})
     github.take_head()
-    posted(finding(file="long.py", line=4, quote="line_4 = 0\nline_5 = 0", replacement="merged = 0"))
+    posted(github, finding(file="long.py", line=4, quote="line_4 = 0\nline_5 = 0", replacement="merged = 0"))
     (comment,) = github.comments
     assert (comment["line"], suggestions(comment["body"])) == (4, []) and "merged = 0" in comment["body"]
 
@@ -75,7 +77,7 @@ def test_a_models_text_can_not_mention_suggest_or_forge_a_marker(world, github):
 
 def test_texts_that_are_too_long_are_fitted_to_githubs_limit(world, github):
     long = "<&> " * 20_000
-    posted(finding(body=long), finding("Invented", quote="nowhere", body=long))
+    posted(github, finding(body=long), finding("Invented", quote="nowhere", body=long))
     assert len(github.comments) == 1 and "Left out to fit" in github.reviews[0]["body"]
 
 
@@ -100,7 +102,9 @@ def test_a_review_of_one_commit_names_the_files_that_it_left_out(world, github):
 def test_no_path_of_this_machine_is_published(world, github):
     checkout = world.state / "turns" / "0a1b.checkout" / "repo"
     body = f"See {checkout}/calc.py, {world.repo}/README.md, {world.home}/notes and {world.state}/turns/0a1b/x.patch."
-    posted(finding(body=body, replacement=f"open('{world.home}/x')"), finding("Outside", file=f"{world.home}/x.py"))
+    posted(
+        github, finding(body=body, replacement=f"open('{world.home}/x')"), finding("Outside", file=f"{world.home}/x.py")
+    )
     assert str(world.folder) not in all_posted(github) and "See calc.py, README.md" in all_posted(github)
     assert suggestions(github.comments[0]["body"]) == []
 
@@ -141,5 +145,5 @@ def test_a_private_key_in_the_summary_is_not_posted(world, github):
 
 def test_a_plain_word_in_a_secret_looking_variable_stops_nothing(world, github):
     os.environ["POSTGRES_PASSWORD"] = "postgres"
-    posted(finding(body="It fails on postgres."))
+    posted(github, finding(body="It fails on postgres."))
     assert len(github.reviews) == 1

@@ -61,12 +61,12 @@ def test_a_marker_that_someone_else_pasted_counts_for_nothing(world, github):
 
 def test_the_token_of_actions_knows_its_own_review(world, github):
     github.viewer = ACTIONS
-    assert post(posted()).is_empty
+    assert post(posted(github)).is_empty
 
 
 def test_files_and_reviews_are_read_past_their_first_page(world, github):
     github.page_size = 1
     github.push({"a.py": "a = 1\n", "z.py": "z = 1\n"})
     github.add_review("Looks fine.", "colleague")
-    id = posted(finding(file="z.py", line=1, quote="z = 1"))
+    id = posted(github, finding(file="z.py", line=1, quote="z = 1"))
     assert [comment["path"] for comment in github.comments] == ["z.py"] and post(id).is_empty

@@ -6,15 +6,15 @@ from tests.support.posting import post, posted, refusal
 DOCSTRING = finding("No docstring", line=1, quote="def divide")
 
 
-def withdrawn_in_round_two():
-    id = posted()
+def withdrawn_in_round_two(github):
+    id = posted(github)
     by_hand.reply(id, pushback={"F1": "Callers check it."})
     by_hand.review(id, "approve", rulings={"F1": "withdrawn"})
     return id
 
 
 def test_a_later_round_replies_resolves_what_is_settled_and_adds_what_is_new(world, github):
-    id = posted(finding(), DOCSTRING)
+    id = posted(github, finding(), DOCSTRING)
     by_hand.reply(id, pushback={"F1": "Callers check it.", "F2": "It is plain."})
     by_hand.review(id, findings=[finding("Slow")], rulings={"F1": "upheld", "F2": "withdrawn"})
     post(id)
@@ -26,18 +26,19 @@ def test_a_later_round_replies_resolves_what_is_settled_and_adds_what_is_new(wor
 
 def test_a_thread_that_may_not_be_resolved_still_gets_its_reply(world, github):
     github.may_resolve = False
-    sent = post(withdrawn_in_round_two())
+    sent = post(withdrawn_in_round_two(github))
     assert (len(github.threads[0]), github.resolved) == (2, set()) and "F1" in sent.cautions[0]
 
 
 def test_a_thread_that_a_person_opened_again_is_left_so(world, github):
-    post(id := withdrawn_in_round_two())
+    id = withdrawn_in_round_two(github)
+    post(id)
     github.resolved.clear()
     assert post(id).is_empty and not github.resolved
 
 
 def test_a_thread_that_the_author_resolved_is_opened_again_when_its_finding_is_upheld(world, github):
-    id = posted()
+    id = posted(github)
     github.resolved.add(f"PRRT_{github.comments[0]['id']}")
     by_hand.reply(id, pushback={"F1": "No."})
     by_hand.review(id, rulings={"F1": "upheld"})
@@ -46,14 +47,14 @@ def test_a_thread_that_the_author_resolved_is_opened_again_when_its_finding_is_u
 
 
 def test_a_reply_that_fails_says_how_to_finish(world, github):
-    id = withdrawn_in_round_two()
+    id = withdrawn_in_round_two(github)
     github.may_resolve = False
     github.after_write = lambda: github.failures.append((500, {}, {}))
     assert f"`negotiator post {id}` adds the rest" in refusal(post, id).message
 
 
 def test_a_ruling_made_after_its_round_was_posted_is_posted_once(world, github):
-    id = posted(max_rounds=1)
+    id = posted(github, max_rounds=1)
     api.decide(id, "proposer", "We accept the risk.", "F1")
     post(id)
     assert post(id).is_empty and len(github.resolved) == 1
