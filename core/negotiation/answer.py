@@ -1,6 +1,6 @@
 """What each side says. `Answer` and its parts are sent to agents as a JSON schema, descriptions included."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -22,6 +22,9 @@ class NewFinding(Model):
     line: int | None = Field(default=None, description="Where the quote starts.")
     quote: str | None = Field(default=None, description="The offending text, copied exactly.")
     suggestion: str | None = Field(default=None, description="The smallest fix, if you know it.")
+    replacement: str | None = Field(
+        default=None, description="Exact code to put in place of the quote, never advice. Empty deletes it. Else null."
+    )
 
 
 class Answer(Model):
@@ -47,3 +50,10 @@ class Reply(Model):
         if len(kinds) > 1:
             return "mixed"
         return "revised" if "fixed" in kinds else "pushback"
+
+
+class CompletedReply(NamedTuple):
+    """A reply with the answers that a pull request's threads gave it."""
+
+    reply: Reply
+    cautions: list[str]

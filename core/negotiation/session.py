@@ -40,6 +40,7 @@ FlagCode = Literal[
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
 SCRIPTED = "scripted"  # an author that follows a script, and is no model
+THREAD = "thread"  # the author of answers that were taken from a pull request: other people
 
 
 class Status(StrEnum):
@@ -68,6 +69,7 @@ class Response(Model):
     finding: str
     disposition: Literal["fixed", "pushback"]
     note: str = ""
+    comment_ids: list[int] = []  # of the replies on a pull request that it was taken from
 
 
 class Reading(Model):
@@ -132,6 +134,7 @@ class Finding(Model):
     line: int | None = None
     quote: str | None = None
     suggestion: str | None = None
+    replacement: str | None = None  # exact code in place of the quote
     evidence: Evidence | None = None
     part: int = 1  # that of the reading which raised it
     history: list[Step] = []
