@@ -52,6 +52,7 @@ def command(
     """Answer the reviewer, and run the next round.
 
     The round reads again what the review began with: the work tree, the index, a REF or a pull request.
+    On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
     """
     view = options.session(id, to_answer=True)
     reply = api.Reply(

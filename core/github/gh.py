@@ -56,6 +56,7 @@ def run(
             input=stdin.encode(),
             capture_output=True,
             timeout=seconds,
+            close_fds=False,  # so that it inherits the lock on posting
         )
     except subprocess.TimeoutExpired:
         raise Failed(f"`gh` gave no answer in {seconds} s. Check your connection, and try again.") from None

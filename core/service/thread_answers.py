@@ -19,7 +19,7 @@ def completed(session: Session, pull: PullRequest, message: Reply, bundle: Snaps
     """A reply that has no responses, with those of the threads. `bundle` is what the next round would judge."""
     replies, strangers = _new_replies(session, pull)
     changed = {path for file, _ in bundle.since for path in file.paths}
-    responses = [_response(it, replies[it.id], changed) for it in session.findings if replies.get(it.id)]
+    responses = [_response(it, replies[it.id], changed) for it in session.open_findings if replies.get(it.id)]
     cautions = []
     if responses:
         answers = ", ".join(f"{response.finding} {response.disposition}" for response in responses)

@@ -1,7 +1,5 @@
 """Sessions on the scripted pull request, reviewed by hand."""
 
-import pytest
-
 from review_negotiator.core import api
 from tests.support import by_hand
 
@@ -24,12 +22,6 @@ def posted(github, *findings, **options):
     status, answer, _ = github.answer("POST", f"/repos/{github.name}/pulls/{github.number}/reviews", review)
     assert status == 200, answer
     return id
-
-
-def refusal(function, *arguments, **options):
-    with pytest.raises(api.Refusal) as refused:
-        function(*arguments, **options)
-    return refused.value
 
 
 def all_posted(github):

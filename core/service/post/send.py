@@ -1,6 +1,7 @@
 """Sending a prepared post. GitHub's own state says what is done, so sending it again finishes it, and adds no more."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -42,14 +43,18 @@ def pending_review(pull_request: PullRequest) -> Refusal:
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """Or two would both find that the review is missing."""
+    """Or two would both find that the review is missing. A `gh` that outlives a kill holds the lock until it ends."""
     try:
         lock = (paths.folder() / "post.lock").open("w")
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        os.set_inheritable(lock.fileno(), True)
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def _own_reviews(post: Post) -> reviews.OwnReviews:

@@ -2,7 +2,8 @@ from review_negotiator.core import api
 from review_negotiator.core.exports.markers import FindingMarker
 from tests.support import by_hand
 from tests.support.model_server import finding
-from tests.support.posting import post, posted, refusal
+from tests.support.posting import post, posted
+from tests.support.scope import refusal
 from tests.support.world import FIXED
 
 
@@ -21,6 +22,14 @@ def test_a_reply_is_a_fix_where_its_file_has_changed_and_else_a_pushback(world, 
         ("F1", "fixed", "author wrote:\nGuarded."),
         ("F2", "pushback", "colleague wrote:\nIt is a fine name."),
     ]
+
+
+def test_thanks_in_a_settled_thread_costs_no_round(world, github):
+    id = posted(github, finding(), finding("A bad name"))
+    by_hand.reply(id, pushback={"F1": "No."})
+    by_hand.review(id, rulings={"F1": "withdrawn", "F2": "upheld"})
+    github.reply(github.threads[0][0], "Thanks!")
+    assert refusal(answers_taken, id).code == "nothing_to_review"
 
 
 def test_a_strangers_reply_is_ignored_and_counted(world, github):

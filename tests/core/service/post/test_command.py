@@ -1,10 +1,14 @@
+import fcntl
 import threading
+
+import pytest
 
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
-from tests.support.posting import objected, post, posted, refusal
-from tests.support.world import FIXED, fingerprint, finish
+from tests.support.posting import objected, post, posted
+from tests.support.scope import refusal
+from tests.support.world import FIXED, fingerprint, finish, until
 
 TWO_FINDINGS = (finding(), finding("No docstring", line=1, quote="def divide"))
 
@@ -74,6 +78,23 @@ def test_a_post_that_was_killed_is_finished_with_no_duplicate(world, github):
     assert finish(posting).code < 0
     post(id)
     assert (len(github.reviews), [len(thread) for thread in github.threads], len(github.resolved)) == (2, [2, 2], 2)
+
+
+def test_a_review_that_is_still_on_its_way_after_a_kill_holds_up_the_next_post(world, github):
+    objected()
+    held = []
+
+    def kill_it_and_try_the_lock():
+        posting.kill()
+        posting.wait()
+        with (world.state / "post.lock").open() as lock, pytest.raises(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held.append(True)
+
+    github.after_write = kill_it_and_try_the_lock
+    posting = world.spawn("post", "--yes")
+    assert finish(posting).code < 0
+    until(lambda: held, seconds=10)
 
 
 def test_a_round_with_no_review_is_never_posted(world, github):

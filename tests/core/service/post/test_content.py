@@ -9,7 +9,8 @@ from review_negotiator.core.exports.markers import ReviewMarker
 from tests.support import by_hand
 from tests.support.github import HOST
 from tests.support.model_server import finding
-from tests.support.posting import all_posted, objected, post, posted, refusal
+from tests.support.posting import all_posted, objected, post, posted
+from tests.support.scope import refusal
 
 SECRET = "sk_live_4f9*Qz81_x7"  # escaping alters it
 

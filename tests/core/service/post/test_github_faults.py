@@ -3,7 +3,8 @@ import pytest
 from review_negotiator.core.exports.markers import FindingMarker, ReviewMarker
 from tests.support.github import ACTIONS
 from tests.support.model_server import finding
-from tests.support.posting import objected, post, posted, refusal
+from tests.support.posting import objected, post, posted
+from tests.support.scope import refusal
 
 UNPROCESSABLE = (422, {"message": "Unprocessable Entity", "errors": ["Line could not be resolved"]}, {})
 BAD_GATEWAY = (502, {"message": "Bad Gateway"}, {})

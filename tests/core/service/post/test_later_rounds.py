@@ -1,7 +1,8 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
-from tests.support.posting import post, posted, refusal
+from tests.support.posting import post, posted
+from tests.support.scope import refusal
 
 DOCSTRING = finding("No docstring", line=1, quote="def divide")
 
