@@ -2,7 +2,7 @@
 
 from ..core import api
 from ..core.negotiation.actions import NextAction
-from ..core.negotiation.session import Role, Status
+from ..core.negotiation.session import Role, SourceKind, Status
 
 _FOR_THE_PROPOSER = {
     NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
@@ -16,6 +16,17 @@ _FOR_THE_PROPOSER = {
     "another round, which `negotiator extend {id}` allows.",
     NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
     "person settles it in `negotiator open {id}`.",
+}
+_COMMITTED = (
+    "Only a committed fix is seen, and never commit without the user's say. If the fix is not on the ref that was "
+    "reviewed, give its commit as post_message's head."
+)
+_WHERE_A_FIX_MUST_BE: dict[SourceKind, str] = {
+    "staged": "Only a staged fix is seen: stage your own edits and no others. Never commit without the user's say.",
+    "commit": _COMMITTED,
+    "range": _COMMITTED,
+    "pull_request": "Only a fix that is pushed to the pull request is seen. It may be someone else's work, so first "
+    "show the user the findings. Never commit, push or post to GitHub without the user's say.",
 }
 _WITH_NOTHING_TO_DO = {
     Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn or left open, and any flags.",
@@ -41,5 +52,7 @@ def next_step(view: api.View, role: Role) -> str:
             again += f", or go on without those that failed with `--reviewer {','.join(actions.fewer)}`"
         return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
     if actions.suggested:
-        return _FOR_THE_PROPOSER[actions.suggested[0]].format(id=view.id)
+        action = actions.suggested[0]
+        hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
+        return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
     return _WITH_NOTHING_TO_DO[view.session.status]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from ..core import api
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
@@ -29,6 +29,13 @@ _Root = Annotated[str | None, Field(description="The repository's absolute path.
 _Base = Annotated[
     str | None, Field(description="Review what is new since the merge-base with this. Default: the default branch.")
 ]
+_Staged = Annotated[bool, Field(description="Review only what is staged, against HEAD or base_ref.")]
+_Commit = Annotated[str | None, Field(description="Review this one commit, such as HEAD, against its parent.")]
+_Range = Annotated[str | None, Field(description="A..B reviews the commits of B since its merge-base with A.")]
+_PullRequest = Annotated[
+    StrictInt | str | None, Field(description="Review this GitHub pull request: its number or URL. Nothing is posted.")
+]
+_Paths = Annotated[list[str] | None, Field(description="Only these files and folders, relative to repo_root.")]
 _Reviewer = Annotated[
     str | None,
     Field(description=f"Only if the user chose: {', '.join(NAMES)}, NAME:MODEL, or a panel such as codex,claude."),
@@ -43,6 +50,11 @@ class Artifact(BaseModel):
 
     repo_root: _Root = None
     base_ref: _Base = None
+    staged: _Staged = False
+    commit: _Commit = None
+    range: _Range = None
+    pull_request: _PullRequest = None
+    paths: _Paths = None
     plan_markdown: Annotated[str | None, Field(description="For kind plan: its whole text.")] = None
 
 
@@ -56,17 +68,34 @@ def _plan(text: str | None) -> str | None:
     return text and text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def _either(name: str, top: str | None, inner: str | None) -> str | None:
-    if top and inner and top != inner:
-        raise Refusal("bad_usage", f"{name} is given twice, with different values. Give it once.")
-    return top or inner or None
+def _joined(inner: Artifact, top: Artifact) -> Artifact:
+    """What was given in `artifact`, with what was given beside it."""
+    given = {name: value for name, value in top if value not in (None, "", []) and value is not False}
+    for name, value in given.items():
+        if getattr(inner, name) and str(getattr(inner, name)) != str(value):
+            raise Refusal("bad_usage", f"{name} is given twice, with different values. Give it once.")
+    return inner.model_copy(update=given)
+
+
+def _scope(artifact: Artifact, plan: str | None) -> api.Scope:
+    """Some clients send an empty text for an argument that they leave out."""
+    return api.Scope(
+        Path(artifact.repo_root or "."),
+        artifact.base_ref or None,
+        plan=plan or None,
+        staged=artifact.staged,
+        commit=artifact.commit or None,
+        range=artifact.range or None,
+        pull_request=None if artifact.pull_request in (None, "") else str(artifact.pull_request),
+        paths=artifact.paths or [],
+    )
 
 
 def _overview(view: api.View) -> Result:
     """Enough to choose a session by, so that all of a long list fits in its first few thousand bytes."""
     session = view.session
     standing = session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"})
-    return standing | {"open_findings": len(session.open_findings)}
+    return standing | {"source": session.source, "open_findings": len(session.open_findings)}
 
 
 class Tools:
@@ -116,24 +145,39 @@ class Tools:
         base_ref: _Base = None,
         reviewer: _Reviewer = None,
         max_parts: _MaxParts = None,
+        staged: _Staged = False,
+        commit: _Commit = None,
+        range: _Range = None,
+        pull_request: _PullRequest = None,
+        paths: _Paths = None,
     ) -> Result:
         """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
 
-        The reviewer is shown the change, uncommitted and untracked work included, so never paste a diff.
-        With no base_ref and no change, the whole tree is reviewed.
+        The reviewer is shown the change, so never paste a diff. It is the work tree's, uncommitted and untracked work
+        included, unless you give one of staged, commit, range and pull_request. With none of those, no paths, no
+        base_ref and no change, the whole tree is reviewed.
         """
         self._require("proposer")
-        artifact = artifact or Artifact()
-        folder = Path(_either("repo_root", repo_root, artifact.repo_root) or ".")
-        base, plan = _either("base_ref", base_ref, artifact.base_ref), _plan(artifact.plan_markdown)
+        beside = Artifact(
+            repo_root=repo_root,
+            base_ref=base_ref,
+            staged=staged,
+            commit=commit,
+            range=range,
+            pull_request=pull_request,
+            paths=paths,
+        )
+        artifact = _joined(artifact or Artifact(), beside)
+        plan = _plan(artifact.plan_markdown)
         if kind == "plan" and plan is None and mode == "advise":
             plan = opening_position
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-        preview = api.preview(api.Scope(folder, base, plan=plan or None), choice, mode)
-        if base is None and not (preview.files or preview.snapshot.skipped):
-            preview = api.preview(api.Scope(folder, extent="whole_tree"), choice, mode)
+        scope = _scope(artifact, plan)
+        preview = api.preview(scope, choice, mode)
+        if scope.base_ref is None and not (scope.names_code or preview.files or preview.snapshot.skipped):
+            preview = api.preview(api.Scope(scope.folder, extent="whole_tree"), choice, mode)
         view = api.start(
             preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx)
         )
@@ -203,16 +247,21 @@ class Tools:
         verdict: Annotated[Verdict | None, Field(description="Reviewer: required.")] = None,
         findings: Annotated[list[NewFinding] | None, Field(description="Reviewer: new findings only.")] = None,
         rulings: Annotated[list[Ruling] | None, Field(description="Reviewer: on earlier findings.")] = None,
+        head: Annotated[
+            str | None,
+            Field(description="Proposer, on a commit or a range: the commit with the fixes. Default: the same ref."),
+        ] = None,
     ) -> Result:
         """Say your side's piece, in this server's own role.
 
-        As proposer, make your fixes first: this takes a snapshot of the work tree, and a claimed fix with no change
-        is flagged. Then call run_turn. A post to an advised session turns it into a negotiation.
+        As proposer, make your fixes first: this reads the session's source again, and a claimed fix with no change
+        is flagged. So a fix must be in the work tree, or staged, committed or pushed, as the source is. Never commit
+        or push without the user's say. Then call run_turn. A post to an advised session turns it into a negotiation.
         """
         self._require(role)
         view = api.find(session_id)
-        other_sides = (verdict, findings, rulings) if role == "proposer" else (disposition, responses, plan_markdown)
-        if any(other_sides):
+        proposers, reviewers = (disposition, responses, plan_markdown, head), (verdict, findings, rulings)
+        if any(reviewers if role == "proposer" else proposers):
             raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
         if role == "reviewer":
             if verdict is None:
@@ -222,7 +271,7 @@ class Tools:
         recorded = [response.for_the_record() for response in responses or []]
         reply = api.Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         cautions: list[str] = []
-        view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, warn=cautions.append)
+        view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, head=head or None, warn=cautions.append)
         return self._result(ctx, view, cautions=cautions)
 
     def _post_answer(self, session_id: str, answer: api.Answer, author: str) -> api.View:
