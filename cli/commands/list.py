@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import click
@@ -8,6 +9,7 @@ from ...core.negotiation import wording
 from .. import options, report, terminal
 
 _PAGE = 50
+_SHORTEST_TOPIC, _LONGEST_TOPIC = 12, 60  # columns
 
 
 @options.subcommand("list", "negotiator list\nnegotiator list --all --json")
@@ -30,6 +32,13 @@ def command(everywhere: bool, limit: int | None, as_json: bool) -> None:
         turn = view.running or view.setback
         turn_state = f" (turn {turn.state})" if turn else ""
         where = terminal.paint(f"  {one_line(view.session.repo_root)}", dim=True) if everywhere else ""
-        terminal.say(f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}{turn_state}{where}")
+        row = f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}{turn_state}{where}"
+        terminal.say(row + _topic_after(row, wording.topic(view.session)))
     if total > len(views):
         terminal.say(f"… and {total - len(views):,} more. --limit 0 lists all.")
+
+
+def _topic_after(row: str, topic: str) -> str:
+    """As much as fits in the terminal."""
+    room = min(_LONGEST_TOPIC, shutil.get_terminal_size().columns - len(click.unstyle(row)) - 2)
+    return terminal.paint(f"  {clip(one_line(topic), room)}", dim=True) if topic and room >= _SHORTEST_TOPIC else ""

@@ -56,3 +56,10 @@ def test_a_review_of_a_plan_does_not_hide_one_of_code(world):
     code, plan = by_hand.agreed(), by_hand.agreed(plan="# A plan")
     assert api.passed_over(api.get(plan).session).session_id == code
     assert api.passed_over(api.get(code).session) is None
+
+
+def test_the_list_gives_as_much_of_the_topic_as_there_is_room_for(world):
+    by_hand.agreed(opening="Divide two numbers, and say so when the second is zero.")
+    wide, middling, narrow = (world.run("list", env={"COLUMNS": width}).out for width in ("160", "90", "60"))
+    assert wide.endswith("second is zero.\n") and "Divide" not in narrow
+    assert middling.endswith("…\n") and len(middling.rstrip()) == 90
