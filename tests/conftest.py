@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import threading
 import time
 from contextlib import closing
 from unittest import mock
@@ -8,6 +9,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from review_negotiator.tui.tasks import DAEMON_THREAD
 from tests.support.github import scripted_github
 from tests.support.preloaded import Preloaded
 from tests.support.world import World
@@ -34,6 +36,9 @@ def empty_world(tmp_path, monkeypatch, preloaded):
     with mock.patch.dict(os.environ, world.env | plugins, clear=True):
         time.tzset()
         yield world
+        for thread in threading.enumerate():
+            if thread.name == DAEMON_THREAD:  # it must not go on outside this world
+                thread.join()
     world.end()
 
 

@@ -91,6 +91,7 @@ NOTE = _row("reply", "note", "c", "Add a note to this answer")
 TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer")
 MESSAGE = _row("reply", "message", "m", "Write a message to go with the answers", "message")
 DISPOSITION = _row("reply", "disposition", "D", "Change the overall disposition")
+NAME_HEAD = _row("reply", "name_head", "H", "Name the commit that has the fixes", "other commit")
 SEND = _row("reply", "send", "ctrl+s", "Look the reply over, then send it", "send", typing=True)
 
 STOP_WRITING = _row("writing", "stop_writing", "enter escape", "Stop writing", "done", typing=True)
@@ -111,6 +112,8 @@ NEW_REVIEW = _row("home", "new_review", "n", "Start a review, a plan review or a
 NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "consensus")
 DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
 START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
+PREVIOUS_SOURCE = _row("start", "previous_source", "left", "Previous source")
+NEXT_SOURCE = _row("start", "next_source", "right", "Next source", "source", PREVIOUS_SOURCE)
 
 APPROVE = _row("consensus", "approve", "a", "Approve the plan, and publish it as a GitHub issue", "approve")
 APPROVE_AS_NEW = _row(
@@ -131,6 +134,9 @@ _ANYWHERE = in_groups("screen", "pane")
 _REVIEW = in_groups("findings", "code", "answers", "review", "rounds", "sharing")
 _REPLY = in_groups("findings", "code", "answers", "reply", "sharing")
 
+# A person's settings may be older than these, so their usual keys give way to the person's own.
+GIVING_WAY = (NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
+
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (
     [*_ANYWHERE, *_REVIEW, FOLD],
@@ -140,6 +146,6 @@ OFFERED_TOGETHER = (
     [*in_groups("writing"), SEND, HELP],
     [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing")],
     [*_ANYWHERE, *in_groups("home")],
-    [*_ANYWHERE, START, CHOOSE],
+    [*_ANYWHERE, *in_groups("start"), CHOOSE],
     [*_ANYWHERE, *in_groups("consensus")],
 )

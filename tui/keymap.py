@@ -13,7 +13,7 @@ from textual.keys import Keys, format_key
 from textual.widget import Widget
 
 from ..core.errors import Refusal
-from .actions import OFFERED_TOGETHER, TABLE, Action, Handlers
+from .actions import GIVING_WAY, OFFERED_TOGETHER, TABLE, Action, Handlers
 
 _FIXED_KEYS = {"ctrl+c": "quits", "ctrl+q": "quits", "ctrl+p": "opens the palette"}
 _SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}  # a terminal can't tell these apart
@@ -31,6 +31,7 @@ class Keymap:
                 raise _bad_keys(f"{action.id} is given twice. Keep one.")
             listed = keys if isinstance(keys, list) else [keys]
             self._remapped[action] = tuple(_key_named(str(key), action) for key in listed)
+        self._give_way()
         self._check_text_box_actions()
         self._check_clashes()
 
@@ -53,6 +54,12 @@ class Keymap:
     def action_for(self, event: events.Key, handlers: Handlers, typing: bool) -> Action | None:
         key = _name_of(event)
         return next((action for action in handlers if key in self.usable_keys(action, typing)), None)
+
+    def _give_way(self) -> None:
+        for action in set(GIVING_WAY) - self._remapped.keys():
+            beside = [other for together in OFFERED_TOGETHER if action in together for other in together]
+            taken = {key for other in beside for key in self._remapped.get(other, ())}
+            self._remapped[action] = tuple(key for key in action.keys if key not in taken)
 
     def _check_text_box_actions(self) -> None:
         for action, keys in self._remapped.items():

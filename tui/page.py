@@ -37,6 +37,8 @@ class Page(Screen[None], inherit_bindings=False):
         self.keymap = self.appearance.keymap
         self.panes = Panes(self, self.appearance, self.list_panes, self.TABBED)
         self.tasks = Tasks(self.app, self._task_refused)
+        self.looks = Tasks(self.app, self._task_refused, only_looks=True)
+        self.tasks.on_change = self.looks.on_change = self.refresh_bars
         self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
         self.live_model = model
 

@@ -1,8 +1,10 @@
 """Slow work, run in the background in the order in which it was asked for."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable
-from typing import Any
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 from textual.app import App
 from textual.dom import DOMNode
@@ -10,17 +12,23 @@ from textual.worker import Worker
 
 from ..core.errors import Refusal
 
-_GROUP = "tasks"
+Result = TypeVar("Result")
+
+DAEMON_THREAD = "abandoned at exit"
+_GROUP, _LOOKS = "tasks", "looks"
 _POLL_SECONDS = 0.01
 
 
 class Tasks:
     """The workers are the app's, so what a person asked for is done even if they leave the screen."""
 
-    def __init__(self, app: App[Any], on_refusal: Callable[[Refusal], None]) -> None:
+    def __init__(self, app: App[Any], on_refusal: Callable[[Refusal], None], only_looks: bool = False) -> None:
+        """Quitting does not wait for work that `only_looks`."""
         self._app, self._on_refusal = app, on_refusal
+        self._group = _LOOKS if only_looks else _GROUP
         self._one_at_a_time = asyncio.Lock()
         self.under_way: set[str] = set()
+        self.on_change: Callable[[], None] = lambda: None  # of what is under way
 
     def start(self, name: str, work: Callable[[], Awaitable[object]]) -> None:
         """Work of the same name that is already under way is not repeated, so a key pressed twice acts once."""
@@ -33,13 +41,30 @@ class Tasks:
                 self._on_refusal(refusal)
             finally:
                 self.under_way.discard(name)
+                self.on_change()
 
         if name not in self.under_way:
             self.under_way.add(name)
-            in_background(self._app, perform, _GROUP)
+            self.on_change()
+            in_background(self._app, perform, self._group)
 
     def in_thread(self, name: str, work: Callable[[], object]) -> None:
         self.start(name, lambda: asyncio.to_thread(work))
+
+
+async def in_daemon_thread(work: Callable[[], Result]) -> Result:
+    """For what may wait on a network. The program's exit would wait for a thread of `asyncio.to_thread`."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, name=DAEMON_THREAD, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
 
 
 def in_background(

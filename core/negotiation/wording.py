@@ -106,8 +106,14 @@ def work(subject: Subject, snapshot: Snapshot) -> str:
     if subject.source == "commit":
         return f"commit {(snapshot.head or '')[:8]}"
     if subject.source == "range":
-        return f"commits of {(snapshot.head_ref or '').removeprefix('refs/heads/')}"
+        return f"commits of {head_ref(snapshot)}"
     return f"staged on {branch}" if subject.source == "staged" else branch
+
+
+def head_ref(snapshot: Snapshot) -> str:
+    """What names the commit that a later round reads."""
+    ref = snapshot.head_ref or ""
+    return ref[:8] if ref == snapshot.head else ref.removeprefix("refs/heads/")
 
 
 def limit(subject: Subject) -> str:

@@ -46,3 +46,8 @@ def test_a_mistake_is_named(remapped, cause):
     with pytest.raises(Refusal) as refused:
         Keymap(remapped)
     assert cause in refused.value.message
+
+
+def test_a_newer_actions_usual_key_gives_way_to_the_persons_own():
+    keymap = Keymap({"back": "left"})
+    assert (keymap.keys(actions.PREVIOUS_SOURCE), keymap.keys(actions.NEXT_SOURCE)) == ((), ("right",))

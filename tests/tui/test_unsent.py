@@ -53,7 +53,7 @@ async def test_a_ruling_that_is_refused_comes_back_with_its_reason(world, monkey
 async def test_the_form_keeps_its_words_until_they_start_something(world):
     world.codex.script(answers("approve"))
     async with dashboard() as screen:
-        await screen.press("n", "tab", "tab", *"My case", "ctrl+c")
+        await screen.press("n", "enter", "tab", "tab", *"My case", "ctrl+c")
         await screen.until(lambda: not screen.app.is_running)
     async with dashboard() as screen:
         await screen.press("n", "ctrl+s")

@@ -1,6 +1,7 @@
 """One session, shared by all the screens that show it."""
 
 import asyncio
+from functools import partial
 from typing import NamedTuple
 
 from ...core import api
@@ -10,6 +11,7 @@ from ...core.errors import Refusal
 from ...core.negotiation.draft import merge, merge_text
 from ...core.negotiation.session import Session
 from ...core.records.turn import Progress
+from ..tasks import in_daemon_thread
 from .live import LiveModel
 
 Patches = dict[Span, PatchSet]
@@ -42,6 +44,7 @@ class SessionModel(LiveModel[SessionState]):
         super().__init__(_read_state(view, None))
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
+        self._named_heads: dict[int, str] = {}  # by the round that is answered
 
     @property
     def draft_is_saved(self) -> bool:
@@ -54,6 +57,15 @@ class SessionModel(LiveModel[SessionState]):
     @property
     def session(self) -> Session:
         return self.state.view.session
+
+    @property
+    def next_head(self) -> str | None:
+        """The commit that the person has named for this reply."""
+        return self._named_heads.get(self.session.round)
+
+    def name_head(self, ref: str) -> None:
+        self._named_heads[self.session.round] = ref
+        self.announce()
 
     def read(self) -> SessionState:
         return _read_state(api.get(self.id), self.state)
@@ -113,13 +125,13 @@ class SessionModel(LiveModel[SessionState]):
         """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
         await self.save_draft()
         async with self._using_store:
-            turn_refused = await asyncio.to_thread(self._post, draft, reply, answering)
+            turn_refused = await in_daemon_thread(partial(self._post, draft, reply, answering))
             self._adopt(await asyncio.to_thread(self.read))
         self.announce()
         return turn_refused
 
     def _post(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
-        api.reply(self.id, reply, plan=draft.plan, answering=answering)
+        api.reply(self.id, reply, plan=draft.plan, head=self._named_heads.get(answering), answering=answering)
         try:
             api.save_draft(self.id, None, draft)  # its answers to findings that were settled are still there
             api.run_turn(self.id, just_captured=True)

@@ -10,6 +10,7 @@ from ...core import api
 from ...core.diff.changes import Span
 from ...core.diff.layout import search_pattern
 from ...core.errors import Refusal
+from ...core.negotiation import wording
 from ...core.negotiation.session import Finding, Place, Session
 from .. import actions
 from ..actions import Handler, Handlers
@@ -45,7 +46,7 @@ class CodeBrowser:
             actions.NEXT_FINDING: Handler(partial(self._step_finding, 1), no_findings),
             actions.PREVIOUS_FINDING: Handler(partial(self._step_finding, -1), no_findings),
             actions.SWITCH_SPAN: Handler(self._switch_span, first_round),
-            actions.EDIT: Handler(self._edit),
+            actions.EDIT: Handler(self._edit, wording.why_not_editable(self._model.session)),
             actions.SEARCH: Handler(self._ask_what_to_search),
             actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
             actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),

@@ -12,6 +12,7 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
+from ..tasks import in_daemon_thread
 
 _FORMATS = {".json": "json", ".sarif": "sarif"}
 
@@ -24,7 +25,7 @@ class Sharing:
         no_finding = None if selected else "There is no finding to copy."
         return {
             actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding),
-            actions.COPY_REVIEW: Handler(self._copy_review),
+            actions.COPY_REVIEW: Handler(partial(self._page.looks.start, "copy", self._copy_review)),
             actions.EXPORT: Handler(self._ask_where),
         }
 
@@ -33,7 +34,7 @@ class Sharing:
             await self._page.copy(api.export_finding(self._model.session, finding), finding.id)
 
     async def _copy_review(self) -> None:
-        await self._page.copy(await asyncio.to_thread(api.export, self._model.view, "markdown"), "the review")
+        await self._page.copy(await in_daemon_thread(lambda: api.export(self._model.view, "markdown")), "the review")
 
     async def _ask_where(self) -> None:
         # Not in the repository by default, where a new file would end the agreement.
@@ -41,11 +42,15 @@ class Sharing:
 
     async def _export(self, typed: str) -> None:
         path = Path(os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path.expanduser raises on an unknown user
-        await asyncio.to_thread(_write_export, self._model.view, path)
+        if os.path.lexists(path):
+            raise Refusal("bad_input", f"{path} exists already. Choose another name.")
+        if self._model.session.pull_request:  # GitHub is asked whether it is stale, and no key may wait for that
+            self._page.tasks.start(f"export {path}", partial(self._write, path))
+        else:
+            await self._write(path)
+
+    async def _write(self, path: Path) -> None:
+        view, format = self._model.view, _FORMATS.get(path.suffix.lower(), "markdown")
+        text = await in_daemon_thread(lambda: api.export(view, format))
+        await asyncio.to_thread(api.write_atomically, path, text + "\n")
         self._page.app.tell(f"Wrote {path}.")
-
-
-def _write_export(view: api.View, path: Path) -> None:
-    if os.path.lexists(path):
-        raise Refusal("bad_input", f"{path} exists already. Choose another name.")
-    api.write_atomically(path, api.export(view, _FORMATS.get(path.suffix.lower(), "markdown")) + "\n")

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ...core.base.text import clip, count
-from ...core.diff.changes import FileChange
+from ...core.diff.changes import SnapshotBundle
 from ...core.negotiation import ledger
 from ...core.negotiation.answer import Reply
 from ...core.negotiation.draft import Draft
@@ -34,13 +34,16 @@ def summary(session: Session, draft: Draft, saved: bool, disposition_key: str, t
 
 
 def last_look(
-    session: Session, reply: Reply, changed: list[FileChange], cautions: list[str], theme: RenderTheme
+    session: Session, reply: Reply, next_round: SnapshotBundle, cautions: list[str], theme: RenderTheme
 ) -> Text:
     """All that would be sent."""
     rows = [inline((f"! {caution}", theme.warning)) for caution in cautions]
     if cautions:
         rows.append(Text())
 
+    snapshot, changed = next_round.snapshot, [file for file, _ in next_round.since]
+    if session.judges_commits:
+        rows.append(inline("Commit: ", ((snapshot.head or "")[:8], theme.bold), f" {clip(snapshot.title, 50)}"))
     how_much = count(len(changed), "file") if changed else "nothing"
     rows.append(inline(f"Changed since round {session.round}: ", (how_much, theme.bold)))
     rows += [inline(f"  {files.name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]

@@ -1,11 +1,14 @@
 """Where a session or a consensus run stands: at the top of its screen, and in the list on Home."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from ...core.base import clock
 from ...core.base.text import duration, tokens
 from ...core.negotiation import wording
 from ...core.negotiation.session import Session, Status
+from ...core.records.standing import Standing
 from ...core.views import ConsensusRun, View
 from . import lines
 from .lines import Line, inline
@@ -13,6 +16,7 @@ from .theme import RenderTheme
 
 _ROOMY_ABOVE = 100  # columns
 _MOST_DOTS = 8
+_SHORTEST_TITLE = 16  # columns
 _SESSION_GLYPHS = {"agreed": "✓", "advised": "✓", "deadlocked": "✗", "awaiting_proposer": "●", "closed": "○"}
 _RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
 
@@ -46,7 +50,10 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     right = inline((" · ".join(facts), theme.muted))
 
     left = inline((wording.subject(session), theme.bold))
-    left.truncate(max(12, width - middle.cell_len - right.cell_len), overflow="ellipsis")
+    room = max(12, width - middle.cell_len - right.cell_len)
+    if session.snapshot.title and room - left.cell_len > _SHORTEST_TITLE:
+        left.append_text(inline(f"  {session.snapshot.title}"))
+    left.truncate(room, overflow="ellipsis")
     gap = width - left.cell_len - middle.cell_len - right.cell_len
     return Text.assemble(left, middle, " " * gap, right if gap >= 0 else "")
 
@@ -60,13 +67,17 @@ def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     return lines.justified(inline(("Consensus  ", theme.primary), (run.job.name, theme.bold)), right, width)
 
 
-def list_entry(entry: View | ConsensusRun, width: int, theme: RenderTheme) -> list[Line]:
+def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, theme: RenderTheme) -> list[Line]:
+    """`stale` has the files that have changed since an agreement."""
+    state = entry.state
     if isinstance(entry, View):
         session = entry.session
         glyph = _SESSION_GLYPHS.get(session.status, "◉")
         colour = theme.bad if entry.setback else theme.status[session.status]
-        title, topic = wording.subject(session), " ".join(session.messages[0].body[:200].split())
-        detail = f"{entry.id} · {wording.headline(session)} · {wording.reviewers(session)}"
+        title, topic = wording.subject(session), wording.topic(session)
+        if stale:
+            glyph, colour, state = "!", theme.warning, "stale"
+        detail = f"{entry.id} · {Standing(session, None, stale).headline} · {wording.reviewers(session)}"
         when = session.messages[-1].at
     else:
         glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]
@@ -76,6 +87,6 @@ def list_entry(entry: View | ConsensusRun, width: int, theme: RenderTheme) -> li
     heading = inline((f"{glyph} ", colour), (title, theme.bold), f"  {topic}")
     date = Text(when.astimezone().strftime("%b %d %H:%M"), theme.muted)
     return [
-        lines.justified_line(heading, inline((entry.state, colour + theme.bold)), width),
+        lines.justified_line(heading, inline((state, colour + theme.bold)), width),
         lines.justified_line(inline((f"  {detail}", theme.muted)), date, width),
     ]

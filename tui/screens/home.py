@@ -1,5 +1,6 @@
 """Home: this repository's sessions and consensus runs, live."""
 
+from collections.abc import Callable
 from functools import partial
 
 from rich.text import Text
@@ -7,11 +8,13 @@ from textual.app import ComposeResult
 
 from ...core import api
 from ...core.base.text import count
+from ...core.negotiation.session import Session
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
 from ..models.home import HomeModel
 from ..page import Page
+from ..parts.stale_marks import StaleMarks
 from ..render import lines, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
@@ -25,10 +28,10 @@ _OUTSIDE_GIT = "This folder is in no git repository. To review code, start in on
 
 
 class Entries(Rows):
-    def __init__(self, appearance: Appearance, in_repository: bool) -> None:
+    def __init__(self, appearance: Appearance, in_repository: bool, stale: Callable[[Session], list[str]]) -> None:
         super().__init__(appearance, "sessions", "Sessions")
         self._entries: list[Entry] = []
-        self._in_repository = in_repository
+        self._in_repository, self._stale = in_repository, stale
 
     def show(self, entries: list[Entry]) -> None:
         """Once the person has moved the cursor, it stays on its entry."""
@@ -48,12 +51,20 @@ class Entries(Rows):
         return self._entries[self.cursor.item] if self._entries else None
 
     @property
+    def sessions_in_view(self) -> list[Session]:
+        indexes = sorted({position.item for position, _ in self.window}) if self._entries else []
+        entries = [self._entries[index] for index in indexes]
+        return [entry.session for entry in entries if isinstance(entry, api.View)]
+
+    @property
     def length(self) -> int:
         return len(self._entries) or 1
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if self._entries:
-            return status.list_entry(self._entries[index], width, theme)
+            entry = self._entries[index]
+            stale = self._stale(entry.session) if isinstance(entry, api.View) else []
+            return status.list_entry(entry, stale, width, theme)
         key, emphasis = self.appearance.keymap.hint, theme.primary + theme.bold
         welcome = Text.assemble(
             "\n" if self._in_repository else f"\n{_OUTSIDE_GIT}\n\n",
@@ -72,7 +83,8 @@ class Home(Page):
     def __init__(self, model: HomeModel) -> None:
         super().__init__(model)
         self.model = model
-        self._list = Entries(self.appearance, in_repository=model.location.git_dir is not None)
+        self._stale = StaleMarks(self.app, self._sessions_in_view, on_change=self.show)
+        self._list = Entries(self.appearance, model.location.git_dir is not None, self._stale.changed_files)
 
     def list_panes(self) -> list[Rows]:
         return [self._list]
@@ -96,10 +108,21 @@ class Home(Page):
             super().catch_up()
 
     def on_screen_resume(self) -> None:
+        self._stale.begin_visit()
         self.catch_up()
+
+    def on_resize(self) -> None:
+        self._look_for_stale_ones()
+
+    def _sessions_in_view(self) -> list[Session]:
+        return self._list.sessions_in_view if self.is_active else []
+
+    def _look_for_stale_ones(self) -> None:
+        self.call_after_refresh(self._stale.look)  # so that it never delays a paint
 
     def show(self) -> None:
         self._list.show(self.model.state.entries)
+        self._look_for_stale_ones()
 
     def _status(self, width: int, theme: RenderTheme) -> Text:
         location = self.model.location
@@ -108,6 +131,7 @@ class Home(Page):
         return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
+        self._look_for_stale_ones()
         near_end = self._list.cursor.item >= self._list.length - _LOAD_MORE_WITHIN
         if event.chosen:
             self.action_perform(actions.OPEN.id)

@@ -1,6 +1,5 @@
 """Answering each open finding, with its code in view. Every key press is saved."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Literal
@@ -21,11 +20,12 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
+from ..parts.next_head import NextHead
 from ..parts.sharing import Sharing
 from ..render import reply as render
 from ..render.lines import inline
 from ..render.theme import RenderTheme
-from ..tasks import Tasks
+from ..tasks import Tasks, in_daemon_thread
 from ..widgets.bars import Bar
 from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
@@ -54,6 +54,7 @@ class Reply(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
+        self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
         self._note = Writing(
@@ -108,12 +109,15 @@ class Reply(Page):
             cause = f"Someone else answered round {draft.round} first. " if overtaken else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
             return [inline((f"{cause}Your draft is kept. {now}.", theme.warning + theme.bold))]
+        notices = self._next_head.notices(theme)
         if view.session.status == Status.ADVISED:
-            return [inline(("A reply turns this advice into a negotiation.", theme.primary))]
-        return []
+            notices.insert(0, inline(("A reply turns this advice into a negotiation.", theme.primary)))
+        return notices
 
     def _summary(self, width: int, theme: RenderTheme) -> Text:
         model = self.model
+        if model.session.pull_request and ("look over" in self.looks.under_way or "send" in self.tasks.under_way):
+            return inline(("Fetching the pull request…", theme.secondary))
         key = self.keymap.hint(actions.DISPOSITION)
         return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
 
@@ -204,7 +208,7 @@ class Reply(Page):
             actions.TAKE_BACK: Handler(self._take_back, no_finding),
             actions.DISPOSITION: Handler(self._change_disposition),
         }
-        return own | self._code.handlers() | self._sharing.handlers(selected)
+        return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:
         handlers, box = super().handlers(), self.focused
@@ -263,19 +267,18 @@ class Reply(Page):
                 self._code.select(finding)  # the rules will refuse it, and this is where to mend that
                 self._write_in(self._note)
                 break
-        self.tasks.start("look over", partial(self._look_over, self.model.draft))
+        self.looks.start("look over", partial(self._look_over, self.model.draft))
 
     async def _look_over(self, draft: api.Draft) -> None:
-        session = self.model.session
+        session, head = self.model.session, self.model.next_head
         reply = draft.as_reply(session)
-        next_round = await asyncio.to_thread(api.preview_reply, session, reply, draft.plan)
-        if draft != self.model.draft or not self.is_active:
+        next_round = await in_daemon_thread(lambda: api.preview_reply(session, reply, draft.plan, head))
+        if (draft, head) != (self.model.draft, self.model.next_head) or not self.is_active:
             return  # the person has gone on writing, or gone elsewhere
-        changed = [file for file, _ in next_round.since]
         cautions = api.cautions(session, reply, next_round)
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
-            render.last_look(session, reply, changed, cautions, self.appearance.theme),
+            render.last_look(session, reply, next_round, cautions, self.appearance.theme),
             "Send",
             partial(self.tasks.start, "send", partial(self._send, draft, reply, session.round)),
         )

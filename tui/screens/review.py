@@ -239,7 +239,7 @@ class Review(Page):
     async def _ask_about_auto(self) -> None:
         session = self.model.session
         proposer = await asyncio.to_thread(api.require_proposer, session.choice)
-        notice = wording.auto_notice(session.repo_root, proposer.name)
+        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
         start = partial(self._change, "auto", partial(api.run_turn, auto=True))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)

@@ -43,3 +43,15 @@ async def test_left_alone_it_takes_under_half_a_percent_of_a_core(world, machine
 
 async def test_someone_who_is_using_the_dashboard_gets_a_look_each_minute(world, machine):
     assert await looks_in_an_hour(machine, in_use=True) == 60
+
+
+async def test_github_is_asked_once_a_minute_however_little_that_costs(world, github, machine, monkeypatch):
+    looks = []
+    monkeypatch.setattr(api, "stale", lambda _: looks.append(machine.now) or [])
+    watch = stale_watch.StaleWatch(on_change=lambda: None)
+    watch.follow(api.get(by_hand.agreed(scope=api.Scope(pull_request="7"))).session)
+    for _ in range(600):
+        machine.now += 1
+        if watch.is_due(last_used_at=machine.now):
+            await watch.look()
+    assert len(looks) == 10

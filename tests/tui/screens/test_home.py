@@ -1,6 +1,7 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.screen import NARROW, dashboard
+from tests.support.slow_github import held, reads_of_the_pull_request
 
 
 async def test_outside_a_repository_it_says_what_to_do(empty_world):
@@ -56,3 +57,61 @@ async def test_home_stays_open_when_the_session_to_delete_is_already_gone(world)
         await screen.sees("There is no session", "No sessions here yet")
         await screen.press("n")
         await screen.sees("What to start")
+
+
+async def test_sessions_are_told_apart_by_their_source_and_topic(world):
+    world.git("commit", "--amend", "-qm", "Divide [bold]two\x1b[2J numbers")
+    world.git("add", world.write("new.py", "1\n"))
+    by_hand.start(scope=api.Scope(commit="HEAD"))
+    by_hand.start("My case.", scope=api.Scope(staged=True))
+    async with dashboard(size=NARROW) as screen:
+        head = world.git("rev-parse", "HEAD")[:8]
+        await screen.sees(f"commit {head}  Divide [bold]two␛[2J numbers", "staged on feature  My case.")
+
+
+async def test_a_stale_agreement_is_marked_until_a_visit_finds_it_whole_again(world):
+    by_hand.agreed()
+    extra = world.write("new.py", "1\n")
+    async with dashboard(size=NARROW) as screen:
+        await screen.sees("! feature ← main", "stale", "1 file changed since the agreement")
+        await screen.press("enter")
+        extra.unlink()
+        await screen.press("escape")
+        await screen.sees("✓ feature ← main", without="stale")
+
+
+async def test_only_the_agreements_in_view_are_looked_at_and_each_once(world, monkeypatch):
+    oldest, *newer = (by_hand.agreed() for _ in range(4))
+    looked_at = []
+    monkeypatch.setattr(api, "stale", lambda it: looked_at.append(it.session_id) or ["calc.py"], raising=False)
+    async with dashboard(size=(80, 10)) as screen:
+        await screen.until(lambda: screen.text.count("! feature") == 3)
+        await screen.app.workers.wait_for_complete()
+        assert looked_at == newer[::-1]
+        await screen.press("G")
+        await screen.until(lambda: oldest in looked_at)
+    assert len(looked_at) == 4
+
+
+async def test_waiting_for_github_holds_up_no_other_mark(world, github):
+    by_hand.agreed()
+    by_hand.agreed(scope=api.Scope(pull_request="7"))
+    world.write("new.py", "1\n")
+    github.push({"other.py": "2\n"})
+    with held(github) as release:
+        async with dashboard() as screen:
+            await screen.sees("! feature", "✓ PR #7")
+            release()
+            await screen.sees("! PR #7")
+
+
+async def test_coming_back_home_does_not_ask_github_again_at_once(world, github):
+    by_hand.agreed(scope=api.Scope(pull_request="7"))
+    github.push({"other.py": "2\n"})
+    github.requests.clear()
+    async with dashboard() as screen:
+        await screen.sees("! PR #7")
+        await screen.press("?", "escape")
+        await screen.pilot.pause()
+        await screen.app.workers.wait_for_complete()
+    assert len(reads_of_the_pull_request(github)) == 1

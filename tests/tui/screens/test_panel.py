@@ -58,7 +58,7 @@ async def test_a_deadlock_shows_each_reviewers_last_position(world):
 async def test_the_form_starts_a_panel_which_goes_on_without_a_reviewer_that_failed(world):
     by_model(world, big=answers("approve"), small=fails(429, type="usage_limit_reached"))
     async with dashboard() as screen:
-        await screen.press("n", "tab", "tab", "tab", "tab")
+        await screen.press("n", "enter", "tab", "tab", "tab", "tab")
         screen.app.focused.insert_text_at_cursor(TWO_MODELS)
         await screen.sees("2 calls")
         await screen.press("enter")

@@ -1,8 +1,12 @@
 """The form that starts a session."""
 
+import pytest
+
 from review_negotiator.core import api
 from tests.support.model_server import answers
-from tests.support.screen import BOUND_KEYS, NARROW, dashboard
+from tests.support.screen import BOUND_KEYS, NARROW, click, dashboard, key
+from tests.support.slow_github import reads_of_the_pull_request
+from tests.support.terminal import Terminal
 
 
 async def test_the_form_starts_the_review_that_it_previewed(world):
@@ -11,9 +15,9 @@ async def test_the_form_starts_the_review_that_it_previewed(world):
     async with dashboard(size=NARROW) as screen:
         await screen.press("n")
         await screen.sees("feature against main", "calc.py", "with Codex")
-        await screen.press("tab", *"HEA")
+        await screen.press("enter", *"HEA")
         await screen.sees("'HEA' is not a commit")
-        await screen.press("D", "tab", *"My case.")
+        await screen.press("D", "tab", "tab", *"My case.")
         await screen.sees("(1 file, +1 −0)")
         assert api.listing(None)[1] == 0
         await screen.press("enter")
@@ -26,7 +30,7 @@ async def test_the_form_starts_a_consult_on_a_plan(world):
     world.write("plan.md", "Drop it.\n")
     world.codex.script(answers("approve"))
     async with dashboard() as screen:
-        await screen.press("n", "down", "down", "tab", *"Wise?", "tab", *"plan.md", "ctrl+s")
+        await screen.press("n", "down", "down", "left", "enter", *"plan.md", "tab", *"Wise?", "ctrl+s")
         await screen.sees("Advice given", "1   Drop it.")
 
 
@@ -41,3 +45,65 @@ async def test_every_printable_key_is_text_in_a_field(world):
     async with dashboard() as screen:
         await screen.press("c", "tab", *BOUND_KEYS)
         await screen.until(lambda: screen.app.focused.value == BOUND_KEYS)
+
+
+@pytest.mark.parametrize(
+    ("keys", "previewed"),
+    [
+        (["right"], "staged on feature against HEAD"),
+        (["right", "right"], "“A commit” against its parent"),
+        (["tab", "left", "left", "enter", *"main.."], "commits of feature"),
+        (["down", "down", "right", "right"], "“A commit” against its parent"),
+        (["enter", "tab", *"'a b.py'"], "only a b.py (1 file"),
+    ],
+    ids=["staged", "commit", "range", "consult", "paths"],
+)
+async def test_the_form_previews_the_chosen_source(world, keys, previewed):
+    world.git("add", world.write("a b.py", "1\n"))
+    async with dashboard() as screen:
+        await screen.press("n", *keys)
+        await screen.sees(previewed)
+
+
+async def test_a_source_is_chosen_with_a_click_and_started(world):
+    world.codex.script(answers("approve"))
+    async with dashboard(size=NARROW) as screen:
+        await screen.press("n", "enter", *"no-such-base")
+        y = next(y for y, row in enumerate(screen.rows) if "Source" in row)
+        await screen.burst(click(screen.rows[y].index("commit"), y))
+        await screen.sees("any other commit")
+        await screen.press("enter", "enter")
+        await screen.sees("Agreed after 1 round", f"commit {world.git('rev-parse', 'HEAD')[:8]}")
+
+
+async def test_the_preview_warns_of_a_setting_that_is_ignored(world):
+    world.write(".negotiator.toml", "max_rounds = 2\n")
+    async with dashboard() as screen:
+        await screen.press("n")
+        await screen.sees("! ", ".negotiator.toml")
+        assert api.preview(api.Scope()).warnings[0][:60] in screen.text
+
+
+async def test_a_pull_request_is_fetched_once_however_many_words_are_typed(world, github):
+    github.title = "[bold]Retry"
+    async with dashboard() as screen:
+        await screen.press("n", "down", "down", "left", "left", "enter")
+        await screen.burst(map(key, github.url))
+        await screen.sees("PR #7 “[bold]Retry”")
+        await screen.press("tab", "tab", *"Wise?")
+        await screen.app.workers.wait_for_complete()
+    assert len(reads_of_the_pull_request(github)) == 1
+
+
+def test_a_fetch_that_hangs_does_not_hold_up_quitting(world, github):
+    github.push({"new.py": "1\n"})
+    fetching = world.folder / "fetching"
+    world.git("config", "--global", "credential.helper", f"!touch {fetching}; sleep 1000; :")
+    with Terminal(["negotiator"], world.env, world.repo) as screen:
+        screen.sees("No sessions")
+        screen.send("n\x1b[D\r7")
+        screen.until(fetching.exists)
+        screen.sees("Fetching the pull request")
+        screen.send("\x03")
+        assert screen.exit_code() == 0
+    assert b"Traceback" not in screen.output
