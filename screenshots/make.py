@@ -10,9 +10,11 @@ from unittest import mock
 import resvg_py
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation.session import SCRIPTED
 from review_negotiator.demo import stage
 from review_negotiator.demo.dashboard import DemoApp
 from review_negotiator.demo.story import OPENING, POINTS
+from tests.support import by_hand
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.screen import NARROW, dashboard
 from tests.support.world import World
@@ -63,8 +65,21 @@ async def play(view):
         await screen.press("escape", "c")
         await screen.sees("plan ready")
         await shoot(screen, "consensus")
+    await show_home()
+
+
+async def show_home():
+    """With two more sessions, which the scripted reviewer approves."""
+    by_hand.review(by_hand.start(scope=api.Scope(commit="HEAD")), "approve", author=SCRIPTED)
+    by_hand.review(by_hand.start("Only the client.", scope=api.Scope(paths=["client"])), "approve", author=SCRIPTED)
+    Path("client/limits.py").write_text("ATTEMPTS = 5\n")
     async with dashboard(None, (100, 16)) as screen:
+        await screen.sees("stale")
         await shoot(screen, "home")
+        await screen.pilot.resize_terminal(*NARROW)
+        await screen.press("n", "right", "right")
+        await screen.sees("against its parent")
+        await shoot(screen, "start")
 
 
 async def play_a_panel(world):

@@ -80,6 +80,7 @@ RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it a
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
+POST = _row("review", "post", "P", "Show what would be posted on the pull request", "post")
 CLOSE = _row("review", "close", "C", "Close the session")
 EXTEND = _row("rounds", "extend", "E", "Allow one more round", "another round")
 
@@ -97,6 +98,8 @@ SEND = _row("reply", "send", "ctrl+s", "Look the reply over, then send it", "sen
 STOP_WRITING = _row("writing", "stop_writing", "enter escape", "Stop writing", "done", typing=True)
 NEW_LINE = _row("writing", "new_line", "ctrl+j", "Start a new line", "new line", typing=True)
 WRITE_IN_EDITOR = _row("writing", "write_in_editor", "ctrl+g", "Write this in $EDITOR", "$EDITOR", typing=True)
+
+CONFIRM_POST = _row("post", "confirm_post", "y", "Post it, through gh", "yes, post it")
 
 FOR_PROPOSER = _row("deadlock", "for_proposer", "1", "Rule for the proposer on this finding", "for proposer")
 FOR_REVIEWER = _row("deadlock", "for_reviewer", "2", "Rule for the reviewer on this finding", "for reviewer")
@@ -135,7 +138,7 @@ _REVIEW = in_groups("findings", "code", "answers", "review", "rounds", "sharing"
 _REPLY = in_groups("findings", "code", "answers", "reply", "sharing")
 
 # A person's settings may be older than these, so their usual keys give way to the person's own.
-GIVING_WAY = (NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
+GIVING_WAY = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
 
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (
@@ -145,6 +148,7 @@ OFFERED_TOGETHER = (
     [*_ANYWHERE, *_REPLY, CHOOSE],
     [*in_groups("writing"), SEND, HELP],
     [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing")],
+    [*_ANYWHERE, CONFIRM_POST],
     [*_ANYWHERE, *in_groups("home")],
     [*_ANYWHERE, *in_groups("start"), CHOOSE],
     [*_ANYWHERE, *in_groups("consensus")],

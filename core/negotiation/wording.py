@@ -138,6 +138,14 @@ def why_not_editable(subject: Subject) -> str | None:
     return f"This session reviews {what}, not your work tree, so it edits no file. {how_to_fix(subject)}"
 
 
+def why_not_postable(session: Session) -> str | None:
+    """On a pull request of its own."""
+    if session.pull_request is None:
+        command = f"negotiator post {session.session_id} --pr N"
+        return "This session reviews no pull request." + (f" `{command}` names one." if session.kind == "code" else "")
+    return None if session.current_review else f"Round {session.round} has no review to post yet."
+
+
 def size(change: Size) -> str:
     return f"{count(change.files, 'file')}, +{change.additions:,} −{change.deletions:,}"
 

@@ -54,5 +54,7 @@ def last_look(
     for finding in ledger.unanswered(session, reply.responses):
         rows.append(inline((f"  {finding.id} unanswered ", theme.warning), (clip(finding.title, 50), theme.muted)))
     for response in reply.responses:
-        rows.append(inline(f"  {response.finding} {response.disposition} ", (clip(response.note, 50), theme.muted)))
+        is_from_a_thread = bool(response.comment_ids)  # so the person has not read it yet
+        note = " ".join(response.note.split()) if is_from_a_thread else clip(response.note, 50)
+        rows.append(inline(f"  {response.finding} {response.disposition} ", (note, theme.muted)))
     return Text("\n").join(rows)

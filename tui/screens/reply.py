@@ -1,6 +1,7 @@
 """Answering each open finding, with its code in view. Every key press is saved."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
@@ -11,9 +12,11 @@ from textual.content import Content
 from textual.widgets import TextArea
 
 from ...core import api
+from ...core.diff.changes import SnapshotBundle
+from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
-from ...core.negotiation.session import Disposition, Finding, Status
+from ...core.negotiation.session import Disposition, Finding, Session, Status
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -40,6 +43,10 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
     "pushback": "mixed",
     "mixed": None,
 }
+
+
+def _next_round(session: Session, draft: api.Draft, head: str | None) -> SnapshotBundle:
+    return api.preview_reply(session, draft.as_reply(session), draft.plan, head)
 
 
 class Reply(Page):
@@ -116,7 +123,7 @@ class Reply(Page):
 
     def _summary(self, width: int, theme: RenderTheme) -> Text:
         model = self.model
-        if model.session.pull_request and ("look over" in self.looks.under_way or "send" in self.tasks.under_way):
+        if model.session.pull_request and (self.looks.under_way or self.tasks.under_way):
             return inline(("Fetching the pull request…", theme.secondary))
         key = self.keymap.hint(actions.DISPOSITION)
         return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
@@ -267,15 +274,31 @@ class Reply(Page):
                 self._code.select(finding)  # the rules will refuse it, and this is where to mend that
                 self._write_in(self._note)
                 break
-        self.looks.start("look over", partial(self._look_over, self.model.draft))
+        draft, head = self.model.draft, self.model.next_head
+        self.looks.start(f"look over {draft} {head}", partial(self._look_over, draft, head))
 
-    async def _look_over(self, draft: api.Draft) -> None:
-        session, head = self.model.session, self.model.next_head
-        reply = draft.as_reply(session)
-        next_round = await in_daemon_thread(lambda: api.preview_reply(session, reply, draft.plan, head))
-        if (draft, head) != (self.model.draft, self.model.next_head) or not self.is_active:
-            return  # the person has gone on writing, or gone elsewhere
-        cautions = api.cautions(session, reply, next_round)
+    async def _look_over(self, draft: api.Draft, head: str | None) -> None:
+        session = self.model.session
+        next_round = await in_daemon_thread(partial(_next_round, session, draft, head))
+        if (draft, head) == (self.model.draft, self.model.next_head):  # or the person has gone on writing
+            await self._ask_about_sending(session, draft, next_round)
+
+    def offer_the_threads(self) -> None:
+        """Offer to send what is new on a pull request, if anything is, unless the person gets on with their own."""
+        self.looks.start("threads", partial(self._look_at_the_threads, self.app.last_used_at))
+
+    async def _look_at_the_threads(self, asked_at: float) -> None:
+        session, draft = self.model.session, self.model.draft
+        with suppress(Refusal):  # sending says why, and the person may only want to write
+            next_round = await in_daemon_thread(partial(_next_round, session, draft, None))
+            if self.app.last_used_at == asked_at:
+                await self._ask_about_sending(session, draft, next_round)
+
+    async def _ask_about_sending(self, session: Session, draft: api.Draft, next_round: SnapshotBundle) -> None:
+        if not self.is_active:  # the person has gone elsewhere
+            return
+        cautions = api.cautions(session, draft.as_reply(session), next_round)
+        reply = next_round.reply_as_sent(draft.as_reply(session))
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
             render.last_look(session, reply, next_round, cautions, self.appearance.theme),

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -31,6 +32,9 @@ from ..widgets.progress import TurnLog
 from ..widgets.rows import Rows
 from ..widgets.texts import Scratchpad
 
+if TYPE_CHECKING:
+    from .reply import Reply
+
 
 class Review(Page):
     TABBED = True
@@ -47,6 +51,7 @@ class Review(Page):
         self._files_if_code: list[Rows] = [self._files] if model.session.kind == "code" else []
         self._scratchpad = Scratchpad(self.appearance, model.session)
         self._progress = TurnLog(self.appearance)
+        self._posted_rounds: set[int] = set()  # as far as this screen knows
 
     def list_panes(self) -> list[Rows]:
         return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._files_if_code]
@@ -183,10 +188,12 @@ class Review(Page):
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
         no_deadlock = None if model.session.outcome == Status.DEADLOCKED else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
+        is_posted = model.session.round in self._posted_rounds
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
-            actions.REPLY: Handler(self._reply, cannot_reply),
+            actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
+            actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
@@ -206,7 +213,12 @@ class Review(Page):
 
         self.tasks.start(name, work)
 
-    async def _reply(self) -> Page:
+    async def _reply_or_take_the_threads(self) -> None:
+        screen = await self._reply()
+        if self.model.session.pull_request and self.model.draft.empty:
+            screen.offer_the_threads()
+
+    async def _reply(self) -> "Reply":
         from .reply import Reply  # here and below: it would delay the first paint
 
         screen = Reply(self.model, self._code.selected)
@@ -221,6 +233,11 @@ class Review(Page):
         from .deadlock import Deadlock
 
         await self.app.push_screen(Deadlock(self.model))
+
+    async def _post(self) -> None:
+        from .post import Post
+
+        await self.app.push_screen(Post(self.model.id, on_posted=self._posted_rounds.add))
 
     def _run_turn(self) -> None:
         self._change("turn", api.run_turn)
