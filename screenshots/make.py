@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 import tempfile
 from contextlib import chdir
 from pathlib import Path
@@ -77,8 +78,9 @@ async def show_home():
         await screen.sees("stale")
         await shoot(screen, "home")
         await screen.pilot.resize_terminal(*NARROW)
-        await screen.press("n", "right", "right")
-        await screen.sees("against its parent")
+        subprocess.run(["git", "add", "client"], check=True)
+        await screen.press("n", "right")
+        await screen.sees("staged on retry-budget")
         await shoot(screen, "start")
 
 

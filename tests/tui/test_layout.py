@@ -57,5 +57,10 @@ def test_deadlock(argued, snap_compare, size):
     assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing("g"))
 
 
+def test_start(argued, snap_compare):
+    """On a source whose preview holds no commit id, which would differ from run to run."""
+    assert snap_compare(NegotiatorApp(), terminal_size=NARROW, run_before=pressing("n", "left", "tab"))
+
+
 def test_home(argued, snap_compare):
     assert snap_compare(NegotiatorApp(), terminal_size=NARROW, run_before=pressing())

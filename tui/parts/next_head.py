@@ -35,7 +35,7 @@ class NextHead:
             ref = clip(self._model.next_head or wording.head_ref(self._model.session.snapshot), _REF_CHARS)
             notice = f"{notice} This sends {ref}; {self._page.keymap.hint(actions.NAME_HEAD)} names another commit."
         elif self._model.session.pull_request and not self._model.draft.responses:
-            notice = f"{notice} With no answer here, the replies in its threads are sent."
+            notice = f"{notice} With no answers here, the threads' replies are sent."
         return [inline((notice, theme.primary))] if notice else []
 
     async def _ask(self) -> None:
