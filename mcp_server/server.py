@@ -69,14 +69,13 @@ def serve(role: Role) -> None:
     )
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-    reaches_out = adds.model_copy(update={"open_world_hint": True})  # to a model, or to read a pull request
     with api.scratch_folder() as folder:
         tools = Tools(role, folder)
         for tool, annotations in (
-            (tools.start_session, reaches_out),
-            (tools.run_turn, reaches_out),
+            (tools.start_session, adds),
+            (tools.run_turn, adds.model_copy(update={"open_world_hint": True})),  # it sends code to a model
             (tools.get_session, reads),
-            (tools.post_message, reaches_out),
+            (tools.post_message, adds),
             (tools.close_session, adds.model_copy(update={"destructive_hint": True})),
             (tools.list_sessions, reads),
         ):
