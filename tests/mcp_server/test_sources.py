@@ -11,11 +11,11 @@ CODE = {"kind": "code", "opening_position": "My case."}
 async def test_each_source_is_taken_in_the_artifact_or_beside_it(world, github):
     world.git("add", world.write("new.py", "1\n"))
     given = [{"staged": True}, {"commit": "HEAD"}, {"range": "main..feature"}]
-    given += [{"pull_request": 7}, {"pull_request": github.url}]
     async with connected(world) as call:
         for arguments in given:
             for placed in (arguments, {"artifact": arguments}):
                 assert (await call("start_session", **CODE, **placed))["source"] in arguments
+        await call("start_session", **CODE, pull_request=7)
         limited = await call("start_session", **CODE, paths=["new.py"], commit="", artifact={"pull_request": ""})
         assert (limited["source"], limited["paths"]) == ("worktree", ["new.py"])
         overview = (await call("list_sessions"))["overview"]

@@ -3,7 +3,7 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import Gate
-from tests.support.screen import NARROW, dashboard, use_editor
+from tests.support.screen import NARROW, dashboard, key, use_editor
 from tests.support.slow_github import held, reads_of_the_pull_request
 from tests.support.world import FIXED
 
@@ -43,9 +43,9 @@ async def test_a_reply_sends_the_commit_that_the_person_names(world):
     fix = world.commit({"calc.py": FIXED})
     world.codex.script(Gate())
     async with dashboard(id, NARROW) as screen:
-        await screen.press("f", "H", *"nope", "enter")
-        await screen.sees("'nope' is not a commit here")
-        await screen.press("ctrl+u", *"feature", "enter")
+        await screen.press("f", "H", "x", "enter")
+        await screen.sees("'x' is not a commit here")
+        await screen.burst(map(key, ["ctrl+u", *"feature", "enter"]))
         await screen.sees("This sends feature")
         await screen.press("ctrl+s")
         await screen.sees(f"Commit: {fix[:8]}", "Changed since round 1: 1 file")

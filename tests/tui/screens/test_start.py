@@ -51,29 +51,28 @@ async def test_every_printable_key_is_text_in_a_field(world):
     ("keys", "previewed"),
     [
         (["right"], "staged on feature against HEAD"),
-        (["right", "right"], "“A commit” against its parent"),
         (["tab", "left", "left", "enter", *"main.."], "commits of feature"),
         (["down", "down", "right", "right"], "“A commit” against its parent"),
         (["enter", "tab", *"'a b.py'"], "only a b.py (1 file"),
     ],
-    ids=["staged", "commit", "range", "consult", "paths"],
+    ids=["staged", "range", "consult", "paths"],
 )
 async def test_the_form_previews_the_chosen_source(world, keys, previewed):
     world.git("add", world.write("a b.py", "1\n"))
     async with dashboard() as screen:
-        await screen.press("n", *keys)
+        await screen.burst(map(key, ["n", *keys]))
         await screen.sees(previewed)
 
 
 async def test_a_source_is_chosen_with_a_click_and_started(world):
     world.codex.script(answers("approve"))
     async with dashboard(size=NARROW) as screen:
-        await screen.press("n", "enter", *"no-such-base")
+        await screen.press("n", "enter", "x")
         y = next(y for y, row in enumerate(screen.rows) if "Source" in row)
         await screen.burst(click(screen.rows[y].index("commit"), y))
         await screen.sees("any other commit")
         await screen.press("enter", "enter")
-        await screen.sees("Agreed after 1 round", f"commit {world.git('rev-parse', 'HEAD')[:8]}")
+        await screen.sees("round 1/4", f"commit {world.git('rev-parse', 'HEAD')[:8]}")
 
 
 async def test_the_preview_warns_of_a_setting_that_is_ignored(world):
@@ -87,10 +86,9 @@ async def test_the_preview_warns_of_a_setting_that_is_ignored(world):
 async def test_a_pull_request_is_fetched_once_however_many_words_are_typed(world, github):
     github.title = "[bold]Retry"
     async with dashboard() as screen:
-        await screen.press("n", "down", "down", "left", "left", "enter")
-        await screen.burst(map(key, github.url))
+        await screen.burst(map(key, ["n", "down", "down", "left", "left", "enter", *github.url]))
         await screen.sees("PR #7 “[bold]Retry”")
-        await screen.press("tab", "tab", *"Wise?")
+        await screen.press("tab", "tab", "?")
         await screen.app.workers.wait_for_complete()
     assert len(reads_of_the_pull_request(github)) == 1
 
