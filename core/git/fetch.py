@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from ..errors import Refusal
 from .repository import Repository
 
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-prune")
+_OPTIONS = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-prune")
 _NOTHING_ELSE = ("-c", "fetch.writeCommitGraph=false", "-c", "fetch.bundleURI=")
+_GIVE_UP_IF_STALLED = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120")
+_FETCH = (*_NOTHING_ELSE, *_GIVE_UP_IF_STALLED, "fetch", *_OPTIONS)
 
 
 def remote_for(repo: Repository, host: str, repository: str) -> str | None:
@@ -22,7 +24,7 @@ def commits(repo: Repository, remote: str, ids: Sequence[str], settings: Iterabl
     """`remote` is a name or a URL. It is not asked for what is here already."""
     if absent := [id for id in ids if repo.resolve(id) is None]:
         options = [part for setting in settings for part in ("-c", setting)]
-        repo.run(*_NOTHING_ELSE, *options, *_FETCH, "--refmap=", "--", remote, *absent)
+        repo.run(*options, *_FETCH, "--refmap=", "--", remote, *absent)
 
 
 def objects_beyond_the_refs(repo: Repository, tips: Sequence[str]) -> list[str]:
@@ -41,7 +43,7 @@ def missing_content(repo: Repository, tree: str) -> None:
         if absent := _missing(repo, tree):
             no_haves = ("-c", "fetch.negotiationAlgorithm=noop")
             try:
-                repo.run(*_NOTHING_ELSE, *no_haves, *_FETCH, "--stdin", "--", remote, stdin=absent)
+                repo.run(*no_haves, *_FETCH, "--stdin", "--", remote, stdin=absent)
             except Refusal as refusal:
                 complaint = f" {refusal.message}"
     if _missing(repo, tree):

@@ -4,6 +4,7 @@ import pytest
 
 from review_negotiator.core import api
 from tests.released.stored import STORES, install, known_part, restore_repository
+from tests.support import by_hand
 from tests.support.model_server import answers
 from tests.support.world import FIXED
 
@@ -80,6 +81,15 @@ def test_a_plan_comes_to_agreement_from_its_file(world, resume):
 def test_content_that_was_accepted_still_passes_the_check(world, resume, name):
     id = resume(name)
     assert accepted_by(world) == id
+
+
+@pytest.mark.parametrize("name", ["agreed", "deadlocked"])
+def test_what_was_accepted_adds_up_with_a_later_review(world, resume, name):
+    id = resume(name)
+    world.commit()
+    world.commit({"calc.py": FIXED})
+    later = by_hand.agreed(scope=api.Scope(commit="HEAD"))
+    assert api.check(world.repo, change=True).sessions == [later, id]
 
 
 def test_an_edit_after_an_agreement_is_named(world, resume):

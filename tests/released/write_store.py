@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from review_negotiator.core import api
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
+from tests.support.github import scripted_github
 from tests.support.model_server import answers, fails, finding, says, shell
 from tests.support.world import BUGGY, FIXED
 
@@ -66,6 +67,11 @@ def _sessions(world):
     run(1, half_a_round, "reply", id, "--pushback", "F1=Callers check.")
     (world.repo / "sums.py").unlink()
     del world.env["NEGOTIATOR_PART_SIZE"]
+
+    replaced = answers("request_changes", findings=[finding(replacement="return a / b if b else None")])
+    begin("commit", 10, replaced, "review", "--commit", "HEAD", "calc.py")
+    with scripted_github(world):
+        begin("pull_request", 10, objection, "review", "--pr", "7")
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})

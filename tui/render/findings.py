@@ -66,6 +66,10 @@ def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     rows = writing.formatted(finding.body, width, theme)
     if finding.suggestion:
         rows += [[], *writing.labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
+    if finding.quote and finding.replacement is not None:
+        code = prose(finding.replacement) if finding.replacement else Text("(nothing)", theme.muted)
+        rows += [[], *wrapped(Text("In place of the quote", theme.bold), width)]
+        rows += lines.indented(wrapped(code, width - 2), "+ ", theme.good)
     return rows
 
 

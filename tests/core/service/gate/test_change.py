@@ -3,7 +3,6 @@
 import pytest
 
 from review_negotiator.core import api
-from review_negotiator.core.store import db
 from tests.support import by_hand
 from tests.support.model_server import finding
 
@@ -314,14 +313,3 @@ def test_a_deleted_session_counts_no_more(world):
     world.commit({"b.py": "two\n"})
     api.delete(by_hand.agreed(scope=LAST_COMMIT))
     assert not check(world).passed
-
-
-def test_a_session_whose_edits_were_never_listed_counts_too(world):
-    """As release 0.1 stored them."""
-    for text in ("two\n", "three\n"):
-        world.write("b.py", text)
-        commit_reviewed(world)
-    with db.writing() as store:
-        store.execute("DELETE FROM edits")
-        store.execute("UPDATE snapshots SET digest = NULL")
-    assert check(world, strict=True).passed
