@@ -22,6 +22,7 @@ ROUNDS = 100
 FILE_BYTES = 50 * 2**20
 CHANGE_BYTES = 500 * 2**20
 CHANGE_FILES = 50_000
+SNAPSHOT_BYTES = 900 * 2**20  # with the history that a clone lacks of a pull request. SQLite holds little more
 EVENT_BYTES = 64 * 2**20
 PROGRESS_STEPS = 500
 PROGRESS_CHARS = 1_000

@@ -36,7 +36,7 @@ def unseen(needed: Patches, shown: Patches) -> list[str]:
     paths = []
     for file, patch in needed:
         seen, seen_patch = by_path.get(file.path, (None, b""))
-        if not (seen and _same_kind_of_change(file, seen) and _edits_within(patch, seen_patch)):
+        if not (seen and _same_kind_of_change(file, seen) and edits_within(patch, seen_patch)):
             paths.append(file.path)
     return paths
 
@@ -47,7 +47,7 @@ def _same_kind_of_change(needed: FileChange, seen: FileChange) -> bool:
     return (needed.status, needed.old_path) == (seen.status, seen.old_path)
 
 
-def _edits_within(needed: bytes, shown: bytes) -> bool:
+def edits_within(needed: bytes, shown: bytes) -> bool:
     if needed == shown:
         return True
     shown_edits = _edits(shown)

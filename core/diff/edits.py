@@ -30,9 +30,21 @@ def line_sum(patch: bytes) -> int:
     >>> line_sum(a_to_b) + line_sum(b_to_c) == line_sum(a_to_c)
     True
     """
-    rows = without_header(patch).split(b"\n")
-    added, removed = ([zlib.crc32(row[1:], 1) for row in rows if row.startswith(mark)] for mark in (b"+", b"-"))
-    return sum(added) - sum(removed)
+    return sum(map(_checksum, marked_lines(patch, b"+"))) - sum(map(_checksum, marked_lines(patch, b"-")))
+
+
+def sum_of_lines(content: bytes) -> int:
+    """The `line_sum` of a patch that adds this file."""
+    return sum(map(_checksum, content.removesuffix(b"\n").split(b"\n"))) if content else 0
+
+
+def marked_lines(patch: bytes, mark: bytes) -> list[bytes]:
+    """Those that a patch adds, or removes."""
+    return [row[1:] for row in without_header(patch).split(b"\n") if row.startswith(mark)]
+
+
+def _checksum(line: bytes) -> int:
+    return zlib.crc32(line, 1)  # from 1, so that an empty line counts
 
 
 def crowded_folders(edits: Iterable[Edit]) -> dict[Edit, list[Edit]]:

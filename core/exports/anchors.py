@@ -1,6 +1,6 @@
 """Where on a pull request's diff a finding can be put. One comment outside a hunk would fail the whole review."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ..base.text import inert
@@ -18,8 +18,10 @@ class Anchor(NamedTuple):
     suggested: list[str] | None = None  # what those lines should become
 
 
-def anchor(finding: Finding, round: int, patches: Mapping[str, str], files: Sources) -> Anchor | None:
-    """`patches` are GitHub's, by path, and `files` are those of the round."""
+def anchor(
+    finding: Finding, round: int, patches: Mapping[str, str], files: Sources, on_another_base: Collection[str]
+) -> Anchor | None:
+    """`patches` are GitHub's, by path, and `files` are those of the round, in which some had another old side."""
     place = finding.places.get(round)
     if finding.evidence not in ("verified", "relocated") or place is None or place.outdated:
         return None
@@ -30,11 +32,14 @@ def anchor(finding: Finding, round: int, patches: Mapping[str, str], files: Sour
     row, is_shown = patch.find(place.line, place.side)
     if not is_shown or place.line > len(lines):
         return None
-    if place.side == "old":  # the session's base need not be the pull request's
-        is_the_same_line = patch.text(row).strip() == lines[place.line - 1].strip()
+    if place.side == "old":
+        is_the_same_line = (
+            place.file not in on_another_base and patch.text(row).strip() == lines[place.line - 1].strip()
+        )
         return Anchor(place.file, "old", place.line, place.line) if is_the_same_line else None
-    change = _suggestion(finding, lines)
-    if change and change.first <= place.line <= change.last and _is_in_one_hunk(patch, change):
+    is_as_it_was_found = place.excerpt == finding.places.get(finding.round, place).excerpt  # or it may be applied
+    change = _suggestion(finding, lines) if is_as_it_was_found else None
+    if change and change.first <= place.line <= change.last and _can_replace(patch, change):
         return Anchor(place.file, "new", change.first, change.last, change.lines)
     return Anchor(place.file, "new", place.line, place.line)
 
@@ -48,7 +53,9 @@ def _suggestion(finding: Finding, lines: list[str]) -> Splice | None:
     return change if inert(code) == code and "\ufffd" not in code else None
 
 
-def _is_in_one_hunk(patch: FilePatch, change: Splice) -> bool:
+def _can_replace(patch: FilePatch, change: Splice) -> bool:
     first, has_first = patch.find(change.first)
     last, has_last = patch.find(change.last)
-    return has_first and has_last and patch.hunk_of(first) == patch.hunk_of(last)
+    if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):  # the lines were read without it
+        return False
+    return patch.hunk_of(first) == patch.hunk_of(last)

@@ -144,12 +144,12 @@ def advance(repo: Repository, branch: str | None, last: Snapshot, tree: str, hea
         return _latest(repo, forks).commit
     for fork in forks:
         brought_in = repo.is_ancestor(commit, fork.commit) and not repo.is_ancestor(fork.commit, last.head)
-        if brought_in and not _landed(repo, commit, fork.commit, last.digest, tree):
+        if brought_in and not landed(repo, commit, fork.commit, last.digest, tree):
             commit = fork.commit
     return commit
 
 
-def _landed(repo: Repository, commit: str, fork: str, reviewed: str, tree: str) -> bool:
+def landed(repo: Repository, commit: str, fork: str, reviewed: str, tree: str) -> bool:
     """Whether the base branch moved by taking in the work under review, which must stay in scope."""
     before = {(entry.path, entry.new_id) for entry in raw_entries(repo, commit, reviewed)}
     paths = {path for path, _ in before}

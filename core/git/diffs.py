@@ -129,7 +129,7 @@ class Comparison:
         if self._repo.is_partial_clone:  # they may have been fetched, and must not have to be again
             ids += [entry.old_blob for entry in self.wanted]
         pack = self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=_lines(ids))
-        if len(pack) > 1.5 * limits.CHANGE_BYTES:  # the store could not hold it
+        if len(pack) > limits.SNAPSHOT_BYTES:
             raise Refusal("too_large", "This clone lacks too much of that history. Run `git fetch`, and try again.")
         return pack
 

@@ -62,7 +62,8 @@ def _nothing_changed(session: Session, message: Message) -> Iterator[Flag]:
     fixed = [response.finding for response in message.responses if response.disposition == "fixed"]
     for id in fixed:
         yield Flag(code="nothing_changed", round=round, finding=id, message=f"{id} was called fixed, {but}")
-    if not fixed and message.disposition != "pushback" and not session.snapshots[round - 2].unshown:
+    last, snapshot = session.snapshots[round - 2 : round]
+    if not fixed and message.disposition != "pushback" and not (last.unshown or snapshot.is_new_after(last)):
         yield Flag(code="nothing_changed", round=round, message=f"The proposer claimed a revision, {but}")
 
 

@@ -139,7 +139,7 @@ def _propose(session: Session, event: Propose) -> None:
 
 
 def _check_reopening(session: Session, event: Propose) -> None:
-    if event.captured.snapshot.work_digest == session.snapshot.work_digest and not session.snapshot.unshown:
+    if not (event.captured.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown):
         raise Refusal(
             "invalid_transition",
             "This exact content is already agreed. Reply again after you have changed something.",

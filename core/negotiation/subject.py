@@ -61,6 +61,10 @@ class Snapshot(Model):
         """It is the same in two rounds if nothing under review has changed."""
         return self.paths_digest or self.digest
 
+    def is_new_after(self, last: "Snapshot") -> bool:
+        """Another base can bring in lines, though the files are the same."""
+        return self.work_digest != last.work_digest or bool(self.since and self.since.files)
+
     @property
     def parts(self) -> list[Part]:
         return self.division.parts if self.division else [[]]

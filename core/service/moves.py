@@ -66,7 +66,7 @@ def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[st
     """What the proposer should hear before this reply is sent. `taken` is what `preview_reply` gave."""
     message = taken.reply_as_sent(message)
     lines = list(taken.completed.cautions) if taken.completed else []
-    is_unchanged = taken.snapshot.work_digest == session.snapshot.work_digest
+    is_unchanged = not taken.snapshot.is_new_after(session.snapshot)
     if is_unchanged and flags.claims_change(message) and not flags.asks_for_the_rest(session, message):
         caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
         lines.append(" ".join(filter(None, [caution, wording.how_to_fix(session)])))

@@ -145,9 +145,10 @@ def require_content(found: Preview) -> None:
     if found.files:
         return
     subject = found.subject
-    where = f" in {wording.work(subject, found.snapshot)}" if subject.judges_commits else ""
+    where = f" to {clip(series(subject.paths), 200)}" if subject.paths else ""
+    where += f" in {wording.work(subject, found.snapshot)}" if subject.judges_commits else ""
     staged = "staged " if subject.source == "staged" else ""
-    problem = f"There is no {staged}change{where} against {wording.base(subject.base_ref)}{wording.limit(subject)}"
+    problem = f"There is no {staged}change{where} against {wording.base(subject.base_ref)}"
     if skipped := [f"{entry.path} ({entry.reason})" for entry in found.snapshot.skipped[:5]]:
         problem += f", other than skipped files such as {', '.join(skipped)}"
     raise Refusal("nothing_to_review", f"{problem}. {_WITH_NO_CHANGE[subject.source]}")

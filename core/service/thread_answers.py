@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from .. import sources
 from ..base import limits
 from ..base.text import count
 from ..diff.changes import SnapshotBundle
+from ..diff.edits import line_sum
 from ..errors import Refusal
 from ..github import gh, pull_requests, threads
 from ..github.threads import Comment
@@ -18,7 +20,7 @@ _COLLABORATORS = ("OWNER", "MEMBER", "COLLABORATOR")
 def completed(session: Session, pull: PullRequest, message: Reply, bundle: SnapshotBundle) -> CompletedReply:
     """A reply that has no responses, with those of the threads. `bundle` is what the next round would judge."""
     replies, strangers = _new_replies(session, pull)
-    changed = {path for file, _ in bundle.since for path in file.paths}
+    changed = _changed_by_the_author(session, bundle)
     responses = [_response(it, replies[it.id], changed) for it in session.open_findings if replies.get(it.id)]
     cautions = []
     if responses:
@@ -27,13 +29,22 @@ def completed(session: Session, pull: PullRequest, message: Reply, bundle: Snaps
     if strangers:
         cautions.append(f"Ignored {count(strangers, 'comment')} by neither the author nor a collaborator.")
     reply = message.model_copy(update={"responses": responses, "author": THREAD if responses else message.author})
-    if reply.stance is None and bundle.snapshot.digest != session.snapshot.digest:
+    if reply.stance is None and bundle.snapshot.is_new_after(session.snapshot):
         reply.disposition = "revised"
     if reply.stance is None and not reply.body.strip():
         nothing = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
         next_step = "Reply again when it has, or answer here with --fixed or --pushback."
         raise Refusal("nothing_to_review", " ".join([nothing, *cautions, next_step]))
     return CompletedReply(reply, cautions)
+
+
+def _changed_by_the_author(session: Session, bundle: SnapshotBundle) -> set[str]:
+    """Not a file that only a rebase or a merge has touched."""
+    changed = {path for file, _ in bundle.since for path in file.paths}
+    if bundle.snapshot.base_commit == session.snapshot.base_commit:
+        return changed
+    before = {(file.path, line_sum(patch)) for file, patch in sources.of(session).stored_patches(session.round)}
+    return changed - {edit.path for edit in bundle.edits if (edit.path, edit.line_sum) in before}
 
 
 def _new_replies(session: Session, pull: PullRequest) -> tuple[dict[str, list[Comment]], int]:

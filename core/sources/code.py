@@ -24,6 +24,8 @@ from ..store import db, snapshots
 from . import showing, since
 from .source import Source
 
+_COMMITS_SEARCHED = 10
+
 
 class Version(NamedTuple):
     """A source's content at one moment. Most of its fields are those of a `Snapshot`."""
@@ -146,6 +148,16 @@ class Code(Source):
         repo.unpack(self.stored_content(self.session.round))
         changed = changed_paths(repo, self.session.snapshot.digest, tree)
         return list(filter(self.session.exclusions.is_within_paths, changed))
+
+    def was_committed(self, repo: Repository, tip: str | None) -> bool:
+        """Whether one of the first commits from the base to `tip` holds what this round judged."""
+        base_commit = self.session.snapshot.base_commit
+        before = [] if base_commit == repo.empty_tree else [f"^{base_commit}"]
+        listing = ("rev-list", "--no-commit-header", "--format=%T", "--topo-order", "--reverse")
+        trees = repo.line(*listing, tip, *before).split()[:_COMMITS_SEARCHED] if tip else []
+        if self.session.snapshot.digest in trees:
+            return True
+        return bool(self.session.paths) and not all(self.differences(repo, tree) for tree in trees)
 
     def edited_under_the_reviewer(self) -> bool:
         return False

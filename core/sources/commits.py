@@ -9,9 +9,11 @@ from ..errors import Refusal
 from ..git import base, fetch
 from ..git.branches import LOCAL, REMOTE
 from ..git.repository import Repository, opened
+from ..negotiation import wording
 from .code import Code, Target, Version
 
 _HEAD = re.compile(r"^(HEAD|@)(?=$|[~^])")
+_STEPS_BACK = re.compile(r"([~^]\d*)+$")
 _TITLE_CHARS = 300
 
 
@@ -83,9 +85,20 @@ class Commits(Code):
 
 
 class Commit(Commits):
+    def read(self, repo: Repository, head_ref: str | None = None) -> Version:
+        """A name such as HEAD~1 slides onto other work as the branch grows."""
+        last, now = self.session.snapshot, super().read(repo, head_ref)
+        has_slid = _STEPS_BACK.search(now.head_ref or "") and now.head != last.head
+        if head_ref is None and has_slid and repo.is_ancestor(last.head or "", now.head or ""):
+            slid = f"{wording.head_ref(last)} was {(last.head or '')[:8]}, and now names a later commit."
+            raise Refusal("bad_input", f"{slid} Name the one to read with `negotiator reply --head REF`.")
+        return now
+
     def changed_files(self) -> list[str]:
-        """None while the commit is in the history: what comes after it is other work."""
+        """None while its content is in the history: what comes after it is other work."""
         with opened(self.location_to_read()) as repo:
-            now = self.read(repo)
-            is_kept = repo.is_ancestor(self.session.snapshot.head or "", now.head or "")
-            return [] if is_kept else self.differences(repo, now.tree)
+            last = self.session.snapshot
+            tip = repo.resolve(_STEPS_BACK.sub("", last.head_ref or ""))
+            if tip and (repo.is_ancestor(last.head or "", tip) or self.was_committed(repo, tip)):
+                return []
+            return self.differences(repo, self.read(repo).tree)

@@ -6,6 +6,7 @@ from ..errors import Refusal
 from ..git import base, fetch
 from ..git.base import Base
 from ..git.branches import Branches
+from ..git.diffs import changed_paths
 from ..git.repository import Repository, opened
 from ..github import pull_requests
 from ..github.pull_requests import PullRequestState
@@ -53,11 +54,17 @@ class PullRequestHead(Commits):
         return _fetched(repo, self._state())
 
     def changed_files(self) -> list[str]:
-        state = self._state()
-        if state.head == self.session.snapshot.head:
-            return []
+        """Another base branch can add to its change too."""
+        state, last = self._state(), self.session.snapshot
         with opened(self.location_to_read()) as repo:
-            return self.differences(repo, _fetched(repo, state).tree)
+            base_only_grew = state.base_branch == self.session.base_ref and repo.resolve(state.base) is None
+            if state.head == last.head and base_only_grew:
+                return []
+            repo.unpack(self.stored_content(self.session.round))
+            now = _fetched(repo, state)
+            reviewed_from, fork = last.base_commit or "", now.base or ""
+            added = [] if repo.is_ancestor(reviewed_from, fork) else changed_paths(repo, fork, reviewed_from)
+            return sorted({*self.differences(repo, now.tree), *filter(self.session.exclusions.is_within_paths, added)})
 
     def _state(self) -> PullRequestState:
         assert self.session.pull_request

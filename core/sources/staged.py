@@ -10,8 +10,6 @@ from ..git.location import Location
 from ..git.repository import Repository, opened
 from .code import Code, Target, Version
 
-_COMMITS_BACK = 200  # that are searched for the one that was made of an agreed index
-
 
 def target(repo: Repository, base_ref: str | None, index_file: Path | None) -> Target:
     chosen = base.uncommitted(repo) if base_ref is None else base.named(repo, base_ref)
@@ -25,7 +23,12 @@ class Staged(Code):
         return Version(index.write_tree(repo), repo.head)
 
     def next_base(self, repo: Repository, version: Version) -> str:
-        return base.advance(repo, self.session.base_branch, self.session.snapshot, version.tree)
+        """HEAD as it is now, after a pull or a rebase, unless the work under review has been committed."""
+        last = self.session.snapshot
+        start = base.advance(repo, self.session.base_branch, last, version.tree)
+        if self.session.base_ref != "HEAD" or repo.head is None or repo.head == start:
+            return start
+        return start if base.landed(repo, start, repo.head, last.digest, version.tree) else repo.head
 
     def location_to_read(self) -> Location:
         location = super().location_to_read()
@@ -35,8 +38,7 @@ class Staged(Code):
     def changed_files(self) -> list[str]:
         """None once it is committed: what is staged after that is other work."""
         with opened(self.location_to_read()) as repo:
-            trees = ("rev-list", "--no-commit-header", "--format=%T", f"--max-count={_COMMITS_BACK}")
-            if repo.head and self.session.snapshot.digest in repo.line(*trees, repo.head).split():
+            if self.was_committed(repo, repo.head):
                 return []
             return self.differences(repo, self.read(repo).tree)
 

@@ -29,6 +29,8 @@ def commit_to_read(repo: Repository, reviewed_from: Base, head: str | None) -> s
         fork = base.default(repo, head).commit
     except Refusal:
         return None
+    if head and reviewed_from.commit == repo.empty_tree:
+        return None if fork == head else fork
     return repo.merge_base(fork, reviewed_from.commit) if head else fork
 
 

@@ -16,22 +16,29 @@ _MOST_NAMED = 3
 
 
 def judge(content: Content) -> Judgement:
-    if objection := exact.standing_objection(content):
-        return objection
     record = Record(content.repo)
     accounts = Accounts(content.repo, record, content.base.commit, content.tree)
-    if not accounts.needed:
-        return _no_change(content)
+    objection = exact.standing_objection(content)
+    if not accounts.versions.changed:
+        return objection if objection and _led_here(content, record, objection) else _no_change(content)
+    if objection:
+        return objection
     if accounts.objections:
         return _objected(record, accounts)
     judgement = _not_accepted(record, accounts) if accounts.missing else _accounted_for(content, record, accounts)
-    if not judgement.is_clean:
+    if not judgement.is_clean and not accounts.earlier_objections:
         as_a_whole = exact.by_its_verdicts(content)
         if as_a_whole and as_a_whole.passed and (as_a_whole.is_clean or not judgement.passed):
             return as_a_whole
     if judgement.passed or judgement.next_steps:
         return judgement
     return change_remedies.review(content, record, accounts).added_to(judgement)
+
+
+def _led_here(content: Content, record: Record, objection: Judgement) -> bool:
+    """Whether that review was of the way to this content. A revert of later work gives the same files too."""
+    start = record.session(objection.session_id or "").snapshot.base_commit or ""
+    return start == content.repo.empty_tree or content.repo.is_ancestor(start, content.base.commit)
 
 
 def _no_change(content: Content) -> Judgement:
@@ -61,14 +68,18 @@ def _objected(record: Record, accounts: Accounts) -> Judgement:
 
 def _not_accepted(record: Record, accounts: Accounts) -> Judgement:
     missing = accounts.missing
-    unshown = [record.accepted_unshown(path, accounts.version(path)) for path in missing]
+    unshown = [record.accepted_unshown(path, accounts.versions.now(path)) for path in missing]
     if all(unshown) and (reviewed := unshown[0]):
         session = record.session(reviewed.session_id)
         is_current = session.accepted and session.round == reviewed.round
         remedy = remedies.show_the_rest(session) if is_current else remedies.Remedy("", [])
         message = f"Session {session.session_id} agreed, but no reviewer was shown {count(len(missing), 'file')}."
         return remedy.added_to(Judgement(False, message, session.session_id, missing))
-    of_all = f"{len(missing):,} of {count(len(accounts.needed), 'changed file')}"
+    of_all = f"{len(missing):,} of {count(len(accounts.versions.changed), 'changed file')}"
+    if objections := accounts.earlier_objections:
+        id = objections[0].session_id
+        message = f"The change to {of_all} is not accepted: session {id} has objected to a part that was."
+        return Judgement(False, message, id, missing)
     return Judgement(False, f"No review has accepted the change to {of_all}.", changed=missing)
 
 

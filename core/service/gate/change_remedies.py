@@ -1,7 +1,6 @@
 """The least review that gets content past `check --change`."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from ... import sources
 from ...errors import Refusal
@@ -17,7 +16,7 @@ from .remedies import Remedy
 
 
 def review(content: Content, record: Record, accounts: Accounts) -> Remedy:
-    return remedies.run(_go_on(content, record, accounts) or _start(content, record, accounts))
+    return remedies.review(content, _go_on(content, record, accounts) or _start(content, record, accounts))
 
 
 def _go_on(content: Content, record: Record, accounts: Accounts) -> str | None:
@@ -63,7 +62,11 @@ def _start(content: Content, record: Record, accounts: Accounts) -> str:
             has_something_to_review = Comparison(repo, last_commit, content.tree, exclude).wanted
             if has_something_to_review and _leads_on_from(last_commit, content, record, missing):
                 return remedies.review_the_last_step(content, exclude)
-    if len(missing) < len(accounts.needed) and remedies.can_be_named(missing) and Path.cwd() == repo.root:
+    if (
+        len(missing) < len(accounts.versions.changed)
+        and remedies.can_be_named(missing)
+        and remedies.is_at_the_root(repo)
+    ):
         with suppress(Refusal):
             if Comparison(repo, content.base.commit, content.tree, exclude, only=missing).wanted:
                 return remedies.review_all(content, paths=missing)

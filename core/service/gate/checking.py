@@ -9,7 +9,8 @@ from ...git.repository import opened
 from ...negotiation.session import files_in
 from . import change as by_change
 from . import content as contents
-from . import exact
+from . import exact, remedies
+from .content import Content
 from .judgement import Judgement
 
 
@@ -32,14 +33,17 @@ def check(
         if strict and content.base.ahead_of:  # a push would take those commits along
             content = contents.read_against(content, content.base.ahead_of)
         judgement = by_change.judge(content) if change else exact.judge(content)
-    return _strictly(judgement) if strict and judgement.passed and not judgement.is_clean else judgement
+        return _strictly(content, judgement) if strict and judgement.passed and not judgement.is_clean else judgement
 
 
-def _strictly(passed: Judgement) -> Judgement:
+def _strictly(content: Content, passed: Judgement) -> Judgement:
     doubts = [count(files_in(passed.skipped), "skipped file"), count(len(passed.flags), "warning")]
     if passed.rebased or passed.left_out:
         doubts = [doubt for doubt in doubts if not doubt.startswith("0")]
         doubts += ["a rebase or merge since"] if passed.rebased else []
         doubts += [f"{count(len(passed.left_out), 'file')} left out since"] if passed.left_out else []
     what = f"Session {passed.session_id} accepted this content" if len(passed.sessions) == 1 else "It would pass"
-    return replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")
+    failed = replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")
+    if passed.skipped or passed.flags:  # another review may well have the same
+        return failed
+    return remedies.review(content, remedies.review_all(content)).added_to(failed)

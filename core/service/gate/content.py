@@ -31,6 +31,7 @@ class Content:
     base_is_known: bool  # if not, `base` is the empty tree
     is_on_another_branch: bool = False  # it was asked for by a name that a new commit would not move
     strict: bool = False
+    has_a_hooks_index: bool = False  # what is staged is so only for this commit, as with `git commit -a`
 
     def in_the_work_tree(self) -> "Content":
         fork, known = _base(self.repo, self.base_ref, None)
@@ -51,7 +52,8 @@ def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, ba
         return Content(repo, "commit", commit, tree, [], fork, base_ref, known, elsewhere)
     fork, known = _base(repo, base_ref, None)
     if staged:
-        return Content(repo, "staged", None, staged_index.write_tree(repo, index), [], fork, base_ref, known)
+        tree = staged_index.write_tree(repo, index)
+        return Content(repo, "staged", None, tree, [], fork, base_ref, known, has_a_hooks_index=index is not None)
     tree, left_out = worktree.write_tree(repo, usual_excludes(repo, fork))
     return Content(repo, "worktree", None, tree, left_out, fork, base_ref, known)
 

@@ -21,8 +21,8 @@ def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[s
 
     def is_left_out(edit: Edit, order: int) -> bool:
         if edit.path.endswith("/"):
-            return not any(path.startswith(edit.path) for path in accounts.needed)
-        if (version := accounts.version(edit.path)) == edit.new:
+            return not any(path.startswith(edit.path) for path in accounts.versions.changed)
+        if (version := accounts.versions.now(edit.path)) == edit.new:
             return False
         if account := accounts.by_path.get(edit.path):
             return all(reviewed.order < order for reviewed in account.reviews)
@@ -33,19 +33,32 @@ def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[s
     return sorted({edit.path for edit, order in edits if is_left_out(edit, order)})
 
 
-def fix_left_out(record: Record, accounts: Accounts, reviewed: Reviewed) -> list[str]:
-    """The files that changed after a round objected and before this one accepted, if the content has none of that."""
-    session = record.session(reviewed.session_id)
-    accepted = {edit.path: edit for edit in record.edits_of(session.session_id, reviewed.round)}
-    for round in range(1, reviewed.round):
+def fix_left_out(record: Record, accounts: Accounts, accepted: Reviewed) -> list[str]:
+    """Files that changed after a round objected and before this one accepted, where the content lacks that fix.
+
+    A fix is taken to be in its finding's own file. If that did not change, any of the others may be it.
+    """
+    session = record.session(accepted.session_id)
+    after = {edit.path: edit for edit in record.edits_of(session.session_id, accepted.round)}
+
+    def is_lacking(path: str) -> bool:
+        if path not in after:  # the fix was to undo its change
+            return accounts.versions.now(path) == before[path].new
+        reviews = accounts.by_path[path].reviews if path in accounts.by_path else []
+        is_built_on = any(reviewed.order >= accepted.order for reviewed in reviews)
+        return accounts.versions.now(path) != after[path].new and not is_built_on
+
+    for round in range(1, accepted.round):
         findings = verdicts.objections(session, round) if verdicts.stance(session, round) == "objected" else []
-        if any(finding.state == "resolved" for finding in findings):
-            objected = {edit.path: edit for edit in record.edits_of(session.session_id, round)}
-            then = {path: edit.old for path, edit in accepted.items()} | {p: edit.new for p, edit in objected.items()}
-            since = {path: edit.old for path, edit in objected.items()} | {p: edit.new for p, edit in accepted.items()}
-            changed = sorted(path for path in then if then[path] != since[path] and not path.endswith("/"))
-            if changed and all(accounts.version(path) == then[path] for path in changed):
-                return changed
+        before = {edit.path: edit for edit in record.edits_of(session.session_id, round)}
+        then, since = ({path: edit.new for path, edit in edits.items()} for edits in (before, after))
+        changed = sorted(
+            path for path in {*then, *since} if then.get(path) != since.get(path) and not path.endswith("/")
+        )
+        for finding in (finding for finding in findings if finding.state == "resolved"):
+            own_file = place.file if (place := finding.places.get(round)) else None
+            if lacking := list(filter(is_lacking, [own_file] if own_file and own_file in changed else changed)):
+                return lacking
     return []
 
 

@@ -149,7 +149,7 @@ def _with_a_remedy(content: Content, failed: Judgement) -> Judgement:
             remedy = remedies.add_the_rest(content, at_hand)
             failed = _lacks_a_part(content, at_hand, verdict.session_id)
         else:
-            remedy = remedies.run(remedies.review_all(content))
+            remedy = remedies.review(content, remedies.review_all(content))
     return remedy.added_to(failed)
 
 

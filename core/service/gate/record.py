@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 
 from ... import sources
 from ...diff.changes import Patches
-from ...diff.edits import Edit
+from ...diff.edits import Edit, marked_lines
 from ...errors import Refusal
 from ...git.diffs import Comparison
 from ...git.repository import Repository
@@ -30,35 +31,75 @@ class Record:
         self._skipped, self.unpack = cache(self._skipped_in), cache(self._unpack)
         self._list_the_edits_of_old_sessions()
 
-    def accepted(self, path: str, version: str) -> Iterator[Reviewed]:
-        """The edits that lead to a version of a file, and whose acceptance stands. The latest first."""
+    def once_accepted(self, path: str, version: str) -> Iterator[Reviewed]:
+        """The edits that lead to a version of a file, and that a round was shown and accepted. The latest first."""
         leading_there = (reviewed for reviewed in self.reviews_of(path) if reviewed.edit.new == version)
-        return filter(self.stands, leading_there)
+        return filter(self.was_accepted, leading_there)
+
+    def accepted(self, path: str, version: str) -> Iterator[Reviewed]:
+        """Those of them that nobody has objected to since."""
+        return filter(self.stands, self.once_accepted(path, version))
+
+    def was_accepted(self, reviewed: Reviewed) -> bool:
+        return self._round_accepted(reviewed) and not self._was_never_shown(reviewed)
 
     def stands(self, reviewed: Reviewed) -> bool:
-        """Whether it was accepted, and no later review has objected to what it leads to."""
-        if not self._is_accepted(reviewed) or self.was_never_shown(reviewed):
-            return False
-        return self.objection(reviewed.edit.path, reviewed.order, reviewed.edit.new) is None
+        return self.was_accepted(reviewed) and self.objection_since(reviewed) is None
 
-    def objection(self, path: str, after: int, version: str, line_sum: int | None = None) -> Reviewed | None:
-        """The latest one since a verdict: to this version of a file, or to the same patch on another base."""
-        for reviewed in self.reviews_of(path):
-            if reviewed.order <= after:
-                break
-            is_the_same = reviewed.edit.new == version or (line_sum is not None and reviewed.edit.line_sum == line_sum)
-            if is_the_same and path in self._objected_files(reviewed.session_id, reviewed.round):
-                return reviewed
+    def objection_since(self, accepted: Reviewed) -> Reviewed | None:
+        """To the version that an edit leads to, or to a line that it adds, in whatever version that was seen."""
+        for objection in self._objections(accepted.edit.path, after=accepted.order):
+            if objection.edit.new == accepted.edit.new or self._cites_a_line_of(objection, accepted):
+                return objection
         return None
+
+    def objection_to(self, path: str, version: str) -> Reviewed | None:
+        """The latest, even if that version has been accepted since."""
+        leading_there = (reviewed for reviewed in self.reviews_of(path) if reviewed.edit.new == version)
+        return next(filter(self._is_objected_to, leading_there), None)
+
+    def standing_objection(self, path: str, version: str) -> Reviewed | None:
+        return None if any(self.accepted(path, version)) else self.objection_to(path, version)
+
+    def objection_to_a_patch(self, path: str, line_sum: int, after: int) -> Reviewed | None:
+        return next((it for it in self._objections(path, after) if it.edit.line_sum == line_sum), None)
 
     def accepted_unshown(self, path: str, version: str) -> Reviewed | None:
         """A round that accepted this version, though its prompts had no room for it."""
         for reviewed in self.reviews_of(path):
-            if reviewed.edit.new == version and self._is_accepted(reviewed) and self.was_never_shown(reviewed):
+            if reviewed.edit.new == version and self._round_accepted(reviewed) and self._was_never_shown(reviewed):
                 return reviewed
         return None
 
-    def was_never_shown(self, reviewed: Reviewed) -> bool:
+    def other_half(self, removal: Reviewed) -> Edit:
+        """Of a rename."""
+        return next(it for it in self.edits_of(removal.session_id, removal.round) if it.path == removal.edit.renamed_to)
+
+    def is_clean(self, reviewed: Reviewed) -> bool:
+        return not (self.skipped(reviewed) or self.flags(reviewed.session_id, reviewed.round))
+
+    def _objections(self, path: str, after: int) -> Iterator[Reviewed]:
+        return filter(self._is_objected_to, takewhile(lambda reviewed: reviewed.order > after, self.reviews_of(path)))
+
+    def _is_objected_to(self, reviewed: Reviewed) -> bool:
+        """A finding in a renamed file is in both of its names."""
+        return (reviewed.edit.renamed_to or reviewed.edit.path) in self._objected_files(
+            reviewed.session_id, reviewed.round
+        )
+
+    def _cites_a_line_of(self, objection: Reviewed, accepted: Reviewed) -> bool:
+        file = objection.edit.renamed_to or objection.edit.path
+        cited = verdicts.lines_objected_to(self.session(objection.session_id), objection.round, file)
+        patches = self.patches_of(accepted.session_id, accepted.round) if cited else []
+        added = (
+            line
+            for changed, patch in patches
+            if changed.path == accepted.edit.path
+            for line in marked_lines(patch, b"+")
+        )
+        return any(line.decode(errors="replace").strip() in cited for line in added)
+
+    def _was_never_shown(self, reviewed: Reviewed) -> bool:
         entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.renamed_to or reviewed.edit.path)
         return entry is not None and entry.unshown_from is not None
 
@@ -75,7 +116,7 @@ class Record:
     def _unpack(self, session_id: str, round: int) -> None:
         self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))
 
-    def _is_accepted(self, reviewed: Reviewed) -> bool:
+    def _round_accepted(self, reviewed: Reviewed) -> bool:
         return self._stance(reviewed.session_id, reviewed.round) == "accepted"
 
     def _session(self, session_id: str) -> Session:

@@ -1,5 +1,6 @@
 """What to run when the gate fails. Each remedy must work as it is written, in the repository as it is."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from ... import sources
 from ...agents import denials
 from ...base import limits, reviewers
 from ...errors import Refusal
-from ...git import base, worktree
+from ...git import base, index, worktree
 from ...git.diffs import Comparison, changed_paths
 from ...git.repository import Repository, display
 from ...negotiation.session import Exclusions, Session, SourceKind, Status
@@ -23,7 +24,7 @@ from .judgement import Judgement
 
 _LOOK_BACK = 50  # of a branch's sessions
 _MOST_NAMED = 5  # files in one command
-_COMMITS_BACK = 3  # that are tried for a base with something to review
+_COMMITS_BACK = (0, 1, 2, 3, 5, 8, 13, 21, 34, 55)  # that are tried for a base with something to review
 
 
 class Remedy(NamedTuple):
@@ -36,6 +37,23 @@ class Remedy(NamedTuple):
 
 def run(*commands: str) -> Remedy:
     return Remedy(f"Run {', then '.join(f'`{command}`' for command in commands)}.", list(commands))
+
+
+def review(content: Content, command: str) -> Remedy:
+    """A command that reads the index comes after one that stages what a hook was shown."""
+    repo, paths = content.repo, []
+    if content.has_a_hooks_index:
+        with suppress(Refusal):  # a conflict
+            paths = changed_paths(repo, index.write_tree(repo), content.tree)
+    if not paths:
+        return run(command)
+    from_any_folder = [f":/{path}" for path in paths]
+    return run(shlex.join(["git", "add", *from_any_folder]) if can_be_named(paths) else "git add -u", command)
+
+
+def is_at_the_root(repo: Repository) -> bool:
+    """Whether the person is. Git runs a hook there, wherever they are."""
+    return Path.cwd() == repo.root and not os.environ.get("GIT_PREFIX")
 
 
 def branch_sessions(repo: Repository, kinds: Sequence[SourceKind] = ("worktree", "staged")) -> Iterator[Session]:
@@ -94,7 +112,7 @@ def _add(content: Content, at_hand: Content) -> list[str]:
             shlex.join(["git", "-C", str(repo.root), "update-index", "--no-assume-unchanged", "--", *unwatched])
         )
     add = ["git", "add", *(["--sparse"] if repo.config.get("core.sparsecheckout") == "true" else [])]
-    if can_be_named(paths) and Path.cwd() == repo.root:
+    if can_be_named(paths) and is_at_the_root(repo):
         return [*commands, shlex.join([*add, "--", *paths])]
     keep_out = [f":(top,exclude,literal){entry.path}" for entry in at_hand.left_out]  # a secret stays unstaged
     return [*commands, shlex.join([*add, "-A", *(["--", ":/", *keep_out] if keep_out else [])])]
@@ -181,7 +199,7 @@ def _exclude_flags(content: Content, exclude: Exclusions) -> list[str]:
 def _start_with_a_change(content: Content, exclude: Exclusions) -> str:
     """The gate's base or, since a review of nothing is refused, one before it."""
     repo = content.repo
-    for steps in range(_COMMITS_BACK + 1):
+    for steps in _COMMITS_BACK:
         start = repo.resolve(f"{content.base.commit}~{steps}")
         if start is None:
             break

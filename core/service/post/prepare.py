@@ -6,6 +6,8 @@ from pathlib import Path
 from ... import sources
 from ...base import limits
 from ...base.text import clip, count
+from ...diff import coverage
+from ...diff.edits import line_sum
 from ...errors import Refusal
 from ...exports import anchors, pull_request
 from ...exports.pull_request import InlineComment, Review, ThreadReply
@@ -86,10 +88,10 @@ def _comments(
     """The gravest findings that have no thread yet. `public` is the session without this machine's paths."""
     shown = {finding.id: finding for finding in public.findings}
     due = [finding for finding in session.open_findings if finding.id not in threaded]
-    comments = []
+    comments, on_another_base = [], _on_another_base(session, patches)
     with sources.of(session).files(True) as files:
         for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):
-            anchor = anchors.anchor(finding, session.round, patches, files)
+            anchor = anchors.anchor(finding, session.round, patches, files, on_another_base)
             if anchor is None:
                 continue
             if any(without_paths(line) != line for line in anchor.suggested or []):
@@ -104,22 +106,35 @@ def _review(
     commit: str,
     comments: list[InlineComment],
     threaded: Collection[str],
-    changed: Collection[str],
+    patches: Mapping[str, str],
 ) -> Review:
     standing = Standing(public, None, overtaken=gate.overtaken(session) if session.accepted else None)
-    return pull_request.review(standing, commit, comments, threaded, _scope(session, changed))
+    return pull_request.review(standing, commit, comments, threaded, _scope(session, patches))
 
 
-def _scope(session: Session, changed: Collection[str]) -> list[str]:
-    """What a reader would wrongly take as reviewed. `changed` are the pull request's files."""
-    if session.paths:
-        return [f"Only these paths were reviewed: {clip(', '.join(session.paths), _LIST_CHARS)}."]
+def _on_another_base(session: Session, patches: Mapping[str, str]) -> dict[str, bool]:
+    """The files whose patch on GitHub is not the one that was reviewed, and whether it is all within that one."""
+    differing = {}
+    for file, shown in sources.of(session).stored_patches(session.round):
+        theirs = f"\n{patches[file.path]}\n".encode() if patches.get(file.path) else shown
+        if line_sum(theirs) != line_sum(shown):
+            differing[file.path] = coverage.edits_within(theirs, shown)
+    return differing
+
+
+def _scope(session: Session, patches: Mapping[str, str]) -> list[str]:
+    """What a reader would wrongly take as reviewed. `patches` are those of the pull request's files."""
+    lines = [f"Only these paths were reviewed: {clip(', '.join(session.paths), _LIST_CHARS)}."] if session.paths else []
     known = {path for file in queries.files(session.session_id, session.round, "whole") for path in file.paths}
     skipped = tuple(f"{entry.path.rstrip('/')}/" for entry in session.snapshot.skipped)
-    if others := [path for path in changed if path not in known and not f"{path}/".startswith(skipped)]:
+    others = [path for path in patches if path not in known and not f"{path}/".startswith(skipped)]
+    others = list(filter(session.exclusions.is_within_paths, others))
+    if session.pull_request is None or others:  # for its own, GitHub's patch can differ only in how it is encoded
+        others += [path for path, is_within in _on_another_base(session, patches).items() if not is_within]
+    if others:
         names = clip(", ".join(others), _LIST_CHARS)
-        return [f"The review had another base, and left out {count(len(others), 'file')} of this change: {names}."]
-    return []
+        lines.append(f"The review had another base, and left out changes to {count(len(others), 'file')}: {names}.")
+    return lines
 
 
 def _replies(session: Session, posted: Mapping[str, threads.Thread]) -> list[ThreadReply]:

@@ -103,3 +103,16 @@ def test_a_reply_is_exported_as_other_peoples_words(world, github):
     answers_taken(id)
     exported = api.export(api.get(id), "markdown")
     assert "Replies on GitHub" in exported and "#12" not in exported
+
+
+def test_a_merge_of_the_base_is_no_fix(world, github):
+    lines = "".join(f"line {number}\n" for number in range(20))
+    github.push({"long.py": lines}, ref="refs/heads/main")
+    world.git("update-ref", "refs/pull/7/head", "main", cwd=github.bare)
+    github.push({"long.py": f"mine\n{lines}"})
+    id = posted(github, finding(file="long.py", line=1, quote="mine"))
+    github.push({"long.py": f"{lines}theirs\n"}, ref="refs/heads/main")
+    world.git("update-ref", "refs/pull/7/head", "main", cwd=github.bare)
+    github.push({"long.py": f"mine\n{lines}theirs\n"})
+    github.reply(github.comments[0], "No.")
+    assert answers_taken(id)[0][1] == "pushback"

@@ -159,3 +159,17 @@ def test_auto_is_refused_before_anything_is_spent(world):
 def test_a_consult_on_an_empty_commit_is_not_turned_into_a_bare_question(world):
     world.git("commit", "-qm", "Nothing", "--allow-empty")
     assert world.run("consult", "Safe?", "--commit", "HEAD", "--json").json["error"] == "nothing_to_review"
+
+
+def test_a_name_that_has_slid_onto_other_work_is_not_followed(world):
+    world.commit({"later.py": "one\n"})
+    id = by_hand.objected(scope=api.Scope(commit="HEAD~1"))
+    world.commit({"calc.py": FIXED})
+    assert "--head" in refusal(by_hand.reply, id, fixed=["F1"]).message
+
+
+def test_a_reworded_commit_under_later_work_is_not_stale(world):
+    session = api.get(by_hand.agreed(scope=api.Scope(commit="HEAD"))).session
+    world.git("commit", "-q", "--amend", "-m", "Better words")
+    world.commit({"later.py": "one\n"})
+    assert api.stale(session) == []

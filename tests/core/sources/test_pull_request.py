@@ -95,3 +95,13 @@ def test_the_teams_settings_come_from_the_base_though_the_clone_lags(world, gith
     world.git("update-ref", "refs/pull/7/head", "main", cwd=github.bare)
     github.push({".negotiator.toml": 'exclude = ["*.py"]\n', "a.lock": "one\n", "sums.py": "one\n"})
     assert set(scope(pull_request="7").skipped) == {"a.lock"}
+
+
+def test_a_base_that_moves_back_makes_an_agreement_stale_and_a_reply_shows_what_it_adds(world, github):
+    world.git("push", "-qf", github.bare, "feature:main")
+    github.push({"sums.py": "one\n"})
+    id = by_hand.agreed(scope=PULL)
+    world.git("push", "-qf", github.bare, "main:main")
+    assert api.stale(api.get(id).session) == ["calc.py"]
+    assert by_hand.reply(id).flags == []
+    assert [file.path for file in api.files(id, 2, "since")] == ["calc.py"]

@@ -97,3 +97,20 @@ def test_auto_stops_where_its_edit_is_mixed_with_an_unstaged_one(world):
     session = world.run("review", "--staged", "--auto", "--json").json
     assert "git add -p" in session["turn"]["error"]["message"]
     assert world.git("show", ":calc.py") == f"# Sums.\n{BUGGY}".strip()
+
+
+def test_an_agreed_revert_is_not_taken_for_committed(world):
+    world.git("revert", "--no-commit", "HEAD")
+    session = api.get(by_hand.agreed(scope=STAGED)).session
+    stage(world, "more.py", "one\n")
+    assert api.stale(session) == ["more.py"]
+
+
+def test_a_later_round_leaves_out_what_a_pull_brought_in(world):
+    stage(world, "calc.py", f"{BUGGY}# Sums.\n")
+    id = by_hand.objected(scope=STAGED)
+    stage(world, "theirs.py", "one\n")
+    world.git("commit", "-qm", "Their work", "theirs.py")
+    stage(world, "calc.py", f"{FIXED}# Sums.\n")
+    by_hand.reply(id, fixed=["F1"])
+    assert [file.path for file in api.files(id, 2, "whole")] == ["calc.py"]

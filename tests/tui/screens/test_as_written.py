@@ -21,6 +21,11 @@ async def test_a_card_shows_bare_code_as_written(world):
         await screen.sees("In __init__.py", "See __main__.py and a*b*c.", f"Suggestion: {SUGGESTION}")
 
 
+async def test_a_card_shows_a_replacement_as_written(world):
+    async with dashboard(by_hand.objected(finding(replacement=SUGGESTION))) as screen:
+        await screen.sees("In place of the quote", f"+ {SUGGESTION}")
+
+
 async def test_a_fenced_block_is_code_in_a_suggestion_and_in_either_kind_of_ruling(world):
     id = by_hand.objected(finding(suggestion=fenced("suggested")), max_rounds=2)
     by_hand.reply(id, pushback={"F1": "No."})

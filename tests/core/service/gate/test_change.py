@@ -3,44 +3,21 @@
 import pytest
 
 from review_negotiator.core import api
+from tests.core.service.gate.days import (
+    LAST_COMMIT,
+    LINES,
+    check,
+    commit_reviewed,
+    edit,
+    main_gains,
+    on_a_new_branch,
+)
 from tests.support import by_hand
-from tests.support.model_server import finding
-
-LINES = [f"line {number}\n" for number in range(40)]
-STAGED, LAST_COMMIT = api.Scope(staged=True), api.Scope(commit="HEAD")
 
 
 @pytest.fixture
 def world(empty_world):
-    """On the branch `feature`, with no change yet."""
-    empty_world.git("init", "-qb", "main")
-    empty_world.commit({"a.py": "".join(LINES), "b.py": "one\n"})
-    empty_world.git("switch", "-qc", "feature")
-    return empty_world
-
-
-def edit(world, number, text, name="a.py"):
-    lines = (world.repo / name).read_text().splitlines(keepends=True)
-    lines[number] = f"{text}\n"
-    world.write(name, "".join(lines))
-
-
-def commit_reviewed(world, **options):
-    world.git("add", "-A")
-    id = by_hand.agreed(scope=api.Scope(staged=True, **options))
-    world.commit()
-    return id
-
-
-def main_gains(world, number, text="theirs"):
-    world.git("switch", "-q", "main")
-    edit(world, number, text)
-    world.commit()
-    world.git("switch", "-q", "feature")
-
-
-def check(world, **options):
-    return api.check(world.repo, change=True, **{"commit": "HEAD"} | options)
+    return on_a_new_branch(empty_world)
 
 
 def test_reviews_of_single_commits_add_up(world):
@@ -100,28 +77,6 @@ def test_a_new_mode_is_a_change(world):
     assert check(world).changed == ["b.py"]
 
 
-def test_a_reviewed_rename_does_not_cover_content_that_nobody_saw(world):
-    world.commit({"evil.py": "".join(LINES).upper()})
-    world.git("mv", "evil.py", "good.py")
-    commit_reviewed(world)
-    assert check(world).changed == ["good.py"]
-
-
-def test_a_chain_goes_through_a_rename(world):
-    edit(world, 1, "mine")
-    commit_reviewed(world)
-    world.git("mv", "a.py", "c.py")
-    commit_reviewed(world)
-    assert check(world, strict=True).passed
-
-
-def test_half_of_a_rename_is_a_deletion_that_nobody_saw(world):
-    world.git("mv", "a.py", "c.py")
-    by_hand.agreed(scope=STAGED)
-    world.git("rm", "-qf", "c.py")
-    assert check(world, commit=None, staged=True).changed == ["a.py"]
-
-
 @pytest.mark.parametrize("update", [("rebase", "-q", "main"), ("merge", "-q", "--no-edit", "main")])
 @pytest.mark.parametrize("line", [4, 30], ids=["in its context", "far away"])
 def test_a_clean_update_keeps_the_pass_and_says_so(world, update, line):
@@ -150,14 +105,6 @@ def test_many_commits_and_rebases_of_one_file_add_up(world):
         if number % 5 == 2:
             main_gains(world, 25 + number)
             world.git("rebase", "-q", "main")
-    assert check(world).passed
-
-
-def test_a_rename_keeps_its_pass_when_main_edits_the_file(world):
-    world.git("mv", "a.py", "c.py")
-    commit_reviewed(world)
-    main_gains(world, 30)
-    world.git("rebase", "-q", "main")
     assert check(world).passed
 
 
@@ -209,17 +156,6 @@ def test_a_scratch_file_that_is_left_out_is_named(world, exclude):
     assert "notes.txt" in judgement.message and not check(world, strict=True).passed
 
 
-def test_the_fix_that_won_the_agreement_cannot_be_left_out(world):
-    edit(world, 1, "mine")
-    world.write("notes.txt", "scratch\n")
-    id = by_hand.objected(finding(file="a.py", quote="mine"))
-    world.write("b.py", "the guard\n")
-    by_hand.reply(id, fixed=["F1"])
-    by_hand.review(id, "approve", rulings={"F1": "resolved"})
-    world.git("commit", "-qm", "Without the guard", "a.py")
-    assert (check(world).passed, check(world).changed) == (False, ["b.py"])
-
-
 @pytest.mark.parametrize(("name", "content"), [("a.lock", "one\n"), ("logo.png", b"\0one")])
 def test_a_skipped_file_counts_only_as_it_was_recorded(world, name, content):
     world.write("b.py", "two\n")
@@ -249,53 +185,6 @@ def test_a_file_past_max_parts_never_counts(world, monkeypatch):
     assert (check(world).changed, check(world).next_steps[0].split()[:3]) == (["d.py"], ["negotiator", "reply", id])
 
 
-def agreed_then_objected_to(world, cited):
-    edit(world, 1, "mine")
-    commit_reviewed(world)
-    world.write("scratch.py", "one\n")
-    id = by_hand.objected(finding(file=cited, quote=None))
-    (world.repo / "scratch.py").unlink()
-    return id
-
-
-@pytest.mark.parametrize("cited", ["a.py", "b.py", None])
-def test_a_later_objection_to_the_same_file_ends_the_pass(world, cited):
-    id = agreed_then_objected_to(world, cited)
-    assert (check(world).passed, check(world).next_steps) == (False, [f"negotiator show {id}"])
-
-
-def test_an_objection_to_another_file_alone_does_not(world):
-    agreed_then_objected_to(world, "scratch.py")
-    assert check(world).passed
-
-
-def test_a_rebase_is_no_answer_to_an_objection(world):
-    edit(world, 1, "mine")
-    commit_reviewed(world)
-    main_gains(world, 20)
-    world.git("rebase", "-q", "main")
-    id = by_hand.objected(finding(file="a.py", quote="mine"))
-    main_gains(world, 30)
-    world.git("rebase", "-q", "main")
-    assert (check(world).passed, check(world).session_id) == (False, id)
-
-
-def test_a_fix_that_a_new_session_saw_alone_is_no_answer_to_an_objection(world):
-    agreed_then_objected_to(world, "a.py")
-    edit(world, 2, "a fix")
-    commit_reviewed(world)
-    assert not check(world).passed
-
-
-def test_an_open_argument_is_gone_on_with(world):
-    edit(world, 1, "mine")
-    world.git("add", "-A")
-    id = by_hand.objected(finding(file="a.py", quote="mine"), scope=STAGED)
-    edit(world, 1, "fixed")
-    world.git("add", "-A")
-    assert check(world, commit=None, staged=True).next_steps == [f"negotiator reply {id} -d revised"]
-
-
 def test_no_change_passes_only_on_a_base_that_is_pushed_or_named(world):
     world.git("tag", "-am", "One", "v1", "main")
     assert [check(world, commit="v1", base_ref=base).passed for base in (None, "main")] == [False, True]
@@ -313,3 +202,40 @@ def test_a_deleted_session_counts_no_more(world):
     world.commit({"b.py": "two\n"})
     api.delete(by_hand.agreed(scope=LAST_COMMIT))
     assert not check(world).passed
+
+
+def test_a_file_can_be_deleted_after_a_rebase(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    world.git("rm", "-q", "a.py")
+    commit_reviewed(world)
+    assert check(world).passed
+
+
+def test_a_commit_can_be_dropped_from_a_file_that_is_new_on_the_branch(world):
+    world.write("new.py", "".join(LINES).upper())
+    commit_reviewed(world)
+    for number in (3, 30):
+        edit(world, number, "mine", "new.py")
+        commit_reviewed(world)
+    world.git("rebase", "-q", "--onto", "HEAD~2", "HEAD~1")
+    assert check(world).passed
+
+
+def test_a_strict_failure_after_a_rebase_says_what_would_pass(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    assert check(world, strict=True).next_steps == ["negotiator review --range main..HEAD"]
+    by_hand.agreed(scope=api.Scope(range="main..HEAD"))
+    assert check(world, strict=True).passed
+
+
+def test_after_commit_with_dash_a_the_advice_stages_first(world):
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\nnegotiator check --change --staged >../said\n").chmod(0o755)
+    edit(world, 1, "mine")
+    world.git("commit", "-am", "Unstaged", check=False)
+    assert "`git add :/a.py`, then `negotiator review --staged`" in (world.folder / "said").read_text()

@@ -11,6 +11,7 @@ from tests.support.github import HOST
 from tests.support.model_server import finding
 from tests.support.posting import all_posted, objected, post, posted
 from tests.support.scope import refusal
+from tests.support.world import BUGGY
 
 SECRET = "sk_live_4f9*Qz81_x7"  # escaping alters it
 
@@ -97,7 +98,7 @@ def test_a_review_of_one_commit_names_the_files_that_it_left_out(world, github):
     world.commit({"new.py": "x = 1\n"})
     github.take_head()
     post(by_hand.agreed(scope=api.Scope(commit="HEAD")), "7")
-    assert "left out 1 file of this change: calc.py" in github.reviews[0]["body"]
+    assert "left out changes to 1 file: calc.py" in github.reviews[0]["body"]
 
 
 def test_no_path_of_this_machine_is_published(world, github):
@@ -148,3 +149,32 @@ def test_a_plain_word_in_a_secret_looking_variable_stops_nothing(world, github):
     os.environ["POSTGRES_PASSWORD"] = "postgres"
     posted(github, finding(body="It fails on postgres."))
     assert len(github.reviews) == 1
+
+
+def test_a_replacement_that_was_applied_already_is_not_suggested(world, github):
+    id = objected(finding(replacement="return a / b if b else None"))
+    github.push({"calc.py": BUGGY.replace("a / b", "a / b if b else None")})
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, rulings={"F1": "upheld"})
+    assert "```suggestion" not in api.prepare_post(id).review.comments[0].body
+
+
+def test_no_suggestion_drops_a_byte_order_mark(world, github):
+    github.push({"new.py": "\ufeffx = 1\n"})
+    id = objected(finding(file="new.py", line=1, quote="x = 1", replacement="x = 2"))
+    assert "```suggestion" not in api.prepare_post(id).review.comments[0].body
+
+
+def test_a_review_of_the_last_commit_puts_nothing_on_an_old_side_that_github_does_not_have(world, github):
+    world.commit({"calc.py": "def divide(a, b):\n    pass\n    pass\n"})
+    world.commit({"calc.py": "def divide(a, b):\n    return 0\n"})
+    github.take_head()
+    id = by_hand.objected(finding(quote="pass"), scope=api.Scope(commit="HEAD"))
+    assert api.prepare_post(id, "7").review.comments == []
+
+
+def test_a_review_of_the_last_commit_says_that_it_left_out_part_of_a_file(world, github):
+    world.commit({"calc.py": f"{BUGGY}# A note.\n"})
+    github.take_head()
+    review = api.prepare_post(by_hand.agreed(scope=api.Scope(commit="HEAD")), "7").review
+    assert "left out changes to 1 file: calc.py" in review.body

@@ -1,0 +1,136 @@
+"""`check --change` passes over no objection, and no fix."""
+
+import pytest
+
+from review_negotiator.core import api
+from tests.core.service.gate.days import (
+    STAGED,
+    check,
+    commit_reviewed,
+    edit,
+    main_gains,
+    on_a_new_branch,
+)
+from tests.support import by_hand
+from tests.support.model_server import finding
+
+
+@pytest.fixture
+def world(empty_world):
+    return on_a_new_branch(empty_world)
+
+
+def test_the_fix_that_won_the_agreement_cannot_be_left_out(world):
+    edit(world, 1, "mine")
+    world.write("notes.txt", "scratch\n")
+    id = by_hand.objected(finding(file="a.py", quote="mine"))
+    world.write("b.py", "the guard\n")
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    world.git("commit", "-qm", "Without the guard", "a.py")
+    assert (check(world).passed, check(world).changed) == (False, ["b.py"])
+
+
+def agreed_then_objected_to(world, cited):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    world.write("scratch.py", "one\n")
+    id = by_hand.objected(finding(file=cited, quote=None))
+    (world.repo / "scratch.py").unlink()
+    return id
+
+
+@pytest.mark.parametrize("cited", ["a.py", "b.py", None])
+def test_a_later_objection_to_the_same_file_ends_the_pass(world, cited):
+    id = agreed_then_objected_to(world, cited)
+    assert (check(world).passed, check(world).next_steps) == (False, [f"negotiator show {id}"])
+
+
+def test_an_objection_to_another_file_alone_does_not(world):
+    agreed_then_objected_to(world, "scratch.py")
+    assert check(world).passed
+
+
+def test_a_rebase_is_no_answer_to_an_objection(world):
+    edit(world, 1, "mine")
+    commit_reviewed(world)
+    main_gains(world, 20)
+    world.git("rebase", "-q", "main")
+    id = by_hand.objected(finding(file="a.py", quote="mine"))
+    main_gains(world, 30)
+    world.git("rebase", "-q", "main")
+    assert (check(world).passed, check(world).session_id) == (False, id)
+
+
+def test_a_fix_that_a_new_session_saw_alone_is_no_answer_to_an_objection(world):
+    agreed_then_objected_to(world, "a.py")
+    edit(world, 2, "a fix")
+    commit_reviewed(world)
+    assert not check(world).passed
+
+
+def test_an_open_argument_is_gone_on_with(world):
+    edit(world, 1, "mine")
+    world.git("add", "-A")
+    id = by_hand.objected(finding(file="a.py", quote="mine"), scope=STAGED)
+    edit(world, 1, "fixed")
+    world.git("add", "-A")
+    assert check(world, commit=None, staged=True).next_steps == [f"negotiator reply {id} -d revised"]
+
+
+def objected_to_an_accepted_line_beside_a_new_one(world, **cited):
+    edit(world, 1, "a fault")
+    commit_reviewed(world)
+    edit(world, 30, "more")
+    return by_hand.objected(finding(**{"file": "a.py", "quote": "a fault"} | cited), max_rounds=1)
+
+
+@pytest.mark.parametrize("cited", [{}, {"file": None, "quote": None}])
+def test_a_narrower_review_does_not_undo_an_objection(world, cited):
+    id = objected_to_an_accepted_line_beside_a_new_one(world, **cited)
+    commit_reviewed(world)
+    assert not check(world).passed and f"session {id} has objected" in check(world).message
+    by_hand.agreed()
+    assert check(world).passed
+
+
+@pytest.mark.parametrize(("quote", "passes"), [("a fault", False), ("more", True)])
+def test_an_objection_stays_with_its_line_when_a_later_edit_is_dropped(world, quote, passes):
+    objected_to_an_accepted_line_beside_a_new_one(world, quote=quote)
+    world.git("checkout", "a.py")
+    assert check(world).passed == passes
+
+
+def test_an_objection_that_a_person_overruled_holds_no_line_back(world):
+    api.decide(objected_to_an_accepted_line_beside_a_new_one(world), "proposer", "It is meant.")
+    world.git("checkout", "a.py")
+    assert check(world).passed
+
+
+def test_an_objection_under_a_new_name_holds_for_the_old(world):
+    edit(world, 1, "a fault")
+    commit_reviewed(world)
+    world.git("mv", "a.py", "c.py")
+    by_hand.objected(finding(file="c.py", quote="a fault"))
+    world.git("reset", "-q", "--hard")
+    assert not check(world).passed
+
+
+@pytest.mark.parametrize(("fixed_in", "passes"), [("a.py", True), ("b.py", False)])
+def test_a_new_file_may_be_left_out_only_if_the_fix_is_in_the_findings_own_file(world, fixed_in, passes):
+    edit(world, 1, "mine")
+    id = by_hand.objected(finding(file="a.py", quote="mine"))
+    edit(world, 0, "edited since", fixed_in)
+    world.write("new.py", "a guard, or scratch\n")
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    world.git("commit", "-qam", "Without the new file")
+    assert check(world).passed == passes
+
+
+def test_a_rejected_revert_does_not_stop_a_tag_on_main(world):
+    world.git("update-ref", "refs/remotes/origin/main", "main")
+    world.commit({"b.py": "two\n"})
+    world.git("revert", "--no-commit", "HEAD")
+    by_hand.objected(scope=STAGED)
+    assert check(world, commit="main").passed
