@@ -93,6 +93,8 @@ class Code(Source):
         location = self.locate()
         if location.root != self.root or location.git_dir is None:
             raise self.missing()
+        if not self.session.judges_commits:  # the work tree and the index belong to a branch
+            self.require_its_branch(location)
         return location
 
     def require_its_branch(self, location: Location) -> None:

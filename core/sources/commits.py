@@ -55,7 +55,7 @@ def _named(repo: Repository, ref: str) -> Version:
 
 
 class Commits(Code):
-    """It is also what a pull request has in common with these."""
+    """A range. One commit and a pull request are special cases of it."""
 
     editable = False
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..errors import Refusal
 from ..git import base, index, worktree
-from ..git.location import Location
 from ..git.repository import Repository, opened
 from .code import Code, Target, Version
 
@@ -29,11 +28,6 @@ class Staged(Code):
         if self.session.base_ref != "HEAD" or repo.head is None or repo.head == start:
             return start
         return start if base.landed(repo, start, repo.head, last.digest, version.tree) else repo.head
-
-    def location_to_read(self) -> Location:
-        location = super().location_to_read()
-        self.require_its_branch(location)
-        return location
 
     def changed_files(self) -> list[str]:
         """None once it is committed: what is staged after that is other work."""

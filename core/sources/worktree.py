@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..errors import Refusal
 from ..git import base, worktree
-from ..git.location import Location, locate
+from ..git.location import locate
 from ..git.repository import Repository, opened
 from ..negotiation.subject import DenyRules, Exclusions, Skipped, Snapshot
 from .code import Code, Target, Version
@@ -44,11 +44,6 @@ class WorkTree(Code):
 
     def next_base(self, repo: Repository, version: Version) -> str:
         return base.advance(repo, self.session.base_branch, self.session.snapshot, version.tree)
-
-    def location_to_read(self) -> Location:
-        location = super().location_to_read()
-        self.require_its_branch(location)
-        return location
 
     def changed_files(self) -> list[str]:
         with opened(self.location_to_read()) as repo:
