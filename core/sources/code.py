@@ -168,7 +168,7 @@ class Code(Source):
         """It lacks what is denied, since a rule may name a file by its path in the user's own work tree."""
         snapshot, folder = self.session.snapshot, place / (self.root.name or "repository")
         try:
-            repo = checkout.borrowing_repository(self.location_to_read(), folder)
+            repo = checkout.borrowing_repository(self.locate(), folder)
             repo.unpack(self.stored_content(self.session.round))
             withheld = exclusions.denied(denied, repo.entries(snapshot.digest)) if any(denied.values()) else set()
             # An amended commit may have been pruned since. Its content is ours still.
