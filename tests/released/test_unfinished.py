@@ -86,6 +86,9 @@ def test_content_that_was_accepted_still_passes_the_check(world, resume, name):
 @pytest.mark.parametrize("name", ["agreed", "deadlocked"])
 def test_what_was_accepted_adds_up_with_a_later_review(world, resume, name):
     id = resume(name)
+    for other in api.listing(None)[0]:
+        if other.id != id:  # they object to the same line
+            api.delete(other.id)
     world.commit()
     world.commit({"calc.py": FIXED})
     later = by_hand.agreed(scope=api.Scope(commit="HEAD"))

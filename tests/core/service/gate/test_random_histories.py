@@ -13,7 +13,7 @@ from review_negotiator.core import api
 from review_negotiator.core.turns import control
 from tests.core.service.gate.histories import LAYOUTS, History
 
-SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:6").split(":")))
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:8").split(":")))
 STEPS = 20
 
 
@@ -63,14 +63,13 @@ def follow_the_advice(history, question, judgement):
     assert after.passed or is_only_too_strict or (points_to_an_objection and was_objected_to), "\n".join(history.log)
 
 
-@pytest.mark.parametrize("change", [False, True], ids=["exact", "change"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history, change):
+def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
     dice = history.dice
     for _ in range(STEPS):
         history.step()
         questions = [{}, {}, {"staged": True}, {"commit": "HEAD"}, {"commit": history.default}]
-        question = dice.choice(questions) | {"strict": dice.random() < 0.3, "change": change}
+        question = dice.choice(questions) | {"strict": dice.random() < 0.3, "change": dice.random() < 0.5}
         judgement = judge(history, question)
         if not judgement.passed and judgement.next_steps and dice.random() < 0.4:
             follow_the_advice(history, question, judgement)
