@@ -144,7 +144,7 @@ def _go_on(content: Content) -> str | None:
 def next_round(content: Content, session: Session, is_new: bool) -> str | None:
     """The command that has a session read its source again. `is_new` is whether that has changed."""
     id, root = session.session_id, content.repo.root
-    if session.repo_root != str(root):
+    if session.repo_root != str(root) or (content.strict and session.flags):  # a flag stays for good
         return None
     denied = denials.of_agents(reviewers.agents_of(session.reviewers), root)
     if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):

@@ -134,3 +134,19 @@ def test_a_rejected_revert_does_not_stop_a_tag_on_main(world):
     world.git("revert", "--no-commit", "HEAD")
     by_hand.objected(scope=STAGED)
     assert check(world, commit="main").passed
+
+
+def test_an_objection_to_a_pushed_commit_stops_a_tag_on_it(world):
+    world.git("update-ref", "refs/remotes/origin/main", world.commit({"b.py": "two\n"}))
+    id = by_hand.objected(scope=api.Scope(commit="HEAD"))
+    assert (check(world).passed, check(world).session_id) == (False, id)
+
+
+def test_under_strict_a_flagged_session_is_not_gone_on_with(world):
+    edit(world, 1, "mine")
+    id = by_hand.objected()
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, rulings={"F1": "upheld"})
+    edit(world, 1, "fixed")
+    advice = [check(world, commit=None, strict=strict).next_steps[0].split()[1] for strict in (False, True)]
+    assert advice == ["reply", "review"]

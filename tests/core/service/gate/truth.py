@@ -84,7 +84,7 @@ class Truth:
         files, base = self.content(staged, commit), self.true_base(commit, strict)
         before = self.files_at(base)
         on_this_content = [verdict for verdict in self.verdicts if verdict.files == files]
-        if on_this_content and not on_this_content[-1].accepted:
+        if on_this_content and not on_this_content[-1].accepted and files != before:  # else it may be to a revert
             return False
         if self.may_pass(staged, commit, strict) and (files != before or not self.default_is_evident):
             return True
