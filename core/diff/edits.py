@@ -22,6 +22,11 @@ class Edit(NamedTuple):
     line_sum: int | None  # None if no patch showed it as text
     renamed_to: str | None = None
 
+    @property
+    def cited_as(self) -> str:
+        """The name by which its round's findings and skipped files know it."""
+        return self.renamed_to or self.path
+
 
 def line_sum(patch: bytes) -> int:
     """A checksum of the added lines less the removed ones. A rebase keeps it, and those of successive patches add up.

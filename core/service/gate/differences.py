@@ -3,6 +3,7 @@
 from ...diff.edits import Edit
 from ...git.diffs import raw_entries
 from ...negotiation import verdicts
+from ...negotiation.session import Session
 from ...store.edits import Reviewed
 from .accounts import Accounts
 from .content import Content
@@ -34,32 +35,38 @@ def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[s
 
 
 def fix_left_out(record: Record, accounts: Accounts, accepted: Reviewed) -> list[str]:
-    """Files that changed after a round objected and before this one accepted, where the content lacks that fix.
-
-    A fix is taken to be in its finding's own file. If that did not change, any of the others may be it.
-    """
+    """Files that changed after a round objected and before this one accepted, where the content lacks that fix."""
     session = record.session(accepted.session_id)
-    after = {edit.path: edit for edit in record.edits_of(session.session_id, accepted.round)}
-
-    def is_lacking(path: str) -> bool:
-        if path not in after:  # the fix was to undo its change
-            return accounts.versions.now(path) == before[path].new
-        reviews = accounts.by_path[path].reviews if path in accounts.by_path else []
-        is_built_on = any(reviewed.order >= accepted.order for reviewed in reviews)
-        return accounts.versions.now(path) != after[path].new and not is_built_on
-
+    after = _versions_in(record, session, accepted.round)
     for round in range(1, accepted.round):
-        findings = verdicts.objections(session, round) if verdicts.stance(session, round) == "objected" else []
-        before = {edit.path: edit for edit in record.edits_of(session.session_id, round)}
-        then, since = ({path: edit.new for path, edit in edits.items()} for edits in (before, after))
-        changed = sorted(
-            path for path in {*then, *since} if then.get(path) != since.get(path) and not path.endswith("/")
-        )
-        for finding in (finding for finding in findings if finding.state == "resolved"):
+        if verdicts.stance(session, round) != "objected":
+            continue
+        before = _versions_in(record, session, round)
+        changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+        for finding in verdicts.objections(session, round):
             own_file = place.file if (place := finding.places.get(round)) else None
-            if lacking := list(filter(is_lacking, [own_file] if own_file and own_file in changed else changed)):
+            fault_is_left_out_too = own_file in before and own_file not in accounts.versions.changed
+            if finding.state != "resolved" or fault_is_left_out_too:
+                continue
+            # A fix is taken to be in its finding's own file. If that did not change, any of the others may be it.
+            fixed_in = [path for path in changed if path == own_file] or changed
+            if lacking := [path for path in fixed_in if _lacks(accounts, accepted, path, before, after)]:
                 return lacking
     return []
+
+
+def _versions_in(record: Record, session: Session, round: int) -> dict[str, str]:
+    """Of the files that a round changed."""
+    edits = record.edits_of(session.session_id, round)
+    return {edit.path: edit.new for edit in edits if not edit.path.endswith("/")}
+
+
+def _lacks(accounts: Accounts, accepted: Reviewed, path: str, before: dict[str, str], after: dict[str, str]) -> bool:
+    if path not in after:  # the fix was to undo its change
+        return accounts.versions.now(path) == before[path]
+    reviews = accounts.by_path[path].reviews if path in accounts.by_path else []
+    is_built_on = any(reviewed.order >= accepted.order for reviewed in reviews)
+    return accounts.versions.now(path) != after[path] and not is_built_on
 
 
 def was_rebased(content: Content, record: Record, accounts: Accounts, used: list[Reviewed]) -> bool:

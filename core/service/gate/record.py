@@ -82,25 +82,18 @@ class Record:
         return filter(self._is_objected_to, takewhile(lambda reviewed: reviewed.order > after, self.reviews_of(path)))
 
     def _is_objected_to(self, reviewed: Reviewed) -> bool:
-        """A finding in a renamed file is in both of its names."""
-        return (reviewed.edit.renamed_to or reviewed.edit.path) in self._objected_files(
-            reviewed.session_id, reviewed.round
-        )
+        return reviewed.edit.cited_as in self._objected_files(reviewed.session_id, reviewed.round)
 
     def _cites_a_line_of(self, objection: Reviewed, accepted: Reviewed) -> bool:
-        file = objection.edit.renamed_to or objection.edit.path
-        cited = verdicts.lines_objected_to(self.session(objection.session_id), objection.round, file)
-        patches = self.patches_of(accepted.session_id, accepted.round) if cited else []
-        added = (
-            line
-            for changed, patch in patches
-            if changed.path == accepted.edit.path
-            for line in marked_lines(patch, b"+")
-        )
+        cited = verdicts.lines_objected_to(self.session(objection.session_id), objection.round, objection.edit.cited_as)
+        if not cited:
+            return False
+        patches = {file.path: patch for file, patch in self.patches_of(accepted.session_id, accepted.round)}
+        added = marked_lines(patches.get(accepted.edit.path, b""), b"+")
         return any(line.decode(errors="replace").strip() in cited for line in added)
 
     def _was_never_shown(self, reviewed: Reviewed) -> bool:
-        entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.renamed_to or reviewed.edit.path)
+        entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.cited_as)
         return entry is not None and entry.unshown_from is not None
 
     def skipped(self, reviewed: Reviewed) -> Skipped | None:

@@ -150,3 +150,14 @@ def test_under_strict_a_flagged_session_is_not_gone_on_with(world):
     edit(world, 1, "fixed")
     advice = [check(world, commit=None, strict=strict).next_steps[0].split()[1] for strict in (False, True)]
     assert advice == ["reply", "review"]
+
+
+def test_a_file_that_had_a_finding_may_be_left_out_whole(world):
+    edit(world, 1, "mine")
+    world.write("scratch.py", "a fault\n")
+    id = by_hand.objected(finding(file="scratch.py", quote="a fault"))
+    world.write("scratch.py", "mended\n")
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    world.git("commit", "-qam", "Without the scratch file")
+    assert (check(world).passed, check(world).left_out) == (True, ["scratch.py"])
