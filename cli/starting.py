@@ -46,7 +46,6 @@ def warnings(preview: api.Preview) -> list[str]:
 
 
 def announce_auto(subject: Subject, *choices: api.AgentChoice) -> None:
-    api.require_editable(subject)
     notice = wording.auto_notice(subject.repo_root, api.require_proposer(*choices).name, subject.source == "staged")
     terminal.note(terminal.paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
 

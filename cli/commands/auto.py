@@ -17,5 +17,6 @@ def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: a
     `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does.
     """
     view = options.session(id, to_answer=True)
+    api.require_editable(view.session)
     starting.announce_auto(view.session, view.session.choice, choice)
     return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)

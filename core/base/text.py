@@ -1,7 +1,7 @@
 """Text from people, repositories and models: showing it safely and briefly."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,6 +26,15 @@ def series(items: Iterable[str]) -> str:
     """
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def short_series(items: Sequence[str], most: int = 3) -> str:
+    """
+    >>> short_series(["a", "b"]), short_series(["a", "b", "c", "d", "e"])
+    ('a and b', 'a, b, c and 2 more')
+    """
+    rest = [f"{len(items) - most:,} more"] if len(items) > most else []
+    return series([*items[:most], *rest])
 
 
 def one_line(text: str) -> str:

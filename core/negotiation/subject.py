@@ -120,6 +120,11 @@ class Subject(Model):
         return "plan" if self.kind == "plan" else self.code_source
 
     @property
+    def takes_another_head(self) -> bool:
+        """Whether a reply may name the commit that the next round reads."""
+        return self.source in ("commit", "range")
+
+    @property
     def judges_commits(self) -> bool:
         """If so, no edit of the work tree is a fix."""
         return self.source in ("commit", "range", "pull_request")

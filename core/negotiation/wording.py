@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..base import agent_table
 from ..base.reviewers import Reviewer
-from ..base.text import count, series
+from ..base.text import count, short_series
 from . import flags, ledger, names
 from .session import PERSON, SCRIPTED, Finding, Message, Reading, Session, Size, Snapshot, Status, Step, Subject
 
@@ -21,7 +21,6 @@ _STATES = {
     Status.DEADLOCKED: "it is deadlocked",
     Status.CLOSED: "it is closed",
 }
-_MOST_PATHS_NAMED = 3
 _HOW_TO_FIX = {
     "staged": "A fix must be staged.",
     "commit": "A fix must be committed.",
@@ -117,8 +116,7 @@ def head_ref(snapshot: Snapshot) -> str:
 
 
 def limit(subject: Subject) -> str:
-    named, more = subject.paths[:_MOST_PATHS_NAMED], subject.paths[_MOST_PATHS_NAMED:]
-    return f", only {series(named + ([f'{len(more):,} more'] if more else []))}" if named else ""
+    return f", only {short_series(subject.paths)}" if subject.paths else ""
 
 
 def topic(session: Session) -> str:

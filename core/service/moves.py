@@ -51,7 +51,7 @@ def part_limits_of_the_next_round(session: Session) -> PartLimits:
 def preview_reply(session: Session, message: Reply, plan: str | None = None, head: str | None = None) -> SnapshotBundle:
     """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
     machine.require(session, Move.PROPOSE)
-    if head is not None and session.source not in ("commit", "range"):
+    if head is not None and not session.takes_another_head:
         raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
     bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan, head)
     if session.pull_request and not message.responses:

@@ -44,7 +44,8 @@ class Scope:
     @property
     def _named_sources(self) -> list[str]:
         given = {"--commit": self.commit, "--range": self.range, "--pr": self.pull_request}
-        return ["--staged"] * self.staged + [flag for flag, value in given.items() if value is not None]
+        flags = [flag for flag, value in given.items() if value is not None]
+        return ["--staged", *flags] if self.staged else flags
 
     def require_one_source(self) -> None:
         named = self._named_sources

@@ -23,7 +23,7 @@ class NextHead:
 
     @property
     def _can_be_named(self) -> bool:
-        return self._model.session.source in ("commit", "range")
+        return self._model.session.takes_another_head
 
     def handlers(self) -> Handlers:
         why_not = None if self._can_be_named else "Only a review of a commit or a range can be given another commit."

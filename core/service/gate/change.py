@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...base.text import count, series
+from ...base.text import count, short_series
 from ...git.branches import REMOTE
 from ...negotiation import wording
 from ...store.edits import Reviewed
@@ -11,8 +11,6 @@ from .accounts import Accounts
 from .content import Content
 from .judgement import Judgement
 from .record import Record
-
-_MOST_NAMED = 3
 
 
 def judge(content: Content) -> Judgement:
@@ -114,7 +112,7 @@ def _remarks(content: Content, record: Record, judgement: Judgement, used: list[
     if judgement.rebased:
         text += " It has been rebased or merged since, and its own patch is the same."
     if judgement.left_out:
-        text += f" Left out since the review: {_some(judgement.left_out)}."
+        text += f" Left out since the review: {short_series(judgement.left_out)}."
     return text + exact.beneath(content) + exact.doubts(content)
 
 
@@ -124,9 +122,4 @@ def _rests_on_a_ruling(record: Record, reviewed: Reviewed) -> bool:
 
 
 def _sessions(ids: list[str]) -> str:
-    return f"session {ids[0]}" if len(ids) == 1 else f"sessions {_some(ids)}"
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return series([*names[:_MOST_NAMED], f"{more:,} more"] if more > 0 else names)
+    return f"session {ids[0]}" if len(ids) == 1 else f"sessions {short_series(ids)}"

@@ -37,11 +37,11 @@ def check(
 
 
 def _strictly(content: Content, passed: Judgement) -> Judgement:
-    doubts = [count(files_in(passed.skipped), "skipped file"), count(len(passed.flags), "warning")]
-    if passed.rebased or passed.left_out:
-        doubts = [doubt for doubt in doubts if not doubt.startswith("0")]
-        doubts += ["a rebase or merge since"] if passed.rebased else []
-        doubts += [f"{count(len(passed.left_out), 'file')} left out since"] if passed.left_out else []
+    since = ["a rebase or merge since"] if passed.rebased else []
+    if passed.left_out:
+        since.append(f"{count(len(passed.left_out), 'file')} left out since")
+    numbers = {"skipped file": files_in(passed.skipped), "warning": len(passed.flags)}
+    doubts = [count(number, noun) for noun, number in numbers.items() if number or not since] + since
     what = f"Session {passed.session_id} accepted this content" if len(passed.sessions) == 1 else "It would pass"
     failed = replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")
     if passed.skipped or passed.flags:  # another review may well have the same

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
 
 from ... import sources
-from ...base.text import count
+from ...base.text import count, short_series
 from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
@@ -46,9 +45,12 @@ def standing_objection(content: Content) -> Judgement | None:
 
 def doubts(content: Content) -> str:
     """Names a consult that has objected to this content since its latest verdict."""
-    consults = takewhile(lambda spoken: spoken[1], spoke_on(content.repo, content.tree))
-    objecting = (session.session_id for session, _ in consults if objects(session, content.tree))
-    return f" Consult {id} has since objected." if (id := next(objecting, None)) else ""
+    for session, is_advice in spoke_on(content.repo, content.tree):
+        if not is_advice:
+            break
+        if objects(session, content.tree):
+            return f" Consult {session.session_id} has since objected."
+    return ""
 
 
 def by_its_verdicts(content: Content) -> Judgement | None:
@@ -73,16 +75,15 @@ def by_its_verdicts(content: Content) -> Judgement | None:
 
 def objects(session: Session, tree: str) -> bool:
     """Whether its reviewer's last word on this content was against it."""
-    reviews = [it for it in session.messages if it.verdict and session.snapshots[it.round - 1].digest == tree]
-    return bool(reviews) and reviews[-1].verdict == "request_changes"
+    round = verdicts.last_word(session, tree)
+    return any(message.round == round and message.verdict == "request_changes" for message in session.messages)
 
 
 def _objected(session: Session, tree: str) -> Judgement:
     id, is_current = session.session_id, session.snapshot.digest == tree
     standing = f"{wording.headline(session)}." if is_current else "It has gone on with other content."
-    remedy = remedies.read(session)
-    message = f"Session {id} saw this content, but did not accept it. {standing} {remedy.text}"
-    return Judgement(False, message, id, [], session.snapshot.skipped, session.flags, remedy.commands)
+    message = f"Session {id} saw this content, but did not accept it. {standing}"
+    return remedies.read(session).added_to(Judgement(False, message, id, [], session.snapshot.skipped, session.flags))
 
 
 def _accepted(content: Content, session: Session) -> Judgement:
@@ -94,13 +95,12 @@ def _accepted(content: Content, session: Session) -> Judgement:
         message = f"{count(len(unnamed), 'skipped file')} changed since session {id}."
         return Judgement(False, message, id, unnamed, skipped, session.flags)
     if unshown := session.snapshot.unshown:
-        remedy = remedies.show_the_rest(session)
         message = f"Session {id} accepted this content, but no reviewer was shown {count(len(unshown), 'file')} of it."
-        return Judgement(False, f"{message} {remedy.text}".strip(), id, [], skipped, session.flags, remedy.commands)
+        return remedies.show_the_rest(session).added_to(Judgement(False, message, id, [], skipped, session.flags))
     if also_skipped is None:
         gap = f"saw only part of the change against {wording.base(content.base.ref)}"
         if session.paths:
-            gap = f"saw{wording.limit(session).removeprefix(',')}"
+            gap = f"saw only {short_series(session.paths)}"
         elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)

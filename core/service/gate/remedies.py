@@ -171,8 +171,7 @@ def review_all(content: Content, paths: Sequence[str] = ()) -> str:
     """A command that starts a review which is not refused, and which would pass the gate."""
     exclude = contents.usual_excludes(content.repo, content.base)
     start = _start_with_a_change(content, exclude)
-    is_branch = start == content.base.commit and content.base.branch
-    name = content.base.ref if is_branch else start if start == content.repo.empty_tree else start[:12]
+    name = _name_of_the_start(content, start)
     if content.source == "commit":
         flags = ["--range", f"{name}..{_name_of(content)}"]
     elif content.source == "staged":
@@ -184,6 +183,12 @@ def review_all(content: Content, paths: Sequence[str] = ()) -> str:
         flags = ["--whole-tree"] if start == content.repo.empty_tree else ["--base", name]
     limit = ["--", *paths] if any(path.startswith("-") for path in paths) else paths
     return shlex.join(["negotiator", "review", *flags, *_exclude_flags(content, exclude), *limit])
+
+
+def _name_of_the_start(content: Content, start: str) -> str:
+    if start == content.base.commit and content.base.branch:
+        return content.base.ref
+    return start if start == content.repo.empty_tree else start[:12]  # the empty tree is known only by its whole id
 
 
 def _name_of(content: Content) -> str:
