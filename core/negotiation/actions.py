@@ -118,7 +118,7 @@ def _against_other_reviewer(situation: Situation) -> str | None:
 
 
 def _against_fewer_reviewers(situation: Situation) -> str | None:
-    if not _fewer(situation):
+    if not situation.running and not _fewer(situation):
         return "A panel goes on with fewer only when some of its reviewers have failed, and some have not."
     return _against_taking_the_move(situation, Move.RECAPTURE)
 

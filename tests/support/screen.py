@@ -15,6 +15,7 @@ from review_negotiator.core.store import db
 from review_negotiator.tui.app import NegotiatorApp
 
 WIDE, NARROW = (160, 45), (80, 24)
+_POLL_SECONDS = 0.05  # each look draws the screen, with CPU that what is awaited needs
 BOUND_KEYS = string.punctuation + string.digits + "dfnpqtuxyDEY"  # printable, and apt to be taken for commands
 
 
@@ -59,10 +60,14 @@ class Driver:
         deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, self.text
-            await self.pilot.pause(0.02)
+            await self.pilot.pause(_POLL_SECONDS)
 
     async def sees(self, *texts, without=None):
-        await self.until(lambda: all(text in self.text for text in texts) and not (without and without in self.text))
+        def is_so():
+            shown = self.text
+            return all(text in shown for text in texts) and not (without and without in shown)
+
+        await self.until(is_so)
 
     async def cursor_reaches(self, text):
         await self.until(lambda: text in self.under_cursor())

@@ -62,10 +62,19 @@ async def test_the_form_starts_a_panel_which_goes_on_without_a_reviewer_that_fai
         screen.app.focused.insert_text_at_cursor(TWO_MODELS)
         await screen.sees("2 calls")
         await screen.press("enter")
-        await screen.sees("Codex (small) failed", "rate_limited")
+        await screen.sees("Codex (small) failed", "rate_limited", "O goes on with Codex (big) alone")
         await screen.press("O")
         await screen.sees("Agreed after 1 round", "went on without Codex (small)")
     assert len(world.codex.requests) == 2
+
+
+async def test_going_on_with_fewer_says_to_wait_while_another_reviewer_still_reads(world):
+    by_model(world, big=Gate(), small=fails(429, type="usage_limit_reached"))
+    id = world.run("review", "--reviewer", TWO_MODELS, "--detach", "--json").json["session_id"]
+    async with dashboard(id) as screen:
+        await screen.sees("Codex (small) failed")
+        await screen.press("O")
+        await screen.sees("Wait for it")
 
 
 async def test_a_lone_reviewers_finding_at_its_predecessors_place_says_when_it_was_raised(world):
