@@ -17,7 +17,7 @@ from .dialogs import Dialog, dialog_box
 from .render import lines
 from .render.lines import Line, inline
 from .render.theme import RenderTheme
-from .widgets.rows import Listing, Rows
+from .widgets.rows import CursorMove, Listing
 from .widgets.writing import Field
 
 
@@ -55,7 +55,7 @@ class Matches(Listing, can_focus=False):
         """One click chooses, where other lists take two."""
         offset = event.get_content_offset(self)
         if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
-            self.post_message(self.Moved(self, chosen=True))
+            self.report_move(chosen=True)
 
 
 class Palette(Dialog):
@@ -89,8 +89,8 @@ class Palette(Dialog):
         if event.widget is self:
             self.dismiss()
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        if event.chosen:
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.chosen:
             self.app.call_later(self.action_choose)  # in line with the keys
 
     def action_step(self, step: int) -> None:

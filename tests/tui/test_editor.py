@@ -45,7 +45,7 @@ async def test_an_unknown_launcher_that_returns_at_once_is_still_heard(world):
         await screen.sees("Why F2 is wrong")
         Path(runs()[0][-1]).write_text("Saved later.")
         await screen.sees("Saved later.")
-        await screen.until(lambda: api.draft(id).responses["F1"].note == "Saved later.")
+        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].note == "Saved later.")
     assert list((world.state / "scratch").iterdir()) == []
 
 

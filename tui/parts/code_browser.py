@@ -18,7 +18,7 @@ from ..models.session import Patches, SessionModel
 from ..page import Page
 from ..widgets.diff import Diff
 from ..widgets.lists import Findings
-from ..widgets.rows import Rows
+from ..widgets.rows import CursorMove
 
 
 class CodeBrowser:
@@ -86,12 +86,12 @@ class CodeBrowser:
             self._show_patches(self._model.state.patches, self.diff.items.span)
         self.diff.reveal(finding)
 
-    def rows_moved(self, event: Rows.Moved) -> None:
-        if event.rows is self.findings and self.selected:
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.rows is self.findings and self.selected:
             self._reveal(self.selected)
-        elif event.rows is self.diff and self.diff.finding_at_cursor:
+        elif move.rows is self.diff and self.diff.finding_at_cursor:
             self.findings.select(self.diff.finding_at_cursor)
-        if event.chosen:
+        if move.chosen:
             self._page.panes.show(self.diff)
         self._on_move()
         self._page.footer.refresh_if_changed()

@@ -19,7 +19,7 @@ from ..render import lines, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..widgets.bars import Bar
-from ..widgets.rows import Rows
+from ..widgets.rows import CursorMove, Rows
 from ..widgets.viewport import Position
 
 Entry = api.View | api.ConsensusRun
@@ -130,10 +130,10 @@ class Home(Page):
         left = inline(("negotiator  ", theme.primary + theme.bold), (location.root.name, theme.bold), branch)
         return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def cursor_moved(self, move: CursorMove) -> None:
         self._look_for_stale_ones()
         near_end = self._list.cursor.item >= self._list.length - _LOAD_MORE_WITHIN
-        if event.chosen:
+        if move.chosen:
             self.action_perform(actions.OPEN.id)
         elif near_end and self.model.limit < self.model.state.total_sessions:
             self.model.limit *= 2

@@ -30,7 +30,7 @@ from ..render.lines import inline
 from ..render.theme import RenderTheme
 from ..tasks import Tasks, in_daemon_thread
 from ..widgets.bars import Bar
-from ..widgets.rows import Rows
+from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad
 from ..widgets.writing import Writing
 
@@ -103,8 +103,8 @@ class Reply(Page):
         self._show_boxes()
         self._header.update()
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
-        self._code.rows_moved(event)
+    def cursor_moved(self, move: CursorMove) -> None:
+        self._code.cursor_moved(move)
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         view, draft = self.model.view, self.model.draft

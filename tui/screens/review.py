@@ -29,7 +29,7 @@ from ..tasks import in_background
 from ..widgets.bars import Bar
 from ..widgets.lists import Files
 from ..widgets.progress import TurnLog
-from ..widgets.rows import Rows
+from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad
 
 if TYPE_CHECKING:
@@ -128,11 +128,11 @@ class Review(Page):
         if number != files.cursor.item and 0 <= number < len(diff.items.files) and not files.has_focus:
             files.go(number)
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def cursor_moved(self, move: CursorMove) -> None:
         diff, number = self._code.diff, self._files.cursor.item
-        if event.rows is self._files and number < len(diff.items.files):
+        if move.rows is self._files and number < len(diff.items.files):
             diff.go(diff.items.sections[number].start, lines_above=0)
-        self._code.rows_moved(event)
+        self._code.cursor_moved(move)
 
     def _hint(self) -> str:
         view, key = self.model.view, self.keymap.hint

@@ -22,7 +22,7 @@ from ..render.theme import RenderTheme
 from ..tasks import in_background, in_daemon_thread
 from ..unsent import Unsent
 from ..widgets.bars import Bar, clickable
-from ..widgets.rows import Listing, Rows
+from ..widgets.rows import CursorMove, Listing
 from ..widgets.texts import TextPane
 from ..widgets.viewport import Position
 from ..widgets.writing import Field
@@ -165,9 +165,9 @@ class Start(Page):
         typed = self._form.typed
         self.set_focus(next(field for name, field in self._fields.items() if name in typed))
 
-    def on_rows_moved(self, event: Rows.Moved) -> None:
+    def cursor_moved(self, move: CursorMove) -> None:
         self._form_changed()
-        if event.chosen:
+        if move.chosen:
             self._go_to_the_first_field()
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -202,7 +202,7 @@ class Start(Page):
 
     def handlers(self) -> Handlers:
         handlers = super().handlers()
-        if self.focused in (self._kinds, self._sources):  # not by a message, which the next keys would overtake
+        if self.focused is self._sources:
             handlers[actions.CHOOSE] = Handler(self._go_to_the_first_field)
         return handlers
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.content import Content
-from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -24,17 +23,22 @@ _ITEMS_CACHED = 600
 _CURSOR_MARGIN = 3  # lines that stay in view beyond the cursor
 
 
+class CursorMove(NamedTuple):
+    """The person put the cursor on another item, or chose the one that it is on."""
+
+    rows: "Rows"
+    chosen: bool
+
+
+@runtime_checkable
+class FollowsCursors(Protocol):
+    def cursor_moved(self, move: CursorMove) -> None: ...
+
+
 class Rows(Widget, can_focus=True):
     """A pane gives its `length`, and can `draw` each item."""
 
     cursor_kind: Literal["line", "item"] | None = None
-
-    class Moved(Message):
-        """The person put the cursor on another item, or chose the one that it is on."""
-
-        def __init__(self, rows: "Rows", chosen: bool = False) -> None:
-            super().__init__()
-            self.rows, self.chosen = rows, chosen
 
     def __init__(self, appearance: Appearance, id: str, title: str = "") -> None:
         super().__init__(id=id)
@@ -199,9 +203,14 @@ class Rows(Widget, can_focus=True):
         if self.cursor_kind:
             self.cursor = Position(cursor_to.item) if self.cursor_kind == "item" else cursor_to
             self._scroll_to_cursor()
-            if self.cursor.item != item_before:
-                self.post_message(self.Moved(self))
         self.after_move()
+        if self.cursor.item != item_before:
+            self.report_move()
+
+    def report_move(self, chosen: bool = False) -> None:
+        """By a call, since the next key could overtake a message, and act on the item that was left."""
+        if isinstance(self.screen, FollowsCursors):
+            self.screen.cursor_moved(CursorMove(self, chosen))
 
     def _move(self, lines: int) -> None:
         start = self.cursor
@@ -244,7 +253,7 @@ class Rows(Widget, can_focus=True):
             self.touched = True
             self._repaint()
             self.after_move()
-            self.post_message(self.Moved(self, chosen=event.chain > 1))
+            self.report_move(chosen=event.chain > 1)
 
 
 class Listing(Rows):
@@ -253,7 +262,4 @@ class Listing(Rows):
     cursor_kind: Literal["item"] | None = "item"
 
     def handlers(self) -> Handlers:
-        return {actions.CHOOSE: Handler(self._choose)} | super().handlers()
-
-    def _choose(self) -> None:
-        self.post_message(self.Moved(self, chosen=True))
+        return {actions.CHOOSE: Handler(partial(self.report_move, chosen=True))} | super().handlers()

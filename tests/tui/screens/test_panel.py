@@ -32,7 +32,8 @@ async def test_findings_at_one_place_stand_together_and_one_key_answers_them(wor
     async with dashboard(id) as screen:
         await screen.sees("raised by Codex (big)", "same place as F3")
         await screen.press("f")
-        await screen.until(lambda: set(api.draft(id).responses) == {"F1", "F3"})
+        await screen.until(lambda: api.draft(id))
+        assert set(api.draft(id).responses) == {"F1", "F3"}
 
 
 async def test_a_second_answer_changes_one_finding_at_a_place_alone(world):

@@ -1,0 +1,21 @@
+"""Keys that arrive together, as over a slow link, act as they would one by one."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.screen import dashboard, key
+
+
+async def test_an_answer_goes_to_the_finding_that_the_cursor_was_just_moved_to(world):
+    id = by_hand.objected(finding("First", line=1, quote="def divide"), finding("Second"))
+    async with dashboard(id) as screen:
+        await screen.sees("Second")
+        await screen.burst(map(key, "Gkf"))
+        await screen.until(lambda: api.draft(id))
+    assert list(api.draft(id).responses) == ["F2"]
+
+
+async def test_words_go_to_the_field_of_the_kind_that_was_just_chosen(world):
+    async with dashboard() as screen:
+        await screen.burst(map(key, ["c", "down", "tab", "7"]))
+        assert (screen.app.focused.id, screen.pane("field-reports").value) == ("field-reports", "7")
