@@ -4,7 +4,7 @@ import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from ..base import paths
@@ -82,11 +82,22 @@ def _migrate(db: Db, path: Path) -> None:
         raise paths.unwritable(error.strerror) from None
 
 
+class _ThreadsConnection:
+    """Closed when its thread ends. Left to itself, a connection keeps its files open until a garbage collection."""
+
+    def __init__(self, db: Db) -> None:
+        self.db = db
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # at exit, another thread may still be using it
+            self.db.close()
+
+
 def _connection() -> Db:
     """One for each thread, made again if the state folder has moved."""
     if getattr(_local, "home", None) != paths.home():
-        _local.db, _local.home = _connect(), paths.home()
-    db: Db = _local.db
+        _local.connection, _local.home = _ThreadsConnection(_connect()), paths.home()
+    db: Db = _local.connection.db
     return db
 
 

@@ -1,11 +1,14 @@
 """The store as a file on a disk."""
 
+import gc
 import hashlib
 import os
 import resource
 import sqlite3
+import threading
 from contextlib import closing
 
+import psutil
 import pytest
 
 from review_negotiator.core import api
@@ -85,3 +88,18 @@ def test_the_first_release_cannot_overwrite_a_session_that_this_one_wrote(world)
     as_it_would_save_it = api.get(id).session.model_dump_json()
     with closing(sqlite3.connect(world.state / db.FILE)) as store, pytest.raises(sqlite3.Error, match="newer release"):
         store.execute("UPDATE sessions SET document = ?", (as_it_would_save_it,))
+
+
+def test_a_thread_that_ends_leaves_no_file_open(world):
+    def open_files_after_a_thread():
+        thread = threading.Thread(target=api.listing, args=[None])
+        thread.start()
+        thread.join()
+        return psutil.Process().num_fds()
+
+    gc.disable()
+    try:
+        counts = [open_files_after_a_thread() for _ in range(10)]
+    finally:
+        gc.enable()
+    assert counts[-1] <= counts[0]
