@@ -38,6 +38,7 @@ class Confirm(Dialog):
         Binding("y,ctrl+s", "answer(True)", priority=True),
         Binding("escape,n,q", "answer(False)", priority=True),
         Binding("enter", "answer", priority=True),
+        Binding("tab,shift+tab,left,right", "switch_button", priority=True),  # or enter could overtake it
         Binding("j,down,pagedown", "read(1)", priority=True),
         Binding("k,up,pageup", "read(-1)", priority=True),
     ]
@@ -57,8 +58,15 @@ class Confirm(Dialog):
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.action_answer(event.button.id == "yes")
 
+    @property
+    def _is_on_back(self) -> bool:
+        return self.focused is not None and self.focused.id == "no"
+
+    def action_switch_button(self) -> None:
+        self.set_focus(self.query_one("#yes" if self._is_on_back else "#no"))
+
     def action_answer(self, yes: bool | None = None) -> None:
-        agreed = not (self.focused and self.focused.id == "no") if yes is None else yes
+        agreed = not self._is_on_back if yes is None else yes
         if self.is_active:
             self.dismiss()
             if agreed:

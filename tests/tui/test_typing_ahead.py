@@ -1,5 +1,7 @@
 """Keys that arrive together, as over a slow link, act as they would one by one."""
 
+import pytest
+
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
@@ -19,3 +21,14 @@ async def test_words_go_to_the_field_of_the_kind_that_was_just_chosen(world):
     async with dashboard() as screen:
         await screen.burst(map(key, ["c", "down", "tab", "7"]))
         assert (screen.app.focused.id, screen.pane("field-reports").value) == ("field-reports", "7")
+
+
+@pytest.mark.parametrize("to_back", ["tab", "shift+tab", "right"])
+async def test_enter_just_after_moving_to_back_deletes_nothing(world, to_back):
+    id = by_hand.objected()
+    async with dashboard() as screen:
+        await screen.sees(id)
+        await screen.burst(map(key, ["D", to_back, "enter"]))
+        await screen.sees(id, without="Back (esc)")
+        await screen.idle()
+    assert [view.id for view in api.listing(None)[0]] == [id]
