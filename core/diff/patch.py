@@ -135,6 +135,9 @@ class FilePatch:
                 return index, True
         return len(self) - 1, False
 
+    def added_lines(self) -> set[int]:
+        return {self.row(index).new for index in range(len(self)) if self.kind(index) == RowKind.ADDED}
+
     def follow(self, old_line: int) -> tuple[int, bool]:
         """Where a line of the old side is on the new side, and whether it survived unchanged."""
         index, shown = self.find(old_line, "old")

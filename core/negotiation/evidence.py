@@ -3,6 +3,7 @@
 The search itself is imported where it is used, since showing a session loads this module and looks for no quote.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -67,8 +68,34 @@ def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
     return Checked(match.file, line, evidence, place)
 
 
-def follow(finding: Finding, was: Place, file: str | None, moved: tuple[int, bool], sources: Sources) -> Place:
-    """Where a finding is in a new snapshot. `moved` is its line by the diff, and whether that survived."""
+def quoted_lines(finding: Finding, place: Place) -> set[str]:
+    """The lines of its file that a found quote covers, each made `comparable`."""
+    if place.line is None or place.outdated:
+        return set()
+    quote, cited = finding.quote or "", place.line - place.excerpt_start + 1
+    if span := find(quote, place.excerpt, cited, place.side):
+        first, last = span
+        return set(map(comparable, place.excerpt[first - 1 : last]))
+    return set(map(comparable, [*place.excerpt[cited - 1 :], *quote.split("\n")]))  # it reaches past the excerpt
+
+
+def comparable(line: str) -> str:
+    """The same for a line of a patch as for that line in an excerpt."""
+    return clip(line.removeprefix("\ufeff"), _EXCERPT_LINE_CHARS).strip()
+
+
+def follow(
+    finding: Finding,
+    was: Place,
+    file: str | None,
+    moved: tuple[int, bool],
+    sources: Sources,
+    added: Collection[int] | None = None,
+) -> Place:
+    """Where a finding is in a new snapshot. `moved` is its line by the diff, and whether that survived.
+
+    Its code can only have moved to lines that the diff `added`. Any other match is a twin, which was there before.
+    """
     from .quotes.lookup import on_side
 
     if was.line is None:
@@ -82,7 +109,8 @@ def follow(finding: Finding, was: Place, file: str | None, moved: tuple[int, boo
     line, survived = moved
     if survived and not was.outdated:
         return _place(file, line, lines)
-    if quote and (span := on_side(quote, file, lines, line, "new")):
+    span = on_side(quote, file, lines, line, "new") if quote else None
+    if span and (added is None or any(number in added for number in range(span[0], span[1] + 1))):
         return _place(file, span[0], lines)
     return _outdated_place(file, line, lines)
 

@@ -17,10 +17,11 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
         return line
     now = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     patches = text_diff.diff("file", "\n".join(judged), "\n".join(now))
-    moved_to, survived = FilePatch(patches[0][1] if patches else b"").follow(line)
+    patch = FilePatch(patches[0][1] if patches else b"")
+    moved_to, survived = patch.follow(line)
     if not survived and line <= len(judged):
         code = judged[line - 1].strip()
-        same_code = [number for number, row in enumerate(now, 1) if row.strip() == code]
+        same_code = [number for number in patch.added_lines() if now[number - 1].strip() == code]
         if len(same_code) == 1:  # it was moved, or indented
             return same_code[0]
     return max(1, min(moved_to, len(now)))

@@ -22,9 +22,10 @@ def follow_findings(
     places = {}
     for finding in findings:
         if was := finding.places.get(from_round):
-            path, patch = by_old_path.get(was.file or PLAN_NAME, (was.file, b""))
-            moved = FilePatch(patch).follow(was.line or 1)
-            places[finding.id] = evidence.follow(finding, was, path if was.file else None, moved, files)
+            path, text = by_old_path.get(was.file or PLAN_NAME, (was.file, b""))
+            patch = FilePatch(text)
+            moved, added = patch.follow(was.line or 1), patch.added_lines()
+            places[finding.id] = evidence.follow(finding, was, path if was.file else None, moved, files, added)
     return places
 
 

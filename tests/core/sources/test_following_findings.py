@@ -1,5 +1,6 @@
 import pytest
 
+from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
 
@@ -27,3 +28,13 @@ def test_a_finding_stays_open_when_its_line_goes(world, moved):
     world.write("maths.py", BODY.replace("line_20 = 20\n", ""))
     listed = by_hand.reply(moved, fixed=["F1"]).findings[0]
     assert (listed.state, listed.place.outdated) == ("open", True)
+
+
+def test_a_finding_whose_line_is_rewritten_does_not_move_to_a_twin_of_it(world):
+    world.commit({"calc.py": f"twin()\n{BODY}twin()\n"})
+    id = by_hand.objected(finding(line=42, quote="twin()"))
+    world.write("calc.py", rewritten := f"twin()\n{BODY}mended()\n")
+    session = by_hand.reply(id, fixed=["F1"])
+    places = session.findings[0].places
+    assert (places[2].line, places[2].outdated) == (42, True)
+    assert api.line_now(session, 1, places[1], rewritten) == 42
