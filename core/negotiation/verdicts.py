@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from .session import Finding, Place, Session
+from . import evidence
+from .session import Finding, Session
 
 Stance = Literal["accepted", "objected"]
 
@@ -34,18 +35,12 @@ def files_objected_to(session: Session, round: int, changed: set[str]) -> set[st
     return cited if cited and cited <= changed else changed
 
 
-def lines_objected_to(session: Session, round: int, file: str) -> set[str]:
+def lines_objected_to(session: Session, round: int, file: str) -> set[tuple[evidence.Side, str]]:
     """Those of a file at which a round's objections were found, but for any that the reviewer or a person set aside."""
     lines = set()
     for finding in objections(session, round):
         place, ruling = finding.places.get(round), session.decision(finding)
         is_set_aside = finding.state == "withdrawn" or (ruling is not None and ruling.winner == "proposer")
         if place and place.file == file and finding.evidence in ("verified", "relocated") and not is_set_aside:
-            lines.add(_text_at(place))
-    return {line for line in lines if any(map(str.isalnum, line))}  # a lone bracket could be any edit's
-
-
-def _text_at(place: Place) -> str:
-    if place.line is None or place.side == "old" or place.outdated or not place.excerpt:
-        return ""
-    return place.excerpt[place.line - place.excerpt_start].strip()
+            lines |= {(place.side, line) for line in evidence.quoted_lines(finding, place)}
+    return {(side, line) for side, line in lines if any(map(str.isalnum, line))}  # a lone bracket could be any edit's

@@ -19,6 +19,15 @@ class Reviewed(NamedTuple):
     order: int  # higher for a later verdict
 
 
+class Citation(NamedTuple):
+    """A file that has a finding of some session, with a verdict of that session."""
+
+    file: str
+    session_id: str
+    digest: str  # of the content that the verdict was on
+    order: int
+
+
 def save(db: Db, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
     """Does nothing if the round has its edits already."""
     query = "SELECT id FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NULL"
@@ -46,6 +55,21 @@ def of_file(db: Db, git_dir: str, path: str, limit: int) -> list[Reviewed]:
     )
     found = [Reviewed(Edit._make(edit), session_id, round, order) for *edit, session_id, round, order in rows]
     return sorted(found, key=lambda reviewed: reviewed.order, reverse=True)
+
+
+def citations(db: Db, git_dir: str, after: int) -> list[Citation]:
+    """Those of the verdicts since one, in any work tree of a repository. The file need not be in the round's patch."""
+    rows = db.execute(
+        """SELECT DISTINCT json_extract(place.value, '$.file') AS file, sessions.id, verdicts.digest, verdicts.seq
+           FROM verdicts
+           CROSS JOIN sessions ON sessions.id = session_id
+           CROSS JOIN json_each(document, '$.findings') AS finding
+           CROSS JOIN json_each(finding.value, '$.places') AS place
+           WHERE verdicts.seq > ? AND git_dir = ? AND NOT is_advice AND file IS NOT NULL
+           ORDER BY verdicts.seq""",
+        (after, git_dir),
+    )
+    return list(map(Citation._make, rows))
 
 
 def rounds_without(db: Db, git_dir: str, branch: str | None, sessions: int) -> list[tuple[str, int]]:

@@ -12,8 +12,9 @@ from ...git.merging import Merger
 from ...git.repository import Repository
 from ...negotiation.session import Exclusions
 from ...store.edits import Reviewed
+from . import cited_lines
 from .chains import Chains
-from .record import Record
+from .record import Objection, Record
 from .replays import Replays
 from .versions import Versions
 
@@ -25,6 +26,16 @@ class Account(NamedTuple):
     how: Literal["exact", "within", "replayed"] = "exact"  # within a wider patch; made again on another base
 
 
+def account_for(repo: Repository, record: Record, base: str, tree: str) -> "Accounts":
+    """Whether an objection to a line is answered depends on the edits in use. So others are sought while one stands."""
+    while True:
+        accounts = Accounts(repo, record, base, tree)
+        cited = cited_lines.objections(record, {path: account.reviews for path, account in accounts.by_path.items()})
+        if not cited:
+            return accounts
+        record = record.knowing_of(cited)
+
+
 class Accounts:
     """The cheapest way to account for a file is tried first."""
 
@@ -33,7 +44,7 @@ class Accounts:
         self.versions = Versions(repo, base, tree)
         self._chains = Chains(record, self.versions)
         self.by_path: dict[str, Account] = {}
-        self.objections: dict[str, Reviewed] = {}  # to a file as it is
+        self.objections: dict[str, Objection] = {}  # to a file as it is
         for path, edit in self.versions.changed.items():
             if reviews := self._chains.to(path, edit.new):
                 self.by_path[path] = Account(reviews)
@@ -48,7 +59,7 @@ class Accounts:
         return [path for path in self.versions.changed if path not in self.by_path]
 
     @property
-    def earlier_objections(self) -> list[Reviewed]:
+    def earlier_objections(self) -> list[Objection]:
         """Those that have ended an acceptance which a missing file would need."""
         return [self._chains.cut_by[path] for path in self.missing if path in self._chains.cut_by]
 

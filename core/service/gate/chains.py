@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...diff.edits import ABSENT, Edit
 from ...store.edits import Reviewed
-from .record import Record
+from .record import Objection, Record
 from .versions import Versions
 
 
@@ -23,7 +23,7 @@ class Chains:
     def __init__(self, record: Record, versions: Versions) -> None:
         self._record, self._versions = record, versions
         self._being_vacated: set[str] = set()
-        self.cut_by: dict[str, Reviewed] = {}  # an objection that a file's search ran into
+        self.cut_by: dict[str, Objection] = {}  # an objection that a file's search ran into
 
     def to(self, path: str, version: str) -> list[Reviewed] | None:
         """From the base, the earliest edit first. One with nothing to warn of is preferred."""

@@ -7,7 +7,7 @@ from ...git.branches import REMOTE
 from ...negotiation import wording
 from ...store.edits import Reviewed
 from . import change_remedies, differences, exact, remedies
-from .accounts import Accounts
+from .accounts import Accounts, account_for
 from .content import Content
 from .judgement import Judgement
 from .record import Record
@@ -15,7 +15,7 @@ from .record import Record
 
 def judge(content: Content) -> Judgement:
     record = Record(content.repo)
-    accounts = Accounts(content.repo, record, content.base.commit, content.tree)
+    accounts = account_for(content.repo, record, content.base.commit, content.tree)
     objection = exact.standing_objection(content)
     if not accounts.versions.changed:
         return objection if objection and _led_here(content, record, objection) else _no_change(content)

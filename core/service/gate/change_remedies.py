@@ -9,7 +9,7 @@ from ...negotiation.session import Session, Status
 from ...store import db, sessions
 from . import content as contents
 from . import remedies
-from .accounts import Accounts
+from .accounts import Accounts, account_for
 from .content import Content
 from .record import Record
 from .remedies import Remedy
@@ -22,7 +22,7 @@ def review(content: Content, record: Record, accounts: Accounts) -> Remedy:
 def _go_on(content: Content, record: Record, accounts: Accounts) -> str | None:
     """An argument that is under way comes before a new one, if its next round would cover what is missing."""
     repo = content.repo
-    session = next(remedies.branch_sessions(repo, ("worktree", "staged", "commit", "range")), None)
+    session = next(remedies.branch_sessions(repo, remedies.BRANCH_SOURCES), None)
     if session is None or session.status not in (Status.AWAITING_PROPOSER, Status.AWAITING_REVIEWER):
         return None
     with suppress(Refusal):  # what it reads may be gone
@@ -47,7 +47,7 @@ def _leads_on_from(start: str, content: Content, record: Record, missing: list[s
     if start == content.base.commit:
         return True
     changed = set(changed_paths(repo, start, content.tree))
-    until_then = Accounts(repo, record, content.base.commit, start)
+    until_then = account_for(repo, record, content.base.commit, start)
     gaps = {*until_then.missing, *(path for path, account in until_then.by_path.items() if account.how == "within")}
     return changed.issuperset(missing) and changed.isdisjoint(gaps)
 

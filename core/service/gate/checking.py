@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ...base.text import count, series
+from ...base.text import count, series, short_series
 from ...git.location import locate
 from ...git.repository import opened
 from ...negotiation.session import files_in
@@ -33,7 +33,20 @@ def check(
         if strict and content.base.ahead_of:  # a push would take those commits along
             content = contents.read_against(content, content.base.ahead_of)
         judgement = by_change.judge(content) if change else exact.judge(content)
-        return _strictly(content, judgement) if strict and judgement.passed and not judgement.is_clean else judgement
+        if not judgement.passed or judgement.is_clean:
+            return judgement
+        return _strictly(content, judgement) if strict else _naming_skipped_objections(content, judgement)
+
+
+def _naming_skipped_objections(content: Content, passed: Judgement) -> Judgement:
+    """To exclude a file gets past an objection to it, as it must for generated code, but never in silence."""
+    skipped = {entry.path for entry in passed.skipped}
+    for session in remedies.branch_sessions(content.repo, remedies.BRANCH_SOURCES) if skipped else []:
+        cited = {finding.place.file for finding in session.open_findings if finding.blocking and finding.place}
+        if not session.accepted and (files := sorted(skipped & cited)):
+            remark = f"Session {session.session_id} has a blocking finding open in {short_series(files)}"
+            return replace(passed, message=f"{passed.message} {remark}, which this pass skips.")
+    return passed
 
 
 def _strictly(content: Content, passed: Judgement) -> Judgement:

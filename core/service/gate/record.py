@@ -1,20 +1,24 @@
 """What the sessions of a repository have said of each version of a file."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from itertools import takewhile
 
 from ... import sources
 from ...diff.changes import Patches
-from ...diff.edits import Edit, marked_lines
+from ...diff.edits import Edit
 from ...errors import Refusal
 from ...git.diffs import Comparison
 from ...git.repository import Repository
 from ...negotiation import verdicts
 from ...negotiation.session import Flag, Session, Skipped
 from ...store import db, edits, sessions
-from ...store.edits import Reviewed
+from ...store.edits import Citation, Reviewed
+
+Objection = Reviewed | Citation
 
 _REVIEWS_OF_A_FILE = 200  # older ones are not looked at
 _OLD_SESSIONS = 20  # of a branch, which are given their edits if release 0.1 stored them
@@ -29,7 +33,22 @@ class Record:
         self.edits_of, self.patches_of = cache(self._edits_of), cache(self._patches_of)
         self._stance, self._objected_files = cache(self._stance_in), cache(self._files_objected_to)
         self._skipped, self.unpack = cache(self._skipped_in), cache(self._unpack)
+        self._cited: dict[Reviewed, Citation] = {}
         self._list_the_edits_of_old_sessions()
+
+    def knowing_of(self, cited: dict[Reviewed, Citation]) -> "Record":
+        """The same record, in which these edits no longer stand, since a line of each was objected to."""
+        record = copy(self)
+        record._cited = self._cited | cited
+        return record
+
+    def citations(self, after: int) -> dict[str, list[Citation]]:
+        """By their file."""
+        by_file = defaultdict(list)
+        with db.reading() as store:
+            for citation in edits.citations(store, str(self._repo.common_dir), after):
+                by_file[citation.file].append(citation)
+        return by_file
 
     def once_accepted(self, path: str, version: str) -> Iterator[Reviewed]:
         """The edits that lead to a version of a file, and that a round was shown and accepted. The latest first."""
@@ -46,12 +65,12 @@ class Record:
     def stands(self, reviewed: Reviewed) -> bool:
         return self.was_accepted(reviewed) and self.objection_since(reviewed) is None
 
-    def objection_since(self, accepted: Reviewed) -> Reviewed | None:
-        """To the version that an edit leads to, or to a line that it adds, in whatever version that was seen."""
+    def objection_since(self, accepted: Reviewed) -> Objection | None:
+        """To the version that an edit leads to, or to one of its lines."""
         for objection in self._objections(accepted.edit.path, after=accepted.order):
-            if objection.edit.new == accepted.edit.new or self._cites_a_line_of(objection, accepted):
+            if objection.edit.new == accepted.edit.new:
                 return objection
-        return None
+        return self._cited.get(accepted)
 
     def objection_to(self, path: str, version: str) -> Reviewed | None:
         """The latest, even if that version has been accepted since."""
@@ -83,14 +102,6 @@ class Record:
 
     def _is_objected_to(self, reviewed: Reviewed) -> bool:
         return reviewed.edit.cited_as in self._objected_files(reviewed.session_id, reviewed.round)
-
-    def _cites_a_line_of(self, objection: Reviewed, accepted: Reviewed) -> bool:
-        cited = verdicts.lines_objected_to(self.session(objection.session_id), objection.round, objection.edit.cited_as)
-        if not cited:
-            return False
-        patches = {file.path: patch for file, patch in self.patches_of(accepted.session_id, accepted.round)}
-        added = marked_lines(patches.get(accepted.edit.path, b""), b"+")
-        return any(line.decode(errors="replace").strip() in cited for line in added)
 
     def _was_never_shown(self, reviewed: Reviewed) -> bool:
         entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.cited_as)

@@ -22,6 +22,7 @@ from . import covering
 from .content import Content
 from .judgement import Judgement
 
+BRANCH_SOURCES: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range")
 _LOOK_BACK = 50  # of a branch's sessions
 _MOST_NAMED = 5  # files in one command
 _COMMITS_BACK = (0, 1, 2, 3, 5, 8, 13, 21, 34, 55)  # that are tried for a base with something to review

@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice
 from ...diff.edits import Edit
 from ...git.merging import Merger
 from ...store.edits import Reviewed
-from .record import Record
+from .record import Objection, Record
 from .versions import Versions
 
 _MOST_COMBINED = 12  # of a file's latest edits, of which every choice is tried
@@ -16,7 +16,7 @@ _MOST_MERGED = 8  # of those choices
 class Replays:
     def __init__(self, record: Record, versions: Versions, merger: Merger) -> None:
         self._record, self._versions, self._merger = record, versions, merger
-        self.objections: dict[str, Reviewed] = {}  # to a file's patch as it was on another base
+        self.objections: dict[str, Objection] = {}  # to a file's patch as it was on another base
 
     def to(self, path: str) -> list[Reviewed] | None:
         """Sums of lines only pick what to try. What counts is that merging those edits gives these very bytes."""
@@ -55,7 +55,7 @@ class Replays:
         before = [self._versions.at_the_base(edits[0].old_path), *(edit.new for edit in edits[:-1])]
         return before == [edit.old for edit in edits]
 
-    def _objection_on_another_base(self, reviews: list[Reviewed]) -> Reviewed | None:
+    def _objection_on_another_base(self, reviews: list[Reviewed]) -> Objection | None:
         """To one of these edits, or to the patch of a stretch of them. A rebase is no answer to it."""
         if objection := next(filter(None, map(self._record.objection_since, reviews)), None):
             return objection

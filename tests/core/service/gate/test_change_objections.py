@@ -128,6 +128,15 @@ def test_a_new_file_may_be_left_out_only_if_the_fix_is_in_the_findings_own_file(
     assert check(world).passed == passes
 
 
+@pytest.mark.parametrize("change", [False, True])
+def test_a_pass_names_an_objection_whose_file_has_since_been_excluded(world, change):
+    world.commit({"a.py": "a fault\n", "b.py": "two\n"})
+    id = by_hand.objected(finding(file="a.py", quote="a fault"))
+    by_hand.agreed(scope=api.Scope(exclude=["a.py"]))
+    judgement = api.check(world.repo, change=change)
+    assert judgement.passed and f"Session {id} has a blocking finding open in a.py" in judgement.message
+
+
 def test_a_rejected_revert_does_not_stop_a_tag_on_main(world):
     world.git("update-ref", "refs/remotes/origin/main", "main")
     world.commit({"b.py": "two\n"})
