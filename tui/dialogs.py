@@ -52,7 +52,7 @@ class Confirm(Dialog):
         with dialog_box(self._heading):
             yield VerticalScroll(Static(self._text))
             with Horizontal(classes="buttons"):
-                yield Button(f"{self._verb} (enter)", "primary", id="yes", compact=True)
+                yield Button(f"{self._verb} (enter)", id="yes", compact=True)
                 yield Button("Back (esc)", id="no", compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
