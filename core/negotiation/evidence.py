@@ -3,7 +3,7 @@
 The search itself is imported where it is used, since showing a session loads this module and looks for no quote.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -15,6 +15,7 @@ Side = Literal["new", "old"]
 NOT_FOUND: tuple[Evidence, ...] = ("unverified", "unchecked")  # such a finding's place is only the reviewer's word
 _EXCERPT_LINES = 6  # on each side of a finding's own
 _EXCERPT_LINE_CHARS = 400
+_QUOTED_LINES = 100  # kept from each end of a quote, whose `...` may stand for thousands
 
 
 class Sources(Protocol):
@@ -64,24 +65,26 @@ def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
     if match.side == "earlier":
         place = _outdated_place(match.file, line, files.lines(match.file, "new") or [])
     else:
-        place = _place(match.file, line, files.lines(match.file, match.side) or [], match.side)
+        lines = files.lines(match.file, match.side) or []
+        covered = lines[first - 1 : last]
+        quoted = sorted(telling_lines([*covered[:_QUOTED_LINES], *covered[-_QUOTED_LINES:]]))
+        place = _place(match.file, line, lines, match.side).model_copy(update={"quoted": quoted})
     return Checked(match.file, line, evidence, place)
 
 
-def quoted_lines(finding: Finding, place: Place) -> set[str]:
-    """The lines of its file that a found quote covers, each made `comparable`."""
-    if place.line is None or place.outdated:
-        return set()
-    quote, cited = finding.quote or "", place.line - place.excerpt_start + 1
-    if span := find(quote, place.excerpt, cited, place.side):
-        first, last = span
-        return set(map(comparable, place.excerpt[first - 1 : last]))
-    return set(map(comparable, [*place.excerpt[cited - 1 :], *quote.split("\n")]))  # it reaches past the excerpt
+def quoted_lines(finding: Finding) -> tuple[Side, set[str]]:
+    """The `telling_lines` that its quote covered, and their side. Release 0.1 kept only the line that it cited."""
+    place = finding.places.get(finding.round)
+    if place is None or place.line is None or place.outdated:
+        return "new", set()
+    cited = place.line - place.excerpt_start
+    return place.side, telling_lines([*place.quoted, place.excerpt[cited]])
 
 
-def comparable(line: str) -> str:
-    """The same for a line of a patch as for that line in an excerpt."""
-    return clip(line.removeprefix("\ufeff"), _EXCERPT_LINE_CHARS).strip()
+def telling_lines(lines: Iterable[str]) -> set[str]:
+    """In one form, whether from a file, a patch or a place. A blank line or a lone bracket could be any edit's."""
+    plain = (clip(line.removeprefix("\ufeff"), _EXCERPT_LINE_CHARS).strip() for line in lines)
+    return {line for line in plain if any(map(str.isalnum, line))}
 
 
 def follow(
@@ -110,9 +113,10 @@ def follow(
     if survived and not was.outdated:
         return _place(file, line, lines)
     span = on_side(quote, file, lines, line, "new") if quote else None
-    if span and (added is None or any(number in added for number in range(span[0], span[1] + 1))):
-        return _place(file, span[0], lines)
-    return _outdated_place(file, line, lines)
+    if quote and span and added is not None and not any(span[0] <= number <= span[1] for number in added):
+        only_added = [text if number in added else "" for number, text in enumerate(lines, 1)]
+        span = on_side(quote, file, only_added, line, "new")
+    return _place(file, span[0], lines) if span else _outdated_place(file, line, lines)
 
 
 def _place(file: str | None, line: int | None, lines: list[str], side: Side = "new") -> Place:

@@ -121,6 +121,7 @@ class Place(Model):
     outdated: bool = False  # the line is gone, and `line` is where it was
     excerpt_start: int = 1
     excerpt: list[str] = []
+    quoted: list[str] = []  # the lines that its quote covered, in the round that raised it
 
 
 class Finding(Model):

@@ -1,8 +1,8 @@
 """What a session's rounds said of their content, and of each file in it."""
 
+from collections.abc import Iterator
 from typing import Literal
 
-from . import evidence
 from .session import Finding, Session
 
 Stance = Literal["accepted", "objected"]
@@ -35,12 +35,10 @@ def files_objected_to(session: Session, round: int, changed: set[str]) -> set[st
     return cited if cited and cited <= changed else changed
 
 
-def lines_objected_to(session: Session, round: int, file: str) -> set[tuple[evidence.Side, str]]:
-    """Those of a file at which a round's objections were found, but for any that the reviewer or a person set aside."""
-    lines = set()
+def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
+    """Those of a round whose quote was found in a file, but for any that the reviewer or a person set aside."""
     for finding in objections(session, round):
         place, ruling = finding.places.get(round), session.decision(finding)
         is_set_aside = finding.state == "withdrawn" or (ruling is not None and ruling.winner == "proposer")
         if place and place.file == file and finding.evidence in ("verified", "relocated") and not is_set_aside:
-            lines |= {(place.side, line) for line in evidence.quoted_lines(finding, place)}
-    return {(side, line) for side, line in lines if any(map(str.isalnum, line))}  # a lone bracket could be any edit's
+            yield finding

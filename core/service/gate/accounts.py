@@ -11,9 +11,9 @@ from ...git.diffs import Comparison
 from ...git.merging import Merger
 from ...git.repository import Repository
 from ...negotiation.session import Exclusions
-from ...store.edits import Reviewed
-from . import cited_lines
+from ...store.edits import Citation, Reviewed
 from .chains import Chains
+from .cited_lines import CitedLines
 from .record import Objection, Record
 from .replays import Replays
 from .versions import Versions
@@ -30,7 +30,8 @@ def account_for(repo: Repository, record: Record, base: str, tree: str) -> "Acco
     """Whether an objection to a line is answered depends on the edits in use. So others are sought while one stands."""
     while True:
         accounts = Accounts(repo, record, base, tree)
-        cited = cited_lines.objections(record, {path: account.reviews for path, account in accounts.by_path.items()})
+        reviews = {path: account.reviews for path, account in accounts.by_path.items()}
+        cited = CitedLines(record, accounts.versions, reviews).objections()
         if not cited:
             return accounts
         record = record.knowing_of(cited)
@@ -44,7 +45,7 @@ class Accounts:
         self.versions = Versions(repo, base, tree)
         self._chains = Chains(record, self.versions)
         self.by_path: dict[str, Account] = {}
-        self.objections: dict[str, Objection] = {}  # to a file as it is
+        self.objections: dict[str, Reviewed] = {}  # to a file as it is
         for path, edit in self.versions.changed.items():
             if reviews := self._chains.to(path, edit.new):
                 self.by_path[path] = Account(reviews)
@@ -91,7 +92,11 @@ class Accounts:
         for path in hopeful:
             if path not in self.by_path and (reviews := replays.to(path)):
                 self._take_replay(path, reviews)
-        self.objections |= {path: it for path, it in replays.objections.items() if path not in self.by_path}
+        for path, objection in replays.objections.items():
+            if isinstance(objection, Citation):
+                self._chains.cut_by.setdefault(path, objection)
+            elif path not in self.by_path:
+                self.objections[path] = objection
 
     def _take_replay(self, path: str, reviews: list[Reviewed]) -> None:
         first_name = reviews[0].edit.old_path

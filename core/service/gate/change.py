@@ -86,7 +86,8 @@ def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judg
     for reviewed in used:
         if fix := differences.fix_left_out(record, accounts, reviewed):
             remedy = remedies.read(record.session(reviewed.session_id))
-            message = f"Session {reviewed.session_id} agreed only after a fix, and this content lacks it. Add it."
+            lack = f"Session {reviewed.session_id} agreed only after a fix, and this content lacks it."
+            message = f"{lack} Add it, or have the whole change reviewed."
             return remedy.added_to(Judgement(False, message, reviewed.session_id, fix))
     reviews = {reviewed for account in accounts.by_path.values() for reviewed in account.reviews}
     skipped = {entry.path: entry for entry in [*filter(None, map(record.skipped, reviews)), *content.left_out]}

@@ -2,49 +2,54 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...diff.edits import marked_lines
 from ...negotiation import evidence, verdicts
-from ...negotiation.evidence import Side
+from ...negotiation.session import Finding
 from ...store.edits import Citation, Reviewed
+from . import fixes
 from .record import Record
-
-_MARKS: dict[Side, bytes] = {"new": b"+", "old": b"-"}
-
-
-def objections(record: Record, reviews_by_path: Mapping[str, list[Reviewed]]) -> dict[Reviewed, Citation]:
-    """To the edits that a pass would rest on. One is answered if the pass rests on a later round of its session too."""
-    used = sorted({it for reviews in reviews_by_path.values() for it in reviews}, key=lambda it: it.order)
-    if not used:
-        return {}
-    last_round_used = {reviewed.session_id: reviewed.round for reviewed in used}
-    citations = record.citations(after=used[0].order)
-    found: dict[Reviewed, Citation] = {}
-    for reviews in reviews_by_path.values():
-        for citation in (it for name in _names(record, reviews) for it in citations.get(name, [])):
-            round = verdicts.last_word(record.session(citation.session_id), citation.digest)
-            if round and round > last_round_used.get(citation.session_id, 0):
-                found |= dict.fromkeys(_cited(record, citation, round, reviews), citation)
-    return found
+from .versions import Versions
 
 
-def _names(record: Record, reviews: list[Reviewed]) -> set[str]:
-    """By which a finding may know the file of these edits."""
-    own = {name for reviewed in reviews for name in (reviewed.edit.old_path, reviewed.edit.path)}
-    return own | {reviewed.edit.cited_as for name in own for reviewed in record.reviews_of(name)}
+class CitedLines:
+    """It looks at the edits that a pass would rest on."""
 
+    def __init__(self, record: Record, versions: Versions, reviews_by_path: Mapping[str, list[Reviewed]]) -> None:
+        self._record, self._versions, self._by_path = record, versions, reviews_by_path
+        self._used = {reviewed for reviews in reviews_by_path.values() for reviewed in reviews}
 
-def _cited(record: Record, citation: Citation, round: int, reviews: list[Reviewed]) -> Iterator[Reviewed]:
-    session = record.session(citation.session_id)
-    earlier = [reviewed for reviewed in reviews if reviewed.order < citation.order]
-    if earlier and verdicts.stance(session, round) == "objected":
-        lines = verdicts.lines_objected_to(session, round, citation.file)
-        yield from (reviewed for reviewed in earlier if lines & _changed_lines(record, reviewed))
+    def objections(self) -> dict[Reviewed, Citation]:
+        if not self._used:
+            return {}
+        citations = self._record.citations(after=min(reviewed.order for reviewed in self._used))
+        return {
+            reviewed: citation
+            for path, reviews in self._by_path.items()
+            for name in self._names(reviews)
+            for citation in citations.get(name, [])
+            for reviewed in self._held_back(path, citation)
+        }
 
+    def _names(self, reviews: list[Reviewed]) -> list[str]:
+        """By which a finding may know the file of these edits."""
+        own = {name for reviewed in reviews for name in (reviewed.edit.old_path, reviewed.edit.path)}
+        return sorted(own | {reviewed.edit.cited_as for name in own for reviewed in self._record.reviews_of(name)})
 
-def _changed_lines(record: Record, reviewed: Reviewed) -> set[tuple[Side, str]]:
-    patches = {file.path: patch for file, patch in record.patches_of(reviewed.session_id, reviewed.round)}
-    return {
-        (side, evidence.comparable(line.decode(errors="replace")))
-        for side, mark in _MARKS.items()
-        for line in marked_lines(patches.get(reviewed.edit.path, b""), mark)
-    }
+    def _held_back(self, path: str, citation: Citation) -> Iterator[Reviewed]:
+        earlier = [reviewed for reviewed in self._by_path[path] if reviewed.order < citation.order]
+        session = self._record.session(citation.session_id)
+        round = verdicts.last_word(session, citation.digest)
+        if round is None or verdicts.stance(session, round) != "objected":
+            return
+        fix = fixes.after(self._record, citation.session_id, round)
+        for finding in verdicts.objections_in(session, round, citation.file):
+            side, quoted = evidence.quoted_lines(finding)
+            for reviewed in earlier:
+                changed = self._record.changed_lines(reviewed.session_id, reviewed.round, reviewed.edit.path)
+                if lines := quoted & changed[side]:
+                    are_gone = side == "new" and lines.isdisjoint(self._versions.lines(path))
+                    if fix is None or not (are_gone or self._is_kept(fix, finding)):
+                        yield reviewed
+
+    def _is_kept(self, fix: fixes.Fix, finding: Finding) -> bool:
+        paths = fixes.files(self._record, fix, finding)
+        return all(fixes.is_kept(self._record, self._versions, self._used, fix, path) for path in paths)

@@ -3,10 +3,11 @@
 from ...diff.edits import Edit
 from ...git.diffs import raw_entries
 from ...negotiation import verdicts
-from ...negotiation.session import Session
 from ...store.edits import Reviewed
+from . import fixes
 from .accounts import Accounts
 from .content import Content
+from .fixes import Fix
 from .record import Record
 
 
@@ -37,36 +38,31 @@ def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[s
 def fix_left_out(record: Record, accounts: Accounts, accepted: Reviewed) -> list[str]:
     """Files that changed after a round objected and before this one accepted, where the content lacks that fix."""
     session = record.session(accepted.session_id)
-    after = _versions_in(record, session, accepted.round)
     for round in range(1, accepted.round):
         if verdicts.stance(session, round) != "objected":
             continue
-        before = _versions_in(record, session, round)
-        changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+        fix, before = Fix(session.session_id, round, accepted.round), record.versions_in(session.session_id, round)
         for finding in verdicts.objections(session, round):
             own_file = place.file if (place := finding.places.get(round)) else None
             fault_is_left_out_too = own_file in before and own_file not in accounts.versions.changed
             if finding.state != "resolved" or fault_is_left_out_too:
                 continue
-            # A fix is taken to be in its finding's own file. If that did not change, any of the others may be it.
-            fixed_in = [path for path in changed if path == own_file] or changed
-            if lacking := [path for path in fixed_in if _lacks(accounts, accepted, path, before, after)]:
+            fixed_in = fixes.files(record, fix, finding)
+            if lacking := [path for path in fixed_in if _lacks(record, accounts, accepted, fix, path)]:
                 return lacking
     return []
 
 
-def _versions_in(record: Record, session: Session, round: int) -> dict[str, str]:
-    """Of the files that a round changed."""
-    edits = record.edits_of(session.session_id, round)
-    return {edit.path: edit.new for edit in edits if not edit.path.endswith("/")}
-
-
-def _lacks(accounts: Accounts, accepted: Reviewed, path: str, before: dict[str, str], after: dict[str, str]) -> bool:
+def _lacks(record: Record, accounts: Accounts, accepted: Reviewed, fix: Fix, path: str) -> bool:
+    before, after = (record.versions_in(fix.session_id, round) for round in (fix.objected_in, fix.accepted_in))
+    version = accounts.versions.now(path)
     if path not in after:  # the fix was to undo its change
-        return accounts.versions.now(path) == before[path]
+        return version == before[path]
     reviews = accounts.by_path[path].reviews if path in accounts.by_path else []
-    is_built_on = any(reviewed.order >= accepted.order for reviewed in reviews)
-    return accounts.versions.now(path) != after[path] and not is_built_on
+    if version == after[path]:
+        return False
+    was_reviewed_since = any(reviewed.order >= accepted.order for reviewed in reviews)
+    return not (was_reviewed_since and fixes.is_kept(record, accounts.versions, reviews, fix, path))
 
 
 def was_rebased(content: Content, record: Record, accounts: Accounts, used: list[Reviewed]) -> bool:

@@ -9,11 +9,12 @@ from itertools import takewhile
 
 from ... import sources
 from ...diff.changes import Patches
-from ...diff.edits import Edit
+from ...diff.edits import Edit, marked_lines
 from ...errors import Refusal
 from ...git.diffs import Comparison
 from ...git.repository import Repository
 from ...negotiation import verdicts
+from ...negotiation.evidence import Side, telling_lines
 from ...negotiation.session import Flag, Session, Skipped
 from ...store import db, edits, sessions
 from ...store.edits import Citation, Reviewed
@@ -22,6 +23,7 @@ Objection = Reviewed | Citation
 
 _REVIEWS_OF_A_FILE = 200  # older ones are not looked at
 _OLD_SESSIONS = 20  # of a branch, which are given their edits if release 0.1 stored them
+_MARKS: dict[Side, bytes] = {"new": b"+", "old": b"-"}
 
 
 class Record:
@@ -33,6 +35,7 @@ class Record:
         self.edits_of, self.patches_of = cache(self._edits_of), cache(self._patches_of)
         self._stance, self._objected_files = cache(self._stance_in), cache(self._files_objected_to)
         self._skipped, self.unpack = cache(self._skipped_in), cache(self._unpack)
+        self.changed_lines = cache(self._changed_lines)
         self._cited: dict[Reviewed, Citation] = {}
         self._list_the_edits_of_old_sessions()
 
@@ -94,6 +97,10 @@ class Record:
         """Of a rename."""
         return next(it for it in self.edits_of(removal.session_id, removal.round) if it.path == removal.edit.renamed_to)
 
+    def versions_in(self, session_id: str, round: int) -> dict[str, str]:
+        """Of the files that a round changed."""
+        return {edit.path: edit.new for edit in self.edits_of(session_id, round) if not edit.path.endswith("/")}
+
     def is_clean(self, reviewed: Reviewed) -> bool:
         return not (self.skipped(reviewed) or self.flags(reviewed.session_id, reviewed.round))
 
@@ -137,6 +144,14 @@ class Record:
 
     def _patches_of(self, session_id: str, round: int) -> Patches:
         return sources.of(self.session(session_id)).stored_patches(round)
+
+    def _changed_lines(self, session_id: str, round: int, path: str) -> dict[Side, set[str]]:
+        """The `telling_lines` that a round's patch adds to a file, and those that it removes."""
+        patch = next((patch for file, patch in self.patches_of(session_id, round) if file.path == path), b"")
+        return {
+            side: telling_lines(line.decode(errors="replace") for line in marked_lines(patch, mark))
+            for side, mark in _MARKS.items()
+        }
 
     def _stance_in(self, session_id: str, round: int) -> verdicts.Stance | None:
         return verdicts.stance(self.session(session_id), round)

@@ -38,3 +38,11 @@ def test_a_finding_whose_line_is_rewritten_does_not_move_to_a_twin_of_it(world):
     places = session.findings[0].places
     assert (places[2].line, places[2].outdated) == (42, True)
     assert api.line_now(session, 1, places[1], rewritten) == 42
+
+
+def test_a_finding_follows_its_moved_line_past_a_nearer_twin(world):
+    world.commit({"calc.py": f"twin()\nbetween()\ntwin()\n{BODY}"})
+    id = by_hand.objected(finding(line=3, quote="twin()"))
+    world.write("calc.py", f"twin()\nbetween()\n{BODY}twin()\n")
+    place = by_hand.reply(id, fixed=["F1"]).findings[0].place
+    assert (place.line, place.outdated) == (43, False)

@@ -20,7 +20,8 @@ def world(empty_world):
     return on_a_new_branch(empty_world)
 
 
-def test_the_fix_that_won_the_agreement_cannot_be_left_out(world):
+@pytest.mark.parametrize("edited_since", [False, True])
+def test_the_fix_that_won_the_agreement_cannot_be_left_out(world, edited_since):
     edit(world, 1, "mine")
     world.write("notes.txt", "scratch\n")
     id = by_hand.objected(finding(file="a.py", quote="mine"))
@@ -28,6 +29,9 @@ def test_the_fix_that_won_the_agreement_cannot_be_left_out(world):
     by_hand.reply(id, fixed=["F1"])
     by_hand.review(id, "approve", rulings={"F1": "resolved"})
     world.git("commit", "-qm", "Without the guard", "a.py")
+    if edited_since:
+        world.write("b.py", "unrelated\n")
+        commit_reviewed(world)
     assert (check(world).passed, check(world).changed) == (False, ["b.py"])
 
 
