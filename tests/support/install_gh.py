@@ -1,6 +1,7 @@
 """Installs conda-forge's build of the GitHub CLI for the tests: python -m tests.support.install_gh"""
 
 import asyncio
+import os
 from pathlib import Path
 
 VERSION = "2.102.0"
@@ -24,3 +25,4 @@ async def _install():
 
 if __name__ == "__main__" and not GH.exists():
     asyncio.run(_install())
+    os._exit(0)  # rattler's threads can outlive a usual exit, and then crash it
