@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from ..negotiation.evidence import Side
@@ -135,6 +136,7 @@ class FilePatch:
                 return index, True
         return len(self) - 1, False
 
+    @cached_property
     def added_lines(self) -> set[int]:
         return {self.row(index).new for index in range(len(self)) if self.kind(index) == RowKind.ADDED}
 

@@ -23,7 +23,7 @@ def anchor(
 ) -> Anchor | None:
     """`patches` are GitHub's, by path, and `files` are those of the round, in which some had another old side."""
     place = finding.places.get(round)
-    if finding.evidence not in ("verified", "relocated") or place is None or place.outdated:
+    if not finding.quote_was_found or place is None or place.outdated:
         return None
     if place.file is None or place.line is None or not patches.get(place.file):
         return None

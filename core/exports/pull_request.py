@@ -90,8 +90,7 @@ def thread_reply(session: Session, finding: Finding, entries_posted: int) -> Thr
     if not (text := _cut_to_fit(about_it, news, _ROOM)):
         return None
     marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
-    ruling = session.decision(finding)
-    settles = finding.state != "open" or (ruling is not None and ruling.winner == "proposer")
+    settles = finding.state != "open" or session.is_overruled(finding)
     return ThreadReply(marker, f"{marker.line}\n\n{text}", settles)
 
 

@@ -146,6 +146,12 @@ class Repository:
             return None
         return self.line(*verify, f"{id}^{{{kind}}}", allow=(1, 128)) or None
 
+    def require_commit(self, ref: str) -> str:
+        commit = self.resolve(ref)
+        if commit is None:
+            raise Refusal("bad_input", f"{ref!r} is not a commit here. Check its name, or fetch it.")
+        return commit
+
     def full_name(self, ref: str) -> str:
         """Of a ref that resolves. A commit's id has none."""
         return self.line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", ref)

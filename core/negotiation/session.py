@@ -150,6 +150,10 @@ class Finding(Model):
     def raised_by(self) -> str:
         return self.history[0].author
 
+    @property
+    def quote_was_found(self) -> bool:
+        return self.evidence in ("verified", "relocated")
+
     def was_open_after(self, round: int) -> bool:
         rulings = [step.action for step in self.history if step.role == "reviewer" and step.round <= round]
         return bool(rulings) and rulings[-1] in ("raised", "upheld")
@@ -243,8 +247,7 @@ class Session(Subject):
         """Whether it agreed, or a person ruled for the proposer on every disputed finding."""
         if self.outcome == Status.AGREED:
             return True
-        rulings = [self.decision(finding) for finding in self.disputed]
-        return bool(rulings) and all(ruling and ruling.winner == "proposer" for ruling in rulings)
+        return bool(self.disputed) and all(map(self.is_overruled, self.disputed))
 
     @property
     def urgency(self) -> int:
@@ -265,6 +268,11 @@ class Session(Subject):
 
     def last_message(self, role: Role) -> Message | None:
         return next((message for message in reversed(self.messages) if message.role == role), None)
+
+    def is_overruled(self, finding: Finding) -> bool:
+        """Whether a person's ruling for the proposer stands."""
+        ruling = self.decision(finding)
+        return ruling is not None and ruling.winner == "proposer"
 
     def decision(self, finding: Finding) -> Decision | None:
         """The ruling that stands. One from before the cap was extended was about other arguments."""

@@ -56,8 +56,7 @@ class Tally:
 def _outcome(session: Session, finding: Finding) -> str:
     if finding.state != "open":
         return "fixed" if finding.state == "resolved" else "withdrawn"
-    decision = session.decision(finding)
-    return "overruled" if decision and decision.winner == "proposer" else "open"
+    return "overruled" if session.is_overruled(finding) else "open"
 
 
 def sessions_behind(records: Iterable[Record]) -> int:

@@ -38,7 +38,7 @@ def files_objected_to(session: Session, round: int, changed: set[str]) -> set[st
 def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
     """Those of a round whose quote was found in a file, but for any that the reviewer or a person set aside."""
     for finding in objections(session, round):
-        place, ruling = finding.places.get(round), session.decision(finding)
-        is_set_aside = finding.state == "withdrawn" or (ruling is not None and ruling.winner == "proposer")
-        if place and place.file == file and finding.evidence in ("verified", "relocated") and not is_set_aside:
+        place = finding.places.get(round)
+        is_set_aside = finding.state == "withdrawn" or session.is_overruled(finding)
+        if place and place.file == file and finding.quote_was_found and not is_set_aside:
             yield finding

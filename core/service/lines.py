@@ -21,7 +21,7 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
     moved_to, survived = patch.follow(line)
     if not survived and line <= len(judged):
         code = judged[line - 1].strip()
-        same_code = [number for number in patch.added_lines() if now[number - 1].strip() == code]
+        same_code = [number for number in patch.added_lines if now[number - 1].strip() == code]
         if len(same_code) == 1:  # it was moved, or indented
             return same_code[0]
     return max(1, min(moved_to, len(now)))

@@ -46,9 +46,7 @@ def version_of(repo: Repository, commit: str) -> Version:
 def _named(repo: Repository, ref: str) -> Version:
     """HEAD is put down as its branch, so that a later round reads the same work whatever is checked out then."""
     limits.check_text("The commit's name", ref, limits.MESSAGE_CHARS)
-    commit = repo.resolve(ref)
-    if commit is None:
-        raise Refusal("bad_input", f"{ref!r} is not a commit here. Check its name, or fetch it.")
+    commit = repo.require_commit(ref)
     if branch := repo.location.branch:
         ref = _HEAD.sub(lambda _: LOCAL + branch, ref)
     return version_of(repo, commit)._replace(head_ref=ref)

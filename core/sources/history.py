@@ -1,6 +1,7 @@
 """What a later snapshot gains from the round before it: the change since, and where each finding went."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
 from ..diff.patch import FilePatch
@@ -19,12 +20,13 @@ def follow_findings(
 ) -> dict[str, Place]:
     """Each finding's place after these patches, by its id."""
     by_old_path = {file.old_path: (file.path, patch) for file, patch in changed}
+    parsed = cache(FilePatch)  # once, however many findings a file has
     places = {}
     for finding in findings:
         if was := finding.places.get(from_round):
             path, text = by_old_path.get(was.file or PLAN_NAME, (was.file, b""))
-            patch = FilePatch(text)
-            moved, added = patch.follow(was.line or 1), patch.added_lines()
+            patch = parsed(text)
+            moved, added = patch.follow(was.line or 1), patch.added_lines
             places[finding.id] = evidence.follow(finding, was, path if was.file else None, moved, files, added)
     return places
 

@@ -1,6 +1,7 @@
 """Accepted edits with a line that a later review has objected to, whatever that review was of."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from ...negotiation import evidence, verdicts
 from ...negotiation.session import Finding
@@ -36,20 +37,22 @@ class CitedLines:
 
     def _held_back(self, path: str, citation: Citation) -> Iterator[Reviewed]:
         earlier = [reviewed for reviewed in self._by_path[path] if reviewed.order < citation.order]
+        if not earlier:
+            return
         session = self._record.session(citation.session_id)
         round = verdicts.last_word(session, citation.digest)
         if round is None or verdicts.stance(session, round) != "objected":
             return
         fix = fixes.after(self._record, citation.session_id, round)
-        for finding in verdicts.objections_in(session, round, citation.file):
+        for finding, reviewed in product(verdicts.objections_in(session, round, citation.file), earlier):
             side, quoted = evidence.quoted_lines(finding)
-            for reviewed in earlier:
-                changed = self._record.changed_lines(reviewed.session_id, reviewed.round, reviewed.edit.path)
-                if lines := quoted & changed[side]:
-                    are_gone = side == "new" and lines.isdisjoint(self._versions.lines(path))
-                    if fix is None or not (are_gone or self._is_kept(fix, finding)):
-                        yield reviewed
+            lines = quoted & self._record.changed_lines(reviewed.session_id, reviewed.round, reviewed.edit.path)[side]
+            if lines and not (fix and self._answers(fix, finding, path, side, lines)):
+                yield reviewed
 
-    def _is_kept(self, fix: fixes.Fix, finding: Finding) -> bool:
-        paths = fixes.files(self._record, fix, finding)
-        return all(fixes.is_kept(self._record, self._versions, self._used, fix, path) for path in paths)
+    def _answers(self, fix: fixes.Fix, finding: Finding, path: str, side: evidence.Side, lines: set[str]) -> bool:
+        """An agreement does, if the lines that were objected to are gone, or the fix that won it is still there."""
+        if side == "new" and lines.isdisjoint(self._versions.lines(path)):
+            return True
+        fixed_in = fixes.files(self._record, fix, finding)
+        return all(fixes.is_kept(self._record, self._versions, self._used, fix, file) for file in fixed_in)

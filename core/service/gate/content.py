@@ -43,9 +43,7 @@ class Content:
 
 def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, base_ref: str | None) -> Content:
     if ref is not None:
-        commit = repo.resolve(ref)
-        if commit is None:
-            raise Refusal("bad_input", f"{ref!r} is not a commit here. Check its name, or fetch it.")
+        commit = repo.require_commit(ref)
         fork, known = _base(repo, base_ref, commit)
         tree = repo.line("rev-parse", f"{commit}^{{tree}}")
         elsewhere = repo.full_name(ref) not in ("", "HEAD", f"{LOCAL}{repo.location.branch}")

@@ -89,7 +89,7 @@ def _comments(
     shown = {finding.id: finding for finding in public.findings}
     due = [finding for finding in session.open_findings if finding.id not in threaded]
     comments, on_another_base = [], _on_another_base(session, patches)
-    with sources.of(session).files(True) as files:
+    with sources.of(session).files(cites_files=True) as files:
         for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):
             anchor = anchors.anchor(finding, session.round, patches, files, on_another_base)
             if anchor is None:
