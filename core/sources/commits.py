@@ -75,7 +75,13 @@ class Commits(Code):
         repo.read_attributes_from(last.digest)
         fetched = fetch.objects_beyond_the_refs(repo, [last.head or ""]) if self.session.pull_request else ()
         return Version(
-            last.digest, last.head, (), last.head_ref, last.title, last.description, last.base_commit, fetched
+            last.digest,
+            last.head,
+            head_ref=last.head_ref,
+            title=last.title,
+            description=last.description,
+            base=last.base_commit,
+            fetched=fetched,
         )
 
     def next_base(self, repo: Repository, version: Version) -> str:

@@ -40,11 +40,13 @@ class Staged(Code):
     def being_edited(self) -> Iterator[Callable[[], None]]:
         """The agent's edits are staged, and none of the person's own."""
         with opened(self.location_to_read()) as repo:
-            trees = [worktree.write_tree(repo, self.session.exclusions)[0]]
+            tree, _ = worktree.write_tree(repo, self.session.exclusions)
 
             def stage_its_edits() -> None:
-                trees.append(worktree.write_tree(repo, self.session.exclusions)[0])
-                if not index.apply(repo, trees[-2], trees[-1], self.session.exclusions):
+                nonlocal tree
+                before = tree
+                tree, _ = worktree.write_tree(repo, self.session.exclusions)
+                if not index.apply(repo, before, tree, self.session.exclusions):
                     raise Refusal(
                         "write_failed",
                         "The agent's edits are in the work tree, but can't be staged apart from your own unstaged "

@@ -37,9 +37,10 @@ def is_kept(record: Record, versions: Versions, used: Collection[Reviewed], fix:
     """Either the file rests on the agreed edit or, as after an amend, it has most of the fix's lines."""
     if any(it.session_id == fix.session_id and it.round >= fix.accepted_in and it.edit.path == path for it in used):
         return True
-    old, new = (record.changed_lines(fix.session_id, round, path) for round in (fix.objected_in, fix.accepted_in))
-    gained = (new["new"] - old["new"]) | (old["old"] - new["old"])
-    lost = (new["old"] - old["old"]) | (old["new"] - new["new"])
+    before, after = (record.changed_lines(fix.session_id, round, path) for round in (fix.objected_in, fix.accepted_in))
+    added, no_longer_added = after["new"] - before["new"], before["new"] - after["new"]
+    removed, no_longer_removed = after["old"] - before["old"], before["old"] - after["old"]
+    gained, lost = added | no_longer_removed, removed | no_longer_added
     lines = versions.lines(path)
     wanted, met = (gained, gained & lines) if gained else (lost, lost - lines)
     return len(met) * 2 > len(wanted) or not wanted

@@ -10,7 +10,7 @@ from ...diff import coverage
 from ...diff.edits import line_sum
 from ...errors import Refusal
 from ...exports import anchors, pull_request
-from ...exports.pull_request import InlineComment, Review, ThreadReply
+from ...exports.pull_request import InlineComment, ThreadReply
 from ...exports.texts import rewritten, texts_in
 from ...github import gh, pull_requests, reviews, threads
 from ...github.pull_requests import PullRequestState
@@ -44,8 +44,13 @@ def prepare_post(session_id: str, pr: str | None = None) -> Post:
         review = None
         if url is None:
             patches = reviews.patches(api, pull)
-            comments = [] if own.has_round(marker) else _comments(session, public, posted, patches, without_paths)
-            review = _review(session, public, state.head, comments, posted, patches)
+            on_another_base = _on_another_base(session, patches)
+            comments = []
+            if not own.has_round(marker):
+                comments = _comments(session, public, posted, patches, on_another_base, without_paths)
+            standing = Standing(public, None, overtaken=gate.overtaken(session) if session.accepted else None)
+            scope = _scope(session, patches, on_another_base)
+            review = pull_request.review(standing, state.head, comments, posted, scope)
         post = Post(session_id, session.round, pull, folder, review, _replies(public, posted), [], url)
         if not is_current:
             post.cautions.append(head.moved(session, state).message)
@@ -83,12 +88,13 @@ def _comments(
     public: Session,
     threaded: Collection[str],
     patches: Mapping[str, str],
+    on_another_base: Collection[str],
     without_paths: Callable[[str], str],
 ) -> list[InlineComment]:
     """The gravest findings that have no thread yet. `public` is the session without this machine's paths."""
     shown = {finding.id: finding for finding in public.findings}
     due = [finding for finding in session.open_findings if finding.id not in threaded]
-    comments, on_another_base = [], _on_another_base(session, patches)
+    comments = []
     with sources.of(session).files(cites_files=True) as files:
         for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):
             anchor = anchors.anchor(finding, session.round, patches, files, on_another_base)
@@ -98,18 +104,6 @@ def _comments(
                 anchor = anchor._replace(suggested=None)
             comments.append(pull_request.inline_comment(public, shown[finding.id], anchor))
     return comments[: limits.INLINE_COMMENTS]
-
-
-def _review(
-    session: Session,
-    public: Session,
-    commit: str,
-    comments: list[InlineComment],
-    threaded: Collection[str],
-    patches: Mapping[str, str],
-) -> Review:
-    standing = Standing(public, None, overtaken=gate.overtaken(session) if session.accepted else None)
-    return pull_request.review(standing, commit, comments, threaded, _scope(session, patches))
 
 
 def _on_another_base(session: Session, patches: Mapping[str, str]) -> dict[str, bool]:
@@ -122,7 +116,7 @@ def _on_another_base(session: Session, patches: Mapping[str, str]) -> dict[str, 
     return differing
 
 
-def _scope(session: Session, patches: Mapping[str, str]) -> list[str]:
+def _scope(session: Session, patches: Mapping[str, str], on_another_base: Mapping[str, bool]) -> list[str]:
     """What a reader would wrongly take as reviewed. `patches` are those of the pull request's files."""
     lines = [f"Only these paths were reviewed: {clip(', '.join(session.paths), _LIST_CHARS)}."] if session.paths else []
     known = {path for file in queries.files(session.session_id, session.round, "whole") for path in file.paths}
@@ -130,7 +124,7 @@ def _scope(session: Session, patches: Mapping[str, str]) -> list[str]:
     others = [path for path in patches if path not in known and not f"{path}/".startswith(skipped)]
     others = list(filter(session.exclusions.is_within_paths, others))
     if session.pull_request is None or others:  # for its own, GitHub's patch can differ only in how it is encoded
-        others += [path for path, is_within in _on_another_base(session, patches).items() if not is_within]
+        others += [path for path, is_within in on_another_base.items() if not is_within]
     if others:
         names = clip(", ".join(others), _LIST_CHARS)
         lines.append(f"The review had another base, and left out changes to {count(len(others), 'file')}: {names}.")
