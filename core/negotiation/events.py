@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from .answer import Answer, Reply
+from .answer import Answer, NewFinding, Reply
 from .evidence import Checked
-from .session import AgentChoice, Place, Role, Snapshot
+from .finding import Edit
+from .session import PERSON, AgentChoice, Place, Role, Snapshot
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,61 @@ class JoinReadings:
 
 @dataclass(frozen=True)
 class Decide:
-    """A person's ruling in a deadlock."""
+    """A ruling on a finding. A person's, for the proposer, waives it."""
 
     winner: Role
     finding: str | None  # None is every disputed finding
     reason: str
     at: datetime
+    defer: bool = False
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A question on a finding, and its reviewer's answer. One that got no answer is not kept."""
+
+    finding: str
+    question: str
+    answer: str
+    author: str
+    reviewer: str
+
+
+@dataclass(frozen=True)
+class Comment:
+    """A finding of the proposer's side's own, on a line of this round's content."""
+
+    finding: NewFinding
+    check: Checked
+    round: int
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class Apply:
+    """A finding's replacement was put into the work."""
+
+    finding: str
+    edit: Edit
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class Undo:
+    """It was taken out again."""
+
+    finding: str
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class Hand:
+    """Findings go to the proposer agent, whose answers will be in the draft."""
+
+    findings: Sequence[str]
+    instruction: str = ""
+    author: str = PERSON
 
 
 @dataclass(frozen=True)
@@ -95,4 +145,5 @@ class Close:
     pass
 
 
-Event = Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Extend | Close
+Aside = Ask | Apply | Undo | Hand  # only adds to a finding's history
+Event = Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Aside | Extend | Close

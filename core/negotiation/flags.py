@@ -39,7 +39,7 @@ def asks_for_the_rest(session: Session, reply: Reply) -> bool:
 def stalled(session: Session) -> bool:
     """Whether the last round ended with the work and every finding as they were."""
     review, round = session.current_review, session.round
-    if review is None or review.verdict != "request_changes" or round == 1:
+    if review is None or review.verdict != "request_changes" or round == 1 or session.settled:
         return False
     if not _same_content(session, round, round - 1) or session.snapshots[round - 2].unshown:
         return False
@@ -98,7 +98,7 @@ def _dropped_on_the_retry(session: Session, message: Message) -> Iterator[Flag]:
 def _lapsed_and_not_raised_again(session: Session) -> Iterator[Flag]:
     answered = {message.round for message in session.messages if message.role == "reviewer"}
     for lapsed in session.lapsed_objections:
-        step = lapsed.history[-1]
+        step = lapsed.argument[-1]
         if step.round in answered and not any(_raises_again(finding, lapsed) for finding in session.findings):
             who = names.of(step.author)
             text = f"{who} had to read again, and then dropped a blocking finding: {lapsed.title}"
@@ -107,7 +107,7 @@ def _lapsed_and_not_raised_again(session: Session) -> Iterator[Flag]:
 
 def _raises_again(finding: Finding, lapsed: Finding) -> bool:
     same_words = finding.title == lapsed.title or (finding.quote is not None and finding.quote == lapsed.quote)
-    since = [step.action for step in finding.history if step.round >= lapsed.history[-1].round]
+    since = [step.action for step in finding.argument if step.round >= lapsed.argument[-1].round]
     return finding.blocking and finding.file == lapsed.file and same_words and ("raised" in since or "upheld" in since)
 
 
@@ -139,7 +139,7 @@ def _not_all_shown(session: Session) -> Iterator[Flag]:
 
 def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
     last_opened_in, is_open = finding.round, True
-    for step in finding.history:
+    for step in finding.argument:
         if step.role != "reviewer":
             continue
         if step.action == "upheld" and not is_open:
@@ -155,6 +155,8 @@ def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
 
 
 def _was_disputed(session: Session, finding: Finding, withdrawal: Step) -> bool:
+    if any(ruling.finding == finding.id and ruling.lasting for ruling in session.decisions):
+        return True
     return any(
         _disputes(message, finding)
         for message in session.messages

@@ -9,7 +9,7 @@ from .evidence import NOT_FOUND, Checked
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Session, Step
 
 
-def _known(session: Session, finding_id: str, code: str) -> Finding:
+def known(session: Session, finding_id: str, code: str = "unknown_finding") -> Finding:
     if finding := session.finding(finding_id):
         return finding
     ids = ", ".join(finding.id for finding in session.findings)
@@ -21,7 +21,7 @@ def record_responses(session: Session, responses: list[Response], author: str = 
     """Note the proposer's answers. They never change a finding's state."""
     recorded: dict[str, Response] = {}
     for response in responses:
-        finding = _known(session, response.finding, "unknown_finding")
+        finding = known(session, response.finding)
         limits.check_text(f"The note on {finding.id}", response.note, limits.MESSAGE_CHARS)
         if finding.id in recorded:
             raise Refusal("bad_input", f"{finding.id} is answered twice. Give it one answer.")
@@ -49,7 +49,7 @@ def record_answer(
     others = {finding.id for finding in session.findings if given is not None and finding.id not in given}
     check_size(answer)
     for ruling in answer.rulings:
-        finding = _known(session, ruling.finding, "bad_answer")
+        finding = known(session, ruling.finding, "bad_answer")
         if finding.id not in others:
             _record_ruling(session, finding, ruling, author)
         elif ruling.ruling == "upheld" and finding.state != "open":  # to pass over this would lose a regression
@@ -59,11 +59,12 @@ def record_answer(
         if new not in reported.values():  # only an exact copy says nothing more
             reported[_record_finding(session, new, check, author, taken=others | reported.keys())] = new
     if session.mode != "advise":
-        _check_verdict_fits(answer, [finding for finding in session.open_findings if finding.id not in others])
+        _check_verdict_fits(session, answer, others)
 
 
-def _check_verdict_fits(answer: Answer, still_open: list[Finding]) -> None:
-    blocking = ", ".join(finding.id for finding in still_open if finding.blocking)
+def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str]) -> None:
+    still_open = [finding for finding in session.open_findings if finding.id not in others]
+    blocking = ", ".join(finding.id for finding in session.blockers if finding.id not in others)
     if answer.verdict == "approve" and blocking:
         raise Refusal(
             "bad_answer",
@@ -80,8 +81,11 @@ def _check_verdict_fits(answer: Answer, still_open: list[Finding]) -> None:
 
 def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None:
     """Take over what `record_answer` did to a copy of the ledger."""
-    by_id = {finding.id: finding for finding in ruled}
-    session.findings = [by_id.get(finding.id, finding) for finding in session.findings]
+    for copy in ruled:
+        finding = known(session, copy.id)  # a person may have added to its history since the copy was made
+        finding.history += copy.argument[len(finding.argument) :]
+        finding.state, finding.severity, finding.replacement = copy.state, copy.severity, copy.replacement
+        finding.places = copy.places
     from_other_parts = {_point(finding): finding for finding in session.findings}
     for finding in raised:
         if same := from_other_parts.get(_point(finding)):
@@ -124,7 +128,9 @@ def _add_reviewer_step(session: Session, finding: Finding, author: str, action: 
 
 
 def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
-    last = finding.history[-1]
+    if finding.is_comment and ruling.ruling == "withdrawn":
+        raise Refusal("bad_answer", f"{finding.id} is not yours to withdraw. Rule it resolved or upheld.")
+    last = finding.argument[-1]
     already_ruled = last.role == "reviewer" and last.round == session.round
     if already_ruled and last.action != ruling.ruling:
         raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
@@ -166,6 +172,18 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
     return finding.id
 
 
+def record_comment(session: Session, new: NewFinding, check: Checked, author: str) -> None:
+    limits.check_text("The comment", new.body, limits.MESSAGE_CHARS)
+    if not new.title.strip():
+        raise Refusal("reason_required", "The comment is empty. Say what is wrong with the line.")
+    finding = _new_finding(session, new, check)
+    finding.is_comment = True
+    if check.place:
+        finding.places[session.round] = check.place
+    session.findings.append(finding)
+    _add_reviewer_step(session, finding, author, "raised")
+
+
 def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
     return Finding(
         id=_next_id(session),
@@ -183,6 +201,6 @@ def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
 
 
 def unanswered(session: Session, responses: list[Response]) -> list[Finding]:
-    """The open findings that these responses pass over."""
+    """The findings that want an answer, and that these responses pass over."""
     answered = {response.finding.strip().upper() for response in responses}
-    return [finding for finding in session.open_findings if finding.id not in answered]
+    return [finding for finding in session.unwaived_findings if finding.id not in answered]

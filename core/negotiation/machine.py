@@ -2,9 +2,25 @@
 
 from ..base import limits
 from ..errors import Refusal
-from . import advice, flags, ledger, panel, readings
-from .events import Captured, ChooseAgents, Close, Decide, Event, Extend, JoinReadings, Propose, Recapture, Review
-from .session import Decision, Message, Session, Status, Verdict
+from . import advice, asides, flags, ledger, panel, readings, rulings
+from .events import (
+    Apply,
+    Ask,
+    Captured,
+    ChooseAgents,
+    Close,
+    Comment,
+    Decide,
+    Event,
+    Extend,
+    Hand,
+    JoinReadings,
+    Propose,
+    Recapture,
+    Review,
+    Undo,
+)
+from .session import Message, Session, Status, Verdict
 from .transitions import TRANSITIONS as TRANSITIONS
 from .transitions import Move as Move
 from .transitions import allows as allows
@@ -17,7 +33,11 @@ _MOVES: dict[type[Event], Move] = {
     Recapture: Move.RECAPTURE,
     ChooseAgents: Move.CHOOSE_AGENTS,
     JoinReadings: Move.READ,
-    Decide: Move.DECIDE,
+    Comment: Move.COMMENT,
+    Ask: Move.NOTE,
+    Apply: Move.NOTE,
+    Undo: Move.NOTE,
+    Hand: Move.NOTE,
     Extend: Move.EXTEND,
     Close: Move.CLOSE,
 }
@@ -32,7 +52,7 @@ def begin(blank: Session, opening: Message, captured: Captured) -> Session:
 
 def apply(before: Session, event: Event) -> Session:
     """The session after the event. Raises a Refusal, and never changes `before`."""
-    move = _verdict_move(before, event.answer.verdict) if isinstance(event, Review) else _MOVES[type(event)]
+    move = _move_of(before, event)
     require(before, move)
     session = before.model_copy(deep=True)
     try:
@@ -43,11 +63,21 @@ def apply(before: Session, event: Event) -> Session:
     if isinstance(event, Review | JoinReadings):
         is_by_hand = isinstance(event, Review) and event.part is None
         move = _close_round(session) if is_by_hand or not readings.due(session) else Move.READ
+    elif isinstance(event, Comment | Decide) and before.status == Status.AGREED and session.blockers:
+        move = Move.OBJECT
     session.status = TRANSITIONS[before.status][move]
     if session.status != Status.CLOSED:  # closing keeps the outcome
         session.outcome = session.status if session.status in OUTCOMES else None
     session.flags = flags.raised(session)
     return session
+
+
+def _move_of(session: Session, event: Event) -> Move:
+    if isinstance(event, Review):
+        return _verdict_move(session, event.answer.verdict)
+    if isinstance(event, Decide):
+        return rulings.move_of(session, event)
+    return _MOVES[type(event)]
 
 
 def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
@@ -62,11 +92,12 @@ def _close_round(session: Session) -> Move:
     """No event asks for this move: it follows from the readings being in."""
     message = readings.join(session)
     session.messages.append(message)
-    return _verdict_move(session, message.verdict)
+    # A blocker that came while the reviewer read is not one that it approved over.
+    return _verdict_move(session, "request_changes" if session.blockers else message.verdict)
 
 
 def _record(session: Session, event: Event) -> None:
-    if isinstance(event, Propose | Recapture | Review | JoinReadings) and event.round != session.round:
+    if isinstance(event, Propose | Recapture | Review | JoinReadings | Comment) and event.round != session.round:
         raise Refusal(
             "invalid_transition",
             f"Someone else answered round {event.round} first, and it is now round {session.round}. "
@@ -84,7 +115,11 @@ def _record(session: Session, event: Event) -> None:
         case Review():
             _add_reading(session, event)
         case Decide():
-            _decide(session, event)
+            rulings.record(session, event)
+        case Comment():
+            ledger.record_comment(session, event.finding, event.check, event.author)
+        case Ask() | Apply() | Undo() | Hand():
+            asides.record(session, event)
         case Extend():
             if event.rounds < 1:
                 raise Refusal("bad_input", "Extend by at least 1 round.")
@@ -161,17 +196,3 @@ def _add_reading(session: Session, event: Review) -> None:
             readings.keep(session, event, assignment)
             return
     raise Refusal("invalid_transition", f"No reading of part {event.part} is due from {event.author}.")
-
-
-def _decide(session: Session, event: Decide) -> None:
-    limits.check_text("The reason", event.reason, limits.MESSAGE_CHARS)
-    if not event.reason.strip():
-        raise Refusal("reason_required", "A ruling needs a reason. Say why, for whoever reads it later.")
-    chosen = session.disputed
-    if event.finding is not None:
-        ids = ", ".join(finding.id for finding in chosen)
-        chosen = [finding for finding in chosen if finding is session.finding(event.finding)]
-        if not chosen:
-            raise Refusal("unknown_finding", f"{event.finding} is not in dispute. Rule on one of: {ids}.")
-    ruling = {"for": event.winner, "reason": event.reason, "round": session.round, "at": event.at}
-    session.decisions += [Decision.model_validate({"finding": finding.id, **ruling}) for finding in chosen]

@@ -11,6 +11,8 @@ from .session import Departure, Finding, Reading, Session, Verdict
 
 def judge_of(session: Session, finding: Finding) -> str:
     """Whoever raised it, with another model if that was changed. Otherwise the first reviewer."""
+    if finding.is_comment:
+        return session.reviewers[0]
     if finding.raised_by in session.reviewers:
         return finding.raised_by
     was_dropped = any(departure.reviewer == finding.raised_by for departure in session.departures)
@@ -42,7 +44,7 @@ def link_same_places(session: Session) -> None:
     by_file: defaultdict[tuple[str | None, str], list[tuple[Finding, range]]] = defaultdict(list)
     for finding in session.findings:
         place = finding.places.get(session.round)
-        if place and place.line and not place.outdated:
+        if place and place.line and not place.outdated and not finding.is_comment:
             length = (finding.quote or "").strip().count("\n") + 1
             by_file[place.file, place.side].append((finding, range(place.line, place.line + length)))
     for neighbours in by_file.values():

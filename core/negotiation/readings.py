@@ -46,7 +46,7 @@ def _seat(session: Session, finding: Finding) -> tuple[str, int]:
 
 def _not_yet_given(session: Session) -> list[Finding]:
     given = {id for kept in session.kept_readings for id in kept.given}
-    return [finding for finding in session.findings if finding.id not in given]
+    return [finding for finding in session.findings if finding.id not in given and not session.is_new_comment(finding)]
 
 
 def by_hand(session: Session, author: str) -> Assignment:
@@ -91,7 +91,7 @@ def drop_outdated(session: Session, before: Snapshot, after: Snapshot) -> None:
 
 def objections_to_check_again(session: Session, assignment: Assignment) -> list[Finding]:
     """Those of this round that lapsed, and that would be this reading's if they were in the ledger."""
-    lapsed = (finding for finding in session.lapsed_objections if finding.history[-1].round == session.round)
+    lapsed = (finding for finding in session.lapsed_objections if finding.argument[-1].round == session.round)
     return [finding for finding in lapsed if _seat(session, finding) == (assignment.reviewer, assignment.part)]
 
 

@@ -7,6 +7,15 @@ from typing import Literal
 from pydantic import Field
 
 from ..base.model import Model
+from .finding import SEVERITIES as SEVERITIES
+from .finding import Action as Action
+from .finding import Evidence as Evidence
+from .finding import Finding as Finding
+from .finding import Place as Place
+from .finding import Role as Role
+from .finding import Severity as Severity
+from .finding import Step as Step
+from .finding import Waiver as Waiver
 from .subject import DenyRules as DenyRules
 from .subject import Exclusions as Exclusions
 from .subject import Kind as Kind
@@ -20,12 +29,8 @@ from .subject import files_in as files_in
 from .subject import not_shown as not_shown
 
 Mode = Literal["negotiate", "advise"]
-Role = Literal["proposer", "reviewer"]
 Disposition = Literal["revised", "pushback", "mixed"]
 Verdict = Literal["approve", "request_changes"]
-Severity = Literal["blocker", "major", "minor", "nit"]
-Evidence = Literal["verified", "relocated", "unverified", "unchecked"]
-Action = Literal["raised", "fixed", "pushback", "resolved", "withdrawn", "upheld"]
 FlagCode = Literal[
     "nothing_changed",
     "resolved_without_change",
@@ -37,7 +42,6 @@ FlagCode = Literal[
     "reviewer_dropped",
 ]
 
-SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 PERSON = "person"
 SCRIPTED = "scripted"  # an author that follows a script, and is no model
 THREAD = "thread"  # the author of answers that were taken from a pull request: other people
@@ -102,68 +106,6 @@ class Message(Model):
     readings: list[Reading] = []  # those that a reviewer's message joins
 
 
-class Step(Model):
-    """One entry in a finding's history."""
-
-    round: int
-    role: Role
-    action: Action
-    note: str = ""
-    author: str = ""
-
-
-class Place(Model):
-    """Where a finding's code is in one snapshot, with the lines around it."""
-
-    file: str | None
-    line: int | None = None
-    side: Literal["new", "old"] = "new"  # "old" is a line that the change deleted
-    outdated: bool = False  # the line is gone, and `line` is where it was
-    excerpt_start: int = 1
-    excerpt: list[str] = []
-    quoted: list[str] = []  # the lines that its quote covered, in the round that raised it
-
-
-class Finding(Model):
-    id: str
-    round: int
-    state: Literal["open", "resolved", "withdrawn"] = "open"
-    severity: Severity
-    title: str
-    body: str
-    file: str | None = None
-    line: int | None = None
-    quote: str | None = None
-    suggestion: str | None = None
-    replacement: str | None = None  # exact code in place of the quote
-    evidence: Evidence | None = None
-    part: int = 1  # that of the reading which raised it
-    history: list[Step] = []
-    places: dict[int, Place] = {}  # by round
-    same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
-
-    @property
-    def blocking(self) -> bool:
-        return self.severity in ("blocker", "major")
-
-    @property
-    def raised_by(self) -> str:
-        return self.history[0].author
-
-    @property
-    def quote_was_found(self) -> bool:
-        return self.evidence in ("verified", "relocated")
-
-    def was_open_after(self, round: int) -> bool:
-        rulings = [step.action for step in self.history if step.role == "reviewer" and step.round <= round]
-        return bool(rulings) and rulings[-1] in ("raised", "upheld")
-
-    @property
-    def place(self) -> Place | None:
-        """In the latest snapshot that it was followed to."""
-        return self.places[max(self.places)] if self.places else None
-
-
 class KeptReading(Model):
     """A reading that waits for the others of its round, with what it will do to the ledger."""
 
@@ -193,6 +135,13 @@ class Decision(Model):
     reason: str
     round: int
     at: datetime
+    author: str = ""  # release 0.1 did not keep it, nor a step in the finding's history
+    deferred: bool = False  # the finding is real, and is left for later
+    lasting: bool = False  # it outlasts its round, which a ruling at a deadlock does not
+
+    @property
+    def by_person(self) -> bool:
+        return self.author in ("", PERSON)
 
 
 class Session(Subject):
@@ -239,19 +188,55 @@ class Session(Subject):
         return [finding for finding in self.findings if finding.state == "open"]
 
     @property
+    def unwaived_findings(self) -> list[Finding]:
+        """The open ones that still want an answer."""
+        return [finding for finding in self.open_findings if not self.waiver(finding)]
+
+    @property
+    def blockers(self) -> list[Finding]:
+        return [finding for finding in self.unwaived_findings if finding.blocking]
+
+    @property
+    def waived_findings(self) -> list[Finding]:
+        """Those that a verdict has to name: a person waived them, and they were not fixed after all."""
+        return [finding for finding in self.findings if finding.state != "resolved" and self.waiver(finding)]
+
+    @property
     def disputed(self) -> list[Finding]:
-        return self.open_findings if self.outcome == Status.DEADLOCKED else []
+        if self.outcome != Status.DEADLOCKED:
+            return []
+        return [finding for finding in self.open_findings if self._joins_a_dispute(finding)]
+
+    def _joins_a_dispute(self, finding: Finding) -> bool:
+        ruling = self.decision(finding)
+        if ruling and ruling.lasting:
+            return False
+        return finding.blocking or not self.is_new_comment(finding)
+
+    def is_new_comment(self, finding: Finding) -> bool:
+        """Whether it is a comment of this round. The proposer answers one before a reviewer rules on it."""
+        return finding.is_comment and finding.round == self.round
+
+    @property
+    def settled(self) -> bool:
+        """Whether a person's waivers leave nothing in the way of the round that was last answered."""
+        if self.mode == "advise" or self.current_review is None or not any(map(self.waiver, self.findings)):
+            return False
+        rulings = (self.decision(finding) for finding in self.open_findings)
+        return not self.blockers and not any(ruling and ruling.winner == "reviewer" for ruling in rulings)
 
     @property
     def accepted(self) -> bool:
-        """Whether it agreed, or a person ruled for the proposer on every disputed finding."""
-        if self.outcome == Status.AGREED:
+        """Whether it agreed, is settled, or has a ruling for the proposer on every disputed finding."""
+        if self.outcome == Status.AGREED or self.settled:
             return True
         return bool(self.disputed) and all(map(self.is_overruled, self.disputed))
 
     @property
     def urgency(self) -> int:
         """2 if it waits for a person, 1 if for the reviewer, and 0 if for nobody."""
+        if self.settled:
+            return 0
         undecided = any(self.decision(finding) is None for finding in self.disputed)
         if self.status == Status.AWAITING_PROPOSER or (self.status == Status.DEADLOCKED and undecided):
             return 2
@@ -270,13 +255,18 @@ class Session(Subject):
         return next((message for message in reversed(self.messages) if message.role == role), None)
 
     def is_overruled(self, finding: Finding) -> bool:
-        """Whether a person's ruling for the proposer stands."""
+        """Whether a ruling for the proposer stands."""
         ruling = self.decision(finding)
         return ruling is not None and ruling.winner == "proposer"
 
+    def waiver(self, finding: Finding) -> Waiver | None:
+        """How a person has set the finding aside, if one has. What an agent rules is never a waiver."""
+        ruling = self.decision(finding)
+        if ruling is None or ruling.winner != "proposer" or not ruling.by_person:
+            return None
+        return "deferred" if ruling.deferred else "overruled"
+
     def decision(self, finding: Finding) -> Decision | None:
-        """The ruling that stands. One from before the cap was extended was about other arguments."""
-        for decision in reversed(self.decisions):
-            if decision.finding == finding.id and decision.round == self.round:
-                return decision
-        return None
+        """The ruling that stands. One made at a deadlock that was then extended was about other arguments."""
+        latest = next((ruling for ruling in reversed(self.decisions) if ruling.finding == finding.id), None)
+        return latest if latest and (latest.lasting or latest.round == self.round) else None

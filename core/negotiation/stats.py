@@ -15,7 +15,7 @@ class Record:
     model: str | None  # None where the agent's own settings chose it
     sessions: set[str] = field(default_factory=set)  # those in which it answered
     raised: int = 0
-    outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled or open
+    outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled, deferred or open
     quote_not_found: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -43,6 +43,8 @@ class Tally:
                 record.sessions.add(session.session_id)
                 record.seconds += [reading.seconds] if reading.seconds is not None else []
         for finding in session.findings:
+            if finding.is_comment:
+                continue
             record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
@@ -56,7 +58,7 @@ class Tally:
 def _outcome(session: Session, finding: Finding) -> str:
     if finding.state != "open":
         return "fixed" if finding.state == "resolved" else "withdrawn"
-    return "overruled" if session.is_overruled(finding) else "open"
+    return session.waiver(finding) or ("overruled" if session.is_overruled(finding) else "open")
 
 
 def sessions_behind(records: Iterable[Record]) -> int:

@@ -16,13 +16,22 @@ class Move(StrEnum):
     APPROVE = "approve"
     REQUEST_CHANGES = "request changes"
     HOLD_OUT = "request changes in the last round"
-    DECIDE = "decide"
+    DECIDE = "decide"  # at a deadlock
+    WAIVE = "rule on a finding"  # or take a waiver back: a person's move, in any round
+    COMMENT = "comment"
+    OBJECT = "object"  # a comment, or a waiver taken back, that blocks what was agreed
+    NOTE = "act on a finding"
     EXTEND = "extend"
     CLOSE = "close"
 
 
+def _in_any_round(status: Status) -> dict[Move, Status]:
+    return dict.fromkeys((Move.WAIVE, Move.COMMENT, Move.NOTE), status)
+
+
 TRANSITIONS: dict[Status, dict[Move, Status]] = {
     Status.AWAITING_REVIEWER: {
+        **_in_any_round(Status.AWAITING_REVIEWER),
         Move.RECAPTURE: Status.AWAITING_REVIEWER,
         Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
         Move.READ: Status.AWAITING_REVIEWER,
@@ -34,23 +43,28 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
         Move.CLOSE: Status.CLOSED,
     },
     Status.AWAITING_PROPOSER: {
+        **_in_any_round(Status.AWAITING_PROPOSER),
         Move.PROPOSE: Status.AWAITING_REVIEWER,
         Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },
     Status.ADVISED: {
+        **_in_any_round(Status.ADVISED),
         Move.PROPOSE: Status.AWAITING_REVIEWER,  # promotes it to a negotiation
         Move.CHOOSE_AGENTS: Status.ADVISED,
         Move.EXTEND: Status.ADVISED,
         Move.CLOSE: Status.CLOSED,
     },
     Status.AGREED: {
+        **_in_any_round(Status.AGREED),
         Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
+        Move.OBJECT: Status.AWAITING_PROPOSER,
         Move.EXTEND: Status.AGREED,
         Move.CLOSE: Status.CLOSED,
     },
     Status.DEADLOCKED: {
+        **_in_any_round(Status.DEADLOCKED),
         Move.DECIDE: Status.DEADLOCKED,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,

@@ -18,14 +18,31 @@ def stance(session: Session, round: int) -> Stance | None:
     """None if the round has no verdict, or a later one has taken its place."""
     if last_word(session, session.snapshots[round - 1].digest) != round:
         return None
-    approved = any(message.round == round and message.verdict == "approve" for message in session.messages)
-    return "accepted" if approved or (round == session.round and session.accepted) else "objected"
+    if round == session.round and session.accepted:
+        return "accepted"
+    return "accepted" if was_approved(session, round) and not _blocked_since(session, round) else "objected"
+
+
+def was_approved(session: Session, round: int) -> bool:
+    return any(message.round == round and message.verdict == "approve" for message in session.messages)
+
+
+def _blocked_since(session: Session, round: int) -> bool:
+    """By a comment, or by a waiver that was taken back. Advice may approve beside a blocking finding of its own."""
+    blockers = [finding for finding in _unwaived_after(session, round) if finding.blocking]
+    ruled_on = {ruling.finding for ruling in session.decisions}
+    return any(finding.is_comment or finding.id in ruled_on for finding in blockers)
+
+
+def _unwaived_after(session: Session, round: int) -> list[Finding]:
+    return [finding for finding in session.findings if finding.was_open_after(round) and not session.waiver(finding)]
 
 
 def objections(session: Session, round: int) -> list[Finding]:
     """The findings for which a round requested changes: those that block, or else all that were open."""
     still_open = [finding for finding in session.findings if finding.was_open_after(round)]
-    return [finding for finding in still_open if finding.blocking] or still_open
+    unwaived = _unwaived_after(session, round)
+    return [finding for finding in unwaived if finding.blocking] or unwaived or still_open
 
 
 def files_objected_to(session: Session, round: int, changed: set[str]) -> set[str]:

@@ -1,0 +1,75 @@
+"""What is done about a finding between rounds. It goes into the finding's history, and changes no state."""
+
+from ..base import limits
+from ..errors import Refusal
+from . import ledger
+from .events import Apply, Aside, Ask, Hand, Undo
+from .session import Action, Finding, Role, Session, Step
+
+
+def record(session: Session, event: Aside) -> None:
+    match event:
+        case Ask():
+            check_question(event.question)
+            limits.check_text("The answer", event.answer, limits.MESSAGE_CHARS)
+            finding = ledger.known(session, event.finding)
+            _add_step(session, finding, event.author, "asked", event.question)
+            _add_step(session, finding, event.reviewer, "answered", event.answer, role="reviewer")
+        case Apply():
+            finding = to_apply(session, event.finding)
+            finding.applied = event.edit
+            _add_step(session, finding, event.author, "applied")
+        case Undo():
+            finding = to_undo(session, event.finding)
+            finding.applied = None
+            _add_step(session, finding, event.author, "undone")
+        case Hand():
+            limits.check_text("The instruction", event.instruction, limits.MESSAGE_CHARS)
+            for finding in to_hand(session, list(event.findings)):
+                _add_step(session, finding, event.author, "handed", event.instruction)
+
+
+def _add_step(
+    session: Session, finding: Finding, author: str, action: Action, note: str = "", role: Role = "proposer"
+) -> None:
+    finding.history.append(Step(round=session.round, role=role, action=action, note=note, author=author))
+
+
+def check_question(question: str) -> None:
+    limits.check_text("The question", question, limits.MESSAGE_CHARS)
+    if not question.strip():
+        raise Refusal("bad_input", "The question is empty. Say what you want to know.")
+
+
+def why_not_apply(finding: Finding) -> str | None:
+    if finding.state != "open":
+        return f"{finding.id} is already {finding.state}."
+    if finding.replacement is None or not (finding.quote or "").strip():
+        return f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
+    if not finding.quote_was_found:
+        return f"The text that {finding.id} quotes was not found in the work. Fix it by hand, or push back."
+    return None
+
+
+def to_apply(session: Session, finding_id: str) -> Finding:
+    finding = ledger.known(session, finding_id)
+    if obstacle := why_not_apply(finding):
+        raise Refusal("bad_input", obstacle)
+    return finding
+
+
+def to_undo(session: Session, finding_id: str) -> Finding:
+    finding = ledger.known(session, finding_id)
+    if finding.applied is None:
+        raise Refusal("bad_input", f"The replacement of {finding.id} is not applied, so there is nothing to undo.")
+    return finding
+
+
+def to_hand(session: Session, finding_ids: list[str]) -> list[Finding]:
+    chosen = {finding.id: finding for finding in (ledger.known(session, id) for id in finding_ids)}
+    if not chosen:
+        raise Refusal("bad_input", "Name at least one finding, as in --only F1,F3.")
+    for finding in chosen.values():
+        if finding.state != "open":
+            raise Refusal("bad_input", f"{finding.id} is already {finding.state}. Name only open findings.")
+    return list(chosen.values())

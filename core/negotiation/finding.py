@@ -1,0 +1,115 @@
+"""A finding as it is stored: its claim, where its code is, and all that was said and done about it."""
+
+from typing import Literal
+
+from ..base.model import Model
+
+Role = Literal["proposer", "reviewer"]
+Severity = Literal["blocker", "major", "minor", "nit"]
+Evidence = Literal["verified", "relocated", "unverified", "unchecked"]
+Waiver = Literal["overruled", "deferred"]
+Action = Literal[
+    "raised",
+    "fixed",
+    "pushback",
+    "resolved",
+    "withdrawn",
+    "upheld",
+    # The rest cost no round, and never change a finding's state.
+    "asked",
+    "answered",
+    "overruled",
+    "deferred",
+    "reinstated",  # ruled for the reviewer
+    "applied",
+    "undone",
+    "handed",
+]
+
+SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
+ARGUMENT: tuple[Action, ...] = ("raised", "fixed", "pushback", "resolved", "withdrawn", "upheld")
+RULINGS: tuple[Action, ...] = ("overruled", "deferred", "reinstated")
+
+
+class Step(Model):
+    """One entry in a finding's history."""
+
+    round: int
+    role: Role
+    action: Action
+    note: str = ""
+    author: str = ""
+
+
+class Place(Model):
+    """Where a finding's code is in one snapshot, with the lines around it."""
+
+    file: str | None
+    line: int | None = None
+    side: Literal["new", "old"] = "new"  # "old" is a line that the change deleted
+    outdated: bool = False  # the line is gone, and `line` is where it was
+    excerpt_start: int = 1
+    excerpt: list[str] = []
+    quoted: list[str] = []  # the lines that its quote covered, in the round that raised it
+
+
+class Edit(Model):
+    """Whole lines of a file and what takes their place, with their line ends. The file None is the plan."""
+
+    file: str | None
+    line: int  # the first
+    before: str
+    after: str
+    above: str = ""  # the lines next to them, by which they are found again
+    below: str = ""
+
+    @property
+    def reversed(self) -> "Edit":
+        return self.model_copy(update={"before": self.after, "after": self.before})
+
+
+class Finding(Model):
+    id: str
+    round: int
+    state: Literal["open", "resolved", "withdrawn"] = "open"
+    severity: Severity
+    title: str
+    body: str
+    file: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    suggestion: str | None = None
+    replacement: str | None = None  # exact code in place of the quote
+    evidence: Evidence | None = None
+    part: int = 1  # that of the reading which raised it
+    history: list[Step] = []
+    places: dict[int, Place] = {}  # by round
+    same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
+    is_comment: bool = False  # the proposer's side raised it, and no reviewer
+    applied: Edit | None = None  # what its replacement did to the work, until that is undone
+
+    @property
+    def blocking(self) -> bool:
+        return self.severity in ("blocker", "major")
+
+    @property
+    def raised_by(self) -> str:
+        return self.history[0].author
+
+    @property
+    def quote_was_found(self) -> bool:
+        return self.evidence in ("verified", "relocated")
+
+    @property
+    def argument(self) -> list[Step]:
+        """The steps that the two sides took in their rounds."""
+        return [step for step in self.history if step.action in ARGUMENT]
+
+    def was_open_after(self, round: int) -> bool:
+        rulings = [step.action for step in self.argument if step.role == "reviewer" and step.round <= round]
+        return bool(rulings) and rulings[-1] in ("raised", "upheld")
+
+    @property
+    def place(self) -> Place | None:
+        """In the latest snapshot that it was followed to."""
+        return self.places[max(self.places)] if self.places else None
