@@ -1,12 +1,13 @@
 """What front ends are shown: a session or a consensus run, at one moment. Plain data, which they may import."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .exports import public_json
 from .negotiation.actions import NextActions, Situation, next_actions
 from .negotiation.session import Finding, Session, Status
-from .records.job import ConsensusJob
+from .records.job import ConsensusJob, QuestionJob
 from .records.turn import Turn, Usage
 
 
@@ -16,6 +17,7 @@ class View:
 
     session: Session
     turns: list[Turn]
+    questions: Sequence[Turn] = ()  # they run beside its turns
 
     @property
     def id(self) -> str:
@@ -38,7 +40,7 @@ class View:
             return None
         # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
         answered = any((message.round, message.role) == (turn.round, turn.role) for message in self.session.messages)
-        return None if answered else turn
+        return None if answered or self.session.settled else turn
 
     @property
     def state(self) -> str:
@@ -47,12 +49,21 @@ class View:
             return turn.at_work
         if turn := self.setback:
             return f"turn {turn.state}"
+        if self.session.settled and self.session.status not in (Status.AGREED, Status.CLOSED):
+            return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
         return waiting.get(self.session.status, self.session.status)
 
     @property
     def usage(self) -> Usage:
-        return sum((turn.usage for turn in self.turns), Usage())
+        return sum((turn.usage for turn in (*self.turns, *self.questions)), Usage())
+
+    def unanswered_question(self, finding: Finding) -> tuple[Turn, QuestionJob] | None:
+        """The latest on this finding, if it is still running, failed or was cancelled."""
+        for turn in reversed(self.questions):
+            if isinstance(turn.job, QuestionJob) and turn.job.finding == finding.id:
+                return None if turn.state == "succeeded" else (turn, turn.job)
+        return None
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
         return next_actions(Situation(self.session, self.running, self.setback, finding))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
-from ..negotiation import wording
+from ..negotiation import conversation, wording
 from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, Step, files_in
 from ..records.standing import Standing
 from .escaping import inline, quoted, quoted_code, table_head, table_row
@@ -155,7 +155,7 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _positions(session: Session) -> list[tuple[str, str]]:
-    if session.outcome == Status.DEADLOCKED:
+    if session.outcome == Status.DEADLOCKED and not session.settled:
         finals = session.final_positions
         return [(it.role, _joined([f"**The {it.role}'s final position**", _position(it)])) for it in finals]
     last = session.last_message("reviewer")
@@ -190,8 +190,8 @@ def said(label: str, words: str, author: str) -> str:
     return f"{label}: {inline(words, author == PERSON)}"
 
 
-def step(session: Session, it: Step) -> str:
-    return said(f"Round {it.round}, {inline(wording.speaker(session, it))}, {it.action}", it.note, it.author)
+def step(session: Session, it: Step, lapsed: bool = False) -> str:
+    return said(inline(conversation.Remark(it, lapsed).label(session)), it.note, it.author)
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
@@ -206,8 +206,5 @@ def finding_in_full(session: Session, finding: Finding) -> str:
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
-    parts += [step(session, it) for it in finding.history[1:]]
-    for ruling in wording.rulings(session, finding):
-        label, _, reason = ruling.partition(": ")
-        parts.append(said(label, reason, PERSON))
+    parts += [step(session, it.step, it.lapsed) for it in conversation.of(session, finding)]
     return _joined(parts)

@@ -45,9 +45,11 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         **source(record, record.snapshot),
         "reviewers": record.reviewers,
         "messages": [_message(message) for message in record.messages],
-        "findings": [_finding(finding) for finding in record.findings],
+        "findings": [_finding(record, finding) for finding in record.findings],
         "flags": flag_list(record.flags),
-        "decisions": [_fields(decision, _DECISION) for decision in record.decisions],
+        "decisions": [_fields(it, _DECISION) | {"author": it.step.author} for it in record.decisions],
+        "settled": record.settled,
+        "remembered": len(record.precedents),
         "base_commit": record.snapshot.base_commit,
         "skipped": skipped_list(record.snapshot.skipped),
         "stalled": flags.stalled(record),
@@ -98,12 +100,13 @@ def _message(message: Message) -> Json:
     }
 
 
-def _finding(finding: Finding) -> Json:
+def _finding(record: Session, finding: Finding) -> Json:
     return {
         **_fields(finding, _FINDING),
         "replacement": finding.replacement,
         "raised_by": finding.raised_by,
         "same_place": finding.same_place,
+        "waived": record.waiver(finding),
         "history": [_fields(step, _STEP) for step in finding.history],
         "current": _fields(finding.place, _PLACE) if finding.place else None,
     }

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from ..base import limits
 from ..base.text import clip, fenced, inert
-from ..negotiation.session import PERSON, THREAD, Decision, Finding, Session, Step
+from ..negotiation import wording
+from ..negotiation.session import THREAD, Decision, Finding, Session, Step
 from ..records.standing import Standing
 from . import markdown
 from .anchors import Anchor
@@ -45,7 +46,8 @@ class ThreadReply(NamedTuple):
 
 
 def review_marker(session: Session) -> ReviewMarker:
-    return ReviewMarker(session.session_id, session.round, len(session.decisions))
+    comments = sum(finding.is_comment for finding in session.findings)
+    return ReviewMarker(session.session_id, session.round, len(session.decisions) + comments)
 
 
 def review(
@@ -96,13 +98,13 @@ def thread_reply(session: Session, finding: Finding, entries_posted: int) -> Thr
 
 def _entries(session: Session, finding: Finding) -> list[Step | Decision]:
     """In the order in which they were made, so that the list only ever grows at its end."""
-    entries: list[Step | Decision] = [*finding.history, *(it for it in session.decisions if it.finding == finding.id)]
+    entries: list[Step | Decision] = [*finding.argument, *(it for it in session.decisions if it.finding == finding.id)]
     return sorted(entries, key=lambda entry: entry.round)
 
 
 def _told(session: Session, entry: Step | Decision) -> str:
     if isinstance(entry, Decision):
-        return markdown.said(f"A person ruled for the {entry.winner}", entry.reason, PERSON)
+        return markdown.said(wording.ruling(entry), entry.reason, entry.step.author)
     return "" if entry.author == THREAD else markdown.step(session, entry)  # the thread has its own replies
 
 

@@ -105,6 +105,8 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
             "raisedBy": finding.raised_by,
         },
     }
+    if waiver := session.waiver(finding):
+        result["properties"]["waived"] = waiver
     if ruling and ruling.winner == "proposer":
         result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": ruling.reason}]
     return result

@@ -1,4 +1,4 @@
-"""The proposer's job under `auto`: fix or dispute every finding, post that, and hand the move back."""
+"""The proposer's job under `auto`: fix or dispute findings. It posts its answers, or leaves them in the draft."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,14 +13,15 @@ from ..base.files import write_atomically
 from ..errors import Refusal
 from ..negotiation import ledger, machine, wording
 from ..negotiation.answer import Reply
+from ..negotiation.draft import Draft, merge_text
 from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.proposal import Proposal
-from ..negotiation.session import Disposition, Session
+from ..negotiation.session import Disposition, Response, Session
 from ..prompts import proposer
 from ..records.job import ProposeJob
-from ..service import briefing, moves, scheduling
+from ..service import briefing, moves, personal, scheduling
 from ..sources import plan
-from ..store import db, sessions
+from ..store import db, drafts, sessions
 from .answers import ask_for_json
 from .caller import Caller
 from .context import TurnContext
@@ -34,6 +35,24 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     work_before = await asyncio.to_thread(source.capture, part_limits)  # refuses a wrong branch before any edit
     # With any edits that a person has made since the review.
     plan_before = work_before.content.decode() if session.kind == "plan" else None
+    drafted = personal.draft(job.session_id) if job.only else None
+    drafted_plan = drafted.plan if drafted else None
+
+    async def add_to_the_draft(take_edits: Callable[[], None], proposal: Proposal) -> None:
+        await asyncio.to_thread(take_edits)
+        responses = _responses_to(job.only, session, proposal, author)
+        revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
+        plan_file = None if drafted_plan else _rewritable_plan_path(session)
+        with context.while_running() as (store, _):
+            draft = drafts.load(store, job.session_id) or Draft(round=session.round)
+            for response in responses:
+                draft = draft.with_added_response(response)
+            if revised_plan and plan_file:
+                _rewrite_plan(Path(plan_file), plan_before, revised_plan, author)
+            elif revised_plan:
+                draft.plan = merge_text(drafted_plan or "", revised_plan, draft.plan or "")
+            drafts.save(store, job.session_id, draft)
+            context.succeed(store)
 
     async def post(take_edits: Callable[[], None], proposal: Proposal) -> None:
         await asyncio.to_thread(take_edits)
@@ -52,9 +71,23 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     with source.being_edited() as take_edits:
         denied = await asyncio.to_thread(denials.of_agents, [author], folder)
         attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
-        attachments.plan = plan_before
-        request = Request(proposer.prompt(session, attachments), folder, proposer.instructions(), edits=source.editable)
-        await ask_for_json(Caller(context), request, Proposal, partial(post, take_edits))
+        attachments.plan = drafted_plan or plan_before
+        prompt = proposer.prompt(session, attachments, job.only, job.instruction)
+        request = Request(prompt, folder, proposer.instructions(), edits=source.editable)
+        finish = add_to_the_draft if job.only else post
+        await ask_for_json(Caller(context), request, Proposal, partial(finish, take_edits))
+
+
+def _responses_to(ids: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:
+    """Answers to findings that it was not handed are left out."""
+    handed = [it.for_the_record() for it in proposal.responses if it.finding.strip().upper() in ids]
+    try:
+        responses = ledger.record_responses(session.model_copy(deep=True), handed, author)
+    except Refusal as refusal:
+        raise Refusal("bad_answer", refusal.message) from None
+    if missing := ", ".join(id for id in ids if all(id != response.finding for response in responses)):
+        raise Refusal("bad_answer", f"These open findings got no response: {missing}.")
+    return responses
 
 
 def _reply(session: Session, proposal: Proposal, author: str) -> Reply:

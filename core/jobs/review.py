@@ -2,14 +2,11 @@
 
 import asyncio
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .. import sources
-from ..agents import denials
 from ..agents.adapter import Request
-from ..base import reviewers
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..negotiation import names, readings
@@ -17,15 +14,14 @@ from ..negotiation.answer import Answer
 from ..negotiation.events import JoinReadings, Review
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Session, Status
-from ..process.temporary import removed_afterwards
 from ..prompts import reviewer
 from ..prompts.work import Attachments
 from ..records.job import ReviewJob
 from ..records.turn import ReadingState
 from ..service import briefing, moves, scheduling
 from ..store import db, sessions, turns
-from ..turns import control
 from .answers import ask_for_json, out_of_time
+from .at_hand import at_hand
 from .caller import Caller
 from .context import TurnContext, TurnEnded, storable
 from .parsing import blocking_titles
@@ -41,12 +37,7 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
         with context.while_running() as (store, _):
             _apply(store, context, job, JoinReadings(session.round))
         return
-    source, place = sources.of(session), control.checkout_folder(context.turn.id)
-    denied = await asyncio.to_thread(denials.of_agents, reviewers.agents_of(session.reviewers), source.root)
-    await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
-    with removed_afterwards(place) if source.has_private_checkout else nullcontext():
-        folder = await asyncio.to_thread(source.checkout, place, denied)
-        attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
+    async with at_hand(session, context) as attachments:
         for rule in attachments.rules:
             if rule.problem:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
@@ -59,6 +50,7 @@ def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | J
     after = sessions.apply(store, job.session_id, event)
     if after.status != Status.AWAITING_REVIEWER:
         goes_on = turns.load(store, context.turn.id).auto and after.status == Status.AWAITING_PROPOSER
+        goes_on = goes_on and not after.settled
         context.succeed(store, scheduling.next_automatic_turn(store, after) if goes_on else None)
 
 

@@ -12,7 +12,7 @@ from typing import assert_never
 
 from ..agents.adapter import Adapter
 from ..errors import Refusal
-from ..records.job import ConsensusJob, ProposeJob, ReviewJob
+from ..records.job import ConsensusJob, ProposeJob, QuestionJob, ReviewJob
 from ..records.turn import Turn, TurnError
 from ..store import db, turns
 from ..turns import control
@@ -32,6 +32,10 @@ async def _perform(context: TurnContext) -> None:
             from . import propose
 
             await propose.perform(job, context)
+        case QuestionJob():
+            from . import question
+
+            await question.perform(job, context)
         case ConsensusJob():
             from . import consensus
 

@@ -22,6 +22,13 @@ class NextAction(StrEnum):
     SHOW_THE_REST = "show_the_rest"  # a reply, after an agreement on only part of the change
     AUTO = "auto"
     DECIDE = "decide"
+    ASK = "ask"
+    WAIVE = "waive"  # overrule or defer one finding
+    TAKE_BACK = "take_back"  # a waiver
+    COMMENT = "comment"
+    APPLY = "apply"
+    UNDO = "undo"  # what APPLY did
+    HAND = "hand"  # findings to the proposer agent
     EXTEND = "extend"
     CLOSE = "close"
 
@@ -85,13 +92,13 @@ def _fewer(situation: Situation) -> list[str]:
 def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
-    suggested = list(_USUAL.get(situation.session.status, ()))
+    suggested = [] if situation.session.settled else list(_USUAL.get(situation.session.status, ()))
     if _against_showing_the_rest(situation) is None:
         at_the_cap = situation.session.round >= situation.session.max_rounds
         suggested.append(NextAction.EXTEND if at_the_cap else NextAction.SHOW_THE_REST)
     if setback := situation.setback:
         if setback.role == "proposer":
-            suggested.append(NextAction.AUTO)
+            suggested.append(NextAction.AUTO if setback.auto else NextAction.HAND)
         elif fallback and setback.state == "failed":
             suggested.append(NextAction.REVIEW_WITH_OTHER)
         elif _fewer(situation):
@@ -133,11 +140,13 @@ def _against_answering(situation: Situation) -> str | None:
         return obstacle
     if finding is None:
         return "There is no finding to answer."
-    return None if finding.state == "open" else f"{finding.id} is already {finding.state}."
+    return _not_open(situation.session, finding)
 
 
 def _against_showing_the_rest(situation: Situation) -> str | None:
-    if situation.session.status == Status.AGREED and situation.session.snapshot.unshown:
+    session = situation.session
+    is_accepted = session.status == Status.AGREED or (session.settled and session.status != Status.CLOSED)
+    if is_accepted and session.snapshot.unshown:
         return None
     return "There is no agreement that left part of the change unread."
 
@@ -150,6 +159,8 @@ def _against_auto(situation: Situation) -> str | None:
         return obstacle
     if situation.running and situation.running.auto:
         return "Auto is already running."
+    if situation.session.settled and status not in (Status.AGREED, Status.CLOSED):
+        return "It is settled."
     if status in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED):
         return wording.state_sentence(status)
     return None
@@ -159,6 +170,43 @@ def _against_deciding(situation: Situation) -> str | None:
     if transitions.allows(situation.session, Move.DECIDE):
         return None
     return f"Only a deadlock is ruled on. {wording.state_sentence(situation.session.status)}"
+
+
+def _on_a_finding(*obstacles: Callable[[Session, Finding], str | None]) -> Callable[[Situation], str | None]:
+    """For a move that needs a finding, and no turn running."""
+
+    def first_obstacle(situation: Situation) -> str | None:
+        if obstacle := _against_taking_the_move(situation, Move.NOTE):
+            return obstacle
+        if situation.finding is None:
+            return "No finding is chosen."
+        return next(filter(None, (against(situation.session, situation.finding) for against in obstacles)), None)
+
+    return first_obstacle
+
+
+def _not_open(session: Session, finding: Finding) -> str | None:
+    return None if finding.state == "open" else f"{finding.id} is already {finding.state}."
+
+
+def _not_waived(session: Session, finding: Finding) -> str | None:
+    return None if session.waiver(finding) else f"{finding.id} is not waived."
+
+
+def _not_editable(session: Session, finding: Finding) -> str | None:
+    return wording.why_not_editable(session)
+
+
+def _no_replacement(session: Session, finding: Finding) -> str | None:
+    return wording.why_not_apply(finding)
+
+
+def _not_applied(session: Session, finding: Finding) -> str | None:
+    return None if finding.applied else f"The replacement of {finding.id} is not applied."
+
+
+def _no_proposer(session: Session, finding: Finding) -> str | None:
+    return None if agent_table.proposer() else "No agent here can answer findings."
 
 
 _OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
@@ -172,6 +220,13 @@ _OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
     NextAction.SHOW_THE_REST: _against_showing_the_rest,
     NextAction.AUTO: _against_auto,
     NextAction.DECIDE: _against_deciding,
+    NextAction.ASK: _on_a_finding(),
+    NextAction.WAIVE: _on_a_finding(_not_open),
+    NextAction.TAKE_BACK: _on_a_finding(_not_waived, _not_open),
+    NextAction.COMMENT: lambda situation: _against_move(situation.session, Move.COMMENT),
+    NextAction.APPLY: _on_a_finding(_not_editable, _no_replacement),
+    NextAction.UNDO: _on_a_finding(_not_applied),
+    NextAction.HAND: _on_a_finding(_not_editable, _no_proposer, _not_open),
     NextAction.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),
     NextAction.CLOSE: lambda situation: _against_move(situation.session, Move.CLOSE),
 }

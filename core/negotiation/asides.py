@@ -2,7 +2,7 @@
 
 from ..base import limits
 from ..errors import Refusal
-from . import ledger
+from . import ledger, wording
 from .events import Apply, Aside, Ask, Hand, Undo
 from .session import Action, Finding, Role, Session, Step
 
@@ -41,19 +41,9 @@ def check_question(question: str) -> None:
         raise Refusal("bad_input", "The question is empty. Say what you want to know.")
 
 
-def why_not_apply(finding: Finding) -> str | None:
-    if finding.state != "open":
-        return f"{finding.id} is already {finding.state}."
-    if finding.replacement is None or not (finding.quote or "").strip():
-        return f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
-    if not finding.quote_was_found:
-        return f"The text that {finding.id} quotes was not found in the work. Fix it by hand, or push back."
-    return None
-
-
 def to_apply(session: Session, finding_id: str) -> Finding:
     finding = ledger.known(session, finding_id)
-    if obstacle := why_not_apply(finding):
+    if obstacle := wording.why_not_apply(finding):
         raise Refusal("bad_input", obstacle)
     return finding
 

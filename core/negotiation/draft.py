@@ -4,6 +4,8 @@ from ..base.model import Model
 from .answer import Reply
 from .session import Disposition, Message, Response, Session
 
+_APPLIED = "Applied the replacement."
+
 
 class Draft(Model):
     round: int  # the round that it answers
@@ -24,12 +26,33 @@ class Draft(Model):
     def with_response(self, response: Response) -> "Draft":
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
 
+    def with_added_response(self, response: Response) -> "Draft":
+        """A note that is there stays above the new one, unless it argued the other way."""
+        earlier = self.responses.get(response.finding)
+        if earlier and earlier.disposition == response.disposition and earlier.note.strip():
+            note = earlier.note if response.note in earlier.note else f"{earlier.note}\n{response.note}"
+            response = response.model_copy(update={"note": note})
+        return self.with_response(response)
+
+    def with_replacement_applied(self, finding_id: str) -> "Draft":
+        return self.with_added_response(Response(finding=finding_id, disposition="fixed", note=_APPLIED))
+
+    def with_replacement_undone(self, finding_id: str) -> "Draft":
+        """The mark goes too, unless the person has written more under it."""
+        response = self.responses.get(finding_id)
+        if response is None or response.disposition != "fixed":
+            return self
+        note = response.note.replace(_APPLIED, "").strip()
+        if note:
+            return self.with_response(response.model_copy(update={"note": note}))
+        return self.without_response(finding_id)
+
     def answered_along_with(self, session: Session, finding_id: str) -> list[str]:
         """A first answer to a finding also goes to the unanswered ones at its place. A later one changes it alone."""
         finding = session.finding(finding_id)
         if finding is None or finding.id in self.responses:
             return []
-        unanswered = {other.id for other in session.open_findings} - self.responses.keys()
+        unanswered = {other.id for other in session.unwaived_findings} - self.responses.keys()
         return [id for id in finding.same_place if id in unanswered]
 
     def without_response(self, finding_id: str) -> "Draft":

@@ -72,6 +72,13 @@ def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
     return Checked(match.file, line, evidence, place)
 
 
+def at_line(file: str | None, line: int, lines: list[str], side: Side) -> Checked:
+    """For a finding that was made on a line, and so needs no search."""
+    text = lines[line - 1]
+    place = _place(file, line, lines, side).model_copy(update={"quoted": sorted(telling_lines([text]))})
+    return Checked(file, line, "verified" if text.strip() else None, place)
+
+
 def quoted_lines(finding: Finding) -> tuple[Side, set[str]]:
     """The `telling_lines` that its quote covered, and their side. Release 0.1 kept only the line that it cited."""
     place = finding.places.get(finding.round)

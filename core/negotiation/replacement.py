@@ -1,7 +1,13 @@
 """Putting a finding's `replacement` in place of its quote."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from ..errors import Refusal
+from .finding import Edit, Finding
+
+Follow = Callable[[int], tuple[int, bool]]  # where a judged line is now, and whether it is unchanged
 
 
 class Splice(NamedTuple):
@@ -18,13 +24,116 @@ def splice(source: Sequence[str], quote: str, replacement: str) -> Splice | None
     >>> splice(["def half(n):", "    return n / 2  # exact"], "n / 2", "n // 2")
     Splice(first=2, last=2, lines=['    return n // 2  # exact'])
     """
-    text = "\n".join(line.removesuffix("\r") for line in source)
-    old, new = (part.replace("\r\n", "\n").removesuffix("\n") for part in (quote, replacement))
-    start = text.find(old)
-    if not old.strip() or old == new or start < 0 or text.rfind(old) != start:
-        return None
+    text, old, new = _joined(source), _plain(quote), _plain(replacement)
+    starts = _starts(text, old)
+    return _splice_at(text, starts[0], old, new) if len(starts) == 1 and old != new else None
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return "\n".join(line.removesuffix("\n").removesuffix("\r") for line in lines)
+
+
+def _plain(code: str) -> str:
+    return code.replace("\r\n", "\n").removesuffix("\n")
+
+
+def _starts(text: str, old: str) -> list[int]:
+    """Of every copy, those that overlap too."""
+    return [match.start() for match in re.finditer(f"(?={re.escape(old)})", text)] if old.strip() else []
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _splice_at(text: str, start: int, old: str, new: str) -> Splice:
     before = text[:start].rpartition("\n")[2]
     after = text[start + len(old) :].partition("\n")[0]
-    first = text.count("\n", 0, start) + 1
+    first = _line_at(text, start)
     is_deletion = not new and not (before + after).strip()
     return Splice(first, first + old.count("\n"), [] if is_deletion else (before + new + after).split("\n"))
+
+
+def with_line_ends(text: str) -> list[str]:
+    """Its lines as git counts them, which `splitlines` does not: that also breaks at a form feed."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> Edit:
+    """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
+    lines, old, new = with_line_ends(text), _plain(finding.quote or ""), _plain(finding.replacement or "")
+    then, now = _joined(judged), _joined(lines)
+    if old == new:
+        raise Refusal("bad_input", f"The replacement of {finding.id} changes nothing. Fix it by hand.")
+    if old in new and now.count(new) > then.count(new):
+        raise Refusal("bad_input", f"The replacement of {finding.id} is there already.")
+    line, is_unchanged = follow(_judged_line(finding, then, old))
+    copies, judged_copies = _starts(now, old), len(_starts(then, old))
+    if len(copies) > judged_copies:
+        raise _ambiguous(finding)
+    if not len(copies) == judged_copies == 1:  # a twin that is left over is not the text that the finding is about
+        copies = [start for start in copies if is_unchanged and _line_at(now, start) == line]
+    if not copies:
+        raise _changed(finding)
+    return _as_edit(finding.place.file if finding.place else None, lines, _splice_at(now, copies[0], old, new))
+
+
+def _judged_line(finding: Finding, judged: str, old: str) -> int:
+    """Where the copy starts that the finding is about."""
+    place, firsts = finding.place, [_line_at(judged, start) for start in _starts(judged, old)]
+    if place is None or place.line is None or place.outdated or place.side == "old":
+        raise _changed(finding)
+    at_its_line = [first for first in firsts if first <= place.line <= first + old.count("\n")]
+    if not at_its_line:
+        message = f"The quote of {finding.id} is not exactly the text at its line, so nothing was put in its place."
+        raise Refusal("bad_input", f"{message} Fix it by hand.")
+    if len(at_its_line) > 1 or (len(firsts) > 1 and finding.evidence != "verified"):
+        raise _ambiguous(finding)
+    return at_its_line[0]
+
+
+def _changed(finding: Finding) -> Refusal:
+    return Refusal("bad_input", f"The text that {finding.id} quotes has changed since the review. Fix it by hand.")
+
+
+def _ambiguous(finding: Finding) -> Refusal:
+    return Refusal("bad_input", f"The text that {finding.id} quotes can't be told from another copy. Fix it by hand.")
+
+
+def _line_end(line: str) -> str:
+    return "\r\n" if line.endswith("\r\n") else "\n" * line.endswith("\n")
+
+
+def _as_edit(file: str | None, lines: list[str], change: Splice) -> Edit:
+    old_lines = lines[change.first - 1 : change.last]
+    above, below = _neighbours(lines, change.first - 1, len(old_lines))
+    line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
+    after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
+    return Edit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
+
+
+def _neighbours(lines: list[str], start: int, length: int) -> tuple[str, str]:
+    return "".join(lines[max(0, start - 1) : start]), "".join(lines[start + length : start + length + 1])
+
+
+def undoing(finding_id: str, applied: Edit, text: str) -> Edit:
+    """The edit that takes an applied one out of `text` again, wherever other edits have moved it."""
+    lines, own = with_line_ends(text), with_line_ends(applied.after)
+    likeness = {}
+    for start in range(len(lines) + 1):
+        if lines[start : start + len(own)] == own:
+            above, below = _neighbours(lines, start, len(own))
+            likeness[start] = (above == applied.above) + (below == applied.below)
+    best = max([*likeness.values(), 1])  # at least one of its neighbours must be as it was
+    starts = [start for start, alike in likeness.items() if alike == best]
+    if best == 2 and applied.line - 1 in starts:
+        starts = [applied.line - 1]
+    if len(starts) != 1:
+        raise Refusal("bad_input", f"The lines that {finding_id} replaced have been edited since. Undo it by hand.")
+    above, below = _neighbours(lines, starts[0], len(own))
+    return applied.reversed.model_copy(update={"line": starts[0] + 1, "above": above, "below": below})
+
+
+def applied_to(text: str, edit: Edit) -> str:
+    lines, start = with_line_ends(text), edit.line - 1
+    return "".join([*lines[:start], edit.after, *lines[start + len(with_line_ends(edit.before)) :]])

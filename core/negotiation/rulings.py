@@ -4,7 +4,7 @@ from ..base import limits
 from ..errors import Refusal
 from . import ledger, names
 from .events import Decide
-from .session import PERSON, Action, Decision, Finding, Session, Status, Step
+from .session import PERSON, Decision, Finding, Session, Status
 from .transitions import Move
 
 
@@ -77,12 +77,4 @@ def _rule(session: Session, finding: Finding, event: Decide, lasting: bool) -> N
         {"finding": finding.id, "author": event.author, "deferred": event.defer, "lasting": lasting, **ruling}
     )
     session.decisions.append(decision)
-    finding.history.append(as_step(decision))
-
-
-def as_step(decision: Decision) -> Step:
-    action: Action = "reinstated"
-    if decision.winner == "proposer":
-        action = "deferred" if decision.deferred else "overruled"
-    author = decision.author or PERSON
-    return Step(round=decision.round, role=decision.winner, action=action, note=decision.reason, author=author)
+    finding.history.append(decision.step)

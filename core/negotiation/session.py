@@ -143,6 +143,25 @@ class Decision(Model):
     def by_person(self) -> bool:
         return self.author in ("", PERSON)
 
+    @property
+    def step(self) -> Step:
+        """As its finding's history has it."""
+        for_the_proposer: Action = "deferred" if self.deferred else "overruled"
+        action = for_the_proposer if self.winner == "proposer" else "reinstated"
+        return Step(round=self.round, role=self.winner, action=action, note=self.reason, author=self.author or PERSON)
+
+
+class Precedent(Model):
+    """How a finding of an earlier session ended, for the reviewer of this one."""
+
+    session_id: str
+    file: str | None
+    severity: Severity
+    title: str
+    quote: str | None
+    ending: Waiver | Literal["withdrawn"]
+    reason: str
+
 
 class Session(Subject):
     session_id: str
@@ -163,6 +182,7 @@ class Session(Subject):
     snapshots: list[Snapshot] = []  # one a round
     kept_readings: list[KeptReading] = []
     lapsed_objections: list[Finding] = []  # blocking findings of kept readings that had to be run again
+    precedents: list[Precedent] = []
 
     @property
     def reviewers(self) -> list[str]:

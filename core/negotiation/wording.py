@@ -6,13 +6,20 @@ from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import count, short_series
 from . import flags, ledger, names
-from .session import PERSON, SCRIPTED, Finding, Message, Reading, Session, Size, Snapshot, Status, Step, Subject
+from .finding import ARGUMENT
+from .session import PERSON, SCRIPTED, Decision, Finding, Message, Reading, Session, Snapshot, Status, Step
+from .subject_wording import EMPTY_TREES as EMPTY_TREES
+from .subject_wording import base as base
+from .subject_wording import head_ref as head_ref
+from .subject_wording import how_to_fix as how_to_fix
+from .subject_wording import limit as limit
+from .subject_wording import size as size
+from .subject_wording import subject as subject
+from .subject_wording import topic as topic
+from .subject_wording import why_not_editable as why_not_editable
+from .subject_wording import why_not_postable as why_not_postable
+from .subject_wording import work as work
 
-# Git's id for a tree with no files, in SHA-1 and in SHA-256.
-EMPTY_TREES = (
-    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-)
 _STATES = {
     Status.AWAITING_REVIEWER: "it is the reviewer's move",
     Status.AWAITING_PROPOSER: "it is the proposer's move",
@@ -20,12 +27,6 @@ _STATES = {
     Status.AGREED: "it is agreed",
     Status.DEADLOCKED: "it is deadlocked",
     Status.CLOSED: "it is closed",
-}
-_HOW_TO_FIX = {
-    "staged": "A fix must be staged.",
-    "commit": "A fix must be committed.",
-    "range": "A fix must be committed.",
-    "pull_request": "A fix must be pushed.",
 }
 _EVIDENCE = {
     "verified": "quote found",
@@ -68,7 +69,7 @@ def state_sentence(status: Status) -> str:
 
 
 def activity(role: str) -> str:
-    return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning"}[role]
+    return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning", "question": "thinking"}[role]
 
 
 def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
@@ -83,80 +84,14 @@ def proposer() -> str:
     return agent.title if agent else "An agent"
 
 
-def base(base_ref: str | None) -> str:
-    if base_ref in EMPTY_TREES:
-        return "the empty tree"
-    return base_ref or ""
-
-
-def subject(session: Session) -> str:
-    if session.kind == "plan":
-        return f"plan in {session.plan_path.rpartition('/')[2]}" if session.plan_path else "plan"
-    what = work(session, session.snapshot)
-    is_base_implied = session.source == "commit" or (session.source == "staged" and session.base_ref == "HEAD")
-    return (what if is_base_implied else f"{what} ← {base(session.base_ref)}") + limit(session)
-
-
-def work(subject: Subject, snapshot: Snapshot) -> str:
-    """The side of a change that is judged."""
-    branch = subject.branch or "detached HEAD"
-    if subject.pull_request:
-        return f"PR #{subject.pull_request.number}"
-    if subject.source == "commit":
-        return f"commit {(snapshot.head or '')[:8]}"
-    if subject.source == "range":
-        return f"commits of {head_ref(snapshot)}"
-    return f"staged on {branch}" if subject.source == "staged" else branch
-
-
-def head_ref(snapshot: Snapshot) -> str:
-    """What names the commit that a later round reads."""
-    ref = snapshot.head_ref or ""
-    return ref[:8] if ref == snapshot.head else ref.removeprefix("refs/heads/")
-
-
-def limit(subject: Subject) -> str:
-    return f", only {short_series(subject.paths)}" if subject.paths else ""
-
-
-def topic(session: Session) -> str:
-    """What it is about, in its proposer's words or else its commit's."""
-    return " ".join((session.messages[0].body.strip() or session.snapshot.title)[:200].split())
-
-
-def how_to_fix(subject: Subject) -> str | None:
-    """Where an edit of the work tree is not enough for the next round to see it."""
-    return _HOW_TO_FIX.get(subject.source)
-
-
-def why_not_editable(subject: Subject) -> str | None:
-    if not subject.judges_commits:
-        return None
-    what = {"commit": "a commit", "range": "a range of commits"}.get(subject.source, "a pull request")
-    return f"This session reviews {what}, not your work tree, so it edits no file. {how_to_fix(subject)}"
-
-
-def why_not_postable(session: Session) -> str | None:
-    """On a pull request of its own."""
-    if session.pull_request is None:
-        command = f"negotiator post {session.session_id} --pr N"
-        return "This session reviews no pull request." + (f" `{command}` names one." if session.kind == "code" else "")
-    return None if session.current_review else f"Round {session.round} has no review to post yet."
-
-
-def size(change: Size) -> str:
-    return f"{count(change.files, 'file')}, +{change.additions:,} −{change.deletions:,}"
-
-
 def headline(session: Session) -> str:
-    """Where the session stands. An agreement that carries flags says so here."""
-    rounds = count(session.round, "round")
+    """Where the session stands. An acceptance that carries flags or waivers says so here."""
+    rounds, waived = count(session.round, "round"), waivers(session)
     match session.outcome or session.status:
         case Status.AGREED:
-            warned = f", with {count(len(session.flags), 'warning')}" if session.flags else ""
-            text = f"Agreed after {rounds}{warned}"
-            if unshown := session.snapshot.unshown:
-                text += f": {count(len(unshown), 'file')} not shown"
+            text = f"Agreed after {rounds}{_doubts(session)}"
+        case _ if session.settled:
+            text = f"Settled after {rounds}{_doubts(session)}"
         case Status.ADVISED:
             text = f"Advice given, with {count(len(session.findings), 'finding')}"
         case Status.DEADLOCKED:
@@ -164,13 +99,34 @@ def headline(session: Session) -> str:
             disputed = f"{len(session.disputed)} of {count(len(session.findings), 'finding')} in dispute"
             text = f"Deadlocked after {rounds}: {disputed}" + (f", {ruled} ruled on" if ruled else "")
         case Status.AWAITING_PROPOSER:
-            still_open = count(len(session.open_findings), "finding")
+            still_open = count(len(session.unwaived_findings), "finding")
             text = f"Changes requested in round {session.round} of {session.max_rounds}: {still_open} open"
         case Status.AWAITING_REVIEWER:
             text = f"Awaiting review in round {session.round} of {session.max_rounds}"
         case _:
             return "Closed without a verdict"
+    text += f"; {waived}" if waived else ""
     return f"{text} (closed)" if session.status == Status.CLOSED else text
+
+
+def _doubts(session: Session) -> str:
+    text = f", with {count(len(session.flags), 'warning')}" if session.flags else ""
+    unshown = session.snapshot.unshown
+    return f"{text}: {count(len(unshown), 'file')} not shown" if unshown else text
+
+
+def waivers(session: Session) -> str:
+    """Such as "F1 and F2 overruled, F4 deferred". Empty if nothing is waived."""
+    ids: dict[str, list[str]] = {}
+    for finding in session.waived_findings:
+        ids.setdefault(str(session.waiver(finding)), []).append(finding.id)
+    return ", ".join(f"{short_series(some)} {waiver}" for waiver, some in ids.items())
+
+
+def remembered(session: Session) -> str | None:
+    if not session.precedents:
+        return None
+    return f"The reviewer is told of {count(len(session.precedents), 'earlier ruling')} on this work."
 
 
 def byline(message: Message, person: str = "You") -> str:
@@ -234,7 +190,12 @@ def has_had_a_panel(session: Session) -> bool:
 
 def speaker(session: Session, it: Step) -> str:
     """Its side, which says enough until there is a panel."""
-    return name(it.author) if it.role == "reviewer" and has_had_a_panel(session) else it.role
+    is_by_a_reviewer = it.role == "reviewer" and it.author != PERSON and it.action != "reinstated"
+    if is_by_a_reviewer:
+        return name(it.author) if has_had_a_panel(session) else it.role
+    if it.role == "proposer" and it.action in ARGUMENT:
+        return it.role
+    return "a person" if it.author == PERSON else name(it.author)
 
 
 def origin(session: Session, finding: Finding) -> list[str]:
@@ -243,7 +204,9 @@ def origin(session: Session, finding: Finding) -> list[str]:
 
 
 def raised_by(session: Session, finding: Finding) -> str | None:
-    return f"raised by {name(finding.raised_by)}" if has_had_a_panel(session) else None
+    if finding.raised_by == PERSON and finding.is_comment:
+        return "raised by a person"
+    return f"raised by {name(finding.raised_by)}" if finding.is_comment or has_had_a_panel(session) else None
 
 
 def same_place(finding: Finding) -> str | None:
@@ -251,13 +214,28 @@ def same_place(finding: Finding) -> str | None:
 
 
 def rulings(session: Session, finding: Finding) -> list[str]:
-    standing = session.decision(finding) if session.outcome == Status.DEADLOCKED else None
+    standing = session.decision(finding)
     lines = []
     for decision in session.decisions:
         if decision.finding == finding.id:
             lapsed = "" if decision is standing else " (no longer stands)"
-            lines.append(f"A person ruled for the {decision.winner}{lapsed}: {decision.reason}")
+            lines.append(f"{ruling(decision)}{lapsed}: {decision.reason}")
     return lines
+
+
+def ruling(decision: Decision) -> str:
+    who = "A person" if decision.by_person else name(decision.author)
+    return f"{who} deferred it" if decision.deferred else f"{who} ruled for the {decision.winner}"
+
+
+def why_not_apply(finding: Finding) -> str | None:
+    if finding.state != "open":
+        return f"{finding.id} is already {finding.state}."
+    if finding.replacement is None or not (finding.quote or "").strip():
+        return f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
+    if not finding.quote_was_found:
+        return f"The text that {finding.id} quotes was not found in the work. Fix it by hand, or push back."
+    return None
 
 
 def evidence(finding: Finding) -> str:
@@ -279,10 +257,12 @@ def location(finding: Finding) -> str:
 
 def standing(session: Session, finding: Finding) -> str:
     """A word or two on where a finding stands."""
-    last = finding.history[-1]
+    last = finding.argument[-1]
     if finding.state != "open":
         return finding.state
-    if session.outcome == Status.DEADLOCKED:
+    if waiver := session.waiver(finding):
+        return waiver
+    if finding in session.disputed and not session.settled:
         if decision := session.decision(finding):
             return f"ruled for {decision.winner}"
         return "not yet answered" if finding.round == session.round else "disputed"
@@ -292,7 +272,8 @@ def standing(session: Session, finding: Finding) -> str:
 def ending(session: Session, finding: Finding) -> str:
     """How a finding ended, or where it stands."""
     if finding.state == "open":
-        return "left open" if session.outcome == Status.AGREED else standing(session, finding)
+        is_left = (session.outcome == Status.AGREED or session.settled) and not session.is_overruled(finding)
+        return "left open" if is_left else standing(session, finding)
     closed = next(step for step in reversed(finding.history) if step.action == finding.state)
     return f"{finding.state} in round {closed.round}"
 
@@ -304,7 +285,7 @@ def round_summaries(session: Session) -> list[str]:
 def round_summary(session: Session, round: int) -> str:
     """What a round changed, in the work and in the ledger."""
     parts = [edits(session.snapshots[round - 1])]
-    for action in ("resolved", "withdrawn", "upheld", "raised"):
+    for action in ("resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
         ids = [
             finding.id
             for finding in session.findings

@@ -2,7 +2,8 @@
 
 from ..base import limits
 from ..base.text import clip
-from ..negotiation import readings, wording
+from ..negotiation import conversation, readings, wording
+from ..negotiation.finding import RULINGS
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Finding, Session, Step
 from . import guidance, rules, work
@@ -40,6 +41,8 @@ def prompt(
         rules.section(attachments.rules),
         *ledger(session),
         _quotes_not_found(session),
+        _of_the_person(session),
+        *_precedents(session),
         *_case(session, attachments.commits),
     ]
     if len(session.snapshot.parts) > 1:
@@ -62,7 +65,7 @@ def _own_findings(session: Session, assignment: Assignment) -> str:
     others = [finding.id for finding in session.findings if finding.id not in assignment.findings]
     if not others:
         return ""
-    own = ", ".join(finding.id for finding in session.open_findings if finding.id in assignment.findings)
+    own = ", ".join(finding.id for finding in session.unwaived_findings if finding.id in assignment.findings)
     task = f"Rule on these open findings, and no others: {own}." if own else "No open finding is yours to rule on."
     return (
         f"## Your share of the ledger\n\n{task} The rest are with other readers, so don't report them again. Your "
@@ -84,13 +87,49 @@ def _heading(session: Session, attachments: Attachments) -> str:
     return heading
 
 
-def ledger(session: Session, in_full: bool = False) -> list[Part]:
-    entries = [_ledger_entry(session, finding, in_full or finding.state == "open") for finding in session.findings]
+def ledger(session: Session, in_full: bool = False, about: Finding | None = None) -> list[Part]:
+    """A finding that is no longer open is cut short, unless the brief is `about` it."""
+    entries = [
+        _ledger_entry(session, finding, in_full or finding.state == "open" or finding is about)
+        for finding in session.findings
+    ]
     return ["## The ledger of findings", *entries] if entries else []
 
 
+def _of_the_person(session: Session) -> str:
+    """Said outside the ledger's fences, where no one else's words can pass for it."""
+    waived = ", ".join(finding.id for finding in session.open_findings if session.waiver(finding))
+    comments = [it.id for it in session.open_findings if it.is_comment and not session.is_new_comment(it)]
+    paragraphs = []
+    if waived:
+        paragraphs.append(
+            f"A person has waived these findings: {waived}. They no longer block, so you may approve over them. Don't "
+            "argue them, withdraw them to tidy up, or report them again. Rule on one only if it has been fixed."
+        )
+    if comments:
+        paragraphs.append(
+            f"The author's side raised these findings itself: {', '.join(comments)}. Rule each `resolved` if the work "
+            "now does what it asks, or else `upheld`. They are not yours to withdraw."
+        )
+    return "\n\n".join(paragraphs)
+
+
+def _precedents(session: Session) -> list[Part]:
+    if not session.precedents:
+        return []
+    parts: list[Part] = [
+        "## Settled in earlier reviews\n\nA person overruled or deferred these, or a reviewer withdrew them. Don't "
+        "report one again, unless this work makes it worse or its reason no longer holds. If so, say which."
+    ]
+    for it in session.precedents:
+        lines = [f"{it.severity}: {it.title}", f"At: {it.file or 'the plan'}", f"Why: {it.reason}"]
+        lines += [f"Quote: {it.quote}"] if it.quote else []
+        parts.append(Passage(f"### {it.ending.capitalize()}", lines, is_current=False))
+    return parts
+
+
 def _quotes_not_found(session: Session) -> str:
-    unverified = [finding.id for finding in session.open_findings if finding.evidence == "unverified"]
+    unverified = [finding.id for finding in session.unwaived_findings if finding.evidence == "unverified"]
     if not unverified:
         return ""
     return (
@@ -105,7 +144,8 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
 
     def speaker(step: Step) -> str:
         name = wording.speaker(session, step)
-        return name.capitalize() if name == step.role else f"Reviewer {name}"
+        is_one_of_a_panel = step.role == "reviewer" and name == wording.name(step.author) and step.action not in RULINGS
+        return f"Reviewer {name}" if is_one_of_a_panel else name[0].upper() + name[1:]
 
     lines = [
         finding.title,
@@ -113,14 +153,17 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     ]
     if finding.quote:
         lines.append(f"Quote: {finding.quote}")
-    lines.append(f"{speaker(finding.history[0])}, round {finding.round}: {told(finding.body)}")
+    raiser = "The author's side" if finding.is_comment else speaker(finding.history[0])
+    lines.append(f"{raiser}, round {finding.round}: {told(finding.body)}")
     if finding.suggestion and in_full:
         lines.append(f"Suggested: {finding.suggestion}")
     if finding.replacement is not None and in_full:
         lines.append(f"In place of the quote: {finding.replacement}")
-    for step in finding.history[1:]:
-        lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
-    return Passage(f"### {finding.id}: {finding.severity}, {finding.state}", lines, finding.state == "open")
+    for step, lapsed in conversation.of(session, finding):
+        if not lapsed and step.action != "handed":  # what an agent was told to do is no part of the argument
+            lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
+    standing = ", ".join(filter(None, [finding.severity, finding.state, session.waiver(finding)]))
+    return Passage(f"### {finding.id}: {standing}", lines, finding.state == "open" or in_full)
 
 
 def _case(session: Session, commits: list[str], in_full: bool = False) -> list[Part]:

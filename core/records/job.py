@@ -10,7 +10,7 @@ from ..base.model import Model
 
 
 class SessionJob(Model):
-    """A job that takes one side's move in a session."""
+    """A job in a session."""
 
     if_unfinished: ClassVar[str] = "This is no verdict, and cost no round."
 
@@ -25,6 +25,20 @@ class ReviewJob(SessionJob):
 
 class ProposeJob(SessionJob):
     role: Literal["proposer"] = "proposer"
+    only: list[str] = []  # findings that were handed to it. It then answers those alone, and in the draft
+    instruction: str = ""
+
+
+class QuestionJob(SessionJob):
+    """A finding's reviewer answers a question. It takes no move, so it is never the session's turn."""
+
+    if_unfinished: ClassVar[str] = "The question was not answered, and nothing has changed."
+
+    role: Literal["question"] = "question"
+    finding: str
+    question: str
+    author: str
+    reviewer: str
 
 
 class ConsensusResult(Model):
@@ -79,4 +93,4 @@ class ConsensusJob(Model):
         return self.folder / f"{otherwise}-{self.stamp}.md"
 
 
-Job = Annotated[ReviewJob | ProposeJob | ConsensusJob, Field(discriminator="role")]
+Job = Annotated[ReviewJob | ProposeJob | QuestionJob | ConsensusJob, Field(discriminator="role")]

@@ -9,8 +9,9 @@ from pydantic import Field
 from ..base import clock
 from ..base.model import Model
 from ..base.reviewers import Reviewer
+from ..base.text import short_series
 from ..negotiation import names, wording
-from .job import Job, SessionJob
+from .job import Job, ProposeJob, QuestionJob, SessionJob
 
 ProgressKind = Literal["note", "thought", "command", "retry", "warning"]
 ProgressState = Literal["running", "done", "failed"]
@@ -84,6 +85,15 @@ class Turn(Model):
         return self.job.round if isinstance(self.job, SessionJob) else None
 
     @property
+    def is_question(self) -> bool:
+        return isinstance(self.job, QuestionJob)
+
+    @property
+    def handed(self) -> list[str]:
+        """The findings that it works on, if it was given only some."""
+        return self.job.only if isinstance(self.job, ProposeJob) else []
+
+    @property
     def agents(self) -> list[str]:
         """Who it calls, by their names as they were given."""
         return list(dict.fromkeys(run.reviewer for run in self.readings if run.state != "kept")) or [self.agent]
@@ -94,6 +104,8 @@ class Turn(Model):
 
     @property
     def at_work(self) -> str:
+        if self.handed:
+            return f"{names.of(self.agent)} is working on {short_series(self.handed)}"
         return "The panel is reviewing" if len(self.agents) > 1 else wording.at_work(self.agents, self.role)
 
     @property

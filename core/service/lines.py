@@ -10,21 +10,34 @@ from . import queries
 def line_now(session: Session, round: int, place: Place, text: str) -> int:
     """The place's line in `text`, a later state of its file. For a line that is gone, it is where that was."""
     line = _line_on_the_new_side(session, round, place)
-    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
-    with sources.of(as_of_round).files(cites_files=place.file is not None) as files:
-        judged = [row.removesuffix("\r") for row in files.lines(place.file, "new") or []]
-    if not judged:
+    then = judged(session, round, place.file)
+    if not then:
         return line
-    now = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    patches = text_diff.diff("file", "\n".join(judged), "\n".join(now))
-    patch = FilePatch(patches[0][1] if patches else b"")
+    now, patch = _lines(text), edits(then, text)
     moved_to, survived = patch.follow(line)
-    if not survived and line <= len(judged):
-        code = judged[line - 1].strip()
+    if not survived and line <= len(then):
+        code = then[line - 1].strip()
         same_code = [number for number in patch.added_lines if now[number - 1].strip() == code]
         if len(same_code) == 1:  # it was moved, or indented
             return same_code[0]
     return max(1, min(moved_to, len(now)))
+
+
+def judged(session: Session, round: int, file: str | None) -> list[str]:
+    """A file's lines in a round, without their line ends."""
+    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
+    with sources.of(as_of_round).files(cites_files=file is not None) as files:
+        return [row.removesuffix("\r") for row in files.lines(file, "new") or []]
+
+
+def edits(judged_lines: list[str], text: str) -> FilePatch:
+    """From those lines to a later text, leaving line ends aside."""
+    patches = text_diff.diff("file", "\n".join(judged_lines), "\n".join(_lines(text)))
+    return FilePatch(patches[0][1] if patches else b"")
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
 def _line_on_the_new_side(session: Session, round: int, place: Place) -> int:

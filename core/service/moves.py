@@ -13,12 +13,13 @@ from ..negotiation.answer import Answer, Reply
 from ..negotiation.division import PartLimits
 from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Recapture, Review
 from ..negotiation.machine import Move
-from ..negotiation.session import Role, Session, Snapshot
+from ..negotiation.session import PERSON, Role, Session, Snapshot
 from ..sources import plan as plan_source
 from ..store import db, drafts, preferences, sessions, snapshots, turns
 from ..turns import control
 from ..views import View
 from . import queries
+from .callers import calling_agent
 
 
 @contextmanager
@@ -75,7 +76,7 @@ def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[st
     return lines
 
 
-def _refuse_during_turn(store: db.Db, session: Session) -> None:
+def refuse_during_turn(store: db.Db, session: Session) -> None:
     if turn := turns.running(store, session.session_id):
         raise Refusal(
             "turn_running",
@@ -110,7 +111,7 @@ def reply(
                 warn(caution)
         with db.writing() as store:
             apply_with_snapshot(store, session_id, event, bundle)
-            _refuse_during_turn(store, session)  # second, since "someone else answered first" says more
+            refuse_during_turn(store, session)  # second, since "someone else answered first" says more
     return queries.get(session_id)
 
 
@@ -131,7 +132,7 @@ def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot 
         machine.require(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = review_event(view.session, answer, author)
         with db.writing() as store:
-            _refuse_during_turn(store, view.session)
+            refuse_during_turn(store, view.session)
             judged = sessions.load(store, session_id).snapshot
             sessions.apply(store, session_id, event)
             if judged != (briefed or view.session.snapshot):
@@ -145,9 +146,24 @@ def _apply(session_id: str, event: Event) -> View:
     return queries.get(session_id)
 
 
-def decide(session_id: str, winner: Role, reason: str, finding: str | None = None) -> View:
-    """A person's ruling on one disputed finding, or on all of them."""
-    return _apply(session_id, Decide(winner, finding, reason, clock.now()))
+def decide(
+    session_id: str,
+    winner: Role,
+    reason: str,
+    finding: str | None = None,
+    *,
+    defer: bool = False,
+    author: str | None = None,
+) -> View:
+    """A ruling on one finding or, at a deadlock, on all that are disputed. A person's, for the proposer, waives it.
+
+    Without an `author`, it is the agent that runs this program, if one does, or else a person.
+    """
+    event = Decide(winner, finding, reason, clock.now(), defer, author or calling_agent() or PERSON)
+    with acting_on(session_id) as view, db.writing() as store:
+        refuse_during_turn(store, view.session)
+        sessions.apply(store, session_id, event)
+    return queries.get(session_id)
 
 
 def extend(session_id: str, rounds: int = 1) -> View:
@@ -156,17 +172,18 @@ def extend(session_id: str, rounds: int = 1) -> View:
 
 @contextmanager
 def _cancelling_its_turn(session_id: str) -> Iterator[db.Db]:
-    """A transaction that also cancels the running turn, whose processes are gone when the block ends."""
+    """A transaction that also cancels the running turn and questions, whose processes are gone when it ends."""
     with db.writing() as store:
-        if turn := turns.running(store, session_id):
+        running = turns.all_running(store, session_id)
+        for turn in running:
             control.end(store, turn.id, "cancelled")
         yield store
-    if turn:
+    for turn in running:
         control.await_exit(turn.id)
 
 
 def cancel(session_id: str) -> View:
-    """Stop the running turn, if there is one. The session stays as it was."""
+    """Stop the running turn, if there is one, and any question. The session stays as it was."""
     with acting_on(session_id), _cancelling_its_turn(session_id):
         pass
     return queries.get(session_id)

@@ -22,13 +22,15 @@ def get(session_id: str) -> View:
     """By its whole id. A turn whose worker has died is marked as lost here, at the first look."""
     with db.reading() as store:
         view = _view(store, session_id)
-    if view.running and not control.notice_if_lost(view.running).running:
+    if any(turn.running and not control.notice_if_lost(turn).running for turn in (*view.turns, *view.questions)):
         return get(session_id)
     return view
 
 
 def _view(store: db.Db, session_id: str) -> View:
-    return View(sessions.load(store, session_id), turns.of_session(store, session_id))
+    stored = turns.with_questions(store, session_id)
+    of_its_rounds = [turn for turn in stored if not turn.is_question]
+    return View(sessions.load(store, session_id), of_its_rounds, [turn for turn in stored if turn.is_question])
 
 
 def find(prefix: str | None, folder: Path = Path(), to_answer: bool = False) -> View:

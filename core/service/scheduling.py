@@ -1,15 +1,17 @@
 """Starting the turn that a session is waiting for."""
 
+from collections.abc import Sequence
+
 from .. import settings, sources
 from ..agents import installed
 from ..base import agent_table, reviewers
 from ..base.agent_table import Agent
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
-from ..negotiation import machine, readings, wording
-from ..negotiation.events import ChooseAgents, Recapture
+from ..negotiation import asides, machine, readings, wording
+from ..negotiation.events import ChooseAgents, Hand, Recapture
 from ..negotiation.machine import Move
-from ..negotiation.session import AgentChoice, Session, Status, Subject
+from ..negotiation.session import PERSON, AgentChoice, Session, Status, Subject
 from ..records.job import ProposeJob, ReviewJob
 from ..records.turn import ReadingRun, Turn
 from ..settings import Settings
@@ -30,7 +32,10 @@ def run_turn(
     with moves.acting_on(session_id) as view:
         if auto:
             require_editable(view.session)
-        if auto and view.session.status in (Status.AGREED, Status.DEADLOCKED):
+        if auto and view.running and view.running.handed:
+            raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
+        is_settled = view.session.settled and view.session.status != Status.CLOSED
+        if auto and (is_settled or view.session.status in (Status.AGREED, Status.DEADLOCKED)):
             return view
         combined = settings.combine(view.session.choice, choice or AgentChoice(), ",".join(view.session.reviewers))
         if auto:
@@ -41,6 +46,31 @@ def run_turn(
             return view
         elif not _make_automatic(view.running, combined.proposer):
             return run_turn(session_id, choice, auto=True)  # it ended meanwhile
+    return queries.get(session_id)
+
+
+def hand(
+    session_id: str,
+    findings: Sequence[str],
+    instruction: str = "",
+    choice: AgentChoice | None = None,
+    *,
+    author: str = PERSON,
+) -> View:
+    """Have the proposer agent work on these findings, and leave its answers in the draft. It returns at once."""
+    with moves.acting_on(session_id) as view:
+        session = view.session
+        machine.require(session, Move.NOTE)
+        require_editable(session)
+        ids = [finding.id for finding in asides.to_hand(session, list(findings))]
+        choices = (session.choice, choice or AgentChoice())
+        require_proposer(*choices)
+        job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
+        turn = _proposers_turn(job, session, settings.load(*choices), auto=False)
+        with db.writing() as store:
+            moves.refuse_during_turn(store, session)
+            sessions.apply(store, session_id, Hand(ids, instruction, author))
+            control.launch(store, turn)
     return queries.get(session_id)
 
 
@@ -105,19 +135,18 @@ def next_automatic_turn(store: db.Db, session: Session) -> Turn | None:
         return None
 
 
+def _proposers_turn(job: ProposeJob, session: Session, chosen: Settings, auto: bool) -> Turn:
+    proposer = _proposer(chosen)
+    model = chosen.model_for_proposer(proposer)
+    return Turn(job=job, agent=proposer.name, model=model, folder=session.repo_root, timeout=chosen.timeout, auto=auto)
+
+
 def _next_turn(store: db.Db, session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
     """A turn for the side whose move it is. The session takes note of who was chosen."""
     if session.status != Status.AWAITING_REVIEWER:
-        proposer = _proposer(chosen)
         sessions.apply(store, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
-        return Turn(
-            job=ProposeJob(session_id=session.session_id, round=session.round + 1),
-            agent=proposer.name,
-            model=chosen.model_for_proposer(proposer),
-            folder=session.repo_root,
-            timeout=chosen.timeout,
-            auto=auto,
-        )
+        job = ProposeJob(session_id=session.session_id, round=session.round + 1)
+        return _proposers_turn(job, session, chosen, auto)
     models = chosen.models_by_reviewer()
     panel, first = list(models), reviewers.agents_of(list(models))[0]
     session = sessions.apply(store, session.session_id, ChooseAgents(chosen.keeping_a_panel(choice), first, panel))

@@ -14,14 +14,15 @@ from ..errors import Refusal
 from ..exports import public_json
 from ..git.base import Base
 from ..git.location import locate
-from ..negotiation import machine, wording
-from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Session, Snapshot, SourceKind, Subject
+from ..negotiation import machine, precedents, wording
+from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Precedent, Session, Snapshot, SourceKind, Subject
 from ..store import db, sessions, snapshots
 from ..views import View
 from . import queries
 from .scope import Scope as Scope
 from .scope import first_snapshot
 
+_SESSIONS_REMEMBERED = 100
 _WITH_NO_CHANGE: dict[SourceKind, str] = {
     "worktree": "Choose an earlier --base (HEAD~1 is the last commit), --whole-tree, or a --plan.",
     "staged": "Stage something with `git add`, or leave out --staged.",
@@ -169,14 +170,19 @@ def start(
     focus: str | None = None,
     choice: AgentChoice | None = None,
     author: str = PERSON,
+    fresh: bool = False,
 ) -> View:
-    """Store a session in round 1, with `opening` as the proposer's first message. It starts no agent."""
+    """Store a session in round 1, with `opening` as the proposer's first message. It starts no agent.
+
+    Its reviewer is told of earlier rulings on the same files, unless it is to be `fresh`.
+    """
     limits.check_text("The message", opening, limits.MESSAGE_CHARS)
     limits.check_text("The focus", focus or "", limits.MESSAGE_CHARS)
     require_content(found)
     choice = choice or AgentChoice()
     chosen = settings.load(choice, team=found.team)
     message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
+    remembered = [] if fresh or mode == "advise" else _precedents(found)
     with db.writing() as store:
         blank = Session(
             **found.subject.model_dump(),
@@ -187,7 +193,15 @@ def start(
             panel=installed.panel(chosen.reviewer),
             choice=chosen.keeping_a_panel(choice),
             focus=focus,
+            precedents=remembered,
         )
         sessions.create(store, machine.begin(blank, message, found.capture.captured))
         snapshots.save(store, blank.session_id, 1, found.capture)
     return queries.get(blank.session_id)
+
+
+def _precedents(found: Preview) -> list[Precedent]:
+    subject, changed = found.subject, {path for file in found.files for path in file.paths}
+    with db.reading() as store:
+        ids = sessions.with_rulings(store, subject.git_dir or "", subject.branch, _SESSIONS_REMEMBERED)
+        return precedents.for_review_of(subject, changed, (sessions.load(store, id) for id in ids))

@@ -13,7 +13,7 @@ def reviewer_stats(root: Path | None) -> list[Record]:
     with db.reading() as store:
         for id in sessions.listed(store, str(root) if root else None, limit=None):
             tally.add(sessions.load(store, id))
-            for run in (run for turn in turns.of_session(store, id) for run in _runs(turn) if run.usage.total):
+            for run in (run for turn in turns.with_questions(store, id) for run in _runs(turn) if run.usage.total):
                 record = tally.of(run.reviewer, run.model)
                 record.input_tokens += run.usage.input_tokens
                 record.output_tokens += run.usage.output_tokens
@@ -21,6 +21,6 @@ def reviewer_stats(root: Path | None) -> list[Record]:
 
 
 def _runs(turn: Turn) -> list[ReadingRun]:
-    if turn.role == "reviewer" and not turn.readings:  # in release 0.1 a turn was its one reading
+    if turn.role != "proposer" and not turn.readings:  # a question, or a turn of release 0.1, is one call
         return [ReadingRun(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
     return turn.readings

@@ -120,7 +120,9 @@ class Code(Source):
             version = self.read_this_round_again(repo)
             if (version.tree, version.head) == (last.digest, last.head) and self.is_divided_within(part_limits):
                 return None
-            return self._later_bundle(repo, self.session.round, version, part_limits)
+            bundle = self._later_bundle(repo, self.session.round, version, part_limits)
+            bundle.captured.places.update(since.places_of_new_comments(repo, self.session, bundle))
+            return bundle
 
     def is_divided_within(self, part_limits: PartLimits) -> bool:
         division = self.session.snapshot.division

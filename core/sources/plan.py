@@ -121,7 +121,11 @@ class Plan(Source):
         text = self._current_text()
         if _digest(text) == self.session.snapshot.digest:
             return None
-        return self._later_bundle(self.session.round, text)
+        session, bundle = self.session, self._later_bundle(self.session.round, text)
+        comments = [it for it in session.findings if session.is_new_comment(it) and it.file is None]
+        edits = text_diff.diff(PLAN_NAME, self.document(), text) if comments else []
+        bundle.captured.places.update(history.follow_findings(comments, session.round, edits, _PlanFiles(text)))
+        return bundle
 
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[_PlanFiles]:

@@ -5,7 +5,7 @@ from ..diff.changes import Patches, SnapshotBundle
 from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository
 from ..git.tree_files import TreeFiles
-from ..negotiation.session import Exclusions, Session, Snapshot
+from ..negotiation.session import Exclusions, Place, Session, Snapshot
 from . import history
 
 
@@ -67,3 +67,15 @@ def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[s
             if file.path in dropped or not was_shown:
                 by_path[file.path] = file, patch
     return [by_path[path] for path in sorted(by_path)]
+
+
+def places_of_new_comments(repo: Repository, session: Session, bundle: SnapshotBundle) -> dict[str, Place]:
+    """In a snapshot that takes the place of this round's. They have no place in an earlier round to follow."""
+    comments = [finding for finding in session.findings if session.is_new_comment(finding)]
+    if not comments:
+        return {}
+    snapshot, cited = bundle.snapshot, {finding.places[session.round].file or "" for finding in comments}
+    own = cited | _paths(bundle.whole)
+    changed = Comparison(repo, session.snapshot.digest, snapshot.digest, session.exclusions, only=own).patches()
+    files = TreeFiles(repo, snapshot.digest, snapshot.base_commit, [file for file, _ in bundle.whole])
+    return history.follow_findings(comments, session.round, changed, files)

@@ -94,10 +94,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             FROM sessions, json_each(document, '$.messages')
             WHERE json_extract(value, '$.role') = 'reviewer'
             ORDER BY json_extract(value, '$.at'), sessions.seq""",
-        # A trigger, so that a worker from before the upgrade has its verdict listed too.
+        # A trigger, so that a worker from before the upgrade has its verdict listed too. A waiver or a
+        # comment is a new verdict where it settles the session or unsettles it, which its urgency shows.
         """CREATE TRIGGER list_verdicts AFTER UPDATE OF document ON sessions
             WHEN OLD.status = 'awaiting_reviewer' AND NEW.status NOT IN ('awaiting_reviewer', 'closed')
                 OR OLD.status = 'deadlocked' AND NEW.status = 'deadlocked'
+                    AND json_array_length(OLD.document, '$.decisions') < json_array_length(NEW.document, '$.decisions')
+                OR OLD.status IN (NEW.status, 'agreed') AND NEW.status IN ('awaiting_proposer', 'deadlocked')
+                    AND OLD.urgency != NEW.urgency
             BEGIN
                 REPLACE INTO verdicts (session_id, digest, is_advice)
                 VALUES (NEW.id, NEW.digest, NEW.status = 'advised');
@@ -114,6 +118,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             renamed_to TEXT,
             PRIMARY KEY (snapshot_id, path)) WITHOUT ROWID""",
         "CREATE INDEX edits_by_path ON edits (path, snapshot_id)",
+        # A question runs beside the rounds' turns.
+        "DROP INDEX one_running_turn",
+        """CREATE UNIQUE INDEX one_running_turn ON turns (session_id)
+            WHERE state = 'running' AND json_extract(document, '$.role') != 'question'""",
+        "CREATE INDEX sessions_ruled_on ON sessions (git_dir, seq) WHERE json_array_length(document, '$.decisions') > 0",
     ),
 )
 FORMAT = len(MIGRATIONS)

@@ -141,6 +141,17 @@ def of_repository(db: Db, git_dir: str, branch: str | None, limit: int) -> list[
     return _ids(db, "WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?", git_dir, branch, limit)
 
 
+def with_rulings(db: Db, git_dir: str, branch: str | None, limit: int) -> list[str]:
+    """A repository's latest that were ruled on, and those of a branch's latest that had a withdrawal. Newest first."""
+    clause = """WHERE seq IN (SELECT seq FROM sessions
+                              WHERE git_dir = ?1 AND json_array_length(document, '$.decisions') > 0
+                              ORDER BY seq DESC LIMIT ?3)
+                   OR seq IN (SELECT seq FROM sessions WHERE git_dir = ?1 AND branch IS ?2 ORDER BY seq DESC LIMIT ?3)
+                      AND instr(document, '"state":"withdrawn"')
+                ORDER BY seq DESC"""
+    return _ids(db, clause, git_dir, branch, limit)
+
+
 def recent_excludes(db: Db, repo_root: str, branch: str | None) -> list[str]:
     """The globs of the latest session of code on a branch."""
     row = db.execute(

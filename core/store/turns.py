@@ -59,11 +59,21 @@ def delete(db: Db, turn_id: str) -> None:
 
 
 def of_session(db: Db, session_id: str) -> list[Turn]:
+    """Those of its rounds."""
+    return [turn for turn in with_questions(db, session_id) if not turn.is_question]
+
+
+def with_questions(db: Db, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? ORDER BY seq", session_id)
 
 
 def running(db: Db, session_id: str) -> Turn | None:
-    return next(iter(_select(db, "session_id = ? AND state = 'running'", session_id)), None)
+    """A round's turn, never a question."""
+    return next((turn for turn in all_running(db, session_id) if not turn.is_question), None)
+
+
+def all_running(db: Db, session_id: str) -> list[Turn]:
+    return _select(db, "session_id = ? AND state = 'running'", session_id)
 
 
 def without_session(db: Db, folder: str, limit: int) -> list[Turn]:

@@ -107,9 +107,7 @@ def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judg
 
 
 def _remarks(content: Content, record: Record, judgement: Judgement, used: list[Reviewed]) -> str:
-    text = ""
-    if any(_rests_on_a_ruling(record, reviewed) for reviewed in used):
-        text += " That includes a person's ruling for the proposer."
+    text = "".join(dict.fromkeys(_rulings_behind(record, reviewed) for reviewed in used))
     if judgement.rebased:
         text += " It has been rebased or merged since, and its own patch is the same."
     if judgement.left_out:
@@ -117,9 +115,12 @@ def _remarks(content: Content, record: Record, judgement: Judgement, used: list[
     return text + exact.beneath(content) + exact.doubts(content)
 
 
-def _rests_on_a_ruling(record: Record, reviewed: Reviewed) -> bool:
+def _rulings_behind(record: Record, reviewed: Reviewed) -> str:
     session = record.session(reviewed.session_id)
-    return session.round == reviewed.round and bool(session.disputed)
+    if session.round == reviewed.round and session.disputed and not session.settled:
+        return f" That includes a ruling for the proposer by {exact.who_ruled(session)}."
+    waived = wording.waivers(session)
+    return f" That includes a person's ruling in session {session.session_id}: {waived}." if waived else ""
 
 
 def _sessions(ids: list[str]) -> str:

@@ -9,7 +9,7 @@ from ...base.text import count, short_series
 from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
-from ...negotiation import verdicts, wording
+from ...negotiation import names, verdicts, wording
 from ...negotiation.session import Session, Skipped, Status
 from ...sources.worktree import newly_left_out
 from ...store import db, sessions, snapshots
@@ -37,10 +37,7 @@ def spoke_on(repo: Repository, tree: str) -> Iterator[tuple[Session, bool]]:
 def standing_objection(content: Content) -> Judgement | None:
     """If the latest verdict on this very content was against it."""
     session = next((session for session, is_advice in spoke_on(content.repo, content.tree) if not is_advice), None)
-    round = verdicts.last_word(session, content.tree) if session else None
-    if session and round and verdicts.stance(session, round) == "objected":
-        return _objected(session, content.tree)
-    return None
+    return _objected(session, content.tree) if session and objects(session, content.tree) else None
 
 
 def doubts(content: Content) -> str:
@@ -74,9 +71,9 @@ def by_its_verdicts(content: Content) -> Judgement | None:
 
 
 def objects(session: Session, tree: str) -> bool:
-    """Whether its reviewer's last word on this content was against it."""
+    """Whether its last word on this content was against it."""
     round = verdicts.last_word(session, tree)
-    return any(message.round == round and message.verdict == "request_changes" for message in session.messages)
+    return round is not None and verdicts.stance(session, round) == "objected"
 
 
 def _objected(session: Session, tree: str) -> Judgement:
@@ -104,9 +101,20 @@ def _accepted(content: Content, session: Session) -> Judgement:
         elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)
-    how = wording.headline(session) if session.outcome == Status.AGREED else "A person ruled for the proposer"
-    message = f"{how}, on this exact content (session {id}).{beneath(content)}"
+    message = f"{_how_it_was_accepted(session)}, on this exact content (session {id}).{beneath(content)}"
     return Judgement(True, message, id, [], skipped, session.flags, sessions=[id])
+
+
+def _how_it_was_accepted(session: Session) -> str:
+    if session.outcome == Status.AGREED or session.settled:
+        return wording.headline(session)
+    return f"{who_ruled(session)} ruled for the proposer"
+
+
+def who_ruled(session: Session) -> str:
+    """At a deadlock that is accepted but not settled, since an agent ran `decide`."""
+    rulings = filter(None, map(session.decision, session.disputed))
+    return names.listed(list(dict.fromkeys(ruling.author for ruling in rulings if not ruling.by_person)))
 
 
 def _binary_files(session: Session) -> list[Skipped]:

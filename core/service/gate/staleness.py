@@ -14,8 +14,8 @@ from . import covering, exact
 
 
 def stale(session: Session) -> list[str]:
-    """The files that have changed since an agreement. None, where the work is no longer at hand."""
-    if session.outcome == Status.AGREED:
+    """The files that have changed since it agreed or was settled. None, where the work is no longer at hand."""
+    if session.outcome == Status.AGREED or session.settled:
         with suppress(Refusal):
             return sources.of(session).changed_files()
     return []

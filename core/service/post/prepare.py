@@ -14,7 +14,7 @@ from ...exports.pull_request import InlineComment, ThreadReply
 from ...exports.texts import rewritten, texts_in
 from ...github import gh, pull_requests, reviews, threads
 from ...github.pull_requests import PullRequestState
-from ...negotiation import advice
+from ...negotiation import advice, conversation
 from ...negotiation.session import SEVERITIES, THREAD, Session, Status
 from ...records.standing import Standing
 from .. import gate, queries
@@ -29,7 +29,7 @@ _LIST_CHARS = 2_000
 def prepare_post(session_id: str, pr: str | None = None) -> Post:
     """`pr` is a pull request's number or URL, for a session on the same content that is not its own."""
     with acting_on(session_id) as view:
-        session = view.session
+        session = conversation.without_asides(view.session)
         _require_a_verdict(session)
         folder = sources.of(session).locate().root
         state = _pull_request(session, pr, folder)
@@ -93,7 +93,7 @@ def _comments(
 ) -> list[InlineComment]:
     """The gravest findings that have no thread yet. `public` is the session without this machine's paths."""
     shown = {finding.id: finding for finding in public.findings}
-    due = [finding for finding in session.open_findings if finding.id not in threaded]
+    due = [finding for finding in session.unwaived_findings if finding.id not in threaded]
     comments = []
     with sources.of(session).files(cites_files=True) as files:
         for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):

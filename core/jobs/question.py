@@ -1,0 +1,39 @@
+"""A reviewer's job between rounds: answer one question on one finding."""
+
+from pathlib import Path
+
+from ..agents.adapter import Request
+from ..base import limits
+from ..errors import Refusal
+from ..negotiation.events import Ask
+from ..prompts import question
+from ..records.job import QuestionJob
+from ..store import db, sessions
+from .answers import ask_for_text
+from .at_hand import at_hand
+from .caller import Caller
+from .context import TurnContext, storable
+
+_UNREAD = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
+
+
+async def perform(job: QuestionJob, context: TurnContext) -> None:
+    with db.reading() as store:
+        session = sessions.load(store, job.session_id)
+    caller = Caller(context)
+
+    async def post(raw: str) -> None:
+        answer = storable(raw).strip()
+        if not answer:
+            raise Refusal("bad_answer", "The answer is empty.")
+        answer += f"\n\n{_UNREAD}" if caller.could_not_read else ""
+        if len(answer) > limits.MESSAGE_CHARS:
+            raise Refusal("bad_answer", f"The answer has more than {limits.MESSAGE_CHARS:,} characters.")
+        with context.while_running() as (store, _):
+            sessions.apply(store, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
+            context.succeed(store)
+
+    async with at_hand(session, context) as attachments:
+        prompt = question.prompt(session, attachments, job.finding, job.question)
+        request = Request(prompt, attachments.folder, question.instructions(), work_tree=Path(session.repo_root))
+        await ask_for_text(caller, request, post)

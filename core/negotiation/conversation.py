@@ -1,0 +1,51 @@
+"""A finding's history as a conversation: who spoke, what they did, and whether it still stands."""
+
+from typing import NamedTuple
+
+from . import wording
+from .finding import ARGUMENT, RULINGS
+from .session import Action, Finding, Session, Step
+
+_DEEDS: dict[Action, str] = {
+    "fixed": "said fixed",
+    "pushback": "pushed back",
+    "reinstated": "ruled for the reviewer",
+    "applied": "applied the replacement",
+    "undone": "undid the replacement",
+    "handed": "handed it to the agent",
+}
+
+
+class Remark(NamedTuple):
+    step: Step
+    lapsed: bool = False  # a ruling that was taken back, or that another round has overtaken
+
+    @property
+    def deed(self) -> str:
+        deed = _DEEDS.get(self.step.action, self.step.action)
+        return f"{deed} (no longer stands)" if self.lapsed else deed
+
+    def label(self, session: Session) -> str:
+        """For a record, where the two sides' steps go by their own names."""
+        deed = self.step.action if self.step.action in ARGUMENT else self.deed
+        return f"Round {self.step.round}, {wording.speaker(session, self.step)}, {deed}"
+
+
+def of(session: Session, finding: Finding) -> list[Remark]:
+    """All that followed the finding itself."""
+    from_release_0_1 = [it.step for it in session.decisions if it.finding == finding.id and not it.author]
+    argued_by_then = finding.argument[1:] if from_release_0_1 else []
+    later = [step for step in finding.history[1:] if not any(step is other for other in argued_by_then)]
+    steps = sorted([*argued_by_then, *from_release_0_1, *later], key=lambda step: step.round)
+    ruling_steps = [step for step in steps if step.action in RULINGS]
+    standing = ruling_steps[-1] if session.decision(finding) else None
+    return [Remark(step, lapsed=step.action in RULINGS and step is not standing) for step in steps]
+
+
+def without_asides(session: Session) -> Session:
+    """For publishing: questions, and how a fix came to be made, are between the person and their agents."""
+    findings = []
+    for finding in session.findings:
+        history = [step for step in finding.history if step.action in ARGUMENT + RULINGS]
+        findings.append(finding.model_copy(update={"history": history, "applied": None}))
+    return session.model_copy(update={"findings": findings, "precedents": []})

@@ -1,0 +1,51 @@
+"""Asking a finding's reviewer a question. It runs in a worker, as a turn does, and costs no round."""
+
+from .. import settings
+from ..base import agent_table
+from ..base.reviewers import Reviewer
+from ..negotiation import asides, ledger, machine, panel
+from ..negotiation.machine import Move
+from ..negotiation.session import PERSON, AgentChoice, Session
+from ..records.job import QuestionJob
+from ..records.turn import Turn
+from ..store import db
+from ..turns import control
+from . import moves
+
+
+def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON, timeout: float | None = None) -> Turn:
+    """It returns at once. When the turn has succeeded, the question and its answer end the finding's history."""
+    with moves.acting_on(session_id) as view:
+        session = view.session
+        machine.require(session, Move.NOTE)
+        finding = ledger.known(session, finding_id)
+        asides.check_question(question)
+        chosen = settings.load(session.choice, AgentChoice(reviewer=_seated(session), timeout=timeout))
+        models = chosen.models_by_reviewer()
+        judge = panel.judge_of(session, finding)
+        reviewer = judge if judge in models else next(iter(models))
+        job = QuestionJob(
+            session_id=session_id,
+            round=session.round,
+            finding=finding.id,
+            question=question.strip(),
+            author=author,
+            reviewer=reviewer,
+        )
+        turn = Turn(
+            job=job,
+            agent=Reviewer.named(reviewer).agent,
+            model=models[reviewer],
+            effort=chosen.effort,
+            folder=session.repo_root,
+            timeout=chosen.timeout,
+        )
+        with db.writing() as store:
+            moves.refuse_during_turn(store, session)
+            return control.launch(store, turn)
+
+
+def _seated(session: Session) -> str | None:
+    """None after a review by hand from someone who is no agent. The settings then choose who answers."""
+    are_agents = all(agent_table.find(Reviewer.named(name).agent) for name in session.reviewers)
+    return ",".join(session.reviewers) if are_agents else None
