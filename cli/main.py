@@ -13,7 +13,8 @@ from .options import Command
 
 # What --help lists. A command that is not here, such as plan-hook, is hidden.
 SECTIONS = {
-    "Review": ("review", "consult", "reply", "turn", "auto", "decide", "extend"),
+    "Review": ("review", "consult", "reply", "turn", "auto", "extend"),
+    "Findings": ("ask", "apply", "decide", "comment"),
     "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
     "Trust": ("check", "export", "post", "stats"),
     "Plan": ("consensus", "debate", "publish"),

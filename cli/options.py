@@ -139,6 +139,14 @@ def at_most_one(**flags: object) -> None:
         raise click.UsageError(f"{' and '.join(given)} can't be used together. Choose one.")
 
 
+def id_and(words: tuple[str, ...], *names: str) -> tuple[str | None, list[str]]:
+    """The optional ID in front of a command's other arguments, which click can only have at the end."""
+    if len(words) not in (len(names), len(names) + 1):
+        advice = " Put words that belong together in quotes." if len(words) > len(names) else ""
+        raise click.UsageError(f"Give {' and '.join(names)}, after an ID if you like.{advice}")
+    return (words[0], list(words[1:])) if len(words) > len(names) else (None, list(words))
+
+
 def is_stdin(path: Path | None) -> bool:
     return path == Path("-")
 

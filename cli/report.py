@@ -5,7 +5,7 @@ import shlex
 from ..core import api
 from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
-from ..core.negotiation import panel, wording
+from ..core.negotiation import conversation, panel, wording
 from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
 from ..core.records.standing import Standing
@@ -24,13 +24,15 @@ _COMMANDS = {
     NextAction.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
     NextAction.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
     NextAction.AUTO: ["auto {id}"],
+    NextAction.HAND: ["auto {id} --only {handed}"],
     NextAction.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
     NextAction.EXTEND: ["extend {id}"],
 }
 
 
 def headline(session: Session) -> str:
-    return paint(wording.headline(session), _STATUS.get(session.outcome or session.status), bold=True)
+    colour = "green" if session.settled else _STATUS.get(session.outcome or session.status)
+    return paint(wording.headline(session), colour, bold=True)
 
 
 def session_text(view: api.View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
@@ -56,7 +58,7 @@ def session_text(view: api.View, transcript: bool = False, standing: Standing | 
 
 def _messages(session: Session, transcript: bool) -> list[list[str]]:
     blocks = [_message(message) for message in session.messages] if transcript else []
-    if session.outcome == Status.DEADLOCKED:
+    if session.outcome == Status.DEADLOCKED and not session.settled:
         for final in session.final_positions:
             blocks.append(_message(final, f"{final.role.capitalize()}'s final position: "))
     elif session.current_review and not transcript:
@@ -66,11 +68,12 @@ def _messages(session: Session, transcript: bool) -> list[list[str]]:
 
 def _findings(session: Session, transcript: bool) -> list[list[str]]:
     if transcript:
-        return [_finding(session, finding, transcript) for finding in session.findings]
+        return [finding_in_full(session, finding, transcript) for finding in session.findings]
     if session.status == Status.AWAITING_REVIEWER:
         return []
-    settled = [title(session, finding) for finding in session.findings if finding.state != "open"]
-    return [*(_finding(session, finding, transcript) for finding in panel.together(session.open_findings)), settled]
+    in_full = [it for it in session.open_findings if it in session.disputed or not session.waiver(it)]
+    in_brief = [title(session, finding) for finding in session.findings if finding not in in_full]
+    return [*(finding_in_full(session, finding) for finding in panel.together(in_full)), in_brief]
 
 
 def _message(message: Message, title: str = "") -> list[str]:
@@ -79,33 +82,34 @@ def _message(message: Message, title: str = "") -> list[str]:
 
 
 def title(session: Session, finding: Finding) -> str:
-    is_open = finding.state == "open"
-    label = f"{'●' if is_open else '✓'} {finding.id} {finding.severity}"
+    is_open = finding in session.unwaived_findings
+    if is_open:
+        mark, colour = "●", _SEVERITY[finding.severity]
+    else:
+        mark, colour = ("○", "cyan") if finding.state == "open" else ("✓", "green")
+    label = f"{mark} {finding.id} {finding.severity}"
     state = wording.ending(session, finding)
     if finding.evidence == "unverified" and not is_open:
         state += f", {wording.evidence(finding)}"
-    colour = _SEVERITY[finding.severity] if is_open else "green"
     return f"{paint(label, colour, bold=is_open)}  {paint(one_line(finding.title), bold=is_open)}  ({state})"
 
 
-def _finding(session: Session, finding: Finding, transcript: bool) -> list[str]:
+def finding_in_full(session: Session, finding: Finding, transcript: bool = False) -> list[str]:
     facts = [wording.location(finding), wording.evidence(finding), *wording.origin(session, finding)]
     where = one_line(" · ".join(filter(None, facts)))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
     if finding.quote:
         lines += [paint(line, dim=True) for line in _code(finding.quote)]
-    argument = [finding.body]
+    argument = [] if finding.body == finding.title else [finding.body]
     if finding.suggestion:
         space = "\n" if "\n" in finding.suggestion else " "  # so that its lines stay aligned
         argument.append(f"Suggestion:{space}{finding.suggestion}")
     if finding.quote and finding.replacement is not None:
         argument += ["In place of the quote:", *(_code(finding.replacement) if finding.replacement else ["(nothing)"])]
     every_round = transcript or session.outcome == Status.DEADLOCKED
-    argument += [
-        wording.step(step, session) for step in finding.history[1:] if every_round or step.round == session.round
-    ]
-    argument += wording.rulings(session, finding)
-    lines += paint("\n".join(argument)).split("\n")
+    remarks = [it for it in conversation.of(session, finding) if every_round or it.step.round == session.round]
+    argument += [remark.in_words(session) for remark in remarks]
+    lines += paint("\n".join(argument)).split("\n") if argument else []
     return [title(session, finding), *(f"  {line}" for line in lines)]
 
 
@@ -143,10 +147,11 @@ def setback(turn: Turn) -> list[str]:
 
 def next_steps(view: api.View) -> list[str]:
     """The commands that would move the session on, after a blank line."""
-    actions, open_findings = view.next_actions(), view.session.open_findings
+    actions, open_findings = view.next_actions(), view.session.unwaived_findings
     values = {
         "id": view.id,
         "finding": open_findings[0].id if open_findings else None,
+        "handed": ",".join(view.setback.handed) if view.setback else None,
         "fewer": shlex.quote(",".join(actions.fewer)),
         "parts": division.max_parts_to_suggest if (division := view.session.snapshot.division) else None,
         "fallback": actions.fallback.name if actions.fallback else None,

@@ -13,6 +13,7 @@ from . import report, terminal
 from .terminal import paint
 
 _EXIT = {Status.AGREED: 0, Status.ADVISED: 0, Status.AWAITING_PROPOSER: 10, Status.DEADLOCKED: 11}
+_ANSWER_TO_COME = "The answer will be in `negotiator show {id}`, unless you stop it with `negotiator cancel {id}`."
 _MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
 
 
@@ -30,7 +31,8 @@ def show_progress(turn: Turn, steps: Iterable[Progress]) -> None:
         for step in steps:
             _show_step(turn, step)
     except KeyboardInterrupt:
-        terminal.note("", goes_on(turn.session_id or turn.id))
+        id = turn.session_id or turn.id
+        terminal.note("", _ANSWER_TO_COME.format(id=id) if turn.is_question else goes_on(id))
         raise
     terminal.note("")
 
@@ -52,6 +54,8 @@ def goes_on(id: str) -> str:
 
 
 def _title(turn: Turn) -> str:
+    if turn.handed:
+        return f"{turn.at_work}."
     if not turn.calls:
         return f"Round {turn.round}: every reading is in already, so no call is made."
     who = [f"{turn.agent}:{turn.model}"] if turn.model and len(turn.agents) == 1 else turn.agents

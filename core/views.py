@@ -71,6 +71,9 @@ class View:
     def as_json(self) -> dict[str, Any]:
         return public_json.session(self.session, self.turn, self.usage)
 
+    def question_as_json(self, turn: Turn) -> dict[str, Any]:
+        return public_json.question(self.session, turn)
+
 
 class ConsensusRun(NamedTuple):
     """A turn that belongs to no session."""

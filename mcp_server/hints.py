@@ -3,11 +3,13 @@
 from ..core import api
 from ..core.negotiation.actions import NextAction
 from ..core.negotiation.session import Role, SourceKind, Status
+from ..core.records.turn import Turn
 
 _FOR_THE_PROPOSER = {
     NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
-    NextAction.ANSWER: "Check each open finding against the code. Fix it, or push back with a concrete reason; "
-    "never give in just to end a round. Then call post_message with a response for each, and run_turn.",
+    NextAction.ANSWER: "Check each open finding that is not `waived` against the code, the user's own too. Fix it, or "
+    "push back with a concrete reason; never give in just to end a round. Then call post_message with a response for "
+    "each, and run_turn. Only the user can defer or overrule one, in `negotiator open {id}`.",
     NextAction.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
     "negotiation.",
     NextAction.SHOW_THE_REST: "The agreement covers only part of the change: see `skipped`. Tell the user. If they "
@@ -29,9 +31,14 @@ _WHERE_A_FIX_MUST_BE: dict[SourceKind, str] = {
     "show the user the findings. Never commit, push or post to GitHub without the user's say.",
 }
 _WITH_NOTHING_TO_DO = {
-    Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn or left open, and any flags.",
+    Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn, waived or left open, and any "
+    "flags.",
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
+_SETTLED = (
+    "The user has settled it by waiving findings, and the reviewer has not agreed. Say which are `waived`, what stays "
+    "open, and any flags. Edit nothing more."
+)
 
 
 def next_step(view: api.View, role: Role) -> str:
@@ -44,15 +51,22 @@ def next_step(view: api.View, role: Role) -> str:
                 return "A panel reviews this session, and one answer can't speak for it. Stop."
             return "Review as get_session's `brief` says, then call post_message."
         return "It is not your move. Stop."
-    if turn := view.setback:
+    if (turn := view.setback) and not turn.handed:
         again = f"`negotiator {'auto' if NextAction.AUTO in actions.suggested else 'turn'} {view.id}`"
         if fallback := actions.fallback:
             again += f", or give it to {fallback.title} with `--reviewer {fallback.name}`"
         if actions.fewer:
             again += f", or go on without those that failed with `--reviewer {','.join(actions.fewer)}`"
         return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
-    if actions.suggested:
-        action = actions.suggested[0]
+    if action := next((action for action in actions.suggested if action in _FOR_THE_PROPOSER), None):
         hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
         return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
-    return _WITH_NOTHING_TO_DO[view.session.status]
+    return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
+
+
+def after_a_question(turn: Turn) -> str:
+    if turn.running:
+        return "The reviewer is still answering. Call ask again with the same arguments."
+    if turn.ended_badly:
+        return f"{turn.ending} Invent no answer, and don't retry unasked."
+    return "The finding stands as it did. Check the answer against the code, then fix it or push back."

@@ -76,6 +76,7 @@ def serve(role: Role) -> None:
             (tools.run_turn, adds.model_copy(update={"open_world_hint": True})),  # it sends code to a model
             (tools.get_session, reads),
             (tools.post_message, adds),
+            (tools.ask, adds.model_copy(update={"open_world_hint": True})),
             (tools.close_session, adds.model_copy(update={"destructive_hint": True})),
             (tools.list_sessions, reads),
         ):

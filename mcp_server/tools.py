@@ -1,4 +1,4 @@
-"""The six tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
+"""The tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
 
 import asyncio
 import json
@@ -17,12 +17,13 @@ from ..core.negotiation.answer import NewFinding, Ruling
 from ..core.negotiation.proposal import Response
 from ..core.negotiation.session import Disposition, Kind, Mode, Role, Snapshot, Status, Verdict
 from . import sizes
-from .hints import next_step
+from .hints import after_a_question, next_step
 
 Result = dict[str, Any]
 _USUAL_WAIT = 50  # some clients give up on a call at 60 s
 _LONGEST_WAIT = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
 _HEARTBEAT_SECONDS = 10
+_POLL_SECONDS = 0.1
 _LISTED = 20
 
 _Root = Annotated[str | None, Field(description="The repository's absolute path. Give it for a plan too.")]
@@ -103,6 +104,7 @@ class Tools:
         self._role, self._folder = role, folder
         self._awaited: set[str] = set()  # turns that were still running when we last answered
         self._briefed: dict[str, Snapshot] = {}  # what a reviewer was last given, by session
+        self._asked: dict[tuple[str, str, str], str] = {}  # the turn of each question that has not been reported
 
     def _result(self, ctx: Context[None, Any], view: api.View, **extra: object) -> Result:
         """What the caller must have comes first, where a client that cuts long results leaves it."""
@@ -150,6 +152,7 @@ class Tools:
         range: _Range = None,
         pull_request: _PullRequest = None,
         paths: _Paths = None,
+        fresh: Annotated[bool, Field(description="Only if the user asks: leave out their earlier rulings.")] = False,
     ) -> Result:
         """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
 
@@ -179,7 +182,7 @@ class Tools:
         if scope.base_ref is None and not (scope.names_code or preview.files or preview.snapshot.skipped):
             preview = api.preview(api.Scope(scope.folder, extent="whole_tree"), choice, mode)
         view = api.start(
-            preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx)
+            preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx), fresh=fresh
         )
         return self._result(ctx, view, calls=len(view.session.reviewers) * len(view.session.snapshot.parts))
 
@@ -278,6 +281,32 @@ class Tools:
         view = api.post_answer(session_id, answer, author, self._briefed.get(session_id))
         self._briefed.pop(session_id, None)
         return view
+
+    async def ask(
+        self,
+        ctx: Context[None, Any],
+        session_id: str,
+        finding: Annotated[str, Field(description="Its id, such as F1.")],
+        question: str,
+        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _USUAL_WAIT,
+    ) -> Result:
+        """Ask a finding's reviewer what it means, when you can't tell from the code. It costs a paid call and no round.
+
+        It changes nothing, so it is no way to argue: push back with post_message. If the result's state is running,
+        call again with the same arguments.
+        """
+        self._require("proposer")
+        deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
+        view = await asyncio.to_thread(api.find, session_id)
+        key = (view.id, finding, question)
+        if key not in self._asked:
+            self._asked[key] = (await asyncio.to_thread(api.ask, view.id, finding, question, author=_author(ctx))).id
+        turn_id = self._asked[key]
+        while (turn := await asyncio.to_thread(api.get_question, turn_id)).running and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+        if not turn.running:
+            self._asked.pop(key, None)
+        return self._fitted(ctx, view.question_as_json(turn) | {"next": after_a_question(turn)}, name=turn.id)
 
     def close_session(self, ctx: Context[None, Any], session_id: str) -> Result:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""

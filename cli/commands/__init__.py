@@ -6,6 +6,10 @@ import click
 def load(name: str) -> click.Command | None:
     """Only the command that is run is imported, since each brings its own part of core."""
     match name:
+        case "apply":
+            from .apply import command
+        case "ask":
+            from .ask import command
         case "auto":
             from .auto import command
         case "cancel":
@@ -14,6 +18,8 @@ def load(name: str) -> click.Command | None:
             from .check import command
         case "close":
             from .close import command
+        case "comment":
+            from .comment import command
         case "consensus":
             from .consensus import command
         case "consult":

@@ -1,22 +1,70 @@
+import click
+
 from ...core import api
-from .. import options, starting
+from ...core.base.text import one_line
+from ...core.exports import public_json
+from .. import options, report, starting, terminal, waiting
+from ..dashboard import open_dashboard
 
 
 @options.subcommand(
-    "auto", "negotiator auto             # take over the session that awaits you\nnegotiator review --auto"
+    "auto",
+    """
+    negotiator auto             # take over the session that awaits you
+    negotiator auto --only F1,F3 -m 'Keep the public signature.'
+    negotiator review --auto
+    """,
 )
 @options.session_id
+@click.option("--only", metavar="F1,F3", help="Work on these findings, leave the answers in your draft, and stop.")
+@click.option("-m", "--message", metavar="INSTRUCTION", help="With --only: how you want it done.")
 @options.proposer
 @options.max_parts
 @options.attendance
 @options.agent
-def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:
+def command(
+    id: str | None,
+    only: str | None,
+    message: str | None,
+    no_tui: bool,
+    detach: bool,
+    as_json: bool,
+    choice: api.AgentChoice,
+) -> int:
     """Let an agent fix or dispute findings until the session ends.
 
     It edits files in the work tree, and never commits. It stops at agreement, deadlock or the first failure;
-    `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does.
+    `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does, or with
+    --only, with 0 once the answers are in your draft.
     """
+    if message is not None and only is None:
+        raise click.UsageError("An instruction goes with chosen findings. Name them, as in --only F1,F3.")
     view = options.session(id, to_answer=True)
     api.require_editable(view.session)
+    if only is None:
+        starting.announce_auto(view.session, view.session.choice, choice)
+        return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)
+    view = api.hand(view.id, only.replace(",", " ").split(), message or "", choice, author=options.author())
     starting.announce_auto(view.session, view.session.choice, choice)
-    return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)
+    if detach:
+        return waiting.conclude(view, as_json, detach)
+    if no_tui or as_json or not terminal.interactive():
+        view = waiting.wait(view)
+        _show_the_draft(view, as_json)
+    else:
+        open_dashboard(view)
+        view = api.get(view.id)
+    return 0 if view.turn and view.turn.state == "succeeded" else waiting.exit_code(view)
+
+
+def _show_the_draft(view: api.View, as_json: bool) -> None:
+    draft, turn = api.draft(view.id), view.turn
+    if as_json:
+        terminal.emit(view.as_json() | {"draft": public_json.drafted(draft)})
+    elif turn and turn.ended_badly:
+        terminal.say(*report.setback(turn), *report.next_steps(view))
+    else:
+        answers = draft.responses.values() if draft else []
+        lines = [terminal.paint(one_line(f"{it.finding} {it.disposition}: {it.note}")) for it in answers]
+        next_step = terminal.paint(f"Next: negotiator reply {view.id} --draft", dim=True)
+        terminal.say(terminal.paint("In your draft, and not sent", bold=True), *lines, "", next_step)

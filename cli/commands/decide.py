@@ -10,8 +10,9 @@ from .. import options, report, terminal
 @options.subcommand(
     "decide",
     """
-    negotiator decide --for proposer -m 'The gateway already deduplicates.'
-    negotiator decide --for reviewer --finding F2 -m 'We have seen this in production.'
+    negotiator decide --finding F1 --for proposer -m 'The gateway already deduplicates.'
+    negotiator decide --finding F3 --for proposer --defer -m 'Real. Tracked in PAY-212.'
+    negotiator decide --finding F2 --for reviewer -m 'We have seen this in production.'
     """,
 )
 @options.session_id
@@ -22,20 +23,30 @@ from .. import options, report, terminal
     type=click.Choice(["proposer", "reviewer"], case_sensitive=False),
     help="The side.",
 )
-@click.option("--finding", metavar="F1", help="One disputed finding. Left out, it is all of them.")
+@click.option("--finding", metavar="F1", help="The finding. At a deadlock, leave it out for all in dispute.")
+@click.option("--defer", is_flag=True, help="The finding is real, and is left for later.")
 @click.option("-m", "--message", metavar="WHY", help="Your reason.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the reason from a file. - is stdin.")
 @options.as_json
 def command(
-    id: str | None, winner: Role, finding: str | None, message: str | None, file: Path | None, as_json: bool
+    id: str | None,
+    winner: Role,
+    finding: str | None,
+    defer: bool,
+    message: str | None,
+    file: Path | None,
+    as_json: bool,
 ) -> None:
-    """Settle a deadlock, as a person.
+    """Overrule or defer a finding, or settle a deadlock.
 
-    The ruling stands beside the transcript, and you can rule again. The session stays deadlocked.
+    --for proposer waives the finding, in any round: it no longer blocks, and the verdict names it. --for reviewer takes
+    that back. Only a person can waive. The session's status stays as it is.
     """
-    view = api.decide(options.session(id).id, winner, options.message_text(message, file), finding)
+    reason = options.message_text(message, file)
+    view = api.decide(options.session(id).id, winner, reason, finding, defer=defer)
     if as_json:
         terminal.emit(view.as_json())
         return
     session = view.session
-    terminal.say(report.headline(session), *(report.title(session, finding) for finding in session.disputed))
+    shown = [it for it in session.findings if it.state == "open" or it is session.finding(finding or "")]
+    terminal.say(report.headline(session), *(report.title(session, it) for it in shown), *report.next_steps(view))

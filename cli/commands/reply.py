@@ -4,6 +4,7 @@ from typing import Literal
 import click
 
 from ...core import api
+from ...core.errors import Refusal
 from ...core.negotiation.session import Disposition
 from .. import options, terminal, waiting
 
@@ -18,6 +19,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
     """
     negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'
     negotiator reply -d revised -m 'Reworked the locking.'
+    negotiator reply --draft
     """,
 )
 @options.session_id
@@ -30,6 +32,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
 @options.message
 @click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
 @click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
+@click.option("--draft", "with_draft", is_flag=True, help="Send your draft too, from `apply`, `auto` or the dashboard.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
 @options.max_parts
@@ -42,6 +45,7 @@ def command(
     file: Path | None,
     fixed: tuple[str, ...],
     pushback: tuple[str, ...],
+    with_draft: bool,
     plan: Path | None,
     head: str | None,
     no_tui: bool,
@@ -62,8 +66,22 @@ def command(
         author=options.author(),
     )
     text, plan_file = options.plan_source(plan)
+    if with_draft:
+        draft = _draft_to_send(view)
+        reply = draft.under(reply, view.session)
+        text = text if plan else draft.plan
     api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=view.session.round, warn=_warn)
     return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
+
+
+def _draft_to_send(view: api.View) -> api.Draft:
+    draft = api.draft(view.id)
+    if draft is None or draft.empty:
+        raise Refusal("bad_input", "Your draft is empty. Answer with --fixed and --pushback.", view.session.status)
+    if draft.is_overtaken(view.session):
+        message = f"Your draft answers round {draft.round}, and it is now round {view.session.round}."
+        raise Refusal("bad_input", f"{message} Look it over in `negotiator open {view.id}`.", view.session.status)
+    return draft
 
 
 def _warn(caution: str) -> None:

@@ -5,6 +5,7 @@ import click
 
 from ...core import api
 from ...core.base.text import one_line
+from ...core.negotiation import wording
 from .. import options, report, starting, terminal
 
 
@@ -26,6 +27,7 @@ from .. import options, report, starting, terminal
 @options.message
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
 @click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
+@click.option("--fresh", is_flag=True, help="Don't tell the reviewer of earlier rulings on these files.")
 @options.proposer
 @options.max_parts
 @options.attendance
@@ -37,6 +39,7 @@ def command(
     max_rounds: int | None,
     dry_run: bool,
     auto: bool,
+    fresh: bool,
     no_tui: bool,
     detach: bool,
     as_json: bool,
@@ -59,7 +62,11 @@ def command(
     starting.announce(preview, choice)
     if auto:
         starting.announce_auto(preview.subject, choice)
-    view = api.start(preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author())
+    view = api.start(
+        preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author(), fresh=fresh
+    )
+    if remembered := wording.remembered(view.session):
+        terminal.note(f"{remembered} `--fresh` leaves that out.")
     return starting.attend(api.run_turn(view.id, auto=auto, just_captured=True), no_tui, detach, as_json)
 
 

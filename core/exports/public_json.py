@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from ..diff.changes import FileChange
 from ..negotiation import flags, wording
 from ..negotiation.division import Part
+from ..negotiation.draft import Draft
+from ..negotiation.finding import Edit
 from ..negotiation.session import Finding, Flag, Message, Session, Skipped, Snapshot, Subject
+from ..records.job import QuestionJob
 from ..records.turn import Turn, Usage
 
 Json = dict[str, Any]
@@ -24,6 +27,8 @@ _STEP = ("round", "role", "action", "note", "author")
 _PLACE = ("file", "line", "side", "outdated")
 _FLAG = ("code", "round", "finding", "message")
 _DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
+_QUESTION = ("finding", "question", "reviewer", "answer")
+_EDIT = ("file", "line", "before", "after")
 _SKIPPED = ("path", "reason")
 _TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid")
 _TURN_READING = ("reviewer", "part", "state")
@@ -58,6 +63,26 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "usage": _fields(usage, _USAGE),
         "stale": None,  # to know, the files must be compared
     }
+
+
+def question(record: Session, turn: Turn) -> Json:
+    assert isinstance(turn.job, QuestionJob)
+    return {
+        "session_id": record.session_id,
+        "status": record.status,
+        **_fields(turn.job, _QUESTION),
+        "state": turn.state,
+        "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
+        "usage": _fields(turn.usage, _USAGE),
+    }
+
+
+def edit(change: Edit) -> Json:
+    return _fields(change, _EDIT)
+
+
+def drafted(draft: Draft | None) -> list[Json]:
+    return [_fields(response, _RESPONSE) for response in draft.responses.values()] if draft else []
 
 
 def source(subject: Subject, snapshot: Snapshot) -> Json:

@@ -8,7 +8,7 @@ from ..errors import Refusal
 from ..negotiation.events import Ask
 from ..prompts import question
 from ..records.job import QuestionJob
-from ..store import db, sessions
+from ..store import db, sessions, turns
 from .answers import ask_for_text
 from .at_hand import at_hand
 from .caller import Caller
@@ -29,7 +29,8 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
         answer += f"\n\n{_UNREAD}" if caller.could_not_read else ""
         if len(answer) > limits.MESSAGE_CHARS:
             raise Refusal("bad_answer", f"The answer has more than {limits.MESSAGE_CHARS:,} characters.")
-        with context.while_running() as (store, _):
+        with context.while_running() as (store, turn):
+            turns.save(store, turn.model_copy(update={"job": job.model_copy(update={"answer": answer})}))
             sessions.apply(store, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
             context.succeed(store)
 

@@ -30,6 +30,9 @@ class Remark(NamedTuple):
         deed = self.step.action if self.step.action in ARGUMENT else self.deed
         return f"Round {self.step.round}, {wording.speaker(session, self.step)}, {deed}"
 
+    def in_words(self, session: Session) -> str:
+        return f"{self.label(session)}: {self.step.note}" if self.step.note else self.label(session)
+
 
 def of(session: Session, finding: Finding) -> list[Remark]:
     """All that followed the finding itself."""

@@ -67,6 +67,13 @@ class Draft(Model):
             disposition = "revised"
         return Reply(body=self.body, disposition=disposition, responses=responses)
 
+    def under(self, reply: Reply, session: Session) -> Reply:
+        """That reply, with whatever the draft says where it says nothing."""
+        drafted, answered = self.as_reply(session), {it.finding.strip().upper() for it in reply.responses}
+        responses = [it for it in drafted.responses if it.finding not in answered] + reply.responses
+        disposition = reply.disposition or (None if reply.responses else drafted.disposition)
+        return Reply(body=reply.body or self.body, disposition=disposition, responses=responses, author=reply.author)
+
     def without_what_was_sent(self, sent: Message, content: bytes) -> "Draft":
         """What a reply, from wherever it came, has left unsaid. `content` is what went to the reviewer with it."""
         sent_notes = {response.finding: response.note.strip() for response in sent.responses}

@@ -10,7 +10,7 @@ _TEXT_CHARS = 600
 
 
 def for_review_of(subject: Subject, changed: Collection[str], earlier: Iterable[Session]) -> list[Precedent]:
-    """`earlier` are sessions of the same repository, newest first. The latest word on a point is the one that counts."""
+    """`earlier` are sessions of the same repository, newest first. The latest word on a point counts."""
     latest: dict[tuple[str | None, str], Precedent | None] = {}
     for session in earlier:
         for finding in session.findings:

@@ -39,6 +39,7 @@ class QuestionJob(SessionJob):
     question: str
     author: str
     reviewer: str
+    answer: str | None = None
 
 
 class ConsensusResult(Model):

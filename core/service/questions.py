@@ -8,13 +8,16 @@ from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, AgentChoice, Session
 from ..records.job import QuestionJob
 from ..records.turn import Turn
-from ..store import db
+from ..store import db, turns
 from ..turns import control
 from . import moves
 
 
 def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON, timeout: float | None = None) -> Turn:
-    """It returns at once. When the turn has succeeded, the question and its answer end the finding's history."""
+    """It returns at once. When the turn has succeeded, the question and its answer end the finding's history.
+
+    The same question, asked while it is being answered, joins that turn.
+    """
     with moves.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.NOTE)
@@ -42,7 +45,8 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
         )
         with db.writing() as store:
             moves.refuse_during_turn(store, session)
-            return control.launch(store, turn)
+            same = (other for other in turns.all_running(store, session_id) if other.job == job)
+            return next(same, None) or control.launch(store, turn)
 
 
 def _seated(session: Session) -> str | None:

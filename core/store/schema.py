@@ -122,7 +122,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "DROP INDEX one_running_turn",
         """CREATE UNIQUE INDEX one_running_turn ON turns (session_id)
             WHERE state = 'running' AND json_extract(document, '$.role') != 'question'""",
-        "CREATE INDEX sessions_ruled_on ON sessions (git_dir, seq) WHERE json_array_length(document, '$.decisions') > 0",
+        """CREATE INDEX sessions_ruled_on ON sessions (git_dir, seq)
+            WHERE json_array_length(document, '$.decisions') > 0""",
     ),
 )
 FORMAT = len(MIGRATIONS)

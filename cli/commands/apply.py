@@ -1,0 +1,54 @@
+import click
+
+from ...core import api
+from ...core.base.text import one_line
+from ...core.exports import public_json
+from ...core.negotiation import replacement
+from ...core.negotiation.finding import Edit
+from .. import options, terminal
+from ..terminal import paint
+
+
+@options.subcommand("apply", "negotiator apply F1\nnegotiator apply F1 --dry-run\nnegotiator apply F1 --undo")
+@click.argument("words", nargs=-1, metavar="[ID] F1")
+@click.option("--undo", is_flag=True, help="Take an applied replacement out again.")
+@click.option("--dry-run", is_flag=True, help="Show the edit, and make none.")
+@click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal.")
+@options.as_json
+def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Put a finding's replacement into your files.
+
+    It shows the edit first, and marks the finding fixed in your draft, which `negotiator reply --draft` sends.
+    """
+    id, (finding,) = options.id_and(words, "a finding")
+    view = options.session(id)
+    edit = api.preview_apply(view.id, finding, undo=undo)
+    if not as_json:
+        terminal.say(*_lines(edit))
+    if not (dry_run or yes or as_json) and terminal.interactive():
+        click.confirm("Make this edit?", default=True, abort=True)
+    if not dry_run:
+        view = api.apply(view.id, finding, edit, undo=undo, author=options.author())
+    if as_json:
+        drafted = public_json.drafted(api.draft(view.id))
+        terminal.emit(view.as_json() | {"edit": public_json.edit(edit), "draft": drafted})
+    elif undo and not dry_run:
+        terminal.say("", "Undone.")
+    elif not dry_run:
+        name = finding.strip().upper()
+        steps = [f"Next: negotiator reply {view.id} --draft", f"  or: negotiator apply {view.id} {name} --undo"]
+        terminal.say("", f"Applied. {name} is marked fixed in your draft.", *(paint(it, dim=True) for it in steps))
+
+
+def _lines(edit: Edit) -> list[str]:
+    def marked(mark: str, text: str, colour: str | None) -> list[str]:
+        lines = (line.rstrip("\r\n") for line in replacement.with_line_ends(text))
+        return [paint(f"{mark} {line}", colour, dim=colour is None) for line in lines]
+
+    return [
+        paint(one_line(f"{edit.file or 'plan'}:{edit.line}"), "cyan"),
+        *marked(" ", edit.above, None),
+        *marked("-", edit.before, "red"),
+        *marked("+", edit.after, "green"),
+        *marked(" ", edit.below, None),
+    ]
