@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ..negotiation.session import Finding, Place
 from .changes import PLAN_NAME, FileChange, PatchSet
-from .patch import FilePatch
+from .patch import NEW_SIDE, FilePatch, RowKind
 
 HEADING = -1  # the row number of a file's heading
 _HUGE_ROWS = 10_000
@@ -145,6 +145,18 @@ class Layout:
             return 1
         nearest_row = max(0, min(item.row, file.rows - 1))
         return max(1, self.patch(file).row(nearest_row).new)
+
+    def place(self, item: Item) -> Place | None:
+        """The item's line, if it is a line of this round's snapshot or of its base."""
+        file = item.section.file
+        if item.card or file is None or not 0 <= item.row < item.section.rows:
+            return None
+        row = self.patch(file).row(item.row)
+        if row.kind in NEW_SIDE:
+            return Place(file=file.path, line=row.new)
+        if row.kind == RowKind.REMOVED and self.span == "whole":
+            return Place(file=file.path, line=row.old, side="old")
+        return None
 
     def index_like(self, index: int, earlier: "Layout") -> int:
         """Where an item of an earlier layout is in this one, or the nearest thing to it."""

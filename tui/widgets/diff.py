@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ...core.diff.changes import FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout
-from ...core.negotiation.session import Finding, Response, Session
+from ...core.negotiation.session import Finding, Place, Response, Session
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
@@ -61,6 +61,15 @@ class Diff(Rows):
     def finding_at_cursor(self) -> Finding | None:
         item = self.item_at_cursor
         return item.card.finding if item and item.card else None
+
+    @property
+    def place_at_cursor(self) -> Place | None:
+        """The line under the cursor, as a finding of the session's current round would cite it."""
+        item = self.item_at_cursor
+        place = self.items.place(item) if item and self.items.round == self.session.round else None
+        if place and self.session.kind == "plan":
+            return place.model_copy(update={"file": None})
+        return place
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if not self.items.length:

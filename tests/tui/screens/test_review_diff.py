@@ -127,3 +127,13 @@ async def test_syntax_is_coloured(world):
         await screen.sees("return a / b")
         colours = {segment.style.color for segment in styled_segments(screen) if segment.text == "return"}
         assert colours == {screen.app.appearance.theme.secondary.color}
+
+
+async def test_the_cursor_names_the_line_that_it_is_on(world):
+    async with dashboard(by_hand.start()) as screen:
+        places = []
+        for _ in range(5):
+            place = screen.pane("diff").place_at_cursor
+            places.append(place and (place.file, place.line, place.side))
+            await screen.press("j")
+    assert places == [None, None, ("calc.py", 1, "new"), ("calc.py", 2, "old"), ("calc.py", 2, "new")]
