@@ -58,7 +58,7 @@ def session_text(view: api.View, transcript: bool = False, standing: Standing | 
 
 def _messages(session: Session, transcript: bool) -> list[list[str]]:
     blocks = [_message(message) for message in session.messages] if transcript else []
-    if session.outcome == Status.DEADLOCKED and not session.settled:
+    if session.is_in_dispute:
         for final in session.final_positions:
             blocks.append(_message(final, f"{final.role.capitalize()}'s final position: "))
     elif session.current_review and not transcript:
@@ -86,7 +86,7 @@ def title(session: Session, finding: Finding) -> str:
     if is_open:
         mark, colour = "●", _SEVERITY[finding.severity]
     else:
-        mark, colour = ("○", "cyan") if finding.state == "open" else ("✓", "green")
+        mark, colour = ("◇", "cyan") if finding.state == "open" else ("✓", "green")
     label = f"{mark} {finding.id} {finding.severity}"
     state = wording.ending(session, finding)
     if finding.evidence == "unverified" and not is_open:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .exports import public_json
 from .negotiation.actions import NextActions, Situation, next_actions
 from .negotiation.session import Finding, Session, Status
-from .records.job import ConsensusJob, QuestionJob
+from .records.job import ConsensusJob
 from .records.turn import Turn, Usage
 
 
@@ -58,12 +58,9 @@ class View:
     def usage(self) -> Usage:
         return sum((turn.usage for turn in (*self.turns, *self.questions)), Usage())
 
-    def unanswered_question(self, finding: Finding) -> tuple[Turn, QuestionJob] | None:
-        """The latest on this finding, if it is still running, failed or was cancelled."""
-        for turn in reversed(self.questions):
-            if isinstance(turn.job, QuestionJob) and turn.job.finding == finding.id:
-                return None if turn.state == "succeeded" else (turn, turn.job)
-        return None
+    @property
+    def is_asking(self) -> bool:
+        return any(turn.running for turn in self.questions)
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
         return next_actions(Situation(self.session, self.running, self.setback, finding))

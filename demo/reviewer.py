@@ -1,21 +1,27 @@
 """The scripted reviewer: an agent adapter that calls no model, but does look at the files and the replies."""
 
 import asyncio
+import re
 from pathlib import Path
 
 import aiofiles
 
 from ..core import api
+from ..core.negotiation import wording
 from ..core.negotiation.answer import Answer, Ruling
 from ..core.negotiation.session import Finding, Session
 from .debate import PLAN
 from .story import CLIENT, HINT, LATER_STEPS, POINTS, STEPS
 
 _PACE_SECONDS = 0.3
+_QUESTION = re.compile(r"# Answer a question on (F\d+)")
 
 
 async def run(request: api.Request, host: api.Host) -> str:
     host.step("note", "A scripted reviewer: no model is called.")
+    if question := _QUESTION.match(request.prompt):
+        await asyncio.sleep(_PACE_SECONDS)
+        return _answer(question[1])
     if request.schema is None:  # a consensus asks for a document, and a review for JSON
         await asyncio.sleep(_PACE_SECONDS)
         host.step("command", f"read {CLIENT}")
@@ -29,6 +35,12 @@ async def run(request: api.Request, host: api.Host) -> str:
     return answer.model_dump_json()
 
 
+def _answer(finding_id: str) -> str:
+    point = POINTS.get(finding_id)
+    stakes = f" {point.stakes}" if point and point.stakes else ""
+    return f"I follow a script, so I can't read your question.{stakes}"
+
+
 def _first() -> Answer:
     summary = "Retrying is the right idea, but it breaks the timeout that it promises, and it can repeat a charge."
     findings = [point.finding for point in POINTS.values()]
@@ -36,20 +48,25 @@ def _first() -> Answer:
 
 
 async def _later(session: Session) -> Answer:
-    rulings = [await _rule(session, finding) for finding in session.open_findings]
+    due = [finding for finding in session.unwaived_findings if not session.is_new_comment(finding)]
+    rulings = [await _rule(session, finding) for finding in due]
     upheld = {ruling.finding for ruling in rulings if ruling.ruling == "upheld"}
-    standing = [finding for finding in session.open_findings if finding.blocking and finding.id in upheld]
+    standing = [finding for finding in session.blockers if finding.id in upheld]
     if not standing:
         summary = "The call now keeps to its timeout, and a charge is sent once. This is ready to ship."
+        summary = f"Nothing blocks it, with {waived}." if (waived := wording.waivers(session)) else summary
         return Answer(verdict="approve", summary=summary, rulings=rulings)
-    points = " ".join(f"{finding.id} stands. {POINTS[finding.id].stakes}" for finding in standing)
+    points = " ".join(f"{it.id} stands. {it.title if it.is_comment else POINTS[it.id].stakes}" for it in standing)
     return Answer(verdict="request_changes", summary=f"I can't approve this yet. {points}", rulings=rulings)
 
 
 async def _rule(session: Session, finding: Finding) -> Ruling:
-    point, answer = POINTS[finding.id], finding.history[-1].action
     async with aiofiles.open(Path(session.repo_root, finding.file or "")) as file:
         gone = (finding.quote or "") not in await file.read()
+    if finding.is_comment:
+        reason = "That line has changed." if gone else "That line has not changed."
+        return Ruling(finding=finding.id, ruling="resolved" if gone else "upheld", reason=reason)
+    point, answer = POINTS[finding.id], finding.argument[-1].action
     if point.fix and gone:
         return Ruling(finding=finding.id, ruling="resolved", reason=point.resolved)
     if point.yields and (answer == "pushback" or finding.evidence == "unverified"):

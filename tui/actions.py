@@ -74,6 +74,14 @@ EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit")
 FIXED = _row("answers", "fixed", "f", "Answer the selected finding as fixed", "fixed")
 PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding, and say why", "push back")
 
+APPLY = _row("moves", "apply", "A", "Show the finding's replacement, then apply it", "apply")
+ASK = _row("moves", "ask", "i", "Ask the finding's reviewer a question", "ask")
+OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or accepted")
+DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "waive", OVERRULE)
+HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent")
+
+COMMENT = _row("review", "comment", "c", "Raise a finding of your own on this line", "comment")
+UNDO = _row("review", "undo", "u", "Undo a replacement, or take back a waiver", "undo")
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
@@ -89,7 +97,7 @@ COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")
 EXPORT = _row("sharing", "export", "x", "Export the review to a file", "export")
 
 NOTE = _row("reply", "note", "c", "Add a note to this answer")
-TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer")
+TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer, a replacement or a waiver")
 MESSAGE = _row("reply", "message", "m", "Write a message to go with the answers", "message")
 DISPOSITION = _row("reply", "disposition", "D", "Change the overall disposition")
 NAME_HEAD = _row("reply", "name_head", "H", "Name the commit that has the fixes", "other commit")
@@ -134,11 +142,11 @@ def in_groups(*groups: str) -> list[Action]:
 
 
 _ANYWHERE = in_groups("screen", "pane")
-_REVIEW = in_groups("findings", "code", "answers", "review", "rounds", "sharing")
-_REPLY = in_groups("findings", "code", "answers", "reply", "sharing")
+_REVIEW = in_groups("findings", "code", "answers", "moves", "review", "rounds", "sharing")
+_REPLY = in_groups("findings", "code", "answers", "moves", "reply", "sharing")
 
 # A person's settings may be older than these, so their usual keys give way to the person's own.
-GIVING_WAY = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
+GIVING_WAY = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE, *in_groups("moves"), COMMENT, UNDO)
 
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (
@@ -147,7 +155,7 @@ OFFERED_TOGETHER = (
     [*_ANYWHERE, *_REPLY, FOLD],
     [*_ANYWHERE, *_REPLY, CHOOSE],
     [*in_groups("writing"), SEND, HELP],
-    [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing")],
+    [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing"), ASK, DEFER],
     [*_ANYWHERE, CONFIRM_POST],
     [*_ANYWHERE, *in_groups("home")],
     [*_ANYWHERE, *in_groups("start"), CHOOSE],

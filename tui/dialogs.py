@@ -16,6 +16,7 @@ from .actions import Handlers
 from .appearance import Appearance
 from .render import lines
 from .render.lines import Line
+from .render.moves import Prompt
 from .render.theme import RenderTheme
 from .widgets.texts import TextPane
 from .widgets.writing import Field
@@ -100,6 +101,59 @@ class Ask(Dialog):
     async def action_answer(self) -> None:
         if self._input.value.strip():
             await self._then(self._input.value)  # if that is refused, the dialog stays, with what was typed
+            if self.is_active:
+                self.dismiss()
+
+
+class Compose(Dialog):
+    """A line of text for a move on a finding or a line."""
+
+    BINDINGS = [
+        Binding("escape", "dismiss", priority=True),
+        Binding("enter", "answer", priority=True),
+        Binding("tab", "choose(1)", priority=True),
+        Binding("shift+tab", "choose(-1)", priority=True),
+    ]
+
+    def __init__(
+        self,
+        appearance: Appearance,
+        prompt: Prompt,
+        value: str,
+        then: Callable[[str, int], Awaitable[None]],
+        on_edit: Callable[[str], None],
+    ) -> None:
+        """`then` gets the text, and the index of the choice."""
+        super().__init__()
+        self._appearance, self._prompt, self._then = appearance, prompt, then
+        self._input, self._chosen = Field(prompt.hint, value, on_edit=on_edit), 0
+        self._choices = Static(self._draw_choices(), id="choices")
+
+    def compose(self) -> ComposeResult:
+        has_choices = len(self._prompt.choices) > 1
+        with dialog_box(self._prompt.title, f"{'tab chooses · ' if has_choices else ''}enter confirms · esc goes back"):
+            yield Static(self._prompt.about, id="about")
+            if has_choices:
+                yield self._choices
+            yield self._input
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
+    def _draw_choices(self) -> Text:
+        theme = self._appearance.theme
+        return Text("   ").join(
+            lines.inline((f"◉ {it}", theme.primary + theme.bold) if index == self._chosen else (f"○ {it}", theme.muted))
+            for index, it in enumerate(self._prompt.choices)
+        )
+
+    def action_choose(self, step: int) -> None:
+        self._chosen = (self._chosen + step) % max(1, len(self._prompt.choices))
+        self._choices.update(self._draw_choices())
+
+    async def action_answer(self) -> None:
+        if self._input.value.strip() or self._prompt.is_optional:
+            await self._then(self._input.value, self._chosen)  # if that is refused, the dialog stays
             if self.is_active:
                 self.dismiss()
 

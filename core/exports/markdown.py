@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..negotiation import conversation, wording
-from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Status, Step, files_in
+from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Step, files_in
 from ..records.standing import Standing
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 
@@ -155,7 +155,7 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _positions(session: Session) -> list[tuple[str, str]]:
-    if session.outcome == Status.DEADLOCKED and not session.settled:
+    if session.is_in_dispute:
         finals = session.final_positions
         return [(it.role, _joined([f"**The {it.role}'s final position**", _position(it)])) for it in finals]
     last = session.last_message("reviewer")

@@ -140,6 +140,8 @@ def _against_answering(situation: Situation) -> str | None:
         return obstacle
     if finding is None:
         return "There is no finding to answer."
+    if finding.state == "open" and (waiver := situation.session.waiver(finding)):
+        return f"{finding.id} is {waiver}, and needs no answer."
     return _not_open(situation.session, finding)
 
 

@@ -253,6 +253,11 @@ class Session(Subject):
         return bool(self.disputed) and all(map(self.is_overruled, self.disputed))
 
     @property
+    def is_in_dispute(self) -> bool:
+        """A deadlock that is settled keeps its status, but is no dispute."""
+        return self.outcome == Status.DEADLOCKED and not self.settled
+
+    @property
     def urgency(self) -> int:
         """2 if it waits for a person, 1 if for the reviewer, and 0 if for nobody."""
         if self.settled:
@@ -287,6 +292,9 @@ class Session(Subject):
         return "deferred" if ruling.deferred else "overruled"
 
     def decision(self, finding: Finding) -> Decision | None:
-        """The ruling that stands. One made at a deadlock that was then extended was about other arguments."""
+        """The ruling that stands. One for the proposer at a deadlock lapses once another round is to be argued."""
         latest = next((ruling for ruling in reversed(self.decisions) if ruling.finding == finding.id), None)
-        return latest if latest and (latest.lasting or latest.round == self.round) else None
+        if latest is None or latest.lasting:
+            return latest
+        is_extended = latest.winner == "proposer" and self.outcome != Status.DEADLOCKED
+        return latest if latest.round == self.round and not is_extended else None

@@ -43,7 +43,7 @@ class StaleWatch:
 
     def is_due(self, last_used_at: float) -> bool:
         """However costly a look is, someone who is using the dashboard gets one a minute."""
-        agreed = self._session is not None and self._session.outcome == Status.AGREED
+        agreed = self._session is not None and (self._session.outcome == Status.AGREED or self._session.settled)
         rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if last_used_at > self._looked_at else self._rest
         if self._session and self._session.pull_request:
             rest = max(rest, REST_FROM_GITHUB_SECONDS)

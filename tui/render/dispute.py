@@ -4,6 +4,7 @@ from rich.text import Text
 
 from ...core.negotiation import wording
 from ...core.negotiation.evidence import NOT_FOUND
+from ...core.negotiation.finding import RULINGS
 from ...core.negotiation.session import Finding, Message, Role, Session, Step
 from . import findings, lines, readings, writing
 from .lines import Line, as_line, inline, wrapped
@@ -55,7 +56,7 @@ def _speaker(session: Session, step: Step) -> str:
 def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for step in finding.history:
-        if (step.round, step.role) == (round, role):
+        if (step.round, step.role) == (round, role) and step.action not in RULINGS:  # those stand above
             rows.append(as_line(inline((f"{_speaker(session, step)}: {step.action}", theme.role[role] + theme.bold))))
             if step.action == "raised":
                 rows += findings.body(finding, width, theme)

@@ -5,27 +5,32 @@ from rich.text import Text
 
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
-from ...core.negotiation import wording
+from ...core.negotiation import conversation, wording
 from ...core.negotiation.evidence import NOT_FOUND
 from ...core.negotiation.session import Finding, Place, Response, Session
 from . import lines, writing
+from .conversation import drafted_note, latest, thread
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
 
-_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○"}
+_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
 
 
-def colour(finding: Finding, theme: RenderTheme) -> Style:
-    return {"open": theme.severity[finding.severity], "resolved": theme.good}.get(finding.state, theme.muted)
+def _state(session: Session, finding: Finding) -> str:
+    return "waived" if finding.state == "open" and session.waiver(finding) else finding.state
 
 
-def _label(finding: Finding, theme: RenderTheme) -> Text:
+def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
+    return {"open": theme.severity[finding.severity], "resolved": theme.good}.get(_state(session, finding), theme.muted)
+
+
+def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
     name = f"{finding.id} {finding.severity}"
-    return inline((f"{_GLYPHS[finding.state]} {name:<11} ", colour(finding, theme)))
+    return inline((f"{_GLYPHS[_state(session, finding)]} {name:<11} ", colour(session, finding, theme)))
 
 
 def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
-    if drafted is None or finding.state != "open":
+    if drafted is None or _state(session, finding) != "open":
         return inline((wording.standing(session, finding), theme.muted))
     if drafted.disposition == "fixed":
         return inline(("✎ fixed", theme.good))
@@ -63,7 +68,7 @@ def quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
 
 
 def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    rows = writing.formatted(finding.body, width, theme)
+    rows = [] if finding.is_comment and finding.body == finding.title else writing.formatted(finding.body, width, theme)
     if finding.suggestion:
         rows += [[], *writing.labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
     if finding.quote and finding.replacement is not None:
@@ -73,9 +78,13 @@ def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     return rows
 
 
-def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+def _flags(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     flags = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
-    rows = [row for flag in flags for row in wrapped(flag, width)]
+    return [row for flag in flags for row in wrapped(flag, width)]
+
+
+def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    rows = _flags(session, finding, width, theme)
     for ruling in wording.rulings(session, finding):
         rows += writing.ruling(ruling, width, theme)
     return rows
@@ -89,13 +98,14 @@ def card(
     outdated = bool(place and place.outdated)
 
     raised = wording.raised_by(session, finding) or "raised"
-    facts = [evidence(finding, theme), inline((f"{raised} in round {finding.round}", theme.muted))]
+    facts = [] if finding.is_comment else [evidence(finding, theme)]
+    facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
     if same_place := wording.same_place(finding):
         facts.append(inline((same_place, theme.primary)))
     if (outdated or not placed.in_diff) and (location := wording.location(finding)):
         facts.append(inline((location, theme.muted)))
     facts.append(_standing(session, finding, drafted, theme))
-    rows = wrapped(Text.assemble(_label(finding, theme), inline((finding.title, theme.bold))), inner)
+    rows = wrapped(Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold))), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
 
     code_is_shown = placed.in_diff
@@ -108,15 +118,13 @@ def card(
 
     if unfolded:
         rows += body(finding, inner, theme)
-    replies = finding.history[1:]  # the first step is the finding itself
-    for step in replies if unfolded else replies[-1:]:
-        label = f"Round {step.round}, {wording.speaker(session, step)}, {step.action}"
-        rows += writing.labelled(label, theme.role[step.role], step.note, inner, theme)
-    rows += flags_and_rulings(session, finding, inner, theme)
+    rows += _flags(session, finding, inner, theme)
+    remarks = conversation.of(session, finding)
+    rows += thread(remarks if unfolded else latest(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
-        rows += writing.labelled("Your draft", theme.primary, drafted.note, inner, theme)
+        rows += drafted_note(drafted.note, inner, theme)
 
-    boxed = lines.indented(rows, "┃ ", colour(finding, theme))
+    boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
 
 
@@ -124,9 +132,11 @@ def list_row(session: Session, finding: Finding, drafted: Response | None, width
     standing = _standing(session, finding, drafted, theme)
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
-    title = inline(finding.title if finding.state == "open" else (finding.title, theme.muted))
-    if wording.has_had_a_panel(session):
+    title = inline(finding.title if _state(session, finding) == "open" else (finding.title, theme.muted))
+    if finding.is_comment:
+        title = inline((f"{wording.name(finding.raised_by)}: ", theme.role["proposer"])) + title
+    elif wording.has_had_a_panel(session):
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title
-    return lines.justified_line(Text.assemble(_label(finding, theme), title), standing, width)
+    return lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)

@@ -15,6 +15,8 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
     rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
     if message.role == "proposer":
         rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
+    if message is session.messages[0] and (remembered := wording.remembered(session)):
+        rows += wrapped(inline((remembered, theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
     if len(message.readings) > 1:
@@ -37,7 +39,7 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
     """What the message did to each finding."""
     rows, authors = [], wording.authors(message)
     for finding in session.findings:
-        for step in finding.history:
+        for step in finding.argument[1:] if finding.is_comment else finding.argument:
             if (step.round, step.role) == (message.round, message.role) and step.author in authors:
                 note = finding.title if step.action == "raised" else step.note
                 by = f" by {wording.name(step.author)}" if len(authors) > 1 else ""
@@ -48,6 +50,9 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
 def rulings(session: Session, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for finding in session.findings:
+        if finding.is_comment:
+            label = f"{finding.id} raised by {wording.name(finding.raised_by)}"
+            rows += writing.labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
         for ruling in wording.rulings(session, finding):
             rows += writing.ruling(f"{finding.id}. {ruling}", width, theme)
     return rows

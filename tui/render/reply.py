@@ -1,5 +1,7 @@
 """A reply that has not been sent."""
 
+from collections.abc import Callable
+
 from rich.text import Text
 
 from ...core.base.text import clip, count
@@ -7,7 +9,9 @@ from ...core.diff.changes import SnapshotBundle
 from ...core.negotiation import ledger
 from ...core.negotiation.answer import Reply
 from ...core.negotiation.draft import Draft
-from ...core.negotiation.session import Session
+from ...core.negotiation.session import Response, Session
+from .. import actions
+from ..actions import Action
 from . import files, lines
 from .lines import inline
 from .theme import RenderTheme
@@ -19,11 +23,9 @@ def summary(session: Session, draft: Draft, saved: bool, disposition_key: str, t
     reply = draft.as_reply(session)
     stance = reply.stance or "none yet"
     parts = [inline("Disposition: ", (stance, theme.bold), (f" ({disposition_key} changes it)", theme.muted))]
-    if session.open_findings:
-        answered = [
-            response for response in reply.responses if response.disposition == "fixed" or response.note.strip()
-        ]
-        parts.append(inline(f"{len(answered)} of {len(session.open_findings)} answered"))
+    if due := {finding.id for finding in session.unwaived_findings}:
+        answered = {it.finding for it in reply.responses if it.disposition == "fixed" or it.note.strip()}
+        parts.append(inline(f"{len(answered & due)} of {len(due)} answered"))
     if draft.plan:
         parts.append(inline("plan revised"))
     if reply.body.strip():
@@ -31,6 +33,22 @@ def summary(session: Session, draft: Draft, saved: bool, disposition_key: str, t
     if not draft.empty:
         parts.append(inline(("saved" if saved else "saving", theme.muted)))
     return lines.dotted(parts, theme.faint)
+
+
+def note_title(finding_ids: list[str], response: Response | None) -> str:
+    if not finding_ids:
+        return "Note"
+    ids, are = ", ".join(finding_ids), "are" if len(finding_ids) > 1 else "is"
+    return f"Note on {ids}" if response and response.disposition == "fixed" else f"Why {ids} {are} wrong"
+
+
+def note_hint(response: Response | None, is_being_written: bool, key: Callable[[Action], str]) -> str:
+    """It names keys only while they work, which is not in the box."""
+    if response and response.disposition == "fixed":
+        return "What you changed. It is optional." if is_being_written else f"{key(actions.NOTE)} adds a note."
+    if is_being_written:
+        return "The guard, the caller or the requirement that it misses."
+    return f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
 
 
 def last_look(

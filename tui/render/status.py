@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rich.style import Style
 from rich.text import Text
 
 from ...core.base import clock
@@ -21,6 +22,15 @@ _SESSION_GLYPHS = {"agreed": "✓", "advised": "✓", "deadlocked": "✗", "awai
 _RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
 
 
+def _as_shown(session: Session) -> Status:
+    """A settled session has the glyph and the colour of one that agreed, whatever its status."""
+    return Status.AGREED if session.settled and session.status != Status.CLOSED else session.status
+
+
+def verdict_colour(session: Session, theme: RenderTheme) -> Style:
+    return theme.status[Status.AGREED if session.settled else session.outcome or session.status]
+
+
 def _rounds(session: Session, roomy: bool) -> str:
     if session.mode == "advise":
         return "advice"
@@ -35,7 +45,7 @@ def _rounds(session: Session, roomy: bool) -> str:
 def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     """The subject, the round, whose move it is, and what it has taken so far."""
     session, roomy = view.session, width > _ROOMY_ABOVE
-    status = Status.AWAITING_REVIEWER if view.running else session.status
+    status = Status.AWAITING_REVIEWER if view.running else _as_shown(session)
     colour = theme.bad if view.setback else theme.status[status]
     middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
     if not roomy and (caveat := wording.caveat(session.reviewer)):
@@ -72,8 +82,8 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
     state = entry.state
     if isinstance(entry, View):
         session = entry.session
-        glyph = _SESSION_GLYPHS.get(session.status, "◉")
-        colour = theme.bad if entry.setback else theme.status[session.status]
+        glyph = _SESSION_GLYPHS.get(_as_shown(session), "◉")
+        colour = theme.bad if entry.setback else theme.status[_as_shown(session)]
         title, topic = wording.subject(session), wording.topic(session)
         if stale:
             glyph, colour, state = "!", theme.warning, "stale"

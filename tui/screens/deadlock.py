@@ -13,12 +13,13 @@ from ...core import api
 from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
-from ...core.negotiation.session import Finding, Role, Status
+from ...core.negotiation.session import Finding, Role
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
 from ..parts.header import Header
+from ..parts.moves import Moves
 from ..parts.sharing import Sharing
 from ..render import dispute
 from ..render.lines import Line, inline
@@ -52,6 +53,7 @@ class Deadlock(Page):
         self.model, self.session_id = model, model.id
         self._header = Header(self.appearance, model, self._notices)
         self._sharing = Sharing(self, model)
+        self._moves = Moves(self, model)
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # among the disputed findings
@@ -68,7 +70,7 @@ class Deadlock(Page):
 
     @property
     def _over(self) -> bool:
-        return self.model.session.outcome != Status.DEADLOCKED
+        return not self.model.session.is_in_dispute
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
@@ -97,12 +99,13 @@ class Deadlock(Page):
         if self._over and self.is_active:
             self.leave()
         else:
+            self._moves.follow_questions()
             self._show_positions()
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         session = self.model.session
         warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
-        return [inline((wording.headline(session), theme.bold)), *warnings]
+        return [inline((wording.headline(session), theme.bold)), *warnings, *self._moves.notices(theme)]
 
     def _show_positions(self) -> None:
         self._header.update()
@@ -142,6 +145,8 @@ class Deadlock(Page):
             actions.ALL_FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", None), no_ruling or only_one),
             actions.ALL_FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", None), no_ruling or only_one),
         }
+        moves = self._moves.handlers(selected, in_footer=False)
+        own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
         return own | self._sharing.handlers(selected)
 
     def _step(self, step: int) -> None:

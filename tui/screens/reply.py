@@ -23,6 +23,7 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
+from ..parts.moves import Moves
 from ..parts.next_head import NextHead
 from ..parts.sharing import Sharing
 from ..render import reply as render
@@ -61,14 +62,14 @@ class Reply(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
+        self._moves = Moves(self, model)
         self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
-        self._note = Writing(
-            "note", f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
-        )
+        self._note = Writing("note", "")
         self._note_is_about: str | None = None  # a finding's id
         self._note_also_for: list[str] = []  # the findings at the same place that were answered with it
+        self._notes_set_aside: dict[tuple[str, str], str] = {}  # by finding and disposition
         self._message = Writing("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
@@ -101,6 +102,7 @@ class Reply(Page):
         self._code.show()
         self._scratchpad.show(self.model.session)
         self._show_boxes()
+        self._moves.follow_questions()
         self._header.update()
 
     def cursor_moved(self, move: CursorMove) -> None:
@@ -116,7 +118,7 @@ class Reply(Page):
             cause = f"Someone else answered round {draft.round} first. " if overtaken else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
             return [inline((f"{cause}Your draft is kept. {now}.", theme.warning + theme.bold))]
-        notices = self._next_head.notices(theme)
+        notices = self._next_head.notices(theme) + self._moves.notices(theme)
         if view.session.status == Status.ADVISED:
             notices.insert(0, inline(("A reply turns this advice into a negotiation.", theme.primary)))
         return notices
@@ -139,12 +141,9 @@ class Reply(Page):
             self._note_is_about, self._note_also_for = id, []
             self._note.fill("")
         self._note.follow(response.note if response else "")
-        if id is None:
-            title = "Note"
-        else:
-            ids, are = ", ".join([id, *self._note_also_for]), "are" if self._note_also_for else "is"
-            title = f"Note on {ids}" if response and response.disposition == "fixed" else f"Why {ids} {are} wrong"
-        self._note.border_title, self._note.disabled = Content(title), id is None
+        ids = [id, *self._note_also_for] if id else []
+        self._note.border_title, self._note.disabled = Content(render.note_title(ids, response)), id is None
+        self._note.placeholder = render.note_hint(response, self.focused is self._note, self.keymap.hint)
 
     # Editing the draft
 
@@ -163,11 +162,18 @@ class Reply(Page):
         if id := self._note_is_about:
             draft = self.model.draft
             self._note_also_for = draft.answered_along_with(self.model.session, id)
+            note = self._note_for(id, disposition)
             for answered in (id, *self._note_also_for):
-                draft = draft.with_response(
-                    api.Response(finding=answered, disposition=disposition, note=self._note.text)
-                )
+                draft = draft.with_response(api.Response(finding=answered, disposition=disposition, note=note))
             self._change_draft(draft)
+
+    def _note_for(self, finding_id: str, disposition: str) -> str:
+        """A reason why it is wrong is no note on a fix. It is set aside, and comes back with its own answer."""
+        earlier = self.model.draft.responses.get(finding_id)
+        if earlier is None or earlier.disposition == disposition:
+            return self._note.text
+        self._notes_set_aside[finding_id, earlier.disposition] = self._note.text
+        return self._notes_set_aside.pop((finding_id, disposition), "")
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         assert isinstance(event.text_area, Writing)
@@ -192,11 +198,12 @@ class Reply(Page):
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
         self.set_focus(box or self._code.findings, scroll_visible=False)
+        self._show_boxes()  # the note's hint follows the focus
 
     def _go_to_unanswered(self) -> None:
         listed, index = self._code.findings.listed, self._code.findings.cursor.item
         for finding in listed[index:] + listed[:index]:
-            if finding.id not in self.model.draft.responses:
+            if finding.id not in self.model.draft.responses and not self.model.session.waiver(finding):
                 self._code.select(finding)
                 return
 
@@ -206,15 +213,17 @@ class Reply(Page):
         selected = self._code.selected
         no_finding = None if selected else "There is no open finding to answer."
         being_sent = "The reply is being sent." if "send" in self.tasks.under_way else None
+        undo = self._moves.undo(selected, in_footer=False)
         own = {
             actions.FIXED: Handler(self._fixed, no_finding),
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
             actions.MESSAGE: Handler(partial(self._write_in, self._message)),
             actions.SEND: Handler(self._prepare_to_send, being_sent),
             actions.NOTE: Handler(partial(self._write_in, self._note), no_finding),
-            actions.TAKE_BACK: Handler(self._take_back, no_finding),
+            actions.TAKE_BACK: undo if undo.why_not is None else Handler(self._take_back, no_finding),
             actions.DISPOSITION: Handler(self._change_disposition),
         }
+        own |= self._moves.handlers(selected, in_footer=True)
         return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:

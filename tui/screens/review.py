@@ -20,9 +20,10 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
+from ..parts.moves import Moves
 from ..parts.sharing import Sharing
 from ..parts.stale_watch import StaleWatch
-from ..render import readings
+from ..render import readings, status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..tasks import in_background
@@ -46,6 +47,7 @@ class Review(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._follow_diff_in_files)
         self._sharing = Sharing(self, model)
+        self._moves = Moves(self, model)
         self._stale = StaleWatch(on_change=self._header.update)
         self._files = Files(self.appearance, model.session, self._code.diff.items)
         self._files_if_code: list[Rows] = [self._files] if model.session.kind == "code" else []
@@ -76,11 +78,11 @@ class Review(Page):
         self.set_interval(1, self._tick)
 
     async def open_what_comes_first(self) -> None:
-        if self.model.session.status == Status.DEADLOCKED:
+        if self.model.session.status == Status.DEADLOCKED and self.model.session.is_in_dispute:
             await self._compare()
 
     def _tick(self) -> None:
-        if self.model.view.running:  # for the clock, and to notice a worker that has died
+        if self.model.view.running or self.model.view.is_asking:  # for the clock, and to notice a worker that has died
             self.catch_up()
         if self._stale.is_due(self.app.last_used_at):
             in_background(self.app, self._stale.look)
@@ -95,6 +97,7 @@ class Review(Page):
         self._scratchpad.show(view.session)
         self._progress.show(view.turn, self.model.state.steps, self._hint())
         self._stale.follow(view.session)
+        self._moves.follow_questions()
         self._header.update()
         self.set_class(bool(view.setback and view.setback.error), "failed")
         self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
@@ -104,7 +107,7 @@ class Review(Page):
         if before.session != view.session:
             self._go_to_news(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
-        if just_deadlocked and self.is_active:
+        if just_deadlocked and view.session.is_in_dispute and self.is_active:
             self.action_perform(actions.COMPARE.id)
 
     def _go_to_news(self, before: api.View) -> None:
@@ -146,6 +149,8 @@ class Review(Page):
             elif possible.other_reviewer and possible.allows(NextAction.REVIEW_WITH_OTHER):
                 hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
             return hint
+        if view.setback and view.setback.handed:
+            return f"{key(actions.HAND)} hands it over again"
         if view.setback and possible.allows(NextAction.REPLY):
             return f"{key(actions.AUTO)} starts it again · {key(actions.REPLY)} takes over"
         return ""
@@ -164,14 +169,15 @@ class Review(Page):
         session, stale = self.model.session, self._stale.changed_files
         unfinished = self.model.view.running or self.model.view.setback
         notices = readings.board(unfinished, theme) if unfinished else []
-        if session.outcome:
-            colour = theme.warning if session.flags or stale else theme.status[session.outcome]
+        notices += self._moves.notices(theme)
+        if session.outcome or session.settled:
+            colour = theme.warning if session.flags or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
             way_on = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
             notices.append(inline((f"! Stale: {changed}. {way_on}.", theme.warning)))
-        if session.status == Status.AGREED and session.snapshot.unshown:
+        if self.model.view.next_actions().allows(NextAction.SHOW_THE_REST):
             notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
         warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
         warnings += wording.notices(session)
@@ -186,18 +192,23 @@ class Review(Page):
         model, selected = self.model, self._code.selected
         why_not = model.view.next_actions(selected).why_not
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
-        no_deadlock = None if model.session.outcome == Status.DEADLOCKED else "There is no deadlock to compare."
+        no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
         is_posted = model.session.round in self._posted_rounds
+        is_on_a_finding = self._code.diff.finding_at_cursor is not None or self._code.findings.has_focus
+        is_on_a_line = self._code.diff.has_focus and not is_on_a_finding
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
+            **self._moves.handlers(selected, is_on_a_finding),
+            actions.UNDO: self._moves.undo(selected, is_on_a_finding),
+            actions.COMMENT: self._moves.comment(self._code.diff.place_at_cursor, is_on_a_line),
             actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
-            actions.STOP_TURN: Handler(self._stop_turn, why_not[NextAction.CANCEL]),
+            actions.STOP_TURN: Handler(self._stop_turn, None if model.view.is_asking else why_not[NextAction.CANCEL]),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),

@@ -100,7 +100,7 @@ class Diff(Rows):
         return _renderer(file.path, patch, as_document, self.appearance.keymap.hint(actions.EDIT))
 
     def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
-        return ((index, findings.colour(finding, theme)) for index, finding in self.items.open_findings())
+        return ((index, findings.colour(self.session, finding, theme)) for index, finding in self.items.open_findings())
 
     def after_move(self) -> None:
         items, item = self.items, self.item_at_cursor

@@ -1,5 +1,7 @@
 """The contract's rules, under arbitrary events. The expected moves are written out here, apart from the table."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -10,15 +12,22 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.negotiation import machine
 from review_negotiator.core.negotiation.answer import Answer, NewFinding, Reply, Ruling
 from review_negotiator.core.negotiation.events import (
+    Apply,
+    Ask,
     Captured,
     ChooseAgents,
     Close,
+    Comment,
     Decide,
     Extend,
+    Hand,
     Propose,
     Recapture,
     Review,
+    Undo,
 )
+from review_negotiator.core.negotiation.evidence import Checked
+from review_negotiator.core.negotiation.finding import Edit
 from review_negotiator.core.negotiation.session import SEVERITIES, AgentChoice, Response, Session, Snapshot
 from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
@@ -26,6 +35,7 @@ IDS = st.sampled_from(["F1", "F1", "f1", "F2", "F9"])
 CAPTURED = st.sampled_from("ab").map(lambda digest: Captured(Snapshot(digest=digest)))
 NOTES = st.sampled_from(["because", "because", ""])
 RULINGS = st.sampled_from(["resolved", "withdrawn", "upheld"])
+WINNERS = st.sampled_from(["proposer", "proposer", "reviewer"])
 CHOICES = st.builds(AgentChoice, model=st.sampled_from([None, "large"]))
 REPLIES = st.builds(
     Reply,
@@ -45,26 +55,51 @@ ANSWERS = st.builds(
         max_size=2,
     ),
 )
+OWN_FINDINGS = st.builds(NewFinding, severity=st.sampled_from(SEVERITIES), title=st.just("mine"), body=NOTES)
+EDIT = Edit(file="a.py", line=1, before="a\n", after="b\n")
+ASIDES = (Ask, Apply, Undo, Hand)
+STATUSES = ("awaiting_reviewer", "awaiting_proposer", "advised", "agreed", "deadlocked")
 
 
-def events(session):
+def events(session, authors=("person", "person", "claude")):
+    author = st.sampled_from(authors)
     round = st.sampled_from([session.round] * 9 + [session.round - 1])
     kinds = {
         "review": st.builds(review, ANSWERS, round),
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
         "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"]), st.just(())),
-        "decide": st.builds(Decide, st.sampled_from(["proposer", "reviewer"]), st.none() | IDS, NOTES, st.just(AT)),
+        "decide": st.builds(Decide, WINNERS, st.none() | IDS | IDS, NOTES, st.just(AT), st.booleans(), author),
+        "comment": st.builds(Comment, OWN_FINDINGS, st.just(Checked(None, None, None, None)), round, author),
+        "ask": st.builds(Ask, IDS, NOTES, st.just("An answer."), author, st.just("codex")),
+        "apply": st.builds(Apply, IDS, st.just(EDIT), author),
+        "undo": st.builds(Undo, IDS, author),
+        "hand": st.builds(Hand, st.lists(IDS, max_size=2), NOTES, author),
         "extend": st.builds(Extend, st.integers(0, 2)),
         "close": st.just(Close()),
     }
     # Weighted towards the events that move a session on.
     likely = ["decide", "extend"] * 2 if session.status == "deadlocked" else ["review", "propose"] * 6
-    return st.sampled_from([*kinds, "decide", *likely]).flatmap(kinds.get)
+    return st.sampled_from([*kinds, *["decide"] * 4, *likely]).flatmap(kinds.get)
 
 
-def contract(before, event):
-    """The status that the contract gives, or None where it has no such move."""
+def waived(session):
+    return {finding.id for finding in session.findings if session.waiver(finding)}
+
+
+def blocked(session):
+    return any(finding.blocking and finding.id not in waived(session) for finding in session.open_findings)
+
+
+def with_a_replacement(answer):
+    event = review(answer, 1)
+    findings = [new.model_copy(update={"quote": "a", "replacement": "b"}) for new in answer.findings]
+    checks = [Checked("a.py", 1, "verified", None)] * len(findings)
+    return replace(event, answer=answer.model_copy(update={"findings": findings}), checks=checks)
+
+
+def contract(before, event, is_blocked=False):
+    """The status that the contract gives, or None where it has no such move. `is_blocked` is so after the event."""
     status = before.status
     if status == "closed":
         return None
@@ -75,6 +110,12 @@ def contract(before, event):
             return "awaiting_proposer" if status == "deadlocked" else status
         case Decide() if status == "deadlocked":
             return status
+        case Decide() if event.author != "person" or event.finding is None:
+            return None
+        case Decide() | Comment():
+            return "awaiting_proposer" if status == "agreed" and is_blocked else status
+        case Ask() | Apply() | Undo() | Hand():
+            return status
         case Recapture() if status == "awaiting_reviewer":
             return status
         case ChooseAgents() if status in ("awaiting_reviewer", "awaiting_proposer", "advised"):
@@ -82,7 +123,7 @@ def contract(before, event):
         case Review() if status == "awaiting_reviewer":
             if before.mode == "advise":
                 return "advised"
-            if event.answer.verdict == "approve":
+            if event.answer.verdict == "approve" and not is_blocked:
                 return "agreed"
             return "deadlocked" if before.round == before.max_rounds else "awaiting_proposer"
         case Propose() if status == "agreed":
@@ -93,8 +134,13 @@ def contract(before, event):
     return None
 
 
+def new_steps(before, after):
+    lengths = {finding.id: len(finding.history) for finding in before.findings}
+    return [step for finding in after.findings for step in finding.history[lengths.get(finding.id, 0) :]]
+
+
 def holds(before, event, after):
-    assert after.status == contract(before, event)
+    assert after.status == contract(before, event, blocked(after))
     assert after.round == before.round + isinstance(event, Propose) == len(after.snapshots) <= after.max_rounds
     assert after.messages[: len(before.messages)] == before.messages
     assert after.decisions[: len(before.decisions)] == before.decisions
@@ -109,7 +155,17 @@ def holds(before, event, after):
     else:
         assert after.choice == before.choice
     if after.status == "agreed":
-        assert not any(f.blocking for f in after.open_findings)
+        assert not blocked(after)
+    if after.settled:
+        assert waived(after) and not blocked(after) and after.messages[-1].role == "reviewer"
+    if not (isinstance(event, Decide) and event.author == "person"):
+        assert waived(after) <= waived(before)
+    if isinstance(event, ASIDES):
+        unrecorded = {"findings": {"__all__": {"history", "applied"}}}
+        assert after.model_dump(exclude=unrecorded) == before.model_dump(exclude=unrecorded)
+    if isinstance(event, (*ASIDES, Decide, Comment)):
+        assert event.author in {step.author for step in new_steps(before, after)}
+    assert not any(f.is_comment and f.state == "withdrawn" for f in after.findings)
     if after.status in ("awaiting_proposer", "deadlocked"):
         assert after.open_findings
     ended = after.status if after.status in ("agreed", "advised", "deadlocked") else None
@@ -131,9 +187,8 @@ def test_no_event_breaks_a_rule():
                 reached.add((session.status, type(event)))
             except Refusal as refusal:
                 assert refusal.as_json()["currentStatus"] == session.status and refusal.message
-                assert (
-                    refusal.code != "invalid_transition" or not contract(session, event) or event.round != session.round
-                )
+                if refusal.code == "invalid_transition" and contract(session, event):
+                    assert event.author != "person" if isinstance(event, Decide) else event.round != session.round
                 after = session
             assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
             session = after
@@ -142,10 +197,25 @@ def test_no_event_breaks_a_rule():
     for mode, cap in product(["negotiate", "advise"], [1, 2, 3]):
         walk(start := begun(mode, cap))
         for answer in (APPROVAL, OBJECTION):
-            walk(machine.apply(start, review(answer, 1)))
+            walk(machine.apply(start, with_a_replacement(answer)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
     assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
+    assert {(status, Comment) for status in STATUSES} <= reached
+    assert {Ask, Apply, Hand} <= {kind for _, kind in reached}
+    assert {("awaiting_proposer", Decide), ("awaiting_reviewer", Decide)} <= reached
+
+
+@pytest.mark.parametrize("cap", [1, 3])
+@settings(max_examples=25)
+@given(data=st.data())
+def test_no_sequence_of_an_agents_calls_waives_a_finding(cap, data):
+    session = machine.apply(begun(max_rounds=cap), with_a_replacement(OBJECTION))
+    for _ in range(12):
+        with suppress(Refusal):
+            session = machine.apply(session, data.draw(events(session, authors=("claude", "codex", "agent"))))
+        assert not waived(session) and not session.settled
+        assert not (session.status == "agreed" and any(finding.blocking for finding in session.open_findings))
 
 
 def test_a_ruling_lapses_when_another_round_is_argued():

@@ -1,0 +1,85 @@
+"""The dialog of each move on a finding or a line. What is typed in one is kept until it has been acted on."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from ...core import api
+from ...core.negotiation.finding import Edit
+from ...core.negotiation.session import Finding, Place, Role
+from ..dialogs import Compose
+from ..models.session import SessionModel
+from ..page import Page
+from ..render import moves as render
+from ..render.moves import Prompt
+
+
+class MoveDialogs:
+    def __init__(self, page: Page, model: SessionModel, on_edit: Callable[[], None]) -> None:
+        self._page, self._model, self._on_edit = page, model, on_edit
+        self._theme = page.appearance.theme
+
+    async def _compose(self, prompt: Prompt, field: str, act: Callable[[str, int], object], keep: bool = False) -> None:
+        """With `keep`, the text stays for whoever learns how the move ended."""
+        app, id = self._page.app, self._model.id
+
+        async def then(text: str, choice: int) -> None:
+            await asyncio.to_thread(act, text, choice)
+            if not keep:
+                app.unsent.forget(id, field, text)
+            await self._model.refresh()
+
+        typed = await app.unsent.load(id, field)
+        await app.push_screen(Compose(self._page.appearance, prompt, typed, then, partial(app.unsent.keep, id, field)))
+
+    async def ask(self, finding: Finding) -> None:
+        def act(text: str, _: int) -> None:
+            api.ask(self._model.id, finding.id, text)
+
+        prompt = render.question(self._model.session, finding, self._theme)
+        await self._compose(prompt, f"question {finding.id}", act, keep=True)
+
+    async def overrule(self, finding: Finding) -> None:
+        await self._rule(render.overruling(finding, self._theme), finding, "proposer")
+
+    async def defer(self, finding: Finding) -> None:
+        await self._rule(render.deferral(finding, self._theme), finding, "proposer", defer=True)
+
+    async def take_back(self, finding: Finding) -> None:
+        await self._rule(render.taking_back(finding, self._theme), finding, "reviewer")
+
+    async def _rule(self, prompt: Prompt, finding: Finding, winner: Role, defer: bool = False) -> None:
+        def act(reason: str, _: int) -> None:
+            api.decide(self._model.id, winner, reason, finding.id, defer=defer)
+
+        await self._compose(prompt, f"ruling {winner} {finding.id}", act)
+
+    async def comment(self, place: Place) -> None:
+        def act(text: str, choice: int) -> None:
+            api.comment(self._model.id, place.file, place.line or 1, text, render.SEVERITIES[choice], side=place.side)
+
+        await self._compose(render.comment(place, self._theme), f"comment {place.file} {place.line}", act)
+
+    async def hand(self, finding: Finding) -> None:
+        session = self._model.session
+        proposer = await asyncio.to_thread(api.require_proposer, session.choice)
+        others = [it.id for it in session.unwaived_findings if it.id not in {finding.id, *self._model.draft.responses}]
+        groups = [[finding.id], [finding.id, *others]] if others else [[finding.id]]
+
+        def act(instruction: str, choice: int) -> None:
+            api.hand(session.session_id, groups[choice], instruction)
+
+        await self._model.save_draft()
+        await self._compose(render.handing(session, proposer.name, groups, self._theme), f"hand {finding.id}", act)
+
+    async def apply(self, finding: Finding, undo: bool = False) -> None:
+        await self._model.save_draft()  # a plan may be revised there
+        edit = await asyncio.to_thread(api.preview_apply, self._model.id, finding.id, undo=undo)
+        verb = "Undo" if undo else "Apply"
+        make = partial(self._page.tasks.start, f"{verb} {finding.id}", partial(self._make, finding, edit, undo))
+        await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
+
+    async def _make(self, finding: Finding, edit: Edit, undo: bool) -> None:
+        await asyncio.to_thread(api.apply, self._model.id, finding.id, edit, undo=undo)
+        await self._model.refresh()
+        self._on_edit()

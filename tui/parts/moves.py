@@ -1,0 +1,86 @@
+"""What a person can do about a finding or a line, in any round."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from ...core.negotiation import wording
+from ...core.negotiation.actions import NextAction
+from ...core.negotiation.session import Finding, Place
+from ...core.records.job import QuestionJob
+from .. import actions
+from ..actions import Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+from ..render.lines import inline
+from ..render.theme import RenderTheme
+
+if TYPE_CHECKING:
+    from .move_dialogs import MoveDialogs
+
+
+class Moves:
+    def __init__(self, page: Page, model: SessionModel, on_edit: Callable[[], None] = lambda: None) -> None:
+        """`on_edit` is called when a move has changed the person's files."""
+        self._page, self._model, self._on_edit = page, model, on_edit
+        self._awaited = {turn.id for turn in model.view.questions if turn.running}
+
+    @property
+    def _dialogs(self) -> "MoveDialogs":
+        from .move_dialogs import MoveDialogs  # it would delay the first paint
+
+        return MoveDialogs(self._page, self._model, self._on_edit)
+
+    def handlers(self, finding: Finding | None, in_footer: bool) -> Handlers:
+        why_not = self._model.view.next_actions(finding).why_not
+
+        def handler(move: Callable[[Finding], Awaitable[None]], action: NextAction, shown: bool = True) -> Handler:
+            return Handler(lambda: move(finding) if finding else None, why_not[action], in_footer and shown)
+
+        is_waived, is_applied = why_not[NextAction.TAKE_BACK] is None, why_not[NextAction.UNDO] is None
+        return {
+            actions.APPLY: handler(lambda it: self._dialogs.apply(it), NextAction.APPLY, not is_applied),
+            actions.ASK: handler(lambda it: self._dialogs.ask(it), NextAction.ASK),
+            actions.OVERRULE: handler(lambda it: self._dialogs.overrule(it), NextAction.WAIVE),
+            actions.DEFER: handler(lambda it: self._dialogs.defer(it), NextAction.WAIVE, not is_waived),
+            actions.HAND: handler(lambda it: self._dialogs.hand(it), NextAction.HAND),
+        }
+
+    def undo(self, finding: Finding | None, in_footer: bool) -> Handler:
+        """Of a waiver, if there is one, or else of a replacement."""
+        possible = self._model.view.next_actions(finding)
+        if finding and possible.allows(NextAction.TAKE_BACK):
+            return Handler(lambda: self._dialogs.take_back(finding), in_footer=in_footer)
+        if finding and possible.allows(NextAction.UNDO):
+            return Handler(lambda: self._dialogs.apply(finding, undo=True), in_footer=in_footer)
+        nothing = f"{finding.id} has no waiver or replacement to undo." if finding else None
+        return Handler(lambda: None, possible.why_not[NextAction.ASK] or nothing)
+
+    def comment(self, place: Place | None, in_footer: bool) -> Handler:
+        if place is None:
+            return Handler(lambda: None, "Move to a line of this round's diff, and comment there.")
+        why_not = self._model.view.next_actions().why_not[NextAction.COMMENT]
+        return Handler(lambda: self._dialogs.comment(place), why_not, in_footer)
+
+    def notices(self, theme: RenderTheme) -> list[Text]:
+        jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]
+        texts = [f"… {wording.name(job.reviewer)} is answering a question on {job.finding}" for job in jobs]
+        return [inline((text, theme.secondary)) for text in texts]
+
+    def follow_questions(self) -> None:
+        """Say how each that was running has ended. One that got no answer stays typed, to be asked again."""
+        app, view = self._page.app, self._model.view
+        for turn in view.questions:
+            job = turn.job
+            if turn.running or turn.id not in self._awaited or not isinstance(job, QuestionJob):
+                continue
+            if turn.state == "succeeded":
+                app.unsent.forget(view.id, f"question {job.finding}", job.question)
+            if not self._page.is_active:
+                continue
+            if turn.error:
+                app.tell(f"The question on {job.finding} got no answer. {turn.error.message}", trouble=True)
+            elif turn.state == "succeeded":
+                app.tell(f"{wording.name(job.reviewer)} has answered on {job.finding}.")
+        self._awaited = {turn.id for turn in view.questions if turn.running}
