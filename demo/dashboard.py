@@ -13,7 +13,7 @@ from ..tui.screens.consensus import Consensus
 from ..tui.screens.review import Review
 from . import stage
 
-_SEE_CONSENSUS = Action("demo", "see_consensus", ("c",), "See three plans merged into one")
+_SEE_CONSENSUS = Action("demo", "see_consensus", ("m",), "See three plans merged into one")
 _BEYOND_THE_DEMO = {
     actions.APPROVE: "ask once more, then create the issue through gh",
     actions.NEGOTIATE: "have the reviewer argue it with you",

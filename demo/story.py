@@ -161,5 +161,5 @@ LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = STEPS[1:3]
 
 HINT = (
     "*This reviewer follows a script. Press `f` on a finding and the demo makes the fix for you, or `p` to push "
-    "back. Hold out on F2 to see a deadlock. `c` shows three plans merged into one.*"
+    "back. Hold out on F2 to see a deadlock. `m` shows three plans merged into one.*"
 )

@@ -63,7 +63,7 @@ async def play(view):
         await screen.send()
         await screen.sees("final position")
         await shoot(screen, "deadlock")
-        await screen.press("escape", "c")
+        await screen.press("escape", "m")
         await screen.sees("plan ready")
         await shoot(screen, "consensus")
     await show_home()

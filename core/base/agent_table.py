@@ -49,6 +49,7 @@ CODEX = Agent(
     oldest_version="0.148.0",
     login_command="codex login",
     model_words=("gpt", "codex"),
+    marker_variable="CODEX_THREAD_ID",
 )
 CLAUDE = Agent(
     name="claude",

@@ -50,6 +50,7 @@ def apply(
         if shown and shown != edit:
             raise Refusal("bad_input", "The file has changed since the edit was shown. Look at the edit again.")
         edited = replacement.applied_to(target.text, edit)
+        under_review = queries.plan(session) if target.path is None and not session.plan_path else None
         with sources.of(session).being_edited() as take_edits, db.writing() as store:
             moves.refuse_during_turn(store, session)
             event = Undo(finding.id, author) if undo else Apply(finding.id, edit, author)
@@ -57,7 +58,7 @@ def apply(
             draft = drafts.load(store, session_id) or Draft(round=session.round)
             draft = draft.with_replacement_undone(finding.id) if undo else draft.with_replacement_applied(finding.id)
             if target.path is None:
-                draft.plan = None if edited == queries.plan(session) and not session.plan_path else edited
+                draft.plan = None if edited == under_review else edited
             drafts.save(store, session_id, None if draft.empty else draft)
             _write(target, edited, take_edits)  # last, so that if it fails nothing is recorded
     return queries.get(session_id)

@@ -10,7 +10,7 @@ from review_negotiator.core import api
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
 from tests.support.github import scripted_github
-from tests.support.model_server import answers, fails, finding, says, shell
+from tests.support.model_server import answers, fails, finding, returns, says, shell
 from tests.support.world import BUGGY, FIXED
 
 
@@ -72,6 +72,19 @@ def _sessions(world):
     begin("commit", 10, replaced, "review", "--commit", "HEAD", "calc.py")
     with scripted_github(world):
         begin("pull_request", 10, objection, "review", "--pr", "7")
+
+    three = [finding(replacement="return a / b if b else None"), finding("No docstring", "minor"), finding("Slow")]
+    id = begin("moves", 10, answers("request_changes", findings=three), "review")
+    world.codex.script(says("Try `divide(1, 0)`."))
+    assert world.run("ask", id, "F1", "Which input?").code == 0
+    api.decide(id, "proposer", "Tracked in a ticket.", "F3", defer=True)
+    api.comment(id, "calc.py", 1, "Name the arguments.")
+    api.apply(id, "F1")
+    world.claude.script(
+        returns({"summary": "", "responses": [{"finding": "F2", "disposition": "fixed"}], "plan": None})
+    )
+    assert world.run("auto", id, "--only", "F2", "-m", "One line.").code == 0
+    cases["moves"]["files"] = {"calc.py": (world.repo / "calc.py").read_text()}
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})

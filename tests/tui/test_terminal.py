@@ -84,7 +84,7 @@ def test_the_demo_plays_through_without_touching_anything_of_the_users(world):
         screen.sees("to Scripted reviewer?")
         screen.send("\r")
         screen.sees("Agreed after 2 rounds")
-        screen.send("c")
+        screen.send("m")
         screen.sees("plan ready")
         screen.send("a")
         screen.sees("The demo stops here")

@@ -39,7 +39,7 @@ def rendered(markdown):
 def test_markdown_tells_how_the_session_ended(world, argued):
     text = world.run("export", "--format", "markdown").out
     assert text.startswith("## Deadlocked after 2 rounds")
-    assert rendered(text).count("<td>ruled for proposer</td>") == 1
+    assert rendered(text).count("<td>overruled</td>") == 1
 
 
 def test_no_text_escapes_its_markdown_cell_or_fold(world, argued):

@@ -31,11 +31,11 @@ SESSIONS = {
     Status.CLOSED: machine.apply(begun(), Close()),
 }
 EXPECTED = {  # what is suggested, and what else is allowed
-    Status.AWAITING_REVIEWER: ("review", "review_with_other auto extend close"),
-    Status.AWAITING_PROPOSER: ("answer", "reply auto extend close"),
-    Status.ADVISED: ("reply", "answer auto extend close"),
-    Status.AGREED: ("", "reply extend close"),
-    Status.DEADLOCKED: ("decide extend", "close"),
+    Status.AWAITING_REVIEWER: ("review", "review_with_other auto extend close comment"),
+    Status.AWAITING_PROPOSER: ("answer", "reply auto extend close comment ask waive hand"),
+    Status.ADVISED: ("reply", "answer auto extend close comment ask waive hand"),
+    Status.AGREED: ("", "reply extend close comment"),
+    Status.DEADLOCKED: ("decide extend", "close comment ask waive hand"),
     Status.CLOSED: ("", ""),
 }
 
@@ -98,7 +98,8 @@ def test_auto_can_take_over_a_running_turn_once(auto, reason):
         (Status.AWAITING_REVIEWER, turn("failed"), ["review", "review_with_other"]),
         (Status.AWAITING_REVIEWER, turn("failed", agent="claude"), ["review"]),
         (Status.AWAITING_REVIEWER, turn("cancelled"), ["review"]),
-        (Status.AWAITING_PROPOSER, turn("failed", "proposer", "claude"), ["answer", "auto"]),
+        (Status.AWAITING_PROPOSER, turn("failed", "proposer", "claude", auto=True), ["answer", "auto"]),
+        (Status.AWAITING_PROPOSER, turn("failed", "proposer", "claude"), ["answer", "hand"]),
     ],
 )
 def test_a_setback_suggests_a_way_to_go_on(status, setback, suggested):

@@ -79,7 +79,7 @@ def events(session, authors=("person", "person", "claude")):
         "close": st.just(Close()),
     }
     # Weighted towards the events that move a session on.
-    likely = ["decide", "extend"] * 2 if session.status == "deadlocked" else ["review", "propose"] * 6
+    likely = ["decide", "extend", "comment"] * 2 if session.status == "deadlocked" else ["review", "propose"] * 6
     return st.sampled_from([*kinds, *["decide"] * 4, *likely]).flatmap(kinds.get)
 
 
@@ -148,7 +148,8 @@ def holds(before, event, after):
     assert [f.id for f in after.findings] == [f"F{n + 1}" for n in range(len(after.findings))]
     assert [f.title for f in after.findings][: len(before.findings)] == [f.title for f in before.findings]
     if not isinstance(event, Review):
-        assert [f.state for f in after.findings] == [f.state for f in before.findings]
+        raised = ["open"] if isinstance(event, Comment) else []
+        assert [f.state for f in after.findings] == [f.state for f in before.findings] + raised
     if isinstance(event, ChooseAgents):
         chosen = {"choice": event.choice, "reviewer": event.reviewer, "panel": [event.reviewer]}
         assert after == before.model_copy(update=chosen)

@@ -1,0 +1,159 @@
+"""The person's moves, by their commands."""
+
+import json
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.base.agent_table import CODEX
+from tests.support import by_hand
+from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
+from tests.support.world import until
+
+DEFER = ("decide", "--finding", "F1", "--for", "proposer", "--defer", "-m", "Tracked in PAY-212.")
+COMMENT = ("comment", "calc.py:1", "-m", "Name the arguments.")
+
+
+def test_a_question_gets_an_answer_from_the_ledger_and_changes_nothing_else(world):
+    id = by_hand.objected()
+    world.codex.script(says("Call `divide(1, 0)`."))
+    result = world.run("ask", "f1", "Which input?")
+    assert (result.code, result.out.splitlines()[-1]) == (0, "Call `divide(1, 0)`.")
+    assert all(words in world.codex.requests[-1].text for words in ("Which input?", "It fails when b is 0."))
+    session = api.get(id).as_json()
+    assert (session["status"], session["round"], session["turn"]) == ("awaiting_proposer", 1, None)
+    assert [(it["action"], it["author"]) for it in session["findings"][0]["history"][1:]] == [
+        ("asked", "person"),
+        ("answered", "codex"),
+    ]
+
+
+@pytest.mark.parametrize("steps", [[says(""), says(" ")], [fails(400, message="No.")]], ids=["silent", "refused"])
+def test_a_question_that_gets_no_answer_fails_and_leaves_no_trace_on_the_finding(world, steps):
+    id = by_hand.objected()
+    world.codex.script(*steps)
+    result = world.run("ask", id, "F1", "Why?", "--json")
+    assert (result.code, result.json["state"], result.json["answer"]) == (1, "failed", None)
+    assert len(api.get(id).session.findings[0].history) == 1 and api.get(id).setback is None
+
+
+def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
+    id = by_hand.objected()
+    world.codex.script(gate := Gate())
+    turn = api.ask(id, "F1", "Why?")
+    gate.wait()
+    assert api.ask(id, "F1", "Why?").id == turn.id and api.get(id).running is None
+    assert api.decide(id, "proposer", "Fine.", "F1").session.settled
+    api.close(id)
+    assert api.get_question(turn.id).state == "cancelled"
+
+
+def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhere(world):
+    by_hand.objected()
+    assert "Settled after 1 round; F1 deferred" in world.run(*DEFER).out
+    for command in (["check"], ["check", "--change"], ["export"], ["show"], ["list"]):
+        result = world.run(*command)
+        assert result.code == 0 and ("F1 deferred" in result.out or "settled" in result.out), command
+        assert "disput" not in result.out
+    (sarif,) = json.loads(world.run("export", "--format", "sarif").out)["runs"][0]["properties"]["settled"]
+    assert sarif["properties"]["waived"] == "deferred" and sarif["suppressions"]
+    world.write("calc.py", "edited\n")
+    assert world.run("check").code != 0
+
+
+def test_the_gate_follows_the_latest_word_of_a_person_across_sessions(world):
+    first = by_hand.agreed()
+    by_hand.agreed()
+    api.comment(first, "calc.py", 1, "Wrong name.")
+    assert not api.check(world.repo).passed
+    api.decide(first, "proposer", "I misread it.", "F1")
+    assert api.check(world.repo).passed
+    api.decide(first, "reviewer", "No, it is wrong.", "F1")
+    assert not api.check(world.repo).passed
+
+
+@pytest.mark.parametrize("variable", ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"])
+def test_an_agent_that_runs_decide_before_a_deadlock_is_refused(world, variable):
+    id = by_hand.objected()
+    result = world.run(*DEFER, env={variable: "1"})
+    assert (result.code, "Only a person" in result.err, api.get(id).session.decisions) == (2, True, [])
+
+
+def test_codex_is_known_by_a_variable_that_it_really_sets(world):
+    world.codex.script(shell(f"echo marker-${{{CODEX.marker_variable}:+is-set}}"), answers("approve"))
+    world.run("review")
+    assert "marker-is-set" in world.codex.requests[-1].text
+
+
+def test_the_gate_names_an_agent_that_ruled_at_a_deadlock(world):
+    api.decide(by_hand.objected(max_rounds=1), "proposer", "Fine.", author="claude")
+    assert api.check(world.repo).message.startswith("Claude ruled for the proposer")
+
+
+def test_the_reviewer_is_told_of_a_waiver_and_of_a_comment_and_may_approve_over_the_waiver(world):
+    by_hand.objected()
+    world.run(*DEFER)
+    world.run(*COMMENT)
+    world.write("calc.py", "def divide(top, bottom):\n    return top / bottom\n")
+    world.codex.script(answers("approve", rulings={"F2": "withdrawn"}), answers("approve", rulings={"F2": "resolved"}))
+    result = world.run("reply", "--fixed", "F2")
+    assert (result.code, result.out.splitlines()[0]) == (0, "Agreed after 2 rounds; F1 deferred")
+    prompt = world.codex.requests[-1].text
+    assert "has waived these findings: F1" in prompt and "raised these findings itself: F2" in prompt
+
+
+def test_while_the_reviewer_reads_only_a_comment_is_taken_and_its_approval_does_not_agree(world):
+    session, gate = world.held_turn()
+    assert world.run(*COMMENT).code == 0
+    for move in (DEFER, ("ask", "F1", "Why?"), ("apply", "F1"), ("auto", "--only", "F1")):
+        assert world.run(*move, "--json").json["error"] == "turn_running", move
+    gate.released.set()
+    view = until(lambda: (view := api.get(session["session_id"])).turn.state == "succeeded" and view)
+    assert (view.session.status, view.session.messages[-1].verdict) == ("awaiting_proposer", "approve")
+
+
+def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):
+    id = by_hand.start()
+    api.comment(id, "calc.py", 2, "Guard it.")
+    world.write("calc.py", "import math\n" + (world.repo / "calc.py").read_text())
+    assert api.run_turn(id).session.findings[0].place.line == 3
+
+
+@pytest.mark.parametrize(
+    ("place", "text", "words"),
+    [
+        ("calc.py", "No.", "FILE:LINE"),
+        ("calc.py:0", "No.", "no line 0"),
+        ("calc.py:99", "No.", "has 2 lines"),
+        ("../home/x:1", "No.", "no text file"),
+        ("calc.py:1", " ", "empty"),
+    ],
+)
+def test_a_comment_that_has_no_line_or_no_text_says_so(world, place, text, words):
+    by_hand.agreed()
+    result = world.run("comment", place, "-m", text)
+    assert result.code == 2 and words in result.err
+
+
+def test_a_comments_file_is_named_from_the_folder_that_one_is_in(world):
+    world.write("src/calc.py", "x = 1\n")
+    by_hand.agreed()
+    (raised,) = world.run(*COMMENT, "--json", cwd=world.repo / "src").json["findings"]
+    assert (raised["file"], raised["quote"], raised["raised_by"]) == ("src/calc.py", "x = 1", "person")
+
+
+def test_handed_findings_are_answered_in_the_draft_and_nothing_is_sent(world):
+    id = by_hand.objected(finding("One"), finding("Two"), finding("Three"))
+    api.save_draft(id, api.Draft(round=1, body="Mine."))
+
+    def answering(*ids):
+        responses = [{"finding": it, "disposition": "pushback", "note": f"{it} is guarded."} for it in ids]
+        return together(says("Let me look."), returns({"summary": "Done.", "responses": responses, "plan": None}))
+
+    world.claude.script(answering("F1"), answering("F1", "F2", "f3"))
+    result = world.run("auto", "--only", "f1,F3", "-m", "Keep the signature.")
+    assert result.code == 0 and "F3 pushback: f3 is guarded." in result.out
+    assert "Keep the signature." in world.claude.requests[-1].text
+    draft, session = api.draft(id), api.get(id).session
+    assert (draft.body, list(draft.responses), session.round) == ("Mine.", ["F1", "F3"], 1)
+    assert [it.history[-1].action for it in session.findings] == ["handed", "raised", "handed"]

@@ -1,0 +1,55 @@
+"""What a new review tells its reviewer of earlier ones."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import answers, finding
+
+
+def deferred(**options):
+    id = by_hand.objected(**options)
+    api.decide(id, "proposer", "Tracked in PAY-212.", "F1", defer=True)
+    return id
+
+
+def remembered(**options):
+    return [(it.title, it.ending) for it in api.get(by_hand.start(**options)).session.precedents]
+
+
+def test_the_reviewer_is_told_of_a_waiver_and_the_person_how_many(world):
+    deferred()
+    world.codex.script(answers("approve"))
+    result = world.run("review", "--json")
+    assert "told of 1 earlier ruling" in result.err and result.json["remembered"] == 1
+    assert "Tracked in PAY-212." in world.codex.requests[-1].text
+
+
+def test_fresh_leaves_them_out(world):
+    deferred()
+    assert remembered(fresh=True) == []
+
+
+def test_a_waiver_reaches_other_branches_and_a_withdrawal_does_not(world):
+    id = by_hand.objected(finding("Waived"), finding("Withdrawn"))
+    api.decide(id, "proposer", "Fine.", "F1")
+    by_hand.reply(id, pushback={"F2": "Callers check."})
+    by_hand.review(id, "approve", rulings={"F2": "withdrawn"})
+    assert remembered() == [("Waived", "overruled"), ("Withdrawn", "withdrawn")]
+    world.git("switch", "-qc", "other")
+    assert remembered() == [("Waived", "overruled")]
+
+
+def test_only_files_that_the_review_changes_count(world):
+    deferred()
+    world.write("other.py", "x = 1\n")
+    assert remembered(scope=api.Scope(extent="uncommitted")) == []
+
+
+def test_a_waiver_that_was_taken_back_is_forgotten_even_in_a_later_session(world):
+    deferred()
+    api.decide(deferred(), "reviewer", "It bit us.", "F1")
+    assert remembered() == []
+
+
+def test_what_an_agent_ruled_at_a_deadlock_is_not_passed_off_as_a_persons(world):
+    api.decide(by_hand.objected(max_rounds=1), "proposer", "Fine.", author="claude")
+    assert remembered() == []
