@@ -81,7 +81,9 @@ def _sessions(world):
     api.comment(id, "calc.py", 1, "Name the arguments.")
     api.apply(id, "F1")
     world.claude.script(
-        returns({"summary": "", "responses": [{"finding": "F2", "disposition": "fixed"}], "plan": None})
+        returns(
+            {"summary": "", "responses": [{"finding": "F2", "disposition": "fixed", "note": "Done."}], "plan": None}
+        )
     )
     assert world.run("auto", id, "--only", "F2", "-m", "One line.").code == 0
     cases["moves"]["files"] = {"calc.py": (world.repo / "calc.py").read_text()}
