@@ -54,7 +54,10 @@ TOP = _row("pane", "top", "g home", "To the top")
 BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
 
 CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
-FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding at the cursor")
+FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder", "fold")
+FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding, or the file from its heading")
+OLD_SIDE = _row("diff", "old_side", "left", "Side by side, put the cursor on the old side")
+NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on the new side")
 
 PREVIOUS_FINDING = _row("findings", "previous_finding", "{", "Previous finding")
 NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "finding", PREVIOUS_FINDING)
@@ -70,6 +73,14 @@ SWITCH_SPAN = _row("code", "since_or_whole", "d", "Switch between the whole chan
 PREVIOUS_ROUND = _row("code", "previous_round", "<", "Show the round before")
 NEXT_ROUND = _row("code", "next_round", ">", "Show the round after")
 EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit")
+
+SIDE_BY_SIDE = _row("views", "side_by_side", "|", "Switch between unified and side by side", "split")
+MORE_CONTEXT = _row("views", "more_context", "z", "Show more around this hunk; on a heading, the whole file", "context")
+LESS_CONTEXT = _row("views", "less_context", "Z", "Fold this file's context back", "less")
+WHITESPACE = _row("views", "whitespace", "w", "Ignore whitespace, or show it again", "whitespace")
+FILTER_FILES = _row("views", "filter_files", "F", "Show only some files, or all of them again", "filter")
+VIEWED = _row("views", "viewed", "V", "Mark this file as viewed, or take that back", "viewed")
+MY_EDITS = _row("views", "my_edits", "M", "Switch between the round's change and your edits since", "my edits")
 
 FIXED = _row("answers", "fixed", "f", "Answer the selected finding as fixed", "fixed")
 PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding, and say why", "push back")
@@ -134,17 +145,19 @@ def in_groups(*groups: str) -> list[Action]:
 
 
 _ANYWHERE = in_groups("screen", "pane")
-_REVIEW = in_groups("findings", "code", "answers", "review", "rounds", "sharing")
-_REPLY = in_groups("findings", "code", "answers", "reply", "sharing")
+_REVIEW = in_groups("findings", "code", "views", "answers", "review", "rounds", "sharing")
+_REPLY = in_groups("findings", "code", "views", "answers", "reply", "sharing")
 
 # A person's settings may be older than these, so their usual keys give way to the person's own.
-GIVING_WAY = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
+GIVING_WAY: tuple[Action, ...] = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
+GIVING_WAY += (*in_groups("views", "tree"), OLD_SIDE, NEW_SIDE)
 
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (
-    [*_ANYWHERE, *_REVIEW, FOLD],
+    [*_ANYWHERE, *_REVIEW, *in_groups("diff")],
+    [*_ANYWHERE, *_REVIEW, FOLD_FOLDER],
     [*_ANYWHERE, *_REVIEW, CHOOSE],
-    [*_ANYWHERE, *_REPLY, FOLD],
+    [*_ANYWHERE, *_REPLY, *in_groups("diff")],
     [*_ANYWHERE, *_REPLY, CHOOSE],
     [*in_groups("writing"), SEND, HELP],
     [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing")],

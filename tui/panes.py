@@ -16,15 +16,17 @@ from .widgets.bars import Bar, clickable
 from .widgets.rows import Rows
 
 NARROW_BELOW = 110  # columns
+_STACKED_BELOW = 230
 
 
 class Panes:
-    """It sets the screen's CSS classes `narrow` and `single`, and marks the current pane and its column."""
+    """It sets the screen's CSS classes `narrow`, `single` and `stacked`, and marks the current pane and its column."""
 
     def __init__(self, screen: Screen[Any], appearance: Appearance, listed: Callable[[], list[Rows]], tabbed: bool):
         self._screen, self._appearance, self._listed = screen, appearance, listed
         self._tabbed = tabbed
         self._zoomed = False
+        self.on_fit: Callable[[], None] = lambda: None
 
     def handlers(self) -> Handlers:
         only_one = "This screen has only one pane." if len(self._listed()) < 2 else None
@@ -45,6 +47,12 @@ class Panes:
     def fit(self) -> None:
         self._screen.set_class(self.narrow, "narrow")
         self._screen.set_class(self.one_at_a_time, "single")
+        self.on_fit()
+
+    def stack(self, wanted: bool) -> None:
+        """Put the first column above the other, unless the terminal is so wide that it has room as it is."""
+        cramped = self._appearance.terminal_size().width < _STACKED_BELOW
+        self._screen.set_class(wanted and cramped and not (self.narrow or self.one_at_a_time), "stacked")
 
     def show(self, pane: Rows) -> None:
         for other in self._listed():

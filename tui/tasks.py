@@ -1,6 +1,7 @@
 """Slow work, run in the background in the order in which it was asked for."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -65,6 +66,12 @@ async def in_daemon_thread(work: Callable[[], Result]) -> Result:
 
     threading.Thread(target=run, name=DAEMON_THREAD, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+def cpu_seconds() -> float:
+    """Of this process and the programs that it has run."""
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
 
 
 def in_background(

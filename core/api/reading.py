@@ -3,12 +3,15 @@
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.draft import Draft
 from ..negotiation.session import AgentChoice, Response
+from ..service.edit_times import last_edited
 from ..service.personal import (
     draft,
     key_settings,
     preference,
+    reading_choices,
     save_draft,
     save_preference,
+    save_reading_choices,
     save_unsent_text,
     unsent_text,
 )

@@ -1,5 +1,6 @@
 """A change, as a list of files with their patches."""
 
+import hashlib
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -64,6 +65,23 @@ class PatchSet(NamedTuple):
 
     def patch(self, file: FileChange, most: int = 0) -> bytes:
         return decompress(self.compressed[file.id], most)
+
+    def digest(self, file: FileChange) -> str:
+        """It changes when the file does, on either side."""
+        return hashlib.sha256(self.compressed[file.id]).hexdigest()[:16]
+
+
+class MyEdits(NamedTuple):
+    """From a round's snapshot to what a reply would send now."""
+
+    patches: PatchSet
+    touched: frozenset[str] = frozenset()  # the ids of the open findings whose code they change
+
+
+def as_patch_set(patches: Patches, round: int) -> PatchSet:
+    """For patches that are not stored."""
+    files = [file._replace(id=id) for id, (file, _) in enumerate(patches)]
+    return PatchSet(round, "since", files, {id: compress(patch) for id, (_, patch) in enumerate(patches)})
 
 
 def compress(patch: bytes) -> bytes:

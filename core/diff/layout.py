@@ -5,23 +5,32 @@ A file of three rows, with a finding on the second, takes these items:
 
     index   0        1      2      3        4      5
     item    heading  row 0  row 1  finding  row 2  gap
+
+Side by side, or without its whitespace, a file needs fewer items than it has rows. The spare ones are skipped.
 """
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..negotiation.evidence import Side
 from ..negotiation.session import Finding, Place
+from . import context, whitespace, words
 from .changes import PLAN_NAME, FileChange, PatchSet
-from .patch import NEW_SIDE, FilePatch, RowKind
+from .options import DiffOptions, passes_filter
+from .pairs import Pair, Pairs
+from .patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
 
 HEADING = -1  # the row number of a file's heading
 _HUGE_ROWS = 10_000
 _FIRST_PAINT_BYTES = 30_000
 _parsed = lru_cache(maxsize=16)(FilePatch)  # by content, since a new round leaves most files as they were
+_without_whitespace = lru_cache(maxsize=16)(whitespace.ignored)
+_expanded = lru_cache(maxsize=16)(context.expanded)
+_pairs = lru_cache(maxsize=16)(Pairs)
+_USUAL = DiffOptions()
 
 
 class Card(NamedTuple):
@@ -39,12 +48,14 @@ class Section:
     def __init__(self, file: FileChange | None) -> None:
         self.file = file
         self.findings: list[Finding] = []
+        self.rows = file.rows if file else 0  # the items that are kept for them
+        self.folded = False
         self.start = 0  # the index of its heading
         self.cards: list[Card] | None = None  # made when first needed, since that takes parsing the patch
 
     @property
-    def rows(self) -> int:
-        return self.file.rows if self.file else 0
+    def open_findings(self) -> int:
+        return sum(finding.state == "open" for finding in self.findings)
 
     @property
     def length(self) -> int:
@@ -54,43 +65,116 @@ class Section:
 
 class Item(NamedTuple):
     section: Section
-    row: int  # HEADING, a row of the patch, or one past the last for the gap
+    row: int  # HEADING, a row of the patch or a pair of them, or one past the last for the gap
     card: Card | None = None
 
 
 class Layout:
-    def __init__(self, patches: PatchSet, findings: list[Finding]) -> None:
-        self.patches = patches
+    def __init__(self, patches: PatchSet, findings: list[Finding], options: DiffOptions = _USUAL) -> None:
+        self.patches, self.options = patches, options
         self.round, self.span, self.files = patches.round, patches.span, patches.files
-        by_path = {file.path: Section(file) for file in self.files}
-        elsewhere = Section(None)
-        self._section_of: dict[str, Section] = {}  # by the finding's id
-        for finding in findings:
-            if finding.round <= self.round:
-                place = finding.places.get(self.round)
-                section = by_path.get(place.file or PLAN_NAME, elsewhere) if place else elsewhere
-                section.findings.append(finding)
-                self._section_of[finding.id] = section
-        self.sections = list(by_path.values())
-        if elsewhere.findings:
-            self.sections.append(elsewhere)
+        self.snapshot_side: Side = "old" if options.my_edits else "new"
+        self.first_paint = False  # while it is set, rows are drawn from the start of a huge file alone
+        self.patch = lru_cache(maxsize=16)(self._parse)
+        self._patch_start = lru_cache(maxsize=1)(self._parse_start)
+        self.sections = self._sections([finding for finding in findings if finding.round <= self.round])
+        self._section_of = {finding.id: section for section in self.sections for finding in section.findings}
+        self.files_shown = sum(section.file is not None for section in self.sections)
+        for section in self.sections:
+            if section.file and section.file.path in options.folded:
+                section.rows, section.folded = 0, True
+            elif section.file and section.file.path in options.context:
+                section.rows = len(self.patch(section.file))
         *self._starts, self.length = accumulate((section.length for section in self.sections), initial=0)
         for section, start in zip(self.sections, self._starts, strict=True):
             section.start = start
-        self.patch = lru_cache(maxsize=16)(self._parse)
-        self._patch_start = lru_cache(maxsize=1)(self._parse_start)
+
+    def _sections(self, findings: list[Finding]) -> list[Section]:
+        """No filter leaves out a file that has an open finding."""
+        by_path = {self.path_in_snapshot(file): Section(file) for file in self.files}
+        elsewhere = Section(None)
+        for finding in findings:
+            place = finding.places.get(self.round)
+            section = by_path.get(place.file or PLAN_NAME, elsewhere) if place else elsewhere
+            section.findings.append(finding)
+        sections = []
+        for section in by_path.values():
+            if self.passes_filter(section) or section.open_findings:
+                sections.append(section)
+            else:
+                elsewhere.findings += section.findings
+        return [*sections, elsewhere] if elsewhere.findings else sections
+
+    def passes_filter(self, section: Section) -> bool:
+        wanted = self.options.file_filter
+        return not wanted or section.file is None or passes_filter(section.file.path, wanted)
+
+    def path_in_snapshot(self, file: FileChange) -> str:
+        return file.old_path if self.options.my_edits else file.path
+
+    # A file's rows
 
     def _parse(self, file: FileChange) -> FilePatch:
-        return _parsed(self.patches.patch(file))
+        patch = _parsed(self.patches.patch(file))
+        if self.options.ignore_whitespace:
+            patch = _without_whitespace(patch)
+        if more := self.options.context.get(file.path):
+            patch = _expanded(patch, more, self.snapshot_side)
+        return patch
 
     def _parse_start(self, file: FileChange) -> FilePatch:
-        return FilePatch(self.patches.patch(file, _FIRST_PAINT_BYTES))
+        patch = FilePatch(self.patches.patch(file, _FIRST_PAINT_BYTES))
+        return whitespace.ignored(patch) if self.options.ignore_whitespace else patch
 
-    def patch_for_first_paint(self, file: FileChange, row: int) -> FilePatch:
-        """Of a huge file only the start is parsed, if the row is there."""
-        if file.rows > _HUGE_ROWS and row < len(self._patch_start(file)):
+    def patch_to_draw(self, file: FileChange, row: int) -> FilePatch:
+        """For the first paint, only the start of a huge file is parsed, if the row is there."""
+        if self.first_paint and file.rows > _HUGE_ROWS and row < len(self._patch_start(file)):
             return self._patch_start(file)
         return self.patch(file)
+
+    def has_two_columns(self, file: FileChange) -> bool:
+        """A file that has only one side gets the whole width."""
+        return self.options.side_by_side and file.status not in ("added", "deleted")
+
+    def pair(self, file: FileChange, number: int) -> Pair:
+        """The rows that an item shows. In one column, both are the same."""
+        if self.has_two_columns(file):
+            return _pairs(self.patch_to_draw(file, number)).at(number)
+        return Pair(number, number)
+
+    def _number_of(self, file: FileChange, row: int) -> int:
+        """That of the item which shows a row."""
+        return _pairs(self.patch(file)).number_of(row) if row >= 0 and self.has_two_columns(file) else row
+
+    def _skipped_at(self, item: Item) -> range:
+        section, number, card = item
+        if card or section.file is None or not 0 <= number < section.rows:
+            return range(0)
+        patch = self.patch_to_draw(section.file, number)
+        if number >= len(patch):
+            return range(len(patch), section.rows)
+        return _pairs(patch).skipped_at(number) if self.has_two_columns(section.file) else range(0)
+
+    def nearest_shown(self, index: int, step: int) -> int:
+        """This item or, if it is skipped, the first one way or the other that is not."""
+        if self.options.side_by_side or self.options.ignore_whitespace:
+            while skipped := self._skipped_at(item := self.item(index)):
+                index += (skipped.stop if step > 0 else skipped.start - 1) - item.row  # no finding lies between
+        return index
+
+    def row_number(self, item: Item, side: Side = "new") -> int | None:
+        """The row that an item shows: of a pair, that on this side if it has one."""
+        section, number, card = item
+        if card or section.file is None or not 0 <= number < section.rows or self._skipped_at(item):
+            return None
+        old, new = self.pair(section.file, number)
+        return old if new is None or (side == "old" and old is not None) else new
+
+    def row(self, item: Item, side: Side = "new") -> Row | None:
+        number = self.row_number(item, side)
+        return self.patch(item.section.file).row(number) if item.section.file and number is not None else None
+
+    # Findings, and the index of each item
 
     def _cards(self, section: Section) -> list[Card]:
         if section.cards is None:
@@ -100,12 +184,15 @@ class Layout:
 
     def _card(self, section: Section, finding: Finding) -> Card:
         place = finding.places.get(self.round)
-        if section.file is None or place is None or place.line is None:
+        if section.file is None or section.folded or place is None or place.line is None:
             return Card(HEADING, False, finding, place)
         if place.side == "old" and self.span == "since":  # its number is the base's, which this span does not show
             return Card(HEADING, False, finding, place)
-        row, in_diff = self.patch(section.file).find(place.line, place.side)
-        return Card(row, in_diff, finding, place)
+        patch = self.patch(section.file)
+        row, in_diff = patch.find(place.line, "old" if self.options.my_edits else place.side)
+        if self.options.my_edits and in_diff and 0 < len(patch.run_at(row)) <= words.LONGEST_REPLACEMENT:
+            row = patch.run_at(row)[-1]  # below the fix, not in the middle of it
+        return Card(self._number_of(section.file, row), in_diff, finding, place)
 
     def _index_of_card(self, section: Section, number: int) -> int:
         """Before it come the heading, the rows through its own, and the earlier cards."""
@@ -126,6 +213,10 @@ class Layout:
         return Item(section, index - section.start - 1 - cards_above)
 
     def index_of_row(self, section: Section, row: int) -> int:
+        if row == HEADING:
+            return section.start
+        if section.file and row < section.rows:
+            row = self._number_of(section.file, row)
         cards_above = sum(card.after_row < row for card in self._cards(section))
         return section.start + 1 + row + cards_above
 
@@ -136,29 +227,44 @@ class Layout:
         ids = [card.finding.id for card in self._cards(section)]
         return self._index_of_card(section, ids.index(finding_id))
 
+    # Lines of the files
+
     def line(self, item: Item) -> int:
-        """The line of the file, on the new side, that an item is at or near."""
+        """The line of the round's snapshot that an item is at or near."""
         if item.card and item.card.place and item.card.place.line:
             return item.card.place.line
-        file = item.section.file
-        if file is None or file.rows == 0:
+        section = item.section
+        if section.file is None or not (patch := self.patch(section.file)):
             return 1
-        nearest_row = max(0, min(item.row, file.rows - 1))
-        return max(1, self.patch(file).row(nearest_row).new)
+        row = self.row(item) or patch.row(0 if item.row == HEADING else len(patch) - 1)
+        return max(1, row.old if self.options.my_edits else row.new)
 
-    def place(self, item: Item) -> Place | None:
+    def place(self, item: Item, side: Side = "new") -> Place | None:
         """The item's line, if it is a line of this round's snapshot or of its base."""
-        file = item.section.file
-        if item.card or file is None or not 0 <= item.row < item.section.rows:
+        file, row = item.section.file, self.row(item, side)
+        if file is None or row is None:
             return None
-        row = self.patch(file).row(item.row)
+        if self.options.my_edits:
+            return Place(file=file.old_path, line=row.old) if row.kind in OLD_SIDE else None
         if row.kind in NEW_SIDE:
             return Place(file=file.path, line=row.new)
         if row.kind == RowKind.REMOVED and self.span == "whole":
             return Place(file=file.path, line=row.old, side="old")
         return None
 
-    def index_like(self, index: int, earlier: "Layout") -> int:
+    def lines_around(self, item: Item) -> range | None:
+        """Of the snapshot: those of the item's hunk, or a finding's own line if no hunk has it."""
+        section, number, card = item
+        if card and not card.in_diff and card.place and card.place.line and card.place.side == "new":
+            return range(card.place.line, card.place.line + 1)
+        if section.file is None or number == HEADING or not (patch := self.patch(section.file)):
+            return None
+        return patch.lines_of_hunk(min(number, len(patch) - 1), self.snapshot_side)
+
+    def section_of(self, path: str) -> Section | None:
+        return next((section for section in self.sections if section.file and section.file.path == path), None)
+
+    def index_like(self, index: int, earlier: "Layout", side: Side = "new") -> int:
         """Where an item of an earlier layout is in this one, or the nearest thing to it."""
         if index >= earlier.length:
             return 0
@@ -166,51 +272,24 @@ class Layout:
         if item.card and (same_finding := self.index_of_finding(item.card.finding.id)) is not None:
             return same_finding
         earlier_file = item.section.file
-        for section in self.sections:
-            if section.file and earlier_file and section.file.path == earlier_file.path:
-                same_rows = section.file._replace(id=0) == earlier_file._replace(id=0)
-                if same_rows or item.row == HEADING:
-                    return self.index_of_row(section, item.row)
-                row, _ = self.patch(section.file).find(earlier.line(item))
-                return self.index_of_row(section, row)
-        return 0
-
-    def next_file(self, index: int, step: int) -> int:
-        """The next heading one way or the other. Going back from inside a file, that is the file's own."""
-        number = self.section_number(index)
-        if step > 0 or index == self.sections[number].start:
-            number += step
-        return self.sections[min(max(number, 0), len(self.sections) - 1)].start
-
-    def next_hunk(self, index: int, step: int) -> int | None:
-        return self._seek(index, step, lambda file: self.patch(file).hunk_rows(), wrap=False)
-
-    def next_match(self, index: int, step: int, pattern: re.Pattern[str]) -> int | None:
-        """In a row or a path. It goes on from the other end."""
-
-        def matches(file: FileChange) -> Iterator[int]:
-            if pattern.search(file.path):
-                yield HEADING
-            yield from self.patch(file).rows_matching(pattern)
-
-        return self._seek(index, step, matches, wrap=True)
-
-    def _seek(self, start: int, step: int, rows_in: Callable[[FileChange], Iterable[int]], wrap: bool) -> int | None:
-        """The nearest of these rows after `start`, or with a step of -1 before it."""
-        first, total = self.section_number(start), len(self.sections)
-        for sections_passed in range(total + 1):  # the first is searched again last, for its other half
-            number = first + sections_passed * step
-            if not wrap and not 0 <= number < total:
-                break
-            section = self.sections[number % total]
-            if section.file is None:
-                continue
-            rows = rows_in(section.file)
-            for row in rows if step > 0 else reversed(list(rows)):
-                index = self.index_of_row(section, row)
-                if sections_passed or (index - start) * step > 0:
-                    return index
-        return None
+        section = self.section_of(earlier_file.path) if earlier_file else None
+        if earlier_file is None or section is None or section.file is None:
+            return 0
+        if item.row == HEADING or section.folded:
+            return section.start
+        number = earlier.row_number(item, side)
+        if number is None:
+            return section.start + section.length - 1
+        patch, earlier_patch = self.patch(section.file), earlier.patch(earlier_file)
+        if patch is not earlier_patch:
+            row = earlier_patch.row(number)
+            if self.options.my_edits != earlier.options.my_edits:
+                number, _ = patch.find(earlier.line(item), self.snapshot_side)
+            elif row.kind == RowKind.REMOVED and (self.round, self.span) == (earlier.round, earlier.span):
+                number, _ = patch.find(row.old, "old")
+            else:
+                number, _ = patch.find(row.new)
+        return self.index_of_row(section, number)
 
     def open_findings(self) -> Iterator[tuple[int, Finding]]:
         """Roughly the index of each. In a file that has not been parsed yet, that is its middle."""
@@ -222,8 +301,3 @@ class Layout:
             for row, finding in placed:
                 if finding.state == "open":
                     yield section.start + row + 2, finding
-
-
-def search_pattern(text: str) -> re.Pattern[str]:
-    """Plain text, in any letter case unless it has a capital."""
-    return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else re.NOFLAG)

@@ -3,14 +3,17 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..negotiation.evidence import Side
 
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_RUN = re.compile(r"[-+\\]*")
+_HUNK_START = re.compile(r"@|(?<= {7})[-+]")  # git would have started another hunk after so much context
 
 
 class RowKind(StrEnum):
@@ -42,6 +45,40 @@ class Hunk(NamedTuple):
     old_length: int
     new_start: int
     new_length: int
+
+    @property
+    def first_lines(self) -> tuple[int, int]:
+        """The old one and the new one. In a header, a side with no lines names the line before the hunk."""
+        old = self.old_start if self.old_length else self.old_start + 1
+        new = self.new_start if self.new_length else self.new_start + 1
+        return old, new
+
+
+class Block(NamedTuple):
+    """A hunk with its rows, each with its mark."""
+
+    old: int  # the number of its first line on that side
+    new: int
+    lines: list[str]
+    title: str = ""  # what follows the numbers in its header
+
+    @property
+    def end(self) -> tuple[int, int]:
+        """The numbers of the old line and of the new line after it."""
+        marks = [line[:1] for line in self.lines]
+        context = marks.count(" ")
+        return self.old + context + marks.count("-"), self.new + context + marks.count("+")
+
+    @property
+    def header(self) -> str:
+        old_end, new_end = self.end
+        return f"@@ -{_as_in_a_header(self.old, old_end)} +{_as_in_a_header(self.new, new_end)} @@{self.title}"
+
+
+def _as_in_a_header(first: int, end: int) -> str:
+    if end == first:
+        return f"{first - 1},0"
+    return str(first) if end == first + 1 else f"{first},{end - first}"
 
 
 def without_header(patch: bytes) -> bytes:
@@ -77,11 +114,29 @@ class FilePatch:
         self._old, self._new = array("l"), array("l")  # the numbers of the rows that have been numbered
         self._next_numbers = (0, 0)
         self._hunk_rows: list[int] = []
+        self._last_run = range(0)
         last_header = patch.rfind(b"\n@@ ") + 1
         self._last_hunk = _parse_hunk(patch[last_header : last_header + 100].decode(errors="replace"))
 
+    @classmethod
+    def of_blocks(cls, blocks: Iterable[Block]) -> "FilePatch":
+        rows = (row for block in blocks for row in (block.header, *block.lines))
+        return cls("\n".join(["", *rows, ""]).encode())
+
+    def blocks(self) -> Iterator[Block]:
+        headers = [index for index, line in enumerate(self._lines) if line.startswith(RowKind.HUNK)]
+        for start, stop in pairwise([*headers, len(self)]):
+            if hunk := _parse_hunk(self._lines[start]):
+                title = self._lines[start].split("@@", 2)[2]
+                yield Block(*hunk.first_lines, self._lines[start + 1 : stop], title)
+
     def __len__(self) -> int:
         return len(self._lines)
+
+    @cached_property
+    def marks(self) -> str:
+        """The first character of each row."""
+        return "".join([line[:1] or " " for line in self._lines])
 
     @property
     def end(self) -> int:
@@ -108,9 +163,7 @@ class FilePatch:
             line = self._lines[index]
             mark = line[:1]  # not `kind`: this loop may run over a million rows
             if mark == "@" and (hunk := _parse_hunk(line)):
-                # A side with no lines names the line before the hunk.
-                old = hunk.old_start if hunk.old_length else hunk.old_start + 1
-                new = hunk.new_start if hunk.new_length else hunk.new_start + 1
+                old, new = hunk.first_lines
                 self._hunk_rows.append(index)
             self._old.append(old)
             self._new.append(new)
@@ -157,20 +210,38 @@ class FilePatch:
         return ((len(line), line.startswith(("+", "-"))) for line in self._lines)
 
     def hunk_rows(self) -> Iterator[int]:
-        return (index for index, line in enumerate(self._lines) if line.startswith(RowKind.HUNK))
+        """Each header, and each change that more context has joined to the hunk before it."""
+        return (match.start() for match in _HUNK_START.finditer(self.marks))
+
+    def lines_of_hunk(self, index: int, side: Side) -> range:
+        """The numbers of the lines in the hunk that has a row."""
+        hunk = _parse_hunk(self._lines[self.hunk_of(index)])
+        assert hunk
+        old, new = hunk.first_lines
+        return range(new, new + hunk.new_length) if side == "new" else range(old, old + hunk.old_length)
 
     def rows_matching(self, pattern: re.Pattern[str]) -> Iterator[int]:
         return (index for index, line in enumerate(self._lines) if pattern.search(line, pos=1))
 
-    def replacement_at(self, index: int, longest: int) -> range:
-        """The unbroken run of removed and added rows around a row, cut to `longest`. Empty if it starts further up."""
-        changed = (RowKind.REMOVED, RowKind.ADDED, RowKind.NOTE)
-        start = index
-        while self.kind(start - 1) in changed:  # a hunk's header ends the search at the latest
-            start -= 1
-            if index - start >= longest - 1:
-                return range(0)
-        stop = index + 1
-        while stop < min(len(self), start + longest) and self.kind(stop) in changed:
-            stop += 1
-        return range(start, stop)
+    def run_at(self, index: int) -> range:
+        """The unbroken run of removed and added rows around a row. Empty if the row is not in one."""
+        marks = self.marks
+        if marks[index] in " @" or marks[index - 1 : index + 1] == " \\":
+            return range(0)
+        if index not in self._last_run:  # a run can be a whole file, and is asked for at each of its rows
+            run = _RUN.match(marks, max(marks.rfind(" ", 0, index), marks.rfind("@", 0, index)) + 1)
+            assert run
+            self._last_run = range(*run.span())
+        return self._last_run
+
+    def changes(self, lines: range) -> bool:
+        """Whether it removes one of these lines of the old side, or adds lines among them or right beside them."""
+        for index in range(max(0, self.find(lines.start - 1, "old")[0]), len(self)):
+            row = self.row(index)
+            if row.old > lines.stop:
+                break
+            if row.kind == RowKind.REMOVED and row.old in lines:
+                return True
+            if row.kind == RowKind.ADDED and row.old >= lines.start and self.kind(self.run_at(index).start) == row.kind:
+                return True
+        return False

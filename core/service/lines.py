@@ -1,18 +1,31 @@
-"""Where a line that a round judged is now, after the person's edits."""
+"""The lines that a round judged, and where one is now, after the person's edits."""
 
 from .. import sources
 from ..diff.patch import FilePatch
+from ..errors import Refusal
 from ..git import text_diff
 from ..negotiation.session import Place, Session
 from . import queries
 
 
+def file_lines(session: Session, round: int, path: str | None) -> list[str]:
+    """A file as a round's snapshot has it, whatever has happened to it since. Without a path, the plan."""
+    lines = _judged(session, round, path)
+    if lines is None:
+        raise Refusal("bad_input", f"The content of {path} is not in round {round}'s snapshot, nor in the repository.")
+    return lines
+
+
+def _judged(session: Session, round: int, path: str | None) -> list[str] | None:
+    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
+    with sources.of(as_of_round).files(cites_files=path is not None) as files:
+        return files.lines(path, "new")
+
+
 def line_now(session: Session, round: int, place: Place, text: str) -> int:
     """The place's line in `text`, a later state of its file. For a line that is gone, it is where that was."""
-    line = _line_on_the_new_side(session, round, place)
-    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
-    with sources.of(as_of_round).files(cites_files=place.file is not None) as files:
-        judged = [row.removesuffix("\r") for row in files.lines(place.file, "new") or []]
+    line = line_on_the_new_side(session, round, place)
+    judged = [row.removesuffix("\r") for row in _judged(session, round, place.file) or []]
     if not judged:
         return line
     now = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
@@ -27,7 +40,7 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
     return max(1, min(moved_to, len(now)))
 
 
-def _line_on_the_new_side(session: Session, round: int, place: Place) -> int:
+def line_on_the_new_side(session: Session, round: int, place: Place) -> int:
     line = place.line or 1
     if place.side == "old":
         for file in queries.files(session.session_id, round, "whole"):

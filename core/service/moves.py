@@ -182,4 +182,5 @@ def delete(session_id: str) -> None:
     with acting_on(session_id), _cancelling_its_turn(session_id) as store:
         sessions.delete(store, session_id)
         preferences.delete_unsent(store, session_id)
+        preferences.delete_reading_choices(store, session_id)
     db.shrink()

@@ -1,6 +1,7 @@
 """What is the person's own, and no part of the record: drafts, preferences and keys."""
 
 from ..base import paths
+from ..diff.options import ReadingChoices
 from ..negotiation.draft import Draft, merge
 from ..store import db, drafts, preferences
 
@@ -40,6 +41,17 @@ def preference(name: str) -> str | None:
 def save_preference(name: str, value: str) -> None:
     with db.writing() as store:
         preferences.save(store, name, value)
+
+
+def reading_choices(session_id: str) -> ReadingChoices:
+    with db.reading() as store:
+        return preferences.load_reading_choices(store, session_id)
+
+
+def save_reading_choices(session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+    """Only what differs from `based_on` is written, so what another dashboard has chosen since is kept."""
+    with db.writing() as store:
+        preferences.save_reading_choices(store, session_id, choices, based_on)
 
 
 def key_settings() -> dict[str, object]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from ..base import paths
-from ..diff.changes import SnapshotBundle, Span, size
+from ..diff.changes import Patches, SnapshotBundle, Span, size
+from ..diff.options import why_no_edits
 from ..errors import Refusal
 from ..git import checkout, exclusions, worktree
 from ..git.base import Base
@@ -142,6 +143,16 @@ class Code(Source):
     def changed_files(self) -> list[str]:
         with opened(self.location_to_read()) as repo:
             return self.differences(repo, self.read(repo).tree)
+
+    def edits(self, revised_text: str | None = None) -> Patches:
+        if reason := why_no_edits(self.session):
+            raise Refusal("bad_input", reason)
+        with opened(self.location_to_read()) as repo:
+            tree = self.read(repo).tree
+            if tree == self.session.snapshot.digest:
+                return []
+            repo.unpack(self.stored_content(self.session.round))
+            return Comparison(repo, self.session.snapshot.digest, tree, self.session.exclusions).patches()
 
     def differences(self, repo: Repository, tree: str) -> list[str]:
         """The files under review in which a tree differs from this round's snapshot."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base import limits
 from ..base.files import read_file
-from ..diff.changes import PLAN_NAME, SnapshotBundle, size
+from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
 from ..errors import Refusal
 from ..git import text_diff, worktree
 from ..git.location import Location, locate
@@ -139,6 +139,11 @@ class Plan(Source):
         if path is None or _digest(read(Path(path))) == self.session.snapshot.digest:
             return []
         return [Path(path).name]
+
+    def edits(self, revised_text: str | None = None) -> Patches:
+        """With the whole plan as their context, since it is read as one text."""
+        text = self._current_text() if revised_text is None else revised_text
+        return text_diff.diff(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
 
     def edited_under_the_reviewer(self) -> bool:
         return False  # the reviewer has the text in its prompt

@@ -47,6 +47,10 @@ class Source(ABC):
     def edited_under_the_reviewer(self) -> bool:
         """Whether an agent that reads the checkout now would see something else than this round's snapshot."""
 
+    @abstractmethod
+    def edits(self, revised_text: str | None = None) -> Patches:
+        """From this round's snapshot to what a reply would send now."""
+
     def is_divided_within(self, part_limits: PartLimits) -> bool:
         """Whether this round's parts were cut to these limits. A document is never cut."""
         return True

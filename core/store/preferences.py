@@ -1,6 +1,10 @@
 """What the dashboard remembers between runs, such as the theme, or words left in a form."""
 
+from ..diff.options import ReadingChoices
 from .db import Db
+
+_SWITCHES = ("side_by_side", "ignore_whitespace")
+_SETS = ("viewed", "folded_folders")  # a row for each member
 
 
 def load(db: Db, name: str) -> str | None:
@@ -12,6 +16,13 @@ def save(db: Db, name: str, value: str) -> None:
     db.execute("REPLACE INTO preferences VALUES (?, ?)", (name, value))
 
 
+def _save_or_delete(db: Db, name: str, value: str) -> None:
+    if value:
+        save(db, name, value)
+    else:
+        db.execute("DELETE FROM preferences WHERE name = ?", (name,))
+
+
 def _unsent_prefix(owner: str) -> str:
     return f"unsent {owner!a} "
 
@@ -21,12 +32,44 @@ def load_unsent(db: Db, owner: str, field: str) -> str:
 
 
 def save_unsent(db: Db, owner: str, field: str, text: str) -> None:
-    name = _unsent_prefix(owner) + field
-    if text:
-        save(db, name, text)
-    else:
-        db.execute("DELETE FROM preferences WHERE name = ?", (name,))
+    _save_or_delete(db, _unsent_prefix(owner) + field, text)
 
 
 def delete_unsent(db: Db, owner: str) -> None:
     db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_unsent_prefix(owner),))
+
+
+def _reading_prefix(session_id: str) -> str:
+    return f"reading {session_id!a} "
+
+
+def load_reading_choices(db: Db, session_id: str) -> ReadingChoices:
+    prefix = _reading_prefix(session_id)
+
+    def members(field: str) -> frozenset[str]:
+        rows = db.execute("SELECT value FROM preferences WHERE instr(name, ?) = 1", (f"{prefix}{field} ",))
+        return frozenset(row[0] for row in rows)
+
+    return ReadingChoices(
+        side_by_side=load(db, "side_by_side") == "on",
+        ignore_whitespace=load(db, "ignore_whitespace") == "on",
+        file_filter=load(db, f"{prefix}file_filter") or "",
+        viewed=members("viewed"),
+        folded_folders=members("folded_folders"),
+    )
+
+
+def save_reading_choices(db: Db, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+    prefix, now, before = _reading_prefix(session_id), choices._asdict(), based_on._asdict()
+    for field in _SWITCHES:
+        if now[field] != before[field]:
+            save(db, field, "on" if now[field] else "off")
+    if choices.file_filter != based_on.file_filter:
+        _save_or_delete(db, f"{prefix}file_filter", choices.file_filter)
+    for field in _SETS:
+        for member in now[field] ^ before[field]:
+            _save_or_delete(db, f"{prefix}{field} {member}", member if member in now[field] else "")
+
+
+def delete_reading_choices(db: Db, session_id: str) -> None:
+    db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_reading_prefix(session_id),))

@@ -12,7 +12,9 @@ from ...core.negotiation.draft import merge, merge_text
 from ...core.negotiation.session import Session
 from ...core.records.turn import Progress
 from ..tasks import in_daemon_thread
+from .edits import EditsModel
 from .live import LiveModel
+from .reading import ReadingModel
 
 Patches = dict[Span, PatchSet]
 
@@ -45,6 +47,8 @@ class SessionModel(LiveModel[SessionState]):
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
         self._named_heads: dict[int, str] = {}  # by the round that is answered
+        self.reading = ReadingModel(view.id)
+        self.edits = EditsModel(view.session, on_change=self.announce)
 
     @property
     def draft_is_saved(self) -> bool:

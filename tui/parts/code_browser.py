@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from ...core import api
-from ...core.diff.changes import Span
-from ...core.diff.layout import search_pattern
+from ...core.diff.changes import FileChange, PatchSet, Span
+from ...core.diff.jumps import search_pattern
+from ...core.diff.options import why_no_edits
 from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.session import Finding, Place, Session
@@ -16,9 +17,11 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
 from ..page import Page
+from ..tasks import in_background
 from ..widgets.diff import Diff
 from ..widgets.lists import Findings
 from ..widgets.rows import CursorMove
+from .diff_views import SIDE_BY_SIDE_FROM, DiffViews
 
 
 class CodeBrowser:
@@ -26,8 +29,12 @@ class CodeBrowser:
         """`on_move` is called when the diff's cursor, its round or the selected finding has changed."""
         self._page, self._model, self._on_move = page, model, on_move
         self._patches = model.state.patches  # of the round on show
-        self.diff = Diff(page.appearance, model.session, self._patches["whole"])
+        self._span: Span = "whole"
+        self.diff = Diff(page.appearance, model.session, self._fold_file)
         self.findings = Findings(page.appearance, only_open)
+        self.views = DiffViews(page, model, self.diff, whole=lambda: self._patches["whole"])
+        page.panes.on_fit = self._show_diff  # its width decides whether it can be side by side
+        self._show_diff()
         self._show_findings()
 
     @property
@@ -35,24 +42,30 @@ class CodeBrowser:
         return self.findings.selected
 
     def handlers(self) -> Handlers:
-        items = self.diff.items
+        items, edits = self.diff.items, self._model.edits
         search_key = self._page.keymap.hint(actions.SEARCH)
         no_findings = None if self.findings.listed else "There is no finding to go to."
         first_round = None if items.round > 1 else "Round 1 has no round before it to compare with."
         one_round = None if self._model.session.round > 1 else "There has been only one round."
         no_search = None if self.diff.search else f"Search first, with {search_key}."
         one_file = None if len(items.sections) > 1 else "This diff has no other file."
+        has_edits = bool(edits.latest and edits.latest.patches.files)
+        reading = self.diff.is_reading_code
         return {
             actions.NEXT_FINDING: Handler(partial(self._step_finding, 1), no_findings),
             actions.PREVIOUS_FINDING: Handler(partial(self._step_finding, -1), no_findings),
-            actions.SWITCH_SPAN: Handler(self._switch_span, first_round),
-            actions.EDIT: Handler(self._edit, wording.why_not_editable(self._model.session)),
-            actions.SEARCH: Handler(self._ask_what_to_search),
+            actions.MY_EDITS: Handler(
+                self._switch_my_edits, why_no_edits(self._model.session), edits.shown or has_edits
+            ),
+            actions.SWITCH_SPAN: Handler(self._switch_span, first_round, not edits.shown),
+            **self.views.handlers(),
+            actions.EDIT: Handler(self._edit, wording.why_not_editable(self._model.session), not reading),
+            actions.SEARCH: Handler(self._ask_what_to_search, in_footer=reading),
             actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
             actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),
-            actions.NEXT_HUNK: Handler(partial(self._step_hunk, 1)),
+            actions.NEXT_HUNK: Handler(partial(self._step_hunk, 1), in_footer=False),
             actions.PREVIOUS_HUNK: Handler(partial(self._step_hunk, -1)),
-            actions.NEXT_FILE: Handler(partial(self._step_file, 1), one_file),
+            actions.NEXT_FILE: Handler(partial(self._step_file, 1), one_file, reading),
             actions.PREVIOUS_FILE: Handler(partial(self._step_file, -1), one_file),
             actions.PREVIOUS_ROUND: Handler(partial(self._step_round, -1), one_round),
             actions.NEXT_ROUND: Handler(partial(self._step_round, 1), one_round),
@@ -60,21 +73,62 @@ class CodeBrowser:
 
     def show(self) -> None:
         """Catch up with the model. Someone who is looking at an earlier round stays there."""
-        session_changed = self.diff.session != self._model.session
-        if session_changed:
-            at_latest_round = self.diff.items.round == self.diff.session.round
-            self._show_patches(self._model.state.patches if at_latest_round else self._patches, self.diff.items.span)
-        if session_changed or self.diff.drafted != self._model.state.saved_draft.responses:
+        model, diff = self._model, self.diff
+        session_changed = diff.session != model.session
+        model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
+        if model.edits.awaits_a_look:
+            self.look_again()
+        if model.edits.shown or self._patches["whole"].round == diff.session.round:
+            self._patches = model.state.patches
+        self._show_diff()
+        marks = model.state.saved_draft.responses, model.edits.touched
+        if session_changed or (diff.drafted, diff.edited) != marks:
             self._show_findings()
 
+    def look_again(self) -> None:
+        """For the person's edits, now, in the background."""
+        in_background(self._page.app, self._model.edits.look)
+
+    def tick(self) -> None:
+        """One screen of a session calls it, every second."""
+        if self._model.edits.is_due(self._page.app.last_used_at):
+            self.look_again()
+
     def _show_patches(self, patches: Patches, span: Span) -> None:
-        self._patches = patches
-        self.diff.show(self._model.session, patches[span])
+        self._patches, self._span = patches, span
+        if self._model.edits.shown:
+            self._model.edits.shown = False
+            self._model.announce()
+        self._show_diff()
+
+    def _show_diff(self) -> None:
+        diff, session, edits = self.diff, self._model.session, self._model.edits
+        my_edits = edits.latest if edits.shown else None
+        patches: PatchSet = my_edits.patches if my_edits else self._patches[self._span]
+        options = self.views.options(patches, my_edits is not None)
+        one_column = session.kind == "plan" and patches.span == "whole"
+        self._page.panes.stack(options.side_by_side and not one_column)
+        diff.remark = self._remark()
+        if diff.items.patches is not patches or (diff.session, diff.items.options) != (session, options):
+            diff.show(session, patches, options)
+        diff.after_move()
+
+    def _remark(self) -> str:
+        edits = self._model.edits
+        if edits.shown and edits.latest is None:
+            return "your edits can't be read" if edits.problem else "looking for your edits…"
+        if self._model.draft.plan and not edits.shown:
+            return f"{self._page.keymap.hint(actions.MY_EDITS)} shows your revision"
+        return f"side by side needs {SIDE_BY_SIDE_FROM} columns" if self.views.is_too_narrow else ""
 
     def _show_findings(self) -> None:
         self.diff.drafted = self._model.state.saved_draft.responses  # so that an answer on show is a saved one
+        self.diff.edited = self.findings.edited = self._model.edits.touched
         self.diff.redraw()
         self.findings.show(self._model.session, self.diff.drafted)
+
+    def _fold_file(self, file: FileChange, folded: bool) -> None:
+        self.views.fold(file, folded)
 
     def select(self, finding: Finding) -> None:
         self.findings.select(finding)
@@ -83,7 +137,7 @@ class CodeBrowser:
 
     def _reveal(self, finding: Finding) -> None:
         if finding.round > self.diff.items.round:
-            self._show_patches(self._model.state.patches, self.diff.items.span)
+            self._show_patches(self._model.state.patches, self._span)
         self.diff.reveal(finding)
 
     def cursor_moved(self, move: CursorMove) -> None:
@@ -122,13 +176,26 @@ class CodeBrowser:
         self._after_jump()
 
     def _switch_span(self) -> None:
-        self._show_patches(self._patches, "since" if self.diff.items.span == "whole" else "whole")
+        self._show_patches(self._patches, "since" if self._span == "whole" else "whole")
         self._after_jump()
+
+    def _switch_my_edits(self) -> None:
+        edits = self._model.edits
+        edits.shown = not edits.shown
+        self._model.announce()
+        self._after_jump()
+        if edits.shown:
+            in_background(self._page.app, self._look_and_explain)
+
+    async def _look_and_explain(self) -> None:
+        await self._model.edits.look()
+        if problem := self._model.edits.problem:
+            self._page.app.tell(problem, trouble=True)
 
     async def _step_round(self, step: int) -> None:
         shown = self.diff.items
         wanted = min(max(1, shown.round + step), self._model.session.round)
-        self._show_patches(await self._model.patches_of(wanted), "since" if shown.round == 1 else shown.span)
+        self._show_patches(await self._model.patches_of(wanted), "since" if shown.round == 1 else self._span)
         self._after_jump()
 
     async def _ask_what_to_search(self) -> None:
@@ -155,11 +222,13 @@ class CodeBrowser:
         if item and item.section.file and session.kind == "code":
             name = item.section.file.path
         spot = Place(file=name, line=items.line(item) if item else 1, side=place.side if place else "new")
+        row = items.row(item) if item and items.options.my_edits else None
+        line_now = max(1, row.new) if row else None
         if name is None and session.kind == "plan" and not session.plan_path:
-            await self._edit_plan_in_draft(spot)
+            await self._edit_plan_in_draft(spot, line_now)
             return
         path = Path(session.plan_path) if name is None and session.plan_path else self._in_work_tree(name)
-        line = await asyncio.to_thread(_line_in_file, session, items.round, spot, path)
+        line = line_now or await asyncio.to_thread(_line_in_file, session, items.round, spot, path)
         await self._page.app.editor.edit_file(path, line)
 
     def _in_work_tree(self, name: str | None) -> Path:
@@ -169,11 +238,11 @@ class CodeBrowser:
             raise Refusal("bad_input", f"{name or 'That'} is no file of the work tree. Move to a line of one.")
         return path
 
-    async def _edit_plan_in_draft(self, spot: Place) -> None:
+    async def _edit_plan_in_draft(self, spot: Place, line_now: int | None) -> None:
         model, app = self._model, self._page.app
         under_review = await asyncio.to_thread(api.plan, model.session)
         plan = model.draft.plan or under_review
-        line = await asyncio.to_thread(_line_in_text, model.session, self.diff.items.round, spot, plan)
+        line = line_now or await asyncio.to_thread(_line_in_text, model.session, self.diff.items.round, spot, plan)
         await app.editor.edit_text(plan, partial(model.rewrite_plan, under_review), model.save_and_show_draft, line)
         if model.draft.plan:
             app.tell("The revised plan is in your draft, and goes with your reply.")

@@ -24,9 +24,9 @@ class Sharing:
     def handlers(self, selected: Finding | None) -> Handlers:
         no_finding = None if selected else "There is no finding to copy."
         return {
-            actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding),
+            actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding, in_footer=False),
             actions.COPY_REVIEW: Handler(partial(self._page.looks.start, "copy", self._copy_review)),
-            actions.EXPORT: Handler(self._ask_where),
+            actions.EXPORT: Handler(self._ask_where, in_footer=self._model.session.outcome is not None),
         }
 
     async def _copy_finding(self, finding: Finding | None) -> None:

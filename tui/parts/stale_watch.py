@@ -1,14 +1,13 @@
 """Noticing that the files differ from what was agreed."""
 
 import math
-import os
 import time
 from collections.abc import Callable
 from functools import partial
 
 from ...core import api
 from ...core.negotiation.session import Session, Status
-from ..tasks import in_daemon_thread
+from ..tasks import cpu_seconds, in_daemon_thread
 
 # A look runs git, so the watch rests far longer than it works: it takes a quarter of a percent of a core.
 _REST_PER_CPU_SECOND = 400
@@ -17,16 +16,11 @@ _REST_WHILE_IN_USE_SECONDS = 60
 REST_FROM_GITHUB_SECONDS = 60
 
 
-def _cpu_seconds() -> float:
-    times = os.times()
-    return times.user + times.system + times.children_user + times.children_system
-
-
 def _look(session: Session) -> tuple[list[str], float]:
     """The changed files, and the CPU time that finding them took."""
     stale = api.stale  # its first use loads modules, which no later look pays for
-    before = _cpu_seconds()
-    return stale(session), _cpu_seconds() - before
+    before = cpu_seconds()
+    return stale(session), cpu_seconds() - before
 
 
 class StaleWatch:

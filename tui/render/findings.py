@@ -82,7 +82,13 @@ def flags_and_rulings(session: Session, finding: Finding, width: int, theme: Ren
 
 
 def card(
-    session: Session, placed: Card, unfolded: bool, drafted: Response | None, width: int, theme: RenderTheme
+    session: Session,
+    placed: Card,
+    unfolded: bool,
+    drafted: Response | None,
+    width: int,
+    theme: RenderTheme,
+    edited: bool = False,
 ) -> list[Line]:
     finding, place = placed.finding, placed.place
     inner = width - 5
@@ -95,6 +101,8 @@ def card(
     if (outdated or not placed.in_diff) and (location := wording.location(finding)):
         facts.append(inline((location, theme.muted)))
     facts.append(_standing(session, finding, drafted, theme))
+    if edited:
+        facts.append(inline(("± you changed this code", theme.good)))
     rows = wrapped(Text.assemble(_label(finding, theme), inline((finding.title, theme.bold))), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
 
@@ -120,8 +128,12 @@ def card(
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
 
 
-def list_row(session: Session, finding: Finding, drafted: Response | None, width: int, theme: RenderTheme) -> Line:
+def list_row(
+    session: Session, finding: Finding, drafted: Response | None, width: int, theme: RenderTheme, edited: bool = False
+) -> Line:
     standing = _standing(session, finding, drafted, theme)
+    if edited:
+        standing = Text.assemble(("± edited ", theme.good), standing)
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
     title = inline(finding.title if finding.state == "open" else (finding.title, theme.muted))

@@ -11,6 +11,7 @@ from rich.text import Text
 from ...core.base.text import inert
 from ...core.diff import words
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
+from ...core.negotiation.evidence import Side
 from . import lines
 from .lines import Line
 from .theme import RenderTheme
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from .syntax import Spans
 
 _ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in parts, so that a jump into it stays quick
-_LONGEST_REPLACEMENT = 60  # rows. A longer one is a rewrite, in which changed words say nothing
 _LONGEST_LINE = 20_000
 
 
@@ -31,33 +31,43 @@ class PatchRenderer:
         self._lexed: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}  # by a part's first row: done, and to come
         self._changed_words: dict[int, dict[int, words.Ranges]] = {}  # by a replacement's first row, then by row
         self.draw = lru_cache(maxsize=100)(self._draw)
+        self._wrapped = lru_cache(maxsize=2)(self._wrap)  # side by side, a line of context is drawn twice
 
-    def _draw(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
+    def is_code(self, index: int) -> bool:
+        return self._patch.kind(index) not in (RowKind.HUNK, RowKind.NOTE)
+
+    def _draw(
+        self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None, side: Side | None = None
+    ) -> list[Line]:
+        """With a side, it is for that column, and has only that side's number."""
         row = self._patch.row(index)
-        if row.kind in (RowKind.HUNK, RowKind.NOTE):
+        if not self.is_code(index):
             if self._as_document:
                 return [[]]
             style = theme.muted + theme.hunk if row.kind == RowKind.HUNK else theme.muted
             return [lines.filled(lines.justified_line(lines.inline(row.text.rstrip()), Text(), width), width, style)]
 
+        kind = RowKind.CONTEXT if self._as_document else row.kind
+        gutter = self._gutter(row, "new" if self._as_document else side)
+        gutter_style = theme.faint if kind == RowKind.CONTEXT else theme.changed_gutter
+        before_first = [Segment(gutter, gutter_style), Segment(f"{kind} ", theme.sign.get(kind))]
+        before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), gutter_style)]
+        first, *others = self._wrapped(index, width - len(gutter) - 2, theme, search)
+        drawn = [before_first + first, *(before_others + other for other in others)]
+        return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
+
+    def _wrap(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
         code = Text(self._code(index))
         if theme.detailed:
             self._colour(code, index, theme)
         if search:
             for match in search.finditer(code.plain):
                 code.stylize(theme.match, *match.span())
+        return lines.wrapped(code, width)
 
-        kind = RowKind.CONTEXT if self._as_document else row.kind
-        gutter, gutter_style = self._gutter(row), theme.faint if kind == RowKind.CONTEXT else theme.changed_gutter
-        before_first = [Segment(gutter, gutter_style), Segment(f"{kind} ", theme.sign.get(kind))]
-        before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), gutter_style)]
-        first, *others = lines.wrapped(code, width - len(gutter) - 2)
-        drawn = [before_first + first, *(before_others + other for other in others)]
-        return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
-
-    def _gutter(self, row: Row) -> str:
-        if self._as_document:
-            return f"{row.new:>{self._digits}} "
+    def _gutter(self, row: Row, side: Side | None) -> str:
+        if side:
+            return f"{row.old if side == 'old' else row.new:>{self._digits}} "
         old = row.old if row.kind in OLD_SIDE else ""
         new = row.new if row.kind in NEW_SIDE else ""
         return f"{old:>{self._digits}} {new:>{self._digits}} "
@@ -114,8 +124,8 @@ class PatchRenderer:
         patch = self._patch
         if patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
             return []
-        replacement = patch.replacement_at(index, _LONGEST_REPLACEMENT)
-        if not replacement:
+        replacement = patch.run_at(index)
+        if len(replacement) > words.LONGEST_REPLACEMENT:
             return []
         if replacement.start not in self._changed_words:
             removed = [row for row in replacement if patch.kind(row) == RowKind.REMOVED]

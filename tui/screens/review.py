@@ -19,6 +19,7 @@ from ..actions import Action, Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
+from ..parts.file_browser import FileBrowser
 from ..parts.header import Header
 from ..parts.sharing import Sharing
 from ..parts.stale_watch import StaleWatch
@@ -27,7 +28,6 @@ from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..tasks import in_background
 from ..widgets.bars import Bar
-from ..widgets.lists import Files
 from ..widgets.progress import TurnLog
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad
@@ -44,11 +44,11 @@ class Review(Page):
         self.model, self.session_id = model, model.id
         self._shown = model.view
         self._header = Header(self.appearance, model, self._notices)
-        self._code = CodeBrowser(self, model, on_move=self._follow_diff_in_files)
+        self._code = CodeBrowser(self, model, on_move=lambda: self._files.show())
         self._sharing = Sharing(self, model)
         self._stale = StaleWatch(on_change=self._header.update)
-        self._files = Files(self.appearance, model.session, self._code.diff.items)
-        self._files_if_code: list[Rows] = [self._files] if model.session.kind == "code" else []
+        self._files: FileBrowser = FileBrowser(self, model, self._code)
+        self._files_if_code: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
         self._scratchpad = Scratchpad(self.appearance, model.session)
         self._progress = TurnLog(self.appearance)
         self._posted_rounds: set[int] = set()  # as far as this screen knows
@@ -62,8 +62,9 @@ class Review(Page):
         yield from self._header.widgets
         yield self.panes.tab_bar()
         with Horizontal(id="panes"):
-            yield Vertical(*self._files_if_code, self._code.diff, id="code", classes="column")
-            yield Vertical(self._scratchpad, self._code.findings, self._progress, id="talk", classes="column")
+            yield Vertical(self._code.diff, id="code", classes="column")
+            beside = (*self._files_if_code, self._scratchpad, self._code.findings, self._progress)
+            yield Vertical(*beside, id="talk", classes="column")
         yield Bar(self.appearance, "ticker", self._ticker)
         yield self.footer
 
@@ -84,6 +85,7 @@ class Review(Page):
             self.catch_up()
         if self._stale.is_due(self.app.last_used_at):
             in_background(self.app, self._stale.look)
+        self._code.tick()
 
     # Showing the model
 
@@ -91,7 +93,7 @@ class Review(Page):
         before, view = self._shown, self.model.view
         self._shown = view
         self._code.show()
-        self._show_files()
+        self._files.show()
         self._scratchpad.show(view.session)
         self._progress.show(view.turn, self.model.state.steps, self._hint())
         self._stale.follow(view.session)
@@ -116,22 +118,8 @@ class Review(Page):
         if (just_settled or first_findings) and selected and selected.state == "open":
             self._code.select(selected)
 
-    def _show_files(self) -> None:
-        diff = self._code.diff
-        if self._files.items is not diff.items:
-            self._files.show(diff.session, diff.items)
-
-    def _follow_diff_in_files(self) -> None:
-        self._show_files()
-        diff, files = self._code.diff, self._files
-        number = diff.items.section_number(diff.cursor.item)
-        if number != files.cursor.item and 0 <= number < len(diff.items.files) and not files.has_focus:
-            files.go(number)
-
     def cursor_moved(self, move: CursorMove) -> None:
-        diff, number = self._code.diff, self._files.cursor.item
-        if move.rows is self._files and number < len(diff.items.files):
-            diff.go(diff.items.sections[number].start, lines_above=0)
+        self._files.cursor_moved(move)
         self._code.cursor_moved(move)
 
     def _hint(self) -> str:
@@ -202,7 +190,8 @@ class Review(Page):
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
-        return own | self._code.handlers() | self._sharing.handlers(selected)
+        reading = self._code.handlers()
+        return own | reading | self._files.handlers(reading) | self._sharing.handlers(selected)
 
     def _change(self, name: str, call: Callable[[str], object]) -> None:
         """Do something to the session, in the background."""

@@ -1,19 +1,23 @@
 """The diff, with each finding under its line."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 
 from rich.style import Style
 from rich.text import Text
+from textual import events
 
+from ...core.diff import jumps
 from ...core.diff.changes import FileChange, PatchSet
-from ...core.diff.layout import HEADING, Item, Layout
+from ...core.diff.layout import HEADING, Item, Layout, Section
+from ...core.diff.options import DiffOptions
+from ...core.negotiation.evidence import Side
 from ...core.negotiation.session import Finding, Place, Response, Session
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import files, findings, lines
+from ..render import diff_titles, files, findings, lines, side_by_side
 from ..render.lines import Line
 from ..render.patch import PatchRenderer
 from ..render.theme import RenderTheme
@@ -21,37 +25,65 @@ from .rows import Rows
 from .viewport import Position
 
 _renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
+_NOTHING = PatchSet(1, "whole", [], {})
 
 
 class Diff(Rows):
     cursor_kind = "line"
 
-    def __init__(self, appearance: Appearance, session: Session, patches: PatchSet) -> None:
+    def __init__(self, appearance: Appearance, session: Session, fold_file: Callable[[FileChange, bool], None]) -> None:
+        """It is empty until `show`."""
         super().__init__(appearance, "diff", "Plan" if session.kind == "plan" else "Diff")
-        self.session = session
-        self.items = Layout(patches, session.findings)  # its headings, rows and findings
+        self.session, self._fold_file = session, fold_file
+        self.items = Layout(_NOTHING, [])  # its headings, rows and findings
         self.drafted: dict[str, Response] = {}
+        self.edited: frozenset[str] = frozenset()  # the ids of the findings whose code the person has changed
         self.search: re.Pattern[str] | None = None
+        self.side: Side = "new"  # of the cursor, side by side
+        self.remark = ""  # at the end of its title
         self._toggled: set[str] = set()  # open findings start unfolded, and settled ones folded
-        self.after_move()
+        self._before_my_edits: tuple[Layout, Position, int | None] | None = None  # the place to come back to
 
-    def show(self, session: Session, patches: PatchSet) -> None:
+    def show(self, session: Session, patches: PatchSet, options: DiffOptions) -> None:
         """Show another state of things, and keep the person's place."""
-        old, new = self.items, Layout(patches, session.findings)
-        top, cursor = self.first_in_view, self.cursor
+        old, new = self.items, Layout(patches, session.findings, options)
+        top, cursor, lines_above = self.top, self.cursor, None
+        if old.length:
+            in_view = [position for position, _ in self.window]
+            top, cursor = self.first_in_view, self.cursor
+            if options != old.options and cursor in in_view:  # lines come and go around the cursor, which stays
+                lines_above = in_view.index(cursor)
+        if options.my_edits and not old.options.my_edits:
+            self._before_my_edits = old, cursor, lines_above
+        elif old.options.my_edits and not options.my_edits and self._before_my_edits:
+            old, cursor, lines_above = self._before_my_edits
+            top = cursor
         self.top = Position(new.index_like(top.item, old), top.line)
-        self.cursor = Position(new.index_like(cursor.item, old), cursor.line)
+        self.cursor = Position(new.index_like(cursor.item, old, self.side), cursor.line)
         self.session, self.items = session, new
         self.redraw()
+        if lines_above is not None:
+            self.top = self._ruler.step(self.cursor, -lines_above)
         self.after_move()
 
     def handlers(self) -> Handlers:
-        why_not = None if self.finding_at_cursor else "The cursor is on no finding."
-        return {actions.FOLD: Handler(self._fold, why_not)} | super().handlers()
+        why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."
+        one_column = None if self.items.options.side_by_side else "The diff is not side by side."
+        return {
+            actions.FOLD: Handler(self._fold, why_not),
+            actions.OLD_SIDE: Handler(partial(self._choose_side, "old"), one_column),
+            actions.NEW_SIDE: Handler(partial(self._choose_side, "new"), one_column),
+        } | super().handlers()
 
     @property
     def length(self) -> int:
         return self.items.length or 1
+
+    def nearest_shown(self, index: int, step: int) -> int:
+        self.items.first_paint = not self.appearance.theme.detailed
+        return self.items.nearest_shown(index, step) if self.items.length else index
+
+    # The cursor
 
     @property
     def item_at_cursor(self) -> Item | None:
@@ -63,40 +95,86 @@ class Diff(Rows):
         return item.card.finding if item and item.card else None
 
     @property
+    def is_on_heading(self) -> bool:
+        item = self.item_at_cursor
+        return bool(item and item.section.file and item.row == HEADING and not item.card)
+
+    @property
+    def is_reading_code(self) -> bool:
+        return self.has_focus and not self.finding_at_cursor
+
+    @property
     def place_at_cursor(self) -> Place | None:
         """The line under the cursor, as a finding of the session's current round would cite it."""
         item = self.item_at_cursor
-        place = self.items.place(item) if item and self.items.round == self.session.round else None
+        place = self.items.place(item, self.side) if item and self.items.round == self.session.round else None
         if place and self.session.kind == "plan":
             return place.model_copy(update={"file": None})
         return place
 
+    @property
+    def pointer_column(self) -> int:
+        """On the new side, the pointer takes the divider's place."""
+        item = self.item_at_cursor
+        if not (item and item.section.file and self.items.has_two_columns(item.section.file)):
+            return 0
+        row = self.items.row_number(item, self.side)
+        if row is None or not self._renderer(item.section.file, item.row).is_code(row):
+            return 0
+        pair = self.items.pair(item.section.file, item.row)
+        is_on_new_side = pair.old is None or (self.side == "new" and pair.new is not None)
+        return 1 + side_by_side.left_width(self.item_width) if is_on_new_side else 0
+
+    def _choose_side(self, side: Side) -> None:
+        self.side = side
+        self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        """A second click folds a finding or a file."""
+        event.prevent_default()
+        offset = event.get_content_offset(self)
+        on_text = offset is not None and offset.x < self.size.width - 1 and offset.y < len(self.window)
+        if offset and on_text and self.items.options.side_by_side:
+            self.side = "old" if offset.x <= side_by_side.left_width(self.item_width) else "new"
+        super().on_click(event)
+        if on_text and event.chain == 2:
+            self._fold()
+
+    # Drawing
+
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if not self.items.length:
-            key = self.appearance.keymap.hint(actions.SWITCH_SPAN)
-            return lines.wrapped(Text(f"Nothing changed. {key} shows the whole.", theme.muted), width)
+            text = diff_titles.why_empty(self.session, self.items, self.appearance.keymap.hint)
+            return lines.wrapped(lines.prose(text, theme.muted), width)
         section, row, card = self.items.item(index)
         if card:
             finding = card.finding
             unfolded = (finding.state == "open") != (finding.id in self._toggled)
-            return findings.card(self.session, card, unfolded, self.drafted.get(finding.id), width, theme)
+            drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
+            return findings.card(self.session, card, unfolded, drafted, width, theme, edited)
         if row == HEADING:
-            return files.heading(*self._heading(section.file, theme), width, theme)
-        if section.file and row < section.rows:
-            return self._renderer(section.file, row, theme).draw(row, width, theme, self.search)
-        return []
+            return files.heading(*self._heading(section, theme), width, theme)
+        if section.file is None or row >= section.rows:
+            return []
+        renderer = self._renderer(section.file, row)
+        if self.items.has_two_columns(section.file):
+            return side_by_side.draw(renderer, self.items.pair(section.file, row), width, theme, self.search)
+        return renderer.draw(row, width, theme, self.search)
 
-    def _heading(self, file: FileChange | None, theme: RenderTheme) -> tuple[Text, Text]:
+    def _heading(self, section: Section, theme: RenderTheme) -> tuple[Text, Text]:
+        file = section.file
         if file is None:
-            return Text("Findings outside this diff", theme.bold), Text()
+            return Text(diff_titles.elsewhere(self.session, self.items), theme.bold), Text()
+        remarks = diff_titles.remarks_on(section, self.items, theme)
         if self.session.kind == "plan":
             detail = files.facts(file, theme) if self.items.span == "since" else Text()
-            return lines.inline((self.session.plan_path or "The plan", theme.bold)), detail
-        return Text(files.name(file), theme.bold), files.facts(file, theme)
+            return lines.inline((self.session.plan_path or "The plan", theme.bold)), remarks + detail
+        name = f"▸ {files.name(file)}" if section.folded else files.name(file)
+        return Text(name, theme.bold), remarks + files.facts(file, theme)
 
-    def _renderer(self, file: FileChange, row: int, theme: RenderTheme) -> PatchRenderer:
-        patch = self.items.patch(file) if theme.detailed else self.items.patch_for_first_paint(file, row)
+    def _renderer(self, file: FileChange, row: int) -> PatchRenderer:
         as_document = self.session.kind == "plan" and self.items.span == "whole"
+        patch = self.items.patch_to_draw(file, row)
         return _renderer(file.path, patch, as_document, self.appearance.keymap.hint(actions.EDIT))
 
     def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
@@ -104,15 +182,13 @@ class Diff(Rows):
 
     def after_move(self) -> None:
         items, item = self.items, self.item_at_cursor
-        title, subtitle = self.tab, ""
-        if self.session.round > 1:
-            title += f" · since round {items.round - 1}" if items.span == "since" else " · whole"
-        if items.round != self.session.round:
-            title += f" · as of round {items.round}"
+        title, subtitle = " · ".join(filter(None, [self.tab, *diff_titles.views(self.session, items), self.remark])), ""
         if item and item.section.file and self.session.kind == "code":
             number = items.section_number(self.cursor.item) + 1
-            subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{len(items.files):,}"
+            subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{items.files_shown:,}"
         self.set_titles(title, subtitle)
+
+    # Jumps
 
     def reveal(self, finding: Finding) -> None:
         """Bring a finding into view, with as much of its code above it as leaves room for it."""
@@ -131,22 +207,50 @@ class Diff(Rows):
 
     def next_file(self, step: int) -> None:
         if self.items.length:
-            self.go(self.items.next_file(self.cursor.item, step), lines_above=0)
+            self.go(jumps.next_file(self.items, self.cursor.item, step), lines_above=0)
 
     def next_hunk(self, step: int) -> None:
-        if self.items.length and (index := self.items.next_hunk(self.cursor.item, step)) is not None:
+        if self.items.length and (index := jumps.next_hunk(self.items, self.cursor.item, step)) is not None:
             self.go(index, lines_above=1)
 
     def next_match(self, step: int) -> bool:
+        """A file is unfolded for a match inside it."""
         if not (self.search and self.items.length):
             return False
-        index = self.items.next_match(self.cursor.item, step, self.search)
+        start = self.cursor.item
+        section = self.items.item(start).section
+        if step < 0 or not jumps.hides_match(self.items, section, self.search):
+            index = jumps.next_match(self.items, start, step, self.search)
+            section = self.items.item(index or 0).section
+        if section.file and jumps.hides_match(self.items, section, self.search):
+            self._fold_file(section.file, False)
+            section = self.items.section_of(section.file.path) or section
+            start = section.start if step > 0 else section.start + section.length - 1
+            index = jumps.next_match(self.items, start, step, self.search)
         if index is not None:
             self.go(index, lines_above=self.lines_in_view // 3)
+            self._side_with_match(self.search)
         return index is not None
 
+    def _side_with_match(self, search: re.Pattern[str]) -> None:
+        item = self.item_at_cursor
+        if item and self.items.options.side_by_side and (row := self.items.row(item, "new")):
+            self.side = "new" if search.search(row.text) else "old"
+
+    def go_to_unviewed(self) -> None:
+        """The next file that is not viewed, if there is one."""
+        sections, number = self.items.sections, self.items.section_number(self.cursor.item)
+        for section in sections[number:] + sections[:number]:
+            if section.file and section.file.path not in self.items.options.viewed:
+                self.go(section.start, lines_above=2)
+                self.report_move()
+                return
+
     def _fold(self) -> None:
+        item = self.item_at_cursor
         if finding := self.finding_at_cursor:
             self._toggled ^= {finding.id}
             self.redraw()
             self.go(self.cursor.item)
+        elif item and item.section.file and self.is_on_heading:
+            self._fold_file(item.section.file, not item.section.folded)

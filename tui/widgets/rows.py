@@ -45,9 +45,10 @@ class Rows(Widget, can_focus=True):
         self.appearance = appearance
         self.top = self.cursor = Position(0)
         self.touched = False  # the person has scrolled it
+        self.marks_cursor = True
         self.tab = title
         self.has_news = False  # its tab points out that it has something unread
-        self._ruler = Ruler(lambda: self.length, self._strips)
+        self._ruler = Ruler(lambda: self.length, self._strips, self.nearest_shown)
         self._drawn: dict[int, list[Strip]] = {}
         self._drawn_for: tuple[int, RenderTheme] | None = None
         self._window: list[tuple[Position, Strip]] | None = None
@@ -61,6 +62,10 @@ class Rows(Widget, can_focus=True):
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         raise NotImplementedError
+
+    def nearest_shown(self, index: int, step: int) -> int:
+        """For a pane that skips some of its items."""
+        return index
 
     def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
         return ()
@@ -164,14 +169,19 @@ class Rows(Widget, can_focus=True):
             return Strip.blank(self.size.width, theme.plain)
         position, content = window[y]
         if self.cursor_kind == "item":
-            at_cursor = position.item == self.cursor.item
+            at_cursor = self.marks_cursor and position.item == self.cursor.item
             content = content.apply_style(theme.plain + theme.selected if at_cursor else theme.plain)
         else:
             at_cursor = self.cursor_kind == "line" and position == self.cursor
-        pointer = Segment(" ", theme.plain)
-        if at_cursor:
-            pointer = Segment("▌", theme.plain + (theme.primary if self.has_focus else theme.faint))
-        return Strip([pointer, *content, self._scrollbar[y]], content.cell_length + 2)
+        line = Strip([Segment(" ", theme.plain), *content, self._scrollbar[y]], content.cell_length + 2)
+        if not at_cursor:
+            return line
+        pointer = Strip([Segment("▌", theme.plain + (theme.primary if self.has_focus else theme.faint))], 1)
+        return Strip.join([line.crop(0, self.pointer_column), pointer, line.crop(self.pointer_column + 1)])
+
+    @property
+    def pointer_column(self) -> int:
+        return 0
 
     # Moving
 

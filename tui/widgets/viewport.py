@@ -26,8 +26,14 @@ class Ruler:
     [(1, 2), (2, 0), (2, 1)]
     """
 
-    def __init__(self, count: Callable[[], int], lines_of: Callable[[int], Sized]) -> None:
-        self._count, self._lines_of = count, lines_of
+    def __init__(
+        self,
+        count: Callable[[], int],
+        lines_of: Callable[[int], Sized],
+        nearest_shown: Callable[[int, int], int] = lambda item, step: item,
+    ) -> None:
+        """`nearest_shown` passes over items that are skipped, one way or the other. The first and last never are."""
+        self._count, self._lines_of, self._nearest_shown = count, lines_of, nearest_shown
 
     def _height(self, item: int) -> int:
         return len(self._lines_of(item))
@@ -37,14 +43,14 @@ class Ruler:
         last_item = self._count() - 1
         if last_item < 0:
             return Position(0)
-        item = min(start.item, last_item)
+        item = self._nearest_shown(min(start.item, last_item), -1)
         line = min(start.line, self._height(item) - 1) + lines
         while line < 0 and item > 0:
-            item -= 1
+            item = self._nearest_shown(item - 1, -1)
             line += self._height(item)
         while line >= self._height(item) and item < last_item:
             line -= self._height(item)
-            item += 1
+            item = self._nearest_shown(item + 1, 1)
         return Position(item, max(0, min(line, self._height(item) - 1)))
 
     def is_last(self, position: Position) -> bool:
@@ -61,6 +67,7 @@ class Ruler:
         positions: list[Position] = []
         item, first_line = start
         while len(positions) < most and item < self._count():
+            item = self._nearest_shown(item, 1)
             stop = min(self._height(item), first_line + most - len(positions))
             positions += [Position(item, line) for line in range(first_line, stop)]
             item, first_line = item + 1, 0

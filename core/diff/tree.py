@@ -1,0 +1,47 @@
+"""Changed files under their folders."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+
+class Node(NamedTuple):
+    """One row of the tree."""
+
+    depth: int
+    name: str  # a folder's ends in a slash, and takes in the folders that it alone holds
+    path: str
+    files: list[int]  # those that it is or holds, by their place in the list of paths
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path.endswith("/")
+
+
+def nodes(paths: Sequence[str], folded: Collection[str] = ()) -> list[Node]:
+    """In the order of the paths.
+
+    >>> [(node.depth, node.name) for node in nodes(["a/b/c.py", "a/b/d/e.py", "f.py", "g/h.py"], folded={"g/"})]
+    [(0, 'a/b/'), (1, 'c.py'), (1, 'd/'), (2, 'e.py'), (0, 'f.py'), (0, 'g/')]
+    """
+
+    def children(folder: str, files: list[int]) -> dict[str, list[int]]:
+        by_name: dict[str, list[int]] = {}
+        for file in files:
+            name, slash, _ = paths[file][len(folder) :].partition("/")
+            by_name.setdefault(name + slash, []).append(file)
+        return by_name
+
+    def inside(folder: str, files: list[int], depth: int) -> Iterator[Node]:
+        for name, held in children(folder, files).items():
+            while name.endswith("/") and (only := _only_folder(children(folder + name, held))):
+                name += only
+            yield (node := Node(depth, name, folder + name, held))
+            if node.is_folder and node.path not in folded:
+                yield from inside(node.path, held, depth + 1)
+
+    return list(inside("", list(range(len(paths))), 0))
+
+
+def _only_folder(names: Collection[str]) -> str | None:
+    first = next(iter(names))
+    return first if len(names) == 1 and first.endswith("/") else None

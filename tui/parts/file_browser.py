@@ -1,0 +1,59 @@
+"""The tree of files, kept in step with the diff."""
+
+from functools import partial
+
+from ...core.diff import tree
+from ...core.diff.layout import Layout
+from .. import actions
+from ..actions import Handler, Handlers
+from ..models.session import SessionModel
+from ..page import Page
+from ..widgets.file_tree import FileTree
+from ..widgets.rows import CursorMove
+from .code_browser import CodeBrowser
+
+
+class FileBrowser:
+    def __init__(self, page: Page, model: SessionModel, code: CodeBrowser) -> None:
+        self._reading, self._diff, self._views = model.reading, code.diff, code.views
+        self._shown: tuple[Layout, frozenset[str]] | None = None
+        self.tree = FileTree(page.appearance, self._fold)
+
+    def show(self) -> None:
+        diff, folded = self._diff, self._reading.choices.folded_folders
+        if self._shown != (diff.items, folded):
+            self._shown = diff.items, folded
+            self.tree.show(diff.session, diff.items, folded)
+        if not self.tree.has_focus:
+            file = diff.item_at_cursor.section.file if diff.item_at_cursor else None
+            self.tree.point_at(file.path if file else None)
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.rows is self.tree and (node := self.tree.selected):
+            self._diff.go(self.tree.sections_of(node)[0].start, lines_above=0)
+
+    def handlers(self, others: Handlers) -> Handlers:
+        """While the tree has the focus, these take the place of some of the `others`."""
+        if not self.tree.has_focus:
+            return {}
+        node = self.tree.selected
+        no_file = None if node else "Move to a changed file first."
+        own = {
+            actions.VIEWED: Handler(self._mark_viewed, no_file),
+            actions.FILTER_FILES: others[actions.FILTER_FILES]._replace(in_footer=True),
+        }
+        if node and node.is_folder:
+            own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
+        return own
+
+    def _fold(self, folder: tree.Node) -> None:
+        choices = self._reading.choices
+        self._views.choose(choices._replace(folded_folders=choices.folded_folders ^ {folder.path}))
+
+    def _mark_viewed(self) -> None:
+        node = self.tree.selected
+        assert node
+        files = [section.file for section in self.tree.sections_of(node) if section.file]
+        if self._views.mark_viewed(files) and not node.is_folder:
+            self.tree.go(self.tree.cursor.item + 1)
+            self.tree.report_move()
