@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import history, readings, repositories, timing
+from benchmarks import history, readings, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core import api
@@ -70,6 +70,8 @@ class Bench:
         for size, id in self.ids.items():
             probes[f"negotiator {size}"] = self._paint(["negotiator", "open", id], size)
             probes |= {f"{peer} {size}": self._paint(PEERS[peer], size) for peer in self.peers}
+            if size in ("L", "ONE"):
+                probes[f"negotiator {size}, side by side"] = views.side_by_side(probes[f"negotiator {size}"])
         probes["long session"] = self._paint(["negotiator", "open", self._long_session()], "S")
         took = timing.interleaved(ROUNDS, probes)
         for name, value in took.items():
@@ -80,7 +82,12 @@ class Bench:
     def scroll(self):
         with ExitStack() as stack:
             ours = stack.enter_context(self._open(self.ids["L"]))
-            viewers, keys = {"negotiator": ours}, {"negotiator": "j", "tig": "j", "lazygit": "J"}
+            timing.arrival(ours, MARKER)  # it has read its preferences
+            with views.remembered("side_by_side"):
+                two_columns = stack.enter_context(self._open(self.ids["L"]))
+                timing.arrival(two_columns, MARKER)
+            viewers = {"negotiator": ours, "side by side": two_columns}
+            keys = dict.fromkeys([*viewers, "tig"], "j") | {"lazygit": "J"}
             for peer in self.peers:
                 viewers[peer] = stack.enter_context(Terminal(PEERS[peer], self.world.env, self.repos["L"], timing.SIZE))
             for name, viewer in viewers.items():
@@ -103,6 +110,9 @@ class Bench:
             for name in set(viewers) - {"tig"}:
                 row(f"memory at L, after that: {name}", timing.memory(viewers[name]), "MB")
             row("CPU while idle", timing.idle_cpu(ours, 20), "%")
+
+    def views(self):
+        views.measure(self.world, self.repos["L"])
 
     def live(self):
         id, delays = by_hand.objected(scope=api.Scope(self.repos["S"]), max_rounds=50), []
@@ -200,4 +210,5 @@ def main(parts):
             world.end()
 
 
-main(sys.argv[1:] or ["paint", "scroll", "live", "turn", "readings", "scale", "excluded", "sessions", "history"])
+PARTS = ["paint", "scroll", "views", "live", "turn", "readings", "scale", "excluded", "sessions", "history"]
+main(sys.argv[1:] or PARTS)

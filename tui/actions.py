@@ -74,7 +74,7 @@ PREVIOUS_ROUND = _row("code", "previous_round", "<", "Show the round before")
 NEXT_ROUND = _row("code", "next_round", ">", "Show the round after")
 EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit")
 
-SIDE_BY_SIDE = _row("views", "side_by_side", "|", "Switch between unified and side by side", "split")
+SIDE_BY_SIDE = _row("views", "side_by_side", "|", "Switch between unified and side by side", "split/unified")
 MORE_CONTEXT = _row("views", "more_context", "z", "Show more around this hunk; on a heading, the whole file", "context")
 LESS_CONTEXT = _row("views", "less_context", "Z", "Fold this file's context back", "less")
 WHITESPACE = _row("views", "whitespace", "w", "Ignore whitespace, or show it again", "whitespace")

@@ -15,10 +15,6 @@ class Context(NamedTuple):
     lines: tuple[str, ...]  # the whole file, on one side of the patch
     shown: tuple[range, ...] = ()  # numbers of lines, in order and apart
 
-    @property
-    def is_whole(self) -> bool:
-        return self.shown == (range(1, len(self.lines) + 1),)
-
     def whole(self) -> "Context":
         return self._with(range(1, len(self.lines) + 1))
 

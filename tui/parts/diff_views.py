@@ -135,12 +135,10 @@ class DiffViews:
         if context is None:
             path = None if session.kind == "plan" and file.path == PLAN_NAME else items.path_in_snapshot(file)
             context = Context(tuple(await in_daemon_thread(partial(api.file_lines, session, items.round, path))))
-        elif context.is_whole and not item.section.folded:
-            self._page.app.tell(
-                f"That is the whole file. {self._page.keymap.hint(actions.LESS_CONTEXT)} folds it back."
-            )
         contexts[file.path] = context.whole() if around is None else context.widened(around)
         self.fold(file, folded=False)
+        if not item.section.folded and len(self._diff.items.patch(file)) == len(items.patch(file)):
+            self._page.app.tell("That is the whole file.")
 
     def _less_context(self) -> None:
         items, item = self._diff.items, self._diff.item_at_cursor

@@ -33,6 +33,9 @@ class PatchRenderer:
         self.draw = lru_cache(maxsize=100)(self._draw)
         self._wrapped = lru_cache(maxsize=2)(self._wrap)  # side by side, a line of context is drawn twice
 
+    def kind(self, index: int) -> RowKind:
+        return self._patch.kind(index)
+
     def is_code(self, index: int) -> bool:
         return self._patch.kind(index) not in (RowKind.HUNK, RowKind.NOTE)
 
@@ -63,7 +66,10 @@ class PatchRenderer:
         if search:
             for match in search.finditer(code.plain):
                 code.stylize(theme.match, *match.span())
-        return lines.wrapped(code, width)
+        if code.cell_len <= width:
+            return [lines.as_line(code)]
+        indent = min(len(code.plain) - len(code.plain.lstrip(" ")), width // 4)  # so that the code keeps its shape
+        return lines.indented(lines.wrapped(code[indent:], width - indent), " " * indent)
 
     def _gutter(self, row: Row, side: Side | None) -> str:
         if side:

@@ -64,6 +64,9 @@ class Diff(Rows):
         self.redraw()
         if lines_above is not None:
             self.top = self._ruler.step(self.cursor, -lines_above)
+        elif options.my_edits and top == Position(0):  # a file that has just been edited may come first
+            self.top = top
+            self._scroll_to_cursor()
         self.after_move()
 
     def handlers(self) -> Handlers:
