@@ -44,7 +44,7 @@ def _until(screen, keys, marker):
 
 
 def _switch(screen, keys):
-    timing.settle(screen, 0.2)
+    timing.settle(screen, 0.5)  # the last switch has been saved
     return timing.key(screen, keys)
 
 

@@ -12,6 +12,7 @@ from .basics import *
 
 if TYPE_CHECKING:
     from .acting import *
+    from .browsing import *
     from .for_agents import *
     from .planning import *
     from .posting import *
@@ -63,6 +64,10 @@ __all__ = [
     "unsent_text",
     "wait",
     "watch",
+    # browsing
+    "file_lines",
+    "line_now",
+    "my_edits",
     # acting
     "Preview",
     "Scope",
@@ -75,10 +80,7 @@ __all__ = [
     "export",
     "export_finding",
     "extend",
-    "file_lines",
     "is_new",
-    "line_now",
-    "my_edits",
     "post_answer",
     "preview",
     "preview_consult",
@@ -128,6 +130,9 @@ def _parts() -> Iterator[ModuleType]:
     from . import reading
 
     yield reading
+    from . import browsing
+
+    yield browsing
     from . import acting
 
     yield acting

@@ -1,9 +1,7 @@
 """Starting, changing, checking and exporting a session, and counting how they ended."""
 
-from ..service.edits import my_edits
 from ..service.export import export, export_finding, standing
 from ..service.gate import check, stale
-from ..service.lines import file_lines, line_now
 from ..service.moves import cancel, cautions, close, decide, delete, extend, post_answer, preview_reply, reply
 from ..service.scheduling import require_editable, require_proposer, run_turn
 from ..service.start import Preview, Scope, is_new, preview, preview_consult, require_content, start

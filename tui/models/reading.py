@@ -1,10 +1,14 @@
 """How the person is reading a session's diff. Its screens share this, so each shows the same."""
 
 import asyncio
+from functools import partial
 
 from ...core import api
 from ...core.diff.context import Context
-from ...core.diff.options import ReadingChoices
+from ...core.negotiation.session import Session
+from ..tasks import in_daemon_thread
+
+_PAUSE_SECONDS = 0.3
 
 
 class ReadingModel:
@@ -14,9 +18,18 @@ class ReadingModel:
         self.choices = self._saved = api.reading_choices(session_id)
         self.context: dict[tuple[str, str], dict[str, Context]] = {}  # by snapshot and view, then by path
         self.folded: dict[str, bool] = {}  # by a patch's digest. Without an entry, a file is folded if it is viewed
+        self._lines: dict[tuple[str, str | None], tuple[str, ...]] = {}  # by snapshot and path
+
+    async def file_lines(self, session: Session, round: int, path: str | None) -> tuple[str, ...]:
+        key = session.snapshots[round - 1].digest, path
+        if key not in self._lines:
+            self._lines[key] = tuple(await in_daemon_thread(partial(api.file_lines, session, round, path)))
+        return self._lines[key]
 
     async def save(self) -> None:
+        """After a pause, since choices come in bursts, and each write makes every dashboard read the store again."""
+        await asyncio.sleep(_PAUSE_SECONDS)
         while self._saved != self.choices:
-            choices: ReadingChoices = self.choices
+            choices = self.choices
             await asyncio.to_thread(api.save_reading_choices, self._session_id, choices, self._saved)
             self._saved = choices

@@ -1,9 +1,7 @@
 """The ways to read the diff: side by side, with more context, without whitespace, filtered, and folded."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
-from ...core import api
 from ...core.diff.changes import PLAN_NAME, FileChange, PatchSet
 from ...core.diff.context import Context, why_no_context
 from ...core.diff.options import DiffOptions, ReadingChoices, passes_filter
@@ -12,7 +10,7 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
-from ..tasks import Tasks, in_daemon_thread
+from ..tasks import Tasks
 from ..widgets.diff import Diff
 
 SIDE_BY_SIDE_FROM = 100  # columns. Narrower, most lines of code would wrap
@@ -134,7 +132,7 @@ class DiffViews:
         context = contexts.get(file.path)
         if context is None:
             path = None if session.kind == "plan" and file.path == PLAN_NAME else items.path_in_snapshot(file)
-            context = Context(tuple(await in_daemon_thread(partial(api.file_lines, session, items.round, path))))
+            context = Context(await self._reading.file_lines(session, items.round, path))
         contexts[file.path] = context.whole() if around is None else context.widened(around)
         self.fold(file, folded=False)
         if not item.section.folded and len(self._diff.items.patch(file)) == len(items.patch(file)):

@@ -1,7 +1,7 @@
 """`api` lists its names in one place and imports them in others, so the two could drift apart."""
 
 from review_negotiator.core import api
-from review_negotiator.core.api import acting, basics, for_agents, planning, posting, reading
+from review_negotiator.core.api import acting, basics, browsing, for_agents, planning, posting, reading
 
 
 def test_every_listed_name_resolves():
@@ -9,5 +9,5 @@ def test_every_listed_name_resolves():
 
 
 def test_every_name_of_a_part_is_listed_once():
-    parts = (basics, reading, acting, planning, for_agents, posting)
+    parts = (basics, reading, browsing, acting, planning, for_agents, posting)
     assert sorted(api.__all__) == sorted(name for part in parts for name in vars(part) if not name.startswith("_"))

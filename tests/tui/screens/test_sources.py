@@ -29,7 +29,8 @@ async def test_the_key_that_edits_says_why_it_cannot_on_a_commit(world):
 async def test_auto_says_that_it_stages_its_edits(world):
     async with dashboard(staged_session(world)) as screen:
         await screen.press("a")
-        await screen.until(lambda: "Its edits are staged." in " ".join(screen.text.replace("┃", "").split()))
+        await screen.sees("Start (enter)")
+        assert "Its edits are staged." in screen.app.screen.query_one(".dialog Static").content.plain
 
 
 async def test_the_reply_says_where_a_fix_must_be(world):
