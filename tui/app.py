@@ -89,6 +89,7 @@ class NegotiatorApp(App[str | None]):
             self.register_theme(themes.for_terminal(theme, colour_system))
         remembered = api.preference("theme") or ""
         self.theme = self._saved_theme = remembered if remembered in self.available_themes else themes.DARK.name
+        self.stylesheet.set_variables(self.get_css_variables())  # see `refresh_css`
         self._saving_theme = asyncio.Lock()
 
     def run_to_end(self) -> str | None:
@@ -181,6 +182,11 @@ class NegotiatorApp(App[str | None]):
         self._restyle()
         if self._keys_problem:
             self.tell(f"{self._keys_problem.message} Until then, the usual keys apply.", trouble=True)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Setting the theme asks for this. At start-up it would only parse every sheet a second time."""
+        if self._painted:
+            super().refresh_css(animate)
 
     def _restyle(self) -> None:
         self.appearance.forget_theme()

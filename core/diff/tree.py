@@ -31,17 +31,19 @@ def nodes(paths: Sequence[str], folded: Collection[str] = ()) -> list[Node]:
             by_name.setdefault(name + slash, []).append(file)
         return by_name
 
-    def inside(folder: str, files: list[int], depth: int) -> Iterator[Node]:
-        for name, held in children(folder, files).items():
-            while name.endswith("/") and (only := _only_folder(children(folder + name, held))):
+    def rows(folder: str, by_name: dict[str, list[int]], depth: int) -> Iterator[Node]:
+        for name, held in by_name.items():
+            inside = children(folder + name, held) if name.endswith("/") else {}
+            while only := _only_folder(inside):
                 name += only
-            yield (node := Node(depth, name, folder + name, held))
-            if node.is_folder and node.path not in folded:
-                yield from inside(node.path, held, depth + 1)
+                inside = children(folder + name, held)
+            yield Node(depth, name, folder + name, held)
+            if inside and folder + name not in folded:
+                yield from rows(folder + name, inside, depth + 1)
 
-    return list(inside("", list(range(len(paths))), 0))
+    return list(rows("", children("", list(range(len(paths)))), 0))
 
 
 def _only_folder(names: Collection[str]) -> str | None:
-    first = next(iter(names))
+    first = next(iter(names), "")
     return first if len(names) == 1 and first.endswith("/") else None

@@ -69,8 +69,13 @@ class FileTree(Listing):
         if self.marks_cursor != (path is not None):
             self.marks_cursor = path is not None
             self.refresh()
-        if path is not None and not (self.selected and self._stands_for(self.selected, path)):
-            self.go(next((index for index, node in enumerate(self._rows) if self._stands_for(node, path)), 0))
+        if path is None or (self.selected and self._stands_for(self.selected, path)):
+            return
+        index = next((index for index, node in enumerate(self._rows) if self._stands_for(node, path)), 0)
+        if self.size.height:
+            self.go(index)
+        else:  # to scroll, it would have to be drawn. It does that once it has a size
+            self.cursor, self.touched = Position(index), True
 
     def _stands_for(self, node: tree.Node, path: str) -> bool:
         return node.path == path or (node.path in self._folded and path.startswith(node.path))
