@@ -43,8 +43,17 @@ def pressing(*keys):
 
 @pytest.mark.parametrize(
     ("size", "keys"),
-    [(WIDE, "}"), (NARROW, "}"), (WIDE, "td"), (NARROW, ["tab"]), (WIDE, "pNo"), (NARROW, "pNo"), (NARROW, "?")],
-    ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help"],
+    [
+        (WIDE, "}"),
+        (NARROW, "}"),
+        (WIDE, "td"),
+        (NARROW, ["tab"]),
+        (WIDE, "pNo"),
+        (NARROW, "pNo"),
+        (NARROW, "?"),
+        (WIDE, "|}"),
+    ],
+    ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help", "side-by-side"],
 )
 def test_review(argued, snap_compare, size, keys):
     assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing(*keys))

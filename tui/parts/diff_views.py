@@ -133,6 +133,8 @@ class DiffViews:
         if context is None:
             path = None if session.kind == "plan" and file.path == PLAN_NAME else items.path_in_snapshot(file)
             context = Context(await self._reading.file_lines(session, items.round, path))
+            if self._diff.items.patches is not items.patches:  # another round has come meanwhile
+                return
         contexts[file.path] = context.whole() if around is None else context.widened(around)
         self.fold(file, folded=False)
         if not item.section.folded and len(self._diff.items.patch(file)) == len(items.patch(file)):
