@@ -21,10 +21,13 @@ class FileBrowser:
 
     def show(self) -> None:
         diff, folded = self._diff, self._reading.choices.folded_folders
+        was_selected = self.tree.selected
         if self._shown != (diff.items, folded):
             self._shown = diff.items, folded
             self.tree.show(diff.session, diff.items, folded)
-        if not self.tree.has_focus:
+        selected = self.tree.selected
+        is_gone = was_selected and not (selected and selected.path == was_selected.path)
+        if is_gone or not self.tree.has_focus:
             file = diff.item_at_cursor.section.file if diff.item_at_cursor else None
             self.tree.point_at(file.path if file else None)
 
@@ -32,10 +35,10 @@ class FileBrowser:
         if move.rows is self.tree and (node := self.tree.selected):
             self._diff.go(self.tree.sections_of(node)[0].start, lines_above=0)
 
-    def handlers(self, others: Handlers) -> Handlers:
-        """While the tree has the focus, these take the place of some of the `others`."""
+    def with_own_handlers(self, others: Handlers) -> Handlers:
+        """While the tree has the focus, the footer is for its keys, and `V` marks what it has selected."""
         if not self.tree.has_focus:
-            return {}
+            return others
         node = self.tree.selected
         no_file = None if node else "Move to a changed file first."
         own = {
@@ -44,7 +47,7 @@ class FileBrowser:
         }
         if node and node.is_folder:
             own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
-        return own
+        return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
 
     def _fold(self, folder: tree.Node) -> None:
         choices = self._reading.choices

@@ -22,15 +22,15 @@ def draw(
 ) -> list[Line]:
     if pair.old is not None and pair.old == pair.new and not renderer.is_code(pair.old):
         return renderer.draw(pair.old, width, theme, search)
+    half = left_width(width)  # for both, so that a line of context wraps alike in each
 
-    def column(row: int | None, side: Side, width: int) -> tuple[list[Line], Line]:
-        """Its lines, and what goes below them where the other column has more."""
+    def column(row: int | None, side: Side) -> tuple[list[Line], Line]:
+        """Its lines, and a blank one."""
         if row is None:
-            return [], [Segment(" " * width, theme.card)]
-        below = [Segment(" " * width, theme.changed_row.get(renderer.kind(row)))]
-        return renderer.draw(row, width, theme, search, side), below
+            return [], [Segment(" " * half, theme.card)]
+        blank = [Segment(" " * half, theme.changed_row.get(renderer.kind(row)))]
+        return renderer.draw(row, half, theme, search, side), blank
 
-    left, below_left = column(pair.old, "old", left_width(width))
-    right, below_right = column(pair.new, "new", width - left_width(width) - 1)
-    divider = Segment("│", theme.faint)
-    return [[*(old or below_left), divider, *(new or below_right)] for old, new in zip_longest(left, right)]
+    (left, blank_left), (right, blank_right) = column(pair.old, "old"), column(pair.new, "new")
+    divider, odd_column = Segment("│", theme.faint), Segment(" ", blank_right[0].style)
+    return [[*(old or blank_left), divider, *(new or blank_right), odd_column] for old, new in zip_longest(left, right)]

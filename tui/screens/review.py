@@ -190,8 +190,7 @@ class Review(Page):
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
-        reading = self._code.handlers()
-        return own | reading | self._files.handlers(reading) | self._sharing.handlers(selected)
+        return self._files.with_own_handlers(own | self._code.handlers() | self._sharing.handlers(selected))
 
     def _change(self, name: str, call: Callable[[str], object]) -> None:
         """Do something to the session, in the background."""

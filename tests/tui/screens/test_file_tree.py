@@ -47,6 +47,13 @@ async def test_a_filter_keeps_a_file_that_has_an_open_finding_and_says_why(neste
         await screen.sees("first = 1", without="only calc")
 
 
+async def test_when_a_filter_leaves_out_the_selected_file_the_tree_follows_the_diff(nested):
+    async with dashboard(nested) as screen:
+        await screen.press("shift+tab", *"Fsrc", "enter")
+        await screen.cursor_reaches("src/app/one.py")
+        assert pointed_at(screen) == ["one.py"]
+
+
 async def test_a_filter_that_matches_nothing_is_refused(nested):
     async with dashboard(nested) as screen:
         await screen.press(*"F[x", "enter")
