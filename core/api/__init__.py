@@ -12,6 +12,7 @@ from .basics import *
 
 if TYPE_CHECKING:
     from .acting import *
+    from .browsing import *
     from .for_agents import *
     from .planning import *
     from .posting import *
@@ -47,6 +48,7 @@ __all__ = [
     "get",
     "get_consensus",
     "key_settings",
+    "last_edited",
     "listing",
     "passed_over",
     "patch",
@@ -54,12 +56,18 @@ __all__ = [
     "plan",
     "preference",
     "progress",
+    "reading_choices",
     "save_draft",
     "save_preference",
+    "save_reading_choices",
     "save_unsent_text",
     "unsent_text",
     "wait",
     "watch",
+    # browsing
+    "file_lines",
+    "line_now",
+    "my_edits",
     # acting
     "Preview",
     "Scope",
@@ -80,7 +88,6 @@ __all__ = [
     "get_question",
     "hand",
     "is_new",
-    "line_now",
     "post_answer",
     "preview",
     "preview_apply",
@@ -131,6 +138,9 @@ def _parts() -> Iterator[ModuleType]:
     from . import reading
 
     yield reading
+    from . import browsing
+
+    yield browsing
     from . import acting
 
     yield acting

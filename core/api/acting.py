@@ -3,7 +3,6 @@
 from ..service.comments import comment, file_named
 from ..service.export import export, export_finding, standing
 from ..service.gate import check, stale
-from ..service.lines import line_now
 from ..service.moves import cancel, cautions, close, decide, delete, extend, post_answer, preview_reply, reply
 from ..service.questions import ask
 from ..service.replacements import apply, preview_apply

@@ -1,15 +1,30 @@
-"""Where a line that a round judged is now, after the person's edits."""
+"""The lines that a round judged, and where one is now, after the person's edits."""
 
 from .. import sources
 from ..diff.patch import FilePatch
+from ..errors import Refusal
 from ..git import text_diff
 from ..negotiation.session import Place, Session
 from . import queries
 
 
+def file_lines(session: Session, round: int, path: str | None) -> list[str]:
+    """A file as a round's snapshot has it, whatever has happened to it since. Without a path, the plan."""
+    lines = _as_stored(session, round, path)
+    if lines is None:
+        raise Refusal("bad_input", f"The content of {path} is not in round {round}'s snapshot, nor in the repository.")
+    return lines
+
+
+def _as_stored(session: Session, round: int, path: str | None) -> list[str] | None:
+    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
+    with sources.of(as_of_round).files(cites_files=path is not None) as files:
+        return files.lines(path, "new")
+
+
 def line_now(session: Session, round: int, place: Place, text: str) -> int:
     """The place's line in `text`, a later state of its file. For a line that is gone, it is where that was."""
-    line = _line_on_the_new_side(session, round, place)
+    line = line_on_the_new_side(session, round, place)
     then = judged(session, round, place.file)
     if not then:
         return line
@@ -25,9 +40,7 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
 
 def judged(session: Session, round: int, file: str | None) -> list[str]:
     """A file's lines in a round, without their line ends."""
-    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
-    with sources.of(as_of_round).files(cites_files=file is not None) as files:
-        return [row.removesuffix("\r") for row in files.lines(file, "new") or []]
+    return [row.removesuffix("\r") for row in _as_stored(session, round, file) or []]
 
 
 def edits(judged_lines: list[str], text: str) -> FilePatch:
@@ -40,7 +53,7 @@ def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def _line_on_the_new_side(session: Session, round: int, place: Place) -> int:
+def line_on_the_new_side(session: Session, round: int, place: Place) -> int:
     line = place.line or 1
     if place.side == "old":
         for file in queries.files(session.session_id, round, "whole"):
