@@ -108,7 +108,7 @@ COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")
 EXPORT = _row("sharing", "export", "x", "Export the review to a file", "export")
 
 NOTE = _row("reply", "note", "c", "Add a note to this answer")
-TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer, a replacement or a waiver")
+TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer, and a replacement that gave it")
 MESSAGE = _row("reply", "message", "m", "Write a message to go with the answers", "message")
 DISPOSITION = _row("reply", "disposition", "D", "Change the overall disposition")
 NAME_HEAD = _row("reply", "name_head", "H", "Name the commit that has the fixes", "other commit")

@@ -10,7 +10,7 @@ Side by side, or without its whitespace, a file needs fewer items than it has ro
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -45,8 +45,8 @@ class Card(NamedTuple):
 class Section:
     """One file with its findings. Without a file, it holds the findings that are in no changed file."""
 
-    def __init__(self, file: FileChange | None) -> None:
-        self.file = file
+    def __init__(self, file: FileChange | None, waived: Collection[str] = ()) -> None:
+        self.file, self._waived = file, waived
         self.findings: list[Finding] = []
         self.rows = file.rows if file else 0  # the items that are kept for them
         self.folded = False
@@ -55,7 +55,10 @@ class Section:
 
     @property
     def open_findings(self) -> int:
-        return sum(finding.state == "open" for finding in self.findings)
+        return sum(map(self.wants_an_answer, self.findings))
+
+    def wants_an_answer(self, finding: Finding) -> bool:
+        return finding.state == "open" and finding.id not in self._waived
 
     @property
     def length(self) -> int:
@@ -70,8 +73,11 @@ class Item(NamedTuple):
 
 
 class Layout:
-    def __init__(self, patches: PatchSet, findings: list[Finding], options: DiffOptions = _USUAL) -> None:
-        self.patches, self.options = patches, options
+    def __init__(
+        self, patches: PatchSet, findings: list[Finding], options: DiffOptions = _USUAL, waived: Collection[str] = ()
+    ) -> None:
+        """`waived` are the ids of findings that don't count as open."""
+        self.patches, self.options, self._waived = patches, options, waived
         self.round, self.span, self.files = patches.round, patches.span, patches.files
         self.snapshot_side: Side = "old" if options.my_edits else "new"
         self.first_paint = False  # while it is set, rows are drawn from the start of a huge file alone
@@ -91,8 +97,8 @@ class Layout:
 
     def _sections(self, findings: list[Finding]) -> list[Section]:
         """No filter leaves out a file that has an open finding."""
-        by_path = {self.path_in_snapshot(file): Section(file) for file in self.files}
-        elsewhere = Section(None)
+        by_path = {self.path_in_snapshot(file): Section(file, self._waived) for file in self.files}
+        elsewhere = Section(None, self._waived)
         for finding in findings:
             place = finding.places.get(self.round)
             section = by_path.get(place.file or PLAN_NAME, elsewhere) if place else elsewhere
@@ -299,5 +305,5 @@ class Layout:
             else:
                 placed = [(section.rows // 2, finding) for finding in section.findings]
             for row, finding in placed:
-                if finding.state == "open":
+                if section.wants_an_answer(finding):
                     yield section.start + row + 2, finding

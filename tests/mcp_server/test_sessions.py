@@ -3,7 +3,7 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.mcp_client import connected
-from tests.support.model_server import answers, finding
+from tests.support.model_server import Gate, answers, finding, says
 from tests.support.world import FIXED
 
 
@@ -67,3 +67,15 @@ async def test_only_the_tools_that_read_are_marked_read_only(world):
     async with connected(world) as call:
         tools = (await call.client.list_tools()).tools
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {"get_session", "list_sessions"}
+
+
+async def test_a_client_that_asks_again_gets_the_answer_of_its_first_question(world):
+    question = {"session_id": by_hand.objected(), "finding": "F1", "question": "Which input?"}
+    world.codex.script(gate := Gate(says("Zero.")))
+    async with connected(world) as call:
+        assert (await call("ask", wait_seconds=0, **question))["state"] == "running"
+        gate.released.set()
+        assert (await call("ask", **question))["answer"] == "Zero."
+        api.decide(question["session_id"], "proposer", "Later.", "F1", defer=True)
+        assert "has settled it" in (await call("get_session", session_id=question["session_id"]))["next"]
+    assert len(world.codex.requests) == 1

@@ -48,11 +48,11 @@ def test_half_a_reply_is_there_on_reopening(world, ending):
     with terminal(world, "open") as screen:
         screen.sees("push back")
         screen.send("pCallers check/quit")
-        screen.sees("Your draft: Callers check/quit")
+        screen.sees("▎ Callers check/quit")
         {"quit": lambda: screen.send("\x03"), "hang up": screen.hang_up, "kill": screen.process.kill}[ending]()
         until(lambda: (ending == "quit" and screen.read(0)) or screen.process.poll() is not None)
     with terminal(world, "open") as screen:
-        screen.sees("Your draft: Callers check/quit")
+        screen.sees("▎ Callers check/quit")
 
 
 def test_under_no_color_marks_take_the_place_of_colours(world):

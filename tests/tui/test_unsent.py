@@ -19,15 +19,15 @@ async def test_half_a_ruling_is_there_on_reopening(world, ending):
     id = by_hand.objected(max_rounds=1)
     with Terminal(["negotiator", "open"], world.env, world.repo) as first:
         first.sees("final position")
-        first.send("1Half a reason")
+        first.send("2Half a reason")
         first.sees("Half a reason")
         first.send("\x03") if ending == "quit" else first.hang_up()
         until(lambda: (ending == "quit" and first.read(0)) or first.process.poll() is not None)
     async with dashboard(id) as screen:
-        await screen.press("1", "enter")
+        await screen.press("2", "enter")
         await screen.until(lambda: rulings(id) == [("F1", "Half a reason")])
         await screen.idle()
-        await screen.press("1")
+        await screen.press("2")
         await screen.sees("Your reason, for whoever")
 
 

@@ -62,7 +62,7 @@ class Reply(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
-        self._moves = Moves(self, model)
+        self._moves = Moves(self, model, on_edit=self._code.look_again)
         self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
@@ -203,7 +203,7 @@ class Reply(Page):
     def _go_to_unanswered(self) -> None:
         listed, index = self._code.findings.listed, self._code.findings.cursor.item
         for finding in listed[index:] + listed[:index]:
-            if finding.id not in self.model.draft.responses and not self.model.session.waiver(finding):
+            if finding.id not in self.model.draft.responses:
                 self._code.select(finding)
                 return
 

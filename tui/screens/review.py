@@ -47,7 +47,7 @@ class Review(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=lambda: self._files.show())
         self._sharing = Sharing(self, model)
-        self._moves = Moves(self, model)
+        self._moves = Moves(self, model, on_edit=self._code.look_again)
         self._stale = StaleWatch(on_change=self._header.update)
         self._files: FileBrowser = FileBrowser(self, model, self._code)
         self._files_if_code: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
@@ -184,13 +184,12 @@ class Review(Page):
         with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
         is_posted = model.session.round in self._posted_rounds
         is_on_a_finding = self._code.diff.finding_at_cursor is not None or self._code.findings.has_focus
-        is_on_a_line = self._code.diff.has_focus and not is_on_a_finding
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             **self._moves.handlers(selected, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, is_on_a_finding),
-            actions.COMMENT: self._moves.comment(self._code.diff.place_at_cursor, is_on_a_line),
+            actions.COMMENT: self._moves.comment(self._code.diff.place_at_cursor, self._code.diff.is_reading_code),
             actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),

@@ -46,7 +46,8 @@ class Diff(Rows):
 
     def show(self, session: Session, patches: PatchSet, options: DiffOptions) -> None:
         """Show another state of things, and keep the person's place."""
-        old, new = self.items, Layout(patches, session.findings, options)
+        waived = {finding.id for finding in session.waived_findings}
+        old, new = self.items, Layout(patches, session.findings, options, waived)
         top, cursor, lines_above = self.top, self.cursor, None
         if old.length:
             in_view = [position for position, _ in self.window]
@@ -152,7 +153,7 @@ class Diff(Rows):
         section, row, card = self.items.item(index)
         if card:
             finding = card.finding
-            unfolded = (finding.state == "open") != (finding.id in self._toggled)
+            unfolded = section.wants_an_answer(finding) != (finding.id in self._toggled)
             drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
             return findings.card(self.session, card, unfolded, drafted, width, theme, edited)
         if row == HEADING:

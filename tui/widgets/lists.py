@@ -24,14 +24,15 @@ class Findings(Listing):
     def show(self, session: Session, drafted: dict[str, Response]) -> None:
         was_selected = self.selected
         self._session, self._drafted = session, drafted
-        self.listed = panel.together(session.open_findings if self._only_open else session.findings)
+        self.listed = panel.together(session.unwaived_findings if self._only_open else session.findings)
         index = self._index_of(was_selected) if was_selected else None
         if was_selected and index is not None and self.listed[index].state == was_selected.state:
             self.cursor = Position(index)
         else:  # it has just been settled, so what is left to answer comes first
-            first_open = next((index for index, finding in enumerate(self.listed) if finding.state == "open"), 0)
+            unwaived = {finding.id for finding in session.unwaived_findings}
+            first_open = next((index for index, finding in enumerate(self.listed) if finding.id in unwaived), 0)
             self.cursor, self.touched = Position(first_open), False
-        tally = f"{len(session.open_findings)} of {len(session.findings)} open"
+        tally = f"{len(session.unwaived_findings)} of {len(session.findings)} open"
         self.set_titles("Findings", tally if self.listed else "")
         self.styles.height = self.length + _BORDER_LINES
         self.cursor_kind = "item" if self.listed else None

@@ -204,7 +204,7 @@ def test_no_event_breaks_a_rule():
     assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
     assert {(status, Comment) for status in STATUSES} <= reached
     assert {Ask, Apply, Hand} <= {kind for _, kind in reached}
-    assert {("awaiting_proposer", Decide), ("awaiting_reviewer", Decide)} <= reached
+    assert ("awaiting_proposer", Decide) in reached
 
 
 @pytest.mark.parametrize("cap", [1, 3])

@@ -31,7 +31,7 @@ async def test_a_fenced_block_is_code_in_a_suggestion_and_in_either_kind_of_ruli
     by_hand.reply(id, pushback={"F1": "No."})
     ruling = {"finding": "F1", "ruling": "upheld", "reason": fenced("upheld")}
     api.post_answer(id, api.Answer(verdict="request_changes", summary="No.", rulings=[ruling], findings=[]), "codex")
-    api.decide(id, "proposer", fenced("decided"))
+    api.decide(id, "reviewer", fenced("decided"))
     code = ["      suggested()", "      upheld()", "      decided()"]
     async with dashboard(id, (160, 60)) as screen:
         await screen.sees("final position", *code, without="```")

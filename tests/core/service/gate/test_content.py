@@ -87,7 +87,7 @@ def test_only_an_agreed_negotiation_of_code_passes(world):
 
 
 def test_a_deadlock_passes_only_while_every_ruling_is_for_the_proposer(world):
-    id = by_hand.objected(finding(), finding("Other", "nit"), max_rounds=1)
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
     api.decide(id, "proposer", "Fine.", "F1")
     assert not passes(world)
     api.decide(id, "proposer", "Fine.", "F2")

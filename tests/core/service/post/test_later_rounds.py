@@ -1,6 +1,6 @@
 from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.model_server import finding
+from tests.support.model_server import finding, says
 from tests.support.posting import post, posted
 from tests.support.scope import refusal
 
@@ -61,3 +61,16 @@ def test_a_ruling_made_after_its_round_was_posted_is_posted_once(world, github):
     assert post(id).is_empty and len(github.resolved) == 1
     (_, reply), (_, review) = github.comments, github.reviews
     assert "We accept the risk." in reply["body"] and "We accept the risk." in review["body"]
+
+
+def test_a_deferral_and_a_comment_made_after_posting_are_posted_and_a_question_is_not(world, github):
+    id = posted(github)
+    world.codex.script(says("A private answer."))
+    assert world.run("ask", id, "F1", "A private question?").code == 0
+    api.decide(id, "proposer", "Tracked in PAY-212.", "F1", defer=True)
+    post(id)
+    assert "F1 deferred" in github.reviews[-1]["body"] and "deferred it" in github.comments[-1]["body"]
+    api.comment(id, "calc.py", 1, "Name the arguments.")
+    post(id)
+    assert "Name the arguments." in github.reviews[-1]["body"] and post(id).is_empty
+    assert not any("A private" in it["body"] for it in (*github.reviews, *github.comments))
