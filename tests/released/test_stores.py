@@ -45,7 +45,8 @@ def test_the_first_stores_consensus_run_is_listed_by_its_folder(empty_world):
 @pytest.mark.parametrize("release", RELEASES)
 def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world, release):
     sessions = [api.get(id).session for id in install(empty_world, release)["sessions"]]
-    steps = [(session, step) for session in sessions for finding in session.findings for step in finding.history]
+    findings = [(session, finding) for session in sessions for finding in session.findings if not finding.is_comment]
+    steps = [(session, step) for session, finding in findings for step in finding.argument]
     assert {step.role for _, step in steps} == {"proposer", "reviewer"}
     for session, step in steps:
         (message,) = (it for it in session.messages if (it.round, it.role) == (step.round, step.role))
