@@ -96,7 +96,10 @@ class Bench:
                 viewer.send(keys[name] * 50)  # so that the cursor is at the edge, and each press scrolls
                 timing.settle(viewer, 1)
             probes = {f"a line: {name}": partial(timing.key, viewer, keys[name]) for name, viewer in viewers.items()}
-            took = timing.interleaved(60, probes | {"a page: negotiator": partial(timing.key, ours, "\x1b[6~")})
+            pages = {"a page: negotiator": ours, "a page: side by side": two_columns}
+            took = timing.interleaved(
+                60, probes | {name: partial(timing.key, viewer, "\x1b[6~") for name, viewer in pages.items()}
+            )
             line = took["a line: negotiator"]
             for name in probes:
                 row(
@@ -106,7 +109,8 @@ class Bench:
                     self.peers.count("lazygit") and took[name] / took["a line: lazygit"],
                     "lazygit",
                 )
-            row("a page: negotiator", took["a page: negotiator"], "ms", took["a page: negotiator"] / line, "a line")
+            for name in pages:
+                row(name, took[name], "ms", took[name] / line, "a line")
             for name in set(viewers) - {"tig"}:
                 row(f"memory at L, after that: {name}", timing.memory(viewers[name]), "MB")
             row("CPU while idle", timing.idle_cpu(ours, 20), "%")
