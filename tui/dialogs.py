@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -45,7 +46,7 @@ class Confirm(Dialog):
     ]
     AUTO_FOCUS = "#yes"
 
-    def __init__(self, title: str, text: Text, verb: str, then: Callable[[], object]) -> None:
+    def __init__(self, title: str, text: RenderableType, verb: str, then: Callable[[], object]) -> None:
         super().__init__()
         self._heading, self._text, self._verb, self._then = title, text, verb, then
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.text import Text
+from rich.console import RenderableType
 from textual import events
 from textual.screen import Screen
 
@@ -117,7 +117,7 @@ class Page(Screen[None], inherit_bindings=False):
         while self.is_open:
             self.app.pop_screen()
 
-    async def confirm(self, title: str, text: Text, verb: str, then: Callable[[], object]) -> None:
+    async def confirm(self, title: str, text: RenderableType, verb: str, then: Callable[[], object]) -> None:
         from .dialogs import Confirm  # here and below: its widgets would delay the first paint
 
         await self.app.push_screen(Confirm(title, text, verb, then))

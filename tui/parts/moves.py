@@ -15,22 +15,22 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..render.lines import inline
 from ..render.theme import RenderTheme
+from .code_browser import CodeBrowser
 
 if TYPE_CHECKING:
     from .move_dialogs import MoveDialogs
 
 
 class Moves:
-    def __init__(self, page: Page, model: SessionModel, on_edit: Callable[[], None] = lambda: None) -> None:
-        """`on_edit` is called when a move has changed the person's files."""
-        self._page, self._model, self._on_edit = page, model, on_edit
+    def __init__(self, page: Page, model: SessionModel, code: CodeBrowser | None = None) -> None:
+        self._page, self._model, self._code = page, model, code
         self._awaited = {turn.id for turn in model.view.questions if turn.running}
 
     @property
     def _dialogs(self) -> "MoveDialogs":
         from .move_dialogs import MoveDialogs  # it would delay the first paint
 
-        return MoveDialogs(self._page, self._model, self._on_edit)
+        return MoveDialogs(self._page, self._model, on_edit=self._code.look_again if self._code else lambda: None)
 
     def handlers(self, finding: Finding | None, in_footer: bool) -> Handlers:
         why_not = self._model.view.next_actions(finding).why_not
@@ -82,5 +82,14 @@ class Moves:
             if turn.error:
                 app.tell(f"The question on {job.finding} got no answer. {turn.error.message}", trouble=True)
             elif turn.state == "succeeded":
-                app.tell(f"{wording.name(job.reviewer)} has answered on {job.finding}.")
+                self._show_answer(job)
         self._awaited = {turn.id for turn in view.questions if turn.running}
+
+    def _show_answer(self, job: QuestionJob) -> None:
+        """The view moves only for someone who is still on the finding."""
+        self._page.app.bell()
+        finding = self._code.diff.finding_at_cursor if self._code else None
+        if self._code and finding and finding.id == job.finding:
+            self._code.diff.reveal_last_exchange(finding)
+        else:
+            self._page.app.tell(f"{wording.name(job.reviewer)} has answered on {job.finding}.")

@@ -19,19 +19,17 @@ def latest(remarks: list[Remark]) -> list[Remark]:
 def thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
     rows: list[Line] = []
     for remark in remarks:
-        step = remark.step
-        style = _style(remark, theme)
-        heading = inline((wording.name(step.author), style + theme.bold), (f" {remark.deed}", style))
-        rows += [
-            [],
-            *_spoken(heading + inline((f" · round {step.round}", theme.muted)), step.note, style, width, theme),
-        ]
+        step, style = remark.step, _style(remark, theme)
+        when = (f" · round {step.round}", theme.muted)
+        heading = inline((wording.name(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        is_markdown = step.action == "answered"  # a note is shown with every mark that was typed
+        rows += _spoken(heading, step.note, style, width, theme, marks=not is_markdown)
     return rows
 
 
 def drafted_note(note: str, width: int, theme: RenderTheme) -> list[Line]:
     heading = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
-    return [[], *_spoken(heading, note, theme.faint, width, theme)]
+    return _spoken(heading, note, theme.faint, width, theme, marks=True)
 
 
 def _style(remark: Remark, theme: RenderTheme) -> Style:
@@ -40,8 +38,8 @@ def _style(remark: Remark, theme: RenderTheme) -> Style:
     return theme.warning if remark.step.action in RULINGS else theme.role[remark.step.role]
 
 
-def _spoken(heading: Text, words: str, bar: Style, width: int, theme: RenderTheme) -> list[Line]:
+def _spoken(heading: Text, words: str, bar: Style, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
     rows = wrapped(heading, width - 2)
     if words.strip():
-        rows += writing.formatted(words, width - 2, theme, marks=True)
-    return lines.indented(rows, "▎ ", bar)
+        rows += writing.formatted(words, width - 2, theme, marks)
+    return [[], *lines.indented(rows, "▎ ", bar)]

@@ -7,12 +7,13 @@ from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.negotiation import conversation, wording
 from ...core.negotiation.evidence import NOT_FOUND
-from ...core.negotiation.session import Finding, Place, Response, Session
+from ...core.negotiation.session import PERSON, Finding, Place, Response, Session
 from . import lines, writing
 from .conversation import drafted_note, latest, thread
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
 
+_FRAME = 5  # columns of a card that hold no text
 _GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
 
 
@@ -74,7 +75,7 @@ def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     if finding.quote and finding.replacement is not None:
         code = prose(finding.replacement) if finding.replacement else Text("(nothing)", theme.muted)
         rows += [[], *wrapped(Text("In place of the quote", theme.bold), width)]
-        rows += lines.indented(wrapped(code, width - 2), "+ ", theme.good)
+        rows += [row for line in code.split() for row in lines.hanging(line, width, "+ ", theme.good)]
     return rows
 
 
@@ -100,10 +101,11 @@ def card(
     edited: bool = False,
 ) -> list[Line]:
     finding, place = placed.finding, placed.place
-    inner = width - 5
+    inner = width - _FRAME
     outdated = bool(place and place.outdated)
 
-    raised = wording.raised_by(session, finding) or "raised"
+    is_mine = finding.is_comment and finding.raised_by == PERSON
+    raised = "raised by you" if is_mine else wording.raised_by(session, finding) or "raised"
     facts = [] if finding.is_comment else [evidence(finding, theme)]
     facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
     if same_place := wording.same_place(finding):
@@ -134,6 +136,10 @@ def card(
 
     boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
+
+
+def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
+    return len(thread(latest(conversation.of(session, finding)), width - _FRAME, theme))
 
 
 def list_row(

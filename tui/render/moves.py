@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.style import Style
+from rich.table import Column, Table
 from rich.text import Text
 
 from ...core.base.text import clip
+from ...core.diff import words
 from ...core.negotiation import panel, replacement, wording
 from ...core.negotiation.finding import Edit
 from ...core.negotiation.session import Finding, Place, Session, Severity
@@ -62,17 +65,28 @@ def handing(session: Session, agent: str, groups: Sequence[Sequence[str]], theme
 
 def comment(place: Place, theme: RenderTheme) -> Prompt:
     where = f"{place.file or 'plan'}:{place.line}{' (deleted line)' if place.side == 'old' else ''}"
-    about = inline(("A major or a blocker blocks agreement until it is fixed or you waive it.", theme.muted))
+    about = inline(("A major or a blocker must be fixed or waived before it can agree.", theme.muted))
     return Prompt(f"Comment on {where}", about, "What is wrong here?", SEVERITIES)
 
 
-def edit(change: Edit, theme: RenderTheme) -> Text:
-    rows = [inline((f"{change.file or 'plan'}:{change.line}", theme.bold))]
-    for mark, text, style in (
-        (" ", change.above, theme.muted),
-        ("-", change.before, theme.bad),
-        ("+", change.after, theme.good),
-        (" ", change.below, theme.muted),
+def edit(change: Edit, theme: RenderTheme) -> Table:
+    """A table, so that a line that wraps stays clear of the marks."""
+    above, before, after, below = map(_texts, (change.above, change.before, change.after, change.below))
+    for index, ranges in words.changed([it.plain for it in before], [it.plain for it in after]).items():
+        for start, stop in ranges:
+            [*before, *after][index].stylize(theme.bold + Style(underline=True), start, stop)
+    table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
+    table.add_row("", inline((f"{change.file or 'plan'}:{change.line}", theme.bold)))
+    for mark, texts, style in (
+        (" ", above, theme.muted),
+        ("-", before, theme.bad),
+        ("+", after, theme.good),
+        (" ", below, theme.muted),
     ):
-        rows += [prose(mark + " " + line.rstrip("\r\n"), style) for line in replacement.with_line_ends(text)]
-    return Text("\n").join(rows)
+        for text in texts:
+            table.add_row(mark, text, style=style)
+    return table
+
+
+def _texts(lines: str) -> list[Text]:
+    return [prose(line.rstrip("\r\n")) for line in replacement.with_line_ends(lines)]

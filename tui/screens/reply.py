@@ -62,7 +62,7 @@ class Reply(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
-        self._moves = Moves(self, model, on_edit=self._code.look_again)
+        self._moves = Moves(self, model, self._code)
         self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
@@ -223,7 +223,7 @@ class Reply(Page):
             actions.TAKE_BACK: undo if undo.why_not is None else Handler(self._take_back, no_finding),
             actions.DISPOSITION: Handler(self._change_disposition),
         }
-        own |= self._moves.handlers(selected, in_footer=True)
+        own |= self._moves.handlers(selected, in_footer=False)
         return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:

@@ -47,7 +47,7 @@ class Review(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=lambda: self._files.show())
         self._sharing = Sharing(self, model)
-        self._moves = Moves(self, model, on_edit=self._code.look_again)
+        self._moves = Moves(self, model, self._code)
         self._stale = StaleWatch(on_change=self._header.update)
         self._files: FileBrowser = FileBrowser(self, model, self._code)
         self._files_if_code: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
@@ -184,13 +184,15 @@ class Review(Page):
         with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
         is_posted = model.session.round in self._posted_rounds
         is_on_a_finding = self._code.diff.finding_at_cursor is not None or self._code.findings.has_focus
+        of_the_code = self._code.handlers()
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
+            actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
+            actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
             **self._moves.handlers(selected, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, is_on_a_finding),
             actions.COMMENT: self._moves.comment(self._code.diff.place_at_cursor, self._code.diff.is_reading_code),
-            actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
@@ -200,7 +202,7 @@ class Review(Page):
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
-        return self._files.with_own_handlers(own | self._code.handlers() | self._sharing.handlers(selected))
+        return self._files.with_own_handlers(own | of_the_code | self._sharing.handlers(selected))
 
     def _change(self, name: str, call: Callable[[str], object]) -> None:
         """Do something to the session, in the background."""

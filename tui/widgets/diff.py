@@ -200,6 +200,16 @@ class Diff(Rows):
             room_left = self.lines_in_view - self.height_of(index)
             self.go(index, lines_above=max(2, min(self.lines_in_view // 2, room_left)))
 
+    def reveal_last_exchange(self, finding: Finding) -> None:
+        """Of the finding at the cursor: all of it, or else its start."""
+        index, theme = self.cursor.item, self.appearance.theme
+        height = self.height_of(index)
+        start = max(0, height - findings.height_of_last_exchange(self.session, finding, self.item_width, theme))
+        end_in_view = self._ruler.step(Position(index, height - 1), 1 - self.lines_in_view)
+        self.top = max(self.top, min(Position(index, start), end_in_view))
+        self.cursor = max(self.cursor, self.top)
+        self._repaint()
+
     def on_resize(self) -> None:
         if self.finding_at_cursor and self.cursor.line == 0:
             self.reveal(self.finding_at_cursor)
