@@ -91,8 +91,8 @@ OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or
 DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "waive", OVERRULE)
 HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent")
 
-COMMENT = _row("review", "comment", "c", "Raise a finding of your own on this line", "comment")
-UNDO = _row("review", "undo", "u", "Undo a replacement, or take back a waiver", "undo")
+COMMENT = _row("review_moves", "comment", "c", "Raise a finding of your own on this line", "comment")
+UNDO = _row("review_moves", "undo", "u", "Undo a replacement, or take back a waiver", "undo")
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
@@ -153,12 +153,22 @@ def in_groups(*groups: str) -> list[Action]:
 
 
 _ANYWHERE = in_groups("screen", "pane")
-_REVIEW = in_groups("findings", "code", "views", "answers", "moves", "review", "rounds", "sharing")
+_REVIEW = in_groups("findings", "code", "views", "answers", "moves", "review_moves", "review", "rounds", "sharing")
 _REPLY = in_groups("findings", "code", "views", "answers", "moves", "reply", "sharing")
+
+# The groups under each heading of the help. Any other comes first, under none.
+HELP_HEADINGS = {
+    "Answer": ("answers", "moves", "review_moves", "reply", "deadlock"),
+    "The session": ("review", "rounds", "sharing"),
+    "Read": ("views", "diff", "tree"),
+    "Go to": ("findings", "code", "list"),
+    "Scroll": ("pane",),
+    "The screen": ("screen",),
+}
 
 # A person's settings may be older than these, so their usual keys give way to the person's own.
 GIVING_WAY: tuple[Action, ...] = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
-GIVING_WAY += (*in_groups("views", "tree", "moves"), OLD_SIDE, NEW_SIDE, COMMENT, UNDO)
+GIVING_WAY += (*in_groups("views", "tree", "moves", "review_moves"), OLD_SIDE, NEW_SIDE)
 
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (

@@ -1,4 +1,4 @@
-"""Small questions, and the help. Their few keys are fixed."""
+"""Small questions. Their few keys are fixed."""
 
 from collections.abc import Awaitable, Callable
 
@@ -12,17 +12,10 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
 from ..core.base.text import one_line
-from . import actions
-from .actions import Handlers
 from .appearance import Appearance
 from .render import lines
-from .render.lines import Line
 from .render.moves import Prompt
-from .render.theme import RenderTheme
-from .widgets.texts import TextPane
 from .widgets.writing import Field
-
-_TWO_COLUMNS_ABOVE = 130
 
 
 def dialog_box(title: str, subtitle: str = "") -> Vertical:
@@ -157,35 +150,3 @@ class Compose(Dialog):
             await self._then(self._input.value, self._chosen)  # if that is refused, the dialog stays
             if self.is_active:
                 self.dismiss()
-
-
-class Help(Dialog):
-    BINDINGS = [Binding("escape,question_mark,q,f1", "dismiss", priority=True)]
-
-    def __init__(self, appearance: Appearance, handlers: Handlers) -> None:
-        super().__init__()
-        self._appearance, self._handlers = appearance, handlers
-
-    def compose(self) -> ComposeResult:
-        hint = self._appearance.keymap.hint
-        scroll = f"{hint(actions.LINE_DOWN)} {hint(actions.LINE_UP)} scroll"
-        pane = TextPane(self._appearance, "help")
-        pane.set_titles("Keys", f"(not now: its key says why) · {scroll} · esc closes")
-        pane.show(self._draw)
-        yield pane
-
-    def _draw(self, width: int, theme: RenderTheme) -> list[Line]:
-        def row(keys: str, text: str, enabled: bool) -> Line:
-            if enabled:
-                return lines.as_line(lines.inline((f"{keys:<11} ", theme.primary + theme.bold), text))
-            return lines.as_line(lines.inline((f"{keys:<11} ({text})", theme.faint)))
-
-        rows = [
-            row(self._appearance.keymap.display_all(action), action.help, not handler.why_not)
-            for action, handler in self._handlers.items()
-        ]
-        rows.append(row("^p", "Find any action by name", enabled=True))
-        if width <= _TWO_COLUMNS_ABOVE:
-            return rows
-        half = (len(rows) + 1) // 2
-        return lines.columns(rows[:half], rows[half:], (width - 3) // 2, theme.faint)

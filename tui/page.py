@@ -135,7 +135,7 @@ class Page(Screen[None], inherit_bindings=False):
         await self.app.push_screen(Ask(title, value, hint, then, on_edit))
 
     async def _help(self) -> None:
-        from .dialogs import Help
+        from .help import Help
 
         await self.app.push_screen(Help(self.appearance, self.handlers()))
 

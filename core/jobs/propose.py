@@ -42,6 +42,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
         await asyncio.to_thread(take_edits)
         responses = _responses_to(job.only, session, proposal, author)
         revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
+        context.step("note", proposal.summary.strip() or "Answered.")
         plan_file = None if drafted_plan else _rewritable_plan_path(session)
         with context.while_running() as (store, _):
             draft = drafts.load(store, job.session_id) or Draft(round=session.round)

@@ -51,8 +51,8 @@ def rulings(session: Session, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for finding in session.findings:
         if finding.is_comment:
-            label = f"{finding.id} raised by {wording.name(finding.raised_by)}"
+            label = f"{finding.id}. {wording.name(finding.raised_by)} commented"
             rows += writing.labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
         for ruling in wording.rulings(session, finding):
             rows += writing.ruling(f"{finding.id}. {ruling}", width, theme)
-    return rows
+    return [[], *rows] if rows else []

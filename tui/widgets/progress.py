@@ -65,5 +65,5 @@ def _title(turn: Turn) -> str:
     state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
     round = f"round {turn.round}" if turn.round else None
     who = ["Panel"] if len(turn.agents) > 1 else [wording.name(turn.agent), turn.model]
-    facts = [*who, round, state, duration(turn.seconds)]
+    facts = [*who, ", ".join(turn.handed) or round, state, duration(turn.seconds)]
     return " · ".join(fact for fact in facts if fact)
