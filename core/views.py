@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from .exports import public_json
 from .negotiation.actions import NextActions, Situation, next_actions
+from .negotiation.draft import Draft
+from .negotiation.finding import Edit
 from .negotiation.session import Finding, Session, Status
 from .records.job import ConsensusJob
 from .records.turn import Turn, Usage
@@ -67,6 +69,11 @@ class View:
 
     def as_json(self) -> dict[str, Any]:
         return public_json.session(self.session, self.turn, self.usage)
+
+    def as_json_with(self, draft: Draft | None, edit: Edit | None = None) -> dict[str, Any]:
+        """For a command that has written to the draft."""
+        record = self.as_json() | {"draft": public_json.drafted(draft)}
+        return record | {"edit": public_json.edit(edit)} if edit else record
 
     def question_as_json(self, turn: Turn) -> dict[str, Any]:
         return public_json.question(self.session, turn)

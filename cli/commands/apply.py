@@ -2,7 +2,6 @@ import click
 
 from ...core import api
 from ...core.base.text import one_line
-from ...core.exports import public_json
 from ...core.negotiation import replacement
 from ...core.negotiation.finding import Edit
 from .. import options, terminal
@@ -30,8 +29,7 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
     if not dry_run:
         view = api.apply(view.id, finding, edit, undo=undo, author=options.author())
     if as_json:
-        drafted = public_json.drafted(api.draft(view.id))
-        terminal.emit(view.as_json() | {"edit": public_json.edit(edit), "draft": drafted})
+        terminal.emit(view.as_json_with(api.draft(view.id), edit))
     elif undo and not dry_run:
         terminal.say("", "Undone.")
     elif not dry_run:

@@ -2,7 +2,6 @@ import click
 
 from ...core import api
 from ...core.base.text import one_line
-from ...core.exports import public_json
 from .. import options, report, starting, terminal, waiting
 from ..dashboard import open_dashboard
 
@@ -60,7 +59,7 @@ def command(
 def _show_the_draft(view: api.View, as_json: bool) -> None:
     draft, turn = api.draft(view.id), view.turn
     if as_json:
-        terminal.emit(view.as_json() | {"draft": public_json.drafted(draft)})
+        terminal.emit(view.as_json_with(draft))
     elif turn and turn.ended_badly:
         terminal.say(*report.setback(turn), *report.next_steps(view))
     else:

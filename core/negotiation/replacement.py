@@ -66,7 +66,7 @@ def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow)
     if old == new:
         raise Refusal("bad_input", f"The replacement of {finding.id} changes nothing. Fix it by hand.")
     if old in new and now.count(new) > then.count(new):
-        raise Refusal("bad_input", f"The replacement of {finding.id} is there already.")
+        raise _already_there(finding)
     line, is_unchanged = follow(_judged_line(finding, then, old))
     copies, judged_copies = _starts(now, old), len(_starts(then, old))
     if len(copies) > judged_copies:
@@ -75,6 +75,8 @@ def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow)
         copies = [start for start in copies if is_unchanged and _line_at(now, start) == line]
     if not copies:
         raise _changed(finding)
+    if any(now.startswith(new, copies[0] - offset) for offset in _starts(new, old) if offset <= copies[0]):
+        raise _already_there(finding)
     return _as_edit(finding.place.file if finding.place else None, lines, _splice_at(now, copies[0], old, new))
 
 
@@ -94,6 +96,10 @@ def _judged_line(finding: Finding, judged: str, old: str) -> int:
 
 def _changed(finding: Finding) -> Refusal:
     return Refusal("bad_input", f"The text that {finding.id} quotes has changed since the review. Fix it by hand.")
+
+
+def _already_there(finding: Finding) -> Refusal:
+    return Refusal("bad_input", f"The replacement of {finding.id} is there already. Answer it as fixed, or push back.")
 
 
 def _ambiguous(finding: Finding) -> Refusal:

@@ -106,12 +106,10 @@ def find_to_cancel(id: str | None, folder: Path = Path()) -> View | ConsensusRun
 
 
 def awaiting_answer(folder: Path) -> list[str]:
-    """The ids of the sessions on the folder's branch where it is the proposer's move."""
+    """The ids of the sessions on the folder's branch where it is the proposer's move, and that are not settled."""
     location = locate(folder)
     with db.reading() as store:
-        return sessions.on_branch(
-            store, str(location.root), location.branch, Status.AWAITING_PROPOSER, _MOST_CANDIDATES
-        )
+        return sessions.awaiting_answer(store, str(location.root), location.branch, _MOST_CANDIDATES)
 
 
 def listing(root: Path | None, limit: int | None = None) -> tuple[list[View], int]:

@@ -111,6 +111,12 @@ def on_branch(db: Db, repo_root: str, branch: str | None, status: Status | None,
     return _ids(db, clause, repo_root, branch, status, limit)
 
 
+def awaiting_answer(db: Db, repo_root: str, branch: str | None, limit: int) -> list[str]:
+    """Newest first. One that is settled has that status too, but waits for nobody."""
+    clause = "WHERE repo_root = ? AND branch IS ? AND status = ? AND urgency > 0 ORDER BY seq DESC LIMIT ?"
+    return _ids(db, clause, repo_root, branch, Status.AWAITING_PROPOSER, limit)
+
+
 def listed(db: Db, repo_root: str | None, limit: int | None) -> list[str]:
     """Those that need a person first, then the newest."""
     where, values = ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])

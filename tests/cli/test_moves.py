@@ -61,6 +61,11 @@ def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhe
     assert world.run("check").code != 0
 
 
+def test_a_settled_session_awaits_no_reply(world):
+    api.decide(by_hand.objected(), "proposer", "Fine.", "F1")
+    assert api.awaiting_answer(world.repo) == []
+
+
 def test_the_gate_follows_the_latest_word_of_a_person_across_sessions(world):
     first = by_hand.agreed()
     by_hand.agreed()

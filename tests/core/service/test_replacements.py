@@ -49,6 +49,10 @@ def test_it_is_not_applied_twice(world):
     assert "there already" in refusal(id)
 
 
+def test_a_replacement_that_the_reviewed_text_has_already_is_not_added_again(world):
+    assert "there already" in refusal(objected(world, quote="x = a", new="x = a / b"))
+
+
 def test_it_and_its_undo_follow_lines_that_have_moved(world):
     id = objected(world)
     world.write("f.py", "import os\n" + FILE)
