@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -141,10 +142,11 @@ def at_most_one(**flags: object) -> None:
 
 def id_and(words: tuple[str, ...], *names: str) -> tuple[str | None, list[str]]:
     """The optional ID in front of a command's other arguments, which click can only have at the end."""
-    if len(words) not in (len(names), len(names) + 1):
-        advice = " Put words that belong together in quotes." if len(words) > len(names) else ""
+    has_one_more = len(words) == len(names) + 1 and not re.fullmatch(r"F\d+", words[0])
+    if len(words) != len(names) and not has_one_more:
+        advice = " Put words that belong together in quotes." if len(words) > len(names) > 1 else ""
         raise click.UsageError(f"Give {' and '.join(names)}, after an ID if you like.{advice}")
-    return (words[0], list(words[1:])) if len(words) > len(names) else (None, list(words))
+    return (words[0], list(words[1:])) if has_one_more else (None, list(words))
 
 
 def is_stdin(path: Path | None) -> bool:

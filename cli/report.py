@@ -165,3 +165,10 @@ def next_steps(view: api.View) -> list[str]:
     first, *others = commands
     lines = [f"Next: negotiator {first}", *(f"  or: negotiator {command}" for command in others)]
     return ["", *(paint(line, dim=True) for line in lines)]
+
+
+def send_the_draft(view: api.View) -> str:
+    if view.session.status == Status.AWAITING_REVIEWER:
+        return paint(f"Next: negotiator turn {view.id}", dim=True)
+    extend = f"negotiator extend {view.id} && " if view.session.status == Status.DEADLOCKED else ""
+    return paint(f"Next: {extend}negotiator reply {view.id} --draft", dim=True)

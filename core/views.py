@@ -42,7 +42,7 @@ class View:
             return None
         # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
         answered = any((message.round, message.role) == (turn.round, turn.role) for message in self.session.messages)
-        return None if answered or self.session.settled else turn
+        return None if answered or self.session.settled or self.session.status == Status.AGREED else turn
 
     @property
     def state(self) -> str:

@@ -36,7 +36,7 @@ _WITH_NOTHING_TO_DO = {
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
 _SETTLED = (
-    "The user has settled it by waiving findings, and the reviewer has not agreed. Say which are `waived`, what stays "
+    "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
     "open, and any flags. Edit nothing more."
 )
 

@@ -96,7 +96,11 @@ def _overview(view: api.View) -> Result:
     """Enough to choose a session by, so that all of a long list fits in its first few thousand bytes."""
     session = view.session
     standing = session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"})
-    return standing | {"source": session.source, "open_findings": len(session.open_findings)}
+    return standing | {
+        "source": session.source,
+        "open_findings": len(session.open_findings),
+        "settled": session.settled,
+    }
 
 
 class Tools:

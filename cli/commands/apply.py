@@ -4,7 +4,7 @@ from ...core import api
 from ...core.base.text import one_line
 from ...core.negotiation import replacement
 from ...core.negotiation.finding import Edit
-from .. import options, terminal
+from .. import options, report, terminal
 from ..terminal import paint
 
 
@@ -19,7 +19,7 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
 
     It shows the edit first, and marks the finding fixed in your draft, which `negotiator reply --draft` sends.
     """
-    id, (finding,) = options.id_and(words, "a finding")
+    id, (finding,) = options.id_and(words, "one finding")
     view = options.session(id)
     edit = api.preview_apply(view.id, finding, undo=undo)
     if not as_json:
@@ -34,8 +34,10 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
         terminal.say("", "Undone.")
     elif not dry_run:
         name = finding.strip().upper()
-        steps = [f"Next: negotiator reply {view.id} --draft", f"  or: negotiator apply {view.id} {name} --undo"]
-        terminal.say("", f"Applied. {name} is marked fixed in your draft.", *(paint(it, dim=True) for it in steps))
+        draft = api.draft(view.id)
+        where = " to the plan in your draft" if draft and draft.plan else ""
+        undo_it = paint(f"Undo: negotiator apply {view.id} {name} --undo", dim=True)
+        terminal.say("", f"Applied{where}. {name} is marked fixed in your draft.", report.send_the_draft(view), undo_it)
 
 
 def _lines(edit: Edit) -> list[str]:

@@ -53,7 +53,9 @@ def command(
     else:
         open_dashboard(view)
         view = api.get(view.id)
-    return 0 if view.turn and view.turn.state == "succeeded" else waiting.exit_code(view)
+    if view.running:
+        return terminal.INTERRUPTED
+    return terminal.FAILED if view.turn and view.turn.ended_badly else 0
 
 
 def _show_the_draft(view: api.View, as_json: bool) -> None:
@@ -64,6 +66,7 @@ def _show_the_draft(view: api.View, as_json: bool) -> None:
         terminal.say(*report.setback(turn), *report.next_steps(view))
     else:
         answers = draft.responses.values() if draft else []
-        lines = [terminal.paint(one_line(f"{it.finding} {it.disposition}: {it.note}")) for it in answers]
-        next_step = terminal.paint(f"Next: negotiator reply {view.id} --draft", dim=True)
-        terminal.say(terminal.paint("In your draft, and not sent", bold=True), *lines, "", next_step)
+        lines = [
+            terminal.paint(one_line(f"{it.finding} {it.disposition}: {it.note}".removesuffix(": "))) for it in answers
+        ]
+        terminal.say(terminal.paint("In your draft, and not sent", bold=True), *lines, "", report.send_the_draft(view))

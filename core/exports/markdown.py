@@ -80,6 +80,8 @@ def _head(standing: Standing, warnings: list[str]) -> str:
     if reviewers:
         earlier = "" if session.current_review else "earlier rounds "
         facts.append(f"{earlier}reviewed by {series(reviewers)}")
+    if told := wording.earlier_waivers(session):
+        facts.append(told)
     parts = [f"## {standing.headline}", inline(" · ".join(facts))]
     if warnings := standing.caveats + warnings:
         parts += ["**Warnings**", _bullets(warnings)]

@@ -14,7 +14,7 @@ _FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}}) -->")
 class ReviewMarker(NamedTuple):
     session_id: str
     round: int
-    rulings: int  # how many rulings and comments a person had made
+    rulings: int  # how often a person had ruled, commented, or let rulings lapse
 
     @classmethod
     def of(cls, body: str) -> "ReviewMarker | None":

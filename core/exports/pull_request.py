@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from ..base import limits
 from ..base.text import clip, fenced, inert
 from ..negotiation import wording
-from ..negotiation.session import THREAD, Decision, Finding, Session, Step
+from ..negotiation.session import THREAD, Decision, Finding, Session, Status, Step
 from ..records.standing import Standing
 from . import markdown
 from .anchors import Anchor
@@ -47,7 +47,9 @@ class ThreadReply(NamedTuple):
 
 def review_marker(session: Session) -> ReviewMarker:
     comments = sum(finding.is_comment for finding in session.findings)
-    return ReviewMarker(session.session_id, session.round, len(session.decisions) + comments)
+    waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
+    have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
+    return ReviewMarker(session.session_id, session.round, len(session.decisions) + comments + int(have_lapsed))
 
 
 def review(

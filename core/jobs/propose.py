@@ -13,7 +13,7 @@ from ..base.files import write_atomically
 from ..errors import Refusal
 from ..negotiation import ledger, machine, wording
 from ..negotiation.answer import Reply
-from ..negotiation.draft import Draft, merge_text
+from ..negotiation.draft import merge_text
 from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.proposal import Proposal
 from ..negotiation.session import Disposition, Response, Session
@@ -45,9 +45,9 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
         context.step("note", proposal.summary.strip() or "Answered.")
         plan_file = None if drafted_plan else _rewritable_plan_path(session)
         with context.while_running() as (store, _):
-            draft = drafts.load(store, job.session_id) or Draft(round=session.round)
+            draft = drafts.load_to_add_to(store, session)
             for response in responses:
-                draft = draft.with_added_response(response)
+                draft = draft.with_answer(response.finding, response.disposition, response.note)
             if revised_plan and plan_file:
                 _rewrite_plan(Path(plan_file), plan_before, revised_plan, author)
             elif revised_plan:

@@ -16,6 +16,8 @@ _NEXT_STEP = {
 
 def instead(session: Session) -> str:
     """Where the session stands, and what to do there."""
+    if session.status == Status.DEADLOCKED and session.settled:
+        return f"it is settled, and has no round left. {allow_a_round(session)}"
     next_step = _NEXT_STEP[session.status].format(id=session.session_id)
     return f"{wording.state_clause(session.status)}. {next_step}"
 

@@ -1,10 +1,10 @@
 """A reply that has not been sent. It is the person's own, and no part of the record."""
 
+from typing import Literal
+
 from ..base.model import Model
 from .answer import Reply
 from .session import Disposition, Message, Response, Session
-
-_APPLIED = "Applied the replacement."
 
 
 class Draft(Model):
@@ -13,6 +13,7 @@ class Draft(Model):
     disposition: Disposition | None = None
     responses: dict[str, Response] = {}  # by the finding's id
     plan: str | None = None
+    set_aside: dict[str, Response] = {}  # answers that were switched for the other kind. They are never sent
 
     @property
     def empty(self) -> bool:
@@ -26,26 +27,28 @@ class Draft(Model):
     def with_response(self, response: Response) -> "Draft":
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
 
-    def with_added_response(self, response: Response) -> "Draft":
-        """A note that is there stays above the new one, unless it argued the other way."""
-        earlier = self.responses.get(response.finding)
-        if earlier and earlier.disposition == response.disposition and earlier.note.strip():
-            note = earlier.note if response.note in earlier.note else f"{earlier.note}\n{response.note}"
-            response = response.model_copy(update={"note": note})
-        return self.with_response(response)
+    def brought_to(self, session: Session) -> "Draft":
+        """For the current round, unless it has words for an earlier one that the person has yet to look over."""
+        return self if self.is_overtaken(session) else self.model_copy(update={"round": session.round})
 
-    def with_replacement_applied(self, finding_id: str) -> "Draft":
-        return self.with_added_response(Response(finding=finding_id, disposition="fixed", note=_APPLIED))
+    def with_answer(self, finding_id: str, disposition: Literal["fixed", "pushback"], note: str = "") -> "Draft":
+        """`note` is added to what is there. A note that argues the other way is set aside until its answer is back."""
+        draft, earlier = self, self.responses.get(finding_id)
+        if earlier and earlier.disposition != disposition:
+            draft = self.model_copy(update={"set_aside": self.set_aside | {finding_id: earlier}})
+            earlier = self.set_aside.get(finding_id)
+        kept = earlier.note if earlier and earlier.disposition == disposition else ""
+        joined = kept if note in kept else f"{kept}\n{note}".strip()
+        return draft.with_response(Response(finding=finding_id, disposition=disposition, note=joined))
 
-    def with_replacement_undone(self, finding_id: str) -> "Draft":
-        """The mark goes too, unless the person has written more under it."""
+    def with_fix_undone(self, finding_id: str) -> "Draft":
+        """A pushback that the fix took the place of is back. Otherwise the mark goes, unless it has a note."""
         response = self.responses.get(finding_id)
         if response is None or response.disposition != "fixed":
             return self
-        note = response.note.replace(_APPLIED, "").strip()
-        if note:
-            return self.with_response(response.model_copy(update={"note": note}))
-        return self.without_response(finding_id)
+        if (earlier := self.set_aside.get(finding_id)) and earlier.disposition == "pushback":
+            return self.with_answer(finding_id, "pushback")
+        return self if response.note.strip() else self.without_response(finding_id)
 
     def answered_along_with(self, session: Session, finding_id: str) -> list[str]:
         """A first answer to a finding also goes to the unanswered ones at its place. A later one changes it alone."""
@@ -57,7 +60,8 @@ class Draft(Model):
 
     def without_response(self, finding_id: str) -> "Draft":
         others = {id: response for id, response in self.responses.items() if id != finding_id}
-        return self.model_copy(update={"responses": others})
+        set_aside = {id: response for id, response in self.set_aside.items() if id != finding_id}
+        return self.model_copy(update={"responses": others, "set_aside": set_aside})
 
     def as_reply(self, session: Session) -> Reply:
         """Without its answers to findings that have been settled since."""
@@ -84,7 +88,7 @@ class Draft(Model):
         }
         body = "" if self.body.strip() == sent.body.strip() else self.body
         plan = None if self.plan and self.plan.encode() == content else self.plan
-        return self.model_copy(update={"body": body, "responses": unsaid, "plan": plan})
+        return self.model_copy(update={"body": body, "responses": unsaid, "plan": plan, "set_aside": {}})
 
 
 def merge(base: Draft, mine: Draft, theirs: Draft) -> Draft:
@@ -99,6 +103,7 @@ def merge(base: Draft, mine: Draft, theirs: Draft) -> Draft:
         disposition=theirs.disposition if mine.disposition == base.disposition else mine.disposition,
         responses=responses,
         plan=merge_text(base.plan or "", mine.plan or "", theirs.plan or "") or None,
+        set_aside=theirs.set_aside if mine.set_aside == base.set_aside else mine.set_aside,
     )
 
 

@@ -62,10 +62,8 @@ class Edit(Model):
     after: str
     above: str = ""  # the lines next to them, by which they are found again
     below: str = ""
-
-    @property
-    def reversed(self) -> "Edit":
-        return self.model_copy(update={"before": self.after, "after": self.before})
+    twins_above: int = 0  # other places that look the same once it is made
+    twins_below: int = 0
 
 
 class Finding(Model):
@@ -105,9 +103,13 @@ class Finding(Model):
         """The steps that the two sides took in their rounds."""
         return [step for step in self.history if step.action in ARGUMENT]
 
-    def was_open_after(self, round: int) -> bool:
+    def last_ruling_by(self, round: int) -> Action | None:
+        """The reviewer's side's last step. None before it was raised."""
         rulings = [step.action for step in self.argument if step.role == "reviewer" and step.round <= round]
-        return bool(rulings) and rulings[-1] in ("raised", "upheld")
+        return rulings[-1] if rulings else None
+
+    def was_open_after(self, round: int) -> bool:
+        return self.last_ruling_by(round) in ("raised", "upheld")
 
     @property
     def place(self) -> Place | None:

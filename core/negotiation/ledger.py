@@ -63,7 +63,9 @@ def record_answer(
 
 
 def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str]) -> None:
-    still_open = [finding for finding in session.open_findings if finding.id not in others]
+    still_open = [
+        finding for finding in session.open_findings if finding.id not in others or session.is_new_comment(finding)
+    ]
     blocking = ", ".join(finding.id for finding in session.blockers if finding.id not in others)
     if answer.verdict == "approve" and blocking:
         raise Refusal(

@@ -11,13 +11,14 @@ _TEXT_CHARS = 600
 
 def for_review_of(subject: Subject, changed: Collection[str], earlier: Iterable[Session]) -> list[Precedent]:
     """`earlier` are sessions of the same repository, newest first. The latest word on a point counts."""
-    latest: dict[tuple[str | None, str], Precedent | None] = {}
+    latest: dict[tuple[str | None, str, str | None], Precedent | None] = {}
     for session in earlier:
+        ruled_on = {ruling.finding for ruling in session.decisions if ruling.by_person}
         for finding in session.findings:
             if _is_about(subject, changed, session, finding):
                 precedent = _precedent(session, finding, is_on_this_branch=_share_a_branch(session, subject))
-                if precedent or finding.state == "resolved" or session.decision(finding):
-                    latest.setdefault((_file(finding), finding.title), precedent)
+                if precedent or finding.state == "resolved" or finding.id in ruled_on:
+                    latest.setdefault((_file(finding), finding.title, finding.quote), precedent)
     found = [precedent for precedent in latest.values() if precedent]
     return sorted(found, key=lambda precedent: precedent.ending == "withdrawn")[:MOST]
 
@@ -37,7 +38,7 @@ def _is_about(subject: Subject, changed: Collection[str], session: Session, find
         return False
     if subject.kind == "plan":
         return subject.plan_path is not None and session.plan_path == subject.plan_path
-    return _file(finding) in changed
+    return _file(finding) in changed if _file(finding) else _share_a_branch(session, subject)
 
 
 def _precedent(session: Session, finding: Finding, is_on_this_branch: bool) -> Precedent | None:

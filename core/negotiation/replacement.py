@@ -62,22 +62,38 @@ def with_line_ends(text: str) -> list[str]:
 def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> Edit:
     """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
     lines, old, new = with_line_ends(text), _plain(finding.quote or ""), _plain(finding.replacement or "")
-    then, now = _joined(judged), _joined(lines)
     if old == new:
         raise Refusal("bad_input", f"The replacement of {finding.id} changes nothing. Fix it by hand.")
-    if old in new and now.count(new) > then.count(new):
+    if finding.applied and _place_of(finding.applied, lines) is not None:
         raise _already_there(finding)
-    line, is_unchanged = follow(_judged_line(finding, then, old))
-    copies, judged_copies = _starts(now, old), len(_starts(then, old))
-    if len(copies) > judged_copies:
+    then, now = _joined(judged), _joined(lines)
+    judged_line = _judged_line(finding, then, old)
+    line = _same_lines_now(finding, then.split("\n"), now.split("\n"), judged_line, follow)
+    start = next(start for start in _starts(now, old) if _line_at(now, start) == line)
+    if any(now.startswith(new, start - offset) for offset in _starts(new, old) if offset <= start):
+        raise _already_there(finding)
+    return _as_edit(finding.place.file if finding.place else None, lines, _splice_at(now, start, old, new))
+
+
+def _same_lines_now(finding: Finding, then: list[str], now: list[str], first: int, follow: Follow) -> int:
+    """Where the whole lines of the quote are now. They must be as they were judged, and be no twin of those."""
+    length = _plain(finding.quote or "").count("\n") + 1
+    quoted = then[first - 1 : first - 1 + length]
+    line, is_unchanged = follow(first)
+    copies, judged_copies = _places(now, quoted), _places(then, quoted)
+    if len(copies) > len(judged_copies):
         raise _ambiguous(finding)
-    if not len(copies) == judged_copies == 1:  # a twin that is left over is not the text that the finding is about
-        copies = [start for start in copies if is_unchanged and _line_at(now, start) == line]
-    if not copies:
+    if not is_unchanged or line - 1 not in copies:
         raise _changed(finding)
-    if any(now.startswith(new, copies[0] - offset) for offset in _starts(new, old) if offset <= copies[0]):
-        raise _already_there(finding)
-    return _as_edit(finding.place.file if finding.place else None, lines, _splice_at(now, copies[0], old, new))
+    # A diff can only guess which of two like lines was edited.
+    if len(copies) < len(judged_copies) and _neighbours(now, line - 1, length) != _neighbours(then, first - 1, length):
+        raise _ambiguous(finding)
+    return line
+
+
+def _places(lines: list[str], block: list[str]) -> list[int]:
+    """The index of each copy of a block of lines."""
+    return [start for start in range(len(lines) + 1) if lines[start : start + len(block)] == block]
 
 
 def _judged_line(finding: Finding, judged: str, old: str) -> int:
@@ -115,29 +131,35 @@ def _as_edit(file: str | None, lines: list[str], change: Splice) -> Edit:
     above, below = _neighbours(lines, change.first - 1, len(old_lines))
     line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
     after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
-    return Edit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
+    edit = Edit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
+    lookalikes = _lookalikes(edit, with_line_ends(applied_to("".join(lines), edit)))
+    earlier = sum(start < edit.line - 1 for start in lookalikes)
+    return edit.model_copy(update={"twins_above": earlier, "twins_below": len(lookalikes) - earlier - 1})
 
 
 def _neighbours(lines: list[str], start: int, length: int) -> tuple[str, str]:
     return "".join(lines[max(0, start - 1) : start]), "".join(lines[start + length : start + length + 1])
 
 
+def _lookalikes(edit: Edit, lines: list[str]) -> list[int]:
+    """The index of each place that has what the edit put there, between the same two lines."""
+    own = with_line_ends(edit.after)
+    return [start for start in _places(lines, own) if _neighbours(lines, start, len(own)) == (edit.above, edit.below)]
+
+
+def _place_of(applied: Edit, lines: list[str]) -> int | None:
+    """Its index, wherever other edits have moved it. None if it or its neighbours may have been edited."""
+    lookalikes = _lookalikes(applied, lines)
+    return lookalikes[applied.twins_above] if len(lookalikes) == applied.twins_above + 1 + applied.twins_below else None
+
+
 def undoing(finding_id: str, applied: Edit, text: str) -> Edit:
-    """The edit that takes an applied one out of `text` again, wherever other edits have moved it."""
-    lines, own = with_line_ends(text), with_line_ends(applied.after)
-    likeness = {}
-    for start in range(len(lines) + 1):
-        if lines[start : start + len(own)] == own:
-            above, below = _neighbours(lines, start, len(own))
-            likeness[start] = (above == applied.above) + (below == applied.below)
-    best = max([*likeness.values(), 1])  # at least one of its neighbours must be as it was
-    starts = [start for start, alike in likeness.items() if alike == best]
-    if best == 2 and applied.line - 1 in starts:
-        starts = [applied.line - 1]
-    if len(starts) != 1:
-        raise Refusal("bad_input", f"The lines that {finding_id} replaced have been edited since. Undo it by hand.")
-    above, below = _neighbours(lines, starts[0], len(own))
-    return applied.reversed.model_copy(update={"line": starts[0] + 1, "above": above, "below": below})
+    """The edit that takes an applied one out of `text` again."""
+    start = _place_of(applied, with_line_ends(text))
+    if start is None:
+        message = f"The lines that {finding_id} replaced, or those next to them, have been edited since."
+        raise Refusal("bad_input", f"{message} Undo it by hand.")
+    return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
 
 
 def applied_to(text: str, edit: Edit) -> str:

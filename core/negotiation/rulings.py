@@ -52,14 +52,19 @@ def _at_a_deadlock(session: Session, event: Decide) -> list[Finding]:
             raise Refusal("unknown_finding", f"{event.finding} is not in dispute. Rule on one of: {ids}.")
         raise Refusal("unknown_finding", "Nothing is in dispute. To take a waiver back, name it with --finding.")
     for finding in chosen:
-        if event.author != PERSON and _has_a_persons_ruling(session, finding):
-            raise Refusal("invalid_transition", _only_a_person(f"change their ruling on {finding.id}", event.author))
+        if event.author != PERSON and (what := _a_persons_alone(session, finding)):
+            raise Refusal("invalid_transition", _only_a_person(what, event.author))
     return chosen
 
 
-def _has_a_persons_ruling(session: Session, finding: Finding) -> bool:
+def _a_persons_alone(session: Session, finding: Finding) -> str | None:
+    """What an agent's ruling on it would do that only a person may."""
+    if session.settled:
+        return "rule in a session that they have settled"
+    if finding.is_comment and finding.raised_by == PERSON:
+        return f"rule on their own finding, {finding.id}"
     ruling = session.decision(finding)
-    return ruling is not None and ruling.by_person
+    return f"change their ruling on {finding.id}" if ruling and ruling.by_person else None
 
 
 def _before_a_deadlock(session: Session, event: Decide) -> Finding:
@@ -72,9 +77,8 @@ def _before_a_deadlock(session: Session, event: Decide) -> Finding:
 
 
 def _rule(session: Session, finding: Finding, event: Decide, lasting: bool) -> None:
-    ruling = {"for": event.winner, "reason": event.reason, "round": session.round, "at": event.at}
-    decision = Decision.model_validate(
-        {"finding": finding.id, "author": event.author, "deferred": event.defer, "lasting": lasting, **ruling}
-    )
+    ruling = {"for": event.winner, "reason": event.reason, "at": event.at, "author": event.author}
+    scope = {"finding": finding.id, "severity": finding.severity, "round": session.round, "lasting": lasting}
+    decision = Decision.model_validate({**ruling, **scope, "deferred": event.defer})
     session.decisions.append(decision)
     finding.history.append(decision.step)

@@ -138,6 +138,7 @@ class Decision(Model):
     author: str = ""  # release 0.1 did not keep it, nor a step in the finding's history
     deferred: bool = False  # the finding is real, and is left for later
     lasting: bool = False  # it outlasts its round, which a ruling at a deadlock does not
+    severity: Severity = "blocker"  # the finding's at the time
 
     @property
     def by_person(self) -> bool:
@@ -218,8 +219,11 @@ class Session(Subject):
 
     @property
     def waived_findings(self) -> list[Finding]:
-        """Those that a verdict has to name: a person waived them, and they were not fixed after all."""
-        return [finding for finding in self.findings if finding.state != "resolved" and self.waiver(finding)]
+        return self.waived_in(self.round)
+
+    def waived_in(self, round: int) -> list[Finding]:
+        """Those that a verdict on this round has to name: a person waived them, and its content does not fix them."""
+        return [it for it in self.findings if self.waiver(it) and it.last_ruling_by(round) not in (None, "resolved")]
 
     @property
     def disputed(self) -> list[Finding]:
@@ -239,18 +243,35 @@ class Session(Subject):
 
     @property
     def settled(self) -> bool:
-        """Whether a person's waivers leave nothing in the way of the round that was last answered."""
-        if self.mode == "advise" or self.current_review is None or not any(map(self.waiver, self.findings)):
+        return self.was_settled_in(self.round)
+
+    def was_settled_in(self, round: int) -> bool:
+        """Whether it is answered, and the waivers that were made by then, and still stand, leave nothing in its way."""
+        rulings = {it.id: self.decision(it) for it in self.waived_in(round)}
+        waived = {id for id, ruling in rulings.items() if ruling and ruling.round <= round}
+        is_answered = any(message.round == round and message.verdict for message in self.messages)
+        if not waived or not is_answered or self.mode == "advise":
             return False
-        rulings = (self.decision(finding) for finding in self.open_findings)
-        return not self.blockers and not any(ruling and ruling.winner == "reviewer" for ruling in rulings)
+        left = [it for it in self.findings if it.was_open_after(round) and it.id not in waived]
+        return not any(finding.blocking or self._was_ruled_for_the_reviewer(finding, round) for finding in left)
+
+    def _was_ruled_for_the_reviewer(self, finding: Finding, round: int) -> bool:
+        winners = [it.winner for it in self.decisions if (it.finding, it.round) == (finding.id, round)]
+        return winners[-1:] == ["reviewer"]
+
+    @property
+    def ruling_agents(self) -> list[str]:
+        """The agents whose rulings get a deadlock accepted that no person has settled. Empty if it is not accepted."""
+        if self.settled or not all(map(self.is_overruled, self.disputed)):
+            return []
+        if any(self._was_ruled_for_the_reviewer(finding, self.round) for finding in self.open_findings):
+            return []
+        rulings = filter(None, map(self.decision, self.disputed))
+        return list(dict.fromkeys(ruling.author for ruling in rulings if not ruling.by_person))
 
     @property
     def accepted(self) -> bool:
-        """Whether it agreed, is settled, or has a ruling for the proposer on every disputed finding."""
-        if self.outcome == Status.AGREED or self.settled:
-            return True
-        return bool(self.disputed) and all(map(self.is_overruled, self.disputed))
+        return self.outcome == Status.AGREED or self.settled or bool(self.ruling_agents)
 
     @property
     def is_in_dispute(self) -> bool:
@@ -292,9 +313,11 @@ class Session(Subject):
         return "deferred" if ruling.deferred else "overruled"
 
     def decision(self, finding: Finding) -> Decision | None:
-        """The ruling that stands. One for the proposer at a deadlock lapses once another round is to be argued."""
+        """The ruling that stands. It lapses if the finding is made graver or, unless `lasting`, with its round."""
         latest = next((ruling for ruling in reversed(self.decisions) if ruling.finding == finding.id), None)
-        if latest is None or latest.lasting:
+        if latest is None or SEVERITIES.index(finding.severity) < SEVERITIES.index(latest.severity):
+            return None
+        if latest.lasting:
             return latest
         is_extended = latest.winner == "proposer" and self.outcome != Status.DEADLOCKED
         return latest if latest.round == self.round and not is_extended else None

@@ -18,7 +18,7 @@ def stance(session: Session, round: int) -> Stance | None:
     """None if the round has no verdict, or a later one has taken its place."""
     if last_word(session, session.snapshots[round - 1].digest) != round:
         return None
-    if round == session.round and session.accepted:
+    if session.was_settled_in(round) or (round == session.round and session.accepted):
         return "accepted"
     return "accepted" if was_approved(session, round) and not _blocked_since(session, round) else "objected"
 

@@ -115,10 +115,10 @@ def _doubts(session: Session) -> str:
     return f"{text}: {count(len(unshown), 'file')} not shown" if unshown else text
 
 
-def waivers(session: Session) -> str:
+def waivers(session: Session, round: int | None = None) -> str:
     """Such as "F1 and F2 overruled, F4 deferred". Empty if nothing is waived."""
     ids: dict[str, list[str]] = {}
-    for finding in session.waived_findings:
+    for finding in session.waived_in(round or session.round):
         ids.setdefault(str(session.waiver(finding)), []).append(finding.id)
     return ", ".join(f"{short_series(some)} {waiver}" for waiver, some in ids.items())
 
@@ -127,6 +127,12 @@ def remembered(session: Session) -> str | None:
     if not session.precedents:
         return None
     return f"The reviewer is told of {count(len(session.precedents), 'earlier ruling')} on this work."
+
+
+def earlier_waivers(session: Session) -> str | None:
+    """For beside a verdict, since its reviewer was asked not to report those faults again."""
+    number = sum(precedent.ending != "withdrawn" for precedent in session.precedents)
+    return f"told of {count(number, 'finding')} that a person waived earlier" if number else None
 
 
 def byline(message: Message, person: str = "You") -> str:
@@ -262,9 +268,9 @@ def standing(session: Session, finding: Finding) -> str:
         return finding.state
     if waiver := session.waiver(finding):
         return waiver
-    if finding in session.disputed and not session.settled:
-        if decision := session.decision(finding):
-            return f"ruled for {decision.winner}"
+    if decision := session.decision(finding):
+        return f"ruled for {decision.winner}"
+    if session.is_in_dispute and finding in session.disputed:
         return "not yet answered" if finding.round == session.round else "disputed"
     return {"fixed": "said fixed", "pushback": "pushed back", "upheld": "upheld"}.get(last.action, "open")
 
@@ -272,7 +278,7 @@ def standing(session: Session, finding: Finding) -> str:
 def ending(session: Session, finding: Finding) -> str:
     """How a finding ended, or where it stands."""
     if finding.state == "open":
-        is_left = (session.outcome == Status.AGREED or session.settled) and not session.is_overruled(finding)
+        is_left = (session.outcome == Status.AGREED or session.settled) and not session.decision(finding)
         return "left open" if is_left else standing(session, finding)
     closed = next(step for step in reversed(finding.history) if step.action == finding.state)
     return f"{finding.state} in round {closed.round}"

@@ -62,7 +62,7 @@ def _lapsed_objections(session: Session, assignment: Assignment) -> list[Part]:
 
 
 def _own_findings(session: Session, assignment: Assignment) -> str:
-    others = [finding.id for finding in session.findings if finding.id not in assignment.findings]
+    others = [it for it in session.findings if it.id not in assignment.findings and not session.is_new_comment(it)]
     if not others:
         return ""
     own = ", ".join(finding.id for finding in session.unwaived_findings if finding.id in assignment.findings)
@@ -111,6 +111,11 @@ def _of_the_person(session: Session) -> str:
             f"The author's side raised these findings itself: {', '.join(comments)}. Rule each `resolved` if the work "
             "now does what it asks, or else `upheld`. They are not yours to withdraw."
         )
+    if new := ", ".join(finding.id for finding in session.open_findings if session.is_new_comment(finding)):
+        paragraphs.append(
+            f"The author's side has only just raised these findings: {new}. They are ruled on in the next round, so "
+            "leave them out of your rulings and your verdict, and don't report them again."
+        )
     return "\n\n".join(paragraphs)
 
 
@@ -122,7 +127,7 @@ def _precedents(session: Session) -> list[Part]:
         "report one again, unless this work makes it worse or its reason no longer holds. If so, say which."
     ]
     for it in session.precedents:
-        lines = [f"{it.severity}: {it.title}", f"At: {it.file or 'the plan'}", f"Why: {it.reason}"]
+        lines = [f"{it.severity}: {it.title}", f"At: {it.file or 'no one file'}", f"Why: {it.reason}"]
         lines += [f"Quote: {it.quote}"] if it.quote else []
         parts.append(Passage(f"### {it.ending.capitalize()}", lines, is_current=False))
     return parts

@@ -32,7 +32,7 @@ class ProposeJob(SessionJob):
 class QuestionJob(SessionJob):
     """A finding's reviewer answers a question. It takes no move, so it is never the session's turn."""
 
-    if_unfinished: ClassVar[str] = "The question was not answered, and nothing has changed."
+    if_unfinished: ClassVar[str] = "Nothing has changed. To run it again, ask again."
 
     role: Literal["question"] = "question"
     finding: str

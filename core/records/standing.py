@@ -23,7 +23,8 @@ class Standing:
     @property
     def holds(self) -> bool:
         """Whether the latest round has its answer, and nothing is known to have overtaken it."""
-        answered = self.session.outcome is not None or self.session.status == Status.AWAITING_PROPOSER
+        session = self.session
+        answered = session.outcome is not None or session.status == Status.AWAITING_PROPOSER or session.settled
         return answered and not self.unfinished and not self.changed and not self.overtaken
 
     @property

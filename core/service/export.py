@@ -45,7 +45,8 @@ def export(view: View, format: str, *, fit: bool = False, warn: Callable[[str], 
 
 def standing(view: View) -> Standing:
     """Whether the record is a verdict on the work as it is now. What was accepted is compared with the files."""
-    session, unfinished = view.session, view.running or view.setback
+    session, turn = view.session, view.running or view.setback
+    unfinished = turn if turn and not turn.handed else None  # that one writes only to the draft
     try:
         changed = sources.of(session).changed_files() if session.accepted else ()
         overtaken = gate.overtaken(session) if session.accepted and not changed else None

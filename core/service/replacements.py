@@ -9,7 +9,6 @@ from .. import sources
 from ..base.files import write_atomically
 from ..errors import Refusal
 from ..negotiation import asides, machine, replacement, wording
-from ..negotiation.draft import Draft
 from ..negotiation.events import Apply, Undo
 from ..negotiation.finding import Edit
 from ..negotiation.machine import Move
@@ -55,8 +54,8 @@ def apply(
             moves.refuse_during_turn(store, session)
             event = Undo(finding.id, author) if undo else Apply(finding.id, edit, author)
             session = sessions.apply(store, session_id, event)
-            draft = drafts.load(store, session_id) or Draft(round=session.round)
-            draft = draft.with_replacement_undone(finding.id) if undo else draft.with_replacement_applied(finding.id)
+            draft = drafts.load_to_add_to(store, session)
+            draft = draft.with_fix_undone(finding.id) if undo else draft.with_answer(finding.id, "fixed")
             if target.path is None:
                 draft.plan = None if edited == under_review else edited
             drafts.save(store, session_id, None if draft.empty else draft)
@@ -70,9 +69,12 @@ def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _T
         raise Refusal("bad_usage", obstacle)
     finding = asides.to_undo(session, finding_id) if undo else asides.to_apply(session, finding_id)
     file = finding.place.file if finding.place else None
-    target = _plan(session) if session.kind == "plan" else _file(session, file or "")
-    if session.kind == "plan" and file is not None:
-        raise Refusal("bad_usage", f"{finding.id} is about {file}, and a review of a plan edits only the plan.")
+    if session.kind == "plan":
+        if file is not None and str(Path(session.repo_root, file)) != session.plan_path:
+            raise Refusal("bad_usage", f"{finding.id} is about {file}, and a review of a plan edits only the plan.")
+        file, target = None, _plan(session)
+    else:
+        target = _file(session, file or "")
     if undo and finding.applied:
         return finding, target, replacement.undoing(finding.id, finding.applied, target.text)
     judged = lines.judged(session, session.round, file)

@@ -11,6 +11,10 @@ def load(db: Db, session_id: str) -> Draft | None:
     return Draft.model_validate_json(row[0]) if row else None
 
 
+def load_to_add_to(db: Db, session: Session) -> Draft:
+    return (load(db, session.session_id) or Draft(round=session.round)).brought_to(session)
+
+
 def save(db: Db, session_id: str, draft: Draft | None) -> None:
     if draft is None:
         db.execute("DELETE FROM drafts WHERE session_id = ?", (session_id,))

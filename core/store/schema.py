@@ -94,14 +94,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             FROM sessions, json_each(document, '$.messages')
             WHERE json_extract(value, '$.role') = 'reviewer'
             ORDER BY json_extract(value, '$.at'), sessions.seq""",
-        # A trigger, so that a worker from before the upgrade has its verdict listed too. A waiver or a
-        # comment is a new verdict where it settles the session or unsettles it, which its urgency shows.
+        # A trigger, so that a worker from before the upgrade has its verdict listed too. A ruling at a
+        # deadlock is a new verdict, and so is whatever makes an accepted session wait for a person again.
         """CREATE TRIGGER list_verdicts AFTER UPDATE OF document ON sessions
             WHEN OLD.status = 'awaiting_reviewer' AND NEW.status NOT IN ('awaiting_reviewer', 'closed')
                 OR OLD.status = 'deadlocked' AND NEW.status = 'deadlocked'
                     AND json_array_length(OLD.document, '$.decisions') < json_array_length(NEW.document, '$.decisions')
                 OR OLD.status IN (NEW.status, 'agreed') AND NEW.status IN ('awaiting_proposer', 'deadlocked')
-                    AND OLD.urgency != NEW.urgency
+                    AND OLD.urgency = 0 AND NEW.urgency > 0
             BEGIN
                 REPLACE INTO verdicts (session_id, digest, is_advice)
                 VALUES (NEW.id, NEW.digest, NEW.status = 'advised');

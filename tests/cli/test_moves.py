@@ -66,6 +66,20 @@ def test_a_settled_session_awaits_no_reply(world):
     assert api.awaiting_answer(world.repo) == []
 
 
+def test_a_waiver_does_not_lift_a_later_reviews_objection(world):
+    first = by_hand.objected()
+    by_hand.objected(finding("Another fault"))
+    api.decide(first, "proposer", "Fine.", "F1")
+    assert not api.check(world.repo).passed
+
+
+def test_a_pass_says_that_its_reviewer_was_told_of_an_earlier_waiver(world):
+    api.decide(by_hand.objected(), "proposer", "Later.", "F1", defer=True)
+    by_hand.agreed()
+    for command in (["check"], ["check", "--change"], ["export"]):
+        assert "1 finding that a person waived earlier" in world.run(*command).out, command
+
+
 def test_the_gate_follows_the_latest_word_of_a_person_across_sessions(world):
     first = by_hand.agreed()
     by_hand.agreed()

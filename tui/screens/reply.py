@@ -69,7 +69,6 @@ class Reply(Page):
         self._note = Writing("note", "")
         self._note_is_about: str | None = None  # a finding's id
         self._note_also_for: list[str] = []  # the findings at the same place that were answered with it
-        self._notes_set_aside: dict[tuple[str, str], str] = {}  # by finding and disposition
         self._message = Writing("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
@@ -162,18 +161,9 @@ class Reply(Page):
         if id := self._note_is_about:
             draft = self.model.draft
             self._note_also_for = draft.answered_along_with(self.model.session, id)
-            note = self._note_for(id, disposition)
             for answered in (id, *self._note_also_for):
-                draft = draft.with_response(api.Response(finding=answered, disposition=disposition, note=note))
+                draft = draft.with_answer(answered, disposition)
             self._change_draft(draft)
-
-    def _note_for(self, finding_id: str, disposition: str) -> str:
-        """A reason why it is wrong is no note on a fix. It is set aside, and comes back with its own answer."""
-        earlier = self.model.draft.responses.get(finding_id)
-        if earlier is None or earlier.disposition == disposition:
-            return self._note.text
-        self._notes_set_aside[finding_id, earlier.disposition] = self._note.text
-        return self._notes_set_aside.pop((finding_id, disposition), "")
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         assert isinstance(event.text_area, Writing)

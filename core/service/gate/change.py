@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...base.text import count, short_series
 from ...git.branches import REMOTE
-from ...negotiation import wording
+from ...negotiation import names, wording
 from ...store.edits import Reviewed
 from . import change_remedies, differences, exact, remedies
 from .accounts import Accounts, account_for
@@ -71,7 +71,9 @@ def _not_accepted(record: Record, accounts: Accounts) -> Judgement:
         session = record.session(reviewed.session_id)
         is_current = session.accepted and session.round == reviewed.round
         remedy = remedies.show_the_rest(session) if is_current else remedies.Remedy("", [])
-        message = f"Session {session.session_id} agreed, but no reviewer was shown {count(len(missing), 'file')}."
+        message = (
+            f"Session {session.session_id} accepted this, but no reviewer was shown {count(len(missing), 'file')}."
+        )
         return remedy.added_to(Judgement(False, message, session.session_id, missing))
     of_all = f"{len(missing):,} of {count(len(accounts.versions.changed), 'changed file')}"
     if objections := accounts.earlier_objections:
@@ -107,7 +109,7 @@ def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judg
 
 
 def _remarks(content: Content, record: Record, judgement: Judgement, used: list[Reviewed]) -> str:
-    text = "".join(dict.fromkeys(_rulings_behind(record, reviewed) for reviewed in used))
+    text = "".join(dict.fromkeys(sentence for reviewed in used for sentence in _rulings_behind(record, reviewed)))
     if judgement.rebased:
         text += " It has been rebased or merged since, and its own patch is the same."
     if judgement.left_out:
@@ -115,12 +117,15 @@ def _remarks(content: Content, record: Record, judgement: Judgement, used: list[
     return text + exact.beneath(content) + exact.doubts(content)
 
 
-def _rulings_behind(record: Record, reviewed: Reviewed) -> str:
-    session = record.session(reviewed.session_id)
-    if session.round == reviewed.round and session.disputed and not session.settled:
-        return f" That includes a ruling for the proposer by {exact.who_ruled(session)}."
-    waived = wording.waivers(session)
-    return f" That includes a person's ruling in session {session.session_id}: {waived}." if waived else ""
+def _rulings_behind(record: Record, reviewed: Reviewed) -> list[str]:
+    session, sentences = record.session(reviewed.session_id), []
+    if session.round == reviewed.round and session.ruling_agents:
+        sentences.append(f" That includes a ruling for the proposer by {names.listed(session.ruling_agents)}.")
+    if waived := wording.waivers(session, reviewed.round):
+        sentences.append(f" That includes a person's ruling in session {session.session_id}: {waived}.")
+    if told := wording.earlier_waivers(session):
+        sentences.append(f" The reviewer of session {session.session_id} was {told}.")
+    return sentences
 
 
 def _sessions(ids: list[str]) -> str:

@@ -10,7 +10,7 @@ from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
 from ...negotiation import names, verdicts, wording
-from ...negotiation.session import Session, Skipped, Status
+from ...negotiation.session import Session, Skipped
 from ...sources.worktree import newly_left_out
 from ...store import db, sessions, snapshots
 from . import covering, remedies
@@ -101,20 +101,18 @@ def _accepted(content: Content, session: Session) -> Judgement:
         elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)
-    message = f"{_how_it_was_accepted(session)}, on this exact content (session {id}).{beneath(content)}"
+    message = f"{_how_it_was_accepted(session)}, on this exact content (session {id})."
+    if told := wording.earlier_waivers(session):
+        message += f" Its reviewer was {told}."
+    message += beneath(content)
     return Judgement(True, message, id, [], skipped, session.flags, sessions=[id])
 
 
 def _how_it_was_accepted(session: Session) -> str:
-    if session.outcome == Status.AGREED or session.settled:
+    if not session.ruling_agents:
         return wording.headline(session)
-    return f"{who_ruled(session)} ruled for the proposer"
-
-
-def who_ruled(session: Session) -> str:
-    """At a deadlock that is accepted but not settled, since an agent ran `decide`."""
-    rulings = filter(None, map(session.decision, session.disputed))
-    return names.listed(list(dict.fromkeys(ruling.author for ruling in rulings if not ruling.by_person)))
+    ruled = f"{names.listed(session.ruling_agents)} ruled for the proposer"
+    return f"{ruled}; {waived} by a person" if (waived := wording.waivers(session)) else ruled
 
 
 def _binary_files(session: Session) -> list[Skipped]:

@@ -57,14 +57,15 @@ ANSWERS = st.builds(
 )
 OWN_FINDINGS = st.builds(NewFinding, severity=st.sampled_from(SEVERITIES), title=st.just("mine"), body=NOTES)
 EDIT = Edit(file="a.py", line=1, before="a\n", after="b\n")
+ANYONE = ("person", "person", "claude")
 ASIDES = (Ask, Apply, Undo, Hand)
 STATUSES = ("awaiting_reviewer", "awaiting_proposer", "advised", "agreed", "deadlocked")
 
 
-def events(session, authors=("person", "person", "claude")):
+def events_by_kind(session, authors=ANYONE):
     author = st.sampled_from(authors)
     round = st.sampled_from([session.round] * 9 + [session.round - 1])
-    kinds = {
+    return {
         "review": st.builds(review, ANSWERS, round),
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
@@ -78,7 +79,11 @@ def events(session, authors=("person", "person", "claude")):
         "extend": st.builds(Extend, st.integers(0, 2)),
         "close": st.just(Close()),
     }
-    # Weighted towards the events that move a session on.
+
+
+def events(session, authors=ANYONE):
+    """Weighted towards those that move a session on."""
+    kinds = events_by_kind(session, authors)
     likely = ["decide", "extend", "comment"] * 2 if session.status == "deadlocked" else ["review", "propose"] * 6
     return st.sampled_from([*kinds, *["decide"] * 4, *likely]).flatmap(kinds.get)
 
@@ -157,6 +162,8 @@ def holds(before, event, after):
         assert after.choice == before.choice
     if after.status == "agreed":
         assert not blocked(after)
+    if after.accepted:
+        assert not any(f.is_comment and f.raised_by == "person" for f in after.blockers)
     if after.settled:
         assert waived(after) and not blocked(after) and after.messages[-1].role == "reviewer"
     if not (isinstance(event, Decide) and event.author == "person"):
@@ -177,24 +184,30 @@ def holds(before, event, after):
 def test_no_event_breaks_a_rule():
     reached = set()
 
-    @settings(max_examples=8)
+    def step(session, event):
+        stored = session.model_dump_json()
+        try:
+            after = machine.apply(session, event)
+            holds(session, event, after)
+            reached.add((session.status, type(event)))
+        except Refusal as refusal:
+            assert refusal.as_json()["currentStatus"] == session.status and refusal.message
+            if refusal.code == "invalid_transition" and contract(session, event):
+                assert event.author != "person" if isinstance(event, Decide) else event.round != session.round
+            after = session
+        assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
+        return after
+
+    @settings(max_examples=7)
     @given(data=st.data())
     def walk(session, data):
+        for of_one_kind in events_by_kind(session).values():
+            step(session, data.draw(of_one_kind))
         for _ in range(14):
-            event, stored = data.draw(events(session)), session.model_dump_json()
-            try:
-                after = machine.apply(session, event)
-                holds(session, event, after)
-                reached.add((session.status, type(event)))
-            except Refusal as refusal:
-                assert refusal.as_json()["currentStatus"] == session.status and refusal.message
-                if refusal.code == "invalid_transition" and contract(session, event):
-                    assert event.author != "person" if isinstance(event, Decide) else event.round != session.round
-                after = session
-            assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
-            session = after
+            session = step(session, data.draw(events(session)))
 
-    # Walks also start after a first review, so that reaching each status does not depend on the seed.
+    # Walks also start after a first review, and try each kind of event there, so that what they reach
+    # does not depend on the seed.
     for mode, cap in product(["negotiate", "advise"], [1, 2, 3]):
         walk(start := begun(mode, cap))
         for answer in (APPROVAL, OBJECTION):

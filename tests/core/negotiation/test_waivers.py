@@ -169,3 +169,30 @@ def test_what_a_person_adds_between_two_readings_survives_the_join():
         panel=["codex", "claude"],
     )
     assert [step.action for step in session.findings[0].history] == ["raised", "asked", "answered", "resolved"]
+
+
+def test_a_waiver_of_a_finding_that_has_been_fixed_settles_nothing():
+    answer = objection("minor").model_copy(update={"rulings": [Ruling(finding="F1", ruling="resolved", reason="So.")]})
+    answer.findings[0].title = "another"
+    assert not after(review(objection("nit"), 1), waive("F1"), reply(1), review(answer, 2)).accepted
+
+
+def test_a_waiver_lapses_when_the_reviewer_makes_its_finding_graver():
+    session = after(review(objection("nit"), 1), waive("F1"), reply(1), review(objection("blocker"), 2))
+    assert ([it.id for it in session.blockers], session.accepted) == (["F1"], False)
+
+
+def test_a_settled_round_stays_accepted_after_the_next_has_begun():
+    assert verdicts.stance(after(review(objection("major"), 1), waive("F1"), reply(1)), 1) == "accepted"
+
+
+def test_a_later_waiver_does_not_accept_an_earlier_round():
+    session = after(review(objection("major"), 1), reply(1), ruled("request_changes", 2), waive("F1"))
+    assert [verdicts.stance(session, round) for round in (1, 2)] == ["objected", "accepted"]
+
+
+@pytest.mark.parametrize("by_the_person", [comment("blocker"), waive("F1")], ids=["commented", "settled"])
+def test_an_agent_at_a_deadlock_cannot_rule_over_the_person(by_the_person):
+    session = after(review(objection("major", "nit"), 1), by_the_person, cap=1)
+    for event in (waive(None, author="claude"), waive(session.findings[-1].id, author="claude")):
+        assert "Only a person" in refusal(session, event).message

@@ -76,8 +76,22 @@ def test_of_two_copies_it_takes_the_one_at_the_findings_line(world):
         (FILE + FILE, 3, FILE + FILE, "another copy"),
         (FILE + FILE.replace("f(", "g("), 2, FILE.replace("/", "%") + FILE.replace("f(", "g("), "has changed"),
         (FILE.replace("x = a", "x  =  a"), 2, FILE.replace("x = a", "x  =  a"), "not exactly"),
+        (FILE, 2, FILE.replace("a / b", "a / b_safe"), "has changed"),
+        (FILE, 2, FILE.replace("x = a / b", "x = 0  # was: x = a / b"), "has changed"),
+        (FILE, 2, FILE.replace("/", "%") + "\n" * 9 + "def g(a, b):\n    x = a / b\n", "has changed"),
+        (FILE.replace("return x", "x = a / b"), 2, "def f(a, b):\n    x = a / b\n", "another copy"),
     ],
-    ids=["edited", "copied", "cited between twins", "only its twin is left", "miscopied"],
+    ids=[
+        "edited",
+        "copied",
+        "cited between twins",
+        "only its twin is left",
+        "miscopied",
+        "made longer",
+        "in a comment",
+        "written again elsewhere",
+        "one of two in a row is gone",
+    ],
 )
 def test_text_that_is_not_plainly_the_quoted_text_is_left_alone(world, reviewed, line, now, words):
     id = objected(world, reviewed, line=line)
@@ -89,7 +103,7 @@ def test_text_that_is_not_plainly_the_quoted_text_is_left_alone(world, reviewed,
 def test_an_edit_other_than_the_one_that_was_shown_is_refused(world):
     id = objected(world)
     shown = api.preview_apply(id, "F1")
-    world.write("f.py", FILE.replace("a / b", "a / b + 1"))
+    world.write("f.py", FILE.replace("return x", "return -x"))
     assert "since the edit was shown" in refusal(id, shown=shown)
 
 
@@ -98,6 +112,51 @@ def test_lines_that_were_edited_since_are_not_undone(world):
     api.apply(id, "F1")
     world.write("f.py", FILE.replace("a / b", "a // b or 1"))
     assert "by hand" in refusal(id, undo=True)
+
+
+def test_undo_leaves_alone_a_twin_of_a_line_that_was_edited_since(world):
+    twin = FILE.replace("/", "//")
+    id = objected(world, FILE + twin)
+    api.apply(id, "F1")
+    world.write("f.py", FILE.replace("/", "%") + twin)
+    assert "by hand" in refusal(id, undo=True)
+
+
+def test_a_deletion_of_one_of_two_like_lines_is_made_once(world):
+    id = objected(world, "a\ncharge()\ncharge()\nb\n", quote="charge()", new="", line=3)
+    api.apply(id, "F1")
+    assert "there already" in refusal(id) and text_of(world) == "a\ncharge()\nb\n"
+
+
+def test_twins_each_get_the_same_guard(world):
+    world.write("f.py", FILE + FILE.replace("f(", "g("))
+    twins = [finding(f"At {n}", file="f.py", line=n, quote="x = a / b", replacement=GUARDED) for n in (2, 5)]
+    id = by_hand.objected(*twins)
+    api.apply(id, "F1")
+    api.apply(id, "F2")
+    assert text_of(world).count(GUARDED) == 2
+
+
+def test_undo_brings_back_the_pushback_that_was_in_the_draft(world):
+    id, pushback = objected(world), api.Response(finding="F1", disposition="pushback", note="Callers check.")
+    api.save_draft(id, api.Draft(round=1).with_response(pushback))
+    api.apply(id, "F1")
+    assert api.draft(id).responses["F1"].note == ""
+    api.apply(id, "F1", undo=True)
+    assert api.draft(id).responses == {"F1": pushback}
+
+
+def test_a_reply_by_flags_leaves_nothing_of_it_in_the_draft(world):
+    api.apply(id := objected(world), "F1")
+    by_hand.reply(id, fixed=["F1"])
+    assert api.draft(id) is None
+
+
+def test_a_plan_is_edited_in_its_file_whether_or_not_the_finding_names_that(world):
+    plan = world.write("p.md", "Ship on Friday.\n")
+    cited = finding(file="p.md", line=1, quote="Friday", replacement="Monday")
+    api.apply(by_hand.objected(cited, scope=api.Scope(plan_file=plan)), "F1")
+    assert plan.read_text() == "Ship on Monday.\n"
 
 
 def test_it_writes_through_no_link(world):
