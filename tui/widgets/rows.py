@@ -19,7 +19,7 @@ from ..render.lines import Line, filled
 from ..render.theme import RenderTheme
 from .viewport import LAST_LINE, Position, Ruler
 
-_ITEMS_CACHED = 600
+_ITEMS_CACHED = 300
 _CURSOR_MARGIN = 3  # lines that stay in view beyond the cursor
 
 
