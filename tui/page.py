@@ -151,6 +151,8 @@ class Page(Screen[None], inherit_bindings=False):
             self.app.tell(f"tmux passes {what} on to the clipboard only after `tmux set -g set-clipboard on`.")
 
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
+        if self is self.app.screen_stack[0] and not self.appearance.theme.detailed:
+            event.refresh_styles = False  # they have only just been applied, and the first paint is waiting
         self.panes.fit()
         self.footer.refresh_if_changed()
 
