@@ -31,9 +31,8 @@ class _NoPlugins(ModuleType):
 
 def main() -> None:
     gc.set_threshold(_GC_THRESHOLD)
-    if (
-        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__") == "__all__"
-    ):  # they'd cost every package's metadata
+    disabled_plugins = os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # to find them is slow
+    if disabled_plugins == "__all__":
         sys.modules.setdefault(_PLUGIN_LOADER, _NoPlugins(_PLUGIN_LOADER))
     words = sys.argv[1:]
     if words and words[0] in _START_A_TURN and _ONLY_LOOKING.isdisjoint(words):

@@ -198,7 +198,7 @@ def test_no_event_breaks_a_rule():
         assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
         return after
 
-    @settings(max_examples=7)
+    @settings(max_examples=6)
     @given(data=st.data())
     def walk(session, data):
         for of_one_kind in events_by_kind(session).values():
@@ -211,7 +211,8 @@ def test_no_event_breaks_a_rule():
     for mode, cap in product(["negotiate", "advise"], [1, 2, 3]):
         walk(start := begun(mode, cap))
         for answer in (APPROVAL, OBJECTION):
-            walk(machine.apply(start, with_a_replacement(answer)))
+            walk(answered := machine.apply(start, with_a_replacement(answer)))
+        walk(step(answered, Decide("proposer", "F1", "because", AT)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
     assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
