@@ -124,7 +124,7 @@ class Layout:
         patch = _parsed(self.patches.patch(file))
         if self.options.ignore_whitespace:
             patch = _without_whitespace(patch)
-        if more := self.options.context.get(file.path):
+        if (more := self.options.context.get(file.path)) and context.why_no_context(file) is None:
             patch = _expanded(patch, more, self.snapshot_side)
         return patch
 
@@ -197,7 +197,8 @@ class Layout:
         patch = self.patch(section.file)
         row, in_diff = patch.find(place.line, "old" if self.options.my_edits else place.side)
         if self.options.my_edits and in_diff and 0 < len(patch.run_at(row)) <= words.LONGEST_REPLACEMENT:
-            row = patch.run_at(row)[-1]  # below the fix, not in the middle of it
+            last_of_the_fix = max(self._number_of(section.file, it) for it in patch.run_at(row))
+            return Card(last_of_the_fix, in_diff, finding, place)
         return Card(self._number_of(section.file, row), in_diff, finding, place)
 
     def _index_of_card(self, section: Section, number: int) -> int:
@@ -291,6 +292,9 @@ class Layout:
             row = earlier_patch.row(number)
             if self.options.my_edits != earlier.options.my_edits:
                 number, _ = patch.find(earlier.line(item), self.snapshot_side)
+            elif self.options.my_edits:  # only the snapshot's side stays as it is, from one save to the next
+                rows_to_its_line = earlier_patch.find(row.old, "old")[0] - number
+                number = min(max(0, patch.find(row.old, "old")[0] - rows_to_its_line), len(patch) - 1)
             elif row.kind == RowKind.REMOVED and (self.round, self.span) == (earlier.round, earlier.span):
                 number, _ = patch.find(row.old, "old")
             else:

@@ -220,6 +220,10 @@ class FilePatch:
         old, new = hunk.first_lines
         return range(new, new + hunk.new_length) if side == "new" else range(old, old + hunk.old_length)
 
+    def lines_on(self, side: Side) -> int:
+        """How many of that side's lines it shows."""
+        return sum(self.marks.count(kind) for kind in (NEW_SIDE if side == "new" else OLD_SIDE))
+
     def rows_matching(self, pattern: re.Pattern[str]) -> Iterator[int]:
         return (index for index, line in enumerate(self._lines) if pattern.search(line, pos=1))
 
@@ -242,6 +246,8 @@ class FilePatch:
                 break
             if row.kind == RowKind.REMOVED and row.old in lines:
                 return True
-            if row.kind == RowKind.ADDED and row.old >= lines.start and self.kind(self.run_at(index).start) == row.kind:
-                return True
+            if (run := self.run_at(index)) and index in (run.start, run.stop - 1):
+                removed, added = (self.marks.count(mark, run.start, run.stop) for mark in "-+")
+                if added > removed and self.row(run.start).old + removed >= lines.start:
+                    return True
         return False

@@ -55,7 +55,8 @@ class EditsModel:
         before, self._session, self._changed = self._session, session, changed
         if (session.round, session.snapshot.digest) != (before.round, before.snapshot.digest):
             self.latest = self.problem = self._edited_at = None
-            self.shown = self._outdated = self.shown and session.round == before.round
+            self.shown = self.shown and session.round == before.round  # a new round shows its own change
+            self._outdated = self.shown
         elif self.latest and session.open_findings != before.open_findings:
             self._outdated = True
         if revised_plan != self._revised_plan:

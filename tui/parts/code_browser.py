@@ -218,11 +218,12 @@ class CodeBrowser:
     async def _edit(self) -> None:
         items, item, session = self.diff.items, self.diff.item_at_cursor, self._model.session
         place = item.card.place if item and item.card else None
-        name = place.file if place else None
+        name = judged_name = place.file if place else None
         if item and item.section.file and session.kind == "code":
-            name = item.section.file.path
-        spot = Place(file=name, line=items.line(item) if item else 1, side=place.side if place else "new")
-        row = items.row(item) if item and items.options.my_edits else None
+            name, judged_name = item.section.file.path, items.path_in_snapshot(item.section.file)
+        spot = Place(file=judged_name, line=items.line(item) if item else 1, side=place.side if place else "new")
+        shows_what_is_opened = items.options.my_edits and session.source != "staged"
+        row = items.row(item) if item and shows_what_is_opened else None
         line_now = max(1, row.new) if row else None
         if name is None and session.kind == "plan" and not session.plan_path:
             await self._edit_plan_in_draft(spot, line_now)
@@ -250,7 +251,7 @@ class CodeBrowser:
 
 def _line_in_file(session: Session, round: int, spot: Place, path: Path) -> int:
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_bytes().decode("utf-8-sig", errors="replace")  # `read_text` ends a line at a lone CR
     except OSError:  # the editor will say why
         return spot.line or 1
     return _line_in_text(session, round, spot, text)

@@ -137,7 +137,7 @@ class DiffViews:
                 return
         contexts[file.path] = context.whole() if around is None else context.widened(around)
         self.fold(file, folded=False)
-        if not item.section.folded and len(self._diff.items.patch(file)) == len(items.patch(file)):
+        if not item.section.folded and items.patch(file).lines_on(items.snapshot_side) >= len(context.lines):
             self._page.app.tell("That is the whole file.")
 
     def _less_context(self) -> None:

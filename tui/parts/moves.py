@@ -59,7 +59,7 @@ class Moves:
 
     def comment(self, place: Place | None, in_footer: bool) -> Handler:
         if place is None:
-            return Handler(lambda: None, "Move to a line of this round's diff, and comment there.")
+            return Handler(lambda: None, "A comment goes on a line that this round reviewed. Move to one.")
         why_not = self._model.view.next_actions().why_not[NextAction.COMMENT]
         return Handler(lambda: self._dialogs.comment(place), why_not, in_footer)
 

@@ -76,6 +76,52 @@ def test_of_an_indented_block_only_its_one_real_change_is_left(length):
     assert changed == ["line 5", "    changed"]
 
 
+def changed_ignoring_whitespace(old, new):
+    return [row.text for row in rows_of(whitespace.ignored(patch_between(old, new))) if row.kind in "+-"]
+
+
+@pytest.mark.parametrize("odd_space", ["\u00a0", "\x1f", "\u3000"])
+def test_a_character_that_only_looks_like_whitespace_is_a_change(odd_space):
+    assert changed_ignoring_whitespace(["y = 1"], [f"y{odd_space}= 1"]) == ["y = 1", f"y{odd_space}= 1"]
+
+
+@pytest.mark.parametrize("old", [["a", "b", "}"] * 100, [f"line {number}" for number in range(2_500)]])
+def test_of_a_block_that_was_wrapped_only_the_wrapping_is_left(old):
+    assert changed_ignoring_whitespace(old, ["try:", *(f"  {line}" for line in old), "end"]) == ["try:", "end"]
+
+
+def test_a_changed_last_line_keeps_the_note_that_it_has_no_line_end():
+    patch = FilePatch(b"\n@@ -1,2 +1,2 @@\n-a\n-b\n+ a\n+z\n\\ No newline at end of file\n")
+    assert whitespace.ignored(patch).marks == "@ -+\\"
+
+
+@pytest.mark.parametrize(
+    ("new", "is_touched"),
+    [("aBxcde", True), ("abcxDe", True), ("abxcde", True), ("aBcDe", False), ("xabcde", False), ("abcdEx", False)],
+)
+def test_a_line_is_touched_by_lines_added_beside_it_and_not_by_a_neighbours_change(new, is_touched):
+    assert patch_between(list("abcde"), list(new)).changes(range(3, 4)) == is_touched
+
+
+def my_edits(old, new, findings=(), **options):
+    return Layout(as_patch_set(patches_between(old, new), 1), list(findings), DiffOptions(my_edits=True, **options))
+
+
+def test_in_my_edits_a_save_further_up_leaves_the_cursor_on_its_line():
+    old = [f"line {number}" for number in range(1, 61)]
+    edited = [*old[:39], "edited", *old[40:]]
+    before, after = my_edits(old, edited), my_edits(old, ["import a", "import b", *edited])
+    for index in (3, 6):  # a line of context, and the added one
+        assert after.row(after.item(after.index_like(index, before))).text == before.row(before.item(index)).text
+
+
+def test_side_by_side_a_finding_stands_below_all_of_a_fix_that_removes_more_than_it_adds():
+    old = [f"line {number}" for number in range(1, 21)]
+    finding = Finding(id="F1", round=1, severity="nit", title="t", body="", places={1: Place(file="a.py", line=15)})
+    layout = my_edits(old, [*old[:9], "short", *old[15:]], [finding], side_by_side=True)
+    assert layout.row(layout.item(layout.index_of_finding("F1") - 1), "old").text == "line 15"
+
+
 @given(versions(), st.lists(st.integers(1, 20), max_size=3), st.booleans(), st.booleans())
 def test_every_row_and_finding_is_shown_once_in_either_direction(both, lines, ignore_whitespace, my_edits):
     findings = [

@@ -212,6 +212,7 @@ def test_no_event_breaks_a_rule():
         walk(start := begun(mode, cap))
         for answer in (APPROVAL, OBJECTION):
             walk(answered := machine.apply(start, with_a_replacement(answer)))
+            step(answered, Propose(Reply(disposition="revised"), Captured(Snapshot(digest="b")), 1, AT))
         walk(step(answered, Decide("proposer", "F1", "because", AT)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
