@@ -1,10 +1,10 @@
 """Where the `negotiator` program begins: what must be done before the slow imports."""
 
 import gc
-import os
 import sys
 
 from ..core import api
+from . import pydantic_plugins
 
 _START_A_TURN = ("review", "consult", "reply")
 _ONLY_LOOKING = {"-h", "--help", "--dry-run"}
@@ -13,7 +13,7 @@ _GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of st
 
 def main() -> None:
     gc.set_threshold(_GC_THRESHOLD)
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every package's metadata
+    pydantic_plugins.disable()
     words = sys.argv[1:]
     if words and words[0] in _START_A_TURN and _ONLY_LOOKING.isdisjoint(words):
         api.start_spare_worker()  # it loads while the command does

@@ -22,3 +22,18 @@ def test_showing_a_session_does_not_load_what_changes_one(world):
     loaded = subprocess.check_output([sys.executable, "-Ic", SHOW_A_SESSION], env=world.env, cwd=world.repo, text=True)
     assert "review_negotiator.tui.screens.review" in loaded.split()
     assert "review_negotiator.core.api.acting" not in loaded.split()
+
+
+def test_the_command_builds_its_models_without_the_packages_metadata(world):
+    by_hand.objected()
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+    script += "from review_negotiator.cli.entry import main; main()"
+    loaded = subprocess.check_output([sys.executable, "-Ic", script, "list"], env=world.env, cwd=world.repo, text=True)
+    assert "pydantic.main" in loaded.split()
+    assert "importlib.metadata" not in loaded.split()
+
+
+def test_a_pydantic_that_wants_more_of_its_plugin_loader_gets_the_real_one(world):
+    script = "from review_negotiator.cli import pydantic_plugins; pydantic_plugins.disable(); "
+    script += "from pydantic.plugin._loader import PYDANTIC_ENTRY_POINT_GROUP as group; print(group)"
+    assert subprocess.check_output([sys.executable, "-Ic", script], env=world.env, text=True) == "pydantic\n"
