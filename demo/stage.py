@@ -99,7 +99,8 @@ def start_consensus() -> api.ConsensusRun:
 
 def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:
     for response in responses:
-        point = POINTS[response.finding]
+        if (point := POINTS.get(response.finding)) is None:  # the visitor's own comment
+            continue
         path, quote = Path(view.session.repo_root, point.finding.file or ""), point.finding.quote or ""
         if response.disposition == "fixed" and point.fix and quote in (text := path.read_text()):
             path.write_text(text.replace(quote, point.fix))

@@ -58,7 +58,8 @@ class Confirm(Dialog):
         return self.focused is not None and self.focused.id == "no"
 
     def action_switch_button(self) -> None:
-        self.set_focus(self.query_one("#yes" if self._is_on_back else "#no"))
+        for button in self.query("#yes" if self._is_on_back else "#no"):  # a key can come before it is mounted
+            self.set_focus(button)
 
     def action_answer(self, yes: bool | None = None) -> None:
         agreed = not self._is_on_back if yes is None else yes
@@ -68,7 +69,8 @@ class Confirm(Dialog):
                 self._then()
 
     def action_read(self, step: int) -> None:
-        self.query_one(VerticalScroll).scroll_relative(y=3 * step, animate=False)
+        for text in self.query(VerticalScroll):
+            text.scroll_relative(y=3 * step, animate=False)
 
 
 class Ask(Dialog):

@@ -5,7 +5,7 @@ from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..negotiation import asides, ledger, machine, panel
 from ..negotiation.machine import Move
-from ..negotiation.session import PERSON, AgentChoice, Session
+from ..negotiation.session import PERSON, AgentChoice
 from ..records.job import QuestionJob
 from ..records.turn import Turn
 from ..store import db, turns
@@ -23,9 +23,9 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
         machine.require(session, Move.NOTE)
         finding = ledger.known(session, finding_id)
         asides.check_question(question)
-        chosen = settings.load(session.choice, AgentChoice(reviewer=_seated(session), timeout=timeout))
-        models = chosen.models_by_reviewer()
         judge = panel.judge_of(session, finding)
+        chosen = _settings_for(judge, session.choice, AgentChoice(timeout=timeout))
+        models = chosen.models_by_reviewer()
         reviewer = judge if judge in models else next(iter(models))
         job = QuestionJob(
             session_id=session_id,
@@ -49,7 +49,9 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
             return next(same, None) or control.launch(store, turn)
 
 
-def _seated(session: Session) -> str | None:
-    """None after a review by hand from someone who is no agent. The settings then choose who answers."""
-    are_agents = all(agent_table.find(Reviewer.named(name).agent) for name in session.reviewers)
-    return ",".join(session.reviewers) if are_agents else None
+def _settings_for(judge: str, *choices: AgentChoice) -> settings.Settings:
+    """With the judge as a reviewer, though the settings may name another by now. One that is no agent can't be."""
+    chosen = settings.load(*choices)
+    if judge in chosen.models_by_reviewer() or agent_table.find(Reviewer.named(judge).agent) is None:
+        return chosen
+    return settings.load(*choices, AgentChoice(reviewer=judge))

@@ -37,6 +37,12 @@ def test_a_question_that_gets_no_answer_fails_and_leaves_no_trace_on_the_finding
     assert len(api.get(id).session.findings[0].history) == 1 and api.get(id).setback is None
 
 
+def test_a_question_goes_to_the_findings_own_reviewer_whatever_the_settings_say_now(world):
+    by_hand.review(id := by_hand.start(), findings=[finding()], author="claude")
+    world.claude.script(says("Mine."))
+    assert (world.run("ask", id, "F1", "Whose?", "--json").json["answer"], world.codex.requests) == ("Mine.", [])
+
+
 def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     id = by_hand.objected()
     world.codex.script(gate := Gate())

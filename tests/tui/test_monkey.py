@@ -28,7 +28,11 @@ def second_round(world):
     id = by_hand.objected(finding(), finding("Nowhere", file=None, line=None, quote=None))
     world.write("calc.py", FIXED)
     by_hand.reply(id, fixed=["F1"], pushback={"F2": "No."})
-    by_hand.review(id, findings=[finding("New", quote="return None")], rulings={"F1": "resolved", "F2": "upheld"})
+    by_hand.review(
+        id,
+        findings=[finding("New", quote="return None", replacement="return 0")],
+        rulings={"F1": "resolved", "F2": "upheld"},
+    )
     return id
 
 
@@ -80,7 +84,7 @@ def refuse(*_, **__):
 async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, first_keys, seed):
     opened, chance = subject(world), random.Random(f"{subject.__name__} {first_keys} {seed}")
     use_editor(world, "if file.name == 'draft.md': file.write_text('Edited.')")
-    for starts_an_agent_or_writes_anywhere in ("run_turn", "start_consensus", "write_atomically"):
+    for starts_an_agent_or_writes_anywhere in ("run_turn", "ask", "hand", "start_consensus", "write_atomically"):
         monkeypatch.setattr(api, starts_an_agent_or_writes_anywhere, refuse, raising=False)
     async with dashboard(opened) as screen:
         app = screen.app
