@@ -40,6 +40,7 @@ __all__ = [
     "awaiting_answer",
     "consensus_runs",
     "draft",
+    "file_lines",
     "files",
     "find",
     "find_any",
@@ -65,7 +66,6 @@ __all__ = [
     "wait",
     "watch",
     # browsing
-    "file_lines",
     "line_now",
     "my_edits",
     # acting

@@ -89,3 +89,7 @@ def code_blocks(text: str) -> list[str]:
             parts.append("\n".join(code).removesuffix("\n"))
             prose_start, fence = number + 1, ""
     return [*parts, "\n".join(lines[prose_start:])]
+
+
+def text_lines(content: bytes) -> list[str]:
+    return content.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..base import limits
-from ..base.text import code_blocks
+from ..base.text import code_blocks, text_lines
 from ..negotiation.session import DenyRules
 from . import exclusions
 from .repository import Repository
-from .tree_files import text_lines
 from .trees import FetchedBlobs, Tree, why_not_text
 
 _NAMES = ("review.md", "agents.override.md", "agents.md", "claude.md")  # in order of preference, in any letter case

@@ -4,15 +4,12 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 
+from ..base.text import text_lines
 from ..diff.changes import FileChange
 from ..errors import Refusal
 from ..negotiation.evidence import Side
 from .repository import Repository
 from .trees import Blobs, Tree, why_not_text
-
-
-def text_lines(content: bytes) -> list[str]:
-    return content.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
 
 
 class TreeFiles:

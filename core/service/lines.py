@@ -2,21 +2,13 @@
 
 from .. import sources
 from ..diff.patch import FilePatch
-from ..errors import Refusal
 from ..git import text_diff
 from ..negotiation.session import Place, Session
 from . import queries
 
 
-def file_lines(session: Session, round: int, path: str | None) -> list[str]:
-    """A file as a round's snapshot has it, whatever has happened to it since. Without a path, the plan."""
-    lines = _as_stored(session, round, path)
-    if lines is None:
-        raise Refusal("bad_input", f"The content of {path} is not in round {round}'s snapshot, nor in the repository.")
-    return lines
-
-
-def _as_stored(session: Session, round: int, path: str | None) -> list[str] | None:
+def as_stored(session: Session, round: int, path: str | None) -> list[str] | None:
+    """None if neither the round's snapshot nor the repository has the file."""
     as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
     with sources.of(as_of_round).files(cites_files=path is not None) as files:
         return files.lines(path, "new")
@@ -40,7 +32,7 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
 
 def judged(session: Session, round: int, file: str | None) -> list[str]:
     """A file's lines in a round, without their line ends."""
-    return [row.removesuffix("\r") for row in _as_stored(session, round, file) or []]
+    return [row.removesuffix("\r") for row in as_stored(session, round, file) or []]
 
 
 def edits(judged_lines: list[str], text: str) -> FilePatch:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ..base import limits
 from ..base.files import read_file
+from ..base.text import text_lines
 from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
 from ..errors import Refusal
 from ..git import text_diff, worktree
 from ..git.location import Location, locate
 from ..git.repository import opened
-from ..git.tree_files import TreeFiles, text_lines
+from ..git.tree_files import TreeFiles
 from ..negotiation.division import PartLimits
 from ..negotiation.events import Captured
 from ..negotiation.evidence import Side

@@ -24,6 +24,14 @@ def test_showing_a_session_does_not_load_what_changes_one(world):
     assert "review_negotiator.core.api.acting" not in loaded.split()
 
 
+def test_more_context_of_a_file_that_is_as_it_was_judged_loads_no_git(world):
+    by_hand.objected()
+    script = "import sys; from review_negotiator.core import api; "
+    script += "print(api.file_lines(api.find(None).session, 1, 'calc.py'), 'git' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-Ic", script], env=world.env, cwd=world.repo, text=True)
+    assert printed == "['def divide(a, b):', '    return a / b'] False\n"
+
+
 def test_the_command_builds_its_models_without_the_packages_metadata(world):
     by_hand.objected()
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
