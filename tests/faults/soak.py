@@ -71,11 +71,12 @@ class Soak:
             self._add_work(1)
             self.id = by_hand.start(max_rounds=_ROUNDS, choice=api.AgentChoice(reviewer=",".join(_PANEL)))
             self._finish_round()
-        self._add_work(api.get(self.id).session.round + 1)
+        round = api.get(self.id).session.round
+        self._add_work(round + 1)
         over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 4)
         with ThreadPoolExecutor() as pool:
             writers = [pool.submit(self._write_elsewhere, over, next(self.tokens)) for _ in range(_RIVALS)]
-            writers.append(pool.submit(self._compete, over, rival, next(self.tokens)))
+            writers.append(pool.submit(self._compete, over, rival, next(self.tokens), round))
             try:
                 killed = getattr(self, f"_{victim}")(next(self.tokens), moment)
             finally:
@@ -86,8 +87,8 @@ class Soak:
         self.tally[victim] += killed
         return killed
 
-    def _post(self, id, token):
-        by_hand.reply(id, token, disposition="pushback")
+    def _post(self, id, token, answering=None):
+        by_hand.reply(id, token, disposition="pushback", answering=answering)
         self.acknowledged[token] = id
 
     def _write_elsewhere(self, over, prefix):
@@ -98,11 +99,11 @@ class Soak:
             if over.wait(0.25):
                 return
 
-    def _compete(self, over, delay, token):
-        """A rival for the very round that the victim answers."""
+    def _compete(self, over, delay, token, round):
+        """A rival for the very round that the victim answers. A later one would have no new work, and so one part."""
         if not over.wait(delay):
             with suppress(api.Refusal):
-                self._post(self.id, token)
+                self._post(self.id, token, answering=round)
 
     def _cli(self, token, moment):
         process = self.world.spawn("reply", self.id, "-d", "pushback", "-m", token)
