@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .exports import public_json
 from .negotiation.actions import NextActions, Situation, next_actions
 from .negotiation.draft import Draft
-from .negotiation.finding import Edit
+from .negotiation.finding import LineEdit
 from .negotiation.session import Finding, Session, Status
 from .records.job import ConsensusJob
 from .records.turn import Turn, Usage
@@ -42,7 +42,7 @@ class View:
             return None
         # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
         answered = any((message.round, message.role) == (turn.round, turn.role) for message in self.session.messages)
-        return None if answered or self.session.settled or self.session.status == Status.AGREED else turn
+        return None if answered or self.session.needs_no_move else turn
 
     @property
     def state(self) -> str:
@@ -51,7 +51,7 @@ class View:
             return turn.at_work
         if turn := self.setback:
             return f"turn {turn.state}"
-        if self.session.settled and self.session.status not in (Status.AGREED, Status.CLOSED):
+        if self.session.needs_no_move and self.session.status != Status.AGREED:
             return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
         return waiting.get(self.session.status, self.session.status)
@@ -70,7 +70,7 @@ class View:
     def as_json(self) -> dict[str, Any]:
         return public_json.session(self.session, self.turn, self.usage)
 
-    def as_json_with(self, draft: Draft | None, edit: Edit | None = None) -> dict[str, Any]:
+    def as_json_with(self, draft: Draft | None, edit: LineEdit | None = None) -> dict[str, Any]:
         """For a command that has written to the draft."""
         record = self.as_json() | {"draft": public_json.drafted(draft)}
         return record | {"edit": public_json.edit(edit)} if edit else record

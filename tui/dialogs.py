@@ -94,22 +94,21 @@ class Ask(Dialog):
     def on_mount(self) -> None:
         self.set_focus(self._input)
 
+    @property
+    def _has_an_answer(self) -> bool:
+        return bool(self._input.value.strip())
+
     async def action_answer(self) -> None:
-        if self._input.value.strip():
+        if self._has_an_answer:
             await self._then(self._input.value)  # if that is refused, the dialog stays, with what was typed
             if self.is_active:
                 self.dismiss()
 
 
-class Compose(Dialog):
+class Compose(Ask):
     """A line of text for a move on a finding or a line."""
 
-    BINDINGS = [
-        Binding("escape", "dismiss", priority=True),
-        Binding("enter", "answer", priority=True),
-        Binding("tab", "choose(1)", priority=True),
-        Binding("shift+tab", "choose(-1)", priority=True),
-    ]
+    BINDINGS = [Binding("tab", "choose(1)", priority=True), Binding("shift+tab", "choose(-1)", priority=True)]
 
     def __init__(
         self,
@@ -120,9 +119,8 @@ class Compose(Dialog):
         on_edit: Callable[[str], None],
     ) -> None:
         """`then` gets the text, and the index of the choice."""
-        super().__init__()
-        self._appearance, self._prompt, self._then = appearance, prompt, then
-        self._input, self._chosen = Field(prompt.hint, value, on_edit=on_edit), 0
+        super().__init__(prompt.title, value, prompt.hint, lambda text: then(text, self._chosen), on_edit)
+        self._appearance, self._prompt, self._chosen = appearance, prompt, 0
         self._choices = Static(self._draw_choices(), id="choices")
 
     def compose(self) -> ComposeResult:
@@ -132,9 +130,6 @@ class Compose(Dialog):
             if has_choices:
                 yield self._choices
             yield self._input
-
-    def on_mount(self) -> None:
-        self.set_focus(self._input)
 
     def _draw_choices(self) -> Text:
         theme = self._appearance.theme
@@ -147,8 +142,6 @@ class Compose(Dialog):
         self._chosen = (self._chosen + step) % max(1, len(self._prompt.choices))
         self._choices.update(self._draw_choices())
 
-    async def action_answer(self) -> None:
-        if self._input.value.strip() or self._prompt.is_optional:
-            await self._then(self._input.value, self._chosen)  # if that is refused, the dialog stays
-            if self.is_active:
-                self.dismiss()
+    @property
+    def _has_an_answer(self) -> bool:
+        return self._prompt.is_optional or super()._has_an_answer

@@ -3,7 +3,7 @@ import click
 from ...core import api
 from ...core.base.text import one_line
 from ...core.negotiation import replacement
-from ...core.negotiation.finding import Edit
+from ...core.negotiation.finding import LineEdit
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -40,9 +40,9 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
         terminal.say("", f"Applied{where}. {name} is marked fixed in your draft.", report.send_the_draft(view), undo_it)
 
 
-def _lines(edit: Edit) -> list[str]:
+def _lines(edit: LineEdit) -> list[str]:
     def marked(mark: str, text: str, colour: str | None) -> list[str]:
-        lines = (line.rstrip("\r\n") for line in replacement.with_line_ends(text))
+        lines = replacement.without_line_ends(text)
         return [paint(f"{mark} {line}", colour, dim=colour is None) for line in lines]
 
     return [

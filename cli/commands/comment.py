@@ -32,7 +32,7 @@ def command(words: tuple[str, ...], message: str | None, file: Path | None, seve
     """
     id, (place,) = options.id_and(words, "FILE:LINE")
     name, _, number = place.rpartition(":")
-    if not (name and number.isdecimal() and len(number) < 10):
+    if not (name and number.isdecimal() and len(number) < 10):  # `int` raises on thousands of digits
         raise click.UsageError(f"{place!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
     view, text = options.session(id), options.message_text(message, file)
     view = api.comment(

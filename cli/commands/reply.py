@@ -68,7 +68,7 @@ def command(
     text, plan_file = options.plan_source(plan)
     if with_draft:
         draft = _draft_to_send(view)
-        reply = draft.under(reply, view.session)
+        reply = draft.added_to(reply, view.session)
         text = text if plan else draft.plan
     api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=view.session.round, warn=_warn)
     return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)

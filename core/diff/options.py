@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..negotiation.subject import Subject
+from ..negotiation.subject_wording import kind_of_commits
 from .context import Context
 
 
@@ -33,7 +34,7 @@ class DiffOptions(NamedTuple):
 def why_no_edits(subject: Subject) -> str | None:
     if not subject.judges_commits:
         return None
-    what = {"commit": "a commit", "range": "a range of commits"}.get(subject.source, "a pull request")
+    what = kind_of_commits(subject)
     return f"This session reviews {what}, so it has no working copy in which to look for your edits."
 
 

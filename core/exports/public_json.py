@@ -9,7 +9,7 @@ from ..diff.changes import FileChange
 from ..negotiation import flags, wording
 from ..negotiation.division import Part
 from ..negotiation.draft import Draft
-from ..negotiation.finding import Edit
+from ..negotiation.finding import LineEdit
 from ..negotiation.session import Finding, Flag, Message, Session, Skipped, Snapshot, Subject
 from ..records.job import QuestionJob
 from ..records.turn import Turn, Usage
@@ -77,7 +77,7 @@ def question(record: Session, turn: Turn) -> Json:
     }
 
 
-def edit(change: Edit) -> Json:
+def edit(change: LineEdit) -> Json:
     return _fields(change, _EDIT)
 
 

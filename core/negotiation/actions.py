@@ -146,9 +146,7 @@ def _against_answering(situation: Situation) -> str | None:
 
 
 def _against_showing_the_rest(situation: Situation) -> str | None:
-    session = situation.session
-    is_accepted = session.status == Status.AGREED or (session.settled and session.status != Status.CLOSED)
-    if is_accepted and session.snapshot.unshown:
+    if situation.session.needs_no_move and situation.session.snapshot.unshown:
         return None
     return "There is no agreement that left part of the change unread."
 
@@ -161,7 +159,7 @@ def _against_auto(situation: Situation) -> str | None:
         return obstacle
     if situation.running and situation.running.auto:
         return "Auto is already running."
-    if situation.session.settled and status not in (Status.AGREED, Status.CLOSED):
+    if situation.session.needs_no_move and status != Status.AGREED:
         return "It is settled."
     if status in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED):
         return wording.state_sentence(status)

@@ -4,7 +4,7 @@ from ..base import limits
 from ..errors import Refusal
 from . import ledger, wording
 from .events import Apply, Aside, Ask, Hand, Undo
-from .session import Action, Finding, Role, Session, Step
+from .session import Finding, Session
 
 
 def record(session: Session, event: Aside) -> None:
@@ -13,26 +13,20 @@ def record(session: Session, event: Aside) -> None:
             check_question(event.question)
             limits.check_text("The answer", event.answer, limits.MESSAGE_CHARS)
             finding = ledger.known(session, event.finding)
-            _add_step(session, finding, event.author, "asked", event.question)
-            _add_step(session, finding, event.reviewer, "answered", event.answer, role="reviewer")
+            ledger.add_step(session, finding, "proposer", event.author, "asked", event.question)
+            ledger.add_step(session, finding, "reviewer", event.reviewer, "answered", event.answer)
         case Apply():
             finding = to_apply(session, event.finding)
             finding.applied = event.edit
-            _add_step(session, finding, event.author, "applied")
+            ledger.add_step(session, finding, "proposer", event.author, "applied")
         case Undo():
             finding = to_undo(session, event.finding)
             finding.applied = None
-            _add_step(session, finding, event.author, "undone")
+            ledger.add_step(session, finding, "proposer", event.author, "undone")
         case Hand():
             limits.check_text("The instruction", event.instruction, limits.MESSAGE_CHARS)
             for finding in to_hand(session, list(event.findings)):
-                _add_step(session, finding, event.author, "handed", event.instruction)
-
-
-def _add_step(
-    session: Session, finding: Finding, author: str, action: Action, note: str = "", role: Role = "proposer"
-) -> None:
-    finding.history.append(Step(round=session.round, role=role, action=action, note=note, author=author))
+                ledger.add_step(session, finding, "proposer", event.author, "handed", event.instruction)
 
 
 def check_question(question: str) -> None:

@@ -36,10 +36,11 @@ class Remark(NamedTuple):
 
 def of(session: Session, finding: Finding) -> list[Remark]:
     """All that followed the finding itself."""
-    from_release_0_1 = [it.step for it in session.decisions if it.finding == finding.id and not it.author]
-    argued_by_then = finding.argument[1:] if from_release_0_1 else []
-    later = [step for step in finding.history[1:] if not any(step is other for other in argued_by_then)]
-    steps = sorted([*argued_by_then, *from_release_0_1, *later], key=lambda step: step.round)
+    steps = finding.history[1:]
+    if without_steps := [it.step for it in session.decisions if it.finding == finding.id and not it.author]:
+        # Release 0.1 made these, each after its round's argument and before any move that it did not have.
+        newer_moves = [step for step in steps if step.action not in ARGUMENT]
+        steps = sorted([*finding.argument[1:], *without_steps, *newer_moves], key=lambda step: step.round)
     ruling_steps = [step for step in steps if step.action in RULINGS]
     standing = ruling_steps[-1] if session.decision(finding) else None
     return [Remark(step, lapsed=step.action in RULINGS and step is not standing) for step in steps]

@@ -71,7 +71,7 @@ class Draft(Model):
             disposition = "revised"
         return Reply(body=self.body, disposition=disposition, responses=responses)
 
-    def under(self, reply: Reply, session: Session) -> Reply:
+    def added_to(self, reply: Reply, session: Session) -> Reply:
         """That reply, with whatever the draft says where it says nothing."""
         drafted, answered = self.as_reply(session), {it.finding.strip().upper() for it in reply.responses}
         responses = [it for it in drafted.responses if it.finding not in answered] + reply.responses

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .answer import Answer, NewFinding, Reply
 from .evidence import Checked
-from .finding import Edit
+from .finding import LineEdit
 from .session import PERSON, AgentChoice, Place, Role, Snapshot
 
 
@@ -114,7 +114,7 @@ class Apply:
     """A finding's replacement was put into the work."""
 
     finding: str
-    edit: Edit
+    edit: LineEdit
     author: str = PERSON
 
 

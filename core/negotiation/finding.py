@@ -53,7 +53,7 @@ class Place(Model):
     quoted: list[str] = []  # the lines that its quote covered, in the round that raised it
 
 
-class Edit(Model):
+class LineEdit(Model):
     """Whole lines of a file and what takes their place, with their line ends. The file None is the plan."""
 
     file: str | None
@@ -84,7 +84,7 @@ class Finding(Model):
     places: dict[int, Place] = {}  # by round
     same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
     is_comment: bool = False  # the proposer's side raised it, and no reviewer
-    applied: Edit | None = None  # what its replacement did to the work, until that is undone
+    applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
 
     @property
     def blocking(self) -> bool:

@@ -6,7 +6,7 @@ from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
-from .session import PERSON, SEVERITIES, Action, Finding, Response, Session, Step
+from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
 
 def known(session: Session, finding_id: str, code: str = "unknown_finding") -> Finding:
@@ -28,9 +28,7 @@ def record_responses(session: Session, responses: list[Response], author: str = 
         if response.disposition == "pushback" and not response.note.strip():
             raise Refusal("reason_required", f"The pushback on {finding.id} needs a reason. Say why.")
         recorded[finding.id] = response.model_copy(update={"finding": finding.id})
-        finding.history.append(
-            Step(round=session.round, role="proposer", action=response.disposition, note=response.note, author=author)
-        )
+        add_step(session, finding, "proposer", author, response.disposition, response.note)
     return list(recorded.values())
 
 
@@ -125,8 +123,8 @@ def check_size(answer: Answer) -> None:
         raise Refusal("bad_answer", refusal.message) from None
 
 
-def _add_reviewer_step(session: Session, finding: Finding, author: str, action: Action, note: str = "") -> None:
-    finding.history.append(Step(round=session.round, role="reviewer", action=action, note=note, author=author))
+def add_step(session: Session, finding: Finding, role: Role, author: str, action: Action, note: str = "") -> None:
+    finding.history.append(Step(round=session.round, role=role, action=action, note=note, author=author))
 
 
 def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
@@ -141,7 +139,7 @@ def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: s
     if already_ruled or ruling.ruling == finding.state:
         return
     finding.state = "open" if ruling.ruling == "upheld" else ruling.ruling
-    _add_reviewer_step(session, finding, author, ruling.ruling, ruling.reason)
+    add_step(session, finding, "reviewer", author, ruling.ruling, ruling.reason)
 
 
 def _record_finding(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> str:
@@ -163,11 +161,11 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         note = new.body
         if new.suggestion and new.suggestion != finding.suggestion:
             note += f"\n\nSuggestion:\n\n{new.suggestion}"
-        _add_reviewer_step(session, finding, author, "upheld", note)
+        add_step(session, finding, "reviewer", author, "upheld", note)
     else:
         finding = _new_finding(session, new, check)
         session.findings.append(finding)
-        _add_reviewer_step(session, finding, author, "raised")
+        add_step(session, finding, "reviewer", author, "raised")
     # A place that is only the reviewer's word does not replace one that was followed from an earlier round.
     if check.place and (check.evidence not in NOT_FOUND or not finding.places):
         finding.places[session.round] = check.place
@@ -183,7 +181,7 @@ def record_comment(session: Session, new: NewFinding, check: Checked, author: st
     if check.place:
         finding.places[session.round] = check.place
     session.findings.append(finding)
-    _add_reviewer_step(session, finding, author, "raised")
+    add_step(session, finding, "reviewer", author, "raised")
 
 
 def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:

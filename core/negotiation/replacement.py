@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..errors import Refusal
-from .finding import Edit, Finding
+from .finding import Finding, LineEdit
 
 Follow = Callable[[int], tuple[int, bool]]  # where a judged line is now, and whether it is unchanged
 
@@ -59,7 +59,11 @@ def with_line_ends(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> Edit:
+def without_line_ends(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in with_line_ends(text)]
+
+
+def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
     """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
     lines, old, new = with_line_ends(text), _plain(finding.quote or ""), _plain(finding.replacement or "")
     if old == new:
@@ -126,12 +130,12 @@ def _line_end(line: str) -> str:
     return "\r\n" if line.endswith("\r\n") else "\n" * line.endswith("\n")
 
 
-def _as_edit(file: str | None, lines: list[str], change: Splice) -> Edit:
+def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
     old_lines = lines[change.first - 1 : change.last]
     above, below = _neighbours(lines, change.first - 1, len(old_lines))
     line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
     after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
-    edit = Edit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
+    edit = LineEdit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
     lookalikes = _lookalikes(edit, with_line_ends(applied_to("".join(lines), edit)))
     earlier = sum(start < edit.line - 1 for start in lookalikes)
     return edit.model_copy(update={"twins_above": earlier, "twins_below": len(lookalikes) - earlier - 1})
@@ -141,19 +145,19 @@ def _neighbours(lines: list[str], start: int, length: int) -> tuple[str, str]:
     return "".join(lines[max(0, start - 1) : start]), "".join(lines[start + length : start + length + 1])
 
 
-def _lookalikes(edit: Edit, lines: list[str]) -> list[int]:
+def _lookalikes(edit: LineEdit, lines: list[str]) -> list[int]:
     """The index of each place that has what the edit put there, between the same two lines."""
     own = with_line_ends(edit.after)
     return [start for start in _places(lines, own) if _neighbours(lines, start, len(own)) == (edit.above, edit.below)]
 
 
-def _place_of(applied: Edit, lines: list[str]) -> int | None:
+def _place_of(applied: LineEdit, lines: list[str]) -> int | None:
     """Its index, wherever other edits have moved it. None if it or its neighbours may have been edited."""
     lookalikes = _lookalikes(applied, lines)
     return lookalikes[applied.twins_above] if len(lookalikes) == applied.twins_above + 1 + applied.twins_below else None
 
 
-def undoing(finding_id: str, applied: Edit, text: str) -> Edit:
+def undoing(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
     """The edit that takes an applied one out of `text` again."""
     start = _place_of(applied, with_line_ends(text))
     if start is None:
@@ -162,6 +166,6 @@ def undoing(finding_id: str, applied: Edit, text: str) -> Edit:
     return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
 
 
-def applied_to(text: str, edit: Edit) -> str:
+def applied_to(text: str, edit: LineEdit) -> str:
     lines, start = with_line_ends(text), edit.line - 1
     return "".join([*lines[:start], edit.after, *lines[start + len(with_line_ends(edit.before)) :]])

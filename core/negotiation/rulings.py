@@ -52,12 +52,12 @@ def _at_a_deadlock(session: Session, event: Decide) -> list[Finding]:
             raise Refusal("unknown_finding", f"{event.finding} is not in dispute. Rule on one of: {ids}.")
         raise Refusal("unknown_finding", "Nothing is in dispute. To take a waiver back, name it with --finding.")
     for finding in chosen:
-        if event.author != PERSON and (what := _a_persons_alone(session, finding)):
+        if event.author != PERSON and (what := _reserved_for_a_person(session, finding)):
             raise Refusal("invalid_transition", _only_a_person(what, event.author))
     return chosen
 
 
-def _a_persons_alone(session: Session, finding: Finding) -> str | None:
+def _reserved_for_a_person(session: Session, finding: Finding) -> str | None:
     """What an agent's ruling on it would do that only a person may."""
     if session.settled:
         return "rule in a session that they have settled"

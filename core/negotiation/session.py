@@ -270,8 +270,17 @@ class Session(Subject):
         return list(dict.fromkeys(ruling.author for ruling in rulings if not ruling.by_person))
 
     @property
+    def agreed_or_settled(self) -> bool:
+        return self.outcome == Status.AGREED or self.settled
+
+    @property
+    def needs_no_move(self) -> bool:
+        """It is agreed or settled, and could still go on, since it is not closed."""
+        return self.agreed_or_settled and self.status != Status.CLOSED
+
+    @property
     def accepted(self) -> bool:
-        return self.outcome == Status.AGREED or self.settled or bool(self.ruling_agents)
+        return self.agreed_or_settled or bool(self.ruling_agents)
 
     @property
     def is_in_dispute(self) -> bool:

@@ -62,10 +62,14 @@ def how_to_fix(subject: Subject) -> str | None:
     return _HOW_TO_FIX.get(subject.source)
 
 
+def kind_of_commits(subject: Subject) -> str:
+    return {"commit": "a commit", "range": "a range of commits"}.get(subject.source, "a pull request")
+
+
 def why_not_editable(subject: Subject) -> str | None:
     if not subject.judges_commits:
         return None
-    what = {"commit": "a commit", "range": "a range of commits"}.get(subject.source, "a pull request")
+    what = kind_of_commits(subject)
     return f"This session reviews {what}, not your work tree, so it edits no file. {how_to_fix(subject)}"
 
 

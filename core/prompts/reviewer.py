@@ -41,7 +41,7 @@ def prompt(
         rules.section(attachments.rules),
         *ledger(session),
         _quotes_not_found(session),
-        _of_the_person(session),
+        _waivers_and_comments(session),
         *_precedents(session),
         *_case(session, attachments.commits),
     ]
@@ -96,7 +96,7 @@ def ledger(session: Session, in_full: bool = False, about: Finding | None = None
     return ["## The ledger of findings", *entries] if entries else []
 
 
-def _of_the_person(session: Session) -> str:
+def _waivers_and_comments(session: Session) -> str:
     """Said outside the ledger's fences, where no one else's words can pass for it."""
     waived = ", ".join(finding.id for finding in session.open_findings if session.waiver(finding))
     comments = [it.id for it in session.open_findings if it.is_comment and not session.is_new_comment(it)]

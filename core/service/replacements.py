@@ -1,4 +1,4 @@
-"""Applying a finding's replacement to the work, and undoing that. Each is shown first, as an `Edit`."""
+"""Applying a finding's replacement to the work, and undoing that. Each is shown first, as a `LineEdit`."""
 
 import codecs
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ..base.files import write_atomically
 from ..errors import Refusal
 from ..negotiation import asides, machine, replacement, wording
 from ..negotiation.events import Apply, Undo
-from ..negotiation.finding import Edit
+from ..negotiation.finding import LineEdit
 from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, Finding, Session
 from ..store import db, drafts, sessions
@@ -28,16 +28,17 @@ class _Target(NamedTuple):
     bom: str = ""
 
 
-def preview_apply(session_id: str, finding_id: str, *, undo: bool = False) -> Edit:
+def preview_apply(session_id: str, finding_id: str, *, undo: bool = False) -> LineEdit:
     """What `apply` would do. Nothing is changed."""
     with moves.acting_on(session_id) as view:
         with db.reading() as store:
             moves.refuse_during_turn(store, view.session)
-        return _prepare(view.session, finding_id, undo)[2]
+        _, _, edit = _prepare(view.session, finding_id, undo)
+        return edit
 
 
 def apply(
-    session_id: str, finding_id: str, shown: Edit | None = None, *, undo: bool = False, author: str = PERSON
+    session_id: str, finding_id: str, shown: LineEdit | None = None, *, undo: bool = False, author: str = PERSON
 ) -> View:
     """Put the replacement in place and mark the finding fixed in the draft, or take both back.
 
@@ -63,7 +64,7 @@ def apply(
     return queries.get(session_id)
 
 
-def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _Target, Edit]:
+def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _Target, LineEdit]:
     machine.require(session, Move.NOTE)
     if obstacle := wording.why_not_editable(session):
         raise Refusal("bad_usage", obstacle)

@@ -34,8 +34,7 @@ def run_turn(
             require_editable(view.session)
         if auto and view.running and view.running.handed:
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
-        is_settled = view.session.settled and view.session.status != Status.CLOSED
-        if auto and (is_settled or view.session.status in (Status.AGREED, Status.DEADLOCKED)):
+        if auto and (view.session.needs_no_move or view.session.status == Status.DEADLOCKED):
             return view
         combined = settings.combine(view.session.choice, choice or AgentChoice(), ",".join(view.session.reviewers))
         if auto:

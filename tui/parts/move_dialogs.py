@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...core import api
-from ...core.negotiation.finding import Edit
+from ...core.negotiation.finding import LineEdit
 from ...core.negotiation.session import Finding, Place, Role
 from ..dialogs import Compose
 from ..models.session import SessionModel
@@ -79,7 +79,7 @@ class MoveDialogs:
         make = partial(self._page.tasks.start, f"{verb} {finding.id}", partial(self._make, finding, edit, undo))
         await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
 
-    async def _make(self, finding: Finding, edit: Edit, undo: bool) -> None:
+    async def _make(self, finding: Finding, edit: LineEdit, undo: bool) -> None:
         await asyncio.to_thread(api.apply, self._model.id, finding.id, edit, undo=undo)
         await self._model.refresh()
         self._on_edit()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from ...core.negotiation import wording
-from ...core.negotiation.actions import NextAction
+from ...core.negotiation.actions import NextAction, NextActions
 from ...core.negotiation.session import Finding, Place
 from ...core.records.job import QuestionJob
 from .. import actions
@@ -32,13 +32,14 @@ class Moves:
 
         return MoveDialogs(self._page, self._model, on_edit=self._code.look_again if self._code else lambda: None)
 
-    def handlers(self, finding: Finding | None, in_footer: bool) -> Handlers:
-        why_not = self._model.view.next_actions(finding).why_not
+    def handlers(self, finding: Finding | None, possible: NextActions, in_footer: bool) -> Handlers:
+        """`possible` is that of the finding, here and below."""
+        why_not = possible.why_not
 
         def handler(move: Callable[[Finding], Awaitable[None]], action: NextAction, shown: bool = True) -> Handler:
             return Handler(lambda: move(finding) if finding else None, why_not[action], in_footer and shown)
 
-        is_waived, is_applied = why_not[NextAction.TAKE_BACK] is None, why_not[NextAction.UNDO] is None
+        is_waived, is_applied = possible.allows(NextAction.TAKE_BACK), possible.allows(NextAction.UNDO)
         return {
             actions.APPLY: handler(lambda it: self._dialogs.apply(it), NextAction.APPLY, not is_applied),
             actions.ASK: handler(lambda it: self._dialogs.ask(it), NextAction.ASK),
@@ -47,9 +48,8 @@ class Moves:
             actions.HAND: handler(lambda it: self._dialogs.hand(it), NextAction.HAND),
         }
 
-    def undo(self, finding: Finding | None, in_footer: bool) -> Handler:
+    def undo(self, finding: Finding | None, possible: NextActions, in_footer: bool) -> Handler:
         """Of a waiver, if there is one, or else of a replacement."""
-        possible = self._model.view.next_actions(finding)
         if finding and possible.allows(NextAction.TAKE_BACK):
             return Handler(lambda: self._dialogs.take_back(finding), in_footer=in_footer)
         if finding and possible.allows(NextAction.UNDO):
@@ -57,11 +57,10 @@ class Moves:
         nothing = f"{finding.id} has no waiver or replacement to undo." if finding else None
         return Handler(lambda: None, possible.why_not[NextAction.ASK] or nothing)
 
-    def comment(self, place: Place | None, in_footer: bool) -> Handler:
+    def comment(self, place: Place | None, possible: NextActions, in_footer: bool) -> Handler:
         if place is None:
             return Handler(lambda: None, "A comment goes on a line that this round reviewed. Move to one.")
-        why_not = self._model.view.next_actions().why_not[NextAction.COMMENT]
-        return Handler(lambda: self._dialogs.comment(place), why_not, in_footer)
+        return Handler(lambda: self._dialogs.comment(place), possible.why_not[NextAction.COMMENT], in_footer)
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]

@@ -8,15 +8,11 @@ from typing import Any
 from textual.app import App
 
 from ...core import api
-from ...core.negotiation.session import Session, Status
+from ...core.negotiation.session import Session
 from ..tasks import Tasks, in_daemon_thread
 from .stale_watch import REST_FROM_GITHUB_SECONDS
 
 _Agreement = tuple[str, int]  # a session's id, and its round
-
-
-def _can_go_stale(session: Session) -> bool:
-    return session.status == Status.AGREED or (session.settled and session.status != Status.CLOSED)
 
 
 def _agreement(session: Session) -> _Agreement:
@@ -34,7 +30,7 @@ class StaleMarks:
         self._visit_began = time.monotonic()
 
     def changed_files(self, session: Session) -> list[str]:
-        return self._changed_files.get(_agreement(session), []) if _can_go_stale(session) else []
+        return self._changed_files.get(_agreement(session), []) if session.needs_no_move else []
 
     def begin_visit(self) -> None:
         self._visit_began = time.monotonic()
@@ -48,7 +44,7 @@ class StaleMarks:
     def _is_due(self, session: Session) -> bool:
         looked_at = self._looked_at.get(_agreement(session))
         holds_for = REST_FROM_GITHUB_SECONDS if session.pull_request else 0
-        return _can_go_stale(session) and (looked_at is None or looked_at + holds_for < self._visit_began)
+        return session.needs_no_move and (looked_at is None or looked_at + holds_for < self._visit_began)
 
     async def _look_at(self, session: Session) -> None:
         if _agreement(session) not in map(_agreement, self._in_view()):  # it was only scrolled past

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...core import api
-from ...core.negotiation.session import Session, Status
+from ...core.negotiation.session import Session
 from ..tasks import cpu_seconds, in_daemon_thread
 
 # A look runs git, so the watch rests far longer than it works: it takes a quarter of a percent of a core.
@@ -37,7 +37,7 @@ class StaleWatch:
 
     def is_due(self, last_used_at: float) -> bool:
         """However costly a look is, someone who is using the dashboard gets one a minute."""
-        agreed = self._session is not None and (self._session.outcome == Status.AGREED or self._session.settled)
+        agreed = self._session is not None and self._session.agreed_or_settled
         rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if last_used_at > self._looked_at else self._rest
         if self._session and self._session.pull_request:
             rest = max(rest, REST_FROM_GITHUB_SECONDS)

@@ -10,7 +10,7 @@ from rich.text import Text
 from ...core.base.text import clip
 from ...core.diff import words
 from ...core.negotiation import panel, replacement, wording
-from ...core.negotiation.finding import Edit
+from ...core.negotiation.finding import LineEdit
 from ...core.negotiation.session import Finding, Place, Session, Severity
 from .lines import inline, prose
 from .theme import RenderTheme
@@ -69,7 +69,7 @@ def comment(place: Place, theme: RenderTheme) -> Prompt:
     return Prompt(f"Comment on {where}", about, "What is wrong here?", SEVERITIES)
 
 
-def edit(change: Edit, theme: RenderTheme) -> Table:
+def edit(change: LineEdit, theme: RenderTheme) -> Table:
     """A table, so that a line that wraps stays clear of the marks."""
     above, before, after, below = map(_texts, (change.above, change.before, change.after, change.below))
     for index, ranges in words.changed([it.plain for it in before], [it.plain for it in after]).items():
@@ -89,4 +89,4 @@ def edit(change: Edit, theme: RenderTheme) -> Table:
 
 
 def _texts(lines: str) -> list[Text]:
-    return [prose(line.rstrip("\r\n")) for line in replacement.with_line_ends(lines)]
+    return [prose(line) for line in replacement.without_line_ends(lines)]

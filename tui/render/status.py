@@ -24,7 +24,7 @@ _RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
 
 def _as_shown(session: Session) -> Status:
     """A settled session has the glyph and the colour of one that agreed, whatever its status."""
-    return Status.AGREED if session.settled and session.status != Status.CLOSED else session.status
+    return Status.AGREED if session.needs_no_move else session.status
 
 
 def verdict_colour(session: Session, theme: RenderTheme) -> Style:

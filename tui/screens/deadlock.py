@@ -132,7 +132,9 @@ class Deadlock(Page):
         self._dispute.show(code, partial(dispute.rounds, session, finding), from_top=from_top)
 
     def own_handlers(self) -> Handlers:
-        selected, why_not = self._selected, self.model.view.next_actions().why_not
+        selected = self._selected
+        possible = self.model.view.next_actions(selected)
+        why_not = possible.why_not
         id = selected.id if selected else None
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
         no_ruling = why_not[NextAction.DECIDE]
@@ -145,7 +147,7 @@ class Deadlock(Page):
             actions.ALL_FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", None), no_ruling or only_one),
             actions.ALL_FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", None), no_ruling or only_one),
         }
-        moves = self._moves.handlers(selected, in_footer=False)
+        moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
         return own | self._sharing.handlers(selected)
 

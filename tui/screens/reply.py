@@ -203,7 +203,8 @@ class Reply(Page):
         selected = self._code.selected
         no_finding = None if selected else "There is no open finding to answer."
         being_sent = "The reply is being sent." if "send" in self.tasks.under_way else None
-        undo = self._moves.undo(selected, in_footer=False)
+        possible = self.model.view.next_actions(selected)
+        undo = self._moves.undo(selected, possible, in_footer=False)
         own = {
             actions.FIXED: Handler(self._fixed, no_finding),
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
@@ -213,7 +214,7 @@ class Reply(Page):
             actions.TAKE_BACK: undo if undo.why_not is None else Handler(self._take_back, no_finding),
             actions.DISPOSITION: Handler(self._change_disposition),
         }
-        own |= self._moves.handlers(selected, in_footer=False)
+        own |= self._moves.handlers(selected, possible, in_footer=False)
         return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:

@@ -178,21 +178,22 @@ class Review(Page):
 
     def own_handlers(self) -> Handlers:
         model, selected = self.model, self._code.selected
-        why_not = model.view.next_actions(selected).why_not
+        possible = model.view.next_actions(selected)
+        why_not, diff = possible.why_not, self._code.diff
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
         no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
         is_posted = model.session.round in self._posted_rounds
-        is_on_a_finding = self._code.diff.finding_at_cursor is not None or self._code.findings.has_focus
+        is_on_a_finding = diff.finding_at_cursor is not None or self._code.findings.has_focus
         of_the_code = self._code.handlers()
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
-            **self._moves.handlers(selected, is_on_a_finding),
-            actions.UNDO: self._moves.undo(selected, is_on_a_finding),
-            actions.COMMENT: self._moves.comment(self._code.diff.place_at_cursor, self._code.diff.is_reading_code),
+            **self._moves.handlers(selected, possible, is_on_a_finding),
+            actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
+            actions.COMMENT: self._moves.comment(diff.place_at_cursor, possible, diff.is_reading_code),
             actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),

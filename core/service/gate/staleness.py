@@ -9,13 +9,13 @@ from ...git.base import advance
 from ...git.location import locate
 from ...git.repository import opened
 from ...negotiation import wording
-from ...negotiation.session import Session, Status
+from ...negotiation.session import Session
 from . import covering, exact
 
 
 def stale(session: Session) -> list[str]:
     """The files that have changed since it agreed or was settled. None, where the work is no longer at hand."""
-    if session.outcome == Status.AGREED or session.settled:
+    if session.agreed_or_settled:
         with suppress(Refusal):
             return sources.of(session).changed_files()
     return []

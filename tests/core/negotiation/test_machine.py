@@ -27,7 +27,7 @@ from review_negotiator.core.negotiation.events import (
     Undo,
 )
 from review_negotiator.core.negotiation.evidence import Checked
-from review_negotiator.core.negotiation.finding import Edit
+from review_negotiator.core.negotiation.finding import LineEdit
 from review_negotiator.core.negotiation.session import SEVERITIES, AgentChoice, Response, Session, Snapshot
 from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
@@ -56,7 +56,7 @@ ANSWERS = st.builds(
     ),
 )
 OWN_FINDINGS = st.builds(NewFinding, severity=st.sampled_from(SEVERITIES), title=st.just("mine"), body=NOTES)
-EDIT = Edit(file="a.py", line=1, before="a\n", after="b\n")
+EDIT = LineEdit(file="a.py", line=1, before="a\n", after="b\n")
 ANYONE = ("person", "person", "claude")
 ASIDES = (Ask, Apply, Undo, Hand)
 STATUSES = ("awaiting_reviewer", "awaiting_proposer", "advised", "agreed", "deadlocked")
