@@ -16,7 +16,9 @@ from tests.support.world import World
 
 IN_CI = bool(os.environ.get("CI"))
 os.environ.pop("NO_COLOR", None)
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would our children
+# A background job ignores SIGINT, and `nohup` SIGHUP. So would our children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
