@@ -14,7 +14,7 @@ from .options import Command
 # What --help lists. A command that is not here, such as plan-hook, is hidden.
 SECTIONS = {
     "Review": ("review", "consult", "reply", "turn", "auto", "extend"),
-    "Findings": ("ask", "apply", "decide", "comment"),
+    "Findings": ("ask", "prove", "apply", "decide", "comment"),
     "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
     "Trust": ("check", "export", "post", "stats"),
     "Plan": ("consensus", "debate", "publish"),

@@ -95,6 +95,12 @@ proposer = click.option(
     type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
     help="The agent that answers the findings under auto (claude).",
 )
+proof = stacked(
+    click.option(
+        "--prove/--no-prove", default=None, help="Run the reviewer's reproductions, and the tests, in a sandbox."
+    ),
+    click.option("--test", metavar="COMMAND", help="With --prove: the tests to run on each round."),
+)
 plan = click.option("--plan", type=FILE, metavar="FILE", help="A plan, in place of code. - is stdin.")
 message = stacked(
     click.option("-m", "--message", metavar="TEXT", help="Your message to the reviewer."),
@@ -119,7 +125,7 @@ scope = stacked(
 
 
 def agent(function: Callback) -> Callback:
-    """The flags that choose an agent. They reach the function as one `choice`, with `max_parts` and `proposer`."""
+    """The flags that choose an agent. They reach the function as one `choice`, with the others of its fields."""
 
     @reviewer
     @click.option("--model", metavar="NAME", help="The agent's model, in place of its own default.")

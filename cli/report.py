@@ -7,9 +7,12 @@ from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
 from ..core.negotiation import conversation, panel, wording
 from ..core.negotiation.actions import NextAction
+from ..core.negotiation.proof import states
+from ..core.negotiation.proof import wording as proof_wording
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
 from ..core.records.standing import Standing
 from ..core.records.turn import Turn
+from . import proof_report
 from .terminal import paint
 
 _SEVERITY = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
@@ -47,6 +50,8 @@ def session_text(view: api.View, transcript: bool = False, standing: Standing | 
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]
     blocks += _messages(session, transcript)
     blocks += _findings(session, transcript)
+    if (tests := states.tests_as_judged(session)) and tests.result != "could_not_run":  # that is among the warnings
+        blocks.append(proof_report.tests(tests))
     if session.outcome and session.round > 1:
         blocks.append(wording.round_summaries(session))
     blocks += [skipped(session.snapshot.skipped), _turn(view)]
@@ -91,6 +96,8 @@ def title(session: Session, finding: Finding) -> str:
     state = wording.ending(session, finding)
     if finding.evidence == "unverified" and not is_open:
         state += f", {wording.evidence(finding)}"
+    if finding.runs and not is_open:
+        state += f"; proof: {proof_wording.label(finding, states.latest(finding))}"
     return f"{paint(label, colour, bold=is_open)}  {paint(one_line(finding.title), bold=is_open)}  ({state})"
 
 
@@ -110,6 +117,7 @@ def finding_in_full(session: Session, finding: Finding, transcript: bool = False
     remarks = [it for it in conversation.of(session, finding) if every_round or it.step.round == session.round]
     argument += [remark.in_words(session) for remark in remarks]
     lines += paint("\n".join(argument)).split("\n") if argument else []
+    lines += proof_report.of_a_finding(finding, in_full=transcript)
     return [title(session, finding), *(f"  {line}" for line in lines)]
 
 

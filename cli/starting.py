@@ -33,12 +33,19 @@ def scope(
 def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
     """Before anything is spent."""
     api.require_content(preview)
+    proof = preview.proof_notice(choice)
     for waiting_id in api.awaiting_answer(Path()):
         text = f"Session {waiting_id} on this branch awaits your reply (`negotiator open {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
     terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
-    if lines := warnings(preview):
+    if lines := [*warnings(preview), *filter(None, [proof])]:
         terminal.note(*lines)
+
+
+def announce_proof(view: api.View, flags: api.AgentChoice) -> None:
+    """For a later round's command. What can't be proved is refused here, before anything is posted."""
+    if notice := api.round_proof_notice(view.session, flags):
+        terminal.note(notice)
 
 
 def warnings(preview: api.Preview) -> list[str]:

@@ -13,7 +13,7 @@ from . import report, terminal
 from .terminal import paint
 
 _EXIT = {Status.AGREED: 0, Status.ADVISED: 0, Status.AWAITING_PROPOSER: 10, Status.DEADLOCKED: 11}
-_ANSWER_TO_COME = "The answer will be in `negotiator show {id}`, unless you stop it with `negotiator cancel {id}`."
+_ANSWER_TO_COME = "The result will be in `negotiator show {id}`, unless you stop it with `negotiator cancel {id}`."
 _MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
 
 
@@ -32,7 +32,7 @@ def show_progress(turn: Turn, steps: Iterable[Progress]) -> None:
             _show_step(turn, step)
     except KeyboardInterrupt:
         id = turn.session_id or turn.id
-        terminal.note("", _ANSWER_TO_COME.format(id=id) if turn.is_question else goes_on(id))
+        terminal.note("", _ANSWER_TO_COME.format(id=id) if turn.is_aside else goes_on(id))
         raise
     terminal.note("")
 

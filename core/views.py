@@ -8,8 +8,9 @@ from .exports import public_json
 from .negotiation.actions import NextActions, Situation, next_actions
 from .negotiation.draft import Draft
 from .negotiation.finding import LineEdit
+from .negotiation.proof import states
 from .negotiation.session import Finding, Session, Status
-from .records.job import ConsensusJob
+from .records.job import ConsensusJob, ProveJob
 from .records.turn import Turn, Usage
 
 
@@ -19,7 +20,7 @@ class View:
 
     session: Session
     turns: list[Turn]
-    questions: Sequence[Turn] = ()  # they run beside its turns
+    asides: Sequence[Turn] = ()  # questions and proofs, which run beside its turns
 
     @property
     def id(self) -> str:
@@ -61,8 +62,17 @@ class View:
         return sum((turn.usage for turn in (*self.turns, *self.questions)), Usage())
 
     @property
-    def is_asking(self) -> bool:
-        return any(turn.running for turn in self.questions)
+    def questions(self) -> list[Turn]:
+        return [turn for turn in self.asides if turn.is_question]
+
+    @property
+    def proofs(self) -> list[Turn]:
+        """Those that a person asked for between rounds."""
+        return [turn for turn in self.asides if not turn.is_question]
+
+    @property
+    def has_an_aside_running(self) -> bool:
+        return any(turn.running for turn in self.asides)
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
         return next_actions(Situation(self.session, self.running, self.setback, finding))
@@ -77,6 +87,17 @@ class View:
 
     def question_as_json(self, turn: Turn) -> dict[str, Any]:
         return public_json.question(self.session, turn)
+
+    def proof_as_json(self, turn: Turn) -> dict[str, Any]:
+        return public_json.proof_run(self.session, turn, self.all_passed(turn))
+
+    def all_passed(self, proof: Turn) -> bool:
+        """Whether a run of `prove` finished, and all that it ran passed."""
+        assert isinstance(proof.job, ProveJob)
+        proofs = [states.latest(finding) for finding in self.session.findings if finding.id in proof.job.ran]
+        findings_pass = all(it and it.state in ("fixed", "not_reproduced") for it in proofs)
+        tests_pass = not proof.job.ran_the_tests or self.session.test_runs[-1].result == "passed"
+        return proof.state == "succeeded" and findings_pass and tests_pass
 
 
 class ConsensusRun(NamedTuple):

@@ -35,6 +35,10 @@ _WITH_NOTHING_TO_DO = {
     "flags.",
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
+_PROOF = (
+    "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. To try it first, "
+    "run `negotiator prove {id}`. Never run a reproduction yourself, outside that sandbox."
+)
 _SETTLED = (
     "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
     "open, and any flags. Edit nothing more."
@@ -60,6 +64,8 @@ def next_step(view: api.View, role: Role) -> str:
         return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
     if action := next((action for action in actions.suggested if action in _FOR_THE_PROPOSER), None):
         hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
+        if action == NextAction.ANSWER and any(finding.runs for finding in view.session.unwaived_findings):
+            hint += f" {_PROOF.format(id=view.id)}"
         return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
     return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
 

@@ -10,7 +10,8 @@ Json = dict[str, Any]
 RESULT_BYTES = 38_000  # Codex allows 10,000 tokens, which it counts as 4 bytes each
 _BRIEF_BYTES = 33_000
 _TEXTS = {"body", "note", "title", "quote", "suggestion", "replacement", "reason", "focus", "raw_answer", "summary"}
-_LISTS = {"messages", "findings", "history", "responses", "decisions", "skipped", "readings"}
+_TEXTS |= {"content", "command", "expect", "output"}  # of a reproduction
+_LISTS = {"messages", "findings", "history", "responses", "decisions", "skipped", "readings", "runs", "files"}
 # The length of a text and of a list, from the mildest cut to the hardest.
 _CUTS = ((4_000, 1_000), (1_500, 1_000), (500, 1_000), (200, 50), (80, 20), (80, 5), (80, 2), (80, 1), (80, 0))
 

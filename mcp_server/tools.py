@@ -306,7 +306,7 @@ class Tools:
         if key not in self._asked:
             self._asked[key] = (await asyncio.to_thread(api.ask, view.id, finding, question, author=_author(ctx))).id
         turn_id = self._asked[key]
-        while (turn := await asyncio.to_thread(api.get_question, turn_id)).running and time.monotonic() < deadline:
+        while (turn := await asyncio.to_thread(api.get_aside, turn_id)).running and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
         if not turn.running:
             self._asked.pop(key, None)

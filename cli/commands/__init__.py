@@ -46,6 +46,8 @@ def load(name: str) -> click.Command | None:
             from .plan_hook import command
         case "post":
             from .post import command
+        case "prove":
+            from .prove import command
         case "publish":
             from .publish import command
         case "reply":

@@ -24,7 +24,7 @@ def command(words: tuple[str, ...], timeout: float | None, as_json: bool) -> int
     turn = api.ask(view.id, finding, question, author=options.author(), timeout=timeout)
     terminal.note(terminal.paint(one_line(f"{wording.at_work(turn.agents, turn.role)}."), bold=True))
     waiting.show_progress(turn, api.follow(turn.id))
-    turn = api.get_question(turn.id)
+    turn = api.get_aside(turn.id)
     if as_json:
         terminal.emit(api.get(view.id).question_as_json(turn))
     else:

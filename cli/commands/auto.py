@@ -18,6 +18,7 @@ from ..dashboard import open_dashboard
 @click.option("--only", metavar="F1,F3", help="Work on these findings, leave the answers in your draft, and stop.")
 @click.option("-m", "--message", metavar="INSTRUCTION", help="With --only: how you want it done.")
 @options.proposer
+@options.proof
 @options.max_parts
 @options.attendance
 @options.agent
@@ -41,6 +42,7 @@ def command(
     view = options.session(id, to_answer=True)
     api.require_editable(view.session)
     if only is None:
+        starting.announce_proof(view, choice)
         starting.announce_auto(view.session, view.session.choice, choice)
         return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)
     view = api.hand(view.id, only.replace(",", " ").split(), message or "", choice, author=options.author())

@@ -24,5 +24,7 @@ def command(id: str | None, as_json: bool) -> None:
         terminal.emit(view.as_json())
     elif target.running and view.setback:
         terminal.say(f"Cancelled the turn in {view.id}. It cost no round.")
+    elif target.running or target.has_an_aside_running:
+        terminal.say(f"Stopped what was running in {view.id}.")
     else:
         terminal.say(f"No turn is running in {view.id}.")

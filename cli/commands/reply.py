@@ -6,7 +6,7 @@ import click
 from ...core import api
 from ...core.errors import Refusal
 from ...core.negotiation.session import Disposition
-from .. import options, terminal, waiting
+from .. import options, starting, terminal, waiting
 
 
 def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]) -> list[api.Response]:
@@ -35,6 +35,7 @@ def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]
 @click.option("--draft", "with_draft", is_flag=True, help="Send your draft too, from `apply`, `auto` or the dashboard.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
+@options.proof
 @options.max_parts
 @options.attendance
 @options.agent
@@ -65,12 +66,14 @@ def command(
         responses=_responses("fixed", fixed) + _responses("pushback", pushback),
         author=options.author(),
     )
+    starting.announce_proof(view, choice)
     text, plan_file = options.plan_source(plan)
     if with_draft:
         draft = _draft_to_send(view)
         reply = draft.added_to(reply, view.session)
         text = text if plan else draft.plan
-    api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=view.session.round, warn=_warn)
+    round = view.session.round
+    api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=round, warn=terminal.warn)
     return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
 
 
@@ -82,7 +85,3 @@ def _draft_to_send(view: api.View) -> api.Draft:
         message = f"Your draft answers round {draft.round}, and it is now round {view.session.round}."
         raise Refusal("bad_input", f"{message} Look it over in `negotiator open {view.id}`.", view.session.status)
     return draft
-
-
-def _warn(caution: str) -> None:
-    terminal.note(terminal.paint(f"! {caution}", "yellow"))

@@ -19,6 +19,7 @@ from .. import options, report, starting, terminal
     negotiator review --pr 42
     negotiator review --base v2.1 --focus 'the migration'
     negotiator review --reviewer codex,claude      # a panel: both must approve
+    negotiator review --prove --test pytest        # run the claims, in a sandbox
     negotiator review --plan docs/plan.md
     negotiator review --dry-run                    # what would be reviewed
     """,
@@ -29,6 +30,7 @@ from .. import options, report, starting, terminal
 @click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
 @click.option("--fresh", is_flag=True, help="Don't tell the reviewer of earlier rulings on these files.")
 @options.proposer
+@options.proof
 @options.max_parts
 @options.attendance
 @options.agent
@@ -76,4 +78,5 @@ def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
         return
     files = [report.file_line(file) for file in preview.files] or ["  There is nothing to review."]
     skipped = report.skipped(preview.snapshot.skipped, most=len(preview.snapshot.skipped))
-    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *starting.warnings(preview))
+    notes = [*starting.warnings(preview), *filter(None, [preview.proof_notice(choice)])]
+    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *notes)

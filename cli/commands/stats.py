@@ -18,6 +18,12 @@ _OUTCOMES = {
     "deferred": "deferred",
     "open": "still open",
 }
+_PROOFS = {
+    "reproduced": "reproduced",
+    "proved_fixed": "proved fixed",
+    "not_reproduced": "not reproduced",
+    "could_not_run": "could not run",
+}
 
 
 @options.subcommand("stats", "negotiator stats\nnegotiator stats --all --json")
@@ -50,6 +56,7 @@ def _lines(record: Record) -> list[str]:
         facts.append(f"median {duration(record.median_seconds)} a reading")
     rows = {label: record.outcomes[outcome] for outcome, label in _OUTCOMES.items()}
     rows["quote not found"] = record.quote_not_found
+    rows |= {label: record.proofs[outcome] for outcome, label in _PROOFS.items()}
     shares = [f"  {label:<16}{number:>5,}  {number / record.raised:>4.0%}" for label, number in rows.items() if number]
     return [f"{paint(one_line(name), bold=True)}  {' · '.join(facts)}", *shares, ""]
 
@@ -62,6 +69,7 @@ def _as_json(record: Record) -> dict[str, Any]:
         "raised": record.raised,
         **{outcome: record.outcomes[outcome] for outcome in _OUTCOMES},
         "quote_not_found": record.quote_not_found,
+        **{outcome: record.proofs[outcome] for outcome in _PROOFS},
         "input_tokens": record.input_tokens,
         "output_tokens": record.output_tokens,
         "median_seconds": record.median_seconds,

@@ -1,5 +1,5 @@
 from ...core import api
-from .. import options, terminal, waiting
+from .. import options, starting, terminal, waiting
 
 
 @options.subcommand(
@@ -10,6 +10,7 @@ from .. import options, terminal, waiting
     """,
 )
 @options.session_id
+@options.proof
 @options.max_parts
 @options.attendance
 @options.agent
@@ -18,6 +19,8 @@ def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: a
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
     """
-    view = api.run_turn(options.session(id).id, choice)
+    view = options.session(id)
+    starting.announce_proof(view, choice)
+    view = api.run_turn(view.id, choice)
     code = waiting.conclude(view, as_json, detach)
     return code if code == terminal.FAILED else 0

@@ -1,11 +1,12 @@
 """A pydantic model as a JSON schema that OpenAI's strict mode accepts."""
 
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import BaseModel
 
 
-def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
+def strict_schema(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, Any]:
     """References are inlined, every property is required, and no other is allowed."""
     root = model.model_json_schema()
 
@@ -14,8 +15,8 @@ def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
             node = root["$defs"][node["$ref"].rpartition("/")[2]] | node
         strict = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "default", "title")}
         if "properties" in node:
-            strict["properties"] = {name: convert(value) for name, value in node["properties"].items()}
-            strict |= {"required": list(node["properties"]), "additionalProperties": False}
+            properties = {name: convert(value) for name, value in node["properties"].items() if name not in without}
+            strict |= {"properties": properties, "required": list(properties), "additionalProperties": False}
         if "items" in node:
             strict["items"] = convert(node["items"])
         if "anyOf" in node:

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..negotiation import conversation, wording
+from ..negotiation.proof import states
+from ..negotiation.proof import wording as proof_wording
 from ..negotiation.session import PERSON, SEVERITIES, Finding, Message, Session, Step, files_in
 from ..records.standing import Standing
 from .escaping import inline, quoted, quoted_code, table_head, table_row
@@ -82,6 +84,8 @@ def _head(standing: Standing, warnings: list[str]) -> str:
         facts.append(f"{earlier}reviewed by {series(reviewers)}")
     if told := wording.earlier_waivers(session):
         facts.append(told)
+    if tests := states.tests_as_judged(session):
+        facts.append(proof_wording.tests_with_command(tests))
     parts = [f"## {standing.headline}", inline(" · ".join(facts))]
     if warnings := standing.caveats + warnings:
         parts += ["**Warnings**", _bullets(warnings)]
@@ -168,7 +172,8 @@ def _positions(session: Session) -> list[tuple[str, str]]:
 
 
 def _row(session: Session, finding: Finding) -> str:
-    cells = (finding.title, wording.location(finding), wording.evidence(finding), wording.ending(session, finding))
+    evidence = "; ".join(filter(None, [wording.evidence(finding), proof_wording.as_judged(session, finding)]))
+    cells = (finding.title, wording.location(finding), evidence, wording.ending(session, finding))
     return table_row([finding.id, finding.severity, *(clip(cell, _CELL_CHARS) for cell in cells)])
 
 
@@ -197,9 +202,9 @@ def step(session: Session, it: Step, lapsed: bool = False) -> str:
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
-    facts = [wording.location(finding), wording.evidence(finding), *wording.origin(session, finding)]
-    facts = [fact for fact in [*facts, wording.ending(session, finding)] if fact]
-    parts = [f"#### {finding.id} {finding.severity}: {inline(finding.title)}", inline(" · ".join(facts))]
+    facts = [wording.location(finding), wording.evidence(finding), proof_wording.as_judged(session, finding)]
+    facts += [*wording.origin(session, finding), wording.ending(session, finding)]
+    parts = [f"#### {finding.id} {finding.severity}: {inline(finding.title)}", inline(" · ".join(filter(None, facts)))]
     if finding.quote:
         parts.append(quoted_code(finding.quote))
     parts.append(quoted(finding.body, finding.raised_by == PERSON))
@@ -208,5 +213,18 @@ def finding_in_full(session: Session, finding: Finding) -> str:
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
+    parts.append(_reproduction(finding))
     parts += [step(session, it.step, it.lapsed) for it in conversation.of(session, finding)]
     return _joined(parts)
+
+
+def _reproduction(finding: Finding) -> str:
+    script, proof = finding.reproduction, states.as_judged(finding)
+    if script is None:
+        return ""
+    parts = [inline(proof_wording.meaning(proof))] if proof else []
+    parts += [f"{inline(file.path)}:\n{quoted_code(file.content)}" for file in script.files]
+    parts += [f"Command:\n{quoted_code(script.command)}", f"Expected output:\n{quoted_code(script.expect)}"]
+    for run in proof_wording.runs_to_show(proof) if proof else []:
+        parts.append(inline(proof_wording.run_title(run)) + (f"\n{quoted_code(run.output)}" if run.output else ""))
+    return _fold("Reproduction", parts)

@@ -10,8 +10,9 @@ from ..negotiation import flags, wording
 from ..negotiation.division import Part
 from ..negotiation.draft import Draft
 from ..negotiation.finding import LineEdit
+from ..negotiation.proof import states
 from ..negotiation.session import Finding, Flag, Message, Session, Skipped, Snapshot, Subject
-from ..records.job import QuestionJob
+from ..records.job import ProveJob, QuestionJob
 from ..records.turn import Turn, Usage
 
 Json = dict[str, Any]
@@ -29,6 +30,7 @@ _FLAG = ("code", "round", "finding", "message")
 _DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
 _QUESTION = ("finding", "question", "reviewer", "answer")
 _EDIT = ("file", "line", "before", "after")
+_RUN = ("round", "result", "on_edits", "command", "exit_code", "output", "reason", "seconds")
 _SKIPPED = ("path", "reason")
 _TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid")
 _TURN_READING = ("reviewer", "part", "state")
@@ -53,6 +55,7 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "findings": [_finding(record, finding) for finding in record.findings],
         "flags": flag_list(record.flags),
         "decisions": [_fields(it, _DECISION) | {"author": it.step.author} for it in record.decisions],
+        "tests": _tests(record),
         "settled": record.settled,
         "remembered": len(record.precedents),
         "base_commit": record.snapshot.base_commit,
@@ -75,6 +78,34 @@ def question(record: Session, turn: Turn) -> Json:
         "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
         "usage": _fields(turn.usage, _USAGE),
     }
+
+
+def proof_run(record: Session, turn: Turn, all_passed: bool) -> Json:
+    assert isinstance(turn.job, ProveJob)
+    ran = [finding for finding in record.findings if finding.id in turn.job.ran]
+    return {
+        "session_id": record.session_id,
+        "status": record.status,
+        "passed": all_passed,
+        "findings": [_finding(record, finding) for finding in ran],
+        "tests": _tests(record) if turn.job.ran_the_tests else None,
+        "state": turn.state,
+        "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,
+    }
+
+
+def _tests(record: Session) -> Json | None:
+    if not record.test_runs:
+        return None
+    latest, runs = record.test_runs[-1], [_fields(run, _RUN) for run in record.test_runs]
+    return {"state": latest.result, "command": latest.command, "reason": latest.reason, "runs": runs}
+
+
+def _proof(finding: Finding) -> Json | None:
+    proof = states.latest(finding)
+    if proof is None:
+        return None
+    return {"state": proof.state, "reason": proof.reason, "runs": [_fields(run, _RUN) for run in finding.runs]}
 
 
 def edit(change: LineEdit) -> Json:
@@ -129,6 +160,8 @@ def _finding(record: Session, finding: Finding) -> Json:
     return {
         **_fields(finding, _FINDING),
         "replacement": finding.replacement,
+        "reproduction": finding.reproduction.model_dump() if finding.reproduction else None,
+        "proof": _proof(finding),
         "raised_by": finding.raised_by,
         "same_place": finding.same_place,
         "waived": record.waiver(finding),

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from ..base import limits
 from ..base.text import clip, fenced, inert
 from ..negotiation import wording
+from ..negotiation.proof import wording as proof_wording
 from ..negotiation.session import THREAD, Decision, Finding, Session, Status, Step
 from ..records.standing import Standing
 from . import markdown
@@ -14,7 +15,7 @@ from .anchors import Anchor
 from .markers import FindingMarker, ReviewMarker
 from .texts import rewritten
 
-_ROOM = limits.ISSUE_CHARS - 200  # beside a marker
+_ROOM = limits.ISSUE_CHARS - 300  # beside a marker, and a line on its proof
 _LONGEST_SUGGESTION = 20_000
 _SHORTEST_CUT = 50
 
@@ -93,6 +94,8 @@ def thread_reply(session: Session, finding: Finding, entries_posted: int) -> Thr
     about_it = session.model_copy(update={"findings": [finding]})
     if not (text := _cut_to_fit(about_it, news, _ROOM)):
         return None
+    if finding.runs:
+        text += f"\n\nIts reproduction: {proof_wording.as_judged(session, finding)}."
     marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
     settles = finding.state != "open" or session.is_overruled(finding)
     return ThreadReply(marker, f"{marker.line}\n\n{text}", settles)

@@ -13,6 +13,8 @@ from urllib.parse import quote
 from ..base.text import count, inert
 from ..diff.changes import PLAN_NAME, FileChange
 from ..negotiation import wording
+from ..negotiation.proof import states
+from ..negotiation.proof import wording as proof_wording
 from ..negotiation.session import SEVERITIES, Finding, Session, files_in
 from ..records.standing import Standing
 from . import public_json
@@ -38,6 +40,7 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "reviewer": session.reviewer,
             "reviewers": session.reviewers,
             "flags": public_json.flag_list(session.flags),
+            "tests": tests.result if (tests := states.tests_as_judged(session)) else None,
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,
             "settled": [result for result in results if not _stands(result)],
@@ -82,7 +85,8 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
     place, ruling = finding.place, session.decision(finding)
     file = _own_file(session, finding)
     line = place.line if file and place and place.side == "new" else None
-    facts = [wording.evidence(finding), wording.ending(session, finding)]
+    evidence = filter(None, [wording.evidence(finding), proof_wording.as_judged(session, finding)])
+    facts = [*evidence, wording.ending(session, finding)]
     if not line:  # it is put on a first line that it is not about
         facts.append(f"about {wording.location(finding) or 'the work as a whole'}")
     suggestion = finding.suggestion and f"Suggestion:\n{finding.suggestion}"
@@ -105,6 +109,8 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
             "raisedBy": finding.raised_by,
         },
     }
+    if proof := states.as_judged(finding):
+        result["properties"]["proof"] = proof.state
     if waiver := session.waiver(finding):
         result["properties"]["waived"] = waiver
     if ruling and ruling.winner == "proposer":

@@ -32,6 +32,16 @@ def borrowing_repository(location: Location, folder: Path) -> Repository:
 def write(repo: Repository, folder: Path, tree: str, head: str | None, withheld: Collection[str]) -> None:
     """`repo` is the folder's `borrowing_repository`. Files that are `withheld` are not written."""
     fetch.missing_content(repo, tree)
+    _write(repo, folder, tree, head, withheld, links=False)
+
+
+def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
+    """For a sandbox, where a link can reach nothing, and so is a link. It gets no history, which may hold secrets."""
+    _write(repo, folder, tree, None, withheld, links=True)
+    (folder / ".git" / "objects" / "info" / "alternates").unlink()
+
+
+def _write(repo: Repository, folder: Path, tree: str, head: str | None, withheld: Collection[str], links: bool) -> None:
     git_dir = folder / ".git"
     _git(folder, "init", "--quiet", "--template=", f"--object-format={repo.line('rev-parse', '--show-object-format')}")
     (git_dir / "objects" / "info" / "alternates").write_bytes(bytes(repo.scratch / "objects"))
@@ -48,7 +58,8 @@ def write(repo: Repository, folder: Path, tree: str, head: str | None, withheld:
     if hidden := [name for name in names if display(name) in withheld]:
         _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(hidden))
     shown = [name for name in names if display(name) not in withheld]
-    _git(folder, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=nul_joined(shown))
+    writing = ("-c", f"core.symlinks={links}", "checkout-index")
+    _git(folder, *writing, "--force", "--index", "-z", "--stdin", stdin=nul_joined(shown))
 
 
 def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:

@@ -51,6 +51,10 @@ def missing_content(repo: Repository, tree: str) -> None:
         raise Refusal("git_failed", f"{message} Run the turn again once its remote can be reached.{complaint}")
 
 
+def absent_ids(repo: Repository, tree: str) -> set[str]:
+    return set(_missing(repo, tree).decode().split())
+
+
 def _missing(repo: Repository, tree: str) -> bytes:
     listed = repo.run("rev-list", "--objects", "--no-object-names", "--missing=print", tree).splitlines(keepends=True)
     return b"".join(line[1:] for line in listed if line.startswith(b"?"))

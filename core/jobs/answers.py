@@ -1,6 +1,6 @@
 """Getting a usable answer out of an agent."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 
 from ..agents.adapter import Request
@@ -31,8 +31,14 @@ def out_of_time(agent: str, seconds: float, last_error: str) -> Refusal:
 
 
 async def ask_for_json(
-    caller: Caller, request: Request, shape: type[Shape], post: Callable[[Shape], Awaitable[None]]
+    caller: Caller,
+    request: Request,
+    shape: type[Shape],
+    post: Callable[[Shape], Awaitable[None]],
+    without: Collection[str] = (),
 ) -> None:
+    """`without` are fields of the shape that the agent is not asked for."""
+
     async def post_parsed(raw: str) -> None:
         parsed = parse(raw, shape)
         if parsed.remarks:
@@ -46,7 +52,7 @@ async def ask_for_json(
             caller.step("thought", parsed.remarks)
         await post(parsed.value)
 
-    await ask_for_text(caller, replace(request, schema=strict_schema(shape)), post_parsed)
+    await ask_for_text(caller, replace(request, schema=strict_schema(shape, without)), post_parsed)
 
 
 async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], Awaitable[None]]) -> None:

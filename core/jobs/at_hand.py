@@ -21,6 +21,6 @@ async def at_hand(session: Session, context: TurnContext) -> AsyncIterator[Attac
     agents = list(dict.fromkeys([*reviewers.agents_of(session.reviewers), context.turn.agent]))
     denied = await asyncio.to_thread(denials.of_agents, agents, source.root)
     await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
-    with removed_afterwards(place) if source.has_private_checkout else nullcontext():
+    with removed_afterwards(place, context.turn.id) if source.has_private_checkout else nullcontext():
         folder = await asyncio.to_thread(source.checkout, place, denied)
         yield await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)

@@ -12,11 +12,13 @@ from ..errors import Refusal
 from ..negotiation import names, readings
 from ..negotiation.answer import Answer
 from ..negotiation.events import JoinReadings, Review
+from ..negotiation.proof import claims
+from ..negotiation.proof.claims import Claims
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Session, Status
 from ..prompts import reviewer
 from ..prompts.work import Attachments
-from ..records.job import ReviewJob
+from ..records.job import ProofSettings, ReviewJob
 from ..records.turn import ReadingState
 from ..service import briefing, moves, scheduling
 from ..store import db, sessions, turns
@@ -32,6 +34,27 @@ _TITLE_CHARS = 300
 async def perform(job: ReviewJob, context: TurnContext) -> None:
     with db.reading() as store:
         session = sessions.load(store, job.session_id)
+    if job.proof:
+        session = await _prove(context, session, claims.before_the_readings(session, job.proof.test), job.proof)
+    await _read(job, context, session)
+    if job.proof:
+        # The round has its verdict by now, so that no run, however it ends, can cost a paid answer.
+        with context.while_running() as (store, _):
+            session = sessions.load(store, job.session_id)
+        await _prove(context, session, claims.after_the_readings(session), job.proof)
+        with context.while_running() as (store, _):
+            _finish(store, context, sessions.load(store, job.session_id))
+
+
+async def _prove(context: TurnContext, session: Session, due: Claims, settings: ProofSettings) -> Session:
+    from . import prove  # slow to import
+
+    await prove.run_claims(context, session, due, settings, with_edits=False)
+    with db.reading() as store:
+        return sessions.load(store, session.session_id)
+
+
+async def _read(job: ReviewJob, context: TurnContext, session: Session) -> None:
     due = readings.due(session)
     if not due:
         with context.while_running() as (store, _):
@@ -46,12 +69,17 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
 
 
 def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
-    """The event that closes the round also ends the turn."""
+    """The event that closes the round also ends the turn, unless it brings reproductions to run."""
     after = sessions.apply(store, job.session_id, event)
-    if after.status != Status.AWAITING_REVIEWER:
-        goes_on = turns.load(store, context.turn.id).auto and after.status == Status.AWAITING_PROPOSER
-        goes_on = goes_on and not after.settled
-        context.succeed(store, scheduling.next_automatic_turn(store, after) if goes_on else None)
+    has_more_to_do = job.proof and not claims.after_the_readings(after).are_none
+    if after.status != Status.AWAITING_REVIEWER and not has_more_to_do:
+        _finish(store, context, after)
+
+
+def _finish(store: db.Db, context: TurnContext, session: Session) -> None:
+    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not session.settled
+    goes_on = awaits_an_answer and turns.load(store, context.turn.id).auto
+    context.succeed(store, scheduling.next_automatic_turn(store, session) if goes_on else None)
 
 
 class _Round:
@@ -122,8 +150,9 @@ class _Round:
                 _apply(store, self._context, self._job, event)
 
         prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
-        request = Request(prompt, folder, reviewer.instructions(session), work_tree=Path(session.repo_root))
-        await ask_for_json(caller, request, Answer, post)
+        proves = self._job.proof is not None
+        request = Request(prompt, folder, reviewer.instructions(session, proves), work_tree=Path(session.repo_root))
+        await ask_for_json(caller, request, Answer, post, without=() if proves else ("reproduction",))
         with suppress(TurnEnded):  # the last reading to come in ends the turn
             caller.step("note", "Answered.")
 

@@ -11,8 +11,9 @@ from contextlib import suppress
 from typing import assert_never
 
 from ..agents.adapter import Adapter
+from ..base import limits
 from ..errors import Refusal
-from ..records.job import ConsensusJob, ProposeJob, QuestionJob, ReviewJob
+from ..records.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, QuestionJob, ReviewJob
 from ..records.turn import Turn, TurnError
 from ..store import db, turns
 from ..turns import control
@@ -36,6 +37,10 @@ async def _perform(context: TurnContext) -> None:
             from . import question
 
             await question.perform(job, context)
+        case ProveJob():
+            from . import prove
+
+            await prove.perform(job, context)
         case ConsensusJob():
             from . import consensus
 
@@ -69,10 +74,19 @@ async def _perform_in_time(context: TurnContext) -> None:
 
 
 def _time_allowed(turn: Turn) -> float:
-    """Readings have a timeout each, and some wait for others to finish."""
-    if isinstance(turn.job, ReviewJob) and turn.calls > 1:
-        return turn.timeout * math.ceil(turn.calls / turn.job.parallel) + _GRACE_SECONDS
+    """Readings and runs have a timeout each, and some wait for others to finish."""
+    job = turn.job
+    if isinstance(job, ProveJob):
+        return _time_for_proof(job.proof)
+    if isinstance(job, ReviewJob) and (turn.calls > 1 or job.proof):
+        before_and_after = 2 * _time_for_proof(job.proof) if job.proof else 0
+        return turn.timeout * math.ceil(turn.calls / job.parallel) + before_and_after + _GRACE_SECONDS
     return turn.timeout
+
+
+def _time_for_proof(proof: ProofSettings) -> float:
+    most_runs = limits.REPRODUCTIONS + 2  # the tests, perhaps on the base too
+    return (proof.timeout + _GRACE_SECONDS) * (math.ceil(most_runs / proof.parallel) + 1)
 
 
 def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from ..base import agent_table
 from ..base.agent_table import Agent
 from . import transitions, wording
+from .proof import claims
 from .session import Finding, Session, Status
 from .transitions import Move
 
@@ -29,6 +30,9 @@ class NextAction(StrEnum):
     APPLY = "apply"
     UNDO = "undo"  # what APPLY did
     HAND = "hand"  # findings to the proposer agent
+    PROVE = "prove"  # run a finding's reproduction
+    PROVE_ALL = "prove_all"
+    SAVE = "save"  # a reproduction, as a regression test
     EXTEND = "extend"
     CLOSE = "close"
 
@@ -44,6 +48,8 @@ class TurnFacts(Protocol):
     def state(self) -> str: ...
     @property
     def auto(self) -> bool: ...
+    @property
+    def proving(self) -> bool: ...
     @property
     def agents(self) -> list[str]: ...
     @property
@@ -112,7 +118,8 @@ def _against_move(session: Session, move: Move) -> str | None:
 
 def _against_taking_the_move(situation: Situation, move: Move) -> str | None:
     if turn := situation.running:
-        return f"{wording.at_work(turn.agents, turn.role)}. Wait for it, or stop it."
+        doing = wording.PROVING if turn.proving else wording.at_work(turn.agents, turn.role)
+        return f"{doing}. Wait for it, or stop it."
     return _against_move(situation.session, move)
 
 
@@ -172,6 +179,10 @@ def _against_deciding(situation: Situation) -> str | None:
     return f"Only a deadlock is ruled on. {wording.state_sentence(situation.session.status)}"
 
 
+def _against_proving(situation: Situation) -> str | None:
+    return wording.why_not_provable(situation.session) or _against_taking_the_move(situation, Move.NOTE)
+
+
 def _on_a_finding(*obstacles: Callable[[Session, Finding], str | None]) -> Callable[[Situation], str | None]:
     """For a move that needs a finding, and no turn running."""
 
@@ -195,6 +206,10 @@ def _not_waived(session: Session, finding: Finding) -> str | None:
 
 def _not_editable(session: Session, finding: Finding) -> str | None:
     return wording.why_not_editable(session)
+
+
+def _not_provable(session: Session, finding: Finding) -> str | None:
+    return wording.why_not_provable(session)
 
 
 def _no_replacement(session: Session, finding: Finding) -> str | None:
@@ -227,6 +242,9 @@ _OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
     NextAction.APPLY: _on_a_finding(_not_editable, _no_replacement),
     NextAction.UNDO: _on_a_finding(_not_applied),
     NextAction.HAND: _on_a_finding(_not_editable, _no_proposer, _not_open),
+    NextAction.PROVE: _on_a_finding(_not_provable, claims.why_not_run),
+    NextAction.PROVE_ALL: _against_proving,
+    NextAction.SAVE: _on_a_finding(_not_provable, _not_editable, claims.why_not_save),
     NextAction.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),
     NextAction.CLOSE: lambda situation: _against_move(situation.session, Move.CLOSE),
 }

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from ..base.model import Model
+from .reproduction import Reproduction
 from .session import PERSON, Disposition, Response, Severity, Verdict
 
 
@@ -25,6 +26,7 @@ class NewFinding(Model):
     replacement: str | None = Field(
         default=None, description="Exact code to put in place of the quote, never advice. Empty deletes it. Else null."
     )
+    reproduction: Reproduction | None = Field(default=None, description="Only if your brief asks for them. Else null.")
 
 
 class Answer(Model):

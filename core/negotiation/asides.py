@@ -3,7 +3,8 @@
 from ..base import limits
 from ..errors import Refusal
 from . import ledger, wording
-from .events import Apply, Aside, Ask, Hand, Undo
+from .events import Apply, Aside, Ask, Hand, Save, Undo
+from .proof import claims
 from .session import Finding, Session
 
 
@@ -27,6 +28,8 @@ def record(session: Session, event: Aside) -> None:
             limits.check_text("The instruction", event.instruction, limits.MESSAGE_CHARS)
             for finding in to_hand(session, list(event.findings)):
                 ledger.add_step(session, finding, "proposer", event.author, "handed", event.instruction)
+        case Save():
+            ledger.add_step(session, to_save(session, event.finding), "proposer", event.author, "saved")
 
 
 def check_question(question: str) -> None:
@@ -46,6 +49,13 @@ def to_undo(session: Session, finding_id: str) -> Finding:
     finding = ledger.known(session, finding_id)
     if finding.applied is None:
         raise Refusal("bad_input", f"The replacement of {finding.id} is not applied, so there is nothing to undo.")
+    return finding
+
+
+def to_save(session: Session, finding_id: str) -> Finding:
+    finding = ledger.known(session, finding_id)
+    if obstacle := claims.why_not_save(session, finding):
+        raise Refusal("bad_input", obstacle)
     return finding
 
 

@@ -13,6 +13,7 @@ _DEEDS: dict[Action, str] = {
     "applied": "applied the replacement",
     "undone": "undid the replacement",
     "handed": "handed it to the agent",
+    "saved": "saved the reproduction as a test",
 }
 
 
@@ -51,5 +52,7 @@ def without_asides(session: Session) -> Session:
     findings = []
     for finding in session.findings:
         history = [step for step in finding.history if step.action in ARGUMENT + RULINGS]
-        findings.append(finding.model_copy(update={"history": history, "applied": None}))
-    return session.model_copy(update={"findings": findings, "precedents": []})
+        runs = [run for run in finding.runs if not run.on_edits]
+        findings.append(finding.model_copy(update={"history": history, "applied": None, "runs": runs}))
+    test_runs = [run for run in session.test_runs if not run.on_edits]
+    return session.model_copy(update={"findings": findings, "precedents": [], "test_runs": test_runs})

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .answer import Answer, NewFinding, Reply
 from .evidence import Checked
 from .finding import LineEdit
+from .reproduction import Run
 from .session import PERSON, AgentChoice, Place, Role, Snapshot
 
 
@@ -136,6 +137,26 @@ class Hand:
 
 
 @dataclass(frozen=True)
+class Save:
+    """A finding's reproduction was put into the work, as a regression test."""
+
+    finding: str
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class RecordRun:
+    """A claim was run, or could not be."""
+
+    finding: str | None  # None for the test command
+    run: Run
+
+    @property
+    def round(self) -> int:
+        return self.run.round
+
+
+@dataclass(frozen=True)
 class Extend:
     rounds: int
 
@@ -145,5 +166,7 @@ class Close:
     pass
 
 
-Aside = Ask | Apply | Undo | Hand  # only adds to a finding's history
-Event = Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Aside | Extend | Close
+Aside = Ask | Apply | Undo | Hand | Save  # only adds to a finding's history
+Event = (
+    Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Aside | RecordRun | Extend | Close
+)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ..base.model import Model
+from .reproduction import Reproduction, Run
 
 Role = Literal["proposer", "reviewer"]
 Severity = Literal["blocker", "major", "minor", "nit"]
@@ -24,6 +25,7 @@ Action = Literal[
     "applied",
     "undone",
     "handed",
+    "saved",  # its reproduction's files, into the work tree
 ]
 
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
@@ -85,6 +87,8 @@ class Finding(Model):
     same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
     is_comment: bool = False  # the proposer's side raised it, and no reviewer
     applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
+    reproduction: Reproduction | None = None
+    runs: list[Run] = []  # of the reproduction
 
     @property
     def blocking(self) -> bool:
@@ -97,6 +101,10 @@ class Finding(Model):
     @property
     def quote_was_found(self) -> bool:
         return self.evidence in ("verified", "relocated")
+
+    @property
+    def was_saved(self) -> bool:
+        return any(step.action == "saved" for step in self.history)
 
     @property
     def argument(self) -> list[Step]:

@@ -8,6 +8,7 @@ from ..base.reviewers import Reviewer
 from ..base.text import count
 from . import names
 from .answer import Reply
+from .proof import flags as proof_flags
 from .session import Finding, Flag, Message, Reading, Session, Step
 
 
@@ -24,7 +25,15 @@ def raised(session: Session) -> list[Flag]:
     flags += _lapsed_and_not_raised_again(session)
     flags += _reviewers_dropped(session)
     flags += _not_all_shown(session)
+    flags += proof_flags.of_round(session, session.round, session.accepted)
     return sorted(flags, key=lambda flag: flag.round)
+
+
+def on_an_accepted_round(session: Session, round: int) -> list[Flag]:
+    """Those that bear on its content. Files that were not shown are counted apart, since they never pass."""
+    of_one_round = ("not_all_shown", *proof_flags.CODES)
+    lasting = [flag for flag in session.flags if flag.round <= round and flag.code not in of_one_round]
+    return lasting + proof_flags.of_round(session, round, is_accepted=True)
 
 
 def claims_change(reply: Reply) -> bool:

@@ -6,6 +6,7 @@ from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
+from .reproduction import Reproduction
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
 
@@ -86,6 +87,7 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
         finding.history += copy.argument[len(finding.argument) :]
         finding.state, finding.severity, finding.replacement = copy.state, copy.severity, copy.replacement
         finding.places = copy.places
+        _offer_reproduction(finding, copy.reproduction)
     from_other_parts = {_point(finding): finding for finding in session.findings}
     for finding in raised:
         if same := from_other_parts.get(_point(finding)):
@@ -93,8 +95,16 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
             same.body += "" if finding.body in same.body else f"\n\n{finding.body}"
             same.suggestion = same.suggestion or finding.suggestion
             same.replacement = finding.replacement if same.replacement is None else same.replacement
+            same.reproduction = same.reproduction or finding.reproduction
         else:
             session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
+
+
+def _offer_reproduction(finding: Finding, reproduction: Reproduction | None) -> None:
+    """One that has shown the fault stays, since only the same script can show the fix."""
+    has_shown_it = any(run.result == "failed" and not run.on_edits for run in finding.runs)
+    if reproduction not in (None, finding.reproduction) and not has_shown_it:
+        finding.reproduction, finding.runs = reproduction, []
 
 
 def _point(finding: Finding) -> tuple[object, ...]:
@@ -116,6 +126,8 @@ def check_size(answer: Answer) -> None:
     texts = [answer.summary, *(ruling.reason for ruling in answer.rulings)]
     for new in answer.findings:
         texts += [value for value in new.model_dump().values() if isinstance(value, str)]
+        if script := new.reproduction:
+            texts += [script.command, script.expect, "\n".join(file.path + file.content for file in script.files)]
     try:
         for text in texts:
             limits.check_text("A text in the answer", text, limits.MESSAGE_CHARS)
@@ -158,6 +170,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         finding.state = "open"
         finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
         finding.replacement = finding.replacement if new.replacement is None else new.replacement
+        _offer_reproduction(finding, new.reproduction)
         note = new.body
         if new.suggestion and new.suggestion != finding.suggestion:
             note += f"\n\nSuggestion:\n\n{new.suggestion}"
@@ -194,6 +207,7 @@ def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
         quote=new.quote,
         suggestion=new.suggestion,
         replacement=new.replacement,
+        reproduction=new.reproduction,
         file=check.file,
         line=check.line,
         evidence=check.evidence,

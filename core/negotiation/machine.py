@@ -17,9 +17,12 @@ from .events import (
     JoinReadings,
     Propose,
     Recapture,
+    RecordRun,
     Review,
+    Save,
     Undo,
 )
+from .proof import claims
 from .session import Message, Session, Status, Verdict
 from .transitions import TRANSITIONS as TRANSITIONS
 from .transitions import Move as Move
@@ -28,6 +31,7 @@ from .transitions import require as require
 
 OUTCOMES = (Status.AGREED, Status.ADVISED, Status.DEADLOCKED)
 
+_OfOneRound = Propose | Recapture | Review | JoinReadings | Comment | RecordRun
 _MOVES: dict[type[Event], Move] = {
     Propose: Move.PROPOSE,
     Recapture: Move.RECAPTURE,
@@ -38,6 +42,8 @@ _MOVES: dict[type[Event], Move] = {
     Apply: Move.NOTE,
     Undo: Move.NOTE,
     Hand: Move.NOTE,
+    Save: Move.NOTE,
+    RecordRun: Move.NOTE,
     Extend: Move.EXTEND,
     Close: Move.CLOSE,
 }
@@ -97,7 +103,7 @@ def _close_round(session: Session) -> Move:
 
 
 def _record(session: Session, event: Event) -> None:
-    if isinstance(event, Propose | Recapture | Review | JoinReadings | Comment) and event.round != session.round:
+    if isinstance(event, _OfOneRound) and event.round != session.round:
         raise Refusal(
             "invalid_transition",
             f"Someone else answered round {event.round} first, and it is now round {session.round}. "
@@ -109,6 +115,7 @@ def _record(session: Session, event: Event) -> None:
         case Recapture():
             readings.drop_outdated(session, session.snapshots.pop(), event.captured.snapshot)
             _add_snapshot(session, event.captured)
+            claims.note_new_content(session)
         case ChooseAgents():
             session.choice = event.choice
             panel.seat(session, event.panel or [event.reviewer])
@@ -118,8 +125,10 @@ def _record(session: Session, event: Event) -> None:
             rulings.record(session, event)
         case Comment():
             ledger.record_comment(session, event.finding, event.check, event.author)
-        case Ask() | Apply() | Undo() | Hand():
+        case Ask() | Apply() | Undo() | Hand() | Save():
             asides.record(session, event)
+        case RecordRun():
+            claims.record(session, event)
         case Extend():
             if event.rounds < 1:
                 raise Refusal("bad_input", "Extend by at least 1 round.")

@@ -16,6 +16,7 @@ from .finding import Role as Role
 from .finding import Severity as Severity
 from .finding import Step as Step
 from .finding import Waiver as Waiver
+from .reproduction import Run
 from .subject import DenyRules as DenyRules
 from .subject import Exclusions as Exclusions
 from .subject import Kind as Kind
@@ -40,6 +41,8 @@ FlagCode = Literal[
     "could_not_read",
     "not_all_shown",
     "reviewer_dropped",
+    "still_fails",
+    "tests_fail",
 ]
 
 PERSON = "person"
@@ -65,6 +68,8 @@ class AgentChoice(Model):
     timeout: float | None = None
     max_parts: int | None = None
     proposer: str | None = None
+    prove: bool | None = None
+    test: str | None = None
 
 
 class Response(Model):
@@ -184,6 +189,8 @@ class Session(Subject):
     kept_readings: list[KeptReading] = []
     lapsed_objections: list[Finding] = []  # blocking findings of kept readings that had to be run again
     precedents: list[Precedent] = []
+    team_test: str | None = None  # the `test` setting of the team's file
+    test_runs: list[Run] = []
 
     @property
     def reviewers(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from ..base.reviewers import Reviewer
+from .proof import states
 from .session import Finding, Session
 
 
@@ -17,6 +18,7 @@ class Record:
     raised: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled, deferred or open
     quote_not_found: int = 0
+    proofs: Counter[str] = field(default_factory=Counter)  # reproduced, not_reproduced, could_not_run, proved_fixed
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: list[float] = field(default_factory=list)  # of each reading
@@ -49,6 +51,7 @@ class Tally:
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
             record.quote_not_found += finding.evidence == "unverified"
+            record.proofs.update(_proof_outcomes(finding))
 
     def __iter__(self) -> Iterator[Record]:
         """The most used first."""
@@ -59,6 +62,16 @@ def _outcome(session: Session, finding: Finding) -> str:
     if finding.state != "open":
         return "fixed" if finding.state == "resolved" else "withdrawn"
     return session.waiver(finding) or ("overruled" if session.is_overruled(finding) else "open")
+
+
+def _proof_outcomes(finding: Finding) -> list[str]:
+    """One that was ever reproduced counts as that, whatever came after."""
+    proof = states.as_judged(finding)
+    if proof is None:
+        return []
+    if proof.first_failure is None:
+        return [proof.state]
+    return ["reproduced", "proved_fixed"] if proof.state == "fixed" else ["reproduced"]
 
 
 def sessions_behind(records: Iterable[Record]) -> int:

@@ -83,3 +83,7 @@ def why_not_postable(session: Session) -> str | None:
 
 def size(change: Size) -> str:
     return f"{count(change.files, 'file')}, +{change.additions:,} −{change.deletions:,}"
+
+
+def why_not_provable(subject: Subject) -> str | None:
+    return "A plan has no code to run." if subject.kind == "plan" else None

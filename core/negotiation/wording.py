@@ -7,6 +7,7 @@ from ..base.reviewers import Reviewer
 from ..base.text import count, short_series
 from . import flags, ledger, names
 from .finding import ARGUMENT
+from .proof import wording as proof_wording
 from .session import PERSON, SCRIPTED, Decision, Finding, Message, Reading, Session, Snapshot, Status, Step
 from .subject_wording import EMPTY_TREES as EMPTY_TREES
 from .subject_wording import base as base
@@ -18,7 +19,10 @@ from .subject_wording import subject as subject
 from .subject_wording import topic as topic
 from .subject_wording import why_not_editable as why_not_editable
 from .subject_wording import why_not_postable as why_not_postable
+from .subject_wording import why_not_provable as why_not_provable
 from .subject_wording import work as work
+
+PROVING = "Proof is running"
 
 _STATES = {
     Status.AWAITING_REVIEWER: "it is the reviewer's move",
@@ -325,4 +329,4 @@ def notices(session: Session) -> list[str]:
         unanswered = ledger.unanswered(session, last.responses)
         if ids := ", ".join(finding.id for finding in unanswered if finding.blocking and finding.round < last.round):
             lines.append(f"Blocking, and not answered in round {last.round}: {ids}.")
-    return lines
+    return lines + proof_wording.notices(session)

@@ -27,6 +27,7 @@ class Exit:
     code: int
     stdout: str  # empty where it was read as events
     stderr: str
+    timed_out: bool = False  # it is ended with the supervisor's block
 
 
 class _Pipes(asyncio.SubprocessProtocol):
@@ -98,14 +99,17 @@ class Supervisor:
         env: Mapping[str, str] | None = None,
         on_event: Callable[[Event], None] | None = None,
         on_error: Callable[[str], None] | None = None,
+        inherits_environment: bool = True,
+        seconds: float | None = None,
     ) -> Exit:
         """With a queue as `stdin`, the pipe stays open, and gets each text that is put there."""
+        inherited = dict(os.environ) if inherits_environment else {}
         try:
             transport, pipes = await asyncio.get_running_loop().subprocess_exec(
                 lambda: _Pipes(on_event, on_error),
                 *command,
                 cwd=self._folder,
-                env=without_github_tokens({**os.environ, **(env or {}), reaper.MARKER: self._marker}),
+                env=without_github_tokens({**inherited, **(env or {}), reaper.MARKER: self._marker}),
                 start_new_session=True,
             )
         except OSError as error:
@@ -123,8 +127,8 @@ class Supervisor:
         else:
             feeding = asyncio.create_task(_feed(source, stdin))
             pipes.exited.add_done_callback(lambda _: feeding.cancel())
-        await pipes.exited
-        if pipes.fault is None:
+        exited, _ = await asyncio.wait([pipes.exited], timeout=seconds)
+        if exited and pipes.fault is None:
             with suppress(TimeoutError):
                 await asyncio.wait_for(pipes.drained.wait(), 1)
         if pipes.fault:
@@ -132,7 +136,7 @@ class Supervisor:
                 os.killpg(transport.get_pid(), signal.SIGTERM)
             raise pipes.fault
         stdout, stderr = (pipes.output[fd].decode(errors="replace").strip() for fd in (_STDOUT, _STDERR))
-        return Exit(transport.get_returncode() or 0, stdout, stderr)
+        return Exit(transport.get_returncode() or 0, stdout, stderr, timed_out=not exited)
 
 
 @asynccontextmanager

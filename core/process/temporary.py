@@ -1,22 +1,46 @@
-"""A folder that is removed however this process ends, SIGKILL included."""
+"""A folder that is removed however this process ends, SIGKILL included.
 
+Run as a module, it is the guard: it waits for its stdin to close, which a kill does too.
+"""
+
+import os
 import shutil
 import subprocess
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .reaper import isolated_python
+from . import reaper
 
-_GUARD = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_PATIENCE_SECONDS = 10
+
+
+def remove_tree(folder: Path) -> None:
+    """With what a command made read-only in it, or is still writing while it is being ended."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    while folder.exists() and os.access(folder.parent, os.W_OK) and time.monotonic() < deadline:
+        with suppress(OSError):  # these two follow no link, and manage any depth
+            subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True, env={"PATH": os.defpath})
+            subprocess.run(["rm", "-rf", folder], capture_output=True, env={"PATH": os.defpath})
+        time.sleep(0.03)
 
 
 @contextmanager
-def removed_afterwards(folder: Path) -> Iterator[None]:
-    """A guard waits for its stdin to close, which a kill does too."""
-    command = [*isolated_python(), "-S", "-c", _GUARD, str(folder)]
-    try:
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
+def removed_afterwards(folder: Path, turn_id: str) -> Iterator[None]:
+    command = [*reaper.isolated_python(), "-m", __name__, str(folder), turn_id]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as guard:
+        try:
             yield
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)  # in case the guard was killed
+        finally:
+            remove_tree(folder)
+            guard.kill()
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    reaper.reap(sys.argv[2])  # first, since a program may write to the folder as it ends
+    remove_tree(Path(sys.argv[1]))

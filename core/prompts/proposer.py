@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..negotiation.session import Session
-from . import guidance, reviewer, work
+from . import guidance, proof, reviewer, work
 from .fitting import Passage, fitted
 
 
@@ -15,6 +15,7 @@ def prompt(session: Session, attachments: work.Attachments, only: Sequence[str] 
     """`only` are the findings that a person has handed to it, if not all."""
     task = f"The repository is {attachments.folder}. {_task(session, only)}"
     parts = [f"# Answer the review\n\n{task}", work.overview(session, attachments), *reviewer.ledger(session)]
+    parts += proof.section(session)
     positions = {"The case for the work": session.messages[0], "The reviewer's position": session.current_review}
     for title, message in positions.items():
         if message and message.body.strip():

@@ -2,7 +2,7 @@
 
 from ..negotiation import ledger
 from ..negotiation.session import Session
-from . import guidance, reviewer, rules, work
+from . import guidance, proof, reviewer, rules, work
 from .fitting import Part, Passage, fitted
 
 
@@ -17,6 +17,7 @@ def prompt(session: Session, attachments: work.Attachments, finding_id: str, que
         work.overview(session, attachments),
         rules.section(attachments.rules),
         *reviewer.ledger(session, about=finding),
+        *proof.section(session),
     ]
     if (place := finding.place) and place.excerpt:
         numbered = [f"{number} {line}" for number, line in enumerate(place.excerpt, place.excerpt_start)]

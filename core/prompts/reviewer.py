@@ -6,7 +6,7 @@ from ..negotiation import conversation, readings, wording
 from ..negotiation.finding import RULINGS
 from ..negotiation.readings import Assignment
 from ..negotiation.session import Finding, Session, Step
-from . import guidance, rules, work
+from . import guidance, proof, rules, work
 from .fitting import Part, Passage, fair_length, fitted, joined
 from .work import Attachments
 
@@ -14,13 +14,13 @@ _SETTLED_CHARS = 500
 _EARLIER_MESSAGE_CHARS = 2_000
 
 
-def instructions(session: Session) -> str:
+def instructions(session: Session, proves: bool = False) -> str:
     pages = ["reviewer", session.kind]
     if session.mode == "advise":
         pages.append("advice")
     elif session.round > 1:
         pages.append("later-rounds")
-    return guidance(*pages)
+    return guidance(*pages, "reproductions") if proves else guidance(*pages)
 
 
 def skill() -> str:
@@ -40,6 +40,7 @@ def prompt(
     shared_after = [
         rules.section(attachments.rules),
         *ledger(session),
+        *proof.section(session),
         _quotes_not_found(session),
         _waivers_and_comments(session),
         *_precedents(session),
@@ -75,7 +76,7 @@ def _own_findings(session: Session, assignment: Assignment) -> str:
 
 def record(session: Session) -> str:
     """All that has been said, with nothing cut."""
-    return joined([*ledger(session, in_full=True), *_case(session, [], in_full=True)])
+    return joined([*ledger(session, in_full=True), *proof.section(session), *_case(session, [], in_full=True)])
 
 
 def _heading(session: Session, attachments: Attachments) -> str:
@@ -165,7 +166,7 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     if finding.replacement is not None and in_full:
         lines.append(f"In place of the quote: {finding.replacement}")
     for step, lapsed in conversation.of(session, finding):
-        if not lapsed and step.action != "handed":  # what an agent was told to do is no part of the argument
+        if not lapsed and step.action not in ("handed", "saved"):  # these are no part of the argument
             lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
     standing = ", ".join(filter(None, [finding.severity, finding.state, session.waiver(finding)]))
     return Passage(f"### {finding.id}: {standing}", lines, finding.state == "open" or in_full)

@@ -18,9 +18,17 @@ class SessionJob(Model):
     round: int
 
 
+class ProofSettings(Model):
+    test: str | None = None
+    timeout: float  # for each run
+    readable: list[str] = []  # more folders that the sandbox shows
+    parallel: int = 1
+
+
 class ReviewJob(SessionJob):
     role: Literal["reviewer"] = "reviewer"
     parallel: int = 1  # readings that run at once
+    proof: ProofSettings | None = None  # None unless the user has asked for it
 
 
 class ProposeJob(SessionJob):
@@ -40,6 +48,18 @@ class QuestionJob(SessionJob):
     author: str
     reviewer: str
     answer: str | None = None
+
+
+class ProveJob(SessionJob):
+    """Runs claims on the work as it is now. It calls no agent and takes no move, so it is never the session's turn."""
+
+    if_unfinished: ClassVar[str] = "What it had not finished shows nothing. Run it again."
+
+    role: Literal["prove"] = "prove"
+    finding: str | None = None  # None is all that must pass
+    proof: ProofSettings
+    ran: list[str] = []  # the ids of the findings whose runs it has recorded
+    ran_the_tests: bool = False
 
 
 class ConsensusResult(Model):
@@ -94,4 +114,4 @@ class ConsensusJob(Model):
         return self.folder / f"{otherwise}-{self.stamp}.md"
 
 
-Job = Annotated[ReviewJob | ProposeJob | QuestionJob | ConsensusJob, Field(discriminator="role")]
+Job = Annotated[ReviewJob | ProposeJob | QuestionJob | ProveJob | ConsensusJob, Field(discriminator="role")]

@@ -11,7 +11,7 @@ from ..base.model import Model
 from ..base.reviewers import Reviewer
 from ..base.text import short_series
 from ..negotiation import names, wording
-from .job import Job, ProposeJob, QuestionJob, SessionJob
+from .job import Job, ProposeJob, ProveJob, QuestionJob, SessionJob
 
 ProgressKind = Literal["note", "thought", "command", "retry", "warning"]
 ProgressState = Literal["running", "done", "failed"]
@@ -59,12 +59,13 @@ class Turn(Model):
     id: str = Field(default_factory=lambda: secrets.token_hex(6))
     job: Job
     folder: str  # the work tree that it belongs to
-    agent: str
+    agent: str  # empty for a job that calls none
     model: str | None = None
     effort: str | None = None
     timeout: float  # for each reading, where there are several
     readings: list[ReadingRun] = []
     auto: bool = False  # when it succeeds, it starts the other side's turn
+    proving: bool = False  # claims are being run now
     state: Literal["running", "succeeded", "failed", "cancelled"] = "running"
     pid: int | None = None
     error: TurnError | None = None
@@ -89,6 +90,11 @@ class Turn(Model):
         return isinstance(self.job, QuestionJob)
 
     @property
+    def is_aside(self) -> bool:
+        """It runs beside a session's turns, and is none of them."""
+        return isinstance(self.job, QuestionJob | ProveJob)
+
+    @property
     def handed(self) -> list[str]:
         """The findings that it works on, if it was given only some."""
         return self.job.only if isinstance(self.job, ProposeJob) else []
@@ -104,6 +110,8 @@ class Turn(Model):
 
     @property
     def at_work(self) -> str:
+        if self.proving:
+            return wording.PROVING
         if self.handed:
             return f"{names.of(self.agent)} is working on {short_series(self.handed)}"
         return "The panel is reviewing" if len(self.agents) > 1 else wording.at_work(self.agents, self.role)

@@ -12,8 +12,9 @@ from ..agents.adapters import ADAPTERS
 from ..base import paths
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
-from ..git.location import OLDEST_GIT, ask_git
+from ..git.location import OLDEST_GIT, ask_git, locate
 from ..negotiation.session import AgentChoice
+from ..sandbox import preflight
 from ..store import db
 
 _TIMEOUT_SECONDS = 30
@@ -30,6 +31,7 @@ def health(folder: Path, choice: AgentChoice) -> list[Check]:
     for name, model in chosen.models_by_reviewer().items():
         agent = Reviewer.named(name).agent
         probes.setdefault(agent, partial(_agent, agent, folder, model))
+    probes["proof"] = partial(_proof, folder, chosen)
     for name, probe in probes.items():
         try:
             checks += probe()
@@ -53,6 +55,22 @@ def _git() -> list[Check]:
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
         return [Check("git", "failed", f"{version} is too old. Install {'.'.join(map(str, OLDEST_GIT))} or later.")]
     return [Check("git", "ok", version.removeprefix("git version ") + " (tested with 2.39.5)")]
+
+
+def _proof(folder: Path, chosen: settings.Settings) -> list[Check]:
+    """Only a warning, unless the settings ask for proof, since a review needs none."""
+    try:
+        with paths.scratch() as place:
+            asyncio.run(preflight.proven_sandbox(place, _project(folder), chosen.prove_read))
+    except Refusal as refusal:
+        return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
+    state = "It is on" if chosen.prove else "Ask for it with `negotiator review --prove`"
+    return [Check("proof", "ok", f"the sandbox holds. {state}.")]
+
+
+def _project(folder: Path) -> Path | None:
+    location = locate(folder)
+    return location.root if location.git_dir else None
 
 
 def _agent(name: str, folder: Path, model: str | None) -> list[Check]:

@@ -22,15 +22,15 @@ def get(session_id: str) -> View:
     """By its whole id. A turn whose worker has died is marked as lost here, at the first look."""
     with db.reading() as store:
         view = _view(store, session_id)
-    if any(turn.running and not control.notice_if_lost(turn).running for turn in (*view.turns, *view.questions)):
+    if any(turn.running and not control.notice_if_lost(turn).running for turn in (*view.turns, *view.asides)):
         return get(session_id)
     return view
 
 
 def _view(store: db.Db, session_id: str) -> View:
-    stored = turns.with_questions(store, session_id)
-    of_its_rounds = [turn for turn in stored if not turn.is_question]
-    return View(sessions.load(store, session_id), of_its_rounds, [turn for turn in stored if turn.is_question])
+    stored = turns.with_asides(store, session_id)
+    of_its_rounds = [turn for turn in stored if not turn.is_aside]
+    return View(sessions.load(store, session_id), of_its_rounds, [turn for turn in stored if turn.is_aside])
 
 
 def find(prefix: str | None, folder: Path = Path(), to_answer: bool = False) -> View:

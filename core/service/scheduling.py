@@ -18,7 +18,7 @@ from ..settings import Settings
 from ..store import db, sessions, turns
 from ..turns import control
 from ..views import View
-from . import moves, queries
+from . import moves, proofs, queries
 
 
 def run_turn(
@@ -153,8 +153,9 @@ def _next_turn(store: db.Db, session: Session, choice: AgentChoice, chosen: Sett
     due = [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
     runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept] + due
     called_first = due[0].reviewer if due else panel[0]
+    proof = proofs.for_a_round(session, choice)
     return Turn(
-        job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel),
+        job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel, proof=proof),
         agent=Reviewer.named(called_first).agent,
         model=models[called_first],
         effort=chosen.effort,

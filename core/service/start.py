@@ -18,7 +18,7 @@ from ..negotiation import machine, precedents, wording
 from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Precedent, Session, Snapshot, SourceKind, Subject
 from ..store import db, sessions, snapshots
 from ..views import View
-from . import queries
+from . import proofs, queries
 from .scope import Scope as Scope
 from .scope import first_snapshot
 
@@ -60,6 +60,9 @@ class Preview:
         ]
         work = f"{self._describe_work()}, with {series(panel)}{self._describe_calls(len(panel))}"
         return work + self._doubt_about_the_base()
+
+    def proof_notice(self, choice: AgentChoice) -> str | None:
+        return proofs.notice(self.subject, choice, self.team)
 
     def _describe_calls(self, reviewers: int) -> str:
         parts = len(self.snapshot.parts)
@@ -181,6 +184,7 @@ def start(
     require_content(found)
     choice = choice or AgentChoice()
     chosen = settings.load(choice, team=found.team)
+    proofs.require_code_if_asked(found.subject, choice)
     message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
     remembered = [] if fresh or mode == "advise" else _precedents(found)
     with db.writing() as store:
@@ -194,6 +198,7 @@ def start(
             choice=chosen.keeping_a_panel(choice),
             focus=focus,
             precedents=remembered,
+            team_test=found.team.test if found.team else None,
         )
         sessions.create(store, machine.begin(blank, message, found.capture.captured))
         snapshots.save(store, blank.session_id, 1, found.capture)

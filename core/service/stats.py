@@ -13,7 +13,7 @@ def reviewer_stats(root: Path | None) -> list[Record]:
     with db.reading() as store:
         for id in sessions.listed(store, str(root) if root else None, limit=None):
             tally.add(sessions.load(store, id))
-            for run in (run for turn in turns.with_questions(store, id) for run in _runs(turn) if run.usage.total):
+            for run in (run for turn in turns.with_asides(store, id) for run in _runs(turn) if run.usage.total):
                 record = tally.of(run.reviewer, run.model)
                 record.input_tokens += run.usage.input_tokens
                 record.output_tokens += run.usage.output_tokens

@@ -191,6 +191,11 @@ class Code(Source):
             raise paths.unwritable(error.strerror) from None
         return folder
 
+    def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
+        """This round's content or, with edits, what a reply would send now. `repo` is given its objects."""
+        repo.unpack(self.stored_content(self.session.round))
+        return self.read(repo).tree if with_edits else self.session.snapshot.digest
+
     @contextmanager
     def _opened_with_its_base(self) -> Iterator[Repository]:
         with opened(self.location_to_read()) as repo:

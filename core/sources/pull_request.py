@@ -53,6 +53,10 @@ class PullRequestHead(Commits):
     def read(self, repo: Repository, head_ref: str | None = None) -> Version:
         return _fetched(repo, self._state())
 
+    def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
+        """A new head is run only once a reply has brought it in."""
+        return super().tree_to_run(repo, with_edits=False)
+
     def changed_files(self) -> list[str]:
         """Another base branch can add to its change too."""
         state, last = self._state(), self.session.snapshot

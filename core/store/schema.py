@@ -118,10 +118,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             renamed_to TEXT,
             PRIMARY KEY (snapshot_id, path)) WITHOUT ROWID""",
         "CREATE INDEX edits_by_path ON edits (path, snapshot_id)",
-        # A question runs beside the rounds' turns.
+        # Questions and proofs run beside the rounds' turns.
         "DROP INDEX one_running_turn",
         """CREATE UNIQUE INDEX one_running_turn ON turns (session_id)
-            WHERE state = 'running' AND json_extract(document, '$.role') != 'question'""",
+            WHERE state = 'running' AND json_extract(document, '$.role') NOT IN ('question', 'prove')""",
         """CREATE INDEX sessions_ruled_on ON sessions (git_dir, seq)
             WHERE json_array_length(document, '$.decisions') > 0""",
     ),

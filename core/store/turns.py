@@ -60,16 +60,16 @@ def delete(db: Db, turn_id: str) -> None:
 
 def of_session(db: Db, session_id: str) -> list[Turn]:
     """Those of its rounds."""
-    return [turn for turn in with_questions(db, session_id) if not turn.is_question]
+    return [turn for turn in with_asides(db, session_id) if not turn.is_aside]
 
 
-def with_questions(db: Db, session_id: str) -> list[Turn]:
+def with_asides(db: Db, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? ORDER BY seq", session_id)
 
 
 def running(db: Db, session_id: str) -> Turn | None:
-    """A round's turn, never a question."""
-    return next((turn for turn in all_running(db, session_id) if not turn.is_question), None)
+    """A round's turn, never an aside."""
+    return next((turn for turn in all_running(db, session_id) if not turn.is_aside), None)
 
 
 def all_running(db: Db, session_id: str) -> list[Turn]:

@@ -1,6 +1,5 @@
 """Starting, following and stopping turns, from any process."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import Literal
 
 from ..base import agent_table, clock, paths
 from ..process import reaper
+from ..process.temporary import remove_tree
 from ..records.turn import Progress, Turn, TurnError
 from ..store import db, turns
 from .workers import alive, assign, log_file
@@ -25,6 +25,11 @@ def workspace(turn_id: str) -> Path:
 def checkout_folder(turn_id: str) -> Path:
     """Where a turn makes its private checkout, if it needs one."""
     return workspace(turn_id).with_name(f"{turn_id}.checkout")
+
+
+def proof_folder(turn_id: str) -> Path:
+    """Where a turn makes the copies that claims are run in."""
+    return workspace(turn_id).with_name(f"{turn_id}.proof")
 
 
 def launch(store: db.Db, turn: Turn) -> Turn:
@@ -47,7 +52,7 @@ def end(
         for run in turn.readings:
             if run.state in ("waiting", "running"):
                 run.state = "stopped"
-        ending = {"state": state, "error": error, "pid": None, "ended_at": clock.now()}
+        ending = {"state": state, "error": error, "pid": None, "proving": False, "ended_at": clock.now()}
         turns.save(store, turn.model_copy(update=ending))
     return turn.running
 
@@ -56,7 +61,7 @@ def clean_up(turn_id: str) -> None:
     folder = workspace(turn_id)
     # Beside the workspace lie the checkout, and folders that an adapter keeps from its model.
     for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
-        shutil.rmtree(path, ignore_errors=True)
+        remove_tree(path)
     with suppress(OSError):
         log_file(turn_id).unlink()
 

@@ -51,7 +51,7 @@ def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     assert api.ask(id, "F1", "Why?").id == turn.id and api.get(id).running is None
     assert api.decide(id, "proposer", "Fine.", "F1").session.settled
     api.close(id)
-    assert api.get_question(turn.id).state == "cancelled"
+    assert api.get_aside(turn.id).state == "cancelled"
 
 
 def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhere(world):

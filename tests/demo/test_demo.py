@@ -16,7 +16,7 @@ def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_worl
         api.wait(api.run_turn(view.id))
         question = api.ask(view.id, "F1", "Why?")
         list(api.follow(question.id))
-        assert "I follow a script" in api.get_question(question.id).job.answer
+        assert "I follow a script" in api.get_aside(question.id).job.answer
         for id in ("F1", "F2"):
             api.decide(view.id, "proposer", "Later.", id, defer=True)
         api.comment(view.id, "README.md", 1, "Say more.")

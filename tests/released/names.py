@@ -3,7 +3,6 @@
 import ast
 import dataclasses
 import inspect
-import pkgutil
 from datetime import datetime
 from enum import Enum
 from functools import cached_property
@@ -13,10 +12,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from review_negotiator.core import api, negotiation
+from review_negotiator.core import api
 from tests.released.stored import install, restore_repository
 
 CORE = "review_negotiator.core"
+_RELEASED_RULES = ("answer", "events", "evidence", "flags", "ledger", "machine", "session", "wording")
 _PLAIN = (bool, Number, str, bytes, list, dict, Path, datetime, type(None))
 _ONLY_STORED = {"turn": ("task", "result")}
 
@@ -24,7 +24,7 @@ _ONLY_STORED = {"turn": ("task", "result")}
 def public_names():
     """By module: what `api` offers, and what each of the others defines."""
     found = {"api": getattr(api, "__all__", None) or [name for name, it in vars(api).items() if _ours(it)]}
-    for module in ("errors", *(f"negotiation.{it.name}" for it in pkgutil.iter_modules(negotiation.__path__))):
+    for module in ("errors", *(f"negotiation.{name}" for name in _RELEASED_RULES)):
         found[module] = []
         for node in ast.parse(inspect.getsource(import_module(f"{CORE}.{module}"))).body:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):

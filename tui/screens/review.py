@@ -83,7 +83,9 @@ class Review(Page):
             await self._compare()
 
     def _tick(self) -> None:
-        if self.model.view.running or self.model.view.is_asking:  # for the clock, and to notice a worker that has died
+        if (
+            self.model.view.running or self.model.view.has_an_aside_running
+        ):  # for the clock, and to notice a worker that has died
             self.catch_up()
         if self._stale.is_due(self.app.last_used_at):
             in_background(self.app, self._stale.look)
@@ -198,7 +200,9 @@ class Review(Page):
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
-            actions.STOP_TURN: Handler(self._stop_turn, None if model.view.is_asking else why_not[NextAction.CANCEL]),
+            actions.STOP_TURN: Handler(
+                self._stop_turn, None if model.view.has_an_aside_running else why_not[NextAction.CANCEL]
+            ),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),

@@ -13,7 +13,7 @@ from ...diff.edits import Edit, marked_lines
 from ...errors import Refusal
 from ...git.diffs import Comparison
 from ...git.repository import Repository
-from ...negotiation import verdicts
+from ...negotiation import flags, verdicts
 from ...negotiation.evidence import Side, telling_lines
 from ...negotiation.session import Flag, Session, Skipped
 from ...store import db, edits, sessions
@@ -121,8 +121,7 @@ class Record:
         return Skipped(path=path, reason="excluded, or not text")
 
     def flags(self, session_id: str, round: int) -> list[Flag]:
-        """Without `not_all_shown`, since each file is accounted for on its own."""
-        return [flag for flag in self.session(session_id).flags if flag.round <= round and flag.code != "not_all_shown"]
+        return flags.on_an_accepted_round(self.session(session_id), round)
 
     def _unpack(self, session_id: str, round: int) -> None:
         self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))

@@ -1,0 +1,57 @@
+import click
+
+from ...core import api
+from ...core.base.text import count, one_line
+from ...core.negotiation.proof import wording
+from ...core.records.job import ProveJob
+from .. import options, proof_report, report, terminal, waiting
+
+
+@options.subcommand(
+    "prove",
+    """
+    negotiator prove                       # does my fix work?
+    negotiator prove --finding F1          # with its script and output
+    negotiator prove --finding F1 --save   # keep it as a regression test
+    """,
+)
+@options.session_id
+@click.option("--finding", metavar="F1", help="Run only this finding's reproduction.")
+@click.option("--save", is_flag=True, help="Put that reproduction's files into your work tree, and run nothing.")
+@click.option("-y", "--yes", is_flag=True, help="With --save: don't ask. It asks only on a terminal.")
+@options.as_json
+def command(id: str | None, finding: str | None, save: bool, yes: bool, as_json: bool) -> int:
+    """Run the reproductions and the tests on your work as it is now.
+
+    They run in a sandbox, on a throwaway copy. It calls no model, and costs no round.
+    Exits with 0 if all pass, and else with 1.
+    """
+    if save and finding is None:
+        raise click.UsageError("Name the reproduction to save, as in --finding F1.")
+    view = options.session(id)
+    if save and finding is not None:
+        _save(view, finding, yes, as_json)
+        return 0
+    turn = api.prove(view.id, finding)
+    terminal.note(terminal.paint(f"Running on {wording.what_prove_runs_on(view.session)}, in a sandbox.", bold=True))
+    waiting.show_progress(turn, api.follow(turn.id))
+    turn, view = api.get_aside(turn.id), api.get(view.id)
+    assert isinstance(turn.job, ProveJob)
+    if as_json:
+        terminal.emit(view.proof_as_json(turn))
+    else:
+        terminal.say(*proof_report.of_a_run(view, turn.job), *(report.setback(turn) if turn.ended_badly else []))
+    return 0 if view.all_passed(turn) else terminal.FAILED
+
+
+def _save(view: api.View, finding: str, yes: bool, as_json: bool) -> None:
+    files = api.preview_save(view.id, finding)
+    if not as_json:
+        terminal.say(*proof_report.files(files), "", wording.SAVED_FILES_RUN_FREELY)
+    if not (yes or as_json) and terminal.interactive():
+        click.confirm(f"Add {count(len(files), 'file')}?", default=True, abort=True)
+    view = api.save_reproduction(view.id, finding, author=options.author())
+    if as_json:
+        terminal.emit(view.as_json() | {"saved": [file.path for file in files]})
+    else:
+        terminal.say(one_line(f"Saved {', '.join(file.path for file in files)}."))

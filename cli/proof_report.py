@@ -1,0 +1,70 @@
+"""Proof as plain text: a finding's script and output, and what a run of `prove` found."""
+
+from ..core import api
+from ..core.base.text import one_line
+from ..core.negotiation.proof import states, wording
+from ..core.negotiation.proof.states import Proof
+from ..core.negotiation.reproduction import Reproduction, ReproductionFile, Run
+from ..core.negotiation.session import Finding, Session
+from ..core.records.job import ProveJob
+from .terminal import paint
+
+_COLOURS = {"reproduced": "red", "fixed": "green", "not_reproduced": "cyan", "could_not_run": "yellow"}
+_TEST_COLOURS = {"failed": "red", "passed": "green", "could_not_run": "yellow"}
+_LAST_LINES = 8
+
+
+def quoted(text: str) -> list[str]:
+    return [paint(f"│ {line}", dim=True) for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n")]
+
+
+def files(listed: list[ReproductionFile]) -> list[str]:
+    return [line for file in listed for line in (paint(one_line(file.path), "cyan"), *quoted(file.content))]
+
+
+def of_a_finding(finding: Finding, in_full: bool) -> list[str]:
+    script, proof = finding.reproduction, states.latest(finding)
+    if script is None:
+        return []
+    label = paint(f"Proof: {wording.label(finding, proof)}.", _COLOURS[proof.state] if proof else None, bold=True)
+    lines = [f"{label} {paint(one_line(wording.meaning(proof)))}" if proof else label]
+    return lines + (_script_and_runs(script, proof) if in_full else _command_and_end(script.command, proof))
+
+
+def _script_and_runs(script: Reproduction, proof: Proof | None) -> list[str]:
+    lines = [*files(script.files), paint(f"$ {script.command}"), paint(f"Expected: {one_line(script.expect)}")]
+    for run in wording.runs_to_show(proof) if proof else []:
+        lines += [wording.run_title(run), *(quoted(run.output) if run.output else [])]
+    return lines
+
+
+def _command_and_end(command: str, proof: Proof | None) -> list[str]:
+    return [paint(f"$ {one_line(command)}"), *(_end_of(proof.run) if proof else [])]
+
+
+def _end_of(run: Run) -> list[str]:
+    return quoted(run.output)[-_LAST_LINES:] if run.output and run.result != "passed" else []
+
+
+def tests(run: Run | None) -> list[str]:
+    if run is None:
+        return []
+    return [paint(wording.tests_in_full(run), _TEST_COLOURS[run.result]), *(f"  {line}" for line in _end_of(run))]
+
+
+def of_a_run(view: api.View, job: ProveJob) -> list[str]:
+    session, lines = view.session, []
+    for finding in session.findings:
+        if finding.id in job.ran:
+            lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
+            lines += [f"  {line}" for line in of_a_finding(finding, in_full=job.finding is not None)]
+    lines += tests(session.test_runs[-1] if job.ran_the_tests else None)
+    return lines + ([] if job.finding else _passed_over(session))
+
+
+def _passed_over(session: Session) -> list[str]:
+    waived = [it.id for it in session.open_findings if it.reproduction and session.waiver(it)]
+    without = [it.id for it in session.blockers if not it.reproduction]
+    lines = [f"Waived, and so not run: {', '.join(waived)}."] if waived else []
+    lines += [f"Blocking, with no reproduction to run: {', '.join(without)}."] if without else []
+    return [paint(line, dim=True) for line in lines]

@@ -1,0 +1,1 @@
+"""The rules of proof: what a run shows, which runs are due, and how they are put into words."""

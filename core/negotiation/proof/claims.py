@@ -1,0 +1,95 @@
+"""Which claims are to be run, and keeping what came of them."""
+
+from typing import NamedTuple
+
+from ...errors import Refusal
+from .. import ledger
+from ..events import RecordRun
+from ..reproduction import Run
+from ..session import Finding, Session
+from . import states
+
+
+class Claims(NamedTuple):
+    findings: list[Finding]  # each has a reproduction
+    test: str | None = None  # the test command
+
+    @property
+    def are_none(self) -> bool:
+        return not (self.findings or self.test)
+
+
+def before_the_readings(session: Session, test: str | None) -> Claims:
+    """A resolved finding is run too, since its fault may come back. What a failed turn has run is not run again."""
+    findings = [it for it in _provable(session) if not _has_an_answer(session, it.runs)]
+    has_run = _has_an_answer(session, session.test_runs) and session.test_runs[-1].command == test
+    return Claims(findings, None if has_run else test)
+
+
+def after_the_readings(session: Session) -> Claims:
+    return Claims([finding for finding in _provable(session) if not finding.runs])
+
+
+def on_request(session: Session, finding_id: str | None, test: str | None) -> Claims:
+    """One finding's, or else all that must pass. A waived finding need not."""
+    if finding_id is not None:
+        finding = ledger.known(session, finding_id)
+        if obstacle := why_not_run(session, finding):
+            raise Refusal("bad_input", obstacle)
+        return Claims([finding])
+    tests = states.tests_as_judged(session)
+    if tests and tests.result == "failed":  # or another setting, such as `true`, would clear its flag
+        test = tests.command
+    claims = Claims([finding for finding in _provable(session) if not session.waiver(finding)], test)
+    if claims.are_none:
+        raise Refusal(
+            "nothing_to_prove",
+            "No finding that stands has a reproduction, and there is no `test` setting. A reviewer is asked for "
+            "reproductions with `negotiator review --prove`.",
+        )
+    return claims
+
+
+def why_not_run(session: Session, finding: Finding) -> str | None:
+    if finding.reproduction is None:
+        return f"{finding.id} has no reproduction. A reviewer is asked for them with `negotiator review --prove`."
+    return None
+
+
+def why_not_save(session: Session, finding: Finding) -> str | None:
+    if finding.reproduction and not finding.reproduction.files:
+        return f"The reproduction of {finding.id} is a command alone, with no file to save."
+    return why_not_run(session, finding)
+
+
+def record(session: Session, event: RecordRun) -> None:
+    run = event.run.model_copy(update={"on_edits": event.run.digest != session.snapshot.digest})
+    if event.finding is None:
+        session.test_runs = _with(session.test_runs, run)
+        return
+    finding = ledger.known(session, event.finding)
+    if finding.reproduction and finding.reproduction.command == run.command:
+        finding.runs = _with(finding.runs, run)
+
+
+def note_new_content(session: Session) -> None:
+    """The round's snapshot was taken again, so its runs may no longer be on what it judges."""
+    for runs in (session.test_runs, *(finding.runs for finding in session.findings)):
+        for run in runs:
+            if run.round == session.round:
+                run.on_edits = run.digest != session.snapshot.digest
+
+
+def _with(runs: list[Run], new: Run) -> list[Run]:
+    """A run takes the place of its round's others that said the same, or a key held down would fill the store."""
+    same = (new.round, new.result, new.on_edits)
+    return [*(run for run in runs if (run.round, run.result, run.on_edits) != same), new]
+
+
+def _provable(session: Session) -> list[Finding]:
+    return [finding for finding in session.findings if finding.reproduction and finding.state != "withdrawn"]
+
+
+def _has_an_answer(session: Session, runs: list[Run]) -> bool:
+    last = runs[-1] if runs else None
+    return last is not None and last.round == session.round and not last.on_edits and last.result != "could_not_run"

@@ -1,0 +1,34 @@
+"""A finding's reproduction, as agents are asked for it, and a run of one, as it is stored."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..base.model import Model
+
+Result = Literal["passed", "failed", "could_not_run"]
+
+
+class ReproductionFile(Model):
+    path: str = Field(description="Of a new file, relative to the repository.")
+    content: str
+
+
+class Reproduction(Model):
+    files: list[ReproductionFile] = []
+    command: str = Field(description="Run with `sh -c` at the root. It fails now, and passes once the fault is fixed.")
+    expect: str = Field(description="Text that its output holds only if it fails for this finding's reason.")
+
+
+class Run(Model):
+    """One run of a reproduction, or of the test command."""
+
+    round: int
+    result: Result  # a reproduction has `failed` only if it did so as it was expected to
+    command: str
+    digest: str  # of the content that it ran on
+    on_edits: bool = False  # that is not the content that its round judged
+    exit_code: int | None = None  # None if the command never ended by itself
+    output: str = ""
+    reason: str = ""  # why it could not run, and what to do about it
+    seconds: float = 0

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand, posting
+from tests.support.proving import EXPECTED, provable, record_run
+from tests.support.scope import refusal
+from tests.support.world import FIXED
+
+
+@pytest.fixture
+def proved_fixed(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "failed")
+    world.write("calc.py", FIXED)
+    by_hand.reply(id, fixed=["F1"])
+    record_run(id, "F1", "passed")
+    record_run(id, None, "passed")
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    return api.get(id)
+
+
+def test_markdown_has_the_script_and_both_runs(proved_fixed):
+    text = api.export(proved_fixed, "markdown")
+    wanted = ("tests pass (pytest)", "quote found; failed, now passes", "> from calc import", "Round 1: failed")
+    assert [part for part in (*wanted, "Round 2: passed") if part not in text] == []
+
+
+def test_sarif_has_the_states(proved_fixed):
+    properties = json.loads(api.export(proved_fixed, "sarif"))["runs"][0]["properties"]
+    assert (properties["tests"], properties["settled"][0]["properties"]["proof"]) == ("passed", "fixed")
+
+
+def test_a_pass_on_edits_is_not_exported_as_a_fix(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "failed")
+    record_run(id, "F1", "passed", digest="edited")
+    assert "now passes" not in api.export(api.get(id), "markdown")
+
+
+def test_output_stays_text_in_the_terminal_and_in_markdown(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "failed", output="\x1b]0;title\x07\n```\n</details>@everyone")
+    assert "\x1b" not in world.run("show").out
+    assert "> ````text\n> ␛]0;title␇\n> ```\n> </details>@everyone\n> ````" in api.export(api.get(id), "markdown")
+
+
+def test_a_posted_finding_has_its_proof(world, github):
+    id = posting.objected(provable())
+    record_run(id, "F1", "failed")
+    (comment,) = api.prepare_post(id).as_json()["review"]["comments"]
+    assert "reproduced" in comment["body"] and f"> {EXPECTED}" in comment["body"]
+
+
+def test_a_secret_in_a_runs_output_is_not_posted(world, github, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "sk-Decoy-3f9a1c77")
+    id = posting.objected(provable())
+    record_run(id, "F1", "failed", output="key=sk-Decoy-3f9a1c77")
+    assert refusal(api.prepare_post, id).code == "holds_secret"

@@ -1,0 +1,98 @@
+"""Proof in the argument, with the real Codex as the reviewer."""
+
+import json
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import answers, returns
+from tests.support.proving import EXPECTED, commanding, provable, prove, with_python
+from tests.support.world import FIXED, until
+
+TEST = "python3 -c 'import calc; assert calc.divide(1, 0) is None'"
+
+
+@pytest.fixture
+def world(world):
+    return with_python(world)
+
+
+def _schema(request):
+    return json.dumps(request.body["text"]["format"]["schema"])
+
+
+def test_a_finding_fails_and_then_passes_and_the_reviewer_is_told(world):
+    first = world.request_changes("--prove", "--test", TEST, findings=[provable()])
+    assert first["findings"][0]["proof"]["state"] == "reproduced" and first["tests"]["state"] == "failed"
+    assert "The project's tests fail" in world.codex.requests[0].text
+    assert "reproduction" in _schema(world.codex.requests[0])
+    world.write("calc.py", FIXED)
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    second = world.run("reply", "--fixed", "F1", "--json").json
+    proof = second["findings"][0]["proof"]
+    assert [(run["round"], run["exit_code"]) for run in proof["runs"]] == [(1, 1), (2, 0)]
+    assert (proof["state"], second["tests"]["state"], second["flags"]) == ("fixed", "passed", [])
+    assert "The reproduction of F1: failed, now passes" in world.codex.requests[-1].text
+
+
+def test_a_reviewer_that_gives_in_to_a_false_fix_is_flagged(world):
+    id = by_hand.objected(provable())
+    world.write("calc.py", "def divide(a, b):\n    return a / b  # guarded\n")
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    result = world.run("reply", id, "--fixed", "F1", "--prove", "--test", TEST)
+    assert result.code == 0 and result.out.startswith("Agreed after 2 rounds, with 2 warnings")
+    assert "(still_fails)" in result.out and "(tests_fail)" in result.out
+    assert [world.run("check", *flags).code for flags in ([], ["--strict"], ["--change", "--strict"])] == [0, 1, 1]
+
+
+def test_nothing_is_run_or_asked_for_without_proof(world):
+    session = world.request_changes("--test", "true", findings=[provable()])
+    assert (session["findings"][0]["proof"], session["tests"]) == (None, None)
+    request = world.codex.requests[0]
+    assert "reproduction" not in _schema(request) and "## Reproductions" not in request.text
+
+
+def test_the_proposer_agent_is_told_what_a_new_reproduction_showed(world):
+    world.codex.script(
+        answers("request_changes", findings=[provable()]), answers("approve", rulings={"F1": "withdrawn"})
+    )
+    pushback = {"finding": "F1", "disposition": "pushback", "note": "Callers check."}
+    world.claude.script(returns({"summary": "No.", "responses": [pushback], "plan": None}))
+    assert world.run("review", "--prove", "--auto", "--json").code == 0
+    told = world.claude.requests[0].text
+    assert "The reproduction of F1: reproduced" in told and EXPECTED in told
+
+
+def test_a_cancel_during_a_new_reproduction_keeps_the_verdict(world):
+    world.codex.script(answers("request_changes", findings=[commanding("Slow", "sleep 999")]))
+    id = world.run("review", "--prove", "--detach", "--json").json["session_id"]
+    until(lambda: api.get(id).state == "Proof is running")
+    view = api.cancel(id)
+    assert (view.state, view.session.findings[0].runs) == ("your move", [])
+
+
+@pytest.mark.parametrize(
+    ("command", "state"), [("python3 -c 'import pytest_absent'", "could_not_run"), ("python3 calc.py", "failed")]
+)
+def test_a_missing_module_fails_the_tests_only_if_the_change_brought_it(world, command, state):
+    world.write("calc.py", "import absent\n")
+    assert prove(by_hand.agreed(choice=api.AgentChoice(test=command)))["tests"]["state"] == state
+
+
+def test_prove_exits_with_1_until_the_fix_and_is_no_turn(world):
+    id = by_hand.objected(provable())
+    failing = world.run("prove")
+    assert failing.code == 1 and "Proof: reproduced." in failing.out
+    world.write("calc.py", FIXED)
+    passing = world.run("prove", "--finding", "f1", "--json")
+    assert passing.code == 0 and passing.json["findings"][0]["proof"]["runs"][-1]["on_edits"]
+    session = api.get(id).as_json()
+    assert (session["turn"], session["round"], world.codex.requests) == (None, 1, [])
+
+
+def test_a_saved_reproduction_still_runs_after_it_is_tidied(world):
+    id = by_hand.objected(provable())
+    assert world.run("prove", "--finding", "F1", "--save").code == 0
+    world.write("test_zero.py", "# emptied\n")
+    assert prove(id)["findings"][0]["proof"]["state"] == "reproduced"

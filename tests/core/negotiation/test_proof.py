@@ -1,0 +1,127 @@
+import pytest
+
+from review_negotiator.core.negotiation import flags, machine, stats, wording
+from review_negotiator.core.negotiation.answer import Answer, Reply, Ruling
+from review_negotiator.core.negotiation.events import Captured, Propose, Recapture, RecordRun
+from review_negotiator.core.negotiation.proof import claims, results, states
+from review_negotiator.core.negotiation.reproduction import Reproduction, Run
+from review_negotiator.core.negotiation.session import Snapshot
+from tests.support.proving import provable, reproduction
+from tests.support.rules import AT, begun, review
+
+SCRIPT = 'def test_total():\n    assert total([]) == 0, "empty total is wrong"\n'
+
+
+def _objection(**script):
+    return Answer(verdict="request_changes", summary="No.", findings=[provable(**script) | {"file": None}])
+
+
+def _ran(session, result, digest=None, finding="F1", command=None):
+    command = command or (session.finding(finding).reproduction.command if finding else "pytest")
+    run = Run(round=session.round, result=result, command=command, digest=digest or session.snapshot.digest)
+    return machine.apply(session, RecordRun(finding, run))
+
+
+def _revised(session, digest):
+    reply = Reply(disposition="revised")
+    return machine.apply(session, Propose(reply, Captured(Snapshot(digest=digest)), session.round, AT))
+
+
+def _resolved(session):
+    answer = Answer(verdict="approve", summary="", rulings=[Ruling(finding="F1", ruling="resolved", reason="")])
+    return machine.apply(session, review(answer, session.round))
+
+
+def _codes(raised):
+    return [flag.code for flag in raised]
+
+
+@pytest.fixture
+def raised():
+    return machine.apply(begun(max_rounds=4), review(_objection(), 1))
+
+
+@pytest.mark.parametrize(
+    ("expect", "exit_code", "output", "result"),
+    [
+        ("empty total is wrong", 1, "E  AssertionError: empty total is wrong", "failed"),
+        ("empty total\nis wrong", 1, "empty   total is wrong", "failed"),
+        ("empty total is wrong", 0, "empty total is wrong", "passed"),
+        ("empty total is wrong", 1, "SyntaxError", "could_not_run"),
+        ("empty total is wrong", 1, '>  assert total([]) == 0, "empty total is wrong"\nE  NameError', "could_not_run"),
+        ("Error", 1, "ModuleNotFoundError: No module named 'pytest'", "could_not_run"),
+        ("ModuleNotFoundError", 1, "ModuleNotFoundError: No module named 'pytest'", "could_not_run"),
+        ("No module named 'shop.tax'", 1, "ModuleNotFoundError: No module named 'shop.tax'", "failed"),
+        ("Error", 1, "Error: Cannot find module 'vitest'", "could_not_run"),
+        ("Error", 2, "make: cargo: No such file or directory\nmake: *** Error 127", "could_not_run"),
+        ("not found", 127, "sh: 1: jest: not found", "could_not_run"),
+        ("URLError", 1, "URLError: Temporary failure in name resolution", "could_not_run"),
+    ],
+)
+def test_only_the_expected_failure_reproduces(expect, exit_code, output, result):
+    script = Reproduction.model_validate(reproduction(expect=expect, files={"test_total.py": SCRIPT}))
+    assert results.of_a_reproduction(script, exit_code, output).result == result
+
+
+@pytest.mark.parametrize("fault", [{"expect": " "}, {"command": ""}, {"command": "a\0"}, {"files": {"a/.GIT/b": ""}}])
+def test_an_unusable_reproduction_says_why_and_keeps_its_finding(fault):
+    (finding,) = machine.apply(begun(), review(_objection(**fault), 1)).findings
+    assert results.why_unusable(finding.reproduction)
+
+
+@pytest.mark.parametrize(
+    ("runs", "state"),
+    [
+        ([("passed", "a")], "not_reproduced"),
+        ([("failed", "a"), ("passed", "b")], "fixed"),
+        ([("failed", "a"), ("could_not_run", "b"), ("passed", "c")], "fixed"),
+        ([("failed", "a"), ("passed", "a")], "could_not_run"),
+        ([("could_not_run", "a"), ("passed", "b")], "not_reproduced"),
+        ([("passed", "a"), ("failed", "b"), ("passed", "c")], "not_reproduced"),
+        ([("failed", "a"), ("passed", "b"), ("failed", "c")], "reproduced"),
+    ],
+)
+def test_fixed_takes_a_failure_on_what_was_judged_and_a_pass_on_something_else(raised, runs, state):
+    for result, digest in runs:
+        raised = _ran(raised, result, digest)
+    assert states.latest(raised.findings[0]).state == state
+
+
+def test_a_pass_on_edits_says_nothing_of_what_was_judged(raised):
+    (finding,) = _ran(_ran(raised, "failed"), "passed", "edited").findings
+    assert states.as_judged(finding).state == "reproduced"
+
+
+def test_a_run_from_before_a_recapture_is_due_again(raised):
+    session = _ran(_revised(_ran(raised, "failed"), "b"), "passed")
+    assert claims.before_the_readings(session, None).are_none
+    session = machine.apply(session, Recapture(Captured(Snapshot(digest="c")), 2))
+    assert claims.before_the_readings(session, None).findings == session.findings
+
+
+def test_a_later_fix_ends_the_flags_but_not_for_the_round_that_had_them(raised):
+    session = _resolved(_ran(_ran(_revised(_ran(raised, "failed"), "b"), "failed"), "failed", finding=None))
+    assert _codes(session.flags) == ["still_fails", "tests_fail"]
+    session = _resolved(_ran(_ran(_revised(session, "c"), "passed"), "passed", finding=None))
+    assert session.flags == [] and _codes(flags.on_an_accepted_round(session, 2)) == ["still_fails", "tests_fail"]
+
+
+def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
+    session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "could_not_run"))
+    assert session.flags == [] and "not seen to pass: F1" in wording.notices(session)[0]
+
+
+def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):
+    assert claims.on_request(_ran(raised, "failed", finding=None), None, "true").test == "pytest"
+
+
+@pytest.mark.parametrize(("result", "command"), [("could_not_run", "mended"), ("failed", "python3 test_zero.py")])
+def test_a_reviewer_can_replace_only_a_script_that_never_showed_the_fault(raised, result, command):
+    session = machine.apply(_revised(_ran(raised, result), "b"), review(_objection(command="mended"), 2))
+    assert [finding.reproduction.command for finding in session.findings] == [command]
+
+
+def test_stats_count_a_fixed_finding_as_reproduced_too(raised):
+    tally = stats.Tally()
+    tally.add(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
+    assert [record.proofs for record in tally] == [{"reproduced": 1, "proved_fixed": 1}]

@@ -1,0 +1,71 @@
+"""When claims are run, and saving a reproduction. Nothing is run here."""
+
+import os
+
+import pytest
+
+from review_negotiator.core import api
+from review_negotiator.core.service import proofs
+from tests.support import by_hand
+from tests.support.proving import SCRIPT, provable
+from tests.support.world import fingerprint
+
+
+def _settings_of_a_round(scope=None, **flags):
+    session = api.get(by_hand.start(scope=scope, choice=api.AgentChoice(**flags))).session
+    return proofs.for_a_round(session, session.choice)
+
+
+def _with_a_team_file(world, text):
+    world.git("switch", "-q", "main")
+    world.commit({".negotiator.toml": text})
+    world.git("switch", "-q", "feature")
+    world.git("rebase", "-q", "main")
+
+
+def test_the_setting_covers_the_users_own_work_alone(world):
+    os.environ["NEGOTIATOR_PROVE"] = "true"
+    assert _settings_of_a_round() and not _settings_of_a_round(prove=False)
+    commit = api.Scope(commit="HEAD")
+    assert not _settings_of_a_round(commit) and _settings_of_a_round(commit, prove=True)
+    assert not _settings_of_a_round(api.Scope(plan="A plan."))
+
+
+def test_a_repository_names_its_tests_but_cannot_have_them_run(world):
+    _with_a_team_file(world, 'test = "make check"\nprove = true\nprove_read = ["/"]\n')
+    assert _settings_of_a_round() is None
+    asked = _settings_of_a_round(prove=True)
+    assert (asked.test, asked.readable) == ("make check", [])
+    assert _settings_of_a_round(prove=True, test="pytest").test == "pytest"
+
+
+def test_a_plan_is_refused_proof_before_anything_is_stored(world):
+    result = world.run("review", "--plan", "README.md", "--prove")
+    assert result.code == 2 and "no code to run" in result.err and api.listing(None)[1] == 0
+
+
+def test_with_nothing_to_run_prove_does_not_pass(world):
+    by_hand.objected()
+    result = world.run("prove", "--json")
+    assert result.code == 2 and result.json["error"] == "nothing_to_prove"
+
+
+def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):
+    scope = api.Scope(staged=True, base_ref="main")
+    id = by_hand.objected(provable(files={"tests/test_zero.py": SCRIPT}), scope=scope)
+    assert api.save_reproduction(id, "F1").session.findings[0].was_saved
+    assert (world.repo / "tests/test_zero.py").read_text() == SCRIPT
+    assert world.git("status", "--short") == "A  tests/test_zero.py"
+
+
+@pytest.mark.parametrize(
+    "path", ["calc.py", "../out.py", "/out.py", ".git/hooks/pre-push", ".envrc", "home/x", "calc.py/x"]
+)
+def test_a_file_that_is_no_new_test_is_refused_and_none_is_saved(world, path):
+    (world.repo / "home").symlink_to(world.home)
+    id = by_hand.objected(provable(files={"test_zero.py": SCRIPT, path: "x"}))
+    before = fingerprint(world.repo) | fingerprint(world.home)
+    with pytest.raises(api.Refusal):
+        api.save_reproduction(id, "F1")
+    assert fingerprint(world.repo) | fingerprint(world.home) == before
+    assert not api.get(id).session.findings[0].was_saved

@@ -1,0 +1,71 @@
+"""Reproductions of the world's fault, and running them."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from review_negotiator.core import api
+from review_negotiator.core.negotiation.events import RecordRun
+from review_negotiator.core.negotiation.reproduction import Run
+from review_negotiator.core.store import db, sessions
+from tests.support import by_hand
+from tests.support.model_server import finding
+
+PYTHON = Path(sys.executable).resolve()
+EXPECTED = "dividing by zero raised"
+SCRIPT = f"""\
+import sys
+from calc import divide
+
+try:
+    divide(1, 0)
+except ZeroDivisionError:
+    sys.exit("{EXPECTED}")
+"""
+
+
+def with_python(world):
+    """Puts this Python on the world's PATH, where the sandbox looks for the user's own."""
+    (world.bin / "python3").symlink_to(PYTHON)
+    return world
+
+
+def reproduction(command="python3 test_zero.py", expect=EXPECTED, files=None):
+    files = {"test_zero.py": SCRIPT} if files is None else files
+    listed = [{"path": path, "content": content} for path, content in files.items()]
+    return {"files": listed, "command": command, "expect": expect}
+
+
+def provable(title="Division by zero", **script):
+    return finding(title, reproduction=reproduction(**script))
+
+
+def commanding(title, command, expect="as expected", **files):
+    return provable(title, command=command, expect=expect, files=files)
+
+
+def in_python(code):
+    return f"python3 -c {shlex.quote(code)}"
+
+
+def prove(id, finding=None):
+    """The session's JSON, once `prove` has ended."""
+    turn = api.prove(id, finding)
+    list(api.follow(turn.id))
+    assert api.get_aside(turn.id).error is None
+    return api.get(id).as_json()
+
+
+def proofs(*findings, **options):
+    """Each finding's proof, by its title, after one run of them all."""
+    return {it["title"]: it["proof"] for it in prove(by_hand.objected(*findings, **options))["findings"]}
+
+
+def record_run(id, finding, result, digest=None, **facts):
+    """A run that was never made, for tests of what follows from one. The finding None is the test command."""
+    session = api.get(id).session
+    command = session.finding(finding).reproduction.command if finding else "pytest"
+    usual = {"exit_code": int(result != "passed"), "output": EXPECTED if result == "failed" else "", "command": command}
+    run = Run(round=session.round, result=result, digest=digest or session.snapshot.digest, **usual | facts)
+    with db.writing() as store:
+        return sessions.apply(store, id, RecordRun(finding, run))
