@@ -1,254 +1,117 @@
-"""Kill our processes at random moments while writers race, and check after each kill that nothing was harmed.
+"""Kill our processes at random moments of every kind of job, and check after each kill that nothing was harmed.
 
-The seed fixes the victims and the delays. Where in its work a delay finds a victim also depends on the machine.
+The seed fixes the random choices. Where in its work a kill finds a victim also depends on the machine.
 
     make soak ARGS='--kills 1000 --seed 1'
 """
 
 import argparse
-import json
 import os
 import random
 import shutil
+import sys
 import tempfile
-import threading
 import time
+import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
 
-from review_negotiator.core import api
-from review_negotiator.core.store import db
-from tests.support import by_hand
-from tests.support.model_server import answers, finding, shell
-from tests.support.parts import part_of, write_parts
-from tests.support.terminal import Terminal
-from tests.support.world import World, fingerprint, until
+from tests.faults.jobs import KINDS
+from tests.support.world import World, until
 
-VICTIMS = ("cli", "worker", "agent", "mcp", "dashboard")
-_ROUNDS = 20
-_RIVALS = 2
-_PARTS = 2
-_PANEL = ("codex:one", "codex:two")
-_READINGS = [(reviewer, part) for part in range(1, _PARTS + 1) for reviewer in _PANEL]
+_TRIES = 20
 
 
-def _reading_of(request):
-    return f"codex:{request.body['model']}", part_of(request)
+def schedule(kinds):
+    """Endless pairs of a job and its victim."""
+    pairs = [cycle([(job, victim) for job in forms for victim in job.victims]) for forms in kinds]
+    return map(next, cycle(pairs))
 
 
 class Soak:
     def __init__(self, world, seed):
-        self.world, self.random, self.tally = world, random.Random(seed), Counter()
-        self.tokens = (f"note{number}x" for number in count())
-        self.acknowledged = {}  # each message that a front end said it had taken, with its session
-        self.id = None
-        world.codex.otherwise = self._model
+        self.world, self.random = world, random.Random(seed)
+        self.tally, self.kills, self.seconds, self.faults = Counter(), Counter(), Counter(), 0
+        self._jobs = {}
 
-    def _model(self, request):
-        """The readings end one after another, so that a kill can fall between them."""
-        if not any(item.get("type", "").endswith("_call_output") for item in request.body["input"]):
-            return shell("cat calc.py")
-        place = _READINGS.index(_reading_of(request))
-        time.sleep(place * 0.2)
-        return answers("request_changes", findings=[finding()]) if place == 0 else answers("approve")
+    def kill(self, job_class, victim):
+        """A failed check raises."""
+        if job_class not in self._jobs:
+            self._jobs[job_class] = job_class(self.world, self.random, self.tally)
+        job = self._jobs[job_class]
+        job.enter()
+        assert any(job.kill_one(victim) for _ in range(_TRIES)), "no kill found its victim alive"
 
-    def _add_work(self, round):
-        write_parts(self.world, _PARTS, f"r/{round}")
-        self.repository = fingerprint(self.world.repo)
+    def finish(self):
+        """Show that the jobs that were killed last can be run again too."""
+        for job in self._jobs.values():
+            job.enter()
+            job.finish()
 
-    def _finish_round(self):
-        list(api.follow(api.run_turn(self.id).turn.id))
-
-    def kill_one(self, victim):
-        """Whether the kill found its victim alive."""
-        if self.id is None or api.get(self.id).session.round >= _ROUNDS - 3:
-            shutil.rmtree(self.world.repo / "r", ignore_errors=True)
-            self._add_work(1)
-            self.id = by_hand.start(max_rounds=_ROUNDS, choice=api.AgentChoice(reviewer=",".join(_PANEL)))
-            self._finish_round()
-        round = api.get(self.id).session.round
-        self._add_work(round + 1)
-        over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 4)
-        with ThreadPoolExecutor() as pool:
-            writers = [pool.submit(self._write_elsewhere, over, next(self.tokens)) for _ in range(_RIVALS)]
-            writers.append(pool.submit(self._compete, over, rival, next(self.tokens), round))
+    def run(self, pairs):
+        """Yields each kill's number. A failed check is printed and counted."""
+        for number, (job, victim) in enumerate(pairs, 1):
+            started = time.monotonic()
             try:
-                killed = getattr(self, f"_{victim}")(next(self.tokens), moment)
-            finally:
-                over.set()
-            for writer in writers:
-                writer.result()
-        self._check()
-        self.tally[victim] += killed
-        return killed
+                self.kill(job, victim)
+            except Exception:
+                self._survive(f"kill {number}, job {job.name}, victim {victim}", job)
+            self.kills[job.name, victim] += 1
+            self.seconds[job.name] += time.monotonic() - started
+            yield number
+        try:
+            self.finish()
+        except Exception:
+            self._survive("the last reruns")
 
-    def _post(self, id, token, answering=None):
-        by_hand.reply(id, token, disposition="pushback", answering=answering)
-        self.acknowledged[token] = id
+    def _survive(self, where, job=None):
+        """Clear away what the fault left, or each later check would report it again."""
+        print(f"FAULT in {where}\n{traceback.format_exc()}", flush=True)
+        self.faults += 1
+        self._jobs.pop(job, None)
+        until(lambda: not self._end_processes())
+        shutil.rmtree(self.world.state / "turns", ignore_errors=True)
 
-    def _write_elsewhere(self, over, prefix):
-        id = by_hand.objected(finding(file=None), plan="A plan.", max_rounds=100)
-        for number in range(90):
-            self._post(id, f"{prefix}{number}")
-            by_hand.review(id, rulings={"F1": "upheld"})
-            if over.wait(0.25):
-                return
-
-    def _compete(self, over, delay, token, round):
-        """A rival for the very round that the victim answers. A later one would have no new work, and so one part."""
-        if not over.wait(delay):
-            with suppress(api.Refusal):
-                self._post(self.id, token, answering=round)
-
-    def _cli(self, token, moment):
-        process = self.world.spawn("reply", self.id, "-d", "pushback", "-m", token)
-        time.sleep(moment * 1.5)
-        process.kill()
-        if b"is reviewing" in process.communicate()[1]:
-            self.acknowledged[token] = self.id
-        return process.returncode < 0
-
-    def _turn(self, token):
-        with suppress(api.Refusal):
-            self._post(self.id, token)
-        return api.run_turn(self.id).running
-
-    def _kill(self, wanted):
-        for process in self.world.processes():
+    def _end_processes(self):
+        processes = self.world.processes()
+        for process in processes:
             with suppress(psutil.Error):
-                if wanted(process):
-                    process.kill()
-                    return True
-        return False
+                process.kill()
+        return processes
 
-    def _worker(self, token, moment):
-        turn = self._turn(token)
-        time.sleep(moment * 2)
-        return bool(turn) and self._kill(lambda process: process.pid == turn.pid)
-
-    def _agent(self, token, moment):
-        self._turn(token)
-        name = self.random.choice(["node", "codex"])  # the wrapper, or the program under it
-        time.sleep(0.4 + moment)
-
-        def is_agent(process):
-            return Path(process.cmdline()[0]).name == name if process.cmdline() else False
-
-        return until(lambda: "hit" if self._kill(is_agent) else not api.get(self.id).running) == "hit"
-
-    def _mcp(self, token, moment):
-        process = self.world.spawn("mcp")
-
-        def send(id, method, **params):
-            process.stdin.write(
-                json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | id).encode() + b"\n"
-            )
-            process.stdin.flush()
-
-        client = {"name": "soak", "version": "1"}
-        send({"id": 1}, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
-        if moment > 0.1:  # otherwise it dies as it starts
-            process.stdout.readline()
-            send({}, "notifications/initialized")
-            message = {"session_id": self.id, "role": "proposer", "body": token, "disposition": "pushback"}
-            send({"id": 2}, "tools/call", name="post_message", arguments=message)
-        if moment > 0.6:
-            self._note_answer(process.stdout.readline(), token)
-            send({"id": 3}, "tools/call", name="run_turn", arguments={"session_id": self.id})
-        time.sleep(moment % 0.1 * 5)
-        process.kill()
-        for line in process.stdout.readlines():
-            self._note_answer(line, token)
-        process.communicate()
-        return process.returncode < 0
-
-    def _note_answer(self, line, token):
-        with suppress(ValueError):  # the kill may have cut it off
-            answer = json.loads(line)
-            if answer.get("id") == 2 and not answer["result"].get("isError"):
-                self.acknowledged[token] = self.id
-
-    def _dashboard(self, token, moment):
-        api.save_draft(self.id, None)
-        with Terminal(["negotiator", "open", self.id], self.world.env, self.world.repo, (80, 24)) as screen:
-
-            def reached(text):
-                screen.until(lambda: text in screen.text or api.get(self.id).session.status != "awaiting_proposer")
-                return text in screen.text
-
-            looked_over = False
-            if moment > 0.1 and reached("push back"):
-                screen.send(f"p{token}\x13")
-                if moment > 0.4 and (looked_over := reached("Send (enter)")):
-                    screen.send("\r")
-            time.sleep(moment % 0.1 * 5)
-            screen.process.kill()
-        if looked_over:
-            kept = api.draft(self.id) or api.get(self.id).session
-            assert token in kept.model_dump_json(), "what was typed is in neither the draft nor the record"
-        return screen.process.returncode < 0
-
-    def _check(self):
-        until(lambda: not api.get(self.id).running)
-        until(lambda: not self.world.processes())
-        with db.reading() as store:
-            assert store.execute("PRAGMA quick_check").fetchall() == [("ok",)]
-        view = api.get(self.id)
-        self._check_messages({self.id, *self.acknowledged.values()})
-        assert fingerprint(self.world.repo) == self.repository
-        if turn := view.setback:
-            self.tally[f"turns that failed as {turn.error.code}"] += 1
-        if view.session.status == "awaiting_reviewer":  # it is not stuck: the round can be run again
-            self._check_rerun(view.session)
-        assert api.get(self.id).session.status == "awaiting_proposer"
-        self.world.codex.requests.clear()
-
-    def _check_rerun(self, session):
-        kept = {(it.reading.reviewer, it.reading.part) for it in session.kept_readings}
-        self.tally["readings kept"] += len(kept)
-        self.world.codex.requests.clear()
-        self._finish_round()
-        assert set(map(_reading_of, self.world.codex.requests)) == set(_READINGS) - kept
-        assert len(api.get(self.id).session.messages[-1].readings) == len(_READINGS)
-
-    def _check_messages(self, ids):
-        sessions = {id: api.get(id).session for id in ids}
-        said = Counter((id, m.body) for id, it in sessions.items() for m in it.messages[2::2])
-        assert [token for token, id in self.acknowledged.items() if said[id, token] != 1] == []
-        assert all(len(it.messages) in (2 * it.round - 1, 2 * it.round) for it in sessions.values())
-        self.tally["acknowledged messages"] += len(self.acknowledged)
-        self.acknowledged.clear()
-
-    def run(self, kills):
-        for number in range(kills):
-            while not self.kill_one(VICTIMS[number % len(VICTIMS)]):
-                pass
-            yield number + 1
+    def report(self):
+        lines, by_victim = [], Counter()
+        for name, seconds in self.seconds.items():
+            kills = Counter({victim: count for (job, victim), count in self.kills.items() if job == name})
+            by_victim += kills
+            lines.append(f"{name}: {kills.total()} kills, {seconds / kills.total():.1f} s each: {dict(kills)}")
+        return "\n".join([*lines, f"by victim: {dict(by_victim)}", str(dict(self.tally)), f"{self.faults} faults"])
 
 
 def main():
+    kinds = {forms[0].__module__.rpartition(".")[2]: forms for forms in KINDS}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--jobs", nargs="+", choices=kinds, default=list(kinds))
     options, started = parser.parse_args(), time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         os.environ.clear()
         os.environ.update(world.env)
-        os.chdir(world.repo)
-        world.make_change()
         soak = Soak(world, options.seed)
         try:
-            for done in soak.run(options.kills):
+            for done in soak.run(islice(schedule(kinds[name] for name in options.jobs), options.kills)):
                 if done % 50 == 0 or done == options.kills:
-                    print(f"{done} kills, no fault, {time.monotonic() - started:.0f} s: {dict(soak.tally)}", flush=True)
+                    print(f"{done} kills, {soak.faults} faults, {time.monotonic() - started:.0f} s", flush=True)
         finally:
+            print(soak.report(), flush=True)
             world.end()
+    sys.exit(1 if soak.faults else 0)
 
 
 if __name__ == "__main__":

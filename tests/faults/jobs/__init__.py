@@ -1,0 +1,9 @@
+"""One module for each kind of job in `core/records/job.py`. To add one, subclass `TurnJob` and list it here."""
+
+from tests.faults.jobs.consensus import Consensus, Debate
+from tests.faults.jobs.propose import Auto, Hand
+from tests.faults.jobs.question import Question
+from tests.faults.jobs.review import Review
+
+# Each kind gets an equal share of the kills, which its forms divide.
+KINDS = ((Review,), (Auto, Hand), (Question,), (Consensus, Debate))
