@@ -10,10 +10,12 @@ import psutil
 
 from review_negotiator.core import api
 from review_negotiator.core.store import db
+from review_negotiator.core.turns import control
 from tests.support.world import fingerprint, until
 
 _AGENTS = ("node", "codex", "claude", "claude.exe")  # Codex is a wrapper, and the program under it
 _KILLS_IN_A_ROW = 4
+_BEFORE_THE_END = 0.9  # the share of a worker's kills
 
 
 def has_used_a_tool(request):
@@ -84,7 +86,11 @@ class Job:
     def kill_worker(self, turn, moment):
         with suppress(psutil.NoSuchProcess):
             worker = psutil.Process(turn.pid)
-            self._wait_for(worker, moment * self.seconds * 1.1)  # it cleans up after the turn's end
+            if moment < _BEFORE_THE_END:
+                self._wait_for(worker, moment / _BEFORE_THE_END * self.seconds)
+            else:  # it cleans up after its turn has ended, too briefly for a timed kill to find
+                while control.get(turn.id).running:
+                    time.sleep(0.002)
             return _kill(worker)
         return False
 
