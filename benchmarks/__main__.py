@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import history, readings, repositories, timing, views
+from benchmarks import history, proof, readings, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core import api
@@ -141,6 +141,9 @@ class Bench:
     def readings(self):
         readings.measure(self.world)
 
+    def proof(self):
+        proof.measure(self.world)
+
     def history(self):
         history.measure(self.world)
 
@@ -214,5 +217,5 @@ def main(parts):
             world.end()
 
 
-PARTS = ["paint", "scroll", "views", "live", "turn", "readings", "scale", "excluded", "sessions", "history"]
+PARTS = ["paint", "scroll", "views", "live", "turn", "readings", "proof", "scale", "excluded", "sessions", "history"]
 main(sys.argv[1:] or PARTS)

@@ -1,7 +1,7 @@
 """Proof as plain text: a finding's script and output, and what a run of `prove` found."""
 
 from ..core import api
-from ..core.base.text import one_line
+from ..core.base.text import clip, one_line
 from ..core.negotiation.proof import states, wording
 from ..core.negotiation.proof.states import Proof
 from ..core.negotiation.reproduction import Reproduction, ReproductionFile, Run
@@ -11,7 +11,7 @@ from .terminal import paint
 
 _COLOURS = {"reproduced": "red", "fixed": "green", "not_reproduced": "cyan", "could_not_run": "yellow"}
 _TEST_COLOURS = {"failed": "red", "passed": "green", "could_not_run": "yellow"}
-_LAST_LINES = 8
+_LAST_LINES, _LINE_CHARS = 8, 300
 
 
 def quoted(text: str) -> list[str]:
@@ -28,7 +28,7 @@ def of_a_finding(finding: Finding, in_full: bool) -> list[str]:
         return []
     label = paint(f"Proof: {wording.label(finding, proof)}.", _COLOURS[proof.state] if proof else None, bold=True)
     lines = [f"{label} {paint(one_line(wording.meaning(proof)))}" if proof else label]
-    return lines + (_script_and_runs(script, proof) if in_full else _command_and_end(script.command, proof))
+    return lines + (_script_and_runs(script, proof) if in_full else _command_and_excerpt(script, proof))
 
 
 def _script_and_runs(script: Reproduction, proof: Proof | None) -> list[str]:
@@ -38,18 +38,21 @@ def _script_and_runs(script: Reproduction, proof: Proof | None) -> list[str]:
     return lines
 
 
-def _command_and_end(command: str, proof: Proof | None) -> list[str]:
-    return [paint(f"$ {one_line(command)}"), *(_end_of(proof.run) if proof else [])]
+def _command_and_excerpt(script: Reproduction, proof: Proof | None) -> list[str]:
+    return [paint(f"$ {one_line(script.command)}"), *(_excerpt(proof.run, script.expect) if proof else [])]
 
 
-def _end_of(run: Run) -> list[str]:
-    return quoted(run.output)[-_LAST_LINES:] if run.output and run.result != "passed" else []
+def _excerpt(run: Run, expect: str = "") -> list[str]:
+    """The last line that holds what was expected, or else the end."""
+    lines = [line for line in run.output.splitlines() if line.strip() and run.result != "passed"]
+    telling = [line for line in lines if expect and expect in line and run.result == "failed"]
+    return [quoted(clip(line, _LINE_CHARS))[0] for line in telling[-1:] or lines[-_LAST_LINES:]]
 
 
 def tests(run: Run | None) -> list[str]:
     if run is None:
         return []
-    return [paint(wording.tests_in_full(run), _TEST_COLOURS[run.result]), *(f"  {line}" for line in _end_of(run))]
+    return [paint(wording.tests_in_full(run), _TEST_COLOURS[run.result]), *(f"  {line}" for line in _excerpt(run))]
 
 
 def of_a_run(view: api.View, job: ProveJob) -> list[str]:

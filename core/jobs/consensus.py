@@ -28,6 +28,8 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
     context.step("note", f"Merging the reports into one plan.{order}")
 
     def keep(plan: str) -> None:
+        with context.updating() as (_, turn):
+            turn.job = job.model_copy(update={"began_writing": True})
         with context.while_running() as (store, turn):  # which also keeps two runs from replacing one plan at once
             for role, report in reports.items():
                 files.write_keeping_earlier(job, job.report_file(role), report)

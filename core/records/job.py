@@ -69,8 +69,6 @@ class ConsensusResult(Model):
 class ConsensusJob(Model):
     """Merges three reports into a plan. The reports and the prompt stay in their files, which are named here."""
 
-    if_unfinished: ClassVar[str] = "No plan was written or replaced."
-
     role: Literal["consensus"] = "consensus"
     folder: Path
     stamp: str  # the time in its files' names
@@ -83,6 +81,13 @@ class ConsensusJob(Model):
     web: bool = True
     order: list[str] = []  # of the three reports in the prompt
     result: ConsensusResult = ConsensusResult()
+    began_writing: bool = False  # files can't be written in one step with the store
+
+    @property
+    def if_unfinished(self) -> str:
+        if self.began_writing:
+            return f"It may have written {self.plan_file.name}. If so that is whole, and any earlier plan is beside it."
+        return "No plan was written or replaced."
 
     @property
     def plan_file(self) -> Path:

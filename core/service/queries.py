@@ -22,7 +22,7 @@ def get(session_id: str) -> View:
     """By its whole id. A turn whose worker has died is marked as lost here, at the first look."""
     with db.reading() as store:
         view = _view(store, session_id)
-    if any(turn.running and not control.notice_if_lost(turn).running for turn in (*view.turns, *view.asides)):
+    if any(control.notice_if_lost(turn).state != turn.state for turn in (*view.turns, *view.asides)):
         return get(session_id)
     return view
 

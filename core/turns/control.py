@@ -58,6 +58,7 @@ def end(
 
 
 def clean_up(turn_id: str) -> None:
+    """The log goes last, so that it tells whether this was finished."""
     folder = workspace(turn_id)
     # Beside the workspace lie the checkout, and folders that an adapter keeps from its model.
     for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
@@ -67,7 +68,9 @@ def clean_up(turn_id: str) -> None:
 
 
 def notice_if_lost(turn: Turn) -> Turn:
-    """The turn, marked as failed if its worker has died."""
+    """The turn, marked as failed if its worker has died. What a dead worker left is removed."""
+    if not turn.running and log_file(turn.id).exists() and not alive(turn.id):  # it died after its turn had ended
+        clean_up(turn.id)
     if not turn.running or alive(turn.id):
         return turn
     message = "The worker ended without an answer: it was killed, or the machine restarted. Run the turn again."

@@ -11,6 +11,7 @@ from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
 from tests.support.github import scripted_github
 from tests.support.model_server import answers, fails, finding, returns, says, shell
+from tests.support.proving import provable, with_python
 from tests.support.world import BUGGY, FIXED
 
 
@@ -87,6 +88,11 @@ def _sessions(world):
     )
     assert world.run("auto", id, "--only", "F2", "-m", "One line.").code == 0
     cases["moves"]["files"] = {"calc.py": (world.repo / "calc.py").read_text()}
+
+    with_python(world)
+    proved = answers("request_changes", findings=[provable()])
+    id = begin("proved", 10, proved, "review", "--prove", "--test", "true")
+    assert world.run("prove", id).code == 1
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})

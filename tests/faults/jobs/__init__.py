@@ -2,8 +2,9 @@
 
 from tests.faults.jobs.consensus import Consensus, Debate
 from tests.faults.jobs.propose import Auto, Hand
+from tests.faults.jobs.prove import Prove, ProvedReview
 from tests.faults.jobs.question import Question
 from tests.faults.jobs.review import Review
 
 # Each kind gets an equal share of the kills, which its forms divide.
-KINDS = ((Review,), (Auto, Hand), (Question,), (Consensus, Debate))
+KINDS = ((Review,), (Auto, Hand), (Question,), (Prove, ProvedReview), (Consensus, Debate))

@@ -54,7 +54,9 @@ class Consensus(TurnJob):
             assert _EARLIER_PLAN in map(_text_of, self.plan_file.parent.glob("issue-7-consensus-before-*"))
 
     def check_not_done(self):
-        assert _text_of(self.plan_file) == self.earlier_plan, "it says that no plan was written or replaced"
+        if _text_of(self.plan_file) != self.earlier_plan:
+            assert any("may have written" in turn.ending for turn in self.turns()), "it says that none was written"
+            Consensus.check_done(self)
 
 
 class Debate(Consensus):

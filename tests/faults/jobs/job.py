@@ -76,6 +76,9 @@ class Job:
     def finish(self):
         """Run to its end what the last kill left unfinished, if `kill_one` has not."""
 
+    def look(self):
+        """As a front end would. That removes what a worker left if it died after its turn had ended."""
+
     def may_change(self, path):
         """Whether the job is meant to write this file of the repository."""
         return False
@@ -124,6 +127,7 @@ class Job:
     def check_nothing_is_left_or_harmed(self):
         """Call it once no turn runs."""
         until(lambda: not self.world.processes())
+        self.look()
         with db.reading() as store:
             assert store.execute("PRAGMA quick_check").fetchall() == [("ok",)]
         folders = [str(path) for path in (self.world.state / "turns").glob("*/")]
@@ -167,6 +171,9 @@ class TurnJob(Job):
     def check_not_done(self):
         """No part of the result is there."""
         raise NotImplementedError
+
+    def look(self):
+        self.turns()
 
     def kill_one(self, victim):
         if not self._kills:

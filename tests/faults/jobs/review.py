@@ -46,6 +46,9 @@ class Review(Job):
         time.sleep(place * 0.08)
         return answers("request_changes", findings=[finding()]) if place == 0 else answers("approve")
 
+    def look(self):
+        api.get(self.id)
+
     def _add_work(self, round):
         write_parts(self.world, _PARTS, f"r/{round}")
         self.note_repository()

@@ -1,0 +1,97 @@
+"""Proof, on request and in a round: a run is recorded whole or not at all, and no kill passes for a result."""
+
+import psutil
+
+from review_negotiator.core import api
+from review_negotiator.core.negotiation.proof import states
+from tests.faults.jobs.job import TurnJob
+from tests.support import by_hand
+from tests.support.model_server import answers
+from tests.support.proving import commanding
+from tests.support.world import until
+
+# Each says what is expected and then goes on, so that one which is cut short looks like a failure.
+_FAILS, _PASSES = "echo as expected; sleep 0.1; false", "echo as expected; sleep 0.1"
+_FINDINGS = [commanding("Fails", _FAILS, **{"a/new.txt": "x"}), commanding("Passes", _PASSES)]
+_TRUTH = {_FAILS: "failed", _PASSES: "passed"}
+
+
+class Prove(TurnJob):
+    name = "prove"
+
+    def prepare(self):
+        scope = self.random.choice([api.Scope(), api.Scope(commit="HEAD")])
+        self.id = by_hand.objected(*_FINDINGS, scope=scope)
+
+    def start(self):
+        return api.prove(self.id)
+
+    def command(self):
+        return "prove", self.id
+
+    def turns(self):
+        return api.get(self.id).proofs
+
+    def kill_one(self, victim):
+        self._victim = victim
+        return super().kill_one(victim)
+
+    def check_nothing_is_left_or_harmed(self):
+        until(lambda: not self._in_a_sandbox())
+        super().check_nothing_is_left_or_harmed()
+
+    def _in_a_sandbox(self):
+        """They have a HOME of their own."""
+        folders = (process.info["cwd"] or "" for process in psutil.process_iter(["cwd"]))
+        return [folder for folder in folders if folder.startswith(str(self.world.state))]
+
+    def check_done(self):
+        self._check_runs()
+        for finding in api.get(self.id).session.findings:
+            assert finding.runs, f"{finding.id} was not run"
+            if states.latest(finding).state == "could_not_run":
+                assert self._victim == "agent", finding.runs
+                self.tally["runs that a killed sandbox left without a result"] += 1
+
+    def check_not_done(self):
+        self._check_runs()
+        view = api.get(self.id)
+        assert (view.state, view.turn) == ("your move", None)
+
+    def _check_runs(self):
+        for finding in api.get(self.id).session.findings:
+            assert {run.result for run in finding.runs} <= {_TRUTH[finding.reproduction.command], "could_not_run"}
+
+
+class ProvedReview(Prove):
+    name = "review --prove"
+    victims = ("worker", "agent")
+
+    def model(self, request):
+        return answers("request_changes", findings=_FINDINGS)
+
+    def prepare(self):
+        self.id = by_hand.start(choice=api.AgentChoice(prove=True, test=_PASSES))
+
+    def start(self):
+        """A kill after the verdict leaves only the new reproductions to run."""
+        if api.get(self.id).session.current_review:
+            return api.prove(self.id)
+        return api.run_turn(self.id).turn
+
+    def turns(self):
+        view = api.get(self.id)
+        return [*view.turns, *view.proofs]
+
+    def check_done(self):
+        super().check_done()
+        assert len(api.get(self.id).session.findings) == len(_FINDINGS)
+
+    def check_not_done(self):
+        self._check_runs()
+        view = api.get(self.id)
+        assert view.session.round == 1 and bool(view.setback) != bool(view.session.current_review)
+
+    def _check_runs(self):
+        super()._check_runs()
+        assert "failed" not in {run.result for run in api.get(self.id).session.test_runs}
