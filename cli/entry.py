@@ -6,7 +6,7 @@ import sys
 from ..core import api
 from . import pydantic_plugins
 
-_START_A_TURN = ("review", "consult", "reply")
+_START_A_TURN = ("review", "consult", "prove", "reply")
 _ONLY_LOOKING = {"-h", "--help", "--dry-run"}
 _GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
 

@@ -81,10 +81,14 @@ class _Batch:
         return Trials(original, asyncio.create_task(proving), self._place, self._session.round, settings.timeout)
 
     def _original(self) -> Original:
-        session, source = self._session, sources.of_code(self._session)
+        source = sources.of_code(self._session)
         repo = Repository(source.location_to_read(), self._place / "objects")
-        denied = {**session.denied, **denials.of_agents(reviewers.agents_of(session.reviewers), source.root)}
-        return Original.prepare(repo, source.tree_to_run(repo, self._with_edits), denied)
+        return self._original_of(repo, source.tree_to_run(repo, self._with_edits))
+
+    def _original_of(self, repo: Repository, tree: str) -> Original:
+        session = self._session
+        denied = {**session.denied, **denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)}
+        return Original.prepare(repo, tree, denied, self._context.turn.id)
 
     async def _run(self, finding: str | None, command: str, trial: Callable[[Trials], Awaitable[Run]]) -> None:
         async with self._slots:
@@ -107,8 +111,9 @@ class _Batch:
         reason = results.hindrance(run.exit_code or 0, run.output) if run.result == "failed" else None
         if reason is None:
             return run
-        repo, denied = trials.original.repo, self._session.denied
-        base = await asyncio.to_thread(Original.prepare, repo, self._session.snapshot.base_commit or "", denied)
+        base = await asyncio.to_thread(
+            self._original_of, trials.original.repo, self._session.snapshot.base_commit or ""
+        )
         before = await replace(trials, original=base).tests(command)
         is_new = before.exit_code is not None and results.hindrance(before.exit_code, before.output) != reason
         return run if is_new else run.model_copy(update={"result": "could_not_run", "reason": reason})

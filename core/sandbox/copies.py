@@ -25,11 +25,12 @@ class Original:
     tree: str
     withheld: set[str]  # what an agent is denied, since agents are told the output
     dependencies: list[Path]
+    turn_id: str
 
     @classmethod
-    def prepare(cls, repo: Repository, tree: str, denied: DenyRules) -> "Original":
+    def prepare(cls, repo: Repository, tree: str, denied: DenyRules, turn_id: str) -> "Original":
         folders = dependencies.find(repo)
-        original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders)
+        original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders, turn_id)
         for venv in original.venvs:
             dependencies.require_no_installed_copy(repo.root, venv)
         original._gather_content()
@@ -67,7 +68,7 @@ class Copy:
         checkout.write_to_run(original.repo, folder, original.tree, original.withheld)
         written = [path for file in files if (path := self._add(file, were_saved))]
         for path in original.dependencies:
-            dependencies.copy_into(folder, original.repo.root, path)
+            dependencies.copy_into(folder, original.repo.root, path, original.turn_id)
         names = nul_split(original.repo.run("ls-tree", "-z", "-r", "--name-only", original.tree))
         self._stamps = {name: _stamp(self._path(name)) for name in names if self._path(name) not in written}
 

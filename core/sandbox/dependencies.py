@@ -2,13 +2,16 @@
 
 import json
 import os
-import shutil
+import re
+import shlex
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from ..errors import Refusal
-from ..git.repository import Repository, nul_split
+from ..git.repository import Repository, display, nul_split
+from ..process import reaper
 
 # The files of a venv that may name the folder that it was made in.
 _SITE_PACKAGES = "lib/*/site-packages"
@@ -53,18 +56,39 @@ def require_no_installed_copy(root: Path, venv: Path) -> None:
                     )
 
 
-def copy_into(copy: Path, root: Path, folder: Path) -> None:
+def copy_into(copy: Path, root: Path, folder: Path, turn_id: str) -> None:
     """With no hard link, through which a run would change the original."""
     original, target = root / folder, copy / folder
     if os.path.lexists(target) or target.parent.resolve() != target.parent or not target.parent.is_dir():
         return  # this content has something else there, or not that package
-    shutil.copytree(original, target, symlinks=True, ignore_dangling_symlinks=True)
+    # `cp` takes half the time of Python's own copy. The marker has it ended with its turn.
+    environment = os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), os.defpath]), reaper.MARKER: turn_id}
+    done = subprocess.run(["cp", "-RPp", original.resolve(), target], env=environment, capture_output=True)
+    if done.returncode:
+        complaint = display(done.stderr).strip().partition("\n")[0]
+        raise Refusal("write_failed", f"{folder} could not be copied. Mend what `cp` reports: {complaint}")
     if is_venv(original):
+        moves = {bytes(original.resolve()): bytes(target), bytes(root): bytes(copy)}
         for file in _files_with_paths(target):
             content = file.read_bytes()
-            moved = content.replace(bytes(original.resolve()), bytes(root / folder)).replace(bytes(root), bytes(copy))
-            if moved != content and b"\0" not in content:
+            if b"\0" not in content and (moved := _with_moved_paths(content, moves)) != content:
                 file.write_bytes(moved)
+
+
+def _with_moved_paths(content: bytes, moves: dict[bytes, bytes]) -> bytes:
+    """A `#!` line can't hold a space, as the state folder does on macOS. So sh starts such a script, as pip has it."""
+    old_folder = re.compile(b"(?:%s)(?![\\w.-])" % b"|".join(map(re.escape, moves)))
+
+    def moved(text: bytes) -> bytes:
+        return old_folder.sub(lambda match: moves[match[0]], text)
+
+    first_line, _, rest = content.partition(b"\n")
+    if first_line.startswith(b"#!") and old_folder.match(first_line, 2):
+        python, *flags = first_line[2:].split()
+        if b" " in moved(python):
+            command = os.fsencode(shlex.join(map(os.fsdecode, [moved(python), *flags])))
+            return b"#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n%s" % (command, moved(rest))
+    return moved(content)
 
 
 def _files_with_paths(venv: Path) -> Iterator[Path]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from shutil import Error as CopyError
 
 from ..base.text import duration, short_series
 from ..errors import Refusal
@@ -50,13 +49,11 @@ class Trials:
         place = self.place / str(next(_numbers))
         try:
             copy = await asyncio.to_thread(Copy, self.original, copy_in(place), files, was_saved)
-        except CopyError as error:
+            sandbox = await self.sandbox
+            ending = await sandbox.run(place, command, self.timeout, copy.programs)
+            return ending, await asyncio.to_thread(copy.edited_files if may_rewrite else copy.touched_files)
+        finally:
             await asyncio.to_thread(remove_tree, place)
-            raise Refusal("write_failed", f"Its dependencies could not be copied: {error.args[0][0][2]}.") from None
-        ending = await (await self.sandbox).run(place, command, self.timeout, copy.programs)
-        edited = await asyncio.to_thread(copy.edited_files if may_rewrite else copy.touched_files)
-        await asyncio.to_thread(remove_tree, place)
-        return ending, edited
 
     def _without_a_result(self, ending: Ending, edited: list[str]) -> Outcome | None:
         if ending.timed_out:

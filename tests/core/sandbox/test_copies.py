@@ -39,6 +39,7 @@ def test_an_editable_install_fails_and_then_passes(world):
 
 def test_a_fix_that_is_not_staged_does_not_pass_for_what_is(world):
     _with_an_editable_venv(world)
+    os.environ["NEGOTIATOR_HOME"] = str(world.home / "Application Support")  # no #! line can hold its space
     id = by_hand.objected(_of_the_shop(), scope=api.Scope(staged=True, base_ref="main"))
     world.write("src/shop/__init__.py", FIXED)
     assert _states(prove(id)) == ["reproduced"]
