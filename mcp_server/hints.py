@@ -36,8 +36,8 @@ _WITH_NOTHING_TO_DO = {
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
 _PROOF = (
-    "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. To try it first, "
-    "run `negotiator prove {id}`. Never run a reproduction yourself, outside that sandbox."
+    "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. Read it, but "
+    "never run it yourself: it is a model's code, and only our sandbox confines it."
 )
 _SETTLED = (
     "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
@@ -65,7 +65,7 @@ def next_step(view: api.View, role: Role) -> str:
     if action := next((action for action in actions.suggested if action in _FOR_THE_PROPOSER), None):
         hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
         if action == NextAction.ANSWER and any(finding.runs for finding in view.session.unwaived_findings):
-            hint += f" {_PROOF.format(id=view.id)}"
+            hint += f" {_PROOF}"
         return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
     return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
 

@@ -20,7 +20,7 @@ def add_a_remote(world, name):
 
 
 def install_the_manuals_pre_push_hook(world):
-    (script,) = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (PROJECT / "docs" / "trust.md").read_text())
+    (script,) = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (PROJECT / "docs" / "gate.md").read_text())
     world.write(".git/hooks/pre-push", script).chmod(0o755)
 
 
