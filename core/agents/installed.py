@@ -6,7 +6,6 @@ from ..base import agent_table
 from ..base.agent_table import Agent
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
-from . import codex_settings
 
 
 def choose(setting: str) -> Agent:
@@ -21,14 +20,6 @@ def panel(setting: str) -> list[str]:
     """The names of the reviewers that a `reviewer` setting means here."""
     names = setting.split(",")
     return names if agent_table.find(Reviewer.named(names[0]).agent) else [choose(setting).name]
-
-
-def describe(agent: Agent, model: str | None, effort: str | None) -> str:
-    """The reviewer, for the scope line."""
-    if agent == agent_table.CODEX:
-        effort = effort or codex_settings.effort(codex_settings.load())
-    name = f"{agent.title} ({model})" if model else agent.title
-    return f"{name} at {effort} effort" if effort and agent.takes_effort else name
 
 
 def executable(agent: Agent) -> str:

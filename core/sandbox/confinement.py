@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..agents.codex_launch import overrides
-from ..agents.codex_settings import as_toml
+from ..agents.codex.config import as_toml
+from ..agents.codex.launch import overrides
 from ..process.supervisor import supervised
 
 _PROFILE = "prove"

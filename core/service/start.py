@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import settings
-from ..agents import installed
+from ..agents import installed, user_setups
 from ..base import clock, limits
+from ..base.agent_table import Agent
 from ..base.reviewers import Reviewer
 from ..base.text import clip, count, series
 from ..diff.changes import FileChange, SnapshotBundle
@@ -55,7 +56,7 @@ class Preview:
         """Which base, how much, and which reviewers."""
         chosen = settings.load(choice or AgentChoice())
         panel = [
-            installed.describe(installed.choose(Reviewer.named(name).agent), model, chosen.effort)
+            _describe_reviewer(installed.choose(Reviewer.named(name).agent), model, chosen.effort)
             for name, model in chosen.models_by_reviewer().items()
         ]
         work = f"{self._describe_work()}, with {series(panel)}{self._describe_calls(len(panel))}"
@@ -122,6 +123,13 @@ class Preview:
             "skipped": public_json.skipped_list(self.snapshot.skipped),
             "parts": public_json.part_list(self.snapshot.parts),
         }
+
+
+def _describe_reviewer(agent: Agent, model: str | None, effort: str | None) -> str:
+    if not effort and (setup := user_setups.of(agent.name)):
+        effort = setup.default_effort()
+    name = f"{agent.title} ({model})" if model else agent.title
+    return f"{name} at {effort} effort" if effort and agent.takes_effort else name
 
 
 def _review_from(base_ref: str) -> str:

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from review_negotiator.core.agents import codex
 from review_negotiator.core.agents.adapter import Request
+from review_negotiator.core.agents.codex import adapter as codex
 from review_negotiator.core.errors import Refusal
 from tests.support.model_server import answers, says, shell
 from tests.support.world import until

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..git.location import main_work_tree
-from . import codex_settings
-from .codex_settings import merged
-from .tables import Table, table
+from ...git.location import main_work_tree
+from ..tables import Table, table
+from . import config
+from .config import merged
 
 DENIED = ("deny", "none")
 _PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
@@ -75,7 +75,7 @@ def _selected(settings: Table) -> Table:
 
 
 def _trusted_project_settings(settings: Table, folder: Path) -> Table:
-    project = codex_settings.read(folder / ".codex" / "config.toml")
+    project = config.read(folder / ".codex" / "config.toml")
     if not project:
         return {}
     projects = table(settings, "projects")

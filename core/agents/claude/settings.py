@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import Refusal
-from ..git.location import main_work_tree
-from .tables import Table, table
+from ...errors import Refusal
+from ...git.location import main_work_tree
+from ..tables import Table, table
 
 # They run commands or say where the work is sent, so they are taken from the user's own file alone.
 _HELPERS = (

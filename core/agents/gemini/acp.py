@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
 
-from ..base.agent_table import GEMINI
-from ..errors import Refusal
-from ..process.supervisor import Event, Supervisor, supervised
-from . import gemini_failures, installed, versions
-from .adapter import Host
-from .gemini_home import Home
-from .tables import Table, table
+from ...base.agent_table import GEMINI
+from ...errors import Refusal
+from ...process.supervisor import Event, Supervisor, supervised
+from .. import installed, versions
+from ..adapter import Host
+from ..tables import Table, table
+from . import failures
+from .home import Home
 
 _METHOD_NOT_FOUND = -32601
 _HARMLESS = ("[STARTUP]", "Ripgrep is not available")  # what a healthy run says on stderr
@@ -62,9 +63,9 @@ class Connection:
         self._send({"id": number, "method": method, "params": params})
         await asyncio.wait((reply, self.program), return_when=asyncio.FIRST_COMPLETED)
         if not reply.done():
-            raise gemini_failures.from_exit(self.program.result())
+            raise failures.from_exit(self.program.result())
         if "error" in reply.result():
-            raise gemini_failures.from_error(table(reply.result(), "error"))
+            raise failures.from_error(table(reply.result(), "error"))
         return table(reply.result(), "result")
 
     def _send(self, message: Table) -> None:
@@ -82,7 +83,7 @@ class Connection:
                 self._replies.pop(number).set_result(message)
 
     def _stderr(self, line: str) -> None:
-        gemini_failures.refuse_login_prompt(line)
+        failures.refuse_login_prompt(line)
         if not line.startswith(_HARMLESS):
             self._on_error(line)
 

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tables import Table, table
+from ..tables import Table, table
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from review_negotiator.core.agents import codex
 from review_negotiator.core.agents.adapter import Request
+from review_negotiator.core.agents.codex import adapter as codex
 from review_negotiator.core.errors import Refusal
-from tests.core.agents.test_codex_starts import Host
+from tests.core.agents.codex.test_starts import Host
 from tests.support.model_server import Step, calls, says, shell
 from tests.support.world import FIXED, fingerprint
 

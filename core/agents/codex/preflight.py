@@ -13,13 +13,14 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ..base import paths
-from ..base.agent_table import CODEX
-from ..base.files import write_atomically
-from ..errors import Refusal
-from ..process.supervisor import Exit, Supervisor
-from . import codex_settings, failures, installed
-from .codex_launch import ISOLATION, Launch
+from ...base import paths
+from ...base.agent_table import CODEX
+from ...base.files import write_atomically
+from ...errors import Refusal
+from ...process.supervisor import Exit, Supervisor
+from .. import failures, installed
+from . import config
+from .launch import ISOLATION, Launch
 
 
 class Preflight:
@@ -40,7 +41,7 @@ class Preflight:
                 servers = self._recall()
                 if servers is None:
                     servers = await self.check(processes, codex)
-                elif codex_settings.may_be_managed(codex.user_settings):
+                elif config.may_be_managed(codex.user_settings):
                     servers = await _mcp_servers(processes, codex)
                 self._passed = codex, servers
             return self._passed
@@ -92,14 +93,14 @@ class Preflight:
 _shared = cache(Preflight)
 
 
-def of(folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> Preflight:
+def preflight_for(folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> Preflight:
     """The same one for each call of a turn, unless Codex or its settings change meanwhile."""
-    home, project = codex_settings.home(), project or folder
+    home, project = config.home(), project or folder
     programs = (installed.executable(CODEX), shutil.which("bwrap"))
     # A new login may bring an organisation's settings with it.
-    files = (*codex_settings.files(), home / "auth.json", project / ".codex" / "config.toml")
+    files = (*config.files(), home / "auth.json", project / ".codex" / "config.toml")
     stamps = [_stamp(Path(path)) for path in (*programs, *files) if path]
-    conditions = _digest(stamps, os.uname(), ISOLATION, codex_settings.managed_files())
+    conditions = _digest(stamps, os.uname(), ISOLATION, config.managed_files())
     return _shared(folder, project, workspace, edits, conditions)
 
 

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..base.agent_table import CLAUDE
-from ..base.text import duration
-from ..process.supervisor import Event, Exit
-from ..records.turn import Usage
-from . import failures
-from .adapter import Host
+from ...base.agent_table import CLAUDE
+from ...base.text import duration
+from ...process.supervisor import Event, Exit
+from ...records.turn import Usage
+from .. import failures
+from ..adapter import Host
 
 _CAUSES = {
     "authentication_failed": failures.LOGIN,

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base import paths
-from . import gemini_settings
-from .adapter import Request
-from .tables import Table, table
+from ...base import paths
+from ..adapter import Request
+from ..tables import Table, table
+from . import settings
 
 _READING_TOOLS = ("read_file", "grep_search", "glob", "list_directory")
 _WEB_TOOLS = ("google_web_search", "web_fetch")
@@ -63,11 +63,11 @@ class Home:
 
     def variables(self) -> dict[str, str]:
         places = {"GEMINI_CLI_HOME": self.path, "GEMINI_SYSTEM_MD": self.system_prompt, "TMPDIR": self.start}
-        return gemini_settings.variables() | _ISOLATION | {name: str(path) for name, path in places.items()}
+        return settings.variables() | _ISOLATION | {name: str(path) for name, path in places.items()}
 
 
 @contextmanager
-def private(request: Request, workspace: Path) -> Iterator[Home]:
+def private_home(request: Request, workspace: Path) -> Iterator[Home]:
     """It lies beside the workspace, where the model can't read it, and where a killed turn's clean-up finds it."""
     try:
         home = Home(Path(tempfile.mkdtemp(prefix=f"{workspace.name}.", dir=workspace.parent)))
@@ -90,7 +90,7 @@ def _furnish(home: Home, request: Request, workspace: Path) -> None:
         home.system_prompt.write_text(_system_prompt(request), encoding="utf-8")
         for name in _LOGIN_FILES:  # copies, since Gemini rewrites them when it renews a token
             with suppress(FileNotFoundError, PermissionError):
-                shutil.copyfile(gemini_settings.folder() / name, own / name)
+                shutil.copyfile(settings.folder() / name, own / name)
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
 
@@ -101,18 +101,18 @@ def _system_prompt(request: Request) -> str:
 
 
 def _settings(request: Request, workspace: Path) -> Table:
-    user = gemini_settings.load()
+    user = settings.load()
     return {
         **_only(user, "modelConfigs", "billing"),
         "model": _only(table(user, "model"), "name", "requestTimeoutMs"),
         "general": {**_only(table(user, "general"), "maxAttempts"), "enableAutoUpdate": False},
         # With folder trust on, Gemini refuses to run in a folder that is not trusted.
-        "security": {"auth": gemini_settings.login(user), "folderTrust": {"enabled": False}},
+        "security": {"auth": settings.login(user), "folderTrust": {"enabled": False}},
         "tools": {"core": _READING_TOOLS + _WEB_TOOLS if request.web else _READING_TOOLS},
         "context": {
             "includeDirectories": [str(workspace)],
             "includeDirectoryTree": False,
-            "fileFiltering": {"customIgnoreFilePaths": gemini_settings.more_ignore_files(user)},
+            "fileFiltering": {"customIgnoreFilePaths": settings.more_ignore_files(user)},
         },
         "advanced": {"ignoreLocalEnv": True},  # or the repository's .env could supply the key
         "experimental": {"enableAgents": False},

@@ -5,17 +5,18 @@ import json
 import os
 from pathlib import Path
 
-from ..base.agent_table import CLAUDE
-from ..process.supervisor import supervised
-from . import claude_events, claude_settings, failures, installed, versions
-from .adapter import Check, Host, Request
+from ...base.agent_table import CLAUDE
+from ...process.supervisor import supervised
+from .. import failures, installed, versions
+from ..adapter import Check, Host, Request
+from . import events, settings
 
 _ISOLATION = ("--restricted", "--safe-mode", "--strict-mcp-config")
 _NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or `@path` in anyone's text would inline that file
 # Without the first, three overloaded replies end the turn. The second has a usage limit reported, not waited out.
 _PATIENCE = {
     "CLAUDE_CODE_RETRY_WATCHDOG": "1",
-    "CLAUDE_CODE_RETRY_WATCHDOG_MAX_USAGE_LIMIT_WAIT_MS": str(claude_events.LONGEST_WAIT_MS),
+    "CLAUDE_CODE_RETRY_WATCHDOG_MAX_USAGE_LIMIT_WAIT_MS": str(events.LONGEST_WAIT_MS),
 }
 _RETRY_VARIABLES = {"CLAUDE_CODE_MAX_RETRIES", "CLAUDE_CODE_RETRY_WATCHDOG"}
 
@@ -46,7 +47,7 @@ def _options(request: Request) -> list[str]:
 
 async def run(request: Request, host: Host) -> str:
     claude = installed.executable(CLAUDE)
-    kept = await asyncio.to_thread(claude_settings.load, request.project)
+    kept = await asyncio.to_thread(settings.load, request.project)
     for warning in kept.warnings:
         host.step("warning", warning)
     command = [claude, "-p", *_ISOLATION, *kept.flags, *_permissions(request, host), *_options(request)]
@@ -54,14 +55,14 @@ async def run(request: Request, host: Host) -> str:
     variables = (_PATIENCE if retries_are_ours else {}) | kept.variables | _NO_ATTACHMENTS
     # A prompt that starts with a slash would be run as a command.
     prompt = f"Your task:\n\n{request.prompt}" if request.prompt.lstrip().startswith("/") else request.prompt
-    stream = claude_events.Stream(host, request.folder, bounded=retries_are_ours)
+    stream = events.Stream(host, request.folder, bounded=retries_are_ours)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CLAUDE, processes):
         return stream.finish(await processes.run(command, prompt, variables, stream, host.note_error))
 
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
     claude = installed.executable(CLAUDE)
-    kept = claude_settings.load(folder)
+    kept = settings.load(folder)
     async with supervised(folder) as processes:
         version = await versions.check(CLAUDE, processes)
         if version.state == "failed":

@@ -8,8 +8,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from review_negotiator.core.agents import gemini, gemini_acp, gemini_home
 from review_negotiator.core.agents.adapter import Request
+from review_negotiator.core.agents.gemini import acp
+from review_negotiator.core.agents.gemini import adapter as gemini
+from review_negotiator.core.agents.gemini.home import private_home
 from review_negotiator.core.errors import Refusal
 from tests.support.model_server import Step, calls, fails
 from tests.support.outcomes import failed
@@ -73,7 +75,7 @@ def test_each_refusal_by_geminis_provider_has_its_error_code(world):
     world.configure_gemini(general={"maxAttempts": 1})
 
     async def provoke(home):
-        async with gemini_acp.connected(home, "gemini-0") as connection:
+        async with acp.connected(home, "gemini-0") as connection:
             await connection.initialize()
             session = await connection.new_session(world.repo)
             for status, message, code in refusals:
@@ -82,7 +84,7 @@ def test_each_refusal_by_geminis_provider_has_its_error_code(world):
                     await connection.prompt(session, "Review.", lambda _: None)
                 assert refusal.value.code == code, refusal.value.message
 
-    with gemini_home.private(Request("", world.repo), world.repo) as home:
+    with private_home(Request("", world.repo), world.repo) as home:
         asyncio.run(provoke(home))
 
 

@@ -6,10 +6,10 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import Refusal
-from ..process.supervisor import Event
-from ..records.turn import ProgressState, Usage
-from .adapter import Host
+from ...errors import Refusal
+from ...process.supervisor import Event
+from ...records.turn import ProgressState, Usage
+from ..adapter import Host
 
 # A command that the sandbox refuses, or a script that fails, makes no event. Only Codex's log shows that it was tried.
 LOG_SETTING = {"RUST_LOG": "error,codex_core::stream_events_utils=debug"}

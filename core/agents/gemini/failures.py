@@ -2,12 +2,12 @@
 
 import json
 
-from ..base.agent_table import GEMINI
-from ..errors import Refusal
-from ..process.supervisor import Exit
-from . import failures
-from .failures import Cause
-from .tables import Table
+from ...base.agent_table import GEMINI
+from ...errors import Refusal
+from ...process.supervisor import Exit
+from .. import failures
+from ..failures import Cause
+from ..tables import Table
 
 _TOO_LARGE = Cause(
     "too_large",

@@ -4,19 +4,21 @@ import json
 import os
 from pathlib import Path
 
-from ..base import paths
-from ..base.agent_table import CODEX
-from ..errors import Refusal
-from ..process.environment import GITHUB_TOKENS
-from ..process.supervisor import Supervisor, supervised
-from . import codex_events, codex_preflight, failures, versions
-from .adapter import Check, Host, Request
-from .codex_launch import NO_PROVIDER, Launch, overrides
-from .tables import Table, table
+from ...base import paths
+from ...base.agent_table import CODEX
+from ...errors import Refusal
+from ...process.environment import GITHUB_TOKENS
+from ...process.supervisor import Supervisor, supervised
+from .. import failures, versions
+from ..adapter import Check, Host, Request
+from ..tables import Table, table
+from . import events
+from .launch import NO_PROVIDER, Launch, overrides
+from .preflight import preflight_for
 
 
 async def run(request: Request, host: Host) -> str:
-    preflight = codex_preflight.of(request.folder, host.workspace, request.edits, request.project)
+    preflight = preflight_for(request.folder, host.workspace, request.edits, request.project)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CODEX, processes):
         codex, mcp_servers = await preflight.passed(processes)
         if complaint := _needs_a_github_token(codex):
@@ -27,7 +29,7 @@ async def run(request: Request, host: Host) -> str:
             command += ["--output-schema", str(schema_file)]
 
         async def ask(*settings: str) -> str:
-            stream = codex_events.Stream(host, request.folder)
+            stream = events.Stream(host, request.folder)
             answer = await _ask(processes, [*command, *overrides(*settings)], request.prompt, stream)
             if stream.sandbox_in_doubt:
                 await preflight.confirm_sandbox(processes, codex)
@@ -44,17 +46,17 @@ async def run(request: Request, host: Host) -> str:
         return await ask('model_reasoning_summary="none"')
 
 
-async def _ask(processes: Supervisor, command: list[str], prompt: str, stream: codex_events.Stream) -> str:
-    ended = await processes.run([*command, "-"], prompt, codex_events.LOG_SETTING, stream, stream.on_stderr)
+async def _ask(processes: Supervisor, command: list[str], prompt: str, stream: events.Stream) -> str:
+    ended = await processes.run([*command, "-"], prompt, events.LOG_SETTING, stream, stream.on_stderr)
     if ended.code:
-        output = stream.error or codex_events.without_log(ended.stderr)
+        output = stream.error or events.without_log(ended.stderr)
         raise failures.failure(CODEX, output or f"exit code {ended.code}")
     return stream.finish(ended.stderr)
 
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
     workspace = paths.folder("turns")
-    preflight = codex_preflight.of(folder, workspace)
+    preflight = preflight_for(folder, workspace)
     codex = Launch.find(folder, workspace)
     async with supervised(folder) as processes:
         version = await versions.check(CODEX, processes)
@@ -101,7 +103,7 @@ async def _check_login(processes: Supervisor, codex: Launch) -> Check:
 
 async def _check_tools(processes: Supervisor, command: list[str]) -> Check:
     try:
-        ended = await processes.run([*command, "-"], "Nothing.", on_event=codex_events.require_tools)
+        ended = await processes.run([*command, "-"], "Nothing.", on_event=events.require_tools)
     except Refusal as refusal:
         return Check("codex tools", "failed", refusal.message)
     rejection = failures.failure(CODEX, ended.stderr)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from review_negotiator.core.agents import claude_settings
+from review_negotiator.core.agents.claude import settings as claude_settings
 from tests.support import by_hand
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, calls, returns, says, together

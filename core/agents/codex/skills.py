@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import Refusal
-from . import codex_settings
-from .codex_settings import as_toml
+from ...errors import Refusal
+from . import config
+from .config import as_toml
 
 _ARGUMENT_BYTES = 2**17  # Linux's limit for one argument
 
 
 def switched_off(folder: Path) -> str:
     """The setting. Codex has a switch for its bundled skills alone, so each of the others is named."""
-    places = (folder / ".agents", folder / ".codex", Path.home() / ".agents", codex_settings.home())
-    roots = [place / "skills" for place in (*places, codex_settings.SYSTEM_FOLDER)]
+    places = (folder / ".agents", folder / ".codex", Path.home() / ".agents", config.home())
+    roots = [place / "skills" for place in (*places, config.SYSTEM_FOLDER)]
     skills = [{"path": path, "enabled": False} for path in _skill_files(roots)]
     setting = f"skills.config={as_toml(skills)}"
     if len(os.fsencode(setting)) >= _ARGUMENT_BYTES:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..process.supervisor import Event
-from ..records.turn import Usage
-from . import gemini_failures
-from .adapter import Host
-from .gemini_replies import Reply
-from .tables import Table, table
+from ...process.supervisor import Event
+from ...records.turn import Usage
+from ..adapter import Host
+from ..tables import Table, table
+from . import failures
+from .replies import Reply
 
 
 class Stream:
@@ -41,7 +41,7 @@ class Stream:
         """Its whole answer, or an empty string."""
         self.host.add_usage(_usage(table(result, "usage")))
         if result.get("stopReason") != "end_turn":
-            raise gemini_failures.from_stop(str(result.get("stopReason")))
+            raise failures.from_stop(str(result.get("stopReason")))
         if any(reply.calls_tools for reply in replies):
             self.host.note_reading(self._a_tool_worked)
         last = replies[-1] if replies else Reply()

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from ..errors import Refusal
-from .tables import Table, table
+from ...errors import Refusal
+from ..tables import Table, table
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))""")

@@ -6,20 +6,20 @@ import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..base import paths
-from ..git.location import ask_git, locate
-from . import codex_permissions, codex_settings
-from .codex_permissions import DENIED
-from .codex_settings import merged
-from .tables import Table, table
+from ...base import paths
+from ...git.location import ask_git, locate
+from ..tables import Table, table
+from . import config, permissions
+from .config import merged
+from .permissions import DENIED
 
 _SUBMODULE_MODE = b"160000"
 
 
 def profile(settings: Table, folder: Path, workspace: Path) -> Table:
     """The read-only one, with leave to write in the folder. A rule for a narrower path still wins."""
-    reading = codex_permissions.read_only_profile(settings, folder, workspace) or {"extends": ":read-only"}
-    theirs = [(_absolute(path, folder), access) for path, access in codex_permissions.accesses(settings, folder)]
+    reading = permissions.read_only_profile(settings, folder, workspace) or {"extends": ":read-only"}
+    theirs = [(_absolute(path, folder), access) for path, access in permissions.accesses(settings, folder)]
     denied = [path for path, access in theirs if access in DENIED]
     nested_git, hidden = _scan(folder, denied)
     protected = [path for path in (*_protected(folder, workspace), *nested_git) if folder in path.parents]
@@ -36,14 +36,14 @@ def profile(settings: Table, folder: Path, workspace: Path) -> Table:
     ours = {str(path): "write" for path in writable}
     ours |= {str(path): "read" for path in protected if not _within(path, denied)}
     filesystem = table(reading, "filesystem")
-    filesystem = merged(filesystem | ours, codex_permissions.denials(filesystem))
+    filesystem = merged(filesystem | ours, permissions.denials(filesystem))
     return reading | {"filesystem": filesystem, "network": {"enabled": False}}
 
 
 def _protected(folder: Path, workspace: Path) -> list[Path]:
     """What may not be written, even where it lies in the folder."""
     location = locate(folder)
-    private = [workspace, paths.home(), paths.config_file(), codex_settings.home(), Path(tempfile.gettempdir())]
+    private = [workspace, paths.home(), paths.config_file(), config.home(), Path(tempfile.gettempdir())]
     private += filter(None, (location.git_dir, location.common_dir))
     private.append(folder / ".claude")  # it holds the other agent's deny rules
     own = [folder / name for name in (".git", ".codex", ".agents")]

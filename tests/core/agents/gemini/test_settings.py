@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core.agents import gemini_settings
+from review_negotiator.core.agents.gemini import settings as gemini_settings
 from review_negotiator.core.errors import Refusal
 
 # As Gemini saves a key where there is no keychain.

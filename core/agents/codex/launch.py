@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.agent_table import CODEX
-from . import codex_editing, codex_permissions, codex_settings, codex_skills, installed
-from .adapter import Request
-from .codex_settings import as_toml
-from .tables import Table, table
+from ...base.agent_table import CODEX
+from .. import installed
+from ..adapter import Request
+from ..tables import Table, table
+from . import config, editing, permissions, skills
+from .config import as_toml
 
 # An unknown key is fatal to Codex, so each one that we pass must be known to the oldest version that works.
 ISOLATION = (
@@ -57,18 +58,18 @@ class Launch:
     @classmethod
     def find(cls, folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> "Launch":
         """`project` is the user's own work tree, where `folder` is a private checkout of it."""
-        settings = codex_settings.load()
-        reading = codex_permissions.read_only_profile(settings, project or folder, workspace)
+        settings = config.load()
+        reading = permissions.read_only_profile(settings, project or folder, workspace)
         if reading and project and project != folder:
-            reading = codex_permissions.for_a_checkout(reading, folder, project)
+            reading = permissions.for_a_checkout(reading, folder, project)
         return cls(
             installed.executable(CODEX),
             folder,
             workspace,
             settings,
-            codex_skills.switched_off(folder),
+            skills.switched_off(folder),
             reading,
-            codex_editing.profile(settings, folder, workspace) if edits else None,
+            editing.profile(settings, folder, workspace) if edits else None,
         )
 
     @property
@@ -96,7 +97,7 @@ class Launch:
         return [
             f"web_search={as_toml(theirs.get('web_search', 'live') if request.web else 'disabled')}",
             f"developer_instructions={as_toml(request.instructions)}",
-            f"model_reasoning_effort={as_toml(request.effort or codex_settings.effort(theirs))}",
+            f"model_reasoning_effort={as_toml(request.effort or config.effort(theirs))}",
         ]
 
     def _confinement(self, profile: Table | None) -> list[str]:

@@ -6,7 +6,7 @@ import tomllib
 from functools import reduce
 from pathlib import Path
 
-from .tables import Table
+from ..tables import Table
 
 DEFAULT_EFFORT = "high"  # Codex's default model would review at `low`
 SYSTEM_FOLDER = Path("/etc/codex")
