@@ -3,8 +3,8 @@
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.draft import Draft
 from ..negotiation.session import AgentChoice, Response
-from ..service.edit_times import last_edited
-from ..service.file_lines import file_lines
+from ..service.browsing.edit_times import last_edited
+from ..service.browsing.more_context import file_lines
 from ..service.personal import (
     draft,
     key_settings,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..agents.adapter import Adapter
 from ..base import paths
+from ..base.async_files import write_state_file
 from ..records.turn import Progress, ProgressKind, ProgressState, Turn
-from ..service import briefing
 from ..store import db, turns
 from ..turns import control
 
@@ -37,7 +37,7 @@ class TurnContext:
         """The same file is written once, since another reading's agent may be reading it."""
         async with self._writing:
             if self._written.get(name) != content:
-                await briefing.write(self.workspace / name, content)
+                await write_state_file(self.workspace / name, content)
                 self._written[name] = content
         return self.workspace / name
 

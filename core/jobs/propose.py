@@ -19,7 +19,7 @@ from ..negotiation.proposal import Proposal
 from ..negotiation.session import Disposition, Response, Session
 from ..prompts import proposer
 from ..records.job import ProposeJob
-from ..service import briefing, moves, personal, scheduling
+from ..service import briefing, moves, personal, scheduling, transactions
 from ..sources import plan
 from ..store import db, drafts, sessions
 from .answers import ask_for_json
@@ -63,7 +63,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
         event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
         _require_acceptable(session, event)
         with context.while_running() as (store, _):
-            after = moves.apply_with_snapshot(store, job.session_id, event, bundle)
+            after = transactions.apply_with_snapshot(store, job.session_id, event, bundle)
             if revised_plan and after.plan_path:
                 _rewrite_plan(Path(after.plan_path), plan_before, revised_plan, author)
             context.succeed(store, scheduling.next_automatic_turn(store, after))

@@ -8,11 +8,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-import aiofiles
-import aiofiles.os
-
 from .. import sources
 from ..base import paths
+from ..base.async_files import write_state_file
 from ..base.text import clip, count
 from ..diff import numbered
 from ..diff.changes import FileChange, PatchSet, Span
@@ -31,16 +29,6 @@ from . import queries
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
 _RECORD_FROM_CHARS = 100_000  # a shorter argument fits in any prompt
 _PATCH_NAMES: dict[Span, str] = {"whole": "change.patch", "since": "since-last-round.patch"}
-
-
-async def write(path: Path, content: bytes) -> Path:
-    try:
-        await aiofiles.os.makedirs(path.parent, exist_ok=True)
-        async with aiofiles.open(path, "wb") as file:
-            await file.write(content)
-    except OSError as error:
-        raise paths.unwritable(error.strerror) from None
-    return path
 
 
 def require_nothing_denied(session: Session, denied: DenyRules) -> None:
@@ -176,7 +164,7 @@ async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str]
     brief = reviewer.prompt(session, attachments, assignment, patch)
     if fits is None or fits(brief):
         return brief
-    attachments.record = await write(workspace / "brief.md", brief.encode())
+    attachments.record = await write_state_file(workspace / "brief.md", brief.encode())
     length = len(brief)
     while not fits(brief) and (length := length * 9 // 10):
         shown = patch if len(patch) <= length // 2 else None

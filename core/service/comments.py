@@ -14,7 +14,7 @@ from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, Session, Severity
 from ..store import db, sessions
 from ..views import View
-from . import moves, queries
+from . import queries, transactions
 
 _TITLE_CHARS = 120
 
@@ -30,7 +30,7 @@ def comment(
     author: str = PERSON,
 ) -> View:
     """`file` is named from the repository's top, and is None for the plan. It may come while a reviewer reads."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.COMMENT)
         lines = _judged_lines(session, file, side)

@@ -11,34 +11,18 @@ from ..errors import Refusal
 from ..negotiation import evidence, flags, ledger, machine, wording
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.division import PartLimits
-from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Recapture, Review
+from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Review
 from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, Role, Session, Snapshot
 from ..sources import plan as plan_source
-from ..store import db, drafts, preferences, sessions, snapshots, turns
+from ..store import db, preferences, sessions, turns
 from ..turns import control
 from ..views import View
 from . import queries
 from .callers import calling_agent
-
-
-@contextmanager
-def acting_on(session_id: str) -> Iterator[View]:
-    """The session as it is now. A refusal from inside the block is given its status."""
-    view = queries.get(session_id)
-    try:
-        yield view
-    except Refusal as refusal:
-        refusal.status = refusal.status or view.session.status
-        raise
-
-
-def apply_with_snapshot(store: db.Db, session_id: str, event: Propose | Recapture, bundle: SnapshotBundle) -> Session:
-    session = sessions.apply(store, session_id, event)
-    snapshots.save(store, session_id, session.round, bundle)
-    if isinstance(event, Propose):
-        drafts.drop_what_was_sent(store, session, bundle.content)
-    return session
+from .transactions import acting_on as acting_on
+from .transactions import apply_with_snapshot
+from .transactions import refuse_during_turn as refuse_during_turn
 
 
 def part_limits_of_the_next_round(session: Session) -> PartLimits:
@@ -74,16 +58,6 @@ def cautions(session: Session, message: Reply, taken: SnapshotBundle) -> list[st
     if ids := ", ".join(finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking):
         lines.append(f"Blocking, and without an answer of its own: {ids}.")
     return lines
-
-
-def refuse_during_turn(store: db.Db, session: Session) -> None:
-    if turn := turns.running(store, session.session_id):
-        raise Refusal(
-            "turn_running",
-            f"The {turn.role}'s turn is running. Wait for it, or stop it with "
-            f"`negotiator cancel {session.session_id}`.",
-            session.status,
-        )
 
 
 def reply(

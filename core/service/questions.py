@@ -10,7 +10,7 @@ from ..records.job import QuestionJob
 from ..records.turn import Turn
 from ..store import db, turns
 from ..turns import control
-from . import moves
+from . import transactions
 
 
 def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON, timeout: float | None = None) -> Turn:
@@ -18,7 +18,7 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
 
     The same question, asked while it is being answered, joins that turn.
     """
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.NOTE)
         finding = ledger.known(session, finding_id)
@@ -44,7 +44,7 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
             timeout=chosen.timeout,
         )
         with db.writing() as store:
-            moves.refuse_during_turn(store, session)
+            transactions.refuse_during_turn(store, session)
             same = (other for other in turns.all_running(store, session_id) if other.job == job)
             return next(same, None) or control.launch(store, turn)
 

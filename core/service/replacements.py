@@ -15,7 +15,8 @@ from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, Finding, Session
 from ..store import db, drafts, sessions
 from ..views import View
-from . import lines, moves, personal, queries
+from . import personal, queries, transactions
+from .browsing import judged_lines
 
 _BOM = codecs.BOM_UTF8.decode()
 
@@ -30,9 +31,9 @@ class _Target(NamedTuple):
 
 def preview_apply(session_id: str, finding_id: str, *, undo: bool = False) -> LineEdit:
     """What `apply` would do. Nothing is changed."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         with db.reading() as store:
-            moves.refuse_during_turn(store, view.session)
+            transactions.refuse_during_turn(store, view.session)
         _, _, edit = _prepare(view.session, finding_id, undo)
         return edit
 
@@ -44,7 +45,7 @@ def apply(
 
     `shown` is the edit that the person agreed to. Any other is refused.
     """
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session = view.session
         finding, target, edit = _prepare(session, finding_id, undo)
         if shown and shown != edit:
@@ -52,7 +53,7 @@ def apply(
         edited = replacement.applied_to(target.text, edit)
         under_review = queries.plan(session) if target.path is None and not session.plan_path else None
         with sources.of(session).being_edited() as take_edits, db.writing() as store:
-            moves.refuse_during_turn(store, session)
+            transactions.refuse_during_turn(store, session)
             event = Undo(finding.id, author) if undo else Apply(finding.id, edit, author)
             session = sessions.apply(store, session_id, event)
             draft = drafts.load_to_add_to(store, session)
@@ -78,8 +79,9 @@ def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _T
         target = _file(session, file or "")
     if undo and finding.applied:
         return finding, target, replacement.undoing(finding.id, finding.applied, target.text)
-    judged = lines.judged(session, session.round, file)
-    return finding, target, replacement.edit_for(finding, judged, target.text, lines.edits(judged, target.text).follow)
+    judged = judged_lines.lines_of(session, session.round, file)
+    edits_since = judged_lines.patch_between(judged, target.text)
+    return finding, target, replacement.edit_for(finding, judged, target.text, edits_since.follow)
 
 
 def _plan(session: Session) -> _Target:

@@ -18,7 +18,7 @@ from ..settings import Settings
 from ..store import db, sessions, turns
 from ..turns import control
 from ..views import View
-from . import moves, proofs, queries
+from . import proofs, queries, transactions
 
 
 def run_turn(
@@ -29,7 +29,7 @@ def run_turn(
     With `auto`, an agent takes the proposer's moves too, and each turn starts the next until the session ends.
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         if auto:
             require_editable(view.session)
         if auto and view.running and view.running.handed:
@@ -57,7 +57,7 @@ def hand(
     author: str = PERSON,
 ) -> View:
     """Have the proposer agent work on these findings, and leave its answers in the draft. It returns at once."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.NOTE)
         require_editable(session)
@@ -67,7 +67,7 @@ def hand(
         job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
         turn = _proposers_turn(job, session, settings.load(*choices), auto=False)
         with db.writing() as store:
-            moves.refuse_during_turn(store, session)
+            transactions.refuse_during_turn(store, session)
             sessions.apply(store, session_id, Hand(ids, instruction, author))
             control.launch(store, turn)
     return queries.get(session_id)
@@ -89,7 +89,7 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool) ->
             return
         machine.require(current, move)
         if bundle:
-            moves.apply_with_snapshot(store, view.id, Recapture(bundle.captured, session.round), bundle)
+            transactions.apply_with_snapshot(store, view.id, Recapture(bundle.captured, session.round), bundle)
         control.launch(store, _next_turn(store, current, choice, chosen, auto))
 
 

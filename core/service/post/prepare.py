@@ -18,7 +18,7 @@ from ...negotiation import advice, conversation
 from ...negotiation.session import SEVERITIES, THREAD, Session, Status
 from ...records.standing import Standing
 from .. import gate, queries
-from ..moves import acting_on
+from ..transactions import acting_on
 from . import head, privacy
 from .prepared import Post
 from .send import pending_review

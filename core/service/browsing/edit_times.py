@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..negotiation.session import Session
+from ...negotiation.session import Session
 
 
 def last_edited(session: Session, paths: Iterable[str]) -> float:

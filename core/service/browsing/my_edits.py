@@ -1,10 +1,10 @@
 """The person's edits since a round, before a reply sends them."""
 
-from .. import sources
-from ..diff.changes import PLAN_NAME, MyEdits, as_patch_set
-from ..diff.patch import FilePatch
-from ..negotiation.session import Finding, Place, Session
-from .lines import line_on_the_new_side
+from ... import sources
+from ...diff.changes import PLAN_NAME, MyEdits, as_patch_set
+from ...diff.patch import FilePatch
+from ...negotiation.session import Finding, Place, Session
+from .judged_lines import line_on_the_new_side
 
 
 def my_edits(session: Session, revised_plan: str | None = None) -> MyEdits:

@@ -4,11 +4,11 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from ..base import limits
-from ..base.text import text_lines
-from ..errors import Refusal
-from ..negotiation.session import Session
-from ..store import db, edits
+from ...base import limits
+from ...base.text import text_lines
+from ...errors import Refusal
+from ...negotiation.session import Session
+from ...store import db, edits
 
 _SHA1_DIGITS = 40
 
@@ -17,9 +17,9 @@ def file_lines(session: Session, round: int, path: str | None) -> list[str]:
     """Whatever has happened to it since. Without a path, the plan."""
     if path and (content := _if_unchanged(session, round, path)) is not None:
         return text_lines(content)
-    from . import lines  # only now: to load git and unpack a snapshot takes several times as long
+    from . import judged_lines  # only now: to load git and unpack a snapshot takes several times as long
 
-    stored = lines.as_stored(session, round, path)
+    stored = judged_lines.as_stored(session, round, path)
     if stored is None:
         raise Refusal("bad_input", f"The content of {path} is not in round {round}'s snapshot, nor in the repository.")
     return stored

@@ -1,10 +1,10 @@
 """The lines that a round judged, and where one is now, after the person's edits."""
 
-from .. import sources
-from ..diff.patch import FilePatch
-from ..git import text_diff
-from ..negotiation.session import Place, Session
-from . import queries
+from ... import sources
+from ...diff.patch import FilePatch
+from ...git import text_diff
+from ...negotiation.session import Place, Session
+from .. import queries
 
 
 def as_stored(session: Session, round: int, path: str | None) -> list[str] | None:
@@ -17,10 +17,10 @@ def as_stored(session: Session, round: int, path: str | None) -> list[str] | Non
 def line_now(session: Session, round: int, place: Place, text: str) -> int:
     """The place's line in `text`, a later state of its file. For a line that is gone, it is where that was."""
     line = line_on_the_new_side(session, round, place)
-    then = judged(session, round, place.file)
+    then = lines_of(session, round, place.file)
     if not then:
         return line
-    now, patch = _lines(text), edits(then, text)
+    now, patch = _lines(text), patch_between(then, text)
     moved_to, survived = patch.follow(line)
     if not survived and line <= len(then):
         code = then[line - 1].strip()
@@ -30,14 +30,14 @@ def line_now(session: Session, round: int, place: Place, text: str) -> int:
     return max(1, min(moved_to, len(now)))
 
 
-def judged(session: Session, round: int, file: str | None) -> list[str]:
+def lines_of(session: Session, round: int, file: str | None) -> list[str]:
     """A file's lines in a round, without their line ends."""
     return [row.removesuffix("\r") for row in as_stored(session, round, file) or []]
 
 
-def edits(judged_lines: list[str], text: str) -> FilePatch:
+def patch_between(judged: list[str], text: str) -> FilePatch:
     """From those lines to a later text, leaving line ends aside."""
-    patches = text_diff.diff("file", "\n".join(judged_lines), "\n".join(_lines(text)))
+    patches = text_diff.diff("file", "\n".join(judged), "\n".join(_lines(text)))
     return FilePatch(patches[0][1] if patches else b"")
 
 
