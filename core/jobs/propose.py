@@ -1,9 +1,8 @@
 """The proposer's job under `auto`: fix or dispute findings. It posts its answers, or leaves them in the draft."""
 
 import asyncio
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import sources
 from ..agents import denials
@@ -13,6 +12,7 @@ from ..base.files import write_atomically
 from ..errors import Refusal
 from ..negotiation import ledger, machine, wording
 from ..negotiation.answer import Reply
+from ..negotiation.division import PartLimits
 from ..negotiation.draft import merge_text
 from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.proposal import Proposal
@@ -27,84 +27,100 @@ from .caller import Caller
 from .context import TurnContext
 
 
+class _Before(NamedTuple):
+    """How things stood when the agent began."""
+
+    session: Session
+    part_limits: PartLimits
+    plan: str | None  # with any edits that a person has made since the review. None for code
+    drafted_plan: str | None  # only for handed findings, whose answers join the draft
+
+
 async def perform(job: ProposeJob, context: TurnContext) -> None:
+    before = await _look_before_editing(job)
+    session, source = before.session, sources.of(before.session)
+    with source.being_edited() as take_edits:
+
+        async def deliver(proposal: Proposal) -> None:
+            await asyncio.to_thread(take_edits)
+            if job.only:
+                _add_to_the_draft(context, before, proposal, job.only)
+            else:
+                await _post(context, before, proposal)
+
+        denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], source.root)
+        attachments = await asyncio.to_thread(briefing.attach, session, source.root, context.workspace, denied)
+        attachments.plan = before.drafted_plan or before.plan
+        prompt = proposer.prompt(session, attachments, job.only, job.instruction)
+        request = Request(prompt, source.root, proposer.instructions(), edits=source.editable)
+        await ask_for_json(Caller(context), request, Proposal, deliver)
+
+
+async def _look_before_editing(job: ProposeJob) -> _Before:
     with db.reading() as store:
         session = sessions.load(store, job.session_id)
-    source, author = sources.of(session), context.turn.agent
     part_limits = moves.part_limits_of_the_next_round(session)
-    work_before = await asyncio.to_thread(source.capture, part_limits)  # refuses a wrong branch before any edit
-    # With any edits that a person has made since the review.
-    plan_before = work_before.content.decode() if session.kind == "plan" else None
-    drafted = personal.draft(job.session_id) if job.only else None
-    drafted_plan = drafted.plan if drafted else None
-
-    async def add_to_the_draft(take_edits: Callable[[], None], proposal: Proposal) -> None:
-        await asyncio.to_thread(take_edits)
-        responses = _responses_to(job.only, session, proposal, author)
-        revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
-        context.step("note", proposal.summary.strip() or "Answered.")
-        plan_file = None if drafted_plan else _rewritable_plan_path(session)
-        with context.while_running() as (store, _):
-            draft = drafts.load_to_add_to(store, session)
-            for response in responses:
-                draft = draft.with_answer(response.finding, response.disposition, response.note)
-            if revised_plan and plan_file:
-                _rewrite_plan(Path(plan_file), plan_before, revised_plan, author)
-            elif revised_plan:
-                draft.plan = merge_text(drafted_plan or "", revised_plan, draft.plan or "")
-            drafts.save(store, job.session_id, draft)
-            context.succeed(store)
-
-    async def post(take_edits: Callable[[], None], proposal: Proposal) -> None:
-        await asyncio.to_thread(take_edits)
-        revised_plan = proposal.plan if plan_before and (proposal.plan or "").strip() else None
-        bundle = await asyncio.to_thread(source.capture, part_limits, revised_plan)
-        origin = PlanOrigin(_rewritable_plan_path(session)) if revised_plan else None
-        event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
-        _require_acceptable(session, event)
-        with context.while_running() as (store, _):
-            after = transactions.apply_with_snapshot(store, job.session_id, event, bundle)
-            if revised_plan and after.plan_path:
-                _rewrite_plan(Path(after.plan_path), plan_before, revised_plan, author)
-            context.succeed(store, scheduling.next_automatic_turn(store, after))
-
-    folder = source.root
-    with source.being_edited() as take_edits:
-        denied = await asyncio.to_thread(denials.of_agents, [author], folder)
-        attachments = await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
-        attachments.plan = drafted_plan or plan_before
-        prompt = proposer.prompt(session, attachments, job.only, job.instruction)
-        request = Request(prompt, folder, proposer.instructions(), edits=source.editable)
-        finish = add_to_the_draft if job.only else post
-        await ask_for_json(Caller(context), request, Proposal, partial(finish, take_edits))
+    work = await asyncio.to_thread(sources.of(session).capture, part_limits)  # refuses a wrong branch
+    draft = personal.draft(job.session_id) if job.only else None
+    plan_text = work.content.decode() if session.kind == "plan" else None
+    return _Before(session, part_limits, plan_text, draft.plan if draft else None)
 
 
-def _responses_to(ids: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:
-    """Answers to findings that it was not handed are left out."""
-    handed = [it.for_the_record() for it in proposal.responses if it.finding.strip().upper() in ids]
-    try:
-        responses = ledger.record_responses(session.model_copy(deep=True), handed, author)
-    except Refusal as refusal:
-        raise Refusal("bad_answer", refusal.message) from None
-    if missing := ", ".join(id for id in ids if all(id != response.finding for response in responses)):
-        raise Refusal("bad_answer", f"These open findings got no response: {missing}.")
-    return responses
+async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> None:
+    session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
+    bundle = await asyncio.to_thread(sources.of(session).capture, before.part_limits, revised_plan)
+    origin = PlanOrigin(_rewritable_plan_path(session)) if revised_plan else None
+    event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
+    with ledger.refused_as_a_bad_answer():
+        machine.apply(session, event)  # only to try it: nothing is stored
+    with context.while_running() as (store, _):
+        after = transactions.apply_with_snapshot(store, session.session_id, event, bundle)
+        if revised_plan and after.plan_path:
+            _rewrite_plan(Path(after.plan_path), before.plan, revised_plan, author)
+        context.succeed(store, scheduling.next_automatic_turn(store, after))
 
 
 def _reply(session: Session, proposal: Proposal, author: str) -> Reply:
     responses = [response.for_the_record() for response in proposal.responses]
-    if ids := ", ".join(finding.id for finding in ledger.unanswered(session, responses)):
-        raise Refusal("bad_answer", f"These open findings got no response: {ids}.")
+    _refuse_unanswered([finding.id for finding in ledger.unanswered(session, responses)])
     disposition: Disposition | None = None if responses else "revised"
     return Reply(body=proposal.summary, disposition=disposition, responses=responses, author=author)
 
 
-def _require_acceptable(session: Session, event: Propose) -> None:
-    """What the rules would refuse from a person is, from an agent, an answer to ask for again."""
-    try:
-        machine.apply(session, event)
-    except Refusal as refusal:
-        raise Refusal("bad_answer", refusal.message) from None
+def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal, handed: list[str]) -> None:
+    session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
+    responses = _responses_to(handed, session, proposal, author)
+    context.step("note", proposal.summary.strip() or "Answered.")
+    plan_file = None if before.drafted_plan else _rewritable_plan_path(session)
+    with context.while_running() as (store, _):
+        draft = drafts.load_to_add_to(store, session)
+        for response in responses:
+            draft = draft.with_answer(response.finding, response.disposition, response.note)
+        if revised_plan and plan_file:
+            _rewrite_plan(Path(plan_file), before.plan, revised_plan, author)
+        elif revised_plan:
+            draft.plan = merge_text(before.drafted_plan or "", revised_plan, draft.plan or "")
+        drafts.save(store, session.session_id, draft)
+        context.succeed(store)
+
+
+def _responses_to(handed: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:
+    """Answers to findings that it was not handed are left out."""
+    given = [it.for_the_record() for it in proposal.responses if it.finding.strip().upper() in handed]
+    with ledger.refused_as_a_bad_answer():
+        responses = ledger.record_responses(session.model_copy(deep=True), given, author)
+    answered = {response.finding for response in responses}
+    _refuse_unanswered([id for id in handed if id not in answered])
+    return responses
+
+
+def _refuse_unanswered(ids: list[str]) -> None:
+    if ids:
+        raise Refusal("bad_answer", f"These open findings got no response: {', '.join(ids)}.")
+
+
+def _revised_plan(before: _Before, proposal: Proposal) -> str | None:
+    return proposal.plan if before.plan and (proposal.plan or "").strip() else None
 
 
 def _rewritable_plan_path(session: Session) -> str | None:

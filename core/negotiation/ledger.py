@@ -1,6 +1,7 @@
 """The ledger of findings: who may write what in it. Every step of a finding's history has its author."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from ..base import limits
 from ..errors import Refusal
@@ -8,6 +9,15 @@ from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
 from .reproduction import Reproduction
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
+
+
+@contextmanager
+def refused_as_a_bad_answer() -> Iterator[None]:
+    """What the rules would refuse from a person is, from an agent, an answer to ask for again."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal("bad_answer", refusal.message) from None
 
 
 def known(session: Session, finding_id: str, code: str = "unknown_finding") -> Finding:
@@ -128,11 +138,9 @@ def check_size(answer: Answer) -> None:
         texts += [value for value in new.model_dump().values() if isinstance(value, str)]
         if script := new.reproduction:
             texts += [script.command, script.expect, "\n".join(file.path + file.content for file in script.files)]
-    try:
+    with refused_as_a_bad_answer():
         for text in texts:
             limits.check_text("A text in the answer", text, limits.MESSAGE_CHARS)
-    except Refusal as refusal:
-        raise Refusal("bad_answer", refusal.message) from None
 
 
 def add_step(session: Session, finding: Finding, role: Role, author: str, action: Action, note: str = "") -> None:
