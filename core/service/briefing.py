@@ -1,7 +1,6 @@
 """What an agent is handed: the text of each part, and the files that its prompt names."""
 
 import asyncio
-import shlex
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -25,6 +24,7 @@ from ..negotiation.session import DenyRules, Session
 from ..prompts import reviewer
 from ..prompts.work import Attachments
 from . import queries
+from .commands import review_command
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
 _RECORD_FROM_CHARS = 100_000  # a shorter argument fits in any prompt
@@ -46,11 +46,9 @@ def require_nothing_denied(session: Session, denied: DenyRules) -> None:
 
 
 def _review_again(session: Session) -> str:
-    words = ["negotiator", "review", "--reviewer", ",".join(session.reviewers)]
-    words += [f"--exclude={glob}" for glob in session.exclude]
-    words += _source_flags(session)
     limited_to = [str(Path(session.repo_root, path)) for path in session.paths]
-    return shlex.join([*words, *limited_to])
+    flags = ["--reviewer", ",".join(session.reviewers), *_source_flags(session)]
+    return review_command(*flags, exclude=session.exclude, paths=limited_to)
 
 
 def _source_flags(session: Session) -> list[str]:

@@ -1,6 +1,5 @@
 """Saying what a session would judge, and starting it."""
 
-import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +19,7 @@ from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Precedent,
 from ..store import db, sessions, snapshots
 from ..views import View
 from . import proofs, queries
+from .commands import review_command
 from .scope import Scope as Scope
 from .scope import first_snapshot
 
@@ -133,7 +133,7 @@ def _describe_reviewer(agent: Agent, model: str | None, effort: str | None) -> s
 
 
 def _review_from(base_ref: str) -> str:
-    return shlex.join(["negotiator", "review", "--base", base_ref])
+    return review_command("--base", base_ref)
 
 
 def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:

@@ -17,6 +17,7 @@ from ...git.diffs import Comparison, changed_paths
 from ...git.repository import Repository, display
 from ...negotiation.session import Exclusions, Session, SourceKind, Status
 from ...store import db, sessions, turns
+from ..commands import review_command
 from . import content as contents
 from . import covering
 from .content import Content
@@ -165,7 +166,7 @@ def _turn_is_running(session: Session) -> bool:
 def review_the_last_step(content: Content, exclude: Exclusions) -> str:
     """The command that reviews what the content adds to the commit before it."""
     flags = {"worktree": ["--uncommitted"], "staged": ["--staged"], "commit": ["--commit", _name_of(content)]}
-    return shlex.join(["negotiator", "review", *flags[content.source], *_exclude_flags(content, exclude)])
+    return review_command(*flags[content.source], exclude=_excludes_to_name(content, exclude))
 
 
 def review_all(content: Content, paths: Sequence[str] = ()) -> str:
@@ -182,8 +183,7 @@ def review_all(content: Content, paths: Sequence[str] = ()) -> str:
         flags = []
     else:
         flags = ["--whole-tree"] if start == content.repo.empty_tree else ["--base", name]
-    limit = ["--", *paths] if any(path.startswith("-") for path in paths) else paths
-    return shlex.join(["negotiator", "review", *flags, *_exclude_flags(content, exclude), *limit])
+    return review_command(*flags, exclude=_excludes_to_name(content, exclude), paths=paths)
 
 
 def _name_of_the_start(content: Content, start: str) -> str:
@@ -197,9 +197,9 @@ def _name_of(content: Content) -> str:
     return "HEAD" if content.commit == content.repo.head else (content.commit or "")[:12]
 
 
-def _exclude_flags(content: Content, exclude: Exclusions) -> list[str]:
+def _excludes_to_name(content: Content, exclude: Exclusions) -> list[str]:
     from_settings = contents.settings_excludes(content.repo, content.base)
-    return [f"--exclude={glob}" for glob in exclude.globs if glob not in from_settings]
+    return [glob for glob in exclude.globs if glob not in from_settings]
 
 
 def _start_with_a_change(content: Content, exclude: Exclusions) -> str:

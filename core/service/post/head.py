@@ -6,6 +6,7 @@ from ...git.repository import opened
 from ...github import gh, reviews
 from ...github.pull_requests import PullRequestState
 from ...negotiation.session import Session, Status
+from ..commands import review_command
 
 
 def has_reviewed(session: Session, state: PullRequestState, api: gh.Api) -> bool:
@@ -20,7 +21,7 @@ def has_reviewed(session: Session, state: PullRequestState, api: gh.Api) -> bool
 
 def moved(session: Session, state: PullRequestState) -> Refusal:
     pull, id = state.pull_request, session.session_id
-    afresh = f"`negotiator review --pr {pull.url}`"
+    afresh = f"`{review_command('--pr', pull.url)}`"
     if pull != session.pull_request:
         next_step = f"Push exactly what was reviewed and post again, or review its head with {afresh}."
     elif _takes_another_round(session):
