@@ -165,7 +165,7 @@ def next_steps(view: api.View) -> list[str]:
         "fallback": actions.fallback.name if actions.fallback else None,
     }
     commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]
-    if view.session.pull_request and view.session.current_review and not view.running:
+    if wording.why_not_postable(view.session) is None and not view.running:
         from_threads = [f"reply {view.id}    # reads its new head, and the replies in its threads"]
         commands = [f"post {view.id}", *(from_threads if NextAction.ANSWER in actions.suggested else []), *commands]
     if not commands:

@@ -51,7 +51,7 @@ def next_step(view: api.View, role: Role) -> str:
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
     if role == "reviewer":
         if actions.allows(NextAction.REVIEW):
-            if len(view.session.reviewers) > 1:
+            if view.session.is_panel:
                 return "A panel reviews this session, and one answer can't speak for it. Stop."
             return "Review as get_session's `brief` says, then call post_message."
         return "It is not your move. Stop."

@@ -13,6 +13,7 @@ from ..core import api
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
+from ..core.negotiation import readings
 from ..core.negotiation.answer import NewFinding, Ruling
 from ..core.negotiation.proposal import Response
 from ..core.negotiation.session import Disposition, Kind, Mode, Role, Snapshot, Status, Verdict
@@ -181,14 +182,11 @@ class Tools:
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-        scope = _scope(artifact, plan)
-        preview = api.preview(scope, choice, mode)
-        if scope.base_ref is None and not (scope.names_code or preview.files or preview.snapshot.skipped):
-            preview = api.preview(api.Scope(scope.folder, extent="whole_tree"), choice, mode)
+        preview = api.preview_or_whole_tree(_scope(artifact, plan), choice, mode)
         view = api.start(
             preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx), fresh=fresh
         )
-        return self._result(ctx, view, calls=len(view.session.reviewers) * len(view.session.snapshot.parts))
+        return self._result(ctx, view, calls=readings.calls_in_the_round(view.session))
 
     async def run_turn(
         self,

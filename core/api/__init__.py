@@ -92,6 +92,7 @@ __all__ = [
     "preview",
     "preview_apply",
     "preview_consult",
+    "preview_or_whole_tree",
     "preview_reply",
     "preview_save",
     "prove",

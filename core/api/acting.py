@@ -9,7 +9,16 @@ from ..service.questions import ask
 from ..service.regression_tests import preview_save, save_reproduction
 from ..service.replacements import apply, preview_apply
 from ..service.scheduling import hand, require_editable, require_proposer, run_turn
-from ..service.start import Preview, Scope, is_new, preview, preview_consult, require_content, start
+from ..service.start import (
+    Preview,
+    Scope,
+    is_new,
+    preview,
+    preview_consult,
+    preview_or_whole_tree,
+    require_content,
+    start,
+)
 from ..service.stats import reviewer_stats
 from ..settings import load as settings
 from ..turns.control import cancel as cancel_aside

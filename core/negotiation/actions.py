@@ -77,7 +77,7 @@ class NextActions(NamedTuple):
 def next_actions(situation: Situation) -> NextActions:
     setback = situation.setback
     fallback = None
-    if setback and setback.role == "reviewer" and len(situation.session.reviewers) == 1:
+    if setback and setback.role == "reviewer" and not situation.session.is_panel:
         fallback = agent_table.fallback_for(setback.agent)
     return NextActions(
         why_not={action: obstacle(situation) for action, obstacle in _OBSTACLES.items()},
@@ -100,8 +100,7 @@ def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]
         return [NextAction.WAIT, NextAction.CANCEL]
     suggested = [] if situation.session.settled else list(_USUAL.get(situation.session.status, ()))
     if _against_showing_the_rest(situation) is None:
-        at_the_cap = situation.session.round >= situation.session.max_rounds
-        suggested.append(NextAction.EXTEND if at_the_cap else NextAction.SHOW_THE_REST)
+        suggested.append(NextAction.SHOW_THE_REST if situation.session.has_rounds_left else NextAction.EXTEND)
     if setback := situation.setback:
         if setback.role == "proposer":
             suggested.append(NextAction.AUTO if setback.auto else NextAction.HAND)
@@ -126,7 +125,7 @@ def _against_taking_the_move(situation: Situation, move: Move) -> str | None:
 def _against_other_reviewer(situation: Situation) -> str | None:
     if agent_table.other_than(situation.session.reviewer) is None:
         return "There is no other agent here."
-    if len(situation.session.reviewers) > 1:
+    if situation.session.is_panel:
         return "A panel is not replaced by one agent. After a failure it can go on with fewer."
     return _against_taking_the_move(situation, Move.RECAPTURE)
 

@@ -91,7 +91,7 @@ def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
         return Move.ADVISE
     if verdict == "approve":
         return Move.APPROVE
-    return Move.REQUEST_CHANGES if session.round < session.max_rounds else Move.HOLD_OUT
+    return Move.REQUEST_CHANGES if session.has_rounds_left else Move.HOLD_OUT
 
 
 def _close_round(session: Session) -> Move:
@@ -188,13 +188,13 @@ def _check_reopening(session: Session, event: Propose) -> None:
             "invalid_transition",
             "This exact content is already agreed. Reply again after you have changed something.",
         )
-    if session.round >= session.max_rounds:
+    if not session.has_rounds_left:
         raise Refusal("invalid_transition", f"No round is left for that. {advice.allow_a_round(session)}")
 
 
 def _add_reading(session: Session, event: Review) -> None:
     if event.part is None:
-        if len(session.reviewers) > 1:
+        if session.is_panel:
             raise Refusal("invalid_transition", f"One answer can't speak for a panel. {advice.run_the_panel(session)}")
         readings.keep(session, event, readings.by_hand(session, event.author))
         readings.list_unread_parts(session)

@@ -28,7 +28,7 @@ def seat(session: Session, names: Sequence[str]) -> None:
     """Make these the reviewers. Neither replacing a lone reviewer nor changing a model is dropping one."""
     newcomers = [Reviewer.named(name).agent for name in names if name not in session.reviewers]
     for name in session.reviewers:
-        if name in names or len(session.reviewers) == 1:
+        if name in names or not session.is_panel:
             continue
         if (agent := Reviewer.named(name).agent) in newcomers:
             newcomers.remove(agent)

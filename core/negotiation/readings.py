@@ -34,6 +34,11 @@ def due(session: Session) -> list[Assignment]:
     return [Assignment(*seat, findings) for seat, findings in given.items() if seat not in finished]
 
 
+def calls_in_the_round(session: Session) -> int:
+    """One for each reviewer on each part."""
+    return len(session.reviewers) * len(session.snapshot.parts)
+
+
 def _seat(session: Session, finding: Finding) -> tuple[str, int]:
     """Its judge, on the part that has its line. If no part has its file, the first."""
     place = finding.place or finding

@@ -194,8 +194,16 @@ class Session(Subject):
 
     @property
     def reviewers(self) -> list[str]:
-        """By their names as they were given. Two or more are a panel."""
+        """By their names as they were given."""
         return self.panel or [self.reviewer]
+
+    @property
+    def is_panel(self) -> bool:
+        return len(self.reviewers) > 1
+
+    @property
+    def has_rounds_left(self) -> bool:
+        return self.round < self.max_rounds
 
     @property
     def snapshot(self) -> Snapshot:

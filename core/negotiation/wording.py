@@ -195,7 +195,7 @@ def step(it: Step, session: Session | None = None) -> str:
 
 
 def has_had_a_panel(session: Session) -> bool:
-    return len(session.reviewers) > 1 or any(len(authors(message)) > 1 for message in session.messages)
+    return session.is_panel or any(len(authors(message)) > 1 for message in session.messages)
 
 
 def speaker(session: Session, it: Step) -> str:

@@ -142,6 +142,14 @@ def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negot
     return Preview(first.subject, first.bundle, first.base, mode, first.team)
 
 
+def preview_or_whole_tree(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
+    """As `preview`, but where nothing is named and nothing has changed, all of the tree is reviewed."""
+    work = preview(scope, choice, mode)
+    if scope.base_ref is not None or scope.names_code or work.files or work.snapshot.skipped:
+        return work
+    return preview(Scope(scope.folder, extent="whole_tree", exclude=scope.exclude), choice, mode)
+
+
 def preview_consult(scope: Scope, question: str, choice: AgentChoice | None = None) -> Preview:
     """As `preview`, but with no change and no plan, the question is the plan."""
     if not question.strip():

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import ClassVar, NamedTuple, get_args
 
 from ..base import paths
 from ..diff.changes import Patches, SnapshotBundle, Span, size
@@ -77,6 +77,7 @@ def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> st
 
 class Code(Source):
     has_private_checkout = True
+    reads_the_work_tree: ClassVar[bool] = False  # and not only the index or commits
 
     @abstractmethod
     def read(self, repo: Repository, head_ref: str | None = None) -> Version:
@@ -136,7 +137,7 @@ class Code(Source):
             changes = snapshots.files(store, session.session_id, session.round, "whole")
         earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
         with opened(self.locate()) as repo:
-            repo.reads_the_work_tree = session.source == "worktree"
+            repo.reads_the_work_tree = self.reads_the_work_tree
             repo.unpack(self.stored_content(session.round))
             if earlier:
                 repo.unpack(self.stored_content(session.round - 1))

@@ -38,6 +38,7 @@ def newly_left_out(snapshot: Snapshot, left_out: Iterable[Skipped]) -> list[str]
 class WorkTree(Code):
     editable = True
     has_private_checkout = False
+    reads_the_work_tree = True
 
     def read(self, repo: Repository, head_ref: str | None = None) -> Version:
         return read(repo, self.session.exclusions)

@@ -80,7 +80,7 @@ def show_the_rest(session: Session) -> Remedy:
     if session.status == Status.CLOSED or session.round >= limits.ROUNDS:
         return Remedy("", [])
     parts = division.max_parts_to_suggest if division else 1
-    extend = [f"negotiator extend {id}"] if session.round >= session.max_rounds else []
+    extend = [] if session.has_rounds_left else [f"negotiator extend {id}"]
     return run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
 
@@ -153,7 +153,7 @@ def next_round(content: Content, session: Session, is_new: bool) -> str | None:
         return None  # its patch may hold what a reviewer has since been denied
     if session.status == Status.AWAITING_REVIEWER and (not is_new or not _turn_is_running(session)):
         return f"negotiator turn {id}"
-    if session.status == Status.AGREED and is_new and session.round < session.max_rounds:
+    if session.status == Status.AGREED and is_new and session.has_rounds_left:
         return f"negotiator reply {id}"
     return f"negotiator reply {id} -d revised" if session.status == Status.AWAITING_PROPOSER and is_new else None
 

@@ -37,5 +37,5 @@ def moved(session: Session, state: PullRequestState) -> Refusal:
 
 def _takes_another_round(session: Session) -> bool:
     if session.status == Status.AGREED:  # it reopens only for a change within its paths
-        return session.round < session.max_rounds and not session.paths
+        return session.has_rounds_left and not session.paths
     return session.status in (Status.AWAITING_PROPOSER, Status.ADVISED)
