@@ -74,7 +74,7 @@ class Settings(Model):
         """Each reviewer's name, in order, and its model. `model` is for one of them."""
         names = installed.panel(self.reviewer)
         models = {name: Reviewer.named(name).model for name in names}
-        if self.model and (name := _taker(self.model, names)):
+        if self.model and (name := _reviewer_for_model(self.model, names)):
             models[name] = self.model
         return models
 
@@ -93,7 +93,7 @@ class Settings(Model):
         return choice.model_copy(update={"reviewer": self.reviewer}) if "," in self.reviewer else choice
 
 
-def _taker(model: str, names: list[str]) -> str | None:
+def _reviewer_for_model(model: str, names: list[str]) -> str | None:
     """Who a `model` setting is for: the reviewer whose agent it names, or else the first. None if that has one."""
     named = [name for name in names if installed.choose(Reviewer.named(name).agent).owns(model)]
     return next((name for name in named or names[:1] if Reviewer.named(name).model is None), None)
@@ -138,10 +138,10 @@ def _overlay(below: dict[str, object], above: Mapping[str, object]) -> None:
 def _model_suits(layer: Mapping[str, object], later_reviewer: str) -> bool:
     """A model means nothing to another agent. With no `reviewer`, it is for the default one, or the one it names."""
     reviewer, model = str(layer.get("reviewer", agent_table.AUTO)), str(layer.get("model"))
-    taker = _taker(model, installed.panel(later_reviewer))
-    if taker and reviewer == agent_table.AUTO and installed.choose(taker).owns(model):
+    recipient = _reviewer_for_model(model, installed.panel(later_reviewer))
+    if recipient and reviewer == agent_table.AUTO and installed.choose(recipient).owns(model):
         return True
-    return taker is not None and taker == _taker(model, installed.panel(reviewer))
+    return recipient is not None and recipient == _reviewer_for_model(model, installed.panel(reviewer))
 
 
 def keys() -> dict[str, object]:

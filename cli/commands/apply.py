@@ -3,7 +3,7 @@ import click
 from ...core import api
 from ...core.base.text import one_line
 from ...core.negotiation import replacement
-from ...core.negotiation.finding import LineEdit
+from ...core.negotiation.finding import LineEdit, canonical_id
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -33,7 +33,7 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
     elif undo and not dry_run:
         terminal.say("", "Undone.")
     elif not dry_run:
-        name = finding.strip().upper()
+        name = canonical_id(finding)
         draft = api.draft(view.id)
         where = " to the plan in your draft" if draft and draft.plan else ""
         undo_it = paint(f"Undo: negotiator apply {view.id} {name} --undo", dim=True)

@@ -6,7 +6,7 @@ import click
 from ...core import api
 from ...core.base.text import clip, count, duration, one_line, tokens
 from ...core.negotiation import stats, wording
-from ...core.negotiation.stats import Record
+from ...core.negotiation.stats import TrackRecord
 from .. import options, terminal
 from ..terminal import paint
 
@@ -47,7 +47,7 @@ def command(everywhere: bool, as_json: bool) -> None:
         terminal.say(f"No review has been answered here yet. Start one with `negotiator review`{elsewhere}.")
 
 
-def _lines(record: Record) -> list[str]:
+def _lines(record: TrackRecord) -> list[str]:
     name = wording.name(record.reviewer) + (f" ({clip(record.model, 40)})" if record.model else "")
     facts = [count(len(record.sessions), "review"), count(record.raised, "finding")]
     if used := record.input_tokens + record.output_tokens:
@@ -61,7 +61,7 @@ def _lines(record: Record) -> list[str]:
     return [f"{paint(one_line(name), bold=True)}  {' · '.join(facts)}", *shares, ""]
 
 
-def _as_json(record: Record) -> dict[str, Any]:
+def _as_json(record: TrackRecord) -> dict[str, Any]:
     return {
         "reviewer": record.reviewer,
         "model": record.model,

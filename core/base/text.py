@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 # Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
 _CONTROL_PICTURES = 0x2400  # the Unicode block that has ␛ for an escape, and so on
 
 
@@ -66,29 +65,6 @@ def fenced(text: str, language: str = "text") -> str:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{text}\n{fence}"
-
-
-def code_blocks(text: str) -> list[str]:
-    """Prose and the contents of fenced blocks, by turns, with prose first and last.
-
-    Models often close a fence on its last line of code, which a CommonMark parser would take as still open.
-
-    >>> code_blocks("Try:\\n```py\\nx = 1```\\nDone.")
-    ['Try:', 'x = 1', 'Done.']
-    """
-    lines = text.replace("\r\n", "\n").split("\n")
-    parts = []
-    prose_start = fence_start = 0
-    fence = ""  # the marks that opened the block that we are in
-    for number, line in enumerate(lines):
-        if not fence and (opener := _FENCE.fullmatch(line.rstrip())):
-            fence_start, fence = number, opener[1]
-        elif fence and line.rstrip().endswith(fence):
-            code = [*lines[fence_start + 1 : number], line.rstrip().rstrip(fence[0])]
-            parts.append("\n".join(lines[prose_start:fence_start]))
-            parts.append("\n".join(code).removesuffix("\n"))
-            prose_start, fence = number + 1, ""
-    return [*parts, "\n".join(lines[prose_start:])]
 
 
 def text_lines(content: bytes) -> list[str]:

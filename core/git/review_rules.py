@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..base import limits
-from ..base.text import code_blocks, text_lines
+from ..base.text import text_lines
 from ..negotiation.session import DenyRules
 from . import exclusions
 from .repository import Repository
@@ -16,6 +16,7 @@ from .trees import FetchedBlobs, Tree, why_not_text
 _NAMES = ("review.md", "agents.override.md", "agents.md", "claude.md")  # in order of preference, in any letter case
 _CLAUDES_FOLDER = ".claude"  # a CLAUDE.md in it speaks for the folder above
 _IMPORT = re.compile(r"(?<!\S)@([^\s`]*[^\s`.,;:!?)])")
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
 _IMPORT_DEPTH = 5  # as in Claude Code
 
 
@@ -89,9 +90,27 @@ def _read(tree: Tree, name: str, folder: str, denied: DenyRules, seen: set[str],
 
 def _imports(tree: Tree, name: str, text: str) -> list[str]:
     """A mention that names no file and no Markdown, such as `@alice` or `@types/node`, is only text."""
-    mentions = _IMPORT.findall("\n".join(code_blocks(text)[::2]))
+    mentions = _IMPORT.findall(_without_code_blocks(text))
     paths = [it if it.startswith("~") else posixpath.join(posixpath.dirname(name), it) for it in mentions]
     return [path for path in dict.fromkeys(paths) if path.lower().endswith(".md") or _is_a_document(tree, path)]
+
+
+def _without_code_blocks(text: str) -> str:
+    """A fence may close on its last line of code. One that never closes is prose.
+
+    >>> _without_code_blocks("Try:\\n```py\\nx = 1```\\nDone.")
+    'Try:\\nDone.'
+    """
+    prose: list[str] = []
+    fence, opened_at = "", 0  # of the block that we are in
+    for line in text.split("\n"):
+        prose.append(line)
+        if not fence and (opener := _FENCE.fullmatch(line.rstrip())):
+            fence, opened_at = opener[1], len(prose) - 1
+        elif fence and line.rstrip().endswith(fence):
+            del prose[opened_at:]
+            fence = ""
+    return "\n".join(prose)
 
 
 def _is_a_document(tree: Tree, path: str) -> bool:

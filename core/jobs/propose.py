@@ -15,6 +15,7 @@ from ..negotiation.answer import Reply
 from ..negotiation.division import PartLimits
 from ..negotiation.draft import merge_text
 from ..negotiation.events import PlanOrigin, Propose
+from ..negotiation.finding import canonical_id
 from ..negotiation.proposal import Proposal
 from ..negotiation.session import Disposition, Response, Session
 from ..prompts import proposer
@@ -106,7 +107,7 @@ def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal,
 
 def _responses_to(handed: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:
     """Answers to findings that it was not handed are left out."""
-    given = [it.for_the_record() for it in proposal.responses if it.finding.strip().upper() in handed]
+    given = [it.for_the_record() for it in proposal.responses if canonical_id(it.finding) in handed]
     with ledger.refused_as_a_bad_answer():
         responses = ledger.record_responses(session.model_copy(deep=True), given, author)
     answered = {response.finding for response in responses}

@@ -10,9 +10,9 @@ from ..prompts import question
 from ..records.job import QuestionJob
 from ..store import db, sessions, turns
 from .answers import ask_for_text
-from .at_hand import at_hand
 from .caller import Caller
 from .context import TurnContext, storable
+from .reviewer_workspace import reviewer_workspace
 
 _UNREAD = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
 
@@ -34,7 +34,7 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
             sessions.apply(store, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
             context.succeed(store)
 
-    async with at_hand(session, context) as attachments:
+    async with reviewer_workspace(session, context) as attachments:
         prompt = question.prompt(session, attachments, job.finding, job.question)
         request = Request(prompt, attachments.folder, question.instructions(), work_tree=Path(session.repo_root))
         await ask_for_text(caller, request, post)

@@ -23,10 +23,10 @@ from ..records.turn import ReadingState
 from ..service import briefing, moves, scheduling
 from ..store import db, sessions, turns
 from .answers import ask_for_json, out_of_time
-from .at_hand import at_hand
 from .caller import Caller
 from .context import TurnContext, TurnEnded, storable
 from .parsing import blocking_titles
+from .reviewer_workspace import reviewer_workspace
 
 _TITLE_CHARS = 300
 
@@ -60,7 +60,7 @@ async def _read(job: ReviewJob, context: TurnContext, session: Session) -> None:
         with context.while_running() as (store, _):
             _apply(store, context, job, JoinReadings(session.round))
         return
-    async with at_hand(session, context) as attachments:
+    async with reviewer_workspace(session, context) as attachments:
         for rule in attachments.rules:
             if rule.problem:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")

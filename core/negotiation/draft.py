@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..base.model import Model
 from .answer import Reply
+from .finding import canonical_id
 from .session import Disposition, Message, Response, Session
 
 
@@ -73,7 +74,7 @@ class Draft(Model):
 
     def added_to(self, reply: Reply, session: Session) -> Reply:
         """That reply, with whatever the draft says where it says nothing."""
-        drafted, answered = self.as_reply(session), {it.finding.strip().upper() for it in reply.responses}
+        drafted, answered = self.as_reply(session), {canonical_id(it.finding) for it in reply.responses}
         responses = [it for it in drafted.responses if it.finding not in answered] + reply.responses
         disposition = reply.disposition or (None if reply.responses else drafted.disposition)
         return Reply(body=reply.body or self.body, disposition=disposition, responses=responses, author=reply.author)

@@ -37,6 +37,8 @@ class Checked:
 def find(quote: str, lines: list[str], near: int | None, side: Side = "new") -> tuple[int, int] | None:
     """The first and last line of the match that is nearest to `near`. Of a diff, only this side's lines are sought.
 
+    Kept as a released name: nothing here calls it.
+
     >>> find("if ok:\\n  go()", ["if ok:", "    go()", "if ok:", "", "    go()"], near=4)
     (3, 5)
     """

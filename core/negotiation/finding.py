@@ -123,3 +123,12 @@ class Finding(Model):
     def place(self) -> Place | None:
         """In the latest snapshot that it was followed to."""
         return self.places[max(self.places)] if self.places else None
+
+
+def canonical_id(finding_id: str) -> str:
+    """A finding's id as it is stored, however a person or a model wrote it.
+
+    >>> canonical_id(" f1")
+    'F1'
+    """
+    return finding_id.strip().upper()

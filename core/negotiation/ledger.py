@@ -7,6 +7,7 @@ from ..base import limits
 from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
+from .finding import canonical_id
 from .reproduction import Reproduction
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
@@ -224,5 +225,5 @@ def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
 
 def unanswered(session: Session, responses: list[Response]) -> list[Finding]:
     """The findings that want an answer, and that these responses pass over."""
-    answered = {response.finding.strip().upper() for response in responses}
+    answered = {canonical_id(response.finding) for response in responses}
     return [finding for finding in session.unwaived_findings if finding.id not in answered]

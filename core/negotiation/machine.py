@@ -2,7 +2,7 @@
 
 from ..base import limits
 from ..errors import Refusal
-from . import advice, asides, flags, ledger, panel, readings, rulings
+from . import asides, flags, ledger, next_steps, panel, readings, rulings
 from .events import (
     Apply,
     Ask,
@@ -107,7 +107,7 @@ def _record(session: Session, event: Event) -> None:
         raise Refusal(
             "invalid_transition",
             f"Someone else answered round {event.round} first, and it is now round {session.round}. "
-            + advice.catch_up(session),
+            + next_steps.catch_up(session),
         )
     match event:
         case Propose():
@@ -118,7 +118,7 @@ def _record(session: Session, event: Event) -> None:
             claims.note_new_content(session)
         case ChooseAgents():
             session.choice = event.choice
-            panel.seat(session, event.panel or [event.reviewer])
+            panel.set_reviewers(session, event.panel or [event.reviewer])
         case Review():
             _add_reading(session, event)
         case Decide():
@@ -189,13 +189,15 @@ def _check_reopening(session: Session, event: Propose) -> None:
             "This exact content is already agreed. Reply again after you have changed something.",
         )
     if not session.has_rounds_left:
-        raise Refusal("invalid_transition", f"No round is left for that. {advice.allow_a_round(session)}")
+        raise Refusal("invalid_transition", f"No round is left for that. {next_steps.allow_a_round(session)}")
 
 
 def _add_reading(session: Session, event: Review) -> None:
     if event.part is None:
         if session.is_panel:
-            raise Refusal("invalid_transition", f"One answer can't speak for a panel. {advice.run_the_panel(session)}")
+            raise Refusal(
+                "invalid_transition", f"One answer can't speak for a panel. {next_steps.run_the_panel(session)}"
+            )
         readings.keep(session, event, readings.by_hand(session, event.author))
         readings.list_unread_parts(session)
         session.panel, session.reviewer = [], event.author

@@ -24,8 +24,8 @@ def judge_of(session: Session, finding: Finding) -> str:
     return (newcomers or successors or session.reviewers)[0]
 
 
-def seat(session: Session, names: Sequence[str]) -> None:
-    """Make these the reviewers. Neither replacing a lone reviewer nor changing a model is dropping one."""
+def set_reviewers(session: Session, names: Sequence[str]) -> None:
+    """Neither replacing a lone reviewer nor changing a model is dropping one."""
     newcomers = [Reviewer.named(name).agent for name in names if name not in session.reviewers]
     for name in session.reviewers:
         if name in names or not session.is_panel:

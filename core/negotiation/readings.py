@@ -27,11 +27,11 @@ def due(session: Session) -> list[Assignment]:
     parts = range(1, len(session.snapshot.parts) + 1)
     given: dict[tuple[str, int], list[str]] = {(name, part): [] for part in parts for name in session.reviewers}
     for finding in _not_yet_given(session):
-        seat = _seat(session, finding)
-        given[seat].append(finding.id)
+        reading = _judge_and_part(session, finding)
+        given[reading].append(finding.id)
         if finding.state == "open":  # it may have come from a reviewer that was dropped
-            finished.discard(seat)
-    return [Assignment(*seat, findings) for seat, findings in given.items() if seat not in finished]
+            finished.discard(reading)
+    return [Assignment(*reading, findings) for reading, findings in given.items() if reading not in finished]
 
 
 def calls_in_the_round(session: Session) -> int:
@@ -39,7 +39,7 @@ def calls_in_the_round(session: Session) -> int:
     return len(session.reviewers) * len(session.snapshot.parts)
 
 
-def _seat(session: Session, finding: Finding) -> tuple[str, int]:
+def _judge_and_part(session: Session, finding: Finding) -> tuple[str, int]:
     """Its judge, on the part that has its line. If no part has its file, the first."""
     place = finding.place or finding
     numbered = enumerate(session.snapshot.parts, 1)
@@ -97,7 +97,9 @@ def drop_outdated(session: Session, before: Snapshot, after: Snapshot) -> None:
 def objections_to_check_again(session: Session, assignment: Assignment) -> list[Finding]:
     """Those of this round that lapsed, and that would be this reading's if they were in the ledger."""
     lapsed = (finding for finding in session.lapsed_objections if finding.argument[-1].round == session.round)
-    return [finding for finding in lapsed if _seat(session, finding) == (assignment.reviewer, assignment.part)]
+    return [
+        finding for finding in lapsed if _judge_and_part(session, finding) == (assignment.reviewer, assignment.part)
+    ]
 
 
 def list_unread_parts(session: Session) -> None:

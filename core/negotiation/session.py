@@ -16,6 +16,7 @@ from .finding import Role as Role
 from .finding import Severity as Severity
 from .finding import Step as Step
 from .finding import Waiver as Waiver
+from .finding import canonical_id
 from .reproduction import Run
 from .subject import DenyRules as DenyRules
 from .subject import Exclusions as Exclusions
@@ -318,7 +319,7 @@ class Session(Subject):
         return [message for message in positions if message]
 
     def finding(self, finding_id: str) -> Finding | None:
-        wanted = finding_id.strip().upper()
+        wanted = canonical_id(finding_id)
         return next((finding for finding in self.findings if finding.id == wanted), None)
 
     def last_message(self, role: Role) -> Message | None:

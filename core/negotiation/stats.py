@@ -11,7 +11,7 @@ from .session import Finding, Session
 
 
 @dataclass
-class Record:
+class TrackRecord:
     reviewer: str  # an agent, or whoever posted by hand
     model: str | None  # None where the agent's own settings chose it
     sessions: set[str] = field(default_factory=set)  # those in which it answered
@@ -30,11 +30,11 @@ class Record:
 
 class Tally:
     def __init__(self) -> None:
-        self._records: dict[tuple[str, str | None], Record] = {}
+        self._records: dict[tuple[str, str | None], TrackRecord] = {}
 
-    def of(self, name: str, model: str | None) -> Record:
+    def of(self, name: str, model: str | None) -> TrackRecord:
         agent = Reviewer.named(name).agent
-        return self._records.setdefault((agent, model), Record(agent, model))
+        return self._records.setdefault((agent, model), TrackRecord(agent, model))
 
     def add(self, session: Session) -> None:
         models = {}
@@ -53,7 +53,7 @@ class Tally:
             record.quote_not_found += finding.evidence == "unverified"
             record.proofs.update(_proof_outcomes(finding))
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[TrackRecord]:
         """The most used first."""
         return iter(sorted(self._records.values(), key=lambda it: (-len(it.sessions), it.reviewer, it.model or "")))
 
@@ -74,5 +74,5 @@ def _proof_outcomes(finding: Finding) -> list[str]:
     return ["reproduced", "proved_fixed"] if proof.state == "fixed" else ["reproduced"]
 
 
-def sessions_behind(records: Iterable[Record]) -> int:
+def sessions_behind(records: Iterable[TrackRecord]) -> int:
     return len({id for record in records for id in record.sessions})

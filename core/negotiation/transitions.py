@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from ..errors import Refusal
-from . import advice
+from . import next_steps
 from .session import Session, Status
 
 
@@ -77,7 +77,7 @@ def require(session: Session, move: Move) -> Status:
     """The status that the move leads to. Callers can ask before they do costly work."""
     if after := TRANSITIONS[session.status].get(move):
         return after
-    message = f"Can't {move} in {session.session_id}: {advice.instead(session)}"
+    message = f"Can't {move} in {session.session_id}: {next_steps.for_its_state(session)}"
     raise Refusal("invalid_transition", message, session.status)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from .session import Finding, Session
 
-Stance = Literal["accepted", "objected"]
+StandingVerdict = Literal["accepted", "objected"]
 
 
 def last_word(session: Session, digest: str) -> int | None:
@@ -14,7 +14,7 @@ def last_word(session: Session, digest: str) -> int | None:
     return max((round for round in rounds if session.snapshots[round - 1].digest == digest), default=None)
 
 
-def stance(session: Session, round: int) -> Stance | None:
+def standing_verdict(session: Session, round: int) -> StandingVerdict | None:
     """None if the round has no verdict, or a later one has taken its place."""
     if last_word(session, session.snapshots[round - 1].digest) != round:
         return None

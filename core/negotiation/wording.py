@@ -191,6 +191,7 @@ def _with_note(text: str, note: str) -> str:
 
 
 def step(it: Step, session: Session | None = None) -> str:
+    """Kept as a released name: nothing here calls it."""
     return _with_note(f"Round {it.round}, {speaker(session, it) if session else it.role}, {it.action}", it.note)
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..negotiation.stats import Record, Tally
+from ..negotiation.stats import Tally, TrackRecord
 from ..records.turn import ReadingRun, Turn
 from ..store import db, sessions, turns
 
 
-def reviewer_stats(root: Path | None) -> list[Record]:
+def reviewer_stats(root: Path | None) -> list[TrackRecord]:
     """Of a work tree's sessions, or everyone's. Tokens include those of readings that failed."""
     tally = Tally()
     with db.reading() as store:

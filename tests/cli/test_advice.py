@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from review_negotiator.core import api
-from review_negotiator.core.negotiation import advice
+from review_negotiator.core.negotiation import next_steps
 from tests.support import by_hand
 from tests.support.model_server import answers
 from tests.support.world import FIXED
@@ -60,7 +60,7 @@ def test_what_a_refusal_advises_in_each_state_works(world, state):
     assert session.status == state
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={it.id: "resolved" for it in session.findings if state != "closed"}))
-    commands = commands_in(advice.instead(session))
+    commands = commands_in(next_steps.for_its_state(session))
     assert commands
     for command in commands:
         paste(world, command)

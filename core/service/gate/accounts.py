@@ -14,8 +14,8 @@ from ...negotiation.session import Exclusions
 from ...store.edits import Citation, Reviewed
 from .chains import Chains
 from .cited_lines import CitedLines
-from .record import Objection, Record
 from .replays import Replays
+from .review_history import Objection, ReviewHistory
 from .versions import Versions
 
 _MOST_COMPARED = 8  # reviews of one version of a file, from other bases
@@ -26,30 +26,30 @@ class Account(NamedTuple):
     how: Literal["exact", "within", "replayed"] = "exact"  # within a wider patch; made again on another base
 
 
-def account_for(repo: Repository, record: Record, base: str, tree: str) -> "Accounts":
+def account_for(repo: Repository, history: ReviewHistory, base: str, tree: str) -> "Accounts":
     """Whether an objection to a line is answered depends on the edits in use. So others are sought while one stands."""
     while True:
-        accounts = Accounts(repo, record, base, tree)
+        accounts = Accounts(repo, history, base, tree)
         reviews = {path: account.reviews for path, account in accounts.by_path.items()}
-        cited = CitedLines(record, accounts.versions, reviews).objections()
+        cited = CitedLines(history, accounts.versions, reviews).objections()
         if not cited:
             return accounts
-        record = record.knowing_of(cited)
+        history = history.knowing_of(cited)
 
 
 class Accounts:
     """The cheapest way to account for a file is tried first."""
 
-    def __init__(self, repo: Repository, record: Record, base: str, tree: str) -> None:
-        self._repo, self._record = repo, record
+    def __init__(self, repo: Repository, history: ReviewHistory, base: str, tree: str) -> None:
+        self._repo, self._history = repo, history
         self.versions = Versions(repo, base, tree)
-        self._chains = Chains(record, self.versions)
+        self._chains = Chains(history, self.versions)
         self.by_path: dict[str, Account] = {}
         self.objections: dict[str, Reviewed] = {}  # to a file as it is
         for path, edit in self.versions.changed.items():
             if reviews := self._chains.to(path, edit.new):
                 self.by_path[path] = Account(reviews)
-            elif objection := record.standing_objection(path, edit.new):
+            elif objection := history.standing_objection(path, edit.new):
                 self.objections[path] = objection
         self._account_for_crowded_folders()
         self._account_by_wider_patches(base, tree)
@@ -66,29 +66,29 @@ class Accounts:
 
     def _account_for_crowded_folders(self) -> None:
         for folder, inside in crowded_folders(self.versions.changed[path] for path in self.missing).items():
-            if reviewed := next(self._record.accepted(folder.path, folder.new), None):
+            if reviewed := next(self._history.accepted(folder.path, folder.new), None):
                 self.by_path |= {edit.path: Account([reviewed]) for edit in inside}
 
     def _account_by_wider_patches(self, base: str, tree: str) -> None:
         """A review from an earlier base may have shown every line."""
-        hopeful = {path for path in self.missing if any(self._record.accepted(path, self.versions.now(path)))}
+        hopeful = {path for path in self.missing if any(self._history.accepted(path, self.versions.now(path)))}
         if not hopeful:
             return
         with suppress(Refusal):  # it is too large to compare
             for file, patch in Comparison(self._repo, base, tree, Exclusions(), only=hopeful).patches():
-                for reviewed in islice(self._record.accepted(file.path, self.versions.now(file.path)), _MOST_COMPARED):
-                    shown = self._record.patches_of(reviewed.session_id, reviewed.round)
+                for reviewed in islice(self._history.accepted(file.path, self.versions.now(file.path)), _MOST_COMPARED):
+                    shown = self._history.patches_of(reviewed.session_id, reviewed.round)
                     if file.additions is not None and not coverage.unseen([(file, patch)], shown):
                         self.by_path |= dict.fromkeys(file.paths, Account([reviewed], "within"))
                         break
 
     def _account_by_replays(self) -> None:
-        hopeful = [path for path in self.missing if path not in self.objections and self._record.reviews_of(path)]
+        hopeful = [path for path in self.missing if path not in self.objections and self._history.reviews_of(path)]
         merger = Merger(self._repo)
         merger.load(
             version for path in hopeful for version in (self.versions.at_the_base(path), self.versions.now(path))
         )
-        replays = Replays(self._record, self.versions, merger)
+        replays = Replays(self._history, self.versions, merger)
         for path in hopeful:
             if path not in self.by_path and (reviews := replays.to(path)):
                 self._take_replay(path, reviews)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...diff.edits import ABSENT, Edit
 from ...store.edits import Reviewed
-from .record import Objection, Record
+from .review_history import Objection, ReviewHistory
 from .versions import Versions
 
 
@@ -20,14 +20,14 @@ class _Link(NamedTuple):
 
 
 class Chains:
-    def __init__(self, record: Record, versions: Versions) -> None:
-        self._record, self._versions = record, versions
+    def __init__(self, history: ReviewHistory, versions: Versions) -> None:
+        self._history, self._versions = history, versions
         self._being_vacated: set[str] = set()
         self.cut_by: dict[str, Objection] = {}  # an objection that a file's search ran into
 
     def to(self, path: str, version: str) -> list[Reviewed] | None:
         """From the base, the earliest edit first. One with nothing to warn of is preferred."""
-        return self._search(path, version, self._record.is_clean) or self._search(path, version, lambda _: True)
+        return self._search(path, version, self._history.is_clean) or self._search(path, version, lambda _: True)
 
     def making_way(self, path: str) -> list[Reviewed] | None:
         """A rename shows nothing of a file that it overwrites, so that file's removal needs a chain of its own."""
@@ -46,11 +46,11 @@ class Chains:
         queue, seen = deque([_Link(path, version, [], [])]), {(path, version)}
         while queue:
             link = queue.popleft()
-            objections = [*link.objections, *filter(None, [self._record.objection_to(link.path, link.version)])]
-            for reviewed in filter(may_use, self._record.once_accepted(link.path, link.version)):
+            objections = [*link.objections, *filter(None, [self._history.objection_to(link.path, link.version)])]
+            for reviewed in filter(may_use, self._history.once_accepted(link.path, link.version)):
                 edit = reviewed.edit
                 newer = (objection for objection in objections if objection.order > reviewed.order)
-                if objection := next(newer, None) or self._record.objection_since(reviewed):
+                if objection := next(newer, None) or self._history.objection_since(reviewed):
                     self.cut_by.setdefault(path, objection)
                     continue
                 way_made = self.making_way(edit.path) if edit.old_path != edit.path else []
@@ -70,12 +70,12 @@ class Chains:
         waiting, seen = [removal], {removal}
         while waiting:
             reviewed = waiting.pop()
-            edit = self._record.other_half(reviewed) if reviewed.edit.renamed_to else reviewed.edit
+            edit = self._history.other_half(reviewed) if reviewed.edit.renamed_to else reviewed.edit
             if edit.new in (ABSENT, self._versions.now(edit.path)):
                 return True
-            following = (it for it in self._record.reviews_of(edit.path) if it.edit.old == edit.new)
+            following = (it for it in self._history.reviews_of(edit.path) if it.edit.old == edit.new)
             for later in following:
-                if later not in seen and later.edit.old_path == edit.path and self._record.stands(later):
+                if later not in seen and later.edit.old_path == edit.path and self._history.stands(later):
                     seen.add(later)
                     waiting.append(later)
         return False

@@ -10,32 +10,32 @@ from . import change_remedies, differences, exact, remedies
 from .accounts import Accounts, account_for
 from .content import Content
 from .judgement import Judgement
-from .record import Record
+from .review_history import ReviewHistory
 
 
 def judge(content: Content) -> Judgement:
-    record = Record(content.repo)
-    accounts = account_for(content.repo, record, content.base.commit, content.tree)
+    history = ReviewHistory(content.repo)
+    accounts = account_for(content.repo, history, content.base.commit, content.tree)
     objection = exact.standing_objection(content)
     if not accounts.versions.changed:
-        return objection if objection and _led_here(content, record, objection) else _no_change(content)
+        return objection if objection and _led_here(content, history, objection) else _no_change(content)
     if objection:
         return objection
     if accounts.objections:
-        return _objected(record, accounts)
-    judgement = _not_accepted(record, accounts) if accounts.missing else _accounted_for(content, record, accounts)
+        return _objected(history, accounts)
+    judgement = _not_accepted(history, accounts) if accounts.missing else _accounted_for(content, history, accounts)
     if not judgement.is_clean and not accounts.earlier_objections:
         as_a_whole = exact.by_its_verdicts(content)
         if as_a_whole and as_a_whole.passed and (as_a_whole.is_clean or not judgement.passed):
             return as_a_whole
     if judgement.passed or judgement.next_steps:
         return judgement
-    return change_remedies.review(content, record, accounts).added_to(judgement)
+    return change_remedies.review(content, history, accounts).added_to(judgement)
 
 
-def _led_here(content: Content, record: Record, objection: Judgement) -> bool:
+def _led_here(content: Content, history: ReviewHistory, objection: Judgement) -> bool:
     """Whether that review was of the way to this content. A revert of later work gives the same files too."""
-    start = record.session(objection.session_id or "").snapshot.base_commit or ""
+    start = history.session(objection.session_id or "").snapshot.base_commit or ""
     return start == content.repo.empty_tree or content.repo.is_ancestor(start, content.base.commit)
 
 
@@ -57,18 +57,18 @@ def _is_on_a_remote(content: Content) -> bool:
     )
 
 
-def _objected(record: Record, accounts: Accounts) -> Judgement:
+def _objected(history: ReviewHistory, accounts: Accounts) -> Judgement:
     id = max(accounts.objections.values(), key=lambda reviewed: reviewed.order).session_id
     files = sorted(path for path, reviewed in accounts.objections.items() if reviewed.session_id == id)
     message = f"Session {id} requested changes to {count(len(files), 'file')} of this content."
-    return remedies.read(record.session(id)).added_to(Judgement(False, message, id, files))
+    return remedies.read(history.session(id)).added_to(Judgement(False, message, id, files))
 
 
-def _not_accepted(record: Record, accounts: Accounts) -> Judgement:
+def _not_accepted(history: ReviewHistory, accounts: Accounts) -> Judgement:
     missing = accounts.missing
-    unshown = [record.accepted_unshown(path, accounts.versions.now(path)) for path in missing]
+    unshown = [history.accepted_unshown(path, accounts.versions.now(path)) for path in missing]
     if all(unshown) and (reviewed := unshown[0]):
-        session = record.session(reviewed.session_id)
+        session = history.session(reviewed.session_id)
         is_current = session.accepted and session.round == reviewed.round
         remedy = remedies.show_the_rest(session) if is_current else remedies.Remedy("", [])
         message = (
@@ -83,16 +83,16 @@ def _not_accepted(record: Record, accounts: Accounts) -> Judgement:
     return Judgement(False, f"No review has accepted the change to {of_all}.", changed=missing)
 
 
-def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judgement:
+def _accounted_for(content: Content, history: ReviewHistory, accounts: Accounts) -> Judgement:
     used = differences.rounds_used(accounts)
     for reviewed in used:
-        if fix := differences.fix_left_out(record, accounts, reviewed):
-            remedy = remedies.read(record.session(reviewed.session_id))
+        if fix := differences.fix_left_out(history, accounts, reviewed):
+            remedy = remedies.read(history.session(reviewed.session_id))
             lack = f"Session {reviewed.session_id} agreed only after a fix, and this content lacks it."
             message = f"{lack} Add it, or have the whole change reviewed."
             return remedy.added_to(Judgement(False, message, reviewed.session_id, fix))
     reviews = {reviewed for account in accounts.by_path.values() for reviewed in account.reviews}
-    skipped = {entry.path: entry for entry in [*filter(None, map(record.skipped, reviews)), *content.left_out]}
+    skipped = {entry.path: entry for entry in [*filter(None, map(history.skipped, reviews)), *content.left_out]}
     latest_rounds = {reviewed.session_id: reviewed.round for reviewed in reversed(used)}
     ids = list(dict.fromkeys(reviewed.session_id for reviewed in used))
     judgement = Judgement(
@@ -100,25 +100,25 @@ def _accounted_for(content: Content, record: Record, accounts: Accounts) -> Judg
         message=f"Every change was accepted, in {_sessions(ids)}.",
         session_id=ids[0],
         skipped=[skipped[path] for path in sorted(skipped)],
-        flags=[flag for id, round in latest_rounds.items() for flag in record.flags(id, round)],
+        flags=[flag for id, round in latest_rounds.items() for flag in history.flags(id, round)],
         sessions=ids,
-        rebased=differences.was_rebased(content, record, accounts, used),
-        left_out=differences.left_out(record, accounts, used),
+        rebased=differences.was_rebased(content, history, accounts, used),
+        left_out=differences.left_out(history, accounts, used),
     )
-    return replace(judgement, message=judgement.message + _remarks(content, record, judgement, used))
+    return replace(judgement, message=judgement.message + _remarks(content, history, judgement, used))
 
 
-def _remarks(content: Content, record: Record, judgement: Judgement, used: list[Reviewed]) -> str:
-    text = "".join(dict.fromkeys(sentence for reviewed in used for sentence in _rulings_behind(record, reviewed)))
+def _remarks(content: Content, history: ReviewHistory, judgement: Judgement, used: list[Reviewed]) -> str:
+    text = "".join(dict.fromkeys(sentence for reviewed in used for sentence in _rulings_behind(history, reviewed)))
     if judgement.rebased:
         text += " It has been rebased or merged since, and its own patch is the same."
     if judgement.left_out:
         text += f" Left out since the review: {short_series(judgement.left_out)}."
-    return text + exact.beneath(content) + exact.doubts(content)
+    return text + exact.caveat_about_the_base(content) + exact.caveat_about_consults(content)
 
 
-def _rulings_behind(record: Record, reviewed: Reviewed) -> list[str]:
-    session, sentences = record.session(reviewed.session_id), []
+def _rulings_behind(history: ReviewHistory, reviewed: Reviewed) -> list[str]:
+    session, sentences = history.session(reviewed.session_id), []
     if session.round == reviewed.round and session.ruling_agents:
         sentences.append(f" That includes a ruling for the proposer by {names.listed(session.ruling_agents)}.")
     if waived := wording.waivers(session, reviewed.round):

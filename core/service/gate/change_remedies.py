@@ -11,15 +11,15 @@ from . import content as contents
 from . import remedies
 from .accounts import Accounts, account_for
 from .content import Content
-from .record import Record
 from .remedies import Remedy
+from .review_history import ReviewHistory
 
 
-def review(content: Content, record: Record, accounts: Accounts) -> Remedy:
-    return remedies.review(content, _go_on(content, record, accounts) or _start(content, record, accounts))
+def review(content: Content, history: ReviewHistory, accounts: Accounts) -> Remedy:
+    return remedies.review(content, _go_on(content, history, accounts) or _start(content, history, accounts))
 
 
-def _go_on(content: Content, record: Record, accounts: Accounts) -> str | None:
+def _go_on(content: Content, history: ReviewHistory, accounts: Accounts) -> str | None:
     """An argument that is under way comes before a new one, if its next round would cover what is missing."""
     repo = content.repo
     session = next(remedies.branch_sessions(repo, remedies.BRANCH_SOURCES), None)
@@ -32,7 +32,7 @@ def _go_on(content: Content, record: Record, accounts: Accounts) -> str | None:
         has_the_files = set(accounts.missing).isdisjoint(changed_paths(repo, version.tree, content.tree))
         if has_the_files and _would_show(session, accounts.missing):
             start = version.base or source.next_base(repo, version)
-            if _leads_on_from(start, content, record, accounts.missing):
+            if _leads_on_from(start, content, history, accounts.missing):
                 return remedies.next_round(content, session, is_new=version.tree != session.snapshot.digest)
     return None
 
@@ -41,18 +41,18 @@ def _would_show(session: Session, paths: list[str]) -> bool:
     return all(map(session.exclusions.is_within_paths, paths))
 
 
-def _leads_on_from(start: str, content: Content, record: Record, missing: list[str]) -> bool:
+def _leads_on_from(start: str, content: Content, history: ReviewHistory, missing: list[str]) -> bool:
     """Whether a review from this commit would join up with what is accepted already."""
     repo = content.repo
     if start == content.base.commit:
         return True
     changed = set(changed_paths(repo, start, content.tree))
-    until_then = account_for(repo, record, content.base.commit, start)
+    until_then = account_for(repo, history, content.base.commit, start)
     gaps = {*until_then.missing, *(path for path, account in until_then.by_path.items() if account.how == "within")}
     return changed.issuperset(missing) and changed.isdisjoint(gaps)
 
 
-def _start(content: Content, record: Record, accounts: Accounts) -> str:
+def _start(content: Content, history: ReviewHistory, accounts: Accounts) -> str:
     repo, missing = content.repo, accounts.missing
     exclude = contents.usual_excludes(repo, content.base)
     last_commit = repo.resolve(f"{content.commit}^") if content.commit else repo.head
@@ -60,7 +60,7 @@ def _start(content: Content, record: Record, accounts: Accounts) -> str:
     if last_commit and not is_merging and not _was_reviewed(content):
         with suppress(Refusal):  # it is too large, as the review will say
             has_something_to_review = Comparison(repo, last_commit, content.tree, exclude).wanted
-            if has_something_to_review and _leads_on_from(last_commit, content, record, missing):
+            if has_something_to_review and _leads_on_from(last_commit, content, history, missing):
                 return remedies.review_the_last_step(content, exclude)
     if (
         len(missing) < len(accounts.versions.changed)

@@ -7,21 +7,23 @@ from ...negotiation import evidence, verdicts
 from ...negotiation.session import Finding
 from ...store.edits import Citation, Reviewed
 from . import fixes
-from .record import Record
+from .review_history import ReviewHistory
 from .versions import Versions
 
 
 class CitedLines:
     """It looks at the edits that a pass would rest on."""
 
-    def __init__(self, record: Record, versions: Versions, reviews_by_path: Mapping[str, list[Reviewed]]) -> None:
-        self._record, self._versions, self._by_path = record, versions, reviews_by_path
+    def __init__(
+        self, history: ReviewHistory, versions: Versions, reviews_by_path: Mapping[str, list[Reviewed]]
+    ) -> None:
+        self._history, self._versions, self._by_path = history, versions, reviews_by_path
         self._used = {reviewed for reviews in reviews_by_path.values() for reviewed in reviews}
 
     def objections(self) -> dict[Reviewed, Citation]:
         if not self._used:
             return {}
-        citations = self._record.citations(after=min(reviewed.order for reviewed in self._used))
+        citations = self._history.citations(after=min(reviewed.order for reviewed in self._used))
         return {
             reviewed: citation
             for path, reviews in self._by_path.items()
@@ -33,20 +35,20 @@ class CitedLines:
     def _names(self, reviews: list[Reviewed]) -> list[str]:
         """By which a finding may know the file of these edits."""
         own = {name for reviewed in reviews for name in (reviewed.edit.old_path, reviewed.edit.path)}
-        return sorted(own | {reviewed.edit.cited_as for name in own for reviewed in self._record.reviews_of(name)})
+        return sorted(own | {reviewed.edit.cited_as for name in own for reviewed in self._history.reviews_of(name)})
 
     def _held_back(self, path: str, citation: Citation) -> Iterator[Reviewed]:
         earlier = [reviewed for reviewed in self._by_path[path] if reviewed.order < citation.order]
         if not earlier:
             return
-        session = self._record.session(citation.session_id)
+        session = self._history.session(citation.session_id)
         round = verdicts.last_word(session, citation.digest)
-        if round is None or verdicts.stance(session, round) != "objected":
+        if round is None or verdicts.standing_verdict(session, round) != "objected":
             return
-        fix = fixes.after(self._record, citation.session_id, round)
+        fix = fixes.after(self._history, citation.session_id, round)
         for finding, reviewed in product(verdicts.objections_in(session, round, citation.file), earlier):
             side, quoted = evidence.quoted_lines(finding)
-            lines = quoted & self._record.changed_lines(reviewed.session_id, reviewed.round, reviewed.edit.path)[side]
+            lines = quoted & self._history.changed_lines(reviewed.session_id, reviewed.round, reviewed.edit.path)[side]
             if lines and not (fix and self._answers(fix, finding, path, side, lines)):
                 yield reviewed
 
@@ -54,5 +56,5 @@ class CitedLines:
         """An agreement does, if the lines that were objected to are gone, or the fix that won it is still there."""
         if side == "new" and lines.isdisjoint(self._versions.lines(path)):
             return True
-        fixed_in = fixes.files(self._record, fix, finding)
-        return all(fixes.is_kept(self._record, self._versions, self._used, fix, file) for file in fixed_in)
+        fixed_in = fixes.files(self._history, fix, finding)
+        return all(fixes.is_kept(self._history, self._versions, self._used, fix, file) for file in fixed_in)

@@ -8,7 +8,7 @@ from . import fixes
 from .accounts import Accounts
 from .content import Content
 from .fixes import Fix
-from .record import Record
+from .review_history import ReviewHistory
 
 
 def rounds_used(accounts: Accounts) -> list[Reviewed]:
@@ -18,7 +18,7 @@ def rounds_used(accounts: Accounts) -> list[Reviewed]:
     return sorted(by_round.values(), key=lambda reviewed: reviewed.order, reverse=True)
 
 
-def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[str]:
+def left_out(history: ReviewHistory, accounts: Accounts, used: list[Reviewed]) -> list[str]:
     """Files whose change those rounds accepted too, and that the content lacks."""
 
     def is_left_out(edit: Edit, order: int) -> bool:
@@ -28,33 +28,33 @@ def left_out(record: Record, accounts: Accounts, used: list[Reviewed]) -> list[s
             return False
         if account := accounts.by_path.get(edit.path):
             return all(reviewed.order < order for reviewed in account.reviews)
-        was_undone = any(reviewed.order > order for reviewed in record.accepted(edit.path, version))
+        was_undone = any(reviewed.order > order for reviewed in history.accepted(edit.path, version))
         return version == edit.old and not was_undone
 
-    edits = ((edit, it.order) for it in used for edit in record.edits_of(it.session_id, it.round))
+    edits = ((edit, it.order) for it in used for edit in history.edits_of(it.session_id, it.round))
     return sorted({edit.path for edit, order in edits if is_left_out(edit, order)})
 
 
-def fix_left_out(record: Record, accounts: Accounts, accepted: Reviewed) -> list[str]:
+def fix_left_out(history: ReviewHistory, accounts: Accounts, accepted: Reviewed) -> list[str]:
     """Files that changed after a round objected and before this one accepted, where the content lacks that fix."""
-    session = record.session(accepted.session_id)
+    session = history.session(accepted.session_id)
     for round in range(1, accepted.round):
-        if verdicts.stance(session, round) != "objected":
+        if verdicts.standing_verdict(session, round) != "objected":
             continue
-        fix, before = Fix(session.session_id, round, accepted.round), record.versions_in(session.session_id, round)
+        fix, before = Fix(session.session_id, round, accepted.round), history.versions_in(session.session_id, round)
         for finding in verdicts.objections(session, round):
             own_file = place.file if (place := finding.places.get(round)) else None
             fault_is_left_out_too = own_file in before and own_file not in accounts.versions.changed
             if finding.state != "resolved" or fault_is_left_out_too:
                 continue
-            fixed_in = fixes.files(record, fix, finding)
-            if lacking := [path for path in fixed_in if _lacks(record, accounts, accepted, fix, path)]:
+            fixed_in = fixes.files(history, fix, finding)
+            if lacking := [path for path in fixed_in if _lacks(history, accounts, accepted, fix, path)]:
                 return lacking
     return []
 
 
-def _lacks(record: Record, accounts: Accounts, accepted: Reviewed, fix: Fix, path: str) -> bool:
-    before, after = (record.versions_in(fix.session_id, round) for round in (fix.objected_in, fix.accepted_in))
+def _lacks(history: ReviewHistory, accounts: Accounts, accepted: Reviewed, fix: Fix, path: str) -> bool:
+    before, after = (history.versions_in(fix.session_id, round) for round in (fix.objected_in, fix.accepted_in))
     version = accounts.versions.now(path)
     if path not in after:  # the fix was to undo its change
         return version == before[path]
@@ -62,15 +62,15 @@ def _lacks(record: Record, accounts: Accounts, accepted: Reviewed, fix: Fix, pat
     if version == after[path]:
         return False
     was_reviewed_since = any(reviewed.order >= accepted.order for reviewed in reviews)
-    return not (was_reviewed_since and fixes.is_kept(record, accounts.versions, reviews, fix, path))
+    return not (was_reviewed_since and fixes.is_kept(history, accounts.versions, reviews, fix, path))
 
 
-def was_rebased(content: Content, record: Record, accounts: Accounts, used: list[Reviewed]) -> bool:
+def was_rebased(content: Content, history: ReviewHistory, accounts: Accounts, used: list[Reviewed]) -> bool:
     """Whether the base has gained work that one of those rounds did not stand on."""
     if any(account.how == "replayed" for account in accounts.by_path.values()):
         return True
     repo, base = content.repo, content.base.commit
-    snapshots = [record.session(reviewed.session_id).snapshots[reviewed.round - 1] for reviewed in used]
+    snapshots = [history.session(reviewed.session_id).snapshots[reviewed.round - 1] for reviewed in used]
     heads = {snapshot.head for snapshot in snapshots if snapshot.head and snapshot.digest != content.tree}
     if heads <= {base} or base == repo.empty_tree:
         return False
@@ -79,6 +79,6 @@ def was_rebased(content: Content, record: Record, accounts: Accounts, used: list
         return False
     if not shared:  # a commit that was reviewed has been pruned since
         return True
-    seen = {(edit.path, edit.new) for it in used for edit in record.edits_of(it.session_id, it.round)}
+    seen = {(edit.path, edit.new) for it in used for edit in history.edits_of(it.session_id, it.round)}
     gained = (entry.as_edit() for entry in raw_entries(repo, shared, base))
     return any((edit.path, edit.new) not in seen for edit in gained)

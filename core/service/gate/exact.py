@@ -40,7 +40,7 @@ def standing_objection(content: Content) -> Judgement | None:
     return _objected(session, content.tree) if session and objects(session, content.tree) else None
 
 
-def doubts(content: Content) -> str:
+def caveat_about_consults(content: Content) -> str:
     """Names a consult that has objected to this content since its latest verdict."""
     for session, is_advice in spoke_on(content.repo, content.tree):
         if not is_advice:
@@ -73,7 +73,7 @@ def by_its_verdicts(content: Content) -> Judgement | None:
 def objects(session: Session, tree: str) -> bool:
     """Whether its last word on this content was against it."""
     round = verdicts.last_word(session, tree)
-    return round is not None and verdicts.stance(session, round) == "objected"
+    return round is not None and verdicts.standing_verdict(session, round) == "objected"
 
 
 def _objected(session: Session, tree: str) -> Judgement:
@@ -104,7 +104,7 @@ def _accepted(content: Content, session: Session) -> Judgement:
     message = f"{_how_it_was_accepted(session)}, on this exact content (session {id})."
     if told := wording.earlier_waivers(session):
         message += f" Its reviewer was {told}."
-    message += beneath(content)
+    message += caveat_about_the_base(content)
     return Judgement(True, message, id, [], skipped, session.flags, sessions=[id])
 
 
@@ -122,7 +122,7 @@ def _binary_files(session: Session) -> list[Skipped]:
     return [Skipped(path=file.path, reason="binary or UTF-16") for file in files if file.additions is None]
 
 
-def beneath(content: Content) -> str:
+def caveat_about_the_base(content: Content) -> str:
     """What a pass does not speak for."""
     base = content.base
     if not content.base_is_known:
@@ -145,22 +145,22 @@ def _never_reviewed(content: Content) -> Judgement:
 
 
 def _with_a_remedy(content: Content, failed: Judgement) -> Judgement:
-    at_hand = content if content.source == "worktree" else content.in_the_work_tree()
+    work_tree = content if content.source == "worktree" else content.in_the_work_tree()
     is_checked_out = content.commit is None or content.repo.parents == [content.commit]  # and no merge is under way
-    if at_hand.tree == content.tree and is_checked_out:
-        remedy = remedies.review_here(content, at_hand)
+    if work_tree.tree == content.tree and is_checked_out:
+        remedy = remedies.review_here(content, work_tree)
     else:
-        verdict = by_its_verdicts(at_hand)
+        verdict = by_its_verdicts(work_tree)
         if verdict and verdict.passed and is_checked_out and not content.is_on_another_branch:
-            remedy = remedies.add_the_rest(content, at_hand)
-            failed = _lacks_a_part(content, at_hand, verdict.session_id)
+            remedy = remedies.add_the_rest(content, work_tree)
+            failed = _lacks_a_part(content, work_tree, verdict.session_id)
         else:
             remedy = remedies.review(content, remedies.review_all(content))
     return remedy.added_to(failed)
 
 
-def _lacks_a_part(content: Content, at_hand: Content, session_id: str | None) -> Judgement:
-    changed = changed_paths(content.repo, content.tree, at_hand.tree)
+def _lacks_a_part(content: Content, work_tree: Content, session_id: str | None) -> Judgement:
+    changed = changed_paths(content.repo, content.tree, work_tree.tree)
     what = "the commit" if content.commit else "what is staged"
     message = f"Session {session_id} accepted the work tree, but {what} differs in {count(len(changed), 'file')}."
     return Judgement(False, message, session_id, changed)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...negotiation import verdicts
 from ...negotiation.session import Finding
 from ...store.edits import Reviewed
-from .record import Record
+from .review_history import ReviewHistory
 from .versions import Versions
 
 
@@ -18,26 +18,30 @@ class Fix(NamedTuple):
     accepted_in: int
 
 
-def after(record: Record, session_id: str, round: int) -> Fix | None:
+def after(history: ReviewHistory, session_id: str, round: int) -> Fix | None:
     """None if the session has accepted nothing since that round."""
-    session = record.session(session_id)
-    accepted = (later for later in range(round + 1, session.round + 1) if verdicts.stance(session, later) == "accepted")
+    session = history.session(session_id)
+    accepted = (
+        later
+        for later in range(round + 1, session.round + 1)
+        if verdicts.standing_verdict(session, later) == "accepted"
+    )
     return next((Fix(session_id, round, later) for later in accepted), None)
 
 
-def files(record: Record, fix: Fix, finding: Finding) -> list[str]:
+def files(history: ReviewHistory, fix: Fix, finding: Finding) -> list[str]:
     """A fix is taken to be in its finding's own file. If that did not change, any of the others may be it."""
-    old, new = (record.versions_in(fix.session_id, round) for round in (fix.objected_in, fix.accepted_in))
+    old, new = (history.versions_in(fix.session_id, round) for round in (fix.objected_in, fix.accepted_in))
     changed = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
     place = finding.places.get(fix.objected_in)
     return [path for path in changed if place and path == place.file] or changed
 
 
-def is_kept(record: Record, versions: Versions, used: Collection[Reviewed], fix: Fix, path: str) -> bool:
+def is_kept(history: ReviewHistory, versions: Versions, used: Collection[Reviewed], fix: Fix, path: str) -> bool:
     """Either the file rests on the agreed edit or, as after an amend, it has most of the fix's lines."""
     if any(it.session_id == fix.session_id and it.round >= fix.accepted_in and it.edit.path == path for it in used):
         return True
-    before, after = (record.changed_lines(fix.session_id, round, path) for round in (fix.objected_in, fix.accepted_in))
+    before, after = (history.changed_lines(fix.session_id, round, path) for round in (fix.objected_in, fix.accepted_in))
     added, no_longer_added = after["new"] - before["new"], before["new"] - after["new"]
     removed, no_longer_removed = after["old"] - before["old"], before["old"] - after["old"]
     gained, lost = added | no_longer_removed, removed | no_longer_added

@@ -84,30 +84,30 @@ def show_the_rest(session: Session) -> Remedy:
     return run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
 
-def review_here(content: Content, at_hand: Content) -> Remedy:
+def review_here(content: Content, work_tree: Content) -> Remedy:
     """For content that is in the work tree too."""
-    has_its_base = at_hand.base.commit == content.base.commit
-    remedy = run(_go_on(content) or review_all(at_hand if has_its_base else content))
+    has_its_base = work_tree.base.commit == content.base.commit
+    remedy = run(_go_on(content) or review_all(work_tree if has_its_base else content))
     if content.base_is_known:
         return remedy
     return remedy._replace(text=f"{remedy.text} Or give both review and check a --base.")
 
 
-def add_the_rest(content: Content, at_hand: Content) -> Remedy:
+def add_the_rest(content: Content, work_tree: Content) -> Remedy:
     """For a commit, or what is staged, that lacks part of the accepted work tree."""
-    commands = _add(content, at_hand)
+    commands = _add(content, work_tree)
     if content.commit:
         commands.append("git commit -m 'Add the rest of the reviewed change'")
     text = f"{run(*commands).text} If a file does not belong, remove or ignore it, and review again."
     return Remedy(text, commands)
 
 
-def _add(content: Content, at_hand: Content) -> list[str]:
+def _add(content: Content, work_tree: Content) -> list[str]:
     """Commands that make the index equal to the work tree's snapshot."""
     repo, paths = content.repo, []
     repo.copy_index()
     with suppress(Refusal):  # a conflict
-        paths = changed_paths(repo, repo.write_tree(), at_hand.tree)
+        paths = changed_paths(repo, repo.write_tree(), work_tree.tree)
     commands = []
     if unwatched := sorted(set(paths) & set(map(display, worktree.assumed_unchanged(repo)))):
         commands.append(
@@ -116,7 +116,7 @@ def _add(content: Content, at_hand: Content) -> list[str]:
     add = ["git", "add", *(["--sparse"] if repo.config.get("core.sparsecheckout") == "true" else [])]
     if can_be_named(paths) and is_at_the_root(repo):
         return [*commands, shlex.join([*add, "--", *paths])]
-    keep_out = [f":(top,exclude,literal){entry.path}" for entry in at_hand.left_out]  # a secret stays unstaged
+    keep_out = [f":(top,exclude,literal){entry.path}" for entry in work_tree.left_out]  # a secret stays unstaged
     return [*commands, shlex.join([*add, "-A", *(["--", ":/", *keep_out] if keep_out else [])])]
 
 

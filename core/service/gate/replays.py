@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice
 from ...diff.edits import Edit
 from ...git.merging import Merger
 from ...store.edits import Reviewed
-from .record import Objection, Record
+from .review_history import Objection, ReviewHistory
 from .versions import Versions
 
 _MOST_COMBINED = 12  # of a file's latest edits, of which every choice is tried
@@ -14,8 +14,8 @@ _MOST_MERGED = 8  # of those choices
 
 
 class Replays:
-    def __init__(self, record: Record, versions: Versions, merger: Merger) -> None:
-        self._record, self._versions, self._merger = record, versions, merger
+    def __init__(self, history: ReviewHistory, versions: Versions, merger: Merger) -> None:
+        self._history, self._versions, self._merger = history, versions, merger
         self.objections: dict[str, Objection] = {}  # to a file's patch as it was on another base
 
     def to(self, path: str) -> list[Reviewed] | None:
@@ -27,7 +27,7 @@ class Replays:
         possible = (choice for choice in fitting if _ends_at(path, choice) and not self._needs_no_merge(choice))
         for choice in islice(possible, _MOST_MERGED):
             for reviewed in choice:
-                self._record.unpack(reviewed.session_id, reviewed.round)
+                self._history.unpack(reviewed.session_id, reviewed.round)
             edits = [reviewed.edit for reviewed in choice]
             if _sum(choice) == sums[edits[0].old_path] and self._merger.gives(starts[edits[0].old_path], edits, now):
                 objection = self._objection_on_another_base(choice)
@@ -41,10 +41,10 @@ class Replays:
         latest: dict[Edit, Reviewed] = {}
         names = [path]
         for name in names:  # it grows with each rename that is found
-            for reviewed in self._record.reviews_of(name):
+            for reviewed in self._history.reviews_of(name):
                 edit = reviewed.edit
                 is_text = edit.line_sum is not None and not edit.renamed_to
-                if is_text and edit not in latest and self._record.was_accepted(reviewed):
+                if is_text and edit not in latest and self._history.was_accepted(reviewed):
                     latest[edit] = reviewed
                     names += [] if edit.old_path in names else [edit.old_path]
         return sorted(latest.values(), key=lambda reviewed: reviewed.order)
@@ -57,12 +57,12 @@ class Replays:
 
     def _objection_on_another_base(self, reviews: list[Reviewed]) -> Objection | None:
         """To one of these edits, or to the patch of a stretch of them. A rebase is no answer to it."""
-        if objection := next(filter(None, map(self._record.objection_since, reviews)), None):
+        if objection := next(filter(None, map(self._history.objection_since, reviews)), None):
             return objection
         stretches = (reviews[start:stop] for start, stop in combinations(range(len(reviews) + 1), 2))
         for stretch in stretches:
             earliest = min(reviewed.order for reviewed in stretch)
-            if objection := self._record.objection_to_a_patch(stretch[-1].edit.path, _sum(stretch), earliest):
+            if objection := self._history.objection_to_a_patch(stretch[-1].edit.path, _sum(stretch), earliest):
                 return objection
         return None
 

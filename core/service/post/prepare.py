@@ -14,7 +14,7 @@ from ...exports.pull_request import InlineComment, ThreadReply
 from ...exports.texts import rewritten, texts_in
 from ...github import gh, pull_requests, reviews, threads
 from ...github.pull_requests import PullRequestState
-from ...negotiation import advice, conversation
+from ...negotiation import conversation, next_steps
 from ...negotiation.session import SEVERITIES, THREAD, Session, Status
 from ...records.standing import Standing
 from .. import gate, queries
@@ -67,7 +67,7 @@ def _require_a_verdict(session: Session) -> None:
     if session.kind != "code":
         raise Refusal("bad_input", "Only a review of code can be posted. `negotiator export` gives this as Markdown.")
     if session.current_review is None:
-        message = f"Round {session.round} has no review to post: {advice.instead(session)}"
+        message = f"Round {session.round} has no review to post: {next_steps.for_its_state(session)}"
         raise Refusal("invalid_transition", message)
 
 

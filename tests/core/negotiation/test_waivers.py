@@ -59,12 +59,12 @@ def test_waiving_every_blocker_settles_it_and_changes_no_status_or_state():
         ("open", None),
     ]
     assert wording.headline(session) == "Settled after 1 round; F1 overruled, F2 deferred"
-    assert verdicts.stance(session, 1) == "accepted"
+    assert verdicts.standing_verdict(session, 1) == "accepted"
 
 
 def test_one_blocker_left_keeps_it_unsettled():
     session = after(review(objection("major", "major"), 1), waive("F1"))
-    assert (session.settled, verdicts.stance(session, 1)) == (False, "objected")
+    assert (session.settled, verdicts.standing_verdict(session, 1)) == (False, "objected")
     assert wording.headline(session) == "Changes requested in round 1 of 4: 1 finding open; F1 overruled"
 
 
@@ -93,7 +93,11 @@ def test_a_reviewer_that_holds_out_over_a_waiver_makes_no_dispute():
 
 def test_taking_a_waiver_back_ends_the_agreement_that_rested_on_it():
     session = after(review(objection("major"), 1), waive("F1"), reply(1), review(APPROVAL, 2), take_back("F1"))
-    assert (session.status, session.accepted, verdicts.stance(session, 2)) == ("awaiting_proposer", False, "objected")
+    assert (session.status, session.accepted, verdicts.standing_verdict(session, 2)) == (
+        "awaiting_proposer",
+        False,
+        "objected",
+    )
     assert [it.deed for it in conversation.of(session, session.findings[0])] == [
         "overruled (no longer stands)",
         "ruled for the reviewer",
@@ -132,7 +136,7 @@ def test_an_agent_at_a_deadlock_can_neither_defer_nor_undo_a_persons_ruling():
 @pytest.mark.parametrize(("severity", "status"), [("major", "awaiting_proposer"), ("minor", "agreed")])
 def test_only_a_blocking_comment_ends_an_agreement(severity, status):
     session = after(review(APPROVAL, 1), comment(severity))
-    assert (session.status, verdicts.stance(session, 1) == "accepted") == (status, status == "agreed")
+    assert (session.status, verdicts.standing_verdict(session, 1) == "accepted") == (status, status == "agreed")
 
 
 @pytest.mark.parametrize(("cap", "status"), [(1, "deadlocked"), (2, "awaiting_proposer")])
@@ -183,12 +187,12 @@ def test_a_waiver_lapses_when_the_reviewer_makes_its_finding_graver():
 
 
 def test_a_settled_round_stays_accepted_after_the_next_has_begun():
-    assert verdicts.stance(after(review(objection("major"), 1), waive("F1"), reply(1)), 1) == "accepted"
+    assert verdicts.standing_verdict(after(review(objection("major"), 1), waive("F1"), reply(1)), 1) == "accepted"
 
 
 def test_a_later_waiver_does_not_accept_an_earlier_round():
     session = after(review(objection("major"), 1), reply(1), ruled("request_changes", 2), waive("F1"))
-    assert [verdicts.stance(session, round) for round in (1, 2)] == ["objected", "accepted"]
+    assert [verdicts.standing_verdict(session, round) for round in (1, 2)] == ["objected", "accepted"]
 
 
 @pytest.mark.parametrize("by_the_person", [comment("blocker"), waive("F1")], ids=["commented", "settled"])

@@ -14,7 +14,7 @@ _NEXT_STEP = {
 }
 
 
-def instead(session: Session) -> str:
+def for_its_state(session: Session) -> str:
     """Where the session stands, and what to do there."""
     if session.status == Status.DEADLOCKED and session.settled:
         return f"it is settled, and has no round left. {allow_a_round(session)}"

@@ -16,7 +16,7 @@ from .context import TurnContext
 
 
 @asynccontextmanager
-async def at_hand(session: Session, context: TurnContext) -> AsyncIterator[Attachments]:
+async def reviewer_workspace(session: Session, context: TurnContext) -> AsyncIterator[Attachments]:
     source, place = sources.of(session), control.checkout_folder(context.turn.id)
     agents = list(dict.fromkeys([*reviewers.agents_of(session.reviewers), context.turn.agent]))
     denied = await asyncio.to_thread(denials.of_agents, agents, source.root)

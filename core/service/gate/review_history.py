@@ -26,24 +26,24 @@ _OLD_SESSIONS = 20  # of a branch, which are given their edits if release 0.1 st
 _MARKS: dict[Side, bytes] = {"new": b"+", "old": b"-"}
 
 
-class Record:
+class ReviewHistory:
     """It reads only what it is asked about, and that once."""
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self.session, self.reviews_of = cache(self._session), cache(self._reviews_of)
         self.edits_of, self.patches_of = cache(self._edits_of), cache(self._patches_of)
-        self._stance, self._objected_files = cache(self._stance_in), cache(self._files_objected_to)
+        self._verdict, self._objected_files = cache(self._verdict_in), cache(self._files_objected_to)
         self._skipped, self.unpack = cache(self._skipped_in), cache(self._unpack)
         self.changed_lines = cache(self._changed_lines)
         self._cited: dict[Reviewed, Citation] = {}
         self._list_the_edits_of_old_sessions()
 
-    def knowing_of(self, cited: dict[Reviewed, Citation]) -> "Record":
-        """The same record, in which these edits no longer stand, since a line of each was objected to."""
-        record = copy(self)
-        record._cited = self._cited | cited
-        return record
+    def knowing_of(self, cited: dict[Reviewed, Citation]) -> "ReviewHistory":
+        """The same history, in which these edits no longer stand, since a line of each was objected to."""
+        history = copy(self)
+        history._cited = self._cited | cited
+        return history
 
     def citations(self, after: int) -> dict[str, list[Citation]]:
         """By their file."""
@@ -127,7 +127,7 @@ class Record:
         self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))
 
     def _round_accepted(self, reviewed: Reviewed) -> bool:
-        return self._stance(reviewed.session_id, reviewed.round) == "accepted"
+        return self._verdict(reviewed.session_id, reviewed.round) == "accepted"
 
     def _session(self, session_id: str) -> Session:
         with db.reading() as store:
@@ -152,11 +152,11 @@ class Record:
             for side, mark in _MARKS.items()
         }
 
-    def _stance_in(self, session_id: str, round: int) -> verdicts.Stance | None:
-        return verdicts.stance(self.session(session_id), round)
+    def _verdict_in(self, session_id: str, round: int) -> verdicts.StandingVerdict | None:
+        return verdicts.standing_verdict(self.session(session_id), round)
 
     def _files_objected_to(self, session_id: str, round: int) -> set[str]:
-        if self._stance(session_id, round) != "objected":
+        if self._verdict(session_id, round) != "objected":
             return set()
         changed = {edit.path for edit in self.edits_of(session_id, round)}
         return verdicts.files_objected_to(self.session(session_id), round, changed)
