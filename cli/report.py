@@ -10,6 +10,7 @@ from ..core.negotiation.actions import NextAction
 from ..core.negotiation.proof import states
 from ..core.negotiation.proof import wording as proof_wording
 from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
+from ..core.records.job import ProposeJob
 from ..core.records.standing import Standing
 from ..core.records.turn import Turn
 from . import proof_report
@@ -27,7 +28,7 @@ _COMMANDS = {
     NextAction.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
     NextAction.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
     NextAction.AUTO: ["auto {id}"],
-    NextAction.HAND: ["auto {id} --only {handed}"],
+    NextAction.HAND: ["auto {id} {handing}"],
     NextAction.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
     NextAction.EXTEND: ["extend {id}"],
 }
@@ -159,7 +160,7 @@ def next_steps(view: api.View) -> list[str]:
     values = {
         "id": view.id,
         "finding": open_findings[0].id if open_findings else None,
-        "handed": ",".join(view.setback.handed) if view.setback else None,
+        "handing": _flags_to_hand_again(view.setback),
         "fewer": shlex.quote(",".join(actions.fewer)),
         "parts": division.max_parts_to_suggest if (division := view.session.snapshot.division) else None,
         "fallback": actions.fallback.name if actions.fallback else None,
@@ -173,6 +174,13 @@ def next_steps(view: api.View) -> list[str]:
     first, *others = commands
     lines = [f"Next: negotiator {first}", *(f"  or: negotiator {command}" for command in others)]
     return ["", *(paint(line, dim=True) for line in lines)]
+
+
+def _flags_to_hand_again(turn: Turn | None) -> str | None:
+    if turn is None or not isinstance(turn.job, ProposeJob):
+        return None
+    instruction = ["-m", turn.job.instruction] if turn.job.instruction else []
+    return shlex.join(["--only", ",".join(turn.job.only), *instruction])
 
 
 def send_the_draft(view: api.View) -> str:

@@ -7,6 +7,8 @@ from ..base.agent_table import Agent
 from ..errors import Refusal
 from . import versions
 
+IT_SAID = " It said: "  # between our advice and the agent's own words
+
 
 class Cause(NamedTuple):
     code: str
@@ -124,7 +126,7 @@ def failure(agent: Agent, output: str, named: Cause | None = None) -> Refusal:
     advice = cause.advice.format(
         product=agent.product, login=login_advice(agent), upgrade=versions.upgrade_advice(agent)
     )
-    return Refusal(cause.code, f"{advice} It said: {output}")
+    return Refusal(cause.code, advice + IT_SAID + output)
 
 
 def login_advice(agent: Agent) -> str:

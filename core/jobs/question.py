@@ -1,8 +1,10 @@
 """A reviewer's job between rounds: answer one question on one finding."""
 
+import re
 from pathlib import Path
 
 from ..agents.adapter import Request
+from ..agents.failures import IT_SAID
 from ..base import limits
 from ..errors import Refusal
 from ..negotiation.events import Ask
@@ -15,6 +17,7 @@ from .context import TurnContext, storable
 from .reviewer_workspace import reviewer_workspace
 
 _UNREAD = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
+_WHICH_MODEL = "A question uses the session's model or, if it names none, NEGOTIATOR_MODEL or `model` in config.toml."
 
 
 async def perform(job: QuestionJob, context: TurnContext) -> None:
@@ -37,4 +40,15 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
     async with reviewer_workspace(session, context) as attachments:
         prompt = question.prompt(session, attachments, job.finding, job.question)
         request = Request(prompt, attachments.folder, question.instructions(), work_tree=Path(session.repo_root))
-        await ask_for_text(caller, request, post)
+        try:
+            await ask_for_text(caller, request, post)
+        except Refusal as refusal:
+            refusal.message = _without_the_model_flag(refusal.message)
+            raise
+
+
+def _without_the_model_flag(message: str) -> str:
+    """The advice after a failure is written for turns, and `ask` has no --model. The agent's own words stay."""
+    advice, marker, output = message.partition(IT_SAID)
+    sentences = re.split(r"(?<=\.) ", advice)
+    return " ".join(_WHICH_MODEL if "--model" in sentence else sentence for sentence in sentences) + marker + output

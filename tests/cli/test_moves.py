@@ -1,6 +1,7 @@
 """The person's moves, by their commands."""
 
 import json
+import shlex
 
 import pytest
 
@@ -182,3 +183,19 @@ def test_handed_findings_are_answered_in_the_draft_and_nothing_is_sent(world):
     draft, session = api.draft(id), api.get(id).session
     assert (draft.body, list(draft.responses), session.round) == ("Mine.", ["F1", "F3"], 1)
     assert [it.history[-1].action for it in session.findings] == ["handed", "raised", "handed"]
+
+
+def test_the_retry_offered_for_handed_findings_keeps_the_instruction(world):
+    id = by_hand.objected()
+    world.codex.otherwise = fails(400, message="Broken.")
+    result = world.run("auto", "--only", "F1", "-m", "Keep {it} as it's now.", "--proposer", "codex")
+    retry = next(line for line in result.out.splitlines() if "--only" in line)
+    assert shlex.split(retry)[1:] == ["negotiator", "auto", id, "--only", "F1", "-m", "Keep {it} as it's now."]
+
+
+def test_a_failed_question_advises_no_flag_that_ask_lacks(world):
+    by_hand.objected()
+    world.codex.otherwise = fails(400, message="The model gpt-0 does not exist.")
+    result = world.run("ask", "F1", "Why?")
+    assert "--model" not in result.out
+    assert "was refused. A question uses the session's model" in result.out and "gpt-0 does not exist" in result.out
