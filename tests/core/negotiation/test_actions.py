@@ -31,11 +31,11 @@ SESSIONS = {
     Status.CLOSED: machine.apply(begun(), Close()),
 }
 EXPECTED = {  # what is suggested, and what else is allowed
-    Status.AWAITING_REVIEWER: ("review", "review_with_other auto extend close comment"),
-    Status.AWAITING_PROPOSER: ("answer", "reply auto extend close comment ask waive hand"),
-    Status.ADVISED: ("reply", "answer auto extend close comment ask waive hand"),
-    Status.AGREED: ("", "reply extend close comment"),
-    Status.DEADLOCKED: ("decide extend", "close comment ask waive hand"),
+    Status.AWAITING_REVIEWER: ("review", "review_with_other auto extend close comment prove_all"),
+    Status.AWAITING_PROPOSER: ("answer", "reply auto extend close comment ask waive hand prove_all"),
+    Status.ADVISED: ("reply", "answer auto extend close comment ask waive hand prove_all"),
+    Status.AGREED: ("", "reply extend close comment prove_all"),
+    Status.DEADLOCKED: ("decide extend", "close comment ask waive hand prove_all"),
     Status.CLOSED: ("", ""),
 }
 
@@ -48,7 +48,9 @@ def actions(status, **facts):
 
 def turn(state="running", role="reviewer", agent="codex", auto=False):
     failed = [agent] if (state, role) == ("failed", "reviewer") else []
-    return SimpleNamespace(state=state, role=role, agent=agent, auto=auto, agents=[agent], failed_reviewers=failed)
+    return SimpleNamespace(
+        state=state, role=role, agent=agent, auto=auto, proving=False, agents=[agent], failed_reviewers=failed
+    )
 
 
 def accepts(session, event):
