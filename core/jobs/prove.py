@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from ..base import limits, reviewers
 from ..errors import Refusal
 from ..git.repository import Repository
 from ..negotiation.events import RecordRun
-from ..negotiation.proof import claims, results, states
+from ..negotiation.proof import claims, states
 from ..negotiation.proof import wording as proof_wording
 from ..negotiation.proof.claims import Claims
 from ..negotiation.reproduction import Run
@@ -24,7 +25,7 @@ from ..sandbox.copies import Original
 from ..sandbox.trials import Trials
 from ..store import db, sessions
 from ..turns import control
-from .context import TurnContext, storable
+from .context import TurnContext, TurnEnded, storable
 
 _TOO_MANY = f"At most {limits.REPRODUCTIONS} are run in one go. Run this one with `negotiator prove --finding`."
 
@@ -32,7 +33,8 @@ _TOO_MANY = f"At most {limits.REPRODUCTIONS} are run in one go. Run this one wit
 async def perform(job: ProveJob, context: TurnContext) -> None:
     with db.reading() as store:
         session = sessions.load(store, job.session_id)
-    await run_claims(context, session, claims.on_request(session, job.finding, job.proof.test), job.proof, True)
+    due = claims.on_request(session, job.finding, job.proof.test)
+    await run_claims(context, session, due, job.proof, with_edits=True)
     with context.while_running() as (store, _):
         context.succeed(store)
 
@@ -40,13 +42,13 @@ async def perform(job: ProveJob, context: TurnContext) -> None:
 async def run_claims(
     context: TurnContext, session: Session, due: Claims, settings: ProofSettings, with_edits: bool
 ) -> None:
-    """Each gets a run, which is recorded as it ends. What keeps one from running is its reason, and fails no turn."""
+    """Each gets a run, which is recorded as it ends. What keeps one from running is its reason, and fails no round."""
     if due.are_none:
         return
     _note_proving(context, True)
     place = control.proof_folder(context.turn.id)
     with removed_afterwards(place, context.turn.id):
-        await _Batch(context, session, settings, place.resolve(), with_edits).run(due)
+        await _Batch(context, session, due, settings, place.resolve(), with_edits).run()
     _note_proving(context, False)
 
 
@@ -57,18 +59,25 @@ def _note_proving(context: TurnContext, is_proving: bool) -> None:
 
 class _Batch:
     def __init__(
-        self, context: TurnContext, session: Session, settings: ProofSettings, place: Path, with_edits: bool
+        self,
+        context: TurnContext,
+        session: Session,
+        due: Claims,
+        settings: ProofSettings,
+        place: Path,
+        with_edits: bool,
     ) -> None:
-        self._context, self._session, self._settings, self._place = context, session, settings, place
-        self._with_edits = with_edits
-        self._slots = asyncio.Semaphore(settings.parallel)
+        self._context, self._session, self._due = context, session, due
+        self._settings, self._place, self._with_edits = settings, place, with_edits
+        self._slots, self._preparing = asyncio.Semaphore(settings.parallel), asyncio.Lock()
         self._trials = asyncio.create_task(self._prepare())
 
-    async def run(self, due: Claims) -> None:
-        runs = [self._run(None, due.test, partial(self._tests, due.test))] if due.test else []
-        for number, finding in enumerate(due.findings, 1):
+    async def run(self) -> None:
+        test = self._due.test
+        runs = [self._run(None, test, partial(self._tests, test))] if test else []
+        for finding in self._due.findings:
             assert finding.reproduction
-            runs.append(self._run(finding.id, finding.reproduction.command, partial(_reproduce, finding, number)))
+            runs.append(self._run(finding.id, finding.reproduction.command, partial(self._reproduction, finding)))
         errors = await asyncio.gather(*runs, return_exceptions=True)  # each has cleared up by then
         if not self._trials.exception():  # if none got as far as the sandbox, its preflight is still running
             await asyncio.gather(self._trials.result().sandbox, return_exceptions=True)
@@ -76,19 +85,27 @@ class _Batch:
             raise error
 
     async def _prepare(self) -> Trials:
-        original, settings, turn_id = await asyncio.to_thread(self._original), self._settings, self._context.turn.id
-        proving = preflight.proven_sandbox(self._place, original.repo.root, settings.readable, original.venvs, turn_id)
+        original, settings = await asyncio.to_thread(self._original), self._settings
+        proving = preflight.proven_sandbox(
+            self._place, original.work_trees, settings.readable, original.venvs, self._context.turn.id
+        )
         return Trials(original, asyncio.create_task(proving), self._place, self._session.round, settings.timeout)
 
     def _original(self) -> Original:
         source = sources.of_code(self._session)
         repo = Repository(source.location_to_read(), self._place / "objects")
+        for round in {finding.reproduction_round for finding in self._due.findings} - {self._session.round}:
+            repo.unpack(source.stored_content(round))
         return self._original_of(repo, source.tree_to_run(repo, self._with_edits))
 
     def _original_of(self, repo: Repository, tree: str) -> Original:
         session = self._session
         denied = {**session.denied, **denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)}
         return Original.prepare(repo, tree, denied, self._context.turn.id)
+
+    async def _on_another_tree(self, trials: Trials, tree: str) -> Trials:
+        async with self._preparing:  # it uses the private index
+            return replace(trials, original=await asyncio.to_thread(self._original_of, trials.original.repo, tree))
 
     async def _run(self, finding: str | None, command: str, trial: Callable[[Trials], Awaitable[Run]]) -> None:
         async with self._slots:
@@ -98,46 +115,61 @@ class _Batch:
                 digest = trials.original.tree
                 self._context.step("command", f"[{finding or 'tests'}] {command}")
                 run = await trial(trials)
-            except (Refusal, OSError) as error:
+            except TurnEnded:
+                raise
+            except Exception as error:  # whatever one script brings about, it must not keep a round from its reviewer
                 if self._with_edits and self._trials.exception():
                     raise  # there is no telling what it would have run on
                 round, reason = self._session.round, _reason(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
-        self._record(RecordRun(finding, run))
+        self._record(finding, run)
+
+    async def _reproduction(self, finding: Finding, trials: Trials) -> Run:
+        """A pass means little until the script has been run on the content that it was written for."""
+        if self._due.findings.index(finding) >= limits.REPRODUCTIONS:
+            raise Refusal("too_large", _TOO_MANY)
+        script, round = finding.reproduction, finding.reproduction_round
+        assert script
+        written_for = self._session.snapshots[round - 1].digest
+        not_its_own = await asyncio.to_thread(trials.original.repo.entries, written_for)
+        has_failed = finding.was_reproduced
+        if written_for != trials.original.tree and not claims.has_a_result_on(finding, written_for):
+            with suppress(Refusal):  # the run on this content reports what is in the way
+                earlier = replace(await self._on_another_tree(trials, written_for), round=round)
+                first = await earlier.reproduction(script, not_its_own, has_failed)
+                has_failed |= first.result == "failed"
+                with self._context.while_running() as (store, _):
+                    sessions.apply(store, self._session.session_id, RecordRun(finding.id, first, self._session.round))
+        return await trials.reproduction(script, not_its_own, has_failed)
 
     async def _tests(self, command: str, trials: Trials) -> Run:
         """If they lack something, the base shows whether that is the change's doing, or the sandbox's."""
         run = await trials.tests(command)
-        reason = results.hindrance(run.exit_code or 0, run.output) if run.result == "failed" else None
+        reason = trials.hindrance(run) if run.result == "failed" else None
         if reason is None:
             return run
-        base = await asyncio.to_thread(
-            self._original_of, trials.original.repo, self._session.snapshot.base_commit or ""
-        )
-        before = await replace(trials, original=base).tests(command)
-        is_new = before.exit_code is not None and results.hindrance(before.exit_code, before.output) != reason
-        return run if is_new else run.model_copy(update={"result": "could_not_run", "reason": reason})
+        base = self._session.snapshot.base_commit or ""
+        if base != trials.original.repo.empty_tree:
+            before = await (await self._on_another_tree(trials, base)).tests(command)
+            if before.result == "passed" or (before.result == "failed" and trials.hindrance(before) != reason):
+                return run
+        return run.model_copy(update={"result": "could_not_run", "reason": reason})
 
-    def _record(self, event: RecordRun) -> None:
+    def _record(self, finding_id: str | None, run: Run) -> None:
         with self._context.updating() as (store, turn):
-            session = sessions.apply(store, self._session.session_id, event)
+            session = sessions.apply(store, self._session.session_id, RecordRun(finding_id, run, run.round))
             if isinstance(turn.job, ProveJob):
-                turn.job.ran += [event.finding] if event.finding else []
-                turn.job.ran_the_tests |= event.finding is None
-        if finding := session.finding(event.finding or ""):
+                turn.job.ran += [finding_id] if finding_id else []
+                turn.job.ran_the_tests |= finding_id is None
+        if finding := session.finding(finding_id or ""):
             self._context.step("note", f"{finding.id}: {proof_wording.label(finding, states.latest(finding))}.")
         else:
             self._context.step("note", f"{proof_wording.tests(session.test_runs[-1]).capitalize()}.")
 
 
-async def _reproduce(finding: Finding, number: int, trials: Trials) -> Run:
-    if number > limits.REPRODUCTIONS:
-        raise Refusal("too_large", _TOO_MANY)
-    assert finding.reproduction
-    return await trials.reproduction(finding.reproduction, finding.was_saved)
-
-
-def _reason(error: Refusal | OSError) -> str:
+def _reason(error: Exception) -> str:
     if isinstance(error, Refusal):
         return storable(error.message)
-    return f"Its copy could not be made: {error.strerror}. Check its files' names, and the free disk space."
+    if isinstance(error, OSError):
+        return f"Its copy could not be made: {error.strerror}. Check its files' names, and the free disk space."
+    return f"Running it hit a bug of ours ({error!a}). Please report this."

@@ -150,10 +150,7 @@ class RecordRun:
 
     finding: str | None  # None for the test command
     run: Run
-
-    @property
-    def round(self) -> int:
-        return self.run.round
+    round: int  # the session's, when it began. A run that catches up on an earlier round has that one as its own
 
 
 @dataclass(frozen=True)

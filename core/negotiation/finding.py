@@ -88,6 +88,7 @@ class Finding(Model):
     is_comment: bool = False  # the proposer's side raised it, and no reviewer
     applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
     reproduction: Reproduction | None = None
+    reproduction_round: int = 1  # the one whose content it was written for
     runs: list[Run] = []  # of the reproduction
 
     @property
@@ -103,8 +104,8 @@ class Finding(Model):
         return self.evidence in ("verified", "relocated")
 
     @property
-    def was_saved(self) -> bool:
-        return any(step.action == "saved" for step in self.history)
+    def was_reproduced(self) -> bool:
+        return any(run.result == "failed" and not run.on_edits for run in self.runs)
 
     @property
     def argument(self) -> list[Step]:

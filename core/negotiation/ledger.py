@@ -98,7 +98,7 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
         finding.history += copy.argument[len(finding.argument) :]
         finding.state, finding.severity, finding.replacement = copy.state, copy.severity, copy.replacement
         finding.places = copy.places
-        _offer_reproduction(finding, copy.reproduction)
+        _offer_reproduction(session, finding, copy.reproduction)
     from_other_parts = {_point(finding): finding for finding in session.findings}
     for finding in raised:
         if same := from_other_parts.get(_point(finding)):
@@ -111,11 +111,10 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
             session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
 
 
-def _offer_reproduction(finding: Finding, reproduction: Reproduction | None) -> None:
+def _offer_reproduction(session: Session, finding: Finding, reproduction: Reproduction | None) -> None:
     """One that has shown the fault stays, since only the same script can show the fix."""
-    has_shown_it = any(run.result == "failed" and not run.on_edits for run in finding.runs)
-    if reproduction not in (None, finding.reproduction) and not has_shown_it:
-        finding.reproduction, finding.runs = reproduction, []
+    if reproduction not in (None, finding.reproduction) and not finding.was_reproduced:
+        finding.reproduction, finding.reproduction_round, finding.runs = reproduction, session.round, []
 
 
 def _point(finding: Finding) -> tuple[object, ...]:
@@ -179,7 +178,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         finding.state = "open"
         finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
         finding.replacement = finding.replacement if new.replacement is None else new.replacement
-        _offer_reproduction(finding, new.reproduction)
+        _offer_reproduction(session, finding, new.reproduction)
         note = new.body
         if new.suggestion and new.suggestion != finding.suggestion:
             note += f"\n\nSuggestion:\n\n{new.suggestion}"
@@ -217,6 +216,7 @@ def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
         suggestion=new.suggestion,
         replacement=new.replacement,
         reproduction=new.reproduction,
+        reproduction_round=session.round,
         file=check.file,
         line=check.line,
         evidence=check.evidence,

@@ -1,12 +1,13 @@
 """A finding's reproduction, as agents are asked for it, and a run of one, as it is stored."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ..base.model import Model
 
 Result = Literal["passed", "failed", "could_not_run"]
+_Text = Annotated[str, BeforeValidator(lambda text: text or "")]
 
 
 class ReproductionFile(Model):
@@ -15,9 +16,10 @@ class ReproductionFile(Model):
 
 
 class Reproduction(Model):
-    files: list[ReproductionFile] = []
-    command: str = Field(description="Run with `sh -c` at the root. It fails now, and passes once the fault is fixed.")
-    expect: str = Field(description="Text that its output holds only if it fails for this finding's reason.")
+    # What a model leaves out makes a script that can't be run, and must not cost the whole answer.
+    files: Annotated[list[ReproductionFile], BeforeValidator(lambda files: files or [])] = []
+    command: _Text = Field(default="", description="Run with `sh -c`. It fails now, and passes after the fix.")
+    expect: _Text = Field(default="", description="Text that its output holds only if it fails for this reason.")
 
 
 class Run(Model):

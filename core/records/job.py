@@ -53,7 +53,7 @@ class QuestionJob(SessionJob):
 class ProveJob(SessionJob):
     """Runs claims on the work as it is now. It calls no agent and takes no move, so it is never the session's turn."""
 
-    if_unfinished: ClassVar[str] = "What it had not finished shows nothing. Run it again."
+    if_unfinished: ClassVar[str] = "What it had not finished shows nothing."
 
     role: Literal["prove"] = "prove"
     finding: str | None = None  # None is all that must pass

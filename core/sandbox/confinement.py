@@ -41,7 +41,7 @@ class Sandbox:
     codex: str
     readable: tuple[Path, ...]
     programs: tuple[Path, ...]  # the folders of its PATH
-    project: Path | None  # the user's own work tree, which must stay hidden
+    work_trees: Sequence[Path]  # the user's own, which must stay hidden
     turn_id: str = ""
 
     async def run(self, place: Path, command: str, seconds: float, own_programs: Sequence[Path] = ()) -> Ending:
@@ -71,8 +71,7 @@ class Sandbox:
     def _confining(self, copy: Path, temporary: Path) -> list[str]:
         rules = {":minimal": "read", **dict.fromkeys(map(str, self.readable), "read")}
         shown = [*map(Path, _SYSTEM), *self.readable]
-        if self.project and any(self.project.is_relative_to(folder) for folder in shown):
-            rules[str(self.project)] = "deny"
+        rules |= {str(root): "deny" for root in self.work_trees if any(root.is_relative_to(it) for it in shown)}
         rules |= {str(copy): "write", str(temporary): "write"}
         # With the network simply off, Codex also breaks asyncio and Node's pipes. Its proxy allows no domain.
         profile = {"filesystem": rules, "network": {"enabled": True}}

@@ -2,18 +2,21 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.text import clip
 from ..errors import Refusal
 from ..git import checkout, exclusions, fetch
+from ..git.location import main_work_tree
 from ..git.repository import Repository, display, nul_joined, nul_split
+from ..negotiation.proof.results import MEND_THE_SCRIPT
 from ..negotiation.reproduction import ReproductionFile
 from ..negotiation.subject import DenyRules
-from . import dependencies
+from . import dependencies, venvs
 
+_SUBMODULE = "160000"
 _Stamp = tuple[int, int] | None  # it changes whenever its file is written or replaced
 
 
@@ -25,20 +28,32 @@ class Original:
     tree: str
     withheld: set[str]  # what an agent is denied, since agents are told the output
     dependencies: list[Path]
+    work_trees: tuple[Path, ...]  # its own and, if that is a linked one, the main one, whose venv it may share
     turn_id: str
 
     @classmethod
     def prepare(cls, repo: Repository, tree: str, denied: DenyRules, turn_id: str) -> "Original":
-        folders = dependencies.find(repo)
-        original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders, turn_id)
+        folders, work_trees = dependencies.find(repo), tuple(dict.fromkeys([repo.root, main_work_tree(repo.root)]))
+        original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders, work_trees, turn_id)
         for venv in original.venvs:
-            dependencies.require_no_installed_copy(repo.root, venv)
+            venvs.require_no_installed_copy(venv, work_trees)
         original._gather_content()
         return original
 
     @property
     def venvs(self) -> list[Path]:
-        return [self.repo.root / path for path in self.dependencies if dependencies.is_venv(self.repo.root / path)]
+        return [self.repo.root / path for path in self.dependencies if venvs.is_venv(self.repo.root / path)]
+
+    def leaves_out(self, name: str) -> bool:
+        """Whether a copy lacks a file that the user has: one that is denied, ignored, or in a submodule."""
+        path, entries = Path(name), self.repo.entries(self.tree)
+        if path.is_absolute() or ".." in path.parts or not path.name or not os.path.lexists(self.repo.root / path):
+            return False
+        if any(entries[folder].mode == _SUBMODULE for folder in map(str, path.parents) if folder in entries):
+            return True
+        is_copied = any(map(path.is_relative_to, self.dependencies))
+        is_ignored = self.repo.run("check-ignore", "--no-index", f"./{path}", allow=(1, 128))
+        return str(path) in self.withheld or bool(is_ignored and not is_copied and str(path) not in entries)
 
     def _gather_content(self) -> None:
         """The store keeps no excluded file's content, so that is taken from the work tree, if it is still the same."""
@@ -61,14 +76,18 @@ class Original:
 
 
 class Copy:
-    def __init__(self, original: Original, folder: Path, files: Sequence[ReproductionFile], were_saved: bool) -> None:
-        """Files that `were_saved` into the project are written over what a person has made of them since."""
+    def __init__(
+        self, original: Original, folder: Path, files: Sequence[ReproductionFile], not_its_own: Collection[str]
+    ) -> None:
+        """A file that has come since the script was written, as when it was saved and tidied, gives way to its own."""
         self._original, self._folder = original, folder
         folder.mkdir(parents=True)
         checkout.write_to_run(original.repo, folder, original.tree, original.withheld)
-        written = [path for file in files if (path := self._add(file, were_saved))]
+        written = [path for file in files if (path := self._add(file, not_its_own))]
         for path in original.dependencies:
-            dependencies.copy_into(folder, original.repo.root, path, original.turn_id)
+            source, target = original.repo.root / path, folder / path
+            if dependencies.copy(source, target, original.turn_id) and venvs.is_venv(source):
+                venvs.rewrite_paths(target, dict.fromkeys(original.work_trees, folder) | {source.resolve(): target})
         names = nul_split(original.repo.run("ls-tree", "-z", "-r", "--name-only", original.tree))
         self._stamps = {name: _stamp(self._path(name)) for name in names if self._path(name) not in written}
 
@@ -90,22 +109,26 @@ class Copy:
     def _path(self, name: bytes) -> Path:
         return self._folder / os.fsdecode(name)
 
-    def _add(self, file: ReproductionFile, may_replace: bool) -> Path | None:
+    def _add(self, file: ReproductionFile, not_its_own: Collection[str]) -> Path | None:
         """Where it was written. None if the tree has that very file."""
         path, content, name = self._folder / file.path, file.content.encode(), clip(file.path, 100)
         in_a_dependency = any(map(Path(file.path).is_relative_to, self._original.dependencies))
-        if path.resolve() != path or in_a_dependency:
-            raise Refusal("bad_input", f"Its file {name} would lie behind a link, or among the dependencies.")
+        if os.path.realpath(path) != str(path) or in_a_dependency:
+            raise Refusal("bad_input", f"{name} would lie behind a link, or in a dependency. {MEND_THE_SCRIPT}")
         if path.is_file() and path.read_bytes() == content:
             return None
-        is_the_projects = path.exists() or str(Path(file.path)) in self._original.withheld
-        if is_the_projects and not may_replace:
-            raise Refusal("bad_input", f"It would replace {name}, and so would not test your code as it is.")
+        if str(Path(file.path)) in not_its_own or _is_another_spelling(path):
+            raise Refusal("bad_input", f"It would replace {name}, and so not test your code. {MEND_THE_SCRIPT}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         if content.startswith(b"#!"):
             path.chmod(0o755)
         return path
+
+
+def _is_another_spelling(path: Path) -> bool:
+    """Of a file that is there, on a disk that ignores letter case."""
+    return path.exists() and path.name not in (entry.name for entry in path.parent.iterdir())
 
 
 def _stamp(path: Path) -> _Stamp:

@@ -25,15 +25,15 @@ _ITS_OWN_PROGRAM = re.compile(r"execvp (/.+): No such file")
 
 
 async def proven_sandbox(
-    place: Path, project: Path | None, readable: Sequence[str], venvs: Sequence[Path] = (), turn_id: str = ""
+    place: Path, work_trees: Sequence[Path], readable: Sequence[str], venvs: Sequence[Path] = (), turn_id: str = ""
 ) -> Sandbox:
     """`place` is a folder of its own. Refuses as `sandbox_unavailable`, with the next step."""
     codex = shutil.which(CODEX.name)
     if codex is None:
         install = f"Install it with `npm install -g {CODEX.npm_package}`. This needs no login."
         raise Refusal("sandbox_unavailable", f"Proof runs in Codex's sandbox, and Codex is not installed. {install}")
-    tools = await asyncio.to_thread(toolchains.find, project, venvs, readable)
-    sandbox = Sandbox(codex, tools.readable, tools.programs, project, turn_id)
+    tools = await asyncio.to_thread(toolchains.find, work_trees, venvs, readable)
+    sandbox = Sandbox(codex, tools.readable, tools.programs, work_trees, turn_id)
     ending = await _probe(sandbox, place / "first")
     # On Linux, Codex starts itself again inside. Behind a shim, only this complaint says where it really is.
     if ending.exit_code is None and (program := _ITS_OWN_PROGRAM.search(ending.complaint)):
@@ -52,7 +52,7 @@ async def _probe(sandbox: Sandbox, place: Path) -> Ending:
     python = Path(sys.executable).resolve()
     with_python = replace(sandbox, readable=(*sandbox.readable, *toolchains.folders_of(python)))
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        private = [decoy, *_a_file_at_home(), *([sandbox.project / ".git"] if sandbox.project else [])]
+        private = [decoy, *_a_file_at_home(), *(root / ".git" for root in sandbox.work_trees)]
         targets = {"port": listener.getsockname()[1], "unreadable": list(map(str, private)), "unwritable": str(trap)}
         script = files(__package__).joinpath("probe.py").read_text("utf-8")
         command = shlex.join([str(python), "-I", "-S", "-c", script, json.dumps(targets)])

@@ -24,7 +24,7 @@ class Toolchains(NamedTuple):
     programs: tuple[Path, ...]  # the folders of a PATH
 
 
-def find(project: Path | None, venvs: Sequence[Path], named: Sequence[str]) -> Toolchains:
+def find(work_trees: Sequence[Path], venvs: Sequence[Path], named: Sequence[str]) -> Toolchains:
     """`named` are the folders of the `prove_read` setting."""
     interpreters = [path for name in _WHERE_IT_IS for path in _real_program(name)]
     readable = [folder for program in interpreters for folder in folders_of(program)]
@@ -36,7 +36,7 @@ def find(project: Path | None, venvs: Sequence[Path], named: Sequence[str]) -> T
 
     def outside_the_project(folders: list[Path]) -> tuple[Path, ...]:
         usable = (path for path in folders if path.is_absolute() and os.path.lexists(path))
-        return tuple(dict.fromkeys(path for path in usable if not (project and path.is_relative_to(project))))
+        return tuple(dict.fromkeys(path for path in usable if not any(map(path.is_relative_to, work_trees))))
 
     return Toolchains(outside_the_project(readable), outside_the_project(programs))
 

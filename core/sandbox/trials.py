@@ -1,7 +1,8 @@
 """Running one claim in a copy of its own, and saying what came of it."""
 
 import asyncio
-from collections.abc import Sequence
+import signal
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -9,12 +10,13 @@ from pathlib import Path
 from ..base.text import duration, short_series
 from ..errors import Refusal
 from ..negotiation.proof import results
-from ..negotiation.proof.results import Outcome
+from ..negotiation.proof.results import MEND_THE_SCRIPT, Outcome
 from ..negotiation.reproduction import Reproduction, ReproductionFile, Run
 from ..process.temporary import remove_tree
 from .confinement import Ending, Sandbox, copy_in
 from .copies import Copy, Original
 
+_KILLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)  # as the shell reports it
 _numbers = count(1)
 
 
@@ -28,43 +30,56 @@ class Trials:
     round: int
     timeout: float
 
-    async def reproduction(self, script: Reproduction, was_saved: bool) -> Run:
+    async def reproduction(self, script: Reproduction, not_its_own: Collection[str], has_failed: bool) -> Run:
+        """`not_its_own` are the files that the project had when the script was written."""
         if reason := results.why_unusable(script):
-            raise Refusal("bad_input", reason)
-        ending, edited = await self._run(script.command, script.files, was_saved, may_rewrite=False)
-        outcome = self._without_a_result(ending, edited)
-        outcome = outcome or results.of_a_reproduction(script, ending.exit_code or 0, ending.output)
+            raise Refusal("bad_input", f"{reason} {MEND_THE_SCRIPT}")
+        ending, edited = await self._run(script.command, script.files, not_its_own, may_rewrite=False)
+        outcome = self._without_a_result(ending, edited, MEND_THE_SCRIPT)
+        outcome = outcome or results.of_a_reproduction(script, ending.exit_code or 0, ending.output, has_failed)
+        if ending.exit_code and (reason := self._left_out(ending.output)):
+            outcome = Outcome("could_not_run", reason)
         return self._record(script.command, outcome, ending, script.expect)
 
     async def tests(self, command: str) -> Run:
         """A build may write a tracked file again, so long as that comes out the same."""
-        ending, edited = await self._run(command, (), was_saved=False, may_rewrite=True)
-        outcome = self._without_a_result(ending, edited) or Outcome("failed" if ending.exit_code else "passed")
-        return self._record(command, outcome, ending)
+        ending, edited = await self._run(command, (), (), may_rewrite=True)
+        outcome = self._without_a_result(ending, edited, "Give a test command that only checks.")
+        return self._record(command, outcome or Outcome("failed" if ending.exit_code else "passed"), ending)
+
+    def hindrance(self, run: Run) -> str | None:
+        """What a run that failed may have lacked here."""
+        return self._left_out(run.output) or results.hindrance(run.exit_code or 0, run.output)
+
+    def _left_out(self, output: str) -> str | None:
+        if name := next(filter(self.original.leaves_out, results.files_not_found(output)), None):
+            return f"It needs {name}, and the copy has no submodule, and no ignored or denied file. Check this by hand."
+        return None
 
     async def _run(
-        self, command: str, files: Sequence[ReproductionFile], was_saved: bool, may_rewrite: bool
+        self, command: str, files: Sequence[ReproductionFile], not_its_own: Collection[str], may_rewrite: bool
     ) -> tuple[Ending, list[str]]:
         """How it ended, and the tree's files that it edited."""
         place = self.place / str(next(_numbers))
         try:
-            copy = await asyncio.to_thread(Copy, self.original, copy_in(place), files, was_saved)
+            copy = await asyncio.to_thread(Copy, self.original, copy_in(place), files, not_its_own)
             sandbox = await self.sandbox
             ending = await sandbox.run(place, command, self.timeout, copy.programs)
             return ending, await asyncio.to_thread(copy.edited_files if may_rewrite else copy.touched_files)
         finally:
             await asyncio.to_thread(remove_tree, place)
 
-    def _without_a_result(self, ending: Ending, edited: list[str]) -> Outcome | None:
+    def _without_a_result(self, ending: Ending, edited: list[str], if_edited: str) -> Outcome | None:
         if ending.timed_out:
             reason = f"It was stopped after {duration(self.timeout)}. If it needs longer, raise `prove_timeout`."
-        elif ending.exit_code is None:
-            reason = f"The sandbox ended before the command did. Run it again. {ending.complaint[-300:]}".strip()
+        elif ending.exit_code is None or ending.exit_code in _KILLED:
+            reason = "It was killed: from outside, for want of memory, or by its own `kill`. Unless it was the last, "
+            reason += f"run it again. {ending.complaint[-300:] if ending.exit_code is None else ''}"
         elif edited:
-            reason = f"It changed {short_series(edited)}, and so did not test your code as it is."
+            reason = f"It changed {short_series(edited)}, and so did not test your code as it is. {if_edited}"
         else:
             return None
-        return Outcome("could_not_run", reason)
+        return Outcome("could_not_run", reason.strip())
 
     def _record(self, command: str, outcome: Outcome, ending: Ending, expect: str = "") -> Run:
         return Run(

@@ -61,16 +61,16 @@ def _proof(folder: Path, chosen: settings.Settings) -> list[Check]:
     """Only a warning, unless the settings ask for proof, since a review needs none."""
     try:
         with paths.scratch() as place:
-            asyncio.run(preflight.proven_sandbox(place, _project(folder), chosen.prove_read))
+            asyncio.run(preflight.proven_sandbox(place, _work_trees(folder), chosen.prove_read))
     except Refusal as refusal:
         return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
     state = "It is on" if chosen.prove else "Ask for it with `negotiator review --prove`"
     return [Check("proof", "ok", f"the sandbox holds. {state}.")]
 
 
-def _project(folder: Path) -> Path | None:
+def _work_trees(folder: Path) -> list[Path]:
     location = locate(folder)
-    return location.root if location.git_dir else None
+    return [location.root] if location.git_dir else []
 
 
 def _agent(name: str, folder: Path, model: str | None) -> list[Check]:

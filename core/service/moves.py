@@ -20,9 +20,7 @@ from ..turns import control
 from ..views import View
 from . import queries
 from .callers import calling_agent
-from .transactions import acting_on as acting_on
-from .transactions import apply_with_snapshot
-from .transactions import refuse_during_turn as refuse_during_turn
+from .transactions import acting_on, apply_with_snapshot, refuse_during_turn
 
 
 def part_limits_of_the_next_round(session: Session) -> PartLimits:

@@ -12,12 +12,12 @@ from ..records.turn import Turn
 from ..settings import Settings
 from ..store import db, turns
 from ..turns import control
-from . import moves
+from . import transactions
 
 
 def prove(session_id: str, finding_id: str | None = None) -> Turn:
     """Run one reproduction, or all that must pass and the tests, on the work as it is now. It returns at once."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.NOTE)
         require_code_if_asked(session, AgentChoice(prove=True))
@@ -27,7 +27,7 @@ def prove(session_id: str, finding_id: str | None = None) -> Turn:
         job = ProveJob(session_id=session_id, round=session.round, finding=finding, proof=proof)
         turn = Turn(job=job, agent="", folder=session.repo_root, timeout=proof.timeout, proving=True)
         with db.writing() as store:
-            moves.refuse_during_turn(store, session)
+            transactions.refuse_during_turn(store, session)
             # It may be on older edits, and end later.
             for earlier in turns.all_running(store, session_id):
                 if isinstance(earlier.job, ProveJob) and (finding is None or earlier.job.finding in (None, finding)):

@@ -16,25 +16,25 @@ from ..negotiation.reproduction import ReproductionFile
 from ..negotiation.session import PERSON, Session
 from ..store import db, sessions
 from ..views import View
-from . import moves, queries
+from . import queries, transactions
 
 
 def preview_save(session_id: str, finding_id: str) -> list[ReproductionFile]:
     """The files that `save_reproduction` would add. Nothing is changed."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         with db.reading() as store:
-            moves.refuse_during_turn(store, view.session)
+            transactions.refuse_during_turn(store, view.session)
         return _new_files(view.session, finding_id)
 
 
 def save_reproduction(session_id: str, finding_id: str, *, author: str = PERSON) -> View:
     """All of its files, or none. In a review of what is staged, they are staged too."""
-    with moves.acting_on(session_id) as view:
+    with transactions.acting_on(session_id) as view:
         session, source = view.session, sources.of(view.session)
         files = _new_files(session, finding_id)
         with ExitStack() as undo:
             with source.being_edited() as take_edits, db.writing() as store:
-                moves.refuse_during_turn(store, session)
+                transactions.refuse_during_turn(store, session)
                 sessions.apply(store, session_id, Save(finding_id, author))
                 for file in files:
                     _write(source.root / file.path, file.content)

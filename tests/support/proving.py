@@ -68,4 +68,4 @@ def record_run(id, finding, result, digest=None, **facts):
     usual = {"exit_code": int(result != "passed"), "output": EXPECTED if result == "failed" else "", "command": command}
     run = Run(round=session.round, result=result, digest=digest or session.snapshot.digest, **usual | facts)
     with db.writing() as store:
-        return sessions.apply(store, id, RecordRun(finding, run))
+        return sessions.apply(store, id, RecordRun(finding, run, session.round))

@@ -50,6 +50,10 @@ def on_request(session: Session, finding_id: str | None, test: str | None) -> Cl
     return claims
 
 
+def has_a_result_on(finding: Finding, digest: str) -> bool:
+    return any(run.digest == digest and run.result != "could_not_run" for run in finding.runs)
+
+
 def why_not_run(session: Session, finding: Finding) -> str | None:
     if finding.reproduction is None:
         return f"{finding.id} has no reproduction. A reviewer is asked for them with `negotiator review --prove`."
@@ -63,7 +67,8 @@ def why_not_save(session: Session, finding: Finding) -> str | None:
 
 
 def record(session: Session, event: RecordRun) -> None:
-    run = event.run.model_copy(update={"on_edits": event.run.digest != session.snapshot.digest})
+    judged = session.snapshots[event.run.round - 1]
+    run = event.run.model_copy(update={"on_edits": event.run.digest != judged.digest})
     if event.finding is None:
         session.test_runs = _with(session.test_runs, run)
         return

@@ -1,25 +1,37 @@
 """What a finished command shows. A failure alone proves nothing, since a missing module fails too."""
 
 import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...base import limits
 from ...base.text import clip
 from ..reproduction import Reproduction, Result
 
+MEND_THE_SCRIPT = "Go by the finding's own words. The reviewer can mend its script in the next round."
+
 _NOT_STARTED = (126, 127)  # the shell's exit codes for a program that it can't run or find
-_NO_PROGRAM = "Install it, or name its folder in the `prove_read` setting."
+_NO_PROGRAM = "Install it into the project's own .venv or node_modules, or name its folder in the `prove_read` setting."
 _NO_MODULE = "Install it into the project's own .venv or node_modules. No other ignored file is copied."
 _MISSING = {
-    r"No module named '?([\w.]{1,200})": _NO_MODULE,
+    r"(?:Error|python[\d.]*): No module named '?([\w.]{1,200})": _NO_MODULE,
     r"Cannot find (?:module|package) ['\"]([^'\"\n]{1,500})": _NO_MODULE,
     r"(?m)^\S{0,50}sh: (?:(?:line )?\d+: )?([^\s:]{1,500}): (?:command )?not found": _NO_PROGRAM,
     r"(?m)^(?:\S{0,50}env|make): ['‘]?([\w.-]{1,500})['’]?: No such file": _NO_PROGRAM,
 }
-_NO_NETWORK = re.compile(
-    "Network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN"
-)
-_READ_ONLY = re.compile("(?i)read-only file system")
+_CONFINED = {
+    "Network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN": (
+        "It tried the network, and the sandbox has none. Install what it needs first, or check this by hand."
+    ),
+    "(?i)read-only file system": (
+        "It tried to write outside its copy and $TMPDIR, as `git add` and `multiprocessing` do. Check this by hand."
+    ),
+}
+_HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
+_TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
 
 
 class Outcome(NamedTuple):
@@ -27,30 +39,40 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str) -> Outcome:
+def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str, has_failed: bool = False) -> Outcome:
+    """`has_failed` says that it has shown the fault before, and so that its exit code can be believed."""
+    expect = _on_one_line(reproduction.expect)
+    is_as_expected = expect in _without_its_own_source(reproduction, output)
+    if exit_code == 0 and is_as_expected and not has_failed:
+        return Outcome("could_not_run", f"It printed the expected failure, but exited with 0. {MEND_THE_SCRIPT}")
     if exit_code == 0:
         return Outcome("passed")
-    if reason := hindrance(exit_code, output, reproduction.expect):
+    if reason := hindrance(exit_code, output, expect):
         return Outcome("could_not_run", reason)
-    if _on_one_line(reproduction.expect) in _on_one_line(_without_its_own_source(reproduction, output)):
+    if is_as_expected:
         return Outcome("failed")
-    expected = clip(_on_one_line(reproduction.expect), 200)
-    return Outcome("could_not_run", f"It failed, but not with “{expected}”. Its output shows why.")
+    return Outcome("could_not_run", f"It failed, but not with “{clip(expect, 200)}”. Its output shows why.")
 
 
 def hindrance(exit_code: int, output: str, expect: str = "") -> str | None:
-    """What the command lacked in the sandbox. A module that `expect` names is missing by the finding's own claim."""
+    """What a command that failed lacked in the sandbox. What `expect` names is missing by the finding's own claim."""
+    output = _HARMLESS_LINE.sub("", output)
     for pattern, next_step in _MISSING.items():
         for name in re.findall(pattern, output):
             if not re.search(rf"(?<!\w){re.escape(name.rpartition('/')[2])}(?!\w)", expect):
                 return f"It could not find {clip(name, 100)}. {next_step}"
     if exit_code in _NOT_STARTED:
         return f"A program that it needs could not be started. {_NO_PROGRAM}"
-    if _NO_NETWORK.search(output):
-        return "It tried the network, and the sandbox has none. Install what it needs first, or check this by hand."
-    if _READ_ONLY.search(output):
-        return "It tried to write outside its copy. It can write only there, and in $TMPDIR."
+    for pattern, reason in _CONFINED.items():
+        if re.search(pattern, output) and not re.search(pattern, expect):
+            return reason
     return None
+
+
+def files_not_found(output: str) -> list[str]:
+    """The words that may be paths, in the lines that miss a file."""
+    lines = [line for line in output.splitlines() if "No such file" in line or "ENOENT" in line]
+    return [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
 
 
 def why_unusable(reproduction: Reproduction) -> str | None:
@@ -65,10 +87,14 @@ def why_unusable(reproduction: Reproduction) -> str | None:
 
 
 def why_unwritable(reproduction: Reproduction) -> str | None:
+    seen = set()
     for file in reproduction.files:
         names = file.path.lower().split("/")
         if not names[0] or not names[-1] or "\0" in file.path or ".." in names or ".git" in names:
             return f"Its file “{clip(file.path, 100)}” is not a path inside the project."
+        if (place := tuple(name for name in names if name not in ("", "."))) in seen:
+            return f"It gives the file “{clip(file.path, 100)}” twice."
+        seen.add(place)
     return None
 
 
@@ -85,13 +111,20 @@ def kept_output(output: str, expect: str = "") -> str:
 
 
 def _without_its_own_source(reproduction: Reproduction, output: str) -> str:
-    """A traceback quotes the script, and so holds an assertion's message even if it never got that far."""
-    expect = reproduction.expect.strip()
-    for file in reproduction.files:
-        for line in {line.strip() for line in file.content.splitlines()}:
-            if expect in line and line != expect:
-                output = output.replace(line, "")
+    """On one line. A traceback quotes the script, and so holds an assertion's message even if it never got that far."""
+    expect, output = _on_one_line(reproduction.expect), _on_one_line(output)
+    lines = {_on_one_line(line) for source in _sources(reproduction) for line in source.splitlines()}
+    for line in sorted(lines, key=len, reverse=True):
+        if expect in line and line != expect:
+            output = output.replace(line, "\n")
     return output
+
+
+def _sources(reproduction: Reproduction) -> Iterator[str]:
+    yield from (file.content for file in reproduction.files)
+    yield reproduction.command  # with any here-document
+    with suppress(ValueError):
+        yield from (word for flag, word in pairwise(shlex.split(reproduction.command)) if flag in _TAKES_A_SCRIPT)
 
 
 def _on_one_line(text: str) -> str:

@@ -33,9 +33,12 @@ def as_judged(finding: Finding, round: int | None = None) -> Proof | None:
 
 
 def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
-    """The test command's run on that round's content, or the latest round's."""
+    """The latest run on that round's content, or the latest round's. One with no result takes none back."""
     round = round or session.round
-    return next((run for run in reversed(_judged(session.test_runs, round)) if run.round == round), None)
+    digest = session.snapshots[round - 1].digest
+    runs = [run for run in _judged(session.test_runs, round) if run.digest == digest]
+    with_a_result = [run for run in runs if run.result != "could_not_run"]
+    return next(reversed(with_a_result or runs), None)
 
 
 def _judged(runs: Sequence[Run], round: int | None) -> list[Run]:

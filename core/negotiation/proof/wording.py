@@ -44,7 +44,7 @@ def meaning(proof: Proof) -> str:
         return f"It failed as expected in round {proof.first_failure.round}, and the same script now passes."
     if proof.state == "reproduced":
         return "It fails, with the output that the reviewer expected."
-    return "It passes, so it does not show the fault."
+    return "It passes, and never showed the fault on content that was reviewed."
 
 
 def run_title(run: Run) -> str:

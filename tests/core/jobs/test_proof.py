@@ -7,7 +7,7 @@ import pytest
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, returns
-from tests.support.proving import EXPECTED, commanding, provable, prove, with_python
+from tests.support.proving import EXPECTED, commanding, provable, prove, record_run, with_python
 from tests.support.world import FIXED, until
 
 TEST = "python3 -c 'import calc; assert calc.divide(1, 0) is None'"
@@ -93,6 +93,15 @@ def test_prove_exits_with_1_until_the_fix_and_is_no_turn(world):
 
 def test_a_saved_reproduction_still_runs_after_it_is_tidied(world):
     id = by_hand.objected(provable())
+    record_run(id, "F1", "failed")
     assert world.run("prove", "--finding", "F1", "--save").code == 0
     world.write("test_zero.py", "# emptied\n")
     assert prove(id)["findings"][0]["proof"]["state"] == "reproduced"
+
+
+def test_a_script_that_was_never_run_is_first_run_on_what_was_objected_to(world):
+    id = by_hand.objected(provable())
+    world.write("calc.py", FIXED)
+    by_hand.reply(id, fixed=["F1"])
+    proof = prove(id)["findings"][0]["proof"]
+    assert proof["state"] == "fixed" and [(run["round"], run["exit_code"]) for run in proof["runs"]] == [(1, 1), (2, 0)]

@@ -19,7 +19,7 @@ def _objection(**script):
 def _ran(session, result, digest=None, finding="F1", command=None):
     command = command or (session.finding(finding).reproduction.command if finding else "pytest")
     run = Run(round=session.round, result=result, command=command, digest=digest or session.snapshot.digest)
-    return machine.apply(session, RecordRun(finding, run))
+    return machine.apply(session, RecordRun(finding, run, session.round))
 
 
 def _revised(session, digest):
@@ -46,7 +46,15 @@ def raised():
     [
         ("empty total is wrong", 1, "E  AssertionError: empty total is wrong", "failed"),
         ("empty total\nis wrong", 1, "empty   total is wrong", "failed"),
-        ("empty total is wrong", 0, "empty total is wrong", "passed"),
+        ("empty total is wrong", 0, "empty total is wrong", "could_not_run"),
+        ("empty total is wrong", 0, "1 passed", "passed"),
+        (
+            "empty total is wrong",
+            1,
+            "SKIPPED [1] ModuleNotFoundError: No module named 'x'\nempty total is wrong",
+            "failed",
+        ),
+        ("Network is unreachable", 1, "OSError: Network is unreachable", "failed"),
         ("empty total is wrong", 1, "SyntaxError", "could_not_run"),
         ("empty total is wrong", 1, '>  assert total([]) == 0, "empty total is wrong"\nE  NameError', "could_not_run"),
         ("Error", 1, "ModuleNotFoundError: No module named 'pytest'", "could_not_run"),
@@ -63,7 +71,30 @@ def test_only_the_expected_failure_reproduces(expect, exit_code, output, result)
     assert results.of_a_reproduction(script, exit_code, output).result == result
 
 
-@pytest.mark.parametrize("fault", [{"expect": " "}, {"command": ""}, {"command": "a\0"}, {"files": {"a/.GIT/b": ""}}])
+@pytest.mark.parametrize(
+    "command", ["node -e \"ok(nope(),  'not guarded')\"", "node - <<X\nok(nope(), 'not guarded')\nX"]
+)
+def test_a_traceback_of_a_script_in_the_command_does_not_reproduce(command):
+    script = Reproduction(command=command, expect="not guarded")
+    output = "[eval]:1\nok(nope(),  'not guarded')\nReferenceError: nope is not defined"
+    assert results.of_a_reproduction(script, 1, output).result == "could_not_run"
+
+
+def test_a_script_that_has_failed_before_is_believed_when_it_exits_with_0():
+    script = Reproduction(command="pytest -v", expect="test_total")
+    assert results.of_a_reproduction(script, 0, "test_total PASSED", has_failed=True).result == "passed"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"expect": None},
+        {"files": {"t/a": "", "t//a": ""}},
+        {"command": ""},
+        {"command": "a\0"},
+        {"files": {"a/.GIT/b": ""}},
+    ],
+)
 def test_an_unusable_reproduction_says_why_and_keeps_its_finding(fault):
     (finding,) = machine.apply(begun(), review(_objection(**fault), 1)).findings
     assert results.why_unusable(finding.reproduction)
@@ -109,6 +140,11 @@ def test_a_later_fix_ends_the_flags_but_not_for_the_round_that_had_them(raised):
 def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
     session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "could_not_run"))
     assert session.flags == [] and "not seen to pass: F1" in wording.notices(session)[0]
+
+
+def test_tests_that_failed_stay_failed_on_the_same_content_until_they_pass(raised):
+    session = _ran(_ran(raised, "failed", finding=None), "could_not_run", finding=None)
+    assert "tests_fail" in _codes(_resolved(_revised(session, "a")).flags)
 
 
 def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):

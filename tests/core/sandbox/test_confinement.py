@@ -44,6 +44,9 @@ def _findings(world, port):
         commanding("locks its folder", "mkdir -p a/b && touch a/b/c && chmod 0 a/b a"),
         commanding("edits and restores", "cp calc.py c; echo > calc.py; cp c calc.py; echo as expected; false"),
         commanding("is a flag", "--version"),
+        commanding("needs what is ignored", "echo as expected; cat .env"),
+        commanding("is killed", "echo as expected; kill -9 $$"),
+        provable("loops", files={"loop/new": ""}),
         provable("replaces", files={"calc.py": ""}),
         provable("escapes", files={"../new": ""}),
         provable("writes behind a link", files={"home/new": ""}),
@@ -57,6 +60,7 @@ def ran(tmp_path_factory):
         (world.home / ".ssh").mkdir()
         (world.home / ".ssh" / "key").write_text(SECRET)
         (world.repo / "link").symlink_to(world.home / ".ssh" / "key")
+        (world.repo / "loop").symlink_to("loop")
         (world.repo / "home").symlink_to(world.home)
         world.commit({".gitignore": ".env\n", ".env": SECRET, "old.txt": SECRET, "calc.py": ""})
         (world.repo / "old.txt").unlink()
@@ -109,6 +113,9 @@ def test_no_copy_is_left(ran):
     ("title", "reason"),
     [
         ("edits and restores", "It changed calc.py"),
+        ("needs what is ignored", "It needs .env"),
+        ("is killed", "It was killed"),
+        ("loops", "could not be made"),
         ("replaces", "It would replace calc.py"),
         ("escapes", "not a path inside the project"),
         ("writes behind a link", "behind a link"),

@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from review_negotiator.core import api
+from review_negotiator.core.sandbox import venvs
 from tests.support import by_hand
 from tests.support.proving import PYTHON, SCRIPT, proofs, provable, prove, with_python
+from tests.support.scope import refusal
 from tests.support.world import BUGGY, FIXED, fingerprint
 
 
@@ -22,7 +26,6 @@ def _with_an_editable_venv(world):
     (site,) = venv.glob("lib/*/site-packages")
     (site / "_shop.pth").write_text(f"{world.repo}/src\n")
     world.write(".venv/bin/runner", f"#!{venv}/bin/python\nimport sys\nexec(open(sys.argv[1]).read())\n").chmod(0o755)
-    return site
 
 
 def _of_the_shop():
@@ -45,12 +48,24 @@ def test_a_fix_that_is_not_staged_does_not_pass_for_what_is(world):
     assert _states(prove(id)) == ["reproduced"]
 
 
-def test_an_installed_copy_of_the_project_is_never_run_in_its_place(world):
-    site = _with_an_editable_venv(world)
-    origin = {"url": world.repo.as_uri(), "dir_info": {}}
-    world.write(site / "shop-1.0.dist-info" / "direct_url.json", json.dumps(origin))
-    result = world.run("prove", by_hand.objected(_of_the_shop()))
-    assert result.code == 1 and "pip install -e ." in result.out
+def test_a_linked_work_tree_that_shares_the_main_ones_venv_tests_its_own_code(world):
+    _with_an_editable_venv(world)
+    world.git("worktree", "add", "-q", linked := world.folder / "linked")
+    (linked / ".venv").symlink_to(world.repo / ".venv")
+    world.write("src/shop/__init__.py", FIXED)
+    os.environ["NEGOTIATOR_PROVE_READ"] = str(world.repo)
+    assert _states(prove(by_hand.objected(_of_the_shop(), scope=api.Scope(linked)))) == ["reproduced"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "advice"), [("my_shop", None, "-e ./`"), ("vendored", "vendor/v", "-e ./vendor/v`")]
+)
+def test_an_installed_copy_of_the_projects_code_is_refused(tmp_path, name, source, advice):
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "My-Shop"\n')
+    (record := tmp_path / f".venv/lib/python3.11/site-packages/{name}-1.0.dist-info").mkdir(parents=True)
+    if source:
+        (record / "direct_url.json").write_text(json.dumps({"url": (tmp_path / source).as_uri(), "dir_info": {}}))
+    assert advice in refusal(venvs.require_no_installed_copy, tmp_path / ".venv", [tmp_path]).message
 
 
 def test_a_node_workspace_fails_and_then_passes(world):

@@ -53,7 +53,7 @@ def test_with_nothing_to_run_prove_does_not_pass(world):
 def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):
     scope = api.Scope(staged=True, base_ref="main")
     id = by_hand.objected(provable(files={"tests/test_zero.py": SCRIPT}), scope=scope)
-    assert api.save_reproduction(id, "F1").session.findings[0].was_saved
+    assert api.save_reproduction(id, "F1").session.findings[0].history[-1].action == "saved"
     assert (world.repo / "tests/test_zero.py").read_text() == SCRIPT
     assert world.git("status", "--short") == "A  tests/test_zero.py"
 
@@ -68,4 +68,4 @@ def test_a_file_that_is_no_new_test_is_refused_and_none_is_saved(world, path):
     with pytest.raises(api.Refusal):
         api.save_reproduction(id, "F1")
     assert fingerprint(world.repo) | fingerprint(world.home) == before
-    assert not api.get(id).session.findings[0].was_saved
+    assert len(api.get(id).session.findings[0].history) == 1
