@@ -31,11 +31,11 @@ from .models.session import SessionModel
 from .page import Page
 from .quitting import Quitting, before_being_ended
 from .tasks import Tasks, in_background
+from .unsent import Unsent
 from .widgets.rows import Rows
 
 if TYPE_CHECKING:
     from .editor import Editor
-    from .unsent import Unsent
 
 Destination = api.View | api.ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
@@ -112,15 +112,13 @@ class NegotiatorApp(App[str | None]):
 
     @cached_property
     def editor(self) -> "Editor":
-        from .editor import Editor  # here and below: it would delay the first paint
+        from .editor import Editor  # it would delay the first paint
 
-        return Editor(self, self.tell)
+        return Editor(self, self.tell, self.tell_refusal)
 
     @cached_property
-    def unsent(self) -> "Unsent":
-        from .unsent import Unsent
-
-        return Unsent(Tasks(self, lambda refusal: self.tell(refusal.message, trouble=True)))
+    def unsent(self) -> Unsent:
+        return Unsent(Tasks(self, self.tell_refusal))
 
     # Screens
 
@@ -167,6 +165,9 @@ class NegotiatorApp(App[str | None]):
             self.notify(inert(text), severity="error", timeout=_TROUBLE_SECONDS, markup=False)
         else:
             self.notify(inert(text), timeout=_TOAST_SECONDS, markup=False)
+
+    def tell_refusal(self, refusal: Refusal) -> None:
+        self.tell(refusal.message, trouble=True)
 
     # Starting up, and the theme
 
@@ -285,7 +286,7 @@ class NegotiatorApp(App[str | None]):
             if isawaitable(result := handler.run()):
                 await result
         except Refusal as refusal:
-            self.tell(refusal.message, trouble=True)
+            self.tell_refusal(refusal)
         if isinstance(self.screen, Page):
             self.screen.footer.refresh_if_changed()
 
@@ -306,7 +307,7 @@ class NegotiatorApp(App[str | None]):
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except Refusal as refusal:
-            self.tell(refusal.message, trouble=True)
+            self.tell_refusal(refusal)
             return True
 
     async def action_command_palette(self) -> None:  # type: ignore[override]

@@ -50,9 +50,9 @@ class _TextFile:
 
 
 class Editor:
-    def __init__(self, app: App[Any], tell: Callable[..., None]) -> None:
+    def __init__(self, app: App[Any], tell: Callable[..., None], on_refusal: Callable[[Refusal], None]) -> None:
         self._app, self._tell = app, tell
-        self._saving = Tasks(app, lambda refusal: tell(refusal.message, trouble=True))
+        self._saving = Tasks(app, on_refusal)
         self._files: dict[_TextFile, Callable[[], Awaitable[None]]] = {}  # each with what saves its edits
 
     async def edit_file(self, path: Path, line: int = 1, wait: bool = False) -> None:

@@ -37,8 +37,8 @@ class Page(Screen[None], inherit_bindings=False):
         self.keymap = self.appearance.keymap
         self.panes = Panes(self, self.appearance, self.list_panes, self.TABBED)
         self.tasks = Tasks(self.app, self._task_refused)
-        self.looks = Tasks(self.app, self._task_refused, only_looks=True)
-        self.tasks.on_change = self.looks.on_change = self.refresh_bars
+        self.reads = Tasks(self.app, self._task_refused, read_only=True)
+        self.tasks.on_change = self.reads.on_change = self.refresh_bars
         self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
         self.live_model = model
 
@@ -95,10 +95,10 @@ class Page(Screen[None], inherit_bindings=False):
             if self.is_open:
                 if refusal.code == "session_not_found":  # what this screen shows was deleted
                     self.leave()
-                self.app.tell(refusal.message, trouble=True)
+                self.app.tell_refusal(refusal)
 
     def _task_refused(self, refusal: Refusal) -> None:
-        self.app.tell(refusal.message, trouble=True)
+        self.app.tell_refusal(refusal)
         self.catch_up()  # the cause may be a change that the screen has yet to show
 
     @property

@@ -1,7 +1,6 @@
 """Slow work, run in the background in the order in which it was asked for."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -16,17 +15,17 @@ from ..core.errors import Refusal
 Result = TypeVar("Result")
 
 DAEMON_THREAD = "abandoned at exit"
-_GROUP, _LOOKS = "tasks", "looks"
+_GROUP, _READS = "tasks", "reads"
 _POLL_SECONDS = 0.01
 
 
 class Tasks:
     """The workers are the app's, so what a person asked for is done even if they leave the screen."""
 
-    def __init__(self, app: App[Any], on_refusal: Callable[[Refusal], None], only_looks: bool = False) -> None:
-        """Quitting does not wait for work that `only_looks`."""
+    def __init__(self, app: App[Any], on_refusal: Callable[[Refusal], None], read_only: bool = False) -> None:
+        """Quitting does not wait for work that is `read_only`."""
         self._app, self._on_refusal = app, on_refusal
-        self._group = _LOOKS if only_looks else _GROUP
+        self._group = _READS if read_only else _GROUP
         self._one_at_a_time = asyncio.Lock()
         self.under_way: set[str] = set()
         self.on_change: Callable[[], None] = lambda: None  # of what is under way
@@ -66,12 +65,6 @@ async def in_daemon_thread(work: Callable[[], Result]) -> Result:
 
     threading.Thread(target=run, name=DAEMON_THREAD, daemon=True).start()
     return await asyncio.wrap_future(outcome)
-
-
-def cpu_seconds() -> float:
-    """Of this process and the programs that it has run."""
-    times = os.times()
-    return times.user + times.system + times.children_user + times.children_system
 
 
 def in_background(

@@ -3,9 +3,26 @@
 import asyncio
 
 from ..core import api
+from ..core.negotiation.session import Place, Role
 from .tasks import Tasks
 
 Key = tuple[str, str]  # a session's id or a folder, and the field
+
+
+def question_field(finding_id: str) -> str:
+    return f"question {finding_id}"
+
+
+def ruling_field(winner: Role, finding_id: str | None) -> str:
+    return f"ruling {winner} {finding_id}"
+
+
+def comment_field(place: Place) -> str:
+    return f"comment {place.file} {place.line}"
+
+
+def instruction_field(finding_id: str) -> str:
+    return f"hand {finding_id}"
 
 
 class Unsent:

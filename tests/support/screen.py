@@ -74,7 +74,7 @@ class Driver:
 
     async def idle(self):
         """Until the screen has finished its work in the background, and takes another action."""
-        await self.until(lambda: not (self.app.screen.tasks.under_way or self.app.screen.looks.under_way))
+        await self.until(lambda: not (self.app.screen.tasks.under_way or self.app.screen.reads.under_way))
 
     async def burst(self, events):
         """Post them all at once, and wait until the app has taken them, or has crashed."""

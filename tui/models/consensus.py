@@ -14,6 +14,7 @@ class ConsensusState(NamedTuple):
     reports: dict[str, str | None]
     plan: str | None
     plan_problem: str | None  # why a plan that was written can't be read
+    missing_sections: list[str]
 
 
 def _read_state(run: api.ConsensusRun) -> ConsensusState:
@@ -21,7 +22,8 @@ def _read_state(run: api.ConsensusRun) -> ConsensusState:
         plan, problem = api.consensus_plan(run), None
     except Refusal as refusal:
         plan, problem = None, refusal.message
-    return ConsensusState(run, api.progress(run.id), api.consensus_reports(run), plan, problem)
+    missing = api.missing_sections(plan) if plan and not run.job.template else []
+    return ConsensusState(run, api.progress(run.id), api.consensus_reports(run), plan, problem, missing)
 
 
 class ConsensusModel(LiveModel[ConsensusState]):

@@ -1,8 +1,6 @@
 """The person's edits since the round, kept fresh at next to no cost."""
 
 import asyncio
-import math
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -10,23 +8,13 @@ from ...core import api
 from ...core.diff.changes import FileChange, MyEdits
 from ...core.errors import Refusal
 from ...core.negotiation.session import Session
-from ..tasks import cpu_seconds, in_daemon_thread
+from .polling import Poller
 
-# A look runs git, so it is made when a watched file has changed. Other files wait for a far rarer one.
+# A refresh runs git, so it is made when a watched file has changed. Other files wait for a far rarer one.
 _REST_PER_CPU_SECOND = 5
 _UNPROMPTED_REST_PER_CPU_SECOND = {"in use": 30, "idle": 600}
 _SHORTEST_REST_UNPROMPTED_SECONDS = 3
 _MOST_WATCHED = 100
-
-
-def _look(session: Session, revised_plan: str | None) -> tuple[MyEdits | Refusal, float]:
-    """With the CPU time that it took."""
-    my_edits = api.my_edits  # its first use loads modules, which no later look pays for
-    before = cpu_seconds()
-    try:
-        return my_edits(session, revised_plan), cpu_seconds() - before
-    except Refusal as refusal:
-        return refusal, cpu_seconds() - before
 
 
 class EditsModel:
@@ -35,19 +23,19 @@ class EditsModel:
         self._changed: list[FileChange] = []  # by the round
         self._revised_plan: str | None = None
         self._one_at_a_time = asyncio.Lock()
-        self._looked_at, self._cost = -math.inf, 0.0
-        self._edited_at: float | None = None  # as of the last look
+        self._poller = Poller()
+        self._edited_at: float | None = None  # as of the last refresh
         self._outdated = False
         self.shown = False  # the diff is to show them, in place of the round's change
         self.latest: MyEdits | None = None
-        self.problem: str | None = None  # why the last look found nothing out
+        self.problem: str | None = None  # why the last refresh found nothing out
 
     @property
     def touched(self) -> frozenset[str]:
         return self.latest.touched if self.latest else frozenset()
 
     @property
-    def awaits_a_look(self) -> bool:
+    def is_outdated(self) -> bool:
         """What is known is of another snapshot, another draft or other findings."""
         return self._outdated and not self._one_at_a_time.locked()
 
@@ -63,22 +51,29 @@ class EditsModel:
             self._revised_plan, self._outdated = revised_plan, True
             self.shown = revised_plan is not None
 
-    def is_due(self, last_used_at: float) -> bool:
-        rested = time.monotonic() - self._looked_at
-        if self._session.judges_commits or self._one_at_a_time.locked() or rested < _REST_PER_CPU_SECOND * self._cost:
-            return False
-        if self.shown and rested >= _SHORTEST_REST_UNPROMPTED_SECONDS:
-            dashboard = "in use" if last_used_at > self._looked_at else "idle"
-            if rested >= _UNPROMPTED_REST_PER_CPU_SECOND[dashboard] * self._cost:
-                return True
-        if not (self.shown or self._session.open_findings):
-            return False
-        if self._edited_at is not None:
-            return self._last_edited() != self._edited_at
-        proposal = self._session.last_message("proposer")
-        return proposal is not None and self._last_edited() > proposal.at.timestamp()
+    @property
+    def is_worth_polling(self) -> bool:
+        has_rested = self._poller.seconds_rested >= _REST_PER_CPU_SECOND * self._poller.cost
+        is_wanted = bool(self.shown or self._session.open_findings) and not self._session.judges_commits
+        return is_wanted and has_rested and not self._one_at_a_time.locked()
 
-    def _last_edited(self) -> float:
+    async def poll(self, last_used_at: float) -> None:
+        if await self._is_due(last_used_at) and self.is_worth_polling:  # a refresh may have begun meanwhile
+            await self.refresh()
+
+    async def _is_due(self, last_used_at: float) -> bool:
+        poller = self._poller
+        if self.shown and poller.seconds_rested >= _SHORTEST_REST_UNPROMPTED_SECONDS:
+            dashboard = "in use" if poller.is_in_use(last_used_at) else "idle"
+            if poller.seconds_rested >= _UNPROMPTED_REST_PER_CPU_SECOND[dashboard] * poller.cost:
+                return True
+        edited_at = await self._last_edited()
+        if self._edited_at is not None:
+            return edited_at != self._edited_at
+        proposal = self._session.last_message("proposer")
+        return proposal is not None and edited_at > proposal.at.timestamp()
+
+    async def _last_edited(self) -> float:
         session = self._session
         paths = [finding.place.file for finding in session.open_findings if finding.place and finding.place.file]
         if self.shown:
@@ -86,21 +81,23 @@ class EditsModel:
             paths += [file.path for file in edited[:_MOST_WATCHED] + self._changed[:_MOST_WATCHED]]
         watched = list(dict.fromkeys(paths))[:_MOST_WATCHED]
         folders = {"", *(path.rpartition("/")[0] for path in watched)} if self.shown else set()  # for new files
-        return api.last_edited(session, [*watched, *folders])
+        return await asyncio.to_thread(api.last_edited, session, [*watched, *folders])
 
-    async def look(self) -> None:
-        """Look again now. Every screen of the session then shows what was found."""
+    async def refresh(self) -> None:
+        """Every screen of the session then shows what was found."""
         async with self._one_at_a_time:
             session, self._outdated = self._session, False
             if session.judges_commits:
                 return
-            edited_at = self._last_edited()  # first, so that an edit during the look brings another
-            found, self._cost = await in_daemon_thread(partial(_look, session, self._revised_plan))
-            self._looked_at = time.monotonic()
+            edited_at = await self._last_edited()  # first, so that an edit during the refresh brings another
+            latest, problem, revised_plan = None, None, self._revised_plan
+            try:
+                latest = await self._poller.run(lambda: partial(api.my_edits, session, revised_plan))
+            except Refusal as refusal:
+                problem = refusal.message
         if (session.round, session.snapshot.digest) == (self._session.round, self._session.snapshot.digest):
             self._edited_at = edited_at
-            outcome = (None, found.message) if isinstance(found, Refusal) else (found, None)
-            if outcome == (self.latest, self.problem) and not self._outdated:
+            if (latest, problem) == (self.latest, self.problem) and not self._outdated:
                 return
-            self.latest, self.problem = outcome
+            self.latest, self.problem = latest, problem
         self._on_change()

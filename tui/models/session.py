@@ -1,6 +1,7 @@
 """One session, shared by all the screens that show it."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -12,9 +13,9 @@ from ...core.negotiation.draft import merge, merge_text
 from ...core.negotiation.session import Session
 from ...core.records.turn import Progress
 from ..tasks import in_daemon_thread
+from .diff_view import DiffViewModel
 from .edits import EditsModel
 from .live import LiveModel
-from .reading import ReadingModel
 
 Patches = dict[Span, PatchSet]
 
@@ -47,7 +48,7 @@ class SessionModel(LiveModel[SessionState]):
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
         self._named_heads: dict[int, str] = {}  # by the round that is answered
-        self.reading = ReadingModel(view.id)
+        self.diff_view = DiffViewModel(view.id)
         self.edits = EditsModel(view.session, on_change=self.announce)
 
     @property
@@ -76,6 +77,11 @@ class SessionModel(LiveModel[SessionState]):
 
     def _adopt(self, state: SessionState) -> None:
         self.state, self.draft = state, merge(self.state.saved_draft, self.draft, state.saved_draft)
+
+    async def change(self, call: Callable[[str], object]) -> None:
+        """`call` gets the session's id, in a thread. Name `api.X` inside it, since that may import for a while."""
+        await asyncio.to_thread(call, self.id)
+        await self.refresh()
 
     async def patches_of(self, round: int) -> Patches:
         if round == self.session.round:

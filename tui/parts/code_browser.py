@@ -1,18 +1,13 @@
 """The diff and the list of findings, kept in step, with the actions that move through them."""
 
-import asyncio
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from ...core import api
 from ...core.diff.changes import FileChange, PatchSet, Span
 from ...core.diff.jumps import search_pattern
 from ...core.diff.options import why_no_edits
-from ...core.errors import Refusal
 from ...core.negotiation import wording
-from ...core.negotiation.session import Finding, Place, Session
+from ...core.negotiation.session import Finding
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
@@ -76,8 +71,8 @@ class CodeBrowser:
         model, diff = self._model, self.diff
         session_changed = diff.session != model.session
         model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
-        if model.edits.awaits_a_look:
-            self.look_again()
+        if model.edits.is_outdated:
+            self.refresh_edits()
         if model.edits.shown or self._patches["whole"].round == diff.session.round:
             self._patches = model.state.patches
         self._show_diff()
@@ -85,14 +80,13 @@ class CodeBrowser:
         if session_changed or (diff.drafted, diff.edited) != marks:
             self._show_findings()
 
-    def look_again(self) -> None:
-        """For the person's edits, now, in the background."""
-        in_background(self._page.app, self._model.edits.look)
+    def refresh_edits(self) -> None:
+        in_background(self._page.app, self._model.edits.refresh)
 
     def tick(self) -> None:
         """One screen of a session calls it, every second."""
-        if self._model.edits.is_due(self._page.app.last_used_at):
-            self.look_again()
+        if self._model.edits.is_worth_polling:
+            in_background(self._page.app, partial(self._model.edits.poll, self._page.app.last_used_at))
 
     def _show_patches(self, patches: Patches, span: Span) -> None:
         self._patches, self._span = patches, span
@@ -185,10 +179,10 @@ class CodeBrowser:
         self._model.announce()
         self._after_jump()
         if edits.shown:
-            in_background(self._page.app, self._look_and_explain)
+            in_background(self._page.app, self._refresh_and_explain)
 
-    async def _look_and_explain(self) -> None:
-        await self._model.edits.look()
+    async def _refresh_and_explain(self) -> None:
+        await self._model.edits.refresh()
         if problem := self._model.edits.problem:
             self._page.app.tell(problem, trouble=True)
 
@@ -216,49 +210,6 @@ class CodeBrowser:
         self._after_jump()
 
     async def _edit(self) -> None:
-        items, item, session = self.diff.items, self.diff.item_at_cursor, self._model.session
-        place = item.card.place if item and item.card else None
-        name = judged_name = place.file if place else None
-        if item and item.section.file and session.kind == "code":
-            name, judged_name = item.section.file.path, items.path_in_snapshot(item.section.file)
-        spot = Place(file=judged_name, line=items.line(item) if item else 1, side=place.side if place else "new")
-        shows_what_is_opened = items.options.my_edits and session.source != "staged"
-        row = items.row(item) if item and shows_what_is_opened else None
-        line_now = max(1, row.new) if row else None
-        if name is None and session.kind == "plan" and not session.plan_path:
-            await self._edit_plan_in_draft(spot, line_now)
-            return
-        path = Path(session.plan_path) if name is None and session.plan_path else self._in_work_tree(name)
-        line = line_now or await asyncio.to_thread(_line_in_file, session, items.round, spot, path)
-        await self._page.app.editor.edit_file(path, line)
+        from .open_in_editor import OpenInEditor  # it would delay the first paint
 
-    def _in_work_tree(self, name: str | None) -> Path:
-        root = self._model.session.repo_root
-        path = Path(root, name or "")
-        if not (os.path.isfile(path) and path.resolve().is_relative_to(root)):  # noqa: PTH113 - it never raises
-            raise Refusal("bad_input", f"{name or 'That'} is no file of the work tree. Move to a line of one.")
-        return path
-
-    async def _edit_plan_in_draft(self, spot: Place, line_now: int | None) -> None:
-        model, app = self._model, self._page.app
-        under_review = await asyncio.to_thread(api.plan, model.session)
-        plan = model.draft.plan or under_review
-        line = line_now or await asyncio.to_thread(_line_in_text, model.session, self.diff.items.round, spot, plan)
-        await app.editor.edit_text(plan, partial(model.rewrite_plan, under_review), model.save_and_show_draft, line)
-        if model.draft.plan:
-            app.tell("The revised plan is in your draft, and goes with your reply.")
-
-
-def _line_in_file(session: Session, round: int, spot: Place, path: Path) -> int:
-    try:
-        text = path.read_bytes().decode("utf-8-sig", errors="replace")  # `read_text` ends a line at a lone CR
-    except OSError:  # the editor will say why
-        return spot.line or 1
-    return _line_in_text(session, round, spot, text)
-
-
-def _line_in_text(session: Session, round: int, spot: Place, text: str) -> int:
-    try:
-        return api.line_now(session, round, spot, text)
-    except Refusal:  # to open it at the old line is better than not to open it
-        return spot.line or 1
+        await OpenInEditor(self._page, self._model, self.diff).at_cursor()

@@ -21,18 +21,18 @@ class DiffViews:
 
     def __init__(self, page: Page, model: SessionModel, diff: Diff, whole: Callable[[], PatchSet]) -> None:
         """`whole` gives the whole change of the round on show."""
-        self._page, self._model, self._reading = page, model, model.reading
+        self._page, self._model, self._view = page, model, model.diff_view
         self._diff, self._whole = diff, whole
-        self._saving = Tasks(page.app, lambda refusal: page.app.tell(refusal.message, trouble=True))
+        self._saving = Tasks(page.app, page.app.tell_refusal)
 
     # What the diff is to be laid out with
 
     @property
     def is_too_narrow(self) -> bool:
-        return self._reading.choices.side_by_side and self._page.appearance.terminal_size().width < SIDE_BY_SIDE_FROM
+        return self._view.choices.side_by_side and self._page.appearance.terminal_size().width < SIDE_BY_SIDE_FROM
 
     def options(self, patches: PatchSet, my_edits: bool) -> DiffOptions:
-        choices, folded = self._reading.choices, self._reading.folded
+        choices, folded = self._view.choices, self._view.folded
         digests = self._digests(patches, my_edits) if choices.viewed or folded else {}
         return DiffOptions(
             side_by_side=choices.side_by_side and not self.is_too_narrow,
@@ -55,12 +55,12 @@ class DiffViews:
 
     def _contexts(self, patches: PatchSet, my_edits: bool) -> dict[str, Context]:
         snapshot = self._model.session.snapshots[patches.round - 1]
-        return self._reading.context.setdefault((snapshot.digest, "edits" if my_edits else patches.span), {})
+        return self._view.context.setdefault((snapshot.digest, "edits" if my_edits else patches.span), {})
 
     # Actions
 
     def handlers(self) -> Handlers:
-        diff, choices, item = self._diff, self._reading.choices, self._diff.item_at_cursor
+        diff, choices, item = self._diff, self._view.choices, self._diff.item_at_cursor
         file = item.section.file if item else None
         is_plan = self._model.session.kind == "plan"
         no_file = "Move to a file first." if file is None else None
@@ -78,28 +78,28 @@ class DiffViews:
         }
 
     def choose(self, choices: ReadingChoices) -> None:
-        self._reading.choices = choices
+        self._view.choices = choices
         self._model.announce()
-        self._saving.start("save", self._reading.save)
+        self._saving.start("save", self._view.save)
 
     def _switch_side_by_side(self) -> None:
-        choices = self._reading.choices
+        choices = self._view.choices
         self.choose(choices._replace(side_by_side=not choices.side_by_side))
 
     def _switch_whitespace(self) -> None:
-        choices = self._reading.choices
+        choices = self._view.choices
         self.choose(choices._replace(ignore_whitespace=not choices.ignore_whitespace))
 
     async def _filter(self) -> None:
-        if self._reading.choices.file_filter:
-            self.choose(self._reading.choices._replace(file_filter=""))
+        if self._view.choices.file_filter:
+            self.choose(self._view.choices._replace(file_filter=""))
         else:
             await self._page.ask("Show only some files", self._set_filter, hint="Such as: src/api *.py !test")
 
     async def _set_filter(self, text: str) -> None:
         if not any(passes_filter(file.path, text) for file in self._diff.items.files):
             raise Refusal("bad_input", "No file of this diff matches that.")
-        self.choose(self._reading.choices._replace(file_filter=text.strip()))
+        self.choose(self._view.choices._replace(file_filter=text.strip()))
 
     def _digests_of(self, files: Sequence[FileChange]) -> frozenset[str]:
         items = self._diff.items
@@ -107,10 +107,10 @@ class DiffViews:
 
     def mark_viewed(self, files: Sequence[FileChange]) -> bool:
         """If they all are already, it takes the marks away. Returns whether they are viewed now."""
-        choices, digests = self._reading.choices, self._digests_of(files)
+        choices, digests = self._view.choices, self._digests_of(files)
         were_viewed = digests <= choices.viewed
         for digest in digests:
-            self._reading.folded.pop(digest, None)
+            self._view.folded.pop(digest, None)
         self.choose(choices._replace(viewed=choices.viewed - digests if were_viewed else choices.viewed | digests))
         return not were_viewed
 
@@ -120,7 +120,7 @@ class DiffViews:
             self._diff.go_to_unviewed()
 
     def fold(self, file: FileChange, folded: bool) -> None:
-        self._reading.folded |= dict.fromkeys(self._digests_of([file]), folded)
+        self._view.folded |= dict.fromkeys(self._digests_of([file]), folded)
         self._model.announce()
 
     async def _more_context(self) -> None:
@@ -132,7 +132,7 @@ class DiffViews:
         context = contexts.get(file.path)
         if context is None:
             path = None if session.kind == "plan" and file.path == PLAN_NAME else items.path_in_snapshot(file)
-            context = Context(await self._reading.file_lines(session, items.round, path))
+            context = Context(await self._view.file_lines(session, items.round, path))
             if self._diff.items.patches is not items.patches:  # another round has come meanwhile
                 return
         contexts[file.path] = context.whole() if around is None else context.widened(around)

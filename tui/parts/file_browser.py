@@ -15,12 +15,12 @@ from .code_browser import CodeBrowser
 
 class FileBrowser:
     def __init__(self, page: Page, model: SessionModel, code: CodeBrowser) -> None:
-        self._reading, self._diff, self._views = model.reading, code.diff, code.views
+        self._view, self._diff, self._views = model.diff_view, code.diff, code.views
         self._shown: tuple[Layout, frozenset[str]] | None = None
         self.tree = FileTree(page.appearance, self._fold)
 
     def show(self) -> None:
-        diff, folded = self._diff, self._reading.choices.folded_folders
+        diff, folded = self._diff, self._view.choices.folded_folders
         was_selected = self.tree.selected
         if self._shown != (diff.items, folded):
             self._shown = diff.items, folded
@@ -50,7 +50,7 @@ class FileBrowser:
         return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
 
     def _fold(self, folder: tree.Node) -> None:
-        choices = self._reading.choices
+        choices = self._view.choices
         self._views.choose(choices._replace(folded_folders=choices.folded_folders ^ {folder.path}))
 
     def _mark_viewed(self) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from ...core import api
 from ...core.negotiation.finding import LineEdit
 from ...core.negotiation.session import Finding, Place, Role
+from .. import unsent
 from ..dialogs import Compose
 from ..models.session import SessionModel
 from ..page import Page
@@ -37,7 +38,7 @@ class MoveDialogs:
             api.ask(self._model.id, finding.id, text)
 
         prompt = render.question(self._model.session, finding, self._theme)
-        await self._compose(prompt, f"question {finding.id}", act, keep=True)
+        await self._compose(prompt, unsent.question_field(finding.id), act, keep=True)
 
     async def overrule(self, finding: Finding) -> None:
         await self._rule(render.overruling(finding, self._theme), finding, "proposer")
@@ -52,17 +53,17 @@ class MoveDialogs:
         def act(reason: str, _: int) -> None:
             api.decide(self._model.id, winner, reason, finding.id, defer=defer)
 
-        await self._compose(prompt, f"ruling {winner} {finding.id}", act)
+        await self._compose(prompt, unsent.ruling_field(winner, finding.id), act)
 
     async def comment(self, place: Place) -> None:
         def act(text: str, choice: int) -> None:
             api.comment(self._model.id, place.file, place.line or 1, text, render.SEVERITIES[choice], side=place.side)
 
-        await self._compose(render.comment(place, self._theme), f"comment {place.file} {place.line}", act)
+        await self._compose(render.comment(place, self._theme), unsent.comment_field(place), act)
 
     async def hand(self, finding: Finding) -> None:
         session = self._model.session
-        proposer = await asyncio.to_thread(api.require_proposer, session.choice)
+        proposer = await asyncio.to_thread(lambda: api.require_proposer(session.choice))
         others = [it.id for it in session.unwaived_findings if it.id not in {finding.id, *self._model.draft.responses}]
         groups = [[finding.id], [finding.id, *others]] if others else [[finding.id]]
 
@@ -70,16 +71,16 @@ class MoveDialogs:
             api.hand(session.session_id, groups[choice], instruction)
 
         await self._model.save_draft()
-        await self._compose(render.handing(session, proposer.name, groups, self._theme), f"hand {finding.id}", act)
+        prompt = render.handing(session, proposer.name, groups, self._theme)
+        await self._compose(prompt, unsent.instruction_field(finding.id), act)
 
     async def apply(self, finding: Finding, undo: bool = False) -> None:
         await self._model.save_draft()  # a plan may be revised there
-        edit = await asyncio.to_thread(api.preview_apply, self._model.id, finding.id, undo=undo)
+        edit = await asyncio.to_thread(lambda: api.preview_apply(self._model.id, finding.id, undo=undo))
         verb = "Undo" if undo else "Apply"
         make = partial(self._page.tasks.start, f"{verb} {finding.id}", partial(self._make, finding, edit, undo))
         await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
 
     async def _make(self, finding: Finding, edit: LineEdit, undo: bool) -> None:
-        await asyncio.to_thread(api.apply, self._model.id, finding.id, edit, undo=undo)
-        await self._model.refresh()
+        await self._model.change(lambda id: api.apply(id, finding.id, edit, undo=undo))
         self._on_edit()

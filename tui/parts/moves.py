@@ -7,14 +7,15 @@ from rich.text import Text
 
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction, NextActions
-from ...core.negotiation.session import Finding, Place
+from ...core.negotiation.session import Finding
 from ...core.records.job import QuestionJob
-from .. import actions
+from .. import actions, unsent
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
 from ..render.lines import inline
 from ..render.theme import RenderTheme
+from ..widgets.diff import Diff
 from .code_browser import CodeBrowser
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Moves:
     def _dialogs(self) -> "MoveDialogs":
         from .move_dialogs import MoveDialogs  # it would delay the first paint
 
-        return MoveDialogs(self._page, self._model, on_edit=self._code.look_again if self._code else lambda: None)
+        return MoveDialogs(self._page, self._model, on_edit=self._code.refresh_edits if self._code else lambda: None)
 
     def handlers(self, finding: Finding | None, possible: NextActions, in_footer: bool) -> Handlers:
         """`possible` is that of the finding, here and below."""
@@ -57,10 +58,13 @@ class Moves:
         nothing = f"{finding.id} has no waiver or replacement to undo." if finding else None
         return Handler(lambda: None, possible.why_not[NextAction.ASK] or nothing)
 
-    def comment(self, place: Place | None, possible: NextActions, in_footer: bool) -> Handler:
+    def comment(self, diff: Diff, possible: NextActions) -> Handler:
+        place = diff.place_at_cursor
+        if diff.is_on_a_submodule:
+            return Handler(lambda: None, "A submodule has no lines to comment on. Say it in your reply's message.")
         if place is None:
             return Handler(lambda: None, "A comment goes on a line that this round reviewed. Move to one.")
-        return Handler(lambda: self._dialogs.comment(place), possible.why_not[NextAction.COMMENT], in_footer)
+        return Handler(lambda: self._dialogs.comment(place), possible.why_not[NextAction.COMMENT], diff.is_reading_code)
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]
@@ -75,7 +79,7 @@ class Moves:
             if turn.running or turn.id not in self._awaited or not isinstance(job, QuestionJob):
                 continue
             if turn.state == "succeeded":
-                app.unsent.forget(view.id, f"question {job.finding}", job.question)
+                app.unsent.forget(view.id, unsent.question_field(job.finding), job.question)
             if not self._page.is_active:
                 continue
             if turn.error:

@@ -25,13 +25,14 @@ class Sharing:
         no_finding = None if selected else "There is no finding to copy."
         return {
             actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding, in_footer=False),
-            actions.COPY_REVIEW: Handler(partial(self._page.looks.start, "copy", self._copy_review)),
+            actions.COPY_REVIEW: Handler(partial(self._page.reads.start, "copy", self._copy_review)),
             actions.EXPORT: Handler(self._ask_where, in_footer=self._model.session.outcome is not None),
         }
 
     async def _copy_finding(self, finding: Finding | None) -> None:
         if finding:
-            await self._page.copy(api.export_finding(self._model.session, finding), finding.id)
+            text = await asyncio.to_thread(lambda: api.export_finding(self._model.session, finding))
+            await self._page.copy(text, finding.id)
 
     async def _copy_review(self) -> None:
         await self._page.copy(await in_daemon_thread(lambda: api.export(self._model.view, "markdown")), "the review")

@@ -94,10 +94,9 @@ class Consensus(Page):
         return f"{key(actions.RUN_AGAIN)} runs it again" if self._run.turn.ended_badly else ""
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
-        plan = self.model.state.plan
         if self._published_at:
             return [inline((f"✓ Published: {self._published_at}", theme.good + theme.bold))]
-        if plan and not self._run.job.template and (missing := api.missing_sections(plan)):
+        if missing := self.model.state.missing_sections:
             return [inline((f"! The plan has no section on: {', '.join(missing)}.", theme.warning))]
         return [Text("Nothing is published until you approve it.", theme.muted)]
 
@@ -118,10 +117,10 @@ class Consensus(Page):
         }
 
     def _run_again(self) -> None:
-        self.tasks.in_thread("run again", partial(api.rerun_consensus, self._run.id))
+        self.tasks.in_thread("run again", lambda: api.rerun_consensus(self._run.id))
 
     def _stop(self) -> None:
-        self.tasks.in_thread("stop", partial(api.cancel_consensus, self._run.id))
+        self.tasks.in_thread("stop", lambda: api.cancel_consensus(self._run.id))
 
     async def _approve(self, as_new: bool) -> None:
         job = self._run.job

@@ -24,6 +24,7 @@ from ..parts.sharing import Sharing
 from ..render import dispute
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
+from ..unsent import ruling_field
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
@@ -42,7 +43,7 @@ class _Question(NamedTuple):
 
     @property
     def field(self) -> str:
-        return f"ruling {self.winner} {self.finding_id}"
+        return ruling_field(self.winner, self.finding_id)
 
 
 class Deadlock(Page):
@@ -156,8 +157,7 @@ class Deadlock(Page):
         self._show_dispute(from_top=True)
 
     async def _extend(self) -> None:
-        await asyncio.to_thread(api.extend, self.model.id)
-        await self.model.refresh()
+        await self.model.change(lambda id: api.extend(id))
 
     async def _ask_why(self, winner: Role, finding_id: str | None) -> None:
         question, unsent = _Question(winner, finding_id), self.app.unsent
@@ -185,7 +185,7 @@ class Deadlock(Page):
 
     async def _record(self, question: _Question, reason: str) -> None:
         try:
-            await asyncio.to_thread(api.decide, self.model.id, question.winner, reason, question.finding_id)
+            await asyncio.to_thread(lambda: api.decide(self.model.id, question.winner, reason, question.finding_id))
             self.app.unsent.forget(self.model.id, question.field, reason)
             await self.model.refresh()
         except Refusal:

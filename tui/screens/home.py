@@ -13,8 +13,8 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
 from ..models.home import HomeModel
+from ..models.stale_marks import StaleMarks
 from ..page import Page
-from ..parts.stale_marks import StaleMarks
 from ..render import lines, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
@@ -112,17 +112,17 @@ class Home(Page):
         self.catch_up()
 
     def on_resize(self) -> None:
-        self._look_for_stale_ones()
+        self._check_for_stale_ones()
 
     def _sessions_in_view(self) -> list[Session]:
         return self._list.sessions_in_view if self.is_active else []
 
-    def _look_for_stale_ones(self) -> None:
-        self.call_after_refresh(self._stale.look)  # so that it never delays a paint
+    def _check_for_stale_ones(self) -> None:
+        self.call_after_refresh(self._stale.check)  # so that it never delays a paint
 
     def show(self) -> None:
         self._list.show(self.model.state.entries)
-        self._look_for_stale_ones()
+        self._check_for_stale_ones()
 
     def _status(self, width: int, theme: RenderTheme) -> Text:
         location = self.model.location
@@ -131,7 +131,7 @@ class Home(Page):
         return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
 
     def cursor_moved(self, move: CursorMove) -> None:
-        self._look_for_stale_ones()
+        self._check_for_stale_ones()
         near_end = self._list.cursor.item >= self._list.length - _LOAD_MORE_WITHIN
         if move.chosen:
             self.action_perform(actions.OPEN.id)
@@ -159,9 +159,9 @@ class Home(Page):
     async def _ask_about_deleting(self) -> None:
         entry = self._list.selected
         if isinstance(entry, api.View):
-            text, delete = f"Session {entry.id} and its record go for good.", partial(api.delete, entry.id)
+            text, delete = f"Session {entry.id} and its record go for good.", lambda: api.delete(entry.id)
         elif entry:
-            text, delete = "Its files in .tmp/ stay.", partial(api.delete_consensus, entry.id)
+            text, delete = "Its files in .tmp/ stay.", lambda: api.delete_consensus(entry.id)
         else:
             return
         await self.confirm("Delete this?", Text(text), "Delete", partial(self.tasks.in_thread, entry.id, delete))

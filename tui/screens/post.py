@@ -48,14 +48,14 @@ class Post(Page):
 
     def on_mount(self) -> None:
         self.panes.show(self._texts)
-        self.looks.start("prepare", self._prepare)
+        self.reads.start("prepare", self._prepare)
 
     def _status(self, width: int, theme: RenderTheme) -> Text:
         if self.tasks.under_way:
             return inline(("Posting…", theme.secondary + theme.bold))
         if self._post:
             return inline((f"Post on {self._post.pull_request.url}?", theme.bold))
-        return inline(("Asking GitHub…" if self.looks.under_way else "Nothing was posted", theme.bold))
+        return inline(("Asking GitHub…" if self.reads.under_way else "Nothing was posted", theme.bold))
 
     def _cautions(self, theme: RenderTheme) -> list[Text]:
         return [inline((f"! {caution}", theme.warning)) for caution in self._post.cautions] if self._post else []

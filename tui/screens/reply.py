@@ -58,7 +58,7 @@ class Reply(Page):
         self.model, self.session_id = model, model.id
         self._start_at = start_at
         # Apart from `tasks`, so that a key press is not saved only after the reply has been looked over.
-        self._saving = Tasks(self.app, lambda refusal: self.app.tell(refusal.message, trouble=True))
+        self._saving = Tasks(self.app, self.app.tell_refusal)
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
@@ -124,7 +124,7 @@ class Reply(Page):
 
     def _summary(self, width: int, theme: RenderTheme) -> Text:
         model = self.model
-        if model.session.pull_request and (self.looks.under_way or self.tasks.under_way):
+        if model.session.pull_request and (self.reads.under_way or self.tasks.under_way):
             return inline(("Fetching the pull request…", theme.secondary))
         key = self.keymap.hint(actions.DISPOSITION)
         return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
@@ -275,7 +275,7 @@ class Reply(Page):
                 self._write_in(self._note)
                 break
         draft, head = self.model.draft, self.model.next_head
-        self.looks.start(f"look over {draft} {head}", partial(self._look_over, draft, head))
+        self.reads.start(f"look over {draft} {head}", partial(self._look_over, draft, head))
 
     async def _look_over(self, draft: api.Draft, head: str | None) -> None:
         session = self.model.session
@@ -285,7 +285,7 @@ class Reply(Page):
 
     def offer_the_threads(self) -> None:
         """Offer to send what is new on a pull request, if anything is, unless the person gets on with their own."""
-        self.looks.start("threads", partial(self._look_at_the_threads, self.app.last_used_at))
+        self.reads.start("threads", partial(self._look_at_the_threads, self.app.last_used_at))
 
     async def _look_at_the_threads(self, asked_at: float) -> None:
         session, draft = self.model.session, self.model.draft

@@ -17,13 +17,13 @@ from ...core.negotiation.session import Status
 from .. import actions
 from ..actions import Action, Handler, Handlers
 from ..models.session import SessionModel
+from ..models.stale_watch import StaleWatch
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
 from ..parts.file_browser import FileBrowser
 from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.sharing import Sharing
-from ..parts.stale_watch import StaleWatch
 from ..render import readings, status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
@@ -83,12 +83,10 @@ class Review(Page):
             await self._compare()
 
     def _tick(self) -> None:
-        if (
-            self.model.view.running or self.model.view.has_an_aside_running
-        ):  # for the clock, and to notice a worker that has died
-            self.catch_up()
+        if self.model.view.running or self.model.view.has_an_aside_running:
+            self.catch_up()  # for the clock, and to notice a worker that has died
         if self._stale.is_due(self.app.last_used_at):
-            in_background(self.app, self._stale.look)
+            in_background(self.app, self._stale.check)
         self._code.tick()
 
     # Showing the model
@@ -195,7 +193,7 @@ class Review(Page):
             actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
             **self._moves.handlers(selected, possible, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
-            actions.COMMENT: self._moves.comment(diff.place_at_cursor, possible, diff.is_reading_code),
+            actions.COMMENT: self._moves.comment(diff, possible),
             actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
@@ -210,13 +208,7 @@ class Review(Page):
         return self._files.with_own_handlers(own | of_the_code | self._sharing.handlers(selected))
 
     def _change(self, name: str, call: Callable[[str], object]) -> None:
-        """Do something to the session, in the background."""
-
-        async def work() -> None:
-            await asyncio.to_thread(call, self.model.id)
-            await self.model.refresh()
-
-        self.tasks.start(name, work)
+        self.tasks.start(name, partial(self.model.change, call))
 
     async def _reply_or_take_the_threads(self) -> None:
         screen = await self._reply()
@@ -245,13 +237,13 @@ class Review(Page):
         await self.app.push_screen(Post(self.model.id, on_posted=self._posted_rounds.add))
 
     def _run_turn(self) -> None:
-        self._change("turn", api.run_turn)
+        self._change("turn", lambda id: api.run_turn(id))
 
     def _stop_turn(self) -> None:
-        self._change("stop", api.cancel)
+        self._change("stop", lambda id: api.cancel(id))
 
     def _extend(self) -> None:
-        self._change("extend", api.extend)
+        self._change("extend", lambda id: api.extend(id))
 
     def _run_with_other(self) -> None:
         possible = self.model.view.next_actions()
@@ -260,12 +252,13 @@ class Review(Page):
 
     async def _ask_about_auto(self) -> None:
         session = self.model.session
-        proposer = await asyncio.to_thread(api.require_proposer, session.choice)
+        proposer = await asyncio.to_thread(lambda: api.require_proposer(session.choice))
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
-        start = partial(self._change, "auto", partial(api.run_turn, auto=True))
+        start = partial(self._change, "auto", lambda id: api.run_turn(id, auto=True))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
     async def _ask_about_closing(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
-        await self.confirm("Close this session?", text, "Close", partial(self._change, "close", api.close))
+        close = partial(self._change, "close", lambda id: api.close(id))
+        await self.confirm("Close this session?", text, "Close", close)

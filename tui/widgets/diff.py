@@ -25,6 +25,7 @@ from .rows import Rows
 from .viewport import Position
 
 _renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
+_SUBMODULE_MODE = "160000"
 _NOTHING = PatchSet(1, "whole", [], {})
 
 
@@ -106,6 +107,12 @@ class Diff(Rows):
     @property
     def is_reading_code(self) -> bool:
         return self.has_focus and not self.finding_at_cursor
+
+    @property
+    def is_on_a_submodule(self) -> bool:
+        item = self.item_at_cursor
+        file, place = item.section.file if item else None, self.place_at_cursor
+        return bool(file and place and (file.old_mode if place.side == "old" else file.new_mode) == _SUBMODULE_MODE)
 
     @property
     def place_at_cursor(self) -> Place | None:

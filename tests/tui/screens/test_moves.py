@@ -67,6 +67,13 @@ async def test_a_comment_goes_on_the_line_at_the_cursor_with_the_chosen_severity
     assert (raised.file, raised.line, raised.quote) == ("calc.py", 2, "    return a / b")
 
 
+async def test_a_comment_on_a_submodule_is_refused_before_anything_is_typed(world):
+    world.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},lib")
+    async with dashboard(by_hand.agreed(scope=api.Scope(staged=True))) as screen:
+        await screen.press("slash", *"Subp", "enter", "c")
+        await screen.sees("A submodule has no lines to comment on")
+
+
 async def test_a_handed_finding_comes_back_answered_in_the_draft(world):
     response = {"finding": "F1", "disposition": "pushback", "note": "Callers check."}
     world.claude.script(returns({"summary": "", "responses": [response], "plan": None}))

@@ -11,7 +11,7 @@ from ..tasks import in_daemon_thread
 _PAUSE_SECONDS = 0.3
 
 
-class ReadingModel:
+class DiffViewModel:
     def __init__(self, session_id: str) -> None:
         """It reads the store."""
         self._session_id = session_id

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from review_negotiator.core import api
-from review_negotiator.tui.parts import stale_watch
+from review_negotiator.tui.models import polling, stale_watch
 from tests.support import by_hand
 
 LOOK_SECONDS = 2
@@ -22,7 +22,7 @@ def machine(monkeypatch):
         return []
 
     monkeypatch.setattr(api, "stale", costly_look, raising=False)
-    monkeypatch.setattr(stale_watch, "time", SimpleNamespace(monotonic=lambda: machine.now))
+    monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=lambda: machine.now))
     monkeypatch.setattr(os, "times", lambda: os.times_result((0, 0, machine.cpu_of_children, 0, 0)))
     return machine
 
@@ -33,7 +33,7 @@ async def looks_in_an_hour(machine, in_use):
     for _ in range(3600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now if in_use else 0):
-            await watch.look()
+            await watch.check()
     return machine.cpu_of_children / LOOK_SECONDS
 
 
@@ -53,5 +53,5 @@ async def test_github_is_asked_once_a_minute_however_little_that_costs(world, gi
     for _ in range(600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now):
-            await watch.look()
+            await watch.check()
     assert len(looks) == 10
