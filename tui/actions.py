@@ -91,13 +91,18 @@ OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or
 DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "waive", OVERRULE)
 HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent")
 
+SHOW_PROOF = _row("proof", "show_proof", "b", "Show the reproduction and its output, or the tests'", "proof")
+PROVE = _row("proof", "prove", "B", "Run the reproduction again, on your edits", "run it")
+PROVE_ALL = _row("proof", "prove_all", "T", "Run every reproduction, and the tests", "run all")
+SAVE_TEST = _row("proof", "save_test", "S", "Save the reproduction as a regression test", "save as a test")
+
 COMMENT = _row("review_moves", "comment", "c", "Raise a finding of your own on this line", "comment")
 UNDO = _row("review_moves", "undo", "u", "Undo a replacement, or take back a waiver", "undo")
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
 COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
-STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn", "stop")
+STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn, question or proof", "stop")
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
 POST = _row("review", "post", "P", "Show what would be posted on the pull request", "post")
 CLOSE = _row("review", "close", "C", "Close the session")
@@ -155,10 +160,12 @@ def in_groups(*groups: str) -> list[Action]:
 _ANYWHERE = in_groups("screen", "pane")
 _REVIEW = in_groups("findings", "code", "views", "answers", "moves", "review_moves", "review", "rounds", "sharing")
 _REPLY = in_groups("findings", "code", "views", "answers", "moves", "reply", "sharing")
+_PROOF = [*in_groups("proof"), STOP_TURN]
 
 # The groups under each heading of the help. Any other comes first, under none.
 HELP_HEADINGS = {
     "Answer": ("answers", "moves", "review_moves", "reply", "deadlock"),
+    "Proof": ("proof",),
     "The session": ("review", "rounds", "sharing"),
     "Read": ("views", "diff", "tree"),
     "Go to": ("findings", "code", "list"),
@@ -168,17 +175,17 @@ HELP_HEADINGS = {
 
 # A person's settings may be older than these, so their usual keys give way to the person's own.
 GIVING_WAY: tuple[Action, ...] = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
-GIVING_WAY += (*in_groups("views", "tree", "moves", "review_moves"), OLD_SIDE, NEW_SIDE)
+GIVING_WAY += (*in_groups("views", "tree", "moves", "review_moves"), OLD_SIDE, NEW_SIDE, *_PROOF)
 
 # Actions that can be on offer at the same moment, and so must not share a key.
 OFFERED_TOGETHER = (
-    [*_ANYWHERE, *_REVIEW, *in_groups("diff")],
-    [*_ANYWHERE, *_REVIEW, FOLD_FOLDER],
-    [*_ANYWHERE, *_REVIEW, CHOOSE],
-    [*_ANYWHERE, *_REPLY, *in_groups("diff")],
-    [*_ANYWHERE, *_REPLY, CHOOSE],
+    [*_ANYWHERE, *_REVIEW, *_PROOF, *in_groups("diff")],
+    [*_ANYWHERE, *_REVIEW, *_PROOF, FOLD_FOLDER],
+    [*_ANYWHERE, *_REVIEW, *_PROOF, CHOOSE],
+    [*_ANYWHERE, *_REPLY, *_PROOF, *in_groups("diff")],
+    [*_ANYWHERE, *_REPLY, *_PROOF, CHOOSE],
     [*in_groups("writing"), SEND, HELP],
-    [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing"), ASK, DEFER],
+    [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing"), *_PROOF, ASK, DEFER],
     [*_ANYWHERE, CONFIRM_POST],
     [*_ANYWHERE, *in_groups("home")],
     [*_ANYWHERE, *in_groups("start"), CHOOSE],

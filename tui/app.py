@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.actions import ActionParseResult
@@ -58,7 +59,7 @@ def _load(destination: Destination) -> Model:
 
 class NegotiatorApp(App[str | None]):
     TITLE = "negotiator"
-    CSS_PATH = "../styles/app.tcss"
+    CSS_PATH: ClassVar[list[str | PurePath]] = ["../styles/app.tcss"]
     ALLOW_SELECT = False
 
     def __init__(self, destination: Destination = None) -> None:
@@ -147,6 +148,9 @@ class NegotiatorApp(App[str | None]):
 
     async def on_mount(self) -> None:
         await self.pages[0].open_what_comes_first()  # Textual paints only after this
+
+    def page_mounted(self, page: Page) -> None:
+        """For a subclass that adds to every screen."""
 
     async def open_page(self, page: Page) -> None:
         with self.batch_update():

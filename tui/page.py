@@ -69,6 +69,7 @@ class Page(Screen[None], inherit_bindings=False):
         return self.own_handlers() | self.panes.handlers() | everywhere | of_pane
 
     def on_mount(self) -> None:
+        self.app.page_mounted(self)
         if self.live_model:
             self.live_model.listeners.append(self._model_changed)
             if self is not self.app.screen_stack[0]:  # the app's watcher does this for the first, after its paint

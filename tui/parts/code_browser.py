@@ -12,6 +12,7 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
 from ..page import Page
+from ..render import proof
 from ..tasks import in_background
 from ..widgets.diff import Diff
 from ..widgets.lists import Findings
@@ -35,6 +36,12 @@ class CodeBrowser:
     @property
     def selected(self) -> Finding | None:
         return self.findings.selected
+
+    @property
+    def finding_in_view(self) -> str | None:
+        """The id of the one whose card is being read."""
+        finding = self.diff.finding_at_cursor
+        return finding.id if finding and self.diff.has_focus and self.diff.cursor.line == 0 else None
 
     def handlers(self) -> Handlers:
         items, edits = self.diff.items, self._model.edits
@@ -76,8 +83,8 @@ class CodeBrowser:
         if model.edits.shown or self._patches["whole"].round == diff.session.round:
             self._patches = model.state.patches
         self._show_diff()
-        marks = model.state.saved_draft.responses, model.edits.touched
-        if session_changed or (diff.drafted, diff.edited) != marks:
+        marks = model.state.saved_draft.responses, model.edits.touched, proof.running(model.view).findings
+        if session_changed or (diff.drafted, diff.edited, diff.running) != marks:
             self._show_findings()
 
     def refresh_edits(self) -> None:
@@ -118,6 +125,7 @@ class CodeBrowser:
     def _show_findings(self) -> None:
         self.diff.drafted = self._model.state.saved_draft.responses  # so that an answer on show is a saved one
         self.diff.edited = self.findings.edited = self._model.edits.touched
+        self.diff.running = self.findings.running = proof.running(self._model.view).findings
         self.diff.redraw()
         self.findings.show(self._model.session, self.diff.drafted)
 

@@ -36,6 +36,8 @@ def _of_a_consensus(brief: api.Brief, theme: RenderTheme) -> list[Text]:
 def _of_a_session(preview: api.Preview, choice: api.AgentChoice, theme: RenderTheme) -> list[Text]:
     rows = [inline((preview.describe(choice), theme.bold))]
     rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
+    if notice := preview.proof_notice(choice):
+        rows.append(inline((notice, theme.primary)))
     for id in api.awaiting_answer(Path()):
         rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
     skipped = preview.snapshot.skipped

@@ -6,7 +6,7 @@ from ...core.negotiation import wording
 from ...core.negotiation.evidence import NOT_FOUND
 from ...core.negotiation.finding import RULINGS
 from ...core.negotiation.session import Finding, Message, Role, Session, Step
-from . import findings, lines, readings, writing
+from . import findings, lines, proof, readings, writing
 from .lines import Line, as_line, inline, wrapped
 from .theme import RenderTheme
 
@@ -23,12 +23,17 @@ def as_written(text: str, width: int, theme: RenderTheme) -> list[Line]:
     return wrapped(writing.verbatim(text, theme), width)
 
 
-def code(session: Session, finding: Finding, around: int, width: int, theme: RenderTheme) -> list[Line]:
+def code(
+    session: Session, finding: Finding, is_running: bool, around: int, width: int, theme: RenderTheme
+) -> list[Line]:
     location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
     title = inline((finding.title, theme.bold))
     rows = wrapped(title, width) if title.cell_len > width - _BESIDE_THE_TITLE else []
     rows += findings.flags_and_rulings(session, finding, width, theme)
     rows += wrapped(location + findings.evidence(finding, theme), width)
+    if finding.reproduction:
+        rows += wrapped(proof.sentence(finding, is_running, theme), width)
+        rows += [] if is_running else proof.failure_in_brief(finding, width, theme)
     place = finding.place
     if place and place.line:
         rows += findings.excerpt(place, width, theme, around)

@@ -8,12 +8,13 @@ from ...core.diff.layout import Card
 from ...core.negotiation import conversation, wording
 from ...core.negotiation.evidence import NOT_FOUND
 from ...core.negotiation.session import PERSON, Finding, Place, Response, Session
-from . import lines, writing
+from . import lines, proof, writing
 from .conversation import drafted_note, latest, thread
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
 
 _FRAME = 5  # columns of a card that hold no text
+_LABEL_WIDTH = 14
 _GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
 
 
@@ -26,8 +27,12 @@ def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
 
 
 def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
-    name = f"{finding.id} {finding.severity}"
-    return inline((f"{_GLYPHS[_state(session, finding)]} {name:<11} ", colour(session, finding, theme)))
+    name = f"{_GLYPHS[_state(session, finding)]} {finding.id} {finding.severity} "
+    return inline((name.ljust(_LABEL_WIDTH), colour(session, finding, theme)))
+
+
+def heading(session: Session, finding: Finding, theme: RenderTheme) -> Text:
+    return Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold)))
 
 
 def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
@@ -99,6 +104,7 @@ def card(
     width: int,
     theme: RenderTheme,
     edited: bool = False,
+    is_running: bool = False,
 ) -> list[Line]:
     finding, place = placed.finding, placed.place
     inner = width - _FRAME
@@ -115,8 +121,13 @@ def card(
     facts.append(_standing(session, finding, drafted, theme))
     if edited:
         facts.append(inline(("± you changed this code", theme.good)))
-    rows = wrapped(Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold))), inner)
+    rows = wrapped(heading(session, finding, theme), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
+    if finding.reproduction and unfolded:
+        rows += wrapped(proof.sentence(finding, is_running, theme, edited), inner)
+        rows += [] if is_running else proof.failure_in_brief(finding, inner, theme)
+    elif finding.reproduction:
+        rows += wrapped(proof.badge(finding, is_running, theme), inner)
 
     code_is_shown = placed.in_diff
     if unfolded and place and place.line and not placed.in_diff:
@@ -158,3 +169,9 @@ def list_row(
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title
     return lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)
+
+
+def proof_row(finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> Line:
+    """Below its row in the list: under the title, if there is room."""
+    badge = proof.badge(finding, is_running, theme)
+    return lines.as_line(Text.assemble(" " * max(0, min(_LABEL_WIDTH, width - badge.cell_len)), badge))

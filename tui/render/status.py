@@ -11,7 +11,7 @@ from ...core.negotiation import wording
 from ...core.negotiation.session import Session, Status
 from ...core.records.standing import Standing
 from ...core.views import ConsensusRun, View
-from . import lines
+from . import lines, proof
 from .lines import Line, inline
 from .theme import RenderTheme
 
@@ -50,6 +50,8 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
     if not roomy and (caveat := wording.caveat(session.reviewer)):
         middle.append(f"({caveat})  ", theme.muted)
+    if tests := proof.tests_badge(session, proof.running(view).tests, theme):
+        middle += tests + Text("  ")
 
     until = clock.now() if view.running else session.messages[-1].at
     reviewers = f"panel of {len(session.reviewers)}" if len(session.reviewers) > 1 else wording.reviewers(session)

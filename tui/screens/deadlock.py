@@ -20,8 +20,9 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..parts.header import Header
 from ..parts.moves import Moves
+from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import dispute
+from ..render import dispute, proof
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..unsent import ruling_field
@@ -54,6 +55,7 @@ class Deadlock(Page):
         self.model, self.session_id = model, model.id
         self._header = Header(self.appearance, model, self._notices)
         self._sharing = Sharing(self, model)
+        self._proofs = Proofs(self, model)
         self._moves = Moves(self, model)
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
@@ -101,12 +103,14 @@ class Deadlock(Page):
             self.leave()
         else:
             self._moves.follow_questions()
+            self._proofs.tell_results()
             self._show_positions()
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         session = self.model.session
         warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
-        return [inline((wording.headline(session), theme.bold)), *warnings, *self._moves.notices(theme)]
+        under_way = self._moves.notices(theme) + self._proofs.notices(theme)
+        return [inline((wording.headline(session), theme.bold)), *warnings, *under_way]
 
     def _show_positions(self) -> None:
         self._header.update()
@@ -124,7 +128,8 @@ class Deadlock(Page):
 
         def code(width: int, theme: RenderTheme) -> list[Line]:
             lines_around = 4 if self.app.size.height >= _TALL_FROM else 1
-            return dispute.code(session, finding, lines_around, width, theme)
+            is_running = finding.id in proof.running(self.model.view).findings
+            return dispute.code(session, finding, is_running, lines_around, width, theme)
 
         number = f"{session.disputed.index(finding) + 1} of {len(session.disputed)}"
         self._dispute.set_titles(
@@ -138,10 +143,12 @@ class Deadlock(Page):
         why_not = possible.why_not
         id = selected.id if selected else None
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
-        no_ruling = why_not[NextAction.DECIDE]
+        no_ruling = self._why_no_ruling()
         own = {
             actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
             actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
             actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[NextAction.EXTEND]),
@@ -150,7 +157,17 @@ class Deadlock(Page):
         }
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
-        return own | self._sharing.handlers(selected)
+        return own | self._proofs.handlers(selected, possible) | self._sharing.handlers(selected)
+
+    def _why_no_ruling(self) -> str | None:
+        """The turn that brought the deadlock may still be running its reproductions, which a ruling waits for."""
+        why_not = self.model.view.next_actions(self._selected).why_not
+        return why_not[NextAction.DECIDE] or (why_not[NextAction.WAIVE] if self.model.view.running else None)
+
+    async def _show_proof(self, finding_id: str | None) -> None:
+        from .proof import Proof  # it would delay the first paint
+
+        await self.app.push_screen(Proof(self.model, finding_id))
 
     def _step(self, step: int) -> None:
         self._index += step
@@ -171,7 +188,7 @@ class Deadlock(Page):
 
     async def _rule(self, question: _Question, reason: str) -> None:
         """The screen goes on to the next dispute at once, since the store may keep the ruling waiting."""
-        if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
+        if why_not := self._why_no_ruling():
             raise Refusal("invalid_transition", why_not)
         self._being_ruled_on.append(question.finding_id)
         self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))

@@ -25,6 +25,7 @@ from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.next_head import NextHead
+from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
 from ..render import reply as render
 from ..render.lines import inline
@@ -62,6 +63,7 @@ class Reply(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
         self._sharing = Sharing(self, model)
+        self._proofs = Proofs(self, model)
         self._moves = Moves(self, model, self._code)
         self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
@@ -102,6 +104,7 @@ class Reply(Page):
         self._scratchpad.show(self.model.session)
         self._show_boxes()
         self._moves.follow_questions()
+        self._proofs.tell_results(in_view=self._code.finding_in_view)
         self._header.update()
 
     def cursor_moved(self, move: CursorMove) -> None:
@@ -117,7 +120,7 @@ class Reply(Page):
             cause = f"Someone else answered round {draft.round} first. " if overtaken else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
             return [inline((f"{cause}Your draft is kept. {now}.", theme.warning + theme.bold))]
-        notices = self._next_head.notices(theme) + self._moves.notices(theme)
+        notices = self._next_head.notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
         if view.session.status == Status.ADVISED:
             notices.insert(0, inline(("A reply turns this advice into a negotiation.", theme.primary)))
         return notices
@@ -210,11 +213,13 @@ class Reply(Page):
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
             actions.MESSAGE: Handler(partial(self._write_in, self._message)),
             actions.SEND: Handler(self._prepare_to_send, being_sent),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NOTE: Handler(partial(self._write_in, self._note), no_finding),
             actions.TAKE_BACK: undo if undo.why_not is None else Handler(self._take_back, no_finding),
             actions.DISPOSITION: Handler(self._change_disposition),
         }
-        own |= self._moves.handlers(selected, possible, in_footer=False)
+        own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
         return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:
@@ -228,6 +233,11 @@ class Reply(Page):
             actions.NEW_LINE: Handler(partial(self._new_line, box)),
             actions.WRITE_IN_EDITOR: Handler(partial(self._write_in_editor, box)),
         }
+
+    async def _show_proof(self, finding_id: str | None) -> None:
+        from .proof import Proof  # it would delay this screen
+
+        await self.app.push_screen(Proof(self.model, finding_id))
 
     def _fixed(self) -> None:
         self._record_answer("fixed")

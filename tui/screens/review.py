@@ -23,6 +23,7 @@ from ..parts.code_browser import CodeBrowser
 from ..parts.file_browser import FileBrowser
 from ..parts.header import Header
 from ..parts.moves import Moves
+from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
 from ..render import readings, status
 from ..render.lines import inline, prose
@@ -47,6 +48,7 @@ class Review(Page):
         self._header = Header(self.appearance, model, self._notices)
         self._code = CodeBrowser(self, model, on_move=lambda: self._files.show())
         self._sharing = Sharing(self, model)
+        self._proofs = Proofs(self, model)
         self._moves = Moves(self, model, self._code)
         self._stale = StaleWatch(on_change=self._header.update)
         self._files: FileBrowser = FileBrowser(self, model, self._code)
@@ -100,6 +102,7 @@ class Review(Page):
         self._progress.show(view.turn, self.model.state.steps, self._hint())
         self._stale.follow(view.session)
         self._moves.follow_questions()
+        self._proofs.tell_results(in_view=self._code.finding_in_view)
         self._header.update()
         self.set_class(bool(view.setback and view.setback.error), "failed")
         self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
@@ -157,7 +160,7 @@ class Review(Page):
         session, stale = self.model.session, self._stale.changed_files
         unfinished = self.model.view.running or self.model.view.setback
         notices = readings.board(unfinished, theme) if unfinished else []
-        notices += self._moves.notices(theme)
+        notices += self._moves.notices(theme) + self._proofs.notices(theme)
         if session.outcome or session.settled:
             colour = theme.warning if session.flags or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
@@ -191,6 +194,8 @@ class Review(Page):
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
+            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            **self._proofs.handlers(selected, possible),
             **self._moves.handlers(selected, possible, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
             actions.COMMENT: self._moves.comment(diff, possible),
@@ -230,6 +235,11 @@ class Review(Page):
         from .deadlock import Deadlock
 
         await self.app.push_screen(Deadlock(self.model))
+
+    async def _show_proof(self, finding_id: str | None) -> None:
+        from .proof import Proof
+
+        await self.app.push_screen(Proof(self.model, finding_id))
 
     async def _post(self) -> None:
         from .post import Post

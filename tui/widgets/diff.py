@@ -39,6 +39,7 @@ class Diff(Rows):
         self.items = Layout(_NOTHING, [])  # its headings, rows and findings
         self.drafted: dict[str, Response] = {}
         self.edited: frozenset[str] = frozenset()  # the ids of the findings whose code the person has changed
+        self.running: frozenset[str] = frozenset()  # the ids of those whose reproduction is running
         self.search: re.Pattern[str] | None = None
         self.side: Side = "new"  # of the cursor, side by side
         self.remark = ""  # at the end of its title
@@ -162,7 +163,9 @@ class Diff(Rows):
             finding = card.finding
             unfolded = section.wants_an_answer(finding) != (finding.id in self._toggled)
             drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
-            return findings.card(self.session, card, unfolded, drafted, width, theme, edited)
+            return findings.card(
+                self.session, card, unfolded, drafted, width, theme, edited, finding.id in self.running
+            )
         if row == HEADING:
             return files.heading(*self._heading(section, theme), width, theme)
         if section.file is None or row >= section.rows:

@@ -20,6 +20,7 @@ class Findings(Listing):
         self._only_open = only_open
         self.listed: list[Finding] = []
         self.edited: frozenset[str] = frozenset()  # the ids of those whose code the person has changed
+        self.running: frozenset[str] = frozenset()  # the ids of those whose reproduction is running
 
     def show(self, session: Session, drafted: dict[str, Response]) -> None:
         was_selected = self.selected
@@ -34,7 +35,7 @@ class Findings(Listing):
             self.cursor, self.touched = Position(first_open), False
         tally = f"{len(session.unwaived_findings)} of {len(session.findings)} open"
         self.set_titles("Findings", tally if self.listed else "")
-        self.styles.height = self.length + _BORDER_LINES
+        self.styles.height = self.length + sum(it.reproduction is not None for it in self.listed) + _BORDER_LINES
         self.cursor_kind = "item" if self.listed else None
         self.redraw()
 
@@ -59,4 +60,7 @@ class Findings(Listing):
             return [lines.as_line(Text("None open." if reviewed else "None yet.", theme.muted))]
         finding = self.listed[index]
         drafted, edited = self._drafted.get(finding.id), finding.id in self.edited
-        return [findings.list_row(self._session, finding, drafted, width, theme, edited)]
+        rows = [findings.list_row(self._session, finding, drafted, width, theme, edited)]
+        if finding.reproduction:
+            rows.append(findings.proof_row(finding, finding.id in self.running, width, theme))
+        return rows

@@ -55,13 +55,27 @@ class TurnLog(Rows):
         if turn is None:
             return Text(f"No turn has run. {self._hint}", theme.muted)
         if turn.error is None:
-            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), theme.muted)
+            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, _ending(turn)), theme.muted)
         raw_answer = f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else ""
-        heading = (f"✗ {turn.ending}\n", theme.bad + theme.bold)
+        heading = (f"✗ {_ending(turn)}\n", theme.bad + theme.bold)
         return Text.assemble(heading, prose(turn.error.message), prose(raw_answer, theme.muted))
 
 
+def _ending(turn: Turn) -> str:
+    if not _ended_after_its_verdict(turn):
+        return turn.ending
+    how = f"failed ({turn.error.code})" if turn.error else "was stopped"
+    return f"The verdict stands. Running its reproductions {how}."
+
+
+def _ended_after_its_verdict(turn: Turn) -> bool:
+    """The last reading to come in posts it."""
+    return any(run.state == "done" for run in turn.readings) and all(run.is_in for run in turn.readings)
+
+
 def _title(turn: Turn) -> str:
+    if turn.running and turn.proving:
+        return f"{wording.PROVING} · round {turn.round} · {duration(turn.seconds)}"
     state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
     round = f"round {turn.round}" if turn.round else None
     who = ["Panel"] if len(turn.agents) > 1 else [wording.name(turn.agent), turn.model]

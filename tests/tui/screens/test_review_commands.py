@@ -3,6 +3,7 @@
 import json
 
 from review_negotiator.core import api
+from review_negotiator.tui import actions
 from tests.support import by_hand
 from tests.support.screen import dashboard
 
@@ -15,11 +16,11 @@ async def test_the_palette_offers_only_what_applies(world):
     async with dashboard(by_hand.objected()) as screen:
         await screen.sees("return a / b")
         assert {"Next hunk", "Write a reply"} <= palette_titles(screen)
-        assert "Cancel the running turn" not in palette_titles(screen)
+        assert actions.STOP_TURN.help not in palette_titles(screen)
 
 
 async def test_help_lists_every_binding_of_the_palette(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(by_hand.objected(), (160, 54)) as screen:
         await screen.sees("return a / b")
         titles = palette_titles(screen) - {"Choose a theme"}
         await screen.press("?")

@@ -1,0 +1,107 @@
+"""Proof at a glance: a mark, and core's words for it."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from rich.style import Style
+from rich.text import Text
+
+from ...core.base.text import clip
+from ...core.errors import Refusal
+from ...core.negotiation.proof import claims, states, wording
+from ...core.negotiation.proof.claims import Claims
+from ...core.negotiation.proof.states import State
+from ...core.negotiation.reproduction import Result
+from ...core.negotiation.session import Finding, Session, Status
+from ...core.records.job import Job, ProveJob, ReviewJob
+from ...core.views import View
+from .lines import Line, as_line, inline
+from .theme import RenderTheme
+
+_MARK_OF_STATE: dict[State, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
+_MARK_OF_RESULT: dict[Result, str] = {"failed": "▲", "passed": "✓", "could_not_run": "!"}
+
+
+class Running(NamedTuple):
+    """What has been started, and has no result yet."""
+
+    findings: frozenset[str] = frozenset()
+    tests: bool = False
+
+
+def running(view: View) -> Running:
+    findings, tests = set[str](), False
+    for turn in (*view.turns[-1:], *view.proofs):
+        if turn.running and turn.proving:
+            left = _left_to_run(view.session, turn.job)
+            findings |= {finding.id for finding in left.findings}
+            tests |= left.test is not None
+    return Running(frozenset(findings), tests)
+
+
+def _left_to_run(session: Session, job: Job) -> Claims:
+    if isinstance(job, ReviewJob) and job.proof:
+        if session.status == Status.AWAITING_REVIEWER:
+            return claims.before_the_readings(session, job.proof.test)
+        return claims.after_the_readings(session)
+    if isinstance(job, ProveJob):
+        with suppress(Refusal):  # its findings have been waived meanwhile
+            due = claims.on_request(session, job.finding, job.proof.test)
+            return Claims([it for it in due.findings if it.id not in job.ran], None if job.ran_the_tests else due.test)
+    return Claims([])
+
+
+def marked(result: Result, text: str, theme: RenderTheme) -> Text:
+    return _marked(_MARK_OF_RESULT[result], text, theme)
+
+
+def _marked(mark: str, text: str, theme: RenderTheme) -> Text:
+    styles: dict[str, Style] = {
+        "▲": theme.bad,
+        "✓": theme.good,
+        "△": theme.primary,
+        "!": theme.warning,
+        "◉": theme.secondary,
+    }
+    return inline((f"{mark} {text}", styles.get(mark, theme.muted) + theme.bold))
+
+
+def badge(finding: Finding, is_running: bool, theme: RenderTheme) -> Text:
+    """Of a finding that has a reproduction."""
+    if is_running:
+        return _marked("◉", "running now", theme)
+    proof = states.latest(finding)
+    return _marked(_MARK_OF_STATE[proof.state] if proof else "·", wording.label(finding, proof) or "", theme)
+
+
+def sentence(finding: Finding, is_running: bool, theme: RenderTheme, is_edited: bool = False) -> Text:
+    """The badge, and what it shows."""
+    text, proof = badge(finding, is_running, theme), states.latest(finding)
+    if proof is None or is_running:
+        return text
+    is_outdated = is_edited and not proof.run.on_edits and proof.state != "could_not_run"
+    return text + inline(
+        ("  " + ("That was before your edit." if is_outdated else wording.meaning(proof)), theme.muted)
+    )
+
+
+def failure_in_brief(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    """The command and what it printed, if it fails as expected."""
+    script, proof = finding.reproduction, states.latest(finding)
+    if script is None or proof is None or proof.state != "reproduced":
+        return []
+    text = inline((f"  $ {clip(script.command, width // 2)}  → ", theme.muted), (script.expect.strip(), theme.bad))
+    text.truncate(width, overflow="ellipsis")
+    return [as_line(text)]
+
+
+def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
+    """Empty for a session that has no test command."""
+    if is_running:
+        return _marked("◉", "tests running", theme)
+    if not session.test_runs:
+        return Text()
+    run = session.test_runs[-1]
+    if run.round < session.round:
+        return _marked("·", "tests not run", theme)
+    return marked(run.result, wording.tests(run), theme)
