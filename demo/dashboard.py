@@ -1,17 +1,25 @@
-"""The dashboard as the demo shows it: with a way to the consensus step, and none to GitHub."""
+"""The dashboard as the demo shows it: with a guide, a way to the consensus step, and none to GitHub."""
 
 import asyncio
 from functools import partial
 
-from ..tui import actions
+from rich.text import Text
+
+from ..core import api
+from ..tui import actions, unsent
 from ..tui.actions import Action, Handler, Handlers
 from ..tui.app import Model, NegotiatorApp
 from ..tui.models.consensus import ConsensusModel
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
+from ..tui.render.theme import RenderTheme
 from ..tui.screens.consensus import Consensus
 from ..tui.screens.review import Review
+from ..tui.widgets.bars import Bar
+from ..tui.widgets.rows import CursorMove
 from . import stage
+from .guide import Guide
+from .story import QUESTION, WHY_DEFERRED
 
 _SEE_CONSENSUS = Action("demo", "see_consensus", ("m",), "See three plans merged into one")
 _BEYOND_THE_DEMO = {
@@ -21,6 +29,14 @@ _BEYOND_THE_DEMO = {
 
 
 class DemoReview(Review):
+    @property
+    def selected_id(self) -> str | None:
+        return self._code.selected.id if self._code.selected else None
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        super().cursor_moved(move)
+        self.refresh_bars()
+
     def own_handlers(self) -> Handlers:
         return {_SEE_CONSENSUS: Handler(self._see_consensus)} | super().own_handlers()
 
@@ -41,6 +57,26 @@ class DemoConsensus(Consensus):
 
 
 class DemoApp(NegotiatorApp):
+    CSS_PATH = ["../styles/app.tcss", "../styles/demo.tcss"]
+
+    def __init__(self, view: api.View) -> None:
+        api.save_unsent_text(view.id, unsent.question_field("F2"), QUESTION)
+        api.save_unsent_text(view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
+        super().__init__(view)
+        self._guide = Guide()
+
+    def page_mounted(self, page: Page) -> None:
+        page.mount(Bar(self.appearance, "guide", partial(self._draw_guide, page)), before=page.footer)
+
+    def _draw_guide(self, page: Page, width: int, theme: RenderTheme) -> Text:
+        review = self.pages[0]
+        assert isinstance(review, DemoReview)
+        return self._guide.draw(page, review.model, review.selected_id, theme)
+
+    async def perform(self, handler: Handler) -> None:
+        await super().perform(handler)
+        self.screen.query("#guide").refresh()
+
     def screen_for(self, model: Model) -> Page:
         if isinstance(model, SessionModel):
             return DemoReview(model)

@@ -9,6 +9,7 @@ import aiofiles
 from ..core import api
 from ..core.negotiation import wording
 from ..core.negotiation.answer import Answer, Ruling
+from ..core.negotiation.proof import states
 from ..core.negotiation.session import Finding, Session
 from .debate import PLAN
 from .story import CLIENT, HINT, LATER_STEPS, POINTS, STEPS
@@ -37,12 +38,12 @@ async def run(request: api.Request, host: api.Host) -> str:
 
 def _answer(finding_id: str) -> str:
     point = POINTS.get(finding_id)
-    stakes = f" {point.stakes}" if point and point.stakes else ""
-    return f"I follow a script, so I can't read your question.{stakes}"
+    scripted = point and (point.answer or point.stakes)
+    return f"I follow a script, whatever you ask. {scripted}" if scripted else "I follow a script, and it ends here."
 
 
 def _first() -> Answer:
-    summary = "Retrying is the right idea, but it breaks the timeout that it promises, and it can repeat a charge."
+    summary = "Retrying is the right idea, but it can repeat a charge, and it breaks the timeout that it promises."
     findings = [point.finding for point in POINTS.values()]
     return Answer(verdict="request_changes", summary=f"{summary}\n\n{HINT}", findings=findings)
 
@@ -53,8 +54,11 @@ async def _later(session: Session) -> Answer:
     upheld = {ruling.finding for ruling in rulings if ruling.ruling == "upheld"}
     standing = [finding for finding in session.blockers if finding.id in upheld]
     if not standing:
-        summary = "The call now keeps to its timeout, and a charge is sent once. This is ready to ship."
-        summary = f"Nothing blocks it, with {waived}." if (waived := wording.waivers(session)) else summary
+        is_all_fixed = not any(finding.blocking for finding in session.waived_findings)
+        summary = "A charge is now sent once, and a call keeps to its timeout. " if is_all_fixed else ""
+        summary += (
+            f"Nothing blocks it, with {waived}." if (waived := wording.waivers(session)) else "Nothing blocks it."
+        )
         return Answer(verdict="approve", summary=summary, rulings=rulings)
     points = " ".join(f"{it.id} stands. {it.title if it.is_comment else POINTS[it.id].stakes}" for it in standing)
     return Answer(verdict="request_changes", summary=f"I can't approve this yet. {points}", rulings=rulings)
@@ -67,8 +71,11 @@ async def _rule(session: Session, finding: Finding) -> Ruling:
         reason = "That line has changed." if gone else "That line has not changed."
         return Ruling(finding=finding.id, ruling="resolved" if gone else "upheld", reason=reason)
     point, answer = POINTS[finding.id], finding.argument[-1].action
-    if point.fix and gone:
-        return Ruling(finding=finding.id, ruling="resolved", reason=point.resolved)
+    if point.finding.replacement and gone:
+        proof = states.as_judged(finding)
+        has_passed = proof is not None and proof.state == "fixed" and proof.run.round == session.round
+        reason = f"{point.resolved} Its reproduction now passes." if has_passed else point.resolved
+        return Ruling(finding=finding.id, ruling="resolved", reason=reason)
     if point.yields and (answer == "pushback" or finding.evidence == "unverified"):
         return Ruling(finding=finding.id, ruling="withdrawn", reason=point.on_pushback)
     reason = point.on_pushback if answer == "pushback" else "That line has not changed."

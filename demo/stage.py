@@ -19,18 +19,6 @@ from .story import AFTER, BEFORE, OPENING, POINTS
 
 REVIEWER = agent_table.Agent(SCRIPTED, wording.name(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
 
-# What the proposer says when the demo plays by itself.
-REPLIES = (
-    api.Reply(
-        responses=[
-            api.Response(finding="F1", disposition="fixed"),
-            api.Response(finding="F2", disposition="pushback", note="The shop drops repeated charges."),
-            api.Response(finding="F3", disposition="pushback", note="There are only three clients."),
-        ]
-    ),
-    api.Reply(responses=[api.Response(finding="F2", disposition="fixed")]),
-)
-
 
 def _write(root: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
@@ -60,6 +48,8 @@ def _isolated(folder: Path) -> Iterator[None]:
     before = dict(os.environ)
     for name in [name for name in os.environ if name.startswith(("NEGOTIATOR_", "GIT_")) and name != "GIT_EXEC_PATH"]:
         del os.environ[name]
+    for agent in agent_table.AGENTS:  # the visitor is a person, whoever started the shell
+        os.environ.pop(agent.marker_variable or "", None)
     os.environ.update(NEGOTIATOR_HOME=str(folder / "state"), NEGOTIATOR_CONFIG=str(folder / "config.toml"))
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
     hangup = signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))  # so that a closed terminal clears up too
@@ -80,7 +70,7 @@ def staged() -> Iterator[api.View]:
         make_repository(root)
         with chdir(root):
             try:
-                yield api.start(api.preview(api.Scope(root)), OPENING, max_rounds=3)
+                yield api.start(api.preview(api.Scope(root)), OPENING, max_rounds=3, choice=api.AgentChoice(prove=True))
             finally:
                 _stop_everything(root)
 
@@ -102,8 +92,9 @@ def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:
         if (point := POINTS.get(response.finding)) is None:  # the visitor's own comment
             continue
         path, quote = Path(view.session.repo_root, point.finding.file or ""), point.finding.quote or ""
-        if response.disposition == "fixed" and point.fix and quote in (text := path.read_text()):
-            path.write_text(text.replace(quote, point.fix))
+        fix = point.finding.replacement
+        if response.disposition == "fixed" and fix and quote in (text := path.read_text()):
+            path.write_text(text.replace(quote, fix))
 
 
 @contextmanager
@@ -112,9 +103,11 @@ def fixing_on_request(view: api.View) -> Iterator[None]:
     over = threading.Event()
 
     def watch() -> None:
+        seen = None
         while not over.wait(0.03):
-            if draft := api.draft(view.id):
-                make_fixes(view, draft.responses.values())
+            before, seen = seen, api.draft(view.id)
+            if seen and seen != before:  # or it could make a fix again just as that is undone
+                make_fixes(view, seen.responses.values())
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.negotiation.answer import NewFinding
+from ..core.negotiation.reproduction import Reproduction, ReproductionFile
 from ..core.records.turn import ProgressKind
 
 CLIENT, RETRY = "client/http.py", "client/retry.py"
@@ -74,35 +75,45 @@ OPENING = (
     "so that `timeout` still bounds the whole call."
 )
 
+_DOUBLE_CHARGE_SCRIPT = '''"""The shop takes the money, but its answer is lost."""
+
+from contextlib import suppress
+from unittest.mock import patch
+
+from client.http import Client
+
+lost = patch("client.http.urlopen", side_effect=TimeoutError)
+with lost as shop, patch("time.sleep"), suppress(TimeoutError):
+    Client("https://shop.test", tries=2).charge("A7", 1999)
+
+for call in shop.call_args_list:
+    print("POST", call.args[0].selector, call.args[0].data.decode())
+if shop.call_count > 1:
+    raise SystemExit(f"One order was charged {shop.call_count} times")
+print("Charged once")
+'''
+DOUBLE_CHARGE = Reproduction(
+    files=[ReproductionFile(path="test_charge_once.py", content=_DOUBLE_CHARGE_SCRIPT)],
+    command="python3 test_charge_once.py",
+    expect="One order was charged 2 times",
+)
+
+# What the visitor finds typed in, and what the demo says when it plays by itself.
+QUESTION, WHY_DEFERRED = "Which call would take that long?", "Real, but we have three clients. Tracked in SHOP-212."
+
 
 @dataclass(frozen=True)
 class Point:
     finding: NewFinding
-    fix: str | None  # what replaces the quote
     resolved: str  # what the reviewer says once it is fixed
     on_pushback: str
     yields: bool = False  # it is withdrawn if it is disputed
     stakes: str = ""  # for the summary, while it blocks
+    answer: str = ""  # to any question
 
 
 POINTS = {
     "F1": Point(
-        NewFinding(
-            severity="major",
-            title="Every attempt gets the whole budget",
-            body="With `timeout=10`, a connection that resets after 9 s is tried again with a fresh 10 s. The call "
-            "takes 19 s, though the README now promises that it never outlasts `timeout`.",
-            file=RETRY,
-            line=11,
-            quote="return send(timeout=budget)",
-            suggestion="Pass the time that is left until `deadline`.",
-        ),
-        fix="return send(timeout=deadline - time.monotonic())",
-        resolved="Each attempt now gets only the time that is left.",
-        on_pushback="The README in this same change promises the bound, and a 19 s call breaks it.",
-        stakes="Callers set `timeout` to keep their own deadlines.",
-    ),
-    "F2": Point(
         NewFinding(
             severity="blocker",
             title="A retried charge can bill the customer twice",
@@ -111,14 +122,30 @@ POINTS = {
             file=CLIENT,
             line=29,
             quote="return with_retries(send, self.tries, budget=self.timeout)",
-            suggestion="Retry only GET, or send an idempotency key.",
+            replacement='return with_retries(send, self.tries if method == "GET" else 1, self.timeout)',
+            reproduction=DOUBLE_CHARGE,
         ),
-        fix='tries = self.tries if method == "GET" else 1\n        return with_retries(send, tries, self.timeout)',
         resolved="Only GET is retried now, so a charge is sent once.",
         on_pushback="Nothing in this repository shows that the shop drops repeats, and the request carries no key "
         "by which it could tell a retry from a second purchase.",
         stakes="A failed charge is an error that the caller sees, and a double one is a refund that nobody knows "
         "is owed. Retry only GET, or show me where the shop promises to drop repeats.",
+    ),
+    "F2": Point(
+        NewFinding(
+            severity="major",
+            title="Every attempt gets the whole budget",
+            body="With `timeout=10`, a connection that resets after 9 s is tried again with a fresh 10 s. The call "
+            "takes 19 s, though the README now promises that it never outlasts `timeout`.",
+            file=RETRY,
+            line=11,
+            quote="return send(timeout=budget)",
+            replacement="return send(timeout=deadline - time.monotonic())",
+        ),
+        resolved="Each attempt now gets only the time that is left.",
+        on_pushback="The README in this same change promises the bound, and a 19 s call breaks it.",
+        stakes="Callers set `timeout` to keep their own deadlines.",
+        answer="Any call that fails late: the first attempt takes 9 s of the 10, and the second gets 10 more.",
     ),
     "F3": Point(
         NewFinding(
@@ -128,8 +155,8 @@ POINTS = {
             file=RETRY,
             line=13,
             quote="pause = 0.1 * 2**attempt",
+            replacement="pause = (0.1 + time.monotonic() % 0.05) * 2**attempt",
         ),
-        fix="pause = (0.1 + time.monotonic() % 0.05) * 2**attempt",
         resolved="The pause now differs from client to client.",
         on_pushback="That is fair: this does no harm with so few clients.",
         yields=True,
@@ -144,7 +171,6 @@ POINTS = {
             line=12,
             quote="except Exception: continue",
         ),
-        fix=None,
         resolved="",
         on_pushback="I quoted a line that is not there. The last error is raised.",
         yields=True,
@@ -160,6 +186,6 @@ STEPS: tuple[tuple[ProgressKind, str], ...] = (
 LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = STEPS[1:3]
 
 HINT = (
-    "*This reviewer follows a script. Press `f` on a finding and the demo makes the fix for you, or `p` to push "
-    "back. Hold out on F2 to see a deadlock. `m` shows three plans merged into one.*"
+    "This reviewer follows a script. Push back on F1 with `p` in every round to see a deadlock. "
+    "`m` shows three plans merged into one."
 )

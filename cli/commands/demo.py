@@ -1,6 +1,11 @@
 from ...core import api
+from ...core.negotiation import wording
+from ...core.negotiation.proof import states
+from ...core.records.job import ProveJob, QuestionJob
+from ...core.records.turn import Turn
 from ...demo import stage
-from .. import consensus_runs, dashboard, options, report, terminal, waiting
+from ...demo.story import QUESTION, WHY_DEFERRED
+from .. import dashboard, options, proof_report, report, terminal, waiting
 from ..terminal import paint
 
 
@@ -24,27 +29,62 @@ def command(no_tui: bool) -> int:
 
 
 def _play(view: api.View) -> int:
-    terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True), "")
-    code = _play_round(view.id)
-    for reply in stage.REPLIES:
-        terminal.say("", paint("$ negotiator reply " + " \\\n    ".join(map(_as_flag, reply.responses)), "cyan"), "")
-        stage.make_fixes(view, reply.responses)
-        api.reply(view.id, reply)
-        code = _play_round(view.id)
-    terminal.say("", paint("$ negotiator consensus bold.md critique.md reducer.md", "cyan"), "")
-    run = stage.start_consensus()
-    code = code or consensus_runs.conclude(run, as_json=False)
-    terminal.say("", api.consensus_plan(api.get_consensus(run.id)) or "")
-    return code
-
-
-def _play_round(session_id: str) -> int:
-    """It suggests no next command, since the session is gone when the demo ends."""
-    view = waiting.wait(api.run_turn(session_id))
-    terminal.say(*report.session_text(view))
+    terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True))
+    id = view.id
+    _type("review --prove")
+    view = waiting.wait(api.run_turn(id))
+    if view.setback:
+        terminal.say(*report.session_text(view))
+        return waiting.exit_code(view)
+    session = view.session
+    first, *others = session.findings
+    terminal.say(report.headline(session), "", *report.finding_in_full(session, first), "")
+    terminal.say(*(f"{report.title(session, it)}  {wording.evidence(it)}" for it in others))
+    _prove_the_fix(id)
+    _ask(id)
+    _apply(id, "F2")
+    _type(f"decide --finding F3 --for proposer --defer -m {WHY_DEFERRED!r}")
+    session = api.decide(id, "proposer", WHY_DEFERRED, "F3", defer=True).session
+    terminal.say(*(report.title(session, it) for it in session.waived_findings))
+    _type("reply --draft")
+    draft = api.draft(id)
+    assert draft
+    api.reply(id, draft.as_reply(session))
+    view = waiting.wait(api.run_turn(id))
+    terminal.say(*report.session_text(view))  # with no next command, since the session is gone when the demo ends
     return waiting.exit_code(view)
 
 
-def _as_flag(response: api.Response) -> str:
-    note = f"={response.note!r}" if response.note else ""
-    return f"--{response.disposition} {response.finding}{note}"
+def _type(command: str) -> None:
+    terminal.say("", paint(f"$ negotiator {command}", "cyan"))
+
+
+def _apply(id: str, finding: str) -> None:
+    _type(f"apply {finding}")
+    edit = api.preview_apply(id, finding)
+    api.apply(id, finding, edit)
+    terminal.say(paint(f"- {edit.before.strip()}", "red"), paint(f"+ {edit.after.strip()}", "green"))
+
+
+def _prove_the_fix(id: str) -> None:
+    proof = states.latest(api.get(id).session.findings[0])
+    _apply(id, "F1")
+    if proof is None or proof.state != "reproduced":
+        terminal.say(paint("Its reproduction could not run here, so this fix goes unproved.", "yellow"))
+        return
+    _type("prove")
+    turn = _finished(api.prove(id))
+    assert isinstance(turn.job, ProveJob)
+    terminal.say(*(report.setback(turn) if turn.ended_badly else proof_report.of_a_run(api.get(id), turn.job)))
+
+
+def _ask(id: str) -> None:
+    _type(f"ask F2 {QUESTION!r}")
+    turn = _finished(api.ask(id, "F2", QUESTION))
+    assert isinstance(turn.job, QuestionJob)
+    terminal.say(*([turn.job.answer] if turn.job.answer else report.setback(turn)))
+
+
+def _finished(aside: Turn) -> Turn:
+    list(api.follow(aside.id))
+    return api.get_aside(aside.id)

@@ -7,11 +7,13 @@ def test_the_demo_plays_through_without_an_agent(empty_world):
         (empty_world.bin / name).unlink()
     result = empty_world.run("demo", "--no-tui")
     assert result.code == 0
-    assert all(text in result.out for text in ("scripted", "QUOTE NOT FOUND", "Agreed after 3 rounds", "## Dissent"))
+    assert all(text in result.out for text in ("scripted", "QUOTE NOT FOUND", "Agreed after 2 rounds; F3 deferred"))
+    assert "Codex is not installed" in result.out and "passes" not in result.out
     assert not empty_world.state.exists()  # it keeps a store of its own
 
 
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):
+    (empty_world.bin / "codex").unlink()
     with stage.staged() as view:
         api.wait(api.run_turn(view.id))
         question = api.ask(view.id, "F1", "Why?")

@@ -10,7 +10,10 @@ from review_negotiator.core.store import sessions
 from review_negotiator.demo import stage, story
 from review_negotiator.tui.app import NegotiatorApp
 from tests.support import by_hand
+from tests.support.proving import record_run
 from tests.support.screen import NARROW, WIDE, Driver
+
+OUTPUT = "POST /orders/A7/charges\n" * 2 + story.DOUBLE_CHARGE.expect
 
 
 @pytest.fixture
@@ -22,9 +25,13 @@ def argued(empty_world, monkeypatch):
     stage.make_repository(empty_world.repo)
     id = by_hand.start(story.OPENING, max_rounds=3)
     by_hand.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
-    stage.make_fixes(api.get(id), stage.REPLIES[0].responses)
-    api.reply(id, stage.REPLIES[0])
-    by_hand.review(id, rulings={"F1": "resolved", "F2": "upheld", "F3": "withdrawn"}, author="scripted")
+    record_run(id, "F1", "failed", output=OUTPUT)
+    stage.make_fixes(api.get(id), [api.Response(finding="F2", disposition="fixed")])
+    by_hand.reply(
+        id, fixed=["F2"], pushback={"F1": "The shop drops repeated charges.", "F3": "There are only three clients."}
+    )
+    record_run(id, "F1", "failed", output=OUTPUT)
+    by_hand.review(id, rulings={"F1": "upheld", "F2": "resolved", "F3": "withdrawn"}, author="scripted")
     return id
 
 
@@ -61,9 +68,14 @@ def test_review(argued, snap_compare, size, keys):
 
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
 def test_deadlock(argued, snap_compare, size):
-    by_hand.reply(argued, "I stand by it.", pushback={"F2": "Their support told us so."})
-    by_hand.review(argued, rulings={"F2": "upheld"}, author="scripted")
+    by_hand.reply(argued, "I stand by it.", pushback={"F1": "Their support told us so."})
+    by_hand.review(argued, rulings={"F1": "upheld"}, author="scripted")
     assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing("g"))
+
+
+def test_proof(argued, snap_compare):
+    record_run(argued, "F1", "passed", digest="edited", output="Charged once")
+    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=NARROW, run_before=pressing("b"))
 
 
 def test_start(argued, snap_compare):

@@ -75,15 +75,35 @@ def test_the_end_of_a_huge_change_can_be_reached(world):
         screen.sees("700000 + line_699999")
 
 
+# What the demo shows, and the key that it asks for. Its runs are real.
+TOUR = [
+    ("F1 was reproduced", "b"),
+    ("POST /orders/A7/charges", "\x1b"),
+    ("applies the reviewer's fix", "A"),
+    ("Apply (enter)", "\r"),
+    ("Does the fix work?", "B"),
+    ("The script that failed now passes", "}"),
+    ("asks its reviewer", "i"),
+    ("Which call", "\r"),
+    ("applies this fix too", "A"),
+    ("Apply (enter)", "\r"),
+    ("goes to F3", "}"),
+    ("defers it", "l"),
+    ("SHOP-212", "\r"),
+    ("opens your reply", "r"),
+]
+
+
 def test_the_demo_plays_through_without_touching_anything_of_the_users(world):
     with terminal(world, "demo") as screen:
-        screen.sees("QUOTE NOT FOUND")
-        screen.send("ff")
-        screen.sees("2 of 4 answered")
+        for advice, key in TOUR:
+            screen.sees(advice)
+            screen.send(key)
+        screen.sees("sends your answers")
         screen.send("\x13")
         screen.sees("to Scripted reviewer?")
         screen.send("\r")
-        screen.sees("Agreed after 2 rounds")
+        screen.sees("Agreed after 2 rounds; F3 deferred")
         screen.send("m")
         screen.sees("plan ready")
         screen.send("a")
