@@ -13,10 +13,10 @@ import resvg_py
 from review_negotiator.core import api
 from review_negotiator.core.negotiation.session import SCRIPTED
 from review_negotiator.demo import stage
-from review_negotiator.demo.dashboard import DemoApp
-from review_negotiator.demo.story import OPENING, POINTS
+from review_negotiator.demo.story import OPENING, POINTS, WHY_DEFERRED
 from tests.support import by_hand
 from tests.support.model_server import Gate, answers, finding, shell
+from tests.support.proving import with_python
 from tests.support.screen import NARROW, dashboard
 from tests.support.world import World
 
@@ -37,16 +37,36 @@ async def push_back(screen, reason):
     await screen.pilot.pause()
 
 
+async def apply(screen):
+    await screen.press("A")
+    await screen.sees("Apply (enter)")
+    await screen.press("enter")
+    await screen.sees("± you changed this code")
+
+
+async def prove_a_fix(view):
+    async with dashboard(api.run_turn(view.id), (150, 26)) as screen:
+        await screen.sees("your move", "▲ reproduced")
+        await apply(screen)
+        await screen.press("b", "B")
+        await screen.sees("failed, now passes", without="is running")
+        await shoot(screen, "proof")
+
+
 async def play(view):
-    async with dashboard(api.run_turn(view.id), SIZE, DemoApp) as screen:
+    async with dashboard(api.run_turn(view.id), SIZE) as screen:
         await screen.sees("your move")
-        await screen.press("f")
+        await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
+        await screen.press("}")
+        await apply(screen)
+        await screen.press("}", "l", *WHY_DEFERRED, "enter")
+        await screen.sees("You deferred")
+        await screen.press("{", "{")
         await push_back(screen, "The shop drops a repeated charge for the same order, so a retry can't bill twice.")
         await shoot(screen, "reply")
-        await screen.press("enter")
-        await push_back(screen, "There are only three clients.")
         await screen.send()
         await screen.sees("round 2/3  your move")
+        await screen.press("g", "}")
         await shoot(screen, "review")
         await screen.press("|")
         await shoot(screen, "side-by-side")
@@ -65,7 +85,7 @@ async def play(view):
         await screen.send()
         await screen.sees("final position")
         await shoot(screen, "deadlock")
-        await screen.press("escape", "m")
+    async with dashboard(stage.start_consensus(), SIZE) as screen:
         await screen.sees("plan ready")
         await shoot(screen, "consensus")
     await show_home()
@@ -89,7 +109,7 @@ async def show_home():
 async def play_a_panel(world):
     """The demo's change, read by the real agents on scripted models."""
     stage.make_repository(world.repo)
-    budget, charge = POINTS["F1"].finding.model_dump(), POINTS["F2"].finding.model_dump()
+    charge, budget = (POINTS[id].finding.model_dump(exclude={"reproduction"}) for id in ("F1", "F2"))
     overrun = finding("A call can take twice its timeout", file=budget["file"], line=11, quote=budget["quote"])
     overrun["body"] = "The last attempt may start just before the deadline, and still gets all of `budget`."
     world.codex.script(answers("request_changes", "The bound is not kept.", [budget]))
@@ -107,13 +127,13 @@ async def play_a_panel(world):
 
 
 if __name__ == "__main__":
-    os.environ["COLORTERM"] = "truecolor"  # whatever the terminal that this runs in
-    with stage.staged() as staged, stage.fixing_on_request(staged):
-        asyncio.run(play(staged))
     with tempfile.TemporaryDirectory() as folder:
-        world = World(Path(folder))
+        world = with_python(World(Path(folder)))  # so the sandbox is the pinned Codex's, with a HOME of its own
         try:
             with chdir(world.repo), mock.patch.dict(os.environ, world.env | {"COLORTERM": "truecolor"}, clear=True):
+                for story in (play, prove_a_fix):
+                    with stage.staged() as staged:
+                        asyncio.run(story(staged))
                 asyncio.run(play_a_panel(world))
         finally:
             world.end()
