@@ -12,6 +12,7 @@ from .negotiation.proof import states
 from .negotiation.session import Finding, Session, Status
 from .records.job import ConsensusJob, ProveJob
 from .records.turn import Turn, Usage
+from .records.under_way import ClaimsUnderWay, claims_under_way
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,10 @@ class View:
     @property
     def has_an_aside_running(self) -> bool:
         return any(turn.running for turn in self.asides)
+
+    @property
+    def claims_under_way(self) -> ClaimsUnderWay:
+        return claims_under_way(self.session, (*self.turns[-1:], *self.proofs))
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
         return next_actions(Situation(self.session, self.running, self.setback, finding))

@@ -45,16 +45,9 @@ async def run_claims(
     """Each gets a run, which is recorded as it ends. What keeps one from running is its reason, and fails no round."""
     if due.are_none:
         return
-    _note_proving(context, True)
     place = control.proof_folder(context.turn.id)
     with removed_afterwards(place, context.turn.id):
         await _Batch(context, session, due, settings, place.resolve(), with_edits).run()
-    _note_proving(context, False)
-
-
-def _note_proving(context: TurnContext, is_proving: bool) -> None:
-    with context.updating() as (_, turn):
-        turn.proving = is_proving
 
 
 class _Batch:
@@ -109,11 +102,11 @@ class _Batch:
 
     async def _run(self, finding: str | None, command: str, trial: Callable[[Trials], Awaitable[Run]]) -> None:
         async with self._slots:
-            digest = self._session.snapshot.digest
+            digest, title = self._session.snapshot.digest, f"[{finding or 'tests'}] {command}"
+            step = self._context.step("command", title, "running")
             try:
                 trials = await self._trials
                 digest = trials.original.tree
-                self._context.step("command", f"[{finding or 'tests'}] {command}")
                 run = await trial(trials)
             except TurnEnded:
                 raise
@@ -122,6 +115,7 @@ class _Batch:
                     raise  # there is no telling what it would have run on
                 round, reason = self._session.round, _reason(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
+        self._context.step("command", title, "done" if run.result == "passed" else "failed", step)
         self._record(finding, run)
 
     async def _reproduction(self, finding: Finding, trials: Trials) -> Run:

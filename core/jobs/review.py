@@ -36,6 +36,8 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
         session = sessions.load(store, job.session_id)
     if job.proof:
         session = await _prove(context, session, claims.before_the_readings(session, job.proof.test), job.proof)
+        with context.updating() as (_, turn):
+            turn.proving = False
     await _read(job, context, session)
     if job.proof:
         # The round has its verdict by now, so that no run, however it ends, can cost a paid answer.
@@ -71,8 +73,11 @@ async def _read(job: ReviewJob, context: TurnContext, session: Session) -> None:
 def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
     """The event that closes the round also ends the turn, unless it brings reproductions to run."""
     after = sessions.apply(store, job.session_id, event)
-    has_more_to_do = job.proof and not claims.after_the_readings(after).are_none
-    if after.status != Status.AWAITING_REVIEWER and not has_more_to_do:
+    if after.status == Status.AWAITING_REVIEWER:
+        return
+    if job.proof and not claims.after_the_readings(after).are_none:
+        turns.save(store, turns.load(store, context.turn.id).model_copy(update={"proving": True}))
+    else:
         _finish(store, context, after)
 
 

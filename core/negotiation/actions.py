@@ -173,8 +173,8 @@ def _against_auto(situation: Situation) -> str | None:
 
 
 def _against_deciding(situation: Situation) -> str | None:
-    if transitions.allows(situation.session, Move.DECIDE):
-        return None
+    if transitions.allows(situation.session, Move.DECIDE):  # the turn that brought it may still run reproductions
+        return _against_taking_the_move(situation, Move.DECIDE)
     return f"Only a deadlock is ruled on. {wording.state_sentence(situation.session.status)}"
 
 

@@ -146,7 +146,14 @@ class Turn(Model):
     def ending(self) -> str:
         """In words, for a turn that ended badly."""
         how = f"failed ({self.error.code})" if self.error else "was cancelled"
-        return f"The turn {how}. {self.job.if_unfinished}"
+        if self._has_posted_its_verdict:
+            return f"The verdict stands. Running its reproductions {how}."
+        return f"{'The run' if isinstance(self.job, ProveJob) else 'The turn'} {how}. {self.job.if_unfinished}"
+
+    @property
+    def _has_posted_its_verdict(self) -> bool:
+        """The last reading to come in posts it."""
+        return any(run.state == "done" for run in self.readings) and all(run.is_in for run in self.readings)
 
     @property
     def seconds(self) -> float:

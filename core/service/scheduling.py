@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..negotiation import asides, machine, readings, wording
 from ..negotiation.events import ChooseAgents, Hand, Recapture
 from ..negotiation.machine import Move
+from ..negotiation.proof import claims
 from ..negotiation.session import PERSON, AgentChoice, Session, Status, Subject
 from ..records.job import ProposeJob, ReviewJob
 from ..records.turn import ReadingRun, Turn
@@ -163,4 +164,5 @@ def _next_turn(store: db.Db, session: Session, choice: AgentChoice, chosen: Sett
         folder=session.repo_root,
         timeout=chosen.timeout,
         auto=auto,
+        proving=proof is not None and not claims.before_the_readings(session, proof.test).are_none,
     )

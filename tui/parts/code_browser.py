@@ -12,7 +12,6 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
 from ..page import Page
-from ..render import proof
 from ..tasks import in_background
 from ..widgets.diff import Diff
 from ..widgets.lists import Findings
@@ -83,7 +82,7 @@ class CodeBrowser:
         if model.edits.shown or self._patches["whole"].round == diff.session.round:
             self._patches = model.state.patches
         self._show_diff()
-        marks = model.state.saved_draft.responses, model.edits.touched, proof.running(model.view).findings
+        marks = model.state.saved_draft.responses, model.edits.touched, model.view.claims_under_way.findings
         if session_changed or (diff.drafted, diff.edited, diff.running) != marks:
             self._show_findings()
 
@@ -125,7 +124,7 @@ class CodeBrowser:
     def _show_findings(self) -> None:
         self.diff.drafted = self._model.state.saved_draft.responses  # so that an answer on show is a saved one
         self.diff.edited = self.findings.edited = self._model.edits.touched
-        self.diff.running = self.findings.running = proof.running(self._model.view).findings
+        self.diff.running = self.findings.running = self._model.view.claims_under_way.findings
         self.diff.redraw()
         self.findings.show(self._model.session, self.diff.drafted)
 

@@ -1,54 +1,18 @@
 """Proof at a glance: a mark, and core's words for it."""
 
-from contextlib import suppress
-from typing import NamedTuple
-
 from rich.style import Style
 from rich.text import Text
 
 from ...core.base.text import clip
-from ...core.errors import Refusal
-from ...core.negotiation.proof import claims, states, wording
-from ...core.negotiation.proof.claims import Claims
+from ...core.negotiation.proof import states, wording
 from ...core.negotiation.proof.states import State
 from ...core.negotiation.reproduction import Result
-from ...core.negotiation.session import Finding, Session, Status
-from ...core.records.job import Job, ProveJob, ReviewJob
-from ...core.views import View
+from ...core.negotiation.session import Finding, Session
 from .lines import Line, as_line, inline
 from .theme import RenderTheme
 
 _MARK_OF_STATE: dict[State, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
 _MARK_OF_RESULT: dict[Result, str] = {"failed": "▲", "passed": "✓", "could_not_run": "!"}
-
-
-class Running(NamedTuple):
-    """What has been started, and has no result yet."""
-
-    findings: frozenset[str] = frozenset()
-    tests: bool = False
-
-
-def running(view: View) -> Running:
-    findings, tests = set[str](), False
-    for turn in (*view.turns[-1:], *view.proofs):
-        if turn.running and turn.proving:
-            left = _left_to_run(view.session, turn.job)
-            findings |= {finding.id for finding in left.findings}
-            tests |= left.test is not None
-    return Running(frozenset(findings), tests)
-
-
-def _left_to_run(session: Session, job: Job) -> Claims:
-    if isinstance(job, ReviewJob) and job.proof:
-        if session.status == Status.AWAITING_REVIEWER:
-            return claims.before_the_readings(session, job.proof.test)
-        return claims.after_the_readings(session)
-    if isinstance(job, ProveJob):
-        with suppress(Refusal):  # its findings have been waived meanwhile
-            due = claims.on_request(session, job.finding, job.proof.test)
-            return Claims([it for it in due.findings if it.id not in job.ran], None if job.ran_the_tests else due.test)
-    return Claims([])
 
 
 def marked(result: Result, text: str, theme: RenderTheme) -> Text:

@@ -50,11 +50,11 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
     if not roomy and (caveat := wording.caveat(session.reviewer)):
         middle.append(f"({caveat})  ", theme.muted)
-    if tests := proof.tests_badge(session, proof.running(view).tests, theme):
+    if tests := proof.tests_badge(session, view.claims_under_way.tests, theme):
         middle += tests + Text("  ")
 
     until = clock.now() if view.running else session.messages[-1].at
-    reviewers = f"panel of {len(session.reviewers)}" if len(session.reviewers) > 1 else wording.reviewers(session)
+    reviewers = f"panel of {len(session.reviewers)}" if session.is_panel else wording.reviewers(session)
     facts = [view.id, reviewers] if roomy else []
     facts.append(duration((until - session.messages[0].at).total_seconds()))
     if view.usage.total:

@@ -22,7 +22,7 @@ from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import dispute, proof
+from ..render import dispute
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..unsent import ruling_field
@@ -128,7 +128,7 @@ class Deadlock(Page):
 
         def code(width: int, theme: RenderTheme) -> list[Line]:
             lines_around = 4 if self.app.size.height >= _TALL_FROM else 1
-            is_running = finding.id in proof.running(self.model.view).findings
+            is_running = finding.id in self.model.view.claims_under_way.findings
             return dispute.code(session, finding, is_running, lines_around, width, theme)
 
         number = f"{session.disputed.index(finding) + 1} of {len(session.disputed)}"
@@ -143,7 +143,7 @@ class Deadlock(Page):
         why_not = possible.why_not
         id = selected.id if selected else None
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
-        no_ruling = self._why_no_ruling()
+        no_ruling = self.model.view.next_actions().why_not[NextAction.DECIDE]
         own = {
             actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
             actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
@@ -158,11 +158,6 @@ class Deadlock(Page):
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
         return own | self._proofs.handlers(selected, possible) | self._sharing.handlers(selected)
-
-    def _why_no_ruling(self) -> str | None:
-        """The turn that brought the deadlock may still be running its reproductions, which a ruling waits for."""
-        why_not = self.model.view.next_actions(self._selected).why_not
-        return why_not[NextAction.DECIDE] or (why_not[NextAction.WAIVE] if self.model.view.running else None)
 
     async def _show_proof(self, finding_id: str | None) -> None:
         from .proof import Proof  # it would delay the first paint
@@ -188,7 +183,7 @@ class Deadlock(Page):
 
     async def _rule(self, question: _Question, reason: str) -> None:
         """The screen goes on to the next dispute at once, since the store may keep the ruling waiting."""
-        if why_not := self._why_no_ruling():
+        if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
             raise Refusal("invalid_transition", why_not)
         self._being_ruled_on.append(question.finding_id)
         self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))

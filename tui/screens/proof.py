@@ -74,7 +74,7 @@ class Proof(Page):
         self._show()
 
     def _title_and_state(self, theme: RenderTheme) -> list[Text]:
-        session, finding, running = self.model.session, self._finding, proof.running(self.model.view)
+        session, finding, running = self.model.session, self._finding, self.model.view.claims_under_way
         if finding is None:
             return [Text("The test command", theme.bold), proof.tests_badge(session, running.tests, theme)]
         title, is_running = findings.heading(session, finding, theme), finding.id in running.findings

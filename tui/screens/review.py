@@ -185,7 +185,7 @@ class Review(Page):
         why_not, diff = possible.why_not, self._code.diff
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
         no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
-        with_others = NextAction.REVIEW_WITH_FEWER if len(model.session.reviewers) > 1 else NextAction.REVIEW_WITH_OTHER
+        with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         is_posted = model.session.round in self._posted_rounds
         is_on_a_finding = diff.finding_at_cursor is not None or self._code.findings.has_focus
         of_the_code = self._code.handlers()

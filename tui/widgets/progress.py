@@ -55,22 +55,10 @@ class TurnLog(Rows):
         if turn is None:
             return Text(f"No turn has run. {self._hint}", theme.muted)
         if turn.error is None:
-            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, _ending(turn)), theme.muted)
+            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), theme.muted)
         raw_answer = f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else ""
-        heading = (f"✗ {_ending(turn)}\n", theme.bad + theme.bold)
+        heading = (f"✗ {turn.ending}\n", theme.bad + theme.bold)
         return Text.assemble(heading, prose(turn.error.message), prose(raw_answer, theme.muted))
-
-
-def _ending(turn: Turn) -> str:
-    if not _ended_after_its_verdict(turn):
-        return turn.ending
-    how = f"failed ({turn.error.code})" if turn.error else "was stopped"
-    return f"The verdict stands. Running its reproductions {how}."
-
-
-def _ended_after_its_verdict(turn: Turn) -> bool:
-    """The last reading to come in posts it."""
-    return any(run.state == "done" for run in turn.readings) and all(run.is_in for run in turn.readings)
 
 
 def _title(turn: Turn) -> str:

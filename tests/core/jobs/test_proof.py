@@ -70,6 +70,7 @@ def test_a_cancel_during_a_new_reproduction_keeps_the_verdict(world):
     until(lambda: api.get(id).state == "Proof is running")
     view = api.cancel(id)
     assert (view.state, view.session.findings[0].runs) == ("your move", [])
+    assert view.turn.ending.startswith("The verdict stands")
 
 
 @pytest.mark.parametrize(
