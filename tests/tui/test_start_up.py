@@ -21,7 +21,7 @@ def test_showing_a_session_does_not_load_what_changes_one(world):
     by_hand.objected()
     loaded = subprocess.check_output([sys.executable, "-Ic", SHOW_A_SESSION], env=world.env, cwd=world.repo, text=True)
     assert "review_negotiator.tui.screens.review" in loaded.split()
-    assert "review_negotiator.core.api.acting" not in loaded.split()
+    assert {"review_negotiator.core.api.acting", "review_negotiator.core.negotiation.events"}.isdisjoint(loaded.split())
 
 
 def test_more_context_of_a_file_that_is_as_it_was_judged_loads_no_git(world):

@@ -1,13 +1,15 @@
 """Which claims are to be run, and keeping what came of them."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import Refusal
 from .. import ledger
-from ..events import RecordRun
 from ..reproduction import Run
 from ..session import Finding, Session
 from . import states
+
+if TYPE_CHECKING:  # it is slow to import, and showing a session needs no event
+    from ..events import RecordRun
 
 
 class Claims(NamedTuple):
@@ -66,7 +68,7 @@ def why_not_save(session: Session, finding: Finding) -> str | None:
     return why_not_run(session, finding)
 
 
-def record(session: Session, event: RecordRun) -> None:
+def record(session: Session, event: "RecordRun") -> None:
     judged = session.snapshots[event.run.round - 1]
     run = event.run.model_copy(update={"on_edits": event.run.digest != judged.digest})
     if event.finding is None:

@@ -10,8 +10,7 @@ from tests.support.model_server import answers
 from tests.support.proving import commanding
 from tests.support.world import until
 
-# Each says what is expected and then goes on, so that one which is cut short looks like a failure.
-_FAILS, _PASSES = "echo as expected; sleep 0.1; false", "echo as expected; sleep 0.1"
+_FAILS, _PASSES = "echo as expected; sleep 0.1; false", "sleep 0.1"
 _FINDINGS = [commanding("Fails", _FAILS, **{"a/new.txt": "x"}), commanding("Passes", _PASSES)]
 _TRUTH = {_FAILS: "failed", _PASSES: "passed"}
 
