@@ -18,8 +18,10 @@ from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.finding import canonical_id
 from ..negotiation.proposal import Proposal
 from ..negotiation.session import Disposition, Response, Session
+from ..process.temporary import removed_afterwards
 from ..prompts import proposer
 from ..records.job import ProposeJob
+from ..records.turn import Turn
 from ..service import briefing, moves, personal, scheduling, transactions
 from ..sources import plan
 from ..store import db, drafts, sessions
@@ -77,7 +79,7 @@ async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> No
     with context.while_running() as (store, _):
         after = transactions.apply_with_snapshot(store, session.session_id, event, bundle)
         if revised_plan and after.plan_path:
-            _rewrite_plan(Path(after.plan_path), before.plan, revised_plan, author)
+            _rewrite_plan(Path(after.plan_path), before.plan, revised_plan, context.turn)
         context.succeed(store, scheduling.next_automatic_turn(store, after))
 
 
@@ -98,7 +100,7 @@ def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal,
         for response in responses:
             draft = draft.with_answer(response.finding, response.disposition, response.note)
         if revised_plan and plan_file:
-            _rewrite_plan(Path(plan_file), before.plan, revised_plan, author)
+            _rewrite_plan(Path(plan_file), before.plan, revised_plan, context.turn)
         elif revised_plan:
             draft.plan = merge_text(before.drafted_plan or "", revised_plan, draft.plan or "")
         drafts.save(store, session.session_id, draft)
@@ -131,8 +133,10 @@ def _rewritable_plan_path(session: Session) -> str | None:
     return None
 
 
-def _rewrite_plan(path: Path, revised_from: str | None, revised: str, author: str) -> None:
+def _rewrite_plan(path: Path, revised_from: str | None, revised: str, turn: Turn) -> None:
     if plan.read(path) != revised_from:
-        message = f"{path} was edited while {wording.name(author)} revised it, and was left as you saved it."
+        message = f"{path} was edited while {wording.name(turn.agent)} revised it, and was left as you saved it."
         raise Refusal("write_failed", f"{message} Reply yourself, or run `negotiator auto` again.")
-    write_atomically(path, revised)
+    partial_file = path.with_name(f".{turn.id}.partial")
+    with removed_afterwards(partial_file, turn.id):  # or a kill would leave it in the user's tree
+        write_atomically(path, revised, partial_file)

@@ -1,4 +1,4 @@
-"""A folder that is removed however this process ends, SIGKILL included.
+"""A folder or file that is removed however this process ends, SIGKILL included.
 
 Run as a module, it is the guard: it waits for its stdin to close, which a kill does too.
 """

@@ -12,13 +12,15 @@ from ...process.supervisor import Supervisor, supervised
 from .. import failures, versions
 from ..adapter import Check, Host, Request
 from ..tables import Table, table
-from . import events
+from . import editing, events
 from .launch import NO_PROVIDER, Launch, overrides
 from .preflight import preflight_for
 
 
 async def run(request: Request, host: Host) -> str:
     preflight = preflight_for(request.folder, host.workspace, request.edits, request.project)
+    if request.edits:
+        editing.ensure_claude_folder(request.folder)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CODEX, processes):
         codex, mcp_servers = await preflight.passed(processes)
         if complaint := _needs_a_github_token(codex):

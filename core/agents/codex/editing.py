@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def profile(settings: Table, folder: Path, workspace: Path) -> Table:
     filesystem = table(reading, "filesystem")
     filesystem = merged(filesystem | ours, permissions.denials(filesystem))
     return reading | {"filesystem": filesystem, "network": {"enabled": False}}
+
+
+def ensure_claude_folder(folder: Path) -> None:
+    """To protect a path that is missing, Codex puts an empty file there, which stays if it is stopped.
+
+    That would enter the next snapshot, and keep Claude Code from making its folder. An empty folder does neither.
+    """
+    with suppress(OSError):
+        (folder / ".claude").mkdir()
 
 
 def _protected(folder: Path, workspace: Path) -> list[Path]:

@@ -127,14 +127,16 @@ class Job:
     def check_nothing_is_left_or_harmed(self):
         """Call it once no turn runs."""
         until(lambda: not self.world.processes())
-        self.look()
         with db.reading() as store:
             assert store.execute("PRAGMA quick_check").fetchall() == [("ok",)]
-        folders = [str(path) for path in (self.world.state / "turns").glob("*/")]
-        assert not folders, f"a turn's folders are left: {folders}"
+        until(self._has_no_turn_folder)  # a killed worker holds its lock a moment longer than it shows as a process
         differing = {path for path, _ in fingerprint(self.repo).items() ^ self._repository.items()}
         changed = sorted(path for path in differing if not self.may_change(path))
         assert not changed, f"the repository changed: {changed}"
+
+    def _has_no_turn_folder(self):
+        self.look()
+        return not any((self.world.state / "turns").glob("*/"))
 
     def check_failure(self, turn, victim):
         code = turn.error.code

@@ -48,6 +48,14 @@ async def test_a_fixed_findings_script_both_runs_and_the_tests_are_shown_as_iner
         await screen.sees("$ pytest", "Install pytest.", "No pytest")
 
 
+async def test_a_long_reason_is_whole_on_a_narrow_screen(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "could_not_run", reason=" ".join(f"word{number}" for number in range(30)))
+    async with dashboard(id, NARROW) as screen:
+        await screen.press("b")
+        await screen.sees(*(f"word{number}" for number in range(30)))
+
+
 async def test_without_proof_its_keys_say_why_and_stay_out_of_the_footer(world):
     async with dashboard(by_hand.objected(finding())) as screen:
         assert "proof" not in screen.text

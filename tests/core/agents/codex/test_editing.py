@@ -49,7 +49,8 @@ async def test_a_proposers_edits_are_made_and_shown_as_progress(world, model):
     host = await edit(world, *steps, model=model)
 
     assert (world.repo / "calc.py").read_text() == FIXED
-    assert sorted(path.name for path in world.repo.iterdir()) == [".git", "calc.py", "new"]
+    assert sorted(path.name for path in world.repo.iterdir()) == [".claude", ".git", "calc.py", "new"]
+    assert list((world.repo / ".claude").iterdir()) == []  # never the empty file that Codex would put there
     shown = [(text, state) for kind, text, state in host.steps.values() if kind == "command"]
     assert shown == [(text, "done") for text in ("edit calc.py", "add new/a", "delete README.md", "echo x >> new/b")]
 
