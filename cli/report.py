@@ -51,7 +51,7 @@ def session_text(view: api.View, transcript: bool = False, standing: Standing | 
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]
     blocks += _messages(session, transcript)
     blocks += _findings(session, transcript)
-    if (tests := states.tests_as_judged(session)) and tests.result != "could_not_run":  # that is among the warnings
+    if (tests := states.tests_as_judged(session)) and tests.exit_code is not None:  # or the warnings have it all
         blocks.append(proof_report.tests(tests))
     if session.outcome and session.round > 1:
         blocks.append(wording.round_summaries(session))

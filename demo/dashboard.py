@@ -38,7 +38,10 @@ class DemoReview(Review):
         self.refresh_bars()
 
     def own_handlers(self) -> Handlers:
-        return {_SEE_CONSENSUS: Handler(self._see_consensus)} | super().own_handlers()
+        handlers = super().own_handlers()
+        if not self.model.session.findings:  # a comment would take the id of the script's first finding
+            handlers[actions.COMMENT] = Handler(lambda: None, "In the demo, the scripted reviewer speaks first.")
+        return {_SEE_CONSENSUS: Handler(self._see_consensus)} | handlers
 
     async def _see_consensus(self) -> None:
         run = await asyncio.to_thread(stage.start_consensus)

@@ -44,5 +44,6 @@ def command(change: bool, staged: bool, commit: str | None, base: str | None, st
         if len(judgement.changed) > _LISTED:
             changed.append(f"  … and {len(judgement.changed) - _LISTED:,} more")
         flags = [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in judgement.flags]
+        flags += [paint(f"! {line}", "yellow") for line in judgement.unconfirmed]
         terminal.say(f"{mark} {paint(judgement.message)}", *changed, *flags, *report.skipped(judgement.skipped))
     return 0 if judgement.passed else terminal.FAILED

@@ -13,6 +13,7 @@ from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
 TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
+SECRET = "looks like a secret"
 _SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".pypirc", ".git-credentials"),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
@@ -53,7 +54,7 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
     left_out = []
 
     def may_take(name: bytes) -> bool:
-        if reason := _reason_to_skip(repo.root / os.fsdecode(name)):
+        if reason := reason_to_skip(repo.root / os.fsdecode(name)):
             left_out.append(Skipped(path=display(name.rstrip(b"/")), reason=reason))
         return reason is None
 
@@ -102,7 +103,7 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _reason_to_skip(path: Path) -> str | None:
+def reason_to_skip(path: Path) -> str | None:
     try:
         info = path.lstat()
         if stat.S_ISLNK(info.st_mode):
@@ -117,7 +118,7 @@ def _reason_to_skip(path: Path) -> str | None:
         return f"unreadable: {error.strerror}"
     name = path.name.lower()
     by_name = not name.endswith(_TEMPLATES) and any(fnmatchcase(name, secret) for secret in _SECRET_NAMES)
-    return "looks like a secret" if by_name or _PRIVATE_KEY.search(start) else None
+    return SECRET if by_name or _PRIVATE_KEY.search(start) else None
 
 
 def invisible_to_git(repo: Repository) -> list[Skipped]:

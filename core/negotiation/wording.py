@@ -330,4 +330,4 @@ def notices(session: Session) -> list[str]:
         unanswered = ledger.unanswered(session, last.responses)
         if ids := ", ".join(finding.id for finding in unanswered if finding.blocking and finding.round < last.round):
             lines.append(f"Blocking, and not answered in round {last.round}: {ids}.")
-    return lines + proof_wording.notices(session)
+    return lines + proof_wording.unconfirmed(session, session.round)

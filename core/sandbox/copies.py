@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..base.text import clip
 from ..errors import Refusal
-from ..git import checkout, exclusions, fetch
+from ..git import checkout, exclusions, fetch, worktree
 from ..git.location import main_work_tree
 from ..git.repository import Repository, display, nul_joined, nul_split
 from ..negotiation.proof.results import MEND_THE_SCRIPT
@@ -45,7 +45,7 @@ class Original:
         return [self.repo.root / path for path in self.dependencies if venvs.is_venv(self.repo.root / path)]
 
     def leaves_out(self, name: str) -> bool:
-        """Whether a copy lacks a file that the user has: one that is denied, ignored, or in a submodule."""
+        """Whether a copy lacks a file that the user has: one that is denied, ignored, a secret, or in a submodule."""
         path, entries = Path(name), self.repo.entries(self.tree)
         if path.is_absolute() or ".." in path.parts or not path.name or not os.path.lexists(self.repo.root / path):
             return False
@@ -53,7 +53,8 @@ class Original:
             return True
         is_copied = any(map(path.is_relative_to, self.dependencies))
         is_ignored = self.repo.run("check-ignore", "--no-index", f"./{path}", allow=(1, 128))
-        return str(path) in self.withheld or bool(is_ignored and not is_copied and str(path) not in entries)
+        is_never_taken = bool(is_ignored) or worktree.reason_to_skip(self.repo.root / path) == worktree.SECRET
+        return str(path) in self.withheld or (is_never_taken and not is_copied and str(path) not in entries)
 
     def _gather_content(self) -> None:
         """The store keeps no excluded file's content, so that is taken from the work tree, if it is still the same."""

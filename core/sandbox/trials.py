@@ -53,7 +53,7 @@ class Trials:
 
     def _left_out(self, output: str) -> str | None:
         if name := next(filter(self.original.leaves_out, results.files_not_found(output)), None):
-            return f"It needs {name}, and the copy has no submodule, and no ignored or denied file. Check this by hand."
+            return f"It needs {name}, and the copy has no submodule, or ignored, denied or secret file. Check by hand."
         return None
 
     async def _run(

@@ -1,6 +1,9 @@
 """Whether claims are run, and running them on request. Nothing is run unless the user has asked for proof."""
 
+import shutil
+
 from .. import settings
+from ..base.agent_table import CODEX
 from ..base.text import clip, one_line
 from ..errors import Refusal
 from ..negotiation import machine, wording
@@ -51,6 +54,8 @@ def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str 
     require_code_if_asked(subject, choice)
     chosen = settings.load(choice, team=team)
     if _is_on(subject, choice, chosen):
+        if not shutil.which(CODEX.name):
+            return f"Nothing can be run, since proof needs Codex's sandbox: `npm install -g {CODEX.npm_package}`."
         tests = f" and `{clip(one_line(chosen.test or ''), 200)}`" if _proof_settings(chosen).test else ""
         return f"Proof is on: the reviewer's reproductions{tests} are run in a sandbox."
     if chosen.prove and subject.judges_commits:

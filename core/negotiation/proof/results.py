@@ -26,6 +26,10 @@ _CONFINED = {
     "Network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN": (
         "It tried the network, and the sandbox has none. Install what it needs first, or check this by hand."
     ),
+    "Not a valid object name HEAD|ambiguous argument 'HEAD'|does not have any commits yet|No names found": (
+        "It needs git history, and the copy has none. Check this by hand."
+    ),
+    "Operation not permitted|EPERM": "The sandbox refused it something, such as a Unix socket. Check this by hand.",
     "(?i)read-only file system": (
         "It tried to write outside its copy and $TMPDIR, as `git add` and `multiprocessing` do. Check this by hand."
     ),

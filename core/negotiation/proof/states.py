@@ -36,7 +36,8 @@ def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
     """The latest run on that round's content, or the latest round's. One with no result takes none back."""
     round = round or session.round
     digest = session.snapshots[round - 1].digest
-    runs = [run for run in _judged(session.test_runs, round) if run.digest == digest]
+    on_it = (run for run in session.test_runs if run.digest == digest and run.round <= round)
+    runs = [run.model_copy(update={"on_edits": False}) for run in on_it]  # edits may since have been sent
     with_a_result = [run for run in runs if run.result != "could_not_run"]
     return next(reversed(with_a_result or runs), None)
 

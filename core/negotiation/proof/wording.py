@@ -76,21 +76,25 @@ def what_prove_runs_on(session: Session) -> str:
     return _WORK_AS_IT_IS_NOW.get(session.source, "the commit that a reply would send")
 
 
-def notices(session: Session) -> list[str]:
-    """What a verdict would seem to have been checked against, and was not."""
+def unconfirmed(session: Session, round: int) -> list[str]:
+    """What a round's verdict would seem to have been checked against, and was not."""
     lines = []
-    unconfirmed = [finding.id for finding in session.findings if _is_resolved_on_a_word(session, finding)]
-    if unconfirmed:
-        lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(unconfirmed, 10)}.")
-    if (run := states.tests_as_judged(session)) and run.result == "could_not_run":
+    if ids := [finding.id for finding in session.findings if _is_resolved_on_a_word(session, finding, round)]:
+        lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
+    if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run":
         lines.append(tests_in_full(run))
-    elif run is None and session.test_runs and session.current_review:
-        lines.append(f"The tests were not run on round {session.round}.")
+    elif run is None and _is_answered(session, round) and any(it.round < round for it in session.test_runs):
+        lines.append(f"The tests were not run on round {round}.")
     return lines
 
 
-def _is_resolved_on_a_word(session: Session, finding: Finding) -> bool:
-    proof = states.as_judged(finding)
-    if finding.state != "resolved" or proof is None or proof.first_failure is None or not session.current_review:
+def _is_resolved_on_a_word(session: Session, finding: Finding, round: int) -> bool:
+    proof = states.as_judged(finding, round)
+    if finding.last_ruling_by(round) != "resolved" or proof is None or proof.first_failure is None:
         return False
-    return proof.state == "could_not_run" or proof.run.digest != session.snapshot.digest
+    was_run_on_it = proof.state != "could_not_run" and proof.run.digest == session.snapshots[round - 1].digest
+    return _is_answered(session, round) and not was_run_on_it
+
+
+def _is_answered(session: Session, round: int) -> bool:
+    return round < session.round or session.current_review is not None

@@ -101,6 +101,7 @@ def _accounted_for(content: Content, history: ReviewHistory, accounts: Accounts)
         session_id=ids[0],
         skipped=[skipped[path] for path in sorted(skipped)],
         flags=[flag for id, round in latest_rounds.items() for flag in history.flags(id, round)],
+        unconfirmed=[line for id, round in latest_rounds.items() for line in history.unconfirmed(id, round)],
         sessions=ids,
         rebased=differences.was_rebased(content, history, accounts, used),
         left_out=differences.left_out(history, accounts, used),

@@ -53,10 +53,10 @@ def _strictly(content: Content, passed: Judgement) -> Judgement:
     since = ["a rebase or merge since"] if passed.rebased else []
     if passed.left_out:
         since.append(f"{count(len(passed.left_out), 'file')} left out since")
-    numbers = {"skipped file": files_in(passed.skipped), "warning": len(passed.flags)}
+    numbers = {"skipped file": files_in(passed.skipped), "warning": len(passed.flags) + len(passed.unconfirmed)}
     doubts = [count(number, noun) for noun, number in numbers.items() if number or not since] + since
     what = f"Session {passed.session_id} accepted this content" if len(passed.sessions) == 1 else "It would pass"
     failed = replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")
-    if passed.skipped or passed.flags:  # another review may well have the same
+    if passed.skipped or passed.flags or passed.unconfirmed:  # another review may well have the same
         return failed
     return remedies.review(content, remedies.review_all(content)).added_to(failed)

@@ -10,6 +10,7 @@ from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
 from ...negotiation import names, verdicts, wording
+from ...negotiation.proof import wording as proof_wording
 from ...negotiation.session import Session, Skipped
 from ...sources.worktree import newly_left_out
 from ...store import db, sessions, snapshots
@@ -105,7 +106,8 @@ def _accepted(content: Content, session: Session) -> Judgement:
     if told := wording.earlier_waivers(session):
         message += f" Its reviewer was {told}."
     message += caveat_about_the_base(content)
-    return Judgement(True, message, id, [], skipped, session.flags, sessions=[id])
+    unconfirmed = proof_wording.unconfirmed(session, session.round)
+    return Judgement(True, message, id, [], skipped, session.flags, sessions=[id], unconfirmed=unconfirmed)
 
 
 def _how_it_was_accepted(session: Session) -> str:

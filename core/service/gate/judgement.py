@@ -19,11 +19,12 @@ class Judgement:
     sessions: list[str] = field(default_factory=list)  # all that an acceptance rests on, the latest first
     rebased: bool = False  # the base has moved since they saw it
     left_out: list[str] = field(default_factory=list)  # files whose change they saw, and the content lacks
+    unconfirmed: list[str] = field(default_factory=list)  # sentences on what proof was to check, and did not
 
     @property
     def is_clean(self) -> bool:
         """Whether it would pass --strict."""
-        return self.passed and not (self.skipped or self.flags or self.rebased or self.left_out)
+        return self.passed and not (self.skipped or self.flags or self.rebased or self.left_out or self.unconfirmed)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -37,4 +38,5 @@ class Judgement:
             "sessions": self.sessions,
             "rebased": self.rebased,
             "left_out": self.left_out,
+            "unconfirmed": self.unconfirmed,
         }

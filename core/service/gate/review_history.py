@@ -15,6 +15,7 @@ from ...git.diffs import Comparison
 from ...git.repository import Repository
 from ...negotiation import flags, verdicts
 from ...negotiation.evidence import Side, telling_lines
+from ...negotiation.proof import wording as proof_wording
 from ...negotiation.session import Flag, Session, Skipped
 from ...store import db, edits, sessions
 from ...store.edits import Citation, Reviewed
@@ -102,7 +103,8 @@ class ReviewHistory:
         return {edit.path: edit.new for edit in self.edits_of(session_id, round) if not edit.path.endswith("/")}
 
     def is_clean(self, reviewed: Reviewed) -> bool:
-        return not (self.skipped(reviewed) or self.flags(reviewed.session_id, reviewed.round))
+        id, round = reviewed.session_id, reviewed.round
+        return not (self.skipped(reviewed) or self.flags(id, round) or self.unconfirmed(id, round))
 
     def _objections(self, path: str, after: int) -> Iterator[Reviewed]:
         return filter(self._is_objected_to, takewhile(lambda reviewed: reviewed.order > after, self.reviews_of(path)))
@@ -122,6 +124,9 @@ class ReviewHistory:
 
     def flags(self, session_id: str, round: int) -> list[Flag]:
         return flags.on_an_accepted_round(self.session(session_id), round)
+
+    def unconfirmed(self, session_id: str, round: int) -> list[str]:
+        return proof_wording.unconfirmed(self.session(session_id), round)
 
     def _unpack(self, session_id: str, round: int) -> None:
         self._repo.unpack(sources.of(self.session(session_id)).stored_content(round))

@@ -62,6 +62,7 @@ def raised():
         ("No module named 'shop.tax'", 1, "ModuleNotFoundError: No module named 'shop.tax'", "failed"),
         ("Error", 1, "Error: Cannot find module 'vitest'", "could_not_run"),
         ("Error", 2, "make: cargo: No such file or directory\nmake: *** Error 127", "could_not_run"),
+        ("Error", 1, "fatal: Not a valid object name HEAD\nCalledProcessError", "could_not_run"),
         ("not found", 127, "sh: 1: jest: not found", "could_not_run"),
         ("URLError", 1, "URLError: Temporary failure in name resolution", "could_not_run"),
     ],
@@ -145,6 +146,11 @@ def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
 def test_tests_that_failed_stay_failed_on_the_same_content_until_they_pass(raised):
     session = _ran(_ran(raised, "failed", finding=None), "could_not_run", finding=None)
     assert "tests_fail" in _codes(_resolved(_revised(session, "a")).flags)
+
+
+def test_tests_that_failed_on_edits_count_once_those_edits_are_sent(raised):
+    session = _revised(_ran(raised, "failed", "edited", finding=None), "edited")
+    assert _codes(_resolved(session).flags) == ["tests_fail"]
 
 
 def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):

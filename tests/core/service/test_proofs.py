@@ -7,7 +7,7 @@ import pytest
 from review_negotiator.core import api
 from review_negotiator.core.service import proofs
 from tests.support import by_hand
-from tests.support.proving import SCRIPT, provable
+from tests.support.proving import SCRIPT, provable, record_run
 from tests.support.world import fingerprint
 
 
@@ -48,6 +48,17 @@ def test_with_nothing_to_run_prove_does_not_pass(world):
     by_hand.objected()
     result = world.run("prove", "--json")
     assert result.code == 2 and result.json["error"] == "nothing_to_prove"
+
+
+def test_a_pass_names_a_fix_that_was_not_seen_to_work_and_strict_fails(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "failed")
+    world.write("calc.py", "def divide(\n")
+    by_hand.reply(id, fixed=["F1"])
+    record_run(id, "F1", "could_not_run")
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    assert "not seen to pass: F1" in world.run("check").out
+    assert not any(api.check(world.repo, strict=True, change=change).passed for change in (False, True))
 
 
 def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):
