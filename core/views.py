@@ -76,8 +76,13 @@ class View:
         return any(turn.running for turn in self.asides)
 
     @property
+    def proving(self) -> list[Turn]:
+        """Those that are running claims now, for a round or on request."""
+        return [turn for turn in (*self.turns[-1:], *self.proofs) if turn.running and turn.proving]
+
+    @property
     def claims_under_way(self) -> ClaimsUnderWay:
-        return claims_under_way(self.session, (*self.turns[-1:], *self.proofs))
+        return claims_under_way(self.session, self.proving)
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
         return next_actions(Situation(self.session, self.running, self.setback, finding))

@@ -24,7 +24,8 @@ class Guide:
         self._has_seen_the_proof |= isinstance(page, Proof)
         text = Text.assemble(("Tour ▸ ", theme.bold))
         for number, part in enumerate(self._advice(page, model, selected).split("`")):
-            text.append(*((f" {part} ", theme.match + theme.bold) if number % 2 else (part,)))
+            is_a_key = number % 2 == 1
+            text.append(Text(f" {part} ", theme.match + theme.bold) if is_a_key else part)
         return text
 
     def _advice(self, page: Page, model: SessionModel, selected: str | None) -> str:
@@ -80,7 +81,8 @@ class Guide:
         if finding.id == selected:
             return advice
         news = "The script that failed now passes. " if finding is budget and proof and proof.state == "fixed" else ""
-        return f"{news}`{'{' if (selected or '') > finding.id else '}'}` goes to {finding.id}."
+        key = "{" if (selected or "") > finding.id else "}"
+        return f"{news}`{key}` goes to {finding.id}."
 
 
 def _on_the_proof(finding: Finding) -> str:

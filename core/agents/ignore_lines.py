@@ -7,18 +7,13 @@ from fnmatch import fnmatchcase
 from itertools import product, takewhile
 from pathlib import Path
 
-from ..git.location import main_work_tree
-
 EVERYTHING = "*"
-
-
-def work_tree_roots(root: Path) -> list[Path]:
-    """A rule that names a file of the main work tree holds for its copy in a linked one."""
-    return list(dict.fromkeys([main_work_tree(root), root]))
 
 
 def lines_under(roots: list[Path], start: Path, pattern: str) -> list[str]:
     """What a pattern that starts at some folder matches under the roots, as it is written and through any links.
+
+    There are several, since a rule that names a file of the main work tree holds for its copy in a linked one.
 
     >>> lines_under([Path("/srv/shop")], Path("/srv"), "**/shop/keys")
     ['/keys', '/**/shop/keys']

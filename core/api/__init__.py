@@ -74,7 +74,6 @@ __all__ = [
     "apply",
     "ask",
     "cancel",
-    "cancel_aside",
     "cautions",
     "check",
     "close",

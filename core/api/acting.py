@@ -21,7 +21,6 @@ from ..service.start import (
 )
 from ..service.stats import reviewer_stats
 from ..settings import load as settings
-from ..turns.control import cancel as cancel_aside
 from ..turns.control import get as get_aside
 
 rehearse = preview_reply  # its released name

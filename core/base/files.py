@@ -48,5 +48,10 @@ def write_atomically(path: Path, text: str, partial: Path | None = None) -> None
             partial.unlink()
 
 
+def is_behind_a_link(path: Path) -> bool:
+    """Whether this full path is a link, or leads through one. Unlike `resolve`, it never raises at a loop of them."""
+    return os.path.realpath(path) != str(path)
+
+
 def unwritable(path: Path, error: OSError) -> Refusal:
     return Refusal("write_failed", f"Can't write {path}: {error.strerror}. Check its folder and the free disk space.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .edits import Edit
 
 PLAN_NAME = "plan.md"  # what a plan is called in its patches
+SUBMODULE_MODE = "160000"
 
 
 class FileChange(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..base import limits
-from ..diff.changes import FileChange, Patches
+from ..diff.changes import SUBMODULE_MODE, FileChange, Patches
 from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
@@ -16,7 +16,7 @@ from .worktree import TOO_LARGE, check_scale
 
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
-_ABSENT, _TREE, _SUBMODULE = "000000", "040000", "160000"
+_ABSENT, _TREE = "000000", "040000"
 _LFS_POINTER = re.compile(rb"(?m)^[ +-]version https://git-lfs\.github\.com/spec/v1\n[+-]oid ")
 
 
@@ -37,11 +37,11 @@ class Entry(NamedTuple):
 
     @property
     def old_blob(self) -> str | None:
-        return None if self.old_mode in (_ABSENT, _SUBMODULE) else self.old_id
+        return None if self.old_mode in (_ABSENT, SUBMODULE_MODE) else self.old_id
 
     @property
     def new_blob(self) -> str | None:
-        return None if self.new_mode in (_ABSENT, _SUBMODULE) else self.new_id
+        return None if self.new_mode in (_ABSENT, SUBMODULE_MODE) else self.new_id
 
     def as_edit(self) -> Edit:
         """Without a rename, or its lines."""
@@ -178,6 +178,6 @@ def not_shown_as_text(patches: Patches) -> list[Skipped]:
 def _why_not_shown(file: FileChange, patch: bytes) -> str | None:
     if file.additions is None or b"\nBinary files " in patch:
         return "binary or UTF-16"
-    if file.new_mode == _SUBMODULE:
+    if file.new_mode == SUBMODULE_MODE:
         return "a submodule, of which only the commit id shows"
     return "stored in Git LFS" if _LFS_POINTER.search(without_header(patch[:2000])) else None

@@ -47,6 +47,11 @@ def main_work_tree(folder: Path) -> Path:
     return folder
 
 
+def work_tree_roots(root: Path) -> list[Path]:
+    """The main work tree and then, if it is a linked one, this one."""
+    return list(dict.fromkeys([main_work_tree(root), root]))
+
+
 def locate(folder: Path) -> Location:
     try:
         path = os.path.realpath(folder, strict=True)

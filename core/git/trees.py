@@ -5,12 +5,12 @@ from contextlib import suppress
 from io import BytesIO
 
 from ..base import limits
+from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from .repository import Repository, TreeEntry, display
 
 _REGULAR_FILE_MODES = ("100644", "100755")
 _LINK_MODE = "120000"
-_SUBMODULE_MODE = "160000"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MOST_LINKS = 40  # as in Linux
 
@@ -76,12 +76,12 @@ class Tree:
     def content(self, name: str) -> bytes | None:
         """A link's is its target, as a patch shows it."""
         entry = self.entries.get(name)
-        return self._blobs.get(entry.id) if entry and entry.mode != _SUBMODULE_MODE else None
+        return self._blobs.get(entry.id) if entry and entry.mode != SUBMODULE_MODE else None
 
     def load(self, names: Iterable[str]) -> None:
         """Read many at once, which is quicker than one by one."""
         entries = (self.entries.get(name) for name in names)
-        self._blobs.load(entry.id for entry in entries if entry and entry.mode != _SUBMODULE_MODE)
+        self._blobs.load(entry.id for entry in entries if entry and entry.mode != SUBMODULE_MODE)
 
     def is_regular_file(self, name: str) -> bool:
         return name in self.entries and self.entries[name].mode in _REGULAR_FILE_MODES
@@ -89,7 +89,7 @@ class Tree:
     def is_in_a_submodule(self, name: str) -> bool:
         parts = name.split("/")
         entries = (self.entries.get("/".join(parts[:depth])) for depth in range(1, len(parts) + 1))
-        return any(entry and entry.mode == _SUBMODULE_MODE for entry in entries)
+        return any(entry and entry.mode == SUBMODULE_MODE for entry in entries)
 
     def resolve(self, name: str) -> str | None:
         """A path with its links followed. None if it leaves the tree or never ends."""

@@ -121,10 +121,15 @@ def reason_to_skip(path: Path) -> str | None:
     return SECRET if by_name or _PRIVATE_KEY.search(start) else None
 
 
+def ignored_paths(repo: Repository) -> list[bytes]:
+    """An ignored folder stands for all that it holds."""
+    listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [name.rstrip(b"/") for name in nul_split(listing)]
+
+
 def invisible_to_git(repo: Repository) -> list[Skipped]:
     """What git passes over without a word: pipes, sockets, devices and folders that it can't read."""
-    listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    ignored = {name.rstrip(b"/") for name in nul_split(listing)}
+    ignored = set(ignored_paths(repo))
     reasons: dict[bytes, str] = {}
     folders = [b""]
     while folders:

@@ -13,7 +13,7 @@ from ..base import limits, reviewers
 from ..errors import Refusal
 from ..git.repository import Repository
 from ..negotiation.events import RecordRun
-from ..negotiation.proof import claims, states
+from ..negotiation.proof import claims
 from ..negotiation.proof import wording as proof_wording
 from ..negotiation.proof.claims import Claims
 from ..negotiation.reproduction import Run
@@ -125,16 +125,16 @@ class _Batch:
         script, round = finding.reproduction, finding.reproduction_round
         assert script
         written_for = self._session.snapshots[round - 1].digest
-        not_its_own = await asyncio.to_thread(trials.original.repo.entries, written_for)
+        project_files = await asyncio.to_thread(trials.original.repo.entries, written_for)
         has_failed = finding.was_reproduced
         if written_for != trials.original.tree and not claims.has_a_result_on(finding, written_for):
             with suppress(Refusal):  # the run on this content reports what is in the way
                 earlier = replace(await self._on_another_tree(trials, written_for), round=round)
-                first = await earlier.reproduction(script, not_its_own, has_failed)
+                first = await earlier.reproduction(script, project_files, has_failed)
                 has_failed |= first.result == "failed"
                 with self._context.while_running() as (store, _):
                     sessions.apply(store, self._session.session_id, RecordRun(finding.id, first, self._session.round))
-        return await trials.reproduction(script, not_its_own, has_failed)
+        return await trials.reproduction(script, project_files, has_failed)
 
     async def _tests(self, command: str, trials: Trials) -> Run:
         """If they lack something, the base shows whether that is the change's doing, or the sandbox's."""
@@ -155,10 +155,7 @@ class _Batch:
             if isinstance(turn.job, ProveJob):
                 turn.job.ran += [finding_id] if finding_id else []
                 turn.job.ran_the_tests |= finding_id is None
-        if finding := session.finding(finding_id or ""):
-            self._context.step("note", f"{finding.id}: {proof_wording.label(finding, states.latest(finding))}.")
-        else:
-            self._context.step("note", f"{proof_wording.tests(session.test_runs[-1]).capitalize()}.")
+        self._context.step("note", proof_wording.latest_result(session, finding_id))
 
 
 def _reason(error: Exception) -> str:

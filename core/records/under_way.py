@@ -17,8 +17,8 @@ class ClaimsUnderWay(NamedTuple):
     tests: bool = False
 
 
-def claims_under_way(session: Session, turns: Iterable[Turn]) -> ClaimsUnderWay:
-    left = [_left_to_run(session, turn.job) for turn in turns if turn.running and turn.proving]
+def claims_under_way(session: Session, proving: Iterable[Turn]) -> ClaimsUnderWay:
+    left = [_left_to_run(session, turn.job) for turn in proving]
     findings = frozenset(finding.id for due in left for finding in due.findings)
     return ClaimsUnderWay(findings, tests=any(due.test for due in left))
 

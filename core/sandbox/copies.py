@@ -6,17 +6,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..base.files import is_behind_a_link
 from ..base.text import clip
+from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..git import checkout, exclusions, fetch, worktree
-from ..git.location import main_work_tree
+from ..git.location import work_tree_roots
 from ..git.repository import Repository, display, nul_joined, nul_split
 from ..negotiation.proof.results import MEND_THE_SCRIPT
 from ..negotiation.reproduction import ReproductionFile
 from ..negotiation.subject import DenyRules
 from . import dependencies, venvs
 
-_SUBMODULE = "160000"
 _Stamp = tuple[int, int] | None  # it changes whenever its file is written or replaced
 
 
@@ -33,7 +34,7 @@ class Original:
 
     @classmethod
     def prepare(cls, repo: Repository, tree: str, denied: DenyRules, turn_id: str) -> "Original":
-        folders, work_trees = dependencies.find(repo), tuple(dict.fromkeys([repo.root, main_work_tree(repo.root)]))
+        folders, work_trees = dependencies.find(repo), tuple(reversed(work_tree_roots(repo.root)))
         original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders, work_trees, turn_id)
         for venv in original.venvs:
             venvs.require_no_installed_copy(venv, work_trees)
@@ -49,7 +50,7 @@ class Original:
         path, entries = Path(name), self.repo.entries(self.tree)
         if path.is_absolute() or ".." in path.parts or not path.name or not os.path.lexists(self.repo.root / path):
             return False
-        if any(entries[folder].mode == _SUBMODULE for folder in map(str, path.parents) if folder in entries):
+        if any(entries[folder].mode == SUBMODULE_MODE for folder in map(str, path.parents) if folder in entries):
             return True
         is_copied = any(map(path.is_relative_to, self.dependencies))
         is_ignored = self.repo.run("check-ignore", "--no-index", f"./{path}", allow=(1, 128))
@@ -78,13 +79,13 @@ class Original:
 
 class Copy:
     def __init__(
-        self, original: Original, folder: Path, files: Sequence[ReproductionFile], not_its_own: Collection[str]
+        self, original: Original, folder: Path, files: Sequence[ReproductionFile], project_files: Collection[str]
     ) -> None:
-        """A file that has come since the script was written, as when it was saved and tidied, gives way to its own."""
+        """The script's `files` may replace any but `project_files`: such as a copy that a person saved and tidied."""
         self._original, self._folder = original, folder
         folder.mkdir(parents=True)
         checkout.write_to_run(original.repo, folder, original.tree, original.withheld)
-        written = [path for file in files if (path := self._add(file, not_its_own))]
+        written = [path for file in files if (path := self._add(file, project_files))]
         for path in original.dependencies:
             source, target = original.repo.root / path, folder / path
             if dependencies.copy(source, target, original.turn_id) and venvs.is_venv(source):
@@ -110,15 +111,15 @@ class Copy:
     def _path(self, name: bytes) -> Path:
         return self._folder / os.fsdecode(name)
 
-    def _add(self, file: ReproductionFile, not_its_own: Collection[str]) -> Path | None:
+    def _add(self, file: ReproductionFile, project_files: Collection[str]) -> Path | None:
         """Where it was written. None if the tree has that very file."""
         path, content, name = self._folder / file.path, file.content.encode(), clip(file.path, 100)
         in_a_dependency = any(map(Path(file.path).is_relative_to, self._original.dependencies))
-        if os.path.realpath(path) != str(path) or in_a_dependency:
+        if is_behind_a_link(path) or in_a_dependency:
             raise Refusal("bad_input", f"{name} would lie behind a link, or in a dependency. {MEND_THE_SCRIPT}")
         if path.is_file() and path.read_bytes() == content:
             return None
-        if str(Path(file.path)) in not_its_own or _is_another_spelling(path):
+        if str(Path(file.path)) in project_files or _is_another_spelling(path):
             raise Refusal("bad_input", f"It would replace {name}, and so not test your code. {MEND_THE_SCRIPT}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
@@ -142,7 +143,7 @@ def _stamp(path: Path) -> _Stamp:
 
 def _holds(path: Path, blob_id: str) -> bool:
     """Worked out here, since git is never run in a folder that a command has written to."""
-    if os.path.realpath(path) != str(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113
+    if is_behind_a_link(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113
         return False
     header = b"blob %d\0" % path.stat().st_size
     with path.open("rb") as file:

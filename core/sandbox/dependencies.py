@@ -4,8 +4,10 @@ import os
 import subprocess
 from pathlib import Path
 
+from ..base.files import is_behind_a_link
 from ..errors import Refusal
-from ..git.repository import Repository, display, nul_split
+from ..git import worktree
+from ..git.repository import Repository, display
 from ..process import reaper
 from .venvs import is_venv
 
@@ -15,8 +17,7 @@ _NODE_MODULES = "node_modules"
 def find(repo: Repository) -> list[Path]:
     """Relative to the root. No other ignored file is copied: `.env` holds secrets, and `dist` the old code."""
     repo.copy_index()
-    listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    ignored = [Path(os.fsdecode(name)) for name in nul_split(listing)]
+    ignored = [Path(os.fsdecode(name)) for name in worktree.ignored_paths(repo)]
     modules = [path for path in ignored if path.name == _NODE_MODULES and os.path.isdir(repo.root / path)]  # noqa: PTH112
     wanted = [*_one_in_each_folder([path for path in ignored if is_venv(repo.root / path)]), *modules]
     outermost = [path for path in wanted if set(path.parents).isdisjoint(wanted)]
@@ -38,7 +39,7 @@ def programs(folders: list[Path], copy: Path) -> list[Path]:
 
 def copy(original: Path, target: Path, turn_id: str) -> bool:
     """With no hard link, through which a run would change the original. False if the content has no place for it."""
-    if os.path.lexists(target) or os.path.realpath(target) != str(target) or not target.parent.is_dir():
+    if os.path.lexists(target) or is_behind_a_link(target) or not target.parent.is_dir():
         return False
     # `cp` takes half the time of Python's own copy. The marker has it ended with its turn.
     environment = os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), os.defpath]), reaper.MARKER: turn_id}

@@ -30,11 +30,11 @@ class Trials:
     round: int
     timeout: float
 
-    async def reproduction(self, script: Reproduction, not_its_own: Collection[str], has_failed: bool) -> Run:
-        """`not_its_own` are the files that the project had when the script was written."""
+    async def reproduction(self, script: Reproduction, project_files: Collection[str], has_failed: bool) -> Run:
+        """`project_files` are the files that the project had when the script was written."""
         if reason := results.why_unusable(script):
             raise Refusal("bad_input", f"{reason} {MEND_THE_SCRIPT}")
-        ending, edited = await self._run(script.command, script.files, not_its_own, may_rewrite=False)
+        ending, edited = await self._run(script.command, script.files, project_files, may_rewrite=False)
         outcome = self._without_a_result(ending, edited, MEND_THE_SCRIPT)
         outcome = outcome or results.of_a_reproduction(script, ending.exit_code or 0, ending.output, has_failed)
         if ending.exit_code and (reason := self._left_out(ending.output)):
@@ -57,12 +57,12 @@ class Trials:
         return None
 
     async def _run(
-        self, command: str, files: Sequence[ReproductionFile], not_its_own: Collection[str], may_rewrite: bool
+        self, command: str, files: Sequence[ReproductionFile], project_files: Collection[str], may_rewrite: bool
     ) -> tuple[Ending, list[str]]:
         """How it ended, and the tree's files that it edited."""
         place = self.place / str(next(_numbers))
         try:
-            copy = await asyncio.to_thread(Copy, self.original, copy_in(place), files, not_its_own)
+            copy = await asyncio.to_thread(Copy, self.original, copy_in(place), files, project_files)
             sandbox = await self.sandbox
             ending = await sandbox.run(place, command, self.timeout, copy.programs)
             return ending, await asyncio.to_thread(copy.edited_files if may_rewrite else copy.touched_files)
@@ -73,8 +73,10 @@ class Trials:
         if ending.timed_out:
             reason = f"It was stopped after {duration(self.timeout)}. If it needs longer, raise `prove_timeout`."
         elif ending.exit_code is None or ending.exit_code in _KILLED:
-            reason = "It was killed: from outside, for want of memory, or by its own `kill`. Unless it was the last, "
-            reason += f"run it again. {ending.complaint[-300:] if ending.exit_code is None else ''}"
+            reason = "It was killed: from outside, for want of memory, or by its own `kill`. "
+            reason += (
+                f"Unless it kills itself, run it again. {ending.complaint[-300:] if ending.exit_code is None else ''}"
+            )
         elif edited:
             reason = f"It changed {short_series(edited)}, and so did not test your code as it is. {if_edited}"
         else:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from ..base.files import is_behind_a_link
 from ..errors import Refusal
 
 _SITE_PACKAGES = "lib/*/site-packages"
@@ -84,5 +85,5 @@ def _files_with_paths(venv: Path) -> Iterator[Path]:
     """None that lies behind a link, which may lead to the original."""
     for pattern in _WITH_PATHS:
         for file in venv.glob(pattern):
-            if os.path.realpath(file) == str(file) and file.is_file() and file.stat().st_size <= _LONGEST_SCRIPT_BYTES:
+            if not is_behind_a_link(file) and file.is_file() and file.stat().st_size <= _LONGEST_SCRIPT_BYTES:
                 yield file

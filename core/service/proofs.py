@@ -23,7 +23,7 @@ def prove(session_id: str, finding_id: str | None = None) -> Turn:
     with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.NOTE)
-        require_code_if_asked(session, AgentChoice(prove=True))
+        _require_code(session)
         proof = _proof_settings(settings.load(session.choice, team=_team(session)))
         due = claims.on_request(session, finding_id, proof.test)
         finding = None if finding_id is None else due.findings[0].id
@@ -31,7 +31,7 @@ def prove(session_id: str, finding_id: str | None = None) -> Turn:
         turn = Turn(job=job, agent="", folder=session.repo_root, timeout=proof.timeout, proving=True)
         with db.writing() as store:
             transactions.refuse_during_turn(store, session)
-            # It may be on older edits, and end later.
+            # An earlier run of the same claim is on older edits, and must not end last.
             for earlier in turns.all_running(store, session_id):
                 if isinstance(earlier.job, ProveJob) and (finding is None or earlier.job.finding in (None, finding)):
                     control.end(store, earlier.id, "cancelled")
@@ -45,7 +45,12 @@ def for_a_round(session: Session, choice: AgentChoice) -> ProofSettings | None:
 
 
 def require_code_if_asked(subject: Subject, choice: AgentChoice) -> None:
-    if choice.prove and (obstacle := wording.why_not_provable(subject)):
+    if choice.prove:
+        _require_code(subject)
+
+
+def _require_code(subject: Subject) -> None:
+    if obstacle := wording.why_not_provable(subject):
         raise Refusal("bad_usage", f"{obstacle} Proof is for a review of code.")
 
 

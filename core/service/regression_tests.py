@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from .. import sources
-from ..base.files import unwritable, write_atomically
+from ..base.files import is_behind_a_link, unwritable, write_atomically
 from ..base.text import clip
 from ..errors import Refusal
 from ..negotiation import asides, machine, wording
@@ -57,7 +57,7 @@ def _new_files(session: Session, finding_id: str) -> list[ReproductionFile]:
     for file in finding.reproduction.files:
         path, name = root / file.path, clip(file.path, 100)
         # Editors, shells and agents run what they find in hidden files.
-        if os.path.realpath(path) != str(path) or any(part.startswith(".") for part in Path(file.path).parts):
+        if is_behind_a_link(path) or any(part.startswith(".") for part in Path(file.path).parts):
             raise Refusal("bad_input", f"{name} is hidden or lies behind a link, where no test belongs. {by_hand}")
         if not os.path.lexists(path):
             new_files.append(file)

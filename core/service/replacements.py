@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import sources
-from ..base.files import write_atomically
+from ..base.files import is_behind_a_link, write_atomically
 from ..errors import Refusal
 from ..negotiation import asides, machine, replacement, wording
 from ..negotiation.events import Apply, Undo
@@ -93,7 +93,7 @@ def _plan(session: Session) -> _Target:
 
 def _file(session: Session, name: str) -> _Target:
     path = sources.of_code(session).location_to_read().root / name
-    if path.resolve() != path:  # writing would replace the link, or leave the repository
+    if is_behind_a_link(path):  # writing would replace the link, or leave the repository
         raise Refusal("bad_input", f"{name} is a link, or lies behind one. Fix it by hand.")
     return _read(path)
 

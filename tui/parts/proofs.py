@@ -10,7 +10,7 @@ from ...core import api
 from ...core.base.text import short_series
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction, NextActions
-from ...core.negotiation.proof import claims, states
+from ...core.negotiation.proof import claims
 from ...core.negotiation.proof import wording as proof_wording
 from ...core.negotiation.session import Finding, Session
 from ...core.records.job import ProveJob
@@ -49,15 +49,10 @@ class Proofs:
             actions.SAVE_TEST: Handler(partial(self._ask_about_saving, id or ""), why_not[NextAction.SAVE], in_footer),
         }
 
-    @property
-    def is_running(self) -> bool:
-        view = self._model.view
-        return any(turn.running and turn.proving for turn in (*view.turns[-1:], *view.proofs))
-
     def stop_handler(self) -> Handler:
         """For a screen that stops nothing else."""
         stop = partial(self._page.tasks.start, "stop", partial(self._model.change, lambda id: api.cancel(id)))
-        return Handler(stop, None if self.is_running else "No proof is running.")
+        return Handler(stop, None if self._model.view.proving else "No proof is running.")
 
     def _run(self, finding_id: str | None) -> None:
         start = partial(self._model.change, lambda id: api.prove(id, finding_id))
@@ -97,7 +92,7 @@ class Proofs:
             if turn.error:
                 app.tell(f"Proof did not finish. {turn.error.message}", trouble=True)
             elif turn.state == "cancelled":
-                if not self.is_running:  # or a newer run has taken its place
+                if not view.proving:  # or a newer run has taken its place
                     app.tell(f"Proof was stopped. {turn.job.if_unfinished}")
             elif in_view is None or turn.job.finding != in_view:
                 app.tell(_results(view.session, turn.job))
@@ -105,7 +100,7 @@ class Proofs:
 
 def _results(session: Session, job: ProveJob) -> str:
     ran = [finding for finding in session.findings if finding.id in job.ran]
-    told = [f"{it.id}: {proof_wording.label(it, states.latest(it))}." for it in ran[:_MOST_TOLD]]
+    told = [proof_wording.latest_result(session, it.id) for it in ran[:_MOST_TOLD]]
     told += [f"And {len(ran) - _MOST_TOLD} more."] if len(ran) > _MOST_TOLD else []
-    told += [f"{proof_wording.tests(session.test_runs[-1]).capitalize()}."] if job.ran_the_tests else []
+    told += [proof_wording.latest_result(session, None)] if job.ran_the_tests else []
     return "\n".join(told)

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual import events
 
 from ...core.diff import jumps
-from ...core.diff.changes import FileChange, PatchSet
+from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
 from ...core.negotiation.evidence import Side
@@ -25,7 +25,6 @@ from .rows import Rows
 from .viewport import Position
 
 _renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
-_SUBMODULE_MODE = "160000"
 _NOTHING = PatchSet(1, "whole", [], {})
 
 
@@ -113,7 +112,7 @@ class Diff(Rows):
     def is_on_a_submodule(self) -> bool:
         item = self.item_at_cursor
         file, place = item.section.file if item else None, self.place_at_cursor
-        return bool(file and place and (file.old_mode if place.side == "old" else file.new_mode) == _SUBMODULE_MODE)
+        return bool(file and place and (file.old_mode if place.side == "old" else file.new_mode) == SUBMODULE_MODE)
 
     @property
     def place_at_cursor(self) -> Place | None:

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from ..ignore_lines import lines_under, work_tree_roots
+from ...git.location import work_tree_roots
+from ..ignore_lines import lines_under
 from ..tables import read_json
 from . import settings
 

@@ -4,7 +4,8 @@ import re
 from itertools import chain
 from pathlib import Path
 
-from ..ignore_lines import EVERYTHING, lines_under, work_tree_roots
+from ...git.location import work_tree_roots
+from ..ignore_lines import EVERYTHING, lines_under
 from ..tables import read_json
 from . import config, permissions
 

@@ -23,8 +23,8 @@ class Claims(NamedTuple):
 
 def before_the_readings(session: Session, test: str | None) -> Claims:
     """A resolved finding is run too, since its fault may come back. What a failed turn has run is not run again."""
-    findings = [it for it in _provable(session) if not _has_an_answer(session, it.runs)]
-    has_run = _has_an_answer(session, session.test_runs) and session.test_runs[-1].command == test
+    findings = [it for it in _provable(session) if not _has_a_result_this_round(session, it.runs)]
+    has_run = _has_a_result_this_round(session, session.test_runs) and session.test_runs[-1].command == test
     return Claims(findings, None if has_run else test)
 
 
@@ -72,11 +72,11 @@ def record(session: Session, event: "RecordRun") -> None:
     judged = session.snapshots[event.run.round - 1]
     run = event.run.model_copy(update={"on_edits": event.run.digest != judged.digest})
     if event.finding is None:
-        session.test_runs = _with(session.test_runs, run)
+        session.test_runs = _with_run(session.test_runs, run)
         return
     finding = ledger.known(session, event.finding)
     if finding.reproduction and finding.reproduction.command == run.command:
-        finding.runs = _with(finding.runs, run)
+        finding.runs = _with_run(finding.runs, run)
 
 
 def note_new_content(session: Session) -> None:
@@ -87,7 +87,7 @@ def note_new_content(session: Session) -> None:
                 run.on_edits = run.digest != session.snapshot.digest
 
 
-def _with(runs: list[Run], new: Run) -> list[Run]:
+def _with_run(runs: list[Run], new: Run) -> list[Run]:
     """A run takes the place of its round's others that said the same, or a key held down would fill the store."""
     same = (new.round, new.result, new.on_edits)
     return [*(run for run in runs if (run.round, run.result, run.on_edits) != same), new]
@@ -97,6 +97,6 @@ def _provable(session: Session) -> list[Finding]:
     return [finding for finding in session.findings if finding.reproduction and finding.state != "withdrawn"]
 
 
-def _has_an_answer(session: Session, runs: list[Run]) -> bool:
+def _has_a_result_this_round(session: Session, runs: list[Run]) -> bool:
     last = runs[-1] if runs else None
     return last is not None and last.round == session.round and not last.on_edits and last.result != "could_not_run"

@@ -24,12 +24,12 @@ class Proof(NamedTuple):
 
 def latest(finding: Finding) -> Proof | None:
     """With any run on a person's edits. None if nothing has been run."""
-    return _after(finding.runs)
+    return _proof_from(finding.runs)
 
 
 def as_judged(finding: Finding, round: int | None = None) -> Proof | None:
     """On what reviewers were given, up to a round."""
-    return _after(_judged(finding.runs, round))
+    return _proof_from(_judged(finding.runs, round))
 
 
 def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
@@ -46,7 +46,7 @@ def _judged(runs: Sequence[Run], round: int | None) -> list[Run]:
     return [run for run in runs if not run.on_edits and (round is None or run.round <= round)]
 
 
-def _after(runs: Sequence[Run]) -> Proof | None:
+def _proof_from(runs: Sequence[Run]) -> Proof | None:
     if not runs:
         return None
     run, failures = runs[-1], [run for run in runs if run.result == "failed"]

@@ -63,6 +63,13 @@ def tests(run: Run) -> str:
     return _TESTS[run.result] + (_ON_EDITS if run.on_edits else "")
 
 
+def latest_result(session: Session, finding_id: str | None) -> str:
+    """A sentence for a run that has just ended. The id None is the test command."""
+    if finding := session.finding(finding_id or ""):
+        return f"{finding.id}: {label(finding, states.latest(finding))}."
+    return f"{tests(session.test_runs[-1]).capitalize()}."
+
+
 def tests_with_command(run: Run) -> str:
     return f"{tests(run)} ({clip(one_line(run.command), 100)})"
 
@@ -79,7 +86,7 @@ def what_prove_runs_on(session: Session) -> str:
 def unconfirmed(session: Session, round: int) -> list[str]:
     """What a round's verdict would seem to have been checked against, and was not."""
     lines = []
-    if ids := [finding.id for finding in session.findings if _is_resolved_on_a_word(session, finding, round)]:
+    if ids := [finding.id for finding in session.findings if _is_resolved_without_a_pass(session, finding, round)]:
         lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
     if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run":
         lines.append(tests_in_full(run))
@@ -88,7 +95,7 @@ def unconfirmed(session: Session, round: int) -> list[str]:
     return lines
 
 
-def _is_resolved_on_a_word(session: Session, finding: Finding, round: int) -> bool:
+def _is_resolved_without_a_pass(session: Session, finding: Finding, round: int) -> bool:
     proof = states.as_judged(finding, round)
     if finding.last_ruling_by(round) != "resolved" or proof is None or proof.first_failure is None:
         return False
