@@ -121,6 +121,11 @@ def reason_to_skip(path: Path) -> str | None:
     return SECRET if by_name or _PRIVATE_KEY.search(start) else None
 
 
+def is_ignored(repo: Repository, path: Path) -> bool:
+    """By the rules alone: the path need not exist, and may be tracked all the same."""
+    return bool(repo.run("check-ignore", "--no-index", f"./{path}", allow=(1, 128)))
+
+
 def ignored_paths(repo: Repository) -> list[bytes]:
     """An ignored folder stands for all that it holds."""
     listing = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")

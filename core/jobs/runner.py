@@ -85,8 +85,9 @@ def _time_allowed(turn: Turn) -> float:
 
 
 def _time_for_proof(proof: ProofSettings) -> float:
-    most_runs = limits.REPRODUCTIONS + 2  # the tests, perhaps on the base too
-    return (proof.timeout + _GRACE_SECONDS) * (math.ceil(most_runs / proof.parallel) + 1)
+    """Each claim may be run twice: the tests on the base too, and a script on the content that it was written for."""
+    most_claims = limits.REPRODUCTIONS + 1
+    return 2 * (proof.timeout + _GRACE_SECONDS) * (math.ceil(most_claims / proof.parallel) + 1)
 
 
 def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:

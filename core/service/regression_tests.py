@@ -1,13 +1,15 @@
 """Saving a reproduction's files into the work tree. They are shown first, and no file is ever replaced."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .. import sources
 from ..base.files import is_behind_a_link, unwritable, write_atomically
 from ..base.text import clip
 from ..errors import Refusal
+from ..git import worktree
+from ..git.repository import Repository, opened
 from ..negotiation import asides, machine, wording
 from ..negotiation.events import Save
 from ..negotiation.machine import Move
@@ -37,8 +39,7 @@ def save_reproduction(session_id: str, finding_id: str, *, author: str = PERSON)
                 transactions.refuse_during_turn(store, session)
                 sessions.apply(store, session_id, Save(finding_id, author))
                 for file in files:
-                    _write(source.root / file.path, file.content)
-                    undo.callback((source.root / file.path).unlink, missing_ok=True)
+                    _write(source.root / file.path, file.content, undo)
                 take_edits()
             undo.pop_all()
     return queries.get(session_id)
@@ -53,26 +54,43 @@ def _new_files(session: Session, finding_id: str) -> list[ReproductionFile]:
     by_hand = f"Copy what you want of it from `negotiator show {session.session_id}`."
     if obstacle := results.why_unwritable(finding.reproduction):
         raise Refusal("bad_input", f"{obstacle} {by_hand}")
-    root, new_files = sources.of_code(session).location_to_read().root, []
-    for file in finding.reproduction.files:
-        path, name = root / file.path, clip(file.path, 100)
-        # Editors, shells and agents run what they find in hidden files.
-        if is_behind_a_link(path) or any(part.startswith(".") for part in Path(file.path).parts):
-            raise Refusal("bad_input", f"{name} is hidden or lies behind a link, where no test belongs. {by_hand}")
-        if not os.path.lexists(path):
-            new_files.append(file)
-        elif not path.is_file() or path.read_bytes() != file.content.encode():
-            raise Refusal("bad_input", f"You already have a {name}, and it was left as it is. {by_hand}")
+    with opened(sources.of_code(session).location_to_read()) as repo:
+        for file in finding.reproduction.files:
+            if obstacle := _why_not_saved(repo, file):
+                raise Refusal("bad_input", f"{obstacle} {by_hand}")
+        new_files = [file for file in finding.reproduction.files if not os.path.lexists(repo.root / file.path)]
     if not new_files:
         raise Refusal("bad_input", f"The reproduction of {finding.id} is already in your files.")
     return new_files
 
 
-def _write(path: Path, content: str) -> None:
+def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
+    path, name = repo.root / file.path, clip(file.path, 100)
+    # Editors, shells and agents run what they find in hidden files.
+    if is_behind_a_link(path) or any(part.startswith(".") for part in Path(file.path).parts):
+        return f"{name} is hidden or lies behind a link, where no test belongs."
+    if os.path.lexists(path):
+        is_the_same = path.is_file() and path.read_bytes() == file.content.encode()
+        return None if is_the_same else f"You already have a {name}, and it was left as it is."
+    if worktree.is_ignored(repo, Path(file.path)):
+        return f"{name} is ignored by git, so it would never be committed."
+    return None
+
+
+def _write(path: Path, content: str, undo: ExitStack) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        for folder in reversed(path.parents):
+            if not os.path.lexists(folder):
+                folder.mkdir()
+                undo.callback(_remove_if_empty, folder)
         write_atomically(path, content)
+        undo.callback(path.unlink, missing_ok=True)
         if content.startswith("#!"):
             path.chmod(path.stat().st_mode | 0o111)
     except OSError as error:
         raise unwritable(path, error) from None
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from review_negotiator.core import api
-from review_negotiator.core.base import clock
+from review_negotiator.core.base import clock, limits
 from review_negotiator.core.jobs import runner
+from review_negotiator.core.records.job import ProofSettings
 from review_negotiator.core.turns import control
 
 
@@ -23,6 +24,11 @@ def test_running_out_of_memory_is_named_as_the_cause(turn):
 
     error = runner._run(turn, {"codex": SimpleNamespace(run=run)})
     assert (error.code, error.raw_answer) == ("too_large", None) and "out of memory" in error.message
+
+
+def test_a_turn_has_time_for_every_claim_to_be_run_on_earlier_content_too():
+    settings = ProofSettings(timeout=600, parallel=1)
+    assert runner._time_for_proof(settings) > 2 * (limits.REPRODUCTIONS + 1) * settings.timeout
 
 
 def test_a_clock_that_is_set_back_gives_no_negative_duration(turn, monkeypatch):

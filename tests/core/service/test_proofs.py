@@ -80,3 +80,20 @@ def test_a_file_that_is_no_new_test_is_refused_and_none_is_saved(world, path):
         api.save_reproduction(id, "F1")
     assert fingerprint(world.repo) | fingerprint(world.home) == before
     assert len(api.get(id).session.findings[0].history) == 1
+
+
+@pytest.mark.parametrize("path", ["tests/test_zero.log", "venv/lib/zero.pth"])
+def test_a_file_that_git_would_never_keep_is_not_saved(world, path):
+    world.commit({".gitignore": "*.log\nvenv/\n"})
+    id = by_hand.objected(provable(files={path: SCRIPT}))
+    with pytest.raises(api.Refusal, match="ignored by git"):
+        api.save_reproduction(id, "F1")
+    assert not (world.repo / path).exists()
+
+
+def test_a_save_that_fails_leaves_no_folder_of_its_own(world):
+    (world.repo / "tests").mkdir()
+    id = by_hand.objected(provable(files={"tests/new/deep/test_zero.py": SCRIPT, "calc.py/x": "x"}))
+    with pytest.raises(api.Refusal):
+        api.save_reproduction(id, "F1")
+    assert list((world.repo / "tests").iterdir()) == []
