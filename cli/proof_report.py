@@ -2,7 +2,7 @@
 
 from ..core import api
 from ..core.base.text import clip, one_line
-from ..core.negotiation.proof import states, wording
+from ..core.negotiation.proof import results, states, wording
 from ..core.negotiation.proof.states import Proof
 from ..core.negotiation.reproduction import Reproduction, ReproductionFile, Run
 from ..core.negotiation.session import Finding, Session
@@ -43,10 +43,12 @@ def _command_and_excerpt(script: Reproduction, proof: Proof | None) -> list[str]
 
 
 def _excerpt(run: Run, expect: str = "") -> list[str]:
-    """The last line that holds what was expected, or else the end."""
-    lines = [line for line in run.output.splitlines() if line.strip() and run.result != "passed"]
-    telling = [line for line in lines if expect and expect in line and run.result == "failed"]
-    return [quoted(clip(line, _LINE_CHARS))[0] for line in telling[-1:] or lines[-_LAST_LINES:]]
+    """The lines that hold what was expected, or else the end."""
+    if run.result == "passed":
+        return []
+    telling = results.lines_with_the_expected(run.output, expect) if run.result == "failed" else []
+    lines = [line for line in telling or run.output.splitlines() if line.strip()]
+    return [quoted(clip(line, _LINE_CHARS))[0] for line in lines[-_LAST_LINES:]]
 
 
 def tests(run: Run | None) -> list[str]:

@@ -6,7 +6,7 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...core.negotiation.proof import wording
+from ...core.negotiation.proof import results, wording
 from ...core.negotiation.reproduction import ReproductionFile, Run
 from . import lines, proof, syntax
 from .lines import Line, inline, prose, wrapped
@@ -43,8 +43,9 @@ def run(it: Run, expect: str, is_first: bool, width: int, theme: RenderTheme) ->
         rows += wrapped(prose(it.reason, theme.warning), width)
     if output := it.output.rstrip("\n"):
         text = prose(output)
-        if expect.strip() and it.result == "failed":
-            text.highlight_words([prose(expect.strip()).plain], theme.bad + theme.bold)
+        if it.result == "failed":
+            for start, end in results.places_of_the_expected(text.plain, prose(expect).plain):
+                text.stylize(theme.bad + theme.bold, start, end)
         rows += wrapped(text, width)
     elif it.exit_code is not None:
         rows += wrapped(Text("It printed nothing.", theme.muted), width)

@@ -36,6 +36,7 @@ _CONFINED = {
 }
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
+_WORDS_SEARCHED = 100  # of what is expected. With no bound, a repetitive output could take minutes to search
 
 
 class Outcome(NamedTuple):
@@ -102,13 +103,28 @@ def why_unwritable(reproduction: Reproduction) -> str | None:
     return None
 
 
+def places_of_the_expected(output: str, expect: str) -> list[tuple[int, int]]:
+    """Where each starts and ends. Spacing and line breaks are forgiven, as they are in a run's result."""
+    words = expect.split()[:_WORDS_SEARCHED]
+    return [match.span() for match in re.finditer(r"\s+".join(map(re.escape, words)), output)] if words else []
+
+
+def lines_with_the_expected(output: str, expect: str) -> list[str]:
+    """Those of its last place, since an earlier one may be a traceback's copy of the script."""
+    if not (places := places_of_the_expected(output, expect)):
+        return []
+    start, end = places[-1]
+    return (output[:start].rpartition("\n")[2] + output[start:end] + output[end:].partition("\n")[0]).splitlines()
+
+
 def kept_output(output: str, expect: str = "") -> str:
     """Its start and its end and, if neither has it, the place that holds what was expected."""
     if len(output) <= limits.OUTPUT_CHARS:
         return output
     quarter = limits.OUTPUT_CHARS // 4
     start, middle, end = output[:quarter], output[quarter : -2 * quarter], output[-2 * quarter :]
-    if expect and expect not in start + end and (found := middle.find(expect)) >= 0:
+    if not places_of_the_expected(start + end, expect) and (places := places_of_the_expected(middle, expect)):
+        found, _ = places[0]
         around = middle[max(0, found - quarter // 4) :][: quarter // 2]
         return "\n[…]\n".join([start, around, end])
     return "\n[…]\n".join([start, end])

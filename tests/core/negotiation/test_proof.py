@@ -167,3 +167,9 @@ def test_stats_count_a_fixed_finding_as_reproduced_too(raised):
     tally = stats.Tally()
     tally.add(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
     assert [record.proofs for record in tally] == [{"reproduced": 1, "proved_fixed": 1}]
+
+
+@pytest.mark.parametrize("printed", ["actual:   'a.b=c'", "actual:\n    'a.b=c'"])
+def test_a_long_output_keeps_what_was_expected_however_it_is_spaced(printed):
+    noise = "ok\n" * 10_000
+    assert printed in results.kept_output(f"{noise}{printed}\n{noise}", "actual: 'a.b=c'")
