@@ -22,8 +22,8 @@ def files(listed: list[ReproductionFile]) -> list[str]:
     return [line for file in listed for line in (paint(one_line(file.path), "cyan"), *quoted(file.content))]
 
 
-def of_a_finding(finding: Finding, in_full: bool) -> list[str]:
-    script, proof = finding.reproduction, states.latest(finding)
+def of_a_finding(session: Session, finding: Finding, in_full: bool) -> list[str]:
+    script, proof = finding.reproduction, states.latest(session, finding)
     if script is None:
         return []
     label = paint(f"Proof: {wording.label(finding, proof)}.", _COLOURS[proof.state] if proof else None, bold=True)
@@ -39,7 +39,8 @@ def _script_and_runs(script: Reproduction, proof: Proof | None) -> list[str]:
 
 
 def _command_and_excerpt(script: Reproduction, proof: Proof | None) -> list[str]:
-    return [paint(f"$ {one_line(script.command)}"), *(_excerpt(proof.run, script.expect) if proof else [])]
+    command = [paint(f"$ {one_line(script.command)}")] if script.command.strip() else []
+    return command + (_excerpt(proof.run, script.expect) if proof else [])
 
 
 def _excerpt(run: Run, expect: str = "") -> list[str]:
@@ -62,9 +63,15 @@ def of_a_run(view: api.View, job: ProveJob) -> list[str]:
     for finding in session.findings:
         if finding.id in job.ran:
             lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
-            lines += [f"  {line}" for line in of_a_finding(finding, in_full=job.finding is not None)]
+            lines += [f"  {line}" for line in of_a_finding(session, finding, in_full=job.finding is not None)]
     lines += tests(session.test_runs[-1] if job.ran_the_tests else None)
     return lines + ([] if job.finding else _passed_over(session))
+
+
+def where_a_fix_must_be(session: Session) -> list[str]:
+    """For a run that failed, and would not have seen an edit in the work tree."""
+    advice = wording.how_a_fix_gets_run(session)
+    return [paint(advice, dim=True)] if advice else []
 
 
 def _passed_over(session: Session) -> list[str]:

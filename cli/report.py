@@ -97,8 +97,8 @@ def title(session: Session, finding: Finding) -> str:
     state = wording.ending(session, finding)
     if finding.evidence == "unverified" and not is_open:
         state += f", {wording.evidence(finding)}"
-    if finding.runs and not is_open:
-        state += f"; proof: {proof_wording.label(finding, states.latest(finding))}"
+    if not is_open and (proof := states.latest(session, finding)):
+        state += f"; proof: {proof_wording.label(finding, proof)}"
     return f"{paint(label, colour, bold=is_open)}  {paint(one_line(finding.title), bold=is_open)}  ({state})"
 
 
@@ -118,7 +118,7 @@ def finding_in_full(session: Session, finding: Finding, transcript: bool = False
     remarks = [it for it in conversation.of(session, finding) if every_round or it.step.round == session.round]
     argument += [remark.in_words(session) for remark in remarks]
     lines += paint("\n".join(argument)).split("\n") if argument else []
-    lines += proof_report.of_a_finding(finding, in_full=transcript)
+    lines += proof_report.of_a_finding(session, finding, in_full=transcript)
     return [title(session, finding), *(f"  {line}" for line in lines)]
 
 

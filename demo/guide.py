@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ..core.negotiation.proof import states
-from ..core.negotiation.session import Finding
+from ..core.negotiation.session import Session
 from ..tui.keymap import is_text_box
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
@@ -33,7 +33,7 @@ class Guide:
         if isinstance(page, Consensus):
             return "A scripted judge merges three plans into one. `esc` goes back."
         if isinstance(page, Proof):
-            return _on_the_proof(session.findings[0])
+            return _on_the_proof(session)
         if view.running:
             return (
                 "Now F1's script is tried." if view.running.proving else "The reviewer is scripted: no model is called."
@@ -57,7 +57,7 @@ class Guide:
     def _next_move(self, model: SessionModel, selected: str | None) -> str:
         charge, budget, jitter = model.session.findings[:3]
         due = {it.id for it in model.session.unwaived_findings} - model.draft.responses.keys()
-        answer, proof = model.draft.responses.get(charge.id), states.latest(charge)
+        answer, proof = model.draft.responses.get(charge.id), states.latest(model.session, charge)
         is_reproduced = proof is not None and proof.state == "reproduced"
         if charge.id in due and not self._has_seen_the_proof:
             news = "F1 was reproduced in a sandbox." if is_reproduced else "F1's script could not run here."
@@ -85,8 +85,8 @@ class Guide:
         return f"{news}`{key}` goes to {finding.id}."
 
 
-def _on_the_proof(finding: Finding) -> str:
-    proof = states.latest(finding)
+def _on_the_proof(session: Session) -> str:
+    proof = states.latest(session, session.findings[0])
     if proof and proof.state == "reproduced":
         return "This run was real, and it shows the fault. `esc` goes back, to fix it."
     if proof and proof.state == "fixed":

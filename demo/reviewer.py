@@ -72,7 +72,7 @@ async def _rule(session: Session, finding: Finding) -> Ruling:
         return Ruling(finding=finding.id, ruling="resolved" if gone else "upheld", reason=reason)
     point, answer = POINTS[finding.id], finding.argument[-1].action
     if point.finding.replacement and gone:
-        proof = states.as_judged(finding)
+        proof = states.as_judged(session, finding)
         has_passed = proof is not None and proof.state == "fixed" and proof.run.round == session.round
         reason = f"{point.resolved} Its reproduction now passes." if has_passed else point.resolved
         return Ruling(finding=finding.id, ruling="resolved", reason=reason)

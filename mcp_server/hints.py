@@ -2,6 +2,7 @@
 
 from ..core import api
 from ..core.negotiation.actions import NextAction
+from ..core.negotiation.proof import states
 from ..core.negotiation.session import Role, SourceKind, Status
 from ..core.records.turn import Turn
 
@@ -66,6 +67,8 @@ def next_step(view: api.View, role: Role) -> str:
         hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
         if action == NextAction.ANSWER and any(finding.runs for finding in view.session.unwaived_findings):
             hint += f" {_PROOF}"
+        if action == NextAction.ANSWER and (tests := states.tests_as_judged(view.session)) and tests.result == "failed":
+            hint += " The project's tests fail on this work: see `tests`."
         return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
     return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
 

@@ -186,7 +186,8 @@ class Tools:
         view = api.start(
             preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx), fresh=fresh
         )
-        return self._result(ctx, view, calls=readings.calls_in_the_round(view.session))
+        calls = readings.calls_in_the_round(view.session)
+        return self._result(ctx, view, calls=calls, proof_notice=preview.proof_notice(choice))
 
     async def run_turn(
         self,

@@ -67,7 +67,8 @@ def _apply(id: str, finding: str) -> None:
 
 
 def _prove_the_fix(id: str) -> None:
-    proof = states.latest(api.get(id).session.findings[0])
+    session = api.get(id).session
+    proof = states.latest(session, session.findings[0])
     _apply(id, "F1")
     if proof is None or proof.state != "reproduced":
         terminal.say(paint("Its reproduction could not run here, so this fix goes unproved.", "yellow"))

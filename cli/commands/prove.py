@@ -41,6 +41,8 @@ def command(id: str | None, finding: str | None, save: bool, yes: bool, as_json:
         terminal.emit(view.proof_as_json(turn))
     else:
         terminal.say(*proof_report.of_a_run(view, turn.job), *(report.setback(turn) if turn.ended_badly else []))
+        if not (view.all_passed(turn) or turn.ended_badly):
+            terminal.say(*proof_report.where_a_fix_must_be(view.session))
     return 0 if view.all_passed(turn) else terminal.FAILED
 
 

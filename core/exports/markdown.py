@@ -213,13 +213,13 @@ def finding_in_full(session: Session, finding: Finding) -> str:
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
-    parts.append(_reproduction(finding))
+    parts.append(_reproduction(session, finding))
     parts += [step(session, it.step, it.lapsed) for it in conversation.of(session, finding)]
     return _joined(parts)
 
 
-def _reproduction(finding: Finding) -> str:
-    script, proof = finding.reproduction, states.as_judged(finding)
+def _reproduction(session: Session, finding: Finding) -> str:
+    script, proof = finding.reproduction, states.as_judged(session, finding)
     if script is None:
         return ""
     parts = [inline(proof_wording.meaning(proof))] if proof else []

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 _START = "<!-- review-negotiator"
 _REVIEW = re.compile(rf"{_START} (\w+) round=(\d{{1,9}}) rulings=(\d{{1,9}}) -->")
-_FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}}) -->")
+_FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}})(?: proof=(\w+))? -->")
 
 
 class ReviewMarker(NamedTuple):
     session_id: str
     round: int
-    rulings: int  # how often a person had ruled, commented, or let rulings lapse
+    rulings: int  # how often a person had ruled, commented or let rulings lapse, or a run had a new result
 
     @classmethod
     def of(cls, body: str) -> "ReviewMarker | None":
@@ -30,15 +30,20 @@ class FindingMarker(NamedTuple):
     session_id: str
     finding: str
     entries: int  # how many of the finding's steps and rulings its thread has, with this comment
+    proof: str | None = None  # the state that this comment gives it
 
     @classmethod
     def of(cls, body: str) -> "FindingMarker | None":
         match = _FINDING.match(body)
-        return cls(match[1], match[2], int(match[3])) if match else None
+        return cls(match[1], match[2], int(match[3]), match[4]) if match else None
 
     @property
     def line(self) -> str:
-        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries} -->"
+        proof = f" proof={self.proof}" if self.proof else ""
+        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{proof} -->"
+
+    def has_news_after(self, posted: "FindingMarker") -> bool:
+        return self.entries > posted.entries or (self.entries == posted.entries and self.proof != posted.proof)
 
 
 def without_marker(body: str) -> str:

@@ -95,17 +95,19 @@ def proof_run(record: Session, turn: Turn, all_passed: bool) -> Json:
 
 
 def _tests(record: Session) -> Json | None:
-    if not record.test_runs:
+    latest = states.latest_tests(record)
+    if latest is None:
         return None
-    latest, runs = record.test_runs[-1], [_fields(run, _RUN) for run in record.test_runs]
-    return {"state": latest.result, "command": latest.command, "reason": latest.reason, "runs": runs}
+    runs = [_fields(run, _RUN) for run in record.test_runs]
+    return {"state": latest.result, **_fields(latest, ("round", "command", "reason")), "runs": runs}
 
 
-def _proof(finding: Finding) -> Json | None:
-    proof = states.latest(finding)
+def _proof(record: Session, finding: Finding) -> Json | None:
+    proof = states.latest(record, finding)
     if proof is None:
         return None
-    return {"state": proof.state, "reason": proof.reason, "runs": [_fields(run, _RUN) for run in finding.runs]}
+    runs = [_fields(run, _RUN) for run in finding.runs]
+    return {"state": proof.state, "round": proof.run.round, "reason": proof.reason, "runs": runs}
 
 
 def edit(change: LineEdit) -> Json:
@@ -161,7 +163,7 @@ def _finding(record: Session, finding: Finding) -> Json:
         **_fields(finding, _FINDING),
         "replacement": finding.replacement,
         "reproduction": finding.reproduction.model_dump() if finding.reproduction else None,
-        "proof": _proof(finding),
+        "proof": _proof(record, finding),
         "raised_by": finding.raised_by,
         "same_place": finding.same_place,
         "waived": record.waiver(finding),

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from ..base import limits
 from ..base.text import clip, fenced, inert
 from ..negotiation import wording
+from ..negotiation.proof import states
 from ..negotiation.proof import wording as proof_wording
 from ..negotiation.session import THREAD, Decision, Finding, Session, Status, Step
 from ..records.standing import Standing
@@ -50,7 +51,16 @@ def review_marker(session: Session) -> ReviewMarker:
     comments = sum(finding.is_comment for finding in session.findings)
     waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
     have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
-    return ReviewMarker(session.session_id, session.round, len(session.decisions) + comments + int(have_lapsed))
+    runs = [*session.test_runs, *(run for finding in session.findings for run in finding.runs)]
+    results = sum(run.round == session.round for run in runs)  # a round keeps one run for each result of a claim
+    return ReviewMarker(
+        session.session_id, session.round, len(session.decisions) + comments + int(have_lapsed) + results
+    )
+
+
+def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
+    proof = states.as_judged(session, finding)
+    return FindingMarker(session.session_id, finding.id, len(_entries(session, finding)), proof and proof.state)
 
 
 def review(
@@ -76,7 +86,7 @@ def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> Inline
     if suggestion:  # it shows both
         finding = finding.model_copy(update={"quote": None, "replacement": None})
     text = _cut_to_fit(finding, partial(markdown.finding_in_full, session), _ROOM - len(suggestion))
-    marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
+    marker = _finding_marker(session, finding)
     return InlineComment(finding.id, anchor, "\n\n".join(filter(None, [marker.line, text, suggestion])))
 
 
@@ -84,21 +94,21 @@ def _suggestion(lines: list[str]) -> str:
     return fenced(inert("\n".join(lines)), "suggestion") if lines else "```suggestion\n```"
 
 
-def thread_reply(session: Session, finding: Finding, entries_posted: int) -> ThreadReply | None:
-    """What has been said and ruled since the thread's last comment of ours, if anything."""
+def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> ThreadReply | None:
+    """What has been said, ruled and shown by a run since the thread's last comment of ours, if anything."""
 
     def news(session: Session) -> str:
         (same,) = session.findings
-        return "\n\n".join(filter(None, (_told(session, entry) for entry in _entries(session, same)[entries_posted:])))
+        return "\n\n".join(filter(None, (_told(session, entry) for entry in _entries(session, same)[posted.entries :])))
 
-    about_it = session.model_copy(update={"findings": [finding]})
-    if not (text := _cut_to_fit(about_it, news, _ROOM)):
+    marker = _finding_marker(session, finding)
+    said = _cut_to_fit(session.model_copy(update={"findings": [finding]}), news, _ROOM)
+    if not marker.has_news_after(posted) or not (said or marker.proof not in (None, posted.proof)):
         return None
-    if finding.runs:
-        text += f"\n\nIts reproduction: {proof_wording.as_judged(session, finding)}."
-    marker = FindingMarker(session.session_id, finding.id, len(_entries(session, finding)))
-    settles = finding.state != "open" or session.is_overruled(finding)
-    return ThreadReply(marker, f"{marker.line}\n\n{text}", settles)
+    shown = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
+    still_fails = any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
+    settles = session.is_overruled(finding) or (finding.state != "open" and not still_fails)
+    return ThreadReply(marker, "\n\n".join(filter(None, [marker.line, said, shown])), settles)
 
 
 def _entries(session: Session, finding: Finding) -> list[Step | Decision]:

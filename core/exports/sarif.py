@@ -109,7 +109,7 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
             "raisedBy": finding.raised_by,
         },
     }
-    if proof := states.as_judged(finding):
+    if proof := states.as_judged(session, finding):
         result["properties"]["proof"] = proof.state
     if waiver := session.waiver(finding):
         result["properties"]["waived"] = waiver

@@ -68,9 +68,10 @@ class Thread(NamedTuple):
     comments: list[Comment]
 
     @property
-    def entries_posted(self) -> int:
+    def last_marker(self) -> FindingMarker:
         markers = [comment.marker for comment in self.comments if comment.marker]
-        return max(marker.entries for marker in markers if marker.session_id == markers[0].session_id)
+        newest_first = [marker for marker in reversed(markers) if marker.session_id == markers[0].session_id]
+        return max(newest_first, key=lambda marker: marker.entries)
 
 
 def of_findings(api: gh.Api, pull_request: PullRequest, session_id: str) -> dict[str, Thread]:

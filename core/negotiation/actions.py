@@ -211,6 +211,10 @@ def _not_provable(session: Session, finding: Finding) -> str | None:
     return wording.why_not_provable(session)
 
 
+def _not_savable(session: Session, finding: Finding) -> str | None:
+    return wording.why_not_savable(session)
+
+
 def _no_replacement(session: Session, finding: Finding) -> str | None:
     return wording.why_not_apply(finding)
 
@@ -243,7 +247,7 @@ _OBSTACLES: dict[NextAction, Callable[[Situation], str | None]] = {
     NextAction.HAND: _on_a_finding(_not_editable, _no_proposer, _not_open),
     NextAction.PROVE: _on_a_finding(_not_provable, claims.why_not_run),
     NextAction.PROVE_ALL: _against_proving,
-    NextAction.SAVE: _on_a_finding(_not_provable, _not_editable, claims.why_not_save),
+    NextAction.SAVE: _on_a_finding(_not_provable, _not_savable, claims.why_not_save),
     NextAction.EXTEND: lambda situation: _against_move(situation.session, Move.EXTEND),
     NextAction.CLOSE: lambda situation: _against_move(situation.session, Move.CLOSE),
 }

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from . import wording
 from .finding import ARGUMENT, RULINGS
+from .proof import states
 from .session import Action, Finding, Session, Step
 
 _DEEDS: dict[Action, str] = {
@@ -52,7 +53,7 @@ def without_asides(session: Session) -> Session:
     findings = []
     for finding in session.findings:
         history = [step for step in finding.history if step.action in ARGUMENT + RULINGS]
-        runs = [run for run in finding.runs if not run.on_edits]
+        runs = states.judged_runs(session, finding.runs)
         findings.append(finding.model_copy(update={"history": history, "applied": None, "runs": runs}))
-    test_runs = [run for run in session.test_runs if not run.on_edits]
+    test_runs = states.judged_runs(session, session.test_runs)
     return session.model_copy(update={"findings": findings, "precedents": [], "test_runs": test_runs})

@@ -8,7 +8,7 @@ from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
 from .finding import canonical_id
-from .reproduction import Reproduction
+from .reproduction import Reproduction, why_unusable
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
 
@@ -106,15 +106,21 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
             same.body += "" if finding.body in same.body else f"\n\n{finding.body}"
             same.suggestion = same.suggestion or finding.suggestion
             same.replacement = finding.replacement if same.replacement is None else same.replacement
-            same.reproduction = same.reproduction or finding.reproduction
+            if not _can_be_run(same.reproduction):
+                _offer_reproduction(session, same, finding.reproduction)
         else:
             session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
 
 
 def _offer_reproduction(session: Session, finding: Finding, reproduction: Reproduction | None) -> None:
     """One that has shown the fault stays, since only the same script can show the fix."""
-    if reproduction not in (None, finding.reproduction) and not finding.was_reproduced:
+    is_worse = _can_be_run(finding.reproduction) and not _can_be_run(reproduction)
+    if reproduction not in (None, finding.reproduction) and not (finding.was_reproduced or is_worse):
         finding.reproduction, finding.reproduction_round, finding.runs = reproduction, session.round, []
+
+
+def _can_be_run(reproduction: Reproduction | None) -> bool:
+    return reproduction is not None and why_unusable(reproduction) is None
 
 
 def _point(finding: Finding) -> tuple[object, ...]:

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from ..base import limits
 from ..base.model import Model
+from ..base.text import clip
 
 Result = Literal["passed", "failed", "could_not_run"]
 _Text = Annotated[str, BeforeValidator(lambda text: text or "")]
@@ -34,3 +36,26 @@ class Run(Model):
     output: str = ""
     reason: str = ""  # why it could not run, and what to do about it
     seconds: float = 0
+
+
+def why_unusable(reproduction: Reproduction) -> str | None:
+    """What is wrong with it, before anything is run."""
+    if not reproduction.command.strip() or "\0" in reproduction.command:
+        return "Its command is empty, or is not text."
+    if len(reproduction.command) > limits.COMMAND_CHARS:
+        return f"Its command has more than {limits.COMMAND_CHARS:,} characters."
+    if not reproduction.expect.strip():
+        return "It does not say what output to expect, so any failure would pass for proof."
+    return why_unwritable(reproduction)
+
+
+def why_unwritable(reproduction: Reproduction) -> str | None:
+    seen = set()
+    for file in reproduction.files:
+        names = file.path.lower().split("/")
+        if not names[0] or not names[-1] or "\0" in file.path or ".." in names or ".git" in names:
+            return f"Its file “{clip(file.path, 100)}” is not a path inside the project."
+        if (place := tuple(name for name in names if name not in ("", "."))) in seen:
+            return f"It gives the file “{clip(file.path, 100)}” twice."
+        seen.add(place)
+    return None

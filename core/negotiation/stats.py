@@ -51,7 +51,7 @@ class Tally:
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
             record.quote_not_found += finding.evidence == "unverified"
-            record.proofs.update(_proof_outcomes(finding))
+            record.proofs.update(_proof_outcomes(session, finding))
 
     def __iter__(self) -> Iterator[TrackRecord]:
         """The most used first."""
@@ -64,9 +64,9 @@ def _outcome(session: Session, finding: Finding) -> str:
     return session.waiver(finding) or ("overruled" if session.is_overruled(finding) else "open")
 
 
-def _proof_outcomes(finding: Finding) -> list[str]:
+def _proof_outcomes(session: Session, finding: Finding) -> list[str]:
     """One that was ever reproduced counts as that, whatever came after."""
-    proof = states.as_judged(finding)
+    proof = states.as_judged(session, finding)
     if proof is None:
         return []
     if proof.first_failure is None:

@@ -73,6 +73,14 @@ def why_not_editable(subject: Subject) -> str | None:
     return f"This session reviews {what}, not your work tree, so it edits no file. {how_to_fix(subject)}"
 
 
+def why_not_savable(session: Session) -> str | None:
+    """Of a reproduction's files."""
+    if not session.judges_commits:
+        return None
+    by_hand = f"Copy it from `negotiator show {session.session_id}`."
+    return f"This session reviews {kind_of_commits(session)}, not your work tree, so it saves no test. {by_hand}"
+
+
 def why_not_postable(session: Session) -> str | None:
     """On a pull request of its own."""
     if session.pull_request is None:

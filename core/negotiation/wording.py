@@ -20,6 +20,7 @@ from .subject_wording import topic as topic
 from .subject_wording import why_not_editable as why_not_editable
 from .subject_wording import why_not_postable as why_not_postable
 from .subject_wording import why_not_provable as why_not_provable
+from .subject_wording import why_not_savable as why_not_savable
 from .subject_wording import work as work
 
 PROVING = "Proof is running"

@@ -24,7 +24,7 @@ def section(session: Session) -> list[Part]:
 
 
 def _of_a_finding(session: Session, finding: Finding) -> list[Passage]:
-    script, proof = finding.reproduction, states.as_judged(finding)
+    script, proof = finding.reproduction, states.as_judged(session, finding)
     if script is None or proof is None:
         return []
     heading = f"### The reproduction of {finding.id}: {wording.as_judged(session, finding)}"

@@ -11,7 +11,7 @@ from ..base.text import duration, short_series
 from ..errors import Refusal
 from ..negotiation.proof import results
 from ..negotiation.proof.results import MEND_THE_SCRIPT, Outcome
-from ..negotiation.reproduction import Reproduction, ReproductionFile, Run
+from ..negotiation.reproduction import Reproduction, ReproductionFile, Run, why_unusable
 from ..process.temporary import remove_tree
 from .confinement import Ending, Sandbox, copy_in
 from .copies import Copy, Original
@@ -32,7 +32,7 @@ class Trials:
 
     async def reproduction(self, script: Reproduction, project_files: Collection[str], has_failed: bool) -> Run:
         """`project_files` are the files that the project had when the script was written."""
-        if reason := results.why_unusable(script):
+        if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {MEND_THE_SCRIPT}")
         ending, edited = await self._run(script.command, script.files, project_files, may_rewrite=False)
         outcome = self._without_a_result(ending, edited, MEND_THE_SCRIPT)

@@ -13,8 +13,7 @@ from ..git.repository import Repository, opened
 from ..negotiation import asides, machine, wording
 from ..negotiation.events import Save
 from ..negotiation.machine import Move
-from ..negotiation.proof import results
-from ..negotiation.reproduction import ReproductionFile
+from ..negotiation.reproduction import ReproductionFile, why_unwritable
 from ..negotiation.session import PERSON, Session
 from ..store import db, sessions
 from ..views import View
@@ -47,12 +46,12 @@ def save_reproduction(session_id: str, finding_id: str, *, author: str = PERSON)
 
 def _new_files(session: Session, finding_id: str) -> list[ReproductionFile]:
     machine.require(session, Move.NOTE)
-    if obstacle := wording.why_not_provable(session) or wording.why_not_editable(session):
+    if obstacle := wording.why_not_provable(session) or wording.why_not_savable(session):
         raise Refusal("bad_usage", obstacle)
     finding = asides.to_save(session, finding_id)
     assert finding.reproduction
     by_hand = f"Copy what you want of it from `negotiator show {session.session_id}`."
-    if obstacle := results.why_unwritable(finding.reproduction):
+    if obstacle := why_unwritable(finding.reproduction):
         raise Refusal("bad_input", f"{obstacle} {by_hand}")
     with opened(sources.of_code(session).location_to_read()) as repo:
         for file in finding.reproduction.files:

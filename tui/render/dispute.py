@@ -32,8 +32,8 @@ def code(
     rows += findings.flags_and_rulings(session, finding, width, theme)
     rows += wrapped(location + findings.evidence(finding, theme), width)
     if finding.reproduction:
-        rows += wrapped(proof.sentence(finding, is_running, theme), width)
-        rows += [] if is_running else proof.failure_in_brief(finding, width, theme)
+        rows += wrapped(proof.sentence(session, finding, is_running, theme), width)
+        rows += [] if is_running else proof.failure_in_brief(session, finding, width, theme)
     place = finding.place
     if place and place.line:
         rows += findings.excerpt(place, width, theme, around)

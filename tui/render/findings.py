@@ -124,10 +124,10 @@ def card(
     rows = wrapped(heading(session, finding, theme), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
     if finding.reproduction and unfolded:
-        rows += wrapped(proof.sentence(finding, is_running, theme, edited), inner)
-        rows += [] if is_running else proof.failure_in_brief(finding, inner, theme)
+        rows += wrapped(proof.sentence(session, finding, is_running, theme, edited), inner)
+        rows += [] if is_running else proof.failure_in_brief(session, finding, inner, theme)
     elif finding.reproduction:
-        rows += wrapped(proof.badge(finding, is_running, theme), inner)
+        rows += wrapped(proof.badge(session, finding, is_running, theme), inner)
 
     code_is_shown = placed.in_diff
     if unfolded and place and place.line and not placed.in_diff:
@@ -171,7 +171,7 @@ def list_row(
     return lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)
 
 
-def proof_row(finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> Line:
+def proof_row(session: Session, finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> Line:
     """Below its row in the list: under the title, if there is room."""
-    badge = proof.badge(finding, is_running, theme)
+    badge = proof.badge(session, finding, is_running, theme)
     return lines.as_line(Text.assemble(" " * max(0, min(_LABEL_WIDTH, width - badge.cell_len)), badge))

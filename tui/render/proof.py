@@ -30,29 +30,30 @@ def _marked(mark: str, text: str, theme: RenderTheme) -> Text:
     return inline((f"{mark} {text}", styles.get(mark, theme.muted) + theme.bold))
 
 
-def badge(finding: Finding, is_running: bool, theme: RenderTheme) -> Text:
+def badge(session: Session, finding: Finding, is_running: bool, theme: RenderTheme) -> Text:
     """Of a finding that has a reproduction."""
     if is_running:
         return _marked("◉", "running now", theme)
-    proof = states.latest(finding)
-    return _marked(_MARK_OF_STATE[proof.state] if proof else "·", wording.label(finding, proof) or "", theme)
+    proof = states.latest(session, finding)
+    mark = _MARK_OF_STATE[proof.state] if proof and not proof.is_outdated else "·"
+    return _marked(mark, wording.label(finding, proof) or "", theme)
 
 
-def sentence(finding: Finding, is_running: bool, theme: RenderTheme, is_edited: bool = False) -> Text:
+def sentence(session: Session, finding: Finding, is_running: bool, theme: RenderTheme, is_edited: bool = False) -> Text:
     """The badge, and what it shows."""
-    text, proof = badge(finding, is_running, theme), states.latest(finding)
+    text, proof = badge(session, finding, is_running, theme), states.latest(session, finding)
     if proof is None or is_running:
         return text
-    is_outdated = is_edited and not proof.run.on_edits and proof.state != "could_not_run"
+    is_from_before = is_edited and not proof.run.on_edits and proof.state != "could_not_run"
     return text + inline(
-        ("  " + ("That was before your edit." if is_outdated else wording.meaning(proof)), theme.muted)
+        ("  " + ("That was before your edit." if is_from_before else wording.meaning(proof)), theme.muted)
     )
 
 
-def failure_in_brief(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+def failure_in_brief(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     """The command and what it printed, if it fails as expected."""
-    script, proof = finding.reproduction, states.latest(finding)
-    if script is None or proof is None or proof.state != "reproduced":
+    script, proof = finding.reproduction, states.latest(session, finding)
+    if script is None or proof is None or proof.state != "reproduced" or proof.is_outdated:
         return []
     text = inline((f"  $ {clip(script.command, width // 2)}  → ", theme.muted), (script.expect.strip(), theme.bad))
     text.truncate(width, overflow="ellipsis")
@@ -65,7 +66,7 @@ def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
         return _marked("◉", "tests running", theme)
     if not session.test_runs:
         return Text()
-    run = session.test_runs[-1]
-    if run.round < session.round:
+    run = states.latest_tests(session)
+    if run is None or run.round < session.round:
         return _marked("·", "tests not run", theme)
     return marked(run.result, wording.tests(run), theme)

@@ -80,8 +80,8 @@ class Proof(Page):
         title, is_running = findings.heading(session, finding, theme), finding.id in running.findings
         title.truncate(self.appearance.terminal_size().width - 2, overflow="ellipsis")
         if finding.runs and finding.runs[-1].reason:  # it may be long, so it stands with the output
-            return [title, proof.badge(finding, is_running, theme)]
-        return [title, proof.sentence(finding, is_running, theme, finding.id in self.model.edits.touched)]
+            return [title, proof.badge(session, finding, is_running, theme)]
+        return [title, proof.sentence(session, finding, is_running, theme, finding.id in self.model.edits.touched)]
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         view = self.model.view
@@ -94,7 +94,7 @@ class Proof(Page):
         session, finding = self.model.session, self._finding
         script: list[Block]
         if finding and (it := finding.reproduction):
-            latest, expect = states.latest(finding), it.expect
+            latest, expect = states.latest(session, finding), it.expect
             runs = wording.runs_to_show(latest) if latest else []
             script = [partial(reproduction.command, it.command, expect)]
             script += [partial(reproduction.file, file) for file in it.files]

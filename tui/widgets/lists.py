@@ -62,5 +62,5 @@ class Findings(Listing):
         drafted, edited = self._drafted.get(finding.id), finding.id in self.edited
         rows = [findings.list_row(self._session, finding, drafted, width, theme, edited)]
         if finding.reproduction:
-            rows.append(findings.proof_row(finding, finding.id in self.running, width, theme))
+            rows.append(findings.proof_row(self._session, finding, finding.id in self.running, width, theme))
         return rows

@@ -29,11 +29,12 @@ def before_the_readings(session: Session, test: str | None) -> Claims:
 
 
 def after_the_readings(session: Session) -> Claims:
-    return Claims([finding for finding in _provable(session) if not finding.runs])
+    """The new ones, and any that was withdrawn and is back."""
+    return Claims([finding for finding in _provable(session) if not _was_tried_this_round(session, finding)])
 
 
 def on_request(session: Session, finding_id: str | None, test: str | None) -> Claims:
-    """One finding's, or else all that must pass. A waived finding need not."""
+    """One finding's, or else all that must pass. One that is open and waived need not."""
     if finding_id is not None:
         finding = ledger.known(session, finding_id)
         if obstacle := why_not_run(session, finding):
@@ -42,7 +43,7 @@ def on_request(session: Session, finding_id: str | None, test: str | None) -> Cl
     tests = states.tests_as_judged(session)
     if tests and tests.result == "failed":  # or another setting, such as `true`, would clear its flag
         test = tests.command
-    claims = Claims([finding for finding in _provable(session) if not session.waiver(finding)], test)
+    claims = Claims([it for it in _provable(session) if it.state != "open" or not session.waiver(it)], test)
     if claims.are_none:
         raise Refusal(
             "nothing_to_prove",
@@ -95,6 +96,10 @@ def _with_run(runs: list[Run], new: Run) -> list[Run]:
 
 def _provable(session: Session) -> list[Finding]:
     return [finding for finding in session.findings if finding.reproduction and finding.state != "withdrawn"]
+
+
+def _was_tried_this_round(session: Session, finding: Finding) -> bool:
+    return any(run.round == session.round and not run.on_edits for run in finding.runs)
 
 
 def _has_a_result_this_round(session: Session, runs: list[Run]) -> bool:

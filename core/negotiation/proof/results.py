@@ -80,29 +80,6 @@ def files_not_found(output: str) -> list[str]:
     return [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
 
 
-def why_unusable(reproduction: Reproduction) -> str | None:
-    """What is wrong with it, before anything is run."""
-    if not reproduction.command.strip() or "\0" in reproduction.command:
-        return "Its command is empty, or is not text."
-    if len(reproduction.command) > limits.COMMAND_CHARS:
-        return f"Its command has more than {limits.COMMAND_CHARS:,} characters."
-    if not reproduction.expect.strip():
-        return "It does not say what output to expect, so any failure would pass for proof."
-    return why_unwritable(reproduction)
-
-
-def why_unwritable(reproduction: Reproduction) -> str | None:
-    seen = set()
-    for file in reproduction.files:
-        names = file.path.lower().split("/")
-        if not names[0] or not names[-1] or "\0" in file.path or ".." in names or ".git" in names:
-            return f"Its file “{clip(file.path, 100)}” is not a path inside the project."
-        if (place := tuple(name for name in names if name not in ("", "."))) in seen:
-            return f"It gives the file “{clip(file.path, 100)}” twice."
-        seen.add(place)
-    return None
-
-
 def places_of_the_expected(output: str, expect: str) -> list[tuple[int, int]]:
     """Where each starts and ends. Spacing and line breaks are forgiven, as they are in a run's result."""
     words = expect.split()[:_WORDS_SEARCHED]

@@ -1,4 +1,4 @@
-"""Where a finding's proof stands, which follows from its runs alone."""
+"""Where a finding's proof stands, which follows from its runs and the content that each was on."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -15,6 +15,7 @@ class Proof(NamedTuple):
     state: State
     run: Run  # the latest
     first_failure: Run | None = None  # on content that was judged
+    is_outdated: bool = False  # a later round has other content, on which it was not run
 
     @property
     def reason(self) -> str:
@@ -22,14 +23,20 @@ class Proof(NamedTuple):
         return _UNSTEADY if self.state == "could_not_run" and self.run.result == "passed" else self.run.reason
 
 
-def latest(finding: Finding) -> Proof | None:
-    """With any run on a person's edits. None if nothing has been run."""
-    return _proof_from(finding.runs)
+def latest(session: Session, finding: Finding) -> Proof | None:
+    """With any run on a person's edits since the last reply. None if nothing has been run."""
+    return _proof_from(_current_runs(session, finding.runs), session.snapshot.digest)
 
 
-def as_judged(finding: Finding, round: int | None = None) -> Proof | None:
+def as_judged(session: Session, finding: Finding, round: int | None = None) -> Proof | None:
     """On what reviewers were given, up to a round."""
-    return _proof_from(_judged(finding.runs, round))
+    round = round or session.round
+    runs = [run for run in judged_runs(session, finding.runs) if run.round <= round]
+    return _proof_from(runs, session.snapshots[round - 1].digest)
+
+
+def latest_tests(session: Session) -> Run | None:
+    return next(reversed(_current_runs(session, session.test_runs)), None)
 
 
 def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
@@ -42,17 +49,32 @@ def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
     return next(reversed(with_a_result or runs), None)
 
 
-def _judged(runs: Sequence[Run], round: int | None) -> list[Run]:
-    return [run for run in runs if not run.on_edits and (round is None or run.round <= round)]
+def judged_runs(session: Session, runs: Sequence[Run]) -> list[Run]:
+    return [run for run in _current_runs(session, runs) if not run.on_edits]
 
 
-def _proof_from(runs: Sequence[Run]) -> Proof | None:
+def _current_runs(session: Session, runs: Sequence[Run]) -> list[Run]:
+    """A run on edits becomes the next round's if those very edits were sent, and lapses if others were."""
+    current = []
+    for run in runs:
+        if not run.on_edits or run.round == session.round:
+            current.append(run)
+        elif run.digest == session.snapshots[run.round].digest:
+            current.append(run.model_copy(update={"round": run.round + 1, "on_edits": False}))
+    return sorted(current, key=lambda run: run.round)
+
+
+def _proof_from(runs: Sequence[Run], digest: str) -> Proof | None:
+    """`digest` is that of the round that is asked about."""
     if not runs:
         return None
     run, failures = runs[-1], [run for run in runs if run.result == "failed"]
     first_failure = next((failure for failure in failures if not failure.on_edits), None)
+    state: State
     if run.result == "failed":
-        return Proof("reproduced", run, first_failure)
-    if run.result == "could_not_run" or any(failure.digest == run.digest for failure in failures):
-        return Proof("could_not_run", run, first_failure)
-    return Proof("fixed" if first_failure else "not_reproduced", run, first_failure)
+        state = "reproduced"
+    elif run.result == "could_not_run" or any(failure.digest == run.digest for failure in failures):
+        state = "could_not_run"
+    else:
+        state = "fixed" if first_failure else "not_reproduced"
+    return Proof(state, run, first_failure, is_outdated=not run.on_edits and run.digest != digest)

@@ -1,6 +1,7 @@
 """Proof in words, so that every front end and both agents are told the same."""
 
 from ...base.text import clip, one_line, short_series
+from .. import subject_wording
 from ..reproduction import Run
 from ..session import Finding, Session
 from . import states
@@ -12,6 +13,7 @@ _LABELS: dict[State, str] = {
     "fixed": "failed, now passes",
     "could_not_run": "could not run",
 }
+_OUTDATED_LABELS: dict[State, str] = {"fixed": "failed, then passed"}
 _TESTS = {"passed": "tests pass", "failed": "tests fail", "could_not_run": "tests could not run"}
 _RESULTS = {"passed": "passed", "failed": "failed", "could_not_run": "could not run"}
 _ON_EDITS = " on later edits"
@@ -26,20 +28,22 @@ def label(finding: Finding, proof: Proof | None) -> str | None:
         return "reproduction not run" if finding.reproduction else None
     has_failed_before = proof.first_failure is not None and proof.first_failure.digest != proof.run.digest
     text = "still fails" if proof.state == "reproduced" and has_failed_before else _LABELS[proof.state]
+    if proof.is_outdated:
+        return f"{_OUTDATED_LABELS.get(proof.state, _LABELS[proof.state])} in round {proof.run.round}"
     return text + _ON_EDITS if proof.run.on_edits else text
 
 
 def as_judged(session: Session, finding: Finding) -> str | None:
-    """The label for a record of the review. It says so if the latest round did not run it."""
-    proof = states.as_judged(finding)
-    text = label(finding, proof)
-    return f"{text} in round {proof.run.round}" if proof and proof.run.round < session.round else text
+    """The label for a record of the review."""
+    return label(finding, states.as_judged(session, finding))
 
 
 def meaning(proof: Proof) -> str:
     """What its state shows, and no more."""
     if proof.state == "could_not_run":
         return f"{proof.reason} This says nothing for or against the finding."
+    if proof.is_outdated:
+        return "It has not been run on the content of this round."
     if proof.state == "fixed" and proof.first_failure:
         return f"It failed as expected in round {proof.first_failure.round}, and the same script now passes."
     if proof.state == "reproduced":
@@ -66,7 +70,7 @@ def tests(run: Run) -> str:
 def latest_result(session: Session, finding_id: str | None) -> str:
     """A sentence for a run that has just ended. The id None is the test command."""
     if finding := session.finding(finding_id or ""):
-        return f"{finding.id}: {label(finding, states.latest(finding))}."
+        return f"{finding.id}: {label(finding, states.latest(session, finding))}."
     return f"{tests(session.test_runs[-1]).capitalize()}."
 
 
@@ -83,6 +87,12 @@ def what_prove_runs_on(session: Session) -> str:
     return _WORK_AS_IT_IS_NOW.get(session.source, "the commit that a reply would send")
 
 
+def how_a_fix_gets_run(session: Session) -> str | None:
+    if session.source == "pull_request":
+        return "A fix is run once it is pushed, and `negotiator reply` has brought it in."
+    return subject_wording.how_to_fix(session)
+
+
 def unconfirmed(session: Session, round: int) -> list[str]:
     """What a round's verdict would seem to have been checked against, and was not."""
     lines = []
@@ -96,10 +106,10 @@ def unconfirmed(session: Session, round: int) -> list[str]:
 
 
 def _is_resolved_without_a_pass(session: Session, finding: Finding, round: int) -> bool:
-    proof = states.as_judged(finding, round)
+    proof = states.as_judged(session, finding, round)
     if finding.last_ruling_by(round) != "resolved" or proof is None or proof.first_failure is None:
         return False
-    was_run_on_it = proof.state != "could_not_run" and proof.run.digest == session.snapshots[round - 1].digest
+    was_run_on_it = proof.state != "could_not_run" and not proof.is_outdated
     return _is_answered(session, round) and not was_run_on_it
 
 

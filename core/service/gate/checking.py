@@ -9,7 +9,7 @@ from ...git.repository import opened
 from ...negotiation.session import files_in
 from . import change as by_change
 from . import content as contents
-from . import exact, remedies
+from . import exact, failed_runs, remedies
 from .content import Content
 from .judgement import Judgement
 
@@ -33,7 +33,10 @@ def check(
         if strict and content.base.ahead_of:  # a push would take those commits along
             content = contents.read_against(content, content.base.ahead_of)
         judgement = by_change.judge(content) if change else exact.judge(content)
-        if not judgement.passed or judgement.is_clean:
+        if not judgement.passed:
+            return judgement
+        judgement = failed_runs.added_to(judgement, content)
+        if judgement.is_clean:
             return judgement
         return _strictly(content, judgement) if strict else _naming_skipped_objections(content, judgement)
 

@@ -31,6 +31,9 @@ def prepare_post(session_id: str, pr: str | None = None) -> Post:
     with acting_on(session_id) as view:
         session = conversation.without_asides(view.session)
         _require_a_verdict(session)
+        if view.proving:
+            wait = f"Post when it has ended, or stop it with `negotiator cancel {session_id}`."
+            raise Refusal("turn_running", f"Proof is running, and its results belong in the review. {wait}")
         folder = sources.of(session).locate().root
         state = _pull_request(session, pr, folder)
         pull, api = state.pull_request, gh.Api(state.pull_request.host, folder)
@@ -133,7 +136,7 @@ def _scope(session: Session, patches: Mapping[str, str], on_another_base: Mappin
 
 def _replies(session: Session, posted: Mapping[str, threads.Thread]) -> list[ThreadReply]:
     threaded = [finding for finding in session.findings if finding.id in posted]
-    replies = [pull_request.thread_reply(session, it, posted[it.id].entries_posted) for it in threaded]
+    replies = [pull_request.thread_reply(session, it, posted[it.id].last_marker) for it in threaded]
     return [reply for reply in replies if reply]
 
 

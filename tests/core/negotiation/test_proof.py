@@ -1,10 +1,11 @@
 import pytest
 
-from review_negotiator.core.negotiation import flags, machine, stats, wording
+from review_negotiator.core.negotiation import flags, ledger, machine, stats, wording
 from review_negotiator.core.negotiation.answer import Answer, Reply, Ruling
 from review_negotiator.core.negotiation.events import Captured, Propose, Recapture, RecordRun
 from review_negotiator.core.negotiation.proof import claims, results, states
-from review_negotiator.core.negotiation.reproduction import Reproduction, Run
+from review_negotiator.core.negotiation.proof import wording as proof_wording
+from review_negotiator.core.negotiation.reproduction import Reproduction, Run, why_unusable
 from review_negotiator.core.negotiation.session import Snapshot
 from tests.support.proving import provable, reproduction
 from tests.support.rules import AT, begun, review
@@ -27,9 +28,17 @@ def _revised(session, digest):
     return machine.apply(session, Propose(reply, Captured(Snapshot(digest=digest)), session.round, AT))
 
 
-def _resolved(session):
-    answer = Answer(verdict="approve", summary="", rulings=[Ruling(finding="F1", ruling="resolved", reason="")])
+def _ruled(session, ruling, verdict="approve"):
+    answer = Answer(verdict=verdict, summary="", rulings=[Ruling(finding="F1", ruling=ruling, reason="")])
     return machine.apply(session, review(answer, session.round))
+
+
+def _resolved(session):
+    return _ruled(session, "resolved")
+
+
+def _label(session):
+    return proof_wording.label(session.findings[0], states.latest(session, session.findings[0]))
 
 
 def _codes(raised):
@@ -98,7 +107,7 @@ def test_a_script_that_has_failed_before_is_believed_when_it_exits_with_0():
 )
 def test_an_unusable_reproduction_says_why_and_keeps_its_finding(fault):
     (finding,) = machine.apply(begun(), review(_objection(**fault), 1)).findings
-    assert results.why_unusable(finding.reproduction)
+    assert why_unusable(finding.reproduction)
 
 
 @pytest.mark.parametrize(
@@ -116,12 +125,50 @@ def test_an_unusable_reproduction_says_why_and_keeps_its_finding(fault):
 def test_fixed_takes_a_failure_on_what_was_judged_and_a_pass_on_something_else(raised, runs, state):
     for result, digest in runs:
         raised = _ran(raised, result, digest)
-    assert states.latest(raised.findings[0]).state == state
+    assert states.latest(raised, raised.findings[0]).state == state
 
 
 def test_a_pass_on_edits_says_nothing_of_what_was_judged(raised):
-    (finding,) = _ran(_ran(raised, "failed"), "passed", "edited").findings
-    assert states.as_judged(finding).state == "reproduced"
+    session = _ran(_ran(raised, "failed"), "passed", "edited")
+    assert states.as_judged(session, session.findings[0]).state == "reproduced"
+
+
+def test_a_pass_on_edits_counts_once_those_edits_are_sent(raised):
+    session = _resolved(_revised(_ran(_ran(raised, "failed"), "passed", "edited"), "edited"))
+    assert (_label(session), wording.notices(session)) == ("failed, now passes", [])
+    assert states.as_judged(session, session.findings[0], round=1).state == "reproduced"
+
+
+def test_a_pass_on_edits_lapses_when_other_edits_are_sent(raised):
+    for finding in ("F1", None):
+        raised = _ran(_ran(raised, "failed", finding=finding), "passed", "edited", finding=finding)
+    session = _revised(raised, "other")
+    assert (_label(session), states.latest_tests(session).result) == ("reproduced in round 1", "failed")
+
+
+def test_a_pass_on_content_that_has_been_replaced_names_its_round(raised):
+    session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
+    assert _label(_revised(session, "c")) == "failed, then passed in round 2"
+
+
+def test_a_withdrawn_finding_that_comes_back_is_run_again(raised):
+    session = _revised(_ruled(_revised(_ran(raised, "failed"), "b"), "withdrawn"), "c")
+    assert claims.before_the_readings(session, None).are_none
+    session = _ruled(session, "upheld", "request_changes")
+    assert claims.after_the_readings(session).findings == session.findings
+
+
+def test_a_script_that_could_not_run_is_not_tried_twice_in_a_round(raised):
+    assert claims.after_the_readings(_ran(raised, "could_not_run")).are_none
+
+
+@pytest.mark.parametrize("commands", [("", "pytest"), ("pytest", "")])
+def test_of_one_finding_from_two_parts_the_script_that_can_be_run_is_kept(commands):
+    session = begun()
+    for command in commands:
+        (finding,) = machine.apply(begun(), review(_objection(command=command), 1)).findings
+        ledger.merge(session, [], [finding])
+    assert [finding.reproduction.command for finding in session.findings] == ["pytest"]
 
 
 def test_a_run_from_before_a_recapture_is_due_again(raised):

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation.proof import claims
 from review_negotiator.core.service import proofs
 from tests.support import by_hand
 from tests.support.proving import SCRIPT, provable, record_run
@@ -59,6 +60,22 @@ def test_a_pass_names_a_fix_that_was_not_seen_to_work_and_strict_fails(world):
     by_hand.review(id, "approve", rulings={"F1": "resolved"})
     assert "not seen to pass: F1" in world.run("check").out
     assert not any(api.check(world.repo, strict=True, change=change).passed for change in (False, True))
+
+
+def test_a_deferred_finding_that_is_ruled_resolved_must_pass(world):
+    id = by_hand.objected(provable())
+    api.decide(id, "proposer", "Later.", "F1", defer=True)
+    world.write("calc.py", "# guarded\n")
+    by_hand.reply(id, disposition="revised")
+    session = by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    assert claims.on_request(session, None, None).findings == session.findings
+
+
+def test_a_review_of_a_commit_saves_nothing_and_says_where_the_script_is(world):
+    id = by_hand.objected(provable(), scope=api.Scope(commit="HEAD"))
+    with pytest.raises(api.Refusal, match=f"negotiator show {id}"):
+        api.save_reproduction(id, "F1")
+    assert "test_zero.py" in world.run("show", id).out
 
 
 def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):

@@ -46,9 +46,10 @@ class Prove(TurnJob):
 
     def check_done(self):
         self._check_runs()
-        for finding in api.get(self.id).session.findings:
+        session = api.get(self.id).session
+        for finding in session.findings:
             assert finding.runs, f"{finding.id} was not run"
-            if states.latest(finding).state == "could_not_run":
+            if states.latest(session, finding).state == "could_not_run":
                 assert self._victim == "agent", finding.runs
                 self.tally["runs that a killed sandbox left without a result"] += 1
 

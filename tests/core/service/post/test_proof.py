@@ -1,0 +1,39 @@
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.posting import objected, post, posted
+from tests.support.proving import commanding, provable, record_run
+from tests.support.scope import refusal
+from tests.support.world import FIXED
+
+
+def test_nothing_is_posted_while_proof_is_running(world, github):
+    id = objected(commanding("Slow", "sleep 999"))
+    api.prove(id)
+    assert refusal(api.prepare_post, id).code == "turn_running"
+
+
+def test_a_result_that_comes_after_the_post_is_posted_once(world, github):
+    id = posted(github, provable())
+    record_run(id, "F1", "failed")
+    record_run(id, None, "failed")
+    post(id)
+    assert "tests fail" in github.reviews[1]["body"].lower()
+    assert github.threads[0][-1]["body"].endswith("Its reproduction: reproduced.")
+    record_run(id, "F1", "failed")
+    assert api.prepare_post(id).is_empty
+
+
+def test_a_thread_stays_open_while_its_reproduction_fails(world, github):
+    id = posted(github, provable())
+    github.push({"calc.py": "# guarded\n"})
+    by_hand.reply(id, fixed=["F1"])
+    record_run(id, "F1", "failed")
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    post(id)
+    assert not github.resolved
+    github.push({"calc.py": FIXED})
+    by_hand.reply(id, disposition="revised")
+    record_run(id, "F1", "passed")
+    by_hand.review(id, "approve")
+    post(id)
+    assert github.resolved and github.threads[0][-1]["body"].endswith("Its reproduction: failed, now passes.")
