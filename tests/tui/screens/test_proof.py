@@ -116,3 +116,12 @@ async def test_the_start_form_says_that_proof_is_on(world, monkeypatch):
     async with dashboard() as screen:
         await screen.press("n")
         await screen.sees("Proof is on")
+
+
+async def test_a_long_script_fills_the_question_about_saving_it(world):
+    script = "".join(f"line_{number} = 1\n" for number in range(1, 61))
+    async with dashboard(by_hand.objected(provable(files={"test_long.py": script})), NARROW) as screen:
+        await screen.press("S")
+        await screen.sees("line_14 =", "Save (enter)")
+        await screen.press(*"j" * 20)
+        await screen.sees("line_60 =", "Save (enter)")
