@@ -1,5 +1,6 @@
 """A round as a review on a pull request: its body, its inline comments, and its replies in earlier threads."""
 
+import zlib
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -51,16 +52,28 @@ def review_marker(session: Session) -> ReviewMarker:
     comments = sum(finding.is_comment for finding in session.findings)
     waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
     have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
-    runs = [*session.test_runs, *(run for finding in session.findings for run in finding.runs)]
-    results = sum(run.round == session.round for run in runs)  # a round keeps one run for each result of a claim
-    return ReviewMarker(
-        session.session_id, session.round, len(session.decisions) + comments + int(have_lapsed) + results
-    )
+    rulings = len(session.decisions) + comments + int(have_lapsed)
+    return ReviewMarker(session.session_id, session.round, rulings, _checksum_of_results(session))
+
+
+def _checksum_of_results(session: Session) -> str | None:
+    results = [f"{it.id} {proof_wording.as_judged(session, it)}" for it in session.findings if it.runs]
+    if tests := states.tests_as_judged(session):
+        results.append(proof_wording.tests(tests))
+    return f"{zlib.crc32(', '.join(results).encode()):08x}" if results else None
+
+
+def _still_fails(session: Session, finding: Finding) -> bool:
+    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
 
 
 def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
     proof = states.as_judged(session, finding)
-    return FindingMarker(session.session_id, finding.id, len(_entries(session, finding)), proof and proof.state)
+    state = proof.state if proof else None
+    entries = len(_entries(session, finding))
+    return FindingMarker(
+        session.session_id, finding.id, entries, "still_fails" if _still_fails(session, finding) else state
+    )
 
 
 def review(
@@ -106,8 +119,7 @@ def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> T
     if not marker.has_news_after(posted) or not (said or marker.proof not in (None, posted.proof)):
         return None
     shown = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
-    still_fails = any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
-    settles = session.is_overruled(finding) or (finding.state != "open" and not still_fails)
+    settles = session.is_overruled(finding) or (finding.state != "open" and not _still_fails(session, finding))
     return ThreadReply(marker, "\n\n".join(filter(None, [marker.line, said, shown])), settles)
 
 

@@ -116,9 +116,13 @@ def reason_to_skip(path: Path) -> str | None:
             start = file.read(4096)
     except OSError as error:
         return f"unreadable: {error.strerror}"
+    return SECRET if looks_like_a_secret(path, start) else None
+
+
+def looks_like_a_secret(path: Path, content: bytes) -> bool:
     name = path.name.lower()
     by_name = not name.endswith(_TEMPLATES) and any(fnmatchcase(name, secret) for secret in _SECRET_NAMES)
-    return SECRET if by_name or _PRIVATE_KEY.search(start) else None
+    return by_name or _PRIVATE_KEY.search(content) is not None
 
 
 def is_ignored(repo: Repository, path: Path) -> bool:

@@ -37,16 +37,19 @@ class _Viewer(BaseModel):
 class OwnReviews(NamedTuple):
     """What the user's login has on a pull request."""
 
-    urls: dict[ReviewMarker, str]  # of those that we posted
+    urls: dict[ReviewMarker, str]  # of those that we posted, oldest first
     has_pending: bool  # a draft of the user's, beside which GitHub takes no other
 
     def covering(self, marker: ReviewMarker) -> str | None:
         """The URL of a review that says as much as one with this marker would, or is later."""
-        later = [it for it in self.urls if it.session_id == marker.session_id and it >= marker]
-        return self.urls[min(later)] if later else None
+        posted = [it for it in self.urls if it.session_id == marker.session_id]
+        as_far = [it for it in posted if it.progress == marker.progress]
+        if as_far[-1:] == [marker]:  # only the last, since a result of proof may change back
+            return self.urls[marker]
+        return next((self.urls[it] for it in posted if it.progress > marker.progress), None)
 
     def has_round(self, marker: ReviewMarker) -> bool:
-        return self.covering(marker._replace(rulings=0)) is not None
+        return any(it.session_id == marker.session_id and it.round >= marker.round for it in self.urls)
 
 
 def _path(pull_request: PullRequest, tail: str) -> str:
@@ -56,13 +59,15 @@ def _path(pull_request: PullRequest, tail: str) -> str:
 def own(api: gh.Api, pull_request: PullRequest) -> OwnReviews:
     reviews = [shapes.parse(_Review, item, api) for item in api.get_pages(_path(pull_request, "reviews"))]
     logins = _own_logins(api) if reviews else ()
-    urls, has_pending = {}, False
+    urls: dict[ReviewMarker, str] = {}
+    has_pending = False
     for review in reviews:
         if review.user is None or review.user.login not in logins:
             continue
         if review.state == "PENDING":
             has_pending = True
         elif marker := ReviewMarker.of(review.body or ""):
+            urls.pop(marker, None)  # so that it comes last
             urls[marker] = review.html_url or pull_request.url
     return OwnReviews(urls, has_pending)
 

@@ -1,6 +1,7 @@
 """Saving a reproduction's files into the work tree. They are shown first, and no file is ever replaced."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def save_reproduction(session_id: str, finding_id: str, *, author: str = PERSON)
                 sessions.apply(store, session_id, Save(finding_id, author))
                 for file in files:
                     _write(source.root / file.path, file.content, undo)
-                take_edits()
+                _stage(take_edits)
             undo.pop_all()
     return queries.get(session_id)
 
@@ -73,6 +74,10 @@ def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
         return None if is_the_same else f"You already have a {name}, and it was left as it is."
     if worktree.is_ignored(repo, Path(file.path)):
         return f"{name} is ignored by git, so it would never be committed."
+    if any(os.path.lexists(repo.root / folder / ".git") for folder in Path(file.path).parents[:-1]):
+        return f"{name} would lie in another repository."
+    if worktree.looks_like_a_secret(path, file.content.encode()):
+        return f"{name} looks like a secret, so no review would take it in."
     return None
 
 
@@ -88,6 +93,14 @@ def _write(path: Path, content: str, undo: ExitStack) -> None:
             path.chmod(path.stat().st_mode | 0o111)
     except OSError as error:
         raise unwritable(path, error) from None
+
+
+def _stage(take_edits: Callable[[], None]) -> None:
+    try:
+        take_edits()
+    except Refusal:
+        next_step = "Let any other git command end, or remove the index.lock that one has left, and try again."
+        raise Refusal("write_failed", f"git could not stage the files, so none was saved. {next_step}") from None
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -124,6 +124,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             WHERE state = 'running' AND json_extract(document, '$.role') NOT IN ('question', 'prove')""",
         """CREATE INDEX sessions_ruled_on ON sessions (git_dir, seq)
             WHERE json_array_length(document, '$.decisions') > 0""",
+        """CREATE TABLE run_results (
+            seq INTEGER PRIMARY KEY,
+            session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+            digest TEXT NOT NULL,
+            finding TEXT NOT NULL,
+            command TEXT NOT NULL,
+            round INTEGER NOT NULL,
+            has_failed INTEGER NOT NULL,
+            UNIQUE (digest, session_id, finding, has_failed))""",
+        "CREATE INDEX run_results_by_session ON run_results (session_id)",
     ),
 )
 FORMAT = len(MIGRATIONS)

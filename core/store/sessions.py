@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import Refusal
 from ..negotiation.session import Reading, Session, Status
+from . import run_results
 from .db import Db
 from .schema import FORMAT
 
@@ -50,13 +51,15 @@ def create(db: Db, session: Session) -> None:
 
 def apply(db: Db, session_id: str, event: "Event") -> Session:
     """The only way to change a stored session, so that no change can go round the rules."""
-    from ..negotiation import machine  # only now, since a reader of the store need not wait for the rules to load
+    from ..negotiation import events, machine  # only now, since a reader need not wait for the rules to load
 
     session = machine.apply(load(db, session_id), event)
     db.execute(
         "UPDATE sessions SET status = ?, urgency = ?, digest = ?, document = json_set(?, '$.format', ?) WHERE id = ?",
         (session.status, session.urgency, session.snapshot.digest, session.model_dump_json(), FORMAT, session_id),
     )
+    if isinstance(event, events.RecordRun):
+        run_results.save(db, session_id, event.finding, event.run)
     return session
 
 

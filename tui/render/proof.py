@@ -67,6 +67,6 @@ def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
     if not session.test_runs:
         return Text()
     run = states.latest_tests(session)
-    if run is None or run.round < session.round:
+    if run is None or not (run.on_edits or run.digest == session.snapshot.digest):
         return _marked("·", "tests not run", theme)
     return marked(run.result, wording.tests(run), theme)

@@ -100,9 +100,9 @@ class Proof(Page):
             script += [partial(reproduction.file, file) for file in it.files]
         else:
             judged, expect = states.tests_as_judged(session), ""
-            runs = session.test_runs[-1:]
+            runs = list(filter(None, [states.latest_tests(session)]))
             runs = [judged, *runs] if judged and judged not in runs else runs
-            script = [partial(reproduction.command, run.command, None) for run in runs[-1:]]
+            script = [partial(reproduction.command, run.command, None) for run in (runs or session.test_runs)[-1:]]
         ids = self._ids
         self.set_class(len(script) < 2, "command-only")
         self._script.set_titles("Script", f"{ids.index(self._finding_id) + 1} of {len(ids)}" if len(ids) > 1 else "")

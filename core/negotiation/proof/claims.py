@@ -81,11 +81,12 @@ def record(session: Session, event: "RecordRun") -> None:
 
 
 def note_new_content(session: Session) -> None:
-    """The round's snapshot was taken again, so its runs may no longer be on what it judges."""
+    """The round's snapshot was taken again. Its runs on any other content are of work that has been replaced."""
     for runs in (session.test_runs, *(finding.runs for finding in session.findings)):
+        runs[:] = [run for run in runs if run.round < session.round or run.digest == session.snapshot.digest]
         for run in runs:
             if run.round == session.round:
-                run.on_edits = run.digest != session.snapshot.digest
+                run.on_edits = False
 
 
 def _with_run(runs: list[Run], new: Run) -> list[Run]:

@@ -36,15 +36,15 @@ def as_judged(session: Session, finding: Finding, round: int | None = None) -> P
 
 
 def latest_tests(session: Session) -> Run | None:
-    return next(reversed(_current_runs(session, session.test_runs)), None)
+    runs = _current_runs(session, session.test_runs)
+    return _deciding_run(runs, session.snapshot.digest) if runs else None
 
 
 def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
     """The latest run on that round's content, or the latest round's. One with no result takes none back."""
     round = round or session.round
     digest = session.snapshots[round - 1].digest
-    on_it = (run for run in session.test_runs if run.digest == digest and run.round <= round)
-    runs = [run.model_copy(update={"on_edits": False}) for run in on_it]  # edits may since have been sent
+    runs = [run for run in judged_runs(session, session.test_runs) if run.digest == digest and run.round <= round]
     with_a_result = [run for run in runs if run.result != "could_not_run"]
     return next(reversed(with_a_result or runs), None)
 
@@ -54,21 +54,31 @@ def judged_runs(session: Session, runs: Sequence[Run]) -> list[Run]:
 
 
 def _current_runs(session: Session, runs: Sequence[Run]) -> list[Run]:
-    """A run on edits becomes the next round's if those very edits were sent, and lapses if others were."""
+    """A run on edits lapses with its round, until a later round judges those very edits. Then it is that round's."""
     current = []
     for run in runs:
         if not run.on_edits or run.round == session.round:
             current.append(run)
-        elif run.digest == session.snapshots[run.round].digest:
-            current.append(run.model_copy(update={"round": run.round + 1, "on_edits": False}))
+        elif round := _round_that_judged(session, run):
+            current.append(run.model_copy(update={"round": round, "on_edits": False}))
     return sorted(current, key=lambda run: run.round)
+
+
+def _round_that_judged(session: Session, run: Run) -> int | None:
+    later = enumerate(session.snapshots[run.round :], run.round + 1)
+    return next((round for round, snapshot in later if snapshot.digest == run.digest), None)
+
+
+def _deciding_run(runs: Sequence[Run], digest: str) -> Run:
+    """The latest on this content, which a revert may have brought back, or on edits of it. Or else the latest."""
+    return next((run for run in reversed(runs) if run.on_edits or run.digest == digest), runs[-1])
 
 
 def _proof_from(runs: Sequence[Run], digest: str) -> Proof | None:
     """`digest` is that of the round that is asked about."""
     if not runs:
         return None
-    run, failures = runs[-1], [run for run in runs if run.result == "failed"]
+    run, failures = _deciding_run(runs, digest), [run for run in runs if run.result == "failed"]
     first_failure = next((failure for failure in failures if not failure.on_edits), None)
     state: State
     if run.result == "failed":

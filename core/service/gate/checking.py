@@ -33,10 +33,9 @@ def check(
         if strict and content.base.ahead_of:  # a push would take those commits along
             content = contents.read_against(content, content.base.ahead_of)
         judgement = by_change.judge(content) if change else exact.judge(content)
-        if not judgement.passed:
-            return judgement
-        judgement = failed_runs.added_to(judgement, content)
-        if judgement.is_clean:
+        if judgement.passed and judgement.sessions:  # it rests on none where nothing has changed
+            judgement = failed_runs.added_to(judgement, content)
+        if not judgement.passed or judgement.is_clean:
             return judgement
         return _strictly(content, judgement) if strict else _naming_skipped_objections(content, judgement)
 

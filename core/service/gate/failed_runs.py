@@ -1,54 +1,43 @@
-"""What proof has shown of these very bytes. A review that ran nothing does not take a failure back."""
+"""What proof has shown of these very bytes, in any session. A review that ran nothing takes no failure back."""
 
 from dataclasses import replace
 
 from ...base.text import short_series
-from ...negotiation import verdicts
-from ...negotiation.proof import flags, states
-from ...negotiation.session import Flag, Session
-from . import exact
+from ...negotiation.session import Finding, Flag, Session
+from ...store import db, run_results, sessions
+from ...store.run_results import RunResult
 from .content import Content
 from .judgement import Judgement
 
 
 def added_to(passed: Judgement, content: Content) -> Judgement:
-    """The pass, with the failures of the sessions that it does not rest on."""
-    reviews = _reviews_of(content)
-    warnings, unconfirmed = _with_the_latest_tests(passed.flags, reviews), list(passed.unconfirmed)
-    for session, round in reviews:
-        if session.session_id not in passed.sessions:
-            warnings += _resolved_but_failing(session, round)
-            unconfirmed += _open_and_reproduced(session, round)
-    return replace(passed, flags=warnings, unconfirmed=unconfirmed)
+    with db.reading() as store:
+        results = run_results.on_content(store, str(content.repo.common_dir), content.tree)
+        failures = [result for result in results if result.finding and result.has_failed]
+        failed_in = [sessions.load(store, id) for id in dict.fromkeys(result.session_id for result in failures)]
+    unconfirmed = list(passed.unconfirmed)
+    for session in failed_in:
+        id = session.session_id
+        flagged = {flag.finding for flag in passed.flags if flag.code == "still_fails" and id in passed.sessions}
+        if ids := [it.id for it in session.findings if it.id not in flagged and _counts(session, it, failures)]:
+            way_out = f"Fix that or, if the script is wrong, waive it or run `negotiator delete {id}`."
+            unconfirmed.append(f"Session {id} reproduced {short_series(ids, 10)} on this content. {way_out}")
+    return replace(passed, flags=_with_the_latest_tests(passed.flags, results), unconfirmed=unconfirmed)
 
 
-def _reviews_of(content: Content) -> list[tuple[Session, int]]:
-    """Latest first, each with its last round on this content."""
-    sessions = (session for session, is_advice in exact.spoke_on(content.repo, content.tree) if not is_advice)
-    return [(session, round) for session in sessions if (round := verdicts.last_word(session, content.tree))]
+def _counts(session: Session, finding: Finding, failures: list[RunResult]) -> bool:
+    """Whether its present script has failed, and it is an objection that nobody has set aside."""
+    if not (finding.blocking and finding.reproduction) or finding.state == "withdrawn" or session.is_overruled(finding):
+        return False
+    claim = (session.session_id, finding.id, finding.reproduction.command)
+    return any((result.session_id, result.finding, result.command) == claim for result in failures)
 
 
-def _with_the_latest_tests(warnings: list[Flag], reviews: list[tuple[Session, int]]) -> list[Flag]:
-    """Their result on this content decides, over any on an earlier commit of a chain."""
-    others = [flag for flag in warnings if flag.code != "tests_fail"]
-    for session, round in reviews:
-        tests = states.tests_as_judged(session, round)
-        if tests and tests.result == "passed":
-            return others
-        if tests and tests.result == "failed":
-            message = f"This content failed the test command in session {session.session_id}."
-            return [*others, Flag(code="tests_fail", round=round, message=message)]
-    return list(warnings)
-
-
-def _resolved_but_failing(session: Session, round: int) -> list[Flag]:
-    raised = flags.of_round(session, round, is_accepted=False)
-    return [it.model_copy(update={"message": f"In session {session.session_id}, {it.message}"}) for it in raised]
-
-
-def _open_and_reproduced(session: Session, round: int) -> list[str]:
-    objections = [it for it in session.findings if it.blocking and it.was_open_after(round)]
-    standing = [it for it in objections if not (it.state == "withdrawn" or session.waiver(it))]
-    proofs = {finding.id: states.as_judged(session, finding, round) for finding in standing}
-    ids = [id for id, proof in proofs.items() if proof and proof.state == "reproduced" and not proof.is_outdated]
-    return [f"Session {session.session_id} reproduced {short_series(ids, 10)} on this content."] if ids else []
+def _with_the_latest_tests(flags: list[Flag], results: list[RunResult]) -> list[Flag]:
+    """Their last result on this content decides, also over one on an earlier commit of a chain."""
+    tests = next((result for result in results if not result.finding), None)
+    if tests is None:
+        return flags
+    others = [flag for flag in flags if flag.code != "tests_fail"]
+    message = f"This content failed the test command in session {tests.session_id}."
+    return [*others, Flag(code="tests_fail", round=tests.round, message=message)] if tests.has_failed else others

@@ -151,6 +151,17 @@ def test_a_pass_on_content_that_has_been_replaced_names_its_round(raised):
     assert _label(_revised(session, "c")) == "failed, then passed in round 2"
 
 
+def test_a_revert_brings_back_the_result_on_that_content(raised):
+    first = raised.snapshot.digest
+    session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
+    assert _label(_revised(session, first)) == "reproduced"
+
+
+def test_a_pass_on_content_that_a_recapture_replaced_is_not_shown_as_later_edits(raised):
+    session = _ran(_revised(_ran(raised, "failed"), "b"), "passed")
+    assert _label(machine.apply(session, Recapture(Captured(Snapshot(digest="c")), 2))) == "reproduced in round 1"
+
+
 def test_a_withdrawn_finding_that_comes_back_is_run_again(raised):
     session = _revised(_ruled(_revised(_ran(raised, "failed"), "b"), "withdrawn"), "c")
     assert claims.before_the_readings(session, None).are_none

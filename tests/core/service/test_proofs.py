@@ -108,6 +108,23 @@ def test_a_file_that_git_would_never_keep_is_not_saved(world, path):
     assert not (world.repo / path).exists()
 
 
+@pytest.mark.parametrize("path", ["keys/test.pem", "nested/test_zero.py"])
+def test_a_file_that_no_review_would_take_in_is_not_saved(world, path):
+    id = by_hand.objected(provable(files={path: SCRIPT}))
+    world.git("init", "-q", "nested")
+    with pytest.raises(api.Refusal, match=r"secret|another repository"):
+        api.save_reproduction(id, "F1")
+    assert not (world.repo / path).exists()
+
+
+def test_a_save_that_git_cannot_stage_is_undone_and_says_why(world):
+    id = by_hand.objected(provable(), scope=api.Scope(staged=True, base_ref="main"))
+    world.write(".git/index.lock", "")
+    with pytest.raises(api.Refusal, match=r"none was saved.*index\.lock"):
+        api.save_reproduction(id, "F1")
+    assert not (world.repo / "test_zero.py").exists()
+
+
 def test_a_save_that_fails_leaves_no_folder_of_its_own(world):
     (world.repo / "tests").mkdir()
     id = by_hand.objected(provable(files={"tests/new/deep/test_zero.py": SCRIPT, "calc.py/x": "x"}))

@@ -27,10 +27,38 @@ def test_a_review_that_ran_nothing_does_not_hide_failed_tests(world, is_first):
 
 
 @pytest.mark.parametrize(("earlier", "later", "passes"), [("failed", "passed", True), ("passed", "failed", False)])
-def test_the_latest_review_that_ran_the_tests_decides(world, earlier, later, passes):
+def test_the_latest_run_of_the_tests_decides_in_whichever_session(world, earlier, later, passes):
+    older = agreed_with_tests(earlier)
     agreed_with_tests(earlier)
-    agreed_with_tests(later)
+    record_run(older, None, later)
     assert passes_strictly(world) == [passes, passes]
+
+
+def test_tests_that_failed_in_a_round_with_no_verdict_count(world):
+    record_run(by_hand.start(), None, "failed")
+    by_hand.agreed()
+    assert passes_strictly(world) == [False, False]
+
+
+def test_a_failure_on_edits_counts_when_another_review_agrees_to_them(world):
+    id = by_hand.objected(provable())
+    world.write("calc.py", "# guarded\n")
+    record_run(id, "F1", "failed", digest=api.get(by_hand.agreed()).session.snapshot.digest)
+    assert passes_strictly(world) == [False, False]
+
+
+@pytest.mark.parametrize("then", ["could_not_run", "passed"])
+def test_no_later_run_on_the_same_content_takes_a_reproduction_back(world, then):
+    id = by_hand.objected(provable())
+    by_hand.agreed()
+    record_run(id, "F1", "failed")
+    record_run(id, "F1", then)
+    assert passes_strictly(world) == [False, False]
+
+
+def test_with_no_change_there_is_nothing_to_fail(world):
+    agreed_with_tests("failed")
+    assert api.check(world.repo, strict=True, change=True, base_ref="HEAD").passed
 
 
 def test_tests_that_failed_on_an_earlier_commit_do_not_count_once_they_pass(world):
@@ -47,7 +75,7 @@ def test_a_new_review_does_not_hide_a_fix_that_still_fails(world):
     record_run(id, "F1", "failed")
     by_hand.review(id, "approve", rulings={"F1": "resolved"})
     by_hand.agreed()
-    assert [flag.code for flag in api.check(world.repo).flags] == ["still_fails"]
+    assert f"negotiator delete {id}" in api.check(world.repo).unconfirmed[0]
     assert passes_strictly(world) == [False, False]
     api.delete(id)
     assert passes_strictly(world) == [True, True]
@@ -57,6 +85,6 @@ def test_a_reproduced_finding_of_another_review_is_named_until_it_is_waived(worl
     id = by_hand.objected(provable())
     record_run(id, "F1", "failed")
     by_hand.agreed()
-    assert api.check(world.repo).unconfirmed == [f"Session {id} reproduced F1 on this content."]
+    assert api.check(world.repo).unconfirmed[0].startswith(f"Session {id} reproduced F1 on this content.")
     api.decide(id, "proposer", "The script is wrong.", "F1")
     assert passes_strictly(world) == [True, True]

@@ -37,3 +37,24 @@ def test_a_thread_stays_open_while_its_reproduction_fails(world, github):
     by_hand.review(id, "approve")
     post(id)
     assert github.resolved and github.threads[0][-1]["body"].endswith("Its reproduction: failed, now passes.")
+
+
+def test_a_result_that_changes_back_is_posted_again(world, github):
+    id = posted(github)
+    for result in ("passed", "failed", "passed"):
+        record_run(id, None, result)
+        post(id)
+    assert len(github.reviews) == 4 and "tests pass" in github.reviews[-1]["body"]
+
+
+def test_a_resolved_thread_is_opened_again_when_a_later_run_still_fails(world, github):
+    record_run(id := objected(provable()), "F1", "failed")
+    post(id)
+    github.push({"calc.py": "# guarded\n"})
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    post(id)
+    assert github.resolved
+    record_run(id, "F1", "failed")
+    post(id)
+    assert not github.resolved and github.threads[0][-1]["body"].endswith("Its reproduction: still fails.")
