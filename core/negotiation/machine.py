@@ -104,11 +104,11 @@ def _close_round(session: Session) -> Move:
 
 def _record(session: Session, event: Event) -> None:
     if isinstance(event, _OfOneRound) and event.round != session.round:
-        raise Refusal(
-            "invalid_transition",
-            f"Someone else answered round {event.round} first, and it is now round {session.round}. "
-            + next_steps.catch_up(session),
-        )
+        cause = f"Someone else answered round {event.round} first"
+        if isinstance(event, RecordRun):
+            cause = f"Round {event.round} was answered while this ran"
+        message = f"{cause}, and it is now round {session.round}. {next_steps.catch_up(session)}"
+        raise Refusal("invalid_transition", message)
     match event:
         case Propose():
             _propose(session, event)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...base.text import short_series
 from ...negotiation.session import Finding, Flag, Session
+from ...negotiation.transitions import Move, allows
 from ...store import db, run_results, sessions
 from ...store.run_results import RunResult
 from .content import Content
@@ -19,9 +20,8 @@ def added_to(passed: Judgement, content: Content) -> Judgement:
     for session in failed_in:
         id = session.session_id
         flagged = {flag.finding for flag in passed.flags if flag.code == "still_fails" and id in passed.sessions}
-        if ids := [it.id for it in session.findings if it.id not in flagged and _counts(session, it, failures)]:
-            way_out = f"Fix that or, if the script is wrong, waive it or run `negotiator delete {id}`."
-            unconfirmed.append(f"Session {id} reproduced {short_series(ids, 10)} on this content. {way_out}")
+        if findings := [it for it in session.findings if it.id not in flagged and _counts(session, it, failures)]:
+            unconfirmed.append(_reproduced_here(session, findings))
     return replace(passed, flags=_with_the_latest_tests(passed.flags, results), unconfirmed=unconfirmed)
 
 
@@ -31,6 +31,13 @@ def _counts(session: Session, finding: Finding, failures: list[RunResult]) -> bo
         return False
     claim = (session.session_id, finding.id, finding.reproduction.command)
     return any((result.session_id, result.finding, result.command) == claim for result in failures)
+
+
+def _reproduced_here(session: Session, findings: list[Finding]) -> str:
+    id, names = session.session_id, short_series([finding.id for finding in findings], 10)
+    can_waive = allows(session, Move.WAIVE) and all(finding.state == "open" for finding in findings)
+    way_out = f"{'waive it or ' if can_waive else ''}run `negotiator delete {id}`"
+    return f"Session {id} reproduced {names} on this content. Fix that or, if the script is wrong, {way_out}."
 
 
 def _with_the_latest_tests(flags: list[Flag], results: list[RunResult]) -> list[Flag]:

@@ -1,5 +1,6 @@
 import pytest
 
+from review_negotiator.core.errors import Refusal
 from review_negotiator.core.negotiation import flags, ledger, machine, stats, wording
 from review_negotiator.core.negotiation.answer import Answer, Reply, Ruling
 from review_negotiator.core.negotiation.events import Captured, Propose, Recapture, RecordRun
@@ -231,3 +232,9 @@ def test_stats_count_a_fixed_finding_as_reproduced_too(raised):
 def test_a_long_output_keeps_what_was_expected_however_it_is_spaced(printed):
     noise = "ok\n" * 10_000
     assert printed in results.kept_output(f"{noise}{printed}\n{noise}", "actual: 'a.b=c'")
+
+
+def test_a_run_that_a_reply_overtook_is_refused_and_blames_nobody(raised):
+    run = Run(round=1, result="passed", command="true", digest="edited")
+    with pytest.raises(Refusal, match="Round 1 was answered while this ran, and it is now round 2"):
+        machine.apply(_revised(raised, "next"), RecordRun("F1", run, 1))

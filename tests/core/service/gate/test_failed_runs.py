@@ -75,7 +75,7 @@ def test_a_new_review_does_not_hide_a_fix_that_still_fails(world):
     record_run(id, "F1", "failed")
     by_hand.review(id, "approve", rulings={"F1": "resolved"})
     by_hand.agreed()
-    assert f"negotiator delete {id}" in api.check(world.repo).unconfirmed[0]
+    assert f"is wrong, run `negotiator delete {id}`" in api.check(world.repo).unconfirmed[0]
     assert passes_strictly(world) == [False, False]
     api.delete(id)
     assert passes_strictly(world) == [True, True]
@@ -88,3 +88,12 @@ def test_a_reproduced_finding_of_another_review_is_named_until_it_is_waived(worl
     assert api.check(world.repo).unconfirmed[0].startswith(f"Session {id} reproduced F1 on this content.")
     api.decide(id, "proposer", "The script is wrong.", "F1")
     assert passes_strictly(world) == [True, True]
+
+
+def test_a_waiver_is_offered_only_while_the_session_takes_one(world):
+    id = by_hand.objected(provable())
+    record_run(id, "F1", "failed")
+    by_hand.agreed()
+    assert "waive it" in api.check(world.repo).unconfirmed[0]
+    api.close(id)
+    assert api.check(world.repo).unconfirmed[0].endswith(f"is wrong, run `negotiator delete {id}`.")
