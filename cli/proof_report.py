@@ -60,10 +60,9 @@ def tests(run: Run | None) -> list[str]:
 
 def of_a_run(view: api.View, job: ProveJob) -> list[str]:
     session, lines = view.session, []
-    for finding in session.findings:
-        if finding.id in job.ran:
-            lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
-            lines += [f"  {line}" for line in of_a_finding(session, finding, in_full=job.finding is not None)]
+    for finding in job.findings_run(session):
+        lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
+        lines += [f"  {line}" for line in of_a_finding(session, finding, in_full=job.finding is not None)]
     lines += tests(session.test_runs[-1] if job.ran_the_tests else None)
     return lines + ([] if job.finding else _passed_over(session))
 

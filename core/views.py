@@ -104,7 +104,7 @@ class View:
     def all_passed(self, proof: Turn) -> bool:
         """Whether a run of `prove` finished, and all that it ran passed."""
         assert isinstance(proof.job, ProveJob)
-        proofs = [states.latest(self.session, it) for it in self.session.findings if it.id in proof.job.ran]
+        proofs = [states.latest(self.session, it) for it in proof.job.findings_run(self.session)]
         findings_pass = all(it and it.state in ("fixed", "not_reproduced") for it in proofs)
         tests_pass = not proof.job.ran_the_tests or self.session.test_runs[-1].result == "passed"
         return proof.state == "succeeded" and findings_pass and tests_pass

@@ -157,6 +157,12 @@ class NegotiatorApp(App[str | None]):
             await self.push_screen(page)
             await page.open_what_comes_first()
 
+    async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
+        """From any screen of a session. The id None is the test command."""
+        from .screens.proof import Proof  # it would delay the first paint
+
+        await self.push_screen(Proof(model, finding_id))
+
     @property
     def pages(self) -> list[Page]:
         return [screen for screen in self.screen_stack if isinstance(screen, Page)]

@@ -82,12 +82,11 @@ def question(record: Session, turn: Turn) -> Json:
 
 def proof_run(record: Session, turn: Turn, all_passed: bool) -> Json:
     assert isinstance(turn.job, ProveJob)
-    ran = [finding for finding in record.findings if finding.id in turn.job.ran]
     return {
         "session_id": record.session_id,
         "status": record.status,
         "passed": all_passed,
-        "findings": [_finding(record, finding) for finding in ran],
+        "findings": [_finding(record, finding) for finding in turn.job.findings_run(record)],
         "tests": _tests(record) if turn.job.ran_the_tests else None,
         "state": turn.state,
         "error": _fields(turn.error, _TURN_ERROR) if turn.error else None,

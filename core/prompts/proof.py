@@ -27,7 +27,7 @@ def _of_a_finding(session: Session, finding: Finding) -> list[Passage]:
     script, proof = finding.reproduction, states.as_judged(session, finding)
     if script is None or proof is None:
         return []
-    heading = f"### The reproduction of {finding.id}: {wording.as_judged(session, finding)}"
+    heading = f"### The reproduction of {finding.id}: {wording.label(finding, proof)}"
     if finding.state == "resolved" and proof.state == "fixed":
         return [Passage(heading, [wording.meaning(proof)], is_current=False)]
     texts = [wording.meaning(proof), f"Command: {script.command}", f"Expected: {script.expect}"]

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from ..base.model import Model
+from ..negotiation.session import Finding, Session
 
 
 class SessionJob(Model):
@@ -60,6 +61,9 @@ class ProveJob(SessionJob):
     proof: ProofSettings
     ran: list[str] = []  # the ids of the findings whose runs it has recorded
     ran_the_tests: bool = False
+
+    def findings_run(self, session: Session) -> list[Finding]:
+        return [finding for finding in session.findings if finding.id in self.ran]
 
 
 class ConsensusResult(Model):

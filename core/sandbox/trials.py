@@ -73,9 +73,10 @@ class Trials:
         if ending.timed_out:
             reason = f"It was stopped after {duration(self.timeout)}. If it needs longer, raise `prove_timeout`."
         elif ending.exit_code is None or ending.exit_code in _KILLED:
-            reason = "It was killed: from outside, for want of memory, or by its own `kill`. "
-            reason += (
-                f"Unless it kills itself, run it again. {ending.complaint[-300:] if ending.exit_code is None else ''}"
+            complaint = ending.complaint[-300:] if ending.exit_code is None else ""
+            reason = (
+                "It was killed: from outside, for want of memory, or by its own `kill`. "
+                f"Unless it kills itself, run it again. {complaint}"
             )
         elif edited:
             reason = f"It changed {short_series(edited)}, and so did not test your code as it is. {if_edited}"

@@ -1,7 +1,6 @@
 """Showing, running and saving a finding's reproduction, on any screen of a session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from rich.text import Text
@@ -29,9 +28,9 @@ class Proofs:
         self._page, self._model = page, model
         self._ended = {turn.id for turn in model.view.proofs if not turn.running}
 
-    def show_handler(self, finding: Finding | None, show: Callable[[str | None], Awaitable[None]]) -> Handler:
-        """`show` opens the screen on a finding's id, or else on the tests."""
-        session = self._model.session
+    def show_handler(self, finding: Finding | None) -> Handler:
+        """It opens the finding's reproduction, or else the tests."""
+        session, show = self._model.session, partial(self._page.app.open_proof, self._model)
         if finding and finding.reproduction:
             return Handler(partial(show, finding.id))
         if session.test_runs:
@@ -99,7 +98,7 @@ class Proofs:
 
 
 def _results(session: Session, job: ProveJob) -> str:
-    ran = [finding for finding in session.findings if finding.id in job.ran]
+    ran = job.findings_run(session)
     told = [proof_wording.latest_result(session, it.id) for it in ran[:_MOST_TOLD]]
     told += [f"And {len(ran) - _MOST_TOLD} more."] if len(ran) > _MOST_TOLD else []
     told += [proof_wording.latest_result(session, None)] if job.ran_the_tests else []

@@ -147,7 +147,7 @@ class Deadlock(Page):
         own = {
             actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
             actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
-            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
@@ -158,11 +158,6 @@ class Deadlock(Page):
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
         return own | self._proofs.handlers(selected, possible) | self._sharing.handlers(selected)
-
-    async def _show_proof(self, finding_id: str | None) -> None:
-        from .proof import Proof  # it would delay the first paint
-
-        await self.app.push_screen(Proof(self.model, finding_id))
 
     def _step(self, step: int) -> None:
         self._index += step

@@ -213,7 +213,7 @@ class Reply(Page):
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
             actions.MESSAGE: Handler(partial(self._write_in, self._message)),
             actions.SEND: Handler(self._prepare_to_send, being_sent),
-            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NOTE: Handler(partial(self._write_in, self._note), no_finding),
             actions.TAKE_BACK: undo if undo.why_not is None else Handler(self._take_back, no_finding),
@@ -233,11 +233,6 @@ class Reply(Page):
             actions.NEW_LINE: Handler(partial(self._new_line, box)),
             actions.WRITE_IN_EDITOR: Handler(partial(self._write_in_editor, box)),
         }
-
-    async def _show_proof(self, finding_id: str | None) -> None:
-        from .proof import Proof  # it would delay this screen
-
-        await self.app.push_screen(Proof(self.model, finding_id))
 
     def _fixed(self) -> None:
         self._record_answer("fixed")

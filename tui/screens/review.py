@@ -194,7 +194,7 @@ class Review(Page):
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
             actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
-            actions.SHOW_PROOF: self._proofs.show_handler(selected, self._show_proof),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected),
             **self._proofs.handlers(selected, possible),
             **self._moves.handlers(selected, possible, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
@@ -235,11 +235,6 @@ class Review(Page):
         from .deadlock import Deadlock
 
         await self.app.push_screen(Deadlock(self.model))
-
-    async def _show_proof(self, finding_id: str | None) -> None:
-        from .proof import Proof
-
-        await self.app.push_screen(Proof(self.model, finding_id))
 
     async def _post(self) -> None:
         from .post import Post

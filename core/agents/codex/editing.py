@@ -8,13 +8,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...base import paths
+from ...diff.changes import SUBMODULE_MODE
 from ...git.location import ask_git, locate
 from ..tables import Table, table
 from . import config, permissions
 from .config import merged
 from .permissions import DENIED
-
-_SUBMODULE_MODE = b"160000"
 
 
 def profile(settings: Table, folder: Path, workspace: Path) -> Table:
@@ -63,7 +62,8 @@ def _protected(folder: Path, workspace: Path) -> list[Path]:
 def _submodules(folder: Path) -> list[Path]:
     """Git obeys the settings in a submodule's `.git`, so none may be made for one that is not checked out."""
     entries = ask_git(folder, "-c", "core.fsmonitor=false", "ls-files", "--stage", "-z").stdout.split(b"\0")
-    return [folder / os.fsdecode(entry.partition(b"\t")[2]) for entry in entries if entry.startswith(_SUBMODULE_MODE)]
+    submodules = (entry for entry in entries if entry.startswith(SUBMODULE_MODE.encode()))
+    return [folder / os.fsdecode(entry.partition(b"\t")[2]) for entry in submodules]
 
 
 def _scan(folder: Path, denied: list[Path]) -> tuple[list[Path], list[Path]]:

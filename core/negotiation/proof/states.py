@@ -13,7 +13,7 @@ _UNSTEADY = "It failed and then passed on the very same files, so its passing sh
 
 class Proof(NamedTuple):
     state: State
-    run: Run  # the latest
+    run: Run  # the one that gives the state
     first_failure: Run | None = None  # on content that was judged
     is_outdated: bool = False  # a later round has other content, on which it was not run
 
