@@ -63,6 +63,7 @@ class Settings(Model):
     test: Annotated[str, Field(max_length=limits.COMMAND_CHARS, pattern=r"^[^\x00]*$")] | None = None
     prove_timeout: float = Field(default=300, gt=0, le=24 * 3600)
     prove_read: list[str] = []
+    agent_read: list[str] = []
     keys: object = None  # the dashboard checks its own, so that a mistake there stops nothing else
 
     @property
@@ -197,7 +198,7 @@ def _from_environment() -> Settings:
     for key in Settings.model_fields:
         value = os.environ.get(_variable(key), "").strip()
         if value and key != "keys":  # a table has no variable
-            values[key] = value.split(",") if key in ("exclude", "prove_read") else value
+            values[key] = value.split(",") if key in ("exclude", "prove_read", "agent_read") else value
     return _checked(values, _variable)
 
 

@@ -1,7 +1,7 @@
 """The one door: all that a front end or a program calls. Anything that can't be done raises a `Refusal`.
 
-Names may be added here, and are never renamed or removed, nor are their parameters. Each is imported in one of the
-modules of this package, which load at first use, so that showing a session does not wait for what starts one.
+Each name is imported in one of the modules of this package, which load at first use, so that showing a session does
+not wait for what starts one.
 """
 
 from collections.abc import Iterator

@@ -64,7 +64,6 @@ class Review:
     at: datetime
     model: str | None = None
     seconds: float | None = None
-    tree_moved: bool = False
     could_not_read: bool = False
     dropped: Sequence[str] = ()
     part: int | None = None  # None for an answer from outside a turn, which closes the round

@@ -71,7 +71,6 @@ def keep(session: Session, event: Review, assignment: Assignment) -> None:
         at=event.at,
         model=event.model,
         seconds=event.seconds,
-        tree_moved=event.tree_moved,
         could_not_read=event.could_not_read,
         dropped=list(event.dropped),
     )

@@ -95,7 +95,7 @@ def review_event(session: Session, answer: Answer, author: str, checkout: Path |
     if answer.findings:
         with source.files(cites_files=any(finding.file for finding in answer.findings)) as files:
             checks = [evidence.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
-    return Review(answer, checks, session.round, author, clock.now(), tree_moved=source.edited_under_the_reviewer())
+    return Review(answer, checks, session.round, author, clock.now())
 
 
 def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:

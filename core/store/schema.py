@@ -135,5 +135,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             UNIQUE (digest, session_id, finding, has_failed))""",
         "CREATE INDEX run_results_by_session ON run_results (session_id)",
     ),
+    (),  # format 3 adds fields to the documents
 )
 FORMAT = len(MIGRATIONS)

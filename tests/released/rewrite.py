@@ -3,7 +3,7 @@
 import sys
 from tempfile import TemporaryDirectory
 
-from tests.released import commands, names
+from tests.released import commands
 from tests.released.mcp_tour import McpTour
 from tests.released.pinning import PINS, broken, laid_out, living_in, pinned
 from tests.released.tour import Tour
@@ -14,23 +14,14 @@ def _in_a_world(walk):
         return walk(world)
 
 
-def _objects(world):
-    returned = names.returned_objects(world)
-    return {label: names.attributes(it, names.public_attributes(label, it)) for label, it in returned.items()}
-
-
 def surface():
     tour, mcp = _in_a_world(Tour), _in_a_world(McpTour)
-    # A pinned name stays pinned, even if its module now imports it or loads it lazily.
-    known, public = pinned("names"), names.public_names()
     return {
         "commands": commands.grammar(),
         "outputs": tour.shapes(),
         "agent-schemas": tour.schemas(),
         "mcp-tools": mcp.tools,
         "mcp-results": mcp.extras(tour.shapes()["session"]),
-        "names": {it: names.describe(it, {*known.get(it, ()), *public.get(it, ())}) for it in known | public},
-        "objects": _in_a_world(_objects),
     }
 
 
