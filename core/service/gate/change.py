@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...base.text import count, short_series
 from ...git.branches import REMOTE
-from ...negotiation import names, wording
+from ...negotiation import wording
 from ...store.edits import Reviewed
 from . import change_remedies, differences, exact, remedies
 from .accounts import Accounts, account_for
@@ -69,7 +69,7 @@ def _not_accepted(history: ReviewHistory, accounts: Accounts) -> Judgement:
     unshown = [history.accepted_unshown(path, accounts.versions.now(path)) for path in missing]
     if all(unshown) and (reviewed := unshown[0]):
         session = history.session(reviewed.session_id)
-        is_current = session.accepted and session.round == reviewed.round
+        is_current = session.round == reviewed.round
         remedy = remedies.show_the_rest(session) if is_current else remedies.Remedy("", [])
         message = (
             f"Session {session.session_id} accepted this, but no reviewer was shown {count(len(missing), 'file')}."
@@ -120,8 +120,6 @@ def _remarks(content: Content, history: ReviewHistory, judgement: Judgement, use
 
 def _rulings_behind(history: ReviewHistory, reviewed: Reviewed) -> list[str]:
     session, sentences = history.session(reviewed.session_id), []
-    if session.round == reviewed.round and session.ruling_agents:
-        sentences.append(f" That includes a ruling for the proposer by {names.listed(session.ruling_agents)}.")
     if waived := wording.waivers(session, reviewed.round):
         sentences.append(f" That includes a person's ruling in session {session.session_id}: {waived}.")
     if told := wording.earlier_waivers(session):

@@ -45,7 +45,7 @@ def _naming_skipped_objections(content: Content, passed: Judgement) -> Judgement
     skipped = {entry.path for entry in passed.skipped}
     for session in remedies.branch_sessions(content.repo, remedies.BRANCH_SOURCES) if skipped else []:
         cited = {finding.place.file for finding in session.blockers if finding.place}
-        if not session.accepted and (files := sorted(skipped & cited)):
+        if not exact.is_accepted(session) and (files := sorted(skipped & cited)):
             remark = f"Session {session.session_id} has a blocking finding open in {short_series(files)}"
             return replace(passed, message=f"{passed.message} {remark}, which this pass skips.")
     return passed

@@ -9,7 +9,7 @@ from ...base.text import count, short_series
 from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
-from ...negotiation import names, verdicts, wording
+from ...negotiation import verdicts, wording
 from ...negotiation.proof import wording as proof_wording
 from ...negotiation.session import Session, Skipped
 from ...sources.worktree import newly_left_out
@@ -57,7 +57,7 @@ def by_its_verdicts(content: Content) -> Judgement | None:
     for session, is_advice in spoke_on(content.repo, content.tree):
         if is_advice:
             consults += [session.session_id] if objects(session, content.tree) else []
-        elif session.accepted and session.snapshot.digest == content.tree:
+        elif is_accepted(session) and session.snapshot.digest == content.tree:
             judgement = _accepted(content, session)
             if judgement.passed and consults:
                 judgement = replace(judgement, message=f"{judgement.message} Consult {consults[0]} has since objected.")
@@ -69,6 +69,11 @@ def by_its_verdicts(content: Content) -> Judgement | None:
             break
     passes = [judgement for judgement in judgements if judgement.passed]
     return min(passes, key=lambda it: not it.is_clean, default=judgements[0] if judgements else None)
+
+
+def is_accepted(session: Session) -> bool:
+    """Return whether the session's latest round counts as an acceptance."""
+    return verdicts.standing_verdict(session, session.round) == "accepted"
 
 
 def objects(session: Session, tree: str) -> bool:
@@ -102,19 +107,12 @@ def _accepted(content: Content, session: Session) -> Judgement:
         elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)
-    message = f"{_how_it_was_accepted(session)}, on this exact content (session {id})."
+    message = f"{wording.headline(session)}, on this exact content (session {id})."
     if told := wording.earlier_waivers(session):
         message += f" Its reviewer was {told}."
     message += caveat_about_the_base(content)
     unconfirmed = proof_wording.unconfirmed(session, session.round)
     return Judgement(True, message, id, [], skipped, session.flags, sessions=[id], unconfirmed=unconfirmed)
-
-
-def _how_it_was_accepted(session: Session) -> str:
-    if not session.ruling_agents:
-        return wording.headline(session)
-    ruled = f"{names.listed(session.ruling_agents)} ruled for the proposer"
-    return f"{ruled}; {waived} by a person" if (waived := wording.waivers(session)) else ruled
 
 
 def _binary_files(session: Session) -> list[Skipped]:
@@ -138,7 +136,7 @@ def caveat_about_the_base(content: Content) -> str:
 
 def _never_reviewed(content: Content) -> Judgement:
     """It fails, naming what has changed since this branch's last accepted session, if there is one."""
-    if session := next((it for it in remedies.branch_sessions(content.repo) if it.accepted and not it.paths), None):
+    if session := next((it for it in remedies.branch_sessions(content.repo) if is_accepted(it) and not it.paths), None):
         with suppress(Refusal):  # its base may be gone
             if changed := sources.of_code(session).differences(content.repo, content.tree):
                 message = f"{count(len(changed), 'file')} changed since session {session.session_id}."
