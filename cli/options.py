@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,24 @@ from . import terminal
 Callback = Callable[..., Any]
 
 
+# These only tune a command, so a later one may override one that an alias gave.
+_OVERRIDABLE = ("model", "effort", "timeout", "max_rounds", "max_parts", "format", "limit")
+
+
+def _takes_one_value(option: click.Parameter) -> bool:
+    return isinstance(option, click.Option) and not (option.is_flag or option.multiple or option.name in _OVERRIDABLE)
+
+
 class Command(click.Command):
-    """A command whose epilog is a list of examples."""
+    """A command whose epilog is a list of examples, and that drops no option's value in silence."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            _, _, given = self.make_parser(ctx).parse_args(list(args))
+            for option, times in Counter(given).items():
+                if times > 1 and _takes_one_value(option):
+                    raise click.UsageError(f"{option.opts[-1]} is given {times} times, and takes one value.", ctx)
+        return super().parse_args(ctx, args)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.epilog:
@@ -44,6 +61,18 @@ def stacked(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback],
         return function
 
     return decorate
+
+
+def findings(flag: str, help: str) -> Callable[[Callback], Callback]:
+    """Declare an option that takes the ids of findings, repeated or with commas between them."""
+
+    def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str]:
+        ids = " ".join(given).replace(",", " ").split()
+        if given and not ids:  # an empty variable in a script must not come to mean every finding
+            raise click.BadParameter("Name at least one finding, as in F1,F3.")
+        return ids
+
+    return click.option(flag, metavar="F1,F3", multiple=True, callback=split, help=help)
 
 
 def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:

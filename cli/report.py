@@ -35,7 +35,9 @@ _COMMANDS = {
 
 
 def headline(session: Session) -> str:
-    colour = "green" if session.settled else _STATUS.get(session.outcome or session.status)
+    colour = (
+        "green" if session.settled and not session.snapshot.unshown else _STATUS.get(session.outcome or session.status)
+    )
     return paint(wording.headline(session), colour, bold=True)
 
 
@@ -51,7 +53,9 @@ def session_text(view: api.View, transcript: bool = False, standing: Standing | 
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]
     blocks += _messages(session, transcript)
     blocks += _findings(session, transcript)
-    if (tests := states.tests_as_judged(session)) and tests.exit_code is not None:  # or the warnings have it all
+    tests = states.tests_as_judged(session)
+    is_shown_as_a_finding = session.tests_finding in session.blockers and not transcript
+    if tests and tests.exit_code is not None and not is_shown_as_a_finding:
         blocks.append(proof_report.tests(tests))
     if session.outcome and session.round > 1:
         blocks.append(wording.round_summaries(session))
@@ -103,7 +107,8 @@ def title(session: Session, finding: Finding) -> str:
 
 
 def finding_in_full(session: Session, finding: Finding, transcript: bool = False) -> list[str]:
-    facts = [wording.location(finding), wording.evidence(finding), *wording.origin(session, finding)]
+    evidence = None if finding.is_from_tests else wording.evidence(finding)
+    facts = [wording.location(finding), evidence, *wording.origin(session, finding)]
     where = one_line(" · ".join(filter(None, facts)))
     lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
     if finding.quote:

@@ -49,7 +49,7 @@ def _first() -> Answer:
 
 
 async def _later(session: Session) -> Answer:
-    due = [finding for finding in session.unwaived_findings if not session.is_new_comment(finding)]
+    due = [finding for finding in session.unwaived_findings if finding in session.findings_to_rule_on]
     rulings = [await _rule(session, finding) for finding in due]
     upheld = {ruling.finding for ruling in rulings if ruling.ruling == "upheld"}
     standing = [finding for finding in session.blockers if finding.id in upheld]

@@ -13,10 +13,10 @@ _FOR_THE_PROPOSER = {
     "each, and run_turn. Only the user can defer or overrule one, in `negotiator open {id}`.",
     NextAction.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
     "negotiation.",
-    NextAction.SHOW_THE_REST: "The agreement covers only part of the change: see `skipped`. Tell the user. If they "
+    NextAction.SHOW_THE_REST: "Only part of the change has been read: see `skipped`. Tell the user. If they "
     "want the rest read, call post_message with disposition revised, then run_turn, where max_parts allows more.",
-    NextAction.EXTEND: "The agreement covers only part of the change: see `skipped`. Tell the user that the rest takes "
-    "another round, which `negotiator extend {id}` allows.",
+    NextAction.EXTEND: "Only part of the change has been read: see `skipped`. Tell the user that the rest takes "
+    "another round, which only they can allow, with `negotiator extend {id}`.",
     NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
     "person settles it in `negotiator open {id}`.",
 }
@@ -39,6 +39,11 @@ _WITH_NOTHING_TO_DO = {
 _PROOF = (
     "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. Read it, but "
     "never run it yourself: it is a model's code, and only our sandbox confines it."
+)
+_TESTS_FAIL = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
+_TESTS_FAIL_ANYWAY = (
+    "The project's tests don't pass without this change either: see `tests`. Don't try to fix that unasked. Tell the "
+    "user, who can waive their finding."
 )
 _SETTLED = (
     "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
@@ -67,8 +72,8 @@ def next_step(view: api.View, role: Role) -> str:
         hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
         if action == NextAction.ANSWER and any(finding.runs for finding in view.session.unwaived_findings):
             hint += f" {_PROOF}"
-        if action == NextAction.ANSWER and (tests := states.tests_as_judged(view.session)) and tests.result == "failed":
-            hint += " The project's tests fail on this work: see `tests`."
+        if action == NextAction.ANSWER and view.session.tests_finding in view.session.blockers:
+            hint += f" {_TESTS_FAIL_ANYWAY if states.tests_fail_without_the_change(view.session) else _TESTS_FAIL}"
         return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
     return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
 

@@ -207,7 +207,7 @@ class Tools:
         # A turn that ended between two calls is reported, not refused or quietly run again.
         if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
             choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-            view = await asyncio.to_thread(api.run_turn, view.id, choice)
+            view = await asyncio.to_thread(api.run_turn, view.id, choice, author=_author(ctx))
         view = await self._follow(ctx, view, deadline)
         result = self._result(ctx, view)
         return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result

@@ -15,7 +15,7 @@ from ..dashboard import open_dashboard
     """,
 )
 @options.session_id
-@click.option("--only", metavar="F1,F3", help="Work on these findings, leave the answers in your draft, and stop.")
+@options.findings("--only", help="Work on these findings, leave the answers in your draft, and stop.")
 @click.option("-m", "--message", metavar="INSTRUCTION", help="With --only: how you want it done.")
 @options.proposer
 @options.proof
@@ -24,7 +24,7 @@ from ..dashboard import open_dashboard
 @options.agent
 def command(
     id: str | None,
-    only: str | None,
+    only: list[str],
     message: str | None,
     no_tui: bool,
     detach: bool,
@@ -37,15 +37,15 @@ def command(
     `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does, or with
     --only, with 0 once the answers are in your draft.
     """
-    if message is not None and only is None:
+    if message is not None and not only:
         raise click.UsageError("An instruction goes with chosen findings. Name them, as in --only F1,F3.")
     view = options.session(id, to_answer=True)
     api.require_editable(view.session)
-    if only is None:
+    if not only:
         starting.announce_proof(view, choice)
         starting.announce_auto(view.session, view.session.choice, choice)
         return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)
-    view = api.hand(view.id, only.replace(",", " ").split(), message or "", choice, author=options.author())
+    view = api.hand(view.id, only, message or "", choice, author=options.author())
     starting.announce_auto(view.session, view.session.choice, choice)
     if detach:
         return waiting.conclude(view, as_json, detach)

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from ...core import api
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Role
 from .. import options, report, terminal
 
@@ -11,7 +12,7 @@ from .. import options, report, terminal
     "decide",
     """
     negotiator decide --finding F1 --for proposer -m 'The gateway already deduplicates.'
-    negotiator decide --finding F3 --for proposer --defer -m 'Real. Tracked in PAY-212.'
+    negotiator decide --finding F3,F4 --for proposer --defer -m 'Real. Tracked in PAY-212.'
     negotiator decide --finding F2 --for reviewer -m 'We have seen this in production.'
     """,
 )
@@ -23,7 +24,7 @@ from .. import options, report, terminal
     type=click.Choice(["proposer", "reviewer"], case_sensitive=False),
     help="The side.",
 )
-@click.option("--finding", metavar="F1", help="The finding. At a deadlock, leave it out for all in dispute.")
+@options.findings("--finding", help="The findings. At a deadlock, leave it out for all in dispute.")
 @click.option("--defer", is_flag=True, help="The finding is real, and is left for later.")
 @click.option("-m", "--message", metavar="WHY", help="Your reason.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the reason from a file. - is stdin.")
@@ -31,7 +32,7 @@ from .. import options, report, terminal
 def command(
     id: str | None,
     winner: Role,
-    finding: str | None,
+    finding: list[str],
     defer: bool,
     message: str | None,
     file: Path | None,
@@ -40,13 +41,14 @@ def command(
     """Overrule or defer a finding, or settle a deadlock.
 
     --for proposer waives the finding, in any round: it no longer blocks, and the verdict names it. --for reviewer takes
-    that back. Only a person can waive. The session's status stays as it is.
+    that back. Only a person can rule. The session's status stays as it is.
     """
-    reason = options.message_text(message, file)
-    view = api.decide(options.session(id).id, winner, reason, finding, defer=defer)
+    view = options.session(id)
+    reason = options.message_text(message, file)  # it may be typed on stdin, while the session moves on
+    view = api.decide(view.id, winner, reason, *finding, defer=defer, seen=Seen.of(view.session))
     if as_json:
         terminal.emit(view.as_json())
         return
     session = view.session
-    shown = [it for it in session.findings if it.state == "open" or it is session.finding(finding or "")]
+    shown = [it for it in session.findings if it.state == "open" or it in map(session.finding, finding)]
     terminal.say(report.headline(session), *(report.title(session, it) for it in shown), *report.next_steps(view))

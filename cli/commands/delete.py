@@ -3,6 +3,7 @@ import click
 from ...core import api
 from ...core.base.text import one_line
 from ...core.negotiation import wording
+from ...core.negotiation.seen import Seen
 from .. import options, terminal
 
 
@@ -11,12 +12,17 @@ from .. import options, terminal
 @click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal, when no ID is given.")
 @options.as_json
 def command(id: str | None, yes: bool, as_json: bool) -> None:
-    """Remove a session and its record for good."""
+    """Remove a session and its record for good.
+
+    Only a person can delete one that has an open blocking finding.
+    """
     view = options.session(id)
+    seen = None
     if id is None and not yes and not as_json and terminal.interactive():
         about = one_line(f"{wording.subject(view.session)}; {wording.headline(view.session)}")
         click.confirm(f"Delete {view.id} ({about})?", abort=True)
-    api.delete(view.id)
+        seen = Seen.of(view.session)
+    api.delete(view.id, seen)
     if as_json:
         terminal.emit({"session_id": view.id, "deleted": True})
     else:

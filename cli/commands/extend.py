@@ -9,7 +9,10 @@ from .. import options, report, terminal
 @click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1).")
 @options.as_json
 def command(id: str | None, rounds: int, as_json: bool) -> None:
-    """Allow more rounds. A deadlock goes back to the proposer."""
+    """Allow more rounds. A deadlock goes back to the proposer.
+
+    Only a person can do this.
+    """
     view = api.extend(options.session(id).id, rounds)
     if as_json:
         terminal.emit(view.as_json())

@@ -73,7 +73,9 @@ def command(
         reply = draft.added_to(reply, view.session)
         text = text if plan else draft.plan
     round = view.session.round
-    api.reply(view.id, reply, plan=text, plan_file=plan_file, head=head, answering=round, warn=terminal.warn)
+    api.reply(
+        view.id, reply, plan=text, plan_file=plan_file, head=head, answering=round, warn=terminal.warn, choice=choice
+    )
     return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
 
 

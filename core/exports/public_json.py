@@ -98,7 +98,7 @@ def _tests(record: Session) -> Json | None:
     if latest is None:
         return None
     runs = [_fields(run, _RUN) for run in record.test_runs]
-    return {"state": latest.result, **_fields(latest, ("round", "command", "reason")), "runs": runs}
+    return {"state": latest.result, **_fields(latest, ("round", "command", "reason", "on_base")), "runs": runs}
 
 
 def _proof(record: Session, finding: Finding) -> Json | None:

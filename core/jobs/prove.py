@@ -137,17 +137,29 @@ class _Batch:
         return await trials.reproduction(script, project_files, has_failed)
 
     async def _tests(self, command: str, trials: Trials) -> Run:
-        """If they lack something, the base shows whether that is the change's doing, or the sandbox's."""
+        """Run the tests. If they don't pass, the base shows whether the change is the cause."""
         run = await trials.tests(command)
-        reason = trials.hindrance(run) if run.result == "failed" else None
-        if reason is None:
+        if run.result == "passed":
             return run
+        lack = trials.hindrance(run) if run.result == "failed" else None
+        if lack is None and run.digest != self._session.snapshot.digest:
+            return run  # a run on later edits raises no finding, so it need not wait for a second one
+        before = await self._tests_on_the_base(command, trials)
+        lack_before = trials.hindrance(before) if before and before.result == "failed" else None
+        if lack and (before is None or before.result == "could_not_run" or lack_before == lack):
+            run = run.model_copy(update={"result": "could_not_run", "reason": lack})
+        if before:
+            run.on_base = "could_not_run" if lack_before else before.result
+        return run
+
+    async def _tests_on_the_base(self, command: str, trials: Trials) -> Run | None:
         base = self._session.snapshot.base_commit or ""
-        if base != trials.original.repo.empty_tree:
-            before = await (await self._on_another_tree(trials, base)).tests(command)
-            if before.result == "passed" or (before.result == "failed" and trials.hindrance(before) != reason):
-                return run
-        return run.model_copy(update={"result": "could_not_run", "reason": reason})
+        if base == trials.original.repo.empty_tree:
+            return None
+        try:
+            return await (await self._on_another_tree(trials, base)).tests(command)
+        except (Refusal, OSError):  # that must not cost the result on the change itself
+            return None
 
     def _record(self, finding_id: str | None, run: Run) -> None:
         with self._context.updating() as (store, turn):

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..agents.adapter import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
-from ..negotiation import names, readings
+from ..negotiation import actions, names, readings
 from ..negotiation.answer import Answer
 from ..negotiation.events import JoinReadings, Review
 from ..negotiation.proof import claims
@@ -82,7 +82,7 @@ def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | J
 
 
 def _finish(store: db.Db, context: TurnContext, session: Session) -> None:
-    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not session.settled
+    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not actions.why_auto_stops(session)
     goes_on = awaits_an_answer and turns.load(store, context.turn.id).auto
     context.succeed(store, scheduling.next_automatic_turn(store, session) if goes_on else None)
 

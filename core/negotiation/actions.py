@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from ..base import agent_table
 from ..base.agent_table import Agent
 from . import transitions, wording
-from .proof import claims
+from .proof import claims, states
 from .session import Finding, Session, Status
 from .transitions import Move
 
@@ -20,7 +20,7 @@ class NextAction(StrEnum):
     CANCEL = "cancel"
     REPLY = "reply"
     ANSWER = "answer"  # one finding, as fixed or with a pushback
-    SHOW_THE_REST = "show_the_rest"  # a reply, after an agreement on only part of the change
+    SHOW_THE_REST = "show_the_rest"  # a reply, after an approval of only part of the change
     AUTO = "auto"
     DECIDE = "decide"
     ASK = "ask"
@@ -98,9 +98,11 @@ def _fewer(situation: Situation) -> list[str]:
 def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
-    suggested = [] if situation.session.settled else list(_USUAL.get(situation.session.status, ()))
+    session = situation.session
+    suggested = [] if session.settled or session.awaits_the_rest else list(_USUAL.get(session.status, ()))
     if _against_showing_the_rest(situation) is None:
-        suggested.append(NextAction.SHOW_THE_REST if situation.session.has_rounds_left else NextAction.EXTEND)
+        can_reply = session.has_rounds_left or session.status == Status.AWAITING_PROPOSER
+        suggested.append(NextAction.SHOW_THE_REST if can_reply else NextAction.EXTEND)
     if setback := situation.setback:
         if setback.role == "proposer":
             suggested.append(NextAction.AUTO if setback.auto else NextAction.HAND)
@@ -152,23 +154,34 @@ def _against_answering(situation: Situation) -> str | None:
 
 
 def _against_showing_the_rest(situation: Situation) -> str | None:
-    if situation.session.needs_no_move and situation.session.snapshot.unshown:
+    session = situation.session
+    if session.awaits_the_rest or (session.needs_no_move and session.snapshot.unshown):
         return None
-    return "There is no agreement that left part of the change unread."
+    return "No approval has left part of the change unread."
 
 
 def _against_auto(situation: Situation) -> str | None:
-    status = situation.session.status
     if agent_table.proposer() is None:
         return "No agent here can answer findings."
     if obstacle := wording.why_not_editable(situation.session):
         return obstacle
     if situation.running and situation.running.auto:
         return "Auto is already running."
-    if situation.session.needs_no_move and status != Status.AGREED:
+    if situation.session.status == Status.CLOSED:
+        return wording.state_sentence(Status.CLOSED)
+    return why_auto_stops(situation.session)
+
+
+def why_auto_stops(session: Session) -> str | None:
+    """Say why the next move is not one for the proposer agent, if it is not."""
+    if session.needs_no_move and session.status != Status.AGREED:
         return "It is settled."
-    if status in (Status.AGREED, Status.DEADLOCKED, Status.CLOSED):
-        return wording.state_sentence(status)
+    if session.status in (Status.AGREED, Status.DEADLOCKED):
+        return wording.state_sentence(session.status)
+    if session.awaits_the_rest:
+        return "No finding blocks. Reply to have the rest of the change read."
+    if session.status == Status.AWAITING_PROPOSER and states.tests_fail_without_the_change(session):
+        return wording.TESTS_STOP_AUTO
     return None
 
 

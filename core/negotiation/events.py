@@ -78,10 +78,10 @@ class JoinReadings:
 
 @dataclass(frozen=True)
 class Decide:
-    """A ruling on a finding. A person's, for the proposer, waives it."""
+    """A ruling on findings. One for the proposer waives them."""
 
     winner: Role
-    finding: str | None  # None is every disputed finding
+    findings: Sequence[str]  # if there are none, every disputed finding
     reason: str
     at: datetime
     defer: bool = False
@@ -155,6 +155,7 @@ class RecordRun:
 @dataclass(frozen=True)
 class Extend:
     rounds: int
+    author: str = PERSON
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ Action = Literal[
     "saved",  # its reproduction's files, into the work tree
 ]
 
+# The authors of steps that follow from a run, and not from anyone's opinion.
+TESTS = "tests"
+PROOF = "proof"
+
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
 ARGUMENT: tuple[Action, ...] = ("raised", "fixed", "pushback", "resolved", "withdrawn", "upheld")
 RULINGS: tuple[Action, ...] = ("overruled", "deferred", "reinstated")
@@ -98,6 +102,18 @@ class Finding(Model):
     @property
     def raised_by(self) -> str:
         return self.history[0].author
+
+    @property
+    def is_from_tests(self) -> bool:
+        return self.raised_by == TESTS
+
+    @property
+    def is_from_a_reviewer(self) -> bool:
+        return not (self.is_comment or self.is_from_tests)
+
+    def fails_on(self, digest: str) -> bool:
+        """Tell whether its reproduction has failed on this content. No later run on it takes that back."""
+        return any(run.result == "failed" and run.digest == digest for run in self.runs)
 
     @property
     def quote_was_found(self) -> bool:

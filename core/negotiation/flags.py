@@ -21,7 +21,8 @@ def raised(session: Session) -> list[Flag]:
         flags += _dropped_on_the_retry(session, message)
         flags += _same_vendor(session, message)
     for finding in session.findings:
-        flags += _given_up_too_easily(session, finding)
+        if not finding.is_from_tests:
+            flags += _given_up_too_easily(session, finding)
     flags += _lapsed_and_not_raised_again(session)
     flags += _reviewers_dropped(session)
     flags += _not_all_shown(session)
@@ -48,7 +49,7 @@ def asks_for_the_rest(session: Session, reply: Reply) -> bool:
 def stalled(session: Session) -> bool:
     """Whether the last round ended with the work and every finding as they were."""
     review, round = session.current_review, session.round
-    if review is None or review.verdict != "request_changes" or round == 1 or session.settled:
+    if review is None or session.is_approved or round == 1 or session.settled:
         return False
     if not _same_content(session, round, round - 1) or session.snapshots[round - 2].unshown:
         return False

@@ -8,6 +8,7 @@ from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
 from .finding import canonical_id
+from .proof import states
 from .reproduction import Reproduction, why_unusable
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
@@ -62,7 +63,8 @@ def record_answer(
         finding = known(session, ruling.finding, "bad_answer")
         if finding.id not in others:
             _record_ruling(session, finding, ruling, author)
-        elif ruling.ruling == "upheld" and finding.state != "open":  # to pass over this would lose a regression
+        elif ruling.ruling == "upheld" and finding.state != "open" and not finding.is_from_tests:
+            # To pass over this would lose a regression.
             raise Refusal("bad_answer", f"{finding.id} is not yours to reopen. If it is back, report a new finding.")
     reported: dict[str, NewFinding] = {}  # by the id that each was given
     for new, check in zip(answer.findings, checks, strict=True):
@@ -83,7 +85,7 @@ def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str
             f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
             "one, or request changes.",
         )
-    if answer.verdict == "request_changes" and not still_open:
+    if answer.verdict == "request_changes" and not still_open and not states.tests_block(session):
         raise Refusal(
             "bad_answer",
             "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
@@ -109,7 +111,7 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
             if not _can_be_run(same.reproduction):
                 _offer_reproduction(session, same, finding.reproduction)
         else:
-            session.findings.append(finding.model_copy(update={"id": _next_id(session)}))
+            session.findings.append(finding.model_copy(update={"id": next_id(session)}))
 
 
 def _offer_reproduction(session: Session, finding: Finding, reproduction: Reproduction | None) -> None:
@@ -128,7 +130,7 @@ def _point(finding: Finding) -> tuple[object, ...]:
     return finding.round, finding.raised_by, finding.file, finding.line, finding.quote, finding.title
 
 
-def _next_id(session: Session) -> str:
+def next_id(session: Session) -> str:
     return f"F{len(session.findings) + 1}"
 
 
@@ -156,6 +158,8 @@ def add_step(session: Session, finding: Finding, role: Role, author: str, action
 def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
     if finding.is_comment and ruling.ruling == "withdrawn":
         raise Refusal("bad_answer", f"{finding.id} is not yours to withdraw. Rule it resolved or upheld.")
+    if ruling.ruling == "withdrawn" and finding.fails_on(session.snapshot.digest) and not ruling.reason.strip():
+        raise Refusal("bad_answer", f"The reproduction of {finding.id} still fails. To withdraw it, give the reason.")
     last = finding.argument[-1]
     already_ruled = last.role == "reviewer" and last.round == session.round
     if already_ruled and last.action != ruling.ruling:
@@ -213,7 +217,7 @@ def record_comment(session: Session, new: NewFinding, check: Checked, author: st
 
 def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
     return Finding(
-        id=_next_id(session),
+        id=next_id(session),
         round=session.round,
         severity=new.severity,
         title=new.title,

@@ -2,7 +2,7 @@
 
 from ..base import limits
 from ..errors import Refusal
-from . import asides, flags, ledger, next_steps, panel, readings, rulings
+from . import asides, authority, flags, ledger, next_steps, panel, readings, rulings
 from .events import (
     Apply,
     Ask,
@@ -22,7 +22,7 @@ from .events import (
     Save,
     Undo,
 )
-from .proof import claims
+from .proof import claims, objections
 from .session import Message, Session, Status, Verdict
 from .transitions import TRANSITIONS as TRANSITIONS
 from .transitions import Move as Move
@@ -69,8 +69,10 @@ def apply(before: Session, event: Event) -> Session:
     if isinstance(event, Review | JoinReadings):
         is_by_hand = isinstance(event, Review) and event.part is None
         move = _close_round(session) if is_by_hand or not readings.due(session) else Move.READ
-    elif isinstance(event, Comment | Decide) and before.status == Status.AGREED and session.blockers:
+    elif isinstance(event, Comment | Decide | RecordRun) and before.status == Status.AGREED and session.blockers:
         move = Move.OBJECT
+    elif isinstance(event, RecordRun) and _only_the_tests_blocked(before, session):
+        move = Move.CLEAR
     session.status = TRANSITIONS[before.status][move]
     if session.status != Status.CLOSED:  # closing keeps the outcome
         session.outcome = session.status if session.status in OUTCOMES else None
@@ -78,11 +80,17 @@ def apply(before: Session, event: Event) -> Session:
     return session
 
 
+def _only_the_tests_blocked(before: Session, after: Session) -> bool:
+    """Tell whether a run has just closed the tests' finding, and so completed an approval."""
+    has_closed = before.tests_finding in before.open_findings and after.tests_finding not in after.open_findings
+    return has_closed and after.is_approved and not after.snapshot.unshown and allows(before, Move.CLEAR)
+
+
 def _move_of(session: Session, event: Event) -> Move:
     if isinstance(event, Review):
         return _verdict_move(session, event.answer.verdict)
     if isinstance(event, Decide):
-        return rulings.move_of(session, event)
+        return rulings.move_of(session)
     return _MOVES[type(event)]
 
 
@@ -90,7 +98,7 @@ def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
     if session.mode == "advise":
         return Move.ADVISE
     if verdict == "approve":
-        return Move.APPROVE
+        return Move.APPROVE_IN_PART if session.snapshot.unshown else Move.APPROVE
     return Move.REQUEST_CHANGES if session.has_rounds_left else Move.HOLD_OUT
 
 
@@ -98,7 +106,9 @@ def _close_round(session: Session) -> Move:
     """No event asks for this move: it follows from the readings being in."""
     message = readings.join(session)
     session.messages.append(message)
-    # A blocker that came while the reviewer read is not one that it approved over.
+    if session.mode == "negotiate":
+        objections.record(session)
+    # The reviewer can't approve over a failed run, or over a blocking comment that came while it read.
     return _verdict_move(session, "request_changes" if session.blockers else message.verdict)
 
 
@@ -129,7 +139,10 @@ def _record(session: Session, event: Event) -> None:
             asides.record(session, event)
         case RecordRun():
             claims.record(session, event)
+            if session.current_review and session.mode == "negotiate":
+                objections.record(session)
         case Extend():
+            authority.require_a_person(event.author, "allow more rounds")
             if event.rounds < 1:
                 raise Refusal("bad_input", "Extend by at least 1 round.")
             session.max_rounds += event.rounds
@@ -153,6 +166,7 @@ def _propose(session: Session, event: Propose) -> None:
     limits.check_text("The message", reply.body, limits.MESSAGE_CHARS)
     if session.status == Status.AGREED:
         _check_reopening(session, event)
+    if session.status == Status.AGREED or session.awaits_the_rest:
         stance = stance or "revised"
     if stance is None:
         raise Refusal(
@@ -164,7 +178,9 @@ def _propose(session: Session, event: Propose) -> None:
         raise Refusal("reason_required", "A pushback needs a reason. Add a message that gives it.")
     session.round += 1
     session.mode = "negotiate"
-    session.max_rounds = max(session.max_rounds, session.round)  # advice with a cap of 1 can still be answered
+    # Advice, and an approval of part of the change, can be answered at the cap.
+    session.max_rounds = max(session.max_rounds, session.round)
+    _check_cap(session.max_rounds)
     responses = ledger.record_responses(session, reply.responses, reply.author)
     _add_snapshot(session, event.captured)
     if event.plan_origin:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import series
+from .finding import PROOF, TESTS
 from .session import PERSON, SCRIPTED, THREAD
 
 _TITLES = {PERSON: "You", SCRIPTED: "Scripted reviewer", THREAD: "Replies on GitHub"}
+_TITLES |= {TESTS: "Test run", PROOF: "Proof"}
 _TITLES |= {agent.name: agent.title for agent in agent_table.AGENTS}
 
 

@@ -18,6 +18,8 @@ def for_its_state(session: Session) -> str:
     """Where the session stands, and what to do there."""
     if session.status == Status.DEADLOCKED and session.settled:
         return f"it is settled, and has no round left. {allow_a_round(session)}"
+    if session.awaits_the_rest:
+        return f"some files have not been shown yet. `negotiator reply {session.session_id}` has them read."
     next_step = _NEXT_STEP[session.status].format(id=session.session_id)
     return f"{wording.state_clause(session.status)}. {next_step}"
 

@@ -24,16 +24,24 @@ def judge_of(session: Session, finding: Finding) -> str:
     return (newcomers or successors or session.reviewers)[0]
 
 
-def set_reviewers(session: Session, names: Sequence[str]) -> None:
-    """Neither replacing a lone reviewer nor changing a model is dropping one."""
+def leaving(session: Session, names: Sequence[str]) -> list[str]:
+    """List the reviewers that would leave if these took over. One that only changes its model stays."""
     newcomers = [Reviewer.named(name).agent for name in names if name not in session.reviewers]
+    gone = []
     for name in session.reviewers:
-        if name in names or not session.is_panel:
+        if name in names:
             continue
         if (agent := Reviewer.named(name).agent) in newcomers:
             newcomers.remove(agent)
         else:
-            session.departures.append(Departure(reviewer=name, round=session.round))
+            gone.append(name)
+    return gone
+
+
+def set_reviewers(session: Session, names: Sequence[str]) -> None:
+    """Seat these reviewers, and note who has left a panel."""
+    if session.is_panel:
+        session.departures += [Departure(reviewer=name, round=session.round) for name in leaving(session, names)]
     back_in_time = [Departure(reviewer=name, round=session.round) for name in names]
     session.departures = [departure for departure in session.departures if departure not in back_in_time]
     session.panel, session.reviewer = list(names), reviewers.agents_of(names)[0]

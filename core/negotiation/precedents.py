@@ -34,7 +34,7 @@ def _share_a_branch(session: Session, subject: Subject) -> bool:
 
 
 def _is_about(subject: Subject, changed: Collection[str], session: Session, finding: Finding) -> bool:
-    if finding.is_comment or session.kind != subject.kind:
+    if not finding.is_from_a_reviewer or session.kind != subject.kind:
         return False
     if subject.kind == "plan":
         return subject.plan_path is not None and session.plan_path == subject.plan_path

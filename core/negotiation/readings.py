@@ -51,7 +51,7 @@ def _judge_and_part(session: Session, finding: Finding) -> tuple[str, int]:
 
 def _not_yet_given(session: Session) -> list[Finding]:
     given = {id for kept in session.kept_readings for id in kept.given}
-    return [finding for finding in session.findings if finding.id not in given and not session.is_new_comment(finding)]
+    return [finding for finding in session.findings_to_rule_on if finding.id not in given]
 
 
 def by_hand(session: Session, author: str) -> Assignment:

@@ -108,7 +108,7 @@ class Message(Model):
     verdict: Verdict | None = None
     model: str | None = None
     seconds: float | None = None
-    tree_moved: bool = False  # the work tree was edited while the reviewer read it
+    tree_moved: bool = False  # the work tree was edited while a reviewer of release 0.1 or 0.2 read it
     readings: list[Reading] = []  # those that a reviewer's message joins
 
 
@@ -234,6 +234,27 @@ class Session(Subject):
         return [finding for finding in self.unwaived_findings if finding.blocking]
 
     @property
+    def findings_to_rule_on(self) -> list[Finding]:
+        """List those that this round's reviewers may rule on. Only a run closes the finding of the tests."""
+        return [finding for finding in self.findings if not (finding.is_from_tests or self.is_new_comment(finding))]
+
+    @property
+    def tests_finding(self) -> Finding | None:
+        """Return the latest finding that the test command raised. Only that one can be open."""
+        return next((finding for finding in reversed(self.findings) if finding.is_from_tests), None)
+
+    @property
+    def is_approved(self) -> bool:
+        """Tell whether the reviewer approved this round, and no finding blocks it."""
+        review = self.current_review
+        return review is not None and review.verdict == "approve" and not self.blockers
+
+    @property
+    def awaits_the_rest(self) -> bool:
+        """Tell whether all that keeps it from an agreement is files that no prompt has had room for."""
+        return self.status == Status.AWAITING_PROPOSER and self.is_approved and bool(self.snapshot.unshown)
+
+    @property
     def waived_findings(self) -> list[Finding]:
         return self.waived_in(self.round)
 
@@ -276,16 +297,6 @@ class Session(Subject):
         return winners[-1:] == ["reviewer"]
 
     @property
-    def ruling_agents(self) -> list[str]:
-        """The agents whose rulings get a deadlock accepted that no person has settled. Empty if it is not accepted."""
-        if self.settled or not all(map(self.is_overruled, self.disputed)):
-            return []
-        if any(self._was_ruled_for_the_reviewer(finding, self.round) for finding in self.open_findings):
-            return []
-        rulings = filter(None, map(self.decision, self.disputed))
-        return list(dict.fromkeys(ruling.author for ruling in rulings if not ruling.by_person))
-
-    @property
     def agreed_or_settled(self) -> bool:
         return self.outcome == Status.AGREED or self.settled
 
@@ -296,7 +307,7 @@ class Session(Subject):
 
     @property
     def accepted(self) -> bool:
-        return self.agreed_or_settled or bool(self.ruling_agents)
+        return self.agreed_or_settled
 
     @property
     def is_in_dispute(self) -> bool:
@@ -331,15 +342,19 @@ class Session(Subject):
         return ruling is not None and ruling.winner == "proposer"
 
     def waiver(self, finding: Finding) -> Waiver | None:
-        """How a person has set the finding aside, if one has. What an agent rules is never a waiver."""
+        """How a person has set the finding aside, if one has."""
         ruling = self.decision(finding)
-        if ruling is None or ruling.winner != "proposer" or not ruling.by_person:
+        if ruling is None or ruling.winner != "proposer":
             return None
         return "deferred" if ruling.deferred else "overruled"
 
     def decision(self, finding: Finding) -> Decision | None:
-        """The ruling that stands. It lapses if the finding is made graver or, unless `lasting`, with its round."""
-        latest = next((ruling for ruling in reversed(self.decisions) if ruling.finding == finding.id), None)
+        """Return the person's ruling that stands. What an agent ruled in an earlier release never does.
+
+        A ruling lapses if the finding is made more severe or, unless it is `lasting`, when its round ends.
+        """
+        rulings = (ruling for ruling in reversed(self.decisions) if ruling.finding == finding.id and ruling.by_person)
+        latest = next(rulings, None)
         if latest is None or SEVERITIES.index(finding.severity) < SEVERITIES.index(latest.severity):
             return None
         if latest.lasting:

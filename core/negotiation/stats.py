@@ -45,7 +45,7 @@ class Tally:
                 record.sessions.add(session.session_id)
                 record.seconds += [reading.seconds] if reading.seconds is not None else []
         for finding in session.findings:
-            if finding.is_comment:
+            if not finding.is_from_a_reviewer:
                 continue
             record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
             record.raised += 1
@@ -61,7 +61,7 @@ class Tally:
 def _outcome(session: Session, finding: Finding) -> str:
     if finding.state != "open":
         return "fixed" if finding.state == "resolved" else "withdrawn"
-    return session.waiver(finding) or ("overruled" if session.is_overruled(finding) else "open")
+    return session.waiver(finding) or "open"
 
 
 def _proof_outcomes(session: Session, finding: Finding) -> list[str]:

@@ -11,15 +11,17 @@ class Move(StrEnum):
     PROPOSE = "reply"
     RECAPTURE = "start a review turn"
     CHOOSE_AGENTS = "start a turn"
-    READ = "post a reading"  # one that leaves others to come; the next four close the round
+    READ = "post a reading"  # one that leaves others to come; the next five close the round
     ADVISE = "post advice"
     APPROVE = "approve"
+    APPROVE_IN_PART = "approve what was shown"
     REQUEST_CHANGES = "request changes"
     HOLD_OUT = "request changes in the last round"
     DECIDE = "decide"  # at a deadlock
     WAIVE = "rule on a finding"  # or take a waiver back: a person's move, in any round
     COMMENT = "comment"
-    OBJECT = "object"  # a comment, or a waiver taken back, that blocks what was agreed
+    OBJECT = "object"  # a comment, a failed run or a waiver taken back, that blocks what was agreed
+    CLEAR = "clear"  # the tests pass, and were all that stood in the way of an approval
     NOTE = "act on a finding"
     EXTEND = "extend"
     CLOSE = "close"
@@ -37,6 +39,7 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
         Move.READ: Status.AWAITING_REVIEWER,
         Move.ADVISE: Status.ADVISED,
         Move.APPROVE: Status.AGREED,
+        Move.APPROVE_IN_PART: Status.AWAITING_PROPOSER,  # in the last round too, since nothing is in dispute
         Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
         Move.HOLD_OUT: Status.DEADLOCKED,
         Move.EXTEND: Status.AWAITING_REVIEWER,
@@ -46,6 +49,7 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
         **_in_any_round(Status.AWAITING_PROPOSER),
         Move.PROPOSE: Status.AWAITING_REVIEWER,
         Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
+        Move.CLEAR: Status.AGREED,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },
@@ -66,6 +70,7 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
     Status.DEADLOCKED: {
         **_in_any_round(Status.DEADLOCKED),
         Move.DECIDE: Status.DEADLOCKED,
+        Move.CLEAR: Status.AGREED,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from .proof import states
 from .session import Finding, Session
 
 StandingVerdict = Literal["accepted", "objected"]
@@ -15,23 +16,48 @@ def last_word(session: Session, digest: str) -> int | None:
 
 
 def standing_verdict(session: Session, round: int) -> StandingVerdict | None:
-    """None if the round has no verdict, or a later one has taken its place."""
+    """Say what a round's answer counts as today. It is None if there is none, or a later one has taken its place.
+
+    Earlier releases agreed over a failed run, or with a reviewer that could read nothing. Those rounds keep their
+    status, but they don't count as accepted.
+    """
     if last_word(session, session.snapshots[round - 1].digest) != round:
         return None
-    if session.was_settled_in(round) or (round == session.round and session.accepted):
-        return "accepted"
-    return "accepted" if was_approved(session, round) and not _blocked_since(session, round) else "objected"
+    if not session.was_settled_in(round) and (not was_approved(session, round) or _is_blocked(session, round)):
+        return "objected"
+    if _agreed_over_a_failed_run(session, round) or _approved_unread(session, round):
+        return None
+    return "accepted"
 
 
 def was_approved(session: Session, round: int) -> bool:
     return any(message.round == round and message.verdict == "approve" for message in session.messages)
 
 
-def _blocked_since(session: Session, round: int) -> bool:
-    """By a comment, or by a waiver that was taken back. Advice may approve beside a blocking finding of its own."""
+def _is_blocked(session: Session, round: int) -> bool:
+    """Tell whether a finding blocks a round that was approved. Advice may approve beside one of its own."""
     blockers = [finding for finding in _unwaived_after(session, round) if finding.blocking]
-    ruled_on = {ruling.finding for ruling in session.decisions}
-    return any(finding.is_comment or finding.id in ruled_on for finding in blockers)
+    if session.mode == "advise":
+        return any(finding.is_comment for finding in blockers)
+    return bool(blockers)
+
+
+def _agreed_over_a_failed_run(session: Session, round: int) -> bool:
+    digest, tests = session.snapshots[round - 1].digest, states.tests_as_judged(session, round)
+    if (
+        tests
+        and tests.result != "passed"
+        and not any(it.is_from_tests and it.round <= round for it in session.findings)
+    ):
+        return True
+    resolved = (it for it in session.findings if it.blocking and it.last_ruling_by(round) == "resolved")
+    return any(finding.fails_on(digest) and not session.waiver(finding) for finding in resolved)
+
+
+def _approved_unread(session: Session, round: int) -> bool:
+    """Tell whether an approval came with no working tool call. Later rounds show only what is new, so it lasts."""
+    readings = (reading for message in session.messages if message.round <= round for reading in message.readings)
+    return any(reading.could_not_read and reading.verdict == "approve" for reading in readings)
 
 
 def _unwaived_after(session: Session, round: int) -> list[Finding]:
@@ -56,6 +82,6 @@ def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
     """Those of a round whose quote was found in a file, but for any that the reviewer or a person set aside."""
     for finding in objections(session, round):
         place = finding.places.get(round)
-        is_set_aside = finding.state == "withdrawn" or session.is_overruled(finding)
+        is_set_aside = finding.state == "withdrawn" or session.waiver(finding)
         if place and place.file == file and finding.quote_was_found and not is_set_aside:
             yield finding

@@ -6,7 +6,8 @@ from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import count, short_series
 from . import flags, ledger, names
-from .finding import ARGUMENT
+from .finding import ARGUMENT, PROOF, TESTS
+from .proof import states
 from .proof import wording as proof_wording
 from .session import PERSON, SCRIPTED, Decision, Finding, Message, Reading, Session, Snapshot, Status, Step
 from .subject_wording import EMPTY_TREES as EMPTY_TREES
@@ -24,6 +25,9 @@ from .subject_wording import why_not_savable as why_not_savable
 from .subject_wording import work as work
 
 PROVING = "Proof is running"
+TESTS_STOP_AUTO = (
+    "The tests don't pass without this change either, so auto leaves them to you: fix them, or waive that."
+)
 
 _STATES = {
     Status.AWAITING_REVIEWER: "it is the reviewer's move",
@@ -95,6 +99,9 @@ def headline(session: Session) -> str:
     match session.outcome or session.status:
         case Status.AGREED:
             text = f"Agreed after {rounds}{_doubts(session)}"
+        case _ if session.awaits_the_rest:
+            unshown = count(len(session.snapshot.unshown), "file")
+            text = f"Not agreed yet: round {session.round} approved what it read, with {unshown} not shown"
         case _ if session.settled:
             text = f"Settled after {rounds}{_doubts(session)}"
         case Status.ADVISED:
@@ -191,17 +198,14 @@ def _with_note(text: str, note: str) -> str:
     return f"{text}: {note}" if note else text
 
 
-def step(it: Step, session: Session | None = None) -> str:
-    """Kept as a released name: nothing here calls it."""
-    return _with_note(f"Round {it.round}, {speaker(session, it) if session else it.role}, {it.action}", it.note)
-
-
 def has_had_a_panel(session: Session) -> bool:
     return session.is_panel or any(len(authors(message)) > 1 for message in session.messages)
 
 
 def speaker(session: Session, it: Step) -> str:
     """Its side, which says enough until there is a panel."""
+    if it.author in (TESTS, PROOF):
+        return "a run"
     is_by_a_reviewer = it.role == "reviewer" and it.author != PERSON and it.action != "reinstated"
     if is_by_a_reviewer:
         return name(it.author) if has_had_a_panel(session) else it.role
@@ -218,6 +222,8 @@ def origin(session: Session, finding: Finding) -> list[str]:
 def raised_by(session: Session, finding: Finding) -> str | None:
     if finding.raised_by == PERSON and finding.is_comment:
         return "raised by a person"
+    if finding.is_from_tests:
+        return "raised by the tests"
     return f"raised by {name(finding.raised_by)}" if finding.is_comment or has_had_a_panel(session) else None
 
 
@@ -326,6 +332,8 @@ def notices(session: Session) -> list[str]:
             f"Round {session.round} stalled: neither the work nor any finding changed. "
             "It takes a fix, a new argument or a person's ruling to move on."
         )
+    if session.status == Status.AWAITING_PROPOSER and states.tests_fail_without_the_change(session):
+        lines.append(TESTS_STOP_AUTO)
     last = session.last_message("proposer")
     if last and last.responses and session.status != Status.CLOSED:
         unanswered = ledger.unanswered(session, last.responses)

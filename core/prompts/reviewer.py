@@ -63,8 +63,7 @@ def _lapsed_objections(session: Session, assignment: Assignment) -> list[Part]:
 
 
 def _own_findings(session: Session, assignment: Assignment) -> str:
-    others = [it for it in session.findings if it.id not in assignment.findings and not session.is_new_comment(it)]
-    if not others:
+    if all(finding.id in assignment.findings for finding in session.findings_to_rule_on):
         return ""
     own = ", ".join(finding.id for finding in session.unwaived_findings if finding.id in assignment.findings)
     task = f"Rule on these open findings, and no others: {own}." if own else "No open finding is yours to rule on."
@@ -116,6 +115,11 @@ def _waivers_and_comments(session: Session) -> str:
         paragraphs.append(
             f"The author's side has only just raised these findings: {new}. They are ruled on in the next round, so "
             "leave them out of your rulings and your verdict, and don't report them again."
+        )
+    if session.test_runs:
+        paragraphs.append(
+            "A program keeps a blocking finding open for as long as the project's tests don't pass. Leave that finding "
+            "out of your rulings and your verdict. Report the fault behind a failure only if you can point to it."
         )
     return "\n\n".join(paragraphs)
 

@@ -11,6 +11,7 @@ from ..negotiation.answer import NewFinding
 from ..negotiation.events import Comment
 from ..negotiation.evidence import Side
 from ..negotiation.machine import Move
+from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, Session, Severity
 from ..store import db, sessions
 from ..views import View
@@ -28,11 +29,14 @@ def comment(
     *,
     side: Side = "new",
     author: str = PERSON,
+    seen: Seen | None = None,
 ) -> View:
     """`file` is named from the repository's top, and is None for the plan. It may come while a reviewer reads."""
     with transactions.acting_on(session_id) as view:
         session = view.session
         machine.require(session, Move.COMMENT)
+        seen = seen or Seen.of(session)
+        seen.require_unchanged(session, about=())
         lines = _judged_lines(session, file, side)
         if not 1 <= line <= len(lines):
             size = f"{file or 'The plan'} has {count(len(lines), 'line')} in round {session.round}"
@@ -42,8 +46,7 @@ def comment(
         new = NewFinding(severity=severity, title=title, body=text.strip(), quote=quote if quote.strip() else None)
         event = Comment(new, evidence.at_line(file, line, lines, side), session.round, author)
         with db.writing() as store:
-            if sessions.load(store, session_id).snapshot.digest != session.snapshot.digest:
-                raise Refusal("invalid_transition", "The work has changed since you read it. Look again, and comment.")
+            seen.require_unchanged(sessions.load(store, session_id), about=())
             sessions.apply(store, session_id, event)
     return queries.get(session_id)
 

@@ -8,17 +8,18 @@ from .. import settings, sources
 from ..base import clock
 from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
-from ..negotiation import evidence, flags, ledger, machine, wording
+from ..negotiation import authority, evidence, flags, ledger, machine, wording
 from ..negotiation.answer import Answer, Reply
 from ..negotiation.division import PartLimits
-from ..negotiation.events import Close, Decide, Event, Extend, PlanOrigin, Propose, Review
+from ..negotiation.events import Close, Decide, Extend, PlanOrigin, Propose, Review
 from ..negotiation.machine import Move
-from ..negotiation.session import PERSON, Role, Session, Snapshot
+from ..negotiation.seen import Seen
+from ..negotiation.session import PERSON, AgentChoice, Role, Session, Snapshot
 from ..sources import plan as plan_source
 from ..store import db, preferences, sessions, turns
 from ..turns import control
 from ..views import View
-from . import queries
+from . import queries, scheduling
 from .callers import calling_agent
 from .transactions import acting_on, apply_with_snapshot, refuse_during_turn
 
@@ -67,13 +68,17 @@ def reply(
     head: str | None = None,
     answering: int | None = None,
     warn: Callable[[str], None] | None = None,
+    choice: AgentChoice | None = None,
 ) -> View:
     """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read.
 
-    `head` names another commit, for a review of a commit or a range.
+    `head` names another commit, for a review of a commit or a range. `choice` holds the flags for the turn that will
+    follow, so that one that would be refused is refused before anything is posted.
     """
     with acting_on(session_id) as view:
         session = view.session
+        if choice:
+            scheduling.check_choice(session, choice, message.author)
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         bundle = preview_reply(session, message, revised_plan, head)
         origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
@@ -112,34 +117,36 @@ def post_answer(session_id: str, answer: Answer, author: str, briefed: Snapshot 
     return queries.get(session_id)
 
 
-def _apply(session_id: str, event: Event) -> View:
-    with db.writing() as store:
-        sessions.apply(store, session_id, event)
-    return queries.get(session_id)
+def _caller() -> str:
+    return calling_agent() or PERSON
 
 
 def decide(
     session_id: str,
     winner: Role,
     reason: str,
-    finding: str | None = None,
-    *,
+    *findings: str,
     defer: bool = False,
     author: str | None = None,
+    seen: Seen | None = None,
 ) -> View:
-    """A ruling on one finding or, at a deadlock, on all that are disputed. A person's, for the proposer, waives it.
+    """Rule on these findings or, at a deadlock, on all that are disputed. A ruling for the proposer waives them.
 
     Without an `author`, it is the agent that runs this program, if one does, or else a person.
     """
-    event = Decide(winner, finding, reason, clock.now(), defer, author or calling_agent() or PERSON)
+    event = Decide(winner, findings, reason, clock.now(), defer, author or _caller())
     with acting_on(session_id) as view, db.writing() as store:
+        if seen:
+            seen.require_unchanged(sessions.load(store, session_id), findings or None)
         refuse_during_turn(store, view.session)
         sessions.apply(store, session_id, event)
     return queries.get(session_id)
 
 
 def extend(session_id: str, rounds: int = 1) -> View:
-    return _apply(session_id, Extend(rounds))
+    with db.writing() as store:
+        sessions.apply(store, session_id, Extend(rounds, _caller()))
+    return queries.get(session_id)
 
 
 @contextmanager
@@ -161,14 +168,20 @@ def cancel(session_id: str) -> View:
     return queries.get(session_id)
 
 
-def close(session_id: str) -> View:
+def close(session_id: str, seen: Seen | None = None) -> View:
     with _cancelling_its_turn(session_id) as store:
+        if seen:
+            seen.require_unchanged(sessions.load(store, session_id))
         sessions.apply(store, session_id, Close())
     return queries.get(session_id)
 
 
-def delete(session_id: str) -> None:
+def delete(session_id: str, seen: Seen | None = None) -> None:
     with acting_on(session_id), _cancelling_its_turn(session_id) as store:
+        session = sessions.load(store, session_id)
+        authority.check_deletion(session, _caller())
+        if seen:
+            seen.require_unchanged(session)
         sessions.delete(store, session_id)
         preferences.delete_unsent(store, session_id)
         preferences.delete_reading_choices(store, session_id)

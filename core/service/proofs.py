@@ -41,7 +41,12 @@ def prove(session_id: str, finding_id: str | None = None) -> Turn:
 def for_a_round(session: Session, choice: AgentChoice) -> ProofSettings | None:
     require_code_if_asked(session, choice)
     chosen = settings.load(choice, team=_team(session))
-    return _proof_settings(chosen) if _is_on(session, choice, chosen) else None
+    if not _is_on(session, choice, chosen):
+        return None
+    if choice.test is None and (command := claims.unpassed_test_command(session)):
+        # Only the flag replaces a command that has not passed, or a variable would do to close its finding.
+        chosen = chosen.model_copy(update={"test": command})
+    return _proof_settings(chosen)
 
 
 def require_code_if_asked(subject: Subject, choice: AgentChoice) -> None:

@@ -8,10 +8,11 @@ from ..base import agent_table, reviewers
 from ..base.agent_table import Agent
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
-from ..negotiation import asides, machine, readings, wording
+from ..negotiation import actions, asides, authority, machine, readings, wording
 from ..negotiation.events import ChooseAgents, Hand, Recapture
 from ..negotiation.machine import Move
 from ..negotiation.proof import claims
+from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, AgentChoice, Session, Status, Subject
 from ..records.job import ProposeJob, ReviewJob
 from ..records.turn import ReadingRun, Turn
@@ -20,10 +21,17 @@ from ..store import db, sessions, turns
 from ..turns import control
 from ..views import View
 from . import proofs, queries, transactions
+from .callers import calling_agent
 
 
 def run_turn(
-    session_id: str, choice: AgentChoice | None = None, auto: bool = False, *, just_captured: bool = False
+    session_id: str,
+    choice: AgentChoice | None = None,
+    auto: bool = False,
+    *,
+    just_captured: bool = False,
+    author: str | None = None,
+    seen: Seen | None = None,
 ) -> View:
     """Start the reviewer's turn, or join the running one. It returns at once.
 
@@ -31,22 +39,34 @@ def run_turn(
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with transactions.acting_on(session_id) as view:
+        if seen:
+            seen.require_unchanged(view.session)
         if auto:
             require_editable(view.session)
         if auto and view.running and view.running.handed:
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
-        if auto and (view.session.needs_no_move or view.session.status == Status.DEADLOCKED):
+        if auto and actions.why_auto_stops(view.session):
             return view
-        combined = settings.combine(view.session.choice, choice or AgentChoice(), ",".join(view.session.reviewers))
+        combined = _with_flags(view.session, choice or AgentChoice())
         if auto:
             require_proposer(combined)
         if not view.running:
-            _launch(view, combined, auto, just_captured)
+            _launch(view, combined, auto, just_captured, author or calling_agent() or PERSON)
         elif not auto:
             return view
         elif not _make_automatic(view.running, combined.proposer):
-            return run_turn(session_id, choice, auto=True)  # it ended meanwhile
+            return run_turn(session_id, choice, auto=True, author=author)  # it ended meanwhile
     return queries.get(session_id)
+
+
+def _with_flags(session: Session, flags: AgentChoice) -> AgentChoice:
+    return settings.combine(session.choice, flags, ",".join(session.reviewers))
+
+
+def check_choice(session: Session, flags: AgentChoice, author: str) -> None:
+    """Refuse now what a turn with these flags would refuse this author."""
+    choice = _with_flags(session, flags)
+    authority.check_choice(session, choice, list(settings.load(choice).models_by_reviewer()), author)
 
 
 def hand(
@@ -56,6 +76,7 @@ def hand(
     choice: AgentChoice | None = None,
     *,
     author: str = PERSON,
+    seen: Seen | None = None,
 ) -> View:
     """Have the proposer agent work on these findings, and leave its answers in the draft. It returns at once."""
     with transactions.acting_on(session_id) as view:
@@ -69,12 +90,14 @@ def hand(
         turn = _proposers_turn(job, session, settings.load(*choices), auto=False)
         with db.writing() as store:
             transactions.refuse_during_turn(store, session)
+            if seen:
+                seen.require_unchanged(sessions.load(store, session_id), ids)
             sessions.apply(store, session_id, Hand(ids, instruction, author))
             control.launch(store, turn)
     return queries.get(session_id)
 
 
-def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool) -> None:
+def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool, author: str) -> None:
     session = view.session
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
@@ -89,6 +112,7 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool) ->
         if len(turns.of_session(store, view.id)) != len(view.turns):
             return
         machine.require(current, move)
+        authority.check_choice(current, choice, list(chosen.models_by_reviewer()), author)
         if bundle:
             transactions.apply_with_snapshot(store, view.id, Recapture(bundle.captured, session.round), bundle)
         control.launch(store, _next_turn(store, current, choice, chosen, auto))

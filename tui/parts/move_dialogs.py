@@ -6,6 +6,7 @@ from functools import partial
 
 from ...core import api
 from ...core.negotiation.finding import LineEdit
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Finding, Place, Role
 from .. import unsent
 from ..dialogs import Compose
@@ -19,6 +20,7 @@ class MoveDialogs:
     def __init__(self, page: Page, model: SessionModel, on_edit: Callable[[], None]) -> None:
         self._page, self._model, self._on_edit = page, model, on_edit
         self._theme = page.appearance.theme
+        self._seen = Seen.of(model.session)  # one of these is made for each key press
 
     async def _compose(self, prompt: Prompt, field: str, act: Callable[[str, int], object], keep: bool = False) -> None:
         """With `keep`, the text stays for whoever learns how the move ended."""
@@ -51,13 +53,14 @@ class MoveDialogs:
 
     async def _rule(self, prompt: Prompt, finding: Finding, winner: Role, defer: bool = False) -> None:
         def act(reason: str, _: int) -> None:
-            api.decide(self._model.id, winner, reason, finding.id, defer=defer)
+            api.decide(self._model.id, winner, reason, finding.id, defer=defer, seen=self._seen)
 
         await self._compose(prompt, unsent.ruling_field(winner, finding.id), act)
 
     async def comment(self, place: Place) -> None:
         def act(text: str, choice: int) -> None:
-            api.comment(self._model.id, place.file, place.line or 1, text, render.SEVERITIES[choice], side=place.side)
+            severity = render.SEVERITIES[choice]
+            api.comment(self._model.id, place.file, place.line or 1, text, severity, side=place.side, seen=self._seen)
 
         await self._compose(render.comment(place, self._theme), unsent.comment_field(place), act)
 
@@ -68,7 +71,7 @@ class MoveDialogs:
         groups = [[finding.id], [finding.id, *others]] if others else [[finding.id]]
 
         def act(instruction: str, choice: int) -> None:
-            api.hand(session.session_id, groups[choice], instruction)
+            api.hand(session.session_id, groups[choice], instruction, seen=self._seen)
 
         await self._model.save_draft()
         prompt = render.handing(session, proposer.name, groups, self._theme)

@@ -112,7 +112,7 @@ def card(
 
     is_mine = finding.is_comment and finding.raised_by == PERSON
     raised = "raised by you" if is_mine else wording.raised_by(session, finding) or "raised"
-    facts = [] if finding.is_comment else [evidence(finding, theme)]
+    facts = [evidence(finding, theme)] if finding.is_from_a_reviewer else []
     facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
     if same_place := wording.same_place(finding):
         facts.append(inline((same_place, theme.primary)))
@@ -164,7 +164,7 @@ def list_row(
     title = inline(finding.title if _state(session, finding) == "open" else (finding.title, theme.muted))
     if finding.is_comment:
         title = inline((f"{wording.name(finding.raised_by)}: ", theme.role["proposer"])) + title
-    elif wording.has_had_a_panel(session):
+    elif wording.has_had_a_panel(session) and not finding.is_from_tests:
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title

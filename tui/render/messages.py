@@ -2,6 +2,7 @@
 
 from ...core.base.text import duration
 from ...core.negotiation import wording
+from ...core.negotiation.finding import PROOF, TESTS
 from ...core.negotiation.session import Message, Session
 from . import lines, readings, writing
 from .lines import Line, inline, prose, wrapped
@@ -40,9 +41,12 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
     rows, authors = [], wording.authors(message)
     for finding in session.findings:
         for step in finding.argument[1:] if finding.is_comment else finding.argument:
-            if (step.round, step.role) == (message.round, message.role) and step.author in authors:
+            is_by_a_run = step.author in (TESTS, PROOF)
+            if (step.round, step.role) == (message.round, message.role) and (step.author in authors or is_by_a_run):
                 note = finding.title if step.action == "raised" else step.note
-                by = f" by {wording.name(step.author)}" if len(authors) > 1 else ""
+                by = ""
+                if is_by_a_run or len(authors) > 1:
+                    by = f" by {wording.speaker(session, step)}"
                 rows += writing.labelled(f"{finding.id} {step.action}{by}", theme.role[step.role], note, width, theme)
     return rows
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from ...core import api
+from ...core.base.text import short_series
 from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Finding, Role
 from .. import actions
 from ..actions import Handler, Handlers
@@ -36,15 +39,17 @@ _TALL_FROM = 35  # lines
 
 class _Question(NamedTuple):
     winner: Role
-    finding_id: str | None  # None is every disputed finding
+    finding_ids: list[str]
+    seen: Seen
 
     @property
     def title(self) -> str:
-        return f"Rule for the {self.winner} on {self.finding_id or 'every disputed finding'}"
+        return f"Rule for the {self.winner} on {short_series(self.finding_ids, 8)}"
 
     @property
     def field(self) -> str:
-        return ruling_field(self.winner, self.finding_id)
+        only_id = self.finding_ids[0] if len(self.finding_ids) == 1 else None
+        return ruling_field(self.winner, only_id)
 
 
 class Deadlock(Page):
@@ -60,7 +65,7 @@ class Deadlock(Page):
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # among the disputed findings
-        self._being_ruled_on: list[str | None] = []  # None is every disputed finding
+        self._being_ruled_on: list[_Question] = []
         self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
@@ -141,19 +146,24 @@ class Deadlock(Page):
         selected = self._selected
         possible = self.model.view.next_actions(selected)
         why_not = possible.why_not
-        id = selected.id if selected else None
+        one, every = [selected.id] if selected else [], [finding.id for finding in self.model.session.disputed]
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
         no_ruling = self.model.view.next_actions().why_not[NextAction.DECIDE]
+        seen = Seen.of(self.model.session)
+
+        def ask_why(winner: Role, ids: list[str]) -> Callable[[], Awaitable[None]]:
+            return partial(self._ask_why, _Question(winner, ids, seen))
+
         own = {
-            actions.FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", id), no_ruling),
-            actions.FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", id), no_ruling),
+            actions.FOR_PROPOSER: Handler(ask_why("proposer", one), no_ruling),
+            actions.FOR_REVIEWER: Handler(ask_why("reviewer", one), no_ruling),
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
             actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[NextAction.EXTEND]),
-            actions.ALL_FOR_PROPOSER: Handler(partial(self._ask_why, "proposer", None), no_ruling or only_one),
-            actions.ALL_FOR_REVIEWER: Handler(partial(self._ask_why, "reviewer", None), no_ruling or only_one),
+            actions.ALL_FOR_PROPOSER: Handler(ask_why("proposer", every), no_ruling or only_one),
+            actions.ALL_FOR_REVIEWER: Handler(ask_why("reviewer", every), no_ruling or only_one),
         }
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
@@ -166,8 +176,8 @@ class Deadlock(Page):
     async def _extend(self) -> None:
         await self.model.change(lambda id: api.extend(id))
 
-    async def _ask_why(self, winner: Role, finding_id: str | None) -> None:
-        question, unsent = _Question(winner, finding_id), self.app.unsent
+    async def _ask_why(self, question: _Question) -> None:
+        unsent = self.app.unsent
         await self.ask(
             question.title,
             partial(self._rule, question),
@@ -178,26 +188,28 @@ class Deadlock(Page):
 
     async def _rule(self, question: _Question, reason: str) -> None:
         """The screen goes on to the next dispute at once, since the store may keep the ruling waiting."""
+        question.seen.require_unchanged(self.model.session, question.finding_ids)
         if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
             raise Refusal("invalid_transition", why_not)
-        self._being_ruled_on.append(question.finding_id)
+        self._being_ruled_on.append(question)
         self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))
         session = self.model.session
         for index, finding in enumerate(session.disputed):
-            is_being_ruled_on = finding.id in self._being_ruled_on or None in self._being_ruled_on
+            is_being_ruled_on = any(finding.id in other.finding_ids for other in self._being_ruled_on)
             if not (session.decision(finding) or is_being_ruled_on):
                 self._index = index
                 break
         self._show_dispute(from_top=True)
 
     async def _record(self, question: _Question, reason: str) -> None:
+        winner, ids, seen = question
         try:
-            await asyncio.to_thread(lambda: api.decide(self.model.id, question.winner, reason, question.finding_id))
+            await asyncio.to_thread(lambda: api.decide(self.model.id, winner, reason, *ids, seen=seen))
             self.app.unsent.forget(self.model.id, question.field, reason)
             await self.model.refresh()
         except Refusal:
             if self.is_active:  # the question comes back, with its reason
-                self.app.call_later(self._ask_why, *question)
+                self.app.call_later(self._ask_why, question)
             raise
         finally:
-            self._being_ruled_on.remove(question.finding_id)
+            self._being_ruled_on.remove(question)

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 
 from ...core import api
 from ...core.base.text import count
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Session
 from .. import actions
 from ..actions import Handler, Handlers
@@ -159,7 +160,8 @@ class Home(Page):
     async def _ask_about_deleting(self) -> None:
         entry = self._list.selected
         if isinstance(entry, api.View):
-            text, delete = f"Session {entry.id} and its record go for good.", lambda: api.delete(entry.id)
+            seen = Seen.of(entry.session)
+            text, delete = f"Session {entry.id} and its record go for good.", lambda: api.delete(entry.id, seen)
         elif entry:
             text, delete = "Its files in .tmp/ stay.", lambda: api.delete_consensus(entry.id)
         else:

@@ -13,6 +13,7 @@ from ...core import api
 from ...core.base.text import clip, count
 from ...core.negotiation import names, wording
 from ...core.negotiation.actions import NextAction
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Status
 from .. import actions
 from ..actions import Action, Handler, Handlers
@@ -161,7 +162,7 @@ class Review(Page):
         unfinished = self.model.view.running or self.model.view.setback
         notices = readings.board(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
-        if session.outcome or session.settled:
+        if session.outcome or session.settled or session.awaits_the_rest:
             colour = theme.warning if session.flags or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
@@ -260,10 +261,11 @@ class Review(Page):
         proposer = await asyncio.to_thread(lambda: api.require_proposer(session.choice))
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
-        start = partial(self._change, "auto", lambda id: api.run_turn(id, auto=True))
+        start = partial(self._change, "auto", lambda id: api.run_turn(id, auto=True, seen=Seen.of(session)))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
     async def _ask_about_closing(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
-        close = partial(self._change, "close", lambda id: api.close(id))
+        seen = Seen.of(self.model.session)
+        close = partial(self._change, "close", lambda id: api.close(id, seen))
         await self.confirm("Close this session?", text, "Close", close)

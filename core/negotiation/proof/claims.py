@@ -40,9 +40,7 @@ def on_request(session: Session, finding_id: str | None, test: str | None) -> Cl
         if obstacle := why_not_run(session, finding):
             raise Refusal("bad_input", obstacle)
         return Claims([finding])
-    tests = states.tests_as_judged(session)
-    if tests and tests.result == "failed":  # or another setting, such as `true`, would clear its flag
-        test = tests.command
+    test = unpassed_test_command(session) or test  # or another setting, such as `true`, would close their finding
     claims = Claims([it for it in _provable(session) if it.state != "open" or not session.waiver(it)], test)
     if claims.are_none:
         raise Refusal(
@@ -51,6 +49,12 @@ def on_request(session: Session, finding_id: str | None, test: str | None) -> Cl
             "reproductions with `negotiator review --prove`.",
         )
     return claims
+
+
+def unpassed_test_command(session: Session) -> str | None:
+    """Return the test command that last ran on a round's content, if it did not pass."""
+    runs = states.judged_runs(session, session.test_runs)
+    return runs[-1].command if runs and runs[-1].result != "passed" else None
 
 
 def has_a_result_on(finding: Finding, digest: str) -> bool:

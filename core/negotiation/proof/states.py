@@ -49,6 +49,21 @@ def tests_as_judged(session: Session, round: int | None = None) -> Run | None:
     return next(reversed(with_a_result or runs), None)
 
 
+def tests_block(session: Session) -> bool:
+    """Tell whether the tests hold a finding open, or will once this round has its answer."""
+    if run := tests_as_judged(session):
+        return run.result != "passed"
+    return session.tests_finding in session.open_findings
+
+
+def tests_fail_without_the_change(session: Session) -> bool:
+    """Tell whether the tests block, and no edit of the change is likely to get them to pass."""
+    run = tests_as_judged(session)
+    if run is None or session.tests_finding not in session.blockers:
+        return False
+    return (run.on_base or run.result) == "could_not_run" or run.on_base == "failed"
+
+
 def judged_runs(session: Session, runs: Sequence[Run]) -> list[Run]:
     return [run for run in _current_runs(session, runs) if not run.on_edits]
 

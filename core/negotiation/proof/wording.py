@@ -98,7 +98,7 @@ def unconfirmed(session: Session, round: int) -> list[str]:
     lines = []
     if ids := [finding.id for finding in session.findings if _is_resolved_without_a_pass(session, finding, round)]:
         lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
-    if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run":
+    if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run" and not session.tests_finding:
         lines.append(tests_in_full(run))
     elif run is None and _is_answered(session, round) and any(it.round < round for it in session.test_runs):
         lines.append(f"The tests were not run on round {round}.")

@@ -18,7 +18,7 @@ EVENTS = {
     NextAction.REVIEW: Recapture(EDITED, 1),
     NextAction.REVIEW_WITH_OTHER: Recapture(EDITED, 1),
     NextAction.REPLY: Propose(Reply(disposition="revised"), EDITED, 1, AT),
-    NextAction.DECIDE: Decide("proposer", None, "Callers check.", AT),
+    NextAction.DECIDE: Decide("proposer", [], "Callers check.", AT),
     NextAction.EXTEND: Extend(1),
     NextAction.CLOSE: Close(),
 }

@@ -70,13 +70,13 @@ def events_by_kind(session, authors=ANYONE):
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
         "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"]), st.just(())),
-        "decide": st.builds(Decide, WINNERS, st.none() | IDS | IDS, NOTES, st.just(AT), st.booleans(), author),
+        "decide": st.builds(Decide, WINNERS, st.lists(IDS, max_size=2), NOTES, st.just(AT), st.booleans(), author),
         "comment": st.builds(Comment, OWN_FINDINGS, st.just(Checked(None, None, None, None)), round, author),
         "ask": st.builds(Ask, IDS, NOTES, st.just("An answer."), author, st.just("codex")),
         "apply": st.builds(Apply, IDS, st.just(EDIT), author),
         "undo": st.builds(Undo, IDS, author),
         "hand": st.builds(Hand, st.lists(IDS, max_size=2), NOTES, author),
-        "extend": st.builds(Extend, st.integers(0, 2)),
+        "extend": st.builds(Extend, st.integers(0, 2), author),
         "close": st.just(Close()),
     }
 
@@ -111,11 +111,13 @@ def contract(before, event, is_blocked=False):
     match event:
         case Close():
             return "closed"
+        case Extend() | Decide() if event.author != "person":
+            return None
         case Extend():
             return "awaiting_proposer" if status == "deadlocked" else status
         case Decide() if status == "deadlocked":
             return status
-        case Decide() if event.author != "person" or event.finding is None:
+        case Decide() if not event.findings:
             return None
         case Decide() | Comment():
             return "awaiting_proposer" if status == "agreed" and is_blocked else status
@@ -193,7 +195,7 @@ def test_no_event_breaks_a_rule():
         except Refusal as refusal:
             assert refusal.as_json()["currentStatus"] == session.status and refusal.message
             if refusal.code == "invalid_transition" and contract(session, event):
-                assert event.author != "person" if isinstance(event, Decide) else event.round != session.round
+                assert event.round != session.round
             after = session
         assert session.model_dump_json() == stored  # refused or not, an event leaves its input alone
         return after
@@ -213,7 +215,7 @@ def test_no_event_breaks_a_rule():
         for answer in (APPROVAL, OBJECTION):
             walk(answered := machine.apply(start, with_a_replacement(answer)))
             step(answered, Propose(Reply(disposition="revised"), Captured(Snapshot(digest="b")), 1, AT))
-        walk(step(answered, Decide("proposer", "F1", "because", AT)))
+        walk(step(answered, Decide("proposer", ["F1"], "because", AT)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
     assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
@@ -239,7 +241,7 @@ def test_a_ruling_lapses_when_another_round_is_argued():
         verdict="request_changes", summary="", findings=[NewFinding(severity="major", title="x", body="")]
     )
     session = machine.apply(begun(max_rounds=1), review(objection, 1))
-    session = machine.apply(session, Decide("proposer", None, "fine", AT))
+    session = machine.apply(session, Decide("proposer", [], "fine", AT))
     assert session.decision(session.findings[0]).winner == "proposer"
     session = machine.apply(session, Extend(1))
     session = machine.apply(session, Propose(Reply(disposition="revised"), Captured(Snapshot(digest="b")), 1, AT))

@@ -199,7 +199,7 @@ def test_an_answer_by_hand_is_refused_on_a_panel():
 
 def test_an_answer_by_hand_leaves_the_other_parts_not_shown():
     session = machine.apply(started(["codex"], parts=3), review(APPROVAL, 1))
-    assert (session.status, flags(session)) == ("agreed", ["not_all_shown"])
+    assert (session.status, flags(session)) == ("awaiting_proposer", ["not_all_shown"])
     assert [entry.path for entry in session.snapshot.skipped] == ["2.py", "3.py"]
 
 

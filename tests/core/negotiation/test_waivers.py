@@ -17,11 +17,11 @@ def objection(*severities):
 
 
 def waive(id, **options):
-    return Decide("proposer", id, "Because.", AT, **options)
+    return Decide("proposer", [id] if id else [], "Because.", AT, **options)
 
 
 def take_back(id):
-    return Decide("reviewer", id, "It matters after all.", AT)
+    return Decide("reviewer", [id] if id else [], "It matters after all.", AT)
 
 
 def comment(severity="major", round=1):
@@ -116,11 +116,11 @@ def test_a_waiver_from_a_deadlock_ends_when_another_round_is_allowed():
 @pytest.mark.parametrize(
     ("event", "words"),
     [
-        (waive(None), "Name it"),
+        (waive(None), "name the finding"),
         (waive("F1", author="claude"), "Only a person"),
         (take_back("F1"), "not waived"),
         (waive("F7"), "no finding F7"),
-        (Decide("reviewer", "F1", "Why.", AT, defer=True), "for the proposer"),
+        (Decide("reviewer", ["F1"], "Why.", AT, defer=True), "for the proposer"),
     ],
 )
 def test_a_ruling_that_cannot_be_made_before_a_deadlock_says_why(event, words):
