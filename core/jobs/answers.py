@@ -1,7 +1,9 @@
 """Getting a usable answer out of an agent."""
 
+import json
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
+from typing import Any
 
 from ..agents.adapter import Request
 from ..agents.schema import strict_schema
@@ -14,10 +16,15 @@ from .caller import Caller
 from .context import storable
 from .parsing import Shape, parse
 
+_RETRIED_CODES = ("bad_answer", "could_not_read")
+_QUOTED_ANSWER_CHARS = 15_000  # with the schema and the fault, this fits the room that prompts leave for a retry
+
 
 class BadAnswer(Refusal):
-    def __init__(self, message: str, raw: str) -> None:
-        super().__init__("bad_answer", message)
+    """An answer was refused twice. `raw` keeps it for the person to see."""
+
+    def __init__(self, code: str, message: str, raw: str) -> None:
+        super().__init__(code, message)
         self.raw = raw
 
 
@@ -37,49 +44,81 @@ async def ask_for_json(
     post: Callable[[Shape], Awaitable[None]],
     without: Collection[str] = (),
 ) -> None:
-    """`without` are fields of the shape that the agent is not asked for."""
+    """Ask for an answer of this shape, leaving out the fields in `without`, and post it."""
 
     async def post_parsed(raw: str) -> None:
         parsed = parse(raw, shape)
+        if isinstance(parsed.value, Answer) and parsed.value.verdict == "approve":
+            _check_approval(caller, parsed.remarks)
         if parsed.remarks:
-            # The remarks may take it back, as in "I could not review this. The format would be:".
-            if isinstance(parsed.value, Answer) and parsed.value.verdict == "approve":
-                raise Refusal(
-                    "bad_answer",
-                    "It approves, with more text or fields than the schema has. An approval must be the JSON object "
-                    "alone. If you could not review the work, do not approve it.",
-                )
             caller.step("thought", parsed.remarks)
         await post(parsed.value)
 
     await ask_for_text(caller, replace(request, schema=strict_schema(shape, without)), post_parsed)
 
 
-async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], Awaitable[None]]) -> None:
-    """Ask, and post the answer. One that `post` refuses as `bad_answer` gets one retry, which says why."""
-    first = await caller.ask(request)
-    fault = await _fault_in(first, post)
-    if fault is None:
-        return
-    caller.unusable_answer = first
-    caller.step("retry", f"The answer was unusable, so asking once more. {fault}")
-    note = f"\n\n# Your last answer could not be used\n\n{fault}\n\nAnswer again, in full. It was:\n\n"
-    second = await caller.ask(replace(request, prompt=request.prompt + note + fenced(storable(clip(first, 20_000)))))
-    fault = await _fault_in(second, post)
-    if fault is not None:
-        raise BadAnswer(
-            f"{wording.name(caller.agent)} gave an unusable answer twice. {fault} "
-            "Run the turn again, or try another --model.",
-            storable(clip(second or first, limits.MESSAGE_CHARS)),
+def _check_approval(caller: Caller, remarks: str) -> None:
+    if caller.could_not_read:
+        raise Refusal(
+            "could_not_read",
+            "It approves, but the tool calls failed or were denied. Read the files under review before you approve. "
+            "Secrets, ignored files and the home folder are closed on purpose, so leave those alone.",
+        )
+    if remarks:  # they may take it back, as in "I could not review this. The format would be:"
+        raise Refusal(
+            "bad_answer",
+            "It approves, with more text or fields than the schema has. An approval must be the JSON object "
+            "alone. If you could not review the work, do not approve it.",
         )
 
 
-async def _fault_in(answer: str, post: Callable[[str], Awaitable[None]]) -> str | None:
-    """Why an answer could not be posted. None if it was."""
+async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], Awaitable[None]]) -> None:
+    """Ask, and post the answer. If `post` finds it unusable, ask once more and say why."""
+    answer_format = _answer_format(request.schema)
+    first = await caller.ask(replace(request, prompt=request.prompt + answer_format))
+    first_fault = await _fault_in(first, post)
+    if first_fault is None:
+        return
+    caller.unusable_answer = first
+    caller.step("retry", f"The answer was unusable, so asking once more. {first_fault.message}")
+    note = f"\n\n# Your last answer could not be used\n\n{first_fault.message}\n\nAnswer again, in full. It was:\n\n"
+    note += fenced(storable(clip(first, _QUOTED_ANSWER_CHARS)))
+    second = await caller.ask(replace(request, prompt=request.prompt + note + answer_format))
+    second_fault = await _fault_in(second, post)
+    if second_fault is None:
+        return
+    name, raw = wording.name(caller.agent), storable(clip(second or first, limits.MESSAGE_CHARS))
+    if caller.could_not_read and "could_not_read" in (first_fault.code, second_fault.code):
+        raise BadAnswer(
+            "could_not_read",
+            f"{name} approved, but its tool calls failed or were denied, and asking again did not help. So the "
+            "approval does not count. Check `negotiator setup` and the agent's own deny rules, then run the turn "
+            "again, or try another --model.",
+            raw,
+        )
+    raise BadAnswer(
+        "bad_answer",
+        f"{name} gave an unusable answer twice. {second_fault.message} Run the turn again, or try another --model.",
+        raw,
+    )
+
+
+def _answer_format(schema: dict[str, Any] | None) -> str:
+    """Describe the schema in the prompt, since we can't tell which servers ignore the one in the request."""
+    if schema is None:
+        return ""
+    return (
+        "\n\n# The format of your answer\n\nWhen you have finished, answer with one JSON object that fits this schema, "
+        f"and no other text. If you have a tool for structured output, answer through it.\n\n{json.dumps(schema)}"
+    )
+
+
+async def _fault_in(answer: str, post: Callable[[str], Awaitable[None]]) -> Refusal | None:
+    """Post the answer, or return why it is unusable."""
     try:
         await post(answer)
     except Refusal as refusal:
-        if refusal.code != "bad_answer":
+        if refusal.code not in _RETRIED_CODES:
             raise
-        return clip(refusal.message, 2000)
+        return Refusal(refusal.code, clip(refusal.message, 2000))
     return None

@@ -22,8 +22,9 @@ class Caller:
             self.agent, self.model = turn.readings[reading].agent, turn.readings[reading].model
             self._label = turn.label(turn.readings[reading])
         self.last_error = ""
-        self.could_not_read = False  # by the latest call of the agent that tried its tools
+        self.could_not_read = False  # a call that tries no tool leaves it as it was, so only a read can clear it
         self.unusable_answer = ""  # the one that was asked for again
+        self._first_request = Usage()  # of the latest call
 
     def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
         if kind in ("retry", "warning"):
@@ -35,6 +36,9 @@ class Caller:
 
     def note_reading(self, worked: bool) -> None:
         self.could_not_read = not worked
+
+    def note_first_request(self, usage: Usage) -> None:
+        self._first_request = usage
 
     def add_usage(self, usage: Usage) -> None:
         with self._context.updating() as (_, turn):

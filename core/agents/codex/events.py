@@ -10,6 +10,7 @@ from ...errors import Refusal
 from ...process.supervisor import Event
 from ...records.turn import ProgressState, Usage
 from ..adapter import Host
+from . import exit_codes
 
 # A command that the sandbox refuses, or a script that fails, makes no event. Only Codex's log shows that it was tried.
 LOG_SETTING = {"RUST_LOG": "error,codex_core::stream_events_utils=debug"}
@@ -113,13 +114,19 @@ class Stream:
     def _command(self, item: Event, text: str, done: bool) -> None:
         state: ProgressState = "running"
         if done:
-            state = "failed" if item.get("exit_code") or item.get("status") in ("failed", "declined") else "done"
+            state = "done" if _succeeded(item, text) else "failed"
         if state == "done":
             self._worked.add(item["type"])
         id, text = str(item.get("id")), text.replace(f"{self.host.workspace}/", "")
         if id not in self._steps:
             self._show_as_progress()
         self._steps[id] = self.host.step("command", text, state, self._steps.get(id, 0))
+
+
+def _succeeded(item: Event, command: str) -> bool:
+    if exit_code := item.get("exit_code"):
+        return exit_codes.read_despite(exit_code, command, item.get("aggregated_output") or "")
+    return item.get("status") not in ("failed", "declined")
 
 
 def _summary(commentary: str) -> str:

@@ -52,3 +52,13 @@ def test_an_objection_after_thinking_and_a_sentence_is_used_at_once(world):
 def test_an_endless_fence_holds_up_nothing(world):
     world.codex.script(says("```json\n" + " " * 900_000), answers("approve"))
     assert world.run("review").code == 0
+
+
+def test_each_prompt_describes_the_answer_for_a_server_that_ignores_the_schema(world):
+    proposal = {"summary": "No.", "responses": [{"finding": "F1", "disposition": "pushback", "note": "b > 0."}]}
+    world.codex.script(says("Sure."), answers("request_changes", findings=[finding()]))
+    world.codex.script(says("Sure."), says(json.dumps(proposal)), answers("approve", rulings={"F1": "withdrawn"}))
+    assert world.run("review", "--auto", "--proposer", "codex").code == 0
+    for request in world.codex.requests:
+        prompt = request.body["input"][-1]["content"][-1]["text"]
+        assert json.loads(prompt.splitlines()[-1]) == request.body["text"]["format"]["schema"]
