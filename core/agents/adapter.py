@@ -1,9 +1,10 @@
 """What an agent's adapter is given, and what it must offer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from ..base.access import Access
 from ..records.turn import ProgressKind, ProgressState, Usage
 
 
@@ -20,6 +21,7 @@ class Request:
     model: str | None = None
     effort: str | None = None
     work_tree: Path | None = None  # the user's own, of which `folder` may be a private checkout
+    access: Access = field(default_factory=Access)
 
     @property
     def project(self) -> Path:
@@ -41,6 +43,9 @@ class Host(Protocol):
 
     def note_reading(self, worked: bool) -> None:
         """Say whether the agent could read, once a call in which it tried its tools has ended."""
+
+    def note_first_request(self, usage: Usage) -> None:
+        """Report the provider's count for a call's first request, which shows whether it read the whole prompt."""
 
     def add_usage(self, usage: Usage) -> None: ...
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..base.access import Access
 from ..base.text import clip, fenced, one_line
 from ..diff.changes import FileChange, Span
 from ..git.review_rules import RuleFile
@@ -26,6 +27,7 @@ class Attachments:
     """What a prompt holds or names of the work under review."""
 
     folder: Path  # the checkout that the agent works in
+    access: Access = field(default_factory=Access)
     rules: list[RuleFile] = field(default_factory=list)
     plan: str | None = None
     patches: dict[Span, Path] = field(default_factory=dict)

@@ -29,6 +29,9 @@ class Host:
     def note_reading(self, worked):
         self.could_read = worked
 
+    def note_first_request(self, usage):
+        pass
+
     def add_usage(self, usage):
         self.usage = usage
 

@@ -1,0 +1,35 @@
+"""What an agent may read beside the folder that it works in, and what it may not read inside that folder."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Access:
+    """Every path is absolute. By default an agent reads only its folder and the turn's workspace."""
+
+    readable: tuple[Path, ...] = ()  # the project's dependencies, and the folders of the `agent_read` setting
+    for_commands: tuple[Path, ...] = ()  # git's objects and toolchains, which only an agent with a shell needs
+    hidden: tuple[Path, ...] = ()  # for an agent that works in the user's own tree
+    git_dir: Path | None = None  # what git uses in that tree, since the user's own holds their config
+
+
+def all_except(folder: Path, kept: Collection[Path]) -> Iterator[Path]:
+    """Yield the fewest paths that cover everything in a folder except `kept`. Links are neither followed nor listed."""
+    if folder in kept or os.path.islink(folder):  # noqa: PTH114
+        return
+    if not any(path.is_relative_to(folder) for path in kept):
+        yield folder
+    elif os.path.isdir(folder) and os.access(folder, os.R_OK):  # noqa: PTH112
+        for child in sorted(folder.iterdir()):
+            yield from all_except(child, kept)
+
+
+def is_within(path: Path, folders: Collection[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def holds_the_home_folder(folder: Path) -> bool:
+    return Path.home().resolve().is_relative_to(folder)
