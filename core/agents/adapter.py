@@ -28,6 +28,16 @@ class Request:
         """Where the user's settings for this repository are. A checkout's could be anyone's."""
         return self.work_tree or self.folder
 
+    def without_checkout_path(self, answer: str) -> str:
+        """Make the paths in a private checkout relative, since it is removed when the turn ends.
+
+        >>> Request("", Path("/turn/shop"), work_tree=Path("/shop")).without_checkout_path("[a](/turn/shop/a.py:3)")
+        '[a](a.py:3)'
+        """
+        if self.folder == self.project:
+            return answer
+        return answer.replace(f"file://{self.folder}/", "").replace(f"{self.folder}/", "")
+
 
 class Host(Protocol):
     """The running turn, as an adapter sees it."""

@@ -1,10 +1,16 @@
 """An agent's settings, as they are read from JSON or TOML. Any value in them may be of the wrong type."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Table = dict[str, Any]
+Locate = Callable[[Path], Path]  # gives the file to read in place of one of a project's settings files
+
+
+def in_place(path: Path) -> Path:
+    return path
 
 
 def table(parent: Table, key: str) -> Table:

@@ -7,12 +7,13 @@ from ..base.agent_table import CLAUDE, CODEX, GEMINI, NAMES
 from .claude import user_setup as claude
 from .codex import user_setup as codex
 from .gemini import user_setup as gemini
+from .tables import Locate
 
 
 class UserSetup(Protocol):
     """A module with these three functions."""
 
-    def denied_files(self, root: Path) -> list[str]:
+    def denied_files(self, root: Path, locate: Locate) -> list[str]:
         """What its settings keep from it, as the lines of a .gitignore at this root."""
 
     def login_files(self) -> dict[str, object]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import Refusal
 from ...git.location import main_work_tree
-from ..tables import Table, table
+from ..tables import Locate, Table, in_place, table
 
 # They run commands or say where the work is sent, so they are taken from the user's own file alone.
 _HELPERS = (
@@ -54,21 +54,21 @@ def load(folder: Path) -> Kept:
     return Kept(settings, {name: str(value) for name, value in table(user, "env").items()}, warnings)
 
 
-def unreadable(folder: Path) -> list[tuple[str, Path]]:
+def unreadable(folder: Path, locate: Locate) -> list[tuple[str, Path]]:
     """The path of each rule against reading, with the folder that its settings belong to."""
     return [
         (rule.removeprefix("Read(").removesuffix(")"), root)
-        for source, root in _sources(folder, [])
+        for source, root in _sources(folder, [], locate)
         for rule in _rules(source, "deny") + _rules(source, "ask")
         if rule.startswith("Read(")
     ]
 
 
-def _sources(folder: Path, warnings: list[str]) -> list[tuple[Table, Path]]:
+def _sources(folder: Path, warnings: list[str], locate: Locate = in_place) -> list[tuple[Table, Path]]:
     """The user's own come last, since a rule with `!` undoes those before it, and the change could have added one."""
     project_files = [folder / ".claude" / "settings.json", folder / ".claude" / "settings.local.json"]
     project_files.append(main_work_tree(folder) / ".claude" / "settings.local.json")
-    project = [(_read(path, warnings), folder) for path in dict.fromkeys(project_files)]
+    project = [(_read(locate(path), warnings), folder) for path in dict.fromkeys(project_files)]
     return [*project, (_read(home() / "settings.json", warnings), home())]
 
 

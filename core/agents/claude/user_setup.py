@@ -5,15 +5,15 @@ from pathlib import Path
 
 from ...git.location import work_tree_roots
 from ..ignore_lines import lines_under
-from ..tables import read_json
+from ..tables import Locate, read_json
 from . import settings
 
 _ONE_FOLDER = re.compile(r"[^/]+/\*\*")
 
 
-def denied_files(root: Path) -> list[str]:
+def denied_files(root: Path, locate: Locate) -> list[str]:
     roots, lines = work_tree_roots(root), []
-    for rule, settings_folder in settings.unreadable(root):
+    for rule, settings_folder in settings.unreadable(root, locate):
         negation, path = ("!", rule[1:]) if rule.startswith("!") else ("", rule)
         if path.startswith("//"):
             found = lines_under(roots, Path("/"), path)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...git.location import main_work_tree
-from ..tables import Table, table
+from ..tables import Locate, Table, in_place, table
 from . import config
 from .config import merged
 
@@ -36,18 +36,18 @@ def for_a_checkout(profile: Table, checkout: Path, project: Path) -> Table:
     return profile | {"filesystem": rules | readable, "workspace_roots": roots}
 
 
-def readable_and_not(settings: Table, folder: Path) -> tuple[list[str], list[str]]:
+def readable_and_not(settings: Table, folder: Path, locate: Locate) -> tuple[list[str], list[str]]:
     """The paths and globs that may be read, and those that are denied. A relative one starts at the folder."""
     readable = ["/"] if "extends" in _selected(settings) else []
     denied: list[str] = []
-    for path, access in accesses(settings, folder):
+    for path, access in accesses(settings, folder, locate):
         (denied if access in DENIED else readable).append(path)
     return readable, denied
 
 
-def accesses(settings: Table, folder: Path) -> Iterator[tuple[str, object]]:
+def accesses(settings: Table, folder: Path, locate: Locate = in_place) -> Iterator[tuple[str, object]]:
     """Each path or glob that the user's profile names, with its access."""
-    for place, rule in _rules(settings, folder).items():
+    for place, rule in _rules(settings, folder, locate).items():
         start = _PLACES.get(place, place)
         if start.startswith(":") or start == _SCAN_DEPTH:
             continue
@@ -55,9 +55,9 @@ def accesses(settings: Table, folder: Path) -> Iterator[tuple[str, object]]:
             yield f"{start}/{path}", access
 
 
-def _rules(settings: Table, folder: Path) -> Table:
+def _rules(settings: Table, folder: Path, locate: Locate = in_place) -> Table:
     rules = table(_selected(settings), "filesystem")
-    if project := _trusted_project_settings(settings, folder):
+    if project := _trusted_project_settings(settings, folder, locate):
         # The change could have edited these, so they may only deny more.
         project_rules = table(_selected(merged(settings, project)), "filesystem")
         return merged(_spelled_out(rules), denials(_spelled_out(project_rules)))
@@ -74,8 +74,8 @@ def _selected(settings: Table) -> Table:
     return profile
 
 
-def _trusted_project_settings(settings: Table, folder: Path) -> Table:
-    project = config.read(folder / ".codex" / "config.toml")
+def _trusted_project_settings(settings: Table, folder: Path, locate: Locate) -> Table:
+    project = config.read(locate(folder / ".codex" / "config.toml"))
     if not project:
         return {}
     projects = table(settings, "projects")

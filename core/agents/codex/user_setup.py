@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ...git.location import work_tree_roots
 from ..ignore_lines import EVERYTHING, lines_under
-from ..tables import read_json
+from ..tables import Locate, read_json
 from . import config, permissions
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
-def denied_files(root: Path) -> list[str]:
+def denied_files(root: Path, locate: Locate) -> list[str]:
     roots = work_tree_roots(root)
 
     def lines(paths: list[str]) -> list[str]:
@@ -24,7 +24,7 @@ def denied_files(root: Path) -> list[str]:
                 found += lines_under(roots, Path("/") if path.startswith("/") else root, path)
         return found
 
-    allowed, denied = map(lines, permissions.readable_and_not(config.load(), root))
+    allowed, denied = map(lines, permissions.readable_and_not(config.load(), root, locate))
     denied = [line for line in denied if line != EVERYTHING]  # a rule for the workspace beats one for its parent
     if EVERYTHING in allowed:
         return denied

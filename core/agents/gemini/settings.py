@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ...errors import Refusal
-from ..tables import Table, table
+from ..tables import Locate, Table, table
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))""")
@@ -55,10 +55,10 @@ def more_ignore_files(user: Table) -> list[str]:
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
-def ignored(root: Path) -> list[str]:
+def ignored(root: Path, locate: Locate) -> list[str]:
     """The lines of the ignore files, in Gemini's order, in which the user's first file has the last word."""
     names = [".geminiignore", *reversed(more_ignore_files(load()))]
-    lines = [line.strip() for name in names for line in _read(root / name.lstrip("/")).splitlines()]
+    lines = [line.strip() for name in names for line in _read(locate(root / name.lstrip("/"))).splitlines()]
     return [line for line in lines if line and not line.startswith("#")]
 
 

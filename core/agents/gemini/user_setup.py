@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import Refusal
-from ..tables import read_json
+from ..tables import Locate, read_json
 from . import settings
 
 
-def denied_files(root: Path) -> list[str]:
-    return settings.ignored(root)
+def denied_files(root: Path, locate: Locate) -> list[str]:
+    return settings.ignored(root, locate)
 
 
 def login_files() -> dict[str, object]:
