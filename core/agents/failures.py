@@ -8,6 +8,9 @@ from ..errors import Refusal
 from . import versions
 
 IT_SAID = " It said: "  # between our advice and the agent's own words
+SMALLER_PARTS = (
+    "To send less of a change at once, lower the `part_size` setting (or NEGOTIATOR_PART_SIZE), and run the turn again."
+)
 
 
 class Cause(NamedTuple):
@@ -62,12 +65,27 @@ MODEL = Cause(
     "The model or its effort was refused. Change --model or --effort (also NEGOTIATOR_MODEL, or `model` in "
     "config.toml), or the model in {product}'s own settings.",
 )
+TOO_LARGE = Cause(
+    "too_large",
+    r"exceed_context_size|context_length_exceeded|request_too_large|input_too_large|status:? 413|payload too large"
+    r"|(prompt|input)\b.{0,40}too.long|maximum (context|prompt) length|reduce the length of the messages"
+    r"|(exceed\w*|(greater|longer) than)\b.{0,40}(context.(size|length|window|limit)|max(imum)?.model.len)"
+    r"|context (size|length) (has been )?exceeded|context length of only|exceeds the maximum number of tokens",
+    "The prompt does not fit the model's context. Give a local model a larger context, or try another --model. "
+    + SMALLER_PARTS,
+)
 _UNKNOWN = Cause(
     "agent_failed", "", "{product} failed. Check the network and `negotiator setup`, and run the turn again."
 )
 
 # These say more than the kind of error that an agent may name, so they come before it.
 _PRECISE = (
+    Cause(
+        "too_large",
+        r"request too large.{0,300}tokens per min",
+        "One request has more tokens than the account may use in a minute, so waiting won't help. " + SMALLER_PARTS,
+    ),
+    TOO_LARGE,
     NO_CREDIT,
     Cause(
         "rate_limited",
@@ -86,19 +104,27 @@ _PRECISE = (
         "The provider's safety filter flagged this work, and is likely to again. Try another --model or --reviewer, "
         "or start again with --exclude for the files that set it off.",
     ),
+    Cause(
+        "not_logged_in",
+        r"no longer supported for\s+Gemini Code Assist|personal Google (login|account).{0,40}no longer supported",
+        "{product} no longer works with a personal Google login, so logging in again won't help. Use an API key or "
+        "Vertex AI: set GEMINI_API_KEY or Vertex's variables, then run `gemini` and choose that method with /auth.",
+    ),
     ACCOUNT,
     BUSY,
     SUMMARIES_REFUSED,
 )
 _GENERAL = (
+    Cause(
+        "rate_limited",
+        r"exceeded retry limit, last status: 429",  # Codex drops the body of such a reply
+        "{product} has reached a rate limit, and does not say which. Run the turn again in a while. If that fails too, "
+        "one request may have more tokens than the account may use in a minute. " + SMALLER_PARTS,
+    ),
     USAGE_LIMIT,
     CLOUD_LOGIN,
     LOGIN,
-    Cause(
-        "too_large",
-        r"context.window|context_length|too.long|input_too_large|request too large",
-        "The work does not fit the model's context. Review less at once, or try another --model.",
-    ),
+    TOO_LARGE._replace(signs=r"context.window|context_length|too.long|request too large"),
     Cause(
         "unsupported_version",
         r"requires a newer version",

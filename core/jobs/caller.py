@@ -7,6 +7,7 @@ from ..agents.adapter import Request
 from ..base import limits
 from ..errors import Refusal
 from ..records.turn import ProgressKind, ProgressState, Usage
+from . import cut_prompts
 from .context import TurnContext
 
 
@@ -58,4 +59,7 @@ class Caller:
                 "Start again with a shorter plan or shorter messages.",
             )
         request = replace(request, model=self.model, effort=self._context.turn.effort)
-        return await self._context.adapters[self.agent].run(request, self)
+        self._first_request = Usage()
+        answer = await self._context.adapters[self.agent].run(request, self)
+        cut_prompts.require_whole(self.agent, request, self._first_request)
+        return request.without_checkout_path(answer)

@@ -39,7 +39,13 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
 
     async with reviewer_workspace(session, context) as attachments:
         prompt = question.prompt(session, attachments, job.finding, job.question)
-        request = Request(prompt, attachments.folder, question.instructions(), work_tree=Path(session.repo_root))
+        request = Request(
+            prompt,
+            attachments.folder,
+            question.instructions(),
+            work_tree=Path(session.repo_root),
+            access=attachments.access,
+        )
         try:
             await ask_for_text(caller, request, post)
         except Refusal as refusal:

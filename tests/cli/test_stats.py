@@ -18,9 +18,10 @@ def test_each_finding_is_counted_by_how_it_ended(world):
     claude, codex = world.run("stats", "--json").json
     assert (claude["reviewer"], claude["reviews"], claude["raised"]) == ("claude", 1, 0)
     assert codex.pop("median_seconds") > 0
+    assert codex.pop("input_tokens") == world.codex.input_tokens
     assert codex == {
         **{"reviewer": "codex", "model": "gpt-5.5", "reviews": 1, "raised": 4, "fixed": 1, "withdrawn": 1},
-        **{"overruled": 1, "deferred": 0, "open": 1, "quote_not_found": 1, "input_tokens": 1200, "output_tokens": 80},
+        **{"overruled": 1, "deferred": 0, "open": 1, "quote_not_found": 1, "output_tokens": 80},
         **{"reproduced": 0, "not_reproduced": 0, "could_not_run": 0, "proved_fixed": 0},
     }
 

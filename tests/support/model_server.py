@@ -29,6 +29,7 @@ class Step:
     code: str | None = None  # JavaScript, in which Codex's default model calls its tools
     stop_reason: str | None = None  # why Claude's or Gemini's model stopped, if it did not finish
     headers: dict = field(default_factory=dict)
+    input_tokens: int | None = None  # what the server reports, if not an honest count
     then: "Step | None" = None  # more of the same reply
 
 
@@ -112,6 +113,11 @@ class Received:
         """Every string in the request, joined."""
         return "\n".join(_strings(self.body))
 
+    @property
+    def tokens(self):
+        """A plausible count of its input tokens."""
+        return len(self.text) // 4
+
 
 def _strings(value):
     if isinstance(value, str):
@@ -156,10 +162,17 @@ def _responses_items(step):
     return items + (_responses_items(step.then) if step.then else [])
 
 
+def _input_tokens(step, request):
+    """All of them, and those of them that were cached."""
+    tokens = request.tokens if step.input_tokens is None else step.input_tokens
+    return tokens, min(tokens, 200)
+
+
 def _responses_events(step, request):
     yield from ({"type": "response.output_item.done", "item": item} for item in _responses_items(step))
-    usage = {"input_tokens": 1200, "output_tokens": 80, "total_tokens": 1280}
-    usage |= {"input_tokens_details": {"cached_tokens": 200}, "output_tokens_details": {"reasoning_tokens": 0}}
+    tokens, cached = _input_tokens(step, request)
+    usage = {"input_tokens": tokens, "output_tokens": 80, "total_tokens": tokens + 80}
+    usage |= {"input_tokens_details": {"cached_tokens": cached}, "output_tokens_details": {"reasoning_tokens": 0}}
     if not step.cut:
         yield {"type": "response.completed", "response": {"id": "r", "usage": usage}}
 
@@ -176,7 +189,8 @@ def _messages_blocks(step):
 def _messages_events(step, request):
     blocks = _messages_blocks(step)
     call = any(block["type"] == "tool_use" for block, _ in blocks)
-    usage = {"input_tokens": 1000, "cache_read_input_tokens": 200, "output_tokens": 80}
+    tokens, cached = _input_tokens(step, request)
+    usage = {"input_tokens": tokens - cached, "cache_read_input_tokens": cached, "output_tokens": 80}
     message = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "model": request.body["model"]}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
     for index, (block, delta) in enumerate(blocks):
@@ -201,7 +215,8 @@ def _gemini_parts(step):
 
 def _gemini_events(step, request):
     yield from ({"candidates": [{"content": {"role": "model", "parts": [part]}}]} for part in _gemini_parts(step))
-    usage = {"promptTokenCount": 1200, "cachedContentTokenCount": 200, "totalTokenCount": 1280}
+    tokens, cached = _input_tokens(step, request)
+    usage = {"promptTokenCount": tokens, "cachedContentTokenCount": cached, "totalTokenCount": tokens + 80}
     usage |= {"candidatesTokenCount": 50, "thoughtsTokenCount": 30}
     if not step.cut:
         yield {"candidates": [{"finishReason": step.stop_reason or "STOP"}], "usageMetadata": usage}
@@ -245,6 +260,10 @@ class ModelServer(ThreadingHTTPServer):
         self.otherwise = fails(400, type="invalid_request_error", message="The script has run out.")
         self._steps = deque()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def input_tokens(self):
+        return sum(request.tokens for request in self.requests)
 
     def script(self, *steps):
         self._steps.extend(steps)

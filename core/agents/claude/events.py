@@ -10,6 +10,7 @@ from ...process.supervisor import Event, Exit
 from ...records.turn import Usage
 from .. import failures
 from ..adapter import Host
+from ..tables import table
 
 _CAUSES = {
     "authentication_failed": failures.LOGIN,
@@ -37,6 +38,7 @@ class Stream:
         self._calls: dict[str, tuple[int, str]] = {}  # each running tool's step number and text, by its id
         self._outcomes: list[bool] = []  # whether each tool call worked
         self._may_read = True
+        self._input_tokens: dict[str, int] = {}  # of each request, by the id of its reply
         self._offered: dict[str, str] = {}  # each structured answer that awaits Claude Code's check, by its id
         self._answers: list[str] = []  # those that passed, since its last tool call
         self._afterword = ""  # what it said after its latest structured answer, which may take that back
@@ -55,8 +57,9 @@ class Stream:
                 self.host.step("warning", str(event.get("message") or event.get("content") or what))
             case {"type": "assistant", "error": str(error)}:
                 self._cause = _CAUSES.get(error)
-            case {"type": "assistant", "message": {"content": list(blocks)}}:
+            case {"type": "assistant", "message": {"content": list(blocks)} as message}:
                 self._refused_logins = 0
+                self._input_tokens[str(message.get("id"))] = _usage(table(message, "usage")).input_tokens
                 for block in blocks:
                     self._from_the_model(block)
             case {"type": "user", "message": {"content": list(blocks)}}:
@@ -71,6 +74,7 @@ class Stream:
         if ended.code or result.get("is_error"):
             output = result.get("result") or "; ".join(map(str, result.get("errors", []))) or ended.stderr
             raise failures.failure(CLAUDE, str(output or f"exit code {ended.code}"), self._cause)
+        self._note_first_request()
         if not self._may_read or self._was_denied_the_patch():
             self.host.step("warning", "A deny rule in Claude Code's settings keeps it from reading the work.")
             self.host.note_reading(False)
@@ -79,6 +83,12 @@ class Stream:
         if result.get("structured_output") is not None:  # which is only the last of them
             return "\n\n".join([*dict.fromkeys(self._answers), self._afterword])
         return self._text_before_a_cut + result["result"] if result.get("result") else ""
+
+    def _note_first_request(self) -> None:
+        """Report it, or the mean if that is more: a gateway may start each reply with a made-up count, such as 1."""
+        if counts := list(self._input_tokens.values()):
+            mean = _usage(self._result.get("usage") or {}).input_tokens // len(counts)
+            self.host.note_first_request(Usage(input_tokens=max(counts[0], mean)))
 
     def _was_denied_the_patch(self) -> bool:
         for denial in self._result.get("permission_denials") or []:

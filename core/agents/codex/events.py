@@ -13,7 +13,11 @@ from ..adapter import Host
 from . import exit_codes
 
 # A command that the sandbox refuses, or a script that fails, makes no event. Only Codex's log shows that it was tried.
-LOG_SETTING = {"RUST_LOG": "error,codex_core::stream_events_utils=debug"}
+# And its events give only the sum of a call's tokens, while its log gives those of each request.
+LOG_SETTING = {
+    "RUST_LOG": "error,codex_core::stream_events_utils=debug,codex_otel.trace_safe[{input_token_count}]=info"
+}
+_LOGGED_USAGE = re.compile(r"codex_otel\.trace_safe: .*?\binput_token_count=(\d+)(?:.*? cached_token_count=(\d+))?")
 _LOGGED = "codex_core::stream_events_utils: "
 _LOGGED_ITEM = re.compile(rf'{_LOGGED}(?:ToolCall: (?P<tool>\S+)|Output item item(?:_type="message"|=Message))')
 _TOOLS_THAT_SPEAK = re.compile(r"user_input|message_to_user")  # what they send looks like a final answer
@@ -21,7 +25,7 @@ _TOOLS_THAT_READ_NOTHING = re.compile(rf"update_plan|sleep|{_TOOLS_THAT_SPEAK.pa
 
 
 def without_log(stderr: str) -> str:
-    return "\n".join(line for line in stderr.split("\n") if _LOGGED not in line)
+    return "\n".join(line for line in stderr.split("\n") if _LOGGED not in line and "codex_otel." not in line)
 
 
 def require_tools(event: Event) -> None:
@@ -71,6 +75,8 @@ class Stream:
 
     def finish(self, stderr: str) -> str:
         """All that it said after its last tool call, or an empty string."""
+        if first := _LOGGED_USAGE.search(stderr):
+            self.host.note_first_request(Usage(input_tokens=int(first[1]), cached_input_tokens=int(first[2] or 0)))
         logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(stderr)]  # None stands for a message
         tools = [tool for tool in logged if tool and not _TOOLS_THAT_READ_NOTHING.search(tool)]
         if tools or self._steps:

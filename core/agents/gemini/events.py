@@ -42,6 +42,8 @@ class Stream:
         self.host.add_usage(_usage(table(result, "usage")))
         if result.get("stopReason") != "end_turn":
             raise failures.from_stop(str(result.get("stopReason")))
+        if replies:
+            self.host.note_first_request(Usage(input_tokens=replies[0].input_tokens))
         if any(reply.calls_tools for reply in replies):
             self.host.note_reading(self._a_tool_worked)
         last = replies[-1] if replies else Reply()

@@ -9,11 +9,6 @@ from .. import failures
 from ..failures import Cause
 from ..tables import Table
 
-_TOO_LARGE = Cause(
-    "too_large",
-    r"exceeds the maximum number of tokens",
-    "The work does not fit the model's context. Review less at once, or try another --model.",
-)
 _BAD_KEY = failures.LOGIN._replace(signs=r"API.key.(not.valid|invalid|expired)")  # which comes with status 400
 _NO_SUCH_MODEL = failures.MODEL._replace(signs=r"models/\S+ is not found|entity was not found")  # with no status
 _BAD_SETTINGS = Cause(
@@ -24,7 +19,7 @@ _BAD_SETTINGS = Cause(
 _NO_SUCH_OPTION = Cause(
     "unsupported_version", r"Unknown arguments?:", "This version of {product} rejects an option that we pass. {upgrade}"
 )
-_BY_WORDING = (_TOO_LARGE, _BAD_KEY, _NO_SUCH_MODEL, _BAD_SETTINGS, _NO_SUCH_OPTION)
+_BY_WORDING = (_BAD_KEY, _NO_SUCH_MODEL, _BAD_SETTINGS, _NO_SUCH_OPTION)
 # An error's code is ACP's own for a missing login, or else the provider's HTTP status.
 _BY_CODE = {
     -32000: failures.LOGIN,
@@ -33,7 +28,7 @@ _BY_CODE = {
     503: failures.BUSY,
 }
 _BY_STOP_REASON = {
-    "max_tokens": _TOO_LARGE,  # which Gemini says of a full context, not of a long reply
+    "max_tokens": failures.TOO_LARGE,  # which Gemini says of a full context, not of a long reply
     "max_turn_requests": Cause(
         "agent_failed", "", "{product} found its model going in circles. Run the turn again, or try another --model."
     ),

@@ -16,6 +16,7 @@ class Reply:
     text: str = ""
     calls_tools: bool = False
     finish_reason: str | None = None  # None if its stream was cut
+    input_tokens: int = 0  # of the request that it answers, cached ones included
 
 
 def read(recording: Path) -> list[Reply]:
@@ -36,4 +37,5 @@ def _reply(chunks: list[Table]) -> Reply:
         text="".join(part.get("text") or "" for part in parts if not part.get("thought")),
         calls_tools=any(part.get("functionCall") for part in parts),
         finish_reason=reasons[-1] if reasons else None,
+        input_tokens=max((table(chunk, "usageMetadata").get("promptTokenCount") or 0 for chunk in chunks), default=0),
     )

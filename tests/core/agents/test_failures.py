@@ -74,6 +74,8 @@ def test_with_no_agent_installed_the_error_gives_the_install_line(world):
         ("Selected model is at capacity. Please try a different model.", "model_unavailable", "another --model"),
         ("This request has been flagged for possible cybersecurity risk.", "agent_failed", "safety filter"),
         ("The 'x' model requires a newer version of Codex.", "unsupported_version", "Update it"),
+        ("exceeded retry limit, last status: 429 Too Many Requests", "rate_limited", "part_size"),
+        ("Rate limit reached on tokens per min (TPM): Limit 9, Used 8, Requested 2.", "rate_limited", "it resets"),
     ],
 )
 def test_each_cause_gets_its_own_remedy(said, code, remedy):
@@ -81,6 +83,34 @@ def test_each_cause_gets_its_own_remedy(said, code, remedy):
     advice, _, quoted = refusal.message.partition(" It said: ")
     assert (refusal.code, quoted) == (code, said)
     assert remedy in advice and "network" not in advice
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "rate limit exceeded: Request too large for gpt-5 in organization o on tokens per min (TPM): Limit 30000",
+        "Codex ran out of room in the model's context window.",
+        "prompt too long; exceeded max context length by 9 tokens",
+        "the input length exceeds the context length",
+        "The engine prompt length 9000 exceeds the max_model_len 8192. Please reduce prompt.",
+        "The decoder prompt (length 21535) is longer than the maximum model length of 16384",
+        "This model's maximum context length is 4096 tokens. However, you requested 9000 tokens",
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+        "Prompt is too long",
+        '413 {"type":"error","error":{"type":"request_too_large"}}',
+        "The input token count (9) exceeds the maximum number of tokens allowed (8).",
+    ],
+)
+def test_each_providers_wording_for_a_full_context_names_part_size(said):
+    refusal = failures.failure(CODEX, said, failures.USAGE_LIMIT if "TPM" in said else None)
+    assert refusal.code == "too_large" and "`part_size`" in refusal.message
+
+
+def test_a_local_server_whose_context_is_too_small_fails_the_turn_as_too_large(world):
+    message = "request (6076 tokens) exceeds the available context size (2048 tokens), try increasing it"
+    world.codex.script(fails(400, type="exceed_context_size_error", message=message))
+    error = failed(world.run("review", "--json"))
+    assert error["code"] == "too_large" and "`part_size`" in error["message"]
 
 
 def test_codex_settings_that_do_not_load_are_named_as_the_cause(world):

@@ -26,7 +26,11 @@ def test_changes_requested_then_a_fix_then_agreement(world):
     assert (result.code, session["status"], session["round"], session["flags"]) == (0, "agreed", 2, [])
     assert [step["action"] for step in session["findings"][0]["history"]] == ["raised", "fixed", "resolved"]
     assert session["messages"][2]["disposition"] == "revised"
-    assert session["usage"] == {"input_tokens": 3600, "cached_input_tokens": 600, "output_tokens": 240}
+    assert session["usage"] == {
+        "input_tokens": world.codex.input_tokens,
+        "cached_input_tokens": 600,
+        "output_tokens": 240,
+    }
     last = world.codex.requests[-1].text
     assert "+    if b == 0:" in last and "Guarded it." in last and "Never yield just to finish" in last
     assert world.processes() == []

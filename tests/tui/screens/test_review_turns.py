@@ -1,6 +1,7 @@
 """The review screen while the negotiation goes on."""
 
 from review_negotiator.core import api
+from review_negotiator.core.base.text import tokens
 from tests.support import by_hand
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate, answers, fails, shell
@@ -33,7 +34,7 @@ async def test_a_turn_that_another_process_started_shows_live(world):
         await call("run_turn", session_id=id, wait_seconds=0)
         await screen.sees("Codex is reviewing", "∴ Weighing it", "✓ cat calc.py")
         gate.release()
-        await screen.sees("Agreed after 2 rounds", "F1 withdrawn", "2,560 tokens")
+        await screen.sees("Agreed after 2 rounds", "F1 withdrawn", tokens(world.codex.input_tokens + 160))
 
 
 async def test_each_way_that_a_turn_ends_is_announced(world, monkeypatch):

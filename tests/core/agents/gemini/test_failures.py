@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from review_negotiator.core.agents.adapter import Request
-from review_negotiator.core.agents.gemini import acp
+from review_negotiator.core.agents.gemini import acp, failures
 from review_negotiator.core.agents.gemini import adapter as gemini
 from review_negotiator.core.agents.gemini.home import private_home
 from review_negotiator.core.errors import Refusal
@@ -100,6 +100,12 @@ def test_without_a_google_login_geminis_turn_fails_and_waits_for_no_browser(worl
     error = failed(world.run(*REVIEW))
     assert error["code"] == "not_logged_in" and "run `gemini`" in error["message"]
     assert world.processes() == [] and list((world.state / "turns").iterdir()) == []
+
+
+def test_a_personal_google_login_that_is_no_longer_supported_points_to_a_key_or_vertex():
+    said = "This client is no longer supported for Gemini Code Assist for individuals. To continue using Gemini, …"
+    refusal = failures.from_error({"code": -32000, "message": said})
+    assert refusal.code == "not_logged_in" and "Use an API key or Vertex" in refusal.message
 
 
 def test_setup_says_that_gemini_has_no_key(world):
