@@ -28,7 +28,7 @@ async def run(request: api.Request, host: api.Host) -> str:
         host.step("command", f"read {CLIENT}")
         await asyncio.sleep(_PACE_SECONDS)
         return PLAN
-    session = api.find(None, request.folder).session
+    session = api.find(None, request.project).session
     for kind, text in STEPS if session.round == 1 else LATER_STEPS:
         await asyncio.sleep(_PACE_SECONDS)
         host.step(kind, text)

@@ -156,7 +156,13 @@ class _Round:
 
         prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
         proves = self._job.proof is not None
-        request = Request(prompt, folder, reviewer.instructions(session, proves), work_tree=Path(session.repo_root))
+        request = Request(
+            prompt,
+            folder,
+            reviewer.instructions(session, proves),
+            work_tree=Path(session.repo_root),
+            access=self._attachments.access,
+        )
         await ask_for_json(caller, request, Answer, post, without=() if proves else ("reproduction",))
         with suppress(TurnEnded):  # the last reading to come in ends the turn
             caller.step("note", "Answered.")

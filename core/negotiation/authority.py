@@ -31,7 +31,8 @@ def check_choice(session: Session, choice: AgentChoice, reviewers: Sequence[str]
     objections = _open_objections(session)
     by_reviewers = [finding for finding in objections if not finding.is_from_tests]
     judges = {panel.judge_of(session, finding) for finding in by_reviewers}
-    if leaving := [names.of(name) for name in panel.leaving(session, reviewers) if name in judges]:
+    leaving = [names.of(name) for name in panel.leaving(session, reviewers) if name in judges]
+    if leaving and session.panel:  # one that answered by hand has no seat, so the next turn always replaces it
         require_a_person(author, f"go on without {short_series(leaving)}, which has a blocking finding open")
     tests_fail = any(finding.is_from_tests for finding in objections) or _has_unreviewed_test_failure(session)
     if tests_fail and choice.test != session.choice.test:

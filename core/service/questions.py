@@ -5,6 +5,7 @@ from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..negotiation import asides, ledger, machine, panel
 from ..negotiation.machine import Move
+from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, AgentChoice
 from ..records.job import QuestionJob
 from ..records.turn import Turn
@@ -13,7 +14,15 @@ from ..turns import control
 from . import transactions
 
 
-def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON, timeout: float | None = None) -> Turn:
+def ask(
+    session_id: str,
+    finding_id: str,
+    question: str,
+    *,
+    author: str = PERSON,
+    timeout: float | None = None,
+    seen: Seen | None = None,
+) -> Turn:
     """It returns at once. When the turn has succeeded, the question and its answer end the finding's history.
 
     The same question, asked while it is being answered, joins that turn.
@@ -22,6 +31,8 @@ def ask(session_id: str, finding_id: str, question: str, *, author: str = PERSON
         session = view.session
         machine.require(session, Move.NOTE)
         finding = ledger.known(session, finding_id)
+        if seen:
+            seen.require_unchanged(session, [finding.id])
         asides.check_question(question)
         judge = panel.judge_of(session, finding)
         chosen = _settings_for(judge, session.choice, AgentChoice(timeout=timeout))

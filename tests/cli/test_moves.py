@@ -111,9 +111,24 @@ def test_codex_is_known_by_a_variable_that_it_really_sets(world):
     assert "marker-is-set" in world.codex.requests[-1].text
 
 
-def test_the_gate_names_an_agent_that_ruled_at_a_deadlock(world):
-    api.decide(by_hand.objected(max_rounds=1), "proposer", "Fine.", author="claude")
-    assert api.check(world.repo).message.startswith("Claude ruled for the proposer")
+@pytest.mark.parametrize("flags", [("--finding", "F1", "--finding", "f3"), ("--finding", "F1,F3")])
+def test_decide_rules_on_each_finding_that_is_named(world, flags):
+    id = by_hand.objected(finding(), finding("Second"), finding("Third"))
+    assert world.run("decide", *flags, "--for", "proposer", "-m", "Fine.").code == 0
+    assert [it.id for it in api.get(id).session.blockers] == ["F2"]
+
+
+@pytest.mark.parametrize("named", ["F1,F9", ""])
+def test_decide_rules_on_nothing_if_a_name_is_wrong_or_empty(world, named):
+    id = by_hand.objected(max_rounds=1)
+    assert world.run("decide", "--finding", named, "--for", "proposer", "-m", "Fine.").code == 2
+    assert api.get(id).session.decisions == []
+
+
+@pytest.mark.parametrize("flag", ["--reviewer", "--focus", "--test"])
+def test_an_option_that_takes_one_value_is_refused_when_it_is_given_two(world, flag):
+    result = world.run("review", "--dry-run", flag, "codex", flag, "claude")
+    assert result.code == 2 and f"{flag} is given 2 times" in result.err
 
 
 def test_the_reviewer_is_told_of_a_waiver_and_of_a_comment_and_may_approve_over_the_waiver(world):

@@ -37,7 +37,7 @@ class MoveDialogs:
 
     async def ask(self, finding: Finding) -> None:
         def act(text: str, _: int) -> None:
-            api.ask(self._model.id, finding.id, text)
+            api.ask(self._model.id, finding.id, text, seen=self._seen)
 
         prompt = render.question(self._model.session, finding, self._theme)
         await self._compose(prompt, unsent.question_field(finding.id), act, keep=True)

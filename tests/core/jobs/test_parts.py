@@ -85,13 +85,15 @@ def test_the_gate_fails_until_a_later_round_has_shown_what_was_past_the_limit(wo
     result = world.run("review", "--max-parts", "1", "--max-rounds", "1", "--json")
     assert "`--max-parts 3` reads them now" in result.err and flags(result.json) == [("not_all_shown", 1, None)]
     assert [entry["path"] for entry in result.json["skipped"]] == ["pkg/part2.py", "pkg/part3.py"]
-    assert world.run("show").out.startswith("Agreed after 1 round, with 1 warning: 2 files not shown")
+    assert (result.code, result.json["status"], result.json["outcome"]) == (10, "awaiting_proposer", None)
+    assert world.run("show").out.startswith("Not agreed yet: round 1 approved what it read, with 2 files not shown")
+    assert world.run("auto", "--json").code == 10 and world.claude.requests == []
 
     gate = world.run("check", "--json")
     assert gate.code == 1
     world.codex.requests.clear()
     results = [world.run(*command.split()[1:]) for command in gate.json["next_steps"]]
-    assert [result.code for result in results] == [0, 0] and "claims a fix" not in results[1].err
+    assert [result.code for result in results] == [0] and "claims a fix" not in results[0].err
     shown = "".join(map(prompt, world.codex.requests))
     assert [f"+value_{number}_0" in shown for number in (1, 2, 3)] == [False, True, True]
     assert world.run("check", "--strict").code == 0

@@ -36,14 +36,25 @@ def test_a_finding_fails_and_then_passes_and_the_reviewer_is_told(world):
     assert "The reproduction of F1: failed, now passes" in world.codex.requests[-1].text
 
 
-def test_a_reviewer_that_gives_in_to_a_false_fix_is_flagged(world):
+def test_a_reviewer_that_gives_in_to_a_false_fix_wins_no_agreement(world):
     id = by_hand.objected(provable())
     world.write("calc.py", "def divide(a, b):\n    return a / b  # guarded\n")
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     result = world.run("reply", id, "--fixed", "F1", "--prove", "--test", TEST)
-    assert result.code == 0 and result.out.startswith("Agreed after 2 rounds, with 2 warnings")
-    assert "(still_fails)" in result.out and "(tests_fail)" in result.out
-    assert [world.run("check", *flags).code for flags in ([], ["--strict"], ["--change", "--strict"])] == [0, 1, 1]
+    assert result.code == 10 and result.out.startswith("Changes requested in round 2 of 4: 2 findings open")
+    assert "Its reproduction still fails" in result.out and "They pass on the base" in result.out
+    assert [world.run("check", *flags).code for flags in ([], ["--change"])] == [1, 1]
+    assert world.run("decide", "--finding", "F1,F2", "--for", "proposer", "--defer", "-m", "Later.").code == 0
+    assert [world.run("check", *flags).code for flags in ([], ["--change"])] == [0, 0]
+
+
+def test_auto_stops_where_the_tests_fail_on_the_base_too(world):
+    world.codex.script(answers("approve"))
+    result = world.run("review", "--prove", "--test", "exit 1", "--auto", "--json")
+    (finding,) = result.json["findings"]
+    assert (result.code, finding["raised_by"], result.json["tests"]["on_base"]) == (10, "tests", "failed")
+    assert "on the base too" in finding["title"] and "auto leaves them to you" in result.json["notices"][0]
+    assert world.claude.requests == []
 
 
 def test_nothing_is_run_or_asked_for_without_proof(world):

@@ -1,7 +1,7 @@
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.negotiation import flags, ledger, machine, stats, wording
+from review_negotiator.core.negotiation import ledger, machine, stats, wording
 from review_negotiator.core.negotiation.answer import Answer, Reply, Ruling
 from review_negotiator.core.negotiation.events import Captured, Propose, Recapture, RecordRun
 from review_negotiator.core.negotiation.proof import claims, results, states
@@ -40,10 +40,6 @@ def _resolved(session):
 
 def _label(session):
     return proof_wording.label(session.findings[0], states.latest(session, session.findings[0]))
-
-
-def _codes(raised):
-    return [flag.code for flag in raised]
 
 
 @pytest.fixture
@@ -190,26 +186,9 @@ def test_a_run_from_before_a_recapture_is_due_again(raised):
     assert claims.before_the_readings(session, None).findings == session.findings
 
 
-def test_a_later_fix_ends_the_flags_but_not_for_the_round_that_had_them(raised):
-    session = _resolved(_ran(_ran(_revised(_ran(raised, "failed"), "b"), "failed"), "failed", finding=None))
-    assert _codes(session.flags) == ["still_fails", "tests_fail"]
-    session = _resolved(_ran(_ran(_revised(session, "c"), "passed"), "passed", finding=None))
-    assert session.flags == [] and _codes(flags.on_an_accepted_round(session, 2)) == ["still_fails", "tests_fail"]
-
-
 def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
     session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "could_not_run"))
     assert session.flags == [] and "not seen to pass: F1" in wording.notices(session)[0]
-
-
-def test_tests_that_failed_stay_failed_on_the_same_content_until_they_pass(raised):
-    session = _ran(_ran(raised, "failed", finding=None), "could_not_run", finding=None)
-    assert "tests_fail" in _codes(_resolved(_revised(session, "a")).flags)
-
-
-def test_tests_that_failed_on_edits_count_once_those_edits_are_sent(raised):
-    session = _revised(_ran(raised, "failed", "edited", finding=None), "edited")
-    assert _codes(_resolved(session).flags) == ["tests_fail"]
 
 
 def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):

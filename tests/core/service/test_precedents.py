@@ -48,8 +48,3 @@ def test_a_waiver_that_was_taken_back_is_forgotten_even_in_a_later_session(world
     deferred()
     api.decide(deferred(), "reviewer", "It bit us.", "F1")
     assert remembered() == []
-
-
-def test_what_an_agent_ruled_at_a_deadlock_is_not_passed_off_as_a_persons(world):
-    api.decide(by_hand.objected(max_rounds=1), "proposer", "Fine.", author="claude")
-    assert remembered() == []

@@ -1,0 +1,81 @@
+"""An action applies only to what was on screen when its dialog opened."""
+
+import pytest
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.screen import dashboard
+from tests.support.world import BUGGY
+
+
+def another_round(id, *new_findings):
+    by_hand.reply(id, "It is fine.", disposition="pushback")
+    by_hand.review(id, findings=new_findings)
+
+
+async def test_a_ruling_on_all_does_not_take_in_a_blocker_of_a_later_round(world):
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
+    async with dashboard(id) as screen:
+        await screen.sees("final position")
+        await screen.press("3", *"Fine.")
+        await screen.sees("Rule for the proposer on F1 and F2")
+        api.extend(id)
+        another_round(id, finding("Data loss", "blocker"))
+        await screen.until(lambda: screen.app.screen_stack[-2].model.session.finding("F3"))
+        await screen.press("enter")
+        await screen.sees("Round 2 has begun since you looked", "Fine.")
+    assert api.get(id).session.decisions == []
+
+
+async def test_a_ruling_on_all_leaves_out_a_comment_that_came_while_it_was_typed(world):
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
+    async with dashboard(id) as screen:
+        await screen.sees("final position")
+        await screen.press("3", *"Fine.")
+        api.comment(id, "calc.py", 1, "Do not ship.")
+        await screen.press("enter")
+        await screen.until(lambda: api.get(id).session.decisions)
+    assert [finding.id for finding in api.get(id).session.blockers] == ["F3"]
+
+
+async def test_an_overrule_of_a_finding_that_became_a_blocker_is_refused_and_its_text_is_kept(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("}", "o", *"Rare.")
+        another_round(id, finding(severity="blocker"))
+        await screen.press("enter")
+        await screen.sees("F1 has gone from major to blocker", "Rare.")
+        assert api.get(id).session.decisions == []
+        await screen.press("escape")
+        await screen.sees("F1 blocker")
+        await screen.press("o")
+        await screen.sees("Rare.")
+        await screen.press("enter")
+        await screen.sees("F1 overruled")
+
+
+async def test_a_comment_does_not_land_on_the_same_line_number_of_a_later_round(world):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("g", "]")
+        await screen.until(lambda: screen.pane("diff").place_at_cursor)
+        await screen.press("c", *"Why?")
+        world.write("calc.py", f"import math\n\n{BUGGY}")
+        another_round(id)
+        await screen.press("enter")
+        await screen.sees("Round 2 has begun since you looked", "Why?")
+    assert len(api.get(id).session.findings) == 1
+
+
+@pytest.mark.parametrize(("is_on_home", "key", "title"), [(True, "D", "Delete this?"), (False, "C", "Close this")])
+async def test_a_session_is_not_ended_over_a_finding_that_came_while_the_dialog_was_open(world, is_on_home, key, title):
+    id = by_hand.start()
+    async with dashboard(None if is_on_home else id) as screen:
+        await screen.sees(id)
+        await screen.press(key)
+        await screen.sees(title)
+        by_hand.review(id, findings=[finding()])
+        await screen.press("enter")
+        await screen.sees("F1 has been raised since you looked")
+    assert api.get(id).session.status == "awaiting_proposer"
