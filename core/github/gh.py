@@ -23,6 +23,7 @@ _EXIT_NOT_LOGGED_IN = 4  # see `gh help exit-codes`
 _CHANGE_THE_OUTPUT = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _STATUS_LINE = re.compile(r"HTTP/\S+ (\d{3})")
+_LOGGED_REQUEST = re.compile(r"^> GET \S*?/repos/([^/\s]+/[^/\s]+)", re.MULTILINE)
 
 
 class Failed(Refusal):
@@ -149,6 +150,12 @@ class Api:
         if not isinstance(body, dict):
             raise self.unreadable()
         return body.get("data")
+
+    def repository_asked(self, path: str) -> str | None:
+        """Return the OWNER/NAME that `gh` puts for `{owner}/{repo}` in a path. Only its log of a request tells."""
+        log = run(["api", "--verbose", f"--hostname={self.host}", path], self.folder, host=self.host).text
+        request = _LOGGED_REQUEST.search(log)
+        return request[1] if request else None
 
     def token(self) -> str:
         """Empty where `gh` won't tell."""

@@ -12,6 +12,7 @@ from ..errors import Refusal
 from ..negotiation.subject import PullRequest
 from . import gh, shapes
 
+_CHOSEN_BY_GH = "{owner}/{repo}"  # it fills these in from the remotes
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _PLACE = rf"(?:https?://)?(?:www\.)?(?P<host>{shapes.HOST})/(?P<repository>{shapes.REPOSITORY})"
 _URL = re.compile(rf"{_PLACE}/pull/{_NUMBER}(?:[/?#]\S*|\.diff|\.patch)?")
@@ -63,7 +64,7 @@ def find(reference: str, folder: Path) -> PullRequestState:
     if url := _URL.fullmatch(reference.strip()):
         return _read(gh.Api(url["host"].lower(), folder), url["repository"], int(url["number"]))
     if short := re.fullmatch(f"#?{_NUMBER}", reference.strip()):
-        return _read(gh.Api(_host_of(folder), folder), "{owner}/{repo}", int(short["number"]))
+        return _read(gh.Api(_host_of(folder), folder), _CHOSEN_BY_GH, int(short["number"]))
     raise Refusal("bad_input", f"{clip(reference, 200)!r} is no pull request. Give its number, such as 7, or its URL.")
 
 
@@ -84,15 +85,20 @@ def _host_of(folder: Path) -> str:
 
 
 def _read(api: gh.Api, repository: str, number: int) -> PullRequestState:
+    path = f"repos/{repository}/pulls/{number}"
     try:
-        answer = shapes.parse(_Answer, api.get(f"repos/{repository}/pulls/{number}"), api)
+        answer = shapes.parse(_Answer, api.get(path), api)
     except gh.Failed as failure:
         if failure.http_status != 404:
             raise
-        where = "this repository" if repository.startswith("{") else repository
+        another = "give the pull request's URL"
+        if repository == _CHOSEN_BY_GH:
+            repository = api.repository_asked(path) or "the repository that `gh` chose"
+            is_set = os.environ.get("GH_REPO")
+            another += ", or change GH_REPO" if is_set else ", or choose a remote with `gh repo set-default`"
         raise gh.Failed(
-            f"{api.host} shows no pull request #{number} in {where}. Check the number or give its URL, and see with "
-            "`gh auth status` whether your login may read it.",
+            f"{api.host} shows no pull request #{number} in {repository}. Check the number, and see with "
+            f"`gh auth status` whether your login may read it. To ask another repository, {another}.",
             failure.http_status,
         ) from None
     base = answer.base

@@ -4,6 +4,7 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.github import pull_requests
+from tests.support import by_hand
 from tests.support.github import HOST, GitHub
 from tests.support.github_server import TOKEN
 
@@ -48,6 +49,17 @@ def test_what_names_no_pull_request_is_refused(empty_world, reference):
 
 def test_an_unknown_number_is_named(world, github):
     assert "no pull request #8" in refusal(world, "8").message
+
+
+def test_with_several_remotes_review_and_post_name_the_repository_that_was_asked(world, github):
+    id = by_hand.objected()
+    world.git("remote", "add", "upstream", f"http://{HOST}/maker/library.git")
+    for command in (["review"], ["post", id, "--yes"]):
+        said = world.run(*command, "--pr", "7").err
+        assert "no pull request #7 in maker/library" in said and "URL" in said and "gh repo set-default" in said
+    assert pull_requests.find(github.url, world.repo).head == github.head
+    world.git("config", "remote.origin.gh-resolved", "base")  # as `gh repo set-default` does
+    assert pull_requests.find("7", world.repo).head == github.head
 
 
 def test_a_name_from_the_server_that_could_pass_for_a_flag_is_refused(world, github):
