@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ...core.base.text import clip
-from ...core.diff import words
+from ...core.diff import blanks, words
 from ...core.negotiation import panel, replacement, wording
 from ...core.negotiation.finding import LineEdit
 from ...core.negotiation.session import Finding, Place, Session, Severity
@@ -71,7 +71,13 @@ def comment(place: Place, theme: RenderTheme) -> Prompt:
 
 def edit(change: LineEdit, theme: RenderTheme) -> Table:
     """A table, so that a line that wraps stays clear of the marks."""
-    above, before, after, below = map(_texts, (change.above, change.before, change.after, change.below))
+    old, new = blanks.of_edit(change.before, change.after)
+    above, before, after, below = (
+        _texts(change.above),
+        list(map(prose, old)),
+        list(map(prose, new)),
+        _texts(change.below),
+    )
     for index, ranges in words.changed([it.plain for it in before], [it.plain for it in after]).items():
         for start, stop in ranges:
             [*before, *after][index].stylize(theme.bold + Style(underline=True), start, stop)

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from ...core.base.text import inert
-from ...core.diff import words
+from ...core.diff import blanks, words
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
 from ...core.negotiation.evidence import Side
 from . import lines
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .syntax import Spans
 
 _ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in parts, so that a jump into it stays quick
+_ROWS_COMPARED_TOGETHER = 300  # likewise for whitespace, with as many rows again before and after
 _LONGEST_LINE = 20_000
 
 
@@ -30,6 +31,7 @@ class PatchRenderer:
         self._digits = max(2, len(str(patch.end)))
         self._lexed: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}  # by a part's first row: done, and to come
         self._changed_words: dict[int, dict[int, words.Ranges]] = {}  # by a replacement's first row, then by row
+        self._marked = lru_cache(maxsize=16)(self._mark_whitespace)
         self.draw = lru_cache(maxsize=100)(self._draw)
         self._wrapped = lru_cache(maxsize=2)(self._wrap)  # side by side, a line of context is drawn twice
 
@@ -60,7 +62,7 @@ class PatchRenderer:
         return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
 
     def _wrap(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
-        code = Text(self._code(index))
+        code = Text(self._shown(index) if theme.detailed else self._code(index))
         if theme.detailed:
             self._colour(code, index, theme)
         if search:
@@ -88,6 +90,30 @@ class PatchRenderer:
             code += f" … and {len(text) - _LONGEST_LINE:,} more characters ({self._edit_key} opens the file)"
         return code
 
+    def _shown(self, index: int) -> str:
+        """Return a row's code, with its whitespace marked if a change in that would be hard to see."""
+        if self._patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
+            return self._code(index)
+        removed, added = self._sides(self._patch.run_at(index))
+        offset = index - (added if index in added else removed).start
+        start = offset - offset % _ROWS_COMPARED_TOGETHER
+        nearby = slice(max(0, start - _ROWS_COMPARED_TOGETHER), start + 2 * _ROWS_COMPARED_TOGETHER)
+        return self._marked(removed[nearby], added[nearby]).get(index) or self._code(index)
+
+    def _mark_whitespace(self, removed: range, added: range) -> dict[int, str]:
+        if not (removed and added):
+            return {}
+        rows = [*removed, *added]
+        texts = [inert(text) if len(text) <= _LONGEST_LINE else "…" for text in map(self._patch.text, rows)]
+        marked = blanks.marked(texts[: len(removed)], texts[len(removed) :])
+        return {rows[place]: text for place, text in marked.items()}
+
+    def _sides(self, replacement: range) -> tuple[range, range]:
+        """Return its removed rows and its added rows."""
+        marks, start, stop = self._patch.marks, replacement.start, replacement.stop
+        removed = range(start, marks.rfind("-", start, stop) + 1)
+        return removed, range(max(start, marks.find("+", start, stop)), marks.rfind("+", start, stop) + 1)
+
     def _colour(self, code: Text, index: int, theme: RenderTheme) -> None:
         from . import syntax  # slow to import
 
@@ -98,7 +124,8 @@ class PatchRenderer:
         done, to_come = self._lexed[start]
         while len(done) <= index - start:
             done.append(next(to_come))
-        syntax.colour(code, done[index - start], theme)
+        if len(code) == len(self._code(index)):  # a mark such as <U+00A0> would shift the colours
+            syntax.colour(code, done[index - start], theme)
         for begin, end in self._words_changed_in(index):
             code.stylize(theme.changed_word[self._patch.kind(index)], begin, end)
 
@@ -134,9 +161,8 @@ class PatchRenderer:
         if len(replacement) > words.LONGEST_REPLACEMENT:
             return []
         if replacement.start not in self._changed_words:
-            removed = [row for row in replacement if patch.kind(row) == RowKind.REMOVED]
-            added = [row for row in replacement if patch.kind(row) == RowKind.ADDED]
-            changed = words.changed([self._code(row) for row in removed], [self._code(row) for row in added])
-            rows = removed + added
+            removed, added = self._sides(replacement)
+            changed = words.changed([self._shown(row) for row in removed], [self._shown(row) for row in added])
+            rows = [*removed, *added]
             self._changed_words[replacement.start] = {rows[place]: ranges for place, ranges in changed.items()}
         return self._changed_words[replacement.start].get(index, [])

@@ -34,7 +34,8 @@ async def test_a_turn_that_another_process_started_shows_live(world):
         await call("run_turn", session_id=id, wait_seconds=0)
         await screen.sees("Codex is reviewing", "∴ Weighing it", "✓ cat calc.py")
         gate.release()
-        await screen.sees("Agreed after 2 rounds", "F1 withdrawn", tokens(world.codex.input_tokens + 160))
+        await screen.sees("Agreed after 2 rounds", "F1 withdrawn")
+        await screen.sees(tokens(world.codex.input_tokens + 160))
 
 
 async def test_each_way_that_a_turn_ends_is_announced(world, monkeypatch):
