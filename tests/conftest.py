@@ -12,9 +12,10 @@ from hypothesis import settings
 from review_negotiator.tui.tasks import DAEMON_THREAD
 from tests.support.github import scripted_github
 from tests.support.preloaded import Preloaded
-from tests.support.world import World
+from tests.support.world import PROJECT, World
 
 IN_CI = bool(os.environ.get("CI"))
+SECRET_RULES = str(PROJECT / ".pytest_cache" / "secret-rules")  # shared, since compiling them takes seconds
 os.environ.pop("NO_COLOR", None)
 # A background job ignores SIGINT, and `nohup` SIGHUP. So would our children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -33,6 +34,7 @@ def preloaded():
 def empty_world(tmp_path, monkeypatch, preloaded):
     """A world whose repository folder is empty. This process lives in it too, so tests can call `api`."""
     world = World(tmp_path, preloaded)
+    world.env["KF_RULE_CACHE_DIR"] = SECRET_RULES
     monkeypatch.chdir(world.repo)
     plugins = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
     with mock.patch.dict(os.environ, world.env | plugins, clear=True):

@@ -20,5 +20,12 @@ from .. import options, terminal
 )
 @click.option("--fit", is_flag=True, help="Keep Markdown within a GitHub comment's limit, and say what is left out.")
 def command(id: str | None, format: str, fit: bool) -> None:
-    """Print a session's record, for a pull request or a tool."""
-    terminal.say(api.export(options.session(id), format, fit=fit, warn=terminal.warn))
+    """Print a session's record, for a pull request or a tool.
+
+    Secrets are masked.
+    """
+    text = api.export(options.session(id), format, fit=fit, warn=terminal.warn)
+    if format == "markdown":
+        terminal.say_markdown(text)
+    else:
+        terminal.emit_encoded(text)

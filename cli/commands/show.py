@@ -11,6 +11,6 @@ def command(id: str | None, as_json: bool) -> None:
     if not view.session.accepted:  # there is nothing to compare the files with, so git need not load
         waiting.show(view, as_json, transcript=True)
     elif as_json:
-        terminal.say(api.export(view, "json"))
+        terminal.emit_encoded(api.export(view, "json", masked=False))
     else:
         terminal.say(*report.session_text(view, transcript=True, standing=api.standing(view)), *report.next_steps(view))

@@ -22,12 +22,13 @@ def texts_in(value: object) -> Iterator[str]:
 
 def rewritten(record: _Record, rewrite: Callable[[str], str]) -> _Record:
     """A copy. `rewrite` must leave alone the short words that name a state or a severity."""
-    return record.model_validate(_rewritten(record.model_dump(), rewrite))
+    return record.model_validate(with_texts_rewritten(record.model_dump(), rewrite))
 
 
-def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+def with_texts_rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """Return a copy of plain data, such as JSON, in which each text is rewritten. Keys are kept."""
     if isinstance(value, dict):
-        return {key: _rewritten(item, rewrite) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_rewritten(item, rewrite) for item in value]
+        return {key: with_texts_rewritten(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_texts_rewritten(item, rewrite) for item in value]
     return rewrite(value) if isinstance(value, str) else value

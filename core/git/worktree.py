@@ -1,26 +1,18 @@
 """The work tree as one git tree: committed, staged, unstaged and untracked together."""
 
 import os
-import re
 import stat
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..base import limits
 from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
+from ..secret_rules.files import looks_like_a_secret as looks_like_a_secret
 from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
 TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
-SECRET = "looks like a secret"
-_SECRET_NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".pypirc", ".git-credentials"),
-    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
-    *("*.pem", "*.key", "credentials.json", "credentials", "*.tfvars"),
-)
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
-_PRIVATE_KEY = re.compile(rb'(?m)(^|"private_key": ")-----BEGIN [A-Z ]*PRIVATE KEY')
+SECRET = "looks like a secret; if it holds none, `git add` it to have it reviewed"
 
 
 def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped]]:
@@ -54,7 +46,7 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
     left_out = []
 
     def may_take(name: bytes) -> bool:
-        if reason := reason_to_skip(repo.root / os.fsdecode(name)):
+        if reason := reason_to_skip(repo.root / os.fsdecode(name), repo.root):
             left_out.append(Skipped(path=display(name.rstrip(b"/")), reason=reason))
         return reason is None
 
@@ -103,7 +95,8 @@ def _size(path: Path) -> int:
         return 0
 
 
-def reason_to_skip(path: Path) -> str | None:
+def reason_to_skip(path: Path, root: Path | None = None) -> str | None:
+    """Return why an untracked file stays out of snapshots, or None if it is taken. `root` is its work tree."""
     try:
         info = path.lstat()
         if stat.S_ISLNK(info.st_mode):
@@ -112,17 +105,10 @@ def reason_to_skip(path: Path) -> str | None:
             return "a nested repository" if stat.S_ISDIR(info.st_mode) else "not a regular file"
         if info.st_size > limits.FILE_BYTES:
             return TOO_LARGE
-        with path.open("rb") as file:
-            start = file.read(4096)
+        content = path.read_bytes()
     except OSError as error:
         return f"unreadable: {error.strerror}"
-    return SECRET if looks_like_a_secret(path, start) else None
-
-
-def looks_like_a_secret(path: Path, content: bytes) -> bool:
-    name = path.name.lower()
-    by_name = not name.endswith(_TEMPLATES) and any(fnmatchcase(name, secret) for secret in _SECRET_NAMES)
-    return by_name or _PRIVATE_KEY.search(content) is not None
+    return SECRET if looks_like_a_secret(path.relative_to(root or path.parent), content) else None
 
 
 def is_ignored(repo: Repository, path: Path) -> bool:

@@ -2,32 +2,44 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 
 from .. import sources
 from ..base import limits
+from ..base.text import short_series
 from ..errors import Refusal
 from ..exports import markdown, public_json
+from ..exports.texts import rewritten, texts_in, with_texts_rewritten
 from ..negotiation.session import Finding, Session
 from ..records.standing import Standing
+from ..secret_rules.matching import MASK
 from ..views import View
-from . import gate, queries
+from . import gate, known_secrets, queries
 
 _FORMATS = ("markdown", "json", "sarif")
 _COMMENT_CHARS = limits.ISSUE_CHARS - len("\n")  # a line end follows it
 
 
-def export(view: View, format: str, *, fit: bool = False, warn: Callable[[str], None] | None = None) -> str:
-    """`format` is markdown, json or sarif. With `fit`, Markdown is no longer than a GitHub comment may be."""
+def export(
+    view: View, format: str, *, fit: bool = False, masked: bool = True, warn: Callable[[str], None] = lambda _: None
+) -> str:
+    """Return the record as markdown, json or sarif, with every known secret masked.
+
+    With `fit`, Markdown is no longer than a GitHub comment may be. `masked` is off only to show it on this machine.
+    """
     if format not in _FORMATS:
         raise Refusal("bad_input", f"There is no export format {format!r}. Use one of: {', '.join(_FORMATS)}.")
     if fit and format != "markdown":
         raise Refusal("bad_input", "Only Markdown can be fitted to a comment. Leave out --fit, or --format.")
     now = standing(view)
-    warn = warn or (lambda _: None)
+    record = public_json.compared(view.as_json(), now.changed, now.caveats_on_the_files)
+    # Masking comes before rendering, whose escaping and clipping would disguise a secret.
+    mask = _masker(view.session, record if format == "json" else [now.session, now.changed], warn) if masked else str
     for caveat in now.caveats:
-        warn(caveat)
+        warn(mask(caveat))
     if format == "json":
-        return json.dumps(public_json.compared(view.as_json(), now.changed, now.caveats_on_the_files), indent=2)
+        return json.dumps(with_texts_rewritten(record, mask), indent=2)
+    now = replace(now, session=rewritten(now.session, mask), changed=[mask(path) for path in now.changed])
     if format == "sarif":
         from ..exports import sarif  # it reads the package's metadata, which is slow to import
 
@@ -43,6 +55,13 @@ def export(view: View, format: str, *, fit: bool = False, warn: Callable[[str], 
     return text
 
 
+def _masker(session: Session, content: object, warn: Callable[[str], None]) -> Callable[[str], str]:
+    leaks = known_secrets.of_session(session).find(texts_in(content))
+    if leaks.origins:
+        warn(f"Masked {short_series(leaks.origins)}. Each place now says {MASK}.")
+    return leaks.mask
+
+
 def standing(view: View) -> Standing:
     """Whether the record is a verdict on the work as it is now. What was accepted is compared with the files."""
     session, turn = view.session, view.running or view.setback
@@ -55,6 +74,7 @@ def standing(view: View) -> Standing:
         return Standing(session, unfinished, unchecked=refusal.code)
 
 
-def export_finding(session: Session, it: Finding) -> str:
-    """As Markdown."""
-    return markdown.finding_in_full(session, it)
+def export_finding(session: Session, finding: Finding, *, warn: Callable[[str], None] = lambda _: None) -> str:
+    """Return one finding as Markdown, with every known secret masked."""
+    mask = _masker(session, [finding, session.decisions], warn)
+    return markdown.finding_in_full(rewritten(session, mask), rewritten(finding, mask))

@@ -2,8 +2,9 @@
 
 import subprocess
 
+from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.model_server import finding
+from tests.support.model_server import answers, finding
 
 
 def test_escape_codes_are_inert_in_plain_output(world):
@@ -29,3 +30,32 @@ def test_showing_a_session_loads_no_dashboard_git_library_or_mcp(world):
     imported = {line.rpartition(" ")[2] for line in profile.split("\n")}
     assert "pydantic" in imported
     assert not imported & {"textual", "git", "mcp"}
+
+
+COMMANDS = "::error::x\n \t\u00a0::Add-Mask::x\nok\r::stop-commands::x\nsee ##[error]x\n```\n::warning file=a::x\n```"
+
+
+def workflow_commands(output):
+    """Return the lines that the runner of GitHub Actions would try to obey."""
+    return [line for line in output.splitlines() if line.lstrip().startswith("::") or "##[" in line]
+
+
+def test_no_text_becomes_a_command_in_github_actions(world):
+    world.env["GITHUB_ACTIONS"] = "true"
+    world.write("##[group]x.py", "1\n")
+    world.codex.script(answers("request_changes", COMMANDS, [finding(COMMANDS, body=COMMANDS, suggestion=COMMANDS)]))
+    commands = [["review", "--no-tui"], ["show"], ["list"], ["review", "--dry-run"], ["show", COMMANDS]]
+    as_json = [["show", "--json"], ["export", "--format", "json"], ["export", "--format", "sarif"]]
+    results = [world.run(*command) for command in commands + as_json]
+    results.insert(1, world.run("export", env={}))  # into a real pipe, as on a runner
+    assert workflow_commands("\n".join(result.out + result.err for result in results)) == []
+    assert "::error::x" in results[0].out
+    shown, exported, sarif = (result.json for result in results[-3:])
+    assert "see ##[error]x" in shown["findings"][0]["body"] and exported == shown and sarif["runs"]
+
+
+def test_an_export_to_a_file_is_exact_in_github_actions(world):
+    id = by_hand.objected(finding(body=COMMANDS))
+    with (world.home / "review.md").open("w") as file:
+        world.spawn("export", env={"GITHUB_ACTIONS": "true"}, stdout=file).communicate()
+    assert (world.home / "review.md").read_text() == api.export(api.get(id), "markdown") + "\n"

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -31,11 +32,19 @@ class Sharing:
 
     async def _copy_finding(self, finding: Finding | None) -> None:
         if finding:
-            text = await asyncio.to_thread(lambda: api.export_finding(self._model.session, finding))
+            text = await self._rendered(partial(api.export_finding, self._model.session, finding))
             await self._page.copy(text, finding.id)
 
     async def _copy_review(self) -> None:
-        await self._page.copy(await in_daemon_thread(lambda: api.export(self._model.view, "markdown")), "the review")
+        await self._page.copy(await self._rendered(partial(api.export, self._model.view, "markdown")), "the review")
+
+    async def _rendered(self, export: Callable[..., str]) -> str:
+        """Run the export, and show its warnings, such as that it masked a secret."""
+        warnings: list[str] = []
+        text = await in_daemon_thread(lambda: export(warn=warnings.append))
+        for message in warnings:
+            self._page.app.tell(message)
+        return text
 
     async def _ask_where(self) -> None:
         # Not in the repository by default, where a new file would end the agreement.
@@ -52,6 +61,6 @@ class Sharing:
 
     async def _write(self, path: Path) -> None:
         view, format = self._model.view, _FORMATS.get(path.suffix.lower(), "markdown")
-        text = await in_daemon_thread(lambda: api.export(view, format))
+        text = await self._rendered(partial(api.export, view, format))
         await asyncio.to_thread(api.write_atomically, path, text + "\n")
         self._page.app.tell(f"Wrote {path}.")

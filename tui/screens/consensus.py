@@ -124,12 +124,12 @@ class Consensus(Page):
 
     async def _approve(self, as_new: bool) -> None:
         job = self._run.job
-        issue = await asyncio.to_thread(api.prepare_issue, job.plan_file, job.name, new=as_new)
+        issue = await asyncio.to_thread(api.prepare_issue, job.plan_file, job.folder.parent, job.name, new=as_new)
         publish = partial(self.tasks.start, "publish", partial(self._publish, issue))
         await self.confirm("Publish the plan?", prose(issue.question), "Publish", publish)
 
     async def _publish(self, issue: "api.Issue") -> None:
-        self._published_at = await asyncio.to_thread(api.publish, issue, self._run.job.folder.parent)
+        self._published_at = await asyncio.to_thread(api.publish, issue)
         if self.is_open:
             self._banner.update()
         else:

@@ -17,7 +17,7 @@ from ...github.pull_requests import PullRequestState
 from ...negotiation import conversation, next_steps
 from ...negotiation.session import SEVERITIES, THREAD, Session, Status
 from ...records.standing import Standing
-from .. import gate, queries
+from .. import gate, known_secrets, queries
 from ..transactions import acting_on
 from . import head, privacy
 from .prepared import Post
@@ -58,7 +58,7 @@ def prepare_post(session_id: str, pr: str | None = None) -> Post:
         if not is_current:
             post.cautions.append(head.moved(session, state).message)
         if not post.is_empty:
-            privacy.refuse_secrets(_all_texts(session, post), api, session_id)
+            _refuse_secrets(session, post)
             if own.has_pending:
                 post.cautions.append(pending_review(pull).message)
             if not state.is_open:
@@ -138,6 +138,18 @@ def _replies(session: Session, posted: Mapping[str, threads.Thread]) -> list[Thr
     threaded = [finding for finding in session.findings if finding.id in posted]
     replies = [pull_request.thread_reply(session, it, posted[it.id].last_marker) for it in threaded]
     return [reply for reply in replies if reply]
+
+
+def _refuse_secrets(session: Session, post: Post) -> None:
+    known = known_secrets.of_session(session, gh_token=post.api.token())
+    if leak := known.first_in(_all_texts(session, post)):
+        id = session.session_id
+        raise Refusal(
+            "holds_secret",
+            f"Nothing was posted: {leak}. Read it with `negotiator show {id}`, and replace that secret if the "
+            "reviewer should not have seen it. To post the review with the secret masked, run "
+            f"`negotiator export {id} --fit | gh pr comment {post.pull_request.url} --body-file -`.",
+        )
 
 
 def _all_texts(session: Session, post: Post) -> Iterator[tuple[str, str]]:

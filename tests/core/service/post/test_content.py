@@ -1,19 +1,11 @@
-import json
-import os
-
-import pytest
 from markdown_it import MarkdownIt
 
 from review_negotiator.core import api
 from review_negotiator.core.exports.markers import ReviewMarker
 from tests.support import by_hand
-from tests.support.github import HOST
 from tests.support.model_server import finding
 from tests.support.posting import all_posted, objected, post, posted
-from tests.support.scope import refusal
 from tests.support.world import BUGGY
-
-SECRET = "sk_live_4f9*Qz81_x7"  # escaping alters it
 
 
 def places(github):
@@ -109,46 +101,6 @@ def test_no_path_of_this_machine_is_published(world, github):
     )
     assert str(world.folder) not in all_posted(github) and "See calc.py, README.md" in all_posted(github)
     assert suggestions(github.comments[0]["body"]) == []
-
-
-def in_a_variable(world):
-    os.environ["PAYMENTS_API_KEY"] = SECRET
-
-
-def in_a_url(world):
-    os.environ["DATABASE_URL"] = f"postgres://shop:{SECRET}@localhost/shop"
-
-
-def in_an_agents_login(world):
-    (world.home / ".codex" / "auth.json").write_text(json.dumps({"tokens": {"refresh_token": SECRET}}))
-
-
-def in_ghs_login(world):
-    del os.environ["GH_TOKEN"]
-    (world.home / ".config" / "gh").mkdir(parents=True)
-    (world.home / ".config" / "gh" / "config.yml").write_text('version: "1"\n')
-    (world.home / ".config" / "gh" / "hosts.yml").write_text(f"{HOST}:\n  oauth_token: {SECRET}\n")
-
-
-@pytest.mark.parametrize("keep", [in_a_variable, in_a_url, in_an_agents_login, in_ghs_login])
-def test_a_secret_of_the_users_is_neither_posted_nor_repeated(world, github, keep):
-    id = objected(finding(body=f"It sends {SECRET} along."))
-    keep(world)
-    refused = refusal(post, id)
-    assert (refused.code, github.reviews) == ("holds_secret", [])
-    assert "F1" in refused.message and SECRET not in refused.message
-
-
-def test_a_private_key_in_the_summary_is_not_posted(world, github):
-    id = by_hand.start(scope=api.Scope(pull_request="7"))
-    by_hand.review(id, "approve", summary="-----BEGIN OPENSSH PRIVATE KEY-----")
-    assert refusal(post, id).code == "holds_secret"
-
-
-def test_a_plain_word_in_a_secret_looking_variable_stops_nothing(world, github):
-    os.environ["POSTGRES_PASSWORD"] = "postgres"
-    posted(github, finding(body="It fails on postgres."))
-    assert len(github.reviews) == 1
 
 
 def test_a_replacement_that_was_applied_already_is_not_suggested(world, github):

@@ -1,0 +1,155 @@
+"""Deciding whether a file holds secrets, and listing them.
+
+No reviewer sees an untracked file that is taken for a secret. So the evidence that is needed depends on the file:
+little for `secrets.yaml`, more for other settings, and a key or a provider's token for code and tests.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+from . import tokens, values
+
+_SECRET_NAMES = (
+    *(".env", ".env[._-]*", "*.env", ".envrc", ".dev.vars", ".netrc", "_netrc", ".pgpass", ".pypirc", ".s3cfg"),
+    *(".git-credentials", ".htpasswd", ".dockercfg", ".vault-token", "credentials.json", "credentials"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx"),
+    *("*.pem", "*.key", "*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.*"),
+)
+_SUGGESTIVE_NAME = re.compile(
+    r"(?:^|[._-])(?:secrets?|credentials?)(?:$|[._-])|^\.(?:npmrc|my\.cnf)$"
+    r"|(?:^|[._-])(?:passwords?|token|api[_-]?key)(?:\.txt)?$"
+)
+_BACKUP = re.compile(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[a-p]|tmp|~?\d+)| copy(?: \d+)?| \(\d+\))+$")
+_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|\.)")
+_TEST = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|mocks?|snap)(?:$|[/._-])")
+_CODE_SUFFIXES = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|pl|sql"
+    r"|tf|html?|s?css|md|rst|map)"
+)
+_PRIVATE_KEY = re.compile(tokens.KEY_HEADER + tokens.KEY_BODY)
+_START_OF_A_KEY = re.compile(rf"{tokens.KEY_HEADER}{tokens.LINE_BREAK}[A-Za-z0-9+/]{{4}}")
+# A name that merely ends in `key` is more often that of a map, a cache or a translation.
+_CREDENTIAL_NAME = re.compile(r"(?i)secret|pass|pwd|token|auth|(?:api|access|private|master|encryption|client).?key")
+_PASSWORD_NAME = re.compile(r"(?i)(?:pass(?:word|wd|phrase)?|token|api.?key|_auth)$")
+_LONE_VALUE = re.compile(r"(?m)^[ \t-]*+(\S++)[ \t]*$")
+_NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
+_PGPASS_PASSWORD = re.compile(r"(?m)^(?:[^:\s]+:){4}(\S+)$")
+_SETTINGS_CHARS = 2**20  # of a file, in which to look for named values. Keys and tokens are found anywhere
+_SCAN_SECONDS = 10
+
+
+def has_a_secret_name(path: PurePath) -> bool:
+    """Check whether the name alone marks a file of secrets, or an editor's backup of one.
+
+    >>> [has_a_secret_name(PurePath(name)) for name in (".env~", "#.env#", ".env.example", ".env.d.ts")]
+    [True, True, False, False]
+    """
+    name = _original_name(path)
+    if _TEMPLATE.search(name) or _is_code(path):
+        return False
+    return any(fnmatchcase(name, pattern) for pattern in _SECRET_NAMES)
+
+
+def looks_like_a_secret(path: PurePath, content: bytes) -> bool:
+    """Check a file's name and content. `path` is relative to the repository."""
+    if has_a_secret_name(path):
+        return True
+    text = _decode(content)
+    is_test = bool(_TEST.search(path.as_posix()))
+    may_hold_samples = is_test or _is_code(path) or _TEMPLATE.search(_original_name(path))
+    if (_PRIVATE_KEY if may_hold_samples else _START_OF_A_KEY).search(text):
+        return True
+    if not is_test and not _is_binary(text) and _sets_a_secret(path, text[:_SETTINGS_CHARS]):
+        return True
+    try:
+        found = tokens.find(text, _SCAN_SECONDS)
+        if may_hold_samples:  # a JSON web token there is nearly always a sample
+            return any(not token.startswith("eyJ") for token in found)
+        return any(found)
+    except TimeoutError:
+        return True  # it can't be cleared, and a skipped file is at least named
+
+
+def secrets_in(path: PurePath, content: bytes, is_skipped: bool = False) -> Iterator[str]:
+    """Yield the secret values of a file. `is_skipped` says that it is already known to look like a secret."""
+    text = _decode(content)[:_SETTINGS_CHARS]
+    if _is_binary(text):
+        return
+    if _is_code(path):  # its other values are expressions, which a review may well quote
+        yield from (value for name, value in values.assignments(text) if _is_generated_secret(name, value))
+        yield from filter(values.is_random, values.embedded_passwords(text))
+    elif is_skipped or has_a_secret_name(path) or _sets_a_secret(path, text):
+        for name, value in _settings(path, text):
+            yield from values.secrets_in(name, value, in_a_secret_file=True)
+    else:
+        for name, value in _settings(path, text):
+            if _PASSWORD_NAME.search(name) and " " not in value:
+                yield from values.secrets_in(name, value)
+    for key in _PRIVATE_KEY.findall(text):
+        yield from re.findall(r"[A-Za-z0-9+/=]{16,}", key.replace("\\n", "\n"))
+
+
+def may_hold_settings(path: PurePath) -> bool:
+    """Check by the name alone whether a file is worth opening, among the many in an ignored folder."""
+    suffix = PurePath(_original_name(path)).suffix
+    is_settings = suffix in (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".json", ".txt", "")
+    return is_settings or has_a_secret_name(path) or _has_a_suggestive_name(path)
+
+
+def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:
+    yield from values.assignments(text)
+    yield from (("", value) for value in _LONE_VALUE.findall(text) if not re.search(r"[=:].*[^=]|:$", value))
+    yield from (("password", value) for value in values.embedded_passwords(text))
+    if "netrc" in path.name:
+        yield from (("password", value) for value in _NETRC_PASSWORD.findall(text))
+    if "pgpass" in path.name:
+        yield from (("password", value) for value in _PGPASS_PASSWORD.findall(text))
+
+
+def _sets_a_secret(path: PurePath, text: str) -> bool:
+    is_suggestive = _has_a_suggestive_name(path)
+    if is_suggestive and not _is_code(path):
+        return any(_is_likely_secret(name, value) for name, value in _settings(path, text))
+    if is_suggestive or not _is_code(path):
+        return any(_is_generated_secret(name, value) for name, value in values.assignments(text))
+    return False
+
+
+def _is_likely_secret(name: str, value: str) -> bool:
+    secrets = [secret for secret in values.secrets_in(name, value, in_a_secret_file=True) if " " not in secret]
+    if _PASSWORD_NAME.search(name):
+        return bool(secrets)
+    return any(values.is_random(secret) and "@" not in secret for secret in secrets)  # `action@commit` is none
+
+
+def _is_generated_secret(name: str, value: str) -> bool:
+    if not _CREDENTIAL_NAME.search(name) or not values.is_secret_name(name):
+        return False
+    return not re.search(r"[(\[<]|\\", value) and any(map(values.is_random, values.secrets_in(name, value)))
+
+
+def _has_a_suggestive_name(path: PurePath) -> bool:
+    name = _original_name(path)
+    is_suggestive = _SUGGESTIVE_NAME.search(name) or path.parent.name.lower() in ("secrets", ".secrets")
+    return bool(is_suggestive) and not _TEMPLATE.search(name) and not name.endswith(".sh")
+
+
+def _is_code(path: PurePath) -> bool:
+    return bool(_CODE_SUFFIXES.fullmatch(PurePath(_original_name(path)).suffix))
+
+
+def _is_binary(text: str) -> bool:
+    return "\x01" in text  # NULs are gone by now
+
+
+def _original_name(path: PurePath) -> str:
+    return _BACKUP.sub("", path.name.lower())
+
+
+def _decode(content: bytes) -> str:
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    return text.replace("\0", "").replace("\r", "")  # without its NULs, wide text with no BOM is readable too

@@ -1,0 +1,63 @@
+"""Finding private keys and providers' tokens by their format, with Kingfisher's rules.
+
+Only its `Scanner` is used, which never reaches the network. No comment in the text can turn a rule off.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ..base import paths
+from . import values
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+# What can lie between the lines of a key that is indented, in a string, or joined from several strings.
+LINE_BREAK = r"""(?:[\s"',#>*]|\\++[nr]?|\+(?=[\s"'])|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+){0,200}+"""
+KEY_BODY = rf"(?:{LINE_BREAK}[A-Za-z0-9+/=]{{16,}}+)++"
+
+_CANDIDATE = re.compile(r"[A-Za-z0-9+/_=.~-]{20,}+")
+_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# The library wants a token's exact length, and an AWS key's id together with its secret. A part is worth hiding too.
+_KNOWN_PREFIX = re.compile(
+    r"\b(?:A[KS]IA[A-Z0-9]{16}\b|(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abpr]-|npm_|glpat-)[\w-]{20,200})"
+)
+
+
+def find(text: str, seconds: float | None = None) -> Iterator[str]:
+    """Yield each token as the text spells it. Raise TimeoutError if the library needs more than `seconds`."""
+    candidates = [word for word in set(_CANDIDATE.findall(text)) if _could_be_a_token(word)]
+    if not candidates and not any(map(values.is_random, values.embedded_passwords(text))):
+        return  # the rules take a third of a second to load, and most texts don't need them
+    # Many rules expect a space or a quote after the token, which it lacks in a sentence.
+    alone = "\n".join(word.rstrip(".") for word in candidates)
+    yield from filter(_has_a_random_part, _KNOWN_PREFIX.findall(alone))
+    # The rule for private keys takes quadratic time on repeated headers. Callers use KEY_HEADER instead.
+    content = re.sub("(?i)-----BEGIN", "", f"{text}\n{alone}\n").encode(errors="replace")
+    for finding in _scanner().scan(content, timeout=seconds):
+        if finding.visible and _has_a_random_part(finding.secret):
+            place = finding.location
+            encoded = content[place["start_offset"] : place["end_offset"]].decode(errors="replace")
+            yield encoded if finding.is_base64_encoded else finding.secret
+
+
+def _could_be_a_token(word: str) -> bool:
+    return not all(values.is_words(part) or _HASH.fullmatch(part) for part in re.split("[/=.]", word))
+
+
+def _has_a_random_part(secret: str) -> bool:
+    if "://" in secret and (passwords := list(values.embedded_passwords(secret))):
+        return any(map(values.is_random, passwords))
+    return values.is_random(secret)
+
+
+@cache
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Rules, Scanner
+
+    # Compiling the rules takes seconds, so the library keeps the result. That cache holds nothing that was scanned.
+    return Scanner(Rules(cache_dir=os.environ.get("KF_RULE_CACHE_DIR") or paths.folder("secret-rules")))

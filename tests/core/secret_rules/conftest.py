@@ -1,0 +1,8 @@
+import pytest
+
+from tests.conftest import SECRET_RULES
+
+
+@pytest.fixture(autouse=True)
+def compiled_rules(monkeypatch):
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", SECRET_RULES)
