@@ -6,6 +6,8 @@ import pytest
 
 from review_negotiator.core import api
 from review_negotiator.core.negotiation import verdicts
+from review_negotiator.core.negotiation.events import ChooseAgents
+from review_negotiator.core.store import db, sessions
 from review_negotiator.core.turns import control
 from tests.support import by_hand
 from tests.support.model_server import finding
@@ -67,6 +69,8 @@ def test_an_agent_can_delete_a_session_in_which_nothing_blocks(world):
 
 def test_an_agent_cannot_replace_the_reviewer_that_objects_to_it():
     id = by_hand.objected()
+    with db.writing() as store:  # as a turn of Codex leaves it
+        sessions.apply(store, id, ChooseAgents(api.AgentChoice(), "codex"))
     refused_to_an_agent(id, lambda: reply_with(id, reviewer="claude"))
     by_hand.reply(id, pushback={"F1": "No."})
     refused_to_an_agent(id, lambda: api.run_turn(id, api.AgentChoice(reviewer="claude")))

@@ -58,7 +58,7 @@ async def test_an_overrule_of_a_finding_that_became_a_blocker_is_refused_and_its
 async def test_a_comment_does_not_land_on_the_same_line_number_of_a_later_round(world):
     id = by_hand.objected()
     async with dashboard(id) as screen:
-        await screen.press("g", "]")
+        await screen.press("g", "]", "j")
         await screen.until(lambda: screen.pane("diff").place_at_cursor)
         await screen.press("c", *"Why?")
         world.write("calc.py", f"import math\n\n{BUGGY}")
