@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ..base.text import inert
-from ..diff.patch import FilePatch
+from ..diff.patch import NEW_SIDE, FilePatch
 from ..negotiation.evidence import Side, Sources
-from ..negotiation.replacement import Splice, splice
+from ..negotiation.replacement import Splice, narrowed, splice
 from ..negotiation.session import Finding
 
 
@@ -38,17 +38,20 @@ def anchor(
         )
         return Anchor(place.file, "old", place.line, place.line) if is_the_same_line else None
     is_as_it_was_found = place.excerpt == finding.places.get(finding.round, place).excerpt  # or it may be applied
-    change = _suggestion(finding, lines) if is_as_it_was_found else None
-    if change and change.first <= place.line <= change.last and _can_replace(patch, change):
+    change = _suggestion(finding, place.file, place.line, lines) if is_as_it_was_found else None
+    if change and _can_replace(patch, change):
         return Anchor(place.file, "new", change.first, change.last, change.lines)
     return Anchor(place.file, "new", place.line, place.line)
 
 
-def _suggestion(finding: Finding, lines: list[str]) -> Splice | None:
+def _suggestion(finding: Finding, file: str, line: int, lines: list[str]) -> Splice | None:
     if finding.quote is None or finding.replacement is None:
         return None
-    change = splice(lines, finding.quote, finding.replacement)
-    code = "\n".join(change.lines) if change else ""
+    change = splice(file, lines, finding.quote, finding.replacement)
+    if change is None or not change.first <= line <= change.last:
+        return None
+    change = narrowed(change, lines)
+    code = "\n".join(change.lines)
     # A click commits it as it is, so it can't be escaped, and must not hide anything or hold a wrongly decoded byte.
     return change if inert(code) == code and "\ufffd" not in code else None
 
@@ -58,4 +61,5 @@ def _can_replace(patch: FilePatch, change: Splice) -> bool:
     last, has_last = patch.find(change.last)
     if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):  # the lines were read without it
         return False
-    return patch.hunk_of(first) == patch.hunk_of(last)
+    # GitHub can't commit a suggestion whose range has a deleted row in it, or runs into another hunk.
+    return all(patch.kind(row) in NEW_SIDE for row in range(first, last + 1))

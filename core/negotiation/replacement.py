@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..errors import Refusal
+from .alignment import Quoted, Unclear, aligned
 from .finding import Finding, LineEdit
 
 Follow = Callable[[int], tuple[int, bool]]  # where a judged line is now, and whether it is unchanged
@@ -18,23 +19,40 @@ class Splice(NamedTuple):
     lines: list[str]  # without their line ends. There are none if the old ones are deleted
 
 
-def splice(source: Sequence[str], quote: str, replacement: str) -> Splice | None:
-    """None unless the quote is in the source's lines exactly and once, and the replacement changes it.
+def splice(file: str | None, source: Sequence[str], quote: str, replacement: str) -> Splice | None:
+    """Return None unless the quote is in the source's lines exactly and once, and the replacement is a clear change.
 
-    >>> splice(["def half(n):", "    return n / 2  # exact"], "n / 2", "n // 2")
+    >>> splice("half.py", ["def half(n):", "    return n / 2  # exact"], "n / 2", "n // 2")
     Splice(first=2, last=2, lines=['    return n // 2  # exact'])
     """
-    text, old, new = _joined(source), _plain(quote), _plain(replacement)
+    text, (old, new) = _joined(source), _plain(quote, replacement)
     starts = _starts(text, old)
-    return _splice_at(text, starts[0], old, new) if len(starts) == 1 and old != new else None
+    try:
+        return _splice_at(file, text, starts[0], old, new) if len(starts) == 1 else None
+    except Unclear:
+        return None
+
+
+def narrowed(change: Splice, source: Sequence[str]) -> Splice:
+    """Leave out the lines at either end that stay as they are. Where lines are only added, one old line remains."""
+    first, last, lines = change.first, change.last, list(change.lines)
+    while first < last and lines and lines[0] == source[first - 1].removesuffix("\r"):
+        first, lines = first + 1, lines[1:]
+    while first < last and lines and lines[-1] == source[last - 1].removesuffix("\r"):
+        last, lines = last - 1, lines[:-1]
+    return Splice(first, last, lines)
 
 
 def _joined(lines: Sequence[str]) -> str:
     return "\n".join(line.removesuffix("\n").removesuffix("\r") for line in lines)
 
 
-def _plain(code: str) -> str:
-    return code.replace("\r\n", "\n").removesuffix("\n")
+def _plain(quote: str, replacement: str) -> tuple[str, str]:
+    """Drop the line breaks around a quote and its replacement, since a model often gives one on only one side."""
+    old, new = (re.sub(r"(\n[ \t]*|\r)\Z", "", code.replace("\r\n", "\n")) for code in (quote, replacement))
+    if old.startswith("\n"):
+        return old[1:], new.removeprefix("\n")
+    return old, new
 
 
 def _starts(text: str, old: str) -> list[int]:
@@ -46,12 +64,11 @@ def _line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _splice_at(text: str, start: int, old: str, new: str) -> Splice:
-    before = text[:start].rpartition("\n")[2]
-    after = text[start + len(old) :].partition("\n")[0]
-    first = _line_at(text, start)
-    is_deletion = not new and not (before + after).strip()
-    return Splice(first, first + old.count("\n"), [] if is_deletion else (before + new + after).split("\n"))
+def _splice_at(file: str | None, text: str, start: int, old: str, new: str) -> Splice:
+    *above, before = text[:start].split("\n")
+    after, *below = text[start + len(old) :].split("\n")
+    lines = aligned(Quoted(file, above, before, old, after, below), new)
+    return Splice(len(above) + 1, len(above) + 1 + old.count("\n"), lines)
 
 
 def with_line_ends(text: str) -> list[str]:
@@ -65,23 +82,27 @@ def without_line_ends(text: str) -> list[str]:
 
 def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
     """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
-    lines, old, new = with_line_ends(text), _plain(finding.quote or ""), _plain(finding.replacement or "")
+    lines, (old, new) = with_line_ends(text), _plain(finding.quote or "", finding.replacement or "")
     if old == new:
         raise Refusal("bad_input", f"The replacement of {finding.id} changes nothing. Fix it by hand.")
     if finding.applied and _place_of(finding.applied, lines) is not None:
         raise _already_there(finding)
     then, now = _joined(judged), _joined(lines)
     judged_line = _judged_line(finding, then, old)
-    line = _same_lines_now(finding, then.split("\n"), now.split("\n"), judged_line, follow)
+    line = _same_lines_now(finding, then.split("\n"), now.split("\n"), judged_line, old.count("\n") + 1, follow)
     start = next(start for start in _starts(now, old) if _line_at(now, start) == line)
     if any(now.startswith(new, start - offset) for offset in _starts(new, old) if offset <= start):
         raise _already_there(finding)
-    return _as_edit(finding.place.file if finding.place else None, lines, _splice_at(now, start, old, new))
+    file = finding.place.file if finding.place else None
+    try:
+        return _as_edit(file, lines, _splice_at(file, now, start, old, new))
+    except Unclear as reason:
+        next_step = "Fix it by hand, or hand it to the proposer agent."
+        raise Refusal("bad_input", f"The replacement of {finding.id} {reason}. {next_step}") from None
 
 
-def _same_lines_now(finding: Finding, then: list[str], now: list[str], first: int, follow: Follow) -> int:
+def _same_lines_now(finding: Finding, then: list[str], now: list[str], first: int, length: int, follow: Follow) -> int:
     """Where the whole lines of the quote are now. They must be as they were judged, and be no twin of those."""
-    length = _plain(finding.quote or "").count("\n") + 1
     quoted = then[first - 1 : first - 1 + length]
     line, is_unchanged = follow(first)
     copies, judged_copies = _places(now, quoted), _places(then, quoted)
@@ -155,6 +176,10 @@ def _place_of(applied: LineEdit, lines: list[str]) -> int | None:
     """Its index, wherever other edits have moved it. None if it or its neighbours may have been edited."""
     lookalikes = _lookalikes(applied, lines)
     return lookalikes[applied.twins_above] if len(lookalikes) == applied.twins_above + 1 + applied.twins_below else None
+
+
+def is_in(applied: LineEdit, text: str) -> bool:
+    return _place_of(applied, with_line_ends(text)) is not None
 
 
 def undoing(finding_id: str, applied: LineEdit, text: str) -> LineEdit:

@@ -19,12 +19,12 @@ SOURCE = ["def f(a):", "    x = a + 1  # one", "    y = aaa", "    return x"]
 )
 @pytest.mark.parametrize("line_end", ["", "\r"])
 def test_a_splice_gives_the_whole_lines(quote, replacement, expected, line_end):
-    assert splice([line + line_end for line in SOURCE], quote, replacement) == expected
+    assert splice("f.py", [line + line_end for line in SOURCE], quote, replacement) == expected
 
 
 @pytest.mark.parametrize("quote", ["a+1", "x", "aa", "", "\n", "return x"])
 def test_a_quote_that_is_inexact_ambiguous_or_unchanged_gives_no_splice(quote):
-    assert splice(SOURCE, quote, "return x") is None
+    assert splice("f.py", SOURCE, quote, "return x") is None
 
 
 def test_a_replacement_is_in_the_json_the_report_and_the_export(world):

@@ -203,7 +203,7 @@ LINES = st.lists(st.sampled_from(["a\n", "a\r\n", "\n", "b\x0cc\n"]), max_size=3
 
 
 @settings(max_examples=200)
-@given(LINES, st.sampled_from(["", "\n", "\r\n"]), LINES, st.sampled_from(["", "a", "x\ny", "QUOTE\nz"]))
+@given(LINES, st.sampled_from(["", "\n", "\r\n"]), LINES, st.sampled_from(["", "w", "x\ny", "QUOTE\nz"]))
 def test_undoing_any_edit_gives_the_text_back(above, line_end, below, new):
     text, line = above + "QUOTE" + (line_end and line_end + below), above.count("\n") + 1
     places = {1: Place(file="f", line=line)}
