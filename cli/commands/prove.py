@@ -18,7 +18,7 @@ from .. import options, proof_report, report, terminal, waiting
 @options.session_id
 @click.option("--finding", metavar="F1", help="Run only this finding's reproduction.")
 @click.option("--save", is_flag=True, help="Put that reproduction's files into your work tree, and run nothing.")
-@click.option("-y", "--yes", is_flag=True, help="With --save: don't ask. It asks only on a terminal.")
+@click.option("-y", "--yes", is_flag=True, help="With --save: don't ask, even about files that configure tools.")
 @options.as_json
 def command(id: str | None, finding: str | None, save: bool, yes: bool, as_json: bool) -> int:
     """Run the reproductions and the tests on your work as it is now.
@@ -48,11 +48,14 @@ def command(id: str | None, finding: str | None, save: bool, yes: bool, as_json:
 
 def _save(view: api.View, finding: str, yes: bool, as_json: bool) -> None:
     files = api.preview_save(view.id, finding)
+    warning = api.tool_files_warning(files)
     if not as_json:
         terminal.say(*proof_report.files(files), "", wording.SAVED_FILES_RUN_FREELY)
     if not (yes or as_json) and terminal.interactive():
-        click.confirm(f"Add {count(len(files), 'file')}?", default=True, abort=True)
-    view = api.save_reproduction(view.id, finding, author=options.author())
+        if warning:
+            terminal.warn(warning)
+        yes = click.confirm(f"Add {count(len(files), 'file')}?", default=warning is None, abort=True)
+    view = api.save_reproduction(view.id, finding, files, allow_tool_files=yes, author=options.author())
     if as_json:
         terminal.emit(view.as_json() | {"saved": [file.path for file in files]})
     else:

@@ -104,6 +104,7 @@ __all__ = [
     "round_proof_notice",
     "run_turn",
     "save_reproduction",
+    "tool_files_warning",
     "settings",
     "stale",
     "standing",

@@ -20,6 +20,7 @@ from ..service.start import (
     start,
 )
 from ..service.stats import reviewer_stats
+from ..service.tool_files import tool_files_warning
 from ..settings import load as settings
 from ..turns.control import get as get_aside
 

@@ -10,16 +10,30 @@ from ..git.location import locate
 from ..negotiation.session import Session, Status
 from ..records.job import ConsensusJob
 from ..records.turn import Turn
-from ..store import db, sessions, snapshots, turns
+from ..store import db, pending_edits, sessions, snapshots, turns
 from ..turns import control
 from ..views import ConsensusRun, View
 
 _MOST_CANDIDATES = 20
 _LOOK_BACK = 500  # sessions that are searched for an open review
+_WAIT_FOR_AN_EDIT_SECONDS = 5
+
+
+def settle_interrupted_edit() -> None:
+    """Finish or take back an edit to the user's files whose process has died, if there is one."""
+    with db.reading() as store:
+        if not pending_edits.exists(store):
+            return
+    from . import file_edits  # slow to import
+
+    # Reading must work even on a full disk. The next edit is refused until this succeeds.
+    with suppress(Refusal), file_edits.locked(_WAIT_FOR_AN_EDIT_SECONDS):
+        pass
 
 
 def get(session_id: str) -> View:
     """By its whole id. A turn whose worker has died is marked as lost here, at the first look."""
+    settle_interrupted_edit()
     with db.reading() as store:
         view = _view(store, session_id)
     if any(control.notice_if_lost(turn).state != turn.state for turn in (*view.turns, *view.asides)):
@@ -115,6 +129,7 @@ def awaiting_answer(folder: Path) -> list[str]:
 def listing(root: Path | None, limit: int | None = None) -> tuple[list[View], int]:
     """A work tree's sessions, or everyone's, with those that need a person first; and how many there are."""
     repo_root = str(root) if root else None
+    settle_interrupted_edit()
     with db.reading() as store:
         views = [_view(store, id) for id in sessions.listed(store, repo_root, limit)]
         total = sessions.total(store, repo_root)

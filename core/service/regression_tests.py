@@ -1,47 +1,63 @@
 """Saving a reproduction's files into the work tree. They are shown first, and no file is ever replaced."""
 
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .. import sources
-from ..base.files import is_behind_a_link, unwritable, write_atomically
+from ..base import user_files
+from ..base.files import is_behind_a_link
 from ..base.text import clip
 from ..errors import Refusal
 from ..git import worktree
 from ..git.repository import Repository, opened
 from ..negotiation import asides, machine, wording
-from ..negotiation.events import Save
 from ..negotiation.machine import Move
 from ..negotiation.reproduction import ReproductionFile, why_unwritable
 from ..negotiation.session import PERSON, Session
-from ..store import db, sessions
+from ..store import db
+from ..store.pending_edits import Action, PendingEdit
 from ..views import View
-from . import queries, transactions
+from . import file_edits, queries, transactions
+from .tool_files import tool_files_warning
 
 
 def preview_save(session_id: str, finding_id: str) -> list[ReproductionFile]:
     """The files that `save_reproduction` would add. Nothing is changed."""
     with transactions.acting_on(session_id) as view:
         with db.reading() as store:
-            transactions.refuse_during_turn(store, view.session)
+            transactions.refuse_to_edit_during_turns(store, view.session)
         return _new_files(view.session, finding_id)
 
 
-def save_reproduction(session_id: str, finding_id: str, *, author: str = PERSON) -> View:
-    """All of its files, or none. In a review of what is staged, they are staged too."""
-    with transactions.acting_on(session_id) as view:
-        session, source = view.session, sources.of(view.session)
+def save_reproduction(
+    session_id: str,
+    finding_id: str,
+    shown: list[ReproductionFile] | None = None,
+    *,
+    allow_tool_files: bool = False,
+    author: str = PERSON,
+) -> View:
+    """Add all of its files, or none. In a review of what is staged, they are staged too.
+
+    `shown` are the files that the person agreed to. Any others are refused. So are files that configure agents or
+    tools, unless the person was told of those and allowed them.
+    """
+    with file_edits.locked() as editor, transactions.acting_on(session_id) as view:
+        session = view.session
         files = _new_files(session, finding_id)
-        with ExitStack() as undo:
-            with source.being_edited() as take_edits, db.writing() as store:
-                transactions.refuse_during_turn(store, session)
-                sessions.apply(store, session_id, Save(finding_id, author))
-                for file in files:
-                    _write(source.root / file.path, file.content, undo)
-                _stage(take_edits)
-            undo.pop_all()
+        if shown is not None and shown != files:
+            raise Refusal("bad_input", "The reproduction has changed since it was shown. Look at it again.")
+        if (warning := tool_files_warning(files)) and not allow_tool_files:
+            next_step = "Read the reproduction, and then save it with --yes if you want it."
+            raise Refusal("not_approved", f"Nothing was saved. {warning} {next_step}")
+        pending = PendingEdit(
+            session_id=session_id,
+            files=[user_files.new_file(Path(session.repo_root, file.path), file.content) for file in files],
+            action=Action(kind="save", finding=finding_id, author=author),
+        )
+        with file_edits.uninterrupted(), editor.journaled(pending) as make, db.writing() as store:
+            transactions.refuse_to_edit_during_turns(store, session)
+            make(store)
     return queries.get(session_id)
 
 
@@ -70,7 +86,7 @@ def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
     if is_behind_a_link(path) or any(part.startswith(".") for part in Path(file.path).parts):
         return f"{name} is hidden or lies behind a link, where no test belongs."
     if os.path.lexists(path):
-        is_the_same = path.is_file() and path.read_bytes() == file.content.encode()
+        is_the_same = user_files.content(path) == file.content.encode()
         return None if is_the_same else f"You already have a {name}, and it was left as it is."
     if worktree.is_ignored(repo, Path(file.path)):
         return f"{name} is ignored by git, so it would never be committed."
@@ -79,30 +95,3 @@ def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
     if worktree.looks_like_a_secret(path, file.content.encode()):
         return f"{name} looks like a secret, so no review would take it in."
     return None
-
-
-def _write(path: Path, content: str, undo: ExitStack) -> None:
-    try:
-        for folder in reversed(path.parents):
-            if not os.path.lexists(folder):
-                folder.mkdir()
-                undo.callback(_remove_if_empty, folder)
-        write_atomically(path, content)
-        undo.callback(path.unlink, missing_ok=True)
-        if content.startswith("#!"):
-            path.chmod(path.stat().st_mode | 0o111)
-    except OSError as error:
-        raise unwritable(path, error) from None
-
-
-def _stage(take_edits: Callable[[], None]) -> None:
-    try:
-        take_edits()
-    except Refusal:
-        next_step = "Let any other git command end, or remove the index.lock that one has left, and try again."
-        raise Refusal("write_failed", f"git could not stage the files, so none was saved. {next_step}") from None
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()

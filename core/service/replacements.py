@@ -1,21 +1,21 @@
 """Applying a finding's replacement to the work, and undoing that. Each is shown first, as a `LineEdit`."""
 
 import codecs
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import sources
-from ..base.files import is_behind_a_link, write_atomically
+from ..base import user_files
+from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..negotiation import asides, machine, replacement, wording
-from ..negotiation.events import Apply, Undo
 from ..negotiation.finding import LineEdit
 from ..negotiation.machine import Move
 from ..negotiation.session import PERSON, Finding, Session
-from ..store import db, drafts, sessions
+from ..store import db, drafts
+from ..store.pending_edits import Action, PendingEdit
 from ..views import View
-from . import personal, queries, transactions
+from . import file_edits, personal, queries, transactions
 from .browsing import judged_lines
 
 _BOM = codecs.BOM_UTF8.decode()
@@ -33,7 +33,7 @@ def preview_apply(session_id: str, finding_id: str, *, undo: bool = False) -> Li
     """What `apply` would do. Nothing is changed."""
     with transactions.acting_on(session_id) as view:
         with db.reading() as store:
-            transactions.refuse_during_turn(store, view.session)
+            transactions.refuse_to_edit_during_turns(store, view.session)
         _, _, edit = _prepare(view.session, finding_id, undo)
         return edit
 
@@ -45,24 +45,40 @@ def apply(
 
     `shown` is the edit that the person agreed to. Any other is refused.
     """
-    with transactions.acting_on(session_id) as view:
+    with file_edits.locked() as editor, transactions.acting_on(session_id) as view:
         session = view.session
         finding, target, edit = _prepare(session, finding_id, undo)
         if shown and shown != edit:
-            raise Refusal("bad_input", "The file has changed since the edit was shown. Look at the edit again.")
+            raise _changed_since_shown()
         edited = replacement.applied_to(target.text, edit)
-        under_review = queries.plan(session) if target.path is None and not session.plan_path else None
-        with sources.of(session).being_edited() as take_edits, db.writing() as store:
-            transactions.refuse_during_turn(store, session)
-            event = Undo(finding.id, author) if undo else Apply(finding.id, edit, author)
-            session = sessions.apply(store, session_id, event)
-            draft = drafts.load_to_add_to(store, session)
-            draft = draft.with_fix_undone(finding.id) if undo else draft.with_answer(finding.id, "fixed")
-            if target.path is None:
-                draft.plan = None if edited == under_review else edited
-            drafts.save(store, session_id, None if draft.empty else draft)
-            _write(target, edited, take_edits)  # last, so that if it fails nothing is recorded
+        if undo:
+            action = Action(kind="undo", finding=finding.id, author=author, lines=finding.applied)
+        else:
+            action = Action(kind="apply", finding=finding.id, author=author, lines=edit)
+        if target.path is None:
+            _revise_drafted_plan(session, action, target.text, edited)
+        else:
+            file = FileEdit(path=target.path, before=target.bom + target.text, after=target.bom + edited)
+            pending = PendingEdit(session_id=session_id, files=[file], action=action)
+            with file_edits.uninterrupted(), editor.journaled(pending) as make, db.writing() as store:
+                transactions.refuse_to_edit_during_turns(store, session)
+                make(store)
     return queries.get(session_id)
+
+
+def _changed_since_shown() -> Refusal:
+    return Refusal("bad_input", "The text or the replacement has changed since the edit was shown. Look at it again.")
+
+
+def _revise_drafted_plan(session: Session, action: Action, before: str, after: str) -> None:
+    under_review = None if session.plan_path else queries.plan(session)
+    with db.writing() as store:
+        transactions.refuse_during_turn(store, session)
+        draft = drafts.load_to_add_to(store, file_edits.record(store, session.session_id, action))
+        if (draft.plan or under_review) != before:  # another window has just saved the draft
+            raise _changed_since_shown()
+        draft.plan = None if after == under_review else after
+        drafts.save(store, session.session_id, None if draft.empty else draft)
 
 
 def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _Target, LineEdit]:
@@ -76,7 +92,7 @@ def _prepare(session: Session, finding_id: str, undo: bool) -> tuple[Finding, _T
             raise Refusal("bad_usage", f"{finding.id} is about {file}, and a review of a plan edits only the plan.")
         file, target = None, _plan(session)
     else:
-        target = _file(session, file or "")
+        target = _read(sources.of_code(session).location_to_read().root / (file or ""))
     if undo and finding.applied:
         return finding, target, replacement.undoing(finding.id, finding.applied, target.text)
     judged = judged_lines.lines_of(session, session.round, file)
@@ -91,30 +107,6 @@ def _plan(session: Session) -> _Target:
     return _read(Path(session.plan_path)) if session.plan_path else _Target(None, queries.plan(session))
 
 
-def _file(session: Session, name: str) -> _Target:
-    path = sources.of_code(session).location_to_read().root / name
-    if is_behind_a_link(path):  # writing would replace the link, or leave the repository
-        raise Refusal("bad_input", f"{name} is a link, or lies behind one. Fix it by hand.")
-    return _read(path)
-
-
 def _read(path: Path) -> _Target:
-    try:
-        text = path.read_bytes().decode()
-    except OSError as error:
-        raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Put it back, or fix it by hand.") from None
-    except UnicodeDecodeError:
-        raise Refusal("bad_input", f"{path} is not UTF-8 text. Fix it by hand.") from None
+    text = user_files.read_to_edit(path)
     return _Target(path, text.removeprefix(_BOM), _BOM if text.startswith(_BOM) else "")
-
-
-def _write(target: _Target, edited: str, take_edits: Callable[[], None]) -> None:
-    if target.path is None:
-        return
-    write_atomically(target.path, target.bom + edited)
-    try:
-        take_edits()
-    except Refusal:
-        write_atomically(target.path, target.bom + target.text)
-        message = "The edit can't be staged apart from your unstaged ones, so it was not made."
-        raise Refusal("write_failed", f"{message} Stage or stash those, and try again.") from None

@@ -8,6 +8,7 @@ from ..errors import Refusal
 from ..negotiation.events import Propose, Recapture
 from ..negotiation.session import Session
 from ..store import db, drafts, sessions, snapshots, turns
+from ..turns.workers import alive
 from ..views import View
 from . import queries
 
@@ -39,3 +40,15 @@ def refuse_during_turn(store: db.Db, session: Session) -> None:
             f"`negotiator cancel {session.session_id}`.",
             session.status,
         )
+
+
+def refuse_to_edit_during_turns(store: db.Db, session: Session) -> None:
+    """Refuse during this session's turn, and while another session's agent may be rewriting the same files."""
+    refuse_during_turn(store, session)
+    for turn in turns.running_in(store, session.repo_root):
+        if turn.role == "proposer" and alive(turn.id):
+            raise Refusal(
+                "turn_running",
+                f"The proposer agent of session {turn.session_id} is editing this work tree. Wait for it, or stop it "
+                f"with `negotiator cancel {turn.session_id}`.",
+            )

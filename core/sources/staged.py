@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..git import base, index, worktree
 from ..git.repository import Repository, opened
@@ -35,6 +36,11 @@ class Staged(Code):
             if self.was_committed(repo, repo.head):
                 return []
             return self.differences(repo, self.read(repo).tree)
+
+    def stage(self, edits: list[FileEdit], lock: int) -> None:
+        """Stage these edits and none of the person's own. Doing it a second time changes nothing."""
+        with opened(self.location_to_read()) as repo:
+            index.stage_edits(repo, edits, lock)
 
     @contextmanager
     def being_edited(self) -> Iterator[Callable[[], None]]:

@@ -135,6 +135,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             UNIQUE (digest, session_id, finding, has_failed))""",
         "CREATE INDEX run_results_by_session ON run_results (session_id)",
     ),
-    (),  # format 3 adds fields to the documents
+    (  # format 3 also adds fields to the documents
+        # It has no foreign key, since a half-written file must be repaired even if its session is gone.
+        "CREATE TABLE pending_edits (id INTEGER PRIMARY KEY CHECK (id = 1), document TEXT NOT NULL)",
+    ),
 )
 FORMAT = len(MIGRATIONS)

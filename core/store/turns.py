@@ -76,6 +76,11 @@ def all_running(db: Db, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? AND state = 'running'", session_id)
 
 
+def running_in(db: Db, folder: str) -> list[Turn]:
+    """List the running turns of every session in a work tree."""
+    return _select(db, "session_id IS NOT NULL AND state = 'running' AND folder = ?", folder)
+
+
 def without_session(db: Db, folder: str, limit: int) -> list[Turn]:
     """Newest first."""
     return _select(db, "session_id IS NULL AND folder = ? ORDER BY seq DESC LIMIT ?", folder, limit)

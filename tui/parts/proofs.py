@@ -11,6 +11,7 @@ from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction, NextActions
 from ...core.negotiation.proof import claims
 from ...core.negotiation.proof import wording as proof_wording
+from ...core.negotiation.reproduction import ReproductionFile
 from ...core.negotiation.session import Finding, Session
 from ...core.records.job import ProveJob
 from .. import actions
@@ -61,17 +62,27 @@ class Proofs:
         from ..render import reproduction  # it would delay the first paint
 
         files = await asyncio.to_thread(lambda: api.preview_save(self._model.id, finding_id))
-        save = partial(self._save, finding_id, [file.path for file in files])
+        warning = api.tool_files_warning(files)
+        save = partial(self._ask_for_a_yes if warning else self._save, finding_id, files)
         await self._page.confirm(
             f"Save the reproduction of {finding_id} as a regression test?",
-            reproduction.to_save(files, self._page.appearance.theme),
+            reproduction.to_save(files, warning, self._page.appearance.theme),
             "Save",
             partial(self._page.tasks.start, f"save {finding_id}", save),
         )
 
-    async def _save(self, finding_id: str, paths: list[str]) -> None:
-        await self._model.change(lambda id: api.save_reproduction(id, finding_id))
-        self._page.app.tell(f"Saved {short_series(paths)}.")
+    async def _ask_for_a_yes(self, finding_id: str, files: list[ReproductionFile]) -> None:
+        async def answer(typed: str) -> None:
+            if typed.strip().lower() in ("y", "yes"):
+                await self._save(finding_id, files, allow_tool_files=True)
+
+        await self._page.ask("Save files that may configure your agents or tools?", answer, hint="Type yes to save")
+
+    async def _save(self, finding_id: str, files: list[ReproductionFile], allow_tool_files: bool = False) -> None:
+        await self._model.change(
+            lambda id: api.save_reproduction(id, finding_id, files, allow_tool_files=allow_tool_files)
+        )
+        self._page.app.tell(f"Saved {short_series([file.path for file in files])}.")
         await self._model.edits.refresh()
 
     def notices(self, theme: RenderTheme) -> list[Text]:

@@ -52,7 +52,7 @@ def run(it: Run, expect: str, is_first: bool, width: int, theme: RenderTheme) ->
     return rows
 
 
-def to_save(files: Sequence[ReproductionFile], theme: RenderTheme) -> Group:
+def to_save(files: Sequence[ReproductionFile], warning: str | None, theme: RenderTheme) -> Group:
     """The warning and every name come first, since the files may be long."""
     table = Table.grid(Column(justify="right"), Column(overflow="fold"), padding=(0, 2))
     for it in files:
@@ -61,4 +61,5 @@ def to_save(files: Sequence[ReproductionFile], theme: RenderTheme) -> Group:
         for number, text in enumerate(_coloured(it, theme), 1):
             table.add_row(Text(str(number), theme.faint), text)
     names = [inline(f"It adds {', '.join(it.path for it in files)}.")] if len(files) > 1 else []
-    return Group(Text(wording.SAVED_FILES_RUN_FREELY, theme.warning), *names, table)
+    warnings = [Text(text, theme.warning) for text in (wording.SAVED_FILES_RUN_FREELY, warning) if text]
+    return Group(*warnings, *names, table)

@@ -120,7 +120,7 @@ def test_a_file_that_no_review_would_take_in_is_not_saved(world, path):
 def test_a_save_that_git_cannot_stage_is_undone_and_says_why(world):
     id = by_hand.objected(provable(), scope=api.Scope(staged=True, base_ref="main"))
     world.write(".git/index.lock", "")
-    with pytest.raises(api.Refusal, match=r"none was saved.*index\.lock"):
+    with pytest.raises(api.Refusal, match=r"not made.*index\.lock"):
         api.save_reproduction(id, "F1")
     assert not (world.repo / "test_zero.py").exists()
 

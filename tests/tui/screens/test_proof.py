@@ -98,6 +98,20 @@ async def test_a_reproduction_is_saved_only_after_it_is_shown(world):
     assert saved.read_text() == SCRIPT
 
 
+async def test_a_file_that_configures_tools_is_saved_only_after_a_typed_yes(world):
+    saved = world.repo / "conftest.py"
+    async with dashboard(by_hand.objected(provable(files={"conftest.py": SCRIPT})), NARROW) as screen:
+        await screen.press("S")
+        await screen.sees("conftest.py may configure", "Save (enter)")
+        await screen.press("enter")
+        await screen.sees("Type yes to save")
+        await screen.press("enter")
+        assert not saved.exists()
+        await screen.press(*"yes", "enter")
+        await screen.sees("Saved conftest.py.")
+    assert saved.read_text() == SCRIPT
+
+
 async def test_a_deadlock_whose_reproductions_still_run_is_ruled_on_once_they_stop(world, endless_sandbox):
     world.claude.script(answers("request_changes", findings=[provable()]))
     id = by_hand.start(max_rounds=1, choice=api.AgentChoice(reviewer="claude", prove=True))

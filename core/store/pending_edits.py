@@ -1,0 +1,40 @@
+"""The journal of an edit to the user's files. An entry lasts from before the first write until the edit is recorded."""
+
+from typing import Literal
+
+from ..base.model import Model
+from ..base.user_files import FileEdit
+from ..negotiation.finding import LineEdit
+from .db import Db
+
+
+class Action(Model):
+    """What goes into a finding's history once the files are written."""
+
+    kind: Literal["apply", "undo", "save"]
+    finding: str
+    author: str
+    lines: LineEdit | None = None  # the replacement that is being applied or undone
+
+
+class PendingEdit(Model):
+    session_id: str
+    files: list[FileEdit]
+    action: Action | None = None  # None for an agent's revision of a plan, which its own turn records
+
+
+def load(db: Db) -> PendingEdit | None:
+    row = db.execute("SELECT document FROM pending_edits").fetchone()
+    return PendingEdit.model_validate_json(row[0]) if row else None
+
+
+def exists(db: Db) -> bool:
+    return db.execute("SELECT 1 FROM pending_edits").fetchone() is not None
+
+
+def save(db: Db, edit: PendingEdit) -> None:
+    db.execute("INSERT INTO pending_edits VALUES (1, ?)", (edit.model_dump_json(),))
+
+
+def clear(db: Db) -> None:
+    db.execute("DELETE FROM pending_edits")
