@@ -4,7 +4,8 @@
   language: system
   pass_filenames: false
   always_run: true
-  stages: [pre-commit]
+  verbose: true  # a pass names what it leaves out
+  stages: [pre-commit, pre-merge-commit]
 # pre-commit names no commit where a push starts a repository's history, only the branch.
 - id: negotiator-check-push
   name: the pushed change was accepted in review
@@ -12,4 +13,5 @@
   language: system
   pass_filenames: false
   always_run: true
+  verbose: true
   stages: [pre-push]

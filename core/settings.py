@@ -1,6 +1,7 @@
 """Settings: flags first, then NEGOTIATOR_* variables, then a team's file, then the user's config.toml."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
@@ -103,7 +104,7 @@ def _reviewer_for_model(model: str, names: list[str]) -> str | None:
 def load(*choices: AgentChoice, team: Settings | None = None) -> Settings:
     """The settings, with each of the choices laid over what comes before it. A team's excludes are not among them."""
     teams = Settings(**team.model_dump(exclude_unset=True, exclude={"exclude"})) if team else Settings()
-    layers = [_from_file(), teams, _from_environment()]
+    layers = [from_file(), teams, _from_environment()]
     layers += [_checked(choice.model_dump(exclude_none=True), _flag) for choice in choices]
     merged: dict[str, object] = {}
     for layer in layers:
@@ -153,7 +154,8 @@ def keys() -> dict[str, object]:
     return table
 
 
-def _from_file() -> Settings:
+def from_file() -> Settings:
+    """Return what the user's config.toml sets."""
     return _checked(_read_file(), lambda key: f"`{key}` in {paths.config_file()}", strict=True)
 
 
@@ -163,11 +165,11 @@ def _read_file() -> dict[str, object]:
 
 
 def of_a_team(text: str, name: str) -> tuple[Settings, list[str]]:
-    """What a repository's file may set, and a notice for each thing in it that is ignored."""
-    try:
-        values = _parsed(text, name)
-    except Refusal as refusal:
-        return Settings(), [f"{refusal.message} Until then it is ignored."]
+    """Return what a repository's file may set, and a notice for each thing in it that is ignored.
+
+    A fault that would drop its excludes is a refusal.
+    """
+    values = _parsed(text, name)
     notices = []
     if others := [f"`{key}`" for key in values if key not in _TEAM_KEYS]:
         allowed = series(f"`{key}`" for key in _TEAM_KEYS)
@@ -178,6 +180,9 @@ def of_a_team(text: str, name: str) -> tuple[Settings, list[str]]:
             _checked({key: values[key]}, lambda key: f"`{key}` in {name}", strict=True)
             usable[key] = values[key]
         except Refusal as refusal:
+            if key == "exclude":
+                fault = f"`exclude` in {name}, at line {_line_of(key, text)}, is {clip(repr(values[key]), 100)}."
+                raise Refusal("bad_config", f'{fault} Write a list of globs, such as ["*.lock", "vendor"].') from None
             notices.append(f"{clip(refusal.message, 300)} It is ignored.")
     return Settings.model_validate(usable), sorted(notices)
 
@@ -186,11 +191,24 @@ def _parsed(text: str, path: str) -> dict[str, object]:
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Refusal("bad_config", f"{path} is not valid TOML: {error}. Mend that line.") from None
-    values = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(values) < len(table):
-        raise Refusal("bad_config", f"{path} sets one key twice, in different spellings. Keep one.")
+        last_line = len(text.rstrip().split("\n"))
+        cause = str(error).replace("at end of document", f"at line {last_line}, where the file ends")
+        raise Refusal("bad_config", f"{path} is not valid TOML: {cause}. Fix that line.") from None
+    values: dict[str, object] = {}
+    for spelling, value in table.items():
+        key = spelling.lower().replace("-", "_")
+        if key in values:
+            fault = f"{path} sets one key twice, in different spellings: first at line {_line_of(key, text)}."
+            raise Refusal("bad_config", f"{fault} Keep one.")
+        values[key] = value
     return values
+
+
+def _line_of(key: str, text: str) -> int:
+    """Find the line that first sets a key, which tomllib does not report."""
+    spelling = "[-_]".join(map(re.escape, key.split("_")))
+    found = re.search(rf"""(?im)^[ \t\[]*["']?{spelling}["']?[ \t]*[=.\]]""", text)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
 
 
 def _from_environment() -> Settings:

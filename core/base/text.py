@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from .encodings import as_utf8
+
 # Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_PICTURES = 0x2400  # the Unicode block that has ␛ for an escape, and so on
@@ -68,4 +70,4 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def text_lines(content: bytes) -> list[str]:
-    return content.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
+    return as_utf8(content).decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")

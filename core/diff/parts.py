@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..base import limits
+from ..base.encodings import is_source
 from ..base.text import count
 from ..negotiation.division import Division, Part, PartLimits, Piece, Span
 from ..negotiation.session import Skipped, not_shown
@@ -12,6 +12,7 @@ from . import numbered
 from .changes import FileChange
 from .patch import FilePatch, RowKind
 
+_BULKY_BYTES = 20_000  # of the patch of a file that is not known to be source
 _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
 _DATA_ENDINGS = (
     *(".lock", ".lockfile", ".min.js", ".min.css", ".map", ".snap", ".svg", ".po"),
@@ -38,39 +39,42 @@ def is_data(path: str) -> bool:
 def divide(wanted: Iterable[ToShow], part_limits: PartLimits) -> tuple[Division, list[Skipped]]:
     """The parts, and the files that are not whole in them. Code comes first, and neighbours stay together."""
     parts: list[Part] = [[]]
-    room, skipped = part_limits.part_size, []
-    for entry in sorted(wanted, key=_order):
+    room = part_limits.part_size
+    for entry in sorted(wanted, key=lambda entry: _order(entry, part_limits.part_size)):
         patch = FilePatch(entry.patch)
-        sizes = numbered.row_sizes(patch)
-        if max(sizes, default=0) > limits.LINE_CHARS:
-            reason = f"it has a line of more than {limits.LINE_CHARS:,} characters"
-            skipped.append(Skipped(path=entry.file.path, reason=reason))
-            continue
+        indexes, sizes, _ = numbered.rows(patch)
         heading = numbered.heading_size(entry.file)
-        for start, stop in _runs(patch, sizes, entry.start, max(0, part_limits.part_size - heading)):
+        for start, stop in _runs(patch, entry.start, max(0, part_limits.part_size - heading)):
             size = heading + sum(sizes[start:stop])
             if parts[-1] and (size > room or start > entry.start):
                 parts.append([])
                 room = part_limits.part_size
-            line = patch.row(start).new if start > entry.start else 1
+            line = patch.row(indexes[start]).new if start > entry.start else 1
             parts[-1].append(Piece(entry.span, entry.file.path, start, stop, line))
             room -= size
     shown, rest = parts[: part_limits.max_parts], parts[part_limits.max_parts :]
-    skipped += not_shown(rest, f"past the limit of {count(part_limits.max_parts, 'part')}")
+    skipped = not_shown(rest, f"past the limit of {count(part_limits.max_parts, 'part')}")
     return Division(limits=part_limits, parts=shown, needed=len(parts)), skipped
 
 
-def _order(entry: ToShow) -> tuple[bool, bool, str, str]:
-    """What has just changed comes before what an earlier round had no room for."""
-    return is_data(entry.file.path), entry.span != "since", *posixpath.split(entry.file.path)
+def _order(entry: ToShow, part_size: int) -> tuple[bool, bool, int, str, str]:
+    """Sort data last, and before it the bulky files from the smallest up, so that none crowds out the code.
+
+    A bulky file is usually generated, whatever its name. What has just changed comes before what an earlier round
+    had no room for.
+    """
+    path, size = entry.file.path, len(entry.patch)
+    is_bulky = size > (part_size if is_source(path) else _BULKY_BYTES)
+    return is_data(path), entry.span != "since", size if is_bulky else 0, *posixpath.split(path)
 
 
-def _runs(patch: FilePatch, sizes: list[int], start: int, room: int) -> Iterator[tuple[int, int]]:
+def _runs(patch: FilePatch, start: int, room: int) -> Iterator[tuple[int, int]]:
     """Runs of rows that each fit, or are one row. A cut falls between hunks, if that leaves the run half full."""
+    indexes, sizes, _ = numbered.rows(patch)
     if sum(sizes[start:]) > room:
         used, hunk, used_before_hunk = 0, start, 0
         for index in range(start, len(sizes)):
-            if patch.kind(index) == RowKind.HUNK:
+            if patch.kind(indexes[index]) == RowKind.HUNK:
                 hunk, used_before_hunk = index, used
             if used + sizes[index] > room and used_before_hunk > room // 2:
                 yield start, hunk

@@ -86,6 +86,41 @@ def default(repo: Repository, commit: str | None = None) -> Base:
     return replace(chosen, nearer=nearer, ahead_of=next(lagging, None), is_default=True)
 
 
+def published(repo: Repository, fork: Base, commit: str | None = None) -> Base:
+    """Move a default base back past the commits of a local default branch that its remote lacks."""
+    if fork.ahead_of is None:
+        return fork
+    try:
+        return named(repo, fork.ahead_of, commit)
+    except Refusal:  # they share no commit
+        return whole_tree(repo)
+
+
+def rules_commit(repo: Repository, reviewed_from: Base, head: str | None) -> str | None:
+    """Return the commit whose settings, attributes and deny rules may keep files out of a review.
+
+    It is the latest one that lies under the change and is on the default branch as others have it. So neither the
+    change nor an earlier commit of its branch can write those rules. `head` is the commit under review, if any.
+    """
+    try:
+        usual = reviewed_from if reviewed_from.is_default else default(repo, head)
+    except Refusal:
+        return reviewed_from.commit if reviewed_from.branch else None
+    fork = published(repo, usual, head).commit
+    if fork == repo.empty_tree:
+        return None
+    if reviewed_from.commit == repo.empty_tree:
+        return None if fork == head else fork
+    return fork if fork == reviewed_from.commit else repo.merge_base(fork, reviewed_from.commit)
+
+
+def default_tip(repo: Repository) -> str | None:
+    """Return the default branch's latest commit, on its remote if it has one."""
+    branches = Branches(repo, own=[])
+    branch = next(iter(branches.remote_defaults()), None) or branches.local_default()
+    return repo.resolve(branch) if branch else None
+
+
 def _own_branches(repo: Repository, commit: str | None) -> list[str]:
     """A commit's are all that hold it, so that it has one base whichever branch is checked out."""
     if commit is None and repo.location.branch:

@@ -1,7 +1,7 @@
 """The difference between two trees. `diff-tree` ignores the user's diff settings, which `diff` obeys."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ..base import limits
@@ -10,14 +10,21 @@ from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
-from . import exclusions
+from ..negotiation.subject import IN_LFS
+from . import contents, exclusions
 from .repository import Repository, display, nul_split
+from .trees import Blobs
 from .worktree import TOO_LARGE, check_scale
 
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
-_ABSENT, _TREE = "000000", "040000"
-_LFS_POINTER = re.compile(rb"(?m)^[ +-]version https://git-lfs\.github\.com/spec/v1\n[+-]oid ")
+_ABSENT, _TREE, _FILE = "000000", "040000", "100644"
+_BINARY = b"\nBinary files "  # in the header of a patch
+_LFS_ROW = re.compile(rb"(?m)^[ +-]version https://git-lfs\.github\.com/spec/v1$")
+_PLACEHOLDER = "[binary content {}]\n"  # the binary side of a patch whose other side is text
+_NOW_BINARY = re.compile(rb"\n\+\[binary content \w+\]\n\Z")
+_POINTER_ROWS_BYTES = 2_000
+_BLOBS_AT_ONCE = 100
 
 
 class Entry(NamedTuple):
@@ -72,6 +79,7 @@ class Comparison:
         self, repo: Repository, old: str, new: str, exclude: Exclusions, only: Collection[str] | None = None
     ) -> None:
         self._repo, self._old, self._new = repo, old, new
+        self._rules_commit = exclude.rules_commit
         with_folders = raw_entries(repo, old, new, "-t")
         self._new_trees = [entry.new_id for entry in with_folders if entry.new_mode == _TREE]
         self._all = [entry for entry in with_folders if _TREE not in (entry.old_mode, entry.new_mode)]
@@ -83,9 +91,9 @@ class Comparison:
         included = [entry for entry in asked if entry.path not in excluded]
         check_scale(files=len(included))
         sizes = self._sizes(included)
-        too_large = {entry.path for entry in included if sizes.get(entry.path, 0) > limits.FILE_BYTES}
+        too_large = {entry.path for entry in included if _larger_side(entry, sizes) > limits.FILE_BYTES}
         self.wanted = [entry for entry in included if entry.path not in too_large]
-        check_scale(size=sum(sizes.get(entry.path, 0) for entry in self.wanted))
+        check_scale(size=sum(sizes.get(entry.new_id, 0) for entry in self.wanted))
         self.skipped = exclusions.listed(excluded) + [Skipped(path=display(it), reason=TOO_LARGE) for it in too_large]
 
     def patches(self) -> Patches:
@@ -93,23 +101,57 @@ class Comparison:
         if not self.wanted:
             return []
         old, new = (self._old, self._new) if len(self.wanted) == len(self._all) else self._trees_of(self.wanted)
+        entries = raw_entries(self._repo, old, new, "-M")
+        by_entry = dict(zip(entries, self._patches_of(entries, "-M", old, new), strict=True))
+        opaque = [entry for entry, patch in by_entry.items() if _BINARY in patch or _LFS_ROW.search(patch)]
+        for start in range(0, len(opaque), _BLOBS_AT_ONCE):
+            for entry, rows in self._rows_as_text(opaque[start : start + _BLOBS_AT_ONCE]).items():
+                header = re.split(rb"\n(?:Binary files |--- |diff --git )", by_entry[entry], maxsplit=1)[0]
+                by_entry[entry] = header + b"\n" + rows
+        return [(_describe(entry, patch), patch) for entry, patch in by_entry.items()]
+
+    def _patches_of(self, entries: list[Entry], *args: str) -> Iterator[bytes]:
         # Content alone says what is binary, or a change could hide its own code with `-diff`.
-        whole = self._repo.run_without_attributes(*_DIFF, "-M", "--patch", old, new)
+        whole = self._repo.run_without_attributes(*_DIFF, "--patch", *args)
         pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", whole))
-        patches: Patches = []
-        for entry in raw_entries(self._repo, old, new, "-M"):
+        for entry in entries:
             patch = next(pieces)
             if entry.letter == "T":  # a file that became a link is printed as a deletion and an addition
-                patch += without_header(next(pieces))
-            patches.append((_describe(entry, patch), patch))
-        return patches
+                addition = next(pieces)
+                patch += addition if _BINARY in addition else without_header(addition)
+            yield patch
+
+    def _rows_as_text(self, entries: list[Entry]) -> dict[Entry, bytes]:
+        """Compare again the files that have text on either side, though git saw only binary content or a pointer."""
+        blobs, converted = Blobs(self._repo), {}
+        blobs.load(id for entry in entries for id in (entry.old_blob, entry.new_blob) if id)
+        for entry in entries:
+            old, new = (blobs.get(id) if id else b"" for id in (entry.old_blob, entry.new_blob))
+            if old is None or new is None:
+                continue
+            old_text = contents.text_of(self._repo, entry.old_path, old, self._rules_commit)
+            new_text = contents.text_of(self._repo, entry.path, new, self._rules_commit)
+            if 0 < max(len(old_text or b""), len(new_text or b"")) <= limits.FILE_BYTES:
+                old_id, new_id = self._store(old_text, old, entry.old_id), self._store(new_text, new, entry.new_id)
+                converted[entry] = Entry(_FILE, _FILE, old_id, new_id, "M", entry.path, entry.path)
+        changed = sorted((it for it in converted.values() if it.old_id != it.new_id), key=lambda it: it.path)
+        patches = self._patches_of(changed, "--text", *self._trees_of(changed)) if changed else ()
+        rows = dict(zip(changed, map(without_header, patches), strict=True))
+        return {entry: rows.get(as_text, b"") for entry, as_text in converted.items()}
+
+    def _store(self, text: bytes | None, content: bytes, id: str) -> str:
+        """Write what a patch shows of one side, and return its id."""
+        if text is None:
+            text = content if contents.is_lfs_pointer(content) else _PLACEHOLDER.format(id[:12]).encode()
+        shown = text.replace(b"\0", rb"\x00")
+        return self._repo.run("hash-object", "-w", "--no-filters", "--stdin", stdin=shown).decode().strip()
 
     def edits(self, patches: Patches) -> list[Edit]:
         """Every changed file's, skipped ones too. `patches` are this comparison's."""
         unshown = {edit.path: edit for edit in map(Entry.as_edit, self._asked)}
         shown = []
         for file, patch in patches:
-            if _why_not_shown(file, patch) is None and file.paths <= unshown.keys():
+            if _shows_text(file, patch) and file.paths <= unshown.keys():
                 edit = unshown.pop(file.path)._replace(line_sum=line_sum(patch))
                 if file.old_path != file.path:
                     shown.append(removal := unshown.pop(file.old_path)._replace(line_sum=0, renamed_to=file.path))
@@ -133,15 +175,15 @@ class Comparison:
             raise Refusal("too_large", "This clone lacks too much of that history. Run `git fetch`, and try again.")
         return pack
 
-    def _sizes(self, entries: list[Entry]) -> dict[bytes, int]:
+    def _sizes(self, entries: list[Entry]) -> dict[str, int]:
+        """Return the size of each side's content, by its id."""
         if entries and self._repo.is_partial_clone:  # this fetches what is absent in one go, where cat-file would not
             self._repo.run(*_DIFF, "--shortstat", *self._trees_of(entries))
-        present = [entry for entry in entries if entry.new_blob]
-        if not present:
+        ids = [id for entry in entries for id in (entry.old_blob, entry.new_blob) if id]
+        if not ids:
             return {}
-        asked = _lines(entry.new_blob for entry in present)
-        answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
-        return {entry.path: int(size) for entry, size in zip(present, answers, strict=True) if size.isdigit()}
+        answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=_lines(ids)).splitlines()
+        return {id: int(size) for id, size in zip(ids, answers, strict=True) if size.isdigit()}
 
     def _trees_of(self, entries: list[Entry]) -> tuple[str, str]:
         """An old and a new tree that hold only these files."""
@@ -150,13 +192,17 @@ class Comparison:
         return self._repo.make_tree(old), self._repo.make_tree(new)
 
 
+def _larger_side(entry: Entry, sizes: dict[str, int]) -> int:
+    return max(sizes.get(entry.old_id, 0), sizes.get(entry.new_id, 0))
+
+
 def _lines(ids: Iterable[str | None]) -> bytes:
     return "".join(f"{id}\n" for id in ids if id).encode()
 
 
 def _describe(entry: Entry, patch: bytes) -> FileChange:
     rows = without_header(patch)
-    binary = b"\nBinary files " in patch and not rows
+    binary = _BINARY in patch and not rows
     return FileChange(
         path=display(entry.path),
         old_path=display(entry.old_path),
@@ -170,14 +216,36 @@ def _describe(entry: Entry, patch: bytes) -> FileChange:
 
 
 def not_shown_as_text(patches: Patches) -> list[Skipped]:
-    """The files whose patch says that they changed, but not how."""
+    """List the files whose patch does not show what they now hold."""
     reasons = ((file, _why_not_shown(file, patch)) for file, patch in patches)
     return [Skipped(path=file.path, reason=reason) for file, reason in reasons if reason]
 
 
 def _why_not_shown(file: FileChange, patch: bytes) -> str | None:
-    if file.additions is None or b"\nBinary files " in patch:
-        return "binary or UTF-16"
+    if _BINARY in patch or _NOW_BINARY.search(patch[-100:]):
+        return "binary"
     if file.new_mode == SUBMODULE_MODE:
         return "a submodule, of which only the commit id shows"
-    return "stored in Git LFS" if _LFS_POINTER.search(without_header(patch[:2000])) else None
+    if _has_only_pointers(patch):
+        return IN_LFS
+    return "moved to Git LFS" if _LFS_ROW.search(patch[-_POINTER_ROWS_BYTES:]) and _is_pointer(patch, b"+") else None
+
+
+def _shows_text(file: FileChange, patch: bytes) -> bool:
+    """Return whether the patch is a change of text, if only the removal of text that something else replaced."""
+    is_only_a_submodule = file.new_mode == SUBMODULE_MODE and file.old_mode in (_ABSENT, SUBMODULE_MODE)
+    return not (_BINARY in patch or is_only_a_submodule or _has_only_pointers(patch))
+
+
+def _has_only_pointers(patch: bytes) -> bool:
+    if not _LFS_ROW.search(patch[-_POINTER_ROWS_BYTES:]) or patch.count(b"\n@@ ") != 1:
+        return False
+    return all(_is_pointer(patch, mark) or not _side(patch, mark) for mark in (b"-", b"+"))
+
+
+def _is_pointer(patch: bytes, mark: bytes) -> bool:
+    return contents.is_lfs_pointer(_side(patch, mark))
+
+
+def _side(patch: bytes, mark: bytes) -> bytes:
+    return b"\n".join(row[1:] for row in without_header(patch).split(b"\n") if row.startswith((b" ", mark)))

@@ -1,6 +1,7 @@
 """The files that the user, or the repository, does not want reviewed."""
 
 import fnmatch
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,30 +9,35 @@ from contextlib import suppress
 from functools import cache
 
 from ..negotiation.session import DenyRules, Exclusions, Skipped
-from .repository import Repository, display, nul_joined, nul_split
+from .repository import Repository, display
 
 _MOST_NAMED = 1_000  # past this, the files of one folder that are excluded for one reason are listed as one
 
 
 @cache
-def _pattern(glob: str) -> re.Pattern[str]:
+def _pattern(glob: str, brackets_are_literal: bool) -> re.Pattern[str]:
     anywhere = "/" not in glob.rstrip("/") or glob.startswith("**/")
     core = glob.removeprefix("**/").removeprefix("./").strip("/")
     spellings = {core, core.replace("/**/", "/")}  # `**` may stand for no folder at all
+    literal = {spelling.replace("[", "[[]") for spelling in spellings}
+    spellings = literal if brackets_are_literal else literal | spellings
     parents = ("", "*/") if anywhere else ("",)
     globs = [parent + spelling + inside for parent in parents for spelling in spellings for inside in ("/*", "")]
     return re.compile("|".join(map(fnmatch.translate, globs)))
 
 
-def excludes(glob: str, path: str) -> bool:
+def excludes(glob: str, path: str, brackets_are_literal: bool = False) -> bool:
     """A glob names files or folders. One with no slash inside it does so at any depth.
 
     Unlike in .gitignore, a star also matches a slash, so a gitignore library would review other files.
+    Brackets match themselves as well as one of the characters between them, since web frameworks put them in paths.
 
     >>> excludes("dist", "web/dist/app.js"), excludes("web/*.js", "web/dist/app.js"), excludes("/dist", "web/dist/x")
     (True, True, False)
+    >>> excludes("app/[id]/*.tsx", "app/[id]/page.tsx"), excludes("[Bb]uild", "Build/x")
+    (True, True)
     """
-    return _pattern(glob).match(path) is not None
+    return _pattern(glob, brackets_are_literal).match(path) is not None
 
 
 def denied(rules: DenyRules, paths: Iterable[str]) -> set[str]:
@@ -56,19 +62,15 @@ def reasons(repo: Repository, names: Iterable[bytes], exclude: Exclusions) -> di
     found: dict[bytes, str] = {}
     rest = list(names)
     for glob in exclude.globs:
-        found |= dict.fromkeys((name for name in rest if excludes(glob, display(name))), f"excluded by {glob}")
+        is_a_path = os.path.lexists(repo.root / glob.lstrip("/"))
+        found |= {name: f"excluded by {glob}" for name in rest if excludes(glob, display(name), is_a_path)}
         rest = [name for name in rest if name not in found]
     if withheld := denied(exclude.denied, map(display, rest)):
         found |= {name: "denied by the reviewer's own settings" for name in rest if display(name) in withheld}
         rest = [name for name in rest if name not in found]
-    if rest:
-        where = () if repo.reads_the_work_tree else ("--cached",)
-        answers = nul_split(
-            repo.run("check-attr", *where, "-z", "--stdin", "linguist-generated", stdin=nul_joined(rest))
-        )
-        for name, mark in zip(rest, answers[2::3], strict=True):  # each answer is a path, an attribute and its value
-            if mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
-                found[name] = "marked linguist-generated"
+    for name, mark in zip(rest, repo.attribute(exclude.rules_commit, "linguist-generated", rest), strict=True):
+        if mark in (b"set", b"true") and not name.endswith(b".gitattributes"):  # the marking itself is reviewed
+            found[name] = "marked linguist-generated"
     return found
 
 

@@ -72,6 +72,7 @@ class Repository:
         self._git_dir, self.common_dir = location.git_dir, location.common_dir
         self.reads_the_work_tree = True  # False once the content in question is the index or a commit
         self._entries: dict[str, dict[str, TreeEntry]] = {}  # by tree
+        self._attribute_trees: dict[str | None, str | None] = {}  # by commit
         (scratch / "objects" / "info").mkdir(parents=True)
         # A file, since the variable for this can't hold a path with a colon.
         (scratch / "objects" / "info" / "alternates").write_bytes(bytes(location.common_dir / "objects"))
@@ -122,16 +123,50 @@ class Repository:
 
     def run_without_attributes(self, *args: str) -> bytes:
         """With none from a work tree, an index, a commit, .git/info, the user or the system."""
+        return self._run_with_attributes_of(self.empty_tree, *args)
+
+    def attribute(self, commit: str | None, name: str, paths: list[bytes]) -> list[bytes]:
+        """Return an attribute's value for each path, as the commit's own .gitattributes files set it.
+
+        Attributes from anywhere else are ignored, since the author of a change can write them.
+        """
+        if commit not in self._attribute_trees:
+            self._attribute_trees[commit] = self._load_attributes(commit)
+        if (tree := self._attribute_trees[commit]) is None or not paths:
+            return [b"unspecified"] * len(paths)
+        asking = ("check-attr", "--cached", "-z", "--stdin", name)
+        answers = nul_split(self._run_with_attributes_of(tree, *asking, stdin=nul_joined(paths)))
+        return answers[2::3]  # each answer is a path, the attribute and its value
+
+    def _load_attributes(self, commit: str | None) -> str | None:
+        """Write an index of the commit's .gitattributes files, and return its tree. Return None if there are none."""
+        listing = self.run("ls-tree", "-z", "-r", commit, allow=(128,)) if commit else b""  # it may have been pruned
+        rows = [row for row in nul_split(listing) if row.endswith((b"\t.gitattributes", b"/.gitattributes"))]
+        if not rows:
+            return None
+        index = self.scratch / "attributes"
+        self.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), index=index)
+        tree = self.write_tree(index)
+        index.replace(self.scratch / f"attributes-{tree}")
+        return tree
+
+    def _run_with_attributes_of(self, tree: str, *args: str, stdin: bytes = b"") -> bytes:
         empty, common = self.scratch / "empty", self.scratch / "common"
         if not empty.exists():
             empty.mkdir()
             (common / "refs").mkdir(parents=True)
             (common / "config").symlink_to(self.common_dir / "config")
         env = {"GIT_WORK_TREE": str(empty), "GIT_COMMON_DIR": str(common)}
-        env |= {"GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": self.empty_tree}
-        return self.run(
-            "-C", str(empty), "-c", f"core.attributesFile={os.devnull}", *args, env=env, index=empty / "none"
-        )
+        env |= {"GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": tree}  # git before 2.40 reads the index instead
+        options = ("-C", str(empty), "-c", f"core.attributesFile={os.devnull}")
+        return self.run(*options, *args, stdin=stdin, env=env, index=self.scratch / f"attributes-{tree}")
+
+    def start_of_blob(self, id: str, size: int) -> bytes:
+        """Return the first bytes of a blob that may be too large to hold in memory, or none if it is absent."""
+        process = self._git.execute([*self._command, "cat-file", "blob", id], as_process=True)
+        assert process.proc and process.proc.stdout
+        with process.proc:  # closing its output ends it
+            return bytes(process.proc.stdout.read(size))
 
     def line(self, *args: str, allow: tuple[int, ...] = ()) -> str:
         return display(self.run(*args, allow=allow)).strip()
@@ -172,6 +207,8 @@ class Repository:
         """Of the next commit: HEAD, and what is being merged into it."""
         merging = self._git_dir / "MERGE_HEAD"
         others = merging.read_text(errors="replace").split() if merging.is_file() else []
+        # Git runs the pre-merge-commit hook before it writes that file, and names the commits in variables.
+        others = others or [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
         return [commit for commit in (self.head, *map(self.resolve, others)) if commit]
 
     @cached_property
@@ -206,12 +243,6 @@ class Repository:
         (self.scratch / "index").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             copy_with_mtime(source or self._git_dir / "index", self.scratch / "index")
-
-    def read_attributes_from(self, tree: str) -> None:
-        """So that what a commit marks as generated does not depend on what is checked out."""
-        (self.scratch / "index").unlink(missing_ok=True)
-        self.run("-c", "index.sparse=false", "read-tree", tree)
-        self.reads_the_work_tree = False
 
     def write_tree(self, index: Path | None = None) -> str:
         """It may name content that is not here: that of excluded files, and what a partial clone lacks."""

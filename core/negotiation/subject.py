@@ -11,12 +11,21 @@ CodeSource = Literal["worktree", "staged", "commit", "range", "pull_request"]
 SourceKind = Literal[CodeSource, "plan"]
 DenyRules = Mapping[str, Sequence[str]]  # by agent: what its own settings keep from it, as the lines of a .gitignore
 
+TEAM = "team"  # the author of a glob in the repository's own settings file
+IN_LFS = "stored in Git LFS"
+_LONG_LINE = "it has a line of more than"  # how earlier releases began their reason for skipping such a file
+
 
 class Skipped(Model):
     path: str
     reason: str
     files: int = 1  # more where `path` is a folder that stands for very many
     unshown_from: int | None = None  # for a file that a later round can show: the row of its patch to go on from
+
+    @property
+    def withholds_its_patch(self) -> bool:
+        """Return whether the reviewer did not judge the file's patch, even if the round has one stored."""
+        return self.unshown_from is not None or self.reason.startswith((IN_LFS, _LONG_LINE))
 
 
 def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:
@@ -81,6 +90,7 @@ class Exclusions(NamedTuple):
     globs: Sequence[str] = ()  # the user's
     denied: DenyRules = {}
     paths: Sequence[str] = ()  # if there are any, all but these files and folders
+    rules_commit: str | None = None  # whose .gitattributes say what is generated, or kept in Git LFS
 
     def is_within_paths(self, path: str) -> bool:
         return not self.paths or any(path == chosen or path.startswith(f"{chosen}/") for chosen in self.paths)
@@ -107,12 +117,14 @@ class Subject(Model):
     base_branch: str | None = None  # the full name of the branch that the base follows
     plan_path: str | None = None
     exclude: list[str] = []
+    excluded_by: dict[str, str] = {}  # for each glob: a person, an agent or TEAM. Earlier releases did not record it
+    rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach
     denied: dict[str, list[str]] = {}
     ignored_settings: list[str] = []  # a notice for each thing in the team's file that does not apply
 
     @property
     def exclusions(self) -> Exclusions:
-        return Exclusions(self.exclude, self.denied, self.paths)
+        return Exclusions(self.exclude, self.denied, self.paths, self.rules_commit)
 
     @property
     def source(self) -> SourceKind:

@@ -9,14 +9,16 @@ from ..agents import denials
 from ..base import limits
 from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
-from ..git.base import Base, uncommitted
+from ..git import base, merged
+from ..git.base import Base
 from ..git.location import Location, locate
 from ..git.repository import Repository, opened
-from ..negotiation.session import AgentChoice, Mode
-from ..negotiation.subject import Exclusions, Subject
+from ..negotiation.session import PERSON, AgentChoice, Mode
+from ..negotiation.subject import TEAM, Exclusions, Subject
 from ..settings import Settings
 from ..sources import code, commits, paths, plan, pull_request, showing, staged, team_file, worktree
 from ..sources.code import Target
+from . import team as teams
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class FirstSnapshot(NamedTuple):
     bundle: SnapshotBundle
     base: Base | None  # a plan has none
     team: Settings
+    merged_commit: str | None = None  # the work up to this commit is on the default branch already
 
 
 def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapshot:
@@ -78,13 +81,15 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
     with opened(location) as repo:
         target = _target(repo, scope)
         head = target.version.head if target.version and target.source != "staged" else None
-        in_force = team_file.read(repo, team_file.commit_to_read(repo, target.base, head))
-        team, ignored = team_settings(in_force)
-        exclusions = Exclusions(_globs(chosen, team, scope), denied, limited_to)
+        rules_commit = base.rules_commit(repo, target.base, head)
+        team = teams.in_force(repo, rules_commit, head)
+        globs = _globs(chosen, team.settings, scope)
+        exclusions = Exclusions(list(globs), denied, limited_to, rules_commit)
         version = target.version or worktree.read(repo, exclusions)
+        ignored = teams.notices(team, team_file.read(repo, version.tree), is_editable=head is None)
         bundle = code.take_snapshot(repo, version, target.base.commit, exclusions)
         paths.require_known(repo, limited_to, bundle.snapshot)
-        ignored += team_file.notice_if_it_differs(repo, in_force, version.tree)
+        merged_commit = merged.last_merged_commit(repo, target.base, version.head) if version.head else None
     subject = Subject(
         kind="code",
         repo_root=str(location.root),
@@ -95,11 +100,14 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         pull_request=target.pull_request,
         base_ref=target.base.ref,
         base_branch=target.base.branch,
-        exclude=list(exclusions.globs),
+        exclude=list(globs),
+        excluded_by=globs,
+        rules_commit=rules_commit,
         denied=denied,
         ignored_settings=ignored,
     )
-    return FirstSnapshot(subject, showing.divided(bundle, chosen.part_limits(mode)), target.base, team)
+    bundle = showing.divided(bundle, chosen.part_limits(mode))
+    return FirstSnapshot(subject, bundle, target.base, team.settings, merged_commit)
 
 
 def _target(repo: Repository, scope: Scope) -> Target:
@@ -116,24 +124,24 @@ def _target(repo: Repository, scope: Scope) -> Target:
 
 def _of_a_plan(location: Location, text: str, scope: Scope, chosen: Settings) -> FirstSnapshot:
     subject, bundle = plan.begin(location, text, scope.plan_file)
-    in_force = team_file.TeamFile()
+    team_settings, ignored = Settings(), []
     if location.git_dir:
         with opened(location) as repo:
-            in_force = team_file.read(repo, team_file.commit_to_read(repo, uncommitted(repo), head=None))
-    team, ignored = team_settings(in_force)
+            team = teams.in_force(repo, base.rules_commit(repo, base.uncommitted(repo), None), None)
+        own_copy = team_file.read_from_disk(location.root) if team.fault else team.file
+        team_settings, ignored = team.settings, teams.notices(team, own_copy, is_editable=True)
     # It has excludes too, since its findings may cite files.
-    subject = subject.model_copy(update={"exclude": _globs(chosen, team, scope), "ignored_settings": ignored})
-    return FirstSnapshot(subject, bundle, None, team)
+    globs = _globs(chosen, team_settings, scope)
+    subject = subject.model_copy(update={"exclude": list(globs), "excluded_by": globs, "ignored_settings": ignored})
+    return FirstSnapshot(subject, bundle, None, team_settings)
 
 
-def team_settings(file: team_file.TeamFile) -> tuple[Settings, list[str]]:
-    """With a notice for what is ignored. A fault there stops no review, or it would stop that of its own fix."""
-    if file.problem:
-        return Settings(), [f"{team_file.NAME} is ignored. {file.problem}"]
-    return settings.of_a_team(file.text, team_file.NAME)
-
-
-def _globs(chosen: Settings, team: Settings, scope: Scope) -> list[str]:
-    globs = [glob.strip() for glob in chosen.exclude + team.exclude + scope.exclude if glob.strip()]
-    limits.check_text("An --exclude", "".join(globs), limits.MESSAGE_CHARS)
-    return list(dict.fromkeys(globs))
+def _globs(chosen: Settings, team: Settings, scope: Scope) -> dict[str, str]:
+    """Return each glob with its author. `start` puts an agent in the person's place, if one gave them."""
+    authors = {glob.strip(): PERSON for glob in chosen.exclude}
+    for glob in team.exclude:
+        authors.setdefault(glob.strip(), TEAM)
+    authors |= {glob.strip(): PERSON for glob in scope.exclude}
+    authors.pop("", None)
+    limits.check_text("An --exclude", "".join(authors), limits.MESSAGE_CHARS)
+    return authors

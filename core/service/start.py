@@ -1,5 +1,6 @@
 """Saying what a session would judge, and starting it."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..negotiation import machine, precedents, wording
 from ..negotiation.session import PERSON, AgentChoice, Message, Mode, Precedent, Session, Snapshot, SourceKind, Subject
 from ..store import db, sessions, snapshots
 from ..views import View
-from . import proofs, queries
+from . import excludes, proofs, queries
 from .commands import review_command
 from .scope import Scope as Scope
 from .scope import first_snapshot
@@ -43,6 +44,7 @@ class Preview:
     base: Base | None = None  # a plan has none
     mode: Mode = "negotiate"  # the one that its parts were cut for
     team: settings.Settings | None = None  # what the repository's own file sets
+    merged_commit: str | None = None  # the work up to this commit is on the default branch already
 
     @property
     def snapshot(self) -> Snapshot:
@@ -89,14 +91,16 @@ class Preview:
         )
 
     def _doubt_about_the_base(self) -> str:
+        if self.base and self.merged_commit:
+            rebase = shlex.join(["git", "rebase", "--onto", self.base.ref, self.merged_commit[:12]])
+            return f". This includes work that is already merged into {self.base.ref}: `{rebase}` leaves that out"
         if self.base and self.base.nearer:
             nearer = self.base.nearer
             return f". This includes {nearer}, which it builds on: `{_review_from(nearer)}` leaves that out"
         if self.base and self.base.ahead_of:
             remote = self.base.ahead_of
-            return (
-                f". Commits of {self.base.ref} that are not on {remote} are left out: `{_review_from(remote)}` has them"
-            )
+            left_out = f"Commits of {self.base.ref} that are not on {remote} are left out"
+            return f". {left_out}: `{_review_from(remote)}` has them, and `check` needs them reviewed"
         return ""
 
     def _describe_work(self) -> str:
@@ -139,7 +143,7 @@ def _review_from(base_ref: str) -> str:
 def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
     """Choose the source, and take its first snapshot, without what a reviewer is denied. Nothing is stored."""
     first = first_snapshot(scope, choice or AgentChoice(), mode)
-    return Preview(first.subject, first.bundle, first.base, mode, first.team)
+    return Preview(first.subject, first.bundle, first.base, mode, first.team, first.merged_commit)
 
 
 def preview_or_whole_tree(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
@@ -203,9 +207,10 @@ def start(
     proofs.require_code_if_asked(found.subject, choice)
     message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
     remembered = [] if fresh or mode == "advise" else _precedents(found)
+    subject = excludes.attributed(found.subject, author)
     with db.writing() as store:
         blank = Session(
-            **found.subject.model_dump(),
+            **subject.model_dump(),
             session_id=sessions.unused_id(store),
             mode=mode,
             max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,

@@ -39,7 +39,7 @@ def target_of_range(repo: Repository, text: str) -> Target:
 def version_of(repo: Repository, commit: str) -> Version:
     shown = repo.line("rev-list", "--max-count=1", "--no-commit-header", "--encoding=UTF-8", "--format=%T %s", commit)
     tree, _, subject = shown.partition(" ")
-    repo.read_attributes_from(tree)
+    repo.reads_the_work_tree = False
     return Version(tree, commit, title=clip(subject, _TITLE_CHARS))
 
 
@@ -72,7 +72,7 @@ class Commits(Code):
         """A round stays on the commit that its reply named."""
         last = self.session.snapshot
         repo.unpack(self.stored_content(self.session.round))
-        repo.read_attributes_from(last.digest)
+        repo.reads_the_work_tree = False
         fetched = fetch.objects_beyond_the_refs(repo, [last.head or ""]) if self.session.pull_request else ()
         return Version(
             last.digest,

@@ -27,7 +27,7 @@ def divided(bundle: SnapshotBundle, limits: PartLimits, last: LastRound | None =
         wanted = list(_new_or_never_shown(bundle, last))
     with_text = [entry for entry in wanted if entry.file.rows or entry.file.path not in skipped]
     division, left_out = parts.divide(with_text, limits)
-    skipped = {entry.path: entry for entry in left_out} | skipped
+    skipped |= {entry.path: entry for entry in left_out}
     update = {"division": division, "skipped": [skipped[path] for path in sorted(skipped)]}
     return bundle._replace(captured=Captured(snapshot.model_copy(update=update), bundle.captured.places))
 
@@ -36,7 +36,7 @@ def _new_or_never_shown(bundle: SnapshotBundle, last: LastRound) -> Iterator[ToS
     """A file that the last round skipped is shown against the base: from where it stopped, if its patch is the same."""
     still_skipped = {entry.path for entry in bundle.snapshot.skipped}
     first_rows = {entry.path: entry.unshown_from or 0 for entry in last.snapshot.skipped}
-    owed = first_rows.keys() - still_skipped
+    owed = (first_rows.keys() - still_skipped) | {entry.path for entry in last.snapshot.unshown}
     owed = _with_their_other_names(owed, [*last.renames, *(file.paths for file, _ in bundle.since)])
     as_it_was = {file.path: patch for file, patch in last.whole if file.path in first_rows}
     from_the_whole = [(file, patch) for file, patch in bundle.whole if file.paths & owed]

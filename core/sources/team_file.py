@@ -1,13 +1,12 @@
 """A team's `.negotiator.toml`, as it stood at the merge-base with the default branch, where no change can edit it."""
 
 from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 from ..base import limits
-from ..base.files import read_stream
+from ..base.files import read_file, read_stream
 from ..errors import Refusal
-from ..git import base
-from ..git.base import Base
 from ..git.repository import Repository, display, nul_split
 from ..git.trees import FetchedBlobs
 
@@ -21,39 +20,27 @@ class TeamFile(NamedTuple):
     problem: str | None = None  # why there is no text
 
 
-def commit_to_read(repo: Repository, reviewed_from: Base, head: str | None) -> str | None:
-    """`head` is the commit under review, if it is one. Its own copy never counts, even on the default branch."""
-    if reviewed_from.is_default:
-        return reviewed_from.commit
-    try:
-        fork = base.default(repo, head).commit
-    except Refusal:
-        return None
-    if head and reviewed_from.commit == repo.empty_tree:
-        return None if fork == head else fork
-    return repo.merge_base(fork, reviewed_from.commit) if head else fork
-
-
 def read(repo: Repository, commit: str | None) -> TeamFile:
+    """Read the copy in a commit or a tree."""
     entry = _entry(repo, commit) if commit else None
     if entry is None:
         return TeamFile()
     mode, id = entry
     content = FetchedBlobs(repo).get(id)
     if content is None or mode == _LINK_MODE:
-        return TeamFile(id, problem="It is a link, or could not be read. Commit it as a plain file.")
+        return TeamFile(id, problem=f"{NAME} is a link, or could not be read. Make it a plain file.")
     try:
-        return TeamFile(id, read_stream(BytesIO(content), "It", limits.MESSAGE_CHARS))
+        return TeamFile(id, read_stream(BytesIO(content), NAME, limits.MESSAGE_CHARS))
     except Refusal as refusal:
         return TeamFile(id, problem=refusal.message)
 
 
-def notice_if_it_differs(repo: Repository, in_force: TeamFile, tree: str) -> list[str]:
-    _, id = _entry(repo, tree) or (None, None)
-    if id == in_force.id:
-        return []
-    applies = "The one there applies." if in_force.id else "It applies once it is on that branch."
-    return [f"{NAME} is not as it was at the merge-base with the default branch, so this copy is ignored. {applies}"]
+def read_from_disk(root: Path) -> TeamFile:
+    """Read the work tree's copy, for a review that takes no snapshot of the work tree."""
+    try:
+        return TeamFile(NAME, read_file(root / NAME, limits.MESSAGE_CHARS)) if (root / NAME).exists() else TeamFile()
+    except Refusal as refusal:
+        return TeamFile(NAME, problem=refusal.message)
 
 
 def _entry(repo: Repository, tree: str) -> tuple[str, str] | None:

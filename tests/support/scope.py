@@ -26,3 +26,10 @@ def refusal(work, *arguments, **options):
     with pytest.raises(api.Refusal) as refused:
         work(*arguments, **options)
     return refused.value
+
+
+def main_has(world, files):
+    """Commit the files on main, under the branch `feature`."""
+    world.git("switch", "-q", "main")
+    world.commit(files)
+    world.git("rebase", "-q", "main", "feature")

@@ -1,5 +1,6 @@
 """Accounting for each changed file: the accepted edits that lead from its version at the base to the one at hand."""
 
+from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -9,11 +10,11 @@ from ...diff.edits import ABSENT, crowded_folders
 from ...errors import Refusal
 from ...git.diffs import Comparison
 from ...git.merging import Merger
-from ...git.repository import Repository
 from ...negotiation.session import Exclusions
 from ...store.edits import Citation, Reviewed
 from .chains import Chains
 from .cited_lines import CitedLines
+from .content import Content
 from .replays import Replays
 from .review_history import Objection, ReviewHistory
 from .versions import Versions
@@ -26,10 +27,10 @@ class Account(NamedTuple):
     how: Literal["exact", "within", "replayed"] = "exact"  # within a wider patch; made again on another base
 
 
-def account_for(repo: Repository, history: ReviewHistory, base: str, tree: str) -> "Accounts":
+def account_for(content: Content, history: ReviewHistory) -> "Accounts":
     """Whether an objection to a line is answered depends on the edits in use. So others are sought while one stands."""
     while True:
-        accounts = Accounts(repo, history, base, tree)
+        accounts = Accounts(content, history)
         reviews = {path: account.reviews for path, account in accounts.by_path.items()}
         cited = CitedLines(history, accounts.versions, reviews).objections()
         if not cited:
@@ -40,10 +41,12 @@ def account_for(repo: Repository, history: ReviewHistory, base: str, tree: str) 
 class Accounts:
     """The cheapest way to account for a file is tried first."""
 
-    def __init__(self, repo: Repository, history: ReviewHistory, base: str, tree: str) -> None:
-        self._repo, self._history = repo, history
+    def __init__(self, content: Content, history: ReviewHistory) -> None:
+        repo, base, tree = content.repo, content.base.commit, content.tree
+        self._repo, self._history, self._excuses = repo, history, content.excuses
         self.versions = Versions(repo, base, tree)
-        self._chains = Chains(history, self.versions)
+        self._chains = Chains(history, self.versions, content.excuses)
+        self.skipped_by = self._skipped_with_no_excuse()  # the session, for each file whose last acceptance did that
         self.by_path: dict[str, Account] = {}
         self.objections: dict[str, Reviewed] = {}  # to a file as it is
         for path, edit in self.versions.changed.items():
@@ -64,10 +67,23 @@ class Accounts:
         """Those that have ended an acceptance which a missing file would need."""
         return [self._chains.cut_by[path] for path in self.missing if path in self._chains.cut_by]
 
+    def _skipped_with_no_excuse(self) -> dict[str, str]:
+        by_session = defaultdict(list)
+        for path, edit in self.versions.changed.items():
+            reviewed = next(self._history.accepted(path, edit.new), None)
+            if reviewed and not self._history.was_shown(reviewed):
+                by_session[reviewed.session_id].append(path)
+        lacking = {id: self._excuses.lacking(self._history.session(id), paths) for id, paths in by_session.items()}
+        return {path: id for id, paths in lacking.items() for path in paths}
+
     def _account_for_crowded_folders(self) -> None:
         for folder, inside in crowded_folders(self.versions.changed[path] for path in self.missing).items():
-            if reviewed := next(self._history.accepted(folder.path, folder.new), None):
-                self.by_path |= {edit.path: Account([reviewed]) for edit in inside}
+            paths = {edit.path for edit in inside}
+            for reviewed in self._history.accepted(folder.path, folder.new):
+                lacking = set(self._excuses.lacking(self._history.session(reviewed.session_id), paths))
+                self.by_path |= dict.fromkeys(paths - lacking, Account([reviewed]))
+                self.skipped_by |= dict.fromkeys(lacking, reviewed.session_id)
+                paths = lacking
 
     def _account_by_wider_patches(self, base: str, tree: str) -> None:
         """A review from an earlier base may have shown every line."""
@@ -78,7 +94,8 @@ class Accounts:
             for file, patch in Comparison(self._repo, base, tree, Exclusions(), only=hopeful).patches():
                 for reviewed in islice(self._history.accepted(file.path, self.versions.now(file.path)), _MOST_COMPARED):
                     shown = self._history.patches_of(reviewed.session_id, reviewed.round)
-                    if file.additions is not None and not coverage.unseen([(file, patch)], shown):
+                    is_text = file.additions is not None and self._history.was_shown(reviewed)
+                    if is_text and not coverage.unseen([(file, patch)], shown):
                         self.by_path |= dict.fromkeys(file.paths, Account([reviewed], "within"))
                         break
 

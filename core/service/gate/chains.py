@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...diff.edits import ABSENT, Edit
 from ...store.edits import Reviewed
+from .excuses import Excuses
 from .review_history import Objection, ReviewHistory
 from .versions import Versions
 
@@ -20,8 +21,8 @@ class _Link(NamedTuple):
 
 
 class Chains:
-    def __init__(self, history: ReviewHistory, versions: Versions) -> None:
-        self._history, self._versions = history, versions
+    def __init__(self, history: ReviewHistory, versions: Versions, excuses: Excuses) -> None:
+        self._history, self._versions, self._excuses = history, versions, excuses
         self._being_vacated: set[str] = set()
         self.cut_by: dict[str, Objection] = {}  # an objection that a file's search ran into
 
@@ -48,16 +49,18 @@ class Chains:
             link = queue.popleft()
             objections = [*link.objections, *filter(None, [self._history.objection_to(link.path, link.version)])]
             for reviewed in filter(may_use, self._history.once_accepted(link.path, link.version)):
+                if not self._counts_for(path, reviewed):
+                    continue
                 edit = reviewed.edit
                 newer = (objection for objection in objections if objection.order > reviewed.order)
                 if objection := next(newer, None) or self._history.objection_since(reviewed):
                     self.cut_by.setdefault(path, objection)
                     continue
                 way_made = self.making_way(edit.path) if edit.old_path != edit.path else []
-                if way_made is None or (edit.renamed_to and not self._is_carried_on(reviewed)):
+                if way_made is None or (edit.renamed_to and not self._is_carried_on(path, reviewed)):
                     continue
                 reviews = [*way_made, reviewed, *link.later]
-                if edit.line_sum is None or edit.old == self._versions.at_the_base(edit.old_path):
+                if not self._history.was_shown(reviewed) or edit.old == self._versions.at_the_base(edit.old_path):
                     return reviews
                 if (edit.old_path, edit.old) not in seen:
                     seen.add((edit.old_path, edit.old))
@@ -65,7 +68,13 @@ class Chains:
                     queue.append(_Link(edit.old_path, edit.old, reviews, still_inside))
         return None
 
-    def _is_carried_on(self, removal: Reviewed) -> bool:
+    def _counts_for(self, path: str, reviewed: Reviewed) -> bool:
+        """Return whether an edit was shown, or the file may go unread under the name that it has ended up with."""
+        if self._history.was_shown(reviewed):
+            return True
+        return not self._excuses.lacking(self._history.session(reviewed.session_id), [path])
+
+    def _is_carried_on(self, path: str, removal: Reviewed) -> bool:
         """A rename removes no line only if its file goes on: into the content, or to a deletion that was accepted."""
         waiting, seen = [removal], {removal}
         while waiting:
@@ -75,7 +84,8 @@ class Chains:
                 return True
             following = (it for it in self._history.reviews_of(edit.path) if it.edit.old == edit.new)
             for later in following:
-                if later not in seen and later.edit.old_path == edit.path and self._history.stands(later):
+                goes_on = later not in seen and later.edit.old_path == edit.path and self._history.stands(later)
+                if goes_on and (self._counts_for(later.edit.path, later) or self._counts_for(path, later)):
                     seen.add(later)
                     waiting.append(later)
         return False

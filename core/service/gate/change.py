@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from ...base.text import count, short_series
-from ...git.branches import REMOTE
 from ...negotiation import wording
 from ...store.edits import Reviewed
 from . import change_remedies, differences, exact, remedies
@@ -15,7 +14,7 @@ from .review_history import ReviewHistory
 
 def judge(content: Content) -> Judgement:
     history = ReviewHistory(content.repo)
-    accounts = account_for(content.repo, history, content.base.commit, content.tree)
+    accounts = account_for(content, history)
     objection = exact.standing_objection(content)
     if not accounts.versions.changed:
         return objection if objection and _led_here(content, history, objection) else _no_change(content)
@@ -42,19 +41,10 @@ def _led_here(content: Content, history: ReviewHistory, objection: Judgement) ->
 def _no_change(content: Content) -> Judgement:
     base = content.base
     nothing = f"There is no change against {wording.base(base.ref)}"
-    if content.base_ref is not None or _is_on_a_remote(content):
+    if content.base_ref is not None or content.base_is_on_a_remote:
         return Judgement(True, f"{nothing}.", skipped=content.left_out)
     unknown = "but that is on no remote's branch, so nothing shows that it was reviewed"
     return Judgement(False, f"{nothing}, {unknown}. Give --base the last commit that you trust.")
-
-
-def _is_on_a_remote(content: Content) -> bool:
-    repo, base = content.repo, content.base
-    if (base.branch or "").startswith(REMOTE):
-        return True
-    return base.commit != repo.empty_tree and bool(
-        repo.line("for-each-ref", "--count=1", "--contains", base.commit, REMOTE)
-    )
 
 
 def _objected(history: ReviewHistory, accounts: Accounts) -> Judgement:
@@ -80,6 +70,10 @@ def _not_accepted(history: ReviewHistory, accounts: Accounts) -> Judgement:
         id = objections[0].session_id
         message = f"The change to {of_all} is not accepted: session {id} has objected to a part that was."
         return Judgement(False, message, id, missing)
+    if all(path in accounts.skipped_by for path in missing):
+        session = history.session(accounts.skipped_by[missing[0]])
+        message = exact.unread_files(session, missing)
+        return Judgement(False, message, session.session_id, missing, session.snapshot.skipped)
     return Judgement(False, f"No review has accepted the change to {of_all}.", changed=missing)
 
 
@@ -97,7 +91,7 @@ def _accounted_for(content: Content, history: ReviewHistory, accounts: Accounts)
     ids = list(dict.fromkeys(reviewed.session_id for reviewed in used))
     judgement = Judgement(
         passed=True,
-        message=f"Every change was accepted, in {_sessions(ids)}.",
+        reason=f"Every change was accepted, in {_sessions(ids)}.",
         session_id=ids[0],
         skipped=[skipped[path] for path in sorted(skipped)],
         flags=[flag for id, round in latest_rounds.items() for flag in history.flags(id, round)],
@@ -105,8 +99,9 @@ def _accounted_for(content: Content, history: ReviewHistory, accounts: Accounts)
         sessions=ids,
         rebased=differences.was_rebased(content, history, accounts, used),
         left_out=differences.left_out(history, accounts, used),
+        reviewed_as=differences.reviewed_as(history, accounts),
     )
-    return replace(judgement, message=judgement.message + _remarks(content, history, judgement, used))
+    return replace(judgement, reason=judgement.reason + _remarks(content, history, judgement, used))
 
 
 def _remarks(content: Content, history: ReviewHistory, judgement: Judgement, used: list[Reviewed]) -> str:

@@ -1,13 +1,13 @@
 """The least review that gets content past `check --change`."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ... import sources
 from ...errors import Refusal
 from ...git.diffs import Comparison, changed_paths
 from ...negotiation.session import Session, Status
 from ...store import db, sessions
-from . import content as contents
 from . import remedies
 from .accounts import Accounts, account_for
 from .content import Content
@@ -47,14 +47,16 @@ def _leads_on_from(start: str, content: Content, history: ReviewHistory, missing
     if start == content.base.commit:
         return True
     changed = set(changed_paths(repo, start, content.tree))
-    until_then = account_for(repo, history, content.base.commit, start)
+    if not changed.issuperset(missing):
+        return False
+    until_then = account_for(replace(content, tree=start), history)
     gaps = {*until_then.missing, *(path for path, account in until_then.by_path.items() if account.how == "within")}
-    return changed.issuperset(missing) and changed.isdisjoint(gaps)
+    return changed.isdisjoint(gaps)
 
 
 def _start(content: Content, history: ReviewHistory, accounts: Accounts) -> str:
     repo, missing = content.repo, accounts.missing
-    exclude = contents.usual_excludes(repo, content.base)
+    exclude = content.usual_excludes
     last_commit = repo.resolve(f"{content.commit}^") if content.commit else repo.head
     is_merging = content.commit is None and len(repo.parents) > 1
     if last_commit and not is_merging and not _was_reviewed(content):

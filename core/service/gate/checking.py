@@ -9,7 +9,7 @@ from ...git.repository import opened
 from ...negotiation.session import files_in
 from . import change as by_change
 from . import content as contents
-from . import exact, failed_runs, remedies
+from . import exact, failed_runs, remedies, withheld
 from .content import Content
 from .judgement import Judgement
 
@@ -30,24 +30,37 @@ def check(
     """
     with opened(locate(folder)) as repo:
         content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
-        if strict and content.base.ahead_of:  # a push would take those commits along
-            content = contents.read_against(content, content.base.ahead_of)
-        judgement = by_change.judge(content) if change else exact.judge(content)
+        widened = contents.with_unpushed_commits(content)
+        judgement = _judge(content, widened, change)
+        content = widened or content
+        judgement = withheld.with_advice(content, judgement, change)
         if judgement.passed and judgement.sessions:  # it rests on none where nothing has changed
-            judgement = failed_runs.added_to(judgement, content)
+            judgement = failed_runs.objection(content, judgement) or judgement
         if not judgement.passed or judgement.is_clean:
             return judgement
         return _strictly(content, judgement) if strict else _naming_skipped_objections(content, judgement)
 
 
+def _judge(content: Content, widened: Content | None, change: bool) -> Judgement:
+    """Apply one of the rules. `widened` is the content with the unpushed commits of a local default branch."""
+    if change:
+        return by_change.judge(widened or content)
+    judgement = exact.judge(widened or content)
+    if widened and not judgement.passed and (own_work := exact.by_its_verdicts(content)) and own_work.passed:
+        with_those_commits = by_change.judge(widened)  # they may have had reviews of their own
+        if with_those_commits.passed:
+            return with_those_commits
+    return judgement
+
+
 def _naming_skipped_objections(content: Content, passed: Judgement) -> Judgement:
-    """To exclude a file gets past an objection to it, as it must for generated code, but never in silence."""
+    """Name any open objection to a file that a person has since excluded."""
     skipped = {entry.path for entry in passed.skipped}
     for session in remedies.branch_sessions(content.repo, remedies.BRANCH_SOURCES) if skipped else []:
         cited = {finding.place.file for finding in session.blockers if finding.place}
         if not exact.is_accepted(session) and (files := sorted(skipped & cited)):
             remark = f"Session {session.session_id} has a blocking finding open in {short_series(files)}"
-            return replace(passed, message=f"{passed.message} {remark}, which this pass skips.")
+            return replace(passed, reason=f"{passed.reason} {remark}, which this pass skips.")
     return passed
 
 
@@ -58,7 +71,7 @@ def _strictly(content: Content, passed: Judgement) -> Judgement:
     numbers = {"skipped file": files_in(passed.skipped), "warning": len(passed.flags) + len(passed.unconfirmed)}
     doubts = [count(number, noun) for noun, number in numbers.items() if number or not since] + since
     what = f"Session {passed.session_id} accepted this content" if len(passed.sessions) == 1 else "It would pass"
-    failed = replace(passed, passed=False, message=f"{what}, but with {series(doubts)}, and --strict allows none.")
+    failed = replace(passed, passed=False, reason=f"{what}, but with {series(doubts)}, and --strict allows none.")
     if passed.skipped or passed.flags or passed.unconfirmed:  # another review may well have the same
         return failed
     return remedies.review(content, remedies.review_all(content)).added_to(failed)

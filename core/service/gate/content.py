@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -11,12 +12,11 @@ from ...errors import Refusal
 from ...git import base, worktree
 from ...git import index as staged_index
 from ...git.base import Base
-from ...git.branches import LOCAL
+from ...git.branches import LOCAL, REMOTE
 from ...git.repository import Repository
 from ...negotiation.session import Exclusions, Skipped
-from ...sources import team_file
-from ...store import db, sessions
-from ..scope import team_settings
+from .. import excludes, team
+from .excuses import Excuses
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,35 @@ class Content:
 
     def in_the_work_tree(self) -> "Content":
         fork, known = _base(self.repo, self.base_ref, None)
-        tree, left_out = worktree.write_tree(self.repo, usual_excludes(self.repo, fork))
-        return replace(
-            self, source="worktree", commit=None, tree=tree, left_out=left_out, base=fork, base_is_known=known
-        )
+        return _of_the_work_tree(self.repo, fork, self.base_ref, known, self.strict)
+
+    @cached_property
+    def standing_excludes(self) -> Exclusions:
+        """Return what the user's and the team's settings exclude from every review of this change."""
+        rules_commit = base.rules_commit(self.repo, self.base, self.commit)
+        teams = [glob.strip() for glob in team.in_force(self.repo, rules_commit, self.commit).settings.exclude]
+        return Exclusions([*excludes.in_the_users_settings(), *filter(None, teams)], rules_commit=rules_commit)
+
+    @cached_property
+    def usual_excludes(self) -> Exclusions:
+        """Return what an advised review would skip: also a person's latest globs, and what its reviewers are denied."""
+        repo, standing, denied = self.repo, self.standing_excludes, {}
+        with suppress(Refusal):
+            denied = denials.of_agents(settings.load().agents, repo.root)
+        last_used = excludes.last_by_a_person(str(repo.root), repo.location.branch)
+        return standing._replace(globs=list(dict.fromkeys([*standing.globs, *last_used])), denied=denied)
+
+    @cached_property
+    def excuses(self) -> Excuses:
+        return Excuses(self.repo, self.base.commit, self.tree, self.standing_excludes)
+
+    @property
+    def base_is_on_a_remote(self) -> bool:
+        if (self.base.branch or "").startswith(REMOTE):
+            return True
+        if self.base.commit == self.repo.empty_tree:
+            return False
+        return bool(self.repo.line("for-each-ref", "--count=1", "--contains", self.base.commit, REMOTE))
 
 
 def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, base_ref: str | None) -> Content:
@@ -52,12 +77,23 @@ def read(repo: Repository, staged: bool, index: Path | None, ref: str | None, ba
     if staged:
         tree = staged_index.write_tree(repo, index)
         return Content(repo, "staged", None, tree, [], fork, base_ref, known, has_a_hooks_index=index is not None)
-    tree, left_out = worktree.write_tree(repo, usual_excludes(repo, fork))
-    return Content(repo, "worktree", None, tree, left_out, fork, base_ref, known)
+    return _of_the_work_tree(repo, fork, base_ref, known)
 
 
-def read_against(content: Content, base_ref: str) -> Content:
-    return replace(content, base=base.named(content.repo, base_ref, content.commit), base_ref=base_ref)
+def _of_the_work_tree(repo: Repository, fork: Base, base_ref: str | None, known: bool, strict: bool = False) -> Content:
+    unread = Content(repo, "worktree", None, "", [], fork, base_ref, known, strict=strict)
+    tree, left_out = worktree.write_tree(repo, unread.usual_excludes)
+    return replace(unread, tree=tree, left_out=left_out)
+
+
+def with_unpushed_commits(content: Content) -> Content | None:
+    """Widen the change to the commits of a local default branch that a push would take along, if there are any."""
+    repo, fork = content.repo, content.base
+    if fork.ahead_of:
+        published = base.published(repo, fork, content.commit)
+        return replace(content, base=published, base_ref=published.ref)
+    is_the_first_push = content.commit and fork.is_default and repo.remotes and not content.base_is_on_a_remote
+    return replace(content, base=base.whole_tree(repo), base_ref=repo.empty_tree) if is_the_first_push else None
 
 
 def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[Base, bool]:
@@ -67,22 +103,3 @@ def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[B
         return base.default(repo, commit), True
     except base.UnknownBase:
         return base.whole_tree(repo), False
-
-
-def usual_excludes(repo: Repository, fork: Base) -> Exclusions:
-    """The settings' globs, those that this branch was last reviewed with, and what the usual reviewers are denied."""
-    with db.reading() as store:
-        last_used = sessions.recent_excludes(store, str(repo.root), repo.location.branch)
-    denied = {}
-    with suppress(Refusal):
-        denied = denials.of_agents(settings.load().agents, repo.root)
-    return Exclusions(list(dict.fromkeys(settings_excludes(repo, fork) + last_used)), denied)
-
-
-def settings_excludes(repo: Repository, fork: Base) -> list[str]:
-    """The user's and, where the base is the usual one, the team's."""
-    team, _ = team_settings(team_file.read(repo, fork.commit if fork.is_default else None))
-    globs = team.exclude
-    with suppress(Refusal):  # a judgement does not rest on them
-        globs = settings.load().exclude + globs
-    return [glob.strip() for glob in globs if glob.strip()]

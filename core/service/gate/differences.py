@@ -18,6 +18,15 @@ def rounds_used(accounts: Accounts) -> list[Reviewed]:
     return sorted(by_round.values(), key=lambda reviewed: reviewed.order, reverse=True)
 
 
+def reviewed_as(history: ReviewHistory, accounts: Accounts) -> str | None:
+    """Return the tree of the one round that last accepted every changed file, if there is one."""
+    rounds = {(it.reviews[-1].session_id, it.reviews[-1].round) for it in accounts.by_path.values()}
+    if len(rounds) != 1:
+        return None
+    session_id, round = rounds.pop()
+    return history.session(session_id).snapshots[round - 1].digest
+
+
 def left_out(history: ReviewHistory, accounts: Accounts, used: list[Reviewed]) -> list[str]:
     """Files whose change those rounds accepted too, and that the content lacks."""
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from ... import sources
 from ...base.text import count, short_series
+from ...diff.changes import FileChange
 from ...errors import Refusal
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
+from ...git.worktree import TOO_LARGE
 from ...negotiation import verdicts, wording
 from ...negotiation.proof import wording as proof_wording
 from ...negotiation.session import Session, Skipped
@@ -60,7 +62,7 @@ def by_its_verdicts(content: Content) -> Judgement | None:
         elif is_accepted(session) and session.snapshot.digest == content.tree:
             judgement = _accepted(content, session)
             if judgement.passed and consults:
-                judgement = replace(judgement, message=f"{judgement.message} Consult {consults[0]} has since objected.")
+                judgement = replace(judgement, reason=f"{judgement.reason} Consult {consults[0]} has since objected.")
             if judgement.is_clean:
                 return judgement
             judgements.append(judgement)
@@ -91,8 +93,13 @@ def _objected(session: Session, tree: str) -> Judgement:
 
 def _accepted(content: Content, session: Session) -> Judgement:
     id = session.session_id
-    also_skipped = covering.skipped_if_covered(content.repo, session, content.base.commit, content.strict)
-    entries = _binary_files(session) + (also_skipped or []) + session.snapshot.skipped + content.left_out
+    rules_commit = content.standing_excludes.rules_commit
+    also_skipped = covering.skipped_if_covered(content.repo, session, content.base.commit, rules_commit)
+    with db.reading() as store:
+        files = snapshots.files(store, id, session.round, "whole")
+    # Release 0.1 did not list binary files as skipped.
+    binary = [Skipped(path=file.path, reason="binary") for file in files if file.additions is None]
+    entries = binary + (also_skipped or []) + session.snapshot.skipped + content.left_out
     skipped = list({entry.path: entry for entry in entries}.values())
     if unnamed := newly_left_out(session.snapshot, content.left_out):
         message = f"{count(len(unnamed), 'skipped file')} changed since session {id}."
@@ -107,6 +114,8 @@ def _accepted(content: Content, session: Session) -> Judgement:
         elif not content.base_is_known:
             gap = "no default branch is known, so nothing shows that it saw the whole change"
         return Judgement(False, f"Session {id} accepted this content, but {gap}.", id, [], skipped, session.flags)
+    if hidden := content.excuses.lacking(session, _not_shown(content, session, files, also_skipped)):
+        return Judgement(False, unread_files(session, hidden), id, hidden, skipped, session.flags)
     message = f"{wording.headline(session)}, on this exact content (session {id})."
     if told := wording.earlier_waivers(session):
         message += f" Its reviewer was {told}."
@@ -115,11 +124,19 @@ def _accepted(content: Content, session: Session) -> Judgement:
     return Judgement(True, message, id, [], skipped, session.flags, sessions=[id], unconfirmed=unconfirmed)
 
 
-def _binary_files(session: Session) -> list[Skipped]:
-    """Release 0.1 did not list them as skipped."""
-    with db.reading() as store:
-        files = snapshots.files(store, session.session_id, session.round, "whole")
-    return [Skipped(path=file.path, reason="binary or UTF-16") for file in files if file.additions is None]
+def _not_shown(content: Content, session: Session, files: list[FileChange], also_skipped: list[Skipped]) -> list[str]:
+    """List the changed files of which the session's last round showed no text."""
+    withheld = {entry.path for entry in session.snapshot.skipped if entry.withholds_its_patch}
+    withheld |= {entry.path for entry in also_skipped if entry.reason == TOO_LARGE}
+    as_text = (file for file in files if file.additions is not None and file.path not in withheld)
+    shown = {path for file in as_text for path in file.paths}
+    return [path for path in content.excuses.changed if path not in shown]
+
+
+def unread_files(session: Session, paths: list[str]) -> str:
+    """Say that an acceptance skipped text with no person's leave."""
+    what = f"Session {session.session_id} skipped {count(len(paths), 'file')} with text"
+    return f"{what}, which no reviewer was shown and no person excluded."
 
 
 def caveat_about_the_base(content: Content) -> str:
@@ -127,8 +144,6 @@ def caveat_about_the_base(content: Content) -> str:
     base = content.base
     if not content.base_is_known:
         return " No default branch is known, so nothing shows what it removes from one."
-    if base.ahead_of:
-        return f" Commits of {base.ref} that are not on {base.ahead_of} were not checked."
     if content.base_ref is None and base.branch is None and base.commit != content.repo.empty_tree:
         return " With no remote to compare with, earlier commits were not checked."
     return ""

@@ -1,50 +1,71 @@
-"""What proof has shown of these very bytes, in any session. A review that ran nothing takes no failure back."""
+"""Failed runs on the content, in any session. A later review that ran nothing, or ran something else, clears none."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import cache
 
-from ...base.text import short_series
-from ...negotiation.session import Finding, Flag, Session
+from ...base.text import clip, one_line, short_series
+from ...negotiation.session import Finding, Session
 from ...negotiation.transitions import Move, allows
 from ...store import db, run_results, sessions
 from ...store.run_results import RunResult
+from . import remedies
 from .content import Content
 from .judgement import Judgement
 
 
-def added_to(passed: Judgement, content: Content) -> Judgement:
+def objection(content: Content, passed: Judgement) -> Judgement | None:
+    """Return the failure that takes the place of a pass, if a failed run still stands against its content."""
+    trees = dict.fromkeys(filter(None, [content.tree, passed.reviewed_as]))
     with db.reading() as store:
-        results = run_results.on_content(store, str(content.repo.common_dir), content.tree)
-        failures = [result for result in results if result.finding and result.has_failed]
-        failed_in = [sessions.load(store, id) for id in dict.fromkeys(result.session_id for result in failures)]
-    unconfirmed = list(passed.unconfirmed)
-    for session in failed_in:
-        id = session.session_id
-        flagged = {flag.finding for flag in passed.flags if flag.code == "still_fails" and id in passed.sessions}
-        if findings := [it for it in session.findings if it.id not in flagged and _counts(session, it, failures)]:
-            unconfirmed.append(_reproduced_here(session, findings))
-    return replace(passed, flags=_with_the_latest_tests(passed.flags, results), unconfirmed=unconfirmed)
+        results = [it for tree in trees for it in run_results.on_content(store, str(content.repo.common_dir), tree)]
+    load = cache(_load)
+    failures = [(load(result.session_id), result) for result in results if result.has_failed]
+    waived = {result.command for session, result in failures if _is_a_waived_test_failure(session, result)}
+    for session, result in failures:
+        if result.finding and (findings := list(_reproduced(session, failures))):
+            what = f"reproduced {short_series([finding.id for finding in findings], 10)} on this content"
+            return _failed(session, what, "Fix that.", findings)
+        if not result.finding and result.command not in waived and not _has_passed_since(session, result, results):
+            what = f"ran `{clip(one_line(result.command), 100)}` on this content, and it failed"
+            fix = "Fix that or, if the cause was elsewhere, review again with `--prove` and the same `--test`."
+            return _failed(session, what, fix, list(filter(None, [session.tests_finding])))
+    return None
 
 
-def _counts(session: Session, finding: Finding, failures: list[RunResult]) -> bool:
-    """Whether its present script has failed, and it is an objection that nobody has set aside."""
-    if not (finding.blocking and finding.reproduction) or finding.state == "withdrawn" or session.is_overruled(finding):
-        return False
-    claim = (session.session_id, finding.id, finding.reproduction.command)
-    return any((result.session_id, result.finding, result.command) == claim for result in failures)
+def _load(session_id: str) -> Session:
+    with db.reading() as store:
+        return sessions.load(store, session_id)
 
 
-def _reproduced_here(session: Session, findings: list[Finding]) -> str:
-    id, names = session.session_id, short_series([finding.id for finding in findings], 10)
-    can_waive = allows(session, Move.WAIVE) and all(finding.state == "open" for finding in findings)
-    way_out = f"{'waive it or ' if can_waive else ''}run `negotiator delete {id}`"
-    return f"Session {id} reproduced {names} on this content. Fix that or, if the script is wrong, {way_out}."
+def _is_a_waived_test_failure(session: Session, failure: RunResult) -> bool:
+    raised = (it for it in session.findings if it.is_from_tests and it.was_open_after(failure.round))
+    return not failure.finding and any(map(session.waiver, raised))
 
 
-def _with_the_latest_tests(flags: list[Flag], results: list[RunResult]) -> list[Flag]:
-    """Their last result on this content decides, also over one on an earlier commit of a chain."""
-    tests = next((result for result in results if not result.finding), None)
-    if tests is None:
-        return flags
-    others = [flag for flag in flags if flag.code != "tests_fail"]
-    message = f"This content failed the test command in session {tests.session_id}."
-    return [*others, Flag(code="tests_fail", round=tests.round, message=message)] if tests.has_failed else others
+def _has_passed_since(session: Session, failure: RunResult, latest_first: list[RunResult]) -> bool:
+    """Look for a pass of the same command, or one that closed the session's finding: only a person can change that."""
+    passes = (it for it in latest_first[: latest_first.index(failure)] if not it.finding and not it.has_failed)
+    has_a_finding = session.tests_finding is not None
+    return any(
+        it.command == failure.command or (has_a_finding and it.session_id == failure.session_id) for it in passes
+    )
+
+
+def _reproduced(session: Session, failures: list[tuple[Session, RunResult]]) -> Iterator[Finding]:
+    """Yield the blocking findings whose present script has failed, and that nobody has set aside."""
+    failed = {(result.finding, result.command) for _, result in failures if result.session_id == session.session_id}
+    for finding in session.findings:
+        is_set_aside = not finding.blocking or finding.state == "withdrawn" or session.waiver(finding)
+        if finding.reproduction and (finding.id, finding.reproduction.command) in failed and not is_set_aside:
+            yield finding
+
+
+def _failed(session: Session, what: str, fix: str, findings: list[Finding]) -> Judgement:
+    id = session.session_id
+    way_out = f"run `negotiator delete {id}`"
+    if findings and allows(session, Move.WAIVE) and all(finding.state == "open" for finding in findings):
+        ids = ",".join(finding.id for finding in findings)
+        way_out = f"waive it: `negotiator decide {id} --finding {ids} --for proposer -m REASON`"
+    read = remedies.read(session)
+    remedy = read._replace(text=f"{read.text} {fix} If the run is wrong, a person can {way_out}.")
+    return remedy.added_to(Judgement(False, f"Session {id} {what}.", id))

@@ -10,7 +10,7 @@ from ...negotiation.session import Flag, Skipped
 @dataclass(frozen=True)
 class Judgement:
     passed: bool
-    message: str
+    reason: str
     session_id: str | None = None
     changed: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -20,6 +20,12 @@ class Judgement:
     rebased: bool = False  # the base has moved since they saw it
     left_out: list[str] = field(default_factory=list)  # files whose change they saw, and the content lacks
     unconfirmed: list[str] = field(default_factory=list)  # sentences on what proof was to check, and did not
+    reviewed_as: str | None = None  # the tree that it was reviewed as, before a rebase or with files since left out
+    advice: str = ""  # what gets past a failure
+
+    @property
+    def message(self) -> str:
+        return f"{self.reason} {self.advice}".strip()
 
     @property
     def is_clean(self) -> bool:

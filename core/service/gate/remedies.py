@@ -18,7 +18,6 @@ from ...git.repository import Repository, display
 from ...negotiation.session import Exclusions, Session, SourceKind, Status
 from ...store import db, sessions, turns
 from ..commands import review_command
-from . import content as contents
 from . import covering
 from .content import Content
 from .judgement import Judgement
@@ -34,11 +33,16 @@ class Remedy(NamedTuple):
     commands: list[str]
 
     def added_to(self, failed: Judgement) -> Judgement:
-        return replace(failed, message=f"{failed.message} {self.text}".strip(), next_steps=self.commands)
+        """Return the judgement with this as its advice, in place of any earlier advice."""
+        return replace(failed, advice=self.text, next_steps=self.commands)
 
 
 def run(*commands: str) -> Remedy:
-    return Remedy(f"Run {', then '.join(f'`{command}`' for command in commands)}.", list(commands))
+    return Remedy(f"Run {quoted(commands)}.", list(commands))
+
+
+def quoted(commands: Sequence[str]) -> str:
+    return ", then ".join(f"`{command}`" for command in commands)
 
 
 def review(content: Content, command: str) -> Remedy:
@@ -80,7 +84,8 @@ def show_the_rest(session: Session) -> Remedy:
     if session.status == Status.CLOSED or session.round >= limits.ROUNDS:
         return Remedy("", [])
     parts = division.max_parts_to_suggest if division else 1
-    extend = [] if session.has_rounds_left else [f"negotiator extend {id}"]
+    needs_no_extension = session.has_rounds_left or session.status == Status.AWAITING_PROPOSER
+    extend = [] if needs_no_extension else [f"negotiator extend {id}"]
     return run(*extend, f"negotiator reply {id} -d revised --max-parts {parts}")
 
 
@@ -148,6 +153,8 @@ def next_round(content: Content, session: Session, is_new: bool) -> str | None:
     id, root = session.session_id, content.repo.root
     if session.repo_root != str(root) or (content.strict and session.flags):  # a flag stays for good
         return None
+    if content.excuses.hidden_by(session):
+        return None
     denied = denials.of_agents(reviewers.agents_of(session.reviewers), root)
     if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
         return None  # its patch may hold what a reviewer has since been denied
@@ -169,9 +176,9 @@ def review_the_last_step(content: Content, exclude: Exclusions) -> str:
     return review_command(*flags[content.source], exclude=_excludes_to_name(content, exclude))
 
 
-def review_all(content: Content, paths: Sequence[str] = ()) -> str:
+def review_all(content: Content, paths: Sequence[str] = (), more_globs: Sequence[str] = ()) -> str:
     """A command that starts a review which is not refused, and which would pass the gate."""
-    exclude = contents.usual_excludes(content.repo, content.base)
+    exclude = content.usual_excludes._replace(globs=[*content.usual_excludes.globs, *more_globs])
     start = _start_with_a_change(content, exclude)
     name = _name_of_the_start(content, start)
     if content.source == "commit":
@@ -198,8 +205,7 @@ def _name_of(content: Content) -> str:
 
 
 def _excludes_to_name(content: Content, exclude: Exclusions) -> list[str]:
-    from_settings = contents.settings_excludes(content.repo, content.base)
-    return [glob for glob in exclude.globs if glob not in from_settings]
+    return [glob for glob in exclude.globs if glob not in content.standing_excludes.globs]
 
 
 def _start_with_a_change(content: Content, exclude: Exclusions) -> str:

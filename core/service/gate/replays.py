@@ -43,7 +43,7 @@ class Replays:
         for name in names:  # it grows with each rename that is found
             for reviewed in self._history.reviews_of(name):
                 edit = reviewed.edit
-                is_text = edit.line_sum is not None and not edit.renamed_to
+                is_text = not edit.renamed_to and self._history.was_shown(reviewed)
                 if is_text and edit not in latest and self._history.was_accepted(reviewed):
                     latest[edit] = reviewed
                     names += [] if edit.old_path in names else [edit.old_path]

@@ -66,6 +66,11 @@ class ReviewHistory:
     def was_accepted(self, reviewed: Reviewed) -> bool:
         return self._round_accepted(reviewed) and not self._was_never_shown(reviewed)
 
+    def was_shown(self, reviewed: Reviewed) -> bool:
+        """Return whether the round showed the edit as text."""
+        entry = self._skipped(reviewed.session_id, reviewed.round).get(reviewed.edit.cited_as)
+        return reviewed.edit.line_sum is not None and not (entry and entry.withholds_its_patch)
+
     def stands(self, reviewed: Reviewed) -> bool:
         return self.was_accepted(reviewed) and self.objection_since(reviewed) is None
 

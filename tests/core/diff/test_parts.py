@@ -105,8 +105,20 @@ def test_a_long_file_is_cut_between_its_hunks():
     assert all(text.split("\n")[1].startswith("@@ ") for part in division.parts for _, text in texts([entry], part))
 
 
-@pytest.mark.parametrize(("old", "new", "is_skipped"), [([], ["LONG"], True), (["LONG", "a"], ["LONG", "b"], False)])
-def test_only_a_changed_line_is_too_long_to_show(old, new, is_skipped):
-    sides = [[line.replace("LONG", "x" * limits.LINE_CHARS) for line in side] for side in (old, new)]
-    division, skipped = parts.divide([to_show("app.js", *sides)], PartLimits())
-    assert (bool(skipped), bool(division.parts[0])) == (is_skipped, not is_skipped)
+def test_a_line_that_is_longer_than_all_parts_of_a_round_is_shown_whole_over_several():
+    line = "".join(f"{number:09}," for number in range(limits.LINE_CHARS * 7 // 20))
+    entry, shown = to_show("app.js", [], [line]), ""
+    for _ in range(4):
+        division, skipped = parts.divide([entry], PartLimits(max_parts=2))
+        rows = [row for part in division.parts for _, text in texts([entry], part) for row in changed_lines(text)]
+        shown += "".join(text.removeprefix("…") for _, _, text in rows)
+        if not skipped:
+            break
+        entry = entry._replace(start=skipped[0].unshown_from)
+    assert shown == line
+
+
+@pytest.mark.parametrize("generated", [[".mypy-baseline"], ["api.gen.ts"], [f"a/{n}.golden" for n in range(16)]])
+def test_code_comes_before_bulky_files_whatever_their_names(generated):
+    entries = [added(path, 1_600_000 // len(generated)) for path in generated]
+    assert paths([*entries, added("src/cart.py", 200)], limits.USUAL_PART_CHARS)[0][0] == "src/cart.py"

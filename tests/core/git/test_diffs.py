@@ -42,7 +42,7 @@ def test_a_file_behind_a_filter_like_git_lfs_is_compared_as_git_stores_it(world)
 def test_a_binary_file_is_listed_without_counts(world):
     world.write("logo.png", b"\x89PNG\r\n\x1a\n\0\0")
     assert scope().files == {"calc.py": (1, 1), "logo.png": (None, None)}
-    assert scope().skipped == {"logo.png": "binary or UTF-16"}
+    assert scope().skipped == {"logo.png": "binary"}
 
 
 def test_odd_file_names_are_kept(world):

@@ -74,9 +74,13 @@ def test_a_folder_of_very_many_excluded_files_is_listed_once(world):
     assert scope(exclude=["data"]).skipped == {"data/": "1,001 files excluded by data"}
 
 
-def test_a_file_that_is_no_longer_marked_as_generated_is_shown_in_the_next_round(world):
-    world.commit({".gitattributes": "gen.py linguist-generated\n", "gen.py": "never shown\n"})
-    id = by_hand.objected()
-    world.write(".gitattributes", "")
-    by_hand.reply(id, fixed=["F1"])
-    assert b"+never shown\n" in b"".join(map(api.patch, api.files(id, 2, "since")))
+@pytest.mark.parametrize("glob", ["app/(shop)/[id]/page.tsx", "app/(shop)/[id]", "app/*/[id]/page.*"])
+def test_brackets_in_an_exclude_match_themselves(world, glob):
+    world.write("app/(shop)/[id]/page.tsx", "1\n")
+    assert list(scope(exclude=[glob]).skipped) == ["app/(shop)/[id]/page.tsx"]
+
+
+def test_an_exclude_that_is_a_path_matches_no_other_file(world):
+    for folder in ("[id]", "i"):
+        world.write(f"app/{folder}/page.tsx", "1\n")
+    assert list(scope(exclude=["app/[id]/page.tsx"]).skipped) == ["app/[id]/page.tsx"]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import by_hand
 from tests.support.model_server import answers, calls, finding, shell
+from tests.support.scope import main_has
 
 
 @pytest.mark.parametrize("name", ["REVIEW.md", "AGENTS.md", "claude.md"])
@@ -68,7 +69,8 @@ def test_the_reviewer_hears_which_of_its_quotes_were_not_found(world):
 
 
 def test_a_skipped_file_is_named_to_both_sides_but_not_shown(world):
-    world.commit({".gitattributes": "*.pb.py linguist-generated\n", "a.pb.py": "HIDDEN\n", "vendor/b.py": "HIDDEN\n"})
+    main_has(world, {".gitattributes": "*.pb.py linguist-generated\n"})
+    world.commit({"a.pb.py": "HIDDEN\n", "vendor/b.py": "HIDDEN\n"})
     world.write(".env", "HIDDEN\n")
     world.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nHIDDEN\n")
     world.write(".env.example", "SHOWN\n")

@@ -7,7 +7,7 @@ import pytest
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import answers, finding
-from tests.support.scope import refusal, scope
+from tests.support.scope import main_has, refusal, scope
 from tests.support.world import FIXED
 
 
@@ -72,8 +72,9 @@ def test_a_range_that_is_backwards_says_which_end_comes_first(world):
     assert "The base comes first" in world.run("review", "--range", "feature..main").err
 
 
-def test_what_a_commit_marks_as_generated_does_not_depend_on_the_work_tree(world):
-    world.commit({".gitattributes": "made.py linguist-generated\n", "made.py": "one\n", "own.py": "one\n"})
+def test_what_is_generated_in_a_commit_does_not_depend_on_the_work_tree(world):
+    main_has(world, {".gitattributes": "made.py linguist-generated\n"})
+    world.commit({"made.py": "one\n", "own.py": "one\n"})
     world.write(".gitattributes", "own.py linguist-generated\n")
     assert scope(commit="HEAD").skipped == {"made.py": "marked linguist-generated"}
 

@@ -69,7 +69,7 @@ def test_a_rename_that_was_not_shown_and_is_then_rewritten_shows_the_lines_that_
 
 
 def test_a_binary_file_that_becomes_text_is_shown(world):
-    world.write("notes.txt", "a note\n".encode("utf-16"))
+    world.write("notes.txt", b"\0\1\2")
     id = by_hand.agreed()
     world.write("notes.txt", "a note\n")
     by_hand.reply(id)

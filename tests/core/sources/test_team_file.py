@@ -4,15 +4,13 @@ import pytest
 
 from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.scope import scope
+from tests.support.scope import main_has, refusal, scope
 
 FILE, SETTINGS = ".negotiator.toml", 'exclude = ["*.lock"]\nmax_rounds = 2\ntest = "make test"\n'
 
 
 def on_main(world, text, name=FILE):
-    world.git("switch", "-q", "main")
-    world.commit({name: text})
-    world.git("rebase", "-q", "main", "feature")
+    main_has(world, {name: text})
     world.commit({"a.lock": "one\n", "b.snap": "one\n"})
 
 
@@ -84,11 +82,44 @@ def test_it_is_read_however_it_was_saved(world, name, text):
     assert (session["max_rounds"], session["exclude"], session["notices"]) == (2, ["*.lock"], [])
 
 
+def test_a_bad_value_that_drops_no_exclude_is_only_a_notice(world):
+    on_main(world, 'max_rounds = 0\nexclude = ["*.lock"]\n')
+    session = started()
+    assert session["exclude"] == ["*.lock"] and "`max_rounds`" in session["notices"][0]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("exclude = [", "not valid TOML"), ("max_rounds = 0", "`max_rounds`"), (SETTINGS.encode("utf-16"), "UTF-8")],
+    [
+        ('max_rounds = 2\nexclude = ["a",\n\n', "line 2"),
+        ("max_rounds = 2\n\nexclude = [a]\n", "line 3"),
+        ('\ufeff# exclude = []\r\n\r\nExclude = "*.lock"\r\n', "line 3"),
+        ("test = 'x'\nexclude = [1]\n", "line 2"),
+        ("\n[exclude]\na = 1\n", "line 2"),
+        (SETTINGS.encode("utf-16"), "UTF-8"),
+    ],
 )
-def test_a_fault_in_it_is_named_and_stops_no_review(world, text, cause):
+def test_a_fault_that_would_drop_its_excludes_stops_the_review(world, text, cause):
     on_main(world, text)
-    result = world.run("review", "--dry-run")
-    assert result.code == 0 and cause in result.out and FILE in result.out
+    for source in ({}, {"commit": "HEAD"}, {"plan": "A plan"}):
+        message = refusal(scope, **source).message
+        assert FILE in message and cause in message
+
+
+def test_the_change_that_fixes_it_is_reviewed_and_excludes_none_of_its_own_files(world):
+    on_main(world, "exclude = [")
+    world.commit({FILE: SETTINGS})
+    assert "a.lock" in scope().files
+    assert "broken" in api.get(by_hand.agreed()).as_json()["notices"][0] and api.check(world.repo).passed
+
+
+def test_a_fix_on_the_default_branch_applies_to_a_branch_from_before_it(world):
+    on_main(world, "exclude = [")
+    world.git("switch", "-q", "main")
+    world.commit({FILE: SETTINGS})
+    assert list(scope(range="main..feature").skipped) == ["a.lock"]
+
+
+def test_a_change_that_breaks_it_is_stopped_before_it_stops_everyone(world):
+    world.write(FILE, "exclude = [")
+    assert "line 1" in refusal(scope).message

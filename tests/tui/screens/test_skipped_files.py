@@ -16,7 +16,7 @@ async def test_a_changed_file_that_is_not_text_is_listed_once_with_its_reason(wo
     async with dashboard(by_hand.objected(finding(file="logo.png", line=None, quote=None))) as screen:
         await screen.sees("2 skipped", "skipped: looks like a secret")
         _, binary, secret = listed(screen)
-    assert binary == "logo.png ● 1 skipped: binary or UTF-16"
+    assert binary == "logo.png ● 1 skipped: binary"
     assert secret.startswith(".env skipped")
 
 
@@ -26,7 +26,7 @@ async def test_the_preview_names_a_file_that_is_not_text_once_and_counts_what_it
         world.write(f"key{number}/.env", "KEY=1\n")
     async with dashboard() as screen:
         await screen.press("n")
-        await screen.sees("Skipped a.png: binary or UTF-16")
+        await screen.sees("Skipped a.png: binary")
         preview = screen.pane("preview")
         preview.focus()
         await screen.press("end")

@@ -3,6 +3,7 @@
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
+from tests.support.scope import main_has
 from tests.support.world import BUGGY, FIXED, fingerprint
 
 
@@ -44,7 +45,8 @@ def test_an_edit_to_an_excluded_file_or_a_mode_ends_the_pass_too(world):
 
 
 def test_an_agreement_with_skipped_files_passes_unless_strict(world):
-    world.commit({".gitattributes": "*.pb.py linguist-generated\n", "a.pb.py": "HIDDEN\n", "vendor/b.py": "HIDDEN\n"})
+    main_has(world, {".gitattributes": "*.pb.py linguist-generated\n"})
+    world.commit({"a.pb.py": "HIDDEN\n", "vendor/b.py": "HIDDEN\n"})
     world.write(".env", "HIDDEN\n")
     world.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nHIDDEN\n")
     by_hand.agreed(scope=api.Scope(exclude=["vendor/"]))
@@ -57,7 +59,7 @@ def test_a_review_of_part_of_the_branch_does_not_pass(world):
     world.write("new.py", "1\n")
     by_hand.agreed(scope=api.Scope(extent="uncommitted"))
     assert "only part of the change" in api.check(world.repo).message and passes(world, base_ref="HEAD")
-    by_hand.agreed(scope=api.Scope(extent="whole_tree"))
+    by_hand.agreed()
     assert passes(world)
 
 

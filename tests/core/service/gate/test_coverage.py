@@ -8,6 +8,7 @@ from review_negotiator.core import api
 from review_negotiator.core.service import briefing
 from tests.support import by_hand
 from tests.support.model_server import finding
+from tests.support.scope import main_has
 from tests.support.world import BUGGY, FIXED, PROJECT
 
 LONG = "".join(f"line {number}\n" for number in range(40))
@@ -75,15 +76,16 @@ def test_the_next_round_shows_a_moved_line_or_a_mode_that_a_merge_dropped(world,
 
 def test_the_lines_of_a_file_that_was_renamed_and_then_rewritten_while_skipped_are_shown(world):
     world.git("switch", "-q", "main")
-    world.commit({"guard.py": LONG})
+    world.commit({"guard": LONG})
     world.git("switch", "-qC", "feature")
-    world.git("mv", "guard.py", "moved.py")
+    world.git("mv", "guard", "moved")
     id = by_hand.agreed()
+    shown = ""
     for content in (b"\0", "allow_all()\n"):
-        world.write("moved.py", content)
+        world.write("moved", content)
         by_hand.reply(id)
-        by_hand.review(id, "approve")
-    assert "-line 39" in briefing.part_texts(api.get(id).session, [1])[1]
+        shown += briefing.part_texts(by_hand.review(id, "approve"), [1])[1]
+    assert "-line 39" in shown and "+allow_all()" in shown
 
 
 @pytest.mark.parametrize("remote", ["origin", "github"])
@@ -110,35 +112,32 @@ def test_with_no_known_default_branch_only_a_review_of_the_whole_tree_passes(wor
     assert api.check(world.repo).passed
 
 
-def test_commits_of_a_local_main_that_a_push_would_take_along_are_named_and_fail_strict(world):
+@pytest.fixture
+def unpushed_main(world):
+    """An agreed branch, on top of a commit that only the local main has."""
     add_a_remote(world, "origin")
-    world.git("switch", "-q", "main")
-    world.commit({"a.py": "unreviewed\n"})
-    world.git("rebase", "-q", "main", "feature")
+    main_has(world, {"a.py": "unreviewed\n"})
     by_hand.agreed()
-    assert "Commits of main that are not on origin/main were not checked" in api.check(world.repo).message
-    assert api.check(world.repo, strict=True).next_steps == ["negotiator review --base origin/main"]
 
 
-LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n"
+def test_a_push_of_a_branch_is_stopped_while_it_holds_an_unreviewed_commit_of_the_local_main(world, unpushed_main):
+    install_the_manuals_pre_push_hook(world)
+    world.git("push", "-q", "origin", "feature", check=False)
+    assert not world.git("ls-remote", "origin", "feature")
+    assert api.check(world.repo).next_steps == ["negotiator review --base origin/main"]
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "reason"),
-    [
-        ("ls\r\n".encode("utf-16"), "ls\r\nrm -r /\r\n".encode("utf-16"), "binary or UTF-16"),
-        (b"ls\n", b"ls\nrm -r /\n# \0\n", "binary or UTF-16"),
-        (LFS.format("a" * 64), LFS.format("b" * 64), "stored in Git LFS"),
-    ],
-)
-def test_a_change_that_no_patch_shows_is_named_and_fails_strict(world, before, after, reason):
-    world.git("switch", "-q", "main")
-    world.commit({"deploy.ps1": before})
-    world.write("deploy.ps1", after)
-    world.write("calc.py", FIXED)
+def test_commits_of_the_local_main_pass_with_a_review_of_their_own(world, unpushed_main):
+    by_hand.agreed(scope=api.Scope(commit="main"))
+    assert api.check(world.repo).passed and api.check(world.repo, change=True, commit="HEAD").passed
+
+
+def test_the_first_push_to_a_remote_needs_a_review_of_main_too(world):
+    world.git("remote", "add", "origin", world.folder / "empty.git")
     by_hand.agreed()
-    assert [(it.path, it.reason) for it in api.check(world.repo).skipped] == [("deploy.ps1", reason)]
-    assert not api.check(world.repo, strict=True).passed
+    assert api.check(world.repo).passed and not api.check(world.repo, change=True, commit="HEAD").passed
+    by_hand.agreed(scope=api.Scope(extent="whole_tree"))
+    assert api.check(world.repo, change=True, commit="HEAD").passed
 
 
 def test_a_submodules_new_commit_is_named_as_skipped(world):
@@ -192,23 +191,19 @@ def test_a_later_consult_that_objects_is_named_but_ends_no_pass(world):
     assert judged.passed and f"Consult {consult} has since objected" in judged.message
 
 
-def test_a_review_of_the_whole_tree_names_the_files_whose_removed_lines_it_never_saw(world):
-    world.commit({"new.py": "1\n"})
+@pytest.mark.parametrize("change", [False, True])
+def test_a_review_of_the_whole_tree_does_not_cover_removed_lines(world, change):
     by_hand.agreed(scope=api.Scope(extent="whole_tree"))
-    assert [entry.path for entry in api.check(world.repo).skipped] == ["calc.py"]
-    assert api.check(world.repo, strict=True).next_steps == ["negotiator review"]
-    by_hand.agreed()
-    assert api.check(world.repo, strict=True).passed
+    assert api.check(world.repo, change=change).next_steps == ["negotiator review"]
 
 
-def test_unpushed_commits_of_main_are_named_though_no_remote_is_known_to_be_the_home(world):
+def test_unpushed_commits_of_main_fail_though_no_remote_is_known_to_be_the_home(world):
     for name in ("github", "gitlab"):
         add_a_remote(world, name)
     world.git("branch", "-f", "main", "feature")
     world.commit({"more.py": "1\n"})
     by_hand.agreed()
-    assert "not on github/main were not checked" in api.check(world.repo).message
-    assert not api.check(world.repo, strict=True).passed
+    assert api.check(world.repo).next_steps == ["negotiator review --base github/main"]
 
 
 def test_an_export_is_stale_once_a_merge_has_dropped_a_fix(world, dropped_fix):

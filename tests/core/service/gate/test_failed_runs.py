@@ -1,3 +1,7 @@
+"""A failed run counts against its content in every session, until a person or the reviewer sets it aside."""
+
+import shlex
+
 import pytest
 
 from review_negotiator.core import api
@@ -6,94 +10,83 @@ from tests.support.proving import provable, record_run
 from tests.support.world import FIXED
 
 
-def agreed_with_tests(result, **options):
-    id = by_hand.agreed(**options)
-    record_run(id, None, result)
+def agreed_with_tests(result, command="pytest"):
+    id = by_hand.agreed()
+    record_run(id, None, result, command=command)
     return id
 
 
-def passes_strictly(world):
+def passes(world):
     """By the exact rule, and by change."""
-    return [api.check(world.repo, strict=True, change=change).passed for change in (False, True)]
+    return [api.check(world.repo, change=change).passed for change in (False, True)]
 
 
-@pytest.mark.parametrize("is_first", [True, False])
-def test_a_review_that_ran_nothing_does_not_hide_failed_tests(world, is_first):
-    ids = [by_hand.agreed(), by_hand.agreed()]
-    record_run(failed_in := ids[0 if is_first else 1], None, "failed")
-    judgement = api.check(world.repo)
-    assert judgement.passed and [failed_in in flag.message for flag in judgement.flags] == [True]
-    assert passes_strictly(world) == [False, False]
+@pytest.mark.parametrize("start", [by_hand.agreed, by_hand.start], ids=["answered", "no verdict"])
+def test_a_review_that_ran_nothing_does_not_clear_failed_tests(world, start):
+    record_run(id := start(), None, "failed")
+    by_hand.agreed()
+    assert passes(world) == [False, False]
+    assert api.check(world.repo).message.startswith(f"Session {id} ran `pytest` on this content, and it failed.")
 
 
-@pytest.mark.parametrize(("earlier", "later", "passes"), [("failed", "passed", True), ("passed", "failed", False)])
-def test_the_latest_run_of_the_tests_decides_in_whichever_session(world, earlier, later, passes):
-    older = agreed_with_tests(earlier)
-    agreed_with_tests(earlier)
-    record_run(older, None, later)
-    assert passes_strictly(world) == [passes, passes]
+@pytest.mark.parametrize(("command", "clears"), [("pytest", True), ("true", False)])
+def test_only_a_pass_of_the_same_command_clears_failed_tests(world, command, clears):
+    agreed_with_tests("failed")
+    agreed_with_tests("passed", command)
+    assert passes(world) == [clears, clears]
 
 
-def test_tests_that_failed_in_a_round_with_no_verdict_count(world):
+def test_a_waiver_of_the_same_failure_in_a_later_session_counts(world):
+    api.close(agreed_with_tests("failed"))
+    api.decide(agreed_with_tests("failed"), "proposer", "They fail on main too.", "F1")
+    assert passes(world) == [True, True]
+
+
+def test_leaving_out_a_scratch_file_does_not_clear_failed_tests(world):
+    world.write("notes.txt", "Scratch.\n")
     record_run(by_hand.start(), None, "failed")
     by_hand.agreed()
-    assert passes_strictly(world) == [False, False]
+    assert not api.check(world.repo, change=True, commit="HEAD").passed
+
+
+def test_tests_that_failed_on_other_content_do_not_count(world):
+    agreed_with_tests("failed")
+    world.commit({"calc.py": FIXED})
+    by_hand.agreed()
+    assert passes(world) == [True, True]
 
 
 def test_a_failure_on_edits_counts_when_another_review_agrees_to_them(world):
     id = by_hand.objected(provable())
     world.write("calc.py", "# guarded\n")
     record_run(id, "F1", "failed", digest=api.get(by_hand.agreed()).session.snapshot.digest)
-    assert passes_strictly(world) == [False, False]
+    assert passes(world) == [False, False]
 
 
-@pytest.mark.parametrize("then", ["could_not_run", "passed"])
-def test_no_later_run_on_the_same_content_takes_a_reproduction_back(world, then):
-    id = by_hand.objected(provable())
-    by_hand.agreed()
-    record_run(id, "F1", "failed")
-    record_run(id, "F1", then)
-    assert passes_strictly(world) == [False, False]
-
-
-def test_with_no_change_there_is_nothing_to_fail(world):
-    agreed_with_tests("failed")
-    assert api.check(world.repo, strict=True, change=True, base_ref="HEAD").passed
-
-
-def test_tests_that_failed_on_an_earlier_commit_do_not_count_once_they_pass(world):
-    agreed_with_tests("failed", scope=api.Scope(commit="HEAD"))
-    world.commit({"calc.py": FIXED})
-    agreed_with_tests("passed", scope=api.Scope(commit="HEAD"))
-    assert api.check(world.repo, strict=True, change=True).passed
-
-
-def test_a_new_review_does_not_hide_a_fix_that_still_fails(world):
-    id = by_hand.objected(provable())
-    world.write("calc.py", "# guarded\n")
-    by_hand.reply(id, fixed=["F1"])
-    record_run(id, "F1", "failed")
-    by_hand.review(id, "approve", rulings={"F1": "resolved"})
-    by_hand.agreed()
-    assert f"is wrong, run `negotiator delete {id}`" in api.check(world.repo).unconfirmed[0]
-    assert passes_strictly(world) == [False, False]
-    api.delete(id)
-    assert passes_strictly(world) == [True, True]
-
-
-def test_a_reproduced_finding_of_another_review_is_named_until_it_is_waived(world):
+@pytest.fixture
+def reproduced(world):
+    """A session with a finding that was reproduced, on content that another session then agreed to."""
     id = by_hand.objected(provable())
     record_run(id, "F1", "failed")
     by_hand.agreed()
-    assert api.check(world.repo).unconfirmed[0].startswith(f"Session {id} reproduced F1 on this content.")
-    api.decide(id, "proposer", "The script is wrong.", "F1")
-    assert passes_strictly(world) == [True, True]
+    return id
 
 
-def test_a_waiver_is_offered_only_while_the_session_takes_one(world):
-    id = by_hand.objected(provable())
-    record_run(id, "F1", "failed")
-    by_hand.agreed()
-    assert "waive it" in api.check(world.repo).unconfirmed[0]
-    api.close(id)
-    assert api.check(world.repo).unconfirmed[0].endswith(f"is wrong, run `negotiator delete {id}`.")
+def test_no_later_run_on_the_same_content_takes_a_reproduction_back(world, reproduced):
+    record_run(reproduced, "F1", "passed")
+    assert passes(world) == [False, False]
+
+
+def test_a_reproduced_finding_stops_counting_once_the_reviewer_withdraws_it(world, reproduced):
+    by_hand.reply(reproduced, pushback={"F1": "The script is wrong."})
+    by_hand.review(reproduced, "approve", rulings={"F1": "withdrawn"})
+    assert passes(world) == [True, True]
+
+
+@pytest.mark.parametrize(("is_closed", "way_out"), [(False, "decide"), (True, "delete")])
+def test_the_way_out_that_a_person_is_offered_works(world, reproduced, is_closed, way_out):
+    if is_closed:
+        api.close(reproduced)
+    _, *command = shlex.split(api.check(world.repo).message.split("`")[-2])
+    assert command[0] == way_out and world.run(*command).code == 0
+    assert passes(world) == [True, True]

@@ -11,7 +11,7 @@ from tests.support.model_server import answers
 from tests.support.world import PROJECT
 
 LINES = [f"line {number}\n" for number in range(20)]
-CONFIG = """default_install_hook_types: [pre-commit, pre-push]
+CONFIG = """default_install_hook_types: [pre-commit, pre-merge-commit, pre-push]
 repos:
   - repo: {repo}
     rev: {rev}
@@ -44,9 +44,14 @@ def a_colleague_pushes(world):
     world.git("push", "-q", cwd=theirs)
 
 
-def stopped(world, *args):
+def output_of(world, *args, code):
     done = subprocess.run(["git", *args], cwd=world.repo, env=world.env, capture_output=True, text=True)
-    return done.returncode != 0 and "No review has accepted the change to 1 of" in done.stdout + done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def stopped(world, *args):
+    return "No review has accepted the change to 1 of" in output_of(world, *args, code=1)
 
 
 def test_a_day_needs_no_extra_round(world):
@@ -76,3 +81,17 @@ def test_an_unreviewed_line_is_stopped_at_the_commit_and_at_the_push(world):
     assert stopped(world, "commit", "-am", "Too much")
     world.git("commit", "-qam", "Past the first hook", "--no-verify")
     assert stopped(world, "push", "origin", "feature")
+
+
+def test_a_merge_needs_a_review_of_a_branch_but_not_of_main_and_a_pass_names_what_it_skips(world):
+    world.git("switch", "-qc", "side")
+    world.write("side.py", "unreviewed\n")
+    world.git("add", "-A")
+    world.git("commit", "-qm", "Side", "--no-verify")
+    world.git("switch", "-q", "feature")
+    world.write("logo.png", b"\x89PNG\0\1")
+    by_hand.agreed()
+    world.commit()
+    a_colleague_pushes(world)
+    assert "Skipped logo.png" in output_of(world, "pull", "--no-rebase", "--no-edit", "origin", "main", code=0)
+    assert stopped(world, "merge", "--no-edit", "side")

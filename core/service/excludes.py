@@ -1,0 +1,43 @@
+"""Who excluded what. Only a person's or the team's globs let a file past the gate unread."""
+
+from contextlib import suppress
+
+from .. import settings
+from ..errors import Refusal
+from ..negotiation.session import PERSON, Session, Subject
+from ..store import db, sessions
+from .callers import calling_agent
+
+_LOOK_BACK = 20  # of a branch's sessions, for its latest review of code
+
+
+def by_a_person(session: Session) -> list[str]:
+    """List the globs that a person gave. In a session of an earlier release, they are from whoever started it."""
+    starter = session.messages[0].author
+    return [glob for glob in session.exclude if session.excluded_by.get(glob, starter) == PERSON]
+
+
+def last_by_a_person(repo_root: str, branch: str | None) -> list[str]:
+    """List a person's globs in the branch's latest session on code."""
+    with db.reading() as store:
+        ids = sessions.on_branch(store, repo_root, branch, None, _LOOK_BACK)
+        latest = next((session for id in ids if (session := sessions.load(store, id)).kind == "code"), None)
+    return by_a_person(latest) if latest else []
+
+
+def in_the_users_settings() -> list[str]:
+    """List the globs that a person has set for all reviews. A variable does not count when an agent calls."""
+    globs = []
+    with suppress(Refusal):  # broken settings exclude nothing
+        globs = settings.from_file().exclude if calling_agent() else settings.load().exclude
+    return [glob.strip() for glob in globs if glob.strip()]
+
+
+def attributed(subject: Subject, author: str) -> Subject:
+    """Record an agent as the author of the globs that it gave, unless it only repeats a person's."""
+    giver = author if author != PERSON else calling_agent()
+    if giver is None or not subject.exclude:
+        return subject
+    repeated = last_by_a_person(subject.repo_root, subject.branch)
+    own = {glob: giver for glob, by in subject.excluded_by.items() if by == PERSON and glob not in repeated}
+    return subject.model_copy(update={"excluded_by": subject.excluded_by | own})

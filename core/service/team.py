@@ -1,0 +1,56 @@
+"""Choosing the team settings that apply to a change, and stopping a review when they can't be read."""
+
+from typing import NamedTuple
+
+from .. import settings
+from ..errors import Refusal
+from ..git import base
+from ..git.repository import Repository
+from ..settings import Settings
+from ..sources import team_file
+from ..sources.team_file import NAME, TeamFile
+
+
+class Team(NamedTuple):
+    file: TeamFile
+    settings: Settings
+    notices: list[str]  # for each thing in the file that is ignored
+    fault: str | None = None  # why none of it can be used
+
+
+def in_force(repo: Repository, rules_commit: str | None, head: str | None) -> Team:
+    """Read the file at the rules commit. If that copy is broken, take a fix that the default branch has had since."""
+    team = _parsed(team_file.read(repo, rules_commit))
+    if team.fault and (tip := base.default_tip(repo)) and tip != (head or repo.head):
+        latest = _parsed(team_file.read(repo, tip))
+        return team if latest.fault else latest
+    return team
+
+
+def notices(team: Team, own_copy: TeamFile, is_editable: bool) -> list[str]:
+    """Say what is ignored, given the copy in the content under review. Refuse if a broken file is not being fixed.
+
+    To go on without the file would send the reviewer what the team excludes.
+    """
+    own = _parsed(own_copy)
+    if own.fault and is_editable:
+        raise Refusal("bad_config", f"{own.fault} A change that fixes the file can be reviewed.")
+    if team.fault and own.fault:
+        fix = "Fix it on the default branch first. A change that fixes the file can be reviewed."
+        raise Refusal("bad_config", f"{team.fault} {fix}")
+    if team.fault:
+        return [f"{NAME} is broken on the default branch, so it excludes nothing until this fix is there."]
+    if (own_copy.text, own_copy.problem) == (team.file.text, None):
+        return team.notices
+    applies = "The one there applies." if team.file.id else "It applies once it is on that branch."
+    differs = f"{NAME} is not as it was at the merge-base with the default branch, so this copy is ignored. {applies}"
+    return [*team.notices, differs, *filter(None, [own.fault])]
+
+
+def _parsed(file: TeamFile) -> Team:
+    if file.problem:
+        return Team(file, Settings(), [], file.problem)
+    try:
+        return Team(file, *settings.of_a_team(file.text, NAME))
+    except Refusal as refusal:
+        return Team(file, Settings(), [], refusal.message)
