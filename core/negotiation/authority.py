@@ -22,8 +22,9 @@ def check_deletion(session: Session, author: str) -> None:
     """Refuse to let an agent erase an objection, or a failed run, that the gate would hold against its work."""
     if _open_objections(session):
         require_a_person(author, "delete a session that has an open blocking finding")
-    if session.current_review is None and any(run.result == "failed" for run in session.test_runs):
-        require_a_person(author, "delete a session in which the tests have failed")
+    reproductions = [run for finding in session.findings if finding.blocking for run in finding.runs]
+    if any(run.result == "failed" for run in session.test_runs + reproductions):
+        require_a_person(author, "delete a session that records a failed run")
 
 
 def check_choice(session: Session, choice: AgentChoice, reviewers: Sequence[str], author: str) -> None:

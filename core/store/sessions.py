@@ -1,6 +1,5 @@
 """Sessions in the store: one JSON document each, beside the columns that they are looked up by."""
 
-import json
 import secrets
 from typing import TYPE_CHECKING
 
@@ -159,14 +158,3 @@ def with_rulings(db: Db, git_dir: str, branch: str | None, limit: int) -> list[s
                       AND instr(document, '"state":"withdrawn"')
                 ORDER BY seq DESC"""
     return _ids(db, clause, git_dir, branch, limit)
-
-
-def recent_excludes(db: Db, repo_root: str, branch: str | None) -> list[str]:
-    """The globs of the latest session of code on a branch."""
-    row = db.execute(
-        """SELECT json_extract(document, '$.exclude') FROM sessions
-           WHERE repo_root = ? AND branch IS ? AND json_extract(document, '$.kind') = 'code'
-           ORDER BY seq DESC LIMIT 1""",
-        (repo_root, branch),
-    ).fetchone()
-    return list(json.loads(row[0])) if row else []

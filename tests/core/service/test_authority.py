@@ -60,6 +60,14 @@ def test_an_agent_cannot_delete_a_failed_run_that_has_no_finding_yet():
     refused_to_an_agent(id, lambda: api.delete(id))
 
 
+def test_an_agent_cannot_erase_a_failed_run_after_the_fix_and_then_undo_the_fix(world):
+    record_run(id := by_hand.objected(provable()), "F1", "failed")
+    world.write("calc.py", FIXED)
+    by_hand.reply(id, fixed=["F1"])
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    refused_to_an_agent(id, lambda: api.delete(id))
+
+
 def test_an_agent_can_delete_a_session_in_which_nothing_blocks(world):
     id = by_hand.objected(finding(severity="minor"))
     os.environ["CLAUDECODE"] = "1"
