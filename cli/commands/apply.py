@@ -2,6 +2,7 @@ import click
 
 from ...core import api
 from ...core.base.text import one_line
+from ...core.diff import blanks
 from ...core.negotiation import replacement
 from ...core.negotiation.finding import LineEdit, canonical_id
 from .. import options, report, terminal
@@ -41,14 +42,14 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
 
 
 def _lines(edit: LineEdit) -> list[str]:
-    def marked(mark: str, text: str, colour: str | None) -> list[str]:
-        lines = replacement.without_line_ends(text)
+    def marked(mark: str, lines: list[str], colour: str | None) -> list[str]:
         return [paint(f"{mark} {line}", colour, dim=colour is None) for line in lines]
 
+    before, after = blanks.of_edit(edit.before, edit.after)
     return [
         paint(one_line(f"{edit.file or 'plan'}:{edit.line}"), "cyan"),
-        *marked(" ", edit.above, None),
-        *marked("-", edit.before, "red"),
-        *marked("+", edit.after, "green"),
-        *marked(" ", edit.below, None),
+        *marked(" ", replacement.without_line_ends(edit.above), None),
+        *marked("-", before, "red"),
+        *marked("+", after, "green"),
+        *marked(" ", replacement.without_line_ends(edit.below), None),
     ]

@@ -119,7 +119,7 @@ def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> T
     if not marker.has_news_after(posted) or not (said or marker.proof not in (None, posted.proof)):
         return None
     shown = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
-    settles = session.is_overruled(finding) or (finding.state != "open" and not _still_fails(session, finding))
+    settles = bool(session.waiver(finding)) or (finding.state != "open" and not _still_fails(session, finding))
     return ThreadReply(marker, "\n\n".join(filter(None, [marker.line, said, shown])), settles)
 
 

@@ -14,6 +14,7 @@ from ..negotiation import asides, machine, wording
 from ..negotiation.machine import Move
 from ..negotiation.reproduction import ReproductionFile, why_unwritable
 from ..negotiation.session import PERSON, Session
+from ..secret_rules.files import looks_like_a_secret
 from ..store import db
 from ..store.pending_edits import Action, PendingEdit
 from ..views import View
@@ -92,6 +93,6 @@ def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
         return f"{name} is ignored by git, so it would never be committed."
     if any(os.path.lexists(repo.root / folder / ".git") for folder in Path(file.path).parents[:-1]):
         return f"{name} would lie in another repository."
-    if worktree.looks_like_a_secret(path, file.content.encode()):
+    if looks_like_a_secret(Path(file.path), file.content.encode()):
         return f"{name} looks like a secret, so no review would take it in."
     return None

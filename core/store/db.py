@@ -1,6 +1,8 @@
 """Connections and transactions."""
 
 import fcntl
+import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -13,7 +15,12 @@ from .schema import FORMAT, MIGRATIONS
 
 Db = sqlite3.Connection
 FILE = "scratchpad.sqlite3"
+_RESERVE_BYTES = 256 * 1024
 _local = threading.local()
+
+
+class DiskFull(Refusal):
+    """A transaction found no room on the disk."""
 
 
 def _refusal(error: sqlite3.Error) -> Refusal:
@@ -24,7 +31,10 @@ def _refusal(error: sqlite3.Error) -> Refusal:
         return Refusal(
             "store_unavailable", f"{path} is damaged ({error}). Restore it, or move it away to start afresh."
         )
-    return paths.unwritable(error)
+    refusal = paths.unwritable(error)
+    if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):  # a quota gives the second
+        return DiskFull(refusal.code, refusal.message)
+    return refusal
 
 
 @contextmanager
@@ -48,7 +58,22 @@ def _version(db: Db, path: Path) -> int:
     return version
 
 
+def manage_reserve() -> None:
+    """Hold a little disk space while there is plenty, and release it when the disk is full.
+
+    SQLite needs some room even to read, and without this nobody could list or delete sessions to free more.
+    """
+    reserve = paths.folder() / "reserve"
+    with suppress(OSError):
+        free = shutil.disk_usage(reserve.parent).free
+        if free < _RESERVE_BYTES:
+            reserve.unlink()
+        elif free > 3 * _RESERVE_BYTES and not reserve.exists():
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # a file system may compress zeros away
+
+
 def _connect() -> Db:
+    manage_reserve()
     path = paths.folder() / FILE
     db = sqlite3.connect(path, timeout=60, isolation_level=None)
     try:
@@ -128,6 +153,19 @@ def shrink() -> None:
     """Give freed pages back to the disk now, rather than at the next checkpoint."""
     with _errors_as_refusals():
         _connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def pragma(statement: str) -> int:
+    """Run a PRAGMA outside any transaction, and return the first number of its result, or 0."""
+    with _errors_as_refusals():
+        rows = _connection().execute(f"PRAGMA {statement}").fetchall()
+    return int(rows[0][0]) if rows else 0
+
+
+def vacuum(pages: int) -> None:
+    """Cut up to this many free pages off the end of the store."""
+    with _errors_as_refusals():
+        _connection().executescript(f"PRAGMA incremental_vacuum({pages})")  # `execute` would stop after one page
 
 
 class Watcher:

@@ -199,6 +199,13 @@ def test_the_command_shows_the_edit_and_reply_sends_the_draft(world):
     assert [it["disposition"] for it in sent["messages"][-1]["responses"]] == ["fixed"]
 
 
+def test_the_command_shows_a_change_of_indentation_alone(world):
+    world.write("Makefile", "all:\n    cc a.c\n")
+    by_hand.objected(finding(file="Makefile", line=1, quote="all:\n    cc a.c", replacement="all:\n\tcc a.c"))
+    shown = world.run("apply", "F1", "--dry-run").out
+    assert "- ····cc a.c" in shown and "+ →   cc a.c" in shown
+
+
 LINES = st.lists(st.sampled_from(["a\n", "a\r\n", "\n", "b\x0cc\n"]), max_size=3).map("".join)
 
 

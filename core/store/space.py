@@ -1,0 +1,87 @@
+"""Deleting a session on a disk that is full, or nearly so.
+
+SQLite writes each page that a transaction changes to its log first, so deleting takes space before it frees any.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from ..errors import Refusal
+from . import db
+
+_PAGES_AT_ONCE = 16
+_ROWS_AT_ONCE = 16
+_SNAPSHOTS = "SELECT id FROM snapshots WHERE session_id = ?1"
+_DELETE_SOME_ROWS = (
+    f"DELETE FROM files WHERE id IN (SELECT id FROM files WHERE snapshot_id IN ({_SNAPSHOTS}) LIMIT ?2)",
+    f"""DELETE FROM edits WHERE (snapshot_id, path) IN
+        (SELECT snapshot_id, path FROM edits WHERE snapshot_id IN ({_SNAPSHOTS}) LIMIT ?2)""",
+    """DELETE FROM progress WHERE rowid IN
+       (SELECT rowid FROM progress WHERE turn_id IN (SELECT id FROM turns WHERE session_id = ?1) LIMIT ?2)""",
+)
+
+
+def delete_session(session_id: str, delete: Callable[[], None]) -> None:
+    """Run `delete`, a transaction that deletes the session, and give the space back to the disk."""
+    db.manage_reserve()
+    with _small_transactions():
+        try:
+            delete()
+        except db.DiskFull:
+            _delete_in_steps(session_id, delete)
+        with suppress(Refusal):  # the session is gone, and the store will reuse whatever pages it could not return
+            _shrink()
+
+
+@contextmanager
+def _small_transactions() -> Iterator[None]:
+    """Keep a commit from zeroing the pages that it frees, or moving others into them. `_shrink` removes them."""
+    db.pragma("secure_delete = FAST")
+    _empty_the_log()
+    db.pragma("auto_vacuum = INCREMENTAL")
+    try:
+        yield
+    finally:
+        with suppress(Refusal):
+            db.pragma("auto_vacuum = FULL")
+            _empty_the_log()
+
+
+def _delete_in_steps(session_id: str, delete: Callable[[], None]) -> None:
+    """Delete the bulk of a session a few rows at a time, since there is no room to log all of it at once."""
+    is_damaged = False
+    try:
+        for statement in _DELETE_SOME_ROWS:
+            while _delete_some(statement, session_id):
+                is_damaged = True
+        _shrink()
+        delete()
+    except db.DiskFull:
+        if not is_damaged:
+            raise
+        message = f"The disk is too full to delete all of {session_id}, and only its patches are gone."
+        raise Refusal("store_unavailable", f"{message} Free a megabyte, and delete it again.") from None
+
+
+def _delete_some(statement: str, session_id: str) -> bool:
+    _empty_the_log()
+    with db.writing() as store:
+        return store.execute(statement, (session_id, _ROWS_AT_ONCE)).rowcount > 0
+
+
+def _shrink() -> None:
+    """Cut the free pages off the store in steps that the disk has room for. Each step makes room for a larger one."""
+    pages = _PAGES_AT_ONCE
+    _empty_the_log()
+    free = db.pragma("freelist_count")
+    for _ in range(free.bit_length() * 2):
+        db.vacuum(pages)
+        _empty_the_log()
+        if not db.pragma("freelist_count"):
+            return
+        pages += pages // 2
+
+
+def _empty_the_log() -> None:
+    with suppress(db.DiskFull):  # the log may hold pages that would make the store grow
+        db.pragma("wal_checkpoint(TRUNCATE)")
