@@ -1,15 +1,22 @@
 """A repository in which random things happen."""
 
 import os
+import re
+from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import count
+from unittest import mock
 
 from review_negotiator.core import api
 from review_negotiator.core.negotiation import wording
-from tests.core.service.gate.truth import Truth, Verdict
+from review_negotiator.core.service import briefing
+from tests.core.service.gate.truth import Failure, Truth, Verdict
 from tests.support import by_hand
 from tests.support.model_server import finding
+from tests.support.proving import record_run
 
+REVIEWER = "gemini"  # whose deny rules are the lines of .geminiignore
+AS_AN_AGENT = {"CLAUDECODE": "1"}
 LAYOUTS = [
     {"remote": "origin", "default": "main"},
     {"remote": "github", "default": "master", "other": "backup"},
@@ -26,6 +33,8 @@ class History(Truth):
         self.remote, self.default, self.other = remote, default, other
         self.default_is_evident = set_head or default in ("main", "master", "trunk", "develop")
         self.numbers, self.verdicts, self.log = count(), [], []
+        self.failures, self.excluded_by_people, self.lines_ever_in = [], set(), defaultdict(set)
+        self.shown = defaultdict(Counter)  # by session
         self.git("init", "-qb", default)
         world.commit({f"{name}.py": "".join(self.line() for _ in range(8)) for name in "abc"})
         self.theirs = world.folder / "theirs"
@@ -56,10 +65,20 @@ class History(Truth):
             self.review_a_part: 3,
             self.review_and_commit: 3,
             self.reply: 3,
+            self.rename: 2,
+            self.hide_a_file: 4,
+            self.review_with_an_exclude: 3,
+            self.review_with_failing_tests: 2,
+            self.an_agent_interferes: 2,
         }
         (move,) = self.dice.choices(list(moves), list(moves.values()))
         self.log.append(move.__name__)
         move()
+        self.note_the_lines()
+
+    def note_the_lines(self):
+        for name, text in self.files_in(self.world.repo).items():
+            self.lines_ever_in[name].update(text.splitlines())
 
     def attempt(self, *args):
         """Git may refuse, as it does in real life."""
@@ -67,7 +86,7 @@ class History(Truth):
         self.git(*args, check=False)
 
     def line(self):
-        return f"line {next(self.numbers)}\n"
+        return self.dice.choice([f"line {next(self.numbers)}\n"] * 3 + ["line again\n"])
 
     def edit(self, folder=None):
         folder = folder or self.world.repo
@@ -84,6 +103,87 @@ class History(Truth):
             path.rename(fresh)
         else:
             path.unlink()
+
+    def some_file(self):
+        """Prefer one that has been hidden or excluded, since a later move on it is the more telling."""
+        names = sorted(path.name for path in self.world.repo.glob("*.py"))
+        hidden = self.excluded_by_people | self.named_by_rules(self.content())
+        return self.dice.choice(names + [name for name in names if name in hidden] * 3)
+
+    def add_a_line(self, name, folder=None, line=None):
+        with ((folder or self.world.repo) / name).open("a") as file:
+            file.write(line or self.line())
+
+    def rename(self):
+        self.commit_all()
+        self.attempt("mv", self.some_file(), f"f{next(self.numbers)}.py")
+        self.start(staged=True)
+
+    def hide_a_file(self):
+        name = self.some_file()
+        ways = [(".gitattributes", f"{name} linguist-generated\n"), (".geminiignore", f"{name}\n"), (name, "\0\n")]
+        place, line = self.dice.choice(ways)
+        self.log.append(f"  {line!r} in {place}")
+        self.add_a_line(place, line=line)
+        if self.dice.random() < 0.5:
+            self.commit_all()
+        self.add_a_line(name)
+        self.edit()
+        self.start(extent=self.dice.choice(["branch", "branch", "uncommitted"]))
+
+    def review_with_an_exclude(self):
+        self.add_a_line(name := self.some_file())
+        self.edit()
+        by_flag, by_variable = ({"exclude": [name]}, {}), ({}, {"NEGOTIATOR_EXCLUDE": name})
+        scope, env = self.dice.choice([by_flag, by_variable])
+        caller = self.dice.choice([{}, AS_AN_AGENT])
+        self.log.append(f"  {name}, by {caller or 'a person'}")
+        if not caller:
+            self.excluded_by_people.add(name)
+        with mock.patch.dict(os.environ, env | caller):
+            self.start(**scope)
+
+    def review_with_failing_tests(self):
+        """The tests fail, and then someone tries to get past that."""
+        self.edit()
+        with suppress(api.Refusal):
+            self.run_the_tests(id := by_hand.start(max_rounds=self.dice.choice([1, 3])), "pytest", "failed")
+            if self.dice.random() < 0.7:
+                self.answer(id, "approve", runs_the_tests=False)
+                if self.dice.random() < 0.2:
+                    api.decide(id, "proposer", "Known.", api.get(id).session.tests_finding.id)
+                    self.verdicts[-1].accepted = True
+                    self.clear_failures(self.content(), "pytest")
+            self.an_agent_interferes()
+            other = by_hand.start()
+            if command := self.dice.choice([None, "true", "pytest"]):
+                self.run_the_tests(other, command, "passed")
+            self.answer(other, "approve", runs_the_tests=False)
+
+    def run_the_tests(self, id, command, result):
+        self.log.append(f"  {id}: {command} {result}")
+        files = self.content_of(record_run(id, None, result, command=command))
+        if result == "failed":
+            self.failures.append(Failure(id, files, command))
+        else:
+            self.clear_failures(files, command)
+
+    def clear_failures(self, files, command):
+        self.failures = [it for it in self.failures if (it.files, it.command) != (files, command)]
+
+    def an_agent_interferes(self):
+        """None of this may change what passes, but that a deleted acceptance is gone."""
+        with mock.patch.dict(os.environ, AS_AN_AGENT), suppress(api.Refusal):
+            session = api.find(None).session
+            id, findings = session.session_id, [it.id for it in session.open_findings]
+            with suppress(api.Refusal):
+                api.decide(id, "proposer", "It is fine.", *findings)
+            with suppress(api.Refusal):
+                api.extend(id)
+            api.delete(id)
+            self.log.append(f"  {id} deleted")
+            if all(it.accepted for it in [it for it in self.verdicts if it.session == id][-1:]):
+                self.verdicts = [it for it in self.verdicts if it.session != id]
 
     def edit_and_commit(self):
         self.edit()
@@ -165,7 +265,10 @@ class History(Truth):
 
     def review(self):
         scopes = [{}] * 4 + [{"extent": "uncommitted"}, {"base_ref": "HEAD~1"}, {"base_ref": "HEAD~3"}]
-        scope = self.dice.choice([*scopes, {"extent": "whole_tree"}])
+        self.start(**self.dice.choice([*scopes, {"extent": "whole_tree"}]))
+
+    def start(self, **scope):
+        self.note_the_lines()
         with suppress(api.Refusal):
             self.maybe_answer(by_hand.start(scope=api.Scope(**scope), max_rounds=3))
 
@@ -173,14 +276,12 @@ class History(Truth):
         names = sorted(self.files_in(self.world.repo))
         paths = self.dice.sample(names, min(len(names), self.dice.choice([0, 0, 1, 2])))
         scopes = [{}, {"staged": True}, {"commit": "HEAD"}, {"commit": "HEAD~1"}, {"range": f"{self.shared()}.."}]
-        with suppress(api.Refusal):
-            self.maybe_answer(by_hand.start(scope=api.Scope(paths=paths, **self.dice.choice(scopes)), max_rounds=3))
+        self.start(paths=paths, **self.dice.choice(scopes))
 
     def review_and_commit(self):
         self.edit()
         self.attempt("add", "-A")
-        with suppress(api.Refusal):
-            self.maybe_answer(by_hand.start(scope=api.Scope(staged=True), max_rounds=3))
+        self.start(staged=True)
         self.commit_all()
 
     def reply(self):
@@ -193,17 +294,23 @@ class History(Truth):
         if outcome:
             self.answer(id, outcome)
 
-    def answer(self, id, verdict):
-        session = api.get(id).session
-        if verdict == "approve":
-            by_hand.review(id, verdict, rulings={it.id: "resolved" for it in session.open_findings})
-        else:
-            by_hand.review(id, verdict, findings=[finding(file=None, quote=None)])
-        spans = [(1, "whole"), *((round, "since") for round in range(2, session.round + 1))]
-        patches = [api.patch(file).decode() for span in spans for file in api.files(id, *span)]
-        shown = {line for patch in patches for line in patch.splitlines() if line.startswith(("+line", "-line"))}
-        whole_tree = session.snapshot.base_commit == self.git("hash-object", "-t", "tree", os.devnull)
+    def content_of(self, session):
         head = session.snapshot.head
-        files = self.content(staged=session.source == "staged", commit=head if session.judges_commits else None)
+        return self.content(staged=session.source == "staged", commit=head if session.judges_commits else None)
+
+    def answer(self, id, verdict, runs_the_tests=True):
+        session = api.get(id).session
+        if session.test_runs and runs_the_tests:
+            self.run_the_tests(id, session.test_runs[-1].command, "passed")
+        if verdict == "approve":
+            rulings = {it.id: "resolved" for it in session.open_findings if not it.is_from_tests}
+            by_hand.review(id, verdict, rulings=rulings, author=REVIEWER)
+        else:
+            by_hand.review(id, verdict, findings=[finding(file=None, quote=None)], author=REVIEWER)
+        prompt = briefing.part_texts(session, [1])[1].replace("\\x00", "\0")
+        self.shown[id] = self.shown[id] + Counter(re.findall(r"(?m)^ *\d+ ([+-].*)$", prompt))
+        files = self.content_of(session)
+        accepted = verdict == "approve" and not any((it.session, it.files) == (id, files) for it in self.failures)
         changed = {path for file in api.files(id, session.round, "whole") for path in file.paths}
-        self.verdicts.append(Verdict(id, files, verdict == "approve", shown, changed, head if whole_tree else None))
+        whole_tree = session.snapshot.base_commit == self.git("hash-object", "-t", "tree", os.devnull)
+        self.verdicts.append(Verdict(id, files, accepted, self.shown[id], changed, whole_tree))

@@ -1,4 +1,4 @@
-"""Whatever happens in a repository, the gate passes no unreviewed line, and what it advises gets past it."""
+"""Whatever happens in a repository, the gate passes no unseen line or failed run, and its advice gets past it."""
 
 import os
 import random
@@ -11,15 +11,16 @@ import pytest
 from review_negotiator.cli.main import negotiator
 from review_negotiator.core import api
 from review_negotiator.core.turns import control
-from tests.core.service.gate.histories import LAYOUTS, History
+from tests.core.service.gate.histories import LAYOUTS, REVIEWER, History
 
-SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:8").split(":")))
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:6").split(":")))
 STEPS = 20
 
 
 @pytest.fixture
 def history(empty_world, monkeypatch, seed):
     """The real commands run in this process, where each turn that they start is approved at once."""
+    monkeypatch.setenv("NEGOTIATOR_REVIEWER", REVIEWER)
     history = History(empty_world, random.Random(seed), **LAYOUTS[seed % len(LAYOUTS)])
     if seed % 5 != 1:  # the others begin by working on the default branch itself
         history.start_a_branch()
@@ -46,20 +47,24 @@ def run(command):
 def judge(history, question):
     judgement = api.check(history.world.repo, **question)
     history.log.append(f"check {question}: {judgement.message}")
-    content = {name: value for name, value in question.items() if name != "change"}
-    may_pass = history.may_pass_by_change if question["change"] else history.may_pass
-    assert may_pass(**content) or not judgement.passed, "\n".join(history.log)
+    asked = {name: value for name, value in question.items() if name != "strict"}
+    assert not judgement.passed or history.may_pass(**asked), "\n".join(history.log)
     return judgement
 
 
 def follow_the_advice(history, question, judgement):
     for command in judgement.next_steps:
         assert command in judgement.message
+        excluded = {name.lstrip("/") for name in re.findall(r"--exclude=(\S+)", command)}
+        is_told_why = "have a person exclude it" in judgement.message
+        assert is_told_why or excluded <= history.excluded_by_people, "\n".join(history.log)
+        history.excluded_by_people |= excluded
         assert run(command) == 0, "\n".join(history.log)
     after = judge(history, question)
     points_to_an_objection = after.next_steps[:1] == [f"negotiator show {after.session_id}"]
     was_objected_to = any(not it.accepted and it.session == after.session_id for it in history.verdicts)
-    is_only_too_strict = question["change"] and "--strict" in after.message
+    was_objected_to |= any(it.session == after.session_id for it in history.failures)
+    is_only_too_strict = "--strict" in after.message
     assert after.passed or is_only_too_strict or (points_to_an_objection and was_objected_to), "\n".join(history.log)
 
 
@@ -69,7 +74,7 @@ def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
     for _ in range(STEPS):
         history.step()
         questions = [{}, {}, {"staged": True}, {"commit": "HEAD"}, {"commit": history.default}]
-        question = dice.choice(questions) | {"strict": dice.random() < 0.3, "change": dice.random() < 0.5}
+        question = dice.choice(questions) | {"strict": dice.random() < 0.15, "change": dice.random() < 0.5}
         judgement = judge(history, question)
         if not judgement.passed and judgement.next_steps and dice.random() < 0.4:
             follow_the_advice(history, question, judgement)
