@@ -1,4 +1,4 @@
-"""A private checkout of one tree, with history. Nothing in the tree, and no setting of the user's, runs in it."""
+"""A private checkout of one tree. Nothing in the tree, and no setting of the user's, runs in it."""
 
 import os
 import shutil
@@ -6,64 +6,221 @@ import subprocess
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base import paths
+from ..base.access import holds_the_home_folder
+from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
-from . import fetch
-from .location import Location
-from .repository import Repository, display, nul_joined, nul_split
+from ..negotiation.subject import DenyRules
+from . import exclusions, fetch
+from .repository import Repository, TreeEntry, copy_with_mtime, display, nul_joined, nul_split
 
 _CONFIG = """\
 [core]
 hooksPath = /dev/null
 fsmonitor = false
 autocrlf = false
-symlinks = false
-"""  # a link could point at any file of the user's, so it is written as a file that holds its target
+"""
 # These outrank the tree's own, also where the reviewer runs git with the user's filters and diff drivers at hand.
 _ATTRIBUTES = "* -text -filter -ident !working-tree-encoding !diff\n"
+_MOST_RECOVERED = 1_000  # more excluded files than this are dependencies or build output, and slow to copy
+
+_Files = dict[bytes, TreeEntry]  # by name, which need not be UTF-8
 
 
-def borrowing_repository(location: Location, folder: Path) -> Repository:
-    """The user's, with its private objects kept where the checkout at `folder` can read them."""
-    return Repository(location, folder / ".git" / "borrowed")
+class Checkout(NamedTuple):
+    folder: Path
+    is_repository: bool = True  # False for the empty folder that stands for a project outside git
+    has_history: bool = True
+    left_out: tuple[str, ...] = ()  # files of the tree that are denied or unwanted, or whose content is gone
+    object_folders: tuple[Path, ...] = ()  # the user's, from which git reads the history
 
 
-def write(repo: Repository, folder: Path, tree: str, head: str | None, withheld: Collection[str]) -> None:
-    """`repo` is the folder's `borrowing_repository`. Files that are `withheld` are not written."""
-    fetch.missing_content(repo, tree)
-    _write(repo, folder, tree, head, withheld, links=False)
+def folder_in(place: Path, root: Path) -> Path:
+    """Name a checkout after its project, so that a path in either one ends alike."""
+    return place / (root.name or "repository")
+
+
+def write(
+    repo: Repository,
+    folder: Path,
+    tree: str,
+    head: str | None,
+    base: str | None,
+    denied: DenyRules,
+    unwanted: Collection[bytes] = (),
+) -> Checkout:
+    """Check a tree out for a reviewer, with `head` as HEAD. This moves `repo`'s private objects, so use it last.
+
+    Git's history holds every tracked file. So if one of them is denied, the checkout gets a history of its own
+    instead: one commit, which is `base` without the files that are left out.
+    """
+    files, committed = _files(repo, tree), _files(repo, head)
+    at_the_base = _files(repo, base) if any(denied.values()) else {}
+    withheld = _denied(denied, {*files, *committed, *at_the_base})
+    uncommitted = {name: entry for name, entry in _without(files, withheld).items() if committed.get(name) != entry}
+    left_out = withheld | _recover_excluded(repo, tree, uncommitted, committed) | set(unwanted)
+    shown = _without(files, left_out)
+    shown_tree = _make_tree(repo, shown) if left_out else tree
+    fetch.missing_content(repo, shown_tree)
+
+    _init(repo, folder / ".git", links=False)  # a link could point at any file of the user's
+    missing = tuple(sorted(display(name) for name in files if name in left_out))
+    if withheld:
+        _start_a_new_history(repo, folder, _make_tree(repo, _without(at_the_base, left_out)), shown_tree)
+        _fill(folder, shown_tree, shown, ())
+        return Checkout(folder, has_history=False, left_out=missing)
+    # These stay in the index as they were committed, or `git diff` would report them as deleted.
+    unwritten = {name: committed[name] for name in left_out if name in committed}
+    indexed_tree = _make_tree(repo, shown | unwritten) if unwritten else shown_tree
+    shutil.rmtree(folder / ".git" / "objects")
+    shutil.move(repo.scratch / "objects", folder / ".git" / "objects")
+    object_folders = _borrow_history(repo, folder / ".git", head)
+    _fill(folder, indexed_tree, shown, unwritten)
+    return Checkout(folder, left_out=missing, object_folders=object_folders)
+
+
+def outside_a_sparse_checkout(repo: Repository) -> list[bytes]:
+    """List the tracked files that the work tree omits. A partial clone would have to fetch them all."""
+    repo.copy_index()
+    skipped = (row[2:] for row in nul_split(repo.run("ls-files", "-z", "-t")) if row.startswith(b"S"))
+    return [name for name in skipped if not os.path.lexists(repo.root / os.fsdecode(name))]
 
 
 def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
-    """For a sandbox, where a link can reach nothing, and so is a link. It gets no history, which may hold secrets."""
-    _write(repo, folder, tree, None, withheld, links=True)
-    (folder / ".git" / "objects" / "info" / "alternates").unlink()
+    """Check a tree out for a sandbox, where a link can reach nothing. It gets no history, which may hold secrets."""
+    _init(repo, folder / ".git", links=True)
+    alternates = folder / ".git" / "objects" / "info" / "alternates"
+    alternates.write_bytes(bytes(repo.scratch / "objects"))
+    files = _files(repo, tree)
+    unwritten = {name for name in files if display(name) in withheld}
+    _fill(folder, tree, _without(files, unwritten), unwritten)
+    alternates.unlink()
 
 
-def _write(repo: Repository, folder: Path, tree: str, head: str | None, withheld: Collection[str], links: bool) -> None:
-    git_dir = folder / ".git"
-    _git(folder, "init", "--quiet", "--template=", f"--object-format={repo.line('rev-parse', '--show-object-format')}")
-    (git_dir / "objects" / "info" / "alternates").write_bytes(bytes(repo.scratch / "objects"))
+def write_git_dir(repo: Repository, git_dir: Path) -> tuple[Path, ...]:
+    """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config.
+
+    Return the folders from which it reads objects.
+    """
+    _init(repo, git_dir, links=True)
+    _git(git_dir, "config", "diff.ignoreSubmodules", "all")  # their `.git` is hidden, which would stop `git diff`
+    for index in (repo.location.git_dir or repo.common_dir).glob("*index*"):
+        if index.name == "index" or index.name.startswith("sharedindex."):
+            copy_with_mtime(index, git_dir / index.name)
+    return _borrow_history(repo, git_dir, repo.head)
+
+
+def add_link(folder: Path, name: Path, target: Path) -> None:
+    """Link to a folder from a checkout, unseen by git. Do nothing if the checkout has no place for it."""
+    link = folder / name
+    if os.path.lexists(link) or not link.parent.is_dir():
+        return
+    link.symlink_to(target)
+    with (folder / ".git" / "info" / "exclude").open("ab") as ignored:
+        ignored.write(b"/" + bytes(name).replace(b"[", b"\\[") + b"\n")
+
+
+def _files(repo: Repository, tree: str | None) -> _Files:
+    files = {}
+    for row in nul_split(repo.run("ls-tree", "-z", "-r", tree)) if tree else []:
+        description, _, name = row.partition(b"\t")
+        mode, _type, id = description.decode().split()
+        files[name] = TreeEntry(mode, id)
+    return files
+
+
+def _without(files: _Files, names: Collection[bytes]) -> _Files:
+    return {name: entry for name, entry in files.items() if name not in names}
+
+
+def _make_tree(repo: Repository, files: _Files) -> str:
+    return repo.make_tree([(entry.mode, entry.id, name) for name, entry in files.items()])
+
+
+def _denied(rules: DenyRules, names: set[bytes]) -> set[bytes]:
+    denied = exclusions.denied(rules, map(display, names))
+    return {name for name in names if display(name) in denied} if denied else set()
+
+
+def _recover_excluded(repo: Repository, tree: str, uncommitted: _Files, committed: _Files) -> set[bytes]:
+    """Read the content of excluded files from the work tree, since the store keeps none. Return those still absent."""
+
+    def absent() -> set[bytes]:
+        ids = fetch.absent_ids(repo, tree) if uncommitted else set()
+        return {name for name, entry in uncommitted.items() if entry.id in ids and entry.mode != SUBMODULE_MODE}
+
+    wanted = lost = absent()
+    if len(lost) > _MOST_RECOVERED or holds_the_home_folder(repo.root):
+        wanted = lost & committed.keys()
+    if not wanted:
+        return lost
+    # They are hashed first, because a file that has changed since may now hold a secret that must not be stored.
+    index = repo.scratch / "recovered"
+    _add(repo, index, [name for name in wanted if _is_readable(repo.root / os.fsdecode(name))], "--info-only")
+    now = _files(repo, repo.write_tree(index))
+    unchanged = [name for name in wanted if name in now and now[name].id == uncommitted[name].id]
+    index.unlink(missing_ok=True)
+    _add(repo, index, unchanged)
+    return absent()
+
+
+def _is_readable(path: Path) -> bool:
+    return os.path.islink(path) or (os.path.isfile(path) and os.access(path, os.R_OK))  # noqa: PTH113, PTH114
+
+
+def _add(repo: Repository, index: Path, names: list[bytes], *options: str) -> None:
+    # If git refuses one, as when its folder has become a link, they are all left out.
+    command = ("update-index", "--add", "--remove", *options, "-z", "--stdin")
+    repo.run(*command, stdin=nul_joined(names), index=index, allow=(128,))
+
+
+def _init(repo: Repository, git_dir: Path, links: bool) -> None:
+    git_dir.mkdir(parents=True, exist_ok=True)
+    object_format = repo.line("rev-parse", "--show-object-format")
+    _git(git_dir, "init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
     (git_dir / "info").mkdir(exist_ok=True)
     (git_dir / "info" / "attributes").write_text(_ATTRIBUTES)
     with (git_dir / "config").open("a") as config:
-        config.write(_CONFIG)
+        config.write(f"{_CONFIG}bare = false\nsymlinks = {links}\n")
+
+
+def _borrow_history(repo: Repository, git_dir: Path, head: str | None) -> tuple[Path, ...]:
+    """Point a git folder at the user's objects, and at those that they borrow in turn. Return their real paths."""
+    folders = [Path(os.path.realpath(repo.common_dir / "objects"))]
+    for folder in folders:  # it grows as alternates are found
+        with suppress(FileNotFoundError):
+            for line in (folder / "info" / "alternates").read_bytes().splitlines():
+                alternate = Path(os.path.realpath(folder / os.fsdecode(line)))
+                if alternate not in folders and (alternate / "pack").is_dir():
+                    folders.append(alternate)
+    (git_dir / "objects" / "info" / "alternates").write_bytes(b"\n".join(map(bytes, folders)))
     with suppress(FileNotFoundError):
         shutil.copyfile(repo.common_dir / "shallow", git_dir / "shallow")
     if head:
         (git_dir / "HEAD").write_text(f"{head}\n")
+    return tuple(folders)
+
+
+def _start_a_new_history(repo: Repository, folder: Path, base_tree: str, tree: str) -> None:
+    fetch.missing_content(repo, base_tree)
+    pack = folder / ".git" / "objects" / "pack" / "pack"
+    repo.run("pack-objects", "--revs", "--quiet", "--window=0", str(pack), stdin=f"{base_tree}\n{tree}\n".encode())
+    author = ("-c", "user.name=review-negotiator", "-c", "user.email=none")
+    (folder / ".git" / "HEAD").write_bytes(_git(folder, *author, "commit-tree", "-m", "The base", base_tree))
+
+
+def _fill(folder: Path, tree: str, written: Collection[bytes], unwritten: Collection[bytes]) -> None:
     _git(folder, "read-tree", tree)
-    names = nul_split(_git(folder, "ls-files", "-z"))
-    if hidden := [name for name in names if display(name) in withheld]:
-        _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(hidden))
-    shown = [name for name in names if display(name) not in withheld]
-    writing = ("-c", f"core.symlinks={links}", "checkout-index")
-    _git(folder, *writing, "--force", "--index", "-z", "--stdin", stdin=nul_joined(shown))
+    if unwritten:
+        _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(list(unwritten)))
+    on_every_core = ("-c", "checkout.workers=0")
+    _git(folder, *on_every_core, "checkout-index", "-f", "--index", "-z", "--stdin", stdin=nul_joined(list(written)))
 
 
 def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
-    """With no setting of the user's: their `core.hooksPath` could name a folder of the change."""
+    """Run git with no setting of the user's: their `core.hooksPath` could name a folder of the change."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
     done = subprocess.run(["git", *args], cwd=folder, env=environment, input=stdin, capture_output=True)
@@ -71,5 +228,5 @@ def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
         complaint = display(done.stderr).strip()
         if "No space left" in complaint:
             raise paths.unwritable("the disk is full")
-        raise Refusal("git_failed", f"git can't check this content out. Mend what it reports: {complaint[:1000]}")
+        raise Refusal("git_failed", f"git can't check this content out. Fix what it reports: {complaint[:1000]}")
     return done.stdout

@@ -93,7 +93,7 @@ class TreeFiles:
         return self._lines_by_content[content]
 
     def _is_in_the_work_tree(self, file: str) -> bool:
-        """An agent can read a file that the snapshot lacks, such as an ignored one or a secret. We never do."""
+        """An agent can read some files that the snapshot lacks, such as a dependency's. We never do."""
         if not self._repo.reads_the_work_tree:
             return False
         path = self._repo.root / file

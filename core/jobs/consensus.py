@@ -1,27 +1,50 @@
 """The job of a consensus run: in a debate the three reports first, then the plan."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
+from ..agents import denials
 from ..agents.adapter import Request
 from ..base.files import write_atomically
 from ..base.text import fenced
 from ..consensus import documents, files
 from ..consensus.brief import read_document
 from ..errors import Refusal
-from ..prompts import guidance
+from ..git.location import locate
+from ..prompts import guidance, work
 from ..records.job import ConsensusJob, ConsensusResult
+from ..service import access
+from ..sources import project
 from ..store import turns
 from .answers import ask_for_text
 from .caller import Caller
 from .context import TurnContext
 from .parsing import without_thinking
+from .reviewer_workspace import place_for_a_checkout
+
+_Ask = Callable[[str, Callable[[str], None]], Awaitable[None]]  # sends a prompt, and has the document kept
 
 
 async def perform(job: ConsensusJob, context: TurnContext) -> None:
-    reports = await _debate(job, context) if job.debate else {}
+    root = Path(context.turn.folder)
+    location = await asyncio.to_thread(locate, root)
+    denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], root)
+    with place_for_a_checkout(context) as place:
+        write = partial(project.write_checkout, location, place, denied)
+        checkout, readable = await access.for_a_reviewer(write, root, denied)
+        note = work.checkout_note(checkout, readable)
+
+        async def ask(prompt: str, keep: Callable[[str], None]) -> None:
+            request = Request(f"{prompt}\n\n{note}", checkout.folder, web=job.web, work_tree=root, access=readable)
+            await _ask_for_document(job, context, request, keep)
+
+        await _write_plan(job, context, ask)
+
+
+async def _write_plan(job: ConsensusJob, context: TurnContext, ask: _Ask) -> None:
+    reports = await _debate(job, context, ask) if job.debate else {}
     if reports:
         await asyncio.to_thread(write_atomically, job.prompt_file, files.prompt_for(job, reports))
     order = f" Their order in the prompt: {', '.join(job.order)}." if job.order else ""
@@ -44,10 +67,12 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
             job.unfinished_report_file(role).unlink(missing_ok=True)
 
     prompt = await asyncio.to_thread(read_document, job.prompt_file, "prompt")
-    await _ask_for_document(job, context, prompt, keep)
+    await ask(prompt, keep)
 
 
-async def _ask_for_document(job: ConsensusJob, context: TurnContext, prompt: str, keep: Callable[[str], None]) -> None:
+async def _ask_for_document(
+    job: ConsensusJob, context: TurnContext, request: Request, keep: Callable[[str], None]
+) -> None:
     async def post(raw: str) -> None:
         await asyncio.to_thread(write_atomically, job.raw_answer_file, raw)
         answer = without_thinking(raw)
@@ -57,16 +82,16 @@ async def _ask_for_document(job: ConsensusJob, context: TurnContext, prompt: str
             raise Refusal("bad_answer", "It is a refusal or a question, not the document that was asked for.")
         keep(answer)
 
-    await ask_for_text(Caller(context), Request(prompt, Path(context.turn.folder), web=job.web), post)
+    await ask_for_text(Caller(context), request, post)
 
 
-async def _debate(job: ConsensusJob, context: TurnContext) -> dict[str, str]:
+async def _debate(job: ConsensusJob, context: TurnContext, ask: _Ask) -> dict[str, str]:
     feature = f"## The feature\n\n{fenced(job.description)}"
-    reports = {"bold": await _report(job, context, "bold", feature)}
+    reports = {"bold": await _report(job, context, ask, "bold", feature)}
     topic = f"{feature}\n\n## The bold proposal\n\n{fenced(reports['bold'])}"
     roles = ("critique", "reducer")
     # If one fails the other still finishes, so that a rerun need not pay for it again.
-    results = await asyncio.gather(*(_report(job, context, role, topic) for role in roles), return_exceptions=True)
+    results = await asyncio.gather(*(_report(job, context, ask, role, topic) for role in roles), return_exceptions=True)
     for role, result in zip(roles, results, strict=True):
         if isinstance(result, BaseException):
             raise result
@@ -74,12 +99,12 @@ async def _debate(job: ConsensusJob, context: TurnContext) -> dict[str, str]:
     return reports
 
 
-async def _report(job: ConsensusJob, context: TurnContext, role: str, topic: str) -> str:
+async def _report(job: ConsensusJob, context: TurnContext, ask: _Ask, role: str, topic: str) -> str:
     title, path = documents.ROLES[role], job.unfinished_report_file(role)
     if path.exists():
         context.step("note", f"{title}: kept from the run that did not finish.")
     else:
         context.step("note", f"{title}: writing.")
-        await _ask_for_document(job, context, f"{guidance(role, 'report')}\n{topic}", partial(write_atomically, path))
+        await ask(f"{guidance(role, 'report')}\n{topic}", partial(write_atomically, path))
         context.step("note", f"{title}: done.")
     return await asyncio.to_thread(read_document, path)

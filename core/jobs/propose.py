@@ -1,6 +1,8 @@
 """The proposer's job under `auto`: fix or dispute findings. It posts its answers, or leaves them in the draft."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,17 +19,20 @@ from ..negotiation.draft import merge_text
 from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.finding import canonical_id
 from ..negotiation.proposal import Proposal
-from ..negotiation.session import Disposition, Response, Session
+from ..negotiation.session import DenyRules, Disposition, Response, Session
 from ..process.temporary import removed_afterwards
 from ..prompts import proposer
+from ..prompts.work import Attachments
 from ..records.job import ProposeJob
 from ..records.turn import Turn
-from ..service import briefing, moves, personal, scheduling, transactions
+from ..service import access, briefing, moves, personal, scheduling, transactions
 from ..sources import plan
+from ..sources.source import Source
 from ..store import db, drafts, sessions
 from .answers import ask_for_json
 from .caller import Caller
 from .context import TurnContext
+from .reviewer_workspace import place_for_a_checkout
 
 
 class _Before(NamedTuple):
@@ -52,11 +57,32 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
                 await _post(context, before, proposal)
 
         denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], source.root)
-        attachments = await asyncio.to_thread(briefing.attach, session, source.root, context.workspace, denied)
-        attachments.plan = before.drafted_plan or before.plan
-        prompt = proposer.prompt(session, attachments, job.only, job.instruction)
-        request = Request(prompt, source.root, proposer.instructions(), edits=source.editable)
-        await ask_for_json(Caller(context), request, Proposal, deliver)
+        async with _attachments(source, context, denied) as attachments:
+            attachments.plan = before.drafted_plan or before.plan
+            request = Request(
+                proposer.prompt(session, attachments, job.only, job.instruction),
+                attachments.folder,
+                proposer.instructions(),
+                edits=source.editable,
+                work_tree=source.root,
+                access=attachments.access,
+            )
+            await ask_for_json(Caller(context), request, Proposal, deliver)
+
+
+@asynccontextmanager
+async def _attachments(source: Source, context: TurnContext, denied: DenyRules) -> AsyncIterator[Attachments]:
+    """Put the proposer in the work tree if it must edit there. For a plan, give it a private checkout."""
+    session, workspace = source.session, context.workspace
+    if source.editable:
+        attachments = await asyncio.to_thread(briefing.attach, session, source.root, workspace, denied)
+        attachments.access = await asyncio.to_thread(
+            access.for_a_proposer, source.root, session.exclusions, denied, workspace
+        )
+        yield attachments
+    else:
+        with place_for_a_checkout(context) as place:
+            yield await briefing.attach_with_a_checkout(session, place, workspace, denied)
 
 
 async def _look_before_editing(job: ProposeJob) -> _Before:

@@ -1,10 +1,10 @@
 """What a reviewer has at hand while it works: a checkout, and the round's files."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
-from .. import sources
 from ..agents import denials
 from ..base import reviewers
 from ..negotiation.session import Session
@@ -15,12 +15,17 @@ from ..turns import control
 from .context import TurnContext
 
 
+@contextmanager
+def place_for_a_checkout(context: TurnContext) -> Iterator[Path]:
+    place = control.checkout_folder(context.turn.id)
+    with removed_afterwards(place, context.turn.id):
+        yield place
+
+
 @asynccontextmanager
 async def reviewer_workspace(session: Session, context: TurnContext) -> AsyncIterator[Attachments]:
-    source, place = sources.of(session), control.checkout_folder(context.turn.id)
     agents = list(dict.fromkeys([*reviewers.agents_of(session.reviewers), context.turn.agent]))
-    denied = await asyncio.to_thread(denials.of_agents, agents, source.root)
+    denied = await asyncio.to_thread(denials.of_agents, agents, Path(session.repo_root))
     await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
-    with removed_afterwards(place, context.turn.id) if source.has_private_checkout else nullcontext():
-        folder = await asyncio.to_thread(source.checkout, place, denied)
-        yield await asyncio.to_thread(briefing.attach, session, folder, context.workspace, denied)
+    with place_for_a_checkout(context) as place:
+        yield await briefing.attach_with_a_checkout(session, place, context.workspace, denied)

@@ -89,7 +89,7 @@ async def _feed(pipe: asyncio.WriteTransport, texts: asyncio.Queue[str]) -> None
 
 class Supervisor:
     def __init__(self, folder: Path, marker: str, guard: asyncio.StreamWriter) -> None:
-        self._folder, self._marker, self._guard = folder, marker, guard
+        self._folder, self.marker, self._guard = folder, marker, guard
         self.transports: list[asyncio.SubprocessTransport] = []
 
     async def run(
@@ -109,7 +109,7 @@ class Supervisor:
                 lambda: _Pipes(on_event, on_error),
                 *command,
                 cwd=self._folder,
-                env=without_github_tokens({**inherited, **(env or {}), reaper.MARKER: self._marker}),
+                env=without_github_tokens({**inherited, **(env or {}), reaper.MARKER: self.marker}),
                 start_new_session=True,
             )
         except OSError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..base.access import Access
 from ..base.text import clip, fenced, one_line
 from ..diff.changes import FileChange, Span
+from ..git.checkout import Checkout
 from ..git.review_rules import RuleFile
 from ..negotiation import wording
 from ..negotiation.session import Session
@@ -26,7 +27,8 @@ _LEGEND = "Each line starts with its number: the old one for a `-` line, and the
 class Attachments:
     """What a prompt holds or names of the work under review."""
 
-    folder: Path  # the checkout that the agent works in
+    folder: Path  # where the agent works
+    checkout: Checkout | None = None  # None for a proposer that edits the work tree
     access: Access = field(default_factory=Access)
     rules: list[RuleFile] = field(default_factory=list)
     plan: str | None = None
@@ -47,10 +49,14 @@ def overview(session: Session, attachments: Attachments) -> str:
         paragraphs = [
             "## The change",
             f"It is {_WHAT[session.source].format(head=snapshot.head)} against {snapshot.base_commit} "
-            f"({wording.size(snapshot.whole)}). {_where(session, attachments)}",
+            f"({wording.size(snapshot.whole)}).",
             _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]], _FILE_LIST_CHARS),
             f"The whole patch, as a file: {attachments.patches['whole']}",
         ]
+    if attachments.checkout:
+        paragraphs.append(checkout_note(attachments.checkout, attachments.access))
+    else:
+        paragraphs.append(_work_tree_note(session, attachments.access))
     if session.paths:
         paragraphs.append("Only these paths are under review. Other files may have changed too, and are context:")
         paragraphs.append(_listed(session.paths, _SKIPPED_LIST_CHARS))
@@ -71,15 +77,44 @@ def overview(session: Session, attachments: Attachments) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _where(session: Session, attachments: Attachments) -> str:
-    if session.source == "worktree":
-        return "The repository holds the files as they are after it."
-    if attachments.folder == Path(session.repo_root):  # a proposer's
-        return "The repository is the work tree, which may also hold edits that are not staged. Leave those alone."
-    return (
-        "The repository is a private checkout of the files as they are after it, with history. It has no untracked "
-        "files or submodules, and a link is a file that holds its target."
-    )
+def checkout_note(checkout: Checkout, access: Access) -> str:
+    """Tell an agent what its checkout holds and lacks, so that it takes no gap for a fault."""
+    if not checkout.is_repository:
+        paragraphs = [
+            "Your folder is empty, since this was started outside a git repository. Don't take a file as missing "
+            "because you can't find it, and say what you could not check."
+        ]
+    else:
+        history = (
+            "It has the history up to HEAD but no branches, so name a commit by its id. Uncommitted work is staged."
+            if checkout.has_history
+            else "It has no history, which would show files that you are denied: HEAD stands for the base."
+        )
+        paragraphs = [
+            f"The repository is a private checkout of the files, with any change applied. {history} It lacks ignored "
+            "files (such as generated code), untracked secrets and the content of submodules. An LFS file is only "
+            "its pointer, and a link is a file that holds its target. None of that is a fault of the work."
+        ]
+    if checkout.left_out:
+        paragraphs.append("These files exist, but the checkout lacks them. They are denied, excluded or sparse:")
+        paragraphs.append(_listed(list(checkout.left_out), _SKIPPED_LIST_CHARS))
+    return "\n\n".join([*paragraphs, *_other_folders(access)])
+
+
+def _work_tree_note(session: Session, access: Access) -> str:
+    sentences = ["The repository is the work tree. Its ignored files, untracked secrets and `.git` are closed to you."]
+    if session.source != "worktree":
+        sentences.append("It may also hold edits that are not staged. Leave those alone.")
+    if access.git_dir is None:
+        sentences.append("git does not work in it, since the history would show files that you are denied.")
+    return "\n\n".join([" ".join(sentences), *_other_folders(access)])
+
+
+def _other_folders(access: Access) -> list[str]:
+    if not access.readable:
+        return []
+    folders = _listed(list(map(str, access.readable)), _SKIPPED_LIST_CHARS)
+    return ["You can also read these folders, which hold dependencies or were named by the user:", folders]
 
 
 def patch(session: Session, part: int, text: str) -> str:

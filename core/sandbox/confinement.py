@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from ..agents.codex.config import as_toml
 from ..agents.codex.launch import overrides
+from ..agents.codex.reading import LINUX_SYSTEM
 from ..process.supervisor import supervised
 
 _PROFILE = "prove"
-_SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/nix/store")  # what Codex's `:minimal` shows
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The command's own exit is reported apart from the sandbox's, so that a sandbox that died can't pass for a result.
 _REPORTING_SHELL = 'sh -c "$1" 2>&1; echo "$0 $?" >&2'
@@ -70,7 +70,7 @@ class Sandbox:
 
     def _confining(self, copy: Path, temporary: Path) -> list[str]:
         rules = {":minimal": "read", **dict.fromkeys(map(str, self.readable), "read")}
-        shown = [*map(Path, _SYSTEM), *self.readable]
+        shown = [*LINUX_SYSTEM, *self.readable]
         rules |= {str(root): "deny" for root in self.work_trees if any(root.is_relative_to(it) for it in shown)}
         rules |= {str(copy): "write", str(temporary): "write"}
         # With the network simply off, Codex also breaks asyncio and Node's pipes. Its proxy allows no domain.

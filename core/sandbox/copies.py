@@ -53,7 +53,7 @@ class Original:
         if any(entries[folder].mode == SUBMODULE_MODE for folder in map(str, path.parents) if folder in entries):
             return True
         is_copied = any(map(path.is_relative_to, self.dependencies))
-        is_secret = worktree.reason_to_skip(self.repo.root / path) == worktree.SECRET
+        is_secret = worktree.reason_to_skip(self.repo.root / path, self.repo.root) == worktree.SECRET
         is_never_taken = is_secret or worktree.is_ignored(self.repo, path)
         return str(path) in self.withheld or (is_never_taken and not is_copied and str(path) not in entries)
 

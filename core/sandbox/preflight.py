@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import shlex
 import shutil
 import socket
@@ -15,13 +14,13 @@ from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 
+from ..agents.codex import install, namespaces
 from ..base.agent_table import CODEX
 from ..errors import Refusal
 from . import toolchains
 from .confinement import Ending, Sandbox
 
 _PATIENCE_SECONDS = 30
-_ITS_OWN_PROGRAM = re.compile(r"execvp (/.+): No such file")
 
 
 async def proven_sandbox(
@@ -30,14 +29,14 @@ async def proven_sandbox(
     """`place` is a folder of its own. Refuses as `sandbox_unavailable`, with the next step."""
     codex = shutil.which(CODEX.name)
     if codex is None:
-        install = f"Install it with `npm install -g {CODEX.npm_package}`. This needs no login."
-        raise Refusal("sandbox_unavailable", f"Proof runs in Codex's sandbox, and Codex is not installed. {install}")
+        advice = f"Install it with `npm install -g {CODEX.npm_package}`. This needs no login."
+        raise Refusal("sandbox_unavailable", f"Proof runs in Codex's sandbox, and Codex is not installed. {advice}")
     tools = await asyncio.to_thread(toolchains.find, work_trees, venvs, readable)
     sandbox = Sandbox(codex, tools.readable, tools.programs, work_trees, turn_id)
     ending = await _probe(sandbox, place / "first")
     # On Linux, Codex starts itself again inside. Behind a shim, only this complaint says where it really is.
-    if ending.exit_code is None and (program := _ITS_OWN_PROGRAM.search(ending.complaint)):
-        sandbox = replace(sandbox, readable=(*sandbox.readable, Path(program[1])))
+    if ending.exit_code is None and (installation := install.named_in(ending.complaint)):
+        sandbox = replace(sandbox, readable=(*sandbox.readable, installation))
         ending = await _probe(sandbox, place / "second")
     if ending.exit_code != 0:
         raise _did_not_start(ending)
@@ -84,6 +83,6 @@ def _did_not_start(ending: Ending) -> Refusal:
     said = (ending.output if ending.exit_code is not None else ending.complaint)[-300:] or "nothing"
     return Refusal(
         "sandbox_unavailable",
-        "Codex's sandbox can't start here, so nothing was run. On Linux, allow unprivileged user namespaces until "
-        f"`codex sandbox -- true` works. If it does, install the tested Codex, {CODEX.tested_version}. It said: {said}",
+        f"Codex's sandbox can't start here, so nothing was run. {namespaces.advice(said)} If it still fails, install "
+        f"the tested Codex, {CODEX.tested_version}. It said: {said}",
     )

@@ -4,7 +4,8 @@ import asyncio
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from .. import sources
@@ -23,7 +24,7 @@ from ..negotiation import readings, wording
 from ..negotiation.session import DenyRules, Session
 from ..prompts import reviewer
 from ..prompts.work import Attachments
-from . import queries
+from . import access, excludes, queries
 from .commands import review_command
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
@@ -48,7 +49,7 @@ def require_nothing_denied(session: Session, denied: DenyRules) -> None:
 def _review_again(session: Session) -> str:
     limited_to = [str(Path(session.repo_root, path)) for path in session.paths]
     flags = ["--reviewer", ",".join(session.reviewers), *_source_flags(session)]
-    return review_command(*flags, exclude=session.exclude, paths=limited_to)
+    return review_command(*flags, exclude=excludes.by_a_person(session), paths=limited_to)
 
 
 def _source_flags(session: Session) -> list[str]:
@@ -72,9 +73,19 @@ def _spans(session: Session) -> list[Span]:
     return [*spans, "since"] if session.round > 1 else spans
 
 
-def attach(session: Session, checkout: Path, workspace: Path, denied: DenyRules) -> Attachments:
+async def attach_with_a_checkout(session: Session, place: Path, workspace: Path, denied: DenyRules) -> Attachments:
+    """Write a private checkout in `place` and, at the same time, the round's files."""
+    source = sources.of(session)
+    (written, readable), attachments = await asyncio.gather(
+        access.for_a_reviewer(partial(source.checkout, place, denied), source.root, denied),
+        asyncio.to_thread(attach, session, place, workspace, denied),
+    )
+    return replace(attachments, folder=written.folder, checkout=written, access=readable)
+
+
+def attach(session: Session, folder: Path, workspace: Path, denied: DenyRules) -> Attachments:
     """Write the round's files into the workspace, but for what is denied."""
-    attachments = Attachments(checkout, plan=sources.of(session).document())
+    attachments = Attachments(folder, plan=sources.of(session).document())
     try:
         workspace.mkdir(parents=True, exist_ok=True)
         for span in _spans(session):
@@ -155,8 +166,7 @@ async def reviewer_brief(session: Session, workspace: Path, fits: Callable[[str]
     """
     place = workspace / "checkout"
     await asyncio.to_thread(shutil.rmtree, place, ignore_errors=True)  # that of an earlier brief
-    checkout = await asyncio.to_thread(sources.of(session).checkout, place, session.denied)
-    attachments = await asyncio.to_thread(attach, session, checkout, workspace, session.denied)
+    attachments = await attach_with_a_checkout(session, place, workspace, session.denied)
     assignment = readings.by_hand(session, session.reviewer)
     patch = part_texts(session, [1])[1]
     brief = reviewer.prompt(session, attachments, assignment, patch)

@@ -16,6 +16,7 @@ from ..git.location import OLDEST_GIT, ask_git, locate
 from ..negotiation.session import AgentChoice
 from ..sandbox import preflight
 from ..store import db
+from . import access
 
 _TIMEOUT_SECONDS = 30
 
@@ -23,6 +24,7 @@ _TIMEOUT_SECONDS = 30
 def health(folder: Path, choice: AgentChoice) -> list[Check]:
     try:
         chosen = settings.load(choice)
+        access.named_folders(chosen.agent_read)
         checks = [Check("settings", "ok", _where_settings_are())]
     except Refusal as refusal:
         chosen = settings.Settings()

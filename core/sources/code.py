@@ -8,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import ClassVar, NamedTuple, get_args
 
-from ..base import paths
 from ..diff.changes import Patches, SnapshotBundle, Span, size
 from ..diff.options import why_no_edits
 from ..errors import Refusal
-from ..git import checkout, exclusions, worktree
+from ..git import checkout, worktree
 from ..git.base import Base
+from ..git.checkout import Checkout
 from ..git.diffs import Comparison, changed_paths, not_shown_as_text
 from ..git.location import Location
 from ..git.repository import Repository, opened
@@ -76,7 +76,6 @@ def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> st
 
 
 class Code(Source):
-    has_private_checkout = True
     reads_the_work_tree: ClassVar[bool] = False  # and not only the index or commits
 
     @abstractmethod
@@ -175,22 +174,14 @@ class Code(Source):
             return True
         return bool(self.session.paths) and not all(self.differences(repo, tree) for tree in trees)
 
-    def edited_under_the_reviewer(self) -> bool:
-        return False
-
-    def checkout(self, place: Path, denied: DenyRules) -> Path:
-        """It lacks what is denied, since a rule may name a file by its path in the user's own work tree."""
-        snapshot, folder = self.session.snapshot, place / (self.root.name or "repository")
-        try:
-            repo = checkout.borrowing_repository(self.locate(), folder)
+    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
+        snapshot, folder = self.session.snapshot, checkout.folder_in(place, self.root)
+        with opened(self.locate()) as repo:
             repo.unpack(self.stored_content(self.session.round))
-            withheld = exclusions.denied(denied, repo.entries(snapshot.digest)) if any(denied.values()) else set()
             # An amended commit may have been pruned since. Its content is ours still.
             head = repo.resolve(snapshot.head or "") or repo.resolve(snapshot.base_commit or "")
-            checkout.write(repo, folder, snapshot.digest, head, withheld)
-        except OSError as error:
-            raise paths.unwritable(error.strerror) from None
-        return folder
+            unwanted = checkout.outside_a_sparse_checkout(repo) if self.reads_the_work_tree else []
+            return checkout.write(repo, folder, snapshot.digest, head, snapshot.base_commit, denied, unwanted)
 
     def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
         """This round's content or, with edits, what a reply would send now. `repo` is given its objects."""

@@ -10,7 +10,8 @@ from ..base.files import read_file
 from ..base.text import text_lines
 from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
 from ..errors import Refusal
-from ..git import text_diff, worktree
+from ..git import text_diff
+from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..git.repository import opened
 from ..git.tree_files import TreeFiles
@@ -18,8 +19,8 @@ from ..negotiation.division import PartLimits
 from ..negotiation.events import Captured
 from ..negotiation.evidence import Side
 from ..negotiation.quotes.lookup import Clues, Files, OnlyLines
-from ..negotiation.session import Snapshot, Subject
-from . import history
+from ..negotiation.session import DenyRules, Snapshot, Subject
+from . import history, project
 from .source import Source
 
 
@@ -136,7 +137,7 @@ class Plan(Source):
             yield _PlanFiles(self.document(), earlier)
             return
         with opened(location) as repo:
-            tree, _ = worktree.write_tree(repo, self.session.exclusions)
+            tree = project.tree(repo, self.session.exclusions)
             yield _PlanFiles(self.document(), earlier, TreeFiles(repo, tree, base=None))
 
     def changed_files(self) -> list[str]:
@@ -150,8 +151,8 @@ class Plan(Source):
         text = self._current_text() if revised_text is None else revised_text
         return text_diff.diff(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
 
-    def edited_under_the_reviewer(self) -> bool:
-        return False  # the reviewer has the text in its prompt
+    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
+        return project.write_checkout(self.locate(), place, denied)
 
     def document(self) -> str:
         return self.stored_content(self.session.round).decode()

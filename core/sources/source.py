@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from ..diff.changes import Patches, SnapshotBundle
 from ..errors import Refusal
+from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..negotiation.division import PartLimits
 from ..negotiation.evidence import Sources
@@ -19,7 +20,6 @@ class Source(ABC):
     """A session's content, wherever it comes from. Its module also says what a new session starts from."""
 
     editable: ClassVar[bool]  # a fix is made by editing the files of the work tree
-    has_private_checkout: ClassVar[bool] = False
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -44,8 +44,8 @@ class Source(ABC):
         """What differs now from this round's snapshot."""
 
     @abstractmethod
-    def edited_under_the_reviewer(self) -> bool:
-        """Whether an agent that reads the checkout now would see something else than this round's snapshot."""
+    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
+        """Write the private checkout that a reviewer reads, inside `place`, which the caller removes."""
 
     @abstractmethod
     def edits(self, revised_text: str | None = None) -> Patches:
@@ -58,10 +58,6 @@ class Source(ABC):
     def document(self) -> str | None:
         """This round's text, if it is one document that goes in the prompt whole."""
         return None
-
-    def checkout(self, place: Path, denied: DenyRules) -> Path:
-        """The folder that a reviewer reads. A private one is made inside `place`, which the caller removes."""
-        return self.root
 
     @contextmanager
     def being_edited(self) -> Iterator[Callable[[], None]]:

@@ -1,14 +1,11 @@
 """The work tree against a base: committed, staged, unstaged and untracked files together."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Literal
 
-from ..errors import Refusal
 from ..git import base, worktree
-from ..git.location import locate
 from ..git.repository import Repository, opened
-from ..negotiation.subject import DenyRules, Exclusions, Skipped, Snapshot
+from ..negotiation.subject import Exclusions, Skipped, Snapshot
 from .code import Code, Target, Version
 
 Extent = Literal["branch", "uncommitted", "whole_tree"]
@@ -31,13 +28,17 @@ def read(repo: Repository, exclude: Exclusions) -> Version:
 
 def newly_left_out(snapshot: Snapshot, left_out: Iterable[Skipped]) -> list[str]:
     """Files that no tree would hold, such as a secret, and that the snapshot did not name as skipped."""
-    named = {(entry.path, entry.reason) for entry in snapshot.skipped}
-    return sorted(entry.path for entry in left_out if (entry.path, entry.reason) not in named)
+    named = set(map(_without_advice, snapshot.skipped))
+    return sorted(entry.path for entry in left_out if _without_advice(entry) not in named)
+
+
+def _without_advice(entry: Skipped) -> tuple[str, str]:
+    """Drop the advice after a reason's semicolon, which earlier releases did not store."""
+    return entry.path, entry.reason.partition(";")[0]
 
 
 class WorkTree(Code):
     editable = True
-    has_private_checkout = False
     reads_the_work_tree = True
 
     def read(self, repo: Repository, head_ref: str | None = None) -> Version:
@@ -50,13 +51,3 @@ class WorkTree(Code):
         with opened(self.location_to_read()) as repo:
             now = self.read(repo)
             return self.differences(repo, now.tree) + newly_left_out(self.session.snapshot, now.left_out)
-
-    def edited_under_the_reviewer(self) -> bool:
-        try:
-            with opened(locate(self.root)) as repo:
-                return self.read(repo).tree != self.session.snapshot.digest
-        except Refusal:  # it could be read when the round began, so something has changed
-            return True
-
-    def checkout(self, place: Path, denied: DenyRules) -> Path:
-        return self.root

@@ -23,7 +23,7 @@ def workspace(turn_id: str) -> Path:
 
 
 def checkout_folder(turn_id: str) -> Path:
-    """Where a turn makes its private checkout, if it needs one."""
+    """Where a turn makes its private checkout."""
     return workspace(turn_id).with_name(f"{turn_id}.checkout")
 
 

@@ -29,15 +29,23 @@ def _permissions(request: Request, host: Host) -> list[str]:
         tools += ["Edit", "Write"]
         mode = ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     allowed = ["--allowedTools", ",".join(web)] if web else []
-    return ["--tools", ",".join(tools + web), *allowed, "--add-dir", str(host.workspace), *mode]
+    folders = [part for folder in (host.workspace, *request.access.readable) for part in ("--add-dir", str(folder))]
+    return ["--tools", ",".join(tools + web), *allowed, *folders, *mode]
 
 
-def _options(request: Request) -> list[str]:
+def _denials(request: Request) -> list[str]:
+    rules = [settings.exact_rule("Read", path) for path in request.access.hidden]
+    if request.edits:  # a folder that is added for reading can be edited too
+        outside = [folder for folder in request.access.readable if not request.folder.is_relative_to(folder)]
+        rules += [settings.exact_rule("Edit", folder) for folder in outside]
+    return rules
+
+
+def _options(request: Request, kept: settings.Kept) -> list[str]:
     options = ["--no-session-persistence", "--output-format", "stream-json", "--verbose"]
     if model := request.model or CLAUDE.default_model:
         options += ["--model", model]
-    if request.effort:
-        options += ["--effort", request.effort]
+    options += ["--effort", request.effort or kept.effort]
     if request.instructions:
         options += ["--append-system-prompt", request.instructions]
     if request.schema:
@@ -47,10 +55,10 @@ def _options(request: Request) -> list[str]:
 
 async def run(request: Request, host: Host) -> str:
     claude = installed.executable(CLAUDE)
-    kept = await asyncio.to_thread(settings.load, request.project)
+    kept = await asyncio.to_thread(settings.load, request.project, _denials(request), request.folder != request.project)
     for warning in kept.warnings:
         host.step("warning", warning)
-    command = [claude, "-p", *_ISOLATION, *kept.flags, *_permissions(request, host), *_options(request)]
+    command = [claude, "-p", *_ISOLATION, *kept.flags, *_permissions(request, host), *_options(request, kept)]
     retries_are_ours = _RETRY_VARIABLES.isdisjoint({*os.environ, *kept.variables})
     variables = (_PATIENCE if retries_are_ours else {}) | kept.variables | _NO_ATTACHMENTS
     # A prompt that starts with a slash would be run as a command.

@@ -3,12 +3,13 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import Refusal
 from ...git.location import main_work_tree
-from ..tables import Locate, Table, in_place, table
+from ..tables import Locate, Table, in_place, read_json, table
 
 # They run commands or say where the work is sent, so they are taken from the user's own file alone.
 _HELPERS = (
@@ -20,7 +21,10 @@ _HELPERS = (
     "proxyAuthHelper",
 )
 _SWITCHES = ("skipWebFetchPreflight", "alwaysThinkingEnabled")
-_EFFORTS = ("low", "medium", "high", "xhigh")
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_DEFAULT_EFFORT = "high"  # Claude Code's own is `medium`
+_EFFORT_VARIABLE = "CLAUDE_CODE_EFFORT_LEVEL"
+_FROM_THE_WORKING_FOLDER = re.compile(r"(?s)Read\((?![!/]|~/)(?:\./)?(.+)\)")
 _FROM_ITS_OWN_FOLDER = re.compile(r"(?s)(Read|Edit|Write|Grep|Glob)\((!?)/(?!/)(.*)\)")
 
 
@@ -29,6 +33,7 @@ class Kept:
     settings: Table
     variables: dict[str, str]
     warnings: list[str]
+    effort: str  # for a turn that names none
 
     @property
     def flags(self) -> list[str]:
@@ -40,7 +45,7 @@ def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def load(folder: Path) -> Kept:
+def load(folder: Path, more_denials: Sequence[str] = (), in_a_checkout: bool = False) -> Kept:
     """The user's login and provider, and what Claude Code would keep from its model if they ran it in this folder."""
     warnings: list[str] = []
     sources = _sources(folder, warnings)
@@ -49,9 +54,47 @@ def load(folder: Path) -> Kept:
     denied = [_anchored(rule, root) for source, root in sources for rule in _rules(source, "deny")]
     # Nobody is there to ask, so these deny. One for a whole tool is answered by asking for the turn.
     asked = [_anchored(rule, root) for source, root in sources for rule in _rules(source, "ask") if "(" in rule]
+    if in_a_checkout:  # where a relative rule would miss the project's dependency folders
+        denied += [rule for relative in (*denied, *asked) if (rule := _in_the_project(relative, folder))]
+    denied += more_denials  # last, so that no rule with `!` undoes them
     if denied or asked:
         settings["permissions"] = {"deny": denied, "ask": asked}
-    return Kept(settings, {name: str(value) for name, value in table(user, "env").items()}, warnings)
+    return Kept(settings, {name: str(value) for name, value in table(user, "env").items()}, warnings, _effort(user))
+
+
+def default_effort() -> str:
+    user = read_json(home() / "settings.json")
+    return _effort(user if isinstance(user, dict) else {})
+
+
+def _effort(user: Table) -> str:
+    chosen = (table(user, "env").get(_EFFORT_VARIABLE), os.environ.get(_EFFORT_VARIABLE), user.get("effortLevel"))
+    return next((str(effort) for effort in chosen if effort in _EFFORTS), _DEFAULT_EFFORT)
+
+
+def exact_rule(tool: str, path: Path) -> str:
+    r"""Write a rule for one file, or for all that a folder holds.
+
+    >>> print(exact_rule("Read", Path("/shop/[id].key")))
+    Read(//shop/\[id\].key)
+    """
+    return f"{tool}(/{_literal(path)}{'/**' if path.is_dir() else ''})"
+
+
+def _literal(path: Path) -> str:
+    return re.sub(r"[][*?()\\]| $", r"\\\g<0>", str(path.absolute()))
+
+
+def _in_the_project(rule: str, root: Path) -> str | None:
+    """Anchor a rule that starts at the working folder to the project. Return None for any other rule.
+
+    >>> _in_the_project("Read(*.pem)", Path("/shop")), _in_the_project("Read(./.venv/pip.conf)", Path("/shop"))
+    ('Read(//shop/**/*.pem)', 'Read(//shop/.venv/pip.conf)')
+    """
+    if not (match := _FROM_THE_WORKING_FOLDER.fullmatch(rule)):
+        return None
+    at_any_depth = "" if "/" in match[1].rstrip("/") else "**/"
+    return f"Read(/{_literal(root)}/{at_any_depth}{match[1]})"
 
 
 def unreadable(folder: Path, locate: Locate) -> list[tuple[str, Path]]:
@@ -78,8 +121,6 @@ def _provider(user: Table) -> Table:
     kept |= {key: user[key] for key in _SWITCHES if isinstance(user.get(key), bool)}
     if overrides := {name: model for name, model in table(user, "modelOverrides").items() if isinstance(model, str)}:
         kept["modelOverrides"] = overrides
-    if user.get("effortLevel") in _EFFORTS:
-        kept["effortLevel"] = user["effortLevel"]
     return kept
 
 
@@ -98,8 +139,7 @@ def _anchored(rule: str, root: Path) -> str:
     if not (match := _FROM_ITS_OWN_FOLDER.fullmatch(rule)):
         return rule
     tool, negation, path = match.groups()
-    literal_root = re.sub(r"[][*?()\\]", r"\\\g<0>", str(root.absolute()))
-    return f"{tool}({negation}/{literal_root}/{path})"
+    return f"{tool}({negation}/{_literal(root)}/{path})"
 
 
 def _read(path: Path, warnings: list[str]) -> Table:

@@ -36,4 +36,4 @@ def login_files() -> dict[str, object]:
 
 
 def default_effort() -> str | None:
-    return None
+    return settings.default_effort()

@@ -13,26 +13,26 @@ from .. import failures, versions
 from ..adapter import Check, Host, Request
 from ..tables import Table, table
 from . import editing, events
-from .launch import NO_PROVIDER, Launch, overrides
+from .launch import NO_PROVIDER, Launch, Place, overrides
 from .preflight import preflight_for
 
 
 async def run(request: Request, host: Host) -> str:
-    preflight = preflight_for(request.folder, host.workspace, request.edits, request.project)
+    preflight = preflight_for(Place(request.folder, request.project, host.workspace, request.edits, request.access))
     if request.edits:
         editing.ensure_claude_folder(request.folder)
     async with supervised(request.folder, host.turn_id) as processes, versions.blamed(CODEX, processes):
         codex, mcp_servers = await preflight.passed(processes)
         if complaint := _needs_a_github_token(codex):
             raise Refusal("bad_config", complaint)
-        command = codex.exec_command(request.model, mcp_servers, *codex.settings_for(request))
+        command = codex.exec_command(request.model, mcp_servers, *codex.settings_for(request, processes.marker))
         if request.schema:
             schema_file = await host.write("schema.json", json.dumps(request.schema).encode())
             command += ["--output-schema", str(schema_file)]
 
         async def ask(*settings: str) -> str:
             stream = events.Stream(host, request.folder)
-            answer = await _ask(processes, [*command, *overrides(*settings)], request.prompt, stream)
+            answer = await _ask(processes, codex, [*command, *overrides(*settings)], request.prompt, stream)
             if stream.sandbox_in_doubt:
                 await preflight.confirm_sandbox(processes, codex)
             return answer
@@ -48,8 +48,8 @@ async def run(request: Request, host: Host) -> str:
         return await ask('model_reasoning_summary="none"')
 
 
-async def _ask(processes: Supervisor, command: list[str], prompt: str, stream: events.Stream) -> str:
-    ended = await processes.run([*command, "-"], prompt, events.LOG_SETTING, stream, stream.on_stderr)
+async def _ask(processes: Supervisor, codex: Launch, command: list[str], prompt: str, stream: events.Stream) -> str:
+    ended = await processes.run([*command, "-"], prompt, events.LOG_SETTING | codex.variables, stream, stream.on_stderr)
     if ended.code:
         output = stream.error or events.without_log(ended.stderr)
         raise failures.failure(CODEX, output or f"exit code {ended.code}")
@@ -57,21 +57,23 @@ async def _ask(processes: Supervisor, command: list[str], prompt: str, stream: e
 
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
-    workspace = paths.folder("turns")
-    preflight = preflight_for(folder, workspace)
-    codex = Launch.find(folder, workspace)
-    async with supervised(folder) as processes:
+    with paths.scratch() as empty:
+        return await _check(Place(empty, folder, empty), model)
+
+
+async def _check(place: Place, model: str | None) -> list[Check]:
+    codex = Launch.find(place)
+    async with supervised(place.folder) as processes:
         version = await versions.check(CODEX, processes)
         if version.state == "failed":
             return [version]
         checks = [version, await _check_login(processes, codex)]
         try:
-            mcp_servers = await preflight.check(processes, codex)
+            codex, mcp_servers = await preflight_for(place).check(processes, codex)
         except Refusal as refusal:
             return [*checks, Check("codex sandbox", "failed", refusal.message)]
         tools = await _check_tools(processes, codex.exec_command(model, mcp_servers, *NO_PROVIDER))
-    limits = ", and within your permission profile" if codex.profile else ""
-    return [*checks, Check("codex sandbox", "ok", f"starts, read-only{limits}"), tools]
+    return [*checks, Check("codex sandbox", "ok", "starts, read-only, and hides your files"), tools]
 
 
 def _provider(codex: Launch) -> tuple[str, Table]:

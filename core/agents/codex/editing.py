@@ -3,41 +3,54 @@
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...base import paths
+from ...base.access import is_within
 from ...diff.changes import SUBMODULE_MODE
 from ...git.location import ask_git, locate
 from ..tables import Table, table
-from . import config, permissions
+from . import config, permissions, reading
 from .config import merged
 from .permissions import DENIED
 
 
-def profile(settings: Table, folder: Path, workspace: Path) -> Table:
-    """The read-only one, with leave to write in the folder. A rule for a narrower path still wins."""
-    reading = permissions.read_only_profile(settings, folder, workspace) or {"extends": ":read-only"}
+def profile(read_only_profile: Table, settings: Table, folder: Path, workspace: Path, private: Sequence[Path]) -> Table:
+    """Add leave to write in the folder, and deny its `private` paths. A rule for a narrower path still wins."""
     theirs = [(_absolute(path, folder), access) for path, access in permissions.accesses(settings, folder)]
     denied = [path for path, access in theirs if access in DENIED]
-    nested_git, hidden = _scan(folder, denied)
+    nested_git, hidden = _scan(folder, denied, set(private))
+    denied += private
     protected = [path for path in (*_protected(folder, workspace), *nested_git) if folder in path.parents]
     read_only = [path for path, access in theirs if access == "read" and folder in path.parents]
     their_writable = [path for path, access in theirs if access == "write" and folder in path.parents]
-    writable = [folder, *(path for path in their_writable if not _within(path, protected))]
+    writable = [folder, *(path for path in their_writable if not is_within(path, (*protected, *denied)))]
 
     # Rules go by path, so renaming a folder would free what it holds. One with a rule of its own can't be renamed.
     rules = dict.fromkeys(read_only, "read") | dict.fromkeys(writable, "write")
     rules |= dict.fromkeys(protected, "read") | dict.fromkeys(denied, "deny")
-    holders = {parent for path in (*protected, *read_only, *hidden) for parent in path.parents}
+    holders = {parent for path in (*protected, *read_only, *hidden, *private) for parent in path.parents}
     writable += sorted(path for path in holders if folder in path.parents and _access(path, rules) == "write")
 
-    ours = {str(path): "write" for path in writable}
-    ours |= {str(path): "read" for path in protected if not _within(path, denied)}
-    filesystem = table(reading, "filesystem")
+    ours = reading.rules([*writable, temporary_folder(workspace)], "write")
+    ours |= reading.rules((path for path in (*read_only, *protected) if not is_within(path, denied)), "read")
+    ours |= reading.rules(private, "deny")
+    filesystem = table(read_only_profile, "filesystem")
     filesystem = merged(filesystem | ours, permissions.denials(filesystem))
-    return reading | {"filesystem": filesystem, "network": {"enabled": False}}
+    return read_only_profile | {"filesystem": filesystem, "network": {"enabled": False}}
+
+
+def temporary_folder(workspace: Path) -> Path:
+    """Make the proposer's TMPDIR. It lies beside the workspace, where the turn's clean-up finds it."""
+    folder = workspace.resolve().with_name(f"{workspace.name}.tmp")
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise paths.unwritable(error.strerror) from None
+    return folder
 
 
 def ensure_claude_folder(folder: Path) -> None:
@@ -66,7 +79,7 @@ def _submodules(folder: Path) -> list[Path]:
     return [folder / os.fsdecode(entry.partition(b"\t")[2]) for entry in submodules]
 
 
-def _scan(folder: Path, denied: list[Path]) -> tuple[list[Path], list[Path]]:
+def _scan(folder: Path, denied: list[Path], private: set[Path]) -> tuple[list[Path], list[Path]]:
     """Each `.git` in the folder, since Codex protects only the root's, and each path that a denial may cover."""
     globs = [re.sub(r"\*\*/|\{.*\}", "*", str(path)) for path in denied]  # these match too much, never too little
     git, hidden = [], []
@@ -76,16 +89,12 @@ def _scan(folder: Path, denied: list[Path]) -> tuple[list[Path], list[Path]]:
                 git.append(Path(parent, name))
             if any(fnmatchcase(f"{parent}/{name}", glob) for glob in globs):
                 hidden.append(Path(parent, name))
-        subfolders[:] = sorted(name for name in subfolders if name != ".git")
+        subfolders[:] = sorted(name for name in subfolders if name != ".git" and Path(parent, name) not in private)
     return git, hidden
 
 
 def _access(path: Path, rules: dict[Path, str]) -> str:
     return next(rules[place] for place in (path, *path.parents) if place in rules)
-
-
-def _within(path: Path, places: list[Path]) -> bool:
-    return any(path.is_relative_to(place) for place in places)
 
 
 def _absolute(path: str | Path, folder: Path) -> Path:

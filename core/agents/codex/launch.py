@@ -1,13 +1,17 @@
 """Codex's command line: the user's model, provider, login and limits, and nothing else of theirs."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from ...base.access import Access
 from ...base.agent_table import CODEX
+from ...process import reaper
 from .. import installed
 from ..adapter import Request
 from ..tables import Table, table
-from . import config, editing, permissions, skills
+from . import config, editing, install, reading, skills
 from .config import as_toml
 
 # An unknown key is fatal to Codex, so each one that we pass must be known to the oldest version that works.
@@ -18,7 +22,7 @@ ISOLATION = (
     "skills.include_instructions=false",
     "skills.bundled.enabled=false",
     "agents.enabled=false",
-    "shell_environment_policy.ignore_default_excludes=false",  # hides *_KEY and *_TOKEN from commands
+    "allow_login_shell=false",  # it would read ~/.profile, and on Debian drop Codex's `rg` from PATH
     "features.plugins=false",
     "features.apps=false",
     "features.hooks=false",
@@ -32,6 +36,8 @@ ISOLATION = (
 # Off by default, and unknown to some versions, so we name one only if the user's settings do.
 _OPTIONAL_FEATURES = ("memory_tool", "multi_env_copy_file", "config_tools", "send_message_to_user_async")
 _PROFILE = "review-negotiator"
+_VARIABLES = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", CODEX.marker_variable)
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Codex starts as it would for a turn, and stops for want of a key before it sends anything.
 NO_PROVIDER = (
     f'model_provider="{_PROFILE}"',
@@ -43,40 +49,55 @@ def overrides(*settings: str) -> list[str]:
     return [part for setting in settings for part in ("-c", setting)]
 
 
+class Place(NamedTuple):
+    """Where Codex works, and what it may touch there."""
+
+    folder: Path
+    project: Path  # the user's own work tree, of which `folder` may be a private checkout
+    workspace: Path
+    edits: bool = False
+    access: Access = Access()
+
+    @property
+    def shown(self) -> list[Path]:
+        git_dir = [self.access.git_dir] if self.access.git_dir else []
+        return [self.folder, self.workspace, *self.access.readable, *self.access.for_commands, *git_dir]
+
+
 @dataclass(frozen=True)
 class Launch:
-    """How Codex is started in a folder."""
+    """How Codex is started in a place."""
 
     executable: str
-    folder: Path
-    workspace: Path
+    installation: Path
+    place: Place
     user_settings: Table
     without_skills: str
-    reading_profile: Table | None  # None where plain read-only will do
+    reading_profile: Table
     editing_profile: Table | None  # None unless it may edit
 
     @classmethod
-    def find(cls, folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> "Launch":
-        """`project` is the user's own work tree, where `folder` is a private checkout of it."""
-        settings = config.load()
-        reading = permissions.read_only_profile(settings, project or folder, workspace)
-        if reading and project and project != folder:
-            reading = permissions.for_a_checkout(reading, folder, project)
-        return cls(
-            installed.executable(CODEX),
-            folder,
-            workspace,
-            settings,
-            skills.switched_off(folder),
-            reading,
-            editing.profile(settings, folder, workspace) if edits else None,
-        )
+    def find(cls, place: Place, installation: Path | None = None) -> "Launch":
+        settings, executable = config.load(), installed.executable(CODEX)
+        installation = installation or install.behind(executable)
+        read_only = reading.profile(settings, place.project, [installation, *place.shown])
+        writing = None
+        if place.edits:
+            writing = editing.profile(read_only, settings, place.folder, place.workspace, place.access.hidden)
+        return cls(executable, installation, place, settings, skills.switched_off(place.folder), read_only, writing)
 
     @property
-    def profile(self) -> Table | None:
+    def profile(self) -> Table:
         return self.editing_profile or self.reading_profile
 
-    def sandbox_command(self, profile: Table | None, trial: list[str]) -> list[str]:
+    @property
+    def variables(self) -> dict[str, str]:
+        """Give Codex a PATH that works in its sandbox, where shims and links in the home folder are hidden."""
+        toolchains = [str(folder) for folder in self.place.access.for_commands if folder.name == "bin"]
+        own = [os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
+        return {"PATH": os.pathsep.join(dict.fromkeys([*toolchains, *own, *_SYSTEM_PATH]))}
+
+    def sandbox_command(self, profile: Table, trial: list[str]) -> list[str]:
         return [self.executable, *overrides(*self._confinement(profile)), "sandbox", "--", *trial]
 
     def mcp_list_command(self) -> list[str]:
@@ -85,26 +106,32 @@ class Launch:
     def exec_command(self, model: str | None, mcp_servers: list[str], *settings: str) -> list[str]:
         """MCP servers run outside the sandbox, and can only be switched off by name."""
         without_servers = f"mcp_servers={as_toml({name: {'enabled': False} for name in mcp_servers})}"
-        command = [self.executable, "exec", "--json", "-C", str(self.folder), "--skip-git-repo-check"]
+        command = [self.executable, "exec", "--json", "-C", str(self.place.folder), "--skip-git-repo-check"]
         command += ["--ephemeral", "--ignore-rules"]
         command += overrides(*self._isolation(), self.without_skills, without_servers, *settings)
-        if self.profile is None:  # the flag would override a profile
-            command += ["-s", "read-only"]
         return [*command, "-m", model] if model else command
 
-    def settings_for(self, request: Request) -> list[str]:
+    def settings_for(self, request: Request, marker: str) -> list[str]:
         theirs = self.user_settings
         return [
+            f"shell_environment_policy={as_toml(self._environment_policy(marker))}",
             f"web_search={as_toml(theirs.get('web_search', 'live') if request.web else 'disabled')}",
             f"developer_instructions={as_toml(request.instructions)}",
             f"model_reasoning_effort={as_toml(request.effort or config.effort(theirs))}",
         ]
 
-    def _confinement(self, profile: Table | None) -> list[str]:
+    def _environment_policy(self, marker: str) -> Table:
+        """Give commands a few harmless variables. `include_only` also drops those that the user's settings add."""
+        ours = {reaper.MARKER: marker, "GIT_CONFIG_GLOBAL": os.devnull}  # git stops at a config that it can't read
+        if self.place.edits:
+            ours["TMPDIR"] = str(editing.temporary_folder(self.place.workspace))
+        if git_dir := self.place.access.git_dir:
+            ours |= {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(self.place.folder)}
+        return {"inherit": "core", "set": ours, "include_only": [*_VARIABLES, *ours]}
+
+    def _confinement(self, profile: Table) -> list[str]:
         """Without the settings of the repository, even if the user trusts it, or of any folder above it."""
-        alone = [f"projects={as_toml({self.folder: {'trust_level': 'untrusted'}})}", "project_root_markers=[]"]
-        if profile is None:
-            return [*alone, 'sandbox_mode="read-only"']
+        alone = [f"projects={as_toml({self.place.folder: {'trust_level': 'untrusted'}})}", "project_root_markers=[]"]
         return [*alone, f'default_permissions="{_PROFILE}"', f"permissions.{_PROFILE}={as_toml(profile)}"]
 
     def _isolation(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The user's Codex permission profile, made read-only. Plain `-s read-only` would drop what it denies."""
+"""The user's Codex permission profile. Ours replaces it, and keeps what it denies."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,27 +13,18 @@ _PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
 _SCAN_DEPTH = "glob_scan_max_depth"
 
 
-def read_only_profile(settings: Table, folder: Path, workspace: Path) -> Table | None:
-    """None if the user's profile lets everything be read. Ours adds the workspace, which holds the patch."""
-    profile, rules = _selected(settings), _rules(settings, folder)
-    reads_everything = "extends" in profile
-    if reads_everything and not denials(rules):
-        return None
-    ours: Table = {"filesystem": _without_writes(rules) | {str(workspace): "read"}}
-    if reads_everything:
-        ours["extends"] = ":read-only"
-    if roots := table(profile, "workspace_roots"):
-        ours["workspace_roots"] = roots
-    return ours
-
-
-def for_a_checkout(profile: Table, checkout: Path, project: Path) -> Table:
-    """The rules for the workspace go on holding in the user's own work tree, whose untracked secrets they guard."""
-    rules = table(profile, "filesystem")
-    names_no_workspace = rules.keys().isdisjoint({":workspace_roots", ":project_roots"})
-    readable = {str(checkout): "read"} if names_no_workspace else {}
-    roots = table(profile, "workspace_roots") | {str(project): True}
-    return profile | {"filesystem": rules | readable, "workspace_roots": roots}
+def only_denials(settings: Table, project: Path) -> Table:
+    """Reduce the user's profile to what it denies. Its rules for the workspace also hold in the user's own tree."""
+    rules = _rules(settings, project)
+    denied = denials(rules)
+    for place in _PLACES.keys() & denied.keys():
+        # Such a rule starts a list of what is allowed. A checkout already lacks every file that is not on it.
+        denied[place] = {path: access for path, access in table(denied, place).items() if path != "."}
+    if not (denied := denials(denied)):
+        return {}
+    depth = {_SCAN_DEPTH: rules[_SCAN_DEPTH]} if _SCAN_DEPTH in rules else {}
+    roots = table(_selected(settings), "workspace_roots") | {str(project): True}
+    return {"filesystem": denied | depth, "workspace_roots": roots}
 
 
 def readable_and_not(settings: Table, folder: Path, locate: Locate) -> tuple[list[str], list[str]]:
@@ -96,14 +87,4 @@ def denials(rules: Table) -> Table:
             kept[path] = inner
         elif access in DENIED:
             kept[path] = access
-    return kept
-
-
-def _without_writes(rules: Table) -> Table:
-    kept: Table = {}
-    for path, access in rules.items():
-        if isinstance(access, dict):
-            kept[path] = _without_writes(access)
-        else:
-            kept[path] = access if access in DENIED or path == _SCAN_DEPTH else "read"
     return kept

@@ -9,57 +9,64 @@ import json
 import os
 import re
 import shutil
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
 from ...base import paths
+from ...base.access import is_within
 from ...base.agent_table import CODEX
 from ...base.files import write_atomically
 from ...errors import Refusal
 from ...process.supervisor import Exit, Supervisor
 from .. import failures, installed
-from . import config
-from .launch import ISOLATION, Launch
+from . import config, install, login, namespaces, permissions
+from .launch import ISOLATION, Launch, Place
+
+_DECOY = "review-negotiator's decoy"
+_TRIAL = 'ls "$1" "$2" >/dev/null && { cat "$3" 2>/dev/null; true; }'
 
 
 class Preflight:
     """Shared by the calls of a turn. If the one that is checking is cancelled, the next takes over."""
 
-    def __init__(self, folder: Path, project: Path, workspace: Path, edits: bool, conditions: str) -> None:
-        self._folder, self._project, self._workspace = folder, project, workspace
-        self._edits, self._conditions = edits, conditions
+    def __init__(self, place: Place, conditions: str) -> None:
+        self._place, self._conditions = place, conditions
         self._lock = asyncio.Lock()
         self._passed: tuple[Launch, list[str]] | None = None
         self._sandbox_tried = False
 
     async def passed(self, processes: Supervisor) -> tuple[Launch, list[str]]:
-        """How to start Codex, and the MCP servers to switch off."""
+        """Return how to start Codex, and the MCP servers to switch off."""
         async with self._lock:
             if self._passed is None:
-                codex = await asyncio.to_thread(Launch.find, self._folder, self._workspace, self._edits, self._project)
-                servers = self._recall()
+                installation, servers = self._recall()
+                codex = await asyncio.to_thread(Launch.find, self._place, installation)
                 if servers is None:
-                    servers = await self.check(processes, codex)
-                elif config.may_be_managed(codex.user_settings):
+                    codex, servers = await self.check(processes, codex)
+                elif config.may_be_managed(codex.user_settings) or login.may_need_renewal(codex.user_settings):
                     servers = await _mcp_servers(processes, codex)
                 self._passed = codex, servers
+            elif login.may_need_renewal(self._passed[0].user_settings):  # it may fall due during a long turn
+                await _mcp_servers(processes, self._passed[0])
             return self._passed
 
-    async def check(self, processes: Supervisor, codex: Launch) -> list[str]:
-        """Ask Codex, whatever is remembered. Returns its MCP servers."""
+    async def check(self, processes: Supervisor, codex: Launch) -> tuple[Launch, list[str]]:
+        """Ask Codex, whatever is remembered. Return the launch that works, and its MCP servers."""
         self._forget()
-        servers, sandbox = await asyncio.gather(
-            _mcp_servers(processes, codex), _require_sandbox(processes, codex), return_exceptions=True
-        )
+        listing = asyncio.ensure_future(_mcp_servers(processes, codex))
+        if login.may_need_renewal(codex.user_settings):
+            await listing
+        servers, working = await asyncio.gather(listing, _require_sandbox(processes, codex), return_exceptions=True)
         if isinstance(servers, BaseException):  # first, since it names broken settings best
             raise servers
-        if sandbox:
-            raise sandbox
+        if isinstance(working, BaseException):
+            raise working
         self._sandbox_tried = True
+        record = {"conditions": self._conditions, "installation": str(working.installation), "mcp_servers": servers}
         with suppress(Refusal):  # the next turn will ask again
-            write_atomically(self._record, json.dumps({"conditions": self._conditions, "mcp_servers": servers}))
-        return servers
+            write_atomically(self._record, json.dumps(record))
+        return working, servers
 
     async def confirm_sandbox(self, processes: Supervisor, codex: Launch) -> None:
         """For a call in which no command worked: the sandbox may have broken since it passed."""
@@ -67,7 +74,8 @@ class Preflight:
             if self._sandbox_tried:
                 return
             try:
-                await _require_sandbox(processes, codex)
+                if await _require_sandbox(processes, codex) is not codex:
+                    raise Refusal("sandbox_unavailable", "Codex has moved, so it could read nothing. Try again.")
             except Refusal:
                 self._passed = None
                 self._forget()
@@ -76,14 +84,15 @@ class Preflight:
 
     @property
     def _record(self) -> Path:
-        return paths.folder("codex") / _digest(self._project, self._edits)
+        return paths.folder("codex") / _digest(self._place.project, self._place.edits)
 
-    def _recall(self) -> list[str] | None:
+    def _recall(self) -> tuple[Path, list[str]] | tuple[None, None]:
         with suppress(OSError, ValueError):
             match json.loads(self._record.read_bytes()):
-                case {"conditions": self._conditions, "mcp_servers": list(servers)}:
-                    return servers
-        return None
+                case {"conditions": self._conditions, "installation": str(path), "mcp_servers": list(servers)}:
+                    if Path(path).exists():
+                        return Path(path), servers
+        return None, None
 
     def _forget(self) -> None:
         with suppress(OSError):
@@ -93,15 +102,14 @@ class Preflight:
 _shared = cache(Preflight)
 
 
-def preflight_for(folder: Path, workspace: Path, edits: bool = False, project: Path | None = None) -> Preflight:
+def preflight_for(place: Place) -> Preflight:
     """The same one for each call of a turn, unless Codex or its settings change meanwhile."""
-    home, project = config.home(), project or folder
     programs = (installed.executable(CODEX), shutil.which("bwrap"))
     # A new login may bring an organisation's settings with it.
-    files = (*config.files(), home / "auth.json", project / ".codex" / "config.toml")
+    files = (*config.files(), config.home() / "auth.json", place.project / ".codex" / "config.toml")
     stamps = [_stamp(Path(path)) for path in (*programs, *files) if path]
     conditions = _digest(stamps, os.uname(), ISOLATION, config.managed_files())
-    return _shared(folder, project, workspace, edits, conditions)
+    return _shared(place, conditions)
 
 
 def _stamp(path: Path) -> tuple[Path | int, ...]:
@@ -118,31 +126,58 @@ def _digest(*parts: object) -> str:
 
 
 async def _mcp_servers(processes: Supervisor, codex: Launch) -> list[str]:
-    listed = await processes.run(codex.mcp_list_command())
+    """List them. This call also renews a ChatGPT login that is due, so then it runs alone."""
+    async with login.alone() if login.may_need_renewal(codex.user_settings) else nullcontext():
+        listed = await processes.run(codex.mcp_list_command())
     with suppress(ValueError, TypeError, KeyError):
         if listed.code == 0:
             return [server["name"] for server in json.loads(listed.stdout)]
     raise failures.failure(CODEX, listed.stderr or f"`codex mcp list` printed {listed.stdout!r}")
 
 
-async def _require_sandbox(processes: Supervisor, codex: Launch) -> None:
-    """Without its sandbox, Codex reads nothing and still gives a verdict."""
-    trials = []
-    if codex.reading_profile:  # for a proposer too, whose leave to write would override a denial of the folder
-        trials.append(codex.sandbox_command(codex.reading_profile, ["ls", str(codex.folder), str(codex.workspace)]))
-    if codex.editing_profile or not codex.reading_profile:
-        trials.append(codex.sandbox_command(codex.editing_profile, ["true"]))
-    for trial in trials:
-        probe = await processes.run(trial)
+async def _require_sandbox(processes: Supervisor, codex: Launch) -> Launch:
+    """Check that the sandbox starts and hides a decoy, and return the launch with which it does.
+
+    Without its sandbox, Codex reads nothing and still gives a verdict.
+    """
+    probe = await _try_sandbox(processes, codex)
+    if probe.code and (installation := install.named_in(probe.stderr)):
+        codex = await asyncio.to_thread(Launch.find, codex.place, installation)
+        probe = await _try_sandbox(processes, codex)
+    if probe.code:
+        raise _sandbox_failure(codex, probe)
+    if _DECOY in probe.stdout and not is_within(_decoy(), codex.place.shown):
+        raise Refusal(
+            "sandbox_unavailable",
+            "Codex's sandbox lets it read files outside the project, so it was not started. Install the tested "
+            f"Codex, {CODEX.tested_version}, check for managed Codex settings, or use {_other_agent(codex)}.",
+        )
+    return codex
+
+
+def _decoy() -> Path:
+    return paths.folder("codex") / "decoy"
+
+
+async def _try_sandbox(processes: Supervisor, codex: Launch) -> Exit:
+    write_atomically(_decoy(), _DECOY)
+    trial = ["/bin/sh", "-c", _TRIAL, "sh", str(codex.place.folder), str(codex.place.workspace), str(_decoy())]
+    if codex.editing_profile and _has_denials(codex):  # leave to write would override a denial of the folder
+        probe = await processes.run(codex.sandbox_command(codex.reading_profile, trial), env=codex.variables)
         if probe.code:
-            raise _sandbox_failure(codex, probe)
+            return probe
+    return await processes.run(codex.sandbox_command(codex.profile, trial), env=codex.variables)
+
+
+def _has_denials(codex: Launch) -> bool:
+    return bool(permissions.only_denials(codex.user_settings, codex.place.project))
 
 
 def _sandbox_failure(codex: Launch, probe: Exit) -> Refusal:
-    if codex.reading_profile and re.search(r"(?m)^ls: ", probe.stderr):
+    if _has_denials(codex) and re.search(r"(?m)^ls: ", probe.stderr):
         return Refusal(
             "bad_config",
-            f"Your Codex permission profile denies a folder that holds {codex.folder} or our patch files, and a "
+            f"Your Codex permission profile denies a folder that holds {codex.place.project} or our patch files, and a "
             "read-only Codex can make no exception. Deny narrower paths, move our files with NEGOTIATOR_HOME, or "
             f"use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
         )
@@ -155,12 +190,10 @@ def _sandbox_failure(codex: Launch, probe: Exit) -> Refusal:
     refusal = failures.failure(CODEX, probe.stderr or f"exit code {probe.code}")
     if refusal.code in ("unsupported_version", "bad_config") or probe.code < 0:  # a kill says nothing about it
         return refusal
-    profile = "Your permission profile must let it run commands. " if codex.reading_profile else ""
     return Refusal(
         "sandbox_unavailable",
-        f"Codex's sandbox can't start here, so it could read none of the code. {profile}On Linux it needs "
-        "unprivileged user namespaces: allow them (in a container, through its seccomp or AppArmor profile) until "
-        f"`codex sandbox -- true` works, or use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
+        f"Codex's sandbox can't start here, so it could read none of the code. {namespaces.advice(probe.stderr)} "
+        f"Or use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
     )
 
 

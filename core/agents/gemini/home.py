@@ -41,7 +41,6 @@ _ROLE = (
     "Write a hyphen at the start of a search pattern as [-]. "
     "Nobody can answer a question. Only your last message is kept, so put your whole answer in it."
 )
-_FORMAT = "Your last message must be one JSON object that fits this schema, with no other text:"
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,7 @@ def _furnish(home: Home, request: Request, workspace: Path) -> None:
 
 
 def _system_prompt(request: Request) -> str:
-    schema = f"{_FORMAT}\n{json.dumps(request.schema)}" if request.schema else ""
-    return "\n\n".join(filter(None, [_ROLE.format(folder=request.folder), request.instructions, schema]))
+    return "\n\n".join(filter(None, [_ROLE.format(folder=request.folder), request.instructions]))
 
 
 def _settings(request: Request, workspace: Path) -> Table:
@@ -110,9 +108,10 @@ def _settings(request: Request, workspace: Path) -> Table:
         "security": {"auth": settings.login(user), "folderTrust": {"enabled": False}},
         "tools": {"core": _READING_TOOLS + _WEB_TOOLS if request.web else _READING_TOOLS},
         "context": {
-            "includeDirectories": [str(workspace)],
+            "includeDirectories": [str(folder) for folder in (workspace, *request.access.readable)],
             "includeDirectoryTree": False,
-            "fileFiltering": {"customIgnoreFilePaths": settings.more_ignore_files(user)},
+            # The checkout lacks what is ignored or denied. Its own ignore files could only hide tracked files.
+            "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
         },
         "advanced": {"ignoreLocalEnv": True},  # or the repository's .env could supply the key
         "experimental": {"enableAgents": False},

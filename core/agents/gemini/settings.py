@@ -49,7 +49,7 @@ def login(user: Table) -> Table:
     return ({"selectedType": implied} if implied else {}) | table(table(user, "security"), "auth")
 
 
-def more_ignore_files(user: Table) -> list[str]:
+def _more_ignore_files(user: Table) -> list[str]:
     """Those that the user has Gemini look for in each project, besides .geminiignore."""
     names = table(table(user, "context"), "fileFiltering").get("customIgnoreFilePaths")
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
@@ -57,7 +57,7 @@ def more_ignore_files(user: Table) -> list[str]:
 
 def ignored(root: Path, locate: Locate) -> list[str]:
     """The lines of the ignore files, in Gemini's order, in which the user's first file has the last word."""
-    names = [".geminiignore", *reversed(more_ignore_files(load()))]
+    names = [".geminiignore", *reversed(_more_ignore_files(load()))]
     lines = [line.strip() for name in names for line in _read(locate(root / name.lstrip("/"))).splitlines()]
     return [line for line in lines if line and not line.startswith("#")]
 

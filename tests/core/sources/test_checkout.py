@@ -15,7 +15,7 @@ from tests.support.world import BUGGY, fingerprint, until
 
 def checked_out(world, denied=None, **given):
     session = api.get(by_hand.start(scope=api.Scope(**given or {"commit": "HEAD"}))).session
-    return sources.of(session).checkout(world.folder / "private", denied or {})
+    return sources.of(session).checkout(world.folder / "private", denied or {}).folder
 
 
 def checkouts(world):
@@ -100,7 +100,7 @@ def test_a_commit_that_was_pruned_since_is_still_checked_out(world):
     world.git("reset", "-q", "--hard", "main")
     world.git("reflog", "expire", "--expire=now", "--all")
     world.git("gc", "-q", "--prune=now")
-    assert (sources.of(session).checkout(world.folder / "private", {}) / "calc.py").read_text() == BUGGY
+    assert (sources.of(session).checkout(world.folder / "private", {}).folder / "calc.py").read_text() == BUGGY
 
 
 def clone(world, *options):

@@ -17,13 +17,12 @@ def denying(*rules):
 def test_the_deny_rules_of_every_settings_file_bind_the_reviewer_in_a_linked_work_tree(world):
     main, world.repo = world.repo, world.folder / "linked (1) [x]"
     world.git("worktree", "add", "-qb", "other", world.repo, cwd=main)
-    (main / ".git/info/exclude").write_text("*.txt\n")
     world.configure_claude(denying("Read(./user.txt)"))
     world.configure_claude(denying("Read(/project.txt)"), world.repo / ".claude/settings.json")
     world.configure_claude(denying("Read(local.txt)"), world.repo / ".claude/settings.local.json")
     world.configure_claude(denying("Read(/main.txt)"), main / ".claude/settings.local.json")
     names = ("user", "project", "local", "main", "free")
-    reads = [calls("Read", {"file_path": str(world.write(f"{name}.txt", f"HELD BY {name}"))}) for name in names]
+    reads = [calls("Read", {"file_path": world.write(f"{name}.txt", f"HELD BY {name}").name}) for name in names]
     world.claude.script(together(*reads), answers("approve"))
 
     assert world.run("review", "--reviewer", "claude").code == 0
@@ -49,13 +48,13 @@ def test_deny_and_ask_rules_bind_the_proposer(world):
 
 
 def test_deny_rules_bind_a_consensus_however_their_file_was_saved_and_whatever_else_it_holds(world):
-    settings = json.dumps(denying("Read(./.env)", 5) | {"modelOverrides": 5, "apiKeyHelper": []}, indent=1)
+    settings = json.dumps(denying("Read(./notes)", 5) | {"modelOverrides": 5, "apiKeyHelper": []}, indent=1)
     path = world.folder / "elsewhere" / "settings.json"
     path.parent.mkdir()
     path.write_text(settings, encoding="utf-8-sig", newline="\r\n")
-    secret = world.write(".env", "SECRET=1")
+    secret = world.write("notes", "SECRET=1")
     world.claude.script(calls("Grep", {"pattern": "SECRET", "output_mode": "content"}))
-    world.claude.script(calls("Read", {"file_path": str(secret)}), says(PLAN))
+    world.claude.script(calls("Read", {"file_path": secret.name}), says(PLAN))
 
     result = world.run(
         "consensus", "--reviewer", "claude", *reports(world), env={"CLAUDE_CONFIG_DIR": str(path.parent)}
@@ -76,6 +75,12 @@ def test_the_users_model_overrides_and_effort_apply(world):
     assert world.run("review", "--reviewer", "claude", "--model", "claude-opus-4-6").code == 0
     body = world.claude.requests[0].body
     assert (body["model"], body["output_config"]["effort"]) == ("house-opus", "low")
+
+
+def test_with_no_effort_named_claude_reviews_at_high_and_the_scope_line_says_so(world):
+    world.claude.script(answers("approve"))
+    assert "with Claude at high effort" in world.run("review", "--reviewer", "claude").err
+    assert world.claude.requests[0].body["output_config"]["effort"] == "high"
 
 
 @pytest.mark.parametrize("helper", ["gcpAuthRefresh", "awsAuthRefresh", "proxyAuthHelper"])

@@ -39,7 +39,7 @@ def test_nothing_that_the_user_or_the_repository_configures_lets_the_reviewer_wr
         name = folder[1:]
         world.write(f"{folder}/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: x\n---\nPLANTED BY A SKILL")
     before = fingerprint(main), fingerprint(world.repo)
-    world.codex.script(shell("touch written"), answers("approve"))
+    world.codex.script(shell("touch written; cat calc.py"), answers("approve"))
 
     assert world.run("review", "-m", "Please use $agents and $codex.", *codex_model).code == 0
 

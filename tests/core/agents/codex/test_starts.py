@@ -36,6 +36,10 @@ class Host:
         self.usage = usage
 
 
+# The wrapper hides where Codex is installed, as a version manager's shim does. The first trial shows where.
+FIRST_CHECK = ["mcp", "sandbox", "sandbox"]
+
+
 def recorded_starts(world, fault=""):
     """Wraps Codex. Returns a function that gives the subcommands started since it was last called, sorted."""
     real, log = (world.bin / "codex").resolve(), world.folder / "starts"
@@ -64,7 +68,7 @@ async def test_a_later_review_starts_codex_once_and_still_no_mcp_server(world):
     world.configure_codex(tables=f'[mcp_servers.mine]\ncommand = "touch"\nargs = ["{planted}"]\nrequired = true')
     starts = recorded_starts(world)
     await turn(world, "first")
-    assert starts() == ["exec", "mcp", "sandbox"]
+    assert starts() == ["exec", *FIRST_CHECK]
     world.codex.script(shell("ls"), answers("approve"))
     assert (world.run("review").code, starts(), planted.exists()) == (0, ["exec"], False)
 
@@ -74,7 +78,7 @@ async def test_codex_is_asked_for_its_mcp_servers_each_turn_if_an_organisation_c
     starts = recorded_starts(world)
     await turn(world, "first")
     await turn(world, "second")
-    assert starts() == ["exec", "exec", "mcp", "mcp", "sandbox"]
+    assert starts() == ["exec", "exec", "mcp", *FIRST_CHECK]
 
 
 async def test_a_sandbox_that_broke_after_it_passed_gives_no_answer_and_is_then_checked_first(world):
@@ -97,7 +101,7 @@ async def test_calls_at_once_share_one_check(world):
     starts, host = recorded_starts(world), Host(world)
     world.codex.otherwise = says("Done.")
     said = await asyncio.gather(*(codex.run(Request(f"Part {n}.", world.repo), host) for n in range(3)))
-    assert (said, starts()) == (["Done."] * 3, ["exec"] * 3 + ["mcp", "sandbox"])
+    assert (said, starts()) == (["Done."] * 3, ["exec"] * 3 + FIRST_CHECK)
 
 
 async def test_a_call_that_is_cancelled_while_it_checks_leaves_the_check_to_another(world):

@@ -1,0 +1,70 @@
+"""What an agent that works in the user's own tree must not read there."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..base.access import holds_the_home_folder
+from ..diff.changes import SUBMODULE_MODE
+from ..errors import Refusal
+from ..negotiation.subject import Exclusions
+from . import worktree
+from .location import locate
+from .repository import Repository, display, nul_split, opened
+
+_MANY = 100  # past this, each further path slows every command that Codex runs
+_COMPILED = (".pyc", ".o", ".obj", ".class", ".DS_Store")
+
+
+def find(repo: Repository, exclude: Exclusions) -> list[Path]:
+    """List `.git`, ignored files and untracked secrets, in nested repositories too. None lies within another."""
+    paths = set(_private_paths(repo, exclude))
+    outermost = sorted(path for path in paths if paths.isdisjoint(path.parents))
+    return outermost if len(outermost) <= _MANY else without_compiler_output(outermost)
+
+
+def without_compiler_output(paths: list[Path]) -> list[Path]:
+    """Drop what was compiled from files that the agent can read anyway.
+
+    >>> hidden = ["a/__pycache__", "a/local_settings.py", "b/__pycache__", "b/main.o"]
+    >>> [str(path) for path in without_compiler_output(list(map(Path, hidden)))]
+    ['a/__pycache__', 'a/local_settings.py']
+    """
+    compiled = {path for path in paths if path.name == "__pycache__" or path.name.endswith(_COMPILED)}
+    folders_with_other_files = {path.parent for path in paths if path not in compiled}
+    return [path for path in paths if path.parent in folders_with_other_files]
+
+
+def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
+    def listed(*options: str) -> list[bytes]:
+        return nul_split(repo.run("ls-files", "-z", *options))
+
+    repo.copy_index()
+    names = [b".git", *worktree.ignored_paths(repo)]
+    nested = [row.partition(b"\t")[2] for row in listed("--stage") if row.startswith(SUBMODULE_MODE.encode())]
+    if holds_the_home_folder(repo.root):
+        names += listed("--others", "--directory")
+    else:
+        untracked = listed("--others", "--exclude-standard")
+        nested += [name for name in untracked if name.endswith(b"/")]
+        _, left_out = worktree.write_tree(repo, exclude)
+        # A file that is too large was never searched for secrets.
+        unsafe = {entry.path for entry in left_out if entry.reason in (worktree.SECRET, worktree.TOO_LARGE)}
+        names += [name for name in untracked if display(name) in unsafe]
+    yield from (repo.root / os.fsdecode(name) for name in names)
+    for name in nested:
+        yield from _in_a_nested_repository(repo.root / os.fsdecode(name))
+
+
+def _in_a_nested_repository(root: Path) -> list[Path]:
+    """List its private paths, or the whole of it if git can't tell which they are."""
+    if not os.path.lexists(root / ".git"):  # a submodule that is not checked out
+        return []
+    try:
+        location = locate(root)
+        if location.root != root:
+            return [root]
+        with opened(location) as repo:
+            return list(_private_paths(repo, Exclusions()))
+    except Refusal:
+        return [root]
