@@ -29,6 +29,8 @@ _CODE_SUFFIXES = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|pl|sql"
     r"|tf|html?|s?css|md|rst|map)"
 )
+_SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".json", ".txt")
+_SETTINGS_PREFIXES = ("config.", "settings.", "secrets.", "credentials.")
 _PRIVATE_KEY = re.compile(tokens.KEY_HEADER + tokens.KEY_BODY)
 _START_OF_A_KEY = re.compile(rf"{tokens.KEY_HEADER}{tokens.LINE_BREAK}[A-Za-z0-9+/]{{4}}")
 # A name that merely ends in `key` is more often that of a map, a cache or a translation.
@@ -94,9 +96,8 @@ def secrets_in(path: PurePath, content: bytes, is_skipped: bool = False) -> Iter
 
 def may_hold_settings(path: PurePath) -> bool:
     """Check by the name alone whether a file is worth opening, among the many in an ignored folder."""
-    suffix = PurePath(_original_name(path)).suffix
-    is_settings = suffix in (".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".json", ".txt", "")
-    return is_settings or has_a_secret_name(path) or _has_a_suggestive_name(path)
+    name = path.name.lower()
+    return name.endswith(_SETTINGS_SUFFIXES) or name.startswith(_SETTINGS_PREFIXES) or "." not in name[1:]
 
 
 def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:

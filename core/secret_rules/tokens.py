@@ -17,32 +17,50 @@ if TYPE_CHECKING:
 
 KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # What can lie between the lines of a key that is indented, in a string, or joined from several strings.
-LINE_BREAK = r"""(?:[\s"',#>*]|\\++[nr]?|\+(?=[\s"'])|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+){0,200}+"""
+LINE_BREAK = (
+    r"""(?:[\s"',#>*]|\\{1,8}+[nr]?|\+(?=[\s"'])|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}+){0,200}+"""
+)
 KEY_BODY = rf"(?:{LINE_BREAK}[A-Za-z0-9+/=]{{16,}}+)++"
 
 _CANDIDATE = re.compile(r"[A-Za-z0-9+/_=.~-]{20,}+")
+_PREPARED_CHARS = 2**20  # past these, only the library looks: it is far faster than Python's `re`
+_BASE64, _MARGIN = re.compile(rb"[A-Za-z0-9+/\n]*"), 200
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # The library wants a token's exact length, and an AWS key's id together with its secret. A part is worth hiding too.
 _KNOWN_PREFIX = re.compile(
-    r"\b(?:A[KS]IA[A-Z0-9]{16}\b|(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abpr]-|npm_|glpat-)[\w-]{20,200})"
+    r"(?<![\w+])(?:A[KS]IA[A-Z0-9]{16}(?![\w+/])|(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abpr]-|npm_|glpat-)[\w-]{20,200})"
 )
 
 
 def find(text: str, seconds: float | None = None) -> Iterator[str]:
     """Yield each token as the text spells it. Raise TimeoutError if the library needs more than `seconds`."""
-    candidates = [word for word in set(_CANDIDATE.findall(text)) if _could_be_a_token(word)]
-    if not candidates and not any(map(values.is_random, values.embedded_passwords(text))):
+    start = text[:_PREPARED_CHARS]
+    candidates = [word for word in set(_CANDIDATE.findall(start)) if _could_be_a_token(word)]
+    if start == text and not candidates and not any(map(values.is_random, values.embedded_passwords(text))):
         return  # the rules take a third of a second to load, and most texts don't need them
     # Many rules expect a space or a quote after the token, which it lacks in a sentence.
-    alone = "\n".join(word.rstrip(".") for word in candidates)
-    yield from filter(_has_a_random_part, _KNOWN_PREFIX.findall(alone))
+    alone = " \n".join(word.rstrip(".") for word in sorted(candidates))
+    yield from filter(values.is_random, _KNOWN_PREFIX.findall(alone))
     # The rule for private keys takes quadratic time on repeated headers. Callers use KEY_HEADER instead.
-    content = re.sub("(?i)-----BEGIN", "", f"{text}\n{alone}\n").encode(errors="replace")
+    content = f"{text}\n{alone}\n".replace("-----BEGIN", "").encode(errors="replace")
     for finding in _scanner().scan(content, timeout=seconds):
-        if finding.visible and _has_a_random_part(finding.secret):
-            place = finding.location
-            encoded = content[place["start_offset"] : place["end_offset"]].decode(errors="replace")
-            yield encoded if finding.is_base64_encoded else finding.secret
+        if not finding.visible or not _has_a_random_part(finding.secret):
+            continue
+        first, last = finding.location["start_offset"], finding.location["end_offset"]
+        if finding.is_base64_encoded:
+            yield content[first:last].decode(errors="replace")
+        elif not _is_inside_base64(content, first, last):
+            yield finding.secret
+
+
+def _is_inside_base64(content: bytes, first: int, last: int) -> bool:
+    """Check whether a match is a chance stretch of encoded data, such as an image in a notebook."""
+    before, after = content[max(0, first - _MARGIN) : first], content[last : last + _MARGIN]
+    return bool(_BASE64.fullmatch(content, first, last) and (_is_all_base64(before) or _is_all_base64(after)))
+
+
+def _is_all_base64(margin: bytes) -> bool:
+    return len(margin) == _MARGIN and _BASE64.fullmatch(margin) is not None
 
 
 def _could_be_a_token(word: str) -> bool:
@@ -52,7 +70,7 @@ def _could_be_a_token(word: str) -> bool:
 def _has_a_random_part(secret: str) -> bool:
     if "://" in secret and (passwords := list(values.embedded_passwords(secret))):
         return any(map(values.is_random, passwords))
-    return values.is_random(secret)
+    return any(map(values.is_random, secret.split()))
 
 
 @cache

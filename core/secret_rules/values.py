@@ -23,7 +23,10 @@ _TOKEN_AS_A_USER = re.compile(r"://([^/\s:@]{16,4000}+)[:@]")
 _PASSWORD_AS_A_PARAMETER = re.compile(r"(?i)[?&; ][\w-]{0,30}(?:password|pwd|secret|token|key|sig)=([^&;\s\"']+)")
 _AUTHORIZATION = re.compile(r"(?i)\b(?:bearer|basic|token) +(\S+)$")
 
-_REFERENCE = re.compile(r"\$\{\w|^(?:\$\(|\$?\{\{|%\(|ENC[\[(]|!\w+$|\$[A-Z_]+$|[<{%].*[>}%]$)")
+_REFERENCE = re.compile(
+    r"\$\{[\w.]+[}:]|^(?:\$?\{\{|\$\([\w./]+(?:[ )]|$)|%\(\w+\)|ENC[\[(]"
+    r"|(?:![A-Za-z]+|\$[A-Z_]+|%\w+%|<[\w .-]+>|\{[\w.]+\})$)"
+)
 _SAMPLE = re.compile(r"(?i)x{5}|\*{3}|\.{3}|…|change[_-]?(?:me|this)|^your[-_]|example|placeholder|redacted")
 _DEFAULT = re.compile(
     r"(?i)true|false|yes|no|on|off|none|null|localhost|postgres|mysql|redis|root|admin|guest|user|pass(?:word)?"

@@ -22,9 +22,10 @@ _IN_THE_HOME_FOLDER = (
     *(".config/gh/hosts.yml", ".kube/config", ".cargo/credentials.toml"),
 )
 # These hold other people's code, whose sample keys are not the user's.
-_PACKAGE_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__", ".git", ".mypy_cache")
+_PACKAGE_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__", ".git")
+_CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 _FILES_IN_IGNORED_FOLDERS = 20_000
-_FILE_BYTES, _TOTAL_BYTES = 2**20, 16 * 2**20
+_FILE_BYTES, _TOTAL_BYTES = 2**20, 8 * 2**20
 
 _Found = Iterator[tuple[str, str]]  # each secret, with a description of where it is from
 
@@ -104,7 +105,7 @@ def _files_under(root: Path, folders: Iterable[Path]) -> Iterator[Path]:
     waiting = deque(folders)
     while waiting:
         folder = waiting.popleft()
-        if folder.name in _PACKAGE_FOLDERS:
+        if folder.name in _PACKAGE_FOLDERS or any(os.path.lexists(root / folder / name) for name in _CACHE_MARKERS):
             continue
         with suppress(OSError), os.scandir(root / folder) as entries:
             for entry in entries:

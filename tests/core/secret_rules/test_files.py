@@ -44,6 +44,7 @@ SECRETS = {
     "notes.md": f"The key is {GOOGLE_KEY}, for now.\n",
     "aws.csv": f"shop,AKIA{noise(16, alphabet='ABCDEFGHJKLM234567')}\n",
     "encoded.yaml": f"data: {base64.b64encode(GITHUB_TOKEN.encode()).decode()}\n",
+    "tls.yaml": f"data: {base64.b64encode(PRIVATE_KEY.encode()).decode()}\n",
     "allowed.py": f'key = "{GOOGLE_KEY}"  # gitleaks:allow kingfisher:ignore pragma: allowlist secret\n',
     ".env.example": f"GITHUB_TOKEN={GITHUB_TOKEN}\n",
 }
@@ -66,7 +67,9 @@ ORDINARY = {
     "tests/fixtures/user.json": json.dumps({"access_token": PASSWORD}),
     "pem.py": f'if text.startswith("{KEY_HEADER}"):\n    return parse_the_private_key(text)\n',
     "README.md": f"{KEY_HEADER}\n...\nUse AKIAIOSFODNN7EXAMPLE.\n",
+    "plot.ipynb": f"{noise(300)}/BSA{noise(25)}/{noise(300, 1)}",
     "headers.txt": KEY_HEADER * 30_000,
+    "headers.md": f"{KEY_HEADER}Comment:" * 3_000,
     "one-line.txt": "a=" * 300_000 + "://a:" * 50_000,
 }
 

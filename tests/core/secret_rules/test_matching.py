@@ -74,6 +74,7 @@ def test_the_harmless_settings_of_a_secret_file_are_not_masked():
         (".env", "URL=postgres://shop:p%40ss-w0rd@db/shop\n", "p@ss-w0rd"),
         (".env", f"HOOK=https://hooks.shop.io/services/{LONG}\n", LONG),
         (".env", f"AWS_SECRET={LONG}EXAMPLEKEY\n", f"{LONG}EXAMPLEKEY"),
+        (".env", "API_KEY=%k7Q!p2xVn%\n", "%k7Q!p2xVn%"),
         (".netrc", "machine shop.io login me password hunter2-prod\n", "hunter2-prod"),
         (".pgpass", "db:5432:shop:me:hunter2-prod\n", "hunter2-prod"),
         ("config/database.yml", "password: hunter2-prod\n", "hunter2-prod"),
