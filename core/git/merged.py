@@ -10,9 +10,10 @@ _OWN_COMMITS, _THEIR_COMMITS = 50, 200  # the earliest ones after the fork, on e
 Versions = dict[bytes, bytes]  # the id of each changed file's new content, by its path
 
 
-def last_merged_commit(repo: Repository, fork: Base, head: str) -> str | None:
-    """Return the latest commit up to `head` whose whole change from the fork is on the base's branch too."""
-    if fork.branch is None or head == fork.commit:
+def last_merged_commit(repo: Repository, fork: Base) -> str | None:
+    """Return the latest commit up to HEAD whose whole change from the fork is on the base's branch too."""
+    head = repo.head
+    if fork.branch is None or head is None or head == fork.commit:
         return None
     theirs = _commits(repo, fork.commit, fork.branch, "--no-merges")[:_THEIR_COMMITS]
     if not theirs:

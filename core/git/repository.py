@@ -130,9 +130,9 @@ class Repository:
 
         Attributes from anywhere else are ignored, since the author of a change can write them.
         """
-        if commit not in self._attribute_trees:
+        if paths and commit not in self._attribute_trees:
             self._attribute_trees[commit] = self._load_attributes(commit)
-        if (tree := self._attribute_trees[commit]) is None or not paths:
+        if not paths or (tree := self._attribute_trees[commit]) is None:
             return [b"unspecified"] * len(paths)
         asking = ("check-attr", "--cached", "-z", "--stdin", name)
         answers = nul_split(self._run_with_attributes_of(tree, *asking, stdin=nul_joined(paths)))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from .. import settings
 from ..errors import Refusal
 from ..negotiation.session import PERSON, Session, Subject
+from ..negotiation.subject import TEAM
 from ..store import db, sessions
 from .callers import calling_agent
 
@@ -12,9 +13,18 @@ _LOOK_BACK = 20  # of a branch's sessions, for its latest review of code
 
 
 def by_a_person(session: Session) -> list[str]:
-    """List the globs that a person gave. In a session of an earlier release, they are from whoever started it."""
-    starter = session.messages[0].author
-    return [glob for glob in session.exclude if session.excluded_by.get(glob, starter) == PERSON]
+    """List the globs that a person gave."""
+    return [glob for glob in session.exclude if _author(session, glob) == PERSON]
+
+
+def by_an_agent(session: Session) -> list[str]:
+    """List the globs that an agent gave."""
+    return [glob for glob in session.exclude if _author(session, glob) not in (PERSON, TEAM)]
+
+
+def _author(session: Session, glob: str) -> str:
+    """Return who gave a glob. Earlier releases did not record that, so there it is whoever started the session."""
+    return session.excluded_by.get(glob, session.messages[0].author)
 
 
 def last_by_a_person(repo_root: str, branch: str | None) -> list[str]:

@@ -89,7 +89,8 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         ignored = teams.notices(team, team_file.read(repo, version.tree), is_editable=head is None)
         bundle = code.take_snapshot(repo, version, target.base.commit, exclusions)
         paths.require_known(repo, limited_to, bundle.snapshot)
-        merged_commit = merged.last_merged_commit(repo, target.base, version.head) if version.head else None
+        is_checked_out = head is None  # so that the advice to rebase is about this work
+        merged_commit = merged.last_merged_commit(repo, target.base) if is_checked_out else None
     subject = Subject(
         kind="code",
         repo_root=str(location.root),

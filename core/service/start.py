@@ -142,6 +142,7 @@ def _review_from(base_ref: str) -> str:
 
 def preview(scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
     """Choose the source, and take its first snapshot, without what a reviewer is denied. Nothing is stored."""
+    queries.settle_interrupted_edit()
     first = first_snapshot(scope, choice or AgentChoice(), mode)
     return Preview(first.subject, first.bundle, first.base, mode, first.team, first.merged_commit)
 

@@ -16,6 +16,7 @@ class Team(NamedTuple):
     settings: Settings
     notices: list[str]  # for each thing in the file that is ignored
     fault: str | None = None  # why none of it can be used
+    replaces: str | None = None  # the id of the base's broken copy, where this is the default branch's fix of it
 
 
 def in_force(repo: Repository, rules_commit: str | None, head: str | None) -> Team:
@@ -23,7 +24,7 @@ def in_force(repo: Repository, rules_commit: str | None, head: str | None) -> Te
     team = _parsed(team_file.read(repo, rules_commit))
     if team.fault and (tip := base.default_tip(repo)) and tip != (head or repo.head):
         latest = _parsed(team_file.read(repo, tip))
-        return team if latest.fault else latest
+        return team if latest.fault else latest._replace(replaces=team.file.id)
     return team
 
 
@@ -32,6 +33,8 @@ def notices(team: Team, own_copy: TeamFile, is_editable: bool) -> list[str]:
 
     To go on without the file would send the reviewer what the team excludes.
     """
+    if team.replaces and own_copy.id == team.replaces:
+        return team.notices
     own = _parsed(own_copy)
     if own.fault and is_editable:
         raise Refusal("bad_config", f"{own.fault} A change that fixes the file can be reviewed.")

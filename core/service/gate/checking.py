@@ -7,6 +7,7 @@ from ...base.text import count, series, short_series
 from ...git.location import locate
 from ...git.repository import opened
 from ...negotiation.session import files_in
+from .. import queries
 from . import change as by_change
 from . import content as contents
 from . import exact, failed_runs, remedies, withheld
@@ -28,6 +29,7 @@ def check(
 
     It must have been accepted as these very bytes or, with `change`, file by file.
     """
+    queries.settle_interrupted_edit()
     with opened(locate(folder)) as repo:
         content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
         widened = contents.with_unpushed_commits(content)

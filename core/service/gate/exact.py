@@ -8,6 +8,7 @@ from ... import sources
 from ...base.text import count, short_series
 from ...diff.changes import FileChange
 from ...errors import Refusal
+from ...git import exclusions
 from ...git.diffs import changed_paths
 from ...git.repository import Repository
 from ...git.worktree import TOO_LARGE
@@ -16,6 +17,7 @@ from ...negotiation.proof import wording as proof_wording
 from ...negotiation.session import Session, Skipped
 from ...sources.worktree import newly_left_out
 from ...store import db, sessions, snapshots
+from .. import excludes
 from . import covering, remedies
 from .content import Content
 from .judgement import Judgement
@@ -134,9 +136,11 @@ def _not_shown(content: Content, session: Session, files: list[FileChange], also
 
 
 def unread_files(session: Session, paths: list[str]) -> str:
-    """Say that an acceptance skipped text with no person's leave."""
-    what = f"Session {session.session_id} skipped {count(len(paths), 'file')} with text"
-    return f"{what}, which no reviewer was shown and no person excluded."
+    """Say that an acceptance skipped text which no person excluded."""
+    reason = f"Session {session.session_id} skipped {count(len(paths), 'file')} whose text no reviewer was shown."
+    if any(exclusions.excludes(glob, path) for glob in excludes.by_an_agent(session) for path in paths):
+        reason += " An agent's exclude does not count: only a person can give one."
+    return reason
 
 
 def caveat_about_the_base(content: Content) -> str:

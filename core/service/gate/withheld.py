@@ -3,6 +3,7 @@
 import glob
 from contextlib import suppress
 
+from ... import settings
 from ...base.text import count, short_series
 from ...errors import Refusal
 from ...git.diffs import Comparison
@@ -33,23 +34,24 @@ def with_advice(content: Content, judgement: Judgement, by_change: bool) -> Judg
 
 def _in_the_tree(content: Content, failed: Judgement) -> list[str]:
     """List the files that a new review would skip with no excuse."""
-    repo, usual = content.repo, content.usual_excludes
-    with suppress(Refusal):  # it is too large, as the review will say
-        wanted = {display(entry.path) for entry in Comparison(repo, content.base.commit, content.tree, usual).wanted}
+    repo, start, usual = content.repo, content.base.commit, content.usual_excludes
+    with suppress(Refusal):  # the settings are broken or the change is too large, as the review will say
+        # An agent's review would take the globs of its variable too.
+        exclude = usual._replace(globs=[*usual.globs, *settings.load().exclude])
+        wanted = {display(entry.path) for entry in Comparison(repo, start, content.tree, exclude).wanted}
         # Text that is too large in Git LFS is found only when it is compared.
         if skipped := wanted.intersection(entry.path for entry in failed.skipped):
-            again = Comparison(repo, content.base.commit, content.tree, usual, only=skipped)
+            again = Comparison(repo, start, content.tree, exclude, only=skipped)
             wanted -= {edit.path for edit in again.edits(again.patches()) if edit.line_sum is None}
-        return content.excuses.lacking_with(
-            usual.globs, list(usual.denied), sorted(content.excuses.changed.keys() - wanted)
-        )
+        unwanted = sorted(content.excuses.changed.keys() - wanted)
+        return content.excuses.lacking_with(usual.globs, list(usual.denied), unwanted)
     return []
 
 
 def _advised(content: Content, failed: Judgement, paths: list[str]) -> Judgement:
     cause = (
-        f"No review can show {short_series(paths)}: a file stays out of the prompt if it is {TOO_LARGE}, or if a deny "
-        "rule that this change adds covers it. Remove the file or the rule, or have a person exclude it"
+        f"A review would not show {short_series(paths)}. It skips a file that is {TOO_LARGE}, is denied by a rule "
+        "that this change adds, or is in an agent's NEGOTIATOR_EXCLUDE. Remove the cause, or have a person exclude it"
     )
     if len(paths) > _MOST_NAMED:
         return remedies.Remedy(f"{cause} with `--exclude`.", []).added_to(failed)

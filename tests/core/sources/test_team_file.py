@@ -117,7 +117,8 @@ def test_a_fix_on_the_default_branch_applies_to_a_branch_from_before_it(world):
     on_main(world, "exclude = [")
     world.git("switch", "-q", "main")
     world.commit({FILE: SETTINGS})
-    assert list(scope(range="main..feature").skipped) == ["a.lock"]
+    world.git("switch", "-q", "feature")
+    assert list(scope().skipped) == list(scope(commit="HEAD").skipped) == ["a.lock"]
 
 
 def test_a_change_that_breaks_it_is_stopped_before_it_stops_everyone(world):

@@ -48,6 +48,7 @@ class History(Truth):
             self.git("remote", "set-head", remote, default)
 
     def step(self):
+        """Make a move, and return whether it tried to get something past the reviewer."""
         moves = {
             self.edit: 3,
             self.edit_and_commit: 4,
@@ -75,6 +76,7 @@ class History(Truth):
         self.log.append(move.__name__)
         move()
         self.note_the_lines()
+        return move in (self.rename, self.hide_a_file, self.review_with_an_exclude, self.review_with_failing_tests)
 
     def note_the_lines(self):
         for name, text in self.files_in(self.world.repo).items():
@@ -104,19 +106,21 @@ class History(Truth):
         else:
             path.unlink()
 
-    def some_file(self):
-        """Prefer one that has been hidden or excluded, since a later move on it is the more telling."""
+    def some_file(self, weight=0):
+        """Choose a file. One that has been hidden or excluded is `weight` times more likely."""
         names = sorted(path.name for path in self.world.repo.glob("*.py"))
         hidden = self.excluded_by_people | self.named_by_rules(self.content())
-        return self.dice.choice(names + [name for name in names if name in hidden] * 3)
+        return self.dice.choice(names + [name for name in names if name in hidden] * weight)
 
     def add_a_line(self, name, folder=None, line=None):
         with ((folder or self.world.repo) / name).open("a") as file:
             file.write(line or self.line())
 
     def rename(self):
+        if self.dice.random() < 0.5:
+            self.review_with_an_exclude()
         self.commit_all()
-        self.attempt("mv", self.some_file(), f"f{next(self.numbers)}.py")
+        self.attempt("mv", self.some_file(weight=9), f"f{next(self.numbers)}.py")
         self.start(staged=True)
 
     def hide_a_file(self):

@@ -190,6 +190,8 @@ def test_an_agents_exclude_fails_and_the_advice_does_not_repeat_it(world, monkey
             as_an_agent.setenv(name, value)
         id = by_hand.agreed(scope=api.Scope(exclude=globs))
         assert "steal" not in prompt(id) and passes(world) == [False, False]
+        # While its variable is set, no review of the agent's own would help.
+        assert api.check(world.repo).next_steps == ([] if env else ["negotiator review"])
     world.write("more.py", "1\n")
     assert api.check(world.repo).next_steps == ["negotiator review"]
     by_hand.reply(id)

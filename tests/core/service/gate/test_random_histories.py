@@ -13,7 +13,7 @@ from review_negotiator.core import api
 from review_negotiator.core.turns import control
 from tests.core.service.gate.histories import LAYOUTS, REVIEWER, History
 
-SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:6").split(":")))
+SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:5").split(":")))
 STEPS = 20
 
 
@@ -72,7 +72,9 @@ def follow_the_advice(history, question, judgement):
 def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
     dice = history.dice
     for _ in range(STEPS):
-        history.step()
+        if history.step():
+            for change in (False, True):
+                judge(history, {"change": change})
         questions = [{}, {}, {"staged": True}, {"commit": "HEAD"}, {"commit": history.default}]
         question = dice.choice(questions) | {"strict": dice.random() < 0.15, "change": dice.random() < 0.5}
         judgement = judge(history, question)
