@@ -44,6 +44,9 @@ class Panes:
     def one_at_a_time(self) -> bool:
         return self._zoomed or (self.narrow and self._tabbed)
 
+    def is_in_sight(self, pane: Rows) -> bool:
+        return not self.one_at_a_time or pane.has_class("current")
+
     def fit(self) -> None:
         self._screen.set_class(self.narrow, "narrow")
         self._screen.set_class(self.one_at_a_time, "single")

@@ -51,14 +51,14 @@ def pressing(*keys):
 @pytest.mark.parametrize(
     ("size", "keys"),
     [
-        (WIDE, "}"),
-        (NARROW, "}"),
+        (WIDE, ""),
+        (NARROW, ""),
         (WIDE, "td"),
         (NARROW, ["tab"]),
         (WIDE, "pNo"),
         (NARROW, "pNo"),
         (NARROW, "?"),
-        (WIDE, "|}"),
+        (WIDE, "|"),
     ],
     ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help", "side-by-side"],
 )

@@ -18,6 +18,19 @@ from ..widgets.lists import Findings
 from ..widgets.rows import CursorMove
 from .diff_views import SIDE_BY_SIDE_FROM, DiffViews
 
+_ON_A_FINDING = (
+    actions.FIXED,
+    actions.PUSH_BACK,
+    actions.OVERRULE,
+    actions.DEFER,
+    actions.APPLY,
+    actions.UNDO,
+    actions.ASK,
+    actions.HAND,
+    actions.PROVE,
+    actions.SAVE_TEST,
+)
+
 
 class CodeBrowser:
     def __init__(self, page: Page, model: SessionModel, on_move: Callable[[], None], only_open: bool = False) -> None:
@@ -31,6 +44,7 @@ class CodeBrowser:
         page.panes.on_fit = self._show_diff  # its width decides whether it can be side by side
         self._show_diff()
         self._show_findings()
+        self._start_at_the_most_severe()
 
     @property
     def selected(self) -> Finding | None:
@@ -76,6 +90,7 @@ class CodeBrowser:
         """Catch up with the model. Someone who is looking at an earlier round stays there."""
         model, diff = self._model, self.diff
         session_changed = diff.session != model.session
+        is_newly_reviewed = diff.session.last_message("reviewer") != model.session.last_message("reviewer")
         model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
         if model.edits.is_outdated:
             self.refresh_edits()
@@ -85,6 +100,31 @@ class CodeBrowser:
         marks = model.state.saved_draft.responses, model.edits.touched, model.view.claims_under_way.findings
         if session_changed or (diff.drafted, diff.edited, diff.running) != marks:
             self._show_findings()
+        has_moved = diff.touched or model.edits.shown or diff.items.round != model.session.round
+        if is_newly_reviewed and not has_moved:
+            self._start_at_the_most_severe()
+
+    def _start_at_the_most_severe(self) -> None:
+        if finding := self.findings.most_severe:
+            self.findings.select(finding)
+            self.diff.start_at(finding)
+
+    def only_on_screen(self, handlers: Handlers) -> Handlers:
+        """Withhold the actions on the selected finding while the person can't see which one that is."""
+        finding = self.selected
+        if finding is None or self._is_on_screen(finding):
+            return handlers
+        why_not = f"{finding.id} is not on screen. {self._page.keymap.hint(actions.NEXT_FINDING)} goes to it."
+        return {
+            action: handler._replace(why_not=handler.why_not or why_not) if action in _ON_A_FINDING else handler
+            for action, handler in handlers.items()
+        }
+
+    def _is_on_screen(self, finding: Finding) -> bool:
+        panes = self._page.panes
+        if panes.is_in_sight(self.diff) and self.diff.shows(finding):
+            return True
+        return panes.is_in_sight(self.findings) and self.findings.in_view(self.findings.cursor.item)
 
     def refresh_edits(self) -> None:
         in_background(self._page.app, self._model.edits.refresh)
@@ -164,7 +204,7 @@ class CodeBrowser:
     def _step_finding(self, step: int) -> None:
         """The first press goes to the selected finding, unless the cursor is on it or just past it."""
         listed, index = self.findings.listed, self.findings.cursor.item
-        if self.diff.has_reached(listed[index], step):
+        if self._is_on_screen(listed[index]) and self.diff.has_reached(listed[index], step):
             self.findings.select(listed[(index + step) % len(listed)])
         self.go_to_selected()
 

@@ -209,6 +209,19 @@ class Diff(Rows):
             room_left = self.lines_in_view - self.height_of(index)
             self.go(index, lines_above=max(2, min(self.lines_in_view // 2, room_left)))
 
+    def start_at(self, finding: Finding) -> None:
+        """Reveal a finding without counting that as the person's own move."""
+        touched = self.touched
+        self.reveal(finding)
+        self.touched = touched
+
+    def shows(self, finding: Finding) -> bool:
+        """Tell whether the cursor is on the finding, or its title is in view."""
+        index = self.items.index_of_finding(finding.id)
+        if index is None:
+            return False
+        return any(position in (Position(index), self.cursor) for position, _ in self.window if position.item == index)
+
     def reveal_last_exchange(self, finding: Finding) -> None:
         """Of the finding at the cursor: all of it, or else its start."""
         index, theme = self.cursor.item, self.appearance.theme
@@ -221,7 +234,7 @@ class Diff(Rows):
 
     def on_resize(self) -> None:
         if self.finding_at_cursor and self.cursor.line == 0:
-            self.reveal(self.finding_at_cursor)
+            self.start_at(self.finding_at_cursor)
 
     def has_reached(self, finding: Finding, step: int) -> bool:
         """Whether the finding is in view, with the cursor on it or beyond it in the direction of `step`."""

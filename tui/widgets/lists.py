@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ...core.negotiation import panel
-from ...core.negotiation.session import Finding, Response, Session
+from ...core.negotiation.session import SEVERITIES, Finding, Response, Session
 from ..appearance import Appearance
 from ..render import findings, lines
 from ..render.lines import Line
@@ -30,9 +30,8 @@ class Findings(Listing):
         if was_selected and index is not None and self.listed[index].state == was_selected.state:
             self.cursor = Position(index)
         else:  # it has just been settled, so what is left to answer comes first
-            unwaived = {finding.id for finding in session.unwaived_findings}
-            first_open = next((index for index, finding in enumerate(self.listed) if finding.id in unwaived), 0)
-            self.cursor, self.touched = Position(first_open), False
+            most_severe = self.most_severe
+            self.cursor, self.touched = Position(self.listed.index(most_severe) if most_severe else 0), False
         tally = f"{len(session.unwaived_findings)} of {len(session.findings)} open"
         self.set_titles("Findings", tally if self.listed else "")
         self.styles.height = self.length + sum(it.reproduction is not None for it in self.listed) + _BORDER_LINES
@@ -45,6 +44,13 @@ class Findings(Listing):
     @property
     def selected(self) -> Finding | None:
         return self.listed[self.cursor.item] if self.listed else None
+
+    @property
+    def most_severe(self) -> Finding | None:
+        """Return the first of the most severe findings that are open and not waived."""
+        unwaived = {finding.id for finding in self._session.unwaived_findings}
+        candidates = (finding for finding in self.listed if finding.id in unwaived)
+        return min(candidates, key=lambda finding: SEVERITIES.index(finding.severity), default=None)
 
     def select(self, finding: Finding) -> None:
         if (index := self._index_of(finding)) is not None:

@@ -31,7 +31,7 @@ def make_plan(world, agent, *arguments, named):
     result = world.run(*arguments)
     assert result.code == 0 and re.fullmatch(rf"\.tmp/{named}\.md\n", result.out), result
     assert Path(result.out.strip()).read_text().strip() == PLAN.strip()
-    assert re.search(r"in \d+s, with [\d,]{5,} tokens", result.err)
+    assert re.search(r"in \d+s, with [\d,]+k? tokens", result.err)
     return getattr(world, agent).requests[-1]
 
 

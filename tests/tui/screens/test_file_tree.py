@@ -29,7 +29,7 @@ def pointed_at(screen):
 async def test_a_folded_folder_counts_the_open_findings_that_it_holds(nested):
     async with dashboard(nested) as screen:
         assert listed(screen) == ["calc.py +1 −1", "▾ src/app/", "one.py added +1 −0", "two.py ● 1 added +1 −0"]
-        await screen.press("shift+tab", "j", "enter")
+        await screen.press("shift+tab", "g", "j", "enter")
         assert listed(screen) == ["calc.py +1 −1", "▸ src/app/ ● 1 2 files +2 −0"]
 
 
@@ -49,7 +49,7 @@ async def test_a_filter_keeps_a_file_that_has_an_open_finding_and_says_why(neste
 
 async def test_when_a_filter_leaves_out_the_selected_file_the_tree_follows_the_diff(nested):
     async with dashboard(nested) as screen:
-        await screen.press("shift+tab", *"Fsrc", "enter")
+        await screen.press("g", "shift+tab", *"Fsrc", "enter")
         await screen.cursor_reaches("src/app/one.py")
         assert pointed_at(screen) == ["one.py"]
 
@@ -74,7 +74,7 @@ async def test_a_search_unfolds_the_viewed_file_that_has_the_match(nested):
 
 async def test_a_file_stays_viewed_until_it_changes(world, nested):
     async with dashboard(nested) as screen:
-        await screen.press("shift+tab", "j", "V")
+        await screen.press("shift+tab", "g", "j", "V")
         await screen.until(lambda: api.reading_choices(nested).viewed)
     world.write("src/app/two.py", "second = 3\n")
     by_hand.reply(nested, fixed=["F1"])
@@ -93,6 +93,7 @@ def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(ne
 
 async def test_a_finding_outside_the_diff_highlights_no_file(world):
     async with dashboard(by_hand.objected(finding(file="README.md", line=1, quote="# calc"))) as screen:
+        await screen.press("g")
         assert pointed_at(screen) == ["calc.py"]
         await screen.press("}")
         await screen.cursor_reaches("F1")

@@ -12,6 +12,7 @@ TOUR = [
     ("escape", "x = '"),
     *[("tab", "Scratchpad")] * 4,
     ("E", "round 2/3"),
+    ("}", "F1 major"),
     ("p", "Disposition"),
     ("ctrl+s", "needs a reason"),
 ]

@@ -16,6 +16,7 @@ def objected(github):
 
 async def test_a_round_is_shown_and_then_posted_on_a_yes(github, objected):
     async with dashboard(objected, NARROW) as screen:
+        await screen.press("g")  # on a finding, its own keys fill the footer
         await screen.sees("P post")
         await screen.press("P")
         await screen.sees(f"Post on {github.url}?", "a review with 1 inline comment", "y yes, post it")

@@ -11,6 +11,7 @@ from tests.support.world import FIXED
 async def test_each_jump_key_moves_the_cursor_to_its_target(three_hunks):
     id = by_hand.objected(finding("Far down", file="long.py", line=190, quote="value_190"), finding())
     jumps = [
+        ("g", "calc.py"),
         (".", "long.py"),
         ("]", "@@ -7,7"),
         ("]", "@@ -97,7"),
@@ -26,7 +27,7 @@ async def test_each_jump_key_moves_the_cursor_to_its_target(three_hunks):
         ("g", "calc.py"),
     ]
     async with dashboard(id, NARROW) as screen:
-        await screen.sees("return a / b")
+        await screen.cursor_reaches("F1")
         for keys, target in jumps:
             await screen.press(*keys)
             await screen.cursor_reaches(target)

@@ -1,0 +1,27 @@
+"""The dashboard starts at the most severe finding, and no key acts on one that is out of sight."""
+
+from review_negotiator.core import api
+from tests.support import by_hand
+from tests.support.model_server import finding
+from tests.support.screen import NARROW, dashboard
+
+NIT = finding("A small thing", "nit")
+BLOCKER = finding("Far down", "blocker", "long.py", 190, "value_190 = ten", replacement="value_190 = 10")
+
+
+async def test_it_opens_on_the_most_severe_finding_that_is_not_waived(three_hunks):
+    id = by_hand.objected(NIT, finding("Waived", "blocker"), BLOCKER)
+    api.decide(id, "proposer", "Accepted.", "F2")
+    async with dashboard(id, NARROW) as screen:
+        await screen.cursor_reaches("Far down")
+        await screen.sees("value_190 = ten")
+
+
+async def test_each_review_that_finishes_goes_to_its_most_severe_finding(three_hunks):
+    id = by_hand.start()
+    async with dashboard(id, NARROW) as screen:
+        by_hand.review(id, findings=[NIT, finding()])
+        await screen.cursor_reaches("Division by zero")
+        by_hand.reply(id, pushback={"F1": "No.", "F2": "No."})
+        by_hand.review(id, findings=[BLOCKER], rulings={"F1": "upheld", "F2": "upheld"})
+        await screen.cursor_reaches("Far down")
