@@ -52,7 +52,7 @@ def stage_edits(repo: Repository, edits: list[FileEdit], lock: int) -> None:
     trees = repo.make_tree(staged_rows), repo.make_tree(merged_rows)
     patch = repo.run_without_attributes("diff-tree", "-r", "--patch", "--binary", *trees)
     if not _apply_patch(repo, patch, lock):
-        next_step = "Let any other git command end, or remove the index.lock that one has left, and try again."
+        next_step = "Let any other git command end, remove an index.lock that one has left, or free some disk space."
         raise Refusal("write_failed", f"git could not stage the edit, so it was not made. {next_step}")
 
 

@@ -57,7 +57,9 @@ class Editor:
 
         try:
             yield make
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, db.DiskFull):  # the failed transaction has taken the room that undoing needs
+                db.empty_the_log()
             self._take_back(session, written, staged)
             raise
 

@@ -168,6 +168,12 @@ def vacuum(pages: int) -> None:
         _connection().executescript(f"PRAGMA incremental_vacuum({pages})")  # `execute` would stop after one page
 
 
+def empty_the_log() -> None:
+    """Give the space of the write-ahead log back to the disk now, if that is possible."""
+    with suppress(Refusal):  # the log may hold pages that would make the store grow
+        pragma("wal_checkpoint(TRUNCATE)")
+
+
 class Watcher:
     """Tells, cheaply enough to poll, whether anyone has written since it last looked."""
 

@@ -37,14 +37,14 @@ def delete_session(session_id: str, delete: Callable[[], None]) -> None:
 def _small_transactions() -> Iterator[None]:
     """Keep a commit from zeroing the pages that it frees, or moving others into them. `_shrink` removes them."""
     db.pragma("secure_delete = FAST")
-    _empty_the_log()
+    db.empty_the_log()
     db.pragma("auto_vacuum = INCREMENTAL")
     try:
         yield
     finally:
         with suppress(Refusal):
             db.pragma("auto_vacuum = FULL")
-            _empty_the_log()
+            db.empty_the_log()
 
 
 def _delete_in_steps(session_id: str, delete: Callable[[], None]) -> None:
@@ -64,7 +64,7 @@ def _delete_in_steps(session_id: str, delete: Callable[[], None]) -> None:
 
 
 def _delete_some(statement: str, session_id: str) -> bool:
-    _empty_the_log()
+    db.empty_the_log()
     with db.writing() as store:
         return store.execute(statement, (session_id, _ROWS_AT_ONCE)).rowcount > 0
 
@@ -72,16 +72,11 @@ def _delete_some(statement: str, session_id: str) -> bool:
 def _shrink() -> None:
     """Cut the free pages off the store in steps that the disk has room for. Each step makes room for a larger one."""
     pages = _PAGES_AT_ONCE
-    _empty_the_log()
+    db.empty_the_log()
     free = db.pragma("freelist_count")
     for _ in range(free.bit_length() * 2):
         db.vacuum(pages)
-        _empty_the_log()
+        db.empty_the_log()
         if not db.pragma("freelist_count"):
             return
         pages += pages // 2
-
-
-def _empty_the_log() -> None:
-    with suppress(db.DiskFull):  # the log may hold pages that would make the store grow
-        db.pragma("wal_checkpoint(TRUNCATE)")

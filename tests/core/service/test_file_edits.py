@@ -148,14 +148,13 @@ def test_an_edit_that_cannot_be_recorded_is_taken_back_from_the_file_and_the_ind
 
     def stage_and_fill_the_disk(*args):
         real_stage(*args)
-        db._connection().set_authorizer(refuse_commits)
+        db._connection().set_authorizer(refuse_the_first_commit)
 
-    def refuse_commits(action, what, *_):
-        is_writing = what == "COMMIT" and file.read_text() == AFTER and not failed
-        failed.extend([True] if is_writing else [])
-        return sqlite3.SQLITE_DENY if is_writing else sqlite3.SQLITE_OK
+    def refuse_the_first_commit(_action, what, *_):
+        is_refused = what == "COMMIT" and next(commits) == 0
+        return sqlite3.SQLITE_DENY if is_refused else sqlite3.SQLITE_OK
 
-    failed = []
+    commits = count()
     monkeypatch.setattr(file_edits.Editor, "_stage", stage_and_fill_the_disk)
     with pytest.raises(api.Refusal, match="Nothing was changed"):
         api.apply(id, "F1")

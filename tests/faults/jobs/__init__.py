@@ -1,5 +1,6 @@
-"""One module for each kind of job in `core/records/job.py`. To add one, subclass `TurnJob` and list it here."""
+"""One module for each kind of job in `core/records/job.py`, and one for `apply`. List a new `TurnJob` here."""
 
+from tests.faults.jobs.apply import Apply
 from tests.faults.jobs.consensus import Consensus, Debate
 from tests.faults.jobs.propose import Auto, Hand
 from tests.faults.jobs.prove import Prove, ProvedReview
@@ -7,4 +8,4 @@ from tests.faults.jobs.question import Question
 from tests.faults.jobs.review import Review
 
 # Each kind gets an equal share of the kills, which its forms divide.
-KINDS = ((Review,), (Auto, Hand), (Question,), (Prove, ProvedReview), (Consensus, Debate))
+KINDS = ((Review,), (Auto, Hand), (Question,), (Prove, ProvedReview), (Consensus, Debate), (Apply,))
