@@ -71,7 +71,7 @@ TOO_LARGE = Cause(
     r"|(prompt|input)\b.{0,40}too.long|maximum (context|prompt) length|reduce the length of the messages"
     r"|(exceed\w*|(greater|longer) than)\b.{0,40}(context.(size|length|window|limit)|max(imum)?.model.len)"
     r"|context (size|length) (has been )?exceeded|context length of only|exceeds the maximum number of tokens",
-    "The prompt does not fit the model's context. Give a local model a larger context, or try another --model. "
+    "The prompt does not fit the model's context. If the server is yours, enlarge that. Or try another --model. "
     + SMALLER_PARTS,
 )
 _UNKNOWN = Cause(
@@ -142,6 +142,12 @@ _GENERAL = (
         "{product} can't load its own settings. Mend what it names, then run the turn again.",
     ),
     MODEL,
+    Cause(
+        "agent_failed",
+        r"connection (failed|refused)|ECONNREFUSED",
+        "{product} can't reach its model's server. Check the network or, for a local model, that its server is "
+        "running at the address in {product}'s settings. Then run the turn again.",
+    ),
 )
 
 

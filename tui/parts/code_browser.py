@@ -114,7 +114,8 @@ class CodeBrowser:
         finding = self.selected
         if finding is None or self._is_on_screen(finding):
             return handlers
-        why_not = f"{finding.id} is not on screen. {self._page.keymap.hint(actions.NEXT_FINDING)} goes to it."
+        key = self._page.keymap.hint(actions.NEXT_FINDING)
+        why_not = f"{finding.id} is not on screen. Go to it with {key}, or move the cursor onto another finding."
         return {
             action: handler._replace(why_not=handler.why_not or why_not) if action in _ON_A_FINDING else handler
             for action, handler in handlers.items()

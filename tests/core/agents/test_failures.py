@@ -113,6 +113,10 @@ def test_a_local_server_whose_context_is_too_small_fails_the_turn_as_too_large(w
     assert error["code"] == "too_large" and "`part_size`" in error["message"]
 
 
+def test_a_server_that_can_not_be_reached_may_be_a_local_one_that_has_stopped():
+    assert "its server is running" in failures.failure(CODEX, "Connection failed: error sending request").message
+
+
 def test_codex_settings_that_do_not_load_are_named_as_the_cause(world):
     world.configure_codex("model =")
     error = failed(world.run("review", "--json"))
