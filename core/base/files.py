@@ -30,9 +30,9 @@ def read_file(path: Path, limit: int) -> str:
         raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Check the path.") from None
 
 
-def write_atomically(path: Path, text: str, partial: Path | None = None) -> None:
-    """Whoever reads the path finds the old text or the new, never a part. That is in `partial` meanwhile."""
-    partial = partial or path.with_name(f".{os.urandom(6).hex()}.partial")
+def write_atomically(path: Path, text: str) -> None:
+    """Write a file of ours, so that a reader finds the old text or the new. `user_files` changes the user's own."""
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     try:
         with partial.open("x", encoding="utf-8", errors="replace", newline="") as file:
             file.write(text)

@@ -10,9 +10,8 @@ from .. import sources
 from ..agents import denials
 from ..agents.adapter import Request
 from ..base import clock
-from ..base.files import write_atomically
 from ..errors import Refusal
-from ..negotiation import ledger, machine, wording
+from ..negotiation import ledger, machine
 from ..negotiation.answer import Reply
 from ..negotiation.division import PartLimits
 from ..negotiation.draft import merge_text
@@ -20,15 +19,13 @@ from ..negotiation.events import PlanOrigin, Propose
 from ..negotiation.finding import canonical_id
 from ..negotiation.proposal import Proposal
 from ..negotiation.session import DenyRules, Disposition, Response, Session
-from ..process.temporary import removed_afterwards
 from ..prompts import proposer
 from ..prompts.work import Attachments
 from ..records.job import ProposeJob
-from ..records.turn import Turn
 from ..service import access, briefing, moves, personal, scheduling, transactions
-from ..sources import plan
 from ..sources.source import Source
 from ..store import db, drafts, sessions
+from . import plan_file
 from .answers import ask_for_json
 from .caller import Caller
 from .context import TurnContext
@@ -98,14 +95,15 @@ async def _look_before_editing(job: ProposeJob) -> _Before:
 async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> None:
     session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
     bundle = await asyncio.to_thread(sources.of(session).capture, before.part_limits, revised_plan)
-    origin = PlanOrigin(_rewritable_plan_path(session)) if revised_plan else None
+    path = _rewritable_plan_path(session)
+    origin = PlanOrigin(path) if revised_plan else None
     event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
     with ledger.refused_as_a_bad_answer():
         machine.apply(session, event)  # only to try it: nothing is stored
-    with context.while_running() as (store, _):
+    rewriting = plan_file.rewriting(context.turn, path, before.plan, revised_plan)
+    with rewriting as rewrite, context.while_running() as (store, _):
         after = transactions.apply_with_snapshot(store, session.session_id, event, bundle)
-        if revised_plan and after.plan_path:
-            _rewrite_plan(Path(after.plan_path), before.plan, revised_plan, context.turn)
+        rewrite(store)
         context.succeed(store, scheduling.next_automatic_turn(store, after))
 
 
@@ -120,14 +118,14 @@ def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal,
     session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
     responses = _responses_to(handed, session, proposal, author)
     context.step("note", proposal.summary.strip() or "Answered.")
-    plan_file = None if before.drafted_plan else _rewritable_plan_path(session)
-    with context.while_running() as (store, _):
+    path = None if before.drafted_plan else _rewritable_plan_path(session)
+    rewriting = plan_file.rewriting(context.turn, path, before.plan, revised_plan)
+    with rewriting as rewrite, context.while_running() as (store, _):
         draft = drafts.load_to_add_to(store, session)
         for response in responses:
             draft = draft.with_answer(response.finding, response.disposition, response.note)
-        if revised_plan and plan_file:
-            _rewrite_plan(Path(plan_file), before.plan, revised_plan, context.turn)
-        elif revised_plan:
+        rewrite(store)
+        if revised_plan and path is None:
             draft.plan = merge_text(before.drafted_plan or "", revised_plan, draft.plan or "")
         drafts.save(store, session.session_id, draft)
         context.succeed(store)
@@ -157,12 +155,3 @@ def _rewritable_plan_path(session: Session) -> str | None:
     if session.plan_path and Path(session.plan_path).is_relative_to(session.repo_root):
         return session.plan_path
     return None
-
-
-def _rewrite_plan(path: Path, revised_from: str | None, revised: str, turn: Turn) -> None:
-    if plan.read(path) != revised_from:
-        message = f"{path} was edited while {wording.name(turn.agent)} revised it, and was left as you saved it."
-        raise Refusal("write_failed", f"{message} Reply yourself, or run `negotiator auto` again.")
-    partial_file = path.with_name(f".{turn.id}.partial")
-    with removed_afterwards(partial_file, turn.id):  # or a kill would leave it in the user's tree
-        write_atomically(path, revised, partial_file)
