@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import history, proof, readings, repositories, timing, views
+from benchmarks import checkout, history, proof, readings, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core import api
@@ -141,6 +141,9 @@ class Bench:
     def readings(self):
         readings.measure(self.world)
 
+    def checkout(self):
+        checkout.measure(self.world)
+
     def proof(self):
         proof.measure(self.world)
 
@@ -217,5 +220,18 @@ def main(parts):
             world.end()
 
 
-PARTS = ["paint", "scroll", "views", "live", "turn", "readings", "proof", "scale", "excluded", "sessions", "history"]
+PARTS = [
+    "paint",
+    "scroll",
+    "views",
+    "live",
+    "turn",
+    "checkout",
+    "readings",
+    "proof",
+    "scale",
+    "excluded",
+    "sessions",
+    "history",
+]
 main(sys.argv[1:] or PARTS)

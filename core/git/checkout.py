@@ -182,8 +182,8 @@ def _init(repo: Repository, git_dir: Path, links: bool) -> None:
     _git(git_dir, "init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
     (git_dir / "info").mkdir(exist_ok=True)
     (git_dir / "info" / "attributes").write_text(_ATTRIBUTES)
-    with (git_dir / "config").open("a") as config:
-        config.write(f"{_CONFIG}bare = false\nsymlinks = {links}\n")
+    config = (git_dir / "config").read_text().replace("bare = true", "bare = false")
+    (git_dir / "config").write_text(f"{config}{_CONFIG}symlinks = {links}\n")
 
 
 def _borrow_history(repo: Repository, git_dir: Path, head: str | None) -> tuple[Path, ...]:

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from ..agents import denials
-from ..base import reviewers
+from ..base import paths, reviewers
 from ..negotiation.session import Session
-from ..process.temporary import removed_afterwards
+from ..process.temporary import discard_if_large, removed_afterwards
 from ..prompts.work import Attachments
 from ..service import briefing
 from ..turns import control
@@ -20,6 +20,7 @@ def place_for_a_checkout(context: TurnContext) -> Iterator[Path]:
     place = control.checkout_folder(context.turn.id)
     with removed_afterwards(place, context.turn.id):
         yield place
+        discard_if_large(place, paths.folder("scratch"))  # so that the verdict need not wait for the disk
 
 
 @asynccontextmanager

@@ -10,11 +10,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from . import reaper
 
 _PATIENCE_SECONDS = 10
+_MANY_FILES = 500
 
 
 def remove_tree(folder: Path) -> None:
@@ -27,6 +29,19 @@ def remove_tree(folder: Path) -> None:
             subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True, env={"PATH": os.defpath})
             subprocess.run(["rm", "-rf", folder], capture_output=True, env={"PATH": os.defpath})
         time.sleep(0.03)
+
+
+def discard_if_large(folder: Path, trash: Path) -> None:
+    """Move a folder of many files into `trash`, where a process that nobody waits for removes it."""
+    files = (name for _, _, names in os.walk(folder) for name in names)
+    if next(islice(files, _MANY_FILES, None), None) is None:
+        return
+    with suppress(OSError):  # the caller then removes it as usual
+        moved = folder.rename(trash / folder.name)
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(
+            ["rm", "-rf", moved], env={"PATH": os.defpath}, stdout=quiet, stderr=quiet, start_new_session=True
+        )
 
 
 @contextmanager

@@ -15,12 +15,12 @@ from ...git.location import ask_git, locate
 from ..tables import Table, table
 from . import config, permissions, reading
 from .config import merged
-from .permissions import DENIED
+from .permissions import DENIED, absolute
 
 
 def profile(read_only_profile: Table, settings: Table, folder: Path, workspace: Path, private: Sequence[Path]) -> Table:
     """Add leave to write in the folder, and deny its `private` paths. A rule for a narrower path still wins."""
-    theirs = [(_absolute(path, folder), access) for path, access in permissions.accesses(settings, folder)]
+    theirs = [(absolute(path, folder), access) for path, access in permissions.accesses(settings, folder)]
     denied = [path for path, access in theirs if access in DENIED]
     nested_git, hidden = _scan(folder, denied, set(private))
     denied += private
@@ -69,7 +69,7 @@ def _protected(folder: Path, workspace: Path) -> list[Path]:
     private += filter(None, (location.git_dir, location.common_dir))
     private.append(folder / ".claude")  # it holds the other agent's deny rules
     own = [folder / name for name in (".git", ".codex", ".agents")]
-    return [*own, *(path / ".git" for path in _submodules(folder)), *(_absolute(path, folder) for path in private)]
+    return [*own, *(path / ".git" for path in _submodules(folder)), *(absolute(path, folder) for path in private)]
 
 
 def _submodules(folder: Path) -> list[Path]:
@@ -95,8 +95,3 @@ def _scan(folder: Path, denied: list[Path], private: set[Path]) -> tuple[list[Pa
 
 def _access(path: Path, rules: dict[Path, str]) -> str:
     return next(rules[place] for place in (path, *path.parents) if place in rules)
-
-
-def _absolute(path: str | Path, folder: Path) -> Path:
-    expanded = Path.home() / str(path)[2:] if str(path).startswith("~/") else path
-    return Path(os.path.realpath(folder / expanded))  # `resolve` raises at a loop of links

@@ -1,6 +1,8 @@
 """The user's Codex permission profile. Ours replaces it, and keeps what it denies."""
 
+import os
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from ...git.location import main_work_tree
@@ -13,18 +15,33 @@ _PLACES = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
 _SCAN_DEPTH = "glob_scan_max_depth"
 
 
-def only_denials(settings: Table, project: Path) -> Table:
-    """Reduce the user's profile to what it denies. Its rules for the workspace also hold in the user's own tree."""
-    rules = _rules(settings, project)
-    denied = denials(rules)
-    for place in _PLACES.keys() & denied.keys():
-        # Such a rule starts a list of what is allowed. A checkout already lacks every file that is not on it.
-        denied[place] = {path: access for path, access in table(denied, place).items() if path != "."}
-    if not (denied := denials(denied)):
-        return {}
-    depth = {_SCAN_DEPTH: rules[_SCAN_DEPTH]} if _SCAN_DEPTH in rules else {}
-    roots = table(_selected(settings), "workspace_roots") | {str(project): True}
-    return {"filesystem": denied | depth, "workspace_roots": roots}
+def denied_paths(settings: Table, project: Path) -> list[tuple[Path, str]]:
+    """List what the user's profile denies, each as a real path and a glob below it, which may be empty.
+
+    Rules for the workspace are anchored in the user's own trees. A checkout already lacks what they match.
+    """
+    more_roots = [root for root, enabled in table(_selected(settings), "workspace_roots").items() if enabled]
+    found = []
+    for path, access in accesses(settings, project):
+        for root in (str(project), *more_roots) if access in DENIED else ():
+            parts = Path(path).parts
+            plain = list(takewhile(lambda part: not is_glob(part), parts))
+            found.append((absolute(Path(*plain), absolute(root, project)), "/".join(parts[len(plain) :])))
+    return list(dict.fromkeys(found))
+
+
+def scan_depth(settings: Table, project: Path) -> Table:
+    """Return the user's limit on how deep Codex looks for a glob's matches, if they set one."""
+    return {key: depth for key, depth in _rules(settings, project).items() if key == _SCAN_DEPTH}
+
+
+def is_glob(path: str) -> bool:
+    return any(mark in path for mark in "*?[]")
+
+
+def absolute(path: str | Path, folder: Path) -> Path:
+    expanded = Path.home().joinpath(*Path(path).parts[1:]) if Path(path).parts[:1] == ("~",) else path
+    return Path(os.path.realpath(folder / expanded))  # `resolve` raises at a loop of links
 
 
 def readable_and_not(settings: Table, folder: Path, locate: Locate) -> tuple[list[str], list[str]]:

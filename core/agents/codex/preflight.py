@@ -170,7 +170,7 @@ async def _try_sandbox(processes: Supervisor, codex: Launch) -> Exit:
 
 
 def _has_denials(codex: Launch) -> bool:
-    return bool(permissions.only_denials(codex.user_settings, codex.place.project))
+    return bool(permissions.denied_paths(codex.user_settings, codex.place.project))
 
 
 def _sandbox_failure(codex: Launch, probe: Exit) -> Refusal:

@@ -10,7 +10,6 @@ from ...base.access import all_except, is_within
 from ...git.location import work_tree_roots
 from ..tables import Table
 from . import config, permissions
-from .config import merged
 
 # What Codex's `:minimal` shows of the places where a user's files can lie.
 LINUX_SYSTEM = tuple(map(Path, ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/nix/store")))
@@ -22,8 +21,20 @@ def profile(settings: Table, project: Path, shown: Collection[Path]) -> Table:
     """Allow `shown`, less what the user's own profile denies."""
     private = [path.resolve() for path in (Path.home(), paths.home(), config.home(), *work_tree_roots(project))]
     system = macos_rules(private, shown) if sys.platform == "darwin" else _hiding(private, LINUX_SYSTEM, shown)
-    ours = {":minimal": "read"} | system | rules(shown, "read")
-    return merged({"filesystem": ours}, permissions.only_denials(settings, project))
+    allowed = {":minimal": "read"} | system | rules(shown, "read")
+    return {"filesystem": allowed | _users_denials(settings, project, shown)}
+
+
+def _users_denials(settings: Table, project: Path, shown: Collection[Path]) -> Table:
+    # To deny everything, or the whole project, starts a list of what is allowed. A checkout holds only that.
+    starts = [Path("/")] if project in shown else [Path("/"), project]
+    denied = permissions.scan_depth(settings, project)
+    for path, pattern in permissions.denied_paths(settings, project):
+        if pattern:
+            denied[str(Path(glob.escape(str(path)), pattern))] = "deny"
+        elif path not in starts:
+            denied |= rules([path], "deny")
+    return denied
 
 
 def macos_rules(private: Collection[Path], shown: Collection[Path], root: Path = Path("/")) -> Table:
@@ -49,5 +60,4 @@ def rules(places: Iterable[Path], access: str) -> Table:
     >>> rules([Path("/app/.env"), Path("/app/[id]")], "deny")
     {'/app/.env': 'deny', '/app/[id]': {'.': 'deny'}}
     """
-    names = map(str, places)
-    return {name: access if glob.escape(name) == name and "]" not in name else {".": access} for name in names}
+    return {name: {".": access} if permissions.is_glob(name) else access for name in map(str, places)}

@@ -1,8 +1,9 @@
-"""The private checkout that a reviewer reads, where the content is not the work tree."""
+"""The private checkout that a reviewer reads."""
 
 import asyncio
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -51,6 +52,13 @@ def test_it_is_gone_after_a_kill_with_nobody_looking(world):
     assert checkouts(world)
     os.kill(session["turn"]["pid"], signal.SIGKILL)
     until(lambda: not checkouts(world))
+
+
+def test_a_large_one_is_gone_soon_after_the_turn(world):
+    world.commit({f"many/{number}": "" for number in range(600)})
+    world.codex.script(answers("approve"))
+    assert world.run("review").code == 0
+    until(lambda: not list(world.state.glob("*/*.checkout")))
 
 
 def test_it_is_gone_after_a_cancel(world):
@@ -146,20 +154,98 @@ def test_claudes_rule_for_a_path_in_the_work_tree_holds_in_the_checkout(world):
     assert "# calc" in world.claude.requests[-1].text and "HIDDEN" not in world.claude.requests[-1].text
 
 
-def test_codexs_rule_for_the_workspace_still_guards_the_users_own_work_tree(world):
+def test_codexs_own_rule_holds_in_a_dependency(world):
     profile = '[permissions.mine]\nextends = ":read-only"\n[permissions.mine.filesystem.":workspace_roots"]\n'
-    world.configure_codex('default_permissions = "mine"', f'{profile}"**/*.env" = "deny"')
-    secret = world.write("prod.env", "HIDDEN\n")
-    world.codex.script(shell(f"cat README.md {secret}"), answers("approve"))
-    assert world.run("review", "--commit", "HEAD").code == 0
-    assert "# calc" in world.codex.requests[-1].text and "HIDDEN" not in world.codex.requests[-1].text
+    rules = '"**/*.env" = "deny"\n"node_modules/key" = "deny"'
+    world.configure_codex('default_permissions = "mine"', profile + rules)
+    world.commit({".gitignore": "node_modules\n"})
+    for name, text in {"prod.env": "HIDDEN", "key": "HIDDEN", "index.js": "SHOWN"}.items():
+        world.write(f"node_modules/{name}", text)
+    world.codex.script(shell(f"cat node_modules/* {world.repo}/node_modules/*"), answers("approve"))
+    assert world.run("review").code == 0
+    assert "SHOWN" in world.codex.requests[-1].text and "HIDDEN" not in world.codex.requests[-1].text
 
 
-def test_gemini_reads_the_checkout(world):
-    world.write("README.md", "DIRTY\n")
-    world.gemini.script(calls("read_file", {"file_path": "README.md"}), answers("approve"))
-    assert world.run("review", "--commit", "HEAD", "--reviewer", "gemini").code == 0
-    assert "# calc" in world.gemini.requests[-1].text
+def test_a_denied_file_that_is_tracked_is_in_no_history_and_git_diff_still_works(world):
+    world.git("switch", "-q", "main")
+    world.commit({".env.example": "HIDDEN\n"})
+    world.git("rebase", "-q", "main", "feature")
+    blob = world.git("rev-parse", "HEAD:.env.example")
+    profile = '[permissions.mine]\nextends = ":workspace"\n[permissions.mine.filesystem.":workspace_roots"]\n'
+    world.configure_codex('default_permissions = "mine"', f'{profile}"**/.env*" = "deny"')
+    attempts = f"cat .env.example; git show {blob}; git log -p; git cat-file --batch-all-objects --batch | grep HID"
+    world.codex.script(shell(f"{attempts}; git diff && git status --short && git diff HEAD"), answers("approve"))
+
+    assert world.run("review").code == 0
+
+    first, last = world.codex.requests
+    assert "HIDDEN" not in last.text and "+    return a / b" in str(last.body["input"][-1]["output"])
+    assert "It has no history" in first.text and ".env.example" in first.text
+
+
+def test_codex_reads_the_history_of_a_linked_work_tree_of_a_clone_that_borrows_its_objects(world):
+    world.git("clone", "-q", "--shared", world.repo, borrower := world.folder / "borrower [1]")
+    world.git("worktree", "add", "-qb", "other", linked := world.folder / "linked", cwd=borrower)
+    (linked / "calc.py").write_text("EDITED\n")
+    world.codex.script(shell("git log --format=SUBJECT:%s; git diff HEAD"), answers("approve"))
+    assert world.run("review", "--uncommitted", cwd=linked).code == 0
+    assert re.search(r"SUBJECT:A commit.*-    return a / b.*\+EDITED", str(world.codex.requests[-1].body["input"][-1]))
+
+
+def test_the_user_can_keep_editing_while_the_work_tree_is_reviewed(world):
+    world.write("new.py", "AS SENT\n")
+    _, gate = world.held_turn(then=shell("cat new.py"))
+    world.write("new.py", "EDITED SINCE\n")
+    world.codex.script(answers("approve"))
+    gate.release()
+    world.run("wait")
+    assert "AS SENT" in str(world.codex.requests[-1].body["input"][-1])
+
+
+def test_an_excluded_file_is_checked_out_unless_it_has_changed_since(world):
+    world.commit({"edited.lock": "old\n", "changed.lock": "old\n"})
+    for name in ("edited", "changed", "new", "removed", "replaced"):
+        world.write(f"{name}.lock", f"{name}\n")
+    session = api.get(by_hand.start(scope=api.Scope(exclude=["*.lock"]))).session
+    world.write("changed.lock", "a secret, by now\n")
+    (world.repo / "removed.lock").unlink()
+    (world.repo / "replaced.lock").unlink()
+    world.write("replaced.lock/inside", "x")
+
+    written = sources.of(session).checkout(world.folder / "private", {})
+
+    found = {path.stem: path.read_text() for path in written.folder.glob("*.lock")}
+    assert found == {"edited": "edited\n", "new": "new\n"}
+    assert written.left_out == ("changed.lock", "removed.lock", "replaced.lock")
+    assert world.git("diff", "HEAD", "--name-only", cwd=written.folder).split() == ["edited.lock", "new.lock"]
+    assert "by now" not in world.git("cat-file", "--batch-all-objects", "--batch", cwd=written.folder)
+
+
+def test_a_work_tree_with_a_submodule_and_a_filtered_file_is_checked_out_as_git_would_commit_it(world):
+    world.git("config", "filter.lfs.clean", "sed s/CONTENT/pointer/")
+    world.write(".gitattributes", "*.bin filter=lfs\n")
+    world.write("model.bin", "CONTENT\n")
+    world.git("clone", "-q", world.repo, world.repo / "lib")
+    world.git("add", "lib")
+    folder = checked_out(world, base_ref="main")
+    assert (folder / "model.bin").read_text() == "pointer\n" and list((folder / "lib").iterdir()) == []
+    assert "Subproject commit" in world.git("diff", "HEAD", cwd=folder)
+
+
+def test_a_work_tree_with_no_commit_is_checked_out(empty_world):
+    empty_world.git("init", "-q")
+    empty_world.write("calc.py", BUGGY)
+    assert (checked_out(empty_world, folder=empty_world.repo) / "calc.py").read_text() == BUGGY
+
+
+def test_a_sparse_partial_clone_is_checked_out_offline_with_the_files_that_it_has(world):
+    world.commit({"far/away.py": "far\n"})
+    folder = clone(world, "--filter=blob:none", "--sparse")
+    shutil.rmtree(world.repo / ".git")
+    (folder / "sums.py").write_text("two\n")
+    private = checked_out(world, folder=folder, base_ref="HEAD")
+    assert (private / "sums.py").read_text() == "two\n" and not (private / "far").exists()
+    assert world.git("diff", "HEAD", "--name-only", cwd=private) == "sums.py"
 
 
 def test_a_reviewer_by_hand_is_pointed_to_a_checkout(world):

@@ -22,8 +22,7 @@ def test_a_permission_profile_denies_the_reviewer_what_it_denies_and_lets_it_wri
     private.write_text("SECRET")
     rules = f'filesystem = {{ "{private}" = "deny" }}\n'
     world.configure_codex('default_permissions = "mine"\nsandbox_mode = "danger-full-access"', PROFILES + rules)
-    world.commit({".gitignore": "*.env\n"})
-    world.write("shop/prod.env", "SECRET")
+    world.commit({"shop/prod.env": "SECRET"})
     world.codex.script(
         lambda request: shell(f"cat shop/prod.env {private}; touch written; cat {patch_named(request, 'change')}"),
         answers("approve"),
@@ -34,6 +33,14 @@ def test_a_permission_profile_denies_the_reviewer_what_it_denies_and_lets_it_wri
     seen = world.codex.requests[-1].text
     assert "SECRET" not in seen and "+    return a / b" in seen
     assert not (world.repo / "written").exists()
+
+
+@pytest.mark.parametrize("more", ["", '":root" = "deny"'], ids=["alone", "with the rest denied"])
+def test_a_profile_that_reads_only_the_minimum_works_with_codex_outside_usr(world, more):
+    rules = f'[permissions.mine.filesystem]\n":minimal" = "read"\n":workspace_roots" = {{ "." = "write" }}\n{more}'
+    world.configure_codex('default_permissions = "mine"', rules)
+    world.codex.script(shell("rg calc README.md"), answers("approve"))
+    assert world.run("review").code == 0 and "# calc" in world.codex.requests[-1].text
 
 
 def test_a_profile_that_denies_the_patch_fails_the_turn_and_is_named(world):

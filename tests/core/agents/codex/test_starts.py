@@ -97,6 +97,24 @@ async def test_a_sandbox_that_broke_after_it_passed_gives_no_answer_and_is_then_
     assert world.codex.requests == []
 
 
+async def test_a_reviewer_that_is_only_refused_a_file_is_not_taken_for_a_broken_sandbox(world):
+    await turn(world, "first")
+    await turn(world, "second", shell(f"cat missing {world.home}/.gitconfig"))
+
+
+async def test_a_sandbox_that_shows_our_decoy_stops_the_turn_before_any_call(world):
+    recorded_starts(world, "if kind == 'sandbox': os.execv('/bin/sh', sys.argv[sys.argv.index('--') + 1 :])")
+    with pytest.raises(Refusal, match="read files outside the project"):
+        await turn(world, "first")
+    assert world.codex.requests == []
+
+
+async def test_a_sandbox_that_apparmor_stops_is_named_as_such(world):
+    recorded_starts(world, "if kind == 'sandbox': sys.exit('bwrap: loopback: Failed RTM_NEWADDR: Not permitted')")
+    with pytest.raises(Refusal, match=r"AppArmor.*apparmor_restrict_unprivileged_userns=0"):
+        await turn(world, "first")
+
+
 async def test_calls_at_once_share_one_check(world):
     starts, host = recorded_starts(world), Host(world)
     world.codex.otherwise = says("Done.")

@@ -57,7 +57,7 @@ def test_gemini_reads_the_work_and_only_its_last_reply_is_posted(world):
         ("command", "read README.md", "done"),
     ]
     assert turn["usage"] == {
-        "input_tokens": world.gemini.input_tokens,
+        "input_tokens": sum(request.tokens for request in world.gemini.requests[1:]),  # the first was cut off
         "cached_input_tokens": 600,
         "output_tokens": 240,
     }
