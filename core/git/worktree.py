@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base import limits
 from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
-from ..secret_rules.files import looks_like_a_secret as looks_like_a_secret
+from ..secret_rules.files import looks_like_a_secret
 from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
@@ -95,7 +95,7 @@ def _size(path: Path) -> int:
         return 0
 
 
-def reason_to_skip(path: Path, root: Path | None = None) -> str | None:
+def reason_to_skip(path: Path, root: Path) -> str | None:
     """Return why an untracked file stays out of snapshots, or None if it is taken. `root` is its work tree."""
     try:
         info = path.lstat()
@@ -108,7 +108,7 @@ def reason_to_skip(path: Path, root: Path | None = None) -> str | None:
         content = path.read_bytes()
     except OSError as error:
         return f"unreadable: {error.strerror}"
-    return SECRET if looks_like_a_secret(path.relative_to(root or path.parent), content) else None
+    return SECRET if looks_like_a_secret(path.relative_to(root), content) else None
 
 
 def is_ignored(repo: Repository, path: Path) -> bool:

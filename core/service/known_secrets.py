@@ -69,17 +69,24 @@ def _in_git_config(root: Path) -> _Found:
 
 
 def _in_work_tree(root: Path) -> _Found:
-    untracked = _listed(root, "--others", "--exclude-standard")
-    skipped = [name for name in untracked if worktree.reason_to_skip(root / name, root) == worktree.SECRET]
-    yield from _in_files(root, skipped, are_skipped=True)
+    tracked, untracked = _listed(root, "--cached"), _listed(root, "--others", "--exclude-standard")
+    for name, content in _contents(root, untracked, _TOTAL_BYTES):
+        if files.looks_like_a_secret(name, content):
+            yield from _in_files(root, [name], are_skipped=True)
     ignored = _listed(root, "--others", "--exclude-standard", "--ignored", "--directory")
     deeper = list(islice(_files_under(root, ignored + untracked), _FILES_IN_IGNORED_FOLDERS))
-    yield from _in_files(root, filter(files.has_a_secret_name, [*_listed(root, "--cached"), *ignored, *deeper]))
+    yield from _in_files(root, filter(files.has_a_secret_name, [*tracked, *untracked, *ignored, *deeper]))
     yield from _in_files(root, [*ignored, *filter(files.may_hold_settings, deeper)], limit=_TOTAL_BYTES)
 
 
 def _in_files(folder: Path, names: Iterable[Path], are_skipped: bool = False, limit: float = inf) -> _Found:
-    """Read the files in turn, until `limit` bytes have been read."""
+    for name, content in _contents(folder, names, limit):
+        for secret in files.secrets_in(name, content, are_skipped):
+            yield secret, f"a value from {display(bytes(name))}"
+
+
+def _contents(folder: Path, names: Iterable[Path], limit: float) -> Iterator[tuple[Path, bytes]]:
+    """Yield the start of each file that can be read, until `limit` bytes have been."""
     for name in names:
         try:
             if not (folder / name).is_file():  # opening a pipe would block
@@ -88,8 +95,7 @@ def _in_files(folder: Path, names: Iterable[Path], are_skipped: bool = False, li
                 content = file.read(_FILE_BYTES)
         except OSError:
             continue
-        for secret in files.secrets_in(name, content, are_skipped):
-            yield secret, f"a value from {display(bytes(name))}"
+        yield name, content
         limit -= len(content)
         if limit <= 0:
             return

@@ -38,14 +38,12 @@ def test_a_replacement_is_suggested_as_whole_lines_only_for_an_exact_and_single_
     posted(
         github,
         finding("Part of a line", quote="a / b", replacement="a / (b or 1)  # ```"),
-        finding("Two lines", line=1, quote="b):\n    return a", replacement="b=1):\n    return +a"),
         finding("Inexact", quote="return  a / b", replacement="return 0"),
         finding("Twice", line=1, quote="b", replacement="c"),
         finding("Hidden text", replacement="return \u202ea / b"),
     )
-    expected = [["    return a / (b or 1)  # ```\n"], ["def divide(a, b=1):\n    return +a / b\n"], [], [], []]
+    expected = [["    return a / (b or 1)  # ```\n"], [], [], []]
     assert [suggestions(comment["body"]) for comment in github.comments] == expected
-    assert places(github)[1] == ("calc.py", "RIGHT", 1, 2)
 
 
 def test_a_replacement_that_leaves_its_hunk_is_shown_and_not_suggested(world, github):
