@@ -32,9 +32,9 @@ def test_a_thread_stays_open_while_its_reproduction_fails(world, github):
     post(id)
     assert not github.resolved
     github.push({"calc.py": FIXED})
-    by_hand.reply(id, disposition="revised")
+    by_hand.reply(id, fixed=["F1"])
     record_run(id, "F1", "passed")
-    by_hand.review(id, "approve")
+    by_hand.review(id, "approve", rulings={"F1": "resolved"})
     post(id)
     assert github.resolved and github.threads[0][-1]["body"].endswith("Its reproduction: failed, now passes.")
 
