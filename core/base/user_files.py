@@ -85,11 +85,8 @@ def _holds(path: Path, text: str | None) -> bool:
 
 def write(edit: FileEdit) -> None:
     """Make the edit durably, unless the file no longer has the text that the edit starts from."""
+    assert edit.after is not None
     try:
-        if edit.after is None:
-            require_unchanged(edit)
-            edit.path.unlink()
-            return
         for folder in edit.new_folders:
             folder.mkdir(exist_ok=True)
         can_rename = _write_temporary(edit, edit.after.encode())
@@ -169,10 +166,18 @@ def repair(edit: FileEdit) -> None:
         return
     old, new = edit.before.encode(), edit.after.encode()
     if now not in (old, new) and (_is_half_written(now, old, new) or _is_half_written(now, new, old)):
-        try:
-            _overwrite(edit.path, old)
-        except OSError as error:
-            raise unwritable(edit.path, error) from None
+        _restore(edit)
+
+
+def _restore(edit: FileEdit) -> None:
+    """Put the old text back in place, since a full disk has no room for a temporary file."""
+    try:
+        if edit.before is None:
+            edit.path.unlink()
+        else:
+            _overwrite(edit.path, edit.before.encode())
+    except OSError as error:
+        raise unwritable(edit.path, error) from None
 
 
 def _is_half_written(now: bytes, old: bytes, new: bytes) -> bool:
@@ -188,7 +193,7 @@ def undo(edit: FileEdit) -> None:
     """Take back as much of the edit as was made. A file that someone has changed since is left alone."""
     repair(edit)
     if is_made(edit):
-        write(edit.inverse)
+        _restore(edit)
     for folder in reversed(edit.new_folders):
         with suppress(OSError):  # it holds other files
             folder.rmdir()

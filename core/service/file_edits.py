@@ -57,9 +57,7 @@ class Editor:
 
         try:
             yield make
-        except BaseException as error:
-            if isinstance(error, db.DiskFull):  # the failed transaction has taken the room that undoing needs
-                db.empty_the_log()
+        except BaseException:
             self._take_back(session, written, staged)
             raise
 
