@@ -44,7 +44,7 @@ class Guide:
             return "Type a few words, and `ctrl+s` sends your answers."
         if isinstance(page, Reply):
             return "`ctrl+s` sends your answers. `f` says fixed, and `p` pushes back."
-        if session.agreed_or_settled:
+        if session.accepted:
             return "That's the tour. `m` shows three plans merged into one, `q` quits."
         if isinstance(page, Deadlock):
             return "Neither side yields, so you rule: `1` or `2`."

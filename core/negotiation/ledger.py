@@ -8,7 +8,6 @@ from ..errors import Refusal
 from .answer import Answer, NewFinding, Ruling
 from .evidence import NOT_FOUND, Checked
 from .finding import canonical_id
-from .proof import states
 from .reproduction import Reproduction, why_unusable
 from .session import PERSON, SEVERITIES, Action, Finding, Response, Role, Session, Step
 
@@ -49,15 +48,16 @@ def record_answer(
     session: Session,
     answer: Answer,
     checks: list[Checked],
-    author: str | None = None,
-    given: Collection[str] | None = None,
+    author: str,
+    given: Collection[str],
+    tests_block: bool,
 ) -> None:
-    """Apply a reviewer's answer, or refuse it as `bad_answer`. Without an author, it is the session's reviewer's.
+    """Apply a reviewer's answer, or refuse it as `bad_answer`.
 
-    `given` are the ids of the findings that it can rule on, if not all.
+    `given` are the ids of the findings that it can rule on. While the tests block, it may request changes with no
+    finding of its own.
     """
-    author = author or session.reviewer
-    others = {finding.id for finding in session.findings if given is not None and finding.id not in given}
+    others = {finding.id for finding in session.findings if finding.id not in given}
     check_size(answer)
     for ruling in answer.rulings:
         finding = known(session, ruling.finding, "bad_answer")
@@ -71,10 +71,10 @@ def record_answer(
         if new not in reported.values():  # only an exact copy says nothing more
             reported[_record_finding(session, new, check, author, taken=others | reported.keys())] = new
     if session.mode != "advise":
-        _check_verdict_fits(session, answer, others)
+        _check_verdict_fits(session, answer, others, tests_block)
 
 
-def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str]) -> None:
+def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str], tests_block: bool) -> None:
     still_open = [
         finding for finding in session.open_findings if finding.id not in others or session.is_new_comment(finding)
     ]
@@ -85,7 +85,7 @@ def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str
             f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
             "one, or request changes.",
         )
-    if answer.verdict == "request_changes" and not still_open and not states.tests_block(session):
+    if answer.verdict == "request_changes" and not still_open and not tests_block:
         raise Refusal(
             "bad_answer",
             "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
@@ -186,7 +186,7 @@ def _record_finding(session: Session, new: NewFinding, check: Checked, author: s
         # The same point again keeps its id, so that the argument about it stays in one place.
         finding = min(earlier, key=lambda other: abs((other.line or 0) - (check.line or 0)))
         finding.state = "open"
-        finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the graver of the two
+        finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the more severe of the two
         finding.replacement = finding.replacement if new.replacement is None else new.replacement
         _offer_reproduction(session, finding, new.reproduction)
         note = new.body

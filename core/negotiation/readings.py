@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..base.reviewers import Reviewer
 from . import ledger, panel, wording
 from .events import Review
+from .proof.states import tests_block
 from .session import Finding, KeptReading, Message, Reading, Session, Snapshot, not_shown
 
 
@@ -62,7 +63,7 @@ def by_hand(session: Session, author: str) -> Assignment:
 def keep(session: Session, event: Review, assignment: Assignment) -> None:
     """Try the answer on a copy of the ledger, which refuses a bad one, and keep what it changed there."""
     trial = session.model_copy(update={"findings": [finding.model_copy(deep=True) for finding in session.findings]})
-    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings)
+    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings, tests_block(session))
     reading = Reading(
         reviewer=event.author,
         part=assignment.part,

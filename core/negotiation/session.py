@@ -297,17 +297,14 @@ class Session(Subject):
         return winners[-1:] == ["reviewer"]
 
     @property
-    def agreed_or_settled(self) -> bool:
+    def accepted(self) -> bool:
+        """Tell whether the reviewer agreed, or a person waived all that blocks."""
         return self.outcome == Status.AGREED or self.settled
 
     @property
     def needs_no_move(self) -> bool:
         """It is agreed or settled, and could still go on, since it is not closed."""
-        return self.agreed_or_settled and self.status != Status.CLOSED
-
-    @property
-    def accepted(self) -> bool:
-        return self.agreed_or_settled
+        return self.accepted and self.status != Status.CLOSED
 
     @property
     def is_in_dispute(self) -> bool:
@@ -335,11 +332,6 @@ class Session(Subject):
 
     def last_message(self, role: Role) -> Message | None:
         return next((message for message in reversed(self.messages) if message.role == role), None)
-
-    def is_overruled(self, finding: Finding) -> bool:
-        """Whether a ruling for the proposer stands."""
-        ruling = self.decision(finding)
-        return ruling is not None and ruling.winner == "proposer"
 
     def waiver(self, finding: Finding) -> Waiver | None:
         """How a person has set the finding aside, if one has."""

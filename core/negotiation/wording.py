@@ -290,7 +290,7 @@ def standing(session: Session, finding: Finding) -> str:
 def ending(session: Session, finding: Finding) -> str:
     """How a finding ended, or where it stands."""
     if finding.state == "open":
-        is_left = session.agreed_or_settled and not session.decision(finding)
+        is_left = session.accepted and not session.decision(finding)
         return "left open" if is_left else standing(session, finding)
     closed = next(step for step in reversed(finding.history) if step.action == finding.state)
     return f"{finding.state} in round {closed.round}"

@@ -125,6 +125,7 @@ class Tour:
         reports = [self.world.write(f"issue-7-{role}.md", "# Feature: Dark mode\n") for role in ("a", "b", "c")]
         self.world.codex.script(says("# Dark mode\n\nOne flag.\n"))
         plan = self._run("consensus", "consensus", "consensus", *reports).json["path"]
+        self.world.commit({"limits.py": "low = 1\nhigh = 2\n"})
         with scripted_github(self.world) as github:
             self._run("publish", "publish", "publish", plan, "--yes")
             self._on_a_pull_request(github)
@@ -139,7 +140,8 @@ class Tour:
         self._run("wait, a cancelled consensus", "refusal", "wait", id)
 
     def _on_a_pull_request(self, github):
-        id = posting.objected(finding(line=1, quote="b):\n    return a / b", replacement="b):\n    return 0"))
+        on_two_lines = finding(file="limits.py", line=1, quote="low = 1\nhigh = 2", replacement="low = 0\nhigh = 9")
+        id = posting.objected(on_two_lines)
         self._run("post, dry run", "post", "post", "--dry-run")
         self._run("post, not approved", "refusal", "post")
         self._run("post", "post", "post", "--yes")

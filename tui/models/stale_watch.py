@@ -26,7 +26,7 @@ class StaleWatch:
 
     def is_due(self, last_used_at: float) -> bool:
         """However costly a check is, someone who is using the dashboard gets one a minute."""
-        agreed = self._session is not None and self._session.agreed_or_settled
+        agreed = self._session is not None and self._session.accepted
         rest = min(self._rest, _REST_WHILE_IN_USE_SECONDS) if self._poller.is_in_use(last_used_at) else self._rest
         if self._session and self._session.pull_request:
             rest = max(rest, REST_FROM_GITHUB_SECONDS)

@@ -8,14 +8,14 @@ from ...errors import Refusal
 from ...git.base import advance
 from ...git.location import locate
 from ...git.repository import opened
-from ...negotiation import wording
+from ...negotiation import verdicts, wording
 from ...negotiation.session import Session
 from . import covering, exact
 
 
 def stale(session: Session) -> list[str]:
     """The files that have changed since it agreed or was settled. None, where the work is no longer at hand."""
-    if session.agreed_or_settled:
+    if session.accepted:
         with suppress(Refusal):
             return sources.of(session).changed_files()
     return []
@@ -23,6 +23,8 @@ def stale(session: Session) -> list[str]:
 
 def overtaken(session: Session) -> str | None:
     """Why an acceptance no longer stands, though the files are as it saw them."""
+    if verdicts.standing_verdict(session, session.round) is None:
+        return "An earlier release accepted this over a failed run, or from a reviewer that could read nothing."
     if session.kind != "code":
         return None
     snapshot = session.snapshot
