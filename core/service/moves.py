@@ -16,7 +16,7 @@ from ..negotiation.machine import Move
 from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, AgentChoice, Role, Session, Snapshot
 from ..sources import plan as plan_source
-from ..store import db, preferences, sessions, turns
+from ..store import db, preferences, sessions, space, turns
 from ..turns import control
 from ..views import View
 from . import queries, scheduling
@@ -177,12 +177,20 @@ def close(session_id: str, seen: Seen | None = None) -> View:
 
 
 def delete(session_id: str, seen: Seen | None = None) -> None:
-    with acting_on(session_id), _cancelling_its_turn(session_id) as store:
+    def check(store: db.Db) -> None:
         session = sessions.load(store, session_id)
         authority.check_deletion(session, _caller())
         if seen:
             seen.require_unchanged(session)
-        sessions.delete(store, session_id)
-        preferences.delete_unsent(store, session_id)
-        preferences.delete_reading_choices(store, session_id)
-    db.shrink()
+
+    def check_and_delete() -> None:
+        with _cancelling_its_turn(session_id) as store:
+            check(store)
+            sessions.delete(store, session_id)
+            preferences.delete_unsent(store, session_id)
+            preferences.delete_reading_choices(store, session_id)
+
+    with acting_on(session_id):
+        with db.reading() as store:  # on a full disk, the patches are deleted before that transaction can run
+            check(store)
+        space.delete_session(session_id, check_and_delete)

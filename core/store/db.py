@@ -149,12 +149,6 @@ def writing() -> AbstractContextManager[Db]:
     return _transaction("BEGIN IMMEDIATE")
 
 
-def shrink() -> None:
-    """Give freed pages back to the disk now, rather than at the next checkpoint."""
-    with _errors_as_refusals():
-        _connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def pragma(statement: str) -> int:
     """Run a PRAGMA outside any transaction, and return the first number of its result, or 0."""
     with _errors_as_refusals():
