@@ -1,10 +1,8 @@
 """A private checkout of one tree. Nothing in the tree, and no setting of the user's, runs in it."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +11,7 @@ from ..base.access import holds_the_home_folder
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..negotiation.subject import DenyRules
-from . import exclusions, fetch
+from . import exclusions, fetch, history
 from .repository import Repository, TreeEntry, copy_with_mtime, display, nul_joined, nul_split
 
 _CONFIG = """\
@@ -34,7 +32,6 @@ class Checkout(NamedTuple):
     is_repository: bool = True  # False for the empty folder that stands for a project outside git
     has_history: bool = True
     left_out: tuple[str, ...] = ()  # files of the tree that are denied or unwanted, or whose content is gone
-    object_folders: tuple[Path, ...] = ()  # the user's, from which git reads the history
 
 
 def folder_in(place: Path, root: Path) -> Path:
@@ -51,7 +48,7 @@ def write(
     denied: DenyRules,
     unwanted: Collection[bytes] = (),
 ) -> Checkout:
-    """Check a tree out for a reviewer, with `head` as HEAD. This moves `repo`'s private objects, so use it last.
+    """Check a tree out for a reviewer, with `head` as HEAD.
 
     Git's history holds every tracked file. So if one of them is denied, the checkout gets a history of its own
     instead: one commit, which is `base` without the files that are left out.
@@ -74,11 +71,10 @@ def write(
     # These stay in the index as they were committed, or `git diff` would report them as deleted.
     unwritten = {name: committed[name] for name in left_out if name in committed}
     indexed_tree = _make_tree(repo, shown | unwritten) if unwritten else shown_tree
-    shutil.rmtree(folder / ".git" / "objects")
-    shutil.move(repo.scratch / "objects", folder / ".git" / "objects")
-    object_folders = _borrow_history(repo, folder / ".git", head)
+    sparse = {files[name].id for name in unwanted if name in files} - {entry.id for entry in shown.values()}
+    history.copy(repo, folder / ".git", head, [indexed_tree, base] if base else [indexed_tree], sparse)
     _fill(folder, indexed_tree, shown, unwritten)
-    return Checkout(folder, left_out=missing, object_folders=object_folders)
+    return Checkout(folder, left_out=missing)
 
 
 def outside_a_sparse_checkout(repo: Repository) -> list[bytes]:
@@ -99,17 +95,16 @@ def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection
     alternates.unlink()
 
 
-def write_git_dir(repo: Repository, git_dir: Path) -> tuple[Path, ...]:
-    """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config.
-
-    Return the folders from which it reads objects.
-    """
+def write_git_dir(repo: Repository, git_dir: Path) -> None:
+    """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config."""
     _init(repo, git_dir, links=True)
     _git(git_dir, "config", "diff.ignoreSubmodules", "all")  # their `.git` is hidden, which would stop `git diff`
     for index in (repo.location.git_dir or repo.common_dir).glob("*index*"):
         if index.name == "index" or index.name.startswith("sharedindex."):
             copy_with_mtime(index, git_dir / index.name)
-    return _borrow_history(repo, git_dir, repo.head)
+    repo.copy_index()
+    staged = (row.split()[1].decode() for row in nul_split(repo.run("ls-files", "-z", "--stage")))
+    history.copy(repo, git_dir, repo.head, set(staged))
 
 
 def add_link(folder: Path, name: Path, target: Path) -> None:
@@ -186,27 +181,9 @@ def _init(repo: Repository, git_dir: Path, links: bool) -> None:
     (git_dir / "config").write_text(f"{config}{_CONFIG}symlinks = {links}\n")
 
 
-def _borrow_history(repo: Repository, git_dir: Path, head: str | None) -> tuple[Path, ...]:
-    """Point a git folder at the user's objects, and at those that they borrow in turn. Return their real paths."""
-    folders = [Path(os.path.realpath(repo.common_dir / "objects"))]
-    for folder in folders:  # it grows as alternates are found
-        with suppress(FileNotFoundError):
-            for line in (folder / "info" / "alternates").read_bytes().splitlines():
-                alternate = Path(os.path.realpath(folder / os.fsdecode(line)))
-                if alternate not in folders and (alternate / "pack").is_dir():
-                    folders.append(alternate)
-    (git_dir / "objects" / "info" / "alternates").write_bytes(b"\n".join(map(bytes, folders)))
-    with suppress(FileNotFoundError):
-        shutil.copyfile(repo.common_dir / "shallow", git_dir / "shallow")
-    if head:
-        (git_dir / "HEAD").write_text(f"{head}\n")
-    return tuple(folders)
-
-
 def _start_a_new_history(repo: Repository, folder: Path, base_tree: str, tree: str) -> None:
     fetch.missing_content(repo, base_tree)
-    pack = folder / ".git" / "objects" / "pack" / "pack"
-    repo.run("pack-objects", "--revs", "--quiet", "--window=0", str(pack), stdin=f"{base_tree}\n{tree}\n".encode())
+    history.pack(repo, folder / ".git", [base_tree, tree])
     author = ("-c", "user.name=review-negotiator", "-c", "user.email=none")
     (folder / ".git" / "HEAD").write_bytes(_git(folder, *author, "commit-tree", "-m", "The base", base_tree))
 

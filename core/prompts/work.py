@@ -86,7 +86,7 @@ def checkout_note(checkout: Checkout, access: Access) -> str:
         ]
     else:
         history = (
-            "It has the history up to HEAD but no branches, so name a commit by its id. Uncommitted work is staged."
+            "It has the latest commits but no branches, so name a commit by its id. Uncommitted work is staged."
             if checkout.has_history
             else "It has no history, which would show files that you are denied: HEAD stands for the base."
         )

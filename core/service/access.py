@@ -54,7 +54,7 @@ async def for_a_reviewer(write: Callable[[], Checkout], root: Path, denied: Deny
             checkout.add_link(written.folder, name, folder)
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
-    return written, Access((*folders.values(), *named), for_commands=written.object_folders)
+    return written, Access((*folders.values(), *named))
 
 
 def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace: Path) -> Access:
@@ -64,18 +64,17 @@ def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace
     named = named_folders(settings.load().agent_read)
     folders = list(_dependencies(root, denied).values())
     git_dir: Path | None = None
-    objects: tuple[Path, ...] = ()
     with opened(locate(root)) as repo:
         if not exclusions.denied(denied, repo.entries(repo.head or repo.empty_tree)):  # or history would show them
             git_dir = workspace.with_name(f"{workspace.name}.git")
-            objects = checkout.write_git_dir(repo, git_dir)
+            checkout.write_git_dir(repo, git_dir)
         private = private_files.find(repo, exclude)
     venvs = [folder for folder in folders if is_venv(folder)]
     tools = toolchains.find(work_tree_roots(root), venvs, named=()).readable
-    kept = [*folders, *named, *objects, workspace.parent]
+    kept = [*folders, *named, workspace.parent]
     hidden = [part for path in private if not _is_inside(path, kept, root) for part in all_except(path, kept)]
     _require_nameable(hidden, root)
-    return Access((*folders, *named), (*objects, *tools), tuple(hidden), git_dir)
+    return Access((*folders, *named), tuple(tools), tuple(hidden), git_dir)
 
 
 def _is_inside(path: Path, folders: list[Path], root: Path) -> bool:

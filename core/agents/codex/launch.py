@@ -61,7 +61,7 @@ class Place(NamedTuple):
     @property
     def shown(self) -> list[Path]:
         git_dir = [self.access.git_dir] if self.access.git_dir else []
-        return [self.folder, self.workspace, *self.access.readable, *self.access.for_commands, *git_dir]
+        return [self.folder, self.workspace, *self.access.readable, *self.access.toolchains, *git_dir]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Launch:
     @property
     def variables(self) -> dict[str, str]:
         """Give Codex a PATH that works in its sandbox, where shims and links in the home folder are hidden."""
-        toolchains = [str(folder) for folder in self.place.access.for_commands if folder.name == "bin"]
+        toolchains = [str(folder) for folder in self.place.access.toolchains if folder.name == "bin"]
         own = [os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
         return {"PATH": os.pathsep.join(dict.fromkeys([*toolchains, *own, *_SYSTEM_PATH]))}
 

@@ -9,6 +9,7 @@ import signal
 import pytest
 
 from review_negotiator.core import api, sources
+from review_negotiator.core.git import history
 from tests.support import by_hand
 from tests.support.model_server import answers, calls, finding, shell
 from tests.support.world import BUGGY, fingerprint, until
@@ -138,6 +139,22 @@ def test_a_partial_clone_that_is_offline_is_refused_and_not_shown_with_files_mis
     assert "partial clone lacks files" in error["message"]
 
 
+def test_it_has_the_latest_commits_and_the_base_and_nothing_of_another_branch(world, monkeypatch):
+    monkeypatch.setattr(history, "COMMITS", 2)
+    world.git("switch", "-qc", "other")
+    world.commit({"notes.txt": "ELSEWHERE\n"})
+    world.git("switch", "-q", "feature")
+    commits = [world.commit({"sums.py": f"{number}\n"}) for number in range(3)]
+
+    folder = checked_out(world, base_ref="main")
+
+    assert world.git("log", "--format=%H", cwd=folder).split() == [commits[2], commits[1]]
+    assert world.git("blame", "calc.py", cwd=folder) and world.git("log", "-p", cwd=folder)
+    assert "+    return a / b" in world.git("diff", world.git("rev-parse", "main"), cwd=folder)
+    assert "ELSEWHERE" not in world.git("cat-file", "--batch-all-objects", "--batch", cwd=folder)
+    world.git("fsck", cwd=folder)
+
+
 def test_a_sha_256_repository_is_checked_out(empty_world):
     empty_world.git("init", "-q", "--object-format=sha256")
     empty_world.commit({"calc.py": BUGGY})
@@ -160,8 +177,8 @@ def test_codexs_own_rule_holds_in_a_dependency(world):
     world.configure_codex('default_permissions = "mine"', profile + rules)
     world.commit({".gitignore": "node_modules\n"})
     for name, text in {"prod.env": "HIDDEN", "key": "HIDDEN", "index.js": "SHOWN"}.items():
-        world.write(f"node_modules/{name}", text)
-    world.codex.script(shell(f"cat node_modules/* {world.repo}/node_modules/*"), answers("approve"))
+        world.write(f"node_modules/{name}", f"{text}\n")
+    world.codex.script(shell(f"cat node_modules/* {world.repo}/node_modules/*; ls"), answers("approve"))
     assert world.run("review").code == 0
     assert "SHOWN" in world.codex.requests[-1].text and "HIDDEN" not in world.codex.requests[-1].text
 

@@ -1,0 +1,50 @@
+"""Copying a repository's recent history for an agent.
+
+The user's own object folder can't be lent instead. It also holds their stashes, their other branches and every file
+that they ever staged, such as an `.env` that was added by mistake.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from .repository import Repository
+
+COMMITS = 100  # enough for `git log` and `git blame` to be of use, and few enough to copy for every turn
+
+
+def copy(
+    repo: Repository, git_dir: Path, head: str | None, others: Collection[str], unwanted: Collection[str] = ()
+) -> None:
+    """Give a git folder the latest commits up to `head` as a shallow clone has them, and make that its HEAD.
+
+    `others` are more commits, trees or blobs to copy, without their history. The blobs in `unwanted` are left out.
+    """
+    parents = _parents(repo, f"--max-count={COMMITS}", head) if head else {}
+    pack(repo, git_dir, [*parents, *others], unwanted)
+    if others:
+        parents |= _parents(repo, "--no-walk", "--ignore-missing", "--stdin", stdin=others)
+    # A commit of a shallow clone is listed with no parents, like a root, so both count as the end of the history.
+    oldest = [commit for commit, its_parents in parents.items() if not its_parents or its_parents - parents.keys()]
+    if oldest:
+        (git_dir / "shallow").write_bytes(_lines(oldest))
+    if head:
+        (git_dir / "HEAD").write_bytes(_lines([head]))
+
+
+def pack(repo: Repository, git_dir: Path, ids: Collection[str], unwanted: Collection[str] = ()) -> None:
+    """Copy these objects and the files in them, as far as the repository has them. No parent commit is followed."""
+    listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=allow-any")
+    objects = repo.run(*listing, "--stdin", stdin=_lines(ids)).decode().split()
+    wanted = [id for id in objects if id not in unwanted]
+    without_recompressing = ("--window=0", "--compression=0", "--delta-base-offset")
+    target = git_dir / "objects" / "pack" / "pack"
+    repo.run("pack-objects", "--quiet", *without_recompressing, str(target), stdin=_lines(wanted))
+
+
+def _parents(repo: Repository, *arguments: str, stdin: Collection[str] = ()) -> dict[str, set[str]]:
+    rows = repo.run("rev-list", "--parents", *arguments, stdin=_lines(stdin)).decode().splitlines()
+    return {commit: set(parents) for commit, *parents in map(str.split, rows)}
+
+
+def _lines(ids: Collection[str]) -> bytes:
+    return "".join(f"{id}\n" for id in ids).encode()
