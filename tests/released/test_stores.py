@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from review_negotiator.core import api
+from review_negotiator.core.negotiation.finding import TESTS
 from review_negotiator.core.negotiation.session import Session
 from review_negotiator.core.store import turns
 from review_negotiator.core.store.schema import FORMAT
@@ -46,7 +47,7 @@ def test_the_first_stores_consensus_run_is_listed_by_its_folder(empty_world):
 def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world, release):
     sessions = [api.get(id).session for id in install(empty_world, release)["sessions"]]
     findings = [(session, finding) for session in sessions for finding in session.findings if not finding.is_comment]
-    steps = [(session, step) for session, finding in findings for step in finding.argument]
+    steps = [(session, step) for session, finding in findings for step in finding.argument if step.author != TESTS]
     assert {step.role for _, step in steps} == {"proposer", "reviewer"}
     for session, step in steps:
         (message,) = (it for it in session.messages if (it.round, it.role) == (step.round, step.role))

@@ -93,6 +93,7 @@ def _sessions(world):
     proved = answers("request_changes", findings=[provable()])
     id = begin("proved", 10, proved, "review", "--prove", "--test", "true")
     assert world.run("prove", id).code == 1
+    begin("tests_fail", 10, answers("approve"), "review", "--prove", "--test", "exit 1")
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})

@@ -41,7 +41,7 @@ async def test_rulings_are_taken_while_the_store_is_locked(world):
 
 
 async def test_a_ruling_that_is_refused_comes_back_with_its_reason(world, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise api.Refusal("disk_full", "The disk is full.")
 
     monkeypatch.setattr(api, "decide", refuse, raising=False)

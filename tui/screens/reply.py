@@ -220,6 +220,7 @@ class Reply(Page):
             actions.DISPOSITION: Handler(self._change_disposition),
         }
         own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
+        own = self._code.only_on_screen(own)
         return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:

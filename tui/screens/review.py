@@ -111,18 +111,17 @@ class Review(Page):
         if before.running and not (view.running and view.running.id == before.running.id):
             self.app.bell()
         if before.session != view.session:
-            self._go_to_news(before)
+            self._leave_a_settled_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
         if just_deadlocked and view.session.is_in_dispute and self.is_active:
             self.action_perform(actions.COMPARE.id)
 
-    def _go_to_news(self, before: api.View) -> None:
-        """To what there is to answer, but only if the person has no place in the diff that they would lose."""
+    def _leave_a_settled_finding(self, before: api.View) -> None:
+        """Move on to what is left to answer, if the finding under the cursor has just been closed."""
         at_cursor, selected = self._code.diff.finding_at_cursor, self._code.selected
         were_open = {finding.id for finding in before.session.open_findings}
         just_settled = at_cursor and at_cursor.state != "open" and at_cursor.id in were_open
-        first_findings = not before.session.findings and not self._code.diff.touched
-        if (just_settled or first_findings) and selected and selected.state == "open":
+        if just_settled and selected and selected.state == "open":
             self._code.select(selected)
 
     def cursor_moved(self, move: CursorMove) -> None:
@@ -211,6 +210,7 @@ class Review(Page):
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
         }
+        own = self._code.only_on_screen(own)
         return self._files.with_own_handlers(own | of_the_code | self._sharing.handlers(selected))
 
     def _change(self, name: str, call: Callable[[str], object]) -> None:

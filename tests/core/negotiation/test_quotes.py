@@ -99,14 +99,19 @@ def test_a_quote_from_a_notebook_is_found_as_the_notebook_shows_it(world):
 def test_a_quote_that_could_not_be_checked_is_not_called_invented(world):
     text = "name = 'Zoë'\n"
     world.write(".gitignore", "local.py\n")
-    files = {"latin.py": text.encode("latin-1"), "wide.ps1": text.encode("utf-16"), "local.py": text, ".env": text}
+    files = {"latin.py": text.encode("latin-1"), "local.py": text, ".env": text}
     for name, content in files.items():
         world.write(name, content)
     assert checked(*(finding(file=name, line=1, quote=text) for name in files)) == [
         (name, 1, "unchecked") for name in files
     ]
     shown = world.run("show").out
-    assert shown.count("quote could not be checked") == 4 and "NOT FOUND" not in shown
+    assert shown.count("quote could not be checked") == 3 and "NOT FOUND" not in shown
+
+
+def test_a_quote_is_found_in_a_utf_16_file(world):
+    world.write("wide.ps1", "name = 'Zoë'\n".encode("utf-16"))
+    assert checked(finding(file="wide.ps1", line=1, quote="name = 'Zoë'")) == [("wide.ps1", 1, "verified")]
 
 
 def test_a_quote_from_the_patch_since_the_last_round_is_found(world):

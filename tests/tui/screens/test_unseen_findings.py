@@ -1,5 +1,7 @@
 """The dashboard starts at the most severe finding, and no key acts on one that is out of sight."""
 
+import pytest
+
 from review_negotiator.core import api
 from tests.support import by_hand
 from tests.support.model_server import finding
@@ -25,3 +27,13 @@ async def test_each_review_that_finishes_goes_to_its_most_severe_finding(three_h
         by_hand.reply(id, pushback={"F1": "No.", "F2": "No."})
         by_hand.review(id, findings=[BLOCKER], rulings={"F1": "upheld", "F2": "upheld"})
         await screen.cursor_reaches("Far down")
+
+
+@pytest.mark.parametrize("key", "fpolA")
+async def test_no_key_acts_on_a_finding_that_is_out_of_sight(three_hunks, key):
+    id = by_hand.objected(BLOCKER)
+    async with dashboard(id, NARROW) as screen:
+        await screen.cursor_reaches("Far down")
+        await screen.press("g", key)
+        await screen.sees("F1 is not on screen", without="Far down")
+    assert api.draft(id) is None
