@@ -71,8 +71,8 @@ TOO_LARGE = Cause(
     r"|(prompt|input)\b.{0,40}too.long|maximum (context|prompt) length|reduce the length of the messages"
     r"|(exceed\w*|(greater|longer) than)\b.{0,40}(context.(size|length|window|limit)|max(imum)?.model.len)"
     r"|context (size|length) (has been )?exceeded|context length of only|exceeds the maximum number of tokens",
-    "The prompt does not fit the model's context. If the server is yours, enlarge that. Or try another --model. "
-    + SMALLER_PARTS,
+    "The prompt does not fit the model's context. If the server is yours, enlarge that: the instructions alone take "
+    "thousands of tokens. Or try another --model. " + SMALLER_PARTS,
 )
 _UNKNOWN = Cause(
     "agent_failed", "", "{product} failed. Check the network and `negotiator setup`, and run the turn again."
@@ -115,6 +115,11 @@ _PRECISE = (
     SUMMARIES_REFUSED,
 )
 _GENERAL = (
+    Cause(
+        "model_unavailable",
+        r"503\b.{0,40}loading model",
+        "The server is still loading its model. Wait until it is ready, then run the turn again.",
+    ),
     Cause(
         "rate_limited",
         r"exceeded retry limit, last status: 429",  # Codex drops the body of such a reply

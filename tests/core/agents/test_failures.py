@@ -117,6 +117,11 @@ def test_a_server_that_can_not_be_reached_may_be_a_local_one_that_has_stopped():
     assert "its server is running" in failures.failure(CODEX, "Connection failed: error sending request").message
 
 
+def test_a_local_server_that_is_still_loading_says_to_wait():
+    failure = failures.failure(CODEX, "unexpected status 503 Service Unavailable: Loading model")
+    assert (failure.code, "Wait until it is ready" in failure.message) == ("model_unavailable", True)
+
+
 def test_codex_settings_that_do_not_load_are_named_as_the_cause(world):
     world.configure_codex("model =")
     error = failed(world.run("review", "--json"))
