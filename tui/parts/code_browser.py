@@ -110,16 +110,19 @@ class CodeBrowser:
             self.diff.start_at(finding)
 
     def only_on_screen(self, handlers: Handlers) -> Handlers:
-        """Withhold the actions on the selected finding while the person can't see which one that is."""
+        """Make each action on the selected finding show it instead, if the person can't see which one that is."""
         finding = self.selected
         if finding is None or self._is_on_screen(finding):
             return handlers
-        key = self._page.keymap.hint(actions.NEXT_FINDING)
-        why_not = f"{finding.id} is not on screen. Go to it with {key}, or move the cursor onto another finding."
+        show_it = partial(self._show_before_acting, finding)
         return {
-            action: handler._replace(why_not=handler.why_not or why_not) if action in _ON_A_FINDING else handler
+            action: handler._replace(run=show_it) if action in _ON_A_FINDING else handler
             for action, handler in handlers.items()
         }
+
+    def _show_before_acting(self, finding: Finding) -> None:
+        self.go_to_selected()
+        self._page.app.tell(f"{finding.id} was off screen, so nothing was done. Press the key again to act on it.")
 
     def _is_on_screen(self, finding: Finding) -> bool:
         panes = self._page.panes

@@ -7,7 +7,7 @@ from ..reproduction import Run
 from ..session import Finding, Session
 from . import states
 
-_OUTPUT_LINES = 20
+_OUTPUT_LINES, _LINE_CHARS = 10, 200  # the run itself has the rest
 _ON_THE_BASE = {
     "passed": "They pass on the base, so this change is the likely cause.",
     "failed": "They fail on the base too, so this change may not be the cause.",
@@ -70,5 +70,5 @@ def _description(run: Run) -> str:
     outcome = run.reason or f"The tests exited with {run.exit_code}."
     paragraphs = [f"{outcome} {_ON_THE_BASE[run.on_base]}"]
     if last_lines := run.output.strip().splitlines()[-_OUTPUT_LINES:]:
-        paragraphs.append(fenced("\n".join(last_lines)))
+        paragraphs.append(fenced("\n".join(clip(line, _LINE_CHARS) for line in last_lines)))
     return "\n\n".join(paragraphs)

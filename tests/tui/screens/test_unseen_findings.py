@@ -30,10 +30,10 @@ async def test_each_review_that_finishes_goes_to_its_most_severe_finding(three_h
 
 
 @pytest.mark.parametrize("key", "fpolA")
-async def test_no_key_acts_on_a_finding_that_is_out_of_sight(three_hunks, key):
+async def test_a_key_only_shows_a_finding_that_is_out_of_sight(three_hunks, key):
     id = by_hand.objected(BLOCKER)
     async with dashboard(id, NARROW) as screen:
         await screen.cursor_reaches("Far down")
         await screen.press("g", key)
-        await screen.sees("F1 is not on screen", without="Far down")
+        await screen.sees("F1 was off screen", "Far down")
     assert api.draft(id) is None
