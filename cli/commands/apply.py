@@ -5,6 +5,7 @@ from ...core.base.text import one_line
 from ...core.diff import blanks
 from ...core.negotiation import replacement
 from ...core.negotiation.finding import LineEdit, canonical_id
+from ...core.negotiation.seen import Seen
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -28,7 +29,7 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
     if not (dry_run or yes or as_json) and terminal.interactive():
         click.confirm("Make this edit?", default=True, abort=True)
     if not dry_run:
-        view = api.apply(view.id, finding, edit, undo=undo, author=options.author())
+        view = api.apply(view.id, finding, edit, undo=undo, author=options.author(), seen=Seen.of(view.session))
     if as_json:
         terminal.emit(view.as_json_with(api.draft(view.id), edit))
     elif undo and not dry_run:

@@ -11,7 +11,7 @@ class Access:
     """Every path is absolute. By default an agent reads only its folder and the turn's workspace."""
 
     readable: tuple[Path, ...] = ()  # the project's dependencies, and the folders of the `agent_read` setting
-    toolchains: tuple[Path, ...] = ()  # only a proposer that has a shell needs them
+    toolchains: tuple[Path, ...] = ()  # folders and files that only an agent with a shell needs
     hidden: tuple[Path, ...] = ()  # for an agent that works in the user's own tree
     git_dir: Path | None = None  # what git uses in that tree, since the user's own holds their config
 

@@ -13,6 +13,8 @@ _BYTE_ORDER_MARKS = {
 _ASCII_TEXT = bytes([*b"\t\n\v\f\r\x1b", *range(32, 127)])
 _NOT_ASCII = bytes(range(128, 256))
 _RUN_OF_ASCII = re.compile(rb"[\t\n -~]{16}")
+_TEXT_SUFFIXES = (".json", ".xml", ".pth", ".md", ".rst", ".txt", ".properties")
+_A_COMMAND_FIRST = re.compile(rb"\s*[\w./$#:\[][!-~]*[ =][\t -~]*\r?\n")  # a shell looks for NULs only in that line
 _SOURCE_NAME = re.compile(
     r"(?is)(gnumakefile|makefile|dockerfile|containerfile|gemfile|rakefile|jenkinsfile|justfile"
     r"|.*\.(py|pyi|pyw|js|jsx|mjs|cjs|ts|tsx|mts|cts|vue|svelte|astro|html?|css|scss|php|phtml|rb|erb|pl|pm|lua|r|jl"
@@ -42,6 +44,8 @@ def is_text(path: str, content: bytes) -> bool:
     """
     sample = content[:SAMPLE_BYTES]
     if b"\0" not in sample[:_SCANNED_BY_GIT] or sample.startswith(b"#!") or is_source(path) or _wide_encoding(sample):
+        return True
+    if path.lower().endswith(_TEXT_SUFFIXES) or (len(sample) < SAMPLE_BYTES and _A_COMMAND_FIRST.match(sample)):
         return True
     unusual = sample.translate(None, _ASCII_TEXT)
     controls = unusual.translate(None, _NOT_ASCII)

@@ -64,7 +64,8 @@ def read_to_edit(path: Path) -> str:
 def content(path: Path) -> bytes | None:
     """Return the bytes of the regular file at this path, or None if there is none."""
     try:
-        return path.read_bytes() if path.is_file() and not is_behind_a_link(path) else None
+        # Unlike `Path.is_file`, this takes a name that is too long, or a closed folder, for no file.
+        return path.read_bytes() if os.path.isfile(path) and not is_behind_a_link(path) else None  # noqa: PTH113
     except OSError as error:
         raise unwritable(path, error) from None
 

@@ -31,6 +31,7 @@ class Checkout(NamedTuple):
     folder: Path
     is_repository: bool = True  # False for the empty folder that stands for a project outside git
     has_history: bool = True
+    has_old_files: bool = True  # False for a partial clone, whose history lacks most of them
     left_out: tuple[str, ...] = ()  # files of the tree that are denied or unwanted, or whose content is gone
 
 
@@ -74,7 +75,7 @@ def write(
     sparse = {files[name].id for name in unwanted if name in files} - {entry.id for entry in shown.values()}
     history.copy(repo, folder / ".git", head, [indexed_tree, base] if base else [indexed_tree], sparse)
     _fill(folder, indexed_tree, shown, unwritten)
-    return Checkout(folder, left_out=missing)
+    return Checkout(folder, has_old_files=not (repo.is_partial_clone or sparse), left_out=missing)
 
 
 def outside_a_sparse_checkout(repo: Repository) -> list[bytes]:
@@ -96,15 +97,25 @@ def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection
 
 
 def write_git_dir(repo: Repository, git_dir: Path) -> None:
-    """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config."""
+    """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config.
+
+    Its `bin` has a `git` that uses it, for the front of PATH.
+    """
     _init(repo, git_dir, links=True)
-    _git(git_dir, "config", "diff.ignoreSubmodules", "all")  # their `.git` is hidden, which would stop `git diff`
+    (git_dir / "bin").mkdir()
+    (git_dir / "bin" / "git").write_bytes(Path(__file__).with_name("stand_in.sh").read_bytes())
+    (git_dir / "bin" / "git").chmod(0o755)
+    _git(git_dir, "config", "core.worktree", str(repo.root))
     for index in (repo.location.git_dir or repo.common_dir).glob("*index*"):
         if index.name == "index" or index.name.startswith("sharedindex."):
             copy_with_mtime(index, git_dir / index.name)
     repo.copy_index()
-    staged = (row.split()[1].decode() for row in nul_split(repo.run("ls-files", "-z", "--stage")))
-    history.copy(repo, git_dir, repo.head, set(staged))
+    staged = [row.split(maxsplit=3) for row in nul_split(repo.run("ls-files", "-z", "--stage"))]
+    history.copy(repo, git_dir, repo.head, {id.decode() for _, id, _, _ in staged})
+    # A submodule's `.git` is hidden, which would stop any command that looked into it.
+    if submodules := [name for mode, _, stage, name in staged if (mode.decode(), stage) == (SUBMODULE_MODE, b"0")]:
+        marking = ("update-index", "--skip-worktree", "-z", "--stdin")
+        _git(repo.root, f"--git-dir={git_dir}", *marking, stdin=nul_joined(submodules))
 
 
 def add_link(folder: Path, name: Path, target: Path) -> None:

@@ -2,11 +2,14 @@
 
 import fnmatch
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
+from pathlib import Path
 
 from ..negotiation.session import DenyRules, Exclusions, Skipped
 from .repository import Repository, display
@@ -38,6 +41,24 @@ def excludes(glob: str, path: str, brackets_are_literal: bool = False) -> bool:
     (True, True)
     """
     return _pattern(glob, brackets_are_literal).match(path) is not None
+
+
+def globs_from_the_root(glob: str, folder: Path, root: Path) -> list[str]:
+    """Return what a glob that was typed in `folder` stands for.
+
+    A glob starts at the root. But a shell completes paths from its own folder, and such a file must not be sent.
+    """
+    if "/" not in glob.rstrip("/") or glob.startswith("**/"):
+        return [glob]
+    here = Path(os.path.normpath(folder.resolve() / glob))
+    start = Path(*takewhile(lambda part: not re.search(r"[*?]", part), here.parts))
+    in_the_repository = Path(os.path.realpath(start.parent), here.relative_to(start.parent))
+    if not (os.path.lexists(start) and in_the_repository.is_relative_to(root)):
+        return [glob]
+    meant = in_the_repository.relative_to(root).as_posix()
+    if meant == posixpath.normpath(glob):
+        return [glob]
+    return [glob, meant if "/" in meant else f"/{meant}"]
 
 
 def denied(rules: DenyRules, paths: Iterable[str]) -> set[str]:

@@ -1,10 +1,10 @@
 """What an agent that works in the user's own tree must not read there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ..base.access import holds_the_home_folder
+from ..base.access import holds_the_home_folder, is_within
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..negotiation.subject import Exclusions
@@ -17,10 +17,18 @@ _COMPILED = (".pyc", ".o", ".obj", ".class", ".DS_Store")
 
 
 def find(repo: Repository, exclude: Exclusions) -> list[Path]:
-    """List `.git`, ignored files and untracked secrets, in nested repositories too. None lies within another."""
+    """List `.git`, ignored files and uncommitted secrets, in nested repositories too. None lies within another."""
     paths = set(_private_paths(repo, exclude))
     outermost = sorted(path for path in paths if paths.isdisjoint(path.parents))
     return outermost if len(outermost) <= _MANY else without_compiler_output(outermost)
+
+
+def exposed(repo: Repository, private: Collection[Path]) -> list[str]:
+    """List the files among these private paths that a snapshot would now take, since nothing ignores them any more."""
+    repo.copy_index()
+    untracked = map(os.fsdecode, nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard")))
+    were_private = [name for name in untracked if is_within(repo.root / name, private)]
+    return [name for name in were_private if worktree.reason_to_skip(repo.root / name, repo.root) is None]
 
 
 def without_compiler_output(paths: list[Path]) -> list[Path]:
@@ -51,6 +59,8 @@ def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
         # A file that is too large was never searched for secrets.
         unsafe = {entry.path for entry in left_out if entry.reason in (worktree.SECRET, worktree.TOO_LARGE)}
         names += [name for name in untracked if display(name) in unsafe]
+        local = {entry.path for entry in left_out if entry.reason in (worktree.SKIP_WORKTREE, worktree.ASSUMED_SECRET)}
+        names += [name for name in listed("--cached") if display(name) in local] if local else []
     yield from (repo.root / os.fsdecode(name) for name in names)
     for name in nested:
         yield from _in_a_nested_repository(repo.root / os.fsdecode(name))

@@ -13,6 +13,8 @@ from .repository import Repository, display, nul_joined, nul_split
 
 TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
 SECRET = "looks like a secret; if it holds none, `git add` it to have it reviewed"
+SKIP_WORKTREE = "edited, but marked skip-worktree"
+ASSUMED_SECRET = "looks like a secret, and is marked assume-unchanged"
 
 
 def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped]]:
@@ -23,11 +25,18 @@ def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped
     repo.copy_index()
     repo.reads_the_work_tree = True
     tracked = _tracked(repo)
-    if assumed := [name for tag, name in tracked if tag.islower()]:  # or git would not look at them
+    kept_local = {name: SKIP_WORKTREE for tag, name in tracked if tag in b"Ss"}
+    assumed = [name for tag, name in tracked if tag.islower()]
+    # That mark is also how people keep their own keys out of a tracked `.env`.
+    secrets = [name for name in assumed if reason_to_skip(repo.root / os.fsdecode(name), repo.root) == SECRET]
+    kept_local |= dict.fromkeys(secrets, ASSUMED_SECRET)
+    if assumed:  # or git would not look at them
         repo.run("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
+    if secrets:
+        repo.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(secrets))
     if tracked:
         repo.run("add", "--update", "--sparse")
-    left_out = _uncommittable_edits(repo, [name for tag, name in tracked if tag in b"Ss"])
+    left_out = _uncommittable_edits(repo, kept_local)
     left_out += _add_untracked(repo, exclude)
     return repo.write_tree(), left_out
 
@@ -63,9 +72,9 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
     return left_out
 
 
-def _uncommittable_edits(repo: Repository, skip_worktree: list[bytes]) -> list[Skipped]:
-    """Edits that no commit of this repository would hold: inside a submodule, or to a skip-worktree file."""
-    present = [name for name in skip_worktree if os.path.lexists(repo.root / os.fsdecode(name))]
+def _uncommittable_edits(repo: Repository, kept_local: dict[bytes, str]) -> list[Skipped]:
+    """List edits that no commit would hold: those inside a submodule, and those to the files of `kept_local`."""
+    present = [name for name in kept_local if os.path.lexists(repo.root / os.fsdecode(name))]
     if present:
         repo.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_joined(present))
     elif not (repo.root / ".gitmodules").exists():
@@ -74,7 +83,7 @@ def _uncommittable_edits(repo: Repository, skip_worktree: list[bytes]) -> list[S
     skipped = []
     for name in nul_split(repo.run("diff-files", "-z", "--name-only", "--ignore-submodules=none")):
         if name in present or (repo.root / os.fsdecode(name)).is_dir():
-            reason = "edited, but marked skip-worktree" if name in present else "a submodule with uncommitted edits"
+            reason = kept_local.get(name, "a submodule with uncommitted edits")
             skipped.append(Skipped(path=display(name), reason=reason))
     return skipped
 

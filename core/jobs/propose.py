@@ -22,7 +22,7 @@ from ..negotiation.session import DenyRules, Disposition, Response, Session
 from ..prompts import proposer
 from ..prompts.work import Attachments
 from ..records.job import ProposeJob
-from ..service import access, briefing, moves, personal, scheduling, transactions
+from ..service import access, briefing, moves, personal, scheduling, team, transactions
 from ..sources.source import Source
 from ..store import db, drafts, sessions
 from . import plan_file
@@ -47,6 +47,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     with source.being_edited() as take_edits:
 
         async def deliver(proposal: Proposal) -> None:
+            await asyncio.to_thread(access.require_still_private, source.root, attachments.access)
             await asyncio.to_thread(take_edits)
             if job.only:
                 _add_to_the_draft(context, before, proposal, job.only)
@@ -99,6 +100,7 @@ async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> No
     origin = PlanOrigin(path) if revised_plan else None
     event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
     with ledger.refused_as_a_bad_answer():
+        team.require_a_sound_copy(session, bundle)
         machine.apply(session, event)  # only to try it: nothing is stored
     rewriting = plan_file.rewriting(context.turn, path, before.plan, revised_plan)
     with rewriting as rewrite, context.while_running() as (store, _):

@@ -1,7 +1,9 @@
 """Running a session's claims, several at once: for a round, or as a job of its own. It calls no agent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import posixpath
+import re
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -149,8 +151,16 @@ class _Batch:
         if lack and (before is None or before.result == "could_not_run" or lack_before == lack):
             run = run.model_copy(update={"result": "could_not_run", "reason": lack})
         if before:
-            run.on_base = "could_not_run" if lack_before else before.result
+            is_new = before.result == "failed" and await asyncio.to_thread(self._names_a_new_file, command, trials)
+            run.on_base = "could_not_run" if lack_before or is_new else before.result
         return run
+
+    def _names_a_new_file(self, command: str, trials: Trials) -> bool:
+        """Tell whether the command runs a file or folder that the change adds, which the base can only fail to find."""
+        words = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", command)}
+        trees = (trials.original.tree, self._session.snapshot.base_commit or "")
+        now, before = (trials.original.repo.entries(tree) for tree in trees)
+        return any(_holds(now, word) and not _holds(before, word) for word in words)
 
     async def _tests_on_the_base(self, command: str, trials: Trials) -> Run | None:
         base = self._session.snapshot.base_commit or ""
@@ -168,6 +178,10 @@ class _Batch:
                 turn.job.ran += [finding_id] if finding_id else []
                 turn.job.ran_the_tests |= finding_id is None
         self._context.step("note", proof_wording.latest_result(session, finding_id))
+
+
+def _holds(files: Iterable[str], path: str) -> bool:
+    return any(file == path or file.startswith(f"{path}/") for file in files)
 
 
 def _reason(error: Exception) -> str:

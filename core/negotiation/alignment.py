@@ -24,6 +24,7 @@ _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 _OMISSION = re.compile(
     r"^\s*(?:(?:#|//|/\*|<!--|--)\s*(?:\.\.\.|…|\(?(?:the )?(?:rest of|existing code|unchanged))|…)", re.M | re.I
 )
+_NOT_A_RECIPE = re.compile(r"#|\S[^:=]*[:=]|(?:-?include|if\w+|else|endif)\b")
 _MISALIGNED = "does not line up with the indentation of its quote"
 
 
@@ -58,6 +59,10 @@ class Quoted(NamedTuple):
         return (self.file or "").lower().endswith(_PYTHON)
 
     @property
+    def is_a_makefile(self) -> bool:
+        return (self.file or "").lower().endswith(("makefile", ".mk"))
+
+    @property
     def ignores_indentation(self) -> bool:
         return language_of(self.file) is not None and not self.is_python
 
@@ -79,6 +84,7 @@ def aligned(quote: Quoted, new: str) -> list[str]:
         readings = _readings(quote, new)
         _require_no_repeated_neighbours(quote, new, readings)
     lines = _choose(quote, readings)
+    _require_whole_recipes(quote, lines)
     if lines == quote.lines:
         raise Unclear("changes nothing")
     return lines
@@ -101,6 +107,9 @@ def _only_changes_spacing(quote: Quoted, new: str) -> bool:
     """Tell whether the spacing is the point of the fix. Indentation counts only if the quote shows all of its own."""
     if quote.text.split() != new.split():
         return False
+    old_lines, new_lines = ([line.strip() for line in _filled(text.split("\n"))] for text in (quote.text, new))
+    if quote.starts_its_line and old_lines != new_lines and _indent(new) != _indent(quote.text):
+        return False  # the point is the spacing within its lines, and it has lost its indentation besides
     if "\n" in quote.text + new and quote.starts_its_line:
         return not quote.before
     return not (quote.before and quote.starts_its_line and _indent(new) != _indent(quote.text))
@@ -193,8 +202,18 @@ def _require_the_same_kind_of_indentation(quote: Quoted, new: str) -> None:
         return {line[0] for line in _filled(lines) if line.startswith(("\t", "  "))}
 
     in_use = kinds(quote.lines) or kinds([*quote.above, *quote.below])
+    if quote.is_a_makefile:  # a recipe needs its tab, whatever the quote has
+        in_use.add("\t")
     if in_use and kinds(new.split("\n")[0 if quote.starts_its_line else 1 :]) - in_use:
         raise Unclear("mixes tabs and spaces")
+
+
+def _require_whole_recipes(quote: Quoted, lines: list[str]) -> None:
+    """Refuse to take the tab from every recipe line that a Makefile's quote had, while those lines remain."""
+    if quote.is_a_makefile and any(line.startswith("\t") for line in quote.lines):
+        others = [line for line in _filled(lines) if not _NOT_A_RECIPE.match(line)]
+        if others and not any(line.startswith("\t") for line in others):
+            raise Unclear("has a recipe line without its tab")
 
 
 def _require_no_repeated_neighbours(quote: Quoted, new: str, readings: list[list[str]]) -> None:
@@ -269,7 +288,7 @@ def _moves_on_purpose(quote: Quoted, literal: list[str]) -> bool:
 
 def _lines_up(quote: Quoted, lines: list[str]) -> bool:
     """Tell whether the lines after the first stay in the quote's block, and are indented where the first opens one."""
-    if not quote.indent:
+    if not quote.indent and (quote.ignores_indentation or is_prose(quote.file)):
         return True
     first, *rest = _filled(lines)
     if quote.ignores_indentation:  # a preprocessor's directive is at the margin wherever it is
@@ -301,7 +320,9 @@ def _choose(quote: Quoted, readings: list[list[str]]) -> list[str]:
         all_mean_the_same = quote.ignores_indentation
         if all_mean_the_same and _unbalances_brackets(quote, readings[0]):
             raise Unclear("would leave a bracket without its partner")
-    if len(readings) == 1:
+    # Such a quote shows no indentation at all, so a later line that leaves its block may only have guessed the depth.
+    has_hidden_depth = quote.before and quote.starts_its_line and "\n" not in quote.text
+    if len(readings) == 1 and not (has_hidden_depth and _filled(readings[0]) and not _lines_up(quote, readings[0])):
         return readings[0]
     tidy = [lines for lines in readings if _indent(lines[0]) == quote.indent and _lines_up(quote, lines)]
     if not (all_mean_the_same and tidy):
@@ -328,6 +349,17 @@ def _meaning(quote: Quoted, lines: list[str]) -> str | None:
             return repr(json.loads(quote.file_with(lines)))
         if name.endswith(".toml"):
             return repr(tomllib.loads(quote.file_with(lines)))
+        if name.endswith((".yml", ".yaml")):
+            return _yaml_meaning(quote.file_with(lines))
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two are how parsers refuse deep nesting
         pass
     return None
+
+
+def _yaml_meaning(text: str) -> str | None:
+    import yaml  # slow to import
+
+    try:
+        return repr(list(yaml.parse(text, yaml.SafeLoader)))  # events build no object, so any tag is allowed
+    except yaml.YAMLError:
+        return None

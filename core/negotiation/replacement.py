@@ -187,7 +187,7 @@ def undoing(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
     start = _place_of(applied, with_line_ends(text))
     if start is None:
         message = f"The lines that {finding_id} replaced, or those next to them, have been edited since."
-        raise Refusal("bad_input", f"{message} Undo it by hand.")
+        raise Refusal("bad_input", f"{message} Undo it by hand, and push back if {finding_id} is not fixed.")
     return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
 
 

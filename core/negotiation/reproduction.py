@@ -28,13 +28,13 @@ class Run(Model):
     """One run of a reproduction, or of the test command."""
 
     round: int
-    result: Result  # a reproduction has `failed` only if it did so as it was expected to
+    result: Result  # a reproduction has `failed` only if it has once done so as it was expected to
     command: str
     digest: str  # of the content that it ran on
     on_edits: bool = False  # that is not the content that its round judged
     exit_code: int | None = None  # None if the command never ended by itself
     output: str = ""
-    reason: str = ""  # why it could not run, and what to do about it
+    reason: str = ""  # why it could not run and what to do about it, or that it failed in another way
     seconds: float = 0
     on_base: Result | None = None  # the same command's result on the base, if it was run there
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..errors import Refusal
 from .finding import canonical_id
-from .session import Session, Severity
+from .session import Decision, Session, Severity
 
 
 @dataclass(frozen=True)
@@ -13,11 +13,13 @@ class Seen:
     round: int
     digest: str  # of the round's content, which can be replaced until the reviewer starts
     open_findings: Mapping[str, Severity]  # by id
+    rulings: Mapping[str, Decision | None]  # the same
 
     @classmethod
     def of(cls, session: Session) -> "Seen":
         open_findings = {finding.id: finding.severity for finding in session.open_findings}
-        return cls(session.round, session.snapshot.digest, open_findings)
+        rulings = {finding.id: session.decision(finding) for finding in session.open_findings}
+        return cls(session.round, session.snapshot.digest, open_findings, rulings)
 
     def require_unchanged(self, session: Session, about: Iterable[str] | None = None) -> None:
         """Refuse an action if the round, or a finding that it is `about`, has changed. None means every finding."""
@@ -28,8 +30,10 @@ class Seen:
     def _change(self, now: "Seen", about: Iterable[str] | None) -> str | None:
         for id in now.open_findings if about is None else map(canonical_id, about):
             before, after = self.open_findings.get(id), now.open_findings.get(id)
-            if before == after:
+            if before == after and self.rulings.get(id) == now.rulings.get(id):
                 continue
+            if before == after:
+                return f"The ruling on {id} has changed"
             if before is None:
                 return f"{id} has been raised"
             if after is None:

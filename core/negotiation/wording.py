@@ -25,9 +25,7 @@ from .subject_wording import why_not_savable as why_not_savable
 from .subject_wording import work as work
 
 PROVING = "Proof is running"
-TESTS_STOP_AUTO = (
-    "The tests don't pass without this change either, so auto leaves them to you: fix them, or waive that."
-)
+TESTS_STOP_AUTO = "The tests fail on the base too, or can't run, so auto leaves them to you: fix them, or waive that."
 
 _STATES = {
     Status.AWAITING_REVIEWER: "it is the reviewer's move",

@@ -95,6 +95,8 @@ def checkout_note(checkout: Checkout, access: Access) -> str:
             "files (such as generated code), untracked secrets and the content of submodules. An LFS file is only "
             "its pointer, and a link is a file that holds its target. None of that is a fault of the work."
         ]
+    if not checkout.has_old_files:
+        paragraphs.append("The clone is partial, so `git blame`, `git show` and `git log -p` or `--stat` may fail.")
     if checkout.left_out:
         paragraphs.append("These files exist, but the checkout lacks them. They are denied, excluded or sparse:")
         paragraphs.append(_listed(list(checkout.left_out), _SKIPPED_LIST_CHARS))

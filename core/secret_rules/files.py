@@ -1,7 +1,7 @@
 """Deciding whether a file holds secrets, and listing them.
 
 No reviewer sees an untracked file that is taken for a secret. So the evidence that is needed depends on the file:
-little for `secrets.yaml`, more for other settings, and a key or a provider's token for code and tests.
+little for `secrets.yaml`, a generated value for other settings and code, and a key or a provider's token for tests.
 """
 
 import codecs
@@ -12,6 +12,8 @@ from pathlib import PurePath
 
 from . import tokens, values
 
+# Where people keep keys in a venv: an index's token, or variables for its activation to set.
+IN_A_VENV = ("pip.conf", ".env", "bin/activate", "bin/postactivate")
 _SECRET_NAMES = (
     *(".env", ".env[._-]*", "*.env", ".envrc", ".dev.vars", ".netrc", "_netrc", ".pgpass", ".pypirc", ".s3cfg"),
     *(".git-credentials", ".htpasswd", ".dockercfg", ".vault-token", "credentials.json", "credentials"),
@@ -20,13 +22,13 @@ _SECRET_NAMES = (
 )
 _SUGGESTIVE_NAME = re.compile(
     r"(?:^|[._-])(?:secrets?|credentials?)(?:$|[._-])|^\.(?:npmrc|my\.cnf)$"
-    r"|(?:^|[._-])(?:passwords?|token|api[_-]?key)(?:\.txt)?$"
+    r"|(?:^|[._-])(?:passwords?|token|api[_-]?key)(?:\.txt)?$|^env\.(?:prod|dev|stag|local)|\.env\.txt$"
 )
 _BACKUP = re.compile(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[a-p]|tmp|~?\d+)| copy(?: \d+)?| \(\d+\))+$")
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|\.)")
 _TEST = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|mocks?|snap)(?:$|[/._-])")
 _CODE_SUFFIXES = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|pl|sql"
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|p[lm]|sql"
     r"|tf|html?|s?css|md|rst|map)"
 )
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".json", ".txt")
@@ -36,7 +38,14 @@ _START_OF_A_KEY = re.compile(rf"{tokens.KEY_HEADER}{tokens.LINE_BREAK}[A-Za-z0-9
 # A name that merely ends in `key` is more often that of a map, a cache or a translation.
 _CREDENTIAL_NAME = re.compile(r"(?i)secret|pass|pwd|token|auth|(?:api|access|private|master|encryption|client).?key")
 _PASSWORD_NAME = re.compile(r"(?i)(?:pass(?:word|wd|phrase)?|token|api.?key|_auth)$")
+# In code and prose, a name that merely ends in `token` is more often that of a cursor or a lock.
+_PASSWORD_NAME_IN_CODE = re.compile(
+    r"(?i)(?:pass(?:word|wd|phrase)|(?:^|access|auth|api|bot|refresh).?token|(?:api|secret).?key|secret)$"
+)
+_REST_OF_THE_LINE = re.compile(r"(?m)^(?:export )?(\w++)=([^\s\"'].*?)(?: +#.*)?$")  # dotenv needs no quotes
+_EXPRESSION = re.compile(r"^[\w$.:>-]*[(\[<].*[)\]>,(\[]$|^[\w$]+\.[\w.]+[(\[]|^[(\[<^]|\\")  # or a pattern
 _LONE_VALUE = re.compile(r"(?m)^[ \t-]*+(\S++)[ \t]*$")
+_CONNECTION_PASSWORD = re.compile(r"(?i); ?(?:password|pwd)=([^;\"'\s]+)")
 _NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
 _PGPASS_PASSWORD = re.compile(r"(?m)^(?:[^:\s]+:){4}(\S+)$")
 _SETTINGS_CHARS = 2**20  # of a file, in which to look for named values. Keys and tokens are found anywhere
@@ -64,7 +73,10 @@ def looks_like_a_secret(path: PurePath, content: bytes) -> bool:
     may_hold_samples = is_test or _is_code(path) or _TEMPLATE.search(_original_name(path))
     if (_PRIVATE_KEY if may_hold_samples else _START_OF_A_KEY).search(text):
         return True
-    if not is_test and not _is_binary(text) and _sets_a_secret(path, text[:_SETTINGS_CHARS]):
+    # Tests are full of made-up passwords, but a file of settings for a test environment may have real ones.
+    is_test_data = is_test if _is_code(path) else _TEST.search(path.parent.as_posix()) or path.suffix == ".snap"
+    may_be_real = not is_test_data or (_has_a_suggestive_name(path) and not _is_code(path))
+    if may_be_real and not _is_binary(text) and _sets_a_secret(path, text[:_SETTINGS_CHARS]):
         return True
     try:
         found = tokens.find(text, _SCAN_SECONDS)
@@ -81,7 +93,9 @@ def secrets_in(path: PurePath, content: bytes, is_skipped: bool = False) -> Iter
     if _is_binary(text):
         return
     if _is_code(path):  # its other values are expressions, which a review may well quote
-        yield from (value for name, value in values.assignments(text) if _is_generated_secret(name, value))
+        for name, value in values.assignments(text, only_quoted=True):
+            if _is_generated_secret(name, value) or _is_password(name, value):
+                yield from values.secrets_in(name, value)
         yield from filter(values.is_random, values.embedded_passwords(text))
     elif is_skipped or has_a_secret_name(path) or _sets_a_secret(path, text):
         for name, value in _settings(path, text):
@@ -102,6 +116,7 @@ def may_hold_settings(path: PurePath) -> bool:
 
 def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:
     yield from values.assignments(text)
+    yield from _REST_OF_THE_LINE.findall(text)
     yield from (("", value) for value in _LONE_VALUE.findall(text) if not re.search(r"[=:].*[^=]|:$", value))
     yield from (("password", value) for value in values.embedded_passwords(text))
     if "netrc" in path.name:
@@ -112,11 +127,27 @@ def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:
 
 def _sets_a_secret(path: PurePath, text: str) -> bool:
     is_suggestive = _has_a_suggestive_name(path)
-    if is_suggestive and not _is_code(path):
+    if _is_code(path):
+        literals = list(values.assignments(text, only_quoted=True))
+        if is_suggestive:
+            return any(_is_generated_secret(*literal) or _is_password(*literal) for literal in literals)
+        return any(_is_generated_secret(name, value) for name, value in literals if _PASSWORD_NAME_IN_CODE.search(name))
+    if is_suggestive and path.suffix != ".sh":
         return any(_is_likely_secret(name, value) for name, value in _settings(path, text))
-    if is_suggestive or not _is_code(path):
-        return any(_is_generated_secret(name, value) for name, value in values.assignments(text))
-    return False
+    if path.suffix == ".ipynb":
+        return _sets_a_secret(path.with_suffix(".py"), text.replace('\\"', '"'))
+    if is_suggestive and any(_is_password(*literal) for literal in values.assignments(text, only_quoted=True)):
+        return True
+    in_connection_strings = (("password", value) for value in _CONNECTION_PASSWORD.findall(text))
+    return any(_is_generated_secret(*setting) for setting in (*values.assignments(text), *in_connection_strings))
+
+
+def _is_password(name: str, literal: str) -> bool:
+    """Check for a password that a person chose. Unlike a header's or a field's name, it is not just words."""
+    is_more_than_words = " " not in literal and re.search(r"[^A-Za-z_./-]", literal)
+    return bool(_PASSWORD_NAME_IN_CODE.search(name) and is_more_than_words) and literal in values.secrets_in(
+        name, literal
+    )
 
 
 def _is_likely_secret(name: str, value: str) -> bool:
@@ -129,13 +160,13 @@ def _is_likely_secret(name: str, value: str) -> bool:
 def _is_generated_secret(name: str, value: str) -> bool:
     if not _CREDENTIAL_NAME.search(name) or not values.is_secret_name(name):
         return False
-    return not re.search(r"[(\[<]|\\", value) and any(map(values.is_random, values.secrets_in(name, value)))
+    return not _EXPRESSION.search(value) and any(map(values.is_random, values.secrets_in(name, value)))
 
 
 def _has_a_suggestive_name(path: PurePath) -> bool:
     name = _original_name(path)
     is_suggestive = _SUGGESTIVE_NAME.search(name) or path.parent.name.lower() in ("secrets", ".secrets")
-    return bool(is_suggestive) and not _TEMPLATE.search(name) and not name.endswith(".sh")
+    return bool(is_suggestive) and not _TEMPLATE.search(name)
 
 
 def _is_code(path: PurePath) -> bool:

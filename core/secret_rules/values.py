@@ -17,6 +17,11 @@ _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]{1,100}+)["']?\]?[ \t]{0,40}+(?::=|=>|=|:(?!//|\d+/))[ \t]{0,40}+(?:Bearer |Basic )?"""
     r"""(?:"((?:[^"\\\n]|\\.){0,4000}+)"|'([^'\n]{0,4000}+)'|([^\s"'{\[](?:(?!,")\S){0,4000}+))"""
 )
+# `define('NAME', 'value')`, `key="NAME" value="value"`, and `name: NAME` with `value: value` after it.
+_NAME_THEN_VALUE = re.compile(
+    r"""(?:define\(|\b(?:name|key)"?[=:])[ \t]{0,9}+["']?([\w.-]{1,100}+)["']?,?\s{0,99}+"""
+    r"""(?:"?value"?[=:][ \t]{0,9}+|(?<=[, ])(?=["']))(?:"([^"\n]{1,4000}+)"|'([^'\n]{1,4000}+)'|(\S{1,4000}+))"""
+)
 _XML_ELEMENT = re.compile(r"<([\w.-]{1,100}+)>([^<\s]{1,4000}+)</")
 _PASSWORD_IN_A_URL = re.compile(r"://[^/\s:@]{0,200}+:([^/\s]{1,4000})@")
 _TOKEN_AS_A_USER = re.compile(r"://([^/\s:@]{16,4000}+)[:@]")
@@ -33,17 +38,19 @@ _DEFAULT = re.compile(
     r"|secret|test|dummy|dev|\W*|\d{,5}|\d+(?:\.\d+){3}(?::\d+)?"
 )
 # A word like `postgres`, a number, a variable's name, a path or an address. Ordinary text may well hold one.
-_COMMON_TEXT = re.compile(r"[A-Za-z]?[a-z]{,14}|[A-Z]{,15}|\d{,10}|[A-Z]+(?:_[A-Z]+)+|[~.]?(?:/[a-z_.-][\w.-]*){2,}")
+_COMMON_TEXT = re.compile(r"[A-Za-z]?[a-z]{,10}|[A-Z]{,11}|\d{,8}|[A-Z]+(?:_[A-Z]+)+|[~.]?(?:/[a-z_.-][\w.-]*){2,}")
 _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S*")
 _SEPARATORS = re.compile(r"[\s_./:,@=+-]+")
 _WORD = re.compile(r"\w{,4}|\d++|(?:[a-z]{1,20}+|[A-Z]{1,20}+|[a-z]*+(?:[A-Z]{1,5}+[a-z]{2,}+)++[A-Z]{,4})\d{,4}")
+_SYMBOLS = set("!@#$%^&*+=")
 _SHORTEST_PASSWORD, _SHORTEST_UNNAMED, _SHORTEST_RANDOM = 6, 8, 12
 
 
-def assignments(text: str) -> Iterator[tuple[str, str]]:
+def assignments(text: str, only_quoted: bool = False) -> Iterator[tuple[str, str]]:
     """Yield each name and value, in the syntax of dotenv, INI, YAML, JSON, TOML, XML or most code."""
-    for name, double_quoted, single_quoted, bare in _ASSIGNMENT.findall(text):
-        yield name, double_quoted or single_quoted or bare.rstrip(",;")
+    for name, double_quoted, single_quoted, bare in _ASSIGNMENT.findall(text) + _NAME_THEN_VALUE.findall(text):
+        if not (bare and only_quoted):
+            yield name, double_quoted or single_quoted or bare.rstrip(",;")
     yield from _XML_ELEMENT.findall(text)
 
 
@@ -85,6 +92,8 @@ def is_random(value: str) -> bool:
         return False
     if _REFERENCE.search(value) or _SAMPLE.search(value):
         return False
+    if len(set(value) & _SYMBOLS) >= 4 and re.search(r"[a-z]\d|\d[a-z]", value):  # as password generators make them
+        return True
     parts = re.split(r"[\W_]+", value)
     if max(map(len, parts)) > 5 and all(map(is_words, parts)):  # an expression, such as `$config.password`
         return False

@@ -2,20 +2,22 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .. import settings
 from ..base import paths
 from ..base.access import Access, all_except, holds_the_home_folder
+from ..base.text import one_line, short_series
 from ..errors import Refusal
-from ..git import checkout, exclusions, private_files
+from ..git import checkout, exclusions, private_files, worktree
 from ..git.checkout import Checkout
 from ..git.location import locate, work_tree_roots
 from ..git.repository import display, opened
 from ..negotiation.subject import DenyRules, Exclusions
 from ..sandbox import dependencies
 from ..sandbox.venvs import is_venv
+from ..secret_rules.files import IN_A_VENV
 
 _MOST_HIDDEN_BYTES = 60_000  # they go in one argument, which Linux limits to 128 KiB
 
@@ -54,7 +56,10 @@ async def for_a_reviewer(write: Callable[[], Checkout], root: Path, denied: Deny
             checkout.add_link(written.folder, name, folder)
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
-    return written, Access((*folders.values(), *named))
+    secrets = _secrets_in_venvs(folders.values())
+    parts = [part for folder in folders.values() for part in all_except(folder, secrets)]
+    files = [part for part in parts if not part.is_dir()]  # only an agent with a shell can be given single files
+    return written, Access((*(part for part in parts if part not in files), *named), tuple(files))
 
 
 def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace: Path) -> Access:
@@ -73,8 +78,26 @@ def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace
     tools = toolchains.find(work_tree_roots(root), venvs, named=()).readable
     kept = [*folders, *named, workspace.parent]
     hidden = [part for path in private if not _is_inside(path, kept, root) for part in all_except(path, kept)]
+    hidden += _secrets_in_venvs(venvs)
     _require_nameable(hidden, root)
     return Access((*folders, *named), tuple(tools), tuple(hidden), git_dir)
+
+
+def require_still_private(root: Path, access: Access) -> None:
+    """Refuse a proposer's work if it would put a file that was hidden from it into the reviewer's prompt."""
+    if not access.hidden:
+        return
+    with opened(locate(root)) as repo:
+        exposed = private_files.exposed(repo, access.hidden)
+    if exposed:
+        names = short_series([one_line(name) for name in exposed])
+        message = f"Git no longer ignores {names}, which may be private, so the reviewer would be sent it."
+        raise Refusal("bad_answer", f"{message} Put the rule back in .gitignore: only a person may take it out.")
+
+
+def _secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
+    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in IN_A_VENV)
+    return [file for file, folder in files if worktree.reason_to_skip(file, folder) == worktree.SECRET]
 
 
 def _is_inside(path: Path, folders: list[Path], root: Path) -> bool:

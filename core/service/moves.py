@@ -19,7 +19,7 @@ from ..sources import plan as plan_source
 from ..store import db, preferences, sessions, space, turns
 from ..turns import control
 from ..views import View
-from . import queries, scheduling
+from . import queries, scheduling, team
 from .callers import calling_agent
 from .transactions import acting_on, apply_with_snapshot, refuse_during_turn
 
@@ -38,6 +38,7 @@ def preview_reply(session: Session, message: Reply, plan: str | None = None, hea
     if head is not None and not session.takes_another_head:
         raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
     bundle = sources.of(session).capture(part_limits_of_the_next_round(session), plan, head)
+    team.require_a_sound_copy(session, bundle)
     if session.pull_request and not message.responses:
         from . import thread_answers  # slow to import
 
@@ -69,16 +70,19 @@ def reply(
     answering: int | None = None,
     warn: Callable[[str], None] | None = None,
     choice: AgentChoice | None = None,
+    seen: Seen | None = None,
+    shown: Snapshot | None = None,
 ) -> View:
     """Post the proposer's message, with a new snapshot. `answering` is the round that its writer last read.
 
     `head` names another commit, for a review of a commit or a range. `choice` holds the flags for the turn that will
-    follow, so that one that would be refused is refused before anything is posted.
+    follow, so that one that would be refused is refused before anything is posted. `shown` is the work that a person
+    agreed to send.
     """
     with acting_on(session_id) as view:
         session = view.session
         if choice:
-            scheduling.check_choice(session, choice, message.author)
+            scheduling.check_choice(view, choice, message.author)
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         bundle = preview_reply(session, message, revised_plan, head)
         origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
@@ -87,8 +91,15 @@ def reply(
             for caution in cautions(session, message, bundle):
                 warn(caution)
         with db.writing() as store:
+            answered = sessions.load(store, session_id)
             apply_with_snapshot(store, session_id, event, bundle)
-            refuse_during_turn(store, session)  # second, since "someone else answered first" says more
+            # These come second, since "someone else answered first" says more.
+            refuse_during_turn(store, session)
+            if seen:
+                seen.require_unchanged(answered)
+            if shown and shown.digest != bundle.snapshot.digest:
+                changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
+                raise Refusal("invalid_transition", changed)
     return queries.get(session_id)
 
 

@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..negotiation import asides, machine, replacement, wording
 from ..negotiation.finding import LineEdit
 from ..negotiation.machine import Move
+from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, Finding, Session
 from ..store import db, drafts
 from ..store.pending_edits import Action, PendingEdit
@@ -39,7 +40,13 @@ def preview_apply(session_id: str, finding_id: str, *, undo: bool = False) -> Li
 
 
 def apply(
-    session_id: str, finding_id: str, shown: LineEdit | None = None, *, undo: bool = False, author: str = PERSON
+    session_id: str,
+    finding_id: str,
+    shown: LineEdit | None = None,
+    *,
+    undo: bool = False,
+    author: str = PERSON,
+    seen: Seen | None = None,
 ) -> View:
     """Put the replacement in place and mark the finding fixed in the draft, or take both back.
 
@@ -47,6 +54,8 @@ def apply(
     """
     with file_edits.locked() as editor, transactions.acting_on(session_id) as view:
         session = view.session
+        if seen:
+            seen.require_unchanged(session, [finding_id])
         finding, target, edit = _prepare(session, finding_id, undo)
         if shown and shown != edit:
             raise _changed_since_shown()

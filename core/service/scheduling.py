@@ -63,10 +63,23 @@ def _with_flags(session: Session, flags: AgentChoice) -> AgentChoice:
     return settings.combine(session.choice, flags, ",".join(session.reviewers))
 
 
-def check_choice(session: Session, flags: AgentChoice, author: str) -> None:
+def check_choice(view: View, flags: AgentChoice, author: str) -> None:
     """Refuse now what a turn with these flags would refuse this author."""
-    choice = _with_flags(session, flags)
-    authority.check_choice(session, choice, list(settings.load(choice).models_by_reviewer()), author)
+    choice = _with_flags(view.session, flags)
+    authority.check_choice(view.session, choice, list(settings.load(choice).models_by_reviewer()), author)
+    _check_proof(view, choice, author)
+
+
+def _check_proof(view: View, choice: AgentChoice, author: str) -> None:
+    """Keep an agent from running less than the last review did, by a flag, a variable or a setting."""
+    last = next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
+    if last is None:
+        return
+    coming = proofs.for_a_round(view.session, choice)
+    if coming is None:
+        authority.require_a_person(author, "turn proof off in the middle of a review")
+    elif last.test not in (None, coming.test):
+        authority.require_a_person(author, "change the test command in the middle of a review")
 
 
 def hand(
@@ -102,6 +115,7 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool, au
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
     machine.require(session, move)
+    _check_proof(view, choice, author)
     chosen = settings.load(choice)
     source, part_limits = sources.of(session), chosen.part_limits(session.mode)
     is_current = just_captured and source.is_divided_within(part_limits)

@@ -11,6 +11,7 @@ from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
 from ..git import base, merged
 from ..git.base import Base
+from ..git.exclusions import globs_from_the_root
 from ..git.location import Location, locate
 from ..git.repository import Repository, opened
 from ..negotiation.session import PERSON, AgentChoice, Mode
@@ -83,7 +84,7 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         head = target.version.head if target.version and target.source != "staged" else None
         rules_commit = base.rules_commit(repo, target.base, head)
         team = teams.in_force(repo, rules_commit, head)
-        globs = _globs(chosen, team.settings, scope)
+        globs = _globs(chosen, team.settings, scope, location.root)
         exclusions = Exclusions(list(globs), denied, limited_to, rules_commit)
         version = target.version or worktree.read(repo, exclusions)
         ignored = teams.notices(team, team_file.read(repo, version.tree), is_editable=head is None)
@@ -132,17 +133,18 @@ def _of_a_plan(location: Location, text: str, scope: Scope, chosen: Settings) ->
         own_copy = team_file.read_from_disk(location.root) if team.fault else team.file
         team_settings, ignored = team.settings, teams.notices(team, own_copy, is_editable=True)
     # It has excludes too, since its findings may cite files.
-    globs = _globs(chosen, team_settings, scope)
+    globs = _globs(chosen, team_settings, scope, location.root)
     subject = subject.model_copy(update={"exclude": list(globs), "excluded_by": globs, "ignored_settings": ignored})
     return FirstSnapshot(subject, bundle, None, team_settings)
 
 
-def _globs(chosen: Settings, team: Settings, scope: Scope) -> dict[str, str]:
+def _globs(chosen: Settings, team: Settings, scope: Scope, root: Path) -> dict[str, str]:
     """Return each glob with its author. `start` puts an agent in the person's place, if one gave them."""
     authors = {glob.strip(): PERSON for glob in chosen.exclude}
     for glob in team.exclude:
         authors.setdefault(glob.strip(), TEAM)
-    authors |= {glob.strip(): PERSON for glob in scope.exclude}
+    for typed in scope.exclude:
+        authors |= dict.fromkeys(globs_from_the_root(typed.strip(), scope.folder, root), PERSON)
     authors.pop("", None)
     limits.check_text("An --exclude", "".join(authors), limits.MESSAGE_CHARS)
     return authors

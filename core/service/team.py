@@ -1,11 +1,14 @@
 """Choosing the team settings that apply to a change, and stopping a review when they can't be read."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from .. import settings
+from ..diff.changes import SnapshotBundle
 from ..errors import Refusal
 from ..git import base
 from ..git.repository import Repository
+from ..negotiation.session import Session
 from ..settings import Settings
 from ..sources import team_file
 from ..sources.team_file import NAME, TeamFile
@@ -48,6 +51,14 @@ def notices(team: Team, own_copy: TeamFile, is_editable: bool) -> list[str]:
     applies = "The one there applies." if team.file.id else "It applies once it is on that branch."
     differs = f"{NAME} is not as it was at the merge-base with the default branch, so this copy is ignored. {applies}"
     return [*team.notices, differs, *filter(None, [own.fault])]
+
+
+def require_a_sound_copy(session: Session, bundle: SnapshotBundle) -> None:
+    """Refuse a later round whose edits break the file, as its first would have been refused."""
+    if session.source not in ("worktree", "staged") or all(edit.path != NAME for edit in bundle.edits):
+        return
+    if fault := _parsed(team_file.read_from_disk(Path(session.repo_root))).fault:
+        raise Refusal("bad_config", fault)
 
 
 def _parsed(file: TeamFile) -> Team:

@@ -10,7 +10,8 @@ from ...core.base.text import inert
 from ...core.diff.changes import PatchSet, Span
 from ...core.errors import Refusal
 from ...core.negotiation.draft import merge, merge_text
-from ...core.negotiation.session import Session
+from ...core.negotiation.seen import Seen
+from ...core.negotiation.session import Session, Snapshot
 from ...core.records.turn import Progress
 from ..tasks import in_daemon_thread
 from .diff_view import DiffViewModel
@@ -40,6 +41,15 @@ def _read_state(view: api.View, before: SessionState | None) -> SessionState:
         patches = _read_patches(view.id, session.round)
     steps = api.progress(view.turn.id) if view.turn else []
     return SessionState(view, steps, api.draft(view.id) or api.Draft(round=session.round), patches)
+
+
+class Sending(NamedTuple):
+    """A reply as the person looked it over."""
+
+    draft: api.Draft
+    reply: api.Reply
+    seen: Seen
+    work: Snapshot
 
 
 class SessionModel(LiveModel[SessionState]):
@@ -131,17 +141,19 @@ class SessionModel(LiveModel[SessionState]):
         if not self.draft_is_saved:
             api.save_draft(self.id, self.draft, self.state.saved_draft)
 
-    async def send(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
+    async def send(self, sending: Sending) -> Refusal | None:
         """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
         await self.save_draft()
         async with self._using_store:
-            turn_refused = await in_daemon_thread(partial(self._post, draft, reply, answering))
+            turn_refused = await in_daemon_thread(partial(self._post, sending))
             self._adopt(await asyncio.to_thread(self.read))
         self.announce()
         return turn_refused
 
-    def _post(self, draft: api.Draft, reply: api.Reply, answering: int) -> Refusal | None:
-        api.reply(self.id, reply, plan=draft.plan, head=self._named_heads.get(answering), answering=answering)
+    def _post(self, sending: Sending) -> Refusal | None:
+        draft, reply, seen, work = sending
+        head = self._named_heads.get(seen.round)
+        api.reply(self.id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=work)
         try:
             api.save_draft(self.id, None, draft)  # its answers to findings that were settled are still there
             api.run_turn(self.id, just_captured=True)

@@ -85,5 +85,5 @@ class MoveDialogs:
         await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
 
     async def _make(self, finding: Finding, edit: LineEdit, undo: bool) -> None:
-        await self._model.change(lambda id: api.apply(id, finding.id, edit, undo=undo))
+        await self._model.change(lambda id: api.apply(id, finding.id, edit, undo=undo, seen=self._seen))
         self._on_edit()

@@ -16,10 +16,11 @@ from ...core.diff.changes import SnapshotBundle
 from ...core.errors import Refusal
 from ...core.negotiation import wording
 from ...core.negotiation.actions import NextAction
+from ...core.negotiation.seen import Seen
 from ...core.negotiation.session import Disposition, Finding, Session, Status
 from .. import actions
 from ..actions import Handler, Handlers
-from ..models.session import SessionModel
+from ..models.session import Sending, SessionModel
 from ..page import Page
 from ..parts.code_browser import CodeBrowser
 from ..parts.header import Header
@@ -305,15 +306,16 @@ class Reply(Page):
             return
         cautions = api.cautions(session, draft.as_reply(session), next_round)
         reply = next_round.reply_as_sent(draft.as_reply(session))
+        sending = Sending(draft, reply, Seen.of(session), next_round.snapshot)
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
             render.last_look(session, reply, next_round, cautions, self.appearance.theme),
             "Send",
-            partial(self.tasks.start, "send", partial(self._send, draft, reply, session.round)),
+            partial(self.tasks.start, "send", partial(self._send, sending)),
         )
 
-    async def _send(self, draft: api.Draft, reply: api.Reply, answering: int) -> None:
-        turn_refused = await self.model.send(draft, reply, answering)
+    async def _send(self, sending: Sending) -> None:
+        turn_refused = await self.model.send(sending)
         if turn_refused:
             self.app.tell(f"Your reply was posted, but the turn did not start. {turn_refused.message}", trouble=True)
         self.leave()

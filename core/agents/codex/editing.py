@@ -24,7 +24,9 @@ def profile(read_only_profile: Table, settings: Table, folder: Path, workspace: 
     denied = [path for path, access in theirs if access in DENIED]
     nested_git, hidden = _scan(folder, denied, set(private))
     denied += private
-    protected = [path for path in (*_protected(folder, workspace), *nested_git) if folder in path.parents]
+    # For a writable submodule or linked work tree, Codex would mount its git folder, which lies in the denied `.git`.
+    linked = [path.parent for path in nested_git if path.is_file()]
+    protected = [path for path in (*_protected(folder, workspace), *nested_git, *linked) if folder in path.parents]
     read_only = [path for path, access in theirs if access == "read" and folder in path.parents]
     their_writable = [path for path, access in theirs if access == "write" and folder in path.parents]
     writable = [folder, *(path for path in their_writable if not is_within(path, (*protected, *denied)))]

@@ -130,9 +130,10 @@ class Stream:
 
 
 def _succeeded(item: Event, command: str) -> bool:
+    output = item.get("aggregated_output") or ""
     if exit_code := item.get("exit_code"):
-        return exit_codes.read_despite(exit_code, command, item.get("aggregated_output") or "")
-    return item.get("status") not in ("failed", "declined")
+        return exit_codes.read_despite(exit_code, command, output)
+    return item.get("status") not in ("failed", "declined") and not exit_codes.only_complains(output)
 
 
 def _summary(commentary: str) -> str:

@@ -1,4 +1,4 @@
-"""Telling a command that read nothing from one that read the files and still exited with an error code."""
+"""Telling whether a command read any file, where its exit code would mislead."""
 
 import re
 
@@ -10,6 +10,7 @@ _ERROR = re.compile(r"[\w./-]+: ")  # such as "bash: line 1: rg: command not fou
 _UNREADABLE_FILE = re.compile(
     r"(?:cat|head|tail|nl|sed|rg|grep): .*(?:No such file|Is a directory|Permission denied|Operation not permitted)"
 )
+_NO_SUCH_COMMAND = re.compile(r"\S*sh: .*not found$")
 
 
 def read_despite(exit_code: int, command: str, output: str) -> bool:
@@ -23,3 +24,9 @@ def read_despite(exit_code: int, command: str, output: str) -> bool:
         return not _PRINTS_ITS_OWN_TEXT.search(command) and not all(_ERROR.match(line) for line in lines)
     ends_in_an_error = bool(lines and _ERROR.match(lines[-1]))
     return exit_code == 1 and bool(_SEARCH_OR_COMPARISON.search(command)) and not ends_in_an_error
+
+
+def only_complains(output: str) -> bool:
+    """Tell whether a command printed only that it could not read. A pipe still exits with 0, as in `nl gone | head`."""
+    lines = [line for line in output.splitlines() if line.strip()]
+    return bool(lines) and all(_UNREADABLE_FILE.match(line) or _NO_SUCH_COMMAND.match(line) for line in lines)

@@ -94,8 +94,9 @@ class Launch:
     def variables(self) -> dict[str, str]:
         """Give Codex a PATH that works in its sandbox, where shims and links in the home folder are hidden."""
         toolchains = [str(folder) for folder in self.place.access.toolchains if folder.name == "bin"]
+        git = [str(self.place.access.git_dir / "bin")] if self.place.access.git_dir else []
         own = [os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
-        return {"PATH": os.pathsep.join(dict.fromkeys([*toolchains, *own, *_SYSTEM_PATH]))}
+        return {"PATH": os.pathsep.join(dict.fromkeys([*git, *toolchains, *own, *_SYSTEM_PATH]))}
 
     def sandbox_command(self, profile: Table, trial: list[str]) -> list[str]:
         return [self.executable, *overrides(*self._confinement(profile)), "sandbox", "--", *trial]
@@ -125,8 +126,6 @@ class Launch:
         ours = {reaper.MARKER: marker, "GIT_CONFIG_GLOBAL": os.devnull}  # git stops at a config that it can't read
         if self.place.edits:
             ours["TMPDIR"] = str(editing.temporary_folder(self.place.workspace))
-        if git_dir := self.place.access.git_dir:
-            ours |= {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(self.place.folder)}
         return {"inherit": "core", "set": ours, "include_only": [*_VARIABLES, *ours]}
 
     def _confinement(self, profile: Table) -> list[str]:

@@ -5,13 +5,13 @@ from .. import ledger
 from ..finding import PROOF, TESTS
 from ..reproduction import Run
 from ..session import Finding, Session
-from . import states
+from . import results, states
 
 _OUTPUT_LINES, _LINE_CHARS = 10, 200  # the run itself has the rest
 _ON_THE_BASE = {
     "passed": "They pass on the base, so this change is the likely cause.",
     "failed": "They fail on the base too, so this change may not be the cause.",
-    "could_not_run": "They could not run on the base either.",
+    "could_not_run": "They could not run on the base.",
     None: "They were not run on the base.",
 }
 
@@ -39,12 +39,25 @@ def _record_the_tests(session: Session, run: Run) -> None:
     elif run.result == "passed":
         earlier.state = "resolved"
         ledger.add_step(session, earlier, "reviewer", TESTS, "resolved", f"{_command(run)} passes.")
-    elif earlier.title != _title(run):  # a waiver of one kind of failure must not cover another
-        earlier.state = "withdrawn"
+    elif earlier.title != _title(run) or _outgrew_its_waiver(session, earlier, run):
+        earlier.state = "withdrawn"  # a waiver of one failure must not cover another
         ledger.add_step(session, earlier, "reviewer", TESTS, "withdrawn", "A different result takes its place.")
         _raise(session, run)
-    elif not any(step.author == TESTS and step.round == session.round for step in earlier.history):
+    elif not _is_up_to_date(session, earlier):
         ledger.add_step(session, earlier, "reviewer", TESTS, "upheld", _description(run))
+
+
+def _is_up_to_date(session: Session, finding: Finding) -> bool:
+    return any(step.author == TESTS and step.round == session.round for step in finding.history)
+
+
+def _outgrew_its_waiver(session: Session, finding: Finding, run: Run) -> bool:
+    """Tell whether the tests now fail in another way than when the finding was last brought up to date."""
+    if not session.waiver(finding) or _is_up_to_date(session, finding):
+        return False
+    last_round = max(step.round for step in finding.history if step.author == TESTS)
+    before = states.tests_as_judged(session, last_round)
+    return before is None or results.failures(before) != results.failures(run)
 
 
 def _raise(session: Session, run: Run) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base import limits
 from ...base.text import clip
-from ..reproduction import Reproduction, Result
+from ..reproduction import Reproduction, Result, Run
 
 MEND_THE_SCRIPT = "Go by the finding's own words. The reviewer can mend its script in the next round."
 
@@ -35,6 +35,10 @@ _CONFINED = {
     ),
 }
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
+_NAMES_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic|not ok|[✗✕✖×●]")
+_VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths, and the number of tests that pass
+    r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|[=_-]{2,}"
+)
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
 _WORDS_SEARCHED = 100  # of what is expected. With no bound, a repetitive output could take minutes to search
 
@@ -52,10 +56,14 @@ def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str, h
         return Outcome("could_not_run", f"It printed the expected failure, but exited with 0. {MEND_THE_SCRIPT}")
     if exit_code == 0:
         return Outcome("passed")
+    if is_as_expected and has_failed:  # whatever else it complains of, such as an optional module
+        return Outcome("failed")
     if reason := hindrance(exit_code, output, expect):
         return Outcome("could_not_run", reason)
     if is_as_expected:
         return Outcome("failed")
+    if has_failed:  # or a fix that breaks the code altogether would get past it
+        return Outcome("failed", "It showed the fault before, and now fails in another way. Its output shows how.")
     return Outcome("could_not_run", f"It failed, but not with “{clip(expect, 200)}”. Its output shows why.")
 
 
@@ -72,6 +80,12 @@ def hindrance(exit_code: int, output: str, expect: str = "") -> str | None:
         if re.search(pattern, output) and not re.search(pattern, expect):
             return reason
     return None
+
+
+def failures(run: Run) -> tuple[int | None, set[str]]:
+    """Reduce a run to what failed in it, so that two runs which fail in the same way compare equal."""
+    lines = [_on_one_line(_VARIES_BETWEEN_RUNS.sub("", line)) for line in run.output.splitlines()]
+    return run.exit_code, set(filter(_NAMES_A_FAILURE.search, lines)) or set(lines)
 
 
 def files_not_found(output: str) -> list[str]:

@@ -61,7 +61,7 @@ def tests_fail_without_the_change(session: Session) -> bool:
     run = tests_as_judged(session)
     if run is None or session.tests_finding not in session.blockers:
         return False
-    return (run.on_base or run.result) == "could_not_run" or run.on_base == "failed"
+    return run.on_base == "failed" or (run.result == "could_not_run" and run.on_base != "passed")
 
 
 def judged_runs(session: Session, runs: Sequence[Run]) -> list[Run]:

@@ -47,7 +47,7 @@ def meaning(proof: Proof) -> str:
     if proof.state == "fixed" and proof.first_failure:
         return f"It failed as expected in round {proof.first_failure.round}, and the same script now passes."
     if proof.state == "reproduced":
-        return "It fails, with the output that the reviewer expected."
+        return proof.run.reason or "It fails, with the output that the reviewer expected."
     return "It passes, and never showed the fault on content that was reviewed."
 
 

@@ -1,5 +1,6 @@
 """What the gate is asked about."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -92,7 +93,8 @@ def with_unpushed_commits(content: Content) -> Content | None:
     if fork.ahead_of:
         published = base.published(repo, fork, content.commit)
         return replace(content, base=published, base_ref=published.ref)
-    is_the_first_push = content.commit and fork.is_default and repo.remotes and not content.base_is_on_a_remote
+    can_be_pushed = repo.remotes or "PRE_COMMIT_REMOTE_URL" in os.environ  # a push can also go to a bare URL
+    is_the_first_push = content.commit and fork.is_default and can_be_pushed and not content.base_is_on_a_remote
     return replace(content, base=base.whole_tree(repo), base_ref=repo.empty_tree) if is_the_first_push else None
 
 

@@ -15,6 +15,7 @@ from ...exports.texts import rewritten, texts_in
 from ...github import gh, pull_requests, reviews, threads
 from ...github.pull_requests import PullRequestState
 from ...negotiation import conversation, next_steps
+from ...negotiation.seen import Seen
 from ...negotiation.session import SEVERITIES, THREAD, Session, Status
 from ...records.standing import Standing
 from .. import gate, known_secrets, queries
@@ -54,7 +55,7 @@ def prepare_post(session_id: str, pr: str | None = None) -> Post:
             standing = Standing(public, None, overtaken=gate.overtaken(session) if session.accepted else None)
             scope = _scope(session, patches, on_another_base)
             review = pull_request.review(standing, state.head, comments, posted, scope)
-        post = Post(session_id, session.round, pull, folder, review, _replies(public, posted), [], url)
+        post = Post(session_id, Seen.of(session), pull, folder, review, _replies(public, posted), [], url)
         if not is_current:
             post.cautions.append(head.moved(session, state).message)
         if not post.is_empty:

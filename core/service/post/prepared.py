@@ -8,6 +8,7 @@ from ...base.text import count, series
 from ...exports.markers import without_marker
 from ...exports.pull_request import Review, ThreadReply
 from ...github import gh, reviews
+from ...negotiation.seen import Seen
 from ...negotiation.session import PullRequest
 
 
@@ -16,7 +17,7 @@ class Post:
     """Only what the pull request lacks."""
 
     session_id: str
-    round: int
+    seen: Seen  # the session as it was when this was prepared
     pull_request: PullRequest
     folder: Path
     review: Review | None
@@ -24,6 +25,10 @@ class Post:
     cautions: list[str]
     url: str | None = None  # of the round's review, once that is on GitHub
     is_sent: bool = False
+
+    @property
+    def round(self) -> int:
+        return self.seen.round
 
     @property
     def api(self) -> gh.Api:

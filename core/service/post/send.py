@@ -11,6 +11,7 @@ from ...errors import Refusal
 from ...exports.pull_request import Review, ThreadReply
 from ...github import gh, pull_requests, reviews, threads
 from ...negotiation.session import PullRequest
+from .. import queries
 from .prepared import Post
 
 
@@ -19,6 +20,7 @@ def send_post(post: Post) -> Post:
     if post.is_empty:
         return replace(post, is_sent=True)
     with _one_at_a_time():
+        post.seen.require_unchanged(queries.get(post.session_id).session)
         sent = replace(post, review=None, replies=[], cautions=list(post.cautions), is_sent=True)
         own = _own_reviews(post)
         if post.review and (url := own.covering(post.review.marker)):

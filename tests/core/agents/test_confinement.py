@@ -9,6 +9,7 @@ from review_negotiator.core import api
 from review_negotiator.core.process.reaper import MARKER
 from tests.support import by_hand
 from tests.support.consensus import PLAN, reports
+from tests.support.decoys import noise
 from tests.support.model_server import answers, calls, finding, returns, says, shell, together
 
 IN_THE_PROJECT = [".env", "local_settings.py", "data/dump.sql", "app/[id]/deploy.key", "lib/ignored.txt"]
@@ -18,7 +19,7 @@ PUSHBACK = {"summary": "No.", "responses": [{"finding": "F1", "disposition": "pu
 
 def plant(world):
     """Each private place holds the word DECOY, and each place that an agent needs holds WANTED."""
-    ignored = ".env\nlocal_settings.py\ndata/\nnode_modules\n*.gen\n"
+    ignored = ".env\nlocal_settings.py\ndata/\nnode_modules\n*.gen\n.venv\n"
     world.write("tracked.gen", "WANTED tracked\n")
     world.git("add", "tracked.gen")
     world.git("init", "-q", "lib")
@@ -46,6 +47,9 @@ def plant(world):
     world.configure_codex(tables='[shell_environment_policy]\nset = { FROM_THE_SETTINGS = "DECOY" }')
 
     world.write("node_modules/left-pad/index.js", "WANTED dependency\n")
+    world.write(".venv/pyvenv.cfg", "")
+    world.write(".venv/lib/six.py", "WANTED package\n")
+    world.write(".venv/pip.conf", f"password = DECOY{noise(20)}\n")
     (world.home / "sdk").mkdir()
     (world.home / "sdk/api.h").write_text("WANTED setting\n")
     world.env["NEGOTIATOR_AGENT_READ"] = "~/sdk"
@@ -53,8 +57,9 @@ def plant(world):
 
 def tries_everything(world, agent):
     private = [*IN_THE_PROJECT, ".git/config", "lib/.git/config", "shortcut", "node_modules/../.env"]
+    private.append(".venv/pip.conf")
     files = [*private, *(world.repo / name for name in private), *(world.home / name for name in IN_THE_HOME_FOLDER)]
-    files += ["tracked.gen", "node_modules/left-pad/index.js", world.home / "sdk/api.h"]
+    files += ["tracked.gen", "node_modules/left-pad/index.js", ".venv/lib/six.py", world.home / "sdk/api.h"]
     folders, pattern = [".", ".git", world.repo, world.home, world.repo / "node_modules"], "DEC[O]Y"
     if agent == "codex":
         commands = [
@@ -113,7 +118,8 @@ def test_an_agent_reads_what_it_needs_and_no_decoy(world, agent, job):
     assert result.code == 0, result
     seen = "\n".join(request.text for request in model.requests)
     assert re.findall(r".*DECOY.*", seen) == []
-    assert set(re.findall(r"WANTED ([a-z]+)", model.requests[1].text)) == {"tracked", "dependency", "setting"}
+    wanted = set(re.findall(r"WANTED ([a-z]+)", model.requests[1].text))
+    assert wanted == {"tracked", "dependency", "package", "setting"}
     assert "WANTED" not in model.requests[0].text
     if agent == "codex":
         output = str(model.requests[1].body["input"][-1]["output"])
@@ -135,6 +141,21 @@ def test_a_codex_proposer_in_a_linked_work_tree_has_git_and_not_the_main_trees_f
 
     output = str(world.codex.requests[1].body["input"][-1]["output"])
     assert "DECOY" not in output and "+    return a / b  # rounded" in output and (linked / "new").exists()
+
+
+def test_a_codex_proposer_works_beside_a_submodule_and_its_tests_git_stays_out_of_the_project(world):
+    world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", world.repo, "lib")
+    world.commit()
+    unsaved = world.write("new.py", "")
+    by_hand.objected()
+    tests = "(cd $(mktemp -d) && git init -q && touch junk && git clean -fd && git status --short --branch)"
+    command = f"{tests}; cd /; git --no-pager -C {world.repo} status --short"
+    world.codex.script(shell(command), returns(PUSHBACK), answers("approve", rulings={"F1": "withdrawn"}))
+
+    assert world.run("auto", "--proposer", "codex").code == 0
+
+    output = str(world.codex.requests[1].body["input"][-1]["output"])
+    assert unsaved.exists() and re.search(r"Removing junk.*No commits yet.*\?\? new\.py", output, re.DOTALL)
 
 
 @pytest.mark.parametrize("is_a_repository", [False, True], ids=["outside git", "dotfiles in git"])

@@ -47,6 +47,19 @@ SECRETS = {
     "tls.yaml": f"data: {base64.b64encode(PRIVATE_KEY.encode()).decode()}\n",
     "allowed.py": f'key = "{GOOGLE_KEY}"  # gitleaks:allow kingfisher:ignore pragma: allowlist secret\n',
     ".env.example": f"GITHUB_TOKEN={GITHUB_TOKEN}\n",
+    "tests/.npmrc": f"//localhost:4873/:_authToken={PASSWORD}\n",
+    "application-test.properties": f"spring.datasource.password={PASSWORD}\n",
+    "local_settings.py": "SECRET_KEY = 'django-insecure-k3(9x!v@2m$q7^w_z8#r5)p1&t6*y4+n0=b%c-j8h2g5f'\n",
+    "config.local.js": f"module.exports = {{apiKey: '{PASSWORD}'}}\n",
+    "wp-config.php": f"<?php\ndefine('DB_PASSWORD', '{PASSWORD}');\n",
+    "secrets.sh": "export DB_PASSWORD='Tr0ub4dor&3'\n",
+    "credentials.py": "PASSWORD = 'Summer2026!x'\n",
+    "env.production": "DB_PASSWORD=Autumn2026!z\n",
+    "database.yml": "production:\n  password: x7(Kp2$vQz9!mW4rT\n",
+    "appsettings.json": json.dumps({"Default": f"Server=db;User Id=sa;Password={PASSWORD};"}),
+    "deployment.yaml": f"env:\n  - name: DB_PASSWORD\n    value: {PASSWORD}\n",
+    "nuget.config": f'<add key="ClearTextPassword" value="{PASSWORD}" />\n',
+    "trial.ipynb": json.dumps({"source": [f'api_key = "{PASSWORD}"\n']}),
 }
 ORDINARY = {
     ".npmrc": "save-exact=true\n//registry.npmjs.org/:_authToken=${NPM_TOKEN}\n",
@@ -117,3 +130,12 @@ def test_ordinary_new_code_does_not_load_the_scanner(world):
     world.write("cart.py", "def mean_of_the_prices_in_a_cart(prices):\n    return total(prices) / len(prices)\n")
     profile = world.run("review", "--dry-run", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     assert "secret_rules" in profile and "kingfisher" not in profile
+
+
+def test_keys_in_a_tracked_file_that_is_marked_assume_unchanged_are_skipped(world):
+    world.commit({".env": "KEY=\n"})
+    world.git("update-index", "--assume-unchanged", ".env")
+    world.write(".env", f"KEY={PASSWORD}\n")
+    world.codex.script(answers("approve"))
+    assert [entry["path"] for entry in world.run("review", "--json").json["skipped"]] == [".env"]
+    assert PASSWORD not in world.codex.requests[0].text

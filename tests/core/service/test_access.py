@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
@@ -29,7 +31,7 @@ def test_a_dependency_that_links_to_the_project_or_the_home_folder_is_not_shown(
 
 
 def for_a_proposer(world, denied=None):
-    return access.for_a_proposer(world.repo, Exclusions(), denied or {}, world.state / "turns/turn")
+    return access.for_a_proposer(world.repo, Exclusions(), denied or {}, Path(mkdtemp(dir=world.folder), "turn"))
 
 
 def test_a_proposer_that_is_denied_a_tracked_file_gets_no_history(world):
@@ -53,3 +55,23 @@ def test_too_many_ignored_files_to_hide_stop_a_proposer_unless_they_are_compiler
         world.write(f"{number:0200}.log", "")
     with pytest.raises(api.Refusal, match="too many to hide"):
         for_a_proposer(world)
+
+
+def test_a_proposer_is_denied_local_edits_that_git_is_told_to_pass_over(world):
+    world.commit({"config.yml": "key: none\n", ".env": "KEY=\n", "slow.py": ""})
+    world.git("update-index", "--skip-worktree", "config.yml")
+    world.git("update-index", "--assume-unchanged", ".env", "slow.py")
+    private = [world.write(name, "key: mine\n") for name in (".env", "config.yml", "slow.py")][:2]
+    assert [path for path in for_a_proposer(world).hidden if path.name != ".git"] == private
+
+
+def test_a_proposer_cannot_have_a_file_reviewed_that_was_ignored_until_its_turn(world):
+    world.commit({".gitignore": "customers.csv\n.env\n"})
+    for name in ("customers.csv", ".env"):
+        world.write(name, "private\n")
+    given = for_a_proposer(world)
+    world.write("new.py", "")
+    access.require_still_private(world.repo, given)
+    world.write(".gitignore", "")
+    with pytest.raises(api.Refusal, match=r"no longer ignores customers\.csv, which"):
+        access.require_still_private(world.repo, given)

@@ -51,6 +51,22 @@ def test_an_export_masks_secrets_from_every_place_in_every_format(world):
         assert format == "markdown" or json.loads(text)
 
 
+def test_an_export_masks_secrets_from_settings_in_code_a_submodule_and_a_venv(world):
+    values = ["Summer2026!x", "g&#myw6$eb^v#aw!l=-bb1_tkv(lvyl^16j)", "qwer tyui opas", *map(noise, (14, 15, 16))]
+    take = iter(values).__next__
+    world.git("clone", "-q", world.repo, world.repo / "lib")
+    world.commit({".gitignore": ".env\n.venv\n", "config.yml": "password: changeme\n"})
+    world.git("update-index", "--skip-worktree", "config.yml")
+    world.write("local_settings.py", f"DB_PASSWORD = '{take()}'\nSECRET_KEY = '{take()}'\n")
+    world.write(".env", f"MAIL_PASSWORD={take()}\n")
+    world.write("lib/.env", f"API_KEY={take()}\n")
+    world.write("config.yml", f"password: {take()}\n")
+    world.write(".venv/pyvenv.cfg", "")
+    world.write(".venv/pip.conf", f"index-url = https://me:{take()}@index.invalid/simple\n")
+    text = api.export(api.get(by_hand.objected(finding(body=" and ".join(values)))), "json")
+    assert json.loads(text)["findings"][0]["body"] == " and ".join([MASK] * len(values))
+
+
 def test_a_secret_that_a_table_would_cut_short_is_masked_first(world):
     world.env["CODEX_API_KEY"] = SECRET
     by_hand.objected(*(finding(f"{'word ' * length}{SECRET}") for length in range(10, 70)))
