@@ -62,7 +62,7 @@ def test_a_plan_that_claude_wrote_in_two_parts_is_kept_whole_without_its_thinkin
     assert Path(result.out.strip()).read_text().strip() == PLAN.strip()
 
 
-@pytest.mark.parametrize("command", ["cat missing", "touch refused"])
+@pytest.mark.parametrize("command", ["cat missing", "cat missing | head", "touch refused"])
 def test_codex_can_not_approve_if_its_every_command_failed(world, codex_model, command):
     world.codex.script(shell(command), answers("approve"), answers("approve"))
     error = failed(world.run("review", "--json", *codex_model))

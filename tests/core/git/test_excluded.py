@@ -84,3 +84,9 @@ def test_an_exclude_that_is_a_path_matches_no_other_file(world):
     for folder in ("[id]", "i"):
         world.write(f"app/{folder}/page.tsx", "1\n")
     assert list(scope(exclude=["app/[id]/page.tsx"]).skipped) == ["app/[id]/page.tsx"]
+
+
+@pytest.mark.parametrize("glob", ["data/people.csv", "./data/people.csv", "data/*.csv", "../web/data", "{web}/data"])
+def test_an_exclude_that_was_typed_in_a_subfolder_finds_its_file(world, glob):
+    web = world.write("web/data/people.csv", "1\n").parents[1]
+    assert list(scope(folder=web, exclude=[glob.format(web=web)]).skipped) == ["web/data/people.csv"]

@@ -117,3 +117,21 @@ def test_a_script_that_was_never_run_is_first_run_on_what_was_objected_to(world)
     by_hand.reply(id, fixed=["F1"])
     proof = prove(id)["findings"][0]["proof"]
     assert proof["state"] == "fixed" and [(run["round"], run["exit_code"]) for run in proof["runs"]] == [(1, 1), (2, 0)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "env"), [(["--test", "true"], {}), (["--no-prove"], {}), ([], {"NEGOTIATOR_TEST": "true"})]
+)
+def test_an_agent_cannot_switch_off_tests_that_passed_in_the_last_round(world, flags, env):
+    world.env["NEGOTIATOR_TEST"] = "grep divide calc.py"
+    world.request_changes("--prove")
+    world.write("calc.py", "pass\n")
+    result = world.run("reply", "--fixed", "F1", *flags, env=env | {"CLAUDECODE": "1"})
+    assert result.code == 2 and "Only a person can" in result.err
+
+
+def test_tests_in_a_file_that_the_change_adds_do_not_count_as_failing_on_the_base(world):
+    world.commit({"tests.sh": "test -e tests.sh && exit 3\n"})
+    world.codex.script(answers("approve"))
+    tests = world.run("review", "--prove", "--test", "sh tests.sh", "--json").json["tests"]
+    assert (tests["state"], tests["on_base"]) == ("failed", "could_not_run")

@@ -249,6 +249,14 @@ def test_an_unusual_replacement_that_is_right_as_it_stands_is_taken_literally(fi
         ("Makefile", "all:\n\tcc a.c", "cc a.c", "cc a.c\nstrip a.out"),
         ("a.yml", "steps:\n  - run: a", "- run: a", "- run: b\n  shell: bash"),
         ("a.json", '{\n  "a": 1,\n  "b": 2\n}', '"a": 1,', '"a": 2'),
+        ("a.py", "def f():\n    for x in xs:\n        save(x)", "save(x)", "check(x)\n    save(x)"),
+        ("a.py", "def f[T]():\n    return 1", "def f[T]():\n    return 1", "def f[T]():\nreturn 2"),
+        ("a.yml", "may:\n  contents:   read", "  contents:   read", "contents: read"),
+        ("a.yml", "may:\n  contents: write", "may:\n  contents: write", "may:\ncontents: read"),
+        ("a.yml", "name: a\non: push", "name: a", "name: b\n  shell: bash"),
+        ("Makefile", "all:\n\tcc  a.c", "\tcc  a.c", "cc a.c"),
+        ("Makefile", "all:\n\tcc a.c", "\tcc a.c", "    cc a.c"),
+        ("Makefile", "all: a.c\n\tcc a.c", "all: a.c\n\tcc a.c", "all: b.c\ncc b.c"),
     ],
 )
 def test_a_replacement_whose_meaning_is_in_doubt_is_refused(file, text, quote, new):

@@ -6,17 +6,18 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.negotiation import actions, machine, stats, verdicts
 from review_negotiator.core.negotiation.answer import Answer, Reply, Ruling
 from review_negotiator.core.negotiation.events import Captured, Close, Decide, Propose, RecordRun
-from review_negotiator.core.negotiation.reproduction import Run
+from review_negotiator.core.negotiation.proof import results
+from review_negotiator.core.negotiation.reproduction import Reproduction, Run
 from review_negotiator.core.negotiation.session import Snapshot, Status
 from tests.support.proving import provable
 from tests.support.rules import APPROVAL, AT, begun, review
 
 
-def ran(session, result, finding=None, digest=None, command="pytest", on_base=None):
+def ran(session, result, finding=None, digest=None, command="pytest", **facts):
     if finding:
         command = session.finding(finding).reproduction.command
     digest = digest or session.snapshot.digest
-    run = Run(round=session.round, result=result, command=command, digest=digest, on_base=on_base)
+    run = Run(round=session.round, result=result, command=command, digest=digest, **facts)
     return machine.apply(session, RecordRun(finding, run, session.round))
 
 
@@ -102,8 +103,9 @@ def test_tests_that_did_not_pass_raise_a_blocking_finding_over_an_approval(resul
         ("failed", "passed", "They pass on the base", False),
         ("failed", "failed", "They fail on the base too", True),
         ("failed", None, "not run on the base", False),
+        ("failed", "could_not_run", "could not run on the base", False),
         ("could_not_run", "passed", "They pass on the base", False),
-        ("could_not_run", "could_not_run", "could not run on the base either", True),
+        ("could_not_run", "could_not_run", "could not run on the base", True),
         ("could_not_run", None, "not run on the base", True),
     ],
 )
@@ -189,3 +191,33 @@ def test_an_old_approval_by_a_reviewer_that_could_read_nothing_is_not_accepted()
     session = approved(begun())
     session.current_review.readings[0].could_not_read = True
     assert standing(session) == ("agreed", None)
+
+
+KNOWN = "/copy/1/test_a.py:7: AssertionError\nFAILED test_a.py::test_old\n== 1 failed, 20 passed in 0.74s =="
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [
+        ("/copy/2/test_a.py:9: AssertionError\nFAILED test_a.py::test_old\n= 1 failed, 23 passed in 11.2s =", "agreed"),
+        (KNOWN.replace("test_old", "test_new"), "awaiting_proposer"),
+        (f"FAILED test_a.py::test_new\n{KNOWN}", "awaiting_proposer"),
+        ("SyntaxError: invalid syntax", "awaiting_proposer"),
+    ],
+)
+def test_a_waiver_of_failing_tests_lasts_only_while_they_fail_in_the_same_way(output, status):
+    session = revised(waived(failing_tests(on_base="failed", output=KNOWN)), "b")
+    assert approved(ran(session, "failed", on_base="failed", output=output)).status == status
+
+
+@pytest.mark.parametrize(
+    ("output", "result"),
+    [
+        ("ModuleNotFoundError: No module named 'numpy'\nwrong total", "failed"),
+        ("SyntaxError: invalid syntax", "failed"),
+        ("ModuleNotFoundError: No module named 'numpy'", "could_not_run"),
+    ],
+)
+def test_a_script_that_has_shown_the_fault_still_fails_unless_it_lacks_something(output, result):
+    script = Reproduction(command="python3 total.py", expect="wrong total")
+    assert results.of_a_reproduction(script, 1, output, has_failed=True).result == result

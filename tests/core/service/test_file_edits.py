@@ -272,3 +272,9 @@ def test_a_script_other_than_the_one_that_was_shown_is_not_saved(world):
     with pytest.raises(api.Refusal, match="since it was shown"):
         api.save_reproduction(id, "F1", shown)
     assert not world.git("status", "--short")
+
+
+def test_a_save_that_cannot_name_its_file_does_not_stop_later_edits(world):
+    id = by_hand.objected(provable(files={f"{'x' * 300}.py": SCRIPT}), finding("Floor", replacement="return a // b"))
+    assert world.run("prove", "--finding", "F1", "--save").code == 2
+    assert api.apply(id, "F2").session.finding("F2").applied

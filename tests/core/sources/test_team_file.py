@@ -124,3 +124,9 @@ def test_a_fix_on_the_default_branch_applies_to_a_branch_from_before_it(world):
 def test_a_change_that_breaks_it_is_stopped_before_it_stops_everyone(world):
     world.write(FILE, "exclude = [")
     assert "line 1" in refusal(scope).message
+
+
+def test_a_later_round_that_breaks_it_is_stopped_too(world):
+    id = by_hand.objected()
+    world.write(FILE, "exclude = [")
+    assert "line 1" in refusal(by_hand.reply, id, fixed=["F1"]).message

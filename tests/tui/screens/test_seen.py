@@ -79,3 +79,46 @@ async def test_a_session_is_not_ended_over_a_finding_that_came_while_the_dialog_
         await screen.press("enter")
         await screen.sees("F1 has been raised since you looked")
     assert api.get(id).session.status == "awaiting_proposer"
+
+
+async def test_a_ruling_on_all_does_not_reverse_one_that_was_made_while_it_was_typed(world):
+    id = by_hand.objected(max_rounds=1)
+    async with dashboard(id) as screen:
+        await screen.sees("final position")
+        await screen.press("3", *"Fine.")
+        api.decide(id, "reviewer", "Seen in production.", "F1")
+        await screen.press("enter")
+        await screen.sees("The ruling on F1 has changed", "Fine.")
+    assert not api.get(id).session.settled
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "refusal"),
+    [
+        (lambda world, id: world.write("notes.txt", "Private.\n"), "Your work has changed"),
+        (lambda world, id: api.comment(id, "calc.py", 1, "Do not ship."), "F2 has been raised"),
+    ],
+    ids=["a new file", "a new finding"],
+)
+async def test_a_reply_is_not_sent_over_what_came_after_it_was_looked_over(world, meanwhile, refusal):
+    id = by_hand.objected()
+    async with dashboard(id) as screen:
+        await screen.press("f")
+        await screen.sees("1 of 1 answered")
+        await screen.press("ctrl+s")
+        await screen.sees("Send round 2")
+        meanwhile(world, id)
+        await screen.press("enter")
+        await screen.sees(refusal)
+    assert api.get(id).session.round == 1 and "F1" in api.draft(id).responses
+
+
+async def test_a_replacement_is_not_applied_to_a_finding_that_was_overruled_meanwhile(world):
+    id = by_hand.objected(finding(replacement="return a // b"))
+    async with dashboard(id) as screen:
+        await screen.press("A")
+        await screen.sees("Apply the replacement of F1?")
+        api.decide(id, "proposer", "It is fine.", "F1")
+        await screen.press("enter")
+        await screen.sees("The ruling on F1 has changed")
+    assert (world.repo / "calc.py").read_text() == BUGGY

@@ -46,6 +46,8 @@ def test_text_that_looks_binary_or_like_a_pointer_is_shown(world):
         "false-mark": b"\xff\xfe#\0\nsteal(7) # and some more\n",
         "pointer": POINTER.format("a" * 64) + "steal(8)\n",
         "long.js": f"{'x' * limits.LINE_CHARS * 2};steal(9)\n",
+        "short": b"echo 'steal(10)'\n# \0\1\n",
+        "package.json": b'["steal(11)\0\1"]',
     }
     world.commit(disguises)
     shown = prompt(id := by_hand.start())

@@ -95,3 +95,12 @@ def test_a_merge_needs_a_review_of_a_branch_but_not_of_main_and_a_pass_names_wha
     a_colleague_pushes(world)
     assert "Skipped logo.png" in output_of(world, "pull", "--no-rebase", "--no-edit", "origin", "main", code=0)
     assert stopped(world, "merge", "--no-edit", "side")
+
+
+def test_a_push_to_a_bare_url_needs_a_review_of_what_lies_under_the_branch(world):
+    url = world.git("remote", "get-url", "origin")
+    world.git("remote", "remove", "origin")
+    world.write("calc.py", "".join(["first\n", *LINES]))
+    by_hand.agreed()
+    world.commit()
+    assert stopped(world, "push", url, "feature")

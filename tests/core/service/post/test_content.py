@@ -5,6 +5,7 @@ from review_negotiator.core.exports.markers import ReviewMarker
 from tests.support import by_hand
 from tests.support.model_server import finding
 from tests.support.posting import all_posted, objected, post, posted
+from tests.support.scope import refusal
 from tests.support.world import BUGGY
 
 
@@ -128,3 +129,9 @@ def test_a_review_of_the_last_commit_says_that_it_left_out_part_of_a_file(world,
     github.take_head()
     review = api.prepare_post(by_hand.agreed(scope=api.Scope(commit="HEAD")), "7").review
     assert "left out changes to 1 file: calc.py" in review.body
+
+
+def test_a_review_is_not_posted_if_a_finding_was_overruled_after_the_preview(world, github):
+    prepared = api.prepare_post(id := objected())
+    api.decide(id, "proposer", "It is fine.", "F1")
+    assert "The ruling on F1 has changed" in refusal(api.send_post, prepared).message and not github.reviews
