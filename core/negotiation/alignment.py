@@ -320,14 +320,20 @@ def _choose(quote: Quoted, readings: list[list[str]]) -> list[str]:
         all_mean_the_same = quote.ignores_indentation
         if all_mean_the_same and _unbalances_brackets(quote, readings[0]):
             raise Unclear("would leave a bracket without its partner")
-    # Such a quote shows no indentation at all, so a later line that leaves its block may only have guessed the depth.
-    has_hidden_depth = quote.before and quote.starts_its_line and "\n" not in quote.text
-    if len(readings) == 1 and not (has_hidden_depth and _filled(readings[0]) and not _lines_up(quote, readings[0])):
+    if len(readings) == 1 and not _guesses_the_depth(quote, readings[0]):
         return readings[0]
     tidy = [lines for lines in readings if _indent(lines[0]) == quote.indent and _lines_up(quote, lines)]
     if not (all_mean_the_same and tidy):
         raise Unclear(_MISALIGNED)
     return tidy[0]
+
+
+def _guesses_the_depth(quote: Quoted, lines: list[str]) -> bool:
+    """Tell whether a statement leaves the block of a quote that shows no indentation, which is likely a slip."""
+    if not (quote.before and quote.starts_its_line) or "\n" in quote.text or not _filled(lines):
+        return False
+    has_a_further_clause = any(re.match(r"\s*(?:else|elif|except|finally)\b", line) for line in lines[1:])
+    return not has_a_further_clause and not _lines_up(quote, lines)
 
 
 def _unbalances_brackets(quote: Quoted, lines: list[str]) -> bool:

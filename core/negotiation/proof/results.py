@@ -37,7 +37,7 @@ _CONFINED = {
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
 _NAMES_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic|not ok|[✗✕✖×●]")
 _VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths, and the number of tests that pass
-    r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|[=_-]{2,}"
+    r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|=+|[_-]{2,}"
 )
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
 _WORDS_SEARCHED = 100  # of what is expected. With no bound, a repetitive output could take minutes to search

@@ -198,6 +198,11 @@ def test_indentation_that_one_side_lacks_is_restored(quote, new):
     assert spliced("cart.py", MEAN, quote, new) == f"def mean(prices):\n{GUARDED}"
 
 
+def test_yaml_is_re_indented_where_only_one_reading_parses():
+    result = spliced("a.yml", "steps:\n  - run: a", "- run: a", "- run: b\n  shell: bash")
+    assert result == "steps:\n  - run: b\n    shell: bash"
+
+
 @pytest.mark.parametrize(
     ("file", "text", "quote", "new"),
     [
@@ -247,7 +252,6 @@ def test_an_unusual_replacement_that_is_right_as_it_stands_is_taken_literally(fi
         ("a.js", "function f() {\n  go();\n}", "go();", "stop();\\n  go();"),
         ("Makefile", "all:\n\tcc a.c", "\tcc a.c", "    cc b.c"),
         ("Makefile", "all:\n\tcc a.c", "cc a.c", "cc a.c\nstrip a.out"),
-        ("a.yml", "steps:\n  - run: a", "- run: a", "- run: b\n  shell: bash"),
         ("a.json", '{\n  "a": 1,\n  "b": 2\n}', '"a": 1,', '"a": 2'),
         ("a.py", "def f():\n    for x in xs:\n        save(x)", "save(x)", "check(x)\n    save(x)"),
         ("a.py", "def f[T]():\n    return 1", "def f[T]():\n    return 1", "def f[T]():\nreturn 2"),

@@ -69,8 +69,8 @@ def test_a_rename_that_was_not_shown_and_is_then_rewritten_shows_the_lines_that_
 
 
 def test_a_binary_file_that_becomes_text_is_shown(world):
-    world.write("notes.txt", b"\0\1\2")
+    world.write("notes", b"\0\1\2")
     id = by_hand.agreed()
-    world.write("notes.txt", "a note\n")
+    world.write("notes", "a note\n")
     by_hand.reply(id)
     assert shown(id) == ["+a note"]

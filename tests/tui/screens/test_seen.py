@@ -82,7 +82,7 @@ async def test_a_session_is_not_ended_over_a_finding_that_came_while_the_dialog_
 
 
 async def test_a_ruling_on_all_does_not_reverse_one_that_was_made_while_it_was_typed(world):
-    id = by_hand.objected(max_rounds=1)
+    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
     async with dashboard(id) as screen:
         await screen.sees("final position")
         await screen.press("3", *"Fine.")
