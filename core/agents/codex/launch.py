@@ -94,9 +94,12 @@ class Launch:
     def variables(self) -> dict[str, str]:
         """Give Codex a PATH that works in its sandbox, where shims and links in the home folder are hidden."""
         toolchains = [str(folder) for folder in self.place.access.toolchains if folder.name == "bin"]
-        git = [str(self.place.access.git_dir / "bin")] if self.place.access.git_dir else []
         own = [os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
-        return {"PATH": os.pathsep.join(dict.fromkeys([*git, *toolchains, *own, *_SYSTEM_PATH]))}
+        path = list(dict.fromkeys([*toolchains, *own, *_SYSTEM_PATH]))
+        if (git_dir := self.place.access.git_dir) is None:
+            return {"PATH": os.pathsep.join(path)}
+        # Codex itself sends its provider the remotes' URLs, and old versions leave a token in. No command gets GIT_DIR.
+        return {"PATH": os.pathsep.join([str(git_dir / "bin"), *path]), "GIT_DIR": str(git_dir)}
 
     def sandbox_command(self, profile: Table, trial: list[str]) -> list[str]:
         return [self.executable, *overrides(*self._confinement(profile)), "sandbox", "--", *trial]

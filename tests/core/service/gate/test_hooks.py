@@ -103,4 +103,4 @@ def test_a_push_to_a_bare_url_needs_a_review_of_what_lies_under_the_branch(world
     world.write("calc.py", "".join(["first\n", *LINES]))
     by_hand.agreed()
     world.commit()
-    assert "--whole-tree" in output_of(world, "push", url, "feature", code=1)
+    assert "the change to 2 of 2 changed files" in output_of(world, "push", url, "feature", code=1)
