@@ -58,7 +58,8 @@ def globs_from_the_root(glob: str, folder: Path, root: Path) -> list[str]:
     meant = in_the_repository.relative_to(root).as_posix()
     if meant == posixpath.normpath(glob):
         return [glob]
-    return [glob, meant if "/" in meant else f"/{meant}"]
+    anchored = meant if "/" in meant else f"/{meant}"
+    return [anchored] if glob.startswith(("./", "../")) else [glob, anchored]
 
 
 def denied(rules: DenyRules, paths: Iterable[str]) -> set[str]:

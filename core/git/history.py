@@ -19,10 +19,14 @@ def copy(
 
     `others` are more commits, trees or blobs to copy, without their history. The blobs in `unwanted` are left out.
     """
-    parents = _parents(repo, f"--max-count={COMMITS}", head) if head else {}
-    pack(repo, git_dir, [*parents, *others], unwanted)
-    if others:
-        parents |= _parents(repo, "--no-walk", "--ignore-missing", "--stdin", stdin=others)
+    latest = {}
+    if head:  # the second walk finds a branch's own commits, where a merge has brought in many newer ones
+        latest = _parents(repo, f"--max-count={COMMITS}", head)
+        latest |= _parents(repo, f"--max-count={COMMITS}", "--first-parent", head)
+    # Git cuts a commit off from all of its parents or from none, so a merge needs both.
+    wanted = {*latest, *(parent for merged in latest.values() if len(merged) > 1 for parent in merged), *others}
+    pack(repo, git_dir, wanted, unwanted)
+    parents = _parents(repo, "--no-walk", "--ignore-missing", "--stdin", stdin=wanted) if wanted else {}
     # A commit of a shallow clone is listed with no parents, like a root, so both count as the end of the history.
     oldest = [commit for commit, its_parents in parents.items() if not its_parents or its_parents - parents.keys()]
     if oldest:

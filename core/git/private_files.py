@@ -1,16 +1,16 @@
 """What an agent that works in the user's own tree must not read there."""
 
 import os
-from collections.abc import Collection, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
-from ..base.access import holds_the_home_folder, is_within
+from ..base.access import holds_the_home_folder
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..negotiation.subject import Exclusions
 from . import worktree
 from .location import locate
-from .repository import Repository, display, nul_split, opened
+from .repository import Repository, display, nul_joined, nul_split, opened
 
 _MANY = 100  # past this, each further path slows every command that Codex runs
 _COMPILED = (".pyc", ".o", ".obj", ".class", ".DS_Store")
@@ -23,12 +23,20 @@ def find(repo: Repository, exclude: Exclusions) -> list[Path]:
     return outermost if len(outermost) <= _MANY else without_compiler_output(outermost)
 
 
-def exposed(repo: Repository, private: Collection[Path]) -> list[str]:
-    """List the files among these private paths that a snapshot would now take, since nothing ignores them any more."""
+def no_longer_ignored(repo: Repository, tree: str) -> list[str]:
+    """List the untracked files that a snapshot would now take, and that this tree's .gitignore files kept out."""
+    (old_rules := repo.scratch / "old-rules").mkdir()
+    for name, entry in repo.entries(tree).items():
+        if PurePosixPath(name).name == ".gitignore":
+            (old_rules / name).parent.mkdir(parents=True, exist_ok=True)
+            (old_rules / name).write_bytes(repo.run("cat-file", "blob", entry.id, allow=(128,)))
     repo.copy_index()
-    untracked = map(os.fsdecode, nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard")))
-    were_private = [name for name in untracked if is_within(repo.root / name, private)]
-    return [name for name in were_private if worktree.reason_to_skip(repo.root / name, repo.root) is None]
+    # With ./ in front, no name can pass for pathspec magic.
+    untracked = [b"./" + name for name in nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard"))]
+    asking = ("-C", str(old_rules), "check-ignore", "--no-index", "-z", "--stdin")
+    ignored = repo.run(*asking, stdin=nul_joined(untracked), env={"GIT_WORK_TREE": str(old_rules)}, allow=(1,))
+    names = [name.removeprefix(b"./") for name in nul_split(ignored)]
+    return [display(name) for name in names if not worktree.reason_to_skip(repo.root / os.fsdecode(name), repo.root)]
 
 
 def without_compiler_output(paths: list[Path]) -> list[Path]:
@@ -59,8 +67,8 @@ def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
         # A file that is too large was never searched for secrets.
         unsafe = {entry.path for entry in left_out if entry.reason in (worktree.SECRET, worktree.TOO_LARGE)}
         names += [name for name in untracked if display(name) in unsafe]
-        local = {entry.path for entry in left_out if entry.reason in (worktree.SKIP_WORKTREE, worktree.ASSUMED_SECRET)}
-        names += [name for name in listed("--cached") if display(name) in local] if local else []
+        local = (entry.path for entry in left_out if entry.reason in (worktree.SKIP_WORKTREE, worktree.ASSUMED_SECRET))
+        names += [os.fsencode(name) for name in local if worktree.reason_to_skip(repo.root / name, repo.root)]
     yield from (repo.root / os.fsdecode(name) for name in names)
     for name in nested:
         yield from _in_a_nested_repository(repo.root / os.fsdecode(name))

@@ -15,7 +15,7 @@ reads_the_project() (
         -c) shift 2 || return 1 ;;
         --git-dir* | --work-tree*) return 1 ;;
         -*) shift ;;
-        blame | cat-file | check-ignore | describe | diff | grep | log | ls-files | ls-tree) break ;;
+        blame | cat-file | check-ignore | describe | diff | diff-* | grep | log | ls-files | ls-tree) break ;;
         branch | merge-base | rev-list | rev-parse | shortlog | show | status) break ;;
         *) return 1 ;;
         esac

@@ -47,7 +47,8 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     with source.being_edited() as take_edits:
 
         async def deliver(proposal: Proposal) -> None:
-            await asyncio.to_thread(access.require_still_private, source.root, attachments.access)
+            with ledger.refused_as_a_bad_answer():
+                await asyncio.to_thread(access.require_still_private, session)
             await asyncio.to_thread(take_edits)
             if job.only:
                 _add_to_the_draft(context, before, proposal, job.only)
@@ -88,6 +89,7 @@ async def _look_before_editing(job: ProposeJob) -> _Before:
         session = sessions.load(store, job.session_id)
     part_limits = moves.part_limits_of_the_next_round(session)
     work = await asyncio.to_thread(sources.of(session).capture, part_limits)  # refuses a wrong branch
+    await asyncio.to_thread(access.require_still_private, session)  # an earlier turn may have left that undone
     draft = personal.draft(job.session_id) if job.only else None
     plan_text = work.content.decode() if session.kind == "plan" else None
     return _Before(session, part_limits, plan_text, draft.plan if draft else None)

@@ -109,6 +109,8 @@ def _work_tree_note(session: Session, access: Access) -> str:
         sentences.append("It may also hold edits that are not staged. Leave those alone.")
     if access.git_dir is None:
         sentences.append("git does not work in it, since the history would show files that you are denied.")
+    else:
+        sentences.append("git can only read it, as with status, diff and log, and knows no branch by name.")
     return "\n\n".join([" ".join(sentences), *_other_folders(access)])
 
 

@@ -22,11 +22,14 @@ _SECRET_NAMES = (
 )
 _SUGGESTIVE_NAME = re.compile(
     r"(?:^|[._-])(?:secrets?|credentials?)(?:$|[._-])|^\.(?:npmrc|my\.cnf)$"
-    r"|(?:^|[._-])(?:passwords?|token|api[_-]?key)(?:\.txt)?$|^env\.(?:prod|dev|stag|local)|\.env\.txt$"
+    r"|(?:^|[._-])(?:passwords?|token|api[_-]?key)(?:\.txt)?$|^env\.(?:prod|dev|stag|local)\w*$|\.env\.txt$"
 )
 _BACKUP = re.compile(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[a-p]|tmp|~?\d+)| copy(?: \d+)?| \(\d+\))+$")
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|\.)")
-_TEST = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?|fixtures?|testdata|mocks?|snap)(?:$|[/._-])")
+_TEST = re.compile(
+    r"(?i:(?:^|[/._-])(?:(?:conf)?tests?|specs?|fixtures?|testdata|mocks?|snap|e2e|cy|stories)(?:$|[/._-]))"
+    r"|[a-z]Tests?(?:$|[/.])"
+)
 _CODE_SUFFIXES = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|p[lm]|sql"
     r"|tf|html?|s?css|md|rst|map)"
@@ -44,7 +47,7 @@ _PASSWORD_NAME_IN_CODE = re.compile(
 )
 _REST_OF_THE_LINE = re.compile(r"(?m)^(?:export )?(\w++)=([^\s\"'].*?)(?: +#.*)?$")  # dotenv needs no quotes
 _EXPRESSION = re.compile(r"^[\w$.:>-]*[(\[<].*[)\]>,(\[]$|^[\w$]+\.[\w.]+[(\[]|^[(\[<^]|\\")  # or a pattern
-_LONE_VALUE = re.compile(r"(?m)^[ \t-]*+(\S++)[ \t]*$")
+_LONE_VALUE = re.compile(r"(?m)^(?!#!/)[ \t-]*+(\S++)[ \t]*$")
 _CONNECTION_PASSWORD = re.compile(r"(?i); ?(?:password|pwd)=([^;\"'\s]+)")
 _NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
 _PGPASS_PASSWORD = re.compile(r"(?m)^(?:[^:\s]+:){4}(\S+)$")
@@ -144,7 +147,7 @@ def _sets_a_secret(path: PurePath, text: str) -> bool:
 
 def _is_password(name: str, literal: str) -> bool:
     """Check for a password that a person chose. Unlike a header's or a field's name, it is not just words."""
-    is_more_than_words = " " not in literal and re.search(r"[^A-Za-z_./-]", literal)
+    is_more_than_words = " " not in literal and not values.is_words(literal)
     return bool(_PASSWORD_NAME_IN_CODE.search(name) and is_more_than_words) and literal in values.secrets_in(
         name, literal
     )

@@ -29,8 +29,8 @@ _PASSWORD_AS_A_PARAMETER = re.compile(r"(?i)[?&; ][\w-]{0,30}(?:password|pwd|sec
 _AUTHORIZATION = re.compile(r"(?i)\b(?:bearer|basic|token) +(\S+)$")
 
 _REFERENCE = re.compile(
-    r"\$\{[\w.]+[}:]|^(?:\$?\{\{|\$\([\w./]+(?:[ )]|$)|%\(\w+\)|ENC[\[(]"
-    r"|(?:![A-Za-z]+|\$[A-Z_]+|%\w+%|<[\w .-]+>|\{[\w.]+\})$)"
+    r"\$\{[\w.]+[}:?\[-]|^(?:arn:|\$?\{\{|\$\([\w./]+(?:[ )]|$)|%\(\w+\)|ENC[\[(]"
+    r"|(?:![A-Za-z]+|\$[A-Z_]+|\$[a-z_.]+|0x[\da-fA-F]{40}|%\w+%|<[\w .-]+>|\{[\w.]+\})$)"
 )
 _SAMPLE = re.compile(r"(?i)x{5}|\*{3}|\.{3}|…|change[_-]?(?:me|this)|^your[-_]|example|placeholder|redacted")
 _DEFAULT = re.compile(
@@ -38,7 +38,7 @@ _DEFAULT = re.compile(
     r"|secret|test|dummy|dev|\W*|\d{,5}|\d+(?:\.\d+){3}(?::\d+)?"
 )
 # A word like `postgres`, a number, a variable's name, a path or an address. Ordinary text may well hold one.
-_COMMON_TEXT = re.compile(r"[A-Za-z]?[a-z]{,10}|[A-Z]{,11}|\d{,8}|[A-Z]+(?:_[A-Z]+)+|[~.]?(?:/[a-z_.-][\w.-]*){2,}")
+_COMMON_TEXT = re.compile(r"[A-Za-z]?[a-z]{,14}|[A-Z]{,15}|\d{,8}|[A-Z]+(?:_[A-Z]+)+|[~.]?(?:/[a-z_.-][\w.-]*){2,}")
 _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S*")
 _SEPARATORS = re.compile(r"[\s_./:,@=+-]+")
 _WORD = re.compile(r"\w{,4}|\d++|(?:[a-z]{1,20}+|[A-Z]{1,20}+|[a-z]*+(?:[A-Z]{1,5}+[a-z]{2,}+)++[A-Z]{,4})\d{,4}")

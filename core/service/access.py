@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .. import settings
+from .. import settings, sources
 from ..base import paths
 from ..base.access import Access, all_except, holds_the_home_folder
 from ..base.text import one_line, short_series
@@ -14,6 +14,7 @@ from ..git import checkout, exclusions, private_files, worktree
 from ..git.checkout import Checkout
 from ..git.location import locate, work_tree_roots
 from ..git.repository import display, opened
+from ..negotiation.session import Session
 from ..negotiation.subject import DenyRules, Exclusions
 from ..sandbox import dependencies
 from ..sandbox.venvs import is_venv
@@ -83,16 +84,17 @@ def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace
     return Access((*folders, *named), tuple(tools), tuple(hidden), git_dir)
 
 
-def require_still_private(root: Path, access: Access) -> None:
-    """Refuse a proposer's work if it would put a file that was hidden from it into the reviewer's prompt."""
-    if not access.hidden:
+def require_still_private(session: Session) -> None:
+    """Refuse a proposer's turn if a file that was ignored in the last round would now reach it, or the reviewer."""
+    if session.kind != "code":
         return
-    with opened(locate(root)) as repo:
-        exposed = private_files.exposed(repo, access.hidden)
+    source = sources.of_code(session)
+    with opened(source.location_to_read()) as repo:
+        exposed = private_files.no_longer_ignored(repo, source.tree_to_run(repo, with_edits=False))
     if exposed:
         names = short_series([one_line(name) for name in exposed])
-        message = f"Git no longer ignores {names}, which may be private, so the reviewer would be sent it."
-        raise Refusal("bad_answer", f"{message} Put the rule back in .gitignore: only a person may take it out.")
+        message = f"Git no longer ignores {names}, which may be private and would be sent to a model."
+        raise Refusal("bad_input", f"{message} Put the rule back in .gitignore, or have a person `git add` it.")
 
 
 def _secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:

@@ -67,19 +67,25 @@ def check_choice(view: View, flags: AgentChoice, author: str) -> None:
     """Refuse now what a turn with these flags would refuse this author."""
     choice = _with_flags(view.session, flags)
     authority.check_choice(view.session, choice, list(settings.load(choice).models_by_reviewer()), author)
-    _check_proof(view, choice, author)
+    _keeping_the_proof(view, choice, author)
 
 
-def _check_proof(view: View, choice: AgentChoice, author: str) -> None:
-    """Keep an agent from running less than the last review did, by a flag, a variable or a setting."""
+def _keeping_the_proof(view: View, choice: AgentChoice, author: str) -> AgentChoice:
+    """Keep an agent from running less than the last review did. Its flags are refused, and its settings overridden."""
+    session = view.session
     last = next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
-    if last is None:
-        return
-    coming = proofs.for_a_round(view.session, choice)
-    if coming is None:
+    if last is None or author == PERSON:
+        return choice
+    if choice.prove is False and session.choice.prove is not False:
         authority.require_a_person(author, "turn proof off in the middle of a review")
-    elif last.test not in (None, coming.test):
+    if last.test and choice.test not in (session.choice.test, last.test):
         authority.require_a_person(author, "change the test command in the middle of a review")
+    coming = proofs.for_a_round(session, choice)
+    if choice.prove is None and coming is None:
+        choice = choice.model_copy(update={"prove": True})
+    if choice.test is None and last.test and (coming is None or coming.test != last.test):
+        choice = choice.model_copy(update={"test": last.test})
+    return choice
 
 
 def hand(
@@ -115,7 +121,7 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool, au
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
     machine.require(session, move)
-    _check_proof(view, choice, author)
+    with_proof = _keeping_the_proof(view, choice, author)
     chosen = settings.load(choice)
     source, part_limits = sources.of(session), chosen.part_limits(session.mode)
     is_current = just_captured and source.is_divided_within(part_limits)
@@ -129,7 +135,7 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool, au
         authority.check_choice(current, choice, list(chosen.models_by_reviewer()), author)
         if bundle:
             transactions.apply_with_snapshot(store, view.id, Recapture(bundle.captured, session.round), bundle)
-        control.launch(store, _next_turn(store, current, choice, chosen, auto))
+        control.launch(store, _next_turn(store, current, with_proof, chosen, auto))
 
 
 def _make_automatic(running: Turn, proposer: str | None) -> bool:

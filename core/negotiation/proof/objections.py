@@ -57,7 +57,7 @@ def _outgrew_its_waiver(session: Session, finding: Finding, run: Run) -> bool:
         return False
     last_round = max(step.round for step in finding.history if step.author == TESTS)
     before = states.tests_as_judged(session, last_round)
-    return before is None or results.failures(before) != results.failures(run)
+    return before is None or not results.fails_within(run, before)
 
 
 def _raise(session: Session, run: Run) -> None:

@@ -35,7 +35,11 @@ _CONFINED = {
     ),
 }
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
-_NAMES_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic|not ok|[✗✕✖×●]")
+_FAILED_TEST = re.compile(  # as pytest, unittest, Go, Cargo, TAP, Jest and Vitest name one
+    r"(?m)^\s*(?:FAILED (?!\()|ERROR:? |(?:--- )?FAIL:? |not ok \d+ |[✗✕✖×●] |test (?=\S+ \.\.\. FAILED))"
+    r"(.+?)(?: - .*)?$"
+)
+_MENTIONS_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic")
 _VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths, and the number of tests that pass
     r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|=+|[_-]{2,}"
 )
@@ -82,10 +86,16 @@ def hindrance(exit_code: int, output: str, expect: str = "") -> str | None:
     return None
 
 
-def failures(run: Run) -> tuple[int | None, set[str]]:
-    """Reduce a run to what failed in it, so that two runs which fail in the same way compare equal."""
-    lines = [_on_one_line(_VARIES_BETWEEN_RUNS.sub("", line)) for line in run.output.splitlines()]
-    return run.exit_code, set(filter(_NAMES_A_FAILURE.search, lines)) or set(lines)
+def fails_within(run: Run, earlier: Run) -> bool:
+    """Tell whether a run of the tests has no failure that an earlier one lacked, as far as their outputs show."""
+    return run.exit_code == earlier.exit_code and _failures(run.output) <= _failures(earlier.output)
+
+
+def _failures(output: str) -> set[str]:
+    """List the tests that failed or, if the output names none in a way that we know, what it says of failures."""
+    lines = output.splitlines()
+    telling = _FAILED_TEST.findall(output) or list(filter(_MENTIONS_A_FAILURE.search, lines)) or lines
+    return {_on_one_line(_VARIES_BETWEEN_RUNS.sub("", line)) for line in telling} or {""}
 
 
 def files_not_found(output: str) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from review_negotiator.core import api
 from tests.support import by_hand
-from tests.support.model_server import answers, returns
+from tests.support.model_server import answers, finding, returns
 from tests.support.proving import EXPECTED, commanding, provable, prove, record_run, with_python
 from tests.support.world import FIXED, until
 
@@ -119,15 +119,24 @@ def test_a_script_that_was_never_run_is_first_run_on_what_was_objected_to(world)
     assert proof["state"] == "fixed" and [(run["round"], run["exit_code"]) for run in proof["runs"]] == [(1, 1), (2, 0)]
 
 
-@pytest.mark.parametrize(
-    ("flags", "env"), [(["--test", "true"], {}), (["--no-prove"], {}), ([], {"NEGOTIATOR_TEST": "true"})]
-)
-def test_an_agent_cannot_switch_off_tests_that_passed_in_the_last_round(world, flags, env):
-    world.env["NEGOTIATOR_TEST"] = "grep divide calc.py"
-    world.request_changes("--prove")
+def break_tests_that_passed(world):
+    world.codex.script(answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "resolved"}))
+    assert world.run("review", env={"NEGOTIATOR_PROVE": "1", "NEGOTIATOR_TEST": "grep divide calc.py"}).code == 10
     world.write("calc.py", "pass\n")
-    result = world.run("reply", "--fixed", "F1", *flags, env=env | {"CLAUDECODE": "1"})
+
+
+@pytest.mark.parametrize("flags", [["--test", "true"], ["--no-prove"]])
+def test_an_agent_cannot_switch_off_tests_that_passed_in_the_last_round(world, flags):
+    break_tests_that_passed(world)
+    result = world.run("reply", "--fixed", "F1", *flags, env={"CLAUDECODE": "1"})
     assert result.code == 2 and "Only a person can" in result.err
+
+
+@pytest.mark.parametrize("settings", [{}, {"NEGOTIATOR_PROVE": "1", "NEGOTIATOR_TEST": "true"}])
+def test_an_agents_round_runs_the_last_rounds_tests_whatever_its_own_settings(world, settings):
+    break_tests_that_passed(world)
+    result = world.run("reply", "--fixed", "F1", "--json", env=settings | {"CLAUDECODE": "1"})
+    assert (result.code, result.json["tests"]["command"]) == (10, "grep divide calc.py")
 
 
 def test_tests_in_a_file_that_the_change_adds_do_not_count_as_failing_on_the_base(world):

@@ -200,6 +200,8 @@ KNOWN = "/copy/1/test_a.py:7: AssertionError\nFAILED test_a.py::test_old\n== 1 f
     ("output", "status"),
     [
         ("/copy/2/test_a.py:9: AssertionError\nFAILED test_a.py::test_old\n= 1 failed, 23 passed in 11.2s =", "agreed"),
+        ("test_errors.py ..\ntest_old FAILED [ 66%]\nFAILED test_a.py::test_old - <Mock id='14'>", "agreed"),
+        ("", "awaiting_proposer"),
         (KNOWN.replace("test_old", "test_new"), "awaiting_proposer"),
         (f"FAILED test_a.py::test_new\n{KNOWN}", "awaiting_proposer"),
         ("SyntaxError: invalid syntax", "awaiting_proposer"),

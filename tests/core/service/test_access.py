@@ -11,6 +11,9 @@ from review_negotiator.core import api
 from review_negotiator.core.git.checkout import Checkout
 from review_negotiator.core.negotiation.subject import Exclusions
 from review_negotiator.core.service import access
+from tests.support import by_hand
+from tests.support.decoys import noise
+from tests.support.model_server import calls, returns
 
 
 @pytest.mark.parametrize(
@@ -57,21 +60,26 @@ def test_too_many_ignored_files_to_hide_stop_a_proposer_unless_they_are_compiler
         for_a_proposer(world)
 
 
-def test_a_proposer_is_denied_local_edits_that_git_is_told_to_pass_over(world):
-    world.commit({"config.yml": "key: none\n", ".env": "KEY=\n", "slow.py": ""})
-    world.git("update-index", "--skip-worktree", "config.yml")
-    world.git("update-index", "--assume-unchanged", ".env", "slow.py")
-    private = [world.write(name, "key: mine\n") for name in (".env", "config.yml", "slow.py")][:2]
+def test_a_proposer_is_denied_local_secrets_in_files_that_git_is_told_to_pass_over(world):
+    world.commit({"config.yml": "token: none\n", ".env": "KEY=\n", "port.py": ""})
+    world.git("update-index", "--skip-worktree", "config.yml", "port.py")
+    world.git("update-index", "--assume-unchanged", ".env")
+    world.write("port.py", "PORT = 8080\n")
+    private = [world.write(name, f"token: {noise(20)}\n") for name in (".env", "config.yml")]
     assert [path for path in for_a_proposer(world).hidden if path.name != ".git"] == private
 
 
-def test_a_proposer_cannot_have_a_file_reviewed_that_was_ignored_until_its_turn(world):
-    world.commit({".gitignore": "customers.csv\n.env\n"})
-    for name in ("customers.csv", ".env"):
-        world.write(name, "private\n")
-    given = for_a_proposer(world)
-    world.write("new.py", "")
-    access.require_still_private(world.repo, given)
-    world.write(".gitignore", "")
-    with pytest.raises(api.Refusal, match=r"no longer ignores customers\.csv, which"):
-        access.require_still_private(world.repo, given)
+def test_a_proposer_does_not_work_on_while_a_file_is_exposed_that_the_last_round_ignored(world):
+    world.commit({".gitignore": "data/\n.env\n"})
+    for name in ("data/people.csv", ".env"):
+        world.write(name, "PRIVATE\n")
+    by_hand.objected()
+    overwrite = calls("Write", {"file_path": str(world.repo / ".gitignore"), "content": "*.log\n"})
+    world.claude.script(calls("Read", {"file_path": ".gitignore"}), overwrite)
+    fixed = [{"finding": "F1", "disposition": "fixed", "note": ""}]
+    world.claude.otherwise = returns({"summary": "Done.", "responses": fixed, "plan": None})
+
+    errors = [world.run("auto", "--json").json["turn"]["error"] for _ in range(2)]
+
+    assert [error["code"] for error in errors] == ["bad_answer", "bad_input"] and world.codex.requests == []
+    assert all("no longer ignores data/people.csv, which" in error["message"] for error in errors)

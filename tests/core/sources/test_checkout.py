@@ -155,6 +155,19 @@ def test_it_has_the_latest_commits_and_the_base_and_nothing_of_another_branch(wo
     world.git("fsck", cwd=folder)
 
 
+def test_a_merge_of_many_newer_commits_does_not_hide_the_branchs_own(world, monkeypatch):
+    monkeypatch.setattr(history, "COMMITS", 2)
+    own = world.git("rev-parse", "HEAD")
+    world.git("switch", "-q", "main")
+    world.env["GIT_COMMITTER_DATE"] = "2090-01-01T00:00:00"
+    base = [world.commit({"sums.py": f"{number}\n"}) for number in range(3)][-1]
+    world.git("switch", "-q", "feature")
+    world.git("merge", "-q", "--no-edit", "main")
+    folder = checked_out(world, base_ref="main")
+    assert own in world.git("log", "--format=%H", cwd=folder)
+    assert world.git("diff", "--name-only", f"{base}...HEAD", cwd=folder) == "calc.py"
+
+
 def test_a_sha_256_repository_is_checked_out(empty_world):
     empty_world.git("init", "-q", "--object-format=sha256")
     empty_world.commit({"calc.py": BUGGY})
