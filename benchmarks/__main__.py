@@ -72,7 +72,7 @@ class Bench:
             probes |= {f"{peer} {size}": self._paint(PEERS[peer], size) for peer in self.peers}
             if size in ("L", "ONE"):
                 probes[f"negotiator {size}, side by side"] = views.side_by_side(probes[f"negotiator {size}"])
-        probes["long session"] = self._paint(["negotiator", "open", self._long_session()], "S")
+        probes["long session"] = self._paint(["negotiator", "open", self._long_session()], "S", "Fault 0.0")
         took = timing.interleaved(ROUNDS, probes)
         for name, value in took.items():
             row(f"first paint: {name}", value, "ms", value / took["empty app"], "the empty app")
