@@ -155,7 +155,8 @@ class Bench:
         world.codex.otherwise = answers("approve")
 
         def change(measure, times):
-            return measure(["negotiator", "review"], world.env, self.repos["M" if times == 1 else "L"])
+            # One round can't show all of either, so neither is agreed.
+            return measure(["negotiator", "review"], world.env, self.repos["M" if times == 1 else "L"], code=10)
 
         def plan(measure, times):
             (path := world.folder / "plan.md").write_text(PROSE * 400 * times)

@@ -51,10 +51,11 @@ def idle_cpu(terminal, seconds):
     return (sum(process.cpu_times()[:4]) - before) / seconds * 100
 
 
-def run(command, env, cwd, stdin=b""):
+def run(command, env, cwd, stdin=b"", code=0):
     """Milliseconds to its end."""
     started = time.perf_counter()
-    subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, check=True)
+    done = subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True)
+    assert done.returncode == code, done
     return (time.perf_counter() - started) * 1000
 
 
@@ -66,7 +67,7 @@ def _command_and_worker(process):
     return [process, *python_children(process)]
 
 
-def footprint(command, env, cwd, counted=_command_and_worker):
+def footprint(command, env, cwd, counted=_command_and_worker, code=0):
     """The most MB that these of the command's processes held at once."""
     peak = 0
     with psutil.Popen(command, env=env, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -74,7 +75,7 @@ def footprint(command, env, cwd, counted=_command_and_worker):
             with suppress(psutil.Error):
                 peak = max(peak, sum(it.memory_info().rss for it in counted(process)))
             time.sleep(0.005)
-    assert process.returncode == 0
+    assert process.returncode == code
     return peak / 2**20
 
 
