@@ -39,7 +39,9 @@ class _Propose(TurnJob):
         self.before = api.get(self.id).session
 
     def may_change(self, path):
-        return path == ("plan.md" if self.is_plan else "calc.py")
+        if self.is_plan:
+            return path == "plan.md"
+        return path == "calc.py" or path.startswith("calc.py.tmp.")  # an agent that is killed mid-write leaves that
 
     def turns(self):
         return api.get(self.id).turns
