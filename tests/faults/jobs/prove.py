@@ -47,7 +47,7 @@ class Prove(TurnJob):
     def check_done(self):
         self._check_runs()
         session = api.get(self.id).session
-        for finding in session.findings:
+        for finding in self._reviewers_findings():
             assert finding.runs, f"{finding.id} was not run"
             if states.latest(session, finding).state == "could_not_run":
                 assert self._victim == "agent", finding.runs
@@ -59,8 +59,12 @@ class Prove(TurnJob):
         assert (view.state, view.turn) == ("your move", None)
 
     def _check_runs(self):
-        for finding in api.get(self.id).session.findings:
+        for finding in self._reviewers_findings():
             assert {run.result for run in finding.runs} <= {_TRUTH[finding.reproduction.command], "could_not_run"}
+
+    def _reviewers_findings(self):
+        """Leave out the finding that the tests raise when a kill keeps them from running."""
+        return [finding for finding in api.get(self.id).session.findings if not finding.is_from_tests]
 
 
 class ProvedReview(Prove):
@@ -85,7 +89,7 @@ class ProvedReview(Prove):
 
     def check_done(self):
         super().check_done()
-        assert len(api.get(self.id).session.findings) == len(_FINDINGS)
+        assert len(self._reviewers_findings()) == len(_FINDINGS)
 
     def check_not_done(self):
         self._check_runs()
