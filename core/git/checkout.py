@@ -54,8 +54,8 @@ def write(
     Git's history holds every tracked file. So if one of them is denied, the checkout gets a history of its own
     instead: one commit, which is `base` without the files that are left out.
     """
-    files, committed = _files(repo, tree), _files(repo, head)
-    at_the_base = _files(repo, base) if any(denied.values()) else {}
+    files, committed = repo.files(tree), repo.files(head)
+    at_the_base = repo.files(base) if any(denied.values()) else {}
     withheld = _denied(denied, {*files, *committed, *at_the_base})
     uncommitted = {name: entry for name, entry in _without(files, withheld).items() if committed.get(name) != entry}
     left_out = withheld | _recover_excluded(repo, tree, uncommitted, committed) | set(unwanted)
@@ -90,7 +90,7 @@ def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection
     _init(repo, folder / ".git", links=True)
     alternates = folder / ".git" / "objects" / "info" / "alternates"
     alternates.write_bytes(bytes(repo.scratch / "objects"))
-    files = _files(repo, tree)
+    files = repo.files(tree)
     unwritten = {name for name in files if display(name) in withheld}
     _fill(folder, tree, _without(files, unwritten), unwritten)
     alternates.unlink()
@@ -128,15 +128,6 @@ def add_link(folder: Path, name: Path, target: Path) -> None:
         ignored.write(b"/" + bytes(name).replace(b"[", b"\\[") + b"\n")
 
 
-def _files(repo: Repository, tree: str | None) -> _Files:
-    files = {}
-    for row in nul_split(repo.run("ls-tree", "-z", "-r", tree)) if tree else []:
-        description, _, name = row.partition(b"\t")
-        mode, _type, id = description.decode().split()
-        files[name] = TreeEntry(mode, id)
-    return files
-
-
 def _without(files: _Files, names: Collection[bytes]) -> _Files:
     return {name: entry for name, entry in files.items() if name not in names}
 
@@ -165,7 +156,7 @@ def _recover_excluded(repo: Repository, tree: str, uncommitted: _Files, committe
     # They are hashed first, because a file that has changed since may now hold a secret that must not be stored.
     index = repo.scratch / "recovered"
     _add(repo, index, [name for name in wanted if _is_readable(repo.root / os.fsdecode(name))], "--info-only")
-    now = _files(repo, repo.write_tree(index))
+    now = repo.files(repo.write_tree(index))
     unchanged = [name for name in wanted if name in now and now[name].id == uncommitted[name].id]
     index.unlink(missing_ok=True)
     _add(repo, index, unchanged)

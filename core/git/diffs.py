@@ -12,7 +12,7 @@ from ..errors import Refusal
 from ..negotiation.session import Exclusions, Skipped
 from ..negotiation.subject import IN_LFS
 from . import contents, exclusions
-from .repository import Repository, display, nul_split
+from .repository import Repository, display, nul_split, one_per_line
 from .trees import Blobs
 from .worktree import TOO_LARGE, check_scale
 
@@ -170,7 +170,7 @@ class Comparison:
         ids = [*more_ids, self._new, *self._new_trees, *(entry.new_blob for entry in self.wanted)]
         if self._repo.is_partial_clone:  # they may have been fetched, and must not have to be again
             ids += [entry.old_blob for entry in self.wanted]
-        pack = self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=_lines(ids))
+        pack = self._repo.run("pack-objects", "--stdout", "--quiet", "--window=0", stdin=one_per_line(ids))
         if len(pack) > limits.SNAPSHOT_BYTES:
             raise Refusal("too_large", "This clone lacks too much of that history. Run `git fetch`, and try again.")
         return pack
@@ -182,7 +182,7 @@ class Comparison:
         ids = [id for entry in entries for id in (entry.old_blob, entry.new_blob) if id]
         if not ids:
             return {}
-        answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=_lines(ids)).splitlines()
+        answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=one_per_line(ids)).splitlines()
         return {id: int(size) for id, size in zip(ids, answers, strict=True) if size.isdigit()}
 
     def _trees_of(self, entries: list[Entry]) -> tuple[str, str]:
@@ -194,10 +194,6 @@ class Comparison:
 
 def _larger_side(entry: Entry, sizes: dict[str, int]) -> int:
     return max(sizes.get(entry.old_id, 0), sizes.get(entry.new_id, 0))
-
-
-def _lines(ids: Iterable[str | None]) -> bytes:
-    return "".join(f"{id}\n" for id in ids if id).encode()
 
 
 def _describe(entry: Entry, patch: bytes) -> FileChange:

@@ -7,7 +7,7 @@ that they ever staged, such as an `.env` that was added by mistake.
 from collections.abc import Collection
 from pathlib import Path
 
-from .repository import Repository
+from .repository import Repository, one_per_line
 
 COMMITS = 100  # enough for `git log` and `git blame` to be of use, and few enough to copy for every turn
 
@@ -30,25 +30,21 @@ def copy(
     # A commit of a shallow clone is listed with no parents, like a root, so both count as the end of the history.
     oldest = [commit for commit, its_parents in parents.items() if not its_parents or its_parents - parents.keys()]
     if oldest:
-        (git_dir / "shallow").write_bytes(_lines(oldest))
+        (git_dir / "shallow").write_bytes(one_per_line(oldest))
     if head:
-        (git_dir / "HEAD").write_bytes(_lines([head]))
+        (git_dir / "HEAD").write_bytes(one_per_line([head]))
 
 
 def pack(repo: Repository, git_dir: Path, ids: Collection[str], unwanted: Collection[str] = ()) -> None:
     """Copy these objects and the files in them, as far as the repository has them. No parent commit is followed."""
     listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=allow-any")
-    objects = repo.run(*listing, "--stdin", stdin=_lines(ids)).decode().split()
+    objects = repo.run(*listing, "--stdin", stdin=one_per_line(ids)).decode().split()
     wanted = [id for id in objects if id not in unwanted]
     without_recompressing = ("--window=0", "--compression=0", "--delta-base-offset")
     target = git_dir / "objects" / "pack" / "pack"
-    repo.run("pack-objects", "--quiet", *without_recompressing, str(target), stdin=_lines(wanted))
+    repo.run("pack-objects", "--quiet", *without_recompressing, str(target), stdin=one_per_line(wanted))
 
 
 def _parents(repo: Repository, *arguments: str, stdin: Collection[str] = ()) -> dict[str, set[str]]:
-    rows = repo.run("rev-list", "--parents", *arguments, stdin=_lines(stdin)).decode().splitlines()
+    rows = repo.run("rev-list", "--parents", *arguments, stdin=one_per_line(stdin)).decode().splitlines()
     return {commit: set(parents) for commit, *parents in map(str.split, rows)}
-
-
-def _lines(ids: Collection[str]) -> bytes:
-    return "".join(f"{id}\n" for id in ids).encode()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from .base import Base
-from .repository import Repository, nul_split
+from .repository import Repository, nul_split, one_per_line
 
 _OWN_COMMITS, _THEIR_COMMITS = 50, 200  # the earliest ones after the fork, on each side
 
@@ -39,7 +39,7 @@ def _commits(repo: Repository, fork: str, tip: str, selection: str) -> list[str]
 
 def _changes(repo: Repository, lines: list[str]) -> dict[str, Versions]:
     """Compare each commit with its parent, or with the commit that follows it on its line."""
-    asked = "".join(f"{line}\n" for line in lines).encode()
+    asked = one_per_line(lines)
     fields = iter(nul_split(repo.run("diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", stdin=asked)))
     changes: defaultdict[str, Versions] = defaultdict(dict)
     commit = ""

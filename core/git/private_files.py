@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from ..base.access import holds_the_home_folder
-from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..negotiation.subject import Exclusions
 from . import worktree
-from .location import locate
+from .location import locate, submodules
 from .repository import Repository, display, nul_joined, nul_split, opened
 
 _MANY = 100  # past this, each further path slows every command that Codex runs
@@ -57,7 +56,7 @@ def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
 
     repo.copy_index()
     names = [b".git", *worktree.ignored_paths(repo)]
-    nested = [row.partition(b"\t")[2] for row in listed("--stage") if row.startswith(SUBMODULE_MODE.encode())]
+    nested = list(map(bytes, submodules(repo.root)))
     if holds_the_home_folder(repo.root):
         names += listed("--others", "--directory")
     else:

@@ -6,7 +6,7 @@ Only GitPython's command layer is used: its object model fails on index v4, SHA-
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -51,6 +51,11 @@ def nul_split(output: bytes) -> list[bytes]:
 
 def nul_joined(names: list[bytes]) -> bytes:
     return b"".join(name + b"\0" for name in names)
+
+
+def one_per_line(ids: Iterable[str | None]) -> bytes:
+    """Join ids for a command that reads them from stdin. None is left out."""
+    return "".join(f"{id}\n" for id in ids if id).encode()
 
 
 def copy_with_mtime(index: Path, target: Path) -> None:
@@ -258,15 +263,19 @@ class Repository:
         self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
         return self.write_tree(index)
 
+    def files(self, tree: str | None) -> dict[bytes, TreeEntry]:
+        """Return what a tree holds, by exact name, which need not be UTF-8. None holds nothing."""
+        files = {}
+        for row in nul_split(self.run("ls-tree", "-z", "-r", tree)) if tree else []:
+            description, _, name = row.partition(b"\t")
+            mode, _type, id = description.decode().split()
+            files[name] = TreeEntry(mode, id)
+        return files
+
     def entries(self, tree: str) -> dict[str, TreeEntry]:
         """What a tree holds, by name."""
         if tree not in self._entries:
-            entries = {}
-            for row in nul_split(self.run("ls-tree", "-z", "-r", tree)):
-                description, _, name = row.partition(b"\t")
-                mode, _type, id = description.decode().split()
-                entries[display(name)] = TreeEntry(mode, id)
-            self._entries[tree] = entries
+            self._entries[tree] = {display(name): entry for name, entry in self.files(tree).items()}
         return self._entries[tree]
 
     def unpack(self, pack: bytes) -> None:

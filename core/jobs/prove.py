@@ -143,16 +143,16 @@ class _Batch:
         run = await trials.tests(command)
         if run.result == "passed":
             return run
-        lack = trials.hindrance(run) if run.result == "failed" else None
-        if lack is None and run.digest != self._session.snapshot.digest:
+        error = trials.environment_error(run) if run.result == "failed" else None
+        if error is None and run.digest != self._session.snapshot.digest:
             return run  # a run on later edits raises no finding, so it need not wait for a second one
         before = await self._tests_on_the_base(command, trials)
-        lack_before = trials.hindrance(before) if before and before.result == "failed" else None
-        if lack and (before is None or before.result == "could_not_run" or lack_before == lack):
-            run = run.model_copy(update={"result": "could_not_run", "reason": lack})
+        error_on_base = trials.environment_error(before) if before and before.result == "failed" else None
+        if error and (before is None or before.result == "could_not_run" or error_on_base == error):
+            run = run.model_copy(update={"result": "could_not_run", "reason": error})
         if before:
             is_new = before.result == "failed" and await asyncio.to_thread(self._names_a_new_file, command, trials)
-            run.on_base = "could_not_run" if lack_before or is_new else before.result
+            run.on_base = "could_not_run" if error_on_base or is_new else before.result
         return run
 
     def _names_a_new_file(self, command: str, trials: Trials) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..agents.codex.config import as_toml
 from ..agents.codex.launch import overrides
 from ..agents.codex.reading import LINUX_SYSTEM
+from ..base.access import is_within
 from ..process.supervisor import supervised
 
 _PROFILE = "prove"
@@ -71,7 +72,7 @@ class Sandbox:
     def _confining(self, copy: Path, temporary: Path) -> list[str]:
         rules = {":minimal": "read", **dict.fromkeys(map(str, self.readable), "read")}
         shown = [*LINUX_SYSTEM, *self.readable]
-        rules |= {str(root): "deny" for root in self.work_trees if any(root.is_relative_to(it) for it in shown)}
+        rules |= {str(root): "deny" for root in self.work_trees if is_within(root, shown)}
         rules |= {str(copy): "write", str(temporary): "write"}
         # With the network simply off, Codex also breaks asyncio and Node's pipes. Its proxy allows no domain.
         profile = {"filesystem": rules, "network": {"enabled": True}}

@@ -47,9 +47,9 @@ class Trials:
         outcome = self._without_a_result(ending, edited, "Give a test command that only checks.")
         return self._record(command, outcome or Outcome("failed" if ending.exit_code else "passed"), ending)
 
-    def hindrance(self, run: Run) -> str | None:
-        """What a run that failed may have lacked here."""
-        return self._left_out(run.output) or results.hindrance(run.exit_code or 0, run.output)
+    def environment_error(self, run: Run) -> str | None:
+        """Say what a failed run may have lacked in the sandbox, or return None."""
+        return self._left_out(run.output) or results.environment_error(run.exit_code or 0, run.output)
 
     def _left_out(self, output: str) -> str | None:
         if name := next(filter(self.original.leaves_out, results.files_not_found(output)), None):

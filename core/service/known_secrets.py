@@ -9,10 +9,9 @@ from math import inf
 from pathlib import Path
 
 from ..agents import logins
-from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..git import worktree
-from ..git.location import ask_git, locate, work_tree_roots
+from ..git.location import ask_git, list_files, locate, submodules, work_tree_roots
 from ..git.repository import display, nul_split
 from ..negotiation.session import Session
 from ..secret_rules import files, values
@@ -72,7 +71,7 @@ def _in_git_config(root: Path) -> _Found:
 def _in_work_tree(root: Path) -> _Found:
     tracked, untracked = _listed(root, "--cached"), _listed(root, "--others", "--exclude-standard")
     # A tag other than H marks a file whose edits git is told to pass over.
-    rows = nul_split(_ls_files(root, "-v"))
+    rows = list_files(root, "-v")
     yield from _in_files(root, (Path(os.fsdecode(row[2:])) for row in rows if row[:1] != b"H"), limit=_TOTAL_BYTES)
     for name, content in _contents(root, untracked, _TOTAL_BYTES):
         if files.looks_like_a_secret(name, content):
@@ -82,16 +81,10 @@ def _in_work_tree(root: Path) -> _Found:
     yield from _in_files(root, filter(files.has_a_secret_name, [*tracked, *untracked, *ignored, *deeper]))
     yield from _in_files(root, [*ignored, *filter(files.may_hold_settings, deeper)], limit=_TOTAL_BYTES)
     yield from _in_files(root, (folder / name for folder in ignored for name in files.IN_A_VENV))
-    for submodule in _submodules(root):
-        for secret, origin in _in_work_tree(root / submodule):
-            yield secret, f"{origin} in {display(bytes(submodule))}"
-
-
-def _submodules(root: Path) -> list[Path]:
-    """List those that are checked out."""
-    rows = (row for row in nul_split(_ls_files(root, "--stage")) if row.startswith(SUBMODULE_MODE.encode()))
-    names = (Path(os.fsdecode(row.partition(b"\t")[2])) for row in rows)
-    return [name for name in names if os.path.lexists(root / name / ".git") and not (root / name).is_symlink()]
+    for submodule in submodules(root):
+        if os.path.lexists(root / submodule / ".git") and not (root / submodule).is_symlink():
+            for secret, origin in _in_work_tree(root / submodule):
+                yield secret, f"{origin} in {display(bytes(submodule))}"
 
 
 def _in_files(folder: Path, names: Iterable[Path], are_skipped: bool = False, limit: float = inf) -> _Found:
@@ -117,11 +110,7 @@ def _contents(folder: Path, names: Iterable[Path], limit: float) -> Iterator[tup
 
 
 def _listed(root: Path, *options: str) -> list[Path]:
-    return [Path(os.fsdecode(name)) for name in nul_split(_ls_files(root, *options))]
-
-
-def _ls_files(root: Path, *options: str) -> bytes:
-    return ask_git(root, "-c", "core.fsmonitor=false", "ls-files", "-z", *options).stdout
+    return [Path(os.fsdecode(name)) for name in list_files(root, *options)]
 
 
 def _files_under(root: Path, folders: Iterable[Path]) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from ..negotiation.machine import Move
 from ..negotiation.proof import claims
 from ..negotiation.seen import Seen
 from ..negotiation.session import PERSON, AgentChoice, Session, Status, Subject
-from ..records.job import ProposeJob, ReviewJob
+from ..records.job import ProofSettings, ProposeJob, ReviewJob
 from ..records.turn import ReadingRun, Turn
 from ..settings import Settings
 from ..store import db, sessions, turns
@@ -67,19 +67,28 @@ def check_choice(view: View, flags: AgentChoice, author: str) -> None:
     """Refuse now what a turn with these flags would refuse this author."""
     choice = _with_flags(view.session, flags)
     authority.check_choice(view.session, choice, list(settings.load(choice).models_by_reviewer()), author)
-    _keeping_the_proof(view, choice, author)
+    _check_proof_flags(view, choice, author)
 
 
-def _keeping_the_proof(view: View, choice: AgentChoice, author: str) -> AgentChoice:
-    """Keep an agent from running less than the last review did. Its flags are refused, and its settings overridden."""
-    session = view.session
-    last = next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
-    if last is None or author == PERSON:
-        return choice
-    if choice.prove is False and session.choice.prove is not False:
+def _last_proof(view: View) -> ProofSettings | None:
+    """Return what the latest review turn ran, or None if it had proof off."""
+    return next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
+
+
+def _check_proof_flags(view: View, choice: AgentChoice, author: str) -> None:
+    """Refuse an agent's flags that would run less than the last review did."""
+    last, earlier_flags = _last_proof(view), view.session.choice
+    if last and choice.prove is False and earlier_flags.prove is not False:
         authority.require_a_person(author, "turn proof off in the middle of a review")
-    if last.test and choice.test not in (session.choice.test, last.test):
+    if last and last.test and choice.test not in (earlier_flags.test, last.test):
         authority.require_a_person(author, "change the test command in the middle of a review")
+
+
+def _with_the_last_proof(view: View, choice: AgentChoice) -> AgentChoice:
+    """Add the flags that make this review run what the last one did, whatever the caller's settings are."""
+    session, last = view.session, _last_proof(view)
+    if last is None:
+        return choice
     coming = proofs.for_a_round(session, choice)
     if choice.prove is None and coming is None:
         choice = choice.model_copy(update={"prove": True})
@@ -121,7 +130,8 @@ def _launch(view: View, choice: AgentChoice, auto: bool, just_captured: bool, au
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
     machine.require(session, move)
-    with_proof = _keeping_the_proof(view, choice, author)
+    _check_proof_flags(view, choice, author)
+    with_proof = choice if author == PERSON else _with_the_last_proof(view, choice)
     chosen = settings.load(choice)
     source, part_limits = sources.of(session), chosen.part_limits(session.mode)
     is_current = just_captured and source.is_divided_within(part_limits)

@@ -9,7 +9,7 @@ from .db import Db
 
 
 class Action(Model):
-    """What goes into a finding's history once the files are written."""
+    """Describes the apply, undo or save that is added to a finding's history once the files are written."""
 
     kind: Literal["apply", "undo", "save"]
     finding: str

@@ -23,7 +23,7 @@ def workspace(turn_id: str) -> Path:
 
 
 def checkout_folder(turn_id: str) -> Path:
-    """Where a turn makes its private checkout."""
+    """Return the folder in which a turn writes the private checkout that its agent reads."""
     return workspace(turn_id).with_name(f"{turn_id}.checkout")
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from ...base import paths
 from ...base.access import is_within
-from ...diff.changes import SUBMODULE_MODE
-from ...git.location import ask_git, locate
+from ...git.location import locate, submodules
 from ..tables import Table, table
 from . import config, permissions, reading
 from .config import merged
@@ -71,14 +70,12 @@ def _protected(folder: Path, workspace: Path) -> list[Path]:
     private += filter(None, (location.git_dir, location.common_dir))
     private.append(folder / ".claude")  # it holds the other agent's deny rules
     own = [folder / name for name in (".git", ".codex", ".agents")]
-    return [*own, *(path / ".git" for path in _submodules(folder)), *(absolute(path, folder) for path in private)]
-
-
-def _submodules(folder: Path) -> list[Path]:
-    """Git obeys the settings in a submodule's `.git`, so none may be made for one that is not checked out."""
-    entries = ask_git(folder, "-c", "core.fsmonitor=false", "ls-files", "--stage", "-z").stdout.split(b"\0")
-    submodules = (entry for entry in entries if entry.startswith(SUBMODULE_MODE.encode()))
-    return [folder / os.fsdecode(entry.partition(b"\t")[2]) for entry in submodules]
+    # Git obeys the settings in a submodule's `.git`, so none may be made for one that is not checked out.
+    return [
+        *own,
+        *(folder / path / ".git" for path in submodules(folder)),
+        *(absolute(path, folder) for path in private),
+    ]
 
 
 def _scan(folder: Path, denied: list[Path], private: set[Path]) -> tuple[list[Path], list[Path]]:

@@ -50,7 +50,7 @@ def overrides(*settings: str) -> list[str]:
 
 
 class Place(NamedTuple):
-    """Where Codex works, and what it may touch there."""
+    """Describes the folder in which Codex is started, and which other paths it may read or edit."""
 
     folder: Path
     project: Path  # the user's own work tree, of which `folder` may be a private checkout

@@ -62,7 +62,7 @@ def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str, h
         return Outcome("passed")
     if is_as_expected and has_failed:  # whatever else it complains of, such as an optional module
         return Outcome("failed")
-    if reason := hindrance(exit_code, output, expect):
+    if reason := environment_error(exit_code, output, expect):
         return Outcome("could_not_run", reason)
     if is_as_expected:
         return Outcome("failed")
@@ -71,8 +71,8 @@ def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str, h
     return Outcome("could_not_run", f"It failed, but not with “{clip(expect, 200)}”. Its output shows why.")
 
 
-def hindrance(exit_code: int, output: str, expect: str = "") -> str | None:
-    """What a command that failed lacked in the sandbox. What `expect` names is missing by the finding's own claim."""
+def environment_error(exit_code: int, output: str, expect: str = "") -> str | None:
+    """Say what a failed command lacked in the sandbox. Whatever `expect` names is the finding's point, and no lack."""
     output = _HARMLESS_LINE.sub("", output)
     for pattern, next_step in _MISSING.items():
         for name in re.findall(pattern, output):

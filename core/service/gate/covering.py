@@ -11,7 +11,7 @@ from ...negotiation.session import Exclusions, Session, Skipped
 def skipped_if_covered(
     repo: Repository, session: Session, fork: str, rules_commit: str | None = None
 ) -> list[Skipped] | None:
-    """What the session's content changes against `fork` and no patch shows. None if it missed a changed line.
+    """List the files that differ from `fork` and that no patch shows, or return None if the session missed a line.
 
     `rules_commit` is for a session of an earlier release, which did not record its own.
     """
