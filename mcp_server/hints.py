@@ -42,7 +42,7 @@ _PROOF = (
 )
 _TESTS_FAIL = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
 _TESTS_FAIL_ANYWAY = (
-    "The project's tests don't pass without this change either: see `tests`. Don't try to fix that unasked. Tell the "
+    "The project's tests fail on the base too, or can't run: see `tests`. Don't try to fix that unasked. Tell the "
     "user, who can waive their finding."
 )
 _SETTLED = (

@@ -36,6 +36,7 @@ class Run(Model):
     output: str = ""
     reason: str = ""  # why it could not run and what to do about it, or that it failed in another way
     seconds: float = 0
+    timed_out: bool = False
     on_base: Result | None = None  # the same command's result on the base, if it was run there
 
 

@@ -94,4 +94,5 @@ class Trials:
             output=results.kept_output(ending.output, expect),
             reason=outcome.reason,
             seconds=round(ending.seconds, 2),
+            timed_out=ending.timed_out,
         )

@@ -19,16 +19,24 @@ _ON_THE_BASE = {
 def record(session: Session) -> None:
     """Bring the findings in line with the runs on this round's content, once the reviewer has answered.
 
-    A resolved finding is reopened if its reproduction still fails. Tests that did not pass raise a finding of their
-    own, which only a passing run closes.
+    A resolved finding is reopened if its reproduction still fails, or now hangs. Tests that did not pass raise a
+    finding of their own, which only a passing run closes.
     """
     for finding in session.findings:
-        if finding.state == "resolved" and finding.fails_on(session.snapshot.digest):
+        if finding.state == "resolved" and (note := _why_it_stays_open(session, finding)):
             finding.state = "open"
-            note = "Its reproduction still fails on this code, so it stays open."
             ledger.add_step(session, finding, "reviewer", PROOF, "upheld", note)
     if run := states.tests_as_judged(session):
         _record_the_tests(session, run)
+
+
+def _why_it_stays_open(session: Session, finding: Finding) -> str | None:
+    if finding.fails_on(session.snapshot.digest):
+        return "Its reproduction still fails on this code, so it stays open."
+    proof = states.as_judged(session, finding)
+    if proof and proof.first_failure and proof.run.timed_out and not proof.is_outdated:
+        return "Its reproduction used to end, and runs out of time on this code, so it stays open."
+    return None
 
 
 def _record_the_tests(session: Session, run: Run) -> None:

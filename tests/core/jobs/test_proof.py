@@ -144,3 +144,12 @@ def test_tests_in_a_file_that_the_change_adds_do_not_count_as_failing_on_the_bas
     world.codex.script(answers("approve"))
     tests = world.run("review", "--prove", "--test", "sh tests.sh", "--json").json["tests"]
     assert (tests["state"], tests["on_base"]) == ("failed", "could_not_run")
+
+
+def test_a_fix_that_hangs_does_not_close_a_finding_that_was_reproduced(world):
+    script = commanding("Divides", "grep -q 'a / b' calc.py || sleep 600; echo as expected; false")
+    record_run(id := by_hand.objected(script, choice=api.AgentChoice(prove=True)), "F1", "failed")
+    world.write("calc.py", "while True: pass\n")
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    result = world.run("reply", id, "--fixed", "F1", env={"NEGOTIATOR_PROVE_TIMEOUT": "1"})
+    assert result.code == 10 and "runs out of time on this code" in result.out
