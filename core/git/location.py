@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import limits
-from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 
 # Git sets these for its hooks. They would point every later call at that hook's repository.
@@ -39,17 +38,6 @@ def ask_git(folder: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
         )
     except FileNotFoundError:
         raise Refusal("git_failed", "git is not on PATH. Install it, then run `negotiator setup`.") from None
-
-
-def list_files(root: Path, *options: str) -> list[bytes]:
-    """Return the rows of `git ls-files` for the user's own index."""
-    return ask_git(root, "-c", "core.fsmonitor=false", "ls-files", "-z", *options).stdout.split(b"\0")[:-1]
-
-
-def submodules(root: Path) -> list[Path]:
-    """List the submodules in the index, checked out or not, relative to the root."""
-    rows = (row for row in list_files(root, "--stage") if row.startswith(SUBMODULE_MODE.encode()))
-    return [Path(os.fsdecode(row.partition(b"\t")[2])) for row in rows]
 
 
 def main_work_tree(folder: Path) -> Path:

@@ -8,7 +8,8 @@ from ..base.access import holds_the_home_folder
 from ..errors import Refusal
 from ..negotiation.subject import Exclusions
 from . import worktree
-from .location import locate, submodules
+from .listing import submodules
+from .location import locate
 from .repository import Repository, display, nul_joined, nul_split, opened
 
 _MANY = 100  # past this, each further path slows every command that Codex runs

@@ -11,7 +11,8 @@ from pathlib import Path
 from ..agents import logins
 from ..errors import Refusal
 from ..git import worktree
-from ..git.location import ask_git, list_files, locate, submodules, work_tree_roots
+from ..git.listing import list_files, submodules
+from ..git.location import ask_git, locate, work_tree_roots
 from ..git.repository import display, nul_split
 from ..negotiation.session import Session
 from ..secret_rules import files, values

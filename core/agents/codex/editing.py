@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ...base import paths
 from ...base.access import is_within
-from ...git.location import locate, submodules
+from ...git.listing import submodules
+from ...git.location import locate
 from ..tables import Table, table
 from . import config, permissions, reading
 from .config import merged
