@@ -13,9 +13,11 @@ from pathlib import Path
 from benchmarks import checkout, history, proof, readings, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
-from review_negotiator.core import api
-from review_negotiator.core.store import db, sessions
-from tests.support import by_hand
+from review_negotiator.core.store import sessions
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.terminal import Terminal
 from tests.support.world import World
@@ -45,7 +47,7 @@ class Bench:
     def __init__(self, world, peers):
         self.world, self.peers = world, peers
         self.repos = {name: repositories.make(world, name, *size) for name, size in SIZES.items()}
-        self.ids = {name: by_hand.start("Please review.", scope=api.Scope(repo)) for name, repo in self.repos.items()}
+        self.ids = {name: manual.start("Please review.", scope=Scope(repo)) for name, repo in self.repos.items()}
 
     def _paint(self, command, size, marker=MARKER):
         return partial(timing.first_paint, command, self.world.env, self.repos[size], marker)
@@ -54,15 +56,15 @@ class Bench:
         return Terminal(["negotiator", "open", id], self.world.env, self.repos["S"], timing.SIZE)
 
     def _long_session(self):
-        id = by_hand.start(PROSE * 40, scope=api.Scope(self.repos["S"]), max_rounds=5)
+        id = manual.start(PROSE * 40, scope=Scope(self.repos["S"]), max_rounds=5)
         for round in range(4):
             if round:
-                by_hand.reply(id, PROSE * 40, pushback={f"F{n + 1}": PROSE for n in range(10 * round)})
+                manual.reply(id, PROSE * 40, pushback={f"F{n + 1}": PROSE for n in range(10 * round)})
             found = [
                 finding(f"Fault {round}.{n}", file=f"src/pkg00/mod000{n}.py", line=20 + round, body=PROSE * 3)
                 for n in range(10)
             ]
-            by_hand.review(id, summary=PROSE * 40, findings=found)
+            manual.review(id, summary=PROSE * 40, findings=found)
         return id
 
     def paint(self):
@@ -119,14 +121,14 @@ class Bench:
         views.measure(self.world, self.repos["L"])
 
     def live(self):
-        id, delays = by_hand.objected(scope=api.Scope(self.repos["S"]), max_rounds=50), []
+        id, delays = manual.objected(scope=Scope(self.repos["S"]), max_rounds=50), []
         with self._open(id) as screen:
             for number in range(20):
                 timing.settle(screen, 1 if number == 0 else 0.3)
-                by_hand.reply(id, f"LIVE{number}X", disposition="pushback")
+                manual.reply(id, f"LIVE{number}X", disposition="pushback")
                 posted = time.perf_counter()
                 delays.append((timing.arrival(screen, f"LIVE{number}X") - posted) * 1000)
-                by_hand.review(id, rulings={"F1": "upheld"})
+                manual.review(id, rulings={"F1": "upheld"})
         row("another process's message on screen: median", statistics.median(delays), "ms")
         row("another process's message on screen: worst", max(delays), "ms")
 
@@ -187,14 +189,14 @@ class Bench:
             row("CPU while idle beside them", timing.idle_cpu(screen, 60), "%")
 
     def sessions(self):
-        model = api.get(by_hand.objected(scope=api.Scope(self.repos["S"]))).session
+        model = queries.get(default_store(), manual.objected(scope=Scope(self.repos["S"]))).session
         probes = {}
         for total in (50, 5000):
             env = self.world.env | {"NEGOTIATOR_HOME": str(self.world.folder / f"state{total}")}
             os.environ.update(env)
-            with db.writing() as store:
+            with default_store().writing() as db:
                 for number in range(total):
-                    sessions.create(store, model.model_copy(update={"session_id": f"{number:06}"}))
+                    sessions.create(db, model.model_copy(update={"session_id": f"{number:06}"}))
             probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])
             probes["Home", total] = partial(timing.first_paint, ["negotiator"], env, self.repos["S"], "your move")
         os.environ.update(self.world.env)

@@ -6,9 +6,12 @@ from functools import partial
 
 from benchmarks import repositories, timing
 from benchmarks.table import row
-from review_negotiator.core import api, sources
+from review_negotiator.core import sources
 from review_negotiator.core.process.temporary import remove_tree
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.world import until
 
@@ -30,7 +33,7 @@ def _repository(world, other_files):
 
 def _write(session, place):
     started = time.perf_counter()
-    sources.of(session).checkout(place, {})
+    sources.of(default_store(), session).checkout(place, {})
     took = time.perf_counter() - started
     remove_tree(place)
     return took * 1000
@@ -45,7 +48,7 @@ def _review(world, repo):
 def measure(world):
     world.codex.otherwise = answers("approve")
     repos = {"alone": _repository(world, 0), "among": _repository(world, FILES - repositories.SIZES["S"][0])}
-    session = api.get(by_hand.start(scope=api.Scope(repos["among"]))).session
+    session = queries.get(default_store(), manual.start(scope=Scope(repos["among"]))).session
     probes = {name: partial(_review, world, repo) for name, repo in repos.items()}
     took = timing.interleaved(ROUNDS, probes | {"checkout": partial(_write, session, world.state / "place")})
     row("review, in a repository of 10 files", took["alone"], "ms")

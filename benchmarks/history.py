@@ -7,11 +7,14 @@ from functools import partial
 
 from benchmarks import timing
 from benchmarks.table import row
-from review_negotiator.core import api
 from review_negotiator.core.base import clock
-from review_negotiator.core.negotiation.events import Review
-from review_negotiator.core.store import db, sessions
-from tests.support import by_hand
+from review_negotiator.core.model.answer import Answer
+from review_negotiator.core.rules.events import Review
+from review_negotiator.core.store import sessions
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers
 
 FILES, COMMITS, SESSIONS = 2_000, 60_000, 5_000
@@ -52,12 +55,12 @@ def _edit(world, names, first_line):
 def _other_sessions(world):
     """Each is a review of the same files with other content, which is the worst that the gate can meet."""
     _edit(world, _CHANGED, "other = 1")
-    preview = api.preview(api.Scope(world.repo))
+    preview = start.preview(default_store(), Scope(world.repo))
     world.git("checkout", "-q", ".")
     for _ in range(SESSIONS):
-        id = api.start(preview).id
-        with db.writing() as store:
-            sessions.apply(store, id, Review(api.Answer(verdict="approve", summary=""), [], 1, "codex", clock.now()))
+        id = start.start(default_store(), preview).id
+        with default_store().writing() as db:
+            sessions.apply(db, id, Review(Answer(verdict="approve", summary=""), [], 1, "codex", clock.now()))
 
 
 def _gate(world, case):
@@ -99,8 +102,8 @@ def measure(world):
     for number in range(3):
         _edit(world, _CHANGED, f"mine = {number}")
         world.commit()
-        by_hand.agreed(scope=api.Scope(world.repo, commit="HEAD"))
-    by_hand.agreed(scope=api.Scope(world.repo))
+        manual.agreed(scope=Scope(world.repo, commit="HEAD"))
+    manual.agreed(scope=Scope(world.repo))
     _gate(world, "and 5,000 sessions")
     _gate_after_a_rebase(world)
     os.environ["NEGOTIATOR_HOME"] = world.env["NEGOTIATOR_HOME"] = str(world.state)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks import repositories, timing
 from benchmarks.table import row
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.proving import PYTHON, commanding, with_python
 
 VENV_BYTES = 50 * 2**20
@@ -46,7 +46,7 @@ def measure(world):
     in_the_venv = world.env | {"PATH": f"{repo}/.venv/bin:{world.env['PATH']}"}
     probes = {"bare": partial(timing.run, ["sh", "-c", COMMAND], in_the_venv, repo)}
     for number in (1, AT_ONCE):
-        id = by_hand.objected(*(commanding(str(it), COMMAND) for it in range(number)), scope=api.Scope(repo))
+        id = manual.objected(*(commanding(str(it), COMMAND) for it in range(number)), scope=Scope(repo))
         probes[number] = partial(timing.run, ["negotiator", "prove", id], world.env, repo)
     took = timing.interleaved(ROUNDS, probes)
     row("a command of 2 s, bare", took["bare"], "ms")

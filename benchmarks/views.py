@@ -8,8 +8,10 @@ from functools import partial
 from benchmarks import timing
 from benchmarks.repositories import MARKER
 from benchmarks.table import row
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import personal
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.terminal import Terminal
 
@@ -25,11 +27,11 @@ SWITCHES = {
 
 @contextmanager
 def remembered(choice):
-    api.save_preference(choice, "on")
+    personal.save_preference(default_store(), choice, "on")
     try:
         yield
     finally:
-        api.save_preference(choice, "off")
+        personal.save_preference(default_store(), choice, "off")
 
 
 def side_by_side(probe):
@@ -49,7 +51,7 @@ def _switch(screen, keys):
 
 
 def measure(world, repo):
-    id = by_hand.objected(finding(file=EDITED, line=6, quote=MARKER), scope=api.Scope(repo))
+    id = manual.objected(finding(file=EDITED, line=6, quote=MARKER), scope=Scope(repo))
     as_reviewed = (repo / EDITED).read_text()
     with Terminal(["negotiator", "open", id], world.env, repo, timing.SIZE) as screen:
         timing.arrival(screen, MARKER)

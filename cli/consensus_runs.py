@@ -5,11 +5,17 @@ from pathlib import Path
 
 import click
 
-from ..core import api
 from ..core.base import limits
 from ..core.base.text import duration, one_line, tokens
-from ..core.negotiation import wording
-from ..core.records.turn import TurnError
+from ..core.consensus.brief import Brief
+from ..core.errors import Refusal
+from ..core.model import names
+from ..core.model.session import AgentChoice
+from ..core.model.turn import TurnError
+from ..core.store.database import default_store
+from ..core.turns import control
+from ..core.usecases import consensus, queries
+from ..core.views import ConsensusRun
 from . import dashboard, options, report, terminal, waiting
 from .terminal import paint
 
@@ -22,33 +28,31 @@ flags = options.stacked(
 )
 
 
-def run(
-    brief: api.Brief, template: Path | None, no_web: bool, watch: bool, as_json: bool, choice: api.AgentChoice
-) -> int:
+def run(brief: Brief, template: Path | None, no_web: bool, watch: bool, as_json: bool, choice: AgentChoice) -> int:
     if watch:
         dashboard.prepare_terminal()
     prompt = options.read(template, limits.PROMPT_CHARS) if template else None
-    started = api.start_consensus(brief, Path(), choice, template=prompt, web=not no_web)
+    started = consensus.start_consensus(default_store(), brief, Path(), choice, template=prompt, web=not no_web)
     if watch:
         dashboard.open_dashboard(started)
-        if api.get_consensus(started.id).turn.running:
+        if queries.get_consensus(default_store(), started.id).turn.running:
             terminal.note(waiting.goes_on(started.id))
             return terminal.INTERRUPTED
     return conclude(started, as_json, follow=not watch)
 
 
-def conclude(started: api.ConsensusRun, as_json: bool, follow: bool = True) -> int:
+def conclude(started: ConsensusRun, as_json: bool, follow: bool = True) -> int:
     if follow:
-        name = wording.name(started.turn.agent)
+        name = names.of(started.turn.agent)
         terminal.note(paint(one_line(f"Planning “{started.job.name}” with {name}. This can take minutes."), bold=True))
-        waiting.show_progress(started.turn, api.follow(started.id))
-    ended = api.get_consensus(started.id)
+        waiting.show_progress(started.turn, control.follow(default_store(), started.id))
+    ended = queries.get_consensus(default_store(), started.id)
     turn, path = ended.turn, os.path.relpath(ended.job.plan_file)
     if turn.state != "succeeded":
-        terminal.note(*report.setback(turn))
+        terminal.note(*report.failed_turn(turn))
         if as_json:
             error = turn.error or TurnError(code="cancelled", message="The run was cancelled.")
-            terminal.emit(api.Refusal(error.code, error.message).as_json())
+            terminal.emit(Refusal(error.code, error.message).as_json())
         return terminal.FAILED
     missing = ended.job.result.missing_sections
     terminal.note(

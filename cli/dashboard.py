@@ -2,8 +2,10 @@
 
 import os
 
-from ..core import api
 from ..core.errors import Refusal
+from ..core.store.database import default_store
+from ..core.usecases import queries
+from ..core.views import ConsensusRun, View
 from . import terminal
 
 
@@ -14,7 +16,7 @@ def prepare_terminal() -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a repaint waits for the next frame, and nothing here animates
 
 
-def open_dashboard(subject: "api.View | api.ConsensusRun | None" = None) -> None:
+def open_dashboard(subject: "View | ConsensusRun | None" = None) -> None:
     """Run the dashboard, on a session, a consensus run or Home, then say how to come back."""
     prepare_terminal()
     from ..tui.app import NegotiatorApp
@@ -25,7 +27,7 @@ def open_dashboard(subject: "api.View | api.ConsensusRun | None" = None) -> None
     from . import report, waiting
 
     try:
-        view = api.get(left_on)
+        view = queries.get(default_store(), left_on)
     except Refusal:
         terminal.note(f"Session {left_on} was deleted.")
         return

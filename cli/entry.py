@@ -3,8 +3,8 @@
 import gc
 import sys
 
-from ..core import api
-from . import pydantic_plugins
+from ..core.store.database import default_store
+from ..core.turns import workers
 
 _START_A_TURN = ("review", "consult", "prove", "reply")
 _ONLY_LOOKING = {"-h", "--help", "--dry-run"}
@@ -13,10 +13,9 @@ _GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of st
 
 def main() -> None:
     gc.set_threshold(_GC_THRESHOLD)
-    pydantic_plugins.disable()
     words = sys.argv[1:]
     if words and words[0] in _START_A_TURN and _ONLY_LOOKING.isdisjoint(words):
-        api.start_spare_worker()  # it loads while the command does
+        workers.start_spare(default_store())  # it loads while the command does
 
     from .main import main as run_command
 

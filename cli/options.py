@@ -13,10 +13,16 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from ..core import api
-from ..core.base import agent_table, limits, reviewers
+from ..core import settings
+from ..core.agents import callers
+from ..core.base import agent_table, files, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
+from ..core.git import location
+from ..core.model.session import AgentChoice
+from ..core.store.database import default_store
+from ..core.usecases import queries
+from ..core.views import ConsensusRun, View
 from . import terminal
 
 Callback = Callable[..., Any]
@@ -76,10 +82,10 @@ def findings(flag: str, help: str) -> Callable[[Callback], Callback]:
 
 
 def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from ..core.negotiation import wording  # slow to import
+    from ..core.present import wording  # slow to import
 
     try:
-        views, _ = api.listing(api.locate(Path()).root, 50)
+        views, _ = queries.listing(default_store(), location.locate(Path()).root, 50)
     except Refusal:
         return []
     matching = [view for view in views if view.id.startswith(typed)]
@@ -162,8 +168,8 @@ def agent(function: Callback) -> Callback:
     @click.option("--timeout", type=float, metavar="SECONDS", help="How long each call may take (1800).")
     @functools.wraps(function)
     def with_choice(**given: Any) -> Any:
-        choice = api.AgentChoice(**{name: given.pop(name, None) for name in api.AgentChoice.model_fields})
-        api.settings(choice)  # a bad setting is refused now, before anything is posted
+        choice = AgentChoice(**{name: given.pop(name, None) for name in AgentChoice.model_fields})
+        settings.load(choice)  # a bad setting is refused now, before anything is posted
         return function(choice=choice, **given)
 
     return with_choice
@@ -190,10 +196,10 @@ def is_stdin(path: Path | None) -> bool:
 
 def read(path: Path, limit: int) -> str:
     if not is_stdin(path):
-        return api.read_file(path, limit)
+        return files.read_file(path, limit)
     if sys.stdin is None or sys.stdin.closed:
         raise click.UsageError("Stdin is closed, or was read already: only one FILE can be -.")
-    return api.read_stream(sys.stdin.buffer, "Stdin", limit)
+    return files.read_stream(sys.stdin.buffer, "Stdin", limit)
 
 
 def message_text(message: str | None, file: Path | None) -> str:
@@ -216,20 +222,20 @@ def hooks_index() -> Path | None:
 
 def author() -> str:
     """Who is typing."""
-    return api.calling_agent() or "person"
+    return callers.calling_agent() or "person"
 
 
-def session(id: str | None, to_answer: bool = False) -> "api.View":
-    view = api.find(id, to_answer=to_answer)
+def session(id: str | None, to_answer: bool = False) -> "View":
+    view = queries.find(default_store(), id, to_answer=to_answer)
     name_open_review(id, view)
     return view
 
 
-def name_open_review(id: str | None, chosen: "api.View | api.ConsensusRun") -> None:
+def name_open_review(id: str | None, chosen: "View | ConsensusRun") -> None:
     """With no ID a command takes the newest session, which may be a side question that hides a review."""
-    from ..core.negotiation import wording  # slow to import
+    from ..core.present import wording  # slow to import
 
-    if id is None and isinstance(chosen, api.View) and (review := api.passed_over(chosen.session)):
+    if id is None and isinstance(chosen, View) and (review := queries.passed_over(default_store(), chosen.session)):
         terminal.warn(
             f"No ID was given, so this is {chosen.id}. The review {review.session_id} is still open, and "
             f"{wording.state_clause(review.status)}. Give its ID if you meant that one."

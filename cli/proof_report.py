@@ -1,12 +1,13 @@
 """Proof as plain text: a finding's script and output, and what a run of `prove` found."""
 
-from ..core import api
 from ..core.base.text import clip, one_line
-from ..core.negotiation.proof import results, states, wording
-from ..core.negotiation.proof.states import Proof
-from ..core.negotiation.reproduction import Reproduction, ReproductionFile, Run
-from ..core.negotiation.session import Finding, Session
-from ..core.records.job import ProveJob
+from ..core.model.finding import Finding, Reproduction, ReproductionFile, Run
+from ..core.model.job import ProveJob
+from ..core.model.session import Session
+from ..core.present import proof_wording
+from ..core.rules.proof import results, states
+from ..core.rules.proof.states import Proof
+from ..core.views import View
 from .terminal import paint
 
 _COLOURS = {"reproduced": "red", "fixed": "green", "not_reproduced": "cyan", "could_not_run": "yellow"}
@@ -26,15 +27,15 @@ def of_a_finding(session: Session, finding: Finding, in_full: bool) -> list[str]
     script, proof = finding.reproduction, states.latest(session, finding)
     if script is None:
         return []
-    label = paint(f"Proof: {wording.label(finding, proof)}.", _COLOURS[proof.state] if proof else None, bold=True)
-    lines = [f"{label} {paint(one_line(wording.meaning(proof)))}" if proof else label]
+    label = paint(f"Proof: {proof_wording.label(finding, proof)}.", _COLOURS[proof.state] if proof else None, bold=True)
+    lines = [f"{label} {paint(one_line(proof_wording.meaning(proof)))}" if proof else label]
     return lines + (_script_and_runs(script, proof) if in_full else _command_and_excerpt(script, proof))
 
 
 def _script_and_runs(script: Reproduction, proof: Proof | None) -> list[str]:
     lines = [*files(script.files), paint(f"$ {script.command}"), paint(f"Expected: {one_line(script.expect)}")]
-    for run in wording.runs_to_show(proof) if proof else []:
-        lines += [wording.run_title(run), *(quoted(run.output) if run.output else [])]
+    for run in proof_wording.runs_to_show(proof) if proof else []:
+        lines += [proof_wording.run_title(run), *(quoted(run.output) if run.output else [])]
     return lines
 
 
@@ -55,10 +56,13 @@ def _excerpt(run: Run, expect: str = "") -> list[str]:
 def tests(run: Run | None) -> list[str]:
     if run is None:
         return []
-    return [paint(wording.tests_in_full(run), _TEST_COLOURS[run.result]), *(f"  {line}" for line in _excerpt(run))]
+    return [
+        paint(proof_wording.tests_in_full(run), _TEST_COLOURS[run.result]),
+        *(f"  {line}" for line in _excerpt(run)),
+    ]
 
 
-def of_a_run(view: api.View, job: ProveJob) -> list[str]:
+def of_a_run(view: View, job: ProveJob) -> list[str]:
     session, lines = view.session, []
     for finding in job.findings_run(session):
         lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
@@ -69,7 +73,7 @@ def of_a_run(view: api.View, job: ProveJob) -> list[str]:
 
 def where_a_fix_must_be(session: Session) -> list[str]:
     """For a run that failed, and would not have seen an edit in the work tree."""
-    advice = wording.how_a_fix_gets_run(session)
+    advice = proof_wording.how_a_fix_gets_run(session)
     return [paint(advice, dim=True)] if advice else []
 
 

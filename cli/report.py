@@ -2,17 +2,19 @@
 
 import shlex
 
-from ..core import api
 from ..core.base.text import duration, one_line, tokens
 from ..core.diff.changes import FileChange
-from ..core.negotiation import conversation, panel, wording
-from ..core.negotiation.actions import NextAction
-from ..core.negotiation.proof import states
-from ..core.negotiation.proof import wording as proof_wording
-from ..core.negotiation.session import Finding, Message, Session, Skipped, Status, files_in
-from ..core.records.job import ProposeJob
-from ..core.records.standing import Standing
-from ..core.records.turn import Turn
+from ..core.model.finding import Finding
+from ..core.model.job import ProposeJob
+from ..core.model.session import Message, Session, Status
+from ..core.model.source import Skipped, files_in
+from ..core.model.turn import Turn
+from ..core.present import conversation, proof_wording, source_wording, wording
+from ..core.present.standing import Standing
+from ..core.rules import panel
+from ..core.rules.actions import NextAction
+from ..core.rules.proof import states
+from ..core.views import View
 from . import proof_report
 from .terminal import paint
 
@@ -41,10 +43,10 @@ def headline(session: Session) -> str:
     return paint(wording.headline(session), colour, bold=True)
 
 
-def session_text(view: api.View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
+def session_text(view: View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
     """The result: the verdict, the reviewer's last word and the findings. Or, as a transcript, all of it."""
     session = view.session
-    facts = [view.id, wording.subject(session), wording.reviewers(session)]
+    facts = [view.id, source_wording.subject(session), wording.reviewers(session)]
     if view.usage.total:
         facts.append(tokens(view.usage.total))
     caveats = standing.caveats_on_the_files if standing else []
@@ -144,13 +146,17 @@ def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
     return lines
 
 
-def _turn(view: api.View) -> list[str]:
+def _turn(view: View) -> list[str]:
     if turn := view.running:
         return [one_line(f"{turn.at_work}, {duration(turn.seconds)} so far.")]
-    return [*setback(view.setback), *map(one_line, wording.unfinished_round(view.session))] if view.setback else []
+    return (
+        [*failed_turn(view.failed_turn), *map(one_line, wording.unfinished_round(view.session))]
+        if view.failed_turn
+        else []
+    )
 
 
-def setback(turn: Turn) -> list[str]:
+def failed_turn(turn: Turn) -> list[str]:
     if turn.error is None:
         return [paint(turn.ending, "yellow")]
     lines = [paint(turn.ending, "red", bold=True), paint(turn.error.message)]
@@ -159,19 +165,19 @@ def setback(turn: Turn) -> list[str]:
     return lines
 
 
-def next_steps(view: api.View) -> list[str]:
+def next_steps(view: View) -> list[str]:
     """The commands that would move the session on, after a blank line."""
     actions, open_findings = view.next_actions(), view.session.unwaived_findings
     values = {
         "id": view.id,
         "finding": open_findings[0].id if open_findings else None,
-        "handing": _flags_to_hand_again(view.setback),
+        "handing": _flags_to_hand_again(view.failed_turn),
         "fewer": shlex.quote(",".join(actions.fewer)),
         "parts": division.max_parts_to_suggest if (division := view.session.snapshot.division) else None,
         "fallback": actions.fallback.name if actions.fallback else None,
     }
     commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]
-    if wording.why_not_postable(view.session) is None and not view.running:
+    if source_wording.why_not_postable(view.session) is None and not view.running:
         from_threads = [f"reply {view.id}    # reads its new head, and the replies in its threads"]
         commands = [f"post {view.id}", *(from_threads if NextAction.ANSWER in actions.suggested else []), *commands]
     if not commands:
@@ -188,7 +194,7 @@ def _flags_to_hand_again(turn: Turn | None) -> str | None:
     return shlex.join(["--only", ",".join(turn.job.only), *instruction])
 
 
-def send_the_draft(view: api.View) -> str:
+def send_the_draft(view: View) -> str:
     if view.session.status == Status.AWAITING_REVIEWER:
         return paint(f"Next: negotiator turn {view.id}", dim=True)
     extend = f"negotiator extend {view.id} && " if view.session.status == Status.DEADLOCKED else ""

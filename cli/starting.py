@@ -4,10 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core import api
 from ..core.base.text import one_line
-from ..core.negotiation import wording
-from ..core.negotiation.session import Subject
+from ..core.model.session import AgentChoice
+from ..core.model.source import Subject
+from ..core.present import wording
+from ..core.store.database import default_store
+from ..core.usecases import proofs, queries, scheduling, start
+from ..core.usecases.scope import Scope
+from ..core.usecases.start import Preview
+from ..core.views import View
 from . import options, report, terminal, waiting
 from .dashboard import open_dashboard
 
@@ -20,21 +25,21 @@ def scope(
     exclude: tuple[str, ...],
     paths: tuple[str, ...],
     **source: Any,
-) -> api.Scope:
+) -> Scope:
     options.at_most_one(base=base, uncommitted=uncommitted, whole_tree=whole_tree, plan=plan)
     text, file = options.plan_source(plan)
-    branch = api.Scope(base_ref=base, plan=text, plan_file=file, exclude=list(exclude), paths=list(paths))
+    branch = Scope(base_ref=base, plan=text, plan_file=file, exclude=list(exclude), paths=list(paths))
     branch = replace(branch, index=options.hooks_index(), **source)
     if uncommitted:
         return replace(branch, extent="uncommitted")
     return replace(branch, extent="whole_tree") if whole_tree else branch
 
 
-def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
+def announce(preview: Preview, choice: AgentChoice) -> None:
     """Before anything is spent."""
-    api.require_content(preview)
+    start.require_content(preview)
     proof = preview.proof_notice(choice)
-    for waiting_id in api.awaiting_answer(Path()):
+    for waiting_id in queries.awaiting_answer(default_store(), Path()):
         text = f"Session {waiting_id} on this branch awaits your reply (`negotiator open {waiting_id}`)."
         terminal.note(terminal.paint(f"{text} Starting another.", "yellow"))
     terminal.note(f"Reviewing {one_line(preview.describe(choice))}.", *report.skipped(preview.snapshot.skipped))
@@ -42,24 +47,26 @@ def announce(preview: api.Preview, choice: api.AgentChoice) -> None:
         terminal.note(*lines)
 
 
-def announce_proof(view: api.View, flags: api.AgentChoice) -> None:
+def announce_proof(view: View, flags: AgentChoice) -> None:
     """For a later round's command. What can't be proved is refused here, before anything is posted."""
-    if notice := api.round_proof_notice(view.session, flags):
+    if notice := proofs.round_proof_notice(view.session, flags):
         terminal.note(notice)
 
 
-def warnings(preview: api.Preview) -> list[str]:
+def warnings(preview: Preview) -> list[str]:
     return [terminal.paint(f"! {one_line(text)}", "yellow") for text in preview.warnings]
 
 
-def announce_auto(subject: Subject, *choices: api.AgentChoice) -> None:
-    notice = wording.auto_notice(subject.repo_root, api.require_proposer(*choices).name, subject.source == "staged")
+def announce_auto(subject: Subject, *choices: AgentChoice) -> None:
+    notice = wording.auto_notice(
+        subject.repo_root, scheduling.require_proposer(*choices).name, subject.source == "staged"
+    )
     terminal.note(terminal.paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
 
 
-def attend(view: api.View, no_tui: bool, detach: bool, as_json: bool) -> int:
+def attend(view: View, no_tui: bool, detach: bool, as_json: bool) -> int:
     """Stay with a session whose turn has been started: in the dashboard, in plain text, or not at all."""
     if no_tui or detach or as_json or not terminal.interactive():
         return waiting.conclude(view, as_json, detach)
     open_dashboard(view)
-    return waiting.exit_code(api.get(view.id))
+    return waiting.exit_code(queries.get(default_store(), view.id))

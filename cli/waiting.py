@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from ..core import api
 from ..core.base import clock
 from ..core.base.text import clip, count, duration, one_line
-from ..core.negotiation import wording
-from ..core.negotiation.session import Status
-from ..core.records.turn import Progress, Turn
+from ..core.model.session import Status
+from ..core.model.turn import Progress, Turn
+from ..core.present import wording
+from ..core.store.database import default_store
+from ..core.usecases import queries, waiting
+from ..core.views import View
 from . import report, terminal
 from .terminal import paint
 
@@ -17,10 +19,10 @@ _ANSWER_TO_COME = "The result will be in `negotiator show {id}`, unless you stop
 _MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
 
 
-def exit_code(view: api.View) -> int:
+def exit_code(view: View) -> int:
     if view.running:
         return terminal.INTERRUPTED
-    if view.setback:
+    if view.failed_turn:
         return terminal.FAILED
     return _EXIT.get(view.session.outcome or view.session.status, terminal.FAILED)
 
@@ -32,7 +34,7 @@ def show_progress(turn: Turn, steps: Iterable[Progress]) -> None:
             _show_step(turn, step)
     except KeyboardInterrupt:
         id = turn.session_id or turn.id
-        terminal.note("", _ANSWER_TO_COME.format(id=id) if turn.is_aside else goes_on(id))
+        terminal.note("", _ANSWER_TO_COME.format(id=id) if turn.is_side_job else goes_on(id))
         raise
     terminal.note("")
 
@@ -65,22 +67,22 @@ def _title(turn: Turn) -> str:
     return f"Round {turn.round}: {wording.at_work(who, turn.role)}{calls}.{earlier}"
 
 
-def wait(view: api.View) -> api.View:
+def wait(view: View) -> View:
     """Follow the session until no turn is running."""
-    for turn, all_news in groupby(api.watch(view), key=lambda news: news.turn):
+    for turn, all_news in groupby(waiting.watch(default_store(), view), key=lambda news: news.turn):
         terminal.note(paint(one_line(_title(turn)), bold=True))
         show_progress(turn, (step for news in all_news for step in news.steps))
-    return api.get(view.id) if view.running else view
+    return queries.get(default_store(), view.id) if view.running else view
 
 
-def show(view: api.View, as_json: bool, transcript: bool = False) -> None:
+def show(view: View, as_json: bool, transcript: bool = False) -> None:
     if as_json:
         terminal.emit(view.as_json())
     else:
         terminal.say(*report.session_text(view, transcript), *report.next_steps(view))
 
 
-def conclude(view: api.View, as_json: bool, detach: bool = False) -> int:
+def conclude(view: View, as_json: bool, detach: bool = False) -> int:
     view = view if detach else wait(view)
     show(view, as_json)
     return 0 if detach else exit_code(view)

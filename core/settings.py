@@ -18,8 +18,8 @@ from .base.model import Model
 from .base.reviewers import Reviewer
 from .base.text import clip, series
 from .errors import Refusal
-from .negotiation.division import PartLimits
-from .negotiation.session import AgentChoice, Mode
+from .model.session import AgentChoice, Mode
+from .model.source import PartLimits
 
 # A repository never chooses where code is sent, or that anything is run.
 _TEAM_KEYS = ("exclude", "max_rounds", "test")

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .exports import public_json
-from .negotiation.actions import NextActions, Situation, next_actions
-from .negotiation.draft import Draft
-from .negotiation.finding import LineEdit
-from .negotiation.proof import states
-from .negotiation.session import Finding, Session, Status
-from .records.job import ConsensusJob, ProveJob
-from .records.turn import Turn, Usage
-from .records.under_way import ClaimsUnderWay, claims_under_way
+from .model.draft import Draft
+from .model.finding import Finding, LineEdit
+from .model.job import ConsensusJob, ProveJob
+from .model.session import Session, Status
+from .model.turn import Turn, Usage
+from .present import public_json
+from .rules.actions import NextActions, Situation, next_actions
+from .rules.proof import states
+from .rules.under_way import ClaimsUnderWay, claims_under_way
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class View:
 
     session: Session
     turns: list[Turn]
-    asides: Sequence[Turn] = ()  # questions and proofs, which run beside its turns
+    side_jobs: Sequence[Turn] = ()  # questions and proofs, which run beside its turns
 
     @property
     def id(self) -> str:
@@ -37,7 +37,7 @@ class View:
         return self.turn if self.turn and self.turn.running else None
 
     @property
-    def setback(self) -> Turn | None:
+    def failed_turn(self) -> Turn | None:
         """The latest turn, if it failed or was cancelled and nothing has been said since."""
         turn = self.turn
         if turn is None or not turn.ended_badly or self.session.status == Status.CLOSED:
@@ -51,7 +51,7 @@ class View:
         """Whose move it is, or how it ended, in a few words."""
         if turn := self.running:
             return turn.at_work
-        if turn := self.setback:
+        if turn := self.failed_turn:
             return f"turn {turn.state}"
         if self.session.needs_no_move and self.session.status != Status.AGREED:
             return "settled"
@@ -64,16 +64,16 @@ class View:
 
     @property
     def questions(self) -> list[Turn]:
-        return [turn for turn in self.asides if turn.is_question]
+        return [turn for turn in self.side_jobs if turn.is_question]
 
     @property
     def proofs(self) -> list[Turn]:
         """Those that a person asked for between rounds."""
-        return [turn for turn in self.asides if not turn.is_question]
+        return [turn for turn in self.side_jobs if not turn.is_question]
 
     @property
-    def has_an_aside_running(self) -> bool:
-        return any(turn.running for turn in self.asides)
+    def has_a_side_job_running(self) -> bool:
+        return any(turn.running for turn in self.side_jobs)
 
     @property
     def proving(self) -> list[Turn]:
@@ -85,7 +85,7 @@ class View:
         return claims_under_way(self.session, self.proving)
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
-        return next_actions(Situation(self.session, self.running, self.setback, finding))
+        return next_actions(Situation(self.session, self.running, self.failed_turn, finding))
 
     def as_json(self) -> dict[str, Any]:
         return public_json.session(self.session, self.turn, self.usage)

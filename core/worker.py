@@ -17,6 +17,7 @@ def main(adapters: "Mapping[str, Adapter] | None" = None) -> None:
     gc.disable()  # while importing, it finds nothing and costs a tenth of the time
     from .agents.adapters import ADAPTERS
     from .jobs.runner import work
+    from .store.database import Store
 
     with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
         import git  # noqa: F401
@@ -24,7 +25,7 @@ def main(adapters: "Mapping[str, Adapter] | None" = None) -> None:
     gc.freeze()
     gc.enable()
     if turn_id := sys.stdin.read():
-        work(turn_id, adapters or ADAPTERS)
+        work(Store(), turn_id, adapters or ADAPTERS)
     else:  # whoever started us died first
         Path(sys.argv[1]).unlink(missing_ok=True)
 

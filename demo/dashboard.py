@@ -5,7 +5,9 @@ from functools import partial
 
 from rich.text import Text
 
-from ..core import api
+from ..core.store.database import default_store
+from ..core.usecases import personal
+from ..core.views import View
 from ..tui import actions, unsent
 from ..tui.actions import Action, Handler, Handlers
 from ..tui.app import Model, NegotiatorApp
@@ -62,9 +64,9 @@ class DemoConsensus(Consensus):
 class DemoApp(NegotiatorApp):
     CSS_PATH = ["../styles/app.tcss", "../styles/demo.tcss"]
 
-    def __init__(self, view: api.View) -> None:
-        api.save_unsent_text(view.id, unsent.question_field("F2"), QUESTION)
-        api.save_unsent_text(view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
+    def __init__(self, view: View) -> None:
+        personal.save_unsent_text(default_store(), view.id, unsent.question_field("F2"), QUESTION)
+        personal.save_unsent_text(default_store(), view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
         super().__init__(view)
         self._guide = Guide()
 

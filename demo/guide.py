@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from ..core.negotiation.proof import states
-from ..core.negotiation.session import Session
+from ..core.model.session import Session
+from ..core.rules.proof import states
 from ..tui.keymap import is_text_box
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
@@ -38,7 +38,7 @@ class Guide:
             return (
                 "Now F1's script is tried." if view.running.proving else "The reviewer is scripted: no model is called."
             )
-        if view.has_an_aside_running:
+        if view.has_a_side_job_running:
             return "This costs no round."
         if is_text_box(page.focused):
             return "Type a few words, and `ctrl+s` sends your answers."
@@ -50,7 +50,7 @@ class Guide:
             return "Neither side yields, so you rule: `1` or `2`."
         if session.is_in_dispute:
             return "`v` compares both positions."
-        if view.setback or not session.findings:
+        if view.failed_turn or not session.findings:
             return "`R` runs the scripted reviewer."
         return self._next_move(model, selected)
 

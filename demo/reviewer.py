@@ -6,11 +6,14 @@ from pathlib import Path
 
 import aiofiles
 
-from ..core import api
-from ..core.negotiation import wording
-from ..core.negotiation.answer import Answer, Ruling
-from ..core.negotiation.proof import states
-from ..core.negotiation.session import Finding, Session
+from ..core.agents.adapter import Check, Host, Request
+from ..core.model.answer import Answer, Ruling
+from ..core.model.finding import Finding
+from ..core.model.session import Session
+from ..core.present import wording
+from ..core.rules.proof import states
+from ..core.store.database import default_store
+from ..core.usecases import queries
 from .debate import PLAN
 from .story import CLIENT, HINT, LATER_STEPS, POINTS, STEPS
 
@@ -18,7 +21,7 @@ _PACE_SECONDS = 0.3
 _QUESTION = re.compile(r"# Answer a question on (F\d+)")
 
 
-async def run(request: api.Request, host: api.Host) -> str:
+async def run(request: Request, host: Host) -> str:
     host.step("note", "A scripted reviewer: no model is called.")
     if question := _QUESTION.match(request.prompt):
         await asyncio.sleep(_PACE_SECONDS)
@@ -28,7 +31,7 @@ async def run(request: api.Request, host: api.Host) -> str:
         host.step("command", f"read {CLIENT}")
         await asyncio.sleep(_PACE_SECONDS)
         return PLAN
-    session = api.find(None, request.project).session
+    session = queries.find(default_store(), None, request.project).session
     for kind, text in STEPS if session.round == 1 else LATER_STEPS:
         await asyncio.sleep(_PACE_SECONDS)
         host.step(kind, text)
@@ -82,5 +85,5 @@ async def _rule(session: Session, finding: Finding) -> Ruling:
     return Ruling(finding=finding.id, ruling="upheld", reason=reason)
 
 
-async def check(folder: Path, model: str | None = None) -> list[api.Check]:
+async def check(folder: Path, model: str | None = None) -> list[Check]:
     return []

@@ -10,14 +10,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from ..core import api
 from ..core.base import agent_table
-from ..core.negotiation import wording
-from ..core.negotiation.session import SCRIPTED
+from ..core.consensus import brief
+from ..core.errors import Refusal
+from ..core.git import location
+from ..core.model import names
+from ..core.model.session import SCRIPTED, AgentChoice, Response
+from ..core.store.database import default_store
+from ..core.usecases import consensus, moves, personal, queries, start
+from ..core.usecases.scope import Scope
+from ..core.views import ConsensusRun, View
 from .debate import REPORTS
 from .story import AFTER, BEFORE, OPENING, POINTS
 
-REVIEWER = agent_table.Agent(SCRIPTED, wording.name(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
+REVIEWER = agent_table.Agent(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
 
 
 def _write(root: Path, files: dict[str, str]) -> None:
@@ -31,10 +37,10 @@ def make_repository(root: Path) -> None:
         identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.com")
         done = subprocess.run(["git", *identity, *args], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
         if done.returncode:
-            raise api.Refusal("git_failed", f"Can't make the demo's repository: {done.stderr.decode(errors='replace')}")
+            raise Refusal("git_failed", f"Can't make the demo's repository: {done.stderr.decode(errors='replace')}")
 
     _write(root, BEFORE)
-    api.locate(root)  # which says so if git is missing
+    location.locate(root)  # which says so if git is missing
     git("init", "--initial-branch=main")
     git("add", ".")
     git("commit", "--message=Add a client for the shop")
@@ -63,31 +69,37 @@ def _isolated(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged() -> Iterator[api.View]:
+def staged() -> Iterator[View]:
     """A session in round 1, in a temporary repository that is the current folder meanwhile."""
     with tempfile.TemporaryDirectory(prefix="negotiator-demo-") as folder, _isolated(Path(folder)):
         root = Path(folder, "shop-client")
         make_repository(root)
         with chdir(root):
             try:
-                yield api.start(api.preview(api.Scope(root)), OPENING, max_rounds=3, choice=api.AgentChoice(prove=True))
+                yield start.start(
+                    default_store(),
+                    start.preview(default_store(), Scope(root)),
+                    OPENING,
+                    max_rounds=3,
+                    choice=AgentChoice(prove=True),
+                )
             finally:
                 _stop_everything(root)
 
 
 def _stop_everything(root: Path) -> None:
-    views, _ = api.listing(None)
+    views, _ = queries.listing(default_store(), None)
     for view in views:
-        api.cancel(view.id)
-    for run in api.consensus_runs(root.resolve(), 100):
-        api.cancel_consensus(run.id)
+        moves.cancel(default_store(), view.id)
+    for run in queries.consensus_runs(default_store(), root.resolve(), 100):
+        consensus.cancel_consensus(default_store(), run.id)
 
 
-def start_consensus() -> api.ConsensusRun:
-    return api.start_consensus(api.brief_from_reports(REPORTS), Path())
+def start_consensus() -> ConsensusRun:
+    return consensus.start_consensus(default_store(), brief.from_reports(REPORTS), Path())
 
 
-def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:
+def make_fixes(view: View, responses: Iterable[Response]) -> None:
     for response in responses:
         if (point := POINTS.get(response.finding)) is None:  # the visitor's own comment
             continue
@@ -98,14 +110,14 @@ def make_fixes(view: api.View, responses: Iterable[api.Response]) -> None:
 
 
 @contextmanager
-def fixing_on_request(view: api.View) -> Iterator[None]:
+def fixing_on_request(view: View) -> Iterator[None]:
     """Make a fix as soon as the visitor's draft claims it, which spares them an editor."""
     over = threading.Event()
 
     def watch() -> None:
         seen = None
         while not over.wait(0.03):
-            before, seen = seen, api.draft(view.id)
+            before, seen = seen, personal.draft(default_store(), view.id)
             if seen and seen != before:  # or it could make a fix again just as that is undone
                 make_fixes(view, seen.responses.values())
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..core.negotiation.answer import NewFinding
-from ..core.negotiation.reproduction import Reproduction, ReproductionFile
-from ..core.records.turn import ProgressKind
+from ..core.model.answer import NewFinding
+from ..core.model.finding import Reproduction, ReproductionFile
+from ..core.model.turn import ProgressKind
 
 CLIENT, RETRY = "client/http.py", "client/retry.py"
 

@@ -1,7 +1,7 @@
 """The demo's worker: the usual one, with the scripted reviewer as its only agent."""
 
 from ..core import worker
-from ..core.negotiation.session import SCRIPTED
+from ..core.model.session import SCRIPTED
 from . import reviewer
 
 if __name__ == "__main__":

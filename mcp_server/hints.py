@@ -1,10 +1,12 @@
 """What an agent should do next. Claude shows a model only a result's structured content, so it goes there."""
 
-from ..core import api
-from ..core.negotiation.actions import NextAction
-from ..core.negotiation.proof import states
-from ..core.negotiation.session import Role, SourceKind, Status
-from ..core.records.turn import Turn
+from ..core.model.finding import Role
+from ..core.model.session import Status
+from ..core.model.source import SourceKind
+from ..core.model.turn import Turn
+from ..core.rules.actions import NextAction
+from ..core.rules.proof import states
+from ..core.views import View
 
 _FOR_THE_PROPOSER = {
     NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
@@ -51,7 +53,7 @@ _SETTLED = (
 )
 
 
-def next_step(view: api.View, role: Role) -> str:
+def next_step(view: View, role: Role) -> str:
     actions = view.next_actions()
     if actions.allows(NextAction.WAIT):
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
@@ -61,7 +63,7 @@ def next_step(view: api.View, role: Role) -> str:
                 return "A panel reviews this session, and one answer can't speak for it. Stop."
             return "Review as get_session's `brief` says, then call post_message."
         return "It is not your move. Stop."
-    if (turn := view.setback) and not turn.handed:
+    if (turn := view.failed_turn) and not turn.handed:
         again = f"`negotiator {'auto' if NextAction.AUTO in actions.suggested else 'turn'} {view.id}`"
         if fallback := actions.fallback:
             again += f", or give it to {fallback.title} with `--reviewer {fallback.name}`"

@@ -12,9 +12,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import ValidationError
 
-from ..core import api
+from ..core.base import paths
 from ..core.errors import Refusal, out_of_memory
-from ..core.negotiation.session import Role
+from ..core.model.finding import Role
+from ..core.store.database import default_store
+from ..core.usecases import queries
 from .tools import Tools
 
 _INSTRUCTIONS = {
@@ -51,7 +53,7 @@ class Server(MCPServer[None]):
                 raise
         if refusal.status is None and isinstance(session_id := arguments.get("session_id"), str):
             with suppress(Refusal, MemoryError):
-                refusal.status = (await asyncio.to_thread(api.find, session_id)).session.status
+                refusal.status = (await asyncio.to_thread(queries.find, default_store(), session_id)).session.status
         return CallToolResult(is_error=True, content=[TextContent(type="text", text=json.dumps(refusal.as_json()))])
 
     async def _check_names(self, name: str, arguments: dict[str, Any]) -> None:
@@ -69,7 +71,7 @@ def serve(role: Role) -> None:
     )
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-    with api.scratch_folder() as folder:
+    with paths.scratch() as folder:
         tools = Tools(role, folder)
         for tool, annotations in (
             (tools.start_session, adds),

@@ -9,14 +9,22 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from ..core import api
+from ..core.agents import callers
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
-from ..core.negotiation import readings
-from ..core.negotiation.answer import NewFinding, Ruling
-from ..core.negotiation.proposal import Response
-from ..core.negotiation.session import Disposition, Kind, Mode, Role, Snapshot, Status, Verdict
+from ..core.git import location
+from ..core.model.answer import Answer, NewFinding, Reply, Ruling
+from ..core.model.finding import Role
+from ..core.model.proposal import Response
+from ..core.model.session import AgentChoice, Disposition, Mode, Status, Verdict
+from ..core.model.source import Kind, Snapshot
+from ..core.rules import readings
+from ..core.store.database import default_store
+from ..core.turns import control
+from ..core.usecases import briefing, moves, queries, questions, scheduling, start, waiting
+from ..core.usecases.scope import Scope
+from ..core.views import View
 from . import sizes
 from .hints import after_a_question, next_step
 
@@ -62,7 +70,7 @@ class Artifact(BaseModel):
 
 def _author(ctx: Context[None, Any]) -> str:
     client = ctx.session.client_params
-    return api.calling_agent(client.client_info.name if client else "") or "agent"
+    return callers.calling_agent(client.client_info.name if client else "") or "agent"
 
 
 def _plan(text: str | None) -> str | None:
@@ -79,9 +87,9 @@ def _joined(inner: Artifact, top: Artifact) -> Artifact:
     return inner.model_copy(update=given)
 
 
-def _scope(artifact: Artifact, plan: str | None) -> api.Scope:
+def _scope(artifact: Artifact, plan: str | None) -> Scope:
     """Some clients send an empty text for an argument that they leave out."""
-    return api.Scope(
+    return Scope(
         Path(artifact.repo_root or "."),
         artifact.base_ref or None,
         plan=plan or None,
@@ -93,7 +101,7 @@ def _scope(artifact: Artifact, plan: str | None) -> api.Scope:
     )
 
 
-def _overview(view: api.View) -> Result:
+def _overview(view: View) -> Result:
     """Enough to choose a session by, so that all of a long list fits in its first few thousand bytes."""
     session = view.session
     standing = session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"})
@@ -111,7 +119,7 @@ class Tools:
         self._briefed: dict[str, Snapshot] = {}  # what a reviewer was last given, by session
         self._asked: dict[tuple[str, str, str], str] = {}  # the turn of each question that has not been reported
 
-    def _result(self, ctx: Context[None, Any], view: api.View, **extra: object) -> Result:
+    def _result(self, ctx: Context[None, Any], view: View, **extra: object) -> Result:
         """What the caller must have comes first, where a client that cuts long results leaves it."""
         self._awaited -= {turn.id for turn in view.turns if not turn.running}
         first = {"session_id": view.id, "status": view.session.status, "next": next_step(view, self._role)}
@@ -181,10 +189,17 @@ class Tools:
             plan = opening_position
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
-        choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-        preview = api.preview_or_whole_tree(_scope(artifact, plan), choice, mode)
-        view = api.start(
-            preview, opening_position, mode=mode, max_rounds=max_rounds, choice=choice, author=_author(ctx), fresh=fresh
+        choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
+        preview = start.preview_or_whole_tree(default_store(), _scope(artifact, plan), choice, mode)
+        view = start.start(
+            default_store(),
+            preview,
+            opening_position,
+            mode=mode,
+            max_rounds=max_rounds,
+            choice=choice,
+            author=_author(ctx),
+            fresh=fresh,
         )
         calls = readings.calls_in_the_round(view.session)
         return self._result(ctx, view, calls=calls, proof_notice=preview.proof_notice(choice))
@@ -203,18 +218,18 @@ class Tools:
         result is the session. A failed turn is no review, and costs no round.
         """
         deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
-        view = await asyncio.to_thread(api.find, session_id)
+        view = await asyncio.to_thread(queries.find, default_store(), session_id)
         # A turn that ended between two calls is reported, not refused or quietly run again.
         if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
-            choice = api.AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-            view = await asyncio.to_thread(api.run_turn, view.id, choice, author=_author(ctx))
+            choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
+            view = await asyncio.to_thread(scheduling.run_turn, default_store(), view.id, choice, author=_author(ctx))
         view = await self._follow(ctx, view, deadline)
         result = self._result(ctx, view)
         return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result
 
-    async def _follow(self, ctx: Context[None, Any], view: api.View, deadline: float) -> api.View:
+    async def _follow(self, ctx: Context[None, Any], view: View, deadline: float) -> View:
         """Send the client the latest step when it changes, and now and then to show that we are alive."""
-        updates = api.watch(view)
+        updates = waiting.watch(default_store(), view)
         latest, last_sent, sent_count, sent_at = view.state, None, 0, 0.0
         while time.monotonic() < deadline and (news := await asyncio.to_thread(next, updates, None)):
             if news.steps:
@@ -222,18 +237,18 @@ class Tools:
             if latest != last_sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
                 last_sent, sent_count, sent_at = latest, sent_count + 1, time.monotonic()
                 await ctx.report_progress(sent_count, None, latest)
-        view = await asyncio.to_thread(api.get, view.id)
+        view = await asyncio.to_thread(queries.get, default_store(), view.id)
         if view.running:
             self._awaited.add(view.running.id)
         return view
 
     async def get_session(self, ctx: Context[None, Any], session_id: str) -> Result:
         """Read a session: its status, messages, findings and flags. For a reviewer whose move it is, also its brief."""
-        view = await asyncio.to_thread(api.find, session_id)
+        view = await asyncio.to_thread(queries.find, default_store(), session_id)
         if self._role != "reviewer" or view.session.status != Status.AWAITING_REVIEWER:
             return self._result(ctx, view)
         fits = sizes.fits_as_a_brief if self._has_little_room(ctx) else None
-        brief = await api.reviewer_brief(view.session, self._folder / view.id, fits)
+        brief = await briefing.reviewer_brief(default_store(), view.session, self._folder / view.id, fits)
         self._briefed[view.id] = view.session.snapshot
         return self._result(ctx, view, brief=brief)
 
@@ -265,23 +280,25 @@ class Tools:
         or push without the user's say. Then call run_turn. A post to an advised session turns it into a negotiation.
         """
         self._require(role)
-        view = api.find(session_id)
+        view = queries.find(default_store(), session_id)
         proposers, reviewers = (disposition, responses, plan_markdown, head), (verdict, findings, rulings)
         if any(reviewers if role == "proposer" else proposers):
             raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
         if role == "reviewer":
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
-            answer = api.Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
+            answer = Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
             return self._result(ctx, self._post_answer(view.id, answer, _author(ctx)))
         recorded = [response.for_the_record() for response in responses or []]
-        reply = api.Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
+        reply = Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         cautions: list[str] = []
-        view = api.reply(view.id, reply, plan=_plan(plan_markdown) or None, head=head or None, warn=cautions.append)
+        view = moves.reply(
+            default_store(), view.id, reply, plan=_plan(plan_markdown) or None, head=head or None, warn=cautions.append
+        )
         return self._result(ctx, view, cautions=cautions)
 
-    def _post_answer(self, session_id: str, answer: api.Answer, author: str) -> api.View:
-        view = api.post_answer(session_id, answer, author, self._briefed.get(session_id))
+    def _post_answer(self, session_id: str, answer: Answer, author: str) -> View:
+        view = moves.post_answer(default_store(), session_id, answer, author, self._briefed.get(session_id))
         self._briefed.pop(session_id, None)
         return view
 
@@ -300,12 +317,16 @@ class Tools:
         """
         self._require("proposer")
         deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
-        view = await asyncio.to_thread(api.find, session_id)
+        view = await asyncio.to_thread(queries.find, default_store(), session_id)
         key = (view.id, finding, question)
         if key not in self._asked:
-            self._asked[key] = (await asyncio.to_thread(api.ask, view.id, finding, question, author=_author(ctx))).id
+            self._asked[key] = (
+                await asyncio.to_thread(questions.ask, default_store(), view.id, finding, question, author=_author(ctx))
+            ).id
         turn_id = self._asked[key]
-        while (turn := await asyncio.to_thread(api.get_aside, turn_id)).running and time.monotonic() < deadline:
+        while (
+            turn := await asyncio.to_thread(control.get, default_store(), turn_id)
+        ).running and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
         if not turn.running:
             self._asked.pop(key, None)
@@ -313,10 +334,10 @@ class Tools:
 
     def close_session(self, ctx: Context[None, Any], session_id: str) -> Result:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""
-        return self._result(ctx, api.close(api.find(session_id).id))
+        return self._result(ctx, moves.close(default_store(), queries.find(default_store(), session_id).id))
 
     def list_sessions(self, ctx: Context[None, Any], repo_root: _Root = None) -> Result:
         """List up to 20 of a repository's sessions, with those that await an answer first."""
-        views, total = api.listing(api.locate(Path(repo_root or ".")).root, _LISTED)
+        views, total = queries.listing(default_store(), location.locate(Path(repo_root or ".")).root, _LISTED)
         listed = {"total": total, "overview": list(map(_overview, views)), "sessions": [it.as_json() for it in views]}
         return self._fitted(ctx, listed, name="listing")

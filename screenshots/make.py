@@ -10,11 +10,13 @@ from unittest import mock
 
 import resvg_py
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation.session import SCRIPTED
+from review_negotiator.core.model.session import SCRIPTED
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import scheduling
+from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.demo import stage
 from review_negotiator.demo.story import OPENING, POINTS, WHY_DEFERRED
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.proving import with_python
 from tests.support.screen import NARROW, dashboard
@@ -45,7 +47,7 @@ async def apply(screen):
 
 
 async def prove_a_fix(view):
-    async with dashboard(api.run_turn(view.id), (150, 26)) as screen:
+    async with dashboard(scheduling.run_turn(default_store(), view.id), (150, 26)) as screen:
         await screen.sees("your move", "▲ reproduced")
         await apply(screen)
         await screen.press("b", "B")
@@ -54,7 +56,7 @@ async def prove_a_fix(view):
 
 
 async def play(view):
-    async with dashboard(api.run_turn(view.id), SIZE) as screen:
+    async with dashboard(scheduling.run_turn(default_store(), view.id), SIZE) as screen:
         await screen.sees("your move")
         await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
         await screen.press("}")
@@ -93,8 +95,8 @@ async def play(view):
 
 async def show_home():
     """With two more sessions, which the scripted reviewer approves."""
-    by_hand.review(by_hand.start(scope=api.Scope(commit="HEAD")), "approve", author=SCRIPTED)
-    by_hand.review(by_hand.start("Only the client.", scope=api.Scope(paths=["client"])), "approve", author=SCRIPTED)
+    manual.review(manual.start(scope=Scope(commit="HEAD")), "approve", author=SCRIPTED)
+    manual.review(manual.start("Only the client.", scope=Scope(paths=["client"])), "approve", author=SCRIPTED)
     Path("client/limits.py").write_text("ATTEMPTS = 5\n")
     async with dashboard(None, (100, 16)) as screen:
         await screen.sees("stale")

@@ -32,7 +32,7 @@ def preloaded():
 
 @pytest.fixture
 def empty_world(tmp_path, monkeypatch, preloaded):
-    """A world whose repository folder is empty. This process lives in it too, so tests can call `api`."""
+    """A world whose repository folder is empty. This process lives in it too, so tests can call the use cases."""
     world = World(tmp_path, preloaded)
     world.env["KF_RULE_CACHE_DIR"] = SECRET_RULES
     monkeypatch.chdir(world.repo)

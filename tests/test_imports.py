@@ -16,7 +16,7 @@ def test_the_source_imports_nothing_through_a_string():
 def test_the_rules_and_the_diff_model_call_no_clock_and_open_no_file():
     """They import `datetime` for its type, and `open` needs no import."""
     impure = re.compile(r"\.(now|utcnow|today)\b|\b(open|print|input)\(")
-    files = source_files("core/negotiation", "core/diff")
+    files = source_files("core/rules", "core/quotes", "core/diff")
     assert files and [module_name(path) for path in files if impure.search(_code(path))] == []
 
 

@@ -19,9 +19,11 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ..core import api
 from ..core.base.text import inert
 from ..core.errors import Refusal
+from ..core.store.database import Watcher, default_store
+from ..core.usecases import personal
+from ..core.views import ConsensusRun, View
 from . import themes
 from .actions import Handler, Handlers
 from .appearance import Appearance
@@ -38,7 +40,7 @@ from .widgets.rows import Rows
 if TYPE_CHECKING:
     from .editor import Editor
 
-Destination = api.View | api.ConsensusRun | None  # None is Home
+Destination = View | ConsensusRun | None  # None is Home
 Model = SessionModel | ConsensusModel | HomeModel
 
 _POLL_SECONDS, _QUIET_POLL_SECONDS = 0.04, 0.08
@@ -52,7 +54,7 @@ class StoreChanged(Message):
 
 
 def _load(destination: Destination) -> Model:
-    if isinstance(destination, api.View):
+    if isinstance(destination, View):
         return SessionModel(destination)
     return ConsensusModel(destination) if destination else HomeModel()
 
@@ -76,7 +78,7 @@ class NegotiatorApp(App[str | None]):
         self._explained = ("", 0.0)  # the latest reason given for a disabled action, and when
         self._keys_problem: Refusal | None = None
         try:
-            keymap = Keymap(api.key_settings())
+            keymap = Keymap(personal.key_settings())
         except Refusal as refusal:
             keymap, self._keys_problem = Keymap(), refusal
         colour_system = None if self.no_color else self.console.color_system
@@ -88,7 +90,7 @@ class NegotiatorApp(App[str | None]):
         self.animation_level = "none"
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(themes.for_terminal(theme, colour_system))
-        remembered = api.preference("theme") or ""
+        remembered = personal.preference(default_store(), "theme") or ""
         self.theme = self._saved_theme = remembered if remembered in self.available_themes else themes.DARK.name
         self.stylesheet.set_variables(self.get_css_variables())  # see `refresh_css`
         self._saving_theme = asyncio.Lock()
@@ -216,13 +218,13 @@ class NegotiatorApp(App[str | None]):
             if self.theme != self._saved_theme:
                 self._saved_theme = self.theme
                 with suppress(Refusal):
-                    await asyncio.to_thread(api.save_preference, "theme", self.theme)
+                    await asyncio.to_thread(personal.save_preference, default_store(), "theme", self.theme)
 
     # News from the store
 
     def _watch_store(self) -> None:
         # A thread, since a timer that woke the event loop this often would cost several times the CPU.
-        with suppress(Refusal), closing(api.Watcher()) as watcher:
+        with suppress(Refusal), closing(Watcher(default_store())) as watcher:
             quiet_from = 0.0
             while not self._leaving:
                 if watcher.changed():

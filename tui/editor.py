@@ -11,7 +11,7 @@ from typing import Any
 
 from textual.app import App
 
-from ..core import api
+from ..core.base import paths
 from ..core.errors import Refusal
 from . import editor_commands, terminal
 from .tasks import Tasks, in_background
@@ -71,7 +71,7 @@ class Editor:
     async def edit_text(self, text: str, rewrite: Rewrite, save: Callable[[], Awaitable[None]], line: int = 1) -> None:
         """Each time that the editor saves, `rewrite` is called and then `save`, so that a kill loses nothing."""
         with ExitStack() as clear_up:
-            file = _TextFile(clear_up.enter_context(api.scratch_folder()) / "draft.md", text, rewrite)
+            file = _TextFile(clear_up.enter_context(paths.scratch()) / "draft.md", text, rewrite)
             self._files[file] = save
             clear_up.callback(self._files.pop, file)
             clear_up.callback(self._app.set_interval(_LOOK_SECONDS, partial(self._look_at, file)).stop)

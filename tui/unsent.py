@@ -2,8 +2,9 @@
 
 import asyncio
 
-from ..core import api
-from ..core.negotiation.session import Place, Role
+from ..core.model.finding import Place, Role
+from ..core.store.database import default_store
+from ..core.usecases import personal
 from .tasks import Tasks
 
 Key = tuple[str, str]  # a session's id or a folder, and the field
@@ -33,7 +34,7 @@ class Unsent:
 
     async def load(self, owner: str, field: str) -> str:
         if (owner, field) not in self._unsaved:
-            self._latest[owner, field] = await asyncio.to_thread(api.unsent_text, owner, field)
+            self._latest[owner, field] = await asyncio.to_thread(personal.unsent_text, default_store(), owner, field)
         return self._latest[owner, field]
 
     def keep(self, owner: str, field: str, text: str) -> None:
@@ -48,11 +49,11 @@ class Unsent:
     async def _save(self) -> None:
         while self._unsaved:
             key, text = next(iter(self._unsaved.items()))
-            await asyncio.to_thread(api.save_unsent_text, *key, text)
+            await asyncio.to_thread(personal.save_unsent_text, default_store(), *key, text)
             if self._unsaved[key] == text:
                 del self._unsaved[key]
 
     def save_before_exit(self) -> None:
         """It blocks, and needs no event loop."""
         for key, text in self._unsaved.items():
-            api.save_unsent_text(*key, text)
+            personal.save_unsent_text(default_store(), *key, text)

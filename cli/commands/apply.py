@@ -1,11 +1,12 @@
 import click
 
-from ...core import api
 from ...core.base.text import one_line
 from ...core.diff import blanks
-from ...core.negotiation import replacement
-from ...core.negotiation.finding import LineEdit, canonical_id
-from ...core.negotiation.seen import Seen
+from ...core.model.finding import LineEdit, canonical_id
+from ...core.quotes import replacement
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import personal, replacements
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -23,20 +24,22 @@ def command(words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_jso
     """
     id, (finding,) = options.id_and(words, "one finding")
     view = options.session(id)
-    edit = api.preview_apply(view.id, finding, undo=undo)
+    edit = replacements.preview_apply(default_store(), view.id, finding, undo=undo)
     if not as_json:
         terminal.say(*_lines(edit))
     if not (dry_run or yes or as_json) and terminal.interactive():
         click.confirm("Make this edit?", default=True, abort=True)
     if not dry_run:
-        view = api.apply(view.id, finding, edit, undo=undo, author=options.author(), seen=Seen.of(view.session))
+        view = replacements.apply(
+            default_store(), view.id, finding, edit, undo=undo, author=options.author(), seen=Seen.of(view.session)
+        )
     if as_json:
-        terminal.emit(view.as_json_with(api.draft(view.id), edit))
+        terminal.emit(view.as_json_with(personal.draft(default_store(), view.id), edit))
     elif undo and not dry_run:
         terminal.say("", "Undone.")
     elif not dry_run:
         name = canonical_id(finding)
-        draft = api.draft(view.id)
+        draft = personal.draft(default_store(), view.id)
         where = " to the plan in your draft" if draft and draft.plan else ""
         undo_it = paint(f"Undo: negotiator apply {view.id} {name} --undo", dim=True)
         terminal.say("", f"Applied{where}. {name} is marked fixed in your draft.", report.send_the_draft(view), undo_it)

@@ -1,10 +1,13 @@
 import click
 
-from ...core import api
 from ...core.base.text import one_line
-from ...core.negotiation import wording
-from ...core.records.job import QuestionJob
-from ...core.records.turn import Turn
+from ...core.model import names
+from ...core.model.job import QuestionJob
+from ...core.model.turn import Turn
+from ...core.present import wording
+from ...core.store.database import default_store
+from ...core.turns import control
+from ...core.usecases import queries, questions
 from .. import options, report, terminal, waiting
 
 
@@ -21,12 +24,12 @@ def command(words: tuple[str, ...], timeout: float | None, as_json: bool) -> int
     """
     id, (finding, question) = options.id_and(words, "a finding", "a question")
     view = options.session(id)
-    turn = api.ask(view.id, finding, question, author=options.author(), timeout=timeout)
+    turn = questions.ask(default_store(), view.id, finding, question, author=options.author(), timeout=timeout)
     terminal.note(terminal.paint(one_line(f"{wording.at_work(turn.agents, turn.role)}."), bold=True))
-    waiting.show_progress(turn, api.follow(turn.id))
-    turn = api.get_aside(turn.id)
+    waiting.show_progress(turn, control.follow(default_store(), turn.id))
+    turn = control.get(default_store(), turn.id)
     if as_json:
-        terminal.emit(api.get(view.id).question_as_json(turn))
+        terminal.emit(queries.get(default_store(), view.id).question_as_json(turn))
     else:
         terminal.say(*_outcome(turn))
     return 0 if turn.state == "succeeded" else terminal.FAILED
@@ -34,6 +37,6 @@ def command(words: tuple[str, ...], timeout: float | None, as_json: bool) -> int
 
 def _outcome(turn: Turn) -> list[str]:
     if isinstance(turn.job, QuestionJob) and turn.state == "succeeded":
-        heading = f"── {wording.name(turn.job.reviewer)} on {turn.job.finding}"
+        heading = f"── {names.of(turn.job.reviewer)} on {turn.job.finding}"
         return [terminal.paint(one_line(heading), bold=True), terminal.paint(turn.job.answer or "")]
-    return report.setback(turn)
+    return report.failed_turn(turn)

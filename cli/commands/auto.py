@@ -1,7 +1,10 @@
 import click
 
-from ...core import api
 from ...core.base.text import one_line
+from ...core.model.session import AgentChoice
+from ...core.store.database import default_store
+from ...core.usecases import personal, queries, scheduling
+from ...core.views import View
 from .. import options, report, starting, terminal, waiting
 from ..dashboard import open_dashboard
 
@@ -29,7 +32,7 @@ def command(
     no_tui: bool,
     detach: bool,
     as_json: bool,
-    choice: api.AgentChoice,
+    choice: AgentChoice,
 ) -> int:
     """Let an agent fix or dispute findings until the session ends.
 
@@ -40,12 +43,14 @@ def command(
     if message is not None and not only:
         raise click.UsageError("An instruction goes with chosen findings. Name them, as in --only F1,F3.")
     view = options.session(id, to_answer=True)
-    api.require_editable(view.session)
+    scheduling.require_editable(view.session)
     if not only:
         starting.announce_proof(view, choice)
         starting.announce_auto(view.session, view.session.choice, choice)
-        return starting.attend(api.run_turn(view.id, choice, auto=True), no_tui, detach, as_json)
-    view = api.hand(view.id, only, message or "", choice, author=options.author())
+        return starting.attend(
+            scheduling.run_turn(default_store(), view.id, choice, auto=True), no_tui, detach, as_json
+        )
+    view = scheduling.hand(default_store(), view.id, only, message or "", choice, author=options.author())
     starting.announce_auto(view.session, view.session.choice, choice)
     if detach:
         return waiting.conclude(view, as_json, detach)
@@ -54,18 +59,18 @@ def command(
         _show_the_draft(view, as_json)
     else:
         open_dashboard(view)
-        view = api.get(view.id)
+        view = queries.get(default_store(), view.id)
     if view.running:
         return terminal.INTERRUPTED
     return terminal.FAILED if view.turn and view.turn.ended_badly else 0
 
 
-def _show_the_draft(view: api.View, as_json: bool) -> None:
-    draft, turn = api.draft(view.id), view.turn
+def _show_the_draft(view: View, as_json: bool) -> None:
+    draft, turn = personal.draft(default_store(), view.id), view.turn
     if as_json:
         terminal.emit(view.as_json_with(draft))
     elif turn and turn.ended_badly:
-        terminal.say(*report.setback(turn), *report.next_steps(view))
+        terminal.say(*report.failed_turn(turn), *report.next_steps(view))
     else:
         answers = draft.responses.values() if draft else []
         lines = [

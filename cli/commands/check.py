@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from ...core import api
 from ...core.base.text import one_line
+from ...core.gate import checking
+from ...core.store.database import default_store
 from .. import options, report, terminal
 from ..terminal import paint
 
@@ -33,8 +34,8 @@ def command(change: bool, staged: bool, commit: str | None, base: str | None, st
     """
     options.at_most_one(staged=staged, commit=commit)
     index = options.hooks_index()
-    judgement = api.check(
-        Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict, change=change
+    judgement = checking.check(
+        default_store(), Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict, change=change
     )
     if as_json:
         terminal.emit(judgement.as_json())

@@ -1,4 +1,5 @@
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import options, report, terminal
 
 
@@ -7,7 +8,7 @@ from .. import options, report, terminal
 @options.as_json
 def command(id: str | None, as_json: bool) -> None:
     """End a session, and keep its record."""
-    view = api.close(options.session(id).id)
+    view = moves.close(default_store(), options.session(id).id)
     if as_json:
         terminal.emit(view.as_json())
     else:

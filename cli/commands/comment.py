@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
-from ...core import api
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import SEVERITIES, Severity
+from ...core.model.finding import SEVERITIES, Severity
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import comments
 from .. import options, report, terminal
 
 
@@ -36,8 +37,10 @@ def command(words: tuple[str, ...], message: str | None, file: Path | None, seve
     if not (name and number.isdecimal() and len(number) < 10):  # `int` raises on thousands of digits
         raise click.UsageError(f"{place!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
     view, text = options.session(id), options.message_text(message, file)
-    path, seen = api.file_named(view.session, name), Seen.of(view.session)
-    view = api.comment(view.id, path, int(number), text, severity, author=options.author(), seen=seen)
+    path, seen = comments.file_named(view.session, name), Seen.of(view.session)
+    view = comments.comment(
+        default_store(), view.id, path, int(number), text, severity, author=options.author(), seen=seen
+    )
     if as_json:
         terminal.emit(view.as_json())
         return

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ...core import api
+from ...core.consensus import brief
 from .. import consensus_runs, options
 
 
@@ -21,4 +21,4 @@ def command(arguments: tuple[str, ...], **flags: Any) -> int:
 
     It writes the plan under .tmp/ and prints its path. A run takes minutes, and costs real tokens.
     """
-    return consensus_runs.run(api.brief_from_arguments(arguments), **flags)
+    return consensus_runs.run(brief.from_arguments(arguments), **flags)

@@ -2,7 +2,9 @@ from typing import Any
 
 import click
 
-from ...core import api
+from ...core.model.session import AgentChoice
+from ...core.store.database import default_store
+from ...core.usecases import scheduling, start
 from .. import options, starting
 
 
@@ -24,16 +26,23 @@ def command(
     no_tui: bool,
     detach: bool,
     as_json: bool,
-    choice: api.AgentChoice,
+    choice: AgentChoice,
     **scope: Any,
 ) -> int:
     """Get one opinion on a change, a plan or a question.
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
-    preview = api.preview_consult(starting.scope(**scope), question, choice)
+    preview = start.preview_consult(default_store(), starting.scope(**scope), question, choice)
     starting.announce(preview, choice)
-    view = api.start(
-        preview, question, mode="advise", max_rounds=max_rounds, focus=focus, choice=choice, author=options.author()
+    view = start.start(
+        default_store(),
+        preview,
+        question,
+        mode="advise",
+        max_rounds=max_rounds,
+        focus=focus,
+        choice=choice,
+        author=options.author(),
     )
-    return starting.attend(api.run_turn(view.id, just_captured=True), no_tui, detach, as_json)
+    return starting.attend(scheduling.run_turn(default_store(), view.id, just_captured=True), no_tui, detach, as_json)

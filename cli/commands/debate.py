@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ...core import api
+from ...core.consensus import brief
 from .. import consensus_runs, options
 
 
@@ -16,4 +16,4 @@ def command(feature: str, issue: int | None, **flags: Any) -> int:
     It is four agent runs, so it takes many minutes and costs real tokens. After a failure, the same command
     keeps the reports that were finished.
     """
-    return consensus_runs.run(api.brief_from_feature(feature, issue), **flags)
+    return consensus_runs.run(brief.from_feature(feature, issue), **flags)

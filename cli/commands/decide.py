@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
-from ...core import api
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Role
+from ...core.model.finding import Role
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import options, report, terminal
 
 
@@ -45,7 +46,7 @@ def command(
     """
     view = options.session(id)
     reason = options.message_text(message, file)  # it may be typed on stdin, while the session moves on
-    view = api.decide(view.id, winner, reason, *finding, defer=defer, seen=Seen.of(view.session))
+    view = moves.decide(default_store(), view.id, winner, reason, *finding, defer=defer, seen=Seen.of(view.session))
     if as_json:
         terminal.emit(view.as_json())
         return

@@ -1,9 +1,10 @@
 import click
 
-from ...core import api
 from ...core.base.text import one_line
-from ...core.negotiation import wording
-from ...core.negotiation.seen import Seen
+from ...core.present import source_wording, wording
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import options, terminal
 
 
@@ -19,10 +20,10 @@ def command(id: str | None, yes: bool, as_json: bool) -> None:
     view = options.session(id)
     seen = None
     if id is None and not yes and not as_json and terminal.interactive():
-        about = one_line(f"{wording.subject(view.session)}; {wording.headline(view.session)}")
+        about = one_line(f"{source_wording.subject(view.session)}; {wording.headline(view.session)}")
         click.confirm(f"Delete {view.id} ({about})?", abort=True)
         seen = Seen.of(view.session)
-    api.delete(view.id, seen)
+    moves.delete(default_store(), view.id, seen)
     if as_json:
         terminal.emit({"session_id": view.id, "deleted": True})
     else:

@@ -1,6 +1,7 @@
 import click
 
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import export
 from .. import options, terminal
 
 
@@ -24,7 +25,7 @@ def command(id: str | None, format: str, fit: bool) -> None:
 
     Secrets are masked.
     """
-    text = api.export(options.session(id), format, fit=fit, warn=terminal.warn)
+    text = export.export(default_store(), options.session(id), format, fit=fit, warn=terminal.warn)
     if format == "markdown":
         terminal.say_markdown(text)
     else:

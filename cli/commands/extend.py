@@ -1,6 +1,7 @@
 import click
 
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import options, report, terminal
 
 
@@ -13,7 +14,7 @@ def command(id: str | None, rounds: int, as_json: bool) -> None:
 
     Only a person can do this.
     """
-    view = api.extend(options.session(id).id, rounds)
+    view = moves.extend(default_store(), options.session(id).id, rounds)
     if as_json:
         terminal.emit(view.as_json())
     else:

@@ -1,6 +1,6 @@
 import click
 
-from ...core.negotiation.session import Role
+from ...core.model.finding import Role
 from .. import options
 
 

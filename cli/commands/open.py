@@ -1,4 +1,5 @@
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import queries
 from .. import options
 from ..dashboard import open_dashboard
 
@@ -10,6 +11,6 @@ def command(id: str | None) -> None:
 
     A unique prefix of an ID is enough. Left out, it is the newest session of this work tree and branch.
     """
-    target = api.find_any(id)
+    target = queries.find_any(default_store(), id)
     options.name_open_review(id, target)
     open_dashboard(target)

@@ -3,11 +3,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ...core import api
+from ...core import settings
 from ...core.base.agent_table import CLAUDE
 from ...core.base.text import clip, inert
-from ...core.negotiation import wording
-from ...core.negotiation.session import Status
+from ...core.errors import Refusal
+from ...core.model.session import AgentChoice, Status
+from ...core.present import wording
+from ...core.store.database import default_store
+from ...core.usecases import queries, scheduling, start, waiting
+from ...core.usecases.scope import Scope
+from ...core.usecases.start import Preview
+from ...core.views import View
 from .. import options, terminal
 
 _LONGEST_SECONDS = 840  # the plugin's hooks.json allows 900
@@ -19,11 +25,11 @@ _QUESTION = "This plan is about to be approved. Would you go ahead with it as it
 def command() -> None:
     """Claude Code's hook on ExitPlanMode: one opinion on a plan, if `plan_hook` is set. It never blocks."""
     try:
-        if not api.settings().plan_hook:
+        if not settings.load().plan_hook:
             return
         scope, tool_input = _event()
         opinion = _opinion(scope)
-    except api.Refusal as refusal:
+    except Refusal as refusal:
         terminal.emit({"systemMessage": inert(f"No second opinion on this plan. {refusal.message}")})
         return
     if opinion:
@@ -33,34 +39,34 @@ def command() -> None:
         terminal.emit({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": text, **asking}})
 
 
-def _event() -> tuple[api.Scope, dict[str, Any]]:
+def _event() -> tuple[Scope, dict[str, Any]]:
     try:
         given = json.loads(sys.stdin.buffer.read())
-        return api.Scope(Path(given["cwd"]), plan=given["tool_input"]["plan"].strip()), given["tool_input"]
+        return Scope(Path(given["cwd"]), plan=given["tool_input"]["plan"].strip()), given["tool_input"]
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise api.Refusal("bad_input", "The hook was given no plan. Is Claude Code up to date?") from None
+        raise Refusal("bad_input", "The hook was given no plan. Is Claude Code up to date?") from None
 
 
-def _session_to_run(preview: api.Preview, choice: api.AgentChoice) -> api.View | None:
+def _session_to_run(preview: Preview, choice: AgentChoice) -> View | None:
     """None if this plan has had its opinion. A turn that failed gave none, and one still running is joined."""
-    if not api.is_new(preview):
-        views, _ = api.listing(Path(preview.subject.repo_root))
+    if not start.is_new(default_store(), preview):
+        views, _ = queries.listing(default_store(), Path(preview.subject.repo_root))
         on_this_plan = [view for view in views if view.session.snapshot.digest == preview.snapshot.digest]
         if any(view.session.current_review for view in on_this_plan):
             return None
         for view in on_this_plan:
             if view.session.status != Status.CLOSED and view.session.messages[-1].body == _QUESTION:
                 return view
-    return api.start(preview, _QUESTION, mode="advise", choice=choice, author=CLAUDE.name)
+    return start.start(default_store(), preview, _QUESTION, mode="advise", choice=choice, author=CLAUDE.name)
 
 
-def _opinion(scope: api.Scope) -> str | None:
-    choice = api.AgentChoice(timeout=min(api.settings().timeout, _LONGEST_SECONDS))
-    if (asked := _session_to_run(api.preview(scope), choice)) is None:
+def _opinion(scope: Scope) -> str | None:
+    choice = AgentChoice(timeout=min(settings.load().timeout, _LONGEST_SECONDS))
+    if (asked := _session_to_run(start.preview(default_store(), scope), choice)) is None:
         return None
-    view = api.wait(api.run_turn(asked.id, choice))
-    if turn := view.setback:
-        raise api.Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
+    view = waiting.wait(default_store(), scheduling.run_turn(default_store(), asked.id, choice))
+    if turn := view.failed_turn:
+        raise Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
     session = view.session
     if session.current_review is None:  # someone closed it meanwhile
         return None

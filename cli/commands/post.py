@@ -1,8 +1,10 @@
 import click
 
-from ...core import api
 from ...core.base.text import one_line
 from ...core.errors import Refusal
+from ...core.store.database import default_store
+from ...core.usecases.post import prepare, send
+from ...core.usecases.post.prepared import Post
 from .. import options, terminal
 
 
@@ -23,11 +25,11 @@ def command(id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: b
 
     It goes through gh, and adds only what the pull request lacks.
     """
-    post = api.prepare_post(options.session(id).id, pr)
+    post = prepare.prepare_post(default_store(), options.session(id).id, pr)
     if not (dry_run or post.is_empty):
         if not yes:
             _ask(post)
-        post = api.send_post(post)
+        post = send.send_post(default_store(), post)
     if as_json:
         terminal.emit(post.as_json())
         return
@@ -43,7 +45,7 @@ def command(id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: b
     terminal.say(terminal.paint(post.url or post.pull_request.url))
 
 
-def _ask(post: api.Post) -> None:
+def _ask(post: Post) -> None:
     terminal.note(*_shown(post))
     for caution in post.cautions:
         terminal.warn(caution)
@@ -51,7 +53,7 @@ def _ask(post: api.Post) -> None:
         raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
 
 
-def _shown(post: api.Post) -> list[str]:
+def _shown(post: Post) -> list[str]:
     lines = []
     for place, text in post.texts:
         lines += [terminal.paint(f"── {one_line(place)}", bold=True), terminal.paint(text), ""]

@@ -1,9 +1,12 @@
 import click
 
-from ...core import api
 from ...core.base.text import count, one_line
-from ...core.negotiation.proof import wording
-from ...core.records.job import ProveJob
+from ...core.model.job import ProveJob
+from ...core.present import proof_wording
+from ...core.store.database import default_store
+from ...core.turns import control
+from ...core.usecases import proofs, queries, regression_tests, tool_files
+from ...core.views import View
 from .. import options, proof_report, report, terminal, waiting
 
 
@@ -32,30 +35,34 @@ def command(id: str | None, finding: str | None, save: bool, yes: bool, as_json:
     if save and finding is not None:
         _save(view, finding, yes, as_json)
         return 0
-    turn = api.prove(view.id, finding)
-    terminal.note(terminal.paint(f"Running on {wording.what_prove_runs_on(view.session)}, in a sandbox.", bold=True))
-    waiting.show_progress(turn, api.follow(turn.id))
-    turn, view = api.get_aside(turn.id), api.get(view.id)
+    turn = proofs.prove(default_store(), view.id, finding)
+    terminal.note(
+        terminal.paint(f"Running on {proof_wording.what_prove_runs_on(view.session)}, in a sandbox.", bold=True)
+    )
+    waiting.show_progress(turn, control.follow(default_store(), turn.id))
+    turn, view = control.get(default_store(), turn.id), queries.get(default_store(), view.id)
     assert isinstance(turn.job, ProveJob)
     if as_json:
         terminal.emit(view.proof_as_json(turn))
     else:
-        terminal.say(*proof_report.of_a_run(view, turn.job), *(report.setback(turn) if turn.ended_badly else []))
+        terminal.say(*proof_report.of_a_run(view, turn.job), *(report.failed_turn(turn) if turn.ended_badly else []))
         if not (view.all_passed(turn) or turn.ended_badly):
             terminal.say(*proof_report.where_a_fix_must_be(view.session))
     return 0 if view.all_passed(turn) else terminal.FAILED
 
 
-def _save(view: api.View, finding: str, yes: bool, as_json: bool) -> None:
-    files = api.preview_save(view.id, finding)
-    warning = api.tool_files_warning(files)
+def _save(view: View, finding: str, yes: bool, as_json: bool) -> None:
+    files = regression_tests.preview_save(default_store(), view.id, finding)
+    warning = tool_files.tool_files_warning(files)
     if not as_json:
-        terminal.say(*proof_report.files(files), "", wording.SAVED_FILES_RUN_FREELY)
+        terminal.say(*proof_report.files(files), "", proof_wording.SAVED_FILES_RUN_FREELY)
     if not (yes or as_json) and terminal.interactive():
         if warning:
             terminal.warn(warning)
         yes = click.confirm(f"Add {count(len(files), 'file')}?", default=warning is None, abort=True)
-    view = api.save_reproduction(view.id, finding, files, allow_tool_files=yes, author=options.author())
+    view = regression_tests.save_reproduction(
+        default_store(), view.id, finding, files, allow_tool_files=yes, author=options.author()
+    )
     if as_json:
         terminal.emit(view.as_json() | {"saved": [file.path for file in files]})
     else:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from ...core import api
 from ...core.errors import Refusal
+from ...core.usecases import publish
 from .. import options, terminal
 
 
@@ -23,10 +23,10 @@ from .. import options, terminal
 def command(plan: Path, title: str | None, issue: int | None, new: bool, yes: bool, as_json: bool) -> None:
     """Approve a plan, and make it a GitHub issue through gh."""
     options.at_most_one(issue=issue, new=new)
-    prepared = api.prepare_issue(plan, Path(), title, str(issue) if issue else None, new)
+    prepared = publish.prepare_issue(plan, Path(), title, str(issue) if issue else None, new)
     if not (yes or terminal.is_approved(prepared.question)):
         raise Refusal("not_approved", "Nothing was published. To approve it, answer y, or pass --yes.")
-    url = api.publish(prepared)
+    url = publish.publish(prepared)
     if as_json:
         terminal.emit({"url": url, "updated": prepared.number is not None})
     else:

@@ -3,15 +3,19 @@ from typing import Literal
 
 import click
 
-from ...core import api
 from ...core.errors import Refusal
-from ...core.negotiation.session import Disposition
+from ...core.model.answer import Reply
+from ...core.model.draft import Draft
+from ...core.model.session import AgentChoice, Disposition, Response
+from ...core.store.database import default_store
+from ...core.usecases import moves, personal, scheduling
+from ...core.views import View
 from .. import options, starting, terminal, waiting
 
 
-def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]) -> list[api.Response]:
+def _responses(disposition: Literal["fixed", "pushback"], given: tuple[str, ...]) -> list[Response]:
     parts = (text.partition("=") for text in given)
-    return [api.Response(finding=finding, disposition=disposition, note=note) for finding, _, note in parts]
+    return [Response(finding=finding, disposition=disposition, note=note) for finding, _, note in parts]
 
 
 @options.subcommand(
@@ -52,7 +56,7 @@ def command(
     no_tui: bool,
     detach: bool,
     as_json: bool,
-    choice: api.AgentChoice,
+    choice: AgentChoice,
 ) -> int:
     """Answer the reviewer, and run the next round.
 
@@ -60,7 +64,7 @@ def command(
     On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
     """
     view = options.session(id, to_answer=True)
-    reply = api.Reply(
+    reply = Reply(
         body=options.message_text(message, file),
         disposition=disposition,
         responses=_responses("fixed", fixed) + _responses("pushback", pushback),
@@ -73,14 +77,22 @@ def command(
         reply = draft.added_to(reply, view.session)
         text = text if plan else draft.plan
     round = view.session.round
-    api.reply(
-        view.id, reply, plan=text, plan_file=plan_file, head=head, answering=round, warn=terminal.warn, choice=choice
+    moves.reply(
+        default_store(),
+        view.id,
+        reply,
+        plan=text,
+        plan_file=plan_file,
+        head=head,
+        answering=round,
+        warn=terminal.warn,
+        choice=choice,
     )
-    return waiting.conclude(api.run_turn(view.id, choice, just_captured=True), as_json, detach)
+    return waiting.conclude(scheduling.run_turn(default_store(), view.id, choice, just_captured=True), as_json, detach)
 
 
-def _draft_to_send(view: api.View) -> api.Draft:
-    draft = api.draft(view.id)
+def _draft_to_send(view: View) -> Draft:
+    draft = personal.draft(default_store(), view.id)
     if draft is None or draft.empty:
         raise Refusal("bad_input", "Your draft is empty. Answer with --fixed and --pushback.", view.session.status)
     if draft.is_overtaken(view.session):

@@ -3,9 +3,12 @@ from typing import Any
 
 import click
 
-from ...core import api
 from ...core.base.text import one_line
-from ...core.negotiation import wording
+from ...core.model.session import AgentChoice
+from ...core.present import wording
+from ...core.store.database import default_store
+from ...core.usecases import scheduling, start
+from ...core.usecases.start import Preview
 from .. import options, report, starting, terminal
 
 
@@ -45,7 +48,7 @@ def command(
     no_tui: bool,
     detach: bool,
     as_json: bool,
-    choice: api.AgentChoice,
+    choice: AgentChoice,
     **scope: Any,
 ) -> int:
     """Start a negotiation on this branch, another change, or a plan.
@@ -55,24 +58,33 @@ def command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     opening = options.message_text(message, file)
-    preview = api.preview(starting.scope(**scope), choice)
+    preview = start.preview(default_store(), starting.scope(**scope), choice)
     if dry_run:
         _list(preview, choice, as_json)
         return 0
     if auto:
-        api.require_editable(preview.subject)
+        scheduling.require_editable(preview.subject)
     starting.announce(preview, choice)
     if auto:
         starting.announce_auto(preview.subject, choice)
-    view = api.start(
-        preview, opening, max_rounds=max_rounds, focus=focus, choice=choice, author=options.author(), fresh=fresh
+    view = start.start(
+        default_store(),
+        preview,
+        opening,
+        max_rounds=max_rounds,
+        focus=focus,
+        choice=choice,
+        author=options.author(),
+        fresh=fresh,
     )
     if remembered := wording.remembered(view.session):
         terminal.note(f"{remembered} `--fresh` leaves that out.")
-    return starting.attend(api.run_turn(view.id, auto=auto, just_captured=True), no_tui, detach, as_json)
+    return starting.attend(
+        scheduling.run_turn(default_store(), view.id, auto=auto, just_captured=True), no_tui, detach, as_json
+    )
 
 
-def _list(preview: api.Preview, choice: api.AgentChoice, as_json: bool) -> None:
+def _list(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
     if as_json:
         terminal.emit(preview.as_json())
         return

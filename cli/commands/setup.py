@@ -3,7 +3,12 @@ from pathlib import Path
 
 import click
 
-from ...core import api
+from ...core.agents.adapter import Check
+from ...core.errors import Refusal
+from ...core.model.session import AgentChoice
+from ...core.prompts.reviewer import skill
+from ...core.store.database import default_store
+from ...core.usecases import health, personal
 from .. import options, terminal
 from ..terminal import paint
 
@@ -28,9 +33,9 @@ def command(reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
     It calls no model. Exits with 1 if something must be mended.
     """
     if codex_skill:
-        click.echo(api.reviewer_skill(), nl=False)
+        click.echo(skill(), nl=False)
         return 0
-    checks = api.health(Path.cwd(), api.AgentChoice(reviewer=reviewer))
+    checks = health.health(default_store(), Path.cwd(), AgentChoice(reviewer=reviewer))
     if checks[0].state == "ok":  # the settings can be read
         checks += _keys()
     ready = all(check.state != "failed" for check in checks)
@@ -45,14 +50,14 @@ def command(reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
     return 0 if ready else terminal.FAILED
 
 
-def _keys() -> list[api.Check]:
+def _keys() -> list[Check]:
     try:
-        remapped = api.key_settings()
+        remapped = personal.key_settings()
         if not remapped:
             return []
         from ...tui.keymap import Keymap  # it loads Textual
 
         Keymap(remapped)
-    except api.Refusal as refusal:
-        return [api.Check("keys", "warning", refusal.message)]
-    return [api.Check("keys", "ok", f"{len(remapped)} remapped")]
+    except Refusal as refusal:
+        return [Check("keys", "warning", refusal.message)]
+    return [Check("keys", "ok", f"{len(remapped)} remapped")]

@@ -1,4 +1,5 @@
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import export
 from .. import options, report, terminal, waiting
 
 
@@ -11,6 +12,9 @@ def command(id: str | None, as_json: bool) -> None:
     if not view.session.accepted:  # there is nothing to compare the files with, so git need not load
         waiting.show(view, as_json, transcript=True)
     elif as_json:
-        terminal.emit_encoded(api.export(view, "json", masked=False))
+        terminal.emit_encoded(export.export(default_store(), view, "json", masked=False))
     else:
-        terminal.say(*report.session_text(view, transcript=True, standing=api.standing(view)), *report.next_steps(view))
+        terminal.say(
+            *report.session_text(view, transcript=True, standing=export.standing(default_store(), view)),
+            *report.next_steps(view),
+        )

@@ -3,10 +3,13 @@ from typing import Any
 
 import click
 
-from ...core import api
 from ...core.base.text import clip, count, duration, one_line, tokens
-from ...core.negotiation import stats, wording
-from ...core.negotiation.stats import TrackRecord
+from ...core.git import location
+from ...core.model import names
+from ...core.rules import stats
+from ...core.rules.stats import TrackRecord
+from ...core.store.database import default_store
+from ...core.usecases.stats import reviewer_stats
 from .. import options, terminal
 from ..terminal import paint
 
@@ -34,7 +37,7 @@ def command(everywhere: bool, as_json: bool) -> None:
 
     It counts how arguments ended, which is not who was right.
     """
-    records = api.reviewer_stats(None if everywhere else api.locate(Path()).root)
+    records = reviewer_stats(default_store(), None if everywhere else location.locate(Path()).root)
     if as_json:
         terminal.emit([_as_json(record) for record in records])
     elif sessions := stats.sessions_behind(records):
@@ -48,7 +51,7 @@ def command(everywhere: bool, as_json: bool) -> None:
 
 
 def _lines(record: TrackRecord) -> list[str]:
-    name = wording.name(record.reviewer) + (f" ({clip(record.model, 40)})" if record.model else "")
+    name = names.of(record.reviewer) + (f" ({clip(record.model, 40)})" if record.model else "")
     facts = [count(len(record.sessions), "review"), count(record.raised, "finding")]
     if used := record.input_tokens + record.output_tokens:
         facts.append(tokens(used))

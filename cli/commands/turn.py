@@ -1,4 +1,6 @@
-from ...core import api
+from ...core.model.session import AgentChoice
+from ...core.store.database import default_store
+from ...core.usecases import scheduling
 from .. import options, starting, terminal, waiting
 
 
@@ -14,13 +16,13 @@ from .. import options, starting, terminal, waiting
 @options.max_parts
 @options.attendance
 @options.agent
-def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: api.AgentChoice) -> int:
+def command(id: str | None, no_tui: bool, detach: bool, as_json: bool, choice: AgentChoice) -> int:
     """Run the reviewer's turn, or join the running one.
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
     """
     view = options.session(id)
     starting.announce_proof(view, choice)
-    view = api.run_turn(view.id, choice)
+    view = scheduling.run_turn(default_store(), view.id, choice)
     code = waiting.conclude(view, as_json, detach)
     return code if code == terminal.FAILED else 0

@@ -1,4 +1,6 @@
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import queries
+from ...core.views import ConsensusRun
 from .. import consensus_runs, options, waiting
 
 
@@ -11,8 +13,8 @@ def command(id: str | None, no_tui: bool, as_json: bool) -> int:
 
     It exits as `review` does. With no turn running, it reports at once.
     """
-    target = api.find_any(id)
+    target = queries.find_any(default_store(), id)
     options.name_open_review(id, target)
-    if isinstance(target, api.ConsensusRun):
+    if isinstance(target, ConsensusRun):
         return consensus_runs.conclude(target, as_json)
     return waiting.conclude(target, as_json)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from ..base.access import Access
-from ..records.turn import ProgressKind, ProgressState, Usage
+from ..model.turn import ProgressKind, ProgressState, Usage
 
 
 @dataclass(frozen=True)

@@ -26,22 +26,23 @@ def config_file() -> Path:
     return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_config_path(APP) / "config.toml"
 
 
-def unwritable(cause: object) -> Refusal:
+def unwritable(cause: object, state_folder: Path | None = None) -> Refusal:
     return Refusal(
         "store_unavailable",
-        f"Can't use the state folder {home()}: {cause}. Nothing was changed. Free some disk space, make "
-        "the folder writable, or point NEGOTIATOR_HOME at another.",
+        f"Can't use the state folder {state_folder or home()}: {cause}. Nothing was changed. Free some disk space, "
+        "make the folder writable, or point NEGOTIATOR_HOME at another.",
     )
 
 
-def folder(*parts: str) -> Path:
-    """A private folder of ours, made if it is missing."""
-    path = home().joinpath(*parts)
+def folder(*parts: str, inside: Path | None = None) -> Path:
+    """Return a private folder inside the state folder, creating both if they are missing."""
+    state_folder = inside or home()
+    path = state_folder.joinpath(*parts)
     try:
-        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise unwritable(error.strerror) from None
+        raise unwritable(error.strerror, state_folder) from None
     return path
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..base import limits
 from ..base.files import unwritable, write_atomically
+from ..model.job import ConsensusJob
 from ..prompts import guidance
-from ..records.job import ConsensusJob
 from . import documents
 from .brief import FOLDER, Brief
 

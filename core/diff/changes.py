@@ -5,12 +5,11 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..negotiation.division import Span as Span
-from ..negotiation.session import Size, Snapshot
+from ..model.source import Size, Snapshot, Span
 
 if TYPE_CHECKING:
-    from ..negotiation.answer import CompletedReply, Reply
-    from ..negotiation.events import Captured
+    from ..model.answer import CompletedReply, Reply
+    from ..rules.events import Captured
     from .edits import Edit
 
 PLAN_NAME = "plan.md"  # what a plan is called in its patches
@@ -37,7 +36,7 @@ class FileChange(NamedTuple):
 Patches = list[tuple[FileChange, bytes]]
 
 
-class SnapshotBundle(NamedTuple):
+class Capture(NamedTuple):
     """A snapshot that has just been taken, with all that the store keeps of it."""
 
     captured: "Captured"  # the part that the rules see

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..negotiation.evidence import Side
+from ..quotes.evidence import Side
 from .changes import FileChange
 from .patch import Block, FilePatch
 

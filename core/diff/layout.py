@@ -15,8 +15,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..negotiation.evidence import Side
-from ..negotiation.session import Finding, Place
+from ..model.finding import Finding, Place
+from ..quotes.evidence import Side
 from . import context, whitespace, words
 from .changes import PLAN_NAME, FileChange, PatchSet
 from .options import DiffOptions, passes_filter

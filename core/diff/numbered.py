@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import clip, one_line
-from .changes import FileChange, Span
+from ..model.source import Span
+from .changes import FileChange
 from .patch import FilePatch, Row, RowKind
 
 CONTEXT_CHARS = 2_000  # of an unchanged line. A changed one is shown whole

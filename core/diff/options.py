@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ..negotiation.subject import Subject
-from ..negotiation.subject_wording import kind_of_commits
+from ..model.source import Subject
+from ..present.source_wording import kind_of_commits
 from .context import Context
 
 

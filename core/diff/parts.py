@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ..base.encodings import is_source
 from ..base.text import count
-from ..negotiation.division import Division, Part, PartLimits, Piece, Span
-from ..negotiation.session import Skipped, not_shown
+from ..model.source import Division, Part, PartLimits, Piece, Skipped, Span, not_shown
 from . import numbered
 from .changes import FileChange
 from .patch import FilePatch, RowKind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..errors import Refusal
-from ..negotiation.session import Snapshot
+from ..model.source import Snapshot
 from .branches import LOCAL, REMOTE, Branches, short
 from .diffs import raw_entries
 from .repository import Repository

@@ -10,7 +10,7 @@ from ..base import paths
 from ..base.access import holds_the_home_folder
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
-from ..negotiation.subject import DenyRules
+from ..model.source import DenyRules
 from . import exclusions, fetch, history
 from .repository import Repository, TreeEntry, copy_with_mtime, display, nul_joined, nul_split
 

@@ -9,8 +9,7 @@ from ..diff.changes import SUBMODULE_MODE, FileChange, Patches
 from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
-from ..negotiation.session import Exclusions, Skipped
-from ..negotiation.subject import IN_LFS
+from ..model.source import IN_LFS, Exclusions, Skipped
 from . import contents, exclusions
 from .repository import Repository, display, nul_split, one_per_line
 from .trees import Blobs

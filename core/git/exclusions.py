@@ -11,7 +11,7 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from ..negotiation.session import DenyRules, Exclusions, Skipped
+from ..model.source import DenyRules, Exclusions, Skipped
 from .repository import Repository, display
 
 _MOST_NAMED = 1_000  # past this, the files of one folder that are excluded for one reason are listed as one

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..base.user_files import FileEdit
 from ..errors import Refusal
-from ..negotiation.subject import Exclusions
+from ..model.source import Exclusions
 from .diffs import Comparison
 from .location import environment_outside_hooks
 from .repository import Repository, TreeEntry, display, nul_split

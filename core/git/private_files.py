@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ..base.access import holds_the_home_folder
 from ..errors import Refusal
-from ..negotiation.subject import Exclusions
+from ..model.source import Exclusions
 from . import worktree
 from .listing import submodules
 from .location import locate

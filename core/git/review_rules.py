@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import text_lines
-from ..negotiation.session import DenyRules
+from ..model.source import DenyRules
 from . import exclusions
 from .repository import Repository
 from .trees import FetchedBlobs, Tree, why_not_text

@@ -7,7 +7,7 @@ from functools import cached_property
 from ..base.text import text_lines
 from ..diff.changes import FileChange
 from ..errors import Refusal
-from ..negotiation.evidence import Side
+from ..quotes.evidence import Side
 from .repository import Repository
 from .trees import Blobs, Tree, why_not_text
 

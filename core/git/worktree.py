@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..base import limits
 from ..errors import Refusal
-from ..negotiation.session import Exclusions, Skipped
+from ..model.source import Exclusions, Skipped
 from ..secret_rules.files import looks_like_a_secret
 from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split

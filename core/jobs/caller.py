@@ -6,7 +6,7 @@ from pathlib import Path
 from ..agents.adapter import Request
 from ..base import limits
 from ..errors import Refusal
-from ..records.turn import ProgressKind, ProgressState, Usage
+from ..model.turn import ProgressKind, ProgressState, Usage
 from . import cut_prompts
 from .context import TurnContext
 

@@ -13,11 +13,11 @@ from ..consensus import documents, files
 from ..consensus.brief import read_document
 from ..errors import Refusal
 from ..git.location import locate
+from ..model.job import ConsensusJob, ConsensusResult
 from ..prompts import guidance, work
-from ..records.job import ConsensusJob, ConsensusResult
-from ..service import access
 from ..sources import project
 from ..store import turns
+from ..usecases import access
 from .answers import ask_for_text
 from .caller import Caller
 from .context import TurnContext
@@ -53,7 +53,7 @@ async def _write_plan(job: ConsensusJob, context: TurnContext, ask: _Ask) -> Non
     def keep(plan: str) -> None:
         with context.updating() as (_, turn):
             turn.job = job.model_copy(update={"began_writing": True})
-        with context.while_running() as (store, turn):  # which also keeps two runs from replacing one plan at once
+        with context.while_running() as (db, turn):  # which also keeps two runs from replacing one plan at once
             for role, report in reports.items():
                 files.write_keeping_earlier(job, job.report_file(role), report)
             if reports:
@@ -61,8 +61,8 @@ async def _write_plan(job: ConsensusJob, context: TurnContext, ask: _Ask) -> Non
             files.write_keeping_earlier(job, job.plan_file, plan)
             missing = [] if job.template else documents.missing_sections(plan)
             turn.job = job.model_copy(update={"result": ConsensusResult(missing_sections=missing)})
-            turns.save(store, turn)
-            context.succeed(store)
+            turns.save(db, turn)
+            context.succeed(db)
         for role in reports:
             job.unfinished_report_file(role).unlink(missing_ok=True)
 

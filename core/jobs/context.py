@@ -7,10 +7,10 @@ from itertools import count
 from pathlib import Path
 
 from ..agents.adapter import Adapter
-from ..base import paths
 from ..base.async_files import write_state_file
-from ..records.turn import Progress, ProgressKind, ProgressState, Turn
-from ..store import db, turns
+from ..model.turn import Progress, ProgressKind, ProgressState, Turn
+from ..store import turns
+from ..store.database import Connection, Store
 from ..turns import control
 
 
@@ -19,9 +19,10 @@ class TurnEnded(Exception):
 
 
 class TurnContext:
-    def __init__(self, turn: Turn, adapters: Mapping[str, Adapter]) -> None:
+    def __init__(self, store: Store, turn: Turn, adapters: Mapping[str, Adapter]) -> None:
+        self.store = store
         self.turn, self.adapters = turn, adapters
-        self.workspace = paths.folder("turns", turn.id)
+        self.workspace = store.private_folder("turns", turn.id)
         self.last_error = ""  # an agent's, which a timeout quotes
         self._step_numbers = count(1)
         self._written: dict[str, bytes] = {}
@@ -29,8 +30,8 @@ class TurnContext:
 
     def step(self, kind: ProgressKind, text: str, state: ProgressState = "done", number: int = 0) -> int:
         step = Progress(number or next(self._step_numbers), kind, storable(text), state)
-        with self.while_running() as (store, _):
-            turns.save_progress(store, self.turn.id, step)
+        with self.while_running() as (db, _):
+            turns.save_progress(db, self.turn.id, step)
         return step.number
 
     async def write(self, name: str, content: bytes) -> Path:
@@ -42,26 +43,26 @@ class TurnContext:
         return self.workspace / name
 
     @contextmanager
-    def updating(self) -> Iterator[tuple[db.Db, Turn]]:
+    def updating(self) -> Iterator[tuple[Connection, Turn]]:
         """A transaction that also stores what the block does to the turn."""
-        with self.while_running() as (store, turn):
-            yield store, turn
-            turns.save(store, turn)
+        with self.while_running() as (db, turn):
+            yield db, turn
+            turns.save(db, turn)
 
-    def succeed(self, store: db.Db, next_turn: Turn | None = None) -> None:
+    def succeed(self, db: Connection, next_turn: Turn | None = None) -> None:
         """Call it in the transaction that posts the job's result. The next turn starts there, so a cancel finds one."""
-        control.end(store, self.turn.id, "succeeded")
+        control.end(db, self.turn.id, "succeeded")
         if next_turn:
-            control.launch(store, next_turn)
+            control.launch(db, next_turn)
 
     @contextmanager
-    def while_running(self) -> Iterator[tuple[db.Db, Turn]]:
+    def while_running(self) -> Iterator[tuple[Connection, Turn]]:
         """A transaction, with the turn as it is stored now, that happens only if nobody has ended the turn."""
-        with db.writing() as store:
-            turn = turns.load(store, self.turn.id)
+        with self.store.writing() as db:
+            turn = turns.load(db, self.turn.id)
             if not turn.running:
                 raise TurnEnded
-            yield store, turn
+            yield db, turn
 
 
 def storable(text: str) -> str:

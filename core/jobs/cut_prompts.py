@@ -5,8 +5,8 @@ import re
 from ..agents.adapter import Request
 from ..agents.failures import SMALLER_PARTS
 from ..errors import Refusal
-from ..negotiation import wording
-from ..records.turn import Usage
+from ..model import names
+from ..model.turn import Usage
 
 _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 _CHARS_PER_TOKEN = 4  # what a server that has no tokenizer assumes
@@ -22,7 +22,7 @@ def require_whole(agent: str, request: Request, first_request: Usage) -> None:
     if 0 < counted < fewest_tokens(text):
         raise Refusal(
             "too_large",
-            f"{wording.name(agent)}'s server counted only {counted:,} tokens in a prompt of "
+            f"{names.of(agent)}'s server counted only {counted:,} tokens in a prompt of "
             f"{len(text):,} characters, so it cut the prompt and the answer does not count. Give the model a larger "
             f"context on the server. {SMALLER_PARTS}",
         )

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..base import limits
 from ..errors import Refusal
-from ..negotiation.answer import NewFinding
+from ..model.answer import NewFinding
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

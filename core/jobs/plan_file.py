@@ -8,20 +8,20 @@ from pathlib import Path
 from ..base import user_files
 from ..base.user_files import FileEdit
 from ..errors import Refusal
-from ..negotiation import wording
-from ..records.turn import Turn
-from ..service import file_edits
+from ..model import names
+from ..model.turn import Turn
 from ..sources import plan
-from ..store import db
+from ..store.database import Connection, Store
 from ..store.pending_edits import PendingEdit
+from ..usecases import file_edits
 
 _BOM = codecs.BOM_UTF8.decode()
 
 
 @contextmanager
 def rewriting(
-    turn: Turn, file: str | None, revised_from: str | None, revised: str | None
-) -> Iterator[Callable[[db.Db], None]]:
+    store: Store, turn: Turn, file: str | None, revised_from: str | None, revised: str | None
+) -> Iterator[Callable[[Connection], None]]:
     """Yield the function that rewrites the file, for a transaction inside this block.
 
     It does nothing without a file or a revision. If the transaction fails, the file gets its old text back.
@@ -30,11 +30,11 @@ def rewriting(
         yield lambda _: None
         return
     assert turn.session_id
-    with file_edits.locked() as editor:
+    with file_edits.locked(store) as editor:
         path = Path(file)
         before = user_files.read_to_edit(path)
         if plan.read(path) != revised_from:
-            message = f"{path} was edited while {wording.name(turn.agent)} revised it, and was left as you saved it."
+            message = f"{path} was edited while {names.of(turn.agent)} revised it, and was left as you saved it."
             raise Refusal("write_failed", f"{message} Reply yourself, or run `negotiator auto` again.")
         edit = FileEdit(path=path, before=before, after=_saved_like(before, revised))
         with editor.journaled(PendingEdit(session_id=turn.session_id, files=[edit])) as make:

@@ -11,20 +11,22 @@ from ..agents import denials
 from ..agents.adapter import Request
 from ..base import clock
 from ..errors import Refusal
-from ..negotiation import ledger, machine
-from ..negotiation.answer import Reply
-from ..negotiation.division import PartLimits
-from ..negotiation.draft import merge_text
-from ..negotiation.events import PlanOrigin, Propose
-from ..negotiation.finding import canonical_id
-from ..negotiation.proposal import Proposal
-from ..negotiation.session import DenyRules, Disposition, Response, Session
+from ..model.answer import Reply
+from ..model.draft import merge_text
+from ..model.finding import canonical_id
+from ..model.job import ProposeJob
+from ..model.proposal import Proposal
+from ..model.session import Disposition, Response, Session
+from ..model.source import DenyRules, PartLimits
 from ..prompts import proposer
 from ..prompts.work import Attachments
-from ..records.job import ProposeJob
-from ..service import access, briefing, moves, personal, scheduling, team, transactions
+from ..rules import ledger, machine
+from ..rules.events import PlanOrigin, Propose
+from ..sources import team
 from ..sources.source import Source
-from ..store import db, drafts, sessions
+from ..store import drafts, sessions
+from ..store.database import Store
+from ..usecases import access, briefing, moves, personal, scheduling, transactions
 from . import plan_file
 from .answers import ask_for_json
 from .caller import Caller
@@ -42,13 +44,13 @@ class _Before(NamedTuple):
 
 
 async def perform(job: ProposeJob, context: TurnContext) -> None:
-    before = await _look_before_editing(job)
-    session, source = before.session, sources.of(before.session)
+    before = await _look_before_editing(context.store, job)
+    session, source = before.session, sources.of(context.store, before.session)
     with source.being_edited() as take_edits:
 
         async def deliver(proposal: Proposal) -> None:
             with ledger.refused_as_a_bad_answer():
-                await asyncio.to_thread(access.require_still_private, session)
+                await asyncio.to_thread(access.require_still_private, context.store, session)
             await asyncio.to_thread(take_edits)
             if job.only:
                 _add_to_the_draft(context, before, proposal, job.only)
@@ -74,41 +76,41 @@ async def _attachments(source: Source, context: TurnContext, denied: DenyRules) 
     """Put the proposer in the work tree if it must edit there. For a plan, give it a private checkout."""
     session, workspace = source.session, context.workspace
     if source.editable:
-        attachments = await asyncio.to_thread(briefing.attach, session, source.root, workspace, denied)
+        attachments = await asyncio.to_thread(briefing.attach, context.store, session, source.root, workspace, denied)
         attachments.access = await asyncio.to_thread(
             access.for_a_proposer, source.root, session.exclusions, denied, workspace
         )
         yield attachments
     else:
         with place_for_a_checkout(context) as place:
-            yield await briefing.attach_with_a_checkout(session, place, workspace, denied)
+            yield await briefing.attach_with_a_checkout(context.store, session, place, workspace, denied)
 
 
-async def _look_before_editing(job: ProposeJob) -> _Before:
-    with db.reading() as store:
-        session = sessions.load(store, job.session_id)
+async def _look_before_editing(store: Store, job: ProposeJob) -> _Before:
+    with store.reading() as db:
+        session = sessions.load(db, job.session_id)
     part_limits = moves.part_limits_of_the_next_round(session)
-    work = await asyncio.to_thread(sources.of(session).capture, part_limits)  # refuses a wrong branch
-    await asyncio.to_thread(access.require_still_private, session)  # an earlier turn may have left that undone
-    draft = personal.draft(job.session_id) if job.only else None
+    work = await asyncio.to_thread(sources.of(store, session).capture, part_limits)  # refuses a wrong branch
+    await asyncio.to_thread(access.require_still_private, store, session)  # an earlier turn may have left that undone
+    draft = personal.draft(store, job.session_id) if job.only else None
     plan_text = work.content.decode() if session.kind == "plan" else None
     return _Before(session, part_limits, plan_text, draft.plan if draft else None)
 
 
 async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> None:
     session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
-    bundle = await asyncio.to_thread(sources.of(session).capture, before.part_limits, revised_plan)
+    bundle = await asyncio.to_thread(sources.of(context.store, session).capture, before.part_limits, revised_plan)
     path = _rewritable_plan_path(session)
     origin = PlanOrigin(path) if revised_plan else None
     event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
     with ledger.refused_as_a_bad_answer():
         team.require_a_sound_copy(session, bundle)
         machine.apply(session, event)  # only to try it: nothing is stored
-    rewriting = plan_file.rewriting(context.turn, path, before.plan, revised_plan)
-    with rewriting as rewrite, context.while_running() as (store, _):
-        after = transactions.apply_with_snapshot(store, session.session_id, event, bundle)
-        rewrite(store)
-        context.succeed(store, scheduling.next_automatic_turn(store, after))
+    rewriting = plan_file.rewriting(context.store, context.turn, path, before.plan, revised_plan)
+    with rewriting as rewrite, context.while_running() as (db, _):
+        after = transactions.apply_with_snapshot(db, session.session_id, event, bundle)
+        rewrite(db)
+        context.succeed(db, scheduling.next_automatic_turn(db, after))
 
 
 def _reply(session: Session, proposal: Proposal, author: str) -> Reply:
@@ -123,16 +125,16 @@ def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal,
     responses = _responses_to(handed, session, proposal, author)
     context.step("note", proposal.summary.strip() or "Answered.")
     path = None if before.drafted_plan else _rewritable_plan_path(session)
-    rewriting = plan_file.rewriting(context.turn, path, before.plan, revised_plan)
-    with rewriting as rewrite, context.while_running() as (store, _):
-        draft = drafts.load_to_add_to(store, session)
+    rewriting = plan_file.rewriting(context.store, context.turn, path, before.plan, revised_plan)
+    with rewriting as rewrite, context.while_running() as (db, _):
+        draft = drafts.load_to_add_to(db, session)
         for response in responses:
             draft = draft.with_answer(response.finding, response.disposition, response.note)
-        rewrite(store)
+        rewrite(db)
         if revised_plan and path is None:
             draft.plan = merge_text(before.drafted_plan or "", revised_plan, draft.plan or "")
-        drafts.save(store, session.session_id, draft)
-        context.succeed(store)
+        drafts.save(db, session.session_id, draft)
+        context.succeed(db)
 
 
 def _responses_to(handed: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:

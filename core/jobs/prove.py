@@ -14,18 +14,18 @@ from ..agents import denials
 from ..base import limits, reviewers
 from ..errors import Refusal
 from ..git.repository import Repository
-from ..negotiation.events import RecordRun
-from ..negotiation.proof import claims
-from ..negotiation.proof import wording as proof_wording
-from ..negotiation.proof.claims import Claims
-from ..negotiation.reproduction import Run
-from ..negotiation.session import Finding, Session
+from ..model.finding import Finding, Run
+from ..model.job import ProofSettings, ProveJob
+from ..model.session import Session
+from ..present import proof_wording
 from ..process.temporary import removed_afterwards
-from ..records.job import ProofSettings, ProveJob
-from ..sandbox import preflight
-from ..sandbox.copies import Original
-from ..sandbox.trials import Trials
-from ..store import db, sessions
+from ..rules.events import RecordRun
+from ..rules.proof import claims
+from ..rules.proof.claims import Claims
+from ..sandboxes import preflight
+from ..sandboxes.copies import Original
+from ..sandboxes.trials import Trials
+from ..store import sessions
 from ..turns import control
 from .context import TurnContext, TurnEnded, storable
 
@@ -33,12 +33,12 @@ _TOO_MANY = f"At most {limits.REPRODUCTIONS} are run in one go. Run this one wit
 
 
 async def perform(job: ProveJob, context: TurnContext) -> None:
-    with db.reading() as store:
-        session = sessions.load(store, job.session_id)
+    with context.store.reading() as db:
+        session = sessions.load(db, job.session_id)
     due = claims.on_request(session, job.finding, job.proof.test)
     await run_claims(context, session, due, job.proof, with_edits=True)
-    with context.while_running() as (store, _):
-        context.succeed(store)
+    with context.while_running() as (db, _):
+        context.succeed(db)
 
 
 async def run_claims(
@@ -47,7 +47,7 @@ async def run_claims(
     """Each gets a run, which is recorded as it ends. What keeps one from running is its reason, and fails no round."""
     if due.are_none:
         return
-    place = control.proof_folder(context.turn.id)
+    place = control.proof_folder(context.store, context.turn.id)
     with removed_afterwards(place, context.turn.id):
         await _Batch(context, session, due, settings, place.resolve(), with_edits).run()
 
@@ -87,7 +87,7 @@ class _Batch:
         return Trials(original, asyncio.create_task(proving), self._place, self._session.round, settings.timeout)
 
     def _original(self) -> Original:
-        source = sources.of_code(self._session)
+        source = sources.of_code(self._context.store, self._session)
         repo = Repository(source.location_to_read(), self._place / "objects")
         for round in {finding.reproduction_round for finding in self._due.findings} - {self._session.round}:
             repo.unpack(source.stored_content(round))
@@ -134,8 +134,8 @@ class _Batch:
                 earlier = replace(await self._on_another_tree(trials, written_for), round=round)
                 first = await earlier.reproduction(script, project_files, has_failed)
                 has_failed |= first.result == "failed"
-                with self._context.while_running() as (store, _):
-                    sessions.apply(store, self._session.session_id, RecordRun(finding.id, first, self._session.round))
+                with self._context.while_running() as (db, _):
+                    sessions.apply(db, self._session.session_id, RecordRun(finding.id, first, self._session.round))
         return await trials.reproduction(script, project_files, has_failed)
 
     async def _tests(self, command: str, trials: Trials) -> Run:
@@ -172,8 +172,8 @@ class _Batch:
             return None
 
     def _record(self, finding_id: str | None, run: Run) -> None:
-        with self._context.updating() as (store, turn):
-            session = sessions.apply(store, self._session.session_id, RecordRun(finding_id, run, run.round))
+        with self._context.updating() as (db, turn):
+            session = sessions.apply(db, self._session.session_id, RecordRun(finding_id, run, run.round))
             if isinstance(turn.job, ProveJob):
                 turn.job.ran += [finding_id] if finding_id else []
                 turn.job.ran_the_tests |= finding_id is None

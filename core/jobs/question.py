@@ -7,10 +7,10 @@ from ..agents.adapter import Request
 from ..agents.failures import IT_SAID
 from ..base import limits
 from ..errors import Refusal
-from ..negotiation.events import Ask
+from ..model.job import QuestionJob
 from ..prompts import question
-from ..records.job import QuestionJob
-from ..store import db, sessions, turns
+from ..rules.events import Ask
+from ..store import sessions, turns
 from .answers import ask_for_text
 from .caller import Caller
 from .context import TurnContext, storable
@@ -21,8 +21,8 @@ _WHICH_MODEL = "A question uses the session's model or, if it names none, NEGOTI
 
 
 async def perform(job: QuestionJob, context: TurnContext) -> None:
-    with db.reading() as store:
-        session = sessions.load(store, job.session_id)
+    with context.store.reading() as db:
+        session = sessions.load(db, job.session_id)
     caller = Caller(context)
 
     async def post(raw: str) -> None:
@@ -32,10 +32,10 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
         answer += f"\n\n{_UNREAD}" if caller.could_not_read else ""
         if len(answer) > limits.MESSAGE_CHARS:
             raise Refusal("bad_answer", f"The answer has more than {limits.MESSAGE_CHARS:,} characters.")
-        with context.while_running() as (store, turn):
-            turns.save(store, turn.model_copy(update={"job": job.model_copy(update={"answer": answer})}))
-            sessions.apply(store, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
-            context.succeed(store)
+        with context.while_running() as (db, turn):
+            turns.save(db, turn.model_copy(update={"job": job.model_copy(update={"answer": answer})}))
+            sessions.apply(db, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
+            context.succeed(db)
 
     async with reviewer_workspace(session, context) as attachments:
         prompt = question.prompt(session, attachments, job.finding, job.question)

@@ -9,19 +9,21 @@ from pathlib import Path
 from ..agents.adapter import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
-from ..negotiation import actions, names, readings
-from ..negotiation.answer import Answer
-from ..negotiation.events import JoinReadings, Review
-from ..negotiation.proof import claims
-from ..negotiation.proof.claims import Claims
-from ..negotiation.readings import Assignment
-from ..negotiation.session import Session, Status
+from ..model import names
+from ..model.answer import Answer
+from ..model.job import ProofSettings, ReviewJob
+from ..model.session import Session, Status
+from ..model.turn import ReadingState
 from ..prompts import reviewer
 from ..prompts.work import Attachments
-from ..records.job import ProofSettings, ReviewJob
-from ..records.turn import ReadingState
-from ..service import briefing, moves, scheduling
-from ..store import db, sessions, turns
+from ..rules import actions, readings
+from ..rules.events import JoinReadings, Review
+from ..rules.proof import claims
+from ..rules.proof.claims import Claims
+from ..rules.readings import Assignment
+from ..store import sessions, turns
+from ..store.database import Connection
+from ..usecases import briefing, moves, scheduling
 from .answers import ask_for_json, out_of_time
 from .caller import Caller
 from .context import TurnContext, TurnEnded, storable
@@ -32,8 +34,8 @@ _TITLE_CHARS = 300
 
 
 async def perform(job: ReviewJob, context: TurnContext) -> None:
-    with db.reading() as store:
-        session = sessions.load(store, job.session_id)
+    with context.store.reading() as db:
+        session = sessions.load(db, job.session_id)
     if job.proof:
         session = await _prove(context, session, claims.before_the_readings(session, job.proof.test), job.proof)
         with context.updating() as (_, turn):
@@ -41,50 +43,52 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
     await _read(job, context, session)
     if job.proof:
         # The round has its verdict by now, so that no run, however it ends, can cost a paid answer.
-        with context.while_running() as (store, _):
-            session = sessions.load(store, job.session_id)
+        with context.while_running() as (db, _):
+            session = sessions.load(db, job.session_id)
         await _prove(context, session, claims.after_the_readings(session), job.proof)
-        with context.while_running() as (store, _):
-            _finish(store, context, sessions.load(store, job.session_id))
+        with context.while_running() as (db, _):
+            _finish(db, context, sessions.load(db, job.session_id))
 
 
 async def _prove(context: TurnContext, session: Session, due: Claims, settings: ProofSettings) -> Session:
     from . import prove  # slow to import
 
     await prove.run_claims(context, session, due, settings, with_edits=False)
-    with db.reading() as store:
-        return sessions.load(store, session.session_id)
+    with context.store.reading() as db:
+        return sessions.load(db, session.session_id)
 
 
 async def _read(job: ReviewJob, context: TurnContext, session: Session) -> None:
     due = readings.due(session)
     if not due:
-        with context.while_running() as (store, _):
-            _apply(store, context, job, JoinReadings(session.round))
+        with context.while_running() as (db, _):
+            _apply(db, context, job, JoinReadings(session.round))
         return
     async with reviewer_workspace(session, context) as attachments:
         for rule in attachments.rules:
             if rule.problem:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
-        texts = await asyncio.to_thread(briefing.part_texts, session, [assignment.part for assignment in due])
+        texts = await asyncio.to_thread(
+            briefing.part_texts, context.store, session, [assignment.part for assignment in due]
+        )
         await _Round(job, context, session, attachments, texts).read(due)
 
 
-def _apply(store: db.Db, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
+def _apply(db: Connection, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
     """The event that closes the round also ends the turn, unless it brings reproductions to run."""
-    after = sessions.apply(store, job.session_id, event)
+    after = sessions.apply(db, job.session_id, event)
     if after.status == Status.AWAITING_REVIEWER:
         return
     if job.proof and not claims.after_the_readings(after).are_none:
-        turns.save(store, turns.load(store, context.turn.id).model_copy(update={"proving": True}))
+        turns.save(db, turns.load(db, context.turn.id).model_copy(update={"proving": True}))
     else:
-        _finish(store, context, after)
+        _finish(db, context, after)
 
 
-def _finish(store: db.Db, context: TurnContext, session: Session) -> None:
+def _finish(db: Connection, context: TurnContext, session: Session) -> None:
     awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not actions.why_auto_stops(session)
-    goes_on = awaits_an_answer and turns.load(store, context.turn.id).auto
-    context.succeed(store, scheduling.next_automatic_turn(store, session) if goes_on else None)
+    goes_on = awaits_an_answer and turns.load(db, context.turn.id).auto
+    context.succeed(db, scheduling.next_automatic_turn(db, session) if goes_on else None)
 
 
 class _Round:
@@ -142,17 +146,19 @@ class _Round:
 
         async def post(answer: Answer) -> None:
             event = replace(
-                await asyncio.to_thread(moves.review_event, session, answer, assignment.reviewer, folder),
+                await asyncio.to_thread(
+                    moves.review_event, self._context.store, session, answer, assignment.reviewer, folder
+                ),
                 part=assignment.part,
                 model=caller.model,
                 seconds=time.monotonic() - started,
                 could_not_read=caller.could_not_read,
                 dropped=_dropped(caller.unusable_answer) if answer.verdict == "approve" else [],
             )
-            with self._context.while_running() as (store, turn):
+            with self._context.while_running() as (db, turn):
                 turn.readings[index].state = "done"
-                turns.save(store, turn)
-                _apply(store, self._context, self._job, event)
+                turns.save(db, turn)
+                _apply(db, self._context, self._job, event)
 
         prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
         proves = self._job.proof is not None

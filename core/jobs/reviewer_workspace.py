@@ -7,17 +7,17 @@ from pathlib import Path
 
 from ..agents import denials
 from ..base import paths, reviewers
-from ..negotiation.session import Session
+from ..model.session import Session
 from ..process.temporary import discard_if_large, removed_afterwards
 from ..prompts.work import Attachments
-from ..service import briefing
 from ..turns import control
+from ..usecases import briefing
 from .context import TurnContext
 
 
 @contextmanager
 def place_for_a_checkout(context: TurnContext) -> Iterator[Path]:
-    place = control.checkout_folder(context.turn.id)
+    place = control.checkout_folder(context.store, context.turn.id)
     with removed_afterwards(place, context.turn.id):
         yield place
         discard_if_large(place, paths.folder("scratch"))  # so that the verdict need not wait for the disk
@@ -27,6 +27,6 @@ def place_for_a_checkout(context: TurnContext) -> Iterator[Path]:
 async def reviewer_workspace(session: Session, context: TurnContext) -> AsyncIterator[Attachments]:
     agents = list(dict.fromkeys([*reviewers.agents_of(session.reviewers), context.turn.agent]))
     denied = await asyncio.to_thread(denials.of_agents, agents, Path(session.repo_root))
-    await asyncio.to_thread(briefing.require_nothing_denied, session, denied)
+    await asyncio.to_thread(briefing.require_nothing_denied, context.store, session, denied)
     with place_for_a_checkout(context) as place:
-        yield await briefing.attach_with_a_checkout(session, place, context.workspace, denied)
+        yield await briefing.attach_with_a_checkout(context.store, session, place, context.workspace, denied)

@@ -13,9 +13,10 @@ from typing import assert_never
 from ..agents.adapter import Adapter
 from ..base import limits
 from ..errors import Refusal
-from ..records.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, QuestionJob, ReviewJob
-from ..records.turn import Turn, TurnError
-from ..store import db, turns
+from ..model.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, QuestionJob, ReviewJob
+from ..model.turn import Turn, TurnError
+from ..store import database, turns
+from ..store.database import Store
 from ..turns import control
 from . import review
 from .answers import BadAnswer, out_of_time
@@ -49,11 +50,11 @@ async def _perform(context: TurnContext) -> None:
             assert_never(job)
 
 
-async def _until_ended_elsewhere(turn_id: str) -> None:
+async def _until_ended_elsewhere(store: Store, turn_id: str) -> None:
     with suppress(Refusal):  # it was deleted
-        watcher = db.Watcher()
+        watcher = database.Watcher(store)
         while True:
-            if watcher.changed() and not control.get(turn_id).running:
+            if watcher.changed() and not control.get(store, turn_id).running:
                 return
             await asyncio.sleep(control.POLL_SECONDS)
 
@@ -61,7 +62,7 @@ async def _until_ended_elsewhere(turn_id: str) -> None:
 async def _perform_in_time(context: TurnContext) -> None:
     turn = context.turn
     job = asyncio.create_task(_perform(context))
-    ended = asyncio.create_task(_until_ended_elsewhere(turn.id))
+    ended = asyncio.create_task(_until_ended_elsewhere(context.store, turn.id))
     done, _ = await asyncio.wait((job, ended), timeout=_time_allowed(turn), return_when=asyncio.FIRST_COMPLETED)
     job.cancel()
     ended.cancel()
@@ -90,10 +91,10 @@ def _time_for_proof(proof: ProofSettings) -> float:
     return 2 * (proof.timeout + _GRACE_SECONDS) * (math.ceil(most_claims / proof.parallel) + 1)
 
 
-def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
+def _run(store: Store, turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
     try:
         # Not asyncio.run, which would wait for a thread that is stuck.
-        asyncio.new_event_loop().run_until_complete(_perform_in_time(TurnContext(turn, adapters)))
+        asyncio.new_event_loop().run_until_complete(_perform_in_time(TurnContext(store, turn, adapters)))
     except Refusal as refusal:
         raw = refusal.raw if isinstance(refusal, BadAnswer) else None
         return TurnError(code=refusal.code, message=storable(refusal.message), raw_answer=raw)
@@ -106,19 +107,19 @@ def _run(turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
     return None
 
 
-def work(turn_id: str, adapters: Mapping[str, Adapter]) -> None:
+def work(store: Store, turn_id: str, adapters: Mapping[str, Adapter]) -> None:
     """It ends the process."""
     try:
-        with db.writing() as store:  # waits for the transaction that launched us
-            turn = turns.load(store, turn_id)
+        with store.writing() as db:  # waits for the transaction that launched us
+            turn = turns.load(db, turn_id)
         # Should the event loop itself be stuck, this ends us from outside the interpreter.
         faulthandler.dump_traceback_later(_time_allowed(turn) + _GRACE_SECONDS, exit=True)
-        if error := _run(turn, adapters):
-            with db.writing() as store:
-                control.end(store, turn_id, "failed", error)
+        if error := _run(store, turn, adapters):
+            with store.writing() as db:
+                control.end(db, turn_id, "failed", error)
     except Refusal as refusal:
         if refusal.code != "session_not_found":
             # The store can't take it, so the log does: the next look reports it as the last words.
             sys.exit(refusal.message)
-    control.clean_up(turn_id)
+    control.clean_up(store, turn_id)
     os._exit(0)  # all is on disk, and whoever waits for us need not wait for Python's teardown

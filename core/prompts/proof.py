@@ -1,8 +1,10 @@
 """The part of a brief that says what came of running the claims. Both sides are told the same."""
 
 from ..base.text import clip
-from ..negotiation.proof import states, wording
-from ..negotiation.session import Finding, Session
+from ..model.finding import Finding
+from ..model.session import Session
+from ..present import proof_wording
+from ..rules.proof import states
 from .fitting import Part, Passage
 
 _SCRIPT_CHARS = 10_000
@@ -16,7 +18,7 @@ def section(session: Session) -> list[Part]:
     parts: list[Part] = []
     if tests := states.tests_as_judged(session):
         texts = [f"Command: {tests.command}", tests.reason, "" if tests.result == "passed" else tests.output]
-        parts.append(Passage(f"### The project's {wording.tests(tests)}", list(filter(None, texts))))
+        parts.append(Passage(f"### The project's {proof_wording.tests(tests)}", list(filter(None, texts))))
     for finding in session.findings:
         if finding.state != "withdrawn":
             parts += _of_a_finding(session, finding)
@@ -27,9 +29,9 @@ def _of_a_finding(session: Session, finding: Finding) -> list[Passage]:
     script, proof = finding.reproduction, states.as_judged(session, finding)
     if script is None or proof is None:
         return []
-    heading = f"### The reproduction of {finding.id}: {wording.label(finding, proof)}"
+    heading = f"### The reproduction of {finding.id}: {proof_wording.label(finding, proof)}"
     if finding.state == "resolved" and proof.state == "fixed":
-        return [Passage(heading, [wording.meaning(proof)], is_current=False)]
-    texts = [wording.meaning(proof), f"Command: {script.command}", f"Expected: {script.expect}"]
+        return [Passage(heading, [proof_wording.meaning(proof)], is_current=False)]
+    texts = [proof_wording.meaning(proof), f"Command: {script.command}", f"Expected: {script.expect}"]
     texts += [f"File {file.path}:\n{clip(file.content, _SCRIPT_CHARS)}" for file in script.files]
-    return [Passage(heading, [*texts, f"{wording.run_title(proof.run)}\n{proof.run.output}"])]
+    return [Passage(heading, [*texts, f"{proof_wording.run_title(proof.run)}\n{proof.run.output}"])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..negotiation.session import Session
+from ..model.session import Session
 from . import guidance, proof, reviewer, work
 from .fitting import Passage, fitted
 

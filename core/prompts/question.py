@@ -1,7 +1,7 @@
 """The brief for a reviewer that is asked about one finding."""
 
-from ..negotiation import ledger
-from ..negotiation.session import Session
+from ..model.session import Session
+from ..rules import ledger
 from . import guidance, proof, reviewer, rules, work
 from .fitting import Part, Passage, fitted
 

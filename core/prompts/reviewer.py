@@ -2,10 +2,12 @@
 
 from ..base import limits
 from ..base.text import clip
-from ..negotiation import conversation, readings, wording
-from ..negotiation.finding import RULINGS
-from ..negotiation.readings import Assignment
-from ..negotiation.session import Finding, Session, Step
+from ..model import names
+from ..model.finding import RULINGS, Finding, Step
+from ..model.session import Session
+from ..present import conversation, wording
+from ..rules import readings
+from ..rules.readings import Assignment
 from . import guidance, proof, rules, work
 from .fitting import Part, Passage, fair_length, fitted, joined
 from .work import Attachments
@@ -154,7 +156,7 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
 
     def speaker(step: Step) -> str:
         name = wording.speaker(session, step)
-        is_one_of_a_panel = step.role == "reviewer" and name == wording.name(step.author) and step.action not in RULINGS
+        is_one_of_a_panel = step.role == "reviewer" and name == names.of(step.author) and step.action not in RULINGS
         return f"Reviewer {name}" if is_one_of_a_panel else name[0].upper() + name[1:]
 
     lines = [

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ..base.access import Access
 from ..base.text import clip, fenced, one_line
-from ..diff.changes import FileChange, Span
+from ..diff.changes import FileChange
 from ..git.checkout import Checkout
 from ..git.review_rules import RuleFile
-from ..negotiation import wording
-from ..negotiation.session import Session
+from ..model.session import Session
+from ..model.source import Span
+from ..present import source_wording
 
 _NAME_CHARS = 300
 _FILE_LIST_CHARS, _SKIPPED_LIST_CHARS = 50_000, 5_000
@@ -49,7 +50,7 @@ def overview(session: Session, attachments: Attachments) -> str:
         paragraphs = [
             "## The change",
             f"It is {_WHAT[session.source].format(head=snapshot.head)} against {snapshot.base_commit} "
-            f"({wording.size(snapshot.whole)}).",
+            f"({source_wording.size(snapshot.whole)}).",
             _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]], _FILE_LIST_CHARS),
             f"The whole patch, as a file: {attachments.patches['whole']}",
         ]
@@ -70,7 +71,7 @@ def overview(session: Session, attachments: Attachments) -> str:
             _listed([f"{entry.path} ({entry.reason})" for entry in snapshot.skipped], _SKIPPED_LIST_CHARS)
         )
     if snapshot.since and snapshot.since.files:
-        size = wording.size(snapshot.since)
+        size = source_wording.size(snapshot.since)
         paragraphs.append(f"What changed since the last round ({size}), as a file: {attachments.patches['since']}")
     elif snapshot.since:
         paragraphs.append("Nothing in the patch has changed since the last round, whatever the proposer says.")

@@ -1,6 +1,8 @@
 """What is under review. Each kind of source is one class, and one line of `_SOURCES`."""
 
-from ..negotiation.session import Session, SourceKind
+from ..model.session import Session
+from ..model.source import SourceKind
+from ..store.database import Store
 from .code import Code
 from .commits import Commit, Commits
 from .plan import Plan
@@ -19,11 +21,11 @@ _SOURCES: dict[SourceKind, type[Source]] = {
 }
 
 
-def of(session: Session) -> Source:
-    return _SOURCES[session.source](session)
+def of(store: Store, session: Session) -> Source:
+    return _SOURCES[session.source](store, session)
 
 
-def of_code(session: Session) -> Code:
-    source = of(session)
+def of_code(store: Store, session: Session) -> Code:
+    source = of(store, session)
     assert isinstance(source, Code)
     return source

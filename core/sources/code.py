@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import ClassVar, NamedTuple, get_args
 
-from ..diff.changes import Patches, SnapshotBundle, Span, size
+from ..diff.changes import Capture, Patches, size
 from ..diff.options import why_no_edits
 from ..errors import Refusal
 from ..git import checkout, worktree
@@ -18,10 +18,9 @@ from ..git.diffs import Comparison, changed_paths, not_shown_as_text
 from ..git.location import Location
 from ..git.repository import Repository, opened
 from ..git.tree_files import TreeFiles
-from ..negotiation.division import PartLimits
-from ..negotiation.events import Captured
-from ..negotiation.subject import CodeSource, DenyRules, Exclusions, PullRequest, Skipped, Snapshot
-from ..store import db, snapshots
+from ..model.source import CodeSource, DenyRules, Exclusions, PartLimits, PullRequest, Skipped, Snapshot, Span
+from ..rules.events import Captured
+from ..store import snapshots
 from . import showing, since
 from .source import Source
 
@@ -50,7 +49,7 @@ class Target(NamedTuple):
     pull_request: PullRequest | None = None
 
 
-def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude: Exclusions) -> SnapshotBundle:
+def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude: Exclusions) -> Capture:
     change = Comparison(repo, base_commit, version.tree, exclude)
     whole = change.patches()
     unseen = worktree.invisible_to_git(repo) if repo.reads_the_work_tree else []
@@ -67,7 +66,7 @@ def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude:
         whole=size(whole),
         skipped=[skipped[path] for path in sorted(skipped)],
     )
-    return SnapshotBundle(Captured(snapshot), change.pack(version.fetched), whole, [], change.edits(whole))
+    return Capture(Captured(snapshot), change.pack(version.fetched), whole, [], change.edits(whole))
 
 
 def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> str:
@@ -107,15 +106,13 @@ class Code(Source):
                 "Switch back, or start a new review.",
             )
 
-    def capture(
-        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
-    ) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
         if revised_text is not None:
             raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
         with self._opened_with_its_base() as repo:
             return self._later_bundle(repo, self.session.round + 1, self.read(repo, head_ref), part_limits)
 
-    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> Capture | None:
         last = self.session.snapshot
         with self._opened_with_its_base() as repo:
             version = self.read_this_round_again(repo)
@@ -132,8 +129,8 @@ class Code(Source):
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[TreeFiles]:
         session, snapshot = self.session, self.session.snapshot
-        with db.reading() as store:
-            changes = snapshots.files(store, session.session_id, session.round, "whole")
+        with self.store.reading() as db:
+            changes = snapshots.files(db, session.session_id, session.round, "whole")
         earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
         with opened(self.locate()) as repo:
             repo.reads_the_work_tree = self.reads_the_work_tree
@@ -197,7 +194,7 @@ class Code(Source):
                 raise Refusal("bad_base", "This session's base is gone from the repository. Start a new review.")
             yield repo
 
-    def _later_bundle(self, repo: Repository, round: int, version: Version, part_limits: PartLimits) -> SnapshotBundle:
+    def _later_bundle(self, repo: Repository, round: int, version: Version, part_limits: PartLimits) -> Capture:
         session = self.session
         for compared_round in {max(1, round - 1), session.round}:  # uncommitted work is in the store alone
             repo.unpack(self.stored_content(compared_round))
@@ -210,6 +207,6 @@ class Code(Source):
 
     def _renames_before(self, round: int) -> list[set[str]]:
         id, spans = self.session.session_id, product(range(1, round), get_args(Span))
-        with db.reading() as store:
-            files = [file for earlier, span in spans for file in snapshots.files(store, id, earlier, span)]
+        with self.store.reading() as db:
+            files = [file for earlier, span in spans for file in snapshots.files(db, id, earlier, span)]
         return [file.paths for file in files if file.status == "renamed"]

@@ -9,7 +9,7 @@ from ..errors import Refusal
 from ..git import base, fetch
 from ..git.branches import LOCAL, REMOTE
 from ..git.repository import Repository, opened
-from ..negotiation import wording
+from ..present import source_wording
 from .code import Code, Target, Version
 
 _HEAD = re.compile(r"^(HEAD|@)(?=$|[~^])")
@@ -94,7 +94,7 @@ class Commit(Commits):
         last, now = self.session.snapshot, super().read(repo, head_ref)
         has_slid = _STEPS_BACK.search(now.head_ref or "") and now.head != last.head
         if head_ref is None and has_slid and repo.is_ancestor(last.head or "", now.head or ""):
-            slid = f"{wording.head_ref(last)} was {(last.head or '')[:8]}, and now names a later commit."
+            slid = f"{source_wording.head_ref(last)} was {(last.head or '')[:8]}, and now names a later commit."
             raise Refusal("bad_input", f"{slid} Name the one to read with `negotiator reply --head REF`.")
         return now
 

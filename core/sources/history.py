@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 
-from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
+from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..diff.patch import FilePatch
-from ..negotiation import evidence
-from ..negotiation.events import Captured
-from ..negotiation.session import Finding, Place
+from ..model.finding import Finding, Place
+from ..quotes import evidence
+from ..rules.events import Captured
 
 
 def is_in_a_file(finding: Finding, round: int) -> bool:
@@ -31,6 +31,6 @@ def follow_findings(
     return places
 
 
-def with_history(bundle: SnapshotBundle, since: Patches, places: dict[str, Place]) -> SnapshotBundle:
+def with_history(bundle: Capture, since: Patches, places: dict[str, Place]) -> Capture:
     snapshot = bundle.snapshot.model_copy(update={"since": size(since)})
     return bundle._replace(captured=Captured(snapshot, places), since=since)

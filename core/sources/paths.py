@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base import limits
 from ..errors import Refusal
 from ..git.repository import Repository, display
-from ..negotiation.subject import Exclusions, Snapshot
+from ..model.source import Exclusions, Snapshot
 
 
 def from_the_root(root: Path, folder: Path, typed: Sequence[str]) -> list[str]:

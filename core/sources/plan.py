@@ -8,23 +8,22 @@ from pathlib import Path
 from ..base import limits
 from ..base.files import read_file
 from ..base.text import text_lines
-from ..diff.changes import PLAN_NAME, Patches, SnapshotBundle, size
+from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..errors import Refusal
 from ..git import text_diff
 from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..git.repository import opened
 from ..git.tree_files import TreeFiles
-from ..negotiation.division import PartLimits
-from ..negotiation.events import Captured
-from ..negotiation.evidence import Side
-from ..negotiation.quotes.lookup import Clues, Files, OnlyLines
-from ..negotiation.session import DenyRules, Snapshot, Subject
+from ..model.source import DenyRules, PartLimits, Snapshot, Subject
+from ..quotes.evidence import Side
+from ..quotes.lookup import Clues, Files, OnlyLines
+from ..rules.events import Captured
 from . import history, project
 from .source import Source
 
 
-def begin(location: Location, text: str, file: Path | None) -> tuple[Subject, SnapshotBundle]:
+def begin(location: Location, text: str, file: Path | None) -> tuple[Subject, Capture]:
     subject = Subject(
         kind="plan",
         repo_root=str(location.root),
@@ -59,13 +58,13 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _bundle(text: str, base_commit: str | None) -> SnapshotBundle:
+def _bundle(text: str, base_commit: str | None) -> Capture:
     limits.check_text("The plan", text, limits.PLAN_CHARS)
     if not text.strip():
         raise Refusal("nothing_to_review", "The plan is empty. Write it first.")
     whole = text_diff.diff(PLAN_NAME, "", text)
     snapshot = Snapshot(digest=_digest(text), base_commit=base_commit, whole=size(whole))
-    return SnapshotBundle(Captured(snapshot), text.encode(), whole, since=[])
+    return Capture(Captured(snapshot), text.encode(), whole, since=[])
 
 
 class _PlanFiles:
@@ -111,14 +110,12 @@ class _PlanFiles:
 class Plan(Source):
     editable = False  # a revision comes back as text
 
-    def capture(
-        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
-    ) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
         self.locate()  # an agent will need its folder
         text = self._current_text() if revised_text is None else revised_text
         return self._later_bundle(self.session.round + 1, text)
 
-    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> Capture | None:
         self.locate()
         text = self._current_text()
         if _digest(text) == self.session.snapshot.digest:
@@ -160,7 +157,7 @@ class Plan(Source):
     def _current_text(self) -> str:
         return read(Path(self.session.plan_path)) if self.session.plan_path else self.document()
 
-    def _later_bundle(self, round: int, text: str) -> SnapshotBundle:
+    def _later_bundle(self, round: int, text: str) -> Capture:
         bundle = _bundle(text, self.session.snapshot.base_commit)
         if round == 1:
             return bundle

@@ -8,7 +8,7 @@ from ..git import checkout, worktree
 from ..git.checkout import Checkout
 from ..git.location import Location
 from ..git.repository import Repository, opened
-from ..negotiation.subject import DenyRules, Exclusions
+from ..model.source import DenyRules, Exclusions
 
 
 def tree(repo: Repository, exclude: Exclusions) -> str:

@@ -3,13 +3,13 @@
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
+from ..forges import pull_requests
+from ..forges.pull_requests import PullRequestState
 from ..git import base, fetch
 from ..git.base import Base
 from ..git.branches import Branches
 from ..git.diffs import changed_paths
 from ..git.repository import Repository, opened
-from ..github import pull_requests
-from ..github.pull_requests import PullRequestState
 from .code import Target, Version
 from .commits import Commits, version_of
 

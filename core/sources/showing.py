@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..diff import parts
-from ..diff.changes import Patches, SnapshotBundle
+from ..diff.changes import Capture, Patches
 from ..diff.parts import ToShow
-from ..negotiation.division import PartLimits
-from ..negotiation.events import Captured
-from ..negotiation.session import Snapshot
+from ..model.source import PartLimits, Snapshot
+from ..rules.events import Captured
 
 
 class LastRound(NamedTuple):
@@ -17,7 +16,7 @@ class LastRound(NamedTuple):
     renames: list[set[str]]  # the two paths of each, in any round so far
 
 
-def divided(bundle: SnapshotBundle, limits: PartLimits, last: LastRound | None = None) -> SnapshotBundle:
+def divided(bundle: Capture, limits: PartLimits, last: LastRound | None = None) -> Capture:
     """The bundle with its parts, and with what they have no room for listed as skipped."""
     snapshot = bundle.snapshot
     skipped = {entry.path: entry for entry in snapshot.skipped}
@@ -32,7 +31,7 @@ def divided(bundle: SnapshotBundle, limits: PartLimits, last: LastRound | None =
     return bundle._replace(captured=Captured(snapshot.model_copy(update=update), bundle.captured.places))
 
 
-def _new_or_never_shown(bundle: SnapshotBundle, last: LastRound) -> Iterator[ToShow]:
+def _new_or_never_shown(bundle: Capture, last: LastRound) -> Iterator[ToShow]:
     """A file that the last round skipped is shown against the base: from where it stopped, if its patch is the same."""
     still_skipped = {entry.path for entry in bundle.snapshot.skipped}
     first_rows = {entry.path: entry.unshown_from or 0 for entry in last.snapshot.skipped}

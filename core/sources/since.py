@@ -1,17 +1,17 @@
 """What is new in a later round of code: the change since the round before, and any line that no round has shown."""
 
 from ..diff import coverage
-from ..diff.changes import Patches, SnapshotBundle
+from ..diff.changes import Capture, Patches
 from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository
 from ..git.tree_files import TreeFiles
-from ..negotiation.session import Exclusions, Place, Session, Snapshot
+from ..model.finding import Place
+from ..model.session import Session
+from ..model.source import Exclusions, Snapshot
 from . import history
 
 
-def with_what_is_new(
-    repo: Repository, session: Session, round: int, shown: Patches, bundle: SnapshotBundle
-) -> SnapshotBundle:
+def with_what_is_new(repo: Repository, session: Session, round: int, shown: Patches, bundle: Capture) -> Capture:
     """`bundle` is that of `round`, and `shown` the whole patch of the round before."""
     before = session.snapshots[round - 2]  # the list starts at round 1
     tree, base_commit = bundle.snapshot.digest, bundle.snapshot.base_commit or ""
@@ -42,7 +42,7 @@ def _unshown(repo: Repository, snapshot: Snapshot, shown: Patches) -> set[str]:
 
 
 def _dropped_from_the_base(
-    repo: Repository, before: Snapshot, bundle: SnapshotBundle, rebased: set[str], exclude: Exclusions
+    repo: Repository, before: Snapshot, bundle: Capture, rebased: set[str], exclude: Exclusions
 ) -> list[str]:
     """The files whose patch does something against the new base that it does not do against the old one."""
     needed = [(file, patch) for file, patch in bundle.whole if file.paths & rebased]
@@ -69,7 +69,7 @@ def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[s
     return [by_path[path] for path in sorted(by_path)]
 
 
-def places_of_new_comments(repo: Repository, session: Session, bundle: SnapshotBundle) -> dict[str, Place]:
+def places_of_new_comments(repo: Repository, session: Session, bundle: Capture) -> dict[str, Place]:
     """In a snapshot that takes the place of this round's. They have no place in an earlier round to follow."""
     comments = [finding for finding in session.findings if session.is_new_comment(finding)]
     if not comments:

@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from ..diff.changes import Patches, SnapshotBundle
+from ..diff.changes import Capture, Patches
 from ..errors import Refusal
 from ..git.checkout import Checkout
 from ..git.location import Location, locate
-from ..negotiation.division import PartLimits
-from ..negotiation.evidence import Sources
-from ..negotiation.session import DenyRules, Session
-from ..store import db, snapshots
+from ..model.session import Session
+from ..model.source import DenyRules, PartLimits
+from ..quotes.evidence import Sources
+from ..store import snapshots
+from ..store.database import Store
 
 
 class Source(ABC):
@@ -21,18 +22,17 @@ class Source(ABC):
 
     editable: ClassVar[bool]  # a fix is made by editing the files of the work tree
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, store: Store, session: Session) -> None:
+        self.store = store
         self.session = session
         self.root = Path(session.repo_root)
 
     @abstractmethod
-    def capture(
-        self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None
-    ) -> SnapshotBundle:
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
         """What the next round would judge. A reply may bring a document's text with it, or name another commit."""
 
     @abstractmethod
-    def recapture(self, part_limits: PartLimits) -> SnapshotBundle | None:
+    def recapture(self, part_limits: PartLimits) -> Capture | None:
         """This round's snapshot again, or None if the stored one still holds."""
 
     @abstractmethod
@@ -65,12 +65,12 @@ class Source(ABC):
         yield lambda: None
 
     def stored_content(self, round: int) -> bytes:
-        with db.reading() as store:
-            return snapshots.content(store, self.session.session_id, round)
+        with self.store.reading() as db:
+            return snapshots.content(db, self.session.session_id, round)
 
     def stored_patches(self, round: int) -> Patches:
-        with db.reading() as store:
-            stored = snapshots.patch_set(store, self.session.session_id, round, "whole")
+        with self.store.reading() as db:
+            stored = snapshots.patch_set(db, self.session.session_id, round, "whole")
         return [(file, stored.patch(file)) for file in stored.files]
 
     def locate(self) -> Location:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..git import base, worktree
 from ..git.repository import Repository, opened
-from ..negotiation.subject import Exclusions, Skipped, Snapshot
+from ..model.source import Exclusions, Skipped, Snapshot
 from .code import Code, Target, Version
 
 Extent = Literal["branch", "uncommitted", "whole_tree"]

@@ -1,28 +1,28 @@
 """Unsent replies in the store, one for each session."""
 
-from ..negotiation.draft import Draft
-from ..negotiation.session import Session
+from ..model.draft import Draft
+from ..model.session import Session
 from . import sessions
-from .db import Db
+from .database import Connection
 
 
-def load(db: Db, session_id: str) -> Draft | None:
+def load(db: Connection, session_id: str) -> Draft | None:
     row = db.execute("SELECT document FROM drafts WHERE session_id = ?", (session_id,)).fetchone()
     return Draft.model_validate_json(row[0]) if row else None
 
 
-def load_to_add_to(db: Db, session: Session) -> Draft:
+def load_to_add_to(db: Connection, session: Session) -> Draft:
     return (load(db, session.session_id) or Draft(round=session.round)).brought_to(session)
 
 
-def save(db: Db, session_id: str, draft: Draft | None) -> None:
+def save(db: Connection, session_id: str, draft: Draft | None) -> None:
     if draft is None:
         db.execute("DELETE FROM drafts WHERE session_id = ?", (session_id,))
     elif sessions.exists(db, session_id):
         db.execute("REPLACE INTO drafts VALUES (?, ?)", (session_id, draft.model_dump_json()))
 
 
-def drop_what_was_sent(db: Db, session: Session, content: bytes) -> None:
+def drop_what_was_sent(db: Connection, session: Session, content: bytes) -> None:
     """For the transaction that posts a reply, so that no draft says it a second time."""
     draft, sent = load(db, session.session_id), session.last_message("proposer")
     if draft and sent:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..diff.edits import Edit
-from .db import Db
+from .database import Connection
 
 _COLUMNS = "path, old_path, old, new, line_sum, renamed_to"
 _OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
@@ -28,7 +28,7 @@ class Citation(NamedTuple):
     order: int
 
 
-def save(db: Db, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
+def save(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
     """Does nothing if the round has its edits already."""
     query = "SELECT id FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NULL"
     if row := db.execute(query, (session_id, round)).fetchone():
@@ -36,12 +36,12 @@ def save(db: Db, session_id: str, round: int, digest: str, edits: Iterable[Edit]
         db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((row[0], *edit) for edit in edits))
 
 
-def of_round(db: Db, session_id: str, round: int) -> list[Edit]:
+def of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
     rows = db.execute(f"SELECT {_COLUMNS} FROM edits WHERE snapshot_id = {_OF_A_ROUND}", (session_id, round))
     return [Edit._make(row) for row in rows]
 
 
-def of_file(db: Db, git_dir: str, path: str, limit: int) -> list[Reviewed]:
+def of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[Reviewed]:
     """In any work tree of a repository, the latest verdict first. Advice is no verdict."""
     rows = db.execute(
         f"""SELECT {_COLUMNS}, snapshots.session_id, round, verdicts.seq
@@ -57,7 +57,7 @@ def of_file(db: Db, git_dir: str, path: str, limit: int) -> list[Reviewed]:
     return sorted(found, key=lambda reviewed: reviewed.order, reverse=True)
 
 
-def citations(db: Db, git_dir: str, after: int) -> list[Citation]:
+def citations(db: Connection, git_dir: str, after: int) -> list[Citation]:
     """Those of the verdicts since one, in any work tree of a repository. The file need not be in the round's patch."""
     rows = db.execute(
         """SELECT DISTINCT json_extract(place.value, '$.file') AS file, sessions.id, verdicts.digest, verdicts.seq
@@ -72,7 +72,7 @@ def citations(db: Db, git_dir: str, after: int) -> list[Citation]:
     return list(map(Citation._make, rows))
 
 
-def rounds_without(db: Db, git_dir: str, branch: str | None, sessions: int) -> list[tuple[str, int]]:
+def rounds_without(db: Connection, git_dir: str, branch: str | None, sessions: int) -> list[tuple[str, int]]:
     """Release 0.1 listed no edits. These are its rounds, among a branch's latest sessions."""
     query = """SELECT session_id, round FROM snapshots WHERE digest IS NULL AND session_id IN
                (SELECT id FROM sessions WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?)"""

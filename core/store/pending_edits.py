@@ -4,8 +4,8 @@ from typing import Literal
 
 from ..base.model import Model
 from ..base.user_files import FileEdit
-from ..negotiation.finding import LineEdit
-from .db import Db
+from ..model.finding import LineEdit
+from .database import Connection
 
 
 class Action(Model):
@@ -23,18 +23,18 @@ class PendingEdit(Model):
     action: Action | None = None  # None for an agent's revision of a plan, which its own turn records
 
 
-def load(db: Db) -> PendingEdit | None:
+def load(db: Connection) -> PendingEdit | None:
     row = db.execute("SELECT document FROM pending_edits").fetchone()
     return PendingEdit.model_validate_json(row[0]) if row else None
 
 
-def exists(db: Db) -> bool:
+def exists(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM pending_edits").fetchone() is not None
 
 
-def save(db: Db, edit: PendingEdit) -> None:
+def save(db: Connection, edit: PendingEdit) -> None:
     db.execute("INSERT INTO pending_edits VALUES (1, ?)", (edit.model_dump_json(),))
 
 
-def clear(db: Db) -> None:
+def clear(db: Connection) -> None:
     db.execute("DELETE FROM pending_edits")

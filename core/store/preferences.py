@@ -1,22 +1,22 @@
 """What the dashboard remembers between runs, such as the theme, or words left in a form."""
 
 from ..diff.options import ReadingChoices
-from .db import Db
+from .database import Connection
 
 _SWITCHES = ("side_by_side", "ignore_whitespace")
 _SETS = ("viewed", "folded_folders")  # a row for each member
 
 
-def load(db: Db, name: str) -> str | None:
+def load(db: Connection, name: str) -> str | None:
     row = db.execute("SELECT value FROM preferences WHERE name = ?", (name,)).fetchone()
     return str(row[0]) if row else None
 
 
-def save(db: Db, name: str, value: str) -> None:
+def save(db: Connection, name: str, value: str) -> None:
     db.execute("REPLACE INTO preferences VALUES (?, ?)", (name, value))
 
 
-def _save_or_delete(db: Db, name: str, value: str) -> None:
+def _save_or_delete(db: Connection, name: str, value: str) -> None:
     if value:
         save(db, name, value)
     else:
@@ -27,15 +27,15 @@ def _unsent_prefix(owner: str) -> str:
     return f"unsent {owner!a} "
 
 
-def load_unsent(db: Db, owner: str, field: str) -> str:
+def load_unsent(db: Connection, owner: str, field: str) -> str:
     return load(db, _unsent_prefix(owner) + field) or ""
 
 
-def save_unsent(db: Db, owner: str, field: str, text: str) -> None:
+def save_unsent(db: Connection, owner: str, field: str, text: str) -> None:
     _save_or_delete(db, _unsent_prefix(owner) + field, text)
 
 
-def delete_unsent(db: Db, owner: str) -> None:
+def delete_unsent(db: Connection, owner: str) -> None:
     db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_unsent_prefix(owner),))
 
 
@@ -43,7 +43,7 @@ def _reading_prefix(session_id: str) -> str:
     return f"reading {session_id!a} "
 
 
-def load_reading_choices(db: Db, session_id: str) -> ReadingChoices:
+def load_reading_choices(db: Connection, session_id: str) -> ReadingChoices:
     prefix = _reading_prefix(session_id)
 
     def members(field: str) -> frozenset[str]:
@@ -59,7 +59,7 @@ def load_reading_choices(db: Db, session_id: str) -> ReadingChoices:
     )
 
 
-def save_reading_choices(db: Db, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+def save_reading_choices(db: Connection, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
     prefix, now, before = _reading_prefix(session_id), choices._asdict(), based_on._asdict()
     for field in _SWITCHES:
         if now[field] != before[field]:
@@ -71,5 +71,5 @@ def save_reading_choices(db: Db, session_id: str, choices: ReadingChoices, based
             _save_or_delete(db, f"{prefix}{field} {member}", member if member in now[field] else "")
 
 
-def delete_reading_choices(db: Db, session_id: str) -> None:
+def delete_reading_choices(db: Connection, session_id: str) -> None:
     db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_reading_prefix(session_id),))

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..negotiation.reproduction import Run
-from .db import Db
+from ..model.finding import Run
+from .database import Connection
 
 
 class RunResult(NamedTuple):
@@ -14,7 +14,7 @@ class RunResult(NamedTuple):
     has_failed: bool
 
 
-def save(db: Db, session_id: str, finding: str | None, run: Run) -> None:
+def save(db: Connection, session_id: str, finding: str | None, run: Run) -> None:
     if run.result != "could_not_run":
         db.execute(
             """REPLACE INTO run_results (session_id, digest, finding, command, round, has_failed)
@@ -23,7 +23,7 @@ def save(db: Db, session_id: str, finding: str | None, run: Run) -> None:
         )
 
 
-def on_content(db: Db, git_dir: str, digest: str) -> list[RunResult]:
+def on_content(db: Connection, git_dir: str, digest: str) -> list[RunResult]:
     """Latest first."""
     rows = db.execute(
         """SELECT id, finding, command, round, has_failed FROM run_results CROSS JOIN sessions ON id = session_id

@@ -1,13 +1,14 @@
 """Each round's content and patches. They are kept here so that they outlive the branch."""
 
-from ..diff.changes import FileChange, PatchSet, SnapshotBundle, Span, compress, decompress
+from ..diff.changes import Capture, FileChange, PatchSet, compress, decompress
+from ..model.source import Span
 from . import edits, sessions
-from .db import Db
+from .database import Connection
 
 _FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
 
 
-def save(db: Db, session_id: str, round: int, bundle: SnapshotBundle) -> None:
+def save(db: Connection, session_id: str, round: int, bundle: Capture) -> None:
     db.execute("DELETE FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round))
     snapshot_id = db.execute(
         "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
@@ -24,14 +25,14 @@ def save(db: Db, session_id: str, round: int, bundle: SnapshotBundle) -> None:
             db.execute("INSERT INTO patches VALUES (?, ?)", (file_id, compress(patch)))
 
 
-def content(db: Db, session_id: str, round: int) -> bytes:
+def content(db: Connection, session_id: str, round: int) -> bytes:
     row = db.execute("SELECT content FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round)).fetchone()
     if row is None:
         raise sessions.not_found(session_id)
     return bytes(row[0])
 
 
-def files(db: Db, session_id: str, round: int, span: Span) -> list[FileChange]:
+def files(db: Connection, session_id: str, round: int, span: Span) -> list[FileChange]:
     rows = db.execute(
         f"""SELECT path, old_path, status, additions, deletions, old_mode, new_mode, rows, id
             FROM files WHERE {_FILES_OF_A_SPAN} ORDER BY id""",
@@ -40,7 +41,7 @@ def files(db: Db, session_id: str, round: int, span: Span) -> list[FileChange]:
     return [FileChange._make(row) for row in rows]
 
 
-def patch_set(db: Db, session_id: str, round: int, span: Span) -> PatchSet:
+def patch_set(db: Connection, session_id: str, round: int, span: Span) -> PatchSet:
     rows = db.execute(
         f"SELECT file_id, patch FROM files JOIN patches ON file_id = id WHERE {_FILES_OF_A_SPAN}",
         (session_id, round, span),
@@ -49,7 +50,7 @@ def patch_set(db: Db, session_id: str, round: int, span: Span) -> PatchSet:
     return PatchSet(round, span, files(db, session_id, round, span), compressed)
 
 
-def patch(db: Db, file: FileChange, most: int = 0) -> bytes:
+def patch(db: Connection, file: FileChange, most: int = 0) -> bytes:
     """All of it, or its first `most` bytes. Empty if its snapshot has since been replaced or deleted."""
     row = db.execute("SELECT patch FROM patches WHERE file_id = ?", (file.id,)).fetchone()
     return decompress(row[0], most) if row else b""

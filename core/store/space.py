@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..errors import Refusal
-from . import db
+from . import database
+from .database import Store
 
 _PAGES_AT_ONCE = 16
 _ROWS_AT_ONCE = 16
@@ -21,62 +22,62 @@ _DELETE_SOME_ROWS = (
 )
 
 
-def delete_session(session_id: str, delete: Callable[[], None]) -> None:
+def delete_session(store: Store, session_id: str, delete: Callable[[], None]) -> None:
     """Run `delete`, a transaction that deletes the session, and give the space back to the disk."""
-    db.manage_reserve()
-    with _small_transactions():
+    store.manage_reserve()
+    with _small_transactions(store):
         try:
             delete()
-        except db.DiskFull:
-            _delete_in_steps(session_id, delete)
+        except database.DiskFull:
+            _delete_in_steps(store, session_id, delete)
         with suppress(Refusal):  # the session is gone, and the store will reuse whatever pages it could not return
-            _shrink()
+            _shrink(store)
 
 
 @contextmanager
-def _small_transactions() -> Iterator[None]:
+def _small_transactions(store: Store) -> Iterator[None]:
     """Keep a commit from zeroing the pages that it frees, or moving others into them. `_shrink` removes them."""
-    db.pragma("secure_delete = FAST")
-    db.empty_the_log()
-    db.pragma("auto_vacuum = INCREMENTAL")
+    store.pragma("secure_delete = FAST")
+    store.empty_the_log()
+    store.pragma("auto_vacuum = INCREMENTAL")
     try:
         yield
     finally:
         with suppress(Refusal):
-            db.pragma("auto_vacuum = FULL")
-            db.empty_the_log()
+            store.pragma("auto_vacuum = FULL")
+            store.empty_the_log()
 
 
-def _delete_in_steps(session_id: str, delete: Callable[[], None]) -> None:
+def _delete_in_steps(store: Store, session_id: str, delete: Callable[[], None]) -> None:
     """Delete the bulk of a session a few rows at a time, since there is no room to log all of it at once."""
     is_damaged = False
     try:
         for statement in _DELETE_SOME_ROWS:
-            while _delete_some(statement, session_id):
+            while _delete_some(store, statement, session_id):
                 is_damaged = True
-        _shrink()
+        _shrink(store)
         delete()
-    except db.DiskFull:
+    except database.DiskFull:
         if not is_damaged:
             raise
         message = f"The disk is too full to delete all of {session_id}, and only its patches are gone."
         raise Refusal("store_unavailable", f"{message} Free a megabyte, and delete it again.") from None
 
 
-def _delete_some(statement: str, session_id: str) -> bool:
-    db.empty_the_log()
-    with db.writing() as store:
-        return store.execute(statement, (session_id, _ROWS_AT_ONCE)).rowcount > 0
+def _delete_some(store: Store, statement: str, session_id: str) -> bool:
+    store.empty_the_log()
+    with store.writing() as db:
+        return db.execute(statement, (session_id, _ROWS_AT_ONCE)).rowcount > 0
 
 
-def _shrink() -> None:
+def _shrink(store: Store) -> None:
     """Cut the free pages off the store in steps that the disk has room for. Each step makes room for a larger one."""
     pages = _PAGES_AT_ONCE
-    db.empty_the_log()
-    free = db.pragma("freelist_count")
+    store.empty_the_log()
+    free = store.pragma("freelist_count")
     for _ in range(free.bit_length() * 2):
-        db.vacuum(pages)
-        db.empty_the_log()
-        if not db.pragma("freelist_count"):
+        store.vacuum(pages)
+        store.empty_the_log()
+        if not store.pragma("freelist_count"):
             return
         pages += pages // 2

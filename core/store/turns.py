@@ -9,8 +9,8 @@ import json
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
-from ..records.turn import Progress, Turn
-from .db import Db
+from ..model.turn import Progress, Turn
+from .database import Connection
 from .schema import FORMAT
 
 _AT_THE_TOP = ("role", "session_id", "round")
@@ -31,7 +31,7 @@ def _turn(stored: str) -> Turn:
     return Turn.model_validate(document | {"job": job})
 
 
-def save(db: Db, turn: Turn) -> None:
+def save(db: Connection, turn: Turn) -> None:
     db.execute(
         """INSERT INTO turns (id, session_id, folder, state, document) VALUES (?, ?, ?, ?, ?)
            ON CONFLICT (id) DO UPDATE SET state = excluded.state, document = excluded.document""",
@@ -39,60 +39,60 @@ def save(db: Db, turn: Turn) -> None:
     )
 
 
-def _select(db: Db, clause: str, *values: object) -> list[Turn]:
+def _select(db: Connection, clause: str, *values: object) -> list[Turn]:
     rows = db.execute(f"SELECT document FROM turns WHERE {clause}", values)
     return [_turn(row[0]) for row in rows]
 
 
-def find(db: Db, turn_id: str) -> Turn | None:
+def find(db: Connection, turn_id: str) -> Turn | None:
     return next(iter(_select(db, "id = ?", turn_id)), None)
 
 
-def load(db: Db, turn_id: str) -> Turn:
+def load(db: Connection, turn_id: str) -> Turn:
     if turn := find(db, turn_id):
         return turn
     raise Refusal("session_not_found", "The turn is gone: it was deleted.")
 
 
-def delete(db: Db, turn_id: str) -> None:
+def delete(db: Connection, turn_id: str) -> None:
     db.execute("DELETE FROM turns WHERE id = ?", (turn_id,))
 
 
-def of_session(db: Db, session_id: str) -> list[Turn]:
+def of_session(db: Connection, session_id: str) -> list[Turn]:
     """Those of its rounds."""
-    return [turn for turn in with_asides(db, session_id) if not turn.is_aside]
+    return [turn for turn in with_side_jobs(db, session_id) if not turn.is_side_job]
 
 
-def with_asides(db: Db, session_id: str) -> list[Turn]:
+def with_side_jobs(db: Connection, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? ORDER BY seq", session_id)
 
 
-def running(db: Db, session_id: str) -> Turn | None:
+def running(db: Connection, session_id: str) -> Turn | None:
     """A round's turn, never an aside."""
-    return next((turn for turn in all_running(db, session_id) if not turn.is_aside), None)
+    return next((turn for turn in all_running(db, session_id) if not turn.is_side_job), None)
 
 
-def all_running(db: Db, session_id: str) -> list[Turn]:
+def all_running(db: Connection, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? AND state = 'running'", session_id)
 
 
-def running_in(db: Db, folder: str) -> list[Turn]:
+def running_in(db: Connection, folder: str) -> list[Turn]:
     """List the running turns of every session in a work tree."""
     return _select(db, "session_id IS NOT NULL AND state = 'running' AND folder = ?", folder)
 
 
-def without_session(db: Db, folder: str, limit: int) -> list[Turn]:
+def without_session(db: Connection, folder: str, limit: int) -> list[Turn]:
     """Newest first."""
     return _select(db, "session_id IS NULL AND folder = ? ORDER BY seq DESC LIMIT ?", folder, limit)
 
 
-def save_progress(db: Db, turn_id: str, step: Progress) -> None:
+def save_progress(db: Connection, turn_id: str, step: Progress) -> None:
     text = clip(step.text, limits.PROGRESS_CHARS)
     db.execute("REPLACE INTO progress VALUES (?, ?, ?, ?, ?)", (turn_id, step.number, step.kind, text, step.state))
     oldest = step.number - limits.PROGRESS_STEPS
     db.execute("DELETE FROM progress WHERE turn_id = ? AND number <= ?", (turn_id, oldest))
 
 
-def progress(db: Db, turn_id: str, after: int = 0) -> list[Progress]:
+def progress(db: Connection, turn_id: str, after: int = 0) -> list[Progress]:
     query = "SELECT number, kind, text, state FROM progress WHERE turn_id = ? AND number > ? ORDER BY number"
     return [Progress._make(row) for row in db.execute(query, (turn_id, after))]

@@ -18,19 +18,20 @@ from ..errors import Refusal
 from ..git.location import environment_outside_hooks
 from ..process import reaper
 from ..process.environment import without_github_tokens
+from ..store.database import Store
 
 _Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
 _spares: list[_Started] = []
 
 
-def log_file(turn_id: str) -> Path:
-    return paths.home() / "turns" / f"{turn_id}.log"
+def log_file(store: Store, turn_id: str) -> Path:
+    return store.folder / "turns" / f"{turn_id}.log"
 
 
-def _start(module: str) -> _Started:
-    path = paths.folder("turns") / f"spare-{os.urandom(6).hex()}.log"
+def _start(store: Store, module: str) -> _Started:
+    path = store.private_folder("turns") / f"spare-{os.urandom(6).hex()}.log"
     environment = without_github_tokens(environment_outside_hooks()) | {
-        "NEGOTIATOR_HOME": str(paths.home()),
+        "NEGOTIATOR_HOME": str(store.folder),
         "NEGOTIATOR_CONFIG": str(paths.config_file()),
     }
     environment.pop(reaper.MARKER, None)
@@ -48,10 +49,10 @@ def _start(module: str) -> _Started:
     return worker, path
 
 
-def start_spare() -> None:
+def start_spare(store: Store) -> None:
     """Start a worker ahead of its turn, so that its imports overlap the command's. Unused, it ends with the command."""
     with suppress(OSError, Refusal):  # `assign` meets the same fault, and reports it
-        _spares.append(_start(WORKER))
+        _spares.append(_start(store, WORKER))
         atexit.register(_end_spares)
 
 
@@ -62,11 +63,11 @@ def _end_spares() -> None:
         log.unlink(missing_ok=True)
 
 
-def assign(turn_id: str, module: str) -> int:
+def assign(store: Store, turn_id: str, module: str) -> int:
     """Give a turn to a worker. Returns its pid."""
     try:
-        worker, log = _spares.pop() if _spares and module == WORKER else _start(module)
-        log.rename(log_file(turn_id))
+        worker, log = _spares.pop() if _spares and module == WORKER else _start(store, module)
+        log.rename(log_file(store, turn_id))
     except OSError as error:
         raise paths.unwritable(error.strerror) from None
     assert worker.stdin is not None
@@ -76,9 +77,9 @@ def assign(turn_id: str, module: str) -> int:
     return worker.pid
 
 
-def alive(turn_id: str) -> bool:
+def alive(store: Store, turn_id: str) -> bool:
     try:
-        with log_file(turn_id).open() as log:
+        with log_file(store, turn_id).open() as log:
             fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True

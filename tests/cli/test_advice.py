@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation import next_steps
-from tests.support import by_hand
+from review_negotiator.core.gate import checking
+from review_negotiator.core.rules import next_steps
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.world import FIXED
 
@@ -27,7 +29,7 @@ def test_a_reviewed_file_that_was_left_out_of_the_commit_is_named_and_can_be_add
     world.write("src/it's new.py", "1\n")
     world.write("calc.py", FIXED)
     world.write(".env", "SECRET=1\n")
-    by_hand.agreed()
+    manual.agreed()
     world.git("commit", "-qam", "Tracked files only")
     result = world.run("check", "--commit", "HEAD", cwd=world.repo / folder)
     assert result.code == 1 and "\n  src/it's new.py" in result.out
@@ -45,18 +47,18 @@ def test_a_commit_that_is_not_checked_out_can_be_reviewed_as_advised(world):
 
 
 STATES = {
-    "awaiting_reviewer": by_hand.start,
-    "awaiting_proposer": by_hand.objected,
-    "advised": lambda: by_hand.objected(mode="advise"),
-    "agreed": by_hand.agreed,
-    "deadlocked": lambda: by_hand.objected(max_rounds=1),
-    "closed": lambda: api.close(by_hand.agreed()).id,
+    "awaiting_reviewer": manual.start,
+    "awaiting_proposer": manual.objected,
+    "advised": lambda: manual.objected(mode="advise"),
+    "agreed": manual.agreed,
+    "deadlocked": lambda: manual.objected(max_rounds=1),
+    "closed": lambda: moves.close(default_store(), manual.agreed()).id,
 }
 
 
 @pytest.mark.parametrize("state", STATES)
 def test_what_a_refusal_advises_in_each_state_works(world, state):
-    session = api.get(STATES[state]()).session
+    session = queries.get(world.store, STATES[state]()).session
     assert session.status == state
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={it.id: "resolved" for it in session.findings if state != "closed"}))
@@ -88,9 +90,9 @@ def turn_a_folder_into_a_link(world):
 )
 def test_what_a_plain_git_add_would_not_stage_can_be_staged_as_advised(world, change):
     change(world)
-    by_hand.agreed()
-    steps = api.check(world.repo, staged=True).next_steps
+    manual.agreed()
+    steps = checking.check(world.store, world.repo, staged=True).next_steps
     assert steps
     for command in steps:
         paste(world, command)
-    assert api.check(world.repo, staged=True).passed
+    assert checking.check(world.store, world.repo, staged=True).passed

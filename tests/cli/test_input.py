@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import Gate
 from tests.support.world import finish
 
@@ -25,15 +26,15 @@ from tests.support.world import finish
 def test_bad_usage_starts_nothing(world, arguments):
     result = world.run("review", *arguments, "--json")
     assert (result.code, set(result.json)) == (2, {"error", "message", "currentStatus"})
-    assert api.listing(None)[1] == 0
+    assert queries.listing(world.store, None)[1] == 0
 
 
 def test_a_reply_saved_as_windows_text_reads_as_a_clean_one(world):
-    id = by_hand.objected(scope=api.Scope(plan_file=world.write("plan.md", "One.\nTwo.\n")))
+    id = manual.objected(scope=Scope(plan_file=world.write("plan.md", "One.\nTwo.\n")))
     world.write("reply.md", "\ufeffNo.\r\nReally.\r\n")
     world.codex.script(Gate())
     world.run("reply", "-d", "pushback", "-F", "reply.md", "--detach")
-    assert api.get(id).session.messages[-1].body == "No.\nReally.\n"
+    assert queries.get(world.store, id).session.messages[-1].body == "No.\nReally.\n"
 
 
 def test_endless_input_is_refused_at_the_limit(world):
@@ -53,11 +54,12 @@ def test_the_shell_completes_a_command(world):
 
 
 def test_the_shell_completes_an_id(world):
-    id = by_hand.start()
+    id = manual.start()
     assert completions(world, f"negotiator show {id[0]}") == [f"plain,{id}"]
 
 
 def test_running_out_of_memory_is_a_refusal(world):
-    script = "from review_negotiator.cli.entry import api, main; api.preview = lambda *_: bytearray(2**60); main()"
+    script = "from review_negotiator.core.usecases import start; start.preview = lambda *_: bytearray(2**60); "
+    script += "from review_negotiator.cli.entry import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "review", "--dry-run"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.startswith("Error: There is not enough memory")

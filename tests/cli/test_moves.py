@@ -5,9 +5,12 @@ import shlex
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.base.agent_table import CODEX
-from tests.support import by_hand
+from review_negotiator.core.gate import checking
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.turns import control
+from review_negotiator.core.usecases import comments, moves, personal, queries, questions, scheduling
+from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
 from tests.support.world import until
 
@@ -16,12 +19,12 @@ COMMENT = ("comment", "calc.py:1", "-m", "Name the arguments.")
 
 
 def test_a_question_gets_an_answer_from_the_ledger_and_changes_nothing_else(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.codex.script(says("Call `divide(1, 0)`."))
     result = world.run("ask", "f1", "Which input?")
     assert (result.code, result.out.splitlines()[-1]) == (0, "Call `divide(1, 0)`.")
     assert all(words in world.codex.requests[-1].text for words in ("Which input?", "It fails when b is 0."))
-    session = api.get(id).as_json()
+    session = queries.get(world.store, id).as_json()
     assert (session["status"], session["round"], session["turn"]) == ("awaiting_proposer", 1, None)
     assert [(it["action"], it["author"]) for it in session["findings"][0]["history"][1:]] == [
         ("asked", "person"),
@@ -31,32 +34,35 @@ def test_a_question_gets_an_answer_from_the_ledger_and_changes_nothing_else(worl
 
 @pytest.mark.parametrize("steps", [[says(""), says(" ")], [fails(400, message="No.")]], ids=["silent", "refused"])
 def test_a_question_that_gets_no_answer_fails_and_leaves_no_trace_on_the_finding(world, steps):
-    id = by_hand.objected()
+    id = manual.objected()
     world.codex.script(*steps)
     result = world.run("ask", id, "F1", "Why?", "--json")
     assert (result.code, result.json["state"], result.json["answer"]) == (1, "failed", None)
-    assert len(api.get(id).session.findings[0].history) == 1 and api.get(id).setback is None
+    assert (
+        len(queries.get(world.store, id).session.findings[0].history) == 1
+        and queries.get(world.store, id).failed_turn is None
+    )
 
 
 def test_a_question_goes_to_the_findings_own_reviewer_whatever_the_settings_say_now(world):
-    by_hand.review(id := by_hand.start(), findings=[finding()], author="claude")
+    manual.review(id := manual.start(), findings=[finding()], author="claude")
     world.claude.script(says("Mine."))
     assert (world.run("ask", id, "F1", "Whose?", "--json").json["answer"], world.codex.requests) == ("Mine.", [])
 
 
 def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.codex.script(gate := Gate())
-    turn = api.ask(id, "F1", "Why?")
+    turn = questions.ask(world.store, id, "F1", "Why?")
     gate.wait()
-    assert api.ask(id, "F1", "Why?").id == turn.id and api.get(id).running is None
-    assert api.decide(id, "proposer", "Fine.", "F1").session.settled
-    api.close(id)
-    assert api.get_aside(turn.id).state == "cancelled"
+    assert questions.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
+    assert moves.decide(world.store, id, "proposer", "Fine.", "F1").session.settled
+    moves.close(world.store, id)
+    assert control.get(world.store, turn.id).state == "cancelled"
 
 
 def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhere(world):
-    by_hand.objected()
+    manual.objected()
     assert "Settled after 1 round; F1 deferred" in world.run(*DEFER).out
     for command in (["check"], ["check", "--change"], ["export"], ["show"], ["list"]):
         result = world.run(*command)
@@ -69,40 +75,44 @@ def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhe
 
 
 def test_a_settled_session_awaits_no_reply(world):
-    api.decide(by_hand.objected(), "proposer", "Fine.", "F1")
-    assert api.awaiting_answer(world.repo) == []
+    moves.decide(world.store, manual.objected(), "proposer", "Fine.", "F1")
+    assert queries.awaiting_answer(world.store, world.repo) == []
 
 
 def test_a_waiver_does_not_lift_a_later_reviews_objection(world):
-    first = by_hand.objected()
-    by_hand.objected(finding("Another fault"))
-    api.decide(first, "proposer", "Fine.", "F1")
-    assert not api.check(world.repo).passed
+    first = manual.objected()
+    manual.objected(finding("Another fault"))
+    moves.decide(world.store, first, "proposer", "Fine.", "F1")
+    assert not checking.check(world.store, world.repo).passed
 
 
 def test_a_pass_says_that_its_reviewer_was_told_of_an_earlier_waiver(world):
-    api.decide(by_hand.objected(), "proposer", "Later.", "F1", defer=True)
-    by_hand.agreed()
+    moves.decide(world.store, manual.objected(), "proposer", "Later.", "F1", defer=True)
+    manual.agreed()
     for command in (["check"], ["check", "--change"], ["export"]):
         assert "1 finding that a person waived earlier" in world.run(*command).out, command
 
 
 def test_the_gate_follows_the_latest_word_of_a_person_across_sessions(world):
-    first = by_hand.agreed()
-    by_hand.agreed()
-    api.comment(first, "calc.py", 1, "Wrong name.")
-    assert not api.check(world.repo).passed
-    api.decide(first, "proposer", "I misread it.", "F1")
-    assert api.check(world.repo).passed
-    api.decide(first, "reviewer", "No, it is wrong.", "F1")
-    assert not api.check(world.repo).passed
+    first = manual.agreed()
+    manual.agreed()
+    comments.comment(world.store, first, "calc.py", 1, "Wrong name.")
+    assert not checking.check(world.store, world.repo).passed
+    moves.decide(world.store, first, "proposer", "I misread it.", "F1")
+    assert checking.check(world.store, world.repo).passed
+    moves.decide(world.store, first, "reviewer", "No, it is wrong.", "F1")
+    assert not checking.check(world.store, world.repo).passed
 
 
 @pytest.mark.parametrize("variable", ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"])
 def test_an_agent_that_runs_decide_before_a_deadlock_is_refused(world, variable):
-    id = by_hand.objected()
+    id = manual.objected()
     result = world.run(*DEFER, env={variable: "1"})
-    assert (result.code, "Only a person" in result.err, api.get(id).session.decisions) == (2, True, [])
+    assert (result.code, "Only a person" in result.err, queries.get(world.store, id).session.decisions) == (
+        2,
+        True,
+        [],
+    )
 
 
 def test_codex_is_known_by_a_variable_that_it_really_sets(world):
@@ -113,16 +123,16 @@ def test_codex_is_known_by_a_variable_that_it_really_sets(world):
 
 @pytest.mark.parametrize("flags", [("--finding", "F1", "--finding", "f3"), ("--finding", "F1,F3")])
 def test_decide_rules_on_each_finding_that_is_named(world, flags):
-    id = by_hand.objected(finding(), finding("Second"), finding("Third"))
+    id = manual.objected(finding(), finding("Second"), finding("Third"))
     assert world.run("decide", *flags, "--for", "proposer", "-m", "Fine.").code == 0
-    assert [it.id for it in api.get(id).session.blockers] == ["F2"]
+    assert [it.id for it in queries.get(world.store, id).session.blockers] == ["F2"]
 
 
 @pytest.mark.parametrize("named", ["F1,F9", ""])
 def test_decide_rules_on_nothing_if_a_name_is_wrong_or_empty(world, named):
-    id = by_hand.objected(max_rounds=1)
+    id = manual.objected(max_rounds=1)
     assert world.run("decide", "--finding", named, "--for", "proposer", "-m", "Fine.").code == 2
-    assert api.get(id).session.decisions == []
+    assert queries.get(world.store, id).session.decisions == []
 
 
 @pytest.mark.parametrize("flag", ["--reviewer", "--focus", "--test"])
@@ -132,7 +142,7 @@ def test_an_option_that_takes_one_value_is_refused_when_it_is_given_two(world, f
 
 
 def test_the_reviewer_is_told_of_a_waiver_and_of_a_comment_and_may_approve_over_the_waiver(world):
-    by_hand.objected()
+    manual.objected()
     world.run(*DEFER)
     world.run(*COMMENT)
     world.write("calc.py", "def divide(top, bottom):\n    return top / bottom\n")
@@ -149,15 +159,15 @@ def test_while_the_reviewer_reads_only_a_comment_is_taken_and_its_approval_does_
     for move in (DEFER, ("ask", "F1", "Why?"), ("apply", "F1"), ("auto", "--only", "F1")):
         assert world.run(*move, "--json").json["error"] == "turn_running", move
     gate.released.set()
-    view = until(lambda: (view := api.get(session["session_id"])).turn.state == "succeeded" and view)
+    view = until(lambda: (view := queries.get(world.store, session["session_id"])).turn.state == "succeeded" and view)
     assert (view.session.status, view.session.messages[-1].verdict) == ("awaiting_proposer", "approve")
 
 
 def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):
-    id = by_hand.start()
-    api.comment(id, "calc.py", 2, "Guard it.")
+    id = manual.start()
+    comments.comment(world.store, id, "calc.py", 2, "Guard it.")
     world.write("calc.py", "import math\n" + (world.repo / "calc.py").read_text())
-    assert api.run_turn(id).session.findings[0].place.line == 3
+    assert scheduling.run_turn(world.store, id).session.findings[0].place.line == 3
 
 
 @pytest.mark.parametrize(
@@ -171,21 +181,21 @@ def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):
     ],
 )
 def test_a_comment_that_has_no_line_or_no_text_says_so(world, place, text, words):
-    by_hand.agreed()
+    manual.agreed()
     result = world.run("comment", place, "-m", text)
     assert result.code == 2 and words in result.err
 
 
 def test_a_comments_file_is_named_from_the_folder_that_one_is_in(world):
     world.write("src/calc.py", "x = 1\n")
-    by_hand.agreed()
+    manual.agreed()
     (raised,) = world.run(*COMMENT, "--json", cwd=world.repo / "src").json["findings"]
     assert (raised["file"], raised["quote"], raised["raised_by"]) == ("src/calc.py", "x = 1", "person")
 
 
 def test_handed_findings_are_answered_in_the_draft_and_nothing_is_sent(world):
-    id = by_hand.objected(finding("One"), finding("Two"), finding("Three"))
-    api.save_draft(id, api.Draft(round=1, body="Mine."))
+    id = manual.objected(finding("One"), finding("Two"), finding("Three"))
+    personal.save_draft(world.store, id, Draft(round=1, body="Mine."))
 
     def answering(*ids):
         responses = [{"finding": it, "disposition": "pushback", "note": f"{it} is guarded."} for it in ids]
@@ -195,13 +205,13 @@ def test_handed_findings_are_answered_in_the_draft_and_nothing_is_sent(world):
     result = world.run("auto", "--only", "f1,F3", "-m", "Keep the signature.")
     assert result.code == 0 and "F3 pushback: f3 is guarded." in result.out
     assert "Keep the signature." in world.claude.requests[-1].text
-    draft, session = api.draft(id), api.get(id).session
+    draft, session = personal.draft(world.store, id), queries.get(world.store, id).session
     assert (draft.body, list(draft.responses), session.round) == ("Mine.", ["F1", "F3"], 1)
     assert [it.history[-1].action for it in session.findings] == ["handed", "raised", "handed"]
 
 
 def test_the_retry_offered_for_handed_findings_keeps_the_instruction(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.codex.otherwise = fails(400, message="Broken.")
     result = world.run("auto", "--only", "F1", "-m", "Keep {it} as it's now.", "--proposer", "codex")
     retry = next(line for line in result.out.splitlines() if "--only" in line)
@@ -209,7 +219,7 @@ def test_the_retry_offered_for_handed_findings_keeps_the_instruction(world):
 
 
 def test_a_failed_question_advises_no_flag_that_ask_lacks(world):
-    by_hand.objected()
+    manual.objected()
     world.codex.otherwise = fails(400, message="The model gpt-0 does not exist.")
     result = world.run("ask", "F1", "Why?")
     assert "--model" not in result.out

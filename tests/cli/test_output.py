@@ -2,15 +2,15 @@
 
 import subprocess
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import export, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding
 
 
 def test_escape_codes_are_inert_in_plain_output(world):
     nasty = "[/x]\x1b]0;title\x07\x9b\u202e\r"
     world.write("\x1b[2J.py", "1\n")
-    by_hand.objected(finding(nasty, body=nasty, file=nasty, quote=nasty), opening=nasty)
+    manual.objected(finding(nasty, body=nasty, file=nasty, quote=nasty), opening=nasty)
     commands = (["show"], ["list"], ["review", "--dry-run"], ["show", nasty], [nasty])
     results = [world.run(*command) for command in commands]
     printed = "".join(result.out + result.err for result in results)
@@ -19,13 +19,13 @@ def test_escape_codes_are_inert_in_plain_output(world):
 
 
 def test_a_reader_that_leaves_early_causes_no_traceback(world):
-    by_hand.start("line\n" * 19_000)
+    manual.start("line\n" * 19_000)
     piped = subprocess.run("negotiator show | head -1", shell=True, env=world.env, capture_output=True, text=True)
     assert (piped.stdout, piped.stderr) == ("Awaiting review in round 1 of 4\n", "")
 
 
 def test_showing_a_session_loads_no_dashboard_git_library_or_mcp(world):
-    by_hand.start()
+    manual.start()
     profile = world.run("show", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     imported = {line.rpartition(" ")[2] for line in profile.split("\n")}
     assert "pydantic" in imported
@@ -55,7 +55,9 @@ def test_no_text_becomes_a_command_in_github_actions(world):
 
 
 def test_an_export_to_a_file_is_exact_in_github_actions(world):
-    id = by_hand.objected(finding(body=COMMANDS))
+    id = manual.objected(finding(body=COMMANDS))
     with (world.home / "review.md").open("w") as file:
         world.spawn("export", env={"GITHUB_ACTIONS": "true"}, stdout=file).communicate()
-    assert (world.home / "review.md").read_text() == api.export(api.get(id), "markdown") + "\n"
+    assert (world.home / "review.md").read_text() == export.export(
+        world.store, queries.get(world.store, id), "markdown"
+    ) + "\n"

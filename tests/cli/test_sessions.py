@@ -2,34 +2,34 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.model_server import Gate
 
 
 def test_a_new_review_points_to_a_session_that_awaits_a_reply(world):
-    first, _ = by_hand.objected(), by_hand.objected()
+    first, _ = manual.objected(), manual.objected()
     world.codex.otherwise = Gate()
     assert first in world.run("review", "--detach").err
 
 
 def test_reply_without_an_id_refuses_to_guess_between_two(world):
-    first, second = by_hand.objected(), by_hand.objected()
+    first, second = manual.objected(), manual.objected()
     refused = world.run("reply", "--fixed", "F1", "--json").json
     assert refused["error"] == "ambiguous_session"
     assert first in refused["message"] and second in refused["message"]
 
 
 def test_reply_without_an_id_takes_the_one_that_awaits_it(world):
-    first, second = by_hand.objected(), by_hand.objected()
-    by_hand.start()  # the newest, but it awaits the reviewer
+    first, second = manual.objected(), manual.objected()
+    manual.start()  # the newest, but it awaits the reviewer
     world.run("close", second[:5].upper())  # the start of an id will do, in any case
     world.codex.otherwise = Gate()
     assert world.run("reply", "--fixed", "F1", "--detach", "--json").json["session_id"] == first
 
 
 def test_list_covers_this_work_tree_or_all(world):
-    agreed, unfinished = by_hand.agreed(), by_hand.objected()
+    agreed, unfinished = manual.agreed(), manual.objected()
     assert [listed["session_id"] for listed in world.run("list", "--json").json] == [unfinished, agreed]
     assert len(world.run("list", "--json", cwd=world.home).json) == 0
     assert len(world.run("list", "--json", "--all", cwd=world.home).json) == 2
@@ -37,29 +37,29 @@ def test_list_covers_this_work_tree_or_all(world):
 
 @pytest.mark.parametrize("command", ["export", "show", "wait", "cancel", "turn", "extend", "close", "delete"])
 def test_a_command_that_takes_a_side_question_names_the_open_review(world, command):
-    review, question = by_hand.objected(), by_hand.start(mode="advise")
-    by_hand.review(question, "approve")
+    review, question = manual.objected(), manual.start(mode="advise")
+    manual.review(question, "approve")
     result = world.run(command)
     assert f"this is {question}. The review {review} is still open" in result.err
     assert review not in result.out
 
 
 def test_no_review_is_named_if_an_id_was_given_or_none_is_open(world):
-    review, question = by_hand.objected(), by_hand.start(mode="advise")
-    by_hand.review(question, "approve")
+    review, question = manual.objected(), manual.start(mode="advise")
+    manual.review(question, "approve")
     assert world.run("export", question).err == ""
-    api.close(review)
+    moves.close(world.store, review)
     assert world.run("export").err == ""
 
 
 def test_a_review_of_a_plan_does_not_hide_one_of_code(world):
-    code, plan = by_hand.agreed(), by_hand.agreed(plan="# A plan")
-    assert api.passed_over(api.get(plan).session).session_id == code
-    assert api.passed_over(api.get(code).session) is None
+    code, plan = manual.agreed(), manual.agreed(plan="# A plan")
+    assert queries.passed_over(world.store, queries.get(world.store, plan).session).session_id == code
+    assert queries.passed_over(world.store, queries.get(world.store, code).session) is None
 
 
 def test_the_list_gives_as_much_of_the_topic_as_there_is_room_for(world):
-    by_hand.agreed(opening="Divide two numbers, and say so when the second is zero.")
+    manual.agreed(opening="Divide two numbers, and say so when the second is zero.")
     wide, middling, narrow = (world.run("list", env={"COLUMNS": width}).out for width in ("160", "90", "60"))
     assert wide.endswith("second is zero.\n") and "Divide" not in narrow
     assert middling.endswith("…\n") and len(middling.rstrip()) == 90

@@ -1,7 +1,7 @@
 """`negotiator stats`."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves
+from tests.support import manual
 from tests.support.model_server import answers, fails, finding
 from tests.support.parts import by_part, write_parts
 from tests.support.world import FIXED
@@ -11,9 +11,9 @@ def test_each_finding_is_counted_by_how_it_ended(world):
     found = [finding("fixed"), finding("withdrawn", quote="invented()"), finding("overruled"), finding("open")]
     id = world.request_changes("--max-rounds", "2", "--reviewer", "codex:gpt-5.5", findings=found)["session_id"]
     world.write("calc.py", FIXED)
-    by_hand.reply(id, "Done.", disposition="mixed")
-    by_hand.review(id, rulings={"F1": "resolved", "F2": "withdrawn"}, author="claude")
-    api.decide(id, "proposer", "Accepted.", "F3")
+    manual.reply(id, "Done.", disposition="mixed")
+    manual.review(id, rulings={"F1": "resolved", "F2": "withdrawn"}, author="claude")
+    moves.decide(world.store, id, "proposer", "Accepted.", "F3")
 
     claude, codex = world.run("stats", "--json").json
     assert (claude["reviewer"], claude["reviews"], claude["raised"]) == ("claude", 1, 0)
@@ -27,12 +27,12 @@ def test_each_finding_is_counted_by_how_it_ended(world):
 
 
 def test_it_says_how_few_sessions_it_rests_on(world):
-    by_hand.objected(), by_hand.agreed(), by_hand.start()
+    manual.objected(), manual.agreed(), manual.start()
     assert "From 2 sessions in this work tree. That is too few to rank reviewers by." in world.run("stats").out
 
 
 def test_another_folders_sessions_count_only_with_all(world):
-    by_hand.agreed()
+    manual.agreed()
     assert world.run("stats", "--json", cwd=world.home).json == []
     assert world.run("stats", "--all", "--json", cwd=world.home).json[0]["reviews"] == 1
 

@@ -3,8 +3,8 @@
 import re
 import signal
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves
+from tests.support import manual
 from tests.support.model_server import Gate, answers, shell
 from tests.support.outcomes import patch_named
 from tests.support.world import finish
@@ -33,7 +33,7 @@ def test_ctrl_c_leaves_the_turn_running(world):
 
 
 def test_wait_reports_a_closed_session_by_its_outcome(world):
-    agreed, unfinished = by_hand.agreed(), by_hand.objected()
+    agreed, unfinished = manual.agreed(), manual.objected()
     for id in (agreed, unfinished):
-        api.close(id)
+        moves.close(world.store, id)
     assert [world.run("wait", id).code for id in (agreed, unfinished)] == [0, 1]

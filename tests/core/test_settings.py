@@ -1,6 +1,7 @@
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core import settings
+from review_negotiator.core.model.session import AgentChoice
 
 
 def configure(world, content):
@@ -14,7 +15,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file_however_it_was_saved(world
     configure(world, '\ufeff# Mine\r\n\r\nModel = "file"\r\neffort = "LOW"\r\nmax-rounds = 2\r\ntimeout = 5\r\n')
     monkeypatch.setenv("NEGOTIATOR_MODEL", "variable")
     monkeypatch.setenv("NEGOTIATOR_TIMEOUT", "6")
-    chosen = api.settings(api.AgentChoice(timeout=7))
+    chosen = settings.load(AgentChoice(timeout=7))
     assert (chosen.effort, chosen.max_rounds, chosen.model, chosen.timeout) == ("low", 2, "variable", 7)
 
 
@@ -47,7 +48,7 @@ def test_a_bad_setting_is_named_with_its_file(world, content, hint):
 )
 def test_a_model_is_given_only_to_the_agent_that_it_was_set_for(world, content, reviewer, kept):
     configure(world, content)
-    assert api.settings(api.AgentChoice(reviewer=reviewer)).model == kept
+    assert settings.load(AgentChoice(reviewer=reviewer)).model == kept
 
 
 @pytest.mark.parametrize(
@@ -61,4 +62,4 @@ def test_a_model_is_given_only_to_the_agent_that_it_was_set_for(world, content, 
 )
 def test_each_of_a_panel_has_its_own_model(world, content, models):
     configure(world, content)
-    assert api.settings().models_by_reviewer() == models
+    assert settings.load().models_by_reviewer() == models

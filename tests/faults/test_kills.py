@@ -1,6 +1,6 @@
 from typing import get_args
 
-from review_negotiator.core.records.job import Job
+from review_negotiator.core.model.job import Job
 from tests.faults.jobs import KINDS
 from tests.faults.soak import Soak
 

@@ -5,8 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import calls, finding, says
 
@@ -14,16 +14,16 @@ from tests.support.model_server import calls, finding, says
 def wordy_session(findings=8, rounds=5):
     """One that awaits its reviewer."""
     ids = [f"F{number}" for number in range(1, findings + 1)]
-    id = by_hand.objected(*(finding(f"Point {it}", body="Größe " * 300) for it in ids), max_rounds=9)
+    id = manual.objected(*(finding(f"Point {it}", body="Größe " * 300) for it in ids), max_rounds=9)
     for round in range(2, rounds + 1):
-        by_hand.reply(id, f"Reply {round}. " + "word " * 400, pushback=dict.fromkeys(ids, f"Note {round}. " * 150))
+        manual.reply(id, f"Reply {round}. " + "word " * 400, pushback=dict.fromkeys(ids, f"Note {round}. " * 150))
         if round < rounds:
-            by_hand.review(id, rulings=dict.fromkeys(ids, "upheld"))
+            manual.review(id, rulings=dict.fromkeys(ids, "upheld"))
     return id
 
 
 def test_a_wordy_brief_and_a_long_list_reach_codexs_model_uncut(world):
-    listed = [by_hand.objected(*(finding(f"Point {n}", body="word " * 400) for n in range(3))) for _ in range(19)]
+    listed = [manual.objected(*(finding(f"Point {n}", body="word " * 400) for n in range(3))) for _ in range(19)]
     id = wordy_session()
     settings = f'required = true\nenv = {{ NEGOTIATOR_HOME = "{world.state}" }}\n'
     world.configure_codex(
@@ -47,13 +47,13 @@ def test_a_wordy_brief_and_a_long_list_reach_codexs_model_uncut(world):
 
 async def test_what_a_result_leaves_out_is_in_the_files_that_it_names(world):
     plan = "".join(f"{number}. Ein größerer Schritt.\n" for number in range(9_000))
-    id = by_hand.start("My case. " * 9_000, plan=plan)
+    id = manual.start("My case. " * 9_000, plan=plan)
     async with connected(world, "reviewer") as call:
         result = await call("get_session", session_id=id)
         brief = Path(re.search(r"All of it is in (\S+)\.", result["brief"])[1]).read_text()
         whole = json.loads(Path(result["shortened"].split()[-1]).read_text())
     assert len(json.dumps(result, ensure_ascii=False).encode()) < 40_000
-    assert plan in brief and whole["messages"] == api.get(id).as_json()["messages"]
+    assert plan in brief and whole["messages"] == queries.get(world.store, id).as_json()["messages"]
 
 
 async def test_a_proposers_client_gets_a_long_result_whole_with_what_it_needs_first(world):
@@ -61,5 +61,5 @@ async def test_a_proposers_client_gets_a_long_result_whole_with_what_it_needs_fi
     async with connected(world) as call:
         result = await call("get_session", session_id=id)
         listing = await call("list_sessions", repo_root=str(world.repo))
-    assert result == api.get(id).as_json() | {"next": result["next"]} and "next" in list(result)[:3]
-    assert listing["sessions"] == [api.get(id).as_json()] and list(listing)[-1] == "sessions"
+    assert result == queries.get(world.store, id).as_json() | {"next": result["next"]} and "next" in list(result)[:3]
+    assert listing["sessions"] == [queries.get(world.store, id).as_json()] and list(listing)[-1] == "sessions"

@@ -1,4 +1,4 @@
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.proving import record_run
 
@@ -13,6 +13,6 @@ async def test_an_agent_is_told_that_the_setting_does_not_cover_a_commit(world):
 
 
 async def test_an_agent_is_told_that_the_tests_fail(world):
-    record_run(id := by_hand.objected(), None, "failed")
+    record_run(id := manual.objected(), None, "failed")
     async with connected(world) as call:
         assert "tests fail" in (await call("get_session", session_id=id))["next"]

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import scheduling
 from review_negotiator.mcp_server.server import Server
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate
 
@@ -17,7 +17,7 @@ START = {"opening_position": "", "kind": "code"}
 @pytest.fixture
 def post(world):
     """The arguments of a message to a session that awaits its reviewer."""
-    return {"session_id": by_hand.start(), "body": "x"}
+    return {"session_id": manual.start(), "body": "x"}
 
 
 async def test_the_proposers_server_gives_no_verdict(world, post):
@@ -61,7 +61,7 @@ async def test_an_objection_without_a_finding_is_refused(world, post):
 
 async def test_a_verdict_is_refused_while_a_turn_runs(world, post):
     world.codex.script(Gate())
-    api.run_turn(post["session_id"])
+    scheduling.run_turn(world.store, post["session_id"])
     async with connected(world, "reviewer") as call:
         assert await call.refused("post_message", **post, role="reviewer", verdict="approve") == ("turn_running", DUE)
 
@@ -73,6 +73,6 @@ async def test_running_out_of_memory_is_a_refusal(world):
     def get_session(session_id: str) -> str:
         raise MemoryError
 
-    result = await server.call_tool("get_session", {"session_id": by_hand.start()})
+    result = await server.call_tool("get_session", {"session_id": manual.start()})
     refusal = json.loads(result.content[0].text)
     assert result.is_error and (refusal["error"], refusal["currentStatus"]) == ("too_large", DUE)

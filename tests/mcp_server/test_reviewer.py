@@ -2,8 +2,9 @@
 
 import subprocess
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import calls, finding, says
 from tests.support.outcomes import flags
@@ -11,7 +12,7 @@ from tests.support.parts import write_parts
 
 
 def test_the_real_codex_reviews_through_the_reviewers_server(world):
-    id = by_hand.start()
+    id = manual.start()
     skill = world.home / ".agents/skills/negotiation-reviewer/SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text(world.run("setup", "--codex-skill").out)
@@ -28,14 +29,14 @@ def test_the_real_codex_reviews_through_the_reviewers_server(world):
     command = ["codex", "exec", "-s", "read-only", f"$negotiation-reviewer {id}"]
     subprocess.run(command, env=world.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
 
-    session, seen = api.get(id).session, world.codex.requests[-1].text
+    session, seen = queries.get(world.store, id).session, world.codex.requests[-1].text
     assert session.status == "awaiting_proposer"
     assert (session.messages[1].author, session.findings[0].evidence) == ("codex", "verified")
     assert "Never yield just to finish" in seen and "2 +    return a / b" in seen
 
 
 async def test_an_approval_by_hand_does_not_land_on_work_that_its_brief_did_not_hold(world):
-    id = by_hand.start()
+    id = manual.start()
     approval = {"session_id": id, "role": "reviewer", "body": "Fine.", "verdict": "approve"}
     async with connected(world, "reviewer") as call:
         await call("get_session", session_id=id)
@@ -48,7 +49,7 @@ async def test_an_approval_by_hand_does_not_land_on_work_that_its_brief_did_not_
 
 async def test_an_approval_by_hand_of_several_parts_names_what_its_brief_did_not_hold(world):
     write_parts(world, 2)
-    id = by_hand.start()
+    id = manual.start()
     async with connected(world, "reviewer") as call:
         brief = (await call("get_session", session_id=id))["brief"]
         session = await call("post_message", session_id=id, role="reviewer", body="Fine.", verdict="approve")
@@ -58,7 +59,7 @@ async def test_an_approval_by_hand_of_several_parts_names_what_its_brief_did_not
 
 
 async def test_an_answer_by_hand_cannot_speak_for_a_panel(world):
-    id = by_hand.start(choice=api.AgentChoice(reviewer="codex,claude"))
+    id = manual.start(choice=AgentChoice(reviewer="codex,claude"))
     async with connected(world, "reviewer") as call:
         refusal = await call.refused("post_message", session_id=id, role="reviewer", body="Fine.", verdict="approve")
     assert refusal == ("invalid_transition", "awaiting_reviewer")

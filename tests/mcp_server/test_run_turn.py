@@ -2,15 +2,15 @@
 
 import asyncio
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.world import until
 
 
 async def test_run_turn_reports_progress_until_its_wait_is_over(world):
-    id, heard = by_hand.start(), []
+    id, heard = manual.start(), []
 
     async def hear(progress, total, message):
         heard.append(message)
@@ -24,7 +24,7 @@ async def test_run_turn_reports_progress_until_its_wait_is_over(world):
 
 
 async def test_a_turn_outlives_the_client(world):
-    id = by_hand.start()
+    id = manual.start()
     world.codex.script(gate := Gate(answers("approve")))
     async with connected(world) as call:
         await call("run_turn", session_id=id, wait_seconds=0)
@@ -34,23 +34,26 @@ async def test_a_turn_outlives_the_client(world):
 
 
 async def test_a_turn_that_failed_between_two_calls_is_reported_instead_of_run_again(world):
-    id = by_hand.start()
+    id = manual.start()
     async with connected(world) as call:
         await call("run_turn", session_id=id, wait_seconds=0)
-        until(lambda: api.get(id).setback)
+        until(lambda: queries.get(world.store, id).failed_turn)
         result = await call("run_turn", session_id=id)
-    assert (result["turn"]["state"], len(api.get(id).turns)) == ("failed", 1) and "invent no review" in result["next"]
+    assert (result["turn"]["state"], len(queries.get(world.store, id).turns)) == (
+        "failed",
+        1,
+    ) and "invent no review" in result["next"]
 
 
 async def test_the_next_round_starts_though_the_last_ones_end_was_never_fetched_by_run_turn(world):
-    id = by_hand.start()
+    id = manual.start()
     world.codex.script(
         answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "withdrawn"})
     )
     async with connected(world) as call:
         await call("run_turn", session_id=id, wait_seconds=0)
-        until(lambda: not api.get(id).running)
-        by_hand.reply(id, pushback={"F1": "No."})
+        until(lambda: not queries.get(world.store, id).running)
+        manual.reply(id, pushback={"F1": "No."})
         assert (await call("run_turn", session_id=id))["status"] == "agreed"
 
 

@@ -1,7 +1,7 @@
 """A proposer's client takes a session to each of its ends."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate, answers, finding, says
 from tests.support.world import FIXED
@@ -44,13 +44,13 @@ async def test_a_client_promotes_advice_with_a_revised_plan(world):
         revised = {"role": "proposer", "body": "", "disposition": "revised", "plan_markdown": "One.\nTwo.\n"}
         promoted = await call("post_message", session_id=id, **revised)
         assert (promoted["mode"], promoted["round"]) == ("negotiate", 2)
-        assert api.get(id).session.snapshot.since.deletions == 0
+        assert queries.get(world.store, id).session.snapshot.since.deletions == 0
         assert (await call("run_turn", session_id=id))["status"] == "agreed"
 
 
 async def test_a_client_lists_the_repositorys_sessions_of_every_kind(world):
-    by_hand.agreed()
-    api.close(by_hand.objected(max_rounds=1))
+    manual.agreed()
+    moves.close(world.store, manual.objected(max_rounds=1))
     async with connected(world) as call:
         await start(call, kind="plan", mode="advise", artifact={"plan_markdown": "One.\n"})
         assert (await call("list_sessions", repo_root=str(world.repo)))["total"] == 3
@@ -60,7 +60,7 @@ async def test_with_no_change_the_whole_tree_is_reviewed(world):
     world.git("switch", "-q", "main")
     async with connected(world) as call:
         session = await call("start_session", kind="code", opening_position="")
-    assert len(api.files(session["session_id"], 1, "whole")) == 2
+    assert len(queries.files(world.store, session["session_id"], 1, "whole")) == 2
 
 
 async def test_only_the_tools_that_read_are_marked_read_only(world):
@@ -70,12 +70,12 @@ async def test_only_the_tools_that_read_are_marked_read_only(world):
 
 
 async def test_a_client_that_asks_again_gets_the_answer_of_its_first_question(world):
-    question = {"session_id": by_hand.objected(), "finding": "F1", "question": "Which input?"}
+    question = {"session_id": manual.objected(), "finding": "F1", "question": "Which input?"}
     world.codex.script(gate := Gate(says("Zero.")))
     async with connected(world) as call:
         assert (await call("ask", wait_seconds=0, **question))["state"] == "running"
         gate.released.set()
         assert (await call("ask", **question))["answer"] == "Zero."
-        api.decide(question["session_id"], "proposer", "Later.", "F1", defer=True)
+        moves.decide(world.store, question["session_id"], "proposer", "Later.", "F1", defer=True)
         assert "has settled it" in (await call("get_session", session_id=question["session_id"]))["next"]
     assert len(world.codex.requests) == 1

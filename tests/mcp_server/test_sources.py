@@ -1,7 +1,7 @@
 """A client chooses what is reviewed."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.world import FIXED
 
@@ -37,7 +37,7 @@ async def test_sources_that_contradict_each_other_are_refused(world):
 
 
 async def test_a_proposer_is_told_to_ask_before_committing_and_names_the_fix(world):
-    id = by_hand.objected(scope=api.Scope(commit=world.git("rev-parse", "HEAD")))
+    id = manual.objected(scope=Scope(commit=world.git("rev-parse", "HEAD")))
     fix = world.commit({"calc.py": FIXED})
     async with connected(world) as call:
         assert "never commit without the user's say" in (await call("get_session", session_id=id))["next"]

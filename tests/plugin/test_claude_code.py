@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
 from tests.support.model_server import answers, calls, finding, says
 from tests.support.plugin import PREFIX
 from tests.support.world import BUGGY, FIXED, PROJECT
@@ -36,7 +37,7 @@ def installed(world):
 
 
 def on_session(tool, **arguments):
-    return lambda _: calls(PREFIX + tool, {"session_id": api.find(None).id, **arguments})
+    return lambda _: calls(PREFIX + tool, {"session_id": queries.find(default_store(), None).id, **arguments})
 
 
 def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(installed):
@@ -57,7 +58,7 @@ def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(i
 
     claude(world, "-p", "--permission-mode", "acceptEdits", stdin="/review-negotiator:negotiate mind the zero")
 
-    session, first = api.find(None).session, world.claude.requests[0].text
+    session, first = queries.find(world.store, None).session, world.claude.requests[0].text
     assert (session.status, session.round, session.flags, session.messages[0].author) == ("agreed", 2, [], "claude")
     assert "mind the zero" in first and "Never give in just to end a round" in first
     assert "Tell the user how agreement was reached" in world.claude.requests[-1].text

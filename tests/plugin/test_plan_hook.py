@@ -2,8 +2,8 @@ import json
 import re
 from pathlib import Path
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.model_server import answers, calls, says
 from tests.support.terminal import Terminal
 from tests.support.world import PROJECT
@@ -28,7 +28,7 @@ def test_the_hook_runs_once_for_a_plan(world):
 
 
 def test_a_failed_opinion_is_only_a_message(world):
-    by_hand.agreed(plan="Drop it.", mode="advise")  # advice on one plan does not stand for the next
+    manual.agreed(plan="Drop it.", mode="advise")  # advice on one plan does not stand for the next
     printed = json.loads(hook(world, "Another plan."))
     assert list(printed) == ["systemMessage"]
     assert printed["systemMessage"].startswith("No second opinion")
@@ -38,11 +38,11 @@ def test_a_plan_whose_turn_failed_is_tried_again_in_the_same_session(world):
     assert "No second opinion" in hook(world, "Drop it.")
     world.codex.script(answers("request_changes", "Back up first."))
     assert "Back up first." in hook(world, "Drop it.")
-    assert api.listing(world.repo)[1] == 1
+    assert queries.listing(world.store, world.repo)[1] == 1
 
 
 def test_a_session_that_was_closed_without_an_opinion_does_not_stand_for_one(world):
-    api.close(by_hand.start(plan="Drop it.", mode="advise"))
+    moves.close(world.store, manual.start(plan="Drop it.", mode="advise"))
     world.codex.script(answers("request_changes", "Back up first."))
     assert "Back up first." in hook(world, "Drop it.")
 

@@ -6,7 +6,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from review_negotiator.core import api
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.turns import control
+from review_negotiator.core.usecases import personal, queries
 
 STORES = Path(__file__).with_name("stores")
 FILE = "scratchpad.sqlite3"
@@ -31,16 +33,19 @@ def install(world, name):
 
 def contents():
     """All that `api` can read from the store, in its public form."""
-    found = {"theme": api.preference("theme"), "sessions": {}}
-    for view in api.listing(None)[0]:
-        session, draft = view.session, api.draft(view.id)
+    found = {"theme": personal.preference(default_store(), "theme"), "sessions": {}}
+    for view in queries.listing(default_store(), None)[0]:
+        session, draft = view.session, personal.draft(default_store(), view.id)
         rounds = [(round, span) for round in range(1, session.round + 1) for span in ("whole", "since")]
         found["sessions"][view.id] = {
             "session": view.as_json(),
-            "patches": [[api.patch(file).decode() for file in api.files(view.id, *at)] for at in rounds],
-            "progress": [[list(step) for step in api.progress(turn.id)] for turn in view.turns],
+            "patches": [
+                [queries.patch(default_store(), file).decode() for file in queries.files(default_store(), view.id, *at)]
+                for at in rounds
+            ],
+            "progress": [[list(step) for step in control.progress(default_store(), turn.id)] for turn in view.turns],
             "draft": draft and draft.model_dump(),
-            "plan": api.plan(session) if session.kind == "plan" else None,
+            "plan": queries.plan(default_store(), session) if session.kind == "plan" else None,
         }
     return json.loads(json.dumps(found))
 

@@ -6,11 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation.finding import TESTS
-from review_negotiator.core.negotiation.session import Session
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.model.finding import TESTS
+from review_negotiator.core.model.session import Session
 from review_negotiator.core.store import turns
 from review_negotiator.core.store.schema import FORMAT
+from review_negotiator.core.usecases import moves, queries
 from tests.released.stored import STORES, contents, install, known_part
 
 RELEASES = sorted(path.stem for path in STORES.glob("*.sqlite3"))
@@ -28,7 +29,7 @@ def test_a_released_store_opens_whole(empty_world, release):
 @pytest.mark.parametrize("release", RELEASES)
 def test_every_session_of_a_released_store_can_be_closed(empty_world, release):
     ids = install(empty_world, release)["sessions"]
-    assert {api.close(id).session.status for id in ids} == {"closed"}
+    assert {moves.close(empty_world.store, id).session.status for id in ids} == {"closed"}
 
 
 def test_the_first_stores_consensus_run_still_names_its_plan(empty_world):
@@ -39,13 +40,16 @@ def test_the_first_stores_consensus_run_still_names_its_plan(empty_world):
 
 def test_the_first_stores_consensus_run_is_listed_by_its_folder(empty_world):
     then = install(empty_world, "0.1.0")["sessions"]["r2xsnd"]["consensus"]
-    assert [[run.job.name, str(run.job.plan_file)] for run in api.consensus_runs(empty_world.repo, 10)] == then
-    assert api.consensus_runs(empty_world.home, 10) == []
+    assert [
+        [run.job.name, str(run.job.plan_file)]
+        for run in queries.consensus_runs(empty_world.store, empty_world.repo, 10)
+    ] == then
+    assert queries.consensus_runs(empty_world.store, empty_world.home, 10) == []
 
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world, release):
-    sessions = [api.get(id).session for id in install(empty_world, release)["sessions"]]
+    sessions = [queries.get(empty_world.store, id).session for id in install(empty_world, release)["sessions"]]
     findings = [(session, finding) for session in sessions for finding in session.findings if not finding.is_comment]
     steps = [(session, step) for session, finding in findings for step in finding.argument if step.author != TESTS]
     assert {step.role for _, step in steps} == {"proposer", "reviewer"}
@@ -57,12 +61,14 @@ def test_each_step_of_a_released_store_has_the_author_of_its_message(empty_world
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_sessions_json_keeps_the_order_of_its_fields(empty_world, release):
     for id, then in install(empty_world, release)["sessions"].items():
-        assert json.dumps(known_part(api.get(id).as_json(), then["session"])) == json.dumps(then["session"])
+        assert json.dumps(known_part(queries.get(empty_world.store, id).as_json(), then["session"])) == json.dumps(
+            then["session"]
+        )
 
 
 SAVED_AGAIN = {
     "sessions": lambda document: Session.model_validate_json(document).model_dump_json(),
-    "drafts": lambda document: api.Draft.model_validate_json(document).model_dump_json(),
+    "drafts": lambda document: Draft.model_validate_json(document).model_dump_json(),
     "turns": lambda document: turns._document(turns._turn(document)),
 }
 

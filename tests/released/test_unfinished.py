@@ -2,9 +2,13 @@
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.gate import checking, staleness
+from review_negotiator.core.model.answer import Reply
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves, personal, queries, scheduling
+from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install, known_part, restore_repository
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.world import FIXED
 
@@ -74,7 +78,7 @@ def test_a_plan_comes_to_agreement_from_its_file(world, resume):
     world.write("plan.md", revised := "Back up.\nDrop the table.\n")
     world.codex.script(RESOLVED)
     assert ending(world.run("reply", id, "--fixed", "F1", "--json")) == (0, "agreed", 2, [])
-    assert api.plan(api.get(id).session) == revised
+    assert queries.plan(world.store, queries.get(world.store, id).session) == revised
 
 
 @pytest.mark.parametrize("name", ["agreed", "deadlocked"])
@@ -86,44 +90,46 @@ def test_content_that_was_accepted_still_passes_the_check(world, resume, name):
 @pytest.mark.parametrize("name", ["agreed", "deadlocked"])
 def test_what_was_accepted_adds_up_with_a_later_review(world, resume, name):
     id = resume(name)
-    for other in api.listing(None)[0]:
+    for other in queries.listing(world.store, None)[0]:
         if other.id != id:  # they object to the same line
-            api.delete(other.id)
+            moves.delete(world.store, other.id)
     world.commit()
     world.commit({"calc.py": FIXED})
-    later = by_hand.agreed(scope=api.Scope(commit="HEAD"))
-    assert api.check(world.repo, change=True).sessions == [later, id]
+    later = manual.agreed(scope=Scope(commit="HEAD"))
+    assert checking.check(world.store, world.repo, change=True).sessions == [later, id]
 
 
 def test_an_edit_after_an_agreement_is_named(world, resume):
     id = resume("agreed")
     world.write("calc.py", FIXED)
-    assert api.stale(api.get(id).session) == ["calc.py"]
+    assert staleness.stale(world.store, queries.get(world.store, id).session) == ["calc.py"]
 
 
 def test_a_draft_can_be_sent(resume):
     id = resume("drafted")
-    sent = api.reply(id, api.draft(id).as_reply(api.get(id).session)).session.messages[-1]
+    sent = moves.reply(
+        default_store(), id, personal.draft(default_store(), id).as_reply(queries.get(default_store(), id).session)
+    ).session.messages[-1]
     assert (sent.round, sent.body, [it.note for it in sent.responses]) == (3, "Half a", ["Guarded."])
 
 
 def test_a_new_round_is_compared_with_the_stored_one(world, resume):
     id = resume("drafted")
     world.write("calc.py", FIXED)
-    api.reply(id, api.Reply(disposition="revised"))
-    (changed,) = api.files(id, 3, "since")
-    assert b'\n-"""Sums."""\n' in api.patch(changed)  # a line that was never committed
+    moves.reply(world.store, id, Reply(disposition="revised"))
+    (changed,) = queries.files(world.store, id, 3, "since")
+    assert b'\n-"""Sums."""\n' in queries.patch(world.store, changed)  # a line that was never committed
 
 
 def test_a_session_keeps_the_flags_that_it_was_given(resume):
-    turn = api.run_turn(resume("failed")).turn
+    turn = scheduling.run_turn(default_store(), resume("failed")).turn
     assert (turn.agent, turn.model, turn.effort, turn.timeout) == ("codex", "gpt-5.5", "low", 600)
 
 
 def test_a_session_keeps_the_reviewer_that_it_was_switched_to(resume):
     id = resume("switched")
-    api.reply(id, api.Reply(disposition="revised"))
-    assert api.run_turn(id).turn.agent == "claude"
+    moves.reply(default_store(), id, Reply(disposition="revised"))
+    assert scheduling.run_turn(default_store(), id).turn.agent == "claude"
 
 
 @pytest.mark.parametrize("command", ["wait", "cancel"])
@@ -136,5 +142,5 @@ def test_a_consensus_run_is_reported_as_it_was(world, release, state, command):
 
 def test_consensus_runs_are_listed_newest_first(world, release):
     runs = install(world, release)["runs"]
-    listed = [(run.id, run.turn.state) for run in api.consensus_runs(world.repo, 10)]
+    listed = [(run.id, run.turn.state) for run in queries.consensus_runs(world.store, world.repo, 10)]
     assert listed == [(runs[state]["id"], state) for state in ("failed", "succeeded")]

@@ -4,7 +4,7 @@ import re
 import signal
 
 from tests.released.shapes import outline, shape
-from tests.support import by_hand, posting
+from tests.support import manual, posting
 from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
 from tests.support.world import FIXED, finish
@@ -147,8 +147,8 @@ class Tour:
         self._run("post", "post", "post", "--yes")
         github.may_resolve = False  # for a caution
         github.reply(github.comments[0], "Callers check it.")
-        by_hand.reply(id)
-        by_hand.review(id, "approve", rulings={"F1": "withdrawn"})
+        manual.reply(id)
+        manual.review(id, "approve", rulings={"F1": "withdrawn"})
         self._run("post, a later round", "post", "post", "--yes")
         self._run("post, again", "post", "post")
         self._run("show, a pull request", "session", "show")
@@ -157,9 +157,9 @@ class Tour:
     def _tidying_up(self):
         self._run("list", "list", "list", "--all")
         self._run("stats", "stats", "stats", "--all")
-        id = by_hand.start()  # no command leaves a session without a turn
+        id = manual.start()  # no command leaves a session without a turn
         self._run("show", "session", "show")
-        by_hand.review(id, "approve")
+        manual.review(id, "approve")
         self._run("show, reviewed by hand", "session", "show")
         self._run("delete", "delete", "delete")
         (self.world.bin / "codex").unlink()

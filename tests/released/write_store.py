@@ -6,7 +6,9 @@ import sys
 from contextlib import closing
 from tempfile import TemporaryDirectory
 
-from review_negotiator.core import api
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.model.session import Response
+from review_negotiator.core.usecases import comments, moves, personal, replacements
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
 from tests.support.github import scripted_github
@@ -40,8 +42,8 @@ def _sessions(world):
     cases["drafted"]["files"] = {"calc.py": (moved := f'"""Sums."""\n{BUGGY}')}
     world.write("calc.py", moved)
     run(10, upheld, "reply", id, "--fixed", "F1=Documented.")
-    fixed = api.Response(finding="F1", disposition="fixed", note="Guarded.")
-    api.save_draft(id, api.Draft(round=2, body="Half a", responses={"F1": fixed}))
+    fixed = Response(finding="F1", disposition="fixed", note="Guarded.")
+    personal.save_draft(world.store, id, Draft(round=2, body="Half a", responses={"F1": fixed}))
 
     flags = ["--model", "gpt-5.5", "--effort", "low", "--timeout", "600", "--focus", "Rounding", "--exclude", "*.lock"]
     begin("failed", 1, fails(429, type="usage_limit_reached", resets_at=4102444800), "review", *flags)
@@ -52,7 +54,7 @@ def _sessions(world):
     begin("advised", 0, objection, "consult", "Is this safe?")
 
     id = begin("deadlocked", 11, objection, "review", "--max-rounds", "1")
-    api.decide(id, "proposer", "Callers check.")
+    moves.decide(world.store, id, "proposer", "Callers check.")
 
     begin("agreed", 0, answers("approve"), "review", files={"calc.py": f"{FIXED}# agreed\n"})
 
@@ -78,9 +80,9 @@ def _sessions(world):
     id = begin("moves", 10, answers("request_changes", findings=three), "review")
     world.codex.script(says("Try `divide(1, 0)`."))
     assert world.run("ask", id, "F1", "Which input?").code == 0
-    api.decide(id, "proposer", "Tracked in a ticket.", "F3", defer=True)
-    api.comment(id, "calc.py", 1, "Name the arguments.")
-    api.apply(id, "F1")
+    moves.decide(world.store, id, "proposer", "Tracked in a ticket.", "F3", defer=True)
+    comments.comment(world.store, id, "calc.py", 1, "Name the arguments.")
+    replacements.apply(world.store, id, "F1")
     world.claude.script(
         returns(
             {"summary": "", "responses": [{"finding": "F2", "disposition": "fixed", "note": "Done."}], "plan": None}
@@ -120,7 +122,7 @@ def main(name):
         sys.exit(f"{store} is there already, and a released store is never rewritten. Choose another name.")
     with TemporaryDirectory() as folder, living_in(folder) as world:
         world.make_change()
-        api.save_preference("theme", "light")
+        personal.save_preference(store, "theme", "light")
         found = {"cases": _sessions(world), "runs": _runs(world), **contents()}
         text = json.dumps(found, indent=1).replace(str(world.folder), NEUTRAL)
         (STORES / f"{name}.json").write_text(text + "\n")

@@ -1,15 +1,17 @@
 """Sessions on the scripted pull request, reviewed by hand."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases.post import prepare, send
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 
 
 def objected(*findings, **options):
-    return by_hand.objected(*findings, scope=api.Scope(pull_request="7"), **options)
+    return manual.objected(*findings, scope=Scope(pull_request="7"), **options)
 
 
 def post(id, pr=None):
-    return api.send_post(api.prepare_post(id, pr))
+    return send.send_post(default_store(), prepare.prepare_post(default_store(), id, pr))
 
 
 def posted(github, *findings, **options):
@@ -18,7 +20,7 @@ def posted(github, *findings, **options):
     The prepared review is handed straight to the server, which saves half of the runs of `gh`.
     """
     id = objected(*findings, **options)
-    review = api.prepare_post(id).as_json()["review"]
+    review = prepare.prepare_post(default_store(), id).as_json()["review"]
     status, answer, _ = github.answer("POST", f"/repos/{github.name}/pulls/{github.number}/reviews", review)
     assert status == 200, answer
     return id

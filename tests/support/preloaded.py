@@ -13,7 +13,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-_MODULES = ("cli.main", "cli.starting", "core.api.acting", "core.service.gate")
+_MODULES = ("cli.main", "cli.starting", "core.usecases.moves", "core.usecases.export")
 _STREAMS = {"stdin": "r", "stdout": "w", "stderr": "w"}
 
 

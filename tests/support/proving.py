@@ -4,11 +4,14 @@ import shlex
 import sys
 from pathlib import Path
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation.events import RecordRun
-from review_negotiator.core.negotiation.reproduction import Run
-from review_negotiator.core.store import db, sessions
-from tests.support import by_hand
+from review_negotiator.core.model.finding import Run
+from review_negotiator.core.rules.events import RecordRun
+from review_negotiator.core.store import sessions
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.turns import control
+from review_negotiator.core.usecases import proofs as service_proofs
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.model_server import finding
 
 PYTHON = Path(sys.executable).resolve()
@@ -50,22 +53,22 @@ def in_python(code):
 
 def prove(id, finding=None):
     """The session's JSON, once `prove` has ended."""
-    turn = api.prove(id, finding)
-    list(api.follow(turn.id))
-    assert api.get_aside(turn.id).error is None
-    return api.get(id).as_json()
+    turn = service_proofs.prove(default_store(), id, finding)
+    list(control.follow(default_store(), turn.id))
+    assert control.get(default_store(), turn.id).error is None
+    return queries.get(default_store(), id).as_json()
 
 
 def proofs(*findings, **options):
     """Each finding's proof, by its title, after one run of them all."""
-    return {it["title"]: it["proof"] for it in prove(by_hand.objected(*findings, **options))["findings"]}
+    return {it["title"]: it["proof"] for it in prove(manual.objected(*findings, **options))["findings"]}
 
 
 def record_run(id, finding, result, digest=None, **facts):
     """A run that was never made, for tests of what follows from one. The finding None is the test command."""
-    session = api.get(id).session
+    session = queries.get(default_store(), id).session
     command = session.finding(finding).reproduction.command if finding else "pytest"
     usual = {"exit_code": int(result != "passed"), "output": EXPECTED if result == "failed" else "", "command": command}
     run = Run(round=session.round, result=result, digest=digest or session.snapshot.digest, **usual | facts)
-    with db.writing() as store:
-        return sessions.apply(store, id, RecordRun(finding, run, session.round))
+    with default_store().writing() as db:
+        return sessions.apply(db, id, RecordRun(finding, run, session.round))

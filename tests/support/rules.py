@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from review_negotiator.core.negotiation import machine
-from review_negotiator.core.negotiation.answer import Answer, NewFinding
-from review_negotiator.core.negotiation.events import Captured, Review
-from review_negotiator.core.negotiation.evidence import Checked
-from review_negotiator.core.negotiation.session import Message, Session, Snapshot
+from review_negotiator.core.model.answer import Answer, NewFinding
+from review_negotiator.core.model.session import Message, Session
+from review_negotiator.core.model.source import Snapshot
+from review_negotiator.core.quotes.evidence import Checked
+from review_negotiator.core.rules import machine
+from review_negotiator.core.rules.events import Captured, Review
 
 AT = datetime(2026, 1, 1, tzinfo=UTC)
 APPROVAL = Answer(verdict="approve", summary="Fine.")

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
 
 
 class Previewed(NamedTuple):
@@ -14,7 +17,7 @@ class Previewed(NamedTuple):
 
 
 def scope(**options):
-    preview = api.preview(api.Scope(**options)).as_json()
+    preview = start.preview(default_store(), Scope(**options)).as_json()
     return Previewed(
         base=preview["base_ref"],
         files={file["path"]: (file["additions"], file["deletions"]) for file in preview["files"]},
@@ -23,7 +26,7 @@ def scope(**options):
 
 
 def refusal(work, *arguments, **options):
-    with pytest.raises(api.Refusal) as refused:
+    with pytest.raises(Refusal) as refused:
         work(*arguments, **options)
     return refused.value
 

@@ -10,8 +10,9 @@ from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 
 from textual import events
 
-from review_negotiator.core import api
-from review_negotiator.core.store import db
+from review_negotiator.core.store import database
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
 from review_negotiator.tui.app import NegotiatorApp
 
 WIDE, NARROW = (160, 45), (80, 24)
@@ -95,7 +96,7 @@ class Driver:
 
 @asynccontextmanager
 async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
-    app = app_class(api.get(subject) if isinstance(subject, str) else subject)
+    app = app_class(queries.get(default_store(), subject) if isinstance(subject, str) else subject)
     app.suspend = nullcontext  # there is no terminal to hand to an editor
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
@@ -106,7 +107,7 @@ async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
 
 @contextmanager
 def store_locked(world):
-    with closing(sqlite3.connect(world.state / db.FILE, isolation_level=None)) as other_writer:
+    with closing(sqlite3.connect(world.state / database.FILE, isolation_level=None)) as other_writer:
         other_writer.execute("BEGIN IMMEDIATE")
         yield other_writer
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from review_negotiator.core.store.database import Store
 from tests.support.model_server import Gate, ModelServer, answers, finding
 
 PROJECT = Path(__file__).parents[2]
@@ -59,6 +60,7 @@ class World:
         self._preloaded = preloaded
         self.folder = folder = folder.resolve()
         self.home, self.repo, self.bin, self.state = (folder / name for name in ("home", "repo", "bin", "state"))
+        self.store = Store(self.state)
         self.codex, self.claude, self.gemini = ModelServer(), ModelServer(), ModelServer()
         for path in (self.home / ".codex", self.repo, self.bin, folder / "tmp"):
             path.mkdir(parents=True)
@@ -185,6 +187,7 @@ class World:
                 process.kill()
         for server in (self.codex, self.claude, self.gemini):
             server.stop()
+        del self.store  # which closes its files
 
 
 def finish(process, stdin=b""):

@@ -2,15 +2,15 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import personal
+from tests.support import manual
 from tests.support.terminal import Terminal
 
 
 @pytest.mark.parametrize("theme", ["negotiator-dark", "negotiator-light", "gruvbox"])
 def test_with_256_colours_added_rows_are_green_and_removed_ones_red(world, theme):
-    by_hand.start()
-    api.save_preference("theme", theme)
+    manual.start()
+    personal.save_preference(world.store, "theme", theme)
     with Terminal(["negotiator", "open"], world.env | {"COLORTERM": ""}, world.repo) as screen:
         screen.sees("return a / b")
         added, removed, unchanged, heading = map(screen.background, ["return a / b", "pass", "def divide", "@@"])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import personal
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard, store_locked, use_editor
 from tests.support.terminal import Terminal
@@ -16,7 +17,7 @@ LIKE_CODE = "file = pathlib.Path(sys.argv[-1].rpartition(':')[0])\nif '--wait' i
 
 
 def message(id):
-    draft = api.draft(id)
+    draft = personal.draft(default_store(), id)
     return draft and draft.body
 
 
@@ -32,7 +33,7 @@ def message(id):
 )
 async def test_the_text_comes_back_however_the_editor_saves_it(world, name, script):
     use_editor(world, script, name)
-    async with dashboard(id := by_hand.objected()) as screen:
+    async with dashboard(id := manual.objected()) as screen:
         await screen.press("r", "m", *"Old", "ctrl+g", *" More.")
         await screen.until(lambda: message(id) == "Saved. More.")
         assert ("ended with status 1" in screen.text) == (name == "fails")
@@ -40,18 +41,23 @@ async def test_the_text_comes_back_however_the_editor_saves_it(world, name, scri
 
 async def test_an_unknown_launcher_that_returns_at_once_is_still_heard(world):
     runs = use_editor(world)
-    async with dashboard(id := by_hand.objected(finding(), finding("Other"))) as screen:
+    async with dashboard(id := manual.objected(finding(), finding("Other"))) as screen:
         await screen.press("p", "ctrl+g", "enter", "j")
         await screen.sees("Why F2 is wrong")
         Path(runs()[0][-1]).write_text("Saved later.")
         await screen.sees("Saved later.")
-        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].note == "Saved later.")
+        await screen.until(
+            lambda: (
+                personal.draft(world.store, id)
+                and personal.draft(world.store, id).responses["F1"].note == "Saved later."
+            )
+        )
     assert list((world.state / "scratch").iterdir()) == []
 
 
 async def test_an_editor_that_cannot_start_is_named_and_the_text_stays(world):
     os.environ["EDITOR"] = "missing"
-    async with dashboard(id := by_hand.objected()) as screen:
+    async with dashboard(id := manual.objected()) as screen:
         await screen.press("r", "m", *"Old", "ctrl+g", *"er")
         await screen.sees("Can't start missing")
         await screen.until(lambda: message(id) == "Older")
@@ -59,7 +65,7 @@ async def test_an_editor_that_cannot_start_is_named_and_the_text_stays(world):
 
 async def test_a_plan_that_is_saved_with_only_other_line_ends_is_not_revised(world):
     runs = use_editor(world, "file.write_bytes(file.read_bytes().replace(b'\\n', b'\\r\\n') + b'\\r\\n')")
-    async with dashboard(by_hand.agreed(plan="One.\nTwo.", mode="advise")) as screen:
+    async with dashboard(manual.agreed(plan="One.\nTwo.", mode="advise")) as screen:
         await screen.press("e", "r")
         await screen.sees("Disposition")
         assert runs() and "plan revised" not in screen.text
@@ -67,7 +73,7 @@ async def test_a_plan_that_is_saved_with_only_other_line_ends_is_not_revised(wor
 
 async def test_the_editor_opens_while_the_store_is_locked(world):
     use_editor(world, "file.write_text(file.read_text() + ' and edited')")
-    async with dashboard(id := by_hand.objected()) as screen:
+    async with dashboard(id := manual.objected()) as screen:
         with store_locked(world):
             await screen.press("r", "m", *"Typed", "ctrl+g")
             await screen.sees("Typed and edited")
@@ -76,7 +82,7 @@ async def test_the_editor_opens_while_the_store_is_locked(world):
 
 @pytest.mark.parametrize("ending", ["hang up", "kill", "interrupt"])
 def test_what_an_open_editor_has_saved_outlives_the_dashboard(world, ending):
-    id = by_hand.objected()
+    id = manual.objected()
     use_editor(world, "file.write_text('Saved.'); print('editing', flush=True); time.sleep(100)")
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
         screen.sees("push back")
@@ -108,7 +114,7 @@ def test_what_an_open_editor_has_saved_outlives_the_dashboard(world, ending):
     ids=["unchanged", "lines above", "other line ends", "rewritten", "indented", "emptied"],
 )
 async def test_e_opens_where_the_finding_is_now(world, now, line):
-    runs, id = use_editor(world), by_hand.objected()
+    runs, id = use_editor(world), manual.objected()
     world.write("calc.py", now)
     async with dashboard(id) as screen:
         await screen.press("}", "e")
@@ -117,9 +123,9 @@ async def test_e_opens_where_the_finding_is_now(world, now, line):
 
 
 async def test_e_follows_a_row_of_an_earlier_round(world):
-    runs, id = use_editor(world), by_hand.objected()
+    runs, id = use_editor(world), manual.objected()
     world.write("calc.py", "# one\n" + BUGGY)
-    by_hand.reply(id, fixed=["F1"])
+    manual.reply(id, fixed=["F1"])
     world.write("calc.py", "# one\n# two\n# three\n" + BUGGY)
     async with dashboard(id) as screen:
         await screen.press("<", *"/a / b", "enter")
@@ -131,7 +137,7 @@ async def test_e_follows_a_row_of_an_earlier_round(world):
 
 async def test_e_on_a_deleted_line_opens_where_that_was(world):
     world.write("calc.py", "# added\n" * 3 + BUGGY)
-    runs, id = use_editor(world), by_hand.objected(finding(quote="-    pass"))
+    runs, id = use_editor(world), manual.objected(finding(quote="-    pass"))
     async with dashboard(id) as screen:
         await screen.press("}", "e")
         await screen.until(runs)
@@ -140,7 +146,7 @@ async def test_e_on_a_deleted_line_opens_where_that_was(world):
 
 async def test_e_follows_a_finding_into_a_revised_plan(world):
     runs = use_editor(world, "file.write_text('New.\\n' + file.read_text())")
-    async with dashboard(by_hand.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n")) as screen:
+    async with dashboard(manual.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n")) as screen:
         await screen.press("}", "e", "e")
         await screen.until(lambda: len(runs()) == 2)
     assert [line for line, _ in runs()] == ["+1", "+2"]

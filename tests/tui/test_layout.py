@@ -4,12 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.base import clock
+from review_negotiator.core.model.session import Response
 from review_negotiator.core.store import sessions
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
 from review_negotiator.demo import stage, story
 from review_negotiator.tui.app import NegotiatorApp
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.proving import record_run
 from tests.support.screen import NARROW, WIDE, Driver
 
@@ -23,15 +25,15 @@ def argued(empty_world, monkeypatch):
     monkeypatch.setattr(sessions, "new_id", lambda: "k3f9x2")
     monkeypatch.setattr(clock, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
     stage.make_repository(empty_world.repo)
-    id = by_hand.start(story.OPENING, max_rounds=3)
-    by_hand.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
+    id = manual.start(story.OPENING, max_rounds=3)
+    manual.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
     record_run(id, "F1", "failed", output=OUTPUT)
-    stage.make_fixes(api.get(id), [api.Response(finding="F2", disposition="fixed")])
-    by_hand.reply(
+    stage.make_fixes(queries.get(empty_world.store, id), [Response(finding="F2", disposition="fixed")])
+    manual.reply(
         id, fixed=["F2"], pushback={"F1": "The shop drops repeated charges.", "F3": "There are only three clients."}
     )
     record_run(id, "F1", "failed", output=OUTPUT)
-    by_hand.review(id, rulings={"F1": "upheld", "F2": "resolved", "F3": "withdrawn"}, author="scripted")
+    manual.review(id, rulings={"F1": "upheld", "F2": "resolved", "F3": "withdrawn"}, author="scripted")
     return id
 
 
@@ -63,19 +65,25 @@ def pressing(*keys):
     ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help", "side-by-side"],
 )
 def test_review(argued, snap_compare, size, keys):
-    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing(*keys))
+    assert snap_compare(
+        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=size, run_before=pressing(*keys)
+    )
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
 def test_deadlock(argued, snap_compare, size):
-    by_hand.reply(argued, "I stand by it.", pushback={"F1": "Their support told us so."})
-    by_hand.review(argued, rulings={"F1": "upheld"}, author="scripted")
-    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=size, run_before=pressing("g"))
+    manual.reply(argued, "I stand by it.", pushback={"F1": "Their support told us so."})
+    manual.review(argued, rulings={"F1": "upheld"}, author="scripted")
+    assert snap_compare(
+        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=size, run_before=pressing("g")
+    )
 
 
 def test_proof(argued, snap_compare):
     record_run(argued, "F1", "passed", digest="edited", output="Charged once")
-    assert snap_compare(NegotiatorApp(api.get(argued)), terminal_size=NARROW, run_before=pressing("b"))
+    assert snap_compare(
+        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=NARROW, run_before=pressing("b")
+    )
 
 
 def test_start(argued, snap_compare):

@@ -7,11 +7,15 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
-from review_negotiator.core import api
+from review_negotiator.core.base import files
+from review_negotiator.core.consensus import brief
 from review_negotiator.core.errors import Refusal
+from review_negotiator.core.usecases import consensus as consensus_runs
+from review_negotiator.core.usecases import queries, questions, scheduling
+from review_negotiator.core.usecases.consensus import start_consensus
 from review_negotiator.demo.debate import PLAN, REPORTS
 from review_negotiator.tui import actions
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import finding, says
 from tests.support.screen import click, dashboard, key, mouse, use_editor
 from tests.support.world import FIXED, until
@@ -25,10 +29,10 @@ PASTES = ["", "two\r\nlines", "\x1b[31m[bold]", "界" * 200]
 
 
 def second_round(world):
-    id = by_hand.objected(finding(), finding("Nowhere", file=None, line=None, quote=None))
+    id = manual.objected(finding(), finding("Nowhere", file=None, line=None, quote=None))
     world.write("calc.py", FIXED)
-    by_hand.reply(id, fixed=["F1"], pushback={"F2": "No."})
-    by_hand.review(
+    manual.reply(id, fixed=["F1"], pushback={"F2": "No."})
+    manual.review(
         id,
         findings=[finding("New", quote="return None", replacement="return 0")],
         rulings={"F1": "resolved", "F2": "upheld"},
@@ -37,23 +41,23 @@ def second_round(world):
 
 
 def deadlock(world):
-    return by_hand.objected(finding(), finding("Other"), max_rounds=1)
+    return manual.objected(finding(), finding("Other"), max_rounds=1)
 
 
 def plan(world):
-    return by_hand.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n", mode="advise")
+    return manual.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n", mode="advise")
 
 
 def home(world):
-    by_hand.agreed(), by_hand.start(), deadlock(world)
+    manual.agreed(), manual.start(), deadlock(world)
 
 
 def consensus(world):
     world.codex.script(says(PLAN))
     reports = [str(world.write(name, text)) for name, text in zip("abc", REPORTS.values(), strict=True)]
-    id = api.start_consensus(api.brief_from_arguments(reports), world.repo).id
-    until(lambda: not api.get_consensus(id).turn.running)
-    return api.get_consensus(id)
+    id = start_consensus(world.store, brief.from_arguments(reports), world.repo).id
+    until(lambda: not queries.get_consensus(world.store, id).turn.running)
+    return queries.get_consensus(world.store, id)
 
 
 def random_events(chance, size):
@@ -84,8 +88,11 @@ def refuse(*_, **__):
 async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, first_keys, seed):
     opened, chance = subject(world), random.Random(f"{subject.__name__} {first_keys} {seed}")
     use_editor(world, "if file.name == 'draft.md': file.write_text('Edited.')")
-    for starts_an_agent_or_writes_anywhere in ("run_turn", "ask", "hand", "start_consensus", "write_atomically"):
-        monkeypatch.setattr(api, starts_an_agent_or_writes_anywhere, refuse, raising=False)
+    monkeypatch.setattr(scheduling, "run_turn", refuse)
+    monkeypatch.setattr(scheduling, "hand", refuse)
+    monkeypatch.setattr(questions, "ask", refuse)
+    monkeypatch.setattr(consensus_runs, "start_consensus", refuse)
+    monkeypatch.setattr(files, "write_atomically", refuse)
     async with dashboard(opened) as screen:
         app = screen.app
         monkeypatch.setattr(app, "exit", lambda *_, **__: None)  # the foot has a key that quits

@@ -4,14 +4,14 @@ import os
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.screen import dashboard
 from tests.support.terminal import Terminal
 
 
 @pytest.mark.parametrize("command", ["negotiator open", "sh -c 'negotiator open; true'"], ids=["alone", "launched"])
 def test_ctrl_z_goes_to_the_shell_and_fg_comes_back(world, command):
-    by_hand.objected()
+    manual.objected()
     with Terminal(["bash", "--norc", "-i"], world.env, world.repo) as screen:
         screen.send(f"{command}\r")
         screen.sees("push back")
@@ -24,7 +24,7 @@ def test_ctrl_z_goes_to_the_shell_and_fg_comes_back(world, command):
 
 
 def test_ctrl_z_does_not_stop_a_dashboard_that_no_shell_could_resume(world):
-    by_hand.objected()
+    manual.objected()
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
         screen.sees("push back")
         screen.send("\x1a")
@@ -38,7 +38,7 @@ async def test_in_tmux_a_copy_goes_through_its_buffer(world):
     keep = f"assert sys.argv[1:] == ['load-buffer', '-w', '-']\nopen({str(buffer)!r}, 'w').write(sys.stdin.read())"
     world.stand_in("tmux", f"import sys\n{keep}")
     os.environ["TMUX"] = f"{world.folder}/socket,1,0"
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("y")
         await screen.sees("Copied F1 to tmux's buffer")
     assert "Division by zero" in buffer.read_text()
@@ -47,6 +47,6 @@ async def test_in_tmux_a_copy_goes_through_its_buffer(world):
 @pytest.mark.parametrize("term", ["tmux-256color", "screen"])
 async def test_behind_a_tmux_that_is_out_of_reach_its_setting_is_named(world, term):
     os.environ["TERM"] = term
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("y")
         await screen.sees("set-clipboard", without="Copied")

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.model_server import Gate, answers, finding
 from tests.support.terminal import Terminal
 from tests.support.world import FIXED, until
@@ -38,13 +38,13 @@ def test_quitting_says_how_to_come_back_to_the_running_turn(world):
         screen.sees("Codex is reviewing")
         screen.send("q")
         screen.exit_code()
-    view = api.find(None)
+    view = queries.find(world.store, None)
     assert view.running and f"negotiator open {view.id}".encode() in screen.output
 
 
 @pytest.mark.parametrize("ending", ["quit", "hang up", "kill"])
 def test_half_a_reply_is_there_on_reopening(world, ending):
-    by_hand.objected()
+    manual.objected()
     with terminal(world, "open") as screen:
         screen.sees("push back")
         screen.send("pCallers check/quit")
@@ -56,7 +56,7 @@ def test_half_a_reply_is_there_on_reopening(world, ending):
 
 
 def test_under_no_color_marks_take_the_place_of_colours(world):
-    by_hand.objected()
+    manual.objected()
     with terminal(world, "open", NO_COLOR="1") as screen:
         screen.sees("2 +     return a / b")
         screen.sees("┏━ Diff")
@@ -68,7 +68,7 @@ def test_the_end_of_a_huge_change_can_be_reached(world):
     for number in range(2000):
         world.write(f"many/{number}.txt", f"{number}\n")
     world.write("z.py", "".join(f"line_{number} = 'of a very long file'\n" for number in range(700_000)))
-    by_hand.start()
+    manual.start()
     with terminal(world, "open") as screen:
         screen.sees("2,002 files")
         screen.send("G")
@@ -115,7 +115,7 @@ def test_the_demo_plays_through_without_touching_anything_of_the_users(world):
 
 
 def test_keys_that_come_in_one_burst_take_effect_in_order(world):
-    id = by_hand.objected(finding(), finding("Other"), max_rounds=2)
+    id = manual.objected(finding(), finding("Other"), max_rounds=2)
     world.codex.script(answers("request_changes"))
     with terminal(world, "open") as screen:
         screen.sees("push back")
@@ -125,25 +125,25 @@ def test_keys_that_come_in_one_burst_take_effect_in_order(world):
         screen.sees("final position")
         screen.send("1one\r2two\r")
         screen.sees("2 ruled on")
-    session = api.get(id).session
+    session = queries.get(world.store, id).session
     sent = session.messages[2]
     assert (sent.body, [it.note for it in sent.responses]) == ("A pasted tail", ["first", "second"])
     assert [(it.finding, it.reason) for it in session.decisions] == [("F1", "one"), ("F2", "two")]
 
 
 def test_a_session_that_is_deleted_while_open_ends_with_a_plain_word(world):
-    id = by_hand.objected()
+    id = manual.objected()
     with terminal(world, "open") as screen:
         screen.sees("push back")
         screen.send("r")
         screen.sees("Disposition")
-        api.delete(id)
+        moves.delete(world.store, id)
         assert screen.exit_code() == 0 and screen.output.endswith(f"Session {id} was deleted.\r\n".encode())
 
 
 @pytest.mark.parametrize("from_home", [False, True], ids=["open", "from home"])
 def test_a_deadlocks_first_frame_is_the_comparison(world, from_home):
-    by_hand.objected(max_rounds=1)
+    manual.objected(max_rounds=1)
     with terminal(world, *([] if from_home else ["open"])) as screen:
         if from_home:
             screen.sees("1 session")

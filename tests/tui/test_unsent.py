@@ -2,8 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves, personal, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import dashboard, store_locked
 from tests.support.terminal import Terminal
@@ -11,12 +13,12 @@ from tests.support.world import until
 
 
 def rulings(id):
-    return [(ruling.finding, ruling.reason) for ruling in api.get(id).session.decisions]
+    return [(ruling.finding, ruling.reason) for ruling in queries.get(default_store(), id).session.decisions]
 
 
 @pytest.mark.parametrize("ending", ["quit", "hang up"])
 async def test_half_a_ruling_is_there_on_reopening(world, ending):
-    id = by_hand.objected(max_rounds=1)
+    id = manual.objected(max_rounds=1)
     with Terminal(["negotiator", "open"], world.env, world.repo) as first:
         first.sees("final position")
         first.send("2Half a reason")
@@ -32,7 +34,7 @@ async def test_half_a_ruling_is_there_on_reopening(world, ending):
 
 
 async def test_rulings_are_taken_while_the_store_is_locked(world):
-    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
+    id = manual.objected(finding(), finding("Other"), max_rounds=1)
     async with dashboard(id) as screen:
         with store_locked(world):
             await screen.press("1", *"one", "enter", "2", *"two", "enter", "?")
@@ -42,10 +44,10 @@ async def test_rulings_are_taken_while_the_store_is_locked(world):
 
 async def test_a_ruling_that_is_refused_comes_back_with_its_reason(world, monkeypatch):
     def refuse(*_, **__):
-        raise api.Refusal("disk_full", "The disk is full.")
+        raise Refusal("disk_full", "The disk is full.")
 
-    monkeypatch.setattr(api, "decide", refuse, raising=False)
-    async with dashboard(by_hand.objected(max_rounds=1)) as screen:
+    monkeypatch.setattr(moves, "decide", refuse)
+    async with dashboard(manual.objected(max_rounds=1)) as screen:
         await screen.press("1", *"Why", "enter")
         await screen.sees("The disk is full.", "Rule for the proposer on F1", "Why")
 
@@ -63,15 +65,18 @@ async def test_the_form_keeps_its_words_until_they_start_something(world):
 
 
 def test_deleting_a_session_deletes_its_unsent_words_alone(world):
-    deleted, kept = by_hand.start(), by_hand.start()
+    deleted, kept = manual.start(), manual.start()
     for id in (deleted, kept):
-        api.save_unsent_text(id, "ruling", "Words")
-    api.delete(deleted)
-    assert (api.unsent_text(deleted, "ruling"), api.unsent_text(kept, "ruling")) == ("", "Words")
+        personal.save_unsent_text(world.store, id, "ruling", "Words")
+    moves.delete(world.store, deleted)
+    assert (
+        personal.unsent_text(world.store, deleted, "ruling"),
+        personal.unsent_text(world.store, kept, "ruling"),
+    ) == ("", "Words")
 
 
 def test_a_hang_up_waits_for_the_lock_that_keeps_a_draft_unsaved(world):
-    id = by_hand.objected()
+    id = manual.objected()
     with Terminal(["negotiator", "open"], world.env, world.repo) as screen:
         screen.sees("push back")
         with store_locked(world):
@@ -79,4 +84,4 @@ def test_a_hang_up_waits_for_the_lock_that_keeps_a_draft_unsaved(world):
             screen.sees("Still typing")
             screen.hang_up()
         until(lambda: screen.process.poll() is not None)
-    assert api.draft(id).body == "Still typing"
+    assert personal.draft(world.store, id).body == "Still typing"

@@ -3,9 +3,11 @@
 import asyncio
 from functools import partial
 
-from ...core import api
 from ...core.diff.context import Context
-from ...core.negotiation.session import Session
+from ...core.model.session import Session
+from ...core.store.database import default_store
+from ...core.usecases import personal
+from ...core.usecases.browsing import more_context
 from ..tasks import in_daemon_thread
 
 _PAUSE_SECONDS = 0.3
@@ -15,7 +17,7 @@ class DiffViewModel:
     def __init__(self, session_id: str) -> None:
         """It reads the store."""
         self._session_id = session_id
-        self.choices = self._saved = api.reading_choices(session_id)
+        self.choices = self._saved = personal.reading_choices(default_store(), session_id)
         self.context: dict[tuple[str, str], dict[str, Context]] = {}  # by snapshot and view, then by path
         self.folded: dict[str, bool] = {}  # by a patch's digest. Without an entry, a file is folded if it is viewed
         self._lines: dict[tuple[str, str | None], tuple[str, ...]] = {}  # by snapshot and path
@@ -23,7 +25,9 @@ class DiffViewModel:
     async def file_lines(self, session: Session, round: int, path: str | None) -> tuple[str, ...]:
         key = session.snapshots[round - 1].digest, path
         if key not in self._lines:
-            self._lines[key] = tuple(await in_daemon_thread(partial(api.file_lines, session, round, path)))
+            self._lines[key] = tuple(
+                await in_daemon_thread(partial(more_context.file_lines, default_store(), session, round, path))
+            )
         return self._lines[key]
 
     async def save(self) -> None:
@@ -31,5 +35,7 @@ class DiffViewModel:
         await asyncio.sleep(_PAUSE_SECONDS)
         while self._saved != self.choices:
             choices = self.choices
-            await asyncio.to_thread(api.save_reading_choices, self._session_id, choices, self._saved)
+            await asyncio.to_thread(
+                personal.save_reading_choices, default_store(), self._session_id, choices, self._saved
+            )
             self._saved = choices

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from ...core import api
 from ...core.diff.changes import FileChange, MyEdits
 from ...core.errors import Refusal
-from ...core.negotiation.session import Session
+from ...core.model.session import Session
+from ...core.store.database import default_store
+from ...core.usecases.browsing import edit_times, my_edits
 from .polling import Poller
 
 # A refresh runs git, so it is made when a watched file has changed. Other files wait for a far rarer one.
@@ -81,7 +82,7 @@ class EditsModel:
             paths += [file.path for file in edited[:_MOST_WATCHED] + self._changed[:_MOST_WATCHED]]
         watched = list(dict.fromkeys(paths))[:_MOST_WATCHED]
         folders = {"", *(path.rpartition("/")[0] for path in watched)} if self.shown else set()  # for new files
-        return await asyncio.to_thread(api.last_edited, session, [*watched, *folders])
+        return await asyncio.to_thread(edit_times.last_edited, session, [*watched, *folders])
 
     async def refresh(self) -> None:
         """Every screen of the session then shows what was found."""
@@ -92,7 +93,9 @@ class EditsModel:
             edited_at = await self._last_edited()  # first, so that an edit during the refresh brings another
             latest, problem, revised_plan = None, None, self._revised_plan
             try:
-                latest = await self._poller.run(lambda: partial(api.my_edits, session, revised_plan))
+                latest = await self._poller.run(
+                    lambda: partial(my_edits.my_edits, default_store(), session, revised_plan)
+                )
             except Refusal as refusal:
                 problem = refusal.message
         if (session.round, session.snapshot.digest) == (self._session.round, self._session.snapshot.digest):

@@ -5,11 +5,18 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core import api
+from ...core.consensus import brief
+from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
-from ...core.negotiation.session import Mode, SourceKind
+from ...core.model.session import AgentChoice, Mode
+from ...core.model.source import SourceKind
+from ...core.store.database import default_store
+from ...core.usecases import consensus, scheduling, start
+from ...core.usecases.scope import Scope
+from ...core.usecases.start import Preview
+from ...core.views import ConsensusRun, View
 
-Prepared = api.Preview | api.Brief
+Prepared = Preview | Brief
 
 
 class Kind(NamedTuple):
@@ -65,8 +72,8 @@ class Form(NamedTuple):
     typed: dict[str, str]  # by field
 
     @property
-    def choice(self) -> api.AgentChoice:
-        return api.AgentChoice(reviewer=self.typed.get("reviewer") or None)
+    def choice(self) -> AgentChoice:
+        return AgentChoice(reviewer=self.typed.get("reviewer") or None)
 
     @property
     def fetches(self) -> bool:
@@ -83,24 +90,24 @@ class Form(NamedTuple):
 
     def prepare(self) -> Prepared:
         if self.kind == "debate":
-            return api.brief_from_feature(self.typed["feature"])
+            return brief.from_feature(self.typed["feature"])
         if self.kind == "consensus":
-            return api.brief_from_arguments(_words(self.typed["reports"]))
+            return brief.from_arguments(_words(self.typed["reports"]))
         if "question" in self.typed:
-            preview = api.preview_consult(self._scope(), self.typed["question"], self.choice)
+            preview = start.preview_consult(default_store(), self._scope(), self.typed["question"], self.choice)
         else:
-            preview = api.preview(self._scope(), self.choice, self._mode)
-        api.require_content(preview)
+            preview = start.preview(default_store(), self._scope(), self.choice, self._mode)
+        start.require_content(preview)
         return preview
 
-    def _scope(self) -> api.Scope:
+    def _scope(self) -> Scope:
         typed = self.typed
         for name, request in _REQUIRED.items():
             if typed.get(name) == "":
                 raise Refusal("bad_input", request)
         # Unlike Path.expanduser, this never raises.
         plan = Path(os.path.expanduser(typed["plan"])) if "plan" in typed else None  # noqa: PTH111
-        return api.Scope(
+        return Scope(
             base_ref=typed.get("base") or None,
             plan_file=plan,
             staged=self.source == "staged",
@@ -110,9 +117,16 @@ class Form(NamedTuple):
             paths=_words(typed.get("paths", "")),
         )
 
-    def start(self, prepared: Prepared) -> api.View | api.ConsensusRun:
-        if isinstance(prepared, api.Brief):
-            return api.start_consensus(prepared, Path())
+    def start(self, prepared: Prepared) -> View | ConsensusRun:
+        if isinstance(prepared, Brief):
+            return consensus.start_consensus(default_store(), prepared, Path())
         opening = self.typed.get("question") or self.typed.get("message", "")
-        view = api.start(prepared, opening, mode=self._mode, focus=self.typed.get("focus") or None, choice=self.choice)
-        return api.run_turn(view.id, just_captured=True)
+        view = start.start(
+            default_store(),
+            prepared,
+            opening,
+            mode=self._mode,
+            focus=self.typed.get("focus") or None,
+            choice=self.choice,
+        )
+        return scheduling.run_turn(default_store(), view.id, just_captured=True)

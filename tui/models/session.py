@@ -5,14 +5,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ...core import api
 from ...core.base.text import inert
-from ...core.diff.changes import PatchSet, Span
+from ...core.diff.changes import PatchSet
 from ...core.errors import Refusal
-from ...core.negotiation.draft import merge, merge_text
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Session, Snapshot
-from ...core.records.turn import Progress
+from ...core.model.answer import Reply
+from ...core.model.draft import Draft, merge, merge_text
+from ...core.model.session import Response, Session
+from ...core.model.source import Snapshot, Span
+from ...core.model.turn import Progress
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.turns import control
+from ...core.usecases import moves, personal, queries, scheduling
+from ...core.views import View
 from ..tasks import in_daemon_thread
 from .diff_view import DiffViewModel
 from .edits import EditsModel
@@ -22,38 +27,41 @@ Patches = dict[Span, PatchSet]
 
 
 class SessionState(NamedTuple):
-    view: api.View
+    view: View
     steps: list[Progress]  # of the latest turn
-    saved_draft: api.Draft
+    saved_draft: Draft
     patches: Patches  # of the current round
 
 
 def _read_patches(session_id: str, round: int) -> Patches:
-    whole = api.patch_set(session_id, round, "whole")
-    return {"whole": whole, "since": api.patch_set(session_id, round, "since") if round > 1 else whole}
+    whole = queries.patch_set(default_store(), session_id, round, "whole")
+    return {
+        "whole": whole,
+        "since": queries.patch_set(default_store(), session_id, round, "since") if round > 1 else whole,
+    }
 
 
-def _read_state(view: api.View, before: SessionState | None) -> SessionState:
+def _read_state(view: View, before: SessionState | None) -> SessionState:
     session = view.session
     if before and before.view.session.snapshots == session.snapshots:
         patches = before.patches
     else:
         patches = _read_patches(view.id, session.round)
-    steps = api.progress(view.turn.id) if view.turn else []
-    return SessionState(view, steps, api.draft(view.id) or api.Draft(round=session.round), patches)
+    steps = control.progress(default_store(), view.turn.id) if view.turn else []
+    return SessionState(view, steps, personal.draft(default_store(), view.id) or Draft(round=session.round), patches)
 
 
 class Sending(NamedTuple):
     """A reply as the person looked it over."""
 
-    draft: api.Draft
-    reply: api.Reply
+    draft: Draft
+    reply: Reply
     seen: Seen
     work: Snapshot
 
 
 class SessionModel(LiveModel[SessionState]):
-    def __init__(self, view: api.View) -> None:
+    def __init__(self, view: View) -> None:
         super().__init__(_read_state(view, None))
         self.id = view.id
         self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
@@ -66,7 +74,7 @@ class SessionModel(LiveModel[SessionState]):
         return self.draft == self.state.saved_draft
 
     @property
-    def view(self) -> api.View:
+    def view(self) -> View:
         return self.state.view
 
     @property
@@ -83,7 +91,7 @@ class SessionModel(LiveModel[SessionState]):
         self.announce()
 
     def read(self) -> SessionState:
-        return _read_state(api.get(self.id), self.state)
+        return _read_state(queries.get(default_store(), self.id), self.state)
 
     def _adopt(self, state: SessionState) -> None:
         self.state, self.draft = state, merge(self.state.saved_draft, self.draft, state.saved_draft)
@@ -98,7 +106,7 @@ class SessionModel(LiveModel[SessionState]):
             return self.state.patches
         return await asyncio.to_thread(_read_patches, self.id, round)
 
-    def edit_draft(self, draft: api.Draft) -> None:
+    def edit_draft(self, draft: Draft) -> None:
         """Follow it with `save_draft`."""
         if not self.draft.is_overtaken(self.session):
             draft = draft.model_copy(update={"round": self.session.round})
@@ -113,7 +121,7 @@ class SessionModel(LiveModel[SessionState]):
     def rewrite_note(self, finding_id: str, before: str, after: str) -> None:
         """A note on a finding that has no answer yet is a pushback."""
         if before != after:
-            response = self.draft.responses.get(finding_id) or api.Response(finding=finding_id, disposition="pushback")
+            response = self.draft.responses.get(finding_id) or Response(finding=finding_id, disposition="pushback")
             note = merge_text(inert(before), inert(after), inert(response.note))
             self.edit_draft(self.draft.with_response(response.model_copy(update={"note": note})))
 
@@ -132,14 +140,19 @@ class SessionModel(LiveModel[SessionState]):
         async with self._using_store:
             while not self.draft_is_saved:
                 typed = self.draft
-                stored = await asyncio.to_thread(api.save_draft, self.id, typed, self.state.saved_draft) or typed
+                stored = (
+                    await asyncio.to_thread(
+                        personal.save_draft, default_store(), self.id, typed, self.state.saved_draft
+                    )
+                    or typed
+                )
                 self.state, self.draft = self.state._replace(saved_draft=stored), merge(typed, self.draft, stored)
                 self.announce()
 
     def save_draft_before_exit(self) -> None:
         """It blocks, and needs no event loop."""
         if not self.draft_is_saved:
-            api.save_draft(self.id, self.draft, self.state.saved_draft)
+            personal.save_draft(default_store(), self.id, self.draft, self.state.saved_draft)
 
     async def send(self, sending: Sending) -> Refusal | None:
         """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
@@ -153,10 +166,14 @@ class SessionModel(LiveModel[SessionState]):
     def _post(self, sending: Sending) -> Refusal | None:
         draft, reply, seen, work = sending
         head = self._named_heads.get(seen.round)
-        api.reply(self.id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=work)
+        moves.reply(
+            default_store(), self.id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=work
+        )
         try:
-            api.save_draft(self.id, None, draft)  # its answers to findings that were settled are still there
-            api.run_turn(self.id, just_captured=True)
+            personal.save_draft(
+                default_store(), self.id, None, draft
+            )  # its answers to findings that were settled are still there
+            scheduling.run_turn(default_store(), self.id, just_captured=True)
         except Refusal as refusal:
             return refusal
         return None

@@ -7,8 +7,9 @@ from typing import Any
 
 from textual.app import App
 
-from ...core import api
-from ...core.negotiation.session import Session
+from ...core.gate import staleness
+from ...core.model.session import Session
+from ...core.store.database import default_store
 from ..tasks import Tasks, in_daemon_thread
 from .stale_watch import REST_FROM_GITHUB_SECONDS
 
@@ -50,7 +51,9 @@ class StaleMarks:
         if _agreement(session) not in map(_agreement, self._in_view()):  # it was only scrolled past
             return
         self._checked_at[_agreement(session)] = time.monotonic()
-        changed_files = await in_daemon_thread(lambda: api.stale(session))  # its first use loads modules
+        changed_files = await in_daemon_thread(
+            lambda: staleness.stale(default_store(), session)
+        )  # its first use loads modules
         if changed_files != self.changed_files(session):
             self._changed_files[_agreement(session)] = changed_files
             self._on_change()

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...core import api
-from ...core.negotiation.session import Session
+from ...core.gate import staleness
+from ...core.model.session import Session
+from ...core.store.database import default_store
 from .polling import Poller
 
 _REST_PER_CPU_SECOND = 400  # a quarter of a percent of a core
@@ -36,7 +37,7 @@ class StaleWatch:
         session = self._session
         assert session
         self._is_checking = True
-        changed_files = await self._poller.run(lambda: partial(api.stale, session))
+        changed_files = await self._poller.run(lambda: partial(staleness.stale, default_store(), session))
         self._is_checking = False
         if session is not self._session:  # it has moved on, and this check says nothing of it
             return

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...core.diff.changes import FileChange, PatchSet, Span
+from ...core.diff.changes import FileChange, PatchSet
 from ...core.diff.jumps import search_pattern
 from ...core.diff.options import why_no_edits
-from ...core.negotiation import wording
-from ...core.negotiation.session import Finding
+from ...core.model.finding import Finding
+from ...core.model.source import Span
+from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Patches, SessionModel
@@ -74,7 +75,7 @@ class CodeBrowser:
             ),
             actions.SWITCH_SPAN: Handler(self._switch_span, first_round, not edits.shown),
             **self.views.handlers(),
-            actions.EDIT: Handler(self._edit, wording.why_not_editable(self._model.session), not reading),
+            actions.EDIT: Handler(self._edit, source_wording.why_not_editable(self._model.session), not reading),
             actions.SEARCH: Handler(self._ask_what_to_search, in_footer=False),
             actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
             actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),

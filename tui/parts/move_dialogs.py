@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from ...core import api
-from ...core.negotiation.finding import LineEdit
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Finding, Place, Role
+from ...core.model.finding import Finding, LineEdit, Place, Role
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import comments, moves, questions, replacements, scheduling
 from .. import unsent
 from ..dialogs import Compose
 from ..models.session import SessionModel
@@ -37,7 +37,7 @@ class MoveDialogs:
 
     async def ask(self, finding: Finding) -> None:
         def act(text: str, _: int) -> None:
-            api.ask(self._model.id, finding.id, text, seen=self._seen)
+            questions.ask(default_store(), self._model.id, finding.id, text, seen=self._seen)
 
         prompt = render.question(self._model.session, finding, self._theme)
         await self._compose(prompt, unsent.question_field(finding.id), act, keep=True)
@@ -53,25 +53,34 @@ class MoveDialogs:
 
     async def _rule(self, prompt: Prompt, finding: Finding, winner: Role, defer: bool = False) -> None:
         def act(reason: str, _: int) -> None:
-            api.decide(self._model.id, winner, reason, finding.id, defer=defer, seen=self._seen)
+            moves.decide(default_store(), self._model.id, winner, reason, finding.id, defer=defer, seen=self._seen)
 
         await self._compose(prompt, unsent.ruling_field(winner, finding.id), act)
 
     async def comment(self, place: Place) -> None:
         def act(text: str, choice: int) -> None:
             severity = render.SEVERITIES[choice]
-            api.comment(self._model.id, place.file, place.line or 1, text, severity, side=place.side, seen=self._seen)
+            comments.comment(
+                default_store(),
+                self._model.id,
+                place.file,
+                place.line or 1,
+                text,
+                severity,
+                side=place.side,
+                seen=self._seen,
+            )
 
         await self._compose(render.comment(place, self._theme), unsent.comment_field(place), act)
 
     async def hand(self, finding: Finding) -> None:
         session = self._model.session
-        proposer = await asyncio.to_thread(lambda: api.require_proposer(session.choice))
+        proposer = await asyncio.to_thread(lambda: scheduling.require_proposer(session.choice))
         others = [it.id for it in session.unwaived_findings if it.id not in {finding.id, *self._model.draft.responses}]
         groups = [[finding.id], [finding.id, *others]] if others else [[finding.id]]
 
         def act(instruction: str, choice: int) -> None:
-            api.hand(session.session_id, groups[choice], instruction, seen=self._seen)
+            scheduling.hand(default_store(), session.session_id, groups[choice], instruction, seen=self._seen)
 
         await self._model.save_draft()
         prompt = render.handing(session, proposer.name, groups, self._theme)
@@ -79,11 +88,15 @@ class MoveDialogs:
 
     async def apply(self, finding: Finding, undo: bool = False) -> None:
         await self._model.save_draft()  # a plan may be revised there
-        edit = await asyncio.to_thread(lambda: api.preview_apply(self._model.id, finding.id, undo=undo))
+        edit = await asyncio.to_thread(
+            lambda: replacements.preview_apply(default_store(), self._model.id, finding.id, undo=undo)
+        )
         verb = "Undo" if undo else "Apply"
         make = partial(self._page.tasks.start, f"{verb} {finding.id}", partial(self._make, finding, edit, undo))
         await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
 
     async def _make(self, finding: Finding, edit: LineEdit, undo: bool) -> None:
-        await self._model.change(lambda id: api.apply(id, finding.id, edit, undo=undo, seen=self._seen))
+        await self._model.change(
+            lambda id: replacements.apply(default_store(), id, finding.id, edit, undo=undo, seen=self._seen)
+        )
         self._on_edit()

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from ...core.negotiation import wording
-from ...core.negotiation.actions import NextAction, NextActions
-from ...core.negotiation.session import Finding
-from ...core.records.job import QuestionJob
+from ...core.model import names
+from ...core.model.finding import Finding
+from ...core.model.job import QuestionJob
+from ...core.rules.actions import NextAction, NextActions
 from .. import actions, unsent
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -68,7 +68,7 @@ class Moves:
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]
-        texts = [f"… {wording.name(job.reviewer)} is answering a question on {job.finding}" for job in jobs]
+        texts = [f"… {names.of(job.reviewer)} is answering a question on {job.finding}" for job in jobs]
         return [inline((text, theme.secondary)) for text in texts]
 
     def follow_questions(self) -> None:
@@ -95,4 +95,4 @@ class Moves:
         if self._code and finding and finding.id == job.finding:
             self._code.diff.reveal_last_exchange(finding)
         else:
-            self._page.app.tell(f"{wording.name(job.reviewer)} has answered on {job.finding}.")
+            self._page.app.tell(f"{names.of(job.reviewer)} has answered on {job.finding}.")

@@ -4,9 +4,11 @@ import asyncio
 
 from rich.text import Text
 
-from ...core import api
 from ...core.base.text import clip
-from ...core.negotiation import wording
+from ...core.model.answer import Reply
+from ...core.present import source_wording
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -30,9 +32,9 @@ class NextHead:
         return {actions.NAME_HEAD: Handler(self._ask, why_not)}
 
     def notices(self, theme: RenderTheme) -> list[Text]:
-        notice = wording.how_to_fix(self._model.session)
+        notice = source_wording.how_to_fix(self._model.session)
         if self._can_be_named:
-            ref = clip(self._model.next_head or wording.head_ref(self._model.session.snapshot), _REF_CHARS)
+            ref = clip(self._model.next_head or source_wording.head_ref(self._model.session.snapshot), _REF_CHARS)
             notice = f"{notice} This sends {ref}; {self._page.keymap.hint(actions.NAME_HEAD)} names another commit."
         elif self._model.session.pull_request and not self._model.draft.responses:
             notice = f"{notice} With no answers here, the threads' replies are sent."
@@ -45,6 +47,6 @@ class NextHead:
 
     async def _take(self, typed: str) -> None:
         """A wrong name is refused now, while the dialog can keep it."""
-        ref, any_reply = typed.strip(), api.Reply(disposition="revised")
-        await asyncio.to_thread(lambda: api.preview_reply(self._model.session, any_reply, head=ref))
+        ref, any_reply = typed.strip(), Reply(disposition="revised")
+        await asyncio.to_thread(lambda: moves.preview_reply(default_store(), self._model.session, any_reply, head=ref))
         self._model.name_head(ref)

@@ -5,9 +5,12 @@ import os
 from functools import partial
 from pathlib import Path
 
-from ...core import api
 from ...core.errors import Refusal
-from ...core.negotiation.session import Place, Session
+from ...core.model.finding import Place
+from ...core.model.session import Session
+from ...core.store.database import default_store
+from ...core.usecases import queries
+from ...core.usecases.browsing import judged_lines
 from ..models.session import SessionModel
 from ..page import Page
 from ..widgets.diff import Diff
@@ -43,7 +46,7 @@ class OpenInEditor:
 
     async def _edit_plan_in_draft(self, spot: Place, line_now: int | None) -> None:
         model, app = self._model, self._page.app
-        under_review = await asyncio.to_thread(api.plan, model.session)
+        under_review = await asyncio.to_thread(queries.plan, default_store(), model.session)
         plan = model.draft.plan or under_review
         line = line_now or await asyncio.to_thread(_line_in_text, model.session, self._diff.items.round, spot, plan)
         await app.editor.edit_text(plan, partial(model.rewrite_plan, under_review), model.save_and_show_draft, line)
@@ -61,6 +64,6 @@ def _line_in_file(session: Session, round: int, spot: Place, path: Path) -> int:
 
 def _line_in_text(session: Session, round: int, spot: Place, text: str) -> int:
     try:
-        return api.line_now(session, round, spot, text)
+        return judged_lines.line_now(default_store(), session, round, spot, text)
     except Refusal:  # to open it at the old line is better than not to open it
         return spot.line or 1

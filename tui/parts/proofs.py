@@ -5,15 +5,15 @@ from functools import partial
 
 from rich.text import Text
 
-from ...core import api
 from ...core.base.text import short_series
-from ...core.negotiation import wording
-from ...core.negotiation.actions import NextAction, NextActions
-from ...core.negotiation.proof import claims
-from ...core.negotiation.proof import wording as proof_wording
-from ...core.negotiation.reproduction import ReproductionFile
-from ...core.negotiation.session import Finding, Session
-from ...core.records.job import ProveJob
+from ...core.model.finding import Finding, ReproductionFile
+from ...core.model.job import ProveJob
+from ...core.model.session import Session
+from ...core.present import proof_wording, source_wording, wording
+from ...core.rules.actions import NextAction, NextActions
+from ...core.rules.proof import claims
+from ...core.store.database import default_store
+from ...core.usecases import moves, proofs, regression_tests, tool_files
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -37,7 +37,7 @@ class Proofs:
         if session.test_runs:
             return Handler(partial(show, None), in_footer=session.test_runs[-1].result != "passed")
         why_not = claims.why_not_run(session, finding) if finding else "No finding is chosen, and no tests have run."
-        return Handler(lambda: None, wording.why_not_provable(session) or why_not)
+        return Handler(lambda: None, source_wording.why_not_provable(session) or why_not)
 
     def handlers(self, finding: Finding | None, possible: NextActions, in_footer: bool = False) -> Handlers:
         """`possible` is that of the finding. Once its code is edited, running it is always in the footer."""
@@ -51,18 +51,22 @@ class Proofs:
 
     def stop_handler(self) -> Handler:
         """For a screen that stops nothing else."""
-        stop = partial(self._page.tasks.start, "stop", partial(self._model.change, lambda id: api.cancel(id)))
+        stop = partial(
+            self._page.tasks.start, "stop", partial(self._model.change, lambda id: moves.cancel(default_store(), id))
+        )
         return Handler(stop, None if self._model.view.proving else "No proof is running.")
 
     def _run(self, finding_id: str | None) -> None:
-        start = partial(self._model.change, lambda id: api.prove(id, finding_id))
+        start = partial(self._model.change, lambda id: proofs.prove(default_store(), id, finding_id))
         self._page.tasks.start(f"prove {finding_id}", start)
 
     async def _ask_about_saving(self, finding_id: str) -> None:
         from ..render import reproduction  # it would delay the first paint
 
-        files = await asyncio.to_thread(lambda: api.preview_save(self._model.id, finding_id))
-        warning = api.tool_files_warning(files)
+        files = await asyncio.to_thread(
+            lambda: regression_tests.preview_save(default_store(), self._model.id, finding_id)
+        )
+        warning = tool_files.tool_files_warning(files)
         save = partial(self._ask_for_a_yes if warning else self._save, finding_id, files)
         await self._page.confirm(
             f"Save the reproduction of {finding_id} as a regression test?",
@@ -80,7 +84,9 @@ class Proofs:
 
     async def _save(self, finding_id: str, files: list[ReproductionFile], allow_tool_files: bool = False) -> None:
         await self._model.change(
-            lambda id: api.save_reproduction(id, finding_id, files, allow_tool_files=allow_tool_files)
+            lambda id: regression_tests.save_reproduction(
+                default_store(), id, finding_id, files, allow_tool_files=allow_tool_files
+            )
         )
         self._page.app.tell(f"Saved {short_series([file.path for file in files])}.")
         await self._model.edits.refresh()

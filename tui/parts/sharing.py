@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...core import api
+from ...core.base import files
 from ...core.errors import Refusal
-from ...core.negotiation.session import Finding
+from ...core.model.finding import Finding
+from ...core.store.database import default_store
+from ...core.usecases import export
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -32,11 +34,13 @@ class Sharing:
 
     async def _copy_finding(self, finding: Finding | None) -> None:
         if finding:
-            text = await self._rendered(partial(api.export_finding, self._model.session, finding))
+            text = await self._rendered(partial(export.export_finding, self._model.session, finding))
             await self._page.copy(text, finding.id)
 
     async def _copy_review(self) -> None:
-        await self._page.copy(await self._rendered(partial(api.export, self._model.view, "markdown")), "the review")
+        await self._page.copy(
+            await self._rendered(partial(export.export, default_store(), self._model.view, "markdown")), "the review"
+        )
 
     async def _rendered(self, export: Callable[..., str]) -> str:
         """Run the export, and show its warnings, such as that it masked a secret."""
@@ -61,6 +65,6 @@ class Sharing:
 
     async def _write(self, path: Path) -> None:
         view, format = self._model.view, _FORMATS.get(path.suffix.lower(), "markdown")
-        text = await self._rendered(partial(api.export, view, format))
-        await asyncio.to_thread(api.write_atomically, path, text + "\n")
+        text = await self._rendered(partial(export.export, default_store(), view, format))
+        await asyncio.to_thread(files.write_atomically, path, text + "\n")
         self._page.app.tell(f"Wrote {path}.")

@@ -3,9 +3,9 @@
 from rich.style import Style
 from rich.text import Text
 
-from ...core.negotiation import wording
-from ...core.negotiation.conversation import Remark
-from ...core.negotiation.finding import RULINGS
+from ...core.model import names
+from ...core.model.finding import RULINGS
+from ...core.present.conversation import Remark
 from . import lines, writing
 from .lines import Line, inline, wrapped
 from .theme import RenderTheme
@@ -21,7 +21,7 @@ def thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
     for remark in remarks:
         step, style = remark.step, _style(remark, theme)
         when = (f" · round {step.round}", theme.muted)
-        heading = inline((wording.name(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        heading = inline((names.of(step.author), style + theme.bold), (f" {remark.deed}", style), when)
         is_markdown = step.action == "answered"  # a note is shown with every mark that was typed
         rows += _spoken(heading, step.note, style, width, theme, marks=not is_markdown)
     return rows

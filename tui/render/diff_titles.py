@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ...core.base.text import clip
 from ...core.diff.layout import Layout, Section
-from ...core.negotiation.session import Session
+from ...core.model.session import Session
 from .. import actions
 from .lines import inline
 from .theme import RenderTheme

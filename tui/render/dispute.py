@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from ...core.negotiation import wording
-from ...core.negotiation.evidence import NOT_FOUND
-from ...core.negotiation.finding import RULINGS
-from ...core.negotiation.session import Finding, Message, Role, Session, Step
+from ...core.model.finding import RULINGS, Finding, Role, Step
+from ...core.model.session import Message, Session
+from ...core.present import wording
+from ...core.quotes.evidence import NOT_FOUND
 from . import findings, lines, proof, readings, writing
 from .lines import Line, as_line, inline, wrapped
 from .theme import RenderTheme

@@ -5,9 +5,11 @@ from rich.text import Text
 
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
-from ...core.negotiation import conversation, wording
-from ...core.negotiation.evidence import NOT_FOUND
-from ...core.negotiation.session import PERSON, Finding, Place, Response, Session
+from ...core.model import names
+from ...core.model.finding import Finding, Place
+from ...core.model.session import PERSON, Response, Session
+from ...core.present import conversation, wording
+from ...core.quotes.evidence import NOT_FOUND
 from . import lines, proof, writing
 from .conversation import drafted_note, latest, thread
 from .lines import Line, inline, prose, wrapped
@@ -163,7 +165,7 @@ def list_row(
         standing = Text.assemble(("quote not found ", theme.bad), standing)
     title = inline(finding.title if _state(session, finding) == "open" else (finding.title, theme.muted))
     if finding.is_comment:
-        title = inline((f"{wording.name(finding.raised_by)}: ", theme.role["proposer"])) + title
+        title = inline((f"{names.of(finding.raised_by)}: ", theme.role["proposer"])) + title
     elif wording.has_had_a_panel(session) and not finding.is_from_tests:
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "

@@ -1,9 +1,10 @@
 """The messages of the scratchpad."""
 
 from ...core.base.text import duration
-from ...core.negotiation import wording
-from ...core.negotiation.finding import PROOF, TESTS
-from ...core.negotiation.session import Message, Session
+from ...core.model import names
+from ...core.model.finding import PROOF, TESTS
+from ...core.model.session import Message, Session
+from ...core.present import wording
 from . import lines, readings, writing
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
@@ -55,7 +56,7 @@ def rulings(session: Session, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for finding in session.findings:
         if finding.is_comment:
-            label = f"{finding.id}. {wording.name(finding.raised_by)} commented"
+            label = f"{finding.id}. {names.of(finding.raised_by)} commented"
             rows += writing.labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
         for ruling in wording.rulings(session, finding):
             rows += writing.ruling(f"{finding.id}. {ruling}", width, theme)

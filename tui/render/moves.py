@@ -9,9 +9,12 @@ from rich.text import Text
 
 from ...core.base.text import clip
 from ...core.diff import blanks, words
-from ...core.negotiation import panel, replacement, wording
-from ...core.negotiation.finding import LineEdit
-from ...core.negotiation.session import Finding, Place, Session, Severity
+from ...core.model import names
+from ...core.model.finding import Finding, LineEdit, Place, Severity
+from ...core.model.session import Session
+from ...core.present import wording
+from ...core.quotes import replacement
+from ...core.rules import panel
 from .lines import inline, prose
 from .theme import RenderTheme
 
@@ -35,7 +38,7 @@ def _about(finding: Finding, consequence: str, theme: RenderTheme) -> Text:
 
 
 def question(session: Session, finding: Finding, theme: RenderTheme) -> Prompt:
-    title = f"Ask {wording.name(panel.judge_of(session, finding))} about {finding.id}"
+    title = f"Ask {names.of(panel.judge_of(session, finding))} about {finding.id}"
     return Prompt(title, _about(finding, "It costs one call, and no round.", theme), "What do you want to know?")
 
 
@@ -60,7 +63,7 @@ def handing(session: Session, agent: str, groups: Sequence[Sequence[str]], theme
     about = inline((f"{notice} Its answers go into your draft.", theme.muted))
     choices = [clip(", ".join(ids), 40) for ids in groups]
     what = groups[0][0] if len(groups) == 1 and len(groups[0]) == 1 else "findings"
-    return Prompt(f"Hand {what} to {wording.name(agent)}", about, "An instruction, if you like", choices, True)
+    return Prompt(f"Hand {what} to {names.of(agent)}", about, "An instruction, if you like", choices, True)
 
 
 def comment(place: Place, theme: RenderTheme) -> Prompt:

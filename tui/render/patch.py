@@ -11,7 +11,7 @@ from rich.text import Text
 from ...core.base.text import inert
 from ...core.diff import blanks, words
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
-from ...core.negotiation.evidence import Side
+from ...core.quotes.evidence import Side
 from . import lines
 from .lines import Line
 from .theme import RenderTheme

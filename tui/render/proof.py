@@ -4,10 +4,11 @@ from rich.style import Style
 from rich.text import Text
 
 from ...core.base.text import clip
-from ...core.negotiation.proof import states, wording
-from ...core.negotiation.proof.states import State
-from ...core.negotiation.reproduction import Result
-from ...core.negotiation.session import Finding, Session
+from ...core.model.finding import Finding, Result
+from ...core.model.session import Session
+from ...core.present import proof_wording
+from ...core.rules.proof import states
+from ...core.rules.proof.states import State
 from .lines import Line, as_line, inline
 from .theme import RenderTheme
 
@@ -36,7 +37,7 @@ def badge(session: Session, finding: Finding, is_running: bool, theme: RenderThe
         return _marked("◉", "running now", theme)
     proof = states.latest(session, finding)
     mark = _MARK_OF_STATE[proof.state] if proof and not proof.is_outdated else "·"
-    return _marked(mark, wording.label(finding, proof) or "", theme)
+    return _marked(mark, proof_wording.label(finding, proof) or "", theme)
 
 
 def sentence(session: Session, finding: Finding, is_running: bool, theme: RenderTheme, is_edited: bool = False) -> Text:
@@ -46,7 +47,7 @@ def sentence(session: Session, finding: Finding, is_running: bool, theme: Render
         return text
     is_from_before = is_edited and not proof.run.on_edits and proof.state != "could_not_run"
     return text + inline(
-        ("  " + ("That was before your edit." if is_from_before else wording.meaning(proof)), theme.muted)
+        ("  " + ("That was before your edit." if is_from_before else proof_wording.meaning(proof)), theme.muted)
     )
 
 
@@ -69,4 +70,4 @@ def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
     run = states.latest_tests(session)
     if run is None or not (run.on_edits or run.digest == session.snapshot.digest):
         return _marked("·", "tests not run", theme)
-    return marked(run.result, wording.tests(run), theme)
+    return marked(run.result, proof_wording.tests(run), theme)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from rich.style import Style
 from rich.text import Text
 
-from ...core.negotiation import wording
-from ...core.negotiation.session import Message, Session
-from ...core.records.turn import ReadingRun, ReadingState, Turn
+from ...core.model import names
+from ...core.model.session import Message, Session
+from ...core.model.turn import ReadingRun, ReadingState, Turn
+from ...core.present import wording
 from .lines import Line, inline, wrapped
 from .theme import RenderTheme
 
@@ -49,8 +50,8 @@ def board(turn: Turn, theme: RenderTheme) -> list[Text]:
         by_reviewer.setdefault(run.reviewer, []).append(run)
     if all(len(runs) == 1 for runs in by_reviewer.values()):
         return [Text("   ").join(_whole_change(runs[0], theme) for runs in by_reviewer.values())]
-    width = max(len(wording.name(reviewer)) for reviewer in by_reviewer)
-    return [_parts(wording.name(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
+    width = max(len(names.of(reviewer)) for reviewer in by_reviewer)
+    return [_parts(names.of(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
 
 
 def _style(state: ReadingState, theme: RenderTheme) -> Style:
@@ -61,7 +62,7 @@ def _style(state: ReadingState, theme: RenderTheme) -> Style:
 def _whole_change(run: ReadingRun, theme: RenderTheme) -> Text:
     style = _style(run.state, theme)
     word = _WORDS.get(run.state, run.state)
-    return inline((f"{_MARKS[run.state]} ", style), (wording.name(run.reviewer), theme.bold), (f" {word}", style))
+    return inline((f"{_MARKS[run.state]} ", style), (names.of(run.reviewer), theme.bold), (f" {word}", style))
 
 
 def _parts(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from rich.text import Text
 
 from ...core.base.text import clip, count
-from ...core.diff.changes import SnapshotBundle
-from ...core.negotiation import ledger
-from ...core.negotiation.answer import Reply
-from ...core.negotiation.draft import Draft
-from ...core.negotiation.session import Response, Session
+from ...core.diff.changes import Capture
+from ...core.model.answer import Reply
+from ...core.model.draft import Draft
+from ...core.model.session import Response, Session
+from ...core.rules import ledger
 from .. import actions
 from ..actions import Action
 from . import files, lines
@@ -51,9 +51,7 @@ def note_hint(response: Response | None, is_being_written: bool, key: Callable[[
     return f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
 
 
-def last_look(
-    session: Session, reply: Reply, next_round: SnapshotBundle, cautions: list[str], theme: RenderTheme
-) -> Text:
+def last_look(session: Session, reply: Reply, next_round: Capture, cautions: list[str], theme: RenderTheme) -> Text:
     """All that would be sent."""
     rows = [inline((f"! {caution}", theme.warning)) for caution in cautions]
     if cautions:

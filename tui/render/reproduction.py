@@ -6,8 +6,9 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...core.negotiation.proof import results, wording
-from ...core.negotiation.reproduction import ReproductionFile, Run
+from ...core.model.finding import ReproductionFile, Run
+from ...core.present import proof_wording
+from ...core.rules.proof import results
 from . import lines, proof, syntax
 from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
@@ -38,7 +39,7 @@ def file(it: ReproductionFile, width: int, theme: RenderTheme) -> list[Line]:
 
 def run(it: Run, expect: str, is_first: bool, width: int, theme: RenderTheme) -> list[Line]:
     rows: list[Line] = [] if is_first else [[]]
-    rows += _heading(proof.marked(it.result, wording.run_title(it), theme), width, theme)
+    rows += _heading(proof.marked(it.result, proof_wording.run_title(it), theme), width, theme)
     if it.reason:
         rows += wrapped(prose(it.reason, theme.warning), width)
     if output := it.output.rstrip("\n"):
@@ -61,5 +62,5 @@ def to_save(files: Sequence[ReproductionFile], warning: str | None, theme: Rende
         for number, text in enumerate(_coloured(it, theme), 1):
             table.add_row(Text(str(number), theme.faint), text)
     names = [inline(f"It adds {', '.join(it.path for it in files)}.")] if len(files) > 1 else []
-    warnings = [Text(text, theme.warning) for text in (wording.SAVED_FILES_RUN_FREELY, warning) if text]
+    warnings = [Text(text, theme.warning) for text in (proof_wording.SAVED_FILES_RUN_FREELY, warning) if text]
     return Group(*warnings, *names, table)

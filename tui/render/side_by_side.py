@@ -6,7 +6,7 @@ from itertools import zip_longest
 from rich.segment import Segment
 
 from ...core.diff.pairs import Pair
-from ...core.negotiation.evidence import Side
+from ...core.quotes.evidence import Side
 from .lines import Line
 from .patch import PatchRenderer
 from .theme import RenderTheme

@@ -7,9 +7,10 @@ from rich.text import Text
 
 from ...core.base import clock
 from ...core.base.text import duration, tokens
-from ...core.negotiation import wording
-from ...core.negotiation.session import Session, Status
-from ...core.records.standing import Standing
+from ...core.model import names
+from ...core.model.session import Session, Status
+from ...core.present import source_wording, wording
+from ...core.present.standing import Standing
 from ...core.views import ConsensusRun, View
 from . import lines, proof
 from .lines import Line, inline
@@ -46,7 +47,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     """The subject, the round, whose move it is, and what it has taken so far."""
     session, roomy = view.session, width > _ROOMY_ABOVE
     status = Status.AWAITING_REVIEWER if view.running else _as_shown(session)
-    colour = theme.bad if view.setback else theme.status[status]
+    colour = theme.bad if view.failed_turn else theme.status[status]
     middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
     if not roomy and (caveat := wording.caveat(session.reviewer)):
         middle.append(f"({caveat})  ", theme.muted)
@@ -61,7 +62,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
         facts.append(tokens(view.usage.total))
     right = inline((" · ".join(facts), theme.muted))
 
-    left = inline((wording.subject(session), theme.bold))
+    left = inline((source_wording.subject(session), theme.bold))
     room = max(12, width - middle.cell_len - right.cell_len)
     if session.snapshot.title and room - left.cell_len > _SHORTEST_TITLE:
         left.append_text(inline(f"  {session.snapshot.title}"))
@@ -72,7 +73,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
 
 def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     turn = run.turn
-    facts = [wording.name(turn.agent), duration(turn.seconds)]
+    facts = [names.of(turn.agent), duration(turn.seconds)]
     if turn.usage.total:
         facts.append(tokens(turn.usage.total))
     right = inline((run.state, theme.turn[turn.state] + theme.bold), "  ", (" · ".join(facts), theme.muted))
@@ -85,8 +86,8 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
     if isinstance(entry, View):
         session = entry.session
         glyph = _SESSION_GLYPHS.get(_as_shown(session), "◉")
-        colour = theme.bad if entry.setback else theme.status[_as_shown(session)]
-        title, topic = wording.subject(session), wording.topic(session)
+        colour = theme.bad if entry.failed_turn else theme.status[_as_shown(session)]
+        title, topic = source_wording.subject(session), source_wording.topic(session)
         if stale:
             glyph, colour, state = "!", theme.warning, "stale"
         detail = f"{entry.id} · {Standing(session, None, stale).headline} · {wording.reviewers(session)}"
@@ -94,7 +95,7 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
     else:
         glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]
         title, topic = "consensus", entry.job.name
-        detail = f".tmp/{entry.job.plan_file.name} · {wording.name(entry.turn.agent)}"
+        detail = f".tmp/{entry.job.plan_file.name} · {names.of(entry.turn.agent)}"
         when = entry.turn.started_at
     heading = inline((f"{glyph} ", colour), (title, theme.bold), f"  {topic}")
     date = Text(when.astimezone().strftime("%b %d %H:%M"), theme.muted)

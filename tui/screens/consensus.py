@@ -8,7 +8,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from ...core import api
+from ...core.store.database import default_store
+from ...core.usecases import consensus, scheduling
+from ...core.usecases import start as service_start
+from ...core.usecases.publish import Issue, prepare_issue, publish
+from ...core.usecases.scope import Scope
+from ...core.usecases.start import preview
+from ...core.views import ConsensusRun, View
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.consensus import ConsensusModel
@@ -42,7 +48,7 @@ class Consensus(Page):
         self._texts: dict[TextPane, str] = {}
 
     @property
-    def _run(self) -> api.ConsensusRun:
+    def _run(self) -> ConsensusRun:
         return self.model.state.run
 
     def list_panes(self) -> list[Rows]:
@@ -117,19 +123,19 @@ class Consensus(Page):
         }
 
     def _run_again(self) -> None:
-        self.tasks.in_thread("run again", lambda: api.rerun_consensus(self._run.id))
+        self.tasks.in_thread("run again", lambda: consensus.rerun_consensus(default_store(), self._run.id))
 
     def _stop(self) -> None:
-        self.tasks.in_thread("stop", lambda: api.cancel_consensus(self._run.id))
+        self.tasks.in_thread("stop", lambda: consensus.cancel_consensus(default_store(), self._run.id))
 
     async def _approve(self, as_new: bool) -> None:
         job = self._run.job
-        issue = await asyncio.to_thread(api.prepare_issue, job.plan_file, job.folder.parent, job.name, new=as_new)
+        issue = await asyncio.to_thread(prepare_issue, job.plan_file, job.folder.parent, job.name, new=as_new)
         publish = partial(self.tasks.start, "publish", partial(self._publish, issue))
         await self.confirm("Publish the plan?", prose(issue.question), "Publish", publish)
 
-    async def _publish(self, issue: "api.Issue") -> None:
-        self._published_at = await asyncio.to_thread(api.publish, issue)
+    async def _publish(self, issue: "Issue") -> None:
+        self._published_at = await asyncio.to_thread(publish, issue)
         if self.is_open:
             self._banner.update()
         else:
@@ -140,9 +146,11 @@ class Consensus(Page):
         self.catch_up()
 
     async def _negotiate(self) -> None:
-        def start() -> api.View:
-            scope = api.Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
-            return api.run_turn(api.start(api.preview(scope)).id)
+        def start() -> View:
+            scope = Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
+            return scheduling.run_turn(
+                default_store(), service_start.start(default_store(), preview(default_store(), scope)).id
+            )
 
         screen = await self.app.load_screen(await asyncio.to_thread(start))
         if self.is_open:

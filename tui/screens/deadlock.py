@@ -10,13 +10,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ...core import api
 from ...core.base.text import short_series
 from ...core.errors import Refusal
-from ...core.negotiation import wording
-from ...core.negotiation.actions import NextAction
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Finding, Role
+from ...core.model.finding import Finding, Role
+from ...core.present import wording
+from ...core.rules.actions import NextAction
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -174,7 +175,7 @@ class Deadlock(Page):
         self._show_dispute(from_top=True)
 
     async def _extend(self) -> None:
-        await self.model.change(lambda id: api.extend(id))
+        await self.model.change(lambda id: moves.extend(default_store(), id))
 
     async def _ask_why(self, question: _Question) -> None:
         unsent = self.app.unsent
@@ -204,7 +205,9 @@ class Deadlock(Page):
     async def _record(self, question: _Question, reason: str) -> None:
         winner, ids, seen = question
         try:
-            await asyncio.to_thread(lambda: api.decide(self.model.id, winner, reason, *ids, seen=seen))
+            await asyncio.to_thread(
+                lambda: moves.decide(default_store(), self.model.id, winner, reason, *ids, seen=seen)
+            )
             self.app.unsent.forget(self.model.id, question.field, reason)
             await self.model.refresh()
         except Refusal:

@@ -6,10 +6,12 @@ from functools import partial
 from rich.text import Text
 from textual.app import ComposeResult
 
-from ...core import api
 from ...core.base.text import count
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Session
+from ...core.model.session import Session
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import consensus, moves
+from ...core.views import ConsensusRun, View
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
@@ -23,7 +25,7 @@ from ..widgets.bars import Bar
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.viewport import Position
 
-Entry = api.View | api.ConsensusRun
+Entry = View | ConsensusRun
 _LOAD_MORE_WITHIN = 5  # entries of the end
 _OUTSIDE_GIT = "This folder is in no git repository. To review code, start in one. Plans and questions work anywhere."
 
@@ -55,7 +57,7 @@ class Entries(Rows):
     def sessions_in_view(self) -> list[Session]:
         indexes = sorted({position.item for position, _ in self.window}) if self._entries else []
         entries = [self._entries[index] for index in indexes]
-        return [entry.session for entry in entries if isinstance(entry, api.View)]
+        return [entry.session for entry in entries if isinstance(entry, View)]
 
     @property
     def length(self) -> int:
@@ -64,7 +66,7 @@ class Entries(Rows):
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if self._entries:
             entry = self._entries[index]
-            stale = self._stale(entry.session) if isinstance(entry, api.View) else []
+            stale = self._stale(entry.session) if isinstance(entry, View) else []
             return status.list_entry(entry, stale, width, theme)
         key, emphasis = self.appearance.keymap.hint, theme.primary + theme.bold
         welcome = Text.assemble(
@@ -159,11 +161,14 @@ class Home(Page):
 
     async def _ask_about_deleting(self) -> None:
         entry = self._list.selected
-        if isinstance(entry, api.View):
+        if isinstance(entry, View):
             seen = Seen.of(entry.session)
-            text, delete = f"Session {entry.id} and its record go for good.", lambda: api.delete(entry.id, seen)
+            text, delete = (
+                f"Session {entry.id} and its record go for good.",
+                lambda: moves.delete(default_store(), entry.id, seen),
+            )
         elif entry:
-            text, delete = "Its files in .tmp/ stay.", lambda: api.delete_consensus(entry.id)
+            text, delete = "Its files in .tmp/ stay.", lambda: consensus.delete_consensus(default_store(), entry.id)
         else:
             return
         await self.confirm("Delete this?", Text(text), "Delete", partial(self.tasks.in_thread, entry.id, delete))

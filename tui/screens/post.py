@@ -6,8 +6,9 @@ from functools import partial
 from rich.text import Text
 from textual.app import ComposeResult
 
-from ...core import api
 from ...core.errors import Refusal
+from ...core.store.database import default_store
+from ...core.usecases.post import prepare, prepared, send
 from .. import actions
 from ..actions import Handler, Handlers
 from ..page import Page
@@ -32,7 +33,7 @@ class Post(Page):
         super().__init__()
         self.session_id = self._id_to_post = session_id
         self._on_posted = on_posted
-        self._post: api.Post | None = None
+        self._post: prepared.Post | None = None
         self._banner = Banner(self.appearance, self._cautions)
         self._texts = TextPane(self.appearance, "post", "What would be posted")
 
@@ -62,7 +63,7 @@ class Post(Page):
 
     async def _prepare(self) -> None:
         try:
-            post = await in_daemon_thread(lambda: api.prepare_post(self._id_to_post))
+            post = await in_daemon_thread(lambda: prepare.prepare_post(default_store(), self._id_to_post))
         except Refusal as refusal:
             message = refusal.message
             self._texts.show(lambda width, theme: lines.wrapped(prose(message, theme.warning), width))
@@ -82,10 +83,10 @@ class Post(Page):
     async def _send(self) -> None:
         post = self._post
         assert post
-        sent = await in_daemon_thread(lambda: api.send_post(post))
+        sent = await in_daemon_thread(lambda: send.send_post(default_store(), post))
         self._finish(sent, f"Posted {sent.summary}.")
 
-    def _finish(self, post: "api.Post", news: str) -> None:
+    def _finish(self, post: prepared.Post, news: str) -> None:
         self._on_posted(post.round)
         self.app.tell(f"{news} {post.url or post.pull_request.url}")
         for caution in post.cautions:

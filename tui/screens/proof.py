@@ -6,9 +6,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from ...core.negotiation.proof import states, wording
-from ...core.negotiation.reproduction import Run
-from ...core.negotiation.session import Finding
+from ...core.model.finding import Finding, Run
+from ...core.present import proof_wording
+from ...core.rules.proof import states
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
@@ -95,7 +95,7 @@ class Proof(Page):
         script: list[Block]
         if finding and (it := finding.reproduction):
             latest, expect = states.latest(session, finding), it.expect
-            runs = wording.runs_to_show(latest) if latest else []
+            runs = proof_wording.runs_to_show(latest) if latest else []
             script = [partial(reproduction.command, it.command, expect)]
             script += [partial(reproduction.file, file) for file in it.files]
         else:

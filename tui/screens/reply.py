@@ -11,13 +11,16 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import TextArea
 
-from ...core import api
-from ...core.diff.changes import SnapshotBundle
+from ...core.diff.changes import Capture
 from ...core.errors import Refusal
-from ...core.negotiation import wording
-from ...core.negotiation.actions import NextAction
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Disposition, Finding, Session, Status
+from ...core.model.draft import Draft
+from ...core.model.finding import Finding
+from ...core.model.session import Disposition, Session, Status
+from ...core.present import wording
+from ...core.rules.actions import NextAction
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import moves
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import Sending, SessionModel
@@ -48,8 +51,8 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
 }
 
 
-def _next_round(session: Session, draft: api.Draft, head: str | None) -> SnapshotBundle:
-    return api.preview_reply(session, draft.as_reply(session), draft.plan, head)
+def _next_round(session: Session, draft: Draft, head: str | None) -> Capture:
+    return moves.preview_reply(default_store(), session, draft.as_reply(session), draft.plan, head)
 
 
 class Reply(Page):
@@ -156,7 +159,7 @@ class Reply(Page):
             self.set_timer(_SLOW_SAVE_SECONDS, self.refresh_bars)
         self._show_boxes()
 
-    def _change_draft(self, draft: api.Draft) -> None:
+    def _change_draft(self, draft: Draft) -> None:
         self.model.edit_draft(draft)
         self._save()
 
@@ -284,7 +287,7 @@ class Reply(Page):
         draft, head = self.model.draft, self.model.next_head
         self.reads.start(f"look over {draft} {head}", partial(self._look_over, draft, head))
 
-    async def _look_over(self, draft: api.Draft, head: str | None) -> None:
+    async def _look_over(self, draft: Draft, head: str | None) -> None:
         session = self.model.session
         next_round = await in_daemon_thread(partial(_next_round, session, draft, head))
         if (draft, head) == (self.model.draft, self.model.next_head):  # or the person has gone on writing
@@ -301,10 +304,10 @@ class Reply(Page):
             if self.app.last_used_at == asked_at:
                 await self._ask_about_sending(session, draft, next_round)
 
-    async def _ask_about_sending(self, session: Session, draft: api.Draft, next_round: SnapshotBundle) -> None:
+    async def _ask_about_sending(self, session: Session, draft: Draft, next_round: Capture) -> None:
         if not self.is_active:  # the person has gone elsewhere
             return
-        cautions = api.cautions(session, draft.as_reply(session), next_round)
+        cautions = moves.cautions(session, draft.as_reply(session), next_round)
         reply = next_round.reply_as_sent(draft.as_reply(session))
         sending = Sending(draft, reply, Seen.of(session), next_round.snapshot)
         await self.confirm(

@@ -9,12 +9,15 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from ...core import api
 from ...core.base.text import clip, count
-from ...core.negotiation import names, wording
-from ...core.negotiation.actions import NextAction
-from ...core.negotiation.seen import Seen
-from ...core.negotiation.session import Status
+from ...core.model import names
+from ...core.model.session import AgentChoice, Status
+from ...core.present import source_wording, wording
+from ...core.rules.actions import NextAction
+from ...core.rules.seen import Seen
+from ...core.store.database import default_store
+from ...core.usecases import moves, scheduling
+from ...core.views import View
 from .. import actions
 from ..actions import Action, Handler, Handlers
 from ..models.session import SessionModel
@@ -75,7 +78,7 @@ class Review(Page):
 
     def on_mount(self) -> None:
         session = self.model.session
-        if self.model.view.setback:
+        if self.model.view.failed_turn:
             self.panes.show(self._progress)
         else:  # advice is mostly words
             self.panes.show(self._scratchpad if session.mode == "advise" else self._code.diff)
@@ -86,7 +89,7 @@ class Review(Page):
             await self._compare()
 
     def _tick(self) -> None:
-        if self.model.view.running or self.model.view.has_an_aside_running:
+        if self.model.view.running or self.model.view.has_a_side_job_running:
             self.catch_up()  # for the clock, and to notice a worker that has died
         if self._stale.is_due(self.app.last_used_at):
             in_background(self.app, self._stale.check)
@@ -105,8 +108,8 @@ class Review(Page):
         self._moves.follow_questions()
         self._proofs.tell_results(in_view=self._code.finding_in_view)
         self._header.update()
-        self.set_class(bool(view.setback and view.setback.error), "failed")
-        self.set_class(bool(view.running or view.setback or not view.turn), "eventful")
+        self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
+        self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
 
         if before.running and not (view.running and view.running.id == before.running.id):
             self.app.bell()
@@ -116,7 +119,7 @@ class Review(Page):
         if just_deadlocked and view.session.is_in_dispute and self.is_active:
             self.action_perform(actions.COMPARE.id)
 
-    def _leave_a_settled_finding(self, before: api.View) -> None:
+    def _leave_a_settled_finding(self, before: View) -> None:
         """Move on to what is left to answer, if the finding under the cursor has just been closed."""
         at_cursor, selected = self._code.diff.finding_at_cursor, self._code.selected
         were_open = {finding.id for finding in before.session.open_findings}
@@ -140,9 +143,9 @@ class Review(Page):
             elif possible.other_reviewer and possible.allows(NextAction.REVIEW_WITH_OTHER):
                 hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
             return hint
-        if view.setback and view.setback.handed:
+        if view.failed_turn and view.failed_turn.handed:
             return f"{key(actions.HAND)} hands it over again"
-        if view.setback and possible.allows(NextAction.REPLY):
+        if view.failed_turn and possible.allows(NextAction.REPLY):
             return f"{key(actions.AUTO)} starts it again · {key(actions.REPLY)} takes over"
         return ""
 
@@ -152,13 +155,13 @@ class Review(Page):
         if view.running:
             latest = clip(steps[-1].summary, width - 2) if steps else "Starting"
             return inline(("… ", theme.secondary), (latest, theme.muted))
-        if view.setback and (error := view.setback.error):
+        if view.failed_turn and (error := view.failed_turn.error):
             return inline((f"✗ {error.code}: ", theme.bad + theme.bold), clip(error.message, 2 * width - 40))
         return inline((self._hint(), theme.muted))
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         session, stale = self.model.session, self._stale.changed_files
-        unfinished = self.model.view.running or self.model.view.setback
+        unfinished = self.model.view.running or self.model.view.failed_turn
         notices = readings.board(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
         if session.outcome or session.settled or session.awaits_the_rest:
@@ -199,12 +202,12 @@ class Review(Page):
             **self._moves.handlers(selected, possible, is_on_a_finding),
             actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
             actions.COMMENT: self._moves.comment(diff, possible),
-            actions.POST: Handler(self._post, wording.why_not_postable(model.session), in_footer=not is_posted),
+            actions.POST: Handler(self._post, source_wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
             actions.STOP_TURN: Handler(
-                self._stop_turn, None if model.view.has_an_aside_running else why_not[NextAction.CANCEL]
+                self._stop_turn, None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
             ),
             actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
@@ -243,29 +246,31 @@ class Review(Page):
         await self.app.push_screen(Post(self.model.id, on_posted=self._posted_rounds.add))
 
     def _run_turn(self) -> None:
-        self._change("turn", lambda id: api.run_turn(id))
+        self._change("turn", lambda id: scheduling.run_turn(default_store(), id))
 
     def _stop_turn(self) -> None:
-        self._change("stop", lambda id: api.cancel(id))
+        self._change("stop", lambda id: moves.cancel(default_store(), id))
 
     def _extend(self) -> None:
-        self._change("extend", lambda id: api.extend(id))
+        self._change("extend", lambda id: moves.extend(default_store(), id))
 
     def _run_with_other(self) -> None:
         possible = self.model.view.next_actions()
         reviewer = ",".join(possible.fewer) or (possible.other_reviewer.name if possible.other_reviewer else None)
-        self._change("turn", lambda id: api.run_turn(id, api.AgentChoice(reviewer=reviewer)))
+        self._change("turn", lambda id: scheduling.run_turn(default_store(), id, AgentChoice(reviewer=reviewer)))
 
     async def _ask_about_auto(self) -> None:
         session = self.model.session
-        proposer = await asyncio.to_thread(lambda: api.require_proposer(session.choice))
+        proposer = await asyncio.to_thread(lambda: scheduling.require_proposer(session.choice))
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
-        start = partial(self._change, "auto", lambda id: api.run_turn(id, auto=True, seen=Seen.of(session)))
+        start = partial(
+            self._change, "auto", lambda id: scheduling.run_turn(default_store(), id, auto=True, seen=Seen.of(session))
+        )
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
     async def _ask_about_closing(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
         seen = Seen.of(self.model.session)
-        close = partial(self._change, "close", lambda id: api.close(id, seen))
+        close = partial(self._change, "close", lambda id: moves.close(default_store(), id, seen))
         await self.confirm("Close this session?", text, "Close", close)

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Label
 
-from ...core.negotiation.session import SourceKind
+from ...core.model.source import SourceKind
 from .. import actions
 from ..actions import Handler, Handlers
 from ..keymap import is_text_box

@@ -12,8 +12,9 @@ from ...core.diff import jumps
 from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
-from ...core.negotiation.evidence import Side
-from ...core.negotiation.session import Finding, Place, Response, Session
+from ...core.model.finding import Finding, Place
+from ...core.model.session import Response, Session
+from ...core.quotes.evidence import Side
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance

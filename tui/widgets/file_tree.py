@@ -9,7 +9,8 @@ from ...core.base.text import count, one_line
 from ...core.diff import tree
 from ...core.diff.layout import Layout, Section
 from ...core.diff.options import passes_filter
-from ...core.negotiation.session import Session, Skipped, files_in
+from ...core.model.session import Session
+from ...core.model.source import Skipped, files_in
 from ..appearance import Appearance
 from ..render import files, lines
 from ..render.lines import Line

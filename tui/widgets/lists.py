@@ -2,8 +2,9 @@
 
 from rich.text import Text
 
-from ...core.negotiation import panel
-from ...core.negotiation.session import SEVERITIES, Finding, Response, Session
+from ...core.model.finding import SEVERITIES, Finding
+from ...core.model.session import Response, Session
+from ...core.rules import panel
 from ..appearance import Appearance
 from ..render import findings, lines
 from ..render.lines import Line

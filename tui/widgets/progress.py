@@ -3,8 +3,9 @@
 from rich.text import Text
 
 from ...core.base.text import duration
-from ...core.negotiation import wording
-from ...core.records.turn import Progress, Turn
+from ...core.model import names
+from ...core.model.turn import Progress, Turn
+from ...core.present import wording
 from ..appearance import Appearance
 from ..render import lines
 from ..render.lines import Line, prose
@@ -66,6 +67,6 @@ def _title(turn: Turn) -> str:
         return f"{wording.PROVING} · round {turn.round} · {duration(turn.seconds)}"
     state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
     round = f"round {turn.round}" if turn.round else None
-    who = ["Panel"] if len(turn.agents) > 1 else [wording.name(turn.agent), turn.model]
+    who = ["Panel"] if len(turn.agents) > 1 else [names.of(turn.agent), turn.model]
     facts = [*who, ", ".join(turn.handed) or round, state, duration(turn.seconds)]
     return " · ".join(fact for fact in facts if fact)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...core.negotiation.session import Session
+from ...core.model.session import Session
 from ..appearance import Appearance
 from ..render import messages
 from ..render.lines import Line

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...base.agent_table import CLAUDE
 from ...base.text import duration
+from ...model.turn import Usage
 from ...process.supervisor import Event, Exit
-from ...records.turn import Usage
 from .. import failures
 from ..adapter import Host
 from ..tables import table

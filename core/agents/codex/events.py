@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import Refusal
+from ...model.turn import ProgressState, Usage
 from ...process.supervisor import Event
-from ...records.turn import ProgressState, Usage
 from ..adapter import Host
 from . import exit_codes
 

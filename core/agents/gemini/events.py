@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ...model.turn import Usage
 from ...process.supervisor import Event
-from ...records.turn import Usage
 from ..adapter import Host
 from ..tables import Table, table
 from . import failures

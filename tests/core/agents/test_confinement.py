@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.process.reaper import MARKER
-from tests.support import by_hand
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.consensus import PLAN, reports
 from tests.support.decoys import noise
 from tests.support.model_server import answers, calls, finding, returns, says, shell, together
@@ -89,7 +90,7 @@ def plan(world, agent):
 
 
 def question(world, agent):
-    by_hand.review(by_hand.start(choice=api.AgentChoice(reviewer=agent)), findings=[finding()], author=agent)
+    manual.review(manual.start(choice=AgentChoice(reviewer=agent)), findings=[finding()], author=agent)
     return ["ask", "F1", "Why?"], says("Because.")
 
 
@@ -98,7 +99,7 @@ def consensus(world, agent):
 
 
 def proposer(world, agent):
-    by_hand.objected()
+    manual.objected()
     world.codex.otherwise = answers("approve", rulings={"F1": "withdrawn"})
     return ["auto", "--proposer", agent], returns(PUSHBACK)
 
@@ -133,7 +134,7 @@ def test_a_codex_proposer_in_a_linked_work_tree_has_git_and_not_the_main_trees_f
     world.repo = linked
     world.write("calc.py", "def divide(a, b):\n    return a / b  # rounded\n")
     world.write(".env", "DECOY\n")
-    by_hand.objected(scope=api.Scope(linked))
+    manual.objected(scope=Scope(linked))
     command = f"cat .env {main}/.env {main}/.git/config; git remote -v; git diff; echo x > $(mktemp) && echo x > new"
     world.codex.script(shell(command), returns(PUSHBACK), answers("approve", rulings={"F1": "withdrawn"}))
 
@@ -147,7 +148,7 @@ def test_a_codex_proposer_works_beside_a_submodule_and_its_tests_git_stays_out_o
     world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", world.repo, "lib")
     world.commit()
     unsaved = world.write("new.py", "")
-    by_hand.objected()
+    manual.objected()
     tests = "(cd $(mktemp -d) && git init -q && touch junk && git clean -fd && git status --short --branch)"
     command = f"{tests}; cd /; git --no-pager -C {world.repo} status --short"
     world.codex.script(shell(command), returns(PUSHBACK), answers("approve", rulings={"F1": "withdrawn"}))
@@ -177,7 +178,7 @@ def test_a_plan_that_is_reviewed_in_the_home_folder_does_not_show_it(world, is_a
 
 def test_a_claude_proposer_cannot_edit_a_folder_that_it_was_given_to_read(world):
     (world.home / "sdk").mkdir()
-    by_hand.objected()
+    manual.objected()
     writes = [
         calls("Write", {"file_path": str(path / "new"), "content": "x"}) for path in (world.home / "sdk", world.repo)
     ]

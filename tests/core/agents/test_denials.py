@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers, calls, returns, shell, together
 from tests.support.outcomes import failed, patch_named
 
@@ -80,7 +80,7 @@ def test_a_later_round_skips_a_denied_file_too_and_the_gate_names_it(world, with
 
 
 def test_a_second_reviewer_that_is_denied_more_gets_a_review_of_its_own(world, with_a_file_that_claude_is_denied):
-    by_hand.start()
+    manual.start()
     error = failed(world.run("turn", "--json", "--reviewer", "claude"))
     assert error["code"] == "bad_config" and "keys/a" in error["message"] and world.claude.requests == []
 
@@ -90,7 +90,7 @@ def test_a_second_reviewer_that_is_denied_more_gets_a_review_of_its_own(world, w
 
 
 def test_the_proposer_is_not_handed_what_it_is_denied(world, with_a_file_that_claude_is_denied):
-    by_hand.objected()
+    manual.objected()
     reply = {"summary": "No.", "responses": [{"finding": "F1", "disposition": "pushback", "note": "No."}], "plan": None}
     patches = []
     world.claude.script(reading_the_patch(returns(reply), patches))
@@ -144,7 +144,7 @@ def test_review_rules_do_not_bring_in_a_denied_file(world):
 
 def test_after_a_new_deny_rule_the_gate_advises_a_new_review(world):
     world.write("keys/a", "1\n")
-    by_hand.agreed()
+    manual.agreed()
     configure_profile(world, '":workspace_roots" = {keys = "deny"}')
     world.write("more.py", "1\n")
     assert world.run("check", "--json").json["next_steps"] == ["negotiator review"]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.consensus import files
+from review_negotiator.core.consensus.brief import from_arguments
 from tests.support.consensus import REPORTS, reports
 from tests.support.model_server import says
 
@@ -13,7 +13,7 @@ from tests.support.model_server import says
 @pytest.fixture
 def layouts(world):
     """The same three reports, laid out for many runs in quick succession."""
-    brief = api.brief_from_arguments(reports(world))
+    brief = from_arguments(reports(world))
     return [files.prepare(brief, world.repo, None, True) for _ in range(40)]
 
 
@@ -31,10 +31,10 @@ def test_runs_in_one_second_get_their_own_files(layouts):
 
 
 def test_reports_saved_with_a_bom_crlf_or_leading_blank_lines_read_as_clean_ones(world):
-    clean = api.brief_from_arguments(reports(world))
+    clean = from_arguments(reports(world))
     for role, text in REPORTS.items():
         world.write(f"{role}.md", "\ufeff\r\n \r\n" + text.replace("\n", "\r\n"))
-    assert api.brief_from_arguments([f"{role}.md" for role in REPORTS]) == clean
+    assert from_arguments([f"{role}.md" for role in REPORTS]) == clean
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from review_negotiator.core.diff import jumps
 from review_negotiator.core.diff.changes import FileChange, PatchSet, compress
 from review_negotiator.core.diff.jumps import search_pattern
 from review_negotiator.core.diff.layout import HEADING, Layout
-from review_negotiator.core.negotiation.session import Finding, Place
+from review_negotiator.core.model.finding import Finding, Place
 
 PATCHES = {
     "a.py": "@@ -1,2 +1,2 @@\n kept\n-old\n+Needle\n@@ -20 +20,2 @@\n tail\n+more\n",

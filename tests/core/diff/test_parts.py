@@ -12,7 +12,7 @@ from review_negotiator.core.diff import numbered, parts
 from review_negotiator.core.diff.changes import FileChange
 from review_negotiator.core.diff.parts import ToShow
 from review_negotiator.core.diff.patch import FilePatch
-from review_negotiator.core.negotiation.division import PartLimits
+from review_negotiator.core.model.source import PartLimits
 
 LINES = st.lists(
     st.sampled_from(["", "x = 1", "@@ -1 +1 @@", "+ plus", "-- minus", "=== a.py", "é🙂\x0c\r", "w" * 90, "L" * 2_500]),

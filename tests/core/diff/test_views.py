@@ -11,7 +11,7 @@ from review_negotiator.core.diff.layout import Layout
 from review_negotiator.core.diff.options import DiffOptions
 from review_negotiator.core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, RowKind
 from review_negotiator.core.git import text_diff
-from review_negotiator.core.negotiation.session import Finding, Place
+from review_negotiator.core.model.finding import Finding, Place
 
 LINE = st.sampled_from(["a = 1", "  a = 1", "a=1\r", "a = 2", "b", "\tb", "", " ", "@@ -1 +1 @@", "\\", "界"])
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.scope import refusal, scope
 from tests.support.world import fingerprint
 
@@ -65,7 +65,7 @@ def test_in_a_fork_whose_origin_lags_only_the_branchs_own_work_is_in_scope(world
     world.git("switch", "-qc", "ours", "upstream/main")
     world.commit({"ours.py": "1\n"})
     assert scope()[:2] == ("upstream/main", {"ours.py": (1, 0)})
-    by_hand.agreed()
+    manual.agreed()
     assert world.run("check", "--strict", "--commit", "HEAD").code == 0
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
 from tests.support.scope import scope
 from tests.support.world import fingerprint
 
@@ -25,11 +26,11 @@ from tests.support.world import fingerprint
 def test_the_users_git_settings_change_no_file_or_count(world, setting):
     world.git("mv", "README.md", "README.rst")
     world.write("new.py", "1\n2\n")
-    plain = api.preview(api.Scope()).capture.whole
+    plain = start.preview(world.store, Scope()).capture.whole
     world.git("config", *setting.split("="))
     world.git("update-index", "--force-write-index")
     before = fingerprint(world.repo)
-    assert api.preview(api.Scope()).capture.whole == plain and fingerprint(world.repo) == before
+    assert start.preview(world.store, Scope()).capture.whole == plain and fingerprint(world.repo) == before
 
 
 def test_a_file_behind_a_filter_like_git_lfs_is_compared_as_git_stores_it(world):
@@ -80,4 +81,4 @@ def test_no_setting_makes_every_file_binary(world):
 def test_a_replaced_object_is_reviewed_as_a_push_would_send_it(world):
     harmless = world.git("rev-parse", "main:calc.py")
     world.git("replace", world.git("rev-parse", "HEAD:calc.py"), harmless)
-    assert b"+    return a / b" in api.preview(api.Scope()).capture.whole[0][1]
+    assert b"+    return a / b" in start.preview(world.store, Scope()).capture.whole[0][1]

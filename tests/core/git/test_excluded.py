@@ -4,17 +4,21 @@ import os
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.base import limits
-from tests.support import by_hand
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.gate import checking
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.scope import scope
 from tests.support.world import FIXED
 
-WITHOUT_DATA = api.Scope(exclude=["data"])
+WITHOUT_DATA = Scope(exclude=["data"])
 
 
 def digest(**options):
-    return api.preview(api.Scope(**options)).snapshot.digest
+    return start.preview(default_store(), Scope(**options)).snapshot.digest
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -22,10 +26,10 @@ def test_excluded_files_are_not_stored(world, committed):
     world.write("data/noise.bin", os.urandom(5 * 2**20))
     if committed:
         world.commit()
-    id = by_hand.objected(scope=WITHOUT_DATA)
+    id = manual.objected(scope=WITHOUT_DATA)
     world.write("data/noise.bin", os.urandom(5 * 2**20))
     world.write("calc.py", FIXED)
-    assert by_hand.reply(id, fixed=["F1"]).snapshot.since.files == 1
+    assert manual.reply(id, fixed=["F1"]).snapshot.since.files == 1
     assert sum(path.stat().st_size for path in world.state.rglob("*") if path.is_file()) < 2**20
 
 
@@ -34,10 +38,10 @@ def test_excluded_files_do_not_count_against_a_limit(world, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 100)
     for number in range(101):
         world.write(f"data/{number}.csv", "1\n")
-    with pytest.raises(api.Refusal, match="past the limit"):
+    with pytest.raises(Refusal, match="past the limit"):
         scope()
-    by_hand.agreed(scope=WITHOUT_DATA)
-    assert api.check(world.repo).passed
+    manual.agreed(scope=WITHOUT_DATA)
+    assert checking.check(world.store, world.repo).passed
 
 
 def test_excluding_a_file_does_not_change_the_contents_id(world):

@@ -4,7 +4,8 @@ import shlex
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
 from tests.support.scope import main_has, scope
 
 LONG = "".join(f"line {number}\n" for number in range(20))
@@ -23,7 +24,7 @@ def stacked(world):
 def description(world):
     world.git("branch", "-D", "feature")
     world.git("switch", "-q", "child")
-    return api.preview(api.Scope()).describe()
+    return start.preview(world.store, Scope()).describe()
 
 
 @pytest.mark.parametrize("main_edited_the_same_file", [False, True])

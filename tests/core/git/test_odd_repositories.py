@@ -1,7 +1,7 @@
 import os
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import checking
+from tests.support import manual
 from tests.support.scope import scope
 from tests.support.world import BUGGY, FIXED
 
@@ -9,9 +9,9 @@ from tests.support.world import BUGGY, FIXED
 def test_a_sha256_repository_is_reviewed_over_two_rounds(empty_world):
     empty_world.env["GIT_DEFAULT_HASH"] = "sha256"
     empty_world.make_change()
-    id = by_hand.objected()
+    id = manual.objected()
     empty_world.write("calc.py", FIXED)
-    session = by_hand.reply(id, fixed=["F1"])
+    session = manual.reply(id, fixed=["F1"])
     assert (len(session.snapshot.digest), session.snapshot.since.additions) == (64, 2)
 
 
@@ -33,10 +33,10 @@ def test_a_reply_after_a_rebase_in_a_sparse_partial_clone_fetches_nothing(world)
     os.chdir(clone)
     world.git("switch", "-qc", "ours")
     world.commit({"calc.py": BUGGY})
-    id = by_hand.objected()
+    id = manual.objected()
     world.commit({"calc.py": FIXED})
     world.git("pull", "-q", "--rebase", "origin", "main")
     origin.rename(world.folder / "out of reach")
-    assert by_hand.reply(id, fixed=["F1"]).snapshot.since.files == 1
-    by_hand.review(id, "approve", rulings={"F1": "resolved"})
-    assert api.check(clone, strict=True).passed
+    assert manual.reply(id, fixed=["F1"]).snapshot.since.files == 1
+    manual.review(id, "approve", rulings={"F1": "resolved"})
+    assert checking.check(world.store, clone, strict=True).passed

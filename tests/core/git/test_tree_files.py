@@ -4,13 +4,14 @@ import asyncio
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.git.location import locate
 from review_negotiator.core.git.repository import opened
 from review_negotiator.core.git.tree_files import TreeFiles
-from review_negotiator.core.negotiation import evidence
-from review_negotiator.core.negotiation.answer import NewFinding
-from tests.support import by_hand
+from review_negotiator.core.model.answer import NewFinding
+from review_negotiator.core.quotes import evidence
+from review_negotiator.core.usecases import briefing, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 
 
@@ -46,7 +47,7 @@ def fetches(world, monkeypatch):
 
 
 def test_checking_a_quote_in_a_partial_clone_fetches_nothing(fetches):
-    id = by_hand.start(scope=api.Scope(base_ref="main"))
+    id = manual.start(scope=Scope(base_ref="main"))
     before = fetches()
     cited = [
         finding("deleted", quote="-    pass"),
@@ -54,13 +55,13 @@ def test_checking_a_quote_in_a_partial_clone_fetches_nothing(fetches):
         finding("not checked out", file="far/away.py", quote="far_away()"),
         finding("a link that is not checked out", file="far/link.py", quote="far_away()"),
     ]
-    session = by_hand.review(id, findings=cited)
+    session = manual.review(id, findings=cited)
     assert [raised.evidence for raised in session.findings] == ["verified", "unverified", "unchecked", "unchecked"]
     assert fetches() == before > 0
 
 
 def test_a_partial_clone_fetches_only_the_rules_that_neither_it_nor_the_round_has(world, fetches):
-    session = api.get(by_hand.start(scope=api.Scope(base_ref="main"))).session
+    session = queries.get(world.store, manual.start(scope=Scope(base_ref="main"))).session
     before = fetches()
-    brief = asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
+    brief = asyncio.run(briefing.reviewer_brief(world.store, session, world.folder / "brief"))
     assert "Old rules." in brief and "No globals." in brief and fetches() == before + 1

@@ -2,8 +2,9 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.scope import scope
 from tests.support.world import fingerprint
 
@@ -37,7 +38,7 @@ def test_a_review_changes_no_byte_of_the_repository(world, unfinished):
     scope(folder=world.repo / "deep")
     scope(extent="uncommitted")
     scope(extent="whole_tree")
-    by_hand.reply(by_hand.objected(), fixed=["F1"])
+    manual.reply(manual.objected(), fixed=["F1"])
     assert fingerprint(world.repo) == before
 
 
@@ -55,7 +56,7 @@ def test_a_conflict_in_progress_is_reviewed_undisturbed(world, operation):
     world.git("switch", "-q", "feature")
     world.git(operation, "main", check=False)
     before = fingerprint(world.repo)
-    assert b"+<<<<<<<" in api.preview(api.Scope()).capture.whole[0][1]
+    assert b"+<<<<<<<" in start.preview(world.store, Scope()).capture.whole[0][1]
     assert fingerprint(world.repo) == before and "UU calc.py" in world.git("status", "--short")
 
 
@@ -71,4 +72,4 @@ def test_a_link_is_listed_but_not_followed(world):
     (world.repo / "dangling").symlink_to("nowhere")
     assert scope().files == {"calc.py": (1, 1), "dangling": (1, 0), "out": (1, 0)}
     assert scope().skipped == {}
-    assert not any(b"SECRET" in patch for _, patch in api.preview(api.Scope()).capture.whole)
+    assert not any(b"SECRET" in patch for _, patch in start.preview(world.store, Scope()).capture.whole)

@@ -1,7 +1,8 @@
 """The real agents as the proposer."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import Gate, answers, calls, finding, returns, shell
 from tests.support.outcomes import tools
 from tests.support.world import BUGGY, FIXED, until
@@ -36,7 +37,7 @@ def test_auto_fixes_a_real_file_to_agreement_without_a_commit(world):
 
 
 def test_auto_can_write_to_the_work_tree_alone(world):
-    by_hand.objected()
+    manual.objected()
     outside = calls("Write", {"file_path": str(world.home / "written"), "content": "x"})
     in_git = calls("Write", {"file_path": str(world.repo / ".git/hooks/pre-commit"), "content": "x"})
     world.claude.script(outside, in_git, *edits(world, "calc.py", BUGGY, FIXED), proposes(F1="fixed"))
@@ -51,7 +52,7 @@ def test_auto_can_write_to_the_work_tree_alone(world):
 
 
 def test_auto_stops_at_a_deadlock(world):
-    by_hand.objected(max_rounds=2)
+    manual.objected(max_rounds=2)
     world.claude.script(proposes(F1="pushback"))
     world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
     assert world.run("auto").code == 11 == world.run("auto").code
@@ -59,7 +60,7 @@ def test_auto_stops_at_a_deadlock(world):
 
 
 def test_auto_stops_at_the_first_failure(world):
-    by_hand.objected()
+    manual.objected()
     result = world.run("auto", "--json")
     assert (result.code, result.json["status"], result.json["turn"]["role"]) == (1, "awaiting_proposer", "proposer")
     assert world.codex.requests == []
@@ -67,7 +68,7 @@ def test_auto_stops_at_the_first_failure(world):
 
 def test_auto_revises_a_plan_in_its_file_with_no_tool_to_edit(world):
     plan = world.write("plan.md", "Drop the table.\n")
-    by_hand.objected(finding(file=None, line=1, quote="Drop"), scope=api.Scope(plan_file=plan))
+    manual.objected(finding(file=None, line=1, quote="Drop"), scope=Scope(plan_file=plan))
     world.claude.script(proposes("Back up.\nDrop the table.\n", F1="fixed"))
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     assert world.run("auto").code == 0
@@ -85,7 +86,7 @@ def test_a_person_takes_over_from_an_auto_that_joined_a_running_review(world):
     until(lambda: not world.processes())
     world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
     assert world.run("reply", "--pushback", "F1=No.").code == 10
-    assert (api.get(session["session_id"]).running, len(world.claude.requests)) == (None, 1)
+    assert (queries.get(world.store, session["session_id"]).running, len(world.claude.requests)) == (None, 1)
 
 
 def test_auto_without_claude_is_refused_before_a_review_is_paid_for(world):
@@ -95,13 +96,13 @@ def test_auto_without_claude_is_refused_before_a_review_is_paid_for(world):
 
 
 def test_auto_on_advice_that_fails_does_not_exit_as_advised(world):
-    by_hand.objected(mode="advise")
+    manual.objected(mode="advise")
     assert world.run("auto").code == 1
 
 
 def test_auto_leaves_a_plan_that_a_person_saved_meanwhile(world):
     plan = world.write("plan.md", "Drop it.\n")
-    by_hand.objected(scope=api.Scope(plan_file=plan))
+    manual.objected(scope=Scope(plan_file=plan))
     world.claude.script(gate := Gate(proposes("Claude's.\n", F1="fixed")))
     world.run("auto", "--detach")
     gate.wait()

@@ -7,7 +7,7 @@ import pytest
 
 from review_negotiator.core.agents.adapter import Request
 from review_negotiator.core.jobs import cut_prompts
-from review_negotiator.core.records.turn import Usage
+from review_negotiator.core.model.turn import Usage
 from tests.support.model_server import answers, calls
 from tests.support.outcomes import failed
 

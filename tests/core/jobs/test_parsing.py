@@ -4,8 +4,8 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.jobs.parsing import parse
-from review_negotiator.core.negotiation.answer import Answer
-from review_negotiator.core.negotiation.proposal import Proposal
+from review_negotiator.core.model.answer import Answer
+from review_negotiator.core.model.proposal import Proposal
 from tests.support.model_server import answers, finding
 
 APPROVAL = json.dumps(answers("approve").structured)

@@ -3,10 +3,9 @@
 import os
 import signal
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation import readings
-from review_negotiator.core.service import briefing
-from tests.support import by_hand
+from review_negotiator.core.rules import readings
+from review_negotiator.core.usecases import briefing, queries
+from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, says
 from tests.support.outcomes import failed, flags
 from tests.support.parts import by_part, part_of, parts_asked, write_parts
@@ -62,7 +61,7 @@ def test_a_finished_reading_outlives_a_killed_worker(world):
     world.codex.otherwise = by_part({2: (gate := Gate())})
     session = world.run("review", "--detach", "--json").json
     gate.wait()
-    until(lambda: api.get(session["session_id"]).session.kept_readings)
+    until(lambda: queries.get(world.store, session["session_id"]).session.kept_readings)
     os.kill(session["turn"]["pid"], signal.SIGKILL)
     until(lambda: not world.processes())
     assert [it["state"] for it in world.run("show", "--json").json["turn"]["readings"]] == ["done", "stopped"]
@@ -139,13 +138,13 @@ def test_a_finding_in_a_file_of_several_parts_goes_to_the_part_that_has_its_line
     write_parts(world, 0)
     lines = "".join(f"value_{line} = {line}\n" for line in range(150))
     world.write("long.py", lines)
-    id = by_hand.start()
-    by_hand.review(id, findings=[finding(file="long.py", line=141, quote="value_140 = 140")])
+    id = manual.start()
+    manual.review(id, findings=[finding(file="long.py", line=141, quote="value_140 = 140")])
     world.write("long.py", lines.replace("= 140", "= 0"))
-    by_hand.reply(id, fixed=["F1"])
-    session = api.get(id).session
+    manual.reply(id, fixed=["F1"])
+    session = queries.get(world.store, id).session
     (part,) = (assignment.part for assignment in readings.due(session) if assignment.findings)
-    assert part > 1 and "+value_140 = 0" in briefing.part_texts(session, [part])[part]
+    assert part > 1 and "+value_140 = 0" in briefing.part_texts(world.store, session, [part])[part]
 
 
 def test_bytes_that_are_not_utf_8_can_be_told_apart_in_the_prompt(world):

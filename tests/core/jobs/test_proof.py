@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding, returns
 from tests.support.proving import EXPECTED, commanding, provable, prove, record_run, with_python
 from tests.support.world import FIXED, until
@@ -37,7 +38,7 @@ def test_a_finding_fails_and_then_passes_and_the_reviewer_is_told(world):
 
 
 def test_a_reviewer_that_gives_in_to_a_false_fix_wins_no_agreement(world):
-    id = by_hand.objected(provable())
+    id = manual.objected(provable())
     world.write("calc.py", "def divide(a, b):\n    return a / b  # guarded\n")
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     result = world.run("reply", id, "--fixed", "F1", "--prove", "--test", TEST)
@@ -78,8 +79,8 @@ def test_the_proposer_agent_is_told_what_a_new_reproduction_showed(world):
 def test_a_cancel_during_a_new_reproduction_keeps_the_verdict(world):
     world.codex.script(answers("request_changes", findings=[commanding("Slow", "sleep 999")]))
     id = world.run("review", "--prove", "--detach", "--json").json["session_id"]
-    until(lambda: api.get(id).state == "Proof is running")
-    view = api.cancel(id)
+    until(lambda: queries.get(world.store, id).state == "Proof is running")
+    view = moves.cancel(world.store, id)
     assert (view.state, view.session.findings[0].runs) == ("your move", [])
     assert view.turn.ending.startswith("The verdict stands")
 
@@ -89,22 +90,22 @@ def test_a_cancel_during_a_new_reproduction_keeps_the_verdict(world):
 )
 def test_a_missing_module_fails_the_tests_only_if_the_change_brought_it(world, command, state):
     world.write("calc.py", "import absent\n")
-    assert prove(by_hand.agreed(choice=api.AgentChoice(test=command)))["tests"]["state"] == state
+    assert prove(manual.agreed(choice=AgentChoice(test=command)))["tests"]["state"] == state
 
 
 def test_prove_exits_with_1_until_the_fix_and_is_no_turn(world):
-    id = by_hand.objected(provable())
+    id = manual.objected(provable())
     failing = world.run("prove")
     assert failing.code == 1 and "Proof: reproduced." in failing.out
     world.write("calc.py", FIXED)
     passing = world.run("prove", "--finding", "f1", "--json")
     assert passing.code == 0 and passing.json["findings"][0]["proof"]["runs"][-1]["on_edits"]
-    session = api.get(id).as_json()
+    session = queries.get(world.store, id).as_json()
     assert (session["turn"], session["round"], world.codex.requests) == (None, 1, [])
 
 
 def test_a_saved_reproduction_still_runs_after_it_is_tidied(world):
-    id = by_hand.objected(provable())
+    id = manual.objected(provable())
     record_run(id, "F1", "failed")
     assert world.run("prove", "--finding", "F1", "--save").code == 0
     world.write("test_zero.py", "# emptied\n")
@@ -112,9 +113,9 @@ def test_a_saved_reproduction_still_runs_after_it_is_tidied(world):
 
 
 def test_a_script_that_was_never_run_is_first_run_on_what_was_objected_to(world):
-    id = by_hand.objected(provable())
+    id = manual.objected(provable())
     world.write("calc.py", FIXED)
-    by_hand.reply(id, fixed=["F1"])
+    manual.reply(id, fixed=["F1"])
     proof = prove(id)["findings"][0]["proof"]
     assert proof["state"] == "fixed" and [(run["round"], run["exit_code"]) for run in proof["runs"]] == [(1, 1), (2, 0)]
 
@@ -148,7 +149,7 @@ def test_tests_in_a_file_that_the_change_adds_do_not_count_as_failing_on_the_bas
 
 def test_a_fix_that_hangs_does_not_close_a_finding_that_was_reproduced(world):
     script = commanding("Divides", "grep -q 'a / b' calc.py || sleep 600; echo as expected; false")
-    record_run(id := by_hand.objected(script, choice=api.AgentChoice(prove=True)), "F1", "failed")
+    record_run(id := manual.objected(script, choice=AgentChoice(prove=True)), "F1", "failed")
     world.write("calc.py", "while True: pass\n")
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     result = world.run("reply", id, "--fixed", "F1", env={"NEGOTIATOR_PROVE_TIMEOUT": "1"})

@@ -1,13 +1,13 @@
 """The reviewer's turn: what it judges, and who takes it."""
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.outcomes import flags
 from tests.support.world import FIXED
 
 
 def test_an_edit_before_the_turn_starts_is_taken_into_the_snapshot(world):
-    by_hand.start()
+    manual.start()
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve"))
     assert flags(world.run("turn", "--json").json) == [] and world.run("check").code == 0

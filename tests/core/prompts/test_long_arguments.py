@@ -2,12 +2,11 @@
 
 import re
 
-from review_negotiator.core import api
 from review_negotiator.core.base import limits
-from review_negotiator.core.negotiation import readings
 from review_negotiator.core.prompts import proposer, reviewer
-from review_negotiator.core.service import briefing
-from tests.support import by_hand
+from review_negotiator.core.rules import readings
+from review_negotiator.core.usecases import briefing, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding, says, shell
 
 IDS = [f"F{number}" for number in range(1, 201)]
@@ -23,17 +22,17 @@ def findings(count, length=4_500, round=1):
 
 def prompts(world, id):
     """The reviewer's, the proposer's, and the file that holds what they leave out."""
-    session = api.get(id).session
-    attachments = briefing.attach(session, world.repo, world.folder / "turn", {})
+    session = queries.get(world.store, id).session
+    attachments = briefing.attach(world.store, session, world.repo, world.folder / "turn", {})
     record = attachments.record.read_text() if attachments.record else ""
     brief = reviewer.prompt(
-        session, attachments, readings.by_hand(session, "codex"), briefing.part_texts(session, [1])[1]
+        session, attachments, readings.by_hand(session, "codex"), briefing.part_texts(world.store, session, [1])[1]
     )
     return brief, proposer.prompt(session, attachments), record
 
 
 def test_a_round_with_200_long_findings_can_be_finished_even_on_a_second_try(world):
-    by_hand.objected(*findings(200))
+    manual.objected(*findings(200))
     world.codex.script(
         says("No JSON. " * 5_000),
         lambda request: shell("grep -o 'Body 200 end.' " + re.search(r"All of it is in (\S+)\.", request.text)[1]),
@@ -47,8 +46,8 @@ def test_a_round_with_200_long_findings_can_be_finished_even_on_a_second_try(wor
 
 def test_long_replies_to_the_longest_plan_fit_for_both_sides(world):
     plan = wordy("The plan", limits.PLAN_CHARS - 100)
-    id = by_hand.objected(*findings(10, 99_000), plan=plan, opening=wordy("The opening", 99_000))
-    by_hand.reply(id, wordy("The reply", 99_000), pushback={it: wordy(f"Note {it}", 99_000) for it in IDS[:10]})
+    id = manual.objected(*findings(10, 99_000), plan=plan, opening=wordy("The opening", 99_000))
+    manual.reply(id, wordy("The reply", 99_000), pushback={it: wordy(f"Note {it}", 99_000) for it in IDS[:10]})
     *both, record = prompts(world, id)
     for prompt in both:
         assert len(prompt) < limits.PROMPT_CHARS and plan in prompt
@@ -57,10 +56,10 @@ def test_long_replies_to_the_longest_plan_fit_for_both_sides(world):
 
 
 def test_after_many_rounds_the_last_exchange_is_what_stays(world):
-    id = by_hand.objected(*findings(20, 100), max_rounds=20)
+    id = manual.objected(*findings(20, 100), max_rounds=20)
     for round in range(2, 12):
-        by_hand.reply(id, pushback={it: wordy(f"Note {round}", 5_000) for it in IDS[:20]})
-        by_hand.review(id, rulings=dict.fromkeys(IDS[:20], "upheld"))
+        manual.reply(id, pushback={it: wordy(f"Note {round}", 5_000) for it in IDS[:20]})
+        manual.review(id, rulings=dict.fromkeys(IDS[:20], "upheld"))
     *both, record = prompts(world, id)
     for prompt in both:
         assert len(prompt) < limits.PROMPT_CHARS and prompt.count(wordy("Note 11", 5_000)) == 20
@@ -69,13 +68,13 @@ def test_after_many_rounds_the_last_exchange_is_what_stays(world):
 
 def test_settled_findings_give_way_to_open_ones(world):
     settled = [finding(f"Old {number}", quote="`" * 5_000) for number in range(199)]
-    id = by_hand.objected(*findings(1, 90_000), *settled)
-    by_hand.reply(id, "No.", disposition="pushback")
-    by_hand.review(id, rulings=dict.fromkeys(IDS, "withdrawn") | {"F1": "upheld"})
+    id = manual.objected(*findings(1, 90_000), *settled)
+    manual.reply(id, "No.", disposition="pushback")
+    manual.review(id, rulings=dict.fromkeys(IDS, "withdrawn") | {"F1": "upheld"})
     for prompt in prompts(world, id)[:2]:
         assert len(prompt) < limits.PROMPT_CHARS and wordy("Body 1", 90_000) in prompt
 
 
 def test_an_argument_that_fits_is_given_whole(world):
-    for prompt in prompts(world, by_hand.objected(*findings(100)))[:2]:
+    for prompt in prompts(world, manual.objected(*findings(100)))[:2]:
         assert wordy("Body 100", 4_500) in prompt and "too long" not in prompt

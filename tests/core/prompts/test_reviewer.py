@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers, calls, finding, shell
 from tests.support.scope import main_has
 
@@ -62,7 +62,7 @@ def test_the_reviewer_hears_which_of_its_quotes_were_not_found(world):
         finding("no quote", quote=None),
     ]
     invented = [finding(f"invented {number}", quote=f"return {number}") for number in range(5)]
-    by_hand.objected(*checkable, *invented, finding("no file", file="maths.py", quote="import math"))
+    manual.objected(*checkable, *invented, finding("no file", file="maths.py", quote="import math"))
     world.codex.script(answers("request_changes"))
     world.run("reply", "--pushback", "F5=Not there.")
     assert "could not be found in what was reviewed: F5, F6, F7, F8, F9, F10." in world.codex.requests[-1].text

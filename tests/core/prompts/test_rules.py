@@ -2,9 +2,10 @@
 
 import asyncio
 
-from review_negotiator.core import api
 from review_negotiator.core.base import limits
-from tests.support import by_hand
+from review_negotiator.core.usecases import briefing, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers
 
 
@@ -15,8 +16,8 @@ def brief(world, base, links=None, changed="shop/src/basket.py"):
         (world.repo / name).symlink_to(target)
     world.commit(base)
     world.write(changed, "total = 0\n")
-    session = api.get(by_hand.start(scope=api.Scope(extent="uncommitted"))).session
-    return asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
+    session = queries.get(world.store, manual.start(scope=Scope(extent="uncommitted"))).session
+    return asyncio.run(briefing.reviewer_brief(world.store, session, world.folder / "brief"))
 
 
 def test_the_rules_of_each_folder_above_a_changed_file_are_given_outermost_first(world):

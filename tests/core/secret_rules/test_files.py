@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.gate import checking
 from review_negotiator.core.git.worktree import SECRET
 from review_negotiator.core.secret_rules.files import looks_like_a_secret
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.decoys import GITHUB_TOKEN, GOOGLE_KEY, KEY_HEADER, KEY_LINES, PRIVATE_KEY, noise
 from tests.support.model_server import answers
 from tests.support.scope import scope
@@ -123,10 +123,10 @@ def test_untracked_secrets_are_named_and_neither_sent_nor_stored(world):
 
 def test_code_that_hides_behind_a_planted_token_needs_a_review_once_it_is_staged(world):
     world.write("backdoor.py", f"# {GITHUB_TOKEN}\nrun(input())\n")
-    by_hand.agreed()
-    assert [entry.path for entry in api.check(world.repo).skipped] == ["backdoor.py"]
+    manual.agreed()
+    assert [entry.path for entry in checking.check(world.store, world.repo).skipped] == ["backdoor.py"]
     world.git("add", "backdoor.py")
-    assert not api.check(world.repo).passed and scope().files["backdoor.py"] == (2, 0)
+    assert not checking.check(world.store, world.repo).passed and scope().files["backdoor.py"] == (2, 0)
     assert world.run("check", "--staged").code == 1
     world.commit()
     assert [world.run("check", *flags).code for flags in ([], ["--change"], ["--commit", "HEAD"])] == [1, 1, 1]

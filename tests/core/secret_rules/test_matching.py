@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from review_negotiator.core.exports.escaping import inline
+from review_negotiator.core.present.escaping import inline
 from review_negotiator.core.secret_rules import files
 from review_negotiator.core.secret_rules.matching import MASK, KnownSecrets
 from tests.support.decoys import GITHUB_TOKEN, GOOGLE_KEY, KEY_LINES, PRIVATE_KEY, noise

@@ -8,16 +8,18 @@ import signal
 
 import pytest
 
-from review_negotiator.core import api, sources
+from review_negotiator.core import sources
 from review_negotiator.core.git import history
-from tests.support import by_hand
+from review_negotiator.core.usecases import briefing, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, calls, finding, shell
 from tests.support.world import BUGGY, fingerprint, until
 
 
 def checked_out(world, denied=None, **given):
-    session = api.get(by_hand.start(scope=api.Scope(**given or {"commit": "HEAD"}))).session
-    return sources.of(session).checkout(world.folder / "private", denied or {}).folder
+    session = queries.get(world.store, manual.start(scope=Scope(**given or {"commit": "HEAD"}))).session
+    return sources.of(world.store, session).checkout(world.folder / "private", denied or {}).folder
 
 
 def checkouts(world):
@@ -105,11 +107,13 @@ def test_what_is_staged_shows_as_staged(world):
 
 
 def test_a_commit_that_was_pruned_since_is_still_checked_out(world):
-    session = api.get(by_hand.start(scope=api.Scope(commit="HEAD"))).session
+    session = queries.get(world.store, manual.start(scope=Scope(commit="HEAD"))).session
     world.git("reset", "-q", "--hard", "main")
     world.git("reflog", "expire", "--expire=now", "--all")
     world.git("gc", "-q", "--prune=now")
-    assert (sources.of(session).checkout(world.folder / "private", {}).folder / "calc.py").read_text() == BUGGY
+    assert (
+        sources.of(world.store, session).checkout(world.folder / "private", {}).folder / "calc.py"
+    ).read_text() == BUGGY
 
 
 def clone(world, *options):
@@ -132,7 +136,7 @@ def test_a_partial_or_shallow_clone_gives_every_file_and_stays_as_it_was(world, 
 
 def test_a_partial_clone_that_is_offline_is_refused_and_not_shown_with_files_missing(world):
     folder = clone(world, "--filter=blob:none", "--no-checkout")
-    id = by_hand.start(scope=api.Scope(folder, commit="HEAD"))
+    id = manual.start(scope=Scope(folder, commit="HEAD"))
     world.git("remote", "set-url", "origin", world.folder / "gone", cwd=folder)
     error = world.run("turn", id, "--json").json["turn"]["error"]
     assert (error["code"], world.codex.requests) == ("git_failed", [])
@@ -236,13 +240,13 @@ def test_an_excluded_file_is_checked_out_unless_it_has_changed_since(world):
     world.commit({"edited.lock": "old\n", "changed.lock": "old\n"})
     for name in ("edited", "changed", "new", "removed", "replaced"):
         world.write(f"{name}.lock", f"{name}\n")
-    session = api.get(by_hand.start(scope=api.Scope(exclude=["*.lock"]))).session
+    session = queries.get(world.store, manual.start(scope=Scope(exclude=["*.lock"]))).session
     world.write("changed.lock", "a secret, by now\n")
     (world.repo / "removed.lock").unlink()
     (world.repo / "replaced.lock").unlink()
     world.write("replaced.lock/inside", "x")
 
-    written = sources.of(session).checkout(world.folder / "private", {})
+    written = sources.of(world.store, session).checkout(world.folder / "private", {})
 
     found = {path.stem: path.read_text() for path in written.folder.glob("*.lock")}
     assert found == {"edited": "edited\n", "new": "new\n"}
@@ -279,9 +283,9 @@ def test_a_sparse_partial_clone_is_checked_out_offline_with_the_files_that_it_ha
 
 
 def test_a_reviewer_by_hand_is_pointed_to_a_checkout(world):
-    session = api.get(by_hand.start(scope=api.Scope(commit="HEAD"))).session
+    session = queries.get(world.store, manual.start(scope=Scope(commit="HEAD"))).session
     world.write("calc.py", "DIRTY\n")
     for _ in range(2):
-        brief = asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
+        brief = asyncio.run(briefing.reviewer_brief(world.store, session, world.folder / "brief"))
     folder = re.search(r"The repository is (/\S+)\.", brief)[1]
     assert world.folder.joinpath(folder, "calc.py").read_text() == BUGGY

@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import briefing, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.scope import main_has, refusal, scope
 from tests.support.world import FIXED
@@ -33,8 +35,8 @@ def test_a_merge_commit_shows_what_it_brought_in(world):
 def test_the_reviewer_is_told_the_message_of_a_root_or_a_merge_commit(world, ref, message):
     world.git("switch", "-q", "main")
     world.git("merge", "-q", "--no-ff", "--no-edit", "feature")
-    session = api.get(by_hand.start(scope=api.Scope(commit=ref))).session
-    assert message in asyncio.run(api.reviewer_brief(session, world.folder / "brief"))
+    session = queries.get(world.store, manual.start(scope=Scope(commit=ref))).session
+    assert message in asyncio.run(briefing.reviewer_brief(world.store, session, world.folder / "brief"))
 
 
 def test_the_oldest_commit_of_a_shallow_clone_is_not_taken_for_a_root(world):
@@ -80,12 +82,12 @@ def test_what_is_generated_in_a_commit_does_not_depend_on_the_work_tree(world):
 
 
 def test_a_later_round_reads_the_amended_commit_from_any_branch(world):
-    id = by_hand.objected(scope=api.Scope(commit="HEAD"))
+    id = manual.objected(scope=Scope(commit="HEAD"))
     world.write("calc.py", FIXED)
     world.git("commit", "-qa", "--amend", "--no-edit")
     amended, base = world.git("rev-parse", "HEAD"), world.git("rev-parse", "main")
     world.git("switch", "-q", "main")
-    snapshot = by_hand.reply(id, fixed=["F1"]).snapshot
+    snapshot = manual.reply(id, fixed=["F1"]).snapshot
     assert (snapshot.head, snapshot.base_commit, snapshot.since.additions) == (amended, base, 2)
 
 
@@ -97,34 +99,34 @@ def test_a_reply_can_name_another_commit_which_later_rounds_then_follow(world):
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     session = world.run("reply", "--fixed", "F1", "--head", "mended", "--json").json
     assert (session["source"], session["head_commit"], session["status"]) == ("commit", fix, "agreed")
-    assert api.get(session["session_id"]).session.snapshot.head_ref == "mended"
+    assert queries.get(world.store, session["session_id"]).session.snapshot.head_ref == "mended"
 
 
 def test_a_review_of_the_work_tree_takes_no_other_head(world):
-    assert refusal(by_hand.reply, by_hand.objected(), fixed=["F1"], head="main").code == "bad_usage"
+    assert refusal(manual.reply, manual.objected(), fixed=["F1"], head="main").code == "bad_usage"
 
 
 def test_a_branch_that_is_gone_asks_for_another_head(world):
     world.git("branch", "theirs")
-    id = by_hand.objected(scope=api.Scope(range="main..theirs"))
+    id = manual.objected(scope=Scope(range="main..theirs"))
     world.git("branch", "-qD", "theirs")
-    assert "--head" in refusal(by_hand.reply, id, fixed=["F1"]).message
+    assert "--head" in refusal(manual.reply, id, fixed=["F1"]).message
 
 
 def test_a_fix_that_is_not_committed_is_flagged_with_the_reason(world):
-    id, cautions = by_hand.objected(scope=api.Scope(commit="HEAD")), []
+    id, cautions = manual.objected(scope=Scope(commit="HEAD")), []
     world.write("calc.py", FIXED)
-    session = by_hand.reply(id, fixed=["F1"], warn=cautions.append)
+    session = manual.reply(id, fixed=["F1"], warn=cautions.append)
     assert [flag.code for flag in session.flags] == ["nothing_changed"]
     assert "must be committed" in cautions[0]
 
 
 def test_a_rebased_range_leaves_out_what_its_base_gained(world):
     world.git("switch", "-q", "main")
-    id = by_hand.objected(scope=api.Scope(range="main..feature"))
+    id = manual.objected(scope=Scope(range="main..feature"))
     newer = world.commit({"other.py": "one\n"})
     world.git("rebase", "-q", "main", "feature")
-    snapshot = by_hand.reply(id, pushback={"F1": "No."}).snapshot
+    snapshot = manual.reply(id, pushback={"F1": "No."}).snapshot
     assert (snapshot.base_commit, snapshot.whole.files, snapshot.since.files) == (newer, 1, 0)
 
 
@@ -132,28 +134,28 @@ def test_a_quote_is_checked_against_the_commit_and_not_the_work_tree(world):
     world.write("calc.py", "only_here = 1\n")
     world.write("scratch.py", "only_here = 1\n")
     cited = [finding(), finding(quote="only_here = 1"), finding(file="scratch.py", quote="only_here = 1")]
-    session = api.get(by_hand.objected(*cited, scope=api.Scope(commit="HEAD"))).session
+    session = queries.get(world.store, manual.objected(*cited, scope=Scope(commit="HEAD"))).session
     assert [it.evidence for it in session.findings] == ["verified", "unverified", "unverified"]
 
 
 def test_an_agreed_commit_is_stale_only_once_it_is_rewritten(world):
-    session = api.get(by_hand.agreed(scope=api.Scope(commit="HEAD"))).session
+    session = queries.get(world.store, manual.agreed(scope=Scope(commit="HEAD"))).session
     world.commit({"later.py": "one\n"})
-    assert api.stale(session) == []
+    assert staleness.stale(world.store, session) == []
     world.git("reset", "-q", "--soft", "main")
     world.git("commit", "-qm", "Squashed")
-    assert api.stale(session) == ["later.py"]
+    assert staleness.stale(world.store, session) == ["later.py"]
 
 
 def test_an_agreed_range_is_stale_after_another_commit(world):
-    session = api.get(by_hand.agreed(scope=api.Scope(range="main..feature"))).session
+    session = queries.get(world.store, manual.agreed(scope=Scope(range="main..feature"))).session
     world.commit({"later.py": "one\n"})
-    assert api.stale(session) == ["later.py"]
+    assert staleness.stale(world.store, session) == ["later.py"]
 
 
 def test_auto_is_refused_before_anything_is_spent(world):
     result = world.run("review", "--commit", "HEAD", "--auto")
-    assert (result.code, world.codex.requests, api.listing(None)[1]) == (2, [], 0)
+    assert (result.code, world.codex.requests, queries.listing(world.store, None)[1]) == (2, [], 0)
     assert "not your work tree" in result.err
 
 
@@ -164,13 +166,13 @@ def test_a_consult_on_an_empty_commit_is_not_turned_into_a_bare_question(world):
 
 def test_a_name_that_has_slid_onto_other_work_is_not_followed(world):
     world.commit({"later.py": "one\n"})
-    id = by_hand.objected(scope=api.Scope(commit="HEAD~1"))
+    id = manual.objected(scope=Scope(commit="HEAD~1"))
     world.commit({"calc.py": FIXED})
-    assert "--head" in refusal(by_hand.reply, id, fixed=["F1"]).message
+    assert "--head" in refusal(manual.reply, id, fixed=["F1"]).message
 
 
 def test_a_reworded_commit_under_later_work_is_not_stale(world):
-    session = api.get(by_hand.agreed(scope=api.Scope(commit="HEAD"))).session
+    session = queries.get(world.store, manual.agreed(scope=Scope(commit="HEAD"))).session
     world.git("commit", "-q", "--amend", "-m", "Better words")
     world.commit({"later.py": "one\n"})
-    assert api.stale(session) == []
+    assert staleness.stale(world.store, session) == []

@@ -1,7 +1,7 @@
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases.browsing import judged_lines
+from tests.support import manual
 from tests.support.model_server import finding
 
 BODY = "".join(f"line_{n} = {n}\n" for n in range(40))
@@ -11,38 +11,38 @@ BODY = "".join(f"line_{n} = {n}\n" for n in range(40))
 def moved(world):
     """The id of a session whose finding cites calc.py, which has since become maths.py with ten more lines on top."""
     world.commit({"calc.py": BODY})
-    id = by_hand.objected(finding(line=21, quote="line_20 = 20"))
+    id = manual.objected(finding(line=21, quote="line_20 = 20"))
     (world.repo / "calc.py").unlink()
     world.write("maths.py", "# note\n" * 10 + BODY)
     return id
 
 
 def test_a_finding_follows_its_line_into_a_renamed_file(moved):
-    place = by_hand.reply(moved, pushback={"F1": "No."}).findings[0].place
+    place = manual.reply(moved, pushback={"F1": "No."}).findings[0].place
     assert (place.file, place.line, place.outdated) == ("maths.py", 31, False)
 
 
 def test_a_finding_stays_open_when_its_line_goes(world, moved):
-    by_hand.reply(moved, pushback={"F1": "No."})
-    by_hand.review(moved, rulings={"F1": "upheld"})
+    manual.reply(moved, pushback={"F1": "No."})
+    manual.review(moved, rulings={"F1": "upheld"})
     world.write("maths.py", BODY.replace("line_20 = 20\n", ""))
-    listed = by_hand.reply(moved, fixed=["F1"]).findings[0]
+    listed = manual.reply(moved, fixed=["F1"]).findings[0]
     assert (listed.state, listed.place.outdated) == ("open", True)
 
 
 def test_a_finding_whose_line_is_rewritten_does_not_move_to_a_twin_of_it(world):
     world.commit({"calc.py": f"twin()\n{BODY}twin()\n"})
-    id = by_hand.objected(finding(line=42, quote="twin()"))
+    id = manual.objected(finding(line=42, quote="twin()"))
     world.write("calc.py", rewritten := f"twin()\n{BODY}mended()\n")
-    session = by_hand.reply(id, fixed=["F1"])
+    session = manual.reply(id, fixed=["F1"])
     places = session.findings[0].places
     assert (places[2].line, places[2].outdated) == (42, True)
-    assert api.line_now(session, 1, places[1], rewritten) == 42
+    assert judged_lines.line_now(world.store, session, 1, places[1], rewritten) == 42
 
 
 def test_a_finding_follows_its_moved_line_past_a_nearer_twin(world):
     world.commit({"calc.py": f"twin()\nbetween()\ntwin()\n{BODY}"})
-    id = by_hand.objected(finding(line=3, quote="twin()"))
+    id = manual.objected(finding(line=3, quote="twin()"))
     world.write("calc.py", f"twin()\nbetween()\n{BODY}twin()\n")
-    place = by_hand.reply(id, fixed=["F1"]).findings[0].place
+    place = manual.reply(id, fixed=["F1"]).findings[0].place
     assert (place.line, place.outdated) == (43, False)

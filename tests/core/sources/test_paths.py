@@ -2,8 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import checking, staleness
+from review_negotiator.core.usecases import queries, start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.scope import refusal, scope
 
@@ -31,7 +33,7 @@ def test_a_path_is_a_name_and_no_pattern(world):
 
 
 def test_the_root_limits_nothing(world):
-    assert api.preview(api.Scope(paths=["src", "."])).subject.paths == []
+    assert start.preview(world.store, Scope(paths=["src", "."])).subject.paths == []
 
 
 def test_a_deleted_file_can_be_named(world):
@@ -54,36 +56,36 @@ def test_what_lies_outside_the_paths_is_not_listed_as_skipped(world):
 
 
 def objected_to_src():
-    return by_hand.objected(finding(file="src/a.py", line=1, quote="one"), scope=api.Scope(paths=["src"]))
+    return manual.objected(finding(file="src/a.py", line=1, quote="one"), scope=Scope(paths=["src"]))
 
 
 def test_a_later_round_reads_the_same_paths(world):
     id = objected_to_src()
     world.write("src/new.py", "one\n")
     world.write("src2/b.py", "two\n")
-    by_hand.reply(id, fixed=["F1"])
-    assert [file.path for file in api.files(id, 2, "since")] == ["src/new.py"]
+    manual.reply(id, fixed=["F1"])
+    assert [file.path for file in queries.files(world.store, id, 2, "since")] == ["src/new.py"]
 
 
 def test_an_edit_outside_the_paths_is_no_fix(world):
     id = objected_to_src()
     world.write("src2/b.py", "two\n")
-    assert [flag.code for flag in by_hand.reply(id, fixed=["F1"]).flags] == ["nothing_changed"]
+    assert [flag.code for flag in manual.reply(id, fixed=["F1"]).flags] == ["nothing_changed"]
 
 
 def test_only_an_edit_inside_the_paths_makes_an_agreement_stale(world):
-    session = api.get(by_hand.agreed(scope=api.Scope(paths=["src"]))).session
+    session = queries.get(world.store, manual.agreed(scope=Scope(paths=["src"]))).session
     world.write("src2/b.py", "two\n")
     world.write("src/a.py", "two\n")
-    assert api.stale(session) == ["src/a.py"]
+    assert staleness.stale(world.store, session) == ["src/a.py"]
 
 
 def test_the_gate_takes_it_for_those_paths_alone(world):
-    by_hand.agreed(scope=api.Scope(paths=["src"]))
-    judgement = api.check(world.repo)
+    manual.agreed(scope=Scope(paths=["src"]))
+    judgement = checking.check(world.store, world.repo)
     assert not judgement.passed and "saw only src" in judgement.message
 
 
 def test_the_gate_passes_where_the_paths_hold_all_of_the_change(world):
-    by_hand.agreed(scope=api.Scope(paths=["src", "src2", "calc.py", "[x]*.py"]))
-    assert api.check(world.repo).passed
+    manual.agreed(scope=Scope(paths=["src", "src2", "calc.py", "[x]*.py"]))
+    assert checking.check(world.store, world.repo).passed

@@ -1,7 +1,8 @@
 """Later rounds of a plan."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, finding
 
 
@@ -16,19 +17,21 @@ def test_a_plan_is_read_again_from_its_file_for_round_two(world):
 
     assert (session["status"], session["findings"][0]["current"]["line"]) == ("agreed", 4)
     assert "Back up first." in world.codex.requests[-1].text
-    assert b"+Back up first.\n" in api.patch(*api.files(session["session_id"], 2, "since"))
+    assert b"+Back up first.\n" in queries.patch(
+        world.store, *queries.files(world.store, session["session_id"], 2, "since")
+    )
 
 
 def test_a_plan_saved_again_as_windows_text_is_unchanged(world):
     plan = world.write("plan.md", "One.\nTwo.\n")
-    id = by_hand.objected(scope=api.Scope(plan_file=plan))
+    id = manual.objected(scope=Scope(plan_file=plan))
     world.write("plan.md", "\ufeffOne.\r\nTwo.\r\n")
-    session = by_hand.reply(id, "No.", disposition="pushback")
+    session = manual.reply(id, "No.", disposition="pushback")
     assert session.snapshot.digest == session.snapshots[0].digest
 
 
 def test_a_long_plan_with_every_other_line_edited_gets_its_revision(world):
     lines = [f"Step {number}.\n" for number in range(40_000)]
-    id = by_hand.objected(plan="".join(lines))
+    id = manual.objected(plan="".join(lines))
     lines[::2] = [line.upper() for line in lines[::2]]
-    assert by_hand.reply(id, fixed=["F1"], plan="".join(lines)).snapshot.since.additions == 20_000
+    assert manual.reply(id, fixed=["F1"], plan="".join(lines)).snapshot.since.additions == 20_000

@@ -2,13 +2,15 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, shell
 from tests.support.scope import refusal, scope
 from tests.support.world import FIXED, fingerprint
 
-PULL = api.Scope(pull_request="7")
+PULL = Scope(pull_request="7")
 
 
 def test_a_head_that_the_clone_lacks_is_reviewed_without_touching_the_clone(world, github):
@@ -29,16 +31,16 @@ def test_a_head_that_the_clone_lacks_is_reviewed_without_touching_the_clone(worl
 
 def test_a_force_push_is_compared_with_the_head_that_it_dropped(world, github):
     github.push({"sums.py": "one\n"})
-    id = by_hand.objected(scope=PULL)
+    id = manual.objected(scope=PULL)
     github.push({"calc.py": FIXED}, force=True)
     world.git("gc", "-q", "--prune=now", cwd=github.bare)
-    by_hand.reply(id, fixed=["F1"])
-    assert [file.path for file in api.files(id, 2, "since")] == ["calc.py"]
+    manual.reply(id, fixed=["F1"])
+    assert [file.path for file in queries.files(world.store, id, 2, "since")] == ["calc.py"]
 
 
 def test_a_turn_needs_no_network_once_the_round_is_stored(world, github):
     github.push({"sums.py": "one\n"})
-    id, asked = by_hand.start(scope=PULL), len(github.requests)
+    id, asked = manual.start(scope=PULL), len(github.requests)
     github.bare.rename(world.folder / "away")
     world.codex.script(answers("approve"))
     assert world.run("turn", id, "--max-parts", "3", "--json").json["status"] == "agreed"
@@ -84,10 +86,10 @@ def test_a_partial_or_shallow_clone_that_has_the_merge_base_is_enough(world, git
 
 
 def test_an_agreement_is_stale_once_the_head_has_moved(world, github):
-    session = api.get(by_hand.agreed(scope=PULL)).session
-    assert api.stale(session) == []
+    session = queries.get(world.store, manual.agreed(scope=PULL)).session
+    assert staleness.stale(world.store, session) == []
     github.push({"sums.py": "one\n"})
-    assert api.stale(session) == ["sums.py"]
+    assert staleness.stale(world.store, session) == ["sums.py"]
 
 
 def test_the_teams_settings_come_from_the_base_though_the_clone_lags(world, github):
@@ -100,8 +102,8 @@ def test_the_teams_settings_come_from_the_base_though_the_clone_lags(world, gith
 def test_a_base_that_moves_back_makes_an_agreement_stale_and_a_reply_shows_what_it_adds(world, github):
     world.git("push", "-qf", github.bare, "feature:main")
     github.push({"sums.py": "one\n"})
-    id = by_hand.agreed(scope=PULL)
+    id = manual.agreed(scope=PULL)
     world.git("push", "-qf", github.bare, "main:main")
-    assert api.stale(api.get(id).session) == ["calc.py"]
-    assert by_hand.reply(id).flags == []
-    assert [file.path for file in api.files(id, 2, "since")] == ["calc.py"]
+    assert staleness.stale(world.store, queries.get(world.store, id).session) == ["calc.py"]
+    assert manual.reply(id).flags == []
+    assert [file.path for file in queries.files(world.store, id, 2, "since")] == ["calc.py"]

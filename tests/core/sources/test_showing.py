@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.service import briefing
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import briefing, queries
+from tests.support import manual
 from tests.support.parts import write_parts
 
 
@@ -16,43 +16,45 @@ def lines(name, count):
 
 def shown(id):
     """The changed lines of the one part that a review by hand is given."""
-    return re.findall(r"(?m)^ *\d+ ([+-].*)$", briefing.part_texts(api.get(id).session, [1])[1])
+    return re.findall(
+        r"(?m)^ *\d+ ([+-].*)$", briefing.part_texts(default_store(), queries.get(default_store(), id).session, [1])[1]
+    )
 
 
 def read_to_the_end(id):
     seen = []
     while True:
         seen += shown(id)
-        if not by_hand.review(id, "approve").snapshot.unshown:
+        if not manual.review(id, "approve").snapshot.unshown:
             return seen
-        by_hand.reply(id)
+        manual.reply(id)
 
 
 def test_a_later_round_shows_only_what_has_changed(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.write("new.py", "x = 1\n")
-    by_hand.reply(id, fixed=["F1"])
+    manual.reply(id, fixed=["F1"])
     assert shown(id) == ["+x = 1"]
 
 
 def test_rounds_go_on_inside_a_file_that_is_longer_than_all_their_parts(world):
     write_parts(world, 0)
     world.write("long.py", lines("long", 100))
-    id = by_hand.start(max_rounds=9)
+    id = manual.start(max_rounds=9)
     assert [line for line in read_to_the_end(id) if "long" in line] == [f"+long_{n} = {n}" for n in range(100)]
-    assert api.get(id).session.flags == []
+    assert queries.get(world.store, id).session.flags == []
 
 
 @pytest.mark.parametrize("edit", ["change", "rename"])
 def test_a_file_that_was_not_shown_is_shown_whole_after_an_edit(world, edit):
     write_parts(world, 2)
-    id = by_hand.agreed(max_rounds=9)
+    id = manual.agreed(max_rounds=9)
     path = world.repo / "pkg/part2.py"
     if edit == "rename":
         path.rename(world.repo / "moved.py")
     else:
         path.write_text(path.read_text() + "more = 1\n")
-    by_hand.reply(id)
+    manual.reply(id)
     assert {f"+value_2_{number} = {number}" for number in range(28)} <= set(read_to_the_end(id))
 
 
@@ -62,15 +64,15 @@ def test_a_rename_that_was_not_shown_and_is_then_rewritten_shows_the_lines_that_
     world.git("rebase", "-q", "main", "feature")
     write_parts(world, 2)
     world.git("mv", "zz/old.py", "zz/new.py")
-    id = by_hand.agreed(max_rounds=9)
+    id = manual.agreed(max_rounds=9)
     world.write("zz/new.py", "rewritten = 1\n")
-    by_hand.reply(id)
+    manual.reply(id)
     assert {"-old_19 = 19", "+rewritten = 1"} <= set(read_to_the_end(id))
 
 
 def test_a_binary_file_that_becomes_text_is_shown(world):
     world.write("notes", b"\0\1\2")
-    id = by_hand.agreed()
+    id = manual.agreed()
     world.write("notes", "a note\n")
-    by_hand.reply(id)
+    manual.reply(id)
     assert shown(id) == ["+a note"]

@@ -1,12 +1,14 @@
 """The index as the source."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers, calls, finding, returns
 from tests.support.scope import refusal, scope
 from tests.support.world import BUGGY, FIXED
 
-STAGED = api.Scope(staged=True)
+STAGED = Scope(staged=True)
 
 
 def stage(world, name, text):
@@ -55,20 +57,20 @@ def test_a_hook_is_shown_the_index_that_git_gave_it(world):
 
 def test_a_later_round_keeps_its_base_though_the_first_was_committed(world):
     stage(world, "calc.py", f"{BUGGY}# Sums.\n")
-    id = by_hand.objected(scope=STAGED)
+    id = manual.objected(scope=STAGED)
     world.git("commit", "-qm", "Too soon")
     stage(world, "calc.py", f"{FIXED}# Sums.\n")
-    snapshot = by_hand.reply(id, fixed=["F1"]).snapshot
+    snapshot = manual.reply(id, fixed=["F1"]).snapshot
     assert (snapshot.whole.additions, snapshot.since.additions) == (3, 2)
 
 
 def test_an_agreement_is_stale_while_more_is_staged_but_not_once_it_is_committed(world):
     stage(world, "sums.py", "one\n")
-    session = api.get(by_hand.agreed(scope=STAGED)).session
+    session = queries.get(world.store, manual.agreed(scope=STAGED)).session
     stage(world, "more.py", "one\n")
-    assert api.stale(session) == ["more.py"]
+    assert staleness.stale(world.store, session) == ["more.py"]
     world.git("commit", "-qm", "Sums", "sums.py")
-    assert api.stale(session) == []
+    assert staleness.stale(world.store, session) == []
 
 
 def fixing(world, old, new):
@@ -101,16 +103,16 @@ def test_auto_stops_where_its_edit_is_mixed_with_an_unstaged_one(world):
 
 def test_an_agreed_revert_is_not_taken_for_committed(world):
     world.git("revert", "--no-commit", "HEAD")
-    session = api.get(by_hand.agreed(scope=STAGED)).session
+    session = queries.get(world.store, manual.agreed(scope=STAGED)).session
     stage(world, "more.py", "one\n")
-    assert api.stale(session) == ["more.py"]
+    assert staleness.stale(world.store, session) == ["more.py"]
 
 
 def test_a_later_round_leaves_out_what_a_pull_brought_in(world):
     stage(world, "calc.py", f"{BUGGY}# Sums.\n")
-    id = by_hand.objected(scope=STAGED)
+    id = manual.objected(scope=STAGED)
     stage(world, "theirs.py", "one\n")
     world.git("commit", "-qm", "Their work", "theirs.py")
     stage(world, "calc.py", f"{FIXED}# Sums.\n")
-    by_hand.reply(id, fixed=["F1"])
-    assert [file.path for file in api.files(id, 2, "whole")] == ["calc.py"]
+    manual.reply(id, fixed=["F1"])
+    assert [file.path for file in queries.files(world.store, id, 2, "whole")] == ["calc.py"]

@@ -2,8 +2,11 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import checking
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries, start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.scope import main_has, refusal, scope
 
 FILE, SETTINGS = ".negotiator.toml", 'exclude = ["*.lock"]\nmax_rounds = 2\ntest = "make test"\n'
@@ -15,7 +18,7 @@ def on_main(world, text, name=FILE):
 
 
 def started(**options):
-    return api.get(by_hand.start(**options)).as_json()
+    return queries.get(default_store(), manual.start(**options)).as_json()
 
 
 def configure(world, monkeypatch, text):
@@ -26,7 +29,7 @@ def configure(world, monkeypatch, text):
 @pytest.mark.parametrize("source", [{}, {"commit": "HEAD"}, {"range": "HEAD~1.."}, {"staged": True, "base_ref": "@~"}])
 def test_it_applies_to_every_source(world, source):
     on_main(world, SETTINGS)
-    session = started(scope=api.Scope(**source))
+    session = started(scope=Scope(**source))
     assert (session["max_rounds"], session["exclude"], session["notices"]) == (2, ["*.lock"], [])
 
 
@@ -61,7 +64,7 @@ def test_a_branch_cannot_exclude_its_own_files(world, source):
     world.commit({FILE: 'exclude = ["*.py"]\n'})
     world.commit({"evil.py": "one\n"})
     world.write("evil.py", "two\n")
-    preview = api.preview(api.Scope(**source))
+    preview = start.preview(world.store, Scope(**source))
     assert "evil.py" in [file.path for file in preview.files]
     assert "this copy is ignored" in preview.warnings[0]
 
@@ -110,7 +113,10 @@ def test_the_change_that_fixes_it_is_reviewed_and_excludes_none_of_its_own_files
     on_main(world, "exclude = [")
     world.commit({FILE: SETTINGS})
     assert "a.lock" in scope().files
-    assert "broken" in api.get(by_hand.agreed()).as_json()["notices"][0] and api.check(world.repo).passed
+    assert (
+        "broken" in queries.get(world.store, manual.agreed()).as_json()["notices"][0]
+        and checking.check(world.store, world.repo).passed
+    )
 
 
 def test_a_fix_on_the_default_branch_applies_to_a_branch_from_before_it(world):
@@ -127,6 +133,6 @@ def test_a_change_that_breaks_it_is_stopped_before_it_stops_everyone(world):
 
 
 def test_a_later_round_that_breaks_it_is_stopped_too(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.write(FILE, "exclude = [")
-    assert "line 1" in refusal(by_hand.reply, id, fixed=["F1"]).message
+    assert "line 1" in refusal(manual.reply, id, fixed=["F1"]).message

@@ -5,53 +5,53 @@ import shutil
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.scope import refusal
 from tests.support.world import FIXED
 
 
 def test_every_round_still_shows_after_git_has_collected_the_branch(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.write("calc.py", FIXED)
-    by_hand.reply(id, fixed=["F1"])
+    manual.reply(id, fixed=["F1"])
     world.git("switch", "-qf", "main")
     world.git("branch", "-D", "feature")
     world.git("reflog", "expire", "--expire=now", "--all")
     world.git("gc", "-q", "--prune=now")
-    assert b"+    return a / b\n" in api.patch(*api.files(id, 1, "whole"))
-    assert b"+    if b == 0:\n" in api.patch(*api.files(id, 2, "since"))
+    assert b"+    return a / b\n" in queries.patch(world.store, *queries.files(world.store, id, 1, "whole"))
+    assert b"+    if b == 0:\n" in queries.patch(world.store, *queries.files(world.store, id, 2, "since"))
 
 
 def test_committing_a_fix_keeps_the_base(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.commit({"calc.py": FIXED})
-    first, second = by_hand.reply(id, fixed=["F1"]).snapshots
+    first, second = manual.reply(id, fixed=["F1"]).snapshots
     assert first.base_commit == second.base_commit
 
 
 def test_a_rebase_moves_the_base(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.commit({"calc.py": FIXED})
-    by_hand.reply(id, fixed=["F1"])
-    by_hand.review(id, rulings={"F1": "upheld"})
+    manual.reply(id, fixed=["F1"])
+    manual.review(id, rulings={"F1": "upheld"})
     world.git("switch", "-q", "main")
     moved = world.commit({"theirs.py": "1\n"})
     world.git("rebase", "-q", "main", "feature")
-    third = by_hand.reply(id, pushback={"F1": "No."}).snapshot
+    third = manual.reply(id, pushback={"F1": "No."}).snapshot
     assert (third.base_commit, third.whole.files, third.since.files) == (moved, 1, 0)
 
 
 def test_a_new_round_on_another_branch_is_refused(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.git("switch", "-q", "main")
-    assert refusal(by_hand.reply, id, fixed=["F1"]).code == "wrong_branch"
+    assert refusal(manual.reply, id, fixed=["F1"]).code == "wrong_branch"
 
 
 @pytest.fixture
 def orphan(world):
     """The id of a session whose repository has been deleted."""
-    id = by_hand.objected()
+    id = manual.objected()
     os.chdir(world.home)
     shutil.rmtree(world.repo)
     return id

@@ -11,16 +11,16 @@ from contextlib import closing
 import psutil
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.store import db
-from tests.support import by_hand
+from review_negotiator.core.store import database
+from review_negotiator.core.usecases import moves, queries
+from tests.support import manual
 from tests.support.scope import refusal
 from tests.support.world import finish
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(world):
     world.run("list")
-    path = world.state / db.FILE
+    path = world.state / database.FILE
     with closing(sqlite3.connect(path)) as store:
         store.execute("PRAGMA user_version = 999")
     before = hashlib.sha256(path.read_bytes()).digest()
@@ -31,9 +31,9 @@ def test_a_store_from_a_newer_release_is_refused_untouched(world):
 
 def test_a_file_that_is_no_store_is_refused_untouched(world):
     world.state.mkdir()
-    (world.state / db.FILE).write_text("not a database, but long enough to look like one " * 9)
+    (world.state / database.FILE).write_text("not a database, but long enough to look like one " * 9)
     assert "is damaged" in world.run("list").err
-    assert (world.state / db.FILE).read_text().startswith("not a")
+    assert (world.state / database.FILE).read_text().startswith("not a")
 
 
 def test_the_state_folder_is_private(world):
@@ -50,18 +50,18 @@ def test_deleting_a_session_frees_its_disk_space(world):
     def used():
         return sum(path.stat().st_size for path in world.state.rglob("*") if path.is_file())
 
-    kept = by_hand.agreed()
+    kept = manual.agreed()
     world.write("noise.bin", os.urandom(5 * 2**20))
-    id = by_hand.start()
+    id = manual.start()
     assert used() > 5 * 2**20
     world.run("delete", id)
-    assert used() < 2**19 and [view.id for view in api.listing(None)[0]] == [kept]
+    assert used() < 2**19 and [view.id for view in queries.listing(world.store, None)[0]] == [kept]
 
 
 @pytest.mark.parametrize("fault", ["full", "read-only"])
 def test_a_write_that_the_disk_refuses_loses_nothing(world, fault):
-    id = by_hand.objected(plan="A plan.")
-    before = api.get(id).as_json()
+    id = manual.objected(plan="A plan.")
+    before = queries.get(world.store, id).as_json()
     if fault == "full":  # no file may grow past this size
         options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))}
     else:
@@ -72,27 +72,33 @@ def test_a_write_that_the_disk_refuses_loses_nothing(world, fault):
     for path in (world.state, *world.state.iterdir()):
         path.chmod(0o700)
     assert result.code == 2 and str(world.state) in result.err and "Nothing was changed" in result.err
-    assert api.get(id).as_json() == before and by_hand.reply(id, "Again.", disposition="pushback").round == 2
+    assert (
+        queries.get(world.store, id).as_json() == before
+        and manual.reply(id, "Again.", disposition="pushback").round == 2
+    )
 
 
 def test_a_program_that_is_already_running_writes_nothing_once_a_newer_release_has_migrated(world):
-    id = by_hand.objected()
-    with closing(sqlite3.connect(world.state / db.FILE)) as store:
+    id = manual.objected()
+    with closing(sqlite3.connect(world.state / database.FILE)) as store:
         store.execute("PRAGMA user_version = 999")
-        assert refusal(api.close, id).code == "store_too_new"
+        assert refusal(moves.close, world.store, id).code == "store_too_new"
         assert store.execute("SELECT status FROM sessions").fetchall() == [("awaiting_proposer",)]
 
 
 def test_the_first_release_cannot_overwrite_a_session_that_this_one_wrote(world):
-    id = by_hand.objected()
-    as_it_would_save_it = api.get(id).session.model_dump_json()
-    with closing(sqlite3.connect(world.state / db.FILE)) as store, pytest.raises(sqlite3.Error, match="newer release"):
+    id = manual.objected()
+    as_it_would_save_it = queries.get(world.store, id).session.model_dump_json()
+    with (
+        closing(sqlite3.connect(world.state / database.FILE)) as store,
+        pytest.raises(sqlite3.Error, match="newer release"),
+    ):
         store.execute("UPDATE sessions SET document = ?", (as_it_would_save_it,))
 
 
 def test_a_thread_that_ends_leaves_no_file_open(world):
     def open_files_after_a_thread():
-        thread = threading.Thread(target=api.listing, args=[None])
+        thread = threading.Thread(target=queries.listing, args=[world.store, None])
         thread.start()
         thread.join()
         return psutil.Process().num_fds()

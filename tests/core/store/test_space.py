@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 
 DISK_MEGABYTES = 32
 # In a mount namespace of its own, this moves the state folder to a small disk, fills that up, and deletes a session.
@@ -25,11 +25,11 @@ negotiator list --json
 
 @pytest.mark.parametrize("left_free", [0, 300_000])
 def test_delete_frees_space_on_a_full_disk(world, left_free):
-    kept = by_hand.agreed()
+    kept = manual.agreed()
     world.write("noise.bin", os.urandom(3 * 2**20))
     for number in range(300):
         world.write(f"many/{number}.txt", os.urandom(1000).hex())
-    large = by_hand.start()
+    large = manual.start()
     (disk := world.folder / "disk").mkdir()
     variables = {"DISK": str(disk), "LEFT_FREE": str(left_free), "SESSION": large}
     variables["PATH"] = f"{world.bin}{os.pathsep}{os.defpath}"

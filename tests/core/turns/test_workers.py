@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.store import db, turns
+from review_negotiator.core.store import turns
+from review_negotiator.core.usecases import queries
 from tests.support.model_server import Gate, answers
 from tests.support.world import finish, until
 
@@ -27,9 +27,9 @@ def test_a_reused_pid_is_neither_believed_nor_signalled(world):
     os.kill(session["turn"]["pid"], signal.SIGKILL)
     until(lambda: not world.processes())
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
-        with db.writing() as store:
-            turn = turns.running(store, session["session_id"])
-            turns.save(store, turn.model_copy(update={"pid": stranger.pid}))
+        with world.store.writing() as db:
+            turn = turns.running(db, session["session_id"])
+            turns.save(db, turn.model_copy(update={"pid": stranger.pid}))
         assert world.run("cancel", "--json").json["turn"]["error"]["code"] == "worker_lost"
         assert stranger.poll() is None
 
@@ -49,7 +49,7 @@ def test_an_answer_that_comes_after_the_end_is_not_posted(world, command, status
     session, gate = world.held_turn()
     os.kill(session["turn"]["pid"], signal.SIGSTOP)  # so that the answer is in hand before it hears of the end
     ending = world.spawn(command)
-    until(lambda: not api.get(session["session_id"]).running)
+    until(lambda: not queries.get(world.store, session["session_id"]).running)
     gate.release()
     os.kill(session["turn"]["pid"], signal.SIGCONT)
     finish(ending)

@@ -3,7 +3,9 @@
 import re
 import shutil
 
-from review_negotiator.core import api
+from review_negotiator.core.consensus import brief
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import consensus, queries
 from review_negotiator.demo.debate import PLAN
 from tests.faults.jobs.job import TurnJob
 from tests.support.consensus import by_task, reports
@@ -23,8 +25,8 @@ class Consensus(TurnJob):
         return by_task(request)
 
     def prepare(self):
-        for run in api.consensus_runs(self.repo, 100):
-            api.delete_consensus(run.id)
+        for run in queries.consensus_runs(default_store(), self.repo, 100):
+            consensus.delete_consensus(default_store(), run.id)
         shutil.rmtree(self.repo / ".tmp", ignore_errors=True)
         self.reports, self.plan_file = reports(self.world, "issue-7-"), self.repo / ".tmp/issue-7-consensus.md"
         self.earlier_plan = self.random.choice([None, _EARLIER_PLAN])
@@ -35,18 +37,18 @@ class Consensus(TurnJob):
         return path.startswith(".tmp/")
 
     def brief(self):
-        return api.brief_from_arguments(self.reports, self.repo)
+        return brief.from_arguments(self.reports, self.repo)
 
     def start(self):
         if turns := self.turns():
-            return api.rerun_consensus(turns[-1].id).turn
-        return api.start_consensus(self.brief(), self.repo).turn
+            return consensus.rerun_consensus(default_store(), turns[-1].id).turn
+        return consensus.start_consensus(default_store(), self.brief(), self.repo).turn
 
     def command(self):
         return "consensus", *self.reports
 
     def turns(self):
-        return [run.turn for run in reversed(api.consensus_runs(self.repo, 100))]
+        return [run.turn for run in reversed(queries.consensus_runs(default_store(), self.repo, 100))]
 
     def check_done(self):
         assert self.plan_file.read_text().strip() == PLAN.strip()
@@ -64,7 +66,7 @@ class Debate(Consensus):
     victims = ("worker", "agent")
 
     def brief(self):
-        return api.brief_from_feature("Dark mode", issue=7)
+        return brief.from_feature("Dark mode", issue=7)
 
     def prepare(self):
         super().prepare()

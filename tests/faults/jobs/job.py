@@ -8,8 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from review_negotiator.core import api
-from review_negotiator.core.store import db
+from review_negotiator.core.store.database import default_store
 from review_negotiator.core.turns import control
 from tests.support.world import fingerprint, until
 
@@ -92,7 +91,7 @@ class Job:
             if moment < _BEFORE_THE_END:
                 self._wait_for(worker, moment / _BEFORE_THE_END * self.seconds)
             else:  # it cleans up after its turn has ended, too briefly for a timed kill to find
-                while control.get(turn.id).running:
+                while control.get(default_store(), turn.id).running:
                     time.sleep(0.002)
             return _kill(worker)
         return False
@@ -127,8 +126,8 @@ class Job:
     def check_nothing_is_left_or_harmed(self):
         """Call it once no turn runs."""
         until(lambda: not self.world.processes())
-        with db.reading() as store:
-            assert store.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+        with default_store().reading() as db:
+            assert db.execute("PRAGMA quick_check").fetchall() == [("ok",)]
         until(self._has_no_turn_folder)  # a killed worker holds its lock a moment longer than it shows as a process
         differing = {path for path, _ in fingerprint(self.repo).items() ^ self._repository.items()}
         changed = sorted(path for path in differing if not self.may_change(path))
@@ -196,7 +195,7 @@ class TurnJob(Job):
     def finish(self):
         if self._kills:
             earlier = self.turns()
-            list(api.follow(self.start().id))
+            list(control.follow(default_store(), self.start().id))
             assert self._check(earlier, victim=None, timed=True), "the job could not be run again"
 
     def _check(self, earlier, victim, timed):

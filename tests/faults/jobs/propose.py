@@ -1,8 +1,11 @@
 """`auto` and `auto --only`, with Codex or Claude, on code or on a plan in a file."""
 
-from review_negotiator.core import api
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import personal, queries, scheduling
+from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob, has_used_a_tool
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers, calls, finding, returns, shell
 from tests.support.world import BUGGY, FIXED
 
@@ -28,15 +31,15 @@ class _Propose(TurnJob):
 
     def prepare(self):
         proposer = self.random.choice(["codex", "claude"])
-        self.choice = api.AgentChoice(proposer=proposer, reviewer="codex:reviewer")
+        self.choice = AgentChoice(proposer=proposer, reviewer="codex:reviewer")
         self.is_plan = self.random.random() < 1 / 3
         self.world.write("calc.py", BUGGY)
         plan = self.world.write("plan.md", _PLAN)
         place = {"file": None, "line": 1, "quote": "Drop"} if self.is_plan else {}
-        scope = api.Scope(plan_file=plan) if self.is_plan else api.Scope()
-        self.id = by_hand.start(scope=scope, choice=self.choice)
-        by_hand.review(self.id, findings=[finding(**place), finding("Slow", **place)], author="codex:reviewer")
-        self.before = api.get(self.id).session
+        scope = Scope(plan_file=plan) if self.is_plan else Scope()
+        self.id = manual.start(scope=scope, choice=self.choice)
+        manual.review(self.id, findings=[finding(**place), finding("Slow", **place)], author="codex:reviewer")
+        self.before = queries.get(default_store(), self.id).session
 
     def may_change(self, path):
         if self.is_plan:
@@ -44,7 +47,7 @@ class _Propose(TurnJob):
         return path == "calc.py" or path.startswith("calc.py.tmp.")  # an agent that is killed mid-write leaves that
 
     def turns(self):
-        return api.get(self.id).turns
+        return queries.get(default_store(), self.id).turns
 
     def check_done(self):
         name, text = ("plan.md", _REVISED) if self.is_plan else ("calc.py", FIXED)
@@ -52,11 +55,11 @@ class _Propose(TurnJob):
 
     def check_not_done(self):
         self._check_no_move_was_made()
-        assert api.draft(self.id) is None
+        assert personal.draft(default_store(), self.id) is None
         assert (self.repo / "plan.md").read_text() in (_PLAN, _REVISED)
 
     def _check_no_move_was_made(self):
-        session = api.get(self.id).session
+        session = queries.get(default_store(), self.id).session
         assert (session.status, session.round, session.messages) == ("awaiting_proposer", 1, self.before.messages)
         assert [(it.id, it.state) for it in session.findings] == [("F1", "open"), ("F2", "open")]
 
@@ -65,7 +68,7 @@ class Auto(_Propose):
     name = "auto"
 
     def start(self):
-        return api.run_turn(self.id, auto=True).turn
+        return scheduling.run_turn(default_store(), self.id, auto=True).turn
 
     def command(self):
         return "auto", self.id
@@ -73,7 +76,7 @@ class Auto(_Propose):
     def check_done(self):
         """The transaction that posts the answer also starts the review, so no kill can come between them."""
         super().check_done()
-        session = api.get(self.id).session
+        session = queries.get(default_store(), self.id).session
         assert (session.status, session.round, len(session.messages)) == ("agreed", 2, 4), self.turns()[-1]
         assert {it.finding: it.disposition for it in session.messages[2].responses} == _RESPONSES
 
@@ -82,7 +85,7 @@ class Hand(_Propose):
     name = "auto --only"
 
     def start(self):
-        return api.hand(self.id, list(_RESPONSES)).turn
+        return scheduling.hand(default_store(), self.id, list(_RESPONSES)).turn
 
     def command(self):
         return "auto", self.id, "--only", ",".join(_RESPONSES)
@@ -90,4 +93,6 @@ class Hand(_Propose):
     def check_done(self):
         super().check_done()
         self._check_no_move_was_made()
-        assert {id: it.disposition for id, it in api.draft(self.id).responses.items()} == _RESPONSES
+        assert {
+            id: it.disposition for id, it in personal.draft(default_store(), self.id).responses.items()
+        } == _RESPONSES

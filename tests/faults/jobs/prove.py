@@ -2,10 +2,13 @@
 
 import psutil
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation.proof import states
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.rules.proof import states
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import proofs, queries, scheduling
+from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.proving import commanding
 from tests.support.world import until
@@ -19,17 +22,17 @@ class Prove(TurnJob):
     name = "prove"
 
     def prepare(self):
-        scope = self.random.choice([api.Scope(), api.Scope(commit="HEAD")])
-        self.id = by_hand.objected(*_FINDINGS, scope=scope)
+        scope = self.random.choice([Scope(), Scope(commit="HEAD")])
+        self.id = manual.objected(*_FINDINGS, scope=scope)
 
     def start(self):
-        return api.prove(self.id)
+        return proofs.prove(default_store(), self.id)
 
     def command(self):
         return "prove", self.id
 
     def turns(self):
-        return api.get(self.id).proofs
+        return queries.get(default_store(), self.id).proofs
 
     def kill_one(self, victim):
         self._victim = victim
@@ -46,7 +49,7 @@ class Prove(TurnJob):
 
     def check_done(self):
         self._check_runs()
-        session = api.get(self.id).session
+        session = queries.get(default_store(), self.id).session
         for finding in self._reviewers_findings():
             assert finding.runs, f"{finding.id} was not run"
             if states.latest(session, finding).state == "could_not_run":
@@ -55,7 +58,7 @@ class Prove(TurnJob):
 
     def check_not_done(self):
         self._check_runs()
-        view = api.get(self.id)
+        view = queries.get(default_store(), self.id)
         assert (view.state, view.turn) == ("your move", None)
 
     def _check_runs(self):
@@ -64,7 +67,9 @@ class Prove(TurnJob):
 
     def _reviewers_findings(self):
         """Leave out the finding that the tests raise when a kill keeps them from running."""
-        return [finding for finding in api.get(self.id).session.findings if not finding.is_from_tests]
+        return [
+            finding for finding in queries.get(default_store(), self.id).session.findings if not finding.is_from_tests
+        ]
 
 
 class ProvedReview(Prove):
@@ -75,16 +80,16 @@ class ProvedReview(Prove):
         return answers("request_changes", findings=_FINDINGS)
 
     def prepare(self):
-        self.id = by_hand.start(choice=api.AgentChoice(prove=True, test=_PASSES))
+        self.id = manual.start(choice=AgentChoice(prove=True, test=_PASSES))
 
     def start(self):
         """A kill after the verdict leaves only the new reproductions to run."""
-        if api.get(self.id).session.current_review:
-            return api.prove(self.id)
-        return api.run_turn(self.id).turn
+        if queries.get(default_store(), self.id).session.current_review:
+            return proofs.prove(default_store(), self.id)
+        return scheduling.run_turn(default_store(), self.id).turn
 
     def turns(self):
-        view = api.get(self.id)
+        view = queries.get(default_store(), self.id)
         return [*view.turns, *view.proofs]
 
     def check_done(self):
@@ -93,9 +98,9 @@ class ProvedReview(Prove):
 
     def check_not_done(self):
         self._check_runs()
-        view = api.get(self.id)
-        assert view.session.round == 1 and bool(view.setback) != bool(view.session.current_review)
+        view = queries.get(default_store(), self.id)
+        assert view.session.round == 1 and bool(view.failed_turn) != bool(view.session.current_review)
 
     def _check_runs(self):
         super()._check_runs()
-        assert "failed" not in {run.result for run in api.get(self.id).session.test_runs}
+        assert "failed" not in {run.result for run in queries.get(default_store(), self.id).session.test_runs}

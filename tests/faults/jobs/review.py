@@ -9,9 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
-from review_negotiator.core import api
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.turns import control
+from review_negotiator.core.usecases import personal, queries, scheduling
 from tests.faults.jobs.job import Job, has_used_a_tool
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import answers, finding, shell
 from tests.support.parts import part_of, write_parts
 from tests.support.terminal import Terminal
@@ -47,23 +51,23 @@ class Review(Job):
         return answers("request_changes", findings=[finding()]) if place == 0 else answers("approve")
 
     def look(self):
-        api.get(self.id)
+        queries.get(default_store(), self.id)
 
     def _add_work(self, round):
         write_parts(self.world, _PARTS, f"r/{round}")
         self.note_repository()
 
     def _finish_round(self):
-        list(api.follow(api.run_turn(self.id).turn.id))
+        list(control.follow(default_store(), scheduling.run_turn(default_store(), self.id).turn.id))
 
     def kill_one(self, victim):
-        if self.id is None or api.get(self.id).session.round >= _ROUNDS - 3:
+        if self.id is None or queries.get(default_store(), self.id).session.round >= _ROUNDS - 3:
             shutil.rmtree(self.world.repo / "r", ignore_errors=True)
             self._add_work(1)
-            self.id = by_hand.start(max_rounds=_ROUNDS, choice=api.AgentChoice(reviewer=",".join(_PANEL)))
+            self.id = manual.start(max_rounds=_ROUNDS, choice=AgentChoice(reviewer=",".join(_PANEL)))
             self._finish_round()
-            self.seconds = api.get(self.id).turn.seconds
-        round = api.get(self.id).session.round
+            self.seconds = queries.get(default_store(), self.id).turn.seconds
+        round = queries.get(default_store(), self.id).session.round
         self._add_work(round + 1)
         over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 2 * self.seconds)
         with ThreadPoolExecutor() as pool:
@@ -79,21 +83,21 @@ class Review(Job):
         return killed
 
     def _post(self, id, token, answering=None):
-        by_hand.reply(id, token, disposition="pushback", answering=answering)
+        manual.reply(id, token, disposition="pushback", answering=answering)
         self.acknowledged[token] = id
 
     def _write_elsewhere(self, over, prefix):
-        id = by_hand.objected(finding(file=None), plan="A plan.", max_rounds=100)
+        id = manual.objected(finding(file=None), plan="A plan.", max_rounds=100)
         for number in range(90):
             self._post(id, f"{prefix}{number}")
-            by_hand.review(id, rulings={"F1": "upheld"})
+            manual.review(id, rulings={"F1": "upheld"})
             if over.wait(0.25):
                 return
 
     def _compete(self, over, delay, token, round):
         """A rival for the very round that the victim answers. A later one would have no new work, and so one part."""
         if not over.wait(delay):
-            with suppress(api.Refusal):
+            with suppress(Refusal):
                 self._post(self.id, token, answering=round)
 
     def _cli(self, token, moment):
@@ -103,9 +107,9 @@ class Review(Job):
         return killed
 
     def _turn(self, token):
-        with suppress(api.Refusal):
+        with suppress(Refusal):
             self._post(self.id, token)
-        return api.run_turn(self.id).running
+        return scheduling.run_turn(default_store(), self.id).running
 
     def _worker(self, token, moment):
         turn = self._turn(token)
@@ -148,11 +152,16 @@ class Review(Job):
                 self.acknowledged[token] = self.id
 
     def _dashboard(self, token, moment):
-        api.save_draft(self.id, None)
+        personal.save_draft(default_store(), self.id, None)
         with Terminal(["negotiator", "open", self.id], self.world.env, self.world.repo, (80, 24)) as screen:
 
             def reached(text):
-                screen.until(lambda: text in screen.text or api.get(self.id).session.status != "awaiting_proposer")
+                screen.until(
+                    lambda: (
+                        text in screen.text
+                        or queries.get(default_store(), self.id).session.status != "awaiting_proposer"
+                    )
+                )
                 return text in screen.text
 
             looked_over = False
@@ -163,22 +172,22 @@ class Review(Job):
             time.sleep(moment % 0.1 * 5)
             screen.process.kill()
         if looked_over:
-            kept = api.draft(self.id) or api.get(self.id).session
+            kept = personal.draft(default_store(), self.id) or queries.get(default_store(), self.id).session
             assert token in kept.model_dump_json(), "what was typed is in neither the draft nor the record"
         return screen.process.returncode < 0
 
     def _check(self, victim):
-        until(lambda: not api.get(self.id).running)
+        until(lambda: not queries.get(default_store(), self.id).running)
         self.check_nothing_is_left_or_harmed()
-        view = api.get(self.id)
+        view = queries.get(default_store(), self.id)
         self._check_messages({self.id, *self.acknowledged.values()})
-        if view.setback:
-            self.check_failure(view.setback, victim)
+        if view.failed_turn:
+            self.check_failure(view.failed_turn, victim)
         elif view.turn.calls == len(_READINGS):
             self.note_duration(view.turn)
         if view.session.status == "awaiting_reviewer":  # it is not stuck: the round can be run again
             self._check_rerun(view.session)
-        assert api.get(self.id).session.status == "awaiting_proposer"
+        assert queries.get(default_store(), self.id).session.status == "awaiting_proposer"
         self.world.codex.requests.clear()
 
     def _check_rerun(self, session):
@@ -187,10 +196,10 @@ class Review(Job):
         self.world.codex.requests.clear()
         self._finish_round()
         assert set(map(_reading_of, self.world.codex.requests)) == set(_READINGS) - kept
-        assert len(api.get(self.id).session.messages[-1].readings) == len(_READINGS)
+        assert len(queries.get(default_store(), self.id).session.messages[-1].readings) == len(_READINGS)
 
     def _check_messages(self, ids):
-        sessions = {id: api.get(id).session for id in ids}
+        sessions = {id: queries.get(default_store(), id).session for id in ids}
         said = Counter((id, m.body) for id, it in sessions.items() for m in it.messages[2::2])
         assert [token for token, id in self.acknowledged.items() if said[id, token] != 1] == []
         assert all(len(it.messages) in (2 * it.round - 1, 2 * it.round) for it in sessions.values())

@@ -5,9 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.tui.models import polling, stale_watch
-from tests.support import by_hand
+from tests.support import manual
 
 LOOK_SECONDS = 2
 
@@ -21,7 +24,7 @@ def machine(monkeypatch):
         machine.cpu_of_children += LOOK_SECONDS
         return []
 
-    monkeypatch.setattr(api, "stale", costly_look, raising=False)
+    monkeypatch.setattr(staleness, "stale", costly_look)
     monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=lambda: machine.now))
     monkeypatch.setattr(os, "times", lambda: os.times_result((0, 0, machine.cpu_of_children, 0, 0)))
     return machine
@@ -29,7 +32,7 @@ def machine(monkeypatch):
 
 async def looks_in_an_hour(machine, in_use):
     watch = stale_watch.StaleWatch(on_change=lambda: None)
-    watch.follow(api.get(by_hand.agreed()).session)
+    watch.follow(queries.get(default_store(), manual.agreed()).session)
     for _ in range(3600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now if in_use else 0):
@@ -47,9 +50,9 @@ async def test_someone_who_is_using_the_dashboard_gets_a_look_each_minute(world,
 
 async def test_github_is_asked_once_a_minute_however_little_that_costs(world, github, machine, monkeypatch):
     looks = []
-    monkeypatch.setattr(api, "stale", lambda _: looks.append(machine.now) or [])
+    monkeypatch.setattr(staleness, "stale", lambda _: looks.append(machine.now) or [])
     watch = stale_watch.StaleWatch(on_change=lambda: None)
-    watch.follow(api.get(by_hand.agreed(scope=api.Scope(pull_request="7"))).session)
+    watch.follow(queries.get(world.store, manual.agreed(scope=Scope(pull_request="7"))).session)
     for _ in range(600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now):

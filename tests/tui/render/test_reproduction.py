@@ -1,4 +1,4 @@
-from review_negotiator.core.negotiation.reproduction import Run
+from review_negotiator.core.model.finding import Run
 from review_negotiator.tui.render import reproduction
 from tests.tui.render.test_writing import THEME
 

@@ -2,8 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.model.answer import Answer
+from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
 from tests.support.world import FIXED
@@ -16,22 +18,24 @@ def fenced(name):
 
 
 async def test_a_card_shows_bare_code_as_written(world):
-    id = by_hand.objected(finding("In __init__.py", body="See __main__.py and a*b*c.", suggestion=SUGGESTION))
+    id = manual.objected(finding("In __init__.py", body="See __main__.py and a*b*c.", suggestion=SUGGESTION))
     async with dashboard(id) as screen:
         await screen.sees("In __init__.py", "See __main__.py and a*b*c.", f"Suggestion: {SUGGESTION}")
 
 
 async def test_a_card_shows_a_replacement_as_written(world):
-    async with dashboard(by_hand.objected(finding(replacement=SUGGESTION))) as screen:
+    async with dashboard(manual.objected(finding(replacement=SUGGESTION))) as screen:
         await screen.sees("In place of the quote", f"+ {SUGGESTION}")
 
 
 async def test_a_fenced_block_is_code_in_a_suggestion_and_in_either_kind_of_ruling(world):
-    id = by_hand.objected(finding(suggestion=fenced("suggested")), max_rounds=2)
-    by_hand.reply(id, pushback={"F1": "No."})
+    id = manual.objected(finding(suggestion=fenced("suggested")), max_rounds=2)
+    manual.reply(id, pushback={"F1": "No."})
     ruling = {"finding": "F1", "ruling": "upheld", "reason": fenced("upheld")}
-    api.post_answer(id, api.Answer(verdict="request_changes", summary="No.", rulings=[ruling], findings=[]), "codex")
-    api.decide(id, "reviewer", fenced("decided"))
+    moves.post_answer(
+        world.store, id, Answer(verdict="request_changes", summary="No.", rulings=[ruling], findings=[]), "codex"
+    )
+    moves.decide(world.store, id, "reviewer", fenced("decided"))
     code = ["      suggested()", "      upheld()", "      decided()"]
     async with dashboard(id, (160, 60)) as screen:
         await screen.sees("final position", *code, without="```")
@@ -40,20 +44,20 @@ async def test_a_fenced_block_is_code_in_a_suggestion_and_in_either_kind_of_ruli
 
 
 async def test_a_deadlock_shows_all_of_a_title_that_is_too_long_for_its_border(world):
-    id = by_hand.objected(finding("A long title " * 8 + "ends here"), max_rounds=1)
+    id = manual.objected(finding("A long title " * 8 + "ends here"), max_rounds=1)
     async with dashboard(id, (80, 24)) as screen:
         await screen.sees("final position", "ends here")
 
 
 async def test_a_skipped_file_keeps_its_name_in_a_narrow_list(world):
     world.write("deep/" * 20 + "the.lock", "x\n")
-    id = by_hand.start(scope=api.Scope(exclude=["*.lock"]))
+    id = manual.start(scope=Scope(exclude=["*.lock"]))
     async with dashboard(id, (120, 40)) as screen:
         await screen.sees("deep/the.lock skipped")
 
 
 async def test_a_copy_of_the_review_says_that_the_agreement_is_stale(world):
-    async with dashboard(by_hand.agreed()) as screen:
+    async with dashboard(manual.agreed()) as screen:
         world.write("calc.py", FIXED)
         await screen.press("Y")
         await screen.until(lambda: screen.app.clipboard.startswith("## Stale: 1 file changed"))
@@ -61,7 +65,7 @@ async def test_a_copy_of_the_review_says_that_the_agreement_is_stale(world):
 
 @pytest.mark.parametrize("suffix", ["md", "json", "sarif"])
 async def test_an_export_from_the_dashboard_names_what_changed_since_the_agreement(world, suffix):
-    id, exported = by_hand.agreed(), world.home / f"review.{suffix}"
+    id, exported = manual.agreed(), world.home / f"review.{suffix}"
     async with dashboard(id) as screen:
         world.write("calc.py", FIXED)
         await screen.press("x")

@@ -1,4 +1,4 @@
-from review_negotiator.core import api
+from review_negotiator.core.usecases import queries
 from review_negotiator.demo.debate import PLAN, REPORTS
 from tests.support.model_server import Gate, answers, fails, says
 from tests.support.screen import dashboard, use_editor
@@ -41,4 +41,4 @@ async def test_the_plan_as_edited_is_what_gets_published_or_negotiated(world, gi
         await screen.sees("Agreed after 1 round")
     ((_, issue),) = github.issue_changes
     assert (issue["title"], issue["body"]) == ("Keep orders readable while the shop is down", PLAN + "\nEdited.\n")
-    assert api.plan(api.find(None).session) == issue["body"]
+    assert queries.plan(world.store, queries.find(world.store, None).session) == issue["body"]

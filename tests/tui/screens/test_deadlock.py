@@ -1,14 +1,14 @@
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
 
 
 async def test_a_deadlock_opens_on_both_positions_word_for_word(world):
-    id = by_hand.objected(max_rounds=2)
+    id = manual.objected(max_rounds=2)
     async with dashboard(id) as screen:
-        by_hand.reply(id, "Keep `__init__` *as* <is>.", pushback={"F1": "Callers check."})
-        by_hand.review(id, summary="# No.", findings=[finding("Late")], rulings={"F1": "upheld"})
+        manual.reply(id, "Keep `__init__` *as* <is>.", pushback={"F1": "Callers check."})
+        manual.review(id, summary="# No.", findings=[finding("Late")], rulings={"F1": "upheld"})
         await screen.sees("Keep `__init__` *as* <is>.", "# No.", "▶   2      return a / b", "It fails when b is 0.")
         assert any("Callers check." in row and "F1 is upheld." in row for row in screen.rows)
         assert screen.pane("proposer").size == screen.pane("reviewer").size
@@ -17,23 +17,23 @@ async def test_a_deadlock_opens_on_both_positions_word_for_word(world):
 
 
 async def test_a_ruling_on_all_findings_replaces_one_on_a_single_finding(world):
-    id = by_hand.objected(finding(), finding("Other"), max_rounds=1)
-    transcript = api.get(id).session.messages
+    id = manual.objected(finding(), finding("Other"), max_rounds=1)
+    transcript = queries.get(world.store, id).session.messages
     async with dashboard(id, NARROW) as screen:
         await screen.sees("final position")
         await screen.press("1", "enter", *"Fine.", "enter")
         await screen.sees("1 ruled on", "F2 major")
         await screen.press("4", *"No.", "enter")
         await screen.sees("A person ruled for the reviewer: No.")
-    session = api.get(id).session
+    session = queries.get(world.store, id).session
     rulings = [(ruling.finding, ruling.winner, ruling.reason) for ruling in session.decisions]
     assert rulings == [("F1", "proposer", "Fine."), ("F1", "reviewer", "No."), ("F2", "reviewer", "No.")]
     assert (session.status, session.messages) == ("deadlocked", transcript)
 
 
 async def test_another_round_goes_back_to_the_review(world):
-    async with dashboard(id := by_hand.objected(max_rounds=1)) as screen:
+    async with dashboard(id := manual.objected(max_rounds=1)) as screen:
         await screen.sees("final position")
         await screen.press("E")
         await screen.sees("round 1/2  your move", "Scratchpad")
-    assert api.get(id).session.status == "awaiting_proposer"
+    assert queries.get(world.store, id).session.status == "awaiting_proposer"

@@ -2,20 +2,23 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.model.session import Response
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import personal, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import dashboard, store_locked
 from tests.support.terminal import Terminal
 
 
 def drafted(id):
-    draft = api.draft(id)
+    draft = personal.draft(default_store(), id)
     return draft and {finding_id: (it.disposition, it.note) for finding_id, it in draft.responses.items()}
 
 
 async def test_two_dashboards_keep_each_others_edits(world):
-    id = by_hand.objected(finding(), finding("Other"))
+    id = manual.objected(finding(), finding("Other"))
     async with dashboard(id) as screen:
         await screen.press("r")
         with Terminal(["negotiator", "open"], world.env, world.repo) as other:
@@ -25,38 +28,38 @@ async def test_two_dashboards_keep_each_others_edits(world):
         await screen.sees("A long message.", "My reason.")
         await screen.press("f")
         await screen.sees("2 of 2 answered", "saved")
-    assert api.draft(id).body == "A long message."
+    assert personal.draft(world.store, id).body == "A long message."
     assert drafted(id) == {"F1": ("fixed", ""), "F2": ("pushback", "My reason.")}
 
 
 async def test_two_messages_that_are_typed_at_once_are_both_kept(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         with store_locked(world) as other_writer:
             await screen.press("r", "m", *"Mine")
-            theirs = api.Draft(round=1, body="Theirs").model_dump_json()
+            theirs = Draft(round=1, body="Theirs").model_dump_json()
             other_writer.execute("REPLACE INTO drafts VALUES (?, ?)", (id, theirs))
             other_writer.commit()
         await screen.sees("Theirs", "saved")
         await screen.type(" too")
-        await screen.until(lambda: api.draft(id).body == "Theirs\nMine too")
+        await screen.until(lambda: personal.draft(world.store, id).body == "Theirs\nMine too")
 
 
 async def test_sending_keeps_what_another_window_wrote_after_the_last_look(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("f", "ctrl+s")
         await screen.sees("Send (enter)")
-        await screen.until(lambda: api.draft(id))
-        api.save_draft(id, api.draft(id).model_copy(update={"body": "Later."}))
+        await screen.until(lambda: personal.draft(world.store, id))
+        personal.save_draft(world.store, id, personal.draft(world.store, id).model_copy(update={"body": "Later."}))
         await screen.press("enter")
-        await screen.until(lambda: api.get(id).turns)
-    assert (api.draft(id).body, drafted(id)) == ("Later.", {})
+        await screen.until(lambda: queries.get(world.store, id).turns)
+    assert (personal.draft(world.store, id).body, drafted(id)) == ("Later.", {})
 
 
 @pytest.mark.parametrize("keys", ["fu", "f", "rD", ("r", "m", "space", "enter")], ids="".join)
 async def test_a_draft_that_a_command_line_reply_covers_is_not_said_to_be_overtaken(world, keys):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press(*keys, "q")
         await screen.until(lambda: screen.app.return_value)
@@ -71,10 +74,12 @@ async def test_a_draft_that_a_command_line_reply_covers_is_not_said_to_be_overta
 
 
 async def test_a_draft_on_findings_that_are_all_settled_is_not_said_to_be_overtaken(world):
-    id = by_hand.objected()
-    api.save_draft(id, api.Draft(round=1).with_response(api.Response(finding="F1", disposition="pushback", note="No")))
-    by_hand.reply(id, fixed=["F1"])
-    by_hand.review(id, findings=[finding("New")], rulings={"F1": "resolved"})
+    id = manual.objected()
+    personal.save_draft(
+        world.store, id, Draft(round=1).with_response(Response(finding="F1", disposition="pushback", note="No"))
+    )
+    manual.reply(id, fixed=["F1"])
+    manual.review(id, findings=[finding("New")], rulings={"F1": "resolved"})
     async with dashboard(id) as screen:
         await screen.press("f")
         await screen.sees("1 of 1 answered", "saved")

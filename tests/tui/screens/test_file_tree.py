@@ -2,9 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
 from review_negotiator.core.diff.options import ReadingChoices
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves, personal
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
 
@@ -14,7 +15,7 @@ def nested(world):
     """The id of a session whose one finding is in a folder."""
     world.write("src/app/one.py", "first = 1\n")
     world.write("src/app/two.py", "second = 2\n")
-    return by_hand.objected(finding("Deep down", file="src/app/two.py", line=1, quote="second = 2"))
+    return manual.objected(finding("Deep down", file="src/app/two.py", line=1, quote="second = 2"))
 
 
 def listed(screen):
@@ -75,24 +76,30 @@ async def test_a_search_unfolds_the_viewed_file_that_has_the_match(nested):
 async def test_a_file_stays_viewed_until_it_changes(world, nested):
     async with dashboard(nested) as screen:
         await screen.press("shift+tab", "g", "j", "V")
-        await screen.until(lambda: api.reading_choices(nested).viewed)
+        await screen.until(lambda: personal.reading_choices(world.store, nested).viewed)
     world.write("src/app/two.py", "second = 3\n")
-    by_hand.reply(nested, fixed=["F1"])
+    manual.reply(nested, fixed=["F1"])
     async with dashboard(nested) as screen:
         assert [row.split()[:2] for row in listed(screen)[2:]] == [["✓", "one.py"], ["two.py", "●"]]
 
 
 def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(nested):
     none = ReadingChoices()
-    api.save_reading_choices(nested, ReadingChoices(viewed=frozenset("a"), file_filter="src"), none)
-    api.save_reading_choices(nested, ReadingChoices(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none)
-    assert api.reading_choices(nested) == ReadingChoices(False, False, "src", frozenset("ab"), frozenset(["a b/"]))
-    api.delete(nested)
-    assert api.reading_choices(nested) == none
+    personal.save_reading_choices(
+        default_store(), nested, ReadingChoices(viewed=frozenset("a"), file_filter="src"), none
+    )
+    personal.save_reading_choices(
+        default_store(), nested, ReadingChoices(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
+    )
+    assert personal.reading_choices(default_store(), nested) == ReadingChoices(
+        False, False, "src", frozenset("ab"), frozenset(["a b/"])
+    )
+    moves.delete(default_store(), nested)
+    assert personal.reading_choices(default_store(), nested) == none
 
 
 async def test_a_finding_outside_the_diff_highlights_no_file(world):
-    async with dashboard(by_hand.objected(finding(file="README.md", line=1, quote="# calc"))) as screen:
+    async with dashboard(manual.objected(finding(file="README.md", line=1, quote="# calc"))) as screen:
         await screen.press("g")
         assert pointed_at(screen) == ["calc.py"]
         await screen.press("}")

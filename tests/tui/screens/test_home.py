@@ -1,5 +1,7 @@
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.screen import NARROW, dashboard
 from tests.support.slow_github import held, reads_of_the_pull_request
 
@@ -12,10 +14,10 @@ async def test_outside_a_repository_it_says_what_to_do(empty_world):
 
 
 async def test_sessions_that_need_you_come_first_as_they_change(world):
-    waiting = by_hand.start()
+    waiting = manual.start()
     async with dashboard() as screen:
-        done = by_hand.agreed()
-        by_hand.review(waiting, findings=[{"severity": "major", "title": "Wrong", "body": ""}])
+        done = manual.agreed()
+        manual.review(waiting, findings=[{"severity": "major", "title": "Wrong", "body": ""}])
         await screen.sees(done, "your move")
         assert screen.text.index(waiting) < screen.text.index(done)
         await screen.press("enter")
@@ -23,7 +25,7 @@ async def test_sessions_that_need_you_come_first_as_they_change(world):
 
 
 async def test_the_selected_session_is_deleted(world):
-    waiting, done = by_hand.objected(), by_hand.agreed()
+    waiting, done = manual.objected(), manual.agreed()
     async with dashboard() as screen:
         await screen.sees(waiting, done)
         await screen.press("enter")
@@ -32,11 +34,11 @@ async def test_the_selected_session_is_deleted(world):
         await screen.sees(waiting, done)
         await screen.press("j", "D", "enter")
         await screen.sees("1 session")
-    assert [view.id for view in api.listing(None)[0]] == [waiting]
+    assert [view.id for view in queries.listing(world.store, None)[0]] == [waiting]
 
 
 async def test_a_session_that_is_deleted_while_open_leads_back_home(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard() as screen:
         await screen.sees(id)
         await screen.press("enter")
@@ -44,15 +46,15 @@ async def test_a_session_that_is_deleted_while_open_leads_back_home(world):
         await screen.press("r")
         await screen.sees("Disposition")
         await screen.press("?")
-        api.delete(id)
+        moves.delete(world.store, id)
         await screen.sees("No sessions here yet")
 
 
 async def test_home_stays_open_when_the_session_to_delete_is_already_gone(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard() as screen:
         await screen.press("D")
-        api.delete(id)
+        moves.delete(world.store, id)
         await screen.press("enter")
         await screen.sees("There is no session", "No sessions here yet")
         await screen.press("n")
@@ -62,15 +64,15 @@ async def test_home_stays_open_when_the_session_to_delete_is_already_gone(world)
 async def test_sessions_are_told_apart_by_their_source_and_topic(world):
     world.git("commit", "--amend", "-qm", "Divide [bold]two\x1b[2J numbers")
     world.git("add", world.write("new.py", "1\n"))
-    by_hand.start(scope=api.Scope(commit="HEAD"))
-    by_hand.start("My case.", scope=api.Scope(staged=True))
+    manual.start(scope=Scope(commit="HEAD"))
+    manual.start("My case.", scope=Scope(staged=True))
     async with dashboard(size=NARROW) as screen:
         head = world.git("rev-parse", "HEAD")[:8]
         await screen.sees(f"commit {head}  Divide [bold]two␛[2J numbers", "staged on feature  My case.")
 
 
 async def test_a_stale_agreement_is_marked_until_a_visit_finds_it_whole_again(world):
-    by_hand.agreed()
+    manual.agreed()
     extra = world.write("new.py", "1\n")
     async with dashboard(size=NARROW) as screen:
         await screen.sees("! feature ← main", "stale", "1 file changed since the agreement")
@@ -81,9 +83,9 @@ async def test_a_stale_agreement_is_marked_until_a_visit_finds_it_whole_again(wo
 
 
 async def test_only_the_agreements_in_view_are_looked_at_and_each_once(world, monkeypatch):
-    oldest, *newer = (by_hand.agreed() for _ in range(4))
+    oldest, *newer = (manual.agreed() for _ in range(4))
     looked_at = []
-    monkeypatch.setattr(api, "stale", lambda it: looked_at.append(it.session_id) or ["calc.py"], raising=False)
+    monkeypatch.setattr(staleness, "stale", lambda it: looked_at.append(it.session_id) or ["calc.py"])
     async with dashboard(size=(80, 10)) as screen:
         await screen.until(lambda: screen.text.count("! feature") == 3)
         await screen.app.workers.wait_for_complete()
@@ -94,8 +96,8 @@ async def test_only_the_agreements_in_view_are_looked_at_and_each_once(world, mo
 
 
 async def test_waiting_for_github_holds_up_no_other_mark(world, github):
-    by_hand.agreed()
-    by_hand.agreed(scope=api.Scope(pull_request="7"))
+    manual.agreed()
+    manual.agreed(scope=Scope(pull_request="7"))
     world.write("new.py", "1\n")
     github.push({"other.py": "2\n"})
     with held(github) as release:
@@ -106,7 +108,7 @@ async def test_waiting_for_github_holds_up_no_other_mark(world, github):
 
 
 async def test_coming_back_home_does_not_ask_github_again_at_once(world, github):
-    by_hand.agreed(scope=api.Scope(pull_request="7"))
+    manual.agreed(scope=Scope(pull_request="7"))
     github.push({"other.py": "2\n"})
     github.requests.clear()
     async with dashboard() as screen:

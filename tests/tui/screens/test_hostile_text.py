@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, WIDE, dashboard
 
@@ -22,9 +22,9 @@ TOUR = [
 async def test_hostile_text_stays_text_on_every_screen(world, size):
     world.git("switch", "-qc", "(/x]]b")
     world.write("[b +\x1b[31m.py", f"x = '{NASTY}'\n")
-    id = by_hand.objected(finding(NASTY, body=NASTY, file=NASTY, quote=NASTY), opening=NASTY, max_rounds=2)
-    by_hand.reply(id, NASTY, pushback={"F1": NASTY})
-    by_hand.review(id, summary=NASTY, rulings={"F1": "upheld"})
+    id = manual.objected(finding(NASTY, body=NASTY, file=NASTY, quote=NASTY), opening=NASTY, max_rounds=2)
+    manual.reply(id, NASTY, pushback={"F1": NASTY})
+    manual.review(id, summary=NASTY, rulings={"F1": "upheld"})
     async with dashboard(None, size) as screen:
         await screen.sees(id)
         seen = [screen.text]

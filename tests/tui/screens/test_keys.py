@@ -1,8 +1,8 @@
 """Remapped keys, and the keys of actions that can't be done."""
 
-from review_negotiator.core import api
 from review_negotiator.core.base import paths
-from tests.support import by_hand
+from review_negotiator.core.usecases import personal
+from tests.support import manual
 from tests.support.screen import dashboard
 
 
@@ -14,35 +14,37 @@ def set_keys(*lines):
 
 async def test_a_remapped_key_acts(world):
     set_keys('reply = "w"')
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("w")
         await screen.sees("Disposition")
 
 
 async def test_a_remapped_action_loses_its_usual_key(world):
     set_keys('reply = "w"')
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("r", "?")
         await screen.sees("w           Write a reply")
 
 
 async def test_the_footer_and_the_hints_name_the_remapped_key(world):
     set_keys('run_turn = "ctrl+r"')
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.sees("^r run the turn", "^r runs the turn")
 
 
 async def test_a_key_that_edits_text_is_left_to_the_text_box(world):
     set_keys('help = "backspace"')
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("p", *"Noo", "backspace")
-        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].note == "No")
+        await screen.until(
+            lambda: personal.draft(world.store, id) and personal.draft(world.store, id).responses["F1"].note == "No"
+        )
 
 
 async def test_with_a_mistake_in_the_keys_the_usual_ones_apply(world):
     set_keys('reply = "w"', 'fixed = "p"')
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.sees("In [keys] of your settings", "r reply")
 
 
@@ -52,7 +54,7 @@ def test_setup_names_a_mistake_in_the_keys(world):
 
 
 async def test_a_disabled_action_says_why(world):
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.press("r")
         await screen.sees("It is the reviewer's move.", without="Disposition")
 
@@ -65,4 +67,4 @@ def test_a_mistake_in_the_keys_stops_no_review(world):
 def test_a_mistake_in_another_setting_leaves_the_keys_alone(world):
     set_keys('reply = "w"')
     paths.config_file().write_text("max_round = 3\n" + paths.config_file().read_text())
-    assert api.key_settings() == {"reply": "w"}
+    assert personal.key_settings() == {"reply": "w"}

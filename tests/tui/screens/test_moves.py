@@ -1,7 +1,8 @@
 """The person's moves, each from its key."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import personal, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import Gate, fails, finding, returns, says
 from tests.support.screen import dashboard
 from tests.support.world import BUGGY
@@ -11,7 +12,7 @@ SMALL = (80, 24)
 
 async def test_a_question_and_its_answer_read_as_a_conversation(world):
     world.codex.script(gate := Gate(says("Call it with **zero**.")))
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("i", *"How?", "enter")
         await screen.sees("Codex is answering a question on F1", "your move")
         gate.released.set()
@@ -20,7 +21,7 @@ async def test_a_question_and_its_answer_read_as_a_conversation(world):
 
 async def test_a_question_that_got_no_answer_says_why_and_stays_typed(world):
     world.codex.script(fails(400, message="No such thing."))
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("i", *"How?", "enter")
         await screen.sees("got no answer")
         await screen.press("i")
@@ -28,7 +29,7 @@ async def test_a_question_that_got_no_answer_says_why_and_stays_typed(world):
 
 
 async def test_a_deferral_settles_it_and_is_taken_back_with_one_key(world):
-    async with dashboard(by_hand.objected(), SMALL) as screen:
+    async with dashboard(manual.objected(), SMALL) as screen:
         await screen.press("}", "l", *"T-1", "enter")
         await screen.sees("Settled after 1 round; F1 deferred", "You deferred", "u undo")
         await screen.press("u", *"No", "enter")
@@ -36,7 +37,7 @@ async def test_a_deferral_settles_it_and_is_taken_back_with_one_key(world):
 
 
 async def test_the_ruling_that_settles_a_deadlock_ends_the_dispute_screen(world):
-    async with dashboard(by_hand.objected(max_rounds=1)) as screen:
+    async with dashboard(manual.objected(max_rounds=1)) as screen:
         await screen.sees("final position")
         await screen.press("l", *"T-1", "enter")
         await screen.sees("Settled after 1 round; F1 deferred", "Scratchpad", without="disput")
@@ -44,7 +45,7 @@ async def test_the_ruling_that_settles_a_deadlock_ends_the_dispute_screen(world)
 
 async def test_a_replacement_is_shown_then_applied_then_undone(world):
     calc = world.repo / "calc.py"
-    async with dashboard(by_hand.objected(finding(replacement="return a / b if b else 0"))) as screen:
+    async with dashboard(manual.objected(finding(replacement="return a / b if b else 0"))) as screen:
         await screen.press("A")
         await screen.sees("Apply the replacement of F1?", "+     return a / b if b else 0")
         assert calc.read_text() == BUGGY
@@ -59,17 +60,17 @@ async def test_a_replacement_is_shown_then_applied_then_undone(world):
 
 
 async def test_a_comment_goes_on_the_line_at_the_cursor_with_the_chosen_severity(world):
-    id = by_hand.agreed()
+    id = manual.agreed()
     async with dashboard(id, SMALL) as screen:
         await screen.press("slash", *"return", "enter", "c", "tab", *"Hm", "enter")
         await screen.sees("F1 minor", "Agreed after 1 round")
-    (raised,) = api.get(id).session.findings
+    (raised,) = queries.get(world.store, id).session.findings
     assert (raised.file, raised.line, raised.quote) == ("calc.py", 2, "    return a / b")
 
 
 async def test_a_comment_on_a_submodule_is_refused_before_anything_is_typed(world):
     world.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},lib")
-    async with dashboard(by_hand.agreed(scope=api.Scope(staged=True))) as screen:
+    async with dashboard(manual.agreed(scope=Scope(staged=True))) as screen:
         await screen.press("slash", *"Subp", "enter", "c")
         await screen.sees("A submodule has no lines to comment on")
 
@@ -77,7 +78,7 @@ async def test_a_comment_on_a_submodule_is_refused_before_anything_is_typed(worl
 async def test_a_handed_finding_comes_back_answered_in_the_draft(world):
     response = {"finding": "F1", "disposition": "pushback", "note": "Callers check."}
     world.claude.script(returns({"summary": "", "responses": [response], "plan": None}))
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("h")
         await screen.sees("Hand F1 to Claude")
         await screen.press("enter")
@@ -85,7 +86,7 @@ async def test_a_handed_finding_comes_back_answered_in_the_draft(world):
 
 
 async def test_the_note_box_drops_the_hint_about_keys_once_it_takes_them_as_text(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("r")
         await screen.sees("f if you fixed it")
         await screen.press("p")
@@ -93,10 +94,13 @@ async def test_the_note_box_drops_the_hint_about_keys_once_it_takes_them_as_text
 
 
 async def test_a_pushback_that_is_switched_to_fixed_sets_its_reason_aside(world):
-    id = by_hand.objected()
+    id = manual.objected()
 
     def answer():
-        return (draft := api.draft(id)) and (draft.responses["F1"].disposition, draft.responses["F1"].note)
+        return (draft := personal.draft(world.store, id)) and (
+            draft.responses["F1"].disposition,
+            draft.responses["F1"].note,
+        )
 
     async with dashboard(id) as screen:
         await screen.press("p", *"No", "enter", "f")

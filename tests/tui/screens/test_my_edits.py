@@ -1,14 +1,17 @@
 """The person's edits since the round, before a reply sends them."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.usecases import personal, queries
+from review_negotiator.core.usecases.browsing import edit_times, my_edits
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
 from tests.support.world import FIXED
 
 
 async def test_edits_show_as_they_are_saved(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("M")
         await screen.sees("my edits since round 1, not sent", "No edits yet")
         world.write("calc.py", FIXED)
@@ -17,7 +20,7 @@ async def test_edits_show_as_they_are_saved(world):
 
 async def test_only_a_finding_whose_code_was_edited_is_marked_without_a_key(world):
     world.write("other.py", "a = 1\nb = 2\nc = 3\n")
-    id = by_hand.objected(finding(), finding("Untouched", file="other.py", line=1, quote="a = 1"))
+    id = manual.objected(finding(), finding("Untouched", file="other.py", line=1, quote="a = 1"))
     async with dashboard(id) as screen:
         world.write("other.py", "a = 1\nb = 2\nc = 4\n")
         world.write("calc.py", FIXED)
@@ -26,7 +29,7 @@ async def test_only_a_finding_whose_code_was_edited_is_marked_without_a_key(worl
 
 
 async def test_a_line_of_my_edits_is_named_by_its_number_in_the_round(world):
-    id = by_hand.start()
+    id = manual.start()
     world.write("calc.py", FIXED)
     async with dashboard(id) as screen:
         await screen.press("M")
@@ -38,23 +41,23 @@ async def test_a_line_of_my_edits_is_named_by_its_number_in_the_round(world):
 
 
 async def test_the_next_round_takes_the_place_of_the_edits_that_it_sent(world):
-    id = by_hand.objected()
+    id = manual.objected()
     world.write("calc.py", FIXED)
     async with dashboard(id) as screen:
         await screen.press("M")
         await screen.sees("± edited")
-        by_hand.reply(id, fixed=["F1"])
+        manual.reply(id, fixed=["F1"])
         await screen.sees("Diff · whole", without="±")
 
 
 async def test_a_commit_has_no_working_copy_to_look_at(world):
-    async with dashboard(by_hand.start(scope=api.Scope(commit="HEAD"))) as screen:
+    async with dashboard(manual.start(scope=Scope(commit="HEAD"))) as screen:
         await screen.press("M")
         await screen.sees("This session reviews a commit, so it has no working copy", without="my edits since")
 
 
 async def test_on_another_branch_it_says_why_the_edits_cannot_be_read(world):
-    id = by_hand.start()
+    id = manual.start()
     world.git("switch", "-q", "main")
     async with dashboard(id) as screen:
         await screen.press("M")
@@ -64,19 +67,19 @@ async def test_on_another_branch_it_says_why_the_edits_cannot_be_read(world):
 def test_in_a_review_of_what_is_staged_only_staged_edits_count(world):
     world.write("new.py", "a = 1\n")
     world.git("add", "new.py")
-    session = api.get(by_hand.start(scope=api.Scope(staged=True))).session
+    session = queries.get(world.store, manual.start(scope=Scope(staged=True))).session
     world.write("new.py", "a = 2\n")
-    assert api.my_edits(session).patches.files == []
-    before = api.last_edited(session, [])
+    assert my_edits.my_edits(world.store, session).patches.files == []
+    before = edit_times.last_edited(session, [])
     world.git("add", "new.py")
-    assert [file.path for file in api.my_edits(session).patches.files] == ["new.py"]
-    assert api.last_edited(session, []) != before
+    assert [file.path for file in my_edits.my_edits(world.store, session).patches.files] == ["new.py"]
+    assert edit_times.last_edited(session, []) != before
 
 
 async def test_the_plan_pane_shows_a_revision_that_is_in_the_draft(world):
     steps = "".join(f"Step {number}.\n" for number in range(10))
-    id = by_hand.objected(finding(file=None, line=1, quote="Drop it."), plan=f"Drop it.\n{steps}")
-    api.save_draft(id, api.Draft(round=1, plan=f"Back it up.\n{steps}"))
+    id = manual.objected(finding(file=None, line=1, quote="Drop it."), plan=f"Drop it.\n{steps}")
+    personal.save_draft(world.store, id, Draft(round=1, plan=f"Back it up.\n{steps}"))
     async with dashboard(id) as screen:
         await screen.sees("Back it up.", "Step 9.", "not sent", "± you changed this code")
         await screen.press("M")

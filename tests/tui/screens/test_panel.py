@@ -1,6 +1,6 @@
 """A panel, and a change of several parts, on the dashboard."""
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import personal
 from tests.support.model_server import Gate, answers, fails, finding
 from tests.support.parts import by_part, write_parts
 from tests.support.screen import NARROW, dashboard
@@ -32,8 +32,8 @@ async def test_findings_at_one_place_stand_together_and_one_key_answers_them(wor
     async with dashboard(id) as screen:
         await screen.sees("raised by Codex (big)", "same place as F3")
         await screen.press("f")
-        await screen.until(lambda: api.draft(id))
-        assert set(api.draft(id).responses) == {"F1", "F3"}
+        await screen.until(lambda: personal.draft(world.store, id))
+        assert set(personal.draft(world.store, id).responses) == {"F1", "F3"}
 
 
 async def test_a_second_answer_changes_one_finding_at_a_place_alone(world):
@@ -43,8 +43,13 @@ async def test_a_second_answer_changes_one_finding_at_a_place_alone(world):
         await screen.sees("same place as F2")
         await screen.press("f", "r", "p")
         await screen.sees("Why F1 is wrong")
-        await screen.until(lambda: api.draft(id) and api.draft(id).responses["F1"].disposition == "pushback")
-        assert api.draft(id).responses["F2"].disposition == "fixed"
+        await screen.until(
+            lambda: (
+                personal.draft(world.store, id)
+                and personal.draft(world.store, id).responses["F1"].disposition == "pushback"
+            )
+        )
+        assert personal.draft(world.store, id).responses["F2"].disposition == "fixed"
 
 
 async def test_a_deadlock_shows_each_reviewers_last_position(world):

@@ -2,8 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.post import prepare, send
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import Gate, finding
 from tests.support.screen import NARROW, dashboard
 from tests.support.slow_github import held
@@ -11,7 +13,7 @@ from tests.support.slow_github import held
 
 @pytest.fixture
 def objected(github):
-    return by_hand.objected(finding("No [bold]guard"), scope=api.Scope(pull_request="7"))
+    return manual.objected(finding("No [bold]guard"), scope=Scope(pull_request="7"))
 
 
 async def test_a_round_is_shown_and_then_posted_on_a_yes(github, objected):
@@ -47,13 +49,13 @@ async def test_what_stops_a_post_stays_on_the_screen(github, objected):
 
 
 async def test_without_a_pull_request_the_key_says_how_to_name_one(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("P")
         await screen.sees("reviews no pull request", without="P post")
 
 
 async def test_an_empty_reply_shows_the_threads_replies_and_sends_just_those(world, github, objected):
-    api.send_post(api.prepare_post(objected))
+    send.send_post(world.store, prepare.prepare_post(world.store, objected))
     github.reply(github.comments[0], "Callers [bold]check it.")
     world.codex.script(Gate())
     async with dashboard(objected, NARROW) as screen:
@@ -62,7 +64,7 @@ async def test_an_empty_reply_shows_the_threads_replies_and_sends_just_those(wor
         github.reply(github.comments[0], "A later word.")
         await screen.press("enter")
         await screen.sees("round 2/4")
-    assert [it.note for it in api.get(objected).session.messages[2].responses] == [
+    assert [it.note for it in queries.get(world.store, objected).session.messages[2].responses] == [
         "author wrote:\nCallers [bold]check it."
     ]
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from review_negotiator.core import api
-from review_negotiator.core.negotiation.proof.wording import SAVED_FILES_RUN_FREELY
-from tests.support import by_hand
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.present.proof_wording import SAVED_FILES_RUN_FREELY
+from review_negotiator.core.usecases import queries, scheduling
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.proving import EXPECTED, SCRIPT, provable, record_run
 from tests.support.screen import NARROW, dashboard
@@ -19,7 +20,7 @@ def endless_sandbox(world):
 
 
 async def test_each_state_has_its_own_words_in_the_list(world):
-    id = by_hand.objected(*(provable(f"Fault {number}") for number in range(5)))
+    id = manual.objected(*(provable(f"Fault {number}") for number in range(5)))
     for name, result in (
         ("F1", "failed"),
         ("F2", "failed"),
@@ -36,7 +37,7 @@ async def test_each_state_has_its_own_words_in_the_list(world):
 
 
 async def test_a_fixed_findings_script_both_runs_and_the_tests_are_shown_as_inert_text(world):
-    id = by_hand.objected(provable(command=NASTY, expect=NASTY, files={f"{NASTY}.py": f"x = '{NASTY}'"}))
+    id = manual.objected(provable(command=NASTY, expect=NASTY, files={f"{NASTY}.py": f"x = '{NASTY}'"}))
     record_run(id, "F1", "failed", output=f"Before {NASTY}")
     record_run(id, "F1", "passed", digest="edited", output="After")
     record_run(id, None, "could_not_run", reason="Install pytest.", output="No pytest")
@@ -49,7 +50,7 @@ async def test_a_fixed_findings_script_both_runs_and_the_tests_are_shown_as_iner
 
 
 async def test_a_long_reason_is_whole_on_a_narrow_screen(world):
-    id = by_hand.objected(provable())
+    id = manual.objected(provable())
     record_run(id, "F1", "could_not_run", reason=" ".join(f"word{number}" for number in range(30)))
     async with dashboard(id, NARROW) as screen:
         await screen.press("b")
@@ -57,7 +58,7 @@ async def test_a_long_reason_is_whole_on_a_narrow_screen(world):
 
 
 async def test_without_proof_its_keys_say_why_and_stay_out_of_the_footer(world):
-    async with dashboard(by_hand.objected(finding())) as screen:
+    async with dashboard(manual.objected(finding())) as screen:
         assert "proof" not in screen.text
         await screen.press("b")
         await screen.sees("F1 has no reproduction")
@@ -65,13 +66,13 @@ async def test_without_proof_its_keys_say_why_and_stay_out_of_the_footer(world):
 
 async def test_a_run_tells_its_result(world):
     (world.bin / "codex").unlink()
-    async with dashboard(by_hand.objected(provable())) as screen:
+    async with dashboard(manual.objected(provable())) as screen:
         await screen.press("r", "T")
         await screen.sees("F1: could not run.")
 
 
 async def test_a_run_shows_that_it_is_running_and_can_be_stopped(world, endless_sandbox):
-    async with dashboard(by_hand.objected(provable()), NARROW) as screen:
+    async with dashboard(manual.objected(provable()), NARROW) as screen:
         await screen.press("b", "B")
         await screen.sees("◉ running now", "Proof is running on your work tree")
         await screen.press("s")
@@ -79,17 +80,17 @@ async def test_a_run_shows_that_it_is_running_and_can_be_stopped(world, endless_
 
 
 async def test_a_run_whose_worker_dies_says_so(world, endless_sandbox):
-    async with dashboard(id := by_hand.objected(provable())) as screen:
+    async with dashboard(id := manual.objected(provable())) as screen:
         await screen.press("b", "B")
-        await screen.until(lambda: any(turn.pid for turn in api.get(id).proofs))
-        (worker,) = (it for it in world.processes() if it.pid == api.get(id).proofs[0].pid)
+        await screen.until(lambda: any(turn.pid for turn in queries.get(world.store, id).proofs))
+        (worker,) = (it for it in world.processes() if it.pid == queries.get(world.store, id).proofs[0].pid)
         worker.kill()
         await screen.sees("The last run did not finish")
 
 
 async def test_a_reproduction_is_saved_only_after_it_is_shown(world):
     saved = world.repo / "test_zero.py"
-    async with dashboard(by_hand.objected(provable()), NARROW) as screen:
+    async with dashboard(manual.objected(provable()), NARROW) as screen:
         await screen.press("S")
         await screen.sees(SAVED_FILES_RUN_FREELY[:40], EXPECTED, "Save (enter)")
         assert not saved.exists()
@@ -100,7 +101,7 @@ async def test_a_reproduction_is_saved_only_after_it_is_shown(world):
 
 async def test_a_file_that_configures_tools_is_saved_only_after_a_typed_yes(world):
     saved = world.repo / "conftest.py"
-    async with dashboard(by_hand.objected(provable(files={"conftest.py": SCRIPT})), NARROW) as screen:
+    async with dashboard(manual.objected(provable(files={"conftest.py": SCRIPT})), NARROW) as screen:
         await screen.press("S")
         await screen.sees("conftest.py may configure", "Save (enter)")
         await screen.press("enter")
@@ -114,8 +115,8 @@ async def test_a_file_that_configures_tools_is_saved_only_after_a_typed_yes(worl
 
 async def test_a_deadlock_whose_reproductions_still_run_is_ruled_on_once_they_stop(world, endless_sandbox):
     world.claude.script(answers("request_changes", findings=[provable()]))
-    id = by_hand.start(max_rounds=1, choice=api.AgentChoice(reviewer="claude", prove=True))
-    async with dashboard(api.run_turn(id)) as screen:
+    id = manual.start(max_rounds=1, choice=AgentChoice(reviewer="claude", prove=True))
+    async with dashboard(scheduling.run_turn(world.store, id)) as screen:
         await screen.sees("final position", "◉ running now", "Proof is running", without="reviewing")
         await screen.press("1")
         await screen.sees("Wait for it, or stop it.")
@@ -134,7 +135,7 @@ async def test_the_start_form_says_that_proof_is_on(world, monkeypatch):
 
 async def test_a_long_script_fills_the_question_about_saving_it(world):
     script = "".join(f"line_{number} = 1\n" for number in range(1, 61))
-    async with dashboard(by_hand.objected(provable(files={"test_long.py": script})), NARROW) as screen:
+    async with dashboard(manual.objected(provable(files={"test_long.py": script})), NARROW) as screen:
         await screen.press("S")
         await screen.sees("line_14 =", "Save (enter)")
         await screen.press(*"j" * 20)

@@ -1,68 +1,69 @@
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import personal, queries
+from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import BOUND_KEYS, NARROW, dashboard, use_editor
 from tests.support.world import FIXED
 
 
 def last_reply(id):
-    return api.get(id).session.last_message("proposer")
+    return queries.get(default_store(), id).session.last_message("proposer")
 
 
 def drafted_notes(id):
     """The saved draft's notes by finding, or None while there is no draft."""
-    draft = api.draft(id)
+    draft = personal.draft(default_store(), id)
     return draft and {finding_id: response.note for finding_id, response in draft.responses.items()}
 
 
 async def test_a_reply_is_looked_over_before_it_is_sent(world):
-    id = by_hand.objected(finding(), finding("Slow"), finding("Ugly"))
+    id = manual.objected(finding(), finding("Slow"), finding("Ugly"))
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={"F1": "resolved", "F2": "withdrawn", "F3": "resolved"}))
     async with dashboard(id, NARROW) as screen:
         await screen.press("f", "p", *"It is not.", "enter", "m", *"One", "ctrl+j", *"two", "ctrl+s")
         await screen.sees("F3 unanswered", "Changed since round 1: 1 file", "without an answer of its own: F3")
-        assert api.get(id).session.round == 1
+        assert queries.get(world.store, id).session.round == 1
         await screen.press("enter")
         await screen.sees("Agreed after 2 rounds")
-        await screen.until(lambda: api.draft(id) is None)
+        await screen.until(lambda: personal.draft(world.store, id) is None)
     sent = last_reply(id)
-    assert (sent.disposition, sent.body, api.draft(id)) == ("mixed", "One\ntwo", None)
+    assert (sent.disposition, sent.body, personal.draft(world.store, id)) == ("mixed", "One\ntwo", None)
     responses = [(response.finding, response.disposition, response.note) for response in sent.responses]
     assert responses == [("F1", "fixed", ""), ("F2", "pushback", "It is not.")]
 
 
 async def test_a_pushback_needs_a_reason(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("p", "enter", "ctrl+s")
         await screen.sees("The pushback on F1 needs a reason")
-    assert api.get(id).session.round == 1
+    assert queries.get(world.store, id).session.round == 1
 
 
 async def test_a_fix_without_a_change_gets_a_warning(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("p", "escape", "f", "ctrl+s")  # the later answer replaces the earlier
         await screen.sees("This claims a fix, but nothing has changed")
         await screen.press("escape")
         await screen.until(lambda: "This claims a fix" not in screen.text)
         await screen.idle()
-    assert api.get(id).session.round == 1
+    assert queries.get(world.store, id).session.round == 1
 
 
 async def test_an_answer_can_be_taken_back(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("f")
         await screen.until(lambda: drafted_notes(id) == {"F1": ""})
         await screen.press("u")
         await screen.until(lambda: drafted_notes(id) == {})
-    assert api.draft(id).responses == {}
+    assert personal.draft(world.store, id).responses == {}
 
 
 async def test_the_disposition_follows_the_answers_until_it_is_changed(world):
-    async with dashboard(id := by_hand.objected()) as screen:
+    async with dashboard(id := manual.objected()) as screen:
         await screen.press("f")
         await screen.sees("Disposition: revised")
         await screen.press("D", "D", "D")
@@ -72,12 +73,12 @@ async def test_the_disposition_follows_the_answers_until_it_is_changed(world):
 
 
 async def test_a_draft_is_kept_for_the_next_round_if_someone_else_answers_first(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("p", *"Mine.", "ctrl+s")
         await screen.sees("Send (enter)")
-        by_hand.reply(id, "Theirs.", disposition="pushback")
-        by_hand.review(id, rulings={"F1": "upheld"})
+        manual.reply(id, "Theirs.", disposition="pushback")
+        manual.review(id, rulings={"F1": "upheld"})
         await screen.press("enter")
         await screen.sees("Someone else answered round 1 first. Your draft is kept")
         await screen.until(lambda: drafted_notes(id) == {"F1": "Mine."})
@@ -89,7 +90,7 @@ async def test_a_draft_is_kept_for_the_next_round_if_someone_else_answers_first(
 
 async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(world):
     use_editor(world, "file.write_text('Back up.\\n' + file.read_text())")
-    id = by_hand.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n", mode="advise")
+    id = manual.objected(finding(file=None, line=1, quote="Drop it."), plan="Drop it.\n", mode="advise")
     async with dashboard(id) as screen:
         await screen.press("f")
         await screen.sees("turns this advice into a negotiation")
@@ -100,16 +101,20 @@ async def test_advice_on_a_plan_is_promoted_with_a_revision_made_in_the_editor(w
         await screen.until(lambda: len(screen.app.screen_stack) == 1)
         await screen.press("d")
         await screen.sees("Plan · since round 1", "1 + Back up.")
-    session = api.get(id).session
-    assert (session.mode, api.plan(session), last_reply(id).body) == ("negotiate", "Back up.\nDrop it.\n", "Back up.")
+    session = queries.get(world.store, id).session
+    assert (session.mode, queries.plan(world.store, session), last_reply(id).body) == (
+        "negotiate",
+        "Back up.\nDrop it.\n",
+        "Back up.",
+    )
 
 
 async def test_what_is_being_typed_stays_with_its_finding_when_that_is_settled_meanwhile(world):
-    id = by_hand.objected(finding(), finding("Other"))
+    id = manual.objected(finding(), finding("Other"))
     async with dashboard(id) as screen:
         await screen.press("p", *"one", "enter", "p", *"tw")
-        by_hand.reply(id, pushback={"F2": "No."})
-        by_hand.review(id, rulings={"F2": "withdrawn"})
+        manual.reply(id, pushback={"F2": "No."})
+        manual.review(id, rulings={"F2": "withdrawn"})
         await screen.sees("1 of 2 open")
         await screen.press("o", "enter")
         await screen.until(lambda: drafted_notes(id) == {"F1": "one", "F2": "two"})
@@ -118,28 +123,31 @@ async def test_what_is_being_typed_stays_with_its_finding_when_that_is_settled_m
 
 async def test_a_revised_plan_alone_is_a_reply(world):
     use_editor(world, "file.write_bytes(b'caf\\xe9\\n')")
-    id = by_hand.agreed(plan="Tea.\n", mode="advise")
+    id = manual.agreed(plan="Tea.\n", mode="advise")
     async with dashboard(id) as screen:
         await screen.sees("Tea.")
         await screen.press("e")
         await screen.sees("not saved as UTF-8")
         await screen.press("r")
         await screen.send()
-        await screen.until(lambda: api.get(id).turns)
-    assert (last_reply(id).disposition, api.plan(api.get(id).session)) == ("revised", "caf\ufffd\n")
+        await screen.until(lambda: queries.get(world.store, id).turns)
+    assert (last_reply(id).disposition, queries.plan(world.store, queries.get(world.store, id).session)) == (
+        "revised",
+        "caf\ufffd\n",
+    )
 
 
 async def test_help_on_top_does_not_keep_a_sent_form_open(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("f")
         await screen.send()
         await screen.press("?")
-        await screen.until(lambda: api.get(id).turns and "Reply" not in str(screen.app.screen_stack))
+        await screen.until(lambda: queries.get(world.store, id).turns and "Reply" not in str(screen.app.screen_stack))
 
 
 async def test_every_printable_key_is_text_in_a_note(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("p", *BOUND_KEYS)
         await screen.until(lambda: drafted_notes(id) == {"F1": BOUND_KEYS})

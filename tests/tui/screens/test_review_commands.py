@@ -2,9 +2,9 @@
 
 import json
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import export, personal, queries
 from review_negotiator.tui import actions
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.screen import dashboard
 
 
@@ -13,14 +13,14 @@ def palette_titles(screen):
 
 
 async def test_the_palette_offers_only_what_applies(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.sees("return a / b")
         assert {"Next hunk", "Write a reply"} <= palette_titles(screen)
         assert actions.STOP_TURN.help not in palette_titles(screen)
 
 
 async def test_help_lists_every_binding_of_the_palette(world):
-    async with dashboard(by_hand.objected(), (160, 54)) as screen:
+    async with dashboard(manual.objected(), (160, 54)) as screen:
         await screen.sees("return a / b")
         titles = palette_titles(screen) - {"Choose a theme"}
         await screen.press("?")
@@ -30,26 +30,26 @@ async def test_help_lists_every_binding_of_the_palette(world):
 
 
 async def test_the_theme_is_remembered(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("ctrl+p", *"light and dark")
         await screen.sees("Switch between light and dark")
         await screen.press("enter")
-        await screen.until(lambda: api.preference("theme"))
+        await screen.until(lambda: personal.preference(world.store, "theme"))
     async with dashboard(id) as screen:
         await screen.until(lambda: screen.app.theme == "negotiator-light")
 
 
 async def test_every_theme_draws_the_diff(world):
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         for name in screen.app.available_themes:
             screen.app.theme = name
             await screen.sees("return a / b")
 
 
 async def test_a_finding_or_the_review_is_copied(world):
-    id = by_hand.objected()
-    review = api.export(api.get(id), "markdown")
+    id = manual.objected()
+    review = export.export(world.store, queries.get(world.store, id), "markdown")
     async with dashboard(id) as screen:
         await screen.press("y")
         await screen.until(lambda: screen.app.clipboard.startswith("#### F1 major: Division by zero"))
@@ -58,7 +58,7 @@ async def test_a_finding_or_the_review_is_copied(world):
 
 
 async def test_the_review_is_exported_to_a_file(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("x", *"~/r.json", "enter")
         await screen.sees("Wrote")

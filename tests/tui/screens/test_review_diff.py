@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
 from tests.support.world import FIXED
 
 
 async def test_each_jump_key_moves_the_cursor_to_its_target(three_hunks):
-    id = by_hand.objected(finding("Far down", file="long.py", line=190, quote="value_190"), finding())
+    id = manual.objected(finding("Far down", file="long.py", line=190, quote="value_190"), finding())
     jumps = [
         ("g", "calc.py"),
         (".", "long.py"),
@@ -36,7 +36,7 @@ async def test_each_jump_key_moves_the_cursor_to_its_target(three_hunks):
 
 
 async def test_the_mouse_picks_a_file_a_finding_or_a_key(three_hunks):
-    id = by_hand.objected(finding(), finding("Second", file="long.py", line=190, quote="ten"))
+    id = manual.objected(finding(), finding("Second", file="long.py", line=190, quote="ten"))
     async with dashboard(id) as screen:
         await screen.sees("return a / b", "long.py", "Second")
         await screen.pilot.click("#files", offset=(5, 2))
@@ -53,7 +53,7 @@ def scattered(three_hunks):
     between = finding("Between hunks", file="long.py", line=50, quote="value_50 = 50")
     invented = finding("Invented", file="gone.py", quote="no such line")
     deleted = finding("Deleted", quote="-    pass")
-    return by_hand.objected(finding(), between, invented, deleted)
+    return manual.objected(finding(), between, invented, deleted)
 
 
 async def test_a_finding_sits_under_its_line(scattered):
@@ -73,9 +73,9 @@ async def test_a_finding_outside_the_diff_shows_its_code(scattered):
 def in_round_two(world):
     """The id of a session whose second round fixed calc.py and left other.py alone."""
     world.write("other.py", "untouched = 1\n")
-    id = by_hand.objected()
+    id = manual.objected()
     world.write("calc.py", FIXED)
-    by_hand.reply(id, fixed=["F1"])
+    manual.reply(id, fixed=["F1"])
     return id
 
 
@@ -99,14 +99,14 @@ async def test_a_change_that_has_no_lines_to_show_is_named(world):
     (world.repo / "calc.py").chmod(0o755)
     world.write("logo.png", b"\x89PNG\0")
     world.write(".env", "KEY=1\n")
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.sees("README.md → README.rst", "file → executable")
         await screen.sees("added, binary", "skipped: looks like a secret")
 
 
 async def test_a_long_line_is_all_there(world):
     world.write("wide.txt", "日本語" * 70 + "THE_END\n")
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.sees("THE_END")
         assert screen.text.count("語") == 70
 
@@ -116,7 +116,7 @@ def styled_segments(screen):
 
 
 async def test_changed_words_are_marked(three_hunks):
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.sees("value_190 = ten")
         added = screen.app.appearance.theme.changed_word["+"].bgcolor
         marked = [segment.text for segment in styled_segments(screen) if segment.style.bgcolor == added]
@@ -124,14 +124,14 @@ async def test_changed_words_are_marked(three_hunks):
 
 
 async def test_syntax_is_coloured(world):
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         await screen.sees("return a / b")
         colours = {segment.style.color for segment in styled_segments(screen) if segment.text == "return"}
         assert colours == {screen.app.appearance.theme.secondary.color}
 
 
 async def test_the_cursor_names_the_line_that_it_is_on(world):
-    async with dashboard(by_hand.start()) as screen:
+    async with dashboard(manual.start()) as screen:
         places = []
         for _ in range(5):
             place = screen.pane("diff").place_at_cursor

@@ -1,8 +1,8 @@
 """The review screen while the negotiation goes on."""
 
-from review_negotiator.core import api
 from review_negotiator.core.base.text import tokens
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.mcp_client import connected
 from tests.support.model_server import Gate, answers, fails, shell
 from tests.support.screen import NARROW, dashboard
@@ -10,7 +10,7 @@ from tests.support.world import FIXED
 
 
 async def test_another_processes_message_shows_live_without_taking_the_scroll_or_the_focus(world, three_hunks):
-    id = by_hand.objected(opening="\n\n".join(f"Paragraph {n}." for n in range(60)))
+    id = manual.objected(opening="\n\n".join(f"Paragraph {n}." for n in range(60)))
     async with dashboard(id) as screen, connected(world) as call:
         await screen.sees("return a / b")
         await screen.press(".", "]", "]", "tab", "g")
@@ -26,8 +26,8 @@ async def test_another_processes_message_shows_live_without_taking_the_scroll_or
 
 
 async def test_a_turn_that_another_process_started_shows_live(world):
-    id = by_hand.objected()
-    by_hand.reply(id, "No.", disposition="pushback")
+    id = manual.objected()
+    manual.reply(id, "No.", disposition="pushback")
     gate = Gate(answers("approve", rulings={"F1": "withdrawn"}))
     world.codex.script(shell("cat calc.py", thought="**Weighing it**"), gate)
     async with dashboard(id) as screen, connected(world) as call:
@@ -52,21 +52,25 @@ async def test_each_way_that_a_turn_ends_is_announced(world, monkeypatch):
         await screen.idle()
         await screen.press("R")
         await screen.sees("Agreed after 1 round")
-    assert [turn.state for turn in api.get(session["session_id"]).turns] == ["cancelled", "failed", "succeeded"]
+    assert [turn.state for turn in queries.get(world.store, session["session_id"]).turns] == [
+        "cancelled",
+        "failed",
+        "succeeded",
+    ]
     assert len(rung) == 3
 
 
 async def test_auto_asks_first(world):
-    id = by_hand.objected()
+    id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("a")
         await screen.sees("will edit files")
-        assert api.get(id).turns == []
+        assert queries.get(world.store, id).turns == []
 
 
 async def test_auto_shows_claude_at_work_until_it_is_stopped(world):
     world.claude.script(Gate())
-    async with dashboard(by_hand.objected()) as screen:
+    async with dashboard(manual.objected()) as screen:
         await screen.press("a")
         await screen.sees("will edit files")
         await screen.press("enter")
@@ -77,9 +81,9 @@ async def test_auto_shows_claude_at_work_until_it_is_stopped(world):
 
 
 async def test_an_agreement_shows_every_reason_to_doubt_it(world):
-    id = by_hand.objected()
-    by_hand.reply(id, fixed=["F1"])
-    by_hand.review(id, "approve", rulings={"F1": "resolved"})
+    id = manual.objected()
+    manual.reply(id, fixed=["F1"])
+    manual.review(id, "approve", rulings={"F1": "resolved"})
     world.write("calc.py", FIXED)
     async with dashboard(id, NARROW) as screen:
         await screen.sees("Agreed after 2 rounds, with 2 warnings", "Stale: 1 file changed since (calc.py)")

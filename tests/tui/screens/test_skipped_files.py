@@ -1,7 +1,8 @@
 """Each file that was not reviewed is listed once, and counted."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import export, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
 
@@ -13,7 +14,7 @@ def listed(screen):
 async def test_a_changed_file_that_is_not_text_is_listed_once_with_its_reason(world):
     world.write("logo.png", b"\x89PNG\0")
     world.write(".env", "KEY=1\n")
-    async with dashboard(by_hand.objected(finding(file="logo.png", line=None, quote=None))) as screen:
+    async with dashboard(manual.objected(finding(file="logo.png", line=None, quote=None))) as screen:
         await screen.sees("2 skipped", "skipped: looks like a secret")
         _, binary, secret = listed(screen)
     assert binary == "logo.png ● 1 skipped: binary"
@@ -36,10 +37,12 @@ async def test_the_preview_names_a_file_that_is_not_text_once_and_counts_what_it
 async def test_a_folder_that_stands_for_many_files_counts_as_many_everywhere(world):
     for name in [*(f"a{number}.js" for number in range(10)), *(f"vendor/{number}.js" for number in range(1001))]:
         world.write(name, "x\n")
-    id = by_hand.start(scope=api.Scope(exclude=["*.js"]))
+    id = manual.start(scope=Scope(exclude=["*.js"]))
     async with dashboard(id) as screen:
         await screen.sees("1,011 skipped")
     assert "… and 1,001 more skipped" in world.run("show").out
     for format in ("markdown", "sarif"):
-        assert "1,011 files skipped, and not reviewed" in api.export(api.get(id), format)
-    assert [entry.get("files") for entry in api.get(id).as_json()["skipped"]] == [None] * 10 + [1001]
+        assert "1,011 files skipped, and not reviewed" in export.export(
+            world.store, queries.get(world.store, id), format
+        )
+    assert [entry.get("files") for entry in queries.get(world.store, id).as_json()["skipped"]] == [None] * 10 + [1001]

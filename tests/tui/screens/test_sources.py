@@ -1,7 +1,8 @@
 """A session whose content is not the work tree."""
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import Gate
 from tests.support.screen import NARROW, dashboard, key, use_editor
 from tests.support.slow_github import held, reads_of_the_pull_request
@@ -10,17 +11,17 @@ from tests.support.world import FIXED
 
 def staged_session(world):
     world.git("add", world.write("new.py", "1\n"))
-    return by_hand.objected(scope=api.Scope(staged=True))
+    return manual.objected(scope=Scope(staged=True))
 
 
 async def test_the_status_bar_names_a_commit_and_its_subject_line(world):
-    async with dashboard(by_hand.objected(scope=api.Scope(commit="HEAD"))) as screen:
+    async with dashboard(manual.objected(scope=Scope(commit="HEAD"))) as screen:
         assert f"commit {world.git('rev-parse', 'HEAD')[:8]}  A commit" in screen.rows[0]
 
 
 async def test_the_key_that_edits_says_why_it_cannot_on_a_commit(world):
     editor_runs = use_editor(world)
-    async with dashboard(by_hand.objected(scope=api.Scope(commit="HEAD"))) as screen:
+    async with dashboard(manual.objected(scope=Scope(commit="HEAD"))) as screen:
         await screen.press("e")
         await screen.sees("This session reviews a commit, not your work tree")
     assert editor_runs() == []
@@ -40,7 +41,7 @@ async def test_the_reply_says_where_a_fix_must_be(world):
 
 
 async def test_a_reply_sends_the_commit_that_the_person_names(world):
-    id = by_hand.objected(scope=api.Scope(commit=world.git("rev-parse", "HEAD")))
+    id = manual.objected(scope=Scope(commit=world.git("rev-parse", "HEAD")))
     fix = world.commit({"calc.py": FIXED})
     world.codex.script(Gate())
     async with dashboard(id, NARROW) as screen:
@@ -52,11 +53,11 @@ async def test_a_reply_sends_the_commit_that_the_person_names(world):
         await screen.sees(f"Commit: {fix[:8]}", "Changed since round 1: 1 file")
         await screen.press("enter")
         await screen.sees("round 2/4")
-    assert api.get(id).session.snapshot.head == fix
+    assert queries.get(world.store, id).session.snapshot.head == fix
 
 
 async def test_looking_over_a_reply_fetches_a_pull_request_once_while_the_keys_work(world, github):
-    id = by_hand.objected(scope=api.Scope(pull_request="7"))
+    id = manual.objected(scope=Scope(pull_request="7"))
     pushed = github.push({"calc.py": FIXED})
     github.requests.clear()
     async with dashboard(id) as screen:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from review_negotiator.core import api
+from review_negotiator.core.usecases import queries, start
+from review_negotiator.core.usecases.scope import Scope
 from tests.support.model_server import answers
 from tests.support.screen import BOUND_KEYS, NARROW, click, dashboard, key
 from tests.support.slow_github import reads_of_the_pull_request
@@ -19,10 +20,10 @@ async def test_the_form_starts_the_review_that_it_previewed(world):
         await screen.sees("'HEA' is not a commit")
         await screen.press("D", "tab", "tab", *"My case.")
         await screen.sees("(1 file, +1 −0)")
-        assert api.listing(None)[1] == 0
+        assert queries.listing(world.store, None)[1] == 0
         await screen.press("enter")
         await screen.sees("Agreed after 1 round")
-    session = api.find(None).session
+    session = queries.find(world.store, None).session
     assert (session.base_ref, session.messages[0].body) == ("HEAD", "My case.")
 
 
@@ -80,7 +81,7 @@ async def test_the_preview_warns_of_a_setting_that_is_ignored(world):
     async with dashboard() as screen:
         await screen.press("n")
         await screen.sees("! ", ".negotiator.toml")
-        assert api.preview(api.Scope()).warnings[0][:60] in screen.text
+        assert start.preview(world.store, Scope()).warnings[0][:60] in screen.text
 
 
 async def test_a_pull_request_is_fetched_once_however_many_words_are_typed(world, github):

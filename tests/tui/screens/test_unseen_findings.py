@@ -2,8 +2,9 @@
 
 import pytest
 
-from review_negotiator.core import api
-from tests.support import by_hand
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves, personal
+from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
 
@@ -12,28 +13,28 @@ BLOCKER = finding("Far down", "blocker", "long.py", 190, "value_190 = ten", repl
 
 
 async def test_it_opens_on_the_most_severe_finding_that_is_not_waived(three_hunks):
-    id = by_hand.objected(NIT, finding("Waived", "blocker"), BLOCKER)
-    api.decide(id, "proposer", "Accepted.", "F2")
+    id = manual.objected(NIT, finding("Waived", "blocker"), BLOCKER)
+    moves.decide(default_store(), id, "proposer", "Accepted.", "F2")
     async with dashboard(id, NARROW) as screen:
         await screen.cursor_reaches("Far down")
         await screen.sees("value_190 = ten")
 
 
 async def test_each_review_that_finishes_goes_to_its_most_severe_finding(three_hunks):
-    id = by_hand.start()
+    id = manual.start()
     async with dashboard(id, NARROW) as screen:
-        by_hand.review(id, findings=[NIT, finding()])
+        manual.review(id, findings=[NIT, finding()])
         await screen.cursor_reaches("Division by zero")
-        by_hand.reply(id, pushback={"F1": "No.", "F2": "No."})
-        by_hand.review(id, findings=[BLOCKER], rulings={"F1": "upheld", "F2": "upheld"})
+        manual.reply(id, pushback={"F1": "No.", "F2": "No."})
+        manual.review(id, findings=[BLOCKER], rulings={"F1": "upheld", "F2": "upheld"})
         await screen.cursor_reaches("Far down")
 
 
 @pytest.mark.parametrize("key", "fpolA")
 async def test_a_key_only_shows_a_finding_that_is_out_of_sight(three_hunks, key):
-    id = by_hand.objected(BLOCKER)
+    id = manual.objected(BLOCKER)
     async with dashboard(id, NARROW) as screen:
         await screen.cursor_reaches("Far down")
         await screen.press("g", key)
         await screen.sees("F1 was off screen", "Far down")
-    assert api.draft(id) is None
+    assert personal.draft(default_store(), id) is None

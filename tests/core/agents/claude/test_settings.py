@@ -5,7 +5,7 @@ import json
 import pytest
 
 from review_negotiator.core.agents.claude import settings as claude_settings
-from tests.support import by_hand
+from tests.support import manual
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, calls, returns, says, together
 
@@ -35,7 +35,7 @@ def test_deny_and_ask_rules_bind_the_proposer(world):
         {"permissions": {"deny": ["Read(./.env)", "Edit(./.env)"], "ask": ["Edit(prod/**)", "Edit"]}}
     )
     secret = world.write(".env", "SECRET=1")
-    by_hand.objected()
+    manual.objected()
     writes = [calls("Write", {"file_path": str(world.repo / name), "content": "x"}) for name in (".env", "prod/a", "b")]
     reply = {"summary": "Done.", "responses": [{"finding": "F1", "disposition": "fixed", "note": ""}], "plan": None}
     world.claude.script(calls("Read", {"file_path": str(secret)}), *writes, returns(reply))

@@ -1,0 +1,117 @@
+"""Proof in words, so that every front end and both agents are told the same."""
+
+from ..base.text import clip, one_line, short_series
+from ..model.finding import Finding, Run
+from ..model.session import Session
+from ..rules.proof import states
+from ..rules.proof.states import Proof, State
+from . import source_wording
+
+_LABELS: dict[State, str] = {
+    "reproduced": "reproduced",
+    "not_reproduced": "not reproduced",
+    "fixed": "failed, now passes",
+    "could_not_run": "could not run",
+}
+_OUTDATED_LABELS: dict[State, str] = {"fixed": "failed, then passed"}
+_TESTS = {"passed": "tests pass", "failed": "tests fail", "could_not_run": "tests could not run"}
+_RESULTS = {"passed": "passed", "failed": "failed", "could_not_run": "could not run"}
+_ON_EDITS = " on later edits"
+_WORK_AS_IT_IS_NOW = {"worktree": "your work tree", "staged": "what is staged", "pull_request": "this round's head"}
+
+SAVED_FILES_RUN_FREELY = "A model wrote this. Once it is in your files, your tests run it with no sandbox."
+
+
+def label(finding: Finding, proof: Proof | None) -> str | None:
+    """A few words. None for a finding that has no reproduction."""
+    if proof is None:
+        return "reproduction not run" if finding.reproduction else None
+    has_failed_before = proof.first_failure is not None and proof.first_failure.digest != proof.run.digest
+    text = "still fails" if proof.state == "reproduced" and has_failed_before else _LABELS[proof.state]
+    if proof.is_outdated:
+        return f"{_OUTDATED_LABELS.get(proof.state, _LABELS[proof.state])} in round {proof.run.round}"
+    return text + _ON_EDITS if proof.run.on_edits else text
+
+
+def as_judged(session: Session, finding: Finding) -> str | None:
+    """The label for a record of the review."""
+    return label(finding, states.as_judged(session, finding))
+
+
+def meaning(proof: Proof) -> str:
+    """What its state shows, and no more."""
+    if proof.state == "could_not_run":
+        return f"{proof.reason} This says nothing for or against the finding."
+    if proof.is_outdated:
+        return "It has not been run on the content of this round."
+    if proof.state == "fixed" and proof.first_failure:
+        return f"It failed as expected in round {proof.first_failure.round}, and the same script now passes."
+    if proof.state == "reproduced":
+        return proof.run.reason or "It fails, with the output that the reviewer expected."
+    return "It passes, and never showed the fault on content that was reviewed."
+
+
+def run_title(run: Run) -> str:
+    """Such as "Round 1: failed (exit 1, 0.2 s)"."""
+    where = f"On edits after round {run.round}" if run.on_edits else f"Round {run.round}"
+    facts = "" if run.exit_code is None else f" (exit {run.exit_code}, {run.seconds:.1f} s)"
+    return f"{where}: {_RESULTS[run.result]}{facts}"
+
+
+def runs_to_show(proof: Proof) -> list[Run]:
+    """The latest and, before it, the failure that it undoes."""
+    return [proof.first_failure, proof.run] if proof.state == "fixed" and proof.first_failure else [proof.run]
+
+
+def tests(run: Run) -> str:
+    return _TESTS[run.result] + (_ON_EDITS if run.on_edits else "")
+
+
+def latest_result(session: Session, finding_id: str | None) -> str:
+    """A sentence for a run that has just ended. The id None is the test command."""
+    if finding := session.finding(finding_id or ""):
+        return f"{finding.id}: {label(finding, states.latest(session, finding))}."
+    return f"{tests(session.test_runs[-1]).capitalize()}."
+
+
+def tests_with_command(run: Run) -> str:
+    return f"{tests(run)} ({clip(one_line(run.command), 100)})"
+
+
+def tests_in_full(run: Run) -> str:
+    text = f"{tests_with_command(run)}. {one_line(run.reason)}".strip()
+    return text[0].upper() + text[1:]
+
+
+def what_prove_runs_on(session: Session) -> str:
+    return _WORK_AS_IT_IS_NOW.get(session.source, "the commit that a reply would send")
+
+
+def how_a_fix_gets_run(session: Session) -> str | None:
+    if session.source == "pull_request":
+        return "A fix is run once it is pushed, and `negotiator reply` has brought it in."
+    return source_wording.how_to_fix(session)
+
+
+def unconfirmed(session: Session, round: int) -> list[str]:
+    """What a round's verdict would seem to have been checked against, and was not."""
+    lines = []
+    if ids := [finding.id for finding in session.findings if _is_resolved_without_a_pass(session, finding, round)]:
+        lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
+    if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run" and not session.tests_finding:
+        lines.append(tests_in_full(run))
+    elif run is None and _is_answered(session, round) and any(it.round < round for it in session.test_runs):
+        lines.append(f"The tests were not run on round {round}.")
+    return lines
+
+
+def _is_resolved_without_a_pass(session: Session, finding: Finding, round: int) -> bool:
+    proof = states.as_judged(session, finding, round)
+    if finding.last_ruling_by(round) != "resolved" or proof is None or proof.first_failure is None:
+        return False
+    was_run_on_it = proof.state != "could_not_run" and not proof.is_outdated
+    return _is_answered(session, round) and not was_run_on_it
+
+
+def _is_answered(session: Session, round: int) -> bool:
+    return round < session.round or session.current_review is not None

@@ -1,0 +1,79 @@
+"""Whether a session's record may be taken for a verdict on the work as it is now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base.text import clip, count
+from ..model import names
+from ..model.session import Session, Status
+from ..model.turn import Turn
+from . import wording
+
+_MOST_FILES_NAMED, _PATH_CHARS = 20, 200
+_WHY_UNCHECKED = {"wrong_branch": "another branch is checked out", "repository_missing": "the repository is gone"}
+
+
+@dataclass(frozen=True)
+class Standing:
+    session: Session
+    unfinished: Turn | None  # the latest turn, if it is running, failed or was cancelled
+    changed: Sequence[str] = ()  # the files that differ from what was accepted
+    unchecked: str | None = None  # the code of the refusal that kept the files from being compared
+    overtaken: str | None = None  # what else has ended the acceptance
+
+    @property
+    def holds(self) -> bool:
+        """Whether the latest round has its answer, and nothing is known to have overtaken it."""
+        session = self.session
+        answered = session.outcome is not None or session.status == Status.AWAITING_PROPOSER or session.settled
+        return answered and not self.unfinished and not self.changed and not self.overtaken
+
+    @property
+    def headline(self) -> str:
+        headline = wording.headline(self.session)
+        if self.changed:
+            return f"Stale: {count(len(self.changed), 'file')} changed since the {self._acceptance}"
+        if self.overtaken:
+            return f"Stale: the {self._acceptance} no longer stands"
+        if self.unchecked:
+            return f"{headline}; not compared with the files as they are now"
+        if self.unfinished:
+            return f"{headline}; the {self.unfinished.role}'s turn {_how_far(self.unfinished)}"
+        return headline
+
+    @property
+    def caveats(self) -> list[str]:
+        return self._caveats_on_the_round + self.caveats_on_the_files
+
+    @property
+    def _acceptance(self) -> str:
+        return "agreement" if self.session.outcome == Status.AGREED else "ruling"
+
+    @property
+    def _caveats_on_the_round(self) -> list[str]:
+        session, turn = self.session, self.unfinished
+        caveats = []
+        if turn:  # its error's message stays out, since it may name this machine's paths
+            cause = f" ({turn.error.code})" if turn.error else ""
+            caveats.append(f"{names.listed(turn.agents)}'s turn as the {turn.role} {_how_far(turn)}{cause}.")
+        if session.current_review is None:
+            earlier = " What the reviewer said before was about an earlier round." if session.round > 1 else ""
+            caveats.append(f"Round {session.round} has not been reviewed, so there is no verdict.{earlier}")
+            caveats += wording.unfinished_round(session)
+        return caveats
+
+    @property
+    def caveats_on_the_files(self) -> list[str]:
+        what = f"the {self._acceptance} in round {self.session.round}"
+        if self.unchecked:
+            why = _WHY_UNCHECKED.get(self.unchecked, "they could not be read")
+            return [f"The files may have changed since {what}. They were not compared: {why} ({self.unchecked})."]
+        if not self.changed:
+            return [self.overtaken] if self.overtaken else []
+        listed = ", ".join(clip(path, _PATH_CHARS) for path in self.changed[:_MOST_FILES_NAMED])
+        more = len(self.changed) - _MOST_FILES_NAMED
+        return [f"Changed since {what}, and not reviewed: {listed}{f' and {more:,} more' if more > 0 else ''}."]
+
+
+def _how_far(turn: Turn) -> str:
+    return {"running": "is still running", "cancelled": "was cancelled"}.get(turn.state, "failed")

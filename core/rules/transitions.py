@@ -1,0 +1,90 @@
+"""Every move, and the status that it leads to from each status."""
+
+from enum import StrEnum
+
+from ..errors import Refusal
+from ..model.session import Session, Status
+from . import next_steps
+
+
+class Move(StrEnum):
+    PROPOSE = "reply"
+    RECAPTURE = "start a review turn"
+    CHOOSE_AGENTS = "start a turn"
+    READ = "post a reading"  # one that leaves others to come; the next five close the round
+    ADVISE = "post advice"
+    APPROVE = "approve"
+    APPROVE_IN_PART = "approve what was shown"
+    REQUEST_CHANGES = "request changes"
+    HOLD_OUT = "request changes in the last round"
+    DECIDE = "decide"  # at a deadlock
+    WAIVE = "rule on a finding"  # or take a waiver back: a person's move, in any round
+    COMMENT = "comment"
+    OBJECT = "object"  # a comment, a failed run or a waiver taken back, that blocks what was agreed
+    CLEAR = "clear"  # the tests pass, and were all that stood in the way of an approval
+    NOTE = "act on a finding"
+    EXTEND = "extend"
+    CLOSE = "close"
+
+
+def _in_any_round(status: Status) -> dict[Move, Status]:
+    return dict.fromkeys((Move.WAIVE, Move.COMMENT, Move.NOTE), status)
+
+
+TRANSITIONS: dict[Status, dict[Move, Status]] = {
+    Status.AWAITING_REVIEWER: {
+        **_in_any_round(Status.AWAITING_REVIEWER),
+        Move.RECAPTURE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
+        Move.READ: Status.AWAITING_REVIEWER,
+        Move.ADVISE: Status.ADVISED,
+        Move.APPROVE: Status.AGREED,
+        Move.APPROVE_IN_PART: Status.AWAITING_PROPOSER,  # in the last round too, since nothing is in dispute
+        Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
+        Move.HOLD_OUT: Status.DEADLOCKED,
+        Move.EXTEND: Status.AWAITING_REVIEWER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.AWAITING_PROPOSER: {
+        **_in_any_round(Status.AWAITING_PROPOSER),
+        Move.PROPOSE: Status.AWAITING_REVIEWER,
+        Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
+        Move.CLEAR: Status.AGREED,
+        Move.EXTEND: Status.AWAITING_PROPOSER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.ADVISED: {
+        **_in_any_round(Status.ADVISED),
+        Move.PROPOSE: Status.AWAITING_REVIEWER,  # promotes it to a negotiation
+        Move.CHOOSE_AGENTS: Status.ADVISED,
+        Move.EXTEND: Status.ADVISED,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.AGREED: {
+        **_in_any_round(Status.AGREED),
+        Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
+        Move.OBJECT: Status.AWAITING_PROPOSER,
+        Move.EXTEND: Status.AGREED,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.DEADLOCKED: {
+        **_in_any_round(Status.DEADLOCKED),
+        Move.DECIDE: Status.DEADLOCKED,
+        Move.CLEAR: Status.AGREED,
+        Move.EXTEND: Status.AWAITING_PROPOSER,
+        Move.CLOSE: Status.CLOSED,
+    },
+    Status.CLOSED: {},
+}
+
+
+def require(session: Session, move: Move) -> Status:
+    """The status that the move leads to. Callers can ask before they do costly work."""
+    if after := TRANSITIONS[session.status].get(move):
+        return after
+    message = f"Can't {move} in {session.session_id}: {next_steps.for_its_state(session)}"
+    raise Refusal("invalid_transition", message, session.status)
+
+
+def allows(session: Session, move: Move) -> bool:
+    return move in TRANSITIONS[session.status]

@@ -1,0 +1,64 @@
+"""What is the person's own, and no part of the record: drafts, preferences and keys."""
+
+from ..base import paths
+from ..diff.options import ReadingChoices
+from ..model.draft import Draft, merge
+from ..store import drafts, preferences
+from ..store.database import Store
+
+
+def draft(store: Store, session_id: str) -> Draft | None:
+    with store.reading() as db:
+        return drafts.load(db, session_id)
+
+
+def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Draft | None = None) -> Draft | None:
+    """Returns what is now stored. Given the draft that was edited, it keeps what others have saved since that."""
+    with store.writing() as db:
+        if based_on is not None:
+            blank = Draft(round=based_on.round)
+            merged = merge(based_on, draft or blank, drafts.load(db, session_id) or blank)
+            draft = None if draft is None and merged.empty else merged
+        drafts.save(db, session_id, draft)
+    return draft
+
+
+def unsent_text(store: Store, owner: str, field: str) -> str:
+    """What was typed into a field and not acted on. Its owner is a session's id, or a folder."""
+    with store.reading() as db:
+        return preferences.load_unsent(db, owner, field)
+
+
+def save_unsent_text(store: Store, owner: str, field: str, text: str) -> None:
+    with store.writing() as db:
+        preferences.save_unsent(db, owner, field, text)
+
+
+def preference(store: Store, name: str) -> str | None:
+    with store.reading() as db:
+        return preferences.load(db, name)
+
+
+def save_preference(store: Store, name: str, value: str) -> None:
+    with store.writing() as db:
+        preferences.save(db, name, value)
+
+
+def reading_choices(store: Store, session_id: str) -> ReadingChoices:
+    with store.reading() as db:
+        return preferences.load_reading_choices(db, session_id)
+
+
+def save_reading_choices(store: Store, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+    """Only what differs from `based_on` is written, so what another dashboard has chosen since is kept."""
+    with store.writing() as db:
+        preferences.save_reading_choices(db, session_id, choices, based_on)
+
+
+def key_settings() -> dict[str, object]:
+    """The user's `[keys]`."""
+    if not paths.config_file().exists():
+        return {}
+    from .. import settings  # only now, since loading settings would delay every first paint
+
+    return settings.keys()

@@ -1,0 +1,227 @@
+"""Starting the turn that a session is waiting for."""
+
+from collections.abc import Sequence
+
+from .. import settings, sources
+from ..agents import installed
+from ..agents.callers import calling_agent
+from ..base import agent_table, reviewers
+from ..base.agent_table import Agent
+from ..base.reviewers import Reviewer
+from ..errors import Refusal
+from ..model.job import ProofSettings, ProposeJob, ReviewJob
+from ..model.session import PERSON, AgentChoice, Session, Status
+from ..model.source import Subject
+from ..model.turn import ReadingRun, Turn
+from ..present import source_wording
+from ..rules import actions, authority, notes, readings, transitions
+from ..rules.events import ChooseAgents, Hand, Recapture
+from ..rules.proof import claims
+from ..rules.seen import Seen
+from ..rules.transitions import Move
+from ..settings import Settings
+from ..store import sessions, turns
+from ..store.database import Connection, Store
+from ..turns import control
+from ..views import View
+from . import proofs, queries, transactions
+
+
+def run_turn(
+    store: Store,
+    session_id: str,
+    choice: AgentChoice | None = None,
+    auto: bool = False,
+    *,
+    just_captured: bool = False,
+    author: str | None = None,
+    seen: Seen | None = None,
+) -> View:
+    """Start the reviewer's turn, or join the running one. It returns at once.
+
+    With `auto`, an agent takes the proposer's moves too, and each turn starts the next until the session ends.
+    `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
+    """
+    with transactions.acting_on(store, session_id) as view:
+        if seen:
+            seen.require_unchanged(view.session)
+        if auto:
+            require_editable(view.session)
+        if auto and view.running and view.running.handed:
+            raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
+        if auto and actions.why_auto_stops(view.session):
+            return view
+        combined = _with_flags(view.session, choice or AgentChoice())
+        if auto:
+            require_proposer(combined)
+        if not view.running:
+            _launch(store, view, combined, auto, just_captured, author or calling_agent() or PERSON)
+        elif not auto:
+            return view
+        elif not _make_automatic(store, view.running, combined.proposer):
+            return run_turn(store, session_id, choice, auto=True, author=author)  # it ended meanwhile
+    return queries.get(store, session_id)
+
+
+def _with_flags(session: Session, flags: AgentChoice) -> AgentChoice:
+    return settings.combine(session.choice, flags, ",".join(session.reviewers))
+
+
+def check_choice(view: View, flags: AgentChoice, author: str) -> None:
+    """Refuse now what a turn with these flags would refuse this author."""
+    choice = _with_flags(view.session, flags)
+    authority.check_choice(view.session, choice, list(settings.load(choice).models_by_reviewer()), author)
+    _check_proof_flags(view, choice, author)
+
+
+def _last_proof(view: View) -> ProofSettings | None:
+    """Return what the latest review turn ran, or None if it had proof off."""
+    return next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
+
+
+def _check_proof_flags(view: View, choice: AgentChoice, author: str) -> None:
+    """Refuse an agent's flags that would run less than the last review did."""
+    last, earlier_flags = _last_proof(view), view.session.choice
+    if last and choice.prove is False and earlier_flags.prove is not False:
+        authority.require_a_person(author, "turn proof off in the middle of a review")
+    if last and last.test and choice.test not in (earlier_flags.test, last.test):
+        authority.require_a_person(author, "change the test command in the middle of a review")
+
+
+def _with_the_last_proof(view: View, choice: AgentChoice) -> AgentChoice:
+    """Add the flags that make this review run what the last one did, whatever the caller's settings are."""
+    session, last = view.session, _last_proof(view)
+    if last is None:
+        return choice
+    coming = proofs.for_a_round(session, choice)
+    if choice.prove is None and coming is None:
+        choice = choice.model_copy(update={"prove": True})
+    if choice.test is None and last.test and (coming is None or coming.test != last.test):
+        choice = choice.model_copy(update={"test": last.test})
+    return choice
+
+
+def hand(
+    store: Store,
+    session_id: str,
+    findings: Sequence[str],
+    instruction: str = "",
+    choice: AgentChoice | None = None,
+    *,
+    author: str = PERSON,
+    seen: Seen | None = None,
+) -> View:
+    """Have the proposer agent work on these findings, and leave its answers in the draft. It returns at once."""
+    with transactions.acting_on(store, session_id) as view:
+        session = view.session
+        transitions.require(session, Move.NOTE)
+        require_editable(session)
+        ids = [finding.id for finding in notes.to_hand(session, list(findings))]
+        choices = (session.choice, choice or AgentChoice())
+        require_proposer(*choices)
+        job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
+        turn = _proposers_turn(job, session, settings.load(*choices), auto=False)
+        with store.writing() as db:
+            transactions.refuse_during_turn(db, session)
+            if seen:
+                seen.require_unchanged(sessions.load(db, session_id), ids)
+            sessions.apply(db, session_id, Hand(ids, instruction, author))
+            control.launch(db, turn)
+    return queries.get(store, session_id)
+
+
+def _launch(store: Store, view: View, choice: AgentChoice, auto: bool, just_captured: bool, author: str) -> None:
+    session = view.session
+    reviewing = not auto or session.status == Status.AWAITING_REVIEWER
+    move = Move.RECAPTURE if reviewing else Move.PROPOSE
+    transitions.require(session, move)
+    _check_proof_flags(view, choice, author)
+    with_proof = choice if author == PERSON else _with_the_last_proof(view, choice)
+    chosen = settings.load(choice)
+    source, part_limits = sources.of(store, session), chosen.part_limits(session.mode)
+    is_current = just_captured and source.is_divided_within(part_limits)
+    bundle = source.recapture(part_limits) if reviewing and not is_current else None
+    with store.writing() as db:
+        current = sessions.load(db, view.id)
+        # Of two callers at once, the second finds the first's turn, running or even finished, and starts none.
+        if len(turns.of_session(db, view.id)) != len(view.turns):
+            return
+        transitions.require(current, move)
+        authority.check_choice(current, choice, list(chosen.models_by_reviewer()), author)
+        if bundle:
+            transactions.apply_with_snapshot(db, view.id, Recapture(bundle.captured, session.round), bundle)
+        control.launch(db, _next_turn(db, current, with_proof, chosen, auto))
+
+
+def _make_automatic(store: Store, running: Turn, proposer: str | None) -> bool:
+    """Have a turn start the next when it ends. False if it has ended already."""
+    with store.writing() as db:
+        turn = turns.load(db, running.id)
+        if turn.running:
+            turns.save(db, turn.model_copy(update={"auto": True}))
+            session = sessions.load(db, running.session_id or "")
+            choice = session.choice.model_copy(update={"proposer": proposer})
+            sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
+    return turn.running
+
+
+def require_editable(subject: Subject) -> None:
+    if obstacle := source_wording.why_not_editable(subject):
+        raise Refusal("bad_usage", f"{obstacle} For `auto`, check it out and review the work tree.")
+
+
+def require_proposer(*choices: AgentChoice) -> Agent:
+    """Refuse `auto` now, not after a review has been paid for. A later choice comes before an earlier one."""
+    agent = _proposer(settings.load(*choices))
+    try:
+        installed.executable(agent)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{refusal.message} Or choose another --proposer.") from None
+    return agent
+
+
+def _proposer(chosen: Settings) -> Agent:
+    if agent := agent_table.find(chosen.proposer) if chosen.proposer else agent_table.proposer():
+        return agent
+    raise Refusal("not_installed", "No agent here can answer findings. Reply yourself.")
+
+
+def next_automatic_turn(db: Connection, session: Session) -> Turn | None:
+    """None if the settings have been broken meanwhile. That ends `auto`, but must not cost the answer in hand."""
+    try:
+        return _next_turn(db, session, session.choice, settings.load(session.choice), auto=True)
+    except Refusal:
+        return None
+
+
+def _proposers_turn(job: ProposeJob, session: Session, chosen: Settings, auto: bool) -> Turn:
+    proposer = _proposer(chosen)
+    model = chosen.model_for_proposer(proposer)
+    return Turn(job=job, agent=proposer.name, model=model, folder=session.repo_root, timeout=chosen.timeout, auto=auto)
+
+
+def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
+    """A turn for the side whose move it is. The session takes note of who was chosen."""
+    if session.status != Status.AWAITING_REVIEWER:
+        sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
+        job = ProposeJob(session_id=session.session_id, round=session.round + 1)
+        return _proposers_turn(job, session, chosen, auto)
+    models = chosen.models_by_reviewer()
+    panel, first = list(models), reviewers.agents_of(list(models))[0]
+    session = sessions.apply(db, session.session_id, ChooseAgents(chosen.keeping_a_panel(choice), first, panel))
+    kept = [entry.reading for entry in session.kept_readings]
+    due = [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
+    runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept] + due
+    called_first = due[0].reviewer if due else panel[0]
+    proof = proofs.for_a_round(session, choice)
+    return Turn(
+        job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel, proof=proof),
+        agent=Reviewer.named(called_first).agent,
+        model=models[called_first],
+        effort=chosen.effort,
+        readings=sorted(runs, key=lambda run: readings.order(session, run.reviewer, run.part)),
+        folder=session.repo_root,
+        timeout=chosen.timeout,
+        auto=auto,
+        proving=proof is not None and not claims.before_the_readings(session, proof.test).are_none,
+    )

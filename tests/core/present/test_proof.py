@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import export, queries
+from review_negotiator.core.usecases.post import prepare
+from tests.support import manual, posting
+from tests.support.proving import EXPECTED, provable, record_run
+from tests.support.scope import refusal
+from tests.support.world import FIXED
+
+
+@pytest.fixture
+def proved_fixed(world):
+    id = manual.objected(provable())
+    record_run(id, "F1", "failed")
+    world.write("calc.py", FIXED)
+    manual.reply(id, fixed=["F1"])
+    record_run(id, "F1", "passed")
+    record_run(id, None, "passed")
+    manual.review(id, "approve", rulings={"F1": "resolved"})
+    return queries.get(world.store, id)
+
+
+def test_markdown_has_the_script_and_both_runs(proved_fixed):
+    text = export.export(default_store(), proved_fixed, "markdown")
+    wanted = ("tests pass (pytest)", "quote found; failed, now passes", "> from calc import", "Round 1: failed")
+    assert [part for part in (*wanted, "Round 2: passed") if part not in text] == []
+
+
+def test_sarif_has_the_states(proved_fixed):
+    properties = json.loads(export.export(default_store(), proved_fixed, "sarif"))["runs"][0]["properties"]
+    assert (properties["tests"], properties["settled"][0]["properties"]["proof"]) == ("passed", "fixed")
+
+
+def test_a_pass_on_edits_is_not_exported_as_a_fix(world):
+    id = manual.objected(provable())
+    record_run(id, "F1", "failed")
+    record_run(id, "F1", "passed", digest="edited")
+    assert "now passes" not in export.export(world.store, queries.get(world.store, id), "markdown")
+
+
+def test_output_stays_text_in_the_terminal_and_in_markdown(world):
+    id = manual.objected(provable())
+    record_run(id, "F1", "failed", output="\x1b]0;title\x07\n```\n</details>@everyone")
+    assert "\x1b" not in world.run("show").out
+    assert "> ````text\n> ␛]0;title␇\n> ```\n> </details>@everyone\n> ````" in export.export(
+        world.store, queries.get(world.store, id), "markdown"
+    )
+
+
+def test_a_posted_finding_has_its_proof(world, github):
+    id = posting.objected(provable())
+    record_run(id, "F1", "failed")
+    (comment,) = prepare.prepare_post(world.store, id).as_json()["review"]["comments"]
+    assert "reproduced" in comment["body"] and f"> {EXPECTED}" in comment["body"]
+
+
+def test_a_secret_in_a_runs_output_is_not_posted(world, github, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "sk-Decoy-3f9a1c77")
+    id = posting.objected(provable())
+    record_run(id, "F1", "failed", output="key=sk-Decoy-3f9a1c77")
+    assert refusal(prepare.prepare_post, world.store, id).code == "holds_secret"

@@ -1,0 +1,42 @@
+"""Sessions made in this process, with a reviewer that posts by hand. For tests that are not about an agent."""
+
+from review_negotiator.core.model.answer import Answer, Reply
+from review_negotiator.core.model.session import Response
+from review_negotiator.core.store.database import default_store
+from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases import start as service_start
+from review_negotiator.core.usecases.scope import Scope
+from review_negotiator.core.usecases.start import preview
+from tests.support.model_server import answers, finding
+
+
+def start(opening="", plan=None, scope=None, **options):
+    return service_start.start(
+        default_store(), preview(default_store(), scope or Scope(plan=plan)), opening, **options
+    ).id
+
+
+def review(id, verdict="request_changes", summary="My position.", findings=(), rulings=None, author="codex"):
+    answer = Answer.model_validate(answers(verdict, summary, findings, rulings).structured)
+    return moves.post_answer(default_store(), id, answer, author).session
+
+
+def reply(id, body="", fixed=(), pushback=None, disposition=None, **options):
+    responses = [Response(finding=it, disposition="fixed") for it in fixed]
+    responses += [Response(finding=it, disposition="pushback", note=why) for it, why in (pushback or {}).items()]
+    return moves.reply(
+        default_store(), id, Reply(body=body, responses=responses, disposition=disposition), **options
+    ).session
+
+
+def objected(*findings, **options):
+    """The id of a session whose first round requested changes."""
+    id = start(**options)
+    review(id, findings=findings or [finding()])
+    return id
+
+
+def agreed(**options):
+    id = start(**options)
+    review(id, "approve")
+    return id
