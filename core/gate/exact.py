@@ -11,7 +11,6 @@ from ..errors import Refusal
 from ..git import exclusions
 from ..git.diffs import changed_paths
 from ..git.repository import Repository
-from ..git.worktree import TOO_LARGE
 from ..model.session import Session
 from ..model.source import Skipped
 from ..present import proof_wording, source_wording, wording
@@ -132,7 +131,7 @@ def _accepted(store: Store, content: Content, session: Session) -> Judgement:
 def _not_shown(content: Content, session: Session, files: list[FileChange], also_skipped: list[Skipped]) -> list[str]:
     """List the changed files of which the session's last round showed no text."""
     withheld = {entry.path for entry in session.snapshot.skipped if entry.withholds_its_patch}
-    withheld |= {entry.path for entry in also_skipped if entry.reason == TOO_LARGE}
+    withheld |= {entry.path for entry in also_skipped if entry.kind == "too_large"}
     as_text = (file for file in files if file.additions is not None and file.path not in withheld)
     shown = {path for file in as_text for path in file.paths}
     return [path for path in content.excuses.changed if path not in shown]

@@ -20,7 +20,7 @@ _REVIEWS = ("negotiator review", "negotiator reply", "negotiator turn")
 
 def with_advice(content: Content, judgement: Judgement, by_change: bool) -> Judgement:
     """Fail a pass that leaves out a huge text file, and replace advice to review with what would really help."""
-    too_large = [entry.path for entry in content.left_out if entry.reason == TOO_LARGE]
+    too_large = [entry.path for entry in content.left_out if entry.kind == "too_large"]
     on_disk = content.excuses.lacking_on_disk(content.usual_excludes.globs, too_large) if too_large else []
     if judgement.passed and on_disk:
         message = f"No reviewer was shown {count(len(on_disk), 'file')} with text."
@@ -50,7 +50,7 @@ def _in_the_tree(content: Content, failed: Judgement) -> list[str]:
 
 def _advised(content: Content, failed: Judgement, paths: list[str]) -> Judgement:
     cause = (
-        f"A review would not show {short_series(paths)}. It skips a file that is {TOO_LARGE}, is denied by a rule "
+        f"A review would not show {short_series(paths)}. It skips a file that is {TOO_LARGE.text}, is denied by a rule "
         "that this change adds, or is in an agent's NEGOTIATOR_EXCLUDE. Remove the cause, or have a person exclude it"
     )
     if len(paths) > _MOST_NAMED:

@@ -9,7 +9,7 @@ from ..diff.changes import SUBMODULE_MODE, FileChange, Patches
 from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
-from ..model.source import IN_LFS, Exclusions, Skipped
+from ..model.source import Exclusions, Skipped, SkipReason
 from . import contents, exclusions
 from .repository import Repository, display, nul_split, one_per_line
 from .trees import Blobs
@@ -93,7 +93,7 @@ class Comparison:
         too_large = {entry.path for entry in included if _larger_side(entry, sizes) > limits.FILE_BYTES}
         self.wanted = [entry for entry in included if entry.path not in too_large]
         check_scale(size=sum(sizes.get(entry.new_id, 0) for entry in self.wanted))
-        self.skipped = exclusions.listed(excluded) + [Skipped(path=display(it), reason=TOO_LARGE) for it in too_large]
+        self.skipped = exclusions.listed(excluded) + [TOO_LARGE.for_file(display(it)) for it in too_large]
 
     def patches(self) -> Patches:
         """Each wanted file's. A rename to or from an excluded path is an addition or a deletion."""
@@ -213,17 +213,19 @@ def _describe(entry: Entry, patch: bytes) -> FileChange:
 def not_shown_as_text(patches: Patches) -> list[Skipped]:
     """List the files whose patch does not show what they now hold."""
     reasons = ((file, _why_not_shown(file, patch)) for file, patch in patches)
-    return [Skipped(path=file.path, reason=reason) for file, reason in reasons if reason]
+    return [reason.for_file(file.path) for file, reason in reasons if reason]
 
 
-def _why_not_shown(file: FileChange, patch: bytes) -> str | None:
+def _why_not_shown(file: FileChange, patch: bytes) -> SkipReason | None:
     if _BINARY in patch or _NOW_BINARY.search(patch[-100:]):
-        return "binary"
+        return SkipReason("binary")
     if file.new_mode == SUBMODULE_MODE:
-        return "a submodule, of which only the commit id shows"
+        return SkipReason("a submodule, of which only the commit id shows")
     if _has_only_pointers(patch):
-        return IN_LFS
-    return "moved to Git LFS" if _LFS_ROW.search(patch[-_POINTER_ROWS_BYTES:]) and _is_pointer(patch, b"+") else None
+        return SkipReason("stored in Git LFS", "only_a_pointer")
+    if _LFS_ROW.search(patch[-_POINTER_ROWS_BYTES:]) and _is_pointer(patch, b"+"):
+        return SkipReason("moved to Git LFS")
+    return None
 
 
 def _shows_text(file: FileChange, patch: bytes) -> bool:

@@ -65,9 +65,9 @@ def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
         nested += [name for name in untracked if name.endswith(b"/")]
         _, left_out = worktree.write_tree(repo, exclude)
         # A file that is too large was never searched for secrets.
-        unsafe = {entry.path for entry in left_out if entry.reason in (worktree.SECRET, worktree.TOO_LARGE)}
+        unsafe = {entry.path for entry in left_out if entry.kind in ("secret", "too_large")}
         names += [name for name in untracked if display(name) in unsafe]
-        local = (entry.path for entry in left_out if entry.reason in (worktree.SKIP_WORKTREE, worktree.ASSUMED_SECRET))
+        local = (entry.path for entry in left_out if entry.kind == "kept_local")
         names += [os.fsencode(name) for name in local if worktree.reason_to_skip(repo.root / name, repo.root)]
     yield from (repo.root / os.fsdecode(name) for name in names)
     for name in nested:

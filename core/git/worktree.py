@@ -6,15 +6,15 @@ from pathlib import Path
 
 from ..base import limits
 from ..errors import Refusal
-from ..model.source import Exclusions, Skipped
+from ..model.source import Exclusions, Skipped, SkipReason
 from ..secret_rules.files import looks_like_a_secret
 from . import exclusions, hash_cache
 from .repository import Repository, display, nul_joined, nul_split
 
-TOO_LARGE = f"larger than {limits.FILE_BYTES // 2**20} MB"
-SECRET = "looks like a secret; if it holds none, `git add` it to have it reviewed"
-SKIP_WORKTREE = "edited, but marked skip-worktree"
-ASSUMED_SECRET = "looks like a secret, and is marked assume-unchanged"
+TOO_LARGE = SkipReason(f"larger than {limits.FILE_BYTES // 2**20} MB", "too_large")
+SECRET = SkipReason("looks like a secret; if it holds none, `git add` it to have it reviewed", "secret")
+SKIP_WORKTREE = SkipReason("edited, but marked skip-worktree", "kept_local")
+ASSUMED_SECRET = SkipReason("looks like a secret, and is marked assume-unchanged", "kept_local")
 
 
 def write_tree(repo: Repository, exclude: Exclusions) -> tuple[str, list[Skipped]]:
@@ -56,7 +56,7 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
 
     def may_take(name: bytes) -> bool:
         if reason := reason_to_skip(repo.root / os.fsdecode(name), repo.root):
-            left_out.append(Skipped(path=display(name.rstrip(b"/")), reason=reason))
+            left_out.append(reason.for_file(display(name.rstrip(b"/"))))
         return reason is None
 
     untracked = nul_split(repo.run("ls-files", "-z", "--others", "--exclude-standard"))
@@ -72,7 +72,7 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
     return left_out
 
 
-def _uncommittable_edits(repo: Repository, kept_local: dict[bytes, str]) -> list[Skipped]:
+def _uncommittable_edits(repo: Repository, kept_local: dict[bytes, SkipReason]) -> list[Skipped]:
     """List edits that no commit would hold: those inside a submodule, and those to the files of `kept_local`."""
     present = [name for name in kept_local if os.path.lexists(repo.root / os.fsdecode(name))]
     if present:
@@ -83,8 +83,8 @@ def _uncommittable_edits(repo: Repository, kept_local: dict[bytes, str]) -> list
     skipped = []
     for name in nul_split(repo.run("diff-files", "-z", "--name-only", "--ignore-submodules=none")):
         if name in present or (repo.root / os.fsdecode(name)).is_dir():
-            reason = kept_local.get(name, "a submodule with uncommitted edits")
-            skipped.append(Skipped(path=display(name), reason=reason))
+            reason = kept_local.get(name, SkipReason("a submodule with uncommitted edits"))
+            skipped.append(reason.for_file(display(name)))
     return skipped
 
 
@@ -104,19 +104,19 @@ def _size(path: Path) -> int:
         return 0
 
 
-def reason_to_skip(path: Path, root: Path) -> str | None:
+def reason_to_skip(path: Path, root: Path) -> SkipReason | None:
     """Return why an untracked file stays out of snapshots, or None if it is taken. `root` is its work tree."""
     try:
         info = path.lstat()
         if stat.S_ISLNK(info.st_mode):
             return None  # git records where it points, and does not follow it
         if not stat.S_ISREG(info.st_mode):
-            return "a nested repository" if stat.S_ISDIR(info.st_mode) else "not a regular file"
+            return SkipReason("a nested repository" if stat.S_ISDIR(info.st_mode) else "not a regular file")
         if info.st_size > limits.FILE_BYTES:
             return TOO_LARGE
         content = path.read_bytes()
     except OSError as error:
-        return f"unreadable: {error.strerror}"
+        return SkipReason(f"unreadable: {error.strerror}")
     return SECRET if looks_like_a_secret(path.relative_to(root), content) else None
 
 

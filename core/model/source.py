@@ -47,20 +47,42 @@ SourceKind = Literal[CodeSource, "plan"]
 DenyRules = Mapping[str, Sequence[str]]  # by agent: what its own settings keep from it, as the lines of a .gitignore
 
 TEAM = "team"  # the author of a glob in the repository's own settings file
-IN_LFS = "stored in Git LFS"
-_LONG_LINE = "it has a line of more than"  # how earlier releases began their reason for skipping such a file
+
+
+# What the code needs to know of the reason that a file was skipped. The sentence beside it is only for people.
+SkipKind = Literal[
+    "secret",
+    "too_large",
+    "kept_local",  # git is told to ignore its edits
+    "only_a_pointer",  # its patch changes a Git LFS pointer, and not the content
+    "long_line",  # only in rounds that release 0.2 stored
+    "other",
+]
 
 
 class Skipped(Model):
+    """A changed file that a round did not show to its reviewers."""
+
     path: str
     reason: str
+    kind: SkipKind = "other"
     files: int = 1  # more where `path` is a folder that stands for very many
-    unshown_from: int | None = None  # for a file that a later round can show: the row of its patch to go on from
+    unshown_from: int | None = None  # if a later round can show the file: the row of its patch to go on from
 
     @property
     def withholds_its_patch(self) -> bool:
-        """Return whether the reviewer did not judge the file's patch, even if the round has one stored."""
-        return self.unshown_from is not None or self.reason.startswith((IN_LFS, _LONG_LINE))
+        """Tell whether the reviewer did not judge the file's patch, even if the round has one stored."""
+        return self.unshown_from is not None or self.kind in ("only_a_pointer", "long_line")
+
+
+class SkipReason(NamedTuple):
+    """Why a file is skipped, before it is known which file."""
+
+    text: str
+    kind: SkipKind = "other"
+
+    def for_file(self, path: str) -> Skipped:
+        return Skipped(path=path, reason=self.text, kind=self.kind)
 
 
 def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:

@@ -28,13 +28,8 @@ def read(repo: Repository, exclude: Exclusions) -> Version:
 
 def newly_left_out(snapshot: Snapshot, left_out: Iterable[Skipped]) -> list[str]:
     """Files that no tree would hold, such as a secret, and that the snapshot did not name as skipped."""
-    named = set(map(_without_advice, snapshot.skipped))
-    return sorted(entry.path for entry in left_out if _without_advice(entry) not in named)
-
-
-def _without_advice(entry: Skipped) -> tuple[str, str]:
-    """Drop the advice after a reason's semicolon, which earlier releases did not store."""
-    return entry.path, entry.reason.partition(";")[0]
+    named = {(entry.path, entry.kind) for entry in snapshot.skipped}
+    return sorted(entry.path for entry in left_out if (entry.path, entry.kind) not in named)
 
 
 class WorkTree(Code):

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ..agents import logins
 from ..errors import Refusal
-from ..git import worktree
 from ..git.listing import list_files, submodules
 from ..git.location import ask_git, locate, work_tree_roots
 from ..git.repository import display, nul_split
@@ -34,8 +33,8 @@ _Found = Iterator[tuple[str, str]]  # each secret, with a description of where i
 def of_session(session: Session, gh_token: str = "") -> KnownSecrets:
     """Gather the secrets of this machine and of the session's repository."""
     root = Path(session.repo_root)
-    # One that was skipped may have been staged since. Older sessions give a shorter reason.
-    skipped = [Path(entry.path) for entry in session.snapshot.skipped if worktree.SECRET.startswith(entry.reason)]
+    # One that was skipped may have been staged since.
+    skipped = [Path(entry.path) for entry in session.snapshot.skipped if entry.kind == "secret"]
     found = dict(_in_files(root, skipped, are_skipped=True))
     found |= dict.fromkeys(values.secrets_in("token", gh_token), "gh's token")
     return KnownSecrets(found | dict(of_folders([root]).origins))
