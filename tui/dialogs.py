@@ -15,7 +15,7 @@ from ..core.base.text import one_line
 from .appearance import Appearance
 from .render import lines
 from .render.moves import Prompt
-from .widgets.writing import Field
+from .widgets.inputs import Field
 
 
 def dialog_box(title: str, subtitle: str = "") -> Vertical:

@@ -16,8 +16,7 @@ from .keymap import is_text_box
 from .models.live import LiveModel
 from .panes import Panes
 from .tasks import Tasks, in_background
-from .widgets.bars import Bar
-from .widgets.footer import Footer
+from .widgets.bars import Bar, Footer
 from .widgets.rows import Rows
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from .dialogs import Dialog, dialog_box
 from .render import lines
 from .render.lines import Line, inline
 from .render.theme import RenderTheme
+from .widgets.inputs import Field
 from .widgets.rows import CursorMove, Listing
-from .widgets.writing import Field
 
 
 class Matches(Listing, can_focus=False):

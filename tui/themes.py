@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.color import Color
 from textual.theme import Theme
 
-from .render.theme import Palette, RenderTheme, Tints, grey
+from .render.theme import BaseColours, RenderTheme, Tints, grey
 
 _ROLES = ("primary", "secondary", "success", "error", "warning")
 _TINTS: dict[str | None, Tints] = {"truecolor": "any", "256": "256"}
@@ -58,7 +58,7 @@ def for_terminal(theme: Theme, colour_system: str | None) -> Theme:
 def for_rendering(variables: Mapping[str, str], colour_system: str | None, detailed: bool) -> RenderTheme:
     """From the CSS variables of Textual's current theme, and Rich's name for the terminal's colours, if it has any."""
     names = ["background", "foreground", *(f"text-{role}" for role in _ROLES)]
-    palette = Palette(*(Color.parse(variables[name]).rich_color for name in names))
+    palette = BaseColours(*(Color.parse(variables[name]).rich_color for name in names))
     # A terminal's own palette can't be blended, and 16 colours or none have no tints.
     tints = "none" if palette.background.is_system_defined else _TINTS.get(colour_system, "none")
     return RenderTheme(palette, tints, detailed)

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from ..model.source import PullRequest
-from ..present.markers import ReviewMarker
-from ..present.pull_request import InlineComment, Review
+from ..present.pull_request import InlineComment, PullRequestReview, ReviewMarker
 from . import gh, shapes
 
 
@@ -98,7 +97,7 @@ def tree_of(api: gh.Api, pull_request: PullRequest, commit: str) -> str | None:
     return None
 
 
-def fields(review: Review) -> dict[str, Any]:
+def fields(review: PullRequestReview) -> dict[str, Any]:
     """The event is never a verdict: that is a person's to give, and GitHub refuses one on their own pull request."""
     comments = [_comment_fields(comment) for comment in review.comments]
     return {"commit_id": review.commit, "event": "COMMENT", "body": review.body, "comments": comments}
@@ -111,7 +110,7 @@ def _comment_fields(comment: InlineComment) -> dict[str, Any]:
     return {"path": anchor.path, **start, "line": anchor.last, "side": side, "body": comment.body}
 
 
-def create(api: gh.Api, pull_request: PullRequest, review: Review) -> str:
+def create(api: gh.Api, pull_request: PullRequest, review: PullRequestReview) -> str:
     """Returns its URL."""
     created = shapes.parse(_Review, api.post(_path(pull_request, "reviews"), fields(review)), api)
     return created.html_url or pull_request.url

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ..model.source import PullRequest
-from ..present.markers import FindingMarker
+from ..present.pull_request import FindingMarker
 from . import gh, shapes
 
 _PAGE = "pageInfo { hasNextPage endCursor }"

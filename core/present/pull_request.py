@@ -1,20 +1,22 @@
 """A round as a review on a pull request: its body, its inline comments, and its replies in earlier threads."""
 
+import re
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ..base import limits
 from ..base.text import clip, fenced, inert
+from ..diff.patch import NEW_SIDE, FilePatch
 from ..model.finding import Finding, Step
 from ..model.session import THREAD, Decision, Session, Status
+from ..quotes.evidence import Side, Sources
+from ..quotes.replacement import Splice, narrowed, splice
 from ..rules.proof import states
 from . import markdown, proof_wording, wording
-from .anchors import Anchor
-from .markers import FindingMarker, ReviewMarker
 from .standing import Standing
-from .texts import rewritten
+from .texts import rewrite_record
 
 _ROOM = limits.ISSUE_CHARS - 300  # beside a marker, and a line on its proof
 _LONGEST_SUGGESTION = 20_000
@@ -23,13 +25,129 @@ _SHORTEST_CUT = 50
 _Record = TypeVar("_Record", Finding, Session)
 
 
+# Where on a pull request's diff a finding can be put. One comment outside a hunk would fail the whole review.
+
+
+class Anchor(NamedTuple):
+    path: str
+    side: Side
+    first: int
+    last: int
+    suggested: list[str] | None = None  # what those lines should become
+
+
+def find_anchor(
+    finding: Finding, round: int, patches: Mapping[str, str], files: Sources, on_another_base: Collection[str]
+) -> Anchor | None:
+    """`patches` are GitHub's, by path, and `files` are those of the round, in which some had another old side."""
+    place = finding.places.get(round)
+    if not finding.quote_was_found or place is None or place.outdated:
+        return None
+    if place.file is None or place.line is None or not patches.get(place.file):
+        return None
+    patch = FilePatch(f"\n{patches[place.file]}\n".encode())
+    lines = files.lines(place.file, place.side) or []
+    row, is_shown = patch.find(place.line, place.side)
+    if not is_shown or place.line > len(lines):
+        return None
+    if place.side == "old":
+        is_the_same_line = (
+            place.file not in on_another_base and patch.text(row).strip() == lines[place.line - 1].strip()
+        )
+        return Anchor(place.file, "old", place.line, place.line) if is_the_same_line else None
+    is_as_it_was_found = place.excerpt == finding.places.get(finding.round, place).excerpt  # or it may be applied
+    change = _suggested_change(finding, place.file, place.line, lines) if is_as_it_was_found else None
+    if change and _can_replace(patch, change):
+        return Anchor(place.file, "new", change.first, change.last, change.lines)
+    return Anchor(place.file, "new", place.line, place.line)
+
+
+def _suggested_change(finding: Finding, file: str, line: int, lines: list[str]) -> Splice | None:
+    if finding.quote is None or finding.replacement is None:
+        return None
+    change = splice(file, lines, finding.quote, finding.replacement)
+    if change is None or not change.first <= line <= change.last:
+        return None
+    change = narrowed(change, lines)
+    code = "\n".join(change.lines)
+    # A click commits it as it is, so it can't be escaped, and must not hide anything or hold a wrongly decoded byte.
+    return change if inert(code) == code and "\ufffd" not in code else None
+
+
+def _can_replace(patch: FilePatch, change: Splice) -> bool:
+    first, has_first = patch.find(change.first)
+    last, has_last = patch.find(change.last)
+    if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):  # the lines were read without it
+        return False
+    # GitHub can't commit a suggestion whose range has a deleted row in it, or runs into another hunk.
+    return all(patch.kind(row) in NEW_SIDE for row in range(first, last + 1))
+
+
+# The hidden first line of all that we post on a pull request, by which GitHub itself tells what is posted.
+#
+# Anyone can paste one, so it counts only together with its author.
+
+
+_START = "<!-- review-negotiator"
+_REVIEW = re.compile(rf"{_START} (\w+) round=(\d{{1,9}}) rulings=(\d{{1,9}})(?: proof=(\w+))? -->")
+_FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}})(?: proof=(\w+))? -->")
+
+
+class ReviewMarker(NamedTuple):
+    session_id: str
+    round: int
+    rulings: int  # how often a person had ruled, commented, or let rulings lapse
+    proof: str | None = None  # a checksum of the results that it reports
+
+    @classmethod
+    def of(cls, body: str) -> "ReviewMarker | None":
+        match = _REVIEW.match(body)
+        return cls(match[1], int(match[2]), int(match[3]), match[4]) if match else None
+
+    @property
+    def line(self) -> str:
+        return f"{_START} {self.session_id} round={self.round} rulings={self.rulings}{_proof(self.proof)} -->"
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """It only ever grows."""
+        return self.round, self.rulings
+
+
+class FindingMarker(NamedTuple):
+    session_id: str
+    finding: str
+    entries: int  # how many of the finding's steps and rulings its thread has, with this comment
+    proof: str | None = None  # its state, as this comment gives it
+
+    @classmethod
+    def of(cls, body: str) -> "FindingMarker | None":
+        match = _FINDING.match(body)
+        return cls(match[1], match[2], int(match[3]), match[4]) if match else None
+
+    @property
+    def line(self) -> str:
+        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{_proof(self.proof)} -->"
+
+    def has_news_after(self, posted: "FindingMarker") -> bool:
+        return self.entries > posted.entries or (self.entries == posted.entries and self.proof != posted.proof)
+
+
+def _proof(value: str | None) -> str:
+    return f" proof={value}" if value else ""
+
+
+def without_marker(body: str) -> str:
+    return body.partition("\n")[2].lstrip("\n") if body.startswith(_START) else body
+
+
 class InlineComment(NamedTuple):
     finding: str
     anchor: Anchor
     body: str
 
 
-class Review(NamedTuple):
+class PullRequestReview(NamedTuple):
     marker: ReviewMarker
     commit: str
     body: str
@@ -37,7 +155,7 @@ class Review(NamedTuple):
     body_with_all: str  # for when GitHub refuses the comments
 
     @property
-    def without_comments(self) -> "Review":
+    def without_comments(self) -> "PullRequestReview":
         return self._replace(body=self.body_with_all, comments=[])
 
 
@@ -75,9 +193,9 @@ def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
     )
 
 
-def review(
+def build_review(
     standing: Standing, commit: str, comments: list[InlineComment], threaded: Collection[str], scope: list[str]
-) -> Review:
+) -> PullRequestReview:
     """`threaded` are the ids of the findings that have a thread already. `scope` says what was not reviewed."""
     session = standing.session
     marker = review_marker(session)
@@ -88,7 +206,7 @@ def review(
     def body(in_full: set[str]) -> str:
         return f"{marker.line}\n\n{markdown.latest_round(standing, _ROOM, in_full | ruled_on, scope)}"
 
-    return Review(marker, commit, body(threadless - inline), comments, body(threadless))
+    return PullRequestReview(marker, commit, body(threadless - inline), comments, body(threadless))
 
 
 def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> InlineComment:
@@ -139,5 +257,5 @@ def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) ->
     text, length = render(record), room
     while len(text) > room and length > _SHORTEST_CUT:
         length //= 2
-        text = render(rewritten(record, partial(clip, limit=length)))
+        text = render(rewrite_record(record, partial(clip, limit=length)))
     return text

@@ -20,15 +20,15 @@ def texts_in(value: object) -> Iterator[str]:
         yield value
 
 
-def rewritten(record: _Record, rewrite: Callable[[str], str]) -> _Record:
+def rewrite_record(record: _Record, rewrite: Callable[[str], str]) -> _Record:
     """A copy. `rewrite` must leave alone the short words that name a state or a severity."""
-    return record.model_validate(with_texts_rewritten(record.model_dump(), rewrite))
+    return record.model_validate(rewrite_texts(record.model_dump(), rewrite))
 
 
-def with_texts_rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+def rewrite_texts(value: Any, rewrite: Callable[[str], str]) -> Any:
     """Return a copy of plain data, such as JSON, in which each text is rewritten. Keys are kept."""
     if isinstance(value, dict):
-        return {key: with_texts_rewritten(item, rewrite) for key, item in value.items()}
+        return {key: rewrite_texts(item, rewrite) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [with_texts_rewritten(item, rewrite) for item in value]
+        return [rewrite_texts(item, rewrite) for item in value]
     return rewrite(value) if isinstance(value, str) else value

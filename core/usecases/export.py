@@ -13,7 +13,7 @@ from ..model.finding import Finding
 from ..model.session import Session
 from ..present import markdown, public_json
 from ..present.standing import Standing
-from ..present.texts import rewritten, texts_in, with_texts_rewritten
+from ..present.texts import rewrite_record, rewrite_texts, texts_in
 from ..secret_rules.matching import MASK
 from ..store.database import Store
 from ..views import View
@@ -47,8 +47,8 @@ def export(
     for caveat in now.caveats:
         warn(mask(caveat))
     if format == "json":
-        return json.dumps(with_texts_rewritten(record, mask), indent=2)
-    now = replace(now, session=rewritten(now.session, mask), changed=[mask(path) for path in now.changed])
+        return json.dumps(rewrite_texts(record, mask), indent=2)
+    now = replace(now, session=rewrite_record(now.session, mask), changed=[mask(path) for path in now.changed])
     if format == "sarif":
         from ..present import sarif  # it reads the package's metadata, which is slow to import
 
@@ -86,4 +86,4 @@ def standing(store: Store, view: View) -> Standing:
 def export_finding(session: Session, finding: Finding, *, warn: Callable[[str], None] = lambda _: None) -> str:
     """Return one finding as Markdown, with every known secret masked."""
     mask = _masker(session, [finding, session.decisions], warn)
-    return markdown.finding_in_full(rewritten(session, mask), rewritten(finding, mask))
+    return markdown.finding_in_full(rewrite_record(session, mask), rewrite_record(finding, mask))

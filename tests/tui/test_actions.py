@@ -5,7 +5,7 @@ import doctest
 import pytest
 
 from review_negotiator.tui import actions, keymap
-from review_negotiator.tui.widgets import viewport
+from review_negotiator.tui.widgets import rows
 from tests.tui import key_docs
 
 
@@ -27,7 +27,7 @@ def test_every_action_is_checked_for_clashes():
     assert {action for together in actions.OFFERED_TOGETHER for action in together} == set(actions.TABLE)
 
 
-@pytest.mark.parametrize("module", [keymap, viewport])
+@pytest.mark.parametrize("module", [keymap, rows])
 def test_the_worked_examples_hold(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed

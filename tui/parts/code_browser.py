@@ -15,7 +15,7 @@ from ..models.session import Patches, SessionModel
 from ..page import Page
 from ..tasks import in_background
 from ..widgets.diff import Diff
-from ..widgets.lists import Findings
+from ..widgets.lists import FindingList
 from ..widgets.rows import CursorMove
 from .diff_views import SIDE_BY_SIDE_FROM, DiffViews
 
@@ -40,7 +40,7 @@ class CodeBrowser:
         self._patches = model.state.patches  # of the round on show
         self._span: Span = "whole"
         self.diff = Diff(page.appearance, model.session, self._fold_file)
-        self.findings = Findings(page.appearance, only_open)
+        self.findings = FindingList(page.appearance, only_open)
         self.views = DiffViews(page, model, self.diff, whole=lambda: self._patches["whole"])
         page.panes.on_fit = self._show_diff  # its width decides whether it can be side by side
         self._show_diff()

@@ -8,7 +8,7 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
-from ..widgets.file_tree import FileTree
+from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove
 from .code_browser import CodeBrowser
 

@@ -39,17 +39,17 @@ class MoveDialogs:
         def act(text: str, _: int) -> None:
             questions.ask(default_store(), self._model.id, finding.id, text, seen=self._seen)
 
-        prompt = render.question(self._model.session, finding, self._theme)
+        prompt = render.question_prompt(self._model.session, finding, self._theme)
         await self._compose(prompt, unsent.question_field(finding.id), act, keep=True)
 
     async def overrule(self, finding: Finding) -> None:
-        await self._rule(render.overruling(finding, self._theme), finding, "proposer")
+        await self._rule(render.overrule_prompt(finding, self._theme), finding, "proposer")
 
     async def defer(self, finding: Finding) -> None:
-        await self._rule(render.deferral(finding, self._theme), finding, "proposer", defer=True)
+        await self._rule(render.defer_prompt(finding, self._theme), finding, "proposer", defer=True)
 
     async def take_back(self, finding: Finding) -> None:
-        await self._rule(render.taking_back(finding, self._theme), finding, "reviewer")
+        await self._rule(render.reinstate_prompt(finding, self._theme), finding, "reviewer")
 
     async def _rule(self, prompt: Prompt, finding: Finding, winner: Role, defer: bool = False) -> None:
         def act(reason: str, _: int) -> None:
@@ -71,7 +71,7 @@ class MoveDialogs:
                 seen=self._seen,
             )
 
-        await self._compose(render.comment(place, self._theme), unsent.comment_field(place), act)
+        await self._compose(render.comment_prompt(place, self._theme), unsent.comment_field(place), act)
 
     async def hand(self, finding: Finding) -> None:
         session = self._model.session
@@ -83,7 +83,7 @@ class MoveDialogs:
             scheduling.hand(default_store(), session.session_id, groups[choice], instruction, seen=self._seen)
 
         await self._model.save_draft()
-        prompt = render.handing(session, proposer.name, groups, self._theme)
+        prompt = render.hand_off_prompt(session, proposer.name, groups, self._theme)
         await self._compose(prompt, unsent.instruction_field(finding.id), act)
 
     async def apply(self, finding: Finding, undo: bool = False) -> None:
@@ -93,7 +93,9 @@ class MoveDialogs:
         )
         verb = "Undo" if undo else "Apply"
         make = partial(self._page.tasks.start, f"{verb} {finding.id}", partial(self._make, finding, edit, undo))
-        await self._page.confirm(f"{verb} the replacement of {finding.id}?", render.edit(edit, self._theme), verb, make)
+        await self._page.confirm(
+            f"{verb} the replacement of {finding.id}?", render.edit_preview(edit, self._theme), verb, make
+        )
 
     async def _make(self, finding: Finding, edit: LineEdit, undo: bool) -> None:
         await self._model.change(

@@ -61,7 +61,7 @@ class Proofs:
         self._page.tasks.start(f"prove {finding_id}", start)
 
     async def _ask_about_saving(self, finding_id: str) -> None:
-        from ..render import reproduction  # it would delay the first paint
+        from ..render import proof  # it would delay the first paint
 
         files = await asyncio.to_thread(
             lambda: regression_tests.preview_save(default_store(), self._model.id, finding_id)
@@ -70,7 +70,7 @@ class Proofs:
         save = partial(self._ask_for_a_yes if warning else self._save, finding_id, files)
         await self._page.confirm(
             f"Save the reproduction of {finding_id} as a regression test?",
-            reproduction.to_save(files, warning, self._page.appearance.theme),
+            proof.save_preview(files, warning, self._page.appearance.theme),
             "Save",
             partial(self._page.tasks.start, f"save {finding_id}", save),
         )

@@ -6,13 +6,13 @@ from rich.text import Text
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.model import names
-from ...core.model.finding import Finding, Place
-from ...core.model.session import PERSON, Response, Session
+from ...core.model.finding import RULINGS, Finding, Place, Role, Step
+from ...core.model.session import PERSON, Message, Response, Session
 from ...core.present import conversation, wording
+from ...core.present.conversation import Remark
 from ...core.quotes.evidence import NOT_FOUND
-from . import lines, proof, writing
-from .conversation import drafted_note, latest, thread
-from .lines import Line, inline, prose, wrapped
+from . import lines, markdown, proof, status
+from .lines import Line, as_line, inline, prose, wrapped
 from .theme import RenderTheme
 
 _FRAME = 5  # columns of a card that hold no text
@@ -76,9 +76,9 @@ def quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
 
 
 def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    rows = [] if finding.is_comment and finding.body == finding.title else writing.formatted(finding.body, width, theme)
+    rows = [] if finding.is_comment and finding.body == finding.title else markdown.render(finding.body, width, theme)
     if finding.suggestion:
-        rows += [[], *writing.labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
+        rows += [[], *markdown.render_labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
     if finding.quote and finding.replacement is not None:
         code = prose(finding.replacement) if finding.replacement else Text("(nothing)", theme.muted)
         rows += [[], *wrapped(Text("In place of the quote", theme.bold), width)]
@@ -94,7 +94,7 @@ def _flags(session: Session, finding: Finding, width: int, theme: RenderTheme) -
 def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
     rows = _flags(session, finding, width, theme)
     for ruling in wording.rulings(session, finding):
-        rows += writing.ruling(ruling, width, theme)
+        rows += markdown.ruling(ruling, width, theme)
     return rows
 
 
@@ -126,7 +126,7 @@ def card(
     rows = wrapped(heading(session, finding, theme), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
     if finding.reproduction and unfolded:
-        rows += wrapped(proof.sentence(session, finding, is_running, theme, edited), inner)
+        rows += wrapped(proof.explained_badge(session, finding, is_running, theme, edited), inner)
         rows += [] if is_running else proof.failure_in_brief(session, finding, inner, theme)
     elif finding.reproduction:
         rows += wrapped(proof.badge(session, finding, is_running, theme), inner)
@@ -177,3 +177,108 @@ def proof_row(session: Session, finding: Finding, is_running: bool, width: int, 
     """Below its row in the list: under the title, if there is room."""
     badge = proof.badge(session, finding, is_running, theme)
     return lines.as_line(Text.assemble(" " * max(0, min(_LABEL_WIDTH, width - badge.cell_len)), badge))
+
+
+# A finding's thread. Each remark has its speaker above it, and a bar in that side's colour.
+
+
+def latest(remarks: list[Remark]) -> list[Remark]:
+    """What a folded card shows. An answer comes with its question."""
+    return remarks[-2:] if remarks and remarks[-1].step.action == "answered" else remarks[-1:]
+
+
+def thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
+    rows: list[Line] = []
+    for remark in remarks:
+        step, style = remark.step, _style(remark, theme)
+        when = (f" · round {step.round}", theme.muted)
+        heading = inline((names.of(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        is_markdown = step.action == "answered"  # a note is shown with every mark that was typed
+        rows += _spoken(heading, step.note, style, width, theme, marks=not is_markdown)
+    return rows
+
+
+def drafted_note(note: str, width: int, theme: RenderTheme) -> list[Line]:
+    heading = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
+    return _spoken(heading, note, theme.faint, width, theme, marks=True)
+
+
+def _style(remark: Remark, theme: RenderTheme) -> Style:
+    if remark.lapsed:
+        return theme.muted
+    return theme.warning if remark.step.action in RULINGS else theme.role[remark.step.role]
+
+
+def _spoken(heading: Text, words: str, bar: Style, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
+    rows = wrapped(heading, width - 2)
+    if words.strip():
+        rows += markdown.render(words, width - 2, theme, marks)
+    return [[], *lines.indented(rows, "▎ ", bar)]
+
+
+# A disputed finding: its code, and what each side said of it in each round.
+
+
+_BESIDE_THE_TITLE = 20  # columns. The pane's border has the title too, and cuts a long one
+
+
+def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    if len(message.readings) > 1:
+        return status.summaries(session, message, render_source, width, theme)
+    return render_source(wording.position(message), width, theme)
+
+
+def render_source(text: str, width: int, theme: RenderTheme) -> list[Line]:
+    return wrapped(markdown.highlight_source(text, theme), width)
+
+
+def disputed_code(
+    session: Session, finding: Finding, is_running: bool, around: int, width: int, theme: RenderTheme
+) -> list[Line]:
+    location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
+    title = inline((finding.title, theme.bold))
+    rows = wrapped(title, width) if title.cell_len > width - _BESIDE_THE_TITLE else []
+    rows += flags_and_rulings(session, finding, width, theme)
+    rows += wrapped(location + evidence(finding, theme), width)
+    if finding.reproduction:
+        rows += wrapped(proof.explained_badge(session, finding, is_running, theme), width)
+        rows += [] if is_running else proof.failure_in_brief(session, finding, width, theme)
+    place = finding.place
+    if place and place.line:
+        rows += excerpt(place, width, theme, around)
+    if not (place and place.line) or place.outdated or finding.evidence in NOT_FOUND:
+        rows += quote(finding, width, theme)
+    return rows
+
+
+def dispute_rounds(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    half = (width - 3) // 2
+    rows = []
+    for round in range(finding.round, session.round + 1):
+        rule = f"── Round {round} ".ljust(half + 1, "─") + "┬" + "─" * (width - half - 2)
+        left = _one_side(session, finding, round, "proposer", half, theme)
+        right = _one_side(session, finding, round, "reviewer", half, theme)
+        rows += [as_line(Text(rule, theme.faint)), *lines.columns(left, right, half, theme.faint)]
+    return rows
+
+
+def _speaker(session: Session, step: Step) -> str:
+    speaker = wording.speaker(session, step)
+    return speaker[0].upper() + speaker[1:]
+
+
+def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
+    rows = []
+    for step in finding.history:
+        if (step.round, step.role) == (round, role) and step.action not in RULINGS:  # those stand above
+            rows.append(as_line(inline((f"{_speaker(session, step)}: {step.action}", theme.role[role] + theme.bold))))
+            if step.action == "raised":
+                rows += body(finding, width, theme)
+            elif step.note:
+                rows += markdown.render(step.note, width, theme, marks=True)
+    if rows:
+        return rows
+    if round > finding.round:
+        return wrapped(Text(f"The {role} said nothing on this point alone.", theme.muted), width)
+    # The proposer speaks first in a round, so it answers a new finding only in the next.
+    return wrapped(Text("Not yet answered.", theme.muted), width) if round == session.round else []

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ...core.base import prose
 from . import lines
-from .lines import Line, wrapped
+from .lines import Line, inline, wrapped
 from .theme import RenderTheme
 
 _ITALIC = Style(italic=True)
@@ -20,7 +20,7 @@ _NARROWEST_COLUMN = 12  # of those that wrap
 
 
 @lru_cache(maxsize=100)
-def render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] | None, marks: bool) -> list[Line]:
+def _render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] | None, marks: bool) -> list[Line]:
     """`label` leads the first line if that is prose. `marks` keeps the backticks and asterisks inside a line."""
     blocks, rows = prose.blocks(text), []
     if label:
@@ -134,3 +134,42 @@ def _records(head: list[Text], body: list[list[Text]], width: int, theme: Render
             rows += wrapped(Text.assemble(title, ": ", cell) if title else cell, width)
         rows.append(rule)
     return rows
+
+
+# What people and models wrote.
+
+
+_FIRST_PAINT_CHARS = 2000
+
+
+def render(text: str, width: int, theme: RenderTheme, marks: bool = False) -> list[Line]:
+    """As Markdown. With `marks`, the backticks and asterisks inside a line stay."""
+    if not theme.detailed:
+        return wrapped(lines.prose(text[:_FIRST_PAINT_CHARS]), width)
+
+    return list(_render(text, width, theme, None, marks))
+
+
+def highlight_source(text: str, theme: RenderTheme) -> Text:
+    """With every character in place, Markdown's marks too."""
+    shown = lines.prose(text)
+    shown.highlight_regex(r"\*\*[^*\n]+\*\*|(?m:^F\d+ (fixed|pushback)\b)", theme.bold)
+    shown.highlight_regex(r"`[^`\n]+`", theme.warning)
+    shown.highlight_regex(r"\*\*|`", theme.faint)
+    return shown
+
+
+def render_labelled(
+    label: str, style: Style, note: str, width: int, theme: RenderTheme, marks: bool = True
+) -> list[Line]:
+    heading = (f"{label}: " if note else label, style)
+    if not theme.detailed:
+        return wrapped(Text.assemble(inline(heading), lines.prose(note[:_FIRST_PAINT_CHARS])), width)
+
+    return list(_render(note, width, theme, heading, marks))
+
+
+def ruling(sentence: str, width: int, theme: RenderTheme) -> list[Line]:
+    """A person's, from `wording.rulings`."""
+    label, _, reason = sentence.partition(": ")
+    return render_labelled(f"§ {label}", theme.warning + theme.bold, reason, width, theme)

@@ -1,6 +1,6 @@
 """Where a session or a consensus run stands: at the top of its screen, and in the list on Home."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.style import Style
 from rich.text import Text
@@ -8,12 +8,14 @@ from rich.text import Text
 from ...core.base import clock
 from ...core.base.text import duration, tokens
 from ...core.model import names
-from ...core.model.session import Session, Status
+from ...core.model.finding import PROOF, TESTS
+from ...core.model.session import Message, Session, Status
+from ...core.model.turn import ReadingRun, ReadingState, Turn
 from ...core.present import source_wording, wording
 from ...core.present.standing import Standing
 from ...core.views import ConsensusRun, View
-from . import lines, proof
-from .lines import Line, inline
+from . import lines, markdown, proof
+from .lines import Line, inline, prose, wrapped
 from .theme import RenderTheme
 
 _ROOMY_ABOVE = 100  # columns
@@ -103,3 +105,130 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
         lines.justified_line(heading, inline((state, colour + theme.bold)), width),
         lines.justified_line(inline((f"  {detail}", theme.muted)), date, width),
     ]
+
+
+# The messages of the scratchpad.
+
+
+def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    style, inner = theme.role[message.role], width - 2
+    facts = [message.model, duration(message.seconds) if message.seconds else None]
+    after_byline = "".join(f" · {fact}" for fact in facts if fact)
+    rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
+    if message.role == "proposer":
+        rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
+    if message is session.messages[0] and (remembered := wording.remembered(session)):
+        rows += wrapped(inline((remembered, theme.muted)), inner)
+
+    steps = _steps(session, message, inner, theme)
+    if len(message.readings) > 1:
+        rows += [[], *summaries(session, message, markdown.render, inner, theme)]
+    elif message.body.strip():
+        rows += markdown.render(message.body, inner, theme)
+    if steps and message.body.strip():
+        rows.append([])
+    rows += steps
+
+    last_of_its_round = [other for other in session.messages if other.round == message.round][-1]
+    if message is last_of_its_round:
+        for flag in session.flags:
+            if flag.round == message.round:
+                rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)
+    return lines.indented(rows, "▎ ", style)
+
+
+def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    """What the message did to each finding."""
+    rows, authors = [], wording.authors(message)
+    for finding in session.findings:
+        for step in finding.argument[1:] if finding.is_comment else finding.argument:
+            is_by_a_run = step.author in (TESTS, PROOF)
+            if (step.round, step.role) == (message.round, message.role) and (step.author in authors or is_by_a_run):
+                note = finding.title if step.action == "raised" else step.note
+                by = ""
+                if is_by_a_run or len(authors) > 1:
+                    by = f" by {wording.speaker(session, step)}"
+                rows += markdown.render_labelled(
+                    f"{finding.id} {step.action}{by}", theme.role[step.role], note, width, theme
+                )
+    return rows
+
+
+def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]:
+    rows = []
+    for finding in session.findings:
+        if finding.is_comment:
+            label = f"{finding.id}. {names.of(finding.raised_by)} commented"
+            rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
+        for ruling in wording.rulings(session, finding):
+            rows += markdown.ruling(f"{finding.id}. {ruling}", width, theme)
+    return [[], *rows] if rows else []
+
+
+# A round's readings: how far they have come, and what each one said.
+
+
+_MARKS: dict[ReadingState, str] = {
+    "waiting": "○",
+    "running": "◉",
+    "done": "✓",
+    "kept": "✓",
+    "failed": "✗",
+    "stopped": "○",
+}
+_WORDS: dict[ReadingState, str] = {"running": "reading", "kept": "done"}
+_MOST_NUMBERED, _MOST_MARKED = 12, 30  # parts, so that a line fits in 80 columns
+
+
+def summaries(
+    session: Session,
+    message: Message,
+    render: Callable[[str, int, RenderTheme], list[Line]],
+    width: int,
+    theme: RenderTheme,
+) -> list[Line]:
+    """Each under its reviewer's name and verdict."""
+    parts = len(session.snapshots[message.round - 1].parts)
+    rows: list[Line] = []
+    for reading in wording.objections_first(message.readings):
+        colour = theme.good if reading.verdict == "approve" else theme.warning
+        rows += wrapped(inline((wording.reading_title(reading, parts), colour + theme.bold)), width)
+        rows += [*render(reading.summary, width, theme), []]
+    return rows[:-1]
+
+
+def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:
+    """One line for each reviewer, with a mark for each part. Nothing for a turn of one reading."""
+    if len(turn.readings) < 2:
+        return []
+    by_reviewer: dict[str, list[ReadingRun]] = {}
+    for run in turn.readings:
+        by_reviewer.setdefault(run.reviewer, []).append(run)
+    if all(len(runs) == 1 for runs in by_reviewer.values()):
+        return [Text("   ").join(_whole_change(runs[0], theme) for runs in by_reviewer.values())]
+    width = max(len(names.of(reviewer)) for reviewer in by_reviewer)
+    return [_parts(names.of(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
+
+
+def _reading_style(state: ReadingState, theme: RenderTheme) -> Style:
+    styles = {"running": theme.secondary, "done": theme.good, "kept": theme.good, "failed": theme.bad}
+    return styles.get(state, theme.muted)
+
+
+def _whole_change(run: ReadingRun, theme: RenderTheme) -> Text:
+    style = _reading_style(run.state, theme)
+    word = _WORDS.get(run.state, run.state)
+    return inline((f"{_MARKS[run.state]} ", style), (names.of(run.reviewer), theme.bold), (f" {word}", style))
+
+
+def _parts(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:
+    line = inline((f"{name}  ", theme.bold))
+    if len(runs) <= _MOST_MARKED:
+        for run in runs:
+            number = f"{run.part} " if len(runs) <= _MOST_NUMBERED else ""
+            line.append(f"{_MARKS[run.state]}{number}", _reading_style(run.state, theme))
+        line.append(" ")
+    line.append(f"{sum(run.is_in for run in runs)} of {len(runs)} parts read", theme.muted)
+    if failed := sum(run.state == "failed" for run in runs):
+        line.append(f", {failed} failed", theme.bad)
+    return line

@@ -8,7 +8,7 @@ from rich.style import Style
 from ...core.diff.patch import RowKind
 
 
-class Palette(NamedTuple):
+class BaseColours(NamedTuple):
     background: Color
     foreground: Color
     primary: Color
@@ -26,7 +26,7 @@ _ON_LIGHT = {RowKind.ADDED: ("#d7ffd7", "#afffaf"), RowKind.REMOVED: ("#ffd7d7",
 
 
 class RenderTheme:
-    def __init__(self, palette: Palette, tints: Tints = "any", detailed: bool = True) -> None:
+    def __init__(self, palette: BaseColours, tints: Tints = "any", detailed: bool = True) -> None:
         self._palette, self._tints = palette, tints
         self.detailed = detailed  # False leaves out syntax colours and Markdown, for a quick first paint
 

@@ -19,13 +19,12 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.consensus import ConsensusModel
 from ..page import Page
-from ..render import status, writing
+from ..render import markdown, status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..widgets.bars import Banner, Bar
-from ..widgets.progress import TurnLog
 from ..widgets.rows import Rows
-from ..widgets.texts import TextPane
+from ..widgets.texts import TextPane, TurnLog
 
 _NOT_WRITTEN = "*Not written yet.*"
 
@@ -91,7 +90,7 @@ class Consensus(Page):
     def _fill(self, pane: TextPane, text: str) -> None:
         if self._texts.get(pane) != text:
             self._texts[pane] = text
-            pane.show(partial(writing.formatted, text))
+            pane.show(partial(markdown.render, text))
 
     def _hint(self) -> str:
         key = self.keymap.hint

@@ -26,7 +26,7 @@ from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import dispute
+from ..render import findings
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..unsent import ruling_field
@@ -97,7 +97,7 @@ class Deadlock(Page):
         """Both positions get the height that the longer one needs. The style sheet sets a limit."""
         width, theme = self.app.size.width // 2 - 4, self.appearance.theme
         texts = [wording.position(message)[:_CHARS_MEASURED] for message in self.model.session.final_positions]
-        heights = [len(dispute.as_written(text, width, theme)) for text in texts]
+        heights = [len(findings.render_source(text, width, theme)) for text in texts]
         self.query_one("#positions").styles.height = max(heights, default=0) + 2
 
     def on_screen_resume(self) -> None:
@@ -124,7 +124,7 @@ class Deadlock(Page):
             side = self._sides[message.role]
             who = "Panel" if len(wording.authors(message)) > 1 else message.role.capitalize()
             side.set_titles(f"{who}'s final position", wording.byline(message))
-            side.show(partial(dispute.position, self.model.session, message))
+            side.show(partial(findings.final_position, self.model.session, message))
         self._show_dispute()
 
     def _show_dispute(self, from_top: bool = False) -> None:
@@ -135,13 +135,13 @@ class Deadlock(Page):
         def code(width: int, theme: RenderTheme) -> list[Line]:
             lines_around = 4 if self.app.size.height >= _TALL_FROM else 1
             is_running = finding.id in self.model.view.claims_under_way.findings
-            return dispute.code(session, finding, is_running, lines_around, width, theme)
+            return findings.disputed_code(session, finding, is_running, lines_around, width, theme)
 
         number = f"{session.disputed.index(finding) + 1} of {len(session.disputed)}"
         self._dispute.set_titles(
             f"{finding.id} {finding.severity} · {finding.title}", f"{number} · {wording.standing(session, finding)}"
         )
-        self._dispute.show(code, partial(dispute.rounds, session, finding), from_top=from_top)
+        self._dispute.show(code, partial(findings.dispute_rounds, session, finding), from_top=from_top)
 
     def own_handlers(self) -> Handlers:
         selected = self._selected

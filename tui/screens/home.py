@@ -22,8 +22,7 @@ from ..render import lines, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..widgets.bars import Bar
-from ..widgets.rows import CursorMove, Rows
-from ..widgets.viewport import Position
+from ..widgets.rows import CursorMove, Position, Rows
 
 Entry = View | ConsensusRun
 _LOAD_MORE_WITHIN = 5  # entries of the end

@@ -15,11 +15,11 @@ from ..models.session import SessionModel
 from ..page import Page
 from ..parts.header import Header
 from ..parts.proofs import Proofs
-from ..render import findings, lines, proof, reproduction
+from ..render import findings, lines, proof
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..widgets.rows import Rows
-from ..widgets.texts import Block, TextPane
+from ..widgets.texts import DrawBlock, TextPane
 
 _LINES_ABOVE_THE_LATEST_RUN = 5  # so that it never hides below a long one
 
@@ -81,7 +81,10 @@ class Proof(Page):
         title.truncate(self.appearance.terminal_size().width - 2, overflow="ellipsis")
         if finding.runs and finding.runs[-1].reason:  # it may be long, so it stands with the output
             return [title, proof.badge(session, finding, is_running, theme)]
-        return [title, proof.sentence(session, finding, is_running, theme, finding.id in self.model.edits.touched)]
+        return [
+            title,
+            proof.explained_badge(session, finding, is_running, theme, finding.id in self.model.edits.touched),
+        ]
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         view = self.model.view
@@ -92,22 +95,22 @@ class Proof(Page):
 
     def _show(self, from_top: bool = False) -> None:
         session, finding = self.model.session, self._finding
-        script: list[Block]
+        script: list[DrawBlock]
         if finding and (it := finding.reproduction):
             latest, expect = states.latest(session, finding), it.expect
             runs = proof_wording.runs_to_show(latest) if latest else []
-            script = [partial(reproduction.command, it.command, expect)]
-            script += [partial(reproduction.file, file) for file in it.files]
+            script = [partial(proof.command_lines, it.command, expect)]
+            script += [partial(proof.file_lines, file) for file in it.files]
         else:
             judged, expect = states.tests_as_judged(session), ""
             runs = list(filter(None, [states.latest_tests(session)]))
             runs = [judged, *runs] if judged and judged not in runs else runs
-            script = [partial(reproduction.command, run.command, None) for run in (runs or session.test_runs)[-1:]]
+            script = [partial(proof.command_lines, run.command, None) for run in (runs or session.test_runs)[-1:]]
         ids = self._ids
         self.set_class(len(script) < 2, "command-only")
         self._script.set_titles("Script", f"{ids.index(self._finding_id) + 1} of {len(ids)}" if len(ids) > 1 else "")
         self._script.show(*script, from_top=from_top)
-        output: list[Block] = [partial(reproduction.run, run, expect, run is runs[0]) for run in runs]
+        output: list[DrawBlock] = [partial(proof.run_lines, run, expect, run is runs[0]) for run in runs]
         self._output.show(*output or [_no_runs], from_top=from_top)
         if runs and (from_top or runs != self._runs_shown):
             self._output.go(len(runs) - 1, lines_above=_LINES_ABOVE_THE_LATEST_RUN)

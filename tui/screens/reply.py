@@ -31,14 +31,14 @@ from ..parts.moves import Moves
 from ..parts.next_head import NextHead
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import reply as render
+from ..render import moves as render
 from ..render.lines import inline
 from ..render.theme import RenderTheme
 from ..tasks import Tasks, in_daemon_thread
 from ..widgets.bars import Bar
+from ..widgets.inputs import TextBox
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad
-from ..widgets.writing import Writing
 
 _SLOW_SAVE_SECONDS = 0.3  # a quicker one is not shown as "saving", which would only flicker
 
@@ -72,10 +72,10 @@ class Reply(Page):
         self._next_head = NextHead(self, model)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
-        self._note = Writing("note", "")
+        self._note = TextBox("note", "")
         self._note_is_about: str | None = None  # a finding's id
         self._note_also_for: list[str] = []  # the findings at the same place that were answered with it
-        self._message = Writing("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
+        self._message = TextBox("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
     def list_panes(self) -> list[Rows]:
@@ -134,7 +134,7 @@ class Reply(Page):
         if model.session.pull_request and (self.reads.under_way or self.tasks.under_way):
             return inline(("Fetching the pull request…", theme.secondary))
         key = self.keymap.hint(actions.DISPOSITION)
-        return render.summary(model.session, model.draft, model.draft_is_saved, key, theme)
+        return render.draft_summary(model.session, model.draft, model.draft_is_saved, key, theme)
 
     def _show_boxes(self) -> None:
         """Have both boxes follow the draft, and the note the selected finding."""
@@ -173,14 +173,14 @@ class Reply(Page):
             self._change_draft(draft)
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
-        assert isinstance(event.text_area, Writing)
+        assert isinstance(event.text_area, TextBox)
         self._record_text(event.text_area)
 
-    def _record_text(self, box: Writing) -> None:
+    def _record_text(self, box: TextBox) -> None:
         self._rewriter(box)(*box.take_edit())
         self._save()
 
-    def _rewriter(self, box: Writing) -> Callable[[str, str], None]:
+    def _rewriter(self, box: TextBox) -> Callable[[str, str], None]:
         """What puts an edit of the box's text into the draft."""
         if box is self._message:
             return self.model.rewrite_message
@@ -190,7 +190,7 @@ class Reply(Page):
         for id in finding_ids:
             self.model.rewrite_note(id, before, after)
 
-    def _write_in(self, box: Writing | None) -> None:
+    def _write_in(self, box: TextBox | None) -> None:
         self._show_boxes()
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
@@ -229,7 +229,7 @@ class Reply(Page):
 
     def handlers(self) -> Handlers:
         handlers, box = super().handlers(), self.focused
-        if not isinstance(box, Writing):
+        if not isinstance(box, TextBox):
             return handlers
         for leaves_the_box in (actions.BACK, actions.NEXT_PANE, actions.PREVIOUS_PANE):
             del handlers[leaves_the_box]
@@ -256,7 +256,7 @@ class Reply(Page):
         draft = self.model.draft
         self._change_draft(draft.model_copy(update={"disposition": _NEXT_DISPOSITION[draft.disposition]}))
 
-    def _stop_writing(self, box: Writing) -> None:
+    def _stop_writing(self, box: TextBox) -> None:
         self._record_text(box)
         wrote_a_note = box is self._note and box.text.strip()
         self._write_in(None)
@@ -264,17 +264,17 @@ class Reply(Page):
         if wrote_a_note:
             self._go_to_unanswered()
 
-    def _new_line(self, box: Writing) -> None:
+    def _new_line(self, box: TextBox) -> None:
         box.insert("\n")
 
-    async def _write_in_editor(self, box: Writing) -> None:
+    async def _write_in_editor(self, box: TextBox) -> None:
         self._record_text(box)
         await self.app.editor.edit_text(box.text, self._rewriter(box), self.model.save_and_show_draft)
 
     # Sending
 
     def _prepare_to_send(self) -> None:
-        if isinstance(self.focused, Writing):
+        if isinstance(self.focused, TextBox):
             self._record_text(self.focused)
             self._write_in(None)
         responses = self.model.draft.responses
@@ -312,7 +312,7 @@ class Reply(Page):
         sending = Sending(draft, reply, Seen.of(session), next_round.snapshot)
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
-            render.last_look(session, reply, next_round, cautions, self.appearance.theme),
+            render.reply_preview(session, reply, next_round, cautions, self.appearance.theme),
             "Send",
             partial(self.tasks.start, "send", partial(self._send, sending)),
         )

@@ -29,14 +29,13 @@ from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import readings, status
+from ..render import status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..tasks import in_background
 from ..widgets.bars import Bar
-from ..widgets.progress import TurnLog
 from ..widgets.rows import CursorMove, Rows
-from ..widgets.texts import Scratchpad
+from ..widgets.texts import Scratchpad, TurnLog
 
 if TYPE_CHECKING:
     from .reply import Reply
@@ -162,7 +161,7 @@ class Review(Page):
     def _notices(self, theme: RenderTheme) -> list[Text]:
         session, stale = self.model.session, self._stale.changed_files
         unfinished = self.model.view.running or self.model.view.failed_turn
-        notices = readings.board(unfinished, theme) if unfinished else []
+        notices = status.reading_progress(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
         if session.outcome or session.settled or session.awaits_the_rest:
             colour = theme.warning if session.flags or stale else status.verdict_colour(session, theme)

@@ -22,10 +22,9 @@ from ..render.theme import RenderTheme
 from ..tasks import in_background, in_daemon_thread
 from ..unsent import Unsent
 from ..widgets.bars import Bar, clickable
-from ..widgets.rows import CursorMove, Listing
+from ..widgets.inputs import Field
+from ..widgets.rows import CursorMove, Listing, Position
 from ..widgets.texts import TextPane
-from ..widgets.viewport import Position
-from ..widgets.writing import Field
 
 _FIELD_HINTS = {
     "base": "the default branch; HEAD is uncommitted work alone",

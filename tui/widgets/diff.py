@@ -18,12 +18,11 @@ from ...core.quotes.evidence import Side
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import diff_titles, files, findings, lines, side_by_side
+from ..render import files, findings, lines, patch
 from ..render.lines import Line
 from ..render.patch import PatchRenderer
 from ..render.theme import RenderTheme
-from .rows import Rows
-from .viewport import Position
+from .rows import Position, Rows
 
 _renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
 _NOTHING = PatchSet(1, "whole", [], {})
@@ -135,7 +134,7 @@ class Diff(Rows):
             return 0
         pair = self.items.pair(item.section.file, item.row)
         is_on_new_side = pair.old is None or (self.side == "new" and pair.new is not None)
-        return 1 + side_by_side.left_width(self.item_width) if is_on_new_side else 0
+        return 1 + patch.left_width(self.item_width) if is_on_new_side else 0
 
     def _choose_side(self, side: Side) -> None:
         self.side = side
@@ -147,7 +146,7 @@ class Diff(Rows):
         offset = event.get_content_offset(self)
         on_text = offset is not None and offset.x < self.size.width - 1 and offset.y < len(self.window)
         if offset and on_text and self.items.options.side_by_side:
-            self.side = "old" if offset.x <= side_by_side.left_width(self.item_width) else "new"
+            self.side = "old" if offset.x <= patch.left_width(self.item_width) else "new"
         super().on_click(event)
         if on_text and event.chain == 2:
             self._fold()
@@ -156,7 +155,7 @@ class Diff(Rows):
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if not self.items.length:
-            text = diff_titles.why_empty(self.session, self.items, self.appearance.keymap.hint)
+            text = files.empty_diff_message(self.session, self.items, self.appearance.keymap.hint)
             return lines.wrapped(lines.prose(text, theme.muted), width)
         section, row, card = self.items.item(index)
         if card:
@@ -172,14 +171,14 @@ class Diff(Rows):
             return []
         renderer = self._renderer(section.file, row)
         if self.items.has_two_columns(section.file):
-            return side_by_side.draw(renderer, self.items.pair(section.file, row), width, theme, self.search)
+            return patch.draw_pair(renderer, self.items.pair(section.file, row), width, theme, self.search)
         return renderer.draw(row, width, theme, self.search)
 
     def _heading(self, section: Section, theme: RenderTheme) -> tuple[Text, Text]:
         file = section.file
         if file is None:
-            return Text(diff_titles.elsewhere(self.session, self.items), theme.bold), Text()
-        remarks = diff_titles.remarks_on(section, self.items, theme)
+            return Text(files.outside_diff_heading(self.session, self.items), theme.bold), Text()
+        remarks = files.heading_notes(section, self.items, theme)
         if self.session.kind == "plan":
             detail = files.facts(file, theme) if self.items.span == "since" else Text()
             return lines.inline((self.session.plan_path or "The plan", theme.bold)), remarks + detail
@@ -196,7 +195,10 @@ class Diff(Rows):
 
     def after_move(self) -> None:
         items, item = self.items, self.item_at_cursor
-        title, subtitle = " · ".join(filter(None, [self.tab, *diff_titles.views(self.session, items), self.remark])), ""
+        title, subtitle = (
+            " · ".join(filter(None, [self.tab, *files.view_labels(self.session, items), self.remark])),
+            "",
+        )
         if item and item.section.file and self.session.kind == "code":
             number = items.section_number(self.cursor.item) + 1
             subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{items.files_shown:,}"

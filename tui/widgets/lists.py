@@ -1,21 +1,28 @@
 """The list of findings, beside the diff."""
 
-from rich.text import Text
+from collections.abc import Callable
 
+from rich.text import Text
+from textual import events
+
+from ...core.base.text import count, one_line
+from ...core.diff import tree
+from ...core.diff.layout import Layout, Section
+from ...core.diff.options import passes_filter
 from ...core.model.finding import SEVERITIES, Finding
 from ...core.model.session import Response, Session
+from ...core.model.source import Skipped, files_in
 from ...core.rules import panel
 from ..appearance import Appearance
-from ..render import findings, lines
+from ..render import files, findings, lines
 from ..render.lines import Line
 from ..render.theme import RenderTheme
-from .rows import Listing
-from .viewport import Position
+from .rows import Listing, Position
 
 _BORDER_LINES = 2
 
 
-class Findings(Listing):
+class FindingList(Listing):
     def __init__(self, appearance: Appearance, only_open: bool) -> None:
         super().__init__(appearance, "findings", "Findings")
         self._only_open = only_open
@@ -71,3 +78,105 @@ class Findings(Listing):
         if finding.reproduction:
             rows.append(findings.proof_row(self._session, finding, finding.id in self.running, width, theme))
         return rows
+
+
+# The changed files under their folders, then those that are not in the patch at all.
+
+
+_BORDERS = 2
+
+
+class FileTree(Listing):
+    """A skipped file has its reason."""
+
+    def __init__(self, appearance: Appearance, fold: Callable[[tree.Node], None]) -> None:
+        super().__init__(appearance, "files", "Files")
+        self._fold = fold
+        self._rows: list[tree.Node] = []
+        self._left_out: list[Skipped] = []
+
+    def show(self, session: Session, items: Layout, folded: frozenset[str]) -> None:
+        was_selected, options = self.selected, items.options
+        self._items, self._folded = items, folded
+        changed = [section.file for section in items.sections if section.file]
+        self._rows = tree.nodes([file.path for file in changed], folded)
+        skipped = [] if options.my_edits else session.snapshots[items.round - 1].skipped
+        in_patch = {file.path for file in items.files}
+        self._reasons = {entry.path: entry.reason for entry in skipped}
+        self._left_out = [
+            entry for entry in skipped if entry.path not in in_patch and passes_filter(entry.path, options.file_filter)
+        ]
+        paths = [node.path for node in self._rows]
+        if was_selected and was_selected.path in paths:
+            self.cursor = Position(paths.index(was_selected.path))
+
+        added = sum(file.additions or 0 for file in changed)
+        removed = sum(file.deletions or 0 for file in changed)
+        some = f"{len(changed):,} of " if options.file_filter else ""
+        not_reviewed = f" · {files_in(skipped):,} skipped" if skipped else ""
+        title = f"{some}{count(len(items.files), 'file')} · +{added:,} −{removed:,}{not_reviewed}"
+        self.set_titles(title, f"{len(options.viewed):,} of {len(items.files):,} viewed" if options.viewed else "")
+        self.styles.height = self.length + _BORDERS
+        self.redraw()
+
+    @property
+    def length(self) -> int:
+        return len(self._rows) + len(self._left_out) or 1
+
+    @property
+    def selected(self) -> tree.Node | None:
+        return self._rows[self.cursor.item] if self.cursor.item < len(self._rows) else None
+
+    def sections_of(self, node: tree.Node) -> list[Section]:
+        return [self._items.sections[number] for number in node.files]
+
+    def point_at(self, path: str | None) -> None:
+        """At a file, at the folded folder that holds it, or at nothing."""
+        if self.marks_cursor != (path is not None):
+            self.marks_cursor = path is not None
+            self.refresh()
+        if path is None or (self.selected and self._stands_for(self.selected, path)):
+            return
+        index = next((index for index, node in enumerate(self._rows) if self._stands_for(node, path)), 0)
+        if self.size.height:
+            self.go(index)
+        else:  # to scroll, it would have to be drawn. It does that once it has a size
+            self.cursor, self.touched = Position(index), True
+
+    def _stands_for(self, node: tree.Node, path: str) -> bool:
+        return node.path == path or (node.path in self._folded and path.startswith(node.path))
+
+    def on_focus(self) -> None:
+        self.marks_cursor = True
+
+    def on_click(self, event: events.Click) -> None:
+        """One click folds a folder."""
+        event.prevent_default()
+        offset = event.get_content_offset(self)
+        if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
+            index = self.window[offset.y][0].item
+            if index < len(self._rows) and self._rows[index].is_folder:
+                self.go(index)
+                self._fold(self._rows[index])
+                return
+        super().on_click(event)
+
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        if not (self._rows or self._left_out):
+            return [lines.as_line(Text("None.", theme.muted))]
+        if index >= len(self._rows):
+            entry = self._left_out[index - len(self._rows)]
+            return [files.skipped_row("  ", one_line(entry.path), entry.reason, 0, width, theme)]
+        node = self._rows[index]
+        sections, viewed = self.sections_of(node), self._items.options.viewed
+        open_findings = sum(section.open_findings for section in sections)
+        changed = [section.file for section in sections if section.file]
+        all_viewed = all(file.path in viewed for file in changed)
+        indent = " " * min(2 * node.depth, width // 4)
+        if node.is_folder:
+            hidden = changed if node.path in self._folded else None
+            return [files.folder_row(indent, node.name, hidden, all_viewed, open_findings, width, theme)]
+        if reason := self._reasons.get(node.path):
+            lead = indent + ("✓ " if all_viewed else "  ")
+            return [files.skipped_row(lead, one_line(node.name), reason, open_findings, width, theme)]
+        return [files.file_row(indent, changed[0], all_viewed, open_findings, width, theme)]

@@ -14,10 +14,10 @@ from ...forges.pull_requests import PullRequestState
 from ...gate import staleness
 from ...model.finding import SEVERITIES
 from ...model.session import THREAD, Session, Status
-from ...present import anchors, conversation, pull_request
+from ...present import conversation, pull_request
 from ...present.pull_request import InlineComment, ThreadReply
 from ...present.standing import Standing
-from ...present.texts import rewritten, texts_in
+from ...present.texts import rewrite_record, texts_in
 from ...rules import next_steps
 from ...rules.seen import Seen
 from ...store.database import Store
@@ -47,7 +47,7 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
             raise head.moved(session, state)
         posted = threads.of_findings(api, pull, session_id) if own.urls else {}
         without_paths = privacy.path_remover(session)
-        public = rewritten(session, without_paths)
+        public = rewrite_record(session, without_paths)
         review = None
         if url is None:
             patches = reviews.patches(api, pull)
@@ -59,7 +59,7 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
                 public, None, overtaken=staleness.overtaken(store, session) if session.accepted else None
             )
             scope = _scope(store, session, patches, on_another_base)
-            review = pull_request.review(standing, state.head, comments, posted, scope)
+            review = pull_request.build_review(standing, state.head, comments, posted, scope)
         post = Post(session_id, Seen.of(session), pull, folder, review, _replies(public, posted), [], url)
         if not is_current:
             post.cautions.append(head.moved(session, state).message)
@@ -107,7 +107,7 @@ def _comments(
     comments = []
     with sources.of(store, session).files(cites_files=True) as files:
         for finding in sorted(due, key=lambda finding: SEVERITIES.index(finding.severity)):
-            anchor = anchors.anchor(finding, session.round, patches, files, on_another_base)
+            anchor = pull_request.find_anchor(finding, session.round, patches, files, on_another_base)
             if anchor is None:
                 continue
             if any(without_paths(line) != line for line in anchor.suggested or []):

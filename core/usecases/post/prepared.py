@@ -7,8 +7,7 @@ from typing import Any
 from ...base.text import count, series
 from ...forges import gh, reviews
 from ...model.source import PullRequest
-from ...present.markers import without_marker
-from ...present.pull_request import Review, ThreadReply
+from ...present.pull_request import PullRequestReview, ThreadReply, without_marker
 from ...rules.seen import Seen
 
 
@@ -20,7 +19,7 @@ class Post:
     seen: Seen  # the session as it was when this was prepared
     pull_request: PullRequest
     folder: Path
-    review: Review | None
+    review: PullRequestReview | None
     replies: list[ThreadReply]
     cautions: list[str]
     url: str | None = None  # of the round's review, once that is on GitHub

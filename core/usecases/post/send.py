@@ -10,7 +10,7 @@ from ...base import paths
 from ...errors import Refusal
 from ...forges import gh, pull_requests, reviews, threads
 from ...model.source import PullRequest
-from ...present.pull_request import Review, ThreadReply
+from ...present.pull_request import PullRequestReview, ThreadReply
 from ...store.database import Store
 from .. import queries
 from .prepared import Post
@@ -67,13 +67,13 @@ def _own_reviews(post: Post) -> reviews.OwnReviews:
     return own
 
 
-def _require_the_same_head(post: Post, review: Review) -> None:
+def _require_the_same_head(post: Post, review: PullRequestReview) -> None:
     if pull_requests.read(post.pull_request, post.folder).head != review.commit:
         message = f"#{post.pull_request.number} was pushed to just now, so nothing was posted. Run `post` again."
         raise Refusal("head_moved", message)
 
 
-def _with_review(sent: Post, review: Review) -> Post:
+def _with_review(sent: Post, review: PullRequestReview) -> Post:
     """One comment that GitHub won't place fails the whole review, and the error does not say which."""
     try:
         return _with_review_tried_once(sent, review)
@@ -87,7 +87,7 @@ def _with_review(sent: Post, review: Review) -> Post:
     return _with_review_tried_once(sent, review.without_comments)
 
 
-def _with_review_tried_once(sent: Post, review: Review) -> Post:
+def _with_review_tried_once(sent: Post, review: PullRequestReview) -> Post:
     try:
         return replace(sent, review=review, url=reviews.create(sent.api, sent.pull_request, review))
     except gh.Failed:

@@ -16,7 +16,7 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.finding import Finding, Place
-from review_negotiator.core.present.anchors import anchor
+from review_negotiator.core.present.pull_request import find_anchor
 from review_negotiator.core.quotes import replacement
 
 SEEDS = range(*map(int, os.environ.get("ALIGNMENT_SEEDS", "0:120").split(":")))
@@ -142,7 +142,7 @@ class Case:
         """The file's lines after GitHub commits the suggestion, or None if none is posted."""
         rows = list(difflib.unified_diff(base, self.lines, lineterm="", n=99))[2:]
         files = SimpleNamespace(lines=lambda *_: [line + self.line_end[:-1] for line in self.lines])
-        posted = anchor(self.finding(quote, new), 1, {self.language.file: "\n".join(rows)}, files, ())
+        posted = find_anchor(self.finding(quote, new), 1, {self.language.file: "\n".join(rows)}, files, ())
         if posted.suggested is None:
             return None
         covered = self.lines[posted.first - 1 : posted.last]

@@ -1,5 +1,5 @@
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.present.markers import FindingMarker
+from review_negotiator.core.present.pull_request import FindingMarker
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import export, moves, queries
 from tests.support import manual

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from review_negotiator.tui import themes
-from review_negotiator.tui.render import lines, writing
+from review_negotiator.tui.render import lines, markdown
 from tests.support import writing as samples
 
 VARIABLES = themes.DARK.to_color_system().generate() | themes.DARK.variables
@@ -18,13 +18,13 @@ def plain(rows):
 
 
 def drawn(text, width=60):
-    return plain(writing.formatted(text, width, THEME))
+    return plain(markdown.render(text, width, THEME))
 
 
 @settings(max_examples=300)
 @given(samples.texts, st.integers(6, 40) | st.integers(41, 300))
 def test_no_word_is_lost_at_any_width(text, width):
-    for rows in (drawn(text, width), plain(writing.labelled("F1", THEME.bold, text, width, THEME))):
+    for rows in (drawn(text, width), plain(markdown.render_labelled("F1", THEME.bold, text, width, THEME))):
         assert max(map(cell_len, rows), default=0) <= width
         assert samples.lost(text, "".join(rows).replace("↪", "")) == []
 
@@ -48,7 +48,7 @@ def test_what_may_be_code_is_left_as_written(text):
 
 
 def test_code_and_emphasis_get_a_style_in_place_of_their_marks():
-    ((*_, strong, _, code),) = writing.formatted("It **must** be `None`", 60, THEME)
+    ((*_, strong, _, code),) = markdown.render("It **must** be `None`", 60, THEME)
     assert (strong.text, strong.style.bold) == ("must", True)
     assert (code.text, code.style.color) == ("None", THEME.warning.color)
 
@@ -74,7 +74,7 @@ def test_a_list_ten_deep_keeps_every_item():
 
 def test_a_fenced_block_is_code_after_a_label_and_in_a_list():
     note = "```py\nif x:\n\ty()\n```\n1. Or:\n   ```\n   z\n   ```"
-    rows = plain(writing.labelled("Upheld", THEME.bold, note, 60, THEME))
+    rows = plain(markdown.render_labelled("Upheld", THEME.bold, note, 60, THEME))
     assert rows == ["Upheld:", "  if x:", "      y()", "1. Or:", "     z"]
 
 

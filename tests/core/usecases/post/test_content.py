@@ -1,6 +1,6 @@
 from markdown_it import MarkdownIt
 
-from review_negotiator.core.present.markers import ReviewMarker
+from review_negotiator.core.present.pull_request import ReviewMarker
 from review_negotiator.core.usecases import moves
 from review_negotiator.core.usecases.post import prepare, send
 from review_negotiator.core.usecases.scope import Scope

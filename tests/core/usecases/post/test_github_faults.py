@@ -1,6 +1,6 @@
 import pytest
 
-from review_negotiator.core.present.markers import FindingMarker, ReviewMarker
+from review_negotiator.core.present.pull_request import FindingMarker, ReviewMarker
 from tests.support.github import ACTIONS
 from tests.support.model_server import finding
 from tests.support.posting import objected, post, posted

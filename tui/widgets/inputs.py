@@ -27,7 +27,7 @@ class Field(Input):
         event.text = one_line(" ".join(event.text.splitlines()))  # before Input keeps only its first line
 
 
-class Writing(TextArea):
+class TextBox(TextArea):
     def __init__(self, id: str, placeholder: str) -> None:
         super().__init__(id=id, placeholder=placeholder, highlight_cursor_line=False)
         self.cursor_blink = False
