@@ -5,22 +5,27 @@ from functools import partial
 
 from rich.text import Text
 
+from ..core.model.session import Session
+from ..core.rules.proof import states
 from ..core.store.database import default_store
 from ..core.usecases import personal
 from ..core.views import View
 from ..tui import actions, unsent
 from ..tui.actions import Action, Handler, Handlers
 from ..tui.app import Model, NegotiatorApp
+from ..tui.keymap import is_text_box
 from ..tui.models.consensus import ConsensusModel
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
 from ..tui.render.theme import RenderTheme
 from ..tui.screens.consensus import Consensus
+from ..tui.screens.deadlock import Deadlock
+from ..tui.screens.proof import Proof
+from ..tui.screens.reply import Reply
 from ..tui.screens.review import Review
 from ..tui.widgets.bars import Bar
 from ..tui.widgets.rows import CursorMove
-from . import stage
-from .guide import Guide
+from . import workspace
 from .story import QUESTION, WHY_DEFERRED
 
 _SEE_CONSENSUS = Action("demo", "see_consensus", ("m",), "See three plans merged into one")
@@ -46,7 +51,7 @@ class DemoReview(Review):
         return {_SEE_CONSENSUS: Handler(self._see_consensus)} | handlers
 
     async def _see_consensus(self) -> None:
-        run = await asyncio.to_thread(stage.start_consensus)
+        run = await asyncio.to_thread(workspace.start_consensus)
         await self.app.push_screen(await self.app.load_screen(run))
 
 
@@ -86,3 +91,86 @@ class DemoApp(NegotiatorApp):
         if isinstance(model, SessionModel):
             return DemoReview(model)
         return DemoConsensus(model) if isinstance(model, ConsensusModel) else super().screen_for(model)
+
+
+# The line that tells the visitor what to press next. It follows from the session, so no key can derail it.
+
+
+class Guide:
+    """Each line fits in 80 columns. A key stands between backticks, and the demo has only the usual ones."""
+
+    def __init__(self) -> None:
+        self._has_seen_the_proof = False
+
+    def draw(self, page: Page, model: SessionModel, selected: str | None, theme: RenderTheme) -> Text:
+        self._has_seen_the_proof |= isinstance(page, Proof)
+        text = Text.assemble(("Tour ▸ ", theme.bold))
+        for number, part in enumerate(self._advice(page, model, selected).split("`")):
+            is_a_key = number % 2 == 1
+            text.append(Text(f" {part} ", theme.match + theme.bold) if is_a_key else part)
+        return text
+
+    def _advice(self, page: Page, model: SessionModel, selected: str | None) -> str:
+        view, session = model.view, model.session
+        if isinstance(page, Consensus):
+            return "A scripted judge merges three plans into one. `esc` goes back."
+        if isinstance(page, Proof):
+            return _on_the_proof(session)
+        if view.running:
+            return (
+                "Now F1's script is tried." if view.running.proving else "The reviewer is scripted: no model is called."
+            )
+        if view.has_a_side_job_running:
+            return "This costs no round."
+        if is_text_box(page.focused):
+            return "Type a few words, and `ctrl+s` sends your answers."
+        if isinstance(page, Reply):
+            return "`ctrl+s` sends your answers. `f` says fixed, and `p` pushes back."
+        if session.accepted:
+            return "That's the tour. `m` shows three plans merged into one, `q` quits."
+        if isinstance(page, Deadlock):
+            return "Neither side yields, so you rule: `1` or `2`."
+        if session.is_in_dispute:
+            return "`v` compares both positions."
+        if view.failed_turn or not session.findings:
+            return "`R` runs the scripted reviewer."
+        return self._next_move(model, selected)
+
+    def _next_move(self, model: SessionModel, selected: str | None) -> str:
+        charge, budget, jitter = model.session.findings[:3]
+        due = {it.id for it in model.session.unwaived_findings} - model.draft.responses.keys()
+        answer, proof = model.draft.responses.get(charge.id), states.latest(model.session, charge)
+        is_reproduced = proof is not None and proof.state == "reproduced"
+        if charge.id in due and not self._has_seen_the_proof:
+            news = "F1 was reproduced in a sandbox." if is_reproduced else "F1's script could not run here."
+            finding, advice = charge, f"{news} `b` shows {'how' if is_reproduced else 'it, and why'}."
+        elif charge.id in due:
+            finding, advice = charge, "`A` applies the reviewer's fix. Or `p` pushes back, to a deadlock."
+        elif answer and answer.disposition == "fixed" and proof and is_reproduced and not proof.run.on_edits:
+            finding, advice = charge, "Does the fix work? `B` runs the same script again, with no model."
+        elif budget.id in due and not any(step.action == "answered" for step in budget.history):
+            finding, advice = budget, "Not convinced by F2? `i` asks its reviewer."
+        elif budget.id in due:
+            finding, advice = budget, "Fair enough. `A` applies this fix too."
+        elif jitter.id in due:
+            finding, advice = jitter, "F3 is real, but it can wait. `l` defers it."
+        else:
+            return (
+                "F4 quotes a line that isn't there. Leave it: `r` opens your reply."
+                if "F4" in due
+                else "`r` opens your reply."
+            )
+        if finding.id == selected:
+            return advice
+        news = "The script that failed now passes. " if finding is budget and proof and proof.state == "fixed" else ""
+        key = "{" if (selected or "") > finding.id else "}"
+        return f"{news}`{key}` goes to {finding.id}."
+
+
+def _on_the_proof(session: Session) -> str:
+    proof = states.latest(session, session.findings[0])
+    if proof and proof.state == "reproduced":
+        return "This run was real, and it shows the fault. `esc` goes back, to fix it."
+    if proof and proof.state == "fixed":
+        return "It failed, and now passes. `S` keeps it as a test, `esc` goes back."
+    return "The tour goes on without a run. `esc` goes back."

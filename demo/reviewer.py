@@ -14,8 +14,7 @@ from ..core.present import wording
 from ..core.rules.proof import states
 from ..core.store.database import default_store
 from ..core.usecases import queries
-from .debate import PLAN
-from .story import CLIENT, HINT, LATER_STEPS, POINTS, STEPS
+from .story import CLIENT, HINT, LATER_STEPS, PLAN, POINTS, STEPS
 
 _PACE_SECONDS = 0.3
 _QUESTION = re.compile(r"# Answer a question on (F\d+)")

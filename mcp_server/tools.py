@@ -25,8 +25,8 @@ from ..core.turns import control
 from ..core.usecases import briefing, moves, queries, questions, scheduling, start, waiting
 from ..core.usecases.scope import Scope
 from ..core.views import View
-from . import sizes
-from .hints import after_a_question, next_step
+from . import results
+from .results import after_a_question, next_step
 
 Result = dict[str, Any]
 _USUAL_WAIT = 50  # some clients give up on a call at 60 s
@@ -131,7 +131,7 @@ class Tools:
         return caller == CODEX.name or (self._role == "reviewer" and caller != CLAUDE.name)
 
     def _fitted(self, ctx: Context[None, Any], result: Result, name: str) -> Result:
-        if not self._has_little_room(ctx) or sizes.size(result) <= sizes.RESULT_BYTES:
+        if not self._has_little_room(ctx) or results.size(result) <= results.RESULT_BYTES:
             return result
         file = self._folder / f"{name}.json"
         try:
@@ -139,7 +139,7 @@ class Tools:
         except OSError:  # the move is made, so its result is better cut by the client than refused
             return result
         note = f"Texts that end in … are cut, and lists may lack entries. This result is whole in {file}"
-        return sizes.shortened({"shortened": note} | result)
+        return results.shortened({"shortened": note} | result)
 
     def _require(self, role: Role) -> None:
         if role != self._role:
@@ -247,7 +247,7 @@ class Tools:
         view = await asyncio.to_thread(queries.find, default_store(), session_id)
         if self._role != "reviewer" or view.session.status != Status.AWAITING_REVIEWER:
             return self._result(ctx, view)
-        fits = sizes.fits_as_a_brief if self._has_little_room(ctx) else None
+        fits = results.fits_as_a_brief if self._has_little_room(ctx) else None
         brief = await briefing.reviewer_brief(default_store(), view.session, self._folder / view.id, fits)
         self._briefed[view.id] = view.session.snapshot
         return self._result(ctx, view, brief=brief)

@@ -14,7 +14,7 @@ from review_negotiator.core.model.session import SCRIPTED
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import scheduling
 from review_negotiator.core.usecases.scope import Scope
-from review_negotiator.demo import stage
+from review_negotiator.demo import workspace
 from review_negotiator.demo.story import OPENING, POINTS, WHY_DEFERRED
 from tests.support import manual
 from tests.support.model_server import Gate, answers, finding, shell
@@ -87,7 +87,7 @@ async def play(view):
         await screen.send()
         await screen.sees("final position")
         await shoot(screen, "deadlock")
-    async with dashboard(stage.start_consensus(), SIZE) as screen:
+    async with dashboard(workspace.start_consensus(), SIZE) as screen:
         await screen.sees("plan ready")
         await shoot(screen, "consensus")
     await show_home()
@@ -110,7 +110,7 @@ async def show_home():
 
 async def play_a_panel(world):
     """The demo's change, read by the real agents on scripted models."""
-    stage.make_repository(world.repo)
+    workspace.make_repository(world.repo)
     charge, budget = (POINTS[id].finding.model_dump(exclude={"reproduction"}) for id in ("F1", "F2"))
     overrun = finding("A call can take twice its timeout", file=budget["file"], line=11, quote=budget["quote"])
     overrun["body"] = "The last attempt may start just before the deadline, and still gets all of `budget`."
@@ -134,7 +134,7 @@ if __name__ == "__main__":
         try:
             with chdir(world.repo), mock.patch.dict(os.environ, world.env | {"COLORTERM": "truecolor"}, clear=True):
                 for story in (play, prove_a_fix):
-                    with stage.staged() as staged:
+                    with workspace.staged() as staged:
                         asyncio.run(story(staged))
                 asyncio.run(play_a_panel(world))
         finally:

@@ -6,7 +6,7 @@ from ...core.store.database import default_store
 from ...core.turns import control
 from ...core.usecases import moves, personal, proofs, queries, questions, replacements, scheduling
 from ...core.views import View
-from ...demo import stage
+from ...demo import workspace
 from ...demo.story import QUESTION, WHY_DEFERRED
 from .. import dashboard, options, proof_report, report, terminal, waiting
 from ..terminal import paint
@@ -19,13 +19,13 @@ def command(no_tui: bool) -> int:
 
     It uses a temporary repository and state folder, and leaves your own sessions alone.
     """
-    with stage.staged() as view:
+    with workspace.staged() as view:
         if no_tui or not terminal.interactive():
             return _play(view)
         dashboard.prepare_terminal()
         from ...demo.dashboard import DemoApp
 
-        with stage.fixing_on_request(view):
+        with workspace.fixing_on_request(view):
             DemoApp(scheduling.run_turn(default_store(), view.id)).run_to_end()
     terminal.say("That was a scripted reviewer. For a real one: `negotiator setup`, then `negotiator review`.")
     return 0

@@ -2,7 +2,7 @@ from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import comments, moves, questions, scheduling, waiting
-from review_negotiator.demo import stage
+from review_negotiator.demo import workspace
 
 
 def test_the_demo_plays_through_without_an_agent(empty_world):
@@ -17,7 +17,7 @@ def test_the_demo_plays_through_without_an_agent(empty_world):
 
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):
     (empty_world.bin / "codex").unlink()
-    with stage.staged() as view:
+    with workspace.staged() as view:
         waiting.wait(default_store(), scheduling.run_turn(default_store(), view.id))
         question = questions.ask(default_store(), view.id, "F1", "Why?")
         list(control.follow(default_store(), question.id))

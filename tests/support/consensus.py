@@ -2,7 +2,7 @@
 
 import re
 
-from review_negotiator.demo.debate import PLAN
+from review_negotiator.demo.story import PLAN
 from tests.support.model_server import says
 
 TRICKY = "a & b | c \\1 \\n {{FEATURE_NAME}} {{COMBINED_REPORT}} @README.md $HOME"

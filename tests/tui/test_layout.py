@@ -9,7 +9,7 @@ from review_negotiator.core.model.session import Response
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
-from review_negotiator.demo import stage, story
+from review_negotiator.demo import story, workspace
 from review_negotiator.tui.app import NegotiatorApp
 from tests.support import manual
 from tests.support.proving import record_run
@@ -24,11 +24,11 @@ def argued(empty_world, monkeypatch):
     monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setattr(sessions, "new_id", lambda: "k3f9x2")
     monkeypatch.setattr(clock, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
-    stage.make_repository(empty_world.repo)
+    workspace.make_repository(empty_world.repo)
     id = manual.start(story.OPENING, max_rounds=3)
     manual.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
     record_run(id, "F1", "failed", output=OUTPUT)
-    stage.make_fixes(queries.get(empty_world.store, id), [Response(finding="F2", disposition="fixed")])
+    workspace.make_fixes(queries.get(empty_world.store, id), [Response(finding="F2", disposition="fixed")])
     manual.reply(
         id, fixed=["F2"], pushback={"F1": "The shop drops repeated charges.", "F3": "There are only three clients."}
     )

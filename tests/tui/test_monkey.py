@@ -13,7 +13,7 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.usecases import consensus as consensus_runs
 from review_negotiator.core.usecases import queries, questions, scheduling
 from review_negotiator.core.usecases.consensus import start_consensus
-from review_negotiator.demo.debate import PLAN, REPORTS
+from review_negotiator.demo.story import PLAN, REPORTS
 from review_negotiator.tui import actions
 from tests.support import manual
 from tests.support.model_server import finding, says

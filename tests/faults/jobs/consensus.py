@@ -6,7 +6,7 @@ import shutil
 from review_negotiator.core.consensus import brief
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import consensus, queries
-from review_negotiator.demo.debate import PLAN
+from review_negotiator.demo.story import PLAN
 from tests.faults.jobs.job import TurnJob
 from tests.support.consensus import by_task, reports
 

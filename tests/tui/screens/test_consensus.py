@@ -1,5 +1,5 @@
 from review_negotiator.core.usecases import queries
-from review_negotiator.demo.debate import PLAN, REPORTS
+from review_negotiator.demo.story import PLAN, REPORTS
 from tests.support.model_server import Gate, answers, fails, says
 from tests.support.screen import dashboard, use_editor
 

@@ -20,8 +20,7 @@ from ..core.store.database import default_store
 from ..core.usecases import consensus, moves, personal, queries, start
 from ..core.usecases.scope import Scope
 from ..core.views import ConsensusRun, View
-from .debate import REPORTS
-from .story import AFTER, BEFORE, OPENING, POINTS
+from .story import AFTER, BEFORE, OPENING, POINTS, REPORTS
 
 REVIEWER = agent_table.Agent(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
 
