@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..base.text import count, series, short_series
 from ..git.location import locate
-from ..git.repository import opened
+from ..git.repository import open_repository
 from ..model.source import files_in
 from ..store.database import Store
 from ..usecases import queries
@@ -32,7 +32,7 @@ def check(
     It must have been accepted as these very bytes or, with `change`, file by file.
     """
     queries.settle_interrupted_edit(store)
-    with opened(locate(folder)) as repo:
+    with open_repository(locate(folder)) as repo:
         content = replace(contents.read(repo, staged, index, commit, base_ref), strict=strict)
         widened = contents.with_unpushed_commits(content)
         judgement = _judge(store, content, widened, change)

@@ -12,8 +12,7 @@ from ..agents import denials
 from ..errors import Refusal
 from ..git import base, worktree
 from ..git import index as staged_index
-from ..git.base import Base
-from ..git.branches import LOCAL, REMOTE
+from ..git.base import LOCAL, REMOTE, Base
 from ..git.repository import Repository
 from ..model.source import Exclusions, Skipped
 from ..sources import team
@@ -93,7 +92,7 @@ def with_unpushed_commits(content: Content) -> Content | None:
     """Widen the change to the commits of a local default branch that a push would take along, if there are any."""
     repo, fork = content.repo, content.base
     if fork.ahead_of:
-        published = base.published(repo, fork, content.commit)
+        published = base.without_unpushed_commits(repo, fork, content.commit)
         return replace(content, base=published, base_ref=published.ref)
     can_be_pushed = repo.remotes or "PRE_COMMIT_REMOTE_URL" in os.environ  # a push can also go to a bare URL
     is_the_first_push = content.commit and fork.is_default and can_be_pushed and not content.base_is_on_a_remote
@@ -102,8 +101,8 @@ def with_unpushed_commits(content: Content) -> Content | None:
 
 def _base(repo: Repository, base_ref: str | None, commit: str | None) -> tuple[Base, bool]:
     if base_ref is not None:
-        return base.named(repo, base_ref, commit), True
+        return base.from_ref(repo, base_ref, commit), True
     try:
-        return base.default(repo, commit), True
+        return base.from_default_branch(repo, commit), True
     except base.UnknownBase:
         return base.whole_tree(repo), False

@@ -3,7 +3,7 @@
 from .. import sources
 from ..diff import coverage
 from ..errors import Refusal
-from ..git.diffs import Comparison, changed_paths, not_shown_as_text
+from ..git.diffs import Comparison, changed_paths, files_not_shown_as_text
 from ..git.repository import Repository
 from ..model.session import Session
 from ..model.source import Exclusions, Skipped
@@ -34,7 +34,7 @@ def skipped_if_covered(
         return None
     if coverage.unseen(needed, source.stored_patches(session.round)):
         return None
-    return change.skipped + not_shown_as_text(needed)
+    return change.skipped + files_not_shown_as_text(needed)
 
 
 def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, exclude: Exclusions) -> bool:

@@ -140,7 +140,7 @@ def _not_shown(content: Content, session: Session, files: list[FileChange], also
 def unread_files(session: Session, paths: list[str]) -> str:
     """Say that an acceptance skipped text which no person excluded."""
     reason = f"Session {session.session_id} skipped {count(len(paths), 'file')} whose text no reviewer was shown."
-    if any(exclusions.excludes(glob, path) for glob in excludes.by_an_agent(session) for path in paths):
+    if any(exclusions.glob_matches(glob, path) for glob in excludes.by_an_agent(session) for path in paths):
         reason += " An agent's exclude does not count: only a person can give one."
     return reason
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from ..base import encodings
-from ..git import contents, exclusions
-from ..git.diffs import Entry, raw_entries
+from ..git import exclusions, trees
+from ..git.diffs import DiffEntry, raw_entries
 from ..git.repository import Repository, display
 from ..git.trees import Blobs
 from ..model.session import Session
@@ -29,7 +29,7 @@ class Excuses:
         self._excluded, self._denied = cache(self._excluded_with), cache(self._denied_to)
 
     @cached_property
-    def changed(self) -> dict[str, Entry]:
+    def changed(self) -> dict[str, DiffEntry]:
         return {display(entry.path): entry for entry in raw_entries(self._repo, self._base, self._tree)}
 
     def lacking(self, session: Session, paths: Iterable[str]) -> list[str]:
@@ -78,7 +78,7 @@ class Excuses:
             content = self._repo.start_of_blob(id, encodings.SAMPLE_BYTES)
             if not content:  # it is absent, so it may be anything
                 return True
-        return bool(contents.text_of(self._repo, path, content, self._standing.rules_commit))
+        return bool(trees.decode_text(self._repo, path, content, self._standing.rules_commit))
 
     def _is_text_on_disk(self, path: str) -> bool:
         with suppress(OSError), (self._repo.root / path).open("rb") as file:

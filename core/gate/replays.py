@@ -29,7 +29,9 @@ class Replays:
             for reviewed in choice:
                 self._history.unpack(reviewed.session_id, reviewed.round)
             edits = [reviewed.edit for reviewed in choice]
-            if _sum(choice) == sums[edits[0].old_path] and self._merger.gives(starts[edits[0].old_path], edits, now):
+            if _sum(choice) == sums[edits[0].old_path] and self._merger.reproduces(
+                starts[edits[0].old_path], edits, now
+            ):
                 objection = self._objection_on_another_base(choice)
                 if objection is None:
                     return choice

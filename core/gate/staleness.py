@@ -7,7 +7,7 @@ from .. import sources
 from ..errors import Refusal
 from ..git.base import advance
 from ..git.location import locate
-from ..git.repository import opened
+from ..git.repository import open_repository
 from ..model.session import Session
 from ..present import source_wording
 from ..rules import verdicts
@@ -30,7 +30,7 @@ def overtaken(store: Store, session: Session) -> str | None:
     if session.kind != "code":
         return None
     snapshot = session.snapshot
-    with opened(locate(Path(session.repo_root))) as repo:
+    with open_repository(locate(Path(session.repo_root))) as repo:
         for other, is_advice in exact.spoke_on(store, repo, snapshot.digest):
             if other.session_id == session.session_id:
                 break

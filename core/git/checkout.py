@@ -11,8 +11,8 @@ from ..base.access import holds_the_home_folder
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..model.source import DenyRules
-from . import exclusions, fetch, history
-from .repository import Repository, TreeEntry, copy_with_mtime, display, nul_joined, nul_split
+from . import exclusions, fetch
+from .repository import Repository, TreeEntry, copy_with_mtime, display, nul_join, nul_split, one_per_line
 
 _CONFIG = """\
 [core]
@@ -35,7 +35,7 @@ class Checkout(NamedTuple):
     left_out: tuple[str, ...] = ()  # files of the tree that are denied or unwanted, or whose content is gone
 
 
-def folder_in(place: Path, root: Path) -> Path:
+def folder_path(place: Path, root: Path) -> Path:
     """Name a checkout after its project, so that a path in either one ends alike."""
     return place / (root.name or "repository")
 
@@ -73,19 +73,19 @@ def write(
     unwritten = {name: committed[name] for name in left_out if name in committed}
     indexed_tree = _make_tree(repo, shown | unwritten) if unwritten else shown_tree
     sparse = {files[name].id for name in unwanted if name in files} - {entry.id for entry in shown.values()}
-    history.copy(repo, folder / ".git", head, [indexed_tree, base] if base else [indexed_tree], sparse)
+    _copy_history(repo, folder / ".git", head, [indexed_tree, base] if base else [indexed_tree], sparse)
     _fill(folder, indexed_tree, shown, unwritten)
     return Checkout(folder, has_old_files=not (repo.is_partial_clone or sparse), left_out=missing)
 
 
-def outside_a_sparse_checkout(repo: Repository) -> list[bytes]:
+def sparse_omitted_files(repo: Repository) -> list[bytes]:
     """List the tracked files that the work tree omits. A partial clone would have to fetch them all."""
     repo.copy_index()
     skipped = (row[2:] for row in nul_split(repo.run("ls-files", "-z", "-t")) if row.startswith(b"S"))
     return [name for name in skipped if not os.path.lexists(repo.root / os.fsdecode(name))]
 
 
-def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
+def write_for_sandbox(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
     """Check a tree out for a sandbox, where a link can reach nothing. It gets no history, which may hold secrets."""
     _init(repo, folder / ".git", links=True)
     alternates = folder / ".git" / "objects" / "info" / "alternates"
@@ -96,7 +96,7 @@ def write_to_run(repo: Repository, folder: Path, tree: str, withheld: Collection
     alternates.unlink()
 
 
-def write_git_dir(repo: Repository, git_dir: Path) -> None:
+def write_stand_in_git_dir(repo: Repository, git_dir: Path) -> None:
     """Make a stand-in for the user's `.git`, with their HEAD and index and none of their config.
 
     Its `bin` has a `git` that uses it, for the front of PATH.
@@ -111,11 +111,11 @@ def write_git_dir(repo: Repository, git_dir: Path) -> None:
             copy_with_mtime(index, git_dir / index.name)
     repo.copy_index()
     staged = [row.split(maxsplit=3) for row in nul_split(repo.run("ls-files", "-z", "--stage"))]
-    history.copy(repo, git_dir, repo.head, {id.decode() for _, id, _, _ in staged})
+    _copy_history(repo, git_dir, repo.head, {id.decode() for _, id, _, _ in staged})
     # A submodule's `.git` is hidden, which would stop any command that looked into it.
     if submodules := [name for mode, _, stage, name in staged if (mode.decode(), stage) == (SUBMODULE_MODE, b"0")]:
         marking = ("update-index", "--skip-worktree", "-z", "--stdin")
-        _git(repo.root, f"--git-dir={git_dir}", *marking, stdin=nul_joined(submodules))
+        _git(repo.root, f"--git-dir={git_dir}", *marking, stdin=nul_join(submodules))
 
 
 def add_link(folder: Path, name: Path, target: Path) -> None:
@@ -137,7 +137,7 @@ def _make_tree(repo: Repository, files: _Files) -> str:
 
 
 def _denied(rules: DenyRules, names: set[bytes]) -> set[bytes]:
-    denied = exclusions.denied(rules, map(display, names))
+    denied = exclusions.denied_paths(rules, map(display, names))
     return {name for name in names if display(name) in denied} if denied else set()
 
 
@@ -170,7 +170,7 @@ def _is_readable(path: Path) -> bool:
 def _add(repo: Repository, index: Path, names: list[bytes], *options: str) -> None:
     # If git refuses one, as when its folder has become a link, they are all left out.
     command = ("update-index", "--add", "--remove", *options, "-z", "--stdin")
-    repo.run(*command, stdin=nul_joined(names), index=index, allow=(128,))
+    repo.run(*command, stdin=nul_join(names), index=index, allow=(128,))
 
 
 def _init(repo: Repository, git_dir: Path, links: bool) -> None:
@@ -185,7 +185,7 @@ def _init(repo: Repository, git_dir: Path, links: bool) -> None:
 
 def _start_a_new_history(repo: Repository, folder: Path, base_tree: str, tree: str) -> None:
     fetch.missing_content(repo, base_tree)
-    history.pack(repo, folder / ".git", [base_tree, tree])
+    _copy_objects(repo, folder / ".git", [base_tree, tree])
     author = ("-c", "user.name=review-negotiator", "-c", "user.email=none")
     (folder / ".git" / "HEAD").write_bytes(_git(folder, *author, "commit-tree", "-m", "The base", base_tree))
 
@@ -193,9 +193,9 @@ def _start_a_new_history(repo: Repository, folder: Path, base_tree: str, tree: s
 def _fill(folder: Path, tree: str, written: Collection[bytes], unwritten: Collection[bytes]) -> None:
     _git(folder, "read-tree", tree)
     if unwritten:
-        _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(list(unwritten)))
+        _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_join(list(unwritten)))
     on_every_core = ("-c", "checkout.workers=0")
-    _git(folder, *on_every_core, "checkout-index", "-f", "--index", "-z", "--stdin", stdin=nul_joined(list(written)))
+    _git(folder, *on_every_core, "checkout-index", "-f", "--index", "-z", "--stdin", stdin=nul_join(list(written)))
 
 
 def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
@@ -209,3 +209,50 @@ def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
             raise paths.unwritable("the disk is full")
         raise Refusal("git_failed", f"git can't check this content out. Fix what it reports: {complaint[:1000]}")
     return done.stdout
+
+
+# Copying a repository's recent history for an agent.
+#
+# The user's own object folder can't be lent instead. It also holds their stashes, their other branches and every file
+# that they ever staged, such as an `.env` that was added by mistake.
+
+
+HISTORY_COMMITS = 100  # enough for `git log` and `git blame` to be of use, and few enough to copy for every turn
+
+
+def _copy_history(
+    repo: Repository, git_dir: Path, head: str | None, others: Collection[str], unwanted: Collection[str] = ()
+) -> None:
+    """Give a git folder the latest commits up to `head` as a shallow clone has them, and make that its HEAD.
+
+    `others` are more commits, trees or blobs to copy, without their history. The blobs in `unwanted` are left out.
+    """
+    latest = {}
+    if head:  # the second walk finds a branch's own commits, where a merge has brought in many newer ones
+        latest = _parents(repo, f"--max-count={HISTORY_COMMITS}", head)
+        latest |= _parents(repo, f"--max-count={HISTORY_COMMITS}", "--first-parent", head)
+    # Git cuts a commit off from all of its parents or from none, so a merge needs both.
+    wanted = {*latest, *(parent for merged in latest.values() if len(merged) > 1 for parent in merged), *others}
+    _copy_objects(repo, git_dir, wanted, unwanted)
+    parents = _parents(repo, "--no-walk", "--ignore-missing", "--stdin", stdin=wanted) if wanted else {}
+    # A commit of a shallow clone is listed with no parents, like a root, so both count as the end of the history.
+    oldest = [commit for commit, its_parents in parents.items() if not its_parents or its_parents - parents.keys()]
+    if oldest:
+        (git_dir / "shallow").write_bytes(one_per_line(oldest))
+    if head:
+        (git_dir / "HEAD").write_bytes(one_per_line([head]))
+
+
+def _copy_objects(repo: Repository, git_dir: Path, ids: Collection[str], unwanted: Collection[str] = ()) -> None:
+    """Copy these objects and the files in them, as far as the repository has them. No parent commit is followed."""
+    listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=allow-any")
+    objects = repo.run(*listing, "--stdin", stdin=one_per_line(ids)).decode().split()
+    wanted = [id for id in objects if id not in unwanted]
+    without_recompressing = ("--window=0", "--compression=0", "--delta-base-offset")
+    target = git_dir / "objects" / "pack" / "pack"
+    repo.run("pack-objects", "--quiet", *without_recompressing, str(target), stdin=one_per_line(wanted))
+
+
+def _parents(repo: Repository, *arguments: str, stdin: Collection[str] = ()) -> dict[str, set[str]]:
+    rows = repo.run("rev-list", "--parents", *arguments, stdin=one_per_line(stdin)).decode().splitlines()
+    return {commit: set(parents) for commit, *parents in map(str.split, rows)}

@@ -1,7 +1,9 @@
 """The difference between two trees. `diff-tree` ignores the user's diff settings, which `diff` obeys."""
 
 import re
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from ..base import limits
@@ -10,7 +12,8 @@ from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason
-from . import contents, exclusions
+from . import exclusions, trees
+from .location import ask_git
 from .repository import Repository, display, nul_split, one_per_line
 from .trees import Blobs
 from .worktree import TOO_LARGE, check_scale
@@ -26,7 +29,7 @@ _POINTER_ROWS_BYTES = 2_000
 _BLOBS_AT_ONCE = 100
 
 
-class Entry(NamedTuple):
+class DiffEntry(NamedTuple):
     """One changed file, as `diff-tree --raw` gives it."""
 
     old_mode: str
@@ -56,14 +59,14 @@ class Entry(NamedTuple):
         return Edit(display(self.path), display(self.path), old, new, line_sum=None)
 
 
-def raw_entries(repo: Repository, old: str, new: str, *options: str) -> list[Entry]:
+def raw_entries(repo: Repository, old: str, new: str, *options: str) -> list[DiffEntry]:
     entries = []
     parts = iter(nul_split(repo.run(*_DIFF, "-z", "--raw", *options, old, new)))
     for meta in parts:
         old_mode, new_mode, old_id, new_id, status = meta.decode()[1:].split()
         old_path = next(parts)
         path = next(parts) if status[0] == "R" else old_path
-        entries.append(Entry(old_mode, new_mode, old_id, new_id, status[0], old_path, path))
+        entries.append(DiffEntry(old_mode, new_mode, old_id, new_id, status[0], old_path, path))
     return entries
 
 
@@ -93,7 +96,7 @@ class Comparison:
         too_large = {entry.path for entry in included if _larger_side(entry, sizes) > limits.FILE_BYTES}
         self.wanted = [entry for entry in included if entry.path not in too_large]
         check_scale(size=sum(sizes.get(entry.new_id, 0) for entry in self.wanted))
-        self.skipped = exclusions.listed(excluded) + [TOO_LARGE.for_file(display(it)) for it in too_large]
+        self.skipped = exclusions.as_skipped(excluded) + [TOO_LARGE.for_file(display(it)) for it in too_large]
 
     def patches(self) -> Patches:
         """Each wanted file's. A rename to or from an excluded path is an addition or a deletion."""
@@ -109,7 +112,7 @@ class Comparison:
                 by_entry[entry] = header + b"\n" + rows
         return [(_describe(entry, patch), patch) for entry, patch in by_entry.items()]
 
-    def _patches_of(self, entries: list[Entry], *args: str) -> Iterator[bytes]:
+    def _patches_of(self, entries: list[DiffEntry], *args: str) -> Iterator[bytes]:
         # Content alone says what is binary, or a change could hide its own code with `-diff`.
         whole = self._repo.run_without_attributes(*_DIFF, "--patch", *args)
         pieces = iter(re.split(rb"(?<=\n)(?=diff --git )", whole))
@@ -120,7 +123,7 @@ class Comparison:
                 patch += addition if _BINARY in addition else without_header(addition)
             yield patch
 
-    def _rows_as_text(self, entries: list[Entry]) -> dict[Entry, bytes]:
+    def _rows_as_text(self, entries: list[DiffEntry]) -> dict[DiffEntry, bytes]:
         """Compare again the files that have text on either side, though git saw only binary content or a pointer."""
         blobs, converted = Blobs(self._repo), {}
         blobs.load(id for entry in entries for id in (entry.old_blob, entry.new_blob) if id)
@@ -128,11 +131,11 @@ class Comparison:
             old, new = (blobs.get(id) if id else b"" for id in (entry.old_blob, entry.new_blob))
             if old is None or new is None:
                 continue
-            old_text = contents.text_of(self._repo, entry.old_path, old, self._rules_commit)
-            new_text = contents.text_of(self._repo, entry.path, new, self._rules_commit)
+            old_text = trees.decode_text(self._repo, entry.old_path, old, self._rules_commit)
+            new_text = trees.decode_text(self._repo, entry.path, new, self._rules_commit)
             if 0 < max(len(old_text or b""), len(new_text or b"")) <= limits.FILE_BYTES:
                 old_id, new_id = self._store(old_text, old, entry.old_id), self._store(new_text, new, entry.new_id)
-                converted[entry] = Entry(_FILE, _FILE, old_id, new_id, "M", entry.path, entry.path)
+                converted[entry] = DiffEntry(_FILE, _FILE, old_id, new_id, "M", entry.path, entry.path)
         changed = sorted((it for it in converted.values() if it.old_id != it.new_id), key=lambda it: it.path)
         patches = self._patches_of(changed, "--text", *self._trees_of(changed)) if changed else ()
         rows = dict(zip(changed, map(without_header, patches), strict=True))
@@ -141,13 +144,13 @@ class Comparison:
     def _store(self, text: bytes | None, content: bytes, id: str) -> str:
         """Write what a patch shows of one side, and return its id."""
         if text is None:
-            text = content if contents.is_lfs_pointer(content) else _PLACEHOLDER.format(id[:12]).encode()
+            text = content if trees.is_lfs_pointer(content) else _PLACEHOLDER.format(id[:12]).encode()
         shown = text.replace(b"\0", rb"\x00")
         return self._repo.run("hash-object", "-w", "--no-filters", "--stdin", stdin=shown).decode().strip()
 
     def edits(self, patches: Patches) -> list[Edit]:
         """Every changed file's, skipped ones too. `patches` are this comparison's."""
-        unshown = {edit.path: edit for edit in map(Entry.as_edit, self._asked)}
+        unshown = {edit.path: edit for edit in map(DiffEntry.as_edit, self._asked)}
         shown = []
         for file, patch in patches:
             if _shows_text(file, patch) and file.paths <= unshown.keys():
@@ -174,7 +177,7 @@ class Comparison:
             raise Refusal("too_large", "This clone lacks too much of that history. Run `git fetch`, and try again.")
         return pack
 
-    def _sizes(self, entries: list[Entry]) -> dict[str, int]:
+    def _sizes(self, entries: list[DiffEntry]) -> dict[str, int]:
         """Return the size of each side's content, by its id."""
         if entries and self._repo.is_partial_clone:  # this fetches what is absent in one go, where cat-file would not
             self._repo.run(*_DIFF, "--shortstat", *self._trees_of(entries))
@@ -184,18 +187,18 @@ class Comparison:
         answers = self._repo.run("cat-file", "--batch-check=%(objectsize)", stdin=one_per_line(ids)).splitlines()
         return {id: int(size) for id, size in zip(ids, answers, strict=True) if size.isdigit()}
 
-    def _trees_of(self, entries: list[Entry]) -> tuple[str, str]:
+    def _trees_of(self, entries: list[DiffEntry]) -> tuple[str, str]:
         """An old and a new tree that hold only these files."""
         old = [(entry.old_mode, entry.old_id, entry.path) for entry in entries if entry.old_mode != _ABSENT]
         new = [(entry.new_mode, entry.new_id, entry.path) for entry in entries if entry.new_mode != _ABSENT]
         return self._repo.make_tree(old), self._repo.make_tree(new)
 
 
-def _larger_side(entry: Entry, sizes: dict[str, int]) -> int:
+def _larger_side(entry: DiffEntry, sizes: dict[str, int]) -> int:
     return max(sizes.get(entry.old_id, 0), sizes.get(entry.new_id, 0))
 
 
-def _describe(entry: Entry, patch: bytes) -> FileChange:
+def _describe(entry: DiffEntry, patch: bytes) -> FileChange:
     rows = without_header(patch)
     binary = _BINARY in patch and not rows
     return FileChange(
@@ -210,7 +213,7 @@ def _describe(entry: Entry, patch: bytes) -> FileChange:
     )
 
 
-def not_shown_as_text(patches: Patches) -> list[Skipped]:
+def files_not_shown_as_text(patches: Patches) -> list[Skipped]:
     """List the files whose patch does not show what they now hold."""
     reasons = ((file, _why_not_shown(file, patch)) for file, patch in patches)
     return [reason.for_file(file.path) for file, reason in reasons if reason]
@@ -241,8 +244,43 @@ def _has_only_pointers(patch: bytes) -> bool:
 
 
 def _is_pointer(patch: bytes, mark: bytes) -> bool:
-    return contents.is_lfs_pointer(_side(patch, mark))
+    return trees.is_lfs_pointer(_side(patch, mark))
 
 
 def _side(patch: bytes, mark: bytes) -> bytes:
     return b"\n".join(row[1:] for row in without_header(patch).split(b"\n") if row.startswith((b" ", mark)))
+
+
+# The patch between two texts that are in no repository.
+
+
+_OPTIONS = ("--no-index", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
+
+
+def diff_texts(name: str, old: str, new: str, context: int = 3) -> Patches:
+    """By git, since difflib takes minutes over a long text with many edits."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "old").write_bytes(_with_final_newline(old))
+        Path(folder, "new").write_bytes(_with_final_newline(new))
+        options = (*_OPTIONS, f"--unified={context}")
+        done = ask_git(Path(folder), "-c", "diff.suppressBlankEmpty=false", "diff", *options, "old", "new")
+    if done.returncode > 1:  # 1 means that they differ
+        raise Refusal("git_failed", f"git failed. Mend what it reports: {done.stderr.decode(errors='replace')}")
+    rows = without_header(done.stdout)
+    if not rows:
+        return []
+    file = FileChange(
+        path=name,
+        old_path=name,
+        status="modified" if old else "added",
+        additions=rows.count(b"\n+"),
+        deletions=rows.count(b"\n-"),
+        old_mode="",
+        new_mode="",
+        rows=rows.count(b"\n"),
+    )
+    return [(file, f"--- a/{name}\n+++ b/{name}\n".encode() + rows)]
+
+
+def _with_final_newline(text: str) -> bytes:
+    return (text.removesuffix("\n") + "\n").encode() if text else b""

@@ -29,21 +29,23 @@ def _pattern(glob: str, brackets_are_literal: bool) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs)))
 
 
-def excludes(glob: str, path: str, brackets_are_literal: bool = False) -> bool:
+def glob_matches(glob: str, path: str, brackets_are_literal: bool = False) -> bool:
     """A glob names files or folders. One with no slash inside it does so at any depth.
 
     Unlike in .gitignore, a star also matches a slash, so a gitignore library would review other files.
     Brackets match themselves as well as one of the characters between them, since web frameworks put them in paths.
 
-    >>> excludes("dist", "web/dist/app.js"), excludes("web/*.js", "web/dist/app.js"), excludes("/dist", "web/dist/x")
-    (True, True, False)
-    >>> excludes("app/[id]/*.tsx", "app/[id]/page.tsx"), excludes("[Bb]uild", "Build/x")
+    >>> glob_matches("dist", "web/dist/app.js"), glob_matches("/dist", "web/dist/app.js")
+    (True, False)
+    >>> glob_matches("web/*.js", "web/dist/app.js")
+    True
+    >>> glob_matches("app/[id]/*.tsx", "app/[id]/page.tsx"), glob_matches("[Bb]uild", "Build/x")
     (True, True)
     """
     return _pattern(glob, brackets_are_literal).match(path) is not None
 
 
-def globs_from_the_root(glob: str, folder: Path, root: Path) -> list[str]:
+def globs_from_root(glob: str, folder: Path, root: Path) -> list[str]:
     """Return what a glob that was typed in `folder` stands for.
 
     A glob starts at the root. But a shell completes paths from its own folder, and such a file must not be sent.
@@ -62,7 +64,7 @@ def globs_from_the_root(glob: str, folder: Path, root: Path) -> list[str]:
     return [anchored] if glob.startswith(("./", "../")) else [glob, anchored]
 
 
-def denied(rules: DenyRules, paths: Iterable[str]) -> set[str]:
+def denied_paths(rules: DenyRules, paths: Iterable[str]) -> set[str]:
     """The paths that any of the agents is denied. One agent's exception does not undo another's rule."""
     asked = list(paths) if any(rules.values()) else []
     return {path for patterns in rules.values() if patterns for path in _ignored(patterns, asked)}
@@ -85,9 +87,9 @@ def reasons(repo: Repository, names: Iterable[bytes], exclude: Exclusions) -> di
     rest = list(names)
     for glob in exclude.globs:
         is_a_path = os.path.lexists(repo.root / glob.lstrip("/"))
-        found |= {name: f"excluded by {glob}" for name in rest if excludes(glob, display(name), is_a_path)}
+        found |= {name: f"excluded by {glob}" for name in rest if glob_matches(glob, display(name), is_a_path)}
         rest = [name for name in rest if name not in found]
-    if withheld := denied(exclude.denied, map(display, rest)):
+    if withheld := denied_paths(exclude.denied, map(display, rest)):
         found |= {name: "denied by the reviewer's own settings" for name in rest if display(name) in withheld}
         rest = [name for name in rest if name not in found]
     for name, mark in zip(rest, repo.attribute(exclude.rules_commit, "linguist-generated", rest), strict=True):
@@ -96,7 +98,7 @@ def reasons(repo: Repository, names: Iterable[bytes], exclude: Exclusions) -> di
     return found
 
 
-def listed(excluded: dict[bytes, str]) -> list[Skipped]:
+def as_skipped(excluded: dict[bytes, str]) -> list[Skipped]:
     groups: defaultdict[tuple[bytes, str], list[bytes]] = defaultdict(list)
     for name, reason in excluded.items():
         groups[name.partition(b"/")[0], reason].append(name)

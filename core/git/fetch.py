@@ -12,7 +12,7 @@ _GIVE_UP_IF_STALLED = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=12
 _FETCH = (*_NOTHING_ELSE, *_GIVE_UP_IF_STALLED, "fetch", *_OPTIONS)
 
 
-def remote_for(repo: Repository, host: str, repository: str) -> str | None:
+def find_remote(repo: Repository, host: str, repository: str) -> str | None:
     """The remote whose URL ends in OWNER/NAME. One on another host will do, since that may be an alias for ssh."""
     ending = re.compile(rf"[/:]{re.escape(repository)}(\.git)?/*$", re.IGNORECASE)
     urls = {remote: repo.config[f"remote.{remote}.url"] for remote in repo.remotes}
@@ -27,7 +27,7 @@ def commits(repo: Repository, remote: str, ids: Sequence[str], settings: Iterabl
         repo.run(*options, *_FETCH, "--refmap=", "--", remote, *absent)
 
 
-def objects_beyond_the_refs(repo: Repository, tips: Sequence[str]) -> list[str]:
+def unreferenced_objects(repo: Repository, tips: Sequence[str]) -> list[str]:
     """What these commits need and no ref of the user's holds on to."""
     listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
     return repo.line(*listing, *tips, "--not", "--all").split()

@@ -29,7 +29,7 @@ def _conflict(name: str) -> Refusal:
     return Refusal("git_failed", f"The index has a conflict, in {name}. Resolve it and `git add` the file first.")
 
 
-def apply(repo: Repository, old: str, new: str, exclude: Exclusions) -> bool:
+def stage_difference(repo: Repository, old: str, new: str, exclude: Exclusions) -> bool:
     """Stage the difference between two trees, or none of it."""
     return _apply_patch(repo, Comparison(repo, old, new, exclude._replace(paths=())).as_applicable_patch())
 

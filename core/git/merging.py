@@ -32,7 +32,7 @@ class Merger:
         before, after = self._read(old), self._read(new)
         return sum_of_lines(after.content) - sum_of_lines(before.content) if before and after else None
 
-    def gives(self, start: str, edits: Sequence[Edit], wanted: str) -> bool:
+    def reproduces(self, start: str, edits: Sequence[Edit], wanted: str) -> bool:
         """Among lines that repeat, a merge of all the edits and a rebase of each in turn can come out differently."""
         self.load(version for edit in edits for version in (edit.old, edit.new))
         ways = dict.fromkeys([_joined(edits), tuple(edits)])

@@ -49,7 +49,7 @@ def nul_split(output: bytes) -> list[bytes]:
     return output.split(b"\0")[:-1]
 
 
-def nul_joined(names: list[bytes]) -> bytes:
+def nul_join(names: list[bytes]) -> bytes:
     return b"".join(name + b"\0" for name in names)
 
 
@@ -140,7 +140,7 @@ class Repository:
         if not paths or (tree := self._attribute_trees[commit]) is None:
             return [b"unspecified"] * len(paths)
         asking = ("check-attr", "--cached", "-z", "--stdin", name)
-        answers = nul_split(self._run_with_attributes_of(tree, *asking, stdin=nul_joined(paths)))
+        answers = nul_split(self._run_with_attributes_of(tree, *asking, stdin=nul_join(paths)))
         return answers[2::3]  # each answer is a path, the attribute and its value
 
     def _load_attributes(self, commit: str | None) -> str | None:
@@ -150,7 +150,7 @@ class Repository:
         if not rows:
             return None
         index = self.scratch / "attributes"
-        self.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), index=index)
+        self.run("update-index", "-z", "--index-info", stdin=nul_join(rows), index=index)
         tree = self.write_tree(index)
         index.replace(self.scratch / f"attributes-{tree}")
         return tree
@@ -259,7 +259,7 @@ class Repository:
             return self.empty_tree
         index = self.scratch / "subset"
         index.unlink(missing_ok=True)
-        rows = nul_joined([f"{mode} {id}\t".encode() + name for mode, id, name in files])
+        rows = nul_join([f"{mode} {id}\t".encode() + name for mode, id, name in files])
         self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
         return self.write_tree(index)
 
@@ -283,6 +283,6 @@ class Repository:
 
 
 @contextmanager
-def opened(location: Location) -> Iterator[Repository]:
+def open_repository(location: Location) -> Iterator[Repository]:
     with paths.scratch() as scratch:
         yield Repository(location, scratch)

@@ -33,7 +33,7 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
     denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], root)
     with place_for_a_checkout(context) as place:
         write = partial(project.write_checkout, location, place, denied)
-        checkout, readable = await access.for_a_reviewer(write, root, denied)
+        checkout, readable = await access.prepare_reviewer(write, root, denied)
         note = work.checkout_note(checkout, readable)
 
         async def ask(prompt: str, keep: Callable[[str], None]) -> None:

@@ -78,7 +78,7 @@ async def _attachments(source: Source, context: TurnContext, denied: DenyRules) 
     if source.editable:
         attachments = await asyncio.to_thread(briefing.attach, context.store, session, source.root, workspace, denied)
         attachments.access = await asyncio.to_thread(
-            access.for_a_proposer, source.root, session.exclusions, denied, workspace
+            access.prepare_proposer, source.root, session.exclusions, denied, workspace
         )
         yield attachments
     else:

@@ -2,7 +2,7 @@
 
 from ..base import limits
 from ..base.text import clip, fenced, one_line
-from ..git.review_rules import RuleFile
+from ..git.context import RuleFile
 from .fitting import fair_length
 
 _MOST_FILES = 100

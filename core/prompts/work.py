@@ -7,7 +7,7 @@ from ..base.access import Access
 from ..base.text import clip, fenced, one_line
 from ..diff.changes import FileChange
 from ..git.checkout import Checkout
-from ..git.review_rules import RuleFile
+from ..git.context import RuleFile
 from ..model.session import Session
 from ..model.source import Span
 from ..present import source_wording

@@ -12,7 +12,7 @@ from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..git import checkout, exclusions, fetch, worktree
 from ..git.location import work_tree_roots
-from ..git.repository import Repository, display, nul_joined, nul_split
+from ..git.repository import Repository, display, nul_join, nul_split
 from ..model.finding import ReproductionFile
 from ..model.source import DenyRules
 from ..rules.proof.results import MEND_THE_SCRIPT
@@ -35,7 +35,7 @@ class Original:
     @classmethod
     def prepare(cls, repo: Repository, tree: str, denied: DenyRules, turn_id: str) -> "Original":
         folders, work_trees = dependencies.find(repo), tuple(reversed(work_tree_roots(repo.root)))
-        original = cls(repo, tree, exclusions.denied(denied, repo.entries(tree)), folders, work_trees, turn_id)
+        original = cls(repo, tree, exclusions.denied_paths(denied, repo.entries(tree)), folders, work_trees, turn_id)
         for venv in original.venvs:
             venvs.require_no_installed_copy(venv, work_trees)
         original._gather_content()
@@ -62,7 +62,7 @@ class Original:
         if absent := self._absent_files():
             at_hand = [os.fsencode(name) for name in absent if os.path.lexists(self.repo.root / name)]
             index = self.repo.scratch / "gathered"
-            self.repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(at_hand), index=index)
+            self.repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_join(at_hand), index=index)
         fetch.missing_content(self.repo, self.tree)
         if absent and (absent := self._absent_files()):
             raise Refusal(
@@ -84,7 +84,7 @@ class Copy:
         """The script's `files` may replace any but `project_files`: such as a copy that a person saved and tidied."""
         self._original, self._folder = original, folder
         folder.mkdir(parents=True)
-        checkout.write_to_run(original.repo, folder, original.tree, original.withheld)
+        checkout.write_for_sandbox(original.repo, folder, original.tree, original.withheld)
         written = [path for file in files if (path := self._add(file, project_files))]
         for path in original.dependencies:
             source, target = original.repo.root / path, folder / path

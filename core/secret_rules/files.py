@@ -13,7 +13,7 @@ from pathlib import PurePath
 from . import tokens, values
 
 # Where people keep keys in a venv: an index's token, or variables for its activation to set.
-IN_A_VENV = ("pip.conf", ".env", "bin/activate", "bin/postactivate")
+VENV_SECRET_FILES = ("pip.conf", ".env", "bin/activate", "bin/postactivate")
 _SECRET_NAMES = (
     *(".env", ".env[._-]*", "*.env", ".envrc", ".dev.vars", ".netrc", "_netrc", ".pgpass", ".pypirc", ".s3cfg"),
     *(".git-credentials", ".htpasswd", ".dockercfg", ".vault-token", "credentials.json", "credentials"),

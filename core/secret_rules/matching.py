@@ -70,7 +70,7 @@ class KnownSecrets:
         fragments = dict(_parts(text, secrets)) | fragments
         return Leaks(fragments | dict.fromkeys(_PRIVATE_KEY.findall(text), "a private key"))
 
-    def first_in(self, texts: Iterable[tuple[str, str]]) -> str | None:
+    def describe_first_leak(self, texts: Iterable[tuple[str, str]]) -> str | None:
         """Say which text first holds a secret, and which one. Each text comes after the name of its place."""
         texts = list(texts)
         leaks = self.find(text for _, text in texts)

@@ -14,10 +14,10 @@ from ..errors import Refusal
 from ..git import checkout, worktree
 from ..git.base import Base
 from ..git.checkout import Checkout
-from ..git.diffs import Comparison, changed_paths, not_shown_as_text
+from ..git.diffs import Comparison, changed_paths, files_not_shown_as_text
 from ..git.location import Location
-from ..git.repository import Repository, opened
-from ..git.tree_files import TreeFiles
+from ..git.repository import Repository, open_repository
+from ..git.trees import TreeFiles
 from ..model.source import CodeSource, DenyRules, Exclusions, PartLimits, PullRequest, Skipped, Snapshot, Span
 from ..rules.events import Captured
 from ..store import snapshots
@@ -54,7 +54,9 @@ def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude:
     whole = change.patches()
     unseen = worktree.invisible_to_git(repo) if repo.reads_the_work_tree else []
     unseen = [entry for entry in unseen if exclude.is_within_paths(entry.path)]
-    skipped = {entry.path: entry for entry in [*not_shown_as_text(whole), *change.skipped, *unseen, *version.left_out]}
+    skipped = {
+        entry.path: entry for entry in [*files_not_shown_as_text(whole), *change.skipped, *unseen, *version.left_out]
+    }
     snapshot = Snapshot(
         digest=version.tree,
         base_commit=base_commit,
@@ -132,7 +134,7 @@ class Code(Source):
         with self.store.reading() as db:
             changes = snapshots.files(db, session.session_id, session.round, "whole")
         earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
-        with opened(self.locate()) as repo:
+        with open_repository(self.locate()) as repo:
             repo.reads_the_work_tree = self.reads_the_work_tree
             repo.unpack(self.stored_content(session.round))
             if earlier:
@@ -140,13 +142,13 @@ class Code(Source):
             yield TreeFiles(repo, snapshot.digest, snapshot.base_commit, changes, earlier)
 
     def changed_files(self) -> list[str]:
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             return self.differences(repo, self.read(repo).tree)
 
     def edits(self, revised_text: str | None = None) -> Patches:
         if reason := why_no_edits(self.session):
             raise Refusal("bad_input", reason)
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             tree = self.read(repo).tree
             if tree == self.session.snapshot.digest:
                 return []
@@ -172,12 +174,12 @@ class Code(Source):
         return bool(self.session.paths) and not all(self.differences(repo, tree) for tree in trees)
 
     def checkout(self, place: Path, denied: DenyRules) -> Checkout:
-        snapshot, folder = self.session.snapshot, checkout.folder_in(place, self.root)
-        with opened(self.locate()) as repo:
+        snapshot, folder = self.session.snapshot, checkout.folder_path(place, self.root)
+        with open_repository(self.locate()) as repo:
             repo.unpack(self.stored_content(self.session.round))
             # An amended commit may have been pruned since. Its content is ours still.
             head = repo.resolve(snapshot.head or "") or repo.resolve(snapshot.base_commit or "")
-            unwanted = checkout.outside_a_sparse_checkout(repo) if self.reads_the_work_tree else []
+            unwanted = checkout.sparse_omitted_files(repo) if self.reads_the_work_tree else []
             return checkout.write(repo, folder, snapshot.digest, head, snapshot.base_commit, denied, unwanted)
 
     def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
@@ -187,7 +189,7 @@ class Code(Source):
 
     @contextmanager
     def _opened_with_its_base(self) -> Iterator[Repository]:
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             if self.session.pull_request:  # its base may be in the store alone
                 repo.unpack(self.stored_content(self.session.round))
             if repo.resolve(self.session.snapshot.base_commit or "", "tree") is None:

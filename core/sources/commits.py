@@ -7,8 +7,8 @@ from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
 from ..git import base, fetch
-from ..git.branches import LOCAL, REMOTE
-from ..git.repository import Repository, opened
+from ..git.base import LOCAL, REMOTE
+from ..git.repository import Repository, open_repository
 from ..present import source_wording
 from .code import Code, Target, Version
 
@@ -30,7 +30,7 @@ def target_of_range(repo: Repository, text: str) -> Target:
         raise Refusal("bad_input", f"{text!r} is not a range. Write it as A..B, such as main..feature.")
     start, end = (ref or "HEAD" for ref in ends)
     version = _named(repo, end)
-    fork = base.named(repo, start, version.head)
+    fork = base.from_ref(repo, start, version.head)
     followed = "" if fork.commit == repo.empty_tree else repo.full_name(start)
     is_another_branch = followed.startswith((LOCAL, REMOTE)) and followed != repo.full_name(end)
     return Target("range", replace(fork, branch=followed if is_another_branch else None), version)
@@ -73,7 +73,7 @@ class Commits(Code):
         last = self.session.snapshot
         repo.unpack(self.stored_content(self.session.round))
         repo.reads_the_work_tree = False
-        fetched = fetch.objects_beyond_the_refs(repo, [last.head or ""]) if self.session.pull_request else ()
+        fetched = fetch.unreferenced_objects(repo, [last.head or ""]) if self.session.pull_request else ()
         return Version(
             last.digest,
             last.head,
@@ -100,7 +100,7 @@ class Commit(Commits):
 
     def changed_files(self) -> list[str]:
         """None while its content is in the history: what comes after it is other work."""
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             last = self.session.snapshot
             tip = repo.resolve(_STEPS_BACK.sub("", last.head_ref or ""))
             if tip and (repo.is_ancestor(last.head or "", tip) or self.was_committed(repo, tip)):

@@ -10,11 +10,11 @@ from ..base.files import read_file
 from ..base.text import text_lines
 from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..errors import Refusal
-from ..git import text_diff
+from ..git import diffs
 from ..git.checkout import Checkout
 from ..git.location import Location, locate
-from ..git.repository import opened
-from ..git.tree_files import TreeFiles
+from ..git.repository import open_repository
+from ..git.trees import TreeFiles
 from ..model.source import DenyRules, PartLimits, Snapshot, Subject
 from ..quotes.evidence import Side
 from ..quotes.lookup import Clues, Files, OnlyLines
@@ -50,7 +50,7 @@ def _head(location: Location) -> str | None:
     """A plan has no base to differ from, but its review rules are read from this commit."""
     if location.git_dir is None:
         return None
-    with opened(location) as repo:
+    with open_repository(location) as repo:
         return repo.head
 
 
@@ -62,7 +62,7 @@ def _bundle(text: str, base_commit: str | None) -> Capture:
     limits.check_text("The plan", text, limits.PLAN_CHARS)
     if not text.strip():
         raise Refusal("nothing_to_review", "The plan is empty. Write it first.")
-    whole = text_diff.diff(PLAN_NAME, "", text)
+    whole = diffs.diff_texts(PLAN_NAME, "", text)
     snapshot = Snapshot(digest=_digest(text), base_commit=base_commit, whole=size(whole))
     return Capture(Captured(snapshot), text.encode(), whole, since=[])
 
@@ -122,7 +122,7 @@ class Plan(Source):
             return None
         session, bundle = self.session, self._later_bundle(self.session.round, text)
         comments = [it for it in session.findings if session.is_new_comment(it) and it.file is None]
-        edits = text_diff.diff(PLAN_NAME, self.document(), text) if comments else []
+        edits = diffs.diff_texts(PLAN_NAME, self.document(), text) if comments else []
         bundle.captured.places.update(history.follow_findings(comments, session.round, edits, _PlanFiles(text)))
         return bundle
 
@@ -133,7 +133,7 @@ class Plan(Source):
         if not (location.git_dir and cites_files):
             yield _PlanFiles(self.document(), earlier)
             return
-        with opened(location) as repo:
+        with open_repository(location) as repo:
             tree = project.tree(repo, self.session.exclusions)
             yield _PlanFiles(self.document(), earlier, TreeFiles(repo, tree, base=None))
 
@@ -146,7 +146,7 @@ class Plan(Source):
     def edits(self, revised_text: str | None = None) -> Patches:
         """With the whole plan as their context, since it is read as one text."""
         text = self._current_text() if revised_text is None else revised_text
-        return text_diff.diff(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
+        return diffs.diff_texts(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
 
     def checkout(self, place: Path, denied: DenyRules) -> Checkout:
         return project.write_checkout(self.locate(), place, denied)
@@ -161,7 +161,7 @@ class Plan(Source):
         bundle = _bundle(text, self.session.snapshot.base_commit)
         if round == 1:
             return bundle
-        since = text_diff.diff(PLAN_NAME, self.stored_content(round - 1).decode(), text)
+        since = diffs.diff_texts(PLAN_NAME, self.stored_content(round - 1).decode(), text)
         in_the_plan = [finding for finding in self.session.findings if not history.is_in_a_file(finding, round - 1)]
         places = history.follow_findings(in_the_plan, round - 1, since, _PlanFiles(text))
         return history.with_history(bundle, since, places)

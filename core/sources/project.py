@@ -7,7 +7,7 @@ from ..errors import Refusal
 from ..git import checkout, worktree
 from ..git.checkout import Checkout
 from ..git.location import Location
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from ..model.source import DenyRules, Exclusions
 
 
@@ -27,10 +27,10 @@ def tree(repo: Repository, exclude: Exclusions) -> str:
 
 def write_checkout(location: Location, place: Path, denied: DenyRules) -> Checkout:
     """Check the work tree out. Outside git nothing tells a project's files from private ones, so it gets none."""
-    folder = checkout.folder_in(place, location.root)
+    folder = checkout.folder_path(place, location.root)
     if location.git_dir is None:
         folder.mkdir(parents=True)
         return Checkout(folder, is_repository=False)
-    with opened(location) as repo:
-        now, unwanted = tree(repo, Exclusions(denied=denied)), checkout.outside_a_sparse_checkout(repo)
+    with open_repository(location) as repo:
+        now, unwanted = tree(repo, Exclusions(denied=denied)), checkout.sparse_omitted_files(repo)
         return checkout.write(repo, folder, now, repo.head, repo.head, denied, unwanted)

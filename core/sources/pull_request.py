@@ -6,10 +6,9 @@ from ..errors import Refusal
 from ..forges import pull_requests
 from ..forges.pull_requests import PullRequestState
 from ..git import base, fetch
-from ..git.base import Base
-from ..git.branches import Branches
+from ..git.base import Base, Branches
 from ..git.diffs import changed_paths
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from .code import Target, Version
 from .commits import Commits, version_of
 
@@ -18,7 +17,7 @@ def target(repo: Repository, reference: str) -> Target:
     state = pull_requests.find(reference, repo.root)
     pull = state.pull_request
     names = filter(None, [pull.repository, state.head_repository])
-    if "/" in reference and not any(fetch.remote_for(repo, pull.host, name) for name in names):
+    if "/" in reference and not any(fetch.find_remote(repo, pull.host, name) for name in names):
         raise Refusal(
             "bad_input",
             f"No remote of this repository is {pull.repository}. Run this in a clone of it, or add it with "
@@ -32,7 +31,7 @@ def target(repo: Repository, reference: str) -> Target:
 
 def _fetched(repo: Repository, state: PullRequestState) -> Version:
     pull = state.pull_request
-    remote = fetch.remote_for(repo, pull.host, pull.repository) or state.clone_url
+    remote = fetch.find_remote(repo, pull.host, pull.repository) or state.clone_url
     login = f"credential.https://{pull.host}.helper=!gh auth git-credential"  # after the user's own helpers
     try:
         fetch.commits(repo, remote, [state.head, state.base], [login])
@@ -40,12 +39,12 @@ def _fetched(repo: Repository, state: PullRequestState) -> Version:
         raise Refusal(refusal.code, f"Can't fetch #{pull.number} from {remote}. {refusal.message}") from None
     fork = repo.merge_base(state.base, state.head)
     if fork is None:
-        raise base.no_merge_base(repo, state.base_branch, f"#{pull.number}")
+        raise base.no_merge_base_error(repo, state.base_branch, f"#{pull.number}")
     return version_of(repo, state.head)._replace(
         title=state.title,
         description=clip(state.body, limits.MESSAGE_CHARS),
         base=fork,
-        fetched=fetch.objects_beyond_the_refs(repo, [state.head]),
+        fetched=fetch.unreferenced_objects(repo, [state.head]),
     )
 
 
@@ -60,7 +59,7 @@ class PullRequestHead(Commits):
     def changed_files(self) -> list[str]:
         """Another base branch can add to its change too."""
         state, last = self._state(), self.session.snapshot
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             base_only_grew = state.base_branch == self.session.base_ref and repo.resolve(state.base) is None
             if state.head == last.head and base_only_grew:
                 return []

@@ -4,7 +4,7 @@ from ..diff import coverage
 from ..diff.changes import Capture, Patches
 from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository
-from ..git.tree_files import TreeFiles
+from ..git.trees import TreeFiles
 from ..model.finding import Place
 from ..model.session import Session
 from ..model.source import Exclusions, Snapshot

@@ -7,12 +7,12 @@ from pathlib import Path
 from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..git import base, index, worktree
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from .code import Code, Target, Version
 
 
 def target(repo: Repository, base_ref: str | None, index_file: Path | None) -> Target:
-    chosen = base.uncommitted(repo) if base_ref is None else base.named(repo, base_ref)
+    chosen = base.uncommitted(repo) if base_ref is None else base.from_ref(repo, base_ref)
     return Target("staged", chosen, Version(index.write_tree(repo, index_file), repo.head))
 
 
@@ -28,31 +28,31 @@ class Staged(Code):
         start = base.advance(repo, self.session.base_branch, last, version.tree)
         if self.session.base_ref != "HEAD" or repo.head is None or repo.head == start:
             return start
-        return start if base.landed(repo, start, repo.head, last.digest, version.tree) else repo.head
+        return start if base.has_landed(repo, start, repo.head, last.digest, version.tree) else repo.head
 
     def changed_files(self) -> list[str]:
         """None once it is committed: what is staged after that is other work."""
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             if self.was_committed(repo, repo.head):
                 return []
             return self.differences(repo, self.read(repo).tree)
 
     def stage(self, edits: list[FileEdit], lock: int) -> None:
         """Stage these edits and none of the person's own. Doing it a second time changes nothing."""
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             index.stage_edits(repo, edits, lock)
 
     @contextmanager
     def being_edited(self) -> Iterator[Callable[[], None]]:
         """The agent's edits are staged, and none of the person's own."""
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             tree, _ = worktree.write_tree(repo, self.session.exclusions)
 
             def stage_its_edits() -> None:
                 nonlocal tree
                 before = tree
                 tree, _ = worktree.write_tree(repo, self.session.exclusions)
-                if not index.apply(repo, before, tree, self.session.exclusions):
+                if not index.stage_difference(repo, before, tree, self.session.exclusions):
                     raise Refusal(
                         "write_failed",
                         "The agent's edits are in the work tree, but can't be staged apart from your own unstaged "

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from ..git import base, worktree
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from ..model.source import Exclusions, Skipped, Snapshot
 from .code import Code, Target, Version
 
@@ -13,12 +13,12 @@ Extent = Literal["branch", "uncommitted", "whole_tree"]
 
 def target(repo: Repository, base_ref: str | None, extent: Extent) -> Target:
     if base_ref is not None:
-        return Target("worktree", base.named(repo, base_ref))
+        return Target("worktree", base.from_ref(repo, base_ref))
     if extent == "uncommitted":
         return Target("worktree", base.uncommitted(repo))
     if extent == "whole_tree":
         return Target("worktree", base.whole_tree(repo))
-    return Target("worktree", base.default(repo))
+    return Target("worktree", base.from_default_branch(repo))
 
 
 def read(repo: Repository, exclude: Exclusions) -> Version:
@@ -43,6 +43,6 @@ class WorkTree(Code):
         return base.advance(repo, self.session.base_branch, self.session.snapshot, version.tree)
 
     def changed_files(self) -> list[str]:
-        with opened(self.location_to_read()) as repo:
+        with open_repository(self.location_to_read()) as repo:
             now = self.read(repo)
             return self.differences(repo, now.tree) + newly_left_out(self.session.snapshot, now.left_out)

@@ -10,21 +10,21 @@ from ..base import paths
 from ..base.access import Access, all_except, holds_the_home_folder
 from ..base.text import one_line, short_series
 from ..errors import Refusal
-from ..git import checkout, exclusions, private_files, worktree
+from ..git import checkout, exclusions, worktree
 from ..git.checkout import Checkout
 from ..git.location import locate, work_tree_roots
-from ..git.repository import display, opened
+from ..git.repository import display, open_repository
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions
 from ..sandboxes import dependencies
 from ..sandboxes.venvs import is_venv
-from ..secret_rules.files import IN_A_VENV
+from ..secret_rules.files import VENV_SECRET_FILES
 from ..store.database import Store
 
 _MOST_HIDDEN_BYTES = 60_000  # they go in one argument, which Linux limits to 128 KiB
 
 
-def named_folders(names: list[str]) -> list[Path]:
+def agent_read_folders(names: list[str]) -> list[Path]:
     """Resolve the folders of the `agent_read` setting."""
     folders = []
     for name in filter(None, map(str.strip, names)):
@@ -47,9 +47,9 @@ def _is_too_wide(folder: Path) -> bool:
     return holds_the_home_folder(folder) or paths.home().resolve().is_relative_to(folder)
 
 
-async def for_a_reviewer(write: Callable[[], Checkout], root: Path, denied: DenyRules) -> tuple[Checkout, Access]:
+async def prepare_reviewer(write: Callable[[], Checkout], root: Path, denied: DenyRules) -> tuple[Checkout, Access]:
     """Write a checkout of the project at `root`, and link the project's dependency folders into it."""
-    named = named_folders(settings.load().agent_read)
+    named = agent_read_folders(settings.load().agent_read)
     try:
         written, folders = await asyncio.gather(
             asyncio.to_thread(write), asyncio.to_thread(_dependencies, root, denied)
@@ -64,18 +64,20 @@ async def for_a_reviewer(write: Callable[[], Checkout], root: Path, denied: Deny
     return written, Access((*(part for part in parts if part not in files), *named), tuple(files))
 
 
-def for_a_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace: Path) -> Access:
+def prepare_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace: Path) -> Access:
     """Hide the work tree's private files by path, and give git a folder of ours in place of the user's `.git`."""
     from ..sandboxes import toolchains
 
-    named = named_folders(settings.load().agent_read)
+    named = agent_read_folders(settings.load().agent_read)
     folders = list(_dependencies(root, denied).values())
     git_dir: Path | None = None
-    with opened(locate(root)) as repo:
-        if not exclusions.denied(denied, repo.entries(repo.head or repo.empty_tree)):  # or history would show them
+    with open_repository(locate(root)) as repo:
+        if not exclusions.denied_paths(
+            denied, repo.entries(repo.head or repo.empty_tree)
+        ):  # or history would show them
             git_dir = workspace.with_name(f"{workspace.name}.git")
-            checkout.write_git_dir(repo, git_dir)
-        private = private_files.find(repo, exclude)
+            checkout.write_stand_in_git_dir(repo, git_dir)
+        private = worktree.private_paths(repo, exclude)
     venvs = [folder for folder in folders if is_venv(folder)]
     tools = toolchains.find(work_tree_roots(root), venvs, named=()).readable
     kept = [*folders, *named, workspace.parent]
@@ -90,8 +92,8 @@ def require_still_private(store: Store, session: Session) -> None:
     if session.kind != "code":
         return
     source = sources.of_code(store, session)
-    with opened(source.location_to_read()) as repo:
-        exposed = private_files.no_longer_ignored(repo, source.tree_to_run(repo, with_edits=False))
+    with open_repository(source.location_to_read()) as repo:
+        exposed = worktree.no_longer_ignored(repo, source.tree_to_run(repo, with_edits=False))
     if exposed:
         names = short_series([one_line(name) for name in exposed])
         message = f"Git no longer ignores {names}, which may be private and would be sent to a model."
@@ -99,7 +101,7 @@ def require_still_private(store: Store, session: Session) -> None:
 
 
 def _secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
-    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in IN_A_VENV)
+    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in VENV_SECRET_FILES)
     return [file for file, folder in files if worktree.reason_to_skip(file, folder) == worktree.SECRET]
 
 
@@ -113,11 +115,11 @@ def _dependencies(root: Path, denied: DenyRules) -> dict[Path, Path]:
     location, folders = locate(root), {}
     if location.git_dir is None:
         return {}
-    with opened(location) as repo:
+    with open_repository(location) as repo:
         names = dependencies.find(repo)
     for name in names:
         real = (root / name).resolve()
-        is_denied = exclusions.denied(denied, [str(name), f"{name}/any"])
+        is_denied = exclusions.denied_paths(denied, [str(name), f"{name}/any"])
         if not (is_denied or root.is_relative_to(real) or _is_too_wide(real)):
             folders[name] = real
     return folders

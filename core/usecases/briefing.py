@@ -18,9 +18,9 @@ from ..diff.patch import FilePatch
 from ..errors import Refusal
 from ..gate import excludes
 from ..git import context, exclusions
+from ..git.context import review_rules
 from ..git.location import locate
-from ..git.repository import opened
-from ..git.review_rules import review_rules
+from ..git.repository import open_repository
 from ..model.names import of
 from ..model.session import Session
 from ..model.source import DenyRules, Span
@@ -43,7 +43,7 @@ def require_nothing_denied(store: Store, session: Session, denied: DenyRules) ->
         return
     files = [file for span in _spans(session) for file in queries.files(store, session.session_id, session.round, span)]
     for agent, rules in denied.items():
-        if names := sorted(exclusions.denied({agent: rules}, _paths(files))):
+        if names := sorted(exclusions.denied_paths({agent: rules}, _paths(files))):
             raise Refusal(
                 "bad_config",
                 f"The patch holds {count(len(names), 'file')} that {of(agent)}'s own settings deny it, such "
@@ -84,7 +84,7 @@ async def attach_with_a_checkout(
     """Write a private checkout in `place` and, at the same time, the round's files."""
     source = sources.of(store, session)
     (written, readable), attachments = await asyncio.gather(
-        access.for_a_reviewer(partial(source.checkout, place, denied), source.root, denied),
+        access.prepare_reviewer(partial(source.checkout, place, denied), source.root, denied),
         asyncio.to_thread(attach, store, session, place, workspace, denied),
     )
     return replace(attachments, folder=written.folder, checkout=written, access=readable)
@@ -110,7 +110,7 @@ def attach(store: Store, session: Session, folder: Path, workspace: Path, denied
 
 
 def _write_patches(attachments: Attachments, stored: PatchSet, workspace: Path, denied: DenyRules) -> None:
-    withheld = exclusions.denied(denied, _paths(stored.files)) if attachments.plan is None else set()
+    withheld = exclusions.denied_paths(denied, _paths(stored.files)) if attachments.plan is None else set()
     files = attachments.files[stored.span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
     path = attachments.patches[stored.span] = workspace / _PATCH_NAMES[stored.span]
     with path.open("wb") as whole:
@@ -128,7 +128,7 @@ def _add_from_the_base(
     store: Store, attachments: Attachments, session: Session, base: str, workspace: Path, denied: DenyRules
 ) -> None:
     changes = attachments.files.get("whole", [])
-    with opened(locate(Path(session.repo_root))) as repo:
+    with open_repository(locate(Path(session.repo_root))) as repo:
         # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
         if session.pull_request or (changes and repo.is_partial_clone):
             repo.unpack(sources.of(store, session).stored_content(session.round))

@@ -65,7 +65,7 @@ def export(
 
 
 def _masker(session: Session, content: object, warn: Callable[[str], None]) -> Callable[[str], str]:
-    leaks = known_secrets.of_session(session).find(texts_in(content))
+    leaks = known_secrets.gather_for_session(session).find(texts_in(content))
     if leaks.origins:
         warn(f"Masked {short_series(leaks.origins)}. Each place now says {MASK}.")
     return leaks.mask

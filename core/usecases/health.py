@@ -24,7 +24,7 @@ _TIMEOUT_SECONDS = 30
 def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
     try:
         chosen = settings.load(choice)
-        access.named_folders(chosen.agent_read)
+        access.agent_read_folders(chosen.agent_read)
         checks = [Check("settings", "ok", _where_settings_are())]
     except Refusal as refusal:
         chosen = settings.Settings()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..agents import logins
 from ..errors import Refusal
-from ..git.listing import list_files, submodules
 from ..git.location import ask_git, locate, work_tree_roots
 from ..git.repository import display, nul_split
+from ..git.worktree import list_files, submodules
 from ..model.session import Session
 from ..secret_rules import files, values
 from ..secret_rules.matching import KnownSecrets
@@ -30,17 +30,17 @@ _FILE_BYTES, _TOTAL_BYTES = 2**20, 8 * 2**20
 _Found = Iterator[tuple[str, str]]  # each secret, with a description of where it is from
 
 
-def of_session(session: Session, gh_token: str = "") -> KnownSecrets:
+def gather_for_session(session: Session, gh_token: str = "") -> KnownSecrets:
     """Gather the secrets of this machine and of the session's repository."""
     root = Path(session.repo_root)
     # One that was skipped may have been staged since.
     skipped = [Path(entry.path) for entry in session.snapshot.skipped if entry.kind == "secret"]
     found = dict(_in_files(root, skipped, are_skipped=True))
     found |= dict.fromkeys(values.secrets_in("token", gh_token), "gh's token")
-    return KnownSecrets(found | dict(of_folders([root]).origins))
+    return KnownSecrets(found | dict(gather([root]).origins))
 
 
-def of_folders(folders: Iterable[Path]) -> KnownSecrets:
+def gather(folders: Iterable[Path]) -> KnownSecrets:
     """Gather the secrets of this machine, and of the repositories that these folders are in."""
     roots = []
     for folder in folders:
@@ -80,7 +80,7 @@ def _in_work_tree(root: Path) -> _Found:
     deeper = list(islice(_files_under(root, ignored + untracked), _FILES_IN_IGNORED_FOLDERS))
     yield from _in_files(root, filter(files.has_a_secret_name, [*tracked, *untracked, *ignored, *deeper]))
     yield from _in_files(root, [*ignored, *filter(files.may_hold_settings, deeper)], limit=_TOTAL_BYTES)
-    yield from _in_files(root, (folder / name for folder in ignored for name in files.IN_A_VENV))
+    yield from _in_files(root, (folder / name for folder in ignored for name in files.VENV_SECRET_FILES))
     for submodule in submodules(root):
         if os.path.lexists(root / submodule / ".git") and not (root / submodule).is_symlink():
             for secret, origin in _in_work_tree(root / submodule):

@@ -51,8 +51,8 @@ def prepare_issue(
 
 def _refuse_secrets(plan: Path, folder: Path, title: str, body: str) -> None:
     lines = [(f"line {number} of {plan}", line) for number, line in enumerate(body.split("\n"), 1)]
-    known = known_secrets.of_folders([folder, plan.parent])
-    if leak := known.first_in([*lines, (str(plan), body), ("the title", title)]):
+    known = known_secrets.gather([folder, plan.parent])
+    if leak := known.describe_first_leak([*lines, (str(plan), body), ("the title", title)]):
         raise Refusal("holds_secret", f"Nothing was published: {leak}. Take it out, and publish again.")
 
 

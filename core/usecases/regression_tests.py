@@ -9,7 +9,7 @@ from ..base.files import is_behind_a_link
 from ..base.text import clip
 from ..errors import Refusal
 from ..git import worktree
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from ..model.finding import ReproductionFile, why_unwritable
 from ..model.session import PERSON, Session
 from ..present import source_wording
@@ -73,7 +73,7 @@ def _new_files(store: Store, session: Session, finding_id: str) -> list[Reproduc
     by_hand = f"Copy what you want of it from `negotiator show {session.session_id}`."
     if obstacle := why_unwritable(finding.reproduction):
         raise Refusal("bad_input", f"{obstacle} {by_hand}")
-    with opened(sources.of_code(store, session).location_to_read()) as repo:
+    with open_repository(sources.of_code(store, session).location_to_read()) as repo:
         for file in finding.reproduction.files:
             if obstacle := _why_not_saved(repo, file):
                 raise Refusal("bad_input", f"{obstacle} {by_hand}")

@@ -9,11 +9,11 @@ from ..agents import denials
 from ..base import limits
 from ..diff.changes import Capture
 from ..errors import Refusal
-from ..git import base, merged
+from ..git import base
 from ..git.base import Base
-from ..git.exclusions import globs_from_the_root
+from ..git.exclusions import globs_from_root
 from ..git.location import Location, locate
-from ..git.repository import Repository, opened
+from ..git.repository import Repository, open_repository
 from ..model.session import PERSON, AgentChoice, Mode
 from ..model.source import TEAM, Exclusions, Subject
 from ..settings import Settings
@@ -79,7 +79,7 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         return _of_a_plan(location, text, scope, chosen)
     limited_to = paths.from_the_root(location.root, scope.folder, scope.paths)
     denied = denials.of_agents(chosen.agents, location.root)
-    with opened(location) as repo:
+    with open_repository(location) as repo:
         target = _target(repo, scope)
         head = target.version.head if target.version and target.source != "staged" else None
         rules_commit = base.rules_commit(repo, target.base, head)
@@ -91,7 +91,7 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         bundle = code.take_snapshot(repo, version, target.base.commit, exclusions)
         paths.require_known(repo, limited_to, bundle.snapshot)
         is_checked_out = head is None  # so that the advice to rebase is about this work
-        merged_commit = merged.last_merged_commit(repo, target.base) if is_checked_out else None
+        merged_commit = base.last_merged_commit(repo, target.base) if is_checked_out else None
     subject = Subject(
         kind="code",
         repo_root=str(location.root),
@@ -128,7 +128,7 @@ def _of_a_plan(location: Location, text: str, scope: Scope, chosen: Settings) ->
     subject, bundle = plan.begin(location, text, scope.plan_file)
     team_settings, ignored = Settings(), []
     if location.git_dir:
-        with opened(location) as repo:
+        with open_repository(location) as repo:
             team = teams.in_force(repo, base.rules_commit(repo, base.uncommitted(repo), None), None)
         own_copy = team_file.read_from_disk(location.root) if team.fault else team.file
         team_settings, ignored = team.settings, teams.notices(team, own_copy, is_editable=True)
@@ -144,7 +144,7 @@ def _globs(chosen: Settings, team: Settings, scope: Scope, root: Path) -> dict[s
     for glob in team.exclude:
         authors.setdefault(glob.strip(), TEAM)
     for typed in scope.exclude:
-        authors |= dict.fromkeys(globs_from_the_root(typed.strip(), scope.folder, root), PERSON)
+        authors |= dict.fromkeys(globs_from_root(typed.strip(), scope.folder, root), PERSON)
     authors.pop("", None)
     limits.check_text("An --exclude", "".join(authors), limits.MESSAGE_CHARS)
     return authors

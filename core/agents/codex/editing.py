@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ...base import paths
 from ...base.access import is_within
-from ...git.listing import submodules
 from ...git.location import locate
+from ...git.worktree import submodules
 from ..tables import Table, table
 from . import config, permissions, reading
 from .config import merged

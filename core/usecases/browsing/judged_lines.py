@@ -2,7 +2,7 @@
 
 from ... import sources
 from ...diff.patch import FilePatch
-from ...git import text_diff
+from ...git import diffs
 from ...model.finding import Place
 from ...model.session import Session
 from ...store.database import Store
@@ -39,7 +39,7 @@ def lines_of(store: Store, session: Session, round: int, file: str | None) -> li
 
 def patch_between(judged: list[str], text: str) -> FilePatch:
     """From those lines to a later text, leaving line ends aside."""
-    patches = text_diff.diff("file", "\n".join(judged), "\n".join(_lines(text)))
+    patches = diffs.diff_texts("file", "\n".join(judged), "\n".join(_lines(text)))
     return FilePatch(patches[0][1] if patches else b"")
 
 

@@ -4,7 +4,7 @@ from ... import sources
 from ...errors import Refusal
 from ...forges import gh, reviews
 from ...forges.pull_requests import PullRequestState
-from ...git.repository import opened
+from ...git.repository import open_repository
 from ...model.session import Session, Status
 from ...present.commands import review_command
 from ...store.database import Store
@@ -15,7 +15,7 @@ def has_reviewed(store: Store, session: Session, state: PullRequestState, api: g
     snapshot = session.snapshot
     if session.judges_commits and snapshot.head == state.head:
         return True
-    with opened(sources.of(store, session).locate()) as repo:
+    with open_repository(sources.of(store, session).locate()) as repo:
         tree = repo.resolve(state.head, "tree")
     return snapshot.digest == (tree or reviews.tree_of(api, state.pull_request, state.head))
 

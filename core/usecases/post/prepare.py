@@ -150,8 +150,8 @@ def _replies(session: Session, posted: Mapping[str, threads.Thread]) -> list[Thr
 
 
 def _refuse_secrets(session: Session, post: Post) -> None:
-    known = known_secrets.of_session(session, gh_token=post.api.token())
-    if leak := known.first_in(_all_texts(session, post)):
+    known = known_secrets.gather_for_session(session, gh_token=post.api.token())
+    if leak := known.describe_first_leak(_all_texts(session, post)):
         id = session.session_id
         raise Refusal(
             "holds_secret",

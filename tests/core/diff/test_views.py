@@ -10,7 +10,7 @@ from review_negotiator.core.diff.context import Context
 from review_negotiator.core.diff.layout import Layout
 from review_negotiator.core.diff.options import DiffOptions
 from review_negotiator.core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, RowKind
-from review_negotiator.core.git import text_diff
+from review_negotiator.core.git import diffs
 from review_negotiator.core.model.finding import Finding, Place
 
 LINE = st.sampled_from(["a = 1", "  a = 1", "a=1\r", "a = 2", "b", "\tb", "", " ", "@@ -1 +1 @@", "\\", "界"])
@@ -28,7 +28,7 @@ def versions(draw):
 
 
 def patches_between(old, new):
-    return text_diff.diff("a.py", "\n".join(old) + "\n", "\n".join(new) + "\n")
+    return diffs.diff_texts("a.py", "\n".join(old) + "\n", "\n".join(new) + "\n")
 
 
 def patch_between(old, new):

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from review_negotiator.core.git.location import locate
-from review_negotiator.core.git.repository import opened
-from review_negotiator.core.git.tree_files import TreeFiles
+from review_negotiator.core.git.repository import open_repository
+from review_negotiator.core.git.trees import TreeFiles
 from review_negotiator.core.model.answer import NewFinding
 from review_negotiator.core.quotes import evidence
 from review_negotiator.core.usecases import briefing, queries
@@ -18,7 +18,7 @@ from tests.support.model_server import finding
 def test_a_quote_from_content_that_was_not_stored_is_unchecked(world):
     world.git("update-index", "--add", "--info-only", "--cacheinfo", f"100644,{'1' * 40},README.md")
     tree = world.git("write-tree", "--missing-ok")
-    with opened(locate(world.repo)) as repo:
+    with open_repository(locate(world.repo)) as repo:
         files = TreeFiles(repo, tree, world.git("rev-parse", "main"))
         cited = [NewFinding(**it) for it in (finding(file="README.md", line=1, quote="# calc"), finding())]
         assert [evidence.check(it, files).evidence for it in cited] == ["unchecked", "verified"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_negotiator.core.diff.patch import FilePatch
-from review_negotiator.core.git import text_diff
+from review_negotiator.core.git import diffs
 from review_negotiator.core.model.answer import NewFinding
 from review_negotiator.core.model.finding import Finding
 from review_negotiator.core.quotes import evidence
@@ -68,7 +68,7 @@ def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted,
     elif fate != "kept":
         after.remove(target)
         after[moved_to:moved_to] = [target] * (fate == "moved")
-    patch = b"".join(patch for _, patch in text_diff.diff("a.py", "\n".join(before), "\n".join(after)))
+    patch = b"".join(patch for _, patch in diffs.diff_texts("a.py", "\n".join(before), "\n".join(after)))
     finding = Finding(id="F1", round=1, severity="major", title="t", body="b", quote=target, evidence="verified")
     place = evidence.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Sources(after))
     again = evidence.check(cited(target, checked.line), Sources(after))

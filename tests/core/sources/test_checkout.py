@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from review_negotiator.core import sources
-from review_negotiator.core.git import history
+from review_negotiator.core.git import checkout
 from review_negotiator.core.usecases import briefing, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -144,7 +144,7 @@ def test_a_partial_clone_that_is_offline_is_refused_and_not_shown_with_files_mis
 
 
 def test_it_has_the_latest_commits_and_the_base_and_nothing_of_another_branch(world, monkeypatch):
-    monkeypatch.setattr(history, "COMMITS", 2)
+    monkeypatch.setattr(checkout, "HISTORY_COMMITS", 2)
     world.git("switch", "-qc", "other")
     world.commit({"notes.txt": "ELSEWHERE\n"})
     world.git("switch", "-q", "feature")
@@ -160,7 +160,7 @@ def test_it_has_the_latest_commits_and_the_base_and_nothing_of_another_branch(wo
 
 
 def test_a_merge_of_many_newer_commits_does_not_hide_the_branchs_own(world, monkeypatch):
-    monkeypatch.setattr(history, "COMMITS", 2)
+    monkeypatch.setattr(checkout, "HISTORY_COMMITS", 2)
     own = world.git("rev-parse", "HEAD")
     world.git("switch", "-q", "main")
     world.env["GIT_COMMITTER_DATE"] = "2090-01-01T00:00:00"

@@ -21,7 +21,7 @@ from tests.support.model_server import calls, returns
 )
 def test_a_bad_folder_in_agent_read_is_named_with_what_to_do(empty_world, name, advice):
     with pytest.raises(Refusal, match=f"`agent_read` has '{name}'.*{advice}"):
-        access.named_folders([name])
+        access.agent_read_folders([name])
 
 
 def test_a_dependency_that_links_to_the_project_or_the_home_folder_is_not_shown(world):
@@ -29,12 +29,12 @@ def test_a_dependency_that_links_to_the_project_or_the_home_folder_is_not_shown(
     (world.repo / "a/node_modules").symlink_to(world.home)
     (world.repo / "b/node_modules").symlink_to(world.repo)
     world.write("c/node_modules/index.js", "")
-    _, given = asyncio.run(access.for_a_reviewer(lambda: Checkout(world.folder / "none"), world.repo, {}))
+    _, given = asyncio.run(access.prepare_reviewer(lambda: Checkout(world.folder / "none"), world.repo, {}))
     assert given.readable == (world.repo / "c/node_modules",)
 
 
 def for_a_proposer(world, denied=None):
-    return access.for_a_proposer(world.repo, Exclusions(), denied or {}, Path(mkdtemp(dir=world.folder), "turn"))
+    return access.prepare_proposer(world.repo, Exclusions(), denied or {}, Path(mkdtemp(dir=world.folder), "turn"))
 
 
 def test_a_proposer_that_is_denied_a_tracked_file_gets_no_history(world):
