@@ -49,7 +49,7 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
     facts = [view.id, source_wording.subject(session), wording.reviewers(session)]
     if view.usage.total:
         facts.append(tokens(view.usage.total))
-    caveats = standing.caveats_on_the_files if standing else []
+    caveats = standing.file_caveats if standing else []
     first_line = paint(standing.headline, "yellow", bold=True) if standing and caveats else headline(session)
     warnings = [paint(f"! {one_line(text)}", "yellow") for text in caveats + wording.warnings(session)]
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]

@@ -62,7 +62,7 @@ class Panes:
             other.set_class(other is pane, "current")
         for column in self._screen.query(".column"):
             column.set_class(pane in column.children, "current")
-        pane.has_news = False
+        pane.has_unread = False
         self._screen.set_focus(pane, scroll_visible=False)
         self._screen.query(Bar).refresh()
 
@@ -79,7 +79,7 @@ class Panes:
         tabs = []
         for number, pane in enumerate(self._listed()):
             style = theme.primary + Style(bold=True, reverse=True) if pane.has_class("current") else theme.muted
-            title = f"{pane.tab} ●" if pane.has_news else pane.tab
+            title = f"{pane.tab} ●" if pane.has_unread else pane.tab
             tabs.append(Text.assemble((f" {title} ", style + clickable(f"screen.show_pane({number})"))))
         key = self._appearance.keymap.hint(actions.NEXT_PANE)
         return Text(" ").join([*tabs, Text(f" ⇥ {key}", theme.faint)])

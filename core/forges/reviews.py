@@ -65,7 +65,7 @@ def own(api: gh.Api, pull_request: PullRequest) -> OwnReviews:
             continue
         if review.state == "PENDING":
             has_pending = True
-        elif marker := ReviewMarker.of(review.body or ""):
+        elif marker := ReviewMarker.parse(review.body or ""):
             urls.pop(marker, None)  # so that it comes last
             urls[marker] = review.html_url or pull_request.url
     return OwnReviews(urls, has_pending)

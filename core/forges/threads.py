@@ -50,7 +50,7 @@ class Comment(_Object):
     @property
     def marker(self) -> FindingMarker | None:
         """Only what we posted has one."""
-        return FindingMarker.of(self.body) if self.viewer_did_author else None
+        return FindingMarker.parse(self.body) if self.viewer_did_author else None
 
 
 class _Thread(_Object):

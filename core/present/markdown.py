@@ -31,33 +31,33 @@ class _Part(NamedTuple):
     files: int = 0  # those that a skipped entry stands for
 
 
-class Fitted(NamedTuple):
+class FittedReview(NamedTuple):
     text: str
     note: str | None  # what was left out
 
 
-def review(standing: Standing) -> str:
+def full_review(standing: Standing) -> str:
     session = standing.session
     head = _head(standing, wording.warnings(session))
     return "\n\n".join([head, *_body(session, _parts(session))])
 
 
-def fitted(standing: Standing, limit: int) -> Fitted:
+def fitted_review(standing: Standing, limit: int) -> FittedReview:
     """In at most so many characters. Parts are left out whole, and the verdict and the warnings never."""
     return _fitted(standing, limit, _parts(standing.session), [])
 
 
-def latest_round(standing: Standing, limit: int, in_full: Collection[str], scope: list[str]) -> str:
+def round_review(standing: Standing, limit: int, in_full: Collection[str], scope: list[str]) -> str:
     """As `fitted`, with no transcript, and the details of only these findings. `scope` adds to the warnings."""
     parts = [part for part in _parts(standing.session) if part.kind not in ("rounds", "message")]
     return _fitted(standing, limit, [it for it in parts if it.kind != "finding" or it.name in in_full], scope).text
 
 
-def _fitted(standing: Standing, limit: int, parts: list[_Part], scope: list[str]) -> Fitted:
+def _fitted(standing: Standing, limit: int, parts: list[_Part], scope: list[str]) -> FittedReview:
     session = standing.session
     head = _head(standing, scope + wording.warnings(session))
     if len(whole := "\n\n".join([head, *_body(session, parts)])) <= limit:
-        return Fitted(whole, None)
+        return FittedReview(whole, None)
     room, shortened = limit - _ROOM_FOR_THE_FRAME, []
     if len(head) > room:
         head = _head(standing, scope + _warnings_by_kind(session))
@@ -73,7 +73,7 @@ def _fitted(standing: Standing, limit: int, parts: list[_Part], scope: list[str]
     missing = "; ".join(shortened + _in_words([part for part in parts if part in left_out]))
     note = f"Left out to fit a GitHub comment: {missing}. `negotiator export {session.session_id}` gives it all."
     body = _body(session, [part for part in parts if part not in left_out])
-    return Fitted("\n\n".join([head, note, *body]), note)
+    return FittedReview("\n\n".join([head, note, *body]), note)
 
 
 def _head(standing: Standing, warnings: list[str]) -> str:
@@ -191,11 +191,11 @@ def _position(message: Message) -> str:
     """Each text is quoted on its own, so that a fence left open in one does not take in the next."""
     parts = [quoted(message.body, message.author == PERSON)]
     for response in message.responses:
-        parts.append(said(f"{response.finding} {response.disposition}", response.note, message.author))
+        parts.append(labelled_text(f"{response.finding} {response.disposition}", response.note, message.author))
     return _joined(parts) or quoted(wording.position(message))
 
 
-def said(label: str, words: str, author: str) -> str:
+def labelled_text(label: str, words: str, author: str) -> str:
     if not words.strip():
         return label
     if "\n" in words.strip():
@@ -203,8 +203,8 @@ def said(label: str, words: str, author: str) -> str:
     return f"{label}: {inline(words, author == PERSON)}"
 
 
-def step(session: Session, it: Step, lapsed: bool = False) -> str:
-    return said(inline(conversation.Remark(it, lapsed).label(session)), it.note, it.author)
+def step_text(session: Session, it: Step, lapsed: bool = False) -> str:
+    return labelled_text(inline(conversation.Remark(it, lapsed).label(session)), it.note, it.author)
 
 
 def finding_in_full(session: Session, finding: Finding) -> str:
@@ -215,12 +215,12 @@ def finding_in_full(session: Session, finding: Finding) -> str:
         parts.append(quoted_code(finding.quote))
     parts.append(quoted(finding.body, finding.raised_by == PERSON))
     if finding.suggestion:
-        parts.append(said("Suggestion", finding.suggestion, finding.raised_by))
+        parts.append(labelled_text("Suggestion", finding.suggestion, finding.raised_by))
     if finding.quote and finding.replacement is not None:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
     parts.append(_reproduction(session, finding))
-    parts += [step(session, it.step, it.lapsed) for it in conversation.of(session, finding)]
+    parts += [step_text(session, it.step, it.lapsed) for it in conversation.of(session, finding)]
     return _joined(parts)
 
 

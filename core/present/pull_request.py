@@ -100,7 +100,7 @@ class ReviewMarker(NamedTuple):
     proof: str | None = None  # a checksum of the results that it reports
 
     @classmethod
-    def of(cls, body: str) -> "ReviewMarker | None":
+    def parse(cls, body: str) -> "ReviewMarker | None":
         match = _REVIEW.match(body)
         return cls(match[1], int(match[2]), int(match[3]), match[4]) if match else None
 
@@ -121,7 +121,7 @@ class FindingMarker(NamedTuple):
     proof: str | None = None  # its state, as this comment gives it
 
     @classmethod
-    def of(cls, body: str) -> "FindingMarker | None":
+    def parse(cls, body: str) -> "FindingMarker | None":
         match = _FINDING.match(body)
         return cls(match[1], match[2], int(match[3]), match[4]) if match else None
 
@@ -129,7 +129,7 @@ class FindingMarker(NamedTuple):
     def line(self) -> str:
         return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{_proof(self.proof)} -->"
 
-    def has_news_after(self, posted: "FindingMarker") -> bool:
+    def is_newer_than(self, posted: "FindingMarker") -> bool:
         return self.entries > posted.entries or (self.entries == posted.entries and self.proof != posted.proof)
 
 
@@ -152,11 +152,11 @@ class PullRequestReview(NamedTuple):
     commit: str
     body: str
     comments: list[InlineComment]
-    body_with_all: str  # for when GitHub refuses the comments
+    fallback_body: str  # for when GitHub refuses the comments
 
     @property
     def without_comments(self) -> "PullRequestReview":
-        return self._replace(body=self.body_with_all, comments=[])
+        return self._replace(body=self.fallback_body, comments=[])
 
 
 class ThreadReply(NamedTuple):
@@ -204,7 +204,7 @@ def build_review(
     inline = {comment.finding for comment in comments}
 
     def body(in_full: set[str]) -> str:
-        return f"{marker.line}\n\n{markdown.latest_round(standing, _ROOM, in_full | ruled_on, scope)}"
+        return f"{marker.line}\n\n{markdown.round_review(standing, _ROOM, in_full | ruled_on, scope)}"
 
     return PullRequestReview(marker, commit, body(threadless - inline), comments, body(threadless))
 
@@ -233,7 +233,7 @@ def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> T
 
     marker = _finding_marker(session, finding)
     said = _cut_to_fit(session.model_copy(update={"findings": [finding]}), news, _ROOM)
-    if not marker.has_news_after(posted) or not (said or marker.proof not in (None, posted.proof)):
+    if not marker.is_newer_than(posted) or not (said or marker.proof not in (None, posted.proof)):
         return None
     shown = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
     settles = bool(session.waiver(finding)) or (finding.state != "open" and not _still_fails(session, finding))
@@ -248,8 +248,8 @@ def _entries(session: Session, finding: Finding) -> list[Step | Decision]:
 
 def _told(session: Session, entry: Step | Decision) -> str:
     if isinstance(entry, Decision):
-        return markdown.said(wording.ruling(entry), entry.reason, entry.step.author)
-    return "" if entry.author == THREAD else markdown.step(session, entry)  # the thread has its own replies
+        return markdown.labelled_text(wording.ruling(entry), entry.reason, entry.step.author)
+    return "" if entry.author == THREAD else markdown.step_text(session, entry)  # the thread has its own replies
 
 
 def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) -> str:

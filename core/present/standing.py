@@ -43,7 +43,7 @@ class Standing:
 
     @property
     def caveats(self) -> list[str]:
-        return self._caveats_on_the_round + self.caveats_on_the_files
+        return self._caveats_on_the_round + self.file_caveats
 
     @property
     def _acceptance(self) -> str:
@@ -63,7 +63,7 @@ class Standing:
         return caveats
 
     @property
-    def caveats_on_the_files(self) -> list[str]:
+    def file_caveats(self) -> list[str]:
         what = f"the {self._acceptance} in round {self.session.round}"
         if self.unchecked:
             why = _WHY_UNCHECKED.get(self.unchecked, "they could not be read")

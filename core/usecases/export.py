@@ -41,7 +41,7 @@ def export(
     if fit and format != "markdown":
         raise Refusal("bad_input", "Only Markdown can be fitted to a comment. Leave out --fit, or --format.")
     now = standing(store, view)
-    record = public_json.compared(view.as_json(), now.changed, now.caveats_on_the_files)
+    record = public_json.compared(view.as_json(), now.changed, now.file_caveats)
     # Masking comes before rendering, whose escaping and clipping would disguise a secret.
     mask = _masker(view.session, record if format == "json" else [now.session, now.changed], warn) if masked else str
     for caveat in now.caveats:
@@ -53,7 +53,7 @@ def export(
         from ..present import sarif  # it reads the package's metadata, which is slow to import
 
         return json.dumps(sarif.log(now, queries.files(store, view.id, view.session.round, "whole")), indent=2)
-    text, note = markdown.fitted(now, _COMMENT_CHARS) if fit else (markdown.review(now), None)
+    text, note = markdown.fitted_review(now, _COMMENT_CHARS) if fit else (markdown.full_review(now), None)
     if note:
         warn(note)
     if len(text) > _COMMENT_CHARS:

@@ -153,7 +153,7 @@ class CodeBrowser:
         options = self.views.options(patches, my_edits is not None)
         one_column = session.kind == "plan" and patches.span == "whole"
         self._page.panes.stack(options.side_by_side and not one_column)
-        diff.remark = self._remark()
+        diff.title_suffix = self._remark()
         if diff.items.patches is not patches or (diff.session, diff.items.options) != (session, options):
             diff.show(session, patches, options)
         diff.after_move()

@@ -41,7 +41,7 @@ class Diff(Rows):
         self.running: frozenset[str] = frozenset()  # the ids of those whose reproduction is running
         self.search: re.Pattern[str] | None = None
         self.side: Side = "new"  # of the cursor, side by side
-        self.remark = ""  # at the end of its title
+        self.title_suffix = ""  # at the end of its title
         self._toggled: set[str] = set()  # open findings start unfolded, and settled ones folded
         self._before_my_edits: tuple[Layout, Position, int | None] | None = None  # the place to come back to
 
@@ -196,7 +196,7 @@ class Diff(Rows):
     def after_move(self) -> None:
         items, item = self.items, self.item_at_cursor
         title, subtitle = (
-            " · ".join(filter(None, [self.tab, *files.view_labels(self.session, items), self.remark])),
+            " · ".join(filter(None, [self.tab, *files.view_labels(self.session, items), self.title_suffix])),
             "",
         )
         if item and item.section.file and self.session.kind == "code":

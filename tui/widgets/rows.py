@@ -107,7 +107,7 @@ class CursorMove(NamedTuple):
 
 
 @runtime_checkable
-class FollowsCursors(Protocol):
+class CursorListener(Protocol):
     def cursor_moved(self, move: CursorMove) -> None: ...
 
 
@@ -123,7 +123,7 @@ class Rows(Widget, can_focus=True):
         self.touched = False  # the person has scrolled it
         self.marks_cursor = True
         self.tab = title
-        self.has_news = False  # its tab points out that it has something unread
+        self.has_unread = False  # its tab points out that it has something unread
         self._ruler = Ruler(lambda: self.length, self._strips, self.nearest_shown)
         self._drawn: dict[int, list[Strip]] = {}
         self._drawn_for: tuple[int, RenderTheme] | None = None
@@ -295,7 +295,7 @@ class Rows(Widget, can_focus=True):
 
     def report_move(self, chosen: bool = False) -> None:
         """By a call, since the next key could overtake a message, and act on the item that was left."""
-        if isinstance(self.screen, FollowsCursors):
+        if isinstance(self.screen, CursorListener):
             self.screen.cursor_moved(CursorMove(self, chosen))
 
     def _move(self, lines: int) -> None:

@@ -52,7 +52,7 @@ class Scratchpad(Rows):
         if session == self._session:
             return
         if len(session.messages) > len(self._session.messages):
-            self.has_news = not self.has_focus
+            self.has_unread = not self.has_focus
             if not self.touched or self.at_end:
                 self.top = Position(len(session.messages) - 1)
             else:

@@ -174,4 +174,4 @@ def _all_texts(session: Session, post: Post) -> Iterator[tuple[str, str]]:
         yield "a ruling or a warning", text
     yield from (("the review", text) for _, text in post.texts)
     if post.review:
-        yield "the review", post.review.body_with_all
+        yield "the review", post.review.fallback_body

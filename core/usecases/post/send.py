@@ -101,7 +101,7 @@ def _with_replies(sent: Post, replies: list[ThreadReply]) -> Post:
     left_open = []
     for reply in replies:
         thread = posted.get(reply.marker.finding)
-        if thread is None or not reply.marker.has_news_after(thread.last_marker):
+        if thread is None or not reply.marker.is_newer_than(thread.last_marker):
             continue
         # Before the reply, which marks the thread as done: what a person does to it afterwards then stays.
         if not _set_resolved(sent.api, thread, reply.settles) and reply.settles:
