@@ -123,7 +123,7 @@ max_parts = click.option(
     "--max-parts",
     type=click.IntRange(1, limits.PARTS),
     metavar="N",
-    help=f"How many parts of a long change a round reads ({limits.USUAL_PARTS}). Each is a call.",
+    help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
 )
 proposer = click.option(
     "--proposer",

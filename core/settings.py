@@ -54,8 +54,10 @@ class Settings(Model):
     timeout: float = Field(default=1800, gt=0, le=7 * 24 * 3600)
     max_rounds: int = Field(default=4, ge=1, le=limits.ROUNDS)
     exclude: list[str] = []
-    part_size: int = Field(default=limits.USUAL_PART_CHARS, ge=limits.SMALLEST_PART_CHARS, le=limits.LARGEST_PART_CHARS)
-    max_parts: int = Field(default=limits.USUAL_PARTS, ge=1, le=limits.PARTS)
+    part_size: int = Field(
+        default=limits.DEFAULT_PART_CHARS, ge=limits.SMALLEST_PART_CHARS, le=limits.LARGEST_PART_CHARS
+    )
+    max_parts: int = Field(default=limits.DEFAULT_PARTS, ge=1, le=limits.PARTS)
     parallel: int = Field(default=4, ge=1, le=limits.PARALLEL)
     proposer: Annotated[str | None, _AnyCase, AfterValidator(_known_proposer)] = None
     proposer_model: _Name | None = None

@@ -1,7 +1,7 @@
 import click
 
 from ...core.base.text import one_line
-from ...core.diff import blanks
+from ...core.diff import highlights
 from ...core.model.finding import LineEdit, canonical_id
 from ...core.quotes import replacement
 from ...core.rules.seen import Seen
@@ -49,7 +49,7 @@ def _lines(edit: LineEdit) -> list[str]:
     def marked(mark: str, lines: list[str], colour: str | None) -> list[str]:
         return [paint(f"{mark} {line}", colour, dim=colour is None) for line in lines]
 
-    before, after = blanks.of_edit(edit.before, edit.after)
+    before, after = highlights.mark_edit(edit.before, edit.after)
     return [
         paint(one_line(f"{edit.file or 'plan'}:{edit.line}"), "cyan"),
         *marked(" ", replacement.without_line_ends(edit.above), None),

@@ -42,7 +42,7 @@ def write_atomically(path: Path, text: str) -> None:
             partial.chmod(path.stat().st_mode)
         partial.replace(path)
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise write_error(path, error) from None
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -53,5 +53,5 @@ def is_behind_a_link(path: Path) -> bool:
     return os.path.realpath(path) != str(path)
 
 
-def unwritable(path: Path, error: OSError) -> Refusal:
+def write_error(path: Path, error: OSError) -> Refusal:
     return Refusal("write_failed", f"Can't write {path}: {error.strerror}. Check its folder and the free disk space.")

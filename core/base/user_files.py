@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import Field
 
 from ..errors import Refusal
-from .files import is_behind_a_link, unwritable
+from .files import is_behind_a_link, write_error
 from .model import Model
 
 
@@ -61,16 +61,16 @@ def read_to_edit(path: Path) -> str:
         raise Refusal("bad_input", f"{path} is not UTF-8 text. Fix it by hand.") from None
 
 
-def content(path: Path) -> bytes | None:
+def read_if_file(path: Path) -> bytes | None:
     """Return the bytes of the regular file at this path, or None if there is none."""
     try:
         # Unlike `Path.is_file`, this takes a name that is too long, or a closed folder, for no file.
         return path.read_bytes() if os.path.isfile(path) and not is_behind_a_link(path) else None  # noqa: PTH113
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise write_error(path, error) from None
 
 
-def is_made(edit: FileEdit) -> bool:
+def is_written(edit: FileEdit) -> bool:
     return _holds(edit.path, edit.after)
 
 
@@ -81,7 +81,7 @@ def require_unchanged(edit: FileEdit) -> None:
 
 
 def _holds(path: Path, text: str | None) -> bool:
-    return not os.path.lexists(path) if text is None else content(path) == text.encode()
+    return not os.path.lexists(path) if text is None else read_if_file(path) == text.encode()
 
 
 def write(edit: FileEdit) -> None:
@@ -98,7 +98,7 @@ def write(edit: FileEdit) -> None:
         else:
             _overwrite(edit.path, edit.after.encode())
     except OSError as error:
-        raise unwritable(edit.path, error) from None
+        raise write_error(edit.path, error) from None
     finally:
         with suppress(OSError):
             edit.temporary.unlink()
@@ -162,7 +162,7 @@ def repair(edit: FileEdit) -> None:
     """Clear up after an interrupted write or undo. A half-written file gets its old text back."""
     with suppress(OSError):
         edit.temporary.unlink()
-    now = content(edit.path)
+    now = read_if_file(edit.path)
     if now is None or edit.before is None or edit.after is None:
         return
     old, new = edit.before.encode(), edit.after.encode()
@@ -178,7 +178,7 @@ def _restore(edit: FileEdit) -> None:
         else:
             _overwrite(edit.path, edit.before.encode())
     except OSError as error:
-        raise unwritable(edit.path, error) from None
+        raise write_error(edit.path, error) from None
 
 
 def _is_half_written(now: bytes, old: bytes, new: bytes) -> bool:
@@ -193,7 +193,7 @@ def _is_half_written(now: bytes, old: bytes, new: bytes) -> bool:
 def undo(edit: FileEdit) -> None:
     """Take back as much of the edit as was made. A file that someone has changed since is left alone."""
     repair(edit)
-    if is_made(edit):
+    if is_written(edit):
         _restore(edit)
     for folder in reversed(edit.new_folders):
         with suppress(OSError):  # it holds other files

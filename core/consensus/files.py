@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..base import limits
-from ..base.files import unwritable, write_atomically
+from ..base.files import write_atomically, write_error
 from ..model.job import ConsensusJob
 from ..prompts import guidance
 from . import documents
@@ -37,7 +37,7 @@ def prepare(brief: Brief, cwd: Path, template: str | None, web: bool) -> Consens
     try:
         _claim_stamp(job)
     except OSError as error:
-        raise unwritable(job.folder, error) from None
+        raise write_error(job.folder, error) from None
     if brief.reports:
         write_keeping_earlier(job, job.combined_report_file, documents.combine(job.name, brief.reports))
     write_atomically(job.prompt_file, prompt)
@@ -62,7 +62,7 @@ def write_keeping_earlier(job: ConsensusJob, path: Path, text: str) -> None:
         if path.exists():
             shutil.copy2(path, path.with_name(f"{path.stem}-before-{job.stamp}.md"))
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise write_error(path, error) from None
     write_atomically(path, text)
 
 

@@ -9,7 +9,7 @@ from .changes import FileChange, Patches
 from .patch import FilePatch, Row, RowKind
 
 
-class _Edit(NamedTuple):
+class _ChangedRun(NamedTuple):
     """Lines were removed at one place, and lines `start` up to `stop` of the new side stand there."""
 
     start: int
@@ -22,15 +22,15 @@ def _rows(patch: bytes) -> Iterator[Row]:
     return (row for row in map(parsed.row, range(len(parsed))) if row.kind != RowKind.NOTE)
 
 
-def _edits(patch: bytes) -> Iterator[_Edit]:
+def _edits(patch: bytes) -> Iterator[_ChangedRun]:
     for is_edit, run in groupby(_rows(patch), key=lambda row: row.kind in (RowKind.ADDED, RowKind.REMOVED)):
         if is_edit:
             rows = list(run)
             removed = Counter(row.text for row in rows if row.kind == RowKind.REMOVED)
-            yield _Edit(rows[0].new, rows[0].new + len(rows) - removed.total(), removed)
+            yield _ChangedRun(rows[0].new, rows[0].new + len(rows) - removed.total(), removed)
 
 
-def unseen(needed: Patches, shown: Patches) -> list[str]:
+def unseen_files(needed: Patches, shown: Patches) -> list[str]:
     """The files in which `needed` does something that `shown` does not. Both lead to the same content."""
     by_path = {file.path: (file, patch) for file, patch in shown}
     paths = []

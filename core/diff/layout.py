@@ -9,27 +9,28 @@ A file of three rows, with a finding on the second, takes these items:
 Side by side, or without its whitespace, a file needs fewer items than it has rows. The spare ones are skipped.
 """
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ..model.finding import Finding, Place
 from ..quotes.evidence import Side
-from . import context, whitespace, words
+from . import highlights, patch_views
 from .changes import PLAN_NAME, FileChange, PatchSet
 from .options import DiffOptions, passes_filter
-from .pairs import Pair, Pairs
 from .patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
+from .patch_views import Pair, Pairs
 
 HEADING = -1  # the row number of a file's heading
 _HUGE_ROWS = 10_000
 _FIRST_PAINT_BYTES = 30_000
 _parsed = lru_cache(maxsize=16)(FilePatch)  # by content, since a new round leaves most files as they were
-_without_whitespace = lru_cache(maxsize=16)(whitespace.ignored)
-_expanded = lru_cache(maxsize=16)(context.expanded)
-_pairs = lru_cache(maxsize=16)(Pairs)
+_without_whitespace = lru_cache(maxsize=16)(patch_views.without_whitespace_changes)
+_expanded = lru_cache(maxsize=16)(patch_views.with_context)
+_cached_pairs = lru_cache(maxsize=16)(Pairs)
 _USUAL = DiffOptions()
 
 
@@ -55,9 +56,9 @@ class Section:
 
     @property
     def open_findings(self) -> int:
-        return sum(map(self.wants_an_answer, self.findings))
+        return sum(map(self.needs_answer, self.findings))
 
-    def wants_an_answer(self, finding: Finding) -> bool:
+    def needs_answer(self, finding: Finding) -> bool:
         return finding.state == "open" and finding.id not in self._waived
 
     @property
@@ -124,13 +125,13 @@ class Layout:
         patch = _parsed(self.patches.patch(file))
         if self.options.ignore_whitespace:
             patch = _without_whitespace(patch)
-        if (more := self.options.context.get(file.path)) and context.why_no_context(file) is None:
+        if (more := self.options.context.get(file.path)) and patch_views.why_no_context(file) is None:
             patch = _expanded(patch, more, self.snapshot_side)
         return patch
 
     def _parse_start(self, file: FileChange) -> FilePatch:
         patch = FilePatch(self.patches.patch(file, _FIRST_PAINT_BYTES))
-        return whitespace.ignored(patch) if self.options.ignore_whitespace else patch
+        return patch_views.without_whitespace_changes(patch) if self.options.ignore_whitespace else patch
 
     def patch_to_draw(self, file: FileChange, row: int) -> FilePatch:
         """For the first paint, only the start of a huge file is parsed, if the row is there."""
@@ -145,12 +146,12 @@ class Layout:
     def pair(self, file: FileChange, number: int) -> Pair:
         """The rows that an item shows. In one column, both are the same."""
         if self.has_two_columns(file):
-            return _pairs(self.patch_to_draw(file, number)).at(number)
+            return _cached_pairs(self.patch_to_draw(file, number)).at(number)
         return Pair(number, number)
 
     def _number_of(self, file: FileChange, row: int) -> int:
         """That of the item which shows a row."""
-        return _pairs(self.patch(file)).number_of(row) if row >= 0 and self.has_two_columns(file) else row
+        return _cached_pairs(self.patch(file)).number_of(row) if row >= 0 and self.has_two_columns(file) else row
 
     def _skipped_at(self, item: Item) -> range:
         section, number, card = item
@@ -159,7 +160,7 @@ class Layout:
         patch = self.patch_to_draw(section.file, number)
         if number >= len(patch):
             return range(len(patch), section.rows)
-        return _pairs(patch).skipped_at(number) if self.has_two_columns(section.file) else range(0)
+        return _cached_pairs(patch).skipped_at(number) if self.has_two_columns(section.file) else range(0)
 
     def nearest_shown(self, index: int, step: int) -> int:
         """This item or, if it is skipped, the first one way or the other that is not."""
@@ -196,7 +197,7 @@ class Layout:
             return Card(HEADING, False, finding, place)
         patch = self.patch(section.file)
         row, in_diff = patch.find(place.line, "old" if self.options.my_edits else place.side)
-        if self.options.my_edits and in_diff and 0 < len(patch.run_at(row)) <= words.LONGEST_REPLACEMENT:
+        if self.options.my_edits and in_diff and 0 < len(patch.run_at(row)) <= highlights.LONGEST_REPLACEMENT:
             last_of_the_fix = max(self._number_of(section.file, it) for it in patch.run_at(row))
             return Card(last_of_the_fix, in_diff, finding, place)
         return Card(self._number_of(section.file, row), in_diff, finding, place)
@@ -271,7 +272,7 @@ class Layout:
     def section_of(self, path: str) -> Section | None:
         return next((section for section in self.sections if section.file and section.file.path == path), None)
 
-    def index_like(self, index: int, earlier: "Layout", side: Side = "new") -> int:
+    def corresponding_index(self, index: int, earlier: "Layout", side: Side = "new") -> int:
         """Where an item of an earlier layout is in this one, or the nearest thing to it."""
         if index >= earlier.length:
             return 0
@@ -309,5 +310,85 @@ class Layout:
             else:
                 placed = [(section.rows // 2, finding) for finding in section.findings]
             for row, finding in placed:
-                if section.wants_an_answer(finding):
+                if section.needs_answer(finding):
                     yield section.start + row + 2, finding
+
+
+# Going from one item of a layout to the next file, hunk or match.
+
+
+_RowsIn = Callable[[Section, FileChange], Iterable[int]]  # in their order
+
+
+def search_pattern(text: str) -> re.Pattern[str]:
+    """Plain text, in any letter case unless it has a capital."""
+    return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else re.NOFLAG)
+
+
+def next_file(layout: Layout, index: int, step: int) -> int:
+    """The next heading one way or the other. Going back from inside a file, that is the file's own."""
+    number = layout.section_number(index)
+    if step > 0 or index == layout.sections[number].start:
+        number += step
+    return layout.sections[min(max(number, 0), len(layout.sections) - 1)].start
+
+
+def next_hunk(layout: Layout, index: int, step: int) -> int | None:
+    def hunks(section: Section, file: FileChange) -> Iterable[int]:
+        return () if section.folded else layout.patch(file).hunk_rows()
+
+    return _seek(layout, index, step, hunks, wrap=False)
+
+
+def next_match(layout: Layout, index: int, step: int, pattern: re.Pattern[str]) -> int | None:
+    """In a row or a path. It goes on from the other end. A match inside a folded file gives its heading."""
+
+    def matches(section: Section, file: FileChange) -> Iterator[int]:
+        if pattern.search(file.path) or hides_match(layout, section, pattern):
+            yield HEADING
+        if not section.folded:
+            yield from layout.patch(file).rows_matching(pattern)
+
+    return _seek(layout, index, step, matches, wrap=True)
+
+
+def hides_match(layout: Layout, section: Section, pattern: re.Pattern[str]) -> bool:
+    if not (section.file and section.folded):
+        return False
+    return next(layout.patch(section.file).rows_matching(pattern), None) is not None
+
+
+def _seek(layout: Layout, start: int, step: int, rows_in: _RowsIn, wrap: bool) -> int | None:
+    """The nearest of these rows after `start`, or with a step of -1 before it."""
+    first, total = layout.section_number(start), len(layout.sections)
+    for sections_passed in range(total + 1):  # the first is searched again last, for its other half
+        number = first + sections_passed * step
+        if not wrap and not 0 <= number < total:
+            break
+        section = layout.sections[number % total]
+        if section.file is None:
+            continue
+        rows = rows_in(section, section.file)
+        in_order = rows if step > 0 else reversed(list(rows))
+        index = _nearest(layout, section, section.file, in_order, step, beyond=None if sections_passed else start)
+        if index is not None:
+            return index
+    return None
+
+
+def _nearest(
+    layout: Layout, section: Section, file: FileChange, rows: Iterable[int], step: int, beyond: int | None
+) -> int | None:
+    def shown_with(row: int) -> range:
+        """Side by side, the rows of one run are not in their own order."""
+        in_a_run = 0 <= row < len(layout.patch(file)) and layout.has_two_columns(file)
+        return (in_a_run and layout.patch(file).run_at(row)) or range(row, row + 1)
+
+    if beyond is not None:
+        here = shown_with(layout.item(beyond).row)
+        rows = (row for row in rows if (row >= here.start if step > 0 else row < here.stop))
+    for _, together in groupby(rows, key=shown_with):
+        indexes = [layout.index_of_row(section, row) for row in together]
+        if ahead := [index for index in indexes if beyond is None or (index - beyond) * step > 0]:
+            return min(ahead) if step > 0 else max(ahead)
+    return None

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ..model.source import Subject
 from ..present.source_wording import kind_of_commits
-from .context import Context
+from .patch_views import Context
 
 
-class ReadingChoices(NamedTuple):
+class DiffPreferences(NamedTuple):
     """What is remembered between runs: the first two for every session, the others for one."""
 
     side_by_side: bool = False

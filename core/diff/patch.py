@@ -40,7 +40,7 @@ class Row(NamedTuple):
     new: int
 
 
-class Hunk(NamedTuple):
+class HunkHeader(NamedTuple):
     old_start: int
     old_length: int
     new_start: int
@@ -54,7 +54,7 @@ class Hunk(NamedTuple):
         return old, new
 
 
-class Block(NamedTuple):
+class Hunk(NamedTuple):
     """A hunk with its rows, each with its mark."""
 
     old: int  # the number of its first line on that side
@@ -86,14 +86,14 @@ def without_header(patch: bytes) -> bytes:
     return patch[start + 1 :] if start >= 0 else b""
 
 
-def _parse_hunk(header: str) -> Hunk | None:
+def _parse_hunk(header: str) -> HunkHeader | None:
     """A length of 1 is left out of a header.
 
     >>> _parse_hunk("@@ -7 +7,2 @@ def main():")
     Hunk(old_start=7, old_length=1, new_start=7, new_length=2)
     """
     match = _HUNK_HEADER.match(header)
-    return Hunk(*map(int, match.groups(default="1"))) if match else None
+    return HunkHeader(*map(int, match.groups(default="1"))) if match else None
 
 
 class FilePatch:
@@ -119,16 +119,16 @@ class FilePatch:
         self._last_hunk = _parse_hunk(patch[last_header : last_header + 100].decode(errors="replace"))
 
     @classmethod
-    def of_blocks(cls, blocks: Iterable[Block]) -> "FilePatch":
+    def from_hunks(cls, blocks: Iterable[Hunk]) -> "FilePatch":
         rows = (row for block in blocks for row in (block.header, *block.lines))
         return cls("\n".join(["", *rows, ""]).encode())
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Hunk]:
         headers = [index for index, line in enumerate(self._lines) if line.startswith(RowKind.HUNK)]
         for start, stop in pairwise([*headers, len(self)]):
             if hunk := _parse_hunk(self._lines[start]):
                 title = self._lines[start].split("@@", 2)[2]
-                yield Block(*hunk.first_lines, self._lines[start + 1 : stop], title)
+                yield Hunk(*hunk.first_lines, self._lines[start + 1 : stop], title)
 
     def __len__(self) -> int:
         return len(self._lines)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ..diff import coverage
-from ..diff.edits import ABSENT, crowded_folders
+from ..diff.changes import ABSENT, crowded_folders
 from ..errors import Refusal
 from ..git.diffs import Comparison
 from ..git.merging import Merger
@@ -95,7 +95,7 @@ class Accounts:
                 for reviewed in islice(self._history.accepted(file.path, self.versions.now(file.path)), _MOST_COMPARED):
                     shown = self._history.patches_of(reviewed.session_id, reviewed.round)
                     is_text = file.additions is not None and self._history.was_shown(reviewed)
-                    if is_text and not coverage.unseen([(file, patch)], shown):
+                    if is_text and not coverage.unseen_files([(file, patch)], shown):
                         self.by_path |= dict.fromkeys(file.paths, Account([reviewed], "within"))
                         break
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..diff.edits import ABSENT, Edit
+from ..diff.changes import ABSENT, Edit
 from ..store.edits import Reviewed
 from .excuses import Excuses
 from .review_history import Objection, ReviewHistory

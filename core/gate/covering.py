@@ -32,7 +32,7 @@ def skipped_if_covered(
         needed = change.patches()
     except Refusal:  # it is too large to compare, or holds a file that the session skipped and so did not keep
         return None
-    if coverage.unseen(needed, source.stored_patches(session.round)):
+    if coverage.unseen_files(needed, source.stored_patches(session.round)):
         return None
     return change.skipped + files_not_shown_as_text(needed)
 
@@ -42,4 +42,4 @@ def would_cover(repo: Repository, reviewed_from: str, fork: str, tree: str, excl
     if reviewed_from == fork:
         return True
     needed, shown = (Comparison(repo, start, tree, exclude).patches() for start in (fork, reviewed_from))
-    return not coverage.unseen(needed, shown)
+    return not coverage.unseen_files(needed, shown)

@@ -1,6 +1,6 @@
 """How accepted content differs from what its reviewers had before them, though each file is accounted for."""
 
-from ..diff.edits import Edit
+from ..diff.changes import Edit
 from ..git.diffs import raw_entries
 from ..rules import verdicts
 from ..store.edits import Reviewed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, combinations, islice
 
-from ..diff.edits import Edit
+from ..diff.changes import Edit
 from ..git.merging import Merger
 from ..store.edits import Reviewed
 from .review_history import Objection, ReviewHistory

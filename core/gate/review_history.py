@@ -8,8 +8,7 @@ from functools import cache
 from itertools import takewhile
 
 from .. import sources
-from ..diff.changes import Patches
-from ..diff.edits import Edit, marked_lines
+from ..diff.changes import Edit, Patches, lines_with_mark
 from ..errors import Refusal
 from ..git.diffs import Comparison
 from ..git.repository import Repository
@@ -160,7 +159,7 @@ class ReviewHistory:
         """The `telling_lines` that a round's patch adds to a file, and those that it removes."""
         patch = next((patch for file, patch in self.patches_of(session_id, round) if file.path == path), b"")
         return {
-            side: significant_lines(line.decode(errors="replace") for line in marked_lines(patch, mark))
+            side: significant_lines(line.decode(errors="replace") for line in lines_with_mark(patch, mark))
             for side, mark in _MARKS.items()
         }
 

@@ -1,6 +1,6 @@
 """Each file's version at the base, and in the content that is judged."""
 
-from ..diff.edits import ABSENT
+from ..diff.changes import ABSENT
 from ..git.diffs import raw_entries
 from ..git.repository import Repository
 from ..git.trees import FetchedBlobs

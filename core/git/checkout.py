@@ -206,7 +206,7 @@ def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     if done.returncode:
         complaint = display(done.stderr).strip()
         if "No space left" in complaint:
-            raise paths.unwritable("the disk is full")
+            raise paths.state_folder_error("the disk is full")
         raise Refusal("git_failed", f"git can't check this content out. Fix what it reports: {complaint[:1000]}")
     return done.stdout
 

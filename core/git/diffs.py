@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import limits
-from ..diff.changes import SUBMODULE_MODE, FileChange, Patches
-from ..diff.edits import ABSENT, Edit, crowded_folders, line_sum
+from ..diff.changes import ABSENT, SUBMODULE_MODE, Edit, FileChange, Patches, crowded_folders, line_sum
 from ..diff.patch import without_header
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason

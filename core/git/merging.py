@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..diff.edits import ABSENT, Edit, sum_of_lines
+from ..diff.changes import ABSENT, Edit, sum_of_lines
 from ..errors import Refusal
 from .repository import Repository
 from .trees import FetchedBlobs

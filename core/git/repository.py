@@ -122,7 +122,7 @@ class Repository:
         if code and code not in allow:
             complaint = display(os.fsencode(errors)).strip()
             if "No space left" in complaint:
-                raise paths.unwritable("the disk is full")
+                raise paths.state_folder_error("the disk is full")
             raise Refusal("git_failed", f"git failed in {self.root}. Mend what it reports: {complaint}")
         return bytes(output)
 

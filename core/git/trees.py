@@ -197,7 +197,7 @@ class TreeFiles:
         target = self._new.resolve(file)
         return target != file and target in self._new.entries and not file.startswith((".", "/"))
 
-    def own_name(self, file: str) -> str | None:
+    def canonical_name(self, file: str) -> str | None:
         if file not in self._new.entries and file in self._renames:
             return self._renames[file]
         target = self._new.resolve(file)
@@ -215,7 +215,7 @@ class TreeFiles:
             return self._new.is_in_a_submodule(file) or self._is_in_the_work_tree(file)
         return any(content is None or why_not_text(content) for content in contents)
 
-    def with_clues(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
+    def filter_by_keywords(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
         trees = (self._new, self._old, self._earlier)
         for tree in trees:
             tree.load(filter(None, files))

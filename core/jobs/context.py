@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ..agents.adapter import Adapter
-from ..base.async_files import write_state_file
+from ..base.paths import write_state_file
 from ..model.turn import Progress, ProgressKind, ProgressState, Turn
 from ..store import turns
 from ..store.database import Connection, Store

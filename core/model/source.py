@@ -10,8 +10,8 @@ Span = Literal["whole", "since"]  # against the base, or against the round befor
 
 
 class PartLimits(NamedTuple):
-    part_size: int = limits.USUAL_PART_CHARS
-    max_parts: int = limits.USUAL_PARTS
+    part_size: int = limits.DEFAULT_PART_CHARS
+    max_parts: int = limits.DEFAULT_PARTS
 
 
 class Piece(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..base import prose
 from ..base.text import fenced, inert
+from . import prose
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;", "#": "&#35;"}
 _SPECIAL = re.compile(r"[&<>|\\`*_\[\]~$]|#(?!\d)")
@@ -34,9 +34,9 @@ def inline(text: str, by_person: bool = False) -> str:
     return _STARTS_A_BLOCK.sub(r"\g<0>\\", "".join(parts))
 
 
-def _pieces(text: str, by_person: bool) -> Iterator[prose.Piece]:
+def _pieces(text: str, by_person: bool) -> Iterator[prose.Fragment]:
     """Code as it is, and the rest escaped."""
-    for piece in prose.pieces(text):
+    for piece in prose.parse_inline(text):
         if piece.code and piece.mark:
             continue
         if piece.code or piece.mark:
@@ -46,14 +46,18 @@ def _pieces(text: str, by_person: bool) -> Iterator[prose.Piece]:
         for number, part in enumerate(parts):
             is_url = number % 2 == 1
             if is_url and by_person and _PLAIN_URL.match(part + parts[number + 1]):
-                yield prose.Piece(part)
+                yield prose.Fragment(part)
             elif is_url:  # GitHub would link it, and take our backslashes for a part of it
-                yield prose.Piece(part, code=True)
+                yield prose.Fragment(part, code=True)
             elif by_person or not _EMOJI.search(part):
-                yield prose.Piece(_escaped(part, by_person))
+                yield prose.Fragment(_escaped(part, by_person))
             else:
                 for word in re.findall(r"\s+|\S+", part):
-                    yield prose.Piece(word, code=True) if _EMOJI.search(word) else prose.Piece(_escaped(word, False))
+                    yield (
+                        prose.Fragment(word, code=True)
+                        if _EMOJI.search(word)
+                        else prose.Fragment(_escaped(word, False))
+                    )
 
 
 def _escaped(text: str, by_person: bool) -> str:
@@ -80,14 +84,14 @@ def table_head(cells: list[str], by_person: bool = False) -> str:
 def quoted(text: str, by_person: bool = False) -> str:
     """In a block quote, whose end also ends whatever is inside it."""
     lines: list[str] = []  # a code block is one of them
-    for are_lines, run in groupby(prose.blocks(text), lambda block: isinstance(block, prose.Line)):
+    for are_lines, run in groupby(prose.parse_blocks(text), lambda block: isinstance(block, prose.TextLine)):
         blocks = list(run)
         if are_lines:
-            lines += _lines([block for block in blocks if isinstance(block, prose.Line)], by_person)
+            lines += _lines([block for block in blocks if isinstance(block, prose.TextLine)], by_person)
         for block in blocks:
-            if isinstance(block, prose.Code):
+            if isinstance(block, prose.CodeBlock):
                 lines += _code(block, by_person)
-            elif isinstance(block, prose.Table):
+            elif isinstance(block, prose.TableBlock):
                 head, *rows = block.rows
                 lines += ["", table_head(head, by_person), *(table_row(row, by_person) for row in rows), ""]
     without_double_blanks = [line for before, line in pairwise(["", *lines]) if before or line]
@@ -102,7 +106,7 @@ def _in_a_quote(markdown: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n")) if markdown else ""
 
 
-def _code(block: prose.Code, by_person: bool) -> list[str]:
+def _code(block: prose.CodeBlock, by_person: bool) -> list[str]:
     """Never inside a list, where one space too many would turn code into live Markdown."""
     is_language = block.language and block.language.lower() not in _RUN_BY_GITHUB
     fence = fenced("\n".join(block.lines), block.info if is_language else "text")
@@ -114,7 +118,7 @@ class _Item(NamedTuple):
     marker: str  # as exported
 
 
-def _lines(lines: list[prose.Line], by_person: bool) -> Iterator[str]:
+def _lines(lines: list[prose.TextLine], by_person: bool) -> Iterator[str]:
     items: list[_Item] = []  # those that the line is inside, the outermost first
     for line in lines:
         if line == prose.BLANK:

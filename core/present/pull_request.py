@@ -11,7 +11,7 @@ from ..base.text import clip, fenced, inert
 from ..diff.patch import NEW_SIDE, FilePatch
 from ..model.finding import Finding, Step
 from ..model.session import THREAD, Decision, Session, Status
-from ..quotes.evidence import Side, Sources
+from ..quotes.evidence import Side, SnapshotFiles
 from ..quotes.replacement import Splice, narrowed, splice
 from ..rules.proof import states
 from . import markdown, proof_wording, wording
@@ -37,7 +37,7 @@ class Anchor(NamedTuple):
 
 
 def find_anchor(
-    finding: Finding, round: int, patches: Mapping[str, str], files: Sources, on_another_base: Collection[str]
+    finding: Finding, round: int, patches: Mapping[str, str], files: SnapshotFiles, on_another_base: Collection[str]
 ) -> Anchor | None:
     """`patches` are GitHub's, by path, and `files` are those of the round, in which some had another old side."""
     place = finding.places.get(round)

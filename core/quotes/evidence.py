@@ -18,7 +18,7 @@ _EXCERPT_LINE_CHARS = 400
 _QUOTED_LINES = 100  # kept from each end of a quote, whose `...` may stand for thousands
 
 
-class Sources(Protocol):
+class SnapshotFiles(Protocol):
     """The files of one snapshot, by name. The name None is the plan. `quotes.lookup.Files` can say more."""
 
     def lines(self, file: str | None, side: Side) -> list[str] | None: ...
@@ -34,7 +34,7 @@ class Checked:
     place: Place | None
 
 
-def check(finding: NewFinding, sources: Sources, root: str = "") -> Checked:
+def check(finding: NewFinding, sources: SnapshotFiles, root: str = "") -> Checked:
     from .lookup import Files, OnlyLines, cited, look_up
 
     files = sources if isinstance(sources, Files) else OnlyLines(sources.lines)
@@ -88,7 +88,7 @@ def follow(
     was: Place,
     file: str | None,
     moved: tuple[int, bool],
-    sources: Sources,
+    sources: SnapshotFiles,
     added: Collection[int] | None = None,
 ) -> Place:
     """Where a finding is in a new snapshot. `moved` is its line by the diff, and whether that survived.

@@ -1,17 +1,20 @@
 """Which file and which side of the change a quote is from. Where two files could be meant, neither is."""
 
+from __future__ import annotations
+
+import posixpath
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from urllib.parse import unquote
 
-from .citations import Citation, citation, fitting, folded
-from .copies import GAP, Copy, copies
-from .layouts import documents, plain
-from .search import WORD, Span, distance, is_whole_lines_at, search
+from .guesses import GAP, Guess, copies
+from .search import WORD, LineSpan, distance, documents, is_whole_lines_at, plain, search
 
 Side = Literal["new", "old"]
 Name = str | None  # None is the plan
-Clues = list[list[str]]  # a file can hold a quote only if it has every word of one of these lists
+Keywords = list[list[str]]  # a file can hold a quote only if it has every word of one of these lists
 
 _MARKS = {"new": "+", "old": "-"}
 _CLUE = re.compile(r"[A-Za-z0-9]+")
@@ -34,7 +37,7 @@ class Files(Protocol):
 
     def is_known(self, file: str) -> bool: ...
 
-    def own_name(self, file: str) -> Name:
+    def canonical_name(self, file: str) -> Name:
         """What a link leads to, or a renamed file's new name."""
 
     def leads_outside(self, file: str) -> bool:
@@ -43,7 +46,7 @@ class Files(Protocol):
     def is_unreadable(self, file: Name) -> bool:
         """Whether it has content that `lines` does not give truly."""
 
-    def with_clues(self, files: list[Name], clues: Clues) -> list[Name]:
+    def filter_by_keywords(self, files: list[Name], clues: Keywords) -> list[Name]:
         """A quick way to rule most files out."""
 
 
@@ -68,7 +71,7 @@ class OnlyLines:
     def is_known(self, file: str) -> bool:
         return self.lines(file, "new") is not None or self.lines(file, "old") is not None
 
-    def own_name(self, file: str) -> Name:
+    def canonical_name(self, file: str) -> Name:
         return file
 
     def leads_outside(self, file: str) -> bool:
@@ -77,13 +80,13 @@ class OnlyLines:
     def is_unreadable(self, file: Name) -> bool:
         return False
 
-    def with_clues(self, files: list[Name], clues: Clues) -> list[Name]:
+    def filter_by_keywords(self, files: list[Name], clues: Keywords) -> list[Name]:
         return files
 
 
 class Match(NamedTuple):
     file: Name
-    span: Span
+    span: LineSpan
     side: Literal["new", "old", "earlier"]
 
 
@@ -92,7 +95,7 @@ class Cited(NamedTuple):
 
     written: str | None
     files: list[Name]
-    citation: Citation | None = None
+    citation: CitedPath | None = None
 
     @property
     def name(self) -> Name:
@@ -103,12 +106,12 @@ def cited(file: str | None, files: Files, root: str) -> Cited:
     if not file or not file.strip():
         return Cited(None, [None])
     if files.is_known(file):
-        return Cited(file, [files.own_name(file)], Citation(file))
+        return Cited(file, [files.canonical_name(file)], CitedPath(file))
     meant = citation(file, root)
     spellings = meant.spellings(root)
-    inside = [spelling for spelling in spellings if not Citation(spelling).leaves_the_repository]
+    inside = [spelling for spelling in spellings if not CitedPath(spelling).leaves_the_repository]
     names = [spelling for spelling in inside if files.is_known(spelling)][:1] or fitting(inside, files.names())
-    return Cited(file, list(dict.fromkeys(map(files.own_name, names))), meant)
+    return Cited(file, list(dict.fromkeys(map(files.canonical_name, names))), meant)
 
 
 def look_up(quote: str, where: Cited, line: int | None, files: Files) -> Match | None:
@@ -127,16 +130,16 @@ def look_up(quote: str, where: Cited, line: int | None, files: Files) -> Match |
 def _others_it_may_mean(where: Cited, files: Files) -> list[Name]:
     changed = files.changed()
     path = where.citation.path if where.citation else ""
-    is_outside = (not where.files and Citation(path).leaves_the_repository) or files.leads_outside(path)
+    is_outside = (not where.files and CitedPath(path).leaves_the_repository) or files.leads_outside(path)
     if is_outside and not path.endswith(".patch"):  # the patch that it was given is outside too
         return [name for name in changed if name is None or folded(path).endswith(f"/{folded(name)}")]
     return changed
 
 
-def _in_one_of(names: list[Name], guesses: list[Copy], line: int | None, files: Files) -> Match | None:
+def _in_one_of(names: list[Name], guesses: list[Guess], line: int | None, files: Files) -> Match | None:
     guesses = [guess for guess in guesses if WORD.search(guess.text)]
     matches = []
-    for name in files.with_clues(names, _clues(guesses)):
+    for name in files.filter_by_keywords(names, _clues(guesses)):
         if match := _in_file(guesses, name, line, files):
             matches.append(match)
             if len(matches) > 1:
@@ -144,13 +147,13 @@ def _in_one_of(names: list[Name], guesses: list[Copy], line: int | None, files: 
     return matches[0] if matches else None
 
 
-def _clues(guesses: list[Copy]) -> Clues:
+def _clues(guesses: list[Guess]) -> Keywords:
     """The longest words of each guess."""
     words = (sorted(set(_CLUE.findall(plain(guess.text))), key=lambda word: (-len(word), word)) for guess in guesses)
     return [list(longest) for longest in dict.fromkeys(tuple(it[:_CLUES_PER_COPY]) for it in words)]
 
 
-def on_side(quote: str, file: Name, lines: list[str], near: int | None, side: Side) -> Span | None:
+def on_side(quote: str, file: Name, lines: list[str], near: int | None, side: Side) -> LineSpan | None:
     """Where a quote's lines of one side are, whatever became of those of the other."""
     text = _Side(file, lines, _MARKS[side])
     guesses = [guess for guess in copies(quote, file) if not guess.marks or text.mark in guess.marks]
@@ -165,7 +168,7 @@ class _Side:
         self.lines, self.mark = lines or [], mark
         self._documents = documents(file, lines) if lines else []
 
-    def find(self, copy: Copy, line: int | None) -> Span | None:
+    def find(self, copy: Guess, line: int | None) -> LineSpan | None:
         if not WORD.search(copy.text):
             is_there = line and copy.marks <= {self.mark} and is_whole_lines_at(line, copy, self.lines)
             return (line, line + len(copy.rows) - 1) if line and is_there else None
@@ -177,7 +180,7 @@ class _Side:
         return any(plain(heading) in document.text().text for document in self._documents)
 
 
-def _in_file(guesses: Iterable[Copy], file: Name, line: int | None, files: Files) -> Match | None:
+def _in_file(guesses: Iterable[Guess], file: Name, line: int | None, files: Files) -> Match | None:
     """The first guess that is at the cited line, or else the first that is anywhere."""
     new, old = _Side(file, files.lines(file, "new"), "+"), _Side(file, files.lines(file, "old"), "-")
     elsewhere = None
@@ -193,7 +196,7 @@ def _in_file(guesses: Iterable[Copy], file: Name, line: int | None, files: Files
     return elsewhere
 
 
-def _match(copy: Copy, file: Name, line: int | None, new: _Side, old: _Side) -> Match | None:
+def _match(copy: Guess, file: Name, line: int | None, new: _Side, old: _Side) -> Match | None:
     """Every line must be on its own side: an added one on the new, a deleted one on the old, and context on both."""
     if not all(old.has(heading) or new.has(heading) for heading in copy.headings):
         return None
@@ -208,10 +211,65 @@ def _match(copy: Copy, file: Name, line: int | None, new: _Side, old: _Side) -> 
     return Match(file, now, "new") if now else None
 
 
-def _cites_a_deleted_copy(old: _Side, before: Span, new: _Side, now: Span, line: int | None) -> bool:
+def _cites_a_deleted_copy(old: _Side, before: LineSpan, new: _Side, now: LineSpan, line: int | None) -> bool:
     """Unmarked text that is on both sides counts as the new side's, unless it was cited at a copy that was deleted."""
     if line is None or distance(before, line) or not distance(now, line):
         return False
     text = old.lines[before[0] - 1].split()
     copies_before = sum(other.split() == text for other in old.lines)
     return copies_before > sum(other.split() == text for other in new.lines) > 0
+
+
+# The ways in which a model miswrites a file's path, undone.
+
+
+_LINK = re.compile(r"\[[^\]]*\]\((?P<target>.+)\)")
+_LINE = re.compile(r"(?::L?|#L|,? \(?lines? |\()(?P<line>\d{1,9})(?:[-–:,C] ?L?\d{1,9}){0,3}\)?:?$")
+_QUOTE_MARKS = " \t\n`\"'<>"
+
+
+class CitedPath(NamedTuple):
+    path: str  # from the repository's root, unless it leaves the repository
+    line: int | None = None
+
+    @property
+    def leaves_the_repository(self) -> bool:
+        return self.path.startswith(("/", "../", "~/"))
+
+    def spellings(self, root: str) -> list[str]:
+        """The path, and what it is without a patch's `a/` or `b/`, or the folders down to the repository's own."""
+        spellings = [self.path, re.sub(r"^[ab]?/", "", self.path)]
+        if folder := posixpath.basename(root):
+            spellings.append(f"/{self.path}".partition(f"/{folder}/")[2])
+        return list(dict.fromkeys(filter(None, spellings)))
+
+
+def citation(file: str, root: str) -> CitedPath:
+    """
+    >>> citation("`/home/me/shop/src\\\\basket.py:6-9`", root="/home/me/shop")
+    Citation(path='src/basket.py', line=6)
+    """
+    path, line = file.strip(_QUOTE_MARKS), None
+    if link := _LINK.fullmatch(path):
+        path = unquote(link["target"].strip(_QUOTE_MARKS))
+    if path.startswith("file://"):
+        path = unquote(path.removeprefix("file://"))
+    if ending := _LINE.search(path):
+        path, line = path[: ending.start()].strip(_QUOTE_MARKS), int(ending["line"])
+    path = posixpath.normpath(path.replace("\\", "/"))
+    return CitedPath(path.removeprefix(f"{root}/" if root else ""), line or None)
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def fitting(spellings: list[str], names: Iterable[str]) -> list[str]:
+    """The names that a path gives in another letter case or, failing those, that it is the end of.
+
+    >>> fitting(["src/Basket.py"], ["shop/src/basket.py", "shop/xsrc/basket.py"])
+    ['shop/src/basket.py']
+    """
+    endings = tuple(f"/{folded(spelling)}" for spelling in spellings)
+    fits = [name for name in names if f"/{folded(name)}".endswith(endings)]
+    return [name for name in fits if f"/{folded(name)}" in endings] or fits

@@ -80,7 +80,7 @@ def without_line_ends(text: str) -> list[str]:
     return [line.rstrip("\r\n") for line in with_line_ends(text)]
 
 
-def edit_for(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
+def edit_for_finding(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
     """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
     lines, (old, new) = with_line_ends(text), _plain(finding.quote or "", finding.replacement or "")
     if old == new:
@@ -157,7 +157,7 @@ def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
     line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
     after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
     edit = LineEdit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
-    lookalikes = _lookalikes(edit, with_line_ends(applied_to("".join(lines), edit)))
+    lookalikes = _lookalikes(edit, with_line_ends(apply_edit("".join(lines), edit)))
     earlier = sum(start < edit.line - 1 for start in lookalikes)
     return edit.model_copy(update={"twins_above": earlier, "twins_below": len(lookalikes) - earlier - 1})
 
@@ -178,11 +178,11 @@ def _place_of(applied: LineEdit, lines: list[str]) -> int | None:
     return lookalikes[applied.twins_above] if len(lookalikes) == applied.twins_above + 1 + applied.twins_below else None
 
 
-def is_in(applied: LineEdit, text: str) -> bool:
+def is_applied(applied: LineEdit, text: str) -> bool:
     return _place_of(applied, with_line_ends(text)) is not None
 
 
-def undoing(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
+def undo_edit(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
     """The edit that takes an applied one out of `text` again."""
     start = _place_of(applied, with_line_ends(text))
     if start is None:
@@ -191,6 +191,6 @@ def undoing(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
     return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
 
 
-def applied_to(text: str, edit: LineEdit) -> str:
+def apply_edit(text: str, edit: LineEdit) -> str:
     lines, start = with_line_ends(text), edit.line - 1
     return "".join([*lines[:start], edit.after, *lines[start + len(with_line_ends(edit.before)) :]])

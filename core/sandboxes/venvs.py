@@ -25,11 +25,11 @@ def is_venv(folder: Path) -> bool:
 
 def require_no_installed_copy(venv: Path, work_trees: Sequence[Path]) -> None:
     """A plain `pip install .`, or a wheel, holds the code as it was then, and tests would quietly run that."""
-    own_name = _project_name(venv.parent)
+    canonical_name = _project_name(venv.parent)
     for record in venv.glob(f"{_SITE_PACKAGES}/*.dist-info"):
         source, is_editable = _origin(record)
         roots = [root for root in work_trees if source and source.is_relative_to(root)]
-        if not is_editable and (roots or record.stem.partition("-")[0].lower() == own_name):
+        if not is_editable and (roots or record.stem.partition("-")[0].lower() == canonical_name):
             folder = source.relative_to(roots[0]) if source and roots else venv.parent.relative_to(work_trees[0])
             raise Refusal(
                 "bad_config",

@@ -16,7 +16,7 @@ def is_in_a_file(finding: Finding, round: int) -> bool:
 
 
 def follow_findings(
-    findings: Iterable[Finding], from_round: int, changed: Patches, files: evidence.Sources
+    findings: Iterable[Finding], from_round: int, changed: Patches, files: evidence.SnapshotFiles
 ) -> dict[str, Place]:
     """Each finding's place after these patches, by its id."""
     by_old_path = {file.old_path: (file.path, patch) for file, patch in changed}

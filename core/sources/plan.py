@@ -17,7 +17,7 @@ from ..git.repository import open_repository
 from ..git.trees import TreeFiles
 from ..model.source import DenyRules, PartLimits, Snapshot, Subject
 from ..quotes.evidence import Side
-from ..quotes.lookup import Clues, Files, OnlyLines
+from ..quotes.lookup import Files, Keywords, OnlyLines
 from ..rules.events import Captured
 from . import history, project
 from .source import Source
@@ -94,8 +94,8 @@ class _PlanFiles:
     def is_known(self, file: str) -> bool:
         return self._is_the_plan(file) or self._repository.is_known(file)
 
-    def own_name(self, file: str) -> str | None:
-        return None if self._is_the_plan(file) else self._repository.own_name(file)
+    def canonical_name(self, file: str) -> str | None:
+        return None if self._is_the_plan(file) else self._repository.canonical_name(file)
 
     def leads_outside(self, file: str) -> bool:
         return self._repository.leads_outside(file)
@@ -103,8 +103,8 @@ class _PlanFiles:
     def is_unreadable(self, file: str | None) -> bool:
         return not self._is_the_plan(file) and self._repository.is_unreadable(file)
 
-    def with_clues(self, files: list[str | None], clues: Clues) -> list[str | None]:
-        return files if None in files else self._repository.with_clues(files, clues)
+    def filter_by_keywords(self, files: list[str | None], clues: Keywords) -> list[str | None]:
+        return files if None in files else self._repository.filter_by_keywords(files, clues)
 
 
 class Plan(Source):

@@ -49,7 +49,7 @@ def _dropped_from_the_base(
     if not needed:
         return []
     on_the_old_base = Comparison(repo, before.base_commit or "", bundle.snapshot.digest, exclude, only=_paths(needed))
-    return coverage.unseen(needed, on_the_old_base.patches())
+    return coverage.unseen_files(needed, on_the_old_base.patches())
 
 
 def _with_unseen(since: Patches, shown: Patches, whole: Patches, doubtful: set[str], dropped: list[str]) -> Patches:

@@ -12,7 +12,7 @@ from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..model.session import Session
 from ..model.source import DenyRules, PartLimits
-from ..quotes.evidence import Sources
+from ..quotes.evidence import SnapshotFiles
 from ..store import snapshots
 from ..store.database import Store
 
@@ -36,7 +36,7 @@ class Source(ABC):
         """This round's snapshot again, or None if the stored one still holds."""
 
     @abstractmethod
-    def files(self, cites_files: bool) -> AbstractContextManager[Sources]:
+    def files(self, cites_files: bool) -> AbstractContextManager[SnapshotFiles]:
         """What this round's quotes are checked against. Without `cites_files`, a repository need not be read."""
 
     @abstractmethod

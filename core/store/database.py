@@ -107,7 +107,7 @@ class Store:
             if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 message = f"{self.file} is damaged ({error}). Restore it, or move it away to start afresh."
                 raise Refusal("store_unavailable", message) from None
-            refusal = paths.unwritable(error, self.folder)
+            refusal = paths.state_folder_error(error, self.folder)
             if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):  # a quota gives the second
                 raise DiskFull(refusal.code, refusal.message) from None
             raise refusal from None
@@ -161,7 +161,7 @@ class Store:
                 db.execute(f"PRAGMA user_version = {FORMAT}")
                 db.execute("COMMIT")
         except OSError as error:
-            raise paths.unwritable(error.strerror, self.folder) from None
+            raise paths.state_folder_error(error.strerror, self.folder) from None
 
 
 class _ConnectionOwner:

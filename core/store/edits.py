@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..diff.edits import Edit
+from ..diff.changes import Edit
 from .database import Connection
 
 _COLUMNS = "path, old_path, old, new, line_sum, renamed_to"

@@ -1,6 +1,6 @@
 """What the dashboard remembers between runs, such as the theme, or words left in a form."""
 
-from ..diff.options import ReadingChoices
+from ..diff.options import DiffPreferences
 from .database import Connection
 
 _SWITCHES = ("side_by_side", "ignore_whitespace")
@@ -43,14 +43,14 @@ def _reading_prefix(session_id: str) -> str:
     return f"reading {session_id!a} "
 
 
-def load_reading_choices(db: Connection, session_id: str) -> ReadingChoices:
+def load_reading_choices(db: Connection, session_id: str) -> DiffPreferences:
     prefix = _reading_prefix(session_id)
 
     def members(field: str) -> frozenset[str]:
         rows = db.execute("SELECT value FROM preferences WHERE instr(name, ?) = 1", (f"{prefix}{field} ",))
         return frozenset(row[0] for row in rows)
 
-    return ReadingChoices(
+    return DiffPreferences(
         side_by_side=load(db, "side_by_side") == "on",
         ignore_whitespace=load(db, "ignore_whitespace") == "on",
         file_filter=load(db, f"{prefix}file_filter") or "",
@@ -59,7 +59,7 @@ def load_reading_choices(db: Connection, session_id: str) -> ReadingChoices:
     )
 
 
-def save_reading_choices(db: Connection, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+def save_reading_choices(db: Connection, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
     prefix, now, before = _reading_prefix(session_id), choices._asdict(), based_on._asdict()
     for field in _SWITCHES:
         if now[field] != before[field]:

@@ -69,7 +69,7 @@ def assign(store: Store, turn_id: str, module: str) -> int:
         worker, log = _spares.pop() if _spares and module == WORKER else _start(store, module)
         log.rename(log_file(store, turn_id))
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     assert worker.stdin is not None
     with suppress(BrokenPipeError), worker.stdin as pipe:  # a dead worker shows as `worker_lost`
         pipe.write(turn_id.encode())

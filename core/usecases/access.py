@@ -57,7 +57,7 @@ async def prepare_reviewer(write: Callable[[], Checkout], root: Path, denied: De
         for name, folder in folders.items():
             checkout.add_link(written.folder, name, folder)
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     secrets = _secrets_in_venvs(folders.values())
     parts = [part for folder in folders.values() for part in all_except(folder, secrets)]
     files = [part for part in parts if not part.is_dir()]  # only an agent with a shell can be given single files

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from .. import sources
 from ..base import paths
-from ..base.async_files import write_state_file
+from ..base.paths import write_state_file
 from ..base.text import clip, count
-from ..diff import numbered
+from ..diff import parts
 from ..diff.changes import FileChange, PatchSet
 from ..diff.patch import FilePatch
 from ..errors import Refusal
@@ -103,7 +103,7 @@ def attach(store: Store, session: Session, folder: Path, workspace: Path, denied
             attachments.record = workspace / "argument.md"
             attachments.record.write_bytes(record.encode())
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     if session.snapshot.base_commit:
         _add_from_the_base(store, attachments, session, session.snapshot.base_commit, workspace, denied)
     return attachments
@@ -161,7 +161,7 @@ def part_texts(store: Store, session: Session, numbers: Iterable[int]) -> dict[i
 
     return {
         number: "\n".join(
-            numbered.text(files[span, path], parsed(span, path), start, stop, span)
+            parts.numbered_patch(files[span, path], parsed(span, path), start, stop, span)
             for span, path, start, stop, _ in session.snapshot.parts[number - 1]
         )
         for number in sorted(set(numbers))

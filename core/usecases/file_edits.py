@@ -121,12 +121,12 @@ class Editor:
 
 def _was_written(file: FileEdit, action: Action | None) -> bool:
     """Tell whether the file has the edit, even if the user has gone on to change other lines."""
-    now = user_files.content(file.path)
-    if now is None or user_files.is_made(file.inverse):
+    now = user_files.read_if_file(file.path)
+    if now is None or user_files.is_written(file.inverse):
         return False
-    if user_files.is_made(file) or action is None or action.lines is None:
+    if user_files.is_written(file) or action is None or action.lines is None:
         return True
-    is_applied = replacement.is_in(action.lines, now.decode("utf-8-sig", errors="replace"))
+    is_applied = replacement.is_applied(action.lines, now.decode("utf-8-sig", errors="replace"))
     return is_applied == (action.kind == "apply")
 
 
@@ -151,7 +151,7 @@ def locked(store: Store, seconds: float = _LOCK_SECONDS) -> Iterator[Editor]:
     try:
         lock = (store.private_folder() / "edits.lock").open("w")
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     with lock:
         _acquire(lock.fileno(), seconds)
         editor = Editor(store, lock.fileno())

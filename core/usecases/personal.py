@@ -1,7 +1,7 @@
 """What is the person's own, and no part of the record: drafts, preferences and keys."""
 
 from ..base import paths
-from ..diff.options import ReadingChoices
+from ..diff.options import DiffPreferences
 from ..model.draft import Draft, merge
 from ..store import drafts, preferences
 from ..store.database import Store
@@ -44,12 +44,12 @@ def save_preference(store: Store, name: str, value: str) -> None:
         preferences.save(db, name, value)
 
 
-def reading_choices(store: Store, session_id: str) -> ReadingChoices:
+def reading_choices(store: Store, session_id: str) -> DiffPreferences:
     with store.reading() as db:
         return preferences.load_reading_choices(db, session_id)
 
 
-def save_reading_choices(store: Store, session_id: str, choices: ReadingChoices, based_on: ReadingChoices) -> None:
+def save_reading_choices(store: Store, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
     """Only what differs from `based_on` is written, so what another dashboard has chosen since is kept."""
     with store.writing() as db:
         preferences.save_reading_choices(db, session_id, choices, based_on)

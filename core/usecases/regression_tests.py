@@ -89,7 +89,7 @@ def _why_not_saved(repo: Repository, file: ReproductionFile) -> str | None:
     if is_behind_a_link(path) or any(part.startswith(".") for part in Path(file.path).parts):
         return f"{name} is hidden or lies behind a link, where no test belongs."
     if os.path.lexists(path):
-        is_the_same = user_files.content(path) == file.content.encode()
+        is_the_same = user_files.read_if_file(path) == file.content.encode()
         return None if is_the_same else f"You already have a {name}, and it was left as it is."
     if worktree.is_ignored(repo, Path(file.path)):
         return f"{name} is ignored by git, so it would never be committed."

@@ -63,7 +63,7 @@ def apply(
         finding, target, edit = _prepare(store, session, finding_id, undo)
         if shown and shown != edit:
             raise _changed_since_shown()
-        edited = replacement.applied_to(target.text, edit)
+        edited = replacement.apply_edit(target.text, edit)
         if undo:
             action = Action(kind="undo", finding=finding.id, author=author, lines=finding.applied)
         else:
@@ -107,10 +107,10 @@ def _prepare(store: Store, session: Session, finding_id: str, undo: bool) -> tup
     else:
         target = _read(sources.of_code(store, session).location_to_read().root / (file or ""))
     if undo and finding.applied:
-        return finding, target, replacement.undoing(finding.id, finding.applied, target.text)
+        return finding, target, replacement.undo_edit(finding.id, finding.applied, target.text)
     judged = judged_lines.lines_of(store, session, session.round, file)
     edits_since = judged_lines.patch_between(judged, target.text)
-    return finding, target, replacement.edit_for(finding, judged, target.text, edits_since.follow)
+    return finding, target, replacement.edit_for_finding(finding, judged, target.text, edits_since.follow)
 
 
 def _plan(store: Store, session: Session) -> _Target:

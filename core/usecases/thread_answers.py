@@ -6,8 +6,7 @@ from pathlib import Path
 from .. import sources
 from ..base import limits
 from ..base.text import count
-from ..diff.changes import Capture
-from ..diff.edits import line_sum
+from ..diff.changes import Capture, line_sum
 from ..errors import Refusal
 from ..forges import gh, pull_requests, threads
 from ..forges.threads import Comment

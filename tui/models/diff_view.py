@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from ...core.diff.context import Context
+from ...core.diff.patch_views import Context
 from ...core.model.session import Session
 from ...core.store.database import default_store
 from ...core.usecases import personal

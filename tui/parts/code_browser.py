@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...core.diff.changes import FileChange, PatchSet
-from ...core.diff.jumps import search_pattern
+from ...core.diff.layout import search_pattern
 from ...core.diff.options import why_no_edits
 from ...core.model.finding import Finding
 from ...core.model.source import Span

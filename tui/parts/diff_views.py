@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ...core.diff.changes import PLAN_NAME, FileChange, PatchSet
-from ...core.diff.context import Context, why_no_context
-from ...core.diff.options import DiffOptions, ReadingChoices, passes_filter
+from ...core.diff.options import DiffOptions, DiffPreferences, passes_filter
+from ...core.diff.patch_views import Context, why_no_context
 from ...core.errors import Refusal
 from .. import actions
 from ..actions import Handler, Handlers
@@ -77,7 +77,7 @@ class DiffViews:
             actions.FILTER_FILES: Handler(self._filter, one_text, in_footer=bool(choices.file_filter)),
         }
 
-    def choose(self, choices: ReadingChoices) -> None:
+    def choose(self, choices: DiffPreferences) -> None:
         self._view.choices = choices
         self._model.announce()
         self._saving.start("save", self._view.save)

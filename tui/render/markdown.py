@@ -8,7 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from ...core.base import prose
+from ...core.present import prose
 from . import lines
 from .lines import Line, inline, wrapped
 from .theme import RenderTheme
@@ -22,17 +22,17 @@ _NARROWEST_COLUMN = 12  # of those that wrap
 @lru_cache(maxsize=100)
 def _render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] | None, marks: bool) -> list[Line]:
     """`label` leads the first line if that is prose. `marks` keeps the backticks and asterisks inside a line."""
-    blocks, rows = prose.blocks(text), []
+    blocks, rows = prose.parse_blocks(text), []
     if label:
         heading, first = lines.inline(label), blocks[0] if blocks else None
-        if isinstance(first, prose.Line) and not first.marker and not first.indent:
+        if isinstance(first, prose.TextLine) and not first.marker and not first.indent:
             heading = Text.assemble(heading, _styled(first.text, theme, marks))
             blocks = blocks[1:]
         rows += wrapped(heading, width)
     for block in blocks:
-        if isinstance(block, prose.Line):
+        if isinstance(block, prose.TextLine):
             rows += _line(block, width, theme, marks)
-        elif isinstance(block, prose.Code):
+        elif isinstance(block, prose.CodeBlock):
             rows += _code(block, width, theme)
         else:
             rows += _table([[_styled(cell, theme, marks) for cell in row] for row in block.rows], width, theme)
@@ -41,7 +41,7 @@ def _render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] 
 
 def _styled(line: str, theme: RenderTheme, marks: bool) -> Text:
     text = Text()
-    for piece in prose.pieces(line.expandtabs(4)):
+    for piece in prose.parse_inline(line.expandtabs(4)):
         if not piece.mark:
             styles = [(piece.code, theme.warning), (piece.strong, theme.bold), (piece.italic, _ITALIC)]
             text.append(piece.text, sum((style for applies, style in styles if applies), Style()))
@@ -55,7 +55,7 @@ def _margin(indent: int, width: int) -> str:
     return " " * min(indent, width // 3)
 
 
-def _line(line: prose.Line, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
+def _line(line: prose.TextLine, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
     text, margin = _styled(line.text, theme, marks), _margin(line.indent, width)
     if line.is_heading:
         text.stylize_before(theme.primary + theme.bold)
@@ -65,7 +65,7 @@ def _line(line: prose.Line, width: int, theme: RenderTheme, marks: bool) -> list
     return lines.hanging(text, width, prefix, theme.muted)
 
 
-def _code(block: prose.Code, width: int, theme: RenderTheme) -> list[Line]:
+def _code(block: prose.CodeBlock, width: int, theme: RenderTheme) -> list[Line]:
     """A row that goes on from the one above is marked, since a line break in code has a meaning."""
     margin = _margin(block.indent, width)
     room = width - len(margin) - _CODE_INDENT

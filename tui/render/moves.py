@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ...core.base.text import clip, count
-from ...core.diff import blanks, words
+from ...core.diff import highlights
 from ...core.diff.changes import Capture
 from ...core.model import names
 from ...core.model.answer import Reply
@@ -80,14 +80,14 @@ def comment_prompt(place: Place, theme: RenderTheme) -> Prompt:
 
 def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
     """A table, so that a line that wraps stays clear of the marks."""
-    old, new = blanks.of_edit(change.before, change.after)
+    old, new = highlights.mark_edit(change.before, change.after)
     above, before, after, below = (
         _texts(change.above),
         list(map(prose, old)),
         list(map(prose, new)),
         _texts(change.below),
     )
-    for index, ranges in words.changed([it.plain for it in before], [it.plain for it in after]).items():
+    for index, ranges in highlights.changed_words([it.plain for it in before], [it.plain for it in after]).items():
         for start, stop in ranges:
             [*before, *after][index].stylize(theme.bold + Style(underline=True), start, stop)
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))

@@ -10,9 +10,9 @@ from rich.segment import Segment
 from rich.text import Text
 
 from ...core.base.text import inert
-from ...core.diff import blanks, words
-from ...core.diff.pairs import Pair
+from ...core.diff import highlights
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
+from ...core.diff.patch_views import Pair
 from ...core.quotes.evidence import Side
 from . import lines
 from .lines import Line
@@ -32,7 +32,7 @@ class PatchRenderer:
         self._as_document = as_document  # a whole plan: one number a line, and nothing marked as added
         self._digits = max(2, len(str(patch.end)))
         self._lexed: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}  # by a part's first row: done, and to come
-        self._changed_words: dict[int, dict[int, words.Ranges]] = {}  # by a replacement's first row, then by row
+        self._changed_words: dict[int, dict[int, highlights.Ranges]] = {}  # by a replacement's first row, then by row
         self._marked = lru_cache(maxsize=16)(self._mark_whitespace)
         self.draw = lru_cache(maxsize=100)(self._draw)
         self._wrapped = lru_cache(maxsize=2)(self._wrap)  # side by side, a line of context is drawn twice
@@ -107,7 +107,7 @@ class PatchRenderer:
             return {}
         rows = [*removed, *added]
         texts = [inert(text) if len(text) <= _LONGEST_LINE else "…" for text in map(self._patch.text, rows)]
-        marked = blanks.marked(texts[: len(removed)], texts[len(removed) :])
+        marked = highlights.mark_whitespace(texts[: len(removed)], texts[len(removed) :])
         return {rows[place]: text for place, text in marked.items()}
 
     def _sides(self, replacement: range) -> tuple[range, range]:
@@ -155,16 +155,18 @@ class PatchRenderer:
                 old_lines_passed += 1
             yield next(new) if kind in NEW_SIDE else []
 
-    def _words_changed_in(self, index: int) -> words.Ranges:
+    def _words_changed_in(self, index: int) -> highlights.Ranges:
         patch = self._patch
         if patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
             return []
         replacement = patch.run_at(index)
-        if len(replacement) > words.LONGEST_REPLACEMENT:
+        if len(replacement) > highlights.LONGEST_REPLACEMENT:
             return []
         if replacement.start not in self._changed_words:
             removed, added = self._sides(replacement)
-            changed = words.changed([self._shown(row) for row in removed], [self._shown(row) for row in added])
+            changed = highlights.changed_words(
+                [self._shown(row) for row in removed], [self._shown(row) for row in added]
+            )
             rows = [*removed, *added]
             self._changed_words[replacement.start] = {rows[place]: ranges for place, ranges in changed.items()}
         return self._changed_words[replacement.start].get(index, [])

@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 
-from ...core.diff import jumps
+from ...core.diff import layout
 from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
@@ -60,8 +60,8 @@ class Diff(Rows):
         elif old.options.my_edits and not options.my_edits and self._before_my_edits:
             old, cursor, lines_above = self._before_my_edits
             top = cursor
-        self.top = Position(new.index_like(top.item, old), top.line)
-        self.cursor = Position(new.index_like(cursor.item, old, self.side), cursor.line)
+        self.top = Position(new.corresponding_index(top.item, old), top.line)
+        self.cursor = Position(new.corresponding_index(cursor.item, old, self.side), cursor.line)
         self.session, self.items = session, new
         self.redraw()
         if lines_above is not None:
@@ -160,7 +160,7 @@ class Diff(Rows):
         section, row, card = self.items.item(index)
         if card:
             finding = card.finding
-            unfolded = section.wants_an_answer(finding) != (finding.id in self._toggled)
+            unfolded = section.needs_answer(finding) != (finding.id in self._toggled)
             drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
             return findings.card(
                 self.session, card, unfolded, drafted, width, theme, edited, finding.id in self.running
@@ -246,10 +246,10 @@ class Diff(Rows):
 
     def next_file(self, step: int) -> None:
         if self.items.length:
-            self.go(jumps.next_file(self.items, self.cursor.item, step), lines_above=0)
+            self.go(layout.next_file(self.items, self.cursor.item, step), lines_above=0)
 
     def next_hunk(self, step: int) -> None:
-        if self.items.length and (index := jumps.next_hunk(self.items, self.cursor.item, step)) is not None:
+        if self.items.length and (index := layout.next_hunk(self.items, self.cursor.item, step)) is not None:
             self.go(index, lines_above=1)
 
     def next_match(self, step: int) -> bool:
@@ -258,14 +258,14 @@ class Diff(Rows):
             return False
         start = self.cursor.item
         section = self.items.item(start).section
-        if step < 0 or not jumps.hides_match(self.items, section, self.search):
-            index = jumps.next_match(self.items, start, step, self.search)
+        if step < 0 or not layout.hides_match(self.items, section, self.search):
+            index = layout.next_match(self.items, start, step, self.search)
             section = self.items.item(index or 0).section
-        if section.file and jumps.hides_match(self.items, section, self.search):
+        if section.file and layout.hides_match(self.items, section, self.search):
             self._fold_file(section.file, False)
             section = self.items.section_of(section.file.path) or section
             start = section.start if step > 0 else section.start + section.length - 1
-            index = jumps.next_match(self.items, start, step, self.search)
+            index = layout.next_match(self.items, start, step, self.search)
         if index is not None:
             self.go(index, lines_above=self.lines_in_view // 3)
             self._side_with_match(self.search)

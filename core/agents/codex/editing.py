@@ -51,7 +51,7 @@ def temporary_folder(workspace: Path) -> Path:
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     return folder
 
 

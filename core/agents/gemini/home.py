@@ -71,7 +71,7 @@ def private_home(request: Request, workspace: Path) -> Iterator[Home]:
     try:
         home = Home(Path(tempfile.mkdtemp(prefix=f"{workspace.name}.", dir=workspace.parent)))
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     try:
         _furnish(home, request, workspace)
         yield home
@@ -91,7 +91,7 @@ def _furnish(home: Home, request: Request, workspace: Path) -> None:
             with suppress(FileNotFoundError, PermissionError):
                 shutil.copyfile(settings.folder() / name, own / name)
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
 
 
 def _system_prompt(request: Request) -> str:

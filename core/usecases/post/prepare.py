@@ -7,7 +7,7 @@ from ... import sources
 from ...base import limits
 from ...base.text import clip, count
 from ...diff import coverage
-from ...diff.edits import line_sum
+from ...diff.changes import line_sum
 from ...errors import Refusal
 from ...forges import gh, pull_requests, reviews, threads
 from ...forges.pull_requests import PullRequestState

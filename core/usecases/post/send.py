@@ -50,7 +50,7 @@ def _one_at_a_time() -> Iterator[None]:
     try:
         lock = (paths.folder() / "post.lock").open("w")
     except OSError as error:
-        raise paths.unwritable(error.strerror) from None
+        raise paths.state_folder_error(error.strerror) from None
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         os.set_inheritable(lock.fileno(), True)

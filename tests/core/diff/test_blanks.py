@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_negotiator.core.diff import blanks
+from review_negotiator.core.diff import highlights
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from review_negotiator.core.diff import blanks
     ],
 )
 def test_a_hidden_difference_is_marked(old, new, shown):
-    assert blanks.of_edit(f"{old}\n", f"{new}\n") == ([shown[0]], [shown[1]])
+    assert highlights.mark_edit(f"{old}\n", f"{new}\n") == ([shown[0]], [shown[1]])
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,9 @@ def test_a_hidden_difference_is_marked(old, new, shown):
     [("\treturn a", "\treturn b"), ("\treturn a", "\t\treturn a"), ("a=b", "a = b"), ("a = 1 \r", "a = 2 \r")],
 )
 def test_an_ordinary_change_gets_no_marks(old, new):
-    assert blanks.of_edit(f"{old}\n", f"{new}\n") == ([old.removesuffix("\r")], [new.removesuffix("\r")])
+    assert highlights.mark_edit(f"{old}\n", f"{new}\n") == ([old.removesuffix("\r")], [new.removesuffix("\r")])
 
 
 def test_every_line_of_a_long_conversion_is_marked():
     commands = [f"cc {number}.c" for number in range(200)]
-    assert len(blanks.marked([f"\t{it}" for it in commands], [f"    {it}" for it in commands])) == 400
+    assert len(highlights.mark_whitespace([f"\t{it}" for it in commands], [f"    {it}" for it in commands])) == 400

@@ -4,10 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_negotiator.core.diff import jumps
 from review_negotiator.core.diff.changes import FileChange, PatchSet, compress
-from review_negotiator.core.diff.jumps import search_pattern
-from review_negotiator.core.diff.layout import HEADING, Layout
+from review_negotiator.core.diff.layout import HEADING, Layout, next_hunk, next_match, search_pattern
 from review_negotiator.core.model.finding import Finding, Place
 
 PATCHES = {
@@ -77,7 +75,7 @@ def test_a_finding_sits_under_its_line_or_the_nearest_thing_to_it(place, above, 
 def test_hunks_are_visited_in_order_and_stop_at_the_end(step):
     layout = laid_out(Place(file="a.py", line=1))
     index, visited = 0 if step > 0 else layout.length - 1, []
-    while (index := jumps.next_hunk(layout, index, step)) is not None:
+    while (index := next_hunk(layout, index, step)) is not None:
         visited.append(shown(layout, index))
     assert visited == ["@@ -1,2 +1,2 @@", "@@ -20 +20,2 @@", "@@ -0,0 +1 @@"][::step]
 
@@ -94,16 +92,16 @@ def test_hunks_are_visited_in_order_and_stop_at_the_end(step):
 def test_a_search_goes_round_the_rows_and_paths(text, step, matches):
     layout, index = laid_out(Place(file="a.py", line=1), Place(file="unchanged.py")), 0
     for match in matches:
-        index = jumps.next_match(layout, index, step, search_pattern(text))
+        index = next_match(layout, index, step, search_pattern(text))
         assert shown(layout, index) == match
 
 
 @pytest.mark.parametrize("text", ["absent", "n.edle", "+more"])
 def test_a_search_takes_its_text_literally_and_skips_the_diffs_marks(text):
-    assert jumps.next_match(laid_out(), 0, 1, search_pattern(text)) is None
+    assert next_match(laid_out(), 0, 1, search_pattern(text)) is None
 
 
 def test_a_row_is_found_again_after_a_finding_arrives_above_it():
     earlier, later = laid_out(), laid_out(Place(file="a.py", line=1))
-    index = jumps.next_match(earlier, 0, 1, search_pattern("tail"))
-    assert shown(later, later.index_like(index, earlier)) == "tail"
+    index = next_match(earlier, 0, 1, search_pattern("tail"))
+    assert shown(later, later.corresponding_index(index, earlier)) == "tail"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_negotiator.core.base import limits
-from review_negotiator.core.diff import numbered, parts
+from review_negotiator.core.diff import parts
 from review_negotiator.core.diff.changes import FileChange
 from review_negotiator.core.diff.parts import ToShow
 from review_negotiator.core.diff.patch import FilePatch
@@ -34,7 +34,7 @@ def added(path, characters):
 def texts(entries, part):
     by_path = {entry.file.path: entry for entry in entries}
     return [
-        (path, numbered.text(by_path[path].file, FilePatch(by_path[path].patch), start, stop))
+        (path, parts.numbered_patch(by_path[path].file, FilePatch(by_path[path].patch), start, stop))
         for _, path, start, stop, _ in part
     ]
 
@@ -121,4 +121,4 @@ def test_a_line_that_is_longer_than_all_parts_of_a_round_is_shown_whole_over_sev
 @pytest.mark.parametrize("generated", [[".mypy-baseline"], ["api.gen.ts"], [f"a/{n}.golden" for n in range(16)]])
 def test_code_comes_before_bulky_files_whatever_their_names(generated):
     entries = [added(path, 1_600_000 // len(generated)) for path in generated]
-    assert paths([*entries, added("src/cart.py", 200)], limits.USUAL_PART_CHARS)[0][0] == "src/cart.py"
+    assert paths([*entries, added("src/cart.py", 200)], limits.DEFAULT_PART_CHARS)[0][0] == "src/cart.py"

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_negotiator.core.diff import context, jumps, whitespace
+from review_negotiator.core.diff import patch_views
 from review_negotiator.core.diff.changes import as_patch_set
-from review_negotiator.core.diff.context import Context
-from review_negotiator.core.diff.layout import Layout
+from review_negotiator.core.diff.layout import Layout, next_match, search_pattern
 from review_negotiator.core.diff.options import DiffOptions
 from review_negotiator.core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, RowKind
+from review_negotiator.core.diff.patch_views import Context
 from review_negotiator.core.git import diffs
 from review_negotiator.core.model.finding import Finding, Place
 
@@ -52,7 +52,7 @@ def squeezed(lines):
 def test_more_context_keeps_every_line_at_its_number(both, line, side):
     old, new = both
     more = Context(tuple(old if side == "old" else new)).widened(range(line, line + 1))
-    for row in rows_of(context.expanded(patch_between(old, new), more, side)):
+    for row in rows_of(patch_views.with_context(patch_between(old, new), more, side)):
         assert row.kind not in OLD_SIDE or old[row.old - 1] == row.text
         assert row.kind not in NEW_SIDE or new[row.new - 1] == row.text
 
@@ -61,8 +61,8 @@ def test_more_context_keeps_every_line_at_its_number(both, line, side):
 def test_ignoring_whitespace_hides_no_other_change(both):
     old, new = both
     patch = patch_between(old, new)
-    ignoring = whitespace.ignored(patch)
-    shown_old, shown_new = sides_of(context.expanded(ignoring, Context(tuple(new)).whole(), "new"))
+    ignoring = patch_views.without_whitespace_changes(patch)
+    shown_old, shown_new = sides_of(patch_views.with_context(ignoring, Context(tuple(new)).whole(), "new"))
     assert (squeezed(shown_old), shown_new) == (squeezed(old), new)
     assert len(ignoring) <= len(patch)
 
@@ -72,12 +72,16 @@ def test_of_an_indented_block_only_its_one_real_change_is_left(length):
     old = [f"line {number}" for number in range(length)]
     new = [f"    {line}\r" for line in old]
     new[5] = "    changed"
-    changed = [row.text for row in rows_of(whitespace.ignored(patch_between(old, new))) if row.kind in "+-"]
+    changed = [
+        row.text for row in rows_of(patch_views.without_whitespace_changes(patch_between(old, new))) if row.kind in "+-"
+    ]
     assert changed == ["line 5", "    changed"]
 
 
 def changed_ignoring_whitespace(old, new):
-    return [row.text for row in rows_of(whitespace.ignored(patch_between(old, new))) if row.kind in "+-"]
+    return [
+        row.text for row in rows_of(patch_views.without_whitespace_changes(patch_between(old, new))) if row.kind in "+-"
+    ]
 
 
 @pytest.mark.parametrize("odd_space", ["\u00a0", "\x1f", "\u3000"])
@@ -92,7 +96,7 @@ def test_of_a_block_that_was_wrapped_only_the_wrapping_is_left(old):
 
 def test_a_changed_last_line_keeps_the_note_that_it_has_no_line_end():
     patch = FilePatch(b"\n@@ -1,2 +1,2 @@\n-a\n-b\n+ a\n+z\n\\ No newline at end of file\n")
-    assert whitespace.ignored(patch).marks == "@ -+\\"
+    assert patch_views.without_whitespace_changes(patch).marks == "@ -+\\"
 
 
 @pytest.mark.parametrize(
@@ -112,7 +116,9 @@ def test_in_my_edits_a_save_further_up_leaves_the_cursor_on_its_line():
     edited = [*old[:39], "edited", *old[40:]]
     before, after = my_edits(old, edited), my_edits(old, ["import a", "import b", *edited])
     for index in (3, 6):  # a line of context, and the added one
-        assert after.row(after.item(after.index_like(index, before))).text == before.row(before.item(index)).text
+        assert (
+            after.row(after.item(after.corresponding_index(index, before))).text == before.row(before.item(index)).text
+        )
 
 
 def test_side_by_side_a_finding_stands_below_all_of_a_fix_that_removes_more_than_it_adds():
@@ -150,7 +156,7 @@ def test_side_by_side_a_search_takes_both_columns_in_the_order_of_the_screen(ste
     layout = Layout(as_patch_set(patches, 1), [], DiffOptions(side_by_side=True))
     index, found = 0, []
     for _ in range(2):
-        index = jumps.next_match(layout, index, step, jumps.search_pattern("needle"))
+        index = next_match(layout, index, step, search_pattern("needle"))
         found.append(layout.item(index).row)
     assert found == [3, 4][::step]
 
@@ -158,7 +164,7 @@ def test_side_by_side_a_search_takes_both_columns_in_the_order_of_the_screen(ste
 def test_in_the_whole_file_a_jump_still_stops_at_each_change():
     old = [str(number) for number in range(40)]
     new = [*old[:10], "ten", *old[11:30], "thirty", *old[31:]]
-    patch = context.expanded(patch_between(old, new), Context(tuple(new)).whole(), "new")
+    patch = patch_views.with_context(patch_between(old, new), Context(tuple(new)).whole(), "new")
     assert [patch.text(row) for row in patch.hunk_rows()] == ["@@ -1,40 +1,40 @@", "10", "30"]
 
 

@@ -219,6 +219,6 @@ def test_undoing_any_edit_gives_the_text_back(above, line_end, below, new):
     text, line = above + "QUOTE" + (line_end and line_end + below), above.count("\n") + 1
     places = {1: Place(file="f", line=line)}
     it = Finding(id="F1", round=1, severity="nit", title="", body="", quote="QUOTE", replacement=new, places=places)
-    edit = replacement.edit_for(it, text.split("\n"), text, lambda line: (line, True))
-    edited = replacement.applied_to(text, edit)
-    assert edited != text and replacement.applied_to(edited, replacement.undoing("F1", edit, edited)) == text
+    edit = replacement.edit_for_finding(it, text.split("\n"), text, lambda line: (line, True))
+    edited = replacement.apply_edit(text, edit)
+    assert edited != text and replacement.apply_edit(edited, replacement.undo_edit("F1", edit, edited)) == text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_negotiator.core.diff.options import ReadingChoices
+from review_negotiator.core.diff.options import DiffPreferences
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, personal
 from tests.support import manual
@@ -84,14 +84,14 @@ async def test_a_file_stays_viewed_until_it_changes(world, nested):
 
 
 def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(nested):
-    none = ReadingChoices()
+    none = DiffPreferences()
     personal.save_reading_choices(
-        default_store(), nested, ReadingChoices(viewed=frozenset("a"), file_filter="src"), none
+        default_store(), nested, DiffPreferences(viewed=frozenset("a"), file_filter="src"), none
     )
     personal.save_reading_choices(
-        default_store(), nested, ReadingChoices(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
+        default_store(), nested, DiffPreferences(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
     )
-    assert personal.reading_choices(default_store(), nested) == ReadingChoices(
+    assert personal.reading_choices(default_store(), nested) == DiffPreferences(
         False, False, "src", frozenset("ab"), frozenset(["a b/"])
     )
     moves.delete(default_store(), nested)

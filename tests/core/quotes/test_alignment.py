@@ -133,10 +133,10 @@ class Case:
         """The file's lines after `apply`, or None for a refusal."""
         text = self.line_end.join([*self.lines, ""])
         try:
-            edit = replacement.edit_for(self.finding(quote, new), self.lines, text, lambda line: (line, True))
+            edit = replacement.edit_for_finding(self.finding(quote, new), self.lines, text, lambda line: (line, True))
         except Refusal:
             return None
-        return replacement.applied_to(text, edit).split(self.line_end)[:-1]
+        return replacement.apply_edit(text, edit).split(self.line_end)[:-1]
 
     def suggested(self, quote, new, base=()):
         """The file's lines after GitHub commits the suggestion, or None if none is posted."""

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from .languages import is_prose
-from .layouts import WORDS_OF_A_SENTENCE
+from .search import WORDS_OF_A_SENTENCE
 
 GAP = "..."  # the text of a row that stands for lines that were left out
 
@@ -57,7 +57,7 @@ _NO_NEWLINE = "\\ No newline at end of file"
 _FEW_ROWS = 5
 
 
-class Row(NamedTuple):
+class QuoteLine(NamedTuple):
     text: str
     number: int | None = None  # the line number that a tool printed before it
     mark: str = ""  # a diff's + or -
@@ -65,8 +65,8 @@ class Row(NamedTuple):
     number_may_be_text: bool = False  # as in `30 days`, so it counts as a line number only if it is the right one
 
 
-class Copy(NamedTuple):
-    rows: tuple[Row, ...]
+class Guess(NamedTuple):
+    rows: tuple[QuoteLine, ...]
     headings: tuple[str, ...] = ()  # the lines that its hunk headers repeat
     exact_breaks: bool = False  # its line breaks were written `\n`, so they can't come from wrapping
 
@@ -78,21 +78,21 @@ class Copy(NamedTuple):
     def marks(self) -> set[str]:
         return {row.mark for row in self.rows if row.mark}
 
-    def with_rows(self, rows: Iterable[Row]) -> "Copy":
+    def with_rows(self, rows: Iterable[QuoteLine]) -> "Guess":
         return self._replace(rows=tuple(rows))
 
-    def with_texts(self, texts: Iterable[str]) -> "Copy":
+    def with_texts(self, texts: Iterable[str]) -> "Guess":
         return self.with_rows(row._replace(text=text) for row, text in zip(self.rows, texts, strict=True))
 
 
-def copies(quote: str, file: str | None = None) -> list[Copy]:
+def copies(quote: str, file: str | None = None) -> list[Guess]:
     """What a quote from this file may stand for, starting with the quote as it is.
 
     >>> [copy.text for copy in copies("`6:total = 0`")]
     ['`6:total = 0`', '6:total = 0', 'total = 0']
     """
-    as_written = Copy(_rows(quote))
-    steps: list[Callable[[Copy], Iterator[Copy]]] = [
+    as_written = Guess(_rows(quote))
+    steps: list[Callable[[Guess], Iterator[Guess]]] = [
         _without_json_escapes,
         _without_entities,
         _without_markdown_escapes,
@@ -115,48 +115,48 @@ def copies(quote: str, file: str | None = None) -> list[Copy]:
     return list(dict.fromkeys([as_written, *map(_with_gaps, found)]))
 
 
-def _rows(text: str) -> tuple[Row, ...]:
-    return tuple(map(Row, text.replace("\r\n", "\n").strip("\n").split("\n")))
+def _rows(text: str) -> tuple[QuoteLine, ...]:
+    return tuple(map(QuoteLine, text.replace("\r\n", "\n").strip("\n").split("\n")))
 
 
-def _with_gaps(copy: Copy) -> Copy:
+def _with_gaps(copy: Guess) -> Guess:
     return copy.with_texts(GAP if _LEFT_OUT.fullmatch(row.text.strip()) else row.text for row in copy.rows)
 
 
-def _without_json_escapes(copy: Copy) -> Iterator[Copy]:
+def _without_json_escapes(copy: Guess) -> Iterator[Guess]:
     text = _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), copy.text)
     if text != copy.text and not _TAB_IN_A_STRING.search(text):  # `split('\t')` is no copy of `split(' ')`
-        yield Copy(_rows(text), exact_breaks=text.count("\n") > copy.text.count("\n"))
+        yield Guess(_rows(text), exact_breaks=text.count("\n") > copy.text.count("\n"))
 
 
-def _with_escapes_restored(copy: Copy) -> Iterator[Copy]:
+def _with_escapes_restored(copy: Guess) -> Iterator[Guess]:
     """A `\\n` in the source becomes a line break where the model's JSON fails to escape its backslash."""
-    if len(copy.rows) <= _FEW_ROWS and copy == Copy(_rows(copy.text)):  # with no numbers or marks to lose
+    if len(copy.rows) <= _FEW_ROWS and copy == Guess(_rows(copy.text)):  # with no numbers or marks to lose
         escapes = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b"}
-        yield copy.with_rows([Row(copy.text.strip().translate(str.maketrans(escapes)))])
+        yield copy.with_rows([QuoteLine(copy.text.strip().translate(str.maketrans(escapes)))])
 
 
-def _with_breaks_restored(copy: Copy) -> Iterator[Copy]:
+def _with_breaks_restored(copy: Guess) -> Iterator[Guess]:
     if _SHOWN_BREAK.search(copy.text):
-        yield Copy(_rows(_SHOWN_BREAK.sub("\n", copy.text)), exact_breaks=True)
+        yield Guess(_rows(_SHOWN_BREAK.sub("\n", copy.text)), exact_breaks=True)
 
 
-def _without_entities(copy: Copy) -> Iterator[Copy]:
+def _without_entities(copy: Guess) -> Iterator[Guess]:
     yield copy.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), row.text) for row in copy.rows)
 
 
-def _without_markdown_escapes(copy: Copy) -> Iterator[Copy]:
+def _without_markdown_escapes(copy: Guess) -> Iterator[Guess]:
     yield copy.with_texts(_MARKDOWN_ESCAPE.sub(r"\1", row.text) for row in copy.rows)
 
 
-def _without_block_quote(copy: Copy) -> Iterator[Copy]:
+def _without_block_quote(copy: Guess) -> Iterator[Guess]:
     texts = [row.text.lstrip() for row in copy.rows]
     if all(text.startswith(">") for text in texts if text):
         could_be_a_comparison = len(re.findall(r"\w+", copy.text)) < 3
-        yield copy.with_rows(Row(text[1:].removeprefix(" "), starts_line=could_be_a_comparison) for text in texts)
+        yield copy.with_rows(QuoteLine(text[1:].removeprefix(" "), starts_line=could_be_a_comparison) for text in texts)
 
 
-def _without_fences(copy: Copy) -> Iterator[Copy]:
+def _without_fences(copy: Guess) -> Iterator[Guess]:
     texts = [GAP if _FENCE.fullmatch(row.text) else row.text for row in copy.rows]
     if texts != [row.text for row in copy.rows]:
         texts[-1] = texts[-1].rstrip().removesuffix("```")  # models often close it on the last line of code
@@ -165,7 +165,7 @@ def _without_fences(copy: Copy) -> Iterator[Copy]:
         yield copy.with_texts([fenced[1]])
 
 
-def _without_annotations(copy: Copy) -> Iterator[Copy]:
+def _without_annotations(copy: Guess) -> Iterator[Guess]:
     """What says where the text is, and nothing of what it is."""
     rows = [row._replace(text=_LINE_NOTE.sub("", row.text)) for row in copy.rows if not _UNDERLINE.fullmatch(row.text)]
     if rows:
@@ -176,32 +176,32 @@ def _inner(text: str) -> str:
     return next((match["inner"] for wrapper in _WRAPPERS if (match := wrapper.fullmatch(text.strip()))), text)
 
 
-def _unwrapped(copy: Copy) -> Iterator[Copy]:
+def _unwrapped(copy: Guess) -> Iterator[Guess]:
     if (inner := _inner(copy.text)) != copy.text:
         yield copy.with_rows(_rows(inner))
 
 
-def _span_by_span(copy: Copy) -> Iterator[Copy]:
+def _span_by_span(copy: Guess) -> Iterator[Guess]:
     if _BETWEEN_SPANS.search(copy.text):
         yield copy.with_rows(_rows(_BETWEEN_SPANS.sub(f"\n{GAP}\n", copy.text)))
 
 
-def _as_part_of_a_sentence(copy: Copy, file: str | None) -> Iterator[Copy]:
+def _as_part_of_a_sentence(copy: Guess, file: str | None) -> Iterator[Guess]:
     """A model gives a clause a capital and a full stop, or takes the capital away."""
     text = copy.text.strip()
-    if is_prose(file) and len(text.split()) >= WORDS_OF_A_SENTENCE and copy == Copy(_rows(copy.text)):
+    if is_prose(file) and len(text.split()) >= WORDS_OF_A_SENTENCE and copy == Guess(_rows(copy.text)):
         clause = re.sub(r"(?<=\w)\.$", "", text)
-        yield Copy(_rows(clause))
+        yield Guess(_rows(clause))
         if re.match(r"[^\W\d_][a-z]* ", clause):
-            yield Copy(_rows(clause[0].swapcase() + clause[1:]))
+            yield Guess(_rows(clause[0].swapcase() + clause[1:]))
 
 
-def _unwrapped_by_row(copy: Copy) -> Iterator[Copy]:
+def _unwrapped_by_row(copy: Guess) -> Iterator[Guess]:
     if all(_inner(row.text) != row.text for row in copy.rows if _has_content(row)):
         yield copy.with_texts(_inner(row.text) for row in copy.rows)
 
 
-def _has_content(row: Row) -> bool:
+def _has_content(row: QuoteLine) -> bool:
     text = row.text.strip()
     return bool(text) and not _LEFT_OUT.fullmatch(text)
 
@@ -213,7 +213,7 @@ def _path_pattern(file: str | None) -> str:
     return rf"(?:(?:[^\s:\\]{{0,300}}/)?(?:{re.escape(file)}|{re.escape(file.rpartition('/')[2])}))"
 
 
-def _without_file_name(copy: Copy, file: str | None) -> Iterator[Copy]:
+def _without_file_name(copy: Guess, file: str | None) -> Iterator[Guess]:
     """As a heading, or before each line as `grep -r` puts it."""
     path = _path_pattern(file)
     heading = re.compile(rf"(?:(?:#|//) )?{path}(?::\d+(?:-\d+)?)?:?")
@@ -222,7 +222,7 @@ def _without_file_name(copy: Copy, file: str | None) -> Iterator[Copy]:
     yield copy.with_texts(prefix.sub("", row.text) for row in copy.rows)
 
 
-def _without_numbers(copy: Copy, file: str | None) -> Iterator[Copy]:
+def _without_numbers(copy: Guess, file: str | None) -> Iterator[Guess]:
     """Those of grep, rg, nl, cat -n, an agent's own tool for reading, or a compiler's message."""
     prefix = re.compile(
         r"\s*+(?P<mark>[+-]?)>?\s*+"
@@ -231,13 +231,13 @@ def _without_numbers(copy: Copy, file: str | None) -> Iterator[Copy]:
         r"(?:(?(path):\d{1,5}:|(?!))| *+[|│┃→]|[:\t]|(?P<weak_separator>-|[.)]?[ \xa0]|\s*+$))"
     )
 
-    def unnumbered(row: Row) -> Row:
+    def unnumbered(row: QuoteLine) -> QuoteLine:
         if not (match := prefix.match(row.text)):
             return row
         text = match["mark"] + row.text[match.end() :]
-        return Row(text, int(match["number"]), number_may_be_text=match["weak_separator"] is not None)
+        return QuoteLine(text, int(match["number"]), number_may_be_text=match["weak_separator"] is not None)
 
-    rows = [Row(GAP) if row.text.strip() == "--" else unnumbered(row) for row in copy.rows]
+    rows = [QuoteLine(GAP) if row.text.strip() == "--" else unnumbered(row) for row in copy.rows]
     if all(row.number is not None for row in rows if _has_content(row)):
         # Numbers that count up are line numbers, even if they are off. A stray one may be a line of its own.
         numbers = {row.number for row in rows if row.number is not None}
@@ -251,7 +251,7 @@ def _without_numbers(copy: Copy, file: str | None) -> Iterator[Copy]:
         yield copy.with_rows(rows[first] if index == first else row for index, row in enumerate(copy.rows))
 
 
-def _without_diff_marks(copy: Copy) -> Iterator[Copy]:
+def _without_diff_marks(copy: Guess) -> Iterator[Guess]:
     texts = [row.text for row in copy.rows]
     # A space before a + or - is the diff's own mark for context, unless the whole quote was indented.
     for lines in (texts, textwrap.dedent(copy.text).split("\n"), [text.lstrip() for text in texts]):
@@ -264,9 +264,9 @@ def _without_diff_marks(copy: Copy) -> Iterator[Copy]:
                 yield marked.with_rows(row._replace(mark="") for row in marked.rows)
 
 
-def _unmarked(row: Row) -> Row:
+def _unmarked(row: QuoteLine) -> QuoteLine:
     if _HUNK_HEADER.fullmatch(row.text) or _PATCH_HEADER.fullmatch(row.text):
-        return Row(GAP)
+        return QuoteLine(GAP)
     if row.text.strip() == _NO_NEWLINE:
         return row._replace(text="")
     if row.text.startswith(("+", "-")):

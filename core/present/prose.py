@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from .text import inert
+from ..base.text import inert
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     indent: int
     marker: str  # of a list item, a quotation or a heading, with the spaces after it
     text: str
@@ -26,7 +26,7 @@ class Line(NamedTuple):
         return bool(self.marker) and self.marker[0] not in "#>"
 
 
-class Code(NamedTuple):
+class CodeBlock(NamedTuple):
     indent: int
     info: str  # what follows the opening fence
     lines: list[str]
@@ -37,11 +37,11 @@ class Code(NamedTuple):
         return self.info if _LANGUAGE.fullmatch(self.info) else None
 
 
-class Table(NamedTuple):
+class TableBlock(NamedTuple):
     rows: list[list[str]]  # the header first, and all of one length
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     """A part of a line that has one style."""
 
     text: str
@@ -51,8 +51,8 @@ class Piece(NamedTuple):
     mark: bool = False  # the backticks or asterisks themselves
 
 
-Block = Line | Code | Table
-BLANK = Line(0, "", "")
+ProseBlock = TextLine | CodeBlock | TableBlock
+BLANK = TextLine(0, "", "")
 
 # Groups are atomic and never possessive, which Python matched wrongly before 3.11.5.
 # Not a plus, which is more often a line of a diff, nor the first star of a cron schedule.
@@ -75,9 +75,9 @@ _EMPHASIS = re.compile(f"{_STRONG}|{_ITALIC}")
 _CODE_INDENT = 4
 
 
-def blocks(text: str) -> list[Block]:
+def parse_blocks(text: str) -> list[ProseBlock]:
     lines = inert(text).rstrip().split("\n")
-    found: list[Block] = []
+    found: list[ProseBlock] = []
     at = margin = 0  # the margin is where the text of the latest list item starts
     while at < len(lines):
         if opener := _opener(lines, at):
@@ -90,7 +90,7 @@ def blocks(text: str) -> list[Block]:
             margin = min(margin, _indent(lines[at]))
             at, new = _paragraph(lines, at, margin)
         for block in new:
-            if isinstance(block, Line) and block.is_item:
+            if isinstance(block, TextLine) and block.is_item:
                 margin = block.indent + len(block.marker)
         found += new
     return found
@@ -101,14 +101,14 @@ def _indent(line: str) -> int:
     return len(expanded) - len(expanded.lstrip(" "))
 
 
-def _line(source: str, stands_alone: bool = False) -> Line:
+def _line(source: str, stands_alone: bool = False) -> TextLine:
     text = source.strip(" \t")
     heading = _HEADING.match(source)
     if heading and (stands_alone or source.startswith("##")):  # or it may be a comment
         marker = heading[0]
     else:
         marker = found[0] if (found := _MARKER.match(text)) else ""
-    return Line(_indent(source), marker, text[len(marker) :])
+    return TextLine(_indent(source), marker, text[len(marker) :])
 
 
 def _opener(lines: list[str], at: int) -> re.Match[str] | None:
@@ -120,14 +120,14 @@ def _opener(lines: list[str], at: int) -> re.Match[str] | None:
     return opener if opener and opener["fence"] not in opener["lead"] else None
 
 
-def _fenced(lines: list[str], at: int, opener: re.Match[str]) -> tuple[int, list[Block]]:
+def _fenced(lines: list[str], at: int, opener: re.Match[str]) -> tuple[int, list[ProseBlock]]:
     lead = opener["lead"]
     starts_its_line = opener.re is _FENCE
     quoted = lead[: lead.rfind(">") + 1] if starts_its_line else ""
     indent = len(lead.expandtabs(_CODE_INDENT)) if starts_its_line else _indent(lead)
     end, code = _fence_contents(lines, at + 1, opener["fence"], quoted, indent)
-    before: list[Block] = [_line(lead.rstrip())] if lead.strip(" \t>") else []
-    return end, [*before, Code(indent, opener["info"].strip(), _dedented(code, indent - len(quoted)))]
+    before: list[ProseBlock] = [_line(lead.rstrip())] if lead.strip(" \t>") else []
+    return end, [*before, CodeBlock(indent, opener["info"].strip(), _dedented(code, indent - len(quoted)))]
 
 
 def _fence_contents(lines: list[str], start: int, fence: str, quoted: str, indent: int) -> tuple[int, list[str]]:
@@ -163,11 +163,11 @@ def _starts_table(lines: list[str], at: int) -> bool:
     return "|" in lines[at] and "|" in rule and _TABLE_RULE.fullmatch(rule) is not None
 
 
-def _table(lines: list[str], at: int) -> tuple[int, list[Block]]:
+def _table(lines: list[str], at: int) -> tuple[int, list[ProseBlock]]:
     body = list(takewhile(lambda row: "|" in lines[row], range(at + 2, len(lines))))
     rows = [_cells(lines[row].strip()) for row in (at, *body)]
     columns = max(map(len, rows))
-    return at + 2 + len(body), [Table([row + [""] * (columns - len(row)) for row in rows])]
+    return at + 2 + len(body), [TableBlock([row + [""] * (columns - len(row)) for row in rows])]
 
 
 def _cells(row: str) -> list[str]:
@@ -177,7 +177,7 @@ def _cells(row: str) -> list[str]:
     return [row[start + 1 : end].strip().replace("\\|", "|") for start, end in cells]
 
 
-def _paragraph(lines: list[str], at: int, margin: int) -> tuple[int, list[Block]]:
+def _paragraph(lines: list[str], at: int, margin: int) -> tuple[int, list[ProseBlock]]:
     end = at + 1
     while end < len(lines) and lines[end].strip() and not _opener(lines, end) and not _starts_table(lines, end):
         end += 1
@@ -185,11 +185,11 @@ def _paragraph(lines: list[str], at: int, margin: int) -> tuple[int, list[Block]
     read = [_line(line, stands_alone=len(source) == 1) for line in source]
     if _is_bare_code(read, margin):
         indent = min(margin, *(line.indent for line in read))
-        return end, [Code(indent, "", _dedented(source, indent))]
+        return end, [CodeBlock(indent, "", _dedented(source, indent))]
     return end, list(read)
 
 
-def _is_bare_code(paragraph: list[Line], margin: int) -> bool:
+def _is_bare_code(paragraph: list[TextLine], margin: int) -> bool:
     """Whether it is an indented block, a diff, or lines whose indentation no list accounts for."""
     first, *rest = paragraph
     if all(line.indent >= margin + _CODE_INDENT for line in paragraph):
@@ -207,12 +207,12 @@ def _without_code(text: str) -> str:
     return _CODE_SPAN.sub(lambda span: "x" * len(span[0]), text)
 
 
-def pieces(text: str) -> Iterator[Piece]:
+def parse_inline(text: str) -> Iterator[Fragment]:
     """Of one line. Joined, they are the line again."""
     at = 0
     for match in _EMPHASIS.finditer(_without_code(text)):
         strong = match[0].startswith("**")
-        mark = Piece("**" if strong else "*", strong=strong, italic=not strong, mark=True)
+        mark = Fragment("**" if strong else "*", strong=strong, italic=not strong, mark=True)
         inside = text[match.start() + len(mark.text) : match.end() - len(mark.text)]
         yield from _code_pieces(text[at : match.start()])
         yield mark
@@ -222,11 +222,11 @@ def pieces(text: str) -> Iterator[Piece]:
     yield from _code_pieces(text[at:])
 
 
-def _code_pieces(text: str) -> Iterator[Piece]:
+def _code_pieces(text: str) -> Iterator[Fragment]:
     at = 0
     for span in _CODE_SPAN.finditer(text):
-        yield Piece(text[at : span.start()])
-        backticks = Piece(span[1], code=True, mark=not _AFTER_CODE.match(text, span.start()))
-        yield from (backticks, Piece(span[2], code=True), backticks)
+        yield Fragment(text[at : span.start()])
+        backticks = Fragment(span[1], code=True, mark=not _AFTER_CODE.match(text, span.start()))
+        yield from (backticks, Fragment(span[2], code=True), backticks)
         at = span.end()
-    yield Piece(text[at:])
+    yield Fragment(text[at:])
