@@ -18,11 +18,11 @@ from ..tui.models.consensus import ConsensusModel
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
 from ..tui.render.theme import RenderTheme
-from ..tui.screens.consensus import Consensus
-from ..tui.screens.deadlock import Deadlock
-from ..tui.screens.proof import Proof
-from ..tui.screens.reply import Reply
-from ..tui.screens.review import Review
+from ..tui.screens.consensus import ConsensusScreen
+from ..tui.screens.deadlock import DeadlockScreen
+from ..tui.screens.proof import ProofScreen
+from ..tui.screens.reply import ReplyScreen
+from ..tui.screens.review import ReviewScreen
 from ..tui.widgets.bars import Bar
 from ..tui.widgets.rows import CursorMove
 from . import workspace
@@ -35,7 +35,7 @@ _BEYOND_THE_DEMO = {
 }
 
 
-class DemoReview(Review):
+class DemoReview(ReviewScreen):
     @property
     def selected_id(self) -> str | None:
         return self._code.selected.id if self._code.selected else None
@@ -55,7 +55,7 @@ class DemoReview(Review):
         await self.app.push_screen(await self.app.load_screen(run))
 
 
-class DemoConsensus(Consensus):
+class DemoConsensus(ConsensusScreen):
     def own_handlers(self) -> Handlers:
         handlers = super().own_handlers()
         for action, effect in _BEYOND_THE_DEMO.items():
@@ -103,7 +103,7 @@ class Guide:
         self._has_seen_the_proof = False
 
     def draw(self, page: Page, model: SessionModel, selected: str | None, theme: RenderTheme) -> Text:
-        self._has_seen_the_proof |= isinstance(page, Proof)
+        self._has_seen_the_proof |= isinstance(page, ProofScreen)
         text = Text.assemble(("Tour ▸ ", theme.bold))
         for number, part in enumerate(self._advice(page, model, selected).split("`")):
             is_a_key = number % 2 == 1
@@ -112,9 +112,9 @@ class Guide:
 
     def _advice(self, page: Page, model: SessionModel, selected: str | None) -> str:
         view, session = model.view, model.session
-        if isinstance(page, Consensus):
+        if isinstance(page, ConsensusScreen):
             return "A scripted judge merges three plans into one. `esc` goes back."
-        if isinstance(page, Proof):
+        if isinstance(page, ProofScreen):
             return _on_the_proof(session)
         if view.running:
             return (
@@ -124,11 +124,11 @@ class Guide:
             return "This costs no round."
         if is_text_box(page.focused):
             return "Type a few words, and `ctrl+s` sends your answers."
-        if isinstance(page, Reply):
+        if isinstance(page, ReplyScreen):
             return "`ctrl+s` sends your answers. `f` says fixed, and `p` pushes back."
         if session.accepted:
             return "That's the tour. `m` shows three plans merged into one, `q` quits."
-        if isinstance(page, Deadlock):
+        if isinstance(page, DeadlockScreen):
             return "Neither side yields, so you rule: `1` or `2`."
         if session.is_in_dispute:
             return "`v` compares both positions."

@@ -133,17 +133,17 @@ class NegotiatorApp(App[str | None]):
     def screen_for(self, model: Model) -> Page:
         """Each screen's module is imported when it is first shown."""
         if isinstance(model, SessionModel):
-            from .screens.review import Review
+            from .screens.review import ReviewScreen
 
             self._sessions = [model, *(it for it in self._sessions if it.listeners or not it.draft_is_saved)]
-            return Review(model)
+            return ReviewScreen(model)
         if isinstance(model, ConsensusModel):
-            from .screens.consensus import Consensus
+            from .screens.consensus import ConsensusScreen
 
-            return Consensus(model)
-        from .screens.home import Home
+            return ConsensusScreen(model)
+        from .screens.home import HomeScreen
 
-        return Home(model)
+        return HomeScreen(model)
 
     async def load_screen(self, destination: Destination) -> Page:
         return self.screen_for(await asyncio.to_thread(_load, destination))
@@ -161,9 +161,9 @@ class NegotiatorApp(App[str | None]):
 
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
         """From any screen of a session. The id None is the test command."""
-        from .screens.proof import Proof  # it would delay the first paint
+        from .screens.proof import ProofScreen  # it would delay the first paint
 
-        await self.push_screen(Proof(model, finding_id))
+        await self.push_screen(ProofScreen(model, finding_id))
 
     @property
     def pages(self) -> list[Page]:
@@ -330,10 +330,10 @@ class NegotiatorApp(App[str | None]):
         await self._offer(sorted(choices), "Search for themes…")
 
     async def _offer(self, commands: Iterable[SystemCommand], hint: str) -> None:
-        from .palette import Palette
+        from .palette import CommandPalette
 
-        if not isinstance(self.screen, Palette):
-            await self.push_screen(Palette(self.appearance, commands, hint))
+        if not isinstance(self.screen, CommandPalette):
+            await self.push_screen(CommandPalette(self.appearance, commands, hint))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Page):

@@ -28,7 +28,7 @@ class Dialog(ModalScreen[None]):
     CSS_PATH = "../styles/dialogs.tcss"
 
 
-class Confirm(Dialog):
+class ConfirmDialog(Dialog):
     BINDINGS = [
         Binding("y,ctrl+s", "answer(True)", priority=True),
         Binding("escape,n,q", "answer(False)", priority=True),
@@ -73,7 +73,7 @@ class Confirm(Dialog):
             text.scroll_relative(y=3 * step, animate=False)
 
 
-class Ask(Dialog):
+class TextDialog(Dialog):
     BINDINGS = [Binding("escape", "dismiss", priority=True), Binding("enter", "answer", priority=True)]
 
     def __init__(
@@ -105,7 +105,7 @@ class Ask(Dialog):
                 self.dismiss()
 
 
-class Compose(Ask):
+class MoveDialog(TextDialog):
     """A line of text for a move on a finding or a line."""
 
     BINDINGS = [Binding("tab", "choose(1)", priority=True), Binding("shift+tab", "choose(-1)", priority=True)]

@@ -57,7 +57,7 @@ class Editor:
 
     async def edit_file(self, path: Path, line: int = 1, wait: bool = False) -> None:
         """Without `wait`, an editor that has its own window leaves the dashboard in use."""
-        command, name = editor_commands.command(path, line, wait), editor_commands.chosen()
+        command, name = editor_commands.editor_command(path, line, wait), editor_commands.chosen()
         with terminal.lent(self._app):
             try:
                 process = subprocess.Popen(command)

@@ -34,7 +34,7 @@ def chosen() -> str:
     return os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
 
 
-def command(path: Path, line: int, wait: bool) -> list[str]:
+def editor_command(path: Path, line: int, wait: bool) -> list[str]:
     words = _words(chosen())
     habits = _habits_of(next((word for word in words if Path(word).name != "env" and "=" not in word), words[0]))
     if wait and habits.wait_flags and not set(habits.wait_flags) & set(words):

@@ -16,7 +16,7 @@ from .widgets.texts import TextPane
 _TWO_COLUMNS_ABOVE = 130
 
 
-class Help(Dialog):
+class HelpDialog(Dialog):
     BINDINGS = [Binding("escape,question_mark,q,f1", "dismiss", priority=True)]
 
     def __init__(self, appearance: Appearance, handlers: Handlers) -> None:

@@ -118,9 +118,9 @@ class Page(Screen[None], inherit_bindings=False):
             self.app.pop_screen()
 
     async def confirm(self, title: str, text: RenderableType, verb: str, then: Callable[[], object]) -> None:
-        from .dialogs import Confirm  # here and below: its widgets would delay the first paint
+        from .dialogs import ConfirmDialog  # here and below: its widgets would delay the first paint
 
-        await self.app.push_screen(Confirm(title, text, verb, then))
+        await self.app.push_screen(ConfirmDialog(title, text, verb, then))
 
     async def ask(
         self,
@@ -130,14 +130,14 @@ class Page(Screen[None], inherit_bindings=False):
         hint: str = "",
         on_edit: Callable[[str], None] | None = None,
     ) -> None:
-        from .dialogs import Ask
+        from .dialogs import TextDialog
 
-        await self.app.push_screen(Ask(title, value, hint, then, on_edit))
+        await self.app.push_screen(TextDialog(title, value, hint, then, on_edit))
 
     async def _help(self) -> None:
-        from .help import Help
+        from .help import HelpDialog
 
-        await self.app.push_screen(Help(self.appearance, self.handlers()))
+        await self.app.push_screen(HelpDialog(self.appearance, self.handlers()))
 
     async def copy(self, text: str, what: str) -> None:
         from . import terminal

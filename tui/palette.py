@@ -58,7 +58,7 @@ class Matches(Listing, can_focus=False):
             self.report_move(chosen=True)
 
 
-class Palette(Dialog):
+class CommandPalette(Dialog):
     BINDINGS = [
         Binding("escape", "dismiss", priority=True),
         Binding("enter", "choose", priority=True),

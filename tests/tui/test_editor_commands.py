@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.tui.editor_commands import command
+from review_negotiator.tui.editor_commands import editor_command
 
 FILE = Path("/a b/{c}.md")
 
@@ -28,7 +28,7 @@ FILE = Path("/a b/{c}.md")
 )
 def test_each_editor_is_told_the_line_and_to_wait_in_its_own_way(empty_world, monkeypatch, setting, expected):
     monkeypatch.setenv("EDITOR", setting)
-    assert command(FILE, 7, wait=True) == expected
+    assert editor_command(FILE, 7, wait=True) == expected
 
 
 @pytest.mark.parametrize("home", ["~", "$HOME"])
@@ -38,10 +38,10 @@ def test_the_programs_path_may_have_spaces_and_be_a_link(empty_world, monkeypatc
     link.symlink_to(empty_world.bin / "code")
     monkeypatch.setenv("VISUAL", f"{home}/my editor -n")
     monkeypatch.setenv("EDITOR", "ed")
-    assert command(FILE, 7, wait=False) == [str(link), "-n", "--goto", "/a b/{c}.md:7"]
+    assert editor_command(FILE, 7, wait=False) == [str(link), "-n", "--goto", "/a b/{c}.md:7"]
 
 
 def test_an_unclosed_quote_is_named(empty_world, monkeypatch):
     monkeypatch.setenv("EDITOR", "'code")
     with pytest.raises(Refusal, match="Mend its quotes"):
-        command(FILE, 1, wait=True)
+        editor_command(FILE, 1, wait=True)

@@ -9,7 +9,7 @@ from ...core.rules.seen import Seen
 from ...core.store.database import default_store
 from ...core.usecases import comments, moves, questions, replacements, scheduling
 from .. import unsent
-from ..dialogs import Compose
+from ..dialogs import MoveDialog
 from ..models.session import SessionModel
 from ..page import Page
 from ..render import moves as render
@@ -33,7 +33,9 @@ class MoveDialogs:
             await self._model.refresh()
 
         typed = await app.unsent.load(id, field)
-        await app.push_screen(Compose(self._page.appearance, prompt, typed, then, partial(app.unsent.keep, id, field)))
+        await app.push_screen(
+            MoveDialog(self._page.appearance, prompt, typed, then, partial(app.unsent.keep, id, field))
+        )
 
     async def ask(self, finding: Finding) -> None:
         def act(text: str, _: int) -> None:

@@ -29,7 +29,7 @@ from ..widgets.texts import TextPane, TurnLog
 _NOT_WRITTEN = "*Not written yet.*"
 
 
-class Consensus(Page):
+class ConsensusScreen(Page):
     TABBED = True
 
     def __init__(self, model: ConsensusModel) -> None:

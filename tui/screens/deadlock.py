@@ -53,7 +53,7 @@ class _Question(NamedTuple):
         return ruling_field(self.winner, only_id)
 
 
-class Deadlock(Page):
+class DeadlockScreen(Page):
     CSS_PATH = "../../styles/deadlock.tcss"
 
     def __init__(self, model: SessionModel) -> None:

@@ -81,7 +81,7 @@ class Entries(Rows):
         return lines.indented(lines.wrapped(welcome, width - 2), " ")
 
 
-class Home(Page):
+class HomeScreen(Page):
     def __init__(self, model: HomeModel) -> None:
         super().__init__(model)
         self.model = model
@@ -154,9 +154,11 @@ class Home(Page):
         await self.app.open_page(await self.app.load_screen(self._list.selected))
 
     async def _open_form(self, kind: str) -> None:
-        from .start import Start  # its widgets would delay the first paint
+        from .start import StartScreen  # its widgets would delay the first paint
 
-        await self.app.push_screen(await Start.as_it_was_left(kind, str(self.model.location.root), self.app.unsent))
+        await self.app.push_screen(
+            await StartScreen.as_it_was_left(kind, str(self.model.location.root), self.app.unsent)
+        )
 
     async def _ask_about_deleting(self) -> None:
         entry = self._list.selected

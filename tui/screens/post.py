@@ -27,7 +27,7 @@ def _draw_text(place: str, markdown: str, width: int, theme: RenderTheme) -> lis
     return [*lines.wrapped(heading, width), *lines.wrapped(prose(markdown.strip()), width), []]
 
 
-class Post(Page):
+class PostScreen(Page):
     def __init__(self, session_id: str, on_posted: Callable[[int], None]) -> None:
         """`on_posted` is given the round, once the pull request is known to have it."""
         super().__init__()

@@ -28,7 +28,7 @@ def _no_runs(width: int, theme: RenderTheme) -> list[Line]:
     return lines.wrapped(Text("None yet.", theme.muted), width)
 
 
-class Proof(Page):
+class ProofScreen(Page):
     CSS_PATH = "../../styles/proof.tcss"
 
     def __init__(self, model: SessionModel, finding_id: str | None) -> None:

@@ -55,7 +55,7 @@ def _next_round(session: Session, draft: Draft, head: str | None) -> Capture:
     return moves.preview_reply(default_store(), session, draft.as_reply(session), draft.plan, head)
 
 
-class Reply(Page):
+class ReplyScreen(Page):
     CSS_PATH = "../../styles/reply.tcss"
 
     def __init__(self, model: SessionModel, start_at: Finding | None) -> None:

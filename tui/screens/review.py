@@ -38,10 +38,10 @@ from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad, TurnLog
 
 if TYPE_CHECKING:
-    from .reply import Reply
+    from .reply import ReplyScreen
 
 
-class Review(Page):
+class ReviewScreen(Page):
     TABBED = True
 
     def __init__(self, model: SessionModel) -> None:
@@ -223,10 +223,10 @@ class Review(Page):
         if self.model.session.pull_request and self.model.draft.empty:
             screen.offer_the_threads()
 
-    async def _reply(self) -> "Reply":
-        from .reply import Reply  # here and below: it would delay the first paint
+    async def _reply(self) -> "ReplyScreen":
+        from .reply import ReplyScreen  # here and below: it would delay the first paint
 
-        screen = Reply(self.model, self._code.selected)
+        screen = ReplyScreen(self.model, self._code.selected)
         await self.app.push_screen(screen)
         return screen
 
@@ -235,14 +235,14 @@ class Review(Page):
         await self.app.perform(screen.handlers()[action])
 
     async def _compare(self) -> None:
-        from .deadlock import Deadlock
+        from .deadlock import DeadlockScreen
 
-        await self.app.push_screen(Deadlock(self.model))
+        await self.app.push_screen(DeadlockScreen(self.model))
 
     async def _post(self) -> None:
-        from .post import Post
+        from .post import PostScreen
 
-        await self.app.push_screen(Post(self.model.id, on_posted=self._posted_rounds.add))
+        await self.app.push_screen(PostScreen(self.model.id, on_posted=self._posted_rounds.add))
 
     def _run_turn(self) -> None:
         self._change("turn", lambda id: scheduling.run_turn(default_store(), id))

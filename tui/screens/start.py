@@ -60,7 +60,7 @@ class Sources(Bar, can_focus=True):
     """The row in which a source is chosen."""
 
 
-class Start(Page):
+class StartScreen(Page):
     CSS_PATH = "../../styles/start.tcss"
 
     def __init__(self, kind: str, folder: str, unsent_words: dict[str, str]) -> None:
@@ -78,7 +78,7 @@ class Start(Page):
         self._previewed: Form | None = None
 
     @classmethod
-    async def as_it_was_left(cls, kind: str, folder: str, unsent: Unsent) -> "Start":
+    async def as_it_was_left(cls, kind: str, folder: str, unsent: Unsent) -> "StartScreen":
         return cls(kind, folder, {name: await unsent.load(folder, name) for name in _WORDS})
 
     def _keep(self, name: str, text: str) -> None:
