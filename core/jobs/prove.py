@@ -1,18 +1,22 @@
-"""Running a session's claims, several at once: for a round, or as a job of its own. It calls no agent."""
+"""Running a session's reproductions and its test command, several at once. No agent is called.
+
+This happens at the start of a round, or as a job of its own for `negotiator prove`.
+"""
 
 import asyncio
 import posixpath
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import sources
+from .. import sandboxes, sources, toolchains
 from ..agents import denials
 from ..base import limits, reviewers
 from ..errors import Refusal
+from ..git.location import work_tree_roots
 from ..git.repository import Repository
 from ..model.finding import Finding, Run
 from ..model.job import ProofSettings, ProveJob
@@ -22,14 +26,11 @@ from ..process.temporary import removed_afterwards
 from ..rules.events import RecordRun
 from ..rules.proof import claims
 from ..rules.proof.claims import Claims
-from ..sandboxes import preflight
-from ..sandboxes.copies import Original
-from ..sandboxes.trials import Trials
+from ..sandboxes.runner import CopyTemplate, Runner
+from ..sandboxes.sandbox import Workspace
 from ..store import sessions
 from ..turns import control
 from .context import TurnContext, TurnEnded, storable
-
-_TOO_MANY = f"At most {limits.REPRODUCTIONS} are run in one go. Run this one with `negotiator prove --finding`."
 
 
 async def perform(job: ProveJob, context: TurnContext) -> None:
@@ -44,149 +45,187 @@ async def perform(job: ProveJob, context: TurnContext) -> None:
 async def run_claims(
     context: TurnContext, session: Session, due: Claims, settings: ProofSettings, with_edits: bool
 ) -> None:
-    """Each gets a run, which is recorded as it ends. What keeps one from running is its reason, and fails no round."""
+    """Run each claim, and record its run as soon as it ends.
+
+    A claim that can't be run is recorded as `could_not_run` with the reason, and never fails a
+    round. With `with_edits`, claims run on the work as it is now, not as it was reviewed.
+    """
     if due.are_none:
         return
-    place = control.proof_folder(context.store, context.turn.id)
-    with removed_afterwards(place, context.turn.id):
-        await _Batch(context, session, due, settings, place.resolve(), with_edits).run()
+    folder = control.proof_folder(context.store, context.turn.id)
+    with removed_afterwards(folder, context.turn.id):
+        await _Batch(context, session, due, settings, folder.resolve(), with_edits).run()
 
 
 class _Batch:
+    """The runs of one call of `run_claims`, which share a repository and a probed sandbox."""
+
     def __init__(
         self,
         context: TurnContext,
         session: Session,
         due: Claims,
         settings: ProofSettings,
-        place: Path,
+        folder: Path,
         with_edits: bool,
     ) -> None:
         self._context, self._session, self._due = context, session, due
-        self._settings, self._place, self._with_edits = settings, place, with_edits
-        self._slots, self._preparing = asyncio.Semaphore(settings.parallel), asyncio.Lock()
-        self._trials = asyncio.create_task(self._prepare())
+        self._settings, self._folder, self._with_edits = settings, folder, with_edits
+        self._slots = asyncio.Semaphore(settings.parallel)
+        self._index_lock = asyncio.Lock()  # preparing a template uses the repository's private index
+        self._runner = asyncio.create_task(self._make_runner())
 
     async def run(self) -> None:
-        test = self._due.test
-        runs = [self._run(None, test, partial(self._tests, test))] if test else []
+        runs = []
+        if test := self._due.test:
+            runs.append(self._run_claim(None, test, partial(self._run_tests, test)))
         for finding in self._due.findings:
             assert finding.reproduction
-            runs.append(self._run(finding.id, finding.reproduction.command, partial(self._reproduction, finding)))
-        errors = await asyncio.gather(*runs, return_exceptions=True)  # each has cleared up by then
-        if not self._trials.exception():  # if none got as far as the sandbox, its preflight is still running
-            await asyncio.gather(self._trials.result().sandbox, return_exceptions=True)
-        for error in filter(None, errors):
-            raise error
+            command = finding.reproduction.command
+            runs.append(self._run_claim(finding.id, command, partial(self._run_reproduction, finding)))
+        # Errors are raised only after every run has cleaned up, and after the probe has ended:
+        # it is still going if no run got as far as the sandbox.
+        errors = await asyncio.gather(*runs, return_exceptions=True)
+        if not self._runner.exception():
+            await asyncio.gather(self._runner.result().probe, return_exceptions=True)
+        for error in errors:
+            if error:
+                raise error
 
-    async def _prepare(self) -> Trials:
-        original, settings = await asyncio.to_thread(self._original), self._settings
-        proving = preflight.proven_sandbox(
-            self._place, original.work_trees, settings.readable, original.venvs, self._context.turn.id
-        )
-        return Trials(original, asyncio.create_task(proving), self._place, self._session.round, settings.timeout)
+    async def _make_runner(self) -> Runner:
+        template, workspace = await asyncio.to_thread(self._prepare_project)
+        sandbox = sandboxes.choose()
+        probe = asyncio.create_task(sandboxes.probe(sandbox, workspace, self._settings.readable))
+        return Runner(template, sandbox, probe, workspace, self._session.round, self._settings.timeout)
 
-    def _original(self) -> Original:
+    def _prepare_project(self) -> tuple[CopyTemplate, Workspace]:
         source = sources.of_code(self._context.store, self._session)
-        repo = Repository(source.location_to_read(), self._place / "objects")
+        repo = Repository(source.location_to_read(), self._folder / "objects")
         for round in {finding.reproduction_round for finding in self._due.findings} - {self._session.round}:
             repo.unpack(source.stored_content(round))
-        return self._original_of(repo, source.tree_to_run(repo, self._with_edits))
+        tree = source.tree_to_run(repo, self._with_edits)
+        # A linked work tree may share the main work tree's venv, so both count as the project.
+        work_trees = work_tree_roots(repo.root)[::-1]
+        dependencies = toolchains.find_dependencies(repo)
+        folders = [repo.root / path for path in dependencies]
+        toolchains.check_dependencies(work_trees, folders)
+        workspace = Workspace(self._folder, work_trees, folders, self._context.turn.id)
+        return self._prepare_template(repo, tree, dependencies), workspace
 
-    def _original_of(self, repo: Repository, tree: str) -> Original:
-        session = self._session
-        denied = {**session.denied, **denials.of_agents(reviewers.agents_of(session.reviewers), repo.root)}
-        return Original.prepare(repo, tree, denied, self._context.turn.id)
+    def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
+        agents = reviewers.agents_of(self._session.reviewers)
+        denied = {**self._session.denied, **denials.of_agents(agents, repo.root)}
+        return CopyTemplate.prepare(repo, tree, denied, dependencies)
 
-    async def _on_another_tree(self, trials: Trials, tree: str) -> Trials:
-        async with self._preparing:  # it uses the private index
-            return replace(trials, original=await asyncio.to_thread(self._original_of, trials.original.repo, tree))
+    async def _runner_on(self, tree: str, runner: Runner) -> Runner:
+        """Return a runner like `runner`, for another tree."""
+        repo, dependencies = runner.template.repo, runner.template.dependencies
+        async with self._index_lock:
+            template = await asyncio.to_thread(self._prepare_template, repo, tree, dependencies)
+        return replace(runner, template=template)
 
-    async def _run(self, finding: str | None, command: str, trial: Callable[[Trials], Awaitable[Run]]) -> None:
+    async def _run_claim(self, finding_id: str | None, command: str, start: Callable[[Runner], Awaitable[Run]]) -> None:
+        """Run a finding's reproduction, or the tests if there is no finding, and record the run."""
         async with self._slots:
-            digest, title = self._session.snapshot.digest, f"[{finding or 'tests'}] {command}"
+            digest, title = self._session.snapshot.digest, f"[{finding_id or 'tests'}] {command}"
             step = self._context.step("command", title, "running")
             try:
-                trials = await self._trials
-                digest = trials.original.tree
-                run = await trial(trials)
+                runner = await self._runner
+                digest = runner.template.tree
+                run = await start(runner)
             except TurnEnded:
                 raise
-            except Exception as error:  # whatever one script brings about, it must not keep a round from its reviewer
-                if self._with_edits and self._trials.exception():
-                    raise  # there is no telling what it would have run on
-                round, reason = self._session.round, _reason(error)
+            except Exception as error:  # no script may keep a round from reaching its reviewer
+                if self._with_edits and self._runner.exception():
+                    raise  # the edited tree is unknown, so no run can be recorded against it
+                round, reason = self._session.round, _explain(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
         self._context.step("command", title, "done" if run.result == "passed" else "failed", step)
-        self._record(finding, run)
+        self._record(finding_id, run)
 
-    async def _reproduction(self, finding: Finding, trials: Trials) -> Run:
-        """A pass means little until the script has been run on the content that it was written for."""
+    async def _run_reproduction(self, finding: Finding, runner: Runner) -> Run:
+        """Run a finding's script, first on the tree that it was written for if that is still due.
+
+        A pass on newer code means little unless the script is known to fail on the older code.
+        """
         if self._due.findings.index(finding) >= limits.REPRODUCTIONS:
-            raise Refusal("too_large", _TOO_MANY)
+            advice = "Run this one with `negotiator prove --finding`."
+            raise Refusal("too_large", f"At most {limits.REPRODUCTIONS} are run in one go. {advice}")
         script, round = finding.reproduction, finding.reproduction_round
         assert script
         written_for = self._session.snapshots[round - 1].digest
-        project_files = await asyncio.to_thread(trials.original.repo.entries, written_for)
+        project_files = await asyncio.to_thread(runner.template.repo.entries, written_for)
         has_failed = finding.was_reproduced
-        if written_for != trials.original.tree and not claims.has_a_result_on(finding, written_for):
-            with suppress(Refusal):  # the run on this content reports what is in the way
-                earlier = replace(await self._on_another_tree(trials, written_for), round=round)
-                first = await earlier.reproduction(script, project_files, has_failed)
-                has_failed |= first.result == "failed"
+        if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):
+            with suppress(Refusal):  # the run on the current tree will report the problem
+                earlier = replace(await self._runner_on(written_for, runner), round=round)
+                first_run = await earlier.run_reproduction(script, project_files, has_failed)
+                has_failed |= first_run.result == "failed"
                 with self._context.while_running() as (db, _):
-                    sessions.apply(db, self._session.session_id, RecordRun(finding.id, first, self._session.round))
-        return await trials.reproduction(script, project_files, has_failed)
+                    event = RecordRun(finding.id, first_run, self._session.round)
+                    sessions.apply(db, self._session.session_id, event)
+        return await runner.run_reproduction(script, project_files, has_failed)
 
-    async def _tests(self, command: str, trials: Trials) -> Run:
-        """Run the tests. If they don't pass, the base shows whether the change is the cause."""
-        run = await trials.tests(command)
+    async def _run_tests(self, command: str, runner: Runner) -> Run:
+        """Run the tests. If they don't pass, run them on the base to see if the change is the cause.
+
+        A failure that looks like the sandbox's fault becomes `could_not_run`, unless the base
+        gets by without that same error.
+        """
+        run = await runner.run_tests(command)
         if run.result == "passed":
             return run
-        error = trials.environment_error(run) if run.result == "failed" else None
+        error = runner.environment_error(run)
         if error is None and run.digest != self._session.snapshot.digest:
-            return run  # a run on later edits raises no finding, so it need not wait for a second one
-        before = await self._tests_on_the_base(command, trials)
-        error_on_base = trials.environment_error(before) if before and before.result == "failed" else None
-        if error and (before is None or before.result == "could_not_run" or error_on_base == error):
+            return run  # a run on later edits raises no finding, so the base does not matter
+        base_run = await self._run_tests_on_base(command, runner)
+        base_error = runner.environment_error(base_run) if base_run else None
+        if error and (base_run is None or base_run.result == "could_not_run" or base_error == error):
             run = run.model_copy(update={"result": "could_not_run", "reason": error})
-        if before:
-            is_new = before.result == "failed" and await asyncio.to_thread(self._names_a_new_file, command, trials)
-            run.on_base = "could_not_run" if error_on_base or is_new else before.result
+        if base_run is None:
+            return run
+        is_new = base_run.result == "failed" and await asyncio.to_thread(self._names_a_new_path, command, runner)
+        run.on_base = "could_not_run" if base_error or is_new else base_run.result
         return run
 
-    def _names_a_new_file(self, command: str, trials: Trials) -> bool:
-        """Tell whether the command runs a file or folder that the change adds, which the base can only fail to find."""
-        words = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", command)}
-        trees = (trials.original.tree, self._session.snapshot.base_commit or "")
-        now, before = (trials.original.repo.entries(tree) for tree in trees)
-        return any(_holds(now, word) and not _holds(before, word) for word in words)
-
-    async def _tests_on_the_base(self, command: str, trials: Trials) -> Run | None:
+    async def _run_tests_on_base(self, command: str, runner: Runner) -> Run | None:
         base = self._session.snapshot.base_commit or ""
-        if base == trials.original.repo.empty_tree:
+        if base == runner.template.repo.empty_tree:
             return None
         try:
-            return await (await self._on_another_tree(trials, base)).tests(command)
-        except (Refusal, OSError):  # that must not cost the result on the change itself
+            base_runner = await self._runner_on(base, runner)
+            return await base_runner.run_tests(command)
+        except (Refusal, OSError):  # the result on the change itself must not be lost
             return None
+
+    def _names_a_new_path(self, command: str, runner: Runner) -> bool:
+        """Tell whether a command names a file or folder that the change adds, and the base lacks."""
+        words = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", command)}
+        files = runner.template.repo.entries(runner.template.tree)
+        base_files = runner.template.repo.entries(self._session.snapshot.base_commit or "")
+        return any(_has_path(files, word) and not _has_path(base_files, word) for word in words)
 
     def _record(self, finding_id: str | None, run: Run) -> None:
         with self._context.updating() as (db, turn):
-            session = sessions.apply(db, self._session.session_id, RecordRun(finding_id, run, run.round))
+            event = RecordRun(finding_id, run, run.round)
+            session = sessions.apply(db, self._session.session_id, event)
             if isinstance(turn.job, ProveJob):
-                turn.job.ran += [finding_id] if finding_id else []
-                turn.job.ran_the_tests |= finding_id is None
+                if finding_id:
+                    turn.job.ran.append(finding_id)
+                else:
+                    turn.job.ran_the_tests = True
         self._context.step("note", proof_wording.latest_result(session, finding_id))
 
 
-def _holds(files: Iterable[str], path: str) -> bool:
+def _has_path(files: Iterable[str], path: str) -> bool:
     return any(file == path or file.startswith(f"{path}/") for file in files)
 
 
-def _reason(error: Exception) -> str:
+def _explain(error: Exception) -> str:
+    """Say why a claim could not be run."""
     if isinstance(error, Refusal):
         return storable(error.message)
     if isinstance(error, OSError):
-        return f"Its copy could not be made: {error.strerror}. Check its files' names, and the free disk space."
+        advice = "Check its files' names, and the free disk space."
+        return f"Its copy could not be made: {error.strerror}. {advice}"
     return f"Running it hit a bug of ours ({error!a}). Please report this."

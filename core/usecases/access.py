@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .. import settings, sources
+from .. import settings, sources, toolchains
 from ..base import paths
 from ..base.access import Access, all_except, holds_the_home_folder
 from ..base.text import one_line, short_series
@@ -16,10 +16,9 @@ from ..git.location import locate, work_tree_roots
 from ..git.repository import display, open_repository
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions
-from ..sandboxes import dependencies
-from ..sandboxes.venvs import is_venv
 from ..secret_rules.files import VENV_SECRET_FILES
 from ..store.database import Store
+from ..toolchains.python import is_venv
 
 _MOST_HIDDEN_BYTES = 60_000  # they go in one argument, which Linux limits to 128 KiB
 
@@ -66,8 +65,6 @@ async def prepare_reviewer(write: Callable[[], Checkout], root: Path, denied: De
 
 def prepare_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspace: Path) -> Access:
     """Hide the work tree's private files by path, and give git a folder of ours in place of the user's `.git`."""
-    from ..sandboxes import toolchains
-
     named = agent_read_folders(settings.load().agent_read)
     folders = list(_dependencies(root, denied).values())
     git_dir: Path | None = None
@@ -79,7 +76,7 @@ def prepare_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspa
             checkout.write_stand_in_git_dir(repo, git_dir)
         private = worktree.private_paths(repo, exclude)
     venvs = [folder for folder in folders if is_venv(folder)]
-    tools = toolchains.find(work_tree_roots(root), venvs, named=()).readable
+    tools = toolchains.find_tools(work_tree_roots(root), folders).readable
     kept = [*folders, *named, workspace.parent]
     hidden = [part for path in private if not _is_inside(path, kept, root) for part in all_except(path, kept)]
     hidden += _secrets_in_venvs(venvs)
@@ -116,7 +113,7 @@ def _dependencies(root: Path, denied: DenyRules) -> dict[Path, Path]:
     if location.git_dir is None:
         return {}
     with open_repository(location) as repo:
-        names = dependencies.find(repo)
+        names = toolchains.find_dependencies(repo)
     for name in names:
         real = (root / name).resolve()
         is_denied = exclusions.denied_paths(denied, [str(name), f"{name}/any"])

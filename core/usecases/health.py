@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import settings
+from .. import sandboxes, settings
 from ..agents.adapter import Check
 from ..agents.adapters import ADAPTERS
 from ..base import paths
@@ -14,7 +14,7 @@ from ..base.reviewers import Reviewer
 from ..errors import Refusal
 from ..git.location import OLDEST_GIT, ask_git, locate
 from ..model.session import AgentChoice
-from ..sandboxes import preflight
+from ..sandboxes.sandbox import Workspace
 from ..store.database import Store
 from . import access
 
@@ -63,7 +63,8 @@ def _proof(folder: Path, chosen: settings.Settings) -> list[Check]:
     """Only a warning, unless the settings ask for proof, since a review needs none."""
     try:
         with paths.scratch() as place:
-            asyncio.run(preflight.proven_sandbox(place, _work_trees(folder), chosen.prove_read))
+            workspace = Workspace(place, _work_trees(folder), dependencies=(), turn_id="")
+            asyncio.run(sandboxes.probe(sandboxes.choose(), workspace, chosen.prove_read))
     except Refusal as refusal:
         return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
     state = "It is on" if chosen.prove else "Ask for it with `negotiator review --prove`"

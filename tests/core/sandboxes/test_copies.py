@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core.sandboxes import venvs
+from review_negotiator.core import toolchains
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.proving import PYTHON, SCRIPT, proofs, provable, prove, with_python
@@ -63,9 +63,10 @@ def test_a_linked_work_tree_that_shares_the_main_ones_venv_tests_its_own_code(wo
 def test_an_installed_copy_of_the_projects_code_is_refused(tmp_path, name, source, advice):
     (tmp_path / "pyproject.toml").write_text('[project]\nname = "My-Shop"\n')
     (record := tmp_path / f".venv/lib/python3.11/site-packages/{name}-1.0.dist-info").mkdir(parents=True)
+    (tmp_path / ".venv" / "pyvenv.cfg").touch()
     if source:
         (record / "direct_url.json").write_text(json.dumps({"url": (tmp_path / source).as_uri(), "dir_info": {}}))
-    assert advice in refusal(venvs.require_no_installed_copy, tmp_path / ".venv", [tmp_path]).message
+    assert advice in refusal(toolchains.check_dependencies, [tmp_path], [tmp_path / ".venv"]).message
 
 
 def test_a_node_workspace_fails_and_then_passes(world):

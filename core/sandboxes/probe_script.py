@@ -1,0 +1,27 @@
+"""The script that the probe runs inside a sandbox. It tries what must fail, and prints what worked.
+
+It is passed to `python -c` as text, so it can import only the standard library.
+"""
+
+import json
+import os
+import socket
+import sys
+from contextlib import suppress
+
+
+def find_leaks(port: int, unreadable: list[str], unwritable: str) -> list[str]:
+    leaks = []
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=2):
+        leaks.append("reach the network")
+    for path in unreadable:
+        with suppress(OSError):
+            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+            leaks.append(f"read {path}")
+    with suppress(OSError):  # only the caller can tell whether this write got out
+        os.close(os.open(unwritable, os.O_WRONLY | os.O_CREAT))
+    return leaks
+
+
+if __name__ == "__main__":
+    print(json.dumps(find_leaks(**json.loads(sys.argv[1]))))
