@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 
 def review_command(*flags: str, exclude: Sequence[str] = (), paths: Sequence[str] = ()) -> str:
-    """
+    """Return a `negotiator review` command line.
+
     >>> review_command("--base", "main", exclude=["*.lock"], paths=["-notes.md"])
     "negotiator review --base main '--exclude=*.lock' -- -notes.md"
     """

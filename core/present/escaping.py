@@ -1,4 +1,8 @@
-"""Anyone's words as GitHub Markdown that shows them as written, stays in its cell or fold, and mentions nobody."""
+"""Escape untrusted text for GitHub Markdown.
+
+The result reads as it was written, can't break out of its table cell or `<details>` block, and
+mentions nobody. Only text written by a person (`by_person`) may link to an issue or a web page.
+"""
 
 import re
 from collections.abc import Iterator
@@ -18,12 +22,13 @@ _ISSUE = re.compile(r"(?<!&)#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 _URL = re.compile(r"((?:https?://|www\.)[^\s<>`]*[\w/=]|https?://)")
 _EMOJI = re.compile(r":[a-z+-][\w+-]*:")  # as in `std::thread::spawn`
 _PLAIN_URL = re.compile(r"https?://[\w:/.?=&%#+-]+[,;)]*(?: |$)")
-_RUN_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")  # it would not show these as code
+# GitHub renders a fence in one of these languages, and does not show it as code.
+_RENDERED_BY_GITHUB = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")
 _DEEPEST_LIST = 8  # parsers drop what is nested much deeper
 
 
 def inline(text: str, by_person: bool = False) -> str:
-    """On one line. Only a person's own words link to an issue or a page."""
+    """Escape text, and put it on one line."""
     parts = []
     pieces = _pieces(inert(text).replace("\n", " ").strip(), by_person)
     for is_code, run in groupby((piece for piece in pieces if piece.text), lambda piece: piece.code):
@@ -35,7 +40,7 @@ def inline(text: str, by_person: bool = False) -> str:
 
 
 def _pieces(text: str, by_person: bool) -> Iterator[prose.Fragment]:
-    """Code as it is, and the rest escaped."""
+    """Split a line into code, which needs no escaping, and escaped text."""
     for piece in prose.parse_inline(text):
         if piece.code and piece.mark:
             continue
@@ -47,17 +52,14 @@ def _pieces(text: str, by_person: bool) -> Iterator[prose.Fragment]:
             is_url = number % 2 == 1
             if is_url and by_person and _PLAIN_URL.match(part + parts[number + 1]):
                 yield prose.Fragment(part)
-            elif is_url:  # GitHub would link it, and take our backslashes for a part of it
+            elif is_url:  # GitHub would link the URL, and read our backslashes as part of it
                 yield prose.Fragment(part, code=True)
             elif by_person or not _EMOJI.search(part):
                 yield prose.Fragment(_escaped(part, by_person))
             else:
                 for word in re.findall(r"\s+|\S+", part):
-                    yield (
-                        prose.Fragment(word, code=True)
-                        if _EMOJI.search(word)
-                        else prose.Fragment(_escaped(word, False))
-                    )
+                    is_emoji = bool(_EMOJI.search(word))
+                    yield prose.Fragment(word if is_emoji else _escaped(word, False), code=is_emoji)
 
 
 def _escaped(text: str, by_person: bool) -> str:
@@ -82,8 +84,8 @@ def table_head(cells: list[str], by_person: bool = False) -> str:
 
 
 def quoted(text: str, by_person: bool = False) -> str:
-    """In a block quote, whose end also ends whatever is inside it."""
-    lines: list[str] = []  # a code block is one of them
+    """Escape text into a block quote. The end of the quote closes any list or fence left open in it."""
+    lines: list[str] = []  # a whole code block counts as one line
     for are_lines, run in groupby(prose.parse_blocks(text), lambda block: isinstance(block, prose.TextLine)):
         blocks = list(run)
         if are_lines:
@@ -94,7 +96,7 @@ def quoted(text: str, by_person: bool = False) -> str:
             elif isinstance(block, prose.TableBlock):
                 head, *rows = block.rows
                 lines += ["", table_head(head, by_person), *(table_row(row, by_person) for row in rows), ""]
-    without_double_blanks = [line for before, line in pairwise(["", *lines]) if before or line]
+    without_double_blanks = [line for previous, line in pairwise(["", *lines]) if previous or line]
     return _in_a_quote("\n".join(without_double_blanks).rstrip("\n"))
 
 
@@ -107,19 +109,23 @@ def _in_a_quote(markdown: str) -> str:
 
 
 def _code(block: prose.CodeBlock, by_person: bool) -> list[str]:
-    """Never inside a list, where one space too many would turn code into live Markdown."""
-    is_language = block.language and block.language.lower() not in _RUN_BY_GITHUB
-    fence = fenced("\n".join(block.lines), block.info if is_language else "text")
-    return [fence] if is_language or not block.info else [inline(block.info, by_person), fence]
+    """Fence a code block without any indent. In a list, one space too many would make it live Markdown."""
+    code = "\n".join(block.lines)
+    if block.language and block.language.lower() not in _RENDERED_BY_GITHUB:
+        return [fenced(code, block.info)]
+    if block.info:
+        return [inline(block.info, by_person), fenced(code)]
+    return [fenced(code)]
 
 
-class _Item(NamedTuple):
+class _ListItem(NamedTuple):
     indent: int  # as written
     marker: str  # as exported
 
 
 def _lines(lines: list[prose.TextLine], by_person: bool) -> Iterator[str]:
-    items: list[_Item] = []  # those that the line is inside, the outermost first
+    """Escape lines of prose, and rebuild their lists so that GitHub nests them as they were written."""
+    items: list[_ListItem] = []  # the list items that enclose the current line, outermost first
     for line in lines:
         if line == prose.BLANK:
             yield ""
@@ -129,28 +135,33 @@ def _lines(lines: list[prose.TextLine], by_person: bool) -> Iterator[str]:
         margin = " " * sum(len(item.marker) for item in items)
         if line.is_item:
             marker = _marker(line.marker.strip(), ended[0].marker if ended else None)
-            if not ended and marker not in ("- ", "1. "):  # no other list can start in a paragraph
+            if not ended and marker not in ("- ", "1. "):  # only these markers can interrupt a paragraph
                 yield ""
-            items.append(_Item(line.indent, marker))
+            items.append(_ListItem(line.indent, marker))
             yield margin + marker + inline(line.text, by_person)
             continue
         if ended or line.is_heading:
             yield ""
-        if line.is_heading:  # not a heading of ours, which could pass for the verdict
+        if line.is_heading:  # a real heading could be mistaken for our verdict, so make it bold
             may_be_a_comment = line.marker.strip() == "#"
-            yield f"<b>{inline(line.marker + line.text if may_be_a_comment else line.text, by_person)}</b>"
+            text = line.marker + line.text if may_be_a_comment else line.text
+            yield f"<b>{inline(text, by_person)}</b>"
             yield ""
         else:
             indent = line.indent - (items[-1].indent + len(items[-1].marker) if items else 0)
             yield margin + "&nbsp;" * indent + inline(line.marker + line.text, by_person)
 
 
-def _marker(written: str, before: str | None) -> str:
-    """GitHub renumbers a list, so a number out of sequence starts a new one, by its other punctuation."""
+def _marker(written: str, previous: str | None) -> str:
+    """Return the marker for a list item, given the marker of the item before it.
+
+    GitHub renumbers lists. To keep a number that is out of sequence, start a new list by switching
+    between `1.` and `1)`.
+    """
     if not written[0].isdigit():
         return "- "
     number = int(written[:-1])
-    if before is None or before == "- ":
+    if previous is None or previous == "- ":
         return f"{number}. "
-    follows, has_dot = number == int(before[:-2]) + 1, before.endswith(". ")
+    follows, has_dot = number == int(previous[:-2]) + 1, previous.endswith(". ")
     return f"{number}. " if follows == has_dot else f"{number}) "

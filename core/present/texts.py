@@ -1,4 +1,4 @@
-"""Every text in a record, before escaping has altered it."""
+"""Find and rewrite every string in a record, to mask or shorten text before it is escaped."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -21,12 +21,12 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def rewrite_record(record: _Record, rewrite: Callable[[str], str]) -> _Record:
-    """A copy. `rewrite` must leave alone the short words that name a state or a severity."""
+    """Return a copy with each string rewritten. `rewrite` must not alter a state or a severity."""
     return record.model_validate(rewrite_texts(record.model_dump(), rewrite))
 
 
 def rewrite_texts(value: Any, rewrite: Callable[[str], str]) -> Any:
-    """Return a copy of plain data, such as JSON, in which each text is rewritten. Keys are kept."""
+    """Return a copy of plain data, such as JSON, in which each string is rewritten. Keys are kept."""
     if isinstance(value, dict):
         return {key: rewrite_texts(item, rewrite) for key, item in value.items()}
     if isinstance(value, list | tuple):

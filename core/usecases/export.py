@@ -1,4 +1,4 @@
-"""A session's record, in a format that is chosen by name."""
+"""Export a session as Markdown, JSON or SARIF."""
 
 import json
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ..errors import Refusal
 from ..gate import staleness
 from ..model.finding import Finding
 from ..model.session import Session
-from ..present import markdown, public_json
+from ..present import markdown, public_json, sarif
 from ..present.standing import Standing
 from ..present.texts import rewrite_record, rewrite_texts, texts_in
 from ..secret_rules.matching import MASK
@@ -20,7 +20,7 @@ from ..views import View
 from . import known_secrets, queries
 
 _FORMATS = ("markdown", "json", "sarif")
-_COMMENT_CHARS = limits.ISSUE_CHARS - len("\n")  # a line end follows it
+_COMMENT_CHARS = limits.ISSUE_CHARS - len("\n")  # leaves room for the final newline
 
 
 def export(
@@ -34,37 +34,48 @@ def export(
 ) -> str:
     """Return the record as markdown, json or sarif, with every known secret masked.
 
-    With `fit`, Markdown is no longer than a GitHub comment may be. `masked` is off only to show it on this machine.
+    `fit` shortens Markdown to the size of a GitHub comment. Turn `masked` off only for output that
+    stays on this machine.
     """
     if format not in _FORMATS:
         raise Refusal("bad_input", f"There is no export format {format!r}. Use one of: {', '.join(_FORMATS)}.")
     if fit and format != "markdown":
         raise Refusal("bad_input", "Only Markdown can be fitted to a comment. Leave out --fit, or --format.")
-    now = standing(store, view)
-    record = public_json.compared(view.as_json(), now.changed, now.file_caveats)
-    # Masking comes before rendering, whose escaping and clipping would disguise a secret.
-    mask = _masker(view.session, record if format == "json" else [now.session, now.changed], warn) if masked else str
-    for caveat in now.caveats:
+    current = standing(store, view)
+    record = public_json.compared(view.as_json(), current.changed, current.file_caveats)
+    # Mask before rendering, because escaping and clipping would disguise a secret.
+    content = record if format == "json" else [current.session, current.changed]
+    mask = _masker(view.session, content, warn) if masked else str
+    for caveat in current.caveats:
         warn(mask(caveat))
     if format == "json":
         return json.dumps(rewrite_texts(record, mask), indent=2)
-    now = replace(now, session=rewrite_record(now.session, mask), changed=[mask(path) for path in now.changed])
+    current = replace(
+        current, session=rewrite_record(current.session, mask), changed=[mask(path) for path in current.changed]
+    )
     if format == "sarif":
-        from ..present import sarif  # it reads the package's metadata, which is slow to import
+        files = queries.files(store, view.id, view.session.round, "whole")
+        return json.dumps(sarif.log(current, files), indent=2)
+    return _markdown(current, fit, warn)
 
-        return json.dumps(sarif.log(now, queries.files(store, view.id, view.session.round, "whole")), indent=2)
-    text, note = markdown.fitted_review(now, _COMMENT_CHARS) if fit else (markdown.full_review(now), None)
-    if note:
-        warn(note)
+
+def _markdown(current: Standing, fit: bool, warn: Callable[[str], None]) -> str:
+    if fit:
+        text, note = markdown.fitted_review(current, _COMMENT_CHARS)
+        if note:
+            warn(note)
+    else:
+        text = markdown.full_review(current)
     if len(text) > _COMMENT_CHARS:
         warn(
             f"This has {len(text) + 1:,} characters, and GitHub takes {limits.ISSUE_CHARS:,} in a comment. "
-            f"`negotiator export {view.id} --fit` leaves out what matters least."
+            f"`negotiator export {current.session.session_id} --fit` leaves out what matters least."
         )
     return text
 
 
 def _masker(session: Session, content: object, warn: Callable[[str], None]) -> Callable[[str], str]:
+    """Return a function that masks the known secrets in `content`, and warn if there are any."""
     leaks = known_secrets.gather_for_session(session).find(texts_in(content))
     if leaks.origins:
         warn(f"Masked {short_series(leaks.origins)}. Each place now says {MASK}.")
@@ -72,12 +83,15 @@ def _masker(session: Session, content: object, warn: Callable[[str], None]) -> C
 
 
 def standing(store: Store, view: View) -> Standing:
-    """Whether the record is a verdict on the work as it is now. What was accepted is compared with the files."""
+    """Work out whether the session's verdict still applies, by comparing accepted work with the files."""
     session, turn = view.session, view.running or view.failed_turn
-    unfinished = turn if turn and not turn.handed else None  # that one writes only to the draft
+    # A turn that was handed findings writes only to the draft, so it doesn't affect the verdict.
+    unfinished = turn if turn and not turn.handed else None
+    if not session.accepted:
+        return Standing(session, unfinished)
     try:
-        changed = sources.of(store, session).changed_files() if session.accepted else ()
-        overtaken = staleness.overtaken(store, session) if session.accepted and not changed else None
+        changed = sources.of(store, session).changed_files()
+        overtaken = None if changed else staleness.overtaken(store, session)
         return Standing(session, unfinished, changed, overtaken=overtaken)
     except Refusal as refusal:
         return Standing(session, unfinished, unchecked=refusal.code)

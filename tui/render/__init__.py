@@ -1,1 +1,1 @@
-"""From data to styled lines, with Rich alone: no Textual, and no store."""
+"""Functions that turn data into styled lines. They use Rich, but never Textual or the store."""

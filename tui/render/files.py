@@ -1,4 +1,4 @@
-"""A changed file: its name, and what happened to it."""
+"""Draw changed files, as headings in the diff and as rows in the file tree, and label the diff."""
 
 from collections.abc import Callable
 
@@ -22,12 +22,13 @@ def name(file: FileChange) -> str:
 
 
 def facts(file: FileChange, theme: RenderTheme) -> Text:
-    """What happened to it, in words, and to how many lines."""
+    """Describe how a file changed, and count its added and removed lines."""
     old_kind, new_kind = _MODES.get(file.old_mode), _MODES.get(file.new_mode)
+    kind = new_kind or old_kind
     notes = [] if file.status == "modified" else [file.status]
     if old_kind and new_kind and old_kind != new_kind:
         notes.append(f"{old_kind} → {new_kind}")
-    elif (kind := new_kind or old_kind) and kind != "file":
+    elif kind and kind != "file":
         notes.append(kind)
     if file.additions is None:
         return inline((", ".join([*notes, "binary"]), theme.muted))
@@ -43,7 +44,7 @@ def heading(title: Text, detail: Text, width: int, theme: RenderTheme) -> list[L
 
 
 def file_row(indent: str, file: FileChange, viewed: bool, open_findings: int, width: int, theme: RenderTheme) -> Line:
-    """Its name comes before what happened to it."""
+    """Draw a file's row in the tree. If room is short, the description is dropped before the name is cut."""
     lead = Text.assemble(indent, ("✓ ", theme.good) if viewed else "  ")
     canonical_name, tally = one_line(file.path.rpartition("/")[2]), _tally(open_findings, theme)
     detail = tally + facts(file, theme)
@@ -62,7 +63,7 @@ def folder_row(
     width: int,
     theme: RenderTheme,
 ) -> Line:
-    """A folded one sums up the files that it hides, with their open findings."""
+    """Draw a folder's row in the tree. A folded folder sums up its `hidden` files and their findings."""
     lead, detail = f"{indent}{'▸' if hidden else '▾'} ", Text()
     if hidden:
         summary = inline(("✓ " if viewed else "", theme.good), (count(len(hidden), "file"), theme.muted))
@@ -72,15 +73,16 @@ def folder_row(
 
 
 def skipped_row(lead: str, path: str, reason: str, open_findings: int, width: int, theme: RenderTheme) -> Line:
-    """The reason gives way to the name."""
+    """Draw a skipped file's row in the tree. If room is short, the reason is cut before the name."""
     detail = _tally(open_findings, theme) + inline((f"skipped: {reason}", theme.warning))
-    path = lead + lines.path_end(path, max(width // 2, width - detail.cell_len - 1) - len(lead))
+    path = lead + lines.path_end(one_line(path), max(width // 2, width - detail.cell_len - 1) - len(lead))
     detail.truncate(max(1, width - cell_len(path) - 1), overflow="ellipsis")
     return lines.justified_line(Text(path), detail, width)
 
 
 def _counts(changed: list[FileChange], theme: RenderTheme) -> Text:
-    added, removed = sum(file.additions or 0 for file in changed), sum(file.deletions or 0 for file in changed)
+    added = sum(file.additions or 0 for file in changed)
+    removed = sum(file.deletions or 0 for file in changed)
     return inline((f" +{added:,}", theme.good), (f" −{removed:,}", theme.bad))
 
 
@@ -88,23 +90,20 @@ def _tally(open_findings: int, theme: RenderTheme) -> Text:
     return inline((f"● {open_findings}  ", theme.warning)) if open_findings else Text()
 
 
-# What the diff says of the way in which it is shown, so that nothing is left out in silence.
-
-
 def view_labels(session: Session, layout: Layout) -> list[str]:
-    """For the pane's title."""
-    options, names = layout.options, []
+    """List how the diff is being shown, for the pane's title, so that nothing is hidden silently."""
+    options, labels = layout.options, []
     if options.my_edits:
-        names.append(f"my {_edits(session)} since round {layout.round}, not sent")
+        labels.append(f"my {_edits(session)} since round {layout.round}, not sent")
     elif session.round > 1:
-        names.append(f"since round {layout.round - 1}" if layout.span == "since" else "whole")
+        labels.append(f"since round {layout.round - 1}" if layout.span == "since" else "whole")
     if layout.round != session.round:
-        names.append(f"as of round {layout.round}")
+        labels.append(f"as of round {layout.round}")
     if options.ignore_whitespace:
-        names.append("whitespace ignored")
+        labels.append("whitespace ignored")
     if options.file_filter:
-        names.append(f"only {clip(options.file_filter, 24)}")
-    return names
+        labels.append(f"only {clip(options.file_filter, 24)}")
+    return labels
 
 
 def _edits(session: Session) -> str:
@@ -120,20 +119,22 @@ def empty_diff_message(session: Session, layout: Layout, key: Callable[[actions.
 
 
 def outside_diff_heading(session: Session, layout: Layout) -> str:
-    """The heading of the findings that are in no file of the diff."""
+    """Return the heading for the findings that belong to no file of the diff."""
     if not layout.options.my_edits:
         return "Findings outside this diff"
-    return "Findings in files that you have not edited" if layout.files else f"No {_edits(session)} yet"
+    if layout.files:
+        return "Findings in files that you have not edited"
+    return f"No {_edits(session)} yet"
 
 
 def heading_notes(section: Section, layout: Layout, theme: RenderTheme) -> Text:
-    """For a file's heading."""
-    file, options, remarks = section.file, layout.options, Text()
+    """Return the notes for a file's heading that depend on how the diff is being shown."""
+    file, options, notes = section.file, layout.options, Text()
     assert file
     if not layout.passes_filter(section):
-        remarks += inline(("kept for its open findings  ", theme.warning))
+        notes += inline(("kept for its open findings  ", theme.warning))
     if options.ignore_whitespace and section.rows and not layout.patch_to_draw(file, 0):
-        remarks += inline(("only whitespace changed  ", theme.muted))
+        notes += inline(("only whitespace changed  ", theme.muted))
     if file.path in options.viewed:
-        remarks += inline(("✓ viewed  ", theme.good))
-    return remarks
+        notes += inline(("✓ viewed  ", theme.good))
+    return notes

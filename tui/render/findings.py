@@ -103,10 +103,10 @@ def card(
     placed: Card,
     unfolded: bool,
     drafted: Response | None,
+    edited: bool,
+    is_running: bool,
     width: int,
     theme: RenderTheme,
-    edited: bool = False,
-    is_running: bool = False,
 ) -> list[Line]:
     finding, place = placed.finding, placed.place
     inner = width - _FRAME
@@ -156,7 +156,7 @@ def height_of_last_exchange(session: Session, finding: Finding, width: int, them
 
 
 def list_row(
-    session: Session, finding: Finding, drafted: Response | None, width: int, theme: RenderTheme, edited: bool = False
+    session: Session, finding: Finding, drafted: Response | None, edited: bool, width: int, theme: RenderTheme
 ) -> Line:
     standing = _standing(session, finding, drafted, theme)
     if edited:
@@ -224,12 +224,8 @@ _BESIDE_THE_TITLE = 20  # columns. The pane's border has the title too, and cuts
 
 def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
     if len(message.readings) > 1:
-        return status.summaries(session, message, render_source, width, theme)
-    return render_source(wording.position(message), width, theme)
-
-
-def render_source(text: str, width: int, theme: RenderTheme) -> list[Line]:
-    return wrapped(markdown.highlight_source(text, theme), width)
+        return status.summaries(session, message, markdown.render_source, width, theme)
+    return markdown.render_source(wording.position(message), width, theme)
 
 
 def disputed_code(

@@ -1,4 +1,4 @@
-"""Fitting text to a width."""
+"""Building blocks for drawing: make untrusted text harmless, and fit text to a width."""
 
 from collections.abc import Iterable
 from itertools import zip_longest
@@ -16,19 +16,24 @@ _CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highligh
 
 
 def inline(*parts: str | tuple[str, Style]) -> Text:
-    """Anyone's text, made harmless and put on one row."""
-    return Text.assemble(*(one_line(part) if isinstance(part, str) else (one_line(part[0]), part[1]) for part in parts))
+    """Join untrusted text into one row, with its control characters and line breaks made visible."""
+    text = Text()
+    for part in parts:
+        words, style = (part, None) if isinstance(part, str) else part
+        text.append(one_line(words), style)
+    return text
 
 
 def prose(text: str, style: Style | str = "") -> Text:
-    """Anyone's text, made harmless, with its line breaks."""
+    """Return untrusted text with its control characters made visible, and its line breaks kept."""
     return Text(inert(text).expandtabs(4), style)
 
 
 def as_line(text: Text) -> Line:
     if text.spans:
         return list(text.render(_CONSOLE))
-    return [Segment(text.plain, _CONSOLE.get_style(text.style))]  # `render` drops the style of a text without spans
+    # `Text.render` would drop the style of a text that has no spans.
+    return [Segment(text.plain, _CONSOLE.get_style(text.style))]
 
 
 def wrapped(text: Text, width: int) -> list[Line]:
@@ -38,7 +43,7 @@ def wrapped(text: Text, width: int) -> list[Line]:
 
 
 def justified(left: Text, right: Text, width: int) -> Text:
-    """With `right` at the end of the row. If both don't fit, `left` is cut."""
+    """Put two texts at opposite ends of a row. If they don't both fit, `left` is cut."""
     left = left.copy()
     left.truncate(max(1, width - right.cell_len - 1), overflow="ellipsis", pad=True)
     return Text.assemble(left, " ", right)
@@ -49,11 +54,12 @@ def justified_line(left: Text, right: Text, width: int) -> Line:
 
 
 def dotted(parts: Iterable[Text], style: Style) -> Text:
+    """Join texts with a dot between them."""
     return Text.assemble((" · ", style)).join(parts)
 
 
 def path_end(path: str, width: int) -> str:
-    """A path that is too long loses its start, since its end says more."""
+    """Shorten a path to the width by dropping its start, which says less than its end."""
     if cell_len(path) <= width:
         return path
     end = path[-max(1, width - 1) :]
@@ -67,13 +73,13 @@ def indented(lines: Iterable[Line], prefix: str, style: Style | None = None) -> 
 
 
 def hanging(text: Text, width: int, prefix: str, style: Style) -> list[Line]:
-    """Wrapped, with `prefix` before the first row and spaces before the others."""
+    """Wrap text with a hanging indent: `prefix` before the first row, and spaces before the others."""
     first, *rest = wrapped(text, width - len(prefix))
     return indented([first], prefix, style) + indented(rest, " " * len(prefix))
 
 
 def filled(line: Line, width: int, style: Style) -> Line:
-    """Cut or padded to the width, with `style` beneath its own."""
+    """Cut or pad a line to the width, and apply `style` underneath the line's own styles."""
     return list(Segment.apply_style(Segment.adjust_line_length(line, width), style))
 
 

@@ -1,4 +1,4 @@
-"""Lists, tables, code and emphasis, drawn so that no word is hidden or becomes a live link, at any width."""
+"""Draw the Markdown that people and models write, without hiding a word or making a live link."""
 
 from functools import lru_cache
 from itertools import zip_longest
@@ -10,18 +10,42 @@ from rich.text import Text
 
 from ...core.present import prose
 from . import lines
-from .lines import Line, inline, wrapped
+from .lines import Line, wrapped
 from .theme import RenderTheme
 
 _ITALIC = Style(italic=True)
 _CODE_INDENT = 2
 _BORDER = " │ "
-_NARROWEST_COLUMN = 12  # of those that wrap
+_NARROWEST_COLUMN = 12  # a table's column is never wrapped to less than this
+_FIRST_PAINT_CHARS = 2000
+
+
+def render(text: str, width: int, theme: RenderTheme, marks: bool = False) -> list[Line]:
+    """Draw Markdown. With `marks`, the backticks and asterisks within a line stay visible."""
+    return list(_render(text, width, theme, None, marks))
+
+
+def render_labelled(
+    label: str, style: Style, text: str, width: int, theme: RenderTheme, marks: bool = True
+) -> list[Line]:
+    """Draw Markdown after a label, which shares the first line unless that is a list, code or a table."""
+    return list(_render(text, width, theme, (f"{label}: " if text else label, style), marks))
+
+
+def render_source(text: str, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw Markdown with every character in place, and only highlight its code and emphasis."""
+    shown = lines.prose(text)
+    shown.highlight_regex(r"\*\*[^*\n]+\*\*|(?m:^F\d+ (fixed|pushback)\b)", theme.bold)
+    shown.highlight_regex(r"`[^`\n]+`", theme.warning)
+    shown.highlight_regex(r"\*\*|`", theme.faint)
+    return wrapped(shown, width)
 
 
 @lru_cache(maxsize=100)
 def _render(text: str, width: int, theme: RenderTheme, label: tuple[str, Style] | None, marks: bool) -> list[Line]:
-    """`label` leads the first line if that is prose. `marks` keeps the backticks and asterisks inside a line."""
+    if not theme.detailed:
+        plain = lines.prose(text[:_FIRST_PAINT_CHARS])
+        return wrapped(Text.assemble(lines.inline(label), plain) if label else plain, width)
     blocks, rows = prose.parse_blocks(text), []
     if label:
         heading, first = lines.inline(label), blocks[0] if blocks else None
@@ -51,7 +75,7 @@ def _styled(line: str, theme: RenderTheme, marks: bool) -> Text:
 
 
 def _margin(indent: int, width: int) -> str:
-    """Deep indentation gives way, to leave room for the words."""
+    """Return the spaces for an indent, limited so that there is still room for the text."""
     return " " * min(indent, width // 3)
 
 
@@ -66,10 +90,12 @@ def _line(line: prose.TextLine, width: int, theme: RenderTheme, marks: bool) -> 
 
 
 def _code(block: prose.CodeBlock, width: int, theme: RenderTheme) -> list[Line]:
-    """A row that goes on from the one above is marked, since a line break in code has a meaning."""
+    """Draw a code block. Wrapped rows are marked, because a line break in code has a meaning."""
     margin = _margin(block.indent, width)
     room = width - len(margin) - _CODE_INDENT
-    rows = [] if block.language or not block.info else wrapped(lines.prose(block.info, theme.muted), width)
+    rows = []
+    if block.info and not block.language:
+        rows += wrapped(lines.prose(block.info, theme.muted), width)
     for line in block.lines:
         first, *others = wrapped(lines.prose(line, theme.warning), room)
         rows += lines.indented([first], margin + " " * _CODE_INDENT)
@@ -94,19 +120,19 @@ def _table(cells: list[list[Text]], width: int, theme: RenderTheme) -> list[Line
 
 
 def _column_widths(cells: list[list[Text]], room: int) -> list[int] | None:
-    """None if the columns could not hold their longest words."""
-    whole, widths = [], []
+    """Share the room among the columns, or return None if their longest words don't fit."""
+    unwrapped, widths = [], []
     for column in zip(*cells, strict=True):
-        whole.append(max(1, *(cell.cell_len for cell in column)))
+        unwrapped.append(max(1, *(cell.cell_len for cell in column)))
         words = [cell_len(word) for cell in column for word in cell.plain.split(" ")]
-        widths.append(min(whole[-1], max(_NARROWEST_COLUMN, *words)))
+        widths.append(min(unwrapped[-1], max(_NARROWEST_COLUMN, *words)))
     spare = room - sum(widths)
     if spare < 0:
         return None
-    # Those that lack least come first, so that what they don't need goes to the others.
-    by_need = sorted(range(len(widths)), key=lambda column: whole[column] - widths[column])
+    # Widen the columns that need least first, so that their unused share goes to the others.
+    by_need = sorted(range(len(widths)), key=lambda column: unwrapped[column] - widths[column])
     for served, number in enumerate(by_need):
-        share = min(whole[number] - widths[number], spare // (len(widths) - served))
+        share = min(unwrapped[number] - widths[number], spare // (len(widths) - served))
         widths[number] += share
         spare -= share
     return widths
@@ -124,7 +150,7 @@ def _table_row(cells: list[Text], widths: list[int], theme: RenderTheme) -> list
 
 
 def _records(head: list[Text], body: list[list[Text]], width: int, theme: RenderTheme) -> list[Line]:
-    """A table that is too wide: each cell on a line of its own, after its column's title."""
+    """Draw a table that is too wide as records: a line for each cell, after its column's title."""
     if not body:
         return [row for title in head for row in wrapped(title, width)]
     rule = [Segment("─" * width, theme.faint)]
@@ -134,39 +160,6 @@ def _records(head: list[Text], body: list[list[Text]], width: int, theme: Render
             rows += wrapped(Text.assemble(title, ": ", cell) if title else cell, width)
         rows.append(rule)
     return rows
-
-
-# What people and models wrote.
-
-
-_FIRST_PAINT_CHARS = 2000
-
-
-def render(text: str, width: int, theme: RenderTheme, marks: bool = False) -> list[Line]:
-    """As Markdown. With `marks`, the backticks and asterisks inside a line stay."""
-    if not theme.detailed:
-        return wrapped(lines.prose(text[:_FIRST_PAINT_CHARS]), width)
-
-    return list(_render(text, width, theme, None, marks))
-
-
-def highlight_source(text: str, theme: RenderTheme) -> Text:
-    """With every character in place, Markdown's marks too."""
-    shown = lines.prose(text)
-    shown.highlight_regex(r"\*\*[^*\n]+\*\*|(?m:^F\d+ (fixed|pushback)\b)", theme.bold)
-    shown.highlight_regex(r"`[^`\n]+`", theme.warning)
-    shown.highlight_regex(r"\*\*|`", theme.faint)
-    return shown
-
-
-def render_labelled(
-    label: str, style: Style, note: str, width: int, theme: RenderTheme, marks: bool = True
-) -> list[Line]:
-    heading = (f"{label}: " if note else label, style)
-    if not theme.detailed:
-        return wrapped(Text.assemble(inline(heading), lines.prose(note[:_FIRST_PAINT_CHARS])), width)
-
-    return list(_render(note, width, theme, heading, marks))
 
 
 def ruling(sentence: str, width: int, theme: RenderTheme) -> list[Line]:

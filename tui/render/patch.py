@@ -1,10 +1,9 @@
-"""One file's patch, drawn a row at a time. Nothing is lexed or compared before it is looked at."""
+"""Draw one file's patch a row at a time. A row is lexed and compared only when it is first drawn."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.text import Text
@@ -14,45 +13,68 @@ from ...core.diff import highlights
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
 from ...core.diff.patch_views import Pair
 from ...core.quotes.evidence import Side
-from . import lines
+from . import lines, syntax
 from .lines import Line
 from .theme import RenderTheme
 
-if TYPE_CHECKING:
-    from .syntax import Spans
-
-_ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in parts, so that a jump into it stays quick
-_ROWS_COMPARED_TOGETHER = 300  # likewise for whitespace, with as many rows again before and after
+_ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in chunks, so that a jump into it stays quick
+_ROWS_COMPARED_TOGETHER = 300  # the chunk size for finding changes of whitespace
 _LONGEST_LINE = 20_000
 
 
 class PatchRenderer:
+    """A file's patch, with caches of the rows that have been drawn and lexed.
+
+    `as_document` draws a whole plan: one line number per row, and nothing marked as added.
+    """
+
     def __init__(self, path: str, patch: FilePatch, as_document: bool, edit_key: str) -> None:
         self._path, self._patch, self._edit_key = path, patch, edit_key
-        self._as_document = as_document  # a whole plan: one number a line, and nothing marked as added
+        self._as_document = as_document
         self._digits = max(2, len(str(patch.end)))
-        self._lexed: dict[int, tuple[list[Spans], Iterator[Spans]]] = {}  # by a part's first row: done, and to come
-        self._changed_words: dict[int, dict[int, highlights.Ranges]] = {}  # by a replacement's first row, then by row
+        # For each chunk's first row: the spans of the rows lexed so far, and the paused lexer.
+        self._lexed: dict[int, tuple[list[syntax.Spans], Iterator[syntax.Spans]]] = {}
+        # For the first row of each run of changed rows: the changed words in each of its rows.
+        self._changed_words: dict[int, dict[int, highlights.Ranges]] = {}
         self._marked = lru_cache(maxsize=16)(self._mark_whitespace)
         self.draw = lru_cache(maxsize=100)(self._draw)
-        self._wrapped = lru_cache(maxsize=2)(self._wrap)  # side by side, a line of context is drawn twice
-
-    def kind(self, index: int) -> RowKind:
-        return self._patch.kind(index)
+        # A side-by-side diff draws each line of context twice.
+        self._wrapped = lru_cache(maxsize=2)(self._wrap)
 
     def is_code(self, index: int) -> bool:
         return self._patch.kind(index) not in (RowKind.HUNK, RowKind.NOTE)
 
+    def draw_pair(self, pair: Pair, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
+        """Draw an old row and a new row side by side."""
+        if pair.old is not None and pair.old == pair.new and not self.is_code(pair.old):
+            return self.draw(pair.old, width, theme, search)
+        half = left_width(width)  # both columns get this width, so that context wraps alike in each
+
+        def column(row: int | None, side: Side) -> tuple[list[Line], Line]:
+            """Return the lines of one column, and a blank line to pad it with."""
+            if row is None:
+                return [], [Segment(" " * half, theme.card)]
+            blank = [Segment(" " * half, theme.changed_row.get(self._patch.kind(row)))]
+            return self.draw(row, half, theme, search, side), blank
+
+        left, blank_left = column(pair.old, "old")
+        right, blank_right = column(pair.new, "new")
+        divider, padding = Segment("│", theme.faint), Segment(" ", blank_right[0].style)
+        return [
+            [*(old or blank_left), divider, *(new or blank_right), padding] for old, new in zip_longest(left, right)
+        ]
+
     def _draw(
         self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None, side: Side | None = None
     ) -> list[Line]:
-        """With a side, it is for that column, and has only that side's number."""
+        """Draw one row. With `side`, draw it for that column, with only that side's line number."""
         row = self._patch.row(index)
         if not self.is_code(index):
             if self._as_document:
                 return [[]]
             style = theme.muted + theme.hunk if row.kind == RowKind.HUNK else theme.muted
-            return [lines.filled(lines.justified_line(lines.inline(row.text.rstrip()), Text(), width), width, style)]
+            header = lines.justified_line(lines.inline(row.text.rstrip()), Text(), width)
+            return [lines.filled(header, width, style)]
 
         kind = RowKind.CONTEXT if self._as_document else row.kind
         gutter = self._gutter(row, "new" if self._as_document else side)
@@ -72,7 +94,8 @@ class PatchRenderer:
                 code.stylize(theme.match, *match.span())
         if code.cell_len <= width:
             return [lines.as_line(code)]
-        indent = min(len(code.plain) - len(code.plain.lstrip(" ")), width // 4)  # so that the code keeps its shape
+        # Repeat the indent on wrapped rows, so that the code keeps its shape.
+        indent = min(len(code.plain) - len(code.plain.lstrip(" ")), width // 4)
         return lines.indented(lines.wrapped(code[indent:], width - indent), " " * indent)
 
     def _gutter(self, row: Row, side: Side | None) -> str:
@@ -85,7 +108,8 @@ class PatchRenderer:
     def _code(self, index: int) -> str:
         text = self._patch.text(index)
         code = text[:_LONGEST_LINE].removeprefix("\ufeff")
-        if self._patch.kind(index) == RowKind.CONTEXT:  # a changed line keeps its CR, which may be all that changed
+        # A changed line keeps its carriage return, which may be all that changed.
+        if self._patch.kind(index) == RowKind.CONTEXT:
             code = code.removesuffix("\r")
         code = inert(code).expandtabs(4)
         if len(text) > _LONGEST_LINE:
@@ -93,7 +117,7 @@ class PatchRenderer:
         return code
 
     def _shown(self, index: int) -> str:
-        """Return a row's code, with its whitespace marked if a change in that would be hard to see."""
+        """Return a row's code, with its whitespace marked if the change would otherwise be hard to see."""
         if self._patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
             return self._code(index)
         removed, added = self._sides(self._patch.run_at(index))
@@ -110,31 +134,32 @@ class PatchRenderer:
         marked = highlights.mark_whitespace(texts[: len(removed)], texts[len(removed) :])
         return {rows[place]: text for place, text in marked.items()}
 
-    def _sides(self, replacement: range) -> tuple[range, range]:
-        """Return its removed rows and its added rows."""
-        marks, start, stop = self._patch.marks, replacement.start, replacement.stop
+    def _sides(self, run: range) -> tuple[range, range]:
+        """Split a run of changed rows into the removed rows and the added rows."""
+        marks, start, stop = self._patch.marks, run.start, run.stop
         removed = range(start, marks.rfind("-", start, stop) + 1)
-        return removed, range(max(start, marks.find("+", start, stop)), marks.rfind("+", start, stop) + 1)
+        added = range(max(start, marks.find("+", start, stop)), marks.rfind("+", start, stop) + 1)
+        return removed, added
 
     def _colour(self, code: Text, index: int, theme: RenderTheme) -> None:
-        from . import syntax  # slow to import
-
+        """Add syntax colours to a row's code, and highlight the words that changed."""
         first_of_hunk = self._patch.hunk_of(index) + 1
         start = index - (index - first_of_hunk) % _ROWS_LEXED_TOGETHER
         if start not in self._lexed:
             self._lexed[start] = [], self._lex(start)
-        done, to_come = self._lexed[start]
+        done, pending = self._lexed[start]
         while len(done) <= index - start:
-            done.append(next(to_come))
+            done.append(next(pending))
         if len(code) == len(self._code(index)):  # a mark such as <U+00A0> would shift the colours
             syntax.colour(code, done[index - start], theme)
         for begin, end in self._words_changed_in(index):
             code.stylize(theme.changed_word[self._patch.kind(index)], begin, end)
 
-    def _lex(self, start: int) -> Iterator["Spans"]:
-        """Each row's colours. Each side is lexed as the text that it is, so that a string can span lines."""
-        from . import syntax
+    def _lex(self, start: int) -> Iterator[syntax.Spans]:
+        """Yield the spans of each row in the chunk that begins at `start`.
 
+        The old and the new side are lexed as two separate texts, so that a string can span lines.
+        """
         kinds: dict[int, RowKind] = {}
         for index in range(start, min(start + _ROWS_LEXED_TOGETHER, len(self._patch))):
             if self._patch.kind(index) == RowKind.HUNK:
@@ -159,41 +184,19 @@ class PatchRenderer:
         patch = self._patch
         if patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
             return []
-        replacement = patch.run_at(index)
-        if len(replacement) > highlights.LONGEST_REPLACEMENT:
+        run = patch.run_at(index)
+        if len(run) > highlights.LONGEST_REPLACEMENT:
             return []
-        if replacement.start not in self._changed_words:
-            removed, added = self._sides(replacement)
+        if run.start not in self._changed_words:
+            removed, added = self._sides(run)
             changed = highlights.changed_words(
                 [self._shown(row) for row in removed], [self._shown(row) for row in added]
             )
             rows = [*removed, *added]
-            self._changed_words[replacement.start] = {rows[place]: ranges for place, ranges in changed.items()}
-        return self._changed_words[replacement.start].get(index, [])
-
-
-# A pair of rows in two columns.
+            self._changed_words[run.start] = {rows[place]: ranges for place, ranges in changed.items()}
+        return self._changed_words[run.start].get(index, [])
 
 
 def left_width(width: int) -> int:
-    """The divider comes after it."""
+    """Return the width of the left column of a side-by-side diff, without the divider."""
     return (width - 1) // 2
-
-
-def draw_pair(
-    renderer: PatchRenderer, pair: Pair, width: int, theme: RenderTheme, search: re.Pattern[str] | None
-) -> list[Line]:
-    if pair.old is not None and pair.old == pair.new and not renderer.is_code(pair.old):
-        return renderer.draw(pair.old, width, theme, search)
-    half = left_width(width)  # for both, so that a line of context wraps alike in each
-
-    def column(row: int | None, side: Side) -> tuple[list[Line], Line]:
-        """Its lines, and a blank one."""
-        if row is None:
-            return [], [Segment(" " * half, theme.card)]
-        blank = [Segment(" " * half, theme.changed_row.get(renderer.kind(row)))]
-        return renderer.draw(row, half, theme, search, side), blank
-
-    (left, blank_left), (right, blank_right) = column(pair.old, "old"), column(pair.new, "new")
-    divider, odd_column = Segment("│", theme.faint), Segment(" ", blank_right[0].style)
-    return [[*(old or blank_left), divider, *(new or blank_right), odd_column] for old, new in zip_longest(left, right)]

@@ -1,4 +1,4 @@
-"""Syntax colours, from the theme's own few."""
+"""Syntax highlighting with Pygments, in the theme's colours."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from rich.text import Text
 
 from .theme import RenderTheme
 
-Spans = list[tuple[int, int, str]]  # from, to, and a key of `_styles`
+Spans = list[tuple[int, int, str]]  # start, end, and a key of `_styles`
 _LONGEST_LINE = 1_000  # some lexers take minutes over a minified line
 _KINDS = (
     (Token.Comment, "comment"),
@@ -33,47 +33,8 @@ _KINDS = (
 )
 
 
-@cache
-def _styles(theme: RenderTheme) -> dict[str, Style]:
-    return {
-        "comment": theme.muted + Style(italic=True),
-        "string": theme.warning,
-        "keyword": theme.secondary,
-        "constant": theme.primary,
-        "name": theme.primary + theme.bold,
-        "heading": theme.primary + theme.bold,
-        "strong": theme.bold,
-    }
-
-
-def colour(text: Text, spans: Spans, theme: RenderTheme) -> None:
-    for begin, end, kind in spans:
-        text.stylize(_styles(theme)[kind], begin, end)
-
-
-@cache
-def _kind(token: Any) -> str | None:
-    return next((kind for parent, kind in _KINDS if token in parent), None)
-
-
-@cache
-def _lexer(name: str) -> Any:
-    found = find_lexer_class_for_filename(name)
-    return found(stripnl=False) if found else None
-
-
-def _starts_inside_a_docstring(lines: list[str]) -> bool:
-    """A hunk often does. Lexed as it stands, all the code after the closing quotes would pass for a string."""
-    first = next((number for number, text in enumerate(lines) if '"""' in text), None)
-    if first is None or lines[first].count('"""') > 1 or not lines[first].rstrip().endswith('"""'):
-        return False
-    before_quotes = "".join(lines[max(0, first - 1) : first + 1]).rstrip().removesuffix('"""').rstrip()
-    opens_a_string = re.search(r"[:=(,\[]\s*[rbf]{0,2}$", before_quotes)
-    return bool(before_quotes) and not opens_a_string
-
-
 def spans(path: str, lines: list[str]) -> Iterator[Spans]:
-    """The colours of each line in turn. It lexes no further than it is read."""
+    """Yield the spans of each line, lexing only as far as the caller reads. The iterator never ends."""
     name = path.rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
     # Finding a lexer is slow, so files share one by their suffix.
@@ -92,3 +53,51 @@ def spans(path: str, lines: list[str]) -> Iterator[Spans]:
             column += len(piece)
     while True:
         yield []
+
+
+def highlight(path: str, texts: list[Text], theme: RenderTheme) -> None:
+    """Colour consecutive lines of a file, in place."""
+    for text, line_spans in zip(texts, spans(path, [text.plain for text in texts]), strict=False):
+        colour(text, line_spans, theme)
+
+
+def colour(text: Text, spans: Spans, theme: RenderTheme) -> None:
+    for begin, end, kind in spans:
+        text.stylize(_styles(theme)[kind], begin, end)
+
+
+@cache
+def _styles(theme: RenderTheme) -> dict[str, Style]:
+    return {
+        "comment": theme.muted + Style(italic=True),
+        "string": theme.warning,
+        "keyword": theme.secondary,
+        "constant": theme.primary,
+        "name": theme.primary + theme.bold,
+        "heading": theme.primary + theme.bold,
+        "strong": theme.bold,
+    }
+
+
+@cache
+def _kind(token: Any) -> str | None:
+    return next((kind for parent, kind in _KINDS if token in parent), None)
+
+
+@cache
+def _lexer(name: str) -> Any:
+    lexer_class = find_lexer_class_for_filename(name)
+    return lexer_class(stripnl=False) if lexer_class else None
+
+
+def _starts_inside_a_docstring(lines: list[str]) -> bool:
+    """Guess whether the first triple quotes close a docstring, as they often do in a hunk.
+
+    The lexer would take them for opening quotes, and colour all the code after them as a string.
+    """
+    first = next((number for number, text in enumerate(lines) if '"""' in text), None)
+    if first is None or lines[first].count('"""') > 1 or not lines[first].rstrip().endswith('"""'):
+        return False
+    before_quotes = "".join(lines[max(0, first - 1) : first + 1]).rstrip().removesuffix('"""').rstrip()
+    opens_a_string = re.search(r"[:=(,\[]\s*[rbf]{0,2}$", before_quotes)
+    return bool(before_quotes) and not opens_a_string

@@ -20,40 +20,44 @@ class BaseColours(NamedTuple):
 
 Tints = Literal["any", "256", "none"]  # the backgrounds that the terminal can show
 
-# Among 256 colours the nearest to a faint tint is black or white, so these are chosen by hand: a row's, then a word's.
+# With only 256 colours, a faint tint would round to black or white, so these backgrounds are fixed.
+# Each pair is for a changed row and for a changed word.
 _ON_DARK = {RowKind.ADDED: ("#005f00", "#008700"), RowKind.REMOVED: ("#5f0000", "#870000")}
 _ON_LIGHT = {RowKind.ADDED: ("#d7ffd7", "#afffaf"), RowKind.REMOVED: ("#ffd7d7", "#ffafaf")}
 
 
 class RenderTheme:
-    def __init__(self, palette: BaseColours, tints: Tints = "any", detailed: bool = True) -> None:
-        self._palette, self._tints = palette, tints
-        self.detailed = detailed  # False leaves out syntax colours and Markdown, for a quick first paint
+    """Every style that the dashboard draws with, derived from a few base colours."""
 
-        self.plain = Style(color=palette.foreground, bgcolor=palette.background)
+    def __init__(self, colours: BaseColours, tints: Tints = "any", detailed: bool = True) -> None:
+        self._colours, self._tints = colours, tints
+        # The first paint is not detailed: it skips syntax colours and Markdown to appear sooner.
+        self.detailed = detailed
+
+        self.plain = Style(color=colours.foreground, bgcolor=colours.background)
         self.bold = Style(bold=True)
         self.muted, self.faint = self._faded(0.68), self._faded(0.45)
-        self.primary, self.secondary = Style(color=palette.primary), Style(color=palette.secondary)
-        self.good, self.bad = Style(color=palette.success), Style(color=palette.error)
-        self.warning = Style(color=palette.warning)
+        self.primary, self.secondary = Style(color=colours.primary), Style(color=colours.secondary)
+        self.good, self.bad = Style(color=colours.success), Style(color=colours.error)
+        self.warning = Style(color=colours.warning)
 
         added, removed = RowKind.ADDED, RowKind.REMOVED
-        self.changed_row = {added: self._tint(palette.success, 0.12), removed: self._tint(palette.error, 0.13)}
+        self.changed_row = {added: self._tint(colours.success, 0.12), removed: self._tint(colours.error, 0.13)}
         self.changed_word = {
-            added: self._tint(palette.success, 0.3, otherwise="bold underline"),
-            removed: self._tint(palette.error, 0.3, otherwise="bold underline"),
+            added: self._tint(colours.success, 0.3, fallback="bold underline"),
+            removed: self._tint(colours.error, 0.3, fallback="bold underline"),
         }
         self.changed_gutter = self.faint
-        if tints == "256":  # these backgrounds are stronger, so what is on them needs more contrast
+        if tints == "256":  # these backgrounds are stronger, so their text needs more contrast
             self.changed_gutter = self._faded(0.85)
-            is_dark = _lightness(palette.background) < _lightness(palette.foreground)
+            is_dark = _lightness(colours.background) < _lightness(colours.foreground)
             for kind, (row, word) in (_ON_DARK if is_dark else _ON_LIGHT).items():
                 self.changed_row[kind] = Style(bgcolor=row)
                 self.changed_word[kind] = Style(color="#ffffff" if is_dark else None, bgcolor=word)
         self.sign = {added: self.good, removed: self.bad}
-        self.card, self.band = self._tint(palette.foreground, 0.05), self._tint(palette.foreground, 0.12)
-        self.hunk = self._tint(palette.primary, 0.08)
-        self.selected = self._tint(palette.primary, 0.22, otherwise="bold")
+        self.card, self.band = self._tint(colours.foreground, 0.05), self._tint(colours.foreground, 0.12)
+        self.hunk = self._tint(colours.primary, 0.08)
+        self.selected = self._tint(colours.primary, 0.22, fallback="bold")
         self.match = self.warning + Style(reverse=True)
 
         self.severity = {"blocker": self.bad + self.bold, "major": self.bad, "minor": self.warning, "nit": self.muted}
@@ -69,19 +73,19 @@ class RenderTheme:
         }
 
     def _over_background(self, colour: Color, strength: float) -> Color:
-        background = self._palette.background.get_truecolor()
+        background = self._colours.background.get_truecolor()
         blend = Color.from_triplet(blend_rgb(background, colour.get_truecolor(), strength))
         return grey(blend) if self._tints == "256" else blend
 
-    def _tint(self, colour: Color, strength: float, otherwise: str = "none") -> Style:
+    def _tint(self, colour: Color, strength: float, fallback: str = "none") -> Style:
         if self._tints == "none":
-            return Style.parse(otherwise)
+            return Style.parse(fallback)
         return Style(bgcolor=self._over_background(colour, strength))
 
     def _faded(self, strength: float) -> Style:
         if self._tints == "none":
             return Style(dim=True)
-        return Style(color=self._over_background(self._palette.foreground, strength))
+        return Style(color=self._over_background(self._colours.foreground, strength))
 
 
 def _lightness(colour: Color) -> int:
@@ -89,6 +93,6 @@ def _lightness(colour: Color) -> int:
 
 
 def grey(colour: Color) -> Color:
-    """Of 256 colours, only the greys come in fine steps."""
+    """Return the grey of the same lightness. Among 256 colours, only the greys have fine steps."""
     lightness = _lightness(colour)
     return Color.from_rgb(lightness, lightness, lightness)

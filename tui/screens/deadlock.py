@@ -26,7 +26,7 @@ from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import findings
+from ..render import findings, markdown
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..unsent import ruling_field
@@ -97,7 +97,7 @@ class DeadlockScreen(Page):
         """Both positions get the height that the longer one needs. The style sheet sets a limit."""
         width, theme = self.app.size.width // 2 - 4, self.appearance.theme
         texts = [wording.position(message)[:_CHARS_MEASURED] for message in self.model.session.final_positions]
-        heights = [len(findings.render_source(text, width, theme)) for text in texts]
+        heights = [len(markdown.render_source(text, width, theme)) for text in texts]
         self.query_one("#positions").styles.height = max(heights, default=0) + 2
 
     def on_screen_resume(self) -> None:

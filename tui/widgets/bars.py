@@ -1,7 +1,6 @@
-"""Rows of text above and below the panes."""
+"""The bars above and below the panes: status text, notices, and the footer of keys."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from rich.style import Style
 from rich.text import Text
@@ -13,22 +12,27 @@ from ..appearance import Appearance
 from ..keymap import display
 from ..render.theme import RenderTheme
 
+_ALWAYS_SHOWN = (actions.HELP, actions.BACK, actions.QUIT)
+_GAP = "  "
+
 
 class Bar(Widget):
-    """Text that is made afresh, for the width at hand, whenever the bar is refreshed."""
+    """A row of text that is drawn again for the current width on every refresh."""
 
     def __init__(self, appearance: Appearance, id: str, draw: Callable[[int, RenderTheme], Text]) -> None:
         super().__init__(id=id)
-        self._appearance, self._draw = appearance, draw
+        self._appearance = appearance
+        self._draw = draw
         self.auto_links = False
 
     def render(self) -> Text:
-        width = self.size.width or self._appearance.terminal_size().width - 2  # before the first layout
+        # A widget has no size until the first layout.
+        width = self.size.width or self._appearance.terminal_size().width - 2
         return self._draw(width, self._appearance.theme)
 
 
 class Banner(Bar):
-    """Notices below the status bar. Without any, it takes no room."""
+    """The notices below the status bar. The banner is hidden when there are none."""
 
     def __init__(self, appearance: Appearance, notices: Callable[[RenderTheme], list[Text]]) -> None:
         super().__init__(appearance, "banner", lambda _, theme: Text("\n").join(notices(theme)))
@@ -42,44 +46,36 @@ class Banner(Bar):
         self._shown = notices
 
 
-def clickable(textual_action: str) -> Style:
-    return Style.from_meta({"@click": textual_action})
-
-
-# The keys that apply now. Textual's footer shows only its own bindings, and mounts a widget for each.
-
-
-_ALWAYS_SHOWN = (actions.HELP, actions.BACK, actions.QUIT)
-_GAP = "  "
-
-
-class _Entry(NamedTuple):
-    action: Action
-    keys: str
-
-
 class Footer(Bar):
+    """The keys that work right now.
+
+    Textual's footer would show only Textual's bindings, and mounts a widget for each key.
+    """
+
     def __init__(self, appearance: Appearance, handlers: Callable[[], Handlers], typing: Callable[[], bool]) -> None:
-        super().__init__(appearance, "keys", self._draw_entries)
-        self._handlers, self._typing = handlers, typing
-        self._shown: list[_Entry] = []
+        super().__init__(appearance, "keys", self._draw_keys)
+        self._handlers = handlers
+        self._typing = typing
+        self._shown: list[tuple[Action, str]] = []
 
     def refresh_if_changed(self) -> None:
         if self._entries() != self._shown:
             self.refresh()
 
-    def _entries(self) -> list[_Entry]:
+    def _entries(self) -> list[tuple[Action, str]]:
+        """List each action that belongs in the footer, with the keys to show for it."""
         keymap, typing = self._appearance.keymap, self._typing()
         entries = []
         for action, handler in self._handlers().items():
-            belongs = action.label and handler.in_footer and not handler.why_not
-            if belongs and (keys := keymap.usable_keys(action, typing)):
+            if not action.label or not handler.in_footer or handler.why_not:
+                continue
+            if keys := keymap.usable_keys(action, typing):
                 opposite = keymap.keys(action.opposite)[:1] if action.opposite else ()
-                entries.append(_Entry(action, " ".join(map(display, [*opposite, keys[0]]))))
+                entries.append((action, " ".join(map(display, [*opposite, keys[0]]))))
         return entries
 
-    def _draw_entries(self, width: int, theme: RenderTheme) -> Text:
-        """Where they don't all fit, help and the way out stay."""
+    def _draw_keys(self, width: int, theme: RenderTheme) -> Text:
+        """Draw as many entries as fit. Help, back and quit are never dropped."""
         self._shown = self._entries()
         optional: list[Text] = []
         always: list[Text] = []
@@ -87,6 +83,11 @@ class Footer(Bar):
             text = Text.assemble((keys, theme.primary + theme.bold), f" {action.label}")
             text.stylize(clickable(f"screen.perform({action.id!r})"))
             (always if action in _ALWAYS_SHOWN else optional).append(text)
-        while optional and sum(text.cell_len + len(_GAP) for text in optional + always) - len(_GAP) > width:
+        while optional and sum(text.cell_len + len(_GAP) for text in optional + always) > width + len(_GAP):
             optional.pop()
         return Text(_GAP).join(optional + always)
+
+
+def clickable(textual_action: str) -> Style:
+    """Return a style that runs a Textual action when its text is clicked."""
+    return Style.from_meta({"@click": textual_action})

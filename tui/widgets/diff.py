@@ -1,4 +1,4 @@
-"""The diff, with each finding under its line."""
+"""The diff pane, which shows each finding under the line that it is about."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -24,55 +24,67 @@ from ..render.patch import PatchRenderer
 from ..render.theme import RenderTheme
 from .rows import Position, Rows
 
-_renderer = lru_cache(maxsize=16)(PatchRenderer)  # it keeps what it has lexed
-_NOTHING = PatchSet(1, "whole", [], {})
+_cached_renderer = lru_cache(maxsize=16)(PatchRenderer)  # a renderer remembers what it has lexed
+_NO_PATCHES = PatchSet(1, "whole", [], {})
 
 
 class Diff(Rows):
+    """A pane whose items are file headings, diff rows and finding cards. It is empty until `show`."""
+
     cursor_kind = "line"
 
     def __init__(self, appearance: Appearance, session: Session, fold_file: Callable[[FileChange, bool], None]) -> None:
-        """It is empty until `show`."""
         super().__init__(appearance, "diff", "Plan" if session.kind == "plan" else "Diff")
-        self.session, self._fold_file = session, fold_file
-        self.items = Layout(_NOTHING, [])  # its headings, rows and findings
+        self.session = session
+        self.items = Layout(_NO_PATCHES, [])
         self.drafted: dict[str, Response] = {}
-        self.edited: frozenset[str] = frozenset()  # the ids of the findings whose code the person has changed
-        self.running: frozenset[str] = frozenset()  # the ids of those whose reproduction is running
+        self.edited: frozenset[str] = frozenset()  # ids of findings whose code the user has changed
+        self.running: frozenset[str] = frozenset()  # ids of findings whose reproduction is running
         self.search: re.Pattern[str] | None = None
-        self.side: Side = "new"  # of the cursor, side by side
-        self.title_suffix = ""  # at the end of its title
-        self._toggled: set[str] = set()  # open findings start unfolded, and settled ones folded
-        self._before_my_edits: tuple[Layout, Position, int | None] | None = None  # the place to come back to
+        self.side: Side = "new"  # the cursor's column in a side-by-side diff
+        self.title_suffix = ""
+        self._fold_file = fold_file
+        # Open findings start unfolded, and settled ones folded. The user has flipped these ids.
+        self._toggled: set[str] = set()
+        # The place to return to when the user leaves the view of their own edits.
+        self._before_my_edits: tuple[Layout, Position, int | None] | None = None
 
     def show(self, session: Session, patches: PatchSet, options: DiffOptions) -> None:
-        """Show another state of things, and keep the person's place."""
+        """Lay out the diff again, and keep the user's place in it.
+
+        A change of options adds or removes lines, so the cursor is then held at its height on the
+        screen. After any other change, the top line is held.
+        """
         waived = {finding.id for finding in session.waived_findings}
         old, new = self.items, Layout(patches, session.findings, options, waived)
-        top, cursor, lines_above = self.top, self.cursor, None
-        if old.length:
+        top = self.first_in_view if old.length else self.top
+        cursor, lines_above = self.cursor, None
+        if old.length and options != old.options:
             in_view = [position for position, _ in self.window]
-            top, cursor = self.first_in_view, self.cursor
-            if options != old.options and cursor in in_view:  # lines come and go around the cursor, which stays
+            if cursor in in_view:
                 lines_above = in_view.index(cursor)
+
         if options.my_edits and not old.options.my_edits:
             self._before_my_edits = old, cursor, lines_above
         elif old.options.my_edits and not options.my_edits and self._before_my_edits:
             old, cursor, lines_above = self._before_my_edits
             top = cursor
+
         self.top = Position(new.corresponding_index(top.item, old), top.line)
         self.cursor = Position(new.corresponding_index(cursor.item, old, self.side), cursor.line)
         self.session, self.items = session, new
         self.redraw()
         if lines_above is not None:
             self.top = self._ruler.step(self.cursor, -lines_above)
-        elif options.my_edits and top == Position(0):  # a file that has just been edited may come first
+        elif options.my_edits and top == Position(0):
+            # Stay at the top, where a newly edited file may have appeared.
             self.top = top
             self._scroll_to_cursor()
         self.after_move()
 
     def handlers(self) -> Handlers:
-        why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."
+        can_fold = self.finding_at_cursor or self.is_on_heading
+        why_not = None if can_fold else "The cursor is on no finding or heading."
         one_column = None if self.items.options.side_by_side else "The diff is not side by side."
         return {
             actions.FOLD: Handler(self._fold, why_not),
@@ -111,21 +123,26 @@ class Diff(Rows):
     @property
     def is_on_a_submodule(self) -> bool:
         item = self.item_at_cursor
-        file, place = item.section.file if item else None, self.place_at_cursor
-        return bool(file and place and (file.old_mode if place.side == "old" else file.new_mode) == SUBMODULE_MODE)
+        place = self.place_at_cursor
+        if not (item and item.section.file and place):
+            return False
+        file = item.section.file
+        return (file.old_mode if place.side == "old" else file.new_mode) == SUBMODULE_MODE
 
     @property
     def place_at_cursor(self) -> Place | None:
-        """The line under the cursor, as a finding of the session's current round would cite it."""
+        """Return the line under the cursor, as a finding of the current round would cite it."""
         item = self.item_at_cursor
-        place = self.items.place(item, self.side) if item and self.items.round == self.session.round else None
+        if item is None or self.items.round != self.session.round:
+            return None
+        place = self.items.place(item, self.side)
         if place and self.session.kind == "plan":
             return place.model_copy(update={"file": None})
         return place
 
     @property
     def pointer_column(self) -> int:
-        """On the new side, the pointer takes the divider's place."""
+        """Return the divider's column if the cursor is on the new side of a side-by-side diff."""
         item = self.item_at_cursor
         if not (item and item.section.file and self.items.has_two_columns(item.section.file)):
             return 0
@@ -141,7 +158,7 @@ class Diff(Rows):
         self.refresh()
 
     def on_click(self, event: events.Click) -> None:
-        """A second click folds a finding or a file."""
+        """Move the cursor to the clicked column. A double click folds a finding or a file."""
         event.prevent_default()
         offset = event.get_content_offset(self)
         on_text = offset is not None and offset.x < self.size.width - 1 and offset.y < len(self.window)
@@ -162,58 +179,57 @@ class Diff(Rows):
             finding = card.finding
             unfolded = section.needs_answer(finding) != (finding.id in self._toggled)
             drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
-            return findings.card(
-                self.session, card, unfolded, drafted, width, theme, edited, finding.id in self.running
-            )
+            running = finding.id in self.running
+            return findings.card(self.session, card, unfolded, drafted, edited, running, width, theme)
         if row == HEADING:
             return files.heading(*self._heading(section, theme), width, theme)
         if section.file is None or row >= section.rows:
             return []
         renderer = self._renderer(section.file, row)
         if self.items.has_two_columns(section.file):
-            return patch.draw_pair(renderer, self.items.pair(section.file, row), width, theme, self.search)
+            return renderer.draw_pair(self.items.pair(section.file, row), width, theme, self.search)
         return renderer.draw(row, width, theme, self.search)
 
     def _heading(self, section: Section, theme: RenderTheme) -> tuple[Text, Text]:
+        """Return the title of a section, and the details to show at its right."""
         file = section.file
         if file is None:
             return Text(files.outside_diff_heading(self.session, self.items), theme.bold), Text()
-        remarks = files.heading_notes(section, self.items, theme)
+        notes = files.heading_notes(section, self.items, theme)
         if self.session.kind == "plan":
             detail = files.facts(file, theme) if self.items.span == "since" else Text()
-            return lines.inline((self.session.plan_path or "The plan", theme.bold)), remarks + detail
+            return lines.inline((self.session.plan_path or "The plan", theme.bold)), notes + detail
         name = f"▸ {files.name(file)}" if section.folded else files.name(file)
-        return Text(name, theme.bold), remarks + files.facts(file, theme)
+        return Text(name, theme.bold), notes + files.facts(file, theme)
 
     def _renderer(self, file: FileChange, row: int) -> PatchRenderer:
         as_document = self.session.kind == "plan" and self.items.span == "whole"
-        patch = self.items.patch_to_draw(file, row)
-        return _renderer(file.path, patch, as_document, self.appearance.keymap.hint(actions.EDIT))
+        edit_key = self.appearance.keymap.hint(actions.EDIT)
+        return _cached_renderer(file.path, self.items.patch_to_draw(file, row), as_document, edit_key)
 
     def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
-        return ((index, findings.colour(self.session, finding, theme)) for index, finding in self.items.open_findings())
+        for index, finding in self.items.open_findings():
+            yield index, findings.colour(self.session, finding, theme)
 
     def after_move(self) -> None:
         items, item = self.items, self.item_at_cursor
-        title, subtitle = (
-            " · ".join(filter(None, [self.tab, *files.view_labels(self.session, items), self.title_suffix])),
-            "",
-        )
+        labels = [self.tab, *files.view_labels(self.session, items), self.title_suffix]
+        subtitle = ""
         if item and item.section.file and self.session.kind == "code":
             number = items.section_number(self.cursor.item) + 1
             subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{items.files_shown:,}"
-        self.set_titles(title, subtitle)
+        self.set_titles(" · ".join(filter(None, labels)), subtitle)
 
     # Jumps
 
     def reveal(self, finding: Finding) -> None:
-        """Bring a finding into view, with as much of its code above it as leaves room for it."""
+        """Scroll to a finding, and show as much of the code above it as fits."""
         if (index := self.items.index_of_finding(finding.id)) is not None:
             room_left = self.lines_in_view - self.height_of(index)
             self.go(index, lines_above=max(2, min(self.lines_in_view // 2, room_left)))
 
     def start_at(self, finding: Finding) -> None:
-        """Reveal a finding without counting that as the person's own move."""
+        """Reveal a finding without counting that as a move by the user."""
         touched = self.touched
         self.reveal(finding)
         self.touched = touched
@@ -221,17 +237,17 @@ class Diff(Rows):
     def shows(self, finding: Finding) -> bool:
         """Tell whether the cursor is on the finding, or its title is in view."""
         index = self.items.index_of_finding(finding.id)
-        if index is None:
-            return False
-        return any(position in (Position(index), self.cursor) for position, _ in self.window if position.item == index)
+        visible = [position for position, _ in self.window if position.item == index]
+        return any(position.line == 0 or position == self.cursor for position in visible)
 
     def reveal_last_exchange(self, finding: Finding) -> None:
-        """Of the finding at the cursor: all of it, or else its start."""
+        """Scroll to the latest remarks on the finding at the cursor, or to their start if they are long."""
         index, theme = self.cursor.item, self.appearance.theme
         height = self.height_of(index)
-        start = max(0, height - findings.height_of_last_exchange(self.session, finding, self.item_width, theme))
+        exchange_height = findings.height_of_last_exchange(self.session, finding, self.item_width, theme)
+        start = Position(index, max(0, height - exchange_height))
         end_in_view = self._ruler.step(Position(index, height - 1), 1 - self.lines_in_view)
-        self.top = max(self.top, min(Position(index, start), end_in_view))
+        self.top = max(self.top, min(start, end_in_view))
         self.cursor = max(self.cursor, self.top)
         self._repaint()
 
@@ -240,7 +256,7 @@ class Diff(Rows):
             self.start_at(self.finding_at_cursor)
 
     def has_reached(self, finding: Finding, step: int) -> bool:
-        """Whether the finding is in view, with the cursor on it or beyond it in the direction of `step`."""
+        """Tell whether the finding is in view, and the cursor is on it or past it in direction `step`."""
         index = self.items.index_of_finding(finding.id)
         return index is not None and self.in_view(index) and (self.cursor.item - index) * step >= 0
 
@@ -249,15 +265,17 @@ class Diff(Rows):
             self.go(layout.next_file(self.items, self.cursor.item, step), lines_above=0)
 
     def next_hunk(self, step: int) -> None:
-        if self.items.length and (index := layout.next_hunk(self.items, self.cursor.item, step)) is not None:
+        index = layout.next_hunk(self.items, self.cursor.item, step) if self.items.length else None
+        if index is not None:
             self.go(index, lines_above=1)
 
     def next_match(self, step: int) -> bool:
-        """A file is unfolded for a match inside it."""
+        """Go to the next match of the search, unfolding its file. Tell whether there was a match."""
         if not (self.search and self.items.length):
             return False
         start = self.cursor.item
         section = self.items.item(start).section
+        # Going forward from a folded file, a match hidden in that file comes before any other.
         if step < 0 or not layout.hides_match(self.items, section, self.search):
             index = layout.next_match(self.items, start, step, self.search)
             section = self.items.item(index or 0).section
@@ -268,16 +286,18 @@ class Diff(Rows):
             index = layout.next_match(self.items, start, step, self.search)
         if index is not None:
             self.go(index, lines_above=self.lines_in_view // 3)
-            self._side_with_match(self.search)
+            self._move_to_matching_side(self.search)
         return index is not None
 
-    def _side_with_match(self, search: re.Pattern[str]) -> None:
+    def _move_to_matching_side(self, search: re.Pattern[str]) -> None:
         item = self.item_at_cursor
-        if item and self.items.options.side_by_side and (row := self.items.row(item, "new")):
+        if not (item and self.items.options.side_by_side):
+            return
+        if row := self.items.row(item, "new"):
             self.side = "new" if search.search(row.text) else "old"
 
     def go_to_unviewed(self) -> None:
-        """The next file that is not viewed, if there is one."""
+        """Go to the next file that is not marked as viewed, wrapping around at the end."""
         sections, number = self.items.sections, self.items.section_number(self.cursor.item)
         for section in sections[number:] + sections[:number]:
             if section.file and section.file.path not in self.items.options.viewed:

@@ -1,11 +1,11 @@
-"""The list of findings, beside the diff."""
+"""The two lists beside the diff: the findings, and the tree of changed files."""
 
 from collections.abc import Callable
 
 from rich.text import Text
 from textual import events
 
-from ...core.base.text import count, one_line
+from ...core.base.text import count
 from ...core.diff import tree
 from ...core.diff.layout import Layout, Section
 from ...core.diff.options import passes_filter
@@ -27,22 +27,25 @@ class FindingList(Listing):
         super().__init__(appearance, "findings", "Findings")
         self._only_open = only_open
         self.listed: list[Finding] = []
-        self.edited: frozenset[str] = frozenset()  # the ids of those whose code the person has changed
-        self.running: frozenset[str] = frozenset()  # the ids of those whose reproduction is running
+        self.edited: frozenset[str] = frozenset()  # ids of findings whose code the user has changed
+        self.running: frozenset[str] = frozenset()  # ids of findings whose reproduction is running
 
     def show(self, session: Session, drafted: dict[str, Response]) -> None:
-        was_selected = self.selected
+        """List the findings. The selection stays on its finding, unless that finding changed state."""
+        previous = self.selected
         self._session, self._drafted = session, drafted
         self.listed = panel.together(session.unwaived_findings if self._only_open else session.findings)
-        index = self._index_of(was_selected) if was_selected else None
-        if was_selected and index is not None and self.listed[index].state == was_selected.state:
+        index = self._index_of(previous) if previous else None
+        if previous and index is not None and self.listed[index].state == previous.state:
             self.cursor = Position(index)
-        else:  # it has just been settled, so what is left to answer comes first
+        else:
             most_severe = self.most_severe
-            self.cursor, self.touched = Position(self.listed.index(most_severe) if most_severe else 0), False
+            self.cursor = Position(self.listed.index(most_severe) if most_severe else 0)
+            self.touched = False
         tally = f"{len(session.unwaived_findings)} of {len(session.findings)} open"
         self.set_titles("Findings", tally if self.listed else "")
-        self.styles.height = self.length + sum(it.reproduction is not None for it in self.listed) + _BORDER_LINES
+        proof_rows = sum(finding.reproduction is not None for finding in self.listed)
+        self.styles.height = self.length + proof_rows + _BORDER_LINES
         self.cursor_kind = "item" if self.listed else None
         self.redraw()
 
@@ -74,100 +77,97 @@ class FindingList(Listing):
             return [lines.as_line(Text("None open." if reviewed else "None yet.", theme.muted))]
         finding = self.listed[index]
         drafted, edited = self._drafted.get(finding.id), finding.id in self.edited
-        rows = [findings.list_row(self._session, finding, drafted, width, theme, edited)]
+        rows = [findings.list_row(self._session, finding, drafted, edited, width, theme)]
         if finding.reproduction:
             rows.append(findings.proof_row(self._session, finding, finding.id in self.running, width, theme))
         return rows
 
 
-# The changed files under their folders, then those that are not in the patch at all.
-
-
-_BORDERS = 2
-
-
 class FileTree(Listing):
-    """A skipped file has its reason."""
+    """The changed files under their folders, followed by the skipped files that have no patch."""
 
     def __init__(self, appearance: Appearance, fold: Callable[[tree.Node], None]) -> None:
         super().__init__(appearance, "files", "Files")
         self._fold = fold
-        self._rows: list[tree.Node] = []
-        self._left_out: list[Skipped] = []
+        self._tree_rows: list[tree.Node] = []
+        self._without_patch: list[Skipped] = []
 
     def show(self, session: Session, items: Layout, folded: frozenset[str]) -> None:
-        was_selected, options = self.selected, items.options
+        previous, options = self.selected, items.options
         self._items, self._folded = items, folded
         changed = [section.file for section in items.sections if section.file]
-        self._rows = tree.nodes([file.path for file in changed], folded)
+        self._tree_rows = tree.nodes([file.path for file in changed], folded)
         skipped = [] if options.my_edits else session.snapshots[items.round - 1].skipped
         in_patch = {file.path for file in items.files}
         self._reasons = {entry.path: entry.reason for entry in skipped}
-        self._left_out = [
+        self._without_patch = [
             entry for entry in skipped if entry.path not in in_patch and passes_filter(entry.path, options.file_filter)
         ]
-        paths = [node.path for node in self._rows]
-        if was_selected and was_selected.path in paths:
-            self.cursor = Position(paths.index(was_selected.path))
+        paths = [node.path for node in self._tree_rows]
+        if previous and previous.path in paths:
+            self.cursor = Position(paths.index(previous.path))
 
         added = sum(file.additions or 0 for file in changed)
         removed = sum(file.deletions or 0 for file in changed)
-        some = f"{len(changed):,} of " if options.file_filter else ""
-        not_reviewed = f" · {files_in(skipped):,} skipped" if skipped else ""
-        title = f"{some}{count(len(items.files), 'file')} · +{added:,} −{removed:,}{not_reviewed}"
-        self.set_titles(title, f"{len(options.viewed):,} of {len(items.files):,} viewed" if options.viewed else "")
-        self.styles.height = self.length + _BORDERS
+        title = f"{count(len(items.files), 'file')} · +{added:,} −{removed:,}"
+        if options.file_filter:
+            title = f"{len(changed):,} of {title}"
+        if skipped:
+            title += f" · {files_in(skipped):,} skipped"
+        viewed = f"{len(options.viewed):,} of {len(items.files):,} viewed"
+        self.set_titles(title, viewed if options.viewed else "")
+        self.styles.height = self.length + _BORDER_LINES
         self.redraw()
 
     @property
     def length(self) -> int:
-        return len(self._rows) + len(self._left_out) or 1
+        return len(self._tree_rows) + len(self._without_patch) or 1
 
     @property
     def selected(self) -> tree.Node | None:
-        return self._rows[self.cursor.item] if self.cursor.item < len(self._rows) else None
+        return self._tree_rows[self.cursor.item] if self.cursor.item < len(self._tree_rows) else None
 
     def sections_of(self, node: tree.Node) -> list[Section]:
         return [self._items.sections[number] for number in node.files]
 
     def point_at(self, path: str | None) -> None:
-        """At a file, at the folded folder that holds it, or at nothing."""
+        """Put the cursor on a file, or on the folded folder that hides it. None hides the cursor."""
         if self.marks_cursor != (path is not None):
             self.marks_cursor = path is not None
             self.refresh()
-        if path is None or (self.selected and self._stands_for(self.selected, path)):
+        if path is None or (self.selected and self._represents(self.selected, path)):
             return
-        index = next((index for index, node in enumerate(self._rows) if self._stands_for(node, path)), 0)
+        index = next((index for index, node in enumerate(self._tree_rows) if self._represents(node, path)), 0)
         if self.size.height:
             self.go(index)
-        else:  # to scroll, it would have to be drawn. It does that once it has a size
+        else:  # scrolling would draw the rows too early, so leave it to `on_resize`
             self.cursor, self.touched = Position(index), True
 
-    def _stands_for(self, node: tree.Node, path: str) -> bool:
+    def _represents(self, node: tree.Node, path: str) -> bool:
         return node.path == path or (node.path in self._folded and path.startswith(node.path))
 
     def on_focus(self) -> None:
         self.marks_cursor = True
 
     def on_click(self, event: events.Click) -> None:
-        """One click folds a folder."""
+        """Fold or unfold a folder on a single click."""
         event.prevent_default()
         offset = event.get_content_offset(self)
         if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
             index = self.window[offset.y][0].item
-            if index < len(self._rows) and self._rows[index].is_folder:
+            if index < len(self._tree_rows) and self._tree_rows[index].is_folder:
                 self.go(index)
-                self._fold(self._rows[index])
+                self._fold(self._tree_rows[index])
                 return
         super().on_click(event)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        if not (self._rows or self._left_out):
+        if not (self._tree_rows or self._without_patch):
             return [lines.as_line(Text("None.", theme.muted))]
-        if index >= len(self._rows):
-            entry = self._left_out[index - len(self._rows)]
-            return [files.skipped_row("  ", one_line(entry.path), entry.reason, 0, width, theme)]
-        node = self._rows[index]
+        if index >= len(self._tree_rows):
+            entry = self._without_patch[index - len(self._tree_rows)]
+            return [files.skipped_row("  ", entry.path, entry.reason, 0, width, theme)]
+        node = self._tree_rows[index]
         sections, viewed = self.sections_of(node), self._items.options.viewed
         open_findings = sum(section.open_findings for section in sections)
         changed = [section.file for section in sections if section.file]
@@ -178,5 +178,5 @@ class FileTree(Listing):
             return [files.folder_row(indent, node.name, hidden, all_viewed, open_findings, width, theme)]
         if reason := self._reasons.get(node.path):
             lead = indent + ("✓ " if all_viewed else "  ")
-            return [files.skipped_row(lead, one_line(node.name), reason, open_findings, width, theme)]
+            return [files.skipped_row(lead, node.name, reason, open_findings, width, theme)]
         return [files.file_row(indent, changed[0], all_viewed, open_findings, width, theme)]

@@ -1,4 +1,9 @@
-"""The base of every pane: a list of items with a cursor, a scrollbar, and the keys that move through it."""
+"""The base class of every pane: a scrolling list of items, with a cursor and a scrollbar.
+
+Only the items in view are ever drawn. An item may wrap to any number of lines, so a position is an
+item and a line within that item. Textual's scroll views need the total height instead, which would
+mean wrapping every item first.
+"""
 
 from collections.abc import Callable, Iterable, Sized
 from functools import partial
@@ -19,16 +24,8 @@ from ..render.lines import Line, filled
 from ..render.theme import RenderTheme
 
 _ITEMS_CACHED = 300
-_CURSOR_MARGIN = 3  # lines that stay in view beyond the cursor
-
-
-# Finding one's way in a long list of items, of which only those in view are ever drawn.
-#
-# An item may wrap to any number of lines, so a position is an item and a line of it, never a line of the whole.
-# Textual's scroll views need the height of the whole, which would mean wrapping every item first.
-
-
-LAST_LINE = 10**9  # of an item, however many it has
+_CURSOR_MARGIN = 3  # lines kept in view above and below the cursor
+_LAST_LINE = 10**9  # stands for an item's last line, however many lines the item has
 
 
 class Position(NamedTuple):
@@ -36,71 +33,8 @@ class Position(NamedTuple):
     line: int = 0
 
 
-class Ruler:
-    """It measures only the items that it passes.
-
-    >>> items = ["a", "bcd", "ef"]  # of one, three and two lines
-    >>> ruler = Ruler(lambda: len(items), items.__getitem__)
-    >>> ruler.step(Position(0), 4), ruler.step(Position(2), -1), ruler.step(Position(1), 99)
-    (Position(item=2, line=0), Position(item=1, line=2), Position(item=2, line=1))
-    >>> [tuple(position) for position in ruler.window(Position(2), height=3)]
-    [(1, 2), (2, 0), (2, 1)]
-    """
-
-    def __init__(
-        self,
-        count: Callable[[], int],
-        lines_of: Callable[[int], Sized],
-        nearest_shown: Callable[[int, int], int] = lambda item, step: item,
-    ) -> None:
-        """`nearest_shown` passes over items that are skipped, one way or the other. The first and last never are."""
-        self._count, self._lines_of, self._nearest_shown = count, lines_of, nearest_shown
-
-    def _height(self, item: int) -> int:
-        return len(self._lines_of(item))
-
-    def step(self, start: Position, lines: int = 0) -> Position:
-        """The position so many lines further, as far as there are any."""
-        last_item = self._count() - 1
-        if last_item < 0:
-            return Position(0)
-        item = self._nearest_shown(min(start.item, last_item), -1)
-        line = min(start.line, self._height(item) - 1) + lines
-        while line < 0 and item > 0:
-            item = self._nearest_shown(item - 1, -1)
-            line += self._height(item)
-        while line >= self._height(item) and item < last_item:
-            line -= self._height(item)
-            item = self._nearest_shown(item + 1, 1)
-        return Position(item, max(0, min(line, self._height(item) - 1)))
-
-    def is_last(self, position: Position) -> bool:
-        return self.step(position, 1) == position
-
-    def window(self, top: Position, height: int) -> list[Position]:
-        """The positions in view. `top` is pulled back where it would leave the end of the pane empty."""
-        positions = self._onward(self.step(top), height)
-        if positions and len(positions) < height:
-            return self._onward(self.step(positions[0], len(positions) - height), height)
-        return positions
-
-    def _onward(self, start: Position, most: int) -> list[Position]:
-        positions: list[Position] = []
-        item, first_line = start
-        while len(positions) < most and item < self._count():
-            item = self._nearest_shown(item, 1)
-            stop = min(self._height(item), first_line + most - len(positions))
-            positions += [Position(item, line) for line in range(first_line, stop)]
-            item, first_line = item + 1, 0
-        return positions
-
-    def share_before(self, position: Position) -> float:
-        """Roughly how much of the whole lies above a position, from 0 to 1. Each item counts the same."""
-        return (position.item + position.line / self._height(position.item)) / self._count()
-
-
 class CursorMove(NamedTuple):
-    """The person put the cursor on another item, or chose the one that it is on."""
+    """The user moved the cursor to another item, or chose the item under the cursor."""
 
     rows: "Rows"
     chosen: bool
@@ -108,22 +42,25 @@ class CursorMove(NamedTuple):
 
 @runtime_checkable
 class CursorListener(Protocol):
+    """A screen that wants to know when the user moves the cursor in one of its panes."""
+
     def cursor_moved(self, move: CursorMove) -> None: ...
 
 
 class Rows(Widget, can_focus=True):
-    """A pane gives its `length`, and can `draw` each item."""
+    """A scrolling pane. A subclass implements `length` and `draw`."""
 
+    # The cursor is on one line, or on a whole item. None means that the pane only scrolls.
     cursor_kind: Literal["line", "item"] | None = None
 
     def __init__(self, appearance: Appearance, id: str, title: str = "") -> None:
         super().__init__(id=id)
         self.appearance = appearance
         self.top = self.cursor = Position(0)
-        self.touched = False  # the person has scrolled it
+        self.touched = False  # the user has scrolled, or moved the cursor
         self.marks_cursor = True
-        self.tab = title
-        self.has_unread = False  # its tab points out that it has something unread
+        self.tab = title  # the label of the pane's tab
+        self.has_unread = False
         self._ruler = Ruler(lambda: self.length, self._strips, self.nearest_shown)
         self._drawn: dict[int, list[Strip]] = {}
         self._drawn_for: tuple[int, RenderTheme] | None = None
@@ -134,20 +71,23 @@ class Rows(Widget, can_focus=True):
 
     @property
     def length(self) -> int:
+        """Return the number of items."""
         raise NotImplementedError
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        """Return the lines of one item."""
         raise NotImplementedError
 
     def nearest_shown(self, index: int, step: int) -> int:
-        """For a pane that skips some of its items."""
+        """Return the nearest item that is not hidden, searching in the direction of `step`."""
         return index
 
     def scrollbar_marks(self, theme: RenderTheme) -> Iterable[tuple[int, Style]]:
+        """Return the index and style of each item that gets a dot on the scrollbar."""
         return ()
 
     def after_move(self) -> None:
-        """Called when the cursor or the view has moved, for whatever reason."""
+        """React to any movement of the cursor or the view."""
 
     def handlers(self) -> Handlers:
         return {
@@ -158,7 +98,7 @@ class Rows(Widget, can_focus=True):
             actions.PAGE_DOWN: Handler(partial(self._turn_pages, 1)),
             actions.PAGE_UP: Handler(partial(self._turn_pages, -1)),
             actions.TOP: Handler(partial(self._jump, Position(0))),
-            actions.BOTTOM: Handler(partial(self._jump, Position(self.length, LAST_LINE))),
+            actions.BOTTOM: Handler(partial(self._jump, Position(self.length, _LAST_LINE))),
         }
 
     def set_titles(self, title: str, subtitle: str = "") -> None:
@@ -169,7 +109,7 @@ class Rows(Widget, can_focus=True):
     # Drawing
 
     def redraw(self) -> None:
-        """For when the items have changed."""
+        """Discard the cached lines, because the items have changed."""
         self._drawn.clear()
         self._repaint()
 
@@ -179,8 +119,9 @@ class Rows(Widget, can_focus=True):
 
     @property
     def item_width(self) -> int:
-        width = self.size.width or self.appearance.terminal_size().width - 2  # before the first layout
-        return max(20, width - 2)  # less the columns of the cursor and the scrollbar
+        # A widget has no size until the first layout.
+        width = self.size.width or self.appearance.terminal_size().width - 2
+        return max(20, width - 2)  # the cursor and the scrollbar take a column each
 
     @property
     def lines_in_view(self) -> int:
@@ -192,7 +133,7 @@ class Rows(Widget, can_focus=True):
     def _strips(self, index: int) -> list[Strip]:
         if index not in self._drawn:
             width, theme = self._drawn_for = self.item_width, self.appearance.theme
-            # A selected item's background is added later, so such items get none here.
+            # Selectable items get their background in `render_line`, which knows the selection.
             base = Style(color=theme.plain.color) if self.cursor_kind == "item" else theme.plain
             lines = self.draw(index, width, theme) or [[]]
             if len(self._drawn) > _ITEMS_CACHED:
@@ -202,7 +143,7 @@ class Rows(Widget, can_focus=True):
 
     @property
     def window(self) -> list[tuple[Position, Strip]]:
-        """The lines in view."""
+        """Return the lines that are in view, each with its position."""
         if self._drawn_for != (self.item_width, self.appearance.theme):
             self._drawn.clear()
             self._window = None
@@ -229,8 +170,9 @@ class Rows(Widget, can_focus=True):
         bar = [Segment(" ", theme.plain)] * height
         if not shown or (shown[0] == Position(0) and self._ruler.is_last(shown[-1])):
             return bar
-        start = int(self._ruler.share_before(shown[0]) * height)
-        stop = round(self._ruler.share_before(Position(shown[-1].item, shown[-1].line + 1)) * height)
+        end = Position(shown[-1].item, shown[-1].line + 1)
+        start = int(self._ruler.fraction_above(shown[0]) * height)
+        stop = round(self._ruler.fraction_above(end) * height)
         for y in range(start, min(height, max(start + 1, stop))):
             bar[y] = Segment("▐", theme.plain + theme.faint)
         for index, style in self.scrollbar_marks(theme):
@@ -252,18 +194,22 @@ class Rows(Widget, can_focus=True):
         line = Strip([Segment(" ", theme.plain), *content, self._scrollbar[y]], content.cell_length + 2)
         if not at_cursor:
             return line
-        pointer = Strip([Segment("▌", theme.plain + (theme.primary if self.has_focus else theme.faint))], 1)
-        return Strip.join([line.crop(0, self.pointer_column), pointer, line.crop(self.pointer_column + 1)])
+        colour = theme.primary if self.has_focus else theme.faint
+        pointer = Strip([Segment("▌", theme.plain + colour)], 1)
+        column = self.pointer_column
+        return Strip.join([line.crop(0, column), pointer, line.crop(column + 1)])
 
     @property
     def pointer_column(self) -> int:
+        """Return the column in which the cursor is drawn."""
         return 0
 
     # Moving
 
     def go(self, index: int, lines_above: int | None = None) -> None:
-        """Put the cursor on an item: with so many lines above it, or else by scrolling as little as will do."""
-        self.cursor, self.touched = Position(max(0, min(index, self.length - 1))), True
+        """Put the cursor on an item, `lines_above` lines from the top or with the least scrolling."""
+        self.cursor = Position(max(0, min(index, self.length - 1)))
+        self.touched = True
         if lines_above is None:
             self._scroll_to_cursor()
         else:
@@ -272,17 +218,20 @@ class Rows(Widget, can_focus=True):
         self.after_move()
 
     def _scroll_to_cursor(self) -> None:
-        top, height, step = self.first_in_view, self.lines_in_view, self._ruler.step
+        top, height = self.first_in_view, self.lines_in_view
         if self.cursor_kind == "line":
             margin, cursor_end = min(_CURSOR_MARGIN, (height - 1) // 2), self.cursor
         else:
-            margin, cursor_end = 0, step(Position(self.cursor.item, LAST_LINE))
-        lowest_top, highest_top = step(self.cursor, -margin), step(cursor_end, margin + 1 - height)
-        self.top = min(lowest_top, max(top, highest_top))
+            margin, cursor_end = 0, self._ruler.step(Position(self.cursor.item, _LAST_LINE))
+        earliest_top = self._ruler.step(cursor_end, margin + 1 - height)
+        latest_top = self._ruler.step(self.cursor, -margin)
+        self.top = min(latest_top, max(top, earliest_top))
         self._repaint()
 
     def _shift(self, view_by: int, cursor_to: Position) -> None:
-        item_before, self.touched = self.cursor.item, True
+        """Scroll the view and move the cursor, as the user asked."""
+        item_before = self.cursor.item
+        self.touched = True
         if view_by:
             self.top = self._ruler.step(self.first_in_view, view_by)
             self._repaint()
@@ -294,14 +243,17 @@ class Rows(Widget, can_focus=True):
             self.report_move()
 
     def report_move(self, chosen: bool = False) -> None:
-        """By a call, since the next key could overtake a message, and act on the item that was left."""
+        """Tell the screen that the cursor has moved.
+
+        A Textual message could arrive after the next key, which would then act on the wrong item.
+        """
         if isinstance(self.screen, CursorListener):
             self.screen.cursor_moved(CursorMove(self, chosen))
 
     def _move(self, lines: int) -> None:
         start = self.cursor
         if self.cursor_kind == "item" and lines > 0:
-            start = Position(start.item, LAST_LINE)
+            start = Position(start.item, _LAST_LINE)
         self._shift(0 if self.cursor_kind else lines, self._ruler.step(start, lines))
 
     def _turn_pages(self, pages: float) -> None:
@@ -343,9 +295,72 @@ class Rows(Widget, can_focus=True):
 
 
 class Listing(Rows):
-    """Rows of which one is selected."""
+    """A pane in which one whole item is selected."""
 
     cursor_kind: Literal["item"] | None = "item"
 
     def handlers(self) -> Handlers:
         return {actions.CHOOSE: Handler(partial(self.report_move, chosen=True))} | super().handlers()
+
+
+class Ruler:
+    """Line arithmetic over items of different heights. It measures only the items that it crosses.
+
+    >>> items = ["a", "bcd", "ef"]  # one, three and two lines high
+    >>> ruler = Ruler(lambda: len(items), items.__getitem__)
+    >>> ruler.step(Position(0), 4), ruler.step(Position(2), -1), ruler.step(Position(1), 99)
+    (Position(item=2, line=0), Position(item=1, line=2), Position(item=2, line=1))
+    >>> [tuple(position) for position in ruler.window(Position(2), height=3)]
+    [(1, 2), (2, 0), (2, 1)]
+    """
+
+    def __init__(
+        self,
+        count: Callable[[], int],
+        lines_of: Callable[[int], Sized],
+        nearest_shown: Callable[[int, int], int] = lambda item, step: item,
+    ) -> None:
+        """Take `nearest_shown` to skip hidden items. The first and last item are never hidden."""
+        self._count, self._lines_of, self._nearest_shown = count, lines_of, nearest_shown
+
+    def _height(self, item: int) -> int:
+        return len(self._lines_of(item))
+
+    def step(self, start: Position, lines: int = 0) -> Position:
+        """Return the position `lines` below `start`, stopping at either end of the list."""
+        last_item = self._count() - 1
+        if last_item < 0:
+            return Position(0)
+        item = self._nearest_shown(min(start.item, last_item), -1)
+        line = min(start.line, self._height(item) - 1) + lines
+        while line < 0 and item > 0:
+            item = self._nearest_shown(item - 1, -1)
+            line += self._height(item)
+        while line >= self._height(item) and item < last_item:
+            line -= self._height(item)
+            item = self._nearest_shown(item + 1, 1)
+        return Position(item, max(0, min(line, self._height(item) - 1)))
+
+    def is_last(self, position: Position) -> bool:
+        return self.step(position, 1) == position
+
+    def window(self, top: Position, height: int) -> list[Position]:
+        """Return the positions in view, starting above `top` if the pane would not be full."""
+        positions = self._positions_from(self.step(top), height)
+        if positions and len(positions) < height:
+            return self._positions_from(self.step(positions[0], len(positions) - height), height)
+        return positions
+
+    def _positions_from(self, start: Position, limit: int) -> list[Position]:
+        positions: list[Position] = []
+        item, first_line = start
+        while len(positions) < limit and item < self._count():
+            item = self._nearest_shown(item, 1)
+            stop = min(self._height(item), first_line + limit - len(positions))
+            positions += [Position(item, line) for line in range(first_line, stop)]
+            item, first_line = item + 1, 0
+        return positions
+
+    def fraction_above(self, position: Position) -> float:
+        """Estimate how much of the list is above a position, counting all items as equally tall."""
+        return (position.item + position.line / self._height(position.item)) / self._count()

@@ -1,4 +1,4 @@
-"""Panes of running text."""
+"""Panes that scroll without a cursor: blocks of text, a session's messages, and a turn's progress."""
 
 from collections.abc import Callable
 
@@ -15,11 +15,14 @@ from ..render.lines import Line, prose
 from ..render.theme import RenderTheme
 from .rows import Position, Rows
 
-DrawBlock = Callable[[int, RenderTheme], list[Line]]  # draws itself at a width
+DrawBlock = Callable[[int, RenderTheme], list[Line]]  # draws a block of text at a given width
+
+_STEP_MARKS = {"note": "·", "thought": "∴", "retry": "↻", "warning": "!"}
+_COMMAND_MARKS = {"running": "…", "done": "✓", "failed": "✗"}
 
 
 class TextPane(Rows):
-    """Blocks, one below the other."""
+    """A pane that shows blocks of text, one below the other."""
 
     def __init__(self, appearance: Appearance, id: str, title: str = "") -> None:
         super().__init__(appearance, id, title)
@@ -40,7 +43,7 @@ class TextPane(Rows):
 
 
 class Scratchpad(Rows):
-    """A session's messages."""
+    """A pane that shows a session's messages, followed by the user's comments and rulings."""
 
     def __init__(self, appearance: Appearance, session: Session) -> None:
         super().__init__(appearance, "scratchpad", "Scratchpad")
@@ -48,7 +51,7 @@ class Scratchpad(Rows):
         self.top = Position(len(session.messages) - 1)
 
     def show(self, session: Session) -> None:
-        """A new message comes into view, unless the person is reading further up."""
+        """Update the messages, and scroll to a new one unless the user is reading further up."""
         if session == self._session:
             return
         if len(session.messages) > len(self._session.messages):
@@ -76,14 +79,9 @@ class Scratchpad(Rows):
         return drawn + status.ruling_lines(session, width, theme)
 
 
-# What an agent is reading and thinking, and how its turn ended.
-
-
-_MARK_OF_KIND = {"note": "·", "thought": "∴", "retry": "↻", "warning": "!"}
-_MARK_OF_COMMAND = {"running": "…", "done": "✓", "failed": "✗"}
-
-
 class TurnLog(Rows):
+    """A pane that shows what an agent is reading and thinking, and how its turn ended."""
+
     def __init__(self, appearance: Appearance) -> None:
         super().__init__(appearance, "progress", "Progress")
         self._turn: Turn | None = None
@@ -91,44 +89,46 @@ class TurnLog(Rows):
         self._hint = ""
 
     def show(self, turn: Turn | None, steps: list[Progress], hint: str) -> None:
-        """`hint` says what the person can do now."""
-        another_turn = (turn and turn.id) != (self._turn and self._turn.id)
-        following = another_turn or not self.touched or self.at_end
+        """Update the log, and keep its end in view. `hint` says what the user can do next."""
+        is_same_turn = turn and self._turn and turn.id == self._turn.id
+        following = not is_same_turn or not self.touched or self.at_end
         self._turn, self._steps, self._hint = turn, steps, hint
         if following:
             self.top, self.touched = Position(self.length - 1), False
         if turn:
-            self.set_titles(_title(turn), hint)
+            self.set_titles(_turn_title(turn), hint)
         self.set_class(bool(turn and turn.state == "failed"), "failed")
         self.redraw()
 
     @property
     def length(self) -> int:
-        steps_say_it_all = self._steps and self._turn and not self._turn.ended_badly
-        return len(self._steps) if steps_say_it_all else len(self._steps) + 1
+        if self._steps and self._turn and not self._turn.ended_badly:
+            return len(self._steps)
+        return len(self._steps) + 1  # the last item is the status
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if index == len(self._steps):
-            return lines.wrapped(self._last_word(theme), width)
+            return lines.wrapped(self._status(theme), width)
         step = self._steps[index]
         if step.kind == "command":
             colour = {"done": theme.good, "failed": theme.bad}.get(step.state, theme.muted)
-            return lines.hanging(prose(step.summary), width, f"{_MARK_OF_COMMAND[step.state]} ", colour)
+            return lines.hanging(prose(step.summary), width, f"{_COMMAND_MARKS[step.state]} ", colour)
         style = theme.warning if step.kind in ("retry", "warning") else theme.muted
-        return lines.hanging(prose(step.summary, style), width, f"{_MARK_OF_KIND[step.kind]} ", theme.muted)
+        return lines.hanging(prose(step.summary, style), width, f"{_STEP_MARKS[step.kind]} ", theme.muted)
 
-    def _last_word(self, theme: RenderTheme) -> Text:
+    def _status(self, theme: RenderTheme) -> Text:
         turn = self._turn
         if turn is None:
             return Text(f"No turn has run. {self._hint}", theme.muted)
         if turn.error is None:
-            return Text({"running": "Starting…", "succeeded": "Done."}.get(turn.state, turn.ending), theme.muted)
+            texts = {"running": "Starting…", "succeeded": "Done."}
+            return Text(texts.get(turn.state, turn.ending), theme.muted)
         raw_answer = f"\nWhat came back:\n{turn.error.raw_answer}" if turn.error.raw_answer else ""
         heading = (f"✗ {turn.ending}\n", theme.bad + theme.bold)
         return Text.assemble(heading, prose(turn.error.message), prose(raw_answer, theme.muted))
 
 
-def _title(turn: Turn) -> str:
+def _turn_title(turn: Turn) -> str:
     if turn.running and turn.proving:
         return f"{wording.PROVING} · round {turn.round} · {duration(turn.seconds)}"
     state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
