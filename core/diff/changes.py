@@ -1,4 +1,4 @@
-"""A change, as a list of files with their patches."""
+"""A change as a list of files with their patches, and the summary of each file that the gate uses."""
 
 import hashlib
 import zlib
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from ..rules.events import Captured
 
 
-PLAN_NAME = "plan.md"  # what a plan is called in its patches
+PLAN_NAME = "plan.md"  # the file name that a plan has in its patches
 SUBMODULE_MODE = "160000"
+ABSENT = ""  # the version of a file that does not exist
+_MAX_EDITS_PER_FOLDER = 1_000
 
 
 class FileChange(NamedTuple):
@@ -26,12 +28,12 @@ class FileChange(NamedTuple):
     deletions: int | None
     old_mode: str
     new_mode: str
-    rows: int  # in its patch, so that a viewer can lay out files that it has not parsed
+    rows: int  # the length of its patch, so that the file can be laid out before it is parsed
     id: int = 0  # its key in the store
 
     @property
     def paths(self) -> set[str]:
-        """Two, if it was renamed."""
+        """Return the file's path, and its old path too if it was renamed."""
         return {self.path, self.old_path}
 
 
@@ -58,30 +60,30 @@ class Capture(NamedTuple):
 
 
 class PatchSet(NamedTuple):
-    """One span of one round. Its patches stay compressed until they are looked at."""
+    """The patches of one span of one round. Each stays compressed until it is needed."""
 
     round: int
     span: Span
     files: list[FileChange]
     compressed: Mapping[int, bytes]  # by the file's id
 
-    def patch(self, file: FileChange, most: int = 0) -> bytes:
-        return decompress(self.compressed[file.id], most)
+    def patch(self, file: FileChange, max_bytes: int = 0) -> bytes:
+        return decompress(self.compressed[file.id], max_bytes)
 
     def digest(self, file: FileChange) -> str:
-        """It changes when the file does, on either side."""
+        """Return a hash that changes whenever the file's patch does."""
         return hashlib.sha256(self.compressed[file.id]).hexdigest()[:16]
 
 
 class MyEdits(NamedTuple):
-    """From a round's snapshot to what a reply would send now."""
+    """The user's edits since a round's snapshot, which a reply would send now."""
 
     patches: PatchSet
-    touched: frozenset[str] = frozenset()  # the ids of the open findings whose code they change
+    touched: frozenset[str] = frozenset()  # the ids of the open findings whose code was edited
 
 
 def as_patch_set(patches: Patches, round: int) -> PatchSet:
-    """For patches that are not stored."""
+    """Wrap patches that are not in the store, giving their files made-up ids."""
     files = [file._replace(id=id) for id, (file, _) in enumerate(patches)]
     return PatchSet(round, "since", files, {id: compress(patch) for id, (_, patch) in enumerate(patches)})
 
@@ -90,9 +92,9 @@ def compress(patch: bytes) -> bytes:
     return zlib.compress(patch, 1)
 
 
-def decompress(compressed: bytes, most: int = 0) -> bytes:
-    """All of a patch, or its first `most` bytes."""
-    return zlib.decompressobj().decompress(compressed, most)
+def decompress(compressed: bytes, max_bytes: int = 0) -> bytes:
+    """Return the first `max_bytes` bytes of a patch, or all of it if that is 0."""
+    return zlib.decompressobj().decompress(compressed, max_bytes)
 
 
 def size(patches: Patches) -> Size:
@@ -103,61 +105,64 @@ def size(patches: Patches) -> Size:
     )
 
 
-# Each file's way from one version to another, by which reviews of different content add up.
-
-
-ABSENT = ""  # the version of a file that is not there. Any other is its mode, a space and its content's id
-_MOST_IN_A_FOLDER = 1_000
-
-
 class Edit(NamedTuple):
-    """A rename is two: one for the new path, and one that removes the old."""
+    """One file's step from one version to another. The gate chains these to combine several reviews.
+
+    A version is a mode, a space and a git object id, or else `ABSENT`. A rename makes two edits:
+    one that adds the new path, and one that removes the old path.
+    """
 
     path: str
     old_path: str
     old: str
     new: str
-    line_sum: int | None  # None if no patch showed it as text
+    line_sum: int | None  # None if no patch showed the file as text
     renamed_to: str | None = None
 
     @property
     def cited_as(self) -> str:
-        """The name by which its round's findings and skipped files know it."""
+        """Return the path that findings and skipped files use for this file."""
         return self.renamed_to or self.path
 
 
+def crowded_folders(edits: Iterable[Edit]) -> dict[Edit, list[Edit]]:
+    """Find the top-level folders with very many edits, such as node_modules.
+
+    Return the edits of each such folder, keyed by a single edit that stands for them all.
+    """
+    by_folder = defaultdict(list)
+    for edit in edits:
+        by_folder[edit.path.partition("/")[0] + "/"].append(edit)
+    crowded = {}
+    for folder, inside in by_folder.items():
+        if len(inside) > _MAX_EDITS_PER_FOLDER:
+            versions = "\0".join(sorted(f"{edit.new} {edit.path}" for edit in inside))
+            digest = hashlib.sha256(versions.encode()).hexdigest()
+            crowded[Edit(folder, folder, ABSENT, digest, None)] = inside
+    return crowded
+
+
 def line_sum(patch: bytes) -> int:
-    """A checksum of the added lines less the removed ones. A rebase keeps it, and those of successive patches add up.
+    """Add up the checksums of a patch's added lines, and subtract those of its removed lines.
+
+    A rebase does not change the result, and the sums of successive patches add up.
 
     >>> a_to_b, b_to_c, a_to_c = (b"\\n@@ @@\\n" + rows for rows in (b"-a\\n+b", b"-b\\n+c", b" x\\n-a\\n+c"))
     >>> line_sum(a_to_b) + line_sum(b_to_c) == line_sum(a_to_c)
     True
     """
-    return sum(map(_checksum, lines_with_mark(patch, b"+"))) - sum(map(_checksum, lines_with_mark(patch, b"-")))
+    return _sum_checksums(lines_with_mark(patch, b"+")) - _sum_checksums(lines_with_mark(patch, b"-"))
 
 
-def sum_of_lines(content: bytes) -> int:
-    """The `line_sum` of a patch that adds this file."""
-    return sum(map(_checksum, content.removesuffix(b"\n").split(b"\n"))) if content else 0
+def content_line_sum(content: bytes) -> int:
+    """Return the `line_sum` of a patch that adds a file with this content."""
+    return _sum_checksums(content.removesuffix(b"\n").split(b"\n")) if content else 0
 
 
 def lines_with_mark(patch: bytes, mark: bytes) -> list[bytes]:
-    """Those that a patch adds, or removes."""
+    """Return the lines that a patch adds, for the mark `+`, or removes, for `-`."""
     return [row[1:] for row in without_header(patch).split(b"\n") if row.startswith(mark)]
 
 
-def _checksum(line: bytes) -> int:
-    return zlib.crc32(line, 1)  # from 1, so that an empty line counts
-
-
-def crowded_folders(edits: Iterable[Edit]) -> dict[Edit, list[Edit]]:
-    """For each top folder with very many of these, such as node_modules, one edit that stands for them all."""
-    by_folder = defaultdict(list)
-    for edit in edits:
-        by_folder[edit.path.partition("/")[0] + "/"].append(edit)
-    return {_for_all(name, inside): inside for name, inside in by_folder.items() if len(inside) > _MOST_IN_A_FOLDER}
-
-
-def _for_all(folder: str, edits: list[Edit]) -> Edit:
-    versions = "\0".join(sorted(f"{edit.new} {edit.path}" for edit in edits))
-    return Edit(folder, folder, ABSENT, hashlib.sha256(versions.encode()).hexdigest(), None)
+def _sum_checksums(lines: list[bytes]) -> int:
+    return sum(zlib.crc32(line, 1) for line in lines)  # starting from 1 makes an empty line count

@@ -1,4 +1,4 @@
-"""Whether a reviewer who was shown one patch has thereby seen another."""
+"""Deciding whether a reviewer who was shown one patch has also seen everything in another."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,63 +8,74 @@ from typing import NamedTuple
 from .changes import FileChange, Patches
 from .patch import FilePatch, Row, RowKind
 
+_CHANGED = (RowKind.ADDED, RowKind.REMOVED)
+
+
+def unseen_files(needed: Patches, shown: Patches) -> list[str]:
+    """List the files in which `needed` changes something that `shown` does not.
+
+    The two may start from different bases, but must end at the same content.
+    """
+    shown_by_path = {file.path: (file, patch) for file, patch in shown}
+    unseen = []
+    for file, patch in needed:
+        shown_file, shown_patch = shown_by_path.get(file.path, (None, b""))
+        if not (shown_file and _is_same_kind_of_change(file, shown_file) and edits_within(patch, shown_patch)):
+            unseen.append(file.path)
+    return unseen
+
+
+def _is_same_kind_of_change(needed: FileChange, shown: FileChange) -> bool:
+    if needed.status == "modified":
+        return needed.old_mode in (needed.new_mode, shown.old_mode) or shown.status == "added"
+    return (needed.status, needed.old_path) == (shown.status, shown.old_path)
+
+
+def edits_within(needed: bytes, shown: bytes) -> bool:
+    """Tell whether each run of changed lines in `needed` lies inside a run in `shown`.
+
+    The shown run must cover the same new lines, and must remove at least the same old lines.
+    """
+    if needed == shown:
+        return True
+    shown_runs = _changed_runs(shown)
+    outer = next(shown_runs, None)
+    for run in _changed_runs(needed):
+        while outer and outer.stop < run.stop:
+            outer = next(shown_runs, None)
+        if outer is None or outer.start > run.start or not run.removed <= outer.removed:
+            return False
+        outer.removed.subtract(run.removed)
+    return True
+
+
+def follows_from(patch: bytes, *steps: bytes) -> bool:
+    """Tell whether every line that a patch adds or removes is added or removed by one of the steps."""
+    return _changed_lines(patch) <= _changed_lines(*steps)
+
 
 class _ChangedRun(NamedTuple):
-    """Lines were removed at one place, and lines `start` up to `stop` of the new side stand there."""
+    """Adjacent removed lines, and the new lines from `start` up to `stop` that replace them."""
 
     start: int
     stop: int
     removed: Counter[str]
 
 
+def _changed_runs(patch: bytes) -> Iterator[_ChangedRun]:
+    for is_changed, run in groupby(_rows(patch), key=lambda row: row.kind in _CHANGED):
+        if is_changed:
+            rows = list(run)
+            removed = Counter(row.text for row in rows if row.kind == RowKind.REMOVED)
+            start = rows[0].new
+            yield _ChangedRun(start, start + len(rows) - removed.total(), removed)
+
+
+def _changed_lines(*patches: bytes) -> Counter[tuple[RowKind, str]]:
+    rows = (row for patch in patches for row in _rows(patch))
+    return Counter((row.kind, row.text) for row in rows if row.kind in _CHANGED)
+
+
 def _rows(patch: bytes) -> Iterator[Row]:
     parsed = FilePatch(patch)
     return (row for row in map(parsed.row, range(len(parsed))) if row.kind != RowKind.NOTE)
-
-
-def _edits(patch: bytes) -> Iterator[_ChangedRun]:
-    for is_edit, run in groupby(_rows(patch), key=lambda row: row.kind in (RowKind.ADDED, RowKind.REMOVED)):
-        if is_edit:
-            rows = list(run)
-            removed = Counter(row.text for row in rows if row.kind == RowKind.REMOVED)
-            yield _ChangedRun(rows[0].new, rows[0].new + len(rows) - removed.total(), removed)
-
-
-def unseen_files(needed: Patches, shown: Patches) -> list[str]:
-    """The files in which `needed` does something that `shown` does not. Both lead to the same content."""
-    by_path = {file.path: (file, patch) for file, patch in shown}
-    paths = []
-    for file, patch in needed:
-        seen, seen_patch = by_path.get(file.path, (None, b""))
-        if not (seen and _same_kind_of_change(file, seen) and edits_within(patch, seen_patch)):
-            paths.append(file.path)
-    return paths
-
-
-def _same_kind_of_change(needed: FileChange, seen: FileChange) -> bool:
-    if needed.status == "modified":
-        return needed.old_mode in (needed.new_mode, seen.old_mode) or seen.status == "added"
-    return (needed.status, needed.old_path) == (seen.status, seen.old_path)
-
-
-def edits_within(needed: bytes, shown: bytes) -> bool:
-    if needed == shown:
-        return True
-    shown_edits = _edits(shown)
-    around = next(shown_edits, None)
-    for edit in _edits(needed):
-        while around and around.stop < edit.stop:
-            around = next(shown_edits, None)
-        if around is None or around.start > edit.start or not edit.removed <= around.removed:
-            return False
-        around.removed.subtract(edit.removed)
-    return True
-
-
-def follows_from(patch: bytes, *steps: bytes) -> bool:
-    """Whether every line that a patch adds or removes is added or removed in one of these steps."""
-    return _changed_lines(patch) <= sum(map(_changed_lines, steps), Counter[tuple[RowKind, str]]())
-
-
-def _changed_lines(patch: bytes) -> Counter[tuple[RowKind, str]]:
-    return Counter((row.kind, row.text) for row in _rows(patch) if row.kind in (RowKind.ADDED, RowKind.REMOVED))

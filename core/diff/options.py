@@ -1,4 +1,4 @@
-"""How a person has chosen to read a change."""
+"""The ways in which the user can choose to view a diff."""
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -10,17 +10,17 @@ from .patch_views import Context
 
 
 class DiffPreferences(NamedTuple):
-    """What is remembered between runs: the first two for every session, the others for one."""
+    """The choices that are stored between runs. The first two apply to all sessions, the rest to one."""
 
     side_by_side: bool = False
     ignore_whitespace: bool = False
     file_filter: str = ""
-    viewed: frozenset[str] = frozenset()  # digests of patches, so that a mark lapses when its file changes
+    viewed: frozenset[str] = frozenset()  # patch digests, so a changed file is no longer viewed
     folded_folders: frozenset[str] = frozenset()
 
 
 class DiffOptions(NamedTuple):
-    """What a layout is made with."""
+    """The options of one `Layout`: the preferences, applied to the files and the screen at hand."""
 
     side_by_side: bool = False
     ignore_whitespace: bool = False
@@ -28,10 +28,11 @@ class DiffOptions(NamedTuple):
     viewed: frozenset[str] = frozenset()  # paths
     folded: frozenset[str] = frozenset()  # paths of files that show only their heading and their findings
     context: Mapping[str, Context] = {}  # by path
-    my_edits: bool = False  # the patches lead from the round's snapshot, not to it
+    my_edits: bool = False  # the patches show the user's edits, so the snapshot is their old side
 
 
 def why_no_edits(subject: Subject) -> str | None:
+    """Explain why a session can't show the user's edits, or return None if it can."""
     if not subject.judges_commits:
         return None
     what = kind_of_commits(subject)
@@ -39,7 +40,9 @@ def why_no_edits(subject: Subject) -> str | None:
 
 
 def passes_filter(path: str, file_filter: str) -> bool:
-    """Each word is a part of a path, or a glob. A path must match one, and none of those that start with `!`.
+    """Tell whether a path matches a word of the filter, and none of the words that start with `!`.
+
+    Each word is a substring or a glob. It ignores case unless it has a capital letter.
 
     >>> [passes_filter(path, "*.py docs !test") for path in ("a/B.py", "docs/a.md", "a.md", "tests/a.py")]
     [True, True, False, False]

@@ -1,4 +1,9 @@
-"""Cutting what a round must show into parts. Each changed line lands in one part, or its file is listed as left out."""
+"""Dividing a change into parts that each fit in one prompt, and writing a part as a reviewer sees it.
+
+Every changed line lands in exactly one part, or its file is reported as skipped. Each line is shown
+with its number, so that a finding can cite it. A very long changed line takes several prompt rows,
+so that a part can end inside it. In this module, `start` and `stop` count prompt rows.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -12,129 +17,117 @@ from ..model.source import Division, Part, PartLimits, Piece, Skipped, Span, not
 from .changes import FileChange
 from .patch import FilePatch, Row, RowKind
 
-_BULKY_BYTES = 20_000  # of the patch of a file that is not known to be source
+_CONTEXT_CHARS = 2_000  # an unchanged line is clipped to this length. A changed line is shown whole
+_CONTINUED = "…"  # starts each further row of a long line
+_HEADING_SUFFIX_CHARS = 80  # room in a heading to say which span and rows follow
+_BULKY_BYTES = 20_000  # a larger patch is bulky, unless its file is known to be source code
 _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
-_DATA_ENDINGS = (
+_DATA_SUFFIXES = (
     *(".lock", ".lockfile", ".min.js", ".min.css", ".map", ".snap", ".svg", ".po"),
     *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".geojson", ".log"),
 )
 
 
-class ToShow(NamedTuple):
+class PatchToShow(NamedTuple):
     span: Span
     file: FileChange
     patch: bytes
-    start: int = 0  # the rows before it were shown in an earlier round
+    start: int = 0  # an earlier round showed the rows before this one
 
 
-def is_data(path: str) -> bool:
-    """
-    >>> is_data("web/yarn.lock"), is_data("go.sum"), is_data("lock.py")
-    (True, True, False)
-    """
-    name = posixpath.basename(path).lower()
-    return name in _LOCK_FILES or name.endswith(_DATA_ENDINGS)
-
-
-def divide(wanted: Iterable[ToShow], part_limits: PartLimits) -> tuple[Division, list[Skipped]]:
-    """The parts, and the files that are not whole in them. Code comes first, and neighbours stay together."""
+def divide(entries: Iterable[PatchToShow], part_limits: PartLimits) -> tuple[Division, list[Skipped]]:
+    """Pack the patches into parts. Also return the files that did not fit in the allowed parts."""
+    part_size, max_parts = part_limits.part_size, part_limits.max_parts
     parts: list[Part] = [[]]
-    room = part_limits.part_size
-    for entry in sorted(wanted, key=lambda entry: _order(entry, part_limits.part_size)):
+    room = part_size
+    for entry in sorted(entries, key=lambda entry: _priority(entry, part_size)):
         patch = FilePatch(entry.patch)
-        indexes, sizes, _ = _measure_rows(patch)
-        heading = heading_size(entry.file)
-        for start, stop in _runs(patch, entry.start, max(0, part_limits.part_size - heading)):
-            size = heading + sum(sizes[start:stop])
-            if parts[-1] and (size > room or start > entry.start):
+        rows = _measure_rows(patch)
+        heading_size = len(_heading(entry.file)) + _HEADING_SUFFIX_CHARS
+        for start, stop in _split(patch, entry.start, max(0, part_size - heading_size)):
+            size = heading_size + sum(rows.sizes[start:stop])
+            is_continuation = start > entry.start
+            if parts[-1] and (size > room or is_continuation):
                 parts.append([])
-                room = part_limits.part_size
-            line = patch.row(indexes[start]).new if start > entry.start else 1
+                room = part_size
+            line = patch.row(rows.indexes[start]).new if is_continuation else 1
             parts[-1].append(Piece(entry.span, entry.file.path, start, stop, line))
             room -= size
-    shown, rest = parts[: part_limits.max_parts], parts[part_limits.max_parts :]
-    skipped = not_shown(rest, f"past the limit of {count(part_limits.max_parts, 'part')}")
-    return Division(limits=part_limits, parts=shown, needed=len(parts)), skipped
+    skipped = not_shown(parts[max_parts:], f"past the limit of {count(max_parts, 'part')}")
+    return Division(limits=part_limits, parts=parts[:max_parts], needed=len(parts)), skipped
 
 
-def _order(entry: ToShow, part_size: int) -> tuple[bool, bool, int, str, str]:
-    """Sort data last, and before it the bulky files from the smallest up, so that none crowds out the code.
+def _priority(entry: PatchToShow, part_size: int) -> tuple[bool, bool, int, str, str]:
+    """Return a sort key that keeps generated files from crowding out the code.
 
-    A bulky file is usually generated, whatever its name. What has just changed comes before what an earlier round
-    had no room for.
+    Data files go last. What has just changed comes before what an earlier round had no room for.
+    A bulky file is usually generated, whatever its name, so bulky files follow the others from the
+    smallest up. Apart from that, the files of a folder stay together.
     """
     path, size = entry.file.path, len(entry.patch)
     is_bulky = size > (part_size if is_source(path) else _BULKY_BYTES)
-    return is_data(path), entry.span != "since", size if is_bulky else 0, *posixpath.split(path)
+    return _is_data(path), entry.span != "since", size if is_bulky else 0, *posixpath.split(path)
 
 
-def _runs(patch: FilePatch, start: int, room: int) -> Iterator[tuple[int, int]]:
-    """Runs of rows that each fit, or are one row. A cut falls between hunks, if that leaves the run half full."""
+def _is_data(path: str) -> bool:
+    """Tell whether a file's name marks it as data or as a lock file.
+
+    >>> _is_data("web/yarn.lock"), _is_data("go.sum"), _is_data("lock.py")
+    (True, True, False)
+    """
+    name = posixpath.basename(path).lower()
+    return name in _LOCK_FILES or name.endswith(_DATA_SUFFIXES)
+
+
+def _split(patch: FilePatch, start: int, room: int) -> Iterator[tuple[int, int]]:
+    """Yield the start and stop of slices that each fit in `room` characters, or are a single row.
+
+    A slice ends between two hunks if that leaves it more than half full.
+    """
     indexes, sizes, _ = _measure_rows(patch)
     if sum(sizes[start:]) > room:
-        used, hunk, used_before_hunk = 0, start, 0
-        for index in range(start, len(sizes)):
-            if patch.kind(indexes[index]) == RowKind.HUNK:
-                hunk, used_before_hunk = index, used
-            if used + sizes[index] > room and used_before_hunk > room // 2:
-                yield start, hunk
-                start, used, used_before_hunk = hunk, used - used_before_hunk, 0
-            if used + sizes[index] > room and index > start:
-                yield start, index
-                start, used, used_before_hunk = index, 0, 0
-            used += sizes[index]
+        used, hunk_start, used_before_hunk = 0, start, 0
+        for row in range(start, len(sizes)):
+            if patch.kind(indexes[row]) == RowKind.HUNK:
+                hunk_start, used_before_hunk = row, used
+            if used + sizes[row] > room and used_before_hunk > room // 2:
+                yield start, hunk_start
+                start, used, used_before_hunk = hunk_start, used - used_before_hunk, 0
+            if used + sizes[row] > room and row > start:
+                yield start, row
+                start, used, used_before_hunk = row, 0, 0
+            used += sizes[row]
     yield start, len(sizes)
 
 
-# A patch as a reviewer is shown it: each line with its number, so that a finding can cite it.
-#
-# A changed line that is too long for one prompt takes several rows here, so that a part can end inside it.
-
-
-CONTEXT_CHARS = 2_000  # of an unchanged line. A changed one is shown whole
-_CONTINUED = "…"  # starts each further row of a long line
-_NOTE_CHARS = 80  # the most that a heading says of which patch and rows follow
-
-
-def heading(file: FileChange) -> str:
-    facts = [f"renamed from {file.old_path}" if file.status == "renamed" else file.status]
-    if file.status == "added" and file.new_mode != "100644":
-        facts.append(f"mode {file.new_mode}")
-    elif file.status in ("modified", "renamed") and file.old_mode != file.new_mode:
-        facts.append(f"mode {file.old_mode} → {file.new_mode}")
-    return one_line(f"=== {file.path} ({', '.join(facts)})")
-
-
-def heading_size(file: FileChange) -> int:
-    return len(heading(file)) + _NOTE_CHARS
-
-
 class _PromptRows(NamedTuple):
-    """The rows that show a patch."""
+    """The measurements of the prompt rows that show a patch."""
 
-    indexes: list[int]  # of each one's row in the patch
-    sizes: list[int]  # the most characters that each takes
-    columns: dict[int, int]  # where in its line a row starts, for those that continue one
+    indexes: list[int]  # the row of the patch that each prompt row comes from
+    sizes: list[int]  # the most characters that each prompt row can take
+    columns: dict[int, int]  # for a prompt row that continues a line, the column where it starts
 
 
-@lru_cache(maxsize=1)  # a long file runs through many parts
+@lru_cache(maxsize=1)  # a long file is measured for each of its many parts
 def _measure_rows(patch: FilePatch) -> _PromptRows:
-    """Measure the rows without numbering them."""
-    shown = _PromptRows([], [], {})
-    number_and_line_end = len(str(patch.end)) + 2
-    for index, (length, is_change) in enumerate(patch.lengths()):
-        characters = length - 1 if is_change else min(length - 1, CONTEXT_CHARS)  # without its mark
-        shown.indexes.append(index)
-        shown.sizes.append(number_and_line_end + 1 + min(characters, limits.LINE_CHARS))
-        for column in range(limits.LINE_CHARS, characters, limits.LINE_CHARS):
-            shown.columns[len(shown.indexes)] = column
-            shown.indexes.append(index)
-            shown.sizes.append(number_and_line_end + 1 + len(_CONTINUED) + min(characters - column, limits.LINE_CHARS))
-    return shown
+    rows = _PromptRows([], [], {})
+    overhead = len(str(patch.end)) + 3  # a line number, a space, a mark and a line break
+    for index, raw_row in enumerate(patch.raw_rows):
+        length = len(raw_row) - 1
+        if not raw_row.startswith(("+", "-")):
+            length = min(length, _CONTEXT_CHARS)
+        rows.indexes.append(index)
+        rows.sizes.append(overhead + min(length, limits.LINE_CHARS))
+        for column in range(limits.LINE_CHARS, length, limits.LINE_CHARS):
+            rows.columns[len(rows.indexes)] = column
+            rows.indexes.append(index)
+            rows.sizes.append(overhead + len(_CONTINUED) + min(length - column, limits.LINE_CHARS))
+    return rows
 
 
 def numbered_patch(file: FileChange, patch: FilePatch, start: int, stop: int, span: Span = "whole") -> str:
-    """
+    """Write a slice of a patch for a prompt, with a heading and line numbers.
+
     >>> file = FileChange("a.py", "a.py", "modified", 1, 1, "100644", "100644", rows=4)
     >>> print(numbered_patch(file, FilePatch(b"+++ b/a.py\\n@@ -8,2 +9,2 @@\\n kept\\n-gone\\n+new\\n"), 0, 4))
     === a.py (modified)
@@ -143,20 +136,31 @@ def numbered_patch(file: FileChange, patch: FilePatch, start: int, stop: int, sp
      9 -gone
     10 +new
     """
-    title = heading(file) + (" since the last round" if span == "since" else "")
     indexes, _, columns = _measure_rows(patch)
+    heading = _heading(file)
+    if span == "since":
+        heading += " since the last round"
     if (start, stop) != (0, len(indexes)):
-        title += f", rows {start + 1} to {stop} of its patch's {len(indexes)}"
+        heading += f", rows {start + 1} to {stop} of its patch's {len(indexes)}"
     width = len(str(patch.end))
-    return "\n".join([title, *(_line(patch.row(indexes[at]), columns.get(at, 0), width) for at in range(start, stop))])
+    rows = (_format_row(patch.row(indexes[row]), columns.get(row, 0), width) for row in range(start, stop))
+    return "\n".join([heading, *rows])
 
 
-def _line(row: Row, column: int, width: int) -> str:
-    match row.kind:
-        case RowKind.HUNK | RowKind.NOTE:
-            return clip(row.text, CONTEXT_CHARS)
-        case RowKind.CONTEXT:
-            return f"{row.new:>{width}}  {clip(row.text, CONTEXT_CHARS)}"
-        case _:
-            text = (_CONTINUED if column else "") + row.text[column : column + limits.LINE_CHARS]
-            return f"{row.old if row.kind == RowKind.REMOVED else row.new:>{width}} {row.kind}{text}"
+def _heading(file: FileChange) -> str:
+    facts = [f"renamed from {file.old_path}" if file.status == "renamed" else file.status]
+    if file.status == "added" and file.new_mode != "100644":
+        facts.append(f"mode {file.new_mode}")
+    elif file.status in ("modified", "renamed") and file.old_mode != file.new_mode:
+        facts.append(f"mode {file.old_mode} → {file.new_mode}")
+    return one_line(f"=== {file.path} ({', '.join(facts)})")
+
+
+def _format_row(row: Row, column: int, number_width: int) -> str:
+    if row.kind in (RowKind.HUNK, RowKind.NOTE):
+        return clip(row.text, _CONTEXT_CHARS)
+    if row.kind == RowKind.CONTEXT:
+        return f"{row.new:>{number_width}}  {clip(row.text, _CONTEXT_CHARS)}"
+    number = row.old if row.kind == RowKind.REMOVED else row.new
+    prefix = _CONTINUED if column else ""
+    return f"{number:>{number_width}} {row.kind}{prefix}{row.text[column : column + limits.LINE_CHARS]}"

@@ -1,16 +1,16 @@
-"""Changed files under their folders."""
+"""The changed files, grouped under their folders."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 
 class Node(NamedTuple):
-    """One row of the tree."""
+    """One row of the file tree."""
 
     depth: int
-    name: str  # a folder's ends in a slash, and takes in the folders that it alone holds
+    name: str  # ends in a slash for a folder. A chain of single folders is one node, such as "a/b/"
     path: str
-    files: list[int]  # those that it is or holds, by their place in the list of paths
+    files: list[int]  # the file itself or a folder's files, as indexes into the list of paths
 
     @property
     def is_folder(self) -> bool:
@@ -18,7 +18,7 @@ class Node(NamedTuple):
 
 
 def nodes(paths: Sequence[str], folded: Collection[str] = ()) -> list[Node]:
-    """In the order of the paths.
+    """Return the tree's rows in the order of the paths, without the contents of folded folders.
 
     >>> [(node.depth, node.name) for node in nodes(["a/b/c.py", "a/b/d/e.py", "f.py", "g/h.py"], folded={"g/"})]
     [(0, 'a/b/'), (1, 'c.py'), (1, 'd/'), (2, 'e.py'), (0, 'f.py'), (0, 'g/')]
@@ -32,12 +32,12 @@ def nodes(paths: Sequence[str], folded: Collection[str] = ()) -> list[Node]:
         return by_name
 
     def rows(folder: str, by_name: dict[str, list[int]], depth: int) -> Iterator[Node]:
-        for name, held in by_name.items():
-            inside = children(folder + name, held) if name.endswith("/") else {}
-            while only := _only_folder(inside):
-                name += only
-                inside = children(folder + name, held)
-            yield Node(depth, name, folder + name, held)
+        for name, files in by_name.items():
+            inside = children(folder + name, files) if name.endswith("/") else {}
+            while subfolder := _only_folder(inside):
+                name += subfolder
+                inside = children(folder + name, files)
+            yield Node(depth, name, folder + name, files)
             if inside and folder + name not in folded:
                 yield from rows(folder + name, inside, depth + 1)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..diff.changes import ABSENT, Edit, sum_of_lines
+from ..diff.changes import ABSENT, Edit, content_line_sum
 from ..errors import Refusal
 from .repository import Repository
 from .trees import FetchedBlobs
@@ -30,7 +30,7 @@ class Merger:
     def line_sum(self, old: str, new: str) -> int | None:
         """That of the patch between two versions."""
         before, after = self._read(old), self._read(new)
-        return sum_of_lines(after.content) - sum_of_lines(before.content) if before and after else None
+        return content_line_sum(after.content) - content_line_sum(before.content) if before and after else None
 
     def reproduces(self, start: str, edits: Sequence[Edit], wanted: str) -> bool:
         """Among lines that repeat, a merge of all the edits and a rebase of each in turn can come out differently."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..diff import parts
 from ..diff.changes import Capture, Patches
-from ..diff.parts import ToShow
+from ..diff.parts import PatchToShow
 from ..model.source import PartLimits, Snapshot
 from ..rules.events import Captured
 
@@ -21,7 +21,7 @@ def divided(bundle: Capture, limits: PartLimits, last: LastRound | None = None) 
     snapshot = bundle.snapshot
     skipped = {entry.path: entry for entry in snapshot.skipped}
     if last is None or last.snapshot.division is None:  # release 0.1 put no patch in a prompt
-        wanted = [ToShow("whole", file, patch) for file, patch in bundle.whole]
+        wanted = [PatchToShow("whole", file, patch) for file, patch in bundle.whole]
     else:
         wanted = list(_new_or_never_shown(bundle, last))
     with_text = [entry for entry in wanted if entry.file.rows or entry.file.path not in skipped]
@@ -31,7 +31,7 @@ def divided(bundle: Capture, limits: PartLimits, last: LastRound | None = None) 
     return bundle._replace(captured=Captured(snapshot.model_copy(update=update), bundle.captured.places))
 
 
-def _new_or_never_shown(bundle: Capture, last: LastRound) -> Iterator[ToShow]:
+def _new_or_never_shown(bundle: Capture, last: LastRound) -> Iterator[PatchToShow]:
     """A file that the last round skipped is shown against the base: from where it stopped, if its patch is the same."""
     still_skipped = {entry.path for entry in bundle.snapshot.skipped}
     first_rows = {entry.path: entry.unshown_from or 0 for entry in last.snapshot.skipped}
@@ -40,11 +40,11 @@ def _new_or_never_shown(bundle: Capture, last: LastRound) -> Iterator[ToShow]:
     as_it_was = {file.path: patch for file, patch in last.whole if file.path in first_rows}
     from_the_whole = [(file, patch) for file, patch in bundle.whole if file.paths & owed]
     for file, patch in from_the_whole:
-        yield ToShow("whole", file, patch, start=first_rows[file.path] if as_it_was.get(file.path) == patch else 0)
+        yield PatchToShow("whole", file, patch, start=first_rows[file.path] if as_it_was.get(file.path) == patch else 0)
     taken = {file.path for file, _ in from_the_whole}
     for file, patch in bundle.since:
         if file.path not in taken:
-            yield ToShow("since", file, patch)
+            yield PatchToShow("since", file, patch)
 
 
 def _with_their_other_names(paths: set[str], renames: list[set[str]]) -> set[str]:

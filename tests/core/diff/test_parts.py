@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from review_negotiator.core.base import limits
 from review_negotiator.core.diff import parts
 from review_negotiator.core.diff.changes import FileChange
-from review_negotiator.core.diff.parts import ToShow
+from review_negotiator.core.diff.parts import PatchToShow
 from review_negotiator.core.diff.patch import FilePatch
 from review_negotiator.core.model.source import PartLimits
 
@@ -24,7 +24,7 @@ NAMES = st.sampled_from(["a.py", "b.py", "src/c.py", "src/d.py", "src/e/f.py", "
 def to_show(path, old, new):
     rows = list(difflib.unified_diff(old, new, lineterm="", n=1))
     file = FileChange(path, path, "modified", 0, 0, "100644", "100644", max(0, len(rows) - 2))
-    return ToShow("whole", file, "".join(f"{row}\n" for row in rows).encode())
+    return PatchToShow("whole", file, "".join(f"{row}\n" for row in rows).encode())
 
 
 def added(path, characters):
