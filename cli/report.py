@@ -9,7 +9,7 @@ from ..core.model.job import ProposeJob
 from ..core.model.session import Message, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import conversation, proof_wording, source_wording, wording
+from ..core.present import conversation, phrases, proof_wording, source_wording, wording
 from ..core.present.standing import Standing
 from ..core.rules import panel
 from ..core.rules.actions import NextAction
@@ -135,8 +135,7 @@ def _code(text: str) -> list[str]:
 
 def file_line(file: FileChange) -> str:
     counts = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
-    name = f"{file.old_path} → {file.path}" if file.status == "renamed" else file.path
-    return f"  {file.status:<9}{counts:>13}  {one_line(name)}"
+    return f"  {file.status:<9}{counts:>13}  {phrases.file_name(file)}"
 
 
 def skipped(entries: list[Skipped], most: int = 10) -> list[str]:

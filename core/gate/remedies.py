@@ -17,7 +17,7 @@ from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository, display
 from ..model.session import Session, Status
 from ..model.source import Exclusions, SourceKind
-from ..present.commands import review_command
+from ..present.phrases import review_command
 from ..store import sessions, turns
 from ..store.database import Store
 from . import covering

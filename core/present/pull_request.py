@@ -1,4 +1,8 @@
-"""A round as a review on a pull request: its body, its inline comments, and its replies in earlier threads."""
+"""Turn a round into a pull request review: a body, inline comments, and replies in earlier threads.
+
+Everything that we post starts with a hidden marker, so the pull request itself records what has been
+posted. Anyone can paste a marker, so it counts only in a comment of our own.
+"""
 
 import re
 import zlib
@@ -18,86 +22,24 @@ from . import markdown, proof_wording, wording
 from .standing import Standing
 from .texts import rewrite_record
 
-_ROOM = limits.ISSUE_CHARS - 300  # beside a marker, and a line on its proof
+_ROOM = limits.ISSUE_CHARS - 300  # leaves room for a marker and a line about proof
 _LONGEST_SUGGESTION = 20_000
 _SHORTEST_CUT = 50
-
-_Record = TypeVar("_Record", Finding, Session)
-
-
-# Where on a pull request's diff a finding can be put. One comment outside a hunk would fail the whole review.
-
-
-class Anchor(NamedTuple):
-    path: str
-    side: Side
-    first: int
-    last: int
-    suggested: list[str] | None = None  # what those lines should become
-
-
-def find_anchor(
-    finding: Finding, round: int, patches: Mapping[str, str], files: SnapshotFiles, on_another_base: Collection[str]
-) -> Anchor | None:
-    """`patches` are GitHub's, by path, and `files` are those of the round, in which some had another old side."""
-    place = finding.places.get(round)
-    if not finding.quote_was_found or place is None or place.outdated:
-        return None
-    if place.file is None or place.line is None or not patches.get(place.file):
-        return None
-    patch = FilePatch(f"\n{patches[place.file]}\n".encode())
-    lines = files.lines(place.file, place.side) or []
-    row, is_shown = patch.find(place.line, place.side)
-    if not is_shown or place.line > len(lines):
-        return None
-    if place.side == "old":
-        is_the_same_line = (
-            place.file not in on_another_base and patch.text(row).strip() == lines[place.line - 1].strip()
-        )
-        return Anchor(place.file, "old", place.line, place.line) if is_the_same_line else None
-    is_as_it_was_found = place.excerpt == finding.places.get(finding.round, place).excerpt  # or it may be applied
-    change = _suggested_change(finding, place.file, place.line, lines) if is_as_it_was_found else None
-    if change and _can_replace(patch, change):
-        return Anchor(place.file, "new", change.first, change.last, change.lines)
-    return Anchor(place.file, "new", place.line, place.line)
-
-
-def _suggested_change(finding: Finding, file: str, line: int, lines: list[str]) -> Splice | None:
-    if finding.quote is None or finding.replacement is None:
-        return None
-    change = splice(file, lines, finding.quote, finding.replacement)
-    if change is None or not change.first <= line <= change.last:
-        return None
-    change = narrowed(change, lines)
-    code = "\n".join(change.lines)
-    # A click commits it as it is, so it can't be escaped, and must not hide anything or hold a wrongly decoded byte.
-    return change if inert(code) == code and "\ufffd" not in code else None
-
-
-def _can_replace(patch: FilePatch, change: Splice) -> bool:
-    first, has_first = patch.find(change.first)
-    last, has_last = patch.find(change.last)
-    if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):  # the lines were read without it
-        return False
-    # GitHub can't commit a suggestion whose range has a deleted row in it, or runs into another hunk.
-    return all(patch.kind(row) in NEW_SIDE for row in range(first, last + 1))
-
-
-# The hidden first line of all that we post on a pull request, by which GitHub itself tells what is posted.
-#
-# Anyone can paste one, so it counts only together with its author.
-
 
 _START = "<!-- review-negotiator"
 _REVIEW = re.compile(rf"{_START} (\w+) round=(\d{{1,9}}) rulings=(\d{{1,9}})(?: proof=(\w+))? -->")
 _FINDING = re.compile(rf"{_START} (\w+) finding=(F\d+) entries=(\d{{1,9}})(?: proof=(\w+))? -->")
 
+_Record = TypeVar("_Record", Finding, Session)
+
 
 class ReviewMarker(NamedTuple):
+    """The hidden first line of a review's body."""
+
     session_id: str
     round: int
     rulings: int  # how often a person had ruled, commented, or let rulings lapse
-    proof: str | None = None  # a checksum of the results that it reports
+    proof: str | None = None  # a checksum of the results that the review reports
 
     @classmethod
     def parse(cls, body: str) -> "ReviewMarker | None":
@@ -106,19 +48,21 @@ class ReviewMarker(NamedTuple):
 
     @property
     def line(self) -> str:
-        return f"{_START} {self.session_id} round={self.round} rulings={self.rulings}{_proof(self.proof)} -->"
+        return f"{_START} {self.session_id} round={self.round} rulings={self.rulings}{_proof_field(self.proof)} -->"
 
     @property
     def progress(self) -> tuple[int, int]:
-        """It only ever grows."""
+        """Return a value that only grows as the session goes on, to tell which marker is later."""
         return self.round, self.rulings
 
 
 class FindingMarker(NamedTuple):
+    """The hidden first line of each of our comments in a finding's thread."""
+
     session_id: str
     finding: str
-    entries: int  # how many of the finding's steps and rulings its thread has, with this comment
-    proof: str | None = None  # its state, as this comment gives it
+    entries: int  # how many of the finding's steps and rulings are posted, including this comment's
+    proof: str | None = None  # the state of the reproduction that this comment reports
 
     @classmethod
     def parse(cls, body: str) -> "FindingMarker | None":
@@ -127,18 +71,22 @@ class FindingMarker(NamedTuple):
 
     @property
     def line(self) -> str:
-        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{_proof(self.proof)} -->"
+        return f"{_START} {self.session_id} finding={self.finding} entries={self.entries}{_proof_field(self.proof)} -->"
 
     def is_newer_than(self, posted: "FindingMarker") -> bool:
-        return self.entries > posted.entries or (self.entries == posted.entries and self.proof != posted.proof)
+        if self.entries == posted.entries:
+            return self.proof != posted.proof
+        return self.entries > posted.entries
 
 
-def _proof(value: str | None) -> str:
-    return f" proof={value}" if value else ""
+class Anchor(NamedTuple):
+    """The lines of a pull request's diff that a comment is attached to."""
 
-
-def without_marker(body: str) -> str:
-    return body.partition("\n")[2].lstrip("\n") if body.startswith(_START) else body
+    path: str
+    side: Side
+    first: int
+    last: int
+    suggested: list[str] | None = None  # the code to suggest in place of the lines
 
 
 class InlineComment(NamedTuple):
@@ -152,7 +100,7 @@ class PullRequestReview(NamedTuple):
     commit: str
     body: str
     comments: list[InlineComment]
-    fallback_body: str  # for when GitHub refuses the comments
+    fallback_body: str  # also has the findings of `comments`, in case GitHub rejects those
 
     @property
     def without_comments(self) -> "PullRequestReview":
@@ -162,41 +110,17 @@ class PullRequestReview(NamedTuple):
 class ThreadReply(NamedTuple):
     marker: FindingMarker
     body: str
-    settles: bool  # its thread is to be resolved, or else to be open
-
-
-def review_marker(session: Session) -> ReviewMarker:
-    comments = sum(finding.is_comment for finding in session.findings)
-    waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
-    have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
-    rulings = len(session.decisions) + comments + int(have_lapsed)
-    return ReviewMarker(session.session_id, session.round, rulings, _checksum_of_results(session))
-
-
-def _checksum_of_results(session: Session) -> str | None:
-    results = [f"{it.id} {proof_wording.as_judged(session, it)}" for it in session.findings if it.runs]
-    if tests := states.tests_as_judged(session):
-        results.append(proof_wording.tests(tests))
-    return f"{zlib.crc32(', '.join(results).encode()):08x}" if results else None
-
-
-def _still_fails(session: Session, finding: Finding) -> bool:
-    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
-
-
-def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
-    proof = states.as_judged(session, finding)
-    state = proof.state if proof else None
-    entries = len(_entries(session, finding))
-    return FindingMarker(
-        session.session_id, finding.id, entries, "still_fails" if _still_fails(session, finding) else state
-    )
+    settles: bool  # whether the thread should end up resolved or open
 
 
 def build_review(
     standing: Standing, commit: str, comments: list[InlineComment], threaded: Collection[str], scope: list[str]
 ) -> PullRequestReview:
-    """`threaded` are the ids of the findings that have a thread already. `scope` says what was not reviewed."""
+    """Build the review of the current round.
+
+    The body has the details of each finding that a person ruled on, and of each that gets no thread.
+    `threaded` has the ids of the findings that already have one. `scope` says what was not reviewed.
+    """
     session = standing.session
     marker = review_marker(session)
     ruled_on = {decision.finding for decision in session.decisions}
@@ -210,52 +134,149 @@ def build_review(
 
 
 def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> InlineComment:
-    suggestion = "" if anchor.suggested is None else _suggestion(anchor.suggested)
+    suggestion = "" if anchor.suggested is None else _suggestion_block(anchor.suggested)
     if len(suggestion) > _LONGEST_SUGGESTION:
         suggestion = ""
-    if suggestion:  # it shows both
+    if suggestion:  # GitHub shows a suggestion's old and new lines itself
         finding = finding.model_copy(update={"quote": None, "replacement": None})
     text = _cut_to_fit(finding, partial(markdown.finding_in_full, session), _ROOM - len(suggestion))
     marker = _finding_marker(session, finding)
-    return InlineComment(finding.id, anchor, "\n\n".join(filter(None, [marker.line, text, suggestion])))
-
-
-def _suggestion(lines: list[str]) -> str:
-    return fenced(inert("\n".join(lines)), "suggestion") if lines else "```suggestion\n```"
+    return InlineComment(finding.id, anchor, markdown.paragraphs([marker.line, text, suggestion]))
 
 
 def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> ThreadReply | None:
-    """What has been said, ruled and shown by a run since the thread's last comment of ours, if anything."""
-
-    def news(session: Session) -> str:
-        (same,) = session.findings
-        return "\n\n".join(filter(None, (_told(session, entry) for entry in _entries(session, same)[posted.entries :])))
-
+    """Return a reply with all that has happened to a finding since `posted`, or None if nothing has."""
     marker = _finding_marker(session, finding)
-    said = _cut_to_fit(session.model_copy(update={"findings": [finding]}), news, _ROOM)
-    if not marker.is_newer_than(posted) or not (said or marker.proof not in (None, posted.proof)):
+    if not marker.is_newer_than(posted):
         return None
-    shown = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
-    settles = bool(session.waiver(finding)) or (finding.state != "open" and not _still_fails(session, finding))
-    return ThreadReply(marker, "\n\n".join(filter(None, [marker.line, said, shown])), settles)
+
+    def new_entries(session: Session) -> str:
+        entries = _entries(session, session.findings[0])[posted.entries :]
+        return markdown.paragraphs(_entry_text(session, entry) for entry in entries)
+
+    text = _cut_to_fit(session.model_copy(update={"findings": [finding]}), new_entries, _ROOM)
+    if not text and marker.proof in (None, posted.proof):
+        return None
+    proof = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
+    is_closed = finding.state != "open" and not _still_fails(session, finding)
+    settles = is_closed or bool(session.waiver(finding))
+    return ThreadReply(marker, markdown.paragraphs([marker.line, text, proof]), settles)
 
 
 def _entries(session: Session, finding: Finding) -> list[Step | Decision]:
-    """In the order in which they were made, so that the list only ever grows at its end."""
+    """List a finding's steps and rulings in the order they were made, so that new ones come last."""
     entries: list[Step | Decision] = [*finding.argument, *(it for it in session.decisions if it.finding == finding.id)]
     return sorted(entries, key=lambda entry: entry.round)
 
 
-def _told(session: Session, entry: Step | Decision) -> str:
+def _entry_text(session: Session, entry: Step | Decision) -> str:
     if isinstance(entry, Decision):
         return markdown.labelled_text(wording.ruling(entry), entry.reason, entry.step.author)
-    return "" if entry.author == THREAD else markdown.step_text(session, entry)  # the thread has its own replies
+    if entry.author == THREAD:  # this step was taken from the thread, so it is already there
+        return ""
+    return markdown.step_text(session, entry)
+
+
+def _suggestion_block(lines: list[str]) -> str:
+    return fenced(inert("\n".join(lines)), "suggestion") if lines else "```suggestion\n```"
 
 
 def _cut_to_fit(record: _Record, render: Callable[[_Record], str], room: int) -> str:
-    """Texts are cut before they are escaped, since a cut in Markdown could lay bare what a fence held."""
+    """Render a record, halving the length of its strings until the result fits.
+
+    Cutting the finished Markdown instead could drop the end of a fence, and expose what was inside.
+    """
     text, length = render(record), room
     while len(text) > room and length > _SHORTEST_CUT:
         length //= 2
         text = render(rewrite_record(record, partial(clip, limit=length)))
     return text
+
+
+def find_anchor(
+    finding: Finding, round: int, patches: Mapping[str, str], files: SnapshotFiles, on_another_base: Collection[str]
+) -> Anchor | None:
+    """Find the lines to attach a finding to, or return None if GitHub's diff does not show them.
+
+    GitHub rejects the whole review if one comment is outside a hunk. `patches` are GitHub's own, by
+    path. `files` are the round's, and `on_another_base` names those whose old side is not GitHub's.
+    """
+    place = finding.places.get(round)
+    if not finding.quote_was_found or place is None or place.outdated:
+        return None
+    if place.file is None or place.line is None or not patches.get(place.file):
+        return None
+    patch = FilePatch(f"\n{patches[place.file]}\n".encode())
+    lines = files.lines(place.file, place.side) or []
+    row, is_shown = patch.find(place.line, place.side)
+    if not is_shown or place.line > len(lines):
+        return None
+    if place.side == "old":
+        if place.file in on_another_base or patch.text(row).strip() != lines[place.line - 1].strip():
+            return None
+        return Anchor(place.file, "old", place.line, place.line)
+    # If the code has changed since the finding was raised, its replacement may already be applied.
+    is_unchanged = place.excerpt == finding.places.get(finding.round, place).excerpt
+    change = _suggested_change(finding, place.file, place.line, lines) if is_unchanged else None
+    if change and _can_replace(patch, change):
+        return Anchor(place.file, "new", change.first, change.last, change.lines)
+    return Anchor(place.file, "new", place.line, place.line)
+
+
+def _suggested_change(finding: Finding, file: str, line: int, lines: list[str]) -> Splice | None:
+    if finding.quote is None or finding.replacement is None:
+        return None
+    change = splice(file, lines, finding.quote, finding.replacement)
+    if change is None or not change.first <= line <= change.last:
+        return None
+    change = narrowed(change, lines)
+    code = "\n".join(change.lines)
+    # One click commits a suggestion, so it can't be escaped. Offer it only if it has no hidden
+    # characters or wrongly decoded bytes.
+    return change if inert(code) == code and "\ufffd" not in code else None
+
+
+def _can_replace(patch: FilePatch, change: Splice) -> bool:
+    first, has_first = patch.find(change.first)
+    last, has_last = patch.find(change.last)
+    # Our lines were read without the byte order mark, so a suggestion would remove it.
+    if not (has_first and has_last) or patch.text(first).startswith("\ufeff"):
+        return False
+    # GitHub can't commit a suggestion whose range has a deleted row in it, or runs into another hunk.
+    return all(patch.kind(row) in NEW_SIDE for row in range(first, last + 1))
+
+
+def review_marker(session: Session) -> ReviewMarker:
+    comments = sum(finding.is_comment for finding in session.findings)
+    waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
+    have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
+    rulings = len(session.decisions) + comments + int(have_lapsed)
+    return ReviewMarker(session.session_id, session.round, rulings, _checksum_of_results(session))
+
+
+def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
+    proof = states.as_judged(session, finding)
+    state: str | None = proof.state if proof else None
+    if _still_fails(session, finding):
+        state = "still_fails"
+    return FindingMarker(session.session_id, finding.id, len(_entries(session, finding)), state)
+
+
+def _checksum_of_results(session: Session) -> str | None:
+    with_runs = [finding for finding in session.findings if finding.runs]
+    results = [f"{finding.id} {proof_wording.as_judged(session, finding)}" for finding in with_runs]
+    if tests := states.tests_as_judged(session):
+        results.append(proof_wording.tests(tests))
+    return f"{zlib.crc32(', '.join(results).encode()):08x}" if results else None
+
+
+def _still_fails(session: Session, finding: Finding) -> bool:
+    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
+
+
+def _proof_field(value: str | None) -> str:
+    return f" proof={value}" if value else ""
+
+
+def without_marker(body: str) -> str:
+    return body.partition("\n")[2].lstrip("\n") if body.startswith(_START) else body

@@ -1,33 +1,35 @@
-"""SARIF 2.1.0, as GitHub's code scanning takes it.
+"""Write a session as SARIF 2.1.0, for GitHub's code scanning.
 
-It makes an alert of every result, whatever its kind or suppressions, and refuses a log in which one has no location.
-So only what stands is a result, and what is settled is in the run's properties.
+GitHub raises an alert for every result, even a suppressed one, so only findings that still stand are
+results, and settled findings go in the run's properties. GitHub also rejects a log in which a result
+has no location, so a finding without a file is put on the first changed file.
 """
 
 import hashlib
 from importlib.metadata import version
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import quote
 
-from ..base.text import count, inert
+from ..base.text import inert
 from ..diff.changes import PLAN_NAME, FileChange
 from ..model.finding import SEVERITIES, Finding
 from ..model.session import Session
-from ..model.source import files_in
 from ..rules.proof import states
-from . import proof_wording, public_json, wording
+from . import phrases, proof_wording, public_json, wording
 from .public_json import Json
 from .standing import Standing
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"blocker": "error", "major": "error", "minor": "warning", "nit": "note"}
+# In a SARIF message, braces are placeholders and brackets are links.
+_ESCAPES = str.maketrans({"{": "{{", "}": "}}", "[": r"\[", "]": r"\]"})
 
 
 def log(standing: Standing, changed: list[FileChange]) -> Json:
     session = standing.session
     first_file = _plan_file(session) if session.kind == "plan" else _first_file(changed)
     results = [_result(session, finding, first_file) for finding in session.findings]
+    tests = states.tests_as_judged(session)
     rules = [_rule(severity) for severity in SEVERITIES]
     run = {
         "tool": {"driver": {"name": "review-negotiator", "version": version("review-negotiator"), "rules": rules}},
@@ -40,7 +42,7 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "reviewer": session.reviewer,
             "reviewers": session.reviewers,
             "flags": public_json.flag_list(session.flags),
-            "tests": tests.result if (tests := states.tests_as_judged(session)) else None,
+            "tests": tests.result if tests else None,
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,
             "settled": [result for result in results if not _stands(result)],
@@ -64,42 +66,36 @@ def _rule(severity: str) -> Json:
 
 
 def _invocation(standing: Standing) -> Json:
-    """Without a verdict that holds, a run is not successful, so that its lack of results clears nothing."""
+    """Report a run without a current verdict as failed, so that its lack of results clears no alerts."""
     session = standing.session
-    notes = [("warning" if standing.holds else "error", text) for text in standing.caveats]
+    notes = [("warning" if standing.is_current else "error", text) for text in standing.caveats]
     notes += [("warning", text) for text in wording.warnings(session)]
     if skipped := session.snapshot.skipped:
-        notes.append(("warning", f"{count(files_in(skipped), 'file')} skipped, and not reviewed."))
-    invocation: Json = {"executionSuccessful": standing.holds}
+        notes.append(("warning", f"{phrases.skipped_total(skipped)}."))
+    invocation: Json = {"executionSuccessful": standing.is_current}
     if notes:
-        invocation["toolExecutionNotifications"] = [{"level": level, "message": _message(it)} for level, it in notes]
+        notifications = [{"level": level, "message": _message(text)} for level, text in notes]
+        invocation["toolExecutionNotifications"] = notifications
     return invocation
 
 
 def _message(text: str) -> Json:
-    """In a SARIF message, braces are placeholders and brackets are links."""
-    return {"text": inert(text).translate({ord("{"): "{{", ord("}"): "}}", ord("["): r"\[", ord("]"): r"\]"})}
+    return {"text": inert(text).translate(_ESCAPES)}
 
 
 def _result(session: Session, finding: Finding, first_file: str) -> Json:
     place, ruling = finding.place, session.decision(finding)
     file = _own_file(session, finding)
     line = place.line if file and place and place.side == "new" else None
-    evidence = filter(None, [wording.evidence(finding), proof_wording.as_judged(session, finding)])
-    facts = [*evidence, wording.ending(session, finding)]
-    if not line:  # it is put on a first line that it is not about
-        facts.append(f"about {wording.location(finding) or 'the work as a whole'}")
-    suggestion = finding.suggestion and f"Suggestion:\n{finding.suggestion}"
-    paragraphs = filter(None, [finding.title, finding.body, suggestion, f"({'; '.join(facts)})"])
     where = {
         "artifactLocation": {"uri": quote(file or first_file, errors="replace"), "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": max(1, line or 1)},
     }
-    result: dict[str, Any] = {
+    result: Json = {
         "ruleId": finding.severity,
         "kind": "fail" if finding.state == "open" else "pass",
         "level": _LEVELS[finding.severity] if finding.state == "open" else "none",
-        "message": _message("\n\n".join(paragraphs)),
+        "message": _message(_description(session, finding, has_line=bool(line))),
         "locations": [{"physicalLocation": where}],
         "partialFingerprints": {"primaryLocationLineHash": _fingerprint(finding)},
         "properties": {
@@ -118,24 +114,38 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
     return result
 
 
+def _description(session: Session, finding: Finding, has_line: bool) -> str:
+    facts = [wording.evidence(finding), proof_wording.as_judged(session, finding), wording.ending(session, finding)]
+    if not has_line:  # the alert is shown on line 1, so say what it is really about
+        facts.append(f"about {wording.location(finding) or 'the work as a whole'}")
+    paragraphs = [finding.title, finding.body]
+    if finding.suggestion:
+        paragraphs.append(f"Suggestion:\n{finding.suggestion}")
+    paragraphs.append(f"({'; '.join(filter(None, facts))})")
+    return "\n\n".join(filter(None, paragraphs))
+
+
 def _fingerprint(finding: Finding) -> str:
-    """Without one, GitHub tells alerts apart by their line, and findings that share a line would become one."""
+    """Hash a finding. Without a fingerprint, GitHub would merge findings that share a line."""
     identity = ascii((finding.file, finding.line, finding.quote, finding.title, finding.body))
     return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def _first_file(changed: list[FileChange]) -> str:
-    """Where a finding that has no file of its own is shown."""
+    """Return the path on which to show findings that have no file of their own."""
     kept = [file for file in changed if file.status != "deleted"]
     return next((file.path for file in kept + changed), ".")
 
 
 def _plan_file(session: Session) -> str:
     path = PurePosixPath(session.plan_path or PLAN_NAME)
-    return str(path.relative_to(session.repo_root)) if path.is_relative_to(session.repo_root) else path.name
+    if path.is_relative_to(session.repo_root):
+        return str(path.relative_to(session.repo_root))
+    return path.name
 
 
 def _own_file(session: Session, finding: Finding) -> str | None:
+    """Return the finding's file, or None if it has none inside the repository."""
     if finding.place is None:
         return None
     name = finding.place.file

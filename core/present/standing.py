@@ -1,4 +1,4 @@
-"""Whether a session's record may be taken for a verdict on the work as it is now."""
+"""Tell whether a session's verdict still applies to the work as it is now, and if not, why not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,15 +15,17 @@ _WHY_UNCHECKED = {"wrong_branch": "another branch is checked out", "repository_m
 
 @dataclass(frozen=True)
 class Standing:
+    """A session, together with everything that may have put its verdict out of date."""
+
     session: Session
     unfinished: Turn | None  # the latest turn, if it is running, failed or was cancelled
     changed: Sequence[str] = ()  # the files that differ from what was accepted
     unchecked: str | None = None  # the code of the refusal that kept the files from being compared
-    overtaken: str | None = None  # what else has ended the acceptance
+    overtaken: str | None = None  # a sentence giving any other reason why the acceptance no longer counts
 
     @property
-    def holds(self) -> bool:
-        """Whether the latest round has its answer, and nothing is known to have overtaken it."""
+    def is_current(self) -> bool:
+        """Tell whether the latest round has been reviewed, and nothing has made that review stale."""
         session = self.session
         answered = session.outcome is not None or session.status == Status.AWAITING_PROPOSER or session.settled
         return answered and not self.unfinished and not self.changed and not self.overtaken
@@ -38,27 +40,29 @@ class Standing:
         if self.unchecked:
             return f"{headline}; not compared with the files as they are now"
         if self.unfinished:
-            return f"{headline}; the {self.unfinished.role}'s turn {_how_far(self.unfinished)}"
+            return f"{headline}; the {self.unfinished.role}'s turn {_turn_state(self.unfinished)}"
         return headline
 
     @property
     def caveats(self) -> list[str]:
-        return self._caveats_on_the_round + self.file_caveats
+        return self._round_caveats + self.file_caveats
 
     @property
     def _acceptance(self) -> str:
         return "agreement" if self.session.outcome == Status.AGREED else "ruling"
 
     @property
-    def _caveats_on_the_round(self) -> list[str]:
+    def _round_caveats(self) -> list[str]:
         session, turn = self.session, self.unfinished
         caveats = []
-        if turn:  # its error's message stays out, since it may name this machine's paths
+        if turn:  # give only the error's code, because its message may contain local paths
             cause = f" ({turn.error.code})" if turn.error else ""
-            caveats.append(f"{names.listed(turn.agents)}'s turn as the {turn.role} {_how_far(turn)}{cause}.")
+            caveats.append(f"{names.listed(turn.agents)}'s turn as the {turn.role} {_turn_state(turn)}{cause}.")
         if session.current_review is None:
-            earlier = " What the reviewer said before was about an earlier round." if session.round > 1 else ""
-            caveats.append(f"Round {session.round} has not been reviewed, so there is no verdict.{earlier}")
+            no_verdict = f"Round {session.round} has not been reviewed, so there is no verdict."
+            if session.round > 1:
+                no_verdict += " What the reviewer said before was about an earlier round."
+            caveats.append(no_verdict)
             caveats += wording.unfinished_round(session)
         return caveats
 
@@ -71,9 +75,10 @@ class Standing:
         if not self.changed:
             return [self.overtaken] if self.overtaken else []
         listed = ", ".join(clip(path, _PATH_CHARS) for path in self.changed[:_MOST_FILES_NAMED])
-        more = len(self.changed) - _MOST_FILES_NAMED
-        return [f"Changed since {what}, and not reviewed: {listed}{f' and {more:,} more' if more > 0 else ''}."]
+        if len(self.changed) > _MOST_FILES_NAMED:
+            listed += f" and {len(self.changed) - _MOST_FILES_NAMED:,} more"
+        return [f"Changed since {what}, and not reviewed: {listed}."]
 
 
-def _how_far(turn: Turn) -> str:
+def _turn_state(turn: Turn) -> str:
     return {"running": "is still running", "cancelled": "was cancelled"}.get(turn.state, "failed")

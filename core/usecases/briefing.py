@@ -24,7 +24,7 @@ from ..git.repository import open_repository
 from ..model.names import of
 from ..model.session import Session
 from ..model.source import DenyRules, Span
-from ..present.commands import review_command
+from ..present.phrases import review_command
 from ..present.source_wording import EMPTY_TREES
 from ..prompts import reviewer
 from ..prompts.work import Attachments

@@ -18,7 +18,7 @@ from ..git.location import locate
 from ..model.session import PERSON, AgentChoice, Message, Mode, Precedent, Session
 from ..model.source import Snapshot, SourceKind, Subject
 from ..present import public_json, source_wording
-from ..present.commands import review_command
+from ..present.phrases import review_command
 from ..present.source_wording import EMPTY_TREES
 from ..rules import machine, precedents
 from ..store import sessions, snapshots

@@ -61,7 +61,7 @@ class MoveDialogs:
 
     async def comment(self, place: Place) -> None:
         def act(text: str, choice: int) -> None:
-            severity = render.SEVERITIES[choice]
+            severity = render.SEVERITY_CHOICES[choice]
             comments.comment(
                 default_store(),
                 self._model.id,

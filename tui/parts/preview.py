@@ -9,6 +9,7 @@ from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
 from ...core.model.session import AgentChoice
 from ...core.model.source import files_in
+from ...core.present import phrases
 from ...core.store.database import default_store
 from ...core.usecases import queries
 from ...core.usecases.start import Preview
@@ -50,7 +51,7 @@ def _of_a_session(preview: Preview, choice: AgentChoice, theme: RenderTheme) -> 
         rows.append(Text(f"… and {files_in(skipped[_MOST_FILES:]):,} more skipped", theme.warning))
     named = {entry.path for entry in skipped}
     changed = [file for file in preview.files if file.path not in named] if preview.subject.kind == "code" else []
-    rows += [inline(f"{files.name(file)}  ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
+    rows += [inline(f"{phrases.file_name(file)}  ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
     if len(changed) > _MOST_FILES:
         rows.append(Text(f"… and {len(changed) - _MOST_FILES:,} more"))
     return rows

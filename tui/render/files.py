@@ -17,10 +17,6 @@ from .theme import RenderTheme
 _MODES = {"100644": "file", "100755": "executable", "120000": "link", "160000": "submodule"}
 
 
-def name(file: FileChange) -> str:
-    return one_line(f"{file.old_path} → {file.path}" if file.status == "renamed" else file.path)
-
-
 def facts(file: FileChange, theme: RenderTheme) -> Text:
     """Describe how a file changed, and count its added and removed lines."""
     old_kind, new_kind = _MODES.get(file.old_mode), _MODES.get(file.new_mode)

@@ -1,4 +1,4 @@
-"""A finding: its card in the diff, its row in the list, and the pieces of both."""
+"""Draw a finding: as a card in the diff, as a row in the list, and on the deadlock screen."""
 
 from rich.style import Style
 from rich.text import Text
@@ -6,96 +6,19 @@ from rich.text import Text
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.model import names
-from ...core.model.finding import RULINGS, Finding, Place, Role, Step
-from ...core.model.session import PERSON, Message, Response, Session
+from ...core.model.finding import RULINGS, Finding, Place, Role
+from ...core.model.session import PERSON, Response, Session
 from ...core.present import conversation, wording
 from ...core.present.conversation import Remark
 from ...core.quotes.evidence import NOT_FOUND
-from . import lines, markdown, proof, status
+from . import lines, markdown, proof, syntax
 from .lines import Line, as_line, inline, prose, wrapped
 from .theme import RenderTheme
 
 _FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
+_BORDER_TITLE_MARGIN = 20  # columns of a pane's border that its title can't use
 _GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
-
-
-def _state(session: Session, finding: Finding) -> str:
-    return "waived" if finding.state == "open" and session.waiver(finding) else finding.state
-
-
-def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
-    return {"open": theme.severity[finding.severity], "resolved": theme.good}.get(_state(session, finding), theme.muted)
-
-
-def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
-    name = f"{_GLYPHS[_state(session, finding)]} {finding.id} {finding.severity} "
-    return inline((name.ljust(_LABEL_WIDTH), colour(session, finding, theme)))
-
-
-def heading(session: Session, finding: Finding, theme: RenderTheme) -> Text:
-    return Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold)))
-
-
-def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
-    if drafted is None or _state(session, finding) != "open":
-        return inline((wording.standing(session, finding), theme.muted))
-    if drafted.disposition == "fixed":
-        return inline(("✎ fixed", theme.good))
-    return inline(("✎ push back", theme.primary) if drafted.note.strip() else ("✎ needs a reason", theme.bad))
-
-
-def evidence(finding: Finding, theme: RenderTheme) -> Text:
-    style = theme.bad + theme.bold if finding.evidence == "unverified" else theme.muted
-    return inline((wording.evidence(finding), style))
-
-
-def excerpt(place: Place, width: int, theme: RenderTheme, around: int) -> list[Line]:
-    """The lines around a finding's own, which is marked."""
-    texts = [prose(text.removesuffix("\r")) for text in place.excerpt]
-    if theme.detailed:
-        from . import syntax  # slow to import
-
-        spans_by_line = syntax.spans(place.file or PLAN_NAME, [text.plain for text in texts])
-        for text, spans in zip(texts, spans_by_line, strict=False):
-            syntax.colour(text, spans, theme)
-    drawn: list[Line] = []
-    for number, text in enumerate(texts, place.excerpt_start):
-        if number == place.line:
-            rows = lines.hanging(text, width, f"▶{number:>4}  ", theme.faint)
-            drawn += [lines.filled(row, width, theme.band) for row in rows]
-        elif abs(number - (place.line or 0)) <= around:
-            drawn += lines.hanging(text, width, f" {number:>4}  ", theme.faint)
-    return drawn
-
-
-def quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    if not finding.quote:
-        return []
-    return lines.indented(wrapped(prose(finding.quote, theme.muted), width - 2), "» ", theme.muted)
-
-
-def body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    rows = [] if finding.is_comment and finding.body == finding.title else markdown.render(finding.body, width, theme)
-    if finding.suggestion:
-        rows += [[], *markdown.render_labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)]
-    if finding.quote and finding.replacement is not None:
-        code = prose(finding.replacement) if finding.replacement else Text("(nothing)", theme.muted)
-        rows += [[], *wrapped(Text("In place of the quote", theme.bold), width)]
-        rows += [row for line in code.split() for row in lines.hanging(line, width, "+ ", theme.good)]
-    return rows
-
-
-def _flags(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    flags = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
-    return [row for flag in flags for row in wrapped(flag, width)]
-
-
-def flags_and_rulings(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    rows = _flags(session, finding, width, theme)
-    for ruling in wording.rulings(session, finding):
-        rows += markdown.ruling(ruling, width, theme)
-    return rows
 
 
 def card(
@@ -108,17 +31,19 @@ def card(
     width: int,
     theme: RenderTheme,
 ) -> list[Line]:
+    """Draw a finding as the card that sits under its line in the diff.
+
+    A folded card has only the heading, the facts and the latest remark. `drafted` is the user's
+    unsent response, `edited` says that they have changed the finding's code, and `is_running` that
+    its reproduction is running.
+    """
     finding, place = placed.finding, placed.place
     inner = width - _FRAME
     outdated = bool(place and place.outdated)
 
-    is_mine = finding.is_comment and finding.raised_by == PERSON
-    raised = "raised by you" if is_mine else wording.raised_by(session, finding) or "raised"
-    facts = [evidence(finding, theme)] if finding.is_from_a_reviewer else []
-    facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
-    if same_place := wording.same_place(finding):
-        facts.append(inline((same_place, theme.primary)))
-    if (outdated or not placed.in_diff) and (location := wording.location(finding)):
+    facts = _origin(session, finding, theme)
+    location = wording.location(finding)
+    if location and (outdated or not placed.in_diff):
         facts.append(inline((location, theme.muted)))
     facts.append(_standing(session, finding, drafted, theme))
     if edited:
@@ -126,33 +51,29 @@ def card(
     rows = wrapped(heading(session, finding, theme), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
     if finding.reproduction and unfolded:
-        rows += wrapped(proof.explained_badge(session, finding, is_running, theme, edited), inner)
-        rows += [] if is_running else proof.failure_in_brief(session, finding, inner, theme)
+        rows += proof.summary(session, finding, is_running, edited, inner, theme)
     elif finding.reproduction:
         rows += wrapped(proof.badge(session, finding, is_running, theme), inner)
 
     code_is_shown = placed.in_diff
     if unfolded and place and place.line and not placed.in_diff:
-        code = excerpt(place, inner, theme, around=2)
+        code = _excerpt(place, inner, theme, around=2)
         rows += code
         code_is_shown = bool(code)
     if outdated or finding.evidence in NOT_FOUND or not code_is_shown:
-        rows += quote(finding, inner, theme)
+        rows += _quote(finding, inner, theme)
 
     if unfolded:
-        rows += body(finding, inner, theme)
+        rows += _body(finding, inner, theme)
     rows += _flags(session, finding, inner, theme)
     remarks = conversation.of(session, finding)
-    rows += thread(remarks if unfolded else latest(remarks), inner, theme)
+    rows += _thread(remarks if unfolded else _last_exchange(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
-        rows += drafted_note(drafted.note, inner, theme)
+        byline = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
+        rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
 
     boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
-
-
-def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
-    return len(thread(latest(conversation.of(session, finding)), width - _FRAME, theme))
 
 
 def list_row(
@@ -163,7 +84,8 @@ def list_row(
         standing = Text.assemble(("± edited ", theme.good), standing)
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
-    title = inline(finding.title if _state(session, finding) == "open" else (finding.title, theme.muted))
+    is_open = _state(session, finding) == "open"
+    title = inline(finding.title if is_open else (finding.title, theme.muted))
     if finding.is_comment:
         title = inline((f"{names.of(finding.raised_by)}: ", theme.role["proposer"])) + title
     elif wording.has_had_a_panel(session) and not finding.is_from_tests:
@@ -174,80 +96,36 @@ def list_row(
 
 
 def proof_row(session: Session, finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> Line:
-    """Below its row in the list: under the title, if there is room."""
+    """Draw the badge that goes below a finding's row in the list, aligned with the title if it fits."""
     badge = proof.badge(session, finding, is_running, theme)
-    return lines.as_line(Text.assemble(" " * max(0, min(_LABEL_WIDTH, width - badge.cell_len)), badge))
-
-
-# A finding's thread. Each remark has its speaker above it, and a bar in that side's colour.
-
-
-def latest(remarks: list[Remark]) -> list[Remark]:
-    """What a folded card shows. An answer comes with its question."""
-    return remarks[-2:] if remarks and remarks[-1].step.action == "answered" else remarks[-1:]
-
-
-def thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
-    rows: list[Line] = []
-    for remark in remarks:
-        step, style = remark.step, _style(remark, theme)
-        when = (f" · round {step.round}", theme.muted)
-        heading = inline((names.of(step.author), style + theme.bold), (f" {remark.deed}", style), when)
-        is_markdown = step.action == "answered"  # a note is shown with every mark that was typed
-        rows += _spoken(heading, step.note, style, width, theme, marks=not is_markdown)
-    return rows
-
-
-def drafted_note(note: str, width: int, theme: RenderTheme) -> list[Line]:
-    heading = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
-    return _spoken(heading, note, theme.faint, width, theme, marks=True)
-
-
-def _style(remark: Remark, theme: RenderTheme) -> Style:
-    if remark.lapsed:
-        return theme.muted
-    return theme.warning if remark.step.action in RULINGS else theme.role[remark.step.role]
-
-
-def _spoken(heading: Text, words: str, bar: Style, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
-    rows = wrapped(heading, width - 2)
-    if words.strip():
-        rows += markdown.render(words, width - 2, theme, marks)
-    return [[], *lines.indented(rows, "▎ ", bar)]
-
-
-# A disputed finding: its code, and what each side said of it in each round.
-
-
-_BESIDE_THE_TITLE = 20  # columns. The pane's border has the title too, and cuts a long one
-
-
-def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    if len(message.readings) > 1:
-        return status.summaries(session, message, markdown.render_source, width, theme)
-    return markdown.render_source(wording.position(message), width, theme)
+    indent = max(0, min(_LABEL_WIDTH, width - badge.cell_len))
+    return as_line(Text.assemble(" " * indent, badge))
 
 
 def disputed_code(
     session: Session, finding: Finding, is_running: bool, around: int, width: int, theme: RenderTheme
 ) -> list[Line]:
+    """Draw the top of the deadlock screen's pane: a finding's flags, rulings, proof and code."""
     location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
     title = inline((finding.title, theme.bold))
-    rows = wrapped(title, width) if title.cell_len > width - _BESIDE_THE_TITLE else []
-    rows += flags_and_rulings(session, finding, width, theme)
-    rows += wrapped(location + evidence(finding, theme), width)
+    # The pane's border shows the title, so repeat it only if it is cut there.
+    rows = wrapped(title, width) if title.cell_len > width - _BORDER_TITLE_MARGIN else []
+    rows += _flags(session, finding, width, theme)
+    for ruling in wording.rulings(session, finding):
+        rows += markdown.ruling(ruling, width, theme)
+    rows += wrapped(location + _evidence(finding, theme), width)
     if finding.reproduction:
-        rows += wrapped(proof.explained_badge(session, finding, is_running, theme), width)
-        rows += [] if is_running else proof.failure_in_brief(session, finding, width, theme)
+        rows += proof.summary(session, finding, is_running, False, width, theme)
     place = finding.place
     if place and place.line:
-        rows += excerpt(place, width, theme, around)
+        rows += _excerpt(place, width, theme, around)
     if not (place and place.line) or place.outdated or finding.evidence in NOT_FOUND:
-        rows += quote(finding, width, theme)
+        rows += _quote(finding, width, theme)
     return rows
 
 
 def dispute_rounds(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw what the proposer and the reviewer said about a finding, side by side for each round."""
     half = (width - 3) // 2
     rows = []
     for round in range(finding.round, session.round + 1):
@@ -258,20 +136,139 @@ def dispute_rounds(session: Session, finding: Finding, width: int, theme: Render
     return rows
 
 
-def _speaker(session: Session, step: Step) -> str:
-    speaker = wording.speaker(session, step)
-    return speaker[0].upper() + speaker[1:]
+def heading(session: Session, finding: Finding, theme: RenderTheme) -> Text:
+    return Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold)))
+
+
+def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
+    styles = {"open": theme.severity[finding.severity], "resolved": theme.good}
+    return styles.get(_state(session, finding), theme.muted)
+
+
+def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
+    return len(_thread(_last_exchange(conversation.of(session, finding)), width - _FRAME, theme))
+
+
+def _state(session: Session, finding: Finding) -> str:
+    return "waived" if finding.state == "open" and session.waiver(finding) else finding.state
+
+
+def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
+    name = f"{_GLYPHS[_state(session, finding)]} {finding.id} {finding.severity} "
+    return inline((name.ljust(_LABEL_WIDTH), colour(session, finding, theme)))
+
+
+def _origin(session: Session, finding: Finding, theme: RenderTheme) -> list[Text]:
+    """List whether the finding's quote was found, who raised it, and what else is at its place."""
+    if finding.is_comment and finding.raised_by == PERSON:
+        raised = "raised by you"
+    else:
+        raised = wording.raised_by(session, finding) or "raised"
+    facts = [_evidence(finding, theme)] if finding.is_from_a_reviewer else []
+    facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
+    if same_place := wording.same_place(finding):
+        facts.append(inline((same_place, theme.primary)))
+    return facts
+
+
+def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
+    """Return the response that the user has drafted, or else where the finding stands."""
+    if drafted is None or _state(session, finding) != "open":
+        return inline((wording.standing(session, finding), theme.muted))
+    if drafted.disposition == "fixed":
+        return inline(("✎ fixed", theme.good))
+    if drafted.note.strip():
+        return inline(("✎ push back", theme.primary))
+    return inline(("✎ needs a reason", theme.bad))
+
+
+def _evidence(finding: Finding, theme: RenderTheme) -> Text:
+    style = theme.bad + theme.bold if finding.evidence == "unverified" else theme.muted
+    return inline((wording.evidence(finding), style))
+
+
+def _excerpt(place: Place, width: int, theme: RenderTheme, around: int) -> list[Line]:
+    """Draw a finding's line with a marker, and `around` lines of context on each side."""
+    texts = [prose(text.removesuffix("\r")) for text in place.excerpt]
+    if theme.detailed:
+        syntax.highlight(place.file or PLAN_NAME, texts, theme)
+    drawn: list[Line] = []
+    for number, text in enumerate(texts, place.excerpt_start):
+        if number == place.line:
+            rows = lines.hanging(text, width, f"▶{number:>4}  ", theme.faint)
+            drawn += [lines.filled(row, width, theme.band) for row in rows]
+        elif abs(number - (place.line or 0)) <= around:
+            drawn += lines.hanging(text, width, f" {number:>4}  ", theme.faint)
+    return drawn
+
+
+def _quote(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    if not finding.quote:
+        return []
+    return lines.indented(wrapped(prose(finding.quote, theme.muted), width - 2), "» ", theme.muted)
+
+
+def _body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    rows = []
+    if not (finding.is_comment and finding.body == finding.title):
+        rows += markdown.render(finding.body, width, theme)
+    if finding.suggestion:
+        rows.append([])
+        rows += markdown.render_labelled("Suggestion", theme.bold, finding.suggestion, width, theme, marks=False)
+    if finding.quote and finding.replacement is not None:
+        code = prose(finding.replacement) if finding.replacement else Text("(nothing)", theme.muted)
+        rows += [[], *wrapped(Text("In place of the quote", theme.bold), width)]
+        rows += [row for line in code.split() for row in lines.hanging(line, width, "+ ", theme.good)]
+    return rows
+
+
+def _flags(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    flags = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
+    return [row for flag in flags for row in wrapped(flag, width)]
+
+
+def _last_exchange(remarks: list[Remark]) -> list[Remark]:
+    """Return the last remark, together with its question if it is an answer."""
+    return remarks[-2:] if remarks and remarks[-1].step.action == "answered" else remarks[-1:]
+
+
+def _thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]:
+    """Draw each remark under its speaker's name, beside a bar in the colour of that side."""
+    rows: list[Line] = []
+    for remark in remarks:
+        step = remark.step
+        if remark.lapsed:
+            style = theme.muted
+        elif step.action in RULINGS:
+            style = theme.warning
+        else:
+            style = theme.role[step.role]
+        when = (f" · round {step.round}", theme.muted)
+        byline = inline((names.of(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        # An answer is written in Markdown. Any other note keeps every character that was typed.
+        rows += _remark(byline, step.note, style, width, theme, marks=step.action != "answered")
+    return rows
+
+
+def _remark(byline: Text, note: str, bar: Style, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
+    rows = wrapped(byline, width - 2)
+    if note.strip():
+        rows += markdown.render(note, width - 2, theme, marks)
+    return [[], *lines.indented(rows, "▎ ", bar)]
 
 
 def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for step in finding.history:
-        if (step.round, step.role) == (round, role) and step.action not in RULINGS:  # those stand above
-            rows.append(as_line(inline((f"{_speaker(session, step)}: {step.action}", theme.role[role] + theme.bold))))
-            if step.action == "raised":
-                rows += body(finding, width, theme)
-            elif step.note:
-                rows += markdown.render(step.note, width, theme, marks=True)
+        if (step.round, step.role) != (round, role) or step.action in RULINGS:
+            continue  # `disputed_code` shows the rulings
+        speaker = wording.speaker(session, step)
+        byline = f"{speaker[0].upper()}{speaker[1:]}: {step.action}"
+        rows.append(as_line(inline((byline, theme.role[role] + theme.bold))))
+        if step.action == "raised":
+            rows += _body(finding, width, theme)
+        elif step.note:
+            rows += markdown.render(step.note, width, theme, marks=True)
     if rows:
         return rows
     if round > finding.round:

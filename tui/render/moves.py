@@ -1,4 +1,4 @@
-"""What a person is shown before a move on a finding or a line."""
+"""Draw what the user sees before making a move: the prompts of dialogs, and previews of the result."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ...core.model.answer import Reply
 from ...core.model.draft import Draft
 from ...core.model.finding import Finding, LineEdit, Place, Severity
 from ...core.model.session import Response, Session
-from ...core.present import wording
+from ...core.present import phrases, wording
 from ...core.quotes import replacement
 from ...core.rules import ledger, panel
 from .. import actions
@@ -24,17 +24,18 @@ from . import files, lines
 from .lines import inline, prose
 from .theme import RenderTheme
 
-SEVERITIES: tuple[Severity, ...] = ("major", "minor", "nit", "blocker")  # the usual one first
+SEVERITY_CHOICES: tuple[Severity, ...] = ("major", "minor", "nit", "blocker")  # the default comes first
 _TITLE_CHARS = 200
+_MOST_FILES = 8
 
 
 class Prompt(NamedTuple):
-    """What a `Compose` dialog asks for."""
+    """The content of a dialog that asks the user to write something."""
 
     title: str
-    about: Text  # what it is about, and what will come of it
+    about: Text  # the subject of the move, and its consequence
     hint: str
-    choices: Sequence[str] = ()  # one of them goes with the text
+    choices: Sequence[str] = ()  # the user picks one of these along with the text
     is_optional: bool = False
 
 
@@ -45,7 +46,8 @@ def _about(finding: Finding, consequence: str, theme: RenderTheme) -> Text:
 
 def question_prompt(session: Session, finding: Finding, theme: RenderTheme) -> Prompt:
     title = f"Ask {names.of(panel.judge_of(session, finding))} about {finding.id}"
-    return Prompt(title, _about(finding, "It costs one call, and no round.", theme), "What do you want to know?")
+    about = _about(finding, "It costs one call, and no round.", theme)
+    return Prompt(title, about, "What do you want to know?")
 
 
 def overrule_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
@@ -64,53 +66,45 @@ def reinstate_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
 
 
 def hand_off_prompt(session: Session, agent: str, groups: Sequence[Sequence[str]], theme: RenderTheme) -> Prompt:
-    """`groups` are the sets of findings to choose from."""
+    """Ask which of `groups`, each a list of finding ids, to hand to the proposer agent."""
     notice = wording.auto_notice(session.repo_root, agent, stages=session.source == "staged")
     about = inline((f"{notice} Its answers go into your draft.", theme.muted))
     choices = [clip(", ".join(ids), 40) for ids in groups]
     what = groups[0][0] if len(groups) == 1 and len(groups[0]) == 1 else "findings"
-    return Prompt(f"Hand {what} to {names.of(agent)}", about, "An instruction, if you like", choices, True)
+    return Prompt(f"Hand {what} to {names.of(agent)}", about, "An instruction, if you like", choices, is_optional=True)
 
 
 def comment_prompt(place: Place, theme: RenderTheme) -> Prompt:
-    where = f"{place.file or 'plan'}:{place.line}{' (deleted line)' if place.side == 'old' else ''}"
+    where = f"{place.file or 'plan'}:{place.line}"
+    if place.side == "old":
+        where += " (deleted line)"
     about = inline(("A major or a blocker must be fixed or waived before it can agree.", theme.muted))
-    return Prompt(f"Comment on {where}", about, "What is wrong here?", SEVERITIES)
+    return Prompt(f"Comment on {where}", about, "What is wrong here?", SEVERITY_CHOICES)
 
 
 def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
-    """A table, so that a line that wraps stays clear of the marks."""
+    """Show an edit as a small diff. A table keeps wrapped lines clear of the `-` and `+` column."""
     old, new = highlights.mark_edit(change.before, change.after)
-    above, before, after, below = (
-        _texts(change.above),
-        list(map(prose, old)),
-        list(map(prose, new)),
-        _texts(change.below),
-    )
-    for index, ranges in highlights.changed_words([it.plain for it in before], [it.plain for it in after]).items():
-        for start, stop in ranges:
-            [*before, *after][index].stylize(theme.bold + Style(underline=True), start, stop)
+    before, after = list(map(prose, old)), list(map(prose, new))
+    changed = highlights.changed_words([text.plain for text in before], [text.plain for text in after])
+    for index, text in enumerate(before + after):
+        for start, stop in changed.get(index, []):
+            text.stylize(theme.bold + Style(underline=True), start, stop)
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
     table.add_row("", inline((f"{change.file or 'plan'}:{change.line}", theme.bold)))
     for mark, texts, style in (
-        (" ", above, theme.muted),
+        (" ", _context(change.above), theme.muted),
         ("-", before, theme.bad),
         ("+", after, theme.good),
-        (" ", below, theme.muted),
+        (" ", _context(change.below), theme.muted),
     ):
         for text in texts:
             table.add_row(mark, text, style=style)
     return table
 
 
-def _texts(lines: str) -> list[Text]:
-    return [prose(line) for line in replacement.without_line_ends(lines)]
-
-
-# A reply that has not been sent.
-
-
-_MOST_FILES = 8
+def _context(code: str) -> list[Text]:
+    return [prose(line) for line in replacement.without_line_ends(code)]
 
 
 def draft_summary(session: Session, draft: Draft, saved: bool, disposition_key: str, theme: RenderTheme) -> Text:
@@ -118,7 +112,9 @@ def draft_summary(session: Session, draft: Draft, saved: bool, disposition_key: 
     stance = reply.stance or "none yet"
     parts = [inline("Disposition: ", (stance, theme.bold), (f" ({disposition_key} changes it)", theme.muted))]
     if due := {finding.id for finding in session.unwaived_findings}:
-        answered = {it.finding for it in reply.responses if it.disposition == "fixed" or it.note.strip()}
+        answered = {
+            response.finding for response in reply.responses if response.disposition == "fixed" or response.note.strip()
+        }
         parts.append(inline(f"{len(answered & due)} of {len(due)} answered"))
     if draft.plan:
         parts.append(inline("plan revised"))
@@ -132,12 +128,14 @@ def draft_summary(session: Session, draft: Draft, saved: bool, disposition_key: 
 def note_title(finding_ids: list[str], response: Response | None) -> str:
     if not finding_ids:
         return "Note"
-    ids, are = ", ".join(finding_ids), "are" if len(finding_ids) > 1 else "is"
-    return f"Note on {ids}" if response and response.disposition == "fixed" else f"Why {ids} {are} wrong"
+    ids = ", ".join(finding_ids)
+    if response and response.disposition == "fixed":
+        return f"Note on {ids}"
+    return f"Why {ids} {'are' if len(finding_ids) > 1 else 'is'} wrong"
 
 
 def note_hint(response: Response | None, is_being_written: bool, key: Callable[[Action], str]) -> str:
-    """It names keys only while they work, which is not in the box."""
+    """Return the note box's placeholder. It names no keys while the box has focus, as they would be typed."""
     if response and response.disposition == "fixed":
         return "What you changed. It is optional." if is_being_written else f"{key(actions.NOTE)} adds a note."
     if is_being_written:
@@ -146,7 +144,7 @@ def note_hint(response: Response | None, is_being_written: bool, key: Callable[[
 
 
 def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions: list[str], theme: RenderTheme) -> Text:
-    """All that would be sent."""
+    """Show everything that a reply would send."""
     rows = [inline((f"! {caution}", theme.warning)) for caution in cautions]
     if cautions:
         rows.append(Text())
@@ -156,7 +154,7 @@ def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions:
         rows.append(inline("Commit: ", ((snapshot.head or "")[:8], theme.bold), f" {clip(snapshot.title, 50)}"))
     how_much = count(len(changed), "file") if changed else "nothing"
     rows.append(inline(f"Changed since round {session.round}: ", (how_much, theme.bold)))
-    rows += [inline(f"  {files.name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
+    rows += [inline(f"  {phrases.file_name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
     if len(changed) > _MOST_FILES:
         rows.append(inline(f"  … and {len(changed) - _MOST_FILES:,} more"))
 
@@ -164,7 +162,7 @@ def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions:
     for finding in ledger.unanswered(session, reply.responses):
         rows.append(inline((f"  {finding.id} unanswered ", theme.warning), (clip(finding.title, 50), theme.muted)))
     for response in reply.responses:
-        is_from_a_thread = bool(response.comment_ids)  # so the person has not read it yet
-        note = " ".join(response.note.split()) if is_from_a_thread else clip(response.note, 50)
+        # Show a note from a pull request's thread in full, because the user has not read it yet.
+        note = " ".join(response.note.split()) if response.comment_ids else clip(response.note, 50)
         rows.append(inline(f"  {response.finding} {response.disposition} ", (note, theme.muted)))
     return Text("\n").join(rows)

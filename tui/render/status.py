@@ -1,4 +1,4 @@
-"""Where a session or a consensus run stands: at the top of its screen, and in the list on Home."""
+"""Draw a session or a consensus run: its status bar, its entry on Home, and its messages."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,38 +20,23 @@ from .theme import RenderTheme
 
 _ROOMY_ABOVE = 100  # columns
 _MOST_DOTS = 8
+_MOST_NUMBERED, _MOST_MARKED = 12, 30  # parts, so that a line of progress fits in 80 columns
 _SHORTEST_TITLE = 16  # columns
 _SESSION_GLYPHS = {"agreed": "✓", "advised": "✓", "deadlocked": "✗", "awaiting_proposer": "●", "closed": "○"}
 _RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
-
-
-def _as_shown(session: Session) -> Status:
-    """A settled session has the glyph and the colour of one that agreed, whatever its status."""
-    return Status.AGREED if session.needs_no_move else session.status
-
-
-def verdict_colour(session: Session, theme: RenderTheme) -> Style:
-    return theme.status[Status.AGREED if session.settled else session.outcome or session.status]
-
-
-def _rounds(session: Session, roomy: bool) -> str:
-    if session.mode == "advise":
-        return "advice"
-    counter = f"round {session.round}/{session.max_rounds}"
-    if session.max_rounds > _MOST_DOTS:
-        return counter
-    answered = len({message.round for message in session.messages if message.role == "reviewer"})
-    dots = ("●" * answered + "◉" * (session.round - answered)).ljust(session.max_rounds, "○")
-    return f"{' '.join(dots) if roomy else dots} {counter}"
+_READING_GLYPHS = {"waiting": "○", "running": "◉", "done": "✓", "kept": "✓", "failed": "✗", "stopped": "○"}
+_READING_WORDS = {"running": "reading", "kept": "done"}
 
 
 def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
-    """The subject, the round, whose move it is, and what it has taken so far."""
+    """Draw the subject, the round, whose move it is, and the time and tokens used so far."""
     session, roomy = view.session, width > _ROOMY_ABOVE
-    status = Status.AWAITING_REVIEWER if view.running else _as_shown(session)
+    status = Status.AWAITING_REVIEWER if view.running else _shown_status(session)
     colour = theme.bad if view.failed_turn else theme.status[status]
-    middle = inline("  ", (_rounds(session, roomy), theme.primary), "  ", (view.state, colour + theme.bold), "  ")
-    if not roomy and (caveat := wording.caveat(session.reviewer)):
+    rounds = (_round_counter(session, roomy), theme.primary)
+    middle = inline("  ", rounds, "  ", (view.state, colour + theme.bold), "  ")
+    caveat = wording.caveat(session.reviewer)
+    if caveat and not roomy:
         middle.append(f"({caveat})  ", theme.muted)
     if tests := proof.tests_badge(session, view.claims_under_way.tests, theme):
         middle += tests + Text("  ")
@@ -79,16 +64,17 @@ def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     if turn.usage.total:
         facts.append(tokens(turn.usage.total))
     right = inline((run.state, theme.turn[turn.state] + theme.bold), "  ", (" · ".join(facts), theme.muted))
-    return lines.justified(inline(("Consensus  ", theme.primary), (run.job.name, theme.bold)), right, width)
+    left = inline(("Consensus  ", theme.primary), (run.job.name, theme.bold))
+    return lines.justified(left, right, width)
 
 
 def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, theme: RenderTheme) -> list[Line]:
-    """`stale` has the files that have changed since an agreement."""
+    """Draw an entry of the list on Home. `stale` lists the files changed since an agreement."""
     state = entry.state
     if isinstance(entry, View):
         session = entry.session
-        glyph = _SESSION_GLYPHS.get(_as_shown(session), "◉")
-        colour = theme.bad if entry.failed_turn else theme.status[_as_shown(session)]
+        glyph = _SESSION_GLYPHS.get(_shown_status(session), "◉")
+        colour = theme.bad if entry.failed_turn else theme.status[_shown_status(session)]
         title, topic = source_wording.subject(session), source_wording.topic(session)
         if stale:
             glyph, colour, state = "!", theme.warning, "stale"
@@ -107,22 +93,43 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
     ]
 
 
-# The messages of the scratchpad.
+def verdict_colour(session: Session, theme: RenderTheme) -> Style:
+    if session.settled:
+        return theme.status[Status.AGREED]
+    return theme.status[session.outcome or session.status]
+
+
+def _shown_status(session: Session) -> Status:
+    """Return the status that picks the glyph and the colour. A settled session looks agreed."""
+    return Status.AGREED if session.needs_no_move else session.status
+
+
+def _round_counter(session: Session, roomy: bool) -> str:
+    if session.mode == "advise":
+        return "advice"
+    counter = f"round {session.round}/{session.max_rounds}"
+    if session.max_rounds > _MOST_DOTS:
+        return counter
+    answered = len({message.round for message in session.messages if message.role == "reviewer"})
+    dots = ("●" * answered + "◉" * (session.round - answered)).ljust(session.max_rounds, "○")
+    return f"{' '.join(dots) if roomy else dots} {counter}"
 
 
 def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw a message with its steps on findings. A round's flags follow its last message."""
     style, inner = theme.role[message.role], width - 2
     facts = [message.model, duration(message.seconds) if message.seconds else None]
     after_byline = "".join(f" · {fact}" for fact in facts if fact)
     rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
     if message.role == "proposer":
         rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
-    if message is session.messages[0] and (remembered := wording.remembered(session)):
+    remembered = wording.remembered(session)
+    if remembered and message is session.messages[0]:
         rows += wrapped(inline((remembered, theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
     if len(message.readings) > 1:
-        rows += [[], *summaries(session, message, markdown.render, inner, theme)]
+        rows += [[], *_summaries(session, message, markdown.render, inner, theme)]
     elif message.body.strip():
         rows += markdown.render(message.body, inner, theme)
     if steps and message.body.strip():
@@ -137,24 +144,15 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
     return lines.indented(rows, "▎ ", style)
 
 
-def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    """What the message did to each finding."""
-    rows, authors = [], wording.authors(message)
-    for finding in session.findings:
-        for step in finding.argument[1:] if finding.is_comment else finding.argument:
-            is_by_a_run = step.author in (TESTS, PROOF)
-            if (step.round, step.role) == (message.round, message.role) and (step.author in authors or is_by_a_run):
-                note = finding.title if step.action == "raised" else step.note
-                by = ""
-                if is_by_a_run or len(authors) > 1:
-                    by = f" by {wording.speaker(session, step)}"
-                rows += markdown.render_labelled(
-                    f"{finding.id} {step.action}{by}", theme.role[step.role], note, width, theme
-                )
-    return rows
+def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw a side's last message word for word, for the deadlock screen."""
+    if len(message.readings) > 1:
+        return _summaries(session, message, markdown.render_source, width, theme)
+    return markdown.render_source(wording.position(message), width, theme)
 
 
 def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw the user's comments and rulings, which belong to no message."""
     rows = []
     for finding in session.findings:
         if finding.is_comment:
@@ -165,29 +163,34 @@ def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]
     return [[], *rows] if rows else []
 
 
-# A round's readings: how far they have come, and what each one said.
+def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw what a message did to each finding."""
+    rows, authors = [], wording.authors(message)
+    for finding in session.findings:
+        # A comment is raised outside any message, and `ruling_lines` shows that step.
+        steps = finding.argument[1:] if finding.is_comment else finding.argument
+        for step in steps:
+            if (step.round, step.role) != (message.round, message.role):
+                continue
+            is_by_a_run = step.author in (TESTS, PROOF)
+            if step.author not in authors and not is_by_a_run:
+                continue
+            label = f"{finding.id} {step.action}"
+            if is_by_a_run or len(authors) > 1:
+                label += f" by {wording.speaker(session, step)}"
+            note = finding.title if step.action == "raised" else step.note
+            rows += markdown.render_labelled(label, theme.role[step.role], note, width, theme)
+    return rows
 
 
-_MARKS: dict[ReadingState, str] = {
-    "waiting": "○",
-    "running": "◉",
-    "done": "✓",
-    "kept": "✓",
-    "failed": "✗",
-    "stopped": "○",
-}
-_WORDS: dict[ReadingState, str] = {"running": "reading", "kept": "done"}
-_MOST_NUMBERED, _MOST_MARKED = 12, 30  # parts, so that a line fits in 80 columns
-
-
-def summaries(
+def _summaries(
     session: Session,
     message: Message,
     render: Callable[[str, int, RenderTheme], list[Line]],
     width: int,
     theme: RenderTheme,
 ) -> list[Line]:
-    """Each under its reviewer's name and verdict."""
+    """Draw the summary of each reading under its reviewer's name and verdict."""
     parts = len(session.snapshots[message.round - 1].parts)
     rows: list[Line] = []
     for reading in wording.objections_first(message.readings):
@@ -198,37 +201,37 @@ def summaries(
 
 
 def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:
-    """One line for each reviewer, with a mark for each part. Nothing for a turn of one reading."""
+    """Draw how far each reviewer has got, with a mark per part. A single reading needs no lines."""
     if len(turn.readings) < 2:
         return []
     by_reviewer: dict[str, list[ReadingRun]] = {}
     for run in turn.readings:
         by_reviewer.setdefault(run.reviewer, []).append(run)
     if all(len(runs) == 1 for runs in by_reviewer.values()):
-        return [Text("   ").join(_whole_change(runs[0], theme) for runs in by_reviewer.values())]
+        return [Text("   ").join(_single_part_progress(runs[0], theme) for runs in by_reviewer.values())]
     width = max(len(names.of(reviewer)) for reviewer in by_reviewer)
-    return [_parts(names.of(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
+    return [_multi_part_progress(names.of(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
 
 
-def _reading_style(state: ReadingState, theme: RenderTheme) -> Style:
-    styles = {"running": theme.secondary, "done": theme.good, "kept": theme.good, "failed": theme.bad}
-    return styles.get(state, theme.muted)
-
-
-def _whole_change(run: ReadingRun, theme: RenderTheme) -> Text:
+def _single_part_progress(run: ReadingRun, theme: RenderTheme) -> Text:
     style = _reading_style(run.state, theme)
-    word = _WORDS.get(run.state, run.state)
-    return inline((f"{_MARKS[run.state]} ", style), (names.of(run.reviewer), theme.bold), (f" {word}", style))
+    word = _READING_WORDS.get(run.state, run.state)
+    return inline((f"{_READING_GLYPHS[run.state]} ", style), (names.of(run.reviewer), theme.bold), (f" {word}", style))
 
 
-def _parts(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:
+def _multi_part_progress(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:
     line = inline((f"{name}  ", theme.bold))
     if len(runs) <= _MOST_MARKED:
         for run in runs:
             number = f"{run.part} " if len(runs) <= _MOST_NUMBERED else ""
-            line.append(f"{_MARKS[run.state]}{number}", _reading_style(run.state, theme))
+            line.append(f"{_READING_GLYPHS[run.state]}{number}", _reading_style(run.state, theme))
         line.append(" ")
     line.append(f"{sum(run.is_in for run in runs)} of {len(runs)} parts read", theme.muted)
     if failed := sum(run.state == "failed" for run in runs):
         line.append(f", {failed} failed", theme.bad)
     return line
+
+
+def _reading_style(state: ReadingState, theme: RenderTheme) -> Style:
+    styles = {"running": theme.secondary, "done": theme.good, "kept": theme.good, "failed": theme.bad}
+    return styles.get(state, theme.muted)

@@ -26,7 +26,7 @@ from ..parts.header import Header
 from ..parts.moves import Moves
 from ..parts.proofs import Proofs
 from ..parts.sharing import Sharing
-from ..render import findings, markdown
+from ..render import findings, markdown, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..unsent import ruling_field
@@ -124,7 +124,7 @@ class DeadlockScreen(Page):
             side = self._sides[message.role]
             who = "Panel" if len(wording.authors(message)) > 1 else message.role.capitalize()
             side.set_titles(f"{who}'s final position", wording.byline(message))
-            side.show(partial(findings.final_position, self.model.session, message))
+            side.show(partial(status.final_position, self.model.session, message))
         self._show_dispute()
 
     def _show_dispute(self, from_top: bool = False) -> None:

@@ -14,6 +14,7 @@ from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
 from ...core.model.finding import Finding, Place
 from ...core.model.session import Response, Session
+from ...core.present import phrases
 from ...core.quotes.evidence import Side
 from .. import actions
 from ..actions import Handler, Handlers
@@ -199,7 +200,7 @@ class Diff(Rows):
         if self.session.kind == "plan":
             detail = files.facts(file, theme) if self.items.span == "since" else Text()
             return lines.inline((self.session.plan_path or "The plan", theme.bold)), notes + detail
-        name = f"▸ {files.name(file)}" if section.folded else files.name(file)
+        name = f"▸ {phrases.file_name(file)}" if section.folded else phrases.file_name(file)
         return Text(name, theme.bold), notes + files.facts(file, theme)
 
     def _renderer(self, file: FileChange, row: int) -> PatchRenderer:

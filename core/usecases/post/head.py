@@ -6,7 +6,7 @@ from ...forges import gh, reviews
 from ...forges.pull_requests import PullRequestState
 from ...git.repository import open_repository
 from ...model.session import Session, Status
-from ...present.commands import review_command
+from ...present.phrases import review_command
 from ...store.database import Store
 
 
