@@ -55,12 +55,16 @@ def round_review(standing: Standing, limit: int, in_full: Collection[str], scope
 
     `scope` has further warnings, about what was not reviewed.
     """
-    sections = [section for section in _sections(standing.session) if section.kind not in ("rounds", "message")]
-    sections = [section for section in sections if section.kind != "finding" or section.name in in_full]
+    sections = [
+        section
+        for section in _sections(standing.session)
+        if section.kind not in ("rounds", "message") and (section.kind != "finding" or section.name in in_full)
+    ]
     return _fitted(standing, limit, sections, scope).text
 
 
 def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: list[str]) -> FittedReview:
+    """Keep as many sections as fit, in order of rank, and add a note that lists what is missing."""
     session = standing.session
     head = _head(standing, scope + wording.warnings(session))
     whole = "\n\n".join([head, *_body(session, sections)])
@@ -210,6 +214,7 @@ def _position(message: Message) -> str:
 
 
 def labelled_text(label: str, text: str, author: str) -> str:
+    """Put untrusted text after a label that is already escaped, in a block quote if it has several lines."""
     if not text.strip():
         return label
     if "\n" in text.strip():

@@ -10,7 +10,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from .languages import is_prose
-from .search import WORDS_OF_A_SENTENCE
+
+WORDS_OF_A_SENTENCE = 4
 
 GAP = "..."  # the text of a row that stands for lines that were left out
 

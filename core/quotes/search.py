@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from .guesses import GAP, Guess, QuoteLine
+from .guesses import GAP, WORDS_OF_A_SENTENCE, Guess, QuoteLine
 from .languages import Language, is_prose, language_of
 
 LineSpan = tuple[int, int]  # a first and a last line
@@ -213,7 +213,6 @@ _COMMENT_MARK = re.compile(r"(?:#+|//+!?|--|/?\*+|;+|>)(?: |$)")
 _EMPHASIS = re.compile(r"`|(?<!\w)\*+(?=[^\s*])|(?<=[^\s*])\*+(?!\w)")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*+\)")
 _JSON_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"')
-WORDS_OF_A_SENTENCE = 4
 
 
 def plain(line: str) -> str:

@@ -50,9 +50,8 @@ def export(
         warn(mask(caveat))
     if format == "json":
         return json.dumps(rewrite_texts(record, mask), indent=2)
-    current = replace(
-        current, session=rewrite_record(current.session, mask), changed=[mask(path) for path in current.changed]
-    )
+    changed = [mask(path) for path in current.changed]
+    current = replace(current, session=rewrite_record(current.session, mask), changed=changed)
     if format == "sarif":
         files = queries.files(store, view.id, view.session.round, "whole")
         return json.dumps(sarif.log(current, files), indent=2)

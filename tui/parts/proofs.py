@@ -18,6 +18,7 @@ from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page
+from ..render import proof
 from ..render.lines import inline
 from ..render.theme import RenderTheme
 
@@ -61,8 +62,6 @@ class Proofs:
         self._page.tasks.start(f"prove {finding_id}", start)
 
     async def _ask_about_saving(self, finding_id: str) -> None:
-        from ..render import proof  # it would delay the first paint
-
         files = await asyncio.to_thread(
             lambda: regression_tests.preview_save(default_store(), self._model.id, finding_id)
         )
