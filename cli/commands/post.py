@@ -3,8 +3,7 @@ import click
 from ...core.base.text import one_line
 from ...core.errors import Refusal
 from ...core.store.database import default_store
-from ...core.usecases.post import prepare, send
-from ...core.usecases.post.prepared import Post
+from ...core.usecases.post import Post, prepare_post, send_post
 from .. import options, terminal
 
 
@@ -25,11 +24,11 @@ def command(id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: b
 
     It goes through gh, and adds only what the pull request lacks.
     """
-    post = prepare.prepare_post(default_store(), options.session(id).id, pr)
+    post = prepare_post(default_store(), options.session(id).id, pr)
     if not (dry_run or post.is_empty):
         if not yes:
             _ask(post)
-        post = send.send_post(default_store(), post)
+        post = send_post(default_store(), post)
     if as_json:
         terminal.emit(post.as_json())
         return

@@ -28,7 +28,7 @@ _PROBE_SECONDS = 30
 
 
 def choose() -> Sandbox:
-    """Return the first sandbox that is installed. If none is, `probe` says how to get this one."""
+    """Return the first installed sandbox, or else the preferred one, which `probe` will refuse."""
     sandboxes = list(SANDBOXES.values())
     return next((sandbox for sandbox in sandboxes if sandbox.is_installed()), sandboxes[0])
 

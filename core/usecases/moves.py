@@ -50,7 +50,7 @@ def preview_reply(
         from . import thread_answers  # slow to import
 
         bundle = bundle._replace(
-            completed=thread_answers.completed(store, session, session.pull_request, message, bundle)
+            completed=thread_answers.complete_reply(store, session, session.pull_request, message, bundle)
         )
     machine.apply(session, Propose(bundle.reply_as_sent(message), bundle.captured, session.round, clock.now()))
     return bundle

@@ -1,67 +1,79 @@
-"""Turning an approved plan into a GitHub issue."""
+"""Publishing an approved plan as an issue on the repository's forge."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import forges
 from ..base import limits
 from ..base.text import clip, one_line
 from ..consensus import documents
 from ..consensus.brief import issue_of, read_document
 from ..errors import Refusal
-from ..forges import issues
+from ..forges.forge import Forge, ForgeError
 from . import known_secrets
-
-_TITLE_CHARS = 256  # GitHub's own limit
 
 
 @dataclass(frozen=True)
 class Issue:
-    """What would be published. The body is read before approval, so that what was approved is what is sent."""
+    """An issue to be published. It holds the plan's text, so that what is approved is what is sent."""
 
     plan: Path
-    folder: Path
+    forge: Forge
     title: str
     body: str
-    number: str | None  # the issue whose body it replaces
+    number: str | None  # an existing issue whose body is to be replaced
 
     @property
     def question(self) -> str:
         if self.number:
-            return f"Replace the body of GitHub issue #{self.number} with {self.plan.name}?"
-        return f"Create the GitHub issue “{self.title}”, with {self.plan.name} as its body?"
+            return f"Replace the body of {self.forge.name} issue #{self.number} with {self.plan.name}?"
+        return f"Create the {self.forge.name} issue “{self.title}”, with {self.plan.name} as its body?"
 
 
 def prepare_issue(
     plan: Path, folder: Path, title: str | None = None, number: str | None = None, new: bool = False
 ) -> Issue:
-    """Read and check the plan. `folder` is in the repository that gets the issue."""
-    body = read_document(plan, "plan")
+    """Read and check a plan. `folder` is in the repository that will get the issue."""
+    forge, body = forges.connect(folder), read_document(plan, "plan")
     if len(body) > limits.ISSUE_CHARS:
         raise Refusal(
             "too_large",
-            f"{plan} has {len(body):,} characters, and GitHub takes {limits.ISSUE_CHARS:,} in an issue. Shorten it.",
+            f"{plan} has {len(body):,} characters, and {forge.name} takes "
+            f"{limits.ISSUE_CHARS:,} in an issue. Shorten it.",
         )
-    issues.require_gh(_reassurance(plan))
+    with _saying_the_plan_is_kept(plan):
+        forge.require_client()
     candidates = (title, documents.feature_name([body]), *documents.headings(body), plan.stem)
     title = next(name for name in candidates if name and name.strip() and name != documents.UNKNOWN)
     _refuse_secrets(plan, folder, title, body)
+    title = clip(one_line(title.strip()), forge.max_title_chars)
     number = number or issue_of(plan)
-    return Issue(plan, folder, clip(one_line(title.strip()), _TITLE_CHARS), body, None if new else number)
+    return Issue(plan, forge, title, body, None if new else number)
+
+
+def publish(issue: Issue) -> str:
+    """Send an issue that a person has approved, and return its URL."""
+    with _saying_the_plan_is_kept(issue.plan):
+        try:
+            if issue.number:
+                return issue.forge.replace_issue_body(issue.number, issue.body)
+            return issue.forge.create_issue(issue.title, issue.body)
+        except ForgeError as error:
+            raise Refusal("publish_failed", f"{error.message} First check whether the issue arrived.") from None
 
 
 def _refuse_secrets(plan: Path, folder: Path, title: str, body: str) -> None:
     lines = [(f"line {number} of {plan}", line) for number, line in enumerate(body.split("\n"), 1)]
-    known = known_secrets.gather([folder, plan.parent])
-    if leak := known.describe_first_leak([*lines, (str(plan), body), ("the title", title)]):
+    secrets = known_secrets.gather([folder, plan.parent])
+    if leak := secrets.describe_first_leak([*lines, (str(plan), body), ("the title", title)]):
         raise Refusal("holds_secret", f"Nothing was published: {leak}. Take it out, and publish again.")
 
 
-def publish(issue: Issue) -> str:
-    """Call it only with a person's approval. Returns the issue's URL."""
-    if issue.number:
-        return issues.replace_body(issue.number, issue.body, issue.folder, _reassurance(issue.plan))
-    return issues.create(issue.title, issue.body, issue.folder, _reassurance(issue.plan))
-
-
-def _reassurance(plan: Path) -> str:
-    return f"The plan stays in {plan}."
+@contextmanager
+def _saying_the_plan_is_kept(plan: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{refusal.message} The plan stays in {plan}.") from None

@@ -1,74 +1,81 @@
-"""On a pull request's session, the replies in a finding's thread are the proposer's answer to it."""
+"""Turning the comments in a finding's thread on a pull request into the proposer's response."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from .. import sources
+from .. import forges, sources
 from ..base import limits
 from ..base.text import count
 from ..diff.changes import Capture, line_sum
 from ..errors import Refusal
-from ..forges import gh, pull_requests, threads
-from ..forges.threads import Comment
+from ..forges.forge import ThreadComment
 from ..model.answer import CompletedReply, Reply
 from ..model.finding import Finding
 from ..model.session import THREAD, Response, Session
 from ..model.source import PullRequest
 from ..store.database import Store
 
-_COLLABORATORS = ("OWNER", "MEMBER", "COLLABORATOR")
 
+def complete_reply(store: Store, session: Session, pull: PullRequest, reply: Reply, capture: Capture) -> CompletedReply:
+    """Fill in a reply that has no responses from the new comments in our threads.
 
-def completed(store: Store, session: Session, pull: PullRequest, message: Reply, bundle: Capture) -> CompletedReply:
-    """A reply that has no responses, with those of the threads. `bundle` is what the next round would judge."""
-    replies, strangers = _new_replies(session, pull)
-    changed = _changed_by_the_author(store, session, bundle)
-    responses = [_response(it, replies[it.id], changed) for it in session.open_findings if replies.get(it.id)]
+    `capture` is the content that the next round would judge. If that is unchanged, and nobody
+    has said anything, this refuses.
+    """
+    comments, ignored = _new_comments(session, pull)
+    changed = _files_changed_by_the_author(store, session, capture)
+    answered = [finding for finding in session.open_findings if finding.id in comments]
+    responses = [_response(finding, comments[finding.id], changed) for finding in answered]
+    reply = reply.model_copy(update={"responses": responses})
     cautions = []
     if responses:
+        reply.author = THREAD
         answers = ", ".join(f"{response.finding} {response.disposition}" for response in responses)
         cautions.append(f"Answered from the threads of #{pull.number}: {answers}.")
-    if strangers:
-        cautions.append(f"Ignored {count(strangers, 'comment')} by neither the author nor a collaborator.")
-    reply = message.model_copy(update={"responses": responses, "author": THREAD if responses else message.author})
-    if reply.stance is None and bundle.snapshot.is_new_after(session.snapshot):
+    if ignored:
+        cautions.append(f"Ignored {count(ignored, 'comment')} by neither the author nor a collaborator.")
+    if reply.stance is None and capture.snapshot.is_new_after(session.snapshot):
         reply.disposition = "revised"
     if reply.stance is None and not reply.body.strip():
-        nothing = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
-        next_step = "Reply again when it has, or answer here with --fixed or --pushback."
-        raise Refusal("nothing_to_review", " ".join([nothing, *cautions, next_step]))
+        problem = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
+        advice = "Reply again when it has, or answer here with --fixed or --pushback."
+        raise Refusal("nothing_to_review", " ".join([problem, *cautions, advice]))
     return CompletedReply(reply, cautions)
 
 
-def _changed_by_the_author(store: Store, session: Session, bundle: Capture) -> set[str]:
-    """Not a file that only a rebase or a merge has touched."""
-    changed = {path for file, _ in bundle.since for path in file.paths}
-    if bundle.snapshot.base_commit == session.snapshot.base_commit:
-        return changed
-    before = {(file.path, line_sum(patch)) for file, patch in sources.of(store, session).stored_patches(session.round)}
-    return changed - {edit.path for edit in bundle.edits if (edit.path, edit.line_sum) in before}
+def _new_comments(session: Session, pull: PullRequest) -> tuple[dict[str, list[ThreadComment]], int]:
+    """Return the comments that no round has used yet, by finding, and the number that were ignored.
 
-
-def _new_replies(session: Session, pull: PullRequest) -> tuple[dict[str, list[Comment]], int]:
-    """Those that count, by finding, and how many do not."""
-    folder = Path(session.repo_root)
-    author = pull_requests.read(pull, folder).author.removesuffix("[bot]")  # as GraphQL names an app
-    taken = {id for message in session.messages for response in message.responses for id in response.comment_ids}
-    replies: dict[str, list[Comment]] = {}
-    strangers = 0
-    for finding, thread in threads.of_findings(gh.Api(pull.host, folder), pull, session.session_id).items():
+    Only the pull request's author and the repository's collaborators can answer a finding.
+    """
+    forge = forges.connect(Path(session.repo_root))
+    author = forge.read_pull_request(pull).author
+    used = {id for message in session.messages for response in message.responses for id in response.comment_ids}
+    comments: dict[str, list[ThreadComment]] = {}
+    ignored = 0
+    for finding_id, thread in forges.finding_threads(forge, pull, session.session_id).items():
         for comment in thread.comments:
-            if comment.marker or comment.full_database_id in taken:
+            if comment.marker or comment.id in used:
                 continue
-            if comment.author_association in _COLLABORATORS or (comment.author and comment.author.login == author):
-                replies.setdefault(finding, []).append(comment)
+            if comment.is_by_collaborator or comment.author == author:
+                comments.setdefault(finding_id, []).append(comment)
             else:
-                strangers += 1
-    return replies, strangers
+                ignored += 1
+    return comments, ignored
 
 
-def _response(finding: Finding, comments: list[Comment], changed: set[str]) -> Response:
-    """What a note has no room for waits for the next round."""
+def _files_changed_by_the_author(store: Store, session: Session, capture: Capture) -> set[str]:
+    """Return the files that changed since the last round, other than by a rebase or a merge."""
+    changed = {path for file, _ in capture.since for path in file.paths}
+    if capture.snapshot.base_commit == session.snapshot.base_commit:
+        return changed
+    patches = sources.of(store, session).stored_patches(session.round)
+    reviewed = {(file.path, line_sum(patch)) for file, patch in patches}
+    return changed - {edit.path for edit in capture.edits if (edit.path, edit.line_sum) in reviewed}
+
+
+def _response(finding: Finding, comments: list[ThreadComment], changed: set[str]) -> Response:
+    """Make a response from a thread's comments. Any that don't fit are left for the next round."""
     while len(_note(comments)) > limits.MESSAGE_CHARS and len(comments) > 1:
         comments = comments[:-1]
     file = finding.place.file if finding.place else finding.file
@@ -76,9 +83,9 @@ def _response(finding: Finding, comments: list[Comment], changed: set[str]) -> R
         finding=finding.id,
         disposition="fixed" if file in changed else "pushback",
         note=_note(comments),
-        comment_ids=[comment.full_database_id for comment in comments],
+        comment_ids=[comment.id for comment in comments],
     )
 
 
-def _note(comments: Iterable[Comment]) -> str:
-    return "\n\n".join(f"{it.author.login if it.author else 'ghost'} wrote:\n{it.body.strip()}" for it in comments)
+def _note(comments: Iterable[ThreadComment]) -> str:
+    return "\n\n".join(f"{comment.author or 'ghost'} wrote:\n{comment.body.strip()}" for comment in comments)

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from ...core.errors import Refusal
 from ...core.store.database import default_store
-from ...core.usecases.post import prepare, prepared, send
+from ...core.usecases.post import Post, prepare_post, send_post
 from .. import actions
 from ..actions import Handler, Handlers
 from ..page import Page
@@ -33,7 +33,7 @@ class PostScreen(Page):
         super().__init__()
         self.session_id = self._id_to_post = session_id
         self._on_posted = on_posted
-        self._post: prepared.Post | None = None
+        self._post: Post | None = None
         self._banner = Banner(self.appearance, self._cautions)
         self._texts = TextPane(self.appearance, "post", "What would be posted")
 
@@ -63,7 +63,7 @@ class PostScreen(Page):
 
     async def _prepare(self) -> None:
         try:
-            post = await in_daemon_thread(lambda: prepare.prepare_post(default_store(), self._id_to_post))
+            post = await in_daemon_thread(lambda: prepare_post(default_store(), self._id_to_post))
         except Refusal as refusal:
             message = refusal.message
             self._texts.show(lambda width, theme: lines.wrapped(prose(message, theme.warning), width))
@@ -83,10 +83,10 @@ class PostScreen(Page):
     async def _send(self) -> None:
         post = self._post
         assert post
-        sent = await in_daemon_thread(lambda: send.send_post(default_store(), post))
+        sent = await in_daemon_thread(lambda: send_post(default_store(), post))
         self._finish(sent, f"Posted {sent.summary}.")
 
-    def _finish(self, post: prepared.Post, news: str) -> None:
+    def _finish(self, post: Post, news: str) -> None:
         self._on_posted(post.round)
         self.app.tell(f"{news} {post.url or post.pull_request.url}")
         for caution in post.cautions:

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import export, queries
-from review_negotiator.core.usecases.post import prepare
+from review_negotiator.core.usecases import export, post, queries
 from tests.support import manual, posting
 from tests.support.proving import EXPECTED, provable, record_run
 from tests.support.scope import refusal
@@ -53,7 +52,7 @@ def test_output_stays_text_in_the_terminal_and_in_markdown(world):
 def test_a_posted_finding_has_its_proof(world, github):
     id = posting.objected(provable())
     record_run(id, "F1", "failed")
-    (comment,) = prepare.prepare_post(world.store, id).as_json()["review"]["comments"]
+    (comment,) = post.prepare_post(world.store, id).as_json()["review"]["comments"]
     assert "reproduced" in comment["body"] and f"> {EXPECTED}" in comment["body"]
 
 
@@ -61,4 +60,4 @@ def test_a_secret_in_a_runs_output_is_not_posted(world, github, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "sk-Decoy-3f9a1c77")
     id = posting.objected(provable())
     record_run(id, "F1", "failed", output="key=sk-Decoy-3f9a1c77")
-    assert refusal(prepare.prepare_post, world.store, id).code == "holds_secret"
+    assert refusal(post.prepare_post, world.store, id).code == "holds_secret"

@@ -2,8 +2,7 @@
 
 import pytest
 
-from review_negotiator.core.usecases import queries
-from review_negotiator.core.usecases.post import prepare, send
+from review_negotiator.core.usecases import post, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import Gate, finding
@@ -55,7 +54,7 @@ async def test_without_a_pull_request_the_key_says_how_to_name_one(world):
 
 
 async def test_an_empty_reply_shows_the_threads_replies_and_sends_just_those(world, github, objected):
-    send.send_post(world.store, prepare.prepare_post(world.store, objected))
+    post.send_post(world.store, post.prepare_post(world.store, objected))
     github.reply(github.comments[0], "Callers [bold]check it.")
     world.codex.script(Gate())
     async with dashboard(objected, NARROW) as screen:

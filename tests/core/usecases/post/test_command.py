@@ -5,7 +5,7 @@ import pytest
 
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.usecases import moves
-from review_negotiator.core.usecases.post import prepare, send
+from review_negotiator.core.usecases.post import prepare_post, send_post
 from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.posting import objected, post, posted
@@ -55,8 +55,8 @@ def test_posting_twice_adds_nothing_and_asks_nothing(world, github):
 
 
 def test_two_posts_at_once_add_one_review(world, github):
-    prepared = prepare.prepare_post(world.store, objected())
-    senders = [threading.Thread(target=send.send_post, args=[world.store, prepared]) for _ in range(2)]
+    prepared = prepare_post(world.store, objected())
+    senders = [threading.Thread(target=send_post, args=[world.store, prepared]) for _ in range(2)]
     for sender in senders:
         sender.start()
     for sender in senders:
@@ -133,6 +133,6 @@ def test_a_head_that_moved_is_refused_with_a_step_that_works(world, github):
 
 
 def test_a_push_between_the_question_and_the_yes_is_refused(world, github):
-    prepared = prepare.prepare_post(world.store, objected())
+    prepared = prepare_post(world.store, objected())
     github.push({"calc.py": FIXED})
-    assert (refusal(send.send_post, world.store, prepared).code, github.reviews) == ("head_moved", [])
+    assert (refusal(send_post, world.store, prepared).code, github.reviews) == ("head_moved", [])

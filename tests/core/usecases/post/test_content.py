@@ -2,7 +2,7 @@ from markdown_it import MarkdownIt
 
 from review_negotiator.core.present.pull_request import ReviewMarker
 from review_negotiator.core.usecases import moves
-from review_negotiator.core.usecases.post import prepare, send
+from review_negotiator.core.usecases.post import prepare_post, send_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
@@ -109,13 +109,13 @@ def test_a_replacement_that_was_applied_already_is_not_suggested(world, github):
     github.push({"calc.py": BUGGY.replace("a / b", "a / b if b else None")})
     manual.reply(id, fixed=["F1"])
     manual.review(id, rulings={"F1": "upheld"})
-    assert "```suggestion" not in prepare.prepare_post(world.store, id).review.comments[0].body
+    assert "```suggestion" not in prepare_post(world.store, id).review.comments[0].body
 
 
 def test_no_suggestion_drops_a_byte_order_mark(world, github):
     github.push({"new.py": "\ufeffx = 1\n"})
     id = objected(finding(file="new.py", line=1, quote="x = 1", replacement="x = 2"))
-    assert "```suggestion" not in prepare.prepare_post(world.store, id).review.comments[0].body
+    assert "```suggestion" not in prepare_post(world.store, id).review.comments[0].body
 
 
 def test_a_review_of_the_last_commit_puts_nothing_on_an_old_side_that_github_does_not_have(world, github):
@@ -123,19 +123,17 @@ def test_a_review_of_the_last_commit_puts_nothing_on_an_old_side_that_github_doe
     world.commit({"calc.py": "def divide(a, b):\n    return 0\n"})
     github.take_head()
     id = manual.objected(finding(quote="pass"), scope=Scope(commit="HEAD"))
-    assert prepare.prepare_post(world.store, id, "7").review.comments == []
+    assert prepare_post(world.store, id, "7").review.comments == []
 
 
 def test_a_review_of_the_last_commit_says_that_it_left_out_part_of_a_file(world, github):
     world.commit({"calc.py": f"{BUGGY}# A note.\n"})
     github.take_head()
-    review = prepare.prepare_post(world.store, manual.agreed(scope=Scope(commit="HEAD")), "7").review
+    review = prepare_post(world.store, manual.agreed(scope=Scope(commit="HEAD")), "7").review
     assert "left out changes to 1 file: calc.py" in review.body
 
 
 def test_a_review_is_not_posted_if_a_finding_was_overruled_after_the_preview(world, github):
-    prepared = prepare.prepare_post(world.store, id := objected())
+    prepared = prepare_post(world.store, id := objected())
     moves.decide(world.store, id, "proposer", "It is fine.", "F1")
-    assert (
-        "The ruling on F1 has changed" in refusal(send.send_post, world.store, prepared).message and not github.reviews
-    )
+    assert "The ruling on F1 has changed" in refusal(send_post, world.store, prepared).message and not github.reviews

@@ -1,5 +1,5 @@
 from review_negotiator.core.usecases import proofs
-from review_negotiator.core.usecases.post import prepare
+from review_negotiator.core.usecases.post import prepare_post
 from tests.support import manual
 from tests.support.posting import objected, post, posted
 from tests.support.proving import commanding, provable, record_run
@@ -10,7 +10,7 @@ from tests.support.world import FIXED
 def test_nothing_is_posted_while_proof_is_running(world, github):
     id = objected(commanding("Slow", "sleep 999"))
     proofs.prove(world.store, id)
-    assert refusal(prepare.prepare_post, world.store, id).code == "turn_running"
+    assert refusal(prepare_post, world.store, id).code == "turn_running"
 
 
 def test_a_result_that_comes_after_the_post_is_posted_once(world, github):
@@ -21,7 +21,7 @@ def test_a_result_that_comes_after_the_post_is_posted_once(world, github):
     assert "tests fail" in github.reviews[1]["body"].lower()
     assert github.threads[0][-1]["body"].endswith("Its reproduction: reproduced.")
     record_run(id, "F1", "failed")
-    assert prepare.prepare_post(world.store, id).is_empty
+    assert prepare_post(world.store, id).is_empty
 
 
 def test_a_thread_stays_open_while_its_reproduction_fails(world, github):

@@ -1,0 +1,114 @@
+"""What a forge must do, and the data that passes between it and the rest of the program."""
+
+from typing import Any, NamedTuple, Protocol
+
+from ..errors import Refusal
+from ..model.source import PullRequest
+from ..present.pull_request import FindingMarker, PullRequestReview
+
+
+class ForgeError(Refusal):
+    """A request to a forge failed.
+
+    If there is no `http_status`, no answer came, and a write may have arrived all the same.
+    """
+
+    def __init__(self, code: str, message: str, http_status: int | None, may_be_bad_content: bool) -> None:
+        super().__init__(code, message)
+        self.http_status = http_status
+        self.may_be_bad_content = may_be_bad_content  # so a simpler request might succeed
+
+
+class PullRequestState(NamedTuple):
+    """A pull request as the forge has it now."""
+
+    pull_request: PullRequest
+    head: str  # a commit id
+    base: str  # a commit id
+    base_branch: str
+    title: str
+    body: str
+    author: str  # spelled as in `ThreadComment.author`
+    is_open: bool
+    clone_url: str  # of the base repository
+    head_repository: str | None  # None if it was a fork that has been deleted
+
+
+class OwnReview(NamedTuple):
+    """A review that the user's login wrote, whether through us or not."""
+
+    body: str
+    url: str
+    is_draft: bool
+
+
+class ThreadComment(NamedTuple):
+    id: int
+    body: str
+    author: str | None  # None for a deleted account
+    is_own: bool  # written by the user's login
+    is_by_collaborator: bool
+
+    @property
+    def marker(self) -> FindingMarker | None:
+        """The marker of a comment that we posted. One that someone else pasted does not count."""
+        return FindingMarker.parse(self.body) if self.is_own else None
+
+
+class ReviewThread(NamedTuple):
+    id: str
+    is_resolved: bool
+    may_toggle: bool  # whether the user's login may resolve it or, if it is resolved, reopen it
+    comments: list[ThreadComment]  # oldest first, and never empty
+
+
+class Forge(Protocol):
+    """A code host, used with the user's own login. A failed request raises `ForgeError`."""
+
+    name: str  # as shown to the user
+    max_title_chars: int
+
+    def require_client(self) -> None:
+        """Refuse if the program through which the forge is reached is not installed."""
+
+    def token(self, host: str) -> str:
+        """Return the login's secret, so that it can be kept out of posts, or "" if it is unknown."""
+
+    def git_config(self, host: str) -> list[str]:
+        """Return the NAME=VALUE settings that let git fetch with the user's login."""
+
+    def find_pull_request(self, reference: str) -> PullRequestState:
+        """Read a pull request, given its URL or its number in the current repository."""
+
+    def read_pull_request(self, pull: PullRequest) -> PullRequestState: ...
+
+    def patches(self, pull: PullRequest) -> dict[str, str]:
+        """Return the forge's own patch for each path. Inline comments must lie in their hunks."""
+
+    def commit_tree(self, pull: PullRequest, commit: str) -> str | None:
+        """Return the id of a commit's tree, or None if the forge can't tell."""
+
+    def own_reviews(self, pull: PullRequest) -> list[OwnReview]:
+        """List the reviews of the user's login, oldest first."""
+
+    def review_payload(self, review: PullRequestReview) -> dict[str, Any]:
+        """Return a review in the form in which it is sent, for `post --json`."""
+
+    def create_review(self, pull: PullRequest, review: PullRequestReview) -> str:
+        """Post a review together with its inline comments, or none of it, and return its URL."""
+
+    def comment_command(self, pull: PullRequest) -> str:
+        """Return a shell command with which the user can post stdin as a plain comment."""
+
+    def threads(self, pull: PullRequest) -> list[ReviewThread]:
+        """List everyone's threads, without draft comments."""
+
+    def reply(self, pull: PullRequest, thread: ReviewThread, body: str) -> None: ...
+
+    def set_resolved(self, pull: PullRequest, thread: ReviewThread, is_resolved: bool) -> None: ...
+
+    def create_issue(self, title: str, body: str) -> str:
+        """Create an issue in the current repository, and return its URL."""
+
+    def replace_issue_body(self, number: str, body: str) -> str:
+        """Replace the body of an issue in the current repository, and return its URL."""

@@ -1,1 +1,0 @@
-"""Posting a round on a pull request: one step prepares what a person approves, and the next sends just that."""
