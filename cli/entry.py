@@ -1,22 +1,23 @@
-"""Where the `negotiator` program begins: what must be done before the slow imports."""
+"""The entry point of the `negotiator` program. It does what has to happen before the other imports."""
 
 import gc
 import sys
 
-from ..core.store.database import default_store
+from ..core.store.database import Store
 from ..core.turns import workers
 
-_START_A_TURN = ("review", "consult", "prove", "reply")
-_ONLY_LOOKING = {"-h", "--help", "--dry-run"}
-_GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up, and finds nothing
+_COMMANDS_THAT_START_A_TURN = ("review", "consult", "prove", "reply")
+_FLAGS_THAT_START_NOTHING = {"-h", "--help", "--dry-run"}
+_GC_THRESHOLD = 500_000  # at the default of 700, collecting takes a tenth of start-up and frees nothing
 
 
 def main() -> None:
     gc.set_threshold(_GC_THRESHOLD)
-    words = sys.argv[1:]
-    if words and words[0] in _START_A_TURN and _ONLY_LOOKING.isdisjoint(words):
-        workers.start_spare(default_store())  # it loads while the command does
+    store = Store()
+    args = sys.argv[1:]
+    if args and args[0] in _COMMANDS_THAT_START_A_TURN and _FLAGS_THAT_START_NOTHING.isdisjoint(args):
+        workers.start_spare(store)  # the worker does its imports while this process does its own
 
-    from .main import main as run_command
+    from .main import run_and_exit
 
-    run_command()
+    run_and_exit(store)

@@ -1,4 +1,4 @@
-"""The `negotiator` command. Each subcommand is a module of `commands`, imported only when it is used."""
+"""The `negotiator` command: it runs a subcommand, and turns every error into a message and an exit code."""
 
 import gc
 import io
@@ -7,40 +7,86 @@ import sys
 
 import click
 
+from ..core.base.text import inert
 from ..core.errors import Refusal, out_of_memory
-from . import commands, terminal
-from .options import Command
+from ..core.store.database import Store
+from . import options, terminal
+from .commands import findings, plan, review, sessions, setup, trust
+from .terminal import paint
 
-# What --help lists. A command that is not here, such as plan-hook, is hidden.
-SECTIONS = {
-    "Review": ("review", "consult", "reply", "turn", "auto", "extend"),
-    "Findings": ("ask", "prove", "apply", "decide", "comment"),
-    "Sessions": ("open", "show", "list", "wait", "cancel", "close", "delete"),
-    "Trust": ("check", "export", "post", "stats"),
-    "Plan": ("consensus", "debate", "publish"),
-    "Set up": ("setup", "demo", "mcp"),
+_SECTIONS = {
+    "Review": review.COMMANDS,
+    "Findings": findings.COMMANDS,
+    "Sessions": sessions.COMMANDS,
+    "Trust": trust.COMMANDS,
+    "Plan": plan.COMMANDS,
+    "Set up": setup.COMMANDS,
 }
+_COMMANDS = {str(command.name): command for section in _SECTIONS.values() for command in section}
 
 
-class Commands(click.Group, Command):
+def run_and_exit(store: Store) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        exit_code = _run(store)
+    except KeyboardInterrupt:
+        exit_code = terminal.INTERRUPTED
+    except OSError as error:  # the current folder is gone, or the output can't be written
+        terminal.note(f"Error: {inert(str(error))}. Check the current folder, and the free disk space.")
+        os._exit(terminal.REFUSED)  # a normal exit would try to write the output again
+    gc.freeze()  # without this, exiting spends a tenth of a second collecting garbage
+    sys.exit(exit_code)
+
+
+def _run(store: Store) -> int:
+    """Run the command that is named on the command line, and return its exit code."""
+    as_json = "--json" in sys.argv[1:]
+    try:
+        return negotiator.main(prog_name="negotiator", standalone_mode=False, obj=store) or 0
+    except Refusal as refusal:
+        _print_refusal(refusal, as_json)
+    except MemoryError:
+        _print_refusal(out_of_memory(), as_json)
+    except click.ClickException as error:
+        if as_json:
+            terminal.say_json(Refusal("bad_usage", error.format_message()).as_json())
+        usage = io.StringIO()
+        error.show(usage)
+        terminal.note(inert(usage.getvalue().rstrip()))
+    except click.Abort:
+        return terminal.INTERRUPTED
+    return terminal.REFUSED
+
+
+def _print_refusal(refusal: Refusal, as_json: bool) -> None:
+    if as_json:
+        terminal.say_json(refusal.as_json())
+    else:
+        terminal.note(paint("Error: ", "red", bold=True) + paint(refusal.message))
+
+
+class SectionedGroup(click.Group, options.Command):
+    """A group whose help lists its commands in sections."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        return [name for name, command in _COMMANDS.items() if not command.hidden]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return commands.load(cmd_name)
+        return _COMMANDS.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            rows = [
-                (name.ljust(9), command.get_short_help_str(64)) for name in names if (command := commands.load(name))
-            ]
+        for title, commands in _SECTIONS.items():
+            visible = [command for command in commands if not command.hidden]
+            rows = [(f"{command.name:<9}", command.get_short_help_str(64)) for command in visible]
             with formatter.section(title):
                 formatter.write_dl(rows)
 
 
 @click.command(
     "negotiator",
-    cls=Commands,
+    cls=SectionedGroup,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""
@@ -54,50 +100,11 @@ class Commands(click.Group, Command):
 @click.pass_context
 def negotiator(ctx: click.Context) -> None:
     """Argue a change or a plan with an AI reviewer, to agreement or an honest deadlock."""
-    if ctx.invoked_subcommand is None and terminal.interactive():
-        from .dashboard import open_dashboard
+    if ctx.invoked_subcommand is not None:
+        return
+    if terminal.interactive():
+        from .progress import open_dashboard
 
-        open_dashboard()
-    elif ctx.invoked_subcommand is None:
-        click.echo(ctx.get_help())
-
-
-def _refuse(refusal: Refusal, as_json: bool) -> None:
-    if as_json:
-        terminal.emit(refusal.as_json())
+        open_dashboard(ctx.obj)
     else:
-        terminal.note(terminal.paint("Error: ", "red", bold=True) + terminal.paint(refusal.message))
-
-
-def _run() -> int:
-    as_json = "--json" in sys.argv[1:]
-    try:
-        return negotiator.main(prog_name="negotiator", standalone_mode=False) or 0
-    except Refusal as refusal:
-        _refuse(refusal, as_json)
-    except MemoryError:
-        _refuse(out_of_memory(), as_json)
-    except click.ClickException as error:
-        if as_json:
-            terminal.emit(Refusal("bad_usage", error.format_message()).as_json())
-        usage = io.StringIO()
-        error.show(usage)
-        terminal.note(terminal.inert(usage.getvalue().rstrip()))
-    except click.Abort:
-        return terminal.INTERRUPTED
-    return terminal.REFUSED
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        code = _run()
-    except KeyboardInterrupt:
-        code = terminal.INTERRUPTED
-    except OSError as error:  # the folder that we are in is gone, or the output can't be written
-        terminal.note(f"Error: {terminal.inert(str(error))}. Check the current folder, and the free disk space.")
-        os._exit(terminal.REFUSED)  # a normal exit would try the output again
-    gc.freeze()  # or the exit spends a tenth of a second collecting
-    sys.exit(code)
+        click.echo(ctx.get_help())

@@ -1,6 +1,10 @@
-"""The arguments that several commands share. Importing this loads nothing slow."""
+"""The arguments that several commands share: first their declarations, then the functions that read them.
 
-import functools
+This module is loaded on every run, so it imports the slow parts of core only inside functions.
+"""
+
+from __future__ import annotations
+
 import inspect
 import os
 import re
@@ -8,7 +12,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -20,48 +24,61 @@ from ..core.base.text import one_line
 from ..core.errors import Refusal
 from ..core.git import location
 from ..core.model.session import AgentChoice
-from ..core.store.database import default_store
+from ..core.store.database import Store
 from ..core.usecases import queries
 from ..core.views import ConsensusRun, View
 from . import terminal
 
-Callback = Callable[..., Any]
+if TYPE_CHECKING:
+    from ..core.model.session import AgentChoice
+    from ..core.views import ConsensusRun, View
 
+_Function = Callable[..., Any]
+_Decorator = Callable[[_Function], _Function]
 
-# These only tune a command, so a later one may override one that an alias gave.
+# These options only tune a command, so a user may repeat one to override the value in a shell alias.
 _OVERRIDABLE = ("model", "effort", "timeout", "max_rounds", "max_parts", "format", "limit")
 
 
-def _takes_one_value(option: click.Parameter) -> bool:
-    return isinstance(option, click.Option) and not (option.is_flag or option.multiple or option.name in _OVERRIDABLE)
+# Declaring commands and options
 
 
 class Command(click.Command):
-    """A command whose epilog is a list of examples, and that drops no option's value in silence."""
+    """A command that shows its epilog as a list of examples, and refuses a repeated option.
+
+    Click would silently keep only the last value.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
             _, _, given = self.make_parser(ctx).parse_args(list(args))
             for option, times in Counter(given).items():
-                if times > 1 and _takes_one_value(option):
-                    raise click.UsageError(f"{option.opts[-1]} is given {times} times, and takes one value.", ctx)
+                if times > 1 and not _may_be_repeated(option):
+                    message = f"{option.opts[-1]} is given {times} times, and takes one value."
+                    raise click.UsageError(message, ctx)
         return super().parse_args(ctx, args)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if self.epilog:
             with formatter.section("Examples"):
-                formatter.write("".join(f"  {line}\n" for line in inspect.cleandoc(self.epilog).split("\n")))
+                for line in inspect.cleandoc(self.epilog).split("\n"):
+                    formatter.write(f"  {line}\n")
 
 
-def subcommand(name: str, examples: str) -> Callable[[Callback], click.Command]:
-    """What the function returns is the exit code."""
+def _may_be_repeated(option: click.Parameter) -> bool:
+    if not isinstance(option, click.Option):
+        return True
+    return option.is_flag or option.multiple or option.name in _OVERRIDABLE
+
+
+def subcommand(name: str, examples: str) -> Callable[[_Function], click.Command]:
     return click.command(name, cls=Command, epilog=examples)
 
 
-def stacked(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
-    """One decorator that stands for several, written one above the other."""
+def combined(*decorators: _Decorator) -> _Decorator:
+    """Return one decorator that does the same as these, written one above the other."""
 
-    def decorate(function: Callback) -> Callback:
+    def decorate(function: _Function) -> _Function:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
@@ -69,7 +86,7 @@ def stacked(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback],
     return decorate
 
 
-def findings(flag: str, help: str) -> Callable[[Callback], Callback]:
+def finding_ids(*names: str, help: str) -> _Decorator:
     """Declare an option that takes the ids of findings, repeated or with commas between them."""
 
     def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -78,21 +95,12 @@ def findings(flag: str, help: str) -> Callable[[Callback], Callback]:
             raise click.BadParameter("Name at least one finding, as in F1,F3.")
         return ids
 
-    return click.option(flag, metavar="F1,F3", multiple=True, callback=split, help=help)
-
-
-def _complete_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from ..core.present import wording  # slow to import
-
-    try:
-        views, _ = queries.listing(default_store(), location.locate(Path()).root, 50)
-    except Refusal:
-        return []
-    matching = [view for view in views if view.id.startswith(typed)]
-    return [CompletionItem(view.id, help=one_line(wording.headline(view.session))) for view in matching]
+    return click.option(*names, metavar="F1,F3", multiple=True, callback=split, help=help)
 
 
 class ReviewerNames(click.ParamType[str]):
+    """The type of `--reviewer`: one or more of NAME[:MODEL], with commas between them."""
+
     name = "reviewers"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
@@ -104,97 +112,106 @@ class ReviewerNames(click.ParamType[str]):
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
         earlier, comma, typed = incomplete.rpartition(",")
         names = agent_table.NAMES if comma else (agent_table.AUTO, *agent_table.NAMES)
-        return [CompletionItem(f"{earlier}{comma}{name}") for name in names if name.startswith(typed.lower())]
+        matching = [name for name in names if name.startswith(typed.lower())]
+        return [CompletionItem(f"{earlier}{comma}{name}") for name in matching]
+
+
+def _complete_session_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    from ..core.present import wording
+
+    try:
+        views, _ = queries.listing(ctx.obj, location.locate(Path()).root, 50)
+    except Refusal:
+        return []
+    matching = [view for view in views if view.id.startswith(typed)]
+    return [CompletionItem(view.id, help=one_line(wording.headline(view.session))) for view in matching]
 
 
 FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
+ROLE = click.Choice(["proposer", "reviewer"], case_sensitive=False)
 
-session_id = click.argument("id", required=False, shell_complete=_complete_id)
+session_id = click.argument("id", required=False, shell_complete=_complete_session_id)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON on stdout.")
 no_tui = click.option("--no-tui", is_flag=True, help="Print plain text, and never open the dashboard.")
-attendance = stacked(no_tui, click.option("--detach", is_flag=True, help="Start the turn and return at once."), as_json)
 reviewer = click.option(
     "--reviewer",
     type=ReviewerNames(),
     metavar="NAME[:MODEL],…",
     help=f"{', '.join(agent_table.NAMES)}, or several as a panel. auto is the first that is installed.",
 )
-max_parts = click.option(
-    "--max-parts",
-    type=click.IntRange(1, limits.PARTS),
-    metavar="N",
-    help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
-)
-proposer = click.option(
-    "--proposer",
-    type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
-    help="The agent that answers the findings under auto (claude).",
-)
-proof = stacked(
-    click.option(
-        "--prove/--no-prove", default=None, help="Run the reviewer's reproductions, and the tests, in a sandbox."
-    ),
-    click.option("--test", metavar="COMMAND", help="With --prove: the tests to run on each round."),
-)
-plan = click.option("--plan", type=FILE, metavar="FILE", help="A plan, in place of code. - is stdin.")
-message = stacked(
-    click.option("-m", "--message", metavar="TEXT", help="Your message to the reviewer."),
-    click.option("-F", "--file", type=FILE, metavar="FILE", help="Read the message from a file. - is stdin."),
-)
-scope = stacked(
-    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
-    click.option("--base", metavar="REF", help="Review what is new since the merge-base with REF."),
-    click.option("--uncommitted", is_flag=True, help="Review only what is not committed."),
-    click.option("--whole-tree", is_flag=True, help="Review every file."),
-    click.option("--staged", is_flag=True, help="Review what is staged, against HEAD or --base."),
-    click.option("--commit", metavar="REF", help="Review one commit, against its first parent."),
-    click.option("--range", metavar="A..B", help="Review B, against its merge-base with A."),
-    click.option("--pr", "pull_request", metavar="N|URL", help="Review a GitHub pull request."),
-    plan,
-    click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
-    click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
-    click.option(
-        "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock (4)."
-    ),
+agent = combined(  # read these with `agent_choice`
+    reviewer,
+    click.option("--model", metavar="NAME", help="The agent's model, in place of its own default."),
+    click.option("--effort", metavar="LEVEL", help="Reasoning effort: low, medium, high or xhigh."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="How long each call may take (1800)."),
 )
 
 
-def agent(function: Callback) -> Callback:
-    """The flags that choose an agent. They reach the function as one `choice`, with the others of its fields."""
-
-    @reviewer
-    @click.option("--model", metavar="NAME", help="The agent's model, in place of its own default.")
-    @click.option("--effort", metavar="LEVEL", help="Reasoning effort: low, medium, high or xhigh.")
-    @click.option("--timeout", type=float, metavar="SECONDS", help="How long each call may take (1800).")
-    @functools.wraps(function)
-    def with_choice(**given: Any) -> Any:
-        choice = AgentChoice(**{name: given.pop(name, None) for name in AgentChoice.model_fields})
-        settings.load(choice)  # a bad setting is refused now, before anything is posted
-        return function(choice=choice, **given)
-
-    return with_choice
+# Reading the arguments
 
 
-def at_most_one(**flags: object) -> None:
+def agent_choice(flags: dict[str, Any]) -> AgentChoice:
+    """Collect the flags that choose and tune agents. A bad setting is refused now, before anything is posted."""
+    from ..core.model.session import AgentChoice
+
+    choice = AgentChoice(**{name: flags.get(name) for name in AgentChoice.model_fields})
+    settings.load(choice)
+    return choice
+
+
+def find_session(store: Store, id: str | None, to_answer: bool = False) -> View:
+    """Return the session that the ID argument names, or the current branch's session if there is no ID."""
+
+    view = queries.find(store, id, to_answer=to_answer)
+    warn_of_other_review(store, id, view)
+    return view
+
+
+def warn_of_other_review(store: Store, id: str | None, chosen: View | ConsensusRun) -> None:
+    """Warn if no ID was given, and the newest session (often a consult) was chosen over a review that is open."""
+    from ..core.present import wording
+    from ..core.views import View
+
+    if id is not None or not isinstance(chosen, View):
+        return
+    if review := queries.passed_over(store, chosen.session):
+        terminal.warn(
+            f"No ID was given, so this is {chosen.id}. The review {review.session_id} is still open, and "
+            f"{wording.state_clause(review.status)}. Give its ID if you meant that one."
+        )
+
+
+def split_leading_id(words: tuple[str, ...], *names: str) -> tuple[str | None, list[str]]:
+    """Split an optional session ID from the required arguments after it, which `names` describe.
+
+    Click itself supports an optional argument only at the end.
+    """
+    if len(words) == len(names):
+        return None, list(words)
+    if len(words) == len(names) + 1 and not re.fullmatch(r"F\d+", words[0]):
+        return words[0], list(words[1:])
+    message = f"Give {' and '.join(names)}, after an ID if you like."
+    if len(words) > len(names) > 1:
+        message += " Put words that belong together in quotes."
+    raise click.UsageError(message)
+
+
+def require_at_most_one(**flags: object) -> None:
     given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value not in (None, False)]
     if len(given) > 1:
         raise click.UsageError(f"{' and '.join(given)} can't be used together. Choose one.")
 
 
-def id_and(words: tuple[str, ...], *names: str) -> tuple[str | None, list[str]]:
-    """The optional ID in front of a command's other arguments, which click can only have at the end."""
-    has_one_more = len(words) == len(names) + 1 and not re.fullmatch(r"F\d+", words[0])
-    if len(words) != len(names) and not has_one_more:
-        advice = " Put words that belong together in quotes." if len(words) > len(names) > 1 else ""
-        raise click.UsageError(f"Give {' and '.join(names)}, after an ID if you like.{advice}")
-    return (words[0], list(words[1:])) if has_one_more else (None, list(words))
+def read_message(message: str | None, file: Path | None) -> str:
+    """Return the text that was given with either -m or -F."""
+    require_at_most_one(message=message, file=file)
+    if file:
+        return read_file(file, limits.MESSAGE_CHARS)
+    return message or ""
 
 
-def is_stdin(path: Path | None) -> bool:
-    return path == Path("-")
-
-
-def read(path: Path, limit: int) -> str:
+def read_file(path: Path, limit: int) -> str:
+    """Return the text of a FILE argument, where `-` is stdin."""
     if not is_stdin(path):
         return files.read_file(path, limit)
     if sys.stdin is None or sys.stdin.closed:
@@ -202,41 +219,18 @@ def read(path: Path, limit: int) -> str:
     return files.read_stream(sys.stdin.buffer, "Stdin", limit)
 
 
-def message_text(message: str | None, file: Path | None) -> str:
-    at_most_one(message=message, file=file)
-    if file:
-        return read(file, limits.MESSAGE_CHARS)
-    return message or ""
+def is_stdin(path: Path) -> bool:
+    return path == Path("-")
 
 
-def plan_source(plan: Path | None) -> tuple[str | None, Path | None]:
-    """A plan's text if it came on stdin, or else its file, which later rounds read again."""
-    return (read(plan, limits.PLAN_CHARS), None) if plan and is_stdin(plan) else (None, plan)
-
-
-def hooks_index() -> Path | None:
-    """`git commit -a` stages into a temporary index, which it names to its hooks."""
-    named = os.environ.get("GIT_INDEX_FILE")
-    return Path(named) if named else None
+def hook_index() -> Path | None:
+    """Return the temporary index that `git commit -a` names to its hooks, if we are running in such a hook."""
+    path = os.environ.get("GIT_INDEX_FILE")
+    return Path(path) if path else None
 
 
 def author() -> str:
-    """Who is typing."""
-    return callers.calling_agent() or "person"
+    """Return who is running this command: an agent's name, or "person"."""
+    from ..core.model.session import PERSON
 
-
-def session(id: str | None, to_answer: bool = False) -> "View":
-    view = queries.find(default_store(), id, to_answer=to_answer)
-    name_open_review(id, view)
-    return view
-
-
-def name_open_review(id: str | None, chosen: "View | ConsensusRun") -> None:
-    """With no ID a command takes the newest session, which may be a side question that hides a review."""
-    from ..core.present import wording  # slow to import
-
-    if id is None and isinstance(chosen, View) and (review := queries.passed_over(default_store(), chosen.session)):
-        terminal.warn(
-            f"No ID was given, so this is {chosen.id}. The review {review.session_id} is still open, and "
-            f"{wording.state_clause(review.status)}. Give its ID if you meant that one."
-        )
+    return callers.calling_agent() or PERSON

@@ -1,161 +1,117 @@
-"""A session as plain text. Messages are printed as written: never wrapped, cut or indented."""
+"""Formatting a session as plain text. Most functions return a list of lines.
+
+Messages are printed as they were written, and are never wrapped, cut or indented.
+"""
 
 import shlex
 
-from ..core.base.text import duration, one_line, tokens
-from ..core.diff.changes import FileChange
-from ..core.model.finding import Finding
-from ..core.model.job import ProposeJob
+from ..core.base.text import clip, duration, one_line, tokens
+from ..core.model.draft import Draft
+from ..core.model.finding import Finding, Run
+from ..core.model.job import ProposeJob, ProveJob
 from ..core.model.session import Message, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import conversation, phrases, proof_wording, source_wording, wording
+from ..core.present import conversation, proof_wording, source_wording, wording
 from ..core.present.standing import Standing
 from ..core.rules import panel
 from ..core.rules.actions import NextAction
-from ..core.rules.proof import states
+from ..core.rules.proof import results, states
 from ..core.views import View
-from . import proof_report
+from . import terminal
 from .terminal import paint
 
-_SEVERITY = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
-_STATUS = {Status.AGREED: "green", Status.ADVISED: "cyan", Status.DEADLOCKED: "red", Status.AWAITING_PROPOSER: "yellow"}
-_COMMANDS = {
-    NextAction.REVIEW: ["turn {id}"],
-    NextAction.REVIEW_WITH_OTHER: ["turn {id} --reviewer {fallback}"],
-    NextAction.REVIEW_WITH_FEWER: ["turn {id} --reviewer {fewer}    # goes on without the rest, and is flagged"],
-    NextAction.SHOW_THE_REST: ["reply {id} -d revised --max-parts {parts}    # reads what was not shown"],
-    NextAction.WAIT: ["wait {id}"],
-    NextAction.CANCEL: ["cancel {id}"],
-    NextAction.ANSWER: ["reply {id} --fixed {finding}", "reply {id} --pushback {finding}='why'", "open {id}"],
-    NextAction.REPLY: ["reply {id} -d pushback -m 'why'    # makes it a negotiation"],
-    NextAction.AUTO: ["auto {id}"],
-    NextAction.HAND: ["auto {id} {handing}"],
-    NextAction.DECIDE: ["decide {id} --for proposer|reviewer -m 'why'"],
-    NextAction.EXTEND: ["extend {id}"],
+_STATUS_COLOURS = {
+    Status.AGREED: "green",
+    Status.ADVISED: "cyan",
+    Status.DEADLOCKED: "red",
+    Status.AWAITING_PROPOSER: "yellow",
 }
+_SEVERITY_COLOURS = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
+_PROOF_COLOURS = {"reproduced": "red", "fixed": "green", "not_reproduced": "cyan", "could_not_run": "yellow"}
+_TEST_COLOURS = {"failed": "red", "passed": "green", "could_not_run": "yellow"}
+_EXCERPT_LINES = 8
+_EXCERPT_LINE_CHARS = 300
 
 
-def headline(session: Session) -> str:
-    colour = (
-        "green" if session.settled and not session.snapshot.unshown else _STATUS.get(session.outcome or session.status)
-    )
-    return paint(wording.headline(session), colour, bold=True)
+# The session
+
+
+def print_session(view: View, as_json: bool) -> None:
+    if as_json:
+        terminal.say_json(view.as_json())
+    else:
+        terminal.say(*session_text(view), *next_steps(view))
+
+
+def print_draft(view: View, draft: Draft | None, as_json: bool) -> None:
+    """Print the answers that the proposer agent left in the draft, or why its turn failed."""
+    if as_json:
+        terminal.say_json(view.as_json_with(draft))
+    elif view.turn and view.turn.ended_badly:
+        terminal.say(*failed_turn(view.turn), *next_steps(view))
+    else:
+        terminal.say(paint("In your draft, and not sent", bold=True))
+        for response in draft.responses.values() if draft else ():
+            line = f"{response.finding} {response.disposition}: {response.note}"
+            terminal.say(paint(one_line(line.removesuffix(": "))))
+        terminal.say("", how_to_send_draft(view))
 
 
 def session_text(view: View, transcript: bool = False, standing: Standing | None = None) -> list[str]:
-    """The result: the verdict, the reviewer's last word and the findings. Or, as a transcript, all of it."""
+    """Format the verdict, the reviewer's latest message and the findings.
+
+    A `transcript` has every message, and every finding in full. `standing` says whether the files have changed
+    since the verdict.
+    """
     session = view.session
     facts = [view.id, source_wording.subject(session), wording.reviewers(session)]
     if view.usage.total:
         facts.append(tokens(view.usage.total))
-    caveats = standing.file_caveats if standing else []
-    first_line = paint(standing.headline, "yellow", bold=True) if standing and caveats else headline(session)
-    warnings = [paint(f"! {one_line(text)}", "yellow") for text in caveats + wording.warnings(session)]
-    blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warnings]
-    blocks += _messages(session, transcript)
-    blocks += _findings(session, transcript)
+    first_line, warnings = headline(session), wording.warnings(session)
+    if standing and standing.file_caveats:
+        first_line = paint(standing.headline, "yellow", bold=True)
+        warnings = standing.file_caveats + warnings
+
+    blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warning_lines(warnings)]
+    blocks += _message_blocks(session, transcript)
+    blocks += _finding_blocks(session, transcript)
     tests = states.tests_as_judged(session)
-    is_shown_as_a_finding = session.tests_finding in session.blockers and not transcript
-    if tests and tests.exit_code is not None and not is_shown_as_a_finding:
-        blocks.append(proof_report.tests(tests))
+    tests_are_a_finding = session.tests_finding in session.blockers and not transcript
+    if tests and tests.exit_code is not None and not tests_are_a_finding:
+        blocks.append(_test_run(tests))
     if session.outcome and session.round > 1:
         blocks.append(wording.round_summaries(session))
-    blocks += [skipped(session.snapshot.skipped), _turn(view)]
+    blocks += [skipped_files(session.snapshot.skipped), _latest_turn(view)]
+
     lines: list[str] = []
-    for block in filter(None, blocks):
-        lines += ["", *block] if lines else block
+    for block in blocks:
+        if lines and block:
+            lines.append("")
+        lines += block
     return lines
 
 
-def _messages(session: Session, transcript: bool) -> list[list[str]]:
-    blocks = [_message(message) for message in session.messages] if transcript else []
-    if session.is_in_dispute:
-        for final in session.final_positions:
-            blocks.append(_message(final, f"{final.role.capitalize()}'s final position: "))
-    elif session.current_review and not transcript:
-        blocks.append(_message(session.current_review))
-    return blocks
+def headline(session: Session) -> str:
+    colour = _STATUS_COLOURS.get(session.outcome or session.status)
+    if session.settled and not session.snapshot.unshown:
+        colour = "green"
+    return paint(wording.headline(session), colour, bold=True)
 
 
-def _findings(session: Session, transcript: bool) -> list[list[str]]:
-    if transcript:
-        return [finding_in_full(session, finding, transcript) for finding in session.findings]
-    if session.status == Status.AWAITING_REVIEWER:
-        return []
-    in_full = [it for it in session.open_findings if it in session.disputed or not session.waiver(it)]
-    in_brief = [title(session, finding) for finding in session.findings if finding not in in_full]
-    return [*(finding_in_full(session, finding) for finding in panel.together(in_full)), in_brief]
+def warning_lines(warnings: list[str]) -> list[str]:
+    return [paint(f"! {one_line(warning)}", "yellow") for warning in warnings]
 
 
-def _message(message: Message, title: str = "") -> list[str]:
-    took = f" · {duration(message.seconds)}" if message.seconds else ""
-    return [paint(f"── {title}{one_line(wording.byline(message))}{took}", bold=True), paint(wording.position(message))]
-
-
-def title(session: Session, finding: Finding) -> str:
-    is_open = finding in session.unwaived_findings
-    if is_open:
-        mark, colour = "●", _SEVERITY[finding.severity]
-    else:
-        mark, colour = ("◇", "cyan") if finding.state == "open" else ("✓", "green")
-    label = f"{mark} {finding.id} {finding.severity}"
-    state = wording.ending(session, finding)
-    if finding.evidence == "unverified" and not is_open:
-        state += f", {wording.evidence(finding)}"
-    if not is_open and (proof := states.latest(session, finding)):
-        state += f"; proof: {proof_wording.label(finding, proof)}"
-    return f"{paint(label, colour, bold=is_open)}  {paint(one_line(finding.title), bold=is_open)}  ({state})"
-
-
-def finding_in_full(session: Session, finding: Finding, transcript: bool = False) -> list[str]:
-    evidence = None if finding.is_from_tests else wording.evidence(finding)
-    facts = [wording.location(finding), evidence, *wording.origin(session, finding)]
-    where = one_line(" · ".join(filter(None, facts)))
-    lines = [paint(where, "red" if finding.evidence == "unverified" else "cyan")]
-    if finding.quote:
-        lines += [paint(line, dim=True) for line in _code(finding.quote)]
-    argument = [] if finding.body == finding.title else [finding.body]
-    if finding.suggestion:
-        space = "\n" if "\n" in finding.suggestion else " "  # so that its lines stay aligned
-        argument.append(f"Suggestion:{space}{finding.suggestion}")
-    if finding.quote and finding.replacement is not None:
-        argument += ["In place of the quote:", *(_code(finding.replacement) if finding.replacement else ["(nothing)"])]
-    every_round = transcript or session.outcome == Status.DEADLOCKED
-    remarks = [it for it in conversation.of(session, finding) if every_round or it.step.round == session.round]
-    argument += [remark.in_words(session) for remark in remarks]
-    lines += paint("\n".join(argument)).split("\n") if argument else []
-    lines += proof_report.of_a_finding(session, finding, in_full=transcript)
-    return [title(session, finding), *(f"  {line}" for line in lines)]
-
-
-def _code(text: str) -> list[str]:
-    return [f"│ {line}" for line in text.replace("\r\n", "\n").split("\n")]
-
-
-def file_line(file: FileChange) -> str:
-    counts = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
-    return f"  {file.status:<9}{counts:>13}  {phrases.file_name(file)}"
-
-
-def skipped(entries: list[Skipped], most: int = 10) -> list[str]:
-    lines = [paint(one_line(f"Skipped {entry.path}: {entry.reason}"), "yellow") for entry in entries[:most]]
-    if len(entries) > most:
-        lines.append(f"… and {files_in(entries[most:]):,} more skipped; --json lists all.")
+def skipped_files(entries: list[Skipped], limit: int = 10) -> list[str]:
+    lines = [paint(one_line(f"Skipped {entry.path}: {entry.reason}"), "yellow") for entry in entries[:limit]]
+    if len(entries) > limit:
+        lines.append(f"… and {files_in(entries[limit:]):,} more skipped; --json lists all.")
     return lines
-
-
-def _turn(view: View) -> list[str]:
-    if turn := view.running:
-        return [one_line(f"{turn.at_work}, {duration(turn.seconds)} so far.")]
-    return (
-        [*failed_turn(view.failed_turn), *map(one_line, wording.unfinished_round(view.session))]
-        if view.failed_turn
-        else []
-    )
 
 
 def failed_turn(turn: Turn) -> list[str]:
+    """Say why a turn failed, or that it was cancelled."""
     if turn.error is None:
         return [paint(turn.ending, "yellow")]
     lines = [paint(turn.ending, "red", bold=True), paint(turn.error.message)]
@@ -164,21 +120,201 @@ def failed_turn(turn: Turn) -> list[str]:
     return lines
 
 
+def _latest_turn(view: View) -> list[str]:
+    if turn := view.running:
+        return [one_line(f"{turn.at_work}, {duration(turn.seconds)} so far.")]
+    if turn := view.failed_turn:
+        return [*failed_turn(turn), *map(one_line, wording.unfinished_round(view.session))]
+    return []
+
+
+def _message_blocks(session: Session, transcript: bool) -> list[list[str]]:
+    blocks = [_message(message) for message in session.messages] if transcript else []
+    if session.is_in_dispute:
+        for message in session.final_positions:
+            blocks.append(_message(message, f"{message.role.capitalize()}'s final position: "))
+    elif session.current_review and not transcript:
+        blocks.append(_message(session.current_review))
+    return blocks
+
+
+def _message(message: Message, prefix: str = "") -> list[str]:
+    heading = f"── {prefix}{one_line(wording.byline(message))}"
+    if message.seconds:
+        heading += f" · {duration(message.seconds)}"
+    return [paint(heading, bold=True), paint(wording.position(message))]
+
+
+# Findings
+
+
+def _finding_blocks(session: Session, transcript: bool) -> list[list[str]]:
+    """Format the findings that are still argued in full, followed by one block with the titles of the rest."""
+    if transcript:
+        return [finding_in_full(session, finding, transcript) for finding in session.findings]
+    if session.status == Status.AWAITING_REVIEWER:
+        return []
+    argued = [
+        finding for finding in session.open_findings if finding in session.disputed or not session.waiver(finding)
+    ]
+    blocks = [finding_in_full(session, finding) for finding in panel.together(argued)]
+    titles = [finding_title(session, finding) for finding in session.findings if finding not in argued]
+    return [*blocks, titles]
+
+
+def finding_title(session: Session, finding: Finding) -> str:
+    label, title = f"{finding.id} {finding.severity}", one_line(finding.title)
+    state = wording.ending(session, finding)
+    if finding in session.unwaived_findings:
+        label = paint(f"● {label}", _SEVERITY_COLOURS[finding.severity], bold=True)
+        return f"{label}  {paint(title, bold=True)}  ({state})"
+
+    is_waived = finding.state == "open"
+    label = paint(f"◇ {label}", "cyan") if is_waived else paint(f"✓ {label}", "green")
+    if finding.evidence == "unverified":
+        state += f", {wording.evidence(finding)}"
+    if proof := states.latest(session, finding):
+        state += f"; proof: {proof_wording.label(finding, proof)}"
+    return f"{label}  {paint(title)}  ({state})"
+
+
+def finding_in_full(session: Session, finding: Finding, transcript: bool = False) -> list[str]:
+    evidence = None if finding.is_from_tests else wording.evidence(finding)
+    facts = [wording.location(finding), evidence, *wording.origin(session, finding)]
+    colour = "red" if finding.evidence == "unverified" else "cyan"
+    lines = [paint(one_line(" · ".join(fact for fact in facts if fact)), colour)]
+    if finding.quote:
+        lines += [paint(line, dim=True) for line in _code_lines(finding.quote)]
+    if argument := _argument(session, finding, transcript):
+        lines += paint("\n".join(argument)).split("\n")
+    lines += _proof(session, finding, in_full=transcript)
+    return [finding_title(session, finding), *_indent(lines)]
+
+
+def _argument(session: Session, finding: Finding, transcript: bool) -> list[str]:
+    """Return the finding's text, its suggested fix, and what each side has said about it."""
+    texts = [] if finding.body == finding.title else [finding.body]
+    if finding.suggestion:
+        separator = "\n" if "\n" in finding.suggestion else " "  # keeps several lines aligned
+        texts.append(f"Suggestion:{separator}{finding.suggestion}")
+    if finding.quote and finding.replacement is not None:
+        texts.append("In place of the quote:")
+        texts += _code_lines(finding.replacement) if finding.replacement else ["(nothing)"]
+    every_round = transcript or session.outcome == Status.DEADLOCKED
+    for remark in conversation.of(session, finding):
+        if every_round or remark.step.round == session.round:
+            texts.append(remark.in_words(session))
+    return texts
+
+
+def _code_lines(text: str) -> list[str]:
+    return [f"│ {line}" for line in text.replace("\r\n", "\n").split("\n")]
+
+
+def _indent(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+# Reproductions and tests
+
+
+def proof_results(view: View, turn: Turn) -> list[str]:
+    """Format what a run of `negotiator prove` found, and name the findings that it did not run."""
+    session, job = view.session, turn.job
+    assert isinstance(job, ProveJob)
+    lines = []
+    for finding in job.findings_run(session):
+        lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
+        lines += _indent(_proof(session, finding, in_full=job.finding is not None))
+    if job.ran_the_tests:
+        lines += _test_run(session.test_runs[-1])
+    if not job.finding:
+        lines += _findings_not_run(session)
+    if turn.ended_badly:
+        lines += failed_turn(turn)
+    return lines
+
+
+def _findings_not_run(session: Session) -> list[str]:
+    waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
+    unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
+    lines = []
+    if waived:
+        lines.append(f"Waived, and so not run: {', '.join(waived)}.")
+    if unprovable:
+        lines.append(f"Blocking, with no reproduction to run: {', '.join(unprovable)}.")
+    return [paint(line, dim=True) for line in lines]
+
+
+def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:
+    """Format a finding's reproduction: its command and an excerpt, or `in_full` its files and all its output."""
+    script = finding.reproduction
+    if script is None:
+        return []
+    proof = states.latest(session, finding)
+    colour = _PROOF_COLOURS[proof.state] if proof else None
+    heading = paint(f"Proof: {proof_wording.label(finding, proof)}.", colour, bold=True)
+    if proof:
+        heading += f" {paint(one_line(proof_wording.meaning(proof)))}"
+    lines = [heading]
+
+    if not in_full:
+        if script.command.strip():
+            lines.append(paint(f"$ {one_line(script.command)}"))
+        if proof:
+            lines += _excerpt(proof.run, script.expect)
+        return lines
+
+    for file in script.files:
+        lines += file_text(file.path, file.content)
+    lines += [paint(f"$ {script.command}"), paint(f"Expected: {one_line(script.expect)}")]
+    if proof:
+        for run in proof_wording.runs_to_show(proof):
+            lines.append(proof_wording.run_title(run))
+            if run.output:
+                lines += _quoted(run.output)
+    return lines
+
+
+def file_text(path: str, content: str) -> list[str]:
+    return [paint(one_line(path), "cyan"), *_quoted(content)]
+
+
+def _test_run(run: Run) -> list[str]:
+    return [paint(proof_wording.tests_in_full(run), _TEST_COLOURS[run.result]), *_indent(_excerpt(run))]
+
+
+def _excerpt(run: Run, expected: str = "") -> list[str]:
+    """Return the lines of a failed run's output that hold the expected text, or else its last lines."""
+    if run.result == "passed":
+        return []
+    lines = run.output.splitlines()
+    if run.result == "failed":
+        lines = results.lines_with_the_expected(run.output, expected) or lines
+    last_lines = [line for line in lines if line.strip()][-_EXCERPT_LINES:]
+    return [_quoted(clip(line, _EXCERPT_LINE_CHARS))[0] for line in last_lines]
+
+
+def _quoted(text: str) -> list[str]:
+    lines = _code_lines(text)
+    if text.endswith("\n"):
+        lines.pop()
+    return [paint(line, dim=True) for line in lines]
+
+
+# What to run next
+
+
 def next_steps(view: View) -> list[str]:
-    """The commands that would move the session on, after a blank line."""
-    actions, open_findings = view.next_actions(), view.session.unwaived_findings
-    values = {
-        "id": view.id,
-        "finding": open_findings[0].id if open_findings else None,
-        "handing": _flags_to_hand_again(view.failed_turn),
-        "fewer": shlex.quote(",".join(actions.fewer)),
-        "parts": division.max_parts_to_suggest if (division := view.session.snapshot.division) else None,
-        "fallback": actions.fallback.name if actions.fallback else None,
-    }
-    commands = [command.format(**values) for action in actions.suggested for command in _COMMANDS[action]]
+    """Return a blank line and the commands that would move the session on, or nothing if there are none."""
+    suggested = view.next_actions().suggested
+    commands = []
     if source_wording.why_not_postable(view.session) is None and not view.running:
-        from_threads = [f"reply {view.id}    # reads its new head, and the replies in its threads"]
-        commands = [f"post {view.id}", *(from_threads if NextAction.ANSWER in actions.suggested else []), *commands]
+        commands.append(f"post {view.id}")
+        if NextAction.ANSWER in suggested:
+            commands.append(f"reply {view.id}    # reads its new head, and the replies in its threads")
+    for action in suggested:
+        commands += _commands_for(action, view)
     if not commands:
         return []
     first, *others = commands
@@ -186,15 +322,44 @@ def next_steps(view: View) -> list[str]:
     return ["", *(paint(line, dim=True) for line in lines)]
 
 
-def _flags_to_hand_again(turn: Turn | None) -> str | None:
+def _commands_for(action: NextAction, view: View) -> list[str]:
+    actions, session = view.next_actions(), view.session
+    finding = session.unwaived_findings[0].id if session.unwaived_findings else None
+    fallback = actions.fallback.name if actions.fallback else None
+    fewer = shlex.quote(",".join(actions.fewer))
+    parts = session.snapshot.division.max_parts_to_suggest if session.snapshot.division else None
+    id = view.id
+    commands = {
+        NextAction.REVIEW: [f"turn {id}"],
+        NextAction.REVIEW_WITH_OTHER: [f"turn {id} --reviewer {fallback}"],
+        NextAction.REVIEW_WITH_FEWER: [f"turn {id} --reviewer {fewer}    # goes on without the rest, and is flagged"],
+        NextAction.SHOW_THE_REST: [f"reply {id} -d revised --max-parts {parts}    # reads what was not shown"],
+        NextAction.WAIT: [f"wait {id}"],
+        NextAction.CANCEL: [f"cancel {id}"],
+        NextAction.ANSWER: [f"reply {id} --fixed {finding}", f"reply {id} --pushback {finding}='why'", f"open {id}"],
+        NextAction.REPLY: [f"reply {id} -d pushback -m 'why'    # makes it a negotiation"],
+        NextAction.AUTO: [f"auto {id}"],
+        NextAction.HAND: [f"auto {id} {_flags_to_retry(view.failed_turn)}"],
+        NextAction.DECIDE: [f"decide {id} --for proposer|reviewer -m 'why'"],
+        NextAction.EXTEND: [f"extend {id}"],
+    }
+    return commands[action]
+
+
+def _flags_to_retry(turn: Turn | None) -> str:
+    """Return the flags that would run a failed `auto --only` again."""
     if turn is None or not isinstance(turn.job, ProposeJob):
-        return None
-    instruction = ["-m", turn.job.instruction] if turn.job.instruction else []
-    return shlex.join(["--only", ",".join(turn.job.only), *instruction])
+        return ""
+    flags = ["--only", ",".join(turn.job.only)]
+    if turn.job.instruction:
+        flags += ["-m", turn.job.instruction]
+    return shlex.join(flags)
 
 
-def send_the_draft(view: View) -> str:
+def how_to_send_draft(view: View) -> str:
+    command = f"negotiator reply {view.id} --draft"
     if view.session.status == Status.AWAITING_REVIEWER:
-        return paint(f"Next: negotiator turn {view.id}", dim=True)
-    extend = f"negotiator extend {view.id} && " if view.session.status == Status.DEADLOCKED else ""
-    return paint(f"Next: {extend}negotiator reply {view.id} --draft", dim=True)
+        command = f"negotiator turn {view.id}"
+    elif view.session.status == Status.DEADLOCKED:
+        command = f"negotiator extend {view.id} && {command}"
+    return paint(f"Next: {command}", dim=True)

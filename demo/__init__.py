@@ -1,4 +1,5 @@
 """A tour that needs no account: a small repository, and a reviewer that follows a script.
 
-It stands on `core.api` as any front end does, and only its command knows of it.
+`story` holds the texts, `workspace` sets up a temporary repository and store, `reviewer` stands in for an agent, and
+`dashboard` adds a guide to the usual dashboard.
 """

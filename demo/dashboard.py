@@ -51,7 +51,7 @@ class DemoReview(ReviewScreen):
         return {_SEE_CONSENSUS: Handler(self._see_consensus)} | handlers
 
     async def _see_consensus(self) -> None:
-        run = await asyncio.to_thread(workspace.start_consensus)
+        run = await asyncio.to_thread(workspace.start_consensus, default_store())
         await self.app.push_screen(await self.app.load_screen(run))
 
 

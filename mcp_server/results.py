@@ -1,18 +1,22 @@
-"""What an agent should do next. Claude shows a model only a result's structured content, so it goes there."""
+"""Shaping a tool's result for an agent: saying what to do next, and shortening a result that is too long."""
 
 import json
 from typing import Any
 
 from ..core.base.text import clip
 from ..core.model.finding import Role
-from ..core.model.session import Status
+from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
 from ..core.model.turn import Turn
 from ..core.rules.actions import NextAction
 from ..core.rules.proof import states
 from ..core.views import View
 
-_FOR_THE_PROPOSER = {
+Json = dict[str, Any]
+
+# What to do next. Claude Code shows its model only a result's structured content, so this goes in the `next` field.
+
+_PROPOSER_HINTS = {
     NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
     NextAction.ANSWER: "Check each open finding that is not `waived` against the code, the user's own too. Fix it, or "
     "push back with a concrete reason; never give in just to end a round. Then call post_message with a response for "
@@ -26,65 +30,82 @@ _FOR_THE_PROPOSER = {
     NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
     "person settles it in `negotiator open {id}`.",
 }
-_COMMITTED = (
+_FIX_MUST_BE_COMMITTED = (
     "Only a committed fix is seen, and never commit without the user's say. If the fix is not on the ref that was "
     "reviewed, give its commit as post_message's head."
 )
 _WHERE_A_FIX_MUST_BE: dict[SourceKind, str] = {
     "staged": "Only a staged fix is seen: stage your own edits and no others. Never commit without the user's say.",
-    "commit": _COMMITTED,
-    "range": _COMMITTED,
+    "commit": _FIX_MUST_BE_COMMITTED,
+    "range": _FIX_MUST_BE_COMMITTED,
     "pull_request": "Only a fix that is pushed to the pull request is seen. It may be someone else's work, so first "
     "show the user the findings. Never commit, push or post to GitHub without the user's say.",
 }
-_WITH_NOTHING_TO_DO = {
+_PROOF_HINT = (
+    "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. Read it, but "
+    "never run it yourself: it is a model's code, and only our sandbox confines it."
+)
+_TESTS_FAIL_HINT = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
+_TESTS_FAIL_ON_BASE_HINT = (
+    "The project's tests fail on the base too, or can't run: see `tests`. Don't try to fix that unasked. Tell the "
+    "user, who can waive their finding."
+)
+_ENDED_HINTS = {
     Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn, waived or left open, and any "
     "flags.",
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
-_PROOF = (
-    "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. Read it, but "
-    "never run it yourself: it is a model's code, and only our sandbox confines it."
-)
-_TESTS_FAIL = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
-_TESTS_FAIL_ANYWAY = (
-    "The project's tests fail on the base too, or can't run: see `tests`. Don't try to fix that unasked. Tell the "
-    "user, who can waive their finding."
-)
-_SETTLED = (
+_SETTLED_HINT = (
     "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
     "open, and any flags. Edit nothing more."
 )
 
 
 def next_step(view: View, role: Role) -> str:
+    """Tell the agent that plays this role what to do next in the session."""
     actions = view.next_actions()
     if actions.allows(NextAction.WAIT):
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
     if role == "reviewer":
-        if actions.allows(NextAction.REVIEW):
-            if view.session.is_panel:
-                return "A panel reviews this session, and one answer can't speak for it. Stop."
-            return "Review as get_session's `brief` says, then call post_message."
-        return "It is not your move. Stop."
-    if (turn := view.failed_turn) and not turn.handed:
-        again = f"`negotiator {'auto' if NextAction.AUTO in actions.suggested else 'turn'} {view.id}`"
-        if fallback := actions.fallback:
-            again += f", or give it to {fallback.title} with `--reviewer {fallback.name}`"
-        if actions.fewer:
-            again += f", or go on without those that failed with `--reviewer {','.join(actions.fewer)}`"
-        return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {again}."
-    if action := next((action for action in actions.suggested if action in _FOR_THE_PROPOSER), None):
-        hint, where = _FOR_THE_PROPOSER[action].format(id=view.id), _WHERE_A_FIX_MUST_BE.get(view.session.source)
-        if action == NextAction.ANSWER and any(finding.runs for finding in view.session.unwaived_findings):
-            hint += f" {_PROOF}"
-        if action == NextAction.ANSWER and view.session.tests_finding in view.session.blockers:
-            hint += f" {_TESTS_FAIL_ANYWAY if states.tests_fail_without_the_change(view.session) else _TESTS_FAIL}"
-        return f"{where} {hint}" if where and action in (NextAction.ANSWER, NextAction.REPLY) else hint
-    return _WITH_NOTHING_TO_DO.get(view.session.status, _SETTLED)
+        if not actions.allows(NextAction.REVIEW):
+            return "It is not your move. Stop."
+        if view.session.is_panel:
+            return "A panel reviews this session, and one answer can't speak for it. Stop."
+        return "Review as get_session's `brief` says, then call post_message."
+    if view.failed_turn and not view.failed_turn.handed:
+        return _failed_turn_hint(view, view.failed_turn)
+    for action in actions.suggested:
+        if action in _PROPOSER_HINTS:
+            return _proposer_hint(view.session, action)
+    return _ENDED_HINTS.get(view.session.status, _SETTLED_HINT)
 
 
-def after_a_question(turn: Turn) -> str:
+def _failed_turn_hint(view: View, turn: Turn) -> str:
+    actions = view.next_actions()
+    command = "auto" if NextAction.AUTO in actions.suggested else "turn"
+    retry = f"`negotiator {command} {view.id}`"
+    if actions.fallback:
+        retry += f", or give it to {actions.fallback.title} with `--reviewer {actions.fallback.name}`"
+    if actions.fewer:
+        retry += f", or go on without those that failed with `--reviewer {','.join(actions.fewer)}`"
+    return f"{turn.ending} Report its cause, invent no review, and don't retry unasked. The user can run {retry}."
+
+
+def _proposer_hint(session: Session, action: NextAction) -> str:
+    hints = []
+    if action in (NextAction.ANSWER, NextAction.REPLY) and session.source in _WHERE_A_FIX_MUST_BE:
+        hints.append(_WHERE_A_FIX_MUST_BE[session.source])
+    hints.append(_PROPOSER_HINTS[action].format(id=session.session_id))
+    if action == NextAction.ANSWER:
+        if any(finding.runs for finding in session.unwaived_findings):
+            hints.append(_PROOF_HINT)
+        if session.tests_finding in session.blockers:
+            base_fails_too = states.tests_fail_without_the_change(session)
+            hints.append(_TESTS_FAIL_ON_BASE_HINT if base_fails_too else _TESTS_FAIL_HINT)
+    return " ".join(hints)
+
+
+def next_step_after_question(turn: Turn) -> str:
     if turn.running:
         return "The reviewer is still answering. Call ask again with the same arguments."
     if turn.ended_badly:
@@ -92,47 +113,53 @@ def after_a_question(turn: Turn) -> str:
     return "The finding stands as it did. Check the answer against the code, then fix it or push back."
 
 
-# Results that a client passes to its model whole. Codex cuts the middle out of a long one.
+# Shortening. Codex cuts the middle out of a long result, so we choose what to leave out before it does.
 
+_MAX_RESULT_BYTES = 38_000  # Codex allows 10,000 tokens, and counts 4 bytes to a token
+_MAX_BRIEF_BYTES = 33_000
 
-Json = dict[str, Any]
-
-RESULT_BYTES = 38_000  # Codex allows 10,000 tokens, which it counts as 4 bytes each
-_BRIEF_BYTES = 33_000
+# The fields that may be shortened. The second line of texts are those of a reproduction.
 _TEXTS = {"body", "note", "title", "quote", "suggestion", "replacement", "reason", "focus", "raw_answer", "summary"}
-_TEXTS |= {"content", "command", "expect", "output"}  # of a reproduction
+_TEXTS |= {"content", "command", "expect", "output"}
 _LISTS = {"messages", "findings", "history", "responses", "decisions", "skipped", "readings", "runs", "files"}
-# The length of a text and of a list, from the mildest cut to the hardest.
-_CUTS = ((4_000, 1_000), (1_500, 1_000), (500, 1_000), (200, 50), (80, 20), (80, 5), (80, 2), (80, 1), (80, 0))
+
+# The limits to try, from mildest to harshest, as (characters in a text, entries in a list).
+_LIMITS = ((4_000, 1_000), (1_500, 1_000), (500, 1_000), (200, 50), (80, 20), (80, 5), (80, 2), (80, 1), (80, 0))
 
 
-def size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+def result_fits(result: Json) -> bool:
+    return _size(result) <= _MAX_RESULT_BYTES
 
 
-def fits_as_a_brief(brief: str) -> bool:
-    return size(brief) <= _BRIEF_BYTES
+def brief_fits(brief: str) -> bool:
+    return _size(brief) <= _MAX_BRIEF_BYTES
 
 
-def shortened(result: Json) -> Json:
-    """With the same fields, but the session's texts and lists cut until it fits, or as far as they can be."""
-    for characters, entries in _CUTS:
-        result = _cut("", result, characters, entries)
-        if size(result) <= RESULT_BYTES:
+def shorten(result: Json) -> Json:
+    """Cut the session's texts and lists until the result fits, or as far as they can be cut. Every field is kept."""
+    for max_chars, max_entries in _LIMITS:
+        result = _cut("", result, max_chars, max_entries)
+        if result_fits(result):
             break
     return result
 
 
-def _cut(name: str, value: Any, characters: int, entries: int) -> Any:
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def _cut(field: str, value: Any, max_chars: int, max_entries: int) -> Any:
     if isinstance(value, dict):
-        return {key: _cut(key, inner, characters, entries) for key, inner in value.items()}
+        return {key: _cut(key, inner, max_chars, max_entries) for key, inner in value.items()}
     if isinstance(value, list):
-        kept = _most_wanted(value, entries) if name in _LISTS else value
-        return [_cut(name, entry, characters, entries) for entry in kept]
-    return clip(value, characters) if isinstance(value, str) and name in _TEXTS else value
+        kept = _most_important(value, max_entries) if field in _LISTS else value
+        return [_cut(field, entry, max_chars, max_entries) for entry in kept]
+    if isinstance(value, str) and field in _TEXTS:
+        return clip(value, max_chars)
+    return value
 
 
-def _most_wanted(entries: list[Json], most: int) -> list[Json]:
-    """Open findings, and then the latest entries, in their own order."""
-    ranked = sorted(range(len(entries)), key=lambda index: (entries[index].get("state") == "open", index))
-    return [entries[index] for index in sorted(ranked[::-1][:most])]
+def _most_important(entries: list[Json], limit: int) -> list[Json]:
+    """Choose open findings first and then the latest entries, and return them in their original order."""
+    ranked = sorted(range(len(entries)), key=lambda index: (entries[index].get("state") == "open", index), reverse=True)
+    return [entries[index] for index in sorted(ranked[:limit])]

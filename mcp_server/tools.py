@@ -1,4 +1,8 @@
-"""The tools. Their docstrings and field descriptions are what an agent with no skill loaded goes by."""
+"""The MCP tools.
+
+The tools' docstrings and field descriptions are sent to the client. They are the only instructions that an agent has
+if it has not loaded one of our skills.
+"""
 
 import asyncio
 import json
@@ -20,21 +24,22 @@ from ..core.model.proposal import Response
 from ..core.model.session import AgentChoice, Disposition, Mode, Status, Verdict
 from ..core.model.source import Kind, Snapshot
 from ..core.rules import readings
-from ..core.store.database import default_store
+from ..core.store.database import Store
 from ..core.turns import control
 from ..core.usecases import briefing, moves, queries, questions, scheduling, start, waiting
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import results
-from .results import after_a_question, next_step
+from .results import Json
 
-Result = dict[str, Any]
-_USUAL_WAIT = 50  # some clients give up on a call at 60 s
-_LONGEST_WAIT = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
+_DEFAULT_WAIT_SECONDS = 50  # some clients give up on a call at 60 s
+_MAX_WAIT_SECONDS = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
 _HEARTBEAT_SECONDS = 10
 _POLL_SECONDS = 0.1
-_LISTED = 20
+_MAX_SESSIONS_LISTED = 20
 
+_Context = Context[None, Any]
+_WaitSeconds = Annotated[float, Field(ge=0, description=f"At most {_MAX_WAIT_SECONDS}.")]
 _Root = Annotated[str | None, Field(description="The repository's absolute path. Give it for a plan too.")]
 _Base = Annotated[
     str | None, Field(description="Review what is new since the merge-base with this. Default: the default branch.")
@@ -55,6 +60,7 @@ _MaxParts = Annotated[
 ]
 
 
+# What to review. This has no docstring, because a docstring would become part of the published schema.
 class Artifact(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -68,87 +74,20 @@ class Artifact(BaseModel):
     plan_markdown: Annotated[str | None, Field(description="For kind plan: its whole text.")] = None
 
 
-def _author(ctx: Context[None, Any]) -> str:
-    client = ctx.session.client_params
-    return callers.calling_agent(client.client_info.name if client else "") or "agent"
-
-
-def _plan(text: str | None) -> str | None:
-    """As a file's text would be read."""
-    return text and text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
-def _joined(inner: Artifact, top: Artifact) -> Artifact:
-    """What was given in `artifact`, with what was given beside it."""
-    given = {name: value for name, value in top if value not in (None, "", []) and value is not False}
-    for name, value in given.items():
-        if getattr(inner, name) and str(getattr(inner, name)) != str(value):
-            raise Refusal("bad_usage", f"{name} is given twice, with different values. Give it once.")
-    return inner.model_copy(update=given)
-
-
-def _scope(artifact: Artifact, plan: str | None) -> Scope:
-    """Some clients send an empty text for an argument that they leave out."""
-    return Scope(
-        Path(artifact.repo_root or "."),
-        artifact.base_ref or None,
-        plan=plan or None,
-        staged=artifact.staged,
-        commit=artifact.commit or None,
-        range=artifact.range or None,
-        pull_request=None if artifact.pull_request in (None, "") else str(artifact.pull_request),
-        paths=artifact.paths or [],
-    )
-
-
-def _overview(view: View) -> Result:
-    """Enough to choose a session by, so that all of a long list fits in its first few thousand bytes."""
-    session = view.session
-    standing = session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"})
-    return standing | {
-        "source": session.source,
-        "open_findings": len(session.open_findings),
-        "settled": session.settled,
-    }
-
-
 class Tools:
-    def __init__(self, role: Role, folder: Path) -> None:
-        self._role, self._folder = role, folder
-        self._awaited: set[str] = set()  # turns that were still running when we last answered
-        self._briefed: dict[str, Snapshot] = {}  # what a reviewer was last given, by session
-        self._asked: dict[tuple[str, str, str], str] = {}  # the turn of each question that has not been reported
+    """The tools of one server. `folder` is for files that the agent may read: briefs, and results that were cut."""
 
-    def _result(self, ctx: Context[None, Any], view: View, **extra: object) -> Result:
-        """What the caller must have comes first, where a client that cuts long results leaves it."""
-        self._awaited -= {turn.id for turn in view.turns if not turn.running}
-        first = {"session_id": view.id, "status": view.session.status, "next": next_step(view, self._role)}
-        return self._fitted(ctx, first | extra | view.as_json(), name=view.id)
-
-    def _has_little_room(self, ctx: Context[None, Any]) -> bool:
-        """Claude Code takes long results. A reviewer that does not say who it is will most often be Codex."""
-        caller = _author(ctx)
-        return caller == CODEX.name or (self._role == "reviewer" and caller != CLAUDE.name)
-
-    def _fitted(self, ctx: Context[None, Any], result: Result, name: str) -> Result:
-        if not self._has_little_room(ctx) or results.size(result) <= results.RESULT_BYTES:
-            return result
-        file = self._folder / f"{name}.json"
-        try:
-            file.write_text(json.dumps(result, indent=1))
-        except OSError:  # the move is made, so its result is better cut by the client than refused
-            return result
-        note = f"Texts that end in … are cut, and lists may lack entries. This result is whole in {file}"
-        return results.shortened({"shortened": note} | result)
-
-    def _require(self, role: Role) -> None:
-        if role != self._role:
-            message = f"This server speaks for the {self._role} alone, so it can't post as the {role}."
-            raise Refusal("wrong_role", f"{message} Post with role {self._role!r}, or wait for the {role}.")
+    def __init__(self, store: Store, role: Role, folder: Path) -> None:
+        self._store = store
+        self._role = role
+        self._folder = folder
+        self._unreported_turns: set[str] = set()  # turns that were still running when we last answered
+        self._unreported_questions: dict[tuple[str, str, str], str] = {}  # turn ids, by (session, finding, question)
+        self._briefed_snapshots: dict[str, Snapshot] = {}  # what the reviewer was last given, by session id
 
     def start_session(
         self,
-        ctx: Context[None, Any],
+        ctx: _Context,
         kind: Kind,
         opening_position: Annotated[
             str, Field(description="Your case: the goal, and why each contestable choice is right. Or the question.")
@@ -166,15 +105,15 @@ class Tools:
         pull_request: _PullRequest = None,
         paths: _Paths = None,
         fresh: Annotated[bool, Field(description="Only if the user asks: leave out their earlier rulings.")] = False,
-    ) -> Result:
+    ) -> Json:
         """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
 
         The reviewer is shown the change, so never paste a diff. It is the work tree's, uncommitted and untracked work
         included, unless you give one of staged, commit, range and pull_request. With none of those, no paths, no
         base_ref and no change, the whole tree is reviewed.
         """
-        self._require("proposer")
-        beside = Artifact(
+        self._require_role("proposer")
+        top_level = Artifact(
             repo_root=repo_root,
             base_ref=base_ref,
             staged=staged,
@@ -183,16 +122,16 @@ class Tools:
             pull_request=pull_request,
             paths=paths,
         )
-        artifact = _joined(artifact or Artifact(), beside)
-        plan = _plan(artifact.plan_markdown)
+        artifact = _merge_artifacts(artifact or Artifact(), top_level)
+        plan = _normalise_plan(artifact.plan_markdown)
         if kind == "plan" and plan is None and mode == "advise":
             plan = opening_position
         if (kind == "plan") != bool(plan):
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-        preview = start.preview_or_whole_tree(default_store(), _scope(artifact, plan), choice, mode)
+        preview = start.preview_or_whole_tree(self._store, _scope(artifact, plan), choice, mode)
         view = start.start(
-            default_store(),
+            self._store,
             preview,
             opening_position,
             mode=mode,
@@ -202,59 +141,67 @@ class Tools:
             fresh=fresh,
         )
         calls = readings.calls_in_the_round(view.session)
-        return self._result(ctx, view, calls=calls, proof_notice=preview.proof_notice(choice))
+        return self._session_result(ctx, view, calls=calls, proof_notice=preview.proof_notice(choice))
 
     async def run_turn(
         self,
-        ctx: Context[None, Any],
+        ctx: _Context,
         session_id: str,
-        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _USUAL_WAIT,
+        wait_seconds: _WaitSeconds = _DEFAULT_WAIT_SECONDS,
         reviewer: _Reviewer = None,
         max_parts: _MaxParts = None,
-    ) -> Result:
+    ) -> Json:
         """Start the reviewer's turn, or join the running one, and wait for it. A turn often takes several minutes.
 
         If the result's turn.state is running, call again; the turn goes on whether or not you wait. Otherwise the
         result is the session. A failed turn is no review, and costs no round.
         """
-        deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
-        view = await asyncio.to_thread(queries.find, default_store(), session_id)
-        # A turn that ended between two calls is reported, not refused or quietly run again.
-        if not (view.turn and view.turn.id in self._awaited and view.turn.round == view.session.round):
+        deadline = time.monotonic() + min(wait_seconds, _MAX_WAIT_SECONDS)
+        view = await asyncio.to_thread(queries.find, self._store, session_id)
+        # If the turn that the agent is waiting for ended between two calls, report it instead of starting another.
+        turn = view.turn
+        is_awaited = turn and turn.id in self._unreported_turns and turn.round == view.session.round
+        if not is_awaited:
             choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-            view = await asyncio.to_thread(scheduling.run_turn, default_store(), view.id, choice, author=_author(ctx))
-        view = await self._follow(ctx, view, deadline)
-        result = self._result(ctx, view)
-        return {key: result[key] for key in ("session_id", "status", "turn", "next")} if view.running else result
+            view = await asyncio.to_thread(scheduling.run_turn, self._store, view.id, choice, author=_author(ctx))
+        await self._report_progress(ctx, view, deadline)
 
-    async def _follow(self, ctx: Context[None, Any], view: View, deadline: float) -> View:
-        """Send the client the latest step when it changes, and now and then to show that we are alive."""
-        updates = waiting.watch(default_store(), view)
-        latest, last_sent, sent_count, sent_at = view.state, None, 0, 0.0
-        while time.monotonic() < deadline and (news := await asyncio.to_thread(next, updates, None)):
-            if news.steps:
-                latest = clip(news.steps[-1].summary, 200)
-            if latest != last_sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
-                last_sent, sent_count, sent_at = latest, sent_count + 1, time.monotonic()
-                await ctx.report_progress(sent_count, None, latest)
-        view = await asyncio.to_thread(queries.get, default_store(), view.id)
-        if view.running:
-            self._awaited.add(view.running.id)
-        return view
+        view = await asyncio.to_thread(queries.get, self._store, view.id)
+        result = self._session_result(ctx, view)
+        if not view.running:
+            return result
+        self._unreported_turns.add(view.running.id)
+        return {key: result[key] for key in ("session_id", "status", "turn", "next")}
 
-    async def get_session(self, ctx: Context[None, Any], session_id: str) -> Result:
+    async def _report_progress(self, ctx: _Context, view: View, deadline: float) -> None:
+        """Send the client each new step until the turn ends or time is up. Repeat the last step as a heartbeat."""
+        updates = waiting.watch(self._store, view)
+        step, sent_step = view.state, None
+        sent_count, sent_at = 0, 0.0
+        while time.monotonic() < deadline:
+            update = await asyncio.to_thread(next, updates, None)
+            if update is None:
+                return
+            if update.steps:
+                step = clip(update.steps[-1].summary, 200)
+            if step != sent_step or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
+                sent_count += 1
+                sent_step, sent_at = step, time.monotonic()
+                await ctx.report_progress(sent_count, None, step)
+
+    async def get_session(self, ctx: _Context, session_id: str) -> Json:
         """Read a session: its status, messages, findings and flags. For a reviewer whose move it is, also its brief."""
-        view = await asyncio.to_thread(queries.find, default_store(), session_id)
+        view = await asyncio.to_thread(queries.find, self._store, session_id)
         if self._role != "reviewer" or view.session.status != Status.AWAITING_REVIEWER:
-            return self._result(ctx, view)
-        fits = results.fits_as_a_brief if self._has_little_room(ctx) else None
-        brief = await briefing.reviewer_brief(default_store(), view.session, self._folder / view.id, fits)
-        self._briefed[view.id] = view.session.snapshot
-        return self._result(ctx, view, brief=brief)
+            return self._session_result(ctx, view)
+        fits = results.brief_fits if self._client_cuts_results(ctx) else None
+        brief = await briefing.reviewer_brief(self._store, view.session, self._folder / view.id, fits)
+        self._briefed_snapshots[view.id] = view.session.snapshot
+        return self._session_result(ctx, view, brief=brief)
 
     def post_message(
         self,
-        ctx: Context[None, Any],
+        ctx: _Context,
         session_id: str,
         role: Role,
         body: Annotated[str, Field(description="Markdown. Your position in this round.")],
@@ -272,72 +219,153 @@ class Tools:
             str | None,
             Field(description="Proposer, on a commit or a range: the commit with the fixes. Default: the same ref."),
         ] = None,
-    ) -> Result:
+    ) -> Json:
         """Say your side's piece, in this server's own role.
 
         As proposer, make your fixes first: this reads the session's source again, and a claimed fix with no change
         is flagged. So a fix must be in the work tree, or staged, committed or pushed, as the source is. Never commit
         or push without the user's say. Then call run_turn. A post to an advised session turns it into a negotiation.
         """
-        self._require(role)
-        view = queries.find(default_store(), session_id)
-        proposers, reviewers = (disposition, responses, plan_markdown, head), (verdict, findings, rulings)
-        if any(reviewers if role == "proposer" else proposers):
+        self._require_role(role)
+        view = queries.find(self._store, session_id)
+        proposer_arguments = (disposition, responses, plan_markdown, head)
+        reviewer_arguments = (verdict, findings, rulings)
+        if any(reviewer_arguments if role == "proposer" else proposer_arguments):
             raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
+
         if role == "reviewer":
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
             answer = Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
-            return self._result(ctx, self._post_answer(view.id, answer, _author(ctx)))
+            view = moves.post_answer(self._store, view.id, answer, _author(ctx), self._briefed_snapshots.get(view.id))
+            self._briefed_snapshots.pop(view.id, None)
+            return self._session_result(ctx, view)
+
         recorded = [response.for_the_record() for response in responses or []]
         reply = Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
+        plan = _normalise_plan(plan_markdown) or None
         cautions: list[str] = []
-        view = moves.reply(
-            default_store(), view.id, reply, plan=_plan(plan_markdown) or None, head=head or None, warn=cautions.append
-        )
-        return self._result(ctx, view, cautions=cautions)
-
-    def _post_answer(self, session_id: str, answer: Answer, author: str) -> View:
-        view = moves.post_answer(default_store(), session_id, answer, author, self._briefed.get(session_id))
-        self._briefed.pop(session_id, None)
-        return view
+        view = moves.reply(self._store, view.id, reply, plan=plan, head=head or None, warn=cautions.append)
+        return self._session_result(ctx, view, cautions=cautions)
 
     async def ask(
         self,
-        ctx: Context[None, Any],
+        ctx: _Context,
         session_id: str,
         finding: Annotated[str, Field(description="Its id, such as F1.")],
         question: str,
-        wait_seconds: Annotated[float, Field(ge=0, description="At most 100.")] = _USUAL_WAIT,
-    ) -> Result:
+        wait_seconds: _WaitSeconds = _DEFAULT_WAIT_SECONDS,
+    ) -> Json:
         """Ask a finding's reviewer what it means, when you can't tell from the code. It costs a paid call and no round.
 
         It changes nothing, so it is no way to argue: push back with post_message. If the result's state is running,
         call again with the same arguments.
         """
-        self._require("proposer")
-        deadline = time.monotonic() + min(wait_seconds, _LONGEST_WAIT)
-        view = await asyncio.to_thread(queries.find, default_store(), session_id)
+        self._require_role("proposer")
+        deadline = time.monotonic() + min(wait_seconds, _MAX_WAIT_SECONDS)
+        view = await asyncio.to_thread(queries.find, self._store, session_id)
         key = (view.id, finding, question)
-        if key not in self._asked:
-            self._asked[key] = (
-                await asyncio.to_thread(questions.ask, default_store(), view.id, finding, question, author=_author(ctx))
-            ).id
-        turn_id = self._asked[key]
-        while (
-            turn := await asyncio.to_thread(control.get, default_store(), turn_id)
-        ).running and time.monotonic() < deadline:
+        if key in self._unreported_questions:
+            turn = await asyncio.to_thread(control.get, self._store, self._unreported_questions[key])
+        else:
+            turn = await asyncio.to_thread(questions.ask, self._store, view.id, finding, question, author=_author(ctx))
+            self._unreported_questions[key] = turn.id
+        while turn.running and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
+            turn = await asyncio.to_thread(control.get, self._store, turn.id)
         if not turn.running:
-            self._asked.pop(key, None)
-        return self._fitted(ctx, view.question_as_json(turn) | {"next": after_a_question(turn)}, name=turn.id)
+            self._unreported_questions.pop(key, None)
+        result = view.question_as_json(turn) | {"next": results.next_step_after_question(turn)}
+        return self._fit(ctx, result, name=turn.id)
 
-    def close_session(self, ctx: Context[None, Any], session_id: str) -> Result:
+    def close_session(self, ctx: _Context, session_id: str) -> Json:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""
-        return self._result(ctx, moves.close(default_store(), queries.find(default_store(), session_id).id))
+        view = queries.find(self._store, session_id)
+        return self._session_result(ctx, moves.close(self._store, view.id))
 
-    def list_sessions(self, ctx: Context[None, Any], repo_root: _Root = None) -> Result:
+    def list_sessions(self, ctx: _Context, repo_root: _Root = None) -> Json:
         """List up to 20 of a repository's sessions, with those that await an answer first."""
-        views, total = queries.listing(default_store(), location.locate(Path(repo_root or ".")).root, _LISTED)
-        listed = {"total": total, "overview": list(map(_overview, views)), "sessions": [it.as_json() for it in views]}
-        return self._fitted(ctx, listed, name="listing")
+        root = location.locate(Path(repo_root or ".")).root
+        views, total = queries.listing(self._store, root, _MAX_SESSIONS_LISTED)
+        result = {
+            "total": total,
+            "overview": [_overview(view) for view in views],
+            "sessions": [view.as_json() for view in views],
+        }
+        return self._fit(ctx, result, name="listing")
+
+    def _require_role(self, role: Role) -> None:
+        if role != self._role:
+            message = f"This server speaks for the {self._role} alone, so it can't post as the {role}."
+            raise Refusal("wrong_role", f"{message} Post with role {self._role!r}, or wait for the {role}.")
+
+    def _session_result(self, ctx: _Context, view: View, **extra: object) -> Json:
+        """Return the session as a tool's result, and note that its finished turns have now been reported."""
+        self._unreported_turns -= {turn.id for turn in view.turns if not turn.running}
+        # These fields come first, so that they survive if the client cuts the result.
+        essentials = {"session_id": view.id, "status": view.session.status, "next": results.next_step(view, self._role)}
+        return self._fit(ctx, essentials | extra | view.as_json(), name=view.id)
+
+    def _fit(self, ctx: _Context, result: Json, name: str) -> Json:
+        """Shorten a result that is too long for this client, and save all of it to a file that the agent can read."""
+        if not self._client_cuts_results(ctx) or results.result_fits(result):
+            return result
+        file = self._folder / f"{name}.json"
+        try:
+            file.write_text(json.dumps(result, indent=1))
+        except OSError:  # the tool has done its work, so a result that the client cuts is better than a refusal
+            return result
+        note = f"Texts that end in … are cut, and lists may lack entries. This result is whole in {file}"
+        return results.shorten({"shortened": note} | result)
+
+    def _client_cuts_results(self, ctx: _Context) -> bool:
+        # Codex does, and Claude Code doesn't. A reviewer that doesn't say who it is will most often be Codex.
+        client = _author(ctx)
+        return client == CODEX.name or (self._role == "reviewer" and client != CLAUDE.name)
+
+
+def _author(ctx: _Context) -> str:
+    """Return the name of the agent that is calling, or "agent" if we don't recognise it."""
+    client = ctx.session.client_params
+    return callers.calling_agent(client.client_info.name if client else "") or "agent"
+
+
+def _merge_artifacts(artifact: Artifact, top_level: Artifact) -> Artifact:
+    """Combine start_session's `artifact` with the same fields given as top-level arguments."""
+    given = {name: value for name, value in top_level if value not in (None, "", []) and value is not False}
+    for name, value in given.items():
+        if getattr(artifact, name) and str(getattr(artifact, name)) != str(value):
+            raise Refusal("bad_usage", f"{name} is given twice, with different values. Give it once.")
+    return artifact.model_copy(update=given)
+
+
+def _normalise_plan(text: str | None) -> str | None:
+    """Drop a BOM and Windows line ends, as reading the plan from a file would."""
+    if text is None:
+        return None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _scope(artifact: Artifact, plan: str | None) -> Scope:
+    # Some clients send an empty string for an argument that they mean to leave out.
+    return Scope(
+        Path(artifact.repo_root or "."),
+        artifact.base_ref or None,
+        plan=plan or None,
+        staged=artifact.staged,
+        commit=artifact.commit or None,
+        range=artifact.range or None,
+        pull_request=None if artifact.pull_request in (None, "") else str(artifact.pull_request),
+        paths=artifact.paths or [],
+    )
+
+
+def _overview(view: View) -> Json:
+    """Return just enough to choose a session by, so that a whole list fits at the start of a result."""
+    session = view.session
+    return {
+        **session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"}),
+        "source": session.source,
+        "open_findings": len(session.open_findings),
+        "settled": session.settled,
+    }

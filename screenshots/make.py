@@ -11,7 +11,6 @@ from unittest import mock
 import resvg_py
 
 from review_negotiator.core.model.session import SCRIPTED
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import scheduling
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.demo import workspace
@@ -46,8 +45,8 @@ async def apply(screen):
     await screen.sees("± you changed this code")
 
 
-async def prove_a_fix(view):
-    async with dashboard(scheduling.run_turn(default_store(), view.id), (150, 26)) as screen:
+async def prove_a_fix(store, view):
+    async with dashboard(scheduling.run_turn(store, view.id), (150, 26)) as screen:
         await screen.sees("your move", "▲ reproduced")
         await apply(screen)
         await screen.press("b", "B")
@@ -55,8 +54,8 @@ async def prove_a_fix(view):
         await shoot(screen, "proof")
 
 
-async def play(view):
-    async with dashboard(scheduling.run_turn(default_store(), view.id), SIZE) as screen:
+async def play(store, view):
+    async with dashboard(scheduling.run_turn(store, view.id), SIZE) as screen:
         await screen.sees("your move")
         await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
         await screen.press("}")
@@ -87,7 +86,7 @@ async def play(view):
         await screen.send()
         await screen.sees("final position")
         await shoot(screen, "deadlock")
-    async with dashboard(workspace.start_consensus(), SIZE) as screen:
+    async with dashboard(workspace.start_consensus(store), SIZE) as screen:
         await screen.sees("plan ready")
         await shoot(screen, "consensus")
     await show_home()
@@ -134,8 +133,8 @@ if __name__ == "__main__":
         try:
             with chdir(world.repo), mock.patch.dict(os.environ, world.env | {"COLORTERM": "truecolor"}, clear=True):
                 for story in (play, prove_a_fix):
-                    with workspace.staged() as staged:
-                        asyncio.run(story(staged))
+                    with workspace.temporary_session() as (store, view):
+                        asyncio.run(story(store, view))
                 asyncio.run(play_a_panel(world))
         finally:
             world.end()

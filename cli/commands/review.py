@@ -1,15 +1,71 @@
+"""The commands that start a review and run its rounds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...core.base import agent_table, limits
 from ...core.base.text import one_line
-from ...core.model.session import AgentChoice
-from ...core.present import wording
-from ...core.store.database import default_store
-from ...core.usecases import scheduling, start
-from ...core.usecases.start import Preview
-from .. import options, report, starting, terminal
+from ...core.store.database import Store
+from .. import options, terminal
+from ..terminal import paint
+
+if TYPE_CHECKING:
+    from ...core.model.session import AgentChoice, Disposition
+    from ...core.model.source import Subject
+    from ...core.usecases.scope import Scope
+    from ...core.usecases.start import Preview
+    from ...core.views import View
+
+# What to review. `_scope` reads all of these but the last two.
+_scope_options = options.combined(
+    click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
+    click.option("--base", metavar="REF", help="Review what is new since the merge-base with REF."),
+    click.option("--uncommitted", is_flag=True, help="Review only what is not committed."),
+    click.option("--whole-tree", is_flag=True, help="Review every file."),
+    click.option("--staged", is_flag=True, help="Review what is staged, against HEAD or --base."),
+    click.option("--commit", metavar="REF", help="Review one commit, against its first parent."),
+    click.option("--range", metavar="A..B", help="Review B, against its merge-base with A."),
+    click.option("--pr", "pull_request", metavar="N|URL", help="Review a GitHub pull request."),
+    click.option("--plan", type=options.FILE, metavar="FILE", help="A plan, in place of code. - is stdin."),
+    click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
+    click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
+    click.option(
+        "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock (4)."
+    ),
+)
+_message_options = options.combined(
+    click.option("-m", "--message", metavar="TEXT", help="Your message to the reviewer."),
+    click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the message from a file. - is stdin."),
+)
+_output_options = options.combined(
+    options.no_tui,
+    click.option("--detach", is_flag=True, help="Start the turn and return at once."),
+    options.as_json,
+)
+
+# How the agents work. Like `options.agent`, these are read by `options.agent_choice`.
+_proposer_option = click.option(
+    "--proposer",
+    type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
+    help="The agent that answers the findings under auto (claude).",
+)
+_round_options = options.combined(
+    click.option(
+        "--prove/--no-prove", default=None, help="Run the reviewer's reproductions, and the tests, in a sandbox."
+    ),
+    click.option("--test", metavar="COMMAND", help="With --prove: the tests to run on each round."),
+    click.option(
+        "--max-parts",
+        type=click.IntRange(1, limits.PARTS),
+        metavar="N",
+        help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
+    ),
+)
 
 
 @options.subcommand(
@@ -27,17 +83,19 @@ from .. import options, report, starting, terminal
     negotiator review --dry-run                    # what would be reviewed
     """,
 )
-@options.scope
-@options.message
+@_scope_options
+@_message_options
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
 @click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
 @click.option("--fresh", is_flag=True, help="Don't tell the reviewer of earlier rulings on these files.")
-@options.proposer
-@options.proof
-@options.max_parts
-@options.attendance
+@_proposer_option
+@_round_options
+@_output_options
 @options.agent
-def command(
+@click.pass_obj
+def review_command(
+    store: Store,
+    /,
     message: str | None,
     file: Path | None,
     focus: str | None,
@@ -48,8 +106,7 @@ def command(
     no_tui: bool,
     detach: bool,
     as_json: bool,
-    choice: AgentChoice,
-    **scope: Any,
+    **flags: Any,
 ) -> int:
     """Start a negotiation on this branch, another change, or a plan.
 
@@ -57,18 +114,25 @@ def command(
 
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
-    opening = options.message_text(message, file)
-    preview = start.preview(default_store(), starting.scope(**scope), choice)
+    from ...core.present import wording
+    from ...core.usecases import scheduling, start
+    from .. import progress
+
+    # Take a snapshot of the work, and say what is about to happen. Nothing is stored or spent yet.
+    choice = options.agent_choice(flags)
+    opening = options.read_message(message, file)
+    preview = start.preview(store, _scope(flags), choice)
     if dry_run:
-        _list(preview, choice, as_json)
+        _print_dry_run(preview, choice, as_json)
         return 0
     if auto:
         scheduling.require_editable(preview.subject)
-    starting.announce(preview, choice)
+    _announce_review(store, preview, choice)
     if auto:
-        starting.announce_auto(preview.subject, choice)
+        _announce_auto(preview.subject, choice)
+
     view = start.start(
-        default_store(),
+        store,
         preview,
         opening,
         max_rounds=max_rounds,
@@ -77,18 +141,327 @@ def command(
         author=options.author(),
         fresh=fresh,
     )
-    if remembered := wording.remembered(view.session):
-        terminal.note(f"{remembered} `--fresh` leaves that out.")
-    return starting.attend(
-        scheduling.run_turn(default_store(), view.id, auto=auto, just_captured=True), no_tui, detach, as_json
+    if earlier_rulings := wording.remembered(view.session):
+        terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
+
+    # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
+    view = scheduling.run_turn(store, view.id, auto=auto, just_captured=True)
+    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+
+
+def _scope(flags: dict[str, Any]) -> Scope:
+    from ...core.usecases.scope import Scope
+
+    options.require_at_most_one(**{name: flags[name] for name in ("base", "uncommitted", "whole_tree", "plan")})
+    plan_text, plan_file = _read_plan(flags["plan"])
+    scope = Scope(
+        base_ref=flags["base"],
+        plan=plan_text,
+        plan_file=plan_file,
+        exclude=list(flags["exclude"]),
+        staged=flags["staged"],
+        commit=flags["commit"],
+        range=flags["range"],
+        pull_request=flags["pull_request"],
+        paths=list(flags["paths"]),
+        index=options.hook_index(),
     )
+    if flags["uncommitted"]:
+        return replace(scope, extent="uncommitted")
+    if flags["whole_tree"]:
+        return replace(scope, extent="whole_tree")
+    return scope
 
 
-def _list(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
+def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
+    """Return (text, None) for a plan on stdin, and otherwise (None, path), so later rounds can read the file again."""
+    if path and options.is_stdin(path):
+        return options.read_file(path, limits.PLAN_CHARS), None
+    return None, path
+
+
+def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
+    from ...core.present import phrases
+    from .. import report
+
     if as_json:
-        terminal.emit(preview.as_json())
+        terminal.say_json(preview.as_json())
         return
-    files = [report.file_line(file) for file in preview.files] or ["  There is nothing to review."]
-    skipped = report.skipped(preview.snapshot.skipped, most=len(preview.snapshot.skipped))
-    notes = [*starting.warnings(preview), *filter(None, [preview.proof_notice(choice)])]
-    terminal.say(f"Would review {one_line(preview.describe(choice))}:", *files, *skipped, *notes)
+    lines = [f"Would review {one_line(preview.describe(choice))}:"]
+    for file in preview.files:
+        size = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
+        lines.append(f"  {file.status:<9}{size:>13}  {phrases.file_name(file)}")
+    if not preview.files:
+        lines.append("  There is nothing to review.")
+    lines += report.skipped_files(preview.snapshot.skipped, limit=len(preview.snapshot.skipped))
+    lines += report.warning_lines(preview.warnings)
+    if proof_notice := preview.proof_notice(choice):
+        lines.append(proof_notice)
+    terminal.say(*lines)
+
+
+def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> None:
+    """Say what will be reviewed and by whom. An empty change, or one that can't be proved, is refused first."""
+    from ...core.usecases import queries, start
+    from .. import report
+
+    start.require_content(preview)
+    proof_notice = preview.proof_notice(choice)
+    for id in queries.awaiting_answer(store, Path()):
+        notice = f"Session {id} on this branch awaits your reply (`negotiator open {id}`). Starting another."
+        terminal.note(paint(notice, "yellow"))
+    terminal.note(
+        f"Reviewing {one_line(preview.describe(choice))}.",
+        *report.skipped_files(preview.snapshot.skipped),
+        *report.warning_lines(preview.warnings),
+    )
+    if proof_notice:
+        terminal.note(proof_notice)
+
+
+def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
+    """Say which agent is about to edit the user's files."""
+    from ...core.present import wording
+    from ...core.usecases import scheduling
+
+    proposer = scheduling.require_proposer(*choices)
+    notice = wording.auto_notice(subject.repo_root, proposer.name, subject.source == "staged")
+    terminal.note(paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
+
+
+def _announce_proof(view: View, choice: AgentChoice) -> None:
+    """Say what a later round will run in the sandbox. If that is impossible, refuse before anything is posted."""
+    from ...core.usecases import proofs
+
+    if notice := proofs.round_proof_notice(view.session, choice):
+        terminal.note(notice)
+
+
+@options.subcommand(
+    "consult",
+    """
+    negotiator consult 'Is this migration safe to run while the old code is live?'
+    negotiator consult 'What would you cut?' --plan docs/plan.md
+    """,
+)
+@click.argument("question")
+@_scope_options
+@_output_options
+@options.agent
+@click.pass_obj
+def consult_command(
+    store: Store,
+    /,
+    question: str,
+    focus: str | None,
+    max_rounds: int | None,
+    no_tui: bool,
+    detach: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Get one opinion on a change, a plan or a question.
+
+    With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
+    """
+    from ...core.usecases import scheduling, start
+    from .. import progress
+
+    choice = options.agent_choice(flags)
+    preview = start.preview_consult(store, _scope(flags), question, choice)
+    _announce_review(store, preview, choice)
+    view = start.start(
+        store,
+        preview,
+        question,
+        mode="advise",
+        max_rounds=max_rounds,
+        focus=focus,
+        choice=choice,
+        author=options.author(),
+    )
+    view = scheduling.run_turn(store, view.id, just_captured=True)
+    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+
+
+@options.subcommand(
+    "reply",
+    """
+    negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'
+    negotiator reply -d revised -m 'Reworked the locking.'
+    negotiator reply --draft
+    """,
+)
+@options.session_id
+@click.option(
+    "-d",
+    "--disposition",
+    type=click.Choice(["revised", "pushback", "mixed"], case_sensitive=False),
+    help="Your stance. Left out, it follows from --fixed and --pushback.",
+)
+@_message_options
+@click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
+@click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
+@click.option("--draft", "with_draft", is_flag=True, help="Send your draft too, from `apply`, `auto` or the dashboard.")
+@click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
+@click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
+@_round_options
+@_output_options
+@options.agent
+@click.pass_obj
+def reply_command(
+    store: Store,
+    /,
+    id: str | None,
+    disposition: Disposition | None,
+    message: str | None,
+    file: Path | None,
+    with_draft: bool,
+    plan: Path | None,
+    head: str | None,
+    detach: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Answer the reviewer, and run the next round.
+
+    The round reads again what the review began with: the work tree, the index, a REF or a pull request.
+    On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
+    """
+    from ...core.model.answer import Reply
+    from ...core.model.session import Response
+    from ...core.usecases import moves, personal, scheduling
+    from .. import progress
+
+    choice = options.agent_choice(flags)
+    view = options.find_session(store, id, to_answer=True)
+    responses = []
+    for answer in ("fixed", "pushback"):
+        for value in flags[answer]:
+            finding, _, note = value.partition("=")
+            responses.append(Response(finding=finding, disposition=answer, note=note))
+    body = options.read_message(message, file)
+    reply = Reply(body=body, disposition=disposition, responses=responses, author=options.author())
+    _announce_proof(view, choice)
+    plan_text, plan_file = _read_plan(plan)
+    if with_draft:
+        draft = personal.draft_to_send(store, view.session)
+        reply = draft.added_to(reply, view.session)
+        if not plan:
+            plan_text = draft.plan
+
+    moves.reply(
+        store,
+        view.id,
+        reply,
+        plan=plan_text,
+        plan_file=plan_file,
+        head=head,
+        answering=view.session.round,
+        warn=terminal.warn,
+        choice=choice,
+    )
+    view = scheduling.run_turn(store, view.id, choice, just_captured=True)
+    return progress.follow_session(store, view, as_json=as_json, detach=detach)
+
+
+@options.subcommand(
+    "turn",
+    """
+    negotiator turn                      # again, after a failure
+    negotiator turn --reviewer claude    # give it to another agent, or to fewer of a panel
+    """,
+)
+@options.session_id
+@_round_options
+@_output_options
+@options.agent
+@click.pass_obj
+def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, **flags: Any) -> int:
+    """Run the reviewer's turn, or join the running one.
+
+    Exits with 0 whenever the reviewer posted, whatever its verdict.
+    """
+    from ...core.usecases import scheduling
+    from .. import progress
+
+    choice = options.agent_choice(flags)
+    view = options.find_session(store, id)
+    _announce_proof(view, choice)
+    view = scheduling.run_turn(store, view.id, choice)
+    exit_code = progress.follow_session(store, view, as_json=as_json, detach=detach)
+    return exit_code if exit_code == terminal.FAILED else 0
+
+
+@options.subcommand(
+    "auto",
+    """
+    negotiator auto             # take over the session that awaits you
+    negotiator auto --only F1,F3 -m 'Keep the public signature.'
+    negotiator review --auto
+    """,
+)
+@options.session_id
+@options.finding_ids("--only", help="Work on these findings, leave the answers in your draft, and stop.")
+@click.option("-m", "--message", metavar="INSTRUCTION", help="With --only: how you want it done.")
+@_proposer_option
+@_round_options
+@_output_options
+@options.agent
+@click.pass_obj
+def auto_command(
+    store: Store,
+    /,
+    id: str | None,
+    only: list[str],
+    message: str | None,
+    no_tui: bool,
+    detach: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Let an agent fix or dispute findings until the session ends.
+
+    It edits files in the work tree, and never commits. It stops at agreement, deadlock or the first failure;
+    `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does, or with
+    --only, with 0 once the answers are in your draft.
+    """
+    from ...core.usecases import scheduling
+    from .. import progress
+
+    choice = options.agent_choice(flags)
+    if message is not None and not only:
+        raise click.UsageError("An instruction goes with chosen findings. Name them, as in --only F1,F3.")
+    view = options.find_session(store, id, to_answer=True)
+    scheduling.require_editable(view.session)
+    if only:
+        view = scheduling.hand(store, view.id, only, message or "", choice, author=options.author())
+        _announce_auto(view.session, view.session.choice, choice)
+        return progress.follow_drafting(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+    _announce_proof(view, choice)
+    _announce_auto(view.session, view.session.choice, choice)
+    view = scheduling.run_turn(store, view.id, choice, auto=True)
+    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+
+
+@options.subcommand("extend", "negotiator extend\nnegotiator extend k3f --rounds 2")
+@options.session_id
+@click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1).")
+@options.as_json
+@click.pass_obj
+def extend_command(store: Store, id: str | None, rounds: int, as_json: bool) -> None:
+    """Allow more rounds. A deadlock goes back to the proposer.
+
+    Only a person can do this.
+    """
+    from ...core.usecases import moves
+    from .. import report
+
+    view = moves.extend(store, options.find_session(store, id).id, rounds)
+    if as_json:
+        terminal.say_json(view.as_json())
+    else:
+        terminal.say(f"{view.id} may now run to round {view.session.max_rounds}.", report.headline(view.session))
+
+
+COMMANDS = (review_command, consult_command, reply_command, turn_command, auto_command, extend_command)

@@ -2,7 +2,9 @@
 
 from ..base import paths
 from ..diff.options import DiffPreferences
+from ..errors import Refusal
 from ..model.draft import Draft, merge
+from ..model.session import Session
 from ..store import drafts, preferences
 from ..store.database import Store
 
@@ -10,6 +12,20 @@ from ..store.database import Store
 def draft(store: Store, session_id: str) -> Draft | None:
     with store.reading() as db:
         return drafts.load(db, session_id)
+
+
+def draft_to_send(store: Store, session: Session) -> Draft:
+    """Return the session's draft, and refuse one that is empty or was written for an earlier round."""
+    saved = draft(store, session.session_id)
+    if saved is None or saved.empty:
+        raise Refusal("bad_input", "Your draft is empty. Answer with --fixed and --pushback.", session.status)
+    if saved.is_overtaken(session):
+        message = (
+            f"Your draft answers round {saved.round}, and it is now round {session.round}. "
+            f"Look it over in `negotiator open {session.session_id}`."
+        )
+        raise Refusal("bad_input", message, session.status)
+    return saved
 
 
 def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Draft | None = None) -> Draft | None:

@@ -1,5 +1,4 @@
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import comments, moves, questions, scheduling, waiting
 from review_negotiator.demo import workspace
@@ -17,14 +16,14 @@ def test_the_demo_plays_through_without_an_agent(empty_world):
 
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):
     (empty_world.bin / "codex").unlink()
-    with workspace.staged() as view:
-        waiting.wait(default_store(), scheduling.run_turn(default_store(), view.id))
-        question = questions.ask(default_store(), view.id, "F1", "Why?")
-        list(control.follow(default_store(), question.id))
-        assert "I follow a script" in control.get(default_store(), question.id).job.answer
+    with workspace.temporary_session() as (store, view):
+        waiting.wait(store, scheduling.run_turn(store, view.id))
+        question = questions.ask(store, view.id, "F1", "Why?")
+        list(control.follow(store, question.id))
+        assert "I follow a script" in control.get(store, question.id).job.answer
         for id in ("F1", "F2"):
-            moves.decide(default_store(), view.id, "proposer", "Later.", id, defer=True)
-        comments.comment(default_store(), view.id, "README.md", 1, "Say more.")
-        moves.reply(default_store(), view.id, Reply(disposition="revised"))
-        session = waiting.wait(default_store(), scheduling.run_turn(default_store(), view.id)).session
+            moves.decide(store, view.id, "proposer", "Later.", id, defer=True)
+        comments.comment(store, view.id, "README.md", 1, "Say more.")
+        moves.reply(store, view.id, Reply(disposition="revised"))
+        session = waiting.wait(store, scheduling.run_turn(store, view.id)).session
     assert [finding.id for finding in session.blockers] == ["F5"] and session.current_review

@@ -10,10 +10,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
-_MODULES = ("cli.main", "cli.starting", "core.usecases.moves", "core.usecases.export")
 _STREAMS = {"stdin": "r", "stdout": "w", "stderr": "w"}
 
 
@@ -57,15 +55,16 @@ def _become(args, cwd, env, streams):
 def _serve():
     import git  # noqa: F401
 
-    for module in _MODULES:
-        import_module(f"review_negotiator.{module}")
+    from review_negotiator.cli import entry, main, progress  # noqa: F401
+    from review_negotiator.core.usecases import export, moves, start  # noqa: F401
+
     gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         else:
             _become(**json.loads(line))
-            import_module("review_negotiator.cli.entry").main()
+            entry.main()
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def history(empty_world, monkeypatch, seed):
 def run(command):
     words = shlex.split(command)
     if words[0] == "negotiator":
-        return negotiator.main(words[1:], standalone_mode=False) or 0
+        return negotiator.main(words[1:], standalone_mode=False, obj=default_store()) or 0
     return subprocess.run(command, shell=True).returncode
 
 

@@ -1,0 +1,199 @@
+"""The commands that look at sessions, wait for them and end them."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from ...core.base.text import clip, one_line
+from ...core.git import location
+from ...core.store.database import Store
+from .. import options, terminal
+from ..terminal import paint
+
+_DEFAULT_LIMIT = 50
+_MIN_TOPIC_COLUMNS = 12
+_MAX_TOPIC_COLUMNS = 60
+
+
+@options.subcommand("open", "negotiator open\nnegotiator open k3f")
+@options.session_id
+@click.pass_obj
+def open_command(store: Store, id: str | None) -> None:
+    """Open a session in the dashboard.
+
+    A unique prefix of an ID is enough. Left out, it is the newest session of this work tree and branch.
+    """
+    from ...core.usecases import queries
+    from .. import progress
+
+    target = queries.find_any(store, id)
+    options.warn_of_other_review(store, id, target)
+    progress.open_dashboard(store, target)
+
+
+@options.subcommand("show", "negotiator show\nnegotiator show k3f --json")
+@options.session_id
+@options.as_json
+@click.pass_obj
+def show_command(store: Store, id: str | None, as_json: bool) -> None:
+    """Print a session, with all that was said."""
+    from .. import report
+
+    view = options.find_session(store, id)
+    standing = None
+    if view.session.accepted:  # only accepted work is compared with the files as they are now
+        from ...core.usecases import export
+
+        if as_json:
+            terminal.say_encoded_json(export.export(store, view, "json", masked=False))
+            return
+        standing = export.standing(store, view)
+    if as_json:
+        terminal.say_json(view.as_json())
+    else:
+        terminal.say(*report.session_text(view, transcript=True, standing=standing), *report.next_steps(view))
+
+
+@options.subcommand("list", "negotiator list\nnegotiator list --all --json")
+@click.option("--all", "everywhere", is_flag=True, help="Every repository's sessions, from any folder.")
+@click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
+@options.as_json
+@click.pass_obj
+def list_command(store: Store, everywhere: bool, limit: int | None, as_json: bool) -> None:
+    """List sessions, with those that need you first."""
+    from ...core.present import source_wording
+    from ...core.usecases import queries
+    from .. import report
+
+    if limit is None and not as_json:
+        limit = _DEFAULT_LIMIT
+    root = None if everywhere else location.locate(Path()).root
+    views, total = queries.listing(store, root, limit)
+    if as_json:
+        terminal.say_json([view.as_json() for view in views])
+        return
+    if not views:
+        terminal.say("No sessions here yet. Start one with `negotiator review`, or see `negotiator list --all`.")
+
+    subjects = [clip(one_line(source_wording.subject(view.session)), 40) for view in views]
+    width = max(map(len, subjects), default=0)
+    for view, subject in zip(views, subjects, strict=True):
+        when = view.session.last_spoken_at.astimezone().strftime("%b %d %H:%M")
+        row = f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}"
+        if turn := view.running or view.failed_turn:
+            row += f" (turn {turn.state})"
+        if everywhere:
+            row += paint(f"  {one_line(view.session.repo_root)}", dim=True)
+        terminal.say(_append_topic(row, source_wording.topic(view.session)))
+    if total > len(views):
+        terminal.say(f"… and {total - len(views):,} more. --limit 0 lists all.")
+
+
+def _append_topic(row: str, topic: str) -> str:
+    """Return the row, followed by as much of the topic as fits in the terminal."""
+    free_columns = shutil.get_terminal_size().columns - len(click.unstyle(row)) - 2
+    if not topic or free_columns < _MIN_TOPIC_COLUMNS:
+        return row
+    topic = clip(one_line(topic), min(free_columns, _MAX_TOPIC_COLUMNS))
+    return row + paint(f"  {topic}", dim=True)
+
+
+@options.subcommand("wait", "negotiator review --detach && make test && negotiator wait")
+@options.session_id
+@options.no_tui
+@options.as_json
+@click.pass_obj
+def wait_command(store: Store, id: str | None, no_tui: bool, as_json: bool) -> int:
+    """Wait for the running turn, and print the result.
+
+    It exits as `review` does. With no turn running, it reports at once.
+    """
+    from ...core.usecases import queries
+    from ...core.views import ConsensusRun
+    from .. import progress
+
+    target = queries.find_any(store, id)
+    options.warn_of_other_review(store, id, target)
+    if isinstance(target, ConsensusRun):
+        return progress.follow_consensus(store, target, as_json=as_json)
+    return progress.follow_session(store, target, as_json=as_json)
+
+
+@options.subcommand("cancel", "negotiator cancel")
+@options.session_id
+@options.as_json
+@click.pass_obj
+def cancel_command(store: Store, id: str | None, as_json: bool) -> None:
+    """Stop the running turn. It costs no round.
+
+    ID may also be that of a consensus run.
+    """
+    from ...core.usecases import consensus, moves, queries
+    from ...core.views import ConsensusRun
+
+    target = queries.find_to_cancel(store, id)
+    options.warn_of_other_review(store, id, target)
+    if isinstance(target, ConsensusRun):
+        turn = consensus.cancel_consensus(store, target.id).turn
+        if as_json:
+            terminal.say_json({"id": turn.id, "state": turn.state})
+        else:
+            terminal.say(f"The consensus run {turn.id}: {turn.state}.")
+        return
+
+    view = moves.cancel(store, target.id)
+    if as_json:
+        terminal.say_json(view.as_json())
+    elif target.running and view.failed_turn:
+        terminal.say(f"Cancelled the turn in {view.id}. It cost no round.")
+    elif target.running or target.has_a_side_job_running:
+        terminal.say(f"Stopped what was running in {view.id}.")
+    else:
+        terminal.say(f"No turn is running in {view.id}.")
+
+
+@options.subcommand("close", "negotiator close k3f")
+@options.session_id
+@options.as_json
+@click.pass_obj
+def close_command(store: Store, id: str | None, as_json: bool) -> None:
+    """End a session, and keep its record."""
+    from ...core.usecases import moves
+    from .. import report
+
+    view = moves.close(store, options.find_session(store, id).id)
+    if as_json:
+        terminal.say_json(view.as_json())
+    else:
+        terminal.say(f"{view.id}: {report.headline(view.session)}")
+
+
+@options.subcommand("delete", "negotiator delete k3f")
+@options.session_id
+@click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal, when no ID is given.")
+@options.as_json
+@click.pass_obj
+def delete_command(store: Store, id: str | None, yes: bool, as_json: bool) -> None:
+    """Remove a session and its record for good.
+
+    Only a person can delete one that has an open blocking finding.
+    """
+    from ...core.present import source_wording, wording
+    from ...core.rules.seen import Seen
+    from ...core.usecases import moves
+
+    view = options.find_session(store, id)
+    seen = None
+    if id is None and not (yes or as_json) and terminal.interactive():
+        summary = one_line(f"{source_wording.subject(view.session)}; {wording.headline(view.session)}")
+        click.confirm(f"Delete {view.id} ({summary})?", abort=True)
+        seen = Seen.of(view.session)
+    moves.delete(store, view.id, seen)
+    if as_json:
+        terminal.say_json({"session_id": view.id, "deleted": True})
+    else:
+        terminal.say(f"Deleted {view.id}.")
+
+
+COMMANDS = (open_command, show_command, list_command, wait_command, cancel_command, close_command, delete_command)

@@ -1,0 +1,239 @@
+"""The commands that let other people and tools rely on a review: the gate, the exports and the statistics."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...core.base.text import clip, count, duration, one_line, tokens
+from ...core.errors import Refusal
+from ...core.git import location
+from ...core.store.database import Store
+from .. import options, terminal
+from ..terminal import paint
+
+if TYPE_CHECKING:
+    from ...core.rules.stats import TrackRecord
+    from ...core.usecases.post import Post
+
+_MAX_CHANGED_FILES_LISTED = 20
+_MIN_SESSIONS_TO_RANK = 30  # with fewer, one session can move a percentage by several points
+_OUTCOME_LABELS = {
+    "fixed": "fixed",
+    "withdrawn": "withdrawn",
+    "overruled": "overruled",
+    "deferred": "deferred",
+    "open": "still open",
+}
+_PROOF_LABELS = {
+    "reproduced": "reproduced",
+    "proved_fixed": "proved fixed",
+    "not_reproduced": "not reproduced",
+    "could_not_run": "could not run",
+}
+
+
+@options.subcommand(
+    "check",
+    """
+    negotiator check && git push
+    negotiator check --change --staged        # in a pre-commit hook
+    negotiator check --commit HEAD --strict
+    """,
+)
+@click.option("--change", is_flag=True, help="Ask only that each file's change was accepted, by any reviews.")
+@click.option("--staged", is_flag=True, help="Judge what is staged, not the work tree.")
+@click.option("--commit", metavar="REF", help="Judge a commit, not the work tree.")
+@click.option("--base", metavar="REF", help="The review must cover all that is new since REF.")
+@click.option("--strict", is_flag=True, help="Also fail on a skipped file, a warning, a rebase or a file left out.")
+@options.as_json
+@click.pass_obj
+def check_command(
+    store: Store, change: bool, staged: bool, commit: str | None, base: str | None, strict: bool, as_json: bool
+) -> int:
+    """Exit with 0 only if this exact content was agreed.
+
+    With --change, reviews of single commits or paths add up, and a clean rebase keeps the pass.
+
+    A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
+    """
+    from ...core.gate import checking
+    from .. import report
+
+    options.require_at_most_one(staged=staged, commit=commit)
+    index = options.hook_index()
+    judgement = checking.check(
+        store, Path(), staged=staged, index=index, commit=commit, base_ref=base, strict=strict, change=change
+    )
+    if as_json:
+        terminal.say_json(judgement.as_json())
+    else:
+        mark, colour = ("✓ Passed.", "green") if judgement.passed else ("✗ Failed.", "red")
+        lines = [f"{paint(mark, colour, bold=True)} {paint(judgement.message)}"]
+        lines += [f"  {one_line(path)}" for path in judgement.changed[:_MAX_CHANGED_FILES_LISTED]]
+        if unlisted := judgement.changed[_MAX_CHANGED_FILES_LISTED:]:
+            lines.append(f"  … and {len(unlisted):,} more")
+        lines += [paint(f"! {flag.message} ({flag.code})", "yellow") for flag in judgement.flags]
+        lines += [paint(f"! {line}", "yellow") for line in judgement.unconfirmed]
+        terminal.say(*lines, *report.skipped_files(judgement.skipped))
+    return 0 if judgement.passed else terminal.FAILED
+
+
+@options.subcommand(
+    "export",
+    """
+    negotiator export --fit | gh pr comment --body-file -
+    negotiator export --format sarif > review.sarif
+    """,
+)
+@options.session_id
+@click.option(
+    "--format",
+    type=click.Choice(["markdown", "json", "sarif"], case_sensitive=False),
+    default="markdown",
+    help="Markdown for a pull request (the default), JSON, or SARIF 2.1.0.",
+)
+@click.option("--fit", is_flag=True, help="Keep Markdown within a GitHub comment's limit, and say what is left out.")
+@click.pass_obj
+def export_command(store: Store, id: str | None, format: str, fit: bool) -> None:
+    """Print a session's record, for a pull request or a tool.
+
+    Secrets are masked.
+    """
+    from ...core.usecases import export
+
+    text = export.export(store, options.find_session(store, id), format, fit=fit, warn=terminal.warn)
+    if format == "markdown":
+        terminal.say_markdown(text)
+    else:
+        terminal.say_encoded_json(text)
+
+
+@options.subcommand(
+    "post",
+    """
+    negotiator post                   # after `negotiator review --pr 7`
+    negotiator post --pr 7 --dry-run  # a review of the same content
+    """,
+)
+@options.session_id
+@click.option("--pr", metavar="N|URL", help="The pull request, if the session is not its own.")
+@click.option("-y", "--yes", is_flag=True, help="Post without being asked.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be posted.")
+@options.as_json
+@click.pass_obj
+def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
+    """Post the latest round as a review on a pull request.
+
+    It goes through gh, and adds only what the pull request lacks.
+    """
+    from ...core.usecases.post import prepare_post, send_post
+
+    post = prepare_post(store, options.find_session(store, id).id, pr)
+    if not (dry_run or post.is_empty):
+        if not yes:
+            _require_approval(post)
+        post = send_post(store, post)
+    if as_json:
+        terminal.say_json(post.as_json())
+        return
+
+    for caution in post.cautions:
+        terminal.warn(caution)
+    if post.is_empty:
+        terminal.note(f"Round {post.round} is already posted, so there is nothing to add.")
+    elif dry_run:
+        terminal.say(*_post_lines(post), paint(f"This would post {post.summary} on {post.pull_request.url}."))
+        return
+    else:
+        terminal.note(f"Posted {post.summary}.")
+    terminal.say(paint(post.url or post.pull_request.url))
+
+
+def _require_approval(post: Post) -> None:
+    terminal.note(*_post_lines(post))
+    for caution in post.cautions:
+        terminal.warn(caution)
+    if not terminal.ask_approval(post.question):
+        raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
+
+
+def _post_lines(post: Post) -> list[str]:
+    lines = []
+    for place, text in post.texts:
+        lines += [paint(f"── {one_line(place)}", bold=True), paint(text), ""]
+    return lines
+
+
+@options.subcommand("stats", "negotiator stats\nnegotiator stats --all --json")
+@click.option("--all", "everywhere", is_flag=True, help="Count every repository's sessions, from any folder.")
+@options.as_json
+@click.pass_obj
+def stats_command(store: Store, everywhere: bool, as_json: bool) -> None:
+    """Show what became of each reviewer's findings.
+
+    It counts how arguments ended, which is not who was right.
+    """
+    from ...core.rules import stats
+    from ...core.usecases.stats import reviewer_stats
+
+    root = None if everywhere else location.locate(Path()).root
+    records = reviewer_stats(store, root)
+    if as_json:
+        terminal.say_json([_record_as_json(record) for record in records])
+        return
+    sessions = stats.sessions_behind(records)
+    if not sessions:
+        elsewhere = "" if everywhere else ", or see `negotiator stats --all`"
+        terminal.say(f"No review has been answered here yet. Start one with `negotiator review`{elsewhere}.")
+        return
+
+    for record in records:
+        terminal.say(*_record_lines(record), "")
+    where = "" if everywhere else " in this work tree"
+    basis = f"From {count(sessions, 'session')}{where}."
+    if sessions < _MIN_SESSIONS_TO_RANK:
+        basis += " That is too few to rank reviewers by."
+    terminal.say(basis, paint("These are how arguments ended, which is not who was right.", dim=True))
+
+
+def _record_lines(record: TrackRecord) -> list[str]:
+    from ...core.model import names
+
+    name = names.of(record.reviewer)
+    if record.model:
+        name += f" ({clip(record.model, 40)})"
+    facts = [count(len(record.sessions), "review"), count(record.raised, "finding")]
+    if total_tokens := record.input_tokens + record.output_tokens:
+        facts.append(tokens(total_tokens))
+    if record.median_seconds is not None:
+        facts.append(f"median {duration(record.median_seconds)} a reading")
+    lines = [f"{paint(one_line(name), bold=True)}  {' · '.join(facts)}"]
+
+    counts = {label: record.outcomes[outcome] for outcome, label in _OUTCOME_LABELS.items()}
+    counts["quote not found"] = record.quote_not_found
+    counts |= {label: record.proofs[outcome] for outcome, label in _PROOF_LABELS.items()}
+    for label, number in counts.items():
+        if number:
+            lines.append(f"  {label:<16}{number:>5,}  {number / record.raised:>4.0%}")
+    return lines
+
+
+def _record_as_json(record: TrackRecord) -> dict[str, Any]:
+    return {
+        "reviewer": record.reviewer,
+        "model": record.model,
+        "reviews": len(record.sessions),
+        "raised": record.raised,
+        **{outcome: record.outcomes[outcome] for outcome in _OUTCOME_LABELS},
+        "quote_not_found": record.quote_not_found,
+        **{outcome: record.proofs[outcome] for outcome in _PROOF_LABELS},
+        "input_tokens": record.input_tokens,
+        "output_tokens": record.output_tokens,
+        "median_seconds": record.median_seconds,
+    }
+
+
+COMMANDS = (check_command, export_command, post_command, stats_command)

@@ -1,0 +1,184 @@
+"""Following a running turn, in plain text or in the dashboard, and choosing the exit code when it ends."""
+
+import os
+from collections.abc import Iterable
+from itertools import groupby
+
+from ..core.base import clock
+from ..core.base.text import clip, count, duration, one_line, tokens
+from ..core.errors import Refusal
+from ..core.model import names
+from ..core.model.session import Status
+from ..core.model.turn import Progress, Turn, TurnError
+from ..core.present import wording
+from ..core.store.database import Store
+from ..core.turns import control
+from ..core.usecases import personal, queries, waiting
+from ..core.views import ConsensusRun, View
+from . import report, terminal
+from .terminal import paint
+
+_EXIT_CODES = {
+    Status.AGREED: 0,
+    Status.ADVISED: 0,
+    Status.AWAITING_PROPOSER: 10,
+    Status.DEADLOCKED: 11,
+}
+_STEP_MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
+
+
+def follow_session(store: Store, view: View, *, as_json: bool, no_tui: bool = True, detach: bool = False) -> int:
+    """Wait for the session's running turn, show the verdict, and return the exit code."""
+    if detach:
+        report.print_session(view, as_json)
+        return 0
+    if no_tui or as_json or not terminal.interactive():
+        view = wait_for_turns(store, view)
+        report.print_session(view, as_json)
+    else:
+        open_dashboard(store, view)
+        view = queries.get(store, view.id)
+    return exit_code(view)
+
+
+def exit_code(view: View) -> int:
+    if view.running:  # the user left the dashboard before the turn ended
+        return terminal.INTERRUPTED
+    if view.failed_turn:
+        return terminal.FAILED
+    return _EXIT_CODES.get(view.session.outcome or view.session.status, terminal.FAILED)
+
+
+def follow_drafting(store: Store, view: View, *, as_json: bool, no_tui: bool, detach: bool) -> int:
+    """Wait for the proposer's turn of `auto --only`, show the answers that it drafted, and return the exit code."""
+    if detach:
+        report.print_session(view, as_json)
+        return 0
+    if no_tui or as_json or not terminal.interactive():
+        view = wait_for_turns(store, view)
+        report.print_draft(view, personal.draft(store, view.id), as_json)
+    else:
+        open_dashboard(store, view)
+        view = queries.get(store, view.id)
+    if view.running:
+        return terminal.INTERRUPTED
+    return terminal.FAILED if view.turn and view.turn.ended_badly else 0
+
+
+def wait_for_turns(store: Store, view: View) -> View:
+    """Print each turn's steps until none is running, and return the session as it is then.
+
+    Under `auto`, one turn starts the next, so there may be several.
+    """
+    if not view.running:
+        return view
+    for turn, updates in groupby(waiting.watch(store, view), key=lambda update: update.turn):
+        terminal.note(paint(one_line(_turn_title(turn)), bold=True))
+        _print_steps(turn, (step for update in updates for step in update.steps))
+    return queries.get(store, view.id)
+
+
+def wait_for_job(store: Store, turn: Turn, title: str) -> Turn:
+    """Print the steps of a question, a proof or a consensus run, and return its turn once that has ended."""
+    terminal.note(paint(one_line(title), bold=True))
+    _print_steps(turn, control.follow(store, turn.id))
+    return control.get(store, turn.id)
+
+
+def follow_consensus(store: Store, run: ConsensusRun, *, as_json: bool, dashboard: bool = False) -> int:
+    """Wait for a consensus run, print the plan's path, and return the exit code. Nothing else goes to stdout."""
+    if dashboard:
+        open_dashboard(store, run)
+    else:
+        title = f"Planning “{run.job.name}” with {names.of(run.turn.agent)}. This can take minutes."
+        wait_for_job(store, run.turn, title)
+
+    turn, job = queries.get_consensus(store, run.id)
+    if turn.running:
+        terminal.note(_still_running_notice(run.id))
+        return terminal.INTERRUPTED
+    if turn.state != "succeeded":
+        terminal.note(*report.failed_turn(turn))
+        if as_json:
+            error = turn.error or TurnError(code="cancelled", message="The run was cancelled.")
+            terminal.say_json(Refusal(error.code, error.message).as_json())
+        return terminal.FAILED
+
+    path = os.path.relpath(job.plan_file)
+    terminal.note(f"Wrote the plan in {duration(turn.seconds)}, with {tokens(turn.usage.total)}.")
+    for section in job.result.missing_sections:
+        terminal.warn(f"The plan has no {section} section.")
+    if as_json:
+        result = {
+            "path": path,
+            "feature_name": job.name,
+            "reviewer": turn.agent,
+            "missing_sections": job.result.missing_sections,
+            "order": job.order,
+        }
+        terminal.say_json(result)
+    else:
+        terminal.say(path)
+    return 0
+
+
+def open_dashboard(store: Store, destination: View | ConsensusRun | None = None) -> None:
+    """Run the dashboard on a session, a consensus run or the home screen. Afterwards, say how to come back."""
+    terminal.prepare_for_dashboard()
+    from ..tui.app import NegotiatorApp
+
+    last_session_id = NegotiatorApp(destination).run_to_end()
+    if last_session_id is None:
+        return
+    try:
+        view = queries.get(store, last_session_id)
+    except Refusal:
+        terminal.note(f"Session {last_session_id} was deleted.")
+        return
+    terminal.say(report.headline(view.session))
+    if view.running:
+        terminal.say(_still_running_notice(view.id))
+    else:
+        terminal.say(f"Come back with `negotiator open {view.id}`.")
+
+
+def _turn_title(turn: Turn) -> str:
+    if turn.handed:
+        return f"{turn.at_work}."
+    if not turn.calls:
+        return f"Round {turn.round}: every reading is in already, so no call is made."
+    agents = turn.agents
+    if turn.model and len(agents) == 1:
+        agents = [f"{turn.agent}:{turn.model}"]
+    title = f"Round {turn.round}: {wording.at_work(agents, turn.role)}"
+    if len(turn.readings) > 1:
+        title += f", in {count(turn.calls, 'call')}"
+    if len(turn.readings) > turn.calls:
+        title += f". Kept from the last turn: {count(len(turn.readings) - turn.calls, 'reading')}"
+    return f"{title}."
+
+
+def _print_steps(turn: Turn, steps: Iterable[Progress]) -> None:
+    """Print a turn's steps on stderr as they happen. Ctrl+C stops the printing, but not the turn."""
+    try:
+        for step in steps:
+            elapsed = duration((clock.now() - turn.started_at).total_seconds())
+            text = f"{_STEP_MARKS[step.kind]} {clip(one_line(step.summary), 200)}"
+            colour = "yellow" if step.kind in ("retry", "warning") else None
+            terminal.note(paint(f"{elapsed:>8}", dim=True) + " " + paint(text, colour))
+    except KeyboardInterrupt:
+        id = turn.session_id or turn.id
+        if turn.is_side_job:
+            notice = f"The result will be in `negotiator show {id}`, unless you stop it with `negotiator cancel {id}`."
+        else:
+            notice = _still_running_notice(id)
+        terminal.note("", notice)
+        raise
+    terminal.note("")
+
+
+def _still_running_notice(id: str) -> str:
+    return (
+        f"The turn goes on in the background. Come back with `negotiator open {id}` or "
+        f"`negotiator wait {id}`, or stop it with `negotiator cancel {id}`."
+    )
