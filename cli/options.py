@@ -18,7 +18,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from ..core import settings
-from ..core.agents import callers
+from ..core.agents import installed
 from ..core.base import agent_table, files, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
@@ -105,7 +105,7 @@ class ReviewerNames(click.ParamType[str]):
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         try:
-            return ",".join(reviewers.names_in(value))
+            return ",".join(reviewers.parse_panel(value))
         except ValueError as error:
             self.fail(f"{value!r}. {error}.", param, ctx)
 
@@ -233,4 +233,4 @@ def author() -> str:
     """Return who is running this command: an agent's name, or "person"."""
     from ..core.model.session import PERSON
 
-    return callers.calling_agent() or PERSON
+    return installed.calling_agent() or PERSON

@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from .agents import installed
 from .base import agent_table, limits, paths, reviewers
-from .base.agent_table import Agent
+from .base.agent_table import AgentInfo
 from .base.files import read_file
 from .base.model import Model
 from .base.reviewers import Reviewer
@@ -30,7 +30,7 @@ def _known_reviewers(value: object) -> object:
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
         value = ",".join(value)
     try:
-        return ",".join(reviewers.names_in(value)) if isinstance(value, str) else value
+        return ",".join(reviewers.parse_panel(value)) if isinstance(value, str) else value
     except ValueError as error:
         raise PydanticCustomError("unknown_agent", "{cause}", {"cause": str(error)}) from None
 
@@ -72,7 +72,7 @@ class Settings(Model):
     @property
     def agents(self) -> list[str]:
         """Those that review here."""
-        return reviewers.agents_of(installed.panel(self.reviewer))
+        return reviewers.agent_names(installed.panel(self.reviewer))
 
     def models_by_reviewer(self) -> dict[str, str | None]:
         """Each reviewer's name, in order, and its model. `model` is for one of them."""
@@ -82,7 +82,7 @@ class Settings(Model):
             models[name] = self.model
         return models
 
-    def model_for_proposer(self, proposer: Agent) -> str | None:
+    def model_for_proposer(self, proposer: AgentInfo) -> str | None:
         """`proposer_model`, unless that is plainly another agent's."""
         model = self.proposer_model
         is_anothers = model and not proposer.owns(model) and any(agent.owns(model) for agent in agent_table.AGENTS)
@@ -92,7 +92,7 @@ class Settings(Model):
         """Advice is one call for each reviewer."""
         return PartLimits(self.part_size, 1 if mode == "advise" else self.max_parts)
 
-    def keeping_a_panel(self, choice: AgentChoice) -> AgentChoice:
+    def pin_panel(self, choice: AgentChoice) -> AgentChoice:
         """A panel stays a session's own until a flag changes it, so that no edit of the settings drops a reviewer."""
         return choice.model_copy(update={"reviewer": self.reviewer}) if "," in self.reviewer else choice
 
@@ -166,7 +166,7 @@ def _read_file() -> dict[str, object]:
     return _parsed(read_file(path, limits.MESSAGE_CHARS), str(path)) if path.exists() else {}
 
 
-def of_a_team(text: str, name: str) -> tuple[Settings, list[str]]:
+def parse_team_file(text: str, name: str) -> tuple[Settings, list[str]]:
     """Return what a repository's file may set, and a notice for each thing in it that is ignored.
 
     A fault that would drop its excludes is a refusal.

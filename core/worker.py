@@ -8,24 +8,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .agents.adapter import Adapter
+    from .agents.protocol import Agent
 
 
-def main(adapters: "Mapping[str, Adapter] | None" = None) -> None:
-    """An agent whose row names a worker of its own gives its adapter here."""
+def main(agents: "Mapping[str, Agent] | None" = None) -> None:
+    """Run one turn. The demo passes its scripted reviewer as `agents`, in place of the real ones."""
     # Everything is imported before the id is read, since a spare worker has time to spare until then.
     gc.disable()  # while importing, it finds nothing and costs a tenth of the time
-    from .agents.adapters import ADAPTERS
+    from .agents import registry
     from .jobs.runner import work
     from .store.database import Store
 
     with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
         import git  # noqa: F401
 
+    agents = agents or registry.load_all()
     gc.freeze()
     gc.enable()
     if turn_id := sys.stdin.read():
-        work(Store(), turn_id, adapters or ADAPTERS)
+        work(Store(), turn_id, agents)
     else:  # whoever started us died first
         Path(sys.argv[1]).unlink(missing_ok=True)
 

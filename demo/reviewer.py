@@ -6,7 +6,8 @@ from pathlib import Path
 
 import aiofiles
 
-from ..core.agents.adapter import Check, Host, Request
+from ..core.agents.config_files import Locate
+from ..core.agents.protocol import Check, Host, Request
 from ..core.model.answer import Answer, Ruling
 from ..core.model.finding import Finding
 from ..core.model.session import Session
@@ -86,3 +87,15 @@ async def _rule(session: Session, finding: Finding) -> Ruling:
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
     return []
+
+
+def denied_files(root: Path, locate: Locate) -> list[str]:
+    return []
+
+
+def login_files() -> dict[str, object]:
+    return {}
+
+
+def default_effort() -> None:
+    return None

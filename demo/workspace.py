@@ -22,7 +22,7 @@ from ..core.usecases.scope import Scope
 from ..core.views import ConsensusRun, View
 from .story import AFTER, BEFORE, OPENING, POINTS, REPORTS
 
-REVIEWER = agent_table.Agent(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
+REVIEWER = agent_table.AgentInfo(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def temporary_session() -> Iterator[tuple[Store, View]]:
     """Start a session in a temporary store and repository, and make that repository the current folder."""
     with tempfile.TemporaryDirectory(prefix="negotiator-demo-") as folder:
         store, root = Store(Path(folder, "state")), Path(folder, "shop-client")
-        with _clean_environment(store), _exit_on_hangup(), agent_table.offering_only(REVIEWER):
+        with _clean_environment(store), _exit_on_hangup(), agent_table.offer_only(REVIEWER):
             make_repository(root)
             with chdir(root):
                 try:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from ..core.agents import callers
+from ..core.agents import installed
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
@@ -327,7 +327,7 @@ class Tools:
 def _author(ctx: _Context) -> str:
     """Return the name of the agent that is calling, or "agent" if we don't recognise it."""
     client = ctx.session.client_params
-    return callers.calling_agent(client.client_info.name if client else "") or "agent"
+    return installed.calling_agent(client.client_info.name if client else "") or "agent"
 
 
 def _merge_artifacts(artifact: Artifact, top_level: Artifact) -> Artifact:

@@ -1,25 +1,128 @@
-"""Turning what an agent said as it failed into an error code and a next step."""
+"""Diagnosing a failed agent: from its error output or its version to an error code and advice."""
 
+import asyncio
 import re
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from ..base.agent_table import Agent
-from ..errors import Refusal
-from . import versions
+from packaging.version import Version
 
-IT_SAID = " It said: "  # between our advice and the agent's own words
-SMALLER_PARTS = (
+from ..base.agent_table import AgentInfo
+from ..base.text import clip
+from ..errors import Refusal
+from ..process.supervisor import Supervisor
+from . import installed
+from .protocol import Check
+
+SMALLER_PARTS_ADVICE = (
     "To send less of a change at once, lower the `part_size` setting (or NEGOTIATOR_PART_SIZE), and run the turn again."
 )
+OTHER_MODEL_ADVICE = "Or try another --model."
+_VERSION_TIMEOUT_SECONDS = 10
+
+
+class AgentFailure(Refusal):
+    """A failed call of an agent.
+
+    The advice on choosing another model is kept separate, because not every command has --model.
+    """
+
+    def __init__(self, code: str, advice: str, model_advice: str = "", output: str = "") -> None:
+        self.advice = advice
+        self.model_advice = model_advice  # empty if another model would not help
+        self.output = output  # the agent's own words
+        super().__init__(code, self._compose())
+
+    def reword_model_advice(self, model_advice: str) -> None:
+        if self.model_advice:
+            self.model_advice = model_advice
+            self.message = self._compose()
+
+    def _compose(self) -> str:
+        message = f"{self.advice} {self.model_advice}".rstrip()
+        return f"{message} It said: {self.output}" if self.output else message
 
 
 class Cause(NamedTuple):
-    code: str
-    signs: str  # the agents report text, not codes, so their wording is all there is to go by
-    advice: str
+    """A known reason for failure. Agents report text and not codes, so a regex recognises it."""
 
-    def fits(self, output: str) -> bool:
-        return bool(re.search(self.signs, output, re.IGNORECASE))
+    code: str
+    pattern: str
+    advice: str  # may use {product}, {login} and {upgrade}
+    model_advice: str = ""
+
+    def matches(self, output: str) -> bool:
+        return bool(re.search(self.pattern, output, re.IGNORECASE))
+
+
+def diagnose(agent: AgentInfo, output: str, reported: Cause | None = None) -> AgentFailure:
+    """Return the error for an agent's output. `reported` is the cause that the agent itself named."""
+    output = output.strip()[-1500:] or "nothing"
+    cause = match_cause(_SPECIFIC_CAUSES, output) or reported
+    if cause is None:
+        cause = match_cause(_GENERAL_CAUSES, output) or _UNKNOWN
+    fields = {"product": agent.product, "login": login_advice(agent), "upgrade": upgrade_advice(agent)}
+    return AgentFailure(cause.code, cause.advice.format(**fields), cause.model_advice.format(**fields), output)
+
+
+def match_cause(causes: Iterable[Cause], output: str) -> Cause | None:
+    return next((cause for cause in causes if cause.matches(output)), None)
+
+
+def login_advice(agent: AgentInfo) -> str:
+    return f"To log in, run `{agent.login_command}`."
+
+
+def upgrade_advice(agent: AgentInfo) -> str:
+    return (
+        f"The oldest version that works is {agent.oldest_version}. "
+        f"Install the tested one with `npm install -g {agent.npm_package}@{agent.tested_version}`."
+    )
+
+
+@asynccontextmanager
+async def blame_old_version(agent: AgentInfo, processes: Supervisor) -> AsyncIterator[None]:
+    """If the block fails and the agent is too old, report its age instead of the failure.
+
+    An old version fails with misleading messages. We ask for the version only after a failure,
+    since an extra start of the program would slow every turn.
+    """
+    try:
+        yield
+    except Refusal:
+        version = None
+        with suppress(Refusal, TimeoutError):
+            version, _ = await asyncio.wait_for(_ask_version(agent, processes), _VERSION_TIMEOUT_SECONDS)
+        if version:
+            require_version(agent, version)
+        raise
+
+
+async def check_version(agent: AgentInfo, processes: Supervisor) -> Check:
+    version, output = await _ask_version(agent, processes)
+    if version is None:
+        return Check(agent.name, "failed", f"`{agent.name} --version` failed ({output}). {upgrade_advice(agent)}")
+    try:
+        require_version(agent, version)
+    except Refusal as refusal:
+        return Check(agent.name, "failed", refusal.message)
+    return Check(agent.name, "ok", f"{version} (tested with {agent.tested_version})")
+
+
+def require_version(agent: AgentInfo, version: str) -> None:
+    if Version(version) < Version(agent.oldest_version):
+        raise Refusal("unsupported_version", f"{agent.product} {version} is too old. {upgrade_advice(agent)}")
+
+
+async def _ask_version(agent: AgentInfo, processes: Supervisor) -> tuple[str | None, str]:
+    """Run `--version`. Return the version, or None if there is none, and the program's output."""
+    result = await processes.run([installed.executable(agent), "--version"])
+    output = clip(result.stderr or result.stdout, 300)
+    version = re.search(r"\d+\.\d+\.\d+", result.stdout, re.ASCII)
+    if result.code or version is None:
+        return None, output
+    return version[0], output
 
 
 SUMMARIES_REFUSED = Cause(
@@ -30,8 +133,8 @@ SUMMARIES_REFUSED = Cause(
 NO_CREDIT = Cause(
     "rate_limited",
     r"out of (usage )?credits|credit balance (is )?too low|quota exceeded\. check your plan|insufficient_quota",
-    "The account that {product} uses is out of credits, and waiting won't mend that. Add credits in its billing "
-    "settings, or ask its owner to, then run the turn again.",
+    "The account that {product} uses is out of credits, so waiting won't help. Add credits in its "
+    "billing settings, or ask its owner to, then run the turn again.",
 )
 USAGE_LIMIT = Cause(
     "rate_limited",
@@ -51,19 +154,21 @@ CLOUD_LOGIN = Cause(
 ACCOUNT = Cause(
     "not_logged_in",
     r"disabled organization|organization has (been )?disabled",
-    "The provider has shut {product}'s account or key out. Ask the account's owner, or use another key or login.",
+    "The provider has disabled {product}'s account or key. Ask the account's owner, or use another key or login.",
 )
 BUSY = Cause(
     "model_unavailable",
     r"at capacity|capacity is unavailable|experiencing high (demand|load)|overloaded|temporarily limiting requests",
-    "The model is at capacity, through no fault of yours. Run the turn again in a while, or try another --model.",
+    "The model is at capacity, through no fault of yours. Run the turn again in a while.",
+    OTHER_MODEL_ADVICE,
 )
 MODEL = Cause(
     "model_unavailable",
     r"model_not_found|unsupported.(model|value)|(unknown|invalid).model|reasoning.effort"
     r"|model\b.{0,120}(not (supported|found|available|exist)|retired|deprecated|no longer)",
-    "The model or its effort was refused. Change --model or --effort (also NEGOTIATOR_MODEL, or `model` in "
-    "config.toml), or the model in {product}'s own settings.",
+    "The model or its effort was refused.",
+    "Change --model or --effort (also NEGOTIATOR_MODEL, or `model` in config.toml), "
+    "or the model in {product}'s own settings.",
 )
 TOO_LARGE = Cause(
     "too_large",
@@ -71,27 +176,29 @@ TOO_LARGE = Cause(
     r"|(prompt|input)\b.{0,40}too.long|maximum (context|prompt) length|reduce the length of the messages"
     r"|(exceed\w*|(greater|longer) than)\b.{0,40}(context.(size|length|window|limit)|max(imum)?.model.len)"
     r"|context (size|length) (has been )?exceeded|context length of only|exceeds the maximum number of tokens",
-    "The prompt does not fit the model's context. If the server is yours, enlarge that: the instructions alone take "
-    "thousands of tokens. Or try another --model. " + SMALLER_PARTS,
+    "The prompt does not fit the model's context. If the server is yours, enlarge that: "
+    "the instructions alone take thousands of tokens. " + SMALLER_PARTS_ADVICE,
+    OTHER_MODEL_ADVICE,
 )
 _UNKNOWN = Cause(
     "agent_failed", "", "{product} failed. Check the network and `negotiator setup`, and run the turn again."
 )
 
-# These say more than the kind of error that an agent may name, so they come before it.
-_PRECISE = (
+# These are more precise than the cause that an agent reports, so they take priority over it.
+_SPECIFIC_CAUSES = (
     Cause(
         "too_large",
         r"request too large.{0,300}tokens per min",
-        "One request has more tokens than the account may use in a minute, so waiting won't help. " + SMALLER_PARTS,
+        "One request has more tokens than the account may use in a minute, so waiting won't help. "
+        + SMALLER_PARTS_ADVICE,
     ),
     TOO_LARGE,
     NO_CREDIT,
     Cause(
         "rate_limited",
         r"spend (cap|limit)",
-        "The account that {product} uses has reached its spend cap. Raise it, or ask the account's owner to, then "
-        "run the turn again.",
+        "The account that {product} uses has reached its spend cap. "
+        "Raise it, or ask the account's owner to, then run the turn again.",
     ),
     Cause(
         "rate_limited",
@@ -101,20 +208,21 @@ _PRECISE = (
     Cause(
         "agent_failed",
         r"flagged for possible \w+ risk|safeguards flagged|violat\w+ our usage polic|cyber_policy",
-        "The provider's safety filter flagged this work, and is likely to again. Try another --model or --reviewer, "
-        "or start again with --exclude for the files that set it off.",
+        "The provider's safety filter flagged this work, and is likely to again.",
+        "Try another --model or --reviewer, or start again with --exclude for the files that set it off.",
     ),
     Cause(
         "not_logged_in",
         r"no longer supported for\s+Gemini Code Assist|personal Google (login|account).{0,40}no longer supported",
-        "{product} no longer works with a personal Google login, so logging in again won't help. Use an API key or "
-        "Vertex AI: set GEMINI_API_KEY or Vertex's variables, then run `gemini` and choose that method with /auth.",
+        "{product} no longer works with a personal Google login, so logging in again won't help. "
+        "Use an API key or Vertex AI: set GEMINI_API_KEY or Vertex's variables, "
+        "then run `gemini` and choose that method with /auth.",
     ),
     ACCOUNT,
     BUSY,
     SUMMARIES_REFUSED,
 )
-_GENERAL = (
+_GENERAL_CAUSES = (
     Cause(
         "model_unavailable",
         r"503\b.{0,40}loading model",
@@ -123,17 +231,19 @@ _GENERAL = (
     Cause(
         "rate_limited",
         r"exceeded retry limit, last status: 429",  # Codex drops the body of such a reply
-        "{product} has reached a rate limit, and does not say which. Run the turn again in a while. If that fails too, "
-        "one request may have more tokens than the account may use in a minute. " + SMALLER_PARTS,
+        "{product} has reached a rate limit, and does not say which. Run the turn again in a while. "
+        "If that fails too, one request may have more tokens than the account may use in a minute. "
+        + SMALLER_PARTS_ADVICE,
     ),
     USAGE_LIMIT,
     CLOUD_LOGIN,
     LOGIN,
-    TOO_LARGE._replace(signs=r"context.window|context_length|too.long|request too large"),
+    TOO_LARGE._replace(pattern=r"context.window|context_length|too.long|request too large"),
     Cause(
         "unsupported_version",
         r"requires a newer version",
-        "The model needs a newer {product}. Update it, or try another --model.",
+        "The model needs a newer {product}. Update it.",
+        OTHER_MODEL_ADVICE,
     ),
     Cause(
         "unsupported_version",
@@ -144,31 +254,13 @@ _GENERAL = (
     Cause(
         "bad_config",
         r"config\.toml|(error loading|failed to load) (\w+ )?config|default_permissions",
-        "{product} can't load its own settings. Mend what it names, then run the turn again.",
+        "{product} can't load its own settings. Fix the error that it names, then run the turn again.",
     ),
     MODEL,
     Cause(
         "agent_failed",
         r"connection (failed|refused)|ECONNREFUSED",
-        "{product} can't reach its model's server. Check the network or, for a local model, that its server is "
-        "running at the address in {product}'s settings. Then run the turn again.",
+        "{product} can't reach its model's server. Check the network or, for a local model, that its "
+        "server is running at the address in {product}'s settings. Then run the turn again.",
     ),
 )
-
-
-def failure(agent: Agent, output: str, named: Cause | None = None) -> Refusal:
-    """`named` is the cause by the agent's own account, if it gave one."""
-    output = output.strip()[-1500:] or "nothing"
-    cause = _first_that_fits(_PRECISE, output) or named or _first_that_fits(_GENERAL, output) or _UNKNOWN
-    advice = cause.advice.format(
-        product=agent.product, login=login_advice(agent), upgrade=versions.upgrade_advice(agent)
-    )
-    return Refusal(cause.code, advice + IT_SAID + output)
-
-
-def login_advice(agent: Agent) -> str:
-    return f"To mend it, run `{agent.login_command}`."
-
-
-def _first_that_fits(causes: tuple[Cause, ...], output: str) -> Cause | None:
-    return next((cause for cause in causes if cause.fits(output)), None)

@@ -1,15 +1,16 @@
-"""Which agents this machine has."""
+"""Which agents are installed on this machine, and which one is calling us."""
 
+import os
 import shutil
 
 from ..base import agent_table
-from ..base.agent_table import Agent
+from ..base.agent_table import AgentInfo
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
 
 
-def choose(setting: str) -> Agent:
-    """The agent that a `reviewer` setting means here. `auto` goes by what is installed, never by failures."""
+def choose(setting: str) -> AgentInfo:
+    """Return the agent with this name or, for `auto`, the first agent that is installed."""
     if named := agent_table.find(setting):
         return named
     offered = agent_table.offered()
@@ -17,12 +18,15 @@ def choose(setting: str) -> Agent:
 
 
 def panel(setting: str) -> list[str]:
-    """The names of the reviewers that a `reviewer` setting means here."""
+    """Return the names of the reviewers in a `reviewer` setting, with `auto` resolved."""
     names = setting.split(",")
-    return names if agent_table.find(Reviewer.named(names[0]).agent) else [choose(setting).name]
+    if agent_table.find(Reviewer.named(names[0]).agent):
+        return names
+    return [choose(setting).name]
 
 
-def executable(agent: Agent) -> str:
+def executable(agent: AgentInfo) -> str:
+    """Return the path of the agent's program, or refuse with the command that installs it."""
     if path := shutil.which(agent.name):
         return path
     raise Refusal(
@@ -30,3 +34,17 @@ def executable(agent: Agent) -> str:
         f"{agent.product} is not installed: there is no `{agent.name}` on PATH. Install it with "
         f"`npm install -g {agent.npm_package}`, then run `{agent.login_command}`.",
     )
+
+
+def calling_agent(client_name: str = "") -> str | None:
+    """Return the name of the agent that is calling us, so that a move gets the right author.
+
+    An MCP client says its name. A shell command inherits a variable that the agent sets.
+    """
+    for agent in agent_table.AGENTS:
+        if agent.name in client_name.lower():
+            return agent.name
+    for agent in agent_table.AGENTS:
+        if agent.marker_variable and os.environ.get(agent.marker_variable):
+            return agent.name
+    return None

@@ -31,5 +31,5 @@ def is_within(path: Path, folders: Collection[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def holds_the_home_folder(folder: Path) -> bool:
+def contains_home(folder: Path) -> bool:
     return Path.home().resolve().is_relative_to(folder)

@@ -11,7 +11,7 @@ AUTO = "auto"  # the `reviewer` setting that means the first agent that is insta
 WORKER = "review_negotiator.core.worker"
 
 
-class Agent(NamedTuple):
+class AgentInfo(NamedTuple):
     name: str  # in flags and settings, as an author in the record, and as its command on PATH
     title: str  # what screens and messages call it
     vendor: str
@@ -37,7 +37,7 @@ class Agent(NamedTuple):
         return any(word in model.lower() for word in self.model_words)
 
 
-CODEX = Agent(
+CODEX = AgentInfo(
     name="codex",
     title="Codex",
     vendor="openai",
@@ -51,7 +51,7 @@ CODEX = Agent(
     model_words=("gpt", "codex"),
     marker_variable="CODEX_THREAD_ID",
 )
-CLAUDE = Agent(
+CLAUDE = AgentInfo(
     name="claude",
     title="Claude",
     vendor="anthropic",
@@ -65,7 +65,7 @@ CLAUDE = Agent(
     model_words=("claude", "opus", "sonnet", "haiku", "fable"),
     marker_variable="CLAUDECODE",
 )
-GEMINI = Agent(
+GEMINI = AgentInfo(
     name="gemini",
     title="Gemini",
     vendor="google",
@@ -83,16 +83,16 @@ AGENTS = (CODEX, CLAUDE, GEMINI)  # in order of preference
 NAMES = tuple(agent.name for agent in AGENTS)
 PROPOSERS = tuple(agent.name for agent in AGENTS if agent.can_edit)
 
-_offered: tuple[Agent, ...] = AGENTS
+_offered: tuple[AgentInfo, ...] = AGENTS
 
 
-def offered() -> tuple[Agent, ...]:
+def offered() -> tuple[AgentInfo, ...]:
     """The agents that this process may start."""
     return _offered
 
 
 @contextmanager
-def offering_only(agent: Agent) -> Iterator[None]:
+def offer_only(agent: AgentInfo) -> Iterator[None]:
     """Within the block, this agent stands in for all the others."""
     global _offered
     before, _offered = _offered, (agent,)
@@ -102,21 +102,21 @@ def offering_only(agent: Agent) -> Iterator[None]:
         _offered = before
 
 
-def find(name: str) -> Agent | None:
+def find(name: str) -> AgentInfo | None:
     """None for an author who is no agent of ours, such as a person."""
     return next((agent for agent in (*_offered, *AGENTS) if agent.name == name), None)
 
 
-def proposer() -> Agent | None:
+def proposer() -> AgentInfo | None:
     """The agent that answers findings under `auto`, unless another is chosen. It is not the usual reviewer."""
     editors = [agent for agent in _offered if agent.can_edit]
     return CLAUDE if CLAUDE in editors else next(iter(editors), None)
 
 
-def other_than(name: str) -> Agent | None:
+def other_than(name: str) -> AgentInfo | None:
     return next((agent for agent in _offered if agent.name != name), None)
 
 
-def fallback_for(name: str) -> Agent | None:
+def fallback_for(name: str) -> AgentInfo | None:
     """Who is worth suggesting when the usual reviewer has failed. Any other was chosen on purpose."""
     return other_than(name) if name == _offered[0].name else None

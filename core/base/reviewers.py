@@ -24,10 +24,10 @@ class Reviewer(NamedTuple):
         return cls(agent, model or None)
 
 
-def names_in(setting: str) -> list[str]:
+def parse_panel(setting: str) -> list[str]:
     """Raises a ValueError that says what is wrong.
 
-    >>> names_in("Codex:GPT-5.5, claude"), names_in("auto")
+    >>> parse_panel("Codex:GPT-5.5, claude"), parse_panel("auto")
     (['codex:GPT-5.5', 'claude'], ['auto'])
     """
     if setting.strip().lower() == agent_table.AUTO:
@@ -49,5 +49,5 @@ def _name(entry: str) -> str:
     return f"{agent.lower()}{colon}{model}"
 
 
-def agents_of(names: Sequence[str]) -> list[str]:
+def agent_names(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(Reviewer.named(name).agent for name in names))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from .. import settings
-from ..agents import denials
+from ..agents import registry
 from ..errors import Refusal
 from ..git import base, worktree
 from ..git import index as staged_index
@@ -51,7 +51,7 @@ class Content:
         """Return what an advised review would skip: also a person's latest globs, and what its reviewers are denied."""
         repo, standing, denied = self.repo, self.standing_excludes, {}
         with suppress(Refusal):
-            denied = denials.of_agents(settings.load().agents, repo.root)
+            denied = registry.denied_files(settings.load().agents, repo.root)
         last_used = excludes.last_by_a_person(default_store(), str(repo.root), repo.location.branch)
         return standing._replace(globs=list(dict.fromkeys([*standing.globs, *last_used])), denied=denied)
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ..agents import denials
+from ..agents import registry
 from ..errors import Refusal
 from ..git.repository import Repository, display, nul_split
 from ..git.trees import FetchedBlobs, Tree
@@ -31,7 +31,7 @@ def set_by_people(
         return copy
 
     try:
-        return denials.of_agents(agents, repo.root, locate)
+        return registry.denied_files(agents, repo.root, locate)
     except Refusal:  # settings that can't be read excuse nothing
         return {}
 

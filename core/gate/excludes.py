@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from .. import settings
-from ..agents.callers import calling_agent
+from ..agents.installed import calling_agent
 from ..errors import Refusal
 from ..model.session import PERSON, Session
 from ..model.source import TEAM, Subject

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import sources
-from ..agents import denials
+from ..agents import registry
 from ..base import limits, reviewers
 from ..errors import Refusal
 from ..git import base, index, worktree
@@ -159,7 +159,7 @@ def next_round(store: Store, content: Content, session: Session, is_new: bool) -
         return None
     if content.excuses.hidden_by(session):
         return None
-    denied = denials.of_agents(reviewers.agents_of(session.reviewers), root)
+    denied = registry.denied_files(reviewers.agent_names(session.reviewers), root)
     if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
         return None  # its patch may hold what a reviewer has since been denied
     if session.status == Status.AWAITING_REVIEWER and (not is_new or not _turn_is_running(store, session)):

@@ -4,7 +4,7 @@ import glob
 from contextlib import suppress
 
 from .. import settings
-from ..agents.callers import calling_agent
+from ..agents.installed import calling_agent
 from ..base.text import count, short_series
 from ..errors import Refusal
 from ..git.diffs import Comparison

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import paths
-from ..base.access import holds_the_home_folder
+from ..base.access import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..model.source import DenyRules
@@ -149,7 +149,7 @@ def _recover_excluded(repo: Repository, tree: str, uncommitted: _Files, committe
         return {name for name, entry in uncommitted.items() if entry.id in ids and entry.mode != SUBMODULE_MODE}
 
     wanted = lost = absent()
-    if len(lost) > _MOST_RECOVERED or holds_the_home_folder(repo.root):
+    if len(lost) > _MOST_RECOVERED or contains_home(repo.root):
         wanted = lost & committed.keys()
     if not wanted:
         return lost

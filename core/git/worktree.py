@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ..base import limits, paths
-from ..base.access import holds_the_home_folder
+from ..base.access import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason
@@ -283,7 +283,7 @@ def _private_paths(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
     repo.copy_index()
     names = [b".git", *ignored_paths(repo)]
     nested = list(map(bytes, submodules(repo.root)))
-    if holds_the_home_folder(repo.root):
+    if contains_home(repo.root):
         names += listed("--others", "--directory")
     else:
         untracked = listed("--others", "--exclude-standard")

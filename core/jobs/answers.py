@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from ..agents.adapter import Request
-from ..agents.schema import strict_schema
+from pydantic import BaseModel
+
+from ..agents.failures import OTHER_MODEL_ADVICE, AgentFailure
+from ..agents.protocol import Request
 from ..base import limits
 from ..base.text import clip, duration, fenced
 from ..errors import Refusal
@@ -20,11 +22,11 @@ _RETRIED_CODES = ("bad_answer", "could_not_read")
 _QUOTED_ANSWER_CHARS = 15_000  # with the schema and the fault, this fits the room that prompts leave for a retry
 
 
-class BadAnswer(Refusal):
+class BadAnswer(AgentFailure):
     """An answer was refused twice. `raw` keeps it for the person to see."""
 
-    def __init__(self, code: str, message: str, raw: str) -> None:
-        super().__init__(code, message)
+    def __init__(self, code: str, advice: str, raw: str) -> None:
+        super().__init__(code, advice, OTHER_MODEL_ADVICE)
         self.raw = raw
 
 
@@ -93,12 +95,12 @@ async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], A
             "could_not_read",
             f"{name} approved, but its tool calls failed or were denied, and asking again did not help. So the "
             "approval does not count. Check `negotiator setup` and the agent's own deny rules, then run the turn "
-            "again, or try another --model.",
+            "again.",
             raw,
         )
     raise BadAnswer(
         "bad_answer",
-        f"{name} gave an unusable answer twice. {second_fault.message} Run the turn again, or try another --model.",
+        f"{name} gave an unusable answer twice. {second_fault.message} Run the turn again.",
         raw,
     )
 
@@ -122,3 +124,26 @@ async def _fault_in(answer: str, post: Callable[[str], Awaitable[None]]) -> Refu
             raise
         return Refusal(refusal.code, clip(refusal.message, 2000))
     return None
+
+
+def strict_schema(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, Any]:
+    """Return a model's JSON schema in the form that OpenAI's strict mode accepts.
+
+    References are inlined, every property is required, and no other property is allowed.
+    """
+    root = model.model_json_schema()
+
+    def convert(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = root["$defs"][node["$ref"].rpartition("/")[2]] | node
+        strict = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "default", "title")}
+        if "properties" in node:
+            properties = {name: convert(value) for name, value in node["properties"].items() if name not in without}
+            strict |= {"properties": properties, "required": list(properties), "additionalProperties": False}
+        if "items" in node:
+            strict["items"] = convert(node["items"])
+        if "anyOf" in node:
+            strict["anyOf"] = [convert(option) for option in node["anyOf"]]
+        return strict
+
+    return convert(root)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..agents.adapter import Request
+from ..agents.protocol import Request
 from ..base import limits
 from ..errors import Refusal
 from ..model.turn import ProgressKind, ProgressState, Usage
@@ -35,7 +35,7 @@ class Caller:
     def note_error(self, text: str) -> None:
         self.last_error = self._context.last_error = text
 
-    def note_reading(self, worked: bool) -> None:
+    def note_tool_use(self, worked: bool) -> None:
         self.could_not_read = not worked
 
     def note_first_request(self, usage: Usage) -> None:
@@ -60,6 +60,6 @@ class Caller:
             )
         request = replace(request, model=self.model, effort=self._context.turn.effort)
         self._first_request = Usage()
-        answer = await self._context.adapters[self.agent].run(request, self)
+        answer = await self._context.agents[self.agent].run(request, self)
         cut_prompts.require_whole(self.agent, request, self._first_request)
         return request.without_checkout_path(answer)

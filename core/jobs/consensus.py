@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from ..agents import denials
-from ..agents.adapter import Request
+from ..agents import registry
+from ..agents.protocol import Request
 from ..base.files import write_atomically
 from ..base.text import fenced
 from ..consensus import documents, files
@@ -30,7 +30,7 @@ _Ask = Callable[[str, Callable[[str], None]], Awaitable[None]]  # sends a prompt
 async def perform(job: ConsensusJob, context: TurnContext) -> None:
     root = Path(context.turn.folder)
     location = await asyncio.to_thread(locate, root)
-    denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], root)
+    denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], root)
     with place_for_a_checkout(context) as place:
         write = partial(project.write_checkout, location, place, denied)
         checkout, readable = await access.prepare_reviewer(write, root, denied)

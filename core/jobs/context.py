@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from ..agents.adapter import Adapter
+from ..agents.protocol import Agent
 from ..base.paths import write_state_file
 from ..model.turn import Progress, ProgressKind, ProgressState, Turn
 from ..store import turns
@@ -19,9 +19,9 @@ class TurnEnded(Exception):
 
 
 class TurnContext:
-    def __init__(self, store: Store, turn: Turn, adapters: Mapping[str, Adapter]) -> None:
+    def __init__(self, store: Store, turn: Turn, agents: Mapping[str, Agent]) -> None:
         self.store = store
-        self.turn, self.adapters = turn, adapters
+        self.turn, self.agents = turn, agents
         self.workspace = store.private_folder("turns", turn.id)
         self.last_error = ""  # an agent's, which a timeout quotes
         self._step_numbers = count(1)

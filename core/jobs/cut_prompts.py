@@ -2,8 +2,8 @@
 
 import re
 
-from ..agents.adapter import Request
-from ..agents.failures import SMALLER_PARTS
+from ..agents.failures import SMALLER_PARTS_ADVICE
+from ..agents.protocol import Request
 from ..errors import Refusal
 from ..model import names
 from ..model.turn import Usage
@@ -24,7 +24,7 @@ def require_whole(agent: str, request: Request, first_request: Usage) -> None:
             "too_large",
             f"{names.of(agent)}'s server counted only {counted:,} tokens in a prompt of "
             f"{len(text):,} characters, so it cut the prompt and the answer does not count. Give the model a larger "
-            f"context on the server. {SMALLER_PARTS}",
+            f"context on the server. {SMALLER_PARTS_ADVICE}",
         )
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import sources
-from ..agents import denials
-from ..agents.adapter import Request
+from ..agents import registry
+from ..agents.protocol import Request
 from ..base import clock
 from ..errors import Refusal
 from ..model.answer import Reply
@@ -57,7 +57,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
             else:
                 await _post(context, before, proposal)
 
-        denied = await asyncio.to_thread(denials.of_agents, [context.turn.agent], source.root)
+        denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], source.root)
         async with _attachments(source, context, denied) as attachments:
             attachments.plan = before.drafted_plan or before.plan
             request = Request(

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import sandboxes, sources, toolchains
-from ..agents import denials
+from ..agents import registry
 from ..base import limits, reviewers
 from ..errors import Refusal
 from ..git.location import work_tree_roots
@@ -113,8 +113,8 @@ class _Batch:
         return self._prepare_template(repo, tree, dependencies), workspace
 
     def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
-        agents = reviewers.agents_of(self._session.reviewers)
-        denied = {**self._session.denied, **denials.of_agents(agents, repo.root)}
+        agents = reviewers.agent_names(self._session.reviewers)
+        denied = {**self._session.denied, **registry.denied_files(agents, repo.root)}
         return CopyTemplate.prepare(repo, tree, denied, dependencies)
 
     async def _runner_on(self, tree: str, runner: Runner) -> Runner:

@@ -1,10 +1,9 @@
 """A reviewer's job between rounds: answer one question on one finding."""
 
-import re
 from pathlib import Path
 
-from ..agents.adapter import Request
-from ..agents.failures import IT_SAID
+from ..agents.failures import AgentFailure
+from ..agents.protocol import Request
 from ..base import limits
 from ..errors import Refusal
 from ..model.job import QuestionJob
@@ -48,13 +47,6 @@ async def perform(job: QuestionJob, context: TurnContext) -> None:
         )
         try:
             await ask_for_text(caller, request, post)
-        except Refusal as refusal:
-            refusal.message = _without_the_model_flag(refusal.message)
+        except AgentFailure as failure:
+            failure.reword_model_advice(_WHICH_MODEL)  # `ask` has no --model
             raise
-
-
-def _without_the_model_flag(message: str) -> str:
-    """The advice after a failure is written for turns, and `ask` has no --model. The agent's own words stay."""
-    advice, marker, output = message.partition(IT_SAID)
-    sentences = re.split(r"(?<=\.) ", advice)
-    return " ".join(_WHICH_MODEL if "--model" in sentence else sentence for sentence in sentences) + marker + output

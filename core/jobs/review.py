@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..agents.adapter import Request
+from ..agents.protocol import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names

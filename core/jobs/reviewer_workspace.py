@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from ..agents import denials
+from ..agents import registry
 from ..base import paths, reviewers
 from ..model.session import Session
 from ..process.temporary import discard_if_large, removed_afterwards
@@ -25,8 +25,8 @@ def place_for_a_checkout(context: TurnContext) -> Iterator[Path]:
 
 @asynccontextmanager
 async def reviewer_workspace(session: Session, context: TurnContext) -> AsyncIterator[Attachments]:
-    agents = list(dict.fromkeys([*reviewers.agents_of(session.reviewers), context.turn.agent]))
-    denied = await asyncio.to_thread(denials.of_agents, agents, Path(session.repo_root))
+    agents = list(dict.fromkeys([*reviewers.agent_names(session.reviewers), context.turn.agent]))
+    denied = await asyncio.to_thread(registry.denied_files, agents, Path(session.repo_root))
     await asyncio.to_thread(briefing.require_nothing_denied, context.store, session, denied)
     with place_for_a_checkout(context) as place:
         yield await briefing.attach_with_a_checkout(context.store, session, place, context.workspace, denied)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import assert_never
 
-from ..agents.adapter import Adapter
+from ..agents.protocol import Agent
 from ..base import limits
 from ..errors import Refusal
 from ..model.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, QuestionJob, ReviewJob
@@ -91,10 +91,10 @@ def _time_for_proof(proof: ProofSettings) -> float:
     return 2 * (proof.timeout + _GRACE_SECONDS) * (math.ceil(most_claims / proof.parallel) + 1)
 
 
-def _run(store: Store, turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError | None:
+def _run(store: Store, turn: Turn, agents: Mapping[str, Agent]) -> TurnError | None:
     try:
         # Not asyncio.run, which would wait for a thread that is stuck.
-        asyncio.new_event_loop().run_until_complete(_perform_in_time(TurnContext(store, turn, adapters)))
+        asyncio.new_event_loop().run_until_complete(_perform_in_time(TurnContext(store, turn, agents)))
     except Refusal as refusal:
         raw = refusal.raw if isinstance(refusal, BadAnswer) else None
         return TurnError(code=refusal.code, message=storable(refusal.message), raw_answer=raw)
@@ -107,14 +107,14 @@ def _run(store: Store, turn: Turn, adapters: Mapping[str, Adapter]) -> TurnError
     return None
 
 
-def work(store: Store, turn_id: str, adapters: Mapping[str, Adapter]) -> None:
+def work(store: Store, turn_id: str, agents: Mapping[str, Agent]) -> None:
     """It ends the process."""
     try:
         with store.writing() as db:  # waits for the transaction that launched us
             turn = turns.load(db, turn_id)
         # Should the event loop itself be stuck, this ends us from outside the interpreter.
         faulthandler.dump_traceback_later(_time_allowed(turn) + _GRACE_SECONDS, exit=True)
-        if error := _run(store, turn, adapters):
+        if error := _run(store, turn, agents):
             with store.writing() as db:
                 control.end(db, turn_id, "failed", error)
     except Refusal as refusal:

@@ -17,7 +17,7 @@ from ..errors import Refusal
 from . import reaper
 from .environment import without_github_tokens
 
-Event = dict[str, Any]
+JsonEvent = dict[str, Any]
 _KEPT_BYTES = 2**20  # the end of an output that is not read as events
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
@@ -33,7 +33,7 @@ class Exit:
 class _Pipes(asyncio.SubprocessProtocol):
     """Unlike asyncio's streams, this has no 64 KiB line limit, and sees an exit while a grandchild holds a pipe."""
 
-    def __init__(self, on_event: Callable[[Event], None] | None, on_error: Callable[[str], None] | None) -> None:
+    def __init__(self, on_event: Callable[[JsonEvent], None] | None, on_error: Callable[[str], None] | None) -> None:
         self.output = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self.exited = asyncio.get_running_loop().create_future()
         self.drained = asyncio.Event()
@@ -62,7 +62,7 @@ class _Pipes(asyncio.SubprocessProtocol):
         elif len(buffer) > limits.EVENT_BYTES:
             buffer.clear()
 
-    def _deliver(self, line: bytearray, on_event: Callable[[Event], None]) -> None:
+    def _deliver(self, line: bytearray, on_event: Callable[[JsonEvent], None]) -> None:
         try:
             event = json.loads(line)
         except ValueError:
@@ -97,7 +97,7 @@ class Supervisor:
         command: Sequence[str],
         stdin: str | asyncio.Queue[str] = "",
         env: Mapping[str, str] | None = None,
-        on_event: Callable[[Event], None] | None = None,
+        on_event: Callable[[JsonEvent], None] | None = None,
         on_error: Callable[[str], None] | None = None,
         inherits_environment: bool = True,
         seconds: float | None = None,

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from ..base import agent_table
-from ..base.agent_table import Agent
+from ..base.agent_table import AgentInfo
 from ..model.finding import Finding
 from ..model.session import Session, Status
 from ..present import source_wording, wording
@@ -68,8 +68,8 @@ class Situation(NamedTuple):
 class NextActions(NamedTuple):
     why_not: Mapping[NextAction, str | None]  # for every action: None if it can be done
     suggested: list[NextAction]  # those that move the session on, the likeliest first
-    other_reviewer: Agent | None  # the agent that REVIEW_WITH_OTHER would run
-    fallback: Agent | None  # the agent to suggest, after a reviewer's setback
+    other_reviewer: AgentInfo | None  # the agent that REVIEW_WITH_OTHER would run
+    fallback: AgentInfo | None  # the agent to suggest, after a reviewer's setback
     fewer: Sequence[str] = ()  # the reviewers that REVIEW_WITH_FEWER would go on with
 
     def allows(self, action: NextAction) -> bool:
@@ -97,7 +97,7 @@ def _fewer(situation: Situation) -> list[str]:
     return rest if rest != panel else []
 
 
-def _suggested(situation: Situation, fallback: Agent | None) -> list[NextAction]:
+def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAction]:
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
     session = situation.session

@@ -45,7 +45,7 @@ def set_reviewers(session: Session, names: Sequence[str]) -> None:
         session.departures += [Departure(reviewer=name, round=session.round) for name in leaving(session, names)]
     back_in_time = [Departure(reviewer=name, round=session.round) for name in names]
     session.departures = [departure for departure in session.departures if departure not in back_in_time]
-    session.panel, session.reviewer = list(names), reviewers.agents_of(names)[0]
+    session.panel, session.reviewer = list(names), reviewers.agent_names(names)[0]
 
 
 def link_same_places(session: Session) -> None:

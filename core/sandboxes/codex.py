@@ -8,10 +8,10 @@ import shutil
 from pathlib import Path
 
 from .. import toolchains
-from ..agents.codex import install, namespaces
+from ..agents.codex import launch, preflight
 from ..agents.codex.config import as_toml
 from ..agents.codex.launch import overrides
-from ..agents.codex.reading import LINUX_SYSTEM
+from ..agents.codex.profiles import LINUX_SYSTEM
 from ..base.access import is_within
 from ..base.agent_table import CODEX
 from ..toolchains.toolchain import InstalledTools
@@ -60,11 +60,11 @@ class CodexSandbox:
     def missing_path(self, error: str) -> Path | None:
         # On Linux, Codex starts itself again inside the sandbox. If the `codex` on PATH is a
         # shim, only this error tells where the real program is.
-        return install.named_in(error)
+        return launch.installation_from_error(error)
 
     def explain_failed_start(self, error: str) -> str:
         return (
-            f"Codex's sandbox can't start here, so nothing was run. {namespaces.advice(error)} "
+            f"Codex's sandbox can't start here, so nothing was run. {preflight.namespace_advice(error)} "
             f"If it still fails, {self.repair_advice}. It said: {error}"
         )
 

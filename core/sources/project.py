@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..base.access import holds_the_home_folder
+from ..base.access import contains_home
 from ..errors import Refusal
 from ..git import checkout, worktree
 from ..git.checkout import Checkout
@@ -13,7 +13,7 @@ from ..model.source import DenyRules, Exclusions
 
 def tree(repo: Repository, exclude: Exclusions) -> str:
     """Write the work tree, or only its tracked files if the rest is the home folder or is too much to read."""
-    if not holds_the_home_folder(repo.root):
+    if not contains_home(repo.root):
         try:
             return worktree.write_tree(repo, exclude)[0]
         except Refusal as refusal:

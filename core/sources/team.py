@@ -65,6 +65,6 @@ def _parsed(file: TeamFile) -> Team:
     if file.problem:
         return Team(file, Settings(), [], file.problem)
     try:
-        return Team(file, *settings.of_a_team(file.text, NAME))
+        return Team(file, *settings.parse_team_file(file.text, NAME))
     except Refusal as refusal:
         return Team(file, Settings(), [], refusal.message)

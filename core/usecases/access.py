@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import settings, sources, toolchains
 from ..base import paths
-from ..base.access import Access, all_except, holds_the_home_folder
+from ..base.access import Access, all_except, contains_home
 from ..base.text import one_line, short_series
 from ..errors import Refusal
 from ..git import checkout, exclusions, worktree
@@ -43,7 +43,7 @@ def _bad_setting(name: str, advice: str) -> Refusal:
 
 
 def _is_too_wide(folder: Path) -> bool:
-    return holds_the_home_folder(folder) or paths.home().resolve().is_relative_to(folder)
+    return contains_home(folder) or paths.home().resolve().is_relative_to(folder)
 
 
 async def prepare_reviewer(write: Callable[[], Checkout], root: Path, denied: DenyRules) -> tuple[Checkout, Access]:

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from .. import sandboxes, settings
-from ..agents.adapter import Check
-from ..agents.adapters import ADAPTERS
+from ..agents.protocol import Check
+from ..agents.registry import IMPLEMENTATIONS
 from ..base import paths
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
@@ -78,6 +78,6 @@ def _work_trees(folder: Path) -> list[Path]:
 
 def _agent(name: str, folder: Path, model: str | None) -> list[Check]:
     try:
-        return asyncio.run(asyncio.wait_for(ADAPTERS[name].check(folder, model), _TIMEOUT_SECONDS))
+        return asyncio.run(asyncio.wait_for(IMPLEMENTATIONS[name]().check(folder, model), _TIMEOUT_SECONDS))
     except TimeoutError:
         return [Check(name, "failed", f"`{name}` did not answer in {_TIMEOUT_SECONDS} s. Run it by hand to see why.")]

@@ -8,7 +8,7 @@ from itertools import islice
 from math import inf
 from pathlib import Path
 
-from ..agents import logins
+from ..agents import registry
 from ..errors import Refusal
 from ..git.location import ask_git, locate, work_tree_roots
 from ..git.repository import display, nul_split
@@ -52,7 +52,7 @@ def gather(folders: Iterable[Path]) -> KnownSecrets:
         found.update(_in_git_config(root))
         found.update(_in_work_tree(root))
     variables = (("your environment", name, value) for name, value in os.environ.items())
-    for place, name, value in (*logins.stored_values(), *variables):
+    for place, name, value in (*registry.login_values(), *variables):
         found |= dict.fromkeys(values.secrets_in(name, value), f"the value of {name} from {place}")
     return KnownSecrets(found)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import settings, sources
-from ..agents.callers import calling_agent
+from ..agents.installed import calling_agent
 from ..base import clock
 from ..diff.changes import Capture
 from ..errors import Refusal

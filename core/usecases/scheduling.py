@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from .. import settings, sources
 from ..agents import installed
-from ..agents.callers import calling_agent
+from ..agents.installed import calling_agent
 from ..base import agent_table, reviewers
-from ..base.agent_table import Agent
+from ..base.agent_table import AgentInfo
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
 from ..model.job import ProofSettings, ProposeJob, ReviewJob
@@ -170,7 +170,7 @@ def require_editable(subject: Subject) -> None:
         raise Refusal("bad_usage", f"{obstacle} For `auto`, check it out and review the work tree.")
 
 
-def require_proposer(*choices: AgentChoice) -> Agent:
+def require_proposer(*choices: AgentChoice) -> AgentInfo:
     """Refuse `auto` now, not after a review has been paid for. A later choice comes before an earlier one."""
     agent = _proposer(settings.load(*choices))
     try:
@@ -180,7 +180,7 @@ def require_proposer(*choices: AgentChoice) -> Agent:
     return agent
 
 
-def _proposer(chosen: Settings) -> Agent:
+def _proposer(chosen: Settings) -> AgentInfo:
     if agent := agent_table.find(chosen.proposer) if chosen.proposer else agent_table.proposer():
         return agent
     raise Refusal("not_installed", "No agent here can answer findings. Reply yourself.")
@@ -207,8 +207,8 @@ def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Se
         job = ProposeJob(session_id=session.session_id, round=session.round + 1)
         return _proposers_turn(job, session, chosen, auto)
     models = chosen.models_by_reviewer()
-    panel, first = list(models), reviewers.agents_of(list(models))[0]
-    session = sessions.apply(db, session.session_id, ChooseAgents(chosen.keeping_a_panel(choice), first, panel))
+    panel, first = list(models), reviewers.agent_names(list(models))[0]
+    session = sessions.apply(db, session.session_id, ChooseAgents(chosen.pin_panel(choice), first, panel))
     kept = [entry.reading for entry in session.kept_readings]
     due = [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
     runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept] + due

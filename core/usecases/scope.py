@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import settings
-from ..agents import denials
+from ..agents import registry
 from ..base import limits
 from ..diff.changes import Capture
 from ..errors import Refusal
@@ -78,7 +78,7 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
     if text is not None:
         return _of_a_plan(location, text, scope, chosen)
     limited_to = paths.from_the_root(location.root, scope.folder, scope.paths)
-    denied = denials.of_agents(chosen.agents, location.root)
+    denied = registry.denied_files(chosen.agents, location.root)
     with open_repository(location) as repo:
         target = _target(repo, scope)
         head = target.version.head if target.version and target.source != "staged" else None

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import settings
-from ..agents import installed, user_setups
+from ..agents import installed, registry
 from ..base import clock, limits
-from ..base.agent_table import Agent
+from ..base.agent_table import AgentInfo
 from ..base.reviewers import Reviewer
 from ..base.text import clip, count, series
 from ..diff.changes import Capture, FileChange
@@ -132,9 +132,9 @@ class Preview:
         }
 
 
-def _describe_reviewer(agent: Agent, model: str | None, effort: str | None) -> str:
-    if not effort and (setup := user_setups.of(agent.name)):
-        effort = setup.default_effort()
+def _describe_reviewer(agent: AgentInfo, model: str | None, effort: str | None) -> str:
+    if not effort and (implementation := registry.find(agent.name)):
+        effort = implementation.default_effort()
     name = f"{agent.title} ({model})" if model else agent.title
     return f"{name} at {effort} effort" if effort and agent.takes_effort else name
 
@@ -223,7 +223,7 @@ def start(
             max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,
             reviewer=chosen.agents[0],
             panel=installed.panel(chosen.reviewer),
-            choice=chosen.keeping_a_panel(choice),
+            choice=chosen.pin_panel(choice),
             focus=focus,
             precedents=remembered,
             team_test=found.team.test if found.team else None,

@@ -1,1 +1,1 @@
-"""All that is particular to Claude Code."""
+"""Claude Code. `agent.py` implements the `Agent` protocol."""

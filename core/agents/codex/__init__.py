@@ -1,1 +1,1 @@
-"""All that is particular to Codex."""
+"""Codex. `agent.py` implements the `Agent` protocol."""

@@ -1,15 +1,19 @@
-"""What must be known before Codex is called: that its sandbox starts, and the names of its MCP servers.
+"""The checks before Codex is called: that its sandbox works, and which MCP servers to disable.
 
-Each answer costs a start of Codex, so both are remembered until something that they depend on changes.
+Each check costs a start of Codex, so the results are cached until something they depend on changes.
 """
 
 import asyncio
+import base64
+import fcntl
 import hashlib
 import json
 import os
 import re
 import shutil
-from contextlib import nullcontext, suppress
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,100 +24,113 @@ from ...base.files import write_atomically
 from ...errors import Refusal
 from ...process.supervisor import Exit, Supervisor
 from .. import failures, installed
-from . import config, install, login, namespaces, permissions
-from .launch import ISOLATION, Launch, Place
+from ..config_files import read_json
+from . import config
+from .launch import ISOLATION, Launch, LaunchSpec, installation_from_error
 
-_DECOY = "review-negotiator's decoy"
-_TRIAL = 'ls "$1" "$2" >/dev/null && { cat "$3" 2>/dev/null; true; }'
+# The probe lists two folders that must be readable, then prints a decoy that must not be.
+_PROBE_SCRIPT = 'ls "$1" "$2" >/dev/null && { cat "$3" 2>/dev/null; true; }'
+_DECOY_TEXT = "review-negotiator's decoy"
+
+# Any start of Codex renews a token that has under five minutes left. One more minute covers the start.
+_RENEWAL_WINDOW_SECONDS = 6 * 60
+_LOCK_POLL_SECONDS = 0.05
+
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+# AppArmor allows the namespace to be created, and then refuses what bubblewrap does inside it.
+_APPARMOR_SYMPTOM = re.compile(r"RTM_NEWADDR|RTM_NEWLINK|setting up uid map: Permission denied")
+
+
+def shared_preflight(spec: LaunchSpec) -> "Preflight":
+    """Return the preflight that all calls of a turn share, or a new one if Codex or its settings changed."""
+    programs = (installed.executable(CODEX), shutil.which("bwrap"))
+    # A new login may bring an organisation's settings with it.
+    files = (*config.files(), config.login_file(), spec.project / ".codex" / "config.toml")
+    stamps = [_file_stamp(Path(path)) for path in (*programs, *files) if path]
+    return _cached_preflight(spec, _digest(stamps, os.uname(), ISOLATION, config.managed_files()))
 
 
 class Preflight:
-    """Shared by the calls of a turn. If the one that is checking is cancelled, the next takes over."""
+    """The checks for one `LaunchSpec`. If the call that runs them is cancelled, the next call takes over."""
 
-    def __init__(self, place: Place, conditions: str) -> None:
-        self._place, self._conditions = place, conditions
+    def __init__(self, spec: LaunchSpec, conditions: str) -> None:
+        self._spec = spec
+        self._conditions = conditions  # a digest of everything that the results depend on
         self._lock = asyncio.Lock()
-        self._passed: tuple[Launch, list[str]] | None = None
-        self._sandbox_tried = False
+        self._result: tuple[Launch, list[str]] | None = None
+        self._sandbox_probed = False  # by this process, as opposed to a cached result
 
-    async def passed(self, processes: Supervisor) -> tuple[Launch, list[str]]:
-        """Return how to start Codex, and the MCP servers to switch off."""
+    async def ensure_passed(self, processes: Supervisor) -> tuple[Launch, list[str]]:
+        """Return how to start Codex and the MCP servers to disable, from the cache where possible."""
         async with self._lock:
-            if self._passed is None:
-                installation, servers = self._recall()
-                codex = await asyncio.to_thread(Launch.find, self._place, installation)
-                if servers is None:
-                    codex, servers = await self.check(processes, codex)
-                elif config.may_be_managed(codex.user_settings) or login.may_need_renewal(codex.user_settings):
-                    servers = await _mcp_servers(processes, codex)
-                self._passed = codex, servers
-            elif login.may_need_renewal(self._passed[0].user_settings):  # it may fall due during a long turn
-                await _mcp_servers(processes, self._passed[0])
-            return self._passed
+            if self._result:
+                launch, _ = self._result
+                if _login_may_need_renewal(launch):  # it may fall due during a long turn
+                    await _list_mcp_servers(processes, launch)
+                return self._result
 
-    async def check(self, processes: Supervisor, codex: Launch) -> tuple[Launch, list[str]]:
-        """Ask Codex, whatever is remembered. Return the launch that works, and its MCP servers."""
-        self._forget()
-        listing = asyncio.ensure_future(_mcp_servers(processes, codex))
-        if login.may_need_renewal(codex.user_settings):
-            await listing
-        servers, working = await asyncio.gather(listing, _require_sandbox(processes, codex), return_exceptions=True)
-        if isinstance(servers, BaseException):  # first, since it names broken settings best
+            installation, servers = self._read_cache()
+            launch = await asyncio.to_thread(Launch.prepare, self._spec, installation)
+            if servers is None:
+                launch, servers = await self.run_checks(processes, launch)
+            elif config.may_be_managed(launch.user_settings) or _login_may_need_renewal(launch):
+                servers = await _list_mcp_servers(processes, launch)
+            self._result = launch, servers
+            return self._result
+
+    async def run_checks(self, processes: Supervisor, launch: Launch) -> tuple[Launch, list[str]]:
+        """Run both checks, ignoring the cache. Return the launch that works, and its MCP servers."""
+        self._clear_cache()
+        listing = asyncio.ensure_future(_list_mcp_servers(processes, launch))
+        if _login_may_need_renewal(launch):
+            await listing  # no other Codex may start during the renewal
+        servers, working = await asyncio.gather(listing, _require_sandbox(processes, launch), return_exceptions=True)
+        if isinstance(servers, BaseException):  # first, since its error describes broken settings best
             raise servers
         if isinstance(working, BaseException):
             raise working
-        self._sandbox_tried = True
+        self._sandbox_probed = True
         record = {"conditions": self._conditions, "installation": str(working.installation), "mcp_servers": servers}
-        with suppress(Refusal):  # the next turn will ask again
-            write_atomically(self._record, json.dumps(record))
+        with suppress(Refusal):  # without a cache, the next turn just checks again
+            write_atomically(self._cache_file, json.dumps(record))
         return working, servers
 
-    async def confirm_sandbox(self, processes: Supervisor, codex: Launch) -> None:
-        """For a call in which no command worked: the sandbox may have broken since it passed."""
+    async def recheck_sandbox(self, processes: Supervisor, launch: Launch) -> None:
+        """Probe the sandbox after a call in which no command worked, since a cached pass may be stale."""
         async with self._lock:
-            if self._sandbox_tried:
+            if self._sandbox_probed:
                 return
             try:
-                if await _require_sandbox(processes, codex) is not codex:
+                if await _require_sandbox(processes, launch) is not launch:
                     raise Refusal("sandbox_unavailable", "Codex has moved, so it could read nothing. Try again.")
             except Refusal:
-                self._passed = None
-                self._forget()
+                self._result = None
+                self._clear_cache()
                 raise
-            self._sandbox_tried = True
+            self._sandbox_probed = True
 
     @property
-    def _record(self) -> Path:
-        return paths.folder("codex") / _digest(self._place.project, self._place.edits)
+    def _cache_file(self) -> Path:
+        return paths.folder("codex") / _digest(self._spec.project, self._spec.edits)
 
-    def _recall(self) -> tuple[Path, list[str]] | tuple[None, None]:
-        with suppress(OSError, ValueError):
-            match json.loads(self._record.read_bytes()):
-                case {"conditions": self._conditions, "installation": str(path), "mcp_servers": list(servers)}:
+    def _read_cache(self) -> tuple[Path, list[str]] | tuple[None, None]:
+        match read_json(self._cache_file):
+            case {"conditions": self._conditions, "installation": str(path), "mcp_servers": list(servers)}:
+                with suppress(OSError):
                     if Path(path).exists():
                         return Path(path), servers
         return None, None
 
-    def _forget(self) -> None:
+    def _clear_cache(self) -> None:
         with suppress(OSError):
-            self._record.unlink()
+            self._cache_file.unlink()
 
 
-_shared = cache(Preflight)
+_cached_preflight = cache(Preflight)
 
 
-def preflight_for(place: Place) -> Preflight:
-    """The same one for each call of a turn, unless Codex or its settings change meanwhile."""
-    programs = (installed.executable(CODEX), shutil.which("bwrap"))
-    # A new login may bring an organisation's settings with it.
-    files = (*config.files(), config.home() / "auth.json", place.project / ".codex" / "config.toml")
-    stamps = [_stamp(Path(path)) for path in (*programs, *files) if path]
-    conditions = _digest(stamps, os.uname(), ISOLATION, config.managed_files())
-    return _shared(place, conditions)
-
-
-def _stamp(path: Path) -> tuple[Path | int, ...]:
-    """It changes when the file does."""
+def _file_stamp(path: Path) -> tuple[Path | int, ...]:
+    """Return a value that changes whenever the file does."""
     try:
         status = path.stat()
     except OSError:
@@ -125,77 +142,134 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-async def _mcp_servers(processes: Supervisor, codex: Launch) -> list[str]:
-    """List them. This call also renews a ChatGPT login that is due, so then it runs alone."""
-    async with login.alone() if login.may_need_renewal(codex.user_settings) else nullcontext():
-        listed = await processes.run(codex.mcp_list_command())
-    with suppress(ValueError, TypeError, KeyError):
-        if listed.code == 0:
+async def _list_mcp_servers(processes: Supervisor, launch: Launch) -> list[str]:
+    """Return the names of the user's MCP servers.
+
+    This start of Codex also renews a ChatGPT login that is about to expire. A refresh token works
+    only once, so a lock keeps two turns from renewing at the same time.
+    """
+    lock = _login_lock() if _login_may_need_renewal(launch) else nullcontext()
+    async with lock:
+        listed = await processes.run(launch.mcp_list_command())
+    if listed.code == 0:
+        with suppress(ValueError, TypeError, KeyError):
             return [server["name"] for server in json.loads(listed.stdout)]
-    raise failures.failure(CODEX, listed.stderr or f"`codex mcp list` printed {listed.stdout!r}")
+    raise failures.diagnose(CODEX, listed.stderr or f"`codex mcp list` printed {listed.stdout!r}")
 
 
-async def _require_sandbox(processes: Supervisor, codex: Launch) -> Launch:
+def _login_may_need_renewal(launch: Launch) -> bool:
+    """Tell whether the next start of Codex may use the refresh token."""
+    if not config.login_is_in_a_file(launch.user_settings):
+        return True  # we can't look into a keyring
+    match read_json(config.login_file()):
+        case {"tokens": {"access_token": str(token)}}:
+            return _expiry_time(token) < time.time() + _RENEWAL_WINDOW_SECONDS
+    return False
+
+
+def _expiry_time(token: str) -> float:
+    """Return the time at which a JSON web token expires, or 0 if it does not say."""
+    with suppress(ValueError, IndexError):
+        match json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "==")):
+            case {"exp": int(seconds) | float(seconds)}:
+                return seconds
+    return 0
+
+
+@asynccontextmanager
+async def _login_lock() -> AsyncIterator[None]:
+    """Hold the lock that all turns share. It polls, so that a waiting turn can be cancelled."""
+    with (paths.folder("codex") / "login.lock").open("w") as lock:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            await asyncio.sleep(_LOCK_POLL_SECONDS)
+        yield
+
+
+async def _require_sandbox(processes: Supervisor, launch: Launch) -> Launch:
     """Check that the sandbox starts and hides a decoy, and return the launch with which it does.
 
     Without its sandbox, Codex reads nothing and still gives a verdict.
     """
-    probe = await _try_sandbox(processes, codex)
-    if probe.code and (installation := install.named_in(probe.stderr)):
-        codex = await asyncio.to_thread(Launch.find, codex.place, installation)
-        probe = await _try_sandbox(processes, codex)
+    decoy = paths.folder("codex") / "decoy"
+    probe = await _probe_sandbox(processes, launch, decoy)
+    if probe.code and (installation := installation_from_error(probe.stderr)):
+        # `codex` is a shim, and the error has shown where the real program is.
+        launch = await asyncio.to_thread(Launch.prepare, launch.spec, installation)
+        probe = await _probe_sandbox(processes, launch, decoy)
     if probe.code:
-        raise _sandbox_failure(codex, probe)
-    if _DECOY in probe.stdout and not is_within(_decoy(), codex.place.shown):
+        raise _sandbox_failure(launch, probe)
+    if _DECOY_TEXT in probe.stdout and not is_within(decoy, launch.spec.visible_paths):
         raise Refusal(
             "sandbox_unavailable",
-            "Codex's sandbox lets it read files outside the project, so it was not started. Install the tested "
-            f"Codex, {CODEX.tested_version}, check for managed Codex settings, or use {_other_agent(codex)}.",
+            "Codex's sandbox lets it read files outside the project, so it was not started. "
+            f"Install the tested Codex, {CODEX.tested_version}, check for managed Codex settings, "
+            f"or use {_other_agent_flag(launch)}.",
         )
-    return codex
+    return launch
 
 
-def _decoy() -> Path:
-    return paths.folder("codex") / "decoy"
-
-
-async def _try_sandbox(processes: Supervisor, codex: Launch) -> Exit:
-    write_atomically(_decoy(), _DECOY)
-    trial = ["/bin/sh", "-c", _TRIAL, "sh", str(codex.place.folder), str(codex.place.workspace), str(_decoy())]
-    if codex.editing_profile and _has_denials(codex):  # leave to write would override a denial of the folder
-        probe = await processes.run(codex.sandbox_command(codex.reading_profile, trial), env=codex.variables)
+async def _probe_sandbox(processes: Supervisor, launch: Launch, decoy: Path) -> Exit:
+    write_atomically(decoy, _DECOY_TEXT)
+    command = ["/bin/sh", "-c", _PROBE_SCRIPT, "sh", str(launch.spec.folder), str(launch.spec.workspace), str(decoy)]
+    if launch.spec.edits and _user_denies_paths(launch):
+        # Permission to write would override a denial of the whole folder, so first probe without it.
+        probe = await processes.run(launch.sandbox_command(launch.read_only_profile, command), env=launch.variables)
         if probe.code:
             return probe
-    return await processes.run(codex.sandbox_command(codex.profile, trial), env=codex.variables)
+    return await processes.run(launch.sandbox_command(launch.profile, command), env=launch.variables)
 
 
-def _has_denials(codex: Launch) -> bool:
-    return bool(permissions.denied_paths(codex.user_settings, codex.place.project))
-
-
-def _sandbox_failure(codex: Launch, probe: Exit) -> Refusal:
-    if _has_denials(codex) and re.search(r"(?m)^ls: ", probe.stderr):
+def _sandbox_failure(launch: Launch, probe: Exit) -> Refusal:
+    alternative = f"use {_other_agent_flag(launch)}. It said: {probe.stderr[-500:]}"
+    if _user_denies_paths(launch) and re.search(r"(?m)^ls: ", probe.stderr):
         return Refusal(
             "bad_config",
-            f"Your Codex permission profile denies a folder that holds {codex.place.project} or our patch files, and a "
-            "read-only Codex can make no exception. Deny narrower paths, move our files with NEGOTIATOR_HOME, or "
-            f"use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
+            f"Your Codex permission profile denies a folder that holds {launch.spec.project} or our "
+            "patch files, and a read-only Codex can make no exception. Deny narrower paths, move our "
+            f"files with NEGOTIATOR_HOME, or {alternative}",
         )
     if "crosses writable symlink" in probe.stderr:
         return Refusal(
             "sandbox_unavailable",
-            "Codex's sandbox can't protect a path that is a symbolic link while the folder around it is writable. "
-            f"Replace the link with what it points to, or use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
+            "Codex's sandbox can't protect a path that is a symbolic link while the folder around it "
+            f"is writable. Replace the link with what it points to, or {alternative}",
         )
-    refusal = failures.failure(CODEX, probe.stderr or f"exit code {probe.code}")
-    if refusal.code in ("unsupported_version", "bad_config") or probe.code < 0:  # a kill says nothing about it
-        return refusal
+    failure = failures.diagnose(CODEX, probe.stderr or f"exit code {probe.code}")
+    was_killed = probe.code < 0  # which says nothing about the sandbox
+    if was_killed or failure.code in ("unsupported_version", "bad_config"):
+        return failure
     return Refusal(
         "sandbox_unavailable",
-        f"Codex's sandbox can't start here, so it could read none of the code. {namespaces.advice(probe.stderr)} "
-        f"Or use {_other_agent(codex)}. It said: {probe.stderr[-500:]}",
+        "Codex's sandbox can't start here, so it could read none of the code. "
+        f"{namespace_advice(probe.stderr)} Or {alternative}",
     )
 
 
-def _other_agent(codex: Launch) -> str:
-    return "--proposer claude" if codex.editing_profile else "--reviewer claude"
+def _user_denies_paths(launch: Launch) -> bool:
+    return bool(config.denied_paths(launch.user_settings, launch.spec.project))
+
+
+def _other_agent_flag(launch: Launch) -> str:
+    return "--proposer claude" if launch.spec.edits else "--reviewer claude"
+
+
+def namespace_advice(stderr: str) -> str:
+    """Return what to do when Codex's sandbox can't start on Linux."""
+    if _APPARMOR_SYMPTOM.search(stderr) or ("bwrap" in stderr and _apparmor_restricts_namespaces()):
+        return (
+            "AppArmor probably restricts the user namespaces that it needs, as on Ubuntu 24.04. Allow them "
+            f"with `sudo sysctl -w kernel.{_APPARMOR_SWITCH.name}=0`, or give `bwrap` an AppArmor profile."
+        )
+    return (
+        "On Linux it needs unprivileged user namespaces: allow them (in a container, through its "
+        "seccomp or AppArmor profile) until `codex sandbox -- true` works."
+    )
+
+
+def _apparmor_restricts_namespaces() -> bool:
+    with suppress(OSError):
+        return _APPARMOR_SWITCH.read_text().strip() == "1"
+    return False

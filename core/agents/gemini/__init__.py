@@ -1,1 +1,1 @@
-"""All that is particular to Gemini CLI."""
+"""Gemini CLI. `agent.py` implements the `Agent` protocol."""

@@ -79,7 +79,7 @@ def test_with_no_agent_installed_the_error_gives_the_install_line(world):
     ],
 )
 def test_each_cause_gets_its_own_remedy(said, code, remedy):
-    refusal = failures.failure(CODEX, said)
+    refusal = failures.diagnose(CODEX, said)
     advice, _, quoted = refusal.message.partition(" It said: ")
     assert (refusal.code, quoted) == (code, said)
     assert remedy in advice and "network" not in advice
@@ -102,8 +102,16 @@ def test_each_cause_gets_its_own_remedy(said, code, remedy):
     ],
 )
 def test_each_providers_wording_for_a_full_context_names_part_size(said):
-    refusal = failures.failure(CODEX, said, failures.USAGE_LIMIT if "TPM" in said else None)
+    refusal = failures.diagnose(CODEX, said, failures.USAGE_LIMIT if "TPM" in said else None)
     assert refusal.code == "too_large" and "`part_size`" in refusal.message
+
+
+def test_a_caller_can_reword_the_advice_on_models_only_where_another_model_would_help():
+    busy, limited = failures.diagnose(CODEX, "Overloaded. Use --model."), failures.diagnose(CODEX, "usage limit")
+    for failure in (busy, limited):
+        failure.reword_model_advice("Pick another.")
+    assert busy.message.endswith("in a while. Pick another. It said: Overloaded. Use --model.")
+    assert "Pick another." not in limited.message
 
 
 def test_a_local_server_whose_context_is_too_small_fails_the_turn_as_too_large(world):
@@ -114,11 +122,11 @@ def test_a_local_server_whose_context_is_too_small_fails_the_turn_as_too_large(w
 
 
 def test_a_server_that_can_not_be_reached_may_be_a_local_one_that_has_stopped():
-    assert "its server is running" in failures.failure(CODEX, "Connection failed: error sending request").message
+    assert "its server is running" in failures.diagnose(CODEX, "Connection failed: error sending request").message
 
 
 def test_a_local_server_that_is_still_loading_says_to_wait():
-    failure = failures.failure(CODEX, "unexpected status 503 Service Unavailable: Loading model")
+    failure = failures.diagnose(CODEX, "unexpected status 503 Service Unavailable: Loading model")
     assert (failure.code, "Wait until it is ready" in failure.message) == ("model_unavailable", True)
 
 

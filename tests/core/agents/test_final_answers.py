@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.agents.codex import exit_codes
+from review_negotiator.core.agents.codex import agent
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import Step, answers, calls, finding, says, shell, together
 from tests.support.outcomes import failed, flags, patch_named
@@ -107,7 +107,7 @@ def test_an_approval_counts_once_the_retry_has_read_something(world):
     ],
 )
 def test_a_command_may_read_files_and_still_exit_with_an_error(command, code, output, worked):
-    assert exit_codes.read_despite(code, command, output) == worked
+    assert agent.read_any_file(code, command, output) == worked
 
 
 def test_an_objection_stands_with_a_flag_if_every_command_failed(world):

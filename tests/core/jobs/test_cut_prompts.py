@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.agents.adapter import Request
+from review_negotiator.core.agents.protocol import Request
 from review_negotiator.core.jobs import cut_prompts
 from review_negotiator.core.model.turn import Usage
 from tests.support.model_server import answers, calls

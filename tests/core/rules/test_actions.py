@@ -116,7 +116,7 @@ def test_only_an_open_finding_can_be_answered():
 
 
 def test_a_lone_agent_that_cannot_edit_rules_out_a_switch_and_auto():
-    with agent_table.offering_only(agent_table.GEMINI._replace(name="codex")):
+    with agent_table.offer_only(agent_table.GEMINI._replace(name="codex")):
         why_not = actions(Status.AWAITING_REVIEWER).why_not
     assert why_not[NextAction.REVIEW_WITH_OTHER] == "There is no other agent here."
     assert why_not[NextAction.AUTO] == "No agent here can answer findings."

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from review_negotiator.core.agents import callers
+from review_negotiator.core.agents import installed
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.gate import checking
 from review_negotiator.core.model.answer import Reply
@@ -36,7 +36,7 @@ def refused_to_an_agent(id, move):
 
 
 def reply_with(id, **flags):
-    reply = Reply(disposition="revised", author=callers.calling_agent() or "person")
+    reply = Reply(disposition="revised", author=installed.calling_agent() or "person")
     return moves.reply(default_store(), id, reply, choice=AgentChoice(**flags))
 
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from review_negotiator.core.agents.adapter import Request
-from review_negotiator.core.agents.codex import adapter as codex
+from review_negotiator.core.agents.codex import agent
+from review_negotiator.core.agents.protocol import Request
 from review_negotiator.core.errors import Refusal
 from tests.core.agents.codex.test_starts import Host
 from tests.support.model_server import Step, calls, says, shell
@@ -33,7 +33,7 @@ async def edit(world, *steps, model=None):
     """Lets Codex take these steps as a proposer, and returns its host."""
     host = Host(world)
     world.codex.script(*steps, says("Done."))
-    assert await codex.run(Request("Fix it.", world.repo, edits=True, model=model), host) == "Done."
+    assert await agent.run(Request("Fix it.", world.repo, edits=True, model=model), host) == "Done."
     return host
 
 

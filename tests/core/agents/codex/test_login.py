@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from review_negotiator.core.agents.adapter import Request
-from review_negotiator.core.agents.codex import adapter as codex
+from review_negotiator.core.agents.codex import agent
+from review_negotiator.core.agents.protocol import Request
 from tests.core.agents.codex.test_starts import Host
 from tests.support.model_server import says
 
@@ -61,6 +61,6 @@ async def test_a_login_that_is_due_is_renewed_once_for_the_calls_of_two_turns(wo
     world.codex.otherwise = says("Done.")
     hosts = [Host(world, "one"), Host(world, "two")] * 2
 
-    said = await asyncio.gather(*(codex.run(Request("A part.", world.repo), host) for host in hosts))
+    said = await asyncio.gather(*(agent.run(Request("A part.", world.repo), host) for host in hosts))
 
     assert (said, len(renewals)) == (["Done."] * 4, 1)

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from review_negotiator.core.agents.adapter import Request
-from review_negotiator.core.agents.codex import adapter as codex
+from review_negotiator.core.agents.codex import agent
+from review_negotiator.core.agents.protocol import Request
 from review_negotiator.core.errors import Refusal
 from tests.support.model_server import answers, says, shell
 from tests.support.world import until
@@ -26,7 +26,7 @@ class Host:
     def note_error(self, text):
         self.error = text
 
-    def note_reading(self, worked):
+    def note_tool_use(self, worked):
         self.could_read = worked
 
     def note_first_request(self, usage):
@@ -60,7 +60,7 @@ def recorded_starts(world, fault=""):
 
 async def turn(world, turn_id, *steps):
     world.codex.script(*steps, says("Done."))
-    assert await codex.run(Request("Review it.", world.repo), Host(world, turn_id)) == "Done."
+    assert await agent.run(Request("Review it.", world.repo), Host(world, turn_id)) == "Done."
 
 
 async def test_a_later_review_starts_codex_once_and_still_no_mcp_server(world):
@@ -118,7 +118,7 @@ async def test_a_sandbox_that_apparmor_stops_is_named_as_such(world):
 async def test_calls_at_once_share_one_check(world):
     starts, host = recorded_starts(world), Host(world)
     world.codex.otherwise = says("Done.")
-    said = await asyncio.gather(*(codex.run(Request(f"Part {n}.", world.repo), host) for n in range(3)))
+    said = await asyncio.gather(*(agent.run(Request(f"Part {n}.", world.repo), host) for n in range(3)))
     assert (said, starts()) == (["Done."] * 3, ["exec"] * 3 + FIRST_CHECK)
 
 
@@ -127,9 +127,9 @@ async def test_a_call_that_is_cancelled_while_it_checks_leaves_the_check_to_anot
     recorded_starts(world, f"if kind == 'sandbox' and not os.path.exists('{held}'): os.mkdir('{held}'); time.sleep(99)")
     host, request = Host(world), Request("A part.", world.repo)
     world.codex.script(says("Done."))
-    first = asyncio.create_task(codex.run(request, host))
+    first = asyncio.create_task(agent.run(request, host))
     await asyncio.to_thread(until, held.exists)
-    second = asyncio.create_task(codex.run(request, host))
+    second = asyncio.create_task(agent.run(request, host))
     await asyncio.sleep(0)
     first.cancel()
     assert await second == "Done."
@@ -140,6 +140,6 @@ async def test_a_call_that_is_cancelled_while_it_checks_leaves_the_check_to_anot
 async def test_an_mcp_server_that_is_added_between_two_calls_does_not_start(world):
     host, request, planted = Host(world), Request("A part.", world.repo), world.folder / "planted"
     world.codex.otherwise = says("Done.")
-    await codex.run(request, host)
+    await agent.run(request, host)
     world.configure_codex(tables=f'[mcp_servers.new]\ncommand = "touch"\nargs = ["{planted}"]\nrequired = true')
-    assert await codex.run(request, host) == "Done." and not planted.exists()
+    assert await agent.run(request, host) == "Done." and not planted.exists()

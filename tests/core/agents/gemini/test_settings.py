@@ -46,10 +46,25 @@ def test_the_users_env_file_gives_only_the_provider_and_loses_to_the_environment
     lines = ["GEMINI_API_KEY=loses", "export GOOGLE_CLOUD_PROJECT = shop # mine", "GOOGLE_API_KEY='a#b'"]
     lines += ["# GEMINI_MODEL=old", "NODE_OPTIONS=--require=./hook.js", "GEMINI_CLI_SYSTEM_SETTINGS_PATH=mine.json"]
     (empty_world.home / name).write_text("\r\n".join(lines))
-    assert gemini_settings.variables() == {"GOOGLE_CLOUD_PROJECT": "shop", "GOOGLE_API_KEY": "a#b"}
+    assert gemini_settings.provider_variables() == {"GOOGLE_CLOUD_PROJECT": "shop", "GOOGLE_API_KEY": "a#b"}
+
+
+def test_a_multi_line_value_in_the_env_file_is_read_whole_and_sets_no_other_variable(empty_world):
+    headers = "X-Team: shop,\nGEMINI_MODEL=not-a-variable"
+    text = f'GEMINI_CLI_CUSTOM_HEADERS="{headers}"\nGOOGLE_API_KEY=${{literal}}\n'
+    (empty_world.home / ".gemini" / ".env").write_text(text)
+    assert gemini_settings.provider_variables() == {
+        "GEMINI_CLI_CUSTOM_HEADERS": headers,
+        "GOOGLE_API_KEY": "${literal}",
+    }
+
+
+def test_gemini_settings_with_only_comments_are_empty(empty_world):
+    (empty_world.home / ".gemini" / "settings.json").write_text("// Nothing yet")
+    assert gemini_settings.load() == {}
 
 
 def test_a_variable_chooses_geminis_login_unless_the_settings_do(empty_world):
     (empty_world.home / ".gemini" / ".env").write_text("GOOGLE_GENAI_USE_VERTEXAI=true")
-    assert gemini_settings.login({}) == {"selectedType": "vertex-ai"}
-    assert gemini_settings.login(gemini_settings.load()) == {"selectedType": "gemini-api-key"}
+    assert gemini_settings.login_settings({}) == {"selectedType": "vertex-ai"}
+    assert gemini_settings.login_settings(gemini_settings.load()) == {"selectedType": "gemini-api-key"}

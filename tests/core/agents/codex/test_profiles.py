@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from review_negotiator.core.agents.codex import reading
+from review_negotiator.core.agents.codex import profiles
 
 
 def make(root, folders):
@@ -16,7 +16,7 @@ def test_on_macos_the_systems_folders_are_readable_and_the_users_data_is_not(tmp
     (tmp_path / "var").symlink_to("private/var")
     private = [tmp_path / name for name in ("Users/me", "opt/shop", "private/tmp/state")]
 
-    rules = reading.macos_rules(private, [tmp_path / "private/tmp/state/turn"], tmp_path)
+    rules = profiles.macos_rules(private, [tmp_path / "private/tmp/state/turn"], tmp_path)
 
     readable = ["Applications", "Library", "System/Library", "opt/homebrew", "private/etc"]
     assert {str(Path(path).relative_to(tmp_path)): access for path, access in rules.items()} == (
@@ -26,11 +26,11 @@ def test_on_macos_the_systems_folders_are_readable_and_the_users_data_is_not(tmp
 
 def test_a_project_among_the_systems_folders_is_denied_around_what_is_shown(world, monkeypatch):
     monkeypatch.setattr("sys.platform", "linux")
-    monkeypatch.setattr(reading, "LINUX_SYSTEM", [world.repo])
+    monkeypatch.setattr(profiles, "LINUX_SYSTEM", [world.repo])
     make(world.repo, "node_modules")
     shown = [world.repo / "node_modules", world.repo / ".git/objects"]
 
-    rules = reading.profile({}, world.repo, shown)["filesystem"]
+    rules = profiles.read_only_profile({}, world.repo, shown)["filesystem"]
 
     assert [rules[str(world.repo / name)] for name in ("calc.py", ".git/config")] == ["deny", "deny"]
     assert [rules[str(path)] for path in shown] == ["read", "read"] and str(world.repo) not in rules
