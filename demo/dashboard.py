@@ -1,4 +1,4 @@
-"""The dashboard as the demo shows it: with a guide, a way to the consensus step, and none to GitHub."""
+"""The demo's dashboard. It adds a guide line and a key for the consensus step, and never reaches GitHub."""
 
 import asyncio
 from functools import partial
@@ -93,21 +93,22 @@ class DemoApp(NegotiatorApp):
         return DemoConsensus(model) if isinstance(model, ConsensusModel) else super().screen_for(model)
 
 
-# The line that tells the visitor what to press next. It follows from the session, so no key can derail it.
-
-
 class Guide:
-    """Each line fits in 80 columns. A key stands between backticks, and the demo has only the usual ones."""
+    """The line that tells the user what to press next.
+
+    The advice is worked out from the session's state, so no stray key can put it out of step. Each line has to fit
+    in 80 columns. Keys are written between backticks, and are always the defaults, since the demo has no settings.
+    """
 
     def __init__(self) -> None:
-        self._has_seen_the_proof = False
+        self._has_seen_proof = False
 
     def draw(self, page: Page, model: SessionModel, selected: str | None, theme: RenderTheme) -> Text:
-        self._has_seen_the_proof |= isinstance(page, ProofScreen)
+        self._has_seen_proof |= isinstance(page, ProofScreen)
         text = Text.assemble(("Tour ▸ ", theme.bold))
         for number, part in enumerate(self._advice(page, model, selected).split("`")):
-            is_a_key = number % 2 == 1
-            text.append(Text(f" {part} ", theme.match + theme.bold) if is_a_key else part)
+            is_key = number % 2 == 1
+            text.append(Text(f" {part} ", theme.match + theme.bold) if is_key else part)
         return text
 
     def _advice(self, page: Page, model: SessionModel, selected: str | None) -> str:
@@ -115,11 +116,11 @@ class Guide:
         if isinstance(page, ConsensusScreen):
             return "A scripted judge merges three plans into one. `esc` goes back."
         if isinstance(page, ProofScreen):
-            return _on_the_proof(session)
+            return _advice_on_proof(session)
+        if view.running and view.running.proving:
+            return "Now F1's script is tried."
         if view.running:
-            return (
-                "Now F1's script is tried." if view.running.proving else "The reviewer is scripted: no model is called."
-            )
+            return "The reviewer is scripted: no model is called."
         if view.has_a_side_job_running:
             return "This costs no round."
         if is_text_box(page.focused):
@@ -134,40 +135,46 @@ class Guide:
             return "`v` compares both positions."
         if view.failed_turn or not session.findings:
             return "`R` runs the scripted reviewer."
-        return self._next_move(model, selected)
+        return self._advice_on_findings(model, selected)
 
-    def _next_move(self, model: SessionModel, selected: str | None) -> str:
-        charge, budget, jitter = model.session.findings[:3]
-        due = {it.id for it in model.session.unwaived_findings} - model.draft.responses.keys()
-        answer, proof = model.draft.responses.get(charge.id), states.latest(model.session, charge)
+    def _advice_on_findings(self, model: SessionModel, selected: str | None) -> str:
+        """Lead the user through the findings: prove and fix F1, ask about F2 and fix it, and defer F3."""
+        session, responses = model.session, model.draft.responses
+        unanswered = {finding.id for finding in session.unwaived_findings} - responses.keys()
+        proof = states.latest(session, session.findings[0])
         is_reproduced = proof is not None and proof.state == "reproduced"
-        if charge.id in due and not self._has_seen_the_proof:
-            news = "F1 was reproduced in a sandbox." if is_reproduced else "F1's script could not run here."
-            finding, advice = charge, f"{news} `b` shows {'how' if is_reproduced else 'it, and why'}."
-        elif charge.id in due:
-            finding, advice = charge, "`A` applies the reviewer's fix. Or `p` pushes back, to a deadlock."
-        elif answer and answer.disposition == "fixed" and proof and is_reproduced and not proof.run.on_edits:
-            finding, advice = charge, "Does the fix work? `B` runs the same script again, with no model."
-        elif budget.id in due and not any(step.action == "answered" for step in budget.history):
-            finding, advice = budget, "Not convinced by F2? `i` asks its reviewer."
-        elif budget.id in due:
-            finding, advice = budget, "Fair enough. `A` applies this fix too."
-        elif jitter.id in due:
-            finding, advice = jitter, "F3 is real, but it can wait. `l` defers it."
+        is_fixed = "F1" in responses and responses["F1"].disposition == "fixed"
+        has_asked = any(step.action == "answered" for step in session.findings[1].history)
+
+        if "F1" in unanswered and self._has_seen_proof:
+            target, advice = "F1", "`A` applies the reviewer's fix. Or `p` pushes back, to a deadlock."
+        elif "F1" in unanswered and is_reproduced:
+            target, advice = "F1", "F1 was reproduced in a sandbox. `b` shows how."
+        elif "F1" in unanswered:
+            target, advice = "F1", "F1's script could not run here. `b` shows it, and why."
+        elif is_fixed and is_reproduced and proof and not proof.run.on_edits:
+            target, advice = "F1", "Does the fix work? `B` runs the same script again, with no model."
+        elif "F2" in unanswered and not has_asked:
+            target, advice = "F2", "Not convinced by F2? `i` asks its reviewer."
+        elif "F2" in unanswered:
+            target, advice = "F2", "Fair enough. `A` applies this fix too."
+        elif "F3" in unanswered:
+            target, advice = "F3", "F3 is real, but it can wait. `l` defers it."
+        elif "F4" in unanswered:
+            return "F4 quotes a line that isn't there. Leave it: `r` opens your reply."
         else:
-            return (
-                "F4 quotes a line that isn't there. Leave it: `r` opens your reply."
-                if "F4" in due
-                else "`r` opens your reply."
-            )
-        if finding.id == selected:
+            return "`r` opens your reply."
+        if target == selected:
             return advice
-        news = "The script that failed now passes. " if finding is budget and proof and proof.state == "fixed" else ""
-        key = "{" if (selected or "") > finding.id else "}"
-        return f"{news}`{key}` goes to {finding.id}."
+
+        key = "{" if selected and selected > target else "}"
+        directions = f"`{key}` goes to {target}."
+        if target == "F2" and proof and proof.state == "fixed":
+            return f"The script that failed now passes. {directions}"
+        return directions
 
 
-def _on_the_proof(session: Session) -> str:
+def _advice_on_proof(session: Session) -> str:
     proof = states.latest(session, session.findings[0])
     if proof and proof.state == "reproduced":
         return "This run was real, and it shows the fault. `esc` goes back, to fix it."

@@ -1,4 +1,4 @@
-"""The demo's change, and what the scripted reviewer has to say about it."""
+"""The demo's texts: the change under review, what the scripted reviewer says about it, and the plans to merge."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from ..core.model.turn import ProgressKind
 
 CLIENT, RETRY = "client/http.py", "client/retry.py"
 
+# The repository's files before and after the change.
 BEFORE = {
     "README.md": "# shop-client\n\nA small client for the shop's API.\n",
     CLIENT: '''"""A small client for the shop's API."""
@@ -98,22 +99,25 @@ DOUBLE_CHARGE = Reproduction(
     expect="One order was charged 2 times",
 )
 
-# What the visitor finds typed in, and what the demo says when it plays by itself.
-QUESTION, WHY_DEFERRED = "Which call would take that long?", "Real, but we have three clients. Tracked in SHOP-212."
+# The dashboard has these typed in for the user, and the plain-text tour sends them itself.
+QUESTION = "Which call would take that long?"
+WHY_DEFERRED = "Real, but we have three clients. Tracked in SHOP-212."
 
 
 @dataclass(frozen=True)
-class Point:
+class FindingScript:
+    """A finding, and what the scripted reviewer says about it in each situation."""
+
     finding: NewFinding
-    resolved: str  # what the reviewer says once it is fixed
+    on_fix: str
     on_pushback: str
-    yields: bool = False  # it is withdrawn if it is disputed
-    stakes: str = ""  # for the summary, while it blocks
-    answer: str = ""  # to any question
+    withdraws: bool = False  # the reviewer gives the finding up after a pushback
+    why_it_blocks: str = ""  # goes in the summary of a round in which the finding is upheld
+    answer: str = ""  # the reply to any question about the finding
 
 
-POINTS = {
-    "F1": Point(
+FINDING_SCRIPTS = {
+    "F1": FindingScript(
         NewFinding(
             severity="blocker",
             title="A retried charge can bill the customer twice",
@@ -125,13 +129,13 @@ POINTS = {
             replacement='return with_retries(send, self.tries if method == "GET" else 1, self.timeout)',
             reproduction=DOUBLE_CHARGE,
         ),
-        resolved="Only GET is retried now, so a charge is sent once.",
+        on_fix="Only GET is retried now, so a charge is sent once.",
         on_pushback="Nothing in this repository shows that the shop drops repeats, and the request carries no key "
         "by which it could tell a retry from a second purchase.",
-        stakes="A failed charge is an error that the caller sees, and a double one is a refund that nobody knows "
-        "is owed. Retry only GET, or show me where the shop promises to drop repeats.",
+        why_it_blocks="A failed charge is an error that the caller sees, and a double one is a refund that nobody "
+        "knows is owed. Retry only GET, or show me where the shop promises to drop repeats.",
     ),
-    "F2": Point(
+    "F2": FindingScript(
         NewFinding(
             severity="major",
             title="Every attempt gets the whole budget",
@@ -142,12 +146,12 @@ POINTS = {
             quote="return send(timeout=budget)",
             replacement="return send(timeout=deadline - time.monotonic())",
         ),
-        resolved="Each attempt now gets only the time that is left.",
+        on_fix="Each attempt now gets only the time that is left.",
         on_pushback="The README in this same change promises the bound, and a 19 s call breaks it.",
-        stakes="Callers set `timeout` to keep their own deadlines.",
+        why_it_blocks="Callers set `timeout` to keep their own deadlines.",
         answer="Any call that fails late: the first attempt takes 9 s of the 10, and the second gets 10 more.",
     ),
-    "F3": Point(
+    "F3": FindingScript(
         NewFinding(
             severity="minor",
             title="Clients retry in step",
@@ -157,12 +161,12 @@ POINTS = {
             quote="pause = 0.1 * 2**attempt",
             replacement="pause = (0.1 + time.monotonic() % 0.05) * 2**attempt",
         ),
-        resolved="The pause now differs from client to client.",
+        on_fix="The pause now differs from client to client.",
         on_pushback="That is fair: this does no harm with so few clients.",
-        yields=True,
+        withdraws=True,
     ),
-    # Its quote is invented, as a model's sometimes is, to show the check that catches it.
-    "F4": Point(
+    # Models sometimes invent a quote. This one is invented too, to show the check that catches it.
+    "F4": FindingScript(
         NewFinding(
             severity="minor",
             title="The last error is swallowed",
@@ -171,12 +175,13 @@ POINTS = {
             line=12,
             quote="except Exception: continue",
         ),
-        resolved="",
+        on_fix="",
         on_pushback="I quoted a line that is not there. The last error is raised.",
-        yields=True,
+        withdraws=True,
     ),
 }
 
+# The progress that the reviewer reports in round 1, and in later rounds.
 STEPS: tuple[tuple[ProgressKind, str], ...] = (
     ("thought", "The README promises one bound for the whole call. Does the loop keep it?"),
     ("command", f"read {RETRY}"),
@@ -191,9 +196,7 @@ HINT = (
 )
 
 
-# The demo's three reports, and the plan that its scripted judge makes of them.
-
-
+# The three reports of the consensus run, and the plan that the scripted judge makes of them.
 REPORTS = {
     "bold": """\
 # Feature: Keep orders readable while the shop is down

@@ -20,9 +20,9 @@ from ..core.store.database import Store
 from ..core.usecases import consensus, moves, personal, queries, start
 from ..core.usecases.scope import Scope
 from ..core.views import ConsensusRun, View
-from .story import AFTER, BEFORE, OPENING, POINTS, REPORTS
+from .story import AFTER, BEFORE, FINDING_SCRIPTS, OPENING, REPORTS
 
-REVIEWER = agent_table.AgentInfo(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.worker")
+REVIEWER = agent_table.AgentInfo(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.reviewer")
 
 
 @contextmanager
@@ -136,10 +136,10 @@ def applying_drafted_fixes(store: Store, view: View) -> Iterator[None]:
 def make_fixes(view: View, responses: Iterable[Response]) -> None:
     """Put in the script's replacement for each finding that these responses mark as fixed."""
     for response in responses:
-        point = POINTS.get(response.finding)  # None for the user's own comment
-        if point is None or response.disposition != "fixed":
+        script = FINDING_SCRIPTS.get(response.finding)  # None for the user's own comment
+        if script is None or response.disposition != "fixed":
             continue
-        finding = point.finding
+        finding = script.finding
         if finding.file and finding.quote and finding.replacement:
             path = Path(view.session.repo_root, finding.file)
             text = path.read_text()

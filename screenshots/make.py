@@ -14,7 +14,7 @@ from review_negotiator.core.model.session import SCRIPTED
 from review_negotiator.core.usecases import scheduling
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.demo import workspace
-from review_negotiator.demo.story import OPENING, POINTS, WHY_DEFERRED
+from review_negotiator.demo.story import FINDING_SCRIPTS, OPENING, WHY_DEFERRED
 from tests.support import manual
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.proving import with_python
@@ -110,7 +110,7 @@ async def show_home():
 async def play_a_panel(world):
     """The demo's change, read by the real agents on scripted models."""
     workspace.make_repository(world.repo)
-    charge, budget = (POINTS[id].finding.model_dump(exclude={"reproduction"}) for id in ("F1", "F2"))
+    charge, budget = (FINDING_SCRIPTS[id].finding.model_dump(exclude={"reproduction"}) for id in ("F1", "F2"))
     overrun = finding("A call can take twice its timeout", file=budget["file"], line=11, quote=budget["quote"])
     overrun["body"] = "The last attempt may start just before the deadline, and still gets all of `budget`."
     world.codex.script(answers("request_changes", "The bound is not kept.", [budget]))

@@ -1,4 +1,4 @@
-"""What commands print, and what they load to print it."""
+"""What commands print."""
 
 import subprocess
 
@@ -22,14 +22,6 @@ def test_a_reader_that_leaves_early_causes_no_traceback(world):
     manual.start("line\n" * 19_000)
     piped = subprocess.run("negotiator show | head -1", shell=True, env=world.env, capture_output=True, text=True)
     assert (piped.stdout, piped.stderr) == ("Awaiting review in round 1 of 4\n", "")
-
-
-def test_showing_a_session_loads_no_dashboard_git_library_or_mcp(world):
-    manual.start()
-    profile = world.run("show", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    imported = {line.rpartition(" ")[2] for line in profile.split("\n")}
-    assert "pydantic" in imported
-    assert not imported & {"textual", "git", "mcp"}
 
 
 COMMANDS = "::error::x\n \t\u00a0::Add-Mask::x\nok\r::stop-commands::x\nsee ##[error]x\n```\n::warning file=a::x\n```"

@@ -26,7 +26,9 @@ def argued(empty_world, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: datetime(2026, 1, 2, 3, 4, tzinfo=UTC))
     workspace.make_repository(empty_world.repo)
     id = manual.start(story.OPENING, max_rounds=3)
-    manual.review(id, findings=[point.finding.model_dump() for point in story.POINTS.values()], author="scripted")
+    manual.review(
+        id, findings=[point.finding.model_dump() for point in story.FINDING_SCRIPTS.values()], author="scripted"
+    )
     record_run(id, "F1", "failed", output=OUTPUT)
     workspace.make_fixes(queries.get(empty_world.store, id), [Response(finding="F2", disposition="fixed")])
     manual.reply(
