@@ -42,11 +42,11 @@ def heading(title: Text, detail: Text, width: int, theme: RenderTheme) -> list[L
 def file_row(indent: str, file: FileChange, viewed: bool, open_findings: int, width: int, theme: RenderTheme) -> Line:
     """Draw a file's row in the tree. If room is short, the description is dropped before the name is cut."""
     lead = Text.assemble(indent, ("✓ ", theme.good) if viewed else "  ")
-    canonical_name, tally = one_line(file.path.rpartition("/")[2]), _tally(open_findings, theme)
+    name, tally = one_line(file.path.rpartition("/")[2]), _tally(open_findings, theme)
     detail = tally + facts(file, theme)
-    if lead.cell_len + cell_len(canonical_name) + detail.cell_len >= width and file.additions is not None:
+    if lead.cell_len + cell_len(name) + detail.cell_len >= width and file.additions is not None:
         detail = tally + _counts([file], theme)
-    shown = lines.path_end(canonical_name, width - lead.cell_len - detail.cell_len - 1)
+    shown = lines.path_end(name, width - lead.cell_len - detail.cell_len - 1)
     return lines.justified_line(Text.assemble(lead, (shown, theme.muted if viewed else "")), detail, width)
 
 

@@ -86,7 +86,7 @@ class PatchRenderer:
         return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
 
     def _wrap(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
-        code = Text(self._shown(index) if theme.detailed else self._code(index))
+        code = Text(self._marked_code(index) if theme.detailed else self._plain_code(index))
         if theme.detailed:
             self._colour(code, index, theme)
         if search:
@@ -105,7 +105,8 @@ class PatchRenderer:
         new = row.new if row.kind in NEW_SIDE else ""
         return f"{old:>{self._digits}} {new:>{self._digits}} "
 
-    def _code(self, index: int) -> str:
+    def _plain_code(self, index: int) -> str:
+        """Return a row's code with control characters made visible, cut if it is very long."""
         text = self._patch.text(index)
         code = text[:_LONGEST_LINE].removeprefix("\ufeff")
         # A changed line keeps its carriage return, which may be all that changed.
@@ -116,15 +117,15 @@ class PatchRenderer:
             code += f" … and {len(text) - _LONGEST_LINE:,} more characters ({self._edit_key} opens the file)"
         return code
 
-    def _shown(self, index: int) -> str:
+    def _marked_code(self, index: int) -> str:
         """Return a row's code, with its whitespace marked if the change would otherwise be hard to see."""
         if self._patch.kind(index) not in (RowKind.ADDED, RowKind.REMOVED):
-            return self._code(index)
+            return self._plain_code(index)
         removed, added = self._sides(self._patch.run_at(index))
         offset = index - (added if index in added else removed).start
         start = offset - offset % _ROWS_COMPARED_TOGETHER
         nearby = slice(max(0, start - _ROWS_COMPARED_TOGETHER), start + 2 * _ROWS_COMPARED_TOGETHER)
-        return self._marked(removed[nearby], added[nearby]).get(index) or self._code(index)
+        return self._marked(removed[nearby], added[nearby]).get(index) or self._plain_code(index)
 
     def _mark_whitespace(self, removed: range, added: range) -> dict[int, str]:
         if not (removed and added):
@@ -150,7 +151,7 @@ class PatchRenderer:
         done, pending = self._lexed[start]
         while len(done) <= index - start:
             done.append(next(pending))
-        if len(code) == len(self._code(index)):  # a mark such as <U+00A0> would shift the colours
+        if len(code) == len(self._plain_code(index)):  # a mark such as <U+00A0> would shift the colours
             syntax.colour(code, done[index - start], theme)
         for begin, end in self._words_changed_in(index):
             code.stylize(theme.changed_word[self._patch.kind(index)], begin, end)
@@ -165,8 +166,8 @@ class PatchRenderer:
             if self._patch.kind(index) == RowKind.HUNK:
                 break
             kinds[index] = self._patch.kind(index)
-        old = syntax.spans(self._path, [self._code(index) for index in kinds if kinds[index] in OLD_SIDE])
-        new = syntax.spans(self._path, [self._code(index) for index in kinds if kinds[index] in NEW_SIDE])
+        old = syntax.spans(self._path, [self._plain_code(index) for index in kinds if kinds[index] in OLD_SIDE])
+        new = syntax.spans(self._path, [self._plain_code(index) for index in kinds if kinds[index] in NEW_SIDE])
 
         old_lines_passed = 0  # the old side is lexed only when a removed line needs it
         for kind in kinds.values():
@@ -190,7 +191,7 @@ class PatchRenderer:
         if run.start not in self._changed_words:
             removed, added = self._sides(run)
             changed = highlights.changed_words(
-                [self._shown(row) for row in removed], [self._shown(row) for row in added]
+                [self._marked_code(row) for row in removed], [self._marked_code(row) for row in added]
             )
             rows = [*removed, *added]
             self._changed_words[run.start] = {rows[place]: ranges for place, ranges in changed.items()}

@@ -23,6 +23,8 @@ _BORDER_LINES = 2
 
 
 class FindingList(Listing):
+    """A row for each finding, with a second row for its proof if it has a reproduction."""
+
     def __init__(self, appearance: Appearance, only_open: bool) -> None:
         super().__init__(appearance, "findings", "Findings")
         self._only_open = only_open
