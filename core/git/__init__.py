@@ -1,1 +1,5 @@
-"""Git plumbing on a user's repository, which changes no byte of it. It knows nothing of sessions."""
+"""Git plumbing, which knows nothing of sessions.
+
+Start with `location.locate` and `repository.open_repository`; most other functions take that
+`Repository`. Only `index.py` ever writes to the user's repository.
+"""

@@ -1,10 +1,13 @@
-"""What a reviewer with no shell could not ask git for: the change's commit messages, and its files as they were."""
+"""Background for a reviewer: the repository's review rules, the commit messages and the old files.
+
+The rules are read at the base, where the change can't edit them. The rest is for reviewers that have
+no shell, and so can't ask git.
+"""
 
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from ..base import limits
@@ -15,49 +18,57 @@ from . import exclusions
 from .repository import Repository, display
 from .trees import Blobs, FetchedBlobs, Tree, why_not_text
 
-_BATCH = 100  # files in memory at once
+_RULE_FILES = ("review.md", "agents.override.md", "agents.md", "claude.md")  # best first, in any letter case
+_IMPORT = re.compile(r"(?<!\S)@([^\s`]*[^\s`.,;:!?)])")
+_MAX_IMPORT_DEPTH = 5  # as in Claude Code
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
+_FILES_PER_BATCH = 100  # held in memory at once
 
 
-def commit_messages(repo: Repository, base: str, head: str | None, every_one: bool = False) -> list[str]:
-    """The latest ones, oldest first. Without `every_one`, merges are left out, and a whole tree has none."""
+def commit_messages(repo: Repository, base: str, head: str | None, is_single_commit: bool) -> list[str]:
+    """Return the latest commit messages of a change, oldest first.
+
+    Merge commits are left out, and a whole tree has no messages, unless a single commit is under review.
+    """
     if head is None or head == base:
         return []
     options = ["--no-commit-header", "--encoding=UTF-8", "--format=%B%x00", "--reverse"]
-    options += [] if every_one else ["--no-merges"]
-    commits = head if every_one and base == repo.empty_tree else f"{base}^{{commit}}..{head}"
-    with suppress(Refusal):  # a commit may be gone
+    commits = f"{base}^{{commit}}..{head}"
+    if not is_single_commit:
+        options.append("--no-merges")
+    elif base == repo.empty_tree:
+        commits = head
+    try:
         log = repo.run("rev-list", *options, f"--max-count={limits.COMMIT_MESSAGES}", commits)
-        return [message for entry in log.split(b"\0") if (message := display(entry).strip())]
-    return []
+    except Refusal:  # the base is the empty tree, or a commit is gone
+        return []
+    messages = (display(entry).strip() for entry in log.split(b"\0"))
+    return [message for message in messages if message]
 
 
 def old_files(repo: Repository, base: str, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    """Each with its content at the base, but for the very large."""
-    for start in range(0, len(names), _BATCH):
-        batch, tree = names[start : start + _BATCH], Tree(repo.entries(base), Blobs(repo, limits.OLD_FILE_BYTES))
+    """Yield each file's name and its content at the base, skipping very large files."""
+    for start in range(0, len(names), _FILES_PER_BATCH):
+        batch = names[start : start + _FILES_PER_BATCH]
+        tree = Tree(repo.entries(base), Blobs(repo, limits.OLD_FILE_BYTES))
         tree.load(batch)
-        yield from ((name, content) for name in batch if (content := tree.content(name)) is not None)
-
-
-# A repository's rules for reviewers, as they stood at the base, where the change can't edit them.
-
-
-_NAMES = ("review.md", "agents.override.md", "agents.md", "claude.md")  # in order of preference, in any letter case
-_CLAUDES_FOLDER = ".claude"  # a CLAUDE.md in it speaks for the folder above
-_IMPORT = re.compile(r"(?<!\S)@([^\s`]*[^\s`.,;:!?)])")
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)[\w+-]*+")
-_IMPORT_DEPTH = 5  # as in Claude Code
+        for name in batch:
+            if (content := tree.content(name)) is not None:
+                yield name, content
 
 
 class RuleFile(NamedTuple):
     name: str
-    folder: str  # whose files it speaks for, or "" for all
+    folder: str  # the folder that the rules apply to, or "" for the whole repository
     text: str = ""
     problem: str | None = None  # why there is no text
 
 
 def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: DenyRules) -> list[RuleFile]:
-    """Those of the root, then of each folder above a changed file, the outer ones first."""
+    """Return the rules of the root and of each folder above a changed file, outermost first.
+
+    Each folder contributes its first rule file that has any text, and the files which that one imports.
+    """
     tree = Tree(repo.entries(base), FetchedBlobs(repo))
     by_folder = _rule_files_by_folder(tree)
     folders = sorted(_folders_above(changed) & by_folder.keys(), key=lambda folder: (folder.count("/"), folder))
@@ -65,13 +76,13 @@ def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: De
     rules: list[RuleFile] = []
     for folder in folders:
         for name in by_folder[folder]:
-            found = _read(tree, name, folder, denied, seen=set())
-            rules += found
-            if any(rule.text for rule in found):
+            files = _read_with_imports(tree, name, folder, denied, seen=set())
+            rules += files
+            if any(file.text for file in files):
                 break
-    # A folder's rules are often only a link to those of the root.
-    for_all = {rule.text for rule in rules if rule.text and not rule.folder}
-    return [rule for rule in rules if not (rule.folder and rule.text in for_all)]
+    # A folder's rule file is often only a link to the root's.
+    root_texts = {rule.text for rule in rules if rule.text and not rule.folder}
+    return [rule for rule in rules if not (rule.folder and rule.text in root_texts)]
 
 
 def _folders_above(files: Iterable[str]) -> set[str]:
@@ -83,18 +94,21 @@ def _folders_above(files: Iterable[str]) -> set[str]:
 
 
 def _rule_files_by_folder(tree: Tree) -> dict[str, list[str]]:
-    names = [name for name in tree.entries if posixpath.basename(name).lower() in _NAMES]
+    names = [name for name in tree.entries if posixpath.basename(name).lower() in _RULE_FILES]
+    names.sort(key=lambda name: (_RULE_FILES.index(posixpath.basename(name).lower()), len(name)))
     by_folder = defaultdict(list)
-    for name in sorted(names, key=lambda name: (_NAMES.index(posixpath.basename(name).lower()), len(name))):
+    for name in names:
         folder, file = posixpath.split(name)
-        if posixpath.basename(folder) == _CLAUDES_FOLDER and file.lower() == "claude.md":
-            folder = posixpath.dirname(folder)
+        if posixpath.basename(folder) == ".claude" and file.lower() == "claude.md":
+            folder = posixpath.dirname(folder)  # .claude/CLAUDE.md applies to the folder above
         by_folder[folder].append(name)
     return by_folder
 
 
-def _read(tree: Tree, name: str, folder: str, denied: DenyRules, seen: set[str], depth: int = 0) -> list[RuleFile]:
-    """A file, and then those that it brings in with `@path`."""
+def _read_with_imports(
+    tree: Tree, name: str, folder: str, denied: DenyRules, seen: set[str], depth: int = 0
+) -> list[RuleFile]:
+    """Read a rule file, followed by the files that it imports with `@path`."""
     target = None if name.startswith("~") else tree.resolve(name)
     if target is None:
         return [RuleFile(name, folder, problem="it leads out of the repository, or round in a circle")]
@@ -112,37 +126,42 @@ def _read(tree: Tree, name: str, folder: str, denied: DenyRules, seen: set[str],
         return [RuleFile(name, folder, problem=problem)]
     text = "\n".join(line.removesuffix("\r") for line in text_lines(content)).strip()
     rules = [RuleFile(name, folder, text)] if text else []
-    for imported in _imports(tree, target, text) if depth < _IMPORT_DEPTH else []:
-        rules += _read(tree, imported, folder, denied, seen, depth + 1)
+    if depth < _MAX_IMPORT_DEPTH:
+        for imported in _imports(tree, target, text):
+            rules += _read_with_imports(tree, imported, folder, denied, seen, depth + 1)
     return rules
 
 
 def _imports(tree: Tree, name: str, text: str) -> list[str]:
-    """A mention that names no file and no Markdown, such as `@alice` or `@types/node`, is only text."""
+    """List the documents that a rule file imports. A mention such as `@alice` or `@types/node` is only text."""
+    folder = posixpath.dirname(name)
     mentions = _IMPORT.findall(_without_code_blocks(text))
-    paths = [it if it.startswith("~") else posixpath.join(posixpath.dirname(name), it) for it in mentions]
-    return [path for path in dict.fromkeys(paths) if path.lower().endswith(".md") or _is_a_document(tree, path)]
+    paths = [mention if mention.startswith("~") else posixpath.join(folder, mention) for mention in mentions]
+    return [path for path in dict.fromkeys(paths) if _is_a_document(tree, path)]
+
+
+def _is_a_document(tree: Tree, path: str) -> bool:
+    """Tell whether a file may be imported. Other files could hold secrets, so the reviewer must open them itself."""
+    if path.lower().endswith(".md"):
+        return True
+    stem, extension = posixpath.splitext(posixpath.basename(path).lower())
+    return (extension in (".txt", ".rst", ".mdc") or stem == "readme") and tree.resolve(path) in tree.entries
 
 
 def _without_code_blocks(text: str) -> str:
-    """A fence may close on its last line of code. One that never closes is prose.
+    """Remove fenced code blocks. A fence may close on its last line of code, and an unclosed fence is prose.
 
     >>> _without_code_blocks("Try:\\n```py\\nx = 1```\\nDone.")
     'Try:\\nDone.'
     """
     prose: list[str] = []
-    fence, opened_at = "", 0  # of the block that we are in
+    open_fence, opened_at = "", 0
     for line in text.split("\n"):
         prose.append(line)
-        if not fence and (opener := _FENCE.fullmatch(line.rstrip())):
-            fence, opened_at = opener[1], len(prose) - 1
-        elif fence and line.rstrip().endswith(fence):
+        if not open_fence:
+            if match := _FENCE.fullmatch(line.rstrip()):
+                open_fence, opened_at = match[1], len(prose) - 1
+        elif line.rstrip().endswith(open_fence):
             del prose[opened_at:]
-            fence = ""
+            open_fence = ""
     return "\n".join(prose)
-
-
-def _is_a_document(tree: Tree, path: str) -> bool:
-    """Other files that rules mention may hold secrets, and the reviewer can open them if it may."""
-    stem, extension = posixpath.splitext(posixpath.basename(path).lower())
-    return (extension in (".txt", ".rst", ".mdc") or stem == "readme") and tree.resolve(path) in tree.entries

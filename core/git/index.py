@@ -1,4 +1,4 @@
-"""What the user has staged."""
+"""Reading what the user has staged, and staging edits for them."""
 
 import os
 import subprocess
@@ -7,113 +7,119 @@ from pathlib import Path
 from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..model.source import Exclusions
-from .diffs import Comparison
+from .diffs import Comparison, applicable_patch
 from .location import environment_outside_hooks
-from .repository import Repository, TreeEntry, display, nul_split
+from .repository import Repository, TreeEntry, TreeListing, display
 
 
 def write_tree(repo: Repository, index_file: Path | None = None) -> str:
-    """`index_file` is the temporary one that git gives a hook, as for `git commit -a`."""
+    """Write the user's index as a tree, and return its id.
+
+    `index_file` is the temporary index that git gives a hook, for example during `git commit -a`.
+    """
     repo.copy_index(index_file)
     repo.reads_the_work_tree = False
     try:
         return repo.write_tree()
     except Refusal:
-        conflicts = nul_split(repo.run("ls-files", "-z", "--unmerged"))
+        conflicts = repo.ls_files("--unmerged")
         if not conflicts:
             raise
-    raise _conflict(display(conflicts[0].partition(b"\t")[2]))
-
-
-def _conflict(name: str) -> Refusal:
-    return Refusal("git_failed", f"The index has a conflict, in {name}. Resolve it and `git add` the file first.")
+    raise _conflict_error(conflicts[0].partition(b"\t")[2])
 
 
 def stage_difference(repo: Repository, old: str, new: str, exclude: Exclusions) -> bool:
-    """Stage the difference between two trees, or none of it."""
-    return _apply_patch(repo, Comparison(repo, old, new, exclude._replace(paths=())).as_applicable_patch())
+    """Stage all of the difference between two trees or none of it, and tell whether it was staged."""
+    comparison = Comparison(repo, old, new, exclude._replace(paths=()))
+    return _apply_to_users_index(repo, comparison.as_applicable_patch())
 
 
 def stage_edits(repo: Repository, edits: list[FileEdit], lock: int) -> None:
-    """Merge each edit into the staged version of its file, so that other unstaged changes to it stay unstaged.
+    """Merge each edit into the staged version of its file, so that the file's other changes stay unstaged.
 
-    git holds the caller's `lock` too, so that whoever takes it next sees the index as git left it.
+    Git inherits the file descriptor `lock`, so the lock's next holder sees the index as git left it.
     """
-    staged_rows, merged_rows = [], []
+    old_files: TreeListing = {}
+    new_files: TreeListing = {}
     for edit in edits:
         name = os.fsencode(edit.path.relative_to(repo.root))
         repo.copy_index()
-        staged = _entry(repo, name)
-        mode = staged.mode if staged else "100755" if edit.creates_a_script else "100644"
-        before, after = (_as_git_stores_it(repo, name, text, staged) for text in (edit.before, edit.after))
-        merged = _merge(repo, staged.id if staged else None, before, after)
-        staged_rows += [(mode, staged.id, name)] if staged else []
-        merged_rows += [(mode, merged, name)] if merged else []
-    trees = repo.make_tree(staged_rows), repo.make_tree(merged_rows)
-    patch = repo.run_without_attributes("diff-tree", "-r", "--patch", "--binary", *trees)
-    if not _apply_patch(repo, patch, lock):
-        next_step = "Let any other git command end, remove an index.lock that one has left, or free some disk space."
-        raise Refusal("write_failed", f"git could not stage the edit, so it was not made. {next_step}")
+        staged = _index_entry(repo, name)
+        if staged:
+            old_files[name] = staged
+            mode = staged.mode
+        else:
+            mode = "100755" if edit.creates_a_script else "100644"
+        before = _hash_as_added(repo, name, edit.before, staged)
+        after = _hash_as_added(repo, name, edit.after, staged)
+        if merged := _merge_blobs(repo, staged.id if staged else None, before, after):
+            new_files[name] = TreeEntry(mode, merged)
+    patch = applicable_patch(repo, repo.make_tree(old_files), repo.make_tree(new_files))
+    if not _apply_to_users_index(repo, patch, lock):
+        raise Refusal(
+            "write_failed",
+            "git could not stage the edit, so it was not made. "
+            "Wait for other git commands to finish, remove a leftover index.lock, or free some disk space.",
+        )
 
 
-def _entry(repo: Repository, name: bytes) -> TreeEntry | None:
-    """Look a file up in our copy of the index."""
-    rows = nul_split(repo.run("ls-files", "-z", "--stage", "--", f":(literal){os.fsdecode(name)}"))
+def _index_entry(repo: Repository, name: bytes) -> TreeEntry | None:
+    rows = repo.ls_files("--stage", "--", f":(literal){os.fsdecode(name)}")
     if not rows:
         return None
     mode, id, stage = rows[0].partition(b"\t")[0].decode().split()
     if stage != "0":
-        raise _conflict(display(name))
+        raise _conflict_error(name)
     return TreeEntry(mode, id)
 
 
-def _as_git_stores_it(repo: Repository, name: bytes, text: str | None, staged: TreeEntry | None) -> str | None:
-    """Return the id of the blob that `git add` would make of this text, with its filters and line-end conversion."""
+def _conflict_error(name: bytes) -> Refusal:
+    message = f"The index has a conflict, in {display(name)}. Resolve it and `git add` the file first."
+    return Refusal("git_failed", message)
+
+
+def _hash_as_added(repo: Repository, name: bytes, text: str | None, staged: TreeEntry | None) -> str | None:
+    """Return the id of the blob that `git add` would make of this text, after filters and line-end conversion."""
     if text is None:
         return None
-    tree = repo.scratch / "tree"
-    (file := tree / os.fsdecode(name)).parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(text.encode())
+    work_tree, path = repo.scratch / "tree", os.fsdecode(name)
+    (work_tree / path).parent.mkdir(parents=True, exist_ok=True)
+    (work_tree / path).write_bytes(text.encode())
     repo.copy_index()
-    if staged:  # without its cached times and flags, which could make git skip the file
-        repo.run("update-index", "--cacheinfo", staged.mode, staged.id, os.fsdecode(name))
-    repo.run("-C", str(tree), "update-index", "--add", "--", os.fsdecode(name), env={"GIT_WORK_TREE": str(tree)})
-    added = _entry(repo, name)
+    if staged:  # drop the entry's cached times and flags, which could make git skip the file
+        repo.run("update-index", "--cacheinfo", staged.mode, staged.id, path)
+    repo.run("-C", str(work_tree), "update-index", "--add", "--", path, env={"GIT_WORK_TREE": str(work_tree)})
+    added = _index_entry(repo, name)
     assert added
     return added.id
 
 
-def _merge(repo: Repository, staged: str | None, before: str | None, after: str | None) -> str | None:
-    """Merge three blobs. None stands for no file."""
+def _merge_blobs(repo: Repository, staged: str | None, before: str | None, after: str | None) -> str | None:
+    """Apply the change from `before` to `after` to the blob `staged`. None stands for no file."""
     if staged in (before, after):
         return after
+    if staged and before and after:
+        merged = repo.merge_contents(*(repo.run("cat-file", "blob", id) for id in (staged, before, after)))
+        if merged is not None:
+            return repo.write_blob(merged)
     message = "The edit can't be staged apart from your unstaged ones, so it was not made."
-    overlap = Refusal("write_failed", f"{message} Stage or stash those, and try again.")
-    if staged is None or before is None or after is None:
-        raise overlap
-    files = [repo.scratch / name for name in ("staged", "before", "after")]
-    for file, id in zip(files, (staged, before, after), strict=True):
-        file.write_bytes(repo.run("cat-file", "blob", id))
-    try:
-        merged = repo.run("merge-file", "--quiet", "--stdout", *map(str, files))
-    except Refusal:
-        raise overlap from None
-    return repo.run("hash-object", "-w", "--no-filters", "--stdin", stdin=merged).decode().strip()
+    raise Refusal("write_failed", f"{message} Stage or stash those, and try again.")
 
 
-def _apply_patch(repo: Repository, patch: bytes, *locks: int) -> bool:
-    """Apply a patch to the real index. This alone writes to the user's repository."""
+def _apply_to_users_index(repo: Repository, patch: bytes, *locks: int) -> bool:
+    """Apply a patch to the real index. No other function in this package writes to the user's repository."""
     if not patch:
         return True
-    (file := repo.scratch / "edits.patch").write_bytes(patch)
+    patch_file = repo.scratch / "edits.patch"
+    patch_file.write_bytes(patch)
     settings = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
-    done = subprocess.run(
-        ["git", "-C", repo.root, *settings, "apply", "--cached", "--whitespace=nowarn", file],
+    result = subprocess.run(
+        ["git", "-C", repo.root, *settings, "apply", "--cached", "--whitespace=nowarn", patch_file],
         env=environment_outside_hooks(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         pass_fds=locks,
-        start_new_session=True,  # a git that was killed along with us would leave its index.lock behind
+        start_new_session=True,  # if git were killed along with us, it would leave its index.lock behind
     )
-    return done.returncode == 0
+    return result.returncode == 0

@@ -1,5 +1,5 @@
 #!/bin/sh
-# This is `git` for a proposer, to which the project's own .git is closed. It lies in the bin of a stand-in folder.
+# This wraps `git` for a proposer, which can't read the project's own .git. It is copied to a stand-in folder's bin.
 #
 # Only a command that reads the project is pointed at the stand-in. GIT_DIR would also catch a test that makes a
 # repository of its own, and that test's `git clean` would then delete the user's files.

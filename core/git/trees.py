@@ -1,4 +1,7 @@
-"""What a tree holds. It may name content that is absent: an excluded file's, or what a partial clone lacks."""
+"""Reading the files of a tree.
+
+A tree may name content that is absent: that of an excluded file, or what a partial clone has not fetched.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -11,62 +14,57 @@ from ..base.text import text_lines
 from ..diff.changes import SUBMODULE_MODE, FileChange
 from ..errors import Refusal
 from ..quotes.evidence import Side
-from .repository import Repository, TreeEntry, display
+from .repository import Repository, TreeEntry, display, one_per_line
 
 _REGULAR_FILE_MODES = ("100644", "100755")
 _LINK_MODE = "120000"
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_MOST_LINKS = 40  # as in Linux
+_MAX_LINKS = 40  # followed in one path, as in Linux
 
-
-def why_not_text(content: bytes) -> str | None:
-    if content.startswith(_LFS_POINTER):
-        return "it is stored in Git LFS"
-    with suppress(UnicodeDecodeError):
-        if "\0" not in content.decode():
-            return None
-    return "it is not UTF-8 text"
+LFS_HEADER = b"version https://git-lfs.github.com/spec/v1\n"  # the first line of a Git LFS pointer
+_LFS_POINTER = re.compile(
+    re.escape(LFS_HEADER) + rb"(?:ext-\d-\w+ sha256:[0-9a-f]{64}\n)*oid sha256:([0-9a-f]{64})\nsize \d+\n?"
+)
 
 
 class Blobs:
-    """Contents by id, read in batches and kept. One that is absent or too large has none, and no remote is asked."""
+    """A cache of file contents by id, which reads in batches and never contacts a remote."""
 
-    def __init__(self, repo: Repository, most_bytes: int = limits.FILE_BYTES) -> None:
-        self._repo, self._most_bytes = repo, most_bytes
+    def __init__(self, repo: Repository, max_bytes: int = limits.FILE_BYTES) -> None:
+        self._repo, self._max_bytes = repo, max_bytes
         self._contents: dict[str, bytes | None] = {}
 
     def get(self, id: str) -> bytes | None:
+        """Return a blob's content, or None if it is absent or too large."""
         self.load([id])
         return self._contents[id]
 
     def load(self, ids: Iterable[str]) -> None:
-        if not (wanted := [id for id in ids if id not in self._contents]):
-            return
-        # `cat-file` would fetch what a partial clone lacks, or else fail on the whole batch.
-        present = self._ask(wanted, "rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
-        described = self._ask(present.decode().split(), "cat-file", "--batch-check").decode().splitlines()
-        sizes = {id: int(size) for id, _type, size in map(str.split, described) if int(size) <= self._most_bytes}
-        output = BytesIO(self._ask(sizes, "cat-file", "--batch"))
+        wanted = [id for id in ids if id not in self._contents]
+        # Drop absent ids first: `cat-file` would fetch them in a partial clone, or else fail on the whole batch.
+        present = self._batch(wanted, "rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
+        headers = self._batch(present.decode().split(), "cat-file", "--batch-check").decode().splitlines()
+        sizes = {id: int(size) for id, _type, size in map(str.split, headers) if int(size) <= self._max_bytes}
+        output = BytesIO(self._batch(sizes, "cat-file", "--batch"))
         self._contents |= dict.fromkeys(wanted)
-        for id, size in sizes.items():  # each is a heading, its content, and a line break
+        for id, size in sizes.items():  # git prints a header line, the content and a line break
             output.readline()
             self._contents[id] = output.read(size)
             output.readline()
 
-    def _ask(self, ids: Collection[str], *command: str) -> bytes:
-        return self._repo.run(*command, stdin="".join(f"{id}\n" for id in ids).encode()) if ids else b""
+    def _batch(self, ids: Collection[str], *command: str) -> bytes:
+        return self._repo.run(*command, stdin=one_per_line(ids)) if ids else b""
 
 
 class FetchedBlobs(Blobs):
-    """A partial clone asks its remote, once, for each absent one that `get` is called for."""
+    """A blob cache whose `get` makes one attempt to fetch a blob that a partial clone lacks."""
 
     def __init__(self, repo: Repository) -> None:
         super().__init__(repo)
-        self._asked_for: set[str] = set()
+        self._attempted: set[str] = set()
 
     def get(self, id: str) -> bytes | None:
-        if super().get(id) is None and id not in self._asked_for:
-            self._asked_for.add(id)
+        if super().get(id) is None and id not in self._attempted:
+            self._attempted.add(id)
             with suppress(Refusal):
                 self._repo.run("cat-file", "-e", id)
                 del self._contents[id]
@@ -74,16 +72,18 @@ class FetchedBlobs(Blobs):
 
 
 class Tree:
+    """The files of one tree, by name."""
+
     def __init__(self, entries: dict[str, TreeEntry], blobs: Blobs) -> None:
         self.entries, self._blobs = entries, blobs
 
     def content(self, name: str) -> bytes | None:
-        """A link's is its target, as a patch shows it."""
+        """Return a file's content. As in a patch, the content of a link is its target."""
         entry = self.entries.get(name)
         return self._blobs.get(entry.id) if entry and entry.mode != SUBMODULE_MODE else None
 
     def load(self, names: Iterable[str]) -> None:
-        """Read many at once, which is quicker than one by one."""
+        """Read many files in one batch, which is faster than one by one."""
         entries = (self.entries.get(name) for name in names)
         self._blobs.load(entry.id for entry in entries if entry and entry.mode != SUBMODULE_MODE)
 
@@ -96,69 +96,35 @@ class Tree:
         return any(entry and entry.mode == SUBMODULE_MODE for entry in entries)
 
     def resolve(self, name: str) -> str | None:
-        """A path with its links followed. None if it leaves the tree or never ends."""
+        """Follow the links in a path. Return None if the path leaves the tree or loops."""
+        if name.startswith("/"):
+            return None
         resolved: list[str] = []
-        ahead, links = name.split("/"), 0
-        while ahead:
-            part = ahead.pop(0)
+        remaining, links = name.split("/"), 0
+        while remaining:
+            part = remaining.pop(0)
             path = "/".join([*resolved, part])
             if part == "..":
                 if not resolved:
                     return None
                 resolved.pop()
             elif path in self.entries and self.entries[path].mode == _LINK_MODE:
-                target, links = display(self.content(path) or b""), links + 1
-                if not target or target.startswith("/") or links > _MOST_LINKS:
+                target = display(self.content(path) or b"")
+                links += 1
+                if not target or target.startswith("/") or links > _MAX_LINKS:
                     return None
-                ahead[:0] = target.split("/")
+                remaining = target.split("/") + remaining
             elif part not in ("", "."):
                 resolved.append(part)
-        return None if name.startswith("/") else "/".join(resolved)
-
-
-# The text behind a file's stored content, where git itself would show none.
-
-
-_WHOLE_LFS_POINTER = re.compile(
-    rb"version https://git-lfs\.github\.com/spec/v1\n(?:ext-\d-\w+ sha256:[0-9a-f]{64}\n)*"
-    rb"oid sha256:([0-9a-f]{64})\nsize \d+\n?"
-)
-
-
-def is_lfs_pointer(content: bytes) -> bool:
-    """Return whether the content is a Git LFS pointer and nothing more."""
-    return _WHOLE_LFS_POINTER.fullmatch(content) is not None
-
-
-def decode_text(repo: Repository, path: bytes, content: bytes, rules_commit: str | None) -> bytes | None:
-    """Return a file's text with UTF-16 converted, or None if it is binary or a pointer into Git LFS.
-
-    A pointer is followed unless `rules_commit` already keeps the file in LFS, since a change could otherwise hide
-    its code with one line of .gitattributes.
-    """
-    if pointer := _WHOLE_LFS_POINTER.fullmatch(content):
-        stored = _lfs_object(repo, pointer[1].decode())
-        if stored is None or repo.attribute(rules_commit, "filter", [path]) == [b"lfs"]:
-            return None
-        content = stored
-    return encodings.as_utf8(content) if encodings.is_text(path.decode(errors="replace"), content) else None
-
-
-def _lfs_object(repo: Repository, id: str) -> bytes | None:
-    """Read an object from the local LFS storage. One past the size limit is cut to one byte more than that."""
-    for storage in (repo.scratch / "lfs", repo.common_dir / "lfs"):
-        with suppress(OSError), (storage / "objects" / id[:2] / id[2:4] / id).open("rb") as file:
-            return file.read(limits.FILE_BYTES + 1)
-    return None
-
-
-# The text of a snapshot's files. Names are looked up in its trees, so none can lead out of them.
+        return "/".join(resolved)
 
 
 class TreeFiles:
-    """A tree as the new side, and its base, if it has one, as the old. Only files that are asked about are read.
+    """A snapshot's files, for checking quotes. This implements the `Files` protocol of `core/quotes`.
 
-    `changes` are the files of the patch between the two, and `earlier` is the round before's tree.
+    `tree` is the new side, `base` is the old side, and `changes` lists the files that differ. `earlier`
+    is the previous round's tree. Content is read on demand and only from these trees, so no file name
+    can lead outside them.
     """
 
     def __init__(
@@ -179,7 +145,7 @@ class TreeFiles:
         if side == "new" or not file:
             return self._lines(self._new, file)
         if self._new.is_regular_file(file) and self._new.content(file) is None:
-            return None  # or each of its lines would pass for a deleted one
+            return None  # without the new content, every old line would look deleted
         return self._lines(self._old, file)
 
     def earlier_lines(self, file: str | None) -> list[str] | None:
@@ -200,9 +166,10 @@ class TreeFiles:
     def canonical_name(self, file: str) -> str | None:
         if file not in self._new.entries and file in self._renames:
             return self._renames[file]
+        if self._base and self._new.entries.get(file) != self._old.entries.get(file):
+            return file  # a changed link is in the patch, so a finding can be about the link itself
         target = self._new.resolve(file)
-        is_new_link = self._base and self._new.entries.get(file) != self._old.entries.get(file)  # the patch shows it
-        return target if target and self._new.is_regular_file(target) and not is_new_link else file
+        return target if target and self._new.is_regular_file(target) else file
 
     def leads_outside(self, file: str) -> bool:
         return not file.startswith(("/", "../")) and self._new.resolve(file) is None
@@ -216,16 +183,17 @@ class TreeFiles:
         return any(content is None or why_not_text(content) for content in contents)
 
     def filter_by_keywords(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
+        """Keep the files that contain every word of at least one clue, in any of the three trees."""
         trees = (self._new, self._old, self._earlier)
         for tree in trees:
-            tree.load(filter(None, files))
-        wanted = [[word.encode() for word in words] for words in clues]
+            tree.load(file for file in files if file)
+        encoded_clues = [[word.encode() for word in clue] for clue in clues]
 
-        def has_clues(file: str) -> bool:
-            contents = [content for tree in trees if (content := tree.content(file))]
-            return any(all(any(word in content for content in contents) for word in words) for words in wanted)
+        def has_a_clue(file: str) -> bool:
+            contents = [tree.content(file) for tree in trees]
+            return any(all(_occurs_in(word, contents) for word in clue) for clue in encoded_clues)
 
-        return [file for file in files if file and has_clues(file)]
+        return [file for file in files if file and has_a_clue(file)]
 
     def _lines(self, tree: Tree, file: str | None) -> list[str] | None:
         content = tree.content(file) if file else None
@@ -236,11 +204,11 @@ class TreeFiles:
         return self._lines_by_content[content]
 
     def _is_in_the_work_tree(self, file: str) -> bool:
-        """An agent can read some files that the snapshot lacks, such as a dependency's. We never do."""
+        """Tell whether an agent could have read a file that the snapshot lacks, such as a dependency's."""
         if not self._repo.reads_the_work_tree:
             return False
         path = self._repo.root / file
-        with suppress(OSError, ValueError, RuntimeError):  # a name that is too long, has a NUL, or loops
+        with suppress(OSError, ValueError, RuntimeError):  # the name is too long, has a NUL, or loops
             return path.resolve() == path and path.is_relative_to(self._repo.root) and path.is_file()
         return False
 
@@ -250,8 +218,8 @@ class TreeFiles:
 
     @cached_property
     def _old(self) -> Tree:
-        """A renamed file's deleted lines are cited under its new name."""
         entries = self._repo.entries(self._base) if self._base else {}
+        # Reviewers cite a renamed file's deleted lines under its new name.
         under_new_names = {new: entries[old] for old, new in self._renames.items() if old in entries}
         return Tree(entries | under_new_names, self._blobs)
 
@@ -259,6 +227,49 @@ class TreeFiles:
     def _earlier(self) -> Tree:
         entries = {}
         if self._earlier_tree:
-            with suppress(Refusal):  # it shares folders with that round's base, which may be gone
+            with suppress(Refusal):  # the tree shares folders with its round's base, which may be gone
                 entries = self._repo.entries(self._earlier_tree)
         return Tree(entries, self._blobs)
+
+
+def _occurs_in(word: bytes, contents: list[bytes | None]) -> bool:
+    return any(word in content for content in contents if content)
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Tell whether the content is a Git LFS pointer and nothing more."""
+    return _LFS_POINTER.fullmatch(content) is not None
+
+
+def why_not_text(content: bytes) -> str | None:
+    """Explain why the content can't be used as text without conversion, or return None if it can."""
+    if content.startswith(LFS_HEADER.rstrip()):  # a pointer that was committed with CRLF counts too
+        return "it is stored in Git LFS"
+    with suppress(UnicodeDecodeError):
+        if "\0" not in content.decode():
+            return None
+    return "it is not UTF-8 text"
+
+
+def decode_text(repo: Repository, path: bytes, content: bytes, rules_commit: str | None) -> bytes | None:
+    """Return a file's text, with UTF-16 converted to UTF-8, or None if it is binary or stays in Git LFS.
+
+    An LFS pointer is followed unless `rules_commit` already keeps the file in LFS. Otherwise a change
+    could hide its code with one line of .gitattributes.
+    """
+    if pointer := _LFS_POINTER.fullmatch(content):
+        stored = _read_lfs_object(repo, pointer[1].decode())
+        if stored is None or repo.attribute(rules_commit, "filter", [path]) == [b"lfs"]:
+            return None
+        content = stored
+    if not encodings.is_text(path.decode(errors="replace"), content):
+        return None
+    return encodings.as_utf8(content)
+
+
+def _read_lfs_object(repo: Repository, id: str) -> bytes | None:
+    """Read an object from local LFS storage, stopping one byte past the size limit."""
+    for storage in (repo.scratch / "lfs", repo.common_dir / "lfs"):
+        with suppress(OSError), (storage / "objects" / id[:2] / id[2:4] / id).open("rb") as file:
+            return file.read(limits.FILE_BYTES + 1)
+    return None

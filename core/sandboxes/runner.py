@@ -179,7 +179,7 @@ class CopyTemplate:
             return True
         if str(path) in entries or self.is_in_a_dependency(path):
             return False
-        is_secret = worktree.reason_to_skip(root / path, root) == worktree.SECRET
+        is_secret = worktree.is_secret_file(root / path, root)
         return is_secret or worktree.is_ignored(self.repo, path)
 
 

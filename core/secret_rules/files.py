@@ -1,7 +1,8 @@
 """Deciding whether a file holds secrets, and listing them.
 
-No reviewer sees an untracked file that is taken for a secret. So the evidence that is needed depends on the file:
-little for `secrets.yaml`, a generated value for other settings and code, and a key or a provider's token for tests.
+An untracked file that looks like a secret is hidden from reviewers, so a false alarm has a cost. The
+evidence needed depends on the file: little for `secrets.yaml`, a random-looking value for other
+settings and for code, and a private key or a provider's token for tests.
 """
 
 import codecs
@@ -12,7 +13,7 @@ from pathlib import PurePath
 
 from . import tokens, values
 
-# Where people keep keys in a venv: an index's token, or variables for its activation to set.
+# Where people keep keys in a venv: a package index's token, or variables that activation sets.
 VENV_SECRET_FILES = ("pip.conf", ".env", "bin/activate", "bin/postactivate")
 _SECRET_NAMES = (
     *(".env", ".env[._-]*", "*.env", ".envrc", ".dev.vars", ".netrc", "_netrc", ".pgpass", ".pypirc", ".s3cfg"),
@@ -38,25 +39,26 @@ _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf",
 _SETTINGS_PREFIXES = ("config.", "settings.", "secrets.", "credentials.")
 _PRIVATE_KEY = re.compile(tokens.KEY_HEADER + tokens.KEY_BODY)
 _START_OF_A_KEY = re.compile(rf"{tokens.KEY_HEADER}{tokens.LINE_BREAK}[A-Za-z0-9+/]{{4}}")
-# A name that merely ends in `key` is more often that of a map, a cache or a translation.
+# A name that merely ends in `key` usually belongs to a map, a cache or a translation.
 _CREDENTIAL_NAME = re.compile(r"(?i)secret|pass|pwd|token|auth|(?:api|access|private|master|encryption|client).?key")
 _PASSWORD_NAME = re.compile(r"(?i)(?:pass(?:word|wd|phrase)?|token|api.?key|_auth)$")
-# In code and prose, a name that merely ends in `token` is more often that of a cursor or a lock.
+# In code and prose, a name that merely ends in `token` usually belongs to a cursor or a lock.
 _PASSWORD_NAME_IN_CODE = re.compile(
     r"(?i)(?:pass(?:word|wd|phrase)|(?:^|access|auth|api|bot|refresh).?token|(?:api|secret).?key|secret)$"
 )
 _REST_OF_THE_LINE = re.compile(r"(?m)^(?:export )?(\w++)=([^\s\"'].*?)(?: +#.*)?$")  # dotenv needs no quotes
-_EXPRESSION = re.compile(r"^[\w$.:>-]*[(\[<].*[)\]>,(\[]$|^[\w$]+\.[\w.]+[(\[]|^[(\[<^]|\\")  # or a pattern
+# Code or a regular expression, rather than a literal value.
+_EXPRESSION = re.compile(r"^[\w$.:>-]*[(\[<].*[)\]>,(\[]$|^[\w$]+\.[\w.]+[(\[]|^[(\[<^]|\\")
 _LONE_VALUE = re.compile(r"(?m)^(?!#!/)[ \t-]*+(\S++)[ \t]*$")
 _CONNECTION_PASSWORD = re.compile(r"(?i); ?(?:password|pwd)=([^;\"'\s]+)")
 _NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
 _PGPASS_PASSWORD = re.compile(r"(?m)^(?:[^:\s]+:){4}(\S+)$")
-_SETTINGS_CHARS = 2**20  # of a file, in which to look for named values. Keys and tokens are found anywhere
+_SETTINGS_CHARS = 2**20  # how much of a file is searched for named values. Keys and tokens have no limit
 _SCAN_SECONDS = 10
 
 
 def has_a_secret_name(path: PurePath) -> bool:
-    """Check whether the name alone marks a file of secrets, or an editor's backup of one.
+    """Tell whether the name alone marks a file of secrets, or an editor's backup of one.
 
     >>> [has_a_secret_name(PurePath(name)) for name in (".env~", "#.env#", ".env.example", ".env.d.ts")]
     [True, True, False, False]
@@ -68,39 +70,42 @@ def has_a_secret_name(path: PurePath) -> bool:
 
 
 def looks_like_a_secret(path: PurePath, content: bytes) -> bool:
-    """Check a file's name and content. `path` is relative to the repository."""
+    """Tell whether a file's name or content suggests secrets. `path` is relative to the repository."""
     if has_a_secret_name(path):
         return True
     text = _decode(content)
-    is_test = bool(_TEST.search(path.as_posix()))
-    may_hold_samples = is_test or _is_code(path) or _TEMPLATE.search(_original_name(path))
-    if (_PRIVATE_KEY if may_hold_samples else _START_OF_A_KEY).search(text):
+    may_hold_samples = _TEST.search(path.as_posix()) or _is_code(path) or _TEMPLATE.search(_original_name(path))
+    key_pattern = _PRIVATE_KEY if may_hold_samples else _START_OF_A_KEY
+    if key_pattern.search(text):
         return True
-    # Tests are full of made-up passwords, but a file of settings for a test environment may have real ones.
-    is_test_data = is_test if _is_code(path) else _TEST.search(path.parent.as_posix()) or path.suffix == ".snap"
-    may_be_real = not is_test_data or (_has_a_suggestive_name(path) and not _is_code(path))
-    if may_be_real and not _is_binary(text) and _sets_a_secret(path, text[:_SETTINGS_CHARS]):
+    if not _has_made_up_passwords(path) and not _is_binary(text) and _sets_a_secret(path, text[:_SETTINGS_CHARS]):
         return True
     try:
-        found = tokens.find(text, _SCAN_SECONDS)
-        if may_hold_samples:  # a JSON web token there is nearly always a sample
-            return any(not token.startswith("eyJ") for token in found)
-        return any(found)
+        # Tests, code and templates often have sample JSON web tokens, which start with eyJ.
+        return any(not (may_hold_samples and token.startswith("eyJ")) for token in tokens.find(text, _SCAN_SECONDS))
     except TimeoutError:
-        return True  # it can't be cleared, and a skipped file is at least named
+        return True  # skipping is the safe choice, and the user is told of every skipped file
 
 
-def secrets_in(path: PurePath, content: bytes, is_skipped: bool = False) -> Iterator[str]:
-    """Yield the secret values of a file. `is_skipped` says that it is already known to look like a secret."""
+def _has_made_up_passwords(path: PurePath) -> bool:
+    """Tell whether this is test code or test data. Settings for a test environment may have real passwords."""
+    if _is_code(path):
+        return bool(_TEST.search(path.as_posix()))
+    is_test_data = bool(_TEST.search(path.parent.as_posix())) or path.suffix == ".snap"
+    return is_test_data and not _has_a_suggestive_name(path)
+
+
+def secrets_in(path: PurePath, content: bytes, is_secret_file: bool = False) -> Iterator[str]:
+    """Yield a file's secret values. `is_secret_file` means that `looks_like_a_secret` was true for it."""
     text = _decode(content)[:_SETTINGS_CHARS]
     if _is_binary(text):
         return
-    if _is_code(path):  # its other values are expressions, which a review may well quote
+    if _is_code(path):  # unquoted values in code are expressions, which a review may quote
         for name, value in values.assignments(text, only_quoted=True):
             if _is_generated_secret(name, value) or _is_password(name, value):
                 yield from values.secrets_in(name, value)
         yield from filter(values.is_random, values.embedded_passwords(text))
-    elif is_skipped or has_a_secret_name(path) or _sets_a_secret(path, text):
+    elif is_secret_file or has_a_secret_name(path) or _sets_a_secret(path, text):
         for name, value in _settings(path, text):
             yield from values.secrets_in(name, value, in_a_secret_file=True)
     else:
@@ -112,12 +117,13 @@ def secrets_in(path: PurePath, content: bytes, is_skipped: bool = False) -> Iter
 
 
 def may_hold_settings(path: PurePath) -> bool:
-    """Check by the name alone whether a file is worth opening, among the many in an ignored folder."""
+    """Tell from its name alone whether a file in an ignored folder is worth searching."""
     name = path.name.lower()
     return name.endswith(_SETTINGS_SUFFIXES) or name.startswith(_SETTINGS_PREFIXES) or "." not in name[1:]
 
 
 def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:
+    """Yield each name and value in a settings file. A value alone on its line has an empty name."""
     yield from values.assignments(text)
     yield from _REST_OF_THE_LINE.findall(text)
     yield from (("", value) for value in _LONE_VALUE.findall(text) if not re.search(r"[=:].*[^=]|:$", value))
@@ -129,6 +135,7 @@ def _settings(path: PurePath, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _sets_a_secret(path: PurePath, text: str) -> bool:
+    """Tell whether the text assigns a secret value. A file with a suggestive name needs less evidence."""
     is_suggestive = _has_a_suggestive_name(path)
     if _is_code(path):
         literals = list(values.assignments(text, only_quoted=True))
@@ -146,18 +153,17 @@ def _sets_a_secret(path: PurePath, text: str) -> bool:
 
 
 def _is_password(name: str, literal: str) -> bool:
-    """Check for a password that a person chose. Unlike a header's or a field's name, it is not just words."""
-    is_more_than_words = " " not in literal and not values.is_words(literal)
-    return bool(_PASSWORD_NAME_IN_CODE.search(name) and is_more_than_words) and literal in values.secrets_in(
-        name, literal
-    )
+    """Tell whether this is a password that a person chose, and not plain words such as a header's name."""
+    if not _PASSWORD_NAME_IN_CODE.search(name) or " " in literal or values.is_words(literal):
+        return False
+    return literal in values.secrets_in(name, literal)
 
 
 def _is_likely_secret(name: str, value: str) -> bool:
     secrets = [secret for secret in values.secrets_in(name, value, in_a_secret_file=True) if " " not in secret]
     if _PASSWORD_NAME.search(name):
         return bool(secrets)
-    return any(values.is_random(secret) and "@" not in secret for secret in secrets)  # `action@commit` is none
+    return any(values.is_random(secret) and "@" not in secret for secret in secrets)  # `action@commit` is public
 
 
 def _is_generated_secret(name: str, value: str) -> bool:
@@ -177,14 +183,15 @@ def _is_code(path: PurePath) -> bool:
 
 
 def _is_binary(text: str) -> bool:
-    return "\x01" in text  # NULs are gone by now
+    return "\x01" in text  # `_decode` has removed the NULs
 
 
 def _original_name(path: PurePath) -> str:
+    """Return the file's name in lower case, without the marks of a backup copy."""
     return _BACKUP.sub("", path.name.lower())
 
 
 def _decode(content: bytes) -> str:
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
-    return text.replace("\0", "").replace("\r", "")  # without its NULs, wide text with no BOM is readable too
+    return text.replace("\0", "").replace("\r", "")  # dropping NULs makes UTF-16 without a BOM readable too

@@ -1,4 +1,4 @@
-"""Finding known secrets in text that is about to leave the machine, even if they are escaped, encoded or cut short."""
+"""Finding known secrets in outgoing text, even if they are escaped, encoded or truncated."""
 
 import base64
 import html
@@ -12,7 +12,7 @@ from . import tokens, values
 
 MASK = "[secret masked]"
 _PART_CHARS = 12  # this much of a random secret counts as the secret
-_ESCAPE = r"(?:[\\\r\n\u200b-\u200d\u2060]|&#8203;)"  # what Markdown or a line break can put inside one
+_ESCAPE = r"(?:[\\\r\n\u200b-\u200d\u2060]|&#8203;)"  # what Markdown or a line break can insert into a secret
 _PRIVATE_KEY = re.compile(
     rf"{tokens.KEY_HEADER}(?:{tokens.KEY_BODY}(?:(?:\s|\\n)*+[\w+/=]*+(?:\s|\\n)*+(?=-----END))?)?"
 )
@@ -20,7 +20,7 @@ _PRIVATE_KEY = re.compile(
 
 @dataclass(frozen=True)
 class Leaks:
-    """The stretches of some texts that are secret, each with a description that does not repeat it."""
+    """The secret fragments found in some texts, each mapped to a description that is safe to show."""
 
     fragments: Mapping[str, str]
 
@@ -47,7 +47,7 @@ class Leaks:
 
 @dataclass(frozen=True)
 class KnownSecrets:
-    """Secret values, each with a description of where it is from. They are never stored."""
+    """Secret values, each mapped to a description of where it is from. They are never stored."""
 
     origins: Mapping[str, str]
 
@@ -55,7 +55,7 @@ class KnownSecrets:
         return f"<{len(self.origins)} known secrets>"
 
     def find(self, texts: Iterable[str]) -> Leaks:
-        """Find these secrets in the texts, and whatever has the format of a private key or a provider's token."""
+        """Find these secrets in the texts, and anything shaped like a private key or a provider's token."""
         text = "\n\0\n".join(dict.fromkeys(texts))  # no match crosses a NUL
         unescaped = re.sub(_ESCAPE, "", text)
         secrets = dict(self.origins)
@@ -67,11 +67,11 @@ class KnownSecrets:
                 if spelling and spelling in unescaped:
                     pattern = f"{_ESCAPE}*".join(map(re.escape, spelling))
                     fragments |= dict.fromkeys(re.findall(pattern, text), origin)
-        fragments = dict(_parts(text, secrets)) | fragments
+        fragments = dict(_partial_matches(text, secrets)) | fragments
         return Leaks(fragments | dict.fromkeys(_PRIVATE_KEY.findall(text), "a private key"))
 
     def describe_first_leak(self, texts: Iterable[tuple[str, str]]) -> str | None:
-        """Say which text first holds a secret, and which one. Each text comes after the name of its place."""
+        """Describe the first secret in these (place, text) pairs, or return None if there is no secret."""
         texts = list(texts)
         leaks = self.find(text for _, text in texts)
         for place, text in texts:
@@ -82,16 +82,17 @@ class KnownSecrets:
 
 
 def _spellings(secret: str) -> set[str]:
+    """Return the secret as it looks in plain text, JSON, HTML, a URL and base64."""
     encoded = secret.encode(errors="replace")
     spellings = [secret, json.dumps(secret)[1:-1], html.escape(secret), html.escape(secret, quote=False)]
     spellings += [quote(encoded, safe=""), quote_plus(encoded), base64.b64encode(encoded).decode().rstrip("=")]
     return {re.sub(_ESCAPE, "", spelling) for spelling in spellings}
 
 
-def _parts(text: str, secrets: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield the stretches of the text that repeat a part of a secret, as a clipped quote does, with its origin.
+def _partial_matches(text: str, secrets: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield each fragment that repeats part of a secret, as a truncated quote does, and the secret's origin.
 
-    A stretch of plain words, such as the `django-insecure-` that many keys start with, gives nothing away.
+    Plain words, such as the `django-insecure-` that many keys start with, give nothing away and are ignored.
     """
     origins = {
         secret[start : start + _PART_CHARS]: origin
@@ -100,13 +101,13 @@ def _parts(text: str, secrets: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     }
     if not origins:
         return
-    stretches: list[list[int]] = []
+    spans: list[list[int]] = []
     for start in range(len(text) - _PART_CHARS + 1):
         if text[start : start + _PART_CHARS] in origins:
-            if stretches and start < stretches[-1][1]:
-                stretches[-1][1] = start + _PART_CHARS
+            if spans and start < spans[-1][1]:
+                spans[-1][1] = start + _PART_CHARS
             else:
-                stretches.append([start, start + _PART_CHARS])
-    for start, end in stretches:
+                spans.append([start, start + _PART_CHARS])
+    for start, end in spans:
         if values.is_random(text[start:end]):
             yield text[start:end], origins[text[start : start + _PART_CHARS]]

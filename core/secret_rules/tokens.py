@@ -1,6 +1,6 @@
 """Finding private keys and providers' tokens by their format, with Kingfisher's rules.
 
-Only its `Scanner` is used, which never reaches the network. No comment in the text can turn a rule off.
+Only Kingfisher's `Scanner` is used, which never reaches the network. No comment in the text can turn a rule off.
 """
 
 import os
@@ -23,26 +23,27 @@ LINE_BREAK = (
 KEY_BODY = rf"(?:{LINE_BREAK}[A-Za-z0-9+/=]{{16,}}+)++"
 
 _CANDIDATE = re.compile(r"[A-Za-z0-9+/_=.~-]{20,}+")
-_PREPARED_CHARS = 2**20  # past these, only the library looks: it is far faster than Python's `re`
-_BASE64, _MARGIN = re.compile(rb"[A-Za-z0-9+/\n]*"), 200
+_PRESCAN_CHARS = 2**20  # only Kingfisher searches past this point, since Python's `re` is far slower
+_BASE64 = re.compile(rb"[A-Za-z0-9+/\n]*")
+_MARGIN = 200  # this much base64 next to a match means that the match is part of encoded data
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-# The library wants a token's exact length, and an AWS key's id together with its secret. A part is worth hiding too.
+# Kingfisher needs a token's exact length, and both halves of an AWS key. This pattern also finds partial tokens.
 _KNOWN_PREFIX = re.compile(
     r"(?<![\w+])(?:A[KS]IA[A-Z0-9]{16}(?![\w+/])|(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abpr]-|npm_|glpat-)[\w-]{20,200})"
 )
 
 
 def find(text: str, seconds: float | None = None) -> Iterator[str]:
-    """Yield each token as the text spells it. Raise TimeoutError if the library needs more than `seconds`."""
-    start = text[:_PREPARED_CHARS]
+    """Yield each token as it appears in the text. Raise TimeoutError if Kingfisher needs more than `seconds`."""
+    start = text[:_PRESCAN_CHARS]
     candidates = [word for word in set(_CANDIDATE.findall(start)) if _could_be_a_token(word)]
     if start == text and not candidates and not any(map(values.is_random, values.embedded_passwords(text))):
         return  # the rules take a third of a second to load, and most texts don't need them
-    # Many rules expect a space or a quote after the token, which it lacks in a sentence.
-    alone = " \n".join(word.rstrip(".") for word in sorted(candidates))
-    yield from filter(values.is_random, _KNOWN_PREFIX.findall(alone))
+    # Many rules expect a space or a quote after the token, so each candidate is also scanned on its own line.
+    isolated = " \n".join(word.rstrip(".") for word in sorted(candidates))
+    yield from filter(values.is_random, _KNOWN_PREFIX.findall(isolated))
     # The rule for private keys takes quadratic time on repeated headers. Callers use KEY_HEADER instead.
-    content = f"{text}\n{alone}\n".replace("-----BEGIN", "").encode(errors="replace")
+    content = f"{text}\n{isolated}\n".replace("-----BEGIN", "").encode(errors="replace")
     for finding in _scanner().scan(content, timeout=seconds):
         if not finding.visible or not _has_a_random_part(finding.secret):
             continue
@@ -54,7 +55,7 @@ def find(text: str, seconds: float | None = None) -> Iterator[str]:
 
 
 def _is_inside_base64(content: bytes, first: int, last: int) -> bool:
-    """Check whether a match is a chance stretch of encoded data, such as an image in a notebook."""
+    """Tell whether a match occurs by chance inside encoded data, such as an image in a notebook."""
     before, after = content[max(0, first - _MARGIN) : first], content[last : last + _MARGIN]
     return bool(_BASE64.fullmatch(content, first, last) and (_is_all_base64(before) or _is_all_base64(after)))
 
@@ -68,14 +69,13 @@ def _could_be_a_token(word: str) -> bool:
 
 
 def _has_a_random_part(secret: str) -> bool:
-    if "://" in secret and (passwords := list(values.embedded_passwords(secret))):
-        return any(map(values.is_random, passwords))
-    return any(map(values.is_random, secret.split()))
+    passwords = list(values.embedded_passwords(secret)) if "://" in secret else []
+    return any(map(values.is_random, passwords or secret.split()))
 
 
 @cache
 def _scanner() -> "Scanner":
-    from kingfisher_sdk import Rules, Scanner
+    from kingfisher_sdk import Rules, Scanner  # slow to import, and most runs never need it
 
-    # Compiling the rules takes seconds, so the library keeps the result. That cache holds nothing that was scanned.
+    # Compiling the rules takes seconds, so Kingfisher caches them. The cache holds nothing that was scanned.
     return Scanner(Rules(cache_dir=os.environ.get("KF_RULE_CACHE_DIR") or paths.folder("secret-rules")))

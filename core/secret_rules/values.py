@@ -28,6 +28,7 @@ _TOKEN_AS_A_USER = re.compile(r"://([^/\s:@]{16,4000}+)[:@]")
 _PASSWORD_AS_A_PARAMETER = re.compile(r"(?i)[?&; ][\w-]{0,30}(?:password|pwd|secret|token|key|sig)=([^&;\s\"']+)")
 _AUTHORIZATION = re.compile(r"(?i)\b(?:bearer|basic|token) +(\S+)$")
 
+# A variable, a template or an encrypted value, which only refers to a secret.
 _REFERENCE = re.compile(
     r"\$\{[\w.]+[}:?\[-]|^(?:arn:|\$?\{\{|\$\([\w./]+(?:[ )]|$)|%\(\w+\)|ENC[\[(]"
     r"|(?:![A-Za-z]+|\$[A-Z_]+|\$[a-z_.]+|0x[\da-fA-F]{40}|%\w+%|<[\w .-]+>|\{[\w.]+\})$)"
@@ -37,7 +38,7 @@ _DEFAULT = re.compile(
     r"(?i)true|false|yes|no|on|off|none|null|localhost|postgres|mysql|redis|root|admin|guest|user|pass(?:word)?"
     r"|secret|test|dummy|dev|\W*|\d{,5}|\d+(?:\.\d+){3}(?::\d+)?"
 )
-# A word like `postgres`, a number, a variable's name, a path or an address. Ordinary text may well hold one.
+# A word like `postgres`, a number, a variable's name, a path or an address. Any of these may occur in ordinary text.
 _COMMON_TEXT = re.compile(r"[A-Za-z]?[a-z]{,14}|[A-Z]{,15}|\d{,8}|[A-Z]+(?:_[A-Z]+)+|[~.]?(?:/[a-z_.-][\w.-]*){2,}")
 _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S*")
 _SEPARATORS = re.compile(r"[\s_./:,@=+-]+")
@@ -55,7 +56,7 @@ def assignments(text: str, only_quoted: bool = False) -> Iterator[tuple[str, str
 
 
 def is_secret_name(name: str) -> bool:
-    """Check whether a variable or key is named as a secret would be.
+    """Tell whether a variable or key is named as a secret would be.
 
     >>> [is_secret_name(name) for name in ("DB_PASSWORD", "_authToken", "SECRET_KEY_FILE", "PORT")]
     [True, True, False, False]
@@ -68,13 +69,13 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower()
 
 
-def is_placeholder(value: str) -> bool:
-    """Check whether the value only stands for a secret, as `${TOKEN}` or a well-known default does."""
+def _is_placeholder(value: str) -> bool:
+    """Tell whether the value only stands for a secret, as `${TOKEN}` or a well-known default does."""
     return bool(_REFERENCE.search(value) or _DEFAULT.fullmatch(value) or (_SAMPLE.search(value) and is_words(value)))
 
 
 def is_words(value: str) -> bool:
-    """Check whether the value consists of words and numbers, as names, paths and versions do.
+    """Tell whether the value consists of words and numbers, as names, paths and versions do.
 
     >>> [is_words(value) for value in ("us-east-1", "db.shop.io:5432", "getUserName", "k7Qp2xVn")]
     [True, True, True, False]
@@ -83,7 +84,7 @@ def is_words(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Check whether the value looks generated, and not typed as a dummy.
+    """Tell whether the value looks generated, rather than typed as a dummy.
 
     >>> [is_random(value) for value in ("k7Qp2xVn9LmA4t", "hunter2hunter2", "abcdef0123456789")]
     [True, False, False]
@@ -97,6 +98,7 @@ def is_random(value: str) -> bool:
     parts = re.split(r"[\W_]+", value)
     if max(map(len, parts)) > 5 and all(map(is_words, parts)):  # an expression, such as `$config.password`
         return False
+    # Dummy values often repeat a character or count upwards, as in aaaa or abcd1234.
     counting_steps = sum(ord(second) - ord(first) in (0, 1) for first, second in pairwise(value))
     return len(set(value)) >= 8 and counting_steps < len(value) / 2 and not is_words(value)
 
@@ -128,7 +130,7 @@ def secrets_in(name: str, value: str, in_a_secret_file: bool = False) -> Iterato
             value = credentials[1]
         if _is_distinctive(value):
             yield value
-        elif _sets_a_password(name, value):
+        elif _is_one_word_password(name, value):  # the word alone could occur in any text
             yield f"{name}={value}"
     elif in_a_secret_file and _is_opaque(value) and not _PUBLIC_NAME.search(_snake_case(name)):
         yield value
@@ -138,10 +140,11 @@ def _is_opaque(value: str) -> bool:
     return len(value) >= _SHORTEST_UNNAMED and " " not in value and _is_distinctive(value) and not is_words(value)
 
 
-def _sets_a_password(name: str, value: str) -> bool:
-    is_word = value.isalnum() and not is_placeholder(value)
+def _is_one_word_password(name: str, value: str) -> bool:
+    is_word = value.isalnum() and not _is_placeholder(value)
     return is_word and "pass" in name.lower() and value.lower() not in name.lower()
 
 
 def _is_distinctive(value: str) -> bool:
-    return len(value) >= _SHORTEST_PASSWORD and not is_placeholder(value) and not _COMMON_TEXT.fullmatch(value)
+    """Tell whether the value is unlikely to occur in ordinary text by chance."""
+    return len(value) >= _SHORTEST_PASSWORD and not _is_placeholder(value) and not _COMMON_TEXT.fullmatch(value)

@@ -1,7 +1,7 @@
-"""Files that agents, test runners and build tools may load just because of their names.
+"""Recognising files that agents, test runners and build tools may load just because of their names.
 
-Every tool has its own names, so no list of them is complete. Instead, only source code and plain data count as
-ordinary, apart from the names that tools are known to look for among those.
+Every tool has its own names, so no list of them is complete. Instead, every file is suspect unless it
+is source code or plain data, and even then if it has a name that tools are known to look for.
 """
 
 import re
@@ -23,12 +23,12 @@ _LOADED_BY_NAME = re.compile(
     r"|.*(requirements|constraints).*|(global[-_]?)?(setup|teardown)(tests|proxy)?|conf(ig)?"
     r"|.*\.(conf|config|setup)(\..*)?|vitest\.(workspace|projects)"
 )
-_FOLDERS_OF_TOOLS = {"node_modules", "site-packages", "__mocks__", "buildsrc", "initializers", "requirements"}
+_TOOL_FOLDERS = {"node_modules", "site-packages", "__mocks__", "buildsrc", "initializers", "requirements"}
 
 
 def is_loaded_by_name(path: str) -> bool:
     file = PurePosixPath(path.casefold())
-    if not _ORDINARY_SUFFIX.fullmatch(file.suffix) or _FOLDERS_OF_TOOLS.intersection(file.parts):
+    if not _ORDINARY_SUFFIX.fullmatch(file.suffix) or _TOOL_FOLDERS.intersection(file.parts):
         return True
     if file.suffix == ".py" and file.stem in sys.stdlib_module_names:  # it would be imported in place of that module
         return True
@@ -36,7 +36,7 @@ def is_loaded_by_name(path: str) -> bool:
 
 
 def tool_files_warning(files: Iterable[ReproductionFile]) -> str | None:
-    """Say which of these files need an explicit yes before they are saved, if any do."""
+    """Return a warning that names the files which the user must confirm before they are saved, if any."""
     names = [one_line(clip(file.path, 100)) for file in files if is_loaded_by_name(file.path)]
     if not names:
         return None

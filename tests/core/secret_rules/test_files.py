@@ -115,7 +115,7 @@ def test_untracked_secrets_are_named_and_neither_sent_nor_stored(world):
         world.write(name, content)
     world.codex.script(answers("approve"))
     skipped = world.run("review", "--json").json["skipped"]
-    assert {entry["path"]: entry["reason"] for entry in skipped} == dict.fromkeys(SECRETS, SECRET)
+    assert {entry["path"]: entry["reason"] for entry in skipped} == dict.fromkeys(SECRETS, SECRET.text)
     stored = b"".join(path.read_bytes() for path in world.state.rglob("*") if path.is_file())
     seen = "".join(request.text for request in world.codex.requests) + stored.decode(errors="replace")
     assert not any(secret in seen for secret in (PASSWORD, GITHUB_TOKEN, GOOGLE_KEY, KEY_LINES[1]))
