@@ -127,7 +127,7 @@ def open_dashboard(store: Store, destination: View | ConsensusRun | None = None)
     terminal.prepare_for_dashboard()
     from ..tui.app import NegotiatorApp
 
-    last_session_id = NegotiatorApp(destination).run_to_end()
+    last_session_id = NegotiatorApp(store, destination).run_to_end()
     if last_session_id is None:
         return
     try:

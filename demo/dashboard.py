@@ -2,23 +2,24 @@
 
 import asyncio
 from functools import partial
+from typing import Any
 
 from rich.text import Text
 
 from ..core.model.session import Session
 from ..core.rules.proof import states
-from ..core.store.database import default_store
+from ..core.store.database import Store
 from ..core.usecases import personal
 from ..core.views import View
 from ..tui import actions, unsent
 from ..tui.actions import Action, Handler, Handlers
-from ..tui.app import Model, NegotiatorApp
+from ..tui.app import NegotiatorApp
 from ..tui.keymap import is_text_box
-from ..tui.models.consensus import ConsensusModel
+from ..tui.models.live import LiveModel
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
 from ..tui.render.theme import RenderTheme
-from ..tui.screens.consensus import ConsensusScreen
+from ..tui.screens.consensus import ConsensusModel, ConsensusScreen
 from ..tui.screens.deadlock import DeadlockScreen
 from ..tui.screens.proof import ProofScreen
 from ..tui.screens.reply import ReplyScreen
@@ -47,12 +48,12 @@ class DemoReview(ReviewScreen):
     def own_handlers(self) -> Handlers:
         handlers = super().own_handlers()
         if not self.model.session.findings:  # a comment would take the id of the script's first finding
-            handlers[actions.COMMENT] = Handler(lambda: None, "In the demo, the scripted reviewer speaks first.")
+            handlers[actions.COMMENT] = actions.disabled("In the demo, the scripted reviewer speaks first.")
         return {_SEE_CONSENSUS: Handler(self._see_consensus)} | handlers
 
     async def _see_consensus(self) -> None:
-        run = await asyncio.to_thread(workspace.start_consensus, default_store())
-        await self.app.push_screen(await self.app.load_screen(run))
+        run = await asyncio.to_thread(workspace.start_consensus, self.services.store)
+        await self.app.push_screen(await self.services.router.load_screen(run))
 
 
 class DemoConsensus(ConsensusScreen):
@@ -63,16 +64,16 @@ class DemoConsensus(ConsensusScreen):
         return handlers
 
     def _stop_here(self, effect: str) -> None:
-        self.app.tell(f"The demo stops here. With a real plan, this would {effect}.")
+        self.tell(f"The demo stops here. With a real plan, this would {effect}.")
 
 
 class DemoApp(NegotiatorApp):
     CSS_PATH = ["../styles/app.tcss", "../styles/demo.tcss"]
 
-    def __init__(self, view: View) -> None:
-        personal.save_unsent_text(default_store(), view.id, unsent.question_field("F2"), QUESTION)
-        personal.save_unsent_text(default_store(), view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
-        super().__init__(view)
+    def __init__(self, store: Store, view: View) -> None:
+        personal.save_unsent_text(store, view.id, unsent.question_field("F2"), QUESTION)
+        personal.save_unsent_text(store, view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
+        super().__init__(store, view)
         self._guide = Guide()
 
     def page_mounted(self, page: Page) -> None:
@@ -87,10 +88,10 @@ class DemoApp(NegotiatorApp):
         await super().perform(handler)
         self.screen.query("#guide").refresh()
 
-    def screen_for(self, model: Model) -> Page:
+    def screen_for(self, model: LiveModel[Any]) -> Page:
         if isinstance(model, SessionModel):
-            return DemoReview(model)
-        return DemoConsensus(model) if isinstance(model, ConsensusModel) else super().screen_for(model)
+            return DemoReview(self.services, model)
+        return DemoConsensus(self.services, model) if isinstance(model, ConsensusModel) else super().screen_for(model)
 
 
 class Guide:

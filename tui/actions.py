@@ -1,7 +1,8 @@
-"""The one table of what a person can do. Keys, the footer, help, the palette and the key docs all come from it.
+"""The table of everything that a user can do.
 
-To add an action, give it a row here, and a `Handler` in a screen's `own_handlers()` or in the `handlers()` of a part or
-a pane. A new group also goes into `OFFERED_TOGETHER`, at the end.
+The keys, the footer, the help, the palette and the manual's key tables all come from this table.
+To add an action, give it a row here. Then give it a `Handler` in a screen's `own_handlers()`, or in
+the `handlers()` of a part or a pane. A new group must also join `OFFERED_TOGETHER`, at the end.
 """
 
 from collections.abc import Awaitable, Callable
@@ -13,19 +14,25 @@ class Action(NamedTuple):
     id: str  # its name under `[keys]` in the settings
     keys: tuple[str, ...]
     help: str
-    label: str = ""  # with one, it shows in the footer
-    opposite: "Action | None" = None  # its key shares this action's place in the footer
-    while_typing: bool = False  # it works in a text box too, by any of its keys that is not a character
+    label: str = ""  # its text in the footer; without a label it is not shown there
+    opposite: "Action | None" = None  # an action that shares this one's entry in the footer
+    while_typing: bool = False  # its non-character keys also work in a text box
 
 
 class Handler(NamedTuple):
+    """What an action does on the current screen."""
+
     run: Callable[[], Awaitable[object] | None]
-    why_not: str | None = None  # None if it can be done now
+    why_not: str | None = None  # why the action is disabled, or None if it is enabled
     in_footer: bool = True
 
 
 Handlers = dict[Action, Handler]
 TABLE: list[Action] = []
+
+
+def disabled(why_not: str) -> Handler:
+    return Handler(lambda: None, why_not)
 
 
 def _row(
@@ -162,7 +169,7 @@ _REVIEW = in_groups("findings", "code", "views", "answers", "moves", "review_mov
 _REPLY = in_groups("findings", "code", "views", "answers", "moves", "reply", "sharing")
 _PROOF = [*in_groups("proof"), STOP_TURN]
 
-# The groups under each heading of the help. Any other comes first, under none.
+# The groups under each heading of the help. Groups that are not listed come first, without a heading.
 HELP_HEADINGS = {
     "Answer": ("answers", "moves", "review_moves", "reply", "deadlock"),
     "Proof": ("proof",),
@@ -173,11 +180,7 @@ HELP_HEADINGS = {
     "The screen": ("screen",),
 }
 
-# A person's settings may be older than these, so their usual keys give way to the person's own.
-GIVING_WAY: tuple[Action, ...] = (POST, CONFIRM_POST, NAME_HEAD, PREVIOUS_SOURCE, NEXT_SOURCE)
-GIVING_WAY += (*in_groups("views", "tree", "moves", "review_moves"), OLD_SIDE, NEW_SIDE, *_PROOF)
-
-# Actions that can be on offer at the same moment, and so must not share a key.
+# Actions that can be offered at the same time, and so must not share a key.
 OFFERED_TOGETHER = (
     [*_ANYWHERE, *_REVIEW, *_PROOF, *in_groups("diff")],
     [*_ANYWHERE, *_REVIEW, *_PROOF, FOLD_FOLDER],

@@ -1,15 +1,20 @@
-"""The dashboard's application: it opens screens, hands each key to its action, and passes on news from the store."""
+"""The Textual application: it opens screens, sends each key to its action, and watches the store.
+
+The app builds the `Services` that pages use, and acts as their `Router` and `Dispatcher`.
+Pages never import this module.
+"""
 
 import asyncio
 import gc
+import signal
 import threading
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from inspect import isawaitable
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.actions import ActionParseResult
@@ -21,31 +26,30 @@ from textual.widget import Widget
 
 from ..core.base.text import inert
 from ..core.errors import Refusal
-from ..core.store.database import Watcher, default_store
+from ..core.store.database import Store, Watcher
 from ..core.usecases import personal
-from ..core.views import ConsensusRun, View
-from . import themes
+from ..core.views import View
+from . import tasks, terminal
 from .actions import Handler, Handlers
-from .appearance import Appearance
+from .appearance import DARK, LIGHT, Appearance, adapt_to_terminal, make_render_theme
+from .editor import ExternalEditor
 from .keymap import Keymap, is_text_box
-from .models.consensus import ConsensusModel
-from .models.home import HomeModel
+from .models.live import LiveModel
 from .models.session import SessionModel
-from .page import Page
-from .quitting import Quitting, before_being_ended
+from .page import Destination, Page, Services
+from .screens.home import HomeModel, HomeScreen
+from .screens.proof import ProofScreen
+from .screens.review import ReviewScreen
 from .tasks import Tasks, in_background
 from .unsent import Unsent
 from .widgets.rows import Rows
 
-if TYPE_CHECKING:
-    from .editor import Editor
-
-Destination = View | ConsensusRun | None  # None is Home
-Model = SessionModel | ConsensusModel | HomeModel
-
-_POLL_SECONDS, _QUIET_POLL_SECONDS = 0.04, 0.08
+_STORE_POLL_SECONDS = 0.04
+_QUIET_STORE_POLL_SECONDS = 0.08
 _QUIET_AFTER_SECONDS = 5
-_TOAST_SECONDS, _TROUBLE_SECONDS = 4, 10
+_TOAST_SECONDS = 4
+_WARNING_SECONDS = 10
+_SLOW_QUIT_SECONDS = 1
 
 
 class StoreChanged(Message):
@@ -53,135 +57,123 @@ class StoreChanged(Message):
         return isinstance(message, StoreChanged)
 
 
-def _load(destination: Destination) -> Model:
-    if isinstance(destination, View):
-        return SessionModel(destination)
-    return ConsensusModel(destination) if destination else HomeModel()
-
-
 class NegotiatorApp(App[str | None]):
     TITLE = "negotiator"
     CSS_PATH: ClassVar[list[str | PurePath]] = ["../styles/app.tcss"]
     ALLOW_SELECT = False
 
-    def __init__(self, destination: Destination = None) -> None:
-        """It reads what the first screen needs. Once the app runs, the store is used only from threads."""
+    def __init__(self, store: Store, destination: Destination = None) -> None:
+        """Read what the first screen needs. Once the app runs, only threads use the store."""
         super().__init__()
-        self._first_model: Model | None = _load(destination)
-        self._sessions: list[SessionModel] = []  # those on screen, and any whose draft has yet to be saved
-        self._leaving = False
-        self._painted = False
+        self._store = store
+        self._first_model: LiveModel[Any] | None = _load_model(store, destination)
+        self._sessions: list[SessionModel] = []  # on screen, or with a draft that is not saved yet
+        self._has_painted = False
+        self._has_unmounted = False
+        self._quitter = _Quitter(self, lambda: self.exit(self.pages[-1].session_id), self.warn)
+        self._last_explanation = ("", 0.0)  # why an action was disabled, and when we said so
         self.last_used_at = 0.0
-        self._quitting = Quitting(
-            self, leave=lambda: self.exit(self.pages[-1].session_id), warn=partial(self.tell, trouble=True)
-        )
-        self._explained = ("", 0.0)  # the latest reason given for a disabled action, and when
-        self._keys_problem: Refusal | None = None
+
+        self._keymap_error: Refusal | None = None
         try:
             keymap = Keymap(personal.key_settings())
         except Refusal as refusal:
-            keymap, self._keys_problem = Keymap(), refusal
+            keymap, self._keymap_error = Keymap(), refusal
+
         colour_system = None if self.no_color else self.console.color_system
         self.appearance = Appearance(
-            lambda: themes.for_rendering(self.theme_variables, colour_system, detailed=self._painted),
+            lambda: make_render_theme(self.theme_variables, colour_system, self._has_painted),
             lambda: self.size,
             keymap,
         )
         self.animation_level = "none"
-        for theme in (themes.DARK, themes.LIGHT):
-            self.register_theme(themes.for_terminal(theme, colour_system))
-        remembered = personal.preference(default_store(), "theme") or ""
-        self.theme = self._saved_theme = remembered if remembered in self.available_themes else themes.DARK.name
+        for theme in (DARK, LIGHT):
+            self.register_theme(adapt_to_terminal(theme, colour_system))
+        saved_theme = personal.preference(store, "theme") or ""
+        self.theme = saved_theme if saved_theme in self.available_themes else DARK.name
         self.stylesheet.set_variables(self.get_css_variables())  # see `refresh_css`
+        self._saved_theme = self.theme
         self._saving_theme = asyncio.Lock()
 
+        self.services = Services(
+            store=store,
+            appearance=self.appearance,
+            router=self,
+            dispatcher=self,
+            editor=ExternalEditor(self, self.tell, self.warn),
+            unsent=Unsent(store, Tasks(self, self.warn)),
+            tell=self.tell,
+            warn=self.warn,
+        )
+
     def run_to_end(self) -> str | None:
-        """Returns the id of the session that it was left on."""
-        with before_being_ended(self._keep_what_was_typed):
-            left_on = self.run()
+        """Run the dashboard, and return the id of the session that was open when the user quit."""
+        with _before_termination(self._save_typed_text):
+            session_id = self.run()
         if self.return_code:
-            self._keep_what_was_typed()
+            self._save_typed_text()
             message = "The dashboard hit a bug. Your sessions and drafts are safe. Please report it."
             raise Refusal("internal_error", message)
-        return left_on
+        return session_id
 
-    def _keep_what_was_typed(self) -> None:
-        self.editor.take_what_was_saved()
+    def _save_typed_text(self) -> None:
+        self.services.editor.collect_saved_edits()
         for model in self._sessions:
             with suppress(Refusal):
                 model.save_draft_before_exit()
         with suppress(Refusal):
-            self.unsent.save_before_exit()
+            self.services.unsent.save_before_exit()
 
-    @cached_property
-    def editor(self) -> "Editor":
-        from .editor import Editor  # it would delay the first paint
+    async def action_quit(self) -> None:
+        self._quitter.request(self._sessions)
 
-        return Editor(self, self.tell, self.tell_refusal)
+    def tell(self, text: str) -> None:
+        self.notify(inert(text), timeout=_TOAST_SECONDS, markup=False)
 
-    @cached_property
-    def unsent(self) -> Unsent:
-        return Unsent(Tasks(self, self.tell_refusal))
+    def warn(self, text: str) -> None:
+        self.notify(inert(text), severity="error", timeout=_WARNING_SECONDS, markup=False)
 
-    # Screens
+    # Routing
+
+    @property
+    def pages(self) -> list[Page]:
+        return [screen for screen in self.screen_stack if isinstance(screen, Page)]
 
     def get_default_screen(self) -> Screen[Any]:
         model, self._first_model = self._first_model, None
         assert model
         return self.screen_for(model)
 
-    def screen_for(self, model: Model) -> Page:
-        """Each screen's module is imported when it is first shown."""
-        if isinstance(model, SessionModel):
-            from .screens.review import ReviewScreen
-
-            self._sessions = [model, *(it for it in self._sessions if it.listeners or not it.draft_is_saved)]
-            return ReviewScreen(model)
-        if isinstance(model, ConsensusModel):
-            from .screens.consensus import ConsensusScreen
-
-            return ConsensusScreen(model)
-        from .screens.home import HomeScreen
-
-        return HomeScreen(model)
-
     async def load_screen(self, destination: Destination) -> Page:
-        return self.screen_for(await asyncio.to_thread(_load, destination))
+        return self.screen_for(await asyncio.to_thread(_load_model, self._store, destination))
 
-    async def on_mount(self) -> None:
-        await self.pages[0].open_what_comes_first()  # Textual paints only after this
+    def screen_for(self, model: LiveModel[Any]) -> Page:
+        if isinstance(model, SessionModel):
+            in_use = [other for other in self._sessions if other.listeners or not other.draft_is_saved]
+            self._sessions = [model, *in_use]
+            return ReviewScreen(self.services, model)
+        if isinstance(model, HomeModel):
+            return HomeScreen(self.services, model)
+        from .screens.consensus import ConsensusModel, ConsensusScreen
 
-    def page_mounted(self, page: Page) -> None:
-        """For a subclass that adds to every screen."""
+        assert isinstance(model, ConsensusModel)
+        return ConsensusScreen(self.services, model)
 
     async def open_page(self, page: Page) -> None:
         with self.batch_update():
             await self.push_screen(page)
-            await page.open_what_comes_first()
+            await page.before_first_paint()
 
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
-        """From any screen of a session. The id None is the test command."""
-        from .screens.proof import ProofScreen  # it would delay the first paint
+        await self.push_screen(ProofScreen(self.services, model, finding_id))
 
-        await self.push_screen(ProofScreen(model, finding_id))
+    def page_mounted(self, page: Page) -> None:
+        """Do nothing. The demo overrides this to add its guide to every page."""
 
-    @property
-    def pages(self) -> list[Page]:
-        return [screen for screen in self.screen_stack if isinstance(screen, Page)]
+    # Start-up and themes
 
-    async def action_quit(self) -> None:
-        self._quitting.request(self._sessions)
-
-    def tell(self, text: str, trouble: bool = False) -> None:
-        if trouble:
-            self.notify(inert(text), severity="error", timeout=_TROUBLE_SECONDS, markup=False)
-        else:
-            self.notify(inert(text), timeout=_TOAST_SECONDS, markup=False)
-
-    def tell_refusal(self, refusal: Refusal) -> None:
-        self.tell(refusal.message, trouble=True)
-
-    # Starting up, and the theme
+    async def on_mount(self) -> None:
+        await self.pages[0].before_first_paint()
 
     def on_ready(self) -> None:
         self.theme_changed_signal.subscribe(self, self._theme_changed)
@@ -189,16 +181,16 @@ class NegotiatorApp(App[str | None]):
         self.call_after_refresh(self._after_first_paint)
 
     def _after_first_paint(self) -> None:
-        gc.freeze()  # what start-up made stays for good, and need not be scanned at each collection
+        gc.freeze()  # start-up's objects live until exit, so collections need not scan them
         gc.set_threshold(20_000)  # the command line sets it far higher for start-up
-        self._painted = True
+        self._has_painted = True
         self._restyle()
-        if self._keys_problem:
-            self.tell(f"{self._keys_problem.message} Until then, the usual keys apply.", trouble=True)
+        if self._keymap_error:
+            self.warn(f"{self._keymap_error.message} Until then, the default keys apply.")
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Setting the theme asks for this. At start-up it would only parse every sheet a second time."""
-        if self._painted:
+        """Skip the refresh that setting the theme causes at start-up: it parses every sheet again."""
+        if self._has_painted:
             super().refresh_css(animate)
 
     def _restyle(self) -> None:
@@ -207,57 +199,60 @@ class NegotiatorApp(App[str | None]):
             screen.query("Rows, Bar").refresh()
 
     def switch_light_and_dark(self) -> None:
-        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
 
     def _theme_changed(self, _: object) -> None:
         self._restyle()
-        in_background(self, self._remember_theme)
+        in_background(self, self._save_theme)
 
-    async def _remember_theme(self) -> None:
+    async def _save_theme(self) -> None:
         async with self._saving_theme:
             if self.theme != self._saved_theme:
                 self._saved_theme = self.theme
                 with suppress(Refusal):
-                    await asyncio.to_thread(personal.save_preference, default_store(), "theme", self.theme)
+                    await asyncio.to_thread(personal.save_preference, self._store, "theme", self.theme)
 
-    # News from the store
+    # Watching the store
 
     def _watch_store(self) -> None:
-        # A thread, since a timer that woke the event loop this often would cost several times the CPU.
-        with suppress(Refusal), closing(Watcher(default_store())) as watcher:
+        # This is a thread, because a timer that woke the event loop this often would use
+        # several times as much CPU.
+        with suppress(Refusal), closing(Watcher(self._store)) as watcher:
             quiet_from = 0.0
-            while not self._leaving:
+            while not self._has_unmounted:
                 if watcher.changed():
                     quiet_from = time.monotonic() + _QUIET_AFTER_SECONDS
                     self.post_message(StoreChanged())
-                time.sleep(_POLL_SECONDS if time.monotonic() < quiet_from else _QUIET_POLL_SECONDS)
+                is_quiet = time.monotonic() >= quiet_from
+                time.sleep(_QUIET_STORE_POLL_SECONDS if is_quiet else _STORE_POLL_SECONDS)
 
     def on_unmount(self) -> None:
-        self._leaving = True
+        self._has_unmounted = True
 
     def on_store_changed(self) -> None:
-        lowest_page_of_each_model = {page.live_model: page for page in reversed(self.pages)}
-        for page in lowest_page_of_each_model.values():
-            page.catch_up()
+        lowest_page_by_model = {page.live_model: page for page in reversed(self.pages)}
+        for page in lowest_page_by_model.values():
+            page.reload()
 
-    # Keys
+    # Dispatching keys
 
     async def on_event(self, event: events.Event) -> None:
-        """Each key takes effect before the next is read, so a burst acts in the order in which it was typed."""
+        """Finish each key before reading the next, so that fast typing acts in the order typed."""
         if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown | events.AppFocus):
             self.last_used_at = time.monotonic()
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
         text_box = self.focused if is_text_box(self.focused) else None
-        if isinstance(event, events.Key) and await self._act_on(event, typing=text_box is not None):
+        if isinstance(event, events.Key) and await self._handle_key(event, typing=text_box is not None):
             return
         await super().on_event(event)
         if text_box:
-            await self._until_idle(text_box)
+            await _wait_until_idle(text_box)
 
-    async def _act_on(self, event: events.Key, typing: bool) -> bool:
-        handlers = self._handlers()
+    async def _handle_key(self, event: events.Key, typing: bool) -> bool:
+        """Perform the key's action, and tell whether the key had one."""
+        handlers = self._current_handlers()
         if action := self.appearance.keymap.action_for(event, handlers, typing):
             self.app_focus = True
             await self.perform(handlers[action])
@@ -265,48 +260,42 @@ class NegotiatorApp(App[str | None]):
         if event.key == "ctrl+c":
             await self.action_quit()
             return True
-        # Textual would run a text box's own binding, such as backspace, only after the characters that follow it.
-        if typing and not event.is_printable and (bound := self.screen.active_bindings.get(event.key)):
-            return await self.run_action(bound.binding.action, bound.node)
-        if event.key == "ctrl+z":  # last, since it is undo in a note, and may be one of the person's own keys
-            await self.perform(Handler(self._suspend))
+        if typing and not event.is_printable:
+            # Textual would run a text box's own binding, such as backspace, only after the
+            # characters that were typed later.
+            active = self.screen.active_bindings.get(event.key)
+            if active:
+                return await self.run_action(active.binding.action, active.node)
+        if event.key == "ctrl+z":  # last, because it means undo in a text box and can be remapped
+            await self.perform(Handler(partial(terminal.suspend, self)))
             return True
         return False
 
-    async def _suspend(self) -> None:
-        from . import terminal
-
-        await terminal.suspend(self)
-
-    def _handlers(self) -> Handlers:
+    def _current_handlers(self) -> Handlers:
         if isinstance(self.screen, Page):
             return self.screen.handlers()
-        return self.focused.handlers() if isinstance(self.focused, Rows) else {}  # a dialog that scrolls
-
-    @staticmethod
-    async def _until_idle(widget: Widget) -> None:
-        done = asyncio.Event()
-        if widget.call_later(done.set):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), 2)
+        if isinstance(self.focused, Rows):  # a dialog that scrolls
+            return self.focused.handlers()
+        return {}
 
     async def perform(self, handler: Handler) -> None:
         if handler.why_not:
             self._explain(handler.why_not)
             return
         try:
-            if isawaitable(result := handler.run()):
+            result = handler.run()
+            if isawaitable(result):
                 await result
         except Refusal as refusal:
-            self.tell_refusal(refusal)
+            self.warn(refusal.message)
         if isinstance(self.screen, Page):
             self.screen.footer.refresh_if_changed()
 
     def _explain(self, reason: str) -> None:
-        """Once, for a key that is held down."""
-        last_reason, when = self._explained
-        if reason != last_reason or time.monotonic() - when > _TOAST_SECONDS:
-            self._explained = reason, time.monotonic()
+        """Say why an action is disabled, but only once while its key is held down."""
+        last_reason, shown_at = self._last_explanation
+        if reason != last_reason or time.monotonic() - shown_at > _TOAST_SECONDS:
+            self._last_explanation = reason, time.monotonic()
             self.tell(reason)
 
     async def run_action(
@@ -315,25 +304,17 @@ class NegotiatorApp(App[str | None]):
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
-        """Dialogs keep Textual's bindings, and what those do may be refused too."""
+        """Run one of Textual's bindings, which dialogs use, and show any refusal as a warning."""
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except Refusal as refusal:
-            self.tell_refusal(refusal)
+            self.warn(refusal.message)
             return True
 
+    # The command palette
+
     async def action_command_palette(self) -> None:  # type: ignore[override]
-        await self._offer(self.get_system_commands(self.screen), "Search for commands…")
-
-    async def _choose_theme(self) -> None:
-        choices = (SystemCommand(name, "", partial(setattr, self, "theme", name)) for name in self.available_themes)
-        await self._offer(sorted(choices), "Search for themes…")
-
-    async def _offer(self, commands: Iterable[SystemCommand], hint: str) -> None:
-        from .palette import CommandPalette
-
-        if not isinstance(self.screen, CommandPalette):
-            await self.push_screen(CommandPalette(self.appearance, commands, hint))
+        await self._open_palette(self.get_system_commands(self.screen), "Search for commands…")
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, Page):
@@ -342,3 +323,103 @@ class NegotiatorApp(App[str | None]):
                     keys = self.appearance.keymap.display_all(action)
                     yield SystemCommand(action.help, keys, partial(screen.perform, action.id))
         yield SystemCommand("Choose a theme", "", self._choose_theme)
+
+    async def _choose_theme(self) -> None:
+        names = sorted(self.available_themes)
+        commands = [SystemCommand(name, "", partial(setattr, self, "theme", name)) for name in names]
+        await self._open_palette(commands, "Search for themes…")
+
+    async def _open_palette(self, commands: Iterable[SystemCommand], hint: str) -> None:
+        from .dialogs import CommandPalette  # its widgets would delay the first paint
+
+        if not isinstance(self.screen, CommandPalette):
+            await self.push_screen(CommandPalette(self.appearance, commands, hint))
+
+
+def _load_model(store: Store, destination: Destination) -> LiveModel[Any]:
+    if destination is None:
+        return HomeModel(store)
+    if isinstance(destination, View):
+        return SessionModel(store, destination)
+    from .screens.consensus import ConsensusModel  # it loads git and the agents
+
+    return ConsensusModel(store, destination)
+
+
+async def _wait_until_idle(widget: Widget) -> None:
+    done = asyncio.Event()
+    if widget.call_later(done.set):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), 2)
+
+
+class _Quitter:
+    """Quits after background tasks have finished and drafts are saved, unless the user insists."""
+
+    def __init__(self, app: App[Any], leave: Callable[[], None], warn: Callable[[str], None]) -> None:
+        self._app, self._leave, self._warn = app, leave, warn
+        self._is_waiting = False
+        self._has_announced_wait = False
+        self._unsaved_draft: object = None  # the draft that we last warned about
+
+    def request(self, sessions: list[SessionModel]) -> None:
+        drafts_are_saved = all(model.draft_is_saved for model in sessions)
+        if self._has_announced_wait or (drafts_are_saved and not tasks.any_unfinished(self._app)):
+            self._leave()
+        elif not self._is_waiting:
+            self._is_waiting = True
+            self._app.run_worker(self._finish_and_leave(sessions))
+
+    async def _finish_and_leave(self, sessions: list[SessionModel]) -> None:
+        timer = self._app.set_timer(_SLOW_QUIT_SECONDS, self._announce_wait)
+        await tasks.wait_for_all(self._app)
+        may_leave = [await self._save_or_warn(model) for model in sessions]
+        timer.stop()
+        self._is_waiting = self._has_announced_wait = False
+        if all(may_leave):
+            self._leave()
+
+    def _announce_wait(self) -> None:
+        self._has_announced_wait = True
+        self._warn("Finishing what you asked for first. Quit again to leave now, which may lose that.")
+
+    async def _save_or_warn(self, model: SessionModel) -> bool:
+        """Save the draft, and tell whether we may quit. A failed save prevents that only once."""
+        try:
+            await model.save_draft()
+        except Refusal as refusal:
+            if model.draft != self._unsaved_draft:
+                self._unsaved_draft = model.draft
+                advice = "If it fails again, quitting leaves without it."
+                self._warn(f"Your draft is not saved. {refusal.message} {advice}")
+                return False
+        return True
+
+
+@contextmanager
+def _before_termination(save: Callable[[], None]) -> Iterator[None]:
+    """Call `save` on a hang-up or a `kill`, and then let the signal have its usual effect.
+
+    By then the terminal may be gone and the event loop stuck, so `save` must need neither.
+    """
+    previous = {number: signal.getsignal(number) for number in (signal.SIGHUP, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def save_and_end(number: int, _: object) -> None:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # both the shell and the kernel send a hang-up
+        try:
+            save()
+        finally:
+            restore()
+            signal.raise_signal(number)
+
+    for number, handler in previous.items():
+        if handler != signal.SIG_IGN:
+            signal.signal(number, save_and_end)
+    try:
+        yield
+    finally:
+        restore()

@@ -1,24 +1,39 @@
-"""Small questions. Their few keys are fixed."""
+"""The modal dialogs: a confirmation, a line of text, the help and the command palette.
 
-from collections.abc import Awaitable, Callable
+Their keys are Textual bindings, and can't be remapped.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable
+from inspect import isawaitable
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
+from textual import events
+from textual.app import ComposeResult, SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.fuzzy import Matcher
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
 from ..core.base.text import one_line
+from . import actions
+from .actions import Handlers
 from .appearance import Appearance
 from .render import lines
+from .render.lines import Line, inline
 from .render.moves import Prompt
+from .render.theme import RenderTheme
 from .widgets.inputs import Field
+from .widgets.rows import CursorMove, Listing
+from .widgets.texts import TextPane
+
+_TWO_COLUMN_HELP_ABOVE = 130  # columns
 
 
-def dialog_box(title: str, subtitle: str = "") -> Vertical:
+def _dialog_box(title: str, subtitle: str = "") -> Vertical:
     box = Vertical(classes="dialog")
     box.border_title, box.border_subtitle = Content(one_line(title)), Content(subtitle)
     return box
@@ -33,18 +48,18 @@ class ConfirmDialog(Dialog):
         Binding("y,ctrl+s", "answer(True)", priority=True),
         Binding("escape,n,q", "answer(False)", priority=True),
         Binding("enter", "answer", priority=True),
-        Binding("tab,shift+tab,left,right", "switch_button", priority=True),  # or enter could overtake it
-        Binding("j,down,pagedown", "read(1)", priority=True),
-        Binding("k,up,pageup", "read(-1)", priority=True),
+        Binding("tab,shift+tab,left,right", "switch_button", priority=True),  # priority keeps it ahead of enter
+        Binding("j,down,pagedown", "scroll_text(1)", priority=True),
+        Binding("k,up,pageup", "scroll_text(-1)", priority=True),
     ]
     AUTO_FOCUS = "#yes"
 
-    def __init__(self, title: str, text: RenderableType, verb: str, then: Callable[[], object]) -> None:
+    def __init__(self, title: str, text: RenderableType, verb: str, on_yes: Callable[[], object]) -> None:
         super().__init__()
-        self._heading, self._text, self._verb, self._then = title, text, verb, then
+        self._heading, self._text, self._verb, self._on_yes = title, text, verb, on_yes
 
     def compose(self) -> ComposeResult:
-        with dialog_box(self._heading):
+        with _dialog_box(self._heading):
             yield VerticalScroll(Static(self._text))
             with Horizontal(classes="buttons"):
                 yield Button(f"{self._verb} (enter)", id="yes", compact=True)
@@ -54,21 +69,22 @@ class ConfirmDialog(Dialog):
         self.action_answer(event.button.id == "yes")
 
     @property
-    def _is_on_back(self) -> bool:
+    def _back_is_focused(self) -> bool:
         return self.focused is not None and self.focused.id == "no"
 
     def action_switch_button(self) -> None:
-        for button in self.query("#yes" if self._is_on_back else "#no"):  # a key can come before it is mounted
+        # The query is empty if the key arrives before the buttons are mounted.
+        for button in self.query("#yes" if self._back_is_focused else "#no"):
             self.set_focus(button)
 
     def action_answer(self, yes: bool | None = None) -> None:
-        agreed = not self._is_on_back if yes is None else yes
+        agreed = not self._back_is_focused if yes is None else yes
         if self.is_active:
             self.dismiss()
             if agreed:
-                self._then()
+                self._on_yes()
 
-    def action_read(self, step: int) -> None:
+    def action_scroll_text(self, step: int) -> None:
         for text in self.query(VerticalScroll):
             text.scroll_relative(y=3 * step, animate=False)
 
@@ -81,14 +97,15 @@ class TextDialog(Dialog):
         title: str,
         value: str,
         hint: str,
-        then: Callable[[str], Awaitable[None]],
+        on_answer: Callable[[str], Awaitable[None]],
         on_edit: Callable[[str], None] | None = None,
     ) -> None:
         super().__init__()
-        self._heading, self._input, self._then = title, Field(hint, value, on_edit=on_edit), then
+        self._heading, self._on_answer = title, on_answer
+        self._input = Field(hint, value, on_edit=on_edit)
 
     def compose(self) -> ComposeResult:
-        with dialog_box(self._heading, "enter confirms · esc goes back"):
+        with _dialog_box(self._heading, "enter confirms · esc goes back"):
             yield self._input
 
     def on_mount(self) -> None:
@@ -100,13 +117,13 @@ class TextDialog(Dialog):
 
     async def action_answer(self) -> None:
         if self._has_an_answer:
-            await self._then(self._input.value)  # if that is refused, the dialog stays, with what was typed
+            await self._on_answer(self._input.value)  # a refusal leaves the dialog open, with its text
             if self.is_active:
                 self.dismiss()
 
 
 class MoveDialog(TextDialog):
-    """A line of text for a move on a finding or a line."""
+    """Asks for the text of a move on a finding or a line, and perhaps for a choice."""
 
     BINDINGS = [Binding("tab", "choose(1)", priority=True), Binding("shift+tab", "choose(-1)", priority=True)]
 
@@ -115,17 +132,18 @@ class MoveDialog(TextDialog):
         appearance: Appearance,
         prompt: Prompt,
         value: str,
-        then: Callable[[str, int], Awaitable[None]],
+        on_answer: Callable[[str, int], Awaitable[None]],
         on_edit: Callable[[str], None],
     ) -> None:
-        """`then` gets the text, and the index of the choice."""
-        super().__init__(prompt.title, value, prompt.hint, lambda text: then(text, self._chosen), on_edit)
+        """`on_answer` gets the text and the index of the choice."""
+        super().__init__(prompt.title, value, prompt.hint, lambda text: on_answer(text, self._chosen), on_edit)
         self._appearance, self._prompt, self._chosen = appearance, prompt, 0
         self._choices = Static(self._draw_choices(), id="choices")
 
     def compose(self) -> ComposeResult:
         has_choices = len(self._prompt.choices) > 1
-        with dialog_box(self._prompt.title, f"{'tab chooses · ' if has_choices else ''}enter confirms · esc goes back"):
+        tab_hint = "tab chooses · " if has_choices else ""
+        with _dialog_box(self._prompt.title, f"{tab_hint}enter confirms · esc goes back"):
             yield Static(self._prompt.about, id="about")
             if has_choices:
                 yield self._choices
@@ -133,10 +151,13 @@ class MoveDialog(TextDialog):
 
     def _draw_choices(self) -> Text:
         theme = self._appearance.theme
-        return Text("   ").join(
-            lines.inline((f"◉ {it}", theme.primary + theme.bold) if index == self._chosen else (f"○ {it}", theme.muted))
-            for index, it in enumerate(self._prompt.choices)
-        )
+        labels = []
+        for index, choice in enumerate(self._prompt.choices):
+            if index == self._chosen:
+                labels.append(inline((f"◉ {choice}", theme.primary + theme.bold)))
+            else:
+                labels.append(inline((f"○ {choice}", theme.muted)))
+        return Text("   ").join(labels)
 
     def action_choose(self, step: int) -> None:
         self._chosen = (self._chosen + step) % max(1, len(self._prompt.choices))
@@ -145,3 +166,145 @@ class MoveDialog(TextDialog):
     @property
     def _has_an_answer(self) -> bool:
         return self._prompt.is_optional or super()._has_an_answer
+
+
+class HelpDialog(Dialog):
+    """Lists the keys of a page, in two columns if there is room."""
+
+    BINDINGS = [Binding("escape,question_mark,q,f1", "dismiss", priority=True)]
+
+    def __init__(self, appearance: Appearance, handlers: Handlers) -> None:
+        super().__init__()
+        self._appearance, self._handlers = appearance, handlers
+
+    def compose(self) -> ComposeResult:
+        hint = self._appearance.keymap.hint
+        scroll = f"{hint(actions.LINE_DOWN)} {hint(actions.LINE_UP)} scroll"
+        pane = TextPane(self._appearance, "help")
+        pane.set_titles("Keys", f"(not now: its key says why) · {scroll} · esc closes")
+        pane.show(self._draw)
+        yield pane
+
+    def _draw(self, width: int, theme: RenderTheme) -> list[Line]:
+        sections = self._sections(theme)
+        sections[-1].append(_key_row("^p", "Find any action by name", True, theme))
+        if width <= _TWO_COLUMN_HELP_ABOVE or len(sections) == 1:
+            return _join_sections(sections)
+        splits = [(_join_sections(sections[:at]), _join_sections(sections[at:])) for at in range(1, len(sections))]
+        left, right = min(splits, key=lambda columns: max(map(len, columns)))
+        return lines.columns(left, right, (width - 3) // 2, theme.faint)
+
+    def _sections(self, theme: RenderTheme) -> list[list[Line]]:
+        heading_by_group = {group: heading for heading, groups in actions.HELP_HEADINGS.items() for group in groups}
+        rows: dict[str, list[Line]] = {heading: [] for heading in ("", *actions.HELP_HEADINGS)}
+        place_in_table = {action: index for index, action in enumerate(actions.TABLE)}
+        for action in sorted(self._handlers, key=lambda action: place_in_table.get(action, 0)):
+            keys = self._appearance.keymap.display_all(action)
+            is_enabled = not self._handlers[action].why_not
+            rows[heading_by_group.get(action.group, "")].append(_key_row(keys, action.help, is_enabled, theme))
+        titles = {heading: [lines.as_line(Text(heading, theme.bold))] for heading in actions.HELP_HEADINGS}
+        return [titles.get(heading, []) + listed for heading, listed in rows.items() if listed]
+
+
+def _key_row(keys: str, text: str, is_enabled: bool, theme: RenderTheme) -> Line:
+    if is_enabled:
+        return lines.as_line(inline((f"{keys:<11} ", theme.primary + theme.bold), text))
+    return lines.as_line(inline((f"{keys:<11} ({text})", theme.faint)))
+
+
+def _join_sections(sections: list[list[Line]]) -> list[Line]:
+    return [row for section in sections for row in ([], *section)][1:]
+
+
+class CommandPalette(Dialog):
+    """Finds a command by its name.
+
+    Textual's own palette fills its list in the background, and crashes if a key or a click
+    arrives meanwhile.
+    """
+
+    BINDINGS = [
+        Binding("escape", "dismiss", priority=True),
+        Binding("enter", "choose", priority=True),
+        Binding("down", "step(1)", priority=True),
+        Binding("up", "step(-1)", priority=True),
+        Binding("pagedown", "turn_page(1)", priority=True),
+        Binding("pageup", "turn_page(-1)", priority=True),
+    ]
+
+    def __init__(self, appearance: Appearance, commands: Iterable[SystemCommand], hint: str) -> None:
+        super().__init__()
+        self._matches = _MatchList(appearance, list(commands))
+        self._query = Field(hint, on_edit=self._matches.search)
+
+    def compose(self) -> ComposeResult:
+        with _dialog_box("", "↑ ↓ select · enter chooses · esc goes back"):
+            yield self._query
+            yield self._matches
+
+    def on_mount(self) -> None:
+        self.set_focus(self._query)
+
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        """Close only if on top. After a double click, Textual would close the screen that is on top."""
+        return super().dismiss() if self.is_active else AwaitComplete()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.dismiss()
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.chosen:
+            self.app.call_later(self.action_choose)  # queued behind the keys that are waiting
+
+    def action_step(self, step: int) -> None:
+        self._matches.go((self._matches.cursor.item + step) % self._matches.length)
+
+    def action_turn_page(self, pages: int) -> None:
+        self._matches.go(self._matches.cursor.item + pages * self._matches.lines_in_view)
+
+    async def action_choose(self) -> None:
+        if self.is_active and (command := self._matches.selected):
+            self.dismiss()
+            result = command.callback()
+            if isawaitable(result):
+                await result
+
+
+class _MatchList(Listing, can_focus=False):
+    def __init__(self, appearance: Appearance, commands: list[SystemCommand]) -> None:
+        super().__init__(appearance, "matches")
+        self._commands = self._matching = commands
+
+    def search(self, typed: str) -> None:
+        """Show the commands that match, with exact matches before fuzzy ones."""
+        query = typed.strip().lower()
+        score = Matcher(query).match
+        self._matching = self._commands
+        if query:
+            self._matching = sorted(
+                (command for command in self._commands if score(command.title)),
+                key=lambda command: (query not in command.title.lower(), -score(command.title)),
+            )
+        self.redraw()
+        self.go(0, lines_above=0)
+
+    @property
+    def selected(self) -> SystemCommand | None:
+        return self._matching[self.cursor.item] if self._matching else None
+
+    @property
+    def length(self) -> int:
+        return len(self._matching) or 1
+
+    def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
+        if not self._matching:
+            return [lines.as_line(inline(("No matches found", theme.muted)))]
+        command = self._matching[index]
+        return [lines.justified_line(inline(command.title), inline((command.help, theme.primary)), width)]
+
+    def on_click(self, event: events.Click) -> None:
+        """Choose on a single click. Other lists need a double click."""
+        offset = event.get_content_offset(self)
+        if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
+            self.report_move(chosen=True)

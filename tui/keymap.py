@@ -1,7 +1,7 @@
-"""Which keys each action has: those of the table, unless `[keys]` in the settings gives it others.
+"""The keys of each action: its defaults, or those under `[keys]` in the user's settings.
 
-Textual's own keymap is applied after a text box has claimed the printable keys, and drops a key that two screens
-share, so the app looks keys up here instead.
+We don't use Textual's keymap. It is applied only after a text box has claimed the printable keys,
+and it drops a key that two screens share.
 """
 
 import re
@@ -13,33 +13,35 @@ from textual.keys import Keys, format_key
 from textual.widget import Widget
 
 from ..core.errors import Refusal
-from .actions import GIVING_WAY, OFFERED_TOGETHER, TABLE, Action, Handlers
+from .actions import OFFERED_TOGETHER, TABLE, Action, Handlers, in_groups
 
 _FIXED_KEYS = {"ctrl+c": "quits", "ctrl+q": "quits", "ctrl+p": "opens the palette"}
 _SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}  # a terminal can't tell these apart
-_OTHER_NAMES = {" ": "space", "esc": "escape", "return": "enter", "pgdn": "pagedown", "pgup": "pageup"}
+_ALIASES = {" ": "space", "esc": "escape", "return": "enter", "pgdn": "pagedown", "pgup": "pageup"}
 _EDITING_KEYS = ("space", "backspace", "delete", "left", "right", "up", "down", "home", "end")
 _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}
 
 
 class Keymap:
-    def __init__(self, remapped: Mapping[str, object] | None = None) -> None:
-        self._remapped: dict[Action, tuple[str, ...]] = {}
-        for name, keys in (remapped or {}).items():
-            action = _action_named(name)
-            if action in self._remapped:
-                raise _bad_keys(f"{action.id} is given twice. Keep one.")
-            listed = keys if isinstance(keys, list) else [keys]
-            self._remapped[action] = tuple(_key_named(str(key), action) for key in listed)
-        self._give_way()
-        self._check_text_box_actions()
-        self._check_clashes()
+    def __init__(self, settings: Mapping[str, object] | None = None) -> None:
+        """Read the `[keys]` settings. A key that the user has chosen wins over a default key."""
+        chosen = _parse_settings(settings or {})
+        self._keys = dict(chosen)
+        for offered in OFFERED_TOGETHER:
+            taken = _claim_keys(offered, chosen)
+            for action in offered:
+                if action not in chosen:
+                    self._keys[action] = tuple(key for key in self.keys(action) if key not in taken)
+        for action in in_groups("writing"):
+            keys = self.keys(action)
+            if not keys or any(_needed_for_typing(key, action) for key in keys):
+                raise _bad_keys(f"{action.id} is used while typing, so it needs a key such as ctrl+o or f2.")
 
     def keys(self, action: Action) -> tuple[str, ...]:
-        return self._remapped.get(action, action.keys)
+        return self._keys.get(action, action.keys)
 
     def hint(self, action: Action) -> str:
-        """How a sentence names the action's key. One that has none is still in the palette."""
+        """Return the key to name in a message. For an action without a key, that is the palette's key."""
         keys = self.keys(action)
         return display(keys[0]) if keys else "^p"
 
@@ -52,32 +54,12 @@ class Keymap:
         return [key for key in self.keys(action) if action.while_typing and not _needed_for_typing(key, action)]
 
     def action_for(self, event: events.Key, handlers: Handlers, typing: bool) -> Action | None:
-        key = _name_of(event)
+        key = _key_name(event)
         return next((action for action in handlers if key in self.usable_keys(action, typing)), None)
-
-    def _give_way(self) -> None:
-        for action in set(GIVING_WAY) - self._remapped.keys():
-            beside = [other for together in OFFERED_TOGETHER if action in together for other in together]
-            taken = {key for other in beside for key in self._remapped.get(other, ())}
-            self._remapped[action] = tuple(key for key in action.keys if key not in taken)
-
-    def _check_text_box_actions(self) -> None:
-        for action, keys in self._remapped.items():
-            if action.group == "writing" and (not keys or any(_needed_for_typing(key, action) for key in keys)):
-                raise _bad_keys(f"{action.id} is used while typing, so it needs a key such as ctrl+o or f2.")
-
-    def _check_clashes(self) -> None:
-        for actions in OFFERED_TOGETHER:
-            owners: dict[str, Action] = {}
-            for action in actions:
-                for key in self.keys(action):
-                    owner = owners.setdefault(key, action)
-                    if owner != action:
-                        raise _bad_keys(f"{key!r} is the key of both {owner.id} and {action.id}. Give one another.")
 
 
 def display(key: str) -> str:
-    """As the footer shows a key.
+    """Format a key for the footer.
 
     >>> display("ctrl+s"), display("escape"), display("+")
     ('^s', 'esc', '+')
@@ -89,26 +71,48 @@ def display(key: str) -> str:
 
 
 def is_text_box(widget: Widget | None) -> bool:
-    """Asked by whether it takes a letter, since importing Textual's text boxes would delay the first paint."""
+    # An `isinstance` check would import Textual's text boxes, which delays the first paint.
     return widget is not None and widget.check_consume_key("a", "a")
 
 
 def _needed_for_typing(key: str, action: Action) -> bool:
-    """Whether a text box must keep the key. Only the box's own actions may take Enter."""
+    """Tell whether a text box must keep the key. Only the box's own actions may take Enter."""
     if key == "enter":
         return action.group != "writing"
     return len(key) == 1 or key.rpartition("+")[2] in _EDITING_KEYS
 
 
-def _name_of(event: events.Key) -> str:
-    """A character stands for itself, as it does in the table."""
+def _key_name(event: events.Key) -> str:
+    """Return the name that the table uses for a key press: for a character, the character itself."""
     has_modifier = "+" in event.key.removeprefix("shift+")
     if event.character and event.is_printable and event.character != " " and not has_modifier:
         return event.character
     return event.key
 
 
-def _action_named(name: str) -> Action:
+def _parse_settings(settings: Mapping[str, object]) -> dict[Action, tuple[str, ...]]:
+    chosen: dict[Action, tuple[str, ...]] = {}
+    for name, value in settings.items():
+        action = _find_action(name)
+        if action in chosen:
+            raise _bad_keys(f"{action.id} is given twice. Keep one.")
+        keys = value if isinstance(value, list) else [value]
+        chosen[action] = tuple(_parse_key(str(key), action) for key in keys)
+    return chosen
+
+
+def _claim_keys(offered: list[Action], chosen: Mapping[Action, tuple[str, ...]]) -> set[str]:
+    """Return the keys that the user has chosen for these actions, and refuse a key chosen twice."""
+    owners: dict[str, Action] = {}
+    for action in offered:
+        for key in chosen.get(action, ()):
+            owner = owners.setdefault(key, action)
+            if owner != action:
+                raise _bad_keys(f"{key!r} is the key of both {owner.id} and {action.id}. Change one of them.")
+    return set(owners)
+
+
+def _find_action(name: str) -> Action:
     by_id = {action.id: action for action in TABLE}
     id = name.strip().lower().replace("-", "_")
     if id not in by_id:
@@ -118,20 +122,20 @@ def _action_named(name: str) -> Action:
     return by_id[id]
 
 
-def _key_named(typed: str, action: Action) -> str:
+def _parse_key(typed: str, action: Action) -> str:
     key = typed.strip() or typed
     if len(key) > 1:
         key = key.lower().replace("^", "ctrl+").replace("-", "+").replace("_", "")
     if shifted := re.fullmatch(r"shift\+([a-z])", key):
         key = shifted[1].upper()
-    key = _OTHER_NAMES.get(key, key)
+    key = _ALIASES.get(key, key)
     if key in _FIXED_KEYS:
         raise _bad_keys(f"{key} always {_FIXED_KEYS[key]}. Give {action.id} another key.")
     if key in _SENT_AS:
         raise _bad_keys(f"terminals send {key} as {_SENT_AS[key]}. Give {action.id} another key.")
     if key in _NAMED_KEYS or re.fullmatch(r"alt\+[a-z]", key) or (len(key) == 1 and key.isprintable()):
         return key
-    raise _bad_keys(f'{typed!r}, for {action.id}, is no key. Write one like "J", "ctrl+o", "f2" or "pagedown".')
+    raise _bad_keys(f'{typed!r}, for {action.id}, is not a key. Write one like "J", "ctrl+o", "f2" or "pagedown".')
 
 
 def _bad_keys(problem: str) -> Refusal:

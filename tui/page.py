@@ -1,48 +1,106 @@
-"""The base of every full screen: it offers actions, follows a model, and opens dialogs."""
+"""The base classes of every full screen, the services that they are given, and their panes."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from rich.console import RenderableType
+from rich.style import Style
+from rich.text import Text
 from textual import events
+from textual.app import ComposeResult
 from textual.screen import Screen
 
 from ..core.errors import Refusal
-from . import actions
+from ..core.store.database import Store
+from ..core.views import ConsensusRun, View
+from . import actions, terminal
 from .actions import Handler, Handlers
+from .appearance import Appearance
+from .editor import ExternalEditor
 from .keymap import is_text_box
 from .models.live import LiveModel
-from .panes import Panes
+from .models.session import Command, SessionModel
+from .render import status
+from .render.theme import RenderTheme
 from .tasks import Tasks, in_background
-from .widgets.bars import Bar, Footer
+from .unsent import Unsent
+from .widgets.bars import Banner, Bar, Footer, clickable
 from .widgets.rows import Rows
 
-if TYPE_CHECKING:
-    from .app import NegotiatorApp
+Destination = View | ConsensusRun | None  # None is the home screen
+
+_NARROW_BELOW_COLUMNS = 110
+_STACKED_BELOW_COLUMNS = 230
+
+
+class Router(Protocol):
+    """Opens the screens that a page can't import without making a cycle."""
+
+    async def load_screen(self, destination: Destination) -> "Page":
+        """Read the destination from the store, and return its screen without showing it."""
+
+    async def open_page(self, page: "Page") -> None: ...
+
+    async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
+        """Show a finding's reproduction, or the test command if `finding_id` is None."""
+
+    def page_mounted(self, page: "Page") -> None: ...
+
+
+class Dispatcher(Protocol):
+    """Runs actions, and implements those that belong to no page."""
+
+    last_used_at: float  # the `time.monotonic()` of the latest key, click or scroll
+
+    async def perform(self, handler: Handler) -> None:
+        """Run the handler, or tell the user why it is disabled or was refused."""
+
+    def switch_light_and_dark(self) -> None: ...
+
+    async def action_quit(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Services:
+    """Everything that a page may use outside itself."""
+
+    store: Store
+    appearance: Appearance
+    router: Router
+    dispatcher: Dispatcher
+    editor: ExternalEditor
+    unsent: Unsent
+    tell: Callable[[str], None]  # shows a toast
+    warn: Callable[[str], None]  # shows an error toast, which stays longer
 
 
 class Page(Screen[None], inherit_bindings=False):
-    """A screen fills in `list_panes`, `own_handlers` and `show`. Its `compose` shows the model for the first time."""
+    """A full screen, which offers actions, follows a model and opens dialogs.
 
-    TABBED: ClassVar[bool] = False  # on a narrow terminal, it shows one pane at a time
-    app: "NegotiatorApp"
+    A subclass overrides `list_panes`, `own_handlers` and `show`. Its `compose` shows the model for
+    the first time.
+    """
+
+    TABBED: ClassVar[bool] = False  # show one pane at a time on a narrow terminal
     session_id: str | None = None
 
-    def __init__(self, model: LiveModel[Any] | None = None) -> None:
+    def __init__(self, services: Services, model: LiveModel[Any] | None = None) -> None:
         super().__init__()
-        self.appearance = self.app.appearance
+        self.services = services
+        self.tell, self.warn = services.tell, services.warn
+        self.appearance = services.appearance
         self.keymap = self.appearance.keymap
-        self.panes = Panes(self, self.appearance, self.list_panes, self.TABBED)
-        self.tasks = Tasks(self.app, self._task_refused)
-        self.reads = Tasks(self.app, self._task_refused, read_only=True)
-        self.tasks.on_change = self.reads.on_change = self.refresh_bars
-        self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
         self.live_model = model
+        self.panes = Panes(self)
+        self.tasks = Tasks(self.app, self._task_refused, on_change=self.refresh_bars)
+        self.reads = Tasks(self.app, self._task_refused, on_change=self.refresh_bars, read_only=True)
+        self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
 
     def list_panes(self) -> list[Rows]:
-        """In the order that Tab visits them."""
+        """Return the panes, in the order in which Tab visits them."""
         return []
 
     def own_handlers(self) -> Handlers:
@@ -51,28 +109,46 @@ class Page(Screen[None], inherit_bindings=False):
     def show(self) -> None:
         """Bring the widgets up to date with the model."""
 
-    async def open_what_comes_first(self) -> None:
-        """Put another screen on top, before this one is ever painted."""
+    async def before_first_paint(self) -> None:
+        """Open another screen on top, if the user should see that screen first."""
+
+    # Actions
 
     def handlers(self) -> Handlers:
-        """All that is on offer now, in the order of the footer and the help."""
-        at_first_screen = self is self.app.screen_stack[0]
-        nowhere_back = f"This is the first screen. {self.keymap.hint(actions.QUIT)} quits." if at_first_screen else None
-        everywhere = {
-            actions.LIGHT_OR_DARK: Handler(self.app.switch_light_and_dark),
-            actions.HELP: Handler(self._help),
-            actions.BACK: Handler(self.leave, nowhere_back),
-            actions.QUIT: Handler(self.app.action_quit),
+        """Return every action that is offered now, in the order of the footer."""
+        dispatcher = self.services.dispatcher
+        no_way_back = None
+        if self._is_first:
+            no_way_back = f"This is the first screen. {self.keymap.hint(actions.QUIT)} quits."
+        common = {
+            actions.LIGHT_OR_DARK: Handler(dispatcher.switch_light_and_dark),
+            actions.HELP: Handler(self._open_help),
+            actions.BACK: Handler(self.leave, no_way_back),
+            actions.QUIT: Handler(dispatcher.action_quit),
         }
-        of_pane = self.focused.handlers() if isinstance(self.focused, Rows) else {}
-        return self.own_handlers() | self.panes.handlers() | everywhere | of_pane
+        focused = self.focused.handlers() if isinstance(self.focused, Rows) else {}
+        return self.own_handlers() | self.panes.handlers() | common | focused
+
+    def action_perform(self, action_id: str) -> None:
+        """Queue an action behind the keys that are waiting. A click in the footer calls this."""
+        self.app.call_later(self.perform, action_id)
+
+    async def perform(self, action_id: str) -> None:
+        """Perform an action, if this page still offers it."""
+        for action, handler in self.handlers().items():
+            if action.id == action_id and self.is_active:
+                await self.services.dispatcher.perform(handler)
+
+    # Following the model
 
     def on_mount(self) -> None:
-        self.app.page_mounted(self)
+        self.services.router.page_mounted(self)
         if self.live_model:
             self.live_model.listeners.append(self._model_changed)
-            if self is not self.app.screen_stack[0]:  # the app's watcher does this for the first, after its paint
-                self.catch_up()  # the store may have changed while this screen was being made
+            # The store may have changed while this page was built. The first page is reloaded
+            # by the app's watcher instead, after the first paint.
+            if not self._is_first:
+                self.reload()
 
     def on_unmount(self) -> None:
         if self.live_model and self._model_changed in self.live_model.listeners:
@@ -83,76 +159,89 @@ class Page(Screen[None], inherit_bindings=False):
             self.show()
             self.refresh_bars()
 
-    def catch_up(self) -> None:
-        """Read the store again, in the background."""
-        if self.live_model and not self.live_model.refresh_is_waiting:
-            in_background(self.app, partial(self._catch_up, self.live_model))
+    def refresh_bars(self) -> None:
+        self.query(Bar).refresh()
 
-    async def _catch_up(self, model: LiveModel[Any]) -> None:
+    def reload(self) -> None:
+        """Read the model from the store again, in the background."""
+        if self.live_model and not self.live_model.refresh_is_queued:
+            in_background(self.app, partial(self._reload, self.live_model))
+
+    async def _reload(self, model: LiveModel[Any]) -> None:
         try:
             await model.refresh()
         except Refusal as refusal:
             if self.is_open:
-                if refusal.code == "session_not_found":  # what this screen shows was deleted
+                if refusal.code == "session_not_found":  # someone has deleted the session
                     self.leave()
-                self.app.tell_refusal(refusal)
+                self.warn(refusal.message)
 
-    def _task_refused(self, refusal: Refusal) -> None:
-        self.app.tell_refusal(refusal)
-        self.catch_up()  # the cause may be a change that the screen has yet to show
+    def _task_refused(self, message: str) -> None:
+        self.warn(message)
+        self.reload()  # the cause may be a change that the page does not show yet
+
+    # The stack of screens
+
+    @property
+    def _is_first(self) -> bool:
+        return self is self.app.screen_stack[0]
 
     @property
     def is_open(self) -> bool:
-        """A task may end after its screen has been closed."""
+        """Tell whether the page is still on the stack. A task can outlive its page."""
         return self in self.app.screen_stack
 
-    def refresh_bars(self) -> None:
-        self.query(Bar).refresh()
+    @property
+    def is_top_page(self) -> bool:
+        """Tell whether no other page covers this one. A dialog may."""
+        return self is [screen for screen in self.app.screen_stack if isinstance(screen, Page)][-1]
 
     def leave(self) -> None:
-        """Close this screen, with whatever is on top of it."""
-        if self is self.app.screen_stack[0]:
+        """Close this page, and any screens on top of it."""
+        if self._is_first:
             self.app.exit(self.session_id)
             return
         while self.is_open:
             self.app.pop_screen()
 
-    async def confirm(self, title: str, text: RenderableType, verb: str, then: Callable[[], object]) -> None:
-        from .dialogs import ConfirmDialog  # here and below: its widgets would delay the first paint
+    # Dialogs. They are imported on first use, because their widgets would delay the first paint.
 
-        await self.app.push_screen(ConfirmDialog(title, text, verb, then))
+    async def confirm(self, title: str, text: RenderableType, verb: str, on_yes: Callable[[], object]) -> None:
+        from .dialogs import ConfirmDialog
+
+        await self.app.push_screen(ConfirmDialog(title, text, verb, on_yes))
 
     async def ask(
         self,
         title: str,
-        then: Callable[[str], Awaitable[None]],
+        on_answer: Callable[[str], Awaitable[None]],
         value: str = "",
         hint: str = "",
         on_edit: Callable[[str], None] | None = None,
     ) -> None:
         from .dialogs import TextDialog
 
-        await self.app.push_screen(TextDialog(title, value, hint, then, on_edit))
+        await self.app.push_screen(TextDialog(title, value, hint, on_answer, on_edit))
 
-    async def _help(self) -> None:
-        from .help import HelpDialog
+    async def _open_help(self) -> None:
+        from .dialogs import HelpDialog
 
         await self.app.push_screen(HelpDialog(self.appearance, self.handlers()))
 
-    async def copy(self, text: str, what: str) -> None:
-        from . import terminal
-
+    async def copy(self, text: str, description: str) -> None:
         self.app.copy_to_clipboard(text)
-        if not terminal.behind_tmux():
-            self.app.tell(f"Copied {what}, if your terminal allows that.")
+        if not terminal.is_inside_tmux():
+            self.tell(f"Copied {description}, if your terminal allows that.")
         elif await asyncio.to_thread(terminal.copy_through_tmux, text):
-            self.app.tell(f"Copied {what} to tmux's buffer, and to the clipboard if `set-clipboard` allows that.")
+            self.tell(f"Copied {description} to tmux's buffer, and to the clipboard if `set-clipboard` allows that.")
         else:
-            self.app.tell(f"tmux passes {what} on to the clipboard only after `tmux set -g set-clipboard on`.")
+            self.tell(f"tmux passes {description} on to the clipboard only after `tmux set -g set-clipboard on`.")
+
+    # Layout and focus
 
     def _on_screen_resume(self, event: events.ScreenResume) -> None:
-        if self is self.app.screen_stack[0] and not self.appearance.theme.detailed:
-            event.refresh_styles = False  # they have only just been applied, and the first paint is waiting
+        if self._is_first and not self.appearance.theme.detailed:
+            event.refresh_styles = False  # the styles are fresh, and the first paint is waiting
         self.panes.fit()
         self.footer.refresh_if_changed()
 
@@ -164,15 +253,117 @@ class Page(Screen[None], inherit_bindings=False):
         self.footer.refresh_if_changed()
 
     def action_show_pane(self, number: int) -> None:
-        """For a click on a tab."""
+        """Show the pane whose tab was clicked."""
         self.panes.show(self.list_panes()[number])
 
-    def action_perform(self, action_id: str) -> None:
-        """For a click in the footer. It takes its place in line with the keys."""
-        self.app.call_later(self.perform, action_id)
 
-    async def perform(self, action_id: str) -> None:
-        """If that is still on offer."""
-        for action, handler in self.handlers().items():
-            if action.id == action_id and self.is_active:
-                await self.app.perform(handler)
+class SessionPage(Page):
+    """A page that shows one session, under a status bar and a banner of notices."""
+
+    def __init__(self, services: Services, model: SessionModel) -> None:
+        super().__init__(services, model)
+        self.model = model
+        self.session_id = model.id
+        self.banner = Banner(self.appearance, self.notices)
+
+    def notices(self, theme: RenderTheme) -> list[Text]:
+        """Return the lines of the banner."""
+        return []
+
+    def start_change(self, name: str, command: Command[object]) -> None:
+        """Queue a command that changes the session."""
+        self.tasks.start(name, partial(self.model.change, command))
+
+    def compose_header(self) -> ComposeResult:
+        yield Bar(self.appearance, "status", self._draw_status)
+        yield self.banner
+
+    def _draw_status(self, width: int, theme: RenderTheme) -> Text:
+        return status.session_bar(self.model.view, width, theme)
+
+
+class Panes:
+    """Tracks a page's current pane, and decides whether panes stand side by side or behind tabs.
+
+    The style sheets do the layout. This class sets their CSS classes: `narrow`, `single` and
+    `stacked` on the page, and `current` on a pane and its column.
+    """
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._is_zoomed = False
+        self.on_fit: Callable[[], None] = lambda: None
+
+    def handlers(self) -> Handlers:
+        only_one = "This screen has only one pane." if len(self._page.list_panes()) < 2 else None
+        return {
+            actions.NEXT_PANE: Handler(partial(self._step, 1)),
+            actions.PREVIOUS_PANE: Handler(partial(self._step, -1)),
+            actions.ZOOM: Handler(self._toggle_zoom, only_one),
+        }
+
+    @property
+    def narrow(self) -> bool:
+        return self._page.appearance.terminal_size().width < _NARROW_BELOW_COLUMNS
+
+    @property
+    def one_at_a_time(self) -> bool:
+        return self._is_zoomed or (self.narrow and self._page.TABBED)
+
+    def is_visible(self, pane: Rows) -> bool:
+        return not self.one_at_a_time or pane.has_class("current")
+
+    def fit(self) -> None:
+        """Adapt the layout to the terminal's width."""
+        self._page.set_class(self.narrow, "narrow")
+        self._page.set_class(self.one_at_a_time, "single")
+        self.on_fit()
+
+    def stack(self, wanted: bool) -> None:
+        """Put the first column above the second, unless the terminal is wide enough for both."""
+        is_cramped = self._page.appearance.terminal_size().width < _STACKED_BELOW_COLUMNS
+        has_two_columns = not (self.narrow or self.one_at_a_time)
+        self._page.set_class(wanted and is_cramped and has_two_columns, "stacked")
+
+    def show(self, pane: Rows) -> None:
+        """Make a pane the current one, and focus it."""
+        for other in self._page.list_panes():
+            other.set_class(other is pane, "current")
+        for column in self._page.query(".column"):
+            column.set_class(pane in column.children, "current")
+        pane.has_unread = False
+        self._page.set_focus(pane, scroll_visible=False)
+        self._page.refresh_bars()
+
+    def follow_focus(self) -> None:
+        """Make the focused pane current, after a click has moved the focus."""
+        pane = self._page.focused
+        if isinstance(pane, Rows) and pane in self._page.list_panes() and not pane.has_class("current"):
+            self.show(pane)
+
+    def tab_bar(self) -> Bar:
+        return Bar(self._page.appearance, "tabs", self._draw_tabs)
+
+    def _draw_tabs(self, width: int, theme: RenderTheme) -> Text:
+        highlighted = theme.primary + Style(bold=True, reverse=True)
+        tabs = []
+        for number, pane in enumerate(self._page.list_panes()):
+            style = highlighted if pane.has_class("current") else theme.muted
+            title = f"{pane.tab} ●" if pane.has_unread else pane.tab
+            tabs.append(Text.assemble((f" {title} ", style + clickable(f"screen.show_pane({number})"))))
+        key = self._page.keymap.hint(actions.NEXT_PANE)
+        return Text(" ").join([*tabs, Text(f" ⇥ {key}", theme.faint)])
+
+    def _step(self, step: int) -> None:
+        """Go to the next or previous pane. On a form, which has no panes, go to a field."""
+        if panes := self._page.list_panes():
+            current = next((index for index, pane in enumerate(panes) if pane.has_class("current")), 0)
+            self.show(panes[(current + step) % len(panes)])
+        elif step > 0:
+            self._page.focus_next()
+        else:
+            self._page.focus_previous()
+
+    def _toggle_zoom(self) -> None:
+        self._is_zoomed = not self._is_zoomed
+        self.fit()

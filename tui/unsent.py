@@ -1,13 +1,13 @@
-"""Words that are typed into a form or a dialog. Like a draft, they are saved at each key, until they are acted on."""
+"""Text that was typed into a form or a dialog, and is kept in the store until it is submitted."""
 
 import asyncio
 
 from ..core.model.finding import Place, Role
-from ..core.store.database import default_store
+from ..core.store.database import Store
 from ..core.usecases import personal
 from .tasks import Tasks
 
-Key = tuple[str, str]  # a session's id or a folder, and the field
+_Key = tuple[str, str]  # the owner (a session's id or a folder) and the field
 
 
 def question_field(finding_id: str) -> str:
@@ -27,33 +27,34 @@ def instruction_field(finding_id: str) -> str:
 
 
 class Unsent:
-    def __init__(self, saving: Tasks) -> None:
-        self._saving = saving
-        self._latest: dict[Key, str] = {}
-        self._unsaved: dict[Key, str] = {}
+    def __init__(self, store: Store, saving: Tasks) -> None:
+        self._store, self._saving = store, saving
+        self._latest: dict[_Key, str] = {}
+        self._unsaved: dict[_Key, str] = {}
 
     async def load(self, owner: str, field: str) -> str:
         if (owner, field) not in self._unsaved:
-            self._latest[owner, field] = await asyncio.to_thread(personal.unsent_text, default_store(), owner, field)
+            text = await asyncio.to_thread(personal.unsent_text, self._store, owner, field)
+            self._latest[owner, field] = text
         return self._latest[owner, field]
 
     def keep(self, owner: str, field: str, text: str) -> None:
         self._latest[owner, field] = self._unsaved[owner, field] = text
         self._saving.start("save", self._save)
 
-    def forget(self, owner: str, field: str, acted_on: str) -> None:
-        """Unless something else has been typed there since."""
-        if self._latest.get((owner, field), "").strip() == acted_on.strip():
+    def forget(self, owner: str, field: str, submitted: str) -> None:
+        """Clear a field after its text was submitted, unless the user has typed something else since."""
+        if self._latest.get((owner, field), "").strip() == submitted.strip():
             self.keep(owner, field, "")
 
     async def _save(self) -> None:
         while self._unsaved:
             key, text = next(iter(self._unsaved.items()))
-            await asyncio.to_thread(personal.save_unsent_text, default_store(), *key, text)
+            await asyncio.to_thread(personal.save_unsent_text, self._store, *key, text)
             if self._unsaved[key] == text:
                 del self._unsaved[key]
 
     def save_before_exit(self) -> None:
-        """It blocks, and needs no event loop."""
+        """Save without the event loop, which may have stopped."""
         for key, text in self._unsaved.items():
-            personal.save_unsent_text(default_store(), *key, text)
+            personal.save_unsent_text(self._store, *key, text)

@@ -95,7 +95,7 @@ def demo_command(no_tui: bool) -> int:
         from ...demo.dashboard import DemoApp
 
         with workspace.applying_drafted_fixes(store, view):
-            DemoApp(scheduling.run_turn(store, view.id)).run_to_end()
+            DemoApp(store, scheduling.run_turn(store, view.id)).run_to_end()
     terminal.say("That was a scripted reviewer. For a real one: `negotiator setup`, then `negotiator review`.")
     return 0
 

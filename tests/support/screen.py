@@ -75,7 +75,7 @@ class Driver:
 
     async def idle(self):
         """Until the screen has finished its work in the background, and takes another action."""
-        await self.until(lambda: not (self.app.screen.tasks.under_way or self.app.screen.reads.under_way))
+        await self.until(lambda: not (self.app.screen.tasks.pending or self.app.screen.reads.pending))
 
     async def burst(self, events):
         """Post them all at once, and wait until the app has taken them, or has crashed."""
@@ -96,7 +96,7 @@ class Driver:
 
 @asynccontextmanager
 async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
-    app = app_class(queries.get(default_store(), subject) if isinstance(subject, str) else subject)
+    app = app_class(default_store(), queries.get(default_store(), subject) if isinstance(subject, str) else subject)
     app.suspend = nullcontext  # there is no terminal to hand to an editor
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)

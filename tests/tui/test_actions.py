@@ -23,6 +23,12 @@ def test_no_two_actions_share_a_name():
     assert len({action.id for action in actions.TABLE}) == len(actions.TABLE)
 
 
+def test_actions_that_are_offered_together_share_no_default_key():
+    for together in actions.OFFERED_TOGETHER:
+        keys = [key for action in set(together) for key in action.keys]
+        assert len(keys) == len(set(keys))
+
+
 def test_every_action_is_checked_for_clashes():
     assert {action for together in actions.OFFERED_TOGETHER for action in together} == set(actions.TABLE)
 

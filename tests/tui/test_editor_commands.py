@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.tui.editor_commands import editor_command
+from review_negotiator.tui.editor import editor_command
 
 FILE = Path("/a b/{c}.md")
 
@@ -43,5 +43,5 @@ def test_the_programs_path_may_have_spaces_and_be_a_link(empty_world, monkeypatc
 
 def test_an_unclosed_quote_is_named(empty_world, monkeypatch):
     monkeypatch.setenv("EDITOR", "'code")
-    with pytest.raises(Refusal, match="Mend its quotes"):
+    with pytest.raises(Refusal, match="Fix its quotes"):
         editor_command(FILE, 1, wait=True)

@@ -30,16 +30,17 @@ def test_actions_of_different_screens_may_share_a_key():
     ("remapped", "cause"),
     [
         ({"next_findng": "J"}, "Did you mean next_finding?"),
-        ({"reply": "f"}, "both fixed and reply"),
-        ({"reply": "j"}, "both line_down and reply"),
-        ({"reply": "hyper+x"}, "is no key"),
-        ({"reply": ""}, "is no key"),
-        ({"reply": True}, "for reply, is no key"),
+        ({"reply": "f", "fixed": "f"}, "both fixed and reply"),
+        ({"reply": "j", "line_down": "j"}, "both line_down and reply"),
+        ({"reply": "hyper+x"}, "is not a key"),
+        ({"reply": ""}, "is not a key"),
+        ({"reply": True}, "for reply, is not a key"),
         ({"reply": "ctrl+c"}, "always quits"),
         ({"reply": "ctrl+i"}, "as tab"),
         ({"reply": "w", "Reply": "W"}, "given twice"),
         ({"stop_writing": "w"}, "used while typing"),
         ({"stop_writing": []}, "used while typing"),
+        ({"help": "ctrl+j"}, "new_line is used while typing"),
     ],
 )
 def test_a_mistake_is_named(remapped, cause):
@@ -48,6 +49,8 @@ def test_a_mistake_is_named(remapped, cause):
     assert cause in refused.value.message
 
 
-def test_a_newer_actions_usual_key_gives_way_to_the_persons_own():
+def test_a_users_key_wins_over_a_default_key():
     keymap = Keymap({"back": "left"})
     assert (keymap.keys(actions.PREVIOUS_SOURCE), keymap.keys(actions.NEXT_SOURCE)) == ((), ("right",))
+    keymap = Keymap({"reply": ["f", "j"]})
+    assert (keymap.keys(actions.FIXED), keymap.keys(actions.LINE_DOWN)) == ((), ("down",))

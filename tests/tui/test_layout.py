@@ -68,7 +68,9 @@ def pressing(*keys):
 )
 def test_review(argued, snap_compare, size, keys):
     assert snap_compare(
-        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=size, run_before=pressing(*keys)
+        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        terminal_size=size,
+        run_before=pressing(*keys),
     )
 
 
@@ -77,21 +79,25 @@ def test_deadlock(argued, snap_compare, size):
     manual.reply(argued, "I stand by it.", pushback={"F1": "Their support told us so."})
     manual.review(argued, rulings={"F1": "upheld"}, author="scripted")
     assert snap_compare(
-        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=size, run_before=pressing("g")
+        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        terminal_size=size,
+        run_before=pressing("g"),
     )
 
 
 def test_proof(argued, snap_compare):
     record_run(argued, "F1", "passed", digest="edited", output="Charged once")
     assert snap_compare(
-        NegotiatorApp(queries.get(default_store(), argued)), terminal_size=NARROW, run_before=pressing("b")
+        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        terminal_size=NARROW,
+        run_before=pressing("b"),
     )
 
 
 def test_start(argued, snap_compare):
     """On a source whose preview holds no commit id, which would differ from run to run."""
-    assert snap_compare(NegotiatorApp(), terminal_size=NARROW, run_before=pressing("n", "left", "tab"))
+    assert snap_compare(NegotiatorApp(default_store()), terminal_size=NARROW, run_before=pressing("n", "left", "tab"))
 
 
 def test_home(argued, snap_compare):
-    assert snap_compare(NegotiatorApp(), terminal_size=NARROW, run_before=pressing())
+    assert snap_compare(NegotiatorApp(default_store()), terminal_size=NARROW, run_before=pressing())

@@ -1,1 +1,1 @@
-"""What the screens show, read from the store in threads. Nothing here knows of Textual."""
+"""The state that screens show. It is read from the store and the work tree in threads."""

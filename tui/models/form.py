@@ -1,108 +1,69 @@
-"""What the start form holds, and what that would start."""
+"""Previewing and starting what the start form describes.
+
+This loads git and the agents, and its methods run git and gh. So import it and call it in a thread.
+"""
 
 import os
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from rich.text import Text
+
+from ...core.base.text import count
 from ...core.consensus import brief
 from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
 from ...core.model.session import AgentChoice, Mode
-from ...core.model.source import SourceKind
-from ...core.store.database import default_store
-from ...core.usecases import consensus, scheduling, start
+from ...core.model.source import SourceKind, files_in
+from ...core.present import phrases
+from ...core.store.database import Store
+from ...core.usecases import consensus, queries, scheduling, start
 from ...core.usecases.scope import Scope
 from ...core.usecases.start import Preview
 from ...core.views import ConsensusRun, View
+from ..render import files
+from ..render.lines import inline, prose
+from ..render.theme import RenderTheme
 
-Prepared = Preview | Brief
-
-
-class Kind(NamedTuple):
-    title: str
-    fields: tuple[str, ...]  # beside those of its source
-    sources: tuple[SourceKind, ...] = ()
-
-
-class Source(NamedTuple):
-    title: str
-    fields: tuple[str, ...]
-
-
-_CODE: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
-KINDS = {
-    "review": Kind("Review a change", ("message", "focus", "reviewer"), _CODE),
-    "plan": Kind("Review a plan", ("plan", "message", "focus", "reviewer")),
-    "consult": Kind("Ask for one opinion", ("question", "reviewer"), (*_CODE, "plan")),
-    "debate": Kind("Debate a feature, then merge that into a plan", ("feature",)),
-    "consensus": Kind("Merge reports into a plan", ("reports",)),
-}
-SOURCES: dict[SourceKind, Source] = {
-    "worktree": Source("work tree", ("base", "paths")),
-    "staged": Source("staged", ("paths",)),
-    "commit": Source("commit", ("commit", "paths")),
-    "range": Source("range", ("range", "paths")),
-    "pull_request": Source("pull request", ("number", "paths")),
-    "plan": Source("plan", ("plan",)),
-}
-_REQUIRED = {
+_REQUIRED_FIELDS = {
     "plan": "Give the path of the plan.",
     "range": "Give the range, such as main..feature.",
     "number": "Give the pull request's number, or paste its URL.",
 }
-
-
-def fields_of(kind: str, source: SourceKind | None) -> tuple[str, ...]:
-    return KINDS[kind].fields + (SOURCES[source].fields if source else ())
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text, comments=False)
-    except ValueError as error:
-        raise Refusal("bad_input", f"{error}. Put a path with spaces in quotes.") from None
+_MAX_LISTED_FILES = 200
 
 
 class Form(NamedTuple):
-    """Its methods run git, and perhaps gh, so they are called in a thread."""
-
+    store: Store
     kind: str
     source: SourceKind | None
-    typed: dict[str, str]  # by field
+    typed: dict[str, str]  # by field name
 
     @property
-    def choice(self) -> AgentChoice:
+    def _choice(self) -> AgentChoice:
         return AgentChoice(reviewer=self.typed.get("reviewer") or None)
-
-    @property
-    def fetches(self) -> bool:
-        return bool(self.typed.get("number"))
 
     @property
     def _mode(self) -> Mode:
         return "advise" if self.kind == "consult" else "negotiate"
 
-    def for_the_preview(self) -> "Form":
-        """Without the words that can't change it. Only in a work tree with no change is a question itself judged."""
-        unused = ("message", "focus") if self.source == "worktree" else ("message", "focus", "question")
-        return self._replace(typed={name: text for name, text in self.typed.items() if name not in unused})
-
-    def prepare(self) -> Prepared:
+    def prepare(self) -> Preview | Brief:
+        """Collect what would be reviewed or planned, without storing anything."""
         if self.kind == "debate":
             return brief.from_feature(self.typed["feature"])
         if self.kind == "consensus":
-            return brief.from_arguments(_words(self.typed["reports"]))
+            return brief.from_arguments(_split_paths(self.typed["reports"]))
         if "question" in self.typed:
-            preview = start.preview_consult(default_store(), self._scope(), self.typed["question"], self.choice)
+            preview = start.preview_consult(self.store, self._scope(), self.typed["question"], self._choice)
         else:
-            preview = start.preview(default_store(), self._scope(), self.choice, self._mode)
+            preview = start.preview(self.store, self._scope(), self._choice, self._mode)
         start.require_content(preview)
         return preview
 
     def _scope(self) -> Scope:
         typed = self.typed
-        for name, request in _REQUIRED.items():
+        for name, request in _REQUIRED_FIELDS.items():
             if typed.get(name) == "":
                 raise Refusal("bad_input", request)
         # Unlike Path.expanduser, this never raises.
@@ -114,19 +75,60 @@ class Form(NamedTuple):
             commit=(typed["commit"] or "HEAD") if self.source == "commit" else None,
             range=typed.get("range"),
             pull_request=typed.get("number"),
-            paths=_words(typed.get("paths", "")),
+            paths=_split_paths(typed.get("paths", "")),
         )
 
-    def start(self, prepared: Prepared) -> View | ConsensusRun:
+    def start(self, prepared: Preview | Brief) -> View | ConsensusRun:
         if isinstance(prepared, Brief):
-            return consensus.start_consensus(default_store(), prepared, Path())
+            return consensus.start_consensus(self.store, prepared, Path())
         opening = self.typed.get("question") or self.typed.get("message", "")
-        view = start.start(
-            default_store(),
-            prepared,
-            opening,
-            mode=self._mode,
-            focus=self.typed.get("focus") or None,
-            choice=self.choice,
-        )
-        return scheduling.run_turn(default_store(), view.id, just_captured=True)
+        focus = self.typed.get("focus") or None
+        view = start.start(self.store, prepared, opening, mode=self._mode, focus=focus, choice=self._choice)
+        return scheduling.run_turn(self.store, view.id, just_captured=True)
+
+    def describe(self, theme: RenderTheme) -> list[Text]:
+        """Return the lines of the preview: what the form would cover, or what is wrong with it."""
+        try:
+            prepared = self.prepare()
+            if isinstance(prepared, Brief):
+                return _describe_consensus(prepared, theme)
+            return self._describe_session(prepared, theme) + _describe_files(prepared, theme)
+        except Refusal as refusal:
+            return [prose(refusal.message, theme.warning)]
+
+    def _describe_session(self, preview: Preview, theme: RenderTheme) -> list[Text]:
+        rows = [inline((preview.describe(self._choice), theme.bold))]
+        rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
+        if notice := preview.proof_notice(self._choice):
+            rows.append(inline((notice, theme.primary)))
+        for id in queries.awaiting_answer(self.store, Path()):
+            rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
+        return rows
+
+
+def _split_paths(text: str) -> list[str]:
+    try:
+        return shlex.split(text, comments=False)
+    except ValueError as error:
+        raise Refusal("bad_input", f"{error}. Put a path with spaces in quotes.") from None
+
+
+def _describe_consensus(brief: Brief, theme: RenderTheme) -> list[Text]:
+    runs = count(brief.agent_runs, "agent run")
+    cost = f"{runs}, read-only. It takes minutes and costs real tokens. The plan goes in .tmp/."
+    return [inline((f"Plan “{brief.name}”", theme.bold)), Text(cost, theme.muted)]
+
+
+def _describe_files(preview: Preview, theme: RenderTheme) -> list[Text]:
+    skipped = preview.snapshot.skipped
+    rows = [inline((f"Skipped {entry.path}: {entry.reason}", theme.warning)) for entry in skipped[:_MAX_LISTED_FILES]]
+    if len(skipped) > _MAX_LISTED_FILES:
+        rows.append(Text(f"… and {files_in(skipped[_MAX_LISTED_FILES:]):,} more skipped", theme.warning))
+    if preview.subject.kind != "code":
+        return rows
+    skipped_paths = {entry.path for entry in skipped}
+    changed = [file for file in preview.files if file.path not in skipped_paths]
+    rows += [inline(f"{phrases.file_name(file)}  ") + files.facts(file, theme) for file in changed[:_MAX_LISTED_FILES]]
+    if len(changed) > _MAX_LISTED_FILES:
+        rows.append(Text(f"… and {len(changed) - _MAX_LISTED_FILES:,} more"))
+    return rows

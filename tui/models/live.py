@@ -1,41 +1,44 @@
-"""A state that follows the store without holding up the screen."""
+"""The base class of state that is read from the store without blocking the screen."""
 
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from ...core.store.database import Store
+
 State = TypeVar("State")
 
 
 class LiveModel(ABC, Generic[State]):
-    """Making one reads the store, so that is done in a thread or before the app runs."""
+    """Subclasses read the store in `__init__`, so create them in a thread or before the app runs."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, store: Store, state: State) -> None:
+        self.store = store
         self.state = state
         self.listeners: list[Callable[[], None]] = []
-        self.refresh_is_waiting = False  # one has yet to read, so it will see whatever has just changed
-        self._using_store = asyncio.Lock()
+        self.refresh_is_queued = False  # a refresh has not started to read, so it will see any change
+        self._store_lock = asyncio.Lock()
 
     @abstractmethod
     def read(self) -> State:
-        """Runs in a thread."""
+        """Read the current state from the store. This runs in a thread."""
 
     async def refresh(self) -> None:
-        self.refresh_is_waiting = True
+        self.refresh_is_queued = True
         try:
-            await self._using_store.acquire()
+            await self._store_lock.acquire()
         finally:
-            self.refresh_is_waiting = False
+            self.refresh_is_queued = False
         try:
-            self._adopt(await asyncio.to_thread(self.read))
+            self._set_state(await asyncio.to_thread(self.read))
         finally:
-            self._using_store.release()
-        self.announce()
+            self._store_lock.release()
+        self.notify()
 
-    def _adopt(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self.state = state
 
-    def announce(self) -> None:
+    def notify(self) -> None:
         for listener in list(self.listeners):
             listener()

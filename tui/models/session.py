@@ -1,12 +1,13 @@
-"""One session, shared by all the screens that show it."""
+"""One session with the user's draft and view of its diff. All its screens share this model."""
 
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...core.base.text import inert
 from ...core.diff.changes import PatchSet
+from ...core.diff.patch_views import Context
 from ...core.errors import Refusal
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft, merge, merge_text
@@ -14,64 +15,40 @@ from ...core.model.session import Response, Session
 from ...core.model.source import Snapshot, Span
 from ...core.model.turn import Progress
 from ...core.rules.seen import Seen
-from ...core.store.database import default_store
+from ...core.store.database import Store
 from ...core.turns import control
-from ...core.usecases import moves, personal, queries, scheduling
+from ...core.usecases import personal, queries
+from ...core.usecases.browsing import more_context
 from ...core.views import View
 from ..tasks import in_daemon_thread
-from .diff_view import DiffViewModel
-from .edits import EditsModel
 from .live import LiveModel
+from .work_tree import EditsWatch
 
+if TYPE_CHECKING:
+    from .commands import SessionCommands
+
+Result = TypeVar("Result")
+Command = Callable[["SessionCommands"], Result]
 Patches = dict[Span, PatchSet]
+
+_SAVE_DELAY_SECONDS = 0.3
 
 
 class SessionState(NamedTuple):
     view: View
-    steps: list[Progress]  # of the latest turn
+    steps: list[Progress]  # the progress of the latest turn
     saved_draft: Draft
-    patches: Patches  # of the current round
-
-
-def _read_patches(session_id: str, round: int) -> Patches:
-    whole = queries.patch_set(default_store(), session_id, round, "whole")
-    return {
-        "whole": whole,
-        "since": queries.patch_set(default_store(), session_id, round, "since") if round > 1 else whole,
-    }
-
-
-def _read_state(view: View, before: SessionState | None) -> SessionState:
-    session = view.session
-    if before and before.view.session.snapshots == session.snapshots:
-        patches = before.patches
-    else:
-        patches = _read_patches(view.id, session.round)
-    steps = control.progress(default_store(), view.turn.id) if view.turn else []
-    return SessionState(view, steps, personal.draft(default_store(), view.id) or Draft(round=session.round), patches)
-
-
-class Sending(NamedTuple):
-    """A reply as the person looked it over."""
-
-    draft: Draft
-    reply: Reply
-    seen: Seen
-    work: Snapshot
+    patches: Patches  # the current round's diff
 
 
 class SessionModel(LiveModel[SessionState]):
-    def __init__(self, view: View) -> None:
-        super().__init__(_read_state(view, None))
+    def __init__(self, store: Store, view: View) -> None:
+        super().__init__(store, _read_state(store, view, None))
         self.id = view.id
-        self.draft = self.state.saved_draft  # as typed, which may be a moment ahead of the store
-        self._named_heads: dict[int, str] = {}  # by the round that is answered
-        self.diff_view = DiffViewModel(view.id)
-        self.edits = EditsModel(view.session, on_change=self.announce)
-
-    @property
-    def draft_is_saved(self) -> bool:
-        return self.draft == self.state.saved_draft
+        self.draft = self.state.saved_draft  # as typed, so it may be a moment ahead of the store
+        self.diff_view = DiffViewModel(store, view.id)
+        self.edits = EditsWatch(store, view.session, on_change=self.notify)
+        self._head_by_round: dict[int, str] = {}
 
     @property
     def view(self) -> View:
@@ -81,99 +58,151 @@ class SessionModel(LiveModel[SessionState]):
     def session(self) -> Session:
         return self.state.view.session
 
-    @property
-    def next_head(self) -> str | None:
-        """The commit that the person has named for this reply."""
-        return self._named_heads.get(self.session.round)
-
-    def name_head(self, ref: str) -> None:
-        self._named_heads[self.session.round] = ref
-        self.announce()
-
     def read(self) -> SessionState:
-        return _read_state(queries.get(default_store(), self.id), self.state)
+        return _read_state(self.store, queries.get(self.store, self.id), self.state)
 
-    def _adopt(self, state: SessionState) -> None:
-        self.state, self.draft = state, merge(self.state.saved_draft, self.draft, state.saved_draft)
+    def _set_state(self, state: SessionState) -> None:
+        self.draft = merge(self.state.saved_draft, self.draft, state.saved_draft)
+        self.state = state
 
-    async def change(self, call: Callable[[str], object]) -> None:
-        """`call` gets the session's id, in a thread. Name `api.X` inside it, since that may import for a while."""
-        await asyncio.to_thread(call, self.id)
-        await self.refresh()
-
-    async def patches_of(self, round: int) -> Patches:
+    async def load_patches(self, round: int) -> Patches:
         if round == self.session.round:
             return self.state.patches
-        return await asyncio.to_thread(_read_patches, self.id, round)
+        return await asyncio.to_thread(_read_patches, self.store, self.id, round)
+
+    # Commands
+
+    async def call(self, command: Command[Result]) -> Result:
+        """Run a command in a thread."""
+        return await asyncio.to_thread(self._run, command)
+
+    async def call_slow(self, command: Command[Result]) -> Result:
+        """Run a command that may wait for the network, in a thread that does not delay our exit."""
+        return await in_daemon_thread(partial(self._run, command))
+
+    async def change(self, command: Command[object]) -> None:
+        """Run a command in a thread, and then read the session again."""
+        await self.call(command)
+        await self.refresh()
+
+    def _run(self, command: Command[Result]) -> Result:
+        from .commands import SessionCommands  # slow to import, so it is loaded in this thread
+
+        return command(SessionCommands(self.store, self.id))
+
+    # The draft. Each `rewrite_` method merges an edit with whatever else has changed meanwhile.
+
+    @property
+    def draft_is_saved(self) -> bool:
+        return self.draft == self.state.saved_draft
 
     def edit_draft(self, draft: Draft) -> None:
-        """Follow it with `save_draft`."""
+        """Replace the draft in memory. Call `save_draft` afterwards."""
         if not self.draft.is_overtaken(self.session):
             draft = draft.model_copy(update={"round": self.session.round})
         self.draft = draft
 
     def rewrite_message(self, before: str, after: str) -> None:
-        """Here and below, an edit keeps whatever has come into the draft since it began."""
         if before != after:
             body = merge_text(inert(before), inert(after), inert(self.draft.body))
             self.edit_draft(self.draft.model_copy(update={"body": body}))
 
     def rewrite_note(self, finding_id: str, before: str, after: str) -> None:
-        """A note on a finding that has no answer yet is a pushback."""
+        """Edit the note on a finding. If the finding has no answer yet, the note is a pushback."""
         if before != after:
             response = self.draft.responses.get(finding_id) or Response(finding=finding_id, disposition="pushback")
             note = merge_text(inert(before), inert(after), inert(response.note))
             self.edit_draft(self.draft.with_response(response.model_copy(update={"note": note})))
 
     def rewrite_plan(self, under_review: str, before: str, after: str) -> None:
-        in_draft = self.draft.plan or (under_review if before else "")  # an emptied plan is not kept in the draft
-        revised = merge_text(before, after, in_draft)
-        self.edit_draft(self.draft.model_copy(update={"plan": None if revised in ("", under_review) else revised}))
+        # The draft holds no plan if the plan is unchanged, or if the user has emptied it.
+        current = self.draft.plan or (under_review if before else "")
+        revised = merge_text(before, after, current)
+        plan = None if revised in ("", under_review) else revised
+        self.edit_draft(self.draft.model_copy(update={"plan": plan}))
 
-    async def save_and_show_draft(self) -> None:
-        self.announce()  # first, since saving may have to wait for another process
+    async def show_and_save_draft(self) -> None:
+        self.notify()  # first, because saving may have to wait for another process
         await self.save_draft()
 
     async def save_draft(self) -> None:
         if self.draft_is_saved:
             return
-        async with self._using_store:
+        async with self._store_lock:
             while not self.draft_is_saved:
-                typed = self.draft
-                stored = (
-                    await asyncio.to_thread(
-                        personal.save_draft, default_store(), self.id, typed, self.state.saved_draft
-                    )
-                    or typed
-                )
-                self.state, self.draft = self.state._replace(saved_draft=stored), merge(typed, self.draft, stored)
-                self.announce()
+                typed, based_on = self.draft, self.state.saved_draft
+                stored = await asyncio.to_thread(personal.save_draft, self.store, self.id, typed, based_on)
+                stored = stored or typed
+                self.state = self.state._replace(saved_draft=stored)
+                self.draft = merge(typed, self.draft, stored)
+                self.notify()
 
     def save_draft_before_exit(self) -> None:
-        """It blocks, and needs no event loop."""
+        """Save without the event loop, which may have stopped."""
         if not self.draft_is_saved:
-            personal.save_draft(default_store(), self.id, self.draft, self.state.saved_draft)
+            personal.save_draft(self.store, self.id, self.draft, self.state.saved_draft)
 
-    async def send(self, sending: Sending) -> Refusal | None:
-        """Post the draft's reply, drop the draft and start the turn. Returns what kept the turn from starting."""
+    # The reply
+
+    @property
+    def next_head(self) -> str | None:
+        """Return the commit that the user has named for this round's reply."""
+        return self._head_by_round.get(self.session.round)
+
+    async def name_head(self, ref: str) -> None:
+        await self.call(lambda commands: commands.check_head(self.session, ref))
+        self._head_by_round[self.session.round] = ref
+        self.notify()
+
+    async def send(self, draft: Draft, reply: Reply, seen: Seen, shown: Snapshot) -> Refusal | None:
+        """Send a reply that the user has confirmed. Return the refusal if the turn did not start."""
         await self.save_draft()
-        async with self._using_store:
-            turn_refused = await in_daemon_thread(partial(self._post, sending))
-            self._adopt(await asyncio.to_thread(self.read))
-        self.announce()
-        return turn_refused
+        async with self._store_lock:
+            head = self._head_by_round.get(seen.round)
+            refusal = await self.call_slow(lambda commands: commands.send_reply(draft, reply, seen, shown, head))
+            self._set_state(await asyncio.to_thread(self.read))
+        self.notify()
+        return refusal
 
-    def _post(self, sending: Sending) -> Refusal | None:
-        draft, reply, seen, work = sending
-        head = self._named_heads.get(seen.round)
-        moves.reply(
-            default_store(), self.id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=work
-        )
-        try:
-            personal.save_draft(
-                default_store(), self.id, None, draft
-            )  # its answers to findings that were settled are still there
-            scheduling.run_turn(default_store(), self.id, just_captured=True)
-        except Refusal as refusal:
-            return refusal
-        return None
+
+def _read_state(store: Store, view: View, before: SessionState | None) -> SessionState:
+    session = view.session
+    if before and before.view.session.snapshots == session.snapshots:
+        patches = before.patches
+    else:
+        patches = _read_patches(store, view.id, session.round)
+    steps = control.progress(store, view.turn.id) if view.turn else []
+    draft = personal.draft(store, view.id) or Draft(round=session.round)
+    return SessionState(view, steps, draft, patches)
+
+
+def _read_patches(store: Store, session_id: str, round: int) -> Patches:
+    whole = queries.patch_set(store, session_id, round, "whole")
+    since = queries.patch_set(store, session_id, round, "since") if round > 1 else whole
+    return {"whole": whole, "since": since}
+
+
+class DiffViewModel:
+    """How the user has chosen to view a session's diff. Only the `preferences` are stored."""
+
+    def __init__(self, store: Store, session_id: str) -> None:
+        self._store, self._session_id = store, session_id
+        self.preferences = self._saved = personal.reading_choices(store, session_id)
+        self.context: dict[tuple[str, str], dict[str, Context]] = {}  # by snapshot and view, then path
+        self.folded: dict[str, bool] = {}  # by patch digest. By default, viewed files are folded
+        self._lines: dict[tuple[str, str | None], tuple[str, ...]] = {}  # by snapshot and path
+
+    async def file_lines(self, session: Session, round: int, path: str | None) -> tuple[str, ...]:
+        key = session.snapshots[round - 1].digest, path
+        if key not in self._lines:
+            lines = await in_daemon_thread(partial(more_context.file_lines, self._store, session, round, path))
+            self._lines[key] = tuple(lines)
+        return self._lines[key]
+
+    async def save(self) -> None:
+        # Changes come in bursts, and each write makes every dashboard read the store again.
+        await asyncio.sleep(_SAVE_DELAY_SECONDS)
+        while self._saved != self.preferences:
+            latest = self.preferences
+            await asyncio.to_thread(personal.save_reading_choices, self._store, self._session_id, latest, self._saved)
+            self._saved = latest

@@ -1,1 +1,1 @@
-"""Pieces that several screens are composed of. Each brings its widgets and its handlers."""
+"""Groups of widgets and actions that several screens of a session share."""

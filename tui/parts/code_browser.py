@@ -1,25 +1,30 @@
-"""The diff and the list of findings, kept in step, with the actions that move through them."""
+"""The diff and the list of findings, which follow each other, with the actions that navigate them."""
 
+import asyncio
+import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from ...core.diff.changes import FileChange, PatchSet
+from ...core.diff.changes import PatchSet
 from ...core.diff.layout import search_pattern
 from ...core.diff.options import why_no_edits
-from ...core.model.finding import Finding
+from ...core.errors import Refusal
+from ...core.model.finding import Finding, Place
 from ...core.model.source import Span
 from ...core.present import source_wording
+from ...core.usecases import queries
 from .. import actions
 from ..actions import Handler, Handlers
-from ..models.session import Patches, SessionModel
-from ..page import Page
+from ..models.session import Patches
+from ..page import SessionPage
 from ..tasks import in_background
 from ..widgets.diff import Diff
 from ..widgets.lists import FindingList
 from ..widgets.rows import CursorMove
-from .diff_views import SIDE_BY_SIDE_FROM, DiffViews
+from .diff_views import SIDE_BY_SIDE_MIN_COLUMNS, DiffViewActions
 
-_ON_A_FINDING = (
+_FINDING_ACTIONS = (
     actions.FIXED,
     actions.PUSH_BACK,
     actions.OVERRULE,
@@ -34,18 +39,19 @@ _ON_A_FINDING = (
 
 
 class CodeBrowser:
-    def __init__(self, page: Page, model: SessionModel, on_move: Callable[[], None], only_open: bool = False) -> None:
+    def __init__(self, page: SessionPage, on_move: Callable[[], None], only_open: bool = False) -> None:
         """`on_move` is called when the diff's cursor, its round or the selected finding has changed."""
+        model = page.model
         self._page, self._model, self._on_move = page, model, on_move
-        self._patches = model.state.patches  # of the round on show
+        self._patches = model.state.patches  # the diff of the round that is shown
         self._span: Span = "whole"
-        self.diff = Diff(page.appearance, model.session, self._fold_file)
+        self.diff = Diff(page.appearance, model.session, lambda file, folded: self.views.fold(file, folded))
         self.findings = FindingList(page.appearance, only_open)
-        self.views = DiffViews(page, model, self.diff, whole=lambda: self._patches["whole"])
-        page.panes.on_fit = self._show_diff  # its width decides whether it can be side by side
+        self.views: DiffViewActions = DiffViewActions(page, self.diff, whole=lambda: self._patches["whole"])
+        page.panes.on_fit = self._show_diff  # the width decides whether the diff can be side by side
         self._show_diff()
         self._show_findings()
-        self._start_at_the_most_severe()
+        self._go_to_most_severe()
 
     @property
     def selected(self) -> Finding | None:
@@ -53,7 +59,7 @@ class CodeBrowser:
 
     @property
     def finding_in_view(self) -> str | None:
-        """The id of the one whose card is being read."""
+        """Return the id of the finding whose card the user is reading."""
         finding = self.diff.finding_at_cursor
         return finding.id if finding and self.diff.has_focus and self.diff.cursor.line == 0 else None
 
@@ -66,34 +72,36 @@ class CodeBrowser:
         no_search = None if self.diff.search else f"Search first, with {search_key}."
         one_file = None if len(items.sections) > 1 else "This diff has no other file."
         has_edits = bool(edits.latest and edits.latest.patches.files)
-        reading = self.diff.is_reading_code
+        on_code = self.diff.is_reading_code
         return {
             actions.NEXT_FINDING: Handler(partial(self._step_finding, 1), no_findings),
             actions.PREVIOUS_FINDING: Handler(partial(self._step_finding, -1), no_findings),
             actions.MY_EDITS: Handler(
-                self._switch_my_edits, why_no_edits(self._model.session), edits.shown or has_edits
+                self._toggle_my_edits, why_no_edits(self._model.session), edits.shown or has_edits
             ),
-            actions.SWITCH_SPAN: Handler(self._switch_span, first_round, not edits.shown),
+            actions.SWITCH_SPAN: Handler(self._toggle_span, first_round, not edits.shown),
             **self.views.handlers(),
-            actions.EDIT: Handler(self._edit, source_wording.why_not_editable(self._model.session), not reading),
-            actions.SEARCH: Handler(self._ask_what_to_search, in_footer=False),
+            actions.EDIT: Handler(self._open_editor, source_wording.why_not_editable(self._model.session), not on_code),
+            actions.SEARCH: Handler(self._ask_for_search, in_footer=False),
             actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
             actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),
             actions.NEXT_HUNK: Handler(partial(self._step_hunk, 1), in_footer=False),
             actions.PREVIOUS_HUNK: Handler(partial(self._step_hunk, -1)),
-            actions.NEXT_FILE: Handler(partial(self._step_file, 1), one_file, reading and self.diff.is_on_heading),
+            actions.NEXT_FILE: Handler(partial(self._step_file, 1), one_file, on_code and self.diff.is_on_heading),
             actions.PREVIOUS_FILE: Handler(partial(self._step_file, -1), one_file),
             actions.PREVIOUS_ROUND: Handler(partial(self._step_round, -1), one_round),
             actions.NEXT_ROUND: Handler(partial(self._step_round, 1), one_round),
         }
 
+    # Showing the model
+
     def show(self) -> None:
-        """Catch up with the model. Someone who is looking at an earlier round stays there."""
+        """Bring both panes up to date. A user who is looking at an earlier round stays there."""
         model, diff = self._model, self.diff
         session_changed = diff.session != model.session
         is_newly_reviewed = diff.session.last_message("reviewer") != model.session.last_message("reviewer")
         model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
-        if model.edits.is_outdated:
+        if model.edits.needs_refresh:
             self.refresh_edits()
         if model.edits.shown or self._patches["whole"].round == diff.session.round:
             self._patches = model.state.patches
@@ -103,47 +111,42 @@ class CodeBrowser:
             self._show_findings()
         has_moved = diff.touched or model.edits.shown or diff.items.round != model.session.round
         if is_newly_reviewed and not has_moved:
-            self._start_at_the_most_severe()
+            self._go_to_most_severe()
 
-    def _start_at_the_most_severe(self) -> None:
+    def _go_to_most_severe(self) -> None:
         if finding := self.findings.most_severe:
             self.findings.select(finding)
             self.diff.start_at(finding)
 
-    def only_on_screen(self, handlers: Handlers) -> Handlers:
-        """Make each action on the selected finding show it instead, if the person can't see which one that is."""
+    def require_visible_finding(self, handlers: Handlers) -> Handlers:
+        """If the selected finding is off screen, make the actions on it scroll there instead of acting."""
         finding = self.selected
         if finding is None or self._is_on_screen(finding):
             return handlers
-        show_it = partial(self._show_before_acting, finding)
+        reveal = partial(self._show_before_acting, finding)
         return {
-            action: handler._replace(run=show_it) if action in _ON_A_FINDING else handler
+            action: handler._replace(run=reveal) if action in _FINDING_ACTIONS else handler
             for action, handler in handlers.items()
         }
 
     def _show_before_acting(self, finding: Finding) -> None:
         self.go_to_selected()
-        self._page.app.tell(f"{finding.id} was off screen, so nothing was done. Press the key again to act on it.")
+        self._page.tell(f"{finding.id} was off screen, so nothing was done. Press the key again to act on it.")
 
     def _is_on_screen(self, finding: Finding) -> bool:
         panes = self._page.panes
-        if panes.is_in_sight(self.diff) and self.diff.shows(finding):
+        if panes.is_visible(self.diff) and self.diff.shows(finding):
             return True
-        return panes.is_in_sight(self.findings) and self.findings.in_view(self.findings.cursor.item)
+        return panes.is_visible(self.findings) and self.findings.in_view(self.findings.cursor.item)
 
     def refresh_edits(self) -> None:
         in_background(self._page.app, self._model.edits.refresh)
-
-    def tick(self) -> None:
-        """One screen of a session calls it, every second."""
-        if self._model.edits.is_worth_polling:
-            in_background(self._page.app, partial(self._model.edits.poll, self._page.app.last_used_at))
 
     def _show_patches(self, patches: Patches, span: Span) -> None:
         self._patches, self._span = patches, span
         if self._model.edits.shown:
             self._model.edits.shown = False
-            self._model.announce()
+            self._model.notify()
         self._show_diff()
 
     def _show_diff(self) -> None:
@@ -153,28 +156,27 @@ class CodeBrowser:
         options = self.views.options(patches, my_edits is not None)
         one_column = session.kind == "plan" and patches.span == "whole"
         self._page.panes.stack(options.side_by_side and not one_column)
-        diff.title_suffix = self._remark()
+        diff.title_suffix = self._title_suffix()
         if diff.items.patches is not patches or (diff.session, diff.items.options) != (session, options):
             diff.show(session, patches, options)
         diff.after_move()
 
-    def _remark(self) -> str:
+    def _title_suffix(self) -> str:
         edits = self._model.edits
         if edits.shown and edits.latest is None:
-            return "your edits can't be read" if edits.problem else "looking for your edits…"
+            return "your edits can't be read" if edits.error else "looking for your edits…"
         if self._model.draft.plan and not edits.shown:
             return f"{self._page.keymap.hint(actions.MY_EDITS)} shows your revision"
-        return f"side by side needs {SIDE_BY_SIDE_FROM} columns" if self.views.is_too_narrow else ""
+        return f"side by side needs {SIDE_BY_SIDE_MIN_COLUMNS} columns" if self.views.is_too_narrow else ""
 
     def _show_findings(self) -> None:
-        self.diff.drafted = self._model.state.saved_draft.responses  # so that an answer on show is a saved one
+        self.diff.drafted = self._model.state.saved_draft.responses  # show an answer only once it is saved
         self.diff.edited = self.findings.edited = self._model.edits.touched
         self.diff.running = self.findings.running = self._model.view.claims_under_way.findings
         self.diff.redraw()
         self.findings.show(self._model.session, self.diff.drafted)
 
-    def _fold_file(self, file: FileChange, folded: bool) -> None:
-        self.views.fold(file, folded)
+    # Navigation
 
     def select(self, finding: Finding) -> None:
         self.findings.select(finding)
@@ -207,7 +209,7 @@ class CodeBrowser:
             self._after_jump()
 
     def _step_finding(self, step: int) -> None:
-        """The first press goes to the selected finding, unless the cursor is on it or just past it."""
+        """Go to the selected finding or, if the cursor has reached that, to the next or previous one."""
         listed, index = self.findings.listed, self.findings.cursor.item
         if self._is_on_screen(listed[index]) and self.diff.has_reached(listed[index], step):
             self.findings.select(listed[(index + step) % len(listed)])
@@ -221,30 +223,30 @@ class CodeBrowser:
         self.diff.next_file(step)
         self._after_jump()
 
-    def _switch_span(self) -> None:
+    def _toggle_span(self) -> None:
         self._show_patches(self._patches, "since" if self._span == "whole" else "whole")
         self._after_jump()
 
-    def _switch_my_edits(self) -> None:
+    def _toggle_my_edits(self) -> None:
         edits = self._model.edits
         edits.shown = not edits.shown
-        self._model.announce()
+        self._model.notify()
         self._after_jump()
         if edits.shown:
-            in_background(self._page.app, self._refresh_and_explain)
+            in_background(self._page.app, self._refresh_edits_or_warn)
 
-    async def _refresh_and_explain(self) -> None:
+    async def _refresh_edits_or_warn(self) -> None:
         await self._model.edits.refresh()
-        if problem := self._model.edits.problem:
-            self._page.app.tell(problem, trouble=True)
+        if error := self._model.edits.error:
+            self._page.warn(error)
 
     async def _step_round(self, step: int) -> None:
         shown = self.diff.items
         wanted = min(max(1, shown.round + step), self._model.session.round)
-        self._show_patches(await self._model.patches_of(wanted), "since" if shown.round == 1 else self._span)
+        self._show_patches(await self._model.load_patches(wanted), "since" if shown.round == 1 else self._span)
         self._after_jump()
 
-    async def _ask_what_to_search(self) -> None:
+    async def _ask_for_search(self) -> None:
         hint = self._page.keymap.hint
         keys = f"{hint(actions.NEXT_MATCH)} and {hint(actions.PREVIOUS_MATCH)}"
         await self._page.ask(
@@ -258,10 +260,61 @@ class CodeBrowser:
 
     def _step_match(self, step: int) -> None:
         if not self.diff.next_match(step):
-            self._page.app.tell("No match in this diff.")
+            self._page.tell("No match in this diff.")
         self._after_jump()
 
-    async def _edit(self) -> None:
-        from .open_in_editor import OpenInEditor  # it would delay the first paint
+    # Opening the editor
 
-        await OpenInEditor(self._page, self._model, self.diff).at_cursor()
+    async def _open_editor(self) -> None:
+        """Open the editor at the line under the cursor, wherever that line has moved since."""
+        items, item, session = self.diff.items, self.diff.item_at_cursor, self._model.session
+        place = item.card.place if item and item.card else None
+        name = reviewed_name = place.file if place else None
+        if item and item.section.file and session.kind == "code":
+            name = item.section.file.path
+            reviewed_name = items.path_in_snapshot(item.section.file)
+        reviewed = Place(file=reviewed_name, line=items.line(item) if item else 1, side=place.side if place else "new")
+
+        # The view of the user's edits has current line numbers, unless it shows staged edits.
+        line = None
+        if item and items.options.my_edits and session.source != "staged":
+            row = items.row(item)
+            line = max(1, row.new) if row else None
+
+        if name is None and session.plan_path:
+            path = Path(session.plan_path)
+        elif name is None and session.kind == "plan":
+            await self._edit_plan_in_draft(reviewed, line)
+            return
+        else:
+            path = _require_work_tree_file(session.repo_root, name)
+        line = line or await self._find_line_in_file(reviewed, path)
+        await self._page.services.editor.edit_file(path, line)
+
+    async def _edit_plan_in_draft(self, reviewed: Place, line: int | None) -> None:
+        model = self._model
+        under_review = await asyncio.to_thread(queries.plan, model.store, model.session)
+        plan = model.draft.plan or under_review
+        line = line or await self._find_line(reviewed, plan)
+        apply_edit = partial(model.rewrite_plan, under_review)
+        await self._page.services.editor.edit_text(plan, apply_edit, model.show_and_save_draft, line)
+        if model.draft.plan:
+            self._page.tell("The revised plan is in your draft, and goes with your reply.")
+
+    async def _find_line_in_file(self, reviewed: Place, path: Path) -> int:
+        try:
+            content = await asyncio.to_thread(path.read_bytes)  # `read_text` would end a line at a lone CR
+        except OSError:  # the editor will report the error
+            return reviewed.line or 1
+        return await self._find_line(reviewed, content.decode("utf-8-sig", errors="replace"))
+
+    async def _find_line(self, reviewed: Place, text: str) -> int:
+        session, round = self._model.session, self.diff.items.round
+        return await self._model.call(lambda commands: commands.current_line(session, round, reviewed, text))
+
+
+def _require_work_tree_file(root: str, name: str | None) -> Path:
+    path = Path(root, name or "")
+    if not (os.path.isfile(path) and path.resolve().is_relative_to(root)):  # noqa: PTH113 - it never raises
+        raise Refusal("bad_input", f"{name or 'That'} is not a file in the work tree. Move to a line of one.")
+    return path

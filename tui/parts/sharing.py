@@ -1,70 +1,62 @@
-"""Copying and exporting a session."""
+"""The actions that copy and export a session."""
 
 import asyncio
 import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from ...core.base import files
 from ...core.errors import Refusal
 from ...core.model.finding import Finding
-from ...core.store.database import default_store
-from ...core.usecases import export
 from .. import actions
 from ..actions import Handler, Handlers
-from ..models.session import SessionModel
-from ..page import Page
-from ..tasks import in_daemon_thread
+from ..page import SessionPage
 
-_FORMATS = {".json": "json", ".sarif": "sarif"}
+_FORMAT_BY_SUFFIX = {".json": "json", ".sarif": "sarif"}
 
 
-class Sharing:
-    def __init__(self, page: Page, model: SessionModel) -> None:
-        self._page, self._model = page, model
+class SharingActions:
+    def __init__(self, page: SessionPage) -> None:
+        self._page, self._model = page, page.model
 
     def handlers(self, selected: Finding | None) -> Handlers:
         no_finding = None if selected else "There is no finding to copy."
         return {
             actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding, in_footer=False),
             actions.COPY_REVIEW: Handler(partial(self._page.reads.start, "copy", self._copy_review)),
-            actions.EXPORT: Handler(self._ask_where, in_footer=self._model.session.outcome is not None),
+            actions.EXPORT: Handler(self._ask_for_path, in_footer=self._model.session.outcome is not None),
         }
 
     async def _copy_finding(self, finding: Finding | None) -> None:
         if finding:
-            text = await self._rendered(partial(export.export_finding, self._model.session, finding))
+            text = await self._render("markdown", finding)
             await self._page.copy(text, finding.id)
 
     async def _copy_review(self) -> None:
-        await self._page.copy(
-            await self._rendered(partial(export.export, default_store(), self._model.view, "markdown")), "the review"
-        )
+        await self._page.copy(await self._render("markdown"), "the review")
 
-    async def _rendered(self, export: Callable[..., str]) -> str:
-        """Run the export, and show its warnings, such as that it masked a secret."""
-        warnings: list[str] = []
-        text = await in_daemon_thread(lambda: export(warn=warnings.append))
-        for message in warnings:
-            self._page.app.tell(message)
+    async def _render(self, format: str, finding: Finding | None = None) -> str:
+        """Export a finding or the whole session, and show any warnings, such as for a masked secret."""
+        view = self._model.view
+        text, warnings = await self._model.call_slow(lambda commands: commands.export(view, format, finding))
+        for warning in warnings:
+            self._page.tell(warning)
         return text
 
-    async def _ask_where(self) -> None:
-        # Not in the repository by default, where a new file would end the agreement.
+    async def _ask_for_path(self) -> None:
+        # The default is outside the repository, where a new file would make an agreement stale.
         await self._page.ask("Export to a .md, .json or .sarif file", self._export, f"~/review-{self._model.id}.md")
 
     async def _export(self, typed: str) -> None:
         path = Path(os.path.expanduser(typed.strip()))  # noqa: PTH111 - Path.expanduser raises on an unknown user
         if os.path.lexists(path):
             raise Refusal("bad_input", f"{path} exists already. Choose another name.")
-        if self._model.session.pull_request:  # GitHub is asked whether it is stale, and no key may wait for that
+        if self._model.session.pull_request:  # the export calls GitHub, and keys must not wait for that
             self._page.tasks.start(f"export {path}", partial(self._write, path))
         else:
             await self._write(path)
 
     async def _write(self, path: Path) -> None:
-        view, format = self._model.view, _FORMATS.get(path.suffix.lower(), "markdown")
-        text = await self._rendered(partial(export.export, default_store(), view, format))
+        text = await self._render(_FORMAT_BY_SUFFIX.get(path.suffix.lower(), "markdown"))
         await asyncio.to_thread(files.write_atomically, path, text + "\n")
-        self._page.app.tell(f"Wrote {path}.")
+        self._page.tell(f"Wrote {path}.")

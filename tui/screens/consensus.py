@@ -1,24 +1,27 @@
-"""A consensus run: its progress, then the plan beside the reports, to edit, negotiate or approve."""
+"""The screen of a consensus run: its progress, its reports, and the plan to edit, review or publish."""
 
 import asyncio
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from ...core.store.database import default_store
-from ...core.usecases import consensus, scheduling
-from ...core.usecases import start as service_start
+from ...core.consensus import documents
+from ...core.errors import Refusal
+from ...core.model.turn import Progress
+from ...core.store.database import Store
+from ...core.turns import control
+from ...core.usecases import consensus, queries, scheduling, start
 from ...core.usecases.publish import Issue, prepare_issue, publish
 from ...core.usecases.scope import Scope
-from ...core.usecases.start import preview
 from ...core.views import ConsensusRun, View
 from .. import actions
 from ..actions import Handler, Handlers
-from ..models.consensus import ConsensusModel
-from ..page import Page
+from ..models.live import LiveModel
+from ..page import Page, Services
 from ..render import markdown, status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
@@ -29,11 +32,40 @@ from ..widgets.texts import TextPane, TurnLog
 _NOT_WRITTEN = "*Not written yet.*"
 
 
+class ConsensusState(NamedTuple):
+    run: ConsensusRun
+    steps: list[Progress]
+    reports: dict[str, str | None]
+    plan: str | None
+    plan_error: str | None  # why a plan that was written can't be read
+    missing_sections: list[str]
+
+
+class ConsensusModel(LiveModel[ConsensusState]):
+    """A consensus run, with its plan and reports as they are on disk."""
+
+    def __init__(self, store: Store, run: ConsensusRun) -> None:
+        super().__init__(store, _read_state(store, run))
+
+    def read(self) -> ConsensusState:
+        return _read_state(self.store, queries.get_consensus(self.store, self.state.run.id))
+
+
+def _read_state(store: Store, run: ConsensusRun) -> ConsensusState:
+    try:
+        plan, error = consensus.consensus_plan(run), None
+    except Refusal as refusal:
+        plan, error = None, refusal.message
+    missing = documents.missing_sections(plan) if plan and not run.job.template else []
+    steps = control.progress(store, run.id)
+    return ConsensusState(run, steps, consensus.consensus_reports(run), plan, error, missing)
+
+
 class ConsensusScreen(Page):
     TABBED = True
 
-    def __init__(self, model: ConsensusModel) -> None:
-        super().__init__(model)
+    def __init__(self, services: Services, model: ConsensusModel) -> None:
+        super().__init__(services, model)
         self.model = model
         self._was_running = self._run.turn.running
         self._published_at: str | None = None
@@ -69,16 +101,17 @@ class ConsensusScreen(Page):
         self.set_interval(1, self._tick)
 
     def _tick(self) -> None:
-        if self._run.turn.running:  # for the clock, and to notice a worker that has died
-            self.catch_up()
+        if self._run.turn.running:  # to update the clock, and to notice a worker that has died
+            self.reload()
 
     def show(self) -> None:
         state, (turn, job) = self.model.state, self._run
         self._progress.show(turn, state.steps, self._hint())
         self.set_class(turn.state != "succeeded", "eventful")
+        missing_report = _NOT_WRITTEN if job.debate else "*Its file is gone.*"
         for title, pane in self._reports.items():
-            self._fill(pane, state.reports.get(title) or (_NOT_WRITTEN if job.debate else "*Its file is gone.*"))
-        self._fill(self._plan, state.plan or state.plan_problem or _NOT_WRITTEN)
+            self._fill(pane, state.reports.get(title) or missing_report)
+        self._fill(self._plan, state.plan or state.plan_error or _NOT_WRITTEN)
         self._plan.set_titles("Plan", f".tmp/{job.plan_file.name}")
         self._banner.update()
         if self._was_running and not turn.running:
@@ -107,7 +140,7 @@ class ConsensusScreen(Page):
 
     def own_handlers(self) -> Handlers:
         state, (turn, job) = self.model.state, self._run
-        no_plan = None if state.plan else state.plan_problem or "There is no plan yet."
+        no_plan = None if state.plan else state.plan_error or "There is no plan yet."
         no_issue = None if job.issue else "This plan is for no issue, so approving it makes a new one."
         did_not_fail = None if turn.ended_badly else "Only a run that failed or was cancelled can be run again."
         not_running = None if turn.running else "It is not running."
@@ -122,35 +155,36 @@ class ConsensusScreen(Page):
         }
 
     def _run_again(self) -> None:
-        self.tasks.in_thread("run again", lambda: consensus.rerun_consensus(default_store(), self._run.id))
+        self.tasks.in_thread("run again", lambda: consensus.rerun_consensus(self.model.store, self._run.id))
 
     def _stop(self) -> None:
-        self.tasks.in_thread("stop", lambda: consensus.cancel_consensus(default_store(), self._run.id))
+        self.tasks.in_thread("stop", lambda: consensus.cancel_consensus(self.model.store, self._run.id))
 
     async def _approve(self, as_new: bool) -> None:
         job = self._run.job
         issue = await asyncio.to_thread(prepare_issue, job.plan_file, job.folder.parent, job.name, new=as_new)
-        publish = partial(self.tasks.start, "publish", partial(self._publish, issue))
-        await self.confirm("Publish the plan?", prose(issue.question), "Publish", publish)
+        on_yes = partial(self.tasks.start, "publish", partial(self._publish, issue))
+        await self.confirm("Publish the plan?", prose(issue.question), "Publish", on_yes)
 
-    async def _publish(self, issue: "Issue") -> None:
+    async def _publish(self, issue: Issue) -> None:
         self._published_at = await asyncio.to_thread(publish, issue)
         if self.is_open:
             self._banner.update()
         else:
-            self.app.tell(f"Published: {self._published_at}")
+            self.tell(f"Published: {self._published_at}")
 
     async def _edit(self) -> None:
-        await self.app.editor.edit_file(self._run.job.plan_file, wait=True)  # the screen must show what is approved
-        self.catch_up()
+        # We wait for the editor, so that the screen shows the text that would be published.
+        await self.services.editor.edit_file(self._run.job.plan_file, wait=True)
+        self.reload()
 
     async def _negotiate(self) -> None:
-        def start() -> View:
-            scope = Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
-            return scheduling.run_turn(
-                default_store(), service_start.start(default_store(), preview(default_store(), scope)).id
-            )
-
-        screen = await self.app.load_screen(await asyncio.to_thread(start))
+        screen = await self.services.router.load_screen(await asyncio.to_thread(self._start_plan_review))
         if self.is_open:
             self.app.push_screen(screen)
+
+    def _start_plan_review(self) -> View:
+        store = self.model.store
+        scope = Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
+        view = start.start(store, start.preview(store, scope))
+        return scheduling.run_turn(store, view.id)

@@ -1,6 +1,5 @@
-"""A deadlock: both final positions at equal weight, each dispute below them, and a person's ruling."""
+"""The deadlock screen: it shows both final positions and each dispute, and takes the user's rulings."""
 
-import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -16,16 +15,13 @@ from ...core.model.finding import Finding, Role
 from ...core.present import wording
 from ...core.rules.actions import NextAction
 from ...core.rules.seen import Seen
-from ...core.store.database import default_store
-from ...core.usecases import moves
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel
-from ..page import Page
-from ..parts.header import Header
-from ..parts.moves import Moves
-from ..parts.proofs import Proofs
-from ..parts.sharing import Sharing
+from ..page import Services, SessionPage
+from ..parts.moves import MoveActions
+from ..parts.proofs import ProofActions
+from ..parts.sharing import SharingActions
 from ..render import findings, markdown, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
@@ -34,11 +30,13 @@ from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
 _ROLES: tuple[Role, ...] = ("proposer", "reviewer")
-_CHARS_MEASURED = 5000  # more than fills any screen
-_TALL_FROM = 35  # lines
+_MAX_MEASURED_CHARS = 5000  # more than any screen can show
+_TALL_FROM_LINES = 35
 
 
-class _Question(NamedTuple):
+class _PendingRuling(NamedTuple):
+    """A ruling that the user has chosen, and that still needs a reason or is being stored."""
+
     winner: Role
     finding_ids: list[str]
     seen: Seen
@@ -53,20 +51,18 @@ class _Question(NamedTuple):
         return ruling_field(self.winner, only_id)
 
 
-class DeadlockScreen(Page):
+class DeadlockScreen(SessionPage):
     CSS_PATH = "../../styles/deadlock.tcss"
 
-    def __init__(self, model: SessionModel) -> None:
-        super().__init__(model)
-        self.model, self.session_id = model, model.id
-        self._header = Header(self.appearance, model, self._notices)
-        self._sharing = Sharing(self, model)
-        self._proofs = Proofs(self, model)
-        self._moves = Moves(self, model)
+    def __init__(self, services: Services, model: SessionModel) -> None:
+        super().__init__(services, model)
+        self._sharing = SharingActions(self)
+        self._proofs = ProofActions(self)
+        self._moves = MoveActions(self)
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
-        self._index = 0  # among the disputed findings
-        self._being_ruled_on: list[_Question] = []
+        self._index = 0  # the position of the selected finding among the disputed ones
+        self._pending_rulings: list[_PendingRuling] = []
         self._ruling_numbers = itertools.count()
 
     def list_panes(self) -> list[Rows]:
@@ -78,13 +74,13 @@ class DeadlockScreen(Page):
         return disputed[self._index % len(disputed)] if disputed else None
 
     @property
-    def _over(self) -> bool:
+    def _is_over(self) -> bool:
         return not self.model.session.is_in_dispute
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
         self._show_positions()
-        yield from self._header.widgets
+        yield from self.compose_header()
         yield self.panes.tab_bar()
         yield Horizontal(*self._sides.values(), id="positions", classes="column")
         yield self._dispute
@@ -94,32 +90,32 @@ class DeadlockScreen(Page):
         self.panes.show(self._dispute)
 
     def on_resize(self) -> None:
-        """Both positions get the height that the longer one needs. The style sheet sets a limit."""
+        """Give both positions the height that the longer one needs. The style sheet limits it."""
         width, theme = self.app.size.width // 2 - 4, self.appearance.theme
-        texts = [wording.position(message)[:_CHARS_MEASURED] for message in self.model.session.final_positions]
+        texts = [wording.position(message)[:_MAX_MEASURED_CHARS] for message in self.model.session.final_positions]
         heights = [len(markdown.render_source(text, width, theme)) for text in texts]
         self.query_one("#positions").styles.height = max(heights, default=0) + 2
 
     def on_screen_resume(self) -> None:
-        if self._over and self.is_active:
+        if self._is_over and self.is_active:
             self.leave()
 
     def show(self) -> None:
-        if self._over and self.is_active:
+        if self._is_over and self.is_active:
             self.leave()
         else:
-            self._moves.follow_questions()
-            self._proofs.tell_results()
+            self._moves.report_answers()
+            self._proofs.report_results()
             self._show_positions()
 
-    def _notices(self, theme: RenderTheme) -> list[Text]:
+    def notices(self, theme: RenderTheme) -> list[Text]:
         session = self.model.session
         warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
-        under_way = self._moves.notices(theme) + self._proofs.notices(theme)
-        return [inline((wording.headline(session), theme.bold)), *warnings, *under_way]
+        running = self._moves.notices(theme) + self._proofs.notices(theme)
+        return [inline((wording.headline(session), theme.bold)), *warnings, *running]
 
     def _show_positions(self) -> None:
-        self._header.update()
+        self.banner.update()
         for message in self.model.session.final_positions:
             side = self._sides[message.role]
             who = "Panel" if len(wording.authors(message)) > 1 else message.role.capitalize()
@@ -133,7 +129,7 @@ class DeadlockScreen(Page):
             return
 
         def code(width: int, theme: RenderTheme) -> list[Line]:
-            lines_around = 4 if self.app.size.height >= _TALL_FROM else 1
+            lines_around = 4 if self.app.size.height >= _TALL_FROM_LINES else 1
             is_running = finding.id in self.model.view.claims_under_way.findings
             return findings.disputed_code(session, finding, is_running, lines_around, width, theme)
 
@@ -147,24 +143,25 @@ class DeadlockScreen(Page):
         selected = self._selected
         possible = self.model.view.next_actions(selected)
         why_not = possible.why_not
-        one, every = [selected.id] if selected else [], [finding.id for finding in self.model.session.disputed]
+        selected_ids = [selected.id] if selected else []
+        all_ids = [finding.id for finding in self.model.session.disputed]
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
         no_ruling = self.model.view.next_actions().why_not[NextAction.DECIDE]
         seen = Seen.of(self.model.session)
 
-        def ask_why(winner: Role, ids: list[str]) -> Callable[[], Awaitable[None]]:
-            return partial(self._ask_why, _Question(winner, ids, seen))
+        def ask_for_reason(winner: Role, ids: list[str]) -> Callable[[], Awaitable[None]]:
+            return partial(self._ask_for_reason, _PendingRuling(winner, ids, seen))
 
         own = {
-            actions.FOR_PROPOSER: Handler(ask_why("proposer", one), no_ruling),
-            actions.FOR_REVIEWER: Handler(ask_why("reviewer", one), no_ruling),
+            actions.FOR_PROPOSER: Handler(ask_for_reason("proposer", selected_ids), no_ruling),
+            actions.FOR_REVIEWER: Handler(ask_for_reason("reviewer", selected_ids), no_ruling),
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
-            actions.EXTEND: Handler(partial(self.tasks.start, "extend", self._extend), why_not[NextAction.EXTEND]),
-            actions.ALL_FOR_PROPOSER: Handler(ask_why("proposer", every), no_ruling or only_one),
-            actions.ALL_FOR_REVIEWER: Handler(ask_why("reviewer", every), no_ruling or only_one),
+            actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND]),
+            actions.ALL_FOR_PROPOSER: Handler(ask_for_reason("proposer", all_ids), no_ruling or only_one),
+            actions.ALL_FOR_REVIEWER: Handler(ask_for_reason("reviewer", all_ids), no_ruling or only_one),
         }
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
@@ -174,45 +171,43 @@ class DeadlockScreen(Page):
         self._index += step
         self._show_dispute(from_top=True)
 
-    async def _extend(self) -> None:
-        await self.model.change(lambda id: moves.extend(default_store(), id))
+    def _extend(self) -> None:
+        self.start_change("extend", lambda commands: commands.extend())
 
-    async def _ask_why(self, question: _Question) -> None:
-        unsent = self.app.unsent
+    async def _ask_for_reason(self, ruling: _PendingRuling) -> None:
+        unsent = self.services.unsent
         await self.ask(
-            question.title,
-            partial(self._rule, question),
-            await unsent.load(self.model.id, question.field),
+            ruling.title,
+            partial(self._rule, ruling),
+            await unsent.load(self.model.id, ruling.field),
             "Your reason, for whoever reads this later",
-            on_edit=partial(unsent.keep, self.model.id, question.field),
+            on_edit=partial(unsent.keep, self.model.id, ruling.field),
         )
 
-    async def _rule(self, question: _Question, reason: str) -> None:
-        """The screen goes on to the next dispute at once, since the store may keep the ruling waiting."""
-        question.seen.require_unchanged(self.model.session, question.finding_ids)
+    async def _rule(self, ruling: _PendingRuling, reason: str) -> None:
+        """Queue the ruling, and go to the next dispute without waiting for the store."""
+        ruling.seen.require_unchanged(self.model.session, ruling.finding_ids)
         if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
             raise Refusal("invalid_transition", why_not)
-        self._being_ruled_on.append(question)
-        self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, question, reason))
+        self._pending_rulings.append(ruling)
+        self.tasks.start(f"rule {next(self._ruling_numbers)}", partial(self._record, ruling, reason))
         session = self.model.session
         for index, finding in enumerate(session.disputed):
-            is_being_ruled_on = any(finding.id in other.finding_ids for other in self._being_ruled_on)
-            if not (session.decision(finding) or is_being_ruled_on):
+            is_pending = any(finding.id in other.finding_ids for other in self._pending_rulings)
+            if not (session.decision(finding) or is_pending):
                 self._index = index
                 break
         self._show_dispute(from_top=True)
 
-    async def _record(self, question: _Question, reason: str) -> None:
-        winner, ids, seen = question
+    async def _record(self, ruling: _PendingRuling, reason: str) -> None:
+        winner, ids, seen = ruling
         try:
-            await asyncio.to_thread(
-                lambda: moves.decide(default_store(), self.model.id, winner, reason, *ids, seen=seen)
-            )
-            self.app.unsent.forget(self.model.id, question.field, reason)
+            await self.model.call(lambda commands: commands.decide(winner, reason, ids, seen))
+            self.services.unsent.forget(self.model.id, ruling.field, reason)
             await self.model.refresh()
         except Refusal:
-            if self.is_active:  # the question comes back, with its reason
-                self.app.call_later(self._ask_why, question)
+            if self.is_active:  # reopen the dialog, with the reason that was typed
+                self.app.call_later(self._ask_for_reason, ruling)
             raise
         finally:
-            self._being_ruled_on.remove(question)
+            self._pending_rulings.remove(ruling)

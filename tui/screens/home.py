@@ -1,42 +1,190 @@
-"""Home: this repository's sessions and consensus runs, live."""
+"""The home screen: a live list of this repository's sessions and consensus runs."""
 
+import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from ...core.base.text import count
+from ...core.git import location
 from ...core.model.session import Session
 from ...core.rules.seen import Seen
-from ...core.store.database import default_store
-from ...core.usecases import consensus, moves
+from ...core.store.database import Store
+from ...core.usecases import queries
 from ...core.views import ConsensusRun, View
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..models.home import HomeModel
-from ..models.stale_marks import StaleMarks
-from ..page import Page
+from ..models.live import LiveModel
+from ..models.work_tree import StalenessWatch
+from ..page import Page, Services
 from ..render import lines, status
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
+from ..tasks import Tasks
 from ..widgets.bars import Bar
 from ..widgets.rows import CursorMove, Position, Rows
 
 Entry = View | ConsensusRun
-_LOAD_MORE_WITHIN = 5  # entries of the end
+_Agreement = tuple[str, int]  # a session's id and its round
+
+_FIRST_SESSIONS = 50
+_MAX_CONSENSUS_RUNS = 10
+_LOAD_MORE_WITHIN = 5  # load more sessions when the cursor is this close to the end
 _OUTSIDE_GIT = "This folder is in no git repository. To review code, start in one. Plans and questions work anywhere."
 
 
-class Entries(Rows):
+class HomeState(NamedTuple):
+    entries: list[Entry]
+    total_sessions: int
+
+
+class HomeModel(LiveModel[HomeState]):
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.location = location.locate(Path())
+        self.limit = _FIRST_SESSIONS
+        super().__init__(store, self.read())
+
+    def read(self) -> HomeState:
+        """List the sessions that need the user, then the consensus runs, then the other sessions."""
+        views, total = queries.listing(self.store, self.location.root, self.limit)
+        runs = queries.consensus_runs(self.store, self.location.root, _MAX_CONSENSUS_RUNS)
+        urgent = sum(view.session.urgency > 0 for view in views)
+        return HomeState([*views[:urgent], *runs, *views[urgent:]], total)
+
+
+class HomeScreen(Page):
+    def __init__(self, services: Services, model: HomeModel) -> None:
+        super().__init__(services, model)
+        self.model = model
+        self._watches: dict[_Agreement, StalenessWatch] = {}
+        self._visit_began = time.monotonic()
+        # Two queues, so that waiting for GitHub does not delay the local checks.
+        self._local_checks = Tasks(self.app, self.warn, read_only=True)
+        self._github_checks = Tasks(self.app, self.warn, read_only=True)
+        self._list = EntryList(self.appearance, model.location.git_dir is not None, self._stale_files)
+
+    def list_panes(self) -> list[Rows]:
+        return [self._list]
+
+    def compose(self) -> ComposeResult:
+        self.show()
+        yield Bar(self.appearance, "status", self._draw_status)
+        yield self._list
+        yield self.footer
+
+    def on_mount(self) -> None:
+        self.panes.show(self._list)
+        self.set_interval(2, self._tick)
+
+    def _tick(self) -> None:
+        if any(entry.turn and entry.turn.running for entry in self.model.state.entries):
+            self.reload()  # to notice a worker that has died
+
+    def reload(self) -> None:
+        if self.is_active:  # behind another screen, reading every session would be wasted
+            super().reload()
+
+    def on_screen_resume(self) -> None:
+        self._visit_began = time.monotonic()
+        self.reload()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._queue_staleness_checks)
+
+    def show(self) -> None:
+        self._list.show(self.model.state.entries)
+        self.call_after_refresh(self._queue_staleness_checks)
+
+    def _draw_status(self, width: int, theme: RenderTheme) -> Text:
+        location = self.model.location
+        branch = f"  {location.branch}" if location.branch else ""
+        left = inline(("negotiator  ", theme.primary + theme.bold), (location.root.name, theme.bold), branch)
+        return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        self.call_after_refresh(self._queue_staleness_checks)
+        near_end = self._list.cursor.item >= self._list.length - _LOAD_MORE_WITHIN
+        if move.chosen:
+            self.action_perform(actions.OPEN.id)
+        elif near_end and self.model.limit < self.model.state.total_sessions:
+            self.model.limit *= 2
+            self.reload()
+
+    def own_handlers(self) -> Handlers:
+        empty = None if self._list.selected else "There is no session here yet."
+        return {
+            actions.NEW_REVIEW: Handler(partial(self._open_form, "review")),
+            actions.NEW_CONSENSUS: Handler(partial(self._open_form, "debate")),
+            actions.DELETE: Handler(self._confirm_delete, empty),
+            actions.OPEN: Handler(self._open, empty),
+        }
+
+    async def _open(self) -> None:
+        router = self.services.router
+        await router.open_page(await router.load_screen(self._list.selected))
+
+    async def _open_form(self, kind: str) -> None:
+        from .start import StartScreen  # its widgets would delay the first paint
+
+        screen = await StartScreen.load(self.services, kind, str(self.model.location.root))
+        await self.app.push_screen(screen)
+
+    async def _confirm_delete(self) -> None:
+        entry = self._list.selected
+        assert entry
+        if isinstance(entry, View):
+            text = f"Session {entry.id} and its record go for good."
+        else:
+            text = "Its files in .tmp/ stay."
+        delete = partial(self.tasks.in_thread, entry.id, partial(_delete, self.model.store, entry))
+        await self.confirm("Delete this?", Text(text), "Delete", delete)
+
+    # Marking stale agreements. Each one is checked once per visit, when it scrolls into view.
+
+    def _stale_files(self, session: Session) -> list[str]:
+        watch = self._watches.get((session.session_id, session.round))
+        return watch.changed_files if watch and session.needs_no_move else []
+
+    def _agreements_in_view(self) -> dict[_Agreement, Session]:
+        sessions = self._list.sessions_in_view if self.is_active else []
+        return {(session.session_id, session.round): session for session in sessions if session.needs_no_move}
+
+    def _queue_staleness_checks(self) -> None:
+        for agreement, session in self._agreements_in_view().items():
+            if agreement not in self._watches:
+                self._watches[agreement] = StalenessWatch(self.model.store, session, self.show)
+            if not self._watches[agreement].is_current_at(self._visit_began):
+                queue = self._github_checks if session.pull_request else self._local_checks
+                queue.start(session.session_id, partial(self._check_staleness, agreement))
+
+    async def _check_staleness(self, agreement: _Agreement) -> None:
+        if agreement in self._agreements_in_view():  # the user may have scrolled past it
+            await self._watches[agreement].check()
+
+
+def _delete(store: Store, entry: Entry) -> None:
+    from ...core.usecases import consensus, moves  # slow to import, so they are loaded in this thread
+
+    if isinstance(entry, View):
+        moves.delete(store, entry.id, Seen.of(entry.session))
+    else:
+        consensus.delete_consensus(store, entry.id)
+
+
+class EntryList(Rows):
     def __init__(self, appearance: Appearance, in_repository: bool, stale: Callable[[Session], list[str]]) -> None:
         super().__init__(appearance, "sessions", "Sessions")
         self._entries: list[Entry] = []
         self._in_repository, self._stale = in_repository, stale
 
     def show(self, entries: list[Entry]) -> None:
-        """Once the person has moved the cursor, it stays on its entry."""
+        """Replace the entries. If the user has moved the cursor, keep it on the same entry."""
         was_selected, self._entries = self.selected, entries
         ids = [entry.id for entry in entries]
         if not self.touched:
@@ -79,97 +227,3 @@ class Entries(Rows):
             ("negotiator demo", emphasis),
         )
         return lines.indented(lines.wrapped(welcome, width - 2), " ")
-
-
-class HomeScreen(Page):
-    def __init__(self, model: HomeModel) -> None:
-        super().__init__(model)
-        self.model = model
-        self._stale = StaleMarks(self.app, self._sessions_in_view, on_change=self.show)
-        self._list = Entries(self.appearance, model.location.git_dir is not None, self._stale.changed_files)
-
-    def list_panes(self) -> list[Rows]:
-        return [self._list]
-
-    def compose(self) -> ComposeResult:
-        self.show()
-        yield Bar(self.appearance, "status", self._status)
-        yield self._list
-        yield self.footer
-
-    def on_mount(self) -> None:
-        self.panes.show(self._list)
-        self.set_interval(2, self._tick)
-
-    def _tick(self) -> None:
-        if any(entry.turn and entry.turn.running for entry in self.model.state.entries):  # its worker may have died
-            self.catch_up()
-
-    def catch_up(self) -> None:
-        if self.is_active:  # behind another screen, reading every session would be wasted
-            super().catch_up()
-
-    def on_screen_resume(self) -> None:
-        self._stale.begin_visit()
-        self.catch_up()
-
-    def on_resize(self) -> None:
-        self._check_for_stale_ones()
-
-    def _sessions_in_view(self) -> list[Session]:
-        return self._list.sessions_in_view if self.is_active else []
-
-    def _check_for_stale_ones(self) -> None:
-        self.call_after_refresh(self._stale.check)  # so that it never delays a paint
-
-    def show(self) -> None:
-        self._list.show(self.model.state.entries)
-        self._check_for_stale_ones()
-
-    def _status(self, width: int, theme: RenderTheme) -> Text:
-        location = self.model.location
-        branch = f"  {location.branch}" if location.branch else ""
-        left = inline(("negotiator  ", theme.primary + theme.bold), (location.root.name, theme.bold), branch)
-        return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
-
-    def cursor_moved(self, move: CursorMove) -> None:
-        self._check_for_stale_ones()
-        near_end = self._list.cursor.item >= self._list.length - _LOAD_MORE_WITHIN
-        if move.chosen:
-            self.action_perform(actions.OPEN.id)
-        elif near_end and self.model.limit < self.model.state.total_sessions:
-            self.model.limit *= 2
-            self.catch_up()
-
-    def own_handlers(self) -> Handlers:
-        empty = None if self._list.selected else "There is no session here yet."
-        return {
-            actions.NEW_REVIEW: Handler(partial(self._open_form, "review")),
-            actions.NEW_CONSENSUS: Handler(partial(self._open_form, "debate")),
-            actions.DELETE: Handler(self._ask_about_deleting, empty),
-            actions.OPEN: Handler(self._open, empty),
-        }
-
-    async def _open(self) -> None:
-        await self.app.open_page(await self.app.load_screen(self._list.selected))
-
-    async def _open_form(self, kind: str) -> None:
-        from .start import StartScreen  # its widgets would delay the first paint
-
-        await self.app.push_screen(
-            await StartScreen.as_it_was_left(kind, str(self.model.location.root), self.app.unsent)
-        )
-
-    async def _ask_about_deleting(self) -> None:
-        entry = self._list.selected
-        if isinstance(entry, View):
-            seen = Seen.of(entry.session)
-            text, delete = (
-                f"Session {entry.id} and its record go for good.",
-                lambda: moves.delete(default_store(), entry.id, seen),
-            )
-        elif entry:
-            text, delete = "Its files in .tmp/ stay.", lambda: consensus.delete_consensus(default_store(), entry.id)
-        else:
-            return
-        await self.confirm("Delete this?", Text(text), "Delete", partial(self.tasks.in_thread, entry.id, delete))

@@ -1,37 +1,43 @@
-"""All that would be posted on a pull request. It is a screen, so that no key meant for another can pass for a yes."""
+"""The screen that shows everything that would be posted on a pull request, and asks to post it.
+
+It is a full screen with its own confirmation key, so that a stray key can't count as a yes.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from ...core.errors import Refusal
-from ...core.store.database import default_store
-from ...core.usecases.post import Post, prepare_post, send_post
+from ...core.usecases.post import Post
 from .. import actions
 from ..actions import Handler, Handlers
-from ..page import Page
+from ..models.session import SessionModel
+from ..page import Page, Services
 from ..render import lines
 from ..render.lines import Line, inline, prose
 from ..render.theme import RenderTheme
-from ..tasks import in_daemon_thread
 from ..widgets.bars import Banner, Bar
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
+if TYPE_CHECKING:
+    from ...core.usecases.post import Post
+
 
 def _draw_text(place: str, markdown: str, width: int, theme: RenderTheme) -> list[Line]:
-    """As it is sent, since rendering could hide some of it."""
+    """Draw the Markdown source, because rendering it could hide some of what is sent."""
     heading = inline((f"── {place}", theme.primary + theme.bold))
     return [*lines.wrapped(heading, width), *lines.wrapped(prose(markdown.strip()), width), []]
 
 
 class PostScreen(Page):
-    def __init__(self, session_id: str, on_posted: Callable[[int], None]) -> None:
-        """`on_posted` is given the round, once the pull request is known to have it."""
-        super().__init__()
-        self.session_id = self._id_to_post = session_id
+    def __init__(self, services: Services, model: SessionModel, on_posted: Callable[[int], None]) -> None:
+        """`on_posted` gets the round's number, once we know that the round is on the pull request."""
+        super().__init__(services)
+        self._model, self.session_id = model, model.id
         self._on_posted = on_posted
         self._post: Post | None = None
         self._banner = Banner(self.appearance, self._cautions)
@@ -42,7 +48,7 @@ class PostScreen(Page):
 
     def compose(self) -> ComposeResult:
         self._banner.update()
-        yield Bar(self.appearance, "status", self._status)
+        yield Bar(self.appearance, "status", self._draw_status)
         yield self._banner
         yield self._texts
         yield self.footer
@@ -51,19 +57,19 @@ class PostScreen(Page):
         self.panes.show(self._texts)
         self.reads.start("prepare", self._prepare)
 
-    def _status(self, width: int, theme: RenderTheme) -> Text:
-        if self.tasks.under_way:
+    def _draw_status(self, width: int, theme: RenderTheme) -> Text:
+        if self.tasks.pending:
             return inline(("Posting…", theme.secondary + theme.bold))
         if self._post:
             return inline((f"Post on {self._post.pull_request.url}?", theme.bold))
-        return inline(("Asking GitHub…" if self.reads.under_way else "Nothing was posted", theme.bold))
+        return inline(("Asking GitHub…" if self.reads.pending else "Nothing was posted", theme.bold))
 
     def _cautions(self, theme: RenderTheme) -> list[Text]:
         return [inline((f"! {caution}", theme.warning)) for caution in self._post.cautions] if self._post else []
 
     async def _prepare(self) -> None:
         try:
-            post = await in_daemon_thread(lambda: prepare_post(default_store(), self._id_to_post))
+            post = await self._model.call_slow(lambda commands: commands.prepare_post())
         except Refusal as refusal:
             message = refusal.message
             self._texts.show(lambda width, theme: lines.wrapped(prose(message, theme.warning), width))
@@ -83,12 +89,12 @@ class PostScreen(Page):
     async def _send(self) -> None:
         post = self._post
         assert post
-        sent = await in_daemon_thread(lambda: send_post(default_store(), post))
+        sent = await self._model.call_slow(lambda commands: commands.send_post(post))
         self._finish(sent, f"Posted {sent.summary}.")
 
-    def _finish(self, post: Post, news: str) -> None:
+    def _finish(self, post: "Post", message: str) -> None:
         self._on_posted(post.round)
-        self.app.tell(f"{news} {post.url or post.pull_request.url}")
+        self.tell(f"{message} {post.url or post.pull_request.url}")
         for caution in post.cautions:
-            self.app.tell(caution, trouble=True)
+            self.warn(caution)
         self.leave()

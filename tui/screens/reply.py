@@ -1,4 +1,4 @@
-"""Answering each open finding, with its code in view. Every key press is saved."""
+"""The screen for answering each open finding beside its code. The draft is saved at every key press."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,38 +11,35 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import TextArea
 
-from ...core.diff.changes import Capture
+from ...core.base.text import clip
 from ...core.errors import Refusal
 from ...core.model.draft import Draft
 from ...core.model.finding import Finding
-from ...core.model.session import Disposition, Session, Status
-from ...core.present import wording
+from ...core.model.session import Disposition, Status
+from ...core.present import source_wording, wording
 from ...core.rules.actions import NextAction
 from ...core.rules.seen import Seen
-from ...core.store.database import default_store
-from ...core.usecases import moves
 from .. import actions
 from ..actions import Handler, Handlers
-from ..models.session import Sending, SessionModel
-from ..page import Page
+from ..models.session import SessionModel
+from ..page import Services, SessionPage
 from ..parts.code_browser import CodeBrowser
-from ..parts.header import Header
-from ..parts.moves import Moves
-from ..parts.next_head import NextHead
-from ..parts.proofs import Proofs
-from ..parts.sharing import Sharing
+from ..parts.moves import MoveActions
+from ..parts.proofs import ProofActions
+from ..parts.sharing import SharingActions
 from ..render import moves as render
 from ..render.lines import inline
 from ..render.theme import RenderTheme
-from ..tasks import Tasks, in_daemon_thread
+from ..tasks import Tasks
 from ..widgets.bars import Bar
 from ..widgets.inputs import TextBox
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad
 
-_SLOW_SAVE_SECONDS = 0.3  # a quicker one is not shown as "saving", which would only flicker
+_SLOW_SAVE_SECONDS = 0.3  # showing "saving" for a faster save would only flicker
+_MAX_REF_CHARS = 40
 
-# None lets the answers decide.
+# The order in which the key cycles. With None, the disposition follows from the answers.
 _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
     None: "revised",
     "revised": "pushback",
@@ -51,30 +48,23 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
 }
 
 
-def _next_round(session: Session, draft: Draft, head: str | None) -> Capture:
-    return moves.preview_reply(default_store(), session, draft.as_reply(session), draft.plan, head)
-
-
-class ReplyScreen(Page):
+class ReplyScreen(SessionPage):
     CSS_PATH = "../../styles/reply.tcss"
 
-    def __init__(self, model: SessionModel, start_at: Finding | None) -> None:
-        super().__init__(model)
-        self.model, self.session_id = model, model.id
+    def __init__(self, services: Services, model: SessionModel, start_at: Finding | None) -> None:
+        super().__init__(services, model)
         self._start_at = start_at
-        # Apart from `tasks`, so that a key press is not saved only after the reply has been looked over.
-        self._saving = Tasks(self.app, self.app.tell_refusal)
-        self._header = Header(self.appearance, model, self._notices)
-        self._code = CodeBrowser(self, model, on_move=self._show_boxes, only_open=True)
-        self._sharing = Sharing(self, model)
-        self._proofs = Proofs(self, model)
-        self._moves = Moves(self, model, self._code)
-        self._next_head = NextHead(self, model)
+        # Saving has its own queue, so that it never waits behind a slow task.
+        self._saving = Tasks(self.app, self.warn)
+        self._code = CodeBrowser(self, on_move=self._show_boxes, only_open=True)
+        self._sharing = SharingActions(self)
+        self._proofs = ProofActions(self)
+        self._moves = MoveActions(self, self._code)
         self._scratchpad = Scratchpad(self.appearance, model.session)
         key = self.keymap.hint
         self._note = TextBox("note", "")
-        self._note_is_about: str | None = None  # a finding's id
-        self._note_also_for: list[str] = []  # the findings at the same place that were answered with it
+        self._note_finding_id: str | None = None  # the finding that the note box belongs to
+        self._note_shared_with: list[str] = []  # findings at the same place, which get the same answer
         self._message = TextBox("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
@@ -84,14 +74,14 @@ class ReplyScreen(Page):
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
-        self._header.update()
-        yield from self._header.widgets
+        self.banner.update()
+        yield from self.compose_header()
         with Container(id="panes"):
             yield Vertical(self._code.diff, id="code", classes="column")
             yield Vertical(
                 self._scratchpad, self._code.findings, self._note, self._message, id="talk", classes="column"
             )
-        yield Bar(self.appearance, "summary", self._summary)
+        yield Bar(self.appearance, "summary", self._draw_summary)
         yield self.footer
 
     def on_mount(self) -> None:
@@ -107,16 +97,16 @@ class ReplyScreen(Page):
         self._code.show()
         self._scratchpad.show(self.model.session)
         self._show_boxes()
-        self._moves.follow_questions()
-        self._proofs.tell_results(in_view=self._code.finding_in_view)
-        self._header.update()
+        self._moves.report_answers()
+        self._proofs.report_results(in_view=self._code.finding_in_view)
+        self.banner.update()
 
     def cursor_moved(self, move: CursorMove) -> None:
         self._code.cursor_moved(move)
 
-    def _notices(self, theme: RenderTheme) -> list[Text]:
+    def notices(self, theme: RenderTheme) -> list[Text]:
         view, draft = self.model.view, self.model.draft
-        if "send" in self.tasks.under_way:  # our own reply may be landing
+        if "send" in self.tasks.pending:  # our own reply would look like someone else's
             return []
         can_send = view.next_actions().allows(NextAction.REPLY)
         overtaken = draft.is_overtaken(view.session)
@@ -124,31 +114,33 @@ class ReplyScreen(Page):
             cause = f"Someone else answered round {draft.round} first. " if overtaken else ""
             now = "Check that it still applies" if can_send else f"It can't be sent now: {view.state}"
             return [inline((f"{cause}Your draft is kept. {now}.", theme.warning + theme.bold))]
-        notices = self._next_head.notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
+        notices = self._head_notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
         if view.session.status == Status.ADVISED:
             notices.insert(0, inline(("A reply turns this advice into a negotiation.", theme.primary)))
         return notices
 
-    def _summary(self, width: int, theme: RenderTheme) -> Text:
+    def _draw_summary(self, width: int, theme: RenderTheme) -> Text:
         model = self.model
-        if model.session.pull_request and (self.reads.under_way or self.tasks.under_way):
+        if model.session.pull_request and (self.reads.pending or self.tasks.pending):
             return inline(("Fetching the pull request…", theme.secondary))
         key = self.keymap.hint(actions.DISPOSITION)
         return render.draft_summary(model.session, model.draft, model.draft_is_saved, key, theme)
 
     def _show_boxes(self) -> None:
-        """Have both boxes follow the draft, and the note the selected finding."""
+        """Fill the text boxes from the draft: the message, and the selected finding's note."""
         self._message.follow(self.model.draft.body)
         id = self._code.selected.id if self._code.selected else None
-        if self.focused is self._note and self._note_is_about:
-            id = self._note_is_about  # what is being typed stays with its finding, even if that has just been settled
+        if self.focused is self._note and self._note_finding_id:
+            # A note that is being typed stays with its finding, even if that has just been closed.
+            id = self._note_finding_id
         response = self.model.draft.responses.get(id) if id else None
-        if id != self._note_is_about:
-            self._note_is_about, self._note_also_for = id, []
+        if id != self._note_finding_id:
+            self._note_finding_id, self._note_shared_with = id, []
             self._note.fill("")
         self._note.follow(response.note if response else "")
-        ids = [id, *self._note_also_for] if id else []
-        self._note.border_title, self._note.disabled = Content(render.note_title(ids, response)), id is None
+        ids = [id, *self._note_shared_with] if id else []
+        self._note.border_title = Content(render.note_title(ids, response))
+        self._note.disabled = id is None
         self._note.placeholder = render.note_hint(response, self.focused is self._note, self.keymap.hint)
 
     # Editing the draft
@@ -165,10 +157,10 @@ class ReplyScreen(Page):
 
     def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
         self._show_boxes()
-        if id := self._note_is_about:
+        if id := self._note_finding_id:
             draft = self.model.draft
-            self._note_also_for = draft.answered_along_with(self.model.session, id)
-            for answered in (id, *self._note_also_for):
+            self._note_shared_with = draft.answered_along_with(self.model.session, id)
+            for answered in (id, *self._note_shared_with):
                 draft = draft.with_answer(answered, disposition)
             self._change_draft(draft)
 
@@ -181,16 +173,17 @@ class ReplyScreen(Page):
         self._save()
 
     def _rewriter(self, box: TextBox) -> Callable[[str, str], None]:
-        """What puts an edit of the box's text into the draft."""
+        """Return the function that applies an edit of this box's text to the draft."""
         if box is self._message:
             return self.model.rewrite_message
-        return partial(self._rewrite_notes, [self._note_is_about or "", *self._note_also_for])
+        return partial(self._rewrite_notes, [self._note_finding_id or "", *self._note_shared_with])
 
     def _rewrite_notes(self, finding_ids: list[str], before: str, after: str) -> None:
         for id in finding_ids:
             self.model.rewrite_note(id, before, after)
 
     def _write_in(self, box: TextBox | None) -> None:
+        """Focus a text box or, with None, the list of findings."""
         self._show_boxes()
         for other in (self._note, self._message):
             other.set_class(other is box, "current")
@@ -209,9 +202,9 @@ class ReplyScreen(Page):
     def own_handlers(self) -> Handlers:
         selected = self._code.selected
         no_finding = None if selected else "There is no open finding to answer."
-        being_sent = "The reply is being sent." if "send" in self.tasks.under_way else None
+        being_sent = "The reply is being sent." if "send" in self.tasks.pending else None
         possible = self.model.view.next_actions(selected)
-        undo = self._moves.undo(selected, possible, in_footer=False)
+        undo = self._moves.undo_handler(selected, possible, in_footer=False)
         own = {
             actions.FIXED: Handler(self._fixed, no_finding),
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
@@ -224,15 +217,19 @@ class ReplyScreen(Page):
             actions.DISPOSITION: Handler(self._change_disposition),
         }
         own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
-        own = self._code.only_on_screen(own)
-        return own | self._next_head.handlers() | self._code.handlers() | self._sharing.handlers(selected)
+        own = self._code.require_visible_finding(own)
+        fixed_head = None
+        if not self.model.session.takes_another_head:
+            fixed_head = "Only a review of a commit or a range can be given another commit."
+        own[actions.NAME_HEAD] = Handler(self._ask_for_head, fixed_head)
+        return own | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:
         handlers, box = super().handlers(), self.focused
         if not isinstance(box, TextBox):
             return handlers
-        for leaves_the_box in (actions.BACK, actions.NEXT_PANE, actions.PREVIOUS_PANE):
-            del handlers[leaves_the_box]
+        for action in (actions.BACK, actions.NEXT_PANE, actions.PREVIOUS_PANE):
+            del handlers[action]
         return handlers | {
             actions.STOP_WRITING: Handler(partial(self._stop_writing, box)),
             actions.NEW_LINE: Handler(partial(self._new_line, box)),
@@ -249,8 +246,8 @@ class ReplyScreen(Page):
 
     def _take_back(self) -> None:
         self._show_boxes()
-        self._note_also_for = []
-        self._change_draft(self.model.draft.without_response(self._note_is_about or ""))
+        self._note_shared_with = []
+        self._change_draft(self.model.draft.without_response(self._note_finding_id or ""))
 
     def _change_disposition(self) -> None:
         draft = self.model.draft
@@ -269,7 +266,28 @@ class ReplyScreen(Page):
 
     async def _write_in_editor(self, box: TextBox) -> None:
         self._record_text(box)
-        await self.app.editor.edit_text(box.text, self._rewriter(box), self.model.save_and_show_draft)
+        await self.services.editor.edit_text(box.text, self._rewriter(box), self.model.show_and_save_draft)
+
+    # Naming the commit that has the fixes
+
+    def _head_notices(self, theme: RenderTheme) -> list[Text]:
+        """Say where the next round will look for the fixes."""
+        session = self.model.session
+        notice = source_wording.how_to_fix(session)
+        if session.takes_another_head:
+            ref = clip(self.model.next_head or source_wording.head_ref(session.snapshot), _MAX_REF_CHARS)
+            notice = f"{notice} This sends {ref}; {self.keymap.hint(actions.NAME_HEAD)} names another commit."
+        elif session.pull_request and not self.model.draft.responses:
+            notice = f"{notice} With no answers here, the threads' replies are sent."
+        return [inline((notice, theme.primary))] if notice else []
+
+    async def _ask_for_head(self) -> None:
+        await self.ask(
+            "Which commit has the fixes?",
+            lambda typed: self.model.name_head(typed.strip()),
+            value=self.model.next_head or "HEAD",
+            hint="a branch, a tag or an id",
+        )
 
     # Sending
 
@@ -281,44 +299,45 @@ class ReplyScreen(Page):
         for finding in self.model.session.open_findings:
             response = responses.get(finding.id)
             if response and response.disposition == "pushback" and not response.note.strip():
-                self._code.select(finding)  # the rules will refuse it, and this is where to mend that
+                # The reply will be refused, so put the cursor where the user can fix that.
+                self._code.select(finding)
                 self._write_in(self._note)
                 break
         draft, head = self.model.draft, self.model.next_head
-        self.reads.start(f"look over {draft} {head}", partial(self._look_over, draft, head))
 
-    async def _look_over(self, draft: Draft, head: str | None) -> None:
+        def is_unchanged() -> bool:
+            return (draft, head) == (self.model.draft, self.model.next_head)
+
+        self.reads.start(f"preview {draft} {head}", partial(self._confirm_send, draft, head, is_unchanged))
+
+    def offer_thread_replies(self) -> None:
+        """Offer to send what is new on the pull request, unless the user presses a key first."""
+        dispatcher = self.services.dispatcher
+        opened_at = dispatcher.last_used_at
+
+        async def offer() -> None:
+            with suppress(Refusal):  # the user may only want to write; sending will show the refusal
+                await self._confirm_send(self.model.draft, None, lambda: dispatcher.last_used_at == opened_at)
+
+        self.reads.start("threads", offer)
+
+    async def _confirm_send(self, draft: Draft, head: str | None, is_still_wanted: Callable[[], bool]) -> None:
+        """Prepare the next round, which can be slow, and then ask the user to confirm it."""
         session = self.model.session
-        next_round = await in_daemon_thread(partial(_next_round, session, draft, head))
-        if (draft, head) == (self.model.draft, self.model.next_head):  # or the person has gone on writing
-            await self._ask_about_sending(session, draft, next_round)
-
-    def offer_the_threads(self) -> None:
-        """Offer to send what is new on a pull request, if anything is, unless the person gets on with their own."""
-        self.reads.start("threads", partial(self._look_at_the_threads, self.app.last_used_at))
-
-    async def _look_at_the_threads(self, asked_at: float) -> None:
-        session, draft = self.model.session, self.model.draft
-        with suppress(Refusal):  # sending says why, and the person may only want to write
-            next_round = await in_daemon_thread(partial(_next_round, session, draft, None))
-            if self.app.last_used_at == asked_at:
-                await self._ask_about_sending(session, draft, next_round)
-
-    async def _ask_about_sending(self, session: Session, draft: Draft, next_round: Capture) -> None:
-        if not self.is_active:  # the person has gone elsewhere
+        next_round, cautions = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
+        if not (self.is_active and is_still_wanted()):
             return
-        cautions = moves.cautions(session, draft.as_reply(session), next_round)
         reply = next_round.reply_as_sent(draft.as_reply(session))
-        sending = Sending(draft, reply, Seen.of(session), next_round.snapshot)
+
+        async def send() -> None:
+            refusal = await self.model.send(draft, reply, Seen.of(session), next_round.snapshot)
+            if refusal:
+                self.warn(f"Your reply was posted, but the turn did not start. {refusal.message}")
+            self.leave()
+
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
             render.reply_preview(session, reply, next_round, cautions, self.appearance.theme),
             "Send",
-            partial(self.tasks.start, "send", partial(self._send, sending)),
+            partial(self.tasks.start, "send", send),
         )
-
-    async def _send(self, sending: Sending) -> None:
-        turn_refused = await self.model.send(sending)
-        if turn_refused:
-            self.app.tell(f"Your reply was posted, but the turn did not start. {turn_refused.message}", trouble=True)
-        self.leave()

@@ -1,7 +1,5 @@
-"""The review dashboard: the diff, the scratchpad, the findings and the running turn."""
+"""A session's main screen: its diff, files, conversation, findings and running turn."""
 
-import asyncio
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,55 +8,54 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ...core.base.text import clip, count
+from ...core.diff import tree
+from ...core.diff.layout import Layout
 from ...core.model import names
 from ...core.model.session import AgentChoice, Status
 from ...core.present import source_wording, wording
 from ...core.rules.actions import NextAction
 from ...core.rules.seen import Seen
-from ...core.store.database import default_store
-from ...core.usecases import moves, scheduling
 from ...core.views import View
 from .. import actions
 from ..actions import Action, Handler, Handlers
 from ..models.session import SessionModel
-from ..models.stale_watch import StaleWatch
-from ..page import Page
+from ..models.work_tree import StalenessWatch
+from ..page import Services, SessionPage
 from ..parts.code_browser import CodeBrowser
-from ..parts.file_browser import FileBrowser
-from ..parts.header import Header
-from ..parts.moves import Moves
-from ..parts.proofs import Proofs
-from ..parts.sharing import Sharing
+from ..parts.moves import MoveActions
+from ..parts.proofs import ProofActions
+from ..parts.sharing import SharingActions
 from ..render import status
 from ..render.lines import inline, prose
 from ..render.theme import RenderTheme
 from ..tasks import in_background
 from ..widgets.bars import Bar
+from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Scratchpad, TurnLog
+from .deadlock import DeadlockScreen
+from .post import PostScreen
 
 if TYPE_CHECKING:
     from .reply import ReplyScreen
 
 
-class ReviewScreen(Page):
+class ReviewScreen(SessionPage):
     TABBED = True
 
-    def __init__(self, model: SessionModel) -> None:
-        super().__init__(model)
-        self.model, self.session_id = model, model.id
+    def __init__(self, services: Services, model: SessionModel) -> None:
+        super().__init__(services, model)
         self._shown = model.view
-        self._header = Header(self.appearance, model, self._notices)
-        self._code = CodeBrowser(self, model, on_move=lambda: self._files.show())
-        self._sharing = Sharing(self, model)
-        self._proofs = Proofs(self, model)
-        self._moves = Moves(self, model, self._code)
-        self._stale = StaleWatch(on_change=self._header.update)
-        self._files: FileBrowser = FileBrowser(self, model, self._code)
+        self._code = CodeBrowser(self, on_move=lambda: self._files.show())
+        self._sharing = SharingActions(self)
+        self._proofs = ProofActions(self)
+        self._moves = MoveActions(self, self._code)
+        self._staleness = StalenessWatch(model.store, model.session, self.banner.update)
+        self._files: FileBrowser = FileBrowser(self, self._code)
         self._files_if_code: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
         self._scratchpad = Scratchpad(self.appearance, model.session)
         self._progress = TurnLog(self.appearance)
-        self._posted_rounds: set[int] = set()  # as far as this screen knows
+        self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
         return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._files_if_code]
@@ -66,33 +63,35 @@ class ReviewScreen(Page):
     def compose(self) -> ComposeResult:
         self.panes.fit()
         self.show()
-        yield from self._header.widgets
+        yield from self.compose_header()
         yield self.panes.tab_bar()
         with Horizontal(id="panes"):
             yield Vertical(self._code.diff, id="code", classes="column")
             beside = (*self._files_if_code, self._scratchpad, self._code.findings, self._progress)
             yield Vertical(*beside, id="talk", classes="column")
-        yield Bar(self.appearance, "ticker", self._ticker)
+        yield Bar(self.appearance, "ticker", self._draw_ticker)
         yield self.footer
 
     def on_mount(self) -> None:
         session = self.model.session
         if self.model.view.failed_turn:
             self.panes.show(self._progress)
-        else:  # advice is mostly words
+        else:  # advice is mostly prose, so it opens on the conversation
             self.panes.show(self._scratchpad if session.mode == "advise" else self._code.diff)
         self.set_interval(1, self._tick)
 
-    async def open_what_comes_first(self) -> None:
+    async def before_first_paint(self) -> None:
         if self.model.session.status == Status.DEADLOCKED and self.model.session.is_in_dispute:
             await self._compare()
 
     def _tick(self) -> None:
         if self.model.view.running or self.model.view.has_a_side_job_running:
-            self.catch_up()  # for the clock, and to notice a worker that has died
-        if self._stale.is_due(self.app.last_used_at):
-            in_background(self.app, self._stale.check)
-        self._code.tick()
+            self.reload()  # to update the clock, and to notice a worker that has died
+        last_used_at = self.services.dispatcher.last_used_at
+        if self._staleness.is_due(last_used_at):
+            in_background(self.app, self._staleness.check)
+        if self.model.edits.is_due(last_used_at):
+            in_background(self.app, partial(self.model.edits.check, last_used_at))
 
     # Showing the model
 
@@ -102,35 +101,35 @@ class ReviewScreen(Page):
         self._code.show()
         self._files.show()
         self._scratchpad.show(view.session)
-        self._progress.show(view.turn, self.model.state.steps, self._hint())
-        self._stale.follow(view.session)
-        self._moves.follow_questions()
-        self._proofs.tell_results(in_view=self._code.finding_in_view)
-        self._header.update()
+        self._progress.show(view.turn, self.model.state.steps, self._turn_hint())
+        self._staleness.follow(view.session)
+        self._moves.report_answers()
+        self._proofs.report_results(in_view=self._code.finding_in_view)
+        self.banner.update()
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
         self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
 
         if before.running and not (view.running and view.running.id == before.running.id):
             self.app.bell()
         if before.session != view.session:
-            self._leave_a_settled_finding(before)
+            self._leave_closed_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
         if just_deadlocked and view.session.is_in_dispute and self.is_active:
             self.action_perform(actions.COMPARE.id)
 
-    def _leave_a_settled_finding(self, before: View) -> None:
-        """Move on to what is left to answer, if the finding under the cursor has just been closed."""
+    def _leave_closed_finding(self, before: View) -> None:
+        """Move to an open finding if the finding under the cursor has just been closed."""
         at_cursor, selected = self._code.diff.finding_at_cursor, self._code.selected
         were_open = {finding.id for finding in before.session.open_findings}
-        just_settled = at_cursor and at_cursor.state != "open" and at_cursor.id in were_open
-        if just_settled and selected and selected.state == "open":
+        just_closed = at_cursor and at_cursor.state != "open" and at_cursor.id in were_open
+        if just_closed and selected and selected.state == "open":
             self._code.select(selected)
 
     def cursor_moved(self, move: CursorMove) -> None:
         self._files.cursor_moved(move)
         self._code.cursor_moved(move)
 
-    def _hint(self) -> str:
+    def _turn_hint(self) -> str:
         view, key = self.model.view, self.keymap.hint
         if view.running:
             return f"{key(actions.STOP_TURN)} stops it · {key(actions.QUIT)} leaves it running"
@@ -148,18 +147,18 @@ class ReviewScreen(Page):
             return f"{key(actions.AUTO)} starts it again · {key(actions.REPLY)} takes over"
         return ""
 
-    def _ticker(self, width: int, theme: RenderTheme) -> Text:
-        """The turn in brief, for when its pane is out of sight."""
+    def _draw_ticker(self, width: int, theme: RenderTheme) -> Text:
+        """Summarise the turn in one line, for when its pane is hidden."""
         view, steps = self.model.view, self.model.state.steps
         if view.running:
             latest = clip(steps[-1].summary, width - 2) if steps else "Starting"
             return inline(("… ", theme.secondary), (latest, theme.muted))
         if view.failed_turn and (error := view.failed_turn.error):
             return inline((f"✗ {error.code}: ", theme.bad + theme.bold), clip(error.message, 2 * width - 40))
-        return inline((self._hint(), theme.muted))
+        return inline((self._turn_hint(), theme.muted))
 
-    def _notices(self, theme: RenderTheme) -> list[Text]:
-        session, stale = self.model.session, self._stale.changed_files
+    def notices(self, theme: RenderTheme) -> list[Text]:
+        session, stale = self.model.session, self._staleness.changed_files
         unfinished = self.model.view.running or self.model.view.failed_turn
         notices = status.reading_progress(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
@@ -168,8 +167,8 @@ class ReviewScreen(Page):
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
-            way_on = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
-            notices.append(inline((f"! Stale: {changed}. {way_on}.", theme.warning)))
+            next_step = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
+            notices.append(inline((f"! Stale: {changed}. {next_step}.", theme.warning)))
         if self.model.view.next_actions().allows(NextAction.SHOW_THE_REST):
             notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
         warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
@@ -185,91 +184,137 @@ class ReviewScreen(Page):
         model, selected = self.model, self._code.selected
         possible = model.view.next_actions(selected)
         why_not, diff = possible.why_not, self._code.diff
-        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be read again
+        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be reopened
         no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
+        cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
         is_posted = model.session.round in self._posted_rounds
         is_on_a_finding = diff.finding_at_cursor is not None or self._code.findings.has_focus
-        of_the_code = self._code.handlers()
+        code_handlers = self._code.handlers()
         own = {
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
-            actions.REPLY: Handler(self._reply_or_take_the_threads, cannot_reply),
-            actions.NEXT_FINDING: of_the_code[actions.NEXT_FINDING],  # for its place in the footer
+            actions.REPLY: Handler(self._reply, cannot_reply),
+            actions.NEXT_FINDING: code_handlers[actions.NEXT_FINDING],  # listed here to set its position in the footer
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             **self._proofs.handlers(selected, possible),
             **self._moves.handlers(selected, possible, is_on_a_finding),
-            actions.UNDO: self._moves.undo(selected, possible, is_on_a_finding),
-            actions.COMMENT: self._moves.comment(diff, possible),
+            actions.UNDO: self._moves.undo_handler(selected, possible, is_on_a_finding),
+            actions.COMMENT: self._moves.comment_handler(diff, possible),
             actions.POST: Handler(self._post, source_wording.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
-            actions.STOP_TURN: Handler(
-                self._stop_turn, None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
-            ),
-            actions.AUTO: Handler(self._ask_about_auto, why_not[NextAction.AUTO]),
+            actions.STOP_TURN: Handler(self._stop_turn, cannot_stop),
+            actions.AUTO: Handler(self._confirm_auto, why_not[NextAction.AUTO]),
             actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
-            actions.CLOSE: Handler(self._ask_about_closing, why_not[NextAction.CLOSE]),
+            actions.CLOSE: Handler(self._confirm_close, why_not[NextAction.CLOSE]),
         }
-        own = self._code.only_on_screen(own)
-        return self._files.with_own_handlers(own | of_the_code | self._sharing.handlers(selected))
+        own = self._code.require_visible_finding(own)
+        return self._files.with_own_handlers(own | code_handlers | self._sharing.handlers(selected))
 
-    def _change(self, name: str, call: Callable[[str], object]) -> None:
-        self.tasks.start(name, partial(self.model.change, call))
+    async def _open_reply(self) -> "ReplyScreen":
+        from .reply import ReplyScreen  # its text boxes would delay the first paint
 
-    async def _reply_or_take_the_threads(self) -> None:
-        screen = await self._reply()
-        if self.model.session.pull_request and self.model.draft.empty:
-            screen.offer_the_threads()
-
-    async def _reply(self) -> "ReplyScreen":
-        from .reply import ReplyScreen  # here and below: it would delay the first paint
-
-        screen = ReplyScreen(self.model, self._code.selected)
+        screen = ReplyScreen(self.services, self.model, self._code.selected)
         await self.app.push_screen(screen)
         return screen
 
+    async def _reply(self) -> None:
+        screen = await self._open_reply()
+        if self.model.session.pull_request and self.model.draft.empty:
+            screen.offer_thread_replies()
+
     async def _answer(self, action: Action) -> None:
-        screen = await self._reply()
-        await self.app.perform(screen.handlers()[action])
+        screen = await self._open_reply()
+        await self.services.dispatcher.perform(screen.handlers()[action])
 
     async def _compare(self) -> None:
-        from .deadlock import DeadlockScreen
-
-        await self.app.push_screen(DeadlockScreen(self.model))
+        await self.app.push_screen(DeadlockScreen(self.services, self.model))
 
     async def _post(self) -> None:
-        from .post import PostScreen
-
-        await self.app.push_screen(PostScreen(self.model.id, on_posted=self._posted_rounds.add))
+        await self.app.push_screen(PostScreen(self.services, self.model, self._posted_rounds.add))
 
     def _run_turn(self) -> None:
-        self._change("turn", lambda id: scheduling.run_turn(default_store(), id))
+        self.start_change("turn", lambda commands: commands.run_turn())
 
     def _stop_turn(self) -> None:
-        self._change("stop", lambda id: moves.cancel(default_store(), id))
+        self.start_change("stop", lambda commands: commands.cancel())
 
     def _extend(self) -> None:
-        self._change("extend", lambda id: moves.extend(default_store(), id))
+        self.start_change("extend", lambda commands: commands.extend())
 
     def _run_with_other(self) -> None:
         possible = self.model.view.next_actions()
-        reviewer = ",".join(possible.fewer) or (possible.other_reviewer.name if possible.other_reviewer else None)
-        self._change("turn", lambda id: scheduling.run_turn(default_store(), id, AgentChoice(reviewer=reviewer)))
+        reviewer = None
+        if possible.fewer:
+            reviewer = ",".join(possible.fewer)
+        elif possible.other_reviewer:
+            reviewer = possible.other_reviewer.name
+        self.start_change("turn", lambda commands: commands.run_turn(AgentChoice(reviewer=reviewer)))
 
-    async def _ask_about_auto(self) -> None:
+    async def _confirm_auto(self) -> None:
         session = self.model.session
-        proposer = await asyncio.to_thread(lambda: scheduling.require_proposer(session.choice))
+        proposer = await self.model.call(lambda commands: commands.find_proposer(session))
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
-        start = partial(
-            self._change, "auto", lambda id: scheduling.run_turn(default_store(), id, auto=True, seen=Seen.of(session))
-        )
+        start = partial(self.start_change, "auto", lambda commands: commands.run_auto(Seen.of(session)))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
-    async def _ask_about_closing(self) -> None:
+    async def _confirm_close(self) -> None:
         text = Text("Its record and its outcome stay, but it takes no more rounds. A running turn is cancelled.")
         seen = Seen.of(self.model.session)
-        close = partial(self._change, "close", lambda id: moves.close(default_store(), id, seen))
+        close = partial(self.start_change, "close", lambda commands: commands.close(seen))
         await self.confirm("Close this session?", text, "Close", close)
+
+
+class FileBrowser:
+    """The tree of files. Its cursor and the diff's cursor follow each other."""
+
+    def __init__(self, page: SessionPage, code: CodeBrowser) -> None:
+        self._view, self._diff, self._views = page.model.diff_view, code.diff, code.views
+        self._shown: tuple[Layout, frozenset[str]] | None = None
+        self.tree = FileTree(page.appearance, self._fold)
+
+    def show(self) -> None:
+        diff, folded = self._diff, self._view.preferences.folded_folders
+        was_selected = self.tree.selected
+        if self._shown != (diff.items, folded):
+            self._shown = diff.items, folded
+            self.tree.show(diff.session, diff.items, folded)
+        selected = self.tree.selected
+        is_gone = was_selected and not (selected and selected.path == was_selected.path)
+        if is_gone or not self.tree.has_focus:
+            file = diff.item_at_cursor.section.file if diff.item_at_cursor else None
+            self.tree.point_at(file.path if file else None)
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        if move.rows is self.tree and (node := self.tree.selected):
+            self._diff.go(self.tree.sections_of(node)[0].start, lines_above=0)
+
+    def with_own_handlers(self, others: Handlers) -> Handlers:
+        """Add the tree's actions while it has the focus, and show only those in the footer."""
+        if not self.tree.has_focus:
+            return others
+        node = self.tree.selected
+        no_file = None if node else "Move to a changed file first."
+        own = {
+            actions.VIEWED: Handler(self._toggle_viewed, no_file),
+            actions.FILTER_FILES: others[actions.FILTER_FILES]._replace(in_footer=True),
+        }
+        if node and node.is_folder:
+            own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
+        return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
+
+    def _fold(self, folder: tree.Node) -> None:
+        preferences = self._view.preferences
+        folded = preferences.folded_folders ^ {folder.path}
+        self._views.set_preferences(preferences._replace(folded_folders=folded))
+
+    def _toggle_viewed(self) -> None:
+        node = self.tree.selected
+        assert node
+        files = [section.file for section in self.tree.sections_of(node) if section.file]
+        if self._views.toggle_viewed(files) and not node.is_folder:
+            self.tree.go(self.tree.cursor.item + 1)
+            self.tree.report_move()

@@ -1,7 +1,8 @@
-"""The form that starts something, with a preview of what it would cover."""
+"""The form that starts a review, a consult or a consensus run, with a preview of what it would cover."""
 
 import asyncio
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.style import Style
 from rich.text import Text
@@ -10,22 +11,51 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Label
 
 from ...core.model.source import SourceKind
+from ...core.store.database import Store
 from .. import actions
 from ..actions import Handler, Handlers
 from ..keymap import is_text_box
-from ..models.form import KINDS, SOURCES, Form, fields_of
-from ..page import Page
-from ..parts import preview
+from ..page import Page, Services
 from ..render import lines
 from ..render.lines import Line, inline
 from ..render.theme import RenderTheme
 from ..tasks import in_background, in_daemon_thread
-from ..unsent import Unsent
 from ..widgets.bars import Bar, clickable
 from ..widgets.inputs import Field
 from ..widgets.rows import CursorMove, Listing, Position
 from ..widgets.texts import TextPane
 
+if TYPE_CHECKING:
+    from ..models.form import Form
+
+
+class _StartKind(NamedTuple):
+    title: str
+    fields: tuple[str, ...]  # in addition to the fields of the chosen source
+    sources: tuple[SourceKind, ...] = ()
+
+
+class _SourceOption(NamedTuple):
+    title: str
+    fields: tuple[str, ...]
+
+
+_CODE: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
+_KINDS = {
+    "review": _StartKind("Review a change", ("message", "focus", "reviewer"), _CODE),
+    "plan": _StartKind("Review a plan", ("plan", "message", "focus", "reviewer")),
+    "consult": _StartKind("Ask for one opinion", ("question", "reviewer"), (*_CODE, "plan")),
+    "debate": _StartKind("Debate a feature, then merge that into a plan", ("feature",)),
+    "consensus": _StartKind("Merge reports into a plan", ("reports",)),
+}
+_SOURCES: dict[SourceKind, _SourceOption] = {
+    "worktree": _SourceOption("work tree", ("base", "paths")),
+    "staged": _SourceOption("staged", ("paths",)),
+    "commit": _SourceOption("commit", ("commit", "paths")),
+    "range": _SourceOption("range", ("range", "paths")),
+    "pull_request": _SourceOption("pull request", ("number", "paths")),
+    "plan": _SourceOption("plan", ("plan",)),
+}
 _FIELD_HINTS = {
     "base": "the default branch; HEAD is uncommitted work alone",
     "commit": "HEAD; or any other commit",
@@ -40,54 +70,75 @@ _FIELD_HINTS = {
     "feature": "what to plan",
     "reports": "an issue number, one combined report, or three files",
 }
-_WORDS = ("question", "message", "focus", "feature")  # kept for next time; an old base or path would only mislead
+# Only these are kept for next time. An old base or path would mislead.
+_SAVED_FIELDS = ("question", "message", "focus", "feature")
 _TYPING_PAUSE_SECONDS = 0.25
-_PAUSE_BEFORE_FETCHING_SECONDS = 1  # half a number is another pull request
+_PAUSE_BEFORE_FETCHING_SECONDS = 1  # a half-typed number names another pull request
 _SPACED_FROM_LINES = 32
 _PREVIEW_TITLE = "What it would cover"
 
 
-class Kinds(Listing):
+class _FormValues(NamedTuple):
+    kind: str
+    source: SourceKind | None
+    typed: dict[str, str]  # by field name
+
+    def for_preview(self) -> "_FormValues":
+        """Drop the fields that can't affect the preview, so that typing in them costs nothing."""
+        ignored = {"message", "focus"}
+        if self.source != "worktree":  # in an unchanged work tree, the question itself is reviewed
+            ignored.add("question")
+        return self._replace(typed={name: text for name, text in self.typed.items() if name not in ignored})
+
+    def to_form(self, store: Store) -> "Form":
+        from ..models.form import Form  # slow to import, so call this in a thread
+
+        return Form(store, *self)
+
+
+class KindList(Listing):
     @property
     def length(self) -> int:
-        return len(KINDS)
+        return len(_KINDS)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        return [lines.as_line(Text(f" {list(KINDS.values())[index].title}"))]
+        return [lines.as_line(Text(f" {list(_KINDS.values())[index].title}"))]
 
 
-class Sources(Bar, can_focus=True):
-    """The row in which a source is chosen."""
+class SourceBar(Bar, can_focus=True):
+    """The row in which the user chooses a source."""
 
 
 class StartScreen(Page):
     CSS_PATH = "../../styles/start.tcss"
 
-    def __init__(self, kind: str, folder: str, unsent_words: dict[str, str]) -> None:
-        super().__init__()
+    def __init__(self, services: Services, kind: str, folder: str, saved_texts: dict[str, str]) -> None:
+        super().__init__(services)
         self._folder = folder
-        self._kinds = Kinds(self.appearance, "kinds", "What to start")
-        self._kinds.cursor = Position(list(KINDS).index(kind))
-        self._sources = Sources(self.appearance, "sources", self._draw_sources)
+        self._kinds = KindList(self.appearance, "kinds", "What to start")
+        self._kinds.cursor = Position(list(_KINDS).index(kind))
+        self._sources = SourceBar(self.appearance, "sources", self._draw_sources)
         self._chosen_source: SourceKind = "worktree"
         self._fields = {
-            name: Field(hint, unsent_words.get(name, ""), f"field-{name}", partial(self._keep, name))
+            name: Field(hint, saved_texts.get(name, ""), f"field-{name}", partial(self._save_text, name))
             for name, hint in _FIELD_HINTS.items()
         }
         self._preview = TextPane(self.appearance, "preview", _PREVIEW_TITLE)
-        self._previewed: Form | None = None
+        self._previewed: _FormValues | None = None
 
     @classmethod
-    async def as_it_was_left(cls, kind: str, folder: str, unsent: Unsent) -> "StartScreen":
-        return cls(kind, folder, {name: await unsent.load(folder, name) for name in _WORDS})
+    async def load(cls, services: Services, kind: str, folder: str) -> "StartScreen":
+        """Return the form, filled in with the texts that the user typed but did not submit."""
+        saved_texts = {name: await services.unsent.load(folder, name) for name in _SAVED_FIELDS}
+        return cls(services, kind, folder, saved_texts)
 
-    def _keep(self, name: str, text: str) -> None:
-        if name in _WORDS:
-            self.app.unsent.keep(self._folder, name, text)
+    def _save_text(self, name: str, text: str) -> None:
+        if name in _SAVED_FIELDS:
+            self.services.unsent.keep(self._folder, name, text)
 
     def compose(self) -> ComposeResult:
         self.on_resize()
-        yield Bar(self.appearance, "status", self._status)
+        yield Bar(self.appearance, "status", self._draw_status)
         yield self._kinds
         with Vertical(id="form"):
             for name, field in {"source": self._sources, **self._fields}.items():
@@ -101,16 +152,16 @@ class StartScreen(Page):
     def on_resize(self) -> None:
         self.set_class(self.appearance.terminal_size().height >= _SPACED_FROM_LINES, "spaced")
 
-    def _status(self, width: int, theme: RenderTheme) -> Text:
-        if "start" in self.tasks.under_way:
+    def _draw_status(self, width: int, theme: RenderTheme) -> Text:
+        if "start" in self.tasks.pending:
             return inline(("Starting…", theme.secondary + theme.bold))
         how = f"  ↑ ↓ choose · {self.keymap.hint(actions.NEXT_PANE)} next field · enter in a field starts"
         return inline(("Start", theme.bold), (how, theme.muted))
 
     def _draw_sources(self, width: int, theme: RenderTheme) -> Text:
         row = Text()
-        for source in KINDS[self._kind].sources:
-            is_chosen, title = source == self._source, SOURCES[source].title
+        for source in _KINDS[self._kind].sources:
+            is_chosen, title = source == self._source, _SOURCES[source].title
             style = theme.primary + Style(bold=True, reverse=True) if is_chosen else theme.muted
             label = f"‹{title}›" if is_chosen and self._sources.has_focus else f" {title} "
             row.append(label, style + clickable(f"screen.choose_source({source!r})"))
@@ -122,52 +173,57 @@ class StartScreen(Page):
     def on_descendant_focus(self) -> None:
         self._sources.refresh()
 
-    # What is filled in
+    # The form's values
 
     @property
     def _kind(self) -> str:
-        return list(KINDS)[self._kinds.cursor.item]
+        return list(_KINDS)[self._kinds.cursor.item]
 
     @property
     def _source(self) -> SourceKind | None:
-        offered = KINDS[self._kind].sources
-        return self._chosen_source if self._chosen_source in offered else next(iter(offered), None)
+        offered = _KINDS[self._kind].sources
+        if self._chosen_source in offered:
+            return self._chosen_source
+        return offered[0] if offered else None
 
     @property
-    def _form(self) -> Form:
-        typed = {name: self._fields[name].value.strip() for name in fields_of(self._kind, self._source)}
-        return Form(self._kind, self._source, typed)
+    def _values(self) -> _FormValues:
+        names = _KINDS[self._kind].fields
+        if self._source:
+            names += _SOURCES[self._source].fields
+        typed = {name: self._fields[name].value.strip() for name in names}
+        return _FormValues(self._kind, self._source, typed)
 
     def _form_changed(self) -> None:
-        form = self._form
-        self.query_one("#row-source").display = form.source is not None
+        values = self._values
+        self.query_one("#row-source").display = values.source is not None
         for name in self._fields:
-            self.query_one(f"#row-{name}").display = name in form.typed
+            self.query_one(f"#row-{name}").display = name in values.typed
         self._sources.refresh()
-        if form.for_the_preview() != self._previewed:
-            self._previewed = form.for_the_preview()
-            in_background(self, partial(self._preview_after_a_pause, self._previewed), "preview", exclusive=True)
+        if values.for_preview() != self._previewed:
+            self._previewed = values.for_preview()
+            in_background(self, partial(self._update_preview, self._previewed), "preview", exclusive=True)
 
     def action_choose_source(self, source: SourceKind) -> None:
         self._chosen_source = source
-        if is_text_box(self.focused):  # after a click, that field may be about to go
+        if is_text_box(self.focused):  # the click may hide the focused field
             self.set_focus(self._sources)
         self._form_changed()
 
     def _step_source(self, step: int) -> None:
-        offered = KINDS[self._kind].sources
+        offered = _KINDS[self._kind].sources
         if self._source:
             self.action_choose_source(offered[(offered.index(self._source) + step) % len(offered)])
 
-    def _go_to_the_first_field(self) -> None:
+    def _focus_first_field(self) -> None:
         self._form_changed()
-        typed = self._form.typed
+        typed = self._values.typed
         self.set_focus(next(field for name, field in self._fields.items() if name in typed))
 
     def cursor_moved(self, move: CursorMove) -> None:
         self._form_changed()
         if move.chosen:
-            self._go_to_the_first_field()
+            self._focus_first_field()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._form_changed()
@@ -177,13 +233,14 @@ class StartScreen(Page):
 
     # The preview
 
-    async def _preview_after_a_pause(self, form: Form) -> None:
+    async def _update_preview(self, values: _FormValues) -> None:
         theme = self.appearance.theme
         self._preview.set_titles(_PREVIEW_TITLE, "working…")
-        if form.fetches:
+        needs_fetch = bool(values.typed.get("number"))
+        if needs_fetch:
             self._show_preview([Text("Fetching the pull request…", theme.muted)])
-        await asyncio.sleep(_PAUSE_BEFORE_FETCHING_SECONDS if form.fetches else _TYPING_PAUSE_SECONDS)
-        self._show_preview(await in_daemon_thread(partial(preview.describe, form, theme)))
+        await asyncio.sleep(_PAUSE_BEFORE_FETCHING_SECONDS if needs_fetch else _TYPING_PAUSE_SECONDS)
+        self._show_preview(await in_daemon_thread(lambda: values.to_form(self.services.store).describe(theme)))
         self._preview.set_titles(_PREVIEW_TITLE)
 
     def _show_preview(self, rows: list[Text]) -> None:
@@ -202,17 +259,18 @@ class StartScreen(Page):
     def handlers(self) -> Handlers:
         handlers = super().handlers()
         if self.focused is self._sources:
-            handlers[actions.CHOOSE] = Handler(self._go_to_the_first_field)
+            handlers[actions.CHOOSE] = Handler(self._focus_first_field)
         return handlers
 
     def _submit(self) -> None:
-        self.tasks.start("start", partial(self._start_and_show, self._form))
+        self.tasks.start("start", partial(self._start_and_show, self._values))
 
-    async def _start_and_show(self, form: Form) -> None:
+    async def _start_and_show(self, values: _FormValues) -> None:
+        form = await asyncio.to_thread(values.to_form, self.services.store)
         prepared = await in_daemon_thread(form.prepare)
-        screen = await self.app.load_screen(await asyncio.to_thread(form.start, prepared))
-        for name in set(form.typed) & set(_WORDS):
-            self.app.unsent.forget(self._folder, name, form.typed[name])
+        screen = await self.services.router.load_screen(await asyncio.to_thread(form.start, prepared))
+        for name in set(values.typed) & set(_SAVED_FIELDS):
+            self.services.unsent.forget(self._folder, name, values.typed[name])
         if self.is_open:
             self.leave()
             self.app.push_screen(screen)

@@ -42,14 +42,14 @@ async def test_the_running_app_never_opens_the_store_on_its_own_thread(world, mo
 
 
 async def test_another_windows_draft_is_taken_up(world):
-    model = SessionModel(queries.get(world.store, manual.objected()))
+    model = SessionModel(world.store, queries.get(world.store, manual.objected()))
     personal.save_draft(world.store, model.id, Draft(round=1, body="Theirs"))
     await model.refresh()
     assert model.draft.body == "Theirs"
 
 
 async def test_a_refresh_does_not_replace_a_draft_that_is_yet_to_be_saved(world):
-    model = SessionModel(queries.get(world.store, manual.objected()))
+    model = SessionModel(world.store, queries.get(world.store, manual.objected()))
     model.edit_draft(Draft(round=1, body="Mine"))
     await model.refresh()
     await model.save_draft()

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from review_negotiator.tui import themes
+from review_negotiator.tui import appearance
 from review_negotiator.tui.render import lines, markdown
 from tests.support import writing as samples
 
-VARIABLES = themes.DARK.to_color_system().generate() | themes.DARK.variables
-THEME = themes.for_rendering(VARIABLES, "truecolor", detailed=True)
+VARIABLES = appearance.DARK.to_color_system().generate() | appearance.DARK.variables
+THEME = appearance.make_render_theme(VARIABLES, "truecolor", detailed=True)
 
 
 def plain(rows):

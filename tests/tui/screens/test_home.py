@@ -85,7 +85,7 @@ async def test_a_stale_agreement_is_marked_until_a_visit_finds_it_whole_again(wo
 async def test_only_the_agreements_in_view_are_looked_at_and_each_once(world, monkeypatch):
     oldest, *newer = (manual.agreed() for _ in range(4))
     looked_at = []
-    monkeypatch.setattr(staleness, "stale", lambda it: looked_at.append(it.session_id) or ["calc.py"])
+    monkeypatch.setattr(staleness, "stale", lambda store, session: looked_at.append(session.session_id) or ["calc.py"])
     async with dashboard(size=(80, 10)) as screen:
         await screen.until(lambda: screen.text.count("! feature") == 3)
         await screen.app.workers.wait_for_complete()

@@ -33,7 +33,7 @@ async def test_hostile_text_stays_text_on_every_screen(world, size):
             await screen.pilot.pause()
             await screen.sees(landmark)
             seen.append(screen.text)
-        screen.app.tell("Toast " + NASTY, trouble=True)
+        screen.app.warn("Toast " + NASTY)
         await screen.sees("Toast [/x][b +␛[31m<U+202E>")
     assert not {"\x1b", "\u202e", "\t"} & set("".join(seen))
     assert sum("[/x][b +␛[31m<U+202E>" in text for text in seen) >= 6

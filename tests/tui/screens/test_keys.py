@@ -43,13 +43,13 @@ async def test_a_key_that_edits_text_is_left_to_the_text_box(world):
 
 
 async def test_with_a_mistake_in_the_keys_the_usual_ones_apply(world):
-    set_keys('reply = "w"', 'fixed = "p"')
+    set_keys('reply = "w"', 'fixed = "p"', 'push_back = "p"')
     async with dashboard(manual.objected()) as screen:
         await screen.sees("In [keys] of your settings", "r reply")
 
 
 def test_setup_names_a_mistake_in_the_keys(world):
-    set_keys('fixed = "p"')
+    set_keys('fixed = "p"', 'push_back = "p"')
     assert "both fixed and push_back" in world.run("setup").out
 
 

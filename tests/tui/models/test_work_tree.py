@@ -9,7 +9,7 @@ from review_negotiator.core.gate import staleness
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
-from review_negotiator.tui.models import polling, stale_watch
+from review_negotiator.tui.models import work_tree
 from tests.support import manual
 
 LOOK_SECONDS = 2
@@ -20,19 +20,19 @@ def machine(monkeypatch):
     """Its clock is set by hand, and each look costs two seconds of git's CPU time."""
     machine = SimpleNamespace(now=1000.0, cpu_of_children=0.0)
 
-    def costly_look(_):
+    def costly_look(store, session):
         machine.cpu_of_children += LOOK_SECONDS
         return []
 
     monkeypatch.setattr(staleness, "stale", costly_look)
-    monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=lambda: machine.now))
+    monkeypatch.setattr(work_tree, "time", SimpleNamespace(monotonic=lambda: machine.now))
     monkeypatch.setattr(os, "times", lambda: os.times_result((0, 0, machine.cpu_of_children, 0, 0)))
     return machine
 
 
 async def looks_in_an_hour(machine, in_use):
-    watch = stale_watch.StaleWatch(on_change=lambda: None)
-    watch.follow(queries.get(default_store(), manual.agreed()).session)
+    session = queries.get(default_store(), manual.agreed()).session
+    watch = work_tree.StalenessWatch(default_store(), session, on_change=lambda: None)
     for _ in range(3600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now if in_use else 0):
@@ -50,9 +50,9 @@ async def test_someone_who_is_using_the_dashboard_gets_a_look_each_minute(world,
 
 async def test_github_is_asked_once_a_minute_however_little_that_costs(world, github, machine, monkeypatch):
     looks = []
-    monkeypatch.setattr(staleness, "stale", lambda _: looks.append(machine.now) or [])
-    watch = stale_watch.StaleWatch(on_change=lambda: None)
-    watch.follow(queries.get(world.store, manual.agreed(scope=Scope(pull_request="7"))).session)
+    monkeypatch.setattr(staleness, "stale", lambda store, session: looks.append(machine.now) or [])
+    session = queries.get(world.store, manual.agreed(scope=Scope(pull_request="7"))).session
+    watch = work_tree.StalenessWatch(world.store, session, on_change=lambda: None)
     for _ in range(600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now):
