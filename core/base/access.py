@@ -1,4 +1,4 @@
-"""What an agent may read beside the folder that it works in, and what it may not read inside that folder."""
+"""Which paths an agent may read, and helpers for comparing paths."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -8,16 +8,16 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Access:
-    """Every path is absolute. By default an agent reads only its folder and the turn's workspace."""
+    """Exceptions to the rule that an agent reads only its folder and the workspace. Paths are absolute."""
 
     readable: tuple[Path, ...] = ()  # the project's dependencies, and the folders of the `agent_read` setting
     toolchains: tuple[Path, ...] = ()  # folders and files that only an agent with a shell needs
-    hidden: tuple[Path, ...] = ()  # for an agent that works in the user's own tree
-    git_dir: Path | None = None  # what git uses in that tree, since the user's own holds their config
+    hidden: tuple[Path, ...] = ()  # private files, when the agent works in the user's own tree
+    git_dir: Path | None = None  # a substitute for that tree's .git, which holds the user's config
 
 
 def all_except(folder: Path, kept: Collection[Path]) -> Iterator[Path]:
-    """Yield the fewest paths that cover everything in a folder except `kept`. Links are neither followed nor listed."""
+    """Yield the fewest paths that cover everything in a folder except `kept`. Links are skipped."""
     if folder in kept or os.path.islink(folder):  # noqa: PTH114
         return
     if not any(path.is_relative_to(folder) for path in kept):

@@ -1,6 +1,6 @@
-"""The one table of agents. Options, settings, wording and the rules read it, so it holds data alone.
+"""The table of agents, which options, settings, messages and rules read.
 
-The code that drives each program is its adapter, in `core/agents/`.
+It holds only data. The code that drives each program is in `core/agents/`.
 """
 
 from collections.abc import Iterator
@@ -12,28 +12,31 @@ WORKER = "review_negotiator.core.worker"
 
 
 class AgentInfo(NamedTuple):
-    name: str  # in flags and settings, as an author in the record, and as its command on PATH
+    """One row of the table of agents."""
+
+    name: str  # used in flags and settings, as an author's name, and as its command on PATH
     title: str  # what screens and messages call it
     vendor: str
 
     # What it can do, and its defaults. None leaves the choice to the program's own settings.
-    can_edit: bool = False  # its adapter can confine edits to the work tree, so it can be the proposer
+    can_edit: bool = False  # we can confine its edits to the work tree, so it can be the proposer
     default_model: str | None = None
     consensus_effort: str | None = None
+    takes_effort: bool = True
 
-    # What an error message says about its program.
+    # Facts about its program, for version checks and error messages.
     product: str = ""
     npm_package: str = ""
     tested_version: str = ""
+    oldest_version: str = "0"
     login_command: str = ""
 
-    marker_variable: str | None = None  # it sets this for the commands that it runs
+    marker_variable: str | None = None  # a variable that the agent sets for the commands that it runs
     worker: str = WORKER  # the module that is started to run its turns
-    oldest_version: str = "0"  # of its program that works
-    model_words: tuple[str, ...] = ()  # a model whose name holds one of these is its own
-    takes_effort: bool = True
+    model_words: tuple[str, ...] = ()  # a model whose name holds one of these belongs to this agent
 
     def owns(self, model: str) -> bool:
+        """Tell whether a model's name shows that it is one of this agent's models."""
         return any(word in model.lower() for word in self.model_words)
 
 
@@ -87,13 +90,13 @@ _offered: tuple[AgentInfo, ...] = AGENTS
 
 
 def offered() -> tuple[AgentInfo, ...]:
-    """The agents that this process may start."""
+    """Return the agents that this process may start."""
     return _offered
 
 
 @contextmanager
 def offer_only(agent: AgentInfo) -> Iterator[None]:
-    """Within the block, this agent stands in for all the others."""
+    """Offer only this agent within the block. The demo uses this for its scripted reviewer."""
     global _offered
     before, _offered = _offered, (agent,)
     try:
@@ -103,14 +106,16 @@ def offer_only(agent: AgentInfo) -> Iterator[None]:
 
 
 def find(name: str) -> AgentInfo | None:
-    """None for an author who is no agent of ours, such as a person."""
+    """Return the agent with this name, or None for any other author, such as a person."""
     return next((agent for agent in (*_offered, *AGENTS) if agent.name == name), None)
 
 
 def proposer() -> AgentInfo | None:
-    """The agent that answers findings under `auto`, unless another is chosen. It is not the usual reviewer."""
+    """Return the default proposer. We prefer Claude, because Codex is the default reviewer."""
     editors = [agent for agent in _offered if agent.can_edit]
-    return CLAUDE if CLAUDE in editors else next(iter(editors), None)
+    if CLAUDE in editors:
+        return CLAUDE
+    return editors[0] if editors else None
 
 
 def other_than(name: str) -> AgentInfo | None:
@@ -118,5 +123,5 @@ def other_than(name: str) -> AgentInfo | None:
 
 
 def fallback_for(name: str) -> AgentInfo | None:
-    """Who is worth suggesting when the usual reviewer has failed. Any other was chosen on purpose."""
+    """Return the agent to suggest if the default reviewer fails. Any other reviewer was chosen on purpose."""
     return other_than(name) if name == _offered[0].name else None

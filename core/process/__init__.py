@@ -1,1 +1,1 @@
-"""Running other programs so that none is left behind. It knows no agent."""
+"""Running other programs so that no process or temporary folder is left behind."""

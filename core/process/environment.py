@@ -1,4 +1,4 @@
-"""What is kept out of the environment of agents, and of the workers whose environment an agent could read."""
+"""The variables that we keep from agents, and from workers, whose environment an agent could read."""
 
 from collections.abc import Mapping
 
@@ -15,5 +15,5 @@ GITHUB_TOKENS = (
 
 
 def without_github_tokens(environment: Mapping[str, str]) -> dict[str, str]:
-    """A reviewer reads other people's changes, and its words may be published."""
+    """Remove GitHub's tokens, since a reviewer reads untrusted changes and its words may be published."""
     return {name: value for name, value in environment.items() if name not in GITHUB_TOKENS}

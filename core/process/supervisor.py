@@ -1,4 +1,4 @@
-"""Running a program: both pipes drained, and nothing left behind."""
+"""Running programs, reading their output as it arrives, and ending all their processes afterwards."""
 
 import asyncio
 import json
@@ -17,46 +17,142 @@ from ..errors import Refusal
 from . import reaper
 from .environment import without_github_tokens
 
-JsonEvent = dict[str, Any]
-_KEPT_BYTES = 2**20  # the end of an output that is not read as events
+JsonEvent = dict[str, Any]  # one line of a program's JSON Lines output
+_KEPT_BYTES = 2**20  # how much we keep of the end of a plain output
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
 @dataclass(frozen=True)
 class Exit:
     code: int
-    stdout: str  # empty where it was read as events
+    stdout: str  # empty if it was read as events
     stderr: str
-    timed_out: bool = False  # it is ended with the supervisor's block
+    timed_out: bool = False  # if so, the program runs on until the `supervised` block ends
+
+
+@asynccontextmanager
+async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator["Supervisor"]:
+    """Provide a supervisor, and end every process that it started when the block ends for any reason."""
+    marker = f"{turn_id}.{secrets.token_hex(4)}"
+    guard = await asyncio.create_subprocess_exec(
+        *reaper.isolated_python(),
+        reaper.__file__,
+        marker,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert guard.stdin is not None
+    supervisor = Supervisor(folder, marker, guard.stdin)
+    try:
+        yield supervisor
+    finally:
+        guard.stdin.close()
+        if await guard.wait():  # the guard was killed, so its work falls to us
+            reaper.reap(marker, [transport.get_pid() for transport in supervisor.transports])
+        for transport in supervisor.transports:
+            with suppress(OSError):
+                transport.close()
+
+
+class Supervisor:
+    """A runner of programs in one folder. Get one from `supervised`."""
+
+    def __init__(self, folder: Path, marker: str, guard: asyncio.StreamWriter) -> None:
+        self._folder, self.marker, self._guard = folder, marker, guard
+        self.transports: list[asyncio.SubprocessTransport] = []
+
+    async def run(
+        self,
+        command: Sequence[str],
+        stdin: str | asyncio.Queue[str] = "",
+        env: Mapping[str, str] | None = None,
+        on_event: Callable[[JsonEvent], None] | None = None,
+        on_error: Callable[[str], None] | None = None,
+        inherits_environment: bool = True,
+        seconds: float | None = None,
+    ) -> Exit:
+        """Run a program until it exits, or for at most `seconds`.
+
+        `on_event` gets each JSON object on stdout, and `on_error` gets the latest line of stderr.
+        If either raises, the program is stopped and the exception is raised from here. If `stdin`
+        is a queue, the pipe stays open and receives each text that is put on the queue.
+        """
+        inherited = dict(os.environ) if inherits_environment else {}
+        try:
+            transport, pipes = await asyncio.get_running_loop().subprocess_exec(
+                lambda: _Pipes(on_event, on_error),
+                *command,
+                cwd=self._folder,
+                env=without_github_tokens({**inherited, **(env or {}), reaper.MARKER: self.marker}),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Refusal(
+                "agent_failed",
+                f"Can't start {command[0]} in {self._folder}: {error.strerror}. Check it with `negotiator setup`.",
+            ) from None
+        self.transports.append(transport)
+        self._guard.write(b"%d\n" % transport.get_pid())
+        stdin_pipe = transport.get_pipe_transport(_STDIN)
+        assert isinstance(stdin_pipe, asyncio.WriteTransport)
+        if isinstance(stdin, str):
+            stdin_pipe.write(stdin.encode())
+            stdin_pipe.close()
+        else:
+            feeding = asyncio.create_task(_feed(stdin_pipe, stdin))
+            pipes.exited.add_done_callback(lambda _: feeding.cancel())
+        exited, _ = await asyncio.wait([pipes.exited], timeout=seconds)
+        if exited and pipes.callback_error is None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(pipes.drained.wait(), 1)
+        if pipes.callback_error:
+            with suppress(OSError):  # stop it at once, or it would go on calling its model
+                os.killpg(transport.get_pid(), signal.SIGTERM)
+            raise pipes.callback_error
+        stdout, stderr = (pipes.output[fd].decode(errors="replace").strip() for fd in (_STDOUT, _STDERR))
+        return Exit(transport.get_returncode() or 0, stdout, stderr, timed_out=not exited)
+
+
+async def _feed(pipe: asyncio.WriteTransport, texts: asyncio.Queue[str]) -> None:
+    while True:
+        pipe.write((await texts.get()).encode())
 
 
 class _Pipes(asyncio.SubprocessProtocol):
-    """Unlike asyncio's streams, this has no 64 KiB line limit, and sees an exit while a grandchild holds a pipe."""
+    """A reader for a program's stdout and stderr.
+
+    Unlike asyncio's streams, it has no 64 KiB line limit, and it sees the program exit even while
+    a grandchild holds a pipe open.
+    """
 
     def __init__(self, on_event: Callable[[JsonEvent], None] | None, on_error: Callable[[str], None] | None) -> None:
         self.output = {_STDOUT: bytearray(), _STDERR: bytearray()}
         self.exited = asyncio.get_running_loop().create_future()
         self.drained = asyncio.Event()
-        self.fault: Exception | None = None
+        self.callback_error: Exception | None = None
         self._on_event, self._on_error = on_event, on_error
 
     def pipe_data_received(self, fd: int, data: bytes | bytearray) -> None:
         try:
-            if self.fault is None:
+            if self.callback_error is None:
                 self._receive(fd, data)
         except Exception as error:  # asyncio would only log it
-            self.fault = error
+            self.callback_error = error
             self.process_exited()
 
     def _receive(self, fd: int, data: bytes | bytearray) -> None:
         buffer = self.output[fd]
         buffer += data
-        if fd == _STDERR and self._on_error and (latest := buffer[-2000:].decode(errors="replace").strip()):
-            self._on_error(latest.rpartition("\n")[2])
+        if fd == _STDERR and self._on_error:
+            tail = buffer[-2000:].decode(errors="replace").strip()
+            if tail:
+                self._on_error(tail.rpartition("\n")[2])
         if fd == _STDERR or self._on_event is None:
             del buffer[:-_KEPT_BYTES]
         elif b"\n" in data:
-            *lines, self.output[_STDOUT] = buffer.split(b"\n")  # only at \n: U+2028 is written raw
+            *lines, self.output[_STDOUT] = buffer.split(b"\n")  # not splitlines: JSON may hold a raw U+2028
             for line in lines:
                 self._deliver(line, self._on_event)
         elif len(buffer) > limits.EVENT_BYTES:
@@ -80,86 +176,3 @@ class _Pipes(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
-
-
-async def _feed(pipe: asyncio.WriteTransport, texts: asyncio.Queue[str]) -> None:
-    while True:
-        pipe.write((await texts.get()).encode())
-
-
-class Supervisor:
-    def __init__(self, folder: Path, marker: str, guard: asyncio.StreamWriter) -> None:
-        self._folder, self.marker, self._guard = folder, marker, guard
-        self.transports: list[asyncio.SubprocessTransport] = []
-
-    async def run(
-        self,
-        command: Sequence[str],
-        stdin: str | asyncio.Queue[str] = "",
-        env: Mapping[str, str] | None = None,
-        on_event: Callable[[JsonEvent], None] | None = None,
-        on_error: Callable[[str], None] | None = None,
-        inherits_environment: bool = True,
-        seconds: float | None = None,
-    ) -> Exit:
-        """With a queue as `stdin`, the pipe stays open, and gets each text that is put there."""
-        inherited = dict(os.environ) if inherits_environment else {}
-        try:
-            transport, pipes = await asyncio.get_running_loop().subprocess_exec(
-                lambda: _Pipes(on_event, on_error),
-                *command,
-                cwd=self._folder,
-                env=without_github_tokens({**inherited, **(env or {}), reaper.MARKER: self.marker}),
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise Refusal(
-                "agent_failed",
-                f"Can't start {command[0]} in {self._folder}: {error.strerror}. Check it with `negotiator setup`.",
-            ) from None
-        self.transports.append(transport)
-        self._guard.write(b"%d\n" % transport.get_pid())
-        source = transport.get_pipe_transport(_STDIN)
-        assert isinstance(source, asyncio.WriteTransport)
-        if isinstance(stdin, str):
-            source.write(stdin.encode())
-            source.close()
-        else:
-            feeding = asyncio.create_task(_feed(source, stdin))
-            pipes.exited.add_done_callback(lambda _: feeding.cancel())
-        exited, _ = await asyncio.wait([pipes.exited], timeout=seconds)
-        if exited and pipes.fault is None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(pipes.drained.wait(), 1)
-        if pipes.fault:
-            with suppress(OSError):  # at once, since it would go on calling its model
-                os.killpg(transport.get_pid(), signal.SIGTERM)
-            raise pipes.fault
-        stdout, stderr = (pipes.output[fd].decode(errors="replace").strip() for fd in (_STDOUT, _STDERR))
-        return Exit(transport.get_returncode() or 0, stdout, stderr, timed_out=not exited)
-
-
-@asynccontextmanager
-async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator[Supervisor]:
-    """When the block ends, for any reason, so has every process that was started in it."""
-    marker = f"{turn_id}.{secrets.token_hex(4)}"
-    guard = await asyncio.create_subprocess_exec(
-        *reaper.isolated_python(),
-        reaper.__file__,
-        marker,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    assert guard.stdin is not None
-    supervisor = Supervisor(folder, marker, guard.stdin)
-    try:
-        yield supervisor
-    finally:
-        guard.stdin.close()
-        if await guard.wait():  # the guard was killed, so its work falls to us
-            reaper.reap(marker, [transport.get_pid() for transport in supervisor.transports])
-        for transport in supervisor.transports:
-            with suppress(OSError):
-                transport.close()

@@ -1,6 +1,6 @@
-"""A folder or file that is removed however this process ends, SIGKILL included.
+"""Removing a temporary folder however this process ends, even by SIGKILL.
 
-Run as a module, it is the guard: it waits for its stdin to close, which a kill does too.
+Run as a module, this file is a guard process. It removes the folder when its stdin closes.
 """
 
 import os
@@ -15,24 +15,36 @@ from pathlib import Path
 
 from . import reaper
 
-_PATIENCE_SECONDS = 10
+_REMOVAL_TIMEOUT_SECONDS = 10
 _MANY_FILES = 500
 
 
+@contextmanager
+def removed_afterwards(folder: Path, turn_id: str) -> Iterator[None]:
+    """Remove the folder when the block ends. If this process is killed first, a guard removes it."""
+    command = [*reaper.isolated_python(), "-m", __name__, str(folder), turn_id]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as guard:
+        try:
+            yield
+        finally:
+            remove_tree(folder)
+            guard.kill()
+
+
 def remove_tree(folder: Path) -> None:
-    """With what a command made read-only in it, or is still writing while it is being ended."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    """Remove a folder, even if a command made parts of it read-only or is still writing to it."""
+    deadline = time.monotonic() + _REMOVAL_TIMEOUT_SECONDS
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
     while folder.exists() and os.access(folder.parent, os.W_OK) and time.monotonic() < deadline:
-        with suppress(OSError):  # these two follow no link, and manage any depth
+        with suppress(OSError):  # these commands follow no links, and handle any depth
             subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True, env={"PATH": os.defpath})
             subprocess.run(["rm", "-rf", folder], capture_output=True, env={"PATH": os.defpath})
         time.sleep(0.03)
 
 
 def discard_if_large(folder: Path, trash: Path) -> None:
-    """Move a folder of many files into `trash`, where a process that nobody waits for removes it."""
+    """Move a folder of many files into `trash`, and remove it there in the background."""
     files = (name for _, _, names in os.walk(folder) for name in names)
     if next(islice(files, _MANY_FILES, None), None) is None:
         return
@@ -42,17 +54,6 @@ def discard_if_large(folder: Path, trash: Path) -> None:
         subprocess.Popen(
             ["rm", "-rf", moved], env={"PATH": os.defpath}, stdout=quiet, stderr=quiet, start_new_session=True
         )
-
-
-@contextmanager
-def removed_afterwards(folder: Path, turn_id: str) -> Iterator[None]:
-    command = [*reaper.isolated_python(), "-m", __name__, str(folder), turn_id]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as guard:
-        try:
-            yield
-        finally:
-            remove_tree(folder)
-            guard.kill()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whether a review could run here, checked by the same code that a turn uses."""
+"""The checks behind `negotiator setup`. They use the same code as a real turn."""
 
 import asyncio
 import re
@@ -22,18 +22,19 @@ _TIMEOUT_SECONDS = 30
 
 
 def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
+    """Check whether a review could run in this folder, without calling a model."""
     try:
         chosen = settings.load(choice)
         access.agent_read_folders(chosen.agent_read)
-        checks = [Check("settings", "ok", _where_settings_are())]
+        checks = [Check("settings", "ok", _settings_location())]
     except Refusal as refusal:
         chosen = settings.Settings()
         checks = [Check("settings", "failed", refusal.message)]
-    probes: dict[str, Callable[[], list[Check]]] = {"state": partial(_store, store), "git": _git}
+    probes: dict[str, Callable[[], list[Check]]] = {"state": partial(_check_store, store), "git": _check_git}
     for name, model in chosen.models_by_reviewer().items():
         agent = Reviewer.named(name).agent
-        probes.setdefault(agent, partial(_agent, agent, folder, model))
-    probes["proof"] = partial(_proof, folder, chosen)
+        probes.setdefault(agent, partial(_check_agent, agent, folder, model))
+    probes["proof"] = partial(_check_proof, folder, chosen)
     for name, probe in probes.items():
         try:
             checks += probe()
@@ -42,25 +43,25 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
     return checks
 
 
-def _where_settings_are() -> str:
+def _settings_location() -> str:
     path = paths.config_file()
     return str(path) if path.exists() else f"the defaults; yours would go in {path}"
 
 
-def _store(store: Store) -> list[Check]:
+def _check_store(store: Store) -> list[Check]:
     with store.writing():
         return [Check("state", "ok", str(paths.home()))]
 
 
-def _git() -> list[Check]:
+def _check_git() -> list[Check]:
     version = ask_git(Path("/"), "--version").stdout.decode(errors="replace").strip()
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
         return [Check("git", "failed", f"{version} is too old. Install {'.'.join(map(str, OLDEST_GIT))} or later.")]
     return [Check("git", "ok", version.removeprefix("git version ") + " (tested with 2.39.5)")]
 
 
-def _proof(folder: Path, chosen: settings.Settings) -> list[Check]:
-    """Only a warning, unless the settings ask for proof, since a review needs none."""
+def _check_proof(folder: Path, chosen: settings.Settings) -> list[Check]:
+    """Check the sandbox. A failure is only a warning, unless the settings turn proof on."""
     try:
         with paths.scratch() as place:
             workspace = Workspace(place, _work_trees(folder), dependencies=(), turn_id="")
@@ -76,8 +77,9 @@ def _work_trees(folder: Path) -> list[Path]:
     return [location.root] if location.git_dir else []
 
 
-def _agent(name: str, folder: Path, model: str | None) -> list[Check]:
+def _check_agent(name: str, folder: Path, model: str | None) -> list[Check]:
+    agent = IMPLEMENTATIONS[name]()
     try:
-        return asyncio.run(asyncio.wait_for(IMPLEMENTATIONS[name]().check(folder, model), _TIMEOUT_SECONDS))
+        return asyncio.run(asyncio.wait_for(agent.check(folder, model), _TIMEOUT_SECONDS))
     except TimeoutError:
-        return [Check(name, "failed", f"`{name}` did not answer in {_TIMEOUT_SECONDS} s. Run it by hand to see why.")]
+        return [Check(name, "failed", f"`{name}` did not answer in {_TIMEOUT_SECONDS} s. Run it yourself to see why.")]
