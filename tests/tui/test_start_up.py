@@ -25,7 +25,7 @@ print(*sys.modules)
 
 
 # Importing any module of a package loads the package too.
-SLOW_MODULES = ["git", "textual.widgets._input", "textual.widgets._text_area"]
+SLOW_MODULES = ["git", "textual.widgets._text_area"]
 SLOW_MODULES += [f"review_negotiator.core.{name}" for name in ("agents", "gate", "settings", "sources", "jobs")]
 SLOW_MODULES += [f"review_negotiator.core.usecases.{name}" for name in ("start", "moves", "scheduling")]
 

@@ -61,7 +61,9 @@ class CodeBrowser:
     def finding_in_view(self) -> str | None:
         """Return the id of the finding whose card the user is reading."""
         finding = self.diff.finding_at_cursor
-        return finding.id if finding and self.diff.has_focus and self.diff.cursor.line == 0 else None
+        if finding and self.diff.has_focus and self.diff.cursor.line == 0:
+            return finding.id
+        return None
 
     def handlers(self) -> Handlers:
         items, edits = self.diff.items, self._model.edits
@@ -103,7 +105,8 @@ class CodeBrowser:
         model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
         if model.edits.needs_refresh:
             self.refresh_edits()
-        if model.edits.shown or self._patches["whole"].round == diff.session.round:
+        was_on_latest_round = self._patches["whole"].round == diff.session.round
+        if model.edits.shown or was_on_latest_round:
             self._patches = model.state.patches
         self._show_diff()
         marks = model.state.saved_draft.responses, model.edits.touched, model.view.claims_under_way.findings
@@ -167,7 +170,9 @@ class CodeBrowser:
             return "your edits can't be read" if edits.error else "looking for your edits…"
         if self._model.draft.plan and not edits.shown:
             return f"{self._page.keymap.hint(actions.MY_EDITS)} shows your revision"
-        return f"side by side needs {SIDE_BY_SIDE_MIN_COLUMNS} columns" if self.views.is_too_narrow else ""
+        if self.views.is_too_narrow:
+            return f"side by side needs {SIDE_BY_SIDE_MIN_COLUMNS} columns"
+        return ""
 
     def _show_findings(self) -> None:
         self.diff.drafted = self._model.state.saved_draft.responses  # show an answer only once it is saved
@@ -243,7 +248,8 @@ class CodeBrowser:
     async def _step_round(self, step: int) -> None:
         shown = self.diff.items
         wanted = min(max(1, shown.round + step), self._model.session.round)
-        self._show_patches(await self._model.load_patches(wanted), "since" if shown.round == 1 else self._span)
+        span: Span = "since" if shown.round == 1 else self._span
+        self._show_patches(await self._model.load_patches(wanted), span)
         self._after_jump()
 
     async def _ask_for_search(self) -> None:

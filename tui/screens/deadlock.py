@@ -128,7 +128,7 @@ class DeadlockScreen(SessionPage):
         if finding is None:
             return
 
-        def code(width: int, theme: RenderTheme) -> list[Line]:
+        def draw_code(width: int, theme: RenderTheme) -> list[Line]:
             lines_around = 4 if self.app.size.height >= _TALL_FROM_LINES else 1
             is_running = finding.id in self.model.view.claims_under_way.findings
             return findings.disputed_code(session, finding, is_running, lines_around, width, theme)
@@ -137,7 +137,7 @@ class DeadlockScreen(SessionPage):
         self._dispute.set_titles(
             f"{finding.id} {finding.severity} · {finding.title}", f"{number} · {wording.standing(session, finding)}"
         )
-        self._dispute.show(code, partial(findings.dispute_rounds, session, finding), from_top=from_top)
+        self._dispute.show(draw_code, partial(findings.dispute_rounds, session, finding), from_top=from_top)
 
     def own_handlers(self) -> Handlers:
         selected = self._selected

@@ -11,7 +11,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from ...core.errors import Refusal
-from ...core.usecases.post import Post
 from .. import actions
 from ..actions import Handler, Handlers
 from ..models.session import SessionModel

@@ -206,7 +206,7 @@ class ReplyScreen(SessionPage):
         possible = self.model.view.next_actions(selected)
         undo = self._moves.undo_handler(selected, possible, in_footer=False)
         own = {
-            actions.FIXED: Handler(self._fixed, no_finding),
+            actions.FIXED: Handler(self._answer_fixed, no_finding),
             actions.PUSH_BACK: Handler(self._push_back, no_finding),
             actions.MESSAGE: Handler(partial(self._write_in, self._message)),
             actions.SEND: Handler(self._prepare_to_send, being_sent),
@@ -218,16 +218,17 @@ class ReplyScreen(SessionPage):
         }
         own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
         own = self._code.require_visible_finding(own)
-        fixed_head = None
+        no_other_head = None
         if not self.model.session.takes_another_head:
-            fixed_head = "Only a review of a commit or a range can be given another commit."
-        own[actions.NAME_HEAD] = Handler(self._ask_for_head, fixed_head)
+            no_other_head = "Only a review of a commit or a range can be given another commit."
+        own[actions.NAME_HEAD] = Handler(self._ask_for_head, no_other_head)
         return own | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:
         handlers, box = super().handlers(), self.focused
         if not isinstance(box, TextBox):
             return handlers
+        # These keys must not take the focus out of the box. STOP_WRITING does that.
         for action in (actions.BACK, actions.NEXT_PANE, actions.PREVIOUS_PANE):
             del handlers[action]
         return handlers | {
@@ -236,7 +237,7 @@ class ReplyScreen(SessionPage):
             actions.WRITE_IN_EDITOR: Handler(partial(self._write_in_editor, box)),
         }
 
-    def _fixed(self) -> None:
+    def _answer_fixed(self) -> None:
         self._record_answer("fixed")
         self._go_to_unanswered()
 
@@ -257,7 +258,6 @@ class ReplyScreen(SessionPage):
         self._record_text(box)
         wrote_a_note = box is self._note and box.text.strip()
         self._write_in(None)
-        self._show_boxes()
         if wrote_a_note:
             self._go_to_unanswered()
 

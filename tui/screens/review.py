@@ -52,13 +52,13 @@ class ReviewScreen(SessionPage):
         self._moves = MoveActions(self, self._code)
         self._staleness = StalenessWatch(model.store, model.session, self.banner.update)
         self._files: FileBrowser = FileBrowser(self, self._code)
-        self._files_if_code: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
+        self._file_panes: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
         self._scratchpad = Scratchpad(self.appearance, model.session)
         self._progress = TurnLog(self.appearance)
         self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
-        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._files_if_code]
+        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._file_panes]
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
@@ -67,17 +67,18 @@ class ReviewScreen(SessionPage):
         yield self.panes.tab_bar()
         with Horizontal(id="panes"):
             yield Vertical(self._code.diff, id="code", classes="column")
-            beside = (*self._files_if_code, self._scratchpad, self._code.findings, self._progress)
+            beside = (*self._file_panes, self._scratchpad, self._code.findings, self._progress)
             yield Vertical(*beside, id="talk", classes="column")
         yield Bar(self.appearance, "ticker", self._draw_ticker)
         yield self.footer
 
     def on_mount(self) -> None:
-        session = self.model.session
         if self.model.view.failed_turn:
             self.panes.show(self._progress)
-        else:  # advice is mostly prose, so it opens on the conversation
-            self.panes.show(self._scratchpad if session.mode == "advise" else self._code.diff)
+        elif self.model.session.mode == "advise":  # advice is mostly prose
+            self.panes.show(self._scratchpad)
+        else:
+            self.panes.show(self._code.diff)
         self.set_interval(1, self._tick)
 
     async def before_first_paint(self) -> None:
@@ -109,7 +110,8 @@ class ReviewScreen(SessionPage):
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
         self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
 
-        if before.running and not (view.running and view.running.id == before.running.id):
+        turn_has_ended = before.running and not (view.running and view.running.id == before.running.id)
+        if turn_has_ended:
             self.app.bell()
         if before.session != view.session:
             self._leave_closed_finding(before)
@@ -153,7 +155,8 @@ class ReviewScreen(SessionPage):
         if view.running:
             latest = clip(steps[-1].summary, width - 2) if steps else "Starting"
             return inline(("… ", theme.secondary), (latest, theme.muted))
-        if view.failed_turn and (error := view.failed_turn.error):
+        if view.failed_turn and view.failed_turn.error:
+            error = view.failed_turn.error
             return inline((f"✗ {error.code}: ", theme.bad + theme.bold), clip(error.message, 2 * width - 40))
         return inline((self._turn_hint(), theme.muted))
 
@@ -184,7 +187,8 @@ class ReviewScreen(SessionPage):
         model, selected = self.model, self._code.selected
         possible = model.view.next_actions(selected)
         why_not, diff = possible.why_not, self._code.diff
-        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None  # a draft can always be reopened
+        # A draft can always be reopened, even if it can't be sent.
+        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None
         no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
@@ -195,7 +199,8 @@ class ReviewScreen(SessionPage):
             actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
             actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
             actions.REPLY: Handler(self._reply, cannot_reply),
-            actions.NEXT_FINDING: code_handlers[actions.NEXT_FINDING],  # listed here to set its position in the footer
+            # This is listed here only to set its position in the footer.
+            actions.NEXT_FINDING: code_handlers[actions.NEXT_FINDING],
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             **self._proofs.handlers(selected, possible),
             **self._moves.handlers(selected, possible, is_on_a_finding),
@@ -289,7 +294,8 @@ class FileBrowser:
             self.tree.point_at(file.path if file else None)
 
     def cursor_moved(self, move: CursorMove) -> None:
-        if move.rows is self.tree and (node := self.tree.selected):
+        node = self.tree.selected
+        if move.rows is self.tree and node:
             self._diff.go(self.tree.sections_of(node)[0].start, lines_above=0)
 
     def with_own_handlers(self, others: Handlers) -> Handlers:

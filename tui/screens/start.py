@@ -40,11 +40,11 @@ class _SourceOption(NamedTuple):
     fields: tuple[str, ...]
 
 
-_CODE: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
+_CODE_SOURCES: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
 _KINDS = {
-    "review": _StartKind("Review a change", ("message", "focus", "reviewer"), _CODE),
+    "review": _StartKind("Review a change", ("message", "focus", "reviewer"), _CODE_SOURCES),
     "plan": _StartKind("Review a plan", ("plan", "message", "focus", "reviewer")),
-    "consult": _StartKind("Ask for one opinion", ("question", "reviewer"), (*_CODE, "plan")),
+    "consult": _StartKind("Ask for one opinion", ("question", "reviewer"), (*_CODE_SOURCES, "plan")),
     "debate": _StartKind("Debate a feature, then merge that into a plan", ("feature",)),
     "consensus": _StartKind("Merge reports into a plan", ("reports",)),
 }
