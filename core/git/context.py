@@ -67,7 +67,7 @@ class RuleFile(NamedTuple):
 def review_rules(repo: Repository, base: str, changed: Iterable[str], denied: DenyRules) -> list[RuleFile]:
     """Return the rules of the root and of each folder above a changed file, outermost first.
 
-    Each folder contributes its first rule file that has any text, and the files which that one imports.
+    Each folder contributes its first rule file that has any text, and the files that it imports.
     """
     tree = Tree(repo.entries(base), FetchedBlobs(repo))
     by_folder = _rule_files_by_folder(tree)

@@ -288,17 +288,8 @@ def diff_texts(name: str, old: str, new: str, context: int = 3) -> Patches:
     hunks = without_header(result.stdout)
     if not hunks:
         return []
-    file = FileChange(
-        path=name,
-        old_path=name,
-        status="modified" if old else "added",
-        additions=hunks.count(b"\n+"),
-        deletions=hunks.count(b"\n-"),
-        old_mode="",
-        new_mode="",
-        rows=hunks.count(b"\n"),
-    )
-    return [(file, f"--- a/{name}\n+++ b/{name}\n".encode() + hunks)]
+    entry = DiffEntry("", "", "", "", "M" if old else "A", name.encode(), name.encode())  # no modes or ids
+    return [(_file_change(entry, result.stdout), f"--- a/{name}\n+++ b/{name}\n".encode() + hunks)]
 
 
 def _with_final_newline(text: str) -> bytes:

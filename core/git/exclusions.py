@@ -121,7 +121,7 @@ def denied_paths(rules: DenyRules, paths: Iterable[str]) -> set[str]:
 
 
 def denied_names(rules: DenyRules, names: Iterable[bytes]) -> set[bytes]:
-    """Do the same as `denied_paths` for exact file names, which need not be UTF-8."""
+    """Return the exact file names, which need not be UTF-8, that any agent is denied."""
     names = list(names)
     denied = denied_paths(rules, map(display, names))
     return {name for name in names if display(name) in denied} if denied else set()
