@@ -59,7 +59,7 @@ def check_command(
 
     A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
     """
-    from ...core.gate import checking
+    from ...core.usecases import checking
     from .. import report
 
     options.require_at_most_one(staged=staged, commit=commit)

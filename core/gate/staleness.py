@@ -1,4 +1,4 @@
-"""Whether a session's acceptance still speaks for the work."""
+"""Whether a session's acceptance still holds for the work as it is now."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,11 +12,12 @@ from ..model.session import Session
 from ..present import source_wording
 from ..rules import verdicts
 from ..store.database import Store
-from . import covering, exact
+from .decision import objects_to
+from .load import StoredRecords, skipped_if_covered
 
 
 def stale(store: Store, session: Session) -> list[str]:
-    """The files that have changed since it agreed or was settled. None, where the work is no longer at hand."""
+    """List the files that have changed since the session accepted, or none if the work is gone."""
     if session.accepted:
         with suppress(Refusal):
             return sources.of(store, session).changed_files()
@@ -24,24 +25,24 @@ def stale(store: Store, session: Session) -> list[str]:
 
 
 def overtaken(store: Store, session: Session) -> str | None:
-    """Why an acceptance no longer stands, though the files are as it saw them."""
+    """Say why an acceptance no longer holds though its files are unchanged, or return None if it does."""
     if verdicts.standing_verdict(session, session.round) is None:
         return "An earlier release accepted this over a failed run, or from a reviewer that could read nothing."
     if session.kind != "code":
         return None
     snapshot = session.snapshot
     with open_repository(locate(Path(session.repo_root))) as repo:
-        for other, is_advice in exact.spoke_on(store, repo, snapshot.digest):
+        records = StoredRecords(store, repo)
+        for other, is_consult in records.sessions_on(snapshot.digest):
             if other.session_id == session.session_id:
                 break
-            if not is_advice and exact.objects(other, snapshot.digest):
+            if not is_consult and objects_to(other, snapshot.digest):
                 return f"Session {other.session_id} has since requested changes to the same content."
-        if session.judges_commits or session.paths:  # it says nothing of the branch that is checked out, as a whole
+        if session.judges_commits or session.paths:  # such a review never vouched for the whole branch
             return None
-        repo.unpack(sources.of_code(store, session).stored_content(session.round))
-        fork = advance(repo, session.base_branch, snapshot, snapshot.digest)
-        if covering.skipped_if_covered(store, repo, session, fork) is None:
-            return (
-                f"A merge or rebase has since made it undo work on {source_wording.base(session.base_ref)}, unreviewed."
-            )
+        records.unpack(session.session_id, session.round)
+        current_base = advance(repo, session.base_branch, snapshot, snapshot.digest)
+        if skipped_if_covered(records, session, current_base) is None:
+            base_name = source_wording.base(session.base_ref)
+            return f"A merge or rebase has since made it undo work on {base_name}, unreviewed."
     return None

@@ -1,35 +1,17 @@
 """What each round did to each file, so that the gate finds a file's reviews without reading every session."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ..diff.changes import Edit
+from ..model.records import CitedFile, ReviewedEdit
 from .database import Connection
 
 _COLUMNS = "path, old_path, old, new, line_sum, renamed_to"
 _OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
 
 
-class Reviewed(NamedTuple):
-    """An edit in a round whose content has had a verdict."""
-
-    edit: Edit
-    session_id: str
-    round: int
-    order: int  # higher for a later verdict
-
-
-class Citation(NamedTuple):
-    """A file that has a finding of some session, with a verdict of that session."""
-
-    file: str
-    session_id: str
-    digest: str  # of the content that the verdict was on
-    order: int
-
-
 def save(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
-    """Does nothing if the round has its edits already."""
+    """Index the edits of a round, unless they are indexed already."""
     query = "SELECT id FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NULL"
     if row := db.execute(query, (session_id, round)).fetchone():
         db.execute("UPDATE snapshots SET digest = ? WHERE id = ?", (digest, row[0]))
@@ -41,8 +23,8 @@ def of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
     return [Edit._make(row) for row in rows]
 
 
-def of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[Reviewed]:
-    """In any work tree of a repository, the latest verdict first. Advice is no verdict."""
+def of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[ReviewedEdit]:
+    """Return a file's most recent edits that got a verdict, in any work tree. Advice is no verdict."""
     rows = db.execute(
         f"""SELECT {_COLUMNS}, snapshots.session_id, round, verdicts.seq
             FROM edits
@@ -53,12 +35,11 @@ def of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[Reviewe
             ORDER BY snapshot_id DESC LIMIT ?""",
         (path, git_dir, limit),
     )
-    found = [Reviewed(Edit._make(edit), session_id, round, order) for *edit, session_id, round, order in rows]
-    return sorted(found, key=lambda reviewed: reviewed.order, reverse=True)
+    return [ReviewedEdit(Edit._make(edit), session_id, round, order) for *edit, session_id, round, order in rows]
 
 
-def citations(db: Connection, git_dir: str, after: int) -> list[Citation]:
-    """Those of the verdicts since one, in any work tree of a repository. The file need not be in the round's patch."""
+def cited_files(db: Connection, git_dir: str, after: int) -> list[CitedFile]:
+    """Return the files that findings cite, for each verdict after `after`. They need not be in its patch."""
     rows = db.execute(
         """SELECT DISTINCT json_extract(place.value, '$.file') AS file, sessions.id, verdicts.digest, verdicts.seq
            FROM verdicts
@@ -69,11 +50,29 @@ def citations(db: Connection, git_dir: str, after: int) -> list[Citation]:
            ORDER BY verdicts.seq""",
         (after, git_dir),
     )
-    return list(map(Citation._make, rows))
+    return list(map(CitedFile._make, rows))
 
 
-def rounds_without(db: Connection, git_dir: str, branch: str | None, sessions: int) -> list[tuple[str, int]]:
-    """Release 0.1 listed no edits. These are its rounds, among a branch's latest sessions."""
-    query = """SELECT session_id, round FROM snapshots WHERE digest IS NULL AND session_id IN
-               (SELECT id FROM sessions WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?)"""
-    return list(db.execute(query, (git_dir, branch, sessions)))
+def is_indexed(db: Connection, session_id: str, round: int) -> bool:
+    """Tell whether a round's edits are stored. Release 0.1 stored none."""
+    query = "SELECT 1 FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NOT NULL"
+    return db.execute(query, (session_id, round)).fetchone() is not None
+
+
+def unindexed_verdicts(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[tuple[str, int, str, int]]:
+    """Pair each unindexed round with each verdict of its session, for a branch's latest such sessions.
+
+    A row has the session id, the round, and the verdict's digest and order.
+    """
+    rows = db.execute(
+        """SELECT session_id, round, verdicts.digest, verdicts.seq
+           FROM snapshots JOIN verdicts USING (session_id)
+           WHERE snapshots.digest IS NULL AND NOT is_advice AND session_id IN (
+               SELECT id FROM sessions
+               WHERE git_dir = ? AND branch IS ?
+                   AND EXISTS (SELECT 1 FROM snapshots WHERE session_id = sessions.id AND snapshots.digest IS NULL)
+               ORDER BY seq DESC LIMIT ?)
+           ORDER BY snapshots.id DESC""",
+        (git_dir, branch, limit),
+    )
+    return list(rows)

@@ -1,17 +1,8 @@
 """What came of each claim on each content, in the order in which they were run, whichever session ran them."""
 
-from typing import NamedTuple
-
 from ..model.finding import Run
+from ..model.records import RunResult
 from .database import Connection
-
-
-class RunResult(NamedTuple):
-    session_id: str
-    finding: str  # empty for the test command
-    command: str
-    round: int
-    has_failed: bool
 
 
 def save(db: Connection, session_id: str, finding: str | None, run: Run) -> None:
@@ -24,7 +15,7 @@ def save(db: Connection, session_id: str, finding: str | None, run: Run) -> None
 
 
 def on_content(db: Connection, git_dir: str, digest: str) -> list[RunResult]:
-    """Latest first."""
+    """Return the results of every run on this content, the latest first."""
     rows = db.execute(
         """SELECT id, finding, command, round, has_failed FROM run_results CROSS JOIN sessions ON id = session_id
            WHERE run_results.digest = ? AND git_dir = ? ORDER BY run_results.seq DESC""",

@@ -54,7 +54,7 @@ def require_nothing_denied(store: Store, session: Session, denied: DenyRules) ->
 def _review_again(session: Session) -> str:
     limited_to = [str(Path(session.repo_root, path)) for path in session.paths]
     flags = ["--reviewer", ",".join(session.reviewers), *_source_flags(session)]
-    return review_command(*flags, exclude=excludes.by_a_person(session), paths=limited_to)
+    return review_command(*flags, exclude=excludes.person_globs(session), paths=limited_to)
 
 
 def _source_flags(session: Session) -> list[str]:

@@ -214,7 +214,7 @@ def start(
     proofs.require_code_if_asked(found.subject, choice)
     message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
     remembered = [] if fresh or mode == "advise" else _precedents(store, found)
-    subject = excludes.attributed(store, found.subject, author)
+    subject = excludes.attribute_globs(store, found.subject, author)
     with store.writing() as db:
         blank = Session(
             **subject.model_dump(),

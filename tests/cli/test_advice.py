@@ -5,10 +5,9 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core.gate import checking
 from review_negotiator.core.rules import next_steps
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.usecases import checking, moves, queries
 from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.world import FIXED

@@ -6,10 +6,9 @@ import shlex
 import pytest
 
 from review_negotiator.core.base.agent_table import CODEX
-from review_negotiator.core.gate import checking
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.turns import control
-from review_negotiator.core.usecases import comments, moves, personal, queries, questions, scheduling
+from review_negotiator.core.usecases import checking, comments, moves, personal, queries, questions, scheduling
 from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
 from tests.support.world import until

@@ -2,10 +2,10 @@
 
 import pytest
 
-from review_negotiator.core.gate import checking, staleness
+from review_negotiator.core.gate import staleness
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import moves, personal, queries, scheduling
+from review_negotiator.core.usecases import checking, moves, personal, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install, known_part, restore_repository
 from tests.support import manual

@@ -1,6 +1,6 @@
 """The steps of a day on a branch."""
 
-from review_negotiator.core.gate import checking
+from review_negotiator.core.usecases import checking
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 

@@ -96,7 +96,7 @@ def test_only_a_review_that_is_shown_the_line_frees_it(world, objected_from_outs
 def test_a_fix_that_its_own_session_agreed_on_frees_the_line(world, objected_from_outside, fixed_in):
     fix_and_agree(world, objected_from_outside, fixed_in)
     world.commit()
-    assert check(world).is_clean
+    assert check(world, strict=True).passed
 
 
 def test_a_fix_that_is_not_in_the_content_does_not(world, objected_from_outside):
@@ -110,7 +110,7 @@ def test_an_amend_does_not_bring_an_answered_objection_back(world, objected_from
     edit(world, 30, "amended")
     world.commit({"b.py": f"{(world.repo / 'b.py').read_text()}amended\n"})
     manual.agreed(scope=LAST_COMMIT)
-    assert check(world).is_clean
+    assert check(world, strict=True).passed
 
 
 def test_a_later_edit_of_its_file_does_not_stand_for_a_dropped_fix(world, objected_from_outside):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from review_negotiator.core.gate import checking
-from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases import checking, moves
 from review_negotiator.core.usecases.scope import Scope
 from tests.core.gate.days import STAGED, check, commit_reviewed, edit, main_gains, on_a_new_branch
 from tests.support import manual

@@ -1,7 +1,7 @@
 """`negotiator check` passes only for the very bytes that were agreed."""
 
-from review_negotiator.core.gate import checking, staleness
-from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import checking, moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding

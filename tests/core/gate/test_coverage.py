@@ -5,8 +5,7 @@ from functools import partial
 
 import pytest
 
-from review_negotiator.core.gate import checking
-from review_negotiator.core.usecases import briefing, export, moves, queries
+from review_negotiator.core.usecases import briefing, checking, export, moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding

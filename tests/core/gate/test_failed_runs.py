@@ -4,8 +4,7 @@ import shlex
 
 import pytest
 
-from review_negotiator.core.gate import checking
-from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.usecases import checking, moves, queries
 from tests.support import manual
 from tests.support.proving import provable, record_run
 from tests.support.world import FIXED

@@ -6,10 +6,9 @@ import shlex
 import pytest
 
 from review_negotiator.core.base import limits
-from review_negotiator.core.gate import checking
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import briefing, queries, start
+from review_negotiator.core.usecases import briefing, checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers

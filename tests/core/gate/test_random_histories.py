@@ -9,10 +9,9 @@ import subprocess
 import pytest
 
 from review_negotiator.cli.main import negotiator
-from review_negotiator.core.gate import checking
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.turns import control
-from review_negotiator.core.usecases import queries, scheduling
+from review_negotiator.core.usecases import checking, queries, scheduling
 from tests.core.gate.histories import LAYOUTS, REVIEWER, History
 
 SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:5").split(":")))

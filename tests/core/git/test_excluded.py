@@ -6,9 +6,8 @@ import pytest
 
 from review_negotiator.core.base import limits
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.gate import checking
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import start
+from review_negotiator.core.usecases import checking, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.scope import scope

@@ -1,6 +1,6 @@
 import os
 
-from review_negotiator.core.gate import checking
+from review_negotiator.core.usecases import checking
 from tests.support import manual
 from tests.support.scope import scope
 from tests.support.world import BUGGY, FIXED

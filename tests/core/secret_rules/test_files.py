@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.gate import checking
 from review_negotiator.core.git.worktree import SECRET
 from review_negotiator.core.secret_rules.files import looks_like_a_secret
+from review_negotiator.core.usecases import checking
 from tests.support import manual
 from tests.support.decoys import GITHUB_TOKEN, GOOGLE_KEY, KEY_HEADER, KEY_LINES, PRIVATE_KEY, noise
 from tests.support.model_server import answers

@@ -2,8 +2,8 @@
 
 import pytest
 
-from review_negotiator.core.gate import checking, staleness
-from review_negotiator.core.usecases import queries, start
+from review_negotiator.core.gate import staleness
+from review_negotiator.core.usecases import checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding

@@ -2,9 +2,8 @@
 
 import pytest
 
-from review_negotiator.core.gate import checking
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import queries, start
+from review_negotiator.core.usecases import checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.scope import main_has, refusal, scope

@@ -6,7 +6,6 @@ import pytest
 
 from review_negotiator.core.agents import installed
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.gate import checking
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules import verdicts
@@ -14,7 +13,7 @@ from review_negotiator.core.rules.events import ChooseAgents
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.turns import control
-from review_negotiator.core.usecases import moves, queries, scheduling
+from review_negotiator.core.usecases import checking, moves, queries, scheduling
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.proving import provable, record_run

@@ -5,11 +5,10 @@ import os
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.gate import checking
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules.proof import claims
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import moves, proofs, queries, regression_tests
+from review_negotiator.core.usecases import checking, moves, proofs, queries, regression_tests
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.proving import SCRIPT, provable, record_run

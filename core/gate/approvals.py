@@ -1,0 +1,500 @@
+"""The search behind `check --change`: for each changed file, the accepted edits that produce it.
+
+There are four ways to approve a file. The cheapest is tried first.
+
+1. Chain: accepted edits lead from the base version to the current one, each starting from the exact
+   version that the one before it left.
+2. Folder: the file is exempt, and is in a crowded folder that was accepted as a whole.
+3. Wider patch: a review from an earlier base accepted this version, and showed every changed line.
+4. Replay: merging accepted edits into the base gives these exact bytes, as after a clean rebase.
+
+Like the decision, this module does no I/O.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, islice, product
+from typing import Literal, NamedTuple
+
+from ..diff import coverage
+from ..diff.changes import ABSENT, Edit, crowded_folders
+from ..model.finding import Finding
+from ..model.records import CitedFile, ReviewedEdit
+from ..quotes import evidence
+from ..rules import verdicts
+from .facts import Content, Objection, ReviewHistory
+
+_MAX_WIDER_PATCHES = 8  # reviews of one version that are compared with the file's patch
+_MAX_COMBINED = 12  # a replay considers every subset of this many of a file's latest edits
+_MAX_REPLAYS = 8  # sequences of edits that are really merged, for each file
+
+
+class FileApproval(NamedTuple):
+    edits: list[ReviewedEdit]  # the earliest first
+    how: Literal["chain", "folder", "wider_patch", "replay"]
+
+
+@dataclass
+class Approvals:
+    """The result of the search. Every dictionary is keyed by the path of a changed file."""
+
+    changed: Collection[str]
+    by_path: dict[str, FileApproval] = field(default_factory=dict)
+    rejected: dict[str, ReviewedEdit] = field(default_factory=dict)  # an objection to the file as it is now
+    cancelled_by: dict[str, Objection] = field(default_factory=dict)  # an objection to an edit that it needs
+    skipped_by: dict[str, str] = field(default_factory=dict)  # a session that skipped it, though not exempt
+
+    @property
+    def missing(self) -> list[str]:
+        """List the changed files that have no approval."""
+        return [path for path in self.changed if path not in self.by_path]
+
+    @property
+    def cancelling_objections(self) -> list[Objection]:
+        """List the objections that have left a file without an approval."""
+        return [self.cancelled_by[path] for path in self.missing if path in self.cancelled_by]
+
+    def edits_used(self) -> list[ReviewedEdit]:
+        return [used for approval in self.by_path.values() for used in approval.edits]
+
+    def rounds_used(self) -> list[ReviewedEdit]:
+        """Return one edit from each round that the approvals rest on, the latest first."""
+        by_round = {(used.session_id, used.round): used for used in self.edits_used()}
+        return sorted(by_round.values(), key=lambda used: used.order, reverse=True)
+
+
+def find_approvals(content: Content, history: ReviewHistory) -> Approvals:
+    """Find an approval for each changed file.
+
+    If a later review objects to a line of an edit that is in use, discard that edit and search again.
+    This can't be done beforehand: whether an objection was fixed depends on the edits in use.
+    """
+    while True:
+        approvals = _ApprovalSearch(content, history).run()
+        quoted = _quoted_edits(content, history, approvals)
+        if not quoted:
+            return approvals
+        history = history.with_quoted(quoted)
+
+
+class _PartialChain(NamedTuple):
+    """A chain from some version of a file to the wanted one, which has yet to reach back to the base."""
+
+    path: str
+    version: str
+    edits: list[ReviewedEdit]
+    objections: list[ReviewedEdit]  # each covers the next edit back, which must be accepted later than it
+
+
+class _ApprovalSearch:
+    def __init__(self, content: Content, history: ReviewHistory) -> None:
+        self._content = content
+        self._history = history
+        self._result = Approvals(content.changed)
+        self._overwriting: set[str] = set()  # guards against a cycle of renames
+
+    def run(self) -> Approvals:
+        self._note_skipped_files()
+        self._approve_by_chains()
+        self._approve_crowded_folders()
+        self._approve_by_wider_patches()
+        self._approve_by_replays()
+        return self._result
+
+    def _note_skipped_files(self) -> None:
+        """Note each file that its latest acceptance skipped, though the file is not exempt."""
+        skipped = defaultdict(list)
+        for path, edit in self._content.changed.items():
+            latest = next(self._history.standing(path, edit.new), None)
+            if latest and not self._history.was_shown(latest):
+                skipped[latest.session_id].append(path)
+        for session_id, paths in skipped.items():
+            self._result.skipped_by |= dict.fromkeys(self._not_exempt(session_id, paths), session_id)
+
+    def _not_exempt(self, session_id: str, paths: Collection[str]) -> list[str]:
+        return self._content.not_exempt(self._history.session(session_id), paths)
+
+    # 1. Chains
+
+    def _approve_by_chains(self) -> None:
+        for path, edit in self._content.changed.items():
+            if chain := self._best_chain(path, edit.new):
+                self._result.by_path[path] = FileApproval(chain, "chain")
+            elif not any(self._history.standing(path, edit.new)):
+                objection = self._history.objection_to(path, edit.new)
+                if objection:
+                    self._result.rejected[path] = objection
+
+    def _best_chain(self, path: str, version: str) -> list[ReviewedEdit] | None:
+        """Find a chain from the base to this version, and prefer one that has no caveats."""
+        clean = self._shortest_chain(path, version, allow_caveats=False)
+        return clean or self._shortest_chain(path, version, allow_caveats=True)
+
+    def _shortest_chain(self, path: str, version: str, allow_caveats: bool) -> list[ReviewedEdit] | None:
+        """Search breadth first, backwards from this version, until an edit starts at the base.
+
+        An edit that was not shown also ends the search: an exempt file is accepted as it is, wherever
+        it came from. An objection to a version on the way covers every edit back to where the
+        objecting review started, so each of those edits must have been accepted after it.
+        """
+        queue = deque([_PartialChain(path, version, [], [])])
+        seen = {(path, version)}
+        while queue:
+            partial = queue.popleft()
+            objections = partial.objections
+            if objection := self._history.objection_to(partial.path, partial.version):
+                objections = [*objections, objection]
+            for reviewed in self._history.edits_to(partial.path, partial.version):
+                if not self._history.was_accepted(reviewed):
+                    continue
+                if not allow_caveats and not self._history.has_no_caveats(reviewed):
+                    continue
+                link = self._chain_link(path, reviewed, objections)
+                if link is None:
+                    continue
+                chain = [*link, *partial.edits]
+                edit = reviewed.edit
+                if not self._history.was_shown(reviewed) or edit.old == self._content.base_version(edit.old_path):
+                    return chain
+                start = _start(edit)
+                if start not in seen:
+                    seen.add(start)
+                    reaching_further = [objection for objection in objections if _start(objection.edit) != start]
+                    queue.append(_PartialChain(*start, chain, reaching_further))
+        return None
+
+    def _chain_link(
+        self, path: str, accepted: ReviewedEdit, objections: list[ReviewedEdit]
+    ) -> list[ReviewedEdit] | None:
+        """Return what an accepted edit adds to the chain for `path`, or None if it can't be used."""
+        if not self._is_shown_or_exempt(path, accepted):
+            return None
+        later = [objection for objection in objections if objection.order > accepted.order]
+        objection = later[0] if later else self._history.objection_since(accepted)
+        if objection:
+            self._result.cancelled_by.setdefault(path, objection)
+            return None
+        overwrite = self._approval_to_overwrite(accepted.edit.old_path, accepted.edit.path)
+        if overwrite is None:
+            return None
+        if accepted.edit.renamed_to and not self._renamed_file_survives(path, accepted):
+            return None
+        return [*overwrite, accepted]
+
+    def _is_shown_or_exempt(self, path: str, reviewed: ReviewedEdit) -> bool:
+        """Tell whether the edit was shown, or its file is exempt under the name `path`."""
+        return self._history.was_shown(reviewed) or not self._not_exempt(reviewed.session_id, [path])
+
+    def _approval_to_overwrite(self, old_path: str, path: str) -> list[ReviewedEdit] | None:
+        """Return the chain that deletes a file which a rename overwrites, or None if there is no such chain.
+
+        A rename's patch shows nothing of the overwritten file. The list is empty if nothing is overwritten.
+        """
+        if old_path == path or self._content.base_version(path) == ABSENT:
+            return []
+        if path in self._overwriting:
+            return None
+        self._overwriting.add(path)
+        chain = self._best_chain(path, ABSENT)
+        self._overwriting.remove(path)
+        return chain
+
+    def _renamed_file_survives(self, path: str, removal: ReviewedEdit) -> bool:
+        """Tell whether accepted edits take a renamed file into the content, or to its deletion.
+
+        If they don't, the rename removes lines that no reviewer saw removed.
+        """
+        waiting, seen = [removal], {removal}
+        while waiting:
+            reviewed = waiting.pop()
+            edit = self._history.rename_target(reviewed) if reviewed.edit.renamed_to else reviewed.edit
+            if edit.new in (ABSENT, self._content.version(edit.path)):
+                return True
+            for later in self._history.reviewed_edits(edit.path):
+                if later in seen or _start(later.edit) != (edit.path, edit.new) or not self._history.stands(later):
+                    continue
+                if self._is_shown_or_exempt(later.edit.path, later) or self._is_shown_or_exempt(path, later):
+                    seen.add(later)
+                    waiting.append(later)
+        return False
+
+    # 2. Crowded folders
+
+    def _approve_crowded_folders(self) -> None:
+        missing = [self._content.changed[path] for path in self._result.missing]
+        for folder, edits in crowded_folders(missing).items():
+            paths = {edit.path for edit in edits}
+            for accepted in self._history.standing(folder.path, folder.new):
+                not_exempt = set(self._not_exempt(accepted.session_id, paths))
+                self._result.by_path |= dict.fromkeys(paths - not_exempt, FileApproval([accepted], "folder"))
+                self._result.skipped_by |= dict.fromkeys(not_exempt, accepted.session_id)
+                paths = not_exempt
+
+    # 3. Wider patches
+
+    def _approve_by_wider_patches(self) -> None:
+        content, history = self._content, self._history
+        paths = {path for path in self._result.missing if any(history.standing(path, content.version(path)))}
+        if not paths:
+            return
+        for file, patch in content.patches(paths):
+            if file.additions is None:  # the file is binary
+                continue
+            for accepted in islice(history.standing(file.path, content.version(file.path)), _MAX_WIDER_PATCHES):
+                shown = history.patches_in(accepted.session_id, accepted.round)
+                if history.was_shown(accepted) and not coverage.unseen_files([(file, patch)], shown):
+                    self._result.by_path |= dict.fromkeys(file.paths, FileApproval([accepted], "wider_patch"))
+                    break
+
+    # 4. Replays
+
+    def _approve_by_replays(self) -> None:
+        result = self._result
+        paths = [path for path in result.missing if path not in result.rejected and self._history.reviewed_edits(path)]
+        self._content.prefetch(paths)
+        objections: dict[str, Objection] = {}
+        for path in paths:
+            if path in result.by_path:  # the replay of a rename has approved its old name
+                continue
+            for edits in self._replays(path):
+                objection = self._objection_to_replay(edits)
+                if objection is None:
+                    self._approve_replay(path, edits)
+                    break
+                objections[path] = objection
+        for path, objection in objections.items():
+            if isinstance(objection, CitedFile):
+                result.cancelled_by.setdefault(path, objection)
+            elif path not in result.by_path:
+                result.rejected[path] = objection
+
+    def _replays(self, path: str) -> Iterator[list[ReviewedEdit]]:
+        """Yield the sequences of accepted edits that give this exact file when merged into the base.
+
+        Line checksums only pick the sequences to try. The same lines in another place are another
+        change, so the merge itself decides.
+        """
+        candidates = self._accepted_text_edits(path)
+        old_paths = {candidate.edit.old_path for candidate in candidates}
+        sums = {old_path: self._content.line_sum(old_path, path) for old_path in old_paths}
+        matching = (_in_order(subset) for subset in _subsets(candidates) if _line_sum(subset) in sums.values())
+        plausible = (edits for edits in matching if _names_lead_to(path, edits) and not self._is_chain(edits))
+        for edits in islice(plausible, _MAX_REPLAYS):
+            if _line_sum(edits) == sums[edits[0].edit.old_path] and self._content.is_replay_of(path, edits):
+                yield edits
+
+    def _accepted_text_edits(self, path: str) -> list[ReviewedEdit]:
+        """List the file's distinct accepted edits, under its earlier names too, the earliest first."""
+        latest: dict[Edit, ReviewedEdit] = {}
+        names = [path]
+        for name in names:  # the list grows with each rename
+            for reviewed in self._history.reviewed_edits(name):
+                edit = reviewed.edit
+                if edit.renamed_to or edit in latest:
+                    continue
+                if self._history.was_shown(reviewed) and self._history.was_accepted(reviewed):
+                    latest[edit] = reviewed
+                    if edit.old_path not in names:
+                        names.append(edit.old_path)
+        return sorted(latest.values(), key=lambda reviewed: reviewed.order)
+
+    def _is_chain(self, sequence: list[ReviewedEdit]) -> bool:
+        """Tell whether the edits apply without a merge. The search for a chain has refused those already."""
+        edits = [reviewed.edit for reviewed in sequence]
+        versions_before = [self._content.base_version(edits[0].old_path), *(edit.new for edit in edits[:-1])]
+        return versions_before == [edit.old for edit in edits]
+
+    def _objection_to_replay(self, edits: list[ReviewedEdit]) -> Objection | None:
+        """Find an objection to one of the edits, or to consecutive ones made on any base.
+
+        A rebase does not answer an objection, so patches are compared by their line checksums.
+        """
+        for accepted in edits:
+            if objection := self._history.objection_since(accepted):
+                return objection
+        for start, stop in combinations(range(len(edits) + 1), 2):
+            span = edits[start:stop]
+            earliest = min(accepted.order for accepted in span)
+            for objected in self._history.objections_after(span[-1].edit.path, earliest):
+                if objected.edit.line_sum == _line_sum(span):
+                    return objected
+        return None
+
+    def _approve_replay(self, path: str, edits: list[ReviewedEdit]) -> None:
+        old_path = edits[0].edit.old_path
+        overwrite = self._approval_to_overwrite(old_path, path)
+        if overwrite is None:
+            return
+        approval = FileApproval([*overwrite, *edits], "replay")
+        self._result.by_path[path] = approval
+        if old_path in self._content.changed and self._content.version(old_path) == ABSENT:
+            self._result.by_path.setdefault(old_path, approval)
+
+
+def _start(edit: Edit) -> tuple[str, str]:
+    return edit.old_path, edit.old
+
+
+def _line_sum(edits: list[ReviewedEdit]) -> int:
+    return sum(reviewed.edit.line_sum or 0 for reviewed in edits)
+
+
+def _subsets(edits: list[ReviewedEdit]) -> Iterator[list[ReviewedEdit]]:
+    """Yield every subset of the latest edits, the smallest first, then consecutive runs that start earlier."""
+    latest = edits[-_MAX_COMBINED:][::-1]
+    for size in range(1, len(latest) + 1):
+        yield from map(list, combinations(latest, size))
+    for start in reversed(range(len(edits) - len(latest))):
+        for stop in range(len(edits), start, -1):
+            yield edits[start:stop]
+
+
+def _in_order(edits: list[ReviewedEdit]) -> list[ReviewedEdit]:
+    """Sort edits by verdict, but put each after the edit that it builds on: reviews come in any order."""
+    waiting = sorted(edits, key=lambda reviewed: reviewed.order)
+    ordered = []
+    while waiting:
+        not_yet_made = {(reviewed.edit.path, reviewed.edit.new) for reviewed in waiting}
+        ready = (reviewed for reviewed in waiting if _start(reviewed.edit) not in not_yet_made)
+        ordered.append(next(ready, waiting[0]))
+        waiting.remove(ordered[-1])
+    return ordered
+
+
+def _names_lead_to(path: str, edits: list[ReviewedEdit]) -> bool:
+    """Tell whether each edit leaves the file under the name that the next one expects, ending at `path`."""
+    expected = [*(reviewed.edit.old_path for reviewed in edits[1:]), path]
+    return [reviewed.edit.path for reviewed in edits] == expected
+
+
+# Objections that quote a line, and the fixes that answer them
+
+
+class _Fix(NamedTuple):
+    """What changed in a session between a round that objected and a round that accepted."""
+
+    session_id: str
+    objected_in: int
+    accepted_in: int
+
+
+def _quoted_edits(content: Content, history: ReviewHistory, approvals: Approvals) -> dict[ReviewedEdit, CitedFile]:
+    """Find the edits in use with a line that a later review objected to, whatever that review was of."""
+    used = set(approvals.edits_used())
+    if not used:
+        return {}
+    citations = defaultdict(list)
+    for cited in history.cited_files(after=min(accepted.order for accepted in used)):
+        citations[cited.file].append(cited)
+
+    quoted = {}
+    for path, approval in approvals.by_path.items():
+        for name in _names_of_file(history, approval.edits):
+            for cited in citations[name]:
+                for accepted in _quoted_by(content, history, used, cited, path, approval):
+                    quoted[accepted] = cited
+    return quoted
+
+
+def _names_of_file(history: ReviewHistory, edits: list[ReviewedEdit]) -> list[str]:
+    """List every name under which a finding may cite the file of these edits."""
+    names = {name for reviewed in edits for name in (reviewed.edit.old_path, reviewed.edit.path)}
+    renamed_to = {reviewed.edit.cited_as for name in names for reviewed in history.reviewed_edits(name)}
+    return sorted(names | renamed_to)
+
+
+def _quoted_by(
+    content: Content,
+    history: ReviewHistory,
+    used: Collection[ReviewedEdit],
+    cited: CitedFile,
+    path: str,
+    approval: FileApproval,
+) -> Iterator[ReviewedEdit]:
+    """Yield the edits of a file's approval whose lines this later verdict objected to.
+
+    An objection is answered if its session went on to accept, and either the quoted lines are gone or
+    the content still has the fix.
+    """
+    earlier = [accepted for accepted in approval.edits if accepted.order < cited.order]
+    if not earlier:
+        return
+    session = history.session(cited.session_id)
+    round = verdicts.last_word(session, cited.digest)
+    if round is None or verdicts.standing_verdict(session, round) != "objected":
+        return
+    later_rounds = range(round + 1, session.round + 1)
+    accepted_in = [later for later in later_rounds if verdicts.standing_verdict(session, later) == "accepted"]
+
+    for finding, accepted in product(verdicts.objections_in(session, round, cited.file), earlier):
+        side, quote = evidence.quoted_lines(finding)
+        lines = quote & history.changed_lines(accepted.session_id, accepted.round, accepted.edit.path)[side]
+        if not lines:
+            continue
+        if accepted_in:
+            if side == "new" and lines.isdisjoint(content.lines(path)):
+                continue
+            fix = _Fix(cited.session_id, round, accepted_in[0])
+            if all(_has_fix(content, history, used, fix, file) for file in _files_of_fix(history, fix, finding)):
+                continue
+        yield accepted
+
+
+def files_lacking_a_fix(
+    content: Content, history: ReviewHistory, approvals: Approvals, accepted: ReviewedEdit
+) -> list[str]:
+    """List the files that lack a fix which the session needed before it accepted this round."""
+
+    def lacks(fix: _Fix, path: str) -> bool:
+        version = content.version(path)
+        fixed_versions = history.versions_in(fix.session_id, fix.accepted_in)
+        if path not in fixed_versions:  # the fix was to undo the file's change
+            return version == history.versions_in(fix.session_id, fix.objected_in)[path]
+        if version == fixed_versions[path]:
+            return False
+        edits = approvals.by_path[path].edits if path in approvals.by_path else []
+        was_reviewed_since = any(used.order >= accepted.order for used in edits)
+        return not (was_reviewed_since and _has_fix(content, history, edits, fix, path))
+
+    session = history.session(accepted.session_id)
+    for round in range(1, accepted.round):
+        if verdicts.standing_verdict(session, round) != "objected":
+            continue
+        fix = _Fix(session.session_id, round, accepted.round)
+        reviewed_files = history.versions_in(session.session_id, round)
+        for finding in verdicts.objections(session, round):
+            place = finding.places.get(round)
+            fault_is_left_out = place and place.file in reviewed_files and place.file not in content.changed
+            if finding.state != "resolved" or fault_is_left_out:
+                continue
+            if lacking := [path for path in _files_of_fix(history, fix, finding) if lacks(fix, path)]:
+                return lacking
+    return []
+
+
+def _files_of_fix(history: ReviewHistory, fix: _Fix, finding: Finding) -> list[str]:
+    """Guess where a finding was fixed: in its own file if that changed, or else in all that changed."""
+    before = history.versions_in(fix.session_id, fix.objected_in)
+    after = history.versions_in(fix.session_id, fix.accepted_in)
+    changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+    place = finding.places.get(fix.objected_in)
+    if place and place.file in changed:
+        return [place.file]
+    return changed
+
+
+def _has_fix(content: Content, history: ReviewHistory, used: Collection[ReviewedEdit], fix: _Fix, path: str) -> bool:
+    """Tell whether the file rests on the agreed edit or, as after an amend, has most of the fix's lines."""
+    for accepted in used:
+        if accepted.session_id == fix.session_id and accepted.round >= fix.accepted_in and accepted.edit.path == path:
+            return True
+    before = history.changed_lines(fix.session_id, fix.objected_in, path)
+    after = history.changed_lines(fix.session_id, fix.accepted_in, path)
+    # Both patches start at the base, so a line that is no longer removed is one that the fix added.
+    added = (after["new"] - before["new"]) | (before["old"] - after["old"])
+    removed = (after["old"] - before["old"]) | (before["new"] - after["new"])
+    lines = content.lines(path)
+    if added:
+        return len(added & lines) > len(added) / 2
+    return not removed or len(removed - lines) > len(removed) / 2

@@ -1,0 +1,446 @@
+"""The gate's decision: whether reviewers accepted some content, and if not, why not.
+
+The content is the work tree, the index or a commit. Its change is how it differs from its base. A
+round accepts if its reviewer agreed, or if a person waived everything that blocked it. Consults and
+plans never count. A file is exempt from review if it has no text or a person excluded it.
+
+`judge` takes four steps. The first failure is the verdict.
+
+1. Apply one of two rules.
+
+   Plain `check` needs one session that accepted these exact bytes.
+   a. Go through the verdicts on this content, from the latest back to the first objection.
+   b. An acceptance counts if it is its session's last round, its patch held the whole change, and
+      the reviewer was shown every changed file that is not exempt.
+   c. The change includes any unpushed commits of the local default branch. If an acceptance covers
+      everything but those commits, the `--change` rule decides.
+
+   `check --change` needs an approval for each changed file, and these may come from many sessions.
+   a. If nothing has changed, pass, provided that the base is on a remote or the user named it.
+   b. Fail if the latest verdict on these exact bytes is an objection.
+   c. For each file, find accepted edits that lead from its base version to its current version,
+      directly or across a clean rebase. An edit stops counting once a later review objects to its
+      result or quotes one of its lines. `approvals.py` does this search.
+   d. Fail if a review objected to a file as it is now, if a file has no approval, or if a session
+      agreed only after a fix and the content lacks that fix.
+   e. If files or fixes are lacking, or the pass has caveats, use the plain rule if it does better.
+      That is not allowed where an objection is what cancelled an approval.
+
+2. Fail if the work tree has a text file that is too large for any review, and is not exempt.
+
+3. Fail if the tests or a blocking finding's reproduction failed on this content, in any session,
+   and nothing has cleared that failure. A later review that ran nothing does not clear it.
+
+4. With `--strict`, fail if the pass has any caveat: a skipped file, a flag, something that proof
+   left unconfirmed, a rebase since the review, or a reviewed file that the content leaves out.
+
+This module does no I/O. It asks for what it needs through the two Protocols in `facts.py`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ..model.finding import Finding
+from ..model.records import ReviewedEdit, RunResult
+from ..model.session import Flag, Session
+from ..model.source import Skipped
+from ..present import proof_wording
+from ..rules import verdicts
+from .approvals import Approvals, files_lacking_a_fix, find_approvals
+from .facts import Content, Records, ReviewHistory
+
+
+class Reason(Enum):
+    """Why the gate passed or failed. The comments refer to the verdict's `session_id` and `files`."""
+
+    # Passes
+    CONTENT_ACCEPTED = auto()  # the session accepted these exact bytes
+    CHANGES_ACCEPTED = auto()  # every changed file has an approval
+    NO_CHANGE = auto()
+    # Step 1, both rules
+    CONTENT_REJECTED = auto()  # the session objected to these exact bytes
+    FILES_SKIPPED = auto()  # the session skipped the files, which are not exempt
+    # Step 1, plain `check`
+    NEVER_REVIEWED = auto()
+    CHANGED_SINCE_REVIEW = auto()  # the files have changed since the session accepted the branch
+    NEW_SKIPPED_FILES = auto()  # the files are new since the session, and no snapshot can hold them
+    CONTENT_NOT_ALL_SHOWN = auto()  # the session's prompts had no room for some files
+    PARTIAL_REVIEW = auto()  # the session's patch held only part of the change
+    # Step 1, `--change`
+    UNTRUSTED_BASE = auto()  # nothing has changed, but the base itself may be unreviewed
+    FILES_REJECTED = auto()  # the session objected to the files as they are now
+    FILES_NOT_SHOWN = auto()  # the session's prompts had no room for the files
+    APPROVAL_CANCELLED = auto()  # the session objected to an accepted edit that the files need
+    FILES_NOT_REVIEWED = auto()
+    FIX_MISSING = auto()  # the files lack the fix that won the session's agreement
+    # Steps 2 to 4
+    TEXT_TOO_LARGE = auto()
+    TESTS_FAILED = auto()
+    FINDINGS_REPRODUCED = auto()
+    HAS_CAVEATS = auto()
+
+
+@dataclass(frozen=True)
+class GateVerdict:
+    """A reason and its details. Each reason sets only the fields that apply to it."""
+
+    reason: Reason
+    session_id: str = ""
+    files: Sequence[str] = ()
+    round: int | None = None  # the round that had no room for the files
+    test_command: str = ""  # the command that failed
+    findings: Sequence[Finding] = ()  # the findings that stand for a failed run
+
+    # What a pass rests on
+    rounds: Sequence[tuple[str, int]] = ()  # session id and round, the latest first
+    reviewed_tree: str | None = None  # what was reviewed, before a rebase or leaving files out
+
+    # Caveats, which fail `--strict`
+    skipped: Sequence[Skipped] = ()
+    flags: Sequence[Flag] = ()
+    unconfirmed: Sequence[str] = ()
+    rebased: bool = False
+    left_out: Sequence[str] = ()  # files whose change was accepted, and is not in the content
+
+    # Objections that a pass only mentions
+    objecting_consult: str | None = None
+    blocked_skipped_files: tuple[str, list[str]] | None = None  # a session id, and the files
+
+    @property
+    def passed(self) -> bool:
+        return self.reason in (Reason.CONTENT_ACCEPTED, Reason.CHANGES_ACCEPTED, Reason.NO_CHANGE)
+
+    @property
+    def is_clean_pass(self) -> bool:
+        caveats = (self.skipped, self.flags, self.unconfirmed, self.rebased, self.left_out)
+        return self.passed and not any(caveats)
+
+
+def judge(content: Content, records: Records, *, by_change: bool, strict: bool) -> GateVerdict:
+    """Decide whether the content passes the gate, by the four steps at the top of this file."""
+    rule = _change_rule if by_change else _plain_rule
+    verdict = rule(content, records)
+    if not verdict.passed:
+        return verdict
+
+    if too_large := content.oversized_text_files():
+        return GateVerdict(Reason.TEXT_TOO_LARGE, verdict.session_id, too_large, skipped=verdict.skipped)
+
+    if verdict.reason != Reason.NO_CHANGE and (failure := _failed_run(content, records, verdict)):
+        return failure
+
+    if verdict.is_clean_pass:
+        return verdict
+    if strict:
+        return replace(verdict, reason=Reason.HAS_CAVEATS)
+    return replace(verdict, blocked_skipped_files=_blocked_skipped_files(records, verdict))
+
+
+# Step 1, plain `check`
+
+
+def _plain_rule(content: Content, records: Records) -> GateVerdict:
+    verdict = judge_exact_bytes(content, records) or _never_reviewed(content, records)
+    own_work = content.without_unpushed_commits
+    if verdict.passed or own_work is None:
+        return verdict
+
+    on_own_work = judge_exact_bytes(own_work, records)
+    if on_own_work and on_own_work.passed:
+        # The unpushed commits may have had reviews of their own.
+        by_change = _change_rule(content, records)
+        if by_change.passed:
+            return by_change
+    return verdict
+
+
+def judge_exact_bytes(content: Content, records: Records) -> GateVerdict | None:
+    """Judge by the sessions that reviewed these exact bytes, or return None if there are none.
+
+    An objection cancels every acceptance before it. Among the acceptances since, prefer a pass with
+    no caveats, then any pass, and then the latest failure.
+    """
+    candidates, consult = [], None
+    for session, is_consult in records.sessions_on(content.tree):
+        if is_consult:
+            if consult is None and objects_to(session, content.tree):
+                consult = session.session_id
+        elif _accepts(session) and session.snapshot.digest == content.tree:
+            verdict = replace(_judge_acceptance(content, session), objecting_consult=consult)
+            if verdict.is_clean_pass:
+                return verdict
+            candidates.append(verdict)
+        elif objects_to(session, content.tree):
+            candidates.append(_rejected_by(session))
+            break
+    for verdict in candidates:
+        if verdict.passed:
+            return verdict
+    return candidates[0] if candidates else None
+
+
+def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
+    """Pass if the session, which accepted these bytes, was also shown their whole change."""
+    coverage = content.coverage_by(session)
+
+    def verdict(reason: Reason, files: Sequence[str] = ()) -> GateVerdict:
+        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=session.flags)
+
+    if coverage.newly_uncaptured:
+        return verdict(Reason.NEW_SKIPPED_FILES, coverage.newly_uncaptured)
+    if session.snapshot.unshown:
+        return replace(verdict(Reason.CONTENT_NOT_ALL_SHOWN), round=session.round)
+    if not coverage.has_whole_change:
+        return verdict(Reason.PARTIAL_REVIEW)
+    not_shown = [path for path in content.changed if path not in coverage.shown]
+    if unreviewed := content.not_exempt(session, not_shown):
+        return verdict(Reason.FILES_SKIPPED, unreviewed)
+    return replace(
+        verdict(Reason.CONTENT_ACCEPTED),
+        rounds=[(session.session_id, session.round)],
+        unconfirmed=proof_wording.unconfirmed(session, session.round),
+    )
+
+
+def _never_reviewed(content: Content, records: Records) -> GateVerdict:
+    """Fail, and name the files that changed since the branch's last accepted review, if it has one."""
+    for session in records.branch_sessions():
+        if session.source in ("worktree", "staged") and _accepts(session) and not session.paths:
+            if files := content.changed_since(session):
+                return GateVerdict(Reason.CHANGED_SINCE_REVIEW, session.session_id, files)
+            break
+    return GateVerdict(Reason.NEVER_REVIEWED)
+
+
+def _accepts(session: Session) -> bool:
+    return verdicts.standing_verdict(session, session.round) == "accepted"
+
+
+def objects_to(session: Session, tree: str) -> bool:
+    """Tell whether the session's last verdict on this tree was an objection."""
+    round = verdicts.last_word(session, tree)
+    return round is not None and verdicts.standing_verdict(session, round) == "objected"
+
+
+def _rejected_by(session: Session) -> GateVerdict:
+    skipped = session.snapshot.skipped
+    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=session.flags)
+
+
+# Step 1, `--change`
+
+
+def _change_rule(content: Content, records: Records) -> GateVerdict:
+    objector, consult = _latest_objections(content, records)
+    if not content.changed:
+        # Reverting later work gives the same bytes too, so an objection counts here only if its
+        # review led up to the base.
+        if objector and content.base_descends_from(objector.snapshot.base_commit or ""):
+            return _rejected_by(objector)
+        if content.base_is_trusted():
+            return GateVerdict(Reason.NO_CHANGE, skipped=content.uncaptured)
+        return GateVerdict(Reason.UNTRUSTED_BASE)
+    if objector:
+        return _rejected_by(objector)
+
+    history = ReviewHistory(records)
+    approvals = find_approvals(content, history)
+    if approvals.rejected:
+        return _files_rejected(approvals)
+    if approvals.missing:
+        verdict = _why_not_approved(content, history, approvals)
+    else:
+        verdict = _missing_fix(content, history, approvals) or _changes_accepted(content, history, approvals, consult)
+
+    if verdict.is_clean_pass or approvals.cancelling_objections:
+        return verdict
+    exact = judge_exact_bytes(content, records)
+    if exact and exact.passed and (exact.is_clean_pass or not verdict.passed):
+        return exact
+    return verdict
+
+
+def _latest_objections(content: Content, records: Records) -> tuple[Session | None, str | None]:
+    """Return the last session to review these bytes, and the id of a later consult, if they object."""
+    consult = None
+    for session, is_consult in records.sessions_on(content.tree):
+        objects = objects_to(session, content.tree)
+        if not is_consult:
+            return (session if objects else None), consult
+        if objects and consult is None:
+            consult = session.session_id
+    return None, consult
+
+
+def _files_rejected(approvals: Approvals) -> GateVerdict:
+    """Fail with the latest session that objected, and the files that it objected to."""
+    latest = max(approvals.rejected.values(), key=lambda objection: objection.order).session_id
+    files = [path for path, objection in approvals.rejected.items() if objection.session_id == latest]
+    return GateVerdict(Reason.FILES_REJECTED, latest, sorted(files))
+
+
+def _why_not_approved(content: Content, history: ReviewHistory, approvals: Approvals) -> GateVerdict:
+    """Fail with the most specific reason that fits the files which have no approval."""
+    files = approvals.missing
+    not_shown = [history.accepted_without_room(path, content.version(path)) for path in files]
+    first = not_shown[0]
+    if first and all(not_shown):
+        return GateVerdict(Reason.FILES_NOT_SHOWN, first.session_id, files, round=first.round)
+    if objections := approvals.cancelling_objections:
+        return GateVerdict(Reason.APPROVAL_CANCELLED, objections[0].session_id, files)
+    if all(path in approvals.skipped_by for path in files):
+        session = history.session(approvals.skipped_by[files[0]])
+        return GateVerdict(Reason.FILES_SKIPPED, session.session_id, files, skipped=session.snapshot.skipped)
+    return GateVerdict(Reason.FILES_NOT_REVIEWED, files=files)
+
+
+def _missing_fix(content: Content, history: ReviewHistory, approvals: Approvals) -> GateVerdict | None:
+    for accepted in approvals.rounds_used():
+        if files := files_lacking_a_fix(content, history, approvals, accepted):
+            return GateVerdict(Reason.FIX_MISSING, accepted.session_id, files)
+    return None
+
+
+def _changes_accepted(
+    content: Content, history: ReviewHistory, approvals: Approvals, consult: str | None
+) -> GateVerdict:
+    """Pass, with the caveats of every round that the approvals rest on."""
+    rounds = [(accepted.session_id, accepted.round) for accepted in approvals.rounds_used()]
+    flags: list[Flag] = []
+    unconfirmed: list[str] = []
+    for session_id, latest_round in dict(reversed(rounds)).items():
+        flags += history.flags(session_id, latest_round)
+        unconfirmed += history.unconfirmed(session_id, latest_round)
+    skipped = [entry for entry in map(history.skipped, approvals.edits_used()) if entry]
+    skipped_by_path = {entry.path: entry for entry in [*skipped, *content.uncaptured]}
+    return GateVerdict(
+        Reason.CHANGES_ACCEPTED,
+        session_id=rounds[0][0],
+        rounds=rounds,
+        reviewed_tree=_reviewed_tree(history, approvals),
+        skipped=[skipped_by_path[path] for path in sorted(skipped_by_path)],
+        flags=flags,
+        unconfirmed=unconfirmed,
+        rebased=_was_rebased(content, history, approvals),
+        left_out=_left_out(content, history, approvals),
+        objecting_consult=consult,
+    )
+
+
+def _reviewed_tree(history: ReviewHistory, approvals: Approvals) -> str | None:
+    """Return the tree of the round that last accepted every changed file, if one round did."""
+    last_edits = [approval.edits[-1] for approval in approvals.by_path.values()]
+    rounds = {(last.session_id, last.round) for last in last_edits}
+    return history.snapshot(last_edits[0]).digest if len(rounds) == 1 else None
+
+
+def _was_rebased(content: Content, history: ReviewHistory, approvals: Approvals) -> bool:
+    """Tell whether the base has gained work that one of the accepting rounds did not have."""
+    if any(approval.how == "replay" for approval in approvals.by_path.values()):
+        return True
+    rounds = approvals.rounds_used()
+    snapshots = map(history.snapshot, rounds)
+    heads = {snapshot.head for snapshot in snapshots if snapshot.head and snapshot.digest != content.tree}
+    gained = content.base_edits_since(heads)
+    if gained is None:  # a reviewed commit has been pruned since
+        return True
+    reviewed = {
+        (edit.path, edit.new) for accepted in rounds for edit in history.edits_in(accepted.session_id, accepted.round)
+    }
+    return any((edit.path, edit.new) not in reviewed for edit in gained)
+
+
+def _left_out(content: Content, history: ReviewHistory, approvals: Approvals) -> list[str]:
+    """List the files whose change the accepting rounds also saw, but which the content lacks."""
+
+    def is_left_out(accepted: ReviewedEdit) -> bool:
+        edit = accepted.edit
+        if edit.path.endswith("/"):  # the edit stands for a whole crowded folder
+            return not any(path.startswith(edit.path) for path in content.changed)
+        version = content.version(edit.path)
+        if version == edit.new:
+            return False
+        if approval := approvals.by_path.get(edit.path):
+            return all(used.order < accepted.order for used in approval.edits)
+        was_reverted = any(later.order > accepted.order for later in history.standing(edit.path, version))
+        return version == edit.old and not was_reverted
+
+    paths = set()
+    for accepted in approvals.rounds_used():
+        for edit in history.edits_in(accepted.session_id, accepted.round):
+            if is_left_out(accepted._replace(edit=edit)):
+                paths.add(edit.path)
+    return sorted(paths)
+
+
+# Step 3
+
+
+def _failed_run(content: Content, records: Records, passed: GateVerdict) -> GateVerdict | None:
+    """Fail if a failed run stands against the content, or against the tree that it was reviewed as."""
+    runs = list(records.runs_on(content.tree))
+    if passed.reviewed_tree and passed.reviewed_tree != content.tree:
+        runs += records.runs_on(passed.reviewed_tree)
+    failures = [run for run in runs if run.has_failed]
+    waived_tests = {run.command for run in failures if _is_waived_test(records.session(run.session_id), run)}
+
+    for run in failures:
+        session = records.session(run.session_id)
+        if run.finding:
+            if findings := _reproduced_findings(session, failures):
+                return GateVerdict(Reason.FINDINGS_REPRODUCED, run.session_id, findings=findings)
+        elif run.command not in waived_tests and not _tests_passed_since(session, run, runs):
+            findings = [session.tests_finding] if session.tests_finding else []
+            return GateVerdict(Reason.TESTS_FAILED, run.session_id, test_command=run.command, findings=findings)
+    return None
+
+
+def _is_waived_test(session: Session, failure: RunResult) -> bool:
+    """Tell whether the failure is of the test command, and a person waived the finding that it raised."""
+    if failure.finding:
+        return False
+    return any(
+        finding.is_from_tests and finding.was_open_after(failure.round) and session.waiver(finding)
+        for finding in session.findings
+    )
+
+
+def _tests_passed_since(session: Session, failure: RunResult, latest_first: list[RunResult]) -> bool:
+    """Tell whether a later run of the tests has cleared the failure.
+
+    The same command counts in any session. Another command counts only if it closed this session's
+    finding about the tests, because only a person can change the command there.
+    """
+    for run in latest_first[: latest_first.index(failure)]:
+        if run.finding or run.has_failed:
+            continue
+        if run.command == failure.command or (session.tests_finding and run.session_id == failure.session_id):
+            return True
+    return False
+
+
+def _reproduced_findings(session: Session, failures: list[RunResult]) -> list[Finding]:
+    """List the blocking findings whose current reproduction failed, unless withdrawn or waived."""
+    failed = {(run.finding, run.command) for run in failures if run.session_id == session.session_id}
+    findings = []
+    for finding in session.findings:
+        stands = finding.blocking and finding.state != "withdrawn" and not session.waiver(finding)
+        if stands and finding.reproduction and (finding.id, finding.reproduction.command) in failed:
+            findings.append(finding)
+    return findings
+
+
+# What a pass mentions
+
+
+def _blocked_skipped_files(records: Records, passed: GateVerdict) -> tuple[str, list[str]] | None:
+    """Find a session of the branch with a blocking finding open in files that the pass skips."""
+    skipped = {entry.path for entry in passed.skipped}
+    if not skipped:
+        return None
+    for session in records.branch_sessions():
+        blocked = skipped & {finding.place.file for finding in session.blockers if finding.place}
+        if blocked and not _accepts(session):
+            return session.session_id, sorted(blocked)
+    return None

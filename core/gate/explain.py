@@ -1,0 +1,191 @@
+"""The gate's explain step: it turns a verdict and its remedy into a message and JSON."""
+
+from dataclasses import dataclass
+from typing import Any, assert_never
+
+from ..base.text import clip, count, one_line, series, short_series
+from ..git.exclusions import glob_matches
+from ..model.session import Flag, Session
+from ..model.source import Skipped, files_in
+from ..present import public_json, source_wording, wording
+from . import excludes
+from .decision import GateVerdict, Reason
+from .load import GitContent
+from .remedies import Remedy
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """What `negotiator check` reports. The fields are the keys of its JSON."""
+
+    passed: bool
+    message: str
+    session_id: str | None
+    changed: list[str]
+    skipped: list[Skipped]
+    flags: list[Flag]
+    next_steps: list[str]  # the shell commands that the message advises, in order
+    sessions: list[str]  # every session that a pass rests on, the latest first
+    rebased: bool
+    left_out: list[str]
+    unconfirmed: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "skipped": public_json.skipped_list(self.skipped),
+            "flags": public_json.flag_list(self.flags),
+        }
+
+
+def explain(content: GitContent, verdict: GateVerdict, remedy: Remedy) -> CheckResult:
+    if remedy.accepted_work_tree:  # this says more than the verdict's own reason does
+        session_id, files = remedy.accepted_work_tree
+        verdict = GateVerdict(verdict.reason, session_id, files)
+        what = "the commit" if content.commit else "what is staged"
+        sentences = [f"Session {session_id} accepted the work tree, but {what} differs in {count(len(files), 'file')}."]
+    elif verdict.passed:
+        sentences = [_describe(content, verdict), *_remarks_on_pass(content, verdict)]
+    else:
+        sentences = [_describe(content, verdict)]
+    return CheckResult(
+        passed=verdict.passed,
+        message=" ".join([*sentences, remedy.advice]).strip(),
+        session_id=verdict.session_id or None,
+        changed=list(verdict.files),
+        skipped=list(verdict.skipped),
+        flags=list(verdict.flags),
+        next_steps=list(remedy.commands),
+        sessions=_session_ids(verdict),
+        rebased=verdict.rebased,
+        left_out=list(verdict.left_out),
+        unconfirmed=list(verdict.unconfirmed),
+    )
+
+
+def _describe(content: GitContent, verdict: GateVerdict) -> str:
+    """Put the verdict's reason into words."""
+    id, load_session = verdict.session_id, content.records.session
+    files = count(len(verdict.files), "file")
+    match verdict.reason:
+        case Reason.CONTENT_ACCEPTED:
+            return f"{wording.headline(load_session(id))}, on this exact content (session {id})."
+        case Reason.CHANGES_ACCEPTED:
+            ids = _session_ids(verdict)
+            return f"Every change was accepted, in {'session' if len(ids) == 1 else 'sessions'} {short_series(ids)}."
+        case Reason.NO_CHANGE:
+            return f"There is no change against {source_wording.base(content.base.ref)}."
+        case Reason.CONTENT_REJECTED:
+            session = load_session(id)
+            state = "It has gone on with other content"
+            if session.snapshot.digest == content.tree:
+                state = wording.headline(session)
+            return f"Session {id} saw this content, but did not accept it. {state}."
+        case Reason.FILES_SKIPPED:
+            text = f"Session {id} skipped {files} whose text no reviewer was shown."
+            globs = excludes.agent_globs(load_session(id))
+            if any(glob_matches(glob, path) for glob in globs for path in verdict.files):
+                text += " An agent's exclude does not count: only a person can give one."
+            return text
+        case Reason.NEVER_REVIEWED:
+            return "No negotiation has agreed on this content."
+        case Reason.CHANGED_SINCE_REVIEW:
+            return f"{files} changed since session {id}."
+        case Reason.NEW_SKIPPED_FILES:
+            return f"{count(len(verdict.files), 'skipped file')} changed since session {id}."
+        case Reason.CONTENT_NOT_ALL_SHOWN:
+            unshown = count(len(load_session(id).snapshot.unshown), "file")
+            return f"Session {id} accepted this content, but no reviewer was shown {unshown} of it."
+        case Reason.PARTIAL_REVIEW:
+            return f"Session {id} accepted this content, but {_gap_in_review(content, load_session(id))}."
+        case Reason.UNTRUSTED_BASE:
+            return (
+                f"There is no change against {source_wording.base(content.base.ref)}, "
+                "but that is on no remote's branch, so nothing shows that it was reviewed. "
+                "Give --base the last commit that you trust."
+            )
+        case Reason.FILES_REJECTED:
+            return f"Session {id} requested changes to {files} of this content."
+        case Reason.FILES_NOT_SHOWN:
+            return f"Session {id} accepted this, but no reviewer was shown {files}."
+        case Reason.APPROVAL_CANCELLED:
+            share = _share_of_change(content, verdict)
+            return f"The change to {share} is not accepted: session {id} has objected to a part that was."
+        case Reason.FILES_NOT_REVIEWED:
+            return f"No review has accepted the change to {_share_of_change(content, verdict)}."
+        case Reason.FIX_MISSING:
+            return (
+                f"Session {id} agreed only after a fix, and this content lacks it. "
+                "Add it, or have the whole change reviewed."
+            )
+        case Reason.TEXT_TOO_LARGE:
+            return f"No reviewer was shown {files} with text."
+        case Reason.TESTS_FAILED:
+            return f"Session {id} ran `{clip(one_line(verdict.test_command), 100)}` on this content, and it failed."
+        case Reason.FINDINGS_REPRODUCED:
+            ids = [finding.id for finding in verdict.findings]
+            return f"Session {id} reproduced {short_series(ids, 10)} on this content."
+        case Reason.HAS_CAVEATS:
+            accepted = f"Session {id} accepted this content" if len(_session_ids(verdict)) == 1 else "It would pass"
+            return f"{accepted}, but with {series(_caveats(verdict))}, and --strict allows none."
+    assert_never(verdict.reason)
+
+
+def _gap_in_review(content: GitContent, session: Session) -> str:
+    if session.paths:
+        return f"saw only {short_series(session.paths)}"
+    if not content.base_is_known:
+        return "no default branch is known, so nothing shows that it saw the whole change"
+    return f"saw only part of the change against {source_wording.base(content.base.ref)}"
+
+
+def _share_of_change(content: GitContent, verdict: GateVerdict) -> str:
+    return f"{len(verdict.files):,} of {count(len(content.changed), 'changed file')}"
+
+
+def _caveats(verdict: GateVerdict) -> list[str]:
+    """List what `--strict` objects to."""
+    since_review = []
+    if verdict.rebased:
+        since_review.append("a rebase or merge since")
+    if verdict.left_out:
+        since_review.append(f"{count(len(verdict.left_out), 'file')} left out since")
+    counts = {"skipped file": files_in(verdict.skipped), "warning": len(verdict.flags) + len(verdict.unconfirmed)}
+    counted = [count(number, noun) for noun, number in counts.items() if number or not since_review]
+    return counted + since_review
+
+
+def _remarks_on_pass(content: GitContent, verdict: GateVerdict) -> list[str]:
+    """Return a sentence for each thing that a pass relies on, or does not vouch for."""
+    remarks = []
+    for id, round in verdict.rounds:
+        session = content.records.session(id)
+        told = wording.earlier_waivers(session)
+        if verdict.reason == Reason.CONTENT_ACCEPTED:  # its headline names the session's own waivers
+            if told:
+                remarks.append(f"Its reviewer was {told}.")
+            continue
+        if waived := wording.waivers(session, round):
+            remarks.append(f"That includes a person's ruling in session {id}: {waived}.")
+        if told:
+            remarks.append(f"The reviewer of session {id} was {told}.")
+
+    if verdict.rebased:
+        remarks.append("It has been rebased or merged since, and its own patch is the same.")
+    if verdict.left_out:
+        remarks.append(f"Left out since the review: {short_series(verdict.left_out)}.")
+    if verdict.reason != Reason.NO_CHANGE:
+        base = content.base
+        if not content.base_is_known:
+            remarks.append("No default branch is known, so nothing shows what it removes from one.")
+        elif content.base_ref is None and base.branch is None and base.commit != content.repo.empty_tree:
+            remarks.append("With no remote to compare with, earlier commits were not checked.")
+    if verdict.objecting_consult:
+        remarks.append(f"Consult {verdict.objecting_consult} has since objected.")
+    if verdict.blocked_skipped_files:
+        id, files = verdict.blocked_skipped_files
+        remarks.append(f"Session {id} has a blocking finding open in {short_series(files)}, which this pass skips.")
+    return list(dict.fromkeys(remarks))
+
+
+def _session_ids(verdict: GateVerdict) -> list[str]:
+    return list(dict.fromkeys(session_id for session_id, _round in verdict.rounds))

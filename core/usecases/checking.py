@@ -1,0 +1,33 @@
+"""`negotiator check`: load the facts, let the gate decide, and explain its verdict."""
+
+from pathlib import Path
+
+from ..gate.decision import judge
+from ..gate.explain import CheckResult, explain
+from ..gate.load import StoredRecords, read_content
+from ..gate.remedies import find_remedy
+from ..git.location import locate
+from ..git.repository import open_repository
+from ..store.database import Store
+from . import queries
+
+
+def check(
+    store: Store,
+    folder: Path,
+    *,
+    staged: bool = False,
+    index: Path | None = None,
+    commit: str | None = None,
+    base_ref: str | None = None,
+    strict: bool = False,
+    change: bool = False,
+) -> CheckResult:
+    """Judge the work tree, the staged files or a commit. `index` is the index that git gave a hook."""
+    queries.settle_interrupted_edit(store)
+    with open_repository(locate(folder)) as repo:
+        records = StoredRecords(store, repo)
+        content = read_content(records, staged=staged, index=index, commit_ref=commit, base_ref=base_ref)
+        verdict = judge(content, records, by_change=change, strict=strict)
+        remedy = find_remedy(content, verdict, by_change=change, strict=strict)
+        return explain(content, verdict, remedy)
