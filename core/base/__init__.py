@@ -1,1 +1,1 @@
-"""The lowest floor: what every other part may use. It knows nothing of sessions."""
+"""Small utilities that any other package may use. They know nothing about sessions."""

@@ -1,4 +1,4 @@
-"""The time. The rules never read it: an event brings it to them."""
+"""The current time. The rules never call this: each event carries its own time."""
 
 from datetime import UTC, datetime
 

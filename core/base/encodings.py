@@ -14,7 +14,8 @@ _ASCII_TEXT = bytes([*b"\t\n\v\f\r\x1b", *range(32, 127)])
 _NOT_ASCII = bytes(range(128, 256))
 _RUN_OF_ASCII = re.compile(rb"[\t\n -~]{16}")
 _TEXT_SUFFIXES = (".json", ".xml", ".pth", ".md", ".rst", ".txt", ".properties")
-_A_COMMAND_FIRST = re.compile(rb"\s*[\w./$#:\[][!-~]*[ =][\t -~]*\r?\n")  # a shell looks for NULs only in that line
+# A shell runs a file with NUL bytes, as long as the first line has none.
+_STARTS_WITH_COMMAND = re.compile(rb"\s*[\w./$#:\[][!-~]*[ =][\t -~]*\r?\n")
 _SOURCE_NAME = re.compile(
     r"(?is)(gnumakefile|makefile|dockerfile|containerfile|gemfile|rakefile|jenkinsfile|justfile"
     r"|.*\.(py|pyi|pyw|js|jsx|mjs|cjs|ts|tsx|mts|cts|vue|svelte|astro|html?|css|scss|php|phtml|rb|erb|pl|pm|lua|r|jl"
@@ -24,7 +25,7 @@ _SOURCE_NAME = re.compile(
 
 
 def is_source(path: str) -> bool:
-    """Return whether the file's name marks it as source code or configuration.
+    """Tell whether the file's name marks it as source code or configuration.
 
     >>> is_source("src/App.TSX"), is_source("Makefile"), is_source(".mypy-baseline")
     (True, True, False)
@@ -33,7 +34,7 @@ def is_source(path: str) -> bool:
 
 
 def is_text(path: str, content: bytes) -> bool:
-    """Return whether a file is text, even if it has NUL bytes.
+    """Tell whether a file is text, even if it has NUL bytes.
 
     Shells and interpreters run a file that has junk in a comment, so a script or a source file is always text.
 
@@ -43,17 +44,25 @@ def is_text(path: str, content: bytes) -> bool:
     False
     """
     sample = content[:SAMPLE_BYTES]
-    if b"\0" not in sample[:_SCANNED_BY_GIT] or sample.startswith(b"#!") or is_source(path) or _wide_encoding(sample):
+    if b"\0" not in sample[:_SCANNED_BY_GIT] or _wide_encoding(sample):
         return True
-    if path.lower().endswith(_TEXT_SUFFIXES) or (len(sample) < SAMPLE_BYTES and _A_COMMAND_FIRST.match(sample)):
+    if sample.startswith(b"#!") or is_source(path) or path.lower().endswith(_TEXT_SUFFIXES):
+        return True
+    if len(sample) < SAMPLE_BYTES and _STARTS_WITH_COMMAND.match(sample):
         return True
     unusual = sample.translate(None, _ASCII_TEXT)
     controls = unusual.translate(None, _NOT_ASCII)
-    if len(sample.decode(errors="ignore").encode()) >= len(sample) - 3:  # the sample may end inside a character
-        if b"\n" in sample and not controls.strip(b"\0"):
-            return True
-        return len(controls) <= len(sample) // 50
-    return len(controls) <= len(sample) // 50 and len(unusual) <= len(sample) // 2
+    has_few_controls = len(controls) <= len(sample) // 50
+    # The sample may end inside a character, which leaves up to three invalid bytes.
+    is_utf8 = len(sample.decode(errors="ignore").encode()) >= len(sample) - 3
+    if is_utf8:
+        return has_few_controls or (b"\n" in sample and not controls.strip(b"\0"))
+    return has_few_controls and len(unusual) <= len(sample) // 2
+
+
+def text_lines(content: bytes) -> list[str]:
+    """Decode a file and split it into lines. Invalid bytes become replacement characters."""
+    return as_utf8(content).decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
 
 
 def as_utf8(content: bytes) -> bytes:
@@ -63,13 +72,14 @@ def as_utf8(content: bytes) -> bytes:
     ('né\\n', b'ls\\n')
     """
     encoding = _wide_encoding(content[:SAMPLE_BYTES])
-    # One-byte text that follows a byte order mark would be decoded to nonsense, which hides it from a reader.
+    # ASCII text after a false byte order mark would decode to nonsense, hiding it from the reviewer.
     if encoding is None or _RUN_OF_ASCII.search(content):
         return content
     return content.decode(encoding, errors="backslashreplace").encode()
 
 
 def _wide_encoding(sample: bytes) -> str | None:
+    """Detect UTF-16 or UTF-32, by a byte order mark or by decoding to mostly ASCII lines."""
     if b"\0" not in sample:
         return None
     for encoding, marks in _BYTE_ORDER_MARKS.items():

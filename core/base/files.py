@@ -1,4 +1,4 @@
-"""Reading the text that people hand us, and writing what we hand back."""
+"""Reading text files that the user supplies, and writing our own. `user_files` edits the user's files."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from ..errors import Refusal
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
-    """Read UTF-8 text, without its BOM and with plain newlines, and no further than the limit."""
+    """Read UTF-8 text, dropping a BOM and normalising newlines. Refuse more than `limit` characters."""
     try:
         with io.TextIOWrapper(stream, encoding="utf-8-sig") as reader:
             text = reader.read(limit + 1)
@@ -31,7 +31,7 @@ def read_file(path: Path, limit: int) -> str:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Write a file of ours, so that a reader finds the old text or the new. `user_files` changes the user's own."""
+    """Write a file so that a reader always finds either the old text or the whole new text."""
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     try:
         with partial.open("x", encoding="utf-8", errors="replace", newline="") as file:
@@ -49,7 +49,7 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 def is_behind_a_link(path: Path) -> bool:
-    """Whether this full path is a link, or leads through one. Unlike `resolve`, it never raises at a loop of them."""
+    """Tell whether an absolute path is or passes through a symlink. A loop of links raises no error."""
     return os.path.realpath(path) != str(path)
 
 

@@ -1,8 +1,8 @@
-"""The base of every stored or exchanged record."""
+"""The base class of every stored or exchanged record."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Model(BaseModel):
-    # Validators are built on first use, since most commands need few of them and each slows start-up.
+    # Validators are built on first use: each slows start-up, and most commands need only a few.
     model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)

@@ -1,13 +1,16 @@
-"""Text from people, repositories and models: showing it safely and briefly."""
+"""Showing untrusted text safely, and formatting lists and numbers for people."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from .encodings import as_utf8
-
-# Control characters but for tab and newline, bidi controls, line separators and lone surrogates.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters other than tab and newline, bidi controls, line separators and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_PICTURES = 0x2400  # the Unicode block that has ␛ for an escape, and so on
+
+
+def inert(text: str) -> str:
+    """Make text safe to print, by making escape codes and bidi controls visible. Newlines and tabs stay."""
+    return _UNSAFE.sub(_visible, text.replace("\r\n", "\n"))
 
 
 def _visible(match: re.Match[str]) -> str:
@@ -15,13 +18,18 @@ def _visible(match: re.Match[str]) -> str:
     return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"<U+{code:04X}>"
 
 
-def inert(text: str) -> str:
-    """Make escape codes and bidi controls visible. Newlines and tabs stay."""
-    return _ACTIVE.sub(_visible, text.replace("\r\n", "\n"))
+def one_line(text: str) -> str:
+    """Make text safe to print on a single line, as a path or a title needs."""
+    return inert(text).replace("\n", "␊").replace("\t", "␉")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def series(items: Iterable[str]) -> str:
-    """
+    """Join items as an English list.
+
     >>> series(["a"]), series(["a", "b"]), series(["a", "b", "c"])
     ('a', 'a and b', 'a, b and c')
     """
@@ -30,21 +38,13 @@ def series(items: Iterable[str]) -> str:
 
 
 def short_series(items: Sequence[str], most: int = 3) -> str:
-    """
+    """Join the first few items as an English list, and count the rest.
+
     >>> short_series(["a", "b"]), short_series(["a", "b", "c", "d", "e"])
     ('a and b', 'a, b, c and 2 more')
     """
     rest = [f"{len(items) - most:,} more"] if len(items) > most else []
     return series([*items[:most], *rest])
-
-
-def one_line(text: str) -> str:
-    """Inert text for a place that has one row, such as a path or a title."""
-    return inert(text).replace("\n", "␊").replace("\t", "␉")
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def count(number: int, noun: str) -> str:
@@ -63,11 +63,7 @@ def tokens(number: int) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """Someone else's text, in a fence that nothing inside it can close."""
+    """Wrap untrusted text in a Markdown fence that nothing inside it can close."""
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{text}\n{fence}"
-
-
-def text_lines(content: bytes) -> list[str]:
-    return as_utf8(content).decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")

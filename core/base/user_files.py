@@ -1,8 +1,9 @@
 """Changing a file that belongs to the user, so that nothing but its text changes.
 
-A new file is renamed over the old one where nobody could tell the two apart, since a rename is atomic. A file with a
-hard link, another owner or extended attributes is written in place instead. A kill can leave that half done, so the
-caller must first store the `FileEdit` where the next process will find it, and can `repair` the file.
+Where possible we write a temporary file and rename it over the old one, since a rename is atomic.
+That would lose a hard link, another owner or extended attributes, so such a file is overwritten in
+place. A killed process can leave that half done. The caller must therefore store the `FileEdit`
+first, so that the next process can find it and `repair` the file.
 """
 
 import os
@@ -23,7 +24,7 @@ class FileEdit(Model):
     path: Path
     before: str | None
     after: str | None
-    new_folders: list[Path] = []  # those that a new file needs, outermost first
+    new_folders: list[Path] = []  # the folders to create for a new file, outermost first
     temporary_name: str = Field(default_factory=lambda: f".negotiator-{os.urandom(6).hex()}.partial")
 
     @property
@@ -47,41 +48,45 @@ def new_file(path: Path, text: str) -> FileEdit:
 def read_to_edit(path: Path) -> str:
     """Return a file's exact text, with its BOM and line ends, or refuse if we must not write to it."""
     if is_behind_a_link(path):  # writing would replace the link, or leave the repository
-        raise Refusal("bad_input", f"{path} is a link, or lies behind one. Fix it by hand.")
+        raise Refusal("bad_input", f"{path} is a link, or is inside a linked folder. Fix it manually.")
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):
-            raise Refusal("bad_input", f"{path} is not a regular file. Put the file back, or fix it by hand.")
+            raise Refusal("bad_input", f"{path} is not a regular file. Put the file back, or fix it manually.")
         if not mode & 0o222 or not os.access(path, os.W_OK):  # root has access to any file
             raise Refusal("write_failed", f"{path} is read-only. Make it writable, and try again.")
         return path.read_bytes().decode()
     except OSError as error:
-        raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Put it back, or fix it by hand.") from None
+        raise Refusal("bad_input", f"Can't read {path}: {error.strerror}. Put it back, or fix it manually.") from None
     except UnicodeDecodeError:
-        raise Refusal("bad_input", f"{path} is not UTF-8 text. Fix it by hand.") from None
+        raise Refusal("bad_input", f"{path} is not UTF-8 text. Fix it manually.") from None
 
 
 def read_if_file(path: Path) -> bytes | None:
     """Return the bytes of the regular file at this path, or None if there is none."""
     try:
-        # Unlike `Path.is_file`, this takes a name that is too long, or a closed folder, for no file.
-        return path.read_bytes() if os.path.isfile(path) and not is_behind_a_link(path) else None  # noqa: PTH113
+        # `Path.is_file` would raise for a name that is too long, or a folder that we can't enter.
+        if not os.path.isfile(path) or is_behind_a_link(path):  # noqa: PTH113
+            return None
+        return path.read_bytes()
     except OSError as error:
         raise write_error(path, error) from None
 
 
 def is_written(edit: FileEdit) -> bool:
-    return _holds(edit.path, edit.after)
+    return _has_text(edit.path, edit.after)
 
 
 def require_unchanged(edit: FileEdit) -> None:
-    if not _holds(edit.path, edit.before):
-        message = f"Another program has just changed {edit.path}, so it was left as that saved it."
-        raise Refusal("write_failed", f"{message} Try again.")
+    if not _has_text(edit.path, edit.before):
+        message = f"Another program has just changed {edit.path}, so it was not overwritten. Try again."
+        raise Refusal("write_failed", message)
 
 
-def _holds(path: Path, text: str | None) -> bool:
-    return not os.path.lexists(path) if text is None else read_if_file(path) == text.encode()
+def _has_text(path: Path, text: str | None) -> bool:
+    if text is None:
+        return not os.path.lexists(path)
+    return read_if_file(path) == text.encode()
 
 
 def write(edit: FileEdit) -> None:
@@ -91,7 +96,7 @@ def write(edit: FileEdit) -> None:
         for folder in edit.new_folders:
             folder.mkdir(exist_ok=True)
         can_rename = _write_temporary(edit, edit.after.encode())
-        require_unchanged(edit)  # as late as possible, since an editor takes no lock of ours
+        require_unchanged(edit)  # as late as possible, since the user's editor ignores our lock
         if can_rename:
             edit.temporary.replace(edit.path)
             _sync_folder(edit.path.parent)
@@ -105,15 +110,15 @@ def write(edit: FileEdit) -> None:
 
 
 def _write_temporary(edit: FileEdit, new: bytes) -> bool:
-    """Write the new text beside the file. Return False instead if a rename would lose something of the old file."""
+    """Write the temporary file. Return False instead if renaming it would lose the old file's metadata."""
     if edit.before is None:
         mode = 0o777 if edit.creates_a_script else 0o666
     elif edit.path.stat().st_nlink == 1 and hasattr(os, "listxattr") and os.access(edit.path.parent, os.W_OK):
         mode = 0o600
-    else:  # on macOS, Python can't see a file's attributes
+    else:  # this includes macOS, where Python can't read extended attributes
         return False
     with open(edit.temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
-        if edit.before is not None and not _take_mode(edit.temporary, edit.path):
+        if edit.before is not None and not _copy_mode(edit.temporary, edit.path):
             return False
         file.write(new)
         file.flush()
@@ -121,8 +126,8 @@ def _write_temporary(edit: FileEdit, new: bytes) -> bool:
     return True
 
 
-def _take_mode(new: Path, old: Path) -> bool:
-    """Give the new file the old one's mode, and return whether the two then have the same metadata."""
+def _copy_mode(new: Path, old: Path) -> bool:
+    """Give the new file the old one's mode, and tell whether the two then have the same metadata."""
     try:
         new.chmod(stat.S_IMODE(old.stat().st_mode))
         return _metadata(new) == _metadata(old)
@@ -139,14 +144,14 @@ def _metadata(path: Path) -> tuple[object, ...]:
 def _sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with suppress(OSError):  # some network file systems can't
+        with suppress(OSError):  # some network file systems can't sync a folder
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
 
 
 def _overwrite(path: Path, new: bytes) -> None:
-    """Grow the file first and shorten it last, so that a full disk stops this before any old byte is gone."""
+    """Overwrite a file in place. Grow it first, so that a full disk stops us before any old byte is lost."""
     with path.open("r+b") as file:
         old_size = file.seek(0, os.SEEK_END)
         file.write(new[old_size:])
@@ -159,14 +164,14 @@ def _overwrite(path: Path, new: bytes) -> None:
 
 
 def repair(edit: FileEdit) -> None:
-    """Clear up after an interrupted write or undo. A half-written file gets its old text back."""
+    """Clean up after an interrupted write or undo. A half-written file gets its old text back."""
     with suppress(OSError):
         edit.temporary.unlink()
-    now = read_if_file(edit.path)
-    if now is None or edit.before is None or edit.after is None:
+    current = read_if_file(edit.path)
+    if current is None or edit.before is None or edit.after is None:
         return
     old, new = edit.before.encode(), edit.after.encode()
-    if now not in (old, new) and (_is_half_written(now, old, new) or _is_half_written(now, new, old)):
+    if current not in (old, new) and (_is_half_written(current, old, new) or _is_half_written(current, new, old)):
         _restore(edit)
 
 
@@ -181,20 +186,20 @@ def _restore(edit: FileEdit) -> None:
         raise write_error(edit.path, error) from None
 
 
-def _is_half_written(now: bytes, old: bytes, new: bytes) -> bool:
+def _is_half_written(current: bytes, old: bytes, new: bytes) -> bool:
     """Tell whether `_overwrite` passes through this content on its way from the old text to the new."""
     grown = old + new[len(old) :]
-    if len(now) < len(grown):
-        return len(now) > len(old) and grown.startswith(now)
-    written = len(os.path.commonprefix([now, new]))  # noqa: RUF071 - these are not paths
-    return now[written:] == grown[written:]
+    if len(current) < len(grown):
+        return len(current) > len(old) and grown.startswith(current)
+    written = len(os.path.commonprefix([current, new]))  # noqa: RUF071 - these are not paths
+    return current[written:] == grown[written:]
 
 
 def undo(edit: FileEdit) -> None:
-    """Take back as much of the edit as was made. A file that someone has changed since is left alone."""
+    """Undo as much of the edit as was written. A file that someone has changed since is left alone."""
     repair(edit)
     if is_written(edit):
         _restore(edit)
     for folder in reversed(edit.new_folders):
-        with suppress(OSError):  # it holds other files
+        with suppress(OSError):  # the folder holds other files
             folder.rmdir()

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..base import limits
-from ..base.text import text_lines
+from ..base.encodings import text_lines
 from ..errors import Refusal
 from ..model.source import DenyRules
 from . import exclusions

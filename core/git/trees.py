@@ -10,7 +10,7 @@ from functools import cached_property
 from io import BytesIO
 
 from ..base import encodings, limits
-from ..base.text import text_lines
+from ..base.encodings import text_lines
 from ..diff.changes import SUBMODULE_MODE, FileChange
 from ..errors import Refusal
 from ..quotes.evidence import Side

@@ -1,4 +1,9 @@
-"""The ways in which a model miscopies text, undone. Each `Copy` is one guess at what it was looking at."""
+"""Guessing what text a model was looking at when it wrote a quote.
+
+Models add fences, line numbers, diff marks, escapes and more to what they copy. Each step here
+undoes one such habit. Any step may be wrong, since the file may really contain that markup, so we
+keep the input of each step as well as its results.
+"""
 
 import html
 import json
@@ -11,18 +16,17 @@ from typing import NamedTuple
 
 from .languages import is_prose
 
-WORDS_OF_A_SENTENCE = 4
-
-GAP = "..."  # the text of a row that stands for lines that were left out
+GAP = "..."  # a quoted line with this text stands for lines that were left out
+MIN_SENTENCE_WORDS = 4
 
 _FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+) ?[\w+#.:/-]*(?: title=\S+)?\s*")
 _FENCE_ON_ONE_LINE = re.compile(r"```(?:python|py|js|javascript|ts|typescript|diff|json|yaml|bash|sh|text) (.+)```")
-_UNDERLINE = re.compile(r"\s*+\|?\s*+~*+\^[~^]*+\s*+")  # as a compiler or a traceback draws it
+_UNDERLINE = re.compile(r"\s*+\|?\s*+~*+\^[~^]*+\s*+")  # the ^^^ of a compiler or a traceback
 _SHOWN_BREAK = re.compile(r"[⏎↵]\n?|<br ?/?>\n?")
 _LINE_NOTE = re.compile(
     r"\s(?:\((?:[Ll]ines? |[\w./-]{1,300}\.[A-Za-z]{1,9}:)\d{1,9}(?:[-–]\d{1,9})?\)|(?:#|//) [Ll]ine \d{1,9})$"
 )
-_LEADING_ELLIPSIS = re.compile(r"\A\s*+\.{3}(?=\w++ \w)")  # before one word, it is more likely a spread
+_LEADING_ELLIPSIS = re.compile(r"\A\s*+\.{3}(?=\w++ \w)")  # before a single word, it may be `...rest`
 _WORD_FOR_A_GAP = (
     r"(?:snip|omitted|truncated|skipped|unchanged|existing|remaining|other|more|later|rest of(?: the)?"
     r"|code|(?:\d+ (?:more )?)?lines?|function|method|class|file)"
@@ -41,7 +45,7 @@ _WRAPPERS = [
         r"(?:<pre>)?<code>(?P<inner>.+)</code>(?:</pre>)?",
         r"<pre>(?P<inner>.+)</pre>",
         r"«(?P<inner>.+)»",
-        r"[\"“](?=\S*\s)(?P<inner>.+)[\"”]",  # around one word, they are more likely a string's own
+        r"[\"“](?=\S*\s)(?P<inner>.+)[\"”]",  # a single quoted word is more likely a string
         r"['‘](?=\S*\s)(?P<inner>.+)['’]",
     )
 ]
@@ -49,182 +53,184 @@ _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"/\\])+')
 _TAB_IN_A_STRING = re.compile(r"[\"']\t|^[ \t\d:+>-]*+[^\t\n]++\t++[\"']", re.MULTILINE)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _MARKDOWN_ESCAPE = re.compile(r"\\([_*`])")
-_HUNK_HEADER = re.compile(r"@@(?: (?:[-+\d, ]+|\.\.\. )@@(?P<heading>.*))?\s*")
+_HUNK_HEADER = re.compile(r"@@(?: (?:[-+\d, ]+|\.\.\. )@@(?P<title>.*))?\s*")
 _PATCH_HEADER = re.compile(
     r"diff --git \"?a/.+ \"?b/.+|index [0-9a-f]+\.\.[0-9a-f]+(?: \d{6})?|(?:new|deleted) file mode \d{6}"
     r"|(?:old|new) mode \d{6}|similarity index \d+%|rename (?:from|to) \S+|(?:---|\+\+\+) (?:\"?[ab]/.+|/dev/null)"
 )
 _NO_NEWLINE = "\\ No newline at end of file"
-_FEW_ROWS = 5
+_FEW_LINES = 5
 
 
 class QuoteLine(NamedTuple):
     text: str
-    number: int | None = None  # the line number that a tool printed before it
-    mark: str = ""  # a diff's + or -
-    starts_line: bool = False  # what was taken from its front can only have stood before a whole line
-    number_may_be_text: bool = False  # as in `30 days`, so it counts as a line number only if it is the right one
+    number: int | None = None  # a line number that was removed from the front
+    mark: str = ""  # a diff's + or - that was removed from the front
+    starts_line: bool = False  # the removed prefix can only have stood at the start of a line
+    number_may_be_text: bool = False  # as in `30 days`, so the number has to be the right line number
 
 
 class Guess(NamedTuple):
-    rows: tuple[QuoteLine, ...]
-    headings: tuple[str, ...] = ()  # the lines that its hunk headers repeat
-    exact_breaks: bool = False  # its line breaks were written `\n`, so they can't come from wrapping
+    """One guess at the text behind a quote."""
+
+    lines: tuple[QuoteLine, ...]
+    hunk_titles: tuple[str, ...] = ()  # the code that its hunk headers show after the numbers
+    exact_breaks: bool = False  # its line breaks were spelled out, so they can't come from wrapping
 
     @property
     def text(self) -> str:
-        return "\n".join(row.text for row in self.rows)
+        return "\n".join(line.text for line in self.lines)
 
     @property
     def marks(self) -> set[str]:
-        return {row.mark for row in self.rows if row.mark}
+        return {line.mark for line in self.lines if line.mark}
 
-    def with_rows(self, rows: Iterable[QuoteLine]) -> "Guess":
-        return self._replace(rows=tuple(rows))
+    @property
+    def is_plain_text(self) -> bool:
+        """Tell whether the guess could be rebuilt from its text, with no numbers or marks to lose."""
+        return self == Guess(_split(self.text))
+
+    def with_lines(self, lines: Iterable[QuoteLine]) -> "Guess":
+        return self._replace(lines=tuple(lines))
 
     def with_texts(self, texts: Iterable[str]) -> "Guess":
-        return self.with_rows(row._replace(text=text) for row, text in zip(self.rows, texts, strict=True))
+        pairs = zip(self.lines, texts, strict=True)
+        return self.with_lines(line._replace(text=text) for line, text in pairs)
 
 
-def copies(quote: str, file: str | None = None) -> list[Guess]:
-    """What a quote from this file may stand for, starting with the quote as it is.
+def guesses_for(quote: str, file: str | None = None) -> list[Guess]:
+    """List what a quote from this file may stand for, starting with the quote as it was written.
 
-    >>> [copy.text for copy in copies("`6:total = 0`")]
+    >>> [guess.text for guess in guesses_for("`6:total = 0`")]
     ['`6:total = 0`', '6:total = 0', 'total = 0']
     """
-    as_written = Guess(_rows(quote))
+    as_written = Guess(_split(quote))
     steps: list[Callable[[Guess], Iterator[Guess]]] = [
-        _without_json_escapes,
-        _without_entities,
-        _without_markdown_escapes,
-        _without_block_quote,
-        _with_breaks_restored,
-        _without_fences,
-        _unwrapped,
-        _without_annotations,
-        _span_by_span,
-        partial(_without_file_name, file=file),
-        partial(_without_numbers, file=file),
-        _without_diff_marks,
-        _unwrapped_by_row,
-        _with_escapes_restored,
-        partial(_as_part_of_a_sentence, file=file),
+        _decode_json_escapes,
+        _decode_html_entities,
+        _decode_markdown_escapes,
+        _strip_block_quote,
+        _restore_line_breaks,
+        _strip_fences,
+        _unwrap,
+        _strip_annotations,
+        _split_code_spans,
+        partial(_strip_file_name, file=file),
+        partial(_strip_line_numbers, file=file),
+        _strip_diff_marks,
+        _unwrap_each_line,
+        _restore_escapes,
+        partial(_restore_clause, file=file),
     ]
-    found = [as_written]
-    for step in steps:  # each is a guess, so what it was given stays too
-        found = list(dict.fromkeys(chain(found, *map(step, found))))
-    return list(dict.fromkeys([as_written, *map(_with_gaps, found)]))
+    guesses = [as_written]
+    for step in steps:
+        guesses = list(dict.fromkeys(chain(guesses, *map(step, guesses))))
+    return list(dict.fromkeys([as_written, *map(_mark_gaps, guesses)]))
 
 
-def _rows(text: str) -> tuple[QuoteLine, ...]:
+def _split(text: str) -> tuple[QuoteLine, ...]:
     return tuple(map(QuoteLine, text.replace("\r\n", "\n").strip("\n").split("\n")))
 
 
-def _with_gaps(copy: Guess) -> Guess:
-    return copy.with_texts(GAP if _LEFT_OUT.fullmatch(row.text.strip()) else row.text for row in copy.rows)
+def _mark_gaps(guess: Guess) -> Guess:
+    return guess.with_texts(GAP if _LEFT_OUT.fullmatch(line.text.strip()) else line.text for line in guess.lines)
 
 
-def _without_json_escapes(copy: Guess) -> Iterator[Guess]:
-    text = _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), copy.text)
-    if text != copy.text and not _TAB_IN_A_STRING.search(text):  # `split('\t')` is no copy of `split(' ')`
-        yield Guess(_rows(text), exact_breaks=text.count("\n") > copy.text.count("\n"))
-
-
-def _with_escapes_restored(copy: Guess) -> Iterator[Guess]:
-    """A `\\n` in the source becomes a line break where the model's JSON fails to escape its backslash."""
-    if len(copy.rows) <= _FEW_ROWS and copy == Guess(_rows(copy.text)):  # with no numbers or marks to lose
-        escapes = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b"}
-        yield copy.with_rows([QuoteLine(copy.text.strip().translate(str.maketrans(escapes)))])
-
-
-def _with_breaks_restored(copy: Guess) -> Iterator[Guess]:
-    if _SHOWN_BREAK.search(copy.text):
-        yield Guess(_rows(_SHOWN_BREAK.sub("\n", copy.text)), exact_breaks=True)
-
-
-def _without_entities(copy: Guess) -> Iterator[Guess]:
-    yield copy.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), row.text) for row in copy.rows)
-
-
-def _without_markdown_escapes(copy: Guess) -> Iterator[Guess]:
-    yield copy.with_texts(_MARKDOWN_ESCAPE.sub(r"\1", row.text) for row in copy.rows)
-
-
-def _without_block_quote(copy: Guess) -> Iterator[Guess]:
-    texts = [row.text.lstrip() for row in copy.rows]
-    if all(text.startswith(">") for text in texts if text):
-        could_be_a_comparison = len(re.findall(r"\w+", copy.text)) < 3
-        yield copy.with_rows(QuoteLine(text[1:].removeprefix(" "), starts_line=could_be_a_comparison) for text in texts)
-
-
-def _without_fences(copy: Guess) -> Iterator[Guess]:
-    texts = [GAP if _FENCE.fullmatch(row.text) else row.text for row in copy.rows]
-    if texts != [row.text for row in copy.rows]:
-        texts[-1] = texts[-1].rstrip().removesuffix("```")  # models often close it on the last line of code
-        yield copy.with_texts(texts)
-    elif fenced := _FENCE_ON_ONE_LINE.fullmatch(copy.text.strip()):
-        yield copy.with_texts([fenced[1]])
-
-
-def _without_annotations(copy: Guess) -> Iterator[Guess]:
-    """What says where the text is, and nothing of what it is."""
-    rows = [row._replace(text=_LINE_NOTE.sub("", row.text)) for row in copy.rows if not _UNDERLINE.fullmatch(row.text)]
-    if rows:
-        yield copy.with_rows([rows[0]._replace(text=_LEADING_ELLIPSIS.sub("... ", rows[0].text)), *rows[1:]])
-
-
-def _inner(text: str) -> str:
-    return next((match["inner"] for wrapper in _WRAPPERS if (match := wrapper.fullmatch(text.strip()))), text)
-
-
-def _unwrapped(copy: Guess) -> Iterator[Guess]:
-    if (inner := _inner(copy.text)) != copy.text:
-        yield copy.with_rows(_rows(inner))
-
-
-def _span_by_span(copy: Guess) -> Iterator[Guess]:
-    if _BETWEEN_SPANS.search(copy.text):
-        yield copy.with_rows(_rows(_BETWEEN_SPANS.sub(f"\n{GAP}\n", copy.text)))
-
-
-def _as_part_of_a_sentence(copy: Guess, file: str | None) -> Iterator[Guess]:
-    """A model gives a clause a capital and a full stop, or takes the capital away."""
-    text = copy.text.strip()
-    if is_prose(file) and len(text.split()) >= WORDS_OF_A_SENTENCE and copy == Guess(_rows(copy.text)):
-        clause = re.sub(r"(?<=\w)\.$", "", text)
-        yield Guess(_rows(clause))
-        if re.match(r"[^\W\d_][a-z]* ", clause):
-            yield Guess(_rows(clause[0].swapcase() + clause[1:]))
-
-
-def _unwrapped_by_row(copy: Guess) -> Iterator[Guess]:
-    if all(_inner(row.text) != row.text for row in copy.rows if _has_content(row)):
-        yield copy.with_texts(_inner(row.text) for row in copy.rows)
-
-
-def _has_content(row: QuoteLine) -> bool:
-    text = row.text.strip()
+def _has_content(line: QuoteLine) -> bool:
+    text = line.text.strip()
     return bool(text) and not _LEFT_OUT.fullmatch(text)
 
 
+# The steps, in the order in which they run
+
+
+def _decode_json_escapes(guess: Guess) -> Iterator[Guess]:
+    text = _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), guess.text)
+    # A tab in a string stays escaped, or `split('\t')` would match `split(' ')`.
+    if text != guess.text and not _TAB_IN_A_STRING.search(text):
+        yield Guess(_split(text), exact_breaks=text.count("\n") > guess.text.count("\n"))
+
+
+def _decode_html_entities(guess: Guess) -> Iterator[Guess]:
+    yield guess.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line.text) for line in guess.lines)
+
+
+def _decode_markdown_escapes(guess: Guess) -> Iterator[Guess]:
+    yield guess.with_texts(_MARKDOWN_ESCAPE.sub(r"\1", line.text) for line in guess.lines)
+
+
+def _strip_block_quote(guess: Guess) -> Iterator[Guess]:
+    texts = [line.text.lstrip() for line in guess.lines]
+    if all(text.startswith(">") for text in texts if text):
+        may_be_comparison = len(re.findall(r"\w+", guess.text)) < 3
+        yield guess.with_lines(QuoteLine(text[1:].removeprefix(" "), starts_line=may_be_comparison) for text in texts)
+
+
+def _restore_line_breaks(guess: Guess) -> Iterator[Guess]:
+    if _SHOWN_BREAK.search(guess.text):
+        yield Guess(_split(_SHOWN_BREAK.sub("\n", guess.text)), exact_breaks=True)
+
+
+def _strip_fences(guess: Guess) -> Iterator[Guess]:
+    texts = [GAP if _FENCE.fullmatch(line.text) else line.text for line in guess.lines]
+    if texts != [line.text for line in guess.lines]:
+        # Models often close a fence on the last line of code.
+        texts[-1] = texts[-1].rstrip().removesuffix("```")
+        yield guess.with_texts(texts)
+    elif fenced := _FENCE_ON_ONE_LINE.fullmatch(guess.text.strip()):
+        yield guess.with_texts([fenced[1]])
+
+
+def _unwrap(guess: Guess) -> Iterator[Guess]:
+    """Remove backticks, quotation marks or tags from around the whole quote."""
+    inner = _inner_text(guess.text)
+    if inner != guess.text:
+        yield guess.with_lines(_split(inner))
+
+
+def _inner_text(text: str) -> str:
+    for wrapper in _WRAPPERS:
+        if match := wrapper.fullmatch(text.strip()):
+            return match["inner"]
+    return text
+
+
+def _strip_annotations(guess: Guess) -> Iterator[Guess]:
+    """Remove underlines and notes such as `(line 6)`, and separate a leading `...` from its word."""
+    kept = [line for line in guess.lines if not _UNDERLINE.fullmatch(line.text)]
+    lines = [line._replace(text=_LINE_NOTE.sub("", line.text)) for line in kept]
+    if lines:
+        lines[0] = lines[0]._replace(text=_LEADING_ELLIPSIS.sub("... ", lines[0].text))
+        yield guess.with_lines(lines)
+
+
+def _split_code_spans(guess: Guess) -> Iterator[Guess]:
+    """Treat a list of code spans as separate lines, with a gap between each two."""
+    if _BETWEEN_SPANS.search(guess.text):
+        yield guess.with_lines(_split(_BETWEEN_SPANS.sub(f"\n{GAP}\n", guess.text)))
+
+
+def _strip_file_name(guess: Guess, file: str | None) -> Iterator[Guess]:
+    """Remove the file's name where it is a heading, or where it starts each line as in `grep -r`."""
+    path = _path_pattern(file)
+    heading = re.compile(rf"(?:(?:#|//) )?{path}(?::\d+(?:-\d+)?)?:?")
+    yield guess.with_texts(GAP if heading.fullmatch(line.text.strip()) else line.text for line in guess.lines)
+    prefix = re.compile(rf"^\s*+{path}:")
+    yield guess.with_texts(prefix.sub("", line.text) for line in guess.lines)
+
+
 def _path_pattern(file: str | None) -> str:
-    """The file's name, with any folders before it."""
+    """Return a pattern for the file's name, with any folders before it."""
     if not file:
         return "(?!)"
     return rf"(?:(?:[^\s:\\]{{0,300}}/)?(?:{re.escape(file)}|{re.escape(file.rpartition('/')[2])}))"
 
 
-def _without_file_name(copy: Guess, file: str | None) -> Iterator[Guess]:
-    """As a heading, or before each line as `grep -r` puts it."""
-    path = _path_pattern(file)
-    heading = re.compile(rf"(?:(?:#|//) )?{path}(?::\d+(?:-\d+)?)?:?")
-    yield copy.with_texts(GAP if heading.fullmatch(row.text.strip()) else row.text for row in copy.rows)
-    prefix = re.compile(rf"^\s*+{path}:")
-    yield copy.with_texts(prefix.sub("", row.text) for row in copy.rows)
+def _strip_line_numbers(guess: Guess, file: str | None) -> Iterator[Guess]:
+    """Remove the line numbers that grep, rg, nl, cat -n, an agent's read tool or a compiler prints.
 
-
-def _without_numbers(copy: Guess, file: str | None) -> Iterator[Guess]:
-    """Those of grep, rg, nl, cat -n, an agent's own tool for reading, or a compiler's message."""
+    Make one guess in which every line has a number, and one in which only the first line has.
+    """
     prefix = re.compile(
         r"\s*+(?P<mark>[+-]?)>?\s*+"
         rf"(?P<path>(?:{_path_pattern(file)}|[\w./\\-]{{1,300}}?\.[A-Za-z]\w{{0,9}})[:-])?"
@@ -232,44 +238,73 @@ def _without_numbers(copy: Guess, file: str | None) -> Iterator[Guess]:
         r"(?:(?(path):\d{1,5}:|(?!))| *+[|│┃→]|[:\t]|(?P<weak_separator>-|[.)]?[ \xa0]|\s*+$))"
     )
 
-    def unnumbered(row: QuoteLine) -> QuoteLine:
-        if not (match := prefix.match(row.text)):
-            return row
-        text = match["mark"] + row.text[match.end() :]
+    def strip_number(line: QuoteLine) -> QuoteLine:
+        if line.text.strip() == "--":  # grep prints this between groups of lines
+            return QuoteLine(GAP)
+        match = prefix.match(line.text)
+        if match is None:
+            return line
+        text = match["mark"] + line.text[match.end() :]
         return QuoteLine(text, int(match["number"]), number_may_be_text=match["weak_separator"] is not None)
 
-    rows = [QuoteLine(GAP) if row.text.strip() == "--" else unnumbered(row) for row in copy.rows]
-    if all(row.number is not None for row in rows if _has_content(row)):
-        # Numbers that count up are line numbers, even if they are off. A stray one may be a line of its own.
-        numbers = {row.number for row in rows if row.number is not None}
-        in_a_series = {number for number in numbers if number - 1 in numbers or number + 1 in numbers}
-        if all(row.number in in_a_series for row in rows if row.number is not None and not row.text.strip()):
-            yield copy.with_rows(
-                row._replace(number_may_be_text=False) if row.number in in_a_series else row for row in rows
+    lines = [strip_number(line) for line in guess.lines]
+    if all(line.number is not None for line in lines if _has_content(line)):
+        # Consecutive numbers are line numbers, even if they are wrong. But a stray number with
+        # nothing after it may be the line's real text.
+        numbers = {line.number for line in lines if line.number is not None}
+        consecutive = {number for number in numbers if number - 1 in numbers or number + 1 in numbers}
+        if all(line.number in consecutive for line in lines if line.number is not None and not line.text.strip()):
+            yield guess.with_lines(
+                line._replace(number_may_be_text=False) if line.number in consecutive else line for line in lines
             )
-    first = next((index for index, row in enumerate(copy.rows) if _has_content(row)), None)
-    if first is not None and _has_content(rows[first]):
-        yield copy.with_rows(rows[first] if index == first else row for index, row in enumerate(copy.rows))
+    first = next((index for index, line in enumerate(guess.lines) if _has_content(line)), None)
+    if first is not None and _has_content(lines[first]):
+        yield guess.with_lines([*guess.lines[:first], lines[first], *guess.lines[first + 1 :]])
 
 
-def _without_diff_marks(copy: Guess) -> Iterator[Guess]:
-    texts = [row.text for row in copy.rows]
-    # A space before a + or - is the diff's own mark for context, unless the whole quote was indented.
-    for lines in (texts, textwrap.dedent(copy.text).split("\n"), [text.lstrip() for text in texts]):
-        if any(line.startswith(("+", "-", "@@")) for line in lines):
-            hunks = filter(None, map(_HUNK_HEADER.fullmatch, lines))
-            headings = tuple(hunk["heading"] for hunk in hunks if hunk["heading"])
-            marked = copy.with_rows(map(_unmarked, copy.with_texts(lines).rows))._replace(headings=headings)
-            yield marked
-            if len(marked.marks) == 1:  # with no before and after to mix up, it may be a bullet or a slip
-                yield marked.with_rows(row._replace(mark="") for row in marked.rows)
+def _strip_diff_marks(guess: Guess) -> Iterator[Guess]:
+    # A space before a + or - may be the mark of a context line, or the whole quote may be indented.
+    as_written = [line.text for line in guess.lines]
+    dedented = textwrap.dedent(guess.text).split("\n")
+    for texts in (as_written, dedented, [text.lstrip() for text in as_written]):
+        if any(text.startswith(("+", "-", "@@")) for text in texts):
+            headers = filter(None, map(_HUNK_HEADER.fullmatch, texts))
+            titles = tuple(header["title"] for header in headers if header["title"])
+            lines = tuple(map(_strip_diff_mark, guess.with_texts(texts).lines))
+            diff = guess._replace(lines=lines, hunk_titles=titles)
+            yield diff
+            # With only one kind of mark, it may be a bullet or a slip, so either side may match.
+            if len(diff.marks) == 1:
+                yield diff.with_lines(line._replace(mark="") for line in diff.lines)
 
 
-def _unmarked(row: QuoteLine) -> QuoteLine:
-    if _HUNK_HEADER.fullmatch(row.text) or _PATCH_HEADER.fullmatch(row.text):
+def _strip_diff_mark(line: QuoteLine) -> QuoteLine:
+    if _HUNK_HEADER.fullmatch(line.text) or _PATCH_HEADER.fullmatch(line.text):
         return QuoteLine(GAP)
-    if row.text.strip() == _NO_NEWLINE:
-        return row._replace(text="")
-    if row.text.startswith(("+", "-")):
-        return row._replace(text=row.text[1:], mark=row.text[0], starts_line=True)
-    return row
+    if line.text.strip() == _NO_NEWLINE:
+        return line._replace(text="")
+    if line.text.startswith(("+", "-")):
+        return line._replace(text=line.text[1:], mark=line.text[0], starts_line=True)
+    return line
+
+
+def _unwrap_each_line(guess: Guess) -> Iterator[Guess]:
+    if all(_inner_text(line.text) != line.text for line in guess.lines if _has_content(line)):
+        yield guess.with_texts(_inner_text(line.text) for line in guess.lines)
+
+
+def _restore_escapes(guess: Guess) -> Iterator[Guess]:
+    """Turn line breaks back into `\\n`, in case the model forgot to escape a backslash in its JSON."""
+    if len(guess.lines) <= _FEW_LINES and guess.is_plain_text:
+        escapes = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b"}
+        yield guess.with_lines([QuoteLine(guess.text.strip().translate(str.maketrans(escapes)))])
+
+
+def _restore_clause(guess: Guess, file: str | None) -> Iterator[Guess]:
+    """Undo an added full stop, or a change to the first letter's case, in a quote from prose."""
+    text = guess.text.strip()
+    if is_prose(file) and len(text.split()) >= MIN_SENTENCE_WORDS and guess.is_plain_text:
+        clause = re.sub(r"(?<=\w)\.$", "", text)
+        yield Guess(_split(clause))
+        if re.match(r"[^\W\d_][a-z]* ", clause):
+            yield Guess(_split(clause[0].swapcase() + clause[1:]))

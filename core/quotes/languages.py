@@ -1,4 +1,7 @@
-"""What a model may restyle in a kind of file without changing what it says. In a shell script, that is nothing."""
+"""The differences of style that don't change the meaning of code, for each language.
+
+In a language that is not listed, such as the shell, any space or quotation mark may matter.
+"""
 
 import posixpath
 import re
@@ -6,18 +9,19 @@ from typing import NamedTuple
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
 _STRING = r""""(?>(?:[^"\\]|\\.)*)"?|'(?>(?:[^'\\]|\\.)*)'?|`[^`]*+`?"""
-# A space that parts two words, or two operators as in `a - -b`, does count.
+# Group 1 is what must stay: a string, or a space between two words or two operators (`a - -b`).
 _STRING_OR_SPACE = re.compile(rf"({_STRING}|(?<=\w) (?=\w)|(?<=[-+*/<>=&|!]) (?=[-+*/<>=&|]))| ")
 
 
 class Language(NamedTuple):
-    """One in which the spaces around punctuation have no meaning."""
+    """A language in which the spaces around punctuation have no meaning."""
 
     comment_mark: str
-    has_one_kind_of_string: bool = False  # 'a' is "a"
+    has_one_kind_of_string: bool = False  # 'a' means the same as "a"
 
     def restyled(self, line: str) -> str:
-        """
+        """Remove optional spaces, and use one kind of quotation mark where both mean the same.
+
         >>> Language("#", has_one_kind_of_string=True).restyled("return f(a, 'b c') / 2")
         'return f(a,"b c")/2'
         """
@@ -25,8 +29,10 @@ class Language(NamedTuple):
         return line.replace("'", '"') if self.has_one_kind_of_string else line
 
     def without_comment(self, line: str) -> str:
-        found = re.finditer(rf"{_STRING}|(?P<comment>(?:^| ){self.comment_mark})", line)
-        return next((line[: it.start()] for it in found if it["comment"]), line)
+        for match in re.finditer(rf"{_STRING}|(?P<comment>(?:^| ){self.comment_mark})", line):
+            if match["comment"]:
+                return line[: match.start()]
+        return line
 
 
 _BY_EXTENSION = {
@@ -46,5 +52,5 @@ def language_of(file: str | None) -> Language | None:
 
 
 def is_prose(file: str | None) -> bool:
-    """The name None is the plan."""
+    """Tell whether a file is a document, or is the plan."""
     return file is None or file.lower().endswith(_PROSE)

@@ -1,275 +1,270 @@
-"""Which file and which side of the change a quote is from. Where two files could be meant, neither is."""
+"""Checking a finding's quote against a snapshot, and following the finding into later snapshots.
 
-from __future__ import annotations
+A check has three steps: work out which files the cited path may mean, guess what the quote was
+copied from (`guesses`), and look for each guess on both sides of those files (`search`).
+"""
 
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from .guesses import GAP, Guess, copies
-from .search import WORD, LineSpan, distance, documents, is_whole_lines_at, plain, search
+from ..model.answer import NewFinding
+from ..model.finding import Evidence, Finding, Place
+from .evidence import NOT_FOUND, Checked, Keywords, SnapshotFiles, outdated_place, place_at, quoted_place
+from .guesses import GAP, Guess, guesses_for
+from .search import WORD, FileSide, LineSpan, distance, normalise
 
-Side = Literal["new", "old"]
-Name = str | None  # None is the plan
-Keywords = list[list[str]]  # a file can hold a quote only if it has every word of one of these lists
-
-_MARKS = {"new": "+", "old": "-"}
-_CLUE = re.compile(r"[A-Za-z0-9]+")
-_CLUES_PER_COPY = 3
-
-
-@runtime_checkable
-class Files(Protocol):
-    """The files of one snapshot, with what it takes to find a quote that was cited badly."""
-
-    def lines(self, file: Name, side: Side) -> list[str] | None: ...
-
-    def earlier_lines(self, file: Name) -> list[str] | None:
-        """As of the round before, which is the old side of the patch since then."""
-
-    def names(self) -> Collection[str]:
-        """On either side."""
-
-    def changed(self) -> list[Name]: ...
-
-    def is_known(self, file: str) -> bool: ...
-
-    def canonical_name(self, file: str) -> Name:
-        """What a link leads to, or a renamed file's new name."""
-
-    def leads_outside(self, file: str) -> bool:
-        """Through a link."""
-
-    def is_unreadable(self, file: Name) -> bool:
-        """Whether it has content that `lines` does not give truly."""
-
-    def filter_by_keywords(self, files: list[Name], clues: Keywords) -> list[Name]:
-        """A quick way to rule most files out."""
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((?P<target>.+)\)")
+_LINE_SUFFIX = re.compile(r"(?::L?|#L|,? \(?lines? |\()(?P<line>\d{1,9})(?:[-–:,C] ?L?\d{1,9}){0,3}\)?:?$")
+_AROUND_A_PATH = " \t\n`\"'<>"
+_KEYWORD = re.compile(r"[A-Za-z0-9]+")
+_KEYWORDS_PER_GUESS = 3
 
 
-class OnlyLines:
-    """`Files` that can't be listed."""
+def check(finding: NewFinding, files: SnapshotFiles, root: str = "") -> Checked:
+    """Look for a new finding's quote. `root` is the folder in which the reviewer read the files."""
+    cited = _resolve_path(finding.file, files, root)
+    line = finding.line if finding.line and finding.line > 0 else cited.line
+    if not finding.quote or not finding.quote.strip():
+        return _not_located(cited.name, line, None, files)
+    match = _find_quote(finding.quote, cited, line, files)
+    if match is None:
+        is_unreadable = files.is_unreadable(cited.name)
+        return _not_located(cited.name, line, "unchecked" if is_unreadable else "unverified", files)
 
-    def __init__(self, lines: Callable[[Name, Side], list[str] | None]) -> None:
-        self._lines = lines
-
-    def lines(self, file: Name, side: Side) -> list[str] | None:
-        return self._lines(file, side)
-
-    def earlier_lines(self, file: Name) -> list[str] | None:
-        return None
-
-    def names(self) -> Collection[str]:
-        return []
-
-    def changed(self) -> list[Name]:
-        return []
-
-    def is_known(self, file: str) -> bool:
-        return self.lines(file, "new") is not None or self.lines(file, "old") is not None
-
-    def canonical_name(self, file: str) -> Name:
-        return file
-
-    def leads_outside(self, file: str) -> bool:
-        return False
-
-    def is_unreadable(self, file: Name) -> bool:
-        return False
-
-    def filter_by_keywords(self, files: list[Name], clues: Keywords) -> list[Name]:
-        return files
+    first, last = match.span
+    evidence: Evidence = "verified"
+    if line is None or not first <= line <= last or match.file not in cited.candidates:
+        evidence, line = "relocated", first
+    if match.side == "earlier":
+        place = outdated_place(match.file, line, files.lines(match.file, "new") or [])
+    else:
+        lines = files.lines(match.file, match.side) or []
+        place = quoted_place(match.file, line, lines, match.side, lines[first - 1 : last])
+    return Checked(match.file, line, evidence, place)
 
 
-class Match(NamedTuple):
-    file: Name
-    span: LineSpan
-    side: Literal["new", "old", "earlier"]
+def _not_located(file: str | None, line: int | None, evidence: Evidence | None, files: SnapshotFiles) -> Checked:
+    """Leave a finding where the reviewer said it is."""
+    lines = files.lines(file, "new")
+    place = place_at(file, line, lines or []) if file or lines else None
+    return Checked(file, line, evidence, place)
 
 
-class Cited(NamedTuple):
-    """What a finding's `file` may mean."""
+def follow(
+    finding: Finding,
+    previous: Place,
+    file: str | None,
+    moved: tuple[int, bool],
+    files: SnapshotFiles,
+    added: Collection[int] | None = None,
+) -> Place:
+    """Return a finding's place in a new snapshot.
 
+    `moved` is where the diff puts its line, and whether that line is unchanged. If it has changed,
+    search for the quote. Code can only have moved to lines that the diff `added`: a match anywhere
+    else is another copy, which was there before.
+    """
+    if previous.line is None:
+        return Place(file=file)
+    quote = finding.quote if finding.evidence not in NOT_FOUND else None
+    if previous.side == "old":
+        old_lines = files.lines(file, "old") or []
+        if span := _find_on_side(quote or "", FileSide(file, old_lines, "-"), previous.line):
+            return place_at(file, span[0], old_lines, "old")
+        return previous.model_copy(update={"outdated": True})
+
+    lines = files.lines(file, "new") or []
+    line, is_unchanged = moved
+    if is_unchanged and not previous.outdated:
+        return place_at(file, line, lines)
+    if not quote:
+        return outdated_place(file, line, lines)
+    span = _find_on_side(quote, FileSide(file, lines, "+"), line)
+    if span and added is not None and not any(span[0] <= number <= span[1] for number in added):
+        only_added = [text if number in added else "" for number, text in enumerate(lines, 1)]
+        span = _find_on_side(quote, FileSide(file, only_added, "+"), line)
+    return place_at(file, span[0], lines) if span else outdated_place(file, line, lines)
+
+
+def _find_on_side(quote: str, side: FileSide, near: int) -> LineSpan | None:
+    """Find a quote on one side. If the quote is a diff, ignore its lines from the other side."""
+    guesses = [guess for guess in guesses_for(quote, side.file) if not guess.marks or side.mark in guess.marks]
+    spans = filter(None, (side.find(guess, near) for guess in guesses))
+    return min(spans, key=lambda span: distance(span, near or 1), default=None)
+
+
+# Which files a cited path may mean
+
+
+class _CitedPath(NamedTuple):
     written: str | None
-    files: list[Name]
-    citation: CitedPath | None = None
+    candidates: list[str | None]  # the files of the snapshot that it may mean
+    cleaned: str = ""  # relative to the repository's root, unless it is outside the repository
+    line: int | None = None  # a line number that was written as part of the path
 
     @property
-    def name(self) -> Name:
-        return self.files[0] if len(self.files) == 1 else self.written
+    def name(self) -> str | None:
+        return self.candidates[0] if len(self.candidates) == 1 else self.written
 
 
-def cited(file: str | None, files: Files, root: str) -> Cited:
-    if not file or not file.strip():
-        return Cited(None, [None])
-    if files.is_known(file):
-        return Cited(file, [files.canonical_name(file)], CitedPath(file))
-    meant = citation(file, root)
-    spellings = meant.spellings(root)
-    inside = [spelling for spelling in spellings if not CitedPath(spelling).leaves_the_repository]
-    names = [spelling for spelling in inside if files.is_known(spelling)][:1] or fitting(inside, files.names())
-    return Cited(file, list(dict.fromkeys(map(files.canonical_name, names))), meant)
+def _resolve_path(written: str | None, files: SnapshotFiles, root: str) -> _CitedPath:
+    if not written or not written.strip():
+        return _CitedPath(None, [None])
+    if files.is_known(written):
+        return _CitedPath(written, [files.canonical_name(written)], written)
+    path, line = _clean_path(written, root)
+    spellings = _spellings(path, root)
+    known = [spelling for spelling in spellings if files.is_known(spelling)]
+    names = known[:1] or _similar_names(spellings, files.names())
+    return _CitedPath(written, list(dict.fromkeys(map(files.canonical_name, names))), path, line)
 
 
-def look_up(quote: str, where: Cited, line: int | None, files: Files) -> Match | None:
-    """In the file that was cited or, if that surely lacks it, in the one changed file that has it."""
-    guesses = copies(quote, where.name)
-    if len(where.files) == 1:
-        if match := _in_file(guesses, where.name, line, files):
+def _clean_path(written: str, root: str) -> tuple[str, int | None]:
+    """Strip what a model puts around a path, and return the path with any line number that it had.
+
+    >>> _clean_path("`/home/me/shop/src\\\\basket.py:6-9`", root="/home/me/shop")
+    ('src/basket.py', 6)
+    """
+    path, line = written.strip(_AROUND_A_PATH), None
+    if link := _MARKDOWN_LINK.fullmatch(path):
+        path = unquote(link["target"].strip(_AROUND_A_PATH))
+    if path.startswith("file://"):
+        path = unquote(path.removeprefix("file://"))
+    if suffix := _LINE_SUFFIX.search(path):
+        path, line = path[: suffix.start()].strip(_AROUND_A_PATH), int(suffix["line"])
+    path = posixpath.normpath(path.replace("\\", "/"))
+    return path.removeprefix(f"{root}/" if root else ""), line or None
+
+
+def _spellings(path: str, root: str) -> list[str]:
+    """List the path as it is, without a patch's `a/` or `b/`, and from the repository's folder down."""
+    spellings = [path, re.sub(r"^[ab]?/", "", path)]
+    if folder := posixpath.basename(root):
+        spellings.append(f"/{path}".partition(f"/{folder}/")[2])
+    return [spelling for spelling in dict.fromkeys(spellings) if spelling and not _is_outside(spelling)]
+
+
+def _similar_names(spellings: list[str], names: Iterable[str]) -> list[str]:
+    """List the names that equal a spelling apart from case, or else those that end with one.
+
+    >>> _similar_names(["src/Basket.py"], ["shop/src/basket.py", "shop/xsrc/basket.py"])
+    ['shop/src/basket.py']
+    """
+    endings = tuple(f"/{_fold_case(spelling)}" for spelling in spellings)
+    with_ending = [name for name in names if f"/{_fold_case(name)}".endswith(endings)]
+    equal = [name for name in with_ending if f"/{_fold_case(name)}" in endings]
+    return equal or with_ending
+
+
+def _is_outside(path: str) -> bool:
+    return path.startswith(("/", "../", "~/"))
+
+
+def _fold_case(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+# Which file contains the quote
+
+
+class _Match(NamedTuple):
+    file: str | None
+    span: LineSpan
+    side: Literal["new", "old", "earlier"]  # "earlier" is the previous round's snapshot
+
+
+def _find_quote(quote: str, cited: _CitedPath, line: int | None, files: SnapshotFiles) -> _Match | None:
+    """Search the cited file and, if that certainly lacks the quote, the changed files."""
+    guesses = guesses_for(quote, cited.name)
+    if len(cited.candidates) == 1:
+        match = _find_in_file(guesses, cited.name, line, files)
+        if match or files.is_unreadable(cited.name):
             return match
-        if files.is_unreadable(where.name):
-            return None
-    elif match := _in_one_of(where.files, guesses, line, files):
+    elif match := _find_in_exactly_one(guesses, cited.candidates, line, files):
         return match
-    return _in_one_of(_others_it_may_mean(where, files), guesses, line, files)
+    return _find_in_exactly_one(guesses, _fallback_files(cited, files), line, files)
 
 
-def _others_it_may_mean(where: Cited, files: Files) -> list[Name]:
-    changed = files.changed()
-    path = where.citation.path if where.citation else ""
-    is_outside = (not where.files and CitedPath(path).leaves_the_repository) or files.leads_outside(path)
-    if is_outside and not path.endswith(".patch"):  # the patch that it was given is outside too
-        return [name for name in changed if name is None or folded(path).endswith(f"/{folded(name)}")]
-    return changed
+def _fallback_files(cited: _CitedPath, files: SnapshotFiles) -> list[str | None]:
+    """List the changed files. A path outside the repository can only mean one that it ends with."""
+    path, changed = cited.cleaned, files.changed()
+    is_outside = (not cited.candidates and _is_outside(path)) or files.leads_outside(path)
+    if not is_outside or path.endswith(".patch"):  # the patch that we give a reviewer is outside too
+        return changed
+    return [name for name in changed if name is None or _fold_case(path).endswith(f"/{_fold_case(name)}")]
 
 
-def _in_one_of(names: list[Name], guesses: list[Guess], line: int | None, files: Files) -> Match | None:
+def _find_in_exactly_one(
+    guesses: list[Guess], names: list[str | None], line: int | None, files: SnapshotFiles
+) -> _Match | None:
     guesses = [guess for guess in guesses if WORD.search(guess.text)]
     matches = []
-    for name in files.filter_by_keywords(names, _clues(guesses)):
-        if match := _in_file(guesses, name, line, files):
+    for name in files.filter_by_keywords(names, _keywords(guesses)):
+        if match := _find_in_file(guesses, name, line, files):
             matches.append(match)
             if len(matches) > 1:
                 return None
     return matches[0] if matches else None
 
 
-def _clues(guesses: list[Guess]) -> Keywords:
-    """The longest words of each guess."""
-    words = (sorted(set(_CLUE.findall(plain(guess.text))), key=lambda word: (-len(word), word)) for guess in guesses)
-    return [list(longest) for longest in dict.fromkeys(tuple(it[:_CLUES_PER_COPY]) for it in words)]
+def _keywords(guesses: list[Guess]) -> Keywords:
+    """List the longest words of each guess."""
+    keywords = []
+    for guess in guesses:
+        words = set(_KEYWORD.findall(normalise(guess.text)))
+        longest = sorted(words, key=lambda word: (-len(word), word))[:_KEYWORDS_PER_GUESS]
+        if longest not in keywords:
+            keywords.append(longest)
+    return keywords
 
 
-def on_side(quote: str, file: Name, lines: list[str], near: int | None, side: Side) -> LineSpan | None:
-    """Where a quote's lines of one side are, whatever became of those of the other."""
-    text = _Side(file, lines, _MARKS[side])
-    guesses = [guess for guess in copies(quote, file) if not guess.marks or text.mark in guess.marks]
-    spans = filter(None, (text.find(guess, near) for guess in guesses))
-    return min(spans, key=lambda span: distance(span, near or 1), default=None)
+# Which side of that file contains the quote
 
 
-class _Side:
-    """One side of one file."""
-
-    def __init__(self, file: Name, lines: list[str] | None, mark: str) -> None:
-        self.lines, self.mark = lines or [], mark
-        self._documents = documents(file, lines) if lines else []
-
-    def find(self, copy: Guess, line: int | None) -> LineSpan | None:
-        if not WORD.search(copy.text):
-            is_there = line and copy.marks <= {self.mark} and is_whole_lines_at(line, copy, self.lines)
-            return (line, line + len(copy.rows) - 1) if line and is_there else None
-        near = line or next((row.number for row in copy.rows if row.number), 1)
-        return next(filter(None, (search(copy, self.mark, document, near) for document in self._documents)), None)
-
-    def has(self, heading: str) -> bool:
-        """Git cuts a hunk's heading short anywhere, in a word too."""
-        return any(plain(heading) in document.text().text for document in self._documents)
-
-
-def _in_file(guesses: Iterable[Guess], file: Name, line: int | None, files: Files) -> Match | None:
-    """The first guess that is at the cited line, or else the first that is anywhere."""
-    new, old = _Side(file, files.lines(file, "new"), "+"), _Side(file, files.lines(file, "old"), "-")
+def _find_in_file(guesses: list[Guess], file: str | None, line: int | None, files: SnapshotFiles) -> _Match | None:
+    """Return the first match at the cited line, or else the first match anywhere in the file."""
+    new = FileSide(file, files.lines(file, "new"), "+")
+    old = FileSide(file, files.lines(file, "old"), "-")
     elsewhere = None
     for guess in guesses:
-        match = _match(guess, file, line, new, old)
-        if match is None and ("-" in guess.marks or guess.headings):
-            earlier = _Side(file, files.earlier_lines(file), "-")
-            match = _match(guess, file, line, new, earlier)
-            match = match._replace(side="earlier") if match and match.side == "old" else match
+        match = _match_sides(guess, line, new, old)
+        if match is None and ("-" in guess.marks or guess.hunk_titles):
+            # The quote may be from the patch since the last round, whose old side is that round.
+            match = _match_sides(guess, line, new, FileSide(file, files.earlier_lines(file), "-"))
+            if match and match.side == "old":
+                match = match._replace(side="earlier")
         if match and (line is None or distance(match.span, line) == 0):
             return match
         elsewhere = elsewhere or match
     return elsewhere
 
 
-def _match(copy: Guess, file: Name, line: int | None, new: _Side, old: _Side) -> Match | None:
-    """Every line must be on its own side: an added one on the new, a deleted one on the old, and context on both."""
-    if not all(old.has(heading) or new.has(heading) for heading in copy.headings):
+def _match_sides(guess: Guess, line: int | None, new: FileSide, old: FileSide) -> _Match | None:
+    """Match a guess if its `+` lines are on the new side and its `-` lines are on the old side."""
+    if not all(old.contains(title) or new.contains(title) for title in guess.hunk_titles):
         return None
-    marks = {row.mark for row in copy.rows if plain(row.text) not in ("", GAP)}
+    marks = {quoted.mark for quoted in guess.lines if normalise(quoted.text) not in ("", GAP)}
     if "+" in marks:
-        now = new.find(copy, line)
-        return Match(file, now, "new") if now and ("-" not in marks or old.find(copy, line)) else None
-    before = old.find(copy, line)
-    now = None if "-" in marks else new.find(copy, line)
-    if before and (now is None or _cites_a_deleted_copy(old, before, new, now, line)):
-        return Match(file, before, "old")
-    return Match(file, now, "new") if now else None
+        new_span = new.find(guess, line)
+        if new_span and ("-" not in marks or old.find(guess, line)):
+            return _Match(new.file, new_span, "new")
+        return None
+    old_span = old.find(guess, line)
+    new_span = None if "-" in marks else new.find(guess, line)
+    if old_span and (new_span is None or _cites_deleted_copy(old, old_span, new, new_span, line)):
+        return _Match(old.file, old_span, "old")
+    return _Match(new.file, new_span, "new") if new_span else None
 
 
-def _cites_a_deleted_copy(old: _Side, before: LineSpan, new: _Side, now: LineSpan, line: int | None) -> bool:
-    """Unmarked text that is on both sides counts as the new side's, unless it was cited at a copy that was deleted."""
-    if line is None or distance(before, line) or not distance(now, line):
+def _cites_deleted_copy(old: FileSide, old_span: LineSpan, new: FileSide, new_span: LineSpan, line: int | None) -> bool:
+    """Tell whether text that is on both sides was cited at a copy that the change deleted."""
+    if line is None or distance(old_span, line) > 0 or distance(new_span, line) == 0:
         return False
-    text = old.lines[before[0] - 1].split()
-    copies_before = sum(other.split() == text for other in old.lines)
-    return copies_before > sum(other.split() == text for other in new.lines) > 0
-
-
-# The ways in which a model miswrites a file's path, undone.
-
-
-_LINK = re.compile(r"\[[^\]]*\]\((?P<target>.+)\)")
-_LINE = re.compile(r"(?::L?|#L|,? \(?lines? |\()(?P<line>\d{1,9})(?:[-–:,C] ?L?\d{1,9}){0,3}\)?:?$")
-_QUOTE_MARKS = " \t\n`\"'<>"
-
-
-class CitedPath(NamedTuple):
-    path: str  # from the repository's root, unless it leaves the repository
-    line: int | None = None
-
-    @property
-    def leaves_the_repository(self) -> bool:
-        return self.path.startswith(("/", "../", "~/"))
-
-    def spellings(self, root: str) -> list[str]:
-        """The path, and what it is without a patch's `a/` or `b/`, or the folders down to the repository's own."""
-        spellings = [self.path, re.sub(r"^[ab]?/", "", self.path)]
-        if folder := posixpath.basename(root):
-            spellings.append(f"/{self.path}".partition(f"/{folder}/")[2])
-        return list(dict.fromkeys(filter(None, spellings)))
-
-
-def citation(file: str, root: str) -> CitedPath:
-    """
-    >>> citation("`/home/me/shop/src\\\\basket.py:6-9`", root="/home/me/shop")
-    Citation(path='src/basket.py', line=6)
-    """
-    path, line = file.strip(_QUOTE_MARKS), None
-    if link := _LINK.fullmatch(path):
-        path = unquote(link["target"].strip(_QUOTE_MARKS))
-    if path.startswith("file://"):
-        path = unquote(path.removeprefix("file://"))
-    if ending := _LINE.search(path):
-        path, line = path[: ending.start()].strip(_QUOTE_MARKS), int(ending["line"])
-    path = posixpath.normpath(path.replace("\\", "/"))
-    return CitedPath(path.removeprefix(f"{root}/" if root else ""), line or None)
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def fitting(spellings: list[str], names: Iterable[str]) -> list[str]:
-    """The names that a path gives in another letter case or, failing those, that it is the end of.
-
-    >>> fitting(["src/Basket.py"], ["shop/src/basket.py", "shop/xsrc/basket.py"])
-    ['shop/src/basket.py']
-    """
-    endings = tuple(f"/{folded(spelling)}" for spelling in spellings)
-    fits = [name for name in names if f"/{folded(name)}".endswith(endings)]
-    return [name for name in fits if f"/{folded(name)}" in endings] or fits
+    words = old.lines[old_span[0] - 1].split()
+    old_copies = sum(text.split() == words for text in old.lines)
+    new_copies = sum(text.split() == words for text in new.lines)
+    return old_copies > new_copies > 0

@@ -1,4 +1,8 @@
-"""Putting a finding's `replacement` in place of its quote."""
+"""Putting a finding's `replacement` in place of its quote, and taking it out again.
+
+Unlike `lookup`, this forgives nothing: the quote must match the file exactly, since we edit the
+user's code. The *judged* text is the file as the reviewer saw it, which may have changed since.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,36 +10,42 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..model.finding import Finding, LineEdit
-from .alignment import Quoted, Unclear, aligned
+from .alignment import QuoteInFile, UnclearReplacement, align
 
-Follow = Callable[[int], tuple[int, bool]]  # where a judged line is now, and whether it is unchanged
+Follow = Callable[[int], tuple[int, bool]]  # gives a judged line's number now, and whether it is unchanged
+
+
+# Replacing a quote in the judged text
 
 
 class Splice(NamedTuple):
-    """Whole lines of a file, and what they become."""
+    """A range of whole lines in a file, and the lines that replace them."""
 
     first: int
     last: int
-    lines: list[str]  # without their line ends. There are none if the old ones are deleted
+    lines: list[str]  # without line ends. Empty if the old lines are deleted
 
 
 def splice(file: str | None, source: Sequence[str], quote: str, replacement: str) -> Splice | None:
-    """Return None unless the quote is in the source's lines exactly and once, and the replacement is a clear change.
+    """Return the splice for a replacement, if its quote occurs exactly once and its meaning is clear.
 
     >>> splice("half.py", ["def half(n):", "    return n / 2  # exact"], "n / 2", "n // 2")
     Splice(first=2, last=2, lines=['    return n // 2  # exact'])
     """
-    text, (old, new) = _joined(source), _plain(quote, replacement)
-    starts = _starts(text, old)
+    text = _join(source)
+    old, new = _trim_line_breaks(quote, replacement)
+    starts = _occurrences(text, old)
+    if len(starts) != 1:
+        return None
     try:
-        return _splice_at(file, text, starts[0], old, new) if len(starts) == 1 else None
-    except Unclear:
+        return _splice_at(file, text, starts[0], old, new)
+    except UnclearReplacement:
         return None
 
 
 def narrowed(change: Splice, source: Sequence[str]) -> Splice:
-    """Leave out the lines at either end that stay as they are. Where lines are only added, one old line remains."""
-    first, last, lines = change.first, change.last, list(change.lines)
+    """Drop the unchanged lines at both ends of a splice, but keep at least one old line."""
+    first, last, lines = change
     while first < last and lines and lines[0] == source[first - 1].removesuffix("\r"):
         first, lines = first + 1, lines[1:]
     while first < last and lines and lines[-1] == source[last - 1].removesuffix("\r"):
@@ -43,154 +53,190 @@ def narrowed(change: Splice, source: Sequence[str]) -> Splice:
     return Splice(first, last, lines)
 
 
-def _joined(lines: Sequence[str]) -> str:
-    return "\n".join(line.removesuffix("\n").removesuffix("\r") for line in lines)
+def _splice_at(file: str | None, text: str, start: int, old: str, new: str) -> Splice:
+    *above, before = text[:start].split("\n")
+    after, *below = text[start + len(old) :].split("\n")
+    lines = align(QuoteInFile(file, above, before, old, after, below), new)
+    first = len(above) + 1
+    return Splice(first, first + old.count("\n"), lines)
 
 
-def _plain(quote: str, replacement: str) -> tuple[str, str]:
-    """Drop the line breaks around a quote and its replacement, since a model often gives one on only one side."""
+def _trim_line_breaks(quote: str, replacement: str) -> tuple[str, str]:
+    """Drop the line breaks around a quote and its replacement. A model often adds one to only one."""
     old, new = (re.sub(r"(\n[ \t]*|\r)\Z", "", code.replace("\r\n", "\n")) for code in (quote, replacement))
     if old.startswith("\n"):
         return old[1:], new.removeprefix("\n")
     return old, new
 
 
-def _starts(text: str, old: str) -> list[int]:
-    """Of every copy, those that overlap too."""
-    return [match.start() for match in re.finditer(f"(?={re.escape(old)})", text)] if old.strip() else []
+# Replacing a quote in the file as it is now
+
+
+def edit_for_finding(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
+    """Return the edit that applies a finding's replacement to `text`, which is its file now.
+
+    Find the quote in the judged lines, follow those lines into the current text, and align the
+    replacement there. Refuse if any step is in doubt.
+    """
+    lines = _with_line_ends(text)
+    old, new = _trim_line_breaks(finding.quote or "", finding.replacement or "")
+    if old == new:
+        raise _manual_fix_error(f"The replacement of {finding.id} changes nothing.")
+    if finding.applied and _find_applied(finding.applied, lines) is not None:
+        raise _already_applied_error(finding)
+    judged_text, current_text = _join(judged), _join(lines)
+    judged_line = _judged_line(finding, judged_text, old)
+    line = _current_line(finding, judged_text, current_text, judged_line, old.count("\n") + 1, follow)
+    start = next(start for start in _occurrences(current_text, old) if _line_at(current_text, start) == line)
+    # A replacement that contains its quote would still match after it was applied.
+    if any(current_text.startswith(new, start - offset) for offset in _occurrences(new, old) if offset <= start):
+        raise _already_applied_error(finding)
+    file = finding.place.file if finding.place else None
+    try:
+        return _as_edit(file, lines, _splice_at(file, current_text, start, old, new))
+    except UnclearReplacement as reason:
+        next_step = "Fix it manually, or hand it to the proposer agent."
+        raise Refusal("bad_input", f"The replacement of {finding.id} {reason}. {next_step}") from None
+
+
+def _judged_line(finding: Finding, judged_text: str, quote: str) -> int:
+    """Return the first line of the copy of the quote that the finding points to."""
+    place = finding.place
+    if place is None or place.line is None or place.outdated or place.side == "old":
+        raise _changed_error(finding)
+    copies = [_line_at(judged_text, start) for start in _occurrences(judged_text, quote)]
+    at_cited_line = [first for first in copies if first <= place.line <= first + quote.count("\n")]
+    if not at_cited_line:
+        raise _manual_fix_error(
+            f"The quote of {finding.id} is not exactly the text at its line, so nothing was replaced."
+        )
+    if len(at_cited_line) > 1 or (len(copies) > 1 and finding.evidence != "verified"):
+        raise _ambiguous_error(finding)
+    return at_cited_line[0]
+
+
+def _current_line(
+    finding: Finding, judged_text: str, current_text: str, first: int, length: int, follow: Follow
+) -> int:
+    """Return where the quote's lines are now. They must be unchanged, and not just another copy."""
+    judged, current = judged_text.split("\n"), current_text.split("\n")
+    quoted = judged[first - 1 : first - 1 + length]
+    line, is_unchanged = follow(first)
+    copies, judged_copies = _find_block(current, quoted), _find_block(judged, quoted)
+    if len(copies) > len(judged_copies):
+        raise _ambiguous_error(finding)
+    if not is_unchanged or line - 1 not in copies:
+        raise _changed_error(finding)
+    # A diff can only guess which of two identical lines was edited.
+    has_same_neighbours = _neighbours(current, line - 1, length) == _neighbours(judged, first - 1, length)
+    if len(copies) < len(judged_copies) and not has_same_neighbours:
+        raise _ambiguous_error(finding)
+    return line
+
+
+def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
+    """Give a splice the file's line ends, and record enough to find it again after other edits."""
+    old_lines = lines[change.first - 1 : change.last]
+    above, below = _neighbours(lines, change.first - 1, len(old_lines))
+    line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
+    after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
+    edit = LineEdit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
+    copies = _copies_of_edit(edit, _with_line_ends(apply_edit("".join(lines), edit)))
+    copies_above = sum(start < edit.line - 1 for start in copies)
+    return edit.model_copy(update={"twins_above": copies_above, "twins_below": len(copies) - copies_above - 1})
+
+
+def _changed_error(finding: Finding) -> Refusal:
+    return _manual_fix_error(f"The text that {finding.id} quotes has changed since the review.")
+
+
+def _ambiguous_error(finding: Finding) -> Refusal:
+    return _manual_fix_error(f"The text that {finding.id} quotes can't be told apart from another copy.")
+
+
+def _manual_fix_error(problem: str) -> Refusal:
+    return Refusal("bad_input", f"{problem} Fix it manually.")
+
+
+def _already_applied_error(finding: Finding) -> Refusal:
+    return Refusal("bad_input", f"The replacement of {finding.id} is there already. Answer it as fixed, or push back.")
+
+
+# Applying and undoing an edit
+
+
+def apply_edit(text: str, edit: LineEdit) -> str:
+    lines, start = _with_line_ends(text), edit.line - 1
+    stop = start + len(_with_line_ends(edit.before))
+    return "".join([*lines[:start], edit.after, *lines[stop:]])
+
+
+def is_applied(edit: LineEdit, text: str) -> bool:
+    return _find_applied(edit, _with_line_ends(text)) is not None
+
+
+def undo_edit(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
+    """Return the edit that takes an applied edit out of `text` again."""
+    start = _find_applied(applied, _with_line_ends(text))
+    if start is None:
+        message = f"The lines that {finding_id} replaced, or those next to them, have been edited since."
+        raise Refusal("bad_input", f"{message} Undo it manually, and push back if {finding_id} is not fixed.")
+    return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
+
+
+def _find_applied(edit: LineEdit, lines: list[str]) -> int | None:
+    """Return the index of an applied edit, or None if its lines or their neighbours may have changed."""
+    copies = _copies_of_edit(edit, lines)
+    if len(copies) != edit.twins_above + 1 + edit.twins_below:
+        return None
+    return copies[edit.twins_above]
+
+
+def _copies_of_edit(edit: LineEdit, lines: list[str]) -> list[int]:
+    """List the indexes at which the edit's new lines stand between the same two neighbours."""
+    block, neighbours = _with_line_ends(edit.after), (edit.above, edit.below)
+    return [start for start in _find_block(lines, block) if _neighbours(lines, start, len(block)) == neighbours]
+
+
+# Helpers for lines
+
+
+def without_line_ends(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in _with_line_ends(text)]
+
+
+def _with_line_ends(text: str) -> list[str]:
+    """Split text into lines as git does. `splitlines` would also break at a form feed."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _line_end(line: str) -> str:
+    if line.endswith("\r\n"):
+        return "\r\n"
+    return "\n" if line.endswith("\n") else ""
+
+
+def _join(lines: Sequence[str]) -> str:
+    return "\n".join(line.removesuffix("\n").removesuffix("\r") for line in lines)
 
 
 def _line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _splice_at(file: str | None, text: str, start: int, old: str, new: str) -> Splice:
-    *above, before = text[:start].split("\n")
-    after, *below = text[start + len(old) :].split("\n")
-    lines = aligned(Quoted(file, above, before, old, after, below), new)
-    return Splice(len(above) + 1, len(above) + 1 + old.count("\n"), lines)
+def _occurrences(text: str, part: str) -> list[int]:
+    """List the offset of every copy of `part`, including copies that overlap."""
+    if not part.strip():
+        return []
+    return [match.start() for match in re.finditer(f"(?={re.escape(part)})", text)]
 
 
-def with_line_ends(text: str) -> list[str]:
-    """Its lines as git counts them, which `splitlines` does not: that also breaks at a form feed."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def without_line_ends(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in with_line_ends(text)]
-
-
-def edit_for_finding(finding: Finding, judged: Sequence[str], text: str, follow: Follow) -> LineEdit:
-    """What the finding's replacement does to `text`, which is its file now. `judged` is that file in this round."""
-    lines, (old, new) = with_line_ends(text), _plain(finding.quote or "", finding.replacement or "")
-    if old == new:
-        raise Refusal("bad_input", f"The replacement of {finding.id} changes nothing. Fix it by hand.")
-    if finding.applied and _place_of(finding.applied, lines) is not None:
-        raise _already_there(finding)
-    then, now = _joined(judged), _joined(lines)
-    judged_line = _judged_line(finding, then, old)
-    line = _same_lines_now(finding, then.split("\n"), now.split("\n"), judged_line, old.count("\n") + 1, follow)
-    start = next(start for start in _starts(now, old) if _line_at(now, start) == line)
-    if any(now.startswith(new, start - offset) for offset in _starts(new, old) if offset <= start):
-        raise _already_there(finding)
-    file = finding.place.file if finding.place else None
-    try:
-        return _as_edit(file, lines, _splice_at(file, now, start, old, new))
-    except Unclear as reason:
-        next_step = "Fix it by hand, or hand it to the proposer agent."
-        raise Refusal("bad_input", f"The replacement of {finding.id} {reason}. {next_step}") from None
-
-
-def _same_lines_now(finding: Finding, then: list[str], now: list[str], first: int, length: int, follow: Follow) -> int:
-    """Where the whole lines of the quote are now. They must be as they were judged, and be no twin of those."""
-    quoted = then[first - 1 : first - 1 + length]
-    line, is_unchanged = follow(first)
-    copies, judged_copies = _places(now, quoted), _places(then, quoted)
-    if len(copies) > len(judged_copies):
-        raise _ambiguous(finding)
-    if not is_unchanged or line - 1 not in copies:
-        raise _changed(finding)
-    # A diff can only guess which of two like lines was edited.
-    if len(copies) < len(judged_copies) and _neighbours(now, line - 1, length) != _neighbours(then, first - 1, length):
-        raise _ambiguous(finding)
-    return line
-
-
-def _places(lines: list[str], block: list[str]) -> list[int]:
-    """The index of each copy of a block of lines."""
+def _find_block(lines: list[str], block: list[str]) -> list[int]:
+    """List the index of every copy of a block of lines."""
     return [start for start in range(len(lines) + 1) if lines[start : start + len(block)] == block]
 
 
-def _judged_line(finding: Finding, judged: str, old: str) -> int:
-    """Where the copy starts that the finding is about."""
-    place, firsts = finding.place, [_line_at(judged, start) for start in _starts(judged, old)]
-    if place is None or place.line is None or place.outdated or place.side == "old":
-        raise _changed(finding)
-    at_its_line = [first for first in firsts if first <= place.line <= first + old.count("\n")]
-    if not at_its_line:
-        message = f"The quote of {finding.id} is not exactly the text at its line, so nothing was put in its place."
-        raise Refusal("bad_input", f"{message} Fix it by hand.")
-    if len(at_its_line) > 1 or (len(firsts) > 1 and finding.evidence != "verified"):
-        raise _ambiguous(finding)
-    return at_its_line[0]
-
-
-def _changed(finding: Finding) -> Refusal:
-    return Refusal("bad_input", f"The text that {finding.id} quotes has changed since the review. Fix it by hand.")
-
-
-def _already_there(finding: Finding) -> Refusal:
-    return Refusal("bad_input", f"The replacement of {finding.id} is there already. Answer it as fixed, or push back.")
-
-
-def _ambiguous(finding: Finding) -> Refusal:
-    return Refusal("bad_input", f"The text that {finding.id} quotes can't be told from another copy. Fix it by hand.")
-
-
-def _line_end(line: str) -> str:
-    return "\r\n" if line.endswith("\r\n") else "\n" * line.endswith("\n")
-
-
-def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
-    old_lines = lines[change.first - 1 : change.last]
-    above, below = _neighbours(lines, change.first - 1, len(old_lines))
-    line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
-    after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
-    edit = LineEdit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
-    lookalikes = _lookalikes(edit, with_line_ends(apply_edit("".join(lines), edit)))
-    earlier = sum(start < edit.line - 1 for start in lookalikes)
-    return edit.model_copy(update={"twins_above": earlier, "twins_below": len(lookalikes) - earlier - 1})
-
-
 def _neighbours(lines: list[str], start: int, length: int) -> tuple[str, str]:
-    return "".join(lines[max(0, start - 1) : start]), "".join(lines[start + length : start + length + 1])
-
-
-def _lookalikes(edit: LineEdit, lines: list[str]) -> list[int]:
-    """The index of each place that has what the edit put there, between the same two lines."""
-    own = with_line_ends(edit.after)
-    return [start for start in _places(lines, own) if _neighbours(lines, start, len(own)) == (edit.above, edit.below)]
-
-
-def _place_of(applied: LineEdit, lines: list[str]) -> int | None:
-    """Its index, wherever other edits have moved it. None if it or its neighbours may have been edited."""
-    lookalikes = _lookalikes(applied, lines)
-    return lookalikes[applied.twins_above] if len(lookalikes) == applied.twins_above + 1 + applied.twins_below else None
-
-
-def is_applied(applied: LineEdit, text: str) -> bool:
-    return _place_of(applied, with_line_ends(text)) is not None
-
-
-def undo_edit(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
-    """The edit that takes an applied one out of `text` again."""
-    start = _place_of(applied, with_line_ends(text))
-    if start is None:
-        message = f"The lines that {finding_id} replaced, or those next to them, have been edited since."
-        raise Refusal("bad_input", f"{message} Undo it by hand, and push back if {finding_id} is not fixed.")
-    return applied.model_copy(update={"line": start + 1, "before": applied.after, "after": applied.before})
-
-
-def apply_edit(text: str, edit: LineEdit) -> str:
-    lines, start = with_line_ends(text), edit.line - 1
-    return "".join([*lines[:start], edit.after, *lines[start + len(with_line_ends(edit.before)) :]])
+    """Return the lines just above and just below a block. Either is empty at the file's edge."""
+    stop = start + length
+    return "".join(lines[max(0, start - 1) : start]), "".join(lines[stop : stop + 1])

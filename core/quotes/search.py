@@ -1,4 +1,10 @@
-"""Looking for one copy of a quote in one file."""
+"""Looking for one guess at a quote in one side of one file.
+
+A model may join, wrap or restyle lines. So the file and the quote are each flattened to one string
+by a *joiner*, and we search for one string in the other, with each joiner that suits the file.
+A quote may also leave text out. A gap of whole lines splits it into *passages*, and an ellipsis
+inside a line splits a passage into *pieces*. All of them must be found, in order.
+"""
 
 from __future__ import annotations
 
@@ -12,213 +18,69 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from .guesses import GAP, WORDS_OF_A_SENTENCE, Guess, QuoteLine
+from .guesses import GAP, MIN_SENTENCE_WORDS, Guess, QuoteLine
 from .languages import Language, is_prose, language_of
 
-LineSpan = tuple[int, int]  # a first and a last line
+LineSpan = tuple[int, int]  # a first and a last line number
+Joiner = Callable[[Sequence[str]], list[str]]  # returns each line with the separator that follows it
 
 WORD = re.compile(r"[^\W_]+")
-_COPYING_MARKS = set("+-`~>.@|:\"'*\\ ")
-_ELLIPSIS = re.compile(r"\[\.\.\.\]|(?<!\w)\.{3}(?![\w.])|(?<=\w)\.{3}(?![).])")  # not `...rest` or `f(all...)`
-_INSIDE_A_TOKEN = re.compile(r"(?<=\d)\.\d|(?<=\d\.)\d|(?<=[=!<>+*/%&|:-])=|(?<=n)'t|(?<=n')t")
-_AFTER_AN_ESCAPE = re.compile(r"(?<=\\[nrt])")
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
-_LINES_IN_AN_ELLIPSIS = 20  # one inside a line. One on a line of its own may stand for any number
-_FALSE_STARTS = 1_000
-
-
-class _Passage(NamedTuple):
-    """Lines that follow each other in the quote."""
-
-    pieces: tuple[tuple[str, ...], ...]  # their text, cut at each ellipsis. A piece at either end may be empty
-    first: QuoteLine
-
-
-class _Sought(NamedTuple):
-    """A passage in one layout."""
-
-    pieces: list[str]
-    starts_line: bool
-    first: QuoteLine
-    is_cut_short: bool
-
-
-class _Extent(NamedTuple):
-    start: int
-    end: int
-
-
-def distance(span: LineSpan, line: int) -> int:
-    first, last = span
-    return max(first - line, line - last, 0)
-
-
-def search(copy: Guess, mark: str, document: Document, near: int) -> LineSpan | None:
-    """The match that is nearest to a line, for the rows that have this diff mark or none."""
-    spans = []
-    words = len(list(islice(WORD.finditer(copy.text), 10)))
-    for passages in _ways_to_cut(copy, mark):
-        for of_file, of_quote in document.layouts(words, copy.exact_breaks):
-            sought = [it for passage in passages if (it := _laid_out(passage, of_quote)).pieces]
-            if sought and (span := _nearest(document.text(of_file), sought, near)):
-                if distance(span, near) == 0:
-                    return span
-                spans.append(span)
-    return min(spans, key=lambda span: distance(span, near), default=None)
-
-
-def is_whole_lines_at(line: int, copy: Guess, lines: list[str]) -> bool:
-    """The only way in which a quote without a word, such as `});`, says where it is from."""
-    quoted = [plain(row.text) for row in copy.rows]
-    there = [plain(text) for text in lines[line - 1 : line - 1 + len(quoted)]]
-    return quoted == there and not set("".join(quoted)) <= _COPYING_MARKS
-
-
-@lru_cache(maxsize=64)
-def _ways_to_cut(copy: Guess, mark: str) -> list[list[_Passage]]:
-    """With an ellipsis inside a line taken as text, and then as text left out."""
-    runs = list(_runs([row for row in copy.rows if row.mark in ("", mark)]))
-    whole = [_Passage((tuple(row.text for row in run),), run[0]) for run in runs]
-    cut = [_Passage(_cut_at_ellipses(run), run[0]) for run in runs]
-    return [whole] if cut == whole else [whole, cut]
-
-
-def _runs(rows: list[QuoteLine]) -> Iterator[list[QuoteLine]]:
-    """The rows between gaps, but for blank ones. Line numbers that jump show a gap too."""
-    run: list[QuoteLine] = []
-    last_number = None
-    for row in rows:
-        jumps = row.number is not None and last_number is not None and row.number != last_number + 1
-        if run and (jumps or row.text == GAP):
-            yield run
-            run = []
-        if row.text != GAP and (text := plain(row.text)):
-            run.append(row._replace(text=text))
-        last_number = row.number
-    if run:
-        yield run
-
-
-def _cut_at_ellipses(run: list[QuoteLine]) -> tuple[tuple[str, ...], ...]:
-    pieces = _ELLIPSIS.split("\n".join(row.text for row in run))
-    return tuple(tuple(filter(None, map(str.strip, piece.split("\n")))) for piece in pieces)
-
-
-def _laid_out(passage: _Passage, layout: Joiner) -> _Sought:
-    pieces = ["".join(layout(piece)).strip() for piece in passage.pieces]
-    starts_line = passage.first.starts_line and bool(pieces[0])
-    return _Sought(list(filter(None, pieces)), starts_line, passage.first, is_cut_short=not pieces[-1])
-
-
-def _nearest(text: Text, sought: list[_Sought], near: int) -> LineSpan | None:
-    """The passages in order. The first is tried from the top, and at its nearest place on either side of the line."""
-    earliest = _in_order(text, sought, 0)
-    if earliest is None:
-        return None
-    after_the_line = text.offsets[bisect_right(text.line_numbers, near)]
-    before = _first_fit(text, sought[0], _starts_before(text, sought[0].pieces[0], after_the_line))
-    extents = [before and _in_order(text, sought, before.start), _in_order(text, sought, after_the_line), earliest]
-    spans = [(_line_at(text, it.start), _line_at(text, it.end - 1)) for it in extents if it]
-    return min(spans, key=lambda span: (distance(span, near), span[1] - span[0], span[0] > near))
-
-
-def _in_order(text: Text, sought: list[_Sought], offset: int) -> _Extent | None:
-    extents = []
-    for passage in sought:
-        extent = _first_fit(text, passage, _starts(text.text, passage.pieces[0], offset, len(text.text)))
-        if extent is None:
-            return None
-        extents.append(extent)
-        offset = extent.end
-    return _Extent(extents[0].start, offset)
-
-
-def _starts(text: str, piece: str, start: int, end: int) -> Iterator[int]:
-    while (found := text.find(piece, start, end)) >= 0:
-        yield found
-        start = found + 1
-
-
-def _starts_before(text: Text, piece: str, offset: int) -> Iterator[int]:
-    """The nearest first."""
-    last_start = len(text.text) - len(piece)
-    for start in _starts(text.backwards, piece[::-1], max(0, last_start - offset + 1), len(text.text)):
-        yield last_start - start
-
-
-def _first_fit(text: Text, passage: _Sought, starts: Iterator[int]) -> _Extent | None:
-    return next(filter(None, (_fit(text, passage, start) for start in islice(starts, _FALSE_STARTS))), None)
-
-
-def _fit(text: Text, passage: _Sought, start: int) -> _Extent | None:
-    """The passage, if it is all there from this place, where its first piece is."""
-    first_row = _row_at(text, start)
-    starts_line = text.offsets[first_row] == start
-    if not _is_whole(text.text, start, passage.pieces[0]) or (passage.starts_line and not starts_line):
-        return None
-    end = start + len(passage.pieces[0])
-    for piece in passage.pieces[1:]:
-        reach = text.offsets[min(_row_at(text, end - 1) + 1 + _LINES_IN_AN_ELLIPSIS, len(text.line_numbers))]
-        starts = islice(_starts(text.text, piece, end, reach + len(piece)), _FALSE_STARTS)
-        found = next((it for it in starts if _is_whole(text.text, it, piece)), None)
-        if found is None:
-            return None
-        end = found + len(piece)
-    ends_line = passage.is_cut_short or not text.text[end : text.offsets[_row_at(text, end - 1) + 1]].strip()
-    # A wrong number before a part of a line may be no line number at all: `404: "gone"` for `410: "gone"`.
-    may_be_misnumbered = starts_line and ends_line and not passage.first.number_may_be_text
-    if passage.first.number not in (None, text.line_numbers[first_row]) and not may_be_misnumbered:
-        return None
-    return _Extent(start, end)
-
-
-def _row_at(text: Text, offset: int) -> int:
-    return bisect_right(text.offsets, offset) - 1
-
-
-def _line_at(text: Text, offset: int) -> int:
-    return text.line_numbers[_row_at(text, offset)]
-
-
-def _is_whole(text: str, start: int, piece: str) -> bool:
-    return not (_is_inside_a_token(text, start) or _is_inside_a_token(text, start + len(piece)))
-
-
-def _is_inside_a_token(text: str, offset: int) -> bool:
-    """Whether a cut here would part a word, a number, an operator such as `!=`, or `can` from its `'t`."""
-    if not 0 < offset < len(text) or _AFTER_AN_ESCAPE.match(text, offset):
-        return False
-    in_a_word = _is_of_a_word(text[offset - 1]) and _is_of_a_word(text[offset])
-    return in_a_word or _INSIDE_A_TOKEN.match(text, offset) is not None
-
-
-def _is_of_a_word(character: str) -> bool:
-    if _UNSPACED_SCRIPTS.match(character):  # nothing shows where their words end
-        return False
-    return character == "_" or unicodedata.category(character)[0] in "LMN"
-
-
-# A file's lines as one text to search, in each way that a model may join or wrap them.
-
-
-Joiner = Callable[[Sequence[str]], list[str]]  # each line, with what parts it from the next
-
 _LOOK_ALIKES = str.maketrans(
     dict.fromkeys("‘’‚‛′", "'")
     | dict.fromkeys("“”„‟", '"')
     | dict.fromkeys("‐‑‒–—−", "-")
-    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufe0f\ufeff", "")  # these don't show
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufe0f\ufeff", "")  # these are invisible
 )
+_MARKUP_CHARACTERS = set("+-`~>.@|:\"'*\\ ")
 _COMMENT_MARK = re.compile(r"(?:#+|//+!?|--|/?\*+|;+|>)(?: |$)")
 _EMPHASIS = re.compile(r"`|(?<!\w)\*+(?=[^\s*])|(?<=[^\s*])\*+(?!\w)")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*+\)")
 _JSON_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"')
+# This matches neither `...rest` nor `f(all...)`.
+_ELLIPSIS = re.compile(r"\[\.\.\.\]|(?<!\w)\.{3}(?![\w.])|(?<=\w)\.{3}(?![).])")
+_INSIDE_A_TOKEN = re.compile(r"(?<=\d)\.\d|(?<=\d\.)\d|(?<=[=!<>+*/%&|:-])=|(?<=n)'t|(?<=n')t")
+_AFTER_AN_ESCAPE = re.compile(r"(?<=\\[nrt])")
+_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+_MAX_ELLIPSIS_LINES = 20  # how far an ellipsis inside a line can reach. A gap has no limit
+_MAX_FALSE_STARTS = 1_000
 
 
-def plain(line: str) -> str:
-    """With single spaces, and one spelling for characters that look the same.
+class FileSide:
+    """The old or the new side of a file. `mark` is the diff mark of that side: `-` or `+`."""
 
-    >>> plain("\\tsay(“hi”,\\u00a0 1) ")
+    def __init__(self, file: str | None, lines: list[str] | None, mark: str) -> None:
+        self.file, self.lines, self.mark = file, lines or [], mark
+        self._documents = _documents(file, tuple(lines)) if lines else []
+
+    def find(self, guess: Guess, line: int | None) -> LineSpan | None:
+        """Return the match nearest to a line. Quoted lines with the other side's mark are ignored."""
+        if not WORD.search(guess.text):
+            return self._find_exactly_at(guess, line) if line else None
+        near = line or next((quoted.number for quoted in guess.lines if quoted.number), 1)
+        for document in self._documents:
+            if span := _search(guess, self.mark, document, near):
+                return span
+        return None
+
+    def _find_exactly_at(self, guess: Guess, line: int) -> LineSpan | None:
+        """Match a quote without words, such as `});`. It could be anywhere, so its line must be right."""
+        last = line + len(guess.lines) - 1
+        quoted = [normalise(quote_line.text) for quote_line in guess.lines]
+        actual = [normalise(text) for text in self.lines[line - 1 : last]]
+        is_only_markup = set("".join(quoted)) <= _MARKUP_CHARACTERS
+        if quoted == actual and guess.marks <= {self.mark} and not is_only_markup:
+            return line, last
+        return None
+
+    def contains(self, text: str) -> bool:
+        """Tell whether the text is here, even if it ends inside a word, as a hunk's title may."""
+        return any(normalise(text) in document.joined(_with_spaces).text for document in self._documents)
+
+
+def normalise(line: str) -> str:
+    """Collapse whitespace, and use one spelling for characters that look the same.
+
+    >>> normalise("\\tsay(“hi”,\\u00a0 1) ")
     'say("hi", 1)'
     """
     if not line.isascii():
@@ -226,40 +88,134 @@ def plain(line: str) -> str:
     return " ".join(line.split())
 
 
-def _as_lines(lines: Sequence[str]) -> list[str]:
+def distance(span: LineSpan, line: int) -> int:
+    first, last = span
+    return max(first - line, line - last, 0)
+
+
+# Flattening a file
+
+
+class _JoinedText:
+    """A file's lines as one string."""
+
+    def __init__(self, parts: list[str], line_numbers: list[int]) -> None:
+        self.text = "".join(parts)
+        self.offsets = list(accumulate(map(len, parts), initial=0))  # each line's start, then the end
+        self.line_numbers = line_numbers
+
+    @cached_property
+    def backwards(self) -> str:
+        """Return the text reversed. `find` on this takes linear time, where `rfind` can be quadratic."""
+        return self.text[::-1]
+
+    def index_at(self, offset: int) -> int:
+        """Return the index into `offsets` and `line_numbers` of the line at an offset."""
+        return bisect_right(self.offsets, offset) - 1
+
+    def line_at(self, offset: int) -> int:
+        return self.line_numbers[self.index_at(offset)]
+
+
+class _Document:
+    """A file's non-blank lines, normalised."""
+
+    def __init__(self, lines: Sequence[str], file: str | None) -> None:
+        by_number = {number: line for number, line in enumerate(map(normalise, lines), 1) if line}
+        self._lines, self._line_numbers = list(by_number.values()), list(by_number)
+        self._language_joiners: list[tuple[Joiner, Joiner]] = []
+        if language := language_of(file):
+            self._language_joiners = _code_joiners(language)
+        elif is_prose(file):
+            self._language_joiners = [(_without_emphasis, _without_emphasis), (_without_links, _without_emphasis)]
+        self._joined: dict[Joiner, _JoinedText] = {}
+
+    def joiners(self, guess: Guess) -> list[tuple[Joiner, Joiner]]:
+        """List the pairs of joiners to try: one for the file, and one for the quote.
+
+        The file's joiner may drop words. The quote's never does, since those could be invented.
+        """
+        if guess.exact_breaks:
+            return [(_with_line_breaks, _with_line_breaks)]
+        joiners: list[tuple[Joiner, Joiner]] = [(_with_spaces, _with_spaces), (_as_one_statement, _as_one_statement)]
+        first_words = list(islice(WORD.finditer(guess.text), MIN_SENTENCE_WORDS))
+        if len(first_words) == MIN_SENTENCE_WORDS:
+            joiners.append((_only_comments, _without_comment_marks))
+        return joiners + self._language_joiners
+
+    def joined(self, joiner: Joiner) -> _JoinedText:
+        if joiner not in self._joined:
+            self._joined[joiner] = _JoinedText(joiner(self._lines), self._line_numbers)
+        return self._joined[joiner]
+
+
+@lru_cache(maxsize=4)
+def _documents(file: str | None, lines: tuple[str, ...]) -> list[_Document]:
+    """Return the file as it is stored and, for a notebook, also as it is displayed."""
+    documents = [_Document(lines, file)]
+    if file and file.lower().endswith(".ipynb"):
+        documents.append(_Document([_decode_json_strings(line) for line in lines], file))
+    return documents
+
+
+def _decode_json_strings(line: str) -> str:
+    with suppress(ValueError):
+        return " ".join(map(json.loads, _JSON_STRING.findall(line))) or line
+    return line
+
+
+# The joiners
+
+
+def _with_line_breaks(lines: Sequence[str]) -> list[str]:
     return [f"{line}\n" for line in lines]
 
 
-def _spaced(lines: Sequence[str]) -> list[str]:
+def _with_spaces(lines: Sequence[str]) -> list[str]:
     return [f"{line} " for line in lines]
 
 
 def _as_one_statement(lines: Sequence[str]) -> list[str]:
-    """As a formatter would join them.
+    """Join lines as a code formatter would.
 
     >>> "".join(_as_one_statement(["f(", "a,", "b,", ")", ".g()"]))
     'f(a, b).g() '
     """
-    return [_before(following, line) for line, following in pairwise([*lines, ""])]
-
-
-def _before(following: str, line: str) -> str:
-    if following.startswith((")", "]", "}")):
-        return line.removesuffix(",")
-    if line.endswith(("(", "[", "{")) or following.startswith("."):
-        return line
-    return line.removesuffix(" \\") + " "
+    parts = []
+    for line, following in pairwise([*lines, ""]):
+        if following.startswith((")", "]", "}")):
+            parts.append(line.removesuffix(","))
+        elif line.endswith(("(", "[", "{")) or following.startswith("."):
+            parts.append(line)
+        else:
+            parts.append(line.removesuffix(" \\") + " ")
+    return parts
 
 
 def _without_emphasis(lines: Sequence[str]) -> list[str]:
-    return _spaced([_EMPHASIS.sub("", line) for line in lines])
+    return _with_spaces([_EMPHASIS.sub("", line) for line in lines])
 
 
 def _without_links(lines: Sequence[str]) -> list[str]:
     return _without_emphasis([_LINK.sub(r"\1", line) for line in lines])
 
 
-def _code_layouts(language: Language) -> list[tuple[Joiner, Joiner]]:
+def _without_comment_marks(lines: Sequence[str]) -> list[str]:
+    parts = []
+    for line in lines:
+        mark = _COMMENT_MARK.match(line)
+        text = line[mark.end() :] if mark else line
+        parts.append(f"{text} " if text.strip() else "")
+    return parts
+
+
+def _only_comments(lines: Sequence[str]) -> list[str]:
+    """Keep only the comments' text. Otherwise a quote could pass off live code as a comment."""
+    parts = zip(lines, _without_comment_marks(lines), strict=True)
+    return [part if _COMMENT_MARK.match(line) else "\n" for line, part in parts]
+
+
+def _code_joiners(language: Language) -> list[tuple[Joiner, Joiner]]:
     def restyled(lines: Sequence[str]) -> list[str]:
         return [f"{language.restyled(line)} " if line else "" for line in lines]
 
@@ -269,78 +225,176 @@ def _code_layouts(language: Language) -> list[tuple[Joiner, Joiner]]:
     return [(restyled, restyled), (without_comments, restyled)]
 
 
-def _without_comment_marks(lines: Sequence[str]) -> list[str]:
-    return [part if part.strip() else "" for part in _spaced([_uncommented(line) for line in lines])]
+# Splitting a quote
 
 
-def _comments_alone(lines: Sequence[str]) -> list[str]:
-    """Code is left out, or a quote could show as a comment a line that runs."""
-    parts = zip(lines, _without_comment_marks(lines), strict=True)
-    return [part if _COMMENT_MARK.match(line) else "\n" for line, part in parts]
+class _Passage(NamedTuple):
+    """Lines of a quote that must be adjacent in the file."""
+
+    pieces: tuple[tuple[str, ...], ...]  # the lines of each piece. The first or last may have none
+    first_line: QuoteLine
 
 
-def _uncommented(line: str) -> str:
-    return line[mark.end() :] if (mark := _COMMENT_MARK.match(line)) else line
+class _JoinedPassage(NamedTuple):
+    pieces: list[str]
+    first_line: QuoteLine
+    must_start_line: bool
+    ends_in_ellipsis: bool
 
 
-class Text:
-    """Lines in one layout."""
-
-    def __init__(self, parts: list[str], line_numbers: list[int]) -> None:
-        self.text = "".join(parts)
-        self.offsets = list(accumulate(map(len, parts), initial=0))  # where each line starts, and then the end
-        self.line_numbers = line_numbers
-
-    @cached_property
-    def backwards(self) -> str:
-        """`rfind` can take the text's length times the quote's, where `find` on this takes their sum."""
-        return self.text[::-1]
+@lru_cache(maxsize=64)
+def _ways_to_split(guess: Guess, mark: str) -> list[list[_Passage]]:
+    """Split a guess into passages, taking any ellipsis first as literal text and then as an omission."""
+    runs = list(_split_at_gaps([line for line in guess.lines if line.mark in ("", mark)]))
+    literal = [_Passage((tuple(line.text for line in run),), run[0]) for run in runs]
+    with_omissions = [_Passage(_split_at_ellipses(run), run[0]) for run in runs]
+    return [literal] if with_omissions == literal else [literal, with_omissions]
 
 
-class Document:
-    """A file's lines that are not blank."""
-
-    def __init__(self, lines: Sequence[str], file: str | None) -> None:
-        by_number = {number: line for number, line in enumerate(map(plain, lines), 1) if line}
-        self._lines, self._line_numbers = list(by_number.values()), list(by_number)
-        self._own_layouts: list[tuple[Joiner, Joiner]] = []
-        if language := language_of(file):
-            self._own_layouts = _code_layouts(language)
-        elif is_prose(file):
-            self._own_layouts = [(_without_emphasis, _without_emphasis), (_without_links, _without_emphasis)]
-        self._texts: dict[Joiner, Text] = {}
-
-    def layouts(self, words: int, exact_breaks: bool) -> list[tuple[Joiner, Joiner]]:
-        """Those in which to look for a quote of so many words: each as the file's layout, and the quote's.
-
-        A file's layout may drop words. A quote's never does, since those could be invented.
-        """
-        if exact_breaks:
-            return [(_as_lines, _as_lines)]
-        layouts: list[tuple[Joiner, Joiner]] = [(_spaced, _spaced), (_as_one_statement, _as_one_statement)]
-        if words >= WORDS_OF_A_SENTENCE:
-            layouts.append((_comments_alone, _without_comment_marks))
-        return layouts + self._own_layouts
-
-    def text(self, layout: Joiner = _spaced) -> Text:
-        if layout not in self._texts:
-            self._texts[layout] = Text(layout(self._lines), self._line_numbers)
-        return self._texts[layout]
+def _split_at_gaps(lines: list[QuoteLine]) -> Iterator[list[QuoteLine]]:
+    """Yield the runs of non-blank lines between gaps. A jump in the line numbers is a gap too."""
+    run: list[QuoteLine] = []
+    last_number = None
+    for line in lines:
+        jumps = line.number is not None and last_number is not None and line.number != last_number + 1
+        if run and (jumps or line.text == GAP):
+            yield run
+            run = []
+        text = normalise(line.text)
+        if text and line.text != GAP:
+            run.append(line._replace(text=text))
+        last_number = line.number
+    if run:
+        yield run
 
 
-def documents(file: str | None, lines: list[str]) -> list[Document]:
-    """A file as it is stored and, for a notebook, as it is shown. The name None is the plan."""
-    return _documents(file, tuple(lines))
+def _split_at_ellipses(run: list[QuoteLine]) -> tuple[tuple[str, ...], ...]:
+    pieces = _ELLIPSIS.split("\n".join(line.text for line in run))
+    return tuple(tuple(filter(None, map(str.strip, piece.split("\n")))) for piece in pieces)
 
 
-@lru_cache(maxsize=4)
-def _documents(file: str | None, lines: tuple[str, ...]) -> list[Document]:
-    stored = Document(lines, file)
-    is_notebook = file and file.lower().endswith(".ipynb")
-    return [stored, Document([_strings_in(line) for line in lines], file)] if is_notebook else [stored]
+def _join_passages(passages: list[_Passage], joiner: Joiner) -> list[_JoinedPassage]:
+    joined = []
+    for passage in passages:
+        pieces = ["".join(joiner(piece)).strip() for piece in passage.pieces]
+        if with_text := [piece for piece in pieces if piece]:
+            must_start_line = passage.first_line.starts_line and bool(pieces[0])
+            joined.append(_JoinedPassage(with_text, passage.first_line, must_start_line, not pieces[-1]))
+    return joined
 
 
-def _strings_in(line: str) -> str:
-    with suppress(ValueError):
-        return " ".join(map(json.loads, _JSON_STRING.findall(line))) or line
-    return line
+# Matching
+
+
+class _Extent(NamedTuple):
+    """The offsets of a match in a `_JoinedText`."""
+
+    start: int
+    end: int
+
+
+def _search(guess: Guess, mark: str, document: _Document, near: int) -> LineSpan | None:
+    """Try each way to split the guess with each pair of joiners, and return the nearest match."""
+    spans = []
+    joiners = document.joiners(guess)
+    for passages in _ways_to_split(guess, mark):
+        for file_joiner, quote_joiner in joiners:
+            joined = _join_passages(passages, quote_joiner)
+            span = _nearest_match(document.joined(file_joiner), joined, near) if joined else None
+            if span and distance(span, near) == 0:
+                return span
+            if span:
+                spans.append(span)
+    return min(spans, key=lambda span: distance(span, near), default=None)
+
+
+def _nearest_match(file: _JoinedText, passages: list[_JoinedPassage], near: int) -> LineSpan | None:
+    """Return the best of three matches: the closest on each side of line `near`, and the earliest."""
+    earliest = _match_in_order(file, passages, 0)
+    if earliest is None:
+        return None
+    after_near = file.offsets[bisect_right(file.line_numbers, near)]
+    first = passages[0]
+    before = _first_match(file, first, _occurrences_before(file, first.pieces[0], after_near))
+    extents = [
+        _match_in_order(file, passages, before.start) if before else None,
+        _match_in_order(file, passages, after_near),
+        earliest,
+    ]
+    spans = [(file.line_at(extent.start), file.line_at(extent.end - 1)) for extent in extents if extent]
+    return min(spans, key=lambda span: (distance(span, near), span[1] - span[0], span[0] > near))
+
+
+def _match_in_order(file: _JoinedText, passages: list[_JoinedPassage], offset: int) -> _Extent | None:
+    extents = []
+    for passage in passages:
+        extent = _first_match(file, passage, _occurrences(file.text, passage.pieces[0], offset, len(file.text)))
+        if extent is None:
+            return None
+        extents.append(extent)
+        offset = extent.end
+    return _Extent(extents[0].start, offset)
+
+
+def _first_match(file: _JoinedText, passage: _JoinedPassage, starts: Iterator[int]) -> _Extent | None:
+    for start in starts:
+        if extent := _match_at(file, passage, start):
+            return extent
+    return None
+
+
+def _match_at(file: _JoinedText, passage: _JoinedPassage, start: int) -> _Extent | None:
+    """Match the rest of a passage whose first piece occurs at `start`."""
+    starts_line = file.offsets[file.index_at(start)] == start
+    if _splits_a_token(file.text, start, passage.pieces[0]) or (passage.must_start_line and not starts_line):
+        return None
+    end = start + len(passage.pieces[0])
+    for piece in passage.pieces[1:]:
+        furthest_line = min(file.index_at(end - 1) + 1 + _MAX_ELLIPSIS_LINES, len(file.line_numbers))
+        offsets = _occurrences(file.text, piece, end, file.offsets[furthest_line] + len(piece))
+        piece_start = next((offset for offset in offsets if not _splits_a_token(file.text, offset, piece)), None)
+        if piece_start is None:
+            return None
+        end = piece_start + len(piece)
+    if passage.first_line.number not in (None, file.line_at(start)):
+        # A wrong line number is forgiven only before whole lines. Before a part of a line, the
+        # number may be invented code: `404: "gone"` must not match `410: "gone"`.
+        rest_of_line = file.text[end : file.offsets[file.index_at(end - 1) + 1]]
+        ends_line = passage.ends_in_ellipsis or not rest_of_line.strip()
+        if not (starts_line and ends_line) or passage.first_line.number_may_be_text:
+            return None
+    return _Extent(start, end)
+
+
+def _occurrences(text: str, piece: str, start: int, end: int) -> Iterator[int]:
+    for _ in range(_MAX_FALSE_STARTS):
+        offset = text.find(piece, start, end)
+        if offset < 0:
+            return
+        yield offset
+        start = offset + 1
+
+
+def _occurrences_before(file: _JoinedText, piece: str, offset: int) -> Iterator[int]:
+    """Yield the places before `offset` where a piece starts, nearest first."""
+    last_start = len(file.text) - len(piece)
+    for start in _occurrences(file.backwards, piece[::-1], max(0, last_start - offset + 1), len(file.text)):
+        yield last_start - start
+
+
+def _splits_a_token(text: str, start: int, piece: str) -> bool:
+    return _is_inside_a_token(text, start) or _is_inside_a_token(text, start + len(piece))
+
+
+def _is_inside_a_token(text: str, offset: int) -> bool:
+    """Tell whether an offset is inside a word, a number, an operator such as `!=`, or `can't`."""
+    if not 0 < offset < len(text) or _AFTER_AN_ESCAPE.match(text, offset):
+        return False
+    is_inside_a_word = _is_word_character(text[offset - 1]) and _is_word_character(text[offset])
+    return is_inside_a_word or _INSIDE_A_TOKEN.match(text, offset) is not None
+
+
+def _is_word_character(character: str) -> bool:
+    if _UNSPACED_SCRIPTS.match(character):  # Chinese, Thai and the like don't show where a word ends
+        return False
+    return character == "_" or unicodedata.category(character)[0] in "LMN"

@@ -6,7 +6,7 @@ from functools import cache
 from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..diff.patch import FilePatch
 from ..model.finding import Finding, Place
-from ..quotes import evidence
+from ..quotes import evidence, lookup
 from ..rules.events import Captured
 
 
@@ -27,7 +27,7 @@ def follow_findings(
             path, text = by_old_path.get(was.file or PLAN_NAME, (was.file, b""))
             patch = parsed(text)
             moved, added = patch.follow(was.line or 1), patch.added_lines
-            places[finding.id] = evidence.follow(finding, was, path if was.file else None, moved, files, added)
+            places[finding.id] = lookup.follow(finding, was, path if was.file else None, moved, files, added)
     return places
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base import limits
+from ..base.encodings import text_lines
 from ..base.files import read_file
-from ..base.text import text_lines
 from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..errors import Refusal
 from ..git import diffs
@@ -16,8 +16,7 @@ from ..git.location import Location, locate
 from ..git.repository import open_repository
 from ..git.trees import TreeFiles
 from ..model.source import DenyRules, PartLimits, Snapshot, Subject
-from ..quotes.evidence import Side
-from ..quotes.lookup import Files, Keywords, OnlyLines
+from ..quotes.evidence import Keywords, Side, SnapshotFiles
 from ..rules.events import Captured
 from . import history, project
 from .source import Source
@@ -67,12 +66,17 @@ def _bundle(text: str, base_commit: str | None) -> Capture:
     return Capture(Captured(snapshot), text.encode(), whole, since=[])
 
 
+class _NoFiles(SnapshotFiles):
+    def lines(self, file: str | None, side: Side) -> None:
+        return None
+
+
 class _PlanFiles:
     """The plan, which is all that changed, and the repository's files, which a finding on a plan may cite too."""
 
     def __init__(self, text: str, earlier_text: str = "", repository: TreeFiles | None = None) -> None:
         self._lines, self._earlier_lines = text_lines(text.encode()), text_lines(earlier_text.encode())
-        self._repository: Files = repository or OnlyLines(lambda file, side: None)
+        self._repository: SnapshotFiles = repository or _NoFiles()
 
     def _is_the_plan(self, file: str | None) -> bool:
         return file is None or (file == PLAN_NAME and not self._repository.is_known(file))
@@ -103,8 +107,8 @@ class _PlanFiles:
     def is_unreadable(self, file: str | None) -> bool:
         return not self._is_the_plan(file) and self._repository.is_unreadable(file)
 
-    def filter_by_keywords(self, files: list[str | None], clues: Keywords) -> list[str | None]:
-        return files if None in files else self._repository.filter_by_keywords(files, clues)
+    def filter_by_keywords(self, files: list[str | None], keywords: Keywords) -> list[str | None]:
+        return files if None in files else self._repository.filter_by_keywords(files, keywords)
 
 
 class Plan(Source):

@@ -14,7 +14,7 @@ from ..model.finding import Role
 from ..model.session import PERSON, AgentChoice, Session
 from ..model.source import PartLimits, Snapshot
 from ..present import source_wording
-from ..quotes import evidence
+from ..quotes import lookup
 from ..rules import authority, flags, ledger, machine, transitions
 from ..rules.events import Close, Decide, Extend, PlanOrigin, Propose, Review
 from ..rules.seen import Seen
@@ -120,7 +120,7 @@ def review_event(store: Store, session: Session, answer: Answer, author: str, ch
     checks = []
     if answer.findings:
         with source.files(cites_files=any(finding.file for finding in answer.findings)) as files:
-            checks = [evidence.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
+            checks = [lookup.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
     return Review(answer, checks, session.round, author, clock.now())
 
 

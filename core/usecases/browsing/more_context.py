@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...base import limits
-from ...base.text import text_lines
+from ...base.encodings import text_lines
 from ...errors import Refusal
 from ...model.session import Session
 from ...store import edits

@@ -8,7 +8,7 @@ from review_negotiator.core.git.location import locate
 from review_negotiator.core.git.repository import open_repository
 from review_negotiator.core.git.trees import TreeFiles
 from review_negotiator.core.model.answer import NewFinding
-from review_negotiator.core.quotes import evidence
+from review_negotiator.core.quotes import lookup
 from review_negotiator.core.usecases import briefing, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -21,7 +21,7 @@ def test_a_quote_from_content_that_was_not_stored_is_unchecked(world):
     with open_repository(locate(world.repo)) as repo:
         files = TreeFiles(repo, tree, world.git("rev-parse", "main"))
         cited = [NewFinding(**it) for it in (finding(file="README.md", line=1, quote="# calc"), finding())]
-        assert [evidence.check(it, files).evidence for it in cited] == ["unchecked", "verified"]
+        assert [lookup.check(it, files).evidence for it in cited] == ["unchecked", "verified"]
 
 
 @pytest.fixture

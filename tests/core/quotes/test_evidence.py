@@ -6,10 +6,10 @@ from review_negotiator.core.diff.patch import FilePatch
 from review_negotiator.core.git import diffs
 from review_negotiator.core.model.answer import NewFinding
 from review_negotiator.core.model.finding import Finding
-from review_negotiator.core.quotes import evidence
+from review_negotiator.core.quotes import evidence, lookup
 
 
-class Sources:
+class Files(evidence.SnapshotFiles):
     def __init__(self, new, old=None):
         self.sides = {"new": new, "old": old}
 
@@ -43,7 +43,7 @@ OLD = ["def f(a):", "    lock.acquire()", "    return 2"]
     ],
 )
 def test_a_quote_is_checked_whatever_its_spacing_or_diff_marks(quote, line, expected):
-    checked = evidence.check(cited(quote, line), Sources(NEW, OLD))
+    checked = lookup.check(cited(quote, line), Files(NEW, OLD))
     assert (checked.evidence, checked.line) == expected
 
 
@@ -57,7 +57,7 @@ def test_a_quote_is_checked_whatever_its_spacing_or_diff_marks(quote, line, expe
 def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted, fate, moved_to):
     before = [f"    step_{number}(x)" for number in range(size)]
     target = before[index % size]
-    checked = evidence.check(cited(target.strip(), index % size + 1), Sources(before))
+    checked = lookup.check(cited(target.strip(), index % size + 1), Files(before))
     assert checked.evidence == "verified"
 
     after = list(before)
@@ -70,8 +70,8 @@ def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted,
         after[moved_to:moved_to] = [target] * (fate == "moved")
     patch = b"".join(patch for _, patch in diffs.diff_texts("a.py", "\n".join(before), "\n".join(after)))
     finding = Finding(id="F1", round=1, severity="major", title="t", body="b", quote=target, evidence="verified")
-    place = evidence.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Sources(after))
-    again = evidence.check(cited(target, checked.line), Sources(after))
+    place = lookup.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Files(after))
+    again = lookup.check(cited(target, checked.line), Files(after))
 
     assert place.outdated == (fate == "deleted") == (again.evidence == "unverified")
     if fate != "deleted":

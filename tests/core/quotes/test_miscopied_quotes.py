@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_negotiator.core.model.answer import NewFinding
-from review_negotiator.core.quotes import evidence
+from review_negotiator.core.quotes import evidence, lookup
 from tests.support.miscopying import FILE, LISTINGS, WRAPPINGS, miscopied
 
 LINES = [
@@ -27,7 +27,7 @@ INVENTIONS = ["zork", "{word}q", "q{word}", "{word}_", "987654", "{word} zork", 
 INVENTED_LINES = ["zork()", "# zork", "-zork", "+zork", "@@ zork", "--- zork", "... zork ...", "987654 zork"]
 
 
-class Sources:
+class Files(evidence.SnapshotFiles):
     def __init__(self, file, new, old):
         self.file, self.sides = file, {"new": new, "old": old}
 
@@ -37,7 +37,7 @@ class Sources:
 
 def evidence_of(quote, new, old=None, line=1, file=FILE):
     cited = NewFinding(severity="major", title="t", body="b", file=file, line=line, quote=quote)
-    return evidence.check(cited, Sources(file, new.split("\n"), old and old.split("\n"))).evidence
+    return lookup.check(cited, Files(file, new.split("\n"), old and old.split("\n"))).evidence
 
 
 @st.composite

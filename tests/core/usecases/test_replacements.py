@@ -115,7 +115,7 @@ def test_lines_that_were_edited_since_are_not_undone(world):
     id = objected(world)
     replacements.apply(world.store, id, "F1")
     world.write("f.py", FILE.replace("a / b", "a // b or 1"))
-    assert "by hand" in refusal(id, undo=True)
+    assert "manually" in refusal(id, undo=True)
 
 
 def test_undo_leaves_alone_a_twin_of_a_line_that_was_edited_since(world):
@@ -123,7 +123,7 @@ def test_undo_leaves_alone_a_twin_of_a_line_that_was_edited_since(world):
     id = objected(world, FILE + twin)
     replacements.apply(world.store, id, "F1")
     world.write("f.py", FILE.replace("/", "%") + twin)
-    assert "by hand" in refusal(id, undo=True)
+    assert "manually" in refusal(id, undo=True)
 
 
 def test_a_deletion_of_one_of_two_like_lines_is_made_once(world):
