@@ -103,8 +103,8 @@ def _interleave_context(patch: FilePatch, context: Context, side: Side) -> Itera
 def without_whitespace_changes(patch: FilePatch) -> FilePatch:
     """Turn the lines that differ only in whitespace into context, much as `git diff -w` does.
 
-    The result never has more rows than the patch, which `Layout` relies on. Running git instead
-    would need both whole files, and so a repository that still has the base commit.
+    The result never has more rows than the patch, which `Layout` relies on. We don't run git,
+    because this is called while drawing, for whichever file has just scrolled into view.
     """
     return FilePatch.from_hunks(kept for hunk in patch.hunks() for kept in _ignore_whitespace(hunk))
 

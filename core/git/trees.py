@@ -182,16 +182,16 @@ class TreeFiles:
             return self._new.is_in_a_submodule(file) or self._is_in_the_work_tree(file)
         return any(content is None or why_not_text(content) for content in contents)
 
-    def filter_by_keywords(self, files: list[str | None], clues: list[list[str]]) -> list[str | None]:
-        """Keep the files that contain every word of at least one clue, in any of the three trees."""
+    def filter_by_keywords(self, files: list[str | None], keywords: list[list[str]]) -> list[str | None]:
+        """Keep the files that contain every word of at least one words, in any of the three trees."""
         trees = (self._new, self._old, self._earlier)
         for tree in trees:
             tree.load(file for file in files if file)
-        encoded_clues = [[word.encode() for word in clue] for clue in clues]
+        encoded = [[word.encode() for word in words] for words in keywords]
 
         def has_a_clue(file: str) -> bool:
             contents = [tree.content(file) for tree in trees]
-            return any(all(_occurs_in(word, contents) for word in clue) for clue in encoded_clues)
+            return any(all(_occurs_in(word, contents) for word in words) for words in encoded)
 
         return [file for file in files if file and has_a_clue(file)]
 

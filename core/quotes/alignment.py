@@ -136,6 +136,7 @@ def _require_plain_code(quote: QuoteInFile, new: str) -> None:
 
 
 def _has_diff_marks(quote: QuoteInFile, lines: list[str]) -> bool:
+    """Tell whether the replacement has a hunk header, removes a quoted line with `-`, or adds one with `+`."""
     quoted = {line.strip() for line in (*quote.lines, *quote.text.split("\n"))} - {""}
     sign = quote.text.lstrip()[:1]
     if not quote.starts_its_line and len(lines) == 1:
@@ -151,6 +152,7 @@ def _has_diff_marks(quote: QuoteInFile, lines: list[str]) -> bool:
 
 
 def _has_line_numbers(quote: QuoteInFile, first: str) -> bool:
+    """Tell whether the replacement's first line starts with 1, or a number near the quote's line."""
     separator = r"[\s:|│→]" if quote.starts_its_line else r"[:│→\t]|  | [|+](?:  | ?\t)"
     number = re.match(rf"\s*L?(\d{{1,9}})(?:{separator})", first)
     if number is None or quote.text.lstrip()[0].isdigit():
@@ -182,6 +184,7 @@ def _ends_in_comment(file: str | None, text: str) -> bool:
 
 
 def _repeats_the_rest_of_the_line(quote: QuoteInFile, new: str) -> bool:
+    """Tell whether the replacement includes text from before or after its quote, which would be doubled."""
     old_tokens, new_tokens = _TOKEN.findall(quote.text), _TOKEN.findall(new)
     before, after = _TOKEN.findall(quote.before), _TOKEN.findall(quote.after)
     repeated = _overlap(before, old_tokens, new_tokens) + _overlap(after[::-1], old_tokens[::-1], new_tokens[::-1])

@@ -43,7 +43,7 @@ def _reading_prefix(session_id: str) -> str:
     return f"reading {session_id!a} "
 
 
-def load_reading_choices(db: Connection, session_id: str) -> DiffPreferences:
+def load_diff_preferences(db: Connection, session_id: str) -> DiffPreferences:
     prefix = _reading_prefix(session_id)
 
     def members(field: str) -> frozenset[str]:
@@ -59,7 +59,7 @@ def load_reading_choices(db: Connection, session_id: str) -> DiffPreferences:
     )
 
 
-def save_reading_choices(db: Connection, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
+def save_diff_preferences(db: Connection, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
     prefix, now, before = _reading_prefix(session_id), choices._asdict(), based_on._asdict()
     for field in _SWITCHES:
         if now[field] != before[field]:
@@ -71,5 +71,5 @@ def save_reading_choices(db: Connection, session_id: str, choices: DiffPreferenc
             _save_or_delete(db, f"{prefix}{field} {member}", member if member in now[field] else "")
 
 
-def delete_reading_choices(db: Connection, session_id: str) -> None:
+def delete_diff_preferences(db: Connection, session_id: str) -> None:
     db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_reading_prefix(session_id),))

@@ -210,7 +210,7 @@ def delete(store: Store, session_id: str, seen: Seen | None = None) -> None:
             check(db)
             sessions.delete(db, session_id)
             preferences.delete_unsent(db, session_id)
-            preferences.delete_reading_choices(db, session_id)
+            preferences.delete_diff_preferences(db, session_id)
 
     with acting_on(store, session_id):
         with store.reading() as db:  # on a full disk, the patches are deleted before that transaction can run

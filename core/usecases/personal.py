@@ -60,15 +60,15 @@ def save_preference(store: Store, name: str, value: str) -> None:
         preferences.save(db, name, value)
 
 
-def reading_choices(store: Store, session_id: str) -> DiffPreferences:
+def diff_preferences(store: Store, session_id: str) -> DiffPreferences:
     with store.reading() as db:
-        return preferences.load_reading_choices(db, session_id)
+        return preferences.load_diff_preferences(db, session_id)
 
 
-def save_reading_choices(store: Store, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
+def save_diff_preferences(store: Store, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
     """Only what differs from `based_on` is written, so what another dashboard has chosen since is kept."""
     with store.writing() as db:
-        preferences.save_reading_choices(db, session_id, choices, based_on)
+        preferences.save_diff_preferences(db, session_id, choices, based_on)
 
 
 def key_settings() -> dict[str, object]:

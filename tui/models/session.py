@@ -187,7 +187,7 @@ class DiffViewModel:
 
     def __init__(self, store: Store, session_id: str) -> None:
         self._store, self._session_id = store, session_id
-        self.preferences = self._saved = personal.reading_choices(store, session_id)
+        self.preferences = self._saved = personal.diff_preferences(store, session_id)
         self.context: dict[tuple[str, str], dict[str, Context]] = {}  # by snapshot and view, then path
         self.folded: dict[str, bool] = {}  # by patch digest. By default, viewed files are folded
         self._lines: dict[tuple[str, str | None], tuple[str, ...]] = {}  # by snapshot and path
@@ -204,5 +204,5 @@ class DiffViewModel:
         await asyncio.sleep(_SAVE_DELAY_SECONDS)
         while self._saved != self.preferences:
             latest = self.preferences
-            await asyncio.to_thread(personal.save_reading_choices, self._store, self._session_id, latest, self._saved)
+            await asyncio.to_thread(personal.save_diff_preferences, self._store, self._session_id, latest, self._saved)
             self._saved = latest

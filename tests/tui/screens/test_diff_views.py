@@ -98,7 +98,7 @@ async def test_the_choices_are_remembered_for_another_session(world):
     first, second = manual.start(), manual.start()
     async with dashboard(first) as screen:
         await screen.press("|", "w")
-        await screen.until(lambda: personal.reading_choices(world.store, second).ignore_whitespace)
+        await screen.until(lambda: personal.diff_preferences(world.store, second).ignore_whitespace)
     async with dashboard(second) as screen:
         await screen.sees("whitespace ignored", "│ 2 +     return a / b")
 

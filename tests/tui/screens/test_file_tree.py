@@ -76,7 +76,7 @@ async def test_a_search_unfolds_the_viewed_file_that_has_the_match(nested):
 async def test_a_file_stays_viewed_until_it_changes(world, nested):
     async with dashboard(nested) as screen:
         await screen.press("shift+tab", "g", "j", "V")
-        await screen.until(lambda: personal.reading_choices(world.store, nested).viewed)
+        await screen.until(lambda: personal.diff_preferences(world.store, nested).viewed)
     world.write("src/app/two.py", "second = 3\n")
     manual.reply(nested, fixed=["F1"])
     async with dashboard(nested) as screen:
@@ -85,17 +85,17 @@ async def test_a_file_stays_viewed_until_it_changes(world, nested):
 
 def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(nested):
     none = DiffPreferences()
-    personal.save_reading_choices(
+    personal.save_diff_preferences(
         default_store(), nested, DiffPreferences(viewed=frozenset("a"), file_filter="src"), none
     )
-    personal.save_reading_choices(
+    personal.save_diff_preferences(
         default_store(), nested, DiffPreferences(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
     )
-    assert personal.reading_choices(default_store(), nested) == DiffPreferences(
+    assert personal.diff_preferences(default_store(), nested) == DiffPreferences(
         False, False, "src", frozenset("ab"), frozenset(["a b/"])
     )
     moves.delete(default_store(), nested)
-    assert personal.reading_choices(default_store(), nested) == none
+    assert personal.diff_preferences(default_store(), nested) == none
 
 
 async def test_a_finding_outside_the_diff_highlights_no_file(world):
