@@ -30,7 +30,7 @@ from . import workspace
 from .story import QUESTION, WHY_DEFERRED
 
 _SEE_CONSENSUS = Action("demo", "see_consensus", ("m",), "See three plans merged into one")
-_BEYOND_THE_DEMO = {
+_DISABLED_ACTIONS = {  # with what each would do outside the demo
     actions.APPROVE: "ask once more, then create the issue through gh",
     actions.NEGOTIATE: "have the reviewer argue it with you",
 }
@@ -43,7 +43,7 @@ class DemoReview(ReviewScreen):
 
     def cursor_moved(self, move: CursorMove) -> None:
         super().cursor_moved(move)
-        self.refresh_bars()
+        self.refresh_bars()  # the guide's advice depends on the selected finding
 
     def own_handlers(self) -> Handlers:
         handlers = super().own_handlers()
@@ -59,7 +59,7 @@ class DemoReview(ReviewScreen):
 class DemoConsensus(ConsensusScreen):
     def own_handlers(self) -> Handlers:
         handlers = super().own_handlers()
-        for action, effect in _BEYOND_THE_DEMO.items():
+        for action, effect in _DISABLED_ACTIONS.items():
             handlers[action] = handlers[action]._replace(run=partial(self._stop_here, effect))
         return handlers
 
@@ -71,6 +71,7 @@ class DemoApp(NegotiatorApp):
     CSS_PATH = ["../styles/app.tcss", "../styles/demo.tcss"]
 
     def __init__(self, store: Store, view: View) -> None:
+        # Fill in the question and the reason that the tour asks for, so that the user needn't type them.
         personal.save_unsent_text(store, view.id, unsent.question_field("F2"), QUESTION)
         personal.save_unsent_text(store, view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
         super().__init__(store, view)
@@ -91,7 +92,9 @@ class DemoApp(NegotiatorApp):
     def screen_for(self, model: LiveModel[Any]) -> Page:
         if isinstance(model, SessionModel):
             return DemoReview(self.services, model)
-        return DemoConsensus(self.services, model) if isinstance(model, ConsensusModel) else super().screen_for(model)
+        if isinstance(model, ConsensusModel):
+            return DemoConsensus(self.services, model)
+        return super().screen_for(model)
 
 
 class Guide:
