@@ -183,17 +183,17 @@ class TreeFiles:
         return any(content is None or why_not_text(content) for content in contents)
 
     def filter_by_keywords(self, files: list[str | None], keywords: list[list[str]]) -> list[str | None]:
-        """Keep the files that contain every word of at least one words, in any of the three trees."""
+        """Keep the files that contain every word of at least one list, in any of the three trees."""
         trees = (self._new, self._old, self._earlier)
         for tree in trees:
             tree.load(file for file in files if file)
         encoded = [[word.encode() for word in words] for words in keywords]
 
-        def has_a_clue(file: str) -> bool:
+        def has_keywords(file: str) -> bool:
             contents = [tree.content(file) for tree in trees]
             return any(all(_occurs_in(word, contents) for word in words) for words in encoded)
 
-        return [file for file in files if file and has_a_clue(file)]
+        return [file for file in files if file and has_keywords(file)]
 
     def _lines(self, tree: Tree, file: str | None) -> list[str] | None:
         content = tree.content(file) if file else None
