@@ -4,7 +4,8 @@ There are four ways to approve a file. The cheapest is tried first.
 
 1. Chain: accepted edits lead from the base version to the current one, each starting from the exact
    version that the one before it left.
-2. Folder: the file is exempt, and is in a crowded folder that was accepted as a whole.
+2. Folder: the file is exempt, and is in a crowded folder, such as node_modules, that was accepted as
+   one edit.
 3. Wider patch: a review from an earlier base accepted this version, and showed every changed line.
 4. Replay: merging accepted edits into the base gives these exact bytes, as after a clean rebase.
 
@@ -42,7 +43,7 @@ class Approvals:
     changed: Collection[str]
     by_path: dict[str, FileApproval] = field(default_factory=dict)
     rejected: dict[str, ReviewedEdit] = field(default_factory=dict)  # an objection to the file as it is now
-    cancelled_by: dict[str, Objection] = field(default_factory=dict)  # an objection to an edit that it needs
+    cancelled_by: dict[str, Objection] = field(default_factory=dict)  # an objection to an edit on the way
     skipped_by: dict[str, str] = field(default_factory=dict)  # a session that skipped it, though not exempt
 
     @property
@@ -84,7 +85,7 @@ class _PartialChain(NamedTuple):
     path: str
     version: str
     edits: list[ReviewedEdit]
-    objections: list[ReviewedEdit]  # each covers the next edit back, which must be accepted later than it
+    objections: list[ReviewedEdit]  # the next edit back must have been accepted after all of these
 
 
 class _ApprovalSearch:

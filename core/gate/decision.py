@@ -4,6 +4,9 @@ The content is the work tree, the index or a commit. Its change is how it differ
 round accepts if its reviewer agreed, or if a person waived everything that blocked it. Consults and
 plans never count. A file is exempt from review if it has no text or a person excluded it.
 
+A pass can have caveats: a skipped file, a flag, a test or reproduction that was not confirmed, a
+rebase since the review, or a reviewed file that the content leaves out.
+
 `judge` takes four steps. The first failure is the verdict.
 
 1. Apply one of two rules.
@@ -23,16 +26,15 @@ plans never count. A file is exempt from review if it has no text or a person ex
       result or quotes one of its lines. `approvals.py` does this search.
    d. Fail if a review objected to a file as it is now, if a file has no approval, or if a session
       agreed only after a fix and the content lacks that fix.
-   e. If files or fixes are lacking, or the pass has caveats, use the plain rule if it does better.
-      That is not allowed where an objection is what cancelled an approval.
+   e. If an approval or a fix is missing, or the pass has a caveat, try steps a and b of the plain
+      rule and take the better verdict. Don't try them if an objection cancelled an approval.
 
 2. Fail if the work tree has a text file that is too large for any review, and is not exempt.
 
 3. Fail if the tests or a blocking finding's reproduction failed on this content, in any session,
    and nothing has cleared that failure. A later review that ran nothing does not clear it.
 
-4. With `--strict`, fail if the pass has any caveat: a skipped file, a flag, something that proof
-   left unconfirmed, a rebase since the review, or a reviewed file that the content leaves out.
+4. With `--strict`, fail if the pass has any caveat.
 
 This module does no I/O. It asks for what it needs through the two Protocols in `facts.py`.
 """
@@ -41,8 +43,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from ..diff.changes import Edit
 from ..model.finding import Finding
-from ..model.records import ReviewedEdit, RunResult
+from ..model.records import RunResult
 from ..model.session import Flag, Session
 from ..model.source import Skipped
 from ..present import proof_wording
@@ -124,11 +127,13 @@ def judge(content: Content, records: Records, *, by_change: bool, strict: bool) 
     if not verdict.passed:
         return verdict
 
-    if too_large := content.oversized_text_files():
-        return GateVerdict(Reason.TEXT_TOO_LARGE, verdict.session_id, too_large, skipped=verdict.skipped)
+    if files := content.oversized_text_files():
+        return GateVerdict(Reason.TEXT_TOO_LARGE, verdict.session_id, files, skipped=verdict.skipped)
 
-    if verdict.reason != Reason.NO_CHANGE and (failure := _failed_run(content, records, verdict)):
-        return failure
+    if verdict.reason != Reason.NO_CHANGE:
+        failure = _failed_run(content, records, verdict)
+        if failure:
+            return failure
 
     if verdict.is_clean_pass:
         return verdict
@@ -250,8 +255,10 @@ def _change_rule(content: Content, records: Records) -> GateVerdict:
         return _files_rejected(approvals)
     if approvals.missing:
         verdict = _why_not_approved(content, history, approvals)
+    elif missing_fix := _missing_fix(content, history, approvals):
+        verdict = missing_fix
     else:
-        verdict = _missing_fix(content, history, approvals) or _changes_accepted(content, history, approvals, consult)
+        verdict = _changes_accepted(content, history, approvals, consult)
 
     if verdict.is_clean_pass or approvals.cancelling_objections:
         return verdict
@@ -345,36 +352,35 @@ def _was_rebased(content: Content, history: ReviewHistory, approvals: Approvals)
     gained = content.base_edits_since(heads)
     if gained is None:  # a reviewed commit has been pruned since
         return True
-    reviewed = {
-        (edit.path, edit.new) for accepted in rounds for edit in history.edits_in(accepted.session_id, accepted.round)
-    }
-    return any((edit.path, edit.new) not in reviewed for edit in gained)
+    unreviewed = {(edit.path, edit.new) for edit in gained}
+    for accepted in rounds:
+        edits = history.edits_in(accepted.session_id, accepted.round)
+        unreviewed -= {(edit.path, edit.new) for edit in edits}
+    return bool(unreviewed)
 
 
 def _left_out(content: Content, history: ReviewHistory, approvals: Approvals) -> list[str]:
     """List the files whose change the accepting rounds also saw, but which the content lacks."""
 
-    def is_left_out(accepted: ReviewedEdit) -> bool:
-        edit = accepted.edit
+    def is_left_out(edit: Edit, order: int) -> bool:
         if edit.path.endswith("/"):  # the edit stands for a whole crowded folder
             return not any(path.startswith(edit.path) for path in content.changed)
         version = content.version(edit.path)
         if version == edit.new:
             return False
         if approval := approvals.by_path.get(edit.path):
-            return all(used.order < accepted.order for used in approval.edits)
-        was_reverted = any(later.order > accepted.order for later in history.standing(edit.path, version))
-        return version == edit.old and not was_reverted
+            return all(used.order < order for used in approval.edits)
+        revert_was_accepted = any(later.order > order for later in history.standing(edit.path, version))
+        return version == edit.old and not revert_was_accepted
 
-    paths = set()
+    paths: set[str] = set()
     for accepted in approvals.rounds_used():
-        for edit in history.edits_in(accepted.session_id, accepted.round):
-            if is_left_out(accepted._replace(edit=edit)):
-                paths.add(edit.path)
+        edits = history.edits_in(accepted.session_id, accepted.round)
+        paths.update(edit.path for edit in edits if is_left_out(edit, accepted.order))
     return sorted(paths)
 
 
-# Step 3
+# Step 3, failed runs
 
 
 def _failed_run(content: Content, records: Records, passed: GateVerdict) -> GateVerdict | None:

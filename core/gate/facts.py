@@ -4,7 +4,7 @@
 checks need few of them, and some are costly, such as replaying a rebase.
 
 A file's version is its mode and the id of its content, or `ABSENT`. An `Edit` takes one file from
-one version to another.
+one version to another. A verdict's `order` is higher the later it was given.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from ..present import proof_wording
 from ..quotes.evidence import Side, significant_lines
 from ..rules import flags, verdicts
 
-Objection = ReviewedEdit | CitedFile  # an edit that was objected to, or a file with a quoted line
+Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line
 
 
 class Coverage(NamedTuple):
@@ -50,14 +50,14 @@ class Content(Protocol):
 
     @property
     def without_unpushed_commits(self) -> "Content | None":
-        """Return the content against its nearer base, if its base was moved back over unpushed commits."""
+        """Return the same content with only the branch's own work as its change, if that differs."""
 
     def version(self, path: str) -> str: ...
 
     def base_version(self, path: str) -> str: ...
 
     def lines(self, path: str) -> set[str]:
-        """Return the file's significant lines."""
+        """Return the file's lines, except those with no letter or digit."""
 
     def patches(self, paths: Collection[str]) -> Patches:
         """Return the files' patches against the base, or none if they are too large to compare."""

@@ -164,7 +164,7 @@ class GitContent:
 
     @cached_property
     def review_excludes(self) -> Exclusions:
-        """Return what a new review would skip: that, a person's latest globs, and what agents are denied."""
+        """Return what a new review would skip: by the settings, a person's latest globs or a deny rule."""
         repo = self.repo
         denied: DenyRules = {}
         with suppress(Refusal):
