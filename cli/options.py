@@ -17,12 +17,16 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
+from ..core import settings
 from ..core.agents import installed
 from ..core.base import agent_table, files, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
 from ..core.git import location
+from ..core.model.session import AgentChoice
 from ..core.store.database import Store
+from ..core.usecases import queries
+from ..core.views import ConsensusRun, View
 from . import terminal
 
 if TYPE_CHECKING:
@@ -114,7 +118,6 @@ class ReviewerNames(click.ParamType[str]):
 
 def _complete_session_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     from ..core.present import wording
-    from ..core.usecases import queries
 
     try:
         views, _ = queries.listing(ctx.obj, location.locate(Path()).root, 50)
@@ -149,7 +152,6 @@ agent = combined(  # read these with `agent_choice`
 
 def agent_choice(flags: dict[str, Any]) -> AgentChoice:
     """Collect the flags that choose and tune agents. A bad setting is refused now, before anything is posted."""
-    from ..core import settings
     from ..core.model.session import AgentChoice
 
     choice = AgentChoice(**{name: flags.get(name) for name in AgentChoice.model_fields})
@@ -159,7 +161,6 @@ def agent_choice(flags: dict[str, Any]) -> AgentChoice:
 
 def find_session(store: Store, id: str | None, to_answer: bool = False) -> View:
     """Return the session that the ID argument names, or the current branch's session if there is no ID."""
-    from ..core.usecases import queries
 
     view = queries.find(store, id, to_answer=to_answer)
     warn_of_other_review(store, id, view)
@@ -168,7 +169,7 @@ def find_session(store: Store, id: str | None, to_answer: bool = False) -> View:
 
 def warn_of_other_review(store: Store, id: str | None, chosen: View | ConsensusRun) -> None:
     """Warn if no ID was given, and the newest session (often a consult) was chosen over a review that is open."""
-    from ..core.present import wording
+    from ..core.rules import guards
     from ..core.usecases import queries
     from ..core.views import View
 
@@ -177,7 +178,7 @@ def warn_of_other_review(store: Store, id: str | None, chosen: View | ConsensusR
     if review := queries.passed_over(store, chosen.session):
         terminal.warn(
             f"No ID was given, so this is {chosen.id}. The review {review.session_id} is still open, and "
-            f"{wording.state_clause(review.status)}. Give its ID if you meant that one."
+            f"{guards.status_clause(review)}. Give its ID if you meant that one."
         )
 
 
@@ -231,6 +232,6 @@ def hook_index() -> Path | None:
 
 def author() -> str:
     """Return who is running this command: an agent's name, or "person"."""
-    from ..core.model.session import PERSON
+    from ..core.model.finding import PERSON
 
     return installed.calling_agent() or PERSON

@@ -10,7 +10,6 @@ from ..core.errors import Refusal
 from ..core.model import names
 from ..core.model.session import Status
 from ..core.model.turn import Progress, Turn, TurnError
-from ..core.present import wording
 from ..core.store.database import Store
 from ..core.turns import control
 from ..core.usecases import personal, queries, waiting
@@ -46,7 +45,7 @@ def exit_code(view: View) -> int:
         return terminal.INTERRUPTED
     if view.failed_turn:
         return terminal.FAILED
-    return _EXIT_CODES.get(view.session.outcome or view.session.status, terminal.FAILED)
+    return _EXIT_CODES.get(view.session.final_status or view.session.status, terminal.FAILED)
 
 
 def follow_drafting(store: Store, view: View, *, as_json: bool, no_tui: bool, detach: bool) -> int:
@@ -90,7 +89,7 @@ def follow_consensus(store: Store, run: ConsensusRun, *, as_json: bool, dashboar
     if dashboard:
         open_dashboard(store, run)
     else:
-        title = f"Planning “{run.job.name}” with {names.of(run.turn.agent)}. This can take minutes."
+        title = f"Planning “{run.job.name}” with {names.title(run.turn.agent)}. This can take minutes."
         wait_for_job(store, run.turn, title)
 
     turn, job = queries.get_consensus(store, run.id)
@@ -150,7 +149,8 @@ def _turn_title(turn: Turn) -> str:
     agents = turn.agents
     if turn.model and len(agents) == 1:
         agents = [f"{turn.agent}:{turn.model}"]
-    title = f"Round {turn.round}: {wording.at_work(agents, turn.role)}"
+    verb = "are" if len(agents) > 1 else "is"
+    title = f"Round {turn.round}: {names.titles(agents)} {verb} {turn.activity}"
     if len(turn.readings) > 1:
         title += f", in {count(turn.calls, 'call')}"
     if len(turn.readings) > turn.calls:

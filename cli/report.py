@@ -7,16 +7,16 @@ import shlex
 
 from ..core.base.text import clip, duration, one_line, tokens
 from ..core.model.draft import Draft
-from ..core.model.finding import Finding, Run
+from ..core.model.finding import Finding, Run, grouped_by_place
 from ..core.model.job import ProposeJob, ProveJob
-from ..core.model.session import Message, Session, Status
+from ..core.model.round import Message
+from ..core.model.session import Outcome, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import conversation, proof_wording, source_wording, wording
+from ..core.present import proof_wording, source_wording, wording
 from ..core.present.standing import Standing
-from ..core.rules import panel
-from ..core.rules.actions import NextAction
-from ..core.rules.proof import results, states
+from ..core.rules import guards, proof_state, run_output
+from ..core.rules.guards import NextAction
 from ..core.views import View
 from . import terminal
 from .terminal import paint
@@ -76,11 +76,11 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warning_lines(warnings)]
     blocks += _message_blocks(session, transcript)
     blocks += _finding_blocks(session, transcript)
-    tests = states.tests_as_judged(session)
+    tests = proof_state.judged_tests(session)
     tests_are_a_finding = session.tests_finding in session.blockers and not transcript
     if tests and tests.exit_code is not None and not tests_are_a_finding:
         blocks.append(_test_run(tests))
-    if session.outcome and session.round > 1:
+    if session.final_status and session.round > 1:
         blocks.append(wording.round_summaries(session))
     blocks += [skipped_files(session.snapshot.skipped), _latest_turn(view)]
 
@@ -93,8 +93,8 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
 
 
 def headline(session: Session) -> str:
-    colour = _STATUS_COLOURS.get(session.outcome or session.status)
-    if session.settled and not session.snapshot.unshown:
+    colour = _STATUS_COLOURS.get(session.final_status or session.status)
+    if session.outcome() == Outcome.SETTLED and not session.snapshot.unshown:
         colour = "green"
     return paint(wording.headline(session), colour, bold=True)
 
@@ -130,7 +130,7 @@ def _latest_turn(view: View) -> list[str]:
 
 def _message_blocks(session: Session, transcript: bool) -> list[list[str]]:
     blocks = [_message(message) for message in session.messages] if transcript else []
-    if session.is_in_dispute:
+    if session.outcome() == Outcome.DEADLOCKED:
         for message in session.final_positions:
             blocks.append(_message(message, f"{message.role.capitalize()}'s final position: "))
     elif session.current_review and not transcript:
@@ -157,7 +157,7 @@ def _finding_blocks(session: Session, transcript: bool) -> list[list[str]]:
     argued = [
         finding for finding in session.open_findings if finding in session.disputed or not session.waiver(finding)
     ]
-    blocks = [finding_in_full(session, finding) for finding in panel.together(argued)]
+    blocks = [finding_in_full(session, finding) for finding in grouped_by_place(argued)]
     titles = [finding_title(session, finding) for finding in session.findings if finding not in argued]
     return [*blocks, titles]
 
@@ -173,7 +173,7 @@ def finding_title(session: Session, finding: Finding) -> str:
     label = paint(f"◇ {label}", "cyan") if is_waived else paint(f"✓ {label}", "green")
     if finding.evidence == "unverified":
         state += f", {wording.evidence(finding)}"
-    if proof := states.latest(session, finding):
+    if proof := proof_state.latest_proof(session, finding):
         state += f"; proof: {proof_wording.label(finding, proof)}"
     return f"{label}  {paint(title)}  ({state})"
 
@@ -200,8 +200,8 @@ def _argument(session: Session, finding: Finding, transcript: bool) -> list[str]
     if finding.quote and finding.replacement is not None:
         texts.append("In place of the quote:")
         texts += _code_lines(finding.replacement) if finding.replacement else ["(nothing)"]
-    every_round = transcript or session.outcome == Status.DEADLOCKED
-    for remark in conversation.of(session, finding):
+    every_round = transcript or session.final_status == Status.DEADLOCKED
+    for remark in wording.remarks(session, finding):
         if every_round or remark.step.round == session.round:
             texts.append(remark.in_words(session))
     return texts
@@ -251,7 +251,7 @@ def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:
     script = finding.reproduction
     if script is None:
         return []
-    proof = states.latest(session, finding)
+    proof = proof_state.latest_proof(session, finding)
     colour = _PROOF_COLOURS[proof.state] if proof else None
     heading = paint(f"Proof: {proof_wording.label(finding, proof)}.", colour, bold=True)
     if proof:
@@ -290,7 +290,7 @@ def _excerpt(run: Run, expected: str = "") -> list[str]:
         return []
     lines = run.output.splitlines()
     if run.result == "failed":
-        lines = results.lines_with_the_expected(run.output, expected) or lines
+        lines = run_output.lines_with_the_expected(run.output, expected) or lines
     last_lines = [line for line in lines if line.strip()][-_EXCERPT_LINES:]
     return [_quoted(clip(line, _EXCERPT_LINE_CHARS))[0] for line in last_lines]
 
@@ -309,7 +309,7 @@ def next_steps(view: View) -> list[str]:
     """Return a blank line and the commands that would move the session on, or nothing if there are none."""
     suggested = view.next_actions().suggested
     commands = []
-    if source_wording.why_not_postable(view.session) is None and not view.running:
+    if guards.why_not_postable(view.session) is None and not view.running:
         commands.append(f"post {view.id}")
         if NextAction.ANSWER in suggested:
             commands.append(f"reply {view.id}    # reads its new head, and the replies in its threads")

@@ -10,6 +10,9 @@ class Refusal(Exception):
         self.message = message
         self.status = status
 
+    def __str__(self) -> str:
+        return self.message
+
     def as_json(self) -> dict[str, str | None]:
         return {"error": self.code, "message": self.message, "currentStatus": self.status}
 

@@ -1,4 +1,4 @@
-"""What front ends are shown: a session or a consensus run, at one moment. Plain data, which they may import."""
+"""What front ends are shown: a session with its turns, or a consensus run, as it was at one moment."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from .model.draft import Draft
 from .model.finding import Finding, LineEdit
 from .model.job import ConsensusJob, ProveJob
-from .model.session import Session, Status
+from .model.session import Outcome, Session, Status
 from .model.turn import Turn, Usage
 from .present import public_json
-from .rules.actions import NextActions, Situation, next_actions
-from .rules.proof import states
-from .rules.under_way import ClaimsUnderWay, claims_under_way
+from .rules import guards, proof_state
+from .rules.claims import ClaimsUnderWay, claims_under_way
+from .rules.guards import NextAction, NextActions, Situation
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class View:
 
     @property
     def turn(self) -> Turn | None:
-        """The latest."""
+        """Return the latest turn."""
         return self.turns[-1] if self.turns else None
 
     @property
@@ -38,22 +38,25 @@ class View:
 
     @property
     def failed_turn(self) -> Turn | None:
-        """The latest turn, if it failed or was cancelled and nothing has been said since."""
+        """Return the latest turn, if it failed or was cancelled and nothing has been said since."""
         turn = self.turn
-        if turn is None or not turn.ended_badly or self.session.status == Status.CLOSED:
+        if turn is None or not turn.ended_badly or self.session.is_closed:
             return None
         # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
-        answered = any((message.round, message.role) == (turn.round, turn.role) for message in self.session.messages)
-        return None if answered or self.session.needs_no_move else turn
+        if turn.role == "proposer":
+            has_been_spoken = self.session.round >= (turn.round or 0)
+        else:
+            has_been_spoken = self.session.round_at(turn.round or 0).verdict is not None
+        return None if has_been_spoken or self.session.outcome().is_accepted else turn
 
     @property
     def state(self) -> str:
-        """Whose move it is, or how it ended, in a few words."""
+        """Say in a few words whose move it is, or how the session ended."""
         if turn := self.running:
             return turn.at_work
         if turn := self.failed_turn:
             return f"turn {turn.state}"
-        if self.session.needs_no_move and self.session.status != Status.AGREED:
+        if self.session.outcome() == Outcome.SETTLED and not self.session.is_closed:
             return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
         return waiting.get(self.session.status, self.session.status)
@@ -68,7 +71,7 @@ class View:
 
     @property
     def proofs(self) -> list[Turn]:
-        """Those that a person asked for between rounds."""
+        """List the runs of `prove` that were asked for between rounds."""
         return [turn for turn in self.side_jobs if not turn.is_question]
 
     @property
@@ -77,7 +80,7 @@ class View:
 
     @property
     def proving(self) -> list[Turn]:
-        """Those that are running claims now, for a round or on request."""
+        """List the turns that are running reproductions or tests now, for a round or on request."""
         return [turn for turn in (*self.turns[-1:], *self.proofs) if turn.running and turn.proving]
 
     @property
@@ -85,13 +88,25 @@ class View:
         return claims_under_way(self.session, self.proving)
 
     def next_actions(self, finding: Finding | None = None) -> NextActions:
-        return next_actions(Situation(self.session, self.running, self.failed_turn, finding))
+        """Say which actions can be done now, to the session and to this finding."""
+        return guards.next_actions(self._situation(finding.id if finding else None))
+
+    def require(self, action: NextAction) -> None:
+        """Refuse an action on the session that can't be done now."""
+        guards.require(action, self._situation())
+
+    def require_on_finding(self, action: NextAction, finding_id: str) -> Finding:
+        """Return the finding, or refuse an action that can't be done to it now."""
+        return guards.require_on_finding(action, self._situation(finding_id))
+
+    def _situation(self, finding_id: str | None = None) -> Situation:
+        return Situation(self.session, self.running, self.failed_turn, finding_id)
 
     def as_json(self) -> dict[str, Any]:
         return public_json.session(self.session, self.turn, self.usage)
 
     def as_json_with(self, draft: Draft | None, edit: LineEdit | None = None) -> dict[str, Any]:
-        """For a command that has written to the draft."""
+        """Return the session's JSON with the draft, for a command that has written to it."""
         record = self.as_json() | {"draft": public_json.drafted(draft)}
         return record | {"edit": public_json.edit(edit)} if edit else record
 
@@ -102,10 +117,10 @@ class View:
         return public_json.proof_run(self.session, turn, self.all_passed(turn))
 
     def all_passed(self, proof: Turn) -> bool:
-        """Whether a run of `prove` finished, and all that it ran passed."""
+        """Tell whether a run of `prove` finished, and everything that it ran passed."""
         assert isinstance(proof.job, ProveJob)
-        proofs = [states.latest(self.session, it) for it in proof.job.findings_run(self.session)]
-        findings_pass = all(it and it.state in ("fixed", "not_reproduced") for it in proofs)
+        results = [proof_state.latest_proof(self.session, finding) for finding in proof.job.findings_run(self.session)]
+        findings_pass = all(result and result.state in ("fixed", "not_reproduced") for result in results)
         tests_pass = not proof.job.ran_the_tests or self.session.test_runs[-1].result == "passed"
         return proof.state == "succeeded" and findings_pass and tests_pass
 
@@ -122,5 +137,5 @@ class ConsensusRun(NamedTuple):
 
     @property
     def state(self) -> str:
-        """Where it stands, in a word or two."""
+        """Say in a word or two where the run stands."""
         return {"running": "planning", "succeeded": "plan ready"}.get(self.turn.state, self.turn.state)

@@ -6,8 +6,8 @@ from typing import Any
 
 from rich.text import Text
 
-from ..core.model.session import Session
-from ..core.rules.proof import states
+from ..core.model.session import Outcome, Session
+from ..core.rules import proof_state
 from ..core.store.database import Store
 from ..core.usecases import personal
 from ..core.views import View
@@ -131,11 +131,11 @@ class Guide:
             return "Type a few words, and `ctrl+s` sends your answers."
         if isinstance(page, ReplyScreen):
             return "`ctrl+s` sends your answers. `f` says fixed, and `p` pushes back."
-        if session.accepted:
+        if session.outcome().is_accepted:
             return "That's the tour. `m` shows three plans merged into one, `q` quits."
         if isinstance(page, DeadlockScreen):
             return "Neither side yields, so you rule: `1` or `2`."
-        if session.is_in_dispute:
+        if session.outcome() == Outcome.DEADLOCKED:
             return "`v` compares both positions."
         if view.failed_turn or not session.findings:
             return "`R` runs the scripted reviewer."
@@ -145,7 +145,7 @@ class Guide:
         """Lead the user through the findings: prove and fix F1, ask about F2 and fix it, and defer F3."""
         session, responses = model.session, model.draft.responses
         unanswered = {finding.id for finding in session.unwaived_findings} - responses.keys()
-        proof = states.latest(session, session.findings[0])
+        proof = proof_state.latest_proof(session, session.findings[0])
         is_reproduced = proof is not None and proof.state == "reproduced"
         is_fixed = "F1" in responses and responses["F1"].disposition == "fixed"
         has_asked = any(step.action == "answered" for step in session.findings[1].history)
@@ -179,7 +179,7 @@ class Guide:
 
 
 def _advice_on_proof(session: Session) -> str:
-    proof = states.latest(session, session.findings[0])
+    proof = proof_state.latest_proof(session, session.findings[0])
     if proof and proof.state == "reproduced":
         return "This run was real, and it shows the fault. `esc` goes back, to fix it."
     if proof and proof.state == "fixed":

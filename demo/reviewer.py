@@ -13,10 +13,10 @@ from ..core import worker
 from ..core.agents.config_files import Locate
 from ..core.agents.protocol import Check, Host, Request
 from ..core.model.answer import Answer, Ruling
-from ..core.model.finding import Finding
-from ..core.model.session import SCRIPTED, Session
+from ..core.model.finding import SCRIPTED, Finding
+from ..core.model.session import Session
 from ..core.present import wording
-from ..core.rules.proof import states
+from ..core.rules import proof_state
 from ..core.store.database import Store
 from ..core.usecases import queries
 from .story import CLIENT, FINDING_SCRIPTS, HINT, LATER_STEPS, PLAN, STEPS
@@ -108,7 +108,7 @@ async def _rule_on(session: Session, finding: Finding) -> Ruling:
     script = FINDING_SCRIPTS[finding.id]
     if script.finding.replacement and line_changed:
         reason = script.on_fix
-        proof = states.as_judged(session, finding)
+        proof = proof_state.judged_proof(session, finding)
         if proof and proof.state == "fixed" and proof.run.round == session.round:
             reason += " Its reproduction now passes."
         return Ruling(finding=finding.id, ruling="resolved", reason=reason)

@@ -15,14 +15,16 @@ from ..core.consensus import brief
 from ..core.errors import Refusal
 from ..core.git import location
 from ..core.model import names
-from ..core.model.session import SCRIPTED, AgentChoice, Response
+from ..core.model.finding import SCRIPTED
+from ..core.model.round import Response
+from ..core.model.session import AgentChoice
 from ..core.store.database import Store
 from ..core.usecases import consensus, moves, personal, queries, start
 from ..core.usecases.scope import Scope
 from ..core.views import ConsensusRun, View
 from .story import AFTER, BEFORE, FINDING_SCRIPTS, OPENING, REPORTS
 
-REVIEWER = agent_table.AgentInfo(SCRIPTED, names.of(SCRIPTED), vendor="none", worker=f"{__package__}.reviewer")
+REVIEWER = agent_table.AgentInfo(SCRIPTED, names.title(SCRIPTED), vendor="none", worker=f"{__package__}.reviewer")
 
 
 @contextmanager

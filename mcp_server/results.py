@@ -8,8 +8,8 @@ from ..core.model.finding import Role
 from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
 from ..core.model.turn import Turn
-from ..core.rules.actions import NextAction
-from ..core.rules.proof import states
+from ..core.rules import proof_state
+from ..core.rules.guards import NextAction
 from ..core.views import View
 
 Json = dict[str, Any]
@@ -93,14 +93,14 @@ def _failed_turn_hint(view: View, turn: Turn) -> str:
 
 def _proposer_hint(session: Session, action: NextAction) -> str:
     hints = []
-    if action in (NextAction.ANSWER, NextAction.REPLY) and session.source in _WHERE_A_FIX_MUST_BE:
-        hints.append(_WHERE_A_FIX_MUST_BE[session.source])
+    if action in (NextAction.ANSWER, NextAction.REPLY) and session.source.kind in _WHERE_A_FIX_MUST_BE:
+        hints.append(_WHERE_A_FIX_MUST_BE[session.source.kind])
     hints.append(_PROPOSER_HINTS[action].format(id=session.session_id))
     if action == NextAction.ANSWER:
         if any(finding.runs for finding in session.unwaived_findings):
             hints.append(_PROOF_HINT)
         if session.tests_finding in session.blockers:
-            base_fails_too = states.tests_fail_without_the_change(session)
+            base_fails_too = proof_state.tests_fail_without_the_change(session)
             hints.append(_TESTS_FAIL_ON_BASE_HINT if base_fails_too else _TESTS_FAIL_HINT)
     return " ".join(hints)
 

@@ -18,10 +18,10 @@ from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.git import location
-from ..core.model.answer import Answer, NewFinding, Reply, Ruling
+from ..core.model.answer import AgentResponse, Answer, NewFinding, Reply, Ruling
 from ..core.model.finding import Role
-from ..core.model.proposal import Response
-from ..core.model.session import AgentChoice, Disposition, Mode, Status, Verdict
+from ..core.model.round import Disposition, Verdict
+from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
 from ..core.rules import readings
 from ..core.store.database import Store
@@ -209,7 +209,8 @@ class Tools:
             Disposition | None, Field(description="Proposer: your stance. It follows from responses, if given.")
         ] = None,
         responses: Annotated[
-            list[Response] | None, Field(description="Proposer: one for each open finding. A pushback needs a note.")
+            list[AgentResponse] | None,
+            Field(description="Proposer: one for each open finding. A pushback needs a note."),
         ] = None,
         plan_markdown: Annotated[str | None, Field(description="Proposer: the whole revised plan.")] = None,
         verdict: Annotated[Verdict | None, Field(description="Reviewer: required.")] = None,
@@ -241,7 +242,7 @@ class Tools:
             self._briefed_snapshots.pop(view.id, None)
             return self._session_result(ctx, view)
 
-        recorded = [response.for_the_record() for response in responses or []]
+        recorded = [response.as_response() for response in responses or []]
         reply = Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         plan = _normalise_plan(plan_markdown) or None
         cautions: list[str] = []
@@ -365,7 +366,7 @@ def _overview(view: View) -> Json:
     session = view.session
     return {
         **session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"}),
-        "source": session.source,
+        "source": session.source.kind,
         "open_findings": len(session.open_findings),
-        "settled": session.settled,
+        "settled": session.was_settled_in(session.round),
     }

@@ -10,7 +10,7 @@ from unittest import mock
 
 import resvg_py
 
-from review_negotiator.core.model.session import SCRIPTED
+from review_negotiator.core.model.finding import SCRIPTED
 from review_negotiator.core.usecases import scheduling
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.demo import workspace

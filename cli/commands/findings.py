@@ -35,19 +35,18 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
     """
     from ...core.model import names
     from ...core.model.job import QuestionJob
-    from ...core.present import wording
     from ...core.usecases import queries, questions
     from .. import progress, report
 
     id, (finding, question) = options.split_leading_id(words, "a finding", "a question")
     view = options.find_session(store, id)
     turn = questions.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
-    turn = progress.wait_for_job(store, turn, f"{wording.at_work(turn.agents, turn.role)}.")
+    turn = progress.wait_for_job(store, turn, f"{turn.at_work}.")
     assert isinstance(turn.job, QuestionJob)
     if as_json:
         terminal.say_json(queries.get(store, view.id).question_as_json(turn))
     elif turn.state == "succeeded":
-        heading = f"── {names.of(turn.job.reviewer)} on {turn.job.finding}"
+        heading = f"── {names.title(turn.job.reviewer)} on {turn.job.finding}"
         terminal.say(paint(one_line(heading), bold=True), paint(turn.job.answer or ""))
     else:
         terminal.say(*report.failed_turn(turn))

@@ -10,12 +10,18 @@ import click
 
 from ...core.base import agent_table, limits
 from ...core.base.text import one_line
+from ...core.model.session import AgentChoice
+from ...core.present import wording
+from ...core.rules import guards
 from ...core.store.database import Store
-from .. import options, terminal
+from ...core.usecases import scheduling, start
+from ...core.usecases.start import Preview
+from .. import options, report, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
-    from ...core.model.session import AgentChoice, Disposition
+    from ...core.model.round import Disposition
+    from ...core.model.session import AgentChoice
     from ...core.model.source import Subject
     from ...core.usecases.scope import Scope
     from ...core.usecases.start import Preview
@@ -114,7 +120,7 @@ def review_command(
 
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
-    from ...core.present import wording
+    from ...core.rules import guards
     from ...core.usecases import scheduling, start
     from .. import progress
 
@@ -126,7 +132,7 @@ def review_command(
         _print_dry_run(preview, choice, as_json)
         return 0
     if auto:
-        scheduling.require_editable(preview.subject)
+        guards.require_editable_for_auto(preview.subject)
     _announce_review(store, preview, choice)
     if auto:
         _announce_auto(preview.subject, choice)
@@ -182,7 +188,6 @@ def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
 
 def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
     from ...core.present import phrases
-    from .. import report
 
     if as_json:
         terminal.say_json(preview.as_json())
@@ -202,7 +207,7 @@ def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None
 
 def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> None:
     """Say what will be reviewed and by whom. An empty change, or one that can't be proved, is refused first."""
-    from ...core.usecases import queries, start
+    from ...core.usecases import queries
     from .. import report
 
     start.require_content(preview)
@@ -221,11 +226,10 @@ def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> Non
 
 def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
     """Say which agent is about to edit the user's files."""
-    from ...core.present import wording
     from ...core.usecases import scheduling
 
     proposer = scheduling.require_proposer(*choices)
-    notice = wording.auto_notice(subject.repo_root, proposer.name, subject.source == "staged")
+    notice = wording.auto_notice(subject.repo_root, proposer.name, subject.source.kind == "staged")
     terminal.note(paint(f"{notice} `negotiator cancel` stops it.", "yellow"))
 
 
@@ -264,7 +268,6 @@ def consult_command(
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
-    from ...core.usecases import scheduling, start
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -329,8 +332,8 @@ def reply_command(
     On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
     """
     from ...core.model.answer import Reply
-    from ...core.model.session import Response
-    from ...core.usecases import moves, personal, scheduling
+    from ...core.model.round import Response
+    from ...core.usecases import moves, personal
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -382,7 +385,6 @@ def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, *
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
     """
-    from ...core.usecases import scheduling
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -433,7 +435,7 @@ def auto_command(
     if message is not None and not only:
         raise click.UsageError("An instruction goes with chosen findings. Name them, as in --only F1,F3.")
     view = options.find_session(store, id, to_answer=True)
-    scheduling.require_editable(view.session)
+    guards.require_editable_for_auto(view.session)
     if only:
         view = scheduling.hand(store, view.id, only, message or "", choice, author=options.author())
         _announce_auto(view.session, view.session.choice, choice)
@@ -455,7 +457,6 @@ def extend_command(store: Store, id: str | None, rounds: int, as_json: bool) -> 
     Only a person can do this.
     """
     from ...core.usecases import moves
-    from .. import report
 
     view = moves.extend(store, options.find_session(store, id).id, rounds)
     if as_json:

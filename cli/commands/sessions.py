@@ -42,7 +42,7 @@ def show_command(store: Store, id: str | None, as_json: bool) -> None:
 
     view = options.find_session(store, id)
     standing = None
-    if view.session.accepted:  # only accepted work is compared with the files as they are now
+    if view.session.outcome().is_accepted:  # only accepted work is compared with the files as they are now
         from ...core.usecases import export
 
         if as_json:

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...core.agents.protocol import Check
 from ...core.errors import Refusal
+from ...core.model.session import AgentChoice
+from ...core.prompts.reviewer import skill
 from ...core.store.database import Store
+from ...core.usecases import health, personal
 from .. import options, terminal
 from ..terminal import paint
 
@@ -39,9 +43,6 @@ def setup_command(store: Store, reviewer: str | None, codex_skill: bool, as_json
 
     It calls no model. Exits with 1 if something must be fixed.
     """
-    from ...core.model.session import AgentChoice
-    from ...core.prompts.reviewer import skill
-    from ...core.usecases import health
 
     if codex_skill:
         click.echo(skill(), nl=False)
@@ -64,7 +65,6 @@ def setup_command(store: Store, reviewer: str | None, codex_skill: bool, as_json
 def _check_keys() -> list[Check]:
     """Check the `[keys]` table of the settings, if there is one."""
     from ...core.agents.protocol import Check
-    from ...core.usecases import personal
 
     try:
         remapped = personal.key_settings()
@@ -105,9 +105,9 @@ def _play_demo(store: Store, view: View) -> int:
     from ...core.model.job import QuestionJob
     from ...core.model.turn import Turn
     from ...core.present import wording
-    from ...core.rules.proof import states
+    from ...core.rules import proof_state
     from ...core.turns import control
-    from ...core.usecases import moves, personal, proofs, queries, questions, replacements, scheduling
+    from ...core.usecases import moves, proofs, queries, questions, replacements, scheduling
     from ...demo.story import QUESTION, WHY_DEFERRED
     from .. import progress, report
 
@@ -137,7 +137,7 @@ def _play_demo(store: Store, view: View) -> int:
         terminal.say(f"{report.finding_title(session, finding)}  {wording.evidence(finding)}")
 
     apply_fix("F1")
-    proof = states.latest(session, first)
+    proof = proof_state.latest_proof(session, first)
     if proof and proof.state == "reproduced":
         show_command("prove")
         turn = wait_silently(proofs.prove(store, view.id))

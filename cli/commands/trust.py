@@ -202,7 +202,7 @@ def stats_command(store: Store, everywhere: bool, as_json: bool) -> None:
 def _record_lines(record: TrackRecord) -> list[str]:
     from ...core.model import names
 
-    name = names.of(record.reviewer)
+    name = names.title(record.reviewer)
     if record.model:
         name += f" ({clip(record.model, 40)})"
     facts = [count(len(record.sessions), "review"), count(record.raised, "finding")]

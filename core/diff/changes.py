@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..model.finding import Place
 from ..model.source import Size, Snapshot, Span
 from .patch import without_header
 
 if TYPE_CHECKING:
     from ..model.answer import CompletedReply, Reply
-    from ..rules.events import Captured
 
 
 PLAN_NAME = "plan.md"  # the file name that a plan has in its patches
@@ -41,22 +41,19 @@ Patches = list[tuple[FileChange, bytes]]
 
 
 class Capture(NamedTuple):
-    """A snapshot that has just been taken, with all that the store keeps of it."""
+    """A snapshot that has just been taken, together with the content and patches that the store keeps for it."""
 
-    captured: "Captured"  # the part that the rules see
-    content: bytes  # the plan's text, or a git pack of what the base lacks
+    snapshot: Snapshot
+    content: bytes  # the plan's text, or a git pack of the objects that the base lacks
     whole: Patches
     since: Patches
     edits: Sequence["Edit"] = ()  # a plan has none
+    places: Mapping[str, Place] = {}  # where each earlier finding's code is in the snapshot, by the finding's id
     completed: "CompletedReply | None" = None  # on a pull request's session
 
     def reply_as_sent(self, reply: "Reply") -> "Reply":
         """`reply` is the one that this was taken for."""
         return self.completed.reply if self.completed else reply
-
-    @property
-    def snapshot(self) -> Snapshot:
-        return self.captured.snapshot
 
 
 class PatchSet(NamedTuple):

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ..model.source import Subject
-from ..present.source_wording import kind_of_commits
+from ..model.source import Subject, name_of_commits
 from .patch_views import Context
 
 
@@ -35,7 +34,7 @@ def why_no_edits(subject: Subject) -> str | None:
     """Explain why a session can't show the user's edits, or return None if it can."""
     if not subject.judges_commits:
         return None
-    what = kind_of_commits(subject)
+    what = name_of_commits(subject)
     return f"This session reviews {what}, so it has no working copy in which to look for your edits."
 
 

@@ -46,10 +46,11 @@ from enum import Enum, auto
 from ..diff.changes import Edit
 from ..model.finding import Finding
 from ..model.records import RunResult
-from ..model.session import Flag, Session
+from ..model.session import Session
 from ..model.source import Skipped
 from ..present import proof_wording
 from ..rules import verdicts
+from ..rules.flags import Flag, raised_flags
 from .approvals import Approvals, files_lacking_a_fix, find_approvals
 from .facts import Content, Records, ReviewHistory
 
@@ -190,7 +191,7 @@ def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
     coverage = content.coverage_by(session)
 
     def verdict(reason: Reason, files: Sequence[str] = ()) -> GateVerdict:
-        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=session.flags)
+        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=raised_flags(session))
 
     if coverage.newly_uncaptured:
         return verdict(Reason.NEW_SKIPPED_FILES, coverage.newly_uncaptured)
@@ -211,7 +212,7 @@ def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
 def _never_reviewed(content: Content, records: Records) -> GateVerdict:
     """Fail, and name the files that changed since the branch's last accepted review, if it has one."""
     for session in records.branch_sessions():
-        if session.source in ("worktree", "staged") and _accepts(session) and not session.paths:
+        if session.source.kind in ("worktree", "staged") and _accepts(session) and not session.paths:
             if files := content.changed_since(session):
                 return GateVerdict(Reason.CHANGED_SINCE_REVIEW, session.session_id, files)
             break
@@ -230,7 +231,7 @@ def objects_to(session: Session, tree: str) -> bool:
 
 def _rejected_by(session: Session) -> GateVerdict:
     skipped = session.snapshot.skipped
-    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=session.flags)
+    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=raised_flags(session))
 
 
 # Step 1, `--change`

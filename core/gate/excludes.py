@@ -21,7 +21,8 @@ from ..git import exclusions, trees
 from ..git.diffs import DiffEntry
 from ..git.repository import Repository, display, nul_split
 from ..git.trees import Blobs, FetchedBlobs, Tree
-from ..model.session import PERSON, Session
+from ..model.finding import PERSON
+from ..model.session import Session
 from ..model.source import TEAM, DenyRules, Exclusions, Subject
 from ..store import sessions
 from ..store.database import Store
@@ -42,7 +43,7 @@ def agent_globs(session: Session) -> list[str]:
 
 
 def _author(session: Session, glob: str) -> str:
-    return session.excluded_by.get(glob, session.messages[0].author)
+    return session.excluded_by.get(glob, session.rounds[0].proposal.author)
 
 
 def latest_person_globs(store: Store, repo_root: str, branch: str | None) -> list[str]:

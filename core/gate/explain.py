@@ -5,9 +5,10 @@ from typing import Any, assert_never
 
 from ..base.text import clip, count, one_line, series, short_series
 from ..git.exclusions import glob_matches
-from ..model.session import Flag, Session
+from ..model.session import Session
 from ..model.source import Skipped, files_in
 from ..present import public_json, source_wording, wording
+from ..rules.flags import Flag
 from . import excludes
 from .decision import GateVerdict, Reason
 from .load import GitContent

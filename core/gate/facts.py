@@ -15,11 +15,12 @@ from typing import NamedTuple, Protocol
 
 from ..diff.changes import Edit, Patches, lines_with_mark
 from ..model.records import CitedFile, ReviewedEdit, RunResult
-from ..model.session import Flag, Session
+from ..model.session import Session
 from ..model.source import Skipped, Snapshot
 from ..present import proof_wording
 from ..quotes.evidence import Side, significant_lines
 from ..rules import flags, verdicts
+from ..rules.flags import Flag
 
 Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line
 
@@ -198,7 +199,7 @@ class ReviewHistory:
         return entry
 
     def flags(self, session_id: str, round: int) -> list[Flag]:
-        return flags.on_an_accepted_round(self.session(session_id), round)
+        return flags.flags_on_accepted_round(self.session(session_id), round)
 
     def unconfirmed(self, session_id: str, round: int) -> list[str]:
         return proof_wording.unconfirmed(self.session(session_id), round)
@@ -206,7 +207,7 @@ class ReviewHistory:
     # What a round contained
 
     def snapshot(self, reviewed: ReviewedEdit) -> Snapshot:
-        return self.session(reviewed.session_id).snapshots[reviewed.round - 1]
+        return self.session(reviewed.session_id).round_at(reviewed.round).snapshot
 
     def versions_in(self, session_id: str, round: int) -> dict[str, str]:
         """Return the version of each file that the round changed, by path."""
@@ -246,4 +247,4 @@ class ReviewHistory:
         return verdicts.files_objected_to(self.session(session_id), round, changed)
 
     def _find_skipped(self, session_id: str, round: int) -> dict[str, Skipped]:
-        return {entry.path: entry for entry in self.session(session_id).snapshots[round - 1].skipped}
+        return {entry.path: entry for entry in self.session(session_id).round_at(round).snapshot.skipped}

@@ -307,7 +307,7 @@ class StoredRecords:
         with self.store.reading() as db:
             ids = sessions.of_repository(db, self._git_dir, self.repo.location.branch, _MAX_BRANCH_SESSIONS)
         for session in map(self.session, ids):
-            if session.mode == "negotiate" and session.source in ("worktree", "staged", "commit", "range"):
+            if session.mode == "negotiate" and session.source.kind in ("worktree", "staged", "commit", "range"):
                 yield session
 
     def cited_files(self, after: int) -> list[CitedFile]:
@@ -360,7 +360,7 @@ class StoredRecords:
         rounds = {}
         for session_id, round, digest, order in rows:
             session = self.session(session_id)
-            snapshot = session.snapshots[round - 1]
+            snapshot = session.round_at(round).snapshot
             if session.kind == "code" and snapshot.digest == digest:
                 with self.store.reading() as db:
                     files = snapshots.files(db, session_id, round, "whole")
@@ -370,7 +370,7 @@ class StoredRecords:
 
     def _derive_edits(self, session_id: str, round: int) -> list[Edit]:
         session = self.session(session_id)
-        snapshot = session.snapshots[round - 1]
+        snapshot = session.round_at(round).snapshot
         with suppress(Refusal):  # the round's base is gone
             self.unpack(session_id, round)
             change = Comparison(self.repo, snapshot.base_commit or "", snapshot.digest, session.exclusions)

@@ -26,7 +26,9 @@ from ..git.repository import Repository, display
 from ..git.worktree import TOO_LARGE
 from ..model.session import Session, Status
 from ..present.phrases import review_command
-from ..rules.transitions import Move, allows
+from ..rules.flags import raised_flags
+from ..rules.guards import allows_move
+from ..rules.transitions import Move
 from ..store import turns
 from .approvals import find_approvals
 from .decision import GateVerdict, Reason, judge_exact_bytes
@@ -100,7 +102,7 @@ def _fix_failed_run(session: Session, verdict: GateVerdict) -> Remedy:
         fix = "Fix that or, if the cause was elsewhere, review again with `--prove` and the same `--test`."
     override = f"run `negotiator delete {session.session_id}`"
     findings = verdict.findings
-    if findings and allows(session, Move.WAIVE) and all(finding.state == "open" for finding in findings):
+    if findings and allows_move(session, Move.WAIVE) and all(finding.state == "open" for finding in findings):
         ids = ",".join(finding.id for finding in findings)
         override = f"waive it: `negotiator decide {session.session_id} --finding {ids} --for proposer -m REASON`"
     read = _read_findings(session.session_id)
@@ -130,7 +132,7 @@ def _continue_for_work_tree(content: GitContent, strict: bool) -> str | None:
     repo, records = content.repo, content.records
     uncommitted = (session for session in records.branch_sessions() if not session.judges_commits)
     session = next(uncommitted, None)
-    if session is None or session.source != "worktree" or session.paths:
+    if session is None or session.source.kind != "worktree" or session.paths:
         return None
     with suppress(Refusal):  # the session's base may be gone
         command = _next_round(content, session, content.tree, strict)
@@ -173,7 +175,7 @@ def _next_round(content: GitContent, session: Session, tree: str, strict: bool) 
     session_id, root = session.session_id, content.repo.root
     if session.repo_root != str(root):
         return None
-    if strict and session.flags:  # a session never loses a flag
+    if strict and raised_flags(session):  # a session never loses a flag
         return None
     if content.not_exempt(session, content.exemptions.skipped_by(session.exclusions)):
         return None

@@ -18,7 +18,7 @@ from .load import StoredRecords, skipped_if_covered
 
 def stale(store: Store, session: Session) -> list[str]:
     """List the files that have changed since the session accepted, or none if the work is gone."""
-    if session.accepted:
+    if session.outcome().is_accepted:
         with suppress(Refusal):
             return sources.of(store, session).changed_files()
     return []

@@ -34,7 +34,7 @@ def out_of_time(agent: str, seconds: float, last_error: str) -> Refusal:
     complaint = f" Its last error: {clip(last_error, 500)}" if last_error else ""
     return Refusal(
         "timeout",
-        f"{names.of(agent)} gave no answer in {duration(seconds)}, and was stopped. "
+        f"{names.title(agent)} gave no answer in {duration(seconds)}, and was stopped. "
         f"Check the network, or allow more time with --timeout.{complaint}",
     )
 
@@ -89,7 +89,7 @@ async def ask_for_text(caller: Caller, request: Request, post: Callable[[str], A
     second_fault = await _fault_in(second, post)
     if second_fault is None:
         return
-    name, raw = names.of(caller.agent), storable(clip(second or first, limits.MESSAGE_CHARS))
+    name, raw = names.title(caller.agent), storable(clip(second or first, limits.MESSAGE_CHARS))
     if caller.could_not_read and "could_not_read" in (first_fault.code, second_fault.code):
         raise BadAnswer(
             "could_not_read",

@@ -22,7 +22,7 @@ def require_whole(agent: str, request: Request, first_request: Usage) -> None:
     if 0 < counted < fewest_tokens(text):
         raise Refusal(
             "too_large",
-            f"{names.of(agent)}'s server counted only {counted:,} tokens in a prompt of "
+            f"{names.title(agent)}'s server counted only {counted:,} tokens in a prompt of "
             f"{len(text):,} characters, so it cut the prompt and the answer does not count. Give the model a larger "
             f"context on the server. {SMALLER_PARTS_ADVICE}",
         )

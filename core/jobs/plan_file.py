@@ -34,7 +34,7 @@ def rewriting(
         path = Path(file)
         before = user_files.read_to_edit(path)
         if plan.read(path) != revised_from:
-            message = f"{path} was edited while {names.of(turn.agent)} revised it, and was left as you saved it."
+            message = f"{path} was edited while {names.title(turn.agent)} revised it, and was left as you saved it."
             raise Refusal("write_failed", f"{message} Reply yourself, or run `negotiator auto` again.")
         edit = FileEdit(path=path, before=before, after=_saved_like(before, revised))
         with editor.journaled(PendingEdit(session_id=turn.session_id, files=[edit])) as make:

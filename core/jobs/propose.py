@@ -11,17 +11,17 @@ from ..agents import registry
 from ..agents.protocol import Request
 from ..base import clock
 from ..errors import Refusal
-from ..model.answer import Reply
+from ..model.answer import AgentReply, Reply
 from ..model.draft import merge_text
 from ..model.finding import canonical_id
 from ..model.job import ProposeJob
-from ..model.proposal import Proposal
-from ..model.session import Disposition, Response, Session
-from ..model.source import DenyRules, PartLimits
+from ..model.round import Disposition, Response
+from ..model.session import Session
+from ..model.source import DenyRules, PartLimits, PlanSource
 from ..prompts import proposer
 from ..prompts.work import Attachments
 from ..rules import ledger, machine
-from ..rules.events import PlanOrigin, Propose
+from ..rules.events import Propose
 from ..sources import team
 from ..sources.source import Source
 from ..store import drafts, sessions
@@ -48,7 +48,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
     session, source = before.session, sources.of(context.store, before.session)
     with source.being_edited() as take_edits:
 
-        async def deliver(proposal: Proposal) -> None:
+        async def deliver(proposal: AgentReply) -> None:
             with ledger.refused_as_a_bad_answer():
                 await asyncio.to_thread(access.require_still_private, context.store, session)
             await asyncio.to_thread(take_edits)
@@ -68,7 +68,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
                 work_tree=source.root,
                 access=attachments.access,
             )
-            await ask_for_json(Caller(context), request, Proposal, deliver)
+            await ask_for_json(Caller(context), request, AgentReply, deliver)
 
 
 @asynccontextmanager
@@ -97,12 +97,14 @@ async def _look_before_editing(store: Store, job: ProposeJob) -> _Before:
     return _Before(session, part_limits, plan_text, draft.plan if draft else None)
 
 
-async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> None:
+async def _post(context: TurnContext, before: _Before, proposal: AgentReply) -> None:
     session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
     bundle = await asyncio.to_thread(sources.of(context.store, session).capture, before.part_limits, revised_plan)
     path = _rewritable_plan_path(session)
-    origin = PlanOrigin(path) if revised_plan else None
-    event = Propose(_reply(session, proposal, author), bundle.captured, session.round, clock.now(), origin)
+    origin = PlanSource(path=path) if revised_plan else None
+    event = Propose(
+        _reply(session, proposal, author), bundle.snapshot, session.round, clock.now(), bundle.places, origin
+    )
     with ledger.refused_as_a_bad_answer():
         team.require_a_sound_copy(session, bundle)
         machine.apply(session, event)  # only to try it: nothing is stored
@@ -113,14 +115,14 @@ async def _post(context: TurnContext, before: _Before, proposal: Proposal) -> No
         context.succeed(db, scheduling.next_automatic_turn(db, after))
 
 
-def _reply(session: Session, proposal: Proposal, author: str) -> Reply:
-    responses = [response.for_the_record() for response in proposal.responses]
+def _reply(session: Session, proposal: AgentReply, author: str) -> Reply:
+    responses = [response.as_response() for response in proposal.responses]
     _refuse_unanswered([finding.id for finding in ledger.unanswered(session, responses)])
     disposition: Disposition | None = None if responses else "revised"
     return Reply(body=proposal.summary, disposition=disposition, responses=responses, author=author)
 
 
-def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal, handed: list[str]) -> None:
+def _add_to_the_draft(context: TurnContext, before: _Before, proposal: AgentReply, handed: list[str]) -> None:
     session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
     responses = _responses_to(handed, session, proposal, author)
     context.step("note", proposal.summary.strip() or "Answered.")
@@ -137,11 +139,12 @@ def _add_to_the_draft(context: TurnContext, before: _Before, proposal: Proposal,
         context.succeed(db)
 
 
-def _responses_to(handed: list[str], session: Session, proposal: Proposal, author: str) -> list[Response]:
+def _responses_to(handed: list[str], session: Session, proposal: AgentReply, author: str) -> list[Response]:
     """Answers to findings that it was not handed are left out."""
-    given = [it.for_the_record() for it in proposal.responses if canonical_id(it.finding) in handed]
+    given = [it.as_response() for it in proposal.responses if canonical_id(it.finding) in handed]
     with ledger.refused_as_a_bad_answer():
-        responses = ledger.record_responses(session.model_copy(deep=True), given, author)
+        ledger.record_responses(session.model_copy(deep=True), given, author)  # only to check them
+    responses = [response.model_copy(update={"finding": canonical_id(response.finding)}) for response in given]
     answered = {response.finding for response in responses}
     _refuse_unanswered([id for id in handed if id not in answered])
     return responses
@@ -152,7 +155,7 @@ def _refuse_unanswered(ids: list[str]) -> None:
         raise Refusal("bad_answer", f"These open findings got no response: {', '.join(ids)}.")
 
 
-def _revised_plan(before: _Before, proposal: Proposal) -> str | None:
+def _revised_plan(before: _Before, proposal: AgentReply) -> str | None:
     return proposal.plan if before.plan and (proposal.plan or "").strip() else None
 
 

@@ -23,9 +23,9 @@ from ..model.job import ProofSettings, ProveJob
 from ..model.session import Session
 from ..present import proof_wording
 from ..process.temporary import removed_afterwards
+from ..rules import claims
+from ..rules.claims import Claims
 from ..rules.events import RecordRun
-from ..rules.proof import claims
-from ..rules.proof.claims import Claims
 from ..sandboxes.runner import CopyTemplate, Runner
 from ..sandboxes.sandbox import Workspace
 from ..store import sessions
@@ -36,7 +36,7 @@ from .context import TurnContext, TurnEnded, storable
 async def perform(job: ProveJob, context: TurnContext) -> None:
     with context.store.reading() as db:
         session = sessions.load(db, job.session_id)
-    due = claims.on_request(session, job.finding, job.proof.test)
+    due = claims.claims_on_request(session, job.finding, job.proof.test)
     await run_claims(context, session, due, job.proof, with_edits=True)
     with context.while_running() as (db, _):
         context.succeed(db)
@@ -153,7 +153,7 @@ class _Batch:
             raise Refusal("too_large", f"At most {limits.REPRODUCTIONS} are run in one go. {advice}")
         script, round = finding.reproduction, finding.reproduction_round
         assert script
-        written_for = self._session.snapshots[round - 1].digest
+        written_for = self._session.round_at(round).snapshot.digest
         project_files = await asyncio.to_thread(runner.template.repo.entries, written_for)
         has_failed = finding.was_reproduced
         if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):

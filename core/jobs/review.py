@@ -16,10 +16,9 @@ from ..model.session import Session, Status
 from ..model.turn import ReadingState
 from ..prompts import reviewer
 from ..prompts.work import Attachments
-from ..rules import actions, readings
+from ..rules import claims, guards, readings
+from ..rules.claims import Claims
 from ..rules.events import JoinReadings, Review
-from ..rules.proof import claims
-from ..rules.proof.claims import Claims
 from ..rules.readings import Assignment
 from ..store import sessions, turns
 from ..store.database import Connection
@@ -37,7 +36,7 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
     with context.store.reading() as db:
         session = sessions.load(db, job.session_id)
     if job.proof:
-        session = await _prove(context, session, claims.before_the_readings(session, job.proof.test), job.proof)
+        session = await _prove(context, session, claims.claims_before_readings(session, job.proof.test), job.proof)
         with context.updating() as (_, turn):
             turn.proving = False
     await _read(job, context, session)
@@ -45,7 +44,7 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
         # The round has its verdict by now, so that no run, however it ends, can cost a paid answer.
         with context.while_running() as (db, _):
             session = sessions.load(db, job.session_id)
-        await _prove(context, session, claims.after_the_readings(session), job.proof)
+        await _prove(context, session, claims.claims_after_readings(session), job.proof)
         with context.while_running() as (db, _):
             _finish(db, context, sessions.load(db, job.session_id))
 
@@ -79,14 +78,14 @@ def _apply(db: Connection, context: TurnContext, job: ReviewJob, event: Review |
     after = sessions.apply(db, job.session_id, event)
     if after.status == Status.AWAITING_REVIEWER:
         return
-    if job.proof and not claims.after_the_readings(after).are_none:
+    if job.proof and not claims.claims_after_readings(after).are_none:
         turns.save(db, turns.load(db, context.turn.id).model_copy(update={"proving": True}))
     else:
         _finish(db, context, after)
 
 
 def _finish(db: Connection, context: TurnContext, session: Session) -> None:
-    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not actions.why_auto_stops(session)
+    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not guards.why_auto_stops(session)
     goes_on = awaits_an_answer and turns.load(db, context.turn.id).auto
     context.succeed(db, scheduling.next_automatic_turn(db, session) if goes_on else None)
 
@@ -107,7 +106,7 @@ class _Round:
             return
         (assignment, error), total = failed[0], len(self._context.turn.readings)
         if isinstance(error, Refusal) and total > 1:
-            who = names.reading(assignment.reviewer, assignment.part, len(self._session.snapshot.parts))
+            who = names.reading_title(assignment.reviewer, assignment.part, len(self._session.snapshot.parts))
             others = f", as did {count(len(failed) - 1, 'other reading')}" if len(failed) > 1 else ""
             kept = total - len(failed)
             rest = f" Kept: {kept} of {total} readings." if kept else ""

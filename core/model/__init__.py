@@ -1,1 +1,1 @@
-"""What is stored about background work: a turn, and the job that it runs. Plain data, which front ends may import."""
+"""The data that is stored and exchanged. Start with `session.py`: a session is its rounds and its findings."""

@@ -1,12 +1,15 @@
-"""What each side says. `Answer` and its parts are sent to agents as a JSON schema, descriptions included."""
+"""What each side sends: a reviewer's `Answer`, and the proposer's `Reply`.
+
+Agents get `Answer` and `AgentReply` as JSON schemas, which include the descriptions and any docstring.
+"""
 
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from ..base.model import Model
-from .finding import Reproduction, Severity
-from .session import PERSON, Disposition, Response, Verdict
+from .finding import PERSON, Reproduction, Severity
+from .round import Disposition, Response, Verdict
 
 
 class Ruling(Model):
@@ -37,7 +40,7 @@ class Answer(Model):
 
 
 class Reply(Model):
-    """The proposer's message. Without a disposition, it follows from the responses."""
+    """The message with which the proposer answers a round."""
 
     body: str = ""
     disposition: Disposition | None = None
@@ -46,12 +49,30 @@ class Reply(Model):
 
     @property
     def stance(self) -> Disposition | None:
+        """Return the disposition that was given or, without one, the one that follows from the responses."""
         if self.disposition or not self.responses:
             return self.disposition
         kinds = {response.disposition for response in self.responses}
         if len(kinds) > 1:
             return "mixed"
         return "revised" if "fixed" in kinds else "pushback"
+
+
+class AgentResponse(Model):
+    """The proposer's answer to one finding."""
+
+    finding: str
+    disposition: Literal["fixed", "pushback"]
+    note: str = ""
+
+    def as_response(self) -> Response:
+        return Response(finding=self.finding, disposition=self.disposition, note=self.note)
+
+
+class AgentReply(Model):
+    summary: str = Field(description="Markdown. What you changed and what you dispute, for the reviewer.")
+    responses: list[AgentResponse] = Field(description="One for every open finding.")
+    plan: str | None = Field(default=None, description="In a plan review, the whole revised plan. Otherwise null.")
 
 
 class CompletedReply(NamedTuple):

@@ -1,11 +1,12 @@
-"""A reply that has not been sent. It is the person's own, and no part of the record."""
+"""A reply that has not been sent. It is private to the person, and is not part of the session."""
 
 from typing import Literal
 
 from ..base.model import Model
 from .answer import Reply
 from .finding import canonical_id
-from .session import Disposition, Message, Response, Session
+from .round import Disposition, Message, Response
+from .session import Session
 
 
 class Draft(Model):
@@ -21,7 +22,7 @@ class Draft(Model):
         return not (self.body or self.responses or self.plan)
 
     def is_overtaken(self, session: Session) -> bool:
-        """Whether it was written for an earlier round, and has something that would be sent in this one."""
+        """Tell whether the draft was written for an earlier round, and has something that would be sent now."""
         would_send = self.body.strip() or self.plan or self.as_reply(session).responses
         return self.round < session.round and bool(would_send)
 
@@ -29,11 +30,11 @@ class Draft(Model):
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
 
     def brought_to(self, session: Session) -> "Draft":
-        """For the current round, unless it has words for an earlier one that the person has yet to look over."""
+        """Move the draft to the current round, unless the person has yet to look over what it says."""
         return self if self.is_overtaken(session) else self.model_copy(update={"round": session.round})
 
     def with_answer(self, finding_id: str, disposition: Literal["fixed", "pushback"], note: str = "") -> "Draft":
-        """`note` is added to what is there. A note that argues the other way is set aside until its answer is back."""
+        """Answer a finding, adding `note` to any earlier one. An answer of the other kind is kept in `set_aside`."""
         draft, earlier = self, self.responses.get(finding_id)
         if earlier and earlier.disposition != disposition:
             draft = self.model_copy(update={"set_aside": self.set_aside | {finding_id: earlier}})
@@ -43,7 +44,7 @@ class Draft(Model):
         return draft.with_response(Response(finding=finding_id, disposition=disposition, note=joined))
 
     def with_fix_undone(self, finding_id: str) -> "Draft":
-        """A pushback that the fix took the place of is back. Otherwise the mark goes, unless it has a note."""
+        """Take back a finding's mark as fixed, unless it has a note. A pushback that the mark replaced returns."""
         response = self.responses.get(finding_id)
         if response is None or response.disposition != "fixed":
             return self
@@ -52,7 +53,7 @@ class Draft(Model):
         return self if response.note.strip() else self.without_response(finding_id)
 
     def answered_along_with(self, session: Session, finding_id: str) -> list[str]:
-        """A first answer to a finding also goes to the unanswered ones at its place. A later one changes it alone."""
+        """List the unanswered findings at the same place, which share a first answer to this finding."""
         finding = session.finding(finding_id)
         if finding is None or finding.id in self.responses:
             return []
@@ -65,7 +66,7 @@ class Draft(Model):
         return self.model_copy(update={"responses": others, "set_aside": set_aside})
 
     def as_reply(self, session: Session) -> Reply:
-        """Without its answers to findings that have been settled since."""
+        """Return the reply to send, without any answers to findings that have been closed since."""
         responses = [self.responses[finding.id] for finding in session.open_findings if finding.id in self.responses]
         disposition = self.disposition
         if disposition is None and self.plan and not responses:
@@ -73,14 +74,17 @@ class Draft(Model):
         return Reply(body=self.body, disposition=disposition, responses=responses)
 
     def added_to(self, reply: Reply, session: Session) -> Reply:
-        """That reply, with whatever the draft says where it says nothing."""
-        drafted, answered = self.as_reply(session), {canonical_id(it.finding) for it in reply.responses}
-        responses = [it for it in drafted.responses if it.finding not in answered] + reply.responses
-        disposition = reply.disposition or (None if reply.responses else drafted.disposition)
+        """Return the reply, with anything that it leaves out filled in from the draft."""
+        drafted = self.as_reply(session)
+        answered = {canonical_id(response.finding) for response in reply.responses}
+        responses = [response for response in drafted.responses if response.finding not in answered] + reply.responses
+        disposition = reply.disposition
+        if disposition is None and not reply.responses:
+            disposition = drafted.disposition
         return Reply(body=reply.body or self.body, disposition=disposition, responses=responses, author=reply.author)
 
     def without_what_was_sent(self, sent: Message, content: bytes) -> "Draft":
-        """What a reply, from wherever it came, has left unsaid. `content` is what went to the reviewer with it."""
+        """Return what is left of the draft after a reply was sent from anywhere. `content` is the work that it sent."""
         sent_notes = {response.finding: response.note.strip() for response in sent.responses}
         unsaid = {
             id: response
@@ -93,7 +97,7 @@ class Draft(Model):
 
 
 def merge(base: Draft, mine: Draft, theirs: Draft) -> Draft:
-    """Two edits of one draft, as from two windows, with the words of both."""
+    """Merge two edits of one draft, as from two windows, so that the words of both are kept."""
     responses = {}
     for id in theirs.responses | mine.responses:
         if response := _merge_response(base.responses.get(id), mine.responses.get(id), theirs.responses.get(id)):
@@ -124,14 +128,14 @@ def _merge_response(base: Response | None, mine: Response | None, theirs: Respon
 
 
 def merge_text(base: str, mine: str, theirs: str) -> str:
-    """Where both have changed a text, one version goes below the other, for the person to tidy."""
+    """Merge two edits of a text. If they conflict, one goes below the other, for the person to tidy."""
     if mine == base:
         return theirs
     if theirs == base or mine.startswith(theirs):
         return mine
     if theirs.startswith(mine):
         return theirs
-    above, found, below = f"\n{theirs}\n".partition(f"\n{base}\n")
-    if base and found:  # they only put lines around it, as an earlier merge does
+    above, base_lines, below = f"\n{theirs}\n".partition(f"\n{base}\n")
+    if base and base_lines:  # their edit only put lines around the base, as an earlier merge does
         return f"{above}\n{mine}\n{below}"[1:-1]
     return f"{theirs}\n{mine}"

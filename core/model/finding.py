@@ -1,6 +1,7 @@
-"""A finding as it is stored: its claim, where its code is, and all that was said and done about it."""
+"""A finding: the fault that it claims, where its code is, and the history of all that was said and done about it."""
 
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -8,104 +9,75 @@ from ..base import limits
 from ..base.model import Model
 from ..base.text import clip
 
-# A finding's reproduction, as agents are asked for it, and a run of one, as it is stored.
-
-
-Result = Literal["passed", "failed", "could_not_run"]
-_Text = Annotated[str, BeforeValidator(lambda text: text or "")]
-
-
-class ReproductionFile(Model):
-    path: str = Field(description="Of a new file, relative to the repository.")
-    content: str
-
-
-class Reproduction(Model):
-    # What a model leaves out makes a script that can't be run, and must not cost the whole answer.
-    files: Annotated[list[ReproductionFile], BeforeValidator(lambda files: files or [])] = []
-    command: _Text = Field(default="", description="Run with `sh -c`. It fails now, and passes after the fix.")
-    expect: _Text = Field(default="", description="Text that its output holds only if it fails for this reason.")
-
-
-class Run(Model):
-    """One run of a reproduction, or of the test command."""
-
-    round: int
-    result: Result  # a reproduction has `failed` only if it has once done so as it was expected to
-    command: str
-    digest: str  # of the content that it ran on
-    on_edits: bool = False  # that is not the content that its round judged
-    exit_code: int | None = None  # None if the command never ended by itself
-    output: str = ""
-    reason: str = ""  # why it could not run and what to do about it, or that it failed in another way
-    seconds: float = 0
-    timed_out: bool = False
-    on_base: Result | None = None  # the same command's result on the base, if it was run there
-
-
-def why_unusable(reproduction: Reproduction) -> str | None:
-    """What is wrong with it, before anything is run."""
-    if not reproduction.command.strip() or "\0" in reproduction.command:
-        return "Its command is empty, or is not text."
-    if len(reproduction.command) > limits.COMMAND_CHARS:
-        return f"Its command has more than {limits.COMMAND_CHARS:,} characters."
-    if not reproduction.expect.strip():
-        return "It does not say what output to expect, so any failure would pass for proof."
-    return why_unwritable(reproduction)
-
-
-def why_unwritable(reproduction: Reproduction) -> str | None:
-    seen = set()
-    for file in reproduction.files:
-        names = file.path.lower().split("/")
-        if not names[0] or not names[-1] or "\0" in file.path or ".." in names or ".git" in names:
-            return f"Its file “{clip(file.path, 100)}” is not a path inside the project."
-        if (place := tuple(name for name in names if name not in ("", "."))) in seen:
-            return f"It gives the file “{clip(file.path, 100)}” twice."
-        seen.add(place)
-    return None
-
-
 Role = Literal["proposer", "reviewer"]
 Severity = Literal["blocker", "major", "minor", "nit"]
-Evidence = Literal["verified", "relocated", "unverified", "unchecked"]
+SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")  # the most severe first
+Evidence = Literal["verified", "relocated", "unverified", "unchecked"]  # what came of looking for a quote
+FindingState = Literal["open", "resolved", "withdrawn"]
+Result = Literal["passed", "failed", "could_not_run"]
+
+# These authors are not agents.
+PERSON = "person"
+SCRIPTED = "scripted"  # a reviewer that follows a script
+THREAD = "thread"  # other people, whose answers were taken from a pull request
+TESTS = "tests"  # a run of the test command
+PROOF = "proof"  # a run of the finding's reproduction
+
 Waiver = Literal["overruled", "deferred"]
-Action = Literal[
+DecisionAction = Literal[Waiver, "reinstated"]  # "reinstated" is a decision for the reviewer
+StepAction = Literal[
+    # The argument. The reviewer's side raises a finding and rules on it, and the proposer responds.
     "raised",
-    "fixed",
-    "pushback",
     "resolved",
     "withdrawn",
     "upheld",
-    # The rest cost no round, and never change a finding's state.
+    "fixed",
+    "pushback",
+    # The rest cost no round, and never change the finding's state.
+    DecisionAction,
     "asked",
     "answered",
-    "overruled",
-    "deferred",
-    "reinstated",  # ruled for the reviewer
-    "applied",
+    "applied",  # its replacement was put into the work
     "undone",
-    "handed",
-    "saved",  # its reproduction's files, into the work tree
+    "handed",  # it was given to the proposer agent
+    "saved",  # its reproduction was put into the work tree
 ]
-
-# The authors of steps that follow from a run, and not from anyone's opinion.
-TESTS = "tests"
-PROOF = "proof"
-
-SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")
-ARGUMENT: tuple[Action, ...] = ("raised", "fixed", "pushback", "resolved", "withdrawn", "upheld")
-RULINGS: tuple[Action, ...] = ("overruled", "deferred", "reinstated")
+_STATE_AFTER: dict[StepAction, FindingState] = {
+    "raised": "open",
+    "upheld": "open",
+    "resolved": "resolved",
+    "withdrawn": "withdrawn",
+}
+ARGUMENT: tuple[StepAction, ...] = (*_STATE_AFTER, "fixed", "pushback")
+DECISIONS: tuple[StepAction, ...] = get_args(DecisionAction)
 
 
 class Step(Model):
     """One entry in a finding's history."""
 
     round: int
-    role: Role
-    action: Action
+    action: StepAction
+    author: str
     note: str = ""
-    author: str = ""
+    order: int = 0  # for a response or a decision: its position among those on all of the session's findings
+    comment_ids: list[int] = []  # for a response: the replies on a pull request that it was taken from
+
+    @property
+    def role(self) -> Role:
+        """Return the side that took this step or, for a decision, the side that won."""
+        if self.action in (*_STATE_AFTER, "answered", "reinstated"):
+            return "reviewer"
+        return "proposer"
+
+
+class Decision(Step):
+    """A step in which a person decides a finding. A decision for the proposer is a waiver."""
+
+    action: DecisionAction
+    at: datetime
+    severity: Severity  # the finding's, at the time
+    outlasts_its_round: bool = False  # a decision at a deadlock does not
+    in_public_history: bool = True  # release 0.1 listed its decisions in JSON only under `decisions`
 
 
 class Place(Model):
@@ -117,52 +89,138 @@ class Place(Model):
     outdated: bool = False  # the line is gone, and `line` is where it was
     excerpt_start: int = 1
     excerpt: list[str] = []
-    quoted: list[str] = []  # the lines that its quote covered, in the round that raised it
+    quoted: list[str] = []  # the lines that the quote covered, in the round that raised the finding
 
 
 class LineEdit(Model):
-    """Whole lines of a file and what takes their place, with their line ends. The file None is the plan."""
+    """Whole lines of a file and the lines that replace them, with their line ends."""
 
-    file: str | None
-    line: int  # the first
+    file: str | None  # None for the plan
+    line: int  # the first line that is replaced
     before: str
     after: str
-    above: str = ""  # the lines next to them, by which they are found again
+    above: str = ""  # the neighbouring lines, by which the edit is found again
     below: str = ""
-    twins_above: int = 0  # other places that look the same once it is made
+    twins_above: int = 0  # how many other places look the same once the edit is made
     twins_below: int = 0
 
 
-class Finding(Model):
-    id: str
+# The next two classes are sent to agents as a JSON schema, which would include a docstring.
+# A field that a model leaves null gives a script that can't be run, but must not cost the whole answer.
+_Text = Annotated[str, BeforeValidator(lambda text: text or "")]
+
+
+class ReproductionFile(Model):
+    path: str = Field(description="Of a new file, relative to the repository.")
+    content: str
+
+
+class Reproduction(Model):
+    files: Annotated[list[ReproductionFile], BeforeValidator(lambda files: files or [])] = []
+    command: _Text = Field(default="", description="Run with `sh -c`. It fails now, and passes after the fix.")
+    expect: _Text = Field(default="", description="Text that its output holds only if it fails for this reason.")
+
+
+def why_unusable(reproduction: Reproduction) -> str | None:
+    """Say what is wrong with a reproduction, as far as that is known without running it."""
+    if not reproduction.command.strip() or "\0" in reproduction.command:
+        return "Its command is empty, or is not text."
+    if len(reproduction.command) > limits.COMMAND_CHARS:
+        return f"Its command has more than {limits.COMMAND_CHARS:,} characters."
+    if not reproduction.expect.strip():
+        return "It does not say what output to expect, so any failure would pass for proof."
+    return why_unwritable(reproduction)
+
+
+def why_unwritable(reproduction: Reproduction) -> str | None:
+    """Say why a reproduction's files can't safely be written into a project, if they can't."""
+    seen = set()
+    for file in reproduction.files:
+        names = file.path.lower().split("/")
+        if not names[0] or not names[-1] or "\0" in file.path or ".." in names or ".git" in names:
+            return f"Its file “{clip(file.path, 100)}” is not a path inside the project."
+        normalised = tuple(name for name in names if name not in ("", "."))
+        if normalised in seen:
+            return f"It gives the file “{clip(file.path, 100)}” twice."
+        seen.add(normalised)
+    return None
+
+
+class Run(Model):
+    """One run of a reproduction, or of the test command."""
+
     round: int
-    state: Literal["open", "resolved", "withdrawn"] = "open"
+    result: Result  # a reproduction counts as "failed" only once it has failed with the expected output
+    command: str
+    digest: str  # of the content that it ran on
+    on_edits: bool = False  # it ran on later edits, not on the content that its round judged
+    exit_code: int | None = None  # None if the command never ended by itself
+    output: str = ""
+    reason: str = ""  # why it could not run and what to do about that, or that it failed in another way
+    seconds: float = 0
+    timed_out: bool = False
+    on_base: Result | None = None  # the same command's result on the base, if it was run there
+
+
+class Finding(Model):
+    """A fault that a reviewer, a person or the tests reported. Its state follows from its history."""
+
+    id: str
     severity: Severity
     title: str
     body: str
-    file: str | None = None
+    history: list[Annotated[Decision | Step, Field(union_mode="left_to_right")]]  # the first step raised it
+    file: str | None = None  # the file and line that it cited when it was raised
     line: int | None = None
     quote: str | None = None
-    suggestion: str | None = None
-    replacement: str | None = None  # exact code in place of the quote
     evidence: Evidence | None = None
-    part: int = 1  # that of the reading which raised it
-    history: list[Step] = []
-    places: dict[int, Place] = {}  # by round
+    suggestion: str | None = None
+    replacement: str | None = None  # exact code to put in place of the quote
+    part: int = 1  # the part of the patch in which it was found
+    places: dict[int, Place] = {}  # where its code is in each round
     same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
-    is_comment: bool = False  # the proposer's side raised it, and no reviewer
+    is_comment: bool = False  # the proposer's side raised it, not a reviewer
     applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
     reproduction: Reproduction | None = None
-    reproduction_round: int = 1  # the one whose content it was written for
+    reproduction_round: int = 1  # the round whose content the reproduction was written for
     runs: list[Run] = []  # of the reproduction
 
     @property
-    def blocking(self) -> bool:
-        return self.severity in ("blocker", "major")
+    def round(self) -> int:
+        return self.history[0].round
 
     @property
     def raised_by(self) -> str:
         return self.history[0].author
+
+    @property
+    def state(self) -> FindingState:
+        """Return the state in which the reviewer's side last left the finding."""
+        return next(_STATE_AFTER[step.action] for step in reversed(self.history) if step.action in _STATE_AFTER)
+
+    def state_after(self, round: int) -> FindingState | None:
+        """Return the finding's state at the end of a round, or None if it had not been raised by then."""
+        for step in reversed(self.history):
+            if step.action in _STATE_AFTER and step.round <= round:
+                return _STATE_AFTER[step.action]
+        return None
+
+    def was_open_after(self, round: int) -> bool:
+        return self.state_after(round) == "open"
+
+    @property
+    def argument(self) -> list[Step]:
+        """List the steps that the two sides took in their rounds."""
+        return [step for step in self.history if step.action in ARGUMENT]
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """List every decision on the finding, whether or not it still stands."""
+        return [step for step in self.history if isinstance(step, Decision)]
+
+    @property
+    def blocking(self) -> bool:
+        return self.severity in ("blocker", "major")
 
     @property
     def is_from_tests(self) -> bool:
@@ -172,9 +230,14 @@ class Finding(Model):
     def is_from_a_reviewer(self) -> bool:
         return not (self.is_comment or self.is_from_tests)
 
-    def fails_on(self, digest: str) -> bool:
-        """Tell whether its reproduction has failed on this content. No later run on it takes that back."""
-        return any(run.result == "failed" and run.digest == digest for run in self.runs)
+    @property
+    def place(self) -> Place | None:
+        """Return its place in the latest snapshot to which it was followed."""
+        return self.places[max(self.places)] if self.places else None
+
+    @property
+    def current_file(self) -> str | None:
+        return self.place.file if self.place else self.file
 
     @property
     def quote_was_found(self) -> bool:
@@ -184,27 +247,24 @@ class Finding(Model):
     def was_reproduced(self) -> bool:
         return any(run.result == "failed" and not run.on_edits for run in self.runs)
 
-    @property
-    def argument(self) -> list[Step]:
-        """The steps that the two sides took in their rounds."""
-        return [step for step in self.history if step.action in ARGUMENT]
+    def fails_on(self, digest: str) -> bool:
+        """Tell whether its reproduction has failed on this content. A later pass there does not take that back."""
+        return any(run.result == "failed" and run.digest == digest for run in self.runs)
 
-    def last_ruling_by(self, round: int) -> Action | None:
-        """The reviewer's side's last step. None before it was raised."""
-        rulings = [step.action for step in self.argument if step.role == "reviewer" and step.round <= round]
-        return rulings[-1] if rulings else None
 
-    def was_open_after(self, round: int) -> bool:
-        return self.last_ruling_by(round) in ("raised", "upheld")
+def grouped_by_place(findings: list[Finding]) -> list[Finding]:
+    """Return the findings in their order, but with each followed by those at the same place."""
+    by_id = {finding.id: finding for finding in findings}
+    ids = dict.fromkeys(id for finding in findings for id in (finding.id, *finding.same_place))
+    return [by_id[id] for id in ids if id in by_id]
 
-    @property
-    def place(self) -> Place | None:
-        """In the latest snapshot that it was followed to."""
-        return self.places[max(self.places)] if self.places else None
+
+def more_severe(first: Severity, second: Severity) -> Severity:
+    return min(first, second, key=SEVERITIES.index)
 
 
 def canonical_id(finding_id: str) -> str:
-    """A finding's id as it is stored, however a person or a model wrote it.
+    """Return a finding's id as it is stored, however a person or a model wrote it.
 
     >>> canonical_id(" f1")
     'F1'

@@ -12,7 +12,7 @@ from .session import Session
 
 
 class SessionJob(Model):
-    """A job in a session."""
+    """A job that belongs to a session."""
 
     if_unfinished: ClassVar[str] = "This is no verdict, and cost no round."
 
@@ -21,6 +21,8 @@ class SessionJob(Model):
 
 
 class ProofSettings(Model):
+    """How reproductions and tests are run."""
+
     test: str | None = None
     timeout: float  # for each run
     readable: list[str] = []  # more folders that the sandbox shows
@@ -28,19 +30,23 @@ class ProofSettings(Model):
 
 
 class ReviewJob(SessionJob):
+    """A turn in which the reviewers read a round."""
+
     role: Literal["reviewer"] = "reviewer"
     parallel: int = 1  # readings that run at once
     proof: ProofSettings | None = None  # None unless the user has asked for it
 
 
 class ProposeJob(SessionJob):
+    """A turn in which an agent answers the findings."""
+
     role: Literal["proposer"] = "proposer"
-    only: list[str] = []  # findings that were handed to it. It then answers those alone, and in the draft
+    only: list[str] = []  # if findings were handed to the agent, it answers only those, and in the draft
     instruction: str = ""
 
 
 class QuestionJob(SessionJob):
-    """A finding's reviewer answers a question. It takes no move, so it is never the session's turn."""
+    """A side job in which a finding's reviewer answers a question."""
 
     if_unfinished: ClassVar[str] = "Nothing has changed. To run it again, ask again."
 
@@ -53,12 +59,12 @@ class QuestionJob(SessionJob):
 
 
 class ProveJob(SessionJob):
-    """Runs claims on the work as it is now. It calls no agent and takes no move, so it is never the session's turn."""
+    """A side job that runs reproductions and tests on the work as it is now. It calls no agent."""
 
     if_unfinished: ClassVar[str] = "What it had not finished shows nothing."
 
     role: Literal["prove"] = "prove"
-    finding: str | None = None  # None is all that must pass
+    finding: str | None = None  # None runs everything that must pass
     proof: ProofSettings
     ran: list[str] = []  # the ids of the findings whose runs it has recorded
     ran_the_tests: bool = False
@@ -72,7 +78,7 @@ class ConsensusResult(Model):
 
 
 class ConsensusJob(Model):
-    """Merges three reports into a plan. The reports and the prompt stay in their files, which are named here."""
+    """A job that merges three reports into a plan. The reports and the prompt stay in the files that it names."""
 
     role: Literal["consensus"] = "consensus"
     folder: Path
@@ -86,7 +92,7 @@ class ConsensusJob(Model):
     web: bool = True
     order: list[str] = []  # of the three reports in the prompt
     result: ConsensusResult = ConsensusResult()
-    began_writing: bool = False  # files can't be written in one step with the store
+    began_writing: bool = False  # set first, since files and the store can't be written in one step
 
     @property
     def if_unfinished(self) -> str:
@@ -114,7 +120,7 @@ class ConsensusJob(Model):
         return self._file(for_an_issue=role, otherwise=f"debate-{role}")
 
     def unfinished_report_file(self, role: str) -> Path:
-        """Where a debate keeps a report until its plan is written. It has no time in it, so a rerun finds it."""
+        """Return where a debate keeps a report until the end. The name has no time in it, so a rerun finds it."""
         topic = hashlib.sha256(f"{self.issue}\n{self.description}".encode()).hexdigest()[:10]
         return self.folder / f"debate-unfinished-{topic}-{role}.md"
 

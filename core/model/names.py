@@ -5,31 +5,40 @@ from collections.abc import Sequence
 from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import series
-from .finding import PROOF, TESTS
-from .session import PERSON, SCRIPTED, THREAD
+from .finding import PERSON, PROOF, SCRIPTED, TESTS, THREAD
 
-_TITLES = {PERSON: "You", SCRIPTED: "Scripted reviewer", THREAD: "Replies on GitHub"}
-_TITLES |= {TESTS: "Test run", PROOF: "Proof"}
-_TITLES |= {agent.name: agent.title for agent in agent_table.AGENTS}
+_TITLES = {
+    PERSON: "You",
+    SCRIPTED: "Scripted reviewer",
+    THREAD: "Replies on GitHub",
+    TESTS: "Test run",
+    PROOF: "Proof",
+    **{agent.name: agent.title for agent in agent_table.AGENTS},
+}
 
 
-def of(author: str) -> str:
-    """
-    >>> of("codex"), of("codex:gpt-5.5")
+def title(author: str) -> str:
+    """Return an author's name as people read it.
+
+    >>> title("codex"), title("codex:gpt-5.5")
     ('Codex', 'Codex (gpt-5.5)')
     """
     agent, model = Reviewer.named(author)
-    title = _TITLES.get(agent, agent.capitalize())
-    return f"{title} ({model})" if model else title
+    name = _TITLES.get(agent, agent.capitalize())
+    return f"{name} ({model})" if model else name
 
 
-def listed(authors: Sequence[str]) -> str:
-    """
-    >>> listed(["codex"]), listed(["codex", "claude", "person"])
+def titles(authors: Sequence[str]) -> str:
+    """Name several authors in one phrase.
+
+    >>> titles(["codex"]), titles(["codex", "claude", "person"])
     ('Codex', 'Codex, Claude and You')
     """
-    return series(map(of, authors))
+    return series(map(title, authors))
 
 
-def reading(reviewer: str, part: int, parts: int) -> str:
-    return f"{of(reviewer)} on part {part} of {parts}" if parts > 1 else of(reviewer)
+def reading_title(reviewer: str, part: int, parts: int) -> str:
+    """Name one reading by its reviewer and, if the patch has several parts, by its part."""
+    if parts == 1:
+        return title(reviewer)
+    return f"{title(reviewer)} on part {part} of {parts}"

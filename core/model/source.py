@@ -1,12 +1,146 @@
-"""How a round's patch is divided into parts, each of which fits in one prompt. `core/diff/parts.py` cuts them."""
+"""What a session reviews: the source that its content comes from, and the snapshot that each round judges."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
 
 from ..base import limits
 from ..base.model import Model
 
-Span = Literal["whole", "since"]  # against the base, or against the round before
+Kind = Literal["code", "plan"]
+LocalCodeKind = Literal["worktree", "staged", "commit", "range"]
+CodeKind = Literal[LocalCodeKind, "pull_request"]
+SourceKind = Literal[CodeKind, "plan"]
+# For each agent, the files that its own settings keep from it, as the lines of a .gitignore.
+DenyRules = Mapping[str, Sequence[str]]
+
+TEAM = "team"  # the author of a glob in the repository's own settings file
+# Git's id for a tree with no files, in SHA-1 and in SHA-256. It is the base of a review of the whole tree.
+EMPTY_TREES = (
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+)
+
+
+class PullRequest(Model):
+    host: str
+    repository: str  # OWNER/NAME of the repository that it is to be merged into
+    number: int
+    url: str
+
+
+class _Change(Model):
+    """What every source of code has: a base to compare with, and perhaps a limit to some paths."""
+
+    base_ref: str | None = None
+    base_branch: str | None = None  # the full name of the branch that the base follows
+    paths: list[str] = []  # the files and folders that the review is limited to, from the root
+
+
+class LocalSource(_Change):
+    """A change in the user's own repository: its work tree, what is staged, one commit or a range of commits."""
+
+    kind: LocalCodeKind = "worktree"
+
+
+class PullRequestSource(_Change):
+    kind: Literal["pull_request"] = "pull_request"
+    pull_request: PullRequest
+
+
+class PlanSource(Model):
+    kind: Literal["plan"] = "plan"
+    path: str | None = None  # the file that each round reads again, or None if the text lives in the session alone
+
+
+Source = Annotated[LocalSource | PullRequestSource | PlanSource, Field(discriminator="kind")]
+
+
+class Exclusions(NamedTuple):
+    """Everything that keeps a file out of a patch."""
+
+    globs: Sequence[str] = ()
+    denied: DenyRules = {}
+    paths: Sequence[str] = ()  # if there are any, everything outside these files and folders is excluded
+    rules_commit: str | None = None  # the commit whose .gitattributes say what is generated, or kept in Git LFS
+
+    def is_within_paths(self, path: str) -> bool:
+        return not self.paths or any(path == chosen or path.startswith(f"{chosen}/") for chosen in self.paths)
+
+
+class Subject(Model):
+    """What is under review: a source, the repository that it is in, and what is left out. A session is one."""
+
+    source: Source
+    repo_root: str
+    git_dir: str | None = None  # shared by the work trees of one repository
+    branch: str | None = None  # the branch that was checked out at the start
+    excluded_by: dict[str, str] = {}  # each excluded glob with its author: a person, an agent or TEAM
+    denied: dict[str, list[str]] = {}
+    rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach
+    ignored_settings: list[str] = []  # a notice for each entry of the team's file that does not apply
+
+    @property
+    def kind(self) -> Kind:
+        return "plan" if isinstance(self.source, PlanSource) else "code"
+
+    @property
+    def plan_path(self) -> str | None:
+        return self.source.path if isinstance(self.source, PlanSource) else None
+
+    @property
+    def pull_request(self) -> PullRequest | None:
+        return self.source.pull_request if isinstance(self.source, PullRequestSource) else None
+
+    @property
+    def base_ref(self) -> str | None:
+        return None if isinstance(self.source, PlanSource) else self.source.base_ref
+
+    @property
+    def base_branch(self) -> str | None:
+        return None if isinstance(self.source, PlanSource) else self.source.base_branch
+
+    @property
+    def paths(self) -> list[str]:
+        return [] if isinstance(self.source, PlanSource) else self.source.paths
+
+    @property
+    def exclude(self) -> list[str]:
+        return list(self.excluded_by)
+
+    @property
+    def exclusions(self) -> Exclusions:
+        return Exclusions(self.exclude, self.denied, self.paths, self.rules_commit)
+
+    @property
+    def takes_another_head(self) -> bool:
+        """Tell whether a reply may name the commit that the next round reads."""
+        return self.source.kind in ("commit", "range")
+
+    @property
+    def judges_commits(self) -> bool:
+        """Tell whether the rounds read commits, so that an edit of the work tree is not yet a fix."""
+        return self.source.kind in ("commit", "range", "pull_request")
+
+
+def name_of_commits(subject: Subject) -> str:
+    """Name the kind of source in a sentence, for a source that judges commits."""
+    return {"commit": "a commit", "range": "a range of commits"}.get(subject.source.kind, "a pull request")
+
+
+def how_to_fix(subject: Subject) -> str | None:
+    """Say what a fix needs, beyond an edit of the work tree, before the next round can see it."""
+    if subject.source.kind == "staged":
+        return "A fix must be staged."
+    if subject.pull_request:
+        return "A fix must be pushed."
+    return "A fix must be committed." if subject.judges_commits else None
+
+
+# A round's patch is divided into parts, each of which fits in one prompt. `diff/parts.py` cuts them.
+
+Span = Literal["whole", "since"]  # a patch against the base, or against the round before
 
 
 class PartLimits(NamedTuple):
@@ -15,38 +149,29 @@ class PartLimits(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Rows `start` up to `stop` of one file's patch."""
+    """The rows from `start` up to `stop` of one file's patch."""
 
     span: Span
     path: str
     start: int
     stop: int
-    line: int = 1  # where it takes up the file, on the new side
+    line: int = 1  # the line of the new file at which the piece begins
 
 
 Part = list[Piece]
 
 
 class Division(Model):
+    """The parts of one round's patch."""
+
     limits: PartLimits
     parts: list[Part]  # at least one, which may be empty
-    needed: int  # how many there would be with no `max_parts`
+    needed: int  # how many parts there would be without `max_parts`
 
     @property
     def max_parts_to_suggest(self) -> int:
-        """Enough for all of the change, if that many are allowed."""
+        """Return enough parts for all of the change, or else the most that are allowed."""
         return min(self.needed, limits.PARTS)
-
-
-# What a session is about: where its content comes from, and what each round judged of it. Both are stored.
-
-
-Kind = Literal["code", "plan"]
-CodeSource = Literal["worktree", "staged", "commit", "range", "pull_request"]
-SourceKind = Literal[CodeSource, "plan"]
-DenyRules = Mapping[str, Sequence[str]]  # by agent: what its own settings keep from it, as the lines of a .gitignore
-
-TEAM = "team"  # the author of a glob in the repository's own settings file
 
 
 # What the code needs to know of the reason that a file was skipped. The sentence beside it is only for people.
@@ -86,11 +211,12 @@ class SkipReason(NamedTuple):
 
 
 def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:
-    """The files of parts that no reviewer is given."""
+    """List as skipped the files of parts that no reviewer is given."""
     first_rows: dict[str, int] = {}
-    for piece in (piece for part in parts for piece in part):
-        # The next round's `since` is another patch, so it goes on in the whole one, from its start.
-        first_rows.setdefault(piece.path, piece.start if piece.span == "whole" else 0)
+    for part in parts:
+        for piece in part:
+            # The next round has another "since" patch, so such a file is taken up from the start of its whole patch.
+            first_rows.setdefault(piece.path, piece.start if piece.span == "whole" else 0)
     return [
         Skipped(path=path, reason=f"{'partly' if row else 'not'} shown: {why}", unshown_from=row)
         for path, row in first_rows.items()
@@ -108,27 +234,27 @@ class Size(Model):
 
 
 class Snapshot(Model):
-    """What one round judged. The content itself is in the store."""
+    """A description of the exact content that one round judged. The content itself is in the store."""
 
-    digest: str  # a git tree id, or a hash of the plan
+    digest: str  # a git tree's id, or a hash of the plan
     base_commit: str | None = None
-    head: str | None = None  # the commit that was judged, or that the work stood on
-    head_ref: str | None = None  # what named that commit, and what the next round reads
+    head: str | None = None  # the commit that was judged, or that the work was on top of
+    head_ref: str | None = None  # the name of that commit, which the next round reads again
     title: str = ""  # a commit's subject line, or a pull request's title
     description: str = ""  # a pull request's body
-    paths_digest: str | None = None  # of the files under the session's paths, if it has any
+    paths_digest: str | None = None  # a hash of the files under the source's paths, if it has any
     whole: Size = Size()
     since: Size | None = None  # against the round before
     skipped: list[Skipped] = []
-    division: Division | None = None  # a plan has none, and nor has what release 0.1 stored
+    division: Division | None = None  # None if no patch was put in the prompt: for a plan, and in release 0.1
 
     @property
     def work_digest(self) -> str:
-        """It is the same in two rounds if nothing under review has changed."""
+        """Return a digest that is the same in two rounds if nothing under review has changed."""
         return self.paths_digest or self.digest
 
     def is_new_after(self, last: "Snapshot") -> bool:
-        """Another base can bring in lines, though the files are the same."""
+        """Tell whether there is anything to review since `last`. A new base can add lines to an unchanged tree."""
         return self.work_digest != last.work_digest or bool(self.since and self.since.files)
 
     @property
@@ -137,63 +263,5 @@ class Snapshot(Model):
 
     @property
     def unshown(self) -> list[Skipped]:
-        """The files that there was no room for."""
+        """List the files that the prompts had no room for."""
         return [entry for entry in self.skipped if entry.unshown_from is not None]
-
-
-class Exclusions(NamedTuple):
-    """What is kept out of a patch."""
-
-    globs: Sequence[str] = ()  # the user's
-    denied: DenyRules = {}
-    paths: Sequence[str] = ()  # if there are any, all but these files and folders
-    rules_commit: str | None = None  # whose .gitattributes say what is generated, or kept in Git LFS
-
-    def is_within_paths(self, path: str) -> bool:
-        return not self.paths or any(path == chosen or path.startswith(f"{chosen}/") for chosen in self.paths)
-
-
-class PullRequest(Model):
-    host: str
-    repository: str  # OWNER/NAME of its base, for a fork's too
-    number: int
-    url: str
-
-
-class Subject(Model):
-    """What is under review, and where it lives."""
-
-    kind: Kind
-    repo_root: str
-    git_dir: str | None = None  # shared by the work trees of one repository
-    branch: str | None = None  # the one that was checked out at the start
-    code_source: CodeSource = "worktree"  # read it through `source`
-    paths: list[str] = []  # the files and folders that it is limited to, from the root
-    pull_request: PullRequest | None = None
-    base_ref: str | None = None
-    base_branch: str | None = None  # the full name of the branch that the base follows
-    plan_path: str | None = None
-    exclude: list[str] = []
-    excluded_by: dict[str, str] = {}  # for each glob: a person, an agent or TEAM. Earlier releases did not record it
-    rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach
-    denied: dict[str, list[str]] = {}
-    ignored_settings: list[str] = []  # a notice for each thing in the team's file that does not apply
-
-    @property
-    def exclusions(self) -> Exclusions:
-        return Exclusions(self.exclude, self.denied, self.paths, self.rules_commit)
-
-    @property
-    def source(self) -> SourceKind:
-        """Where each round's content comes from. `kind` says only whether that is code or a document."""
-        return "plan" if self.kind == "plan" else self.code_source
-
-    @property
-    def takes_another_head(self) -> bool:
-        """Whether a reply may name the commit that the next round reads."""
-        return self.source in ("commit", "range")
-
-    @property
-    def judges_commits(self) -> bool:
-        """If so, no edit of the work tree is a fix."""
-        return self.source in ("commit", "range", "pull_request")

@@ -10,13 +10,15 @@ from ..base import clock
 from ..base.model import Model
 from ..base.reviewers import Reviewer
 from ..base.text import short_series
-from ..present import wording
 from . import names
 from .job import Job, ProposeJob, ProveJob, QuestionJob, SessionJob
 
 ProgressKind = Literal["note", "thought", "command", "retry", "warning"]
 ProgressState = Literal["running", "done", "failed"]
 ReadingState = Literal["waiting", "running", "done", "failed", "stopped", "kept"]  # "kept" is from an earlier turn
+
+PROVING = "Proof is running"
+_ACTIVITIES = {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning", "question": "thinking"}
 
 
 class Usage(Model):
@@ -66,7 +68,7 @@ class Turn(Model):
     timeout: float  # for each reading, where there are several
     readings: list[ReadingRun] = []
     auto: bool = False  # when it succeeds, it starts the other side's turn
-    proving: bool = False  # claims are being run now
+    proving: bool = False  # reproductions or tests are being run now
     state: Literal["running", "succeeded", "failed", "cancelled"] = "running"
     pid: int | None = None
     error: TurnError | None = None
@@ -92,17 +94,17 @@ class Turn(Model):
 
     @property
     def is_side_job(self) -> bool:
-        """It runs beside a session's turns, and is none of them."""
+        """Tell whether this is a question or a run of `prove`. Those make no move, and run beside a session's turns."""
         return isinstance(self.job, QuestionJob | ProveJob)
 
     @property
     def handed(self) -> list[str]:
-        """The findings that it works on, if it was given only some."""
+        """List the findings that the proposer agent works on, if it was handed only some."""
         return self.job.only if isinstance(self.job, ProposeJob) else []
 
     @property
     def agents(self) -> list[str]:
-        """Who it calls, by their names as they were given."""
+        """List the agents that the turn calls, by the names that they were given."""
         return list(dict.fromkeys(run.reviewer for run in self.readings if run.state != "kept")) or [self.agent]
 
     @property
@@ -110,30 +112,43 @@ class Turn(Model):
         return list(dict.fromkeys(run.reviewer for run in self.readings if run.state == "failed"))
 
     @property
+    def activity(self) -> str:
+        return _ACTIVITIES[self.role]
+
+    @property
     def at_work(self) -> str:
+        """Say who is doing what, such as "Codex is reviewing"."""
         if self.proving:
-            return wording.PROVING
+            return PROVING
         if self.handed:
-            return f"{names.of(self.agent)} is working on {short_series(self.handed)}"
-        return "The panel is reviewing" if len(self.agents) > 1 else wording.at_work(self.agents, self.role)
+            return f"{names.title(self.agent)} is working on {short_series(self.handed)}"
+        if len(self.agents) > 1:
+            return "The panel is reviewing"
+        return f"{names.titles(self.agents)} is {self.activity}"
 
     @property
     def calls(self) -> int:
-        """Of its agents, leaving aside retries and a debate's stages."""
-        return sum(run.state != "kept" for run in self.readings) if self.readings else 1
+        """Count the calls of agents that the turn makes, without retries or a debate's stages."""
+        if not self.readings:
+            return 1
+        return sum(run.state != "kept" for run in self.readings)
 
     def reading_to_run(self, reviewer: str, part: int) -> int:
-        """Its index."""
-        seats = [(run.reviewer, run.part) if run.state != "kept" else None for run in self.readings]
-        return seats.index((reviewer, part))
+        """Return the index of a reading that this turn is to run."""
+        return next(
+            index
+            for index, run in enumerate(self.readings)
+            if (run.reviewer, run.part) == (reviewer, part) and run.state != "kept"
+        )
 
     def label(self, run: ReadingRun) -> str:
-        """What tells a reading's steps from those of the others. Empty if there are none."""
+        """Return the label that tells a reading's steps from those of the others, or nothing if it is the only one."""
         parts = max(other.part for other in self.readings)
         is_panel = len({other.reviewer for other in self.readings}) > 1
         if parts == 1:
-            return names.of(run.reviewer) if is_panel else ""
-        return f"{names.of(run.reviewer) if is_panel else 'part'} {run.part}/{parts}"
+            return names.title(run.reviewer) if is_panel else ""
+        name = names.title(run.reviewer) if is_panel else "part"
+        return f"{name} {run.part}/{parts}"
 
     @property
     def running(self) -> bool:
@@ -145,20 +160,21 @@ class Turn(Model):
 
     @property
     def ending(self) -> str:
-        """In words, for a turn that ended badly."""
+        """Say how a turn that failed or was cancelled ended, and what that means for the session."""
         how = f"failed ({self.error.code})" if self.error else "was cancelled"
         if self._has_posted_its_verdict:
             return f"The verdict stands. Running its reproductions {how}."
-        return f"{'The run' if isinstance(self.job, ProveJob) else 'The turn'} {how}. {self.job.if_unfinished}"
+        what = "The run" if isinstance(self.job, ProveJob) else "The turn"
+        return f"{what} {how}. {self.job.if_unfinished}"
 
     @property
     def _has_posted_its_verdict(self) -> bool:
-        """The last reading to come in posts it."""
+        """Tell whether every reading is in, since the last one to come in posts the verdict."""
         return any(run.state == "done" for run in self.readings) and all(run.is_in for run in self.readings)
 
     @property
     def seconds(self) -> float:
-        """For display alone, since the clock may have been set meanwhile."""
+        """Return how long the turn has run. Use it only for display, since the clock may have been set meanwhile."""
         return max(0.0, ((self.ended_at or clock.now()) - self.started_at).total_seconds())
 
 
@@ -172,7 +188,7 @@ class Progress(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """On one line. A model heads its thoughts in bold, so `**Title**\\nText` becomes `Title: Text`."""
+        """Return the text on one line. A thought's bold heading, `**Title**\\nText`, becomes `Title: Text`."""
         text = self.text
         if self.kind == "thought":
             text = text.replace("**\n", ": ").replace("**", "")

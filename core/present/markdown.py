@@ -10,10 +10,12 @@ from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..model import names
-from ..model.finding import SEVERITIES, Finding, Step
-from ..model.session import PERSON, Message, Session
-from ..rules.proof import states
-from . import conversation, phrases, proof_wording, source_wording, wording
+from ..model.finding import PERSON, SEVERITIES, Finding, Step
+from ..model.round import Message
+from ..model.session import Outcome, Session
+from ..rules import proof_state
+from ..rules.flags import raised_flags
+from . import phrases, proof_wording, source_wording, wording
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 from .standing import Standing
 
@@ -91,7 +93,7 @@ def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: lis
 def _head(standing: Standing, warnings: list[str]) -> str:
     session = standing.session
     reviews = [message for message in session.messages if message.role == "reviewer"]
-    reviewers = dict.fromkeys(names.of(author) for message in reviews for author in wording.authors(message))
+    reviewers = dict.fromkeys(names.title(author) for message in reviews for author in wording.authors(message))
     facts = [
         source_wording.subject(session),
         source_wording.size(session.snapshot.whole),
@@ -102,7 +104,7 @@ def _head(standing: Standing, warnings: list[str]) -> str:
         facts.append(f"{earlier}reviewed by {series(reviewers)}")
     if earlier_waivers := wording.earlier_waivers(session):
         facts.append(earlier_waivers)
-    if tests := states.tests_as_judged(session):
+    if tests := proof_state.judged_tests(session):
         facts.append(proof_wording.tests_with_command(tests))
     parts = [f"## {standing.headline}", inline(" · ".join(facts))]
     if warnings := standing.caveats + warnings:
@@ -112,8 +114,8 @@ def _head(standing: Standing, warnings: list[str]) -> str:
 
 def _warnings_by_kind(session: Session) -> list[str]:
     """List the first warning of each kind, with how many there are."""
-    times = Counter(flag.code for flag in session.flags)
-    first = {flag.code: flag for flag in reversed(session.flags)}
+    times = Counter(flag.code for flag in raised_flags(session))
+    first = {flag.code: flag for flag in reversed(raised_flags(session))}
     kinds = [f"{count(times[code], 'warning')} like this: {first[code].message} ({code})" for code in times]
     return kinds + [clip(notice, _CELL_CHARS) for notice in wording.notices(session)]
 
@@ -183,7 +185,7 @@ def _bullets(lines: list[str]) -> str:
 
 def _positions(session: Session) -> list[tuple[str, str]]:
     """Return the role and text of both final positions in a dispute, or else of the latest review."""
-    if session.is_in_dispute:
+    if session.outcome() == Outcome.DEADLOCKED:
         return [
             (message.role, paragraphs([f"**The {message.role}'s final position**", _position(message)]))
             for message in session.final_positions
@@ -223,7 +225,7 @@ def labelled_text(label: str, text: str, author: str) -> str:
 
 
 def step_text(session: Session, step: Step, lapsed: bool = False) -> str:
-    label = conversation.Remark(step, lapsed).label(session)
+    label = wording.Remark(step, lapsed).label(session)
     return labelled_text(inline(label), step.note, step.author)
 
 
@@ -241,12 +243,12 @@ def finding_in_full(session: Session, finding: Finding) -> str:
         code = f"\n{quoted_code(finding.replacement)}" if finding.replacement else " nothing"
         parts.append(f"In place of the quote:{code}")
     parts.append(_reproduction(session, finding))
-    parts += [step_text(session, remark.step, remark.lapsed) for remark in conversation.of(session, finding)]
+    parts += [step_text(session, remark.step, remark.lapsed) for remark in wording.remarks(session, finding)]
     return paragraphs(parts)
 
 
 def _reproduction(session: Session, finding: Finding) -> str:
-    script, proof = finding.reproduction, states.as_judged(session, finding)
+    script, proof = finding.reproduction, proof_state.judged_proof(session, finding)
     if script is None:
         return ""
     parts = [inline(proof_wording.meaning(proof))] if proof else []

@@ -1,19 +1,19 @@
 """Proof in words, so that every front end and both agents are told the same."""
 
 from ..base.text import clip, one_line, short_series
+from ..model import source
 from ..model.finding import Finding, Run
 from ..model.session import Session
-from ..rules.proof import states
-from ..rules.proof.states import Proof, State
-from . import source_wording
+from ..rules import proof_state
+from ..rules.proof_state import Proof, ProofState
 
-_LABELS: dict[State, str] = {
+_LABELS: dict[ProofState, str] = {
     "reproduced": "reproduced",
     "not_reproduced": "not reproduced",
     "fixed": "failed, now passes",
     "could_not_run": "could not run",
 }
-_OUTDATED_LABELS: dict[State, str] = {"fixed": "failed, then passed"}
+_OUTDATED_LABELS: dict[ProofState, str] = {"fixed": "failed, then passed"}
 _TESTS = {"passed": "tests pass", "failed": "tests fail", "could_not_run": "tests could not run"}
 _RESULTS = {"passed": "passed", "failed": "failed", "could_not_run": "could not run"}
 _ON_EDITS = " on later edits"
@@ -23,7 +23,7 @@ SAVED_FILES_RUN_FREELY = "A model wrote this. Once it is in your files, your tes
 
 
 def label(finding: Finding, proof: Proof | None) -> str | None:
-    """A few words. None for a finding that has no reproduction."""
+    """Describe a finding's proof in a few words, or return None if it has no reproduction."""
     if proof is None:
         return "reproduction not run" if finding.reproduction else None
     has_failed_before = proof.first_failure is not None and proof.first_failure.digest != proof.run.digest
@@ -34,12 +34,12 @@ def label(finding: Finding, proof: Proof | None) -> str | None:
 
 
 def as_judged(session: Session, finding: Finding) -> str | None:
-    """The label for a record of the review."""
-    return label(finding, states.as_judged(session, finding))
+    """Return the label of a finding's proof on reviewed content, for a record of the review."""
+    return label(finding, proof_state.judged_proof(session, finding))
 
 
 def meaning(proof: Proof) -> str:
-    """What its state shows, and no more."""
+    """Say what the proof shows, and no more than that."""
     if proof.state == "could_not_run":
         return f"{proof.reason} This says nothing for or against the finding."
     if proof.is_outdated:
@@ -52,14 +52,14 @@ def meaning(proof: Proof) -> str:
 
 
 def run_title(run: Run) -> str:
-    """Such as "Round 1: failed (exit 1, 0.2 s)"."""
+    """Return a title such as "Round 1: failed (exit 1, 0.2 s)"."""
     where = f"On edits after round {run.round}" if run.on_edits else f"Round {run.round}"
     facts = "" if run.exit_code is None else f" (exit {run.exit_code}, {run.seconds:.1f} s)"
     return f"{where}: {_RESULTS[run.result]}{facts}"
 
 
 def runs_to_show(proof: Proof) -> list[Run]:
-    """The latest and, before it, the failure that it undoes."""
+    """List the run that gives the proof its state and, if that shows a fix, the first failure before it."""
     return [proof.first_failure, proof.run] if proof.state == "fixed" and proof.first_failure else [proof.run]
 
 
@@ -68,9 +68,9 @@ def tests(run: Run) -> str:
 
 
 def latest_result(session: Session, finding_id: str | None) -> str:
-    """A sentence for a run that has just ended. The id None is the test command."""
+    """Describe a run that has just ended: of a finding's reproduction or, with no id, of the test command."""
     if finding := session.finding(finding_id or ""):
-        return f"{finding.id}: {label(finding, states.latest(session, finding))}."
+        return f"{finding.id}: {label(finding, proof_state.latest_proof(session, finding))}."
     return f"{tests(session.test_runs[-1]).capitalize()}."
 
 
@@ -84,34 +84,42 @@ def tests_in_full(run: Run) -> str:
 
 
 def what_prove_runs_on(session: Session) -> str:
-    return _WORK_AS_IT_IS_NOW.get(session.source, "the commit that a reply would send")
+    return _WORK_AS_IT_IS_NOW.get(session.source.kind, "the commit that a reply would send")
 
 
 def how_a_fix_gets_run(session: Session) -> str | None:
-    if session.source == "pull_request":
+    if session.source.kind == "pull_request":
         return "A fix is run once it is pushed, and `negotiator reply` has brought it in."
-    return source_wording.how_to_fix(session)
+    return source.how_to_fix(session)
 
 
 def unconfirmed(session: Session, round: int) -> list[str]:
-    """What a round's verdict would seem to have been checked against, and was not."""
+    """List the checks that a round's verdict might seem to have passed, but that did not run on its content."""
     lines = []
     if ids := [finding.id for finding in session.findings if _is_resolved_without_a_pass(session, finding, round)]:
         lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
-    if (run := states.tests_as_judged(session, round)) and run.result == "could_not_run" and not session.tests_finding:
+    if (
+        (run := proof_state.judged_tests(session, round))
+        and run.result == "could_not_run"
+        and not session.tests_finding
+    ):
         lines.append(tests_in_full(run))
-    elif run is None and _is_answered(session, round) and any(it.round < round for it in session.test_runs):
+    elif (
+        run is None
+        and _is_answered(session, round)
+        and any(earlier.test_runs for earlier in session.rounds[: round - 1])
+    ):
         lines.append(f"The tests were not run on round {round}.")
     return lines
 
 
 def _is_resolved_without_a_pass(session: Session, finding: Finding, round: int) -> bool:
-    proof = states.as_judged(session, finding, round)
-    if finding.last_ruling_by(round) != "resolved" or proof is None or proof.first_failure is None:
+    proof = proof_state.judged_proof(session, finding, round)
+    if finding.state_after(round) != "resolved" or proof is None or proof.first_failure is None:
         return False
     was_run_on_it = proof.state != "could_not_run" and not proof.is_outdated
     return _is_answered(session, round) and not was_run_on_it
 
 
 def _is_answered(session: Session, round: int) -> bool:
-    return round < session.round or session.current_review is not None
+    return session.round_at(round).verdict is not None

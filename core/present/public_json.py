@@ -1,25 +1,25 @@
-"""What `--json` and the MCP tools give. A field is public only if it is listed here, and then it is so for good."""
+"""The JSON of `--json` and the MCP tools. A field is public only if it is listed here, and then it stays so."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from ..diff.changes import FileChange
 from ..model.draft import Draft
-from ..model.finding import Finding, LineEdit
+from ..model.finding import Decision, Finding, LineEdit
 from ..model.job import ProveJob, QuestionJob
-from ..model.session import Flag, Message, Session
+from ..model.round import Message
+from ..model.session import Session
 from ..model.source import Part, Skipped, Snapshot, Subject
 from ..model.turn import Turn, Usage
-from ..rules import flags
-from ..rules.proof import states
+from ..rules import flags, proof_state
+from ..rules.flags import Flag
 from . import wording
 
 Json = dict[str, Any]
 
-_SESSION = ("session_id", "kind", "repo_root", "branch", "base_ref", "plan_path", "exclude", "mode")
-_STANDING = ("status", "outcome", "round", "max_rounds", "reviewer", "focus")
 _MESSAGE = ("role", "round", "body", "author", "at", "disposition")
 _REVIEW = ("verdict", "model", "seconds", "tree_moved")
 _RESPONSE = ("finding", "disposition", "note")
@@ -28,10 +28,9 @@ _READING = ("reviewer", "part", "verdict", "summary", "model", "seconds")
 _STEP = ("round", "role", "action", "note", "author")
 _PLACE = ("file", "line", "side", "outdated")
 _FLAG = ("code", "round", "finding", "message")
-_DECISION = ("finding", "winner", "reason", "round", "at")  # `winner` is written as "for"
 _QUESTION = ("finding", "question", "reviewer", "answer")
 _EDIT = ("file", "line", "before", "after")
-_RUN = ("round", "result", "on_edits", "command", "exit_code", "output", "reason", "seconds")
+_RUN = ("round", "result", "command", "on_edits", "exit_code", "output", "reason", "seconds")
 _SKIPPED = ("path", "reason")
 _TURN = ("agent", "model", "effort", "timeout", "auto", "state", "pid")
 _TURN_READING = ("reviewer", "part", "state")
@@ -43,29 +42,31 @@ _FILE = ("path", "old_path", "status", "additions", "deletions")
 
 
 def _fields(record: BaseModel, names: Iterable[str]) -> Json:
-    return record.model_dump(mode="json", include=set(names))
+    return {name: to_jsonable_python(getattr(record, name)) for name in names}
 
 
 def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
     return {
-        "session_id": record.session_id,  # first, for whoever reads it by eye
-        **_fields(record, _SESSION + _STANDING),
+        **_fields(record, ("session_id", "kind", "repo_root", "branch", "base_ref", "plan_path", "exclude", "mode")),
+        "status": record.status.value,
+        "outcome": record.final_status and record.final_status.value,
+        **_fields(record, ("round", "max_rounds", "reviewer", "focus")),
         **source(record, record.snapshot),
         "reviewers": record.reviewers,
         "messages": [_message(message) for message in record.messages],
         "findings": [_finding(record, finding) for finding in record.findings],
-        "flags": flag_list(record.flags),
-        "decisions": [_fields(it, _DECISION) | {"author": it.step.author} for it in record.decisions],
+        "flags": flag_list(flags.raised_flags(record)),
+        "decisions": [_decision(finding, decision) for finding, decision in record.decisions],
         "tests": _tests(record),
-        "settled": record.settled,
+        "settled": record.was_settled_in(record.round),
         "remembered": len(record.precedents),
         "base_commit": record.snapshot.base_commit,
         "skipped": skipped_list(record.snapshot.skipped),
-        "stalled": flags.stalled(record),
+        "stalled": flags.is_stalled(record),
         "notices": wording.notices(record),
         "turn": _turn(latest_turn) if latest_turn else None,
         "usage": _fields(usage, _USAGE),
-        "stale": None,  # to know, the files must be compared
+        "stale": None,  # `compared` fills this in, since it takes a look at the files
     }
 
 
@@ -95,7 +96,7 @@ def proof_run(record: Session, turn: Turn, all_passed: bool) -> Json:
 
 
 def _tests(record: Session) -> Json | None:
-    latest = states.latest_tests(record)
+    latest = proof_state.latest_tests(record)
     if latest is None:
         return None
     runs = [_fields(run, _RUN) for run in record.test_runs]
@@ -103,7 +104,7 @@ def _tests(record: Session) -> Json | None:
 
 
 def _proof(record: Session, finding: Finding) -> Json | None:
-    proof = states.latest(record, finding)
+    proof = proof_state.latest_proof(record, finding)
     if proof is None:
         return None
     runs = [_fields(run, _RUN) for run in finding.runs]
@@ -120,7 +121,7 @@ def drafted(draft: Draft | None) -> list[Json]:
 
 def source(subject: Subject, snapshot: Snapshot) -> Json:
     return {
-        "source": subject.source,
+        "source": subject.source.kind,
         "paths": subject.paths,
         "head_commit": snapshot.head,
         "pull_request": _fields(subject.pull_request, _PULL_REQUEST) if subject.pull_request else None,
@@ -128,7 +129,7 @@ def source(subject: Subject, snapshot: Snapshot) -> Json:
 
 
 def compared(record: Json, changed: Sequence[str], caveats: list[str]) -> Json:
-    """A session object, with what came of comparing the files with those that were accepted."""
+    """Add to a session object the result of comparing the files with those that were accepted."""
     return record | {"stale": list(changed) or None, "notices": caveats + record["notices"]}
 
 
@@ -137,7 +138,7 @@ def flag_list(raised: Iterable[Flag]) -> list[Json]:
 
 
 def skipped_list(skipped: Iterable[Skipped]) -> list[Json]:
-    """Only a folder that stands for many files has their number."""
+    """List skipped files. A folder that stands for many files also has their number."""
     return [_fields(entry, _SKIPPED) | ({"files": entry.files} if entry.files > 1 else {}) for entry in skipped]
 
 
@@ -159,6 +160,7 @@ def _message(message: Message) -> Json:
 
 
 def _finding(record: Session, finding: Finding) -> Json:
+    history = [step for step in finding.history if not isinstance(step, Decision) or step.in_public_history]
     return {
         **_fields(finding, _FINDING),
         "replacement": finding.replacement,
@@ -167,8 +169,17 @@ def _finding(record: Session, finding: Finding) -> Json:
         "raised_by": finding.raised_by,
         "same_place": finding.same_place,
         "waived": record.waiver(finding),
-        "history": [_fields(step, _STEP) for step in finding.history],
+        "history": [_fields(step, _STEP) for step in history],
         "current": _fields(finding.place, _PLACE) if finding.place else None,
+    }
+
+
+def _decision(finding: Finding, decision: Decision) -> Json:
+    return {
+        "finding": finding.id,
+        "for": decision.role,
+        "reason": decision.note,
+        **_fields(decision, ("round", "at", "author")),
     }
 
 

@@ -13,11 +13,12 @@ from typing import NamedTuple, TypeVar
 from ..base import limits
 from ..base.text import clip, fenced, inert
 from ..diff.patch import NEW_SIDE, FilePatch
-from ..model.finding import Finding, Step
-from ..model.session import THREAD, Decision, Session, Status
+from ..model.finding import THREAD, Decision, Finding, Step
+from ..model.session import Session, Status
 from ..quotes.evidence import Side, SnapshotFiles
 from ..quotes.replacement import Splice, narrowed, splice
-from ..rules.proof import states
+from ..rules import proof_state
+from ..rules.flags import raised_flags
 from . import markdown, proof_wording, wording
 from .standing import Standing
 from .texts import rewrite_record
@@ -123,7 +124,7 @@ def build_review(
     """
     session = standing.session
     marker = review_marker(session)
-    ruled_on = {decision.finding for decision in session.decisions}
+    ruled_on = {finding.id for finding in session.findings if finding.decisions}
     threadless = {finding.id for finding in session.findings if finding.id not in threaded}
     inline = {comment.finding for comment in comments}
 
@@ -163,15 +164,15 @@ def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> T
     return ThreadReply(marker, markdown.paragraphs([marker.line, text, proof]), settles)
 
 
-def _entries(session: Session, finding: Finding) -> list[Step | Decision]:
+def _entries(session: Session, finding: Finding) -> list[Step]:
     """List a finding's steps and rulings in the order they were made, so that new ones come last."""
-    entries: list[Step | Decision] = [*finding.argument, *(it for it in session.decisions if it.finding == finding.id)]
+    entries = [*finding.argument, *finding.decisions]
     return sorted(entries, key=lambda entry: entry.round)
 
 
-def _entry_text(session: Session, entry: Step | Decision) -> str:
+def _entry_text(session: Session, entry: Step) -> str:
     if isinstance(entry, Decision):
-        return markdown.labelled_text(wording.ruling(entry), entry.reason, entry.step.author)
+        return markdown.labelled_text(wording.ruling(entry), entry.note, entry.author)
     if entry.author == THREAD:  # this step was taken from the thread, so it is already there
         return ""
     return markdown.step_text(session, entry)
@@ -248,14 +249,16 @@ def _can_replace(patch: FilePatch, change: Splice) -> bool:
 
 def review_marker(session: Session) -> ReviewMarker:
     comments = sum(finding.is_comment for finding in session.findings)
-    waivers = (it for it in session.decisions if it.round == session.round and it.winner == "proposer")
-    have_lapsed = session.outcome != Status.DEADLOCKED and any(not ruling.lasting for ruling in waivers)
+    have_lapsed = session.final_status != Status.DEADLOCKED and any(
+        decision.round == session.round and decision.role == "proposer" and not decision.outlasts_its_round
+        for _, decision in session.decisions
+    )
     rulings = len(session.decisions) + comments + int(have_lapsed)
     return ReviewMarker(session.session_id, session.round, rulings, _checksum_of_results(session))
 
 
 def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
-    proof = states.as_judged(session, finding)
+    proof = proof_state.judged_proof(session, finding)
     state: str | None = proof.state if proof else None
     if _still_fails(session, finding):
         state = "still_fails"
@@ -265,13 +268,13 @@ def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
 def _checksum_of_results(session: Session) -> str | None:
     with_runs = [finding for finding in session.findings if finding.runs]
     results = [f"{finding.id} {proof_wording.as_judged(session, finding)}" for finding in with_runs]
-    if tests := states.tests_as_judged(session):
+    if tests := proof_state.judged_tests(session):
         results.append(proof_wording.tests(tests))
     return f"{zlib.crc32(', '.join(results).encode()):08x}" if results else None
 
 
 def _still_fails(session: Session, finding: Finding) -> bool:
-    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in session.flags)
+    return any(flag.code == "still_fails" and flag.finding == finding.id for flag in raised_flags(session))
 
 
 def _proof_field(value: str | None) -> str:

@@ -14,7 +14,8 @@ from ..base.text import inert
 from ..diff.changes import PLAN_NAME, FileChange
 from ..model.finding import SEVERITIES, Finding
 from ..model.session import Session
-from ..rules.proof import states
+from ..rules import proof_state
+from ..rules.flags import raised_flags
 from . import phrases, proof_wording, public_json, wording
 from .public_json import Json
 from .standing import Standing
@@ -29,7 +30,7 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
     session = standing.session
     first_file = _plan_file(session) if session.kind == "plan" else _first_file(changed)
     results = [_result(session, finding, first_file) for finding in session.findings]
-    tests = states.tests_as_judged(session)
+    tests = proof_state.judged_tests(session)
     rules = [_rule(severity) for severity in SEVERITIES]
     run = {
         "tool": {"driver": {"name": "review-negotiator", "version": version("review-negotiator"), "rules": rules}},
@@ -41,7 +42,7 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "verdict": standing.headline,
             "reviewer": session.reviewer,
             "reviewers": session.reviewers,
-            "flags": public_json.flag_list(session.flags),
+            "flags": public_json.flag_list(raised_flags(session)),
             "tests": tests.result if tests else None,
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,
@@ -105,12 +106,12 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
             "raisedBy": finding.raised_by,
         },
     }
-    if proof := states.as_judged(session, finding):
+    if proof := proof_state.judged_proof(session, finding):
         result["properties"]["proof"] = proof.state
     if waiver := session.waiver(finding):
         result["properties"]["waived"] = waiver
-    if ruling and ruling.winner == "proposer":
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": ruling.reason}]
+    if ruling and ruling.role == "proposer":
+        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": ruling.note}]
     return result
 
 

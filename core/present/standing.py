@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..base.text import clip, count
 from ..model import names
-from ..model.session import Session, Status
+from ..model.session import Outcome, Session, Status
 from ..model.turn import Turn
 from . import wording
 
@@ -27,7 +27,7 @@ class Standing:
     def is_current(self) -> bool:
         """Tell whether the latest round has been reviewed, and nothing has made that review stale."""
         session = self.session
-        answered = session.outcome is not None or session.status == Status.AWAITING_PROPOSER or session.settled
+        answered = session.outcome() not in (Outcome.AWAITING_REVIEW, Outcome.ABANDONED)
         return answered and not self.unfinished and not self.changed and not self.overtaken
 
     @property
@@ -49,7 +49,7 @@ class Standing:
 
     @property
     def _acceptance(self) -> str:
-        return "agreement" if self.session.outcome == Status.AGREED else "ruling"
+        return "agreement" if self.session.final_status == Status.AGREED else "ruling"
 
     @property
     def _round_caveats(self) -> list[str]:
@@ -57,7 +57,7 @@ class Standing:
         caveats = []
         if turn:  # give only the error's code, because its message may contain local paths
             cause = f" ({turn.error.code})" if turn.error else ""
-            caveats.append(f"{names.listed(turn.agents)}'s turn as the {turn.role} {_turn_state(turn)}{cause}.")
+            caveats.append(f"{names.titles(turn.agents)}'s turn as the {turn.role} {_turn_state(turn)}{cause}.")
         if session.current_review is None:
             no_verdict = f"Round {session.round} has not been reviewed, so there is no verdict."
             if session.round > 1:

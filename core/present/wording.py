@@ -1,122 +1,66 @@
-"""How a session is put into words, so that every front end says the same."""
+"""How a session and its findings are put into words, so that every front end says the same."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..base.text import count, short_series
 from ..model import names
-from ..model.finding import ARGUMENT, PROOF, TESTS, Finding, Step
-from ..model.session import PERSON, SCRIPTED, Decision, Message, Reading, Session, Status
+from ..model.finding import ARGUMENT, DECISIONS, PERSON, PROOF, SCRIPTED, TESTS, Decision, Finding, Step, StepAction
+from ..model.round import Message
+from ..model.session import Outcome, Session, Status
 from ..model.source import Snapshot
-from ..rules import flags, ledger
-from ..rules.proof import states
-from . import proof_wording
-from .source_wording import size
+from ..rules import flags, guards, ledger, proof_state
+from . import proof_wording, source_wording
 
-PROVING = "Proof is running"
-TESTS_STOP_AUTO = "The tests fail on the base too, or can't run, so auto leaves them to you: fix them, or waive that."
-
-_STATES = {
-    Status.AWAITING_REVIEWER: "it is the reviewer's move",
-    Status.AWAITING_PROPOSER: "it is the proposer's move",
-    Status.ADVISED: "its advice is in",
-    Status.AGREED: "it is agreed",
-    Status.DEADLOCKED: "it is deadlocked",
-    Status.CLOSED: "it is closed",
-}
-_EVIDENCE = {
-    "verified": "quote found",
-    "relocated": "quote found elsewhere",
-    "unverified": "QUOTE NOT FOUND",
-    "unchecked": "quote could not be checked",
-}
-
-
-def reviewers(session: Session) -> str:
-    return names.listed(session.reviewers)
-
-
-def short_name(session: Session, reviewer: str) -> str:
-    """Its agent's, unless the panel has that agent twice. Then its model's."""
-    agent, model = Reviewer.named(reviewer)
-    seats = [other for other in session.reviewers if Reviewer.named(other).agent == agent]
-    return model if model and len(seats) > 1 else names.of(agent)
-
-
-def at_work(agents: Sequence[str], role: str) -> str:
-    return f"{names.listed(agents)} {'are' if len(agents) > 1 else 'is'} {activity(role)}"
-
-
-def caveat(author: str) -> str | None:
-    """What must be said of an author even where there is no room for its name."""
-    return "scripted" if author == SCRIPTED else None
-
-
-def state_clause(status: Status) -> str:
-    return _STATES[status]
-
-
-def state_sentence(status: Status) -> str:
-    return f"{state_clause(status).capitalize()}."
-
-
-def activity(role: str) -> str:
-    return {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning", "question": "thinking"}[role]
-
-
-def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
-    who = names.of(agent) if agent else proposer()
-    staging = " Its edits are staged." if stages else ""
-    return f"{who} will answer the findings, and will edit files in {root}.{staging} It never commits."
-
-
-def proposer() -> str:
-    """Who answers the findings under `auto`, unless another is chosen."""
-    agent = agent_table.proposer()
-    return agent.title if agent else "An agent"
+# The session
 
 
 def headline(session: Session) -> str:
-    """Where the session stands. An acceptance that carries flags or waivers says so here."""
-    rounds, waived = count(session.round, "round"), waivers(session)
-    match session.outcome or session.status:
-        case Status.AGREED:
+    """Say in one line where the session stands, with any warnings and waivers that qualify an acceptance."""
+    rounds = count(session.round, "round")
+    match session.outcome():
+        case Outcome.AGREED:
             text = f"Agreed after {rounds}{_doubts(session)}"
-        case _ if session.awaits_the_rest:
+        case Outcome.SETTLED:
+            text = f"Settled after {rounds}{_doubts(session)}"
+        case Outcome.PARTLY_APPROVED:
             unshown = count(len(session.snapshot.unshown), "file")
             text = f"Not agreed yet: round {session.round} approved what it read, with {unshown} not shown"
-        case _ if session.settled:
-            text = f"Settled after {rounds}{_doubts(session)}"
-        case Status.ADVISED:
+        case Outcome.ADVISED:
             text = f"Advice given, with {count(len(session.findings), 'finding')}"
-        case Status.DEADLOCKED:
-            ruled = sum(session.decision(finding) is not None for finding in session.disputed)
-            disputed = f"{len(session.disputed)} of {count(len(session.findings), 'finding')} in dispute"
-            text = f"Deadlocked after {rounds}: {disputed}" + (f", {ruled} ruled on" if ruled else "")
-        case Status.AWAITING_PROPOSER:
+        case Outcome.DEADLOCKED:
+            disputed, findings = session.disputed, count(len(session.findings), "finding")
+            text = f"Deadlocked after {rounds}: {len(disputed)} of {findings} in dispute"
+            if decided := sum(session.decision(finding) is not None for finding in disputed):
+                text += f", {decided} ruled on"
+        case Outcome.CHANGES_REQUESTED:
             still_open = count(len(session.unwaived_findings), "finding")
             text = f"Changes requested in round {session.round} of {session.max_rounds}: {still_open} open"
-        case Status.AWAITING_REVIEWER:
+        case Outcome.AWAITING_REVIEW:
             text = f"Awaiting review in round {session.round} of {session.max_rounds}"
-        case _:
+        case Outcome.ABANDONED:
             return "Closed without a verdict"
-    text += f"; {waived}" if waived else ""
-    return f"{text} (closed)" if session.status == Status.CLOSED else text
+    if waived := waivers(session):
+        text += f"; {waived}"
+    return f"{text} (closed)" if session.is_closed else text
 
 
 def _doubts(session: Session) -> str:
-    text = f", with {count(len(session.flags), 'warning')}" if session.flags else ""
-    unshown = session.snapshot.unshown
-    return f"{text}: {count(len(unshown), 'file')} not shown" if unshown else text
+    text = ""
+    if raised := flags.raised_flags(session):
+        text += f", with {count(len(raised), 'warning')}"
+    if unshown := session.snapshot.unshown:
+        text += f": {count(len(unshown), 'file')} not shown"
+    return text
 
 
 def waivers(session: Session, round: int | None = None) -> str:
-    """Such as "F1 and F2 overruled, F4 deferred". Empty if nothing is waived."""
-    ids: dict[str, list[str]] = {}
+    """Name the waivers that a round's verdict rests on, such as "F1 and F2 overruled, F4 deferred"."""
+    ids_by_waiver: dict[str, list[str]] = {}
     for finding in session.waived_in(round or session.round):
-        ids.setdefault(str(session.waiver(finding)), []).append(finding.id)
-    return ", ".join(f"{short_series(some)} {waiver}" for waiver, some in ids.items())
+        ids_by_waiver.setdefault(str(session.waiver(finding)), []).append(finding.id)
+    return ", ".join(f"{short_series(ids)} {waiver}" for waiver, ids in ids_by_waiver.items())
 
 
 def remembered(session: Session) -> str | None:
@@ -126,14 +70,75 @@ def remembered(session: Session) -> str | None:
 
 
 def earlier_waivers(session: Session) -> str | None:
-    """For beside a verdict, since its reviewer was asked not to report those faults again."""
+    """Qualify a verdict whose reviewer was asked not to report again the faults that a person waived earlier."""
     number = sum(precedent.ending != "withdrawn" for precedent in session.precedents)
     return f"told of {count(number, 'finding')} that a person waived earlier" if number else None
 
 
+def warnings(session: Session) -> list[str]:
+    lines = [f"Round {flag.round}: {flag.message} ({flag.code})" for flag in flags.raised_flags(session)]
+    return lines + notices(session)
+
+
+def notices(session: Session) -> list[str]:
+    """List what the proposer should know, apart from the flags."""
+    lines = list(session.ignored_settings) if session.round == 1 else []
+    if flags.is_stalled(session):
+        lines.append(
+            f"Round {session.round} stalled: neither the work nor any finding changed. "
+            "It takes a fix, a new argument or a person's ruling to move on."
+        )
+    if session.status == Status.AWAITING_PROPOSER and proof_state.tests_fail_without_the_change(session):
+        lines.append(guards.TESTS_STOP_AUTO)
+    responses = session.responses_in(session.round)
+    if responses and not session.is_closed:
+        unanswered = ledger.unanswered(session, responses)
+        if ids := [finding.id for finding in unanswered if finding.blocking and finding.round < session.round]:
+            lines.append(f"Blocking, and not answered in round {session.round}: {', '.join(ids)}.")
+    return lines + proof_wording.unconfirmed(session, session.round)
+
+
+def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
+    """Warn that an agent is about to edit the user's files."""
+    name = "An agent"
+    if agent:
+        name = names.title(agent)
+    elif default := agent_table.proposer():
+        name = default.title
+    staging = " Its edits are staged." if stages else ""
+    return f"{name} will answer the findings, and will edit files in {root}.{staging} It never commits."
+
+
+# Reviewers
+
+
+def reviewers(session: Session) -> str:
+    return names.titles(session.reviewers)
+
+
+def short_name(session: Session, reviewer: str) -> str:
+    """Name a reviewer by its agent or, if the panel has that agent twice, by its model."""
+    agent, model = Reviewer.named(reviewer)
+    same_agent = [other for other in session.reviewers if Reviewer.named(other).agent == agent]
+    return model if model and len(same_agent) > 1 else names.title(agent)
+
+
+def caveat(author: str) -> str | None:
+    """Return what must be said about an author even where there is no room for its name."""
+    return "scripted" if author == SCRIPTED else None
+
+
+def has_had_a_panel(session: Session) -> bool:
+    panels = ({reading.reviewer for reading in round.readings} for round in session.rounds)
+    return session.is_panel or any(len(panel) > 1 for panel in panels)
+
+
+# Rounds and their messages
+
+
 def byline(message: Message, person: str = "You") -> str:
     stance = (message.verdict or message.disposition or "opening").replace("_", " ")
-    author = person if message.author == PERSON else names.listed(authors(message))
+    author = person if message.author == PERSON else names.titles(authors(message))
     return f"{author} · round {message.round} · {stance}"
 
 
@@ -141,37 +146,8 @@ def authors(message: Message) -> list[str]:
     return list(dict.fromkeys(reading.reviewer for reading in message.readings)) or [message.author]
 
 
-def reading_title(reading: Reading, parts: int) -> str:
-    stance = "approves" if reading.verdict == "approve" else "requests changes"
-    return f"{names.reading(reading.reviewer, reading.part, parts)} {stance}"
-
-
-def objections_first(readings: Sequence[Reading]) -> list[Reading]:
-    return sorted(readings, key=lambda reading: reading.verdict == "approve")
-
-
-def summaries(readings: Sequence[Reading], parts: int) -> str:
-    """A round's readings as the body of one message."""
-    if len(readings) == 1:
-        return readings[0].summary
-    return "\n\n".join(f"{reading_title(it, parts)}:\n{it.summary.strip()}" for it in objections_first(readings))
-
-
-def unfinished_round(session: Session) -> list[str]:
-    """What the readings that are in have found. They are no verdict, but an objection must not go unseen."""
-    if not session.kept_readings:
-        return []
-    lines = [f"The round keeps {count(len(session.kept_readings), 'finished reading')} until the rest are in."]
-    for kept in session.kept_readings:
-        objections = [
-            finding for finding in (*kept.ruled, *kept.raised) if finding.blocking and finding.state == "open"
-        ]
-        lines += [f"{names.of(kept.reading.reviewer)} objects so far: {finding.title}" for finding in objections]
-    return lines
-
-
 def position(message: Message) -> str:
-    """All that a message says, word for word."""
+    """Return all that a message says, word for word."""
     lines = [message.body.rstrip("\n")] if message.body.strip() else []
     for response in message.responses:
         lines.append(_with_note(f"{response.finding} {response.disposition}", response.note))
@@ -182,70 +158,60 @@ def _with_note(text: str, note: str) -> str:
     return f"{text}: {note}" if note else text
 
 
-def has_had_a_panel(session: Session) -> bool:
-    return session.is_panel or any(len(authors(message)) > 1 for message in session.messages)
-
-
-def speaker(session: Session, it: Step) -> str:
-    """Its side, which says enough until there is a panel."""
-    if it.author in (TESTS, PROOF):
-        return "a run"
-    is_by_a_reviewer = it.role == "reviewer" and it.author != PERSON and it.action != "reinstated"
-    if is_by_a_reviewer:
-        return names.of(it.author) if has_had_a_panel(session) else it.role
-    if it.role == "proposer" and it.action in ARGUMENT:
-        return it.role
-    return "a person" if it.author == PERSON else names.of(it.author)
-
-
-def origin(session: Session, finding: Finding) -> list[str]:
-    """Who raised it, and what is at the same place. With one reviewer there is nothing to say."""
-    return [fact for fact in (raised_by(session, finding), same_place(finding)) if fact]
-
-
-def raised_by(session: Session, finding: Finding) -> str | None:
-    if finding.raised_by == PERSON and finding.is_comment:
-        return "raised by a person"
-    if finding.is_from_tests:
-        return "raised by the tests"
-    return f"raised by {names.of(finding.raised_by)}" if finding.is_comment or has_had_a_panel(session) else None
-
-
-def same_place(finding: Finding) -> str | None:
-    return f"same place as {', '.join(finding.same_place)}" if finding.same_place else None
-
-
-def rulings(session: Session, finding: Finding) -> list[str]:
-    standing = session.decision(finding)
-    lines = []
-    for decision in session.decisions:
-        if decision.finding == finding.id:
-            lapsed = "" if decision is standing else " (no longer stands)"
-            lines.append(f"{ruling(decision)}{lapsed}: {decision.reason}")
+def unfinished_round(session: Session) -> list[str]:
+    """Say what the finished readings of an open round have found. It is no verdict, but objections must be seen."""
+    pending_readings = session.current.pending_readings
+    if not pending_readings:
+        return []
+    lines = [f"The round keeps {count(len(pending_readings), 'finished reading')} until the rest are in."]
+    for pending in pending_readings:
+        for finding in (*pending.ruled, *pending.raised):
+            if finding.blocking and finding.state == "open":
+                lines.append(f"{names.title(pending.reading.reviewer)} objects so far: {finding.title}")
     return lines
 
 
-def ruling(decision: Decision) -> str:
-    who = "A person" if decision.by_person else names.of(decision.author)
-    return f"{who} deferred it" if decision.deferred else f"{who} ruled for the {decision.winner}"
+def round_summaries(session: Session) -> list[str]:
+    """Say for each round what it changed, in the work and in the ledger."""
+    lines = []
+    for round in session.rounds:
+        changes = [edits(round.snapshot)]
+        for action in ("resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
+            ids = [
+                finding.id
+                for finding in session.findings
+                if any(step.round == round.number and step.action == action for step in finding.history)
+            ]
+            if ids:
+                changes.append(f"{action} {', '.join(ids)}")
+        lines.append(f"Round {round.number}: {'; '.join(changes)}")
+    return lines
 
 
-def why_not_apply(finding: Finding) -> str | None:
-    if finding.state != "open":
-        return f"{finding.id} is already {finding.state}."
-    if finding.replacement is None or not (finding.quote or "").strip():
-        return f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
-    if not finding.quote_was_found:
-        return f"The text that {finding.id} quotes was not found in the work. Fix it by hand, or push back."
-    return None
+def edits(snapshot: Snapshot) -> str:
+    """Say how large the first snapshot is, or how much a later one changed."""
+    if snapshot.since is None:
+        return source_wording.size(snapshot.whole)
+    return f"changed {source_wording.size(snapshot.since)}" if snapshot.since.files else "nothing changed"
+
+
+# Findings
+
+_EVIDENCE = {
+    "verified": "quote found",
+    "relocated": "quote found elsewhere",
+    "unverified": "QUOTE NOT FOUND",
+    "unchecked": "quote could not be checked",
+    None: "no quote",
+}
 
 
 def evidence(finding: Finding) -> str:
-    return _EVIDENCE.get(finding.evidence or "", "no quote")
+    return _EVIDENCE[finding.evidence]
 
 
 def location(finding: Finding) -> str:
-    """Where the finding's code is now."""
+    """Say where the finding's code is now."""
     place = finding.place
     if place is None:
         return ""
@@ -258,69 +224,121 @@ def location(finding: Finding) -> str:
 
 
 def standing(session: Session, finding: Finding) -> str:
-    """A word or two on where a finding stands."""
-    last = finding.argument[-1]
+    """Say in a word or two where a finding stands."""
     if finding.state != "open":
         return finding.state
-    if waiver := session.waiver(finding):
-        return waiver
     if decision := session.decision(finding):
-        return f"ruled for {decision.winner}"
-    if session.is_in_dispute and finding in session.disputed:
+        return session.waiver(finding) or f"ruled for {decision.role}"
+    if finding in session.disputed and session.outcome() == Outcome.DEADLOCKED:
         return "not yet answered" if finding.round == session.round else "disputed"
-    return {"fixed": "said fixed", "pushback": "pushed back", "upheld": "upheld"}.get(last.action, "open")
+    last = finding.argument[-1]
+    return "open" if last.action == "raised" else _DEEDS.get(last.action, last.action)
 
 
 def ending(session: Session, finding: Finding) -> str:
-    """How a finding ended, or where it stands."""
-    if finding.state == "open":
-        is_left = session.accepted and not session.decision(finding)
-        return "left open" if is_left else standing(session, finding)
-    closed = next(step for step in reversed(finding.history) if step.action == finding.state)
-    return f"{finding.state} in round {closed.round}"
+    """Say how a finding ended or, if it is open, where it stands."""
+    if finding.state != "open":
+        closing_step = next(step for step in reversed(finding.history) if step.action == finding.state)
+        return f"{finding.state} in round {closing_step.round}"
+    if not session.decision(finding) and session.outcome().is_accepted:
+        return "left open"
+    return standing(session, finding)
 
 
-def round_summaries(session: Session) -> list[str]:
-    return [f"Round {number}: {round_summary(session, number)}" for number in range(1, session.round + 1)]
+def origin(session: Session, finding: Finding) -> list[str]:
+    """Say who raised a finding, and which others are at its place. With one reviewer there is nothing to say."""
+    return [fact for fact in (raised_by(session, finding), same_place(finding)) if fact]
 
 
-def round_summary(session: Session, round: int) -> str:
-    """What a round changed, in the work and in the ledger."""
-    parts = [edits(session.snapshots[round - 1])]
-    for action in ("resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
-        ids = [
-            finding.id
-            for finding in session.findings
-            if any(step.round == round and step.action == action for step in finding.history)
-        ]
-        if ids:
-            parts.append(f"{action} {', '.join(ids)}")
-    return "; ".join(parts)
+def raised_by(session: Session, finding: Finding) -> str | None:
+    if finding.raised_by == PERSON and finding.is_comment:
+        return "raised by a person"
+    if finding.is_from_tests:
+        return "raised by the tests"
+    if finding.is_comment or has_had_a_panel(session):
+        return f"raised by {names.title(finding.raised_by)}"
+    return None
 
 
-def edits(snapshot: Snapshot) -> str:
-    if snapshot.since is None:
-        return size(snapshot.whole)
-    return f"changed {size(snapshot.since)}" if snapshot.since.files else "nothing changed"
+def same_place(finding: Finding) -> str | None:
+    return f"same place as {', '.join(finding.same_place)}" if finding.same_place else None
 
 
-def warnings(session: Session) -> list[str]:
-    return [f"Round {flag.round}: {flag.message} ({flag.code})" for flag in session.flags] + notices(session)
+def rulings(session: Session, finding: Finding) -> list[str]:
+    """Describe each decision on a finding, with its reason."""
+    lines = []
+    for decision in finding.decisions:
+        lapsed = "" if decision is session.decision(finding) else " (no longer stands)"
+        lines.append(f"{ruling(decision)}{lapsed}: {decision.note}")
+    return lines
 
 
-def notices(session: Session) -> list[str]:
-    """What the proposer should know that is not a flag."""
-    lines = list(session.ignored_settings) if session.round == 1 else []
-    if flags.stalled(session):
-        lines.append(
-            f"Round {session.round} stalled: neither the work nor any finding changed. "
-            "It takes a fix, a new argument or a person's ruling to move on."
-        )
-    if session.status == Status.AWAITING_PROPOSER and states.tests_fail_without_the_change(session):
-        lines.append(TESTS_STOP_AUTO)
-    last = session.last_message("proposer")
-    if last and last.responses and session.status != Status.CLOSED:
-        unanswered = ledger.unanswered(session, last.responses)
-        if ids := ", ".join(finding.id for finding in unanswered if finding.blocking and finding.round < last.round):
-            lines.append(f"Blocking, and not answered in round {last.round}: {ids}.")
-    return lines + proof_wording.unconfirmed(session, session.round)
+def ruling(decision: Decision) -> str:
+    name = "A person" if decision.author == PERSON else names.title(decision.author)
+    return f"{name} deferred it" if decision.action == "deferred" else f"{name} ruled for the {decision.role}"
+
+
+# A finding's history as a conversation
+
+_DEEDS: dict[StepAction, str] = {
+    "fixed": "said fixed",
+    "pushback": "pushed back",
+    "reinstated": "ruled for the reviewer",
+    "applied": "applied the replacement",
+    "undone": "undid the replacement",
+    "handed": "handed it to the agent",
+    "saved": "saved the reproduction as a test",
+}
+
+
+class Remark(NamedTuple):
+    """A step of a finding's history, as a conversation shows it."""
+
+    step: Step
+    lapsed: bool = False  # it is a decision that no longer stands
+
+    @property
+    def deed(self) -> str:
+        deed = _DEEDS.get(self.step.action, self.step.action)
+        return f"{deed} (no longer stands)" if self.lapsed else deed
+
+    def label(self, session: Session) -> str:
+        """Say when, who and what, for a written record. The steps of the argument keep their own names there."""
+        deed = self.step.action if self.step.action in ARGUMENT else self.deed
+        return f"Round {self.step.round}, {speaker(session, self.step)}, {deed}"
+
+    def in_words(self, session: Session) -> str:
+        return _with_note(self.label(session), self.step.note)
+
+
+def remarks(session: Session, finding: Finding) -> list[Remark]:
+    """List all that was said and done about a finding after it was raised."""
+    stands = session.decision(finding)
+    return [Remark(step, lapsed=step.action in DECISIONS and step is not stands) for step in finding.history[1:]]
+
+
+def speaker(session: Session, step: Step) -> str:
+    """Name who took a step. In the argument the side is enough, unless there has been a panel."""
+    if step.author in (TESTS, PROOF):
+        return "a run"
+    if step.role == "reviewer" and step.author != PERSON and step.action != "reinstated":
+        return names.title(step.author) if has_had_a_panel(session) else "reviewer"
+    if step.role == "proposer" and step.action in ARGUMENT:
+        return "proposer"
+    return "a person" if step.author == PERSON else names.title(step.author)
+
+
+def without_private_steps(session: Session) -> Session:
+    """Return a copy that is fit to publish, without what is only between the person and their agents.
+
+    That leaves out questions, how each fix came to be made, runs on unsent edits, and precedents.
+    """
+    public = session.model_copy(deep=True, update={"precedents": []})
+    for finding in public.findings:
+        finding.history = [step for step in finding.history if step.action in ARGUMENT + DECISIONS]
+        finding.runs = proof_state.judged_runs(session, finding.runs)
+        finding.applied = None
+    test_runs = proof_state.judged_runs(session, session.test_runs)
+    for round in public.rounds:
+        round.test_runs = [run for run in test_runs if run.round == round.number]
+    return public

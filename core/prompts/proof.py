@@ -4,7 +4,7 @@ from ..base.text import clip
 from ..model.finding import Finding
 from ..model.session import Session
 from ..present import proof_wording
-from ..rules.proof import states
+from ..rules import proof_state
 from .fitting import Part, Passage
 
 _SCRIPT_CHARS = 10_000
@@ -16,7 +16,7 @@ _HEADING = (
 
 def section(session: Session) -> list[Part]:
     parts: list[Part] = []
-    if tests := states.tests_as_judged(session):
+    if tests := proof_state.judged_tests(session):
         texts = [f"Command: {tests.command}", tests.reason, "" if tests.result == "passed" else tests.output]
         parts.append(Passage(f"### The project's {proof_wording.tests(tests)}", list(filter(None, texts))))
     for finding in session.findings:
@@ -26,7 +26,7 @@ def section(session: Session) -> list[Part]:
 
 
 def _of_a_finding(session: Session, finding: Finding) -> list[Passage]:
-    script, proof = finding.reproduction, states.as_judged(session, finding)
+    script, proof = finding.reproduction, proof_state.judged_proof(session, finding)
     if script is None or proof is None:
         return []
     heading = f"### The reproduction of {finding.id}: {proof_wording.label(finding, proof)}"

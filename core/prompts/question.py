@@ -1,7 +1,7 @@
 """The brief for a reviewer that is asked about one finding."""
 
 from ..model.session import Session
-from ..rules import ledger
+from ..rules import guards
 from . import guidance, proof, reviewer, rules, work
 from .fitting import Part, Passage, fitted
 
@@ -11,7 +11,7 @@ def instructions() -> str:
 
 
 def prompt(session: Session, attachments: work.Attachments, finding_id: str, question: str) -> str:
-    finding = ledger.known(session, finding_id)
+    finding = guards.require_finding(session, finding_id)
     parts: list[Part] = [
         f"# Answer a question on {finding.id}\n\nThe repository is {attachments.folder}.",
         work.overview(session, attachments),

@@ -3,9 +3,9 @@
 from ..base import limits
 from ..base.text import clip
 from ..model import names
-from ..model.finding import RULINGS, Finding, Step
+from ..model.finding import DECISIONS, Finding, Step
 from ..model.session import Session
-from ..present import conversation, wording
+from ..present import wording
 from ..rules import readings
 from ..rules.readings import Assignment
 from . import guidance, proof, rules, work
@@ -156,7 +156,9 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
 
     def speaker(step: Step) -> str:
         name = wording.speaker(session, step)
-        is_one_of_a_panel = step.role == "reviewer" and name == names.of(step.author) and step.action not in RULINGS
+        is_one_of_a_panel = (
+            step.role == "reviewer" and name == names.title(step.author) and step.action not in DECISIONS
+        )
         return f"Reviewer {name}" if is_one_of_a_panel else name[0].upper() + name[1:]
 
     lines = [
@@ -171,7 +173,7 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
         lines.append(f"Suggested: {finding.suggestion}")
     if finding.replacement is not None and in_full:
         lines.append(f"In place of the quote: {finding.replacement}")
-    for step, lapsed in conversation.of(session, finding):
+    for step, lapsed in wording.remarks(session, finding):
         if not lapsed and step.action not in ("handed", "saved"):  # these are no part of the argument
             lines.append(f"{speaker(step)}, round {step.round}, {step.action}: {told(step.note)}")
     standing = ", ".join(filter(None, [finding.severity, finding.state, session.waiver(finding)]))
@@ -195,7 +197,7 @@ def _case(session: Session, commits: list[str], in_full: bool = False) -> list[P
         parts.append(Passage("### The proposer's commit messages, oldest first", told, is_current=False))
     for message in messages:
         # The opening and the last exchange matter whole. The ledger carries the rest of the argument.
-        is_current = message.round >= session.round - 1 or message is session.messages[0]
+        is_current = message.round >= session.round - 1 or (message.round, message.role) == (1, "proposer")
         stance = message.verdict or message.disposition or ("question" if session.mode == "advise" else "opening")
         body = message.body if is_current or in_full else clip(message.body, _EARLIER_MESSAGE_CHARS)
         parts.append(Passage(f"### The {message.role}, round {message.round} ({stance})", [body], is_current))

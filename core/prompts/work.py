@@ -49,7 +49,7 @@ def overview(session: Session, attachments: Attachments) -> str:
     else:
         paragraphs = [
             "## The change",
-            f"It is {_WHAT[session.source].format(head=snapshot.head)} against {snapshot.base_commit} "
+            f"It is {_WHAT[session.source.kind].format(head=snapshot.head)} against {snapshot.base_commit} "
             f"({source_wording.size(snapshot.whole)}).",
             _listed([f"{file.status} {file.path}" for file in attachments.files["whole"]], _FILE_LIST_CHARS),
             f"The whole patch, as a file: {attachments.patches['whole']}",
@@ -106,7 +106,7 @@ def checkout_note(checkout: Checkout, access: Access) -> str:
 
 def _work_tree_note(session: Session, access: Access) -> str:
     sentences = ["The repository is the work tree. Its ignored files, untracked secrets and `.git` are closed to you."]
-    if session.source != "worktree":
+    if session.source.kind != "worktree":
         sentences.append("It may also hold edits that are not staged. Leave those alone.")
     if access.git_dir is None:
         sentences.append("git does not work in it, since the history would show files that you are denied.")

@@ -1,1 +1,1 @@
-"""The rules of a negotiation. Pure: no I/O and no clock."""
+"""The rules of a negotiation. They are pure: they do no I/O and read no clock. Start with `machine.py`."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ..base.text import short_series
 from ..errors import Refusal
 from ..model import names
-from ..model.finding import Finding
-from ..model.session import PERSON, AgentChoice, Session
-from . import panel
+from ..model.finding import PERSON, Finding
+from ..model.job import ProofSettings
+from ..model.session import AgentChoice, Session
+from . import guards, readings
 
 
 def require_a_person(author: str, move: str) -> None:
@@ -15,7 +16,7 @@ def require_a_person(author: str, move: str) -> None:
     if author != PERSON:
         raise Refusal(
             "invalid_transition",
-            f"Only a person can {move}, and {names.of(author)} ran this. "
+            f"Only a person can {move}, and {names.title(author)} ran this. "
             "Ask the person to do it, in the dashboard or in a terminal of their own.",
         )
 
@@ -29,33 +30,48 @@ def check_deletion(session: Session, author: str) -> None:
         require_a_person(author, "delete a session that records a failed run")
 
 
-def check_choice(session: Session, choice: AgentChoice, reviewers: Sequence[str], author: str) -> None:
-    """Refuse to let an agent get rid of the reviewer, or the run, that holds a blocking finding open."""
+def check_choice(
+    session: Session, choice: AgentChoice, reviewers: Sequence[str], last_proof: ProofSettings | None, author: str
+) -> None:
+    """Refuse an agent's flags if they drop a reviewer that objects, or run less than the last review did.
+
+    `reviewers` is the panel that the flags give. `last_proof` is what the latest review turn ran, if it had proof on.
+    """
     objections = _open_objections(session)
-    by_reviewers = [finding for finding in objections if not finding.is_from_tests]
-    judges = {panel.judge_of(session, finding) for finding in by_reviewers}
-    leaving = [names.of(name) for name in panel.leaving(session, reviewers) if name in judges]
-    if leaving and session.panel:  # one that answered by hand has no seat, so the next turn always replaces it
+    judges = {readings.judge_of(session, finding) for finding in objections if not finding.is_from_tests}
+    leaving = [names.title(name) for name in readings.reviewers_leaving(session, reviewers) if name in judges]
+    if leaving and not session.reviewed_manually:  # a turn can't call a manual reviewer, so it always replaces one
         require_a_person(author, f"go on without {short_series(leaving)}, which has a blocking finding open")
+
     tests_fail = any(finding.is_from_tests for finding in objections) or _has_unreviewed_test_failure(session)
-    if tests_fail and choice.test != session.choice.test:
-        require_a_person(author, "change the test command while the tests don't pass")
-    turns_proof_off = choice.prove is False and session.choice.prove is not False
-    if turns_proof_off and (tests_fail or any(finding.was_reproduced for finding in objections)):
-        require_a_person(author, "turn proof off while a run holds a finding open")
+    if choice.test != session.choice.test:
+        if tests_fail:
+            require_a_person(author, "change the test command while the tests don't pass")
+        if last_proof and last_proof.test and choice.test != last_proof.test:
+            require_a_person(author, "change the test command in the middle of a review")
+    if choice.prove is False and session.choice.prove is not False:
+        if tests_fail or any(finding.was_reproduced for finding in objections):
+            require_a_person(author, "turn proof off while a run holds a finding open")
+        if last_proof:
+            require_a_person(author, "turn proof off in the middle of a review")
 
 
 def _has_unreviewed_test_failure(session: Session) -> bool:
-    """Tell whether the tests did not pass in a round that has no answer yet, and so has no finding for them."""
-    runs = [run for run in session.test_runs if run.round == session.round]
-    return session.current_review is None and bool(runs) and runs[-1].result != "passed"
+    """Tell whether the tests did not pass in a round that is still open, and so has no finding for them yet."""
+    round = session.current
+    return round.verdict is None and bool(round.test_runs) and round.test_runs[-1].result != "passed"
 
 
 def _open_objections(session: Session) -> list[Finding]:
-    """List the blocking findings that stand, with those of a round that has not finished."""
-    pending = [finding for kept in session.kept_readings for finding in kept.raised]
-    for kept in session.kept_readings:
-        pending += [finding for finding in kept.ruled if finding.state == "open" and not session.waiver(finding)]
-    if session.current_review is None:
-        pending += [finding for finding in session.lapsed_objections if finding.argument[-1].round == session.round]
-    return session.blockers + [finding for finding in pending if finding.blocking]
+    """List the blocking findings that stand, including those of a round that has not closed."""
+    round, unjoined = session.current, []
+    for pending in round.pending_readings:
+        unjoined += pending.raised
+        for copy in pending.ruled:
+            # The copy has the severity that the reading gave it, and the ledger has the latest decisions.
+            finding = guards.require_finding(session, copy.id).model_copy(update={"severity": copy.severity})
+            if copy.state == "open" and not session.waiver(finding):
+                unjoined.append(copy)
+    if round.verdict is None:
+        unjoined += round.lapsed_objections
+    return session.blockers + [finding for finding in unjoined if finding.blocking]

@@ -1,61 +1,48 @@
-"""What can happen to a session. An event brings every fact that the rules need, the time too."""
+"""Everything that can happen to a session. An event carries every fact that the rules need, including the time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
 from ..model.answer import Answer, NewFinding, Reply
-from ..model.finding import LineEdit, Place, Role, Run
-from ..model.session import PERSON, AgentChoice
-from ..model.source import Snapshot
+from ..model.finding import PERSON, LineEdit, Place, Role, Run
+from ..model.session import AgentChoice
+from ..model.source import PlanSource, Snapshot
 from ..quotes.evidence import Checked
 
 
 @dataclass(frozen=True)
-class Captured:
-    """A new snapshot, and where the findings' code is in it."""
-
-    snapshot: Snapshot
-    places: dict[str, Place] = field(default_factory=dict)  # by the finding's id
-
-
-class PlanOrigin(NamedTuple):
-    """Where later rounds read a plan from."""
-
-    path: str | None  # None for a plan that lives in the session alone
-
-
-@dataclass(frozen=True)
 class Propose:
-    """The proposer's message, which opens the next round."""
+    """The proposer replies to a round, which opens the next one."""
 
     reply: Reply
-    captured: Captured
+    snapshot: Snapshot
     round: int  # the round that is being answered
     at: datetime
-    plan_origin: PlanOrigin | None = None  # given when the reply brings a plan from somewhere new
+    places: Mapping[str, Place] = field(default_factory=dict)  # where each finding's code is in the snapshot
+    new_source: PlanSource | None = None  # given if the reply brings a plan from somewhere else
 
 
 @dataclass(frozen=True)
 class Recapture:
-    """The work was edited between the proposer's message and the reviewer's turn."""
+    """The round's snapshot is replaced, because the work was edited before the reviewer's turn began."""
 
-    captured: Captured
+    snapshot: Snapshot
     round: int
+    places: Mapping[str, Place] = field(default_factory=dict)
 
 
-class ChooseAgents(NamedTuple):
+@dataclass(frozen=True)
+class ChooseAgents:
     """A turn is starting. Later turns keep to the flags that it was given."""
 
     choice: AgentChoice
-    reviewer: str
-    panel: Sequence[str] = ()  # every reviewer, if that says more than `reviewer` does
+    reviewers: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Review:
-    """One reading: a reviewer's answer, with its quotes checked."""
+    """One reading has come in: a reviewer's answer, with its quotes checked."""
 
     answer: Answer
     checks: list[Checked]  # one for each new finding
@@ -66,22 +53,22 @@ class Review:
     seconds: float | None = None
     could_not_read: bool = False
     dropped: Sequence[str] = ()
-    part: int | None = None  # None for an answer from outside a turn, which closes the round
+    part: int | None = None  # None for a manual review, which is posted from outside a turn and closes the round
 
 
 @dataclass(frozen=True)
 class JoinReadings:
-    """No reading is due any more, since the reviewer that owed the rest was dropped."""
+    """No more readings are due, because the reviewer that owed the rest was dropped."""
 
     round: int
 
 
 @dataclass(frozen=True)
 class Decide:
-    """A ruling on findings. One for the proposer waives them."""
+    """A person decides findings. A decision for the proposer waives them."""
 
     winner: Role
-    findings: Sequence[str]  # if there are none, every disputed finding
+    findings: Sequence[str]  # if this is empty, every disputed finding
     reason: str
     at: datetime
     defer: bool = False
@@ -89,24 +76,24 @@ class Decide:
 
 
 @dataclass(frozen=True)
+class Comment:
+    """The proposer's side raises a finding of its own, on a line of this round's content."""
+
+    finding: NewFinding
+    check: Checked
+    round: int
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
 class Ask:
-    """A question on a finding, and its reviewer's answer. One that got no answer is not kept."""
+    """A finding's reviewer has answered a question about it."""
 
     finding: str
     question: str
     answer: str
     author: str
     reviewer: str
-
-
-@dataclass(frozen=True)
-class Comment:
-    """A finding of the proposer's side's own, on a line of this round's content."""
-
-    finding: NewFinding
-    check: Checked
-    round: int
-    author: str = PERSON
 
 
 @dataclass(frozen=True)
@@ -120,7 +107,7 @@ class Apply:
 
 @dataclass(frozen=True)
 class Undo:
-    """It was taken out again."""
+    """A finding's replacement was taken out of the work again."""
 
     finding: str
     author: str = PERSON
@@ -128,7 +115,7 @@ class Undo:
 
 @dataclass(frozen=True)
 class Hand:
-    """Findings go to the proposer agent, whose answers will be in the draft."""
+    """Findings are handed to the proposer agent, which will leave its answers in the draft."""
 
     findings: Sequence[str]
     instruction: str = ""
@@ -137,7 +124,7 @@ class Hand:
 
 @dataclass(frozen=True)
 class Save:
-    """A finding's reproduction was put into the work, as a regression test."""
+    """A finding's reproduction was saved in the work tree, as a regression test."""
 
     finding: str
     author: str = PERSON
@@ -145,25 +132,27 @@ class Save:
 
 @dataclass(frozen=True)
 class RecordRun:
-    """A claim was run, or could not be."""
+    """A reproduction or the test command was run, or could not be."""
 
     finding: str | None  # None for the test command
     run: Run
-    round: int  # the session's, when it began. A run that catches up on an earlier round has that one as its own
+    round: int  # the session's round when the run began. `run.round` is earlier if it ran on an earlier snapshot
 
 
 @dataclass(frozen=True)
 class Extend:
+    """A person allows more rounds."""
+
     rounds: int
     author: str = PERSON
 
 
 @dataclass(frozen=True)
 class Close:
-    pass
+    """The session is closed for good."""
 
 
-Aside = Ask | Apply | Undo | Hand | Save  # only adds to a finding's history
+Note = Ask | Apply | Undo | Hand | Save  # these only add to a finding's history
 Event = (
-    Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Aside | RecordRun | Extend | Close
+    Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Note | RecordRun | Extend | Close
 )

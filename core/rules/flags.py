@@ -1,154 +1,151 @@
-"""Warnings that one side gave in too easily. They follow from the record, and never change a verdict."""
+"""Flags: warnings that a verdict may have come too easily. They follow from the record, and never change a verdict."""
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from ..base import agent_table
+from ..base.model import Model
 from ..base.reviewers import Reviewer
 from ..base.text import count
 from ..model import names
 from ..model.answer import Reply
 from ..model.finding import Finding, Step
-from ..model.session import Flag, Message, Reading, Session
-from .proof import flags as proof_flags
+from ..model.round import Round
+from ..model.session import Session
+from . import proof_state
+
+FlagCode = Literal[
+    "nothing_changed",
+    "resolved_without_change",
+    "withdrawn_unprompted",
+    "changed_during_review",
+    "same_vendor",
+    "could_not_read",
+    "not_all_shown",
+    "reviewer_dropped",
+    "still_fails",
+    "tests_fail",
+]
 
 
-def raised(session: Session) -> list[Flag]:
-    flags: list[Flag] = []
-    for message in session.messages:
-        flags += _nothing_changed(session, message)
-        flags += _changed_during_review(message)
-        flags += _could_not_read(session, message)
-        flags += _dropped_on_the_retry(session, message)
-        flags += _same_vendor(session, message)
-    for finding in session.findings:
-        if not finding.is_from_tests:
-            flags += _given_up_too_easily(session, finding)
-    flags += _lapsed_and_not_raised_again(session)
-    flags += _reviewers_dropped(session)
-    flags += _not_all_shown(session)
-    flags += proof_flags.of_round(session, session.round, session.accepted)
+class Flag(Model):
+    code: FlagCode
+    round: int
+    finding: str | None = None
+    message: str
+
+
+def raised_flags(session: Session) -> list[Flag]:
+    """List all of a session's flags, in the order of their rounds."""
+    flags = list(_lasting_flags(session))
+    if unshown := session.snapshot.unshown:  # only the latest round counts, since each takes over from the one before
+        text = f"The prompts had no room for {count(len(unshown), 'changed file')}. Later rounds show the rest."
+        flags.append(Flag(code="not_all_shown", round=session.round, message=text))
+    flags += _contradicted_by_a_run(session, session.current, session.outcome().is_accepted)
     return sorted(flags, key=lambda flag: flag.round)
 
 
-def on_an_accepted_round(session: Session, round: int) -> list[Flag]:
-    """Those that bear on its content. Files that were not shown are counted apart, since they never pass."""
-    of_one_round = ("not_all_shown", *proof_flags.CODES)
-    lasting = [flag for flag in session.flags if flag.round <= round and flag.code not in of_one_round]
-    return lasting + proof_flags.of_round(session, round, is_accepted=True)
+def flags_on_accepted_round(session: Session, round: int) -> list[Flag]:
+    """List the flags that bear on one accepted round. The gate counts unshown files itself, since they never pass."""
+    flags = sorted((flag for flag in _lasting_flags(session) if flag.round <= round), key=lambda flag: flag.round)
+    return [*flags, *_contradicted_by_a_run(session, session.round_at(round), is_accepted=True)]
 
 
-def claims_change(reply: Reply) -> bool:
-    return reply.stance in ("revised", "mixed") or any(response.disposition == "fixed" for response in reply.responses)
+def claims_a_change(session: Session, reply: Reply) -> bool:
+    """Tell whether a reply says that the work was changed. Asking to show the rest of the files takes no edit."""
+    if any(response.disposition == "fixed" for response in reply.responses):
+        return True
+    return reply.stance in ("revised", "mixed") and not session.snapshot.unshown
 
 
-def asks_for_the_rest(session: Session, reply: Reply) -> bool:
-    """Whether it may only want the files shown that there was no room for. That takes no edit."""
-    return bool(session.snapshot.unshown) and not any(it.disposition == "fixed" for it in reply.responses)
-
-
-def stalled(session: Session) -> bool:
-    """Whether the last round ended with the work and every finding as they were."""
-    review, round = session.current_review, session.round
-    if review is None or session.is_approved or round == 1 or session.settled:
+def is_stalled(session: Session) -> bool:
+    """Tell whether the last round ended in an objection, with the work and every finding as they were before it."""
+    round = session.round
+    if round == 1 or session.current.verdict is None or session.was_settled_in(round):
         return False
-    if not _same_content(session, round, round - 1) or session.snapshots[round - 2].unshown:
+    if session.current.verdict == "approve" and not session.blockers:
+        return False
+    if not _has_same_work(session, round, round - 1) or session.round_at(round - 1).snapshot.unshown:
         return False
     return all(finding.was_open_after(round) == finding.was_open_after(round - 1) for finding in session.findings)
 
 
-def _same_content(session: Session, round: int, other: int) -> bool:
-    return session.snapshots[round - 1].work_digest == session.snapshots[other - 1].work_digest
+def _lasting_flags(session: Session) -> Iterator[Flag]:
+    """Yield the flags that stay with a session whatever its later rounds do."""
+    for round in session.rounds:
+        yield from _nothing_changed(session, round)
+        yield from _doubtful_readings(round)
+        yield from _same_vendor(session, round)
+    for finding in session.findings:
+        if not finding.is_from_tests:
+            yield from _given_up_too_easily(session, finding)
+    for round in session.rounds:
+        yield from _lapsed_and_not_raised_again(session, round)
+    for round in session.rounds:
+        for reviewer in round.dropped_reviewers:
+            text = f"The panel went on without {names.title(reviewer)}."
+            yield Flag(code="reviewer_dropped", round=round.number, message=text)
 
 
-def _work(session: Session) -> str:
+def _has_same_work(session: Session, round: int, other: int) -> bool:
+    return session.round_at(round).snapshot.work_digest == session.round_at(other).snapshot.work_digest
+
+
+def _the_work(session: Session) -> str:
     return "the plan" if session.kind == "plan" else "the code"
 
 
-def _nothing_changed(session: Session, message: Message) -> Iterator[Flag]:
-    round = message.round
-    if message.role != "proposer" or round == 1 or not _same_content(session, round, round - 1):
+def _nothing_changed(session: Session, round: Round) -> Iterator[Flag]:
+    number = round.number
+    if number == 1 or not _has_same_work(session, number, number - 1):
         return
-    but = f"but {_work(session)} is exactly as it was in round {round - 1}."
-    fixed = [response.finding for response in message.responses if response.disposition == "fixed"]
+    but = f"but {_the_work(session)} is exactly as it was in round {number - 1}."
+    fixed = [response.finding for response in session.responses_in(number) if response.disposition == "fixed"]
     for id in fixed:
-        yield Flag(code="nothing_changed", round=round, finding=id, message=f"{id} was called fixed, {but}")
-    last, snapshot = session.snapshots[round - 2 : round]
-    if not fixed and message.disposition != "pushback" and not (last.unshown or snapshot.is_new_after(last)):
-        yield Flag(code="nothing_changed", round=round, message=f"The proposer claimed a revision, {but}")
+        yield Flag(code="nothing_changed", round=number, finding=id, message=f"{id} was called fixed, {but}")
+    before = session.round_at(number - 1).snapshot
+    has_more_to_read = before.unshown or round.snapshot.is_new_after(before)
+    if not fixed and round.proposal.disposition != "pushback" and not has_more_to_read:
+        yield Flag(code="nothing_changed", round=number, message=f"The proposer claimed a revision, {but}")
 
 
-def _changed_during_review(message: Message) -> Iterator[Flag]:
-    if message.tree_moved:
+def _doubtful_readings(round: Round) -> Iterator[Flag]:
+    def who(reviewer: str, part: int) -> str:
+        if len(round.readings) == 1:
+            return "The reviewer"
+        return names.reading_title(reviewer, part, len(round.snapshot.parts))
+
+    if any(reading.tree_moved for reading in round.readings):
         text = "Files changed while the reviewer was reading, so it may have seen other code than is recorded."
-        yield Flag(code="changed_during_review", round=message.round, message=text)
-
-
-def _who(session: Session, message: Message, reading: Reading) -> str:
-    if len(message.readings) == 1:
-        return "The reviewer"
-    return names.reading(reading.reviewer, reading.part, len(session.snapshots[message.round - 1].parts))
-
-
-def _could_not_read(session: Session, message: Message) -> Iterator[Flag]:
-    for reading in message.readings:
+        yield Flag(code="changed_during_review", round=round.number, message=text)
+    for reading in round.readings:
         if reading.could_not_read:
-            who = _who(session, message, reading)
-            text = f"{who} had its tool calls fail or denied, so it may have read nothing but its prompt."
-            yield Flag(code="could_not_read", round=message.round, message=text)
-
-
-def _dropped_on_the_retry(session: Session, message: Message) -> Iterator[Flag]:
-    for reading in message.readings:
+            name = who(reading.reviewer, reading.part)
+            text = f"{name} had its tool calls fail or denied, so it may have read nothing but its prompt."
+            yield Flag(code="could_not_read", round=round.number, message=text)
+    for reading in round.readings:
         for title in reading.dropped:
-            who = _who(session, message, reading)
-            text = f"{who} gave an unusable answer, and its second dropped a blocking finding: {title}"
-            yield Flag(code="withdrawn_unprompted", round=message.round, message=text)
+            name = who(reading.reviewer, reading.part)
+            text = f"{name} gave an unusable answer, and its second dropped a blocking finding: {title}"
+            yield Flag(code="withdrawn_unprompted", round=round.number, message=text)
 
 
-def _lapsed_and_not_raised_again(session: Session) -> Iterator[Flag]:
-    answered = {message.round for message in session.messages if message.role == "reviewer"}
-    for lapsed in session.lapsed_objections:
-        step = lapsed.argument[-1]
-        if step.round in answered and not any(_raises_again(finding, lapsed) for finding in session.findings):
-            who = names.of(step.author)
-            text = f"{who} had to read again, and then dropped a blocking finding: {lapsed.title}"
-            yield Flag(code="withdrawn_unprompted", round=step.round, message=text)
-
-
-def _raises_again(finding: Finding, lapsed: Finding) -> bool:
-    same_words = finding.title == lapsed.title or (finding.quote is not None and finding.quote == lapsed.quote)
-    since = [step.action for step in finding.argument if step.round >= lapsed.argument[-1].round]
-    return finding.blocking and finding.file == lapsed.file and same_words and ("raised" in since or "upheld" in since)
-
-
-def _same_vendor(session: Session, review: Message) -> Iterator[Flag]:
-    agents = [agent_table.find(Reviewer.named(reading.reviewer).agent) for reading in review.readings]
-    vendors = {agent.vendor if agent else None for agent in agents}
-    for message in session.messages:
-        proposer = agent_table.find(message.author)
-        if message.role == "proposer" and message.round <= review.round and proposer and vendors == {proposer.vendor}:
-            text = (
-                f"{names.of(review.author)} reviewed what {proposer.title} proposed, and the two may share blind spots."
-            )
-            yield Flag(code="same_vendor", round=review.round, message=text)
+def _same_vendor(session: Session, round: Round) -> Iterator[Flag]:
+    """Flag a round whose reviewers all come from the vendor of an agent that has proposed so far."""
+    reviewers = [Reviewer.named(reading.reviewer).agent for reading in round.readings]
+    vendors = {agent.vendor if agent else None for agent in map(agent_table.find, reviewers)}
+    for earlier in session.rounds[: round.number]:
+        proposer = agent_table.find(earlier.proposal.author)
+        if proposer and vendors == {proposer.vendor}:
+            reviewer = names.title(reviewers[0])
+            text = f"{reviewer} reviewed what {proposer.title} proposed, and the two may share blind spots."
+            yield Flag(code="same_vendor", round=round.number, message=text)
             return
 
 
-def _reviewers_dropped(session: Session) -> Iterator[Flag]:
-    for departure in session.departures:
-        text = f"The panel went on without {names.of(departure.reviewer)}."
-        yield Flag(code="reviewer_dropped", round=departure.round, message=text)
-
-
-def _not_all_shown(session: Session) -> Iterator[Flag]:
-    """Only of the latest round, since each takes over what the one before had no room for."""
-    if unshown := session.snapshot.unshown:
-        text = f"The prompts had no room for {count(len(unshown), 'changed file')}. Later rounds show the rest."
-        yield Flag(code="not_all_shown", round=session.round, message=text)
-
-
 def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
+    """Flag a finding that was resolved with no change, or withdrawn with no argument."""
     last_opened_in, is_open = finding.round, True
     for step in finding.argument:
         if step.role != "reviewer":
@@ -156,30 +153,60 @@ def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
         if step.action == "upheld" and not is_open:
             last_opened_in = step.round  # a regression is a new fault, in the snapshot that brought it back
         is_open = step.action in ("raised", "upheld")
-        unchanged = any(_same_content(session, step.round, round) for round in (last_opened_in, finding.round))
-        if step.action == "resolved" and unchanged:
-            text = f"The reviewer called {finding.id} fixed, but {_work(session)} is as it was when it objected."
-            yield Flag(code="resolved_without_change", round=step.round, finding=finding.id, message=text)
-        if step.action == "withdrawn" and finding.blocking and not _was_disputed(session, finding, step):
+        if step.action == "resolved":
+            if any(_has_same_work(session, step.round, round) for round in (last_opened_in, finding.round)):
+                text = (
+                    f"The reviewer called {finding.id} fixed, but {_the_work(session)} is as it was when it objected."
+                )
+                yield Flag(code="resolved_without_change", round=step.round, finding=finding.id, message=text)
+        elif step.action == "withdrawn" and finding.blocking and not _was_disputed(session, finding, step):
             text = f"The reviewer dropped {finding.id} ({finding.severity}), though nobody had disputed it."
             yield Flag(code="withdrawn_unprompted", round=step.round, finding=finding.id, message=text)
 
 
 def _was_disputed(session: Session, finding: Finding, withdrawal: Step) -> bool:
-    if any(ruling.finding == finding.id and ruling.lasting for ruling in session.decisions):
+    if any(decision.outlasts_its_round for decision in finding.decisions):
         return True
-    return any(
-        _disputes(message, finding)
-        for message in session.messages
-        if message.role == "proposer" and finding.round < message.round <= withdrawal.round
-    )
+    return any(_disputes(session, round, finding) for round in session.rounds[finding.round : withdrawal.round])
 
 
-def _disputes(message: Message, finding: Finding) -> bool:
-    for response in message.responses:
-        if response.finding == finding.id:
-            return response.disposition == "pushback"
-    if message.disposition == "revised":
+def _disputes(session: Session, round: Round, finding: Finding) -> bool:
+    """Tell whether the proposal that opened a round argued against the finding."""
+    for step in finding.argument:
+        if step.round == round.number and step.role == "proposer":
+            return step.action == "pushback"
+    if round.proposal.disposition == "revised":
         return False
-    # We can't tell which finding prose is about. So it counts for all, unless others got answers of their own.
-    return not message.responses or re.search(rf"(?i)\b{finding.id}\b", message.body) is not None
+    # We can't tell which finding prose is about, so it counts for all, unless others got responses of their own.
+    is_named = re.search(rf"(?i)\b{finding.id}\b", round.proposal.body) is not None
+    return is_named or not session.responses_in(round.number)
+
+
+def _lapsed_and_not_raised_again(session: Session, round: Round) -> Iterator[Flag]:
+    if round.verdict is None:
+        return
+    for lapsed in round.lapsed_objections:
+        if not any(_raises_again(finding, lapsed, round.number) for finding in session.findings):
+            name = names.title(lapsed.argument[-1].author)
+            text = f"{name} had to read again, and then dropped a blocking finding: {lapsed.title}"
+            yield Flag(code="withdrawn_unprompted", round=round.number, message=text)
+
+
+def _raises_again(finding: Finding, lapsed: Finding, since_round: int) -> bool:
+    has_same_words = finding.title == lapsed.title or (finding.quote is not None and finding.quote == lapsed.quote)
+    is_argued = any(step.action in ("raised", "upheld") and step.round >= since_round for step in finding.history)
+    return finding.blocking and finding.file == lapsed.file and has_same_words and is_argued
+
+
+def _contradicted_by_a_run(session: Session, round: Round, is_accepted: bool) -> Iterator[Flag]:
+    """Flag a verdict that a failed run contradicts.
+
+    Today such a run keeps a finding open, so only advice and the sessions of release 0.2 can have these flags.
+    """
+    for finding in session.findings:
+        if finding.fails_on(round.snapshot.digest) and finding.state_after(round.number) == "resolved":
+            text = f"{finding.id} is ruled resolved, but it still fails."
+            yield Flag(code="still_fails", round=round.number, finding=finding.id, message=text)
+    tests = proof_state.judged_tests(session, round.number)
+    if is_accepted and tests and tests.result == "failed" and session.tests_finding is None:
+        yield Flag(code="tests_fail", round=round.number, message="What was accepted fails the test command.")

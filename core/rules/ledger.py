@@ -1,4 +1,4 @@
-"""The ledger of findings: who may write what in it. Every step of a finding's history has its author."""
+"""The ledger of findings: what a reviewer's answer, a proposer's responses and a comment write into it."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -6,140 +6,107 @@ from contextlib import contextmanager
 from ..base import limits
 from ..errors import Refusal
 from ..model.answer import Answer, NewFinding, Ruling
-from ..model.finding import SEVERITIES, Action, Finding, Reproduction, Role, Step, canonical_id, why_unusable
-from ..model.session import PERSON, Response, Session
+from ..model.finding import PERSON, Finding, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
+from ..model.round import Response
+from ..model.session import Session
 from ..quotes.evidence import NOT_FOUND, Checked
+from . import guards, proof_state
 
 
-@contextmanager
-def refused_as_a_bad_answer() -> Iterator[None]:
-    """What the rules would refuse from a person is, from an agent, an answer to ask for again."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal("bad_answer", refusal.message) from None
-
-
-def known(session: Session, finding_id: str, code: str = "unknown_finding") -> Finding:
-    if finding := session.finding(finding_id):
-        return finding
-    ids = ", ".join(finding.id for finding in session.findings)
-    choices = f"Use one of: {ids}." if ids else "This session has no earlier findings."
-    raise Refusal(code, f"There is no finding {finding_id}. {choices}")
-
-
-def record_responses(session: Session, responses: list[Response], author: str = PERSON) -> list[Response]:
-    """Note the proposer's answers. They never change a finding's state."""
-    recorded: dict[str, Response] = {}
-    for response in responses:
-        finding = known(session, response.finding)
-        limits.check_text(f"The note on {finding.id}", response.note, limits.MESSAGE_CHARS)
-        if finding.id in recorded:
-            raise Refusal("bad_input", f"{finding.id} is answered twice. Give it one answer.")
-        if response.disposition == "pushback" and not response.note.strip():
-            raise Refusal("reason_required", f"The pushback on {finding.id} needs a reason. Say why.")
-        recorded[finding.id] = response.model_copy(update={"finding": finding.id})
-        add_step(session, finding, "proposer", author, response.disposition, response.note)
-    return list(recorded.values())
-
-
-def record_answer(
-    session: Session,
-    answer: Answer,
-    checks: list[Checked],
-    author: str,
-    given: Collection[str],
-    tests_block: bool,
-) -> None:
-    """Apply a reviewer's answer, or refuse it as `bad_answer`.
-
-    `given` are the ids of the findings that it can rule on. While the tests block, it may request changes with no
-    finding of its own.
-    """
-    others = {finding.id for finding in session.findings if finding.id not in given}
-    check_size(answer)
-    for ruling in answer.rulings:
-        finding = known(session, ruling.finding, "bad_answer")
-        if finding.id not in others:
-            _record_ruling(session, finding, ruling, author)
-        elif ruling.ruling == "upheld" and finding.state != "open" and not finding.is_from_tests:
-            # To pass over this would lose a regression.
-            raise Refusal("bad_answer", f"{finding.id} is not yours to reopen. If it is back, report a new finding.")
-    reported: dict[str, NewFinding] = {}  # by the id that each was given
-    for new, check in zip(answer.findings, checks, strict=True):
-        if new not in reported.values():  # only an exact copy says nothing more
-            reported[_record_finding(session, new, check, author, taken=others | reported.keys())] = new
-    if session.mode != "advise":
-        _check_verdict_fits(session, answer, others, tests_block)
-
-
-def _check_verdict_fits(session: Session, answer: Answer, others: Collection[str], tests_block: bool) -> None:
-    still_open = [
-        finding for finding in session.open_findings if finding.id not in others or session.is_new_comment(finding)
-    ]
-    blocking = ", ".join(finding.id for finding in session.blockers if finding.id not in others)
-    if answer.verdict == "approve" and blocking:
-        raise Refusal(
-            "bad_answer",
-            f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
-            "one, or request changes.",
-        )
-    if answer.verdict == "request_changes" and not still_open and not tests_block:
-        raise Refusal(
-            "bad_answer",
-            "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
-            "Report what must change, or approve.",
-        )
-
-
-def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None:
-    """Take over what `record_answer` did to a copy of the ledger."""
-    for copy in ruled:
-        finding = known(session, copy.id)  # a person may have added to its history since the copy was made
-        finding.history += copy.argument[len(finding.argument) :]
-        finding.state, finding.severity, finding.replacement = copy.state, copy.severity, copy.replacement
-        finding.places = copy.places
-        _offer_reproduction(session, finding, copy.reproduction)
-    from_other_parts = {_point(finding): finding for finding in session.findings}
-    for finding in raised:
-        if same := from_other_parts.get(_point(finding)):
-            same.severity = min(same.severity, finding.severity, key=SEVERITIES.index)
-            same.body += "" if finding.body in same.body else f"\n\n{finding.body}"
-            same.suggestion = same.suggestion or finding.suggestion
-            same.replacement = finding.replacement if same.replacement is None else same.replacement
-            if not _can_be_run(same.reproduction):
-                _offer_reproduction(session, same, finding.reproduction)
-        else:
-            session.findings.append(finding.model_copy(update={"id": next_id(session)}))
-
-
-def _offer_reproduction(session: Session, finding: Finding, reproduction: Reproduction | None) -> None:
-    """One that has shown the fault stays, since only the same script can show the fix."""
-    is_worse = _can_be_run(finding.reproduction) and not _can_be_run(reproduction)
-    if reproduction not in (None, finding.reproduction) and not (finding.was_reproduced or is_worse):
-        finding.reproduction, finding.reproduction_round, finding.runs = reproduction, session.round, []
-
-
-def _can_be_run(reproduction: Reproduction | None) -> bool:
-    return reproduction is not None and why_unusable(reproduction) is None
-
-
-def _point(finding: Finding) -> tuple[object, ...]:
-    """What is equal where one reviewer reports one fault from two parts."""
-    return finding.round, finding.raised_by, finding.file, finding.line, finding.quote, finding.title
+def add_step(session: Session, finding: Finding, author: str, action: StepAction, note: str = "") -> None:
+    finding.history.append(Step(round=session.round, action=action, author=author, note=note))
 
 
 def next_id(session: Session) -> str:
     return f"F{len(session.findings) + 1}"
 
 
-def check_size(answer: Answer) -> None:
+def next_order(session: Session) -> int:
+    """Return a number for a new response or decision that is higher than that of any earlier one."""
+    return sum(len(finding.history) for finding in session.findings)
+
+
+@contextmanager
+def refused_as_a_bad_answer() -> Iterator[None]:
+    """Turn any refusal into `bad_answer`, so that the agent whose answer caused it is asked again."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal("bad_answer", refusal.message) from None
+
+
+# The proposer's side
+
+
+def record_responses(session: Session, responses: list[Response], author: str = PERSON) -> None:
+    """Add the proposer's responses to the findings' histories. They never change a finding's state."""
+    answered = set()
+    for response in responses:
+        finding = guards.require_finding(session, response.finding)
+        limits.check_text(f"The note on {finding.id}", response.note, limits.MESSAGE_CHARS)
+        if finding.id in answered:
+            raise Refusal("bad_input", f"{finding.id} is answered twice. Give it one answer.")
+        if response.disposition == "pushback" and not response.note.strip():
+            raise Refusal("reason_required", f"The pushback on {finding.id} needs a reason. Say why.")
+        answered.add(finding.id)
+        step = Step(
+            round=session.round,
+            action=response.disposition,
+            author=author,
+            note=response.note,
+            order=next_order(session),
+            comment_ids=response.comment_ids,
+        )
+        finding.history.append(step)
+
+
+def unanswered(session: Session, responses: list[Response]) -> list[Finding]:
+    """List the findings that need an answer, and that these responses leave out."""
+    answered = {canonical_id(response.finding) for response in responses}
+    return [finding for finding in session.unwaived_findings if finding.id not in answered]
+
+
+def record_comment(session: Session, new: NewFinding, check: Checked, author: str) -> None:
+    limits.check_text("The comment", new.body, limits.MESSAGE_CHARS)
+    if not new.title.strip():
+        raise Refusal("reason_required", "The comment is empty. Say what is wrong with the line.")
+    finding = _add_finding(session, new, check, author)
+    finding.is_comment = True
+    if check.place:
+        finding.places[session.round] = check.place
+
+
+# The reviewer's side
+
+
+def record_answer(session: Session, answer: Answer, checks: list[Checked], author: str, given: Collection[str]) -> None:
+    """Apply a reviewer's rulings and new findings, or refuse the answer as `bad_answer`.
+
+    `given` holds the ids of the findings that this reading may rule on. The rest belong to other readings.
+    """
+    not_given = {finding.id for finding in session.findings if finding.id not in given}
+    require_within_limits(answer)
+    for ruling in answer.rulings:
+        finding = guards.require_finding(session, ruling.finding, "bad_answer")
+        if finding.id not in not_given:
+            _record_ruling(session, finding, ruling, author)
+        elif ruling.ruling == "upheld" and finding.state != "open" and not finding.is_from_tests:
+            # Other rulings on such a finding are ignored, but ignoring this one would lose a regression.
+            raise Refusal("bad_answer", f"{finding.id} is not yours to reopen. If it is back, report a new finding.")
+    reported: dict[str, NewFinding] = {}
+    for new, check in zip(answer.findings, checks, strict=True):
+        if new not in reported.values():  # an exact copy adds nothing
+            finding = _add_or_reopen(session, new, check, author, taken=not_given | reported.keys())
+            reported[finding.id] = new
+    if session.mode != "advise":
+        _require_verdict_to_fit(session, answer, not_given)
+
+
+def require_within_limits(answer: Answer) -> None:
     rulings_per_round = len(answer.rulings) // limits.ROUNDS  # it may rule on the findings of every earlier round
     if max(len(answer.findings), rulings_per_round) > limits.FINDINGS_PER_ANSWER:
-        raise Refusal(
-            "bad_answer",
-            f"The answer has more than {limits.FINDINGS_PER_ANSWER} findings. Keep those that matter most.",
-        )
+        message = f"The answer has more than {limits.FINDINGS_PER_ANSWER} findings. Keep those that matter most."
+        raise Refusal("bad_answer", message)
     texts = [answer.summary, *(ruling.reason for ruling in answer.rulings)]
     for new in answer.findings:
         texts += [value for value in new.model_dump().values() if isinstance(value, str)]
@@ -150,89 +117,139 @@ def check_size(answer: Answer) -> None:
             limits.check_text("A text in the answer", text, limits.MESSAGE_CHARS)
 
 
-def add_step(session: Session, finding: Finding, role: Role, author: str, action: Action, note: str = "") -> None:
-    finding.history.append(Step(round=session.round, role=role, action=action, note=note, author=author))
-
-
 def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: str) -> None:
-    if finding.is_comment and ruling.ruling == "withdrawn":
-        raise Refusal("bad_answer", f"{finding.id} is not yours to withdraw. Rule it resolved or upheld.")
-    if ruling.ruling == "withdrawn" and finding.fails_on(session.snapshot.digest) and not ruling.reason.strip():
-        raise Refusal("bad_answer", f"The reproduction of {finding.id} still fails. To withdraw it, give the reason.")
+    if ruling.ruling == "withdrawn":
+        if finding.is_comment:
+            raise Refusal("bad_answer", f"{finding.id} is not yours to withdraw. Rule it resolved or upheld.")
+        if finding.fails_on(session.snapshot.digest) and not ruling.reason.strip():
+            message = f"The reproduction of {finding.id} still fails. To withdraw it, give the reason."
+            raise Refusal("bad_answer", message)
     last = finding.argument[-1]
-    already_ruled = last.role == "reviewer" and last.round == session.round
-    if already_ruled and last.action != ruling.ruling:
-        raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
-    if already_ruled and ruling.reason not in last.note:
-        last.note += f"\n\n{ruling.reason}"
-    if already_ruled or ruling.ruling == finding.state:
-        return
-    finding.state = "open" if ruling.ruling == "upheld" else ruling.ruling
-    add_step(session, finding, "reviewer", author, ruling.ruling, ruling.reason)
+    if last.role == "reviewer" and last.round == session.round:  # this answer has already ruled on it
+        if last.action != ruling.ruling:
+            raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
+        if ruling.reason not in last.note:
+            last.note += f"\n\n{ruling.reason}"
+    elif ruling.ruling != finding.state:
+        add_step(session, finding, author, ruling.ruling, ruling.reason)
 
 
-def _record_finding(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> str:
-    """Gives its id. `taken` are those that it may not have: of this answer's others, or another reading's."""
-    same_point = (check.file, new.quote, new.title)
-    earlier = [
-        other
-        for other in session.findings
-        if (other.file, other.quote, other.title) == same_point
-        and other.round < session.round
-        and other.id not in taken
+def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> Finding:
+    """Add the finding, or reopen an identical one from an earlier round. An id in `taken` is never reused.
+
+    The same point keeps its id, so that the argument about it stays in one place.
+    """
+    identical = [
+        earlier
+        for earlier in session.findings
+        if (earlier.file, earlier.quote, earlier.title) == (check.file, new.quote, new.title)
+        and earlier.round < session.round
+        and earlier.id not in taken
     ]
-    if earlier:
-        # The same point again keeps its id, so that the argument about it stays in one place.
-        finding = min(earlier, key=lambda other: abs((other.line or 0) - (check.line or 0)))
-        finding.state = "open"
-        finding.severity = min(finding.severity, new.severity, key=SEVERITIES.index)  # the more severe of the two
-        finding.replacement = finding.replacement if new.replacement is None else new.replacement
-        _offer_reproduction(session, finding, new.reproduction)
-        note = new.body
-        if new.suggestion and new.suggestion != finding.suggestion:
-            note += f"\n\nSuggestion:\n\n{new.suggestion}"
-        add_step(session, finding, "reviewer", author, "upheld", note)
+    if identical:
+        finding = min(identical, key=lambda earlier: abs((earlier.line or 0) - (check.line or 0)))
+        _reopen(session, finding, new, author)
     else:
-        finding = _new_finding(session, new, check)
-        session.findings.append(finding)
-        add_step(session, finding, "reviewer", author, "raised")
-    # A place that is only the reviewer's word does not replace one that was followed from an earlier round.
+        finding = _add_finding(session, new, check, author)
+    # If the quote was not found, its place is only the reviewer's word, and does not replace a place that we followed.
     if check.place and (check.evidence not in NOT_FOUND or not finding.places):
         finding.places[session.round] = check.place
-    return finding.id
+    return finding
 
 
-def record_comment(session: Session, new: NewFinding, check: Checked, author: str) -> None:
-    limits.check_text("The comment", new.body, limits.MESSAGE_CHARS)
-    if not new.title.strip():
-        raise Refusal("reason_required", "The comment is empty. Say what is wrong with the line.")
-    finding = _new_finding(session, new, check)
-    finding.is_comment = True
-    if check.place:
-        finding.places[session.round] = check.place
-    session.findings.append(finding)
-    add_step(session, finding, "reviewer", author, "raised")
-
-
-def _new_finding(session: Session, new: NewFinding, check: Checked) -> Finding:
-    return Finding(
+def _add_finding(session: Session, new: NewFinding, check: Checked, author: str) -> Finding:
+    finding = Finding(
         id=next_id(session),
-        round=session.round,
         severity=new.severity,
         title=new.title,
         body=new.body,
+        history=[Step(round=session.round, action="raised", author=author)],
+        file=check.file,
+        line=check.line,
         quote=new.quote,
+        evidence=check.evidence,
         suggestion=new.suggestion,
         replacement=new.replacement,
         reproduction=new.reproduction,
         reproduction_round=session.round,
-        file=check.file,
-        line=check.line,
-        evidence=check.evidence,
     )
+    session.findings.append(finding)
+    return finding
 
 
-def unanswered(session: Session, responses: list[Response]) -> list[Finding]:
-    """The findings that want an answer, and that these responses pass over."""
-    answered = {canonical_id(response.finding) for response in responses}
-    return [finding for finding in session.unwaived_findings if finding.id not in answered]
+def _reopen(session: Session, finding: Finding, new: NewFinding, author: str) -> None:
+    finding.severity = more_severe(finding.severity, new.severity)
+    if new.replacement is not None:
+        finding.replacement = new.replacement
+    _offer_reproduction(session, finding, new.reproduction)
+    note = new.body
+    if new.suggestion and new.suggestion != finding.suggestion:
+        note += f"\n\nSuggestion:\n\n{new.suggestion}"
+    add_step(session, finding, author, "upheld", note)
+
+
+def _require_verdict_to_fit(session: Session, answer: Answer, not_given: Collection[str]) -> None:
+    if answer.verdict == "approve":
+        if blocking := ", ".join(finding.id for finding in session.blockers if finding.id not in not_given):
+            raise Refusal(
+                "bad_answer",
+                f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
+                "one, or request changes.",
+            )
+        return
+    has_grounds = any(
+        finding.id not in not_given or session.is_new_comment(finding) for finding in session.open_findings
+    )
+    if not has_grounds and not proof_state.tests_block(session):
+        raise Refusal(
+            "bad_answer",
+            "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
+            "Report what must change, or approve.",
+        )
+
+
+def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None:
+    """Copy into the real ledger what `record_answer` did to a copy of it."""
+    for copy in ruled:
+        finding = guards.require_finding(session, copy.id)
+        # A person may have added steps since the copy was made, so only the reviewer's new steps are taken.
+        finding.history += copy.argument[len(finding.argument) :]
+        finding.severity, finding.replacement, finding.places = copy.severity, copy.replacement, copy.places
+        _offer_reproduction(session, finding, copy.reproduction)
+    from_other_parts = {_duplicate_key(finding): finding for finding in session.findings}
+    for finding in raised:
+        if first := from_other_parts.get(_duplicate_key(finding)):
+            _merge_duplicate(session, first, finding)
+        else:
+            session.findings.append(finding.model_copy(update={"id": next_id(session)}))
+
+
+def _duplicate_key(finding: Finding) -> tuple[object, ...]:
+    """Return a key that is equal where one reviewer reports the same fault from two parts."""
+    return finding.round, finding.raised_by, finding.file, finding.line, finding.quote, finding.title
+
+
+def _merge_duplicate(session: Session, first: Finding, duplicate: Finding) -> None:
+    first.severity = more_severe(first.severity, duplicate.severity)
+    if duplicate.body not in first.body:
+        first.body += f"\n\n{duplicate.body}"
+    first.suggestion = first.suggestion or duplicate.suggestion
+    if first.replacement is None:
+        first.replacement = duplicate.replacement
+    if not _can_be_run(first.reproduction):
+        _offer_reproduction(session, first, duplicate.reproduction)
+
+
+def _offer_reproduction(session: Session, finding: Finding, offered: Reproduction | None) -> None:
+    """Give a finding a new reproduction, unless the one that it has is better."""
+    if offered is None or offered == finding.reproduction:
+        return
+    if finding.was_reproduced:  # only the same script can show that the fault is fixed
+        return
+    if _can_be_run(finding.reproduction) and not _can_be_run(offered):
+        return
+    finding.reproduction, finding.reproduction_round, finding.runs = offered, session.round, []
+
+
+def _can_be_run(reproduction: Reproduction | None) -> bool:
+    return reproduction is not None and why_unusable(reproduction) is None

@@ -1,13 +1,21 @@
-"""The state machine. `apply` is the only way in which a session changes."""
+"""The state machine. `apply` is the only way in which a session changes.
+
+An event is handled in three steps: the transition table must have its move, the event is recorded on a copy of the
+session, and the status moves on. Some moves are asked for by no event, but follow from what it left behind: the
+last reading closes the round, a new blocker ends an agreement, and a passing test run can complete one.
+"""
+
+from collections.abc import Mapping
 
 from ..base import limits
 from ..errors import Refusal
-from ..model.session import Message, Session, Status, Verdict
-from . import authority, flags, ledger, next_steps, notes, panel, readings, rulings
+from ..model.finding import Decision, DecisionAction, Finding, Place, canonical_id
+from ..model.round import Proposal, Round, Verdict
+from ..model.session import Outcome, Session, Status
+from . import authority, claims, guards, ledger, readings
 from .events import (
     Apply,
     Ask,
-    Captured,
     ChooseAgents,
     Close,
     Comment,
@@ -16,6 +24,7 @@ from .events import (
     Extend,
     Hand,
     JoinReadings,
+    Note,
     Propose,
     Recapture,
     RecordRun,
@@ -23,148 +32,123 @@ from .events import (
     Save,
     Undo,
 )
-from .proof import claims, objections
-from .transitions import TRANSITIONS, Move, allows, require
-
-OUTCOMES = (Status.AGREED, Status.ADVISED, Status.DEADLOCKED)
-
-_OfOneRound = Propose | Recapture | Review | JoinReadings | Comment | RecordRun
-_MOVES: dict[type[Event], Move] = {
-    Propose: Move.PROPOSE,
-    Recapture: Move.RECAPTURE,
-    ChooseAgents: Move.CHOOSE_AGENTS,
-    JoinReadings: Move.READ,
-    Comment: Move.COMMENT,
-    Ask: Move.NOTE,
-    Apply: Move.NOTE,
-    Undo: Move.NOTE,
-    Hand: Move.NOTE,
-    Save: Move.NOTE,
-    RecordRun: Move.NOTE,
-    Extend: Move.EXTEND,
-    Close: Move.CLOSE,
-}
-
-
-def begin(blank: Session, opening: Message, captured: Captured) -> Session:
-    _check_cap(blank.max_rounds)
-    session = blank.model_copy(update={"messages": [opening], "snapshots": [captured.snapshot]})
-    session.flags = flags.raised(session)
-    return session
+from .guards import Hint, NextAction, Obstacle, Situation
+from .transitions import TRANSITIONS, Move
 
 
 def apply(before: Session, event: Event) -> Session:
-    """The session after the event. Raises a Refusal, and never changes `before`."""
-    move = _move_of(before, event)
-    require(before, move)
+    """Return the session as it is after the event, or raise a Refusal. `before` is never changed."""
+    move = _move_asked_for(before, event)
+    guards.require_move(before, move)
     session = before.model_copy(deep=True)
     try:
         _record(session, event)
     except Refusal as refusal:
         refusal.status = before.status
         raise
+
     if isinstance(event, Review | JoinReadings):
-        is_by_hand = isinstance(event, Review) and event.part is None
-        move = _close_round(session) if is_by_hand or not readings.due(session) else Move.READ
+        is_manual = isinstance(event, Review) and event.part is None
+        move = _close_round(session) if is_manual or not readings.due(session) else Move.READ
     elif isinstance(event, Comment | Decide | RecordRun) and before.status == Status.AGREED and session.blockers:
         move = Move.OBJECT
-    elif isinstance(event, RecordRun) and _only_the_tests_blocked(before, session):
+    elif isinstance(event, RecordRun) and _run_completes_an_approval(before, session):
         move = Move.CLEAR
-    session.status = TRANSITIONS[before.status][move]
-    if session.status != Status.CLOSED:  # closing keeps the outcome
-        session.outcome = session.status if session.status in OUTCOMES else None
-    session.flags = flags.raised(session)
+
+    status = TRANSITIONS[before.status][move]
+    if status == Status.CLOSED:
+        session.is_closed = True
+    else:
+        session.open_status = status
     return session
 
 
-def _only_the_tests_blocked(before: Session, after: Session) -> bool:
-    """Tell whether a run has just closed the tests' finding, and so completed an approval."""
-    has_closed = before.tests_finding in before.open_findings and after.tests_finding not in after.open_findings
-    return has_closed and after.is_approved and not after.snapshot.unshown and allows(before, Move.CLEAR)
+def require_round_limit(rounds: int) -> None:
+    if not 1 <= rounds <= limits.ROUNDS:
+        raise Refusal("bad_input", f"A session has 1 to {limits.ROUNDS} rounds, not {rounds}.")
 
 
-def _move_of(session: Session, event: Event) -> Move:
-    if isinstance(event, Review):
-        return _verdict_move(session, event.answer.verdict)
-    if isinstance(event, Decide):
-        return rulings.move_of(session)
-    return _MOVES[type(event)]
+def require_question(question: str) -> None:
+    limits.check_text("The question", question, limits.MESSAGE_CHARS)
+    if not question.strip():
+        raise Refusal("bad_input", "The question is empty. Say what you want to know.")
 
 
-def _verdict_move(session: Session, verdict: Verdict | None) -> Move:
-    if session.mode == "advise":
-        return Move.ADVISE
-    if verdict == "approve":
-        return Move.APPROVE_IN_PART if session.snapshot.unshown else Move.APPROVE
-    return Move.REQUEST_CHANGES if session.has_rounds_left else Move.HOLD_OUT
-
-
-def _close_round(session: Session) -> Move:
-    """No event asks for this move: it follows from the readings being in."""
-    message = readings.join(session)
-    session.messages.append(message)
-    if session.mode == "negotiate":
-        objections.record(session)
-    # The reviewer can't approve over a failed run, or over a blocking comment that came while it read.
-    return _verdict_move(session, "request_changes" if session.blockers else message.verdict)
+def _move_asked_for(session: Session, event: Event) -> Move:
+    match event:
+        case Propose():
+            return Move.PROPOSE
+        case Recapture():
+            return Move.RECAPTURE
+        case ChooseAgents():
+            return Move.CHOOSE_AGENTS
+        case Review():
+            return _move_for_verdict(session, event.answer.verdict)
+        case JoinReadings():
+            return Move.READ
+        case Decide():
+            return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
+        case Comment():
+            return Move.COMMENT
+        case Ask() | Apply() | Undo() | Hand() | Save() | RecordRun():
+            return Move.NOTE
+        case Extend():
+            return Move.EXTEND
+        case Close():
+            return Move.CLOSE
 
 
 def _record(session: Session, event: Event) -> None:
-    if isinstance(event, _OfOneRound) and event.round != session.round:
-        cause = f"Someone else answered round {event.round} first"
-        if isinstance(event, RecordRun):
-            cause = f"Round {event.round} was answered while this ran"
-        message = f"{cause}, and it is now round {session.round}. {next_steps.catch_up(session)}"
-        raise Refusal("invalid_transition", message)
+    if isinstance(event, Propose | Recapture | Review | JoinReadings | Comment | RecordRun):
+        _require_same_round(session, event.round, is_run=isinstance(event, RecordRun))
     match event:
         case Propose():
-            _propose(session, event)
+            _open_next_round(session, event)
         case Recapture():
-            readings.drop_outdated(session, session.snapshots.pop(), event.captured.snapshot)
-            _add_snapshot(session, event.captured)
-            claims.note_new_content(session)
+            readings.drop_outdated(session, event.snapshot)
+            session.current.snapshot = event.snapshot
+            _place_findings(session, event.places)
+            claims.drop_outdated_runs(session)
         case ChooseAgents():
             session.choice = event.choice
-            panel.set_reviewers(session, event.panel or [event.reviewer])
+            readings.set_reviewers(session, event.reviewers)
         case Review():
-            _add_reading(session, event)
+            readings.add(session, event)
         case Decide():
-            rulings.record(session, event)
+            _decide(session, event)
         case Comment():
             ledger.record_comment(session, event.finding, event.check, event.author)
         case Ask() | Apply() | Undo() | Hand() | Save():
-            notes.record(session, event)
+            _add_note(session, event)
         case RecordRun():
-            claims.record(session, event)
-            if session.current_review and session.mode == "negotiate":
-                objections.record(session)
+            claims.record_run(session, event.finding, event.run)
+            if session.current.verdict:
+                claims.apply_failed_runs(session)
         case Extend():
             authority.require_a_person(event.author, "allow more rounds")
             if event.rounds < 1:
                 raise Refusal("bad_input", "Extend by at least 1 round.")
             session.max_rounds += event.rounds
-            _check_cap(session.max_rounds)
+            require_round_limit(session.max_rounds)
 
 
-def _check_cap(rounds: int) -> None:
-    if not 1 <= rounds <= limits.ROUNDS:
-        raise Refusal("bad_input", f"A session has 1 to {limits.ROUNDS} rounds, not {rounds}.")
+def _require_same_round(session: Session, round: int, is_run: bool) -> None:
+    if round == session.round:
+        return
+    cause = f"Round {round} was answered while this ran" if is_run else f"Someone else answered round {round} first"
+    raise Obstacle("invalid_transition", f"{cause}, and it is now round {session.round}.", session, Hint.CATCH_UP)
 
 
-def _add_snapshot(session: Session, captured: Captured) -> None:
-    session.snapshots.append(captured.snapshot)
-    for finding in session.findings:
-        if finding.id in captured.places:
-            finding.places[session.round] = captured.places[finding.id]
+# Opening and closing a round
 
 
-def _propose(session: Session, event: Propose) -> None:
+def _open_next_round(session: Session, event: Propose) -> None:
     reply, stance = event.reply, event.reply.stance
     limits.check_text("The message", reply.body, limits.MESSAGE_CHARS)
     if session.status == Status.AGREED:
-        _check_reopening(session, event)
-    if session.status == Status.AGREED or session.awaits_the_rest:
-        stance = stance or "revised"
+        _require_reason_to_reopen(session, event)
+    if stance is None and session.outcome() in (Outcome.AGREED, Outcome.PARTLY_APPROVED):
+        stance = "revised"  # there is no objection to take a stance on
     if stance is None:
         raise Refusal(
             "disposition_required",
@@ -173,50 +157,134 @@ def _propose(session: Session, event: Propose) -> None:
         )
     if stance != "revised" and not reply.body.strip() and not reply.responses:
         raise Refusal("reason_required", "A pushback needs a reason. Add a message that gives it.")
-    session.round += 1
+
+    proposal = Proposal(body=reply.body, author=reply.author, at=event.at, disposition=stance)
+    session.rounds.append(Round(number=session.round + 1, snapshot=event.snapshot, proposal=proposal))
     session.mode = "negotiate"
-    # Advice, and an approval of part of the change, can be answered at the cap.
+    # Advice, and an approval of part of the change, can be answered even when no round is left.
     session.max_rounds = max(session.max_rounds, session.round)
-    _check_cap(session.max_rounds)
-    responses = ledger.record_responses(session, reply.responses, reply.author)
-    _add_snapshot(session, event.captured)
-    if event.plan_origin:
-        session.plan_path = event.plan_origin.path
-    session.messages.append(
-        Message(
-            role="proposer",
-            round=session.round,
-            body=reply.body,
-            author=reply.author,
-            at=event.at,
-            disposition=stance,
-            responses=responses,
-        )
-    )
+    require_round_limit(session.max_rounds)
+    ledger.record_responses(session, reply.responses, reply.author)
+    _place_findings(session, event.places)
+    if event.new_source:
+        session.source = event.new_source
 
 
-def _check_reopening(session: Session, event: Propose) -> None:
-    if not (event.captured.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown):
-        raise Refusal(
-            "invalid_transition",
-            "This exact content is already agreed. Reply again after you have changed something.",
-        )
+def _require_reason_to_reopen(session: Session, event: Propose) -> None:
+    if not (event.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown):
+        message = "This exact content is already agreed. Reply again after you have changed something."
+        raise Refusal("invalid_transition", message)
     if not session.has_rounds_left:
-        raise Refusal("invalid_transition", f"No round is left for that. {next_steps.allow_a_round(session)}")
+        raise Obstacle("invalid_transition", "No round is left for that.", session, Hint.EXTEND)
 
 
-def _add_reading(session: Session, event: Review) -> None:
-    if event.part is None:
-        if session.is_panel:
-            raise Refusal(
-                "invalid_transition", f"One answer can't speak for a panel. {next_steps.run_the_panel(session)}"
-            )
-        readings.keep(session, event, readings.by_hand(session, event.author))
-        readings.list_unread_parts(session)
-        session.panel, session.reviewer = [], event.author
-        return
-    for assignment in readings.due(session):
-        if (assignment.reviewer, assignment.part) == (event.author, event.part):
-            readings.keep(session, event, assignment)
-            return
-    raise Refusal("invalid_transition", f"No reading of part {event.part} is due from {event.author}.")
+def _place_findings(session: Session, places: Mapping[str, Place]) -> None:
+    for finding in session.findings:
+        if finding.id in places:
+            finding.places[session.round] = places[finding.id]
+
+
+def _close_round(session: Session) -> Move:
+    """Write the round's readings into the ledger, and return the move that their verdict makes."""
+    readings.join(session)
+    claims.apply_failed_runs(session)
+    # A reviewer can't approve over a failed run, or over a blocking comment that came in while it read.
+    return _move_for_verdict(session, "request_changes" if session.blockers else session.current.verdict)
+
+
+def _move_for_verdict(session: Session, verdict: Verdict | None) -> Move:
+    if session.mode == "advise":
+        return Move.ADVISE
+    if verdict == "approve":
+        return Move.APPROVE_IN_PART if session.snapshot.unshown else Move.APPROVE
+    return Move.REQUEST_CHANGES if session.has_rounds_left else Move.HOLD_OUT
+
+
+def _run_completes_an_approval(before: Session, after: Session) -> bool:
+    """Tell whether a run has just closed the tests' finding, which was all that kept an approval from counting."""
+    tests_now_pass = before.tests_finding in before.open_findings and after.tests_finding not in after.open_findings
+    is_approved = after.current.verdict == "approve" and not after.blockers and not after.snapshot.unshown
+    return tests_now_pass and is_approved and guards.allows_move(before, Move.CLEAR)
+
+
+# Acting on findings between rounds
+
+
+def _decide(session: Session, event: Decide) -> None:
+    authority.require_a_person(event.author, "rule on a finding")
+    is_deadlock = session.status == Status.DEADLOCKED
+    if not (event.findings or is_deadlock):
+        raise Refusal("invalid_transition", "Before a deadlock, name the finding to rule on, as in --finding F1.")
+    limits.check_text("The reason", event.reason, limits.MESSAGE_CHARS)
+    if not event.reason.strip():
+        raise Refusal("reason_required", "A ruling needs a reason. Say why, for whoever reads it later.")
+    if event.defer and event.winner != "proposer":
+        raise Refusal("bad_usage", "A deferral is a ruling for the proposer. Give --for proposer, or no --defer.")
+
+    action: DecisionAction = "reinstated"
+    if event.winner == "proposer":
+        action = "deferred" if event.defer else "overruled"
+    ids = list(dict.fromkeys(map(canonical_id, event.findings)))
+    if is_deadlock:
+        chosen = _findings_at_a_deadlock(session, ids)
+    else:
+        guard = NextAction.WAIVE if event.winner == "proposer" else NextAction.TAKE_BACK
+        chosen = [_guarded(guard, session, id) for id in ids]
+
+    for finding in chosen:
+        earlier = session.decision(finding)
+        was_waived_before_the_deadlock = earlier is not None and earlier.outlasts_its_round
+        decision = Decision(
+            round=session.round,
+            action=action,
+            author=event.author,
+            note=event.reason,
+            order=ledger.next_order(session),
+            at=event.at,
+            severity=finding.severity,
+            outlasts_its_round=event.winner == "proposer" and (was_waived_before_the_deadlock or not is_deadlock),
+        )
+        finding.history.append(decision)
+
+
+def _findings_at_a_deadlock(session: Session, ids: list[str]) -> list[Finding]:
+    """Return the open findings that were named or, if none was, all that are in dispute."""
+    still_open = {finding.id: finding for finding in session.open_findings}
+    unknown = [id for id in ids if id not in still_open]
+    if not session.disputed and (unknown or not ids):
+        raise Refusal("unknown_finding", "Nothing is in dispute. To take a waiver back, name it with --finding.")
+    if unknown:
+        disputed = ", ".join(finding.id for finding in session.disputed)
+        raise Refusal("unknown_finding", f"{unknown[0]} is not in dispute. Rule on one of: {disputed}.")
+    return [still_open[id] for id in ids] or session.disputed
+
+
+def _add_note(session: Session, event: Note) -> None:
+    match event:
+        case Ask():
+            require_question(event.question)
+            limits.check_text("The answer", event.answer, limits.MESSAGE_CHARS)
+            finding = _guarded(NextAction.ASK, session, event.finding)
+            ledger.add_step(session, finding, event.author, "asked", event.question)
+            ledger.add_step(session, finding, event.reviewer, "answered", event.answer)
+        case Apply():
+            finding = _guarded(NextAction.APPLY, session, event.finding)
+            finding.applied = event.edit
+            ledger.add_step(session, finding, event.author, "applied")
+        case Undo():
+            finding = _guarded(NextAction.UNDO, session, event.finding)
+            finding.applied = None
+            ledger.add_step(session, finding, event.author, "undone")
+        case Hand():
+            limits.check_text("The instruction", event.instruction, limits.MESSAGE_CHARS)
+            if not event.findings:
+                raise Refusal("bad_input", "Name at least one finding, as in --only F1,F3.")
+            for id in dict.fromkeys(map(canonical_id, event.findings)):
+                finding = _guarded(NextAction.HAND, session, id)
+                ledger.add_step(session, finding, event.author, "handed", event.instruction)
+        case Save():
+            ledger.add_step(session, _guarded(NextAction.SAVE, session, event.finding), event.author, "saved")
+
+
+def _guarded(action: NextAction, session: Session, finding_id: str) -> Finding:
+    return guards.require_on_finding(action, Situation(session, finding_id=finding_id))

@@ -1,20 +1,23 @@
-"""A round's readings: which are due, and how they join into its one reviewer message.
+"""A round's readings: which are due, who rules on which finding, and how they join when the round closes.
 
-A reading that is in stays out of the ledger until the round closes. So no reading sees another's answer, and a round
-that fails leaves nothing behind that could pass for a verdict.
+Each reviewer reads each part of the patch once. A finished reading stays out of the ledger until all of them are in.
+So no reading sees another's answer, and a round that fails leaves nothing behind that could pass for a verdict.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from ..base.reviewers import Reviewer
+from ..errors import Refusal
 from ..model.finding import Finding
-from ..model.session import KeptReading, Message, Reading, Session
+from ..model.round import PendingReading, Reading
+from ..model.session import Session
 from ..model.source import Snapshot, not_shown
-from ..present import wording
-from . import ledger, panel
+from . import ledger
 from .events import Review
-from .proof.states import tests_block
+from .guards import Hint, Obstacle
 
 
 class Assignment(NamedTuple):
@@ -22,51 +25,82 @@ class Assignment(NamedTuple):
 
     reviewer: str
     part: int  # from 1
-    findings: list[str]  # the ids of those that it alone can rule on
+    findings: list[str]  # the ids of the findings that only this reading may rule on
 
 
 def due(session: Session) -> list[Assignment]:
-    """Part by part, so that a panel's reviewers read at the same time."""
-    finished = {(kept.reading.reviewer, kept.reading.part) for kept in session.kept_readings}
+    """List the readings that the round still needs, part by part, so that a panel's reviewers read together."""
+    finished = {(pending.reading.reviewer, pending.reading.part) for pending in session.current.pending_readings}
     parts = range(1, len(session.snapshot.parts) + 1)
     given: dict[tuple[str, int], list[str]] = {(name, part): [] for part in parts for name in session.reviewers}
     for finding in _not_yet_given(session):
-        reading = _judge_and_part(session, finding)
+        reading = _reading_for(session, finding)
         given[reading].append(finding.id)
-        if finding.state == "open":  # it may have come from a reviewer that was dropped
+        if finding.state == "open":  # its reviewer may have been dropped, so a finished reading must run again
             finished.discard(reading)
     return [Assignment(*reading, findings) for reading, findings in given.items() if reading not in finished]
 
 
 def calls_in_the_round(session: Session) -> int:
-    """One for each reviewer on each part."""
     return len(session.reviewers) * len(session.snapshot.parts)
 
 
-def _judge_and_part(session: Session, finding: Finding) -> tuple[str, int]:
-    """Its judge, on the part that has its line. If no part has its file, the first."""
-    place = finding.place or finding
-    numbered = enumerate(session.snapshot.parts, 1)
-    first_lines = [(part, piece.line) for part, pieces in numbered for piece in pieces if piece.path == place.file]
-    first_part = min((part for part, _ in first_lines), default=1)
-    parts_up_to_its_line = [part for part, line in first_lines if line <= (place.line or 0)]
-    return panel.judge_of(session, finding), max(parts_up_to_its_line, default=first_part)
-
-
-def _not_yet_given(session: Session) -> list[Finding]:
-    given = {id for kept in session.kept_readings for id in kept.given}
-    return [finding for finding in session.findings_to_rule_on if finding.id not in given]
-
-
-def by_hand(session: Session, author: str) -> Assignment:
-    """An answer from outside a turn stands for the first part, and rules on all that is left."""
+def manual_assignment(session: Session, author: str) -> Assignment:
+    """Return the reading of a manual review, which reads the first part and rules on every finding that is left."""
     return Assignment(author, 1, [finding.id for finding in _not_yet_given(session)])
 
 
-def keep(session: Session, event: Review, assignment: Assignment) -> None:
-    """Try the answer on a copy of the ledger, which refuses a bad one, and keep what it changed there."""
+def _not_yet_given(session: Session) -> list[Finding]:
+    """List the findings that a reviewer may rule on, and that no finished reading was given."""
+    given = {id for pending in session.current.pending_readings for id in pending.given}
+    return [finding for finding in session.findings_to_rule_on if finding.id not in given]
+
+
+def _reading_for(session: Session, finding: Finding) -> tuple[str, int]:
+    """Return the reviewer that rules on a finding, and the part that has its line, or else the first part."""
+    place = finding.place or finding
+    first_lines = [
+        (number, piece.line)
+        for number, part in enumerate(session.snapshot.parts, 1)
+        for piece in part
+        if piece.path == place.file
+    ]
+    first_part = min((number for number, _ in first_lines), default=1)
+    parts_up_to_its_line = [number for number, line in first_lines if line <= (place.line or 0)]
+    return judge_of(session, finding), max(parts_up_to_its_line, default=first_part)
+
+
+def add(session: Session, event: Review) -> None:
+    """Keep a reading until the round closes, or refuse it if it is not due or its answer is unusable."""
+    if event.part is None:
+        _add_manual_review(session, event)
+        return
+    for assignment in due(session):
+        if (assignment.reviewer, assignment.part) == (event.author, event.part):
+            _keep(session, event, assignment)
+            return
+    raise Refusal("invalid_transition", f"No reading of part {event.part} is due from {event.author}.")
+
+
+def _add_manual_review(session: Session, event: Review) -> None:
+    if session.is_panel:
+        raise Obstacle("invalid_transition", "One answer can't speak for a panel.", session, Hint.RUN_TURN)
+    _keep(session, event, manual_assignment(session, event.author))
+    session.reviewers, session.reviewed_manually = [event.author], True
+
+    # The round closes now, so the parts that nobody read are left for later rounds.
+    snapshot = session.snapshot
+    read = {pending.reading.part for pending in session.current.pending_readings}
+    unread = [part for number, part in enumerate(snapshot.parts, 1) if number not in read]
+    skipped = {entry.path: entry for entry in snapshot.skipped}
+    skipped |= {entry.path: entry for entry in not_shown(unread, "a review by hand is given one part")}
+    snapshot.skipped = [skipped[path] for path in sorted(skipped)]
+
+
+def _keep(session: Session, event: Review, assignment: Assignment) -> None:
+    """Apply the answer to a copy of the ledger, which refuses a bad one, and keep the changes that it made there."""
     trial = session.model_copy(update={"findings": [finding.model_copy(deep=True) for finding in session.findings]})
-    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings, tests_block(session))
+    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings)
     reading = Reading(
         reviewer=event.author,
         part=assignment.part,
@@ -80,75 +114,112 @@ def keep(session: Session, event: Review, assignment: Assignment) -> None:
     )
     ruled = [after for before, after in zip(session.findings, trial.findings, strict=False) if after != before]
     raised = [new.model_copy(update={"part": assignment.part}) for new in trial.findings[len(session.findings) :]]
-    session.kept_readings.append(KeptReading(reading=reading, given=assignment.findings, ruled=ruled, raised=raised))
+    pending = PendingReading(reading=reading, given=assignment.findings, ruled=ruled, raised=raised)
+    session.current.pending_readings.append(pending)
 
 
-def drop_outdated(session: Session, before: Snapshot, after: Snapshot) -> None:
-    """A kept reading stands if its part does, as when the work was only committed, or more parts are allowed."""
-    same_parts = {part for part, (old, new) in enumerate(zip(before.parts, after.parts, strict=False), 1) if old == new}
-    if (before.digest, before.base_commit) != (after.digest, after.base_commit):
-        same_parts = set()
-    outdated = [entry for entry in session.kept_readings if entry.reading.part not in same_parts]
-    session.kept_readings = [entry for entry in session.kept_readings if entry.reading.part in same_parts]
-    open_anyway = {finding.id for finding in session.open_findings}
-    for entry in outdated:
-        reopened = [finding for finding in entry.ruled if finding.state == "open" and finding.id not in open_anyway]
-        objections = [finding for finding in (*reopened, *entry.raised) if finding.blocking]
-        session.lapsed_objections += [finding for finding in objections if finding not in session.lapsed_objections]
+def drop_outdated(session: Session, new: Snapshot) -> None:
+    """Drop the pending readings of parts that a new snapshot changes, but remember what they objected to.
+
+    A reading stands if its part is the same, as when the work was only committed, or more parts are now allowed.
+    """
+    round, old = session.current, session.snapshot
+    same_parts = set()
+    if (old.digest, old.base_commit) == (new.digest, new.base_commit):
+        pairs = enumerate(zip(old.parts, new.parts, strict=False), 1)
+        same_parts = {number for number, (before, after) in pairs if before == after}
+    outdated = [pending for pending in round.pending_readings if pending.reading.part not in same_parts]
+    round.pending_readings = [pending for pending in round.pending_readings if pending.reading.part in same_parts]
+
+    already_open = {finding.id for finding in session.open_findings}
+    for pending in outdated:
+        reopened = [finding for finding in pending.ruled if finding.state == "open" and finding.id not in already_open]
+        for finding in (*reopened, *pending.raised):
+            if finding.blocking and finding not in round.lapsed_objections:
+                round.lapsed_objections.append(finding)
 
 
 def objections_to_check_again(session: Session, assignment: Assignment) -> list[Finding]:
-    """Those of this round that lapsed, and that would be this reading's if they were in the ledger."""
-    lapsed = (finding for finding in session.lapsed_objections if finding.argument[-1].round == session.round)
-    return [
-        finding for finding in lapsed if _judge_and_part(session, finding) == (assignment.reviewer, assignment.part)
-    ]
+    """List the round's lapsed objections that this reading would rule on if they were in the ledger."""
+    reading = assignment.reviewer, assignment.part
+    return [finding for finding in session.current.lapsed_objections if _reading_for(session, finding) == reading]
 
 
-def list_unread_parts(session: Session) -> None:
-    """For a round that closes without a reading of every part."""
-    snapshot, read = session.snapshot, {kept.reading.part for kept in session.kept_readings}
-    unread = [pieces for part, pieces in enumerate(snapshot.parts, 1) if part not in read]
-    skipped = {entry.path: entry for entry in snapshot.skipped}
-    skipped |= {entry.path: entry for entry in not_shown(unread, "a review by hand is given one part")}
-    snapshot.skipped = [skipped[path] for path in sorted(skipped)]
+def join(session: Session) -> None:
+    """Close the round by writing its pending readings into the ledger."""
+    round = session.current
+    round.pending_readings.sort(key=lambda pending: order(session, pending.reading.reviewer, pending.reading.part))
+    for pending in round.pending_readings:
+        ledger.merge(session, pending.ruled, pending.raised)
+        round.readings.append(pending.reading)
+    round.pending_readings = []
+    _link_same_places(session)
 
 
 def order(session: Session, reviewer: str, part: int) -> tuple[int, int]:
-    """A sort key: the reviewers as they were named, then any that has left, each with its parts."""
-    seats = session.reviewers
-    return seats.index(reviewer) if reviewer in seats else len(seats), part
+    """Return a sort key for readings: by reviewer as they were named, with any that has left last, then by part."""
+    if reviewer in session.reviewers:
+        return session.reviewers.index(reviewer), part
+    return len(session.reviewers), part
 
 
-def join(session: Session) -> Message:
-    """Write the kept readings into the ledger. The message approves only if every reading does."""
-    kept = sorted(session.kept_readings, key=lambda it: order(session, it.reading.reviewer, it.reading.part))
-    for entry in kept:
-        ledger.merge(session, entry.ruled, entry.raised)
-    panel.link_same_places(session)
-    session.kept_readings = []
-    readings = [entry.reading for entry in kept]
-    models = {reading.model for reading in readings}
-    return Message(
-        role="reviewer",
-        round=session.round,
-        body=wording.summaries(readings, parts=len(session.snapshot.parts)),
-        author=Reviewer.named(session.reviewer).agent,
-        at=max(reading.at for reading in readings),
-        verdict=panel.joined_verdict(readings),
-        model=models.pop() if len(models) == 1 else None,
-        seconds=_time_taken(readings),
-        tree_moved=any(reading.tree_moved for reading in readings),
-        readings=readings,
-    )
+# Panels
 
 
-def _time_taken(readings: Sequence[Reading]) -> float | None:
-    """The seconds during which any of them was running."""
-    timed = [(reading.at.timestamp(), reading.seconds) for reading in readings if reading.seconds is not None]
-    by_start = sorted((end - seconds, end, seconds) for end, seconds in timed)
-    total, counted_until = 0.0, 0.0
-    for _start, end, seconds in by_start:
-        total += max(0.0, min(seconds, end - counted_until))
-        counted_until = max(counted_until, end)
-    return total if timed else None
+def judge_of(session: Session, finding: Finding) -> str:
+    """Return the reviewer that rules on a finding.
+
+    That is whoever raised it or, if its model was changed, the same agent with the new model. The first reviewer
+    takes comments, and the findings of reviewers that have left.
+    """
+    if finding.is_comment:
+        return session.reviewers[0]
+    if finding.raised_by in session.reviewers:
+        return finding.raised_by
+    if any(finding.raised_by in round.dropped_reviewers for round in session.rounds):
+        return session.reviewers[0]
+    agent = Reviewer.named(finding.raised_by).agent
+    same_agent = [name for name in session.reviewers if Reviewer.named(name).agent == agent]
+    on_the_panel_then = {reading.reviewer for reading in session.round_at(finding.round).readings}
+    newcomers = [name for name in same_agent if name not in on_the_panel_then]
+    return (newcomers or same_agent or session.reviewers)[0]
+
+
+def reviewers_leaving(session: Session, new_panel: Sequence[str]) -> list[str]:
+    """List the reviewers that would leave if a new panel took over. One that only changes its model stays."""
+    new_agents = [Reviewer.named(name).agent for name in new_panel if name not in session.reviewers]
+    leaving = []
+    for name in session.reviewers:
+        if name in new_panel:
+            continue
+        agent = Reviewer.named(name).agent
+        if agent in new_agents:
+            new_agents.remove(agent)
+        else:
+            leaving.append(name)
+    return leaving
+
+
+def set_reviewers(session: Session, new_panel: Sequence[str]) -> None:
+    """Replace the reviewers, and note who has left a panel. One that returns within the round has not left."""
+    round = session.current
+    if session.is_panel:
+        round.dropped_reviewers += reviewers_leaving(session, new_panel)
+    round.dropped_reviewers = [name for name in round.dropped_reviewers if name not in new_panel]
+    session.reviewers, session.reviewed_manually = list(new_panel), False
+
+
+def _link_same_places(session: Session) -> None:
+    """Link each finding of this round with other reviewers' findings on the same lines."""
+    by_file: defaultdict[tuple[str | None, str], list[tuple[Finding, range]]] = defaultdict(list)
+    for finding in session.findings:
+        place = finding.places.get(session.round)
+        if place and place.line and not place.outdated and not finding.is_comment:
+            length = (finding.quote or "").strip().count("\n") + 1
+            by_file[place.file, place.side].append((finding, range(place.line, place.line + length)))
+    for neighbours in by_file.values():
+        for (earlier, lines), (later, other_lines) in combinations(neighbours, 2):
+            overlap = lines.start < other_lines.stop and other_lines.start < lines.stop
+            if overlap and later.round == session.round and earlier.raised_by != later.raised_by:
+                earlier.same_place.append(later.id)
+                later.same_place.append(earlier.id)

@@ -1,21 +1,21 @@
 """Each reviewer's record: what became of its findings. It counts how arguments ended, not who was right."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
 from ..base.reviewers import Reviewer
 from ..model.finding import Finding
 from ..model.session import Session
-from .proof import states
+from . import proof_state
 
 
 @dataclass
 class TrackRecord:
-    reviewer: str  # an agent, or whoever posted by hand
+    reviewer: str  # an agent, or whoever posted a manual review
     model: str | None  # None where the agent's own settings chose it
-    sessions: set[str] = field(default_factory=set)  # those in which it answered
+    sessions: set[str] = field(default_factory=set)  # the ids of the sessions in which it answered
     raised: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled, deferred or open
     quote_not_found: int = 0
@@ -30,33 +30,37 @@ class TrackRecord:
 
 
 class Tally:
+    """Adds up sessions into one track record for each agent and model."""
+
     def __init__(self) -> None:
         self._records: dict[tuple[str, str | None], TrackRecord] = {}
 
-    def of(self, name: str, model: str | None) -> TrackRecord:
+    def record_for(self, name: str, model: str | None) -> TrackRecord:
         agent = Reviewer.named(name).agent
         return self._records.setdefault((agent, model), TrackRecord(agent, model))
 
     def add(self, session: Session) -> None:
         models = {}
-        for message in session.messages:
-            for reading in message.readings:
-                models[message.round, reading.reviewer, reading.part] = reading.model
-                record = self.of(reading.reviewer, reading.model)
+        for round in session.rounds:
+            for reading in round.readings:
+                models[round.number, reading.reviewer, reading.part] = reading.model
+                record = self.record_for(reading.reviewer, reading.model)
                 record.sessions.add(session.session_id)
-                record.seconds += [reading.seconds] if reading.seconds is not None else []
+                if reading.seconds is not None:
+                    record.seconds.append(reading.seconds)
         for finding in session.findings:
             if not finding.is_from_a_reviewer:
                 continue
-            record = self.of(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
+            record = self.record_for(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
             record.quote_not_found += finding.evidence == "unverified"
             record.proofs.update(_proof_outcomes(session, finding))
 
-    def __iter__(self) -> Iterator[TrackRecord]:
-        """The most used first."""
-        return iter(sorted(self._records.values(), key=lambda it: (-len(it.sessions), it.reviewer, it.model or "")))
+    def records(self) -> list[TrackRecord]:
+        """List the track records, the most used first."""
+        records = self._records.values()
+        return sorted(records, key=lambda record: (-len(record.sessions), record.reviewer, record.model or ""))
 
 
 def _outcome(session: Session, finding: Finding) -> str:
@@ -66,8 +70,8 @@ def _outcome(session: Session, finding: Finding) -> str:
 
 
 def _proof_outcomes(session: Session, finding: Finding) -> list[str]:
-    """One that was ever reproduced counts as that, whatever came after."""
-    proof = states.as_judged(session, finding)
+    """List what a finding's proof counts as. A finding that was ever reproduced counts so, whatever came after."""
+    proof = proof_state.judged_proof(session, finding)
     if proof is None:
         return []
     if proof.first_failure is None:

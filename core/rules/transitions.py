@@ -1,28 +1,31 @@
-"""Every move, and the status that it leads to from each status."""
+"""The transition table: every move, and the status that it leads to from each status."""
 
 from enum import StrEnum
 
-from ..errors import Refusal
-from ..model.session import Session, Status
-from . import next_steps
+from ..model.session import Status
 
 
 class Move(StrEnum):
+    """A move of the state machine. Its value completes the sentence "Can't ..." in a refusal."""
+
     PROPOSE = "reply"
     RECAPTURE = "start a review turn"
     CHOOSE_AGENTS = "start a turn"
-    READ = "post a reading"  # one that leaves others to come; the next five close the round
+    READ = "post a reading"  # others are still to come
+
+    # These close a round.
     ADVISE = "post advice"
     APPROVE = "approve"
     APPROVE_IN_PART = "approve what was shown"
     REQUEST_CHANGES = "request changes"
     HOLD_OUT = "request changes in the last round"
+
     DECIDE = "decide"  # at a deadlock
-    WAIVE = "rule on a finding"  # or take a waiver back: a person's move, in any round
+    WAIVE = "rule on a finding"  # before a deadlock, or take a waiver back
     COMMENT = "comment"
-    OBJECT = "object"  # a comment, a failed run or a waiver taken back, that blocks what was agreed
-    CLEAR = "clear"  # the tests pass, and were all that stood in the way of an approval
     NOTE = "act on a finding"
+    OBJECT = "object"  # a comment, a failed run or a waiver that was taken back now blocks an agreement
+    CLEAR = "clear"  # the tests now pass, and only they stood in the way of an approval
     EXTEND = "extend"
     CLOSE = "close"
 
@@ -76,15 +79,3 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
     },
     Status.CLOSED: {},
 }
-
-
-def require(session: Session, move: Move) -> Status:
-    """The status that the move leads to. Callers can ask before they do costly work."""
-    if after := TRANSITIONS[session.status].get(move):
-        return after
-    message = f"Can't {move} in {session.session_id}: {next_steps.for_its_state(session)}"
-    raise Refusal("invalid_transition", message, session.status)
-
-
-def allows(session: Session, move: Move) -> bool:
-    return move in TRANSITIONS[session.status]

@@ -1,42 +1,57 @@
-"""What a session's rounds said of their content, and of each file in it."""
+"""What a session's rounds said about their content, and about each file in it. The gate builds on these."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 from ..model.finding import Finding
-from ..model.session import Session
-from .proof import states
+from ..model.session import Session, Status
+from . import proof_state
 
 StandingVerdict = Literal["accepted", "objected"]
 
 
+def is_new_verdict(before: Session, after: Session) -> bool:
+    """Tell whether an event makes this session the latest to have judged its content.
+
+    That is so when a round closes, when a person decides at a deadlock, and when a session that needed nothing more
+    waits for a person again, as after a blocking comment.
+    """
+    if before.status == Status.AWAITING_REVIEWER:
+        return after.status not in (Status.AWAITING_REVIEWER, Status.CLOSED)
+    if before.status == after.status == Status.DEADLOCKED and len(after.decisions) > len(before.decisions):
+        return True
+    is_objection = after.status in (Status.AWAITING_PROPOSER, Status.DEADLOCKED) and after.urgency > 0
+    return is_objection and before.status in (after.status, Status.AGREED) and before.urgency == 0
+
+
 def last_word(session: Session, digest: str) -> int | None:
-    """The latest round in which the reviewer answered on this content."""
-    rounds = [message.round for message in session.messages if message.verdict]
-    return max((round for round in rounds if session.snapshots[round - 1].digest == digest), default=None)
+    """Return the latest round in which the reviewers gave a verdict on this content."""
+    rounds = (round.number for round in session.rounds if round.verdict and round.snapshot.digest == digest)
+    return max(rounds, default=None)
 
 
 def standing_verdict(session: Session, round: int) -> StandingVerdict | None:
-    """Say what a round's answer counts as today. It is None if there is none, or a later one has taken its place.
+    """Say what a round's verdict counts as today, or return None if it has none or a later round replaced it.
 
-    Earlier releases agreed over a failed run, or with a reviewer that could read nothing. Those rounds keep their
+    Earlier releases could agree over a failed run, or with a reviewer that could read nothing. Such rounds keep their
     status, but they don't count as accepted.
     """
-    if last_word(session, session.snapshots[round - 1].digest) != round:
+    if last_word(session, session.round_at(round).snapshot.digest) != round:
         return None
-    if not session.was_settled_in(round) and (not was_approved(session, round) or _is_blocked(session, round)):
+    is_approved = was_approved(session, round) and not _is_blocked(session, round)
+    if not is_approved and not session.was_settled_in(round):
         return "objected"
-    if _agreed_over_a_failed_run(session, round) or _approved_unread(session, round):
+    if _agreed_over_a_failed_run(session, round) or _approved_without_reading(session, round):
         return None
     return "accepted"
 
 
 def was_approved(session: Session, round: int) -> bool:
-    return any(message.round == round and message.verdict == "approve" for message in session.messages)
+    return session.round_at(round).verdict == "approve"
 
 
 def _is_blocked(session: Session, round: int) -> bool:
-    """Tell whether a finding blocks a round that was approved. Advice may approve beside one of its own."""
+    """Tell whether a finding blocks an approved round. Advice may approve in spite of the reviewer's own findings."""
     blockers = [finding for finding in _unwaived_after(session, round) if finding.blocking]
     if session.mode == "advise":
         return any(finding.is_comment for finding in blockers)
@@ -44,20 +59,18 @@ def _is_blocked(session: Session, round: int) -> bool:
 
 
 def _agreed_over_a_failed_run(session: Session, round: int) -> bool:
-    digest, tests = session.snapshots[round - 1].digest, states.tests_as_judged(session, round)
-    if (
-        tests
-        and tests.result != "passed"
-        and not any(it.is_from_tests and it.round <= round for it in session.findings)
-    ):
+    tests = proof_state.judged_tests(session, round)
+    has_tests_finding = any(finding.is_from_tests and finding.round <= round for finding in session.findings)
+    if tests and tests.result != "passed" and not has_tests_finding:
         return True
-    resolved = (it for it in session.findings if it.blocking and it.last_ruling_by(round) == "resolved")
-    return any(finding.fails_on(digest) and not session.waiver(finding) for finding in resolved)
+    digest = session.round_at(round).snapshot.digest
+    resolved = (finding for finding in session.findings if finding.state_after(round) == "resolved")
+    return any(finding.blocking and finding.fails_on(digest) and not session.waiver(finding) for finding in resolved)
 
 
-def _approved_unread(session: Session, round: int) -> bool:
-    """Tell whether an approval came with no working tool call. Later rounds show only what is new, so it lasts."""
-    readings = (reading for message in session.messages if message.round <= round for reading in message.readings)
+def _approved_without_reading(session: Session, round: int) -> bool:
+    """Tell whether an approval so far came with no working tool call. Later rounds show only what is new."""
+    readings = (reading for earlier in session.rounds[:round] for reading in earlier.readings)
     return any(reading.could_not_read and reading.verdict == "approve" for reading in readings)
 
 
@@ -66,21 +79,26 @@ def _unwaived_after(session: Session, round: int) -> list[Finding]:
 
 
 def objections(session: Session, round: int) -> list[Finding]:
-    """The findings for which a round requested changes: those that block, or else all that were open."""
-    still_open = [finding for finding in session.findings if finding.was_open_after(round)]
+    """List the findings for which a round requested changes: those that block or, if none does, the open ones."""
     unwaived = _unwaived_after(session, round)
-    return [finding for finding in unwaived if finding.blocking] or unwaived or still_open
+    if blocking := [finding for finding in unwaived if finding.blocking]:
+        return blocking
+    return unwaived or [finding for finding in session.findings if finding.was_open_after(round)]
 
 
 def files_objected_to(session: Session, round: int, changed: set[str]) -> set[str]:
-    """A finding that is in none of the changed files may be about any of them."""
-    places = (finding.places.get(round) for finding in objections(session, round))
-    cited = {(place and place.file) or "" for place in places}
-    return cited if cited and cited <= changed else changed
+    """Return the changed files that a round objected to. An objection in none of them counts against them all."""
+    cited = set()
+    for finding in objections(session, round):
+        place = finding.places.get(round)
+        if place is None or place.file not in changed:
+            return changed
+        cited.add(place.file)
+    return cited or changed
 
 
 def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
-    """Those of a round whose quote was found in a file, but for any that the reviewer or a person set aside."""
+    """Yield a round's objections whose quote was found in a file, except those since withdrawn or waived."""
     for finding in objections(session, round):
         place = finding.places.get(round)
         is_set_aside = finding.state == "withdrawn" or session.waiver(finding)

@@ -18,8 +18,8 @@ from ..git.repository import Repository, display, nul_join, nul_split
 from ..model.finding import Reproduction, ReproductionFile, Run, why_unusable
 from ..model.source import DenyRules
 from ..process.temporary import remove_tree
-from ..rules.proof import results
-from ..rules.proof.results import MEND_THE_SCRIPT, Outcome
+from ..rules import run_output
+from ..rules.run_output import FIX_THE_SCRIPT, RunVerdict
 from ..toolchains.toolchain import InstalledTools
 from .sandbox import CommandResult, Sandbox, Workspace
 
@@ -49,31 +49,31 @@ class Runner:
         `has_failed` tells whether the script has reproduced the finding before.
         """
         if reason := why_unusable(script):
-            raise Refusal("bad_input", f"{reason} {MEND_THE_SCRIPT}")
+            raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
         result, edited = await self._run(script.command, script.files, project_files, may_rewrite=False)
-        reason = self._why_no_result(result, edited, MEND_THE_SCRIPT)
+        reason = self._why_no_result(result, edited, FIX_THE_SCRIPT)
         if result.exit_code:
             reason = self._missing_file_error(result.output) or reason
         if reason:
-            outcome = Outcome("could_not_run", reason)
+            outcome = RunVerdict("could_not_run", reason)
         else:
-            outcome = results.of_a_reproduction(script, result.exit_code or 0, result.output, has_failed)
+            outcome = run_output.judge_reproduction(script, result.exit_code or 0, result.output, has_failed)
         return self._as_run(script.command, outcome, result, script.expect)
 
     async def run_tests(self, command: str) -> Run:
         """Run the test command. Its build may rewrite a tracked file, if the content stays the same."""
         result, edited = await self._run(command, (), (), may_rewrite=True)
         if reason := self._why_no_result(result, edited, "Give a test command that only checks."):
-            outcome = Outcome("could_not_run", reason)
+            outcome = RunVerdict("could_not_run", reason)
         else:
-            outcome = Outcome("failed" if result.exit_code else "passed")
+            outcome = RunVerdict("failed" if result.exit_code else "passed")
         return self._as_run(command, outcome, result)
 
     def environment_error(self, run: Run) -> str | None:
         """Say what a failed run may have lacked in the sandbox, or return None."""
         if run.result != "failed":
             return None
-        return self._missing_file_error(run.output) or results.environment_error(run.exit_code or 0, run.output)
+        return self._missing_file_error(run.output) or run_output.environment_error(run.exit_code or 0, run.output)
 
     async def _run(
         self, command: str, files: Sequence[ReproductionFile], project_files: Collection[str], may_rewrite: bool
@@ -107,7 +107,7 @@ class Runner:
         return None
 
     def _missing_file_error(self, output: str) -> str | None:
-        for name in results.files_not_found(output):
+        for name in run_output.files_not_found(output):
             if self.template.leaves_out(name):
                 return (
                     f"It needs {name}, but submodules and ignored, denied or secret files "
@@ -115,14 +115,14 @@ class Runner:
                 )
         return None
 
-    def _as_run(self, command: str, outcome: Outcome, result: CommandResult, expect: str = "") -> Run:
+    def _as_run(self, command: str, outcome: RunVerdict, result: CommandResult, expect: str = "") -> Run:
         return Run(
             round=self.round,
             result=outcome.result,
             command=command,
             digest=self.template.tree,
             exit_code=result.exit_code,
-            output=results.kept_output(result.output, expect),
+            output=run_output.kept_output(result.output, expect),
             reason=outcome.reason,
             seconds=round(result.seconds, 2),
             timed_out=result.timed_out,
@@ -210,12 +210,12 @@ class _TreeCopy:
         path, content, name = self._folder / file.path, file.content.encode(), clip(file.path, 100)
         if is_behind_a_link(path) or self._template.is_in_a_dependency(Path(file.path)):
             problem = f"{name} would lie behind a link, or in a dependency."
-            raise Refusal("bad_input", f"{problem} {MEND_THE_SCRIPT}")
+            raise Refusal("bad_input", f"{problem} {FIX_THE_SCRIPT}")
         if path.is_file() and path.read_bytes() == content:
             return None
         if str(Path(file.path)) in project_files or _exists_in_another_case(path):
             problem = f"It would replace {name}, and so not test your code."
-            raise Refusal("bad_input", f"{problem} {MEND_THE_SCRIPT}")
+            raise Refusal("bad_input", f"{problem} {FIX_THE_SCRIPT}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         if content.startswith(b"#!"):

@@ -22,7 +22,7 @@ _SOURCES: dict[SourceKind, type[Source]] = {
 
 
 def of(store: Store, session: Session) -> Source:
-    return _SOURCES[session.source](store, session)
+    return _SOURCES[session.source.kind](store, session)
 
 
 def of_code(store: Store, session: Session) -> Code:

@@ -18,8 +18,7 @@ from ..git.diffs import Comparison, changed_paths, files_not_shown_as_text
 from ..git.location import Location
 from ..git.repository import Repository, open_repository
 from ..git.trees import TreeFiles
-from ..model.source import CodeSource, DenyRules, Exclusions, PartLimits, PullRequest, Skipped, Snapshot, Span
-from ..rules.events import Captured
+from ..model.source import CodeKind, DenyRules, Exclusions, PartLimits, PullRequest, Skipped, Snapshot, Span
 from ..store import snapshots
 from . import showing, since
 from .source import Source
@@ -43,7 +42,7 @@ class Version(NamedTuple):
 class Target(NamedTuple):
     """What a new session is to be about."""
 
-    source: CodeSource
+    source: CodeKind
     base: Base
     version: Version | None = None  # None for the work tree, which is read once it is known what is excluded
     pull_request: PullRequest | None = None
@@ -68,7 +67,7 @@ def take_snapshot(repo: Repository, version: Version, base_commit: str, exclude:
         whole=size(whole),
         skipped=[skipped[path] for path in sorted(skipped)],
     )
-    return Capture(Captured(snapshot), change.pack(version.fetched), whole, [], change.edits(whole))
+    return Capture(snapshot, change.pack(version.fetched), whole, [], change.edits(whole))
 
 
 def _digest_of_the_paths(repo: Repository, tree: str, exclude: Exclusions) -> str:
@@ -121,8 +120,7 @@ class Code(Source):
             if (version.tree, version.head) == (last.digest, last.head) and self.is_divided_within(part_limits):
                 return None
             bundle = self._later_bundle(repo, self.session.round, version, part_limits)
-            bundle.captured.places.update(since.places_of_new_comments(repo, self.session, bundle))
-            return bundle
+            return bundle._replace(places={**bundle.places, **since.places_of_new_comments(repo, self.session, bundle)})
 
     def is_divided_within(self, part_limits: PartLimits) -> bool:
         division = self.session.snapshot.division
@@ -133,7 +131,7 @@ class Code(Source):
         session, snapshot = self.session, self.session.snapshot
         with self.store.reading() as db:
             changes = snapshots.files(db, session.session_id, session.round, "whole")
-        earlier = session.snapshots[session.round - 2].digest if session.round > 1 else None
+        earlier = session.round_at(session.round - 1).snapshot.digest if session.round > 1 else None
         with open_repository(self.locate()) as repo:
             repo.reads_the_work_tree = self.reads_the_work_tree
             repo.unpack(self.stored_content(session.round))
@@ -204,7 +202,7 @@ class Code(Source):
         if round == 1:
             return showing.divided(bundle, part_limits)
         shown = self.stored_patches(round - 1)
-        last_round = showing.LastRound(session.snapshots[round - 2], shown, self._renames_before(round))
+        last_round = showing.LastRound(session.round_at(round - 1).snapshot, shown, self._renames_before(round))
         return showing.divided(since.with_what_is_new(repo, session, round, shown, bundle), part_limits, last_round)
 
     def _renames_before(self, round: int) -> list[set[str]]:

@@ -7,7 +7,6 @@ from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..diff.patch import FilePatch
 from ..model.finding import Finding, Place
 from ..quotes import evidence, lookup
-from ..rules.events import Captured
 
 
 def is_in_a_file(finding: Finding, round: int) -> bool:
@@ -33,4 +32,4 @@ def follow_findings(
 
 def with_history(bundle: Capture, since: Patches, places: dict[str, Place]) -> Capture:
     snapshot = bundle.snapshot.model_copy(update={"since": size(since)})
-    return bundle._replace(captured=Captured(snapshot, places), since=since)
+    return bundle._replace(snapshot=snapshot, places=places, since=since)

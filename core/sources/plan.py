@@ -15,20 +15,18 @@ from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..git.repository import open_repository
 from ..git.trees import TreeFiles
-from ..model.source import DenyRules, PartLimits, Snapshot, Subject
+from ..model.source import DenyRules, PartLimits, PlanSource, Snapshot, Subject
 from ..quotes.evidence import Keywords, Side, SnapshotFiles
-from ..rules.events import Captured
 from . import history, project
 from .source import Source
 
 
 def begin(location: Location, text: str, file: Path | None) -> tuple[Subject, Capture]:
     subject = Subject(
-        kind="plan",
+        source=PlanSource(path=path_to_read_again(file)),
         repo_root=str(location.root),
         git_dir=str(location.common_dir) if location.common_dir else None,
         branch=location.branch,
-        plan_path=path_to_read_again(file),
     )
     return subject, _bundle(text, _head(location))
 
@@ -63,7 +61,7 @@ def _bundle(text: str, base_commit: str | None) -> Capture:
         raise Refusal("nothing_to_review", "The plan is empty. Write it first.")
     whole = diffs.diff_texts(PLAN_NAME, "", text)
     snapshot = Snapshot(digest=_digest(text), base_commit=base_commit, whole=size(whole))
-    return Capture(Captured(snapshot), text.encode(), whole, since=[])
+    return Capture(snapshot, text.encode(), whole, since=[])
 
 
 class _NoFiles(SnapshotFiles):
@@ -127,8 +125,8 @@ class Plan(Source):
         session, bundle = self.session, self._later_bundle(self.session.round, text)
         comments = [it for it in session.findings if session.is_new_comment(it) and it.file is None]
         edits = diffs.diff_texts(PLAN_NAME, self.document(), text) if comments else []
-        bundle.captured.places.update(history.follow_findings(comments, session.round, edits, _PlanFiles(text)))
-        return bundle
+        places = history.follow_findings(comments, session.round, edits, _PlanFiles(text))
+        return bundle._replace(places={**bundle.places, **places})
 
     @contextmanager
     def files(self, cites_files: bool) -> Iterator[_PlanFiles]:

@@ -7,7 +7,6 @@ from ..diff import parts
 from ..diff.changes import Capture, Patches
 from ..diff.parts import PatchToShow
 from ..model.source import PartLimits, Snapshot
-from ..rules.events import Captured
 
 
 class LastRound(NamedTuple):
@@ -28,7 +27,7 @@ def divided(bundle: Capture, limits: PartLimits, last: LastRound | None = None) 
     division, left_out = parts.divide(with_text, limits)
     skipped |= {entry.path: entry for entry in left_out}
     update = {"division": division, "skipped": [skipped[path] for path in sorted(skipped)]}
-    return bundle._replace(captured=Captured(snapshot.model_copy(update=update), bundle.captured.places))
+    return bundle._replace(snapshot=snapshot.model_copy(update=update))
 
 
 def _new_or_never_shown(bundle: Capture, last: LastRound) -> Iterator[PatchToShow]:

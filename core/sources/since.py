@@ -13,7 +13,7 @@ from . import history
 
 def with_what_is_new(repo: Repository, session: Session, round: int, shown: Patches, bundle: Capture) -> Capture:
     """`bundle` is that of `round`, and `shown` the whole patch of the round before."""
-    before = session.snapshots[round - 2]  # the list starts at round 1
+    before = session.round_at(round - 1).snapshot  # the list starts at round 1
     tree, base_commit = bundle.snapshot.digest, bundle.snapshot.base_commit or ""
     in_files = [finding for finding in session.findings if history.is_in_a_file(finding, round - 1)]
     cited = {finding.places[round - 1].file or "" for finding in in_files}

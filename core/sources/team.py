@@ -55,7 +55,7 @@ def notices(team: Team, own_copy: TeamFile, is_editable: bool) -> list[str]:
 
 def require_a_sound_copy(session: Session, bundle: Capture) -> None:
     """Refuse a later round whose edits break the file, as its first would have been refused."""
-    if session.source not in ("worktree", "staged") or all(edit.path != NAME for edit in bundle.edits):
+    if session.source.kind not in ("worktree", "staged") or all(edit.path != NAME for edit in bundle.edits):
         return
     if fault := _parsed(team_file.read_from_disk(Path(session.repo_root))).fault:
         raise Refusal("bad_config", fault)

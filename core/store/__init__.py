@@ -1,1 +1,1 @@
-"""The scratchpad: one SQLite file that every process shares."""
+"""The store: one SQLite file that every process shares. `database.py` opens it, and the rest hold its queries."""

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from ..base import paths
 from ..errors import Refusal
-from .schema import FORMAT, MIGRATIONS
+from . import migration
+from .schema import FORMAT
 
 FILE = "scratchpad.sqlite3"
 _RESERVE_BYTES = 256 * 1024
@@ -154,14 +155,22 @@ class Store:
                     self.file.chmod(0o600)
                     db.execute("PRAGMA auto_vacuum = FULL")
                     db.execute("PRAGMA journal_mode = WAL")
+                db.execute("PRAGMA foreign_keys = OFF")
                 db.execute("BEGIN IMMEDIATE")
-                for step in MIGRATIONS[version:]:
-                    for statement in step:
-                        db.execute(statement)
+                if version == 0:
+                    migration.create_tables(db)
+                elif version < FORMAT:  # another process may have migrated it while we waited
+                    migration.migrate(db, version)
                 db.execute(f"PRAGMA user_version = {FORMAT}")
                 db.execute("COMMIT")
         except OSError as error:
             raise paths.state_folder_error(error.strerror, self.folder) from None
+        except migration.UnreadableRecord as record:
+            raise Refusal(
+                "store_unavailable",
+                f"{self.file} can't be upgraded, because {record} is damaged. Nothing was changed. Restore the "
+                "file from a backup, or move it away to start afresh.",
+            ) from None
 
 
 class _ConnectionOwner:

@@ -12,6 +12,7 @@ def load(db: Connection, session_id: str) -> Draft | None:
 
 
 def load_to_add_to(db: Connection, session: Session) -> Draft:
+    """Return the session's draft, or a new one, ready for answers in the current round."""
     return (load(db, session.session_id) or Draft(round=session.round)).brought_to(session)
 
 
@@ -23,7 +24,7 @@ def save(db: Connection, session_id: str, draft: Draft | None) -> None:
 
 
 def drop_what_was_sent(db: Connection, session: Session, content: bytes) -> None:
-    """For the transaction that posts a reply, so that no draft says it a second time."""
+    """Remove from the draft what the session's latest reply said. Call it in the transaction that posts the reply."""
     draft, sent = load(db, session.session_id), session.last_message("proposer")
     if draft and sent:
         unsaid = draft.without_what_was_sent(sent, content)

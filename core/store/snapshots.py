@@ -8,14 +8,14 @@ from .database import Connection
 _FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
 
 
-def save(db: Connection, session_id: str, round: int, bundle: Capture) -> None:
+def save(db: Connection, session_id: str, round: int, capture: Capture) -> None:
     db.execute("DELETE FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round))
     snapshot_id = db.execute(
         "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
-        (session_id, round, bundle.content),
+        (session_id, round, capture.content),
     ).lastrowid
-    edits.save(db, session_id, round, bundle.snapshot.digest, bundle.edits)
-    for span, patches in (("whole", bundle.whole), ("since", bundle.since)):
+    edits.save(db, session_id, round, capture.snapshot.digest, capture.edits)
+    for span, patches in (("whole", capture.whole), ("since", capture.since)):
         for file, patch in patches:
             file_id = db.execute(
                 """INSERT INTO files VALUES (NULL, :snapshot_id, :span, :path, :old_path, :status,
@@ -51,6 +51,6 @@ def patch_set(db: Connection, session_id: str, round: int, span: Span) -> PatchS
 
 
 def patch(db: Connection, file: FileChange, most: int = 0) -> bytes:
-    """All of it, or its first `most` bytes. Empty if its snapshot has since been replaced or deleted."""
+    """Return a file's patch, or its first `most` bytes. It is empty if the snapshot was replaced or deleted."""
     row = db.execute("SELECT patch FROM patches WHERE file_id = ?", (file.id,)).fetchone()
     return decompress(row[0], most) if row else b""

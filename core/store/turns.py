@@ -1,47 +1,23 @@
-"""Turns and their progress in the store.
-
-A turn's job is stored in three parts: its `role`, `session_id` and `round` at the top of the document, its `result`,
-and all the rest as `task`. A worker of the release before an upgrade may still be running, and reads it so.
-"""
-
-import json
+"""Turns and their progress in the store."""
 
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
 from ..model.turn import Progress, Turn
 from .database import Connection
-from .schema import FORMAT
-
-_AT_THE_TOP = ("role", "session_id", "round")
-
-
-def _document(turn: Turn) -> str:
-    document = turn.model_dump(mode="json")
-    job = document.pop("job")
-    document |= {name: job.pop(name, None) for name in _AT_THE_TOP}
-    document["result"] = job.pop("result", {})
-    document["task"] = job
-    return json.dumps(document | {"format": FORMAT})
-
-
-def _turn(stored: str) -> Turn:
-    document = json.loads(stored)
-    job = {name: document[name] for name in (*_AT_THE_TOP, "result")} | document["task"]
-    return Turn.model_validate(document | {"job": job})
 
 
 def save(db: Connection, turn: Turn) -> None:
     db.execute(
-        """INSERT INTO turns (id, session_id, folder, state, document) VALUES (?, ?, ?, ?, ?)
+        """INSERT INTO turns (id, session_id, folder, role, state, document) VALUES (?, ?, ?, ?, ?, ?)
            ON CONFLICT (id) DO UPDATE SET state = excluded.state, document = excluded.document""",
-        (turn.id, turn.session_id, turn.folder, turn.state, _document(turn)),
+        (turn.id, turn.session_id, turn.folder, turn.role, turn.state, turn.model_dump_json()),
     )
 
 
 def _select(db: Connection, clause: str, *values: object) -> list[Turn]:
     rows = db.execute(f"SELECT document FROM turns WHERE {clause}", values)
-    return [_turn(row[0]) for row in rows]
+    return [Turn.model_validate_json(row[0]) for row in rows]
 
 
 def find(db: Connection, turn_id: str) -> Turn | None:
@@ -59,7 +35,7 @@ def delete(db: Connection, turn_id: str) -> None:
 
 
 def of_session(db: Connection, session_id: str) -> list[Turn]:
-    """Those of its rounds."""
+    """List the turns of a session's rounds, oldest first, without its side jobs."""
     return [turn for turn in with_side_jobs(db, session_id) if not turn.is_side_job]
 
 
@@ -68,7 +44,7 @@ def with_side_jobs(db: Connection, session_id: str) -> list[Turn]:
 
 
 def running(db: Connection, session_id: str) -> Turn | None:
-    """A round's turn, never an aside."""
+    """Return the session's running turn, if it has one. A side job does not count."""
     return next((turn for turn in all_running(db, session_id) if not turn.is_side_job), None)
 
 
@@ -82,7 +58,7 @@ def running_in(db: Connection, folder: str) -> list[Turn]:
 
 
 def without_session(db: Connection, folder: str, limit: int) -> list[Turn]:
-    """Newest first."""
+    """List a work tree's consensus runs, newest first."""
     return _select(db, "session_id IS NULL AND folder = ? ORDER BY seq DESC LIMIT ?", folder, limit)
 
 

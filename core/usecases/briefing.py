@@ -21,11 +21,10 @@ from ..git import context, exclusions
 from ..git.context import review_rules
 from ..git.location import locate
 from ..git.repository import open_repository
-from ..model.names import of
+from ..model.names import title
 from ..model.session import Session
-from ..model.source import DenyRules, Span
+from ..model.source import EMPTY_TREES, DenyRules, Span
 from ..present.phrases import review_command
-from ..present.source_wording import EMPTY_TREES
 from ..prompts import reviewer
 from ..prompts.work import Attachments
 from ..rules import readings
@@ -46,7 +45,7 @@ def require_nothing_denied(store: Store, session: Session, denied: DenyRules) ->
         if names := sorted(exclusions.denied_paths({agent: rules}, _paths(files))):
             raise Refusal(
                 "bad_config",
-                f"The patch holds {count(len(names), 'file')} that {of(agent)}'s own settings deny it, such "
+                f"The patch holds {count(len(names), 'file')} that {title(agent)}'s own settings deny it, such "
                 f"as {names[0]}. Run `{_review_again(session)}` for a review that skips what it is denied.",
             )
 
@@ -64,7 +63,7 @@ def _source_flags(session: Session) -> list[str]:
         return ["--pr", session.pull_request.url]
     if session.judges_commits:
         return [f"--range={base_commit}..{(session.snapshot.head or '')[:12]}"]
-    if session.source == "staged":
+    if session.source.kind == "staged":
         return ["--staged", "--base", base_commit or ""]
     return ["--whole-tree"] if whole_tree else ["--base", base_commit or ""]
 
@@ -133,7 +132,9 @@ def _add_from_the_base(
         if session.pull_request or (changes and repo.is_partial_clone):
             repo.unpack(sources.of(store, session).stored_content(session.round))
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
-        attachments.commits = context.commit_messages(repo, base, session.snapshot.head, session.source == "commit")
+        attachments.commits = context.commit_messages(
+            repo, base, session.snapshot.head, session.source.kind == "commit"
+        )
         wholly_skipped = {entry.path for entry in session.snapshot.skipped if entry.unshown_from in (None, 0)}
         names = [file.old_path for file in changes if file.status != "added" and file.path not in wholly_skipped]
         for name, content in context.old_files(repo, base, names):
@@ -178,7 +179,7 @@ async def reviewer_brief(
     place = workspace / "checkout"
     await asyncio.to_thread(shutil.rmtree, place, ignore_errors=True)  # that of an earlier brief
     attachments = await attach_with_a_checkout(store, session, place, workspace, session.denied)
-    assignment = readings.by_hand(session, session.reviewer)
+    assignment = readings.manual_assignment(session, session.reviewer)
     patch = part_texts(store, session, [1])[1]
     brief = reviewer.prompt(session, attachments, assignment, patch)
     if fits is None or fits(brief):

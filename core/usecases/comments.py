@@ -7,14 +7,13 @@ from ..base.text import clip, count, one_line
 from ..diff.changes import PLAN_NAME
 from ..errors import Refusal
 from ..model.answer import NewFinding
-from ..model.finding import Severity
-from ..model.session import PERSON, Session
+from ..model.finding import PERSON, Severity
+from ..model.session import Session
 from ..quotes import evidence
 from ..quotes.evidence import Side
-from ..rules import transitions
 from ..rules.events import Comment
+from ..rules.guards import NextAction
 from ..rules.seen import Seen
-from ..rules.transitions import Move
 from ..store import sessions
 from ..store.database import Store
 from ..views import View
@@ -38,7 +37,7 @@ def comment(
     """`file` is named from the repository's top, and is None for the plan. It may come while a reviewer reads."""
     with transactions.acting_on(store, session_id) as view:
         session = view.session
-        transitions.require(session, Move.COMMENT)
+        view.require(NextAction.COMMENT)
         seen = seen or Seen.of(session)
         seen.require_unchanged(session, about=())
         lines = _judged_lines(store, session, file, side)

@@ -86,7 +86,7 @@ def standing(store: Store, view: View) -> Standing:
     session, turn = view.session, view.running or view.failed_turn
     # A turn that was handed findings writes only to the draft, so it doesn't affect the verdict.
     unfinished = turn if turn and not turn.handed else None
-    if not session.accepted:
+    if not session.outcome().is_accepted:
         return Standing(session, unfinished)
     try:
         changed = sources.of(store, session).changed_files()
@@ -98,5 +98,5 @@ def standing(store: Store, view: View) -> Standing:
 
 def export_finding(session: Session, finding: Finding, *, warn: Callable[[str], None] = lambda _: None) -> str:
     """Return one finding as Markdown, with every known secret masked."""
-    mask = _masker(session, [finding, session.decisions], warn)
+    mask = _masker(session, finding, warn)
     return markdown.finding_in_full(rewrite_record(session, mask), rewrite_record(finding, mask))

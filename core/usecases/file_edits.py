@@ -64,7 +64,7 @@ class Editor:
             raise
 
     def _stage(self, session: Session, files: list[FileEdit]) -> None:
-        if files and session.source == "staged":
+        if files and session.source.kind == "staged":
             Staged(self.store, session).stage(files, self._lock)
 
     def _take_back(self, session: Session, written: list[FileEdit], staged: list[FileEdit]) -> None:

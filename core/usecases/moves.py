@@ -9,14 +9,14 @@ from ..agents.installed import calling_agent
 from ..base import clock
 from ..diff.changes import Capture
 from ..errors import Refusal
+from ..model import source
 from ..model.answer import Answer, Reply
-from ..model.finding import Role
-from ..model.session import PERSON, AgentChoice, Session
-from ..model.source import PartLimits, Snapshot
-from ..present import source_wording
+from ..model.finding import PERSON, Role
+from ..model.session import AgentChoice, Session
+from ..model.source import PartLimits, PlanSource, Snapshot
 from ..quotes import lookup
-from ..rules import authority, flags, ledger, machine, transitions
-from ..rules.events import Close, Decide, Extend, PlanOrigin, Propose, Review
+from ..rules import authority, flags, guards, ledger, machine
+from ..rules.events import Close, Decide, Extend, Propose, Review
 from ..rules.seen import Seen
 from ..rules.transitions import Move
 from ..sources import plan as plan_source
@@ -41,7 +41,7 @@ def preview_reply(
     store: Store, session: Session, message: Reply, plan: str | None = None, head: str | None = None
 ) -> Capture:
     """What the next round would judge, if this reply is one that the rules accept. Nothing is stored."""
-    transitions.require(session, Move.PROPOSE)
+    guards.require_move(session, Move.PROPOSE)
     if head is not None and not session.takes_another_head:
         raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
     bundle = sources.of(store, session).capture(part_limits_of_the_next_round(session), plan, head)
@@ -52,7 +52,9 @@ def preview_reply(
         bundle = bundle._replace(
             completed=thread_answers.complete_reply(store, session, session.pull_request, message, bundle)
         )
-    machine.apply(session, Propose(bundle.reply_as_sent(message), bundle.captured, session.round, clock.now()))
+    machine.apply(
+        session, Propose(bundle.reply_as_sent(message), bundle.snapshot, session.round, clock.now(), bundle.places)
+    )
     return bundle
 
 
@@ -61,9 +63,9 @@ def cautions(session: Session, message: Reply, taken: Capture) -> list[str]:
     message = taken.reply_as_sent(message)
     lines = list(taken.completed.cautions) if taken.completed else []
     is_unchanged = not taken.snapshot.is_new_after(session.snapshot)
-    if is_unchanged and flags.claims_change(message) and not flags.asks_for_the_rest(session, message):
+    if is_unchanged and flags.claims_a_change(session, message):
         caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
-        lines.append(" ".join(filter(None, [caution, source_wording.how_to_fix(session)])))
+        lines.append(" ".join(filter(None, [caution, source.how_to_fix(session)])))
     if ids := ", ".join(finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking):
         lines.append(f"Blocking, and without an answer of its own: {ids}.")
     return lines
@@ -95,8 +97,15 @@ def reply(
             scheduling.check_choice(view, choice, message.author)
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         bundle = preview_reply(store, session, message, revised_plan, head)
-        origin = None if revised_plan is None else PlanOrigin(plan_source.path_to_read_again(plan_file))
-        event = Propose(bundle.reply_as_sent(message), bundle.captured, answering or session.round, clock.now(), origin)
+        origin = None if revised_plan is None else PlanSource(path=plan_source.path_to_read_again(plan_file))
+        event = Propose(
+            bundle.reply_as_sent(message),
+            bundle.snapshot,
+            answering or session.round,
+            clock.now(),
+            bundle.places,
+            origin,
+        )
         if warn:
             for caution in cautions(session, message, bundle):
                 warn(caution)
@@ -115,7 +124,7 @@ def reply(
 
 def review_event(store: Store, session: Session, answer: Answer, author: str, checkout: Path | None = None) -> Review:
     """An answer as an event, with its quotes checked against what the round judged. `checkout` is where it read."""
-    ledger.check_size(answer)
+    ledger.require_within_limits(answer)
     source = sources.of(store, session)
     checks = []
     if answer.findings:
@@ -127,7 +136,7 @@ def review_event(store: Store, session: Session, answer: Answer, author: str, ch
 def post_answer(store: Store, session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
     """Post a review by hand, outside any turn. `briefed` is the snapshot that its writer was given."""
     with acting_on(store, session_id) as view:
-        transitions.require(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
+        guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = review_event(store, view.session, answer, author)
         with store.writing() as db:
             refuse_during_turn(db, view.session)

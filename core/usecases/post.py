@@ -24,15 +24,16 @@ from ..forges import PostedReviews
 from ..forges.forge import Forge, ForgeError, PullRequestState, ReviewThread
 from ..gate import staleness
 from ..git.repository import open_repository
-from ..model.finding import SEVERITIES
-from ..model.session import THREAD, Session, Status
+from ..model.finding import SEVERITIES, THREAD
+from ..model.session import Session, Status
 from ..model.source import PullRequest
-from ..present import conversation, pull_request
+from ..present import pull_request, wording
 from ..present.phrases import review_command
 from ..present.pull_request import InlineComment, PullRequestReview, ThreadReply, without_marker
 from ..present.standing import Standing
 from ..present.texts import rewrite_record, texts_in
-from ..rules import next_steps
+from ..rules import guards
+from ..rules.flags import raised_flags
 from ..rules.seen import Seen
 from ..store.database import Store
 from . import known_secrets, queries
@@ -117,7 +118,7 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
     from another source. A round is posted only on the very content that it judged.
     """
     with acting_on(store, session_id) as view:
-        session = conversation.without_asides(view.session)
+        session = wording.without_private_steps(view.session)
         _require_a_verdict(session)
         if view.proving:
             advice = f"Post when it has ended, or stop it with `negotiator cancel {session_id}`."
@@ -152,7 +153,7 @@ def _require_a_verdict(session: Session) -> None:
         advice = "`negotiator export` gives this as Markdown."
         raise Refusal("bad_input", f"Only a review of code can be posted. {advice}")
     if session.current_review is None:
-        message = f"Round {session.round} has no review to post: {next_steps.for_its_state(session)}"
+        message = f"Round {session.round} has no review to post: {guards.status_with_hint(session)}"
         raise Refusal("invalid_transition", message)
 
 
@@ -214,7 +215,7 @@ def _build_review(
     if not posted.has_round(pull_request.review_marker(session)):
         comments = _inline_comments(store, session, threaded, patches, differing)
     public = rewrite_record(session, _path_remover(session))
-    overtaken = staleness.overtaken(store, session) if session.accepted else None
+    overtaken = staleness.overtaken(store, session) if session.outcome().is_accepted else None
     notes = _scope_notes(store, session, patches, differing)
     return pull_request.build_review(Standing(public, None, overtaken=overtaken), commit, comments, threaded, notes)
 
@@ -343,9 +344,9 @@ def _texts_to_check(session: Session, post: Post) -> Iterator[tuple[str, str]]:
         for text in texts_in(published):
             yield finding.id, text
     for message in session.final_positions:
-        if message.role == "reviewer" or session.outcome == Status.DEADLOCKED:
+        if message.role == "reviewer" or session.final_status == Status.DEADLOCKED:
             yield f"the {message.role}'s message", message.body
-    for text in texts_in([session.decisions, session.flags]):
+    for text in texts_in([[finding.decisions for finding in session.findings], raised_flags(session)]):
         yield "a ruling or a warning", text
     for _, text in post.texts:
         yield "the review", text

@@ -5,15 +5,12 @@ import shutil
 from .. import settings
 from ..base.agent_table import CODEX
 from ..base.text import clip, one_line
-from ..errors import Refusal
 from ..model.job import ProofSettings, ProveJob
 from ..model.session import AgentChoice, Session
 from ..model.source import Subject
 from ..model.turn import Turn
-from ..present import source_wording
-from ..rules import transitions
-from ..rules.proof import claims
-from ..rules.transitions import Move
+from ..rules import claims, guards
+from ..rules.guards import NextAction
 from ..settings import Settings
 from ..store import turns
 from ..store.database import Store
@@ -25,10 +22,12 @@ def prove(store: Store, session_id: str, finding_id: str | None = None) -> Turn:
     """Run one reproduction, or all that must pass and the tests, on the work as it is now. It returns at once."""
     with transactions.acting_on(store, session_id) as view:
         session = view.session
-        transitions.require(session, Move.NOTE)
-        _require_code(session)
+        if finding_id is None:
+            view.require(NextAction.PROVE_ALL)
+        else:
+            view.require_on_finding(NextAction.PROVE, finding_id)
         proof = _proof_settings(settings.load(session.choice, team=_team(session)))
-        due = claims.on_request(session, finding_id, proof.test)
+        due = claims.claims_on_request(session, finding_id, proof.test)
         finding = None if finding_id is None else due.findings[0].id
         job = ProveJob(session_id=session_id, round=session.round, finding=finding, proof=proof)
         turn = Turn(job=job, agent="", folder=session.repo_root, timeout=proof.timeout, proving=True)
@@ -54,12 +53,7 @@ def for_a_round(session: Session, choice: AgentChoice) -> ProofSettings | None:
 
 def require_code_if_asked(subject: Subject, choice: AgentChoice) -> None:
     if choice.prove:
-        _require_code(subject)
-
-
-def _require_code(subject: Subject) -> None:
-    if obstacle := source_wording.why_not_provable(subject):
-        raise Refusal("bad_usage", f"{obstacle} Proof is for a review of code.")
+        guards.require_code(subject)
 
 
 def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str | None:
@@ -87,7 +81,7 @@ def _is_on(subject: Subject, choice: AgentChoice, chosen: Settings) -> bool:
     """The setting covers only the user's own work."""
     if choice.prove is not None:
         return choice.prove
-    return chosen.prove and subject.source in ("worktree", "staged")
+    return chosen.prove and subject.source.kind in ("worktree", "staged")
 
 
 def _team(session: Session) -> Settings | None:

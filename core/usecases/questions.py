@@ -3,12 +3,13 @@
 from .. import settings
 from ..base import agent_table
 from ..base.reviewers import Reviewer
+from ..model.finding import PERSON
 from ..model.job import QuestionJob
-from ..model.session import PERSON, AgentChoice
+from ..model.session import AgentChoice
 from ..model.turn import Turn
-from ..rules import ledger, notes, panel, transitions
+from ..rules import machine, readings
+from ..rules.guards import NextAction
 from ..rules.seen import Seen
-from ..rules.transitions import Move
 from ..store import turns
 from ..store.database import Store
 from ..turns import control
@@ -31,12 +32,11 @@ def ask(
     """
     with transactions.acting_on(store, session_id) as view:
         session = view.session
-        transitions.require(session, Move.NOTE)
-        finding = ledger.known(session, finding_id)
+        finding = view.require_on_finding(NextAction.ASK, finding_id)
         if seen:
             seen.require_unchanged(session, [finding.id])
-        notes.check_question(question)
-        judge = panel.judge_of(session, finding)
+        machine.require_question(question)
+        judge = readings.judge_of(session, finding)
         chosen = _settings_for(judge, session.choice, AgentChoice(timeout=timeout))
         models = chosen.models_by_reviewer()
         reviewer = judge if judge in models else next(iter(models))

@@ -10,11 +10,8 @@ from ..base.text import clip
 from ..errors import Refusal
 from ..git import worktree
 from ..git.repository import Repository, open_repository
-from ..model.finding import ReproductionFile, why_unwritable
-from ..model.session import PERSON, Session
-from ..present import source_wording
-from ..rules import notes, transitions
-from ..rules.transitions import Move
+from ..model.finding import PERSON, ReproductionFile, why_unwritable
+from ..rules.guards import NextAction
 from ..secret_rules.files import looks_like_a_secret
 from ..store.database import Store
 from ..store.pending_edits import Action, PendingEdit
@@ -28,7 +25,7 @@ def preview_save(store: Store, session_id: str, finding_id: str) -> list[Reprodu
     with transactions.acting_on(store, session_id) as view:
         with store.reading() as db:
             transactions.refuse_to_edit_during_turns(db, view.session)
-        return _new_files(store, view.session, finding_id)
+        return _new_files(store, view, finding_id)
 
 
 def save_reproduction(
@@ -47,7 +44,7 @@ def save_reproduction(
     """
     with file_edits.locked(store) as editor, transactions.acting_on(store, session_id) as view:
         session = view.session
-        files = _new_files(store, session, finding_id)
+        files = _new_files(store, view, finding_id)
         if shown is not None and shown != files:
             raise Refusal("bad_input", "The reproduction has changed since it was shown. Look at it again.")
         if (warning := tool_files_warning(files)) and not allow_tool_files:
@@ -64,11 +61,8 @@ def save_reproduction(
     return queries.get(store, session_id)
 
 
-def _new_files(store: Store, session: Session, finding_id: str) -> list[ReproductionFile]:
-    transitions.require(session, Move.NOTE)
-    if obstacle := source_wording.why_not_provable(session) or source_wording.why_not_savable(session):
-        raise Refusal("bad_usage", obstacle)
-    finding = notes.to_save(session, finding_id)
+def _new_files(store: Store, view: View, finding_id: str) -> list[ReproductionFile]:
+    session, finding = view.session, view.require_on_finding(NextAction.SAVE, finding_id)
     assert finding.reproduction
     by_hand = f"Copy what you want of it from `negotiator show {session.session_id}`."
     if obstacle := why_unwritable(finding.reproduction):

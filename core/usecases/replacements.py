@@ -8,13 +8,11 @@ from .. import sources
 from ..base import user_files
 from ..base.user_files import FileEdit
 from ..errors import Refusal
-from ..model.finding import Finding, LineEdit
-from ..model.session import PERSON, Session
-from ..present import source_wording
+from ..model.finding import PERSON, Finding, LineEdit
+from ..model.session import Session
 from ..quotes import replacement
-from ..rules import notes, transitions
+from ..rules.guards import NextAction
 from ..rules.seen import Seen
-from ..rules.transitions import Move
 from ..store import drafts
 from ..store.database import Store
 from ..store.pending_edits import Action, PendingEdit
@@ -38,7 +36,7 @@ def preview_apply(store: Store, session_id: str, finding_id: str, *, undo: bool 
     with transactions.acting_on(store, session_id) as view:
         with store.reading() as db:
             transactions.refuse_to_edit_during_turns(db, view.session)
-        _, _, edit = _prepare(store, view.session, finding_id, undo)
+        _, _, edit = _prepare(store, view, finding_id, undo)
         return edit
 
 
@@ -60,7 +58,7 @@ def apply(
         session = view.session
         if seen:
             seen.require_unchanged(session, [finding_id])
-        finding, target, edit = _prepare(store, session, finding_id, undo)
+        finding, target, edit = _prepare(store, view, finding_id, undo)
         if shown and shown != edit:
             raise _changed_since_shown()
         edited = replacement.apply_edit(target.text, edit)
@@ -94,11 +92,9 @@ def _revise_drafted_plan(store: Store, session: Session, action: Action, before:
         drafts.save(db, session.session_id, None if draft.empty else draft)
 
 
-def _prepare(store: Store, session: Session, finding_id: str, undo: bool) -> tuple[Finding, _Target, LineEdit]:
-    transitions.require(session, Move.NOTE)
-    if obstacle := source_wording.why_not_editable(session):
-        raise Refusal("bad_usage", obstacle)
-    finding = notes.to_undo(session, finding_id) if undo else notes.to_apply(session, finding_id)
+def _prepare(store: Store, view: View, finding_id: str, undo: bool) -> tuple[Finding, _Target, LineEdit]:
+    session = view.session
+    finding = view.require_on_finding(NextAction.UNDO if undo else NextAction.APPLY, finding_id)
     file = finding.place.file if finding.place else None
     if session.kind == "plan":
         if file is not None and str(Path(session.repo_root, file)) != session.plan_path:

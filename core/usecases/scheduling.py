@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from .. import settings, sources
 from ..agents import installed
 from ..agents.installed import calling_agent
-from ..base import agent_table, reviewers
+from ..base import agent_table
 from ..base.agent_table import AgentInfo
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
+from ..model.finding import PERSON
 from ..model.job import ProofSettings, ProposeJob, ReviewJob
-from ..model.session import PERSON, AgentChoice, Session, Status
-from ..model.source import Subject
+from ..model.session import AgentChoice, Session, Status
 from ..model.turn import ReadingRun, Turn
-from ..present import source_wording
-from ..rules import actions, authority, notes, readings, transitions
+from ..rules import authority, claims, guards, readings
 from ..rules.events import ChooseAgents, Hand, Recapture
-from ..rules.proof import claims
+from ..rules.guards import NextAction
 from ..rules.seen import Seen
 from ..rules.transitions import Move
 from ..settings import Settings
@@ -46,10 +45,10 @@ def run_turn(
         if seen:
             seen.require_unchanged(view.session)
         if auto:
-            require_editable(view.session)
+            guards.require_editable_for_auto(view.session)
         if auto and view.running and view.running.handed:
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
-        if auto and actions.why_auto_stops(view.session):
+        if auto and guards.why_auto_stops(view.session):
             return view
         combined = _with_flags(view.session, choice or AgentChoice())
         if auto:
@@ -70,22 +69,14 @@ def _with_flags(session: Session, flags: AgentChoice) -> AgentChoice:
 def check_choice(view: View, flags: AgentChoice, author: str) -> None:
     """Refuse now what a turn with these flags would refuse this author."""
     choice = _with_flags(view.session, flags)
-    authority.check_choice(view.session, choice, list(settings.load(choice).models_by_reviewer()), author)
-    _check_proof_flags(view, choice, author)
+    authority.check_choice(
+        view.session, choice, list(settings.load(choice).models_by_reviewer()), _last_proof(view), author
+    )
 
 
 def _last_proof(view: View) -> ProofSettings | None:
     """Return what the latest review turn ran, or None if it had proof off."""
     return next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
-
-
-def _check_proof_flags(view: View, choice: AgentChoice, author: str) -> None:
-    """Refuse an agent's flags that would run less than the last review did."""
-    last, earlier_flags = _last_proof(view), view.session.choice
-    if last and choice.prove is False and earlier_flags.prove is not False:
-        authority.require_a_person(author, "turn proof off in the middle of a review")
-    if last and last.test and choice.test not in (earlier_flags.test, last.test):
-        authority.require_a_person(author, "change the test command in the middle of a review")
 
 
 def _with_the_last_proof(view: View, choice: AgentChoice) -> AgentChoice:
@@ -114,9 +105,7 @@ def hand(
     """Have the proposer agent work on these findings, and leave its answers in the draft. It returns at once."""
     with transactions.acting_on(store, session_id) as view:
         session = view.session
-        transitions.require(session, Move.NOTE)
-        require_editable(session)
-        ids = [finding.id for finding in notes.to_hand(session, list(findings))]
+        ids = list(dict.fromkeys(view.require_on_finding(NextAction.HAND, id).id for id in findings))
         choices = (session.choice, choice or AgentChoice())
         require_proposer(*choices)
         job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
@@ -134,8 +123,7 @@ def _launch(store: Store, view: View, choice: AgentChoice, auto: bool, just_capt
     session = view.session
     reviewing = not auto or session.status == Status.AWAITING_REVIEWER
     move = Move.RECAPTURE if reviewing else Move.PROPOSE
-    transitions.require(session, move)
-    _check_proof_flags(view, choice, author)
+    guards.require_move(session, move)
     with_proof = choice if author == PERSON else _with_the_last_proof(view, choice)
     chosen = settings.load(choice)
     source, part_limits = sources.of(store, session), chosen.part_limits(session.mode)
@@ -146,10 +134,12 @@ def _launch(store: Store, view: View, choice: AgentChoice, auto: bool, just_capt
         # Of two callers at once, the second finds the first's turn, running or even finished, and starts none.
         if len(turns.of_session(db, view.id)) != len(view.turns):
             return
-        transitions.require(current, move)
-        authority.check_choice(current, choice, list(chosen.models_by_reviewer()), author)
+        guards.require_move(current, move)
+        authority.check_choice(current, choice, list(chosen.models_by_reviewer()), _last_proof(view), author)
         if bundle:
-            transactions.apply_with_snapshot(db, view.id, Recapture(bundle.captured, session.round), bundle)
+            transactions.apply_with_snapshot(
+                db, view.id, Recapture(bundle.snapshot, session.round, bundle.places), bundle
+            )
         control.launch(db, _next_turn(db, current, with_proof, chosen, auto))
 
 
@@ -161,13 +151,8 @@ def _make_automatic(store: Store, running: Turn, proposer: str | None) -> bool:
             turns.save(db, turn.model_copy(update={"auto": True}))
             session = sessions.load(db, running.session_id or "")
             choice = session.choice.model_copy(update={"proposer": proposer})
-            sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
+            sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewers))
     return turn.running
-
-
-def require_editable(subject: Subject) -> None:
-    if obstacle := source_wording.why_not_editable(subject):
-        raise Refusal("bad_usage", f"{obstacle} For `auto`, check it out and review the work tree.")
 
 
 def require_proposer(*choices: AgentChoice) -> AgentInfo:
@@ -203,13 +188,13 @@ def _proposers_turn(job: ProposeJob, session: Session, chosen: Settings, auto: b
 def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
     """A turn for the side whose move it is. The session takes note of who was chosen."""
     if session.status != Status.AWAITING_REVIEWER:
-        sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewer, session.reviewers))
+        sessions.apply(db, session.session_id, ChooseAgents(choice, session.reviewers))
         job = ProposeJob(session_id=session.session_id, round=session.round + 1)
         return _proposers_turn(job, session, chosen, auto)
     models = chosen.models_by_reviewer()
-    panel, first = list(models), reviewers.agent_names(list(models))[0]
-    session = sessions.apply(db, session.session_id, ChooseAgents(chosen.pin_panel(choice), first, panel))
-    kept = [entry.reading for entry in session.kept_readings]
+    panel = list(models)
+    session = sessions.apply(db, session.session_id, ChooseAgents(chosen.pin_panel(choice), panel))
+    kept = [entry.reading for entry in session.current.pending_readings]
     due = [ReadingRun(reviewer=it.reviewer, part=it.part, model=models[it.reviewer]) for it in readings.due(session)]
     runs = [ReadingRun(reviewer=it.reviewer, part=it.part, model=it.model, state="kept") for it in kept] + due
     called_first = due[0].reviewer if due else panel[0]
@@ -223,5 +208,5 @@ def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Se
         folder=session.repo_root,
         timeout=chosen.timeout,
         auto=auto,
-        proving=proof is not None and not claims.before_the_readings(session, proof.test).are_none,
+        proving=proof is not None and not claims.claims_before_readings(session, proof.test).are_none,
     )

@@ -14,8 +14,9 @@ from ..git.base import Base
 from ..git.exclusions import globs_from_root
 from ..git.location import Location, locate
 from ..git.repository import Repository, open_repository
-from ..model.session import PERSON, AgentChoice, Mode
-from ..model.source import TEAM, Exclusions, Subject
+from ..model.finding import PERSON
+from ..model.session import AgentChoice, Mode
+from ..model.source import TEAM, Exclusions, LocalSource, PullRequestSource, Source, Subject
 from ..settings import Settings
 from ..sources import code, commits, paths, plan, pull_request, showing, staged, team_file, worktree
 from ..sources import team as teams
@@ -93,16 +94,10 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
         is_checked_out = head is None  # so that the advice to rebase is about this work
         merged_commit = base.last_merged_commit(repo, target.base) if is_checked_out else None
     subject = Subject(
-        kind="code",
+        source=_source(target, limited_to),
         repo_root=str(location.root),
         git_dir=str(location.common_dir),
         branch=location.branch,
-        code_source=target.source,
-        paths=limited_to,
-        pull_request=target.pull_request,
-        base_ref=target.base.ref,
-        base_branch=target.base.branch,
-        exclude=list(globs),
         excluded_by=globs,
         rules_commit=rules_commit,
         denied=denied,
@@ -110,6 +105,16 @@ def first_snapshot(scope: Scope, choice: AgentChoice, mode: Mode) -> FirstSnapsh
     )
     bundle = showing.divided(bundle, chosen.part_limits(mode))
     return FirstSnapshot(subject, bundle, target.base, team.settings, merged_commit)
+
+
+def _source(target: Target, paths: list[str]) -> Source:
+    base_ref, base_branch = target.base.ref, target.base.branch
+    if target.source == "pull_request":
+        assert target.pull_request
+        return PullRequestSource(
+            pull_request=target.pull_request, base_ref=base_ref, base_branch=base_branch, paths=paths
+        )
+    return LocalSource(kind=target.source, base_ref=base_ref, base_branch=base_branch, paths=paths)
 
 
 def _target(repo: Repository, scope: Scope) -> Target:
@@ -134,7 +139,7 @@ def _of_a_plan(location: Location, text: str, scope: Scope, chosen: Settings) ->
         team_settings, ignored = team.settings, teams.notices(team, own_copy, is_editable=True)
     # It has excludes too, since its findings may cite files.
     globs = _globs(chosen, team_settings, scope, location.root)
-    subject = subject.model_copy(update={"exclude": list(globs), "excluded_by": globs, "ignored_settings": ignored})
+    subject = subject.model_copy(update={"excluded_by": globs, "ignored_settings": ignored})
     return FirstSnapshot(subject, bundle, None, team_settings)
 
 

@@ -15,11 +15,12 @@ from ..errors import Refusal
 from ..gate import excludes
 from ..git.base import Base
 from ..git.location import locate
-from ..model.session import PERSON, AgentChoice, Message, Mode, Precedent, Session
-from ..model.source import Snapshot, SourceKind, Subject
+from ..model.finding import PERSON
+from ..model.round import Proposal, Round
+from ..model.session import AgentChoice, Mode, Precedent, Session
+from ..model.source import EMPTY_TREES, Snapshot, SourceKind, Subject
 from ..present import public_json, source_wording
 from ..present.phrases import review_command
-from ..present.source_wording import EMPTY_TREES
 from ..rules import machine, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
@@ -111,12 +112,12 @@ class Preview:
         if subject.kind == "plan":
             return f"{subject.plan_path or 'a plan'} ({count(size.additions, 'line')})"
         against, base_commit = source_wording.base(subject.base_ref), self.snapshot.base_commit or ""
-        if subject.source == "commit" and subject.base_ref not in EMPTY_TREES:
+        if subject.source.kind == "commit" and subject.base_ref not in EMPTY_TREES:
             against = "its parent"
         elif not base_commit.startswith(subject.base_ref or ""):  # an id, or the empty tree, needs no more
             against += f" at {base_commit[:8]}"
         work = source_wording.work(subject, self.snapshot)
-        if self.snapshot.title and subject.source != "range":
+        if self.snapshot.title and subject.source.kind != "range":
             work += f" “{clip(self.snapshot.title, 60)}”"
         return f"{work} against {against}{source_wording.limit(subject)} ({source_wording.size(size)})"
 
@@ -177,11 +178,11 @@ def require_content(found: Preview) -> None:
     subject = found.subject
     where = f" to {clip(series(subject.paths), 200)}" if subject.paths else ""
     where += f" in {source_wording.work(subject, found.snapshot)}" if subject.judges_commits else ""
-    staged = "staged " if subject.source == "staged" else ""
+    staged = "staged " if subject.source.kind == "staged" else ""
     problem = f"There is no {staged}change{where} against {source_wording.base(subject.base_ref)}"
     if skipped := [f"{entry.path} ({entry.reason})" for entry in found.snapshot.skipped[:5]]:
         problem += f", other than skipped files such as {', '.join(skipped)}"
-    raise Refusal("nothing_to_review", f"{problem}. {_WITH_NO_CHANGE[subject.source]}")
+    raise Refusal("nothing_to_review", f"{problem}. {_WITH_NO_CHANGE[subject.source.kind]}")
 
 
 def is_new(store: Store, found: Preview) -> bool:
@@ -212,29 +213,30 @@ def start(
     choice = choice or AgentChoice()
     chosen = settings.load(choice, team=found.team)
     proofs.require_code_if_asked(found.subject, choice)
-    message = Message(role="proposer", round=1, body=opening, author=author, at=clock.now())
+    message = Proposal(body=opening, author=author, at=clock.now())
     remembered = [] if fresh or mode == "advise" else _precedents(store, found)
     subject = excludes.attribute_globs(store, found.subject, author)
     with store.writing() as db:
-        blank = Session(
+        session = Session(
             **subject.model_dump(),
             session_id=sessions.unused_id(db),
             mode=mode,
             max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,
-            reviewer=chosen.agents[0],
-            panel=installed.panel(chosen.reviewer),
+            rounds=[Round(number=1, snapshot=found.snapshot, proposal=message)],
+            reviewers=installed.panel(chosen.reviewer),
             choice=chosen.pin_panel(choice),
             focus=focus,
             precedents=remembered,
             team_test=found.team.test if found.team else None,
         )
-        sessions.create(db, machine.begin(blank, message, found.capture.captured))
-        snapshots.save(db, blank.session_id, 1, found.capture)
-    return queries.get(store, blank.session_id)
+        machine.require_round_limit(session.max_rounds)
+        sessions.create(db, session)
+        snapshots.save(db, session.session_id, 1, found.capture)
+    return queries.get(store, session.session_id)
 
 
 def _precedents(store: Store, found: Preview) -> list[Precedent]:
     subject, changed = found.subject, {path for file in found.files for path in file.paths}
     with store.reading() as db:
         ids = sessions.with_rulings(db, subject.git_dir or "", subject.branch, _SESSIONS_REMEMBERED)
-        return precedents.for_review_of(subject, changed, (sessions.load(db, id) for id in ids))
+        return precedents.choose(subject, changed, (sessions.load(db, id) for id in ids))

@@ -15,10 +15,10 @@ def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:
         for id in sessions.listed(db, str(root) if root else None, limit=None):
             tally.add(sessions.load(db, id))
             for run in (run for turn in turns.with_side_jobs(db, id) for run in _runs(turn) if run.usage.total):
-                record = tally.of(run.reviewer, run.model)
+                record = tally.record_for(run.reviewer, run.model)
                 record.input_tokens += run.usage.input_tokens
                 record.output_tokens += run.usage.output_tokens
-    return list(tally)
+    return tally.records()
 
 
 def _runs(turn: Turn) -> list[ReadingRun]:

@@ -10,8 +10,9 @@ from ..diff.changes import Capture, line_sum
 from ..errors import Refusal
 from ..forges.forge import ThreadComment
 from ..model.answer import CompletedReply, Reply
-from ..model.finding import Finding
-from ..model.session import THREAD, Response, Session
+from ..model.finding import THREAD, Finding
+from ..model.round import Response
+from ..model.session import Session
 from ..model.source import PullRequest
 from ..store.database import Store
 

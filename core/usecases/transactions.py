@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from ..diff.changes import Capture
 from ..errors import Refusal
 from ..model.session import Session
+from ..rules import guards
 from ..rules.events import Propose, Recapture
 from ..store import drafts, sessions, snapshots, turns
 from ..store.database import Connection, Store
@@ -34,13 +35,8 @@ def apply_with_snapshot(db: Connection, session_id: str, event: Propose | Recapt
 
 
 def refuse_during_turn(db: Connection, session: Session) -> None:
-    if turn := turns.running(db, session.session_id):
-        raise Refusal(
-            "turn_running",
-            f"The {turn.role}'s turn is running. Wait for it, or stop it with "
-            f"`negotiator cancel {session.session_id}`.",
-            session.status,
-        )
+    """Repeat the guard against a running turn inside the transaction, since one may just have started."""
+    guards.require_no_turn(session, turns.running(db, session.session_id))
 
 
 def refuse_to_edit_during_turns(db: Connection, session: Session) -> None:

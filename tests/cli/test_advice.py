@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from review_negotiator.core.rules import next_steps
+from review_negotiator.core.rules import guards
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, moves, queries
 from tests.support import manual
@@ -61,7 +61,7 @@ def test_what_a_refusal_advises_in_each_state_works(world, state):
     assert session.status == state
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={it.id: "resolved" for it in session.findings if state != "closed"}))
-    commands = commands_in(next_steps.for_its_state(session))
+    commands = commands_in(guards.status_with_hint(session))
     assert commands
     for command in commands:
         paste(world, command)

@@ -55,7 +55,7 @@ def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     turn = questions.ask(world.store, id, "F1", "Why?")
     gate.wait()
     assert questions.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
-    assert moves.decide(world.store, id, "proposer", "Fine.", "F1").session.settled
+    assert moves.decide(world.store, id, "proposer", "Fine.", "F1").as_json()["settled"]
     moves.close(world.store, id)
     assert control.get(world.store, turn.id).state == "cancelled"
 

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from tests.support.model_server import answers, calls, finding, says
@@ -59,7 +60,12 @@ def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(i
     claude(world, "-p", "--permission-mode", "acceptEdits", stdin="/review-negotiator:negotiate mind the zero")
 
     session, first = queries.find(world.store, None).session, world.claude.requests[0].text
-    assert (session.status, session.round, session.flags, session.messages[0].author) == ("agreed", 2, [], "claude")
+    assert (session.status, session.round, raised_flags(session), session.rounds[0].proposal.author) == (
+        "agreed",
+        2,
+        [],
+        "claude",
+    )
     assert "mind the zero" in first and "Never give in just to end a round" in first
     assert "Tell the user how agreement was reached" in world.claude.requests[-1].text
 

@@ -66,3 +66,16 @@ def restore_repository(world, name, files):
     world.git("switch", "-q", "feature")
     for path, text in files.items():
         world.write(path, text)
+
+
+def format_2_session(exclude, author, skipped):
+    """The document of a session that release 0.2 agreed, with these values put in."""
+    id = json.loads((STORES / "format-2.json").read_text())["cases"]["agreed"]["id"]
+    with closing(sqlite3.connect(f"file:{STORES}/format-2.sqlite3?immutable=1", uri=True)) as db:
+        document = json.loads(db.execute("SELECT document FROM sessions WHERE id = ?", (id,)).fetchone()[0])
+    document["exclude"], document["messages"][0]["author"], document["snapshots"][0]["skipped"] = (
+        exclude,
+        author,
+        skipped,
+    )
+    return document

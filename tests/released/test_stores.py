@@ -9,7 +9,7 @@ import pytest
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.model.finding import TESTS
 from review_negotiator.core.model.session import Session
-from review_negotiator.core.store import turns
+from review_negotiator.core.model.turn import Turn
 from review_negotiator.core.store.schema import FORMAT
 from review_negotiator.core.usecases import moves, queries
 from tests.released.stored import STORES, contents, install, known_part
@@ -69,7 +69,7 @@ def test_a_sessions_json_keeps_the_order_of_its_fields(empty_world, release):
 SAVED_AGAIN = {
     "sessions": lambda document: Session.model_validate_json(document).model_dump_json(),
     "drafts": lambda document: Draft.model_validate_json(document).model_dump_json(),
-    "turns": lambda document: turns._document(turns._turn(document)),
+    "turns": lambda document: Turn.model_validate_json(document).model_dump_json(),
 }
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from tempfile import TemporaryDirectory
 
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.usecases import comments, moves, personal, replacements
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
@@ -122,7 +122,7 @@ def main(name):
         sys.exit(f"{store} is there already, and a released store is never rewritten. Choose another name.")
     with TemporaryDirectory() as folder, living_in(folder) as world:
         world.make_change()
-        personal.save_preference(store, "theme", "light")
+        personal.save_preference(world.store, "theme", "light")
         found = {"cases": _sessions(world), "runs": _runs(world), **contents()}
         text = json.dumps(found, indent=1).replace(str(world.folder), NEUTRAL)
         (STORES / f"{name}.json").write_text(text + "\n")

@@ -1,7 +1,7 @@
 """Sessions made in this process, with a reviewer that posts by hand. For tests that are not about an agent."""
 
 from review_negotiator.core.model.answer import Answer, Reply
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves
 from review_negotiator.core.usecases import start as service_start

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from review_negotiator.core.base import clock
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries

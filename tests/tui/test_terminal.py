@@ -128,7 +128,7 @@ def test_keys_that_come_in_one_burst_take_effect_in_order(world):
     session = queries.get(world.store, id).session
     sent = session.messages[2]
     assert (sent.body, [it.note for it in sent.responses]) == ("A pasted tail", ["first", "second"])
-    assert [(it.finding, it.reason) for it in session.decisions] == [("F1", "one"), ("F2", "two")]
+    assert [(finding.id, decision.note) for finding, decision in session.decisions] == [("F1", "one"), ("F2", "two")]
 
 
 def test_a_session_that_is_deleted_while_open_ends_with_a_plain_word(world):

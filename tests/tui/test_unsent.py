@@ -13,7 +13,7 @@ from tests.support.world import until
 
 
 def rulings(id):
-    return [(ruling.finding, ruling.reason) for ruling in queries.get(default_store(), id).session.decisions]
+    return [(finding.id, decision.note) for finding, decision in queries.get(default_store(), id).session.decisions]
 
 
 @pytest.mark.parametrize("ending", ["quit", "hang up"])

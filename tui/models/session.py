@@ -11,7 +11,8 @@ from ...core.diff.patch_views import Context
 from ...core.errors import Refusal
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft, merge, merge_text
-from ...core.model.session import Response, Session
+from ...core.model.round import Response
+from ...core.model.session import Session
 from ...core.model.source import Snapshot, Span
 from ...core.model.turn import Progress
 from ...core.rules.seen import Seen
@@ -167,7 +168,7 @@ class SessionModel(LiveModel[SessionState]):
 
 def _read_state(store: Store, view: View, before: SessionState | None) -> SessionState:
     session = view.session
-    if before and before.view.session.snapshots == session.snapshots:
+    if before and _snapshots(before.view.session) == _snapshots(session):
         patches = before.patches
     else:
         patches = _read_patches(store, view.id, session.round)
@@ -193,7 +194,7 @@ class DiffViewModel:
         self._lines: dict[tuple[str, str | None], tuple[str, ...]] = {}  # by snapshot and path
 
     async def file_lines(self, session: Session, round: int, path: str | None) -> tuple[str, ...]:
-        key = session.snapshots[round - 1].digest, path
+        key = session.round_at(round).snapshot.digest, path
         if key not in self._lines:
             lines = await in_daemon_thread(partial(more_context.file_lines, self._store, session, round, path))
             self._lines[key] = tuple(lines)
@@ -206,3 +207,7 @@ class DiffViewModel:
             latest = self.preferences
             await asyncio.to_thread(personal.save_diff_preferences, self._store, self._session_id, latest, self._saved)
             self._saved = latest
+
+
+def _snapshots(session: Session) -> list[Snapshot]:
+    return [round.snapshot for round in session.rounds]

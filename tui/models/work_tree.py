@@ -110,7 +110,7 @@ class StalenessWatch:
 
     def is_due(self, last_used_at: float) -> bool:
         pace = _GITHUB_PACE if self._session.pull_request else _STALENESS_PACE
-        return self._session.accepted and self._poller.is_due(pace, last_used_at)
+        return self._session.outcome().is_accepted and self._poller.is_due(pace, last_used_at)
 
     def is_current_at(self, moment: float) -> bool:
         """Tell whether the last result is recent enough. GitHub's answer is kept for a minute."""

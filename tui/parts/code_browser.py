@@ -12,7 +12,7 @@ from ...core.diff.options import why_no_edits
 from ...core.errors import Refusal
 from ...core.model.finding import Finding, Place
 from ...core.model.source import Span
-from ...core.present import source_wording
+from ...core.rules import guards
 from ...core.usecases import queries
 from .. import actions
 from ..actions import Handler, Handlers
@@ -83,7 +83,7 @@ class CodeBrowser:
             ),
             actions.SWITCH_SPAN: Handler(self._toggle_span, first_round, not edits.shown),
             **self.views.handlers(),
-            actions.EDIT: Handler(self._open_editor, source_wording.why_not_editable(self._model.session), not on_code),
+            actions.EDIT: Handler(self._open_editor, guards.why_not_editable(self._model.session), not on_code),
             actions.SEARCH: Handler(self._ask_for_search, in_footer=False),
             actions.NEXT_MATCH: Handler(partial(self._step_match, 1), no_search),
             actions.PREVIOUS_MATCH: Handler(partial(self._step_match, -1), no_search),
@@ -283,7 +283,7 @@ class CodeBrowser:
 
         # The view of the user's edits has current line numbers, unless it shows staged edits.
         line = None
-        if item and items.options.my_edits and session.source != "staged":
+        if item and items.options.my_edits and session.source.kind != "staged":
             row = items.row(item)
             line = max(1, row.new) if row else None
 

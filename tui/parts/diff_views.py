@@ -59,7 +59,7 @@ class DiffViewActions:
         }
 
     def _contexts(self, patches: PatchSet, my_edits: bool) -> dict[str, Context]:
-        snapshot = self._model.session.snapshots[patches.round - 1]
+        snapshot = self._model.session.round_at(patches.round).snapshot
         return self._view.context.setdefault((snapshot.digest, "edits" if my_edits else patches.span), {})
 
     # Actions

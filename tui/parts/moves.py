@@ -9,7 +9,7 @@ from rich.text import Text
 from ...core.model import names
 from ...core.model.finding import Finding, LineEdit, Place, Role
 from ...core.model.job import QuestionJob
-from ...core.rules.actions import NextAction, NextActions
+from ...core.rules.guards import NextAction, NextActions
 from ...core.rules.seen import Seen
 from .. import actions, unsent
 from ..actions import Handler, Handlers, disabled
@@ -164,7 +164,9 @@ class MoveActions:
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         return [
-            inline((f"… {names.of(turn.job.reviewer)} is answering a question on {turn.job.finding}", theme.secondary))
+            inline(
+                (f"… {names.title(turn.job.reviewer)} is answering a question on {turn.job.finding}", theme.secondary)
+            )
             for turn in self._model.view.questions
             if turn.running and isinstance(turn.job, QuestionJob)
         ]
@@ -193,4 +195,4 @@ class MoveActions:
         if self._code and finding and finding.id == job.finding:
             self._code.diff.reveal_last_exchange(finding)
         else:
-            self._page.tell(f"{names.of(job.reviewer)} has answered on {job.finding}.")
+            self._page.tell(f"{names.title(job.reviewer)} has answered on {job.finding}.")

@@ -8,9 +8,10 @@ from ...core.base.text import short_series
 from ...core.model.finding import Finding, ReproductionFile
 from ...core.model.job import ProveJob
 from ...core.model.session import Session
-from ...core.present import proof_wording, source_wording, wording
-from ...core.rules.actions import NextAction, NextActions
-from ...core.rules.proof import claims
+from ...core.model.turn import PROVING
+from ...core.present import proof_wording
+from ...core.rules import guards
+from ...core.rules.guards import NextAction, NextActions
 from .. import actions
 from ..actions import Handler, Handlers
 from ..page import SessionPage
@@ -45,8 +46,7 @@ class ProofActions:
             return Handler(partial(open_proof, finding.id))
         if session.test_runs:
             return Handler(partial(open_proof, None), in_footer=session.test_runs[-1].result != "passed")
-        why_not = claims.why_not_run(session, finding) if finding else "No finding is chosen, and no tests have run."
-        return Handler(lambda: None, source_wording.why_not_provable(session) or why_not)
+        return Handler(lambda: None, guards.why_no_proof_to_show(session, finding))
 
     def stop_handler(self) -> Handler:
         """Stop a running proof. The review screen has its own handler, which stops turns too."""
@@ -84,7 +84,7 @@ class ProofActions:
             return []
         where = proof_wording.what_prove_runs_on(self._model.session)
         key = self._page.keymap.hint(actions.STOP_TURN)
-        return [inline((f"… {wording.PROVING} on {where}. {key} stops it.", theme.secondary))]
+        return [inline((f"… {PROVING} on {where}. {key} stops it.", theme.secondary))]
 
     def report_results(self, in_view: str | None = None) -> None:
         """Show a toast for each proof that has just ended, unless its finding is `in_view`."""

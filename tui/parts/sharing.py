@@ -24,7 +24,7 @@ class SharingActions:
         return {
             actions.COPY_FINDING: Handler(partial(self._copy_finding, selected), no_finding, in_footer=False),
             actions.COPY_REVIEW: Handler(partial(self._page.reads.start, "copy", self._copy_review)),
-            actions.EXPORT: Handler(self._ask_for_path, in_footer=self._model.session.outcome is not None),
+            actions.EXPORT: Handler(self._ask_for_path, in_footer=self._model.session.final_status is not None),
         }
 
     async def _copy_finding(self, finding: Finding | None) -> None:

@@ -103,7 +103,7 @@ def view_labels(session: Session, layout: Layout) -> list[str]:
 
 
 def _edits(session: Session) -> str:
-    return "staged edits" if session.source == "staged" else "edits"
+    return "staged edits" if session.source.kind == "staged" else "edits"
 
 
 def empty_diff_message(session: Session, layout: Layout, key: Callable[[actions.Action], str]) -> str:

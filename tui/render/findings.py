@@ -6,11 +6,13 @@ from rich.text import Text
 from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.model import names
-from ...core.model.finding import RULINGS, Finding, Place, Role
-from ...core.model.session import PERSON, Response, Session
-from ...core.present import conversation, wording
-from ...core.present.conversation import Remark
+from ...core.model.finding import DECISIONS, PERSON, Finding, Place, Role
+from ...core.model.round import Response
+from ...core.model.session import Session
+from ...core.present import wording
+from ...core.present.wording import Remark
 from ...core.quotes.evidence import NOT_FOUND
+from ...core.rules.flags import raised_flags
 from . import lines, markdown, proof, syntax
 from .lines import Line, as_line, inline, prose, wrapped
 from .theme import RenderTheme
@@ -66,7 +68,7 @@ def card(
     if unfolded:
         rows += _body(finding, inner, theme)
     rows += _flags(session, finding, inner, theme)
-    remarks = conversation.of(session, finding)
+    remarks = wording.remarks(session, finding)
     rows += _thread(remarks if unfolded else _last_exchange(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
         byline = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
@@ -87,7 +89,7 @@ def list_row(
     is_open = _state(session, finding) == "open"
     title = inline(finding.title if is_open else (finding.title, theme.muted))
     if finding.is_comment:
-        title = inline((f"{names.of(finding.raised_by)}: ", theme.role["proposer"])) + title
+        title = inline((f"{names.title(finding.raised_by)}: ", theme.role["proposer"])) + title
     elif wording.has_had_a_panel(session) and not finding.is_from_tests:
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
@@ -146,7 +148,7 @@ def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
 
 
 def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
-    return len(_thread(_last_exchange(conversation.of(session, finding)), width - _FRAME, theme))
+    return len(_thread(_last_exchange(wording.remarks(session, finding)), width - _FRAME, theme))
 
 
 def _state(session: Session, finding: Finding) -> str:
@@ -223,7 +225,7 @@ def _body(finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
 
 
 def _flags(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
-    flags = [prose(f"! {flag.message}", theme.warning) for flag in session.flags if flag.finding == finding.id]
+    flags = [prose(f"! {flag.message}", theme.warning) for flag in raised_flags(session) if flag.finding == finding.id]
     return [row for flag in flags for row in wrapped(flag, width)]
 
 
@@ -239,12 +241,12 @@ def _thread(remarks: list[Remark], width: int, theme: RenderTheme) -> list[Line]
         step = remark.step
         if remark.lapsed:
             style = theme.muted
-        elif step.action in RULINGS:
+        elif step.action in DECISIONS:
             style = theme.warning
         else:
             style = theme.role[step.role]
         when = (f" · round {step.round}", theme.muted)
-        byline = inline((names.of(step.author), style + theme.bold), (f" {remark.deed}", style), when)
+        byline = inline((names.title(step.author), style + theme.bold), (f" {remark.deed}", style), when)
         # An answer is written in Markdown. Any other note keeps every character that was typed.
         rows += _remark(byline, step.note, style, width, theme, marks=step.action != "answered")
     return rows
@@ -260,7 +262,7 @@ def _remark(byline: Text, note: str, bar: Style, width: int, theme: RenderTheme,
 def _one_side(session: Session, finding: Finding, round: int, role: Role, width: int, theme: RenderTheme) -> list[Line]:
     rows = []
     for step in finding.history:
-        if (step.round, step.role) != (round, role) or step.action in RULINGS:
+        if (step.round, step.role) != (round, role) or step.action in DECISIONS:
             continue  # `disputed_code` shows the rulings
         speaker = wording.speaker(session, step)
         byline = f"{speaker[0].upper()}{speaker[1:]}: {step.action}"

@@ -14,10 +14,11 @@ from ...core.model import names
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
 from ...core.model.finding import Finding, LineEdit, Place, Severity
-from ...core.model.session import Response, Session
+from ...core.model.round import Response
+from ...core.model.session import Session
 from ...core.present import phrases, wording
 from ...core.quotes import replacement
-from ...core.rules import ledger, panel
+from ...core.rules import ledger, readings
 from .. import actions
 from ..actions import Action
 from . import files, lines
@@ -45,7 +46,7 @@ def _about(finding: Finding, consequence: str, theme: RenderTheme) -> Text:
 
 
 def question_prompt(session: Session, finding: Finding, theme: RenderTheme) -> Prompt:
-    title = f"Ask {names.of(panel.judge_of(session, finding))} about {finding.id}"
+    title = f"Ask {names.title(readings.judge_of(session, finding))} about {finding.id}"
     about = _about(finding, "It costs one call, and no round.", theme)
     return Prompt(title, about, "What do you want to know?")
 
@@ -67,11 +68,13 @@ def reinstate_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
 
 def hand_off_prompt(session: Session, agent: str, groups: Sequence[Sequence[str]], theme: RenderTheme) -> Prompt:
     """Ask which of `groups`, each a list of finding ids, to hand to the proposer agent."""
-    notice = wording.auto_notice(session.repo_root, agent, stages=session.source == "staged")
+    notice = wording.auto_notice(session.repo_root, agent, stages=session.source.kind == "staged")
     about = inline((f"{notice} Its answers go into your draft.", theme.muted))
     choices = [clip(", ".join(ids), 40) for ids in groups]
     what = groups[0][0] if len(groups) == 1 and len(groups[0]) == 1 else "findings"
-    return Prompt(f"Hand {what} to {names.of(agent)}", about, "An instruction, if you like", choices, is_optional=True)
+    return Prompt(
+        f"Hand {what} to {names.title(agent)}", about, "An instruction, if you like", choices, is_optional=True
+    )
 
 
 def comment_prompt(place: Place, theme: RenderTheme) -> Prompt:

@@ -13,13 +13,13 @@ from ...core.base.text import clip
 from ...core.model.finding import Finding, ReproductionFile, Result, Run
 from ...core.model.session import Session
 from ...core.present import proof_wording
-from ...core.rules.proof import results, states
-from ...core.rules.proof.states import State
+from ...core.rules import proof_state, run_output
+from ...core.rules.proof_state import ProofState
 from . import lines, syntax
 from .lines import Line, as_line, inline, prose, wrapped
 from .theme import RenderTheme
 
-_STATE_MARKS: dict[State, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
+_STATE_MARKS: dict[ProofState, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
 _RESULT_MARKS: dict[Result, str] = {"failed": "▲", "passed": "✓", "could_not_run": "!"}
 
 
@@ -27,7 +27,7 @@ def badge(session: Session, finding: Finding, is_running: bool, theme: RenderThe
     """Return a mark and a few words for the state of a finding's reproduction."""
     if is_running:
         return _marked("◉", "running now", theme)
-    proof = states.latest(session, finding)
+    proof = proof_state.latest_proof(session, finding)
     mark = _STATE_MARKS[proof.state] if proof and not proof.is_outdated else "·"
     return _marked(mark, proof_wording.label(finding, proof) or "", theme)
 
@@ -36,7 +36,7 @@ def explained_badge(
     session: Session, finding: Finding, is_running: bool, theme: RenderTheme, is_edited: bool = False
 ) -> Text:
     """Return the badge, followed by a sentence that says what it means."""
-    text, proof = badge(session, finding, is_running, theme), states.latest(session, finding)
+    text, proof = badge(session, finding, is_running, theme), proof_state.latest_proof(session, finding)
     if proof is None or is_running:
         return text
     if is_edited and not proof.run.on_edits and proof.state != "could_not_run":
@@ -51,7 +51,7 @@ def summary(
 ) -> list[Line]:
     """Draw the explained badge, and the command with its expected output if it fails as expected."""
     rows = wrapped(explained_badge(session, finding, is_running, theme, is_edited), width)
-    script, proof = finding.reproduction, states.latest(session, finding)
+    script, proof = finding.reproduction, proof_state.latest_proof(session, finding)
     if is_running or script is None or proof is None or proof.state != "reproduced" or proof.is_outdated:
         return rows
     text = inline((f"  $ {clip(script.command, width // 2)}  → ", theme.muted), (script.expect.strip(), theme.bad))
@@ -65,7 +65,7 @@ def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
         return _marked("◉", "tests running", theme)
     if not session.test_runs:
         return Text()
-    run = states.latest_tests(session)
+    run = proof_state.latest_tests(session)
     if run is None or not (run.on_edits or run.digest == session.snapshot.digest):
         return _marked("·", "tests not run", theme)
     return _marked(_RESULT_MARKS[run.result], proof_wording.tests(run), theme)
@@ -95,7 +95,7 @@ def run_lines(run: Run, expect: str, is_first: bool, width: int, theme: RenderTh
     if output := run.output.rstrip("\n"):
         text = prose(output)
         if run.result == "failed":
-            for start, end in results.places_of_the_expected(text.plain, prose(expect).plain):
+            for start, end in run_output.places_of_the_expected(text.plain, prose(expect).plain):
                 text.stylize(theme.bad + theme.bold, start, end)
         rows += wrapped(text, width)
     elif run.exit_code is not None:

@@ -7,12 +7,14 @@ from rich.text import Text
 
 from ...core.base import clock
 from ...core.base.text import duration, tokens
-from ...core.model import names
+from ...core.model import names, round
 from ...core.model.finding import PROOF, TESTS
-from ...core.model.session import Message, Session, Status
+from ...core.model.round import Message
+from ...core.model.session import Outcome, Session, Status
 from ...core.model.turn import ReadingRun, ReadingState, Turn
 from ...core.present import source_wording, wording
 from ...core.present.standing import Standing
+from ...core.rules.flags import raised_flags
 from ...core.views import ConsensusRun, View
 from . import lines, markdown, proof
 from .lines import Line, inline, prose, wrapped
@@ -41,10 +43,10 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     if tests := proof.tests_badge(session, view.claims_under_way.tests, theme):
         middle += tests + Text("  ")
 
-    until = clock.now() if view.running else session.messages[-1].at
+    until = clock.now() if view.running else session.last_spoken_at
     reviewers = f"panel of {len(session.reviewers)}" if session.is_panel else wording.reviewers(session)
     facts = [view.id, reviewers] if roomy else []
-    facts.append(duration((until - session.messages[0].at).total_seconds()))
+    facts.append(duration((until - session.rounds[0].proposal.at).total_seconds()))
     if view.usage.total:
         facts.append(tokens(view.usage.total))
     right = inline((" · ".join(facts), theme.muted))
@@ -60,7 +62,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
 
 def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     turn = run.turn
-    facts = [names.of(turn.agent), duration(turn.seconds)]
+    facts = [names.title(turn.agent), duration(turn.seconds)]
     if turn.usage.total:
         facts.append(tokens(turn.usage.total))
     right = inline((run.state, theme.turn[turn.state] + theme.bold), "  ", (" · ".join(facts), theme.muted))
@@ -79,11 +81,11 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
         if stale:
             glyph, colour, state = "!", theme.warning, "stale"
         detail = f"{entry.id} · {Standing(session, None, stale).headline} · {wording.reviewers(session)}"
-        when = session.messages[-1].at
+        when = session.last_spoken_at
     else:
         glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]
         title, topic = "consensus", entry.job.name
-        detail = f".tmp/{entry.job.plan_file.name} · {names.of(entry.turn.agent)}"
+        detail = f".tmp/{entry.job.plan_file.name} · {names.title(entry.turn.agent)}"
         when = entry.turn.started_at
     heading = inline((f"{glyph} ", colour), (title, theme.bold), f"  {topic}")
     date = Text(when.astimezone().strftime("%b %d %H:%M"), theme.muted)
@@ -94,14 +96,16 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
 
 
 def verdict_colour(session: Session, theme: RenderTheme) -> Style:
-    if session.settled:
+    if session.outcome() == Outcome.SETTLED:
         return theme.status[Status.AGREED]
-    return theme.status[session.outcome or session.status]
+    return theme.status[session.final_status or session.status]
 
 
 def _shown_status(session: Session) -> Status:
     """Return the status that picks the glyph and the colour. A settled session looks agreed."""
-    return Status.AGREED if session.needs_no_move else session.status
+    if session.outcome().is_accepted and not session.is_closed:
+        return Status.AGREED
+    return session.status
 
 
 def _round_counter(session: Session, roomy: bool) -> str:
@@ -122,9 +126,9 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
     after_byline = "".join(f" · {fact}" for fact in facts if fact)
     rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
     if message.role == "proposer":
-        rows += wrapped(inline((wording.edits(session.snapshots[message.round - 1]), theme.muted)), inner)
+        rows += wrapped(inline((wording.edits(session.round_at(message.round).snapshot), theme.muted)), inner)
     remembered = wording.remembered(session)
-    if remembered and message is session.messages[0]:
+    if remembered and (message.round, message.role) == (1, "proposer"):
         rows += wrapped(inline((remembered, theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
@@ -137,8 +141,8 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
     rows += steps
 
     last_of_its_round = [other for other in session.messages if other.round == message.round][-1]
-    if message is last_of_its_round:
-        for flag in session.flags:
+    if message == last_of_its_round:
+        for flag in raised_flags(session):
             if flag.round == message.round:
                 rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)
     return lines.indented(rows, "▎ ", style)
@@ -156,7 +160,7 @@ def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]
     rows = []
     for finding in session.findings:
         if finding.is_comment:
-            label = f"{finding.id}. {names.of(finding.raised_by)} commented"
+            label = f"{finding.id}. {names.title(finding.raised_by)} commented"
             rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
         for ruling in wording.rulings(session, finding):
             rows += markdown.ruling(f"{finding.id}. {ruling}", width, theme)
@@ -191,11 +195,11 @@ def _summaries(
     theme: RenderTheme,
 ) -> list[Line]:
     """Draw the summary of each reading under its reviewer's name and verdict."""
-    parts = len(session.snapshots[message.round - 1].parts)
+    parts = len(session.round_at(message.round).snapshot.parts)
     rows: list[Line] = []
-    for reading in wording.objections_first(message.readings):
+    for reading in round.objections_first(message.readings):
         colour = theme.good if reading.verdict == "approve" else theme.warning
-        rows += wrapped(inline((wording.reading_title(reading, parts), colour + theme.bold)), width)
+        rows += wrapped(inline((reading.heading(parts), colour + theme.bold)), width)
         rows += [*render(reading.summary, width, theme), []]
     return rows[:-1]
 
@@ -209,14 +213,16 @@ def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:
         by_reviewer.setdefault(run.reviewer, []).append(run)
     if all(len(runs) == 1 for runs in by_reviewer.values()):
         return [Text("   ").join(_single_part_progress(runs[0], theme) for runs in by_reviewer.values())]
-    width = max(len(names.of(reviewer)) for reviewer in by_reviewer)
-    return [_multi_part_progress(names.of(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
+    width = max(len(names.title(reviewer)) for reviewer in by_reviewer)
+    return [_multi_part_progress(names.title(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
 
 
 def _single_part_progress(run: ReadingRun, theme: RenderTheme) -> Text:
     style = _reading_style(run.state, theme)
     word = _READING_WORDS.get(run.state, run.state)
-    return inline((f"{_READING_GLYPHS[run.state]} ", style), (names.of(run.reviewer), theme.bold), (f" {word}", style))
+    return inline(
+        (f"{_READING_GLYPHS[run.state]} ", style), (names.title(run.reviewer), theme.bold), (f" {word}", style)
+    )
 
 
 def _multi_part_progress(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:

@@ -12,8 +12,9 @@ from textual.containers import Horizontal
 from ...core.base.text import short_series
 from ...core.errors import Refusal
 from ...core.model.finding import Finding, Role
+from ...core.model.session import Outcome
 from ...core.present import wording
-from ...core.rules.actions import NextAction
+from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from .. import actions
 from ..actions import Handler, Handlers
@@ -75,7 +76,7 @@ class DeadlockScreen(SessionPage):
 
     @property
     def _is_over(self) -> bool:
-        return not self.model.session.is_in_dispute
+        return self.model.session.outcome() != Outcome.DEADLOCKED
 
     def compose(self) -> ComposeResult:
         self.panes.fit()

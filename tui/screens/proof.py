@@ -9,7 +9,7 @@ from textual.containers import Container, Vertical
 from ...core.model.finding import Finding, Run
 from ...core.model.session import Session
 from ...core.present import proof_wording
-from ...core.rules.proof import states
+from ...core.rules import proof_state
 from .. import actions
 from ..actions import Handler, Handlers, disabled
 from ..models.session import SessionModel
@@ -94,7 +94,7 @@ class ProofScreen(SessionPage):
         script: list[DrawBlock]
         if finding and finding.reproduction:
             expect = finding.reproduction.expect
-            latest = states.latest(session, finding)
+            latest = proof_state.latest_proof(session, finding)
             runs = proof_wording.runs_to_show(latest) if latest else []
             script = [partial(proof.command_lines, finding.reproduction.command, expect)]
             script += [partial(proof.file_lines, file) for file in finding.reproduction.files]
@@ -138,7 +138,7 @@ class ProofScreen(SessionPage):
 
 def _test_runs_to_show(session: Session) -> list[Run]:
     """Return the test run that the round was judged on, and the latest run if that is another."""
-    judged, latest = states.tests_as_judged(session), states.latest_tests(session)
+    judged, latest = proof_state.judged_tests(session), proof_state.latest_tests(session)
     runs = [judged] if judged else []
     if latest and latest != judged:
         runs.append(latest)

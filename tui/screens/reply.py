@@ -13,11 +13,13 @@ from textual.widgets import TextArea
 
 from ...core.base.text import clip
 from ...core.errors import Refusal
+from ...core.model import source
 from ...core.model.draft import Draft
 from ...core.model.finding import Finding
-from ...core.model.session import Disposition, Status
+from ...core.model.round import Disposition
+from ...core.model.session import Status
 from ...core.present import source_wording, wording
-from ...core.rules.actions import NextAction
+from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from .. import actions
 from ..actions import Handler, Handlers
@@ -273,7 +275,7 @@ class ReplyScreen(SessionPage):
     def _head_notices(self, theme: RenderTheme) -> list[Text]:
         """Say where the next round will look for the fixes."""
         session = self.model.session
-        notice = source_wording.how_to_fix(session)
+        notice = source.how_to_fix(session)
         if session.takes_another_head:
             ref = clip(self.model.next_head or source_wording.head_ref(session.snapshot), _MAX_REF_CHARS)
             notice = f"{notice} This sends {ref}; {self.keymap.hint(actions.NAME_HEAD)} names another commit."

@@ -11,9 +11,11 @@ from ...core.base.text import clip, count
 from ...core.diff import tree
 from ...core.diff.layout import Layout
 from ...core.model import names
-from ...core.model.session import AgentChoice, Status
-from ...core.present import source_wording, wording
-from ...core.rules.actions import NextAction
+from ...core.model.session import AgentChoice, Outcome, Status
+from ...core.present import wording
+from ...core.rules import guards
+from ...core.rules.flags import raised_flags
+from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from ...core.views import View
 from .. import actions
@@ -82,7 +84,7 @@ class ReviewScreen(SessionPage):
         self.set_interval(1, self._tick)
 
     async def before_first_paint(self) -> None:
-        if self.model.session.status == Status.DEADLOCKED and self.model.session.is_in_dispute:
+        if self.model.session.status == Status.DEADLOCKED and self.model.session.outcome() == Outcome.DEADLOCKED:
             await self._compare()
 
     def _tick(self) -> None:
@@ -116,7 +118,7 @@ class ReviewScreen(SessionPage):
         if before.session != view.session:
             self._leave_closed_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
-        if just_deadlocked and view.session.is_in_dispute and self.is_active:
+        if just_deadlocked and view.session.outcome() == Outcome.DEADLOCKED and self.is_active:
             self.action_perform(actions.COMPARE.id)
 
     def _leave_closed_finding(self, before: View) -> None:
@@ -139,7 +141,7 @@ class ReviewScreen(SessionPage):
         if possible.allows(NextAction.REVIEW):
             hint = f"{key(actions.RUN_TURN)} runs the turn"
             if possible.fewer:
-                hint += f" · {key(actions.RUN_WITH_OTHER)} goes on with {names.listed(possible.fewer)} alone"
+                hint += f" · {key(actions.RUN_WITH_OTHER)} goes on with {names.titles(possible.fewer)} alone"
             elif possible.other_reviewer and possible.allows(NextAction.REVIEW_WITH_OTHER):
                 hint += f" · {key(actions.RUN_WITH_OTHER)} gives it to {possible.other_reviewer.title}"
             return hint
@@ -165,8 +167,8 @@ class ReviewScreen(SessionPage):
         unfinished = self.model.view.running or self.model.view.failed_turn
         notices = status.reading_progress(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
-        if session.outcome or session.settled or session.awaits_the_rest:
-            colour = theme.warning if session.flags or stale else status.verdict_colour(session, theme)
+        if session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
+            colour = theme.warning if raised_flags(session) or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
@@ -174,7 +176,9 @@ class ReviewScreen(SessionPage):
             notices.append(inline((f"! Stale: {changed}. {next_step}.", theme.warning)))
         if self.model.view.next_actions().allows(NextAction.SHOW_THE_REST):
             notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
-        warnings = [flag.message for flag in session.flags if session.outcome or flag.round == session.round]
+        warnings = [
+            flag.message for flag in raised_flags(session) if session.final_status or flag.round == session.round
+        ]
         warnings += wording.notices(session)
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
@@ -189,7 +193,7 @@ class ReviewScreen(SessionPage):
         why_not, diff = possible.why_not, self._code.diff
         # A draft can always be reopened, even if it can't be sent.
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None
-        no_deadlock = None if model.session.is_in_dispute else "There is no deadlock to compare."
+        no_deadlock = None if model.session.outcome() == Outcome.DEADLOCKED else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
         is_posted = model.session.round in self._posted_rounds
@@ -206,7 +210,7 @@ class ReviewScreen(SessionPage):
             **self._moves.handlers(selected, possible, is_on_a_finding),
             actions.UNDO: self._moves.undo_handler(selected, possible, is_on_a_finding),
             actions.COMMENT: self._moves.comment_handler(diff, possible),
-            actions.POST: Handler(self._post, source_wording.why_not_postable(model.session), in_footer=not is_posted),
+            actions.POST: Handler(self._post, guards.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
@@ -261,7 +265,7 @@ class ReviewScreen(SessionPage):
     async def _confirm_auto(self) -> None:
         session = self.model.session
         proposer = await self.model.call(lambda commands: commands.find_proposer(session))
-        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source == "staged")
+        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
         start = partial(self.start_change, "auto", lambda commands: commands.run_auto(Seen.of(session)))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)

@@ -9,10 +9,11 @@ from ...core.base.text import count
 from ...core.diff import tree
 from ...core.diff.layout import Layout, Section
 from ...core.diff.options import passes_filter
+from ...core.model import finding
 from ...core.model.finding import SEVERITIES, Finding
-from ...core.model.session import Response, Session
+from ...core.model.round import Response
+from ...core.model.session import Session
 from ...core.model.source import Skipped, files_in
-from ...core.rules import panel
 from ..appearance import Appearance
 from ..render import files, findings, lines
 from ..render.lines import Line
@@ -36,7 +37,7 @@ class FindingList(Listing):
         """List the findings. The selection stays on its finding, unless that finding changed state."""
         previous = self.selected
         self._session, self._drafted = session, drafted
-        self.listed = panel.together(session.unwaived_findings if self._only_open else session.findings)
+        self.listed = finding.grouped_by_place(session.unwaived_findings if self._only_open else session.findings)
         index = self._index_of(previous) if previous else None
         if previous and index is not None and self.listed[index].state == previous.state:
             self.cursor = Position(index)
@@ -99,7 +100,7 @@ class FileTree(Listing):
         self._items, self._folded = items, folded
         changed = [section.file for section in items.sections if section.file]
         self._tree_rows = tree.nodes([file.path for file in changed], folded)
-        skipped = [] if options.my_edits else session.snapshots[items.round - 1].skipped
+        skipped = [] if options.my_edits else session.round_at(items.round).snapshot.skipped
         in_patch = {file.path for file in items.files}
         self._reasons = {entry.path: entry.reason for entry in skipped}
         self._without_patch = [

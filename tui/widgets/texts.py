@@ -7,8 +7,7 @@ from rich.text import Text
 from ...core.base.text import duration
 from ...core.model import names
 from ...core.model.session import Session
-from ...core.model.turn import Progress, Turn
-from ...core.present import wording
+from ...core.model.turn import PROVING, Progress, Turn
 from ..appearance import Appearance
 from ..render import lines, status
 from ..render.lines import Line, prose
@@ -130,9 +129,9 @@ class TurnLog(Rows):
 
 def _turn_title(turn: Turn) -> str:
     if turn.running and turn.proving:
-        return f"{wording.PROVING} · round {turn.round} · {duration(turn.seconds)}"
-    state = wording.activity(turn.role) if turn.running else turn.state.replace("succeeded", "done")
+        return f"{PROVING} · round {turn.round} · {duration(turn.seconds)}"
+    state = turn.activity if turn.running else turn.state.replace("succeeded", "done")
     round = f"round {turn.round}" if turn.round else None
-    who = ["Panel"] if len(turn.agents) > 1 else [names.of(turn.agent), turn.model]
+    who = ["Panel"] if len(turn.agents) > 1 else [names.title(turn.agent), turn.model]
     facts = [*who, ", ".join(turn.handed) or round, state, duration(turn.seconds)]
     return " · ".join(fact for fact in facts if fact)

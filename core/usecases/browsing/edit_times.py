@@ -13,9 +13,9 @@ def last_edited(session: Session, paths: Iterable[str]) -> float:
 
 
 def _on_disk(session: Session, paths: Iterable[str]) -> list[Path]:
-    if session.source == "worktree":
+    if session.source.kind == "worktree":
         return [Path(session.repo_root, path) for path in paths]
-    if session.source == "staged" and session.git_dir:
+    if session.source.kind == "staged" and session.git_dir:
         return [Path(session.git_dir, "index"), *Path(session.git_dir).glob("worktrees/*/index")]
     return [Path(session.plan_path)] if session.plan_path else []
 

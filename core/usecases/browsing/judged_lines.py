@@ -11,7 +11,7 @@ from .. import queries
 
 def as_stored(store: Store, session: Session, round: int, path: str | None) -> list[str] | None:
     """None if neither the round's snapshot nor the repository has the file."""
-    as_of_round = session.model_copy(update={"round": round, "snapshots": session.snapshots[:round]})
+    as_of_round = session.model_copy(update={"rounds": session.rounds[:round]})
     with sources.of(store, as_of_round).files(cites_files=path is not None) as files:
         return files.lines(path, "new")
 

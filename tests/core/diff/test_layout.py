@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from review_negotiator.core.diff.changes import FileChange, PatchSet, compress
 from review_negotiator.core.diff.layout import HEADING, Layout, next_hunk, next_match, search_pattern
-from review_negotiator.core.model.finding import Finding, Place
+from review_negotiator.core.model.finding import Place
+from tests.support.rules import raised
 
 PATCHES = {
     "a.py": "@@ -1,2 +1,2 @@\n kept\n-old\n+Needle\n@@ -20 +20,2 @@\n tail\n+more\n",
@@ -28,7 +29,7 @@ def laid_out(*places):
     ]
     compressed = {file.id: compress(f"+++ b/{file.path}\n{PATCHES[file.path]}".encode()) for file in files}
     findings = [
-        Finding(id=f"F{number}", round=1, severity="major", title="t", body="b", places={1: place})
+        raised(id=f"F{number}", severity="major", title="t", body="b", places={1: place})
         for number, place in enumerate(places, 1)
     ]
     return Layout(PatchSet(1, "whole", files, compressed), findings)

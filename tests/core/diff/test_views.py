@@ -11,7 +11,8 @@ from review_negotiator.core.diff.options import DiffOptions
 from review_negotiator.core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, RowKind
 from review_negotiator.core.diff.patch_views import Context
 from review_negotiator.core.git import diffs
-from review_negotiator.core.model.finding import Finding, Place
+from review_negotiator.core.model.finding import Place
+from tests.support.rules import raised
 
 LINE = st.sampled_from(["a = 1", "  a = 1", "a=1\r", "a = 2", "b", "\tb", "", " ", "@@ -1 +1 @@", "\\", "界"])
 
@@ -123,7 +124,7 @@ def test_in_my_edits_a_save_further_up_leaves_the_cursor_on_its_line():
 
 def test_side_by_side_a_finding_stands_below_all_of_a_fix_that_removes_more_than_it_adds():
     old = [f"line {number}" for number in range(1, 21)]
-    finding = Finding(id="F1", round=1, severity="nit", title="t", body="", places={1: Place(file="a.py", line=15)})
+    finding = raised(id="F1", severity="nit", title="t", body="", places={1: Place(file="a.py", line=15)})
     layout = my_edits(old, [*old[:9], "short", *old[15:]], [finding], side_by_side=True)
     assert layout.row(layout.item(layout.index_of_finding("F1") - 1), "old").text == "line 15"
 
@@ -131,9 +132,7 @@ def test_side_by_side_a_finding_stands_below_all_of_a_fix_that_removes_more_than
 @given(versions(), st.lists(st.integers(1, 20), max_size=3), st.booleans(), st.booleans())
 def test_every_row_and_finding_is_shown_once_in_either_direction(both, lines, ignore_whitespace, my_edits):
     findings = [
-        Finding(
-            id=f"F{number}", round=1, severity="nit", title="t", body="b", places={1: Place(file="a.py", line=line)}
-        )
+        raised(id=f"F{number}", severity="nit", title="t", body="b", places={1: Place(file="a.py", line=line)})
         for number, line in enumerate(lines)
     ]
     options = DiffOptions(side_by_side=True, ignore_whitespace=ignore_whitespace, my_edits=my_edits)

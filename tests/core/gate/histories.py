@@ -308,7 +308,7 @@ class History(Truth):
 
     def content_of(self, session):
         head = session.snapshot.head
-        return self.content(staged=session.source == "staged", commit=head if session.judges_commits else None)
+        return self.content(staged=session.source.kind == "staged", commit=head if session.judges_commits else None)
 
     def answer(self, id, verdict, runs_the_tests=True):
         session = queries.get(default_store(), id).session

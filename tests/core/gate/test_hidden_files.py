@@ -6,10 +6,12 @@ import shlex
 import pytest
 
 from review_negotiator.core.base import limits
-from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.model.session import AgentChoice, Session
+from review_negotiator.core.store import migration, sessions
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import briefing, checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
+from tests.released.stored import format_2_session
 from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.scope import main_has, scope
@@ -222,10 +224,16 @@ def test_an_agent_may_repeat_a_persons_exclude_or_rely_on_the_settings(world, mo
     assert passes(world) == [True, True]
 
 
-def as_an_earlier_release_stored_it(id, *changes):
+def as_an_earlier_release_stored_it(id, skipped=None):
+    """Give the session what the migration gives one of release 0.2, for the fields that this release lacked."""
     with default_store().writing() as db:
-        for change in ("json_remove(document, '$.excluded_by', '$.rules_commit')", *changes):
-            db.execute(f"UPDATE sessions SET document = {change} WHERE id = ?", (id,))
+        session = sessions.load(db, id)
+        old = format_2_session(exclude=session.exclude, author=session.rounds[0].proposal.author, skipped=skipped or [])
+        converted = Session.model_validate(migration.convert_session(old))
+        session.excluded_by, session.rules_commit = converted.excluded_by, converted.rules_commit
+        if skipped:
+            session.snapshot.skipped = converted.snapshot.skipped
+        db.execute("UPDATE sessions SET document = ? WHERE id = ?", (session.model_dump_json(), id))
 
 
 @pytest.mark.parametrize("author", ["person", "claude"])
@@ -237,8 +245,8 @@ def test_an_earlier_releases_exclude_is_from_whoever_started_its_session(world, 
 
 @pytest.mark.parametrize("reason", ["it has a line of more than 120,000 characters", "stored in Git LFS"])
 def test_text_that_an_earlier_release_stored_but_skipped_does_not_pass(world, reason):
-    skipped = json.dumps([{"path": "calc.py", "reason": reason}])
-    as_an_earlier_release_stored_it(manual.agreed(), f"json_set(document, '$.snapshots[0].skipped', json('{skipped}'))")
+    skipped = [{"path": "calc.py", "reason": reason}]
+    as_an_earlier_release_stored_it(manual.agreed(), skipped)
     assert passes(world) == [False, False] and checking.check(world.store, world.repo).next_steps == [
         "negotiator review"
     ]

@@ -4,8 +4,7 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.jobs.parsing import parse
-from review_negotiator.core.model.answer import Answer
-from review_negotiator.core.model.proposal import Proposal
+from review_negotiator.core.model.answer import AgentReply, Answer
 from tests.support.model_server import answers, finding
 
 APPROVAL = json.dumps(answers("approve").structured)
@@ -51,4 +50,4 @@ def test_what_is_not_one_whole_answer_is_unusable(text):
 
 
 def test_a_proposers_answer_is_found_after_its_thinking_and_a_sentence():
-    assert parse('<think>Hm.</think>Done: {"summary": "Fixed.", "responses": []}', Proposal).value.summary == "Fixed."
+    assert parse('<think>Hm.</think>Done: {"summary": "Fixed.", "responses": []}', AgentReply).value.summary == "Fixed."

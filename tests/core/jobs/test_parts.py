@@ -61,7 +61,7 @@ def test_a_finished_reading_outlives_a_killed_worker(world):
     world.codex.otherwise = by_part({2: (gate := Gate())})
     session = world.run("review", "--detach", "--json").json
     gate.wait()
-    until(lambda: queries.get(world.store, session["session_id"]).session.kept_readings)
+    until(lambda: queries.get(world.store, session["session_id"]).session.current.pending_readings)
     os.kill(session["turn"]["pid"], signal.SIGKILL)
     until(lambda: not world.processes())
     assert [it["state"] for it in world.run("show", "--json").json["turn"]["readings"]] == ["done", "stopped"]

@@ -49,10 +49,8 @@ def test_the_largest_session_fits_too(world, filler):
 def test_fit_counts_each_file_of_a_skipped_folder_that_it_leaves_out(world):
     session = queries.get(world.store, manual.agreed()).session
     folders = [Skipped(path=f"{it:0200}/", reason="excluded", files=2000) for it in range(400)]
-    snapshots = [session.snapshot.model_copy(update={"skipped": folders})]
-    text, note = markdown.fitted_review(
-        Standing(session.model_copy(update={"snapshots": snapshots}), None), ISSUE_CHARS
-    )
+    session.snapshot.skipped = folders
+    text, note = markdown.fitted_review(Standing(session, None), ISSUE_CHARS)
     assert "800,000 files skipped" in text
     assert f"the names of {2000 * (400 - text.count('/: excluded')):,} skipped files" in note
 

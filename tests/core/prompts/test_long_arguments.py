@@ -26,7 +26,10 @@ def prompts(world, id):
     attachments = briefing.attach(world.store, session, world.repo, world.folder / "turn", {})
     record = attachments.record.read_text() if attachments.record else ""
     brief = reviewer.prompt(
-        session, attachments, readings.by_hand(session, "codex"), briefing.part_texts(world.store, session, [1])[1]
+        session,
+        attachments,
+        readings.manual_assignment(session, "codex"),
+        briefing.part_texts(world.store, session, [1])[1],
     )
     return brief, proposer.prompt(session, attachments), record
 

@@ -15,9 +15,10 @@ from types import SimpleNamespace
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.model.finding import Finding, Place
+from review_negotiator.core.model.finding import Place
 from review_negotiator.core.present.pull_request import find_anchor
 from review_negotiator.core.quotes import replacement
+from tests.support.rules import raised
 
 SEEDS = range(*map(int, os.environ.get("ALIGNMENT_SEEDS", "0:120").split(":")))
 
@@ -127,7 +128,7 @@ class Case:
     def finding(self, quote, new):
         places = {1: Place(file=self.language.file, line=self.start + 1)}
         fields = {"quote": quote, "replacement": new, "places": places, "evidence": "verified"}
-        return Finding(id="F1", round=1, severity="major", title="", body="", **fields)
+        return raised(id="F1", severity="major", title="", body="", **fields)
 
     def applied(self, quote, new):
         """The file's lines after `apply`, or None for a refusal."""

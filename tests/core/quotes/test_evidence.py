@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from review_negotiator.core.diff.patch import FilePatch
 from review_negotiator.core.git import diffs
 from review_negotiator.core.model.answer import NewFinding
-from review_negotiator.core.model.finding import Finding
 from review_negotiator.core.quotes import evidence, lookup
+from tests.support.rules import raised
 
 
 class Files(evidence.SnapshotFiles):
@@ -69,7 +69,7 @@ def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted,
         after.remove(target)
         after[moved_to:moved_to] = [target] * (fate == "moved")
     patch = b"".join(patch for _, patch in diffs.diff_texts("a.py", "\n".join(before), "\n".join(after)))
-    finding = Finding(id="F1", round=1, severity="major", title="t", body="b", quote=target, evidence="verified")
+    finding = raised(id="F1", severity="major", title="t", body="b", quote=target, evidence="verified")
     place = lookup.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Files(after))
     again = lookup.check(cited(target, checked.line), Files(after))
 

@@ -1,20 +1,20 @@
 """What front ends are told can be done next."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from review_negotiator.core.base import agent_table
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Reply
+from review_negotiator.core.model.job import ProposeJob, ReviewJob
 from review_negotiator.core.model.session import Status
 from review_negotiator.core.model.source import Snapshot
-from review_negotiator.core.rules import machine
-from review_negotiator.core.rules.actions import NextAction, Situation, next_actions
-from review_negotiator.core.rules.events import Captured, Close, Decide, Extend, Propose, Recapture
+from review_negotiator.core.model.turn import ReadingRun, Turn
+from review_negotiator.core.rules import ledger, machine
+from review_negotiator.core.rules.events import Close, Decide, Extend, Propose, Recapture
+from review_negotiator.core.rules.guards import NextAction, Situation, next_actions
 from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
-EDITED = Captured(Snapshot(digest="b"))
+EDITED = Snapshot(digest="b")
 EVENTS = {
     NextAction.REVIEW: Recapture(EDITED, 1),
     NextAction.REVIEW_WITH_OTHER: Recapture(EDITED, 1),
@@ -44,14 +44,13 @@ EXPECTED = {  # what is suggested, and what else is allowed
 def actions(status, **facts):
     session = SESSIONS[status]
     assert session.status == status
-    return next_actions(Situation(session, **{"finding": session.finding("F1")} | facts))
+    return next_actions(Situation(session, **{"finding_id": "F1" if session.findings else None} | facts))
 
 
 def turn(state="running", role="reviewer", agent="codex", auto=False):
-    failed = [agent] if (state, role) == ("failed", "reviewer") else []
-    return SimpleNamespace(
-        state=state, role=role, agent=agent, auto=auto, proving=False, agents=[agent], failed_reviewers=failed
-    )
+    job = (ReviewJob if role == "reviewer" else ProposeJob)(session_id="s", round=1)
+    readings = [ReadingRun(reviewer=agent, part=1, state="failed")] if (state, role) == ("failed", "reviewer") else []
+    return Turn(job=job, folder="/r", timeout=1, state=state, agent=agent, auto=auto, readings=readings)
 
 
 def accepts(session, event):
@@ -96,7 +95,7 @@ def test_auto_can_take_over_a_running_turn_once(auto, reason):
 
 
 @pytest.mark.parametrize(
-    ("status", "setback", "suggested"),
+    ("status", "failed_turn", "suggested"),
     [
         (Status.AWAITING_REVIEWER, turn("failed"), ["review", "review_with_other"]),
         (Status.AWAITING_REVIEWER, turn("failed", agent="claude"), ["review"]),
@@ -105,13 +104,14 @@ def test_auto_can_take_over_a_running_turn_once(auto, reason):
         (Status.AWAITING_PROPOSER, turn("failed", "proposer", "claude"), ["answer", "hand"]),
     ],
 )
-def test_a_setback_suggests_a_way_to_go_on(status, failed_turn, suggested):
+def test_a_failed_turn_suggests_a_way_to_go_on(status, failed_turn, suggested):
     assert actions(status, failed_turn=failed_turn).suggested == suggested
 
 
 def test_only_an_open_finding_can_be_answered():
-    resolved = SESSIONS[Status.AWAITING_PROPOSER].findings[0].model_copy(update={"state": "resolved"})
-    reasons = [actions(Status.AWAITING_PROPOSER, finding=it).why_not[NextAction.ANSWER] for it in (resolved, None)]
+    session = SESSIONS[Status.AWAITING_PROPOSER].model_copy(deep=True)
+    ledger.add_step(session, session.findings[0], "codex", "resolved")
+    reasons = [next_actions(Situation(session, finding_id=id)).why_not[NextAction.ANSWER] for id in ("F1", None)]
     assert reasons == ["F1 is already resolved.", "There is no finding to answer."]
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_negotiator.core.model.draft import Draft, merge, merge_text
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 
 TEXTS = st.text("ab\n", max_size=5)
 

@@ -7,9 +7,9 @@ from review_negotiator.core.model.answer import Answer, Reply, Ruling
 from review_negotiator.core.model.finding import Reproduction, Run
 from review_negotiator.core.model.session import Status
 from review_negotiator.core.model.source import Snapshot
-from review_negotiator.core.rules import actions, machine, stats, verdicts
-from review_negotiator.core.rules.events import Captured, Close, Decide, Propose, RecordRun
-from review_negotiator.core.rules.proof import results
+from review_negotiator.core.rules import guards, machine, run_output, stats, verdicts
+from review_negotiator.core.rules.events import Close, Decide, Propose, RecordRun
+from review_negotiator.core.rules.flags import raised_flags
 from tests.support.proving import provable
 from tests.support.rules import APPROVAL, AT, begun, review
 
@@ -23,7 +23,7 @@ def ran(session, result, finding=None, digest=None, command="pytest", **facts):
 
 
 def revised(session, digest):
-    captured = Captured(Snapshot(digest=digest))
+    captured = Snapshot(digest=digest)
     return machine.apply(session, Propose(Reply(disposition="revised"), captured, session.round, AT))
 
 
@@ -112,7 +112,7 @@ def test_tests_that_did_not_pass_raise_a_blocking_finding_over_an_approval(resul
 )
 def test_the_base_decides_whether_auto_goes_on(result, on_base, words, auto_stops):
     session = failing_tests(result, on_base=on_base)
-    assert words in session.tests_finding.body and bool(actions.why_auto_stops(session)) == auto_stops
+    assert words in session.tests_finding.body and bool(guards.why_auto_stops(session)) == auto_stops
 
 
 @pytest.mark.parametrize("ruling", ["resolved", "withdrawn"])
@@ -126,7 +126,7 @@ def test_no_reviewer_can_close_the_finding_of_the_tests(ruling, result):
 def test_the_finding_of_the_tests_keeps_its_id_and_closes_when_they_pass():
     session = approved(ran(revised(failing_tests(), "b"), "failed"))
     session = approved(ran(revised(session, "c"), "passed"))
-    assert standing(session) == ("agreed", "accepted") and session.flags == []
+    assert standing(session) == ("agreed", "accepted") and raised_flags(session) == []
     assert [[step.action for step in it.history] for it in session.findings] == [["raised", "upheld", "resolved"]]
     assert verdicts.standing_verdict(session, 2) == "objected"
 
@@ -169,22 +169,22 @@ def test_a_reviewer_may_request_changes_for_the_failing_tests_alone():
 def test_the_tests_are_no_reviewer_in_the_stats():
     tally = stats.Tally()
     tally.add(failing_tests())
-    assert [(record.reviewer, record.raised) for record in tally] == [("codex", 0)]
+    assert [(record.reviewer, record.raised) for record in tally.records()] == [("codex", 0)]
 
 
 def as_release_2_agreed(session):
     """It let an approval stand over any run."""
-    agreed = session.model_copy(deep=True, update={"status": Status.AGREED, "outcome": Status.AGREED})
+    agreed = session.model_copy(deep=True, update={"open_status": Status.AGREED})
     agreed.findings = [finding for finding in agreed.findings if not finding.is_from_tests]
     for finding in agreed.findings:
-        finding.state, finding.history = "resolved", finding.history[:-1]
+        finding.history = finding.history[:-1]
     return agreed
 
 
 def test_an_old_agreement_over_a_failed_run_keeps_its_flag_but_is_not_accepted():
     for session, code in ((failing_tests(), "tests_fail"), (approved(falsely_fixed(), "resolved"), "still_fails")):
         closed = machine.apply(as_release_2_agreed(session), Close())
-        assert (closed.outcome, [flag.code for flag in closed.flags]) == ("agreed", [code])
+        assert (closed.final_status, [flag.code for flag in raised_flags(closed)]) == ("agreed", [code])
         assert verdicts.standing_verdict(closed, closed.round) is None
 
 
@@ -223,7 +223,7 @@ def test_a_waiver_of_failing_tests_lasts_only_while_they_fail_in_the_same_way(ou
 )
 def test_a_script_that_has_shown_the_fault_still_fails_unless_it_lacks_something(output, result):
     script = Reproduction(command="python3 total.py", expect="wrong total")
-    assert results.of_a_reproduction(script, 1, output, has_failed=True).result == result
+    assert run_output.judge_reproduction(script, 1, output, has_failed=True).result == result
 
 
 def test_a_fix_that_makes_its_reproduction_hang_is_not_agreed_until_the_script_passes():

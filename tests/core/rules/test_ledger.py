@@ -3,7 +3,7 @@
 import pytest
 
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.usecases import moves, queries
 from tests.support import manual
 from tests.support.model_server import answers, finding

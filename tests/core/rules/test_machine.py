@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Answer, NewFinding, Reply, Ruling
 from review_negotiator.core.model.finding import SEVERITIES, LineEdit
-from review_negotiator.core.model.session import AgentChoice, Response, Session
+from review_negotiator.core.model.round import Response
+from review_negotiator.core.model.session import AgentChoice, Session
 from review_negotiator.core.model.source import Snapshot
 from review_negotiator.core.quotes.evidence import Checked
 from review_negotiator.core.rules import machine
 from review_negotiator.core.rules.events import (
     Apply,
     Ask,
-    Captured,
     ChooseAgents,
     Close,
     Comment,
@@ -33,7 +33,7 @@ from review_negotiator.core.rules.events import (
 from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
 IDS = st.sampled_from(["F1", "F1", "f1", "F2", "F9"])
-CAPTURED = st.sampled_from("ab").map(lambda digest: Captured(Snapshot(digest=digest)))
+CAPTURED = st.sampled_from("ab").map(lambda digest: Snapshot(digest=digest))
 NOTES = st.sampled_from(["because", "because", ""])
 RULINGS = st.sampled_from(["resolved", "withdrawn", "upheld"])
 WINNERS = st.sampled_from(["proposer", "proposer", "reviewer"])
@@ -59,7 +59,7 @@ ANSWERS = st.builds(
 OWN_FINDINGS = st.builds(NewFinding, severity=st.sampled_from(SEVERITIES), title=st.just("mine"), body=NOTES)
 EDIT = LineEdit(file="a.py", line=1, before="a\n", after="b\n")
 ANYONE = ("person", "person", "claude")
-ASIDES = (Ask, Apply, Undo, Hand)
+NOTES_ON_FINDINGS = (Ask, Apply, Undo, Hand)
 STATUSES = ("awaiting_reviewer", "awaiting_proposer", "advised", "agreed", "deadlocked")
 
 
@@ -70,7 +70,7 @@ def events_by_kind(session, authors=ANYONE):
         "review": st.builds(review, ANSWERS, round),
         "propose": st.builds(Propose, REPLIES, CAPTURED, round, st.just(AT)),
         "recapture": st.builds(Recapture, CAPTURED, round),
-        "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from(["codex", "claude"]), st.just(())),
+        "choose": st.builds(ChooseAgents, CHOICES, st.sampled_from([["codex"], ["claude"]])),
         "decide": st.builds(Decide, WINNERS, st.lists(IDS, max_size=2), NOTES, st.just(AT), st.booleans(), author),
         "comment": st.builds(Comment, OWN_FINDINGS, st.just(Checked(None, None, None, None)), round, author),
         "ask": st.builds(Ask, IDS, NOTES, st.just("An answer."), author, st.just("codex")),
@@ -135,7 +135,7 @@ def contract(before, event, is_blocked=False):
                 return "agreed"
             return "deadlocked" if before.round == before.max_rounds else "awaiting_proposer"
         case Propose() if status == "agreed":
-            changed = event.captured.snapshot.digest != before.snapshot.digest
+            changed = event.snapshot.digest != before.snapshot.digest
             return "awaiting_reviewer" if changed and before.round < before.max_rounds else None
         case Propose() if status in ("awaiting_proposer", "advised"):
             return "awaiting_reviewer"
@@ -147,11 +147,15 @@ def new_steps(before, after):
     return [step for finding in after.findings for step in finding.history[lengths.get(finding.id, 0) :]]
 
 
+def decisions(session):
+    return [(finding.id, decision) for finding, decision in session.decisions]
+
+
 def holds(before, event, after):
     assert after.status == contract(before, event, blocked(after))
-    assert after.round == before.round + isinstance(event, Propose) == len(after.snapshots) <= after.max_rounds
+    assert after.round == before.round + isinstance(event, Propose) == len(after.rounds) <= after.max_rounds
     assert after.messages[: len(before.messages)] == before.messages
-    assert after.decisions[: len(before.decisions)] == before.decisions
+    assert decisions(after)[: len(before.decisions)] == decisions(before)
     assert [m.role for m in after.messages] == [("proposer", "reviewer")[n % 2] for n in range(len(after.messages))]
     assert [f.id for f in after.findings] == [f"F{n + 1}" for n in range(len(after.findings))]
     assert [f.title for f in after.findings][: len(before.findings)] == [f.title for f in before.findings]
@@ -159,28 +163,28 @@ def holds(before, event, after):
         raised = ["open"] if isinstance(event, Comment) else []
         assert [f.state for f in after.findings] == [f.state for f in before.findings] + raised
     if isinstance(event, ChooseAgents):
-        chosen = {"choice": event.choice, "reviewer": event.reviewer, "panel": [event.reviewer]}
+        chosen = {"choice": event.choice, "reviewers": event.reviewers, "reviewed_manually": False}
         assert after == before.model_copy(update=chosen)
     else:
         assert after.choice == before.choice
     if after.status == "agreed":
         assert not blocked(after)
-    if after.accepted:
+    if after.outcome().is_accepted:
         assert not any(f.is_comment and f.raised_by == "person" for f in after.blockers)
-    if after.settled:
+    if after.was_settled_in(after.round):
         assert waived(after) and not blocked(after) and after.messages[-1].role == "reviewer"
     if not (isinstance(event, Decide) and event.author == "person"):
         assert waived(after) <= waived(before)
-    if isinstance(event, ASIDES):
+    if isinstance(event, NOTES_ON_FINDINGS):
         unrecorded = {"findings": {"__all__": {"history", "applied"}}}
         assert after.model_dump(exclude=unrecorded) == before.model_dump(exclude=unrecorded)
-    if isinstance(event, (*ASIDES, Decide, Comment)):
+    if isinstance(event, (*NOTES_ON_FINDINGS, Decide, Comment)):
         assert event.author in {step.author for step in new_steps(before, after)}
     assert not any(f.is_comment and f.state == "withdrawn" for f in after.findings)
     if after.status in ("awaiting_proposer", "deadlocked"):
         assert after.open_findings
     ended = after.status if after.status in ("agreed", "advised", "deadlocked") else None
-    assert after.outcome == (before.outcome if after.status == "closed" else ended)
+    assert after.final_status == (before.final_status if after.status == "closed" else ended)
     assert Session.model_validate_json(after.model_dump_json()) == after
 
 
@@ -215,7 +219,7 @@ def test_no_event_breaks_a_rule():
         walk(start := begun(mode, cap))
         for answer in (APPROVAL, OBJECTION):
             walk(answered := machine.apply(start, with_a_replacement(answer)))
-            step(answered, Propose(Reply(disposition="revised"), Captured(Snapshot(digest="b")), 1, AT))
+            step(answered, Propose(Reply(disposition="revised"), Snapshot(digest="b"), 1, AT))
         walk(step(answered, Decide("proposer", ["F1"], "because", AT)))
     assert {(status, Propose) for status in ("agreed", "advised", "awaiting_proposer")} <= reached
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
@@ -233,7 +237,7 @@ def test_no_sequence_of_an_agents_calls_waives_a_finding(cap, data):
     for _ in range(12):
         with suppress(Refusal):
             session = machine.apply(session, data.draw(events(session, authors=("claude", "codex", "agent"))))
-        assert not waived(session) and not session.settled
+        assert not waived(session) and not session.was_settled_in(session.round)
         assert not (session.status == "agreed" and any(finding.blocking for finding in session.open_findings))
 
 
@@ -243,9 +247,9 @@ def test_a_ruling_lapses_when_another_round_is_argued():
     )
     session = machine.apply(begun(max_rounds=1), review(objection, 1))
     session = machine.apply(session, Decide("proposer", [], "fine", AT))
-    assert session.decision(session.findings[0]).winner == "proposer"
+    assert session.decision(session.findings[0]).role == "proposer"
     session = machine.apply(session, Extend(1))
-    session = machine.apply(session, Propose(Reply(disposition="revised"), Captured(Snapshot(digest="b")), 1, AT))
+    session = machine.apply(session, Propose(Reply(disposition="revised"), Snapshot(digest="b"), 1, AT))
     session = machine.apply(session, review(objection, 2))
     assert (session.status, len(session.decisions), session.decision(session.findings[0])) == ("deadlocked", 1, None)
 
@@ -264,5 +268,5 @@ def test_an_incomplete_reply_is_refused_by_name(reply, code):
     objection = Answer(verdict="request_changes", summary="", findings=[NewFinding(severity="nit", title="x", body="")])
     session = machine.apply(begun(), review(objection, 1))
     with pytest.raises(Refusal) as refused:
-        machine.apply(session, Propose(reply, Captured(Snapshot(digest="b")), 1, AT))
+        machine.apply(session, Propose(reply, Snapshot(digest="b"), 1, AT))
     assert refused.value.code == code

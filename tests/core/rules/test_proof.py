@@ -5,9 +5,9 @@ from review_negotiator.core.model.answer import Answer, Reply, Ruling
 from review_negotiator.core.model.finding import Reproduction, Run, why_unusable
 from review_negotiator.core.model.source import Snapshot
 from review_negotiator.core.present import proof_wording, wording
-from review_negotiator.core.rules import ledger, machine, stats
-from review_negotiator.core.rules.events import Captured, Propose, Recapture, RecordRun
-from review_negotiator.core.rules.proof import claims, results, states
+from review_negotiator.core.rules import claims, ledger, machine, proof_state, run_output, stats
+from review_negotiator.core.rules.events import Propose, Recapture, RecordRun
+from review_negotiator.core.rules.flags import raised_flags
 from tests.support.proving import provable, reproduction
 from tests.support.rules import AT, begun, review
 
@@ -26,7 +26,7 @@ def _ran(session, result, digest=None, finding="F1", command=None):
 
 def _revised(session, digest):
     reply = Reply(disposition="revised")
-    return machine.apply(session, Propose(reply, Captured(Snapshot(digest=digest)), session.round, AT))
+    return machine.apply(session, Propose(reply, Snapshot(digest=digest), session.round, AT))
 
 
 def _ruled(session, ruling, verdict="approve"):
@@ -39,7 +39,7 @@ def _resolved(session):
 
 
 def _label(session):
-    return proof_wording.label(session.findings[0], states.latest(session, session.findings[0]))
+    return proof_wording.label(session.findings[0], proof_state.latest_proof(session, session.findings[0]))
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def raised():
 )
 def test_only_the_expected_failure_reproduces(expect, exit_code, output, result):
     script = Reproduction.model_validate(reproduction(expect=expect, files={"test_total.py": SCRIPT}))
-    assert results.of_a_reproduction(script, exit_code, output).result == result
+    assert run_output.judge_reproduction(script, exit_code, output).result == result
 
 
 @pytest.mark.parametrize(
@@ -84,12 +84,12 @@ def test_only_the_expected_failure_reproduces(expect, exit_code, output, result)
 def test_a_traceback_of_a_script_in_the_command_does_not_reproduce(command):
     script = Reproduction(command=command, expect="not guarded")
     output = "[eval]:1\nok(nope(),  'not guarded')\nReferenceError: nope is not defined"
-    assert results.of_a_reproduction(script, 1, output).result == "could_not_run"
+    assert run_output.judge_reproduction(script, 1, output).result == "could_not_run"
 
 
 def test_a_script_that_has_failed_before_is_believed_when_it_exits_with_0():
     script = Reproduction(command="pytest -v", expect="test_total")
-    assert results.of_a_reproduction(script, 0, "test_total PASSED", has_failed=True).result == "passed"
+    assert run_output.judge_reproduction(script, 0, "test_total PASSED", has_failed=True).result == "passed"
 
 
 @pytest.mark.parametrize(
@@ -122,25 +122,25 @@ def test_an_unusable_reproduction_says_why_and_keeps_its_finding(fault):
 def test_fixed_takes_a_failure_on_what_was_judged_and_a_pass_on_something_else(raised, runs, state):
     for result, digest in runs:
         raised = _ran(raised, result, digest)
-    assert states.latest(raised, raised.findings[0]).state == state
+    assert proof_state.latest_proof(raised, raised.findings[0]).state == state
 
 
 def test_a_pass_on_edits_says_nothing_of_what_was_judged(raised):
     session = _ran(_ran(raised, "failed"), "passed", "edited")
-    assert states.as_judged(session, session.findings[0]).state == "reproduced"
+    assert proof_state.judged_proof(session, session.findings[0]).state == "reproduced"
 
 
 def test_a_pass_on_edits_counts_once_those_edits_are_sent(raised):
     session = _resolved(_revised(_ran(_ran(raised, "failed"), "passed", "edited"), "edited"))
     assert (_label(session), wording.notices(session)) == ("failed, now passes", [])
-    assert states.as_judged(session, session.findings[0], round=1).state == "reproduced"
+    assert proof_state.judged_proof(session, session.findings[0], round=1).state == "reproduced"
 
 
 def test_a_pass_on_edits_lapses_when_other_edits_are_sent(raised):
     for finding in ("F1", None):
         raised = _ran(_ran(raised, "failed", finding=finding), "passed", "edited", finding=finding)
     session = _revised(raised, "other")
-    assert (_label(session), states.latest_tests(session).result) == ("reproduced in round 1", "failed")
+    assert (_label(session), proof_state.latest_tests(session).result) == ("reproduced in round 1", "failed")
 
 
 def test_a_pass_on_content_that_has_been_replaced_names_its_round(raised):
@@ -156,18 +156,18 @@ def test_a_revert_brings_back_the_result_on_that_content(raised):
 
 def test_a_pass_on_content_that_a_recapture_replaced_is_not_shown_as_later_edits(raised):
     session = _ran(_revised(_ran(raised, "failed"), "b"), "passed")
-    assert _label(machine.apply(session, Recapture(Captured(Snapshot(digest="c")), 2))) == "reproduced in round 1"
+    assert _label(machine.apply(session, Recapture(Snapshot(digest="c"), 2))) == "reproduced in round 1"
 
 
 def test_a_withdrawn_finding_that_comes_back_is_run_again(raised):
     session = _revised(_ruled(_revised(_ran(raised, "failed"), "b"), "withdrawn"), "c")
-    assert claims.before_the_readings(session, None).are_none
+    assert claims.claims_before_readings(session, None).are_none
     session = _ruled(session, "upheld", "request_changes")
-    assert claims.after_the_readings(session).findings == session.findings
+    assert claims.claims_after_readings(session).findings == session.findings
 
 
 def test_a_script_that_could_not_run_is_not_tried_twice_in_a_round(raised):
-    assert claims.after_the_readings(_ran(raised, "could_not_run")).are_none
+    assert claims.claims_after_readings(_ran(raised, "could_not_run")).are_none
 
 
 @pytest.mark.parametrize("commands", [("", "pytest"), ("pytest", "")])
@@ -181,18 +181,18 @@ def test_of_one_finding_from_two_parts_the_script_that_can_be_run_is_kept(comman
 
 def test_a_run_from_before_a_recapture_is_due_again(raised):
     session = _ran(_revised(_ran(raised, "failed"), "b"), "passed")
-    assert claims.before_the_readings(session, None).are_none
-    session = machine.apply(session, Recapture(Captured(Snapshot(digest="c")), 2))
-    assert claims.before_the_readings(session, None).findings == session.findings
+    assert claims.claims_before_readings(session, None).are_none
+    session = machine.apply(session, Recapture(Snapshot(digest="c"), 2))
+    assert claims.claims_before_readings(session, None).findings == session.findings
 
 
 def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
     session = _resolved(_ran(_revised(_ran(raised, "failed"), "b"), "could_not_run"))
-    assert session.flags == [] and "not seen to pass: F1" in wording.notices(session)[0]
+    assert raised_flags(session) == [] and "not seen to pass: F1" in wording.notices(session)[0]
 
 
 def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):
-    assert claims.on_request(_ran(raised, "failed", finding=None), None, "true").test == "pytest"
+    assert claims.claims_on_request(_ran(raised, "failed", finding=None), None, "true").test == "pytest"
 
 
 @pytest.mark.parametrize(("result", "command"), [("could_not_run", "mended"), ("failed", "python3 test_zero.py")])
@@ -204,13 +204,13 @@ def test_a_reviewer_can_replace_only_a_script_that_never_showed_the_fault(raised
 def test_stats_count_a_fixed_finding_as_reproduced_too(raised):
     tally = stats.Tally()
     tally.add(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
-    assert [record.proofs for record in tally] == [{"reproduced": 1, "proved_fixed": 1}]
+    assert [record.proofs for record in tally.records()] == [{"reproduced": 1, "proved_fixed": 1}]
 
 
 @pytest.mark.parametrize("printed", ["actual:   'a.b=c'", "actual:\n    'a.b=c'"])
 def test_a_long_output_keeps_what_was_expected_however_it_is_spaced(printed):
     noise = "ok\n" * 10_000
-    assert printed in results.kept_output(f"{noise}{printed}\n{noise}", "actual: 'a.b=c'")
+    assert printed in run_output.kept_output(f"{noise}{printed}\n{noise}", "actual: 'a.b=c'")
 
 
 def test_a_run_that_a_reply_overtook_is_refused_and_blames_nobody(raised):

@@ -7,13 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_negotiator.core.errors import Refusal
+from review_negotiator.core.model import finding
 from review_negotiator.core.model.answer import Answer, NewFinding, Reply, Ruling
 from review_negotiator.core.model.finding import SEVERITIES, Place
 from review_negotiator.core.model.session import AgentChoice, Session
 from review_negotiator.core.model.source import Division, PartLimits, Piece, Snapshot
 from review_negotiator.core.quotes.evidence import Checked
-from review_negotiator.core.rules import machine, panel, readings
-from review_negotiator.core.rules.events import Captured, ChooseAgents, JoinReadings, Propose, Recapture, Review
+from review_negotiator.core.rules import machine, readings
+from review_negotiator.core.rules.events import ChooseAgents, JoinReadings, Propose, Recapture, Review
+from review_negotiator.core.rules.flags import raised_flags
 from tests.support.rules import APPROVAL, AT, begun, review
 
 PANEL = ["codex", "claude"]
@@ -21,12 +23,12 @@ PANEL = ["codex", "claude"]
 
 def captured(parts=1, digest="a"):
     pieces = [[Piece("whole", f"{number}.py", 0, 5)] for number in range(1, parts + 1)]
-    return Captured(Snapshot(digest=digest, division=Division(limits=PartLimits(), parts=pieces, needed=parts)))
+    return Snapshot(digest=digest, division=Division(limits=PartLimits(), parts=pieces, needed=parts))
 
 
 def started(reviewers=PANEL, parts=1, proposer="person"):
-    session = begun(max_rounds=9, panel=list(reviewers))
-    session.messages[0].author = proposer
+    session = begun(max_rounds=9, reviewers=list(reviewers))
+    session.rounds[0].proposal.author = proposer
     return machine.apply(session, Recapture(captured(parts), 1))
 
 
@@ -52,7 +54,7 @@ def replied(session, parts=1):
 
 
 def seated(session, *reviewers):
-    return machine.apply(session, ChooseAgents(AgentChoice(), reviewers[0], reviewers))
+    return machine.apply(session, ChooseAgents(AgentChoice(), reviewers))
 
 
 def due(session):
@@ -60,7 +62,7 @@ def due(session):
 
 
 def flags(session):
-    return [flag.code for flag in session.flags]
+    return [flag.code for flag in raised_flags(session)]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_a_round_approves_only_if_every_reading_does(first, second, status):
     assert (session.status, session.current_review, session.findings) == ("awaiting_reviewer", None, [])
 
     session = read(session, "claude", 1, *second)
-    assert (session.status, len(session.messages), session.kept_readings) == (status, 2, [])
+    assert (session.status, len(session.messages), session.current.pending_readings) == (status, 2, [])
     assert [reading.summary for reading in session.current_review.readings] == ["codex on 1.", "claude on 1."]
 
 
@@ -125,7 +127,7 @@ def test_findings_on_the_same_lines_are_linked_and_none_is_merged_away():
     session = read(started(), "codex", 1, fault(line=4, quote="a\nb"), fault(line=4, title="Also"), fault(line=9))
     session = read(session, "claude", 1, fault(line=5), fault("2.py", line=4))
     assert [it.same_place for it in session.findings] == [["F4"], [], [], ["F1"], []]
-    assert [it.id for it in panel.together(session.findings)] == ["F1", "F4", "F2", "F3", "F5"]
+    assert [it.id for it in finding.grouped_by_place(session.findings)] == ["F1", "F4", "F2", "F3", "F5"]
 
 
 @pytest.mark.parametrize(
@@ -222,7 +224,7 @@ def test_no_order_of_readings_and_changes_of_panel_agrees_over_an_unruled_blocke
             continue
         assignments, before = readings.due(session), session
         given_ids = [id for it in assignments for id in it.findings] + [
-            id for it in session.kept_readings for id in it.given
+            id for it in session.current.pending_readings for id in it.given
         ]
         assert all(given_ids.count(finding.id) == 1 for finding in session.open_findings)
         reviewer, part, _ = data.draw(st.sampled_from(assignments))

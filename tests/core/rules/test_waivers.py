@@ -4,11 +4,12 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Answer, NewFinding, Reply, Ruling
+from review_negotiator.core.model.session import Outcome
 from review_negotiator.core.model.source import Snapshot
-from review_negotiator.core.present import conversation, wording
+from review_negotiator.core.present import wording
 from review_negotiator.core.quotes.evidence import Checked
 from review_negotiator.core.rules import machine, verdicts
-from review_negotiator.core.rules.events import Ask, Captured, Comment, Decide, Extend, Propose, Review
+from review_negotiator.core.rules.events import Ask, Comment, Decide, Extend, Propose, Review
 from tests.support.rules import APPROVAL, AT, begun, review
 
 
@@ -30,12 +31,16 @@ def comment(severity="major", round=1):
 
 
 def reply(round, digest="b"):
-    return Propose(Reply(disposition="revised"), Captured(Snapshot(digest=digest)), round, AT)
+    return Propose(Reply(disposition="revised"), Snapshot(digest=digest), round, AT)
 
 
 def ruled(verdict, round, **rulings):
     listed = [Ruling(finding=id, ruling=ruling, reason="So.") for id, ruling in rulings.items()]
     return review(Answer(verdict=verdict, summary="", rulings=listed), round)
+
+
+def is_settled(session):
+    return session.was_settled_in(session.round)
 
 
 def after(*events, cap=4, **fields):
@@ -53,7 +58,7 @@ def refusal(session, event):
 
 def test_waiving_every_blocker_settles_it_and_changes_no_status_or_state():
     session = after(review(objection("major", "blocker", "nit"), 1), waive("F1"), waive("f2", defer=True))
-    assert (session.status, session.round, session.settled) == ("awaiting_proposer", 1, True)
+    assert (session.status, session.round, is_settled(session)) == ("awaiting_proposer", 1, True)
     assert [(it.state, session.waiver(it)) for it in session.findings] == [
         ("open", "overruled"),
         ("open", "deferred"),
@@ -65,16 +70,16 @@ def test_waiving_every_blocker_settles_it_and_changes_no_status_or_state():
 
 def test_one_blocker_left_keeps_it_unsettled():
     session = after(review(objection("major", "major"), 1), waive("F1"))
-    assert (session.settled, verdicts.standing_verdict(session, 1)) == (False, "objected")
+    assert (is_settled(session), verdicts.standing_verdict(session, 1)) == (False, "objected")
     assert wording.headline(session) == "Changes requested in round 1 of 4: 1 finding open; F1 overruled"
 
 
 def test_a_round_that_is_not_answered_is_not_settled():
-    assert not after(review(objection("major"), 1), waive("F1"), reply(1)).settled
+    assert not is_settled(after(review(objection("major"), 1), waive("F1"), reply(1)))
 
 
 def test_advice_is_never_settled():
-    assert not after(review(objection("major"), 1), waive("F1"), mode="advise").accepted
+    assert not after(review(objection("major"), 1), waive("F1"), mode="advise").outcome().is_accepted
 
 
 def test_the_reviewer_may_approve_over_a_waiver_from_an_earlier_round():
@@ -89,29 +94,34 @@ def test_a_waived_finding_that_was_fixed_after_all_is_not_named():
 
 def test_a_reviewer_that_holds_out_over_a_waiver_makes_no_dispute():
     session = after(review(objection("major"), 1), waive("F1"), reply(1), ruled("request_changes", 2), cap=2)
-    assert (session.status, session.disputed, session.is_in_dispute, session.urgency) == ("deadlocked", [], False, 0)
+    assert (session.status, session.disputed, session.outcome() == Outcome.DEADLOCKED, session.urgency) == (
+        "deadlocked",
+        [],
+        False,
+        0,
+    )
 
 
 def test_taking_a_waiver_back_ends_the_agreement_that_rested_on_it():
     session = after(review(objection("major"), 1), waive("F1"), reply(1), review(APPROVAL, 2), take_back("F1"))
-    assert (session.status, session.accepted, verdicts.standing_verdict(session, 2)) == (
+    assert (session.status, session.outcome().is_accepted, verdicts.standing_verdict(session, 2)) == (
         "awaiting_proposer",
         False,
         "objected",
     )
-    assert [it.deed for it in conversation.of(session, session.findings[0])] == [
+    assert [it.deed for it in wording.remarks(session, session.findings[0])] == [
         "overruled (no longer stands)",
         "ruled for the reviewer",
     ]
 
 
 def test_a_ruling_for_the_reviewer_keeps_it_unsettled_even_on_a_nit():
-    assert not after(review(objection("major", "nit"), 1), take_back("F2"), waive("F1"), cap=1).settled
+    assert not is_settled(after(review(objection("major", "nit"), 1), take_back("F2"), waive("F1"), cap=1))
 
 
 def test_a_waiver_from_a_deadlock_ends_when_another_round_is_allowed():
     deadlock = after(review(objection("major"), 1), waive("F1", defer=True), cap=1)
-    assert (deadlock.settled, machine.apply(deadlock, Extend(1)).settled) == (True, False)
+    assert (is_settled(deadlock), is_settled(machine.apply(deadlock, Extend(1)))) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +153,7 @@ def test_only_a_blocking_comment_ends_an_agreement(severity, status):
 @pytest.mark.parametrize(("cap", "status"), [(1, "deadlocked"), (2, "awaiting_proposer")])
 def test_an_approval_that_comes_in_over_a_new_blocker_is_posted_but_does_not_agree(cap, status):
     session = after(comment(), review(APPROVAL, 1), cap=cap)
-    assert (session.status, session.messages[-1].verdict, session.accepted) == (status, "approve", False)
+    assert (session.status, session.messages[-1].verdict, session.outcome().is_accepted) == (status, "approve", False)
 
 
 def test_only_a_blocking_comment_joins_a_dispute():
@@ -171,7 +181,7 @@ def test_what_a_person_adds_between_two_readings_survives_the_join():
     session = after(
         *(first, Review(APPROVAL, [], 1, "claude", AT, part=1), reply(1)),
         *(reading(resolves, "codex"), Ask("F1", "Why?", "So.", "person", "codex"), reading(APPROVAL, "claude")),
-        panel=["codex", "claude"],
+        reviewers=["codex", "claude"],
     )
     assert [step.action for step in session.findings[0].history] == ["raised", "asked", "answered", "resolved"]
 
@@ -179,12 +189,12 @@ def test_what_a_person_adds_between_two_readings_survives_the_join():
 def test_a_waiver_of_a_finding_that_has_been_fixed_settles_nothing():
     answer = objection("minor").model_copy(update={"rulings": [Ruling(finding="F1", ruling="resolved", reason="So.")]})
     answer.findings[0].title = "another"
-    assert not after(review(objection("nit"), 1), waive("F1"), reply(1), review(answer, 2)).accepted
+    assert not after(review(objection("nit"), 1), waive("F1"), reply(1), review(answer, 2)).outcome().is_accepted
 
 
 def test_a_waiver_lapses_when_the_reviewer_makes_its_finding_graver():
     session = after(review(objection("nit"), 1), waive("F1"), reply(1), review(objection("blocker"), 2))
-    assert ([it.id for it in session.blockers], session.accepted) == (["F1"], False)
+    assert ([it.id for it in session.blockers], session.outcome().is_accepted) == (["F1"], False)
 
 
 def test_a_settled_round_stays_accepted_after_the_next_has_begun():

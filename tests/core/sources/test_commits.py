@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from review_negotiator.core.gate import staleness
+from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.usecases import briefing, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -117,7 +118,7 @@ def test_a_fix_that_is_not_committed_is_flagged_with_the_reason(world):
     id, cautions = manual.objected(scope=Scope(commit="HEAD")), []
     world.write("calc.py", FIXED)
     session = manual.reply(id, fixed=["F1"], warn=cautions.append)
-    assert [flag.code for flag in session.flags] == ["nothing_changed"]
+    assert [flag.code for flag in raised_flags(session)] == ["nothing_changed"]
     assert "must be committed" in cautions[0]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from review_negotiator.core.gate import staleness
+from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.usecases import checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -70,7 +71,7 @@ def test_a_later_round_reads_the_same_paths(world):
 def test_an_edit_outside_the_paths_is_no_fix(world):
     id = objected_to_src()
     world.write("src2/b.py", "two\n")
-    assert [flag.code for flag in manual.reply(id, fixed=["F1"]).flags] == ["nothing_changed"]
+    assert [flag.code for flag in raised_flags(manual.reply(id, fixed=["F1"]))] == ["nothing_changed"]
 
 
 def test_only_an_edit_inside_the_paths_makes_an_agreement_stale(world):

@@ -27,7 +27,7 @@ def test_a_plan_saved_again_as_windows_text_is_unchanged(world):
     id = manual.objected(scope=Scope(plan_file=plan))
     world.write("plan.md", "\ufeffOne.\r\nTwo.\r\n")
     session = manual.reply(id, "No.", disposition="pushback")
-    assert session.snapshot.digest == session.snapshots[0].digest
+    assert session.snapshot.digest == session.rounds[0].snapshot.digest
 
 
 def test_a_long_plan_with_every_other_line_edited_gets_its_revision(world):

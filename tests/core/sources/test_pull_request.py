@@ -3,6 +3,7 @@
 import pytest
 
 from review_negotiator.core.gate import staleness
+from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -105,5 +106,5 @@ def test_a_base_that_moves_back_makes_an_agreement_stale_and_a_reply_shows_what_
     id = manual.agreed(scope=PULL)
     world.git("push", "-qf", github.bare, "main:main")
     assert staleness.stale(world.store, queries.get(world.store, id).session) == ["calc.py"]
-    assert manual.reply(id).flags == []
+    assert raised_flags(manual.reply(id)) == []
     assert [file.path for file in queries.files(world.store, id, 2, "since")] == ["calc.py"]

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import briefing, queries
 from tests.support import manual
@@ -42,7 +43,7 @@ def test_rounds_go_on_inside_a_file_that_is_longer_than_all_their_parts(world):
     world.write("long.py", lines("long", 100))
     id = manual.start(max_rounds=9)
     assert [line for line in read_to_the_end(id) if "long" in line] == [f"+long_{n} = {n}" for n in range(100)]
-    assert queries.get(world.store, id).session.flags == []
+    assert raised_flags(queries.get(world.store, id).session) == []
 
 
 @pytest.mark.parametrize("edit", ["change", "rename"])

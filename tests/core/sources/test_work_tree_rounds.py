@@ -26,7 +26,7 @@ def test_every_round_still_shows_after_git_has_collected_the_branch(world):
 def test_committing_a_fix_keeps_the_base(world):
     id = manual.objected()
     world.commit({"calc.py": FIXED})
-    first, second = manual.reply(id, fixed=["F1"]).snapshots
+    first, second = (round.snapshot for round in manual.reply(id, fixed=["F1"]).rounds)
     assert first.base_commit == second.base_commit
 
 

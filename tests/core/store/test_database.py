@@ -86,14 +86,20 @@ def test_a_program_that_is_already_running_writes_nothing_once_a_newer_release_h
         assert store.execute("SELECT status FROM sessions").fetchall() == [("awaiting_proposer",)]
 
 
-def test_the_first_release_cannot_overwrite_a_session_that_this_one_wrote(world):
+@pytest.mark.parametrize(
+    "statement",
+    [
+        """INSERT INTO sessions (id, repo_root, git_dir, branch, status, urgency, digest, document)
+           VALUES (:id, '', '', '', '', 0, '', '{}') ON CONFLICT (id) DO UPDATE SET document = excluded.document""",
+        """INSERT INTO turns (id, session_id, folder, state, document) VALUES ('t', :id, '', '', '{}')
+           ON CONFLICT (id) DO UPDATE SET document = excluded.document""",
+    ],
+    ids=["session", "turn"],
+)
+def test_the_first_release_cannot_write_although_it_checks_the_format_only_when_it_connects(world, statement):
     id = manual.objected()
-    as_it_would_save_it = queries.get(world.store, id).session.model_dump_json()
-    with (
-        closing(sqlite3.connect(world.state / database.FILE)) as store,
-        pytest.raises(sqlite3.Error, match="newer release"),
-    ):
-        store.execute("UPDATE sessions SET document = ?", (as_it_would_save_it,))
+    with closing(sqlite3.connect(world.store.file)) as db, pytest.raises(sqlite3.IntegrityError):
+        db.execute(statement, {"id": id})
 
 
 def test_a_thread_that_ends_leaves_no_file_open(world):

@@ -51,7 +51,7 @@ def test_an_agent_cannot_get_out_of_a_deadlock_of_its_own_making(world, command)
 def test_a_ruling_that_an_agent_made_in_an_earlier_release_does_not_count():
     session = moves.decide(default_store(), manual.objected(max_rounds=1), "proposer", "Fine.").session
     assert verdicts.standing_verdict(session, 1) == "accepted"
-    session.decisions[0].author = "claude"
+    session.findings[0].decisions[0].author = "claude"
     assert (verdicts.standing_verdict(session, 1), session.urgency) == ("objected", 2)
 
 

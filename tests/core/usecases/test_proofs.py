@@ -6,7 +6,7 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.rules.proof import claims
+from review_negotiator.core.rules import claims
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, moves, proofs, queries, regression_tests
 from review_negotiator.core.usecases.scope import Scope
@@ -73,7 +73,7 @@ def test_a_deferred_finding_that_is_ruled_resolved_must_pass(world):
     world.write("calc.py", "# guarded\n")
     manual.reply(id, disposition="revised")
     session = manual.review(id, "approve", rulings={"F1": "resolved"})
-    assert claims.on_request(session, None, None).findings == session.findings
+    assert claims.claims_on_request(session, None, None).findings == session.findings
 
 
 def test_a_review_of_a_commit_saves_nothing_and_says_where_the_script_is(world):

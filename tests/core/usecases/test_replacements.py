@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.model.finding import Finding, Place
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.finding import Place
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.quotes import replacement
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, replacements
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
+from tests.support.rules import raised
 
 FILE = "def f(a, b):\n    x = a / b\n    return x\n"
 GUARDED = "if not b:\n        return 0\n    x = a / b"
@@ -218,7 +219,7 @@ LINES = st.lists(st.sampled_from(["a\n", "a\r\n", "\n", "b\x0cc\n"]), max_size=3
 def test_undoing_any_edit_gives_the_text_back(above, line_end, below, new):
     text, line = above + "QUOTE" + (line_end and line_end + below), above.count("\n") + 1
     places = {1: Place(file="f", line=line)}
-    it = Finding(id="F1", round=1, severity="nit", title="", body="", quote="QUOTE", replacement=new, places=places)
+    it = raised(id="F1", severity="nit", title="", body="", quote="QUOTE", replacement=new, places=places)
     edit = replacement.edit_for_finding(it, text.split("\n"), text, lambda line: (line, True))
     edited = replacement.apply_edit(text, edit)
     assert edited != text and replacement.apply_edit(edited, replacement.undo_edit("F1", edit, edited)) == text

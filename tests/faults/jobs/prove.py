@@ -3,7 +3,7 @@
 import psutil
 
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.rules.proof import states
+from review_negotiator.core.rules import proof_state
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import proofs, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
@@ -52,7 +52,7 @@ class Prove(TurnJob):
         session = queries.get(default_store(), self.id).session
         for finding in self._reviewers_findings():
             assert finding.runs, f"{finding.id} was not run"
-            if states.latest(session, finding).state == "could_not_run":
+            if proof_state.latest_proof(session, finding).state == "could_not_run":
                 assert self._victim == "agent", finding.runs
                 self.tally["runs that a killed sandbox left without a result"] += 1
 

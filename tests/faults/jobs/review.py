@@ -191,7 +191,7 @@ class Review(Job):
         self.world.codex.requests.clear()
 
     def _check_rerun(self, session):
-        kept = {(it.reading.reviewer, it.reading.part) for it in session.kept_readings}
+        kept = {(it.reading.reviewer, it.reading.part) for it in session.current.pending_readings}
         self.tally["readings kept"] += len(kept)
         self.world.codex.requests.clear()
         self._finish_round()

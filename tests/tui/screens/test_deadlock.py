@@ -26,7 +26,7 @@ async def test_a_ruling_on_all_findings_replaces_one_on_a_single_finding(world):
         await screen.press("4", *"No.", "enter")
         await screen.sees("A person ruled for the reviewer: No.")
     session = queries.get(world.store, id).session
-    rulings = [(ruling.finding, ruling.winner, ruling.reason) for ruling in session.decisions]
+    rulings = [(finding.id, decision.role, decision.note) for finding, decision in session.decisions]
     assert rulings == [("F1", "proposer", "Fine."), ("F1", "reviewer", "No."), ("F2", "reviewer", "No.")]
     assert (session.status, session.messages) == ("deadlocked", transcript)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.model.session import Response
+from review_negotiator.core.model.round import Response
 from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries
 from tests.support import manual

@@ -89,7 +89,7 @@ async def test_a_ruling_on_all_does_not_reverse_one_that_was_made_while_it_was_t
         moves.decide(world.store, id, "reviewer", "Seen in production.", "F1")
         await screen.press("enter")
         await screen.sees("The ruling on F1 has changed", "Fine.")
-    assert not queries.get(world.store, id).session.settled
+    assert not queries.get(world.store, id).as_json()["settled"]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ async def test_the_form_starts_the_review_that_it_previewed(world):
         await screen.press("enter")
         await screen.sees("Agreed after 1 round")
     session = queries.find(world.store, None).session
-    assert (session.base_ref, session.messages[0].body) == ("HEAD", "My case.")
+    assert (session.base_ref, session.rounds[0].proposal.body) == ("HEAD", "My case.")
 
 
 async def test_the_form_starts_a_consult_on_a_plan(world):

@@ -1,4 +1,4 @@
-"""What a finished command shows. A failure alone proves nothing, since a missing module fails too."""
+"""Reading a finished command's exit code and output. A failure alone proves nothing: a missing module fails too."""
 
 import re
 import shlex
@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...base import limits
-from ...base.text import clip
-from ...model.finding import Reproduction, Result, Run
+from ..base import limits
+from ..base.text import clip
+from ..model.finding import Reproduction, Result, Run
 
-MEND_THE_SCRIPT = "Go by the finding's own words. The reviewer can mend its script in the next round."
+FIX_THE_SCRIPT = "Go by the finding's own words. The reviewer can fix its script in the next round."
 
 _NOT_STARTED = (126, 127)  # the shell's exit codes for a program that it can't run or find
 _NO_PROGRAM = "Install it into the project's own .venv or node_modules, or name its folder in the `prove_read` setting."
@@ -44,35 +44,39 @@ _VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths
     r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|=+|[_-]{2,}"
 )
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
-_WORDS_SEARCHED = 100  # of what is expected. With no bound, a repetitive output could take minutes to search
+_WORDS_SEARCHED = 100  # of the expected text. Without a limit, a repetitive output could take minutes to search
 
 
-class Outcome(NamedTuple):
+class RunVerdict(NamedTuple):
     result: Result
     reason: str = ""
 
 
-def of_a_reproduction(reproduction: Reproduction, exit_code: int, output: str, has_failed: bool = False) -> Outcome:
-    """`has_failed` says that it has shown the fault before, and so that its exit code can be believed."""
+def judge_reproduction(reproduction: Reproduction, exit_code: int, output: str, has_failed: bool = False) -> RunVerdict:
+    """Decide what a run of a reproduction shows.
+
+    It has failed only if its output holds the expected text. But once it has shown the fault (`has_failed`), its exit
+    code can be believed, unless the sandbox lacked something.
+    """
     expect = _on_one_line(reproduction.expect)
     is_as_expected = expect in _without_its_own_source(reproduction, output)
     if exit_code == 0 and is_as_expected and not has_failed:
-        return Outcome("could_not_run", f"It printed the expected failure, but exited with 0. {MEND_THE_SCRIPT}")
+        return RunVerdict("could_not_run", f"It printed the expected failure, but exited with 0. {FIX_THE_SCRIPT}")
     if exit_code == 0:
-        return Outcome("passed")
+        return RunVerdict("passed")
     if is_as_expected and has_failed:  # whatever else it complains of, such as an optional module
-        return Outcome("failed")
+        return RunVerdict("failed")
     if reason := environment_error(exit_code, output, expect):
-        return Outcome("could_not_run", reason)
+        return RunVerdict("could_not_run", reason)
     if is_as_expected:
-        return Outcome("failed")
+        return RunVerdict("failed")
     if has_failed:  # or a fix that breaks the code altogether would get past it
-        return Outcome("failed", "It showed the fault before, and now fails in another way. Its output shows how.")
-    return Outcome("could_not_run", f"It failed, but not with “{clip(expect, 200)}”. Its output shows why.")
+        return RunVerdict("failed", "It showed the fault before, and now fails in another way. Its output shows how.")
+    return RunVerdict("could_not_run", f"It failed, but not with “{clip(expect, 200)}”. Its output shows why.")
 
 
 def environment_error(exit_code: int, output: str, expect: str = "") -> str | None:
-    """Say what a failed command lacked in the sandbox. Whatever `expect` names is the finding's point, and no lack."""
+    """Say what a failed command lacked in the sandbox. Anything that `expect` names is the finding's own point."""
     output = _HARMLESS_LINE.sub("", output)
     for pattern, next_step in _MISSING.items():
         for name in re.findall(pattern, output):
@@ -92,26 +96,26 @@ def fails_within(run: Run, earlier: Run) -> bool:
 
 
 def _failures(output: str) -> set[str]:
-    """List the tests that failed or, if the output names none in a way that we know, what it says of failures."""
+    """List the tests that failed or, if we recognise none in the output, its lines that mention a failure."""
     lines = output.splitlines()
-    telling = _FAILED_TEST.findall(output) or list(filter(_MENTIONS_A_FAILURE.search, lines)) or lines
-    return {_on_one_line(_VARIES_BETWEEN_RUNS.sub("", line)) for line in telling} or {""}
+    failures = _FAILED_TEST.findall(output) or list(filter(_MENTIONS_A_FAILURE.search, lines)) or lines
+    return {_on_one_line(_VARIES_BETWEEN_RUNS.sub("", line)) for line in failures} or {""}
 
 
 def files_not_found(output: str) -> list[str]:
-    """The words that may be paths, in the lines that miss a file."""
+    """List the words that may be paths, from the lines of an output that report a missing file."""
     lines = [line for line in output.splitlines() if "No such file" in line or "ENOENT" in line]
     return [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
 
 
 def places_of_the_expected(output: str, expect: str) -> list[tuple[int, int]]:
-    """Where each starts and ends. Spacing and line breaks are forgiven, as they are in a run's result."""
+    """Return the start and end of each match of the expected text, ignoring spacing and line breaks."""
     words = expect.split()[:_WORDS_SEARCHED]
     return [match.span() for match in re.finditer(r"\s+".join(map(re.escape, words)), output)] if words else []
 
 
 def lines_with_the_expected(output: str, expect: str) -> list[str]:
-    """Those of its last place, since an earlier one may be a traceback's copy of the script."""
+    """Return the lines of the last match. An earlier match may be a traceback's copy of the script."""
     if not (places := places_of_the_expected(output, expect)):
         return []
     start, end = places[-1]
@@ -119,20 +123,23 @@ def lines_with_the_expected(output: str, expect: str) -> list[str]:
 
 
 def kept_output(output: str, expect: str = "") -> str:
-    """Its start and its end and, if neither has it, the place that holds what was expected."""
+    """Shorten a long output to its start, its end and, if neither holds it, the text that was expected."""
     if len(output) <= limits.OUTPUT_CHARS:
         return output
     quarter = limits.OUTPUT_CHARS // 4
     start, middle, end = output[:quarter], output[quarter : -2 * quarter], output[-2 * quarter :]
     if not places_of_the_expected(start + end, expect) and (places := places_of_the_expected(middle, expect)):
-        found, _ = places[0]
-        around = middle[max(0, found - quarter // 4) :][: quarter // 2]
+        match_start, _ = places[0]
+        around = middle[max(0, match_start - quarter // 4) :][: quarter // 2]
         return "\n[…]\n".join([start, around, end])
     return "\n[…]\n".join([start, end])
 
 
 def _without_its_own_source(reproduction: Reproduction, output: str) -> str:
-    """On one line. A traceback quotes the script, and so holds an assertion's message even if it never got that far."""
+    """Return the output on one line, without any line of the script that holds the expected text.
+
+    A traceback quotes the script, and so holds an assertion's message even if the script never got that far.
+    """
     expect, output = _on_one_line(reproduction.expect), _on_one_line(output)
     lines = {_on_one_line(line) for source in _sources(reproduction) for line in source.splitlines()}
     for line in sorted(lines, key=len, reverse=True):

@@ -1,1 +1,0 @@
-"""The rules of proof: what a run shows, which runs are due, and how they are put into words."""
