@@ -12,7 +12,7 @@ from .context import TurnContext
 
 
 class Caller:
-    """It is the `Host` that an adapter sees. `reading` is an index into the turn's readings."""
+    """It is the `Host` that an agent reports to. `reading` is an index into the turn's readings."""
 
     def __init__(self, context: TurnContext, reading: int | None = None) -> None:
         turn = context.turn

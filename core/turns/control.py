@@ -61,7 +61,7 @@ def end(
 def clean_up(store: Store, turn_id: str) -> None:
     """The log goes last, so that it tells whether this was finished."""
     folder = workspace(store, turn_id)
-    # Beside the workspace lie the checkout, and folders that an adapter keeps from its model.
+    # Beside the workspace lie the checkout, and folders that we hide from the agent's model.
     for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
         remove_tree(path)
     with suppress(OSError):

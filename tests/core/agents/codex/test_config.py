@@ -1,7 +1,10 @@
 """The user's own Codex settings."""
 
+import tomllib
+
 import pytest
 
+from review_negotiator.core.agents.codex.config import as_toml
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, fails, says, shell
 from tests.support.outcomes import failed, patch_named
@@ -133,3 +136,9 @@ def test_setup_asks_for_a_login_only_if_the_provider_uses_one(world, provider, s
     result = world.run("setup")
     assert result.code == 0 and said in result.out
     assert ("`codex login`" in result.out) == ("openai" in provider)
+
+
+def test_any_text_survives_being_written_as_toml():
+    text = "".join(map(chr, range(128))) + "é😀"
+    value = {text: [text, True, 3]}
+    assert tomllib.loads(f"value={as_toml(value)}") == {"value": value}
