@@ -264,13 +264,13 @@ def same_place(finding: Finding) -> str | None:
     return f"same place as {', '.join(finding.same_place)}" if finding.same_place else None
 
 
-def rulings(session: Session, finding: Finding) -> list[str]:
-    """Describe each decision on a finding, with its reason."""
-    lines = []
+def rulings(session: Session, finding: Finding) -> list[tuple[str, str]]:
+    """Return a description and the reason for each decision on a finding."""
+    described = []
     for decision in finding.decisions:
         lapsed = "" if decision is session.decision(finding) else " (no longer stands)"
-        lines.append(f"{ruling(decision)}{lapsed}: {decision.note}")
-    return lines
+        described.append((ruling(decision) + lapsed, decision.note))
+    return described
 
 
 def ruling(decision: Decision) -> str:

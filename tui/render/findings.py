@@ -113,8 +113,8 @@ def disputed_code(
     # The pane's border shows the title, so repeat it only if it is cut there.
     rows = wrapped(title, width) if title.cell_len > width - _BORDER_TITLE_MARGIN else []
     rows += _flags(session, finding, width, theme)
-    for ruling in wording.rulings(session, finding):
-        rows += markdown.ruling(ruling, width, theme)
+    for ruling, reason in wording.rulings(session, finding):
+        rows += markdown.render_ruling(ruling, reason, width, theme)
     rows += wrapped(location + _evidence(finding, theme), width)
     if finding.reproduction:
         rows += proof.summary(session, finding, is_running, False, width, theme)

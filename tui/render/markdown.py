@@ -32,6 +32,10 @@ def render_labelled(
     return list(_render(text, width, theme, (f"{label}: " if text else label, style), marks))
 
 
+def render_ruling(label: str, reason: str, width: int, theme: RenderTheme) -> list[Line]:
+    return render_labelled(f"§ {label}", theme.warning + theme.bold, reason, width, theme)
+
+
 def render_source(text: str, width: int, theme: RenderTheme) -> list[Line]:
     """Draw Markdown with every character in place, and only highlight its code and emphasis."""
     shown = lines.prose(text)
@@ -160,9 +164,3 @@ def _records(head: list[Text], body: list[list[Text]], width: int, theme: Render
             rows += wrapped(Text.assemble(title, ": ", cell) if title else cell, width)
         rows.append(rule)
     return rows
-
-
-def ruling(sentence: str, width: int, theme: RenderTheme) -> list[Line]:
-    """A person's, from `wording.rulings`."""
-    label, _, reason = sentence.partition(": ")
-    return render_labelled(f"§ {label}", theme.warning + theme.bold, reason, width, theme)

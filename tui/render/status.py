@@ -162,8 +162,8 @@ def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]
         if finding.is_comment:
             label = f"{finding.id}. {names.title(finding.raised_by)} commented"
             rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
-        for ruling in wording.rulings(session, finding):
-            rows += markdown.ruling(f"{finding.id}. {ruling}", width, theme)
+        for ruling, reason in wording.rulings(session, finding):
+            rows += markdown.render_ruling(f"{finding.id}. {ruling}", reason, width, theme)
     return [[], *rows] if rows else []
 
 
