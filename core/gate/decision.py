@@ -48,9 +48,9 @@ from ..model.finding import Finding
 from ..model.records import RunResult
 from ..model.session import Session
 from ..model.source import Skipped
-from ..present import proof_wording
 from ..rules import verdicts
-from ..rules.flags import Flag, raised_flags
+from ..rules.flags import Flag, flags_on_accepted_round, raised_flags
+from ..rules.proof_state import UnconfirmedCheck, unconfirmed_checks
 from .approvals import Approvals, files_lacking_a_fix, find_approvals
 from .facts import Content, Records, ReviewHistory
 
@@ -103,7 +103,7 @@ class GateVerdict:
     # Caveats, which fail `--strict`
     skipped: Sequence[Skipped] = ()
     flags: Sequence[Flag] = ()
-    unconfirmed: Sequence[str] = ()
+    unconfirmed: Sequence[UnconfirmedCheck] = ()
     rebased: bool = False
     left_out: Sequence[str] = ()  # files whose change was accepted, and is not in the content
 
@@ -189,9 +189,10 @@ def judge_exact_bytes(content: Content, records: Records) -> GateVerdict | None:
 def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
     """Pass if the session, which accepted these bytes, was also shown their whole change."""
     coverage = content.coverage_by(session)
+    flags = raised_flags(session)
 
     def verdict(reason: Reason, files: Sequence[str] = ()) -> GateVerdict:
-        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=raised_flags(session))
+        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=flags)
 
     if coverage.newly_uncaptured:
         return verdict(Reason.NEW_SKIPPED_FILES, coverage.newly_uncaptured)
@@ -205,7 +206,7 @@ def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
     return replace(
         verdict(Reason.CONTENT_ACCEPTED),
         rounds=[(session.session_id, session.round)],
-        unconfirmed=proof_wording.unconfirmed(session, session.round),
+        unconfirmed=unconfirmed_checks(session, session.round),
     )
 
 
@@ -230,8 +231,8 @@ def objects_to(session: Session, tree: str) -> bool:
 
 
 def _rejected_by(session: Session) -> GateVerdict:
-    skipped = session.snapshot.skipped
-    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=raised_flags(session))
+    skipped, flags = session.snapshot.skipped, raised_flags(session)
+    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=flags)
 
 
 # Step 1, `--change`
@@ -316,10 +317,11 @@ def _changes_accepted(
     """Pass, with the caveats of every round that the approvals rest on."""
     rounds = [(accepted.session_id, accepted.round) for accepted in approvals.rounds_used()]
     flags: list[Flag] = []
-    unconfirmed: list[str] = []
+    unconfirmed: list[UnconfirmedCheck] = []
     for session_id, latest_round in dict(reversed(rounds)).items():
-        flags += history.flags(session_id, latest_round)
-        unconfirmed += history.unconfirmed(session_id, latest_round)
+        session = history.session(session_id)
+        flags += flags_on_accepted_round(session, latest_round)
+        unconfirmed += unconfirmed_checks(session, latest_round)
     skipped = [entry for entry in map(history.skipped, approvals.edits_used()) if entry]
     skipped_by_path = {entry.path: entry for entry in [*skipped, *content.uncaptured]}
     return GateVerdict(

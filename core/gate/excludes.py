@@ -34,16 +34,12 @@ _READ_WHOLE_BYTES = 2**19  # only the start of a larger file is read
 
 def person_globs(session: Session) -> list[str]:
     """List the session's exclude globs that a person gave."""
-    return [glob for glob in session.exclude if _author(session, glob) == PERSON]
+    return [glob for glob, author in session.excluded_by.items() if author == PERSON]
 
 
 def agent_globs(session: Session) -> list[str]:
     """List the session's exclude globs that an agent gave."""
-    return [glob for glob in session.exclude if _author(session, glob) not in (PERSON, TEAM)]
-
-
-def _author(session: Session, glob: str) -> str:
-    return session.excluded_by.get(glob, session.rounds[0].proposal.author)
+    return [glob for glob, author in session.excluded_by.items() if author not in (PERSON, TEAM)]
 
 
 def latest_person_globs(store: Store, repo_root: str, branch: str | None) -> list[str]:

@@ -7,7 +7,7 @@ from ..base.text import clip, count, one_line, series, short_series
 from ..git.exclusions import glob_matches
 from ..model.session import Session
 from ..model.source import Skipped, files_in
-from ..present import public_json, source_wording, wording
+from ..present import proof_wording, public_json, source_wording, wording
 from ..rules.flags import Flag
 from . import excludes
 from .decision import GateVerdict, Reason
@@ -59,7 +59,7 @@ def explain(content: GitContent, verdict: GateVerdict, remedy: Remedy) -> CheckR
         sessions=_session_ids(verdict),
         rebased=verdict.rebased,
         left_out=list(verdict.left_out),
-        unconfirmed=list(verdict.unconfirmed),
+        unconfirmed=[proof_wording.describe_unconfirmed(check) for check in verdict.unconfirmed],
     )
 
 

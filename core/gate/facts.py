@@ -17,10 +17,10 @@ from ..diff.changes import Edit, Patches, lines_with_mark
 from ..model.records import CitedFile, ReviewedEdit, RunResult
 from ..model.session import Session
 from ..model.source import Skipped, Snapshot
-from ..present import proof_wording
 from ..quotes.evidence import Side, significant_lines
-from ..rules import flags, verdicts
-from ..rules.flags import Flag
+from ..rules import verdicts
+from ..rules.flags import flags_on_accepted_round
+from ..rules.proof_state import unconfirmed_checks
 
 Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line
 
@@ -187,8 +187,10 @@ class ReviewHistory:
     # Caveats
 
     def has_no_caveats(self, reviewed: ReviewedEdit) -> bool:
-        session_id, round = reviewed.session_id, reviewed.round
-        return not (self.skipped(reviewed) or self.flags(session_id, round) or self.unconfirmed(session_id, round))
+        session, round = self.session(reviewed.session_id), reviewed.round
+        if self.skipped(reviewed):
+            return False
+        return not (flags_on_accepted_round(session, round) or unconfirmed_checks(session, round))
 
     def skipped(self, reviewed: ReviewedEdit) -> Skipped | None:
         """Return why the edit's round skipped its file, or None if it did not."""
@@ -197,12 +199,6 @@ class ReviewHistory:
         if entry is None and reviewed.edit.line_sum is None:
             return Skipped(path=path, reason="excluded, or not text")
         return entry
-
-    def flags(self, session_id: str, round: int) -> list[Flag]:
-        return flags.flags_on_accepted_round(self.session(session_id), round)
-
-    def unconfirmed(self, session_id: str, round: int) -> list[str]:
-        return proof_wording.unconfirmed(self.session(session_id), round)
 
     # What a round contained
 

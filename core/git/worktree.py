@@ -22,7 +22,7 @@ TOO_LARGE = SkipReason(f"larger than {limits.FILE_BYTES // 2**20} MB", "too_larg
 SECRET = SkipReason("looks like a secret; if it holds none, `git add` it to have it reviewed", "secret")
 _SKIP_WORKTREE = SkipReason("edited, but marked skip-worktree", "kept_local")
 _ASSUMED_SECRET = SkipReason("looks like a secret, and is marked assume-unchanged", "kept_local")
-_NOT_A_FILE = SkipReason("not a regular file")
+_NOT_A_FILE = SkipReason("not a regular file", "not_a_file")
 
 UNTRACKED = ("--others", "--exclude-standard")  # options of `git ls-files`
 _HASH_CACHE_SECONDS = 30 * 24 * 3600
@@ -72,7 +72,7 @@ def _uncommittable_edits(repo: Repository, kept_local: dict[bytes, SkipReason]) 
     skipped = []
     for name in nul_split(repo.run("diff-files", "-z", "--name-only", "--ignore-submodules=none")):
         if name in present or repo.path(name).is_dir():
-            reason = kept_local.get(name, SkipReason("a submodule with uncommitted edits"))
+            reason = kept_local.get(name, SkipReason("a submodule with uncommitted edits", "dirty_submodule"))
             skipped.append(reason.for_file(display(name)))
     return skipped
 
@@ -113,7 +113,7 @@ def _reason_to_skip(path: Path, root: Path) -> SkipReason | None:
         if stat.S_ISLNK(info.st_mode):
             return None  # git records a link's target, and does not follow it
         if stat.S_ISDIR(info.st_mode):
-            return SkipReason("a nested repository")
+            return SkipReason("a nested repository", "nested_repository")
         if not stat.S_ISREG(info.st_mode):
             return _NOT_A_FILE
         if info.st_size > limits.FILE_BYTES:
@@ -125,7 +125,7 @@ def _reason_to_skip(path: Path, root: Path) -> SkipReason | None:
 
 
 def _unreadable(error: OSError) -> SkipReason:
-    return SkipReason(f"unreadable: {error.strerror}")
+    return SkipReason(f"unreadable: {error.strerror}", "unreadable")
 
 
 def check_scale(files: int = 0, size: int = 0) -> None:

@@ -179,6 +179,10 @@ SkipKind = Literal[
     "secret",
     "too_large",
     "kept_local",  # git is told to ignore its edits
+    "dirty_submodule",
+    "nested_repository",
+    "not_a_file",
+    "unreadable",
     "only_a_pointer",  # its patch changes a Git LFS pointer, and not the content
     "long_line",  # only in rounds that release 0.2 stored
     "other",

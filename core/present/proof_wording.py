@@ -93,33 +93,13 @@ def how_a_fix_gets_run(session: Session) -> str | None:
     return source.how_to_fix(session)
 
 
+def describe_unconfirmed(check: proof_state.UnconfirmedCheck) -> str:
+    if check.findings:
+        return f"Reproduced and ruled resolved, but not seen to pass: {short_series(check.findings, 10)}."
+    if check.tests:
+        return tests_in_full(check.tests)
+    return f"The tests were not run on round {check.round}."
+
+
 def unconfirmed(session: Session, round: int) -> list[str]:
-    """List the checks that a round's verdict might seem to have passed, but that did not run on its content."""
-    lines = []
-    if ids := [finding.id for finding in session.findings if _is_resolved_without_a_pass(session, finding, round)]:
-        lines.append(f"Reproduced and ruled resolved, but not seen to pass: {short_series(ids, 10)}.")
-    if (
-        (run := proof_state.judged_tests(session, round))
-        and run.result == "could_not_run"
-        and not session.tests_finding
-    ):
-        lines.append(tests_in_full(run))
-    elif (
-        run is None
-        and _is_answered(session, round)
-        and any(earlier.test_runs for earlier in session.rounds[: round - 1])
-    ):
-        lines.append(f"The tests were not run on round {round}.")
-    return lines
-
-
-def _is_resolved_without_a_pass(session: Session, finding: Finding, round: int) -> bool:
-    proof = proof_state.judged_proof(session, finding, round)
-    if finding.state_after(round) != "resolved" or proof is None or proof.first_failure is None:
-        return False
-    was_run_on_it = proof.state != "could_not_run" and not proof.is_outdated
-    return _is_answered(session, round) and not was_run_on_it
-
-
-def _is_answered(session: Session, round: int) -> bool:
-    return session.round_at(round).verdict is not None
+    return [describe_unconfirmed(check) for check in proof_state.unconfirmed_checks(session, round)]

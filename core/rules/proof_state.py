@@ -31,6 +31,14 @@ class Proof(NamedTuple):
         return self.run.reason
 
 
+class UnconfirmedCheck(NamedTuple):
+    """Reproductions that were not run on a round's content or, if `findings` is empty, the tests."""
+
+    round: int
+    findings: Sequence[str] = ()  # the ids of findings that were reproduced, and then ruled resolved
+    tests: Run | None = None  # the attempt, if the tests were tried and could not run
+
+
 def latest_proof(session: Session, finding: Finding) -> Proof | None:
     """Return a finding's proof, counting runs on edits since the last reply. It is None if nothing has been run."""
     return _proof_from(_current_runs(session, finding.runs), session.snapshot.digest)
@@ -74,6 +82,28 @@ def tests_fail_without_the_change(session: Session) -> bool:
     if run is None or session.tests_finding not in session.blockers:
         return False
     return run.on_base == "failed" or (run.result == "could_not_run" and run.on_base != "passed")
+
+
+def unconfirmed_checks(session: Session, round: int) -> list[UnconfirmedCheck]:
+    """List the checks that a round's verdict might seem to have passed, but that did not run on its content."""
+    checks = []
+    has_verdict = session.round_at(round).verdict is not None
+    ids = [finding.id for finding in session.findings if _is_resolved_without_a_run(session, finding, round)]
+    if has_verdict and ids:
+        checks.append(UnconfirmedCheck(round, findings=ids))
+    tests = judged_tests(session, round)
+    if tests and tests.result == "could_not_run" and not session.tests_finding:
+        checks.append(UnconfirmedCheck(round, tests=tests))
+    elif tests is None and has_verdict and any(earlier.test_runs for earlier in session.rounds[: round - 1]):
+        checks.append(UnconfirmedCheck(round))
+    return checks
+
+
+def _is_resolved_without_a_run(session: Session, finding: Finding, round: int) -> bool:
+    proof = judged_proof(session, finding, round)
+    if finding.state_after(round) != "resolved" or proof is None or proof.first_failure is None:
+        return False
+    return proof.state == "could_not_run" or proof.is_outdated
 
 
 def _current_runs(session: Session, runs: Sequence[Run]) -> list[Run]:

@@ -27,6 +27,10 @@ _SKIP_KINDS = {  # by how the reason starts
     "looks like a secret": "secret",
     "larger than": "too_large",
     "edited, but marked skip-worktree": "kept_local",
+    "a submodule with uncommitted edits": "dirty_submodule",
+    "a nested repository": "nested_repository",
+    "not a regular file": "not_a_file",
+    "unreadable: ": "unreadable",
     "stored in Git LFS": "only_a_pointer",
     "it has a line of more than": "long_line",
 }

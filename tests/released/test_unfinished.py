@@ -99,6 +99,15 @@ def test_what_was_accepted_adds_up_with_a_later_review(world, resume, name):
     assert checking.check(world.store, world.repo, change=True).sessions == [later, id]
 
 
+def test_the_check_does_not_write_to_the_store(world, resume):
+    resume("agreed")
+    with world.store.reading() as db:
+        before = list(db.iterdump())
+    assert checking.check(world.store, world.repo, change=True).passed
+    with world.store.reading() as db:
+        assert list(db.iterdump()) == before
+
+
 def test_an_edit_after_an_agreement_is_named(world, resume):
     id = resume("agreed")
     world.write("calc.py", FIXED)
