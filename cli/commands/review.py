@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ...core.usecases.start import Preview
     from ...core.views import View
 
-# What to review. `_scope` reads all of these but the last two.
+# What to review. `_scope` reads all of these except --focus and --max-rounds.
 _scope_options = options.combined(
     click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
     click.option("--base", metavar="REF", help="Review what is new since the merge-base with REF."),
@@ -156,6 +156,7 @@ def review_command(
 
 
 def _scope(flags: dict[str, Any]) -> Scope:
+    """Turn the values of `_scope_options` into a description of what to review."""
     from ...core.usecases.scope import Scope
 
     options.require_at_most_one(**{name: flags[name] for name in ("base", "uncommitted", "whole_tree", "plan")})
