@@ -3,8 +3,8 @@
 import gc
 import sys
 
+from ..core.process import workers
 from ..core.store.database import Store
-from ..core.turns import workers
 
 _COMMANDS_THAT_START_A_TURN = ("review", "consult", "prove", "reply")
 _FLAGS_THAT_START_NOTHING = {"-h", "--help", "--dry-run"}

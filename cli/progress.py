@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from itertools import groupby
 
+from ..core import turn_control
 from ..core.base import clock
 from ..core.base.text import clip, count, duration, one_line, tokens
 from ..core.errors import Refusal
@@ -11,7 +12,6 @@ from ..core.model import names
 from ..core.model.session import Status
 from ..core.model.turn import Progress, Turn, TurnError
 from ..core.store.database import Store
-from ..core.turns import control
 from ..core.usecases import personal, queries, waiting
 from ..core.views import ConsensusRun, View
 from . import report, terminal
@@ -80,8 +80,8 @@ def wait_for_turns(store: Store, view: View) -> View:
 def wait_for_job(store: Store, turn: Turn, title: str) -> Turn:
     """Print the steps of a question, a proof or a consensus run, and return its turn once that has ended."""
     terminal.note(paint(one_line(title), bold=True))
-    _print_steps(turn, control.follow(store, turn.id))
-    return control.get(store, turn.id)
+    _print_steps(turn, turn_control.follow(store, turn.id))
+    return turn_control.get(store, turn.id)
 
 
 def follow_consensus(store: Store, run: ConsensusRun, *, as_json: bool, dashboard: bool = False) -> int:

@@ -1,34 +1,34 @@
-"""The detached process that runs one turn. It is started with the path of its log, and reads the turn's id."""
+"""The detached process that runs one turn.
 
-import gc
+It is started as `python -I -m review_negotiator.core.worker LOG`, and reads the turn's id from
+stdin. A dashboard that was opened before an upgrade still starts workers this way, so keep it.
+"""
+
+import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .agents.protocol import Agent
+from .agents import registry
+from .agents.protocol import Agent
+from .jobs import runner
+from .store.database import Store
 
 
-def main(agents: "Mapping[str, Agent] | None" = None) -> None:
+def main(agents: Mapping[str, Agent] | None = None) -> None:
     """Run one turn. The demo passes its scripted reviewer as `agents`, in place of the real ones."""
-    # Everything is imported before the id is read, since a spare worker has time to spare until then.
-    gc.disable()  # while importing, it finds nothing and costs a tenth of the time
-    from .agents import registry
-    from .jobs.runner import work
-    from .store.database import Store
-
+    # A worker may be started ahead of its turn, so do the slow imports before waiting for the id.
+    agents = agents or registry.load_all()
     with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
         import git  # noqa: F401
 
-    agents = agents or registry.load_all()
-    gc.freeze()
-    gc.enable()
-    if turn_id := sys.stdin.read():
-        work(Store(), turn_id, agents)
-    else:  # whoever started us died first
+    turn_id = sys.stdin.read()
+    if not turn_id:  # the process that started this worker has died
         Path(sys.argv[1]).unlink(missing_ok=True)
+        return
+    runner.run_turn(Store(), turn_id, agents)
+    os._exit(0)  # everything is on disk, so don't keep the user waiting for Python's teardown
 
 
 if __name__ == "__main__":

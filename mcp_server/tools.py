@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
+from ..core import turn_control
 from ..core.agents import installed
 from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
@@ -25,7 +26,6 @@ from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
 from ..core.rules import readings
 from ..core.store.database import Store
-from ..core.turns import control
 from ..core.usecases import briefing, moves, queries, questions, scheduling, start, waiting
 from ..core.usecases.scope import Scope
 from ..core.views import View
@@ -267,13 +267,13 @@ class Tools:
         view = await asyncio.to_thread(queries.find, self._store, session_id)
         key = (view.id, finding, question)
         if key in self._unreported_questions:
-            turn = await asyncio.to_thread(control.get, self._store, self._unreported_questions[key])
+            turn = await asyncio.to_thread(turn_control.get, self._store, self._unreported_questions[key])
         else:
             turn = await asyncio.to_thread(questions.ask, self._store, view.id, finding, question, author=_author(ctx))
             self._unreported_questions[key] = turn.id
         while turn.running and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
-            turn = await asyncio.to_thread(control.get, self._store, turn.id)
+            turn = await asyncio.to_thread(turn_control.get, self._store, turn.id)
         if not turn.running:
             self._unreported_questions.pop(key, None)
         result = view.question_as_json(turn) | {"next": results.next_step_after_question(turn)}

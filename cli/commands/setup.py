@@ -11,7 +11,7 @@ import click
 from ...core.agents.protocol import Check
 from ...core.errors import Refusal
 from ...core.model.session import AgentChoice
-from ...core.prompts.reviewer import skill
+from ...core.prompts.build import skill
 from ...core.store.database import Store
 from ...core.usecases import health, personal
 from .. import options, terminal
@@ -102,11 +102,11 @@ def demo_command(no_tui: bool) -> int:
 
 def _play_demo(store: Store, view: View) -> int:
     """Play the tour in plain text: show each command that a user would type, and do what it would do."""
+    from ...core import turn_control
     from ...core.model.job import QuestionJob
     from ...core.model.turn import Turn
     from ...core.present import wording
     from ...core.rules import proof_state
-    from ...core.turns import control
     from ...core.usecases import moves, proofs, queries, questions, replacements, scheduling
     from ...demo.story import QUESTION, WHY_DEFERRED
     from .. import progress, report
@@ -121,8 +121,8 @@ def _play_demo(store: Store, view: View) -> int:
         terminal.say(paint(f"- {edit.before.strip()}", "red"), paint(f"+ {edit.after.strip()}", "green"))
 
     def wait_silently(turn: Turn) -> Turn:
-        list(control.follow(store, turn.id))
-        return control.get(store, turn.id)
+        list(turn_control.follow(store, turn.id))
+        return turn_control.get(store, turn.id)
 
     terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True))
     show_command("review --prove")

@@ -1,80 +1,107 @@
-"""The proposer's job under `auto`: fix or dispute findings. It posts its answers, or leaves them in the draft."""
+"""The proposer's job: an agent fixes or disputes findings.
+
+Under `auto`, its reply opens the next round. If a person handed it some findings, its answers go
+into that person's draft instead.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import codecs
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import sources
 from ..agents import registry
 from ..agents.protocol import Request
-from ..base import clock
+from ..base import clock, user_files
+from ..base.user_files import FileEdit
 from ..errors import Refusal
+from ..model import names
 from ..model.answer import AgentReply, Reply
 from ..model.draft import merge_text
 from ..model.finding import canonical_id
 from ..model.job import ProposeJob
-from ..model.round import Disposition, Response
+from ..model.round import Disposition
 from ..model.session import Session
-from ..model.source import DenyRules, PartLimits, PlanSource
-from ..prompts import proposer
-from ..prompts.work import Attachments
+from ..model.source import PartLimits, PlanSource
+from ..prompts import build, guidance
+from ..prompts.sections import Attachments
 from ..rules import ledger, machine
 from ..rules.events import Propose
-from ..sources import team
+from ..sources import plan, team
 from ..sources.source import Source
-from ..store import drafts, sessions
-from ..store.database import Store
-from ..usecases import access, briefing, moves, personal, scheduling, transactions
-from . import plan_file
-from .answers import ask_for_json
-from .caller import Caller
+from ..store import drafts
+from ..store.database import Connection
+from ..store.pending_edits import PendingEdit
+from ..usecases import access, briefing, file_edits, moves, personal, scheduling, transactions
+from .answers import Caller, parse, strict_schema
 from .context import TurnContext
-from .reviewer_workspace import place_for_a_checkout
+
+_BOM = codecs.BOM_UTF8.decode()
 
 
 class _Before(NamedTuple):
-    """How things stood when the agent began."""
+    """How things stood before the agent began."""
 
     session: Session
     part_limits: PartLimits
-    plan: str | None  # with any edits that a person has made since the review. None for code
-    drafted_plan: str | None  # only for handed findings, whose answers join the draft
+    plan: str | None  # includes a person's edits since the review; None for code
+    drafted_plan: str | None  # the plan in the person's draft, if findings were handed over
 
 
 async def perform(job: ProposeJob, context: TurnContext) -> None:
-    before = await _look_before_editing(context.store, job)
-    session, source = before.session, sources.of(context.store, before.session)
+    before = await _look_before_editing(job, context)
+    session = before.session
+    source = sources.of(context.store, session)
     with source.being_edited() as take_edits:
-
-        async def deliver(proposal: AgentReply) -> None:
-            with ledger.refused_as_a_bad_answer():
-                await asyncio.to_thread(access.require_still_private, context.store, session)
-            await asyncio.to_thread(take_edits)
-            if job.only:
-                _add_to_the_draft(context, before, proposal, job.only)
-            else:
-                await _post(context, before, proposal)
-
-        denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], source.root)
-        async with _attachments(source, context, denied) as attachments:
+        async with _attachments(source, context) as attachments:
             attachments.plan = before.drafted_plan or before.plan
             request = Request(
-                proposer.prompt(session, attachments, job.only, job.instruction),
+                build.proposer_prompt(session, attachments, job.only, job.instruction),
                 attachments.folder,
-                proposer.instructions(),
+                guidance("proposer"),
+                schema=strict_schema(AgentReply),
                 edits=source.editable,
                 work_tree=source.root,
                 access=attachments.access,
             )
-            await ask_for_json(Caller(context), request, AgentReply, deliver)
+            caller = Caller(context)
+            while True:
+                text = await caller.ask(request)
+                try:
+                    reply, remarks = parse(text, AgentReply)
+                    if remarks:
+                        caller.step("thought", remarks)
+                    with ledger.refused_as_a_bad_answer():
+                        await asyncio.to_thread(access.require_still_private, context.store, session)
+                    await asyncio.to_thread(take_edits)
+                    if job.only:
+                        _add_to_draft(context, before, reply, job.only)
+                    else:
+                        await _open_next_round(context, before, reply)
+                    return
+                except Refusal as refusal:
+                    request = caller.retry_request(request, text, refusal)
+
+
+async def _look_before_editing(job: ProposeJob, context: TurnContext) -> _Before:
+    store = context.store
+    session = context.load_session(job.session_id)
+    part_limits = moves.part_limits_of_the_next_round(session)
+    capture = await asyncio.to_thread(sources.of(store, session).capture, part_limits)  # refuses a wrong branch
+    # An earlier turn may have exposed a private file, and ended before this check.
+    await asyncio.to_thread(access.require_still_private, store, session)
+    plan_text = capture.content.decode() if session.kind == "plan" else None
+    draft = personal.draft(store, job.session_id) if job.only else None
+    return _Before(session, part_limits, plan_text, draft.plan if draft else None)
 
 
 @asynccontextmanager
-async def _attachments(source: Source, context: TurnContext, denied: DenyRules) -> AsyncIterator[Attachments]:
+async def _attachments(source: Source, context: TurnContext) -> AsyncIterator[Attachments]:
     """Put the proposer in the work tree if it must edit there. For a plan, give it a private checkout."""
     session, workspace = source.session, context.workspace
+    denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], source.root)
     if source.editable:
         attachments = await asyncio.to_thread(briefing.attach, context.store, session, source.root, workspace, denied)
         attachments.access = await asyncio.to_thread(
@@ -82,72 +109,54 @@ async def _attachments(source: Source, context: TurnContext, denied: DenyRules) 
         )
         yield attachments
     else:
-        with place_for_a_checkout(context) as place:
-            yield await briefing.attach_with_a_checkout(context.store, session, place, workspace, denied)
+        with context.checkout_folder() as folder:
+            yield await briefing.attach_with_checkout(context.store, session, folder, workspace, denied)
 
 
-async def _look_before_editing(store: Store, job: ProposeJob) -> _Before:
-    with store.reading() as db:
-        session = sessions.load(db, job.session_id)
-    part_limits = moves.part_limits_of_the_next_round(session)
-    work = await asyncio.to_thread(sources.of(store, session).capture, part_limits)  # refuses a wrong branch
-    await asyncio.to_thread(access.require_still_private, store, session)  # an earlier turn may have left that undone
-    draft = personal.draft(store, job.session_id) if job.only else None
-    plan_text = work.content.decode() if session.kind == "plan" else None
-    return _Before(session, part_limits, plan_text, draft.plan if draft else None)
+async def _open_next_round(context: TurnContext, before: _Before, agent_reply: AgentReply) -> None:
+    """Store the reply with a new snapshot, end the turn and start the review, in one transaction."""
+    session = before.session
+    revised_plan = _revised_plan(before, agent_reply)
+    capture = await asyncio.to_thread(sources.of(context.store, session).capture, before.part_limits, revised_plan)
 
-
-async def _post(context: TurnContext, before: _Before, proposal: AgentReply) -> None:
-    session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
-    bundle = await asyncio.to_thread(sources.of(context.store, session).capture, before.part_limits, revised_plan)
+    responses = [response.as_response() for response in agent_reply.responses]
+    _refuse_unanswered([finding.id for finding in ledger.unanswered(session, responses)])
+    disposition: Disposition | None = None if responses else "revised"
+    reply = Reply(body=agent_reply.summary, disposition=disposition, responses=responses, author=context.turn.agent)
     path = _rewritable_plan_path(session)
-    origin = PlanSource(path=path) if revised_plan else None
-    event = Propose(
-        _reply(session, proposal, author), bundle.snapshot, session.round, clock.now(), bundle.places, origin
-    )
+    new_source = PlanSource(path=path) if revised_plan else None
+    event = Propose(reply, capture.snapshot, session.round, clock.now(), capture.places, new_source)
     with ledger.refused_as_a_bad_answer():
-        team.require_a_sound_copy(session, bundle)
-        machine.apply(session, event)  # only to try it: nothing is stored
-    rewriting = plan_file.rewriting(context.store, context.turn, path, before.plan, revised_plan)
-    with rewriting as rewrite, context.while_running() as (db, _):
-        after = transactions.apply_with_snapshot(db, session.session_id, event, bundle)
-        rewrite(db)
+        team.require_a_sound_copy(session, capture)
+        machine.apply(session, event)  # a dry run, which stores nothing
+
+    with _plan_rewriter(context, before, path, revised_plan) as rewrite_plan, context.while_running() as (db, _):
+        after = transactions.apply_with_snapshot(db, session.session_id, event, capture)
+        rewrite_plan(db)
         context.succeed(db, scheduling.next_automatic_turn(db, after))
 
 
-def _reply(session: Session, proposal: AgentReply, author: str) -> Reply:
-    responses = [response.as_response() for response in proposal.responses]
-    _refuse_unanswered([finding.id for finding in ledger.unanswered(session, responses)])
-    disposition: Disposition | None = None if responses else "revised"
-    return Reply(body=proposal.summary, disposition=disposition, responses=responses, author=author)
+def _add_to_draft(context: TurnContext, before: _Before, reply: AgentReply, handed: list[str]) -> None:
+    """Add the answers to the handed findings to the draft, and end the turn, in one transaction."""
+    session = before.session
+    responses = [response.as_response() for response in reply.responses if canonical_id(response.finding) in handed]
+    with ledger.refused_as_a_bad_answer():
+        ledger.record_responses(session.model_copy(deep=True), responses, context.turn.agent)  # a dry run
+    answered = {canonical_id(response.finding) for response in responses}
+    _refuse_unanswered([id for id in handed if id not in answered])
+    context.step("note", reply.summary.strip() or "Answered.")
 
-
-def _add_to_the_draft(context: TurnContext, before: _Before, proposal: AgentReply, handed: list[str]) -> None:
-    session, author, revised_plan = before.session, context.turn.agent, _revised_plan(before, proposal)
-    responses = _responses_to(handed, session, proposal, author)
-    context.step("note", proposal.summary.strip() or "Answered.")
+    revised_plan = _revised_plan(before, reply)
     path = None if before.drafted_plan else _rewritable_plan_path(session)
-    rewriting = plan_file.rewriting(context.store, context.turn, path, before.plan, revised_plan)
-    with rewriting as rewrite, context.while_running() as (db, _):
+    with _plan_rewriter(context, before, path, revised_plan) as rewrite_plan, context.while_running() as (db, _):
         draft = drafts.load_to_add_to(db, session)
         for response in responses:
-            draft = draft.with_answer(response.finding, response.disposition, response.note)
-        rewrite(db)
+            draft = draft.with_answer(canonical_id(response.finding), response.disposition, response.note)
+        rewrite_plan(db)
         if revised_plan and path is None:
             draft.plan = merge_text(before.drafted_plan or "", revised_plan, draft.plan or "")
         drafts.save(db, session.session_id, draft)
         context.succeed(db)
-
-
-def _responses_to(handed: list[str], session: Session, proposal: AgentReply, author: str) -> list[Response]:
-    """Answers to findings that it was not handed are left out."""
-    given = [it.as_response() for it in proposal.responses if canonical_id(it.finding) in handed]
-    with ledger.refused_as_a_bad_answer():
-        ledger.record_responses(session.model_copy(deep=True), given, author)  # only to check them
-    responses = [response.model_copy(update={"finding": canonical_id(response.finding)}) for response in given]
-    answered = {response.finding for response in responses}
-    _refuse_unanswered([id for id in handed if id not in answered])
-    return responses
 
 
 def _refuse_unanswered(ids: list[str]) -> None:
@@ -155,12 +164,48 @@ def _refuse_unanswered(ids: list[str]) -> None:
         raise Refusal("bad_answer", f"These open findings got no response: {', '.join(ids)}.")
 
 
-def _revised_plan(before: _Before, proposal: AgentReply) -> str | None:
-    return proposal.plan if before.plan and (proposal.plan or "").strip() else None
+def _revised_plan(before: _Before, reply: AgentReply) -> str | None:
+    if before.plan and reply.plan and reply.plan.strip():
+        return reply.plan
+    return None
 
 
 def _rewritable_plan_path(session: Session) -> str | None:
-    """An agent's edits stay in the work tree. A plan from elsewhere goes on in the session alone."""
+    """Return the plan's path if it is in the work tree. An agent may not edit a file elsewhere."""
     if session.plan_path and Path(session.plan_path).is_relative_to(session.repo_root):
         return session.plan_path
     return None
+
+
+@contextmanager
+def _plan_rewriter(
+    context: TurnContext, before: _Before, file: str | None, revised: str | None
+) -> Iterator[Callable[[Connection], None]]:
+    """Yield a function that writes the revised plan to its file. Call it in a transaction inside this block.
+
+    It does nothing without a file or a revision. If the transaction fails, the file gets its old text back.
+    """
+    if file is None or revised is None:
+        yield lambda _: None
+        return
+    path = Path(file)
+    with file_edits.locked(context.store) as editor:
+        old_text = user_files.read_to_edit(path)
+        if plan.read(path) != before.plan:
+            raise Refusal(
+                "write_failed",
+                f"{path} was edited while {names.title(context.turn.agent)} revised it, and was left as you saved it. "
+                "Reply yourself, or run `negotiator auto` again.",
+            )
+        edit = FileEdit(path=path, before=old_text, after=_match_format(old_text, revised))
+        with editor.journaled(PendingEdit(session_id=before.session.session_id, files=[edit])) as write:
+            yield write
+
+
+def _match_format(old: str, new: str) -> str:
+    """Give the new text the old text's byte order mark and line endings."""
+    if "\r\n" in old:
+        new = new.replace("\r\n", "\n").replace("\n", "\r\n")
+    if old.startswith(_BOM):
+        new = _BOM + new.removeprefix(_BOM)
+    return new

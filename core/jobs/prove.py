@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import sandboxes, sources, toolchains
+from .. import sandboxes, sources, toolchains, turn_control
 from ..agents import registry
 from ..base import limits, reviewers
 from ..errors import Refusal
@@ -29,7 +29,6 @@ from ..rules.events import RecordRun
 from ..sandboxes.runner import CopyTemplate, Runner
 from ..sandboxes.sandbox import Workspace
 from ..store import sessions
-from ..turns import control
 from .context import TurnContext, TurnEnded, storable
 
 
@@ -52,7 +51,7 @@ async def run_claims(
     """
     if due.are_none:
         return
-    folder = control.proof_folder(context.store, context.turn.id)
+    folder = turn_control.proof_folder(context.store, context.turn.id)
     with removed_afterwards(folder, context.turn.id):
         await _Batch(context, session, due, settings, folder.resolve(), with_edits).run()
 

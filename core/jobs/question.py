@@ -1,4 +1,4 @@
-"""A reviewer's job between rounds: answer one question on one finding."""
+"""The question job: a reviewer answers one question about one finding, between rounds."""
 
 from pathlib import Path
 
@@ -7,46 +7,56 @@ from ..agents.protocol import Request
 from ..base import limits
 from ..errors import Refusal
 from ..model.job import QuestionJob
-from ..prompts import question
+from ..prompts import build, guidance
 from ..rules.events import Ask
 from ..store import sessions, turns
-from .answers import ask_for_text
-from .caller import Caller
+from .answers import Caller
 from .context import TurnContext, storable
-from .reviewer_workspace import reviewer_workspace
 
-_UNREAD = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
-_WHICH_MODEL = "A question uses the session's model or, if it names none, NEGOTIATOR_MODEL or `model` in config.toml."
+_COULD_NOT_READ = "*Its tool calls failed or were denied, so it may have read nothing but its prompt.*"
+_MODEL_ADVICE = "A question uses the session's model or, if it names none, NEGOTIATOR_MODEL or `model` in config.toml."
 
 
 async def perform(job: QuestionJob, context: TurnContext) -> None:
-    with context.store.reading() as db:
-        session = sessions.load(db, job.session_id)
-    caller = Caller(context)
-
-    async def post(raw: str) -> None:
-        answer = storable(raw).strip()
-        if not answer:
-            raise Refusal("bad_answer", "The answer is empty.")
-        answer += f"\n\n{_UNREAD}" if caller.could_not_read else ""
-        if len(answer) > limits.MESSAGE_CHARS:
-            raise Refusal("bad_answer", f"The answer has more than {limits.MESSAGE_CHARS:,} characters.")
-        with context.while_running() as (db, turn):
-            turns.save(db, turn.model_copy(update={"job": job.model_copy(update={"answer": answer})}))
-            sessions.apply(db, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
-            context.succeed(db)
-
-    async with reviewer_workspace(session, context) as attachments:
-        prompt = question.prompt(session, attachments, job.finding, job.question)
+    session = context.load_session(job.session_id)
+    async with context.reviewer_attachments(session) as attachments:
         request = Request(
-            prompt,
+            build.question_prompt(session, attachments, job.finding, job.question),
             attachments.folder,
-            question.instructions(),
+            guidance("question"),
             work_tree=Path(session.repo_root),
             access=attachments.access,
         )
         try:
-            await ask_for_text(caller, request, post)
+            await _get_answer(job, context, request)
         except AgentFailure as failure:
-            failure.reword_model_advice(_WHICH_MODEL)  # `ask` has no --model
+            failure.reword_model_advice(_MODEL_ADVICE)  # `negotiator ask` has no --model
             raise
+
+
+async def _get_answer(job: QuestionJob, context: TurnContext, request: Request) -> None:
+    caller = Caller(context)
+    while True:
+        text = await caller.ask(request)
+        try:
+            answer = _check_answer(text, caller.could_not_read)
+            with context.while_running() as (db, turn):
+                turn.job = job.model_copy(update={"answer": answer})
+                turns.save(db, turn)
+                sessions.apply(db, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
+                context.succeed(db)
+            return
+        except Refusal as refusal:
+            request = caller.retry_request(request, text, refusal)
+
+
+def _check_answer(text: str, could_not_read: bool) -> str:
+    """Return the answer as it will be stored, or refuse it."""
+    answer = storable(text).strip()
+    if not answer:
+        raise Refusal("bad_answer", "The answer is empty.")
+    if could_not_read:
+        answer += f"\n\n{_COULD_NOT_READ}"
+    if len(answer) > limits.MESSAGE_CHARS:
+        raise Refusal("bad_answer", f"The answer has more than {limits.MESSAGE_CHARS:,} characters.")
+    return answer

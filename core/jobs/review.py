@@ -1,9 +1,13 @@
-"""The reviewers' job: run the readings that are due, several at once, and post each as it comes in."""
+"""The review job: run the round's readings, several at once, and store each answer as it arrives.
+
+The last answer to arrive gives the round its verdict, and ends the turn in the same transaction.
+With `--prove`, tests and scripts run before the readings, and any new scripts run after them.
+"""
 
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..agents.protocol import Request
@@ -11,167 +15,200 @@ from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
 from ..model.answer import Answer
-from ..model.job import ProofSettings, ReviewJob
+from ..model.job import ReviewJob
 from ..model.session import Session, Status
 from ..model.turn import ReadingState
-from ..prompts import reviewer
-from ..prompts.work import Attachments
+from ..prompts import build
+from ..prompts.sections import Attachments
 from ..rules import claims, guards, readings
-from ..rules.claims import Claims
 from ..rules.events import JoinReadings, Review
 from ..rules.readings import Assignment
 from ..store import sessions, turns
 from ..store.database import Connection
 from ..usecases import briefing, moves, scheduling
-from .answers import ask_for_json, out_of_time
-from .caller import Caller
+from . import prove
+from .answers import Caller, blocking_titles, parse, strict_schema, timeout_error
 from .context import TurnContext, TurnEnded, storable
-from .parsing import blocking_titles
-from .reviewer_workspace import reviewer_workspace
 
 _TITLE_CHARS = 300
 
 
 async def perform(job: ReviewJob, context: TurnContext) -> None:
-    with context.store.reading() as db:
-        session = sessions.load(db, job.session_id)
     if job.proof:
-        session = await _prove(context, session, claims.claims_before_readings(session, job.proof.test), job.proof)
+        session = context.load_session(job.session_id)
+        due = claims.claims_before_readings(session, job.proof.test)
+        await prove.run_claims(context, session, due, job.proof, with_edits=False)
         with context.updating() as (_, turn):
             turn.proving = False
-    await _read(job, context, session)
+
+    await _read_round(job, context)
+
     if job.proof:
-        # The round has its verdict by now, so that no run, however it ends, can cost a paid answer.
+        # The verdict is already stored, so a script that fails to run can't lose a paid answer.
+        # If there are no new scripts, the turn has ended, and `while_running` stops the job here.
         with context.while_running() as (db, _):
             session = sessions.load(db, job.session_id)
-        await _prove(context, session, claims.claims_after_readings(session), job.proof)
+        due = claims.claims_after_readings(session)
+        await prove.run_claims(context, session, due, job.proof, with_edits=False)
         with context.while_running() as (db, _):
-            _finish(db, context, sessions.load(db, job.session_id))
+            _end_turn(db, context, sessions.load(db, job.session_id))
 
 
-async def _prove(context: TurnContext, session: Session, due: Claims, settings: ProofSettings) -> Session:
-    from . import prove  # slow to import
-
-    await prove.run_claims(context, session, due, settings, with_edits=False)
-    with context.store.reading() as db:
-        return sessions.load(db, session.session_id)
-
-
-async def _read(job: ReviewJob, context: TurnContext, session: Session) -> None:
+async def _read_round(job: ReviewJob, context: TurnContext) -> None:
+    """Run the readings that the round still needs. If one fails, the others finish and are kept."""
+    session = context.load_session(job.session_id)
     due = readings.due(session)
-    if not due:
+    if not due:  # earlier turns did every reading
         with context.while_running() as (db, _):
-            _apply(db, context, job, JoinReadings(session.round))
+            _store_event(db, job, context, JoinReadings(session.round))
         return
-    async with reviewer_workspace(session, context) as attachments:
+
+    async with context.reviewer_attachments(session) as attachments:
         for rule in attachments.rules:
             if rule.problem:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
-        texts = await asyncio.to_thread(
-            briefing.part_texts, context.store, session, [assignment.part for assignment in due]
-        )
-        await _Round(job, context, session, attachments, texts).read(due)
+        part_numbers = [assignment.part for assignment in due]
+        patches = await asyncio.to_thread(briefing.part_texts, context.store, session, part_numbers)
+        reader = _Reader(job, context, session, attachments, patches, asyncio.Semaphore(job.parallel))
+        errors = await asyncio.gather(*map(reader.run_reading, due), return_exceptions=True)
+        failures = [(assignment, error) for assignment, error in zip(due, errors, strict=True) if error]
+        if failures:
+            raise _summarize_failures(failures, session, len(context.turn.readings))
 
 
-def _apply(db: Connection, context: TurnContext, job: ReviewJob, event: Review | JoinReadings) -> None:
-    """The event that closes the round also ends the turn, unless it brings reproductions to run."""
-    after = sessions.apply(db, job.session_id, event)
-    if after.status == Status.AWAITING_REVIEWER:
-        return
-    if job.proof and not claims.claims_after_readings(after).are_none:
-        turns.save(db, turns.load(db, context.turn.id).model_copy(update={"proving": True}))
-    else:
-        _finish(db, context, after)
+@dataclass
+class _Reader:
+    """Runs readings, and holds what all the readings of a round share."""
 
+    job: ReviewJob
+    context: TurnContext
+    session: Session
+    attachments: Attachments
+    patches: dict[int, str]  # by part number
+    slots: asyncio.Semaphore  # limits how many readings run at once
 
-def _finish(db: Connection, context: TurnContext, session: Session) -> None:
-    awaits_an_answer = session.status == Status.AWAITING_PROPOSER and not guards.why_auto_stops(session)
-    goes_on = awaits_an_answer and turns.load(db, context.turn.id).auto
-    context.succeed(db, scheduling.next_automatic_turn(db, session) if goes_on else None)
-
-
-class _Round:
-    def __init__(
-        self, job: ReviewJob, context: TurnContext, session: Session, attachments: Attachments, texts: dict[int, str]
-    ) -> None:
-        self._job, self._context, self._session = job, context, session
-        self._attachments, self._texts = attachments, texts
-        self._slots = asyncio.Semaphore(job.parallel)
-
-    async def read(self, due: list[Assignment]) -> None:
-        """If one fails the others still finish, so that a rerun need not pay for them again."""
-        results = await asyncio.gather(*map(self._read_in_a_slot, due), return_exceptions=True)
-        failed = [(assignment, error) for assignment, error in zip(due, results, strict=True) if error]
-        if not failed:
-            return
-        (assignment, error), total = failed[0], len(self._context.turn.readings)
-        if isinstance(error, Refusal) and total > 1:
-            who = names.reading_title(assignment.reviewer, assignment.part, len(self._session.snapshot.parts))
-            others = f", as did {count(len(failed) - 1, 'other reading')}" if len(failed) > 1 else ""
-            kept = total - len(failed)
-            rest = f" Kept: {kept} of {total} readings." if kept else ""
-            error.message = f"{who} failed{others}.{rest} {error.message}"
-        raise error
-
-    async def _read_in_a_slot(self, assignment: Assignment) -> None:
-        turn = self._context.turn
+    async def run_reading(self, assignment: Assignment) -> None:
+        """Wait for a free slot, run one reading within its timeout, and record how it went."""
+        turn = self.context.turn
         index = turn.reading_to_run(assignment.reviewer, assignment.part)
-        caller = Caller(self._context, index)
-        async with self._slots:
-            self._note_state(index, "running")
+        caller = Caller(self.context, index)
+        async with self.slots:
+            self._set_state(index, "running")
             try:
-                await self._read_in_time(assignment, caller, index)
-            except TurnEnded:
-                raise
+                await asyncio.wait_for(self._get_review(assignment, caller, index), turn.timeout)
+            except TimeoutError:
+                timeout = timeout_error(caller.agent, turn.timeout, caller.last_error)
+                self._record_failure(caller, index, timeout)
+                raise timeout from None
             except Exception as error:
-                self._note_state(index, "failed")
-                if isinstance(error, Refusal) and len(turn.readings) > 1:
-                    caller.step("warning", f"Failed ({error.code}). {error.message}")
+                self._record_failure(caller, index, error)
                 raise
+            with suppress(TurnEnded):  # the last reading has just ended the turn
+                caller.step("note", "Answered.")
 
-    async def _read_in_time(self, assignment: Assignment, caller: Caller, index: int) -> None:
-        timeout = self._context.turn.timeout
-        try:
-            await asyncio.wait_for(self._read(assignment, caller, index), timeout)
-        except TimeoutError:
-            raise out_of_time(caller.agent, timeout, caller.last_error) from None
+    async def _get_review(self, assignment: Assignment, caller: Caller, index: int) -> None:
+        """Ask the reviewer, check its answer, and store it. If the answer is unusable, ask once more."""
+        started = time.monotonic()
+        request = self._request(assignment)
+        while True:
+            text = await caller.ask(request)
+            try:
+                answer = _parse_review(caller, text)
+                event = await self._review_event(assignment, caller, answer)
+                event = replace(event, seconds=time.monotonic() - started)
+                with self.context.while_running() as (db, turn):
+                    turn.readings[index].state = "done"
+                    turns.save(db, turn)
+                    _store_event(db, self.job, self.context, event)  # the rules may still refuse it
+                return
+            except Refusal as refusal:
+                request = caller.retry_request(request, text, refusal)
 
-    def _note_state(self, index: int, state: ReadingState) -> None:
-        with self._context.updating() as (_, turn):
+    def _request(self, assignment: Assignment) -> Request:
+        proves = self.job.proof is not None
+        return Request(
+            build.reviewer_prompt(self.session, self.attachments, assignment, self.patches[assignment.part]),
+            self.attachments.folder,
+            build.reviewer_instructions(self.session, proves),
+            schema=strict_schema(Answer, without=[] if proves else ["reproduction"]),
+            work_tree=Path(self.session.repo_root),
+            access=self.attachments.access,
+        )
+
+    async def _review_event(self, assignment: Assignment, caller: Caller, answer: Answer) -> Review:
+        """Look up the answer's quotes in the reviewed files, and add what is known about the call."""
+        event = await asyncio.to_thread(
+            moves.review_event, self.context.store, self.session, answer, assignment.reviewer, self.attachments.folder
+        )
+        dropped = []
+        if answer.verdict == "approve":  # the person should hear of objections that the retry left out
+            titles = dict.fromkeys(blocking_titles(caller.refused_answer))
+            dropped = [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
+        return replace(
+            event, part=assignment.part, model=caller.model, could_not_read=caller.could_not_read, dropped=dropped
+        )
+
+    def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
+        self._set_state(index, "failed")
+        if isinstance(error, Refusal) and len(self.context.turn.readings) > 1:
+            caller.step("warning", f"Failed ({error.code}). {error.message}")
+
+    def _set_state(self, index: int, state: ReadingState) -> None:
+        with self.context.updating() as (_, turn):
             turn.readings[index].state = state
 
-    async def _read(self, assignment: Assignment, caller: Caller, index: int) -> None:
-        session, folder, started = self._session, self._attachments.folder, time.monotonic()
 
-        async def post(answer: Answer) -> None:
-            event = replace(
-                await asyncio.to_thread(
-                    moves.review_event, self._context.store, session, answer, assignment.reviewer, folder
-                ),
-                part=assignment.part,
-                model=caller.model,
-                seconds=time.monotonic() - started,
-                could_not_read=caller.could_not_read,
-                dropped=_dropped(caller.unusable_answer) if answer.verdict == "approve" else [],
-            )
-            with self._context.while_running() as (db, turn):
-                turn.readings[index].state = "done"
-                turns.save(db, turn)
-                _apply(db, self._context, self._job, event)
-
-        prompt = reviewer.prompt(session, self._attachments, assignment, self._texts[assignment.part])
-        proves = self._job.proof is not None
-        request = Request(
-            prompt,
-            folder,
-            reviewer.instructions(session, proves),
-            work_tree=Path(session.repo_root),
-            access=self._attachments.access,
+def _parse_review(caller: Caller, text: str) -> Answer:
+    """Parse a reviewer's answer, and refuse an approval that can't be trusted."""
+    answer, remarks = parse(text, Answer)
+    if answer.verdict == "approve" and caller.could_not_read:
+        raise Refusal(
+            "could_not_read",
+            "It approves, but the tool calls failed or were denied. Read the files under review before you approve. "
+            "Secrets, ignored files and the home folder are closed on purpose, so leave those alone.",
         )
-        await ask_for_json(caller, request, Answer, post, without=() if proves else ("reproduction",))
-        with suppress(TurnEnded):  # the last reading to come in ends the turn
-            caller.step("note", "Answered.")
+    # Remarks may take an approval back, as in "I could not review this. The format would be:"
+    if answer.verdict == "approve" and remarks:
+        raise Refusal(
+            "bad_answer",
+            "It approves, with more text or fields than the schema has. An approval must be the JSON object "
+            "alone. If you could not review the work, do not approve it.",
+        )
+    if remarks:
+        caller.step("thought", remarks)
+    return answer
 
 
-def _dropped(unusable_answer: str) -> list[str]:
-    return [storable(clip(one_line(title), _TITLE_CHARS)) for title in dict.fromkeys(blocking_titles(unusable_answer))]
+def _store_event(db: Connection, job: ReviewJob, context: TurnContext, event: Review | JoinReadings) -> None:
+    """Apply an event to the session. If that completes the round, end the turn unless scripts must run."""
+    session = sessions.apply(db, job.session_id, event)
+    if session.status == Status.AWAITING_REVIEWER:  # other readings are not in yet
+        return
+    if job.proof and not claims.claims_after_readings(session).are_none:
+        turn = turns.load(db, context.turn.id)
+        turn.proving = True
+        turns.save(db, turn)
+    else:
+        _end_turn(db, context, session)
+
+
+def _end_turn(db: Connection, context: TurnContext, session: Session) -> None:
+    """End the turn and, under `auto`, start the proposer's turn."""
+    next_turn = None
+    is_auto = turns.load(db, context.turn.id).auto
+    if is_auto and session.status == Status.AWAITING_PROPOSER and not guards.why_auto_stops(session):
+        next_turn = scheduling.next_automatic_turn(db, session)
+    context.succeed(db, next_turn)
+
+
+def _summarize_failures(
+    failures: list[tuple[Assignment, BaseException]], session: Session, total: int
+) -> BaseException:
+    """Return the first error. If the turn has several readings, its message says which failed."""
+    assignment, error = failures[0]
+    if isinstance(error, Refusal) and total > 1:
+        who = names.reading_title(assignment.reviewer, assignment.part, len(session.snapshot.parts))
+        others = f", as did {count(len(failures) - 1, 'other reading')}" if len(failures) > 1 else ""
+        kept = f" Kept: {total - len(failures)} of {total} readings." if total > len(failures) else ""
+        error.message = f"{who} failed{others}.{kept} {error.message}"
+    return error

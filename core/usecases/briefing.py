@@ -25,8 +25,8 @@ from ..model.names import title
 from ..model.session import Session
 from ..model.source import EMPTY_TREES, DenyRules, Span
 from ..present.phrases import review_command
-from ..prompts import reviewer
-from ..prompts.work import Attachments
+from ..prompts import build
+from ..prompts.sections import Attachments
 from ..rules import readings
 from ..store.database import Store
 from . import access, queries
@@ -77,7 +77,7 @@ def _spans(session: Session) -> list[Span]:
     return [*spans, "since"] if session.round > 1 else spans
 
 
-async def attach_with_a_checkout(
+async def attach_with_checkout(
     store: Store, session: Session, place: Path, workspace: Path, denied: DenyRules
 ) -> Attachments:
     """Write a private checkout in `place` and, at the same time, the round's files."""
@@ -98,7 +98,7 @@ def attach(store: Store, session: Session, folder: Path, workspace: Path, denied
             _write_patches(
                 attachments, queries.patch_set(store, session.session_id, session.round, span), workspace, denied
             )
-        if len(record := reviewer.record(session)) > _RECORD_FROM_CHARS:
+        if len(record := build.record(session)) > _RECORD_FROM_CHARS:
             attachments.record = workspace / "argument.md"
             attachments.record.write_bytes(record.encode())
     except OSError as error:
@@ -178,15 +178,17 @@ async def reviewer_brief(
     """
     place = workspace / "checkout"
     await asyncio.to_thread(shutil.rmtree, place, ignore_errors=True)  # that of an earlier brief
-    attachments = await attach_with_a_checkout(store, session, place, workspace, session.denied)
+    attachments = await attach_with_checkout(store, session, place, workspace, session.denied)
     assignment = readings.manual_assignment(session, session.reviewer)
     patch = part_texts(store, session, [1])[1]
-    brief = reviewer.prompt(session, attachments, assignment, patch)
+    brief = build.reviewer_prompt(session, attachments, assignment, patch)
     if fits is None or fits(brief):
         return brief
     attachments.record = await write_state_file(workspace / "brief.md", brief.encode())
     length = len(brief)
     while not fits(brief) and (length := length * 9 // 10):
         shown = patch if len(patch) <= length // 2 else None
-        brief = clip(reviewer.prompt(session, attachments, assignment, shown, length), length)  # a plan may be too long
+        brief = clip(
+            build.reviewer_prompt(session, attachments, assignment, shown, length), length
+        )  # a plan may be too long
     return brief

@@ -1,20 +1,27 @@
 """Starting, stopping and reading consensus runs."""
 
+import random
+import re
+import shutil
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from .. import settings
+from .. import settings, turn_control
 from ..agents import installed
+from ..base import limits
+from ..base.files import write_atomically, write_error
 from ..base.reviewers import Reviewer
-from ..consensus import documents, files
-from ..consensus.brief import Brief, read_document
+from ..consensus import documents
+from ..consensus.brief import FOLDER, Brief, read_document
 from ..errors import Refusal
 from ..git.location import locate
+from ..model.job import ConsensusJob
 from ..model.session import AgentChoice
 from ..model.turn import Turn
+from ..prompts import guidance
 from ..store import turns
 from ..store.database import Store
-from ..turns import control
 from ..views import ConsensusRun
 from . import queries
 
@@ -38,7 +45,7 @@ def start_consensus(
         raise Refusal("bad_usage", "One agent makes a plan. Name only one in --reviewer.")
     first, model = next(iter(chosen.models_by_reviewer().items()))
     agent, root = installed.choose(Reviewer.named(first).agent), locate(cwd).root
-    job = files.prepare(brief, cwd, template, web)
+    job = prepare(brief, cwd, template, web)
     turn = Turn(
         job=job,
         folder=str(root),
@@ -48,29 +55,29 @@ def start_consensus(
         timeout=chosen.timeout * _DEBATE_STAGES if job.debate else chosen.timeout,
     )
     with store.writing() as db:
-        return ConsensusRun(control.launch(db, turn), job)
+        return ConsensusRun(turn_control.launch(db, turn), job)
 
 
 def rerun_consensus(store: Store, run_id: str) -> ConsensusRun:
     """Run a failed or cancelled one anew, under the same id."""
-    if not control.get(store, run_id).running:
-        control.await_exit(store, run_id)
+    if not turn_control.get(store, run_id).running:
+        turn_control.await_exit(store, run_id)
     with store.writing() as db:
         turn = turns.load(db, run_id)
         if turn.ended_badly:
             turns.delete(db, run_id)  # and its progress with it
-            control.launch(db, Turn(**turn.model_dump(exclude={"state", "error", "started_at", "ended_at"})))
+            turn_control.launch(db, Turn(**turn.model_dump(exclude={"state", "error", "started_at", "ended_at"})))
     return queries.get_consensus(store, run_id)
 
 
 def cancel_consensus(store: Store, run_id: str) -> ConsensusRun:
-    control.cancel(store, run_id)
+    turn_control.cancel(store, run_id)
     return queries.get_consensus(store, run_id)
 
 
 def delete_consensus(store: Store, run_id: str) -> None:
     """Remove the record. Its files stay."""
-    control.cancel(store, run_id)
+    turn_control.cancel(store, run_id)
     with store.writing() as db:
         turns.delete(db, run_id)
 
@@ -92,3 +99,73 @@ def consensus_reports(run: ConsensusRun) -> dict[str, str | None]:
         with suppress(Refusal):
             reports |= documents.split(read_document(job.combined_report_file))
     return reports or {documents.WHOLE_REPORT: None}
+
+
+# The files of one consensus run, all of them under `.tmp/`.
+
+
+_PLACEHOLDER = re.compile(r"\{\{(FEATURE_NAME|FEATURE_DESCRIPTION|COMBINED_REPORT)\}\}")
+
+
+def prepare(brief: Brief, cwd: Path, template: str | None, web: bool) -> ConsensusJob:
+    """Claim a time stamp, and write what can be written before an agent runs."""
+    # Judges favour a position, so reports that we combine ourselves are shuffled.
+    order = [] if brief.combined else random.sample(list(documents.ROLES), len(documents.ROLES))
+    job = ConsensusJob(
+        folder=cwd.absolute() / FOLDER,
+        stamp="",
+        name=brief.name,
+        description=brief.description,
+        issue=brief.issue,
+        source=brief.combined.path if brief.combined else None,
+        debate=brief.needs_debate,
+        template=template,
+        web=web,
+        order=order,
+    )
+    # First, since it may be refused as too large. A debate fills it again once it has its reports.
+    prompt = _fill(job, brief.combined.text) if brief.combined else plan_prompt(job, brief.reports)
+    try:
+        _claim_stamp(job)
+    except OSError as error:
+        raise write_error(job.folder, error) from None
+    if brief.reports:
+        write_with_backup(job, job.combined_report_file, documents.combine(job.name, brief.reports))
+    write_atomically(job.prompt_file, prompt)
+    return job
+
+
+def plan_prompt(job: ConsensusJob, reports: dict[str, str]) -> str:
+    combined = documents.combine(job.name, {role: reports[role] for role in job.order}) if reports else ""
+    return _fill(job, combined)
+
+
+def _fill(job: ConsensusJob, combined_report: str) -> str:
+    values = {"FEATURE_NAME": job.name, "FEATURE_DESCRIPTION": job.description, "COMBINED_REPORT": combined_report}
+    prompt = _PLACEHOLDER.sub(lambda match: values[match[1]], job.template or guidance("consensus"))
+    limits.check_text("The prompt, with the reports in it,", prompt, limits.PROMPT_CHARS)
+    return prompt
+
+
+def write_with_backup(job: ConsensusJob, path: Path, text: str) -> None:
+    """Write a file, and keep what it held beside it."""
+    try:
+        if path.exists():
+            shutil.copy2(path, path.with_name(f"{path.stem}-before-{job.stamp}.md"))
+    except OSError as error:
+        raise write_error(path, error) from None
+    write_atomically(path, text)
+
+
+def _claim_stamp(job: ConsensusJob) -> None:
+    if not job.folder.is_dir():
+        job.folder.mkdir(exist_ok=True)
+        (job.folder / ".gitignore").write_text("*\n")
+    moment = datetime.now()
+    while True:
+        job.stamp = moment.strftime("%Y%m%d-%H%M%S")
+        try:
+            job.prompt_file.touch(exist_ok=False)
+            return
+        except FileExistsError:  # another run has this second
+            moment += timedelta(seconds=1)

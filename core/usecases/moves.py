@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import settings, sources
+from .. import settings, sources, turn_control
 from ..agents.installed import calling_agent
 from ..base import clock
 from ..diff.changes import Capture
@@ -23,7 +23,6 @@ from ..sources import plan as plan_source
 from ..sources import team
 from ..store import preferences, sessions, space, turns
 from ..store.database import Connection, Store
-from ..turns import control
 from ..views import View
 from . import queries, scheduling
 from .transactions import acting_on, apply_with_snapshot, refuse_during_turn
@@ -186,10 +185,10 @@ def _cancelling_its_turn(store: Store, session_id: str) -> Iterator[Connection]:
     with store.writing() as db:
         running = turns.all_running(db, session_id)
         for turn in running:
-            control.end(db, turn.id, "cancelled")
+            turn_control.end(db, turn.id, "cancelled")
         yield db
     for turn in running:
-        control.await_exit(store, turn.id)
+        turn_control.await_exit(store, turn.id)
 
 
 def cancel(store: Store, session_id: str) -> View:

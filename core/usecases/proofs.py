@@ -2,7 +2,7 @@
 
 import shutil
 
-from .. import settings
+from .. import settings, turn_control
 from ..base.agent_table import CODEX
 from ..base.text import clip, one_line
 from ..model.job import ProofSettings, ProveJob
@@ -14,7 +14,6 @@ from ..rules.guards import NextAction
 from ..settings import Settings
 from ..store import turns
 from ..store.database import Store
-from ..turns import control
 from . import transactions
 
 
@@ -36,8 +35,8 @@ def prove(store: Store, session_id: str, finding_id: str | None = None) -> Turn:
             # An earlier run of the same claim is on older edits, and must not end last.
             for earlier in turns.all_running(db, session_id):
                 if isinstance(earlier.job, ProveJob) and (finding is None or earlier.job.finding in (None, finding)):
-                    control.end(db, earlier.id, "cancelled")
-            return control.launch(db, turn)
+                    turn_control.end(db, earlier.id, "cancelled")
+            return turn_control.launch(db, turn)
 
 
 def for_a_round(session: Session, choice: AgentChoice) -> ProofSettings | None:

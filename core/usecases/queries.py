@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from .. import turn_control
 from ..diff.changes import FileChange, PatchSet
 from ..errors import Refusal
 from ..git.location import locate
@@ -13,7 +14,6 @@ from ..model.source import Span
 from ..model.turn import Turn
 from ..store import pending_edits, sessions, snapshots, turns
 from ..store.database import Connection, Store
-from ..turns import control
 from ..views import ConsensusRun, View
 
 _MOST_CANDIDATES = 20
@@ -38,7 +38,7 @@ def get(store: Store, session_id: str) -> View:
     settle_interrupted_edit(store)
     with store.reading() as db:
         view = _view(db, session_id)
-    if any(control.notice_if_lost(store, turn).state != turn.state for turn in (*view.turns, *view.side_jobs)):
+    if any(turn_control.notice_if_lost(store, turn).state != turn.state for turn in (*view.turns, *view.side_jobs)):
         return get(store, session_id)
     return view
 
@@ -139,7 +139,7 @@ def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[
 
 
 def get_consensus(store: Store, run_id: str) -> ConsensusRun:
-    return _consensus_run(store, control.get(store, run_id))
+    return _consensus_run(store, turn_control.get(store, run_id))
 
 
 def consensus_runs(store: Store, root: Path, limit: int) -> list[ConsensusRun]:
@@ -150,7 +150,7 @@ def consensus_runs(store: Store, root: Path, limit: int) -> list[ConsensusRun]:
 
 
 def _consensus_run(store: Store, turn: Turn) -> ConsensusRun:
-    turn = control.notice_if_lost(store, turn)
+    turn = turn_control.notice_if_lost(store, turn)
     assert isinstance(turn.job, ConsensusJob)
     return ConsensusRun(turn, turn.job)
 

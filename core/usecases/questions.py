@@ -1,6 +1,6 @@
 """Asking a finding's reviewer a question. It runs in a worker, as a turn does, and costs no round."""
 
-from .. import settings
+from .. import settings, turn_control
 from ..base import agent_table
 from ..base.reviewers import Reviewer
 from ..model.finding import PERSON
@@ -12,7 +12,6 @@ from ..rules.guards import NextAction
 from ..rules.seen import Seen
 from ..store import turns
 from ..store.database import Store
-from ..turns import control
 from . import transactions
 
 
@@ -59,7 +58,7 @@ def ask(
         with store.writing() as db:
             transactions.refuse_during_turn(db, session)
             same = (other for other in turns.all_running(db, session_id) if other.job == job)
-            return next(same, None) or control.launch(db, turn)
+            return next(same, None) or turn_control.launch(db, turn)
 
 
 def _settings_for(judge: str, *choices: AgentChoice) -> settings.Settings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .. import settings, sources
+from .. import settings, sources, turn_control
 from ..agents import installed
 from ..agents.installed import calling_agent
 from ..base import agent_table
@@ -21,7 +21,6 @@ from ..rules.transitions import Move
 from ..settings import Settings
 from ..store import sessions, turns
 from ..store.database import Connection, Store
-from ..turns import control
 from ..views import View
 from . import proofs, queries, transactions
 
@@ -115,7 +114,7 @@ def hand(
             if seen:
                 seen.require_unchanged(sessions.load(db, session_id), ids)
             sessions.apply(db, session_id, Hand(ids, instruction, author))
-            control.launch(db, turn)
+            turn_control.launch(db, turn)
     return queries.get(store, session_id)
 
 
@@ -140,7 +139,7 @@ def _launch(store: Store, view: View, choice: AgentChoice, auto: bool, just_capt
             transactions.apply_with_snapshot(
                 db, view.id, Recapture(bundle.snapshot, session.round, bundle.places), bundle
             )
-        control.launch(db, _next_turn(db, current, with_proof, chosen, auto))
+        turn_control.launch(db, _next_turn(db, current, with_proof, chosen, auto))
 
 
 def _make_automatic(store: Store, running: Turn, proposer: str | None) -> bool:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from ..diff.changes import Capture
 from ..errors import Refusal
 from ..model.session import Session
+from ..process.workers import alive
 from ..rules import guards
 from ..rules.events import Propose, Recapture
 from ..store import drafts, sessions, snapshots, turns
 from ..store.database import Connection, Store
-from ..turns.workers import alive
 from ..views import View
 from . import queries
 

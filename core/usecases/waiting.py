@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .. import turn_control
 from ..model.turn import Progress, Turn
 from ..store.database import Store
-from ..turns import control
 from ..views import View
 from . import queries
 
@@ -18,7 +18,7 @@ class News(NamedTuple):
 def watch(store: Store, view: View) -> Iterator[News]:
     """Yields many times a second, with or without steps, so that a caller can give up. Ends when no turn runs."""
     while turn := view.running:
-        for steps in control.poll(store, turn.id):
+        for steps in turn_control.poll(store, turn.id):
             yield News(turn, steps)
         view = queries.get(store, view.id)
 

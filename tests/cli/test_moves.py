@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.base.agent_table import CODEX
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import checking, comments, moves, personal, queries, questions, scheduling
 from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
@@ -57,7 +57,7 @@ def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     assert questions.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
     assert moves.decide(world.store, id, "proposer", "Fine.", "F1").as_json()["settled"]
     moves.close(world.store, id)
-    assert control.get(world.store, turn.id).state == "cancelled"
+    assert turn_control.get(world.store, turn.id).state == "cancelled"
 
 
 def test_a_deferral_passes_the_gate_for_that_content_alone_and_is_named_everywhere(world):

@@ -1,5 +1,5 @@
+from review_negotiator.core import turn_control
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import comments, moves, questions, scheduling, waiting
 from review_negotiator.demo import workspace
 
@@ -19,8 +19,8 @@ def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_worl
     with workspace.temporary_session() as (store, view):
         waiting.wait(store, scheduling.run_turn(store, view.id))
         question = questions.ask(store, view.id, "F1", "Why?")
-        list(control.follow(store, question.id))
-        assert "I follow a script" in control.get(store, question.id).job.answer
+        list(turn_control.follow(store, question.id))
+        assert "I follow a script" in turn_control.get(store, question.id).job.answer
         for id in ("F1", "F2"):
             moves.decide(store, view.id, "proposer", "Later.", id, defer=True)
         comments.comment(store, view.id, "README.md", 1, "Say more.")

@@ -2,7 +2,7 @@
 
 import re
 
-from review_negotiator.core.prompts.reviewer import skill
+from review_negotiator.core.prompts.build import skill
 from tests.support.mcp_client import connected
 from tests.support.plugin import PREFIX
 from tests.support.world import PROJECT

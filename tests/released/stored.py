@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import personal, queries
 
 STORES = Path(__file__).with_name("stores")
@@ -43,7 +43,9 @@ def contents():
                 [queries.patch(default_store(), file).decode() for file in queries.files(default_store(), view.id, *at)]
                 for at in rounds
             ],
-            "progress": [[list(step) for step in control.progress(default_store(), turn.id)] for turn in view.turns],
+            "progress": [
+                [list(step) for step in turn_control.progress(default_store(), turn.id)] for turn in view.turns
+            ],
             "draft": draft and draft.model_dump(),
             "plan": queries.plan(default_store(), session) if session.kind == "plan" else None,
         }

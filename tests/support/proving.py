@@ -4,11 +4,11 @@ import shlex
 import sys
 from pathlib import Path
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.model.finding import Run
 from review_negotiator.core.rules.events import RecordRun
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import proofs as service_proofs
 from review_negotiator.core.usecases import queries
 from tests.support import manual
@@ -54,8 +54,8 @@ def in_python(code):
 def prove(id, finding=None):
     """The session's JSON, once `prove` has ended."""
     turn = service_proofs.prove(default_store(), id, finding)
-    list(control.follow(default_store(), turn.id))
-    assert control.get(default_store(), turn.id).error is None
+    list(turn_control.follow(default_store(), turn.id))
+    assert turn_control.get(default_store(), turn.id).error is None
     return queries.get(default_store(), id).as_json()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from ...core import turn_control
 from ...core.base.text import inert
 from ...core.diff.changes import PatchSet
 from ...core.diff.patch_views import Context
@@ -17,7 +18,6 @@ from ...core.model.source import Snapshot, Span
 from ...core.model.turn import Progress
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.turns import control
 from ...core.usecases import personal, queries
 from ...core.usecases.browsing import more_context
 from ...core.views import View
@@ -172,7 +172,7 @@ def _read_state(store: Store, view: View, before: SessionState | None) -> Sessio
         patches = before.patches
     else:
         patches = _read_patches(store, view.id, session.round)
-    steps = control.progress(store, view.turn.id) if view.turn else []
+    steps = turn_control.progress(store, view.turn.id) if view.turn else []
     draft = personal.draft(store, view.id) or Draft(round=session.round)
     return SessionState(view, steps, draft, patches)
 

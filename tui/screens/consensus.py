@@ -9,11 +9,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from ...core import turn_control
 from ...core.consensus import documents
 from ...core.errors import Refusal
 from ...core.model.turn import Progress
 from ...core.store.database import Store
-from ...core.turns import control
 from ...core.usecases import consensus, queries, scheduling, start
 from ...core.usecases.publish import Issue, prepare_issue, publish
 from ...core.usecases.scope import Scope
@@ -57,7 +57,7 @@ def _read_state(store: Store, run: ConsensusRun) -> ConsensusState:
     except Refusal as refusal:
         plan, error = None, refusal.message
     missing = documents.missing_sections(plan) if plan and not run.job.template else []
-    steps = control.progress(store, run.id)
+    steps = turn_control.progress(store, run.id)
     return ConsensusState(run, steps, consensus.consensus_reports(run), plan, error, missing)
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.consensus import files
 from review_negotiator.core.consensus.brief import from_arguments
+from review_negotiator.core.usecases import consensus
 from tests.support.consensus import REPORTS, reports
 from tests.support.model_server import says
 
@@ -14,7 +14,7 @@ from tests.support.model_server import says
 def layouts(world):
     """The same three reports, laid out for many runs in quick succession."""
     brief = from_arguments(reports(world))
-    return [files.prepare(brief, world.repo, None, True) for _ in range(40)]
+    return [consensus.prepare(brief, world.repo, None, True) for _ in range(40)]
 
 
 def test_the_order_of_three_reports_is_shuffled(layouts):

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from review_negotiator.cli.main import negotiator
+from review_negotiator.core import turn_control
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import checking, queries, scheduling
 from tests.core.gate.histories import LAYOUTS, REVIEWER, History
 
@@ -32,7 +32,7 @@ def history(empty_world, monkeypatch, seed):
         history.answer(id, "approve")
         return queries.get(empty_world.store, id)
 
-    monkeypatch.setattr(control, "launch", lambda db, turn: None)
+    monkeypatch.setattr(turn_control, "launch", lambda db, turn: None)
     monkeypatch.setattr(scheduling, "run_turn", approve)
     monkeypatch.setattr("tempfile.tempdir", None)
     return history

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from review_negotiator.core.agents.protocol import Request
-from review_negotiator.core.jobs import cut_prompts
+from review_negotiator.core.jobs.answers import require_uncut_prompt
 from review_negotiator.core.model.turn import Usage
 from tests.support.model_server import answers, calls
 from tests.support.outcomes import failed
@@ -46,4 +46,4 @@ def test_the_advice_to_lower_part_size_works(world):
     ids=["no count", "cached tokens counted apart", "text that takes few tokens", "a count that is an estimate"],
 )
 def test_an_honest_server_is_never_suspected(prompt, usage):
-    cut_prompts.require_whole("codex", Request(prompt, Path()), usage)
+    require_uncut_prompt("codex", Request(prompt, Path()), usage)

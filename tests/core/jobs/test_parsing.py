@@ -3,7 +3,7 @@ import json
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.jobs.parsing import parse
+from review_negotiator.core.jobs.answers import parse
 from review_negotiator.core.model.answer import AgentReply, Answer
 from tests.support.model_server import answers, finding
 
@@ -24,8 +24,7 @@ OBJECTION = json.dumps(answers("request_changes", findings=[finding(quote=f"</th
     ids=["BOM", "fence", "thinking", "prose before", "prose after", "unknown field"],
 )
 def test_one_whole_answer_is_found_with_whatever_was_said_besides(text, remarks):
-    parsed = parse(text, Answer)
-    assert (parsed.value, parsed.remarks) == (Answer.model_validate_json(OBJECTION), remarks)
+    assert parse(text, Answer) == (Answer.model_validate_json(OBJECTION), remarks)
 
 
 @pytest.mark.parametrize(
@@ -50,4 +49,5 @@ def test_what_is_not_one_whole_answer_is_unusable(text):
 
 
 def test_a_proposers_answer_is_found_after_its_thinking_and_a_sentence():
-    assert parse('<think>Hm.</think>Done: {"summary": "Fixed.", "responses": []}', AgentReply).value.summary == "Fixed."
+    reply, _ = parse('<think>Hm.</think>Done: {"summary": "Fixed.", "responses": []}', AgentReply)
+    assert reply.summary == "Fixed."

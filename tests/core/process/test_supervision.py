@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.base import limits
-from review_negotiator.core.turns import control
 from tests.support.model_server import Gate, answers
 from tests.support.outcomes import failed
 from tests.support.world import until
@@ -50,5 +50,5 @@ def test_a_flood_of_output_before_the_answer_is_a_success_with_bounded_progress(
         f"item(type='agent_message', text={answer!r}); print(json.dumps({{'type': 'turn.completed'}}))"
     )
     result = world.run("review", "--json")
-    steps = control.progress(world.store, result.json["turn"]["id"])
+    steps = turn_control.progress(world.store, result.json["turn"]["id"])
     assert (result.code, len(steps), len(steps[-1].text)) == (0, limits.PROGRESS_STEPS, limits.PROGRESS_CHARS)

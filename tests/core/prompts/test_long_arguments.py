@@ -3,7 +3,7 @@
 import re
 
 from review_negotiator.core.base import limits
-from review_negotiator.core.prompts import proposer, reviewer
+from review_negotiator.core.prompts import build
 from review_negotiator.core.rules import readings
 from review_negotiator.core.usecases import briefing, queries
 from tests.support import manual
@@ -25,13 +25,13 @@ def prompts(world, id):
     session = queries.get(world.store, id).session
     attachments = briefing.attach(world.store, session, world.repo, world.folder / "turn", {})
     record = attachments.record.read_text() if attachments.record else ""
-    brief = reviewer.prompt(
+    brief = build.reviewer_prompt(
         session,
         attachments,
         readings.manual_assignment(session, "codex"),
         briefing.part_texts(world.store, session, [1])[1],
     )
-    return brief, proposer.prompt(session, attachments), record
+    return brief, build.proposer_prompt(session, attachments), record
 
 
 def test_a_round_with_200_long_findings_can_be_finished_even_on_a_second_try(world):

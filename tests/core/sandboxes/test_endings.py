@@ -6,8 +6,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import moves, proofs, queries
 from tests.support import manual
 from tests.support.proving import commanding, prove
@@ -71,5 +71,5 @@ def test_a_killed_sandbox_is_no_reproduction(lingering):
     turn = lingering.start()
     (codex,) = (child for child in psutil.Process(turn.pid).children() if "sandbox" in child.cmdline())
     codex.kill()
-    list(control.follow(default_store(), turn.id))
+    list(turn_control.follow(default_store(), turn.id))
     assert lingering.proof["state"] == "could_not_run" and lingering.is_gone()

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.agents import installed
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Reply
@@ -12,7 +13,6 @@ from review_negotiator.core.rules import verdicts
 from review_negotiator.core.rules.events import ChooseAgents
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import checking, moves, queries, scheduling
 from tests.support import manual
 from tests.support.model_server import finding
@@ -22,7 +22,7 @@ from tests.support.world import FIXED
 
 @pytest.fixture(autouse=True)
 def no_worker(world, monkeypatch):
-    monkeypatch.setattr(control, "launch", lambda db, turn: turn)
+    monkeypatch.setattr(turn_control, "launch", lambda db, turn: turn)
 
 
 def refused_to_an_agent(id, move):
@@ -118,7 +118,7 @@ def test_a_variable_cannot_swap_tests_that_fail(monkeypatch):
     record_run(id := manual.agreed(choice=AgentChoice(prove=True)), None, "failed")
     manual.reply(id, disposition="revised")
     os.environ["NEGOTIATOR_TEST"] = "true"
-    monkeypatch.setattr(control, "launch", lambda db, turn: launched.append(turn))
+    monkeypatch.setattr(turn_control, "launch", lambda db, turn: launched.append(turn))
     launched = []
     scheduling.run_turn(default_store(), id)
     assert [turn.job.proof.test for turn in launched] == ["pytest"]

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.turns import control
 from review_negotiator.core.usecases import personal, queries, scheduling
 from tests.faults.jobs.job import Job, has_used_a_tool
 from tests.support import manual
@@ -58,7 +58,7 @@ class Review(Job):
         self.note_repository()
 
     def _finish_round(self):
-        list(control.follow(default_store(), scheduling.run_turn(default_store(), self.id).turn.id))
+        list(turn_control.follow(default_store(), scheduling.run_turn(default_store(), self.id).turn.id))
 
     def kill_one(self, victim):
         if self.id is None or queries.get(default_store(), self.id).session.round >= _ROUNDS - 3:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from review_negotiator.core.turns import control
+from review_negotiator.core import turn_control
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import Step, answers, calls, finding, says, together
 from tests.support.outcomes import beside_the_patch, flags, patch_named
@@ -49,7 +49,7 @@ def test_gemini_reads_the_work_and_only_its_last_reply_is_posted(world):
     assert [found["title"] for found in result.json["findings"]] == ["Division by zero"]
     assert "flash" in first.path and '"request_changes"' in prompt(first)
     assert "+    return a / b" in last.text and "# calc" in last.text
-    assert [(step.kind, step.text, step.state) for step in control.progress(world.store, turn["id"])] == [
+    assert [(step.kind, step.text, step.state) for step in turn_control.progress(world.store, turn["id"])] == [
         ("retry", "[Retry 1/2] NO_FINISH_REASON. Retrying in 1s...", "done"),
         ("thought", "**Starting**\nThe patch first.", "done"),
         ("thought", "Let me look.", "done"),

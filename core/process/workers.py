@@ -16,9 +16,9 @@ from ..base import paths
 from ..base.agent_table import WORKER
 from ..errors import Refusal
 from ..git.location import environment_outside_hooks
-from ..process import reaper
-from ..process.environment import without_github_tokens
 from ..store.database import Store
+from . import reaper
+from .environment import without_github_tokens
 
 _Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
 _spares: list[_Started] = []

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ..base import agent_table, clock
-from ..model.turn import Progress, Turn, TurnError
-from ..process import reaper
-from ..process.temporary import remove_tree
-from ..store import turns
-from ..store.database import Connection, Store
-from .workers import alive, assign, log_file
+from .base import agent_table, clock
+from .model.turn import Progress, Turn, TurnError
+from .process import reaper
+from .process.temporary import remove_tree
+from .process.workers import alive, assign, log_file
+from .store import turns
+from .store.database import Connection, Store
 
 POLL_SECONDS = 0.03
 _STOP_SECONDS = 10

@@ -1,22 +1,27 @@
 """The brief for one reading. What all of a round's readings share comes first, so that a provider can cache it."""
 
+from collections.abc import Sequence
+
 from ..base import limits
 from ..base.text import clip
 from ..model import names
 from ..model.finding import DECISIONS, Finding, Step
 from ..model.session import Session
 from ..present import wording
-from ..rules import readings
+from ..rules import guards, readings
 from ..rules.readings import Assignment
-from . import guidance, proof, rules, work
+from . import guidance
+from . import sections as proof
+from . import sections as rules
+from . import sections as work
 from .fitting import Part, Passage, fair_length, fitted, joined
-from .work import Attachments
+from .sections import Attachments
 
 _SETTLED_CHARS = 500
 _EARLIER_MESSAGE_CHARS = 2_000
 
 
-def instructions(session: Session, proves: bool = False) -> str:
+def reviewer_instructions(session: Session, proves: bool = False) -> str:
     pages = ["reviewer", session.kind]
     if session.mode == "advise":
         pages.append("advice")
@@ -30,7 +35,7 @@ def skill() -> str:
     return guidance("by-hand", "reviewer", "code", "plan", "later-rounds", "advice")
 
 
-def prompt(
+def reviewer_prompt(
     session: Session, attachments: Attachments, assignment: Assignment, patch: str | None, most_chars: int | None = None
 ) -> str:
     """`patch` is the text of the assignment's part, or None for a brief that has no room for it."""
@@ -40,9 +45,9 @@ def prompt(
         own_part = work.patch(session, assignment.part, patch or "")
     shared_before = [_heading(session, attachments), work.overview(session, attachments)]
     shared_after = [
-        rules.section(attachments.rules),
+        rules.rules_section(attachments.rules),
         *ledger(session),
-        *proof.section(session),
+        *proof.proof_section(session),
         _quotes_not_found(session),
         _waivers_and_comments(session),
         *_precedents(session),
@@ -77,7 +82,7 @@ def _own_findings(session: Session, assignment: Assignment) -> str:
 
 def record(session: Session) -> str:
     """All that has been said, with nothing cut."""
-    return joined([*ledger(session, in_full=True), *proof.section(session), *_case(session, [], in_full=True)])
+    return joined([*ledger(session, in_full=True), *proof.proof_section(session), *_case(session, [], in_full=True)])
 
 
 def _heading(session: Session, attachments: Attachments) -> str:
@@ -202,3 +207,63 @@ def _case(session: Session, commits: list[str], in_full: bool = False) -> list[P
         body = message.body if is_current or in_full else clip(message.body, _EARLIER_MESSAGE_CHARS)
         parts.append(Passage(f"### The {message.role}, round {message.round} ({stance})", [body], is_current))
     return parts
+
+
+# The brief for an agent that answers a review.
+
+
+def proposer_instructions() -> str:
+    return guidance("proposer")
+
+
+def proposer_prompt(
+    session: Session, attachments: work.Attachments, only: Sequence[str] = (), instruction: str = ""
+) -> str:
+    """`only` are the findings that a person has handed to it, if not all."""
+    task = f"The repository is {attachments.folder}. {_task(session, only)}"
+    parts = [f"# Answer the review\n\n{task}", work.overview(session, attachments), *ledger(session)]
+    parts += proof.proof_section(session)
+    positions = {"The case for the work": session.messages[0], "The reviewer's position": session.current_review}
+    for title, message in positions.items():
+        if message and message.body.strip():
+            parts.append(Passage(f"## {title}", [message.body]))
+    if instruction.strip():
+        parts.append(Passage("## How the person wants it done", [instruction]))
+    return fitted(parts, attachments.record)
+
+
+def _task(session: Session, only: Sequence[str]) -> str:
+    if only:
+        return (
+            f"A person has handed you these findings: {', '.join(only)}. Work on those and answer those, and no "
+            "others. Your answers go into the person's draft."
+        )
+    task = f"Your answer opens round {session.round + 1}."
+    if session.round + 1 >= session.max_rounds:
+        task += " It is the last, so a person decides what stays in dispute."
+    if waived := ", ".join(finding.id for finding in session.open_findings if session.waiver(finding)):
+        task += f" A person has waived these findings, so leave them alone and give them no answer: {waived}."
+    return task
+
+
+# The brief for a reviewer that is asked about one finding.
+
+
+def question_instructions() -> str:
+    return guidance("question")
+
+
+def question_prompt(session: Session, attachments: work.Attachments, finding_id: str, question: str) -> str:
+    finding = guards.require_finding(session, finding_id)
+    parts: list[Part] = [
+        f"# Answer a question on {finding.id}\n\nThe repository is {attachments.folder}.",
+        work.overview(session, attachments),
+        rules.rules_section(attachments.rules),
+        *ledger(session, about=finding),
+        *proof.proof_section(session),
+    ]
+    if (place := finding.place) and place.excerpt:
+        numbered = [f"{number} {line}" for number, line in enumerate(place.excerpt, place.excerpt_start)]
+        parts.append(Passage(f"## The lines around {finding.id}, as they were reviewed", numbered))
+    parts.append(Passage(f"## The question on {finding.id}", [question]))
+    return fitted(parts, attachments.record)
