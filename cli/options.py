@@ -17,16 +17,12 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
-from ..core import settings
 from ..core.agents import installed
 from ..core.base import agent_table, files, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
 from ..core.git import location
-from ..core.model.session import AgentChoice
 from ..core.store.database import Store
-from ..core.usecases import queries
-from ..core.views import ConsensusRun, View
 from . import terminal
 
 if TYPE_CHECKING:
@@ -118,6 +114,7 @@ class ReviewerNames(click.ParamType[str]):
 
 def _complete_session_id(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
     from ..core.present import wording
+    from ..core.usecases import queries
 
     try:
         views, _ = queries.listing(ctx.obj, location.locate(Path()).root, 50)
@@ -152,6 +149,7 @@ agent = combined(  # read these with `agent_choice`
 
 def agent_choice(flags: dict[str, Any]) -> AgentChoice:
     """Collect the flags that choose and tune agents. A bad setting is refused now, before anything is posted."""
+    from ..core import settings
     from ..core.model.session import AgentChoice
 
     choice = AgentChoice(**{name: flags.get(name) for name in AgentChoice.model_fields})
@@ -161,6 +159,7 @@ def agent_choice(flags: dict[str, Any]) -> AgentChoice:
 
 def find_session(store: Store, id: str | None, to_answer: bool = False) -> View:
     """Return the session that the ID argument names, or the current branch's session if there is no ID."""
+    from ..core.usecases import queries
 
     view = queries.find(store, id, to_answer=to_answer)
     warn_of_other_review(store, id, view)

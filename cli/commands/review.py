@@ -10,13 +10,8 @@ import click
 
 from ...core.base import agent_table, limits
 from ...core.base.text import one_line
-from ...core.model.session import AgentChoice
-from ...core.present import wording
-from ...core.rules import guards
 from ...core.store.database import Store
-from ...core.usecases import scheduling, start
-from ...core.usecases.start import Preview
-from .. import options, report, terminal
+from .. import options, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
@@ -120,6 +115,7 @@ def review_command(
 
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
+    from ...core.present import wording
     from ...core.rules import guards
     from ...core.usecases import scheduling, start
     from .. import progress
@@ -189,6 +185,7 @@ def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
 
 def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
     from ...core.present import phrases
+    from .. import report
 
     if as_json:
         terminal.say_json(preview.as_json())
@@ -208,7 +205,7 @@ def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None
 
 def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> None:
     """Say what will be reviewed and by whom. An empty change, or one that can't be proved, is refused first."""
-    from ...core.usecases import queries
+    from ...core.usecases import queries, start
     from .. import report
 
     start.require_content(preview)
@@ -227,6 +224,7 @@ def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> Non
 
 def _announce_auto(subject: Subject, *choices: AgentChoice) -> None:
     """Say which agent is about to edit the user's files."""
+    from ...core.present import wording
     from ...core.usecases import scheduling
 
     proposer = scheduling.require_proposer(*choices)
@@ -269,6 +267,7 @@ def consult_command(
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
+    from ...core.usecases import scheduling, start
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -334,7 +333,7 @@ def reply_command(
     """
     from ...core.model.answer import Reply
     from ...core.model.round import Response
-    from ...core.usecases import moves, personal
+    from ...core.usecases import moves, personal, scheduling
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -386,6 +385,7 @@ def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, *
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
     """
+    from ...core.usecases import scheduling
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -429,6 +429,7 @@ def auto_command(
     `negotiator cancel` stops it sooner. --model and --effort are the reviewer's. It exits as `review` does, or with
     --only, with 0 once the answers are in your draft.
     """
+    from ...core.rules import guards
     from ...core.usecases import scheduling
     from .. import progress
 
@@ -458,6 +459,7 @@ def extend_command(store: Store, id: str | None, rounds: int, as_json: bool) -> 
     Only a person can do this.
     """
     from ...core.usecases import moves
+    from .. import report
 
     view = moves.extend(store, options.find_session(store, id).id, rounds)
     if as_json:

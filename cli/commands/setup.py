@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...core.agents.protocol import Check
 from ...core.errors import Refusal
-from ...core.model.session import AgentChoice
-from ...core.prompts.build import skill
 from ...core.store.database import Store
-from ...core.usecases import health, personal
 from .. import options, terminal
 from ..terminal import paint
 
@@ -43,6 +39,9 @@ def setup_command(store: Store, reviewer: str | None, codex_skill: bool, as_json
 
     It calls no model. Exits with 1 if something must be fixed.
     """
+    from ...core.model.session import AgentChoice
+    from ...core.prompts.build import skill
+    from ...core.usecases import health
 
     if codex_skill:
         click.echo(skill(), nl=False)
@@ -65,6 +64,7 @@ def setup_command(store: Store, reviewer: str | None, codex_skill: bool, as_json
 def _check_keys() -> list[Check]:
     """Check the `[keys]` table of the settings, if there is one."""
     from ...core.agents.protocol import Check
+    from ...core.usecases import personal
 
     try:
         remapped = personal.key_settings()
@@ -107,7 +107,7 @@ def _play_demo(store: Store, view: View) -> int:
     from ...core.model.turn import Turn
     from ...core.present import wording
     from ...core.rules import proof_state
-    from ...core.usecases import moves, proofs, queries, questions, replacements, scheduling
+    from ...core.usecases import moves, personal, proofs, queries, questions, replacements, scheduling
     from ...demo.story import QUESTION, WHY_DEFERRED
     from .. import progress, report
 
