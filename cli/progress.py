@@ -12,7 +12,7 @@ from ..core.model import names
 from ..core.model.session import Status
 from ..core.model.turn import Progress, Turn, TurnError
 from ..core.store.database import Store
-from ..core.usecases import personal, queries, waiting
+from ..core.usecases import personal, queries
 from ..core.views import ConsensusRun, View
 from . import report, terminal
 from .terminal import paint
@@ -71,7 +71,7 @@ def wait_for_turns(store: Store, view: View) -> View:
     """
     if not view.running:
         return view
-    for turn, updates in groupby(waiting.watch(store, view), key=lambda update: update.turn):
+    for turn, updates in groupby(queries.watch(store, view), key=lambda update: update.turn):
         terminal.note(paint(one_line(_turn_title(turn)), bold=True))
         _print_steps(turn, (step for update in updates for step in update.steps))
     return queries.get(store, view.id)

@@ -26,7 +26,7 @@ from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
 from ..core.rules import readings
 from ..core.store.database import Store
-from ..core.usecases import briefing, moves, queries, questions, scheduling, start, waiting
+from ..core.usecases import briefing, moves, queries, replies, scheduling, start
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import results
@@ -175,7 +175,7 @@ class Tools:
 
     async def _report_progress(self, ctx: _Context, view: View, deadline: float) -> None:
         """Send the client each new step until the turn ends or time is up. Repeat the last step as a heartbeat."""
-        updates = waiting.watch(self._store, view)
+        updates = queries.watch(self._store, view)
         step, sent_step = view.state, None
         sent_count, sent_at = 0, 0.0
         while time.monotonic() < deadline:
@@ -246,7 +246,7 @@ class Tools:
         reply = Reply(body=body, disposition=disposition, responses=recorded, author=_author(ctx))
         plan = _normalise_plan(plan_markdown) or None
         cautions: list[str] = []
-        view = moves.reply(self._store, view.id, reply, plan=plan, head=head or None, warn=cautions.append)
+        view = replies.reply(self._store, view.id, reply, plan=plan, head=head or None, warn=cautions.append)
         return self._session_result(ctx, view, cautions=cautions)
 
     async def ask(
@@ -269,7 +269,7 @@ class Tools:
         if key in self._unreported_questions:
             turn = await asyncio.to_thread(turn_control.get, self._store, self._unreported_questions[key])
         else:
-            turn = await asyncio.to_thread(questions.ask, self._store, view.id, finding, question, author=_author(ctx))
+            turn = await asyncio.to_thread(scheduling.ask, self._store, view.id, finding, question, author=_author(ctx))
             self._unreported_questions[key] = turn.id
         while turn.running and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)

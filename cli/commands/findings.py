@@ -35,12 +35,12 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
     """
     from ...core.model import names
     from ...core.model.job import QuestionJob
-    from ...core.usecases import queries, questions
+    from ...core.usecases import queries, scheduling
     from .. import progress, report
 
     id, (finding, question) = options.split_leading_id(words, "a finding", "a question")
     view = options.find_session(store, id)
-    turn = questions.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
+    turn = scheduling.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
     turn = progress.wait_for_job(store, turn, f"{turn.at_work}.")
     assert isinstance(turn.job, QuestionJob)
     if as_json:
@@ -102,22 +102,20 @@ def prove_command(store: Store, id: str | None, finding: str | None, save: bool,
 
 def _save_reproduction(store: Store, view: View, finding: str, yes: bool, as_json: bool) -> None:
     from ...core.present import proof_wording
-    from ...core.usecases import regression_tests, tool_files
+    from ...core.usecases import fixes
     from .. import report
 
-    files = regression_tests.preview_save(store, view.id, finding)
+    files = fixes.preview_save(store, view.id, finding)
     if not as_json:
         for file in files:
             terminal.say(*report.file_text(file.path, file.content))
         terminal.say("", proof_wording.SAVED_FILES_RUN_FREELY)
     if not (yes or as_json) and terminal.interactive():
-        warning = tool_files.tool_files_warning(files)
+        warning = fixes.tool_files_warning(files)
         if warning:
             terminal.warn(warning)
         yes = click.confirm(f"Add {count(len(files), 'file')}?", default=warning is None, abort=True)
-    view = regression_tests.save_reproduction(
-        store, view.id, finding, files, allow_tool_files=yes, author=options.author()
-    )
+    view = fixes.save_reproduction(store, view.id, finding, files, allow_tool_files=yes, author=options.author())
     paths = [file.path for file in files]
     if as_json:
         terminal.say_json(view.as_json() | {"saved": paths})
@@ -139,19 +137,19 @@ def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: boo
     """
     from ...core.model.finding import canonical_id
     from ...core.rules.seen import Seen
-    from ...core.usecases import personal, replacements
+    from ...core.usecases import fixes, personal
     from .. import report
 
     id, (finding,) = options.split_leading_id(words, "one finding")
     view = options.find_session(store, id)
-    edit = replacements.preview_apply(store, view.id, finding, undo=undo)
+    edit = fixes.preview_apply(store, view.id, finding, undo=undo)
     if not as_json:
         terminal.say(*_edit_as_diff(edit))
     if not dry_run:
         if not (yes or as_json) and terminal.interactive():
             click.confirm("Make this edit?", default=True, abort=True)
         seen = Seen.of(view.session)
-        view = replacements.apply(store, view.id, finding, edit, undo=undo, author=options.author(), seen=seen)
+        view = fixes.apply(store, view.id, finding, edit, undo=undo, author=options.author(), seen=seen)
 
     draft = personal.draft(store, view.id)
     if as_json:
@@ -259,7 +257,7 @@ def comment_command(
     fix. It can't withdraw it.
     """
     from ...core.rules.seen import Seen
-    from ...core.usecases import comments
+    from ...core.usecases import moves
     from .. import report
 
     id, (place,) = options.split_leading_id(words, "FILE:LINE")
@@ -268,9 +266,9 @@ def comment_command(
         raise click.UsageError(f"{place!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
     view = options.find_session(store, id)
     text = options.read_message(message, file)
-    path = comments.file_named(view.session, name)
+    path = moves.file_named(view.session, name)
     seen = Seen.of(view.session)
-    view = comments.comment(store, view.id, path, int(line), text, severity, author=options.author(), seen=seen)
+    view = moves.comment(store, view.id, path, int(line), text, severity, author=options.author(), seen=seen)
     if as_json:
         terminal.say_json(view.as_json())
         return

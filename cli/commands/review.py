@@ -147,7 +147,10 @@ def review_command(
         terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
 
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
-    view = scheduling.run_turn(store, view.id, auto=auto, just_captured=True)
+    if auto:
+        view = scheduling.run_auto(store, view.id, just_captured=True)
+    else:
+        view = scheduling.run_turn(store, view.id, just_captured=True)
     return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
 
 
@@ -333,7 +336,7 @@ def reply_command(
     """
     from ...core.model.answer import Reply
     from ...core.model.round import Response
-    from ...core.usecases import moves, personal, scheduling
+    from ...core.usecases import personal, replies, scheduling
     from .. import progress
 
     choice = options.agent_choice(flags)
@@ -353,7 +356,7 @@ def reply_command(
         if not plan:
             plan_text = draft.plan
 
-    moves.reply(
+    replies.reply(
         store,
         view.id,
         reply,
@@ -444,7 +447,7 @@ def auto_command(
         return progress.follow_drafting(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
     _announce_proof(view, choice)
     _announce_auto(view.session, view.session.choice, choice)
-    view = scheduling.run_turn(store, view.id, choice, auto=True)
+    view = scheduling.run_auto(store, view.id, choice)
     return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
 
 

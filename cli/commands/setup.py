@@ -107,7 +107,7 @@ def _play_demo(store: Store, view: View) -> int:
     from ...core.model.turn import Turn
     from ...core.present import wording
     from ...core.rules import proof_state
-    from ...core.usecases import moves, personal, proofs, queries, questions, replacements, scheduling
+    from ...core.usecases import fixes, moves, personal, proofs, queries, replies, scheduling
     from ...demo.story import QUESTION, WHY_DEFERRED
     from .. import progress, report
 
@@ -116,8 +116,8 @@ def _play_demo(store: Store, view: View) -> int:
 
     def apply_fix(finding_id: str) -> None:
         show_command(f"apply {finding_id}")
-        edit = replacements.preview_apply(store, view.id, finding_id)
-        replacements.apply(store, view.id, finding_id, edit)
+        edit = fixes.preview_apply(store, view.id, finding_id)
+        fixes.apply(store, view.id, finding_id, edit)
         terminal.say(paint(f"- {edit.before.strip()}", "red"), paint(f"+ {edit.after.strip()}", "green"))
 
     def wait_silently(turn: Turn) -> Turn:
@@ -146,7 +146,7 @@ def _play_demo(store: Store, view: View) -> int:
         terminal.say(paint("Its reproduction could not run here, so this fix goes unproved.", "yellow"))
 
     show_command(f"ask F2 {QUESTION!r}")
-    turn = wait_silently(questions.ask(store, view.id, "F2", QUESTION))
+    turn = wait_silently(scheduling.ask(store, view.id, "F2", QUESTION))
     assert isinstance(turn.job, QuestionJob)
     terminal.say(turn.job.answer or "\n".join(report.failed_turn(turn)))
     apply_fix("F2")
@@ -156,7 +156,7 @@ def _play_demo(store: Store, view: View) -> int:
     terminal.say(*(report.finding_title(session, finding) for finding in session.waived_findings))
 
     show_command("reply --draft")
-    moves.reply(store, view.id, personal.draft_to_send(store, session).as_reply(session))
+    replies.reply(store, view.id, personal.draft_to_send(store, session).as_reply(session))
     view = progress.wait_for_turns(store, scheduling.run_turn(store, view.id))
     terminal.say(*report.session_text(view))  # no next steps, because the session is gone when the demo ends
     return progress.exit_code(view)

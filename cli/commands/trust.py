@@ -177,7 +177,7 @@ def stats_command(store: Store, everywhere: bool, as_json: bool) -> None:
     It counts how arguments ended, which is not who was right.
     """
     from ...core.rules import stats
-    from ...core.usecases.stats import reviewer_stats
+    from ...core.usecases.queries import reviewer_stats
 
     root = None if everywhere else location.locate(Path()).root
     records = reviewer_stats(store, root)

@@ -7,6 +7,7 @@ from ..base import agent_table
 from ..base.agent_table import AgentInfo
 from ..base.reviewers import Reviewer
 from ..errors import Refusal
+from ..model.finding import PERSON
 
 
 def choose(setting: str) -> AgentInfo:
@@ -48,3 +49,8 @@ def calling_agent(client_name: str = "") -> str | None:
         if agent.marker_variable and os.environ.get(agent.marker_variable):
             return agent.name
     return None
+
+
+def caller() -> str:
+    """Return the author of a move: the agent that runs this program, if one does, or else a person."""
+    return calling_agent() or PERSON

@@ -4,15 +4,11 @@ import hashlib
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..model.finding import Place
 from ..model.source import Size, Snapshot, Span
 from .patch import without_header
-
-if TYPE_CHECKING:
-    from ..model.answer import CompletedReply, Reply
-
 
 PLAN_NAME = "plan.md"  # the file name that a plan has in its patches
 SUBMODULE_MODE = "160000"
@@ -49,11 +45,6 @@ class Capture(NamedTuple):
     since: Patches
     edits: Sequence["Edit"] = ()  # a plan has none
     places: Mapping[str, Place] = {}  # where each earlier finding's code is in the snapshot, by the finding's id
-    completed: "CompletedReply | None" = None  # on a pull request's session
-
-    def reply_as_sent(self, reply: "Reply") -> "Reply":
-        """`reply` is the one that this was taken for."""
-        return self.completed.reply if self.completed else reply
 
 
 class PatchSet(NamedTuple):

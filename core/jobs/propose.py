@@ -34,7 +34,7 @@ from ..sources.source import Source
 from ..store import drafts
 from ..store.database import Connection
 from ..store.pending_edits import PendingEdit
-from ..usecases import access, briefing, file_edits, moves, personal, scheduling, transactions
+from ..usecases import access, briefing, file_edits, personal, replies, scheduling, transactions
 from .answers import Caller, parse, strict_schema
 from .context import TurnContext
 
@@ -88,7 +88,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
 async def _look_before_editing(job: ProposeJob, context: TurnContext) -> _Before:
     store = context.store
     session = context.load_session(job.session_id)
-    part_limits = moves.part_limits_of_the_next_round(session)
+    part_limits = replies.next_part_limits(session)
     capture = await asyncio.to_thread(sources.of(store, session).capture, part_limits)  # refuses a wrong branch
     # An earlier turn may have exposed a private file, and ended before this check.
     await asyncio.to_thread(access.require_still_private, store, session)

@@ -3,7 +3,7 @@
 Agents get `Answer` and `AgentReply` as JSON schemas, which include the descriptions and any docstring.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -73,10 +73,3 @@ class AgentReply(Model):
     summary: str = Field(description="Markdown. What you changed and what you dispute, for the reviewer.")
     responses: list[AgentResponse] = Field(description="One for every open finding.")
     plan: str | None = Field(default=None, description="In a plan review, the whole revised plan. Otherwise null.")
-
-
-class CompletedReply(NamedTuple):
-    """A reply with the answers that a pull request's threads gave it."""
-
-    reply: Reply
-    cautions: list[str]

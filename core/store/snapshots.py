@@ -50,7 +50,7 @@ def patch_set(db: Connection, session_id: str, round: int, span: Span) -> PatchS
     return PatchSet(round, span, files(db, session_id, round, span), compressed)
 
 
-def patch(db: Connection, file: FileChange, most: int = 0) -> bytes:
-    """Return a file's patch, or its first `most` bytes. It is empty if the snapshot was replaced or deleted."""
+def patch(db: Connection, file: FileChange) -> bytes:
+    """Return a file's patch. It is empty if the snapshot was replaced or deleted."""
     row = db.execute("SELECT patch FROM patches WHERE file_id = ?", (file.id,)).fetchone()
-    return decompress(row[0], most) if row else b""
+    return decompress(row[0]) if row else b""

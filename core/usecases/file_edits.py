@@ -1,8 +1,8 @@
 """Editing the user's files so that they, the index and the record agree, however the process ends.
 
-One process edits at a time. It stores what it is about to do, and then one transaction writes the files, stages them,
-records the action and clears that journal entry. A failure takes the edit back at once. After a kill, the next process
-finds the entry: it records the edit if the files have it, and otherwise takes back what is left of it.
+One process edits at a time. It first stores a journal entry that describes the edit. Then one transaction writes the
+files, stages them, records the action and clears the entry. A failure takes the edit back at once. After a kill, the
+next process finds the entry: it records the edit if the files have it, and otherwise takes back what was written.
 """
 
 import fcntl
@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.02
 
 
 class Editor:
-    """The right to edit the user's files, which `locked` gives."""
+    """Edits the user's files while the lock is held. Get one from `locked`."""
 
     def __init__(self, store: Store, lock: int) -> None:
         self.store = store
@@ -84,7 +84,7 @@ class Editor:
                 f"The edit to {names} could be neither finished nor taken back. Free some disk space, and run "
                 f"`negotiator show {session.session_id}`, which does one or the other.",
             ) from None
-        with suppress(Refusal), self.store.writing() as db:  # on a full disk, the next process clears it
+        with suppress(Refusal), self.store.writing() as db:  # on a full disk, the next process clears the entry
             pending_edits.clear(db)
 
     def recover(self) -> None:
@@ -95,7 +95,7 @@ class Editor:
             return
         for file in edit.files:
             user_files.repair(file)
-        is_kept = all(_was_written(file, edit.action) for file in edit.files) and self._could_stage(edit)
+        is_kept = all(_was_written(file, edit.action) for file in edit.files) and self._try_to_stage(edit)
         if not is_kept:
             for file in reversed(edit.files):
                 user_files.undo(file)
@@ -105,7 +105,7 @@ class Editor:
                     record(db, edit.session_id, edit.action)
             pending_edits.clear(db)
 
-    def _could_stage(self, edit: PendingEdit) -> bool:
+    def _try_to_stage(self, edit: PendingEdit) -> bool:
         with self.store.reading() as db:
             if not sessions.exists(db, edit.session_id):
                 return True

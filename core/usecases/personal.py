@@ -1,4 +1,4 @@
-"""What is the person's own, and no part of the record: drafts, preferences and keys."""
+"""The user's own data, which is not part of a session's record: drafts, unsent text, preferences and keys."""
 
 from ..base import paths
 from ..diff.options import DiffPreferences
@@ -29,7 +29,7 @@ def draft_to_send(store: Store, session: Session) -> Draft:
 
 
 def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Draft | None = None) -> Draft | None:
-    """Returns what is now stored. Given the draft that was edited, it keeps what others have saved since that."""
+    """Save the draft, and return what is now stored. What others have saved since `based_on` is merged in."""
     with store.writing() as db:
         if based_on is not None:
             blank = Draft(round=based_on.round)
@@ -40,7 +40,7 @@ def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Dra
 
 
 def unsent_text(store: Store, owner: str, field: str) -> str:
-    """What was typed into a field and not acted on. Its owner is a session's id, or a folder."""
+    """Return the text that was typed into a field and never sent. `owner` is a session's id, or a folder."""
     with store.reading() as db:
         return preferences.load_unsent(db, owner, field)
 
@@ -66,13 +66,13 @@ def diff_preferences(store: Store, session_id: str) -> DiffPreferences:
 
 
 def save_diff_preferences(store: Store, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
-    """Only what differs from `based_on` is written, so what another dashboard has chosen since is kept."""
+    """Save only what differs from `based_on`, so that another dashboard's choices are kept."""
     with store.writing() as db:
         preferences.save_diff_preferences(db, session_id, choices, based_on)
 
 
 def key_settings() -> dict[str, object]:
-    """The user's `[keys]`."""
+    """Return the `[keys]` table of the user's settings."""
     if not paths.config_file().exists():
         return {}
     from .. import settings  # only now, since loading settings would delay every first paint

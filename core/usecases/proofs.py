@@ -1,11 +1,11 @@
-"""Whether claims are run, and running them on request. Nothing is run unless the user has asked for proof."""
+"""Running reproductions and tests, and deciding whether a review does. Nothing runs unless the user asks for proof."""
 
 import shutil
 
 from .. import settings, turn_control
 from ..base.agent_table import CODEX
 from ..base.text import clip, one_line
-from ..model.job import ProofSettings, ProveJob
+from ..model.job import ProofSettings, ProveJob, ReviewJob
 from ..model.session import AgentChoice, Session
 from ..model.source import Subject
 from ..model.turn import Turn
@@ -14,40 +14,63 @@ from ..rules.guards import NextAction
 from ..settings import Settings
 from ..store import turns
 from ..store.database import Store
-from . import transactions
+from ..views import View
+from .transactions import acting_on, between_turns
 
 
 def prove(store: Store, session_id: str, finding_id: str | None = None) -> Turn:
-    """Run one reproduction, or all that must pass and the tests, on the work as it is now. It returns at once."""
-    with transactions.acting_on(store, session_id) as view:
+    """Start to run one finding's reproduction on the current work, or else the tests and all that must pass."""
+    with acting_on(store, session_id) as view:
         session = view.session
         if finding_id is None:
             view.require(NextAction.PROVE_ALL)
         else:
-            view.require_on_finding(NextAction.PROVE, finding_id)
-        proof = _proof_settings(settings.load(session.choice, team=_team(session)))
-        due = claims.claims_on_request(session, finding_id, proof.test)
-        finding = None if finding_id is None else due.findings[0].id
-        job = ProveJob(session_id=session_id, round=session.round, finding=finding, proof=proof)
+            finding_id = view.require_on_finding(NextAction.PROVE, finding_id).id
+        proof = _proof_settings(settings.load(session.choice, team=_team_settings(session)))
+        claims.claims_on_request(session, finding_id, proof.test)  # refuses if there is nothing to run
+        job = ProveJob(session_id=session_id, round=session.round, finding=finding_id, proof=proof)
         turn = Turn(job=job, agent="", folder=session.repo_root, timeout=proof.timeout, proving=True)
-        with store.writing() as db:
-            transactions.refuse_during_turn(db, session)
-            # An earlier run of the same claim is on older edits, and must not end last.
+        with between_turns(store, session_id) as db:
+            # An earlier run of the same claim is on older edits, so its result must not be recorded after this one.
             for earlier in turns.all_running(db, session_id):
-                if isinstance(earlier.job, ProveJob) and (finding is None or earlier.job.finding in (None, finding)):
+                if not isinstance(earlier.job, ProveJob):
+                    continue
+                if finding_id is None or earlier.job.finding in (None, finding_id):
                     turn_control.end(db, earlier.id, "cancelled")
             return turn_control.launch(db, turn)
 
 
-def for_a_round(session: Session, choice: AgentChoice) -> ProofSettings | None:
+# Proof during a review
+
+
+def settings_for_review(session: Session, choice: AgentChoice) -> ProofSettings | None:
+    """Return what a review turn with this choice runs, or None if proof is off."""
     require_code_if_asked(session, choice)
-    chosen = settings.load(choice, team=_team(session))
+    chosen = settings.load(choice, team=_team_settings(session))
     if not _is_on(session, choice, chosen):
         return None
     if choice.test is None and (command := claims.unpassed_test_command(session)):
-        # Only the flag replaces a command that has not passed, or a variable would do to close its finding.
+        # Only --test replaces a command that has not passed. Otherwise, setting a variable could close its finding.
         chosen = chosen.model_copy(update={"test": command})
     return _proof_settings(chosen)
+
+
+def last_proof(view: View) -> ProofSettings | None:
+    """Return what the latest review turn ran, or None if it had proof off."""
+    return next((turn.job.proof for turn in reversed(view.turns) if isinstance(turn.job, ReviewJob)), None)
+
+
+def keep_last_proof(view: View, choice: AgentChoice) -> AgentChoice:
+    """Add the flags that make the next review run what the last one did, whatever the caller's settings are."""
+    last = last_proof(view)
+    if last is None:
+        return choice
+    coming = settings_for_review(view.session, choice)
+    if choice.prove is None and coming is None:
+        choice = choice.model_copy(update={"prove": True})
+    if choice.test is None and last.test and (coming is None or coming.test != last.test):
+        choice = choice.model_copy(update={"test": last.test})
+    return choice
 
 
 def require_code_if_asked(subject: Subject, choice: AgentChoice) -> None:
@@ -56,7 +79,7 @@ def require_code_if_asked(subject: Subject, choice: AgentChoice) -> None:
 
 
 def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str | None:
-    """What will be run, or why what the user may count on will not be."""
+    """Tell the user what a review will run, or why it will not run something that they may expect."""
     require_code_if_asked(subject, choice)
     chosen = settings.load(choice, team=team)
     if _is_on(subject, choice, chosen):
@@ -70,20 +93,21 @@ def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str 
 
 
 def round_proof_notice(session: Session, flags: AgentChoice) -> str | None:
-    """As `notice`, for a later command that has a flag about proof."""
+    """Return the `notice` for a command on an existing session, if one of its flags is about proof."""
     if flags.prove is None and flags.test is None:
         return None
-    return notice(session, settings.combine(session.choice, flags, ",".join(session.reviewers)), _team(session))
+    choice = settings.combine(session.choice, flags, ",".join(session.reviewers))
+    return notice(session, choice, _team_settings(session))
 
 
 def _is_on(subject: Subject, choice: AgentChoice, chosen: Settings) -> bool:
-    """The setting covers only the user's own work."""
+    """Tell whether proof is on. The flag covers any code, but the setting covers only the user's own work."""
     if choice.prove is not None:
         return choice.prove
     return chosen.prove and subject.source.kind in ("worktree", "staged")
 
 
-def _team(session: Session) -> Settings | None:
+def _team_settings(session: Session) -> Settings | None:
     return None if session.team_test is None else Settings(test=session.team_test)
 
 

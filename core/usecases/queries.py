@@ -1,8 +1,12 @@
-"""Finding sessions and consensus runs, and reading them."""
+"""Finding, reading and waiting for sessions and consensus runs.
 
+Every first paint imports this module, so it must not import the git library, the sources, the agents or the settings.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import turn_control
 from ..diff.changes import FileChange, PatchSet
@@ -11,30 +15,21 @@ from ..git.location import locate
 from ..model.job import ConsensusJob
 from ..model.session import Session, Status
 from ..model.source import Span
-from ..model.turn import Turn
+from ..model.turn import Progress, ReadingRun, Turn
+from ..rules.stats import Tally, TrackRecord
 from ..store import pending_edits, sessions, snapshots, turns
 from ..store.database import Connection, Store
 from ..views import ConsensusRun, View
 
-_MOST_CANDIDATES = 20
-_LOOK_BACK = 500  # sessions that are searched for an open review
+_MAX_CANDIDATES = 20
+_MAX_SESSIONS_SEARCHED = 500
 _WAIT_FOR_AN_EDIT_SECONDS = 5
 
-
-def settle_interrupted_edit(store: Store) -> None:
-    """Finish or take back an edit to the user's files whose process has died, if there is one."""
-    with store.reading() as db:
-        if not pending_edits.exists(db):
-            return
-    from . import file_edits  # slow to import
-
-    # Reading must work even on a full disk. The next edit is refused until this succeeds.
-    with suppress(Refusal), file_edits.locked(store, _WAIT_FOR_AN_EDIT_SECONDS):
-        pass
+# Sessions
 
 
 def get(store: Store, session_id: str) -> View:
-    """By its whole id. A turn whose worker has died is marked as lost here, at the first look."""
+    """Load a session by its whole id. If a turn's worker has died, the turn is marked as failed first."""
     settle_interrupted_edit(store)
     with store.reading() as db:
         view = _view(db, session_id)
@@ -45,12 +40,27 @@ def get(store: Store, session_id: str) -> View:
 
 def _view(db: Connection, session_id: str) -> View:
     stored = turns.with_side_jobs(db, session_id)
-    of_its_rounds = [turn for turn in stored if not turn.is_side_job]
-    return View(sessions.load(db, session_id), of_its_rounds, [turn for turn in stored if turn.is_side_job])
+    side_jobs = [turn for turn in stored if turn.is_side_job]
+    return View(sessions.load(db, session_id), [turn for turn in stored if not turn.is_side_job], side_jobs)
+
+
+def settle_interrupted_edit(store: Store) -> None:
+    """Finish or take back an edit to the user's files whose process has died, if there is one."""
+    with store.reading() as db:
+        if not pending_edits.exists(db):
+            return
+    from . import file_edits  # this imports the sources
+
+    # Taking the lock recovers the edit. Reading must work even if that fails, as it may on a full disk.
+    with suppress(Refusal), file_edits.locked(store, _WAIT_FOR_AN_EDIT_SECONDS):
+        pass
 
 
 def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: bool = False) -> View:
-    """By a unique prefix of its id or, with none, the newest of the folder's work tree and branch."""
+    """Find a session by a unique prefix of its id or, without one, the newest on the folder's branch.
+
+    With `to_answer`, a session that awaits a reply is preferred to the newest.
+    """
     if prefix is not None:
         with store.reading() as db:
             ids = sessions.with_prefix(db, prefix.strip().lower())
@@ -64,11 +74,8 @@ def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: boo
         ids = sessions.on_branch(db, str(location.root), location.branch, status=None, limit=1)
     if not ids:
         where = f"{location.root} on {location.branch}" if location.branch else location.root
-        raise Refusal(
-            "session_not_found",
-            f"There is no session for {where}. Start one with `negotiator review`, or name one from "
-            "`negotiator list --all`.",
-        )
+        advice = "Start one with `negotiator review`, or name one from `negotiator list --all`."
+        raise Refusal("session_not_found", f"There is no session for {where}. {advice}")
     return get(store, ids[0])
 
 
@@ -78,58 +85,38 @@ def _only(store: Store, ids: list[str], problem: str) -> View:
     return get(store, ids[0])
 
 
+def awaiting_answer(store: Store, folder: Path) -> list[str]:
+    """List the ids of the unsettled sessions on the folder's branch in which it is the proposer's move."""
+    location = locate(folder)
+    with store.reading() as db:
+        return sessions.awaiting_answer(db, str(location.root), location.branch, _MAX_CANDIDATES)
+
+
 def passed_over(store: Store, chosen: Session) -> Session | None:
-    """The open review that someone who named no session may have meant. One of code comes before one of a plan."""
+    """Return an open review that the user may have meant instead of the `chosen` session. Code comes before plans."""
     if _is_open_review(chosen) and chosen.kind == "code":
         return None
-    of_a_plan = None
+    plan_review = None
     with store.reading() as db:
-        beside = partial(sessions.on_branch, db, chosen.repo_root, chosen.branch, limit=_LOOK_BACK)
-        over = {*beside(Status.ADVISED), *beside(Status.CLOSED)}
-        others = (sessions.load(db, id) for id in beside(None) if id not in over)
+
+        def ids_on_branch(status: Status | None) -> list[str]:
+            return sessions.on_branch(db, chosen.repo_root, chosen.branch, status, _MAX_SESSIONS_SEARCHED)
+
+        ended = {*ids_on_branch(Status.ADVISED), *ids_on_branch(Status.CLOSED)}
+        others = (sessions.load(db, id) for id in ids_on_branch(None) if id not in ended)
         for review in filter(_is_open_review, others):
             if review.kind == "code":
                 return review
-            of_a_plan = of_a_plan or review
-    return None if _is_open_review(chosen) else of_a_plan
+            plan_review = plan_review or review
+    return None if _is_open_review(chosen) else plan_review
 
 
 def _is_open_review(session: Session) -> bool:
-    return session.mode == "negotiate" and session.status != Status.CLOSED
-
-
-def find_any(store: Store, id: str | None, folder: Path = Path()) -> View | ConsensusRun:
-    """As `find`, but the id may also be the whole id of a consensus run."""
-    if id is not None and id.isalnum():
-        with store.reading() as db:
-            turn = turns.find(db, id.lower())
-        if turn and turn.session_id is None:
-            return _consensus_run(store, turn)
-    return find(store, id, folder)
-
-
-def find_to_cancel(store: Store, id: str | None, folder: Path = Path()) -> View | ConsensusRun:
-    """As `find_any`. With no id, a consensus that is running comes before a session in which nothing is."""
-    if id is not None:
-        return find_any(store, id, folder)
-    running = [run for run in consensus_runs(store, locate(folder).root, _MOST_CANDIDATES) if run.turn.running]
-    if not running:
-        return find(store, None, folder)
-    with suppress(Refusal):
-        if (view := find(store, None, folder)).running:
-            return view
-    return running[0]
-
-
-def awaiting_answer(store: Store, folder: Path) -> list[str]:
-    """The ids of the sessions on the folder's branch where it is the proposer's move, and that are not settled."""
-    location = locate(folder)
-    with store.reading() as db:
-        return sessions.awaiting_answer(db, str(location.root), location.branch, _MOST_CANDIDATES)
+    return session.mode == "negotiate" and not session.is_closed
 
 
 def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[list[View], int]:
-    """A work tree's sessions, or everyone's, with those that need a person first; and how many there are."""
+    """Return the sessions of one work tree or of all, the most urgent first, and their number without the limit."""
     repo_root = str(root) if root else None
     settle_interrupted_edit(store)
     with store.reading() as db:
@@ -138,12 +125,83 @@ def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[
     return [get(store, view.id) if view.running else view for view in views], total
 
 
+def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:
+    """Add up each reviewer's record in one work tree or in all. The tokens of failed readings count too."""
+    tally = Tally()
+    with store.reading() as db:
+        for id in sessions.listed(db, str(root) if root else None, limit=None):
+            tally.add(sessions.load(db, id))
+            calls = [call for turn in turns.with_side_jobs(db, id) for call in _reviewer_calls(turn)]
+            for call in calls:
+                if call.usage.total:
+                    record = tally.record_for(call.reviewer, call.model)
+                    record.input_tokens += call.usage.input_tokens
+                    record.output_tokens += call.usage.output_tokens
+    return tally.records()
+
+
+def _reviewer_calls(turn: Turn) -> list[ReadingRun]:
+    if turn.role != "proposer" and not turn.readings:  # a question, or a turn of release 0.1, is one call
+        return [ReadingRun(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
+    return turn.readings
+
+
+# Waiting for turns
+
+
+class TurnUpdate(NamedTuple):
+    turn: Turn
+    steps: list[Progress]  # only the steps since the last update
+
+
+def watch(store: Store, view: View) -> Iterator[TurnUpdate]:
+    """Follow the session's turns until none is running. Empty updates are yielded too, so that a caller can stop."""
+    while turn := view.running:
+        for steps in turn_control.poll(store, turn.id):
+            yield TurnUpdate(turn, steps)
+        view = get(store, view.id)
+
+
+def wait(store: Store, view: View) -> View:
+    """Return the session once no turn is running."""
+    for _ in watch(store, view):
+        pass
+    return get(store, view.id)
+
+
+# Consensus runs
+
+
+def find_any(store: Store, id: str | None) -> View | ConsensusRun:
+    """Find a consensus run by its whole id, or else a session as `find` does."""
+    if id is not None and id.isalnum():
+        with store.reading() as db:
+            turn = turns.find(db, id.lower())
+        if turn and turn.session_id is None:
+            return _consensus_run(store, turn)
+    return find(store, id)
+
+
+def find_to_cancel(store: Store, id: str | None) -> View | ConsensusRun:
+    """Find what to cancel. Without an id, a running consensus is preferred to a session that has no running turn."""
+    if id is not None:
+        return find_any(store, id)
+    running = [run for run in consensus_runs(store, locate(Path()).root, _MAX_CANDIDATES) if run.turn.running]
+    if not running:
+        return find(store, None)
+    with suppress(Refusal):
+        view = find(store, None)
+        if view.running:
+            return view
+    return running[0]
+
+
 def get_consensus(store: Store, run_id: str) -> ConsensusRun:
     return _consensus_run(store, turn_control.get(store, run_id))
 
 
 def consensus_runs(store: Store, root: Path, limit: int) -> list[ConsensusRun]:
-    """A work tree's, newest first."""
+    """List a work tree's consensus runs, the newest first."""
     with store.reading() as db:
         stored = turns.without_session(db, str(root), limit)
     return [_consensus_run(store, turn) for turn in stored]
@@ -155,23 +213,26 @@ def _consensus_run(store: Store, turn: Turn) -> ConsensusRun:
     return ConsensusRun(turn, turn.job)
 
 
+# A round's content
+
+
 def files(store: Store, session_id: str, round: int, span: Span) -> list[FileChange]:
     with store.reading() as db:
         return snapshots.files(db, session_id, round, span)
 
 
-def patch(store: Store, file: FileChange, most: int = 0) -> bytes:
+def patch(store: Store, file: FileChange) -> bytes:
     with store.reading() as db:
-        return snapshots.patch(db, file, most)
+        return snapshots.patch(db, file)
 
 
 def patch_set(store: Store, session_id: str, round: int, span: Span) -> PatchSet:
-    """The files with all their patches, so that a viewer need not come back to the store."""
+    """Load the files with all their patches, so that a viewer need not come back to the store."""
     with store.reading() as db:
         return snapshots.patch_set(db, session_id, round, span)
 
 
 def plan(store: Store, session: Session) -> str:
-    """The text that a plan session's current round judges."""
+    """Return the text of the plan that the current round reviews."""
     with store.reading() as db:
         return snapshots.content(db, session.session_id, session.round).decode()

@@ -1,14 +1,19 @@
-"""What the moves share as they change a session in the store."""
+"""The steps that are shared by the use cases that change a session.
 
-from collections.abc import Iterator
+A use case loads the session's view with `acting_on`, passes its guard, and gathers its facts, which can be slow.
+Only then does it open a transaction, to apply one event. Another process may have acted in the meantime, so the
+transaction checks again.
+"""
+
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ..diff.changes import Capture
 from ..errors import Refusal
 from ..model.session import Session
-from ..process.workers import alive
 from ..rules import guards
 from ..rules.events import Propose, Recapture
+from ..rules.seen import Seen
 from ..store import drafts, sessions, snapshots, turns
 from ..store.database import Connection, Store
 from ..views import View
@@ -17,7 +22,7 @@ from . import queries
 
 @contextmanager
 def acting_on(store: Store, session_id: str) -> Iterator[View]:
-    """The session as it is now. A refusal from inside the block is given its status."""
+    """Yield the session's current view, and add its status to any refusal that the block raises."""
     view = queries.get(store, session_id)
     try:
         yield view
@@ -26,26 +31,27 @@ def acting_on(store: Store, session_id: str) -> Iterator[View]:
         raise
 
 
-def apply_with_snapshot(db: Connection, session_id: str, event: Propose | Recapture, bundle: Capture) -> Session:
-    session = sessions.apply(db, session_id, event)
-    snapshots.save(db, session_id, session.round, bundle)
-    if isinstance(event, Propose):
-        drafts.drop_what_was_sent(db, session, bundle.content)
-    return session
+@contextmanager
+def between_turns(
+    store: Store, session_id: str, seen: Seen | None = None, about: Iterable[str] | None = None
+) -> Iterator[Connection]:
+    """Open a write transaction that begins with `recheck`."""
+    with store.writing() as db:
+        recheck(db, sessions.load(db, session_id), seen, about)
+        yield db
 
 
-def refuse_during_turn(db: Connection, session: Session) -> None:
-    """Repeat the guard against a running turn inside the transaction, since one may just have started."""
+def recheck(db: Connection, session: Session, seen: Seen | None = None, about: Iterable[str] | None = None) -> None:
+    """Refuse if a turn is running, or if the round or the findings that an action is `about` are not as `seen`."""
+    if seen:
+        seen.require_unchanged(session, about)
     guards.require_no_turn(session, turns.running(db, session.session_id))
 
 
-def refuse_to_edit_during_turns(db: Connection, session: Session) -> None:
-    """Refuse during this session's turn, and while another session's agent may be rewriting the same files."""
-    refuse_during_turn(db, session)
-    for turn in turns.running_in(db, session.repo_root):
-        if turn.role == "proposer" and alive(db.store, turn.id):
-            raise Refusal(
-                "turn_running",
-                f"The proposer agent of session {turn.session_id} is editing this work tree. Wait for it, or stop it "
-                f"with `negotiator cancel {turn.session_id}`.",
-            )
+def apply_with_snapshot(db: Connection, session_id: str, event: Propose | Recapture, capture: Capture) -> Session:
+    """Apply an event that brings a new snapshot, and store that snapshot's content."""
+    session = sessions.apply(db, session_id, event)
+    snapshots.save(db, session_id, session.round, capture)
+    if isinstance(event, Propose):
+        drafts.drop_what_was_sent(db, session, capture.content)
+    return session

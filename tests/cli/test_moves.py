@@ -8,7 +8,7 @@ import pytest
 from review_negotiator.core import turn_control
 from review_negotiator.core.base.agent_table import CODEX
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.usecases import checking, comments, moves, personal, queries, questions, scheduling
+from review_negotiator.core.usecases import checking, moves, personal, queries, scheduling
 from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
 from tests.support.world import until
@@ -52,9 +52,9 @@ def test_a_question_goes_to_the_findings_own_reviewer_whatever_the_settings_say_
 def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     id = manual.objected()
     world.codex.script(gate := Gate())
-    turn = questions.ask(world.store, id, "F1", "Why?")
+    turn = scheduling.ask(world.store, id, "F1", "Why?")
     gate.wait()
-    assert questions.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
+    assert scheduling.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
     assert moves.decide(world.store, id, "proposer", "Fine.", "F1").as_json()["settled"]
     moves.close(world.store, id)
     assert turn_control.get(world.store, turn.id).state == "cancelled"
@@ -95,7 +95,7 @@ def test_a_pass_says_that_its_reviewer_was_told_of_an_earlier_waiver(world):
 def test_the_gate_follows_the_latest_word_of_a_person_across_sessions(world):
     first = manual.agreed()
     manual.agreed()
-    comments.comment(world.store, first, "calc.py", 1, "Wrong name.")
+    moves.comment(world.store, first, "calc.py", 1, "Wrong name.")
     assert not checking.check(world.store, world.repo).passed
     moves.decide(world.store, first, "proposer", "I misread it.", "F1")
     assert checking.check(world.store, world.repo).passed
@@ -164,7 +164,7 @@ def test_while_the_reviewer_reads_only_a_comment_is_taken_and_its_approval_does_
 
 def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):
     id = manual.start()
-    comments.comment(world.store, id, "calc.py", 2, "Guard it.")
+    moves.comment(world.store, id, "calc.py", 2, "Guard it.")
     world.write("calc.py", "import math\n" + (world.repo / "calc.py").read_text())
     assert scheduling.run_turn(world.store, id).session.findings[0].place.line == 3
 

@@ -1,6 +1,6 @@
 from review_negotiator.core import turn_control
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.usecases import comments, moves, questions, scheduling, waiting
+from review_negotiator.core.usecases import moves, queries, replies, scheduling
 from review_negotiator.demo import workspace
 
 
@@ -17,13 +17,13 @@ def test_the_demo_plays_through_without_an_agent(empty_world):
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):
     (empty_world.bin / "codex").unlink()
     with workspace.temporary_session() as (store, view):
-        waiting.wait(store, scheduling.run_turn(store, view.id))
-        question = questions.ask(store, view.id, "F1", "Why?")
+        queries.wait(store, scheduling.run_turn(store, view.id))
+        question = scheduling.ask(store, view.id, "F1", "Why?")
         list(turn_control.follow(store, question.id))
         assert "I follow a script" in turn_control.get(store, question.id).job.answer
         for id in ("F1", "F2"):
             moves.decide(store, view.id, "proposer", "Later.", id, defer=True)
-        comments.comment(store, view.id, "README.md", 1, "Say more.")
-        moves.reply(store, view.id, Reply(disposition="revised"))
-        session = waiting.wait(store, scheduling.run_turn(store, view.id)).session
+        moves.comment(store, view.id, "README.md", 1, "Say more.")
+        replies.reply(store, view.id, Reply(disposition="revised"))
+        session = queries.wait(store, scheduling.run_turn(store, view.id)).session
     assert [finding.id for finding in session.blockers] == ["F5"] and session.current_review

@@ -5,7 +5,7 @@ import pytest
 from review_negotiator.core.gate import staleness
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import checking, moves, personal, queries, scheduling
+from review_negotiator.core.usecases import checking, moves, personal, queries, replies, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install, known_part, restore_repository
 from tests.support import manual
@@ -116,7 +116,7 @@ def test_an_edit_after_an_agreement_is_named(world, resume):
 
 def test_a_draft_can_be_sent(resume):
     id = resume("drafted")
-    sent = moves.reply(
+    sent = replies.reply(
         default_store(), id, personal.draft(default_store(), id).as_reply(queries.get(default_store(), id).session)
     ).session.messages[-1]
     assert (sent.round, sent.body, [it.note for it in sent.responses]) == (3, "Half a", ["Guarded."])
@@ -125,7 +125,7 @@ def test_a_draft_can_be_sent(resume):
 def test_a_new_round_is_compared_with_the_stored_one(world, resume):
     id = resume("drafted")
     world.write("calc.py", FIXED)
-    moves.reply(world.store, id, Reply(disposition="revised"))
+    replies.reply(world.store, id, Reply(disposition="revised"))
     (changed,) = queries.files(world.store, id, 3, "since")
     assert b'\n-"""Sums."""\n' in queries.patch(world.store, changed)  # a line that was never committed
 
@@ -137,7 +137,7 @@ def test_a_session_keeps_the_flags_that_it_was_given(resume):
 
 def test_a_session_keeps_the_reviewer_that_it_was_switched_to(resume):
     id = resume("switched")
-    moves.reply(default_store(), id, Reply(disposition="revised"))
+    replies.reply(default_store(), id, Reply(disposition="revised"))
     assert scheduling.run_turn(default_store(), id).turn.agent == "claude"
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.model.round import Response
-from review_negotiator.core.usecases import comments, moves, personal, replacements
+from review_negotiator.core.usecases import fixes, moves, personal
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
 from tests.support.github import scripted_github
@@ -81,8 +81,8 @@ def _sessions(world):
     world.codex.script(says("Try `divide(1, 0)`."))
     assert world.run("ask", id, "F1", "Which input?").code == 0
     moves.decide(world.store, id, "proposer", "Tracked in a ticket.", "F3", defer=True)
-    comments.comment(world.store, id, "calc.py", 1, "Name the arguments.")
-    replacements.apply(world.store, id, "F1")
+    moves.comment(world.store, id, "calc.py", 1, "Name the arguments.")
+    fixes.apply(world.store, id, "F1")
     world.claude.script(
         returns(
             {"summary": "", "responses": [{"finding": "F2", "disposition": "fixed", "note": "Done."}], "plan": None}

@@ -3,7 +3,7 @@
 from review_negotiator.core.model.answer import Answer, Reply
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases import moves, replies
 from review_negotiator.core.usecases import start as service_start
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.core.usecases.start import preview
@@ -24,7 +24,7 @@ def review(id, verdict="request_changes", summary="My position.", findings=(), r
 def reply(id, body="", fixed=(), pushback=None, disposition=None, **options):
     responses = [Response(finding=it, disposition="fixed") for it in fixed]
     responses += [Response(finding=it, disposition="pushback", note=why) for it, why in (pushback or {}).items()]
-    return moves.reply(
+    return replies.reply(
         default_store(), id, Reply(body=body, responses=responses, disposition=disposition), **options
     ).session
 

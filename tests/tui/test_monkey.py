@@ -11,7 +11,7 @@ from review_negotiator.core.base import files
 from review_negotiator.core.consensus import brief
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.usecases import consensus as consensus_runs
-from review_negotiator.core.usecases import queries, questions, scheduling
+from review_negotiator.core.usecases import queries, scheduling
 from review_negotiator.core.usecases.consensus import start_consensus
 from review_negotiator.demo.story import PLAN, REPORTS
 from review_negotiator.tui import actions
@@ -89,8 +89,9 @@ async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, f
     opened, chance = subject(world), random.Random(f"{subject.__name__} {first_keys} {seed}")
     use_editor(world, "if file.name == 'draft.md': file.write_text('Edited.')")
     monkeypatch.setattr(scheduling, "run_turn", refuse)
+    monkeypatch.setattr(scheduling, "run_auto", refuse)
     monkeypatch.setattr(scheduling, "hand", refuse)
-    monkeypatch.setattr(questions, "ask", refuse)
+    monkeypatch.setattr(scheduling, "ask", refuse)
     monkeypatch.setattr(consensus_runs, "start_consensus", refuse)
     monkeypatch.setattr(files, "write_atomically", refuse)
     async with dashboard(opened) as screen:

@@ -5,7 +5,6 @@ These load git, the agents and the settings, which showing a session does not ne
 """
 
 from ...core.base.agent_table import AgentInfo
-from ...core.diff.changes import Capture
 from ...core.errors import Refusal
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
@@ -14,20 +13,10 @@ from ...core.model.session import AgentChoice, Session
 from ...core.model.source import Snapshot
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.usecases import (
-    comments,
-    export,
-    moves,
-    personal,
-    proofs,
-    questions,
-    regression_tests,
-    replacements,
-    scheduling,
-    tool_files,
-)
+from ...core.usecases import export, fixes, moves, personal, proofs, replies, scheduling
 from ...core.usecases.browsing import judged_lines
 from ...core.usecases.post import Post, prepare_post, send_post
+from ...core.usecases.replies import PreparedReply
 from ...core.views import View
 
 
@@ -46,7 +35,7 @@ class SessionCommands:
         return scheduling.require_proposer(session.choice)
 
     def run_auto(self, seen: Seen) -> None:
-        scheduling.run_turn(self._store, self._id, auto=True, seen=seen)
+        scheduling.run_auto(self._store, self._id, seen=seen)
 
     def cancel(self) -> None:
         moves.cancel(self._store, self._id)
@@ -61,17 +50,14 @@ class SessionCommands:
 
     def check_head(self, session: Session, head: str) -> None:
         """Refuse a commit that the next round could not review."""
-        moves.preview_reply(self._store, session, Reply(disposition="revised"), head=head)
+        replies.preview_reply(self._store, session, Reply(disposition="revised"), head=head)
 
-    def preview_reply(self, session: Session, draft: Draft, head: str | None) -> tuple[Capture, list[str]]:
-        """Return what the next round would review, and the warnings to show before it is sent."""
-        reply = draft.as_reply(session)
-        next_round = moves.preview_reply(self._store, session, reply, draft.plan, head)
-        return next_round, moves.cautions(session, reply, next_round)
+    def preview_reply(self, session: Session, draft: Draft, head: str | None) -> PreparedReply:
+        return replies.preview_reply(self._store, session, draft.as_reply(session), draft.plan, head)
 
     def send_reply(self, draft: Draft, reply: Reply, seen: Seen, shown: Snapshot, head: str | None) -> Refusal | None:
         """Send the reply and start the reviewer's turn. Return the refusal if only the turn failed."""
-        moves.reply(
+        replies.reply(
             self._store, self._id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=shown
         )
         try:
@@ -85,22 +71,22 @@ class SessionCommands:
     # Findings
 
     def ask(self, finding_id: str, question: str, seen: Seen) -> None:
-        questions.ask(self._store, self._id, finding_id, question, seen=seen)
+        scheduling.ask(self._store, self._id, finding_id, question, seen=seen)
 
     def decide(self, winner: Role, reason: str, finding_ids: list[str], seen: Seen, defer: bool = False) -> None:
         moves.decide(self._store, self._id, winner, reason, *finding_ids, defer=defer, seen=seen)
 
     def comment(self, place: Place, text: str, severity: Severity, seen: Seen) -> None:
-        comments.comment(self._store, self._id, place.file, place.line or 1, text, severity, side=place.side, seen=seen)
+        moves.comment(self._store, self._id, place.file, place.line or 1, text, severity, side=place.side, seen=seen)
 
     def hand(self, finding_ids: list[str], instruction: str, seen: Seen) -> None:
         scheduling.hand(self._store, self._id, finding_ids, instruction, seen=seen)
 
     def preview_apply(self, finding_id: str, undo: bool) -> LineEdit:
-        return replacements.preview_apply(self._store, self._id, finding_id, undo=undo)
+        return fixes.preview_apply(self._store, self._id, finding_id, undo=undo)
 
     def apply(self, finding_id: str, edit: LineEdit, undo: bool, seen: Seen) -> None:
-        replacements.apply(self._store, self._id, finding_id, edit, undo=undo, seen=seen)
+        fixes.apply(self._store, self._id, finding_id, edit, undo=undo, seen=seen)
 
     def current_line(self, session: Session, round: int, place: Place, text: str) -> int:
         """Return the line of `text` to which a reviewed line has moved."""
@@ -116,11 +102,11 @@ class SessionCommands:
 
     def preview_save(self, finding_id: str) -> tuple[list[ReproductionFile], str | None]:
         """Return a reproduction's files, with a warning if some may configure agents or tools."""
-        files = regression_tests.preview_save(self._store, self._id, finding_id)
-        return files, tool_files.tool_files_warning(files)
+        files = fixes.preview_save(self._store, self._id, finding_id)
+        return files, fixes.tool_files_warning(files)
 
     def save_reproduction(self, finding_id: str, files: list[ReproductionFile], allow_tool_files: bool) -> None:
-        regression_tests.save_reproduction(self._store, self._id, finding_id, files, allow_tool_files=allow_tool_files)
+        fixes.save_reproduction(self._store, self._id, finding_id, files, allow_tool_files=allow_tool_files)
 
     # Sharing
 

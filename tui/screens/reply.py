@@ -326,10 +326,10 @@ class ReplyScreen(SessionPage):
     async def _confirm_send(self, draft: Draft, head: str | None, is_still_wanted: Callable[[], bool]) -> None:
         """Prepare the next round, which can be slow, and then ask the user to confirm it."""
         session = self.model.session
-        next_round, cautions = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
+        prepared = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
         if not (self.is_active and is_still_wanted()):
             return
-        reply = next_round.reply_as_sent(draft.as_reply(session))
+        reply, next_round, cautions = prepared
 
         async def send() -> None:
             refusal = await self.model.send(draft, reply, Seen.of(session), next_round.snapshot)

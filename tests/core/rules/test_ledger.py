@@ -4,7 +4,7 @@ import pytest
 
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.model.round import Response
-from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.usecases import queries, replies
 from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.scope import refusal
@@ -40,7 +40,7 @@ def test_a_new_finding_ends_a_stall(world):
 def test_each_message_and_step_names_its_author(world):
     id = manual.objected()
     pushback = Response(finding="F1", disposition="pushback", note="Callers check.")
-    moves.reply(world.store, id, Reply(responses=[pushback], author="claude"))
+    replies.reply(world.store, id, Reply(responses=[pushback], author="claude"))
     manual.review(id, rulings={"F1": "upheld"}, author="claude")
     manual.reply(id, fixed=["F1"])
 

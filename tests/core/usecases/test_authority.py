@@ -13,7 +13,7 @@ from review_negotiator.core.rules import verdicts
 from review_negotiator.core.rules.events import ChooseAgents
 from review_negotiator.core.store import sessions
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import checking, moves, queries, scheduling
+from review_negotiator.core.usecases import checking, moves, queries, replies, scheduling
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.proving import provable, record_run
@@ -36,7 +36,7 @@ def refused_to_an_agent(id, move):
 
 def reply_with(id, **flags):
     reply = Reply(disposition="revised", author=installed.calling_agent() or "person")
-    return moves.reply(default_store(), id, reply, choice=AgentChoice(**flags))
+    return replies.reply(default_store(), id, reply, choice=AgentChoice(**flags))
 
 
 @pytest.mark.parametrize("command", [("decide", "--for", "proposer", "-m", "Fine."), ("extend",), ("delete",)])

@@ -18,16 +18,7 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store import pending_edits
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import (
-    file_edits,
-    moves,
-    personal,
-    queries,
-    regression_tests,
-    replacements,
-    scheduling,
-    tool_files,
-)
+from review_negotiator.core.usecases import file_edits, fixes, moves, personal, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import Gate, finding, says
@@ -64,7 +55,7 @@ def test_two_applies_at_once_make_both_edits(file, sessions):
 
     def apply(id, finding_id):
         together.wait()
-        replacements.apply(default_store(), id, finding_id)
+        fixes.apply(default_store(), id, finding_id)
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(apply, [ids[0], ids[-1]], ["F1", "F2"]))
@@ -75,7 +66,7 @@ def test_what_an_editor_saves_meanwhile_is_kept(file, monkeypatch):
     id = manual.objected(first())
     monkeypatch.setattr(os, "fsync", lambda _: file.write_text("mine = 1\n"))
     with pytest.raises(Refusal, match="Another program"):
-        replacements.apply(default_store(), id, "F1")
+        fixes.apply(default_store(), id, "F1")
     assert (file.read_text(), actions(id)) == ("mine = 1\n", [])
 
 
@@ -85,13 +76,13 @@ def test_nothing_is_written_while_another_sessions_agent_edits_the_work_tree(wor
     scheduling.hand(world.store, other, ["F1"], choice=AgentChoice(proposer="claude"))
     gate.wait()
     for act in (
-        lambda: replacements.apply(world.store, id, "F1"),
-        lambda: regression_tests.save_reproduction(world.store, id, "F2"),
+        lambda: fixes.apply(world.store, id, "F1"),
+        lambda: fixes.save_reproduction(world.store, id, "F2"),
     ):
         with pytest.raises(Refusal, match=f"negotiator cancel {other}"):
             act()
     moves.cancel(world.store, other)
-    assert actions(replacements.apply(world.store, id, "F1").id) == ["applied"]
+    assert actions(fixes.apply(world.store, id, "F1").id) == ["applied"]
 
 
 class Died(BaseException):
@@ -133,7 +124,7 @@ def test_the_file_and_the_record_agree_wherever_apply_or_undo_stops(world, file,
         with pytest.MonkeyPatch.context() as patch, suppress(type(error)):
             undo = file.read_text() == AFTER
             reached = fail_at(patch, number, error)
-            replacements.apply(world.store, id, "F1", undo=undo)
+            fixes.apply(world.store, id, "F1", undo=undo)
         is_applied = queries.get(world.store, id).session.findings[0].applied is not None
         assert file.read_text() == (AFTER if is_applied else BEFORE), reached
         assert (personal.draft(world.store, id) is not None) == is_applied
@@ -151,7 +142,7 @@ def test_a_save_that_stops_leaves_all_of_its_files_or_none(world, error):
     for number in count():
         with pytest.MonkeyPatch.context() as patch, suppress(Died, OSError, Refusal):
             fail_at(patch, number, error)
-            regression_tests.save_reproduction(world.store, id, "F1")
+            fixes.save_reproduction(world.store, id, "F1")
         if actions(id):
             break
         assert fingerprint(world.repo) == before and not (world.repo / "tests").exists()
@@ -172,7 +163,7 @@ def test_an_edit_that_cannot_be_recorded_is_taken_back_from_the_file_and_the_ind
     commits = count()
     monkeypatch.setattr(file_edits.Editor, "_stage", stage_and_fill_the_disk)
     with pytest.raises(Refusal, match="Nothing was changed"):
-        replacements.apply(world.store, id, "F1")
+        fixes.apply(world.store, id, "F1")
     world.store._connection().set_authorizer(None)
     assert (world.git("status", "--short"), actions(id)) == ("", [])
 
@@ -180,10 +171,10 @@ def test_an_edit_that_cannot_be_recorded_is_taken_back_from_the_file_and_the_ind
 KILLED_AT_A_SYNC = """
 import os, signal, sys
 from review_negotiator.core.store.database import Store
-from review_negotiator.core.usecases import replacements
+from review_negotiator.core.usecases import fixes
 calls = iter(range(int(sys.argv[2])))
 os.fsync = lambda _: next(calls, None) is not None or os.kill(os.getpid(), signal.SIGKILL)
-replacements.apply(Store(), sys.argv[1], "F1")
+fixes.apply(Store(), sys.argv[1], "F1")
 """
 
 
@@ -213,9 +204,9 @@ def test_a_file_that_is_half_written_in_place_is_repaired_at_any_byte(tmp_path, 
 
 def test_a_hard_link_is_kept(world, file):
     os.link(file, twin := world.folder / "twin")
-    replacements.apply(world.store, id := manual.objected(first()), "F1")
+    fixes.apply(world.store, id := manual.objected(first()), "F1")
     assert twin.read_text() == AFTER and twin.samefile(file)
-    replacements.apply(world.store, id, "F1", undo=True)
+    fixes.apply(world.store, id, "F1", undo=True)
     assert twin.read_text() == BEFORE
 
 
@@ -232,7 +223,7 @@ def test_the_owner_the_group_the_mode_and_the_attributes_are_kept(file):
         with suppress(OSError, AttributeError):  # not every user or file system can
             change()
         before = metadata()
-        replacements.apply(default_store(), id, "F1", undo=number % 2 == 1)
+        fixes.apply(default_store(), id, "F1", undo=number % 2 == 1)
         assert metadata() == before
 
 
@@ -240,7 +231,7 @@ def test_a_read_only_file_is_refused(file):
     id = manual.objected(first())
     file.chmod(0o444)
     with pytest.raises(Refusal, match="read-only"):
-        replacements.apply(default_store(), id, "F1")
+        fixes.apply(default_store(), id, "F1")
 
 
 def test_the_staged_copy_of_the_quoted_lines_is_edited_however_far_unstaged_lines_have_moved_them(world):
@@ -248,14 +239,14 @@ def test_the_staged_copy_of_the_quoted_lines_is_edited_however_far_unstaged_line
     world.commit({"f.py": f"top = 0\n{block}middle = 0\n{block}"})
     id = manual.objected(first(line=5), scope=STAGED)
     world.write("f.py", "mine = 0\n" * 8 + f"top = 0\n{block}middle = 0\n{block}")
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert world.git("show", ":f.py") == f"top = 0\n{block.replace('= 1', '= 1000')}middle = 0\n{block}".strip()
 
 
 def test_the_staged_edit_gets_gits_line_ends_and_keeps_the_mode(world):
     world.write("f.py", BEFORE.replace("\n", "\r\n")).chmod(0o755)
     world.commit({".gitattributes": "*.py text=auto\n"})
-    replacements.apply(world.store, manual.objected(first(), scope=STAGED), "F1")
+    fixes.apply(world.store, manual.objected(first(), scope=STAGED), "F1")
     assert world.git("status", "--short") == "M  f.py"
     assert world.git("ls-files", "--stage", "--eol", "f.py").split()[::3] == ["100755", "i/lf", "f.py"]
 
@@ -268,7 +259,7 @@ TESTS = "test_zero.py tests/test_config.py repro.sh cart_test.go config.test.ts 
 
 def test_files_that_tools_load_by_name_are_told_from_tests():
     names = [*TOOL_FILES.split(), *TESTS.split()]
-    assert [name for name in names if tool_files.is_loaded_by_name(name)] == TOOL_FILES.split()
+    assert [name for name in names if fixes.is_loaded_by_name(name)] == TOOL_FILES.split()
 
 
 def test_a_file_that_configures_agents_is_saved_only_with_an_explicit_yes(world):
@@ -282,15 +273,15 @@ def test_a_file_that_configures_agents_is_saved_only_with_an_explicit_yes(world)
 
 def test_a_script_other_than_the_one_that_was_shown_is_not_saved(world):
     id = manual.objected(provable())
-    shown = regression_tests.preview_save(world.store, id, "F1")
+    shown = fixes.preview_save(world.store, id, "F1")
     manual.reply(id, pushback={"F1": "It is fine."})
     manual.review(id, findings=[provable(files={"test_zero.py": "print('other')\n"})])
     with pytest.raises(Refusal, match="since it was shown"):
-        regression_tests.save_reproduction(world.store, id, "F1", shown)
+        fixes.save_reproduction(world.store, id, "F1", shown)
     assert not world.git("status", "--short")
 
 
 def test_a_save_that_cannot_name_its_file_does_not_stop_later_edits(world):
     id = manual.objected(provable(files={f"{'x' * 300}.py": SCRIPT}), finding("Floor", replacement="return a // b"))
     assert world.run("prove", "--finding", "F1", "--save").code == 2
-    assert replacements.apply(world.store, id, "F2").session.finding("F2").applied
+    assert fixes.apply(world.store, id, "F2").session.finding("F2").applied

@@ -8,7 +8,7 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules import claims
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import checking, moves, proofs, queries, regression_tests
+from review_negotiator.core.usecases import checking, fixes, moves, proofs, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.proving import SCRIPT, provable, record_run
@@ -17,7 +17,7 @@ from tests.support.world import fingerprint
 
 def _settings_of_a_round(scope=None, **flags):
     session = queries.get(default_store(), manual.start(scope=scope, choice=AgentChoice(**flags))).session
-    return proofs.for_a_round(session, session.choice)
+    return proofs.settings_for_review(session, session.choice)
 
 
 def _with_a_team_file(world, text):
@@ -79,14 +79,14 @@ def test_a_deferred_finding_that_is_ruled_resolved_must_pass(world):
 def test_a_review_of_a_commit_saves_nothing_and_says_where_the_script_is(world):
     id = manual.objected(provable(), scope=Scope(commit="HEAD"))
     with pytest.raises(Refusal, match=f"negotiator show {id}"):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert "test_zero.py" in world.run("show", id).out
 
 
 def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):
     scope = Scope(staged=True, base_ref="main")
     id = manual.objected(provable(files={"tests/test_zero.py": SCRIPT}), scope=scope)
-    assert regression_tests.save_reproduction(world.store, id, "F1").session.findings[0].history[-1].action == "saved"
+    assert fixes.save_reproduction(world.store, id, "F1").session.findings[0].history[-1].action == "saved"
     assert (world.repo / "tests/test_zero.py").read_text() == SCRIPT
     assert world.git("status", "--short") == "A  tests/test_zero.py"
 
@@ -99,7 +99,7 @@ def test_a_file_that_is_no_new_test_is_refused_and_none_is_saved(world, path):
     id = manual.objected(provable(files={"test_zero.py": SCRIPT, path: "x"}))
     before = fingerprint(world.repo) | fingerprint(world.home)
     with pytest.raises(Refusal):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert fingerprint(world.repo) | fingerprint(world.home) == before
     assert len(queries.get(world.store, id).session.findings[0].history) == 1
 
@@ -109,7 +109,7 @@ def test_a_file_that_git_would_never_keep_is_not_saved(world, path):
     world.commit({".gitignore": "*.log\nvenv/\n"})
     id = manual.objected(provable(files={path: SCRIPT}))
     with pytest.raises(Refusal, match="ignored by git"):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert not (world.repo / path).exists()
 
 
@@ -118,7 +118,7 @@ def test_a_file_that_no_review_would_take_in_is_not_saved(world, path):
     id = manual.objected(provable(files={path: SCRIPT}))
     world.git("init", "-q", "nested")
     with pytest.raises(Refusal, match=r"secret|another repository"):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert not (world.repo / path).exists()
 
 
@@ -126,7 +126,7 @@ def test_a_save_that_git_cannot_stage_is_undone_and_says_why(world):
     id = manual.objected(provable(), scope=Scope(staged=True, base_ref="main"))
     world.write(".git/index.lock", "")
     with pytest.raises(Refusal, match=r"not made.*index\.lock"):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert not (world.repo / "test_zero.py").exists()
 
 
@@ -134,5 +134,5 @@ def test_a_save_that_fails_leaves_no_folder_of_its_own(world):
     (world.repo / "tests").mkdir()
     id = manual.objected(provable(files={"tests/new/deep/test_zero.py": SCRIPT, "calc.py/x": "x"}))
     with pytest.raises(Refusal):
-        regression_tests.save_reproduction(world.store, id, "F1")
+        fixes.save_reproduction(world.store, id, "F1")
     assert list((world.repo / "tests").iterdir()) == []

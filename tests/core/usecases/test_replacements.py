@@ -10,7 +10,7 @@ from review_negotiator.core.model.finding import Place
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.quotes import replacement
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import personal, replacements
+from review_negotiator.core.usecases import fixes, personal
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
@@ -31,7 +31,7 @@ def text_of(world):
 
 def refusal(id, finding_id="F1", **options):
     with pytest.raises(Refusal) as refused:
-        replacements.apply(default_store(), id, finding_id, **options)
+        fixes.apply(default_store(), id, finding_id, **options)
     return refused.value.message
 
 
@@ -39,18 +39,18 @@ def test_it_keeps_the_bom_the_line_ends_and_the_mode_and_undo_restores_the_bytes
     saved = "\ufeff" + FILE.replace("\n", "\r\n")
     world.write("f.py", saved).chmod(0o750)
     id = objected(world, saved, new=GUARDED)
-    replacements.apply(world.store, id, "f1")
+    fixes.apply(world.store, id, "f1")
     assert text_of(world) == saved.replace("x = a / b", GUARDED.replace("\n", "\r\n"))
     assert (world.repo / "f.py").stat().st_mode & 0o777 == 0o750
     assert personal.draft(world.store, id).responses["F1"].disposition == "fixed"
-    session = replacements.apply(world.store, id, "F1", undo=True).session
+    session = fixes.apply(world.store, id, "F1", undo=True).session
     assert (text_of(world), personal.draft(world.store, id)) == (saved, None)
     assert [step.action for step in session.findings[0].history] == ["raised", "applied", "undone"]
 
 
 def test_it_is_not_applied_twice(world):
     id = objected(world, new=GUARDED)
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert "there already" in refusal(id)
 
 
@@ -61,15 +61,15 @@ def test_a_replacement_that_the_reviewed_text_has_already_is_not_added_again(wor
 def test_it_and_its_undo_follow_lines_that_have_moved(world):
     id = objected(world)
     world.write("f.py", "import os\n" + FILE)
-    assert replacements.preview_apply(world.store, id, "F1").line == 3
-    replacements.apply(world.store, id, "F1")
+    assert fixes.preview_apply(world.store, id, "F1").line == 3
+    fixes.apply(world.store, id, "F1")
     world.write("f.py", "import re\n" + text_of(world))
-    replacements.apply(world.store, id, "F1", undo=True)
+    fixes.apply(world.store, id, "F1", undo=True)
     assert text_of(world) == "import re\nimport os\n" + FILE
 
 
 def test_of_two_copies_it_takes_the_one_at_the_findings_line(world):
-    replacements.apply(world.store, objected(world, FILE + FILE.replace("f(", "g("), line=5), "F1")
+    fixes.apply(world.store, objected(world, FILE + FILE.replace("f(", "g("), line=5), "F1")
     assert text_of(world) == FILE + FILE.replace("f(", "g(").replace("/", "//")
 
 
@@ -107,14 +107,14 @@ def test_text_that_is_not_plainly_the_quoted_text_is_left_alone(world, reviewed,
 
 def test_an_edit_other_than_the_one_that_was_shown_is_refused(world):
     id = objected(world)
-    shown = replacements.preview_apply(world.store, id, "F1")
+    shown = fixes.preview_apply(world.store, id, "F1")
     world.write("f.py", FILE.replace("return x", "return -x"))
     assert "since the edit was shown" in refusal(id, shown=shown)
 
 
 def test_lines_that_were_edited_since_are_not_undone(world):
     id = objected(world)
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     world.write("f.py", FILE.replace("a / b", "a // b or 1"))
     assert "manually" in refusal(id, undo=True)
 
@@ -122,14 +122,14 @@ def test_lines_that_were_edited_since_are_not_undone(world):
 def test_undo_leaves_alone_a_twin_of_a_line_that_was_edited_since(world):
     twin = FILE.replace("/", "//")
     id = objected(world, FILE + twin)
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     world.write("f.py", FILE.replace("/", "%") + twin)
     assert "manually" in refusal(id, undo=True)
 
 
 def test_a_deletion_of_one_of_two_like_lines_is_made_once(world):
     id = objected(world, "a\ncharge()\ncharge()\nb\n", quote="charge()", new="", line=3)
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert "there already" in refusal(id) and text_of(world) == "a\ncharge()\nb\n"
 
 
@@ -137,22 +137,22 @@ def test_twins_each_get_the_same_guard(world):
     world.write("f.py", FILE + FILE.replace("f(", "g("))
     twins = [finding(f"At {n}", file="f.py", line=n, quote="x = a / b", replacement=GUARDED) for n in (2, 5)]
     id = manual.objected(*twins)
-    replacements.apply(world.store, id, "F1")
-    replacements.apply(world.store, id, "F2")
+    fixes.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F2")
     assert text_of(world).count(GUARDED) == 2
 
 
 def test_undo_brings_back_the_pushback_that_was_in_the_draft(world):
     id, pushback = objected(world), Response(finding="F1", disposition="pushback", note="Callers check.")
     personal.save_draft(world.store, id, Draft(round=1).with_response(pushback))
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert personal.draft(world.store, id).responses["F1"].note == ""
-    replacements.apply(world.store, id, "F1", undo=True)
+    fixes.apply(world.store, id, "F1", undo=True)
     assert personal.draft(world.store, id).responses == {"F1": pushback}
 
 
 def test_a_reply_by_flags_leaves_nothing_of_it_in_the_draft(world):
-    replacements.apply(world.store, id := objected(world), "F1")
+    fixes.apply(world.store, id := objected(world), "F1")
     manual.reply(id, fixed=["F1"])
     assert personal.draft(world.store, id) is None
 
@@ -160,7 +160,7 @@ def test_a_reply_by_flags_leaves_nothing_of_it_in_the_draft(world):
 def test_a_plan_is_edited_in_its_file_whether_or_not_the_finding_names_that(world):
     plan = world.write("p.md", "Ship on Friday.\n")
     cited = finding(file="p.md", line=1, quote="Friday", replacement="Monday")
-    replacements.apply(world.store, manual.objected(cited, scope=Scope(plan_file=plan)), "F1")
+    fixes.apply(world.store, manual.objected(cited, scope=Scope(plan_file=plan)), "F1")
     assert plan.read_text() == "Ship on Monday.\n"
 
 
@@ -177,7 +177,7 @@ def test_it_is_staged_in_a_review_of_the_index_and_the_persons_other_edits_are_n
     world.write("f.py", FILE + filler)
     world.git("add", "f.py")
     id = objected(world, FILE + filler + "mine = 1\n", scope=Scope(staged=True))
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert "a // b" in world.git("show", ":f.py") and "mine" not in world.git("show", ":f.py")
 
 
@@ -190,9 +190,9 @@ def test_a_plan_with_no_file_is_revised_in_the_draft(world):
     id = manual.objected(
         finding(file=None, quote="on Friday", replacement="on Monday"), plan="# Plan\nShip on Friday.\n"
     )
-    replacements.apply(world.store, id, "F1")
+    fixes.apply(world.store, id, "F1")
     assert personal.draft(world.store, id).plan == "# Plan\nShip on Monday.\n"
-    replacements.apply(world.store, id, "F1", undo=True)
+    fixes.apply(world.store, id, "F1", undo=True)
     assert personal.draft(world.store, id) is None
 
 

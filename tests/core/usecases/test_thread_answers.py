@@ -1,7 +1,7 @@
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.present.pull_request import FindingMarker
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import export, moves, queries
+from review_negotiator.core.usecases import export, queries, replies
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.posting import post, posted
@@ -10,7 +10,7 @@ from tests.support.world import FIXED
 
 
 def answers_taken(id, **options):
-    message = moves.reply(default_store(), id, Reply(), **options).session.messages[-1]
+    message = replies.reply(default_store(), id, Reply(), **options).session.messages[-1]
     return [(response.finding, response.disposition, response.note) for response in message.responses]
 
 
@@ -82,7 +82,7 @@ def test_a_reply_that_a_note_has_no_room_for_is_taken_in_the_next_round(world, g
 def test_a_new_head_with_no_replies_is_revised(world, github):
     id = posted(github)
     github.push({"calc.py": FIXED})
-    assert moves.reply(world.store, id, Reply()).session.messages[-1].disposition == "revised"
+    assert replies.reply(world.store, id, Reply()).session.messages[-1].disposition == "revised"
 
 
 def test_with_nothing_new_no_round_is_spent(world, github):

@@ -5,7 +5,7 @@ import time
 
 from review_negotiator.core.store import pending_edits
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import queries, replacements
+from review_negotiator.core.usecases import fixes, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import Job
 from tests.support import manual
@@ -30,7 +30,7 @@ class Apply(Job):
         scope = Scope(staged=is_staged, base_ref="main")
         id = manual.objected(finding(replacement="return a / (b or 1)"), scope=scope)
         if undo:
-            replacements.apply(default_store(), id, "F1")
+            fixes.apply(default_store(), id, "F1")
         process = self.world.spawn("apply", id, "F1", *["--undo"] * undo)
         while process.poll() is None and not self._is_writing():  # too brief for a timed kill to find
             time.sleep(0.0005)
@@ -42,7 +42,7 @@ class Apply(Job):
         assert (self.repo / "calc.py").read_text() == (_APPLIED if is_applied else BUGGY)
         assert self.world.git("status", "--short").split() == (["M", "calc.py"] if is_applied else [])
         assert bool(self.world.git("diff", "--cached")) == (is_applied and is_staged)
-        replacements.apply(default_store(), id, "F1", undo=is_applied)
+        fixes.apply(default_store(), id, "F1", undo=is_applied)
         self.tally["edits that were kept" if is_applied != undo else "edits that were taken back"] += 1
         return process.returncode < 0
 

@@ -68,7 +68,7 @@ class Auto(_Propose):
     name = "auto"
 
     def start(self):
-        return scheduling.run_turn(default_store(), self.id, auto=True).turn
+        return scheduling.run_auto(default_store(), self.id).turn
 
     def command(self):
         return "auto", self.id

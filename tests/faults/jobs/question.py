@@ -1,7 +1,7 @@
 """`ask`: the question and its answer are both in the finding's history, or neither is."""
 
 from review_negotiator.core.store.database import default_store
-from review_negotiator.core.usecases import queries, questions
+from review_negotiator.core.usecases import queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob, has_used_a_tool
 from tests.support import manual
@@ -22,7 +22,7 @@ class Question(TurnJob):
         self.before = queries.get(default_store(), self.id).session
 
     def start(self):
-        return questions.ask(default_store(), self.id, "F1", _QUESTION)
+        return scheduling.ask(default_store(), self.id, "F1", _QUESTION)
 
     def command(self):
         return "ask", self.id, "F1", _QUESTION

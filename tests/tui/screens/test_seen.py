@@ -2,7 +2,7 @@
 
 import pytest
 
-from review_negotiator.core.usecases import comments, moves, personal, queries
+from review_negotiator.core.usecases import moves, personal, queries
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
@@ -33,7 +33,7 @@ async def test_a_ruling_on_all_leaves_out_a_comment_that_came_while_it_was_typed
     async with dashboard(id) as screen:
         await screen.sees("final position")
         await screen.press("3", *"Fine.")
-        comments.comment(world.store, id, "calc.py", 1, "Do not ship.")
+        moves.comment(world.store, id, "calc.py", 1, "Do not ship.")
         await screen.press("enter")
         await screen.until(lambda: queries.get(world.store, id).session.decisions)
     assert [finding.id for finding in queries.get(world.store, id).session.blockers] == ["F3"]
@@ -96,7 +96,7 @@ async def test_a_ruling_on_all_does_not_reverse_one_that_was_made_while_it_was_t
     ("meanwhile", "refusal"),
     [
         (lambda world, id: world.write("notes.txt", "Private.\n"), "Your work has changed"),
-        (lambda world, id: comments.comment(world.store, id, "calc.py", 1, "Do not ship."), "F2 has been raised"),
+        (lambda world, id: moves.comment(world.store, id, "calc.py", 1, "Do not ship."), "F2 has been raised"),
     ],
     ids=["a new file", "a new finding"],
 )

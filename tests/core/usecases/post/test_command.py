@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.usecases import moves
+from review_negotiator.core.usecases import replies
 from review_negotiator.core.usecases.post import prepare_post, send_post
 from tests.support import manual
 from tests.support.model_server import answers, finding
@@ -127,7 +127,7 @@ def test_a_head_that_moved_is_refused_with_a_step_that_works(world, github):
     github.push({"calc.py": FIXED}, force=True)
     refused = refusal(post, id)
     assert (refused.code, github.reviews) == ("head_moved", []) and f"`negotiator reply {id}`" in refused.message
-    moves.reply(world.store, id, Reply())
+    replies.reply(world.store, id, Reply())
     manual.review(id, "approve", rulings={"F1": "resolved"})
     assert post(id).review.commit == github.head
 

@@ -1,4 +1,4 @@
-from review_negotiator.core.usecases import comments, moves
+from review_negotiator.core.usecases import moves
 from tests.support import manual
 from tests.support.model_server import finding, says
 from tests.support.posting import post, posted
@@ -70,7 +70,7 @@ def test_a_deferral_and_a_comment_made_after_posting_are_posted_and_a_question_i
     moves.decide(world.store, id, "proposer", "Tracked in PAY-212.", "F1", defer=True)
     post(id)
     assert "F1 deferred" in github.reviews[-1]["body"] and "deferred it" in github.comments[-1]["body"]
-    comments.comment(world.store, id, "calc.py", 1, "Name the arguments.")
+    moves.comment(world.store, id, "calc.py", 1, "Name the arguments.")
     post(id)
     assert "Name the arguments." in github.reviews[-1]["body"] and post(id).is_empty
     assert not any("A private" in it["body"] for it in (*github.reviews, *github.comments))

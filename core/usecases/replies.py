@@ -1,0 +1,192 @@
+"""Sending the proposer's reply, which opens the next round with a new snapshot of the work."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import forges, settings, sources
+from ..base import clock, limits
+from ..base.text import count
+from ..diff.changes import Capture, line_sum
+from ..errors import Refusal
+from ..forges.forge import ThreadComment
+from ..model.answer import Reply
+from ..model.finding import THREAD, Finding
+from ..model.round import Response
+from ..model.session import AgentChoice, Session
+from ..model.source import PartLimits, PlanSource, PullRequest, Snapshot, how_to_fix
+from ..rules import flags, guards, ledger, machine
+from ..rules.events import Propose
+from ..rules.seen import Seen
+from ..rules.transitions import Move
+from ..sources import plan as plan_source
+from ..sources import team
+from ..store import sessions
+from ..store.database import Store
+from ..views import View
+from . import queries, scheduling
+from .transactions import acting_on, apply_with_snapshot, recheck
+
+
+class PreparedReply(NamedTuple):
+    reply: Reply  # as it would be sent, with any answers from a pull request's threads
+    capture: Capture  # what the next round would review
+    cautions: list[str]  # what the proposer should be told before sending it
+
+
+def reply(
+    store: Store,
+    session_id: str,
+    message: Reply,
+    *,
+    plan: str | None = None,
+    plan_file: Path | None = None,
+    head: str | None = None,
+    answering: int | None = None,
+    warn: Callable[[str], None] | None = None,
+    choice: AgentChoice | None = None,
+    seen: Seen | None = None,
+    shown: Snapshot | None = None,
+) -> View:
+    """Post the proposer's message, with a new snapshot.
+
+    `head` names another commit, for a review of a commit or a range. `answering` is the round that the writer last
+    read, and `shown` is the work that they agreed to send. `choice` holds the flags for the turn that will follow, so
+    that nothing is posted if they would be refused.
+    """
+    with acting_on(store, session_id) as view:
+        session = view.session
+        if choice:
+            scheduling.check_choice(view, choice, message.author)
+        revised_plan = plan_source.read(plan_file) if plan_file else plan
+        message, capture, cautions = preview_reply(store, session, message, revised_plan, head)
+        if warn:
+            for caution in cautions:
+                warn(caution)
+        origin = None if revised_plan is None else PlanSource(path=plan_source.path_to_read_again(plan_file))
+        event = Propose(message, capture.snapshot, answering or session.round, clock.now(), capture.places, origin)
+        with store.writing() as db:
+            before = sessions.load(db, session_id)
+            apply_with_snapshot(db, session_id, event, capture)
+            # These checks come second, because the rules' "someone else answered first" is the more useful refusal.
+            recheck(db, before, seen)
+            if shown and shown.digest != capture.snapshot.digest:
+                changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
+                raise Refusal("invalid_transition", changed)
+    return queries.get(store, session_id)
+
+
+def preview_reply(
+    store: Store, session: Session, message: Reply, plan: str | None = None, head: str | None = None
+) -> PreparedReply:
+    """Capture the work for the next round, and refuse a reply that the rules would not accept. Nothing is stored."""
+    guards.require_move(session, Move.PROPOSE)
+    if head is not None and not session.takes_another_head:
+        raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
+    capture = sources.of(store, session).capture(next_part_limits(session), plan, head)
+    team.require_a_sound_copy(session, capture)
+    cautions: list[str] = []
+    if session.pull_request and not message.responses:
+        message, cautions = _answer_from_threads(store, session, session.pull_request, message, capture)
+    machine.apply(session, Propose(message, capture.snapshot, session.round, clock.now(), capture.places))
+    return PreparedReply(message, capture, cautions + _cautions(session, message, capture.snapshot))
+
+
+def next_part_limits(session: Session) -> PartLimits:
+    """Return the limits for cutting the next round's patch into parts."""
+    try:
+        return settings.load(session.choice).part_limits("negotiate")
+    except Refusal:
+        # Broken settings must not lose a reply. The turn reports them, and cuts the parts again once they are fixed.
+        return PartLimits()
+
+
+def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]:
+    cautions = []
+    if not snapshot.is_new_after(session.snapshot) and flags.claims_a_change(session, message):
+        caution = f"This claims a fix, but nothing has changed since round {session.round}. It will be flagged."
+        advice = how_to_fix(session)
+        cautions.append(f"{caution} {advice}" if advice else caution)
+    unanswered = [finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking]
+    if unanswered:
+        cautions.append(f"Blocking, and without an answer of its own: {', '.join(unanswered)}.")
+    return cautions
+
+
+# Answers from a pull request's threads
+
+
+def _answer_from_threads(
+    store: Store, session: Session, pull: PullRequest, message: Reply, capture: Capture
+) -> tuple[Reply, list[str]]:
+    """Return the reply with a response for each of our threads that has new comments, and cautions about that.
+
+    Refuse if the content is unchanged and nobody has said anything.
+    """
+    comments, ignored = _new_comments(session, pull)
+    changed = _files_changed_by_the_author(store, session, capture)
+    answered = [finding for finding in session.open_findings if finding.id in comments]
+    responses = [_response(finding, comments[finding.id], changed) for finding in answered]
+    message = message.model_copy(update={"responses": responses})
+    cautions = []
+    if responses:
+        message.author = THREAD
+        answers = ", ".join(f"{response.finding} {response.disposition}" for response in responses)
+        cautions.append(f"Answered from the threads of #{pull.number}: {answers}.")
+    if ignored:
+        cautions.append(f"Ignored {count(ignored, 'comment')} by neither the author nor a collaborator.")
+    if message.stance is None and capture.snapshot.is_new_after(session.snapshot):
+        message.disposition = "revised"
+    if message.stance is None and not message.body.strip():
+        problem = f"#{pull.number} has no new content, and no new reply in our threads, since round {session.round}."
+        advice = "Reply again when it has, or answer here with --fixed or --pushback."
+        raise Refusal("nothing_to_review", " ".join([problem, *cautions, advice]))
+    return message, cautions
+
+
+def _new_comments(session: Session, pull: PullRequest) -> tuple[dict[str, list[ThreadComment]], int]:
+    """Return the comments that no round has used yet, by finding, and the number that were ignored.
+
+    Only the pull request's author and the repository's collaborators can answer a finding.
+    """
+    forge = forges.connect(Path(session.repo_root))
+    author = forge.read_pull_request(pull).author
+    used = {id for message in session.messages for response in message.responses for id in response.comment_ids}
+    comments: dict[str, list[ThreadComment]] = {}
+    ignored = 0
+    for finding_id, thread in forges.finding_threads(forge, pull, session.session_id).items():
+        for comment in thread.comments:
+            if comment.marker or comment.id in used:
+                continue
+            if comment.is_by_collaborator or comment.author == author:
+                comments.setdefault(finding_id, []).append(comment)
+            else:
+                ignored += 1
+    return comments, ignored
+
+
+def _files_changed_by_the_author(store: Store, session: Session, capture: Capture) -> set[str]:
+    """Return the files that changed since the last round, other than by a rebase or a merge."""
+    changed = {path for file, _ in capture.since for path in file.paths}
+    if capture.snapshot.base_commit == session.snapshot.base_commit:
+        return changed
+    patches = sources.of(store, session).stored_patches(session.round)
+    reviewed = {(file.path, line_sum(patch)) for file, patch in patches}
+    return changed - {edit.path for edit in capture.edits if (edit.path, edit.line_sum) in reviewed}
+
+
+def _response(finding: Finding, comments: list[ThreadComment], changed: set[str]) -> Response:
+    """Make a response from a thread's comments. Any that don't fit are left for the next round."""
+    while len(_note(comments)) > limits.MESSAGE_CHARS and len(comments) > 1:
+        comments = comments[:-1]
+    file = finding.place.file if finding.place else finding.file
+    return Response(
+        finding=finding.id,
+        disposition="fixed" if file in changed else "pushback",
+        note=_note(comments),
+        comment_ids=[comment.id for comment in comments],
+    )
+
+
+def _note(comments: Iterable[ThreadComment]) -> str:
+    return "\n\n".join(f"{comment.author or 'ghost'} wrote:\n{comment.body.strip()}" for comment in comments)
