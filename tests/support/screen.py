@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 from textual import events
 
 from review_negotiator.core.store import database
-from review_negotiator.core.store.database import default_store
+from review_negotiator.core.store.database import Store
 from review_negotiator.core.usecases import queries
 from review_negotiator.tui.app import NegotiatorApp
 
@@ -96,7 +96,11 @@ class Driver:
 
 @asynccontextmanager
 async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
-    app = app_class(default_store(), queries.get(default_store(), subject) if isinstance(subject, str) else subject)
+    store = Store()
+    app = app_class(store, queries.get(store, subject) if isinstance(subject, str) else subject)
+    # The app's `gc.freeze` keeps it and its store alive for good. Close this thread's connection, which the
+    # running app does not use, or a long run of tests would open more files than `select` can watch.
+    vars(store._local).clear()
     app.suspend = nullcontext  # there is no terminal to hand to an editor
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)

@@ -19,7 +19,8 @@ async def leave(pilot):
 
 store = Store()
 destination = queries.find(store, None) if sys.argv[1] == "review" else None
-NegotiatorApp(store, destination).run(headless=True, auto_pilot=leave)
+# Without a size, the headless driver and the console disagree on it, and Textual keeps resizing.
+NegotiatorApp(store, destination).run(headless=True, size=(80, 24), auto_pilot=leave)
 print(*sys.modules)
 """
 

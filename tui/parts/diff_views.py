@@ -53,10 +53,13 @@ class DiffViewActions:
         """
         whole = patches if my_edits else self._whole()
         in_whole = {file.path: file for file in whole.files}
-        return {
-            file.path: whole.digest(in_whole[file.path]) if file.path in in_whole else patches.digest(file)
-            for file in patches.files
-        }
+        digests = {}
+        for file in patches.files:
+            if file.path in in_whole:
+                digests[file.path] = whole.digest(in_whole[file.path])
+            else:
+                digests[file.path] = patches.digest(file)
+        return digests
 
     def _contexts(self, patches: PatchSet, my_edits: bool) -> dict[str, Context]:
         snapshot = self._model.session.round_at(patches.round).snapshot
@@ -69,7 +72,7 @@ class DiffViewActions:
         file = item.section.file if item else None
         is_plan = self._model.session.kind == "plan"
         no_file = "Move to a file first." if file is None else None
-        no_files = "A plan is one text, with no files." if is_plan else None
+        plan_has_no_files = "A plan is one text, with no files." if is_plan else None
         has_more = file is not None and file.path in diff.items.options.context
         no_more = None if has_more else "This file shows no more context than usual."
         on_code = diff.is_reading_code
@@ -77,10 +80,12 @@ class DiffViewActions:
         return {
             actions.MORE_CONTEXT: Handler(self._more_context, why_no_context(file), on_code and not on_heading),
             actions.LESS_CONTEXT: Handler(self._less_context, no_more, on_code),
-            actions.VIEWED: Handler(self._mark_file_at_cursor, no_files or no_file, on_heading),
+            actions.VIEWED: Handler(self._mark_file_at_cursor, plan_has_no_files or no_file, on_heading),
             actions.SIDE_BY_SIDE: Handler(self._toggle_side_by_side, in_footer=on_code and not self.is_too_narrow),
             actions.WHITESPACE: Handler(self._toggle_whitespace, in_footer=preferences.ignore_whitespace),
-            actions.FILTER_FILES: Handler(self._toggle_filter, no_files, in_footer=bool(preferences.file_filter)),
+            actions.FILTER_FILES: Handler(
+                self._toggle_filter, plan_has_no_files, in_footer=bool(preferences.file_filter)
+            ),
         }
 
     def set_preferences(self, preferences: DiffPreferences) -> None:

@@ -156,6 +156,7 @@ class HomeScreen(Page):
         return {(session.session_id, session.round): session for session in sessions if _is_open_and_accepted(session)}
 
     def _queue_staleness_checks(self) -> None:
+        """Call this only after a refresh, so that it never delays a paint."""
         for agreement, session in self._agreements_in_view().items():
             if agreement not in self._watches:
                 self._watches[agreement] = StalenessWatch(self.model.store, session, self.show)

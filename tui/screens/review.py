@@ -164,11 +164,12 @@ class ReviewScreen(SessionPage):
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         session, stale = self.model.session, self._staleness.changed_files
+        flags = raised_flags(session)
         unfinished = self.model.view.running or self.model.view.failed_turn
         notices = status.reading_progress(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
         if session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
-            colour = theme.warning if raised_flags(session) or stale else status.verdict_colour(session, theme)
+            colour = theme.warning if flags or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
@@ -176,9 +177,7 @@ class ReviewScreen(SessionPage):
             notices.append(inline((f"! Stale: {changed}. {next_step}.", theme.warning)))
         if self.model.view.next_actions().allows(NextAction.SHOW_THE_REST):
             notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
-        warnings = [
-            flag.message for flag in raised_flags(session) if session.final_status or flag.round == session.round
-        ]
+        warnings = [flag.message for flag in flags if session.final_status or flag.round == session.round]
         warnings += wording.notices(session)
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
