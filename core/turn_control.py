@@ -1,4 +1,8 @@
-"""Starting, following and stopping turns, from any process."""
+"""Starting, following and stopping turns, from any process.
+
+Each turn runs in a detached worker (see `process/workers.py`). There is no daemon: other processes
+follow a turn by polling the store, and stop it by marking it as ended there.
+"""
 
 import time
 from collections.abc import Iterator
@@ -18,66 +22,30 @@ POLL_SECONDS = 0.03
 _STOP_SECONDS = 10
 
 
-def workspace(store: Store, turn_id: str) -> Path:
-    """The folder for the files that a turn hands to its agent."""
-    return store.folder / "turns" / turn_id
-
-
-def checkout_folder(store: Store, turn_id: str) -> Path:
-    """Return the folder in which a turn writes the private checkout that its agent reads."""
-    return workspace(store, turn_id).with_name(f"{turn_id}.checkout")
-
-
-def proof_folder(store: Store, turn_id: str) -> Path:
-    """Where a turn makes the copies that claims are run in."""
-    return workspace(store, turn_id).with_name(f"{turn_id}.proof")
-
-
 def launch(db: Connection, turn: Turn) -> Turn:
-    """Start a turn. Call it in a write transaction: the worker waits for that, and leaves if it fails."""
+    """Start a turn in a worker, which waits for this transaction and exits if it is rolled back."""
     agent = agent_table.find(turn.agent)
     turn.pid = assign(db.store, turn.id, agent.worker if agent else agent_table.WORKER)
     turns.save(db, turn)
     return turn
 
 
-def end(
-    db: Connection,
-    turn_id: str,
-    state: Literal["succeeded", "failed", "cancelled"],
-    error: TurnError | None = None,
-) -> bool:
-    """Record a turn's end. False if it had ended already."""
-    turn = turns.load(db, turn_id)
-    if turn.running:
-        for run in turn.readings:
-            if run.state in ("waiting", "running"):
-                run.state = "stopped"
-        ending = {"state": state, "error": error, "pid": None, "proving": False, "ended_at": clock.now()}
-        turns.save(db, turn.model_copy(update=ending))
-    return turn.running
-
-
-def clean_up(store: Store, turn_id: str) -> None:
-    """The log goes last, so that it tells whether this was finished."""
-    folder = workspace(store, turn_id)
-    # Beside the workspace lie the checkout, and folders that we hide from the agent's model.
-    for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
-        remove_tree(path)
-    with suppress(OSError):
-        log_file(store, turn_id).unlink()
+def get(store: Store, turn_id: str) -> Turn:
+    with store.reading() as db:
+        turn = turns.load(db, turn_id)
+    return notice_if_lost(store, turn)
 
 
 def notice_if_lost(store: Store, turn: Turn) -> Turn:
-    """The turn, marked as failed if its worker has died. What a dead worker left is removed."""
-    if (
-        not turn.running and log_file(store, turn.id).exists() and not alive(store, turn.id)
-    ):  # it died after its turn had ended
-        clean_up(store, turn.id)
-    if not turn.running or alive(store, turn.id):
+    """Return the turn, marked as failed if its worker has died. Remove a dead worker's files."""
+    if alive(store, turn.id):
+        return turn
+    log = log_file(store, turn.id)
+    if not turn.running:
+        if log.exists():  # the worker died after its turn had ended
+            clean_up(store, turn.id)
         return turn
     message = "The worker ended without an answer: it was killed, or the machine restarted. Run the turn again."
-    log = log_file(store, turn.id)
     if log.exists() and (logged := log.read_text(errors="replace").strip()):
         message += f" Its last words: {logged.splitlines()[-1]}"
     with store.writing() as db:
@@ -89,22 +57,16 @@ def notice_if_lost(store: Store, turn: Turn) -> Turn:
     return turn
 
 
-def get(store: Store, turn_id: str) -> Turn:
-    with store.reading() as db:
-        turn = turns.load(db, turn_id)
-    return notice_if_lost(store, turn)
-
-
 def progress(store: Store, turn_id: str, after: int = 0) -> list[Progress]:
     with store.reading() as db:
         return turns.progress(db, turn_id, after)
 
 
 def poll(store: Store, turn_id: str) -> Iterator[list[Progress]]:
-    """The steps that are new at each look, often none, until the turn's worker has gone."""
+    """Yield the new steps at each poll, often none, until the turn's worker has exited."""
     last_seen = 0
     while True:
-        was_alive = alive(store, turn_id)  # asked first, so that its last steps are not missed
+        was_alive = alive(store, turn_id)  # checked first, so that the worker's last steps are not missed
         steps = progress(store, turn_id, last_seen)
         yield steps
         if not was_alive:
@@ -115,7 +77,7 @@ def poll(store: Store, turn_id: str) -> Iterator[list[Progress]]:
 
 
 def follow(store: Store, turn_id: str) -> Iterator[Progress]:
-    """Each step of a turn, from its first, until its worker has gone."""
+    """Yield every step of a turn, from the first, until its worker has exited."""
     for steps in poll(store, turn_id):
         yield from steps
 
@@ -128,10 +90,47 @@ def cancel(store: Store, turn_id: str) -> Turn:
     return get(store, turn_id)
 
 
+def end(
+    db: Connection,
+    turn_id: str,
+    state: Literal["succeeded", "failed", "cancelled"],
+    error: TurnError | None = None,
+) -> bool:
+    """Record that a turn has ended. Return False if it had already ended."""
+    turn = turns.load(db, turn_id)
+    if turn.running:
+        for run in turn.readings:
+            if run.state in ("waiting", "running"):
+                run.state = "stopped"
+        ending = {"state": state, "error": error, "pid": None, "proving": False, "ended_at": clock.now()}
+        turns.save(db, turn.model_copy(update=ending))
+    return turn.running
+
+
 def await_exit(store: Store, turn_id: str) -> None:
-    """Return once nothing is left of a turn that the store no longer shows as running."""
+    """Wait for the worker of an ended turn to exit, then remove its processes and files."""
     deadline = time.monotonic() + _STOP_SECONDS
     while alive(store, turn_id) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
     reaper.reap(turn_id)
     clean_up(store, turn_id)
+
+
+def clean_up(store: Store, turn_id: str) -> None:
+    """Remove a turn's files. The log goes last, so a remaining log means an unfinished clean-up."""
+    folder = store.folder / "turns" / turn_id
+    # Next to the workspace are the checkout, and folders that we hide from the agent's model.
+    for path in (folder, *folder.parent.glob(f"{turn_id}.*/")):
+        remove_tree(path)
+    with suppress(OSError):
+        log_file(store, turn_id).unlink()
+
+
+def checkout_folder(store: Store, turn_id: str) -> Path:
+    """Return the folder in which a turn writes the private checkout that its agent reads."""
+    return store.folder / "turns" / f"{turn_id}.checkout"
+
+
+def proof_folder(store: Store, turn_id: str) -> Path:
+    """Return the folder for the copies of the work in which tests and scripts run."""
+    return store.folder / "turns" / f"{turn_id}.proof"

@@ -4,24 +4,32 @@ It is started as `python -I -m review_negotiator.core.worker LOG`, and reads the
 stdin. A dashboard that was opened before an upgrade still starts workers this way, so keep it.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .agents import registry
-from .agents.protocol import Agent
-from .jobs import runner
-from .store.database import Store
+if TYPE_CHECKING:
+    from .agents.protocol import Agent
 
 
-def main(agents: Mapping[str, Agent] | None = None) -> None:
+def main(agents: "Mapping[str, Agent] | None" = None) -> None:
     """Run one turn. The demo passes its scripted reviewer as `agents`, in place of the real ones."""
     # A worker may be started ahead of its turn, so do the slow imports before waiting for the id.
-    agents = agents or registry.load_all()
+    # Garbage collection would add a tenth to their time, and free nothing.
+    gc.disable()
+    from .agents import registry
+    from .jobs import runner
+    from .store.database import Store
+
     with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
         import git  # noqa: F401
+    agents = agents or registry.load_all()
+    gc.freeze()
+    gc.enable()
 
     turn_id = sys.stdin.read()
     if not turn_id:  # the process that started this worker has died

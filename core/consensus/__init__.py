@@ -1,1 +1,1 @@
-"""What a consensus run reads and writes: its brief, its files, and what reports and plans say of themselves."""
+"""The texts of a consensus run: the brief that starts it, and its reports and plan."""

@@ -1,4 +1,4 @@
-"""What a person asked a consensus run for, read and checked. Nothing is written here."""
+"""Reading and checking the input of a consensus run. Nothing is written here."""
 
 import re
 from collections.abc import Sequence
@@ -21,11 +21,13 @@ class CombinedReport(NamedTuple):
 
 @dataclass
 class Brief:
+    """The feature to plan, with any reports about it. Without reports, agents debate it first."""
+
     name: str
     description: str
     issue: str | None = None
-    reports: dict[str, str] = field(default_factory=dict)  # three, by role
-    combined: CombinedReport | None = None  # or one that holds them all
+    reports: dict[str, str] = field(default_factory=dict)  # three separate reports, by role
+    combined: CombinedReport | None = None  # or one file that holds all three
 
     def __post_init__(self) -> None:
         self.name = " ".join(self.name.split())
@@ -40,17 +42,15 @@ class Brief:
         return len(documents.ROLES) + 1 if self.needs_debate else 1
 
 
-def read_document(path: Path, what: str = "report") -> str:
-    """Without the blank lines at its start."""
-    text = re.sub(r"\A\s*\n", "", read_file(path, limits.PROMPT_CHARS))
-    if not text.strip():
-        raise Refusal("bad_input", f"The {what} {path} is empty. Write it first.")
-    return text
-
-
-def issue_of(path: Path) -> str | None:
-    match = re.match(r"issue-([0-9]+)-", path.name)
-    return match[1] if match else None
+def from_feature(feature: str, issue: int | None = None) -> Brief:
+    description = feature.strip()
+    if not description:
+        raise Refusal("bad_input", "The feature is empty. Say what you want planned.")
+    name = documents.feature_name([feature])
+    if name == documents.UNKNOWN:
+        first_line = description.partition("\n")[0]
+        name = first_line.lstrip("# ")[:200]
+    return Brief(name, description, str(issue) if issue else None)
 
 
 def from_reports(reports: dict[str, str], issue: str | None = None) -> Brief:
@@ -59,7 +59,7 @@ def from_reports(reports: dict[str, str], issue: str | None = None) -> Brief:
 
 
 def from_arguments(arguments: Sequence[str], cwd: Path = Path()) -> Brief:
-    """N or a REPORT, then a NAME and a DESCRIPTION; or three reports."""
+    """Read either three reports, or an issue number or combined report with an optional name and description."""
     if not 1 <= len(arguments) <= 3:
         raise Refusal("bad_usage", "Give an issue number, one combined report, or three reports.")
     if len(arguments) == 3 and (arguments[1].lower().endswith(".md") or _is_file(cwd / arguments[1])):
@@ -83,12 +83,15 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def from_feature(feature: str, issue: int | None = None) -> Brief:
-    description = feature.strip()
-    if not description:
-        raise Refusal("bad_input", "The feature is empty. Say what you want planned.")
-    name = documents.feature_name([feature])
-    if name == documents.UNKNOWN:
-        first_line = description.partition("\n")[0]
-        name = first_line.lstrip("# ")[:200]
-    return Brief(name, description, str(issue) if issue else None)
+def read_document(path: Path, what: str = "report") -> str:
+    """Read a report, prompt or plan without its leading blank lines. Refuse an empty file."""
+    text = re.sub(r"\A\s*\n", "", read_file(path, limits.PROMPT_CHARS))
+    if not text.strip():
+        raise Refusal("bad_input", f"The {what} {path} is empty. Write it first.")
+    return text
+
+
+def issue_of(path: Path) -> str | None:
+    """Return the number in a file name such as `issue-12-debate.md`."""
+    match = re.match(r"issue-([0-9]+)-", path.name)
+    return match[1] if match else None

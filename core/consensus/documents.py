@@ -1,4 +1,4 @@
-"""Reading what reports and plans say of themselves, and combining three reports into one."""
+"""Finding names and headings in reports and plans, and combining three reports into one."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 UNKNOWN = "Unknown Feature"
 WHOLE_REPORT = "Report"  # the title of a combined report that we can't split
 ROLES = {"bold": "Bold proposal", "critique": "Critique", "reducer": "Reduction"}
-# Each section that our template asks for, and the start of a word by which its heading is known.
+# Each section that our template asks for, and the word stem that identifies its heading.
 SECTIONS = {
     "Summary": "summary",
     "Architecture": "architecture",
@@ -35,15 +35,19 @@ _REFUSAL = re.compile(r"(?i)\bI(['’]m| am)? (sorry|can['’]?t|cannot|unable|n
 _NO_DOCUMENT = re.compile(r"(?i)^\W*(I|sorry|unfortunately)\b|\b(can['’]?t|cannot|unable|won['’]t)\b|\?\s*$")
 
 
-def _prose(text: str) -> Iterator[str]:
-    """The lines that are outside code fences."""
-    tokens = MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text)
-    fenced = {row for token in tokens if token.type == "fence" and token.map for row in range(*token.map)}
-    return (line for row, line in enumerate(text.split("\n")) if row not in fenced)
+def feature_name(reports: Iterable[str]) -> str:
+    """Return the feature's name from the first report that has a title or a label for it."""
+    for report in reports:
+        lines = list(_prose(report))
+        titles = (line[len(_TITLE) :].strip() for line in lines if line.lower().startswith(_TITLE.lower()))
+        for name in chain(titles, map(_label, lines)):
+            if name:
+                return name
+    return UNKNOWN
 
 
 def _label(line: str) -> str:
-    """The name that a line gives the feature, or an empty string.
+    """Return the name that a line gives the feature, or an empty string.
 
     >>> _label("## [draft] **Feature:** Dark   mode"), _label("**Title: Offline**"), _label("Features: many")
     ('Dark mode', 'Offline', '')
@@ -56,24 +60,14 @@ def _label(line: str) -> str:
     return " ".join(re.sub(rf"^{_TAGS}", "", name).split())
 
 
-def feature_name(reports: Iterable[str]) -> str:
-    for report in reports:
-        lines = list(_prose(report))
-        titles = (line[len(_TITLE) :].strip() for line in lines if line.lower().startswith(_TITLE.lower()))
-        for name in chain(titles, map(_label, lines)):
-            if name:
-                return name
-    return UNKNOWN
-
-
 def combine(name: str, reports: dict[str, str]) -> str:
-    """The reports, by role, in the order given."""
+    """Join reports, keyed by role, into one document in the order given."""
     parts = (f"## Report: {ROLES[role]}\n\n{text}".removesuffix("\n") + "\n" for role, text in reports.items())
     return "\n".join([f"{_TITLE}{name}\n", *parts])
 
 
 def split(combined: str) -> dict[str, str]:
-    """A combined report's parts, by title. One that we did not make is a single part."""
+    """Split a combined report into its parts, by title. A report that we did not combine is one part."""
     _, *pieces = _PART.split(combined)
     titles, texts = pieces[::2], pieces[1::2]
     if titles != list(ROLES.values()):
@@ -91,9 +85,18 @@ def missing_sections(plan: str) -> list[str]:
 
 
 def declines(answer: str) -> bool:
-    """Whether an answer is a few words of refusal or a question, where a document was asked for."""
+    """Tell whether an answer is a short refusal or a question, and not a document."""
     has_a_section = len(missing_sections(answer)) < len(SECTIONS)
     if len(answer) > 2000 or has_a_section:
         return False
-    structured = headings(answer) or re.search(r"(?m)^ *(\d+\.|[-*]) ", answer)
-    return bool(_REFUSAL.search(answer[:200]) or (not structured and _NO_DOCUMENT.search(answer)))
+    if _REFUSAL.search(answer[:200]):
+        return True
+    is_structured = headings(answer) or re.search(r"(?m)^ *(\d+\.|[-*]) ", answer)
+    return not is_structured and bool(_NO_DOCUMENT.search(answer))
+
+
+def _prose(text: str) -> Iterator[str]:
+    """Yield the lines that are outside code fences."""
+    tokens = MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text)
+    fenced = {row for token in tokens if token.type == "fence" and token.map for row in range(*token.map)}
+    return (line for row, line in enumerate(text.split("\n")) if row not in fenced)

@@ -17,7 +17,7 @@ from ..model.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, Quest
 from ..model.turn import Turn, TurnError
 from ..store import database, turns
 from ..store.database import Store
-from . import consensus, propose, prove, question, review
+from . import propose, prove, question, review
 from .answers import BadAnswer, timeout_error
 from .context import TurnContext, TurnEnded, storable
 
@@ -87,6 +87,8 @@ async def _perform(context: TurnContext) -> None:
         case ProveJob():
             await prove.perform(job, context)
         case ConsensusJob():
+            from . import consensus  # its Markdown parser is slow to import
+
             await consensus.perform(job, context)
         case _:
             assert_never(job)

@@ -1,7 +1,9 @@
-"""Worker processes. One can be started ahead of its turn, so that its imports overlap the caller's own.
+"""Starting worker processes, and telling whether they are alive.
 
-A worker holds a lock on its log file for as long as it lives. The lock, not a pid that may be reused, tells
-whether it is alive; and it is stopped through the store, never by a signal.
+A worker holds a lock on its log file for as long as it lives. We check that lock, because a pid
+may be reused. For the same reason a worker is stopped through the store, never by a signal.
+
+The command line starts a spare worker before its own imports, so this module must import quickly.
 """
 
 import atexit
@@ -24,8 +26,35 @@ _Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
 _spares: list[_Started] = []
 
 
-def log_file(store: Store, turn_id: str) -> Path:
-    return store.folder / "turns" / f"{turn_id}.log"
+def assign(store: Store, turn_id: str, module: str) -> int:
+    """Give a turn to the spare worker or to a new one, and return the worker's pid."""
+    try:
+        if _spares and module == WORKER:
+            worker, log = _spares.pop()
+        else:
+            worker, log = _start(store, module)
+        log.rename(log_file(store, turn_id))
+    except OSError as error:
+        raise paths.state_folder_error(error.strerror) from None
+    assert worker.stdin is not None
+    with suppress(BrokenPipeError), worker.stdin as pipe:  # a dead worker shows as `worker_lost`
+        pipe.write(turn_id.encode())
+    threading.Thread(target=worker.wait, daemon=True).start()  # so that the worker does not linger as a zombie
+    return worker.pid
+
+
+def start_spare(store: Store) -> None:
+    """Start a worker early, so that its imports overlap the command's. If unused, it is killed at exit."""
+    with suppress(OSError, Refusal):  # `assign` will hit the same error, and report it
+        _spares.append(_start(store, WORKER))
+        atexit.register(_end_spares)
+
+
+def _end_spares() -> None:
+    for worker, log in _spares:
+        worker.kill()
+        worker.wait()
+        log.unlink(missing_ok=True)
 
 
 def _start(store: Store, module: str) -> _Started:
@@ -49,34 +78,6 @@ def _start(store: Store, module: str) -> _Started:
     return worker, path
 
 
-def start_spare(store: Store) -> None:
-    """Start a worker ahead of its turn, so that its imports overlap the command's. Unused, it ends with the command."""
-    with suppress(OSError, Refusal):  # `assign` meets the same fault, and reports it
-        _spares.append(_start(store, WORKER))
-        atexit.register(_end_spares)
-
-
-def _end_spares() -> None:
-    for worker, log in _spares:
-        worker.kill()
-        worker.wait()
-        log.unlink(missing_ok=True)
-
-
-def assign(store: Store, turn_id: str, module: str) -> int:
-    """Give a turn to a worker. Returns its pid."""
-    try:
-        worker, log = _spares.pop() if _spares and module == WORKER else _start(store, module)
-        log.rename(log_file(store, turn_id))
-    except OSError as error:
-        raise paths.state_folder_error(error.strerror) from None
-    assert worker.stdin is not None
-    with suppress(BrokenPipeError), worker.stdin as pipe:  # a dead worker shows as `worker_lost`
-        pipe.write(turn_id.encode())
-    threading.Thread(target=worker.wait, daemon=True).start()  # or it would linger as a zombie
-    return worker.pid
-
-
 def alive(store: Store, turn_id: str) -> bool:
     try:
         with log_file(store, turn_id).open() as log:
@@ -86,3 +87,7 @@ def alive(store: Store, turn_id: str) -> bool:
     except FileNotFoundError:
         pass
     return False
+
+
+def log_file(store: Store, turn_id: str) -> Path:
+    return store.folder / "turns" / f"{turn_id}.log"

@@ -7,39 +7,89 @@ from typing import NamedTuple
 from ..base import limits
 from ..base.text import clip, fenced
 
-_RETRY_CHARS = 25_000  # a second try adds the first answer, and what was wrong with it
-_SHORTEST_PASSAGE = 300  # where even that is too much, fewer are shown
-_FIRST_TEXTS, _LAST_TEXTS = 5, 2  # a finding itself, and the last exchange about it
+_RETRY_CHARS = 25_000  # room for a retry, which adds the first answer and what was wrong with it
+_SHORTEST_PASSAGE = 300  # if passages would have to be shorter than this, fewer are shown
+_FIRST_TEXTS, _LAST_TEXTS = 5, 2  # enough for a finding and the last exchange about it
 
 
 class Passage(NamedTuple):
-    """Someone else's words, under a heading of ours."""
+    """Quoted text under one of our headings. Only passages are ever cut."""
 
     heading: str
     texts: list[str]
-    is_current: bool = True  # this turn is about it, so it is the last to be cut
+    is_current: bool = True  # current passages are the last to be cut
 
     def whole(self) -> str:
         return f"{self.heading}\n\n" + fenced("\n".join(self.texts))
 
-    def within(self, room: int) -> str:
-        if len(whole := self.whole()) <= room:
-            return whole
+    def shortened_to(self, room: int) -> str:
+        """Drop the middle texts and clip the others, until the passage fits in `room` characters."""
+        if len(self.whole()) <= room:
+            return self.whole()
         texts = self.texts
         if len(texts) > _FIRST_TEXTS + _LAST_TEXTS:
             texts = [*texts[:_FIRST_TEXTS], "…", *texts[-_LAST_TEXTS:]]
-        frame = self._replace(texts=[""] * len(texts)).whole()
+        frame = Passage(self.heading, [""] * len(texts)).whole()
         length = max(1, fair_length([len(text) for text in texts], room - len(frame)))
-        while len(short := self._replace(texts=[clip(text, length) for text in texts]).whole()) > room and length > 1:
-            length //= 2  # a run of backticks lengthens its fence
-        return short
+        while True:
+            short = Passage(self.heading, [clip(text, length) for text in texts]).whole()
+            if len(short) <= room or length == 1:
+                return short
+            length //= 2  # a run of backticks has made the fence longer than expected
 
 
-Part = str | Passage  # plain text is never cut
+Part = str | Passage
+
+
+def fit(parts: Sequence[Part], record: Path | None, max_chars: int | None = None) -> str:
+    """Join the parts into one prompt, and shorten its passages if it is too long.
+
+    The first part is the heading. `record` is a file with the full text, which a shortened prompt
+    points to. Without that file, nothing is cut.
+    """
+    own_words = join([part for part in parts if isinstance(part, str)])
+    max_chars = min(max_chars or limits.PROMPT_CHARS - _RETRY_CHARS, len(own_words) + limits.ARGUMENT_CHARS)
+    prompt = join(parts)
+    if len(prompt) <= max_chars or record is None:
+        return prompt
+    heading, *rest = parts
+    notice = (
+        f"This is too long to give whole, so some texts below end in … or are left out. All of it is in {record}. "
+        "Read what is missing there, in pieces, before you answer: each open finding most of all."
+    )
+    room = max(0, max_chars - len(own_words) - len(notice))
+    while True:
+        prompt = join([heading, notice, *_shorten(rest, room)])
+        if len(prompt) <= max_chars or room == 0:
+            return prompt
+        room = room * 9 // 10  # the blank lines between passages take room too
+
+
+def join(parts: Sequence[Part]) -> str:
+    return "\n\n".join(filter(None, (part if isinstance(part, str) else part.whole() for part in parts)))
+
+
+def _shorten(parts: list[Part], room: int) -> list[str]:
+    """Give current passages the room that they need, but keep a tenth for the earlier passages."""
+    passages = {index: part for index, part in enumerate(parts) if isinstance(part, Passage)}
+    current = {index: passage for index, passage in passages.items() if passage.is_current}
+    earlier = {index: passage for index, passage in passages.items() if not passage.is_current}
+    needed = sum(len(passage.whole()) for passage in current.values())
+    shown = _share_room(earlier, max(room - needed, room // 10))
+    shown |= _share_room(current, room - sum(map(len, shown.values())))
+    return [part if isinstance(part, str) else shown.get(index, "") for index, part in enumerate(parts)]
+
+
+def _share_room(passages: dict[int, Passage], room: int) -> dict[int, str]:
+    """Shorten passages evenly to fit in `room`. If there are too many, keep the latest."""
+    latest_first = sorted(passages, reverse=True)
+    kept = {index: passages[index] for index in latest_first[: max(0, room // _SHORTEST_PASSAGE)]}
+    length = fair_length([len(passage.whole()) for passage in kept.values()], room)
+    return {index: passage.shortened_to(length) for index, passage in kept.items()}
 
 
 def fair_length(lengths: list[int], room: int) -> int:
-    """The greatest length to cut texts to, so that together they fit. Short ones stay whole.
+    """Return the greatest length to which texts can be cut so that together they fit in `room`.
 
     >>> fair_length([10, 500, 900], room=210)
     100
@@ -50,42 +100,3 @@ def fair_length(lengths: list[int], room: int) -> int:
             return max(0, share)
         room -= length
     return max(lengths, default=0)
-
-
-def joined(parts: Sequence[Part]) -> str:
-    return "\n\n".join(filter(None, (part if isinstance(part, str) else part.whole() for part in parts)))
-
-
-def fitted(parts: Sequence[Part], record: Path | None, most_chars: int | None = None) -> str:
-    """The parts as one prompt. The first is its heading, and `record` is a file with all that the passages say."""
-    own_words = joined([part for part in parts if isinstance(part, str)])
-    most_chars = min(most_chars or limits.PROMPT_CHARS - _RETRY_CHARS, len(own_words) + limits.ARGUMENT_CHARS)
-    prompt = joined(parts)
-    if len(prompt) <= most_chars or record is None:
-        return prompt
-    heading, *rest = parts
-    notice = (
-        f"This is too long to give whole, so some texts below end in … or are left out. All of it is in {record}. "
-        "Read what is missing there, in pieces, before you answer: each open finding most of all."
-    )
-    room = max(0, most_chars - len(own_words) - len(notice))
-    while len(prompt := joined([heading, notice, *_shortened(rest, room)])) > most_chars and room:
-        room = room * 9 // 10  # the blank lines between them count too
-    return prompt
-
-
-def _shortened(parts: list[Part], room: int) -> list[str]:
-    passages = {index: part for index, part in enumerate(parts) if isinstance(part, Passage)}
-    current = {index: passage for index, passage in passages.items() if passage.is_current}
-    earlier = {index: passage for index, passage in passages.items() if not passage.is_current}
-    needed = sum(len(passage.whole()) for passage in current.values())
-    shown = _sharing(earlier, max(room - needed, room // 10))
-    shown |= _sharing(current, room - sum(map(len, shown.values())))
-    return [part if isinstance(part, str) else shown.get(index, "") for index, part in enumerate(parts)]
-
-
-def _sharing(passages: dict[int, Passage], room: int) -> dict[int, str]:
-    latest_first = sorted(passages, reverse=True)
-    kept = {index: passages[index] for index in latest_first[: max(0, room // _SHORTEST_PASSAGE)]}
-    length = fair_length([len(passage.whole()) for passage in kept.values()], room)
-    return {index: passage.within(length) for index, passage in kept.items()}

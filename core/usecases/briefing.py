@@ -1,4 +1,4 @@
-"""What an agent is handed: the text of each part, and the files that its prompt names."""
+"""Preparing what an agent is given: the text of each part of the patch, and the files that its prompt names."""
 
 import asyncio
 import shutil
@@ -32,12 +32,134 @@ from ..store.database import Store
 from . import access, queries
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
-_RECORD_FROM_CHARS = 100_000  # a shorter argument fits in any prompt
+_RECORD_FROM_CHARS = 100_000  # an argument shorter than this fits in any prompt
 _PATCH_NAMES: dict[Span, str] = {"whole": "change.patch", "since": "since-last-round.patch"}
 
 
+async def attach_with_checkout(
+    store: Store, session: Session, folder: Path, workspace: Path, denied: DenyRules
+) -> Attachments:
+    """Write a private checkout in `folder` and, at the same time, the round's files in `workspace`."""
+    source = sources.of(store, session)
+    (checkout, readable), attachments = await asyncio.gather(
+        access.prepare_reviewer(partial(source.checkout, folder, denied), source.root, denied),
+        asyncio.to_thread(attach, store, session, folder, workspace, denied),
+    )
+    return replace(attachments, folder=checkout.folder, checkout=checkout, access=readable)
+
+
+def attach(store: Store, session: Session, folder: Path, workspace: Path, denied: DenyRules) -> Attachments:
+    """Write the round's files in the workspace, leaving out denied files. The agent will work in `folder`."""
+    attachments = Attachments(folder, plan=sources.of(store, session).document())
+    try:
+        workspace.mkdir(parents=True, exist_ok=True)
+        for span in _spans(session):
+            stored = queries.patch_set(store, session.session_id, session.round, span)
+            _write_patches(attachments, stored, workspace, denied)
+        record = build.record(session)
+        if len(record) > _RECORD_FROM_CHARS:
+            attachments.record = workspace / "argument.md"
+            attachments.record.write_bytes(record.encode())
+    except OSError as error:
+        raise paths.state_folder_error(error.strerror) from None
+    if session.snapshot.base_commit:
+        _add_base_context(store, attachments, session, session.snapshot.base_commit, workspace, denied)
+    return attachments
+
+
+def _write_patches(attachments: Attachments, stored: PatchSet, workspace: Path, denied: DenyRules) -> None:
+    """Write the patch as one file and, if it is long, also as one file for each changed file."""
+    withheld = exclusions.denied_paths(denied, _paths(stored.files)) if attachments.plan is None else set()
+    files = attachments.files[stored.span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
+    path = attachments.patches[stored.span] = workspace / _PATCH_NAMES[stored.span]
+    with path.open("wb") as whole:
+        whole.writelines(map(stored.patch, files))
+    if stored.span == "whole" and path.stat().st_size > _SPLIT_FROM_BYTES:
+        attachments.index = workspace / "files" / "index.txt"
+        attachments.index.parent.mkdir(exist_ok=True)
+        for number, file in enumerate(files, 1):
+            attachments.index.with_name(f"{number}.patch").write_bytes(stored.patch(file))
+        index = "".join(f"{number}.patch\t{file.path!r}\n" for number, file in enumerate(files, 1))
+        attachments.index.write_bytes(index.encode())
+
+
+def _add_base_context(
+    store: Store, attachments: Attachments, session: Session, base: str, workspace: Path, denied: DenyRules
+) -> None:
+    """Attach the review rules, the commit messages and the old versions of the changed files."""
+    changes = attachments.files.get("whole", [])
+    with open_repository(locate(Path(session.repo_root))) as repo:
+        # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
+        if session.pull_request or (changes and repo.is_partial_clone):
+            repo.unpack(sources.of(store, session).stored_content(session.round))
+        attachments.rules = review_rules(repo, base, _paths(changes), denied)
+        attachments.commits = context.commit_messages(
+            repo, base, session.snapshot.head, session.source.kind == "commit"
+        )
+        wholly_skipped = {entry.path for entry in session.snapshot.skipped if entry.unshown_from in (None, 0)}
+        names = [file.old_path for file in changes if file.status != "added" and file.path not in wholly_skipped]
+        for name, content in context.old_files(repo, base, names):
+            attachments.old_files = workspace / "before"
+            _write_old_file(attachments.old_files, name, content)
+
+
+def _write_old_file(folder: Path, name: str, content: bytes) -> None:
+    """Write a file as `NAME.old`, so that no agent takes it for its own settings or instructions."""
+    path = folder / f"{name}.old"
+    if ".." not in path.parts[len(folder.parts) :] and path.is_relative_to(folder):
+        with suppress(OSError):  # the name may now be too long, but the patch still has the changed lines
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def part_texts(store: Store, session: Session, numbers: Iterable[int]) -> dict[int, str]:
+    """Return these parts of the round's patch as a prompt shows them, by part number."""
+    stored = {span: queries.patch_set(store, session.session_id, session.round, span) for span in _spans(session)}
+    files = {(span, file.path): file for span, patches in stored.items() for file in patches.files}
+
+    @lru_cache(maxsize=1)  # a long file runs through many parts
+    def parsed(span: Span, path: str) -> FilePatch:
+        return FilePatch(stored[span].patch(files[span, path]))
+
+    return {
+        number: "\n".join(
+            parts.numbered_patch(files[span, path], parsed(span, path), start, stop, span)
+            for span, path, start, stop, _ in session.snapshot.parts[number - 1]
+        )
+        for number in sorted(set(numbers))
+    }
+
+
+async def reviewer_brief(
+    store: Store, session: Session, workspace: Path, fits: Callable[[str], bool] | None = None
+) -> str:
+    """Return the prompt for the first part, for a reviewer that is run manually.
+
+    If `fits` rejects the prompt, it is written to a file, and a shorter prompt points to that file.
+    """
+    folder = workspace / "checkout"
+    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)  # remove an earlier brief's checkout
+    attachments = await attach_with_checkout(store, session, folder, workspace, session.denied)
+    assignment = readings.manual_assignment(session, session.reviewer)
+    patch = part_texts(store, session, [1])[1]
+    brief = build.reviewer_prompt(session, attachments, assignment, patch)
+    if fits is None or fits(brief):
+        return brief
+    attachments.record = await write_state_file(workspace / "brief.md", brief.encode())
+    length = len(brief) * 9 // 10
+    while length and not fits(brief):
+        shown = patch if len(patch) <= length // 2 else None
+        brief = build.reviewer_prompt(session, attachments, assignment, shown, length)
+        brief = clip(brief, length)  # `reviewer_prompt` never cuts a plan, which may itself be too long
+        length = length * 9 // 10
+    return brief
+
+
 def require_nothing_denied(store: Store, session: Session, denied: DenyRules) -> None:
-    """A session skips what its first reviewers are denied. Another reviewer, or a later rule, may deny more."""
+    """Refuse if the patch holds a file that a reviewer's own settings deny it.
+
+    A session skips the files that its first reviewers are denied, but a new reviewer or rule may deny more.
+    """
     if not any(denied.values()) or session.kind != "code":
         return
     files = [file for span in _spans(session) for file in queries.files(store, session.session_id, session.round, span)]
@@ -46,11 +168,11 @@ def require_nothing_denied(store: Store, session: Session, denied: DenyRules) ->
             raise Refusal(
                 "bad_config",
                 f"The patch holds {count(len(names), 'file')} that {title(agent)}'s own settings deny it, such "
-                f"as {names[0]}. Run `{_review_again(session)}` for a review that skips what it is denied.",
+                f"as {names[0]}. Run `{_new_review_command(session)}` for a review that skips what it is denied.",
             )
 
 
-def _review_again(session: Session) -> str:
+def _new_review_command(session: Session) -> str:
     limited_to = [str(Path(session.repo_root, path)) for path in session.paths]
     flags = ["--reviewer", ",".join(session.reviewers), *_source_flags(session)]
     return review_command(*flags, exclude=excludes.person_globs(session), paths=limited_to)
@@ -73,122 +195,6 @@ def _paths(files: Iterable[FileChange]) -> set[str]:
 
 
 def _spans(session: Session) -> list[Span]:
+    """List the patches that a round has: the whole change, and what is new since the last round."""
     spans: list[Span] = ["whole"] if session.kind == "code" else []
     return [*spans, "since"] if session.round > 1 else spans
-
-
-async def attach_with_checkout(
-    store: Store, session: Session, place: Path, workspace: Path, denied: DenyRules
-) -> Attachments:
-    """Write a private checkout in `place` and, at the same time, the round's files."""
-    source = sources.of(store, session)
-    (written, readable), attachments = await asyncio.gather(
-        access.prepare_reviewer(partial(source.checkout, place, denied), source.root, denied),
-        asyncio.to_thread(attach, store, session, place, workspace, denied),
-    )
-    return replace(attachments, folder=written.folder, checkout=written, access=readable)
-
-
-def attach(store: Store, session: Session, folder: Path, workspace: Path, denied: DenyRules) -> Attachments:
-    """Write the round's files into the workspace, but for what is denied."""
-    attachments = Attachments(folder, plan=sources.of(store, session).document())
-    try:
-        workspace.mkdir(parents=True, exist_ok=True)
-        for span in _spans(session):
-            _write_patches(
-                attachments, queries.patch_set(store, session.session_id, session.round, span), workspace, denied
-            )
-        if len(record := build.record(session)) > _RECORD_FROM_CHARS:
-            attachments.record = workspace / "argument.md"
-            attachments.record.write_bytes(record.encode())
-    except OSError as error:
-        raise paths.state_folder_error(error.strerror) from None
-    if session.snapshot.base_commit:
-        _add_from_the_base(store, attachments, session, session.snapshot.base_commit, workspace, denied)
-    return attachments
-
-
-def _write_patches(attachments: Attachments, stored: PatchSet, workspace: Path, denied: DenyRules) -> None:
-    withheld = exclusions.denied_paths(denied, _paths(stored.files)) if attachments.plan is None else set()
-    files = attachments.files[stored.span] = [file for file in stored.files if withheld.isdisjoint(file.paths)]
-    path = attachments.patches[stored.span] = workspace / _PATCH_NAMES[stored.span]
-    with path.open("wb") as whole:
-        whole.writelines(map(stored.patch, files))
-    if stored.span == "whole" and path.stat().st_size > _SPLIT_FROM_BYTES:
-        attachments.index = workspace / "files" / "index.txt"
-        attachments.index.parent.mkdir(exist_ok=True)
-        for number, file in enumerate(files, 1):
-            attachments.index.with_name(f"{number}.patch").write_bytes(stored.patch(file))
-        index = "".join(f"{number}.patch\t{file.path!r}\n" for number, file in enumerate(files, 1))
-        attachments.index.write_bytes(index.encode())
-
-
-def _add_from_the_base(
-    store: Store, attachments: Attachments, session: Session, base: str, workspace: Path, denied: DenyRules
-) -> None:
-    changes = attachments.files.get("whole", [])
-    with open_repository(locate(Path(session.repo_root))) as repo:
-        # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
-        if session.pull_request or (changes and repo.is_partial_clone):
-            repo.unpack(sources.of(store, session).stored_content(session.round))
-        attachments.rules = review_rules(repo, base, _paths(changes), denied)
-        attachments.commits = context.commit_messages(
-            repo, base, session.snapshot.head, session.source.kind == "commit"
-        )
-        wholly_skipped = {entry.path for entry in session.snapshot.skipped if entry.unshown_from in (None, 0)}
-        names = [file.old_path for file in changes if file.status != "added" and file.path not in wholly_skipped]
-        for name, content in context.old_files(repo, base, names):
-            attachments.old_files = workspace / "before"
-            _write_old_file(attachments.old_files, name, content)
-
-
-def _write_old_file(folder: Path, name: str, content: bytes) -> None:
-    """With `.old` after its name, so that no agent takes it for its own settings or instructions."""
-    path = folder / f"{name}.old"
-    if ".." not in path.parts[len(folder.parts) :] and path.is_relative_to(folder):
-        with suppress(OSError):  # such as a name that is now too long. The patch has its changed lines all the same
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-
-
-def part_texts(store: Store, session: Session, numbers: Iterable[int]) -> dict[int, str]:
-    """These parts of the round's patch, as a prompt holds them."""
-    stored = {span: queries.patch_set(store, session.session_id, session.round, span) for span in _spans(session)}
-    files = {(span, file.path): file for span, patches in stored.items() for file in patches.files}
-
-    @lru_cache(maxsize=1)  # a long file runs through many parts
-    def parsed(span: Span, path: str) -> FilePatch:
-        return FilePatch(stored[span].patch(files[span, path]))
-
-    return {
-        number: "\n".join(
-            parts.numbered_patch(files[span, path], parsed(span, path), start, stop, span)
-            for span, path, start, stop, _ in session.snapshot.parts[number - 1]
-        )
-        for number in sorted(set(numbers))
-    }
-
-
-async def reviewer_brief(
-    store: Store, session: Session, workspace: Path, fits: Callable[[str], bool] | None = None
-) -> str:
-    """What a turn's reviewer would be told of the first part, for one that is driven by hand.
-
-    A brief that `fits` rejects is written to a file, and shortened to one that names that file.
-    """
-    place = workspace / "checkout"
-    await asyncio.to_thread(shutil.rmtree, place, ignore_errors=True)  # that of an earlier brief
-    attachments = await attach_with_checkout(store, session, place, workspace, session.denied)
-    assignment = readings.manual_assignment(session, session.reviewer)
-    patch = part_texts(store, session, [1])[1]
-    brief = build.reviewer_prompt(session, attachments, assignment, patch)
-    if fits is None or fits(brief):
-        return brief
-    attachments.record = await write_state_file(workspace / "brief.md", brief.encode())
-    length = len(brief)
-    while not fits(brief) and (length := length * 9 // 10):
-        shown = patch if len(patch) <= length // 2 else None
-        brief = clip(
-            build.reviewer_prompt(session, attachments, assignment, shown, length), length
-        )  # a plan may be too long
-    return brief

@@ -1,4 +1,4 @@
-"""Starting, stopping and reading consensus runs."""
+"""Starting, stopping and reading consensus runs. Their files are all under `.tmp/`."""
 
 import random
 import re
@@ -26,6 +26,7 @@ from ..views import ConsensusRun
 from . import queries
 
 _DEBATE_STAGES = 3  # the bold proposal, the two answers to it, and the plan
+_PLACEHOLDER = re.compile(r"\{\{(FEATURE_NAME|FEATURE_DESCRIPTION|COMBINED_REPORT)\}\}")
 
 
 def start_consensus(
@@ -37,7 +38,7 @@ def start_consensus(
     template: str | None = None,
     web: bool = True,
 ) -> ConsensusRun:
-    """It returns at once."""
+    """Start a run in a worker, and return at once."""
     chosen = settings.load(choice or AgentChoice())
     if template is not None and not template.strip():
         raise Refusal("bad_input", "The template is empty. Write the prompt in it first.")
@@ -59,13 +60,13 @@ def start_consensus(
 
 
 def rerun_consensus(store: Store, run_id: str) -> ConsensusRun:
-    """Run a failed or cancelled one anew, under the same id."""
+    """Run a failed or cancelled run again, under the same id."""
     if not turn_control.get(store, run_id).running:
         turn_control.await_exit(store, run_id)
     with store.writing() as db:
         turn = turns.load(db, run_id)
         if turn.ended_badly:
-            turns.delete(db, run_id)  # and its progress with it
+            turns.delete(db, run_id)  # this also deletes its progress
             turn_control.launch(db, Turn(**turn.model_dump(exclude={"state", "error", "started_at", "ended_at"})))
     return queries.get_consensus(store, run_id)
 
@@ -76,19 +77,19 @@ def cancel_consensus(store: Store, run_id: str) -> ConsensusRun:
 
 
 def delete_consensus(store: Store, run_id: str) -> None:
-    """Remove the record. Its files stay."""
+    """Remove a run's record, but keep its files."""
     turn_control.cancel(store, run_id)
     with store.writing() as db:
         turns.delete(db, run_id)
 
 
 def consensus_plan(run: ConsensusRun) -> str | None:
-    """As it is on disk now. None until this run has written it."""
+    """Read the plan as it is on disk now, or return None if the run has not written it."""
     return read_document(run.job.plan_file, "plan") if run.turn.state == "succeeded" else None
 
 
 def consensus_reports(run: ConsensusRun) -> dict[str, str | None]:
-    """By title. None is one that has not been written yet, or whose file is gone."""
+    """Read the reports, by title. A report is None if it is not written yet, or its file is gone."""
     job = run.job
     reports: dict[str, str | None] = dict.fromkeys(documents.ROLES.values() if job.debate else ())
     if job.debate and run.turn.state != "succeeded":
@@ -101,15 +102,9 @@ def consensus_reports(run: ConsensusRun) -> dict[str, str | None]:
     return reports or {documents.WHOLE_REPORT: None}
 
 
-# The files of one consensus run, all of them under `.tmp/`.
-
-
-_PLACEHOLDER = re.compile(r"\{\{(FEATURE_NAME|FEATURE_DESCRIPTION|COMBINED_REPORT)\}\}")
-
-
 def prepare(brief: Brief, cwd: Path, template: str | None, web: bool) -> ConsensusJob:
-    """Claim a time stamp, and write what can be written before an agent runs."""
-    # Judges favour a position, so reports that we combine ourselves are shuffled.
+    """Build the job, and write the files that don't need an agent."""
+    # Models favour a report for its position, so shuffle the reports that we combine ourselves.
     order = [] if brief.combined else random.sample(list(documents.ROLES), len(documents.ROLES))
     job = ConsensusJob(
         folder=cwd.absolute() / FOLDER,
@@ -123,8 +118,8 @@ def prepare(brief: Brief, cwd: Path, template: str | None, web: bool) -> Consens
         web=web,
         order=order,
     )
-    # First, since it may be refused as too large. A debate fills it again once it has its reports.
-    prompt = _fill(job, brief.combined.text) if brief.combined else plan_prompt(job, brief.reports)
+    # Build the prompt before any write, since it may be too large. A debate rebuilds it with its reports.
+    prompt = _fill_template(job, brief.combined.text) if brief.combined else plan_prompt(job, brief.reports)
     try:
         _claim_stamp(job)
     except OSError as error:
@@ -136,11 +131,12 @@ def prepare(brief: Brief, cwd: Path, template: str | None, web: bool) -> Consens
 
 
 def plan_prompt(job: ConsensusJob, reports: dict[str, str]) -> str:
+    """Build the prompt that asks for the plan, with the reports in the job's order."""
     combined = documents.combine(job.name, {role: reports[role] for role in job.order}) if reports else ""
-    return _fill(job, combined)
+    return _fill_template(job, combined)
 
 
-def _fill(job: ConsensusJob, combined_report: str) -> str:
+def _fill_template(job: ConsensusJob, combined_report: str) -> str:
     values = {"FEATURE_NAME": job.name, "FEATURE_DESCRIPTION": job.description, "COMBINED_REPORT": combined_report}
     prompt = _PLACEHOLDER.sub(lambda match: values[match[1]], job.template or guidance("consensus"))
     limits.check_text("The prompt, with the reports in it,", prompt, limits.PROMPT_CHARS)
@@ -148,7 +144,7 @@ def _fill(job: ConsensusJob, combined_report: str) -> str:
 
 
 def write_with_backup(job: ConsensusJob, path: Path, text: str) -> None:
-    """Write a file, and keep what it held beside it."""
+    """Write a file, and keep a copy of its earlier content next to it."""
     try:
         if path.exists():
             shutil.copy2(path, path.with_name(f"{path.stem}-before-{job.stamp}.md"))
@@ -158,6 +154,7 @@ def write_with_backup(job: ConsensusJob, path: Path, text: str) -> None:
 
 
 def _claim_stamp(job: ConsensusJob) -> None:
+    """Give the job an unused time stamp for its file names, by creating its prompt file."""
     if not job.folder.is_dir():
         job.folder.mkdir(exist_ok=True)
         (job.folder / ".gitignore").write_text("*\n")
