@@ -33,7 +33,7 @@ def _repository(world, other_files):
 
 def _write(session, place):
     started = time.perf_counter()
-    sources.of(default_store(), session).checkout(place, {})
+    sources.reader_for(default_store(), session).checkout(place, {})
     took = time.perf_counter() - started
     remove_tree(place)
     return took * 1000

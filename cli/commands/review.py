@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from ...core.model.round import Disposition
     from ...core.model.session import AgentChoice
     from ...core.model.source import Subject
-    from ...core.usecases.scope import Scope
-    from ...core.usecases.start import Preview
+    from ...core.usecases.scope import Preview, Scope
     from ...core.views import View
 
 # What to review. `_scope` reads all of these except --focus and --max-rounds.

@@ -41,10 +41,19 @@ class Capture(NamedTuple):
 
     snapshot: Snapshot
     content: bytes  # the plan's text, or a git pack of the objects that the base lacks
-    whole: Patches
-    since: Patches
+    whole: Patches  # against the base
+    since: Patches  # against the previous round
     edits: Sequence["Edit"] = ()  # a plan has none
     places: Mapping[str, Place] = {}  # where each earlier finding's code is in the snapshot, by the finding's id
+
+    @property
+    def files(self) -> list[FileChange]:
+        return [file for file, _ in self.whole]
+
+    def with_since(self, since: Patches, places: Mapping[str, Place]) -> "Capture":
+        """Add the change since the previous round, and the places to which it moved the findings."""
+        snapshot = self.snapshot.model_copy(update={"since": size(since)})
+        return self._replace(snapshot=snapshot, since=since, places=places)
 
 
 class PatchSet(NamedTuple):

@@ -158,7 +158,7 @@ class GitContent:
     def settings_excludes(self) -> Exclusions:
         """Return what the user's and the team's settings exclude from every review of this change."""
         rules_commit = base.rules_commit(self.repo, self.base, self.commit)
-        team_globs = team.in_force(self.repo, rules_commit, self.commit).settings.exclude
+        team_globs = team.load(self.repo, rules_commit, self.commit).settings.exclude
         globs = [glob.strip() for glob in [*excludes.in_user_settings(), *team_globs] if glob.strip()]
         return Exclusions(globs, rules_commit=rules_commit)
 
@@ -209,7 +209,7 @@ class GitContent:
 
     def changed_since(self, session: Session) -> list[str]:
         with suppress(Refusal):
-            return sources.of_code(self.records.store, session).differences(self.repo, self.tree)
+            return sources.code_reader_for(self.records.store, session).differences(self.repo, self.tree)
         return []
 
     # The base
@@ -335,11 +335,11 @@ class StoredRecords:
         return self._derive_edits(session_id, round)
 
     def _patches_in(self, session_id: str, round: int) -> Patches:
-        return sources.of(self.store, self.session(session_id)).stored_patches(round)
+        return sources.reader_for(self.store, self.session(session_id)).stored_patches(round)
 
     def _unpack(self, session_id: str, round: int) -> None:
         """Make a round's stored content readable by git, in the repository's scratch folder."""
-        self.repo.unpack(sources.of(self.store, self.session(session_id)).stored_content(round))
+        self.repo.unpack(sources.reader_for(self.store, self.session(session_id)).stored_content(round))
 
     # Release 0.1 did not index a round's edits. The store's migration can't add them, because they
     # name blobs that only the repository knows. So they are derived here, for the files asked about.

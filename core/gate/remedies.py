@@ -156,17 +156,15 @@ def _continue_for_files(content: GitContent, missing: Sequence[str], strict: boo
     if session is None or session.status not in (Status.AWAITING_PROPOSER, Status.AWAITING_REVIEWER):
         return None
     with suppress(Refusal):  # what the session reads may be gone
-        source = sources.of_code(records.store, session)
+        source = sources.code_reader_for(records.store, session)
         records.unpack(session.session_id, session.round)
-        if session.status == Status.AWAITING_REVIEWER:
-            version = source.read_this_round_again(repo)
-        else:
-            version = source.read(repo)
-        has_same_files = set(missing).isdisjoint(changed_paths(repo, version.tree, content.tree))
+        is_under_review = session.status == Status.AWAITING_REVIEWER
+        current = source.reread_this_round(repo) if is_under_review else source.read(repo)
+        has_same_files = set(missing).isdisjoint(changed_paths(repo, current.digest, content.tree))
         if has_same_files and all(map(session.exclusions.is_within_paths, missing)):
-            start = version.base or source.next_base(repo, version)
+            start = current.base_commit or source.next_base(repo, current)
             if _would_complete_approvals(content, start, missing):
-                return _next_round(content, session, version.tree, strict)
+                return _next_round(content, session, current.digest, strict)
     return None
 
 

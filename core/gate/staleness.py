@@ -20,7 +20,7 @@ def stale(store: Store, session: Session) -> list[str]:
     """List the files that have changed since the session accepted, or none if the work is gone."""
     if session.outcome().is_accepted:
         with suppress(Refusal):
-            return sources.of(store, session).changed_files()
+            return sources.reader_for(store, session).changed_files()
     return []
 
 

@@ -15,7 +15,7 @@ from ..errors import Refusal
 from ..git.location import locate
 from ..model.job import ConsensusJob, ConsensusResult
 from ..prompts import guidance, sections
-from ..sources import project
+from ..sources import plan as project
 from ..store import turns
 from ..usecases import access
 from ..usecases.consensus import plan_prompt, write_with_backup
@@ -28,7 +28,7 @@ async def perform(job: ConsensusJob, context: TurnContext) -> None:
     location = await asyncio.to_thread(locate, root)
     denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], root)
     with context.checkout_folder() as folder:
-        write_checkout = partial(project.write_checkout, location, folder, denied)
+        write_checkout = partial(project.checkout_project, location, folder, denied)
         checkout, readable = await access.prepare_reviewer(write_checkout, root, denied)
         note = sections.checkout_note(checkout, readable)
         writer = _Writer(job, context, Request(note, checkout.folder, web=job.web, work_tree=root, access=readable))

@@ -30,7 +30,7 @@ from ..prompts.sections import Attachments
 from ..rules import ledger, machine
 from ..rules.events import Propose
 from ..sources import plan, team
-from ..sources.source import Source
+from ..sources.reader import SourceReader
 from ..store import drafts
 from ..store.database import Connection
 from ..store.pending_edits import PendingEdit
@@ -53,7 +53,7 @@ class _Before(NamedTuple):
 async def perform(job: ProposeJob, context: TurnContext) -> None:
     before = await _look_before_editing(job, context)
     session = before.session
-    source = sources.of(context.store, session)
+    source = sources.reader_for(context.store, session)
     with source.being_edited() as take_edits:
         async with _attachments(source, context) as attachments:
             attachments.plan = before.drafted_plan or before.plan
@@ -89,7 +89,7 @@ async def _look_before_editing(job: ProposeJob, context: TurnContext) -> _Before
     store = context.store
     session = context.load_session(job.session_id)
     part_limits = replies.next_part_limits(session)
-    capture = await asyncio.to_thread(sources.of(store, session).capture, part_limits)  # refuses a wrong branch
+    capture = await asyncio.to_thread(sources.reader_for(store, session).capture, part_limits)  # refuses a wrong branch
     # An earlier turn may have exposed a private file, and ended before this check.
     await asyncio.to_thread(access.require_still_private, store, session)
     plan_text = capture.content.decode() if session.kind == "plan" else None
@@ -98,7 +98,7 @@ async def _look_before_editing(job: ProposeJob, context: TurnContext) -> _Before
 
 
 @asynccontextmanager
-async def _attachments(source: Source, context: TurnContext) -> AsyncIterator[Attachments]:
+async def _attachments(source: SourceReader, context: TurnContext) -> AsyncIterator[Attachments]:
     """Put the proposer in the work tree if it must edit there. For a plan, give it a private checkout."""
     session, workspace = source.session, context.workspace
     denied = await asyncio.to_thread(registry.denied_files, [context.turn.agent], source.root)
@@ -117,7 +117,9 @@ async def _open_next_round(context: TurnContext, before: _Before, agent_reply: A
     """Store the reply with a new snapshot, end the turn and start the review, in one transaction."""
     session = before.session
     revised_plan = _revised_plan(before, agent_reply)
-    capture = await asyncio.to_thread(sources.of(context.store, session).capture, before.part_limits, revised_plan)
+    capture = await asyncio.to_thread(
+        sources.reader_for(context.store, session).capture, before.part_limits, revised_plan
+    )
 
     responses = [response.as_response() for response in agent_reply.responses]
     _refuse_unanswered([finding.id for finding in ledger.unanswered(session, responses)])
@@ -127,7 +129,7 @@ async def _open_next_round(context: TurnContext, before: _Before, agent_reply: A
     new_source = PlanSource(path=path) if revised_plan else None
     event = Propose(reply, capture.snapshot, session.round, clock.now(), capture.places, new_source)
     with ledger.refused_as_a_bad_answer():
-        team.require_a_sound_copy(session, capture)
+        team.require_valid_edits(session, capture)
         machine.apply(session, event)  # a dry run, which stores nothing
 
     with _plan_rewriter(context, before, path, revised_plan) as rewrite_plan, context.while_running() as (db, _):

@@ -98,7 +98,7 @@ class _Batch:
         return Runner(template, sandbox, probe, workspace, self._session.round, self._settings.timeout)
 
     def _prepare_project(self) -> tuple[CopyTemplate, Workspace]:
-        source = sources.of_code(self._context.store, self._session)
+        source = sources.code_reader_for(self._context.store, self._session)
         repo = Repository(source.location_to_read(), self._folder / "objects")
         for round in {finding.reproduction_round for finding in self._due.findings} - {self._session.round}:
             repo.unpack(source.stored_content(round))

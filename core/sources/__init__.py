@@ -1,31 +1,32 @@
-"""What is under review. Each kind of source is one class, and one line of `_SOURCES`."""
+"""Reading the work under review. Each kind of stored `Source` has one reader class.
+
+`usecases/scope.py` captures a session's first round. A reader captures the later rounds, and opens the stored ones.
+"""
 
 from ..model.session import Session
 from ..model.source import SourceKind
 from ..store.database import Store
-from .code import Code
-from .commits import Commit, Commits
-from .plan import Plan
-from .pull_request import PullRequestHead
-from .source import Source
-from .staged import Staged
-from .worktree import WorkTree
+from .code import CodeReader
+from .commits import CommitReader, PullRequestReader, RangeReader
+from .plan import PlanReader
+from .reader import SourceReader
+from .worktree import StagedReader, WorkTreeReader
 
-_SOURCES: dict[SourceKind, type[Source]] = {
-    "worktree": WorkTree,
-    "staged": Staged,
-    "commit": Commit,
-    "range": Commits,
-    "pull_request": PullRequestHead,
-    "plan": Plan,
+_READERS: dict[SourceKind, type[SourceReader]] = {
+    "worktree": WorkTreeReader,
+    "staged": StagedReader,
+    "commit": CommitReader,
+    "range": RangeReader,
+    "pull_request": PullRequestReader,
+    "plan": PlanReader,
 }
 
 
-def of(store: Store, session: Session) -> Source:
-    return _SOURCES[session.source.kind](store, session)
+def reader_for(store: Store, session: Session) -> SourceReader:
+    return _READERS[session.source.kind](store, session)
 
 
-def of_code(store: Store, session: Session) -> Code:
-    source = of(store, session)
-    assert isinstance(source, Code)
-    return source
+def code_reader_for(store: Store, session: Session) -> CodeReader:
+    reader = reader_for(store, session)
+    assert isinstance(reader, CodeReader)
+    return reader

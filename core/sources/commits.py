@@ -1,108 +1,169 @@
-"""One commit against its first parent, or a range of them against a merge-base."""
+"""The sources that are made of commits: a range, a single commit, and a pull request.
+
+Each `resolve_` function turns what the user typed into a base and a bare snapshot, for the first round.
+"""
 
 import re
 from dataclasses import replace
 
+from .. import forges
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
+from ..forges.forge import PullRequestState
 from ..git import base, fetch
-from ..git.base import LOCAL, REMOTE
+from ..git.base import LOCAL, REMOTE, Base, Branches
+from ..git.diffs import changed_paths
 from ..git.repository import Repository, open_repository
+from ..model.source import PullRequest, Snapshot
 from ..present import source_wording
-from .code import Code, Target, Version
+from .code import CodeReader
 
 _HEAD = re.compile(r"^(HEAD|@)(?=$|[~^])")
 _STEPS_BACK = re.compile(r"([~^]\d*)+$")
 _TITLE_CHARS = 300
+_NAME_THE_COMMIT = "Name the one to read with `negotiator reply --head REF`."
 
 
-def target_of_commit(repo: Repository, ref: str) -> Target:
-    if ".." in ref and repo.resolve(ref) is None:
-        raise Refusal("bad_input", f"{ref!r} is a range of commits. Give it as --range.")
-    version = _named(repo, ref)
-    return Target("commit", base.first_parent(repo, version.head or ""), version)
-
-
-def target_of_range(repo: Repository, text: str) -> Target:
+def resolve_range(repo: Repository, text: str) -> tuple[Base, Snapshot]:
     ends = re.split(r"\.\.\.?", text.strip())
     if len(ends) != 2:
         raise Refusal("bad_input", f"{text!r} is not a range. Write it as A..B, such as main..feature.")
     start, end = (ref or "HEAD" for ref in ends)
-    version = _named(repo, end)
-    fork = base.from_ref(repo, start, version.head)
+    snapshot = _read_ref(repo, end)
+    fork = base.from_ref(repo, start, snapshot.head)
     followed = "" if fork.commit == repo.empty_tree else repo.full_name(start)
     is_another_branch = followed.startswith((LOCAL, REMOTE)) and followed != repo.full_name(end)
-    return Target("range", replace(fork, branch=followed if is_another_branch else None), version)
+    return replace(fork, branch=followed if is_another_branch else None), snapshot
 
 
-def version_of(repo: Repository, commit: str) -> Version:
-    shown = repo.line("rev-list", "--max-count=1", "--no-commit-header", "--encoding=UTF-8", "--format=%T %s", commit)
-    tree, _, subject = shown.partition(" ")
-    repo.reads_the_work_tree = False
-    return Version(tree, commit, title=clip(subject, _TITLE_CHARS))
+def resolve_commit(repo: Repository, ref: str) -> tuple[Base, Snapshot]:
+    if ".." in ref and repo.resolve(ref) is None:
+        raise Refusal("bad_input", f"{ref!r} is a range of commits. Give it as --range.")
+    snapshot = _read_ref(repo, ref)
+    return base.first_parent(repo, snapshot.head or ""), snapshot
 
 
-def _named(repo: Repository, ref: str) -> Version:
-    """HEAD is put down as its branch, so that a later round reads the same work whatever is checked out then."""
-    limits.check_text("The commit's name", ref, limits.MESSAGE_CHARS)
-    commit = repo.require_commit(ref)
-    if branch := repo.location.branch:
-        ref = _HEAD.sub(lambda _: LOCAL + branch, ref)
-    return version_of(repo, commit)._replace(head_ref=ref)
+def resolve_pull_request(repo: Repository, number_or_url: str) -> tuple[Base, Snapshot, PullRequest]:
+    state = forges.connect(repo.root).find_pull_request(number_or_url)
+    pull = state.pull_request
+    is_url = "/" in number_or_url
+    names = filter(None, [pull.repository, state.head_repository])
+    if is_url and not any(fetch.find_remote(repo, pull.host, name) for name in names):
+        raise Refusal(
+            "bad_input",
+            f"No remote of this repository is {pull.repository}. Run this in a clone of it, "
+            f"or add it with `git remote add upstream {state.clone_url}`.",
+        )
+    snapshot = _fetch_pull_request(repo, state)
+    defaults = Branches(repo, own=[]).remote_defaults()
+    is_default = any(branch.endswith(f"/{state.base_branch}") for branch in defaults)
+    return Base(snapshot.base_commit or "", state.base_branch, is_default=is_default), snapshot, pull
 
 
-class Commits(Code):
-    """A range. One commit and a pull request are special cases of it."""
+class RangeReader(CodeReader):
+    """Reads a range of commits. A single commit and a pull request are special cases of a range."""
 
-    editable = False
-
-    def read(self, repo: Repository, head_ref: str | None = None) -> Version:
+    def read(self, repo: Repository, head_ref: str | None = None) -> Snapshot:
         if head_ref is not None:
-            return _named(repo, head_ref)
+            return _read_ref(repo, head_ref)
         ref = self.session.snapshot.head_ref or ""
         if _HEAD.match(ref):
-            self.require_its_branch(repo.location)
+            self._require_same_branch(repo.location)
         if repo.resolve(ref) is None:
-            gone = f"{ref.removeprefix(LOCAL)} is no longer a commit here."
-            raise Refusal("bad_input", f"{gone} Name the one to read with `negotiator reply --head REF`.")
-        return _named(repo, ref)
+            raise Refusal("bad_input", f"{ref.removeprefix(LOCAL)} is no longer a commit here. {_NAME_THE_COMMIT}")
+        return _read_ref(repo, ref)
 
-    def read_this_round_again(self, repo: Repository) -> Version:
-        """A round stays on the commit that its reply named."""
-        last = self.session.snapshot
-        repo.unpack(self.stored_content(self.session.round))
+    def reread_this_round(self, repo: Repository) -> Snapshot:
+        """Stay on the commit that the round's reply named."""
+        self._unpack(repo)
         repo.reads_the_work_tree = False
-        fetched = fetch.unreferenced_objects(repo, [last.head or ""]) if self.session.pull_request else ()
-        return Version(
-            last.digest,
-            last.head,
-            head_ref=last.head_ref,
-            title=last.title,
-            description=last.description,
-            base=last.base_commit,
-            fetched=fetched,
-        )
+        return self.session.snapshot.model_copy(update={"skipped": []})
 
-    def next_base(self, repo: Repository, version: Version) -> str:
-        return base.advance(repo, self.session.base_branch, self.session.snapshot, version.tree, version.head)
+    def next_base(self, repo: Repository, current: Snapshot) -> str:
+        return base.advance(repo, self.session.base_branch, self.session.snapshot, current.digest, current.head)
 
 
-class Commit(Commits):
-    def read(self, repo: Repository, head_ref: str | None = None) -> Version:
-        """A name such as HEAD~1 slides onto other work as the branch grows."""
-        last, now = self.session.snapshot, super().read(repo, head_ref)
-        has_slid = _STEPS_BACK.search(now.head_ref or "") and now.head != last.head
-        if head_ref is None and has_slid and repo.is_ancestor(last.head or "", now.head or ""):
-            slid = f"{source_wording.head_ref(last)} was {(last.head or '')[:8]}, and now names a later commit."
-            raise Refusal("bad_input", f"{slid} Name the one to read with `negotiator reply --head REF`.")
-        return now
+class CommitReader(RangeReader):
+    def read(self, repo: Repository, head_ref: str | None = None) -> Snapshot:
+        """Refuse to follow a name such as HEAD~1 onto other work, which happens as the branch grows."""
+        last, current = self.session.snapshot, super().read(repo, head_ref)
+        has_moved = _STEPS_BACK.search(current.head_ref or "") and current.head != last.head
+        if head_ref is None and has_moved and repo.is_ancestor(last.head or "", current.head or ""):
+            problem = f"{source_wording.head_ref(last)} was {(last.head or '')[:8]}, and now names a later commit."
+            raise Refusal("bad_input", f"{problem} {_NAME_THE_COMMIT}")
+        return current
 
     def changed_files(self) -> list[str]:
-        """None while its content is in the history: what comes after it is other work."""
+        """List nothing while the reviewed content is in the branch's history, since later commits are other work."""
         with open_repository(self.location_to_read()) as repo:
             last = self.session.snapshot
             tip = repo.resolve(_STEPS_BACK.sub("", last.head_ref or ""))
-            if tip and (repo.is_ancestor(last.head or "", tip) or self.was_committed(repo, tip)):
+            if tip and (repo.is_ancestor(last.head or "", tip) or self._was_committed(repo, tip)):
                 return []
-            return self.differences(repo, self.read(repo).tree)
+            return self.differences(repo, self.read(repo).digest)
+
+
+class PullRequestReader(RangeReader):
+    def read(self, repo: Repository, head_ref: str | None = None) -> Snapshot:
+        return _fetch_pull_request(repo, self._read_state())
+
+    def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
+        """Return the reviewed tree. A newly pushed head is never run before a reply brings it in."""
+        return super().tree_to_run(repo, with_edits=False)
+
+    def changed_files(self) -> list[str]:
+        """List the files that differ from the reviewed round, because of a push or of a new base."""
+        state, reviewed = self._read_state(), self.session.snapshot
+        with open_repository(self.location_to_read()) as repo:
+            # A base commit that we don't have, on the same branch, means that the branch moved on.
+            base_only_grew = state.base_branch == self.session.base_ref and repo.resolve(state.base) is None
+            if state.head == reviewed.head and base_only_grew:
+                return []
+            self._unpack(repo)
+            current = _fetch_pull_request(repo, state)
+            changed = set(self.differences(repo, current.digest))
+            old_base, new_base = reviewed.base_commit or "", current.base_commit or ""
+            if not repo.is_ancestor(old_base, new_base):  # more commits are now part of the change
+                added = changed_paths(repo, new_base, old_base)
+                changed.update(filter(self.session.exclusions.is_within_paths, added))
+            return sorted(changed)
+
+    def _read_state(self) -> PullRequestState:
+        assert self.session.pull_request
+        return forges.connect(self.locate().root).read_pull_request(self.session.pull_request)
+
+
+def _read_ref(repo: Repository, ref: str) -> Snapshot:
+    limits.check_text("The commit's name", ref, limits.MESSAGE_CHARS)
+    commit = repo.require_commit(ref)
+    # HEAD is recorded as its branch, so that a later round reads the same work whatever is checked out then.
+    if branch := repo.location.branch:
+        ref = _HEAD.sub(lambda _: LOCAL + branch, ref)
+    tree, title = _read_commit(repo, commit)
+    return Snapshot(digest=tree, head=commit, head_ref=ref, title=clip(title, _TITLE_CHARS))
+
+
+def _read_commit(repo: Repository, commit: str) -> tuple[str, str]:
+    """Return a commit's tree and its subject line."""
+    repo.reads_the_work_tree = False
+    line = repo.line("rev-list", "--max-count=1", "--no-commit-header", "--encoding=UTF-8", "--format=%T %s", commit)
+    tree, _, title = line.partition(" ")
+    return tree, title
+
+
+def _fetch_pull_request(repo: Repository, state: PullRequestState) -> Snapshot:
+    """Fetch whatever the clone lacks of a pull request, and return a bare snapshot of its head, with its base."""
+    pull = state.pull_request
+    remote = fetch.find_remote(repo, pull.host, pull.repository) or state.clone_url
+    login = forges.connect(repo.root).git_config(pull.host)
+    try:
+        fetch.commits(repo, remote, [state.head, state.base], login)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"Can't fetch #{pull.number} from {remote}. {refusal.message}") from None
+    merge_base = repo.merge_base(state.base, state.head)
+    if merge_base is None:
+        raise base.no_merge_base_error(repo, state.base_branch, f"#{pull.number}")
+    tree, _ = _read_commit(repo, state.head)
+    description = clip(state.body, limits.MESSAGE_CHARS)
+    return Snapshot(digest=tree, base_commit=merge_base, head=state.head, title=state.title, description=description)

@@ -1,4 +1,4 @@
-"""A plan: one text, from a file that each round reads again, or kept in the session alone."""
+"""A plan as a source. Its text comes from a file that each round reads again, or lives only in the session."""
 
 import hashlib
 from collections.abc import Collection, Iterator
@@ -6,29 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base import limits
+from ..base.access import contains_home
 from ..base.encodings import text_lines
 from ..base.files import read_file
 from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..errors import Refusal
-from ..git import diffs
+from ..git import checkout, diffs, worktree
 from ..git.checkout import Checkout
 from ..git.location import Location, locate
-from ..git.repository import open_repository
+from ..git.repository import Repository, open_repository
 from ..git.trees import TreeFiles
-from ..model.source import DenyRules, PartLimits, PlanSource, Snapshot, Subject
+from ..model.source import DenyRules, Exclusions, PartLimits, Snapshot
 from ..quotes.evidence import Keywords, Side, SnapshotFiles
-from . import history, project
-from .source import Source
-
-
-def begin(location: Location, text: str, file: Path | None) -> tuple[Subject, Capture]:
-    subject = Subject(
-        source=PlanSource(path=path_to_read_again(file)),
-        repo_root=str(location.root),
-        git_dir=str(location.common_dir) if location.common_dir else None,
-        branch=location.branch,
-    )
-    return subject, _bundle(text, _head(location))
+from . import rounds
+from .reader import SourceReader
 
 
 def read(file: Path) -> str:
@@ -36,26 +27,15 @@ def read(file: Path) -> str:
 
 
 def path_to_read_again(file: Path | None) -> str | None:
-    """None for a pipe, as from `<(…)`, which can be read only once."""
+    """Return the path that later rounds read. A pipe, as from `<(…)`, can be read only once, so it has none."""
     if file is None or not file.is_file() or file.is_relative_to("/dev"):
         return None
     limits.check_text("The plan's path", str(file.resolve()), limits.MESSAGE_CHARS)
     return str(file.resolve())
 
 
-def _head(location: Location) -> str | None:
-    """A plan has no base to differ from, but its review rules are read from this commit."""
-    if location.git_dir is None:
-        return None
-    with open_repository(location) as repo:
-        return repo.head
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _bundle(text: str, base_commit: str | None) -> Capture:
+def capture_text(text: str, base_commit: str | None) -> Capture:
+    """Capture a plan. It is not compared with `base_commit`, but its review rules are read from there."""
     limits.check_text("The plan", text, limits.PLAN_CHARS)
     if not text.strip():
         raise Refusal("nothing_to_review", "The plan is empty. Write it first.")
@@ -64,13 +44,108 @@ def _bundle(text: str, base_commit: str | None) -> Capture:
     return Capture(snapshot, text.encode(), whole, since=[])
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class PlanReader(SourceReader):
+    def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
+        self.locate()  # refuses if the folder is gone, since an agent will need it
+        return self._capture_round(self.session.round + 1, self._current_text(revised_text))
+
+    def recapture(self, part_limits: PartLimits) -> Capture | None:
+        self.locate()
+        session, text = self.session, self._current_text()
+        if _digest(text) == session.snapshot.digest:
+            return None
+        capture = self._capture_round(session.round, text)
+        comments = [finding for finding in session.findings if session.is_new_comment(finding) and finding.file is None]
+        edits = diffs.diff_texts(PLAN_NAME, self.document(), text) if comments else []
+        places = rounds.follow_findings(comments, session.round, edits, _PlanFiles(text))
+        return capture._replace(places={**capture.places, **places})
+
+    def _capture_round(self, round: int, text: str) -> Capture:
+        capture = capture_text(text, self.session.snapshot.base_commit)
+        if round == 1:
+            return capture
+        since = diffs.diff_texts(PLAN_NAME, self._stored_text(round - 1), text)
+        findings = [finding for finding in self.session.findings if not rounds.cited_file(finding, round - 1)]
+        return capture.with_since(since, rounds.follow_findings(findings, round - 1, since, _PlanFiles(text)))
+
+    @contextmanager
+    def files(self, cites_files: bool, round: int | None = None) -> Iterator[SnapshotFiles]:
+        round = round or self.session.round
+        text = self._stored_text(round)
+        earlier_text = self._stored_text(round - 1) if round > 1 else ""
+        location = locate(self.root)
+        if not (location.git_dir and cites_files):
+            yield _PlanFiles(text, earlier_text)
+            return
+        with open_repository(location) as repo:
+            tree = _write_project_tree(repo, self.session.exclusions)
+            yield _PlanFiles(text, earlier_text, TreeFiles(repo, tree, base=None))
+
+    def changed_files(self) -> list[str]:
+        path = self.session.plan_path
+        if path is None or _digest(read(Path(path))) == self.session.snapshot.digest:
+            return []
+        return [Path(path).name]
+
+    def edits(self, revised_text: str | None = None) -> Patches:
+        """Return the edits with the whole plan as their context, since a plan is read as one text."""
+        text = self._current_text(revised_text)
+        return diffs.diff_texts(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
+
+    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
+        return checkout_project(self.locate(), place, denied)
+
+    def document(self) -> str:
+        return self._stored_text(self.session.round)
+
+    def _stored_text(self, round: int) -> str:
+        return self.stored_content(round).decode()
+
+    def _current_text(self, revised_text: str | None = None) -> str:
+        if revised_text is not None:
+            return revised_text
+        return read(Path(self.session.plan_path)) if self.session.plan_path else self.document()
+
+
+# A plan is checked against the project's files as they are now.
+
+
+def checkout_project(location: Location, place: Path, denied: DenyRules) -> Checkout:
+    """Copy the work tree for a reviewer. Outside git the copy is empty, since any file there might be private."""
+    folder = checkout.folder_path(place, location.root)
+    if location.git_dir is None:
+        folder.mkdir(parents=True)
+        return Checkout(folder, is_repository=False)
+    with open_repository(location) as repo:
+        tree = _write_project_tree(repo, Exclusions(denied=denied))
+        return checkout.write(repo, folder, tree, repo.head, repo.head, denied, checkout.sparse_omitted_files(repo))
+
+
+def _write_project_tree(repo: Repository, exclusions: Exclusions) -> str:
+    """Write the work tree as a git tree. Take only the tracked files if it holds the home folder, or is too large."""
+    if not contains_home(repo.root):
+        try:
+            return worktree.write_tree(repo, exclusions)[0]
+        except Refusal as refusal:
+            if refusal.code != "too_large":
+                raise
+    repo.copy_index()
+    if repo.run("ls-files", "-z"):
+        repo.run("add", "--update", "--sparse")
+    return repo.write_tree()
+
+
 class _NoFiles(SnapshotFiles):
     def lines(self, file: str | None, side: Side) -> None:
         return None
 
 
 class _PlanFiles:
-    """The plan, which is all that changed, and the repository's files, which a finding on a plan may cite too."""
+    """The files that a finding on a plan may cite: the plan itself, and the repository's files."""
 
     def __init__(self, text: str, earlier_text: str = "", repository: TreeFiles | None = None) -> None:
         self._lines, self._earlier_lines = text_lines(text.encode()), text_lines(earlier_text.encode())
@@ -107,63 +182,3 @@ class _PlanFiles:
 
     def filter_by_keywords(self, files: list[str | None], keywords: Keywords) -> list[str | None]:
         return files if None in files else self._repository.filter_by_keywords(files, keywords)
-
-
-class Plan(Source):
-    editable = False  # a revision comes back as text
-
-    def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
-        self.locate()  # an agent will need its folder
-        text = self._current_text() if revised_text is None else revised_text
-        return self._later_bundle(self.session.round + 1, text)
-
-    def recapture(self, part_limits: PartLimits) -> Capture | None:
-        self.locate()
-        text = self._current_text()
-        if _digest(text) == self.session.snapshot.digest:
-            return None
-        session, bundle = self.session, self._later_bundle(self.session.round, text)
-        comments = [it for it in session.findings if session.is_new_comment(it) and it.file is None]
-        edits = diffs.diff_texts(PLAN_NAME, self.document(), text) if comments else []
-        places = history.follow_findings(comments, session.round, edits, _PlanFiles(text))
-        return bundle._replace(places={**bundle.places, **places})
-
-    @contextmanager
-    def files(self, cites_files: bool) -> Iterator[_PlanFiles]:
-        location = locate(self.root)
-        earlier = self.stored_content(self.session.round - 1).decode() if self.session.round > 1 else ""
-        if not (location.git_dir and cites_files):
-            yield _PlanFiles(self.document(), earlier)
-            return
-        with open_repository(location) as repo:
-            tree = project.tree(repo, self.session.exclusions)
-            yield _PlanFiles(self.document(), earlier, TreeFiles(repo, tree, base=None))
-
-    def changed_files(self) -> list[str]:
-        path = self.session.plan_path
-        if path is None or _digest(read(Path(path))) == self.session.snapshot.digest:
-            return []
-        return [Path(path).name]
-
-    def edits(self, revised_text: str | None = None) -> Patches:
-        """With the whole plan as their context, since it is read as one text."""
-        text = self._current_text() if revised_text is None else revised_text
-        return diffs.diff_texts(PLAN_NAME, self.document(), text, context=limits.PLAN_CHARS)
-
-    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
-        return project.write_checkout(self.locate(), place, denied)
-
-    def document(self) -> str:
-        return self.stored_content(self.session.round).decode()
-
-    def _current_text(self) -> str:
-        return read(Path(self.session.plan_path)) if self.session.plan_path else self.document()
-
-    def _later_bundle(self, round: int, text: str) -> Capture:
-        bundle = _bundle(text, self.session.snapshot.base_commit)
-        if round == 1:
-            return bundle
-        since = diffs.diff_texts(PLAN_NAME, self.stored_content(round - 1).decode(), text)
-        in_the_plan = [finding for finding in self.session.findings if not history.is_in_a_file(finding, round - 1)]
-        places = history.follow_findings(in_the_plan, round - 1, since, _PlanFiles(text))
-        return history.with_history(bundle, since, places)

@@ -1,70 +1,113 @@
-"""Choosing the team settings that apply to a change, and stopping a review when they can't be read."""
+"""A team's settings file, `.negotiator.toml`.
 
+The copy that applies is the one at the merge-base with the default branch, so that a change can't edit its own rules.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import settings
+from ..base import limits
+from ..base.files import read_file, read_stream
 from ..diff.changes import Capture
 from ..errors import Refusal
 from ..git import base
-from ..git.repository import Repository
+from ..git.repository import Repository, display, nul_split
+from ..git.trees import FetchedBlobs
 from ..model.session import Session
 from ..settings import Settings
-from . import team_file
-from .team_file import NAME, TeamFile
+
+NAME = ".negotiator.toml"
+_LINK_MODE = "120000"
 
 
-class Team(NamedTuple):
-    file: TeamFile
-    settings: Settings
-    notices: list[str]  # for each thing in the file that is ignored
-    fault: str | None = None  # why none of it can be used
-    replaces: str | None = None  # the id of the base's broken copy, where this is the default branch's fix of it
+@dataclass(frozen=True)
+class TeamFile:
+    """One copy of the file. A copy that is missing or broken has the default settings."""
+
+    id: str | None = None  # identifies the content. None if there is no such file
+    text: str = ""
+    settings: Settings = field(default_factory=Settings)
+    notices: list[str] = field(default_factory=list)  # one for each entry that is ignored
+    error: str | None = None  # why the whole file is unusable
+    replaces: str | None = None  # if this is the default branch's fix of a broken copy: that copy's id
 
 
-def in_force(repo: Repository, rules_commit: str | None, head: str | None) -> Team:
-    """Read the file at the rules commit. If that copy is broken, take a fix that the default branch has had since."""
-    team = _parsed(team_file.read(repo, rules_commit))
-    if team.fault and (tip := base.default_tip(repo)) and tip != (head or repo.head):
-        latest = _parsed(team_file.read(repo, tip))
-        return team if latest.fault else latest._replace(replaces=team.file.id)
-    return team
+def load(repo: Repository, rules_commit: str | None, head: str | None) -> TeamFile:
+    """Return the copy that applies: the one at `rules_commit` or, if that is broken, the default branch's fix."""
+    file = read_from_tree(repo, rules_commit)
+    if not file.error:
+        return file
+    tip = base.default_tip(repo)
+    if not tip or tip == (head or repo.head):
+        return file
+    latest = read_from_tree(repo, tip)
+    return file if latest.error else replace(latest, replaces=file.id)
 
 
-def notices(team: Team, own_copy: TeamFile, is_editable: bool) -> list[str]:
-    """Say what is ignored, given the copy in the content under review. Refuse if a broken file is not being fixed.
+def check_copies(applied: TeamFile, own: TeamFile, is_editable: bool) -> list[str]:
+    """Compare the copy that applies with the change's own copy, and return a notice for everything that is ignored.
 
-    To go on without the file would send the reviewer what the team excludes.
+    Refuse if the file is broken and the change does not fix it. To go on without the file would send the
+    reviewer what the team excludes.
     """
-    if team.replaces and own_copy.id == team.replaces:
-        return team.notices
-    own = _parsed(own_copy)
-    if own.fault and is_editable:
-        raise Refusal("bad_config", f"{own.fault} A change that fixes the file can be reviewed.")
-    if team.fault and own.fault:
+    if applied.replaces and own.id == applied.replaces:
+        return applied.notices
+    if own.error and is_editable:
+        raise Refusal("bad_config", f"{own.error} A change that fixes the file can be reviewed.")
+    if applied.error and own.error:
         fix = "Fix it on the default branch first. A change that fixes the file can be reviewed."
-        raise Refusal("bad_config", f"{team.fault} {fix}")
-    if team.fault:
+        raise Refusal("bad_config", f"{applied.error} {fix}")
+    if applied.error:
         return [f"{NAME} is broken on the default branch, so it excludes nothing until this fix is there."]
-    if (own_copy.text, own_copy.problem) == (team.file.text, None):
-        return team.notices
-    applies = "The one there applies." if team.file.id else "It applies once it is on that branch."
+    if own.text == applied.text and not own.error:
+        return applied.notices
+    applies = "The one there applies." if applied.id else "It applies once it is on that branch."
     differs = f"{NAME} is not as it was at the merge-base with the default branch, so this copy is ignored. {applies}"
-    return [*team.notices, differs, *filter(None, [own.fault])]
+    return [*applied.notices, differs, *filter(None, [own.error])]
 
 
-def require_a_sound_copy(session: Session, bundle: Capture) -> None:
-    """Refuse a later round whose edits break the file, as its first would have been refused."""
-    if session.source.kind not in ("worktree", "staged") or all(edit.path != NAME for edit in bundle.edits):
+def require_valid_edits(session: Session, capture: Capture) -> None:
+    """Refuse a later round whose edits break the file, just as a first round would be refused."""
+    if session.source.kind not in ("worktree", "staged") or all(edit.path != NAME for edit in capture.edits):
         return
-    if fault := _parsed(team_file.read_from_disk(Path(session.repo_root))).fault:
-        raise Refusal("bad_config", fault)
+    if error := read_from_disk(Path(session.repo_root)).error:
+        raise Refusal("bad_config", error)
 
 
-def _parsed(file: TeamFile) -> Team:
-    if file.problem:
-        return Team(file, Settings(), [], file.problem)
+def read_from_tree(repo: Repository, tree: str | None) -> TeamFile:
+    entry = _find_entry(repo, tree) if tree else None
+    if entry is None:
+        return TeamFile()
+    mode, id = entry
+    content = FetchedBlobs(repo).get(id)
+    if content is None or mode == _LINK_MODE:
+        return TeamFile(id, error=f"{NAME} is a link, or could not be read. Make it a plain file.")
+    return _parse(id, lambda: read_stream(BytesIO(content), NAME, limits.MESSAGE_CHARS))
+
+
+def read_from_disk(root: Path) -> TeamFile:
+    if not (root / NAME).exists():
+        return TeamFile()
+    return _parse(NAME, lambda: read_file(root / NAME, limits.MESSAGE_CHARS))
+
+
+def _parse(id: str, read_text: Callable[[], str]) -> TeamFile:
     try:
-        return Team(file, *settings.parse_team_file(file.text, NAME))
+        text = read_text()
+        return TeamFile(id, text, *settings.parse_team_file(text, NAME))
     except Refusal as refusal:
-        return Team(file, Settings(), [], refusal.message)
+        return TeamFile(id, error=refusal.message)
+
+
+def _find_entry(repo: Repository, tree: str) -> tuple[str, str] | None:
+    """Return the file's mode and id. Its name may be in any letter case, but lower case wins."""
+    entries = {}
+    for row in nul_split(repo.run("ls-tree", "-z", tree)):
+        description, _, name = row.partition(b"\t")
+        mode, kind, id = description.decode().split()
+        if kind == "blob" and display(name).lower() == NAME:
+            entries[display(name)] = mode, id
+    return entries.get(NAME) or next(iter(entries.values()), None)

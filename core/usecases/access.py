@@ -71,7 +71,7 @@ def require_still_private(store: Store, session: Session) -> None:
     """Refuse a proposer's turn if a file that was ignored in the last round would now reach it, or the reviewer."""
     if session.kind != "code":
         return
-    source = sources.of_code(store, session)
+    source = sources.code_reader_for(store, session)
     with open_repository(source.location_to_read()) as repo:
         exposed = worktree.no_longer_ignored(repo, source.tree_to_run(repo, with_edits=False))
     if exposed:

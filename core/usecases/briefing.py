@@ -40,7 +40,7 @@ async def attach_with_checkout(
     store: Store, session: Session, folder: Path, workspace: Path, denied: DenyRules
 ) -> Attachments:
     """Write a private checkout in `folder` and, at the same time, the round's files in `workspace`."""
-    source = sources.of(store, session)
+    source = sources.reader_for(store, session)
     (checkout, readable), attachments = await asyncio.gather(
         access.prepare_reviewer(partial(source.checkout, folder, denied), source.root, denied),
         asyncio.to_thread(attach, store, session, folder, workspace, denied),
@@ -50,7 +50,7 @@ async def attach_with_checkout(
 
 def attach(store: Store, session: Session, folder: Path, workspace: Path, denied: DenyRules) -> Attachments:
     """Write the round's files in the workspace, leaving out denied files. The agent will work in `folder`."""
-    attachments = Attachments(folder, plan=sources.of(store, session).document())
+    attachments = Attachments(folder, plan=sources.reader_for(store, session).document())
     try:
         workspace.mkdir(parents=True, exist_ok=True)
         for span in _spans(session):
@@ -91,7 +91,7 @@ def _add_base_context(
     with open_repository(locate(Path(session.repo_root))) as repo:
         # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
         if session.pull_request or (changes and repo.is_partial_clone):
-            repo.unpack(sources.of(store, session).stored_content(session.round))
+            repo.unpack(sources.reader_for(store, session).stored_content(session.round))
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
         attachments.commits = context.commit_messages(
             repo, base, session.snapshot.head, session.source.kind == "commit"

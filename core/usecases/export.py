@@ -89,7 +89,7 @@ def standing(store: Store, view: View) -> Standing:
     if not session.outcome().is_accepted:
         return Standing(session, unfinished)
     try:
-        changed = sources.of(store, session).changed_files()
+        changed = sources.reader_for(store, session).changed_files()
         overtaken = None if changed else staleness.overtaken(store, session)
         return Standing(session, unfinished, changed, overtaken=overtaken)
     except Refusal as refusal:

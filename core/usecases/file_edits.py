@@ -17,7 +17,7 @@ from ..errors import Refusal
 from ..model.session import Session
 from ..quotes import replacement
 from ..rules.events import Apply, Save, Undo
-from ..sources.staged import Staged
+from ..sources.worktree import StagedReader
 from ..store import drafts, pending_edits, sessions
 from ..store.database import Connection, Store
 from ..store.pending_edits import Action, PendingEdit
@@ -65,7 +65,7 @@ class Editor:
 
     def _stage(self, session: Session, files: list[FileEdit]) -> None:
         if files and session.source.kind == "staged":
-            Staged(self.store, session).stage(files, self._lock)
+            StagedReader(self.store, session).stage(files, self._lock)
 
     def _take_back(self, session: Session, written: list[FileEdit], staged: list[FileEdit]) -> None:
         try:

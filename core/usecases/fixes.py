@@ -30,8 +30,7 @@ from ..store import drafts, turns
 from ..store.database import Connection, Store
 from ..store.pending_edits import Action, PendingEdit
 from ..views import View
-from . import file_edits, personal, queries
-from .browsing import judged_lines
+from . import browsing, file_edits, personal, queries
 from .transactions import acting_on, between_turns, recheck
 
 _BOM = codecs.BOM_UTF8.decode()
@@ -95,11 +94,11 @@ def _prepare_edit(store: Store, view: View, finding_id: str, undo: bool) -> tupl
             raise Refusal("bad_usage", f"{finding.id} is about {file}, and a review of a plan edits only the plan.")
         file, target = None, _read_plan(store, session)
     else:
-        target = _read_file(sources.of_code(store, session).location_to_read().root / (file or ""))
+        target = _read_file(sources.code_reader_for(store, session).location_to_read().root / (file or ""))
     if undo and finding.applied:
         return finding, target, replacement.undo_edit(finding.id, finding.applied, target.text)
-    judged = judged_lines.lines_of(store, session, session.round, file)
-    edits_since = judged_lines.patch_between(judged, target.text)
+    judged = browsing.reviewed_lines(store, session, session.round, file)
+    edits_since = browsing.patch_between(judged, target.text)
     return finding, target, replacement.edit_for_finding(finding, judged, target.text, edits_since.follow)
 
 
@@ -174,7 +173,7 @@ def _new_files(store: Store, view: View, finding_id: str) -> list[ReproductionFi
     advice = f"Copy what you want of it from `negotiator show {session.session_id}`."
     if obstacle := why_unwritable(finding.reproduction):
         raise Refusal("bad_input", f"{obstacle} {advice}")
-    with open_repository(sources.of_code(store, session).location_to_read()) as repo:
+    with open_repository(sources.code_reader_for(store, session).location_to_read()) as repo:
         for file in finding.reproduction.files:
             if obstacle := _why_not_saved(repo, file):
                 raise Refusal("bad_input", f"{obstacle} {advice}")

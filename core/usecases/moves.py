@@ -49,7 +49,7 @@ def review_event(store: Store, session: Session, answer: Answer, author: str, ch
     checks = []
     if answer.findings:
         cites_files = any(finding.file for finding in answer.findings)
-        with sources.of(store, session).files(cites_files) as files:
+        with sources.reader_for(store, session).files(cites_files) as files:
             checks = [lookup.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
     return Review(answer, checks, session.round, author, clock.now())
 
@@ -92,7 +92,7 @@ def comment(
 def _reviewed_lines(store: Store, session: Session, file: str | None, side: Side) -> list[str]:
     if file is None and session.kind != "plan":
         raise Refusal("bad_input", "This session reviews code. Name a file and a line, as in src/app.py:12.")
-    with sources.of(store, session).files(cites_files=file is not None) as files:
+    with sources.reader_for(store, session).files(cites_files=file is not None) as files:
         lines = files.lines(file, side)
     if lines is None:
         message = f"Round {session.round} has no text file {file}. Name one that is there, and was not skipped."

@@ -123,7 +123,7 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
         if view.proving:
             advice = f"Post when it has ended, or stop it with `negotiator cancel {session_id}`."
             raise Refusal("turn_running", f"Proof is running, and its results belong in the review. {advice}")
-        forge = forges.connect(sources.of(store, session).locate().root)
+        forge = forges.connect(sources.reader_for(store, session).locate().root)
         state = _read_pull_request(forge, session, pr)
         pull = state.pull_request
         posted = PostedReviews(forge, pull)
@@ -173,7 +173,7 @@ def _has_reviewed_head(store: Store, session: Session, forge: Forge, state: Pull
     """Compare by tree, so that committing after the review, or rewording a commit, is no change."""
     if session.judges_commits and session.snapshot.head == state.head:
         return True
-    with open_repository(sources.of(store, session).locate()) as repo:
+    with open_repository(sources.reader_for(store, session).locate()) as repo:
         tree = repo.resolve(state.head, "tree")
     return session.snapshot.digest == (tree or forge.commit_tree(state.pull_request, state.head))
 
@@ -226,7 +226,7 @@ def _differing_patches(store: Store, session: Session, patches: Mapping[str, str
     Each path maps to whether the reviewed patch still covered every edit in the forge's patch.
     """
     differing = {}
-    for file, reviewed in sources.of(store, session).stored_patches(session.round):
+    for file, reviewed in sources.reader_for(store, session).stored_patches(session.round):
         if not patches.get(file.path):
             continue
         on_forge = f"\n{patches[file.path]}\n".encode()
@@ -245,7 +245,7 @@ def _inline_comments(
     findings = [finding for finding in session.unwaived_findings if finding.id not in threaded]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     comments = []
-    with sources.of(store, session).files(cites_files=True) as files:
+    with sources.reader_for(store, session).files(cites_files=True) as files:
         for finding in findings:
             anchor = pull_request.find_anchor(finding, session.round, patches, files, differing)
             if anchor is None:

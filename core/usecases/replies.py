@@ -83,8 +83,8 @@ def preview_reply(
     guards.require_move(session, Move.PROPOSE)
     if head is not None and not session.takes_another_head:
         raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
-    capture = sources.of(store, session).capture(next_part_limits(session), plan, head)
-    team.require_a_sound_copy(session, capture)
+    capture = sources.reader_for(store, session).capture(next_part_limits(session), plan, head)
+    team.require_valid_edits(session, capture)
     cautions: list[str] = []
     if session.pull_request and not message.responses:
         message, cautions = _answer_from_threads(store, session, session.pull_request, message, capture)
@@ -170,7 +170,7 @@ def _files_changed_by_the_author(store: Store, session: Session, capture: Captur
     changed = {path for file, _ in capture.since for path in file.paths}
     if capture.snapshot.base_commit == session.snapshot.base_commit:
         return changed
-    patches = sources.of(store, session).stored_patches(session.round)
+    patches = sources.reader_for(store, session).stored_patches(session.round)
     reviewed = {(file.path, line_sum(patch)) for file, patch in patches}
     return changed - {edit.path for edit in capture.edits if (edit.path, edit.line_sum) in reviewed}
 

@@ -66,7 +66,7 @@ def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_cap
 
     capture = None
     if is_review:
-        source, part_limits = sources.of(store, session), chosen.part_limits(session.mode)
+        source, part_limits = sources.reader_for(store, session), chosen.part_limits(session.mode)
         if not (just_captured and source.is_divided_within(part_limits)):
             capture = source.recapture(part_limits)
 

@@ -51,7 +51,7 @@ def test_more_context_of_a_file_that_is_as_it_was_judged_loads_no_git(world):
 import sys
 from review_negotiator.core.store.database import Store
 from review_negotiator.core.usecases import queries
-from review_negotiator.core.usecases.browsing.more_context import file_lines
+from review_negotiator.core.usecases.browsing import file_lines
 
 store = Store()
 print(file_lines(store, queries.find(store, None).session, 1, "calc.py"), "git" in sys.modules)

@@ -13,8 +13,7 @@ from ...core.model.session import AgentChoice, Session
 from ...core.model.source import Snapshot
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.usecases import export, fixes, moves, personal, proofs, replies, scheduling
-from ...core.usecases.browsing import judged_lines
+from ...core.usecases import browsing, export, fixes, moves, personal, proofs, replies, scheduling
 from ...core.usecases.post import Post, prepare_post, send_post
 from ...core.usecases.replies import PreparedReply
 from ...core.views import View
@@ -91,7 +90,7 @@ class SessionCommands:
     def current_line(self, session: Session, round: int, place: Place, text: str) -> int:
         """Return the line of `text` to which a reviewed line has moved."""
         try:
-            return judged_lines.line_now(self._store, session, round, place, text)
+            return browsing.current_line(self._store, session, round, place, text)
         except Refusal:  # opening the editor at the old line is better than not opening it
             return place.line or 1
 

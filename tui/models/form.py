@@ -19,8 +19,7 @@ from ...core.model.source import SourceKind, files_in
 from ...core.present import phrases
 from ...core.store.database import Store
 from ...core.usecases import consensus, queries, scheduling, start
-from ...core.usecases.scope import Scope
-from ...core.usecases.start import Preview
+from ...core.usecases.scope import Preview, Scope
 from ...core.views import ConsensusRun, View
 from ..render import files
 from ..render.lines import inline, prose

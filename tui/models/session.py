@@ -18,8 +18,7 @@ from ...core.model.source import Snapshot, Span
 from ...core.model.turn import Progress
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.usecases import personal, queries
-from ...core.usecases.browsing import more_context
+from ...core.usecases import browsing, personal, queries
 from ...core.views import View
 from ..tasks import in_daemon_thread
 from .live import LiveModel
@@ -196,7 +195,7 @@ class DiffViewModel:
     async def file_lines(self, session: Session, round: int, path: str | None) -> tuple[str, ...]:
         key = session.round_at(round).snapshot.digest, path
         if key not in self._lines:
-            lines = await in_daemon_thread(partial(more_context.file_lines, self._store, session, round, path))
+            lines = await in_daemon_thread(partial(browsing.file_lines, self._store, session, round, path))
             self._lines[key] = tuple(lines)
         return self._lines[key]
 

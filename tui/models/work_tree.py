@@ -16,7 +16,7 @@ from ...core.diff.changes import FileChange, MyEdits
 from ...core.errors import Refusal
 from ...core.model.session import Session
 from ...core.store.database import Store
-from ...core.usecases.browsing import edit_times
+from ...core.usecases import browsing
 from ..tasks import in_daemon_thread
 
 Result = TypeVar("Result")
@@ -88,9 +88,9 @@ def _import_staleness_check() -> Callable[[Store, Session], list[str]]:
 
 
 def _import_edits_check() -> Callable[[Store, Session, str | None], MyEdits]:
-    from ...core.usecases.browsing import my_edits
+    from ...core import sources  # noqa: F401  (`my_edits` would import it while it is being timed)
 
-    return my_edits.my_edits
+    return browsing.my_edits
 
 
 class StalenessWatch:
@@ -199,7 +199,7 @@ class EditsWatch:
         watched = list(dict.fromkeys(paths))[:_MAX_WATCHED_FILES]
         if self.shown:  # a new file changes the time of its folder
             watched += {"", *(path.rpartition("/")[0] for path in watched)}
-        return await asyncio.to_thread(edit_times.last_edited, session, watched)
+        return await asyncio.to_thread(browsing.last_edited, session, watched)
 
     async def refresh(self) -> None:
         async with self._refreshing:

@@ -19,7 +19,7 @@ from tests.support.world import BUGGY, fingerprint, until
 
 def checked_out(world, denied=None, **given):
     session = queries.get(world.store, manual.start(scope=Scope(**given or {"commit": "HEAD"}))).session
-    return sources.of(world.store, session).checkout(world.folder / "private", denied or {}).folder
+    return sources.reader_for(world.store, session).checkout(world.folder / "private", denied or {}).folder
 
 
 def checkouts(world):
@@ -112,7 +112,7 @@ def test_a_commit_that_was_pruned_since_is_still_checked_out(world):
     world.git("reflog", "expire", "--expire=now", "--all")
     world.git("gc", "-q", "--prune=now")
     assert (
-        sources.of(world.store, session).checkout(world.folder / "private", {}).folder / "calc.py"
+        sources.reader_for(world.store, session).checkout(world.folder / "private", {}).folder / "calc.py"
     ).read_text() == BUGGY
 
 
@@ -246,7 +246,7 @@ def test_an_excluded_file_is_checked_out_unless_it_has_changed_since(world):
     (world.repo / "replaced.lock").unlink()
     world.write("replaced.lock/inside", "x")
 
-    written = sources.of(world.store, session).checkout(world.folder / "private", {})
+    written = sources.reader_for(world.store, session).checkout(world.folder / "private", {})
 
     found = {path.stem: path.read_text() for path in written.folder.glob("*.lock")}
     assert found == {"edited": "edited\n", "new": "new\n"}

@@ -1,6 +1,6 @@
 import pytest
 
-from review_negotiator.core.usecases.browsing import judged_lines
+from review_negotiator.core.usecases import browsing
 from tests.support import manual
 from tests.support.model_server import finding
 
@@ -37,7 +37,7 @@ def test_a_finding_whose_line_is_rewritten_does_not_move_to_a_twin_of_it(world):
     session = manual.reply(id, fixed=["F1"])
     places = session.findings[0].places
     assert (places[2].line, places[2].outdated) == (42, True)
-    assert judged_lines.line_now(world.store, session, 1, places[1], rewritten) == 42
+    assert browsing.current_line(world.store, session, 1, places[1], rewritten) == 42
 
 
 def test_a_finding_follows_its_moved_line_past_a_nearer_twin(world):

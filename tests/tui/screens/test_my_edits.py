@@ -1,8 +1,7 @@
 """The person's edits since the round, before a reply sends them."""
 
 from review_negotiator.core.model.draft import Draft
-from review_negotiator.core.usecases import personal, queries
-from review_negotiator.core.usecases.browsing import edit_times, my_edits
+from review_negotiator.core.usecases import browsing, personal, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
@@ -69,11 +68,11 @@ def test_in_a_review_of_what_is_staged_only_staged_edits_count(world):
     world.git("add", "new.py")
     session = queries.get(world.store, manual.start(scope=Scope(staged=True))).session
     world.write("new.py", "a = 2\n")
-    assert my_edits.my_edits(world.store, session).patches.files == []
-    before = edit_times.last_edited(session, [])
+    assert browsing.my_edits(world.store, session).patches.files == []
+    before = browsing.last_edited(session, [])
     world.git("add", "new.py")
-    assert [file.path for file in my_edits.my_edits(world.store, session).patches.files] == ["new.py"]
-    assert edit_times.last_edited(session, []) != before
+    assert [file.path for file in browsing.my_edits(world.store, session).patches.files] == ["new.py"]
+    assert browsing.last_edited(session, []) != before
 
 
 async def test_the_plan_pane_shows_a_revision_that_is_in_the_draft(world):

@@ -1,4 +1,4 @@
-"""What every kind of source offers."""
+"""The interface that the reader of every kind of source implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -17,10 +17,10 @@ from ..store import snapshots
 from ..store.database import Store
 
 
-class Source(ABC):
-    """A session's content, wherever it comes from. Its module also says what a new session starts from."""
+class SourceReader(ABC):
+    """Reads one session's content, both as it is now and as each round stored it."""
 
-    editable: ClassVar[bool]  # a fix is made by editing the files of the work tree
+    editable: ClassVar[bool] = False  # True if a fix is made by editing the work tree
 
     def __init__(self, store: Store, session: Session) -> None:
         self.store = store
@@ -29,39 +29,39 @@ class Source(ABC):
 
     @abstractmethod
     def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
-        """What the next round would judge. A reply may bring a document's text with it, or name another commit."""
+        """Capture the next round's content. A reply may supply a plan's new text, or name another commit."""
 
     @abstractmethod
     def recapture(self, part_limits: PartLimits) -> Capture | None:
-        """This round's snapshot again, or None if the stored one still holds."""
+        """Capture the current round again, or return None if its stored snapshot is up to date."""
 
     @abstractmethod
-    def files(self, cites_files: bool) -> AbstractContextManager[SnapshotFiles]:
-        """What this round's quotes are checked against. Without `cites_files`, a repository need not be read."""
+    def files(self, cites_files: bool, round: int | None = None) -> AbstractContextManager[SnapshotFiles]:
+        """Open a round's files, by default the current round's. Only with `cites_files` does a plan open git."""
 
     @abstractmethod
     def changed_files(self) -> list[str]:
-        """What differs now from this round's snapshot."""
-
-    @abstractmethod
-    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
-        """Write the private checkout that a reviewer reads, inside `place`, which the caller removes."""
+        """List the files that have changed since the current round's snapshot."""
 
     @abstractmethod
     def edits(self, revised_text: str | None = None) -> Patches:
-        """From this round's snapshot to what a reply would send now."""
+        """Return the patches from the current round's snapshot to what a reply would send now."""
+
+    @abstractmethod
+    def checkout(self, place: Path, denied: DenyRules) -> Checkout:
+        """Write a reviewer's private checkout inside the folder `place`, which the caller removes."""
 
     def is_divided_within(self, part_limits: PartLimits) -> bool:
-        """Whether this round's parts were cut to these limits. A document is never cut."""
+        """Tell whether the current round's parts were cut to these limits. A plan is never cut."""
         return True
 
     def document(self) -> str | None:
-        """This round's text, if it is one document that goes in the prompt whole."""
+        """Return the current round's text if the source is a plan, which goes into the prompt whole."""
         return None
 
     @contextmanager
     def being_edited(self) -> Iterator[Callable[[], None]]:
-        """For while an agent edits the work tree. It gives what brings those edits into the next capture."""
+        """Wrap an agent's editing. Yield a function that makes its edits part of the next capture."""
         yield lambda: None
 
     def stored_content(self, round: int) -> bytes:
@@ -75,10 +75,10 @@ class Source(ABC):
 
     def locate(self) -> Location:
         if not self.root.is_dir():
-            raise self.missing()
+            raise self._missing_repository_error()
         return locate(self.root)
 
-    def missing(self) -> Refusal:
+    def _missing_repository_error(self) -> Refusal:
         return Refusal(
             "repository_missing",
             f"The repository at {self.root} is missing. Put it back to go on, or start a new review where it is now.",

@@ -1,1 +1,0 @@
-"""Reading beyond the stored patches: whole files as a round judged them, and the person's edits since."""
