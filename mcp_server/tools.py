@@ -365,7 +365,12 @@ def _overview(view: View) -> Json:
     """Return just enough to choose a session by, so that a whole list fits at the start of a result."""
     session = view.session
     return {
-        **session.model_dump(mode="json", include={"session_id", "kind", "branch", "mode", "status", "round"}),
+        "session_id": view.id,
+        "kind": session.kind,
+        "branch": session.branch,
+        "mode": session.mode,
+        "status": session.status,
+        "round": session.round,
         "source": session.source.kind,
         "open_findings": len(session.open_findings),
         "settled": session.was_settled_in(session.round),
