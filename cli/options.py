@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
-from ..core.agents import installed
 from ..core.base import agent_table, files, limits, reviewers
 from ..core.base.text import one_line
 from ..core.errors import Refusal
@@ -231,6 +230,6 @@ def hook_index() -> Path | None:
 
 def author() -> str:
     """Return who is running this command: an agent's name, or "person"."""
-    from ..core.model.finding import PERSON
+    from ..core.agents import installed
 
-    return installed.calling_agent() or PERSON
+    return installed.caller()
