@@ -22,7 +22,7 @@ from .base.model import Model
 from .base.reviewers import Reviewer
 from .base.text import clip, series
 from .errors import Refusal
-from .model.session import AgentChoice, Mode
+from .model.session import AgentChoice, Mode, Session
 from .model.source import PartLimits
 
 # The keys that a team file may set. A repository must not choose where code is sent, or turn proof on.
@@ -126,12 +126,12 @@ def load(*choices: AgentChoice, team: Settings | None = None) -> Settings:
     return chosen
 
 
-def combine(earlier: AgentChoice, later: AgentChoice, current_reviewer: str) -> AgentChoice:
+def combine(session: Session, later: AgentChoice) -> AgentChoice:
     """Return a session's saved flags, overridden by the flags of a later command."""
-    merged = earlier.model_dump(exclude_none=True)
+    merged = session.choice.model_dump(exclude_none=True)
     changes = later.model_dump(exclude_none=True)
     if later.reviewer:
-        merged["reviewer"] = current_reviewer  # the reviewer that a saved model was meant for
+        merged["reviewer"] = ",".join(session.reviewers)  # the reviewer that a saved model was meant for
         changes["reviewer"] = _validate({"reviewer": later.reviewer}, _flag).reviewer
     _override(merged, changes)
     return AgentChoice.model_validate(merged)

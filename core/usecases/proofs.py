@@ -96,8 +96,7 @@ def round_proof_notice(session: Session, flags: AgentChoice) -> str | None:
     """Return the `notice` for a command on an existing session, if one of its flags is about proof."""
     if flags.prove is None and flags.test is None:
         return None
-    choice = settings.combine(session.choice, flags, ",".join(session.reviewers))
-    return notice(session, choice, _team_settings(session))
+    return notice(session, settings.combine(session, flags), _team_settings(session))
 
 
 def _is_on(subject: Subject, choice: AgentChoice, chosen: Settings) -> bool:

@@ -44,17 +44,12 @@ def run_turn(
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with acting_on(store, session_id) as view:
-        choice = _with_flags(view.session, flags)
+        choice = settings.combine(view.session, flags or AgentChoice())
         if view.running:
             return view
         view.require(NextAction.REVIEW)
         _launch(store, view, choice, author or installed.caller(), just_captured, auto=False)
     return queries.get(store, session_id)
-
-
-def _with_flags(session: Session, flags: AgentChoice | None) -> AgentChoice:
-    """Return the flags that the session has saved, overridden by those of this command."""
-    return settings.combine(session.choice, flags or AgentChoice(), ",".join(session.reviewers))
 
 
 def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_captured: bool, auto: bool) -> None:
@@ -87,12 +82,12 @@ def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Se
     id = session.session_id
     if session.status == Status.AWAITING_REVIEWER:
         event = ChooseAgents(chosen.pin_panel(choice), list(chosen.models_by_reviewer()))
-        return _review_turn(sessions.apply(db, id, event), choice, chosen, auto)
+        return _build_review_turn(sessions.apply(db, id, event), choice, chosen, auto)
     sessions.apply(db, id, ChooseAgents(choice, session.reviewers))
     return _proposer_turn(ProposeJob(session_id=id, round=session.round + 1), session, chosen, auto)
 
 
-def _review_turn(session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
+def _build_review_turn(session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
     """Build a turn with one reading for each reviewer and part. Readings that an earlier turn finished are kept."""
     models = chosen.models_by_reviewer()
     finished = [pending.reading for pending in session.current.pending_readings]
@@ -101,24 +96,25 @@ def _review_turn(session: Session, choice: AgentChoice, chosen: Settings, auto: 
         ReadingRun(reviewer=reading.reviewer, part=reading.part, model=models[reading.reviewer])
         for reading in readings.due(session)
     ]
-    first_reviewer = due[0].reviewer if due else next(iter(models))
     proof = proofs.settings_for_review(session, choice)
+    job = ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel, proof=proof)
+    turn = _reviewer_turn(job, session, chosen, due[0].reviewer if due else next(iter(models)))
+    turn.readings = sorted(kept + due, key=lambda run: readings.order(session, run.reviewer, run.part))
+    turn.proving = proof is not None and not claims.claims_before_readings(session, proof.test).are_none
+    turn.auto = auto
+    return turn
+
+
+def _reviewer_turn(job: ReviewJob | QuestionJob, session: Session, chosen: Settings, reviewer: str) -> Turn:
+    agent, model = Reviewer.named(reviewer).agent, chosen.models_by_reviewer()[reviewer]
     return Turn(
-        job=ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel, proof=proof),
-        agent=Reviewer.named(first_reviewer).agent,
-        model=models[first_reviewer],
-        effort=chosen.effort,
-        readings=sorted(kept + due, key=lambda run: readings.order(session, run.reviewer, run.part)),
-        folder=session.repo_root,
-        timeout=chosen.timeout,
-        auto=auto,
-        proving=proof is not None and not claims.claims_before_readings(session, proof.test).are_none,
+        job=job, agent=agent, model=model, effort=chosen.effort, folder=session.repo_root, timeout=chosen.timeout
     )
 
 
 def check_choice(view: View, flags: AgentChoice, author: str) -> None:
     """Refuse these flags now if `run_turn` would refuse them from this author."""
-    choice = _with_flags(view.session, flags)
+    choice = settings.combine(view.session, flags)
     reviewers = list(settings.load(choice).models_by_reviewer())
     authority.check_choice(view.session, choice, reviewers, proofs.last_proof(view), author)
 
@@ -144,7 +140,7 @@ def run_auto(
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
         if guards.why_auto_stops(session):
             return view
-        choice = _with_flags(session, flags)
+        choice = settings.combine(session, flags or AgentChoice())
         require_proposer(choice)
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
@@ -255,14 +251,7 @@ def ask(
             author=author,
             reviewer=reviewer,
         )
-        turn = Turn(
-            job=job,
-            agent=Reviewer.named(reviewer).agent,
-            model=models[reviewer],
-            effort=chosen.effort,
-            folder=session.repo_root,
-            timeout=chosen.timeout,
-        )
+        turn = _reviewer_turn(job, session, chosen, reviewer)
         with between_turns(store, session_id, seen, [finding.id]) as db:
             for running in turns.all_running(db, session_id):
                 if running.job == job:
