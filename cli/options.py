@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
-from ..core.base import agent_table, files, limits, reviewers
+from ..core.base import agent_table, files, limits
 from ..core.base.text import one_line
 from ..core.errors import Refusal
 from ..core.git import location
@@ -100,7 +100,7 @@ class ReviewerNames(click.ParamType[str]):
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         try:
-            return ",".join(reviewers.parse_panel(value))
+            return ",".join(agent_table.parse_panel(value))
         except ValueError as error:
             self.fail(f"{value!r}. {error}.", param, ctx)
 

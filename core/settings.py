@@ -15,11 +15,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from pydantic_core import PydanticCustomError
 
 from .agents import installed
-from .base import agent_table, limits, paths, reviewers
-from .base.agent_table import AgentInfo
+from .base import agent_table, limits, paths
+from .base.agent_table import AgentInfo, Reviewer
 from .base.files import read_file
 from .base.model import Model
-from .base.reviewers import Reviewer
 from .base.text import clip, series
 from .errors import Refusal
 from .model.session import AgentChoice, Mode, Session
@@ -34,7 +33,7 @@ def _validate_reviewers(value: object) -> object:
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
         value = ",".join(value)
     try:
-        return ",".join(reviewers.parse_panel(value)) if isinstance(value, str) else value
+        return ",".join(agent_table.parse_panel(value)) if isinstance(value, str) else value
     except ValueError as error:
         raise PydanticCustomError("unknown_agent", "{cause}", {"cause": str(error)}) from None
 
@@ -46,7 +45,7 @@ def _validate_proposer(name: str | None) -> str | None:
 
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-_Name = Annotated[str, Field(pattern=f"^{reviewers.MODEL_NAME}$")]
+_Name = Annotated[str, Field(pattern=f"^{agent_table.MODEL_NAME}$")]
 
 
 class Settings(Model):
@@ -76,7 +75,7 @@ class Settings(Model):
     @property
     def agents(self) -> list[str]:
         """The names of the agents that review under these settings."""
-        return reviewers.agent_names(installed.panel(self.reviewer))
+        return agent_table.agent_names(installed.panel(self.reviewer))
 
     def models_by_reviewer(self) -> dict[str, str | None]:
         """Return each reviewer's model, in order. The `model` setting applies to only one reviewer."""

@@ -4,8 +4,7 @@ import os
 import shutil
 
 from ..base import agent_table
-from ..base.agent_table import AgentInfo
-from ..base.reviewers import Reviewer
+from ..base.agent_table import AgentInfo, Reviewer
 from ..errors import Refusal
 from ..model.finding import PERSON
 

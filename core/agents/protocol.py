@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from ..base.access import Access
+from ..base.paths import Access
 from ..model.turn import ProgressKind, ProgressState, Usage
 from .config_files import Locate
 

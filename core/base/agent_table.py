@@ -1,14 +1,19 @@
-"""The table of agents, which options, settings, messages and rules read.
+"""The table of agents, and the names by which users choose reviewers from it.
 
-It holds only data. The code that drives each program is in `core/agents/`.
+The code that drives each program is in `core/agents/`.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from . import limits
+from .text import series
+
 AUTO = "auto"  # the `reviewer` setting that means the first agent that is installed
 WORKER = "review_negotiator.core.worker"
+MODEL_NAME = r"[^\s\x00-][^\s\x00]{0,199}"  # strict, because a model's name goes on a command line
 
 
 class AgentInfo(NamedTuple):
@@ -113,9 +118,7 @@ def find(name: str) -> AgentInfo | None:
 def proposer() -> AgentInfo | None:
     """Return the default proposer. We prefer Claude, because Codex is the default reviewer."""
     editors = [agent for agent in _offered if agent.can_edit]
-    if CLAUDE in editors:
-        return CLAUDE
-    return editors[0] if editors else None
+    return CLAUDE if CLAUDE in editors else next(iter(editors), None)
 
 
 def other_than(name: str) -> AgentInfo | None:
@@ -125,3 +128,51 @@ def other_than(name: str) -> AgentInfo | None:
 def fallback_for(name: str) -> AgentInfo | None:
     """Return the agent to suggest if the default reviewer fails. Any other reviewer was chosen on purpose."""
     return other_than(name) if name == _offered[0].name else None
+
+
+# Reviewers' names: `codex`, `codex:MODEL`, or a comma-separated panel of them
+
+
+class Reviewer(NamedTuple):
+    agent: str
+    model: str | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Reviewer":
+        """Split a reviewer's name into its agent and its model.
+
+        >>> Reviewer.named("codex:qwen3:8b")
+        Reviewer(agent='codex', model='qwen3:8b')
+        """
+        agent, _, model = name.partition(":")
+        return cls(agent, model or None)
+
+
+def parse_panel(setting: str) -> list[str]:
+    """Return the normalised names in a `reviewer` setting, or raise a ValueError that says what is wrong.
+
+    >>> parse_panel("Codex:GPT-5.5, claude"), parse_panel("auto")
+    (['codex:GPT-5.5', 'claude'], ['auto'])
+    """
+    if setting.strip().lower() == AUTO:
+        return [AUTO]
+    names = [_normalise_name(entry) for entry in setting.split(",")]
+    if len(set(names)) < len(names):
+        raise ValueError("Name each reviewer once. To use one agent twice, give it two models, as in codex,codex:MODEL")
+    if len(names) > limits.REVIEWERS:
+        raise ValueError(f"A panel has at most {limits.REVIEWERS} reviewers")
+    return names
+
+
+def _normalise_name(entry: str) -> str:
+    agent, colon, model = (part.strip() for part in entry.partition(":"))
+    if agent.lower() not in NAMES:
+        raise ValueError(f"Give auto, or one or more of {series(NAMES)}, as in codex,claude:MODEL")
+    if colon and not re.fullmatch(MODEL_NAME, model):
+        raise ValueError(f"Give a model's name after {agent}:, with no spaces or leading dash")
+    return f"{agent.lower()}{colon}{model}"
+
+
+def agent_names(names: Sequence[str]) -> list[str]:
+    """Return the distinct agents behind these reviewers, in order."""
+    return list(dict.fromkeys(Reviewer.named(name).agent for name in names))

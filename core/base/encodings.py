@@ -5,13 +5,11 @@ import posixpath
 import re
 
 SAMPLE_BYTES = 65_536  # only the start of a file decides whether it is text
-_SCANNED_BY_GIT = 8_000  # git calls a file binary if these first bytes hold a NUL
 _BYTE_ORDER_MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
 _ASCII_TEXT = bytes([*b"\t\n\v\f\r\x1b", *range(32, 127)])
-_NOT_ASCII = bytes(range(128, 256))
 _RUN_OF_ASCII = re.compile(rb"[\t\n -~]{16}")
 _TEXT_SUFFIXES = (".json", ".xml", ".pth", ".md", ".rst", ".txt", ".properties")
 # A shell runs a file with NUL bytes, as long as the first line has none.
@@ -44,14 +42,14 @@ def is_text(path: str, content: bytes) -> bool:
     False
     """
     sample = content[:SAMPLE_BYTES]
-    if b"\0" not in sample[:_SCANNED_BY_GIT] or _wide_encoding(sample):
+    if b"\0" not in sample[:8_000] or _wide_encoding(sample):  # git looks for a NUL only this far
         return True
     if sample.startswith(b"#!") or is_source(path) or path.lower().endswith(_TEXT_SUFFIXES):
         return True
     if len(sample) < SAMPLE_BYTES and _STARTS_WITH_COMMAND.match(sample):
         return True
     unusual = sample.translate(None, _ASCII_TEXT)
-    controls = unusual.translate(None, _NOT_ASCII)
+    controls = unusual.translate(None, bytes(range(128, 256)))
     has_few_controls = len(controls) <= len(sample) // 50
     # The sample may end inside a character, which leaves up to three invalid bytes.
     is_utf8 = len(sample.decode(errors="ignore").encode()) >= len(sample) - 3

@@ -34,10 +34,8 @@ def write_atomically(path: Path, text: str) -> None:
     """Write a file so that a reader always finds either the old text or the whole new text."""
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     try:
-        with partial.open("x", encoding="utf-8", errors="replace", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
+        with partial.open("xb") as file:
+            write_to_disk(file, text.encode(errors="replace"))
         with suppress(FileNotFoundError):
             partial.chmod(path.stat().st_mode)
         partial.replace(path)
@@ -46,6 +44,12 @@ def write_atomically(path: Path, text: str) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_to_disk(file: BinaryIO, content: bytes) -> None:
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def is_behind_a_link(path: Path) -> bool:

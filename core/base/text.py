@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 # Control characters other than tab and newline, bidi controls, line separators and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_CONTROL_PICTURES = 0x2400  # the Unicode block that has ␛ for an escape, and so on
 
 
 def inert(text: str) -> str:
@@ -15,7 +14,7 @@ def inert(text: str) -> str:
 
 def _visible(match: re.Match[str]) -> str:
     code = ord(match[0])
-    return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"<U+{code:04X}>"
+    return chr(ord("␀") + code) if code < 0x20 else f"<U+{code:04X}>"  # an escape becomes ␛, and so on
 
 
 def one_line(text: str) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import Field
 
 from ..errors import Refusal
-from .files import is_behind_a_link, write_error
+from .files import is_behind_a_link, write_error, write_to_disk
 from .model import Model
 
 
@@ -74,19 +74,16 @@ def read_if_file(path: Path) -> bytes | None:
 
 
 def is_written(edit: FileEdit) -> bool:
-    return _has_text(edit.path, edit.after)
+    """Tell whether the file has the text that the edit gives it."""
+    if edit.after is None:
+        return not os.path.lexists(edit.path)
+    return read_if_file(edit.path) == edit.after.encode()
 
 
 def require_unchanged(edit: FileEdit) -> None:
-    if not _has_text(edit.path, edit.before):
+    if not is_written(edit.inverse):
         message = f"Another program has just changed {edit.path}, so it was not overwritten. Try again."
         raise Refusal("write_failed", message)
-
-
-def _has_text(path: Path, text: str | None) -> bool:
-    if text is None:
-        return not os.path.lexists(path)
-    return read_if_file(path) == text.encode()
 
 
 def write(edit: FileEdit) -> None:
@@ -120,9 +117,7 @@ def _write_temporary(edit: FileEdit, new: bytes) -> bool:
     with open(edit.temporary, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
         if edit.before is not None and not _copy_mode(edit.temporary, edit.path):
             return False
-        file.write(new)
-        file.flush()
-        os.fsync(file.fileno())
+        write_to_disk(file, new)
     return True
 
 
@@ -154,9 +149,7 @@ def _overwrite(path: Path, new: bytes) -> None:
     """Overwrite a file in place. Grow it first, so that a full disk stops us before any old byte is lost."""
     with path.open("r+b") as file:
         old_size = file.seek(0, os.SEEK_END)
-        file.write(new[old_size:])
-        file.flush()
-        os.fsync(file.fileno())
+        write_to_disk(file, new[old_size:])
         file.seek(0)
         file.write(new[:old_size])
         file.truncate(len(new))

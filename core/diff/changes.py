@@ -29,7 +29,6 @@ class FileChange(NamedTuple):
 
     @property
     def paths(self) -> set[str]:
-        """Return the file's path, and its old path too if it was renamed."""
         return {self.path, self.old_path}
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .changes import FileChange, Patches
-from .patch import FilePatch, Row, RowKind
+from .patch import FilePatch, RowKind
 
 _CHANGED = (RowKind.ADDED, RowKind.REMOVED)
 
@@ -63,7 +63,9 @@ class _ChangedRun(NamedTuple):
 
 
 def _changed_runs(patch: bytes) -> Iterator[_ChangedRun]:
-    for is_changed, run in groupby(_rows(patch), key=lambda row: row.kind in _CHANGED):
+    parsed = FilePatch(patch)
+    all_rows = (row for row in map(parsed.row, range(len(parsed))) if row.kind != RowKind.NOTE)
+    for is_changed, run in groupby(all_rows, key=lambda row: row.kind in _CHANGED):
         if is_changed:
             rows = list(run)
             removed = Counter(row.text for row in rows if row.kind == RowKind.REMOVED)
@@ -71,11 +73,6 @@ def _changed_runs(patch: bytes) -> Iterator[_ChangedRun]:
             yield _ChangedRun(start, start + len(rows) - removed.total(), removed)
 
 
-def _changed_lines(*patches: bytes) -> Counter[tuple[RowKind, str]]:
-    rows = (row for patch in patches for row in _rows(patch))
-    return Counter((row.kind, row.text) for row in rows if row.kind in _CHANGED)
-
-
-def _rows(patch: bytes) -> Iterator[Row]:
-    parsed = FilePatch(patch)
-    return (row for row in map(parsed.row, range(len(parsed))) if row.kind != RowKind.NOTE)
+def _changed_lines(*patches: bytes) -> Counter[str]:
+    """Count the added and removed lines, each with its mark."""
+    return Counter(row for patch in patches for row in FilePatch(patch).raw_rows if row.startswith(_CHANGED))

@@ -54,8 +54,7 @@ def _are_similar(old: str, new: str) -> bool:
     old_words, new_words = _WORD.findall(old), _WORD.findall(new)
     shared = set(old_words) & set(new_words)
     visible = [word for word in old_words + new_words if not word.isspace()]
-    shared_length = sum(len(word) for word in visible if word in shared)
-    return shared_length >= _MIN_SIMILARITY * sum(map(len, visible))
+    return sum(len(word) for word in visible if word in shared) >= _MIN_SIMILARITY * sum(map(len, visible))
 
 
 def _compare_words(old: str, new: str) -> tuple[Ranges, Ranges]:
@@ -104,10 +103,10 @@ def mark_whitespace(removed: Sequence[str], added: Sequence[str]) -> dict[int, s
     marked: dict[int, str] = {}
     for old_index, new_index in _pair_lines(removed, added):
         old, new = removed[old_index], added[new_index]
-        positions = _hidden_differences(old, new)
+        hidden = _hidden_differences(old, new)
         for index, line in ((old_index, old), (len(removed) + new_index, new)):
-            if positions & _gaps(line).keys():
-                marked[index] = _mark_gaps(line, positions)
+            if gaps := [gap for position, gap in _gaps(line).items() if position in hidden]:
+                marked[index] = _mark_gaps(line, gaps)
     return marked
 
 
@@ -156,8 +155,7 @@ def _hidden_differences(old: str, new: str) -> set[int]:
     return hidden
 
 
-def _mark_gaps(line: str, positions: set[int]) -> str:
-    gaps = [gap for position, gap in _gaps(line).items() if position in positions]
+def _mark_gaps(line: str, gaps: list[re.Match[str]]) -> str:
     columns = {column for gap in gaps for column in range(*gap.span())}
     marked = ""
     for column, char in enumerate(line):

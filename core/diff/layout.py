@@ -14,7 +14,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from ..model.finding import Finding, Place
@@ -29,7 +29,7 @@ from .patch_views import Pair, Pairs
 HEADING = -1  # the row number of a file's heading
 _HUGE_ROWS = 10_000
 _FIRST_PAINT_BYTES = 30_000
-_DEFAULT_OPTIONS = DiffOptions()
+_DEFAULTS = DiffOptions()
 
 # These caches outlive a layout, because a new round leaves most patches as they were.
 _cached_patch = lru_cache(maxsize=16)(FilePatch)
@@ -67,8 +67,7 @@ class Section:
 
     @property
     def length(self) -> int:
-        heading = gap = 1
-        return heading + self.rows + len(self.findings) + gap
+        return self.rows + len(self.findings) + 2  # with the heading and the gap
 
 
 class Item(NamedTuple):
@@ -81,11 +80,7 @@ class Layout:
     """The items of one span of one round. `waived` has the ids of findings that don't count as open."""
 
     def __init__(
-        self,
-        patches: PatchSet,
-        findings: list[Finding],
-        options: DiffOptions = _DEFAULT_OPTIONS,
-        waived: Collection[str] = (),
+        self, patches: PatchSet, findings: list[Finding], options: DiffOptions = _DEFAULTS, waived: Collection[str] = ()
     ) -> None:
         self.patches, self.options = patches, options
         self.round, self.span, self.files = patches.round, patches.span, patches.files
@@ -97,14 +92,14 @@ class Layout:
         self.sections = self._build_sections(raised_so_far, waived)
         self.files_shown = sum(section.file is not None for section in self.sections)
         self._section_by_finding = {finding.id: section for section in self.sections for finding in section.findings}
+        self.length = 0
         for section in self.sections:
             if section.file and section.file.path in options.folded:
                 section.rows, section.folded = 0, True
             elif section.file and section.file.path in options.context:
                 section.rows = len(self.patch(section.file))
-        *self._starts, self.length = accumulate((section.length for section in self.sections), initial=0)
-        for section, start in zip(self.sections, self._starts, strict=True):
-            section.start = start
+            section.start = self.length
+            self.length += section.length
 
     def _build_sections(self, findings: list[Finding], waived: Collection[str]) -> list[Section]:
         """Group the findings by file, and apply the filter. A file with an open finding always stays."""
@@ -185,13 +180,12 @@ class Layout:
         """Return the first index that is not skipped, going from `index` in the direction of `step`."""
         if not (self.options.side_by_side or self.options.ignore_whitespace):
             return index
-        while True:
-            item = self.item(index)
-            skipped = self._skipped_at(item)
-            if not skipped:
-                return index
+        item = self.item(index)
+        while skipped := self._skipped_at(item):
             next_row = skipped.stop if step > 0 else skipped.start - 1
             index += next_row - item.row  # no finding lies among skipped items
+            item = self.item(index)
+        return index
 
     def row_number(self, item: Item, side: Side = "new") -> int | None:
         """Return the row of the patch that an item shows. For a pair of rows, prefer the given side."""
@@ -244,7 +238,7 @@ class Layout:
     # From an index to an item, and back
 
     def section_number(self, index: int) -> int:
-        return bisect_right(self._starts, index) - 1
+        return bisect_right(self.sections, index, key=lambda section: section.start) - 1
 
     def item(self, index: int) -> Item:
         section = self.sections[self.section_number(index)]
@@ -389,11 +383,7 @@ def hides_match(layout: Layout, section: Section, pattern: re.Pattern[str]) -> b
 
 
 def _seek(
-    layout: Layout,
-    start: int,
-    step: int,
-    target_rows: Callable[[Section, FileChange], Iterable[int]],
-    wrap: bool,
+    layout: Layout, start: int, step: int, target_rows: Callable[[Section, FileChange], Iterable[int]], wrap: bool
 ) -> int | None:
     """Return the index of the nearest target row past `start`. `target_rows` lists a file's in order."""
     first, total = layout.section_number(start), len(layout.sections)

@@ -1,6 +1,8 @@
-"""The ways in which the user can choose to view a diff."""
+"""The ways in which the user can choose to view a diff, and the filter and the tree of its files."""
 
-from collections.abc import Mapping
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -58,3 +60,40 @@ def _matches(path: str, word: str) -> bool:
     if word == word.lower():
         path = path.lower()
     return word in path or fnmatchcase(path, word) or fnmatchcase(path.rpartition("/")[2], word)
+
+
+class TreeNode(NamedTuple):
+    """One row of the file tree."""
+
+    depth: int
+    name: str  # ends in a slash for a folder. A chain of single folders is one node, such as "a/b/"
+    path: str
+    files: list[int]  # the file itself or a folder's files, as indexes into the list of paths
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path.endswith("/")
+
+
+def file_tree(paths: Sequence[str], folded: Collection[str] = ()) -> list[TreeNode]:
+    """Return the tree's rows in the order of the paths, without the contents of folded folders.
+
+    >>> [(node.depth, node.name) for node in file_tree(["a/b/c.py", "a/b/d/e.py", "f.py", "g/h.py"], folded={"g/"})]
+    [(0, 'a/b/'), (1, 'c.py'), (1, 'd/'), (2, 'e.py'), (0, 'f.py'), (0, 'g/')]
+    """
+    return list(_tree_rows(list(enumerate(paths)), "", 0, folded))
+
+
+def _tree_rows(files: list[tuple[int, str]], folder: str, depth: int, folded: Collection[str]) -> Iterator[TreeNode]:
+    by_name = defaultdict(list)
+    for index, path in files:
+        name, slash, _ = path.removeprefix(folder).partition("/")
+        by_name[name + slash].append((index, path))
+    for name, inside in by_name.items():
+        if name.endswith("/"):  # go down to the deepest folder that holds all of these files
+            shared = posixpath.commonprefix([path for _, path in inside])
+            name = shared[len(folder) : shared.rindex("/") + 1]
+        node = TreeNode(depth, name, folder + name, [index for index, _ in inside])
+        yield node
+        if name.endswith("/") and node.path not in folded:
+            yield from _tree_rows(inside, node.path, depth + 1, folded)

@@ -19,7 +19,6 @@ from .patch import FilePatch, Row, RowKind
 
 _CONTEXT_CHARS = 2_000  # an unchanged line is clipped to this length. A changed line is shown whole
 _CONTINUED = "…"  # starts each further row of a long line
-_HEADING_SUFFIX_CHARS = 80  # room in a heading to say which span and rows follow
 _BULKY_BYTES = 20_000  # a larger patch is bulky, unless its file is known to be source code
 _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
 _DATA_SUFFIXES = (
@@ -43,7 +42,7 @@ def divide(entries: Iterable[PatchToShow], part_limits: PartLimits) -> tuple[Div
     for entry in sorted(entries, key=lambda entry: _priority(entry, part_size)):
         patch = FilePatch(entry.patch)
         rows = _measure_rows(patch)
-        heading_size = len(_heading(entry.file)) + _HEADING_SUFFIX_CHARS
+        heading_size = len(_heading(entry.file)) + 80  # with room to say which span and rows follow
         for start, stop in _split(patch, entry.start, max(0, part_size - heading_size)):
             size = heading_size + sum(rows.sizes[start:stop])
             is_continuation = start > entry.start

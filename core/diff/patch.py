@@ -87,7 +87,9 @@ class FilePatch:
         self._header_rows: list[int] = []
         self._last_run = range(0)
         start = patch.rfind(b"\n@@ ") + 1
-        self._last_header = _parse_header(patch[start : start + 100].decode(errors="replace"))
+        last_hunk = _parse_header(patch[start : start + 100].decode(errors="replace")) or ()
+        # The highest line number that the patch names on either side, plus one.
+        self.end = max((lines.stop if lines else lines.start - 1 for lines in last_hunk), default=0)
 
     @classmethod
     def from_hunks(cls, hunks: Iterable[Hunk]) -> "FilePatch":
@@ -122,7 +124,7 @@ class FilePatch:
             row = self.raw_rows[index]
             mark = row[:1]  # `kind` is too slow for a loop that may cover a million rows
             if mark == "@" and (header := _parse_header(row)):
-                old, new = header.first_lines
+                old, new = header[0].start, header[1].start
                 self._header_rows.append(index)
             self._old.append(old)
             self._new.append(new)
@@ -154,8 +156,9 @@ class FilePatch:
         starts = [index for index, row in enumerate(self.raw_rows) if row.startswith(RowKind.HUNK)]
         for start, stop in pairwise([*starts, len(self)]):
             if header := _parse_header(self.raw_rows[start]):
+                old, new = header
                 title = self.raw_rows[start].split("@@", 2)[2]
-                yield Hunk(*header.first_lines, self.raw_rows[start + 1 : stop], title)
+                yield Hunk(old.start, new.start, self.raw_rows[start + 1 : stop], title)
 
     def hunk_rows(self) -> Iterator[int]:
         """Yield the rows where hunks start, including hunks that extra context has joined together."""
@@ -170,19 +173,10 @@ class FilePatch:
         """Return the line numbers that the hunk around a row covers on one side."""
         header = _parse_header(self.raw_rows[self.hunk_of(index)])
         assert header
-        old, new = header.first_lines
-        if side == "new":
-            return range(new, new + header.new_length)
-        return range(old, old + header.old_length)
+        old, new = header
+        return new if side == "new" else old
 
     # Lines of the old and the new file
-
-    @property
-    def end(self) -> int:
-        """Return the highest line number on either side, plus one."""
-        if header := self._last_header:
-            return max(header.old_start + header.old_length, header.new_start + header.new_length)
-        return 0
 
     @cached_property
     def added_lines(self) -> set[int]:
@@ -239,28 +233,23 @@ def without_header(patch: bytes) -> bytes:
     return patch[start + 1 :] if start >= 0 else b""
 
 
-class HunkHeader(NamedTuple):
-    old_start: int
-    old_length: int
-    new_start: int
-    new_length: int
+def _parse_header(row: str) -> tuple[range, range] | None:
+    """Return the old and the new lines that a hunk header names.
 
-    @property
-    def first_lines(self) -> tuple[int, int]:
-        """Return the first old and new line numbers. For an empty side, git names the line before."""
-        old = self.old_start if self.old_length else self.old_start + 1
-        new = self.new_start if self.new_length else self.new_start + 1
-        return old, new
+    Git leaves out a length of 1. For a side without lines, it names the line before the hunk.
 
-
-def _parse_header(row: str) -> HunkHeader | None:
-    """Parse a hunk header, in which git leaves out a length of 1.
-
-    >>> _parse_header("@@ -7 +7,2 @@ def main():")
-    HunkHeader(old_start=7, old_length=1, new_start=7, new_length=2)
+    >>> _parse_header("@@ -7 +7,2 @@ def main():"), _parse_header("@@ -0,0 +1 @@")
+    ((range(7, 8), range(7, 9)), (range(1, 1), range(1, 2)))
     """
     match = _HUNK_HEADER.match(row)
-    return HunkHeader(*map(int, match.groups(default="1"))) if match else None
+    if match is None:
+        return None
+    old, old_length, new, new_length = map(int, match.groups(default="1"))
+    if old_length == 0:
+        old += 1
+    if new_length == 0:
+        new += 1
+    return range(old, old + old_length), range(new, new + new_length)
 
 
 def _format_range(first: int, end: int) -> str:

@@ -3,10 +3,11 @@
 Each needs only the stored patch of one file, so the dashboard can compute it while it draws.
 """
 
+import operator
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from ..quotes.evidence import Side
@@ -14,7 +15,6 @@ from .changes import FileChange
 from .highlights import LONGEST_REPLACEMENT, pair_similar_lines
 from .patch import FilePatch, Hunk, RowKind
 
-_SMALLEST_CONTEXT_STEP = 10
 _TEXT_FILE_MODES = ("100644", "100755", "")  # a plan has no mode
 _DEFAULT_CONTEXT = 3
 _MAX_COMPARED_LINES = 1_000  # difflib's time grows with the square of its input
@@ -34,12 +34,12 @@ class Context(NamedTuple):
         return self._add(range(1, len(self.lines) + 1))
 
     def widened(self, around: range) -> "Context":
-        """Grow a range by its own length each way, so that a few steps reach the ends of any file.
+        """Grow a range by its own length each way (10 lines at least), so that a few steps cover any file.
 
         >>> Context(("",) * 100).widened(range(5, 8)).widened(range(60, 90)).shown
         (range(1, 18), range(30, 101))
         """
-        step = max(_SMALLEST_CONTEXT_STEP, len(around))
+        step = max(10, len(around))
         start, stop = max(1, around.start - step), min(len(self.lines) + 1, around.stop + step)
         return self._add(range(start, stop))
 
@@ -149,8 +149,9 @@ def _equal_runs(old: list[str], new: list[str]) -> Iterator[Match]:
     while old_done < len(old) and new_done < len(new):
         old_window = old[old_done : old_done + _MAX_COMPARED_LINES]
         new_window = new[new_done : new_done + _MAX_COMPARED_LINES]
-        if is_huge and (length := _common_prefix_length(old_window, new_window)):
-            matches = [Match(0, 0, length)]
+        if is_huge and old_window[0] == new_window[0]:
+            common_start = list(takewhile(bool, map(operator.eq, old_window, new_window)))
+            matches = [Match(0, 0, len(common_start))]
         else:
             # With autojunk, difflib saves time by passing over lines that recur often.
             matcher = SequenceMatcher(None, old_window, new_window, autojunk=is_huge)
@@ -161,11 +162,6 @@ def _equal_runs(old: list[str], new: list[str]) -> Iterator[Match]:
         old_done += last.a + last.size
         new_done += last.b + last.size
     yield Match(len(old), len(new), 0)
-
-
-def _common_prefix_length(old: list[str], new: list[str]) -> int:
-    shorter = min(len(old), len(new))
-    return next((index for index in range(shorter) if old[index] != new[index]), shorter)
 
 
 def _trim_context(hunk: Hunk) -> Iterator[Hunk]:
@@ -249,14 +245,8 @@ class Pairs:
         if len(run) > LONGEST_REPLACEMENT:
             return removed, added
         text = self._patch.text
-        old: list[int | None] = []
-        new: list[int | None] = []
-        old_done = new_done = 0
-        for old_index, new_index in pair_similar_lines(list(map(text, removed)), list(map(text, added))):
-            old += removed[old_done:old_index]
-            new += added[new_done:new_index]
-            height = max(len(old), len(new))
-            old += [None] * (height - len(old))
-            new += [None] * (height - len(new))
-            old_done, new_done = old_index, new_index
-        return [*old, *removed[old_done:]], [*new, *added[new_done:]]
+        similar = pair_similar_lines(list(map(text, removed)), list(map(text, added)))
+        pairs: list[tuple[int | None, int | None]] = []
+        for (old, new), (next_old, next_new) in pairwise([(0, 0), *similar, (len(removed), len(added))]):
+            pairs += zip_longest(removed[old:next_old], added[new:next_new])
+        return [old for old, _ in pairs], [new for _, new in pairs]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from .. import settings, sources
 from ..agents import registry
 from ..agents.installed import calling_agent
-from ..base import limits, reviewers
+from ..base import agent_table, limits
 from ..base.text import short_series
 from ..diff import coverage
 from ..errors import Refusal
@@ -177,7 +177,7 @@ def _next_round(content: GitContent, session: Session, tree: str, strict: bool) 
         return None
     if content.not_exempt(session, content.exemptions.skipped_by(session.exclusions)):
         return None
-    denied = registry.denied_files(reviewers.agent_names(session.reviewers), root)
+    denied = registry.denied_files(agent_table.agent_names(session.reviewers), root)
     if any(not set(rules) <= set(session.denied.get(agent, ())) for agent, rules in denied.items()):
         return None  # the session's patch may hold a file that a reviewer has since been denied
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.access import contains_home
+from ..base.paths import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..model.source import DenyRules
 from . import exclusions, fetch

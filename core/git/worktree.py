@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ..base import limits, paths
-from ..base.access import contains_home
+from ..base.paths import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason

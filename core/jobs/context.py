@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import turn_control
 from ..agents import registry
 from ..agents.protocol import Agent
-from ..base import paths, reviewers
+from ..base import agent_table, paths
 from ..model.session import Session
 from ..model.turn import Progress, ProgressKind, ProgressState, Turn
 from ..process.temporary import discard_if_large, removed_afterwards
@@ -89,7 +89,7 @@ class TurnContext:
     @asynccontextmanager
     async def reviewer_attachments(self, session: Session) -> AsyncIterator[Attachments]:
         """Write what a reviewer may read: a private checkout, and the round's files."""
-        agents = list(dict.fromkeys([*reviewers.agent_names(session.reviewers), self.turn.agent]))
+        agents = list(dict.fromkeys([*agent_table.agent_names(session.reviewers), self.turn.agent]))
         denied = await asyncio.to_thread(registry.denied_files, agents, Path(session.repo_root))
         await asyncio.to_thread(briefing.require_nothing_denied, self.store, session, denied)
         with self.checkout_folder() as folder:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .. import sandboxes, sources, toolchains, turn_control
 from ..agents import registry
-from ..base import limits, reviewers
+from ..base import agent_table, limits
 from ..errors import Refusal
 from ..git.location import work_tree_roots
 from ..git.repository import Repository
@@ -112,7 +112,7 @@ class _Batch:
         return self._prepare_template(repo, tree, dependencies), workspace
 
     def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
-        agents = reviewers.agent_names(self._session.reviewers)
+        agents = agent_table.agent_names(self._session.reviewers)
         denied = {**self._session.denied, **registry.denied_files(agents, repo.root)}
         return CopyTemplate.prepare(repo, tree, denied, dependencies)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..base import agent_table
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..base.text import series
 from .finding import PERSON, PROOF, SCRIPTED, TESTS, THREAD
 

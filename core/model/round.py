@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from ..base.agent_table import Reviewer
 from ..base.model import Model
-from ..base.reviewers import Reviewer
 from . import names
 from .finding import Finding, Role, Run
 from .source import Snapshot

@@ -7,8 +7,8 @@ from datetime import datetime
 from enum import Enum, StrEnum, auto
 from typing import Literal
 
+from ..base.agent_table import Reviewer
 from ..base.model import Model
-from ..base.reviewers import Reviewer
 from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, more_severe
 from .round import Message, Response, Round, review_message
 from .source import Snapshot, Subject

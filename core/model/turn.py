@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from ..base import clock
+from ..base.agent_table import Reviewer
 from ..base.model import Model
-from ..base.reviewers import Reviewer
 from ..base.text import short_series
 from . import names
 from .job import Job, ProposeJob, ProveJob, QuestionJob, SessionJob

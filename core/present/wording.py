@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..base import agent_table
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..base.text import count, short_series
 from ..model import names
 from ..model.finding import ARGUMENT, DECISIONS, PERSON, PROOF, SCRIPTED, TESTS, Decision, Finding, Step, StepAction

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..base import limits
-from ..base.access import Access
+from ..base.paths import Access
 from ..base.text import clip, fenced, one_line
 from ..diff.changes import FileChange
 from ..git.checkout import Checkout

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .languages import is_prose, language_of
 
-_PYTHON = (".py", ".pyi")
+_CLOSING_BRACKETS = ("}", ")", "]")
 _TOKEN = re.compile(r"\w+|\S")
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:^|(?<=\s))(?:#|//).*""", re.MULTILINE)
 _MULTILINE_STRING = re.compile(r"""\"\"\"|'''|^[^`\n]*`[^`\n]*$|\bR"\w*\(|\br#+"|@"|<<<|\\$""", re.MULTILINE)
@@ -61,7 +61,7 @@ class QuoteInFile(NamedTuple):
 
     @property
     def is_python(self) -> bool:
-        return (self.file or "").lower().endswith(_PYTHON)
+        return (self.file or "").lower().endswith((".py", ".pyi"))
 
     @property
     def is_makefile(self) -> bool:
@@ -70,9 +70,6 @@ class QuoteInFile(NamedTuple):
     @property
     def ignores_indentation(self) -> bool:
         return language_of(self.file) is not None and not self.is_python
-
-    def file_with(self, lines: list[str]) -> str:
-        return "\n".join([*self.above, *lines, *self.below, ""])
 
 
 def align(quote: QuoteInFile, new: str) -> list[str]:
@@ -209,9 +206,7 @@ def _require_same_indent_character(quote: QuoteInFile, new: str) -> None:
     in_use = kinds(quote.lines) or kinds([*quote.above, *quote.below])
     if quote.is_makefile:  # a recipe needs its tab, whatever the quote has
         in_use.add("\t")
-    new_lines = new.split("\n")
-    if not quote.starts_its_line:
-        new_lines = new_lines[1:]
+    new_lines = new.split("\n") if quote.starts_its_line else new.split("\n")[1:]
     if in_use and kinds(new_lines) - in_use:
         raise UnclearReplacement("mixes tabs and spaces")
 
@@ -254,10 +249,7 @@ def _enclosing_lines(quote: QuoteInFile) -> list[str]:
 
 
 def _candidates(quote: QuoteInFile, new: str) -> list[list[str]]:
-    """List what the replacement may mean.
-
-    The literal candidate comes first, and is the only one if it lines up.
-    """
+    """List what the replacement may mean. The literal candidate comes first, and is the only one if it lines up."""
     literal = quote.lines_with(new)
     first, *rest = (new + quote.after).split("\n")
     own_indent = _indent(first) if quote.starts_its_line else ""
@@ -297,8 +289,8 @@ def _moves_on_purpose(quote: QuoteInFile, literal: list[str]) -> bool:
     """Tell whether a replacement clearly means to start at a different depth from its quote."""
     if quote.before:
         return False
-    if any(lines[0].lstrip().startswith(("}", ")", "]")) for lines in (quote.lines, literal)):
-        return bool(_indent(literal[0]) or literal[0].startswith(("}", ")", "]")))
+    if any(lines[0].lstrip().startswith(_CLOSING_BRACKETS) for lines in (quote.lines, literal)):
+        return bool(_indent(literal[0]) or literal[0].startswith(_CLOSING_BRACKETS))
     is_quoted = literal[0] in quote.lines and not _CLOSES_A_BLOCK.fullmatch(literal[0].strip())
     return is_quoted and literal[0].strip() != quote.lines[0].strip()
 
@@ -317,12 +309,9 @@ def _lines_up(quote: QuoteInFile, lines: list[str]) -> bool:
             return False
     least = min(len(_indent(line)) for line in _non_blank(quote.lines))
     unclosed = sum(_open_brackets(_bare_code(first)))
+    may_close_outer_block = not _bare_code(first).lstrip().startswith("}")
     for line in rest:
-        if (
-            unclosed <= 0
-            and line.lstrip().startswith(("}", ")", "]"))
-            and not _bare_code(first).lstrip().startswith("}")
-        ):
+        if may_close_outer_block and unclosed <= 0 and line.lstrip().startswith(_CLOSING_BRACKETS):
             return True  # this line closes a block around the quote
         if len(_indent(line)) < least:
             return False
@@ -364,9 +353,8 @@ def _leaves_block_by_mistake(quote: QuoteInFile, lines: list[str]) -> bool:
 def _unbalances_brackets(quote: QuoteInFile, lines: list[str]) -> bool:
     """Compare bracket counts both with and without strings and comments, which we detect only roughly."""
     old, new = "\n".join(quote.lines), "\n".join(lines)
-    return _open_brackets(old) != _open_brackets(new) and _open_brackets(_bare_code(old)) != _open_brackets(
-        _bare_code(new)
-    )
+    differs_in_code = _open_brackets(_bare_code(old)) != _open_brackets(_bare_code(new))
+    return differs_in_code and _open_brackets(old) != _open_brackets(new)
 
 
 def _parse_with(quote: QuoteInFile, lines: list[str]) -> str | None:
@@ -375,18 +363,19 @@ def _parse_with(quote: QuoteInFile, lines: list[str]) -> str | None:
     Return None if the file does not parse, or if we have no parser for its language.
     """
     name = (quote.file or "").lower()
+    text = "\n".join([*quote.above, *lines, *quote.below, ""])
     try:
         if quote.is_python:
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(quote.file_with(lines))
+                tree = ast.parse(text)
                 compile(tree, name, "exec", dont_inherit=True)  # only this finds a `return` outside a function
             return ast.dump(tree)
         if name.endswith(".json"):
-            return repr(json.loads(quote.file_with(lines)))
+            return repr(json.loads(text))
         if name.endswith(".toml"):
-            return repr(tomllib.loads(quote.file_with(lines)))
+            return repr(tomllib.loads(text))
         if name.endswith((".yml", ".yaml")):
-            return _parse_yaml(quote.file_with(lines))
+            return _parse_yaml(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass  # parsers raise the last two for deep nesting
     return None

@@ -25,7 +25,6 @@ class SnapshotFiles(Protocol):
 
     def lines(self, file: str | None, side: Side) -> list[str] | None:
         """Return a file's lines, or None if that side has no such file."""
-        ...
 
     def earlier_lines(self, file: str | None) -> list[str] | None:
         """Return a file's lines as they were in the previous round."""

@@ -52,14 +52,11 @@ _WRAPPERS = [
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"/\\])+')
 _TAB_IN_A_STRING = re.compile(r"[\"']\t|^[ \t\d:+>-]*+[^\t\n]++\t++[\"']", re.MULTILINE)
 _ENTITY = re.compile(r"&#?\w{1,10};")
-_MARKDOWN_ESCAPE = re.compile(r"\\([_*`])")
 _HUNK_HEADER = re.compile(r"@@(?: (?:[-+\d, ]+|\.\.\. )@@(?P<title>.*))?\s*")
 _PATCH_HEADER = re.compile(
     r"diff --git \"?a/.+ \"?b/.+|index [0-9a-f]+\.\.[0-9a-f]+(?: \d{6})?|(?:new|deleted) file mode \d{6}"
     r"|(?:old|new) mode \d{6}|similarity index \d+%|rename (?:from|to) \S+|(?:---|\+\+\+) (?:\"?[ab]/.+|/dev/null)"
 )
-_NO_NEWLINE = "\\ No newline at end of file"
-_FEW_LINES = 5
 
 
 class QuoteLine(NamedTuple):
@@ -78,8 +75,12 @@ class Guess(NamedTuple):
     exact_breaks: bool = False  # its line breaks were spelled out, so they can't come from wrapping
 
     @property
+    def texts(self) -> list[str]:
+        return [line.text for line in self.lines]
+
+    @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines)
+        return "\n".join(self.texts)
 
     @property
     def marks(self) -> set[str]:
@@ -133,7 +134,7 @@ def _split(text: str) -> tuple[QuoteLine, ...]:
 
 
 def _mark_gaps(guess: Guess) -> Guess:
-    return guess.with_texts(GAP if _LEFT_OUT.fullmatch(line.text.strip()) else line.text for line in guess.lines)
+    return guess.with_texts(GAP if _LEFT_OUT.fullmatch(text.strip()) else text for text in guess.texts)
 
 
 def _has_content(line: QuoteLine) -> bool:
@@ -152,15 +153,15 @@ def _decode_json_escapes(guess: Guess) -> Iterator[Guess]:
 
 
 def _decode_html_entities(guess: Guess) -> Iterator[Guess]:
-    yield guess.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line.text) for line in guess.lines)
+    yield guess.with_texts(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text) for text in guess.texts)
 
 
 def _decode_markdown_escapes(guess: Guess) -> Iterator[Guess]:
-    yield guess.with_texts(_MARKDOWN_ESCAPE.sub(r"\1", line.text) for line in guess.lines)
+    yield guess.with_texts(re.sub(r"\\([_*`])", r"\1", text) for text in guess.texts)
 
 
 def _strip_block_quote(guess: Guess) -> Iterator[Guess]:
-    texts = [line.text.lstrip() for line in guess.lines]
+    texts = [text.lstrip() for text in guess.texts]
     if all(text.startswith(">") for text in texts if text):
         may_be_comparison = len(re.findall(r"\w+", guess.text)) < 3
         yield guess.with_lines(QuoteLine(text[1:].removeprefix(" "), starts_line=may_be_comparison) for text in texts)
@@ -172,8 +173,8 @@ def _restore_line_breaks(guess: Guess) -> Iterator[Guess]:
 
 
 def _strip_fences(guess: Guess) -> Iterator[Guess]:
-    texts = [GAP if _FENCE.fullmatch(line.text) else line.text for line in guess.lines]
-    if texts != [line.text for line in guess.lines]:
+    texts = [GAP if _FENCE.fullmatch(text) else text for text in guess.texts]
+    if texts != guess.texts:
         # Models often close a fence on the last line of code.
         texts[-1] = texts[-1].rstrip().removesuffix("```")
         yield guess.with_texts(texts)
@@ -214,9 +215,9 @@ def _strip_file_name(guess: Guess, file: str | None) -> Iterator[Guess]:
     """Remove the file's name where it is a heading, or where it starts each line as in `grep -r`."""
     path = _path_pattern(file)
     heading = re.compile(rf"(?:(?:#|//) )?{path}(?::\d+(?:-\d+)?)?:?")
-    yield guess.with_texts(GAP if heading.fullmatch(line.text.strip()) else line.text for line in guess.lines)
+    yield guess.with_texts(GAP if heading.fullmatch(text.strip()) else text for text in guess.texts)
     prefix = re.compile(rf"^\s*+{path}:")
-    yield guess.with_texts(prefix.sub("", line.text) for line in guess.lines)
+    yield guess.with_texts(prefix.sub("", text) for text in guess.texts)
 
 
 def _path_pattern(file: str | None) -> str:
@@ -264,9 +265,8 @@ def _strip_line_numbers(guess: Guess, file: str | None) -> Iterator[Guess]:
 
 def _strip_diff_marks(guess: Guess) -> Iterator[Guess]:
     # A space before a + or - may be the mark of a context line, or the whole quote may be indented.
-    as_written = [line.text for line in guess.lines]
     dedented = textwrap.dedent(guess.text).split("\n")
-    for texts in (as_written, dedented, [text.lstrip() for text in as_written]):
+    for texts in (guess.texts, dedented, [text.lstrip() for text in guess.texts]):
         if any(text.startswith(("+", "-", "@@")) for text in texts):
             headers = filter(None, map(_HUNK_HEADER.fullmatch, texts))
             titles = tuple(header["title"] for header in headers if header["title"])
@@ -281,7 +281,7 @@ def _strip_diff_marks(guess: Guess) -> Iterator[Guess]:
 def _strip_diff_mark(line: QuoteLine) -> QuoteLine:
     if _HUNK_HEADER.fullmatch(line.text) or _PATCH_HEADER.fullmatch(line.text):
         return QuoteLine(GAP)
-    if line.text.strip() == _NO_NEWLINE:
+    if line.text.strip() == "\\ No newline at end of file":
         return line._replace(text="")
     if line.text.startswith(("+", "-")):
         return line._replace(text=line.text[1:], mark=line.text[0], starts_line=True)
@@ -290,12 +290,12 @@ def _strip_diff_mark(line: QuoteLine) -> QuoteLine:
 
 def _unwrap_each_line(guess: Guess) -> Iterator[Guess]:
     if all(_inner_text(line.text) != line.text for line in guess.lines if _has_content(line)):
-        yield guess.with_texts(_inner_text(line.text) for line in guess.lines)
+        yield guess.with_texts(_inner_text(text) for text in guess.texts)
 
 
 def _restore_escapes(guess: Guess) -> Iterator[Guess]:
-    """Turn line breaks back into `\\n`, in case the model forgot to escape a backslash in its JSON."""
-    if len(guess.lines) <= _FEW_LINES and guess.is_plain_text:
+    """Turn a short quote's line breaks back into `\\n`, in case the model forgot to escape a backslash in JSON."""
+    if len(guess.lines) <= 5 and guess.is_plain_text:
         escapes = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b"}
         yield guess.with_lines([QuoteLine(guess.text.strip().translate(str.maketrans(escapes)))])
 

@@ -7,7 +7,6 @@ import posixpath
 import re
 from typing import NamedTuple
 
-_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
 _STRING = r""""(?>(?:[^"\\]|\\.)*)"?|'(?>(?:[^'\\]|\\.)*)'?|`[^`]*+`?"""
 # Group 1 is what must stay: a string, or a space between two words or two operators (`a - -b`).
 _STRING_OR_SPACE = re.compile(rf"({_STRING}|(?<=\w) (?=\w)|(?<=[-+*/<>=&|!]) (?=[-+*/<>=&|]))| ")
@@ -35,22 +34,19 @@ class Language(NamedTuple):
         return line
 
 
-_BY_EXTENSION = {
-    extension: language
-    for extensions, language in (
-        (".py .pyi .ipynb", Language("#", has_one_kind_of_string=True)),
-        (".js .jsx .mjs .cjs .ts .tsx .dart", Language("//", has_one_kind_of_string=True)),
-        (".c .h .cc .cpp .hpp .cs .go .java .json .kt .php .rs .scala .swift", Language("//")),
-        (".lua .sql", Language("--")),
-    )
-    for extension in extensions.split()
+_LANGUAGES = {
+    ".py .pyi .ipynb": Language("#", has_one_kind_of_string=True),
+    ".js .jsx .mjs .cjs .ts .tsx .dart": Language("//", has_one_kind_of_string=True),
+    ".c .h .cc .cpp .hpp .cs .go .java .json .kt .php .rs .scala .swift": Language("//"),
+    ".lua .sql": Language("--"),
 }
 
 
 def language_of(file: str | None) -> Language | None:
-    return _BY_EXTENSION.get(posixpath.splitext(file or "")[1].lower())
+    extension = posixpath.splitext(file or "")[1].lower()
+    return next((language for extensions, language in _LANGUAGES.items() if extension in extensions.split()), None)
 
 
 def is_prose(file: str | None) -> bool:
     """Tell whether a file is a document, or is the plan."""
-    return file is None or file.lower().endswith(_PROSE)
+    return file is None or file.lower().endswith((".md", ".markdown", ".mdx", ".rst", ".txt"))

@@ -7,10 +7,12 @@ copied from (`guesses`), and look for each guess on both sides of those files (`
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from itertools import islice
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from ..diff.patch import FilePatch
 from ..model.answer import NewFinding
 from ..model.finding import Evidence, Finding, Place
 from .evidence import NOT_FOUND, Checked, Keywords, SnapshotFiles, outdated_place, place_at, quoted_place
@@ -20,8 +22,6 @@ from .search import WORD, FileSide, LineSpan, distance, normalise
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((?P<target>.+)\)")
 _LINE_SUFFIX = re.compile(r"(?::L?|#L|,? \(?lines? |\()(?P<line>\d{1,9})(?:[-–:,C] ?L?\d{1,9}){0,3}\)?:?$")
 _AROUND_A_PATH = " \t\n`\"'<>"
-_KEYWORD = re.compile(r"[A-Za-z0-9]+")
-_KEYWORDS_PER_GUESS = 3
 
 
 def check(finding: NewFinding, files: SnapshotFiles, root: str = "") -> Checked:
@@ -54,19 +54,11 @@ def _not_located(file: str | None, line: int | None, evidence: Evidence | None, 
     return Checked(file, line, evidence, place)
 
 
-def follow(
-    finding: Finding,
-    previous: Place,
-    file: str | None,
-    moved: tuple[int, bool],
-    files: SnapshotFiles,
-    added: Collection[int] | None = None,
-) -> Place:
-    """Return a finding's place in a new snapshot.
+def follow(finding: Finding, previous: Place, file: str | None, patch: FilePatch, files: SnapshotFiles) -> Place:
+    """Return a finding's place in the snapshot that a patch leads to.
 
-    `moved` is where the diff puts its line, and whether that line is unchanged. If it has changed,
-    search for the quote. Code can only have moved to lines that the diff `added`: a match anywhere
-    else is another copy, which was there before.
+    If the patch changes the finding's line, search for the quote. Code can only have moved to lines
+    that the patch added: a match anywhere else is another copy, which was there before.
     """
     if previous.line is None:
         return Place(file=file)
@@ -78,13 +70,14 @@ def follow(
         return previous.model_copy(update={"outdated": True})
 
     lines = files.lines(file, "new") or []
-    line, is_unchanged = moved
+    line, is_unchanged = patch.follow(previous.line or 1)
     if is_unchanged and not previous.outdated:
         return place_at(file, line, lines)
     if not quote:
         return outdated_place(file, line, lines)
     span = _find_on_side(quote, FileSide(file, lines, "+"), line)
-    if span and added is not None and not any(span[0] <= number <= span[1] for number in added):
+    added = patch.added_lines
+    if span and not any(span[0] <= number <= span[1] for number in added):
         only_added = [text if number in added else "" for number, text in enumerate(lines, 1)]
         span = _find_on_side(quote, FileSide(file, only_added, "+"), line)
     return place_at(file, span[0], lines) if span else outdated_place(file, line, lines)
@@ -202,21 +195,18 @@ def _find_in_exactly_one(
     guesses: list[Guess], names: list[str | None], line: int | None, files: SnapshotFiles
 ) -> _Match | None:
     guesses = [guess for guess in guesses if WORD.search(guess.text)]
-    matches = []
-    for name in files.filter_by_keywords(names, _keywords(guesses)):
-        if match := _find_in_file(guesses, name, line, files):
-            matches.append(match)
-            if len(matches) > 1:
-                return None
-    return matches[0] if matches else None
+    names = files.filter_by_keywords(names, _keywords(guesses))
+    matches = filter(None, (_find_in_file(guesses, name, line, files) for name in names))
+    first_two = list(islice(matches, 2))
+    return first_two[0] if len(first_two) == 1 else None
 
 
 def _keywords(guesses: list[Guess]) -> Keywords:
-    """List the longest words of each guess."""
+    """List the three longest words of each guess."""
     keywords = []
     for guess in guesses:
-        words = set(_KEYWORD.findall(normalise(guess.text)))
-        longest = sorted(words, key=lambda word: (-len(word), word))[:_KEYWORDS_PER_GUESS]
+        words = set(re.findall(r"[A-Za-z0-9]+", normalise(guess.text)))
+        longest = sorted(words, key=lambda word: (-len(word), word))[:3]
         if longest not in keywords:
             keywords.append(longest)
     return keywords

@@ -14,6 +14,11 @@ from .alignment import QuoteInFile, UnclearReplacement, align
 
 Follow = Callable[[int], tuple[int, bool]]  # gives a judged line's number now, and whether it is unchanged
 
+_INEXACT = "The quote of {} is not exactly the text at its line, so nothing was replaced. Fix it manually."
+_CHANGED = "The text that {} quotes has changed since the review. Fix it manually."
+_AMBIGUOUS = "The text that {} quotes can't be told apart from another copy. Fix it manually."
+_ALREADY_APPLIED = "The replacement of {} is there already. Answer it as fixed, or push back."
+
 
 # Replacing a quote in the judged text
 
@@ -81,16 +86,16 @@ def edit_for_finding(finding: Finding, judged: Sequence[str], text: str, follow:
     lines = _with_line_ends(text)
     old, new = _trim_line_breaks(finding.quote or "", finding.replacement or "")
     if old == new:
-        raise _manual_fix_error(f"The replacement of {finding.id} changes nothing.")
+        raise _refusal("The replacement of {} changes nothing. Fix it manually.", finding)
     if finding.applied and _find_applied(finding.applied, lines) is not None:
-        raise _already_applied_error(finding)
+        raise _refusal(_ALREADY_APPLIED, finding)
     judged_text, current_text = _join(judged), _join(lines)
     judged_line = _judged_line(finding, judged_text, old)
     line = _current_line(finding, judged_text, current_text, judged_line, old.count("\n") + 1, follow)
     start = next(start for start in _occurrences(current_text, old) if _line_at(current_text, start) == line)
     # A replacement that contains its quote would still match after it was applied.
     if any(current_text.startswith(new, start - offset) for offset in _occurrences(new, old) if offset <= start):
-        raise _already_applied_error(finding)
+        raise _refusal(_ALREADY_APPLIED, finding)
     file = finding.place.file if finding.place else None
     try:
         return _as_edit(file, lines, _splice_at(file, current_text, start, old, new))
@@ -103,15 +108,13 @@ def _judged_line(finding: Finding, judged_text: str, quote: str) -> int:
     """Return the first line of the copy of the quote that the finding points to."""
     place = finding.place
     if place is None or place.line is None or place.outdated or place.side == "old":
-        raise _changed_error(finding)
+        raise _refusal(_CHANGED, finding)
     copies = [_line_at(judged_text, start) for start in _occurrences(judged_text, quote)]
     at_cited_line = [first for first in copies if first <= place.line <= first + quote.count("\n")]
     if not at_cited_line:
-        raise _manual_fix_error(
-            f"The quote of {finding.id} is not exactly the text at its line, so nothing was replaced."
-        )
+        raise _refusal(_INEXACT, finding)
     if len(at_cited_line) > 1 or (len(copies) > 1 and finding.evidence != "verified"):
-        raise _ambiguous_error(finding)
+        raise _refusal(_AMBIGUOUS, finding)
     return at_cited_line[0]
 
 
@@ -124,13 +127,13 @@ def _current_line(
     line, is_unchanged = follow(first)
     copies, judged_copies = _find_block(current, quoted), _find_block(judged, quoted)
     if len(copies) > len(judged_copies):
-        raise _ambiguous_error(finding)
+        raise _refusal(_AMBIGUOUS, finding)
     if not is_unchanged or line - 1 not in copies:
-        raise _changed_error(finding)
+        raise _refusal(_CHANGED, finding)
     # A diff can only guess which of two identical lines was edited.
     has_same_neighbours = _neighbours(current, line - 1, length) == _neighbours(judged, first - 1, length)
     if len(copies) < len(judged_copies) and not has_same_neighbours:
-        raise _ambiguous_error(finding)
+        raise _refusal(_AMBIGUOUS, finding)
     return line
 
 
@@ -146,20 +149,8 @@ def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
     return edit.model_copy(update={"twins_above": copies_above, "twins_below": len(copies) - copies_above - 1})
 
 
-def _changed_error(finding: Finding) -> Refusal:
-    return _manual_fix_error(f"The text that {finding.id} quotes has changed since the review.")
-
-
-def _ambiguous_error(finding: Finding) -> Refusal:
-    return _manual_fix_error(f"The text that {finding.id} quotes can't be told apart from another copy.")
-
-
-def _manual_fix_error(problem: str) -> Refusal:
-    return Refusal("bad_input", f"{problem} Fix it manually.")
-
-
-def _already_applied_error(finding: Finding) -> Refusal:
-    return Refusal("bad_input", f"The replacement of {finding.id} is there already. Answer it as fixed, or push back.")
+def _refusal(message: str, finding: Finding) -> Refusal:
+    return Refusal("bad_input", message.format(finding.id))
 
 
 # Applying and undoing an edit
@@ -211,9 +202,7 @@ def _with_line_ends(text: str) -> list[str]:
 
 
 def _line_end(line: str) -> str:
-    if line.endswith("\r\n"):
-        return "\r\n"
-    return "\n" if line.endswith("\n") else ""
+    return next(end for end in ("\r\n", "\n", "") if line.endswith(end))
 
 
 def _join(lines: Sequence[str]) -> str:

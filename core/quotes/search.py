@@ -6,15 +6,13 @@ A quote may also leave text out. A gap of whole lines splits it into *passages*,
 inside a line splits a passage into *pieces*. All of them must be found, in order.
 """
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
@@ -22,6 +20,7 @@ from .guesses import GAP, MIN_SENTENCE_WORDS, Guess, QuoteLine
 from .languages import Language, is_prose, language_of
 
 LineSpan = tuple[int, int]  # a first and a last line number
+_Extent = tuple[int, int]  # the offsets at which a match starts and ends in a `_JoinedText`
 Joiner = Callable[[Sequence[str]], list[str]]  # returns each line with the separator that follows it
 
 WORD = re.compile(r"[^\W_]+")
@@ -65,7 +64,7 @@ class FileSide:
     def _find_exactly_at(self, guess: Guess, line: int) -> LineSpan | None:
         """Match a quote without words, such as `});`. It could be anywhere, so its line must be right."""
         last = line + len(guess.lines) - 1
-        quoted = [normalise(quote_line.text) for quote_line in guess.lines]
+        quoted = [normalise(text) for text in guess.texts]
         actual = [normalise(text) for text in self.lines[line - 1 : last]]
         is_only_markup = set("".join(quoted)) <= _MARKUP_CHARACTERS
         if quoted == actual and guess.marks <= {self.mark} and not is_only_markup:
@@ -215,6 +214,7 @@ def _only_comments(lines: Sequence[str]) -> list[str]:
     return [part if _COMMENT_MARK.match(line) else "\n" for line, part in parts]
 
 
+@cache  # so that `_passages` sees the same joiners for every file
 def _code_joiners(language: Language) -> list[tuple[Joiner, Joiner]]:
     def restyled(lines: Sequence[str]) -> list[str]:
         return [f"{language.restyled(line)} " if line else "" for line in lines]
@@ -229,26 +229,28 @@ def _code_joiners(language: Language) -> list[tuple[Joiner, Joiner]]:
 
 
 class _Passage(NamedTuple):
-    """Lines of a quote that must be adjacent in the file."""
+    """Lines of a quote that must be adjacent in the file, flattened by a joiner."""
 
-    pieces: tuple[tuple[str, ...], ...]  # the lines of each piece. The first or last may have none
-    first_line: QuoteLine
-
-
-class _JoinedPassage(NamedTuple):
     pieces: list[str]
     first_line: QuoteLine
     must_start_line: bool
     ends_in_ellipsis: bool
 
 
-@lru_cache(maxsize=64)
-def _ways_to_split(guess: Guess, mark: str) -> list[list[_Passage]]:
-    """Split a guess into passages, taking any ellipsis first as literal text and then as an omission."""
-    runs = list(_split_at_gaps([line for line in guess.lines if line.mark in ("", mark)]))
-    literal = [_Passage((tuple(line.text for line in run),), run[0]) for run in runs]
-    with_omissions = [_Passage(_split_at_ellipses(run), run[0]) for run in runs]
-    return [literal] if with_omissions == literal else [literal, with_omissions]
+@lru_cache(maxsize=512)  # a quote may be sought in many files
+def _passages(guess: Guess, mark: str, joiner: Joiner, ellipses_omit: bool) -> list[_Passage]:
+    """Split a guess into passages. An ellipsis inside a line is either an omission or literal text."""
+    passages = []
+    for run in _split_at_gaps([line for line in guess.lines if line.mark in ("", mark)]):
+        text = "\n".join(line.text for line in run)
+        pieces = []
+        for piece in _ELLIPSIS.split(text) if ellipses_omit else [text]:
+            lines = [line.strip() for line in piece.split("\n") if line.strip()]
+            pieces.append("".join(joiner(lines)).strip())
+        if with_text := [piece for piece in pieces if piece]:
+            must_start_line = run[0].starts_line and bool(pieces[0])
+            passages.append(_Passage(with_text, run[0], must_start_line, not pieces[-1]))
+    return passages
 
 
 def _split_at_gaps(lines: list[QuoteLine]) -> Iterator[list[QuoteLine]]:
@@ -268,39 +270,17 @@ def _split_at_gaps(lines: list[QuoteLine]) -> Iterator[list[QuoteLine]]:
         yield run
 
 
-def _split_at_ellipses(run: list[QuoteLine]) -> tuple[tuple[str, ...], ...]:
-    pieces = _ELLIPSIS.split("\n".join(line.text for line in run))
-    return tuple(tuple(filter(None, map(str.strip, piece.split("\n")))) for piece in pieces)
-
-
-def _join_passages(passages: list[_Passage], joiner: Joiner) -> list[_JoinedPassage]:
-    joined = []
-    for passage in passages:
-        pieces = ["".join(joiner(piece)).strip() for piece in passage.pieces]
-        if with_text := [piece for piece in pieces if piece]:
-            must_start_line = passage.first_line.starts_line and bool(pieces[0])
-            joined.append(_JoinedPassage(with_text, passage.first_line, must_start_line, not pieces[-1]))
-    return joined
-
-
 # Matching
 
 
-class _Extent(NamedTuple):
-    """The offsets of a match in a `_JoinedText`."""
-
-    start: int
-    end: int
-
-
 def _search(guess: Guess, mark: str, document: _Document, near: int) -> LineSpan | None:
-    """Try each way to split the guess with each pair of joiners, and return the nearest match."""
+    """Return the nearest match by any pair of joiners, taking an ellipsis first as text and then as an omission."""
     spans = []
-    joiners = document.joiners(guess)
-    for passages in _ways_to_split(guess, mark):
-        for file_joiner, quote_joiner in joiners:
-            joined = _join_passages(passages, quote_joiner)
-            span = _nearest_match(document.joined(file_joiner), joined, near) if joined else None
+    has_ellipsis = any(text != GAP and "..." in normalise(text) for text in guess.texts)
+    for ellipses_omit in (False, True) if has_ellipsis else (False,):
+        for file_joiner, quote_joiner in document.joiners(guess):
+            passages = _passages(guess, mark, quote_joiner, ellipses_omit)
+            span = _nearest_match(document.joined(file_joiner), passages, near) if passages else None
             if span and distance(span, near) == 0:
                 return span
             if span:
@@ -308,7 +288,7 @@ def _search(guess: Guess, mark: str, document: _Document, near: int) -> LineSpan
     return min(spans, key=lambda span: distance(span, near), default=None)
 
 
-def _nearest_match(file: _JoinedText, passages: list[_JoinedPassage], near: int) -> LineSpan | None:
+def _nearest_match(file: _JoinedText, passages: list[_Passage], near: int) -> LineSpan | None:
     """Return the best of three matches: the closest on each side of line `near`, and the earliest."""
     earliest = _match_in_order(file, passages, 0)
     if earliest is None:
@@ -316,34 +296,31 @@ def _nearest_match(file: _JoinedText, passages: list[_JoinedPassage], near: int)
     after_near = file.offsets[bisect_right(file.line_numbers, near)]
     first = passages[0]
     before = _first_match(file, first, _occurrences_before(file, first.pieces[0], after_near))
-    extents = [
-        _match_in_order(file, passages, before.start) if before else None,
-        _match_in_order(file, passages, after_near),
-        earliest,
-    ]
-    spans = [(file.line_at(extent.start), file.line_at(extent.end - 1)) for extent in extents if extent]
+    from_before = _match_in_order(file, passages, before[0]) if before else None
+    extents = [from_before, _match_in_order(file, passages, after_near), earliest]
+    spans = [(file.line_at(start), file.line_at(end - 1)) for start, end in filter(None, extents)]
     return min(spans, key=lambda span: (distance(span, near), span[1] - span[0], span[0] > near))
 
 
-def _match_in_order(file: _JoinedText, passages: list[_JoinedPassage], offset: int) -> _Extent | None:
-    extents = []
+def _match_in_order(file: _JoinedText, passages: list[_Passage], offset: int) -> _Extent | None:
+    starts = []
     for passage in passages:
         extent = _first_match(file, passage, _occurrences(file.text, passage.pieces[0], offset, len(file.text)))
         if extent is None:
             return None
-        extents.append(extent)
-        offset = extent.end
-    return _Extent(extents[0].start, offset)
+        start, offset = extent
+        starts.append(start)
+    return starts[0], offset
 
 
-def _first_match(file: _JoinedText, passage: _JoinedPassage, starts: Iterator[int]) -> _Extent | None:
+def _first_match(file: _JoinedText, passage: _Passage, starts: Iterator[int]) -> _Extent | None:
     for start in starts:
         if extent := _match_at(file, passage, start):
             return extent
     return None
 
 
-def _match_at(file: _JoinedText, passage: _JoinedPassage, start: int) -> _Extent | None:
+def _match_at(file: _JoinedText, passage: _Passage, start: int) -> _Extent | None:
     """Match the rest of a passage whose first piece occurs at `start`."""
     starts_line = file.offsets[file.index_at(start)] == start
     if _splits_a_token(file.text, start, passage.pieces[0]) or (passage.must_start_line and not starts_line):
@@ -363,7 +340,7 @@ def _match_at(file: _JoinedText, passage: _JoinedPassage, start: int) -> _Extent
         ends_line = passage.ends_in_ellipsis or not rest_of_line.strip()
         if not (starts_line and ends_line) or passage.first_line.number_may_be_text:
             return None
-    return _Extent(start, end)
+    return start, end
 
 
 def _occurrences(text: str, piece: str, start: int, end: int) -> Iterator[int]:

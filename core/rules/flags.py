@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ..base import agent_table
+from ..base.agent_table import Reviewer
 from ..base.model import Model
-from ..base.reviewers import Reviewer
 from ..base.text import count
 from ..model import names
 from ..model.answer import Reply

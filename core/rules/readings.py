@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..errors import Refusal
 from ..model.finding import Finding
 from ..model.round import PendingReading, Reading

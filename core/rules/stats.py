@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..model.finding import Finding
 from ..model.session import Session
 from . import proof_state

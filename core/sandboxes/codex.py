@@ -12,8 +12,8 @@ from ..agents.codex import launch, preflight
 from ..agents.codex.config import as_toml
 from ..agents.codex.launch import overrides
 from ..agents.codex.profiles import LINUX_SYSTEM
-from ..base.access import is_within
 from ..base.agent_table import CODEX
+from ..base.paths import is_within
 from ..toolchains.toolchain import InstalledTools
 from .sandbox import CommandResult, Workspace, run_in_launcher
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base import limits
-from ..base.access import contains_home
 from ..base.encodings import text_lines
 from ..base.files import read_file
+from ..base.paths import contains_home
 from ..diff.changes import PLAN_NAME, Capture, Patches, size
 from ..errors import Refusal
 from ..git import checkout, diffs, worktree

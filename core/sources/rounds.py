@@ -104,9 +104,7 @@ def follow_findings(
     for finding in findings:
         if old := finding.places.get(from_round):
             path, text = by_old_path.get(old.file or PLAN_NAME, (old.file, b""))
-            patch = parse(text)
-            new_path, moved = path if old.file else None, patch.follow(old.line or 1)
-            places[finding.id] = lookup.follow(finding, old, new_path, moved, files, patch.added_lines)
+            places[finding.id] = lookup.follow(finding, old, path if old.file else None, parse(text), files)
     return places
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import settings, sources, toolchains
 from ..base import paths
-from ..base.access import Access, all_except, contains_home, is_within
+from ..base.paths import Access, all_except, contains_home, is_within
 from ..base.text import one_line, short_series
 from ..errors import Refusal
 from ..git import checkout, exclusions, worktree

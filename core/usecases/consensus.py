@@ -10,8 +10,8 @@ from pathlib import Path
 from .. import settings, turn_control
 from ..agents import installed
 from ..base import limits
+from ..base.agent_table import Reviewer
 from ..base.files import write_atomically, write_error
-from ..base.reviewers import Reviewer
 from ..consensus import documents
 from ..consensus.brief import FOLDER, Brief, read_document
 from ..errors import Refusal

@@ -10,7 +10,7 @@ from .. import sandboxes, settings
 from ..agents.protocol import Check
 from ..agents.registry import IMPLEMENTATIONS
 from ..base import paths
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..errors import Refusal
 from ..git.location import OLDEST_GIT, ask_git, locate
 from ..model.session import AgentChoice

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from .. import settings, sources, turn_control
 from ..agents import installed
 from ..base import agent_table
-from ..base.agent_table import AgentInfo
-from ..base.reviewers import Reviewer
+from ..base.agent_table import AgentInfo, Reviewer
 from ..errors import Refusal
 from ..model.finding import PERSON
 from ..model.job import ProposeJob, QuestionJob, ReviewJob

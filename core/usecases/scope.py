@@ -8,7 +8,7 @@ from typing import Any, Literal
 from .. import settings
 from ..agents import installed, registry
 from ..base import limits
-from ..base.reviewers import Reviewer
+from ..base.agent_table import Reviewer
 from ..diff.changes import Capture, FileChange
 from ..errors import Refusal
 from ..git import base, index

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ...core.base.text import clip, count
-from ...core.diff import tree
 from ...core.diff.layout import Layout
+from ...core.diff.options import TreeNode
 from ...core.model import names
 from ...core.model.session import AgentChoice, Outcome, Status
 from ...core.present import wording
@@ -315,7 +315,7 @@ class FileBrowser:
             own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
         return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
 
-    def _fold(self, folder: tree.Node) -> None:
+    def _fold(self, folder: TreeNode) -> None:
         preferences = self._view.preferences
         folded = preferences.folded_folders ^ {folder.path}
         self._views.set_preferences(preferences._replace(folded_folders=folded))

@@ -6,9 +6,8 @@ from rich.text import Text
 from textual import events
 
 from ...core.base.text import count
-from ...core.diff import tree
 from ...core.diff.layout import Layout, Section
-from ...core.diff.options import passes_filter
+from ...core.diff.options import TreeNode, file_tree, passes_filter
 from ...core.model import finding
 from ...core.model.finding import SEVERITIES, Finding
 from ...core.model.round import Response
@@ -89,17 +88,17 @@ class FindingList(Listing):
 class FileTree(Listing):
     """The changed files under their folders, followed by the skipped files that have no patch."""
 
-    def __init__(self, appearance: Appearance, fold: Callable[[tree.Node], None]) -> None:
+    def __init__(self, appearance: Appearance, fold: Callable[[TreeNode], None]) -> None:
         super().__init__(appearance, "files", "Files")
         self._fold = fold
-        self._tree_rows: list[tree.Node] = []
+        self._tree_rows: list[TreeNode] = []
         self._without_patch: list[Skipped] = []
 
     def show(self, session: Session, items: Layout, folded: frozenset[str]) -> None:
         previous, options = self.selected, items.options
         self._items, self._folded = items, folded
         changed = [section.file for section in items.sections if section.file]
-        self._tree_rows = tree.nodes([file.path for file in changed], folded)
+        self._tree_rows = file_tree([file.path for file in changed], folded)
         skipped = [] if options.my_edits else session.round_at(items.round).snapshot.skipped
         in_patch = {file.path for file in items.files}
         self._reasons = {entry.path: entry.reason for entry in skipped}
@@ -127,10 +126,10 @@ class FileTree(Listing):
         return len(self._tree_rows) + len(self._without_patch) or 1
 
     @property
-    def selected(self) -> tree.Node | None:
+    def selected(self) -> TreeNode | None:
         return self._tree_rows[self.cursor.item] if self.cursor.item < len(self._tree_rows) else None
 
-    def sections_of(self, node: tree.Node) -> list[Section]:
+    def sections_of(self, node: TreeNode) -> list[Section]:
         return [self._items.sections[number] for number in node.files]
 
     def point_at(self, path: str | None) -> None:
@@ -146,7 +145,7 @@ class FileTree(Listing):
         else:  # scrolling would draw the rows too early, so leave it to `on_resize`
             self.cursor, self.touched = Position(index), True
 
-    def _represents(self, node: tree.Node, path: str) -> bool:
+    def _represents(self, node: TreeNode, path: str) -> bool:
         return node.path == path or (node.path in self._folded and path.startswith(node.path))
 
     def on_focus(self) -> None:

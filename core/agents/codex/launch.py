@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.access import Access
 from ...base.agent_table import CODEX
+from ...base.paths import Access
 from ...errors import Refusal
 from ...process import reaper
 from .. import installed

@@ -18,9 +18,9 @@ from functools import cache
 from pathlib import Path
 
 from ...base import paths
-from ...base.access import is_within
 from ...base.agent_table import CODEX
 from ...base.files import write_atomically
+from ...base.paths import is_within
 from ...errors import Refusal
 from ...process.supervisor import Exit, Supervisor
 from .. import failures, installed

@@ -15,7 +15,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...base import paths
-from ...base.access import all_except, is_within
+from ...base.paths import all_except, is_within
 from ...git.location import locate, work_tree_roots
 from ...git.worktree import submodules
 from ..config_files import Table, subtable

@@ -70,7 +70,7 @@ def test_a_finding_follows_its_code_until_that_is_deleted(size, index, inserted,
         after[moved_to:moved_to] = [target] * (fate == "moved")
     patch = b"".join(patch for _, patch in diffs.diff_texts("a.py", "\n".join(before), "\n".join(after)))
     finding = raised(id="F1", severity="major", title="t", body="b", quote=target, evidence="verified")
-    place = lookup.follow(finding, checked.place, "a.py", FilePatch(patch).follow(checked.line), Files(after))
+    place = lookup.follow(finding, checked.place, "a.py", FilePatch(patch), Files(after))
     again = lookup.check(cited(target, checked.line), Files(after))
 
     assert place.outdated == (fate == "deleted") == (again.evidence == "unverified")
