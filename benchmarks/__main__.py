@@ -14,11 +14,11 @@ from benchmarks import checkout, history, proof, readings, repositories, timing,
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core.store import sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers, finding
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 from tests.support.world import World
 
@@ -189,12 +189,12 @@ class Bench:
             row("CPU while idle beside them", timing.idle_cpu(screen, 60), "%")
 
     def sessions(self):
-        model = queries.get(default_store(), manual.objected(scope=Scope(self.repos["S"]))).session
+        model = queries.get(current_store(), manual.objected(scope=Scope(self.repos["S"]))).session
         probes = {}
         for total in (50, 5000):
             env = self.world.env | {"NEGOTIATOR_HOME": str(self.world.folder / f"state{total}")}
             os.environ.update(env)
-            with default_store().writing() as db:
+            with current_store().writing() as db:
                 for number in range(total):
                     sessions.create(db, model.model_copy(update={"session_id": f"{number:06}"}))
             probes["list", total] = lambda env=env: timing.run(["negotiator", "list"], env, self.repos["S"])

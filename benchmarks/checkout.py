@@ -8,11 +8,11 @@ from benchmarks import repositories, timing
 from benchmarks.table import row
 from review_negotiator.core import sources
 from review_negotiator.core.process.temporary import remove_tree
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers
+from tests.support.store import current_store
 from tests.support.world import until
 
 FILES, FILE_BYTES = 3_000, 16_000
@@ -33,7 +33,7 @@ def _repository(world, other_files):
 
 def _write(session, place):
     started = time.perf_counter()
-    sources.reader_for(default_store(), session).checkout(place, {})
+    sources.reader_for(current_store(), session).checkout(place, {})
     took = time.perf_counter() - started
     remove_tree(place)
     return took * 1000
@@ -48,7 +48,7 @@ def _review(world, repo):
 def measure(world):
     world.codex.otherwise = answers("approve")
     repos = {"alone": _repository(world, 0), "among": _repository(world, FILES - repositories.SIZES["S"][0])}
-    session = queries.get(default_store(), manual.start(scope=Scope(repos["among"]))).session
+    session = queries.get(current_store(), manual.start(scope=Scope(repos["among"]))).session
     probes = {name: partial(_review, world, repo) for name, repo in repos.items()}
     took = timing.interleaved(ROUNDS, probes | {"checkout": partial(_write, session, world.state / "place")})
     row("review, in a repository of 10 files", took["alone"], "ms")

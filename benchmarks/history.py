@@ -11,11 +11,11 @@ from review_negotiator.core.base import clock
 from review_negotiator.core.model.answer import Answer
 from review_negotiator.core.rules.events import Review
 from review_negotiator.core.store import sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers
+from tests.support.store import current_store
 
 FILES, COMMITS, SESSIONS = 2_000, 60_000, 5_000
 _LINES = 300  # in each file
@@ -55,11 +55,11 @@ def _edit(world, names, first_line):
 def _other_sessions(world):
     """Each is a review of the same files with other content, which is the worst that the gate can meet."""
     _edit(world, _CHANGED, "other = 1")
-    preview = start.preview(default_store(), Scope(world.repo))
+    preview = start.preview(current_store(), Scope(world.repo))
     world.git("checkout", "-q", ".")
     for _ in range(SESSIONS):
-        id = start.start(default_store(), preview).id
-        with default_store().writing() as db:
+        id = start.start(current_store(), preview).id
+        with current_store().writing() as db:
             sessions.apply(db, id, Review(Answer(verdict="approve", summary=""), [], 1, "codex", clock.now()))
 
 

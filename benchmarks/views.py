@@ -8,11 +8,11 @@ from functools import partial
 from benchmarks import timing
 from benchmarks.repositories import MARKER
 from benchmarks.table import row
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 
 EDITED = "src/pkg00/mod0000.py"
@@ -27,11 +27,11 @@ SWITCHES = {
 
 @contextmanager
 def remembered(choice):
-    personal.save_preference(default_store(), choice, "on")
+    personal.save_preference(current_store(), choice, "on")
     try:
         yield
     finally:
-        personal.save_preference(default_store(), choice, "off")
+        personal.save_preference(current_store(), choice, "off")
 
 
 def side_by_side(probe):

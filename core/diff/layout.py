@@ -17,8 +17,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ..model.finding import Finding, Place
-from ..quotes.evidence import Side
+from ..model.finding import Finding, Place, Side
 from . import patch_views
 from .changes import PLAN_NAME, FileChange, PatchSet
 from .highlights import LONGEST_REPLACEMENT

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
-from ..quotes.evidence import Side
+from ..model.finding import Side
 from .changes import FileChange
 from .highlights import LONGEST_REPLACEMENT, pair_similar_lines
 from .patch import FilePatch, Hunk, RowKind

@@ -14,12 +14,13 @@ from itertools import takewhile
 from typing import NamedTuple, Protocol
 
 from ..diff.changes import Edit, Patches, lines_with_mark
-from ..model.records import CitedFile, ReviewedEdit, RunResult
+from ..model.finding import Side
 from ..model.session import Session
 from ..model.source import Skipped, Snapshot
-from ..quotes.evidence import Side, significant_lines
+from ..quotes.evidence import significant_lines
 from ..rules import verdicts
 from ..rules.flags import flags_on_accepted_round
+from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
 from ..rules.proof_state import unconfirmed_checks
 
 Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line

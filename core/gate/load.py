@@ -23,13 +23,13 @@ from ..git.diffs import Comparison, DiffEntry, changed_paths, files_not_shown_as
 from ..git.merging import Merger
 from ..git.repository import Repository, display
 from ..git.trees import FetchedBlobs
-from ..model.records import CitedFile, ReviewedEdit, RunResult
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions, Skipped
 from ..quotes.evidence import significant_lines
+from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
 from ..sources import team
 from ..sources.worktree import newly_left_out
-from ..store import edits, run_results, sessions, snapshots
+from ..store import gate_index, sessions, snapshots
 from ..store.database import Store
 from . import excludes
 from .facts import Coverage
@@ -312,11 +312,11 @@ class StoredRecords:
 
     def cited_files(self, after: int) -> list[CitedFile]:
         with self.store.reading() as db:
-            return edits.cited_files(db, self._git_dir, after)
+            return gate_index.cited_files(db, self._git_dir, after)
 
     def runs_on(self, tree: str) -> list[RunResult]:
         with self.store.reading() as db:
-            return run_results.on_content(db, self._git_dir, tree)
+            return gate_index.runs_on(db, self._git_dir, tree)
 
     def _session(self, session_id: str) -> Session:
         with self.store.reading() as db:
@@ -324,14 +324,14 @@ class StoredRecords:
 
     def _reviewed_edits(self, path: str) -> list[ReviewedEdit]:
         with self.store.reading() as db:
-            reviewed = edits.of_file(db, self._git_dir, path, _MAX_EDITS_OF_A_FILE)
+            reviewed = gate_index.edits_of_file(db, self._git_dir, path, _MAX_EDITS_OF_A_FILE)
         reviewed += self._unindexed_edits(path)
         return sorted(reviewed, key=lambda reviewed: reviewed.order, reverse=True)
 
     def _edits_in(self, session_id: str, round: int) -> list[Edit]:
         with self.store.reading() as db:
-            if edits.is_indexed(db, session_id, round):
-                return edits.of_round(db, session_id, round)
+            if gate_index.is_indexed(db, session_id, round):
+                return gate_index.edits_of_round(db, session_id, round)
         return self._derive_edits(session_id, round)
 
     def _patches_in(self, session_id: str, round: int) -> Patches:
@@ -356,7 +356,7 @@ class StoredRecords:
     def _unindexed_rounds(self) -> dict[tuple[str, int, int], set[str]]:
         """Map the session id, round and order of each such verdict on the branch to its changed files."""
         with self.store.reading() as db:
-            rows = edits.unindexed_verdicts(db, self._git_dir, self.repo.location.branch, _MAX_UNINDEXED_SESSIONS)
+            rows = gate_index.unindexed_verdicts(db, self._git_dir, self.repo.location.branch, _MAX_UNINDEXED_SESSIONS)
         rounds = {}
         for session_id, round, digest, order in rows:
             session = self.session(session_id)

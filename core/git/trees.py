@@ -13,7 +13,7 @@ from ..base import encodings, limits
 from ..base.encodings import text_lines
 from ..diff.changes import SUBMODULE_MODE, FileChange
 from ..errors import Refusal
-from ..quotes.evidence import Side
+from ..model.finding import Side
 from .repository import Repository, TreeEntry, display, one_per_line
 
 _REGULAR_FILE_MODES = ("100644", "100755")

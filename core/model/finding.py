@@ -14,6 +14,7 @@ Severity = Literal["blocker", "major", "minor", "nit"]
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor", "nit")  # the most severe first
 Evidence = Literal["verified", "relocated", "unverified", "unchecked"]  # what came of looking for a quote
 FindingState = Literal["open", "resolved", "withdrawn"]
+Side = Literal["new", "old"]  # of a diff. A line on the old side is one that the change deleted
 Result = Literal["passed", "failed", "could_not_run"]
 
 # These authors are not agents.
@@ -85,7 +86,7 @@ class Place(Model):
 
     file: str | None
     line: int | None = None
-    side: Literal["new", "old"] = "new"  # "old" is a line that the change deleted
+    side: Side = "new"
     outdated: bool = False  # the line is gone, and `line` is where it was
     excerpt_start: int = 1
     excerpt: list[str] = []

@@ -13,9 +13,9 @@ from typing import NamedTuple, TypeVar
 from ..base import limits
 from ..base.text import clip, fenced, inert
 from ..diff.patch import NEW_SIDE, FilePatch
-from ..model.finding import THREAD, Decision, Finding, Step
+from ..model.finding import THREAD, Decision, Finding, Side, Step
 from ..model.session import Session, Status
-from ..quotes.evidence import Side, SnapshotFiles
+from ..quotes.evidence import SnapshotFiles
 from ..quotes.replacement import Splice, narrowed, splice
 from ..rules import proof_state
 from ..rules.flags import raised_flags

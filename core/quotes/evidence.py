@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ..base.text import clip
-from ..model.finding import Evidence, Finding, Place
+from ..model.finding import Evidence, Finding, Place, Side
 
-Side = Literal["new", "old"]
 Keywords = list[list[str]]  # a file can contain a quote only if it has all the words of one list
 
 # With this evidence, we have only the reviewer's word for where the finding is.

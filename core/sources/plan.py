@@ -16,8 +16,9 @@ from ..git.checkout import Checkout
 from ..git.location import Location, locate
 from ..git.repository import Repository, open_repository
 from ..git.trees import TreeFiles
+from ..model.finding import Side
 from ..model.source import DenyRules, Exclusions, PartLimits, Snapshot
-from ..quotes.evidence import Keywords, Side, SnapshotFiles
+from ..quotes.evidence import Keywords, SnapshotFiles
 from . import rounds
 from .reader import SourceReader
 

@@ -7,7 +7,6 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from ..base import paths
@@ -44,6 +43,10 @@ class Store:
     def writing(self) -> AbstractContextManager[Connection]:
         """Begin a transaction that excludes other writers, and is on disk when the block ends."""
         return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        """Close this thread's connection. The next transaction opens a new one."""
+        vars(self._local).clear()
 
     def private_folder(self, *parts: str) -> Path:
         """Return a folder inside the state folder, creating it if it is missing."""
@@ -202,13 +205,3 @@ class Watcher:
 
     def close(self) -> None:
         self._db.close()
-
-
-def default_store() -> Store:
-    """Return the store of the state folder that the environment names."""
-    return _store_in(paths.home())
-
-
-@lru_cache(maxsize=1)
-def _store_in(folder: Path) -> Store:
-    return Store(folder)

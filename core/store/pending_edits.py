@@ -8,7 +8,7 @@ from ..model.finding import LineEdit
 from .database import Connection
 
 
-class Action(Model):
+class FindingEdit(Model):
     """Describes the apply, undo or save that is added to a finding's history once the files are written."""
 
     kind: Literal["apply", "undo", "save"]
@@ -20,7 +20,7 @@ class Action(Model):
 class PendingEdit(Model):
     session_id: str
     files: list[FileEdit]
-    action: Action | None = None  # None for an agent's revision of a plan, which its own turn records
+    action: FindingEdit | None = None  # None for an agent's revision of a plan, which its own turn records
 
 
 def load(db: Connection) -> PendingEdit | None:

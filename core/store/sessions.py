@@ -6,7 +6,7 @@ from ..errors import Refusal
 from ..model.session import Session, Status
 from ..rules import machine, verdicts
 from ..rules.events import Event, RecordRun
-from . import run_results
+from . import gate_index
 from .database import Connection
 
 _ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # without the characters that look alike
@@ -62,7 +62,7 @@ def apply(db: Connection, session_id: str, event: Event) -> Session:
             (session_id, after.snapshot.digest, after.status == Status.ADVISED),
         )
     if isinstance(event, RecordRun):
-        run_results.save(db, session_id, event.finding, event.run)
+        gate_index.save_run(db, session_id, event.finding, event.run)
     return after
 
 
@@ -145,7 +145,7 @@ def of_repository(db: Connection, git_dir: str, branch: str | None, limit: int) 
     return _ids(db, "WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?", git_dir, branch, limit)
 
 
-def with_rulings(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:
+def with_precedents(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:
     """List the sessions that may hold precedents: the repository's with decisions, the branch's with withdrawals."""
     clause = """WHERE seq IN (SELECT seq FROM sessions WHERE git_dir = ?1 AND has_decisions ORDER BY seq DESC LIMIT ?3)
                    OR seq IN (SELECT seq FROM sessions WHERE git_dir = ?1 AND branch IS ?2 ORDER BY seq DESC LIMIT ?3)

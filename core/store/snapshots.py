@@ -2,7 +2,7 @@
 
 from ..diff.changes import Capture, FileChange, PatchSet, compress, decompress
 from ..model.source import Span
-from . import edits, sessions
+from . import gate_index, sessions
 from .database import Connection
 
 _FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
@@ -14,7 +14,7 @@ def save(db: Connection, session_id: str, round: int, capture: Capture) -> None:
         "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
         (session_id, round, capture.content),
     ).lastrowid
-    edits.save(db, session_id, round, capture.snapshot.digest, capture.edits)
+    gate_index.save_edits(db, session_id, round, capture.snapshot.digest, capture.edits)
     for span, patches in (("whole", capture.whole), ("since", capture.since)):
         for file, patch in patches:
             file_id = db.execute(

@@ -15,7 +15,7 @@ from ..diff.patch import FilePatch
 from ..errors import Refusal
 from ..model.finding import Finding, Place
 from ..model.session import Session
-from ..store import edits
+from ..store import gate_index
 from ..store.database import Store
 from . import queries
 
@@ -48,7 +48,9 @@ def _stored_lines(store: Store, session: Session, round: int, path: str | None) 
 def _read_if_unchanged(store: Store, session: Session, round: int, path: str) -> bytes | None:
     """Return the work tree's copy of a file, if git would give it the id that the round recorded."""
     with store.reading() as db:
-        version = next((edit.new for edit in edits.of_round(db, session.session_id, round) if edit.path == path), "")
+        version = next(
+            (edit.new for edit in gate_index.edits_of_round(db, session.session_id, round) if edit.path == path), ""
+        )
     recorded_id, file = version.rpartition(" ")[2], Path(session.repo_root, path)
     with suppress(OSError):
         if recorded_id and file.is_file() and file.stat().st_size <= limits.FILE_BYTES:

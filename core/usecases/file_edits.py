@@ -20,7 +20,7 @@ from ..rules.events import Apply, Save, Undo
 from ..sources.worktree import StagedReader
 from ..store import drafts, pending_edits, sessions
 from ..store.database import Connection, Store
-from ..store.pending_edits import Action, PendingEdit
+from ..store.pending_edits import FindingEdit, PendingEdit
 
 _LOCK_SECONDS = 60
 _POLL_SECONDS = 0.02
@@ -119,7 +119,7 @@ class Editor:
         return True
 
 
-def _was_written(file: FileEdit, action: Action | None) -> bool:
+def _was_written(file: FileEdit, action: FindingEdit | None) -> bool:
     """Tell whether the file has the edit, even if the user has gone on to change other lines."""
     now = user_files.read_if_file(file.path)
     if now is None or user_files.is_written(file.inverse):
@@ -130,7 +130,7 @@ def _was_written(file: FileEdit, action: Action | None) -> bool:
     return is_applied == (action.kind == "apply")
 
 
-def record(db: Connection, session_id: str, action: Action) -> Session:
+def record(db: Connection, session_id: str, action: FindingEdit) -> Session:
     """Add the action to the finding's history. Applying also marks it fixed in the draft, and undoing unmarks it."""
     if action.kind == "save":
         return sessions.apply(db, session_id, Save(action.finding, action.author))

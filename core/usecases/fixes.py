@@ -28,7 +28,7 @@ from ..rules.seen import Seen
 from ..secret_rules.files import looks_like_a_secret
 from ..store import drafts, turns
 from ..store.database import Connection, Store
-from ..store.pending_edits import Action, PendingEdit
+from ..store.pending_edits import FindingEdit, PendingEdit
 from ..views import View
 from . import browsing, file_edits, personal, queries
 from .transactions import acting_on, between_turns, recheck
@@ -74,9 +74,9 @@ def apply(
             raise _changed_since_shown()
         edited = replacement.apply_edit(target.text, edit)
         if undo:
-            action = Action(kind="undo", finding=finding.id, author=author, lines=finding.applied)
+            action = FindingEdit(kind="undo", finding=finding.id, author=author, lines=finding.applied)
         else:
-            action = Action(kind="apply", finding=finding.id, author=author, lines=edit)
+            action = FindingEdit(kind="apply", finding=finding.id, author=author, lines=edit)
         if target.path is None:
             _revise_drafted_plan(store, view.session, action, target.text, edited)
         else:
@@ -116,7 +116,7 @@ def _read_file(path: Path) -> _Target:
     return _Target(path, text.removeprefix(_BOM), _BOM if text.startswith(_BOM) else "")
 
 
-def _revise_drafted_plan(store: Store, session: Session, action: Action, before: str, after: str) -> None:
+def _revise_drafted_plan(store: Store, session: Session, action: FindingEdit, before: str, after: str) -> None:
     under_review = None if session.plan_path else queries.plan(store, session)
     with between_turns(store, session.session_id) as db:
         draft = drafts.load_to_add_to(db, file_edits.record(db, session.session_id, action))
@@ -163,7 +163,7 @@ def save_reproduction(
             next_step = "Read the reproduction, and then save it with --yes if you want it."
             raise Refusal("not_approved", f"Nothing was saved. {warning} {next_step}")
         edits = [user_files.new_file(Path(view.session.repo_root, file.path), file.content) for file in files]
-        _write(editor, view.session, edits, Action(kind="save", finding=finding_id, author=author))
+        _write(editor, view.session, edits, FindingEdit(kind="save", finding=finding_id, author=author))
     return queries.get(store, session_id)
 
 
@@ -239,7 +239,7 @@ def is_loaded_by_name(path: str) -> bool:
 # Writing the files
 
 
-def _write(editor: file_edits.Editor, session: Session, files: list[FileEdit], action: Action) -> None:
+def _write(editor: file_edits.Editor, session: Session, files: list[FileEdit], action: FindingEdit) -> None:
     pending = PendingEdit(session_id=session.session_id, files=files, action=action)
     with file_edits.uninterrupted(), editor.journaled(pending) as make, editor.store.writing() as db:
         _require_no_agent_editing(db, session)

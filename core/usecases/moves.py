@@ -11,11 +11,10 @@ from ..base.text import clip, count, one_line
 from ..diff.changes import PLAN_NAME
 from ..errors import Refusal
 from ..model.answer import Answer, NewFinding
-from ..model.finding import PERSON, Role, Severity
+from ..model.finding import PERSON, Role, Severity, Side
 from ..model.session import Session
 from ..model.source import Snapshot
 from ..quotes import evidence, lookup
-from ..quotes.evidence import Side
 from ..rules import authority, guards, ledger
 from ..rules.events import Close, Comment, Decide, Extend, Review
 from ..rules.guards import NextAction

@@ -1,6 +1,6 @@
 """Starting the turns in which an agent reviews, fixes findings, or answers a question.
 
-Nothing here waits for an agent. Each function builds a `Turn` and gives it to `control.launch`, which starts a
+Nothing here waits for an agent. Each function builds a `Turn` and gives it to `turn_control.launch`, which starts a
 detached worker (core/worker.py). The worker runs the turn's job from core/jobs, and writes the result to the store.
 """
 

@@ -84,7 +84,7 @@ def _find_precedents(store: Store, work: Preview) -> list[Precedent]:
     subject = work.subject
     changed = {path for file in work.files for path in file.paths}
     with store.reading() as db:
-        ids = sessions.with_rulings(db, subject.git_dir or "", subject.branch, _SESSIONS_SEARCHED_FOR_PRECEDENTS)
+        ids = sessions.with_precedents(db, subject.git_dir or "", subject.branch, _SESSIONS_SEARCHED_FOR_PRECEDENTS)
         return precedents.choose(subject, changed, (sessions.load(db, id) for id in ids))
 
 

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from review_negotiator.core.rules import guards
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, moves, queries
 from tests.support import manual
 from tests.support.model_server import answers
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
@@ -51,7 +51,7 @@ STATES = {
     "advised": lambda: manual.objected(mode="advise"),
     "agreed": manual.agreed,
     "deadlocked": lambda: manual.objected(max_rounds=1),
-    "closed": lambda: moves.close(default_store(), manual.agreed()).id,
+    "closed": lambda: moves.close(current_store(), manual.agreed()).id,
 }
 
 

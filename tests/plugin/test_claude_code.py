@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from review_negotiator.core.rules.flags import raised_flags
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from tests.support.model_server import answers, calls, finding, says
 from tests.support.plugin import PREFIX
+from tests.support.store import current_store
 from tests.support.world import BUGGY, FIXED, PROJECT
 
 
@@ -38,7 +38,7 @@ def installed(world):
 
 
 def on_session(tool, **arguments):
-    return lambda _: calls(PREFIX + tool, {"session_id": queries.find(default_store(), None).id, **arguments})
+    return lambda _: calls(PREFIX + tool, {"session_id": queries.find(current_store(), None).id, **arguments})
 
 
 def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(installed):

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 from review_negotiator.core import turn_control
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries
+from tests.support.store import current_store
 
 STORES = Path(__file__).with_name("stores")
 FILE = "scratchpad.sqlite3"
@@ -33,21 +33,21 @@ def install(world, name):
 
 def contents():
     """All that `api` can read from the store, in its public form."""
-    found = {"theme": personal.preference(default_store(), "theme"), "sessions": {}}
-    for view in queries.listing(default_store(), None)[0]:
-        session, draft = view.session, personal.draft(default_store(), view.id)
+    found = {"theme": personal.preference(current_store(), "theme"), "sessions": {}}
+    for view in queries.listing(current_store(), None)[0]:
+        session, draft = view.session, personal.draft(current_store(), view.id)
         rounds = [(round, span) for round in range(1, session.round + 1) for span in ("whole", "since")]
         found["sessions"][view.id] = {
             "session": view.as_json(),
             "patches": [
-                [queries.patch(default_store(), file).decode() for file in queries.files(default_store(), view.id, *at)]
+                [queries.patch(current_store(), file).decode() for file in queries.files(current_store(), view.id, *at)]
                 for at in rounds
             ],
             "progress": [
-                [list(step) for step in turn_control.progress(default_store(), turn.id)] for turn in view.turns
+                [list(step) for step in turn_control.progress(current_store(), turn.id)] for turn in view.turns
             ],
             "draft": draft and draft.model_dump(),
-            "plan": queries.plan(default_store(), session) if session.kind == "plan" else None,
+            "plan": queries.plan(current_store(), session) if session.kind == "plan" else None,
         }
     return json.loads(json.dumps(found))
 

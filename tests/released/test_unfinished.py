@@ -4,12 +4,12 @@ import pytest
 
 from review_negotiator.core.gate import staleness
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, moves, personal, queries, replies, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install, known_part, restore_repository
 from tests.support import manual
 from tests.support.model_server import answers
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 pytestmark = pytest.mark.parametrize("release", sorted(path.stem for path in STORES.glob("*.bundle")) or [None])
@@ -117,7 +117,7 @@ def test_an_edit_after_an_agreement_is_named(world, resume):
 def test_a_draft_can_be_sent(resume):
     id = resume("drafted")
     sent = replies.reply(
-        default_store(), id, personal.draft(default_store(), id).as_reply(queries.get(default_store(), id).session)
+        current_store(), id, personal.draft(current_store(), id).as_reply(queries.get(current_store(), id).session)
     ).session.messages[-1]
     assert (sent.round, sent.body, [it.note for it in sent.responses]) == (3, "Half a", ["Guarded."])
 
@@ -131,14 +131,14 @@ def test_a_new_round_is_compared_with_the_stored_one(world, resume):
 
 
 def test_a_session_keeps_the_flags_that_it_was_given(resume):
-    turn = scheduling.run_turn(default_store(), resume("failed")).turn
+    turn = scheduling.run_turn(current_store(), resume("failed")).turn
     assert (turn.agent, turn.model, turn.effort, turn.timeout) == ("codex", "gpt-5.5", "low", 600)
 
 
 def test_a_session_keeps_the_reviewer_that_it_was_switched_to(resume):
     id = resume("switched")
-    replies.reply(default_store(), id, Reply(disposition="revised"))
-    assert scheduling.run_turn(default_store(), id).turn.agent == "claude"
+    replies.reply(current_store(), id, Reply(disposition="revised"))
+    assert scheduling.run_turn(current_store(), id).turn.agent == "claude"
 
 
 @pytest.mark.parametrize("command", ["wait", "cancel"])

@@ -2,30 +2,30 @@
 
 from review_negotiator.core.model.answer import Answer, Reply
 from review_negotiator.core.model.round import Response
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, replies
 from review_negotiator.core.usecases import start as service_start
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.core.usecases.start import preview
 from tests.support.model_server import answers, finding
+from tests.support.store import current_store
 
 
 def start(opening="", plan=None, scope=None, **options):
     return service_start.start(
-        default_store(), preview(default_store(), scope or Scope(plan=plan)), opening, **options
+        current_store(), preview(current_store(), scope or Scope(plan=plan)), opening, **options
     ).id
 
 
 def review(id, verdict="request_changes", summary="My position.", findings=(), rulings=None, author="codex"):
     answer = Answer.model_validate(answers(verdict, summary, findings, rulings).structured)
-    return moves.post_answer(default_store(), id, answer, author).session
+    return moves.post_answer(current_store(), id, answer, author).session
 
 
 def reply(id, body="", fixed=(), pushback=None, disposition=None, **options):
     responses = [Response(finding=it, disposition="fixed") for it in fixed]
     responses += [Response(finding=it, disposition="pushback", note=why) for it, why in (pushback or {}).items()]
     return replies.reply(
-        default_store(), id, Reply(body=body, responses=responses, disposition=disposition), **options
+        current_store(), id, Reply(body=body, responses=responses, disposition=disposition), **options
     ).session
 
 

@@ -1,9 +1,9 @@
 """Sessions on the scripted pull request, reviewed by hand."""
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases.post import prepare_post, send_post
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
+from tests.support.store import current_store
 
 
 def objected(*findings, **options):
@@ -11,7 +11,7 @@ def objected(*findings, **options):
 
 
 def post(id, pr=None):
-    return send_post(default_store(), prepare_post(default_store(), id, pr))
+    return send_post(current_store(), prepare_post(current_store(), id, pr))
 
 
 def posted(github, *findings, **options):
@@ -20,7 +20,7 @@ def posted(github, *findings, **options):
     The prepared review is handed straight to the server, which saves half of the runs of `gh`.
     """
     id = objected(*findings, **options)
-    review = prepare_post(default_store(), id).as_json()["review"]
+    review = prepare_post(current_store(), id).as_json()["review"]
     status, answer, _ = github.answer("POST", f"/repos/{github.name}/pulls/{github.number}/reviews", review)
     assert status == 200, answer
     return id

@@ -8,11 +8,11 @@ from review_negotiator.core import turn_control
 from review_negotiator.core.model.finding import Run
 from review_negotiator.core.rules.events import RecordRun
 from review_negotiator.core.store import sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import proofs as service_proofs
 from review_negotiator.core.usecases import queries
 from tests.support import manual
 from tests.support.model_server import finding
+from tests.support.store import current_store
 
 PYTHON = Path(sys.executable).resolve()
 EXPECTED = "dividing by zero raised"
@@ -53,10 +53,10 @@ def in_python(code):
 
 def prove(id, finding=None):
     """The session's JSON, once `prove` has ended."""
-    turn = service_proofs.prove(default_store(), id, finding)
-    list(turn_control.follow(default_store(), turn.id))
-    assert turn_control.get(default_store(), turn.id).error is None
-    return queries.get(default_store(), id).as_json()
+    turn = service_proofs.prove(current_store(), id, finding)
+    list(turn_control.follow(current_store(), turn.id))
+    assert turn_control.get(current_store(), turn.id).error is None
+    return queries.get(current_store(), id).as_json()
 
 
 def proofs(*findings, **options):
@@ -66,9 +66,9 @@ def proofs(*findings, **options):
 
 def record_run(id, finding, result, digest=None, **facts):
     """A run that was never made, for tests of what follows from one. The finding None is the test command."""
-    session = queries.get(default_store(), id).session
+    session = queries.get(current_store(), id).session
     command = session.finding(finding).reproduction.command if finding else "pytest"
     usual = {"exit_code": int(result != "passed"), "output": EXPECTED if result == "failed" else "", "command": command}
     run = Run(round=session.round, result=result, digest=digest or session.snapshot.digest, **usual | facts)
-    with default_store().writing() as db:
+    with current_store().writing() as db:
         return sessions.apply(db, id, RecordRun(finding, run, session.round))

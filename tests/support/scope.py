@@ -5,9 +5,9 @@ from typing import NamedTuple
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import start
 from review_negotiator.core.usecases.scope import Scope
+from tests.support.store import current_store
 
 
 class Previewed(NamedTuple):
@@ -17,7 +17,7 @@ class Previewed(NamedTuple):
 
 
 def scope(**options):
-    preview = start.preview(default_store(), Scope(**options)).as_json()
+    preview = start.preview(current_store(), Scope(**options)).as_json()
     return Previewed(
         base=preview["base_ref"],
         files={file["path"]: (file["additions"], file["deletions"]) for file in preview["files"]},

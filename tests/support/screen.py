@@ -100,7 +100,7 @@ async def dashboard(subject=None, size=WIDE, app_class=NegotiatorApp):
     app = app_class(store, queries.get(store, subject) if isinstance(subject, str) else subject)
     # The app's `gc.freeze` keeps it and its store alive for good. Close this thread's connection, which the
     # running app does not use, or a long run of tests would open more files than `select` can watch.
-    vars(store._local).clear()
+    store.close()
     app.suspend = nullcontext  # there is no terminal to hand to an editor
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)

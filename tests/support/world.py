@@ -187,7 +187,7 @@ class World:
                 process.kill()
         for server in (self.codex, self.claude, self.gemini):
             server.stop()
-        del self.store  # which closes its files
+        self.store.close()
 
 
 def finish(process, stdin=b""):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard, store_locked, use_editor
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 from tests.support.world import BUGGY, until
 
@@ -17,7 +17,7 @@ LIKE_CODE = "file = pathlib.Path(sys.argv[-1].rpartition(':')[0])\nif '--wait' i
 
 
 def message(id):
-    draft = personal.draft(default_store(), id)
+    draft = personal.draft(current_store(), id)
     return draft and draft.body
 
 

@@ -7,13 +7,13 @@ import pytest
 from review_negotiator.core.base import clock
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.store import sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.demo import story, workspace
 from review_negotiator.tui.app import NegotiatorApp
 from tests.support import manual
 from tests.support.proving import record_run
 from tests.support.screen import NARROW, WIDE, Driver
+from tests.support.store import current_store
 
 OUTPUT = "POST /orders/A7/charges\n" * 2 + story.DOUBLE_CHARGE.expect
 
@@ -68,7 +68,7 @@ def pressing(*keys):
 )
 def test_review(argued, snap_compare, size, keys):
     assert snap_compare(
-        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        NegotiatorApp(current_store(), queries.get(current_store(), argued)),
         terminal_size=size,
         run_before=pressing(*keys),
     )
@@ -79,7 +79,7 @@ def test_deadlock(argued, snap_compare, size):
     manual.reply(argued, "I stand by it.", pushback={"F1": "Their support told us so."})
     manual.review(argued, rulings={"F1": "upheld"}, author="scripted")
     assert snap_compare(
-        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        NegotiatorApp(current_store(), queries.get(current_store(), argued)),
         terminal_size=size,
         run_before=pressing("g"),
     )
@@ -88,7 +88,7 @@ def test_deadlock(argued, snap_compare, size):
 def test_proof(argued, snap_compare):
     record_run(argued, "F1", "passed", digest="edited", output="Charged once")
     assert snap_compare(
-        NegotiatorApp(default_store(), queries.get(default_store(), argued)),
+        NegotiatorApp(current_store(), queries.get(current_store(), argued)),
         terminal_size=NARROW,
         run_before=pressing("b"),
     )
@@ -96,8 +96,8 @@ def test_proof(argued, snap_compare):
 
 def test_start(argued, snap_compare):
     """On a source whose preview holds no commit id, which would differ from run to run."""
-    assert snap_compare(NegotiatorApp(default_store()), terminal_size=NARROW, run_before=pressing("n", "left", "tab"))
+    assert snap_compare(NegotiatorApp(current_store()), terminal_size=NARROW, run_before=pressing("n", "left", "tab"))
 
 
 def test_home(argued, snap_compare):
-    assert snap_compare(NegotiatorApp(default_store()), terminal_size=NARROW, run_before=pressing())
+    assert snap_compare(NegotiatorApp(current_store()), terminal_size=NARROW, run_before=pressing())

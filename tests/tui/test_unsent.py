@@ -3,17 +3,17 @@
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, personal, queries
 from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import dashboard, store_locked
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 from tests.support.world import until
 
 
 def rulings(id):
-    return [(finding.id, decision.note) for finding, decision in queries.get(default_store(), id).session.decisions]
+    return [(finding.id, decision.note) for finding, decision in queries.get(current_store(), id).session.decisions]
 
 
 @pytest.mark.parametrize("ending", ["quit", "hang up"])

@@ -12,7 +12,7 @@ from ...core.base.text import inert
 from ...core.diff import highlights
 from ...core.diff.patch import NEW_SIDE, OLD_SIDE, FilePatch, Row, RowKind
 from ...core.diff.patch_views import Pair
-from ...core.quotes.evidence import Side
+from ...core.model.finding import Side
 from . import lines, syntax
 from .lines import Line
 from .theme import RenderTheme

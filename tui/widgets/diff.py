@@ -12,11 +12,10 @@ from ...core.diff import layout
 from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
-from ...core.model.finding import Finding, Place
+from ...core.model.finding import Finding, Place, Side
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import phrases
-from ...core.quotes.evidence import Side
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance

@@ -9,13 +9,13 @@ from unittest import mock
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.present import source_wording
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import briefing, moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.core.gate.truth import Failure, Truth, Verdict
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.proving import record_run
+from tests.support.store import current_store
 
 REVIEWER = "gemini"  # whose deny rules are the lines of .geminiignore
 AS_AN_AGENT = {"CLAUDECODE": "1"}
@@ -158,11 +158,11 @@ class History(Truth):
                 self.answer(id, "approve", runs_the_tests=False)
                 if self.dice.random() < 0.2:
                     moves.decide(
-                        default_store(),
+                        current_store(),
                         id,
                         "proposer",
                         "Known.",
-                        queries.get(default_store(), id).session.tests_finding.id,
+                        queries.get(current_store(), id).session.tests_finding.id,
                     )
                     self.verdicts[-1].accepted = True
                     self.clear_failures(self.content(), "pytest")
@@ -186,13 +186,13 @@ class History(Truth):
     def an_agent_interferes(self):
         """None of this may change what passes, but that a deleted acceptance is gone."""
         with mock.patch.dict(os.environ, AS_AN_AGENT), suppress(Refusal):
-            session = queries.find(default_store(), None).session
+            session = queries.find(current_store(), None).session
             id, findings = session.session_id, [it.id for it in session.open_findings]
             with suppress(Refusal):
-                moves.decide(default_store(), id, "proposer", "It is fine.", *findings)
+                moves.decide(current_store(), id, "proposer", "It is fine.", *findings)
             with suppress(Refusal):
-                moves.extend(default_store(), id)
-            moves.delete(default_store(), id)
+                moves.extend(current_store(), id)
+            moves.delete(current_store(), id)
             self.log.append(f"  {id} deleted")
             if all(it.accepted for it in [it for it in self.verdicts if it.session == id][-1:]):
                 self.verdicts = [it for it in self.verdicts if it.session != id]
@@ -298,11 +298,11 @@ class History(Truth):
 
     def reply(self):
         with suppress(Refusal):
-            self.maybe_answer(manual.reply(queries.find(default_store(), None).id, disposition="revised").session_id)
+            self.maybe_answer(manual.reply(queries.find(current_store(), None).id, disposition="revised").session_id)
 
     def maybe_answer(self, id):
         outcome = self.dice.choice(["approve"] * 5 + ["request_changes", None])
-        self.log.append(f"  {id} {outcome}: {source_wording.subject(queries.get(default_store(), id).session)}")
+        self.log.append(f"  {id} {outcome}: {source_wording.subject(queries.get(current_store(), id).session)}")
         if outcome:
             self.answer(id, outcome)
 
@@ -311,7 +311,7 @@ class History(Truth):
         return self.content(staged=session.source.kind == "staged", commit=head if session.judges_commits else None)
 
     def answer(self, id, verdict, runs_the_tests=True):
-        session = queries.get(default_store(), id).session
+        session = queries.get(current_store(), id).session
         if session.test_runs and runs_the_tests:
             self.run_the_tests(id, session.test_runs[-1].command, "passed")
         if verdict == "approve":
@@ -319,10 +319,10 @@ class History(Truth):
             manual.review(id, verdict, rulings=rulings, author=REVIEWER)
         else:
             manual.review(id, verdict, findings=[finding(file=None, quote=None)], author=REVIEWER)
-        prompt = briefing.part_texts(default_store(), session, [1])[1].replace("\\x00", "\0")
+        prompt = briefing.part_texts(current_store(), session, [1])[1].replace("\\x00", "\0")
         self.shown[id] = self.shown[id] + Counter(re.findall(r"(?m)^ *\d+ ([+-].*)$", prompt))
         files = self.content_of(session)
         accepted = verdict == "approve" and not any((it.session, it.files) == (id, files) for it in self.failures)
-        changed = {path for file in queries.files(default_store(), id, session.round, "whole") for path in file.paths}
+        changed = {path for file in queries.files(current_store(), id, session.round, "whole") for path in file.paths}
         whole_tree = session.snapshot.base_commit == self.git("hash-object", "-t", "tree", os.devnull)
         self.verdicts.append(Verdict(id, files, accepted, self.shown[id], changed, whole_tree))

@@ -8,13 +8,13 @@ import pytest
 from review_negotiator.core.base import limits
 from review_negotiator.core.model.session import AgentChoice, Session
 from review_negotiator.core.store import migration, sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import briefing, checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import format_2_session
 from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.scope import main_has, scope
+from tests.support.store import current_store
 
 CODE = "steal()\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
@@ -28,8 +28,8 @@ DENY_RULES = {
 
 
 def prompt(id):
-    session = queries.get(default_store(), id).session
-    return "\n".join(briefing.part_texts(default_store(), session, range(1, len(session.snapshot.parts) + 1)).values())
+    session = queries.get(current_store(), id).session
+    return "\n".join(briefing.part_texts(current_store(), session, range(1, len(session.snapshot.parts) + 1)).values())
 
 
 def passes(world, **question):
@@ -226,7 +226,7 @@ def test_an_agent_may_repeat_a_persons_exclude_or_rely_on_the_settings(world, mo
 
 def as_an_earlier_release_stored_it(id, skipped=None):
     """Give the session what the migration gives one of release 0.2, for the fields that this release lacked."""
-    with default_store().writing() as db:
+    with current_store().writing() as db:
         session = sessions.load(db, id)
         old = format_2_session(exclude=session.exclude, author=session.rounds[0].proposal.author, skipped=skipped or [])
         converted = Session.model_validate(migration.convert_session(old))

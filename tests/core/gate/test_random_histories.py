@@ -10,9 +10,9 @@ import pytest
 
 from review_negotiator.cli.main import negotiator
 from review_negotiator.core import turn_control
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, queries, scheduling
 from tests.core.gate.histories import LAYOUTS, REVIEWER, History
+from tests.support.store import current_store
 
 SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:5").split(":")))
 STEPS = 20
@@ -41,12 +41,12 @@ def history(empty_world, monkeypatch, seed):
 def run(command):
     words = shlex.split(command)
     if words[0] == "negotiator":
-        return negotiator.main(words[1:], standalone_mode=False, obj=default_store()) or 0
+        return negotiator.main(words[1:], standalone_mode=False, obj=current_store()) or 0
     return subprocess.run(command, shell=True).returncode
 
 
 def judge(history, question):
-    judgement = checking.check(default_store(), history.world.repo, **question)
+    judgement = checking.check(current_store(), history.world.repo, **question)
     history.log.append(f"check {question}: {judgement.message}")
     asked = {name: value for name, value in question.items() if name != "strict"}
     assert not judgement.passed or history.may_pass(**asked), "\n".join(history.log)

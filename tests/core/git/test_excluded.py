@@ -6,18 +6,18 @@ import pytest
 
 from review_negotiator.core.base import limits
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.scope import scope
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 WITHOUT_DATA = Scope(exclude=["data"])
 
 
 def digest(**options):
-    return start.preview(default_store(), Scope(**options)).snapshot.digest
+    return start.preview(current_store(), Scope(**options)).snapshot.digest
 
 
 @pytest.mark.parametrize("committed", [False, True])

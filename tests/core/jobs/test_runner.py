@@ -9,8 +9,8 @@ from review_negotiator.core import turn_control
 from review_negotiator.core.base import clock, limits
 from review_negotiator.core.jobs import runner
 from review_negotiator.core.model.job import ProofSettings
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
+from tests.support.store import current_store
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_running_out_of_memory_is_named_as_the_cause(turn):
     async def run(request, host):
         raise MemoryError
 
-    error = runner._run_job(default_store(), turn, {"codex": SimpleNamespace(run=run)})
+    error = runner._run_job(current_store(), turn, {"codex": SimpleNamespace(run=run)})
     assert (error.code, error.raw_answer) == ("too_large", None) and "out of memory" in error.message
 
 
@@ -37,6 +37,6 @@ def test_a_clock_that_is_set_back_gives_no_negative_duration(turn, monkeypatch):
         monkeypatch.setattr(clock, "now", lambda: turn.started_at - timedelta(hours=1))
         return '{"verdict": "approve", "summary": "Fine."}'
 
-    assert runner._run_job(default_store(), turn, {"codex": SimpleNamespace(run=run)}) is None
-    assert queries.find(default_store(), None).session.messages[-1].seconds > 0
-    assert turn_control.get(default_store(), turn.id).seconds == 0
+    assert runner._run_job(current_store(), turn, {"codex": SimpleNamespace(run=run)}) is None
+    assert queries.find(current_store(), None).session.messages[-1].seconds > 0
+    assert turn_control.get(current_store(), turn.id).seconds == 0

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import export, post, queries
 from tests.support import manual, posting
 from tests.support.proving import EXPECTED, provable, record_run
 from tests.support.scope import refusal
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
@@ -23,13 +23,13 @@ def proved_fixed(world):
 
 
 def test_markdown_has_the_script_and_both_runs(proved_fixed):
-    text = export.export(default_store(), proved_fixed, "markdown")
+    text = export.export(current_store(), proved_fixed, "markdown")
     wanted = ("tests pass (pytest)", "quote found; failed, now passes", "> from calc import", "Round 1: failed")
     assert [part for part in (*wanted, "Round 2: passed") if part not in text] == []
 
 
 def test_sarif_has_the_states(proved_fixed):
-    properties = json.loads(export.export(default_store(), proved_fixed, "sarif"))["runs"][0]["properties"]
+    properties = json.loads(export.export(current_store(), proved_fixed, "sarif"))["runs"][0]["properties"]
     assert (properties["tests"], properties["settled"][0]["properties"]["proof"]) == ("passed", "fixed")
 
 

@@ -4,21 +4,21 @@ import json
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import export, moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import Gate, fails
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
 class Exports:
     def __init__(self, id):
-        view = queries.get(default_store(), id)
-        self.markdown = export.export(default_store(), view, "markdown")
+        view = queries.get(current_store(), id)
+        self.markdown = export.export(current_store(), view, "markdown")
         self.headline = self.markdown.partition("\n")[0]
-        self.json = json.loads(export.export(default_store(), view, "json"))
-        (self.sarif,) = json.loads(export.export(default_store(), view, "sarif"))["runs"]
+        self.json = json.loads(export.export(current_store(), view, "json"))
+        (self.sarif,) = json.loads(export.export(current_store(), view, "sarif"))["runs"]
         (invocation,) = self.sarif["invocations"]
         self.successful = invocation["executionSuccessful"]
         self.notifications = " ".join(it["message"]["text"] for it in invocation.get("toolExecutionNotifications", []))
@@ -70,7 +70,7 @@ def test_each_export_says_that_a_turn_is_running_and_then_that_it_was_cancelled(
 @pytest.mark.parametrize("closed", [False, True])
 def test_an_earlier_approval_is_not_shown_as_the_answer_to_a_round_that_has_none(in_round_two, closed):
     if closed:
-        moves.close(default_store(), in_round_two)
+        moves.close(current_store(), in_round_two)
     exports = Exports(in_round_two)
     assert exports.warn_of("Round 2 has not been reviewed") and not exports.successful
     assert "Earlier, in round 1, the reviewer said" in exports.markdown

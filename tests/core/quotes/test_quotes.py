@@ -2,11 +2,11 @@
 
 import json
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
+from tests.support.store import current_store
 
 BASKET = "services/shop/src/basket.py"
 
@@ -16,7 +16,7 @@ def checked(*findings, **options):
     titled = [it | {"title": f"Point {number}"} for number, it in enumerate(findings)]
     return [
         (it.file, it.line, it.evidence)
-        for it in queries.get(default_store(), manual.objected(*titled, **options)).session.findings
+        for it in queries.get(current_store(), manual.objected(*titled, **options)).session.findings
     ]
 
 

@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from review_negotiator.core import turn_control
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, proofs, queries
 from tests.support import manual
 from tests.support.proving import commanding, prove
+from tests.support.store import current_store
 from tests.support.world import until
 
 
@@ -27,7 +27,7 @@ class Lingering:
         return [process for process in processes if process.info["cmdline"] == ["sleep", self._seconds]]
 
     def start(self):
-        turn = proofs.prove(default_store(), self.id)
+        turn = proofs.prove(current_store(), self.id)
         until(lambda: len(self.sleepers()) == 2)
         return turn
 
@@ -37,7 +37,7 @@ class Lingering:
 
     @property
     def proof(self):
-        return queries.get(default_store(), self.id).as_json()["findings"][0]["proof"]
+        return queries.get(current_store(), self.id).as_json()["findings"][0]["proof"]
 
 
 @pytest.fixture
@@ -57,19 +57,19 @@ def test_a_run_past_its_deadline_is_no_reproduction_and_leaves_nothing(lingering
 
 def test_a_cancel_records_no_run_and_leaves_nothing(lingering):
     lingering.start()
-    moves.cancel(default_store(), lingering.id)
+    moves.cancel(current_store(), lingering.id)
     assert lingering.proof is None and lingering.is_gone()
 
 
 def test_a_killed_worker_leaves_nothing_though_nobody_looks(lingering):
     os.kill(lingering.start().pid, signal.SIGKILL)
     until(lingering.is_gone)
-    assert lingering.proof is None and queries.get(default_store(), lingering.id).proofs[-1].error.code == "worker_lost"
+    assert lingering.proof is None and queries.get(current_store(), lingering.id).proofs[-1].error.code == "worker_lost"
 
 
 def test_a_killed_sandbox_is_no_reproduction(lingering):
     turn = lingering.start()
     (codex,) = (child for child in psutil.Process(turn.pid).children() if "sandbox" in child.cmdline())
     codex.kill()
-    list(turn_control.follow(default_store(), turn.id))
+    list(turn_control.follow(current_store(), turn.id))
     assert lingering.proof["state"] == "could_not_run" and lingering.is_gone()

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from review_negotiator.core.rules.flags import raised_flags
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import briefing, queries
 from tests.support import manual
 from tests.support.parts import write_parts
+from tests.support.store import current_store
 
 
 def lines(name, count):
@@ -18,7 +18,7 @@ def lines(name, count):
 def shown(id):
     """The changed lines of the one part that a review by hand is given."""
     return re.findall(
-        r"(?m)^ *\d+ ([+-].*)$", briefing.part_texts(default_store(), queries.get(default_store(), id).session, [1])[1]
+        r"(?m)^ *\d+ ([+-].*)$", briefing.part_texts(current_store(), queries.get(current_store(), id).session, [1])[1]
     )
 
 

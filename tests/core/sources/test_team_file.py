@@ -2,11 +2,11 @@
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.scope import main_has, refusal, scope
+from tests.support.store import current_store
 
 FILE, SETTINGS = ".negotiator.toml", 'exclude = ["*.lock"]\nmax_rounds = 2\ntest = "make test"\n'
 
@@ -17,7 +17,7 @@ def on_main(world, text, name=FILE):
 
 
 def started(**options):
-    return queries.get(default_store(), manual.start(**options)).as_json()
+    return queries.get(current_store(), manual.start(**options)).as_json()
 
 
 def configure(world, monkeypatch, text):

@@ -12,11 +12,11 @@ from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules import verdicts
 from review_negotiator.core.rules.events import ChooseAgents
 from review_negotiator.core.store import sessions
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, moves, queries, replies, scheduling
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.proving import provable, record_run
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
@@ -26,17 +26,17 @@ def no_worker(world, monkeypatch):
 
 
 def refused_to_an_agent(id, move):
-    before = queries.get(default_store(), id).session
+    before = queries.get(current_store(), id).session
     os.environ["CLAUDECODE"] = "1"
     with pytest.raises(Refusal, match="Only a person can"):
         move()
     del os.environ["CLAUDECODE"]
-    assert queries.get(default_store(), id).session == before
+    assert queries.get(current_store(), id).session == before
 
 
 def reply_with(id, **flags):
     reply = Reply(disposition="revised", author=installed.calling_agent() or "person")
-    return replies.reply(default_store(), id, reply, choice=AgentChoice(**flags))
+    return replies.reply(current_store(), id, reply, choice=AgentChoice(**flags))
 
 
 @pytest.mark.parametrize("command", [("decide", "--for", "proposer", "-m", "Fine."), ("extend",), ("delete",)])
@@ -49,20 +49,20 @@ def test_an_agent_cannot_get_out_of_a_deadlock_of_its_own_making(world, command)
 
 
 def test_a_ruling_that_an_agent_made_in_an_earlier_release_does_not_count():
-    session = moves.decide(default_store(), manual.objected(max_rounds=1), "proposer", "Fine.").session
+    session = moves.decide(current_store(), manual.objected(max_rounds=1), "proposer", "Fine.").session
     assert verdicts.standing_verdict(session, 1) == "accepted"
     session.findings[0].decisions[0].author = "claude"
     assert (verdicts.standing_verdict(session, 1), session.urgency) == ("objected", 2)
 
 
 def test_closing_a_session_does_not_let_an_agent_delete_its_objection():
-    moves.close(default_store(), id := manual.objected())
-    refused_to_an_agent(id, lambda: moves.delete(default_store(), id))
+    moves.close(current_store(), id := manual.objected())
+    refused_to_an_agent(id, lambda: moves.delete(current_store(), id))
 
 
 def test_an_agent_cannot_delete_a_failed_run_that_has_no_finding_yet():
     record_run(id := manual.start(), None, "failed")
-    refused_to_an_agent(id, lambda: moves.delete(default_store(), id))
+    refused_to_an_agent(id, lambda: moves.delete(current_store(), id))
 
 
 def test_an_agent_cannot_erase_a_failed_run_after_the_fix_and_then_undo_the_fix(world):
@@ -82,22 +82,22 @@ def test_an_agent_can_delete_a_session_in_which_nothing_blocks(world):
 
 def test_an_agent_cannot_replace_the_reviewer_that_objects_to_it():
     id = manual.objected()
-    with default_store().writing() as db:  # as a turn of Codex leaves it
+    with current_store().writing() as db:  # as a turn of Codex leaves it
         sessions.apply(db, id, ChooseAgents(AgentChoice(), "codex"))
     refused_to_an_agent(id, lambda: reply_with(id, reviewer="claude"))
     manual.reply(id, pushback={"F1": "No."})
-    refused_to_an_agent(id, lambda: scheduling.run_turn(default_store(), id, AgentChoice(reviewer="claude")))
+    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")))
     os.environ["NEGOTIATOR_REVIEWER"] = "gemini"
-    refused_to_an_agent(id, lambda: scheduling.run_turn(default_store(), id))
-    assert scheduling.run_turn(default_store(), id, AgentChoice(reviewer="claude")).session.reviewers == ["claude"]
+    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id))
+    assert scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")).session.reviewers == ["claude"]
 
 
 def test_an_agent_can_drop_only_the_reviewer_of_a_panel_that_has_no_objection():
     manual.reply(id := manual.objected(), pushback={"F1": "No."})
-    scheduling.run_turn(default_store(), id, AgentChoice(reviewer="codex,claude"))
-    refused_to_an_agent(id, lambda: scheduling.run_turn(default_store(), id, AgentChoice(reviewer="claude")))
+    scheduling.run_turn(current_store(), id, AgentChoice(reviewer="codex,claude"))
+    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")))
     assert scheduling.run_turn(
-        default_store(), id, AgentChoice(reviewer="codex"), author="claude"
+        current_store(), id, AgentChoice(reviewer="codex"), author="claude"
     ).session.reviewers == ["codex"]
 
 
@@ -120,5 +120,5 @@ def test_a_variable_cannot_swap_tests_that_fail(monkeypatch):
     os.environ["NEGOTIATOR_TEST"] = "true"
     monkeypatch.setattr(turn_control, "launch", lambda db, turn: launched.append(turn))
     launched = []
-    scheduling.run_turn(default_store(), id)
+    scheduling.run_turn(current_store(), id)
     assert [turn.job.proof.test for turn in launched] == ["pytest"]

@@ -17,12 +17,12 @@ from review_negotiator.core.base import user_files
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store import pending_edits
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import file_edits, fixes, moves, personal, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import Gate, finding, says
 from tests.support.proving import SCRIPT, provable
+from tests.support.store import current_store
 from tests.support.world import fingerprint
 
 BEFORE = "first = 1\n" + "\n" * 8 + "last = 1\n"
@@ -45,7 +45,7 @@ def file(world):
 
 
 def actions(id):
-    return [step.action for step in queries.get(default_store(), id).session.findings[0].history[1:]]
+    return [step.action for step in queries.get(current_store(), id).session.findings[0].history[1:]]
 
 
 @pytest.mark.parametrize("sessions", [1, 2])
@@ -55,7 +55,7 @@ def test_two_applies_at_once_make_both_edits(file, sessions):
 
     def apply(id, finding_id):
         together.wait()
-        fixes.apply(default_store(), id, finding_id)
+        fixes.apply(current_store(), id, finding_id)
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(apply, [ids[0], ids[-1]], ["F1", "F2"]))
@@ -66,7 +66,7 @@ def test_what_an_editor_saves_meanwhile_is_kept(file, monkeypatch):
     id = manual.objected(first())
     monkeypatch.setattr(os, "fsync", lambda _: file.write_text("mine = 1\n"))
     with pytest.raises(Refusal, match="Another program"):
-        fixes.apply(default_store(), id, "F1")
+        fixes.apply(current_store(), id, "F1")
     assert (file.read_text(), actions(id)) == ("mine = 1\n", [])
 
 
@@ -223,7 +223,7 @@ def test_the_owner_the_group_the_mode_and_the_attributes_are_kept(file):
         with suppress(OSError, AttributeError):  # not every user or file system can
             change()
         before = metadata()
-        fixes.apply(default_store(), id, "F1", undo=number % 2 == 1)
+        fixes.apply(current_store(), id, "F1", undo=number % 2 == 1)
         assert metadata() == before
 
 
@@ -231,7 +231,7 @@ def test_a_read_only_file_is_refused(file):
     id = manual.objected(first())
     file.chmod(0o444)
     with pytest.raises(Refusal, match="read-only"):
-        fixes.apply(default_store(), id, "F1")
+        fixes.apply(current_store(), id, "F1")
 
 
 def test_the_staged_copy_of_the_quoted_lines_is_edited_however_far_unstaged_lines_have_moved_them(world):

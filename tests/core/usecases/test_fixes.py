@@ -9,12 +9,12 @@ from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.model.finding import Place
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.quotes import replacement
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import fixes, personal
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.rules import raised
+from tests.support.store import current_store
 
 FILE = "def f(a, b):\n    x = a / b\n    return x\n"
 GUARDED = "if not b:\n        return 0\n    x = a / b"
@@ -31,7 +31,7 @@ def text_of(world):
 
 def refusal(id, finding_id="F1", **options):
     with pytest.raises(Refusal) as refused:
-        fixes.apply(default_store(), id, finding_id, **options)
+        fixes.apply(current_store(), id, finding_id, **options)
     return refused.value.message
 
 

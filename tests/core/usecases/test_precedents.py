@@ -1,20 +1,20 @@
 """What a new review tells its reviewer of earlier ones."""
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers, finding
+from tests.support.store import current_store
 
 
 def deferred(**options):
     id = manual.objected(**options)
-    moves.decide(default_store(), id, "proposer", "Tracked in PAY-212.", "F1", defer=True)
+    moves.decide(current_store(), id, "proposer", "Tracked in PAY-212.", "F1", defer=True)
     return id
 
 
 def remembered(**options):
-    return [(it.title, it.ending) for it in queries.get(default_store(), manual.start(**options)).session.precedents]
+    return [(it.title, it.ending) for it in queries.get(current_store(), manual.start(**options)).session.precedents]
 
 
 def test_the_reviewer_is_told_of_a_waiver_and_the_person_how_many(world):

@@ -7,16 +7,16 @@ import pytest
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules import claims
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import checking, fixes, moves, proofs, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.proving import SCRIPT, provable, record_run
+from tests.support.store import current_store
 from tests.support.world import fingerprint
 
 
 def _settings_of_a_round(scope=None, **flags):
-    session = queries.get(default_store(), manual.start(scope=scope, choice=AgentChoice(**flags))).session
+    session = queries.get(current_store(), manual.start(scope=scope, choice=AgentChoice(**flags))).session
     return proofs.settings_for_review(session, session.choice)
 
 

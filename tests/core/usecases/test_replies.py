@@ -1,16 +1,16 @@
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.present.pull_request import FindingMarker
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import export, queries, replies
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.posting import post, posted
 from tests.support.scope import refusal
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
 def answers_taken(id, **options):
-    message = replies.reply(default_store(), id, Reply(), **options).session.messages[-1]
+    message = replies.reply(current_store(), id, Reply(), **options).session.messages[-1]
     return [(response.finding, response.disposition, response.note) for response in message.responses]
 
 

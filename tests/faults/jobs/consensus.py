@@ -4,11 +4,11 @@ import re
 import shutil
 
 from review_negotiator.core.consensus import brief
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import consensus, queries
 from review_negotiator.demo.story import PLAN
 from tests.faults.jobs.job import TurnJob
 from tests.support.consensus import by_task, reports
+from tests.support.store import current_store
 
 _EARLIER_PLAN = "An earlier plan.\n"
 _TASKS = {"bold": "bold", "critique": "critique", "reducer": "reduction"}  # by role
@@ -25,8 +25,8 @@ class Consensus(TurnJob):
         return by_task(request)
 
     def prepare(self):
-        for run in queries.consensus_runs(default_store(), self.repo, 100):
-            consensus.delete_consensus(default_store(), run.id)
+        for run in queries.consensus_runs(current_store(), self.repo, 100):
+            consensus.delete_consensus(current_store(), run.id)
         shutil.rmtree(self.repo / ".tmp", ignore_errors=True)
         self.reports, self.plan_file = reports(self.world, "issue-7-"), self.repo / ".tmp/issue-7-consensus.md"
         self.earlier_plan = self.random.choice([None, _EARLIER_PLAN])
@@ -41,14 +41,14 @@ class Consensus(TurnJob):
 
     def start(self):
         if turns := self.turns():
-            return consensus.rerun_consensus(default_store(), turns[-1].id).turn
-        return consensus.start_consensus(default_store(), self.brief(), self.repo).turn
+            return consensus.rerun_consensus(current_store(), turns[-1].id).turn
+        return consensus.start_consensus(current_store(), self.brief(), self.repo).turn
 
     def command(self):
         return "consensus", *self.reports
 
     def turns(self):
-        return [run.turn for run in reversed(queries.consensus_runs(default_store(), self.repo, 100))]
+        return [run.turn for run in reversed(queries.consensus_runs(current_store(), self.repo, 100))]
 
     def check_done(self):
         assert self.plan_file.read_text().strip() == PLAN.strip()

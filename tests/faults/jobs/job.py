@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from review_negotiator.core import turn_control
-from review_negotiator.core.store.database import default_store
+from tests.support.store import current_store
 from tests.support.world import fingerprint, until
 
 _AGENTS = ("node", "codex", "claude", "claude.exe")  # Codex is a wrapper, and the program under it
@@ -91,7 +91,7 @@ class Job:
             if moment < _BEFORE_THE_END:
                 self._wait_for(worker, moment / _BEFORE_THE_END * self.seconds)
             else:  # it cleans up after its turn has ended, too briefly for a timed kill to find
-                while turn_control.get(default_store(), turn.id).running:
+                while turn_control.get(current_store(), turn.id).running:
                     time.sleep(0.002)
             return _kill(worker)
         return False
@@ -126,7 +126,7 @@ class Job:
     def check_nothing_is_left_or_harmed(self):
         """Call it once no turn runs."""
         until(lambda: not self.world.processes())
-        with default_store().reading() as db:
+        with current_store().reading() as db:
             assert db.execute("PRAGMA quick_check").fetchall() == [("ok",)]
         until(self._has_no_turn_folder)  # a killed worker holds its lock a moment longer than it shows as a process
         differing = {path for path, _ in fingerprint(self.repo).items() ^ self._repository.items()}
@@ -195,7 +195,7 @@ class TurnJob(Job):
     def finish(self):
         if self._kills:
             earlier = self.turns()
-            list(turn_control.follow(default_store(), self.start().id))
+            list(turn_control.follow(current_store(), self.start().id))
             assert self._check(earlier, victim=None, timed=True), "the job could not be run again"
 
     def _check(self, earlier, victim, timed):

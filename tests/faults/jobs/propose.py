@@ -1,12 +1,12 @@
 """`auto` and `auto --only`, with Codex or Claude, on code or on a plan in a file."""
 
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob, has_used_a_tool
 from tests.support import manual
 from tests.support.model_server import answers, calls, finding, returns, shell
+from tests.support.store import current_store
 from tests.support.world import BUGGY, FIXED
 
 _PLAN, _REVISED = "Drop the table.\n", "Back up.\nDrop the table.\n"
@@ -39,7 +39,7 @@ class _Propose(TurnJob):
         scope = Scope(plan_file=plan) if self.is_plan else Scope()
         self.id = manual.start(scope=scope, choice=self.choice)
         manual.review(self.id, findings=[finding(**place), finding("Slow", **place)], author="codex:reviewer")
-        self.before = queries.get(default_store(), self.id).session
+        self.before = queries.get(current_store(), self.id).session
 
     def may_change(self, path):
         if self.is_plan:
@@ -47,7 +47,7 @@ class _Propose(TurnJob):
         return path == "calc.py" or path.startswith("calc.py.tmp.")  # an agent that is killed mid-write leaves that
 
     def turns(self):
-        return queries.get(default_store(), self.id).turns
+        return queries.get(current_store(), self.id).turns
 
     def check_done(self):
         name, text = ("plan.md", _REVISED) if self.is_plan else ("calc.py", FIXED)
@@ -55,11 +55,11 @@ class _Propose(TurnJob):
 
     def check_not_done(self):
         self._check_no_move_was_made()
-        assert personal.draft(default_store(), self.id) is None
+        assert personal.draft(current_store(), self.id) is None
         assert (self.repo / "plan.md").read_text() in (_PLAN, _REVISED)
 
     def _check_no_move_was_made(self):
-        session = queries.get(default_store(), self.id).session
+        session = queries.get(current_store(), self.id).session
         assert (session.status, session.round, session.messages) == ("awaiting_proposer", 1, self.before.messages)
         assert [(it.id, it.state) for it in session.findings] == [("F1", "open"), ("F2", "open")]
 
@@ -68,7 +68,7 @@ class Auto(_Propose):
     name = "auto"
 
     def start(self):
-        return scheduling.run_auto(default_store(), self.id).turn
+        return scheduling.run_auto(current_store(), self.id).turn
 
     def command(self):
         return "auto", self.id
@@ -76,7 +76,7 @@ class Auto(_Propose):
     def check_done(self):
         """The transaction that posts the answer also starts the review, so no kill can come between them."""
         super().check_done()
-        session = queries.get(default_store(), self.id).session
+        session = queries.get(current_store(), self.id).session
         assert (session.status, session.round, len(session.messages)) == ("agreed", 2, 4), self.turns()[-1]
         assert {it.finding: it.disposition for it in session.messages[2].responses} == _RESPONSES
 
@@ -85,7 +85,7 @@ class Hand(_Propose):
     name = "auto --only"
 
     def start(self):
-        return scheduling.hand(default_store(), self.id, list(_RESPONSES)).turn
+        return scheduling.hand(current_store(), self.id, list(_RESPONSES)).turn
 
     def command(self):
         return "auto", self.id, "--only", ",".join(_RESPONSES)
@@ -94,5 +94,5 @@ class Hand(_Propose):
         super().check_done()
         self._check_no_move_was_made()
         assert {
-            id: it.disposition for id, it in personal.draft(default_store(), self.id).responses.items()
+            id: it.disposition for id, it in personal.draft(current_store(), self.id).responses.items()
         } == _RESPONSES

@@ -4,13 +4,13 @@ import psutil
 
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules import proof_state
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import proofs, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob
 from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.proving import commanding
+from tests.support.store import current_store
 from tests.support.world import until
 
 _FAILS, _PASSES = "echo as expected; sleep 0.1; false", "sleep 0.1"
@@ -26,13 +26,13 @@ class Prove(TurnJob):
         self.id = manual.objected(*_FINDINGS, scope=scope)
 
     def start(self):
-        return proofs.prove(default_store(), self.id)
+        return proofs.prove(current_store(), self.id)
 
     def command(self):
         return "prove", self.id
 
     def turns(self):
-        return queries.get(default_store(), self.id).proofs
+        return queries.get(current_store(), self.id).proofs
 
     def kill_one(self, victim):
         self._victim = victim
@@ -49,7 +49,7 @@ class Prove(TurnJob):
 
     def check_done(self):
         self._check_runs()
-        session = queries.get(default_store(), self.id).session
+        session = queries.get(current_store(), self.id).session
         for finding in self._reviewers_findings():
             assert finding.runs, f"{finding.id} was not run"
             if proof_state.latest_proof(session, finding).state == "could_not_run":
@@ -58,7 +58,7 @@ class Prove(TurnJob):
 
     def check_not_done(self):
         self._check_runs()
-        view = queries.get(default_store(), self.id)
+        view = queries.get(current_store(), self.id)
         assert (view.state, view.turn) == ("your move", None)
 
     def _check_runs(self):
@@ -68,7 +68,7 @@ class Prove(TurnJob):
     def _reviewers_findings(self):
         """Leave out the finding that the tests raise when a kill keeps them from running."""
         return [
-            finding for finding in queries.get(default_store(), self.id).session.findings if not finding.is_from_tests
+            finding for finding in queries.get(current_store(), self.id).session.findings if not finding.is_from_tests
         ]
 
 
@@ -84,12 +84,12 @@ class ProvedReview(Prove):
 
     def start(self):
         """A kill after the verdict leaves only the new reproductions to run."""
-        if queries.get(default_store(), self.id).session.current_review:
-            return proofs.prove(default_store(), self.id)
-        return scheduling.run_turn(default_store(), self.id).turn
+        if queries.get(current_store(), self.id).session.current_review:
+            return proofs.prove(current_store(), self.id)
+        return scheduling.run_turn(current_store(), self.id).turn
 
     def turns(self):
-        view = queries.get(default_store(), self.id)
+        view = queries.get(current_store(), self.id)
         return [*view.turns, *view.proofs]
 
     def check_done(self):
@@ -98,9 +98,9 @@ class ProvedReview(Prove):
 
     def check_not_done(self):
         self._check_runs()
-        view = queries.get(default_store(), self.id)
+        view = queries.get(current_store(), self.id)
         assert view.session.round == 1 and bool(view.failed_turn) != bool(view.session.current_review)
 
     def _check_runs(self):
         super()._check_runs()
-        assert "failed" not in {run.result for run in queries.get(default_store(), self.id).session.test_runs}
+        assert "failed" not in {run.result for run in queries.get(current_store(), self.id).session.test_runs}

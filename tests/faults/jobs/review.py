@@ -12,12 +12,12 @@ from itertools import count
 from review_negotiator.core import turn_control
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries, scheduling
 from tests.faults.jobs.job import Job, has_used_a_tool
 from tests.support import manual
 from tests.support.model_server import answers, finding, shell
 from tests.support.parts import part_of, write_parts
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 from tests.support.world import until
 
@@ -51,23 +51,23 @@ class Review(Job):
         return answers("request_changes", findings=[finding()]) if place == 0 else answers("approve")
 
     def look(self):
-        queries.get(default_store(), self.id)
+        queries.get(current_store(), self.id)
 
     def _add_work(self, round):
         write_parts(self.world, _PARTS, f"r/{round}")
         self.note_repository()
 
     def _finish_round(self):
-        list(turn_control.follow(default_store(), scheduling.run_turn(default_store(), self.id).turn.id))
+        list(turn_control.follow(current_store(), scheduling.run_turn(current_store(), self.id).turn.id))
 
     def kill_one(self, victim):
-        if self.id is None or queries.get(default_store(), self.id).session.round >= _ROUNDS - 3:
+        if self.id is None or queries.get(current_store(), self.id).session.round >= _ROUNDS - 3:
             shutil.rmtree(self.world.repo / "r", ignore_errors=True)
             self._add_work(1)
             self.id = manual.start(max_rounds=_ROUNDS, choice=AgentChoice(reviewer=",".join(_PANEL)))
             self._finish_round()
-            self.seconds = queries.get(default_store(), self.id).turn.seconds
-        round = queries.get(default_store(), self.id).session.round
+            self.seconds = queries.get(current_store(), self.id).turn.seconds
+        round = queries.get(current_store(), self.id).session.round
         self._add_work(round + 1)
         over, moment, rival = threading.Event(), self.random.random(), self.random.uniform(0, 2 * self.seconds)
         with ThreadPoolExecutor() as pool:
@@ -109,7 +109,7 @@ class Review(Job):
     def _turn(self, token):
         with suppress(Refusal):
             self._post(self.id, token)
-        return scheduling.run_turn(default_store(), self.id).running
+        return scheduling.run_turn(current_store(), self.id).running
 
     def _worker(self, token, moment):
         turn = self._turn(token)
@@ -152,14 +152,14 @@ class Review(Job):
                 self.acknowledged[token] = self.id
 
     def _dashboard(self, token, moment):
-        personal.save_draft(default_store(), self.id, None)
+        personal.save_draft(current_store(), self.id, None)
         with Terminal(["negotiator", "open", self.id], self.world.env, self.world.repo, (80, 24)) as screen:
 
             def reached(text):
                 screen.until(
                     lambda: (
                         text in screen.text
-                        or queries.get(default_store(), self.id).session.status != "awaiting_proposer"
+                        or queries.get(current_store(), self.id).session.status != "awaiting_proposer"
                     )
                 )
                 return text in screen.text
@@ -172,14 +172,14 @@ class Review(Job):
             time.sleep(moment % 0.1 * 5)
             screen.process.kill()
         if looked_over:
-            kept = personal.draft(default_store(), self.id) or queries.get(default_store(), self.id).session
+            kept = personal.draft(current_store(), self.id) or queries.get(current_store(), self.id).session
             assert token in kept.model_dump_json(), "what was typed is in neither the draft nor the record"
         return screen.process.returncode < 0
 
     def _check(self, victim):
-        until(lambda: not queries.get(default_store(), self.id).running)
+        until(lambda: not queries.get(current_store(), self.id).running)
         self.check_nothing_is_left_or_harmed()
-        view = queries.get(default_store(), self.id)
+        view = queries.get(current_store(), self.id)
         self._check_messages({self.id, *self.acknowledged.values()})
         if view.failed_turn:
             self.check_failure(view.failed_turn, victim)
@@ -187,7 +187,7 @@ class Review(Job):
             self.note_duration(view.turn)
         if view.session.status == "awaiting_reviewer":  # it is not stuck: the round can be run again
             self._check_rerun(view.session)
-        assert queries.get(default_store(), self.id).session.status == "awaiting_proposer"
+        assert queries.get(current_store(), self.id).session.status == "awaiting_proposer"
         self.world.codex.requests.clear()
 
     def _check_rerun(self, session):
@@ -196,10 +196,10 @@ class Review(Job):
         self.world.codex.requests.clear()
         self._finish_round()
         assert set(map(_reading_of, self.world.codex.requests)) == set(_READINGS) - kept
-        assert len(queries.get(default_store(), self.id).session.messages[-1].readings) == len(_READINGS)
+        assert len(queries.get(current_store(), self.id).session.messages[-1].readings) == len(_READINGS)
 
     def _check_messages(self, ids):
-        sessions = {id: queries.get(default_store(), id).session for id in ids}
+        sessions = {id: queries.get(current_store(), id).session for id in ids}
         said = Counter((id, m.body) for id, it in sessions.items() for m in it.messages[2::2])
         assert [token for token, id in self.acknowledged.items() if said[id, token] != 1] == []
         assert all(len(it.messages) in (2 * it.round - 1, 2 * it.round) for it in sessions.values())

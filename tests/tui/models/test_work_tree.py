@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from review_negotiator.core.gate import staleness
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.tui.models import work_tree
 from tests.support import manual
+from tests.support.store import current_store
 
 LOOK_SECONDS = 2
 
@@ -31,8 +31,8 @@ def machine(monkeypatch):
 
 
 async def looks_in_an_hour(machine, in_use):
-    session = queries.get(default_store(), manual.agreed()).session
-    watch = work_tree.StalenessWatch(default_store(), session, on_change=lambda: None)
+    session = queries.get(current_store(), manual.agreed()).session
+    watch = work_tree.StalenessWatch(current_store(), session, on_change=lambda: None)
     for _ in range(3600):
         machine.now += 1
         if watch.is_due(last_used_at=machine.now if in_use else 0):

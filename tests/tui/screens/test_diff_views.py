@@ -2,11 +2,11 @@
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
+from tests.support.store import current_store
 
 
 def row_with(screen, text):
@@ -29,7 +29,7 @@ async def test_side_by_side_a_finding_sits_under_its_line_and_what_that_replaced
 
 
 async def test_side_by_side_changed_words_are_marked_in_both_columns(three_hunks):
-    personal.save_preference(default_store(), "side_by_side", "on")
+    personal.save_preference(current_store(), "side_by_side", "on")
     async with dashboard(manual.start()) as screen:
         await screen.sees("value_10 = TEN")
         marks = {style.bgcolor for style in screen.app.appearance.theme.changed_word.values()}

@@ -4,16 +4,16 @@ import pytest
 
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.model.round import Response
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries
 from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import dashboard, store_locked
+from tests.support.store import current_store
 from tests.support.terminal import Terminal
 
 
 def drafted(id):
-    draft = personal.draft(default_store(), id)
+    draft = personal.draft(current_store(), id)
     return draft and {finding_id: (it.disposition, it.note) for finding_id, it in draft.responses.items()}
 
 

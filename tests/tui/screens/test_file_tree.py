@@ -3,11 +3,11 @@
 import pytest
 
 from review_negotiator.core.diff.options import DiffPreferences
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, personal
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import dashboard
+from tests.support.store import current_store
 
 
 @pytest.fixture
@@ -86,16 +86,16 @@ async def test_a_file_stays_viewed_until_it_changes(world, nested):
 def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(nested):
     none = DiffPreferences()
     personal.save_diff_preferences(
-        default_store(), nested, DiffPreferences(viewed=frozenset("a"), file_filter="src"), none
+        current_store(), nested, DiffPreferences(viewed=frozenset("a"), file_filter="src"), none
     )
     personal.save_diff_preferences(
-        default_store(), nested, DiffPreferences(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
+        current_store(), nested, DiffPreferences(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
     )
-    assert personal.diff_preferences(default_store(), nested) == DiffPreferences(
+    assert personal.diff_preferences(current_store(), nested) == DiffPreferences(
         False, False, "src", frozenset("ab"), frozenset(["a b/"])
     )
-    moves.delete(default_store(), nested)
-    assert personal.diff_preferences(default_store(), nested) == none
+    moves.delete(current_store(), nested)
+    assert personal.diff_preferences(current_store(), nested) == none
 
 
 async def test_a_finding_outside_the_diff_highlights_no_file(world):

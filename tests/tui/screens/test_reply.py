@@ -1,18 +1,18 @@
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import personal, queries
 from tests.support import manual
 from tests.support.model_server import answers, finding
 from tests.support.screen import BOUND_KEYS, NARROW, dashboard, use_editor
+from tests.support.store import current_store
 from tests.support.world import FIXED
 
 
 def last_reply(id):
-    return queries.get(default_store(), id).session.last_message("proposer")
+    return queries.get(current_store(), id).session.last_message("proposer")
 
 
 def drafted_notes(id):
     """The saved draft's notes by finding, or None while there is no draft."""
-    draft = personal.draft(default_store(), id)
+    draft = personal.draft(current_store(), id)
     return draft and {finding_id: response.note for finding_id, response in draft.responses.items()}
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from review_negotiator.core.store.database import default_store
 from review_negotiator.core.usecases import moves, personal
 from tests.support import manual
 from tests.support.model_server import finding
 from tests.support.screen import NARROW, dashboard
+from tests.support.store import current_store
 
 NIT = finding("A small thing", "nit")
 BLOCKER = finding("Far down", "blocker", "long.py", 190, "value_190 = ten", replacement="value_190 = 10")
@@ -14,7 +14,7 @@ BLOCKER = finding("Far down", "blocker", "long.py", 190, "value_190 = ten", repl
 
 async def test_it_opens_on_the_most_severe_finding_that_is_not_waived(three_hunks):
     id = manual.objected(NIT, finding("Waived", "blocker"), BLOCKER)
-    moves.decide(default_store(), id, "proposer", "Accepted.", "F2")
+    moves.decide(current_store(), id, "proposer", "Accepted.", "F2")
     async with dashboard(id, NARROW) as screen:
         await screen.cursor_reaches("Far down")
         await screen.sees("value_190 = ten")
@@ -37,4 +37,4 @@ async def test_a_key_only_shows_a_finding_that_is_out_of_sight(three_hunks, key)
         await screen.cursor_reaches("Far down")
         await screen.press("g", key)
         await screen.sees("F1 was off screen", "Far down")
-    assert personal.draft(default_store(), id) is None
+    assert personal.draft(current_store(), id) is None

@@ -1,16 +1,17 @@
-"""What each round did to each file, so that the gate finds a file's reviews without reading every session."""
+"""The index that lets the gate find a file's reviews, and the runs on some content, without reading every session."""
 
 from collections.abc import Iterable
 
 from ..diff.changes import Edit
-from ..model.records import CitedFile, ReviewedEdit
+from ..model.finding import Run
+from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
 from .database import Connection
 
 _COLUMNS = "path, old_path, old, new, line_sum, renamed_to"
 _OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
 
 
-def save(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
+def save_edits(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
     """Index the edits of a round, unless they are indexed already."""
     query = "SELECT id FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NULL"
     if row := db.execute(query, (session_id, round)).fetchone():
@@ -18,12 +19,12 @@ def save(db: Connection, session_id: str, round: int, digest: str, edits: Iterab
         db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((row[0], *edit) for edit in edits))
 
 
-def of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
+def edits_of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
     rows = db.execute(f"SELECT {_COLUMNS} FROM edits WHERE snapshot_id = {_OF_A_ROUND}", (session_id, round))
     return [Edit._make(row) for row in rows]
 
 
-def of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[ReviewedEdit]:
+def edits_of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[ReviewedEdit]:
     """Return a file's most recent edits that got a verdict, in any work tree. Advice is no verdict."""
     rows = db.execute(
         f"""SELECT {_COLUMNS}, snapshots.session_id, round, verdicts.seq
@@ -76,3 +77,22 @@ def unindexed_verdicts(db: Connection, git_dir: str, branch: str | None, limit: 
         (git_dir, branch, limit),
     )
     return list(rows)
+
+
+def save_run(db: Connection, session_id: str, finding: str | None, run: Run) -> None:
+    if run.result != "could_not_run":
+        db.execute(
+            """REPLACE INTO run_results (session_id, digest, finding, command, round, has_failed)
+               VALUES (?, ?, ?, ?, ?, ?)""",
+            (session_id, run.digest, finding or "", run.command, run.round, run.result == "failed"),
+        )
+
+
+def runs_on(db: Connection, git_dir: str, digest: str) -> list[RunResult]:
+    """Return the results of every run on this content, the latest first."""
+    rows = db.execute(
+        """SELECT id, finding, command, round, has_failed FROM run_results CROSS JOIN sessions ON id = session_id
+           WHERE run_results.digest = ? AND git_dir = ? ORDER BY run_results.seq DESC""",
+        (digest, git_dir),
+    )
+    return [RunResult(id, finding, command, round, bool(failed)) for id, finding, command, round, failed in rows]
