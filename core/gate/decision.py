@@ -19,7 +19,8 @@ rebase since the review, or a reviewed file that the content leaves out.
       everything but those commits, the `--change` rule decides.
 
    `check --change` needs an approval for each changed file, and these may come from many sessions.
-   a. If nothing has changed, pass, provided that the base is on a remote or the user named it.
+   a. If nothing has changed, pass, provided that the base is on a remote or the user named it, and
+      that no review of the commits up to the base objects.
    b. Fail if the latest verdict on these exact bytes is an objection.
    c. For each file, find accepted edits that lead from its base version to its current version,
       directly or across a clean rebase. An edit stops counting once a later review objects to its

@@ -12,11 +12,10 @@ _OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
 
 
 def save_edits(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
-    """Index the edits of a round, unless they are indexed already."""
-    query = "SELECT id FROM snapshots WHERE session_id = ? AND round = ? AND digest IS NULL"
-    if row := db.execute(query, (session_id, round)).fetchone():
-        db.execute("UPDATE snapshots SET digest = ? WHERE id = ?", (digest, row[0]))
-        db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((row[0], *edit) for edit in edits))
+    """Index the edits of a round whose snapshot has just been stored."""
+    (snapshot_id,) = db.execute(f"SELECT {_OF_A_ROUND}", (session_id, round)).fetchone()
+    db.execute("UPDATE snapshots SET digest = ? WHERE id = ?", (digest, snapshot_id))
+    db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((snapshot_id, *edit) for edit in edits))
 
 
 def edits_of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
