@@ -1,6 +1,6 @@
 """What has been released, and so may be added to but never removed, renamed or changed.
 
-These tests import only the public modules, so they hold wherever the rest of the code lives. For a new release:
+For a new release:
 
     python -m tests.released.rewrite            # adds what is new to pins/
     python -m tests.released.write_store NAME   # adds a store to stores/. Never edit those that are there

@@ -32,7 +32,7 @@ def install(world, name):
 
 
 def contents():
-    """All that `api` can read from the store, in its public form."""
+    """All that the use cases can read from the store, in its public form."""
     found = {"theme": personal.preference(current_store(), "theme"), "sessions": {}}
     for view in queries.listing(current_store(), None)[0]:
         session, draft = view.session, personal.draft(current_store(), view.id)

@@ -1,4 +1,4 @@
-"""One module for each kind of job in `core/records/job.py`, and one for `apply`. List a new `TurnJob` here."""
+"""One module for each kind of job in `core/model/job.py`, and one for `apply`. List a new `TurnJob` here."""
 
 from tests.faults.jobs.apply import Apply
 from tests.faults.jobs.consensus import Consensus, Debate

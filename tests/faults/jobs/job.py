@@ -154,7 +154,7 @@ class TurnJob(Job):
         raise NotImplementedError
 
     def start(self):
-        """Start the task's turn through `api`, or start it again. The turn."""
+        """Start the task's turn in this process, or start it again. The turn."""
         raise NotImplementedError
 
     def command(self):
