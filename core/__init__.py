@@ -1,1 +1,1 @@
-"""Everything but the user interface. Front ends come in through `api`; docs/architecture.md has the floors."""
+"""Everything but the user interface. Front ends call `usecases`, and docs/architecture.md has the map."""
