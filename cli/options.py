@@ -48,9 +48,9 @@ class Command(click.Command):
         if not ctx.resilient_parsing:
             _, _, given = self.make_parser(ctx).parse_args(list(args))
             for option, times in Counter(given).items():
-                if times > 1 and not _may_be_repeated(option):
-                    message = f"{option.opts[-1]} is given {times} times, and takes one value."
-                    raise click.UsageError(message, ctx)
+                takes_one_value = isinstance(option, click.Option) and not (option.is_flag or option.multiple)
+                if times > 1 and takes_one_value and option.name not in _OVERRIDABLE:
+                    raise click.UsageError(f"{option.opts[-1]} is given {times} times, and takes one value.", ctx)
         return super().parse_args(ctx, args)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -60,14 +60,10 @@ class Command(click.Command):
                     formatter.write(f"  {line}\n")
 
 
-def _may_be_repeated(option: click.Parameter) -> bool:
-    if not isinstance(option, click.Option):
-        return True
-    return option.is_flag or option.multiple or option.name in _OVERRIDABLE
-
-
-def subcommand(name: str, examples: str) -> Callable[[_Function], click.Command]:
-    return click.command(name, cls=Command, epilog=examples)
+def subcommand(name: str, *examples: str, hidden: bool = False) -> Callable[[_Function], click.Command]:
+    """Declare a command, with examples for its help. Its function is given the store, and then its options."""
+    declare = click.command(name, cls=Command, epilog="\n".join(examples), hidden=hidden)
+    return lambda function: declare(click.pass_obj(function))
 
 
 def combined(*decorators: _Decorator) -> _Decorator:
@@ -123,6 +119,7 @@ def _complete_session_id(ctx: click.Context, param: click.Parameter, typed: str)
     return [CompletionItem(view.id, help=one_line(wording.headline(view.session))) for view in matching]
 
 
+STDIN = Path("-")
 FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
 ROLE = click.Choice(["proposer", "reviewer"], case_sensitive=False)
 
@@ -211,15 +208,11 @@ def read_message(message: str | None, file: Path | None) -> str:
 
 def read_file(path: Path, limit: int) -> str:
     """Return the text of a FILE argument, where `-` is stdin."""
-    if not is_stdin(path):
+    if path != STDIN:
         return files.read_file(path, limit)
     if sys.stdin is None or sys.stdin.closed:
         raise click.UsageError("Stdin is closed, or was read already: only one FILE can be -.")
     return files.read_stream(sys.stdin.buffer, "Stdin", limit)
-
-
-def is_stdin(path: Path) -> bool:
-    return path == Path("-")
 
 
 def hook_index() -> Path | None:

@@ -17,26 +17,31 @@ from ..core.views import ConsensusRun, View
 from . import report, terminal
 from .terminal import paint
 
-_EXIT_CODES = {
-    Status.AGREED: 0,
-    Status.ADVISED: 0,
-    Status.AWAITING_PROPOSER: 10,
-    Status.DEADLOCKED: 11,
-}
+_EXIT_CODES = {Status.AGREED: 0, Status.ADVISED: 0, Status.AWAITING_PROPOSER: 10, Status.DEADLOCKED: 11}
 _STEP_MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "warning": "!"}
 
 
-def follow_session(store: Store, view: View, *, as_json: bool, no_tui: bool = True, detach: bool = False) -> int:
-    """Wait for the session's running turn, show the verdict, and return the exit code."""
+def follow_session(
+    store: Store, view: View, *, as_json: bool, no_tui: bool = True, detach: bool = False, drafting: bool = False
+) -> int:
+    """Wait for the session's running turn, show the verdict, and return the exit code.
+
+    `drafting` is for `auto --only`, whose turn ends in drafted answers and not in a verdict.
+    """
     if detach:
         report.print_session(view, as_json)
         return 0
     if no_tui or as_json or not terminal.interactive():
         view = wait_for_turns(store, view)
-        report.print_session(view, as_json)
+        if drafting:
+            report.print_draft(view, personal.draft(store, view.id), as_json)
+        else:
+            report.print_session(view, as_json)
     else:
         open_dashboard(store, view)
         view = queries.get(store, view.id)
+    if drafting and not view.running:
+        return terminal.FAILED if view.turn and view.turn.ended_badly else 0
     return exit_code(view)
 
 
@@ -46,22 +51,6 @@ def exit_code(view: View) -> int:
     if view.failed_turn:
         return terminal.FAILED
     return _EXIT_CODES.get(view.session.final_status or view.session.status, terminal.FAILED)
-
-
-def follow_drafting(store: Store, view: View, *, as_json: bool, no_tui: bool, detach: bool) -> int:
-    """Wait for the proposer's turn of `auto --only`, show the answers that it drafted, and return the exit code."""
-    if detach:
-        report.print_session(view, as_json)
-        return 0
-    if no_tui or as_json or not terminal.interactive():
-        view = wait_for_turns(store, view)
-        report.print_draft(view, personal.draft(store, view.id), as_json)
-    else:
-        open_dashboard(store, view)
-        view = queries.get(store, view.id)
-    if view.running:
-        return terminal.INTERRUPTED
-    return terminal.FAILED if view.turn and view.turn.ended_badly else 0
 
 
 def wait_for_turns(store: Store, view: View) -> View:
@@ -108,14 +97,8 @@ def follow_consensus(store: Store, run: ConsensusRun, *, as_json: bool, dashboar
     for section in job.result.missing_sections:
         terminal.warn(f"The plan has no {section} section.")
     if as_json:
-        result = {
-            "path": path,
-            "feature_name": job.name,
-            "reviewer": turn.agent,
-            "missing_sections": job.result.missing_sections,
-            "order": job.order,
-        }
-        terminal.say_json(result)
+        result = {"path": path, "feature_name": job.name, "reviewer": turn.agent}
+        terminal.say_json(result | {"missing_sections": job.result.missing_sections, "order": job.order})
     else:
         terminal.say(path)
     return 0

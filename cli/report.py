@@ -228,22 +228,14 @@ def proof_results(view: View, turn: Turn) -> list[str]:
         lines += _indent(_proof(session, finding, in_full=job.finding is not None))
     if job.ran_the_tests:
         lines += _test_run(session.test_runs[-1])
-    if not job.finding:
-        lines += _findings_not_run(session)
+    waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
+    unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
+    for reason, ids in (("Waived, and so not run", waived), ("Blocking, with no reproduction to run", unprovable)):
+        if ids and not job.finding:
+            lines.append(paint(f"{reason}: {', '.join(ids)}.", dim=True))
     if turn.ended_badly:
         lines += failed_turn(turn)
     return lines
-
-
-def _findings_not_run(session: Session) -> list[str]:
-    waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
-    unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
-    lines = []
-    if waived:
-        lines.append(f"Waived, and so not run: {', '.join(waived)}.")
-    if unprovable:
-        lines.append(f"Blocking, with no reproduction to run: {', '.join(unprovable)}.")
-    return [paint(line, dim=True) for line in lines]
 
 
 def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:

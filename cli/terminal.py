@@ -71,8 +71,9 @@ def note(*lines: str) -> None:
     click.echo(_escape_workflow_commands("\n".join(lines)), err=True)
 
 
-def warn(text: str) -> None:
-    note(paint(f"! {text}", "yellow"))
+def warn(*warnings: str) -> None:
+    for text in warnings:
+        note(paint(f"! {text}", "yellow"))
 
 
 def ask_approval(question: str) -> bool:

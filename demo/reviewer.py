@@ -19,7 +19,7 @@ from ..core.present import wording
 from ..core.rules import proof_state
 from ..core.store.database import Store
 from ..core.usecases import queries
-from .story import CLIENT, FINDING_SCRIPTS, HINT, LATER_STEPS, PLAN, STEPS
+from .story import CLIENT, FINDING_SCRIPTS, HINT, PLAN, STEPS
 
 _PACE_SECONDS = 0.3
 _QUESTION = re.compile(r"# Answer a question on (F\d+)")
@@ -44,7 +44,7 @@ class ScriptedReviewer:
             return PLAN
 
         session = queries.find(self._store, None, request.project).session
-        for kind, text in STEPS if session.round == 1 else LATER_STEPS:
+        for kind, text in STEPS if session.round == 1 else STEPS[1:3]:
             await asyncio.sleep(_PACE_SECONDS)
             host.step(kind, text)
         answer = _first_review() if session.round == 1 else await _later_review(session)

@@ -181,14 +181,13 @@ FINDING_SCRIPTS = {
     ),
 }
 
-# The progress that the reviewer reports in round 1, and in later rounds.
+# The progress that the reviewer reports in round 1. In later rounds, it only reads the two files.
 STEPS: tuple[tuple[ProgressKind, str], ...] = (
     ("thought", "The README promises one bound for the whole call. Does the loop keep it?"),
     ("command", f"read {RETRY}"),
     ("command", f"read {CLIENT}"),
     ("thought", "Every call goes through `_call`, and one of them moves money."),
 )
-LATER_STEPS: tuple[tuple[ProgressKind, str], ...] = STEPS[1:3]
 
 HINT = (
     "This reviewer follows a script. Push back on F1 with `p` in every round to see a deadlock. "

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 
 from ..core.base import agent_table
@@ -30,16 +30,19 @@ REVIEWER = agent_table.AgentInfo(SCRIPTED, names.title(SCRIPTED), vendor="none",
 @contextmanager
 def temporary_session() -> Iterator[tuple[Store, View]]:
     """Start a session in a temporary store and repository, and make that repository the current folder."""
-    with tempfile.TemporaryDirectory(prefix="negotiator-demo-") as folder:
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="negotiator-demo-"))
         store, root = Store(Path(folder, "state")), Path(folder, "shop-client")
-        with _clean_environment(store), _exit_on_hangup(), agent_table.offer_only(REVIEWER):
-            make_repository(root)
-            with chdir(root):
-                try:
-                    preview = start.preview(store, Scope(root))
-                    yield store, start.start(store, preview, OPENING, max_rounds=3, choice=AgentChoice(prove=True))
-                finally:
-                    _cancel_all_turns(store, root)
+        stack.enter_context(_clean_environment(store))
+        # Exit normally if the terminal is closed, so that the temporary folder is still removed.
+        previous_handler = signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
+        stack.callback(signal.signal, signal.SIGHUP, previous_handler)
+        stack.enter_context(agent_table.offer_only(REVIEWER))
+        make_repository(root)
+        stack.enter_context(chdir(root))
+        stack.callback(_cancel_all_turns, store, root)
+        preview = start.preview(store, Scope(root))
+        yield store, start.start(store, preview, OPENING, max_rounds=3, choice=AgentChoice(prove=True))
 
 
 @contextmanager
@@ -65,16 +68,6 @@ def _clean_environment(store: Store) -> Iterator[None]:
     finally:
         os.environ.clear()
         os.environ.update(original)
-
-
-@contextmanager
-def _exit_on_hangup() -> Iterator[None]:
-    """Exit normally if the terminal is closed, so that the temporary folder is still removed."""
-    previous_handler = signal.signal(signal.SIGHUP, lambda *_: sys.exit(1))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGHUP, previous_handler)
 
 
 def make_repository(root: Path) -> None:

@@ -8,11 +8,10 @@ from ..core.model.finding import Role
 from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
 from ..core.model.turn import Turn
+from ..core.present.public_json import Json
 from ..core.rules import proof_state
 from ..core.rules.guards import NextAction
 from ..core.views import View
-
-Json = dict[str, Any]
 
 # What to do next. Claude Code shows its model only a result's structured content, so this goes in the `next` field.
 

@@ -24,18 +24,17 @@ from ..core.model.finding import Role
 from ..core.model.round import Disposition, Verdict
 from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
+from ..core.present.public_json import Json
 from ..core.rules import readings
 from ..core.store.database import Store
 from ..core.usecases import briefing, moves, queries, replies, scheduling, start
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import results
-from .results import Json
 
 _DEFAULT_WAIT_SECONDS = 50  # some clients give up on a call at 60 s
 _MAX_WAIT_SECONDS = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
 _HEARTBEAT_SECONDS = 10
-_POLL_SECONDS = 0.1
 _MAX_SESSIONS_LISTED = 20
 
 _Context = Context[None, Any]
@@ -272,7 +271,7 @@ class Tools:
             turn = await asyncio.to_thread(scheduling.ask, self._store, view.id, finding, question, author=_author(ctx))
             self._unreported_questions[key] = turn.id
         while turn.running and time.monotonic() < deadline:
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(0.1)
             turn = await asyncio.to_thread(turn_control.get, self._store, turn.id)
         if not turn.running:
             self._unreported_questions.pop(key, None)
@@ -288,12 +287,9 @@ class Tools:
         """List up to 20 of a repository's sessions, with those that await an answer first."""
         root = location.locate(Path(repo_root or ".")).root
         views, total = queries.listing(self._store, root, _MAX_SESSIONS_LISTED)
-        result = {
-            "total": total,
-            "overview": [_overview(view) for view in views],
-            "sessions": [view.as_json() for view in views],
-        }
-        return self._fit(ctx, result, name="listing")
+        sessions = [view.as_json() for view in views]
+        overview = list(map(_overview, views, sessions))
+        return self._fit(ctx, {"total": total, "overview": overview, "sessions": sessions}, name="listing")
 
     def _require_role(self, role: Role) -> None:
         if role != self._role:
@@ -361,17 +357,7 @@ def _scope(artifact: Artifact, plan: str | None) -> Scope:
     )
 
 
-def _overview(view: View) -> Json:
+def _overview(view: View, record: Json) -> Json:
     """Return just enough to choose a session by, so that a whole list fits at the start of a result."""
-    session = view.session
-    return {
-        "session_id": view.id,
-        "kind": session.kind,
-        "branch": session.branch,
-        "mode": session.mode,
-        "status": session.status,
-        "round": session.round,
-        "source": session.source.kind,
-        "open_findings": len(session.open_findings),
-        "settled": session.was_settled_in(session.round),
-    }
+    overview = {key: record[key] for key in ("session_id", "kind", "branch", "mode", "status", "round", "source")}
+    return overview | {"open_findings": len(view.session.open_findings), "settled": record["settled"]}

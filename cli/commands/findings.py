@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,16 +18,11 @@ if TYPE_CHECKING:
 
 
 @options.subcommand(
-    "ask",
-    """
-    negotiator ask F1 'Which input makes this fail?'
-    negotiator ask k3f F2 'Would a lock be enough?'
-    """,
+    "ask", "negotiator ask F1 'Which input makes this fail?'", "negotiator ask k3f F2 'Would a lock be enough?'"
 )
 @click.argument("words", nargs=-1, metavar="[ID] F1 QUESTION")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long the answer may take (1800).")
 @options.as_json
-@click.pass_obj
 def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_json: bool) -> int:
     """Ask a finding's reviewer a question.
 
@@ -55,18 +50,15 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
 
 @options.subcommand(
     "prove",
-    """
-    negotiator prove                       # does my fix work?
-    negotiator prove --finding F1          # with its script and output
-    negotiator prove --finding F1 --save   # keep it as a regression test
-    """,
+    "negotiator prove                       # does my fix work?",
+    "negotiator prove --finding F1          # with its script and output",
+    "negotiator prove --finding F1 --save   # keep it as a regression test",
 )
 @options.session_id
 @click.option("--finding", metavar="F1", help="Run only this finding's reproduction.")
 @click.option("--save", is_flag=True, help="Put that reproduction's files into your work tree, and run nothing.")
 @click.option("-y", "--yes", is_flag=True, help="With --save: don't ask, even about files that configure tools.")
 @options.as_json
-@click.pass_obj
 def prove_command(store: Store, id: str | None, finding: str | None, save: bool, yes: bool, as_json: bool) -> int:
     """Run the reproductions and the tests on your work as it is now.
 
@@ -123,13 +115,12 @@ def _save_reproduction(store: Store, view: View, finding: str, yes: bool, as_jso
         terminal.say(one_line(f"Saved {', '.join(paths)}."))
 
 
-@options.subcommand("apply", "negotiator apply F1\nnegotiator apply F1 --dry-run\nnegotiator apply F1 --undo")
+@options.subcommand("apply", "negotiator apply F1", "negotiator apply F1 --dry-run", "negotiator apply F1 --undo")
 @click.argument("words", nargs=-1, metavar="[ID] F1")
 @click.option("--undo", is_flag=True, help="Take an applied replacement out again.")
 @click.option("--dry-run", is_flag=True, help="Show the edit, and make none.")
 @click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal.")
 @options.as_json
-@click.pass_obj
 def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Put a finding's replacement into your files.
 
@@ -183,11 +174,9 @@ def _edit_as_diff(edit: LineEdit) -> list[str]:
 
 @options.subcommand(
     "decide",
-    """
-    negotiator decide --finding F1 --for proposer -m 'The gateway already deduplicates.'
-    negotiator decide --finding F3,F4 --for proposer --defer -m 'Real. Tracked in PAY-212.'
-    negotiator decide --finding F2 --for reviewer -m 'We have seen this in production.'
-    """,
+    "negotiator decide --finding F1 --for proposer -m 'The gateway already deduplicates.'",
+    "negotiator decide --finding F3,F4 --for proposer --defer -m 'Real. Tracked in PAY-212.'",
+    "negotiator decide --finding F2 --for reviewer -m 'We have seen this in production.'",
 )
 @options.session_id
 @click.option("--for", "winner", required=True, type=options.ROLE, help="The side.")
@@ -196,16 +185,8 @@ def _edit_as_diff(edit: LineEdit) -> list[str]:
 @click.option("-m", "--message", metavar="WHY", help="Your reason.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the reason from a file. - is stdin.")
 @options.as_json
-@click.pass_obj
 def decide_command(
-    store: Store,
-    id: str | None,
-    winner: Role,
-    finding_ids: list[str],
-    defer: bool,
-    message: str | None,
-    file: Path | None,
-    as_json: bool,
+    store: Store, id: str | None, winner: Role, finding_ids: list[str], defer: bool, as_json: bool, **reason_flags: Any
 ) -> None:
     """Overrule or defer a finding, or settle a deadlock.
 
@@ -218,7 +199,7 @@ def decide_command(
 
     view = options.find_session(store, id)
     seen = Seen.of(view.session)  # the session may move on while the reason is typed on stdin
-    reason = options.read_message(message, file)
+    reason = options.read_message(**reason_flags)
     view = moves.decide(store, view.id, winner, reason, *finding_ids, defer=defer, seen=seen)
     if as_json:
         terminal.say_json(view.as_json())
@@ -232,10 +213,8 @@ def decide_command(
 
 @options.subcommand(
     "comment",
-    """
-    negotiator comment src/pay.py:42 -m 'This rounds before it sums.'
-    negotiator comment plan:7 -m 'Say who is paged.' --severity minor
-    """,
+    "negotiator comment src/pay.py:42 -m 'This rounds before it sums.'",
+    "negotiator comment plan:7 -m 'Say who is paged.' --severity minor",
 )
 @click.argument("words", nargs=-1, metavar="[ID] FILE:LINE")
 @click.option("-m", "--message", metavar="TEXT", help="What is wrong. Its first line is the title.")
@@ -247,7 +226,6 @@ def decide_command(
     help="A blocker, or a major (the default), blocks agreement.",
 )
 @options.as_json
-@click.pass_obj
 def comment_command(
     store: Store, words: tuple[str, ...], message: str | None, file: Path | None, severity: Severity, as_json: bool
 ) -> None:
@@ -272,8 +250,7 @@ def comment_command(
     if as_json:
         terminal.say_json(view.as_json())
         return
-    session = view.session
-    terminal.say(*report.finding_in_full(session, session.findings[-1]), "", report.headline(session))
+    terminal.say(*report.finding_in_full(view.session, view.session.findings[-1]), "", report.headline(view.session))
     terminal.say(*report.next_steps(view))
 
 

@@ -33,32 +33,27 @@ _consensus_options = options.combined(
 
 @options.subcommand(
     "consensus",
-    """
-    negotiator consensus 42                                  # reads .tmp/issue-42-debate.md
-    negotiator consensus debate.md 'Offline mode'
-    negotiator consensus bold.md critique.md reducer.md --open
-    """,
+    "negotiator consensus 42                                  # reads .tmp/issue-42-debate.md",
+    "negotiator consensus debate.md 'Offline mode'",
+    "negotiator consensus bold.md critique.md reducer.md --open",
 )
 @click.argument("arguments", nargs=-1, metavar="N|REPORT [NAME [DESCRIPTION]] | BOLD CRITIQUE REDUCER")
 @_consensus_options
-@click.pass_obj
-def consensus_command(store: Store, /, arguments: tuple[str, ...], **flags: Any) -> int:
+def consensus_command(store: Store, arguments: tuple[str, ...], **flags: Any) -> int:
     """Merge three competing plans into one.
 
     It writes the plan under .tmp/ and prints its path. A run takes minutes, and costs real tokens.
     """
     from ...core.consensus import brief
 
-    choice = options.agent_choice(flags)
-    return _run_consensus(store, brief.from_arguments(arguments), choice, flags)
+    return _run_consensus(store, options.agent_choice(flags), brief.from_arguments(arguments), flags)
 
 
 @options.subcommand("debate", "negotiator debate 'Offline mode for the client' --issue 42 --open")
 @click.argument("feature")
 @click.option("--issue", type=click.IntRange(1), metavar="N", help="Name the files after issue N.")
 @_consensus_options
-@click.pass_obj
-def debate_command(store: Store, /, feature: str, issue: int | None, **flags: Any) -> int:
+def debate_command(store: Store, feature: str, issue: int | None, **flags: Any) -> int:
     """Have agents argue over a feature, then merge that into a plan.
 
     It is four agent runs, so it takes many minutes and costs real tokens. After a failure, the same command
@@ -66,11 +61,10 @@ def debate_command(store: Store, /, feature: str, issue: int | None, **flags: An
     """
     from ...core.consensus import brief
 
-    choice = options.agent_choice(flags)
-    return _run_consensus(store, brief.from_feature(feature, issue), choice, flags)
+    return _run_consensus(store, options.agent_choice(flags), brief.from_feature(feature, issue), flags)
 
 
-def _run_consensus(store: Store, brief: Brief, choice: AgentChoice, flags: dict[str, Any]) -> int:
+def _run_consensus(store: Store, choice: AgentChoice, brief: Brief, flags: dict[str, Any]) -> int:
     from ...core.usecases import consensus
     from .. import progress
 
@@ -83,10 +77,8 @@ def _run_consensus(store: Store, brief: Brief, choice: AgentChoice, flags: dict[
 
 @options.subcommand(
     "publish",
-    """
-    negotiator publish .tmp/consensus-plan-20260102-030405.md
-    negotiator publish .tmp/issue-42-consensus.md --yes      # updates issue 42
-    """,
+    "negotiator publish .tmp/consensus-plan-20260102-030405.md",
+    "negotiator publish .tmp/issue-42-consensus.md --yes      # updates issue 42",
 )
 @click.argument("plan", type=click.Path(path_type=Path, readable=False))
 @click.option("--title", metavar="TEXT", help="A new issue's title, in place of the plan's heading.")
@@ -94,7 +86,9 @@ def _run_consensus(store: Store, brief: Brief, choice: AgentChoice, flags: dict[
 @click.option("--new", is_flag=True, help="Create an issue, even if the plan is named issue-N-….")
 @click.option("-y", "--yes", is_flag=True, help="Approve it without being asked.")
 @options.as_json
-def publish_command(plan: Path, title: str | None, issue: int | None, new: bool, yes: bool, as_json: bool) -> None:
+def publish_command(
+    _store: Store, plan: Path, title: str | None, issue: int | None, new: bool, yes: bool, as_json: bool
+) -> None:
     """Approve a plan, and make it a GitHub issue through gh."""
     from ...core.usecases import publish
 
@@ -109,8 +103,7 @@ def publish_command(plan: Path, title: str | None, issue: int | None, new: bool,
         terminal.say(terminal.paint(url))
 
 
-@click.command("plan-hook", hidden=True)
-@click.pass_obj
+@options.subcommand("plan-hook", hidden=True)
 def plan_hook_command(store: Store) -> None:
     """Claude Code's hook on ExitPlanMode: one opinion on a plan, if `plan_hook` is set. It never blocks."""
     from ...core import settings

@@ -15,13 +15,12 @@ from .. import options, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
-    from ...core.model.round import Disposition
     from ...core.model.session import AgentChoice
     from ...core.model.source import Subject
     from ...core.usecases.scope import Preview, Scope
     from ...core.views import View
 
-# What to review. `_scope` reads all of these except --focus and --max-rounds.
+# What to review. These are read by `_scope` and `_session_settings`.
 _scope_options = options.combined(
     click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False)),
     click.option("--base", metavar="REF", help="Review what is new since the merge-base with REF."),
@@ -70,18 +69,16 @@ _round_options = options.combined(
 
 @options.subcommand(
     "review",
-    """
-    negotiator review                              # this branch, with uncommitted work
-    negotiator review --staged src/api             # what is staged, in one folder
-    negotiator review --commit HEAD
-    negotiator review --range main..origin/retries # a colleague's branch
-    negotiator review --pr 42
-    negotiator review --base v2.1 --focus 'the migration'
-    negotiator review --reviewer codex,claude      # a panel: both must approve
-    negotiator review --prove --test pytest        # run the claims, in a sandbox
-    negotiator review --plan docs/plan.md
-    negotiator review --dry-run                    # what would be reviewed
-    """,
+    "negotiator review                              # this branch, with uncommitted work",
+    "negotiator review --staged src/api             # what is staged, in one folder",
+    "negotiator review --commit HEAD",
+    "negotiator review --range main..origin/retries # a colleague's branch",
+    "negotiator review --pr 42",
+    "negotiator review --base v2.1 --focus 'the migration'",
+    "negotiator review --reviewer codex,claude      # a panel: both must approve",
+    "negotiator review --prove --test pytest        # run the claims, in a sandbox",
+    "negotiator review --plan docs/plan.md",
+    "negotiator review --dry-run                    # what would be reviewed",
 )
 @_scope_options
 @_message_options
@@ -92,21 +89,8 @@ _round_options = options.combined(
 @_round_options
 @_output_options
 @options.agent
-@click.pass_obj
 def review_command(
-    store: Store,
-    /,
-    message: str | None,
-    file: Path | None,
-    focus: str | None,
-    max_rounds: int | None,
-    dry_run: bool,
-    auto: bool,
-    fresh: bool,
-    no_tui: bool,
-    detach: bool,
-    as_json: bool,
-    **flags: Any,
+    store: Store, message: str | None, file: Path | None, dry_run: bool, auto: bool, fresh: bool, **flags: Any
 ) -> int:
     """Start a negotiation on this branch, another change, or a plan.
 
@@ -117,14 +101,13 @@ def review_command(
     from ...core.present import wording
     from ...core.rules import guards
     from ...core.usecases import scheduling, start
-    from .. import progress
 
     # Take a snapshot of the work, and say what is about to happen. Nothing is stored or spent yet.
     choice = options.agent_choice(flags)
     opening = options.read_message(message, file)
     preview = start.preview(store, _scope(flags), choice)
     if dry_run:
-        _print_dry_run(preview, choice, as_json)
+        _print_dry_run(preview, choice, flags["as_json"])
         return 0
     if auto:
         guards.require_editable_for_auto(preview.subject)
@@ -132,25 +115,13 @@ def review_command(
     if auto:
         _announce_auto(preview.subject, choice)
 
-    view = start.start(
-        store,
-        preview,
-        opening,
-        max_rounds=max_rounds,
-        focus=focus,
-        choice=choice,
-        author=options.author(),
-        fresh=fresh,
-    )
+    view = start.start(store, preview, opening, choice=choice, fresh=fresh, **_session_settings(flags))
     if earlier_rulings := wording.remembered(view.session):
         terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
 
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
-    if auto:
-        view = scheduling.run_auto(store, view.id, just_captured=True)
-    else:
-        view = scheduling.run_turn(store, view.id, just_captured=True)
-    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+    run = scheduling.run_auto if auto else scheduling.run_turn
+    return _follow(store, run(store, view.id, just_captured=True), flags)
 
 
 def _scope(flags: dict[str, Any]) -> Scope:
@@ -164,12 +135,9 @@ def _scope(flags: dict[str, Any]) -> Scope:
         plan=plan_text,
         plan_file=plan_file,
         exclude=list(flags["exclude"]),
-        staged=flags["staged"],
-        commit=flags["commit"],
-        range=flags["range"],
-        pull_request=flags["pull_request"],
         paths=list(flags["paths"]),
         index=options.hook_index(),
+        **{name: flags[name] for name in ("staged", "commit", "range", "pull_request")},
     )
     if flags["uncommitted"]:
         return replace(scope, extent="uncommitted")
@@ -178,15 +146,27 @@ def _scope(flags: dict[str, Any]) -> Scope:
     return scope
 
 
+def _session_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    return {"max_rounds": flags["max_rounds"], "focus": flags["focus"], "author": options.author()}
+
+
+def _follow(store: Store, view: View, flags: dict[str, Any], drafting: bool = False) -> int:
+    """Follow the turn that has just started, as `_output_options` ask, and return the exit code."""
+    from ..progress import follow_session
+
+    output = {name: flags[name] for name in ("as_json", "no_tui", "detach")}
+    return follow_session(store, view, drafting=drafting, **output)
+
+
 def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
     """Return (text, None) for a plan on stdin, and otherwise (None, path), so later rounds can read the file again."""
-    if path and options.is_stdin(path):
+    if path == options.STDIN:
         return options.read_file(path, limits.PLAN_CHARS), None
     return None, path
 
 
 def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
-    from ...core.present import phrases
+    from ...core.present import source_wording
     from .. import report
 
     if as_json:
@@ -195,7 +175,7 @@ def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None
     lines = [f"Would review {one_line(preview.describe(choice))}:"]
     for file in preview.files:
         size = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
-        lines.append(f"  {file.status:<9}{size:>13}  {phrases.file_name(file)}")
+        lines.append(f"  {file.status:<9}{size:>13}  {source_wording.file_name(file)}")
     if not preview.files:
         lines.append("  There is nothing to review.")
     lines += report.skipped_files(preview.snapshot.skipped, limit=len(preview.snapshot.skipped))
@@ -244,58 +224,32 @@ def _announce_proof(view: View, choice: AgentChoice) -> None:
 
 @options.subcommand(
     "consult",
-    """
-    negotiator consult 'Is this migration safe to run while the old code is live?'
-    negotiator consult 'What would you cut?' --plan docs/plan.md
-    """,
+    "negotiator consult 'Is this migration safe to run while the old code is live?'",
+    "negotiator consult 'What would you cut?' --plan docs/plan.md",
 )
 @click.argument("question")
 @_scope_options
 @_output_options
 @options.agent
-@click.pass_obj
-def consult_command(
-    store: Store,
-    /,
-    question: str,
-    focus: str | None,
-    max_rounds: int | None,
-    no_tui: bool,
-    detach: bool,
-    as_json: bool,
-    **flags: Any,
-) -> int:
+def consult_command(store: Store, question: str, **flags: Any) -> int:
     """Get one opinion on a change, a plan or a question.
 
     With no change and no plan, the question is the plan. A reply turns the advice into a negotiation.
     """
     from ...core.usecases import scheduling, start
-    from .. import progress
 
     choice = options.agent_choice(flags)
     preview = start.preview_consult(store, _scope(flags), question, choice)
     _announce_review(store, preview, choice)
-    view = start.start(
-        store,
-        preview,
-        question,
-        mode="advise",
-        max_rounds=max_rounds,
-        focus=focus,
-        choice=choice,
-        author=options.author(),
-    )
-    view = scheduling.run_turn(store, view.id, just_captured=True)
-    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+    view = start.start(store, preview, question, mode="advise", choice=choice, **_session_settings(flags))
+    return _follow(store, scheduling.run_turn(store, view.id, just_captured=True), flags)
 
 
 @options.subcommand(
     "reply",
-    """
-    negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'
-    negotiator reply -d revised -m 'Reworked the locking.'
-    negotiator reply --draft
-    """,
+    "negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'",
+    "negotiator reply -d revised -m 'Reworked the locking.'",
+    "negotiator reply --draft",
 )
 @options.session_id
 @click.option(
@@ -313,20 +267,8 @@ def consult_command(
 @_round_options
 @_output_options
 @options.agent
-@click.pass_obj
 def reply_command(
-    store: Store,
-    /,
-    id: str | None,
-    disposition: Disposition | None,
-    message: str | None,
-    file: Path | None,
-    with_draft: bool,
-    plan: Path | None,
-    head: str | None,
-    detach: bool,
-    as_json: bool,
-    **flags: Any,
+    store: Store, id: str | None, with_draft: bool, plan: Path | None, detach: bool, as_json: bool, **flags: Any
 ) -> int:
     """Answer the reviewer, and run the next round.
 
@@ -345,8 +287,8 @@ def reply_command(
         for value in flags[answer]:
             finding, _, note = value.partition("=")
             responses.append(Response(finding=finding, disposition=answer, note=note))
-    body = options.read_message(message, file)
-    reply = Reply(body=body, disposition=disposition, responses=responses, author=options.author())
+    body = options.read_message(flags["message"], flags["file"])
+    reply = Reply(body=body, disposition=flags["disposition"], responses=responses, author=options.author())
     _announce_proof(view, choice)
     plan_text, plan_file = _read_plan(plan)
     if with_draft:
@@ -361,7 +303,7 @@ def reply_command(
         reply,
         plan=plan_text,
         plan_file=plan_file,
-        head=head,
+        head=flags["head"],
         answering=view.session.round,
         warn=terminal.warn,
         choice=choice,
@@ -372,17 +314,14 @@ def reply_command(
 
 @options.subcommand(
     "turn",
-    """
-    negotiator turn                      # again, after a failure
-    negotiator turn --reviewer claude    # give it to another agent, or to fewer of a panel
-    """,
+    "negotiator turn                      # again, after a failure",
+    "negotiator turn --reviewer claude    # give it to another agent, or to fewer of a panel",
 )
 @options.session_id
 @_round_options
 @_output_options
 @options.agent
-@click.pass_obj
-def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, **flags: Any) -> int:
+def turn_command(store: Store, id: str | None, detach: bool, as_json: bool, **flags: Any) -> int:
     """Run the reviewer's turn, or join the running one.
 
     Exits with 0 whenever the reviewer posted, whatever its verdict.
@@ -400,11 +339,9 @@ def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, *
 
 @options.subcommand(
     "auto",
-    """
-    negotiator auto             # take over the session that awaits you
-    negotiator auto --only F1,F3 -m 'Keep the public signature.'
-    negotiator review --auto
-    """,
+    "negotiator auto             # take over the session that awaits you",
+    "negotiator auto --only F1,F3 -m 'Keep the public signature.'",
+    "negotiator review --auto",
 )
 @options.session_id
 @options.finding_ids("--only", help="Work on these findings, leave the answers in your draft, and stop.")
@@ -413,18 +350,7 @@ def turn_command(store: Store, /, id: str | None, detach: bool, as_json: bool, *
 @_round_options
 @_output_options
 @options.agent
-@click.pass_obj
-def auto_command(
-    store: Store,
-    /,
-    id: str | None,
-    only: list[str],
-    message: str | None,
-    no_tui: bool,
-    detach: bool,
-    as_json: bool,
-    **flags: Any,
-) -> int:
+def auto_command(store: Store, id: str | None, only: list[str], message: str | None, **flags: Any) -> int:
     """Let an agent fix or dispute findings until the session ends.
 
     It edits files in the work tree, and never commits. It stops at agreement, deadlock or the first failure;
@@ -433,7 +359,6 @@ def auto_command(
     """
     from ...core.rules import guards
     from ...core.usecases import scheduling
-    from .. import progress
 
     choice = options.agent_choice(flags)
     if message is not None and not only:
@@ -443,18 +368,16 @@ def auto_command(
     if only:
         view = scheduling.hand(store, view.id, only, message or "", choice, author=options.author())
         _announce_auto(view.session, view.session.choice, choice)
-        return progress.follow_drafting(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+        return _follow(store, view, flags, drafting=True)
     _announce_proof(view, choice)
     _announce_auto(view.session, view.session.choice, choice)
-    view = scheduling.run_auto(store, view.id, choice)
-    return progress.follow_session(store, view, as_json=as_json, no_tui=no_tui, detach=detach)
+    return _follow(store, scheduling.run_auto(store, view.id, choice), flags)
 
 
-@options.subcommand("extend", "negotiator extend\nnegotiator extend k3f --rounds 2")
+@options.subcommand("extend", "negotiator extend", "negotiator extend k3f --rounds 2")
 @options.session_id
 @click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1).")
 @options.as_json
-@click.pass_obj
 def extend_command(store: Store, id: str | None, rounds: int, as_json: bool) -> None:
     """Allow more rounds. A deadlock goes back to the proposer.
 

@@ -11,14 +11,9 @@ from ...core.store.database import Store
 from .. import options, terminal
 from ..terminal import paint
 
-_DEFAULT_LIMIT = 50
-_MIN_TOPIC_COLUMNS = 12
-_MAX_TOPIC_COLUMNS = 60
 
-
-@options.subcommand("open", "negotiator open\nnegotiator open k3f")
+@options.subcommand("open", "negotiator open", "negotiator open k3f")
 @options.session_id
-@click.pass_obj
 def open_command(store: Store, id: str | None) -> None:
     """Open a session in the dashboard.
 
@@ -32,10 +27,9 @@ def open_command(store: Store, id: str | None) -> None:
     progress.open_dashboard(store, target)
 
 
-@options.subcommand("show", "negotiator show\nnegotiator show k3f --json")
+@options.subcommand("show", "negotiator show", "negotiator show k3f --json")
 @options.session_id
 @options.as_json
-@click.pass_obj
 def show_command(store: Store, id: str | None, as_json: bool) -> None:
     """Print a session, with all that was said."""
     from .. import report
@@ -55,11 +49,10 @@ def show_command(store: Store, id: str | None, as_json: bool) -> None:
         terminal.say(*report.session_text(view, transcript=True, standing=standing), *report.next_steps(view))
 
 
-@options.subcommand("list", "negotiator list\nnegotiator list --all --json")
+@options.subcommand("list", "negotiator list", "negotiator list --all --json")
 @click.option("--all", "everywhere", is_flag=True, help="Every repository's sessions, from any folder.")
 @click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
 @options.as_json
-@click.pass_obj
 def list_command(store: Store, everywhere: bool, limit: int | None, as_json: bool) -> None:
     """List sessions, with those that need you first."""
     from ...core.present import source_wording
@@ -67,7 +60,7 @@ def list_command(store: Store, everywhere: bool, limit: int | None, as_json: boo
     from .. import report
 
     if limit is None and not as_json:
-        limit = _DEFAULT_LIMIT
+        limit = 50
     root = None if everywhere else location.locate(Path()).root
     views, total = queries.listing(store, root, limit)
     if as_json:
@@ -93,9 +86,9 @@ def list_command(store: Store, everywhere: bool, limit: int | None, as_json: boo
 def _append_topic(row: str, topic: str) -> str:
     """Return the row, followed by as much of the topic as fits in the terminal."""
     free_columns = shutil.get_terminal_size().columns - len(click.unstyle(row)) - 2
-    if not topic or free_columns < _MIN_TOPIC_COLUMNS:
+    if not topic or free_columns < 12:  # too few to be of use
         return row
-    topic = clip(one_line(topic), min(free_columns, _MAX_TOPIC_COLUMNS))
+    topic = clip(one_line(topic), min(free_columns, 60))
     return row + paint(f"  {topic}", dim=True)
 
 
@@ -103,7 +96,6 @@ def _append_topic(row: str, topic: str) -> str:
 @options.session_id
 @options.no_tui
 @options.as_json
-@click.pass_obj
 def wait_command(store: Store, id: str | None, no_tui: bool, as_json: bool) -> int:
     """Wait for the running turn, and print the result.
 
@@ -123,7 +115,6 @@ def wait_command(store: Store, id: str | None, no_tui: bool, as_json: bool) -> i
 @options.subcommand("cancel", "negotiator cancel")
 @options.session_id
 @options.as_json
-@click.pass_obj
 def cancel_command(store: Store, id: str | None, as_json: bool) -> None:
     """Stop the running turn. It costs no round.
 
@@ -156,7 +147,6 @@ def cancel_command(store: Store, id: str | None, as_json: bool) -> None:
 @options.subcommand("close", "negotiator close k3f")
 @options.session_id
 @options.as_json
-@click.pass_obj
 def close_command(store: Store, id: str | None, as_json: bool) -> None:
     """End a session, and keep its record."""
     from ...core.usecases import moves
@@ -173,7 +163,6 @@ def close_command(store: Store, id: str | None, as_json: bool) -> None:
 @options.session_id
 @click.option("-y", "--yes", is_flag=True, help="Don't ask. It asks only on a terminal, when no ID is given.")
 @options.as_json
-@click.pass_obj
 def delete_command(store: Store, id: str | None, yes: bool, as_json: bool) -> None:
     """Remove a session and its record for good.
 

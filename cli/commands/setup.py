@@ -29,11 +29,10 @@ To drive Codex as the reviewer by hand:
 """
 
 
-@options.subcommand("setup", "negotiator setup\nnegotiator setup --reviewer claude")
+@options.subcommand("setup", "negotiator setup", "negotiator setup --reviewer claude")
 @options.reviewer
 @click.option("--codex-skill", is_flag=True, help="Print the negotiation-reviewer skill for Codex, and check nothing.")
 @options.as_json
-@click.pass_obj
 def setup_command(store: Store, reviewer: str | None, codex_skill: bool, as_json: bool) -> int:
     """Check that a review can run here, and say how to fix it.
 
@@ -78,9 +77,9 @@ def _check_keys() -> list[Check]:
     return [Check("keys", "ok", f"{len(remapped)} remapped")]
 
 
-@options.subcommand("demo", "negotiator demo\nnegotiator demo --no-tui    # plays through by itself")
+@options.subcommand("demo", "negotiator demo", "negotiator demo --no-tui    # plays through by itself")
 @options.no_tui
-def demo_command(no_tui: bool) -> int:
+def demo_command(_store: Store, no_tui: bool) -> int:
     """Take a tour with a scripted reviewer. It needs no account.
 
     It uses a temporary repository and state folder, and leaves your own sessions alone.
@@ -164,15 +163,12 @@ def _play_demo(store: Store, view: View) -> int:
 
 @options.subcommand(
     "mcp",
-    """
-    claude mcp add --scope user negotiator -- negotiator mcp
-    codex mcp add negotiator -- negotiator mcp --role reviewer
-    """,
+    "claude mcp add --scope user negotiator -- negotiator mcp",
+    "codex mcp add negotiator -- negotiator mcp --role reviewer",
 )
 @click.option(
     "--role", type=options.ROLE, default="proposer", help="The one side that this server may post for (proposer)."
 )
-@click.pass_obj
 def mcp_command(store: Store, role: Role) -> None:
     """Serve the MCP tools on stdio, for an agent."""
     from ...mcp_server.server import serve

@@ -20,28 +20,15 @@ if TYPE_CHECKING:
 
 _MAX_CHANGED_FILES_LISTED = 20
 _MIN_SESSIONS_TO_RANK = 30  # with fewer, one session can move a percentage by several points
-_OUTCOME_LABELS = {
-    "fixed": "fixed",
-    "withdrawn": "withdrawn",
-    "overruled": "overruled",
-    "deferred": "deferred",
-    "open": "still open",
-}
-_PROOF_LABELS = {
-    "reproduced": "reproduced",
-    "proved_fixed": "proved fixed",
-    "not_reproduced": "not reproduced",
-    "could_not_run": "could not run",
-}
+_OUTCOMES = ("fixed", "withdrawn", "overruled", "deferred", "open")
+_PROOF_OUTCOMES = ("reproduced", "proved_fixed", "not_reproduced", "could_not_run")
 
 
 @options.subcommand(
     "check",
-    """
-    negotiator check && git push
-    negotiator check --change --staged        # in a pre-commit hook
-    negotiator check --commit HEAD --strict
-    """,
+    "negotiator check && git push",
+    "negotiator check --change --staged        # in a pre-commit hook",
+    "negotiator check --commit HEAD --strict",
 )
 @click.option("--change", is_flag=True, help="Ask only that each file's change was accepted, by any reviews.")
 @click.option("--staged", is_flag=True, help="Judge what is staged, not the work tree.")
@@ -49,7 +36,6 @@ _PROOF_LABELS = {
 @click.option("--base", metavar="REF", help="The review must cover all that is new since REF.")
 @click.option("--strict", is_flag=True, help="Also fail on a skipped file, a warning, a rebase or a file left out.")
 @options.as_json
-@click.pass_obj
 def check_command(
     store: Store, change: bool, staged: bool, commit: str | None, base: str | None, strict: bool, as_json: bool
 ) -> int:
@@ -82,11 +68,7 @@ def check_command(
 
 
 @options.subcommand(
-    "export",
-    """
-    negotiator export --fit | gh pr comment --body-file -
-    negotiator export --format sarif > review.sarif
-    """,
+    "export", "negotiator export --fit | gh pr comment --body-file -", "negotiator export --format sarif > review.sarif"
 )
 @options.session_id
 @click.option(
@@ -96,7 +78,6 @@ def check_command(
     help="Markdown for a pull request (the default), JSON, or SARIF 2.1.0.",
 )
 @click.option("--fit", is_flag=True, help="Keep Markdown within a GitHub comment's limit, and say what is left out.")
-@click.pass_obj
 def export_command(store: Store, id: str | None, format: str, fit: bool) -> None:
     """Print a session's record, for a pull request or a tool.
 
@@ -113,17 +94,14 @@ def export_command(store: Store, id: str | None, format: str, fit: bool) -> None
 
 @options.subcommand(
     "post",
-    """
-    negotiator post                   # after `negotiator review --pr 7`
-    negotiator post --pr 7 --dry-run  # a review of the same content
-    """,
+    "negotiator post                   # after `negotiator review --pr 7`",
+    "negotiator post --pr 7 --dry-run  # a review of the same content",
 )
 @options.session_id
 @click.option("--pr", metavar="N|URL", help="The pull request, if the session is not its own.")
 @click.option("-y", "--yes", is_flag=True, help="Post without being asked.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be posted.")
 @options.as_json
-@click.pass_obj
 def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Post the latest round as a review on a pull request.
 
@@ -134,14 +112,16 @@ def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_ru
     post = prepare_post(store, options.find_session(store, id).id, pr)
     if not (dry_run or post.is_empty):
         if not yes:
-            _require_approval(post)
+            terminal.note(*_post_lines(post))
+            terminal.warn(*post.cautions)
+            if not terminal.ask_approval(post.question):
+                raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
         post = send_post(store, post)
     if as_json:
         terminal.say_json(post.as_json())
         return
 
-    for caution in post.cautions:
-        terminal.warn(caution)
+    terminal.warn(*post.cautions)
     if post.is_empty:
         terminal.note(f"Round {post.round} is already posted, so there is nothing to add.")
     elif dry_run:
@@ -152,14 +132,6 @@ def post_command(store: Store, id: str | None, pr: str | None, yes: bool, dry_ru
     terminal.say(paint(post.url or post.pull_request.url))
 
 
-def _require_approval(post: Post) -> None:
-    terminal.note(*_post_lines(post))
-    for caution in post.cautions:
-        terminal.warn(caution)
-    if not terminal.ask_approval(post.question):
-        raise Refusal("not_approved", "Nothing was posted. To approve it, answer y, or pass --yes.")
-
-
 def _post_lines(post: Post) -> list[str]:
     lines = []
     for place, text in post.texts:
@@ -167,10 +139,9 @@ def _post_lines(post: Post) -> list[str]:
     return lines
 
 
-@options.subcommand("stats", "negotiator stats\nnegotiator stats --all --json")
+@options.subcommand("stats", "negotiator stats", "negotiator stats --all --json")
 @click.option("--all", "everywhere", is_flag=True, help="Count every repository's sessions, from any folder.")
 @options.as_json
-@click.pass_obj
 def stats_command(store: Store, everywhere: bool, as_json: bool) -> None:
     """Show what became of each reviewer's findings.
 
@@ -212,13 +183,17 @@ def _record_lines(record: TrackRecord) -> list[str]:
         facts.append(f"median {duration(record.median_seconds)} a reading")
     lines = [f"{paint(one_line(name), bold=True)}  {' · '.join(facts)}"]
 
-    counts = {label: record.outcomes[outcome] for outcome, label in _OUTCOME_LABELS.items()}
-    counts["quote not found"] = record.quote_not_found
-    counts |= {label: record.proofs[outcome] for outcome, label in _PROOF_LABELS.items()}
-    for label, number in counts.items():
+    for outcome, number in _counts(record).items():
+        label = "still open" if outcome == "open" else outcome.replace("_", " ")
         if number:
             lines.append(f"  {label:<16}{number:>5,}  {number / record.raised:>4.0%}")
     return lines
+
+
+def _counts(record: TrackRecord) -> dict[str, int]:
+    """Count the findings that ended in each way, by the names that JSON uses."""
+    counts = {outcome: record.outcomes[outcome] for outcome in _OUTCOMES} | {"quote_not_found": record.quote_not_found}
+    return counts | {outcome: record.proofs[outcome] for outcome in _PROOF_OUTCOMES}
 
 
 def _record_as_json(record: TrackRecord) -> dict[str, Any]:
@@ -227,9 +202,7 @@ def _record_as_json(record: TrackRecord) -> dict[str, Any]:
         "model": record.model,
         "reviews": len(record.sessions),
         "raised": record.raised,
-        **{outcome: record.outcomes[outcome] for outcome in _OUTCOME_LABELS},
-        "quote_not_found": record.quote_not_found,
-        **{outcome: record.proofs[outcome] for outcome in _PROOF_LABELS},
+        **_counts(record),
         "input_tokens": record.input_tokens,
         "output_tokens": record.output_tokens,
         "median_seconds": record.median_seconds,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..model.source import PullRequest
-from ..present.pull_request import FindingMarker, ReviewMarker
+from ..present.pull_request import ReviewMarker
 from .forge import Forge, ReviewThread
 from .github import GitHub
 
@@ -35,7 +35,7 @@ class PostedReviews:
 
     def url_covering(self, marker: ReviewMarker) -> str | None:
         """Return the URL of a review that has this marker or a later one, if there is one."""
-        markers = self._in_session(marker.session_id)
+        markers = [posted for posted in self.urls if posted.session_id == marker.session_id]
         same_progress = [posted for posted in markers if posted.progress == marker.progress]
         # Only the latest of these counts, because a proof result can change and then change back.
         if same_progress and same_progress[-1] == marker:
@@ -47,10 +47,7 @@ class PostedReviews:
 
     def has_round(self, marker: ReviewMarker) -> bool:
         """Tell whether the marker's round, or a later one, has been posted."""
-        return any(posted.round >= marker.round for posted in self._in_session(marker.session_id))
-
-    def _in_session(self, session_id: str) -> list[ReviewMarker]:
-        return [marker for marker in self.urls if marker.session_id == session_id]
+        return any(posted.session_id == marker.session_id and posted.round >= marker.round for posted in self.urls)
 
 
 def finding_threads(forge: Forge, pull: PullRequest, session_id: str) -> dict[str, ReviewThread]:
@@ -61,11 +58,3 @@ def finding_threads(forge: Forge, pull: PullRequest, session_id: str) -> dict[st
         if marker and marker.session_id == session_id:
             threads.setdefault(marker.finding, thread)
     return threads
-
-
-def latest_marker(thread: ReviewThread) -> FindingMarker:
-    """Return the marker of the most up-to-date comment that we posted in a finding's thread."""
-    markers = [comment.marker for comment in thread.comments if comment.marker]
-    session_id = markers[0].session_id
-    newest_first = [marker for marker in reversed(markers) if marker.session_id == session_id]
-    return max(newest_first, key=lambda marker: marker.entries)

@@ -51,7 +51,7 @@ class ThreadComment(NamedTuple):
 
     @property
     def marker(self) -> FindingMarker | None:
-        """The marker of a comment that we posted. One that someone else pasted does not count."""
+        """Return the marker, if we posted this comment. A marker that someone else pasted does not count."""
         return FindingMarker.parse(self.body) if self.is_own else None
 
 
@@ -60,6 +60,13 @@ class ReviewThread(NamedTuple):
     is_resolved: bool
     may_toggle: bool  # whether the user's login may resolve it or, if it is resolved, reopen it
     comments: list[ThreadComment]  # oldest first, and never empty
+
+    @property
+    def latest_marker(self) -> FindingMarker:
+        """Return the marker of the most up-to-date comment that we posted. The thread must be one of ours."""
+        markers = [comment.marker for comment in self.comments if comment.marker]
+        newest_first = [marker for marker in reversed(markers) if marker.session_id == markers[0].session_id]
+        return max(newest_first, key=lambda marker: marker.entries)
 
 
 class Forge(Protocol):

@@ -74,7 +74,7 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
             ids = _session_ids(verdict)
             return f"Every change was accepted, in {'session' if len(ids) == 1 else 'sessions'} {short_series(ids)}."
         case Reason.NO_CHANGE:
-            return f"There is no change against {source_wording.base(content.base.ref)}."
+            return f"There is no change against {source_wording.base_name(content.base.ref)}."
         case Reason.CONTENT_REJECTED:
             session = load_session(id)
             state = "It has gone on with other content"
@@ -100,7 +100,7 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
             return f"Session {id} accepted this content, but {_gap_in_review(content, load_session(id))}."
         case Reason.UNTRUSTED_BASE:
             return (
-                f"There is no change against {source_wording.base(content.base.ref)}, "
+                f"There is no change against {source_wording.base_name(content.base.ref)}, "
                 "but that is on no remote's branch, so nothing shows that it was reviewed. "
                 "Give --base the last commit that you trust."
             )
@@ -136,7 +136,7 @@ def _gap_in_review(content: GitContent, session: Session) -> str:
         return f"saw only {short_series(session.paths)}"
     if not content.base_is_known:
         return "no default branch is known, so nothing shows that it saw the whole change"
-    return f"saw only part of the change against {source_wording.base(content.base.ref)}"
+    return f"saw only part of the change against {source_wording.base_name(content.base.ref)}"
 
 
 def _share_of_change(content: GitContent, verdict: GateVerdict) -> str:

@@ -25,7 +25,7 @@ from ..git.diffs import Comparison, changed_paths
 from ..git.repository import Repository, display
 from ..git.worktree import TOO_LARGE
 from ..model.session import Session, Status
-from ..present.phrases import review_command
+from ..present.source_wording import review_command
 from ..rules.flags import raised_flags
 from ..rules.guards import allows_move
 from ..rules.transitions import Move

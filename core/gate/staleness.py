@@ -43,6 +43,6 @@ def overtaken(store: Store, session: Session) -> str | None:
         records.unpack(session.session_id, session.round)
         current_base = advance(repo, session.base_branch, snapshot, snapshot.digest)
         if skipped_if_covered(records, session, current_base) is None:
-            base_name = source_wording.base(session.base_ref)
+            base_name = source_wording.base_name(session.base_ref)
             return f"A merge or rebase has since made it undo work on {base_name}, unreviewed."
     return None

@@ -1,1 +1,1 @@
-"""A session's record, in the forms that other tools read."""
+"""Putting a session into words, and into the formats that other tools read: JSON, Markdown and SARIF."""

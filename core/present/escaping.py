@@ -5,9 +5,11 @@ mentions nobody. Only text written by a person (`by_person`) may link to an issu
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel
 
 from ..base.text import fenced, inert
 from . import prose
@@ -165,3 +167,34 @@ def _marker(written: str, previous: str | None) -> str:
         return f"{number}. "
     follows, has_dot = number == int(previous[:-2]) + 1, previous.endswith(". ")
     return f"{number}. " if follows == has_dot else f"{number}) "
+
+
+# Rewriting every string in a record. Text is masked or shortened in this way before it is escaped.
+
+_Record = TypeVar("_Record", bound=BaseModel)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, BaseModel):
+        yield from texts_in(value.model_dump())
+    elif isinstance(value, dict):
+        yield from texts_in(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def rewrite_record(record: _Record, rewrite: Callable[[str], str]) -> _Record:
+    """Return a copy with each string rewritten. `rewrite` must not alter a state or a severity."""
+    return record.model_validate(rewrite_texts(record.model_dump(), rewrite))
+
+
+def rewrite_texts(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """Return a copy of plain data, such as JSON, in which each string is rewritten. Keys are kept."""
+    if isinstance(value, dict):
+        return {key: rewrite_texts(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rewrite_texts(item, rewrite) for item in value]
+    return rewrite(value) if isinstance(value, str) else value

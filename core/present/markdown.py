@@ -15,7 +15,7 @@ from ..model.round import Message
 from ..model.session import Outcome, Session
 from ..rules import proof_state
 from ..rules.flags import raised_flags
-from . import phrases, proof_wording, source_wording, wording
+from . import proof_wording, source_wording, wording
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 from .standing import Standing
 
@@ -36,19 +36,14 @@ class _Section(NamedTuple):
     files: int = 0  # how many files a skipped entry stands for
 
 
-class FittedReview(NamedTuple):
-    text: str
-    note: str | None  # what was left out
-
-
 def full_review(standing: Standing) -> str:
     session = standing.session
     head = _head(standing, wording.warnings(session))
     return "\n\n".join([head, *_body(session, _sections(session))])
 
 
-def fitted_review(standing: Standing, limit: int) -> FittedReview:
-    """Write the review in at most `limit` characters. The verdict and warnings are always kept."""
+def fitted_review(standing: Standing, limit: int) -> tuple[str, str | None]:
+    """Return the review in at most `limit` characters, and a note of what was left out, if anything was."""
     return _fitted(standing, limit, _sections(standing.session), [])
 
 
@@ -57,21 +52,19 @@ def round_review(standing: Standing, limit: int, in_full: Collection[str], scope
 
     `scope` has further warnings, about what was not reviewed.
     """
-    sections = [
-        section
-        for section in _sections(standing.session)
-        if section.kind not in ("rounds", "message") and (section.kind != "finding" or section.name in in_full)
-    ]
-    return _fitted(standing, limit, sections, scope).text
+    sections = [section for section in _sections(standing.session) if section.kind not in ("rounds", "message")]
+    sections = [section for section in sections if section.kind != "finding" or section.name in in_full]
+    text, _ = _fitted(standing, limit, sections, scope)
+    return text
 
 
-def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: list[str]) -> FittedReview:
-    """Keep as many sections as fit, in order of rank, and add a note that lists what is missing."""
+def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: list[str]) -> tuple[str, str | None]:
+    """Keep the verdict, the warnings and the best-ranked sections that fit, and note what is missing."""
     session = standing.session
     head = _head(standing, scope + wording.warnings(session))
     whole = "\n\n".join([head, *_body(session, sections)])
     if len(whole) <= limit:
-        return FittedReview(whole, None)
+        return whole, None
     room, shortened = limit - _ROOM_FOR_THE_FRAME, []
     if len(head) > room:
         head = _head(standing, scope + _warnings_by_kind(session))
@@ -87,18 +80,15 @@ def _fitted(standing: Standing, limit: int, sections: list[_Section], scope: lis
     missing = "; ".join(shortened + _describe_left_out([section for section in sections if section in left_out]))
     note = f"Left out to fit a GitHub comment: {missing}. `negotiator export {session.session_id}` gives it all."
     body = _body(session, [section for section in sections if section not in left_out])
-    return FittedReview("\n\n".join([head, note, *body]), note)
+    return "\n\n".join([head, note, *body]), note
 
 
 def _head(standing: Standing, warnings: list[str]) -> str:
     session = standing.session
     reviews = [message for message in session.messages if message.role == "reviewer"]
     reviewers = dict.fromkeys(names.title(author) for message in reviews for author in wording.authors(message))
-    facts = [
-        source_wording.subject(session),
-        source_wording.size(session.snapshot.whole),
-        f"snapshot {session.snapshot.digest[:12]}",
-    ]
+    snapshot = session.snapshot
+    facts = [source_wording.subject(session), source_wording.size(snapshot.whole), f"snapshot {snapshot.digest[:12]}"]
     if reviewers:
         earlier = "" if session.current_review else "earlier rounds "
         facts.append(f"{earlier}reviewed by {series(reviewers)}")
@@ -147,7 +137,7 @@ def _body(session: Session, sections: list[_Section]) -> list[str]:
     if findings := texts("finding"):
         body.append(_collapsed(f"{count(len(findings), 'finding')} in full", findings))
     if skipped := session.snapshot.skipped:
-        body.append(_collapsed(phrases.skipped_total(skipped), ["\n".join(texts("skipped"))]))
+        body.append(_collapsed(source_wording.skipped_total(skipped), ["\n".join(texts("skipped"))]))
     if transcript := texts("rounds", "message"):
         body.append(_collapsed("Transcript", transcript))
     return body

@@ -1,4 +1,4 @@
-"""Proof in words, so that every front end and both agents are told the same."""
+"""Putting reproductions and test runs into words, so that every front end and both agents are told the same."""
 
 from ..base.text import clip, one_line, short_series
 from ..model import source
@@ -13,9 +13,7 @@ _LABELS: dict[ProofState, str] = {
     "fixed": "failed, now passes",
     "could_not_run": "could not run",
 }
-_OUTDATED_LABELS: dict[ProofState, str] = {"fixed": "failed, then passed"}
 _TESTS = {"passed": "tests pass", "failed": "tests fail", "could_not_run": "tests could not run"}
-_RESULTS = {"passed": "passed", "failed": "failed", "could_not_run": "could not run"}
 _ON_EDITS = " on later edits"
 _WORK_AS_IT_IS_NOW = {"worktree": "your work tree", "staged": "what is staged", "pull_request": "this round's head"}
 
@@ -26,10 +24,12 @@ def label(finding: Finding, proof: Proof | None) -> str | None:
     """Describe a finding's proof in a few words, or return None if it has no reproduction."""
     if proof is None:
         return "reproduction not run" if finding.reproduction else None
-    has_failed_before = proof.first_failure is not None and proof.first_failure.digest != proof.run.digest
-    text = "still fails" if proof.state == "reproduced" and has_failed_before else _LABELS[proof.state]
+    text = _LABELS[proof.state]
     if proof.is_outdated:
-        return f"{_OUTDATED_LABELS.get(proof.state, _LABELS[proof.state])} in round {proof.run.round}"
+        text = "failed, then passed" if proof.state == "fixed" else text
+        return f"{text} in round {proof.run.round}"
+    if proof.state == "reproduced" and proof.first_failure and proof.first_failure.digest != proof.run.digest:
+        text = "still fails"
     return text + _ON_EDITS if proof.run.on_edits else text
 
 
@@ -55,7 +55,7 @@ def run_title(run: Run) -> str:
     """Return a title such as "Round 1: failed (exit 1, 0.2 s)"."""
     where = f"On edits after round {run.round}" if run.on_edits else f"Round {run.round}"
     facts = "" if run.exit_code is None else f" (exit {run.exit_code}, {run.seconds:.1f} s)"
-    return f"{where}: {_RESULTS[run.result]}{facts}"
+    return f"{where}: {run.result.replace('_', ' ')}{facts}"
 
 
 def runs_to_show(proof: Proof) -> list[Run]:
@@ -99,7 +99,3 @@ def describe_unconfirmed(check: proof_state.UnconfirmedCheck) -> str:
     if check.tests:
         return tests_in_full(check.tests)
     return f"The tests were not run on round {check.round}."
-
-
-def unconfirmed(session: Session, round: int) -> list[str]:
-    return [describe_unconfirmed(check) for check in proof_state.unconfirmed_checks(session, round)]

@@ -20,8 +20,8 @@ from ..quotes.replacement import Splice, narrowed, splice
 from ..rules import proof_state
 from ..rules.flags import raised_flags
 from . import markdown, proof_wording, wording
+from .escaping import rewrite_record
 from .standing import Standing
-from .texts import rewrite_record
 
 _ROOM = limits.ISSUE_CHARS - 300  # leaves room for a marker and a line about proof
 _LONGEST_SUGGESTION = 20_000
@@ -102,10 +102,6 @@ class PullRequestReview(NamedTuple):
     body: str
     comments: list[InlineComment]
     fallback_body: str  # also has the findings of `comments`, in case GitHub rejects those
-
-    @property
-    def without_comments(self) -> "PullRequestReview":
-        return self._replace(body=self.fallback_body, comments=[])
 
 
 class ThreadReply(NamedTuple):

@@ -16,7 +16,7 @@ from ..model.finding import SEVERITIES, Finding
 from ..model.session import Session
 from ..rules import proof_state
 from ..rules.flags import raised_flags
-from . import phrases, proof_wording, public_json, wording
+from . import proof_wording, public_json, source_wording, wording
 from .public_json import Json
 from .standing import Standing
 
@@ -72,7 +72,7 @@ def _invocation(standing: Standing) -> Json:
     notes = [("warning" if standing.is_current else "error", text) for text in standing.caveats]
     notes += [("warning", text) for text in wording.warnings(session)]
     if skipped := session.snapshot.skipped:
-        notes.append(("warning", f"{phrases.skipped_total(skipped)}."))
+        notes.append(("warning", f"{source_wording.skipped_total(skipped)}."))
     invocation: Json = {"executionSuccessful": standing.is_current}
     if notes:
         notifications = [{"level": level, "message": _message(text)} for level, text in notes]

@@ -44,15 +44,11 @@ class Standing:
         return headline
 
     @property
-    def caveats(self) -> list[str]:
-        return self._round_caveats + self.file_caveats
-
-    @property
     def _acceptance(self) -> str:
         return "agreement" if self.session.final_status == Status.AGREED else "ruling"
 
     @property
-    def _round_caveats(self) -> list[str]:
+    def caveats(self) -> list[str]:
         session, turn = self.session, self.unfinished
         caveats = []
         if turn:  # give only the error's code, because its message may contain local paths
@@ -64,7 +60,7 @@ class Standing:
                 no_verdict += " What the reviewer said before was about an earlier round."
             caveats.append(no_verdict)
             caveats += wording.unfinished_round(session)
-        return caveats
+        return caveats + self.file_caveats
 
     @property
     def file_caveats(self) -> list[str]:

@@ -21,9 +21,9 @@ def headline(session: Session) -> str:
     rounds = count(session.round, "round")
     match session.outcome():
         case Outcome.AGREED:
-            text = f"Agreed after {rounds}{_doubts(session)}"
+            text = f"Agreed after {rounds}{_warnings_and_unshown(session)}"
         case Outcome.SETTLED:
-            text = f"Settled after {rounds}{_doubts(session)}"
+            text = f"Settled after {rounds}{_warnings_and_unshown(session)}"
         case Outcome.PARTLY_APPROVED:
             unshown = count(len(session.snapshot.unshown), "file")
             text = f"Not agreed yet: round {session.round} approved what it read, with {unshown} not shown"
@@ -46,7 +46,7 @@ def headline(session: Session) -> str:
     return f"{text} (closed)" if session.is_closed else text
 
 
-def _doubts(session: Session) -> str:
+def _warnings_and_unshown(session: Session) -> str:
     text = ""
     if raised := flags.raised_flags(session):
         text += f", with {count(len(raised), 'warning')}"
@@ -95,7 +95,8 @@ def notices(session: Session) -> list[str]:
         unanswered = ledger.unanswered(session, responses)
         if ids := [finding.id for finding in unanswered if finding.blocking and finding.round < session.round]:
             lines.append(f"Blocking, and not answered in round {session.round}: {', '.join(ids)}.")
-    return lines + proof_wording.unconfirmed(session, session.round)
+    unconfirmed = proof_state.unconfirmed_checks(session, session.round)
+    return lines + [proof_wording.describe_unconfirmed(check) for check in unconfirmed]
 
 
 def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
@@ -173,16 +174,12 @@ def unfinished_round(session: Session) -> list[str]:
 
 def round_summaries(session: Session) -> list[str]:
     """Say for each round what it changed, in the work and in the ledger."""
+    steps = [(finding.id, step) for finding in session.findings for step in finding.history]
     lines = []
     for round in session.rounds:
         changes = [edits(round.snapshot)]
         for action in ("resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
-            ids = [
-                finding.id
-                for finding in session.findings
-                if any(step.round == round.number and step.action == action for step in finding.history)
-            ]
-            if ids:
+            if ids := dict.fromkeys(id for id, step in steps if step.round == round.number and step.action == action):
                 changes.append(f"{action} {', '.join(ids)}")
         lines.append(f"Round {round.number}: {'; '.join(changes)}")
     return lines
@@ -232,7 +229,7 @@ def standing(session: Session, finding: Finding) -> str:
     if finding in session.disputed and session.outcome() == Outcome.DEADLOCKED:
         return "not yet answered" if finding.round == session.round else "disputed"
     last = finding.argument[-1]
-    return "open" if last.action == "raised" else _DEEDS.get(last.action, last.action)
+    return "open" if last.action == "raised" else _PAST_TENSE.get(last.action, last.action)
 
 
 def ending(session: Session, finding: Finding) -> str:
@@ -280,7 +277,7 @@ def ruling(decision: Decision) -> str:
 
 # A finding's history as a conversation
 
-_DEEDS: dict[StepAction, str] = {
+_PAST_TENSE: dict[StepAction, str] = {
     "fixed": "said fixed",
     "pushback": "pushed back",
     "reinstated": "ruled for the reviewer",
@@ -299,7 +296,7 @@ class Remark(NamedTuple):
 
     @property
     def deed(self) -> str:
-        deed = _DEEDS.get(self.step.action, self.step.action)
+        deed = _PAST_TENSE.get(self.step.action, self.step.action)
         return f"{deed} (no longer stands)" if self.lapsed else deed
 
     def label(self, session: Session) -> str:

@@ -24,7 +24,7 @@ from ..git.repository import open_repository
 from ..model.names import title
 from ..model.session import Session
 from ..model.source import EMPTY_TREES, DenyRules, Span
-from ..present.phrases import review_command
+from ..present.source_wording import review_command
 from ..prompts import build
 from ..prompts.sections import Attachments
 from ..rules import readings

@@ -12,8 +12,8 @@ from ..gate import staleness
 from ..model.finding import Finding
 from ..model.session import Session
 from ..present import markdown, public_json, sarif
+from ..present.escaping import rewrite_record, rewrite_texts, texts_in
 from ..present.standing import Standing
-from ..present.texts import rewrite_record, rewrite_texts, texts_in
 from ..secret_rules.matching import MASK
 from ..store.database import Store
 from ..views import View

@@ -28,10 +28,10 @@ from ..model.finding import SEVERITIES, THREAD
 from ..model.session import Session, Status
 from ..model.source import PullRequest
 from ..present import pull_request, wording
-from ..present.phrases import review_command
+from ..present.escaping import rewrite_record, texts_in
 from ..present.pull_request import InlineComment, PullRequestReview, ThreadReply, without_marker
+from ..present.source_wording import review_command
 from ..present.standing import Standing
-from ..present.texts import rewrite_record, texts_in
 from ..rules import guards
 from ..rules.flags import raised_flags
 from ..rules.seen import Seen
@@ -40,6 +40,8 @@ from . import known_secrets, queries
 from .transactions import acting_on
 
 _PATH_LIST_CHARS = 2_000
+
+_Patches = Mapping[str, str]  # the forge's own patch for each path
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Post:
 
     @property
     def texts(self) -> list[tuple[str, str]]:
-        """Each text of the post, as a heading that says where it goes, and its Markdown."""
+        """List each text of the post, as a heading that says where it goes, and its Markdown."""
         texts = []
         if self.review:
             texts.append((f"Review of {self.review.commit[:12]}", self.review.body))
@@ -119,7 +121,12 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
     """
     with acting_on(store, session_id) as view:
         session = wording.without_private_steps(view.session)
-        _require_a_verdict(session)
+        if session.kind != "code":
+            advice = "`negotiator export` gives this as Markdown."
+            raise Refusal("bad_input", f"Only a review of code can be posted. {advice}")
+        if session.current_review is None:
+            message = f"Round {session.round} has no review to post: {guards.status_with_hint(session)}"
+            raise Refusal("invalid_transition", message)
         if view.proving:
             advice = f"Post when it has ended, or stop it with `negotiator cancel {session_id}`."
             raise Refusal("turn_running", f"Proof is running, and its results belong in the review. {advice}")
@@ -148,15 +155,6 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
         return post
 
 
-def _require_a_verdict(session: Session) -> None:
-    if session.kind != "code":
-        advice = "`negotiator export` gives this as Markdown."
-        raise Refusal("bad_input", f"Only a review of code can be posted. {advice}")
-    if session.current_review is None:
-        message = f"Round {session.round} has no review to post: {guards.status_with_hint(session)}"
-        raise Refusal("invalid_transition", message)
-
-
 def _read_pull_request(forge: Forge, session: Session, reference: str | None) -> PullRequestState:
     if reference is not None:
         return forge.find_pull_request(reference)
@@ -181,9 +179,11 @@ def _has_reviewed_head(store: Store, session: Session, forge: Forge, state: Pull
 def _head_moved(session: Session, state: PullRequestState) -> Refusal:
     pull, id = state.pull_request, session.session_id
     new_review = f"`{review_command('--pr', pull.url)}`"
+    # An agreed session that is limited to some paths reopens only if the change is within them.
+    can_reopen = session.status == Status.AGREED and session.has_rounds_left and not session.paths
     if pull != session.pull_request:
         advice = f"Push exactly what was reviewed and post again, or review its head with {new_review}."
-    elif _can_take_another_round(session):
+    elif can_reopen or session.status in (Status.AWAITING_PROPOSER, Status.ADVISED):
         advice = f"Have the new head reviewed with `negotiator reply {id}`, then post that round."
     else:
         advice = f"Have the new head reviewed with {new_review}, then post that."
@@ -194,20 +194,8 @@ def _head_moved(session: Session, state: PullRequestState) -> Refusal:
     )
 
 
-def _can_take_another_round(session: Session) -> bool:
-    if session.status == Status.AGREED:
-        # A session that is limited to some paths reopens only if the change is within them.
-        return session.has_rounds_left and not session.paths
-    return session.status in (Status.AWAITING_PROPOSER, Status.ADVISED)
-
-
 def _build_review(
-    store: Store,
-    session: Session,
-    commit: str,
-    patches: Mapping[str, str],
-    posted: PostedReviews,
-    threaded: Collection[str],
+    store: Store, session: Session, commit: str, patches: _Patches, posted: PostedReviews, threaded: Collection[str]
 ) -> PullRequestReview:
     """Build the round's review. `threaded` holds the ids of the findings that have a thread."""
     differing = _differing_patches(store, session, patches)
@@ -220,7 +208,7 @@ def _build_review(
     return pull_request.build_review(Standing(public, None, overtaken=overtaken), commit, comments, threaded, notes)
 
 
-def _differing_patches(store: Store, session: Session, patches: Mapping[str, str]) -> dict[str, bool]:
+def _differing_patches(store: Store, session: Session, patches: _Patches) -> dict[str, bool]:
     """Find the files whose patch on the forge is not the reviewed one, as with another base.
 
     Each path maps to whether the reviewed patch still covered every edit in the forge's patch.
@@ -236,7 +224,7 @@ def _differing_patches(store: Store, session: Session, patches: Mapping[str, str
 
 
 def _inline_comments(
-    store: Store, session: Session, threaded: Collection[str], patches: Mapping[str, str], differing: Collection[str]
+    store: Store, session: Session, threaded: Collection[str], patches: _Patches, differing: Collection[str]
 ) -> list[InlineComment]:
     """Make a comment for each finding that has no thread yet, starting with the most severe."""
     remove_paths = _path_remover(session)
@@ -257,9 +245,7 @@ def _inline_comments(
     return comments[: limits.INLINE_COMMENTS]
 
 
-def _scope_notes(
-    store: Store, session: Session, patches: Mapping[str, str], differing: Mapping[str, bool]
-) -> list[str]:
+def _scope_notes(store: Store, session: Session, patches: _Patches, differing: Mapping[str, bool]) -> list[str]:
     """Name the parts of the pull request that a reader would wrongly take as reviewed."""
     notes = []
     if session.paths:
@@ -280,13 +266,9 @@ def _scope_notes(
 
 def _build_replies(session: Session, threads: Mapping[str, ReviewThread]) -> list[ThreadReply]:
     public = rewrite_record(session, _path_remover(session))
-    replies = []
-    for finding in public.findings:
-        if finding.id not in threads:
-            continue
-        if reply := pull_request.thread_reply(public, finding, forges.latest_marker(threads[finding.id])):
-            replies.append(reply)
-    return replies
+    threaded = [finding for finding in public.findings if finding.id in threads]
+    replies = [pull_request.thread_reply(public, finding, threads[finding.id].latest_marker) for finding in threaded]
+    return [reply for reply in replies if reply]
 
 
 # Keeping local paths and secrets out
@@ -299,17 +281,13 @@ def _path_remover(session: Session) -> Callable[[str], str]:
     private_checkout = rf"{state}/[\w/-]+[./]checkout/{re.escape(root.name)}"
     project = f"(?:{private_checkout}|{_folder_pattern(root)})"
     start, end = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
-    rules = [
-        (re.compile(rf"{start}{project}/"), ""),
-        (re.compile(rf"{start}{project}{end}"), "."),
-        (re.compile(rf"{start}{state}{end}"), "$NEGOTIATOR_HOME"),
-        (re.compile(rf"{start}{_folder_pattern(Path.home())}{end}"), "~"),
-    ]
+    home = _folder_pattern(Path.home())
 
     def remove_paths(text: str) -> str:
-        for pattern, replacement in rules:
-            text = pattern.sub(replacement, text)
-        return text
+        text = re.sub(f"{start}{project}/", "", text)
+        text = re.sub(f"{start}{project}{end}", ".", text)
+        text = re.sub(f"{start}{state}{end}", "$NEGOTIATOR_HOME", text)
+        return re.sub(f"{start}{home}{end}", "~", text)
 
     return remove_paths
 
@@ -429,7 +407,7 @@ def _send_review(sent: Post, review: PullRequestReview) -> Post:
     _require_same_head(sent, review)
     if review.comments:
         sent.cautions.append(f"{rejection}, so the findings are in the body.")
-    fallback = review.without_comments
+    fallback = review._replace(body=review.fallback_body, comments=[])
     return replace(sent, review=fallback, url=_create_review(sent, fallback))
 
 
@@ -456,7 +434,7 @@ def _send_replies(sent: Post, replies: list[ThreadReply]) -> None:
     left_open = []
     for reply in replies:
         thread = threads.get(reply.marker.finding)
-        if thread is None or not reply.marker.is_newer_than(forges.latest_marker(thread)):
+        if thread is None or not reply.marker.is_newer_than(thread.latest_marker):
             continue
         # The reply goes last, because its marker says that we are done with the thread. If a
         # person resolves or reopens the thread after that, posting again leaves it so.

@@ -38,16 +38,16 @@ def prepare_issue(
     """Read and check a plan. `folder` is in the repository that will get the issue."""
     forge, body = forges.connect(folder), read_document(plan, "plan")
     if len(body) > limits.ISSUE_CHARS:
-        raise Refusal(
-            "too_large",
-            f"{plan} has {len(body):,} characters, and {forge.name} takes "
-            f"{limits.ISSUE_CHARS:,} in an issue. Shorten it.",
-        )
+        problem = f"{plan} has {len(body):,} characters, and {forge.name} takes {limits.ISSUE_CHARS:,} in an issue."
+        raise Refusal("too_large", f"{problem} Shorten it.")
     with _saying_the_plan_is_kept(plan):
         forge.require_client()
     candidates = (title, documents.feature_name([body]), *documents.headings(body), plan.stem)
     title = next(name for name in candidates if name and name.strip() and name != documents.UNKNOWN)
-    _refuse_secrets(plan, folder, title, body)
+    lines = [(f"line {line_number} of {plan}", line) for line_number, line in enumerate(body.split("\n"), 1)]
+    secrets = known_secrets.gather([folder, plan.parent])
+    if leak := secrets.describe_first_leak([*lines, (str(plan), body), ("the title", title)]):
+        raise Refusal("holds_secret", f"Nothing was published: {leak}. Take it out, and publish again.")
     title = clip(one_line(title.strip()), forge.max_title_chars)
     number = number or issue_of(plan)
     return Issue(plan, forge, title, body, None if new else number)
@@ -62,13 +62,6 @@ def publish(issue: Issue) -> str:
             return issue.forge.create_issue(issue.title, issue.body)
         except ForgeError as error:
             raise Refusal("publish_failed", f"{error.message} First check whether the issue arrived.") from None
-
-
-def _refuse_secrets(plan: Path, folder: Path, title: str, body: str) -> None:
-    lines = [(f"line {number} of {plan}", line) for number, line in enumerate(body.split("\n"), 1)]
-    secrets = known_secrets.gather([folder, plan.parent])
-    if leak := secrets.describe_first_leak([*lines, (str(plan), body), ("the title", title)]):
-        raise Refusal("holds_secret", f"Nothing was published: {leak}. Take it out, and publish again.")
 
 
 @contextmanager

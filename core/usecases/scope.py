@@ -29,7 +29,7 @@ from ..model.source import (
     Source,
     Subject,
 )
-from ..present import preview_wording, public_json
+from ..present import public_json, source_wording
 from ..settings import Settings
 from ..sources import code, commits, plan, rounds, team, worktree
 from . import proofs
@@ -104,7 +104,7 @@ class Preview:
 
     @property
     def warnings(self) -> list[str]:
-        return preview_wording.warnings(self.subject, self.snapshot, self.mode)
+        return source_wording.preview_warnings(self.subject, self.snapshot, self.mode)
 
     def describe(self, choice: AgentChoice | None = None) -> str:
         """Say what would be reviewed, against which base, and by whom."""
@@ -114,11 +114,11 @@ class Preview:
             agent, effort = installed.choose(Reviewer.named(name).agent), chosen.effort
             if not effort and (implementation := registry.find(agent.name)):
                 effort = implementation.default_effort()
-            reviewers.append(preview_wording.reviewer(agent, model, effort))
-        text = preview_wording.summary(self.subject, self.snapshot, reviewers)
+            reviewers.append(source_wording.reviewer_with_settings(agent, model, effort))
+        text = source_wording.preview_summary(self.subject, self.snapshot, reviewers)
         if self.base is None:
             return text
-        advice = preview_wording.base_advice(self.base.ref, self.merged_commit, self.base.nearer, self.base.ahead_of)
+        advice = source_wording.base_advice(self.base.ref, self.merged_commit, self.base.nearer, self.base.ahead_of)
         return f"{text}. {advice}" if advice else text
 
     def proof_notice(self, choice: AgentChoice) -> str | None:

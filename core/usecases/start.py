@@ -13,7 +13,7 @@ from ..git.location import locate
 from ..model.finding import PERSON
 from ..model.round import Proposal, Round
 from ..model.session import AgentChoice, Mode, Precedent, Session
-from ..present import preview_wording
+from ..present import source_wording
 from ..rules import machine, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
@@ -77,7 +77,7 @@ def start(
 
 def require_content(work: Preview) -> None:
     if not work.files:
-        raise Refusal("nothing_to_review", preview_wording.nothing_to_review(work.subject, work.snapshot))
+        raise Refusal("nothing_to_review", source_wording.nothing_to_review(work.subject, work.snapshot))
 
 
 def _find_precedents(store: Store, work: Preview) -> list[Precedent]:

@@ -16,7 +16,7 @@ from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
 from ...core.model.session import AgentChoice, Mode
 from ...core.model.source import SourceKind, files_in
-from ...core.present import phrases
+from ...core.present import source_wording
 from ...core.store.database import Store
 from ...core.usecases import consensus, queries, scheduling, start
 from ...core.usecases.scope import Preview, Scope
@@ -127,7 +127,9 @@ def _describe_files(preview: Preview, theme: RenderTheme) -> list[Text]:
         return rows
     skipped_paths = {entry.path for entry in skipped}
     changed = [file for file in preview.files if file.path not in skipped_paths]
-    rows += [inline(f"{phrases.file_name(file)}  ") + files.facts(file, theme) for file in changed[:_MAX_LISTED_FILES]]
+    rows += [
+        inline(f"{source_wording.file_name(file)}  ") + files.facts(file, theme) for file in changed[:_MAX_LISTED_FILES]
+    ]
     if len(changed) > _MAX_LISTED_FILES:
         rows.append(Text(f"… and {len(changed) - _MAX_LISTED_FILES:,} more"))
     return rows

@@ -16,7 +16,7 @@ from ...core.model.draft import Draft
 from ...core.model.finding import Finding, LineEdit, Place, Severity
 from ...core.model.round import Response
 from ...core.model.session import Session
-from ...core.present import phrases, wording
+from ...core.present import source_wording, wording
 from ...core.quotes import replacement
 from ...core.rules import ledger, readings
 from .. import actions
@@ -157,7 +157,9 @@ def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions:
         rows.append(inline("Commit: ", ((snapshot.head or "")[:8], theme.bold), f" {clip(snapshot.title, 50)}"))
     how_much = count(len(changed), "file") if changed else "nothing"
     rows.append(inline(f"Changed since round {session.round}: ", (how_much, theme.bold)))
-    rows += [inline(f"  {phrases.file_name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]]
+    rows += [
+        inline(f"  {source_wording.file_name(file)} ") + files.facts(file, theme) for file in changed[:_MOST_FILES]
+    ]
     if len(changed) > _MOST_FILES:
         rows.append(inline(f"  … and {len(changed) - _MOST_FILES:,} more"))
 

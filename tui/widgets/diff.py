@@ -15,7 +15,7 @@ from ...core.diff.options import DiffOptions
 from ...core.model.finding import Finding, Place, Side
 from ...core.model.round import Response
 from ...core.model.session import Session
-from ...core.present import phrases
+from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
@@ -200,7 +200,7 @@ class Diff(Rows):
         if self.session.kind == "plan":
             detail = files.facts(file, theme) if self.items.span == "since" else Text()
             return lines.inline((self.session.plan_path or "The plan", theme.bold)), notes + detail
-        name = f"▸ {phrases.file_name(file)}" if section.folded else phrases.file_name(file)
+        name = f"▸ {source_wording.file_name(file)}" if section.folded else source_wording.file_name(file)
         return Text(name, theme.bold), notes + files.facts(file, theme)
 
     def _renderer(self, file: FileChange, row: int) -> PatchRenderer:

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import AliasPath, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
 from ...base.model import Model
@@ -119,7 +119,7 @@ class GitHub:
     def commit_tree(self, pull: PullRequest, commit: str) -> str | None:
         path = f"repos/{pull.repository}/git/commits/{commit}"
         try:
-            return self._api(pull.host).get(_CommitJson, path).tree.sha
+            return self._api(pull.host).get(_CommitJson, path).tree_id
         except GitHubError as error:
             if error.http_status != 404:
                 raise
@@ -165,12 +165,12 @@ class GitHub:
 
     def reply(self, pull: PullRequest, thread: ReviewThread, body: str) -> None:
         path = f"{_path(pull)}/comments/{thread.comments[0].id}/replies"
-        self._api(pull.host).post(_AnyJson, path, {"body": body})
+        self._api(pull.host).post(Model, path, {"body": body})  # the bare `Model` reads no field of the answer
 
     def set_resolved(self, pull: PullRequest, thread: ReviewThread, is_resolved: bool) -> None:
         name = "resolveReviewThread" if is_resolved else "unresolveReviewThread"
         mutation = f"mutation($thread: ID!) {{ {name}(input: {{threadId: $thread}}) {{ thread {{ id }} }} }}"
-        self._api(pull.host).graphql(_AnyJson, mutation, "data", thread=thread.id)
+        self._api(pull.host).graphql(Model, mutation, "data", thread=thread.id)
 
     # Issues
 
@@ -269,10 +269,6 @@ _BranchName = Annotated[str, StringConstraints(pattern=r"^[^-\x00-\x20\x7f~^:?*\
 _Url = Annotated[str, StringConstraints(pattern=r"^https?://[A-Za-z0-9][!-~]*$")]
 
 
-class _AnyJson(Model):
-    """An answer whose fields we don't need."""
-
-
 class _UserJson(Model):
     login: str
 
@@ -308,12 +304,8 @@ class _FileJson(Model):
     patch: str | None = None  # a binary or very long file has none
 
 
-class _TreeJson(Model):
-    sha: _ObjectId
-
-
 class _CommitJson(Model):
-    tree: _TreeJson
+    tree_id: _ObjectId = Field(validation_alias=AliasPath("tree", "sha"))
 
 
 class _ReviewJson(Model):

@@ -112,8 +112,7 @@ class GhOutput(NamedTuple):
 
 def require_installed() -> None:
     if not shutil.which("gh"):
-        advice = "Install the GitHub CLI, then run `gh auth login`."
-        raise Refusal("not_installed", f"There is no `gh` on PATH. {advice}")
+        raise Refusal("not_installed", "There is no `gh` on PATH. Install the GitHub CLI, then run `gh auth login`.")
 
 
 def run(
