@@ -37,7 +37,9 @@ def post_answer(store: Store, session_id: str, answer: Answer, author: str, brie
         guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = review_event(store, view.session, answer, author)
         with between_turns(store, session_id) as db:
-            if sessions.apply(db, session_id, event).snapshot != (briefed or view.session.snapshot):
+            judged = sessions.load(db, session_id).snapshot  # the review can add skipped files to the snapshot
+            sessions.apply(db, session_id, event)
+            if judged != (briefed or view.session.snapshot):
                 raise Refusal("invalid_transition", "The work has changed since you read it. Fetch the session again.")
     return queries.get(store, session_id)
 
