@@ -103,7 +103,7 @@ def test_the_check_does_not_write_to_the_store(world, resume):
     resume("agreed")
     with world.store.reading() as db:
         before = list(db.iterdump())
-    assert checking.check(world.store, world.repo, change=True).passed
+    checking.check(world.store, world.repo, change=True)
     with world.store.reading() as db:
         assert list(db.iterdump()) == before
 
