@@ -11,21 +11,21 @@ from ..core.rules import proof_state
 from ..core.store.database import Store
 from ..core.usecases import personal
 from ..core.views import View
-from ..tui import actions, unsent
+from ..tui import actions
 from ..tui.actions import Action, Handler, Handlers
 from ..tui.app import NegotiatorApp
 from ..tui.keymap import is_text_box
-from ..tui.models.live import LiveModel
+from ..tui.models.live import LiveModel, question_field, ruling_field
 from ..tui.models.session import SessionModel
 from ..tui.page import Page
-from ..tui.render.theme import RenderTheme
+from ..tui.render.lines import RenderTheme
 from ..tui.screens.consensus import ConsensusModel, ConsensusScreen
 from ..tui.screens.deadlock import DeadlockScreen
 from ..tui.screens.proof import ProofScreen
 from ..tui.screens.reply import ReplyScreen
 from ..tui.screens.review import ReviewScreen
-from ..tui.widgets.bars import Bar
 from ..tui.widgets.rows import CursorMove
+from ..tui.widgets.texts import Bar
 from . import workspace
 from .story import QUESTION, WHY_DEFERRED
 
@@ -53,7 +53,7 @@ class DemoReview(ReviewScreen):
 
     async def _see_consensus(self) -> None:
         run = await asyncio.to_thread(workspace.start_consensus, self.services.store)
-        await self.app.push_screen(await self.services.router.load_screen(run))
+        await self.app.push_screen(await self.services.load_screen(run))
 
 
 class DemoConsensus(ConsensusScreen):
@@ -72,8 +72,8 @@ class DemoApp(NegotiatorApp):
 
     def __init__(self, store: Store, view: View) -> None:
         # Fill in the question and the reason that the tour asks for, so that the user needn't type them.
-        personal.save_unsent_text(store, view.id, unsent.question_field("F2"), QUESTION)
-        personal.save_unsent_text(store, view.id, unsent.ruling_field("proposer", "F3"), WHY_DEFERRED)
+        personal.save_unsent_text(store, view.id, question_field("F2"), QUESTION)
+        personal.save_unsent_text(store, view.id, ruling_field("proposer", "F3"), WHY_DEFERRED)
         super().__init__(store, view)
         self._guide = Guide()
 
@@ -91,9 +91,9 @@ class DemoApp(NegotiatorApp):
 
     def screen_for(self, model: LiveModel[Any]) -> Page:
         if isinstance(model, SessionModel):
-            return DemoReview(self.services, model)
+            return DemoReview(self, model)
         if isinstance(model, ConsensusModel):
-            return DemoConsensus(self.services, model)
+            return DemoConsensus(self, model)
         return super().screen_for(model)
 
 

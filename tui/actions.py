@@ -2,7 +2,8 @@
 
 The keys, the footer, the help, the palette and the manual's key tables all come from this table.
 To add an action, give it a row here. Then give it a `Handler` in a screen's `own_handlers()`, or in
-the `handlers()` of a part or a pane. A new group must also join `OFFERED_TOGETHER`, at the end.
+the `handlers()` of a pane, `code_browser.py` or `finding_actions.py`. A new group must also join
+`OFFERED_TOGETHER`, at the end.
 """
 
 from collections.abc import Awaitable, Callable

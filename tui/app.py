@@ -1,7 +1,6 @@
 """The Textual application: it opens screens, sends each key to its action, and watches the store.
 
-The app builds the `Services` that pages use, and acts as their `Router` and `Dispatcher`.
-Pages never import this module.
+Pages never import this module. They know the app only as their `Services`.
 """
 
 import asyncio
@@ -22,7 +21,6 @@ from textual.app import App, SystemCommand
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
-from textual.widget import Widget
 
 from ..core.base.text import inert
 from ..core.errors import Refusal
@@ -32,16 +30,15 @@ from ..core.views import View
 from . import tasks, terminal
 from .actions import Handler, Handlers
 from .appearance import DARK, LIGHT, Appearance, adapt_to_terminal, make_render_theme
-from .editor import ExternalEditor
 from .keymap import Keymap, is_text_box
-from .models.live import LiveModel
+from .models.live import LiveModel, Unsent
 from .models.session import SessionModel
-from .page import Destination, Page, Services
+from .page import Destination, Page
 from .screens.home import HomeModel, HomeScreen
 from .screens.proof import ProofScreen
 from .screens.review import ReviewScreen
 from .tasks import Tasks, in_background
-from .unsent import Unsent
+from .terminal import ExternalEditor
 from .widgets.rows import Rows
 
 _STORE_POLL_SECONDS = 0.04
@@ -65,12 +62,13 @@ class NegotiatorApp(App[str | None]):
     def __init__(self, store: Store, destination: Destination = None) -> None:
         """Read what the first screen needs. Once the app runs, only threads use the store."""
         super().__init__()
-        self._store = store
+        self.store = store
         self._first_model: LiveModel[Any] | None = _load_model(store, destination)
         self._sessions: list[SessionModel] = []  # on screen, or with a draft that is not saved yet
         self._has_painted = False
         self._has_unmounted = False
-        self._quitter = _Quitter(self, lambda: self.exit(self.pages[-1].session_id), self.warn)
+        self._is_quitting = self._has_announced_wait = False
+        self._unsaved_draft: object = None  # the draft that we last warned about
         self._last_explanation = ("", 0.0)  # why an action was disabled, and when we said so
         self.last_used_at = 0.0
 
@@ -82,9 +80,7 @@ class NegotiatorApp(App[str | None]):
 
         colour_system = None if self.no_color else self.console.color_system
         self.appearance = Appearance(
-            lambda: make_render_theme(self.theme_variables, colour_system, self._has_painted),
-            lambda: self.size,
-            keymap,
+            lambda: make_render_theme(self.theme_variables, colour_system, self._has_painted), lambda: self.size, keymap
         )
         self.animation_level = "none"
         for theme in (DARK, LIGHT):
@@ -95,16 +91,8 @@ class NegotiatorApp(App[str | None]):
         self._saved_theme = self.theme
         self._saving_theme = asyncio.Lock()
 
-        self.services = Services(
-            store=store,
-            appearance=self.appearance,
-            router=self,
-            dispatcher=self,
-            editor=ExternalEditor(self, self.tell, self.warn),
-            unsent=Unsent(store, Tasks(self, self.warn)),
-            tell=self.tell,
-            warn=self.warn,
-        )
+        self.editor = ExternalEditor(self, self.tell, self.warn)
+        self.unsent = Unsent(store, Tasks(self, self.warn))
 
     def run_to_end(self) -> str | None:
         """Run the dashboard, and return the id of the session that was open when the user quit."""
@@ -117,15 +105,12 @@ class NegotiatorApp(App[str | None]):
         return session_id
 
     def _save_typed_text(self) -> None:
-        self.services.editor.collect_saved_edits()
+        self.editor.collect_saved_edits()
         for model in self._sessions:
             with suppress(Refusal):
                 model.save_draft_before_exit()
         with suppress(Refusal):
-            self.services.unsent.save_before_exit()
-
-    async def action_quit(self) -> None:
-        self._quitter.request(self._sessions)
+            self.unsent.save_before_exit()
 
     def tell(self, text: str) -> None:
         self.notify(inert(text), timeout=_TOAST_SECONDS, markup=False)
@@ -145,27 +130,22 @@ class NegotiatorApp(App[str | None]):
         return self.screen_for(model)
 
     async def load_screen(self, destination: Destination) -> Page:
-        return self.screen_for(await asyncio.to_thread(_load_model, self._store, destination))
+        return self.screen_for(await asyncio.to_thread(_load_model, self.store, destination))
 
     def screen_for(self, model: LiveModel[Any]) -> Page:
         if isinstance(model, SessionModel):
             in_use = [other for other in self._sessions if other.listeners or not other.draft_is_saved]
             self._sessions = [model, *in_use]
-            return ReviewScreen(self.services, model)
+            return ReviewScreen(self, model)
         if isinstance(model, HomeModel):
-            return HomeScreen(self.services, model)
+            return HomeScreen(self, model)
         from .screens.consensus import ConsensusModel, ConsensusScreen
 
         assert isinstance(model, ConsensusModel)
-        return ConsensusScreen(self.services, model)
-
-    async def open_page(self, page: Page) -> None:
-        with self.batch_update():
-            await self.push_screen(page)
-            await page.before_first_paint()
+        return ConsensusScreen(self, model)
 
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
-        await self.push_screen(ProofScreen(self.services, model, finding_id))
+        await self.push_screen(ProofScreen(self, model, finding_id))
 
     def page_mounted(self, page: Page) -> None:
         """Do nothing. The demo overrides this to add its guide to every page."""
@@ -210,14 +190,14 @@ class NegotiatorApp(App[str | None]):
             if self.theme != self._saved_theme:
                 self._saved_theme = self.theme
                 with suppress(Refusal):
-                    await asyncio.to_thread(personal.save_preference, self._store, "theme", self.theme)
+                    await asyncio.to_thread(personal.save_preference, self.store, "theme", self.theme)
 
     # Watching the store
 
     def _watch_store(self) -> None:
         # This is a thread, because a timer that woke the event loop this often would use
         # several times as much CPU.
-        with suppress(Refusal), closing(Watcher(self._store)) as watcher:
+        with suppress(Refusal), closing(Watcher(self.store)) as watcher:
             quiet_from = 0.0
             while not self._has_unmounted:
                 if watcher.changed():
@@ -247,8 +227,10 @@ class NegotiatorApp(App[str | None]):
         if isinstance(event, events.Key) and await self._handle_key(event, typing=text_box is not None):
             return
         await super().on_event(event)
-        if text_box:
-            await _wait_until_idle(text_box)
+        is_idle = asyncio.Event()
+        if text_box and text_box.call_later(is_idle.set):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(is_idle.wait(), 2)
 
     async def _handle_key(self, event: events.Key, typing: bool) -> bool:
         """Perform the key's action, and tell whether the key had one."""
@@ -311,6 +293,41 @@ class NegotiatorApp(App[str | None]):
             self.warn(refusal.message)
             return True
 
+    # Quitting
+
+    async def action_quit(self) -> None:
+        """Quit after background tasks have finished and drafts are saved, unless the user insists."""
+        drafts_are_saved = all(model.draft_is_saved for model in self._sessions)
+        if self._has_announced_wait or (drafts_are_saved and not tasks.any_unfinished(self)):
+            self.exit(self.pages[-1].session_id)
+        elif not self._is_quitting:
+            self._is_quitting = True
+            self.run_worker(self._finish_and_quit(self._sessions))
+
+    async def _finish_and_quit(self, sessions: list[SessionModel]) -> None:
+        timer = self.set_timer(_SLOW_QUIT_SECONDS, self._announce_wait)
+        await tasks.wait_for_all(self)
+        may_quit = [await self._save_or_warn(model) for model in sessions]
+        timer.stop()
+        self._is_quitting = self._has_announced_wait = False
+        if all(may_quit):
+            self.exit(self.pages[-1].session_id)
+
+    def _announce_wait(self) -> None:
+        self._has_announced_wait = True
+        self.warn("Finishing what you asked for first. Quit again to leave now, which may lose that.")
+
+    async def _save_or_warn(self, model: SessionModel) -> bool:
+        """Save the draft, and tell whether we may quit. A failed save prevents that only once."""
+        try:
+            await model.save_draft()
+        except Refusal as refusal:
+            if model.draft != self._unsaved_draft:
+                self._unsaved_draft = model.draft
+                self.warn(f"Your draft is not saved. {refusal.message} If it fails again, quitting leaves without it.")
+                return False
+        return True
+
     # The command palette
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
@@ -344,56 +361,6 @@ def _load_model(store: Store, destination: Destination) -> LiveModel[Any]:
     from .screens.consensus import ConsensusModel  # it loads git and the agents
 
     return ConsensusModel(store, destination)
-
-
-async def _wait_until_idle(widget: Widget) -> None:
-    done = asyncio.Event()
-    if widget.call_later(done.set):
-        with suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), 2)
-
-
-class _Quitter:
-    """Quits after background tasks have finished and drafts are saved, unless the user insists."""
-
-    def __init__(self, app: App[Any], leave: Callable[[], None], warn: Callable[[str], None]) -> None:
-        self._app, self._leave, self._warn = app, leave, warn
-        self._is_waiting = False
-        self._has_announced_wait = False
-        self._unsaved_draft: object = None  # the draft that we last warned about
-
-    def request(self, sessions: list[SessionModel]) -> None:
-        drafts_are_saved = all(model.draft_is_saved for model in sessions)
-        if self._has_announced_wait or (drafts_are_saved and not tasks.any_unfinished(self._app)):
-            self._leave()
-        elif not self._is_waiting:
-            self._is_waiting = True
-            self._app.run_worker(self._finish_and_leave(sessions))
-
-    async def _finish_and_leave(self, sessions: list[SessionModel]) -> None:
-        timer = self._app.set_timer(_SLOW_QUIT_SECONDS, self._announce_wait)
-        await tasks.wait_for_all(self._app)
-        may_leave = [await self._save_or_warn(model) for model in sessions]
-        timer.stop()
-        self._is_waiting = self._has_announced_wait = False
-        if all(may_leave):
-            self._leave()
-
-    def _announce_wait(self) -> None:
-        self._has_announced_wait = True
-        self._warn("Finishing what you asked for first. Quit again to leave now, which may lose that.")
-
-    async def _save_or_warn(self, model: SessionModel) -> bool:
-        """Save the draft, and tell whether we may quit. A failed save prevents that only once."""
-        try:
-            await model.save_draft()
-        except Refusal as refusal:
-            if model.draft != self._unsaved_draft:
-                self._unsaved_draft = model.draft
-                advice = "If it fails again, quitting leaves without it."
-                self._warn(f"Your draft is not saved. {refusal.message} {advice}")
-                return False
-        return True
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from textual.geometry import Size
 from textual.theme import Theme
 
 from .keymap import Keymap
-from .render.theme import BaseColours, RenderTheme, Tints, grey
+from .render.lines import BaseColours, RenderTheme, Tints, grey
 
 _ROLES = ("primary", "secondary", "success", "error", "warning")
 _TINTS: dict[str | None, Tints] = {"truecolor": "any", "256": "256"}

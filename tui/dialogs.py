@@ -1,8 +1,10 @@
-"""The modal dialogs: a confirmation, a line of text, the help and the command palette.
+"""The modal dialogs (a confirmation, a line of text, the help and the command palette) and the text inputs.
 
-Their keys are Textual bindings, and can't be remapped.
+Their keys are Textual bindings, and can't be remapped. Their widgets are slow to import, so the first screen must
+not import this module.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Iterable
 from inspect import isawaitable
 
@@ -14,19 +16,18 @@ from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.events import Paste
 from textual.fuzzy import Matcher
 from textual.screen import ModalScreen
-from textual.widgets import Button, Static
+from textual.widgets import Button, Input, Static, TextArea
 
-from ..core.base.text import one_line
+from ..core.base.text import inert, one_line
 from . import actions
 from .actions import Handlers
 from .appearance import Appearance
 from .render import lines
-from .render.lines import Line, inline
+from .render.lines import Line, RenderTheme, inline
 from .render.moves import Prompt
-from .render.theme import RenderTheme
-from .widgets.inputs import Field
 from .widgets.rows import CursorMove, Listing
 from .widgets.texts import TextPane
 
@@ -90,42 +91,14 @@ class ConfirmDialog(Dialog):
 
 
 class TextDialog(Dialog):
-    BINDINGS = [Binding("escape", "dismiss", priority=True), Binding("enter", "answer", priority=True)]
+    """Asks for a line of text, and perhaps for a choice."""
 
-    def __init__(
-        self,
-        title: str,
-        value: str,
-        hint: str,
-        on_answer: Callable[[str], Awaitable[None]],
-        on_edit: Callable[[str], None] | None = None,
-    ) -> None:
-        super().__init__()
-        self._heading, self._on_answer = title, on_answer
-        self._input = Field(hint, value, on_edit=on_edit)
-
-    def compose(self) -> ComposeResult:
-        with _dialog_box(self._heading, "enter confirms · esc goes back"):
-            yield self._input
-
-    def on_mount(self) -> None:
-        self.set_focus(self._input)
-
-    @property
-    def _has_an_answer(self) -> bool:
-        return bool(self._input.value.strip())
-
-    async def action_answer(self) -> None:
-        if self._has_an_answer:
-            await self._on_answer(self._input.value)  # a refusal leaves the dialog open, with its text
-            if self.is_active:
-                self.dismiss()
-
-
-class MoveDialog(TextDialog):
-    """Asks for the text of a move on a finding or a line, and perhaps for a choice."""
-
-    BINDINGS = [Binding("tab", "choose(1)", priority=True), Binding("shift+tab", "choose(-1)", priority=True)]
+    BINDINGS = [
+        Binding("escape", "dismiss", priority=True),
+        Binding("enter", "answer", priority=True),
+        Binding("tab", "choose(1)", priority=True),
+        Binding("shift+tab", "choose(-1)", priority=True),
+    ]
 
     def __init__(
         self,
@@ -133,39 +106,43 @@ class MoveDialog(TextDialog):
         prompt: Prompt,
         value: str,
         on_answer: Callable[[str, int], Awaitable[None]],
-        on_edit: Callable[[str], None],
+        on_edit: Callable[[str], None] | None,
     ) -> None:
-        """`on_answer` gets the text and the index of the choice."""
-        super().__init__(prompt.title, value, prompt.hint, lambda text: on_answer(text, self._chosen), on_edit)
-        self._appearance, self._prompt, self._chosen = appearance, prompt, 0
+        super().__init__()
+        self._appearance, self._prompt, self._on_answer, self._chosen = appearance, prompt, on_answer, 0
+        self._input = Field(prompt.hint, value, on_edit=on_edit)
         self._choices = Static(self._draw_choices(), id="choices")
 
     def compose(self) -> ComposeResult:
         has_choices = len(self._prompt.choices) > 1
         tab_hint = "tab chooses · " if has_choices else ""
         with _dialog_box(self._prompt.title, f"{tab_hint}enter confirms · esc goes back"):
-            yield Static(self._prompt.about, id="about")
+            if self._prompt.about:
+                yield Static(self._prompt.about, id="about")
             if has_choices:
                 yield self._choices
             yield self._input
 
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
     def _draw_choices(self) -> Text:
         theme = self._appearance.theme
-        labels = []
-        for index, choice in enumerate(self._prompt.choices):
-            if index == self._chosen:
-                labels.append(inline((f"◉ {choice}", theme.primary + theme.bold)))
-            else:
-                labels.append(inline((f"○ {choice}", theme.muted)))
-        return Text("   ").join(labels)
+        return Text("   ").join(
+            inline((f"◉ {choice}", theme.accent) if index == self._chosen else (f"○ {choice}", theme.muted))
+            for index, choice in enumerate(self._prompt.choices)
+        )
 
     def action_choose(self, step: int) -> None:
-        self._chosen = (self._chosen + step) % max(1, len(self._prompt.choices))
-        self._choices.update(self._draw_choices())
+        if self._prompt.choices:
+            self._chosen = (self._chosen + step) % len(self._prompt.choices)
+            self._choices.update(self._draw_choices())
 
-    @property
-    def _has_an_answer(self) -> bool:
-        return self._prompt.is_optional or super()._has_an_answer
+    async def action_answer(self) -> None:
+        if self._prompt.is_optional or self._input.value.strip():
+            await self._on_answer(self._input.value, self._chosen)  # a refusal leaves the dialog open, with its text
+            if self.is_active:
+                self.dismiss()
 
 
 class HelpDialog(Dialog):
@@ -208,7 +185,7 @@ class HelpDialog(Dialog):
 
 def _key_row(keys: str, text: str, is_enabled: bool, theme: RenderTheme) -> Line:
     if is_enabled:
-        return lines.as_line(inline((f"{keys:<11} ", theme.primary + theme.bold), text))
+        return lines.as_line(inline((f"{keys:<11} ", theme.accent), text))
     return lines.as_line(inline((f"{keys:<11} ({text})", theme.faint)))
 
 
@@ -271,40 +248,85 @@ class CommandPalette(Dialog):
                 await result
 
 
-class _MatchList(Listing, can_focus=False):
+class _MatchList(Listing[SystemCommand], can_focus=False):
     def __init__(self, appearance: Appearance, commands: list[SystemCommand]) -> None:
         super().__init__(appearance, "matches")
-        self._commands = self._matching = commands
+        self._commands = self.listed = commands
 
     def search(self, typed: str) -> None:
         """Show the commands that match, with exact matches before fuzzy ones."""
         query = typed.strip().lower()
         score = Matcher(query).match
-        self._matching = self._commands
+        self.listed = self._commands
         if query:
-            self._matching = sorted(
+            self.listed = sorted(
                 (command for command in self._commands if score(command.title)),
                 key=lambda command: (query not in command.title.lower(), -score(command.title)),
             )
         self.redraw()
         self.go(0, lines_above=0)
 
-    @property
-    def selected(self) -> SystemCommand | None:
-        return self._matching[self.cursor.item] if self._matching else None
-
-    @property
-    def length(self) -> int:
-        return len(self._matching) or 1
-
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        if not self._matching:
+        if not self.listed:
             return [lines.as_line(inline(("No matches found", theme.muted)))]
-        command = self._matching[index]
+        command = self.listed[index]
         return [lines.justified_line(inline(command.title), inline((command.help, theme.primary)), width)]
 
     def on_click(self, event: events.Click) -> None:
         """Choose on a single click. Other lists need a double click."""
-        offset = event.get_content_offset(self)
-        if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
+        if self.clicked_position(event):
             self.report_move(chosen=True)
+
+
+# Text inputs that make control characters harmless, whether they are loaded or pasted.
+
+
+class Field(Input):
+    """A single-line input."""
+
+    def __init__(
+        self, hint: str, value: str = "", id: str | None = None, on_edit: Callable[[str], None] | None = None
+    ) -> None:
+        self._on_edit = None  # the initial value is not an edit
+        super().__init__(one_line(value), hint, id=id, compact=True)
+        self.cursor_blink = False
+        self._on_edit = on_edit
+
+    def watch_value(self, before: str, after: str) -> None:
+        """Report an edit at once. A Textual message could arrive after the key that closes the screen."""
+        if self._on_edit and before != after:
+            self._on_edit(after)
+
+    def on_paste(self, event: Paste) -> None:
+        # Input would keep only the first line.
+        event.text = one_line(" ".join(event.text.splitlines()))
+
+
+class TextBox(TextArea):
+    """A multi-line input that tells what the user typed apart from text that was loaded."""
+
+    def __init__(self, id: str, placeholder: str) -> None:
+        super().__init__(id=id, placeholder=placeholder, highlight_cursor_line=False)
+        self.cursor_blink = False
+        self._taken = ""  # the text at the last call of `fill` or `take_edit`
+
+    def fill(self, text: str) -> None:
+        """Replace the text, without reporting an edit."""
+        with self.prevent(TextArea.Changed):
+            self.text = inert(text)
+        self._taken = self.text
+        self.move_cursor(self.document.end)
+
+    def follow(self, text: str) -> None:
+        """Show a change that was made elsewhere, unless that would overwrite unsaved typing."""
+        has_unsaved_typing = self.text != self._taken
+        if not has_unsaved_typing and self.text != inert(text):
+            self.fill(text)
+
+    def take_edit(self) -> tuple[str, str]:
+        """Return the text as it was at the last call, and as it is now."""
+        before, self._taken = self._taken, self.text
+        return before, self.text
+
+    def on_paste(self, event: Paste) -> None:
+        event.text = inert(re.sub(r"\r\n?", "\n", event.text))

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Protocol
 
@@ -19,16 +18,16 @@ from ..core.views import ConsensusRun, View
 from . import actions, terminal
 from .actions import Handler, Handlers
 from .appearance import Appearance
-from .editor import ExternalEditor
 from .keymap import is_text_box
-from .models.live import LiveModel
+from .models.live import LiveModel, Unsent
 from .models.session import Command, SessionModel
 from .render import status
-from .render.theme import RenderTheme
+from .render.lines import RenderTheme
+from .render.moves import Prompt
 from .tasks import Tasks, in_background
-from .unsent import Unsent
-from .widgets.bars import Banner, Bar, Footer, clickable
+from .terminal import ExternalEditor
 from .widgets.rows import Rows
+from .widgets.texts import Banner, Bar, Footer, clickable
 
 Destination = View | ConsensusRun | None  # None is the home screen
 
@@ -36,45 +35,33 @@ _NARROW_BELOW_COLUMNS = 110
 _STACKED_BELOW_COLUMNS = 230
 
 
-class Router(Protocol):
-    """Opens the screens that a page can't import without making a cycle."""
+class Services(Protocol):
+    """Everything that a page may use outside itself. The app implements this."""
+
+    store: Store
+    appearance: Appearance
+    editor: ExternalEditor
+    unsent: Unsent
+    last_used_at: float  # the `time.monotonic()` of the latest key, click or scroll
+
+    def tell(self, text: str) -> None:
+        """Show a toast."""
+
+    def warn(self, text: str) -> None:
+        """Show an error toast, which stays longer."""
+
+    async def perform(self, handler: Handler) -> None:
+        """Run the handler, or tell the user why it is disabled or was refused."""
 
     async def load_screen(self, destination: Destination) -> "Page":
         """Read the destination from the store, and return its screen without showing it."""
-
-    async def open_page(self, page: "Page") -> None: ...
 
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
         """Show a finding's reproduction, or the test command if `finding_id` is None."""
 
     def page_mounted(self, page: "Page") -> None: ...
 
-
-class Dispatcher(Protocol):
-    """Runs actions, and implements those that belong to no page."""
-
-    last_used_at: float  # the `time.monotonic()` of the latest key, click or scroll
-
-    async def perform(self, handler: Handler) -> None:
-        """Run the handler, or tell the user why it is disabled or was refused."""
-
     def switch_light_and_dark(self) -> None: ...
-
-    async def action_quit(self) -> None: ...
-
-
-@dataclass(frozen=True)
-class Services:
-    """Everything that a page may use outside itself."""
-
-    store: Store
-    appearance: Appearance
-    router: Router
-    dispatcher: Dispatcher
-    editor: ExternalEditor
-    unsent: Unsent
-    tell: Callable[[str], None]  # shows a toast
-    warn: Callable[[str], None]  # shows an error toast, which stays longer
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -116,15 +103,12 @@ class Page(Screen[None], inherit_bindings=False):
 
     def handlers(self) -> Handlers:
         """Return every action that is offered now, in the order of the footer."""
-        dispatcher = self.services.dispatcher
-        no_way_back = None
-        if self._is_first:
-            no_way_back = f"This is the first screen. {self.keymap.hint(actions.QUIT)} quits."
+        no_way_back = f"This is the first screen. {self.keymap.hint(actions.QUIT)} quits." if self._is_first else None
         common = {
-            actions.LIGHT_OR_DARK: Handler(dispatcher.switch_light_and_dark),
+            actions.LIGHT_OR_DARK: Handler(self.services.switch_light_and_dark),
             actions.HELP: Handler(self._open_help),
             actions.BACK: Handler(self.leave, no_way_back),
-            actions.QUIT: Handler(dispatcher.action_quit),
+            actions.QUIT: Handler(self.app.action_quit),
         }
         focused = self.focused.handlers() if isinstance(self.focused, Rows) else {}
         return self.own_handlers() | self.panes.handlers() | common | focused
@@ -137,12 +121,12 @@ class Page(Screen[None], inherit_bindings=False):
         """Perform an action, if this page still offers it."""
         for action, handler in self.handlers().items():
             if action.id == action_id and self.is_active:
-                await self.services.dispatcher.perform(handler)
+                await self.services.perform(handler)
 
     # Following the model
 
     def on_mount(self) -> None:
-        self.services.router.page_mounted(self)
+        self.services.page_mounted(self)
         if self.live_model:
             self.live_model.listeners.append(self._model_changed)
             # The store may have changed while this page was built. The first page is reloaded
@@ -213,15 +197,15 @@ class Page(Screen[None], inherit_bindings=False):
 
     async def ask(
         self,
-        title: str,
-        on_answer: Callable[[str], Awaitable[None]],
+        prompt: Prompt,
+        on_answer: Callable[[str, int], Awaitable[None]],
         value: str = "",
-        hint: str = "",
         on_edit: Callable[[str], None] | None = None,
     ) -> None:
+        """Ask for a line of text. `on_answer` gets the text, and the index of the choice if the prompt has any."""
         from .dialogs import TextDialog
 
-        await self.app.push_screen(TextDialog(title, value, hint, on_answer, on_edit))
+        await self.app.push_screen(TextDialog(self.appearance, prompt, value, on_answer, on_edit))
 
     async def _open_help(self) -> None:
         from .dialogs import HelpDialog
@@ -270,16 +254,25 @@ class SessionPage(Page):
         """Return the lines of the banner."""
         return []
 
+    async def ask_and_keep(self, prompt: Prompt, field: str, on_answer: Callable[[str, int], Awaitable[None]]) -> None:
+        """Ask for a text that is saved under `field` as it is typed, starting from what was saved before."""
+        unsent = self.services.unsent
+        typed = await unsent.load(self.model.id, field)
+        await self.ask(prompt, on_answer, typed, partial(unsent.keep, self.model.id, field))
+
     def start_change(self, name: str, command: Command[object]) -> None:
         """Queue a command that changes the session."""
         self.tasks.start(name, partial(self.model.change, command))
 
-    def compose_header(self) -> ComposeResult:
-        yield Bar(self.appearance, "status", self._draw_status)
-        yield self.banner
+    def stop(self) -> None:
+        self.start_change("stop", lambda commands: commands.cancel())
 
-    def _draw_status(self, width: int, theme: RenderTheme) -> Text:
-        return status.session_bar(self.model.view, width, theme)
+    def extend(self) -> None:
+        self.start_change("extend", lambda commands: commands.extend())
+
+    def compose_header(self) -> ComposeResult:
+        yield Bar(self.appearance, "status", lambda width, theme: status.session_bar(self.model.view, width, theme))
+        yield self.banner
 
 
 class Panes:

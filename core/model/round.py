@@ -78,6 +78,11 @@ class Response(Model):
     note: str = ""
     comment_ids: list[int] = []  # of the replies on a pull request that it was taken from
 
+    @property
+    def lacks_a_reason(self) -> bool:
+        """Tell whether this is a pushback without a note, which can't be sent."""
+        return self.disposition == "pushback" and not self.note.strip()
+
 
 class Message(Model):
     """One side's part of a round, as a transcript shows it. It is built from the round, and never stored."""

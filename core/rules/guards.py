@@ -381,6 +381,18 @@ def why_not_postable(session: Session) -> str | None:
     return None
 
 
+def why_no_other_head(subject: Subject) -> str | None:
+    """Say why a reply can't name the commit that the next round reads, if it can't."""
+    if not subject.takes_another_head:
+        return "Only a review of a commit or a range can be given another head."
+    return None
+
+
+def why_not_rerun(consensus: Turn) -> str | None:
+    """Say why a consensus run can't be run again, if it can't."""
+    return None if consensus.ended_badly else "Only a run that failed or was cancelled can be run again."
+
+
 # Guards on a finding
 
 

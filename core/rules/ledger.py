@@ -46,7 +46,7 @@ def record_responses(session: Session, responses: list[Response], author: str = 
         limits.check_text(f"The note on {finding.id}", response.note, limits.MESSAGE_CHARS)
         if finding.id in answered:
             raise Refusal("bad_input", f"{finding.id} is answered twice. Give it one answer.")
-        if response.disposition == "pushback" and not response.note.strip():
+        if response.lacks_a_reason:
             raise Refusal("reason_required", f"The pushback on {finding.id} needs a reason. Say why.")
         answered.add(finding.id)
         step = Step(

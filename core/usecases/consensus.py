@@ -20,6 +20,7 @@ from ..model.job import ConsensusJob
 from ..model.session import AgentChoice
 from ..model.turn import Turn
 from ..prompts import guidance
+from ..rules import guards
 from ..store import turns
 from ..store.database import Store
 from ..views import ConsensusRun
@@ -65,7 +66,7 @@ def rerun_consensus(store: Store, run_id: str) -> ConsensusRun:
         turn_control.await_exit(store, run_id)
     with store.writing() as db:
         turn = turns.load(db, run_id)
-        if turn.ended_badly:
+        if guards.why_not_rerun(turn) is None:
             turns.delete(db, run_id)  # this also deletes its progress
             turn_control.launch(db, Turn(**turn.model_dump(exclude={"state", "error", "started_at", "ended_at"})))
     return queries.get_consensus(store, run_id)

@@ -81,8 +81,8 @@ def preview_reply(
 ) -> PreparedReply:
     """Capture the work for the next round, and refuse a reply that the rules would not accept. Nothing is stored."""
     guards.require_move(session, Move.PROPOSE)
-    if head is not None and not session.takes_another_head:
-        raise Refusal("bad_usage", "Only a review of a commit or a range can be given another head. Leave it out.")
+    if head is not None and (reason := guards.why_no_other_head(session)):
+        raise Refusal("bad_usage", f"{reason} Leave it out.")
     capture = sources.reader_for(store, session).capture(next_part_limits(session), plan, head)
     team.require_valid_edits(session, capture)
     cautions: list[str] = []

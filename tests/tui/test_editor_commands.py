@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.tui.editor import editor_command
+from review_negotiator.tui.terminal import editor_command
 
 FILE = Path("/a b/{c}.md")
 

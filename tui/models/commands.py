@@ -1,51 +1,74 @@
-"""The use cases that a session's screens call, bound to one store and one session.
+"""The use cases that screens call: the commands on a session, and what the start form previews and starts.
 
-These load git, the agents and the settings, which showing a session does not need. So only
-`SessionModel` imports this module, in a thread, on the user's first command. Every method blocks.
+These load git, the agents and the settings, which showing a session does not need, and every method blocks.
+So import this module and call it only in a thread.
 """
 
-from ...core.base.agent_table import AgentInfo
+import os
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from rich.text import Text
+
+from ...core.base.text import count
+from ...core.consensus import brief
+from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
-from ...core.model.finding import Finding, LineEdit, Place, ReproductionFile, Role, Severity
-from ...core.model.session import AgentChoice, Session
-from ...core.model.source import Snapshot
+from ...core.model.finding import Finding, Place, ReproductionFile
+from ...core.model.session import AgentChoice, Mode, Session
+from ...core.model.source import Snapshot, SourceKind, files_in
+from ...core.present import source_wording
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.usecases import browsing, export, fixes, moves, personal, proofs, replies, scheduling
-from ...core.usecases.post import Post, prepare_post, send_post
+from ...core.usecases import browsing, consensus, export, fixes, moves, personal, queries, replies, scheduling, start
+from ...core.usecases.post import prepare_post, send_post
+from ...core.usecases.proofs import prove
 from ...core.usecases.replies import PreparedReply
-from ...core.views import View
+from ...core.usecases.scope import Preview, Scope
+from ...core.views import ConsensusRun, View
+from ..render import files
+from ..render.lines import RenderTheme, inline, prose
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_REQUIRED_FIELDS = {
+    "plan": "Give the path of the plan.",
+    "range": "Give the range, such as main..feature.",
+    "number": "Give the pull request's number, or paste its URL.",
+}
+_MAX_LISTED_FILES = 200
 
 
 class SessionCommands:
-    """A `seen` argument is what the user saw. The command is refused if that has changed since."""
+    """The use cases of one session. One that is given `seen` is refused if what the user saw has changed since."""
 
     def __init__(self, store: Store, session_id: str) -> None:
+        def bind(use_case: Callable[Concatenate[Store, str, Arguments], Result]) -> Callable[Arguments, Result]:
+            return partial(use_case, store, session_id)
+
         self._store, self._id = store, session_id
-
-    # Turns
-
-    def run_turn(self, choice: AgentChoice | None = None) -> None:
-        scheduling.run_turn(self._store, self._id, choice)
-
-    def find_proposer(self, session: Session) -> AgentInfo:
-        return scheduling.require_proposer(session.choice)
-
-    def run_auto(self, seen: Seen) -> None:
-        scheduling.run_auto(self._store, self._id, seen=seen)
-
-    def cancel(self) -> None:
-        moves.cancel(self._store, self._id)
-
-    def extend(self) -> None:
-        moves.extend(self._store, self._id)
-
-    def close(self, seen: Seen) -> None:
-        moves.close(self._store, self._id, seen)
-
-    # Replies
+        self.require_proposer = scheduling.require_proposer
+        self.run_turn = bind(scheduling.run_turn)
+        self.run_auto = bind(scheduling.run_auto)
+        self.ask = bind(scheduling.ask)
+        self.hand = bind(scheduling.hand)
+        self.comment = bind(moves.comment)
+        self.decide = bind(moves.decide)
+        self.extend = bind(moves.extend)
+        self.cancel = bind(moves.cancel)
+        self.close = bind(moves.close)
+        self.preview_apply = bind(fixes.preview_apply)
+        self.apply = bind(fixes.apply)
+        self.save_reproduction = bind(fixes.save_reproduction)
+        self.prove = bind(prove)
+        self.prepare_post = bind(prepare_post)
+        self.send_post = partial(send_post, store)
 
     def check_head(self, session: Session, head: str) -> None:
         """Refuse a commit that the next round could not review."""
@@ -67,26 +90,6 @@ class SessionCommands:
             return refusal
         return None
 
-    # Findings
-
-    def ask(self, finding_id: str, question: str, seen: Seen) -> None:
-        scheduling.ask(self._store, self._id, finding_id, question, seen=seen)
-
-    def decide(self, winner: Role, reason: str, finding_ids: list[str], seen: Seen, defer: bool = False) -> None:
-        moves.decide(self._store, self._id, winner, reason, *finding_ids, defer=defer, seen=seen)
-
-    def comment(self, place: Place, text: str, severity: Severity, seen: Seen) -> None:
-        moves.comment(self._store, self._id, place.file, place.line or 1, text, severity, side=place.side, seen=seen)
-
-    def hand(self, finding_ids: list[str], instruction: str, seen: Seen) -> None:
-        scheduling.hand(self._store, self._id, finding_ids, instruction, seen=seen)
-
-    def preview_apply(self, finding_id: str, undo: bool) -> LineEdit:
-        return fixes.preview_apply(self._store, self._id, finding_id, undo=undo)
-
-    def apply(self, finding_id: str, edit: LineEdit, undo: bool, seen: Seen) -> None:
-        fixes.apply(self._store, self._id, finding_id, edit, undo=undo, seen=seen)
-
     def current_line(self, session: Session, round: int, place: Place, text: str) -> int:
         """Return the line of `text` to which a reviewed line has moved."""
         try:
@@ -94,20 +97,10 @@ class SessionCommands:
         except Refusal:  # opening the editor at the old line is better than not opening it
             return place.line or 1
 
-    # Proof
-
-    def prove(self, finding_id: str | None) -> None:
-        proofs.prove(self._store, self._id, finding_id)
-
     def preview_save(self, finding_id: str) -> tuple[list[ReproductionFile], str | None]:
         """Return a reproduction's files, with a warning if some may configure agents or tools."""
         files = fixes.preview_save(self._store, self._id, finding_id)
         return files, fixes.tool_files_warning(files)
-
-    def save_reproduction(self, finding_id: str, files: list[ReproductionFile], allow_tool_files: bool) -> None:
-        fixes.save_reproduction(self._store, self._id, finding_id, files, allow_tool_files=allow_tool_files)
-
-    # Sharing
 
     def export(self, view: View, format: str, finding: Finding | None) -> tuple[str, list[str]]:
         """Return the text and the warnings of an export. A single finding is always Markdown."""
@@ -116,8 +109,106 @@ class SessionCommands:
             return export.export_finding(view.session, finding, warn=warnings.append), warnings
         return export.export(self._store, view, format, warn=warnings.append), warnings
 
-    def prepare_post(self) -> Post:
-        return prepare_post(self._store, self._id)
 
-    def send_post(self, post: Post) -> Post:
-        return send_post(self._store, post)
+class Form(NamedTuple):
+    """What the start form describes."""
+
+    store: Store
+    kind: str
+    source: SourceKind | None
+    typed: dict[str, str]  # by field name
+
+    @property
+    def _choice(self) -> AgentChoice:
+        return AgentChoice(reviewer=self.typed.get("reviewer") or None)
+
+    @property
+    def _mode(self) -> Mode:
+        return "advise" if self.kind == "consult" else "negotiate"
+
+    def prepare(self) -> Preview | Brief:
+        """Collect what would be reviewed or planned, without storing anything."""
+        if self.kind == "debate":
+            return brief.from_feature(self.typed["feature"])
+        if self.kind == "consensus":
+            return brief.from_arguments(_split_paths(self.typed["reports"]))
+        if "question" in self.typed:
+            preview = start.preview_consult(self.store, self._scope(), self.typed["question"], self._choice)
+        else:
+            preview = start.preview(self.store, self._scope(), self._choice, self._mode)
+        start.require_content(preview)
+        return preview
+
+    def _scope(self) -> Scope:
+        typed = self.typed
+        for name, request in _REQUIRED_FIELDS.items():
+            if typed.get(name) == "":
+                raise Refusal("bad_input", request)
+        # Unlike Path.expanduser, this never raises.
+        plan = Path(os.path.expanduser(typed["plan"])) if "plan" in typed else None  # noqa: PTH111
+        return Scope(
+            base_ref=typed.get("base") or None,
+            plan_file=plan,
+            staged=self.source == "staged",
+            commit=(typed["commit"] or "HEAD") if self.source == "commit" else None,
+            range=typed.get("range"),
+            pull_request=typed.get("number"),
+            paths=_split_paths(typed.get("paths", "")),
+        )
+
+    def start(self, prepared: Preview | Brief) -> View | ConsensusRun:
+        if isinstance(prepared, Brief):
+            return consensus.start_consensus(self.store, prepared, Path())
+        opening = self.typed.get("question") or self.typed.get("message", "")
+        focus = self.typed.get("focus") or None
+        view = start.start(self.store, prepared, opening, mode=self._mode, focus=focus, choice=self._choice)
+        return scheduling.run_turn(self.store, view.id, just_captured=True)
+
+    def describe(self, theme: RenderTheme) -> list[Text]:
+        """Return the lines of the preview: what the form would cover, or what is wrong with it."""
+        try:
+            prepared = self.prepare()
+            if isinstance(prepared, Brief):
+                return _describe_consensus(prepared, theme)
+            return self._describe_session(prepared, theme) + _describe_files(prepared, theme)
+        except Refusal as refusal:
+            return [prose(refusal.message, theme.warning)]
+
+    def _describe_session(self, preview: Preview, theme: RenderTheme) -> list[Text]:
+        rows = [inline((preview.describe(self._choice), theme.bold))]
+        rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
+        if notice := preview.proof_notice(self._choice):
+            rows.append(inline((notice, theme.primary)))
+        for id in queries.awaiting_answer(self.store, Path()):
+            rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
+        return rows
+
+
+def _split_paths(text: str) -> list[str]:
+    try:
+        return shlex.split(text, comments=False)
+    except ValueError as error:
+        raise Refusal("bad_input", f"{error}. Put a path with spaces in quotes.") from None
+
+
+def _describe_consensus(brief: Brief, theme: RenderTheme) -> list[Text]:
+    runs = count(brief.agent_runs, "agent run")
+    cost = f"{runs}, read-only. It takes minutes and costs real tokens. The plan goes in .tmp/."
+    return [inline((f"Plan “{brief.name}”", theme.bold)), Text(cost, theme.muted)]
+
+
+def _describe_files(preview: Preview, theme: RenderTheme) -> list[Text]:
+    skipped = preview.snapshot.skipped
+    rows = [inline((f"Skipped {entry.path}: {entry.reason}", theme.warning)) for entry in skipped[:_MAX_LISTED_FILES]]
+    if len(skipped) > _MAX_LISTED_FILES:
+        rows.append(Text(f"… and {files_in(skipped[_MAX_LISTED_FILES:]):,} more skipped", theme.warning))
+    if preview.subject.kind != "code":
+        return rows
+    skipped_paths = {entry.path for entry in skipped}
+    changed = [file for file in preview.files if file.path not in skipped_paths]
+    rows += [
+        inline(f"{source_wording.file_name(file)}  ") + files.facts(file, theme) for file in changed[:_MAX_LISTED_FILES]
+    ]
+    if len(changed) > _MAX_LISTED_FILES:
+        rows.append(Text(f"… and {len(changed) - _MAX_LISTED_FILES:,} more"))
+    return rows

@@ -1,5 +1,8 @@
 """Draw a finding: as a card in the diff, as a row in the list, and on the deadlock screen."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from rich.style import Style
 from rich.text import Text
 
@@ -14,8 +17,7 @@ from ...core.present.wording import Remark
 from ...core.quotes.evidence import NOT_FOUND
 from ...core.rules.flags import raised_flags
 from . import lines, markdown, proof, syntax
-from .lines import Line, as_line, inline, prose, wrapped
-from .theme import RenderTheme
+from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 
 _FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
@@ -23,23 +25,21 @@ _BORDER_TITLE_MARGIN = 20  # columns of a pane's border that its title can't use
 _GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
 
 
-def card(
-    session: Session,
-    placed: Card,
-    unfolded: bool,
-    drafted: Response | None,
-    edited: bool,
-    is_running: bool,
-    width: int,
-    theme: RenderTheme,
-) -> list[Line]:
-    """Draw a finding as the card that sits under its line in the diff.
+class Activity(NamedTuple):
+    """What is happening to findings that the session does not record yet. Each field goes by finding id."""
 
-    A folded card has only the heading, the facts and the latest remark. `drafted` is the user's
-    unsent response, `edited` says that they have changed the finding's code, and `is_running` that
-    its reproduction is running.
-    """
+    drafted: Mapping[str, Response] = {}  # the user's unsent responses
+    edited: frozenset[str] = frozenset()  # the user has changed their code
+    running: frozenset[str] = frozenset()  # their reproductions are running
+
+
+def card(
+    session: Session, placed: Card, unfolded: bool, activity: Activity, width: int, theme: RenderTheme
+) -> list[Line]:
+    """Draw a finding's card for the diff. A folded card has only the heading, the facts and the latest remark."""
     finding, place = placed.finding, placed.place
+    drafted = activity.drafted.get(finding.id)
+    edited, is_running = finding.id in activity.edited, finding.id in activity.running
     inner = width - _FRAME
     outdated = bool(place and place.outdated)
 
@@ -71,18 +71,17 @@ def card(
     remarks = wording.remarks(session, finding)
     rows += _thread(remarks if unfolded else _last_exchange(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
-        byline = inline(("Your draft", theme.primary + theme.bold), (" · not sent", theme.muted))
+        byline = inline(("Your draft", theme.accent), (" · not sent", theme.muted))
         rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
 
     boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
 
 
-def list_row(
-    session: Session, finding: Finding, drafted: Response | None, edited: bool, width: int, theme: RenderTheme
-) -> Line:
-    standing = _standing(session, finding, drafted, theme)
-    if edited:
+def list_entry(session: Session, finding: Finding, activity: Activity, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw a finding's row in the list. Its proof's badge goes below, aligned with the title if it fits."""
+    standing = _standing(session, finding, activity.drafted.get(finding.id), theme)
+    if finding.id in activity.edited:
         standing = Text.assemble(("± edited ", theme.good), standing)
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
@@ -94,14 +93,11 @@ def list_row(
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title
-    return lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)
-
-
-def proof_row(session: Session, finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> Line:
-    """Draw the badge that goes below a finding's row in the list, aligned with the title if it fits."""
-    badge = proof.badge(session, finding, is_running, theme)
-    indent = max(0, min(_LABEL_WIDTH, width - badge.cell_len))
-    return as_line(Text.assemble(" " * indent, badge))
+    rows = [lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)]
+    if finding.reproduction:
+        badge = proof.badge(session, finding, finding.id in activity.running, theme)
+        rows.append(as_line(Text.assemble(" " * min(_LABEL_WIDTH, width - badge.cell_len), badge)))
+    return rows
 
 
 def disputed_code(
@@ -179,9 +175,7 @@ def _standing(session: Session, finding: Finding, drafted: Response | None, them
         return inline((wording.standing(session, finding), theme.muted))
     if drafted.disposition == "fixed":
         return inline(("✎ fixed", theme.good))
-    if drafted.note.strip():
-        return inline(("✎ push back", theme.primary))
-    return inline(("✎ needs a reason", theme.bad))
+    return inline(("✎ needs a reason", theme.bad) if drafted.lacks_a_reason else ("✎ push back", theme.primary))
 
 
 def _evidence(finding: Finding, theme: RenderTheme) -> Text:

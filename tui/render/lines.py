@@ -1,15 +1,18 @@
-"""Building blocks for drawing: make untrusted text harmless, and fit text to a width."""
+"""Building blocks for drawing: make untrusted text harmless, fit text to a width, and choose its style."""
 
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
+from rich.color import Color, blend_rgb
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
 from ...core.base.text import inert, one_line
+from ...core.diff.patch import RowKind
 
 Line = list[Segment]  # one row of the terminal
 _CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highlight=False, width=80, height=25)
@@ -89,3 +92,97 @@ def columns(left: list[Line], right: list[Line], left_width: int, style: Style) 
         [*Segment.adjust_line_length(left_line, left_width), Segment(" │ ", style), *right_line]
         for left_line, right_line in zip_longest(left, right, fillvalue=blank)
     ]
+
+
+# Styles
+
+
+class BaseColours(NamedTuple):
+    background: Color
+    foreground: Color
+    primary: Color
+    secondary: Color
+    success: Color
+    error: Color
+    warning: Color
+
+
+Tints = Literal["any", "256", "none"]  # the backgrounds that the terminal can show
+
+# With only 256 colours, a faint tint would round to black or white, so these backgrounds are fixed.
+# Each pair is for a changed row and for a changed word.
+_ON_DARK = {RowKind.ADDED: ("#005f00", "#008700"), RowKind.REMOVED: ("#5f0000", "#870000")}
+_ON_LIGHT = {RowKind.ADDED: ("#d7ffd7", "#afffaf"), RowKind.REMOVED: ("#ffd7d7", "#ffafaf")}
+
+
+class RenderTheme:
+    """Every style that the dashboard draws with, derived from a few base colours."""
+
+    def __init__(self, colours: BaseColours, tints: Tints = "any", detailed: bool = True) -> None:
+        self._colours, self._tints = colours, tints
+        # The first paint is not detailed: it skips syntax colours and Markdown to appear sooner.
+        self.detailed = detailed
+
+        self.plain = Style(color=colours.foreground, bgcolor=colours.background)
+        self.bold = Style(bold=True)
+        self.muted, self.faint = self._faded(0.68), self._faded(0.45)
+        self.primary, self.secondary = Style(color=colours.primary), Style(color=colours.secondary)
+        self.accent = self.primary + self.bold
+        self.good, self.bad = Style(color=colours.success), Style(color=colours.error)
+        self.warning = Style(color=colours.warning)
+
+        added, removed = RowKind.ADDED, RowKind.REMOVED
+        self.changed_row = {added: self._tint(colours.success, 0.12), removed: self._tint(colours.error, 0.13)}
+        self.changed_word = {
+            added: self._tint(colours.success, 0.3, fallback="bold underline"),
+            removed: self._tint(colours.error, 0.3, fallback="bold underline"),
+        }
+        self.changed_gutter = self.faint
+        if tints == "256":  # these backgrounds are stronger, so their text needs more contrast
+            self.changed_gutter = self._faded(0.85)
+            is_dark = _lightness(colours.background) < _lightness(colours.foreground)
+            for kind, (row, word) in (_ON_DARK if is_dark else _ON_LIGHT).items():
+                self.changed_row[kind] = Style(bgcolor=row)
+                self.changed_word[kind] = Style(color="#ffffff" if is_dark else None, bgcolor=word)
+        self.sign = {added: self.good, removed: self.bad}
+        self.card, self.band = self._tint(colours.foreground, 0.05), self._tint(colours.foreground, 0.12)
+        self.hunk = self._tint(colours.primary, 0.08)
+        self.selected = self._tint(colours.primary, 0.22, fallback="bold")
+        self.match = self.warning + Style(reverse=True)
+
+        self.severity = {"blocker": self.bad + self.bold, "major": self.bad, "minor": self.warning, "nit": self.muted}
+        self.role = {"proposer": self.primary, "reviewer": self.secondary}
+        self.turn = {"running": self.secondary, "succeeded": self.good, "failed": self.bad, "cancelled": self.bad}
+        self.status = {
+            "agreed": self.good,
+            "advised": self.primary,
+            "deadlocked": self.bad,
+            "awaiting_proposer": self.warning,
+            "awaiting_reviewer": self.secondary,
+            "closed": self.muted,
+        }
+
+    def _over_background(self, colour: Color, strength: float) -> Color:
+        background = self._colours.background.get_truecolor()
+        blend = Color.from_triplet(blend_rgb(background, colour.get_truecolor(), strength))
+        return grey(blend) if self._tints == "256" else blend
+
+    def _tint(self, colour: Color, strength: float, fallback: str = "none") -> Style:
+        if self._tints == "none":
+            return Style.parse(fallback)
+        return Style(bgcolor=self._over_background(colour, strength))
+
+    def _faded(self, strength: float) -> Style:
+        if self._tints == "none":
+            return Style(dim=True)
+        return Style(color=self._over_background(self._colours.foreground, strength))
+
+
+def _lightness(colour: Color) -> int:
+    return sum(colour.get_truecolor()) // 3
+
+
+def grey(colour: Color) -> Color:
+    """Return the grey of the same lightness. Among 256 colours, only the greys have fine steps."""
+    lightness = _lightness(colour)
+    return Color.from_rgb(lightness, lightness, lightness)

@@ -10,8 +10,7 @@ from rich.text import Text
 
 from ...core.present import prose
 from . import lines
-from .lines import Line, wrapped
-from .theme import RenderTheme
+from .lines import Line, RenderTheme, wrapped
 
 _ITALIC = Style(italic=True)
 _CODE_INDENT = 2
@@ -86,7 +85,7 @@ def _margin(indent: int, width: int) -> str:
 def _line(line: prose.TextLine, width: int, theme: RenderTheme, marks: bool) -> list[Line]:
     text, margin = _styled(line.text, theme, marks), _margin(line.indent, width)
     if line.is_heading:
-        text.stylize_before(theme.primary + theme.bold)
+        text.stylize_before(theme.accent)
     prefix = margin + line.marker
     if len(prefix) > width * 2 // 3:
         return wrapped(Text.assemble((line.marker, theme.muted), text), width)
@@ -110,7 +109,7 @@ def _code(block: prose.CodeBlock, width: int, theme: RenderTheme) -> list[Line]:
 def _table(cells: list[list[Text]], width: int, theme: RenderTheme) -> list[Line]:
     head, *body = cells
     for title in head:
-        title.stylize_before(theme.primary + theme.bold)
+        title.stylize_before(theme.accent)
     widths = _column_widths(cells, width - len(_BORDER) * (len(head) - 1))
     if widths is None:
         return _records(head, body, width, theme)

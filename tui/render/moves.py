@@ -1,4 +1,4 @@
-"""Draw what the user sees before making a move: the prompts of dialogs, and previews of the result."""
+"""Draw what the user sees while making a move: the state of a draft, and previews of the result."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,23 +10,19 @@ from rich.text import Text
 from ...core.base.text import clip, count
 from ...core.diff import highlights
 from ...core.diff.changes import Capture
-from ...core.model import names
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
-from ...core.model.finding import Finding, LineEdit, Place, Severity
+from ...core.model.finding import LineEdit
 from ...core.model.round import Response
 from ...core.model.session import Session
-from ...core.present import source_wording, wording
+from ...core.present import source_wording
 from ...core.quotes import replacement
-from ...core.rules import ledger, readings
+from ...core.rules import ledger
 from .. import actions
 from ..actions import Action
 from . import files, lines
-from .lines import inline, prose
-from .theme import RenderTheme
+from .lines import RenderTheme, inline, prose
 
-SEVERITY_CHOICES: tuple[Severity, ...] = ("major", "minor", "nit", "blocker")  # the default comes first
-_TITLE_CHARS = 200
 _MOST_FILES = 8
 
 
@@ -34,55 +30,10 @@ class Prompt(NamedTuple):
     """The content of a dialog that asks the user to write something."""
 
     title: str
-    about: Text  # the subject of the move, and its consequence
-    hint: str
+    hint: str = ""
+    about: Text | None = None  # the subject of a move, and its consequence
     choices: Sequence[str] = ()  # the user picks one of these along with the text
     is_optional: bool = False
-
-
-def _about(finding: Finding, consequence: str, theme: RenderTheme) -> Text:
-    title = inline((clip(finding.title, _TITLE_CHARS), theme.bold))
-    return Text("\n").join([title, inline((consequence, theme.muted))])
-
-
-def question_prompt(session: Session, finding: Finding, theme: RenderTheme) -> Prompt:
-    title = f"Ask {names.title(readings.judge_of(session, finding))} about {finding.id}"
-    about = _about(finding, "It costs one call, and no round.", theme)
-    return Prompt(title, about, "What do you want to know?")
-
-
-def overrule_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
-    about = _about(finding, "It stops blocking, and the verdict says that you overruled it.", theme)
-    return Prompt(f"Overrule {finding.id}", about, "Why it is wrong, or acceptable")
-
-
-def defer_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
-    about = _about(finding, "It stops blocking, and the verdict says that you deferred it.", theme)
-    return Prompt(f"Defer {finding.id}", about, "Why it can wait, or where it is tracked")
-
-
-def reinstate_prompt(finding: Finding, theme: RenderTheme) -> Prompt:
-    about = _about(finding, "It is open again, and wants an answer.", theme)
-    return Prompt(f"Take back the waiver of {finding.id}", about, "What changed your mind?")
-
-
-def hand_off_prompt(session: Session, agent: str, groups: Sequence[Sequence[str]], theme: RenderTheme) -> Prompt:
-    """Ask which of `groups`, each a list of finding ids, to hand to the proposer agent."""
-    notice = wording.auto_notice(session.repo_root, agent, stages=session.source.kind == "staged")
-    about = inline((f"{notice} Its answers go into your draft.", theme.muted))
-    choices = [clip(", ".join(ids), 40) for ids in groups]
-    what = groups[0][0] if len(groups) == 1 and len(groups[0]) == 1 else "findings"
-    return Prompt(
-        f"Hand {what} to {names.title(agent)}", about, "An instruction, if you like", choices, is_optional=True
-    )
-
-
-def comment_prompt(place: Place, theme: RenderTheme) -> Prompt:
-    where = f"{place.file or 'plan'}:{place.line}"
-    if place.side == "old":
-        where += " (deleted line)"
-    about = inline(("A major or a blocker must be fixed or waived before it can agree.", theme.muted))
-    return Prompt(f"Comment on {where}", about, "What is wrong here?", SEVERITY_CHOICES)
 
 
 def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
@@ -96,18 +47,14 @@ def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
     table.add_row("", inline((f"{change.file or 'plan'}:{change.line}", theme.bold)))
     for mark, texts, style in (
-        (" ", _context(change.above), theme.muted),
+        (" ", map(prose, replacement.without_line_ends(change.above)), theme.muted),
         ("-", before, theme.bad),
         ("+", after, theme.good),
-        (" ", _context(change.below), theme.muted),
+        (" ", map(prose, replacement.without_line_ends(change.below)), theme.muted),
     ):
         for text in texts:
             table.add_row(mark, text, style=style)
     return table
-
-
-def _context(code: str) -> list[Text]:
-    return [prose(line) for line in replacement.without_line_ends(code)]
 
 
 def draft_summary(session: Session, draft: Draft, saved: bool, disposition_key: str, theme: RenderTheme) -> Text:
@@ -115,9 +62,7 @@ def draft_summary(session: Session, draft: Draft, saved: bool, disposition_key: 
     stance = reply.stance or "none yet"
     parts = [inline("Disposition: ", (stance, theme.bold), (f" ({disposition_key} changes it)", theme.muted))]
     if due := {finding.id for finding in session.unwaived_findings}:
-        answered = {
-            response.finding for response in reply.responses if response.disposition == "fixed" or response.note.strip()
-        }
+        answered = {response.finding for response in reply.responses if not response.lacks_a_reason}
         parts.append(inline(f"{len(answered & due)} of {len(due)} answered"))
     if draft.plan:
         parts.append(inline("plan revised"))

@@ -16,8 +16,7 @@ from ...core.present import proof_wording
 from ...core.rules import proof_state, run_output
 from ...core.rules.proof_state import ProofState
 from . import lines, syntax
-from .lines import Line, as_line, inline, prose, wrapped
-from .theme import RenderTheme
+from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 
 _STATE_MARKS: dict[ProofState, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
 _RESULT_MARKS: dict[Result, str] = {"failed": "▲", "passed": "✓", "could_not_run": "!"}

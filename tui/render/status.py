@@ -17,8 +17,7 @@ from ...core.present.standing import Standing
 from ...core.rules.flags import raised_flags
 from ...core.views import ConsensusRun, View
 from . import lines, markdown, proof
-from .lines import Line, inline, prose, wrapped
-from .theme import RenderTheme
+from .lines import Line, RenderTheme, inline, prose, wrapped
 
 _ROOMY_ABOVE = 100  # columns
 _MOST_DOTS = 8

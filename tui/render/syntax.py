@@ -10,7 +10,7 @@ from pygments.token import Token
 from rich.style import Style
 from rich.text import Text
 
-from .theme import RenderTheme
+from .lines import RenderTheme
 
 Spans = list[tuple[int, int, str]]  # start, end, and a key of `_styles`
 _LONGEST_LINE = 1_000  # some lexers take minutes over a minified line
@@ -73,8 +73,8 @@ def _styles(theme: RenderTheme) -> dict[str, Style]:
         "string": theme.warning,
         "keyword": theme.secondary,
         "constant": theme.primary,
-        "name": theme.primary + theme.bold,
-        "heading": theme.primary + theme.bold,
+        "name": theme.accent,
+        "heading": theme.accent,
         "strong": theme.bold,
     }
 

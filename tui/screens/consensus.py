@@ -13,6 +13,7 @@ from ...core import turn_control
 from ...core.consensus import documents
 from ...core.errors import Refusal
 from ...core.model.turn import Progress
+from ...core.rules import guards
 from ...core.store.database import Store
 from ...core.usecases import consensus, queries, scheduling, start
 from ...core.usecases.publish import Issue, prepare_issue, publish
@@ -23,11 +24,9 @@ from ..actions import Handler, Handlers
 from ..models.live import LiveModel
 from ..page import Page, Services
 from ..render import markdown, status
-from ..render.lines import inline, prose
-from ..render.theme import RenderTheme
-from ..widgets.bars import Banner, Bar
+from ..render.lines import RenderTheme, inline, prose
 from ..widgets.rows import Rows
-from ..widgets.texts import TextPane, TurnLog
+from ..widgets.texts import Banner, Bar, TextPane, TurnLog
 
 _NOT_WRITTEN = "*Not written yet.*"
 
@@ -129,7 +128,7 @@ class ConsensusScreen(Page):
         key = self.keymap.hint
         if self._run.turn.running:
             return f"{key(actions.STOP_RUN)} stops it · {key(actions.QUIT)} leaves it running"
-        return f"{key(actions.RUN_AGAIN)} runs it again" if self._run.turn.ended_badly else ""
+        return "" if guards.why_not_rerun(self._run.turn) else f"{key(actions.RUN_AGAIN)} runs it again"
 
     def _notices(self, theme: RenderTheme) -> list[Text]:
         if self._published_at:
@@ -142,7 +141,6 @@ class ConsensusScreen(Page):
         state, (turn, job) = self.model.state, self._run
         no_plan = None if state.plan else state.plan_error or "There is no plan yet."
         no_issue = None if job.issue else "This plan is for no issue, so approving it makes a new one."
-        did_not_fail = None if turn.ended_badly else "Only a run that failed or was cancelled can be run again."
         not_running = None if turn.running else "It is not running."
         return {
             actions.APPROVE: Handler(partial(self._approve, as_new=False), no_plan),
@@ -150,7 +148,7 @@ class ConsensusScreen(Page):
             actions.EDIT_PLAN: Handler(self._edit, no_plan),
             actions.NEGOTIATE: Handler(partial(self.tasks.start, "negotiate", self._negotiate), no_plan),
             actions.COPY_PLAN: Handler(partial(self.copy, state.plan or "", "the plan"), no_plan),
-            actions.RUN_AGAIN: Handler(self._run_again, did_not_fail),
+            actions.RUN_AGAIN: Handler(self._run_again, guards.why_not_rerun(turn)),
             actions.STOP_RUN: Handler(self._stop, not_running),
         }
 
@@ -179,7 +177,7 @@ class ConsensusScreen(Page):
         self.reload()
 
     async def _negotiate(self) -> None:
-        screen = await self.services.router.load_screen(await asyncio.to_thread(self._start_plan_review))
+        screen = await self.services.load_screen(await asyncio.to_thread(self._start_plan_review))
         if self.is_open:
             self.app.push_screen(screen)
 

@@ -1,7 +1,6 @@
 """The deadlock screen: it shows both final positions and each dispute, and takes the user's rulings."""
 
 import itertools
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -18,15 +17,13 @@ from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from .. import actions
 from ..actions import Handler, Handlers
+from ..finding_actions import MoveActions, ProofActions, SharingActions
+from ..models.live import ruling_field
 from ..models.session import SessionModel
 from ..page import Services, SessionPage
-from ..parts.moves import MoveActions
-from ..parts.proofs import ProofActions
-from ..parts.sharing import SharingActions
 from ..render import findings, markdown, status
-from ..render.lines import Line, inline
-from ..render.theme import RenderTheme
-from ..unsent import ruling_field
+from ..render.lines import Line, RenderTheme, inline
+from ..render.moves import Prompt
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
@@ -41,10 +38,6 @@ class _PendingRuling(NamedTuple):
     winner: Role
     finding_ids: list[str]
     seen: Seen
-
-    @property
-    def title(self) -> str:
-        return f"Rule for the {self.winner} on {short_series(self.finding_ids, 8)}"
 
     @property
     def field(self) -> str:
@@ -143,26 +136,24 @@ class DeadlockScreen(SessionPage):
     def own_handlers(self) -> Handlers:
         selected = self._selected
         possible = self.model.view.next_actions(selected)
-        why_not = possible.why_not
         selected_ids = [selected.id] if selected else []
         all_ids = [finding.id for finding in self.model.session.disputed]
         only_one = None if len(self.model.session.disputed) > 1 else "No other finding is in dispute."
-        no_ruling = self.model.view.next_actions().why_not[NextAction.DECIDE]
-        seen = Seen.of(self.model.session)
 
-        def ask_for_reason(winner: Role, ids: list[str]) -> Callable[[], Awaitable[None]]:
-            return partial(self._ask_for_reason, _PendingRuling(winner, ids, seen))
+        def rule(winner: Role, ids: list[str], why_not: str | None = None) -> Handler:
+            ruling = _PendingRuling(winner, ids, Seen.of(self.model.session))
+            return Handler(partial(self._ask_for_reason, ruling), possible.why_not[NextAction.DECIDE] or why_not)
 
         own = {
-            actions.FOR_PROPOSER: Handler(ask_for_reason("proposer", selected_ids), no_ruling),
-            actions.FOR_REVIEWER: Handler(ask_for_reason("reviewer", selected_ids), no_ruling),
+            actions.FOR_PROPOSER: rule("proposer", selected_ids),
+            actions.FOR_REVIEWER: rule("reviewer", selected_ids),
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
-            actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND]),
-            actions.ALL_FOR_PROPOSER: Handler(ask_for_reason("proposer", all_ids), no_ruling or only_one),
-            actions.ALL_FOR_REVIEWER: Handler(ask_for_reason("reviewer", all_ids), no_ruling or only_one),
+            actions.EXTEND: Handler(self.extend, possible.why_not[NextAction.EXTEND]),
+            actions.ALL_FOR_PROPOSER: rule("proposer", all_ids, only_one),
+            actions.ALL_FOR_REVIEWER: rule("reviewer", all_ids, only_one),
         }
         moves = self._moves.handlers(selected, possible, in_footer=False)
         own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
@@ -172,20 +163,12 @@ class DeadlockScreen(SessionPage):
         self._index += step
         self._show_dispute(from_top=True)
 
-    def _extend(self) -> None:
-        self.start_change("extend", lambda commands: commands.extend())
-
     async def _ask_for_reason(self, ruling: _PendingRuling) -> None:
-        unsent = self.services.unsent
-        await self.ask(
-            ruling.title,
-            partial(self._rule, ruling),
-            await unsent.load(self.model.id, ruling.field),
-            "Your reason, for whoever reads this later",
-            on_edit=partial(unsent.keep, self.model.id, ruling.field),
-        )
+        title = f"Rule for the {ruling.winner} on {short_series(ruling.finding_ids, 8)}"
+        prompt = Prompt(title, "Your reason, for whoever reads this later")
+        await self.ask_and_keep(prompt, ruling.field, partial(self._rule, ruling))
 
-    async def _rule(self, ruling: _PendingRuling, reason: str) -> None:
+    async def _rule(self, ruling: _PendingRuling, reason: str, _: int) -> None:
         """Queue the ruling, and go to the next dispute without waiting for the store."""
         ruling.seen.require_unchanged(self.model.session, ruling.finding_ids)
         if why_not := self.model.view.next_actions().why_not[NextAction.DECIDE]:
@@ -203,7 +186,7 @@ class DeadlockScreen(SessionPage):
     async def _record(self, ruling: _PendingRuling, reason: str) -> None:
         winner, ids, seen = ruling
         try:
-            await self.model.call(lambda commands: commands.decide(winner, reason, ids, seen))
+            await self.model.call(lambda commands: commands.decide(winner, reason, *ids, seen=seen))
             self.services.unsent.forget(self.model.id, ruling.field, reason)
             await self.model.refresh()
         except Refusal:

@@ -23,11 +23,10 @@ from ..models.live import LiveModel
 from ..models.work_tree import StalenessWatch
 from ..page import Page, Services
 from ..render import lines, status
-from ..render.lines import Line, inline
-from ..render.theme import RenderTheme
+from ..render.lines import Line, RenderTheme, inline
 from ..tasks import Tasks
-from ..widgets.bars import Bar
-from ..widgets.rows import CursorMove, Position, Rows
+from ..widgets.rows import CursorMove, Listing, Position, Rows
+from ..widgets.texts import Bar
 
 Entry = View | ConsensusRun
 _Agreement = tuple[str, int]  # a session's id and its round
@@ -104,7 +103,7 @@ class HomeScreen(Page):
     def _draw_status(self, width: int, theme: RenderTheme) -> Text:
         location = self.model.location
         branch = f"  {location.branch}" if location.branch else ""
-        left = inline(("negotiator  ", theme.primary + theme.bold), (location.root.name, theme.bold), branch)
+        left = inline(("negotiator  ", theme.accent), (location.root.name, theme.bold), branch)
         return lines.justified(left, Text(count(self.model.state.total_sessions, "session"), theme.muted), width)
 
     def cursor_moved(self, move: CursorMove) -> None:
@@ -126,8 +125,10 @@ class HomeScreen(Page):
         }
 
     async def _open(self) -> None:
-        router = self.services.router
-        await router.open_page(await router.load_screen(self._list.selected))
+        page = await self.services.load_screen(self._list.selected)
+        with self.app.batch_update():
+            await self.app.push_screen(page)
+            await page.before_first_paint()
 
     async def _open_form(self, kind: str) -> None:
         from .start import StartScreen  # its widgets would delay the first paint
@@ -178,15 +179,14 @@ def _delete(store: Store, entry: Entry) -> None:
         consensus.delete_consensus(store, entry.id)
 
 
-class EntryList(Rows):
+class EntryList(Listing[Entry]):
     def __init__(self, appearance: Appearance, in_repository: bool, stale: Callable[[Session], list[str]]) -> None:
         super().__init__(appearance, "sessions", "Sessions")
-        self._entries: list[Entry] = []
         self._in_repository, self._stale = in_repository, stale
 
     def show(self, entries: list[Entry]) -> None:
         """Replace the entries. If the user has moved the cursor, keep it on the same entry."""
-        was_selected, self._entries = self.selected, entries
+        was_selected, self.listed = self.selected, entries
         ids = [entry.id for entry in entries]
         if not self.touched:
             self.cursor = Position(0)
@@ -197,26 +197,21 @@ class EntryList(Rows):
         self.cursor_kind = "item" if entries else None
         self.redraw()
 
-    @property
-    def selected(self) -> Entry | None:
-        return self._entries[self.cursor.item] if self._entries else None
+    def handlers(self) -> Handlers:
+        return Rows.handlers(self)  # without CHOOSE, because the screen's OPEN has its key
 
     @property
     def sessions_in_view(self) -> list[Session]:
-        indexes = sorted({position.item for position, _ in self.window}) if self._entries else []
-        entries = [self._entries[index] for index in indexes]
+        indexes = sorted({position.item for position, _ in self.window}) if self.listed else []
+        entries = [self.listed[index] for index in indexes]
         return [entry.session for entry in entries if isinstance(entry, View)]
 
-    @property
-    def length(self) -> int:
-        return len(self._entries) or 1
-
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        if self._entries:
-            entry = self._entries[index]
+        if self.listed:
+            entry = self.listed[index]
             stale = self._stale(entry.session) if isinstance(entry, View) else []
             return status.list_entry(entry, stale, width, theme)
-        key, emphasis = self.appearance.keymap.hint, theme.primary + theme.bold
+        key, emphasis = self.appearance.keymap.hint, theme.accent
         welcome = Text.assemble(
             "\n" if self._in_repository else f"\n{_OUTSIDE_GIT}\n\n",
             "No sessions here yet.\n\n",

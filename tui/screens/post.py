@@ -16,11 +16,9 @@ from ..actions import Handler, Handlers
 from ..models.session import SessionModel
 from ..page import Page, Services
 from ..render import lines
-from ..render.lines import Line, inline, prose
-from ..render.theme import RenderTheme
-from ..widgets.bars import Banner, Bar
+from ..render.lines import Line, RenderTheme, inline, prose
 from ..widgets.rows import Rows
-from ..widgets.texts import TextPane
+from ..widgets.texts import Banner, Bar, TextPane
 
 if TYPE_CHECKING:
     from ...core.usecases.post import Post
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
 
 def _draw_text(place: str, markdown: str, width: int, theme: RenderTheme) -> list[Line]:
     """Draw the Markdown source, because rendering it could hide some of what is sent."""
-    heading = inline((f"── {place}", theme.primary + theme.bold))
+    heading = inline((f"── {place}", theme.accent))
     return [*lines.wrapped(heading, width), *lines.wrapped(prose(markdown.strip()), width), []]
 
 

@@ -12,12 +12,11 @@ from ...core.present import proof_wording
 from ...core.rules import proof_state
 from .. import actions
 from ..actions import Handler, Handlers, disabled
+from ..finding_actions import ProofActions
 from ..models.session import SessionModel
 from ..page import Services, SessionPage
-from ..parts.proofs import ProofActions
 from ..render import findings, lines, proof
-from ..render.lines import Line, inline
-from ..render.theme import RenderTheme
+from ..render.lines import Line, RenderTheme, inline
 from ..widgets.rows import Rows
 from ..widgets.texts import DrawBlock, TextPane
 
@@ -76,10 +75,8 @@ class ProofScreen(SessionPage):
         title.truncate(self.appearance.terminal_size().width - 2, overflow="ellipsis")
         if finding.runs and finding.runs[-1].reason:  # the reason may be long, so it is shown with the output
             return [title, proof.badge(session, finding, is_running, theme)]
-        return [
-            title,
-            proof.explained_badge(session, finding, is_running, theme, finding.id in self.model.edits.touched),
-        ]
+        is_edited = finding.id in self.model.edits.touched
+        return [title, proof.explained_badge(session, finding, is_running, theme, is_edited)]
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         view = self.model.view

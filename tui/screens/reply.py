@@ -19,24 +19,21 @@ from ...core.model.finding import Finding
 from ...core.model.round import Disposition
 from ...core.model.session import Status
 from ...core.present import source_wording, wording
+from ...core.rules import guards
 from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from .. import actions
 from ..actions import Handler, Handlers
+from ..code_browser import CodeBrowser
+from ..dialogs import TextBox
+from ..finding_actions import MoveActions, ProofActions, SharingActions
 from ..models.session import SessionModel
 from ..page import Services, SessionPage
-from ..parts.code_browser import CodeBrowser
-from ..parts.moves import MoveActions
-from ..parts.proofs import ProofActions
-from ..parts.sharing import SharingActions
 from ..render import moves as render
-from ..render.lines import inline
-from ..render.theme import RenderTheme
+from ..render.lines import RenderTheme, inline
 from ..tasks import Tasks
-from ..widgets.bars import Bar
-from ..widgets.inputs import TextBox
 from ..widgets.rows import CursorMove, Rows
-from ..widgets.texts import Scratchpad
+from ..widgets.texts import Bar, Scratchpad
 
 _SLOW_SAVE_SECONDS = 0.3  # showing "saving" for a faster save would only flicker
 _MAX_REF_CHARS = 40
@@ -63,11 +60,10 @@ class ReplyScreen(SessionPage):
         self._proofs = ProofActions(self)
         self._moves = MoveActions(self, self._code)
         self._scratchpad = Scratchpad(self.appearance, model.session)
-        key = self.keymap.hint
         self._note = TextBox("note", "")
         self._note_finding_id: str | None = None  # the finding that the note box belongs to
         self._note_shared_with: list[str] = []  # findings at the same place, which get the same answer
-        self._message = TextBox("message", f"{key(actions.MESSAGE)} writes a message. It is optional.")
+        self._message = TextBox("message", f"{self.keymap.hint(actions.MESSAGE)} writes a message. It is optional.")
         self._message.border_title = "Message"
 
     def list_panes(self) -> list[Rows]:
@@ -80,9 +76,8 @@ class ReplyScreen(SessionPage):
         yield from self.compose_header()
         with Container(id="panes"):
             yield Vertical(self._code.diff, id="code", classes="column")
-            yield Vertical(
-                self._scratchpad, self._code.findings, self._note, self._message, id="talk", classes="column"
-            )
+            beside = (self._scratchpad, self._code.findings, self._note, self._message)
+            yield Vertical(*beside, id="talk", classes="column")
         yield Bar(self.appearance, "summary", self._draw_summary)
         yield self.footer
 
@@ -194,7 +189,7 @@ class ReplyScreen(SessionPage):
 
     def _go_to_unanswered(self) -> None:
         listed, index = self._code.findings.listed, self._code.findings.cursor.item
-        for finding in listed[index:] + listed[:index]:
+        for finding in [*listed[index:], *listed[:index]]:
             if finding.id not in self.model.draft.responses:
                 self._code.select(finding)
                 return
@@ -220,10 +215,7 @@ class ReplyScreen(SessionPage):
         }
         own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
         own = self._code.require_visible_finding(own)
-        no_other_head = None
-        if not self.model.session.takes_another_head:
-            no_other_head = "Only a review of a commit or a range can be given another commit."
-        own[actions.NAME_HEAD] = Handler(self._ask_for_head, no_other_head)
+        own[actions.NAME_HEAD] = Handler(self._ask_for_head, guards.why_no_other_head(self.model.session))
         return own | self._code.handlers() | self._sharing.handlers(selected)
 
     def handlers(self) -> Handlers:
@@ -284,12 +276,8 @@ class ReplyScreen(SessionPage):
         return [inline((notice, theme.primary))] if notice else []
 
     async def _ask_for_head(self) -> None:
-        await self.ask(
-            "Which commit has the fixes?",
-            lambda typed: self.model.name_head(typed.strip()),
-            value=self.model.next_head or "HEAD",
-            hint="a branch, a tag or an id",
-        )
+        prompt = render.Prompt("Which commit has the fixes?", "a branch, a tag or an id")
+        await self.ask(prompt, lambda typed, _: self.model.name_head(typed.strip()), self.model.next_head or "HEAD")
 
     # Sending
 
@@ -299,8 +287,7 @@ class ReplyScreen(SessionPage):
             self._write_in(None)
         responses = self.model.draft.responses
         for finding in self.model.session.open_findings:
-            response = responses.get(finding.id)
-            if response and response.disposition == "pushback" and not response.note.strip():
+            if finding.id in responses and responses[finding.id].lacks_a_reason:
                 # The reply will be refused, so put the cursor where the user can fix that.
                 self._code.select(finding)
                 self._write_in(self._note)
@@ -314,12 +301,11 @@ class ReplyScreen(SessionPage):
 
     def offer_thread_replies(self) -> None:
         """Offer to send what is new on the pull request, unless the user presses a key first."""
-        dispatcher = self.services.dispatcher
-        opened_at = dispatcher.last_used_at
+        opened_at = self.services.last_used_at
 
         async def offer() -> None:
             with suppress(Refusal):  # the user may only want to write; sending will show the refusal
-                await self._confirm_send(self.model.draft, None, lambda: dispatcher.last_used_at == opened_at)
+                await self._confirm_send(self.model.draft, None, lambda: self.services.last_used_at == opened_at)
 
         self.reads.start("threads", offer)
 

@@ -20,21 +20,17 @@ from ...core.rules.seen import Seen
 from ...core.views import View
 from .. import actions
 from ..actions import Action, Handler, Handlers
+from ..code_browser import CodeBrowser
+from ..finding_actions import MoveActions, ProofActions, SharingActions
 from ..models.session import SessionModel
 from ..models.work_tree import StalenessWatch
 from ..page import Services, SessionPage
-from ..parts.code_browser import CodeBrowser
-from ..parts.moves import MoveActions
-from ..parts.proofs import ProofActions
-from ..parts.sharing import SharingActions
 from ..render import status
-from ..render.lines import inline, prose
-from ..render.theme import RenderTheme
+from ..render.lines import RenderTheme, inline, prose
 from ..tasks import in_background
-from ..widgets.bars import Bar
 from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove, Rows
-from ..widgets.texts import Scratchpad, TurnLog
+from ..widgets.texts import Bar, Scratchpad, TurnLog
 from .deadlock import DeadlockScreen
 from .post import PostScreen
 
@@ -90,7 +86,7 @@ class ReviewScreen(SessionPage):
     def _tick(self) -> None:
         if self.model.view.running or self.model.view.has_a_side_job_running:
             self.reload()  # to update the clock, and to notice a worker that has died
-        last_used_at = self.services.dispatcher.last_used_at
+        last_used_at = self.services.last_used_at
         if self._staleness.is_due(last_used_at):
             in_background(self.app, self._staleness.check)
         if self.model.edits.is_due(last_used_at):
@@ -112,9 +108,8 @@ class ReviewScreen(SessionPage):
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
         self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
 
-        turn_has_ended = before.running and not (view.running and view.running.id == before.running.id)
-        if turn_has_ended:
-            self.app.bell()
+        if before.running and not (view.running and view.running.id == before.running.id):
+            self.app.bell()  # the turn has ended
         if before.session != view.session:
             self._leave_closed_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
@@ -213,9 +208,9 @@ class ReviewScreen(SessionPage):
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
-            actions.STOP_TURN: Handler(self._stop_turn, cannot_stop),
+            actions.STOP_TURN: Handler(self.stop, cannot_stop),
             actions.AUTO: Handler(self._confirm_auto, why_not[NextAction.AUTO]),
-            actions.EXTEND: Handler(self._extend, why_not[NextAction.EXTEND], in_footer=False),
+            actions.EXTEND: Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._confirm_close, why_not[NextAction.CLOSE]),
         }
         own = self._code.require_visible_finding(own)
@@ -235,7 +230,7 @@ class ReviewScreen(SessionPage):
 
     async def _answer(self, action: Action) -> None:
         screen = await self._open_reply()
-        await self.services.dispatcher.perform(screen.handlers()[action])
+        await self.services.perform(screen.handlers()[action])
 
     async def _compare(self) -> None:
         await self.app.push_screen(DeadlockScreen(self.services, self.model))
@@ -245,12 +240,6 @@ class ReviewScreen(SessionPage):
 
     def _run_turn(self) -> None:
         self.start_change("turn", lambda commands: commands.run_turn())
-
-    def _stop_turn(self) -> None:
-        self.start_change("stop", lambda commands: commands.cancel())
-
-    def _extend(self) -> None:
-        self.start_change("extend", lambda commands: commands.extend())
 
     def _run_with_other(self) -> None:
         possible = self.model.view.next_actions()
@@ -263,10 +252,10 @@ class ReviewScreen(SessionPage):
 
     async def _confirm_auto(self) -> None:
         session = self.model.session
-        proposer = await self.model.call(lambda commands: commands.find_proposer(session))
+        proposer = await self.model.call(lambda commands: commands.require_proposer(session.choice))
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
         text = prose(f"{notice}\n\n{self.keymap.hint(actions.STOP_TURN)} stops it at any point, and you take over.")
-        start = partial(self.start_change, "auto", lambda commands: commands.run_auto(Seen.of(session)))
+        start = partial(self.start_change, "auto", lambda commands: commands.run_auto(seen=Seen.of(session)))
         await self.confirm(f"Let {proposer.title} answer?", text, "Start", start)
 
     async def _confirm_close(self) -> None:
@@ -293,8 +282,7 @@ class FileBrowser:
         selected = self.tree.selected
         is_gone = was_selected and not (selected and selected.path == was_selected.path)
         if is_gone or not self.tree.has_focus:
-            file = diff.item_at_cursor.section.file if diff.item_at_cursor else None
-            self.tree.point_at(file.path if file else None)
+            self.tree.point_at(diff.file_at_cursor.path if diff.file_at_cursor else None)
 
     def cursor_moved(self, move: CursorMove) -> None:
         node = self.tree.selected

@@ -14,30 +14,23 @@ from ...core.model.source import SourceKind
 from ...core.store.database import Store
 from .. import actions
 from ..actions import Handler, Handlers
+from ..dialogs import Field
 from ..keymap import is_text_box
 from ..page import Page, Services
 from ..render import lines
-from ..render.lines import Line, inline
-from ..render.theme import RenderTheme
+from ..render.lines import Line, RenderTheme, inline
 from ..tasks import in_background, in_daemon_thread
-from ..widgets.bars import Bar, clickable
-from ..widgets.inputs import Field
 from ..widgets.rows import CursorMove, Listing, Position
-from ..widgets.texts import TextPane
+from ..widgets.texts import Bar, TextPane, clickable
 
 if TYPE_CHECKING:
-    from ..models.form import Form
+    from ..models.commands import Form
 
 
 class _StartKind(NamedTuple):
     title: str
     fields: tuple[str, ...]  # in addition to the fields of the chosen source
     sources: tuple[SourceKind, ...] = ()
-
-
-class _SourceOption(NamedTuple):
-    title: str
-    fields: tuple[str, ...]
 
 
 _CODE_SOURCES: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
@@ -48,14 +41,15 @@ _KINDS = {
     "debate": _StartKind("Debate a feature, then merge that into a plan", ("feature",)),
     "consensus": _StartKind("Merge reports into a plan", ("reports",)),
 }
-_SOURCES: dict[SourceKind, _SourceOption] = {
-    "worktree": _SourceOption("work tree", ("base", "paths")),
-    "staged": _SourceOption("staged", ("paths",)),
-    "commit": _SourceOption("commit", ("commit", "paths")),
-    "range": _SourceOption("range", ("range", "paths")),
-    "pull_request": _SourceOption("pull request", ("number", "paths")),
-    "plan": _SourceOption("plan", ("plan",)),
+_SOURCE_FIELDS: dict[SourceKind, tuple[str, ...]] = {
+    "worktree": ("base", "paths"),
+    "staged": ("paths",),
+    "commit": ("commit", "paths"),
+    "range": ("range", "paths"),
+    "pull_request": ("number", "paths"),
+    "plan": ("plan",),
 }
+_SOURCE_TITLES = {"worktree": "work tree", "pull_request": "pull request"}  # the others go by their own names
 _FIELD_HINTS = {
     "base": "the default branch; HEAD is uncommitted work alone",
     "commit": "HEAD; or any other commit",
@@ -91,18 +85,16 @@ class _FormValues(NamedTuple):
         return self._replace(typed={name: text for name, text in self.typed.items() if name not in ignored})
 
     def to_form(self, store: Store) -> "Form":
-        from ..models.form import Form  # slow to import, so call this in a thread
+        from ..models.commands import Form  # slow to import, so call this in a thread
 
         return Form(store, *self)
 
 
-class KindList(Listing):
-    @property
-    def length(self) -> int:
-        return len(_KINDS)
+class KindList(Listing[str]):
+    listed = list(_KINDS)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        return [lines.as_line(Text(f" {list(_KINDS.values())[index].title}"))]
+        return [lines.as_line(Text(f" {_KINDS[self.listed[index]].title}"))]
 
 
 class SourceBar(Bar, can_focus=True):
@@ -161,13 +153,13 @@ class StartScreen(Page):
     def _draw_sources(self, width: int, theme: RenderTheme) -> Text:
         row = Text()
         for source in _KINDS[self._kind].sources:
-            is_chosen, title = source == self._source, _SOURCES[source].title
+            is_chosen, title = source == self._source, _SOURCE_TITLES.get(source, source)
             style = theme.primary + Style(bold=True, reverse=True) if is_chosen else theme.muted
             label = f"‹{title}›" if is_chosen and self._sources.has_focus else f" {title} "
             row.append(label, style + clickable(f"screen.choose_source({source!r})"))
         if not is_text_box(self.focused):
             keys = f"{self.keymap.hint(actions.PREVIOUS_SOURCE)} {self.keymap.hint(actions.NEXT_SOURCE)}"
-            row.append(f"  {keys}", theme.primary + theme.bold)
+            row.append(f"  {keys}", theme.accent)
         return row
 
     def on_descendant_focus(self) -> None:
@@ -177,7 +169,7 @@ class StartScreen(Page):
 
     @property
     def _kind(self) -> str:
-        return list(_KINDS)[self._kinds.cursor.item]
+        return self._kinds.listed[self._kinds.cursor.item]
 
     @property
     def _source(self) -> SourceKind | None:
@@ -190,7 +182,7 @@ class StartScreen(Page):
     def _values(self) -> _FormValues:
         names = _KINDS[self._kind].fields
         if self._source:
-            names += _SOURCES[self._source].fields
+            names += _SOURCE_FIELDS[self._source]
         typed = {name: self._fields[name].value.strip() for name in names}
         return _FormValues(self._kind, self._source, typed)
 
@@ -268,7 +260,7 @@ class StartScreen(Page):
     async def _start_and_show(self, values: _FormValues) -> None:
         form = await asyncio.to_thread(values.to_form, self.services.store)
         prepared = await in_daemon_thread(form.prepare)
-        screen = await self.services.router.load_screen(await asyncio.to_thread(form.start, prepared))
+        screen = await self.services.load_screen(await asyncio.to_thread(form.start, prepared))
         for name in set(values.typed) & set(_SAVED_FIELDS):
             self.services.unsent.forget(self._folder, name, values.typed[name])
         if self.is_open:

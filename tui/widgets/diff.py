@@ -13,16 +13,14 @@ from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
 from ...core.model.finding import Finding, Place, Side
-from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import files, findings, lines, patch
-from ..render.lines import Line
-from ..render.patch import PatchRenderer
-from ..render.theme import RenderTheme
+from ..render import files, findings, lines
+from ..render.files import PatchRenderer
+from ..render.lines import Line, RenderTheme
 from .rows import Position, Rows
 
 _cached_renderer = lru_cache(maxsize=16)(PatchRenderer)  # a renderer remembers what it has lexed
@@ -38,9 +36,7 @@ class Diff(Rows):
         super().__init__(appearance, "diff", "Plan" if session.kind == "plan" else "Diff")
         self.session = session
         self.items = Layout(_NO_PATCHES, [])
-        self.drafted: dict[str, Response] = {}
-        self.edited: frozenset[str] = frozenset()  # ids of findings whose code the user has changed
-        self.running: frozenset[str] = frozenset()  # ids of findings whose reproduction is running
+        self.activity = findings.Activity()
         self.search: re.Pattern[str] | None = None
         self.side: Side = "new"  # the cursor's column in a side-by-side diff
         self.title_suffix = ""
@@ -84,8 +80,7 @@ class Diff(Rows):
         self.after_move()
 
     def handlers(self) -> Handlers:
-        can_fold = self.finding_at_cursor or self.is_on_heading
-        why_not = None if can_fold else "The cursor is on no finding or heading."
+        why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."
         one_column = None if self.items.options.side_by_side else "The diff is not side by side."
         return {
             actions.FOLD: Handler(self._fold, why_not),
@@ -108,6 +103,10 @@ class Diff(Rows):
         return self.items.item(min(self.cursor.item, self.length - 1)) if self.items.length else None
 
     @property
+    def file_at_cursor(self) -> FileChange | None:
+        return item.section.file if (item := self.item_at_cursor) else None
+
+    @property
     def finding_at_cursor(self) -> Finding | None:
         item = self.item_at_cursor
         return item.card.finding if item and item.card else None
@@ -123,11 +122,9 @@ class Diff(Rows):
 
     @property
     def is_on_a_submodule(self) -> bool:
-        item = self.item_at_cursor
-        place = self.place_at_cursor
-        if not (item and item.section.file and place):
+        file, place = self.file_at_cursor, self.place_at_cursor
+        if not (file and place):
             return False
-        file = item.section.file
         return (file.old_mode if place.side == "old" else file.new_mode) == SUBMODULE_MODE
 
     @property
@@ -152,7 +149,7 @@ class Diff(Rows):
             return 0
         pair = self.items.pair(item.section.file, item.row)
         is_on_new_side = pair.old is None or (self.side == "new" and pair.new is not None)
-        return 1 + patch.left_width(self.item_width) if is_on_new_side else 0
+        return 1 + files.left_width(self.item_width) if is_on_new_side else 0
 
     def _choose_side(self, side: Side) -> None:
         self.side = side
@@ -161,10 +158,9 @@ class Diff(Rows):
     def on_click(self, event: events.Click) -> None:
         """Move the cursor to the clicked column. A double click folds a finding or a file."""
         event.prevent_default()
-        offset = event.get_content_offset(self)
-        on_text = offset is not None and offset.x < self.size.width - 1 and offset.y < len(self.window)
+        offset, on_text = event.get_content_offset(self), self.clicked_position(event)
         if offset and on_text and self.items.options.side_by_side:
-            self.side = "old" if offset.x <= patch.left_width(self.item_width) else "new"
+            self.side = "old" if offset.x <= files.left_width(self.item_width) else "new"
         super().on_click(event)
         if on_text and event.chain == 2:
             self._fold()
@@ -177,11 +173,8 @@ class Diff(Rows):
             return lines.wrapped(lines.prose(text, theme.muted), width)
         section, row, card = self.items.item(index)
         if card:
-            finding = card.finding
-            unfolded = section.needs_answer(finding) != (finding.id in self._toggled)
-            drafted, edited = self.drafted.get(finding.id), finding.id in self.edited
-            running = finding.id in self.running
-            return findings.card(self.session, card, unfolded, drafted, edited, running, width, theme)
+            unfolded = section.needs_answer(card.finding) != (card.finding.id in self._toggled)
+            return findings.card(self.session, card, unfolded, self.activity, width, theme)
         if row == HEADING:
             return files.heading(*self._heading(section, theme), width, theme)
         if section.file is None or row >= section.rows:
@@ -213,12 +206,12 @@ class Diff(Rows):
             yield index, findings.colour(self.session, finding, theme)
 
     def after_move(self) -> None:
-        items, item = self.items, self.item_at_cursor
+        items, file = self.items, self.file_at_cursor
         labels = [self.tab, *files.view_labels(self.session, items), self.title_suffix]
         subtitle = ""
-        if item and item.section.file and self.session.kind == "code":
+        if file and self.session.kind == "code":
             number = items.section_number(self.cursor.item) + 1
-            subtitle = f"{lines.path_end(item.section.file.path, 48)} · {number}/{items.files_shown:,}"
+            subtitle = f"{lines.path_end(file.path, 48)} · {number}/{items.files_shown:,}"
         self.set_titles(" · ".join(filter(None, labels)), subtitle)
 
     # Jumps
@@ -287,15 +280,10 @@ class Diff(Rows):
             index = layout.next_match(self.items, start, step, self.search)
         if index is not None:
             self.go(index, lines_above=self.lines_in_view // 3)
-            self._move_to_matching_side(self.search)
+            item = self.item_at_cursor
+            if item and self.items.options.side_by_side and (row := self.items.row(item, "new")):
+                self.side = "new" if self.search.search(row.text) else "old"
         return index is not None
-
-    def _move_to_matching_side(self, search: re.Pattern[str]) -> None:
-        item = self.item_at_cursor
-        if not (item and self.items.options.side_by_side):
-            return
-        if row := self.items.row(item, "new"):
-            self.side = "new" if search.search(row.text) else "old"
 
     def go_to_unviewed(self) -> None:
         """Go to the next file that is not marked as viewed, wrapping around at the end."""

@@ -10,32 +10,27 @@ from ...core.diff.layout import Layout, Section
 from ...core.diff.options import TreeNode, file_tree, passes_filter
 from ...core.model import finding
 from ...core.model.finding import SEVERITIES, Finding
-from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.model.source import Skipped, files_in
 from ..appearance import Appearance
 from ..render import files, findings, lines
-from ..render.lines import Line
-from ..render.theme import RenderTheme
+from ..render.lines import Line, RenderTheme
 from .rows import Listing, Position
 
 _BORDER_LINES = 2
 
 
-class FindingList(Listing):
+class FindingList(Listing[Finding]):
     """A row for each finding, with a second row for its proof if it has a reproduction."""
 
     def __init__(self, appearance: Appearance, only_open: bool) -> None:
         super().__init__(appearance, "findings", "Findings")
         self._only_open = only_open
-        self.listed: list[Finding] = []
-        self.edited: frozenset[str] = frozenset()  # ids of findings whose code the user has changed
-        self.running: frozenset[str] = frozenset()  # ids of findings whose reproduction is running
 
-    def show(self, session: Session, drafted: dict[str, Response]) -> None:
+    def show(self, session: Session, activity: findings.Activity) -> None:
         """List the findings. The selection stays on its finding, unless that finding changed state."""
         previous = self.selected
-        self._session, self._drafted = session, drafted
+        self._session, self._activity = session, activity
         self.listed = finding.grouped_by_place(session.unwaived_findings if self._only_open else session.findings)
         index = self._index_of(previous) if previous else None
         if previous and index is not None and self.listed[index].state == previous.state:
@@ -55,10 +50,6 @@ class FindingList(Listing):
         return next((index for index, listed in enumerate(self.listed) if listed.id == finding.id), None)
 
     @property
-    def selected(self) -> Finding | None:
-        return self.listed[self.cursor.item] if self.listed else None
-
-    @property
     def most_severe(self) -> Finding | None:
         """Return the first of the most severe findings that are open and not waived."""
         unwaived = {finding.id for finding in self._session.unwaived_findings}
@@ -69,43 +60,33 @@ class FindingList(Listing):
         if (index := self._index_of(finding)) is not None:
             self.go(index)
 
-    @property
-    def length(self) -> int:
-        return len(self.listed) or 1
-
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if not self.listed:
             reviewed = self._session.last_message("reviewer")
             return [lines.as_line(Text("None open." if reviewed else "None yet.", theme.muted))]
-        finding = self.listed[index]
-        drafted, edited = self._drafted.get(finding.id), finding.id in self.edited
-        rows = [findings.list_row(self._session, finding, drafted, edited, width, theme)]
-        if finding.reproduction:
-            rows.append(findings.proof_row(self._session, finding, finding.id in self.running, width, theme))
-        return rows
+        return findings.list_entry(self._session, self.listed[index], self._activity, width, theme)
 
 
-class FileTree(Listing):
+class FileTree(Listing[TreeNode]):
     """The changed files under their folders, followed by the skipped files that have no patch."""
 
     def __init__(self, appearance: Appearance, fold: Callable[[TreeNode], None]) -> None:
         super().__init__(appearance, "files", "Files")
         self._fold = fold
-        self._tree_rows: list[TreeNode] = []
         self._without_patch: list[Skipped] = []
 
     def show(self, session: Session, items: Layout, folded: frozenset[str]) -> None:
         previous, options = self.selected, items.options
         self._items, self._folded = items, folded
         changed = [section.file for section in items.sections if section.file]
-        self._tree_rows = file_tree([file.path for file in changed], folded)
+        self.listed = file_tree([file.path for file in changed], folded)
         skipped = [] if options.my_edits else session.round_at(items.round).snapshot.skipped
         in_patch = {file.path for file in items.files}
         self._reasons = {entry.path: entry.reason for entry in skipped}
         self._without_patch = [
             entry for entry in skipped if entry.path not in in_patch and passes_filter(entry.path, options.file_filter)
         ]
-        paths = [node.path for node in self._tree_rows]
+        paths = [node.path for node in self.listed]
         if previous and previous.path in paths:
             self.cursor = Position(paths.index(previous.path))
 
@@ -123,11 +104,7 @@ class FileTree(Listing):
 
     @property
     def length(self) -> int:
-        return len(self._tree_rows) + len(self._without_patch) or 1
-
-    @property
-    def selected(self) -> TreeNode | None:
-        return self._tree_rows[self.cursor.item] if self.cursor.item < len(self._tree_rows) else None
+        return len(self.listed) + len(self._without_patch) or 1
 
     def sections_of(self, node: TreeNode) -> list[Section]:
         return [self._items.sections[number] for number in node.files]
@@ -139,7 +116,7 @@ class FileTree(Listing):
             self.refresh()
         if path is None or (self.selected and self._represents(self.selected, path)):
             return
-        index = next((index for index, node in enumerate(self._tree_rows) if self._represents(node, path)), 0)
+        index = next((index for index, node in enumerate(self.listed) if self._represents(node, path)), 0)
         if self.size.height:
             self.go(index)
         else:  # scrolling would draw the rows too early, so leave it to `on_resize`
@@ -154,22 +131,20 @@ class FileTree(Listing):
     def on_click(self, event: events.Click) -> None:
         """Fold or unfold a folder on a single click."""
         event.prevent_default()
-        offset = event.get_content_offset(self)
-        if offset and offset.y < len(self.window) and offset.x < self.size.width - 1:
-            index = self.window[offset.y][0].item
-            if index < len(self._tree_rows) and self._tree_rows[index].is_folder:
-                self.go(index)
-                self._fold(self._tree_rows[index])
-                return
-        super().on_click(event)
+        clicked = self.clicked_position(event)
+        if clicked and clicked.item < len(self.listed) and self.listed[clicked.item].is_folder:
+            self.go(clicked.item)
+            self._fold(self.listed[clicked.item])
+        else:
+            super().on_click(event)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        if not (self._tree_rows or self._without_patch):
+        if not (self.listed or self._without_patch):
             return [lines.as_line(Text("None.", theme.muted))]
-        if index >= len(self._tree_rows):
-            entry = self._without_patch[index - len(self._tree_rows)]
+        if index >= len(self.listed):
+            entry = self._without_patch[index - len(self.listed)]
             return [files.skipped_row("  ", entry.path, entry.reason, 0, width, theme)]
-        node = self._tree_rows[index]
+        node = self.listed[index]
         sections, viewed = self.sections_of(node), self._items.options.viewed
         open_findings = sum(section.open_findings for section in sections)
         changed = [section.file for section in sections if section.file]

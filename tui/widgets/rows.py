@@ -5,9 +5,9 @@ item and a line within that item. Textual's scroll views need the total height i
 mean wrapping every item first.
 """
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from functools import partial
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from rich.segment import Segment
 from rich.style import Style
@@ -20,8 +20,9 @@ from ...core.base.text import one_line
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render.lines import Line, filled
-from ..render.theme import RenderTheme
+from ..render.lines import Line, RenderTheme, filled
+
+Entry = TypeVar("Entry")
 
 _ITEMS_CACHED = 300
 _CURSOR_MARGIN = 3  # lines kept in view above and below the cursor
@@ -278,15 +279,18 @@ class Rows(Widget, can_focus=True):
     def _on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self._scroll_by(-1 if self.cursor_kind == "item" else -3)
 
+    def clicked_position(self, event: events.Click) -> Position | None:
+        """Return the position that was clicked, or None for the border, the scrollbar or empty space."""
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y >= len(self.window) or offset.x >= self.size.width - 1:
+            return None
+        return self.window[offset.y][0]
+
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is None or offset.y >= len(self.window):
-            return
-        on_scrollbar = offset.x == self.size.width - 1
-        if on_scrollbar:
+        if offset is not None and offset.y < len(self.window) and offset.x == self.size.width - 1:  # the scrollbar
             self._jump(Position(self.length * offset.y // max(1, self.lines_in_view - 1)))
-        elif self.cursor_kind:
-            clicked, _ = self.window[offset.y]
+        elif self.cursor_kind and (clicked := self.clicked_position(event)):
             self.cursor = clicked if self.cursor_kind == "line" else Position(clicked.item)
             self.touched = True
             self._repaint()
@@ -294,10 +298,19 @@ class Rows(Widget, can_focus=True):
             self.report_move(chosen=event.chain > 1)
 
 
-class Listing(Rows):
-    """A pane in which one whole item is selected."""
+class Listing(Rows, Generic[Entry]):
+    """A pane in which one of the `listed` entries is selected. If there are none, it draws one placeholder."""
 
     cursor_kind: Literal["item"] | None = "item"
+    listed: Sequence[Entry] = ()
+
+    @property
+    def length(self) -> int:
+        return len(self.listed) or 1
+
+    @property
+    def selected(self) -> Entry | None:
+        return self.listed[self.cursor.item] if self.cursor.item < len(self.listed) else None
 
     def handlers(self) -> Handlers:
         return {actions.CHOOSE: Handler(partial(self.report_move, chosen=True))} | super().handlers()

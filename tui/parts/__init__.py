@@ -1,1 +1,0 @@
-"""Groups of widgets and actions that several screens of a session share."""
