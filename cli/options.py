@@ -136,7 +136,7 @@ agent = combined(  # read these with `agent_choice`
     reviewer,
     click.option("--model", metavar="NAME", help="The agent's model, in place of its own default."),
     click.option("--effort", metavar="LEVEL", help="Reasoning effort: low, medium, high or xhigh."),
-    click.option("--timeout", type=float, metavar="SECONDS", help="How long each call may take (1800)."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="How long each reading may take (1800)."),
 )
 
 

@@ -22,10 +22,11 @@ _STEP_MARKS = {"note": "·", "thought": "∴", "command": "$", "retry": "↻", "
 
 
 def follow_session(
-    store: Store, view: View, *, as_json: bool, no_tui: bool = True, detach: bool = False, drafting: bool = False
+    store: Store, view: View, *, as_json: bool, no_tui: bool, detach: bool = False, drafting: bool = False
 ) -> int:
     """Wait for the session's running turn, show the verdict, and return the exit code.
 
+    On a terminal this opens the dashboard, unless `no_tui` or `as_json` is set.
     `drafting` is for `auto --only`, whose turn ends in drafted answers and not in a verdict.
     """
     if detach:

@@ -2,7 +2,7 @@
 
 
 class Refusal(Exception):
-    """Something was not done, and nothing changed. The message names the cause and the next step."""
+    """An expected error. Its code is for programs, and its message names the cause and a next step."""
 
     def __init__(self, code: str, message: str, status: str | None = None) -> None:
         super().__init__(message)

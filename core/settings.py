@@ -1,6 +1,6 @@
 """Loading and checking settings.
 
-From the highest priority to the lowest, they come from flags, NEGOTIATOR_* variables, the
+From the highest priority to the lowest, they come from command-line options, NEGOTIATOR_* variables, the
 repository's team file, and the user's config.toml.
 """
 
@@ -97,7 +97,7 @@ class Settings(Model):
         return PartLimits(self.part_size, 1 if mode == "advise" else self.max_parts)
 
     def pin_panel(self, choice: AgentChoice) -> AgentChoice:
-        """Copy a panel into a session's flags, so that editing the settings can't drop a reviewer."""
+        """Copy a panel into a session's options, so that editing the settings can't drop a reviewer."""
         if "," in self.reviewer:
             return choice.model_copy(update={"reviewer": self.reviewer})
         return choice
@@ -126,7 +126,7 @@ def load(*choices: AgentChoice, team: Settings | None = None) -> Settings:
 
 
 def combine(session: Session, later: AgentChoice) -> AgentChoice:
-    """Return a session's saved flags, overridden by the flags of a later command."""
+    """Return a session's saved options, overridden by the options of a later command."""
     merged = session.choice.model_dump(exclude_none=True)
     changes = later.model_dump(exclude_none=True)
     if later.reviewer:

@@ -33,10 +33,10 @@ def launch(db: Connection, turn: Turn) -> Turn:
 def get(store: Store, turn_id: str) -> Turn:
     with store.reading() as db:
         turn = turns.load(db, turn_id)
-    return notice_if_lost(store, turn)
+    return fail_if_worker_died(store, turn)
 
 
-def notice_if_lost(store: Store, turn: Turn) -> Turn:
+def fail_if_worker_died(store: Store, turn: Turn) -> Turn:
     """Return the turn, marked as failed if its worker has died. Remove a dead worker's files."""
     if alive(store, turn.id):
         return turn

@@ -1,7 +1,8 @@
 """The detached process that runs one turn.
 
 It is started as `python -I -m review_negotiator.core.worker LOG`, and reads the turn's id from
-stdin. A dashboard that was opened before an upgrade still starts workers this way, so keep it.
+stdin. A dashboard that was opened before an upgrade still starts workers this way, so don't
+change this command line.
 """
 
 import gc

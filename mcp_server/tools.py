@@ -162,7 +162,7 @@ class Tools:
         is_awaited = turn and turn.id in self._unreported_turns and turn.round == view.session.round
         if not is_awaited:
             choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
-            view = await asyncio.to_thread(scheduling.run_turn, self._store, view.id, choice, author=_author(ctx))
+            view = await asyncio.to_thread(scheduling.start_review, self._store, view.id, choice, author=_author(ctx))
         await self._report_progress(ctx, view, deadline)
 
         view = await asyncio.to_thread(queries.get, self._store, view.id)

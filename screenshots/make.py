@@ -46,7 +46,7 @@ async def apply(screen):
 
 
 async def prove_a_fix(store, view):
-    async with dashboard(scheduling.run_turn(store, view.id), (150, 26)) as screen:
+    async with dashboard(scheduling.start_review(store, view.id), (150, 26)) as screen:
         await screen.sees("your move", "▲ reproduced")
         await apply(screen)
         await screen.press("b", "B")
@@ -55,7 +55,7 @@ async def prove_a_fix(store, view):
 
 
 async def play(store, view):
-    async with dashboard(scheduling.run_turn(store, view.id), SIZE) as screen:
+    async with dashboard(scheduling.start_review(store, view.id), SIZE) as screen:
         await screen.sees("your move")
         await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
         await screen.press("}")

@@ -120,7 +120,7 @@ def review_command(
         terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
 
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
-    run = scheduling.run_auto if auto else scheduling.run_turn
+    run = scheduling.start_auto if auto else scheduling.start_review
     return _follow(store, run(store, view.id, just_captured=True), flags)
 
 
@@ -242,7 +242,7 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     preview = start.preview_consult(store, _scope(flags), question, choice)
     _announce_review(store, preview, choice)
     view = start.start(store, preview, question, mode="advise", choice=choice, **_session_settings(flags))
-    return _follow(store, scheduling.run_turn(store, view.id, just_captured=True), flags)
+    return _follow(store, scheduling.start_review(store, view.id, just_captured=True), flags)
 
 
 @options.subcommand(
@@ -308,8 +308,8 @@ def reply_command(
         warn=terminal.warn,
         choice=choice,
     )
-    view = scheduling.run_turn(store, view.id, choice, just_captured=True)
-    return progress.follow_session(store, view, as_json=as_json, detach=detach)
+    view = scheduling.start_review(store, view.id, choice, just_captured=True)
+    return progress.follow_session(store, view, as_json=as_json, no_tui=True, detach=detach)
 
 
 @options.subcommand(
@@ -332,8 +332,8 @@ def turn_command(store: Store, id: str | None, detach: bool, as_json: bool, **fl
     choice = options.agent_choice(flags)
     view = options.find_session(store, id)
     _announce_proof(view, choice)
-    view = scheduling.run_turn(store, view.id, choice)
-    exit_code = progress.follow_session(store, view, as_json=as_json, detach=detach)
+    view = scheduling.start_review(store, view.id, choice)
+    exit_code = progress.follow_session(store, view, as_json=as_json, no_tui=True, detach=detach)
     return exit_code if exit_code == terminal.FAILED else 0
 
 
@@ -366,12 +366,12 @@ def auto_command(store: Store, id: str | None, only: list[str], message: str | N
     view = options.find_session(store, id, to_answer=True)
     guards.require_editable_for_auto(view.session)
     if only:
-        view = scheduling.hand(store, view.id, only, message or "", choice, author=options.author())
         _announce_auto(view.session, view.session.choice, choice)
+        view = scheduling.hand(store, view.id, only, message or "", choice, author=options.author())
         return _follow(store, view, flags, drafting=True)
     _announce_proof(view, choice)
     _announce_auto(view.session, view.session.choice, choice)
-    return _follow(store, scheduling.run_auto(store, view.id, choice), flags)
+    return _follow(store, scheduling.start_auto(store, view.id, choice), flags)
 
 
 @options.subcommand("extend", "negotiator extend", "negotiator extend k3f --rounds 2")

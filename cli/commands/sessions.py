@@ -109,7 +109,7 @@ def wait_command(store: Store, id: str | None, no_tui: bool, as_json: bool) -> i
     options.warn_of_other_review(store, id, target)
     if isinstance(target, ConsensusRun):
         return progress.follow_consensus(store, target, as_json=as_json)
-    return progress.follow_session(store, target, as_json=as_json)
+    return progress.follow_session(store, target, as_json=as_json, no_tui=True)
 
 
 @options.subcommand("cancel", "negotiator cancel")

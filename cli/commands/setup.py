@@ -94,7 +94,7 @@ def demo_command(_store: Store, no_tui: bool) -> int:
         from ...demo.dashboard import DemoApp
 
         with workspace.applying_drafted_fixes(store, view):
-            DemoApp(store, scheduling.run_turn(store, view.id)).run_to_end()
+            DemoApp(store, scheduling.start_review(store, view.id)).run_to_end()
     terminal.say("That was a scripted reviewer. For a real one: `negotiator setup`, then `negotiator review`.")
     return 0
 
@@ -125,7 +125,7 @@ def _play_demo(store: Store, view: View) -> int:
 
     terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True))
     show_command("review --prove")
-    view = progress.wait_for_turns(store, scheduling.run_turn(store, view.id))
+    view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
     if view.failed_turn:
         terminal.say(*report.session_text(view))
         return progress.exit_code(view)
@@ -156,7 +156,7 @@ def _play_demo(store: Store, view: View) -> int:
 
     show_command("reply --draft")
     replies.reply(store, view.id, personal.draft_to_send(store, session).as_reply(session))
-    view = progress.wait_for_turns(store, scheduling.run_turn(store, view.id))
+    view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
     terminal.say(*report.session_text(view))  # no next steps, because the session is gone when the demo ends
     return progress.exit_code(view)
 

@@ -184,7 +184,7 @@ def _next_round(content: GitContent, session: Session, tree: str, strict: bool) 
     has_changed = tree != session.snapshot.digest
     if session.status == Status.AWAITING_REVIEWER:
         with content.records.store.reading() as db:
-            is_running = turns.running(db, session_id) is not None
+            is_running = turns.running_main_turn(db, session_id) is not None
         return None if has_changed and is_running else f"negotiator turn {session_id}"
     if has_changed and session.status == Status.AGREED and session.has_rounds_left:
         return f"negotiator reply {session_id}"

@@ -90,7 +90,7 @@ class Caller:
         require_uncut_prompt(self.agent, request, self._first_request_usage)
         return request.without_checkout_path(answer)
 
-    def retry_request(self, request: Request, answer: str, refusal: Refusal) -> Request:
+    def retry_or_raise(self, request: Request, answer: str, refusal: Refusal) -> Request:
         """Return a request that tells the agent why its answer was refused, and asks again.
 
         Raise instead if the answer is not at fault, or if this was already the second answer.

@@ -61,7 +61,7 @@ class _Writer:
             try:
                 return _check_document(text)
             except Refusal as refusal:
-                request = caller.retry_request(request, text, refusal)
+                request = caller.retry_or_raise(request, text, refusal)
 
     async def debate(self) -> dict[str, str]:
         """Get the bold proposal, and then the two answers to it. Return the reports by role."""

@@ -82,7 +82,7 @@ async def perform(job: ProposeJob, context: TurnContext) -> None:
                         await _open_next_round(context, before, reply)
                     return
                 except Refusal as refusal:
-                    request = caller.retry_request(request, text, refusal)
+                    request = caller.retry_or_raise(request, text, refusal)
 
 
 async def _look_before_editing(job: ProposeJob, context: TurnContext) -> _Before:

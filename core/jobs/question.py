@@ -47,7 +47,7 @@ async def _get_answer(job: QuestionJob, context: TurnContext, request: Request) 
                 context.succeed(db)
             return
         except Refusal as refusal:
-            request = caller.retry_request(request, text, refusal)
+            request = caller.retry_or_raise(request, text, refusal)
 
 
 def _check_answer(text: str, could_not_read: bool) -> str:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .. import turn_control
 from ..agents.protocol import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
@@ -25,7 +26,7 @@ from ..rules.events import JoinReadings, Review
 from ..rules.readings import Assignment
 from ..store import sessions, turns
 from ..store.database import Connection
-from ..usecases import briefing, moves, scheduling
+from ..usecases import briefing, scheduling
 from . import prove
 from .answers import Caller, blocking_titles, parse, strict_schema, timeout_error
 from .context import TurnContext, TurnEnded, storable
@@ -43,11 +44,10 @@ async def perform(job: ReviewJob, context: TurnContext) -> None:
 
     await _read_round(job, context)
 
-    if job.proof:
-        # The verdict is already stored, so a script that fails to run can't lose a paid answer.
-        # If there are no new scripts, the turn has ended, and `while_running` stops the job here.
-        with context.while_running() as (db, _):
-            session = sessions.load(db, job.session_id)
+    # The last reading has stored the verdict. It has also ended the turn, unless there are new scripts to run.
+    # They run only now, so that a script that fails to run can't lose a paid answer.
+    if job.proof and turn_control.get(context.store, context.turn.id).running:
+        session = context.load_session(job.session_id)
         due = claims.claims_after_readings(session)
         await prove.run_claims(context, session, due, job.proof, with_edits=False)
         with context.while_running() as (db, _):
@@ -69,15 +69,15 @@ async def _read_round(job: ReviewJob, context: TurnContext) -> None:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
         part_numbers = [assignment.part for assignment in due]
         patches = await asyncio.to_thread(briefing.part_texts, context.store, session, part_numbers)
-        reader = _Reader(job, context, session, attachments, patches, asyncio.Semaphore(job.parallel))
-        errors = await asyncio.gather(*map(reader.run_reading, due), return_exceptions=True)
+        runner = _ReadingRunner(job, context, session, attachments, patches, asyncio.Semaphore(job.parallel))
+        errors = await asyncio.gather(*map(runner.run_reading, due), return_exceptions=True)
         failures = [(assignment, error) for assignment, error in zip(due, errors, strict=True) if error]
         if failures:
             raise _summarize_failures(failures, session, len(context.turn.readings))
 
 
 @dataclass
-class _Reader:
+class _ReadingRunner:
     """Runs readings, and holds what all the readings of a round share."""
 
     job: ReviewJob
@@ -110,7 +110,7 @@ class _Reader:
         """Ask the reviewer, check its answer, and store it. If the answer is unusable, ask once more."""
         started = time.monotonic()
         request = self._request(assignment)
-        while True:
+        while True:  # at most twice, since `retry_or_raise` raises the second time
             text = await caller.ask(request)
             try:
                 answer = _parse_review(caller, text)
@@ -122,7 +122,7 @@ class _Reader:
                     _store_event(db, self.job, self.context, event)  # the rules may still refuse it
                 return
             except Refusal as refusal:
-                request = caller.retry_request(request, text, refusal)
+                request = caller.retry_or_raise(request, text, refusal)
 
     def _request(self, assignment: Assignment) -> Request:
         proves = self.job.proof is not None
@@ -138,7 +138,12 @@ class _Reader:
     async def _review_event(self, assignment: Assignment, caller: Caller, answer: Answer) -> Review:
         """Look up the answer's quotes in the reviewed files, and add what is known about the call."""
         event = await asyncio.to_thread(
-            moves.review_event, self.context.store, self.session, answer, assignment.reviewer, self.attachments.folder
+            briefing.check_quotes,
+            self.context.store,
+            self.session,
+            answer,
+            assignment.reviewer,
+            self.attachments.folder,
         )
         dropped = []
         if answer.verdict == "approve":  # the person should hear of objections that the retry left out

@@ -1,4 +1,4 @@
-"""A session: one negotiation, stored as its rounds and its findings. Everything else is worked out from those.
+"""A session: one negotiation, stored as its status, its options, its rounds and its findings.
 
 Only `rules/machine.py` changes a session. A field is private until `present/public_json.py` lists it.
 """
@@ -45,7 +45,7 @@ class Outcome(Enum):
 
 
 class AgentChoice(Model):
-    """What was asked for by flags. A value that is None comes from the settings each time that a turn starts."""
+    """The command-line options for agents. Any that is None comes from the settings each time that a turn starts."""
 
     reviewer: str | None = None  # one name, or several with commas between
     model: str | None = None
@@ -75,7 +75,7 @@ class Session(Subject):
     max_rounds: int
     rounds: list[Round]
     findings: list[Finding] = []  # the ledger
-    open_status: Status = Status.AWAITING_REVIEWER  # the status, or what it was before the session was closed
+    last_status: Status = Status.AWAITING_REVIEWER  # the latest status other than CLOSED
     is_closed: bool = False
     reviewers: list[str]  # who reviews now, by the names that they were given
     reviewed_manually: bool = False  # the last review was posted from outside a turn, and no turn has begun since
@@ -88,32 +88,32 @@ class Session(Subject):
 
     @property
     def status(self) -> Status:
-        return Status.CLOSED if self.is_closed else self.open_status
+        return Status.CLOSED if self.is_closed else self.last_status
 
     def outcome(self) -> Outcome:
         """Say what the session has come to."""
-        if self.open_status == Status.AGREED:
+        if self.last_status == Status.AGREED:
             return Outcome.AGREED
-        if self.open_status == Status.ADVISED:
+        if self.last_status == Status.ADVISED:
             return Outcome.ADVISED
         is_approved = self.current.verdict == "approve" and not self.blockers
         if is_approved and self.snapshot.unshown and self.status == Status.AWAITING_PROPOSER:
             return Outcome.PARTLY_APPROVED
         if self.was_settled_in(self.round):
             return Outcome.SETTLED
-        if self.open_status == Status.DEADLOCKED:
+        if self.last_status == Status.DEADLOCKED:
             return Outcome.DEADLOCKED
         if self.is_closed:
             return Outcome.ABANDONED
-        if self.open_status == Status.AWAITING_PROPOSER:
+        if self.last_status == Status.AWAITING_PROPOSER:
             return Outcome.CHANGES_REQUESTED
         return Outcome.AWAITING_REVIEW
 
     @property
     def final_status(self) -> Status | None:
-        """Return the status in which the rounds ended, or None if they have not. JSON calls this `outcome`."""
-        if self.open_status in (Status.AGREED, Status.ADVISED, Status.DEADLOCKED):
-            return self.open_status
+        """Return the status in which the rounds ended, or None if they have not. In JSON it is named "outcome"."""
+        if self.last_status in (Status.AGREED, Status.ADVISED, Status.DEADLOCKED):
+            return self.last_status
         return None
 
     def was_settled_in(self, round: int) -> bool:
@@ -224,7 +224,7 @@ class Session(Subject):
     @property
     def disputed(self) -> list[Finding]:
         """List the findings that a deadlock is about, including any that a person has decided there."""
-        if self.open_status != Status.DEADLOCKED:
+        if self.last_status != Status.DEADLOCKED:
             return []
         disputed = []
         for finding in self.open_findings:
@@ -259,7 +259,7 @@ class Session(Subject):
             return latest
         if latest.round != self.round:
             return None
-        if latest.role == "proposer" and self.open_status != Status.DEADLOCKED:
+        if latest.role == "proposer" and self.last_status != Status.DEADLOCKED:
             return None
         return latest
 

@@ -70,11 +70,14 @@ class Exclusions(NamedTuple):
 
 
 class Subject(Model):
-    """What is under review: a source, the repository that it is in, and what is left out. A session is one."""
+    """What is under review: a source, the repository that it is in, and what is left out.
+
+    `Session` inherits these fields. They are apart so that they can be shown before a session exists.
+    """
 
     source: Source
     repo_root: str
-    git_dir: str | None = None  # shared by the work trees of one repository
+    git_dir: str | None = None  # git's common directory, which all work trees of a repository share
     branch: str | None = None  # the branch that was checked out at the start
     excluded_by: dict[str, str] = {}  # each excluded glob with its author: a person, an agent or TEAM
     denied: dict[str, list[str]] = {}

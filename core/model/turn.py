@@ -40,7 +40,7 @@ class TurnError(Model):
     raw_answer: str | None = None
 
 
-class ReadingRun(Model):
+class ReadingProgress(Model):
     """How far one reading of a turn has come."""
 
     reviewer: str
@@ -66,7 +66,7 @@ class Turn(Model):
     model: str | None = None
     effort: str | None = None
     timeout: float  # for each reading, where there are several
-    readings: list[ReadingRun] = []
+    readings: list[ReadingProgress] = []
     auto: bool = False  # when it succeeds, it starts the other side's turn
     proving: bool = False  # reproductions or tests are being run now
     state: Literal["running", "succeeded", "failed", "cancelled"] = "running"
@@ -141,7 +141,7 @@ class Turn(Model):
             if (run.reviewer, run.part) == (reviewer, part) and run.state != "kept"
         )
 
-    def label(self, run: ReadingRun) -> str:
+    def label(self, run: ReadingProgress) -> str:
         """Return the label that tells a reading's steps from those of the others, or nothing if it is the only one."""
         parts = max(other.part for other in self.readings)
         is_panel = len({other.reviewer for other in self.readings}) > 1

@@ -1,6 +1,6 @@
 """Ending every process that a supervised program started, even one that has detached.
 
-Run as a script, this file is a guard process. It reads the programs' pids from stdin, and ends them
+Run as a script, this file is a watchdog process. It reads the programs' pids from stdin, and ends them
 when stdin closes. That happens however the worker ends, even by SIGKILL.
 """
 

@@ -34,7 +34,7 @@ class Exit:
 async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator["Supervisor"]:
     """Provide a supervisor, and end every process that it started when the block ends for any reason."""
     marker = f"{turn_id}.{secrets.token_hex(4)}"
-    guard = await asyncio.create_subprocess_exec(
+    watchdog = await asyncio.create_subprocess_exec(
         *reaper.isolated_python(),
         reaper.__file__,
         marker,
@@ -43,13 +43,13 @@ async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator["Supervis
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    assert guard.stdin is not None
-    supervisor = Supervisor(folder, marker, guard.stdin)
+    assert watchdog.stdin is not None
+    supervisor = Supervisor(folder, marker, watchdog.stdin)
     try:
         yield supervisor
     finally:
-        guard.stdin.close()
-        if await guard.wait():  # the guard was killed, so its work falls to us
+        watchdog.stdin.close()
+        if await watchdog.wait():  # the watchdog was killed, so its work falls to us
             reaper.reap(marker, [transport.get_pid() for transport in supervisor.transports])
         for transport in supervisor.transports:
             with suppress(OSError):
@@ -59,8 +59,8 @@ async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator["Supervis
 class Supervisor:
     """A runner of programs in one folder. Get one from `supervised`."""
 
-    def __init__(self, folder: Path, marker: str, guard: asyncio.StreamWriter) -> None:
-        self._folder, self.marker, self._guard = folder, marker, guard
+    def __init__(self, folder: Path, marker: str, watchdog: asyncio.StreamWriter) -> None:
+        self._folder, self.marker, self._watchdog = folder, marker, watchdog
         self.transports: list[asyncio.SubprocessTransport] = []
 
     async def run(
@@ -94,7 +94,7 @@ class Supervisor:
                 f"Can't start {command[0]} in {self._folder}: {error.strerror}. Check it with `negotiator setup`.",
             ) from None
         self.transports.append(transport)
-        self._guard.write(b"%d\n" % transport.get_pid())
+        self._watchdog.write(b"%d\n" % transport.get_pid())
         stdin_pipe = transport.get_pipe_transport(_STDIN)
         assert isinstance(stdin_pipe, asyncio.WriteTransport)
         if isinstance(stdin, str):

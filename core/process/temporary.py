@@ -1,6 +1,6 @@
 """Removing a temporary folder however this process ends, even by SIGKILL.
 
-Run as a module, this file is a guard process. It removes the folder when its stdin closes.
+Run as a module, this file is a watchdog process. It removes the folder when its stdin closes.
 """
 
 import os
@@ -21,14 +21,16 @@ _MANY_FILES = 500
 
 @contextmanager
 def removed_afterwards(folder: Path, turn_id: str) -> Iterator[None]:
-    """Remove the folder when the block ends. If this process is killed first, a guard removes it."""
+    """Remove the folder when the block ends. If this process is killed first, a watchdog removes it."""
     command = [*reaper.isolated_python(), "-m", __name__, str(folder), turn_id]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True) as guard:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as watchdog:
         try:
             yield
         finally:
             remove_tree(folder)
-            guard.kill()
+            watchdog.kill()
 
 
 def remove_tree(folder: Path) -> None:

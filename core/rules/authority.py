@@ -33,9 +33,9 @@ def check_deletion(session: Session, author: str) -> None:
 def check_choice(
     session: Session, choice: AgentChoice, reviewers: Sequence[str], last_proof: ProofSettings | None, author: str
 ) -> None:
-    """Refuse an agent's flags if they drop a reviewer that objects, or run less than the last review did.
+    """Refuse an agent's options if they drop a reviewer that objects, or run less than the last review did.
 
-    `reviewers` is the panel that the flags give. `last_proof` is what the latest review turn ran, if it had proof on.
+    `reviewers` is the panel that the options give. `last_proof` is what the latest review turn ran, if it had proof on.
     """
     objections = _open_objections(session)
     judges = {readings.judge_of(session, finding) for finding in objections if not finding.is_from_tests}

@@ -34,7 +34,7 @@ class Recapture:
 
 @dataclass(frozen=True)
 class ChooseAgents:
-    """A turn is starting. Later turns keep to the flags that it was given."""
+    """A turn is starting. Later turns keep to the options that it was given."""
 
     choice: AgentChoice
     reviewers: Sequence[str]

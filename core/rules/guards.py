@@ -1,14 +1,15 @@
 """What can be done in a session now, and why the rest can't.
 
-Each action has one guard, in `require`. The use cases and the state machine call it to refuse a move, and front ends
-call it through `next_actions` to grey out a key or to suggest a command, so the two can't disagree.
+`require` lists the guards of each action. The use cases and the state machine call those guards to refuse a move, and
+front ends call them through `next_actions` to grey out a key or to suggest a command. What a user then types, such as
+a reply's text, is checked by the machine alone.
 """
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum
 from typing import NamedTuple
 
-from ..base import agent_table
+from ..base import agent_table, limits
 from ..base.agent_table import AgentInfo
 from ..errors import Refusal
 from ..model.finding import Finding
@@ -94,20 +95,21 @@ def require(action: NextAction, situation: Situation) -> None:
     session = situation.session
     match action:
         case NextAction.REVIEW:
-            _require_free_to(situation, Move.RECAPTURE)
+            _require_free_to(situation, Move.START_REVIEW)
         case NextAction.REVIEW_WITH_OTHER:
             _require_another_reviewer(session)
-            _require_free_to(situation, Move.RECAPTURE)
+            _require_free_to(situation, Move.START_REVIEW)
         case NextAction.REVIEW_WITH_FEWER:
             if not situation.running and not _reviewers_that_did_not_fail(situation):
                 reason = "A panel goes on with fewer only when some of its reviewers have failed, and some have not."
                 raise Obstacle("bad_usage", reason, session)
-            _require_free_to(situation, Move.RECAPTURE)
+            _require_free_to(situation, Move.START_REVIEW)
         case NextAction.WAIT | NextAction.CANCEL:
             if not situation.running:
                 raise Obstacle("invalid_transition", "No turn is running.", session)
         case NextAction.REPLY:
             _require_free_to(situation, Move.PROPOSE)
+            require_a_round_to_reopen(session)
         case NextAction.SHOW_THE_REST:
             if not _has_more_to_show(session):
                 raise Obstacle("invalid_transition", "No approval has left part of the change unread.", session)
@@ -125,6 +127,7 @@ def require(action: NextAction, situation: Situation) -> None:
             _require_free_to(situation, Move.NOTE)
         case NextAction.EXTEND:
             require_move(session, Move.EXTEND)
+            require_round_limit(session.max_rounds + 1)
         case NextAction.CLOSE:
             require_move(session, Move.CLOSE)
         case _:
@@ -305,6 +308,16 @@ def require_no_turn(session: Session, running: Turn | None) -> None:
 def _require_free_to(situation: Situation, move: Move) -> None:
     require_no_turn(situation.session, situation.running)
     require_move(situation.session, move)
+
+
+def require_a_round_to_reopen(session: Session) -> None:
+    if session.status == Status.AGREED and not session.has_rounds_left:
+        raise Obstacle("invalid_transition", "No round is left for that.", session, Hint.EXTEND)
+
+
+def require_round_limit(rounds: int) -> None:
+    if not 1 <= rounds <= limits.ROUNDS:
+        raise Refusal("bad_input", f"A session has 1 to {limits.ROUNDS} rounds, not {rounds}.")
 
 
 def require_code(subject: Subject) -> None:

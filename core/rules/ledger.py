@@ -103,8 +103,8 @@ def record_answer(session: Session, answer: Answer, checks: list[Checked], autho
 
 
 def require_within_limits(answer: Answer) -> None:
-    rulings_per_round = len(answer.rulings) // limits.ROUNDS  # it may rule on the findings of every earlier round
-    if max(len(answer.findings), rulings_per_round) > limits.FINDINGS_PER_ANSWER:
+    most_rulings = limits.FINDINGS_PER_ANSWER * limits.ROUNDS  # it may rule on the findings of every earlier round
+    if len(answer.findings) > limits.FINDINGS_PER_ANSWER or len(answer.rulings) > most_rulings:
         message = f"The answer has more than {limits.FINDINGS_PER_ANSWER} findings. Keep those that matter most."
         raise Refusal("bad_answer", message)
     texts = [answer.summary, *(ruling.reason for ruling in answer.rulings)]

@@ -38,8 +38,8 @@ from .transitions import TRANSITIONS, Move
 
 def apply(before: Session, event: Event) -> Session:
     """Return the session as it is after the event, or raise a Refusal. `before` is never changed."""
-    move = _move_asked_for(before, event)
-    guards.require_move(before, move)
+    requested_move = _move_asked_for(before, event)
+    guards.require_move(before, requested_move)
     session = before.model_copy(deep=True)
     try:
         _record(session, event)
@@ -47,25 +47,21 @@ def apply(before: Session, event: Event) -> Session:
         refusal.status = before.status
         raise
 
+    resulting_move = requested_move
     if isinstance(event, Review | JoinReadings):
         is_manual = isinstance(event, Review) and event.part is None
-        move = _close_round(session) if is_manual or not readings.due(session) else Move.READ
+        resulting_move = _close_round(session) if is_manual or not readings.due(session) else Move.READ
     elif isinstance(event, Comment | Decide | RecordRun) and before.status == Status.AGREED and session.blockers:
-        move = Move.OBJECT
+        resulting_move = Move.BLOCK_AGREEMENT
     elif isinstance(event, RecordRun) and _run_completes_an_approval(before, session):
-        move = Move.CLEAR
+        resulting_move = Move.TESTS_NOW_PASS
 
-    status = TRANSITIONS[before.status][move]
+    status = TRANSITIONS[before.status][resulting_move]
     if status == Status.CLOSED:
         session.is_closed = True
     else:
-        session.open_status = status
+        session.last_status = status
     return session
-
-
-def require_round_limit(rounds: int) -> None:
-    if not 1 <= rounds <= limits.ROUNDS:
-        raise Refusal("bad_input", f"A session has 1 to {limits.ROUNDS} rounds, not {rounds}.")
 
 
 def require_question(question: str) -> None:
@@ -79,14 +75,14 @@ def _move_asked_for(session: Session, event: Event) -> Move:
         case Propose():
             return Move.PROPOSE
         case Recapture():
-            return Move.RECAPTURE
+            return Move.START_REVIEW
         case ChooseAgents():
             return Move.CHOOSE_AGENTS
         case Review():
             return _move_for_verdict(session, event.answer.verdict)
         case JoinReadings():
             return Move.READ
-        case Decide():
+        case Decide():  # a closed session allows neither move, and this only picks the words of its refusal
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
@@ -129,7 +125,9 @@ def _record(session: Session, event: Event) -> None:
             if event.rounds < 1:
                 raise Refusal("bad_input", "Extend by at least 1 round.")
             session.max_rounds += event.rounds
-            require_round_limit(session.max_rounds)
+            guards.require_round_limit(session.max_rounds)
+        case JoinReadings() | Close():
+            pass  # these only make their move
 
 
 def _require_same_round(session: Session, round: int, is_run: bool) -> None:
@@ -163,7 +161,7 @@ def _open_next_round(session: Session, event: Propose) -> None:
     session.mode = "negotiate"
     # Advice, and an approval of part of the change, can be answered even when no round is left.
     session.max_rounds = max(session.max_rounds, session.round)
-    require_round_limit(session.max_rounds)
+    guards.require_round_limit(session.max_rounds)
     ledger.record_responses(session, reply.responses, reply.author)
     _place_findings(session, event.places)
     if event.new_source:
@@ -174,8 +172,7 @@ def _require_reason_to_reopen(session: Session, event: Propose) -> None:
     if not (event.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown):
         message = "This exact content is already agreed. Reply again after you have changed something."
         raise Refusal("invalid_transition", message)
-    if not session.has_rounds_left:
-        raise Obstacle("invalid_transition", "No round is left for that.", session, Hint.EXTEND)
+    guards.require_a_round_to_reopen(session)
 
 
 def _place_findings(session: Session, places: Mapping[str, Place]) -> None:
@@ -197,14 +194,14 @@ def _move_for_verdict(session: Session, verdict: Verdict | None) -> Move:
         return Move.ADVISE
     if verdict == "approve":
         return Move.APPROVE_IN_PART if session.snapshot.unshown else Move.APPROVE
-    return Move.REQUEST_CHANGES if session.has_rounds_left else Move.HOLD_OUT
+    return Move.REQUEST_CHANGES if session.has_rounds_left else Move.DEADLOCK
 
 
 def _run_completes_an_approval(before: Session, after: Session) -> bool:
     """Tell whether a run has just closed the tests' finding, which was all that kept an approval from counting."""
     tests_now_pass = before.tests_finding in before.open_findings and after.tests_finding not in after.open_findings
     is_approved = after.current.verdict == "approve" and not after.blockers and not after.snapshot.unshown
-    return tests_now_pass and is_approved and guards.allows_move(before, Move.CLEAR)
+    return tests_now_pass and is_approved and guards.allows_move(before, Move.TESTS_NOW_PASS)
 
 
 # Acting on findings between rounds

@@ -36,7 +36,8 @@ def due(session: Session) -> list[Assignment]:
     for finding in _not_yet_given(session):
         reading = _reading_for(session, finding)
         given[reading].append(finding.id)
-        if finding.state == "open":  # its reviewer may have been dropped, so a finished reading must run again
+        # If this reading has finished, it has since inherited the finding from a reviewer that left, so it runs again.
+        if finding.state == "open":
             finished.discard(reading)
     return [Assignment(*reading, findings) for reading, findings in given.items() if reading not in finished]
 

@@ -9,7 +9,7 @@ class Move(StrEnum):
     """A move of the state machine. Its value completes the sentence "Can't ..." in a refusal."""
 
     PROPOSE = "reply"
-    RECAPTURE = "start a review turn"
+    START_REVIEW = "start a review turn"
     CHOOSE_AGENTS = "start a turn"
     READ = "post a reading"  # others are still to come
 
@@ -18,14 +18,14 @@ class Move(StrEnum):
     APPROVE = "approve"
     APPROVE_IN_PART = "approve what was shown"
     REQUEST_CHANGES = "request changes"
-    HOLD_OUT = "request changes in the last round"
+    DEADLOCK = "request changes in the last round"
 
     DECIDE = "decide"  # at a deadlock
     WAIVE = "rule on a finding"  # before a deadlock, or take a waiver back
     COMMENT = "comment"
     NOTE = "act on a finding"
-    OBJECT = "object"  # a comment, a failed run or a waiver that was taken back now blocks an agreement
-    CLEAR = "clear"  # the tests now pass, and only they stood in the way of an approval
+    BLOCK_AGREEMENT = "object"  # a comment, a failed run or a waiver that was taken back now blocks an agreement
+    TESTS_NOW_PASS = "clear"  # the tests now pass, and only they stood in the way of an approval
     EXTEND = "extend"
     CLOSE = "close"
 
@@ -37,14 +37,14 @@ def _in_any_round(status: Status) -> dict[Move, Status]:
 TRANSITIONS: dict[Status, dict[Move, Status]] = {
     Status.AWAITING_REVIEWER: {
         **_in_any_round(Status.AWAITING_REVIEWER),
-        Move.RECAPTURE: Status.AWAITING_REVIEWER,
+        Move.START_REVIEW: Status.AWAITING_REVIEWER,
         Move.CHOOSE_AGENTS: Status.AWAITING_REVIEWER,
         Move.READ: Status.AWAITING_REVIEWER,
         Move.ADVISE: Status.ADVISED,
         Move.APPROVE: Status.AGREED,
         Move.APPROVE_IN_PART: Status.AWAITING_PROPOSER,  # in the last round too, since nothing is in dispute
         Move.REQUEST_CHANGES: Status.AWAITING_PROPOSER,
-        Move.HOLD_OUT: Status.DEADLOCKED,
+        Move.DEADLOCK: Status.DEADLOCKED,
         Move.EXTEND: Status.AWAITING_REVIEWER,
         Move.CLOSE: Status.CLOSED,
     },
@@ -52,7 +52,7 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
         **_in_any_round(Status.AWAITING_PROPOSER),
         Move.PROPOSE: Status.AWAITING_REVIEWER,
         Move.CHOOSE_AGENTS: Status.AWAITING_PROPOSER,
-        Move.CLEAR: Status.AGREED,
+        Move.TESTS_NOW_PASS: Status.AGREED,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },
@@ -66,14 +66,14 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
     Status.AGREED: {
         **_in_any_round(Status.AGREED),
         Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
-        Move.OBJECT: Status.AWAITING_PROPOSER,
+        Move.BLOCK_AGREEMENT: Status.AWAITING_PROPOSER,
         Move.EXTEND: Status.AGREED,
         Move.CLOSE: Status.CLOSED,
     },
     Status.DEADLOCKED: {
         **_in_any_round(Status.DEADLOCKED),
         Move.DECIDE: Status.DEADLOCKED,
-        Move.CLEAR: Status.AGREED,
+        Move.TESTS_NOW_PASS: Status.AGREED,
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },

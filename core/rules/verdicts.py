@@ -20,8 +20,10 @@ def is_new_verdict(before: Session, after: Session) -> bool:
         return after.status not in (Status.AWAITING_REVIEWER, Status.CLOSED)
     if before.status == after.status == Status.DEADLOCKED and len(after.decisions) > len(before.decisions):
         return True
-    is_objection = after.status in (Status.AWAITING_PROPOSER, Status.DEADLOCKED) and after.urgency > 0
-    return is_objection and before.status in (after.status, Status.AGREED) and before.urgency == 0
+    waited_for_nobody = before.urgency == 0
+    waits_for_a_person = after.urgency == 2
+    was_extended = before.status == Status.DEADLOCKED and after.status == Status.AWAITING_PROPOSER
+    return waited_for_nobody and waits_for_a_person and not was_extended
 
 
 def last_word(session: Session, digest: str) -> int | None:

@@ -1,6 +1,6 @@
 """What all sources of code share: each round is a git tree, compared with a base commit.
 
-Taking a snapshot has two steps. `CodeReader.read` returns a bare `Snapshot`, which only names the tree and says
+Taking a snapshot has two steps. `CodeReader.read` returns a tree-only `Snapshot`, which only names the tree and says
 where it came from. `capture_change` then compares that tree with the base, and fills in the rest.
 """
 
@@ -29,23 +29,23 @@ from .reader import SourceReader
 _COMMITS_SEARCHED = 10
 
 
-def capture_change(repo: Repository, subject: Subject, bare: Snapshot, base_commit: str) -> Capture:
-    """Compare a bare snapshot's tree with a base, and collect everything that the store keeps for a round."""
+def capture_change(repo: Repository, subject: Subject, tree_only: Snapshot, base_commit: str) -> Capture:
+    """Compare a tree-only snapshot's tree with a base, and collect everything that the store keeps for a round."""
     exclusions = subject.exclusions
-    comparison = Comparison(repo, base_commit, bare.digest, exclusions)
+    comparison = Comparison(repo, base_commit, tree_only.digest, exclusions)
     patches = comparison.patches()
     invisible = worktree.invisible_to_git(repo) if repo.reads_the_work_tree else []
     invisible = [entry for entry in invisible if exclusions.is_within_paths(entry.path)]
-    skipped = [*files_not_shown_as_text(patches), *comparison.skipped, *invisible, *bare.skipped]
+    skipped = [*files_not_shown_as_text(patches), *comparison.skipped, *invisible, *tree_only.skipped]
     details = {
         "base_commit": base_commit,
-        "paths_digest": _paths_digest(repo, bare.digest, exclusions) if exclusions.paths else None,
+        "paths_digest": _paths_digest(repo, tree_only.digest, exclusions) if exclusions.paths else None,
         "whole": size(patches),
         "skipped": rounds.last_for_each_path(skipped),
     }
     # No ref keeps a pull request's commits in the user's repository, so the store has to.
-    fetched = fetch.unreferenced_objects(repo, [bare.head or ""]) if subject.pull_request else []
-    snapshot = bare.model_copy(update=details)
+    fetched = fetch.unreferenced_objects(repo, [tree_only.head or ""]) if subject.pull_request else []
+    snapshot = tree_only.model_copy(update=details)
     return Capture(snapshot, comparison.pack(fetched), patches, since=[], edits=comparison.edits(patches))
 
 
@@ -59,7 +59,7 @@ class CodeReader(SourceReader):
 
     @abstractmethod
     def read(self, repo: Repository, head_ref: str | None = None) -> Snapshot:
-        """Return a bare snapshot of the content as it is now. It has a base only if the source dictates one."""
+        """Return a tree-only snapshot of the content as it is now. It has a base only if the source dictates one."""
 
     @abstractmethod
     def next_base(self, repo: Repository, current: Snapshot) -> str:

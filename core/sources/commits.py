@@ -1,6 +1,6 @@
 """The sources that are made of commits: a range, a single commit, and a pull request.
 
-Each `resolve_` function turns what the user typed into a base and a bare snapshot, for the first round.
+Each `resolve_` function turns what the user typed into a base and a tree-only snapshot, for the first round.
 """
 
 import re
@@ -153,7 +153,7 @@ def _read_commit(repo: Repository, commit: str) -> tuple[str, str]:
 
 
 def _fetch_pull_request(repo: Repository, state: PullRequestState) -> Snapshot:
-    """Fetch whatever the clone lacks of a pull request, and return a bare snapshot of its head, with its base."""
+    """Fetch whatever the clone lacks of a pull request, and return a tree-only snapshot of its head, with its base."""
     pull = state.pull_request
     remote = fetch.find_remote(repo, pull.host, pull.repository) or state.clone_url
     login = forges.connect(repo.root).git_config(pull.host)

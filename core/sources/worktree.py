@@ -12,7 +12,7 @@ from .code import CodeReader
 
 
 def read_work_tree(repo: Repository, exclusions: Exclusions) -> Snapshot:
-    """Return a bare snapshot of the committed, staged, unstaged and untracked files together."""
+    """Return a tree-only snapshot of the committed, staged, unstaged and untracked files together."""
     tree, left_out = worktree.write_tree(repo, exclusions)
     skipped = [entry for entry in left_out if exclusions.is_within_paths(entry.path)]
     return Snapshot(digest=tree, head=repo.head, skipped=skipped)

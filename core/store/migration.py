@@ -103,9 +103,9 @@ def convert_session(old: Json) -> Json:
     _move_decisions_into_steps(old["decisions"], findings)
 
     is_closed = old["status"] == "closed"
-    open_status = old["status"]
+    last_status = old["status"]
     if is_closed:
-        open_status = old["outcome"] or ("awaiting_proposer" if rounds[-1]["readings"] else "awaiting_reviewer")
+        last_status = old["outcome"] or ("awaiting_proposer" if rounds[-1]["readings"] else "awaiting_reviewer")
     return {
         **{name: old[name] for name in _KEPT_AS_THEY_ARE if name in old},
         "source": _source(old),
@@ -113,7 +113,7 @@ def convert_session(old: Json) -> Json:
         "excluded_by": dict.fromkeys(old["exclude"], messages[1, "proposer"]["author"]),
         "rounds": rounds,
         "findings": list(findings.values()),
-        "open_status": open_status,
+        "last_status": last_status,
         "is_closed": is_closed,
         "reviewers": old.get("panel") or [old["reviewer"]],
         "reviewed_manually": not old.get("panel"),

@@ -125,7 +125,7 @@ def _in_work_tree(repo_root: str | None) -> tuple[str, list[str]]:
     return ("WHERE repo_root = ?", [repo_root]) if repo_root else ("", [])
 
 
-def has_judged(db: Connection, repo_root: str, digest: str) -> bool:
+def is_current_content(db: Connection, repo_root: str, digest: str) -> bool:
     """Tell whether the current round of any session in a work tree is about this content."""
     return bool(_ids(db, "WHERE repo_root = ? AND digest = ? LIMIT 1", repo_root, digest))
 

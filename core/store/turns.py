@@ -43,7 +43,7 @@ def with_side_jobs(db: Connection, session_id: str) -> list[Turn]:
     return _select(db, "session_id = ? ORDER BY seq", session_id)
 
 
-def running(db: Connection, session_id: str) -> Turn | None:
+def running_main_turn(db: Connection, session_id: str) -> Turn | None:
     """Return the session's running turn, if it has one. A side job does not count."""
     return next((turn for turn in all_running(db, session_id) if not turn.is_side_job), None)
 

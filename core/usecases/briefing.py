@@ -1,4 +1,4 @@
-"""Preparing what an agent is given: the text of each part of the patch, and the files that its prompt names."""
+"""Handing a round to an agent (the parts of its patch, and the files that a prompt names), and checking its quotes."""
 
 import asyncio
 import shutil
@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from .. import sources
-from ..base import paths
+from ..base import clock, paths
 from ..base.paths import write_state_file
 from ..base.text import clip, count
 from ..diff import parts
@@ -21,13 +21,16 @@ from ..git import context, exclusions
 from ..git.context import review_rules
 from ..git.location import locate
 from ..git.repository import open_repository
+from ..model.answer import Answer
 from ..model.names import title
 from ..model.session import Session
 from ..model.source import EMPTY_TREES, DenyRules, Span
 from ..present.source_wording import review_command
 from ..prompts import build
 from ..prompts.sections import Attachments
-from ..rules import readings
+from ..quotes import lookup
+from ..rules import ledger, readings
+from ..rules.events import Review
 from ..store.database import Store
 from . import access, queries
 
@@ -198,3 +201,17 @@ def _spans(session: Session) -> list[Span]:
     """List the patches that a round has: the whole change, and what is new since the last round."""
     spans: list[Span] = ["whole"] if session.kind == "code" else []
     return [*spans, "since"] if session.round > 1 else spans
+
+
+def check_quotes(store: Store, session: Session, answer: Answer, author: str, checkout: Path | None = None) -> Review:
+    """Look up an answer's quotes in the round's content, and return it as an event.
+
+    `checkout` is the folder that the reviewer read, whose path it may have put before a file's name.
+    """
+    ledger.require_within_limits(answer)
+    checks = []
+    if answer.findings:
+        cites_files = any(finding.file for finding in answer.findings)
+        with sources.reader_for(store, session).files(cites_files) as files:
+            checks = [lookup.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
+    return Review(answer, checks, session.round, author, clock.now())

@@ -24,7 +24,7 @@ def check(
     change: bool = False,
 ) -> CheckResult:
     """Judge the work tree, the staged files or a commit. `index` is the index that git gave a hook."""
-    queries.settle_interrupted_edit(store)
+    queries.recover_interrupted_edit(store)
     with open_repository(locate(folder)) as repo:
         records = StoredRecords(store, repo)
         content = read_content(records, staged=staged, index=index, commit_ref=commit, base_ref=base_ref)

@@ -176,3 +176,9 @@ def _acquire(lock: int, seconds: float) -> None:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(_POLL_SECONDS)
     raise Refusal("store_busy", "Another negotiator command is still editing files. Let it end, and try again.")
+
+
+def recover(store: Store, wait_seconds: float) -> None:
+    """Finish or take back the edit of a process that died, which `locked` does as it takes the lock."""
+    with locked(store, wait_seconds):
+        pass

@@ -1,4 +1,4 @@
-"""The moves that need no agent: a manual review, a comment, a ruling, and extending or ending a session."""
+"""The moves that need no agent: a manual review, a comment, a decision, and extending or ending a session."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,16 +14,16 @@ from ..model.answer import Answer, NewFinding
 from ..model.finding import PERSON, Role, Severity, Side
 from ..model.session import Session
 from ..model.source import Snapshot
-from ..quotes import evidence, lookup
-from ..rules import authority, guards, ledger
-from ..rules.events import Close, Comment, Decide, Extend, Review
+from ..quotes import evidence
+from ..rules import authority, guards
+from ..rules.events import Close, Comment, Decide, Extend
 from ..rules.guards import NextAction
 from ..rules.seen import Seen
 from ..rules.transitions import Move
 from ..store import preferences, sessions, space, turns
 from ..store.database import Connection, Store
 from ..views import View
-from . import queries
+from . import briefing, queries
 from .transactions import acting_on, between_turns
 
 _TITLE_CHARS = 120
@@ -35,24 +35,13 @@ def post_answer(store: Store, session_id: str, answer: Answer, author: str, brie
     """Post a manual review, outside any turn. `briefed` is the snapshot that its writer was given."""
     with acting_on(store, session_id) as view:
         guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
-        event = review_event(store, view.session, answer, author)
+        event = briefing.check_quotes(store, view.session, answer, author)
         with between_turns(store, session_id) as db:
             judged = sessions.load(db, session_id).snapshot  # the review can add skipped files to the snapshot
             sessions.apply(db, session_id, event)
             if judged != (briefed or view.session.snapshot):
                 raise Refusal("invalid_transition", "The work has changed since you read it. Fetch the session again.")
     return queries.get(store, session_id)
-
-
-def review_event(store: Store, session: Session, answer: Answer, author: str, checkout: Path | None = None) -> Review:
-    """Check an answer's quotes against the round's content. `checkout` is the folder that the reviewer read."""
-    ledger.require_within_limits(answer)
-    checks = []
-    if answer.findings:
-        cites_files = any(finding.file for finding in answer.findings)
-        with sources.reader_for(store, session).files(cites_files) as files:
-            checks = [lookup.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
-    return Review(answer, checks, session.round, author, clock.now())
 
 
 def comment(

@@ -21,7 +21,7 @@ def get_opinion(store: Store, folder: Path, plan: str, max_seconds: float) -> st
     view = _find_or_start_session(store, Scope(folder, plan=plan), choice)
     if view is None:
         return None
-    view = queries.wait(store, scheduling.run_turn(store, view.id, choice))
+    view = queries.wait(store, scheduling.start_review(store, view.id, choice))
     if turn := view.failed_turn:
         raise Refusal("agent_failed", turn.error.message if turn.error else turn.ending)
     session = view.session

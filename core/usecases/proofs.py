@@ -61,7 +61,7 @@ def last_proof(view: View) -> ProofSettings | None:
 
 
 def keep_last_proof(view: View, choice: AgentChoice) -> AgentChoice:
-    """Add the flags that make the next review run what the last one did, whatever the caller's settings are."""
+    """Add the options that make the next review run what the last one did, whatever the caller's settings are."""
     last = last_proof(view)
     if last is None:
         return choice
@@ -92,11 +92,11 @@ def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str 
     return "The test command is not run without --prove." if choice.test else None
 
 
-def round_proof_notice(session: Session, flags: AgentChoice) -> str | None:
-    """Return the `notice` for a command on an existing session, if one of its flags is about proof."""
-    if flags.prove is None and flags.test is None:
+def round_proof_notice(session: Session, options: AgentChoice) -> str | None:
+    """Return the `notice` for a command on an existing session, if one of its options is about proof."""
+    if options.prove is None and options.test is None:
         return None
-    return notice(session, settings.combine(session, flags), _team_settings(session))
+    return notice(session, settings.combine(session, options), _team_settings(session))
 
 
 def _is_on(subject: Subject, choice: AgentChoice, chosen: Settings) -> bool:

@@ -1,6 +1,8 @@
 """Finding, reading and waiting for sessions and consensus runs.
 
-Every first paint imports this module, so it must not import the git library, the sources, the agents or the settings.
+Loading a session also repairs what a dead process left: it fails the turn of a lost worker, and recovers a
+half-made edit. Every front end imports this module at start-up, so it must not import GitPython, the sources, the
+agents or the settings.
 """
 
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ from ..git.location import locate
 from ..model.job import ConsensusJob
 from ..model.session import Session, Status
 from ..model.source import Span
-from ..model.turn import Progress, ReadingRun, Turn
+from ..model.turn import Progress, ReadingProgress, Turn
 from ..rules.stats import Tally, TrackRecord
 from ..store import pending_edits, sessions, snapshots, turns
 from ..store.database import Connection, Store
@@ -30,11 +32,12 @@ _WAIT_FOR_AN_EDIT_SECONDS = 5
 
 def get(store: Store, session_id: str) -> View:
     """Load a session by its whole id. If a turn's worker has died, the turn is marked as failed first."""
-    settle_interrupted_edit(store)
+    recover_interrupted_edit(store)
     with store.reading() as db:
         view = _view(db, session_id)
-    if any(turn_control.notice_if_lost(store, turn).state != turn.state for turn in (*view.turns, *view.side_jobs)):
-        return get(store, session_id)
+    for turn in (*view.turns, *view.side_jobs):
+        if turn_control.fail_if_worker_died(store, turn).state != turn.state:
+            return get(store, session_id)
     return view
 
 
@@ -44,16 +47,15 @@ def _view(db: Connection, session_id: str) -> View:
     return View(sessions.load(db, session_id), [turn for turn in stored if not turn.is_side_job], side_jobs)
 
 
-def settle_interrupted_edit(store: Store) -> None:
+def recover_interrupted_edit(store: Store) -> None:
     """Finish or take back an edit to the user's files whose process has died, if there is one."""
     with store.reading() as db:
         if not pending_edits.exists(db):
             return
     from . import file_edits  # this imports the sources
 
-    # Taking the lock recovers the edit. Reading must work even if that fails, as it may on a full disk.
-    with suppress(Refusal), file_edits.locked(store, _WAIT_FOR_AN_EDIT_SECONDS):
-        pass
+    with suppress(Refusal):  # reading must work even if this fails, as it may on a full disk
+        file_edits.recover(store, _WAIT_FOR_AN_EDIT_SECONDS)
 
 
 def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: bool = False) -> View:
@@ -118,7 +120,7 @@ def _is_open_review(session: Session) -> bool:
 def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[list[View], int]:
     """Return the sessions of one work tree or of all, the most urgent first, and their number without the limit."""
     repo_root = str(root) if root else None
-    settle_interrupted_edit(store)
+    recover_interrupted_edit(store)
     with store.reading() as db:
         views = [_view(db, id) for id in sessions.listed(db, repo_root, limit)]
         total = sessions.total(db, repo_root)
@@ -140,9 +142,9 @@ def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:
     return tally.records()
 
 
-def _reviewer_calls(turn: Turn) -> list[ReadingRun]:
+def _reviewer_calls(turn: Turn) -> list[ReadingProgress]:
     if turn.role != "proposer" and not turn.readings:  # a question, or a turn of release 0.1, is one call
-        return [ReadingRun(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
+        return [ReadingProgress(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
     return turn.readings
 
 
@@ -208,7 +210,7 @@ def consensus_runs(store: Store, root: Path, limit: int) -> list[ConsensusRun]:
 
 
 def _consensus_run(store: Store, turn: Turn) -> ConsensusRun:
-    turn = turn_control.notice_if_lost(store, turn)
+    turn = turn_control.fail_if_worker_died(store, turn)
     assert isinstance(turn.job, ConsensusJob)
     return ConsensusRun(turn, turn.job)
 

@@ -51,7 +51,7 @@ def reply(
     """Post the proposer's message, with a new snapshot.
 
     `head` names another commit, for a review of a commit or a range. `answering` is the round that the writer last
-    read, and `shown` is the work that they agreed to send. `choice` holds the flags for the turn that will follow, so
+    read, and `shown` is the work that they agreed to send. `choice` holds the options for the turn that will follow, so
     that nothing is posted if they would be refused.
     """
     with acting_on(store, session_id) as view:

@@ -14,7 +14,7 @@ from ..errors import Refusal
 from ..model.finding import PERSON
 from ..model.job import ProposeJob, QuestionJob, ReviewJob
 from ..model.session import AgentChoice, Session, Status
-from ..model.turn import ReadingRun, Turn
+from ..model.turn import ReadingProgress, Turn
 from ..rules import authority, claims, guards, machine, readings
 from ..rules.events import ChooseAgents, Hand, Recapture
 from ..rules.guards import NextAction
@@ -30,10 +30,10 @@ from .transactions import acting_on, apply_with_snapshot, between_turns
 # The reviewer's turn
 
 
-def run_turn(
+def start_review(
     store: Store,
     session_id: str,
-    flags: AgentChoice | None = None,
+    options: AgentChoice | None = None,
     *,
     just_captured: bool = False,
     author: str | None = None,
@@ -43,7 +43,7 @@ def run_turn(
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with acting_on(store, session_id) as view:
-        choice = settings.combine(view.session, flags or AgentChoice())
+        choice = settings.combine(view.session, options or AgentChoice())
         if view.running:
             return view
         view.require(NextAction.REVIEW)
@@ -55,12 +55,13 @@ def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_cap
     """Launch the next turn. Before a review, take the snapshot again, in case the work has changed."""
     session = view.session
     is_review = session.status == Status.AWAITING_REVIEWER
-    choice_to_run = choice if author == PERSON else proofs.keep_last_proof(view, choice)
-    chosen = settings.load(choice)
+    # An agent may not run less proof than the last review did, whatever its own settings say.
+    turn_choice = choice if author == PERSON else proofs.keep_last_proof(view, choice)
+    effective = settings.load(choice)
 
     capture = None
     if is_review:
-        source, part_limits = sources.reader_for(store, session), chosen.part_limits(session.mode)
+        source, part_limits = sources.reader_for(store, session), effective.part_limits(session.mode)
         if not (just_captured and source.is_divided_within(part_limits)):
             capture = source.recapture(part_limits)
 
@@ -68,52 +69,54 @@ def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_cap
         session = sessions.load(db, view.id)
         if len(turns.of_session(db, view.id)) != len(view.turns):
             return  # another caller has just launched this turn, which may even have finished
-        guards.require_move(session, Move.RECAPTURE if is_review else Move.PROPOSE)
-        authority.check_choice(session, choice, list(chosen.models_by_reviewer()), proofs.last_proof(view), author)
+        guards.require_move(session, Move.START_REVIEW if is_review else Move.PROPOSE)
+        authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)
         if capture:
             event = Recapture(capture.snapshot, view.session.round, capture.places)
             apply_with_snapshot(db, view.id, event, capture)
-        turn_control.launch(db, _next_turn(db, session, choice_to_run, chosen, auto))
+        turn_control.launch(db, _next_turn(db, session, turn_choice, effective, auto))
 
 
-def _next_turn(db: Connection, session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
+def _next_turn(db: Connection, session: Session, choice: AgentChoice, effective: Settings, auto: bool) -> Turn:
     """Record the choice of agents in the session, and build a turn for the side whose move it is."""
     id = session.session_id
     if session.status == Status.AWAITING_REVIEWER:
-        event = ChooseAgents(chosen.pin_panel(choice), list(chosen.models_by_reviewer()))
-        return _build_review_turn(sessions.apply(db, id, event), choice, chosen, auto)
+        event = ChooseAgents(effective.pin_panel(choice), list(effective.models_by_reviewer()))
+        return _build_review_turn(sessions.apply(db, id, event), choice, effective, auto)
     sessions.apply(db, id, ChooseAgents(choice, session.reviewers))
-    return _proposer_turn(ProposeJob(session_id=id, round=session.round + 1), session, chosen, auto)
+    return _proposer_turn(ProposeJob(session_id=id, round=session.round + 1), session, effective, auto)
 
 
-def _build_review_turn(session: Session, choice: AgentChoice, chosen: Settings, auto: bool) -> Turn:
+def _build_review_turn(session: Session, choice: AgentChoice, effective: Settings, auto: bool) -> Turn:
     """Build a turn with one reading for each reviewer and part. Readings that an earlier turn finished are kept."""
-    models = chosen.models_by_reviewer()
+    models = effective.models_by_reviewer()
     finished = [pending.reading for pending in session.current.pending_readings]
-    kept = [ReadingRun(reviewer=done.reviewer, part=done.part, model=done.model, state="kept") for done in finished]
+    kept = [
+        ReadingProgress(reviewer=done.reviewer, part=done.part, model=done.model, state="kept") for done in finished
+    ]
     due = [
-        ReadingRun(reviewer=reading.reviewer, part=reading.part, model=models[reading.reviewer])
+        ReadingProgress(reviewer=reading.reviewer, part=reading.part, model=models[reading.reviewer])
         for reading in readings.due(session)
     ]
     proof = proofs.settings_for_review(session, choice)
-    job = ReviewJob(session_id=session.session_id, round=session.round, parallel=chosen.parallel, proof=proof)
-    turn = _reviewer_turn(job, session, chosen, due[0].reviewer if due else next(iter(models)))
+    job = ReviewJob(session_id=session.session_id, round=session.round, parallel=effective.parallel, proof=proof)
+    turn = _reviewer_turn(job, session, effective, due[0].reviewer if due else next(iter(models)))
     turn.readings = sorted(kept + due, key=lambda run: readings.order(session, run.reviewer, run.part))
     turn.proving = proof is not None and not claims.claims_before_readings(session, proof.test).are_none
     turn.auto = auto
     return turn
 
 
-def _reviewer_turn(job: ReviewJob | QuestionJob, session: Session, chosen: Settings, reviewer: str) -> Turn:
-    agent, model = Reviewer.named(reviewer).agent, chosen.models_by_reviewer()[reviewer]
+def _reviewer_turn(job: ReviewJob | QuestionJob, session: Session, effective: Settings, reviewer: str) -> Turn:
+    agent, model = Reviewer.named(reviewer).agent, effective.models_by_reviewer()[reviewer]
     return Turn(
-        job=job, agent=agent, model=model, effort=chosen.effort, folder=session.repo_root, timeout=chosen.timeout
+        job=job, agent=agent, model=model, effort=effective.effort, folder=session.repo_root, timeout=effective.timeout
     )
 
 
-def check_choice(view: View, flags: AgentChoice, author: str) -> None:
-    """Refuse these flags now if `run_turn` would refuse them from this author."""
-    choice = settings.combine(view.session, flags)
+def check_choice(view: View, options: AgentChoice, author: str) -> None:
+    """Refuse these options now if `start_review` would refuse them from this author."""
+    choice = settings.combine(view.session, options)
     reviewers = list(settings.load(choice).models_by_reviewer())
     authority.check_choice(view.session, choice, reviewers, proofs.last_proof(view), author)
 
@@ -121,10 +124,10 @@ def check_choice(view: View, flags: AgentChoice, author: str) -> None:
 # The proposer agent's turns
 
 
-def run_auto(
+def start_auto(
     store: Store,
     session_id: str,
-    flags: AgentChoice | None = None,
+    options: AgentChoice | None = None,
     *,
     just_captured: bool = False,
     seen: Seen | None = None,
@@ -139,14 +142,14 @@ def run_auto(
             raise Refusal("turn_running", f"{view.running.at_work}. Wait for it, and then run this again.")
         if guards.why_auto_stops(session):
             return view
-        choice = settings.combine(session, flags or AgentChoice())
+        choice = settings.combine(session, options or AgentChoice())
         require_proposer(choice)
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
             _launch(store, view, choice, installed.caller(), just_captured, auto=True)
         elif not _make_automatic(store, session_id, view.running.id, choice.proposer):
-            return run_auto(store, session_id, flags)
+            return start_auto(store, session_id, options)
     return queries.get(store, session_id)
 
 
@@ -204,17 +207,19 @@ def require_proposer(*choices: AgentChoice) -> AgentInfo:
     return agent
 
 
-def _proposer(chosen: Settings) -> AgentInfo:
-    agent = agent_table.find(chosen.proposer) if chosen.proposer else agent_table.proposer()
+def _proposer(effective: Settings) -> AgentInfo:
+    agent = agent_table.find(effective.proposer) if effective.proposer else agent_table.proposer()
     if agent is None:
         raise Refusal("not_installed", "No agent here can answer findings. Reply yourself.")
     return agent
 
 
-def _proposer_turn(job: ProposeJob, session: Session, chosen: Settings, auto: bool) -> Turn:
-    proposer = _proposer(chosen)
-    model = chosen.model_for_proposer(proposer)
-    return Turn(job=job, agent=proposer.name, model=model, folder=session.repo_root, timeout=chosen.timeout, auto=auto)
+def _proposer_turn(job: ProposeJob, session: Session, effective: Settings, auto: bool) -> Turn:
+    proposer = _proposer(effective)
+    model = effective.model_for_proposer(proposer)
+    return Turn(
+        job=job, agent=proposer.name, model=model, folder=session.repo_root, timeout=effective.timeout, auto=auto
+    )
 
 
 # Questions
@@ -239,8 +244,8 @@ def ask(
         finding = view.require_on_finding(NextAction.ASK, finding_id)
         machine.require_question(question)
         judge = readings.judge_of(session, finding)
-        chosen = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
-        models = chosen.models_by_reviewer()
+        effective = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
+        models = effective.models_by_reviewer()
         reviewer = judge if judge in models else next(iter(models))
         job = QuestionJob(
             session_id=session_id,
@@ -250,7 +255,7 @@ def ask(
             author=author,
             reviewer=reviewer,
         )
-        turn = _reviewer_turn(job, session, chosen, reviewer)
+        turn = _reviewer_turn(job, session, effective, reviewer)
         with between_turns(store, session_id, seen, [finding.id]) as db:
             for running in turns.all_running(db, session_id):
                 if running.job == job:
@@ -260,7 +265,7 @@ def ask(
 
 def _settings_with_reviewer(reviewer: str, *choices: AgentChoice) -> Settings:
     """Load the settings with this reviewer in them, even if they name another by now, unless it is not an agent."""
-    chosen = settings.load(*choices)
-    if reviewer in chosen.models_by_reviewer() or agent_table.find(Reviewer.named(reviewer).agent) is None:
-        return chosen
+    effective = settings.load(*choices)
+    if reviewer in effective.models_by_reviewer() or agent_table.find(Reviewer.named(reviewer).agent) is None:
+        return effective
     return settings.load(*choices, AgentChoice(reviewer=reviewer))

@@ -150,9 +150,9 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
     paths = _paths_from_root(scope, location.root)
     denied = registry.denied_files(chosen.agents, location.root)
     with open_repository(location) as repo:
-        source, chosen_base, bare = _resolve_source(repo, scope, paths)
+        source, chosen_base, tree_only = _resolve_source(repo, scope, paths)
         # The commit under review. It is None for work that is checked out, which the user can edit or rebase.
-        head = bare.head if bare and not scope.staged else None
+        head = tree_only.head if tree_only and not scope.staged else None
 
         # The team's file can exclude files, so it is read before the work tree.
         rules_commit = base.rules_commit(repo, chosen_base, head)
@@ -166,11 +166,11 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
             rules_commit=rules_commit,
             denied=denied,
         )
-        bare = bare or worktree.read_work_tree(repo, subject.exclusions)
-        own_copy = team.read_from_tree(repo, bare.digest)
+        tree_only = tree_only or worktree.read_work_tree(repo, subject.exclusions)
+        own_copy = team.read_from_tree(repo, tree_only.digest)
         subject.ignored_settings = team.check_copies(team_file, own_copy, is_editable=head is None)
 
-        capture = code.capture_change(repo, subject, bare, chosen_base.commit)
+        capture = code.capture_change(repo, subject, tree_only, chosen_base.commit)
         _require_known_paths(repo, paths, capture.snapshot)
         merged_commit = base.last_merged_commit(repo, chosen_base) if head is None else None
     capture = rounds.divide(capture, chosen.part_limits(mode))
@@ -178,24 +178,24 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
 
 
 def _resolve_source(repo: Repository, scope: Scope, paths: list[str]) -> tuple[Source, Base, Snapshot | None]:
-    """Return the source to store, its base, and a bare snapshot of anything but the work tree."""
+    """Return the source to store, its base, and a tree-only snapshot of anything but the work tree."""
     if scope.pull_request is not None:
         start, head, pull_request = commits.resolve_pull_request(repo, scope.pull_request)
         return PullRequestSource(pull_request=pull_request, base_ref=start.ref, paths=paths), start, head
     kind: LocalCodeKind
-    bare: Snapshot | None
+    tree_only: Snapshot | None
     if scope.commit is not None:
         kind = "commit"
-        start, bare = commits.resolve_commit(repo, scope.commit)
+        start, tree_only = commits.resolve_commit(repo, scope.commit)
     elif scope.range is not None:
         kind = "range"
-        start, bare = commits.resolve_range(repo, scope.range)
+        start, tree_only = commits.resolve_range(repo, scope.range)
     elif scope.staged:
         kind, start = "staged", _base_of_checked_out_work(repo, scope)
-        bare = Snapshot(digest=index.write_tree(repo, scope.index), head=repo.head)
+        tree_only = Snapshot(digest=index.write_tree(repo, scope.index), head=repo.head)
     else:
-        kind, start, bare = "worktree", _base_of_checked_out_work(repo, scope), None
-    return LocalSource(kind=kind, base_ref=start.ref, base_branch=start.branch, paths=paths), start, bare
+        kind, start, tree_only = "worktree", _base_of_checked_out_work(repo, scope), None
+    return LocalSource(kind=kind, base_ref=start.ref, base_branch=start.branch, paths=paths), start, tree_only
 
 
 def _base_of_checked_out_work(repo: Repository, scope: Scope) -> Base:

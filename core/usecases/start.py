@@ -1,7 +1,7 @@
 """Starting a session, in two steps.
 
 `preview` takes a snapshot of the work and stores nothing, so that a front end can first show what will be reviewed.
-`start` then stores that preview as round 1. Neither runs an agent: `scheduling.run_turn` does that next.
+`start` then stores that preview as round 1. Neither runs an agent: `scheduling.start_review` does that next.
 """
 
 from .. import settings
@@ -14,7 +14,7 @@ from ..model.finding import PERSON
 from ..model.round import Proposal, Round
 from ..model.session import AgentChoice, Mode, Precedent, Session
 from ..present import source_wording
-from ..rules import machine, precedents
+from ..rules import guards, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
 from ..views import View
@@ -26,7 +26,7 @@ _SESSIONS_SEARCHED_FOR_PRECEDENTS = 100
 
 def preview(store: Store, scope: Scope, choice: AgentChoice | None = None, mode: Mode = "negotiate") -> Preview:
     """Take a snapshot of what the user asked to review, without the files that the reviewers are denied."""
-    queries.settle_interrupted_edit(store)
+    queries.recover_interrupted_edit(store)
     return read_scope(scope, choice or AgentChoice(), mode)
 
 
@@ -54,7 +54,7 @@ def start(
     proofs.require_code_if_asked(work.subject, choice)
 
     proposal = Proposal(body=opening, author=author, at=clock.now())
-    earlier_rulings = [] if fresh or mode == "advise" else _find_precedents(store, work)
+    earlier_endings = [] if fresh or mode == "advise" else _find_precedents(store, work)
     subject = excludes.attribute_globs(store, work.subject, author)
     with store.writing() as db:
         session = Session(
@@ -66,10 +66,10 @@ def start(
             reviewers=installed.panel(chosen.reviewer),
             choice=chosen.pin_panel(choice),
             focus=focus,
-            precedents=earlier_rulings,
+            precedents=earlier_endings,
             team_test=work.team.test,
         )
-        machine.require_round_limit(session.max_rounds)
+        guards.require_round_limit(session.max_rounds)
         sessions.create(db, session)
         snapshots.save(db, session.session_id, 1, work.capture)
     return queries.get(store, session.session_id)
@@ -108,6 +108,6 @@ def preview_consult(store: Store, scope: Scope, question: str, choice: AgentChoi
 
 
 def is_new(store: Store, work: Preview) -> bool:
-    """Tell whether no session in this work tree has had exactly this content."""
+    """Tell whether this content differs from the current round of every session in this work tree."""
     with store.reading() as db:
-        return not sessions.has_judged(db, work.subject.repo_root, work.snapshot.digest)
+        return not sessions.is_current_content(db, work.subject.repo_root, work.snapshot.digest)

@@ -45,7 +45,7 @@ def recheck(db: Connection, session: Session, seen: Seen | None = None, about: I
     """Refuse if a turn is running, or if the round or the findings that an action is `about` are not as `seen`."""
     if seen:
         seen.require_unchanged(session, about)
-    guards.require_no_turn(session, turns.running(db, session.session_id))
+    guards.require_no_turn(session, turns.running_main_turn(db, session.session_id))
 
 
 def apply_with_snapshot(db: Connection, session_id: str, event: Propose | Recapture, capture: Capture) -> Session:

@@ -166,7 +166,7 @@ def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):
     id = manual.start()
     moves.comment(world.store, id, "calc.py", 2, "Guard it.")
     world.write("calc.py", "import math\n" + (world.repo / "calc.py").read_text())
-    assert scheduling.run_turn(world.store, id).session.findings[0].place.line == 3
+    assert scheduling.start_review(world.store, id).session.findings[0].place.line == 3
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_the_demo_plays_through_without_an_agent(empty_world):
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):
     (empty_world.bin / "codex").unlink()
     with workspace.temporary_session() as (store, view):
-        queries.wait(store, scheduling.run_turn(store, view.id))
+        queries.wait(store, scheduling.start_review(store, view.id))
         question = scheduling.ask(store, view.id, "F1", "Why?")
         list(turn_control.follow(store, question.id))
         assert "I follow a script" in turn_control.get(store, question.id).job.answer
@@ -25,5 +25,5 @@ def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_worl
             moves.decide(store, view.id, "proposer", "Later.", id, defer=True)
         moves.comment(store, view.id, "README.md", 1, "Say more.")
         replies.reply(store, view.id, Reply(disposition="revised"))
-        session = queries.wait(store, scheduling.run_turn(store, view.id)).session
+        session = queries.wait(store, scheduling.start_review(store, view.id)).session
     assert [finding.id for finding in session.blockers] == ["F5"] and session.current_review

@@ -61,7 +61,7 @@ async def test_an_objection_without_a_finding_is_refused(world, post):
 
 async def test_a_verdict_is_refused_while_a_turn_runs(world, post):
     world.codex.script(Gate())
-    scheduling.run_turn(world.store, post["session_id"])
+    scheduling.start_review(world.store, post["session_id"])
     async with connected(world, "reviewer") as call:
         assert await call.refused("post_message", **post, role="reviewer", verdict="approve") == ("turn_running", DUE)
 

@@ -131,14 +131,14 @@ def test_a_new_round_is_compared_with_the_stored_one(world, resume):
 
 
 def test_a_session_keeps_the_flags_that_it_was_given(resume):
-    turn = scheduling.run_turn(current_store(), resume("failed")).turn
+    turn = scheduling.start_review(current_store(), resume("failed")).turn
     assert (turn.agent, turn.model, turn.effort, turn.timeout) == ("codex", "gpt-5.5", "low", 600)
 
 
 def test_a_session_keeps_the_reviewer_that_it_was_switched_to(resume):
     id = resume("switched")
     replies.reply(current_store(), id, Reply(disposition="revised"))
-    assert scheduling.run_turn(current_store(), id).turn.agent == "claude"
+    assert scheduling.start_review(current_store(), id).turn.agent == "claude"
 
 
 @pytest.mark.parametrize("command", ["wait", "cancel"])

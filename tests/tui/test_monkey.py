@@ -88,8 +88,8 @@ def refuse(*_, **__):
 async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, first_keys, seed):
     opened, chance = subject(world), random.Random(f"{subject.__name__} {first_keys} {seed}")
     use_editor(world, "if file.name == 'draft.md': file.write_text('Edited.')")
-    monkeypatch.setattr(scheduling, "run_turn", refuse)
-    monkeypatch.setattr(scheduling, "run_auto", refuse)
+    monkeypatch.setattr(scheduling, "start_review", refuse)
+    monkeypatch.setattr(scheduling, "start_auto", refuse)
     monkeypatch.setattr(scheduling, "hand", refuse)
     monkeypatch.setattr(scheduling, "ask", refuse)
     monkeypatch.setattr(consensus_runs, "start_consensus", refuse)

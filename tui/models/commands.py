@@ -54,8 +54,8 @@ class SessionCommands:
 
         self._store, self._id = store, session_id
         self.require_proposer = scheduling.require_proposer
-        self.run_turn = bind(scheduling.run_turn)
-        self.run_auto = bind(scheduling.run_auto)
+        self.run_turn = bind(scheduling.start_review)
+        self.run_auto = bind(scheduling.start_auto)
         self.ask = bind(scheduling.ask)
         self.hand = bind(scheduling.hand)
         self.comment = bind(moves.comment)
@@ -85,7 +85,7 @@ class SessionCommands:
         try:
             # The stored draft may still hold answers to findings that were settled meanwhile.
             personal.save_draft(self._store, self._id, None, draft)
-            scheduling.run_turn(self._store, self._id, just_captured=True)
+            scheduling.start_review(self._store, self._id, just_captured=True)
         except Refusal as refusal:
             return refusal
         return None
@@ -162,7 +162,7 @@ class Form(NamedTuple):
         opening = self.typed.get("question") or self.typed.get("message", "")
         focus = self.typed.get("focus") or None
         view = start.start(self.store, prepared, opening, mode=self._mode, focus=focus, choice=self._choice)
-        return scheduling.run_turn(self.store, view.id, just_captured=True)
+        return scheduling.start_review(self.store, view.id, just_captured=True)
 
     def describe(self, theme: RenderTheme) -> list[Text]:
         """Return the lines of the preview: what the form would cover, or what is wrong with it."""

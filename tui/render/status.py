@@ -11,7 +11,7 @@ from ...core.model import names, round
 from ...core.model.finding import PROOF, TESTS
 from ...core.model.round import Message
 from ...core.model.session import Outcome, Session, Status
-from ...core.model.turn import ReadingRun, ReadingState, Turn
+from ...core.model.turn import ReadingProgress, ReadingState, Turn
 from ...core.present import source_wording, wording
 from ...core.present.standing import Standing
 from ...core.rules.flags import raised_flags
@@ -207,7 +207,7 @@ def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:
     """Draw how far each reviewer has got, with a mark per part. A single reading needs no lines."""
     if len(turn.readings) < 2:
         return []
-    by_reviewer: dict[str, list[ReadingRun]] = {}
+    by_reviewer: dict[str, list[ReadingProgress]] = {}
     for run in turn.readings:
         by_reviewer.setdefault(run.reviewer, []).append(run)
     if all(len(runs) == 1 for runs in by_reviewer.values()):
@@ -216,7 +216,7 @@ def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:
     return [_multi_part_progress(names.title(name).ljust(width), runs, theme) for name, runs in by_reviewer.items()]
 
 
-def _single_part_progress(run: ReadingRun, theme: RenderTheme) -> Text:
+def _single_part_progress(run: ReadingProgress, theme: RenderTheme) -> Text:
     style = _reading_style(run.state, theme)
     word = _READING_WORDS.get(run.state, run.state)
     return inline(
@@ -224,7 +224,7 @@ def _single_part_progress(run: ReadingRun, theme: RenderTheme) -> Text:
     )
 
 
-def _multi_part_progress(name: str, runs: list[ReadingRun], theme: RenderTheme) -> Text:
+def _multi_part_progress(name: str, runs: list[ReadingProgress], theme: RenderTheme) -> Text:
     line = inline((f"{name}  ", theme.bold))
     if len(runs) <= _MOST_MARKED:
         for run in runs:

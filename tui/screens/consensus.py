@@ -185,4 +185,4 @@ class ConsensusScreen(Page):
         store = self.model.store
         scope = Scope(Path(self._run.turn.folder), plan_file=self._run.job.plan_file)
         view = start.start(store, start.preview(store, scope))
-        return scheduling.run_turn(store, view.id)
+        return scheduling.start_review(store, view.id)

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import bracex
@@ -238,7 +239,8 @@ class CodexEvents:
         if first := _LOGGED_USAGE.search(ended.stderr):
             self._host.note_first_request(Usage(input_tokens=int(first[1]), cached_input_tokens=int(first[2] or 0)))
 
-        logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(ended.stderr)]  # None is a message
+        # The log lists the run's items in order: a tool's name for each call, and None for each message.
+        logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(ended.stderr)]
         if self._step_numbers or any(tool and not _TOOLS_THAT_READ_NOTHING.search(tool) for tool in logged):
             self._host.note_tool_use(bool(self._successful_types))
             self.sandbox_in_doubt = "command_execution" not in self._successful_types
@@ -249,7 +251,7 @@ class CodexEvents:
         # The log shows which messages followed the last tool call. Some versions log no messages,
         # and then we keep them all.
         if any(tool is None or _MESSAGING_TOOLS.search(tool) for tool in logged):
-            final_count = next((n for n, tool in enumerate(reversed(logged)) if tool), len(logged))
+            final_count = len(list(takewhile(lambda tool: tool is None, reversed(logged))))
             messages = messages[-final_count:] if final_count else []
         return "\n\n".join(dict.fromkeys(messages))
 

@@ -25,15 +25,15 @@ def history(empty_world, monkeypatch, seed):
     history = History(empty_world, random.Random(seed), **LAYOUTS[seed % len(LAYOUTS)])
     if seed % 5 != 1:  # the others begin by working on the default branch itself
         history.start_a_branch()
-    run_turn = scheduling.run_turn
+    start_review = scheduling.start_review
 
     def approve(store, id, *args, **options):
-        run_turn(store, id, *args, **options)
+        start_review(store, id, *args, **options)
         history.answer(id, "approve")
         return queries.get(empty_world.store, id)
 
     monkeypatch.setattr(turn_control, "launch", lambda db, turn: None)
-    monkeypatch.setattr(scheduling, "run_turn", approve)
+    monkeypatch.setattr(scheduling, "start_review", approve)
     monkeypatch.setattr("tempfile.tempdir", None)
     return history
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from review_negotiator.core.base import agent_table
+from review_negotiator.core.base import agent_table, limits
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Reply
 from review_negotiator.core.model.job import ProposeJob, ReviewJob
 from review_negotiator.core.model.session import Status
 from review_negotiator.core.model.source import Snapshot
-from review_negotiator.core.model.turn import ReadingRun, Turn
+from review_negotiator.core.model.turn import ReadingProgress, Turn
 from review_negotiator.core.rules import ledger, machine
 from review_negotiator.core.rules.events import Close, Decide, Extend, Propose, Recapture
 from review_negotiator.core.rules.guards import NextAction, Situation, next_actions
@@ -49,7 +49,9 @@ def actions(status, **facts):
 
 def turn(state="running", role="reviewer", agent="codex", auto=False):
     job = (ReviewJob if role == "reviewer" else ProposeJob)(session_id="s", round=1)
-    readings = [ReadingRun(reviewer=agent, part=1, state="failed")] if (state, role) == ("failed", "reviewer") else []
+    readings = (
+        [ReadingProgress(reviewer=agent, part=1, state="failed")] if (state, role) == ("failed", "reviewer") else []
+    )
     return Turn(job=job, folder="/r", timeout=1, state=state, agent=agent, auto=auto, readings=readings)
 
 
@@ -120,3 +122,14 @@ def test_a_lone_agent_that_cannot_edit_rules_out_a_switch_and_auto():
         why_not = actions(Status.AWAITING_REVIEWER).why_not
     assert why_not[NextAction.REVIEW_WITH_OTHER] == "There is no other agent here."
     assert why_not[NextAction.AUTO] == "No agent here can answer findings."
+
+
+def test_an_agreement_with_no_round_left_greys_out_the_reply_that_the_machine_would_refuse():
+    session = machine.apply(begun(max_rounds=1), review(APPROVAL, 1))
+    assert not accepts(session, EVENTS[NextAction.REPLY])
+    assert next_actions(Situation(session)).why_not[NextAction.REPLY] == "No round is left for that."
+
+
+def test_a_session_at_the_limit_of_rounds_greys_out_the_extension_that_the_machine_would_refuse():
+    session = begun(max_rounds=limits.ROUNDS)
+    assert not accepts(session, Extend(1)) and not next_actions(Situation(session)).allows(NextAction.EXTEND)

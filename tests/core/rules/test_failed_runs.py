@@ -174,7 +174,7 @@ def test_the_tests_are_no_reviewer_in_the_stats():
 
 def as_release_2_agreed(session):
     """It let an approval stand over any run."""
-    agreed = session.model_copy(deep=True, update={"open_status": Status.AGREED})
+    agreed = session.model_copy(deep=True, update={"last_status": Status.AGREED})
     agreed.findings = [finding for finding in agreed.findings if not finding.is_from_tests]
     for finding in agreed.findings:
         finding.history = finding.history[:-1]

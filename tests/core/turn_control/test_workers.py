@@ -28,7 +28,7 @@ def test_a_reused_pid_is_neither_believed_nor_signalled(world):
     until(lambda: not world.processes())
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
         with world.store.writing() as db:
-            turn = turns.running(db, session["session_id"])
+            turn = turns.running_main_turn(db, session["session_id"])
             turns.save(db, turn.model_copy(update={"pid": stranger.pid}))
         assert world.run("cancel", "--json").json["turn"]["error"]["code"] == "worker_lost"
         assert stranger.poll() is None

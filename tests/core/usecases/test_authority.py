@@ -86,17 +86,17 @@ def test_an_agent_cannot_replace_the_reviewer_that_objects_to_it():
         sessions.apply(db, id, ChooseAgents(AgentChoice(), "codex"))
     refused_to_an_agent(id, lambda: reply_with(id, reviewer="claude"))
     manual.reply(id, pushback={"F1": "No."})
-    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")))
+    refused_to_an_agent(id, lambda: scheduling.start_review(current_store(), id, AgentChoice(reviewer="claude")))
     os.environ["NEGOTIATOR_REVIEWER"] = "gemini"
-    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id))
-    assert scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")).session.reviewers == ["claude"]
+    refused_to_an_agent(id, lambda: scheduling.start_review(current_store(), id))
+    assert scheduling.start_review(current_store(), id, AgentChoice(reviewer="claude")).session.reviewers == ["claude"]
 
 
 def test_an_agent_can_drop_only_the_reviewer_of_a_panel_that_has_no_objection():
     manual.reply(id := manual.objected(), pushback={"F1": "No."})
-    scheduling.run_turn(current_store(), id, AgentChoice(reviewer="codex,claude"))
-    refused_to_an_agent(id, lambda: scheduling.run_turn(current_store(), id, AgentChoice(reviewer="claude")))
-    assert scheduling.run_turn(
+    scheduling.start_review(current_store(), id, AgentChoice(reviewer="codex,claude"))
+    refused_to_an_agent(id, lambda: scheduling.start_review(current_store(), id, AgentChoice(reviewer="claude")))
+    assert scheduling.start_review(
         current_store(), id, AgentChoice(reviewer="codex"), author="claude"
     ).session.reviewers == ["codex"]
 
@@ -120,5 +120,5 @@ def test_a_variable_cannot_swap_tests_that_fail(monkeypatch):
     os.environ["NEGOTIATOR_TEST"] = "true"
     monkeypatch.setattr(turn_control, "launch", lambda db, turn: launched.append(turn))
     launched = []
-    scheduling.run_turn(current_store(), id)
+    scheduling.start_review(current_store(), id)
     assert [turn.job.proof.test for turn in launched] == ["pytest"]

@@ -68,7 +68,7 @@ class Auto(_Propose):
     name = "auto"
 
     def start(self):
-        return scheduling.run_auto(current_store(), self.id).turn
+        return scheduling.start_auto(current_store(), self.id).turn
 
     def command(self):
         return "auto", self.id

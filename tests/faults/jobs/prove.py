@@ -86,7 +86,7 @@ class ProvedReview(Prove):
         """A kill after the verdict leaves only the new reproductions to run."""
         if queries.get(current_store(), self.id).session.current_review:
             return proofs.prove(current_store(), self.id)
-        return scheduling.run_turn(current_store(), self.id).turn
+        return scheduling.start_review(current_store(), self.id).turn
 
     def turns(self):
         view = queries.get(current_store(), self.id)

@@ -58,7 +58,7 @@ class Review(Job):
         self.note_repository()
 
     def _finish_round(self):
-        list(turn_control.follow(current_store(), scheduling.run_turn(current_store(), self.id).turn.id))
+        list(turn_control.follow(current_store(), scheduling.start_review(current_store(), self.id).turn.id))
 
     def kill_one(self, victim):
         if self.id is None or queries.get(current_store(), self.id).session.round >= _ROUNDS - 3:
@@ -109,7 +109,7 @@ class Review(Job):
     def _turn(self, token):
         with suppress(Refusal):
             self._post(self.id, token)
-        return scheduling.run_turn(current_store(), self.id).running
+        return scheduling.start_review(current_store(), self.id).running
 
     def _worker(self, token, moment):
         turn = self._turn(token)
