@@ -42,12 +42,12 @@ class View:
         turn = self.turn
         if turn is None or not turn.ended_badly or self.session.is_closed:
             return None
-        # A turn's round is the one that it would speak in. Times can't tell, since a clock may be set back.
+        # A turn's round is the one that its message was for. We compare rounds, since a clock may be set back.
         if turn.role == "proposer":
-            has_been_spoken = self.session.round >= (turn.round or 0)
+            is_superseded = self.session.round >= (turn.round or 0)
         else:
-            has_been_spoken = self.session.round_at(turn.round or 0).verdict is not None
-        return None if has_been_spoken or self.session.outcome().is_accepted else turn
+            is_superseded = self.session.round_at(turn.round or 0).verdict is not None
+        return None if is_superseded or self.session.outcome().is_accepted else turn
 
     @property
     def state(self) -> str:
@@ -67,12 +67,12 @@ class View:
 
     @property
     def questions(self) -> list[Turn]:
-        return [turn for turn in self.side_jobs if turn.is_question]
+        return [turn for turn in self.side_jobs if turn.role == "question"]
 
     @property
     def proofs(self) -> list[Turn]:
         """List the runs of `prove` that were asked for between rounds."""
-        return [turn for turn in self.side_jobs if not turn.is_question]
+        return [turn for turn in self.side_jobs if turn.role == "prove"]
 
     @property
     def has_a_side_job_running(self) -> bool:

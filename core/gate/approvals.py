@@ -23,7 +23,7 @@ from ..diff.changes import ABSENT, Edit, crowded_folders
 from ..model.finding import Finding
 from ..quotes import evidence
 from ..rules import verdicts
-from ..rules.gate_rows import CitedFile, ReviewedEdit
+from ..rules.verdicts import CitedFile, ReviewedEdit
 from .facts import Content, Objection, ReviewHistory
 
 _MAX_WIDER_PATCHES = 8  # reviews of one version that are compared with the file's patch

@@ -50,8 +50,8 @@ from ..model.session import Session
 from ..model.source import Skipped
 from ..rules import verdicts
 from ..rules.flags import Flag, flags_on_accepted_round, raised_flags
-from ..rules.gate_rows import RunResult
 from ..rules.proof_state import UnconfirmedCheck, unconfirmed_checks
+from ..rules.verdicts import RunResult
 from .approvals import Approvals, files_lacking_a_fix, find_approvals
 from .facts import Content, Records, ReviewHistory
 

@@ -116,7 +116,7 @@ class Exemptions:
         if not agents:
             return {}
         repo, rules_commit = self._repo, self._settings.rules_commit
-        before = Tree(repo.entries(rules_commit) if rules_commit else {}, FetchedBlobs(repo))
+        before = Tree(repo.entries(rules_commit), FetchedBlobs(repo))
 
         def trusted_copy(path: Path) -> Path:
             if not path.is_relative_to(repo.root):
@@ -146,7 +146,7 @@ class Exemptions:
         if Path(ignore_file).name != ".gitignore" or Path(ignore_file).is_absolute():
             return True
         # A new .gitignore that ignores itself is not among the changed files, so require a committed one.
-        return repo.head is not None and ignore_file in repo.entries(repo.head)
+        return ignore_file in repo.entries(repo.head)
 
     def _detect_text(self, paths: list[str]) -> None:
         """Note for each file whether its old or its new version is text."""

@@ -20,8 +20,8 @@ from ..model.source import Skipped, Snapshot
 from ..quotes.evidence import significant_lines
 from ..rules import verdicts
 from ..rules.flags import flags_on_accepted_round
-from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
 from ..rules.proof_state import unconfirmed_checks
+from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
 
 Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line
 

@@ -26,7 +26,7 @@ from ..git.trees import FetchedBlobs
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions, Skipped
 from ..quotes.evidence import significant_lines
-from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
+from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
 from ..sources import team
 from ..sources.worktree import newly_left_out
 from ..store import gate_index, sessions, snapshots

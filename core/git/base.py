@@ -154,10 +154,8 @@ def no_merge_base_error(repo: Repository, ref: str, work: str | None = None) -> 
         fix = "This clone is shallow: run `git fetch --unshallow`." if repo.is_shallow else "Choose another base."
         return Refusal("bad_base", f"{ref} and {work} share no commit. {fix}")
     fix = "This clone is shallow: run `git fetch --unshallow`, or" if repo.is_shallow else "Instead,"
-    return Refusal(
-        "bad_base",
-        f"{ref} and HEAD share no commit. {fix} give another --base, or review --uncommitted or --whole-tree.",
-    )
+    fix += " give another --base, or review --uncommitted or --whole-tree."
+    return Refusal("bad_base", f"{ref} and HEAD share no commit. {fix}")
 
 
 def _tips(repo: Repository, commit: str | None) -> list[str]:

@@ -10,15 +10,7 @@ from ..base.paths import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..model.source import DenyRules
 from . import exclusions, fetch
-from .repository import (
-    Repository,
-    TreeListing,
-    copy_with_mtime,
-    display,
-    git_error,
-    nul_join,
-    one_per_line,
-)
+from .repository import Repository, TreeListing, copy_with_mtime, display, git_error, nul_join, one_per_line
 
 _CONFIG = """\
 [core]

@@ -147,7 +147,7 @@ class Comparison:
     def as_applicable_patch(self) -> bytes:
         return applicable_patch(self._repo, *self._trees_with_only(self.wanted))
 
-    def pack(self, more_ids: Iterable[str] = ()) -> bytes:
+    def pack(self, more_ids: Iterable[str]) -> bytes:
         """Pack the objects needed, beyond the old tree's, to list the new tree and read its wanted files."""
         ids = [*more_ids, self._new, *self._new_folders, *(entry.new_blob for entry in self.wanted)]
         if self._repo.is_partial_clone:  # keep the old versions too, to avoid fetching them again

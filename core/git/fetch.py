@@ -31,13 +31,14 @@ def commits(repo: Repository, remote: str, ids: Sequence[str], settings: Iterabl
 
 
 def missing_content(repo: Repository, tree: str) -> None:
-    """Fetch all of a tree's files that a partial clone lacks, in one request."""
+    """Fetch all of a tree's files that a partial clone lacks, in one request to its promisor remote."""
     if not repo.is_partial_clone:
         return
     repo.entries(tree)  # makes a treeless clone fetch the trees
     error = ""
     for remote in repo.remotes:
-        if _is_promisor(repo, remote) and (absent := absent_ids(repo, tree)):
+        is_promisor = remote == repo.config.get("extensions.partialclone") or f"remote.{remote}.promisor" in repo.config
+        if is_promisor and (absent := absent_ids(repo, tree)):
             skip_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
             try:
                 repo.run(*skip_negotiation, *_FETCH, "--stdin", "--", remote, stdin=one_per_line(absent))
@@ -46,11 +47,6 @@ def missing_content(repo: Repository, tree: str) -> None:
     if absent_ids(repo, tree):
         message = "This partial clone lacks files that the reviewer's checkout needs, and they could not be fetched."
         raise Refusal("git_failed", f"{message} Run the turn again once its remote can be reached.{error}")
-
-
-def _is_promisor(repo: Repository, remote: str) -> bool:
-    """Tell whether a partial clone gets its missing objects from this remote."""
-    return remote == repo.config.get("extensions.partialclone") or f"remote.{remote}.promisor" in repo.config
 
 
 def absent_ids(repo: Repository, tree: str) -> set[str]:

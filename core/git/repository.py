@@ -65,7 +65,7 @@ class Repository:
         self.location, self.root, self.scratch = location, location.root, scratch
         self.git_dir, self.common_dir = location.git_dir, location.common_dir
         self.reads_the_work_tree = True  # False when the content under review is the index or a commit
-        self._entries_by_tree: dict[str, dict[str, TreeEntry]] = {}
+        self._entries_by_tree: dict[str | None, dict[str, TreeEntry]] = {}
         self._attribute_trees_by_commit: dict[str | None, str | None] = {}
         (scratch / "objects" / "info").mkdir(parents=True)
         # GIT_ALTERNATE_OBJECT_DIRECTORIES can't hold a path with a colon, but this file can.
@@ -228,7 +228,7 @@ class Repository:
             files[name] = TreeEntry(mode, id)
         return files
 
-    def entries(self, tree: str) -> dict[str, TreeEntry]:
+    def entries(self, tree: str | None) -> dict[str, TreeEntry]:
         """List a tree's files by their names as text. The result is cached."""
         if tree not in self._entries_by_tree:
             self._entries_by_tree[tree] = {display(name): entry for name, entry in self.files(tree).items()}

@@ -218,18 +218,17 @@ class TreeFiles:
 
     @cached_property
     def _old(self) -> Tree:
-        entries = self._repo.entries(self._base) if self._base else {}
+        entries = self._repo.entries(self._base)
         # Reviewers cite a renamed file's deleted lines under its new name.
         under_new_names = {new: entries[old] for old, new in self._renames.items() if old in entries}
         return Tree(entries | under_new_names, self._blobs)
 
     @cached_property
     def _earlier(self) -> Tree:
-        entries = {}
-        if self._earlier_tree:
-            with suppress(Refusal):  # the tree shares folders with its round's base, which may be gone
-                entries = self._repo.entries(self._earlier_tree)
-        return Tree(entries, self._blobs)
+        try:
+            return Tree(self._repo.entries(self._earlier_tree), self._blobs)
+        except Refusal:  # the tree shares folders with its round's base, which may be gone
+            return Tree({}, self._blobs)
 
 
 def _occurs_in(word: bytes, contents: list[bytes | None]) -> bool:

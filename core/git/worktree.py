@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ..base import limits, paths
-from ..base.paths import contains_home
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
 from ..model.source import Exclusions, Skipped, SkipReason
@@ -102,8 +101,7 @@ def _add_untracked(repo: Repository, exclude: Exclusions) -> list[Skipped]:
 
 def is_secret_file(path: Path, root: Path) -> bool:
     """Tell whether snapshots would skip this file as a secret, were it untracked. `root` is its work tree."""
-    reason = _reason_to_skip(path, root)
-    return reason is not None and reason.kind == "secret"
+    return _reason_to_skip(path, root) == SECRET
 
 
 def _reason_to_skip(path: Path, root: Path) -> SkipReason | None:
@@ -261,7 +259,7 @@ def _find_private(repo: Repository, exclude: Exclusions) -> Iterator[Path]:
     repo.copy_index()
     names = [b".git", *ignored_paths(repo)]
     nested = [repo.root / path for path in submodules(repo.root)]
-    if contains_home(repo.root):
+    if paths.contains_home(repo.root):
         names += repo.ls_files("--others", "--directory")
     else:
         untracked = repo.ls_files(*UNTRACKED)

@@ -30,7 +30,7 @@ class Draft(Model):
         return self.model_copy(update={"responses": self.responses | {response.finding: response}})
 
     def brought_to(self, session: Session) -> "Draft":
-        """Move the draft to the current round, unless the person has yet to look over what it says."""
+        """Move the draft to the current round, unless it is overtaken and so needs the person to reread it."""
         return self if self.is_overtaken(session) else self.model_copy(update={"round": session.round})
 
     def with_answer(self, finding_id: str, disposition: Literal["fixed", "pushback"], note: str = "") -> "Draft":
@@ -117,7 +117,7 @@ def _merge_response(base: Response | None, mine: Response | None, theirs: Respon
         return theirs
     if theirs == base:
         return mine
-    if mine is None or theirs is None:  # one took it back while the other wrote in it
+    if mine is None or theirs is None:  # one window removed the response while the other edited it
         return mine or theirs
     changed_my_mind = base is None or mine.disposition != base.disposition
     return Response(

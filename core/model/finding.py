@@ -106,6 +106,15 @@ class LineEdit(Model):
     twins_below: int = 0
 
 
+class FindingEdit(Model):
+    """A finding's replacement was applied to the work or undone, or its reproduction was saved as a test."""
+
+    kind: Literal["apply", "undo", "save"]
+    finding: str
+    author: str
+    lines: LineEdit | None = None  # the replacement that is applied or undone
+
+
 # The next two classes are sent to agents as a JSON schema, which would include a docstring.
 # A field that a model leaves null gives a script that can't be run, but must not cost the whole answer.
 _Text = Annotated[str, BeforeValidator(lambda text: text or "")]

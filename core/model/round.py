@@ -50,26 +50,6 @@ class PendingReading(Model):
     raised: list[Finding]  # these get their final ids when the round closes
 
 
-class Round(Model):
-    number: int  # from 1
-    snapshot: Snapshot
-    proposal: Proposal
-    readings: list[Reading] = []  # empty until every reading is in, which closes the round
-    pending_readings: list[PendingReading] = []
-    lapsed_objections: list[Finding] = []  # blocking findings of pending readings that had to be run again
-    dropped_reviewers: list[str] = []  # the panel went on without these
-    test_runs: list[Run] = []
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """Return the reviewers' joint verdict, or None while the round is open. One objection is enough."""
-        if not self.readings:
-            return None
-        if all(reading.verdict == "approve" for reading in self.readings):
-            return "approve"
-        return "request_changes"
-
-
 class Response(Model):
     """The proposer's answer to one finding."""
 
@@ -103,24 +83,41 @@ class Message(Model):
     readings: list[Reading] = []
 
 
-def review_message(round: Round) -> Message | None:
-    """Join a round's readings into one message, or return None while the round is open."""
-    readings = round.readings
-    if not readings:
-        return None
-    models = {reading.model for reading in readings}
-    return Message(
-        role="reviewer",
-        round=round.number,
-        body=_joined_summaries(readings, parts=len(round.snapshot.parts)),
-        author=Reviewer.named(readings[0].reviewer).agent,
-        at=max(reading.at for reading in readings),
-        verdict=round.verdict,
-        model=models.pop() if len(models) == 1 else None,
-        seconds=_time_taken(readings),
-        tree_moved=any(reading.tree_moved for reading in readings),
-        readings=readings,
-    )
+class Round(Model):
+    number: int  # from 1
+    snapshot: Snapshot
+    proposal: Proposal
+    readings: list[Reading] = []  # empty until every reading is in, which closes the round
+    pending_readings: list[PendingReading] = []
+    lapsed_objections: list[Finding] = []  # blocking findings of pending readings that had to be run again
+    dropped_reviewers: list[str] = []  # the panel went on without these
+    test_runs: list[Run] = []
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Return the reviewers' joint verdict, or None while the round is open. One objection is enough."""
+        if not self.readings:
+            return None
+        return "approve" if all(reading.verdict == "approve" for reading in self.readings) else "request_changes"
+
+    @property
+    def review(self) -> Message | None:
+        """Join the readings into one message, or return None while the round is open."""
+        if not self.readings:
+            return None
+        models = {reading.model for reading in self.readings}
+        return Message(
+            role="reviewer",
+            round=self.number,
+            body=_joined_summaries(self.readings, parts=len(self.snapshot.parts)),
+            author=Reviewer.named(self.readings[0].reviewer).agent,
+            at=max(reading.at for reading in self.readings),
+            verdict=self.verdict,
+            model=models.pop() if len(models) == 1 else None,
+            seconds=_time_taken(self.readings),
+            tree_moved=any(reading.tree_moved for reading in self.readings),
+            readings=self.readings,
+        )
 
 
 def objections_first(readings: list[Reading]) -> list[Reading]:

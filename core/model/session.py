@@ -10,7 +10,7 @@ from typing import Literal
 from ..base.agent_table import Reviewer
 from ..base.model import Model
 from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, more_severe
-from .round import Message, Response, Round, review_message
+from .round import Message, Response, Round
 from .source import Snapshot, Subject
 
 Mode = Literal["negotiate", "advise"]
@@ -124,11 +124,8 @@ class Session(Subject):
         """
         if self.mode == "advise" or self.round_at(round).verdict is None:
             return False
-        waived = set()
-        for finding in self.waived_in(round):
-            decision = self.decision(finding)
-            if decision and decision.round <= round:
-                waived.add(finding.id)
+        decisions = {finding.id: self.decision(finding) for finding in self.waived_in(round)}
+        waived = {id for id, decision in decisions.items() if decision and decision.round <= round}
         if not waived:
             return False
         for finding in self.findings:
@@ -226,13 +223,8 @@ class Session(Subject):
         """List the findings that a deadlock is about, including any that a person has decided there."""
         if self.last_status != Status.DEADLOCKED:
             return []
-        disputed = []
-        for finding in self.open_findings:
-            decision = self.decision(finding)
-            was_waived_earlier = decision is not None and decision.outlasts_its_round
-            if not was_waived_earlier and (finding.blocking or not self.is_new_comment(finding)):
-                disputed.append(finding)
-        return disputed
+        unsettled = (finding for finding in self.open_findings if not self.has_a_lasting_waiver(finding))
+        return [finding for finding in unsettled if finding.blocking or not self.is_new_comment(finding)]
 
     # A person's decisions
 
@@ -266,9 +258,12 @@ class Session(Subject):
     def waiver(self, finding: Finding) -> Waiver | None:
         """Return how a person has waived the finding, if a waiver stands."""
         decision = self.decision(finding)
-        if decision is None or decision.action == "reinstated":
-            return None
-        return decision.action
+        return decision.action if decision and decision.action != "reinstated" else None
+
+    def has_a_lasting_waiver(self, finding: Finding) -> bool:
+        """Tell whether the finding was waived before any deadlock, so that the waiver outlasts its round."""
+        decision = self.decision(finding)
+        return decision is not None and decision.outlasts_its_round
 
     @property
     def waived_findings(self) -> list[Finding]:
@@ -293,29 +288,25 @@ class Session(Subject):
                     numbered.append((step.order, response))
         return [response for _, response in sorted(numbered, key=lambda pair: pair[0])]
 
-    def proposal_message(self, round: Round) -> Message:
+    def _proposal_message(self, round: Round) -> Message:
         responses = self.responses_in(round.number)
         return Message(role="proposer", round=round.number, responses=responses, **dict(round.proposal))
 
     @property
     def messages(self) -> list[Message]:
         """List each round's proposal, followed by its review if it has one."""
-        messages = []
-        for round in self.rounds:
-            messages.append(self.proposal_message(round))
-            if review := review_message(round):
-                messages.append(review)
-        return messages
+        pairs = ((self._proposal_message(round), round.review) for round in self.rounds)
+        return [message for pair in pairs for message in pair if message]
 
     @property
     def current_review(self) -> Message | None:
-        return review_message(self.current)
+        return self.current.review
 
     def last_message(self, role: Role) -> Message | None:
         if role == "proposer":
-            return self.proposal_message(self.current)
+            return self._proposal_message(self.current)
         reviewed = [round for round in self.rounds if round.readings]
-        return review_message(reviewed[-1]) if reviewed else None
+        return reviewed[-1].review if reviewed else None
 
     @property
     def final_positions(self) -> list[Message]:

@@ -10,8 +10,7 @@ from ..base.model import Model
 
 Kind = Literal["code", "plan"]
 LocalCodeKind = Literal["worktree", "staged", "commit", "range"]
-CodeKind = Literal[LocalCodeKind, "pull_request"]
-SourceKind = Literal[CodeKind, "plan"]
+SourceKind = Literal[LocalCodeKind, "pull_request", "plan"]
 # For each agent, the files that its own settings keep from it, as the lines of a .gitignore.
 DenyRules = Mapping[str, Sequence[str]]
 

@@ -89,10 +89,6 @@ class Turn(Model):
         return self.job.round if isinstance(self.job, SessionJob) else None
 
     @property
-    def is_question(self) -> bool:
-        return isinstance(self.job, QuestionJob)
-
-    @property
     def is_side_job(self) -> bool:
         """Tell whether this is a question or a run of `prove`. Those make no move, and run beside a session's turns."""
         return isinstance(self.job, QuestionJob | ProveJob)
@@ -129,9 +125,7 @@ class Turn(Model):
     @property
     def calls(self) -> int:
         """Count the calls of agents that the turn makes, without retries or a debate's stages."""
-        if not self.readings:
-            return 1
-        return sum(run.state != "kept" for run in self.readings)
+        return sum(run.state != "kept" for run in self.readings) if self.readings else 1
 
     def reading_to_run(self, reviewer: str, part: int) -> int:
         """Return the index of a reading that this turn is to run."""
@@ -162,15 +156,11 @@ class Turn(Model):
     def ending(self) -> str:
         """Say how a turn that failed or was cancelled ended, and what that means for the session."""
         how = f"failed ({self.error.code})" if self.error else "was cancelled"
-        if self._has_posted_its_verdict:
+        # The last reading to come in posts the verdict.
+        if any(run.state == "done" for run in self.readings) and all(run.is_in for run in self.readings):
             return f"The verdict stands. Running its reproductions {how}."
         what = "The run" if isinstance(self.job, ProveJob) else "The turn"
         return f"{what} {how}. {self.job.if_unfinished}"
-
-    @property
-    def _has_posted_its_verdict(self) -> bool:
-        """Tell whether every reading is in, since the last one to come in posts the verdict."""
-        return any(run.state == "done" for run in self.readings) and all(run.is_in for run in self.readings)
 
     @property
     def seconds(self) -> float:

@@ -129,7 +129,7 @@ def record_run(session: Session, finding_id: str | None, run: Run) -> None:
 
 
 def _with_run(runs: list[Run], new: Run) -> list[Run]:
-    """Add a run in place of any of its round with the same result, or a key that is held down would fill the store."""
+    """Add a run, replacing any of its round with the same result. Otherwise a held-down key would fill the store."""
     same = (new.round, new.result, new.on_edits)
     return [*(run for run in runs if (run.round, run.result, run.on_edits) != same), new]
 

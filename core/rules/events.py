@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..model.answer import Answer, NewFinding, Reply
-from ..model.finding import PERSON, LineEdit, Place, Role, Run
+from ..model.finding import PERSON, FindingEdit, Place, Role, Run
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
 from ..quotes.evidence import Checked
@@ -97,36 +97,11 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Apply:
-    """A finding's replacement was put into the work."""
-
-    finding: str
-    edit: LineEdit
-    author: str = PERSON
-
-
-@dataclass(frozen=True)
-class Undo:
-    """A finding's replacement was taken out of the work again."""
-
-    finding: str
-    author: str = PERSON
-
-
-@dataclass(frozen=True)
 class Hand:
     """Findings are handed to the proposer agent, which will leave its answers in the draft."""
 
     findings: Sequence[str]
     instruction: str = ""
-    author: str = PERSON
-
-
-@dataclass(frozen=True)
-class Save:
-    """A finding's reproduction was saved in the work tree, as a regression test."""
-
-    finding: str
     author: str = PERSON
 
 
@@ -152,7 +127,6 @@ class Close:
     """The session is closed for good."""
 
 
-Note = Ask | Apply | Undo | Hand | Save  # these only add to a finding's history
-Event = (
-    Propose | Recapture | ChooseAgents | Review | JoinReadings | Decide | Comment | Note | RecordRun | Extend | Close
-)
+Note = Ask | Hand | FindingEdit  # these only add to a finding's history
+RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun  # refused once its round is over
+Event = RoundEvent | Note | ChooseAgents | Decide | Extend | Close

@@ -11,7 +11,7 @@ from ..base.text import count
 from ..model import names
 from ..model.answer import Reply
 from ..model.finding import Finding, Step
-from ..model.round import Round
+from ..model.round import Reading, Round
 from ..model.session import Session
 from . import proof_state
 
@@ -92,15 +92,11 @@ def _has_same_work(session: Session, round: int, other: int) -> bool:
     return session.round_at(round).snapshot.work_digest == session.round_at(other).snapshot.work_digest
 
 
-def _the_work(session: Session) -> str:
-    return "the plan" if session.kind == "plan" else "the code"
-
-
 def _nothing_changed(session: Session, round: Round) -> Iterator[Flag]:
     number = round.number
     if number == 1 or not _has_same_work(session, number, number - 1):
         return
-    but = f"but {_the_work(session)} is exactly as it was in round {number - 1}."
+    but = f"but the {session.kind} is exactly as it was in round {number - 1}."
     fixed = [response.finding for response in session.responses_in(number) if response.disposition == "fixed"]
     for id in fixed:
         yield Flag(code="nothing_changed", round=number, finding=id, message=f"{id} was called fixed, {but}")
@@ -111,24 +107,25 @@ def _nothing_changed(session: Session, round: Round) -> Iterator[Flag]:
 
 
 def _doubtful_readings(round: Round) -> Iterator[Flag]:
-    def who(reviewer: str, part: int) -> str:
-        if len(round.readings) == 1:
-            return "The reviewer"
-        return names.reading_title(reviewer, part, len(round.snapshot.parts))
-
     if any(reading.tree_moved for reading in round.readings):
         text = "Files changed while the reviewer was reading, so it may have seen other code than is recorded."
         yield Flag(code="changed_during_review", round=round.number, message=text)
     for reading in round.readings:
         if reading.could_not_read:
-            name = who(reading.reviewer, reading.part)
+            name = _reader(round, reading)
             text = f"{name} had its tool calls fail or denied, so it may have read nothing but its prompt."
             yield Flag(code="could_not_read", round=round.number, message=text)
     for reading in round.readings:
         for title in reading.dropped:
-            name = who(reading.reviewer, reading.part)
+            name = _reader(round, reading)
             text = f"{name} gave an unusable answer, and its second dropped a blocking finding: {title}"
             yield Flag(code="withdrawn_unprompted", round=round.number, message=text)
+
+
+def _reader(round: Round, reading: Reading) -> str:
+    if len(round.readings) == 1:
+        return "The reviewer"
+    return names.reading_title(reading.reviewer, reading.part, len(round.snapshot.parts))
 
 
 def _same_vendor(session: Session, round: Round) -> Iterator[Flag]:
@@ -155,9 +152,7 @@ def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
         is_open = step.action in ("raised", "upheld")
         if step.action == "resolved":
             if any(_has_same_work(session, step.round, round) for round in (last_opened_in, finding.round)):
-                text = (
-                    f"The reviewer called {finding.id} fixed, but {_the_work(session)} is as it was when it objected."
-                )
+                text = f"The reviewer called {finding.id} fixed, but the {session.kind} is as it was when it objected."
                 yield Flag(code="resolved_without_change", round=step.round, finding=finding.id, message=text)
         elif step.action == "withdrawn" and finding.blocking and not _was_disputed(session, finding, step):
             text = f"The reviewer dropped {finding.id} ({finding.severity}), though nobody had disputed it."

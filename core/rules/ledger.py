@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ..base import limits
 from ..errors import Refusal
 from ..model.answer import Answer, NewFinding, Ruling
-from ..model.finding import PERSON, Finding, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
+from ..model.finding import Finding, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
 from ..model.round import Response
 from ..model.session import Session
 from ..quotes.evidence import NOT_FOUND, Checked
@@ -38,7 +38,7 @@ def refused_as_a_bad_answer() -> Iterator[None]:
 # The proposer's side
 
 
-def record_responses(session: Session, responses: list[Response], author: str = PERSON) -> None:
+def record_responses(session: Session, responses: list[Response], author: str) -> None:
     """Add the proposer's responses to the findings' histories. They never change a finding's state."""
     answered = set()
     for response in responses:

@@ -9,12 +9,11 @@ from collections.abc import Mapping
 
 from ..base import limits
 from ..errors import Refusal
-from ..model.finding import Decision, DecisionAction, Finding, Place, canonical_id
+from ..model.finding import Decision, DecisionAction, Finding, FindingEdit, Place, canonical_id
 from ..model.round import Proposal, Round, Verdict
 from ..model.session import Outcome, Session, Status
 from . import authority, claims, guards, ledger, readings
 from .events import (
-    Apply,
     Ask,
     ChooseAgents,
     Close,
@@ -29,8 +28,7 @@ from .events import (
     Recapture,
     RecordRun,
     Review,
-    Save,
-    Undo,
+    RoundEvent,
 )
 from .guards import Hint, NextAction, Obstacle, Situation
 from .transitions import TRANSITIONS, Move
@@ -86,7 +84,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
-        case Ask() | Apply() | Undo() | Hand() | Save() | RecordRun():
+        case Ask() | Hand() | FindingEdit() | RecordRun():
             return Move.NOTE
         case Extend():
             return Move.EXTEND
@@ -95,8 +93,11 @@ def _move_asked_for(session: Session, event: Event) -> Move:
 
 
 def _record(session: Session, event: Event) -> None:
-    if isinstance(event, Propose | Recapture | Review | JoinReadings | Comment | RecordRun):
-        _require_same_round(session, event.round, is_run=isinstance(event, RecordRun))
+    if isinstance(event, RoundEvent) and event.round != session.round:
+        cause = f"Someone else answered round {event.round} first"
+        if isinstance(event, RecordRun):
+            cause = f"Round {event.round} was answered while this ran"
+        raise Obstacle("invalid_transition", f"{cause}, and it is now round {session.round}.", session, Hint.CATCH_UP)
     match event:
         case Propose():
             _open_next_round(session, event)
@@ -114,7 +115,7 @@ def _record(session: Session, event: Event) -> None:
             _decide(session, event)
         case Comment():
             ledger.record_comment(session, event.finding, event.check, event.author)
-        case Ask() | Apply() | Undo() | Hand() | Save():
+        case Ask() | Hand() | FindingEdit():
             _add_note(session, event)
         case RecordRun():
             claims.record_run(session, event.finding, event.run)
@@ -128,13 +129,6 @@ def _record(session: Session, event: Event) -> None:
             guards.require_round_limit(session.max_rounds)
         case JoinReadings() | Close():
             pass  # these only make their move
-
-
-def _require_same_round(session: Session, round: int, is_run: bool) -> None:
-    if round == session.round:
-        return
-    cause = f"Round {round} was answered while this ran" if is_run else f"Someone else answered round {round} first"
-    raise Obstacle("invalid_transition", f"{cause}, and it is now round {session.round}.", session, Hint.CATCH_UP)
 
 
 # Opening and closing a round
@@ -229,8 +223,7 @@ def _decide(session: Session, event: Decide) -> None:
         chosen = [_guarded(guard, session, id) for id in ids]
 
     for finding in chosen:
-        earlier = session.decision(finding)
-        was_waived_before_the_deadlock = earlier is not None and earlier.outlasts_its_round
+        is_lasting = session.has_a_lasting_waiver(finding) or not is_deadlock
         decision = Decision(
             round=session.round,
             action=action,
@@ -239,7 +232,7 @@ def _decide(session: Session, event: Decide) -> None:
             order=ledger.next_order(session),
             at=event.at,
             severity=finding.severity,
-            outlasts_its_round=event.winner == "proposer" and (was_waived_before_the_deadlock or not is_deadlock),
+            outlasts_its_round=event.winner == "proposer" and is_lasting,
         )
         finding.history.append(decision)
 
@@ -264,14 +257,16 @@ def _add_note(session: Session, event: Note) -> None:
             finding = _guarded(NextAction.ASK, session, event.finding)
             ledger.add_step(session, finding, event.author, "asked", event.question)
             ledger.add_step(session, finding, event.reviewer, "answered", event.answer)
-        case Apply():
+        case FindingEdit(kind="apply"):
             finding = _guarded(NextAction.APPLY, session, event.finding)
-            finding.applied = event.edit
+            finding.applied = event.lines
             ledger.add_step(session, finding, event.author, "applied")
-        case Undo():
+        case FindingEdit(kind="undo"):
             finding = _guarded(NextAction.UNDO, session, event.finding)
             finding.applied = None
             ledger.add_step(session, finding, event.author, "undone")
+        case FindingEdit(kind="save"):
+            ledger.add_step(session, _guarded(NextAction.SAVE, session, event.finding), event.author, "saved")
         case Hand():
             limits.check_text("The instruction", event.instruction, limits.MESSAGE_CHARS)
             if not event.findings:
@@ -279,8 +274,6 @@ def _add_note(session: Session, event: Note) -> None:
             for id in dict.fromkeys(map(canonical_id, event.findings)):
                 finding = _guarded(NextAction.HAND, session, id)
                 ledger.add_step(session, finding, event.author, "handed", event.instruction)
-        case Save():
-            ledger.add_step(session, _guarded(NextAction.SAVE, session, event.finding), event.author, "saved")
 
 
 def _guarded(action: NextAction, session: Session, finding_id: str) -> Finding:

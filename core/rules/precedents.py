@@ -7,7 +7,7 @@ from ..model.finding import PERSON, Finding
 from ..model.session import Precedent, Session
 from ..model.source import Subject
 
-MOST = 30
+_MAX_PRECEDENTS = 30
 _TEXT_CHARS = 600
 
 
@@ -27,7 +27,7 @@ def choose(subject: Subject, changed: Collection[str], earlier: Iterable[Session
             if precedent or was_decided or finding.state == "resolved":
                 latest.setdefault((finding.current_file, finding.title, finding.quote), precedent)
     precedents = [precedent for precedent in latest.values() if precedent]
-    return sorted(precedents, key=lambda precedent: precedent.ending == "withdrawn")[:MOST]
+    return sorted(precedents, key=lambda precedent: precedent.ending == "withdrawn")[:_MAX_PRECEDENTS]
 
 
 def _is_relevant(subject: Subject, changed: Collection[str], session: Session, finding: Finding) -> bool:

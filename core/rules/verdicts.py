@@ -1,8 +1,9 @@
 """What a session's rounds said about their content, and about each file in it. The gate builds on these."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from ..diff.changes import Edit
 from ..model.finding import Finding
 from ..model.session import Session, Status
 from . import proof_state
@@ -40,16 +41,12 @@ def standing_verdict(session: Session, round: int) -> StandingVerdict | None:
     """
     if last_word(session, session.round_at(round).snapshot.digest) != round:
         return None
-    is_approved = was_approved(session, round) and not _is_blocked(session, round)
+    is_approved = session.round_at(round).verdict == "approve" and not _is_blocked(session, round)
     if not is_approved and not session.was_settled_in(round):
         return "objected"
     if _agreed_over_a_failed_run(session, round) or _approved_without_reading(session, round):
         return None
     return "accepted"
-
-
-def was_approved(session: Session, round: int) -> bool:
-    return session.round_at(round).verdict == "approve"
 
 
 def _is_blocked(session: Session, round: int) -> bool:
@@ -106,3 +103,34 @@ def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
         is_set_aside = finding.state == "withdrawn" or session.waiver(finding)
         if place and place.file == file and finding.quote_was_found and not is_set_aside:
             yield finding
+
+
+# Rows of the store's indexes, which let the gate search all sessions without loading each.
+
+
+class ReviewedEdit(NamedTuple):
+    """One file's edit in a round that got a verdict."""
+
+    edit: Edit
+    session_id: str
+    round: int
+    order: int  # higher for a later verdict
+
+
+class CitedFile(NamedTuple):
+    """A file in which a session has a finding, paired with one of that session's verdicts."""
+
+    file: str
+    session_id: str
+    digest: str  # the content that the verdict was on
+    order: int  # higher for a later verdict
+
+
+class RunResult(NamedTuple):
+    """The result of running the test command, or a finding's reproduction, on some content."""
+
+    session_id: str
+    finding: str  # empty for the test command
+    command: str
+    round: int
+    has_failed: bool

@@ -30,12 +30,8 @@ class Leaks:
 
     def mask(self, text: str) -> str:
         """Replace each secret in the text. Secrets that overlap or touch get one mask."""
-        spans = sorted(
-            match.span()
-            for fragment in self.fragments
-            if fragment in text
-            for match in re.finditer(re.escape(fragment), text)
-        )
+        present = (re.escape(fragment) for fragment in self.fragments if fragment in text)
+        spans = sorted(match.span() for pattern in present for match in re.finditer(pattern, text))
         parts: list[str] = []
         masked_to = 0
         for start, end in spans:

@@ -1,26 +1,17 @@
 """The index that lets the gate find a file's reviews, and the runs on some content, without reading every session."""
 
-from collections.abc import Iterable
-
 from ..diff.changes import Edit
 from ..model.finding import Run
-from ..rules.gate_rows import CitedFile, ReviewedEdit, RunResult
+from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
 from .database import Connection
 
 _COLUMNS = "path, old_path, old, new, line_sum, renamed_to"
-_OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
-
-
-def save_edits(db: Connection, session_id: str, round: int, digest: str, edits: Iterable[Edit]) -> None:
-    """Index the edits of a round whose snapshot has just been stored."""
-    (snapshot_id,) = db.execute(f"SELECT {_OF_A_ROUND}", (session_id, round)).fetchone()
-    db.execute("UPDATE snapshots SET digest = ? WHERE id = ?", (digest, snapshot_id))
-    db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((snapshot_id, *edit) for edit in edits))
+SNAPSHOT_OF_A_ROUND = "(SELECT id FROM snapshots WHERE session_id = ? AND round = ?)"
 
 
 def edits_of_round(db: Connection, session_id: str, round: int) -> list[Edit]:
-    rows = db.execute(f"SELECT {_COLUMNS} FROM edits WHERE snapshot_id = {_OF_A_ROUND}", (session_id, round))
-    return [Edit._make(row) for row in rows]
+    query = f"SELECT {_COLUMNS} FROM edits WHERE snapshot_id = {SNAPSHOT_OF_A_ROUND}"
+    return [Edit._make(row) for row in db.execute(query, (session_id, round))]
 
 
 def edits_of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[ReviewedEdit]:

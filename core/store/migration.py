@@ -137,18 +137,14 @@ def _round(old: Json, number: int, messages: dict[tuple[int, str], Json]) -> Jso
     for entry in pending:
         entry["ruled"] = [_finding(finding, messages) for finding in entry["ruled"]]
         entry["raised"] = [_finding(finding, messages) for finding in entry["raised"]]
-    lapsed = [
-        _finding(finding, messages)
-        for finding in old.get("lapsed_objections", [])
-        if finding["history"][-1]["round"] == number
-    ]
+    lapsed = [finding for finding in old.get("lapsed_objections", []) if finding["history"][-1]["round"] == number]
     return {
         "number": number,
         "snapshot": snapshot,
         "proposal": {name: proposal[name] for name in ("body", "author", "at", "disposition")},
         "readings": _readings(messages.get((number, "reviewer"))),
         "pending_readings": pending,
-        "lapsed_objections": lapsed,
+        "lapsed_objections": [_finding(finding, messages) for finding in lapsed],
         "dropped_reviewers": [left["reviewer"] for left in old.get("departures", []) if left["round"] == number],
         "test_runs": [run for run in old.get("test_runs", []) if run["round"] == number],
     }

@@ -1,20 +1,9 @@
 """The journal of an edit to the user's files. An entry lasts from before the first write until the edit is recorded."""
 
-from typing import Literal
-
 from ..base.model import Model
 from ..base.user_files import FileEdit
-from ..model.finding import LineEdit
+from ..model.finding import FindingEdit
 from .database import Connection
-
-
-class FindingEdit(Model):
-    """Describes the apply, undo or save that is added to a finding's history once the files are written."""
-
-    kind: Literal["apply", "undo", "save"]
-    finding: str
-    author: str
-    lines: LineEdit | None = None  # the replacement that is being applied or undone
 
 
 class PendingEdit(Model):

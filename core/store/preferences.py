@@ -35,16 +35,12 @@ def save_unsent(db: Connection, owner: str, field: str, text: str) -> None:
     _save_or_delete(db, _unsent_prefix(owner) + field, text)
 
 
-def delete_unsent(db: Connection, owner: str) -> None:
-    db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_unsent_prefix(owner),))
-
-
-def _reading_prefix(session_id: str) -> str:
+def _diff_prefix(session_id: str) -> str:
     return f"reading {session_id!a} "
 
 
 def load_diff_preferences(db: Connection, session_id: str) -> DiffPreferences:
-    prefix = _reading_prefix(session_id)
+    prefix = _diff_prefix(session_id)
 
     def members(field: str) -> frozenset[str]:
         rows = db.execute("SELECT value FROM preferences WHERE instr(name, ?) = 1", (f"{prefix}{field} ",))
@@ -60,7 +56,7 @@ def load_diff_preferences(db: Connection, session_id: str) -> DiffPreferences:
 
 
 def save_diff_preferences(db: Connection, session_id: str, choices: DiffPreferences, based_on: DiffPreferences) -> None:
-    prefix, now, before = _reading_prefix(session_id), choices._asdict(), based_on._asdict()
+    prefix, now, before = _diff_prefix(session_id), choices._asdict(), based_on._asdict()
     for field in _SWITCHES:
         if now[field] != before[field]:
             save(db, field, "on" if now[field] else "off")
@@ -71,5 +67,6 @@ def save_diff_preferences(db: Connection, session_id: str, choices: DiffPreferen
             _save_or_delete(db, f"{prefix}{field} {member}", member if member in now[field] else "")
 
 
-def delete_diff_preferences(db: Connection, session_id: str) -> None:
-    db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (_reading_prefix(session_id),))
+def delete_session(db: Connection, session_id: str) -> None:
+    for prefix in (_unsent_prefix(session_id), _diff_prefix(session_id)):
+        db.execute("DELETE FROM preferences WHERE instr(name, ?) = 1", (prefix,))

@@ -10,7 +10,6 @@ from . import gate_index
 from .database import Connection
 
 _ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # without the characters that look alike
-_NO_LIMIT = -1
 
 
 def new_id() -> str:
@@ -113,7 +112,7 @@ def awaiting_answer(db: Connection, repo_root: str, branch: str | None, limit: i
 def listed(db: Connection, repo_root: str | None, limit: int | None) -> list[str]:
     """List the sessions of one work tree, or of all, with those that need a person first."""
     where, values = _in_work_tree(repo_root)
-    return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or _NO_LIMIT)
+    return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or -1)  # -1 is no limit
 
 
 def total(db: Connection, repo_root: str | None) -> int:

@@ -1,20 +1,20 @@
-"""Each round's content and patches. They are kept here so that they outlive the branch."""
+"""Each round's content, patches and edits. They are kept here so that they outlive the branch."""
 
 from ..diff.changes import Capture, FileChange, PatchSet, compress, decompress
 from ..model.source import Span
 from . import gate_index, sessions
 from .database import Connection
 
-_FILES_OF_A_SPAN = "snapshot_id = (SELECT id FROM snapshots WHERE session_id = ? AND round = ?) AND span = ?"
+_FILES_OF_A_SPAN = f"snapshot_id = {gate_index.SNAPSHOT_OF_A_ROUND} AND span = ?"
 
 
 def save(db: Connection, session_id: str, round: int, capture: Capture) -> None:
     db.execute("DELETE FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round))
     snapshot_id = db.execute(
-        "INSERT INTO snapshots (session_id, round, content) VALUES (?, ?, ?)",
-        (session_id, round, capture.content),
+        "INSERT INTO snapshots (session_id, round, content, digest) VALUES (?, ?, ?, ?)",
+        (session_id, round, capture.content, capture.snapshot.digest),
     ).lastrowid
-    gate_index.save_edits(db, session_id, round, capture.snapshot.digest, capture.edits)
+    db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", ((snapshot_id, *edit) for edit in capture.edits))
     for span, patches in (("whole", capture.whole), ("since", capture.since)):
         for file, patch in patches:
             file_id = db.execute(
@@ -46,8 +46,7 @@ def patch_set(db: Connection, session_id: str, round: int, span: Span) -> PatchS
         f"SELECT file_id, patch FROM files JOIN patches ON file_id = id WHERE {_FILES_OF_A_SPAN}",
         (session_id, round, span),
     )
-    compressed = dict(rows)
-    return PatchSet(round, span, files(db, session_id, round, span), compressed)
+    return PatchSet(round, span, files(db, session_id, round, span), dict(rows))
 
 
 def patch(db: Connection, file: FileChange) -> bytes:

@@ -3,12 +3,11 @@
 SQLite writes each page that a transaction changes to its log first, so deleting takes space before it frees any.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from ..errors import Refusal
-from . import database
-from .database import Store
+from .database import DiskFull, Store
 
 _PAGES_AT_ONCE = 16
 _ROWS_AT_ONCE = 16
@@ -25,23 +24,17 @@ _DELETE_SOME_ROWS = (
 def delete_session(store: Store, session_id: str, delete: Callable[[], None]) -> None:
     """Run `delete`, a transaction that deletes the session, and give the space back to the disk."""
     store.manage_reserve()
-    with _small_transactions(store):
-        try:
-            delete()
-        except database.DiskFull:
-            _delete_in_steps(store, session_id, delete)
-        with suppress(Refusal):  # the session is gone, and the store will reuse whatever pages it could not return
-            _shrink(store)
-
-
-@contextmanager
-def _small_transactions(store: Store) -> Iterator[None]:
-    """Keep a commit from zeroing the pages that it frees, or moving others into them. `_shrink` removes them."""
+    # Keep a commit from zeroing the pages that it frees, or moving others into them. `_shrink` removes them instead.
     store.pragma("secure_delete = FAST")
     store.empty_the_log()
     store.pragma("auto_vacuum = INCREMENTAL")
     try:
-        yield
+        try:
+            delete()
+        except DiskFull:
+            _delete_in_steps(store, session_id, delete)
+        with suppress(Refusal):  # the session is gone, and the store will reuse whatever pages it could not return
+            _shrink(store)
     finally:
         with suppress(Refusal):
             store.pragma("auto_vacuum = FULL")
@@ -57,7 +50,7 @@ def _delete_in_steps(store: Store, session_id: str, delete: Callable[[], None]) 
                 is_damaged = True
         _shrink(store)
         delete()
-    except database.DiskFull:
+    except DiskFull:
         if not is_damaged:
             raise
         message = f"The disk is too full to delete all of {session_id}, and only its patches are gone."

@@ -34,12 +34,8 @@ def delete(db: Connection, turn_id: str) -> None:
     db.execute("DELETE FROM turns WHERE id = ?", (turn_id,))
 
 
-def of_session(db: Connection, session_id: str) -> list[Turn]:
-    """List the turns of a session's rounds, oldest first, without its side jobs."""
-    return [turn for turn in with_side_jobs(db, session_id) if not turn.is_side_job]
-
-
-def with_side_jobs(db: Connection, session_id: str) -> list[Turn]:
+def in_session(db: Connection, session_id: str) -> list[Turn]:
+    """List a session's turns and side jobs, oldest first."""
     return _select(db, "session_id = ? ORDER BY seq", session_id)
 
 

@@ -53,7 +53,7 @@ def prepare_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspa
     git_dir: Path | None = None
     with open_repository(locate(root)) as repo:
         # If a tracked file is denied, the proposer gets no git at all, since the history would show the file.
-        if not exclusions.denied_paths(denied, repo.entries(repo.head or repo.empty_tree)):
+        if not exclusions.denied_paths(denied, repo.entries(repo.head)):
             git_dir = workspace.with_name(f"{workspace.name}.git")
             checkout.write_stand_in_git_dir(repo, git_dir)
         private = worktree.private_paths(repo, exclude)

@@ -14,13 +14,13 @@ from contextlib import contextmanager, suppress
 from ..base import paths, user_files
 from ..base.user_files import FileEdit
 from ..errors import Refusal
+from ..model.finding import FindingEdit
 from ..model.session import Session
 from ..quotes import replacement
-from ..rules.events import Apply, Save, Undo
 from ..sources.worktree import StagedReader
 from ..store import drafts, pending_edits, sessions
 from ..store.database import Connection, Store
-from ..store.pending_edits import FindingEdit, PendingEdit
+from ..store.pending_edits import PendingEdit
 
 _LOCK_SECONDS = 60
 _POLL_SECONDS = 0.02
@@ -132,15 +132,14 @@ def _was_written(file: FileEdit, action: FindingEdit | None) -> bool:
 
 def record(db: Connection, session_id: str, action: FindingEdit) -> Session:
     """Add the action to the finding's history. Applying also marks it fixed in the draft, and undoing unmarks it."""
+    session = sessions.apply(db, session_id, action)
     if action.kind == "save":
-        return sessions.apply(db, session_id, Save(action.finding, action.author))
+        return session
+    draft = drafts.load_to_add_to(db, session)
     if action.kind == "undo":
-        session = sessions.apply(db, session_id, Undo(action.finding, action.author))
-        draft = drafts.load_to_add_to(db, session).with_fix_undone(action.finding)
+        draft = draft.with_fix_undone(action.finding)
     else:
-        assert action.lines
-        session = sessions.apply(db, session_id, Apply(action.finding, action.lines, action.author))
-        draft = drafts.load_to_add_to(db, session).with_answer(action.finding, "fixed")
+        draft = draft.with_answer(action.finding, "fixed")
     drafts.save(db, session_id, None if draft.empty else draft)
     return session
 

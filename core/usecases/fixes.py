@@ -19,7 +19,7 @@ from ..base.user_files import FileEdit
 from ..errors import Refusal
 from ..git import worktree
 from ..git.repository import Repository, open_repository
-from ..model.finding import PERSON, Finding, LineEdit, ReproductionFile, why_unwritable
+from ..model.finding import PERSON, Finding, FindingEdit, LineEdit, ReproductionFile, why_unwritable
 from ..model.session import Session
 from ..process.workers import alive
 from ..quotes import replacement
@@ -28,7 +28,7 @@ from ..rules.seen import Seen
 from ..secret_rules.files import looks_like_a_secret
 from ..store import drafts, turns
 from ..store.database import Connection, Store
-from ..store.pending_edits import FindingEdit, PendingEdit
+from ..store.pending_edits import PendingEdit
 from ..views import View
 from . import browsing, file_edits, personal, queries
 from .transactions import acting_on, between_turns, recheck

@@ -156,8 +156,7 @@ def delete(store: Store, session_id: str, seen: Seen | None = None) -> None:
         with _cancelling_turns(store, session_id) as db:
             check(db)
             sessions.delete(db, session_id)
-            preferences.delete_unsent(db, session_id)
-            preferences.delete_diff_preferences(db, session_id)
+            preferences.delete_session(db, session_id)
 
     with acting_on(store, session_id):
         # Check first as well, because on a full disk the patches are deleted before `check_and_delete` can run.

@@ -42,7 +42,7 @@ def get(store: Store, session_id: str) -> View:
 
 
 def _view(db: Connection, session_id: str) -> View:
-    stored = turns.with_side_jobs(db, session_id)
+    stored = turns.in_session(db, session_id)
     side_jobs = [turn for turn in stored if turn.is_side_job]
     return View(sessions.load(db, session_id), [turn for turn in stored if not turn.is_side_job], side_jobs)
 
@@ -133,7 +133,7 @@ def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:
     with store.reading() as db:
         for id in sessions.listed(db, str(root) if root else None, limit=None):
             tally.add(sessions.load(db, id))
-            calls = [call for turn in turns.with_side_jobs(db, id) for call in _reviewer_calls(turn)]
+            calls = [call for turn in turns.in_session(db, id) for call in _reviewer_calls(turn)]
             for call in calls:
                 if call.usage.total:
                     record = tally.record_for(call.reviewer, call.model)

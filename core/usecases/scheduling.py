@@ -67,7 +67,7 @@ def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_cap
 
     with store.writing() as db:
         session = sessions.load(db, view.id)
-        if len(turns.of_session(db, view.id)) != len(view.turns):
+        if sum(not turn.is_side_job for turn in turns.in_session(db, view.id)) != len(view.turns):
             return  # another caller has just launched this turn, which may even have finished
         guards.require_move(session, Move.START_REVIEW if is_review else Move.PROPOSE)
         authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)

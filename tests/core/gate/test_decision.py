@@ -8,7 +8,7 @@ from review_negotiator.core.diff.changes import Edit
 from review_negotiator.core.gate.decision import Reason, judge
 from review_negotiator.core.gate.facts import Coverage
 from review_negotiator.core.rules import machine
-from review_negotiator.core.rules.gate_rows import ReviewedEdit, RunResult
+from review_negotiator.core.rules.verdicts import ReviewedEdit, RunResult
 from tests.support.rules import APPROVAL, OBJECTION, begun, review
 
 TREE = "tree"

@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Answer, NewFinding, Reply, Ruling
-from review_negotiator.core.model.finding import SEVERITIES, LineEdit
+from review_negotiator.core.model.finding import SEVERITIES, FindingEdit, LineEdit
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.model.session import AgentChoice, Session
 from review_negotiator.core.model.source import Snapshot
 from review_negotiator.core.quotes.evidence import Checked
 from review_negotiator.core.rules import machine
 from review_negotiator.core.rules.events import (
-    Apply,
     Ask,
     ChooseAgents,
     Close,
@@ -28,7 +27,6 @@ from review_negotiator.core.rules.events import (
     Propose,
     Recapture,
     Review,
-    Undo,
 )
 from tests.support.rules import APPROVAL, AT, OBJECTION, begun, review
 
@@ -59,7 +57,7 @@ ANSWERS = st.builds(
 OWN_FINDINGS = st.builds(NewFinding, severity=st.sampled_from(SEVERITIES), title=st.just("mine"), body=NOTES)
 EDIT = LineEdit(file="a.py", line=1, before="a\n", after="b\n")
 ANYONE = ("person", "person", "claude")
-NOTES_ON_FINDINGS = (Ask, Apply, Undo, Hand)
+NOTES_ON_FINDINGS = (Ask, FindingEdit, Hand)
 STATUSES = ("awaiting_reviewer", "awaiting_proposer", "advised", "agreed", "deadlocked")
 
 
@@ -74,8 +72,8 @@ def events_by_kind(session, authors=ANYONE):
         "decide": st.builds(Decide, WINNERS, st.lists(IDS, max_size=2), NOTES, st.just(AT), st.booleans(), author),
         "comment": st.builds(Comment, OWN_FINDINGS, st.just(Checked(None, None, None, None)), round, author),
         "ask": st.builds(Ask, IDS, NOTES, st.just("An answer."), author, st.just("codex")),
-        "apply": st.builds(Apply, IDS, st.just(EDIT), author),
-        "undo": st.builds(Undo, IDS, author),
+        "apply": st.builds(FindingEdit, kind=st.just("apply"), finding=IDS, author=author, lines=st.just(EDIT)),
+        "undo": st.builds(FindingEdit, kind=st.just("undo"), finding=IDS, author=author),
         "hand": st.builds(Hand, st.lists(IDS, max_size=2), NOTES, author),
         "extend": st.builds(Extend, st.integers(0, 2), author),
         "close": st.just(Close()),
@@ -122,7 +120,7 @@ def contract(before, event, is_blocked=False):
             return None
         case Decide() | Comment():
             return "awaiting_proposer" if status == "agreed" and is_blocked else status
-        case Ask() | Apply() | Undo() | Hand():
+        case Ask() | FindingEdit() | Hand():
             return status
         case Recapture() if status == "awaiting_reviewer":
             return status
@@ -225,7 +223,7 @@ def test_no_event_breaks_a_rule():
     assert {("deadlocked", Decide), ("deadlocked", Extend)} <= reached
     assert {(status, ChooseAgents) for status in ("awaiting_reviewer", "awaiting_proposer", "advised")} <= reached
     assert {(status, Comment) for status in STATUSES} <= reached
-    assert {Ask, Apply, Hand} <= {kind for _, kind in reached}
+    assert {Ask, FindingEdit, Hand} <= {kind for _, kind in reached}
     assert ("awaiting_proposer", Decide) in reached
 
 
