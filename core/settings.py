@@ -208,9 +208,7 @@ def parse_team_file(text: str, name: str) -> tuple[Settings, list[str]]:
 
 def _read_user_file() -> dict[str, object]:
     path = paths.config_file()
-    if not path.exists():
-        return {}
-    return _parse_toml(read_file(path, limits.MESSAGE_CHARS), str(path))
+    return _parse_toml(read_file(path, limits.MESSAGE_CHARS), str(path)) if path.exists() else {}
 
 
 def _parse_toml(text: str, path: str) -> dict[str, object]:

@@ -28,7 +28,7 @@ def main(agents: "Mapping[str, Agent] | None" = None) -> None:
 
     with suppress(ImportError):  # GitPython fails without git, which the turn reports in better words
         import git  # noqa: F401
-    agents = agents or registry.load_all()
+    agents = agents or registry.implementations()
     gc.freeze()
     gc.enable()
 

@@ -19,7 +19,6 @@ SMALLER_PARTS_ADVICE = (
     "To send less of a change at once, lower the `part_size` setting (or NEGOTIATOR_PART_SIZE), and run the turn again."
 )
 OTHER_MODEL_ADVICE = "Or try another --model."
-_VERSION_TIMEOUT_SECONDS = 10
 
 
 class AgentFailure(Refusal):
@@ -59,19 +58,13 @@ class Cause(NamedTuple):
 def diagnose(agent: AgentInfo, output: str, reported: Cause | None = None) -> AgentFailure:
     """Return the error for an agent's output. `reported` is the cause that the agent itself named."""
     output = output.strip()[-1500:] or "nothing"
-    cause = match_cause(_SPECIFIC_CAUSES, output) or reported
-    if cause is None:
-        cause = match_cause(_GENERAL_CAUSES, output) or _UNKNOWN
-    fields = {"product": agent.product, "login": login_advice(agent), "upgrade": upgrade_advice(agent)}
+    cause = match_cause(_SPECIFIC_CAUSES, output) or reported or match_cause(_GENERAL_CAUSES, output) or _UNKNOWN
+    fields = {"product": agent.product, "login": agent.login_command, "upgrade": upgrade_advice(agent)}
     return AgentFailure(cause.code, cause.advice.format(**fields), cause.model_advice.format(**fields), output)
 
 
 def match_cause(causes: Iterable[Cause], output: str) -> Cause | None:
     return next((cause for cause in causes if cause.matches(output)), None)
-
-
-def login_advice(agent: AgentInfo) -> str:
-    return f"To log in, run `{agent.login_command}`."
 
 
 def upgrade_advice(agent: AgentInfo) -> str:
@@ -93,7 +86,7 @@ async def blame_old_version(agent: AgentInfo, processes: Supervisor) -> AsyncIte
     except Refusal:
         version = None
         with suppress(Refusal, TimeoutError):
-            version, _ = await asyncio.wait_for(_ask_version(agent, processes), _VERSION_TIMEOUT_SECONDS)
+            version, _ = await asyncio.wait_for(_ask_version(agent, processes), timeout=10)
         if version:
             require_version(agent, version)
         raise
@@ -144,7 +137,7 @@ USAGE_LIMIT = Cause(
 LOGIN = Cause(
     "not_logged_in",
     r"status:? 401|unauthorized|not logged in|missing environment variable|(log|sign) in again",
-    "{product} is not logged in, or its key was refused. {login}",
+    "{product} is not logged in, or its key was refused. To log in, run `{login}`.",
 )
 CLOUD_LOGIN = Cause(
     "not_logged_in",

@@ -1,6 +1,6 @@
 """The implementation of each agent, and the questions that are put to several agents at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..base.agent_table import CLAUDE, CODEX, GEMINI
@@ -8,40 +8,13 @@ from .config_files import Locate, in_place
 from .protocol import Agent
 
 
-def _codex() -> Agent:
-    from .codex import agent
+def implementations() -> dict[str, Agent]:
+    """Return the implementation of each agent in the table. The demo's scripted reviewer is not listed."""
+    # These are slow to import, and most commands need none of them.
+    from . import claude, gemini
+    from .codex import agent as codex
 
-    return agent
-
-
-def _claude() -> Agent:
-    from .claude import agent
-
-    return agent
-
-
-def _gemini() -> Agent:
-    from .gemini import agent
-
-    return agent
-
-
-# Each is imported on first use, because they are slow to import and most commands need none.
-IMPLEMENTATIONS: dict[str, Callable[[], Agent]] = {
-    CODEX.name: _codex,
-    CLAUDE.name: _claude,
-    GEMINI.name: _gemini,
-}
-
-
-def find(name: str) -> Agent | None:
-    """Return an agent's implementation, or None for an unlisted agent such as the demo's."""
-    load = IMPLEMENTATIONS.get(name)
-    return load() if load else None
-
-
-def load_all() -> dict[str, Agent]:
-    return {name: load() for name, load in IMPLEMENTATIONS.items()}
+    return {CODEX.name: codex, CLAUDE.name: claude, GEMINI.name: gemini}
 
 
 def denied_files(agents: Sequence[str], root: Path, locate: Locate = in_place) -> dict[str, list[str]]:
@@ -51,7 +24,7 @@ def denied_files(agents: Sequence[str], root: Path, locate: Locate = in_place) -
     """
     rules = {}
     for name in agents:
-        agent = find(name)
+        agent = implementations().get(name)
         if agent and (lines := agent.denied_files(root, locate)):
             rules[name] = lines
     return rules
@@ -59,7 +32,7 @@ def denied_files(agents: Sequence[str], root: Path, locate: Locate = in_place) -
 
 def login_values() -> Iterator[tuple[str, str, str]]:
     """Yield (file, key, value) for every string in the agents' login files. Not all are secrets."""
-    for agent in load_all().values():
+    for agent in implementations().values():
         for file, content in agent.login_files().items():
             for key, value in _strings("", content):
                 yield file, key, value

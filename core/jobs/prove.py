@@ -6,10 +6,9 @@ This happens at the start of a round, or as a job of its own for `negotiator pro
 import asyncio
 import posixpath
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import sandboxes, sources, toolchains, turn_control
@@ -56,32 +55,27 @@ async def run_claims(
         await _Batch(context, session, due, settings, folder.resolve(), with_edits).run()
 
 
+@dataclass
 class _Batch:
     """The runs of one call of `run_claims`, which share a repository and a probed sandbox."""
 
-    def __init__(
-        self,
-        context: TurnContext,
-        session: Session,
-        due: Claims,
-        settings: ProofSettings,
-        folder: Path,
-        with_edits: bool,
-    ) -> None:
-        self._context, self._session, self._due = context, session, due
-        self._settings, self._folder, self._with_edits = settings, folder, with_edits
-        self._slots = asyncio.Semaphore(settings.parallel)
+    context: TurnContext
+    session: Session
+    due: Claims
+    settings: ProofSettings
+    folder: Path
+    with_edits: bool
+
+    def __post_init__(self) -> None:
+        self._slots = asyncio.Semaphore(self.settings.parallel)
         self._index_lock = asyncio.Lock()  # preparing a template uses the repository's private index
         self._runner = asyncio.create_task(self._make_runner())
 
     async def run(self) -> None:
-        runs = []
-        if test := self._due.test:
-            runs.append(self._run_claim(None, test, partial(self._run_tests, test)))
-        for finding in self._due.findings:
+        runs = [self._run_claim(None, self.due.test)] if self.due.test else []
+        for finding in self.due.findings:
             assert finding.reproduction
-            command = finding.reproduction.command
-            runs.append(self._run_claim(finding.id, command, partial(self._run_reproduction, finding)))
+            runs.append(self._run_claim(finding, finding.reproduction.command))
         # Errors are raised only after every run has cleaned up, and after the probe has ended:
         # it is still going if no run got as far as the sandbox.
         errors = await asyncio.gather(*runs, return_exceptions=True)
@@ -94,26 +88,26 @@ class _Batch:
     async def _make_runner(self) -> Runner:
         template, workspace = await asyncio.to_thread(self._prepare_project)
         sandbox = sandboxes.choose()
-        probe = asyncio.create_task(sandboxes.probe(sandbox, workspace, self._settings.readable))
-        return Runner(template, sandbox, probe, workspace, self._session.round, self._settings.timeout)
+        probe = asyncio.create_task(sandboxes.probe(sandbox, workspace, self.settings.readable))
+        return Runner(template, sandbox, probe, workspace, self.session.round, self.settings.timeout)
 
     def _prepare_project(self) -> tuple[CopyTemplate, Workspace]:
-        source = sources.code_reader_for(self._context.store, self._session)
-        repo = Repository(source.location_to_read(), self._folder / "objects")
-        for round in {finding.reproduction_round for finding in self._due.findings} - {self._session.round}:
+        source = sources.code_reader_for(self.context.store, self.session)
+        repo = Repository(source.location_to_read(), self.folder / "objects")
+        for round in {finding.reproduction_round for finding in self.due.findings} - {self.session.round}:
             repo.unpack(source.stored_content(round))
-        tree = source.tree_to_run(repo, self._with_edits)
+        tree = source.tree_to_run(repo, self.with_edits)
         # A linked work tree may share the main work tree's venv, so both count as the project.
         work_trees = work_tree_roots(repo.root)[::-1]
         dependencies = toolchains.find_dependencies(repo)
         folders = [repo.root / path for path in dependencies]
         toolchains.check_dependencies(work_trees, folders)
-        workspace = Workspace(self._folder, work_trees, folders, self._context.turn.id)
+        workspace = Workspace(self.folder, work_trees, folders, self.context.turn.id)
         return self._prepare_template(repo, tree, dependencies), workspace
 
     def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
-        agents = agent_table.agent_names(self._session.reviewers)
-        denied = {**self._session.denied, **registry.denied_files(agents, repo.root)}
+        agents = agent_table.agent_names(self.session.reviewers)
+        denied = {**self.session.denied, **registry.denied_files(agents, repo.root)}
         return CopyTemplate.prepare(repo, tree, denied, dependencies)
 
     async def _runner_on(self, tree: str, runner: Runner) -> Runner:
@@ -123,23 +117,27 @@ class _Batch:
             template = await asyncio.to_thread(self._prepare_template, repo, tree, dependencies)
         return replace(runner, template=template)
 
-    async def _run_claim(self, finding_id: str | None, command: str, start: Callable[[Runner], Awaitable[Run]]) -> None:
+    async def _run_claim(self, finding: Finding | None, command: str) -> None:
         """Run a finding's reproduction, or the tests if there is no finding, and record the run."""
+        finding_id = finding.id if finding else None
         async with self._slots:
-            digest, title = self._session.snapshot.digest, f"[{finding_id or 'tests'}] {command}"
-            step = self._context.step("command", title, "running")
+            digest, title = self.session.snapshot.digest, f"[{finding_id or 'tests'}] {command}"
+            step = self.context.step("command", title, "running")
             try:
                 runner = await self._runner
                 digest = runner.template.tree
-                run = await start(runner)
+                if finding:
+                    run = await self._run_reproduction(finding, runner)
+                else:
+                    run = await self._run_tests(command, runner)
             except TurnEnded:
                 raise
             except Exception as error:  # no script may keep a round from reaching its reviewer
-                if self._with_edits and self._runner.exception():
+                if self.with_edits and self._runner.exception():
                     raise  # the edited tree is unknown, so no run can be recorded against it
-                round, reason = self._session.round, _explain(error)
+                round, reason = self.session.round, _explain(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
-        self._context.step("command", title, "done" if run.result == "passed" else "failed", step)
+        self.context.step("command", title, "done" if run.result == "passed" else "failed", step)
         self._record(finding_id, run)
 
     async def _run_reproduction(self, finding: Finding, runner: Runner) -> Run:
@@ -147,12 +145,12 @@ class _Batch:
 
         A pass on newer code means little unless the script is known to fail on the older code.
         """
-        if self._due.findings.index(finding) >= limits.REPRODUCTIONS:
+        if self.due.findings.index(finding) >= limits.REPRODUCTIONS:
             advice = "Run this one with `negotiator prove --finding`."
             raise Refusal("too_large", f"At most {limits.REPRODUCTIONS} are run in one go. {advice}")
         script, round = finding.reproduction, finding.reproduction_round
         assert script
-        written_for = self._session.round_at(round).snapshot.digest
+        written_for = self.session.round_at(round).snapshot.digest
         project_files = await asyncio.to_thread(runner.template.repo.entries, written_for)
         has_failed = finding.was_reproduced
         if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):
@@ -160,9 +158,8 @@ class _Batch:
                 earlier = replace(await self._runner_on(written_for, runner), round=round)
                 first_run = await earlier.run_reproduction(script, project_files, has_failed)
                 has_failed |= first_run.result == "failed"
-                with self._context.while_running() as (db, _):
-                    event = RecordRun(finding.id, first_run, self._session.round)
-                    sessions.apply(db, self._session.session_id, event)
+                with self.context.while_running() as (db, _):
+                    sessions.apply(db, self.session.session_id, RecordRun(finding.id, first_run, self.session.round))
         return await runner.run_reproduction(script, project_files, has_failed)
 
     async def _run_tests(self, command: str, runner: Runner) -> Run:
@@ -175,7 +172,7 @@ class _Batch:
         if run.result == "passed":
             return run
         error = runner.environment_error(run)
-        if error is None and run.digest != self._session.snapshot.digest:
+        if error is None and run.digest != self.session.snapshot.digest:
             return run  # a run on later edits raises no finding, so the base does not matter
         base_run = await self._run_tests_on_base(command, runner)
         base_error = runner.environment_error(base_run) if base_run else None
@@ -188,7 +185,7 @@ class _Batch:
         return run
 
     async def _run_tests_on_base(self, command: str, runner: Runner) -> Run | None:
-        base = self._session.snapshot.base_commit or ""
+        base = self.session.snapshot.base_commit or ""
         if base == runner.template.repo.empty_tree:
             return None
         try:
@@ -201,19 +198,18 @@ class _Batch:
         """Tell whether a command names a file or folder that the change adds, and the base lacks."""
         words = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", command)}
         files = runner.template.repo.entries(runner.template.tree)
-        base_files = runner.template.repo.entries(self._session.snapshot.base_commit or "")
+        base_files = runner.template.repo.entries(self.session.snapshot.base_commit or "")
         return any(_has_path(files, word) and not _has_path(base_files, word) for word in words)
 
     def _record(self, finding_id: str | None, run: Run) -> None:
-        with self._context.updating() as (db, turn):
-            event = RecordRun(finding_id, run, run.round)
-            session = sessions.apply(db, self._session.session_id, event)
+        with self.context.updating() as (db, turn):
+            session = sessions.apply(db, self.session.session_id, RecordRun(finding_id, run, run.round))
             if isinstance(turn.job, ProveJob):
                 if finding_id:
                     turn.job.ran.append(finding_id)
                 else:
                     turn.job.ran_the_tests = True
-        self._context.step("note", proof_wording.latest_result(session, finding_id))
+        self.context.step("note", proof_wording.latest_result(session, finding_id))
 
 
 def _has_path(files: Iterable[str], path: str) -> bool:
@@ -225,6 +221,5 @@ def _explain(error: Exception) -> str:
     if isinstance(error, Refusal):
         return storable(error.message)
     if isinstance(error, OSError):
-        advice = "Check its files' names, and the free disk space."
-        return f"Its copy could not be made: {error.strerror}. {advice}"
+        return f"Its copy could not be made: {error.strerror}. Check its files' names, and the free disk space."
     return f"Running it hit a bug of ours ({error!a}). Please report this."

@@ -8,22 +8,19 @@ import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base import limits
 from ..errors import Refusal
-from . import reaper
-from .environment import without_github_tokens
+from . import reaper, without_github_tokens
 
 JsonEvent = dict[str, Any]  # one line of a program's JSON Lines output
 _KEPT_BYTES = 2**20  # how much we keep of the end of a plain output
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
-@dataclass(frozen=True)
-class Exit:
+class Exit(NamedTuple):
     code: int
     stdout: str  # empty if it was read as events
     stderr: str
@@ -34,14 +31,9 @@ class Exit:
 async def supervised(folder: Path, turn_id: str = "") -> AsyncIterator["Supervisor"]:
     """Provide a supervisor, and end every process that it started when the block ends for any reason."""
     marker = f"{turn_id}.{secrets.token_hex(4)}"
+    command = [*reaper.isolated_python(), reaper.__file__, marker]
     watchdog = await asyncio.create_subprocess_exec(
-        *reaper.isolated_python(),
-        reaper.__file__,
-        marker,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        *command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
     )
     assert watchdog.stdin is not None
     supervisor = Supervisor(folder, marker, watchdog.stdin)
@@ -89,10 +81,8 @@ class Supervisor:
                 start_new_session=True,
             )
         except OSError as error:
-            raise Refusal(
-                "agent_failed",
-                f"Can't start {command[0]} in {self._folder}: {error.strerror}. Check it with `negotiator setup`.",
-            ) from None
+            message = f"Can't start {command[0]} in {self._folder}: {error.strerror}. Check it with `negotiator setup`."
+            raise Refusal("agent_failed", message) from None
         self.transports.append(transport)
         self._watchdog.write(b"%d\n" % transport.get_pid())
         stdin_pipe = transport.get_pipe_transport(_STDIN)
@@ -154,17 +144,14 @@ class _Pipes(asyncio.SubprocessProtocol):
         elif b"\n" in data:
             *lines, self.output[_STDOUT] = buffer.split(b"\n")  # not splitlines: JSON may hold a raw U+2028
             for line in lines:
-                self._deliver(line, self._on_event)
+                try:
+                    event = json.loads(line)
+                except ValueError:
+                    continue
+                if isinstance(event, dict):
+                    self._on_event(event)
         elif len(buffer) > limits.EVENT_BYTES:
             buffer.clear()
-
-    def _deliver(self, line: bytearray, on_event: Callable[[JsonEvent], None]) -> None:
-        try:
-            event = json.loads(line)
-        except ValueError:
-            return
-        if isinstance(event, dict):
-            on_event(event)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT and self._on_event:

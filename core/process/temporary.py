@@ -17,6 +17,7 @@ from . import reaper
 
 _REMOVAL_TIMEOUT_SECONDS = 10
 _MANY_FILES = 500
+_ONLY_PATH = {"PATH": os.defpath}
 
 
 @contextmanager
@@ -40,8 +41,8 @@ def remove_tree(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     while folder.exists() and os.access(folder.parent, os.W_OK) and time.monotonic() < deadline:
         with suppress(OSError):  # these commands follow no links, and handle any depth
-            subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True, env={"PATH": os.defpath})
-            subprocess.run(["rm", "-rf", folder], capture_output=True, env={"PATH": os.defpath})
+            subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True, env=_ONLY_PATH)
+            subprocess.run(["rm", "-rf", folder], capture_output=True, env=_ONLY_PATH)
         time.sleep(0.03)
 
 
@@ -53,9 +54,7 @@ def discard_if_large(folder: Path, trash: Path) -> None:
     with suppress(OSError):  # the caller then removes it as usual
         moved = folder.rename(trash / folder.name)
         quiet = subprocess.DEVNULL
-        subprocess.Popen(
-            ["rm", "-rf", moved], env={"PATH": os.defpath}, stdout=quiet, stderr=quiet, start_new_session=True
-        )
+        subprocess.Popen(["rm", "-rf", moved], env=_ONLY_PATH, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,7 @@ from ..base.agent_table import WORKER
 from ..errors import Refusal
 from ..git.location import environment_outside_hooks
 from ..store.database import Store
-from . import reaper
-from .environment import without_github_tokens
+from . import reaper, without_github_tokens
 
 _Started = tuple["subprocess.Popen[bytes]", Path]  # a worker, and its log
 _spares: list[_Started] = []
@@ -29,10 +28,7 @@ _spares: list[_Started] = []
 def assign(store: Store, turn_id: str, module: str) -> int:
     """Give a turn to the spare worker or to a new one, and return the worker's pid."""
     try:
-        if _spares and module == WORKER:
-            worker, log = _spares.pop()
-        else:
-            worker, log = _start(store, module)
+        worker, log = _spares.pop() if _spares and module == WORKER else _start(store, module)
         log.rename(log_file(store, turn_id))
     except OSError as error:
         raise paths.state_folder_error(error.strerror) from None
@@ -64,16 +60,11 @@ def _start(store: Store, module: str) -> _Started:
         "NEGOTIATOR_CONFIG": str(paths.config_file()),
     }
     environment.pop(reaper.MARKER, None)
+    command = [*reaper.isolated_python(), "-m", module, str(path)]
     with path.open("w") as log:
         fcntl.flock(log, fcntl.LOCK_EX)
         worker = subprocess.Popen(
-            [*reaper.isolated_python(), "-m", module, path],
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            cwd="/",
-            env=environment,
-            start_new_session=True,
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd="/", env=environment, start_new_session=True
         )
     return worker, path
 

@@ -61,11 +61,7 @@ async def _try_to_escape(sandbox: Sandbox, workspace: Workspace, tools: Installe
     python = Path(sys.executable).resolve()
     tools = replace(tools, readable=[*tools.readable, *installation_of(python)])
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        targets = {
-            "port": listener.getsockname()[1],
-            "unreadable": list(map(str, private)),
-            "unwritable": str(trap),
-        }
+        targets = {"port": listener.getsockname()[1], "unreadable": list(map(str, private)), "unwritable": str(trap)}
         command = shlex.join([str(python), "-I", "-S", "-c", script, json.dumps(targets)])
         result = await sandbox.run(command, workspace, tools, _PROBE_SECONDS)
     if result.exit_code != 0:

@@ -10,7 +10,6 @@ from pathlib import Path
 from .. import toolchains
 from ..agents.codex import launch, preflight
 from ..agents.codex.config import as_toml
-from ..agents.codex.launch import overrides
 from ..agents.codex.profiles import LINUX_SYSTEM
 from ..base.agent_table import CODEX
 from ..base.paths import is_within
@@ -45,13 +44,8 @@ class CodexSandbox:
             "TMPDIR": str(state / "tmp"),
         }
         programs = toolchains.program_folders(workspace.work_trees, workspace.dependencies)
-        path = [*(copy / folder for folder in programs), *tools.path]
-        variables = {
-            **tools.variables,
-            "PATH": os.pathsep.join(map(str, path)),
-            "HOME": str(temporary / "home"),
-            "TMPDIR": str(temporary),
-        }
+        path = os.pathsep.join(map(str, [*(copy / folder for folder in programs), *tools.path]))
+        variables = {**tools.variables, "PATH": path, "HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
         launcher = _launcher(workspace, tools, temporary)
         result = await run_in_launcher(launcher, codex_variables, command, variables, workspace, timeout)
         output = result.output.replace(f"{copy}/", "").replace(str(copy), ".")
@@ -79,5 +73,5 @@ def _launcher(workspace: Workspace, tools: InstalledTools, temporary: Path) -> l
     # through Codex's proxy, which allows no domain.
     profile = {"filesystem": rules, "network": {"enabled": True}}
     flags = ["-P", _PROFILE, "-C", str(workspace.copy), "--enable", "network_proxy"]
-    flags += overrides(f"permissions.{_PROFILE}={as_toml(profile)}")
+    flags += launch.overrides(f"permissions.{_PROFILE}={as_toml(profile)}")
     return [shutil.which(CODEX.name) or CODEX.name, "sandbox", *flags, "--"]

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from ..base.files import is_behind_a_link
+from ..base.paths import is_within
 from ..base.text import clip, duration, short_series
 from ..diff.changes import SUBMODULE_MODE
 from ..errors import Refusal
@@ -162,11 +163,8 @@ class CopyTemplate:
 
     def _absent_files(self) -> list[str]:
         absent_ids = fetch.absent_ids(self.repo, self.tree)
-        names = [name for name, entry in self.repo.entries(self.tree).items() if entry.id in absent_ids]
-        return [name for name in names if name not in self.withheld]
-
-    def is_in_a_dependency(self, path: Path) -> bool:
-        return any(map(path.is_relative_to, self.dependencies))
+        entries = self.repo.entries(self.tree)
+        return [name for name, entry in entries.items() if entry.id in absent_ids and name not in self.withheld]
 
     def leaves_out(self, name: str) -> bool:
         """Tell whether the user has this file but copies lack it."""
@@ -177,10 +175,9 @@ class CopyTemplate:
         parents = [entries[parent] for parent in map(str, path.parents) if parent in entries]
         if str(path) in self.withheld or any(parent.mode == SUBMODULE_MODE for parent in parents):
             return True
-        if str(path) in entries or self.is_in_a_dependency(path):
+        if str(path) in entries or is_within(path, self.dependencies):
             return False
-        is_secret = worktree.is_secret_file(root / path, root)
-        return is_secret or worktree.is_ignored(self.repo, path)
+        return worktree.is_secret_file(root / path, root) or worktree.is_ignored(self.repo, path)
 
 
 class _TreeCopy:
@@ -208,14 +205,12 @@ class _TreeCopy:
     def _add(self, file: ReproductionFile, project_files: Collection[str]) -> Path | None:
         """Write a file and return its path, or return None if the tree already has that very file."""
         path, content, name = self._folder / file.path, file.content.encode(), clip(file.path, 100)
-        if is_behind_a_link(path) or self._template.is_in_a_dependency(Path(file.path)):
-            problem = f"{name} would lie behind a link, or in a dependency."
-            raise Refusal("bad_input", f"{problem} {FIX_THE_SCRIPT}")
+        if is_behind_a_link(path) or is_within(Path(file.path), self._template.dependencies):
+            raise Refusal("bad_input", f"{name} would lie behind a link, or in a dependency. {FIX_THE_SCRIPT}")
         if path.is_file() and path.read_bytes() == content:
             return None
         if str(Path(file.path)) in project_files or _exists_in_another_case(path):
-            problem = f"It would replace {name}, and so not test your code."
-            raise Refusal("bad_input", f"{problem} {FIX_THE_SCRIPT}")
+            raise Refusal("bad_input", f"It would replace {name}, and so not test your code. {FIX_THE_SCRIPT}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         if content.startswith(b"#!"):

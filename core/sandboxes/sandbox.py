@@ -12,12 +12,8 @@ from ..process.supervisor import supervised
 from ..toolchains.toolchain import InstalledTools
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_VARIABLES = {
-    "LANG": "C.UTF-8",
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    "CI": "1",  # or a test runner may start in watch mode
-}
+# Without CI, a test runner may start in watch mode.
+_VARIABLES = {"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "1"}
 
 
 @dataclass(frozen=True)
@@ -90,10 +86,5 @@ async def run_in_launcher(
         process = await supervisor.run(arguments, env=launcher_variables, inherits_environment=False, seconds=timeout)
         seconds = time.monotonic() - started
     report = re.search(rf"{token} (\d+)", process.stderr)
-    return CommandResult(
-        exit_code=int(report[1]) if report else None,
-        output=_COLOUR.sub("", process.stdout),
-        sandbox_error=process.stderr,
-        timed_out=process.timed_out,
-        seconds=seconds,
-    )
+    exit_code = int(report[1]) if report else None
+    return CommandResult(exit_code, _COLOUR.sub("", process.stdout), process.stderr, process.timed_out, seconds)

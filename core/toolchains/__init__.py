@@ -10,17 +10,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..base.files import is_behind_a_link
+from ..base.paths import is_within
 from ..errors import Refusal
 from ..git import worktree
 from ..git.repository import Repository, display
-from ..process import reaper
+from ..process import SYSTEM_PATH, reaper
 from .node import NodeToolchain
 from .python import PythonToolchain
 from .toolchain import InstalledTools, Toolchain
 
 TOOLCHAINS: dict[str, Toolchain] = {"python": PythonToolchain(), "node": NodeToolchain()}
-
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 def find_dependencies(repo: Repository) -> list[Path]:
@@ -30,10 +29,8 @@ def find_dependencies(repo: Repository) -> list[Path]:
     """
     repo.copy_index()
     ignored = [repo.root / os.fsdecode(name) for name in worktree.ignored_paths(repo)]
-    folders = []
-    for toolchain in TOOLCHAINS.values():
-        folders += [path.relative_to(repo.root) for path in toolchain.find_dependencies(ignored)]
-    outermost = [path for path in folders if set(path.parents).isdisjoint(folders)]
+    folders = [path for toolchain in TOOLCHAINS.values() for path in toolchain.find_dependencies(ignored)]
+    outermost = [path.relative_to(repo.root) for path in folders if set(path.parents).isdisjoint(folders)]
     return sorted(outermost, key=lambda path: len(path.parts))
 
 
@@ -41,31 +38,26 @@ def find_tools(
     work_trees: Sequence[Path], dependencies: Sequence[Path], prove_read: Sequence[str] = ()
 ) -> InstalledTools:
     """Combine the tools of every language with the folders of the `prove_read` setting."""
-    readable: list[Path] = []
-    path: list[Path] = []
-    variables: dict[str, str] = {}
-    for toolchain in TOOLCHAINS.values():
-        tools = toolchain.find_tools(dependencies)
-        readable += tools.readable
-        path += tools.path
-        variables.update(tools.variables)
+    languages = [toolchain.find_tools(dependencies) for toolchain in TOOLCHAINS.values()]
+    readable = [folder for tools in languages for folder in tools.readable]
+    path = [folder for tools in languages for folder in tools.path]
+    variables = {name: value for tools in languages for name, value in tools.variables.items()}
     readable += [_expand_setting(name) for name in prove_read if name.strip()]
-    path += map(Path, [*os.get_exec_path(), *_SYSTEM_PATH])
+    path += map(Path, [*os.get_exec_path(), *SYSTEM_PATH])
     return InstalledTools(_outside(work_trees, readable), _outside(work_trees, path), variables)
 
 
 def _expand_setting(name: str) -> Path:
     folder = Path(os.path.expanduser(name.strip()))  # noqa: PTH111
     if not folder.is_absolute():
-        advice = "Give a full path, or one that starts with ~/."
-        raise Refusal("bad_config", f"`prove_read` has {name!r}. {advice}")
+        raise Refusal("bad_config", f"`prove_read` has {name!r}. Give a full path, or one that starts with ~/.")
     return folder
 
 
 def _outside(work_trees: Sequence[Path], paths: Iterable[Path]) -> list[Path]:
     """Return the absolute paths that exist outside the work trees, without duplicates."""
     existing = [path for path in dict.fromkeys(paths) if path.is_absolute() and os.path.lexists(path)]
-    return [path for path in existing if not any(map(path.is_relative_to, work_trees))]
+    return [path for path in existing if not is_within(path, work_trees)]
 
 
 def check_dependencies(work_trees: Sequence[Path], dependencies: Sequence[Path]) -> None:
@@ -95,13 +87,11 @@ def copy_dependency(folder: Path, work_trees: Sequence[Path], project_copy: Path
     if os.path.lexists(target) or is_behind_a_link(target) or not target.parent.is_dir():
         return
     # `cp` takes half the time of shutil. The reaper's marker ends it when its turn ends.
-    path = os.pathsep.join([*os.get_exec_path(), os.defpath])
-    environment = os.environ | {"PATH": path, reaper.MARKER: turn_id}
+    environment = os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), os.defpath]), reaper.MARKER: turn_id}
     cp = subprocess.run(["cp", "-RPp", folder.resolve(), target], env=environment, capture_output=True)
     if cp.returncode:
         error = display(cp.stderr).strip().partition("\n")[0]
-        message = f"{folder.name} could not be copied. Fix what `cp` reports: {error}"
-        raise Refusal("write_failed", message)
+        raise Refusal("write_failed", f"{folder.name} could not be copied. Fix what `cp` reports: {error}")
     moves = dict.fromkeys(work_trees, project_copy) | {folder.resolve(): target}
     for toolchain in TOOLCHAINS.values():
         toolchain.relocate_dependency(folder, target, moves)

@@ -21,13 +21,8 @@ from .toolchain import InstalledTools, Toolchain, ask_for_path, installation_of
 
 _SITE_PACKAGES = "lib/*/site-packages"
 # The files of a venv that may hold its own absolute path, or the project's.
-_FILES_WITH_PATHS = (
-    "bin/*",
-    "pyvenv.cfg",
-    f"{_SITE_PACKAGES}/*.pth",
-    f"{_SITE_PACKAGES}/__editable__*",
-    f"{_SITE_PACKAGES}/*.egg-link",
-)
+_PACKAGE_POINTERS = [f"{_SITE_PACKAGES}/{name}" for name in ("*.pth", "__editable__*", "*.egg-link")]
+_FILES_WITH_PATHS = ("bin/*", "pyvenv.cfg", *_PACKAGE_POINTERS)
 _LONGEST_SCRIPT_BYTES = 2**20
 
 
@@ -46,10 +41,8 @@ class PythonToolchain(Toolchain):
 
     def find_dependencies(self, ignored: Sequence[Path]) -> list[Path]:
         """Pick at most one venv in each folder, preferring `.venv` and then `venv`."""
-        venvs = list(filter(is_venv, ignored))
-        venvs.sort(key=lambda venv: (venv.name != ".venv", venv.name != "venv"))
         by_parent: dict[Path, Path] = {}
-        for venv in venvs:
+        for venv in sorted(filter(is_venv, ignored), key=lambda venv: (venv.name != ".venv", venv.name != "venv")):
             by_parent.setdefault(venv.parent, venv)
         return list(by_parent.values())
 
@@ -141,9 +134,8 @@ def _not_editable(venv: Path, dist_info: Path, source: Path) -> Refusal:
 def _files_with_paths(venv: Path) -> Iterator[Path]:
     for pattern in _FILES_WITH_PATHS:
         for file in venv.glob(pattern):
-            if is_behind_a_link(file):  # the link may lead to the user's own venv
-                continue
-            if file.is_file() and file.stat().st_size <= _LONGEST_SCRIPT_BYTES:
+            # A link may lead to the user's own venv.
+            if not is_behind_a_link(file) and file.is_file() and file.stat().st_size <= _LONGEST_SCRIPT_BYTES:
                 yield file
 
 

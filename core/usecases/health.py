@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from .. import sandboxes, settings
+from ..agents import registry
 from ..agents.protocol import Check
-from ..agents.registry import IMPLEMENTATIONS
 from ..base import paths
 from ..base.agent_table import Reviewer
 from ..errors import Refusal
@@ -26,7 +26,8 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
     try:
         chosen = settings.load(choice)
         access.agent_read_folders(chosen.agent_read)
-        checks = [Check("settings", "ok", _settings_location())]
+        path = paths.config_file()
+        checks = [Check("settings", "ok", str(path) if path.exists() else f"the defaults; yours would go in {path}")]
     except Refusal as refusal:
         chosen = settings.Settings()
         checks = [Check("settings", "failed", refusal.message)]
@@ -41,11 +42,6 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
         except Refusal as refusal:
             checks.append(Check(name, "failed", refusal.message))
     return checks
-
-
-def _settings_location() -> str:
-    path = paths.config_file()
-    return str(path) if path.exists() else f"the defaults; yours would go in {path}"
 
 
 def _check_store(store: Store) -> list[Check]:
@@ -64,7 +60,8 @@ def _check_proof(folder: Path, chosen: settings.Settings) -> list[Check]:
     """Check the sandbox. A failure is only a warning, unless the settings turn proof on."""
     try:
         with paths.scratch() as place:
-            workspace = Workspace(place, _work_trees(folder), dependencies=(), turn_id="")
+            location = locate(folder)
+            workspace = Workspace(place, [location.root] if location.git_dir else [], dependencies=(), turn_id="")
             asyncio.run(sandboxes.probe(sandboxes.choose(), workspace, chosen.prove_read))
     except Refusal as refusal:
         return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
@@ -72,13 +69,8 @@ def _check_proof(folder: Path, chosen: settings.Settings) -> list[Check]:
     return [Check("proof", "ok", f"the sandbox holds. {state}.")]
 
 
-def _work_trees(folder: Path) -> list[Path]:
-    location = locate(folder)
-    return [location.root] if location.git_dir else []
-
-
 def _check_agent(name: str, folder: Path, model: str | None) -> list[Check]:
-    agent = IMPLEMENTATIONS[name]()
+    agent = registry.implementations()[name]
     try:
         return asyncio.run(asyncio.wait_for(agent.check(folder, model), _TIMEOUT_SECONDS))
     except TimeoutError:

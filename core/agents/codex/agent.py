@@ -15,12 +15,12 @@ from ...base.agent_table import CODEX
 from ...errors import Refusal
 from ...git.location import work_tree_roots
 from ...model.turn import ProgressState, Usage
-from ...process.environment import GITHUB_TOKENS
+from ...process import GITHUB_TOKENS
 from ...process.supervisor import Exit, JsonEvent, Supervisor, supervised
 from .. import failures
 from ..config_files import EVERYTHING, Locate, Table, gitignore_lines, read_json, subtable
 from ..protocol import LOGIN_FOUND, Check, Host, Request
-from . import config, profiles
+from . import config
 from .launch import NO_PROVIDER, Launch, LaunchSpec, overrides
 from .preflight import shared_preflight
 
@@ -48,7 +48,10 @@ async def run(request: Request, host: Host) -> str:
     spec = LaunchSpec(request.folder, request.project, host.workspace, request.edits, request.access)
     preflight = shared_preflight(spec)
     if request.edits:
-        profiles.ensure_claude_folder(request.folder)
+        # To protect a missing `.claude`, Codex would create an empty file there, which stays if Codex is stopped.
+        # That file would enter the next snapshot, and keep Claude Code from creating its folder.
+        with suppress(OSError):
+            (request.folder / ".claude").mkdir()
     async with supervised(request.folder, host.turn_id) as processes, failures.blame_old_version(CODEX, processes):
         launch, mcp_servers = await preflight.ensure_passed(processes)
         if problem := _github_token_problem(launch):
@@ -82,7 +85,7 @@ async def run(request: Request, host: Host) -> str:
 async def check(folder: Path, model: str | None = None) -> list[Check]:
     with paths.scratch() as empty_folder:
         spec = LaunchSpec(empty_folder, folder, empty_folder)
-        launch = Launch.prepare(spec)
+        launch = Launch(spec)
         async with supervised(empty_folder) as processes:
             version = await failures.check_version(CODEX, processes)
             if version.state == "failed":
@@ -156,10 +159,8 @@ def _github_token_problem(launch: Launch) -> str | None:
 def denied_files(root: Path, locate: Locate) -> list[str]:
     roots = work_tree_roots(root)
     settings = config.load()
-    allowed: list[str] = []
+    allowed = [EVERYTHING] if config.extends_built_in_profile(settings) else []
     denied: list[str] = []
-    if config.extends_built_in_profile(settings):
-        allowed.append(EVERYTHING)
     for rule, access in config.path_rules(settings, root, locate):
         lines = denied if access in config.DENIED else allowed
         for path in _expand_braces(rule):

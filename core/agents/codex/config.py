@@ -14,7 +14,6 @@ from ..config_files import Locate, Table, in_place, subtable
 
 SYSTEM_FOLDER = Path("/etc/codex")
 DENIED = ("deny", "none")  # the values of a path rule that forbid access
-_MACOS_MANAGED_FOLDER = Path("/Library/Managed Preferences")
 _SPECIAL_PATHS = {":root": "/", ":workspace_roots": ".", ":project_roots": "."}
 _SCAN_DEPTH = "glob_scan_max_depth"
 
@@ -86,7 +85,7 @@ def login_is_in_a_file(settings: Table) -> bool:
 
 def managed_files() -> list[Path]:
     """Return the files that hold settings from an administrator or from an organisation's account."""
-    macos_files = _MACOS_MANAGED_FOLDER.rglob("com.openai.codex.plist")
+    macos_files = Path("/Library/Managed Preferences").rglob("com.openai.codex.plist")
     return sorted([*SYSTEM_FOLDER.glob("*.toml"), *macos_files, *home().glob("cloud-config*")])
 
 

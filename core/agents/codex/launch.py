@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ...base.agent_table import CODEX
 from ...base.paths import Access
 from ...errors import Refusal
-from ...process import reaper
+from ...process import SYSTEM_PATH, reaper
 from .. import installed
 from ..config_files import Table, subtable
 from ..protocol import Request
@@ -45,7 +44,6 @@ NO_PROVIDER = (
     f'model_providers.{_PROFILE}={{name="none",base_url="none:",env_key="NEGOTIATOR_NO_SUCH_KEY"}}',
 )
 _SAFE_VARIABLES = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", CODEX.marker_variable)
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _MAX_ARGUMENT_BYTES = 2**17  # Linux's limit
 # npm puts the platform's package either inside the launcher's package or beside it.
 _NATIVE_PROGRAMS = ("node_modules/@openai/codex-*/vendor/*/bin/codex", "../codex-*/vendor/*/bin/codex")
@@ -66,34 +64,29 @@ class LaunchSpec(NamedTuple):
         return [self.folder, self.workspace, *self.access.readable, *self.access.toolchains, *git_dir]
 
 
-@dataclass(frozen=True)
 class Launch:
-    """Everything that is needed to start Codex for one `LaunchSpec`."""
+    """Everything that is needed to start Codex for one `LaunchSpec`. Building it walks folders, so it blocks."""
 
-    spec: LaunchSpec
-    executable: str
-    installation: Path  # the sandbox must expose this, since Codex starts itself again inside
-    user_settings: Table
-    disable_skills: str  # a setting
-    read_only_profile: Table
-    profile: Table  # the editing profile if Codex may edit, and otherwise the read-only one
-
-    @classmethod
-    def prepare(cls, spec: LaunchSpec, installation: Path | None = None) -> "Launch":
-        settings = config.load()
-        executable = installed.executable(CODEX)
-        installation = installation or find_installation(executable)
-        profile = read_only = profiles.read_only_profile(settings, spec.project, [installation, *spec.visible_paths])
+    def __init__(self, spec: LaunchSpec, installation: Path | None = None) -> None:
+        self.spec = spec
+        self.user_settings = config.load()
+        self.executable = installed.executable(CODEX)
+        # The sandbox must expose Codex's installation, since Codex starts itself again inside.
+        self.installation = installation or _find_installation(self.executable)
+        visible = [self.installation, *spec.visible_paths]
+        self.profile = self.read_only_profile = profiles.read_only_profile(self.user_settings, spec.project, visible)
         if spec.edits:
-            profile = profiles.editing_profile(read_only, settings, spec.folder, spec.workspace, spec.access.hidden)
-        return cls(spec, executable, installation, settings, _disable_skills(spec.folder), read_only, profile)
+            self.profile = profiles.editing_profile(
+                self.read_only_profile, self.user_settings, spec.folder, spec.workspace, spec.access.hidden
+            )
+        self._disable_skills = _disable_skills(spec.folder)
 
     @property
     def variables(self) -> dict[str, str]:
         """Return Codex's variables, with a PATH that works where the home folder's shims and links are hidden."""
         toolchains = [str(folder) for folder in self.spec.access.toolchains if folder.name == "bin"]
         resolved = [os.path.realpath(folder) for folder in os.get_exec_path() if Path(folder).is_absolute()]
-        path = list(dict.fromkeys([*toolchains, *resolved, *_SYSTEM_PATH]))
+        path = list(dict.fromkeys([*toolchains, *resolved, *SYSTEM_PATH]))
         git_dir = self.spec.access.git_dir
         if git_dir is None:
             return {"PATH": os.pathsep.join(path)}
@@ -106,7 +99,7 @@ class Launch:
         disable_servers = f"mcp_servers={as_toml({name: {'enabled': False} for name in mcp_servers})}"
         command = [self.executable, "exec", "--json", "-C", str(self.spec.folder)]
         command += ["--skip-git-repo-check", "--ephemeral", "--ignore-rules"]
-        command += overrides(*self._isolation_settings(), self.disable_skills, disable_servers, *settings)
+        command += overrides(*self._isolation_settings(), self._disable_skills, disable_servers, *settings)
         if model:
             command += ["-m", model]
         return command
@@ -118,22 +111,20 @@ class Launch:
         return [self.executable, *overrides(*self._isolation_settings()), "mcp", "list", "--json"]
 
     def request_settings(self, request: Request, marker: str) -> list[str]:
-        web_search = self.user_settings.get("web_search", "live") if request.web else "disabled"
-        effort = request.effort or config.default_effort(self.user_settings)
-        return [
-            f"shell_environment_policy={as_toml(self._environment_policy(marker))}",
-            f"web_search={as_toml(web_search)}",
-            f"developer_instructions={as_toml(request.instructions)}",
-            f"model_reasoning_effort={as_toml(effort)}",
-        ]
-
-    def _environment_policy(self, marker: str) -> Table:
-        """Give commands only a few harmless variables. `include_only` also drops any that the user adds."""
         # Git would stop at a global config that the sandbox hides.
         added = {reaper.MARKER: marker, "GIT_CONFIG_GLOBAL": os.devnull}
         if self.spec.edits:
             added["TMPDIR"] = str(profiles.temporary_folder(self.spec.workspace))
-        return {"inherit": "core", "set": added, "include_only": [*_SAFE_VARIABLES, *added]}
+        # Commands get only a few harmless variables. `include_only` also drops any that the user adds.
+        environment = {"inherit": "core", "set": added, "include_only": [*_SAFE_VARIABLES, *added]}
+        web_search = self.user_settings.get("web_search", "live") if request.web else "disabled"
+        effort = request.effort or config.default_effort(self.user_settings)
+        return [
+            f"shell_environment_policy={as_toml(environment)}",
+            f"web_search={as_toml(web_search)}",
+            f"developer_instructions={as_toml(request.instructions)}",
+            f"model_reasoning_effort={as_toml(effort)}",
+        ]
 
     def _isolation_settings(self) -> list[str]:
         features = subtable(self.user_settings, "features")
@@ -185,7 +176,7 @@ def _skill_files(roots: list[Path]) -> Iterator[Path]:
             seen.add(real_parent)
 
 
-def find_installation(executable: str) -> Path:
+def _find_installation(executable: str) -> Path:
     """Find the installation that the `codex` on PATH starts. For a version manager, this finds only its shim."""
     program = Path(executable).resolve()
     if program.name == "codex.js":

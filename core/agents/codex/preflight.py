@@ -34,7 +34,6 @@ _DECOY_TEXT = "review-negotiator's decoy"
 
 # Any start of Codex renews a token that has under five minutes left. One more minute covers the start.
 _RENEWAL_WINDOW_SECONDS = 6 * 60
-_LOCK_POLL_SECONDS = 0.05
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 # AppArmor allows the namespace to be created, and then refuses what bubblewrap does inside it.
@@ -70,7 +69,7 @@ class Preflight:
                 return self._result
 
             installation, servers = self._read_cache()
-            launch = await asyncio.to_thread(Launch.prepare, self._spec, installation)
+            launch = await asyncio.to_thread(Launch, self._spec, installation)
             if servers is None:
                 launch, servers = await self.run_checks(processes, launch)
             elif config.may_be_managed(launch.user_settings) or _login_may_need_renewal(launch):
@@ -184,7 +183,7 @@ async def _login_lock() -> AsyncIterator[None]:
             with suppress(BlockingIOError):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
-            await asyncio.sleep(_LOCK_POLL_SECONDS)
+            await asyncio.sleep(0.05)
         yield
 
 
@@ -197,7 +196,7 @@ async def _require_sandbox(processes: Supervisor, launch: Launch) -> Launch:
     probe = await _probe_sandbox(processes, launch, decoy)
     if probe.code and (installation := installation_from_error(probe.stderr)):
         # `codex` is a shim, and the error has shown where the real program is.
-        launch = await asyncio.to_thread(Launch.prepare, launch.spec, installation)
+        launch = await asyncio.to_thread(Launch, launch.spec, installation)
         probe = await _probe_sandbox(processes, launch, decoy)
     if probe.code:
         raise _sandbox_failure(launch, probe)
@@ -258,7 +257,10 @@ def _other_agent_flag(launch: Launch) -> str:
 
 def namespace_advice(stderr: str) -> str:
     """Return what to do when Codex's sandbox can't start on Linux."""
-    if _APPARMOR_SYMPTOM.search(stderr) or ("bwrap" in stderr and _apparmor_restricts_namespaces()):
+    is_restricted = False
+    with suppress(OSError):
+        is_restricted = "bwrap" in stderr and _APPARMOR_SWITCH.read_text().strip() == "1"
+    if is_restricted or _APPARMOR_SYMPTOM.search(stderr):
         return (
             "AppArmor probably restricts the user namespaces that it needs, as on Ubuntu 24.04. Allow them "
             f"with `sudo sysctl -w kernel.{_APPARMOR_SWITCH.name}=0`, or give `bwrap` an AppArmor profile."
@@ -267,9 +269,3 @@ def namespace_advice(stderr: str) -> str:
         "On Linux it needs unprivileged user namespaces: allow them (in a container, through its "
         "seccomp or AppArmor profile) until `codex sandbox -- true` works."
     )
-
-
-def _apparmor_restricts_namespaces() -> bool:
-    with suppress(OSError):
-        return _APPARMOR_SWITCH.read_text().strip() == "1"
-    return False

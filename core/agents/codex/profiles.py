@@ -10,7 +10,6 @@ import re
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -158,13 +157,3 @@ def temporary_folder(workspace: Path) -> Path:
     except OSError as error:
         raise paths.state_folder_error(error.strerror) from None
     return folder
-
-
-def ensure_claude_folder(folder: Path) -> None:
-    """Create `.claude` if it is missing, so that Codex does not put a file in its place.
-
-    To protect a missing path, Codex creates an empty file there, which stays if Codex is stopped.
-    That file would enter the next snapshot, and keep Claude Code from creating its folder.
-    """
-    with suppress(OSError):
-        (folder / ".claude").mkdir()

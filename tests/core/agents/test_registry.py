@@ -17,7 +17,7 @@ entry_points(group="console_scripts")["negotiator"].load()()
 
 
 def test_every_row_of_the_agent_table_has_an_implementation():
-    agents = registry.load_all()
+    agents = registry.implementations()
     assert set(agents) == set(agent_table.NAMES)
     for agent in agents.values():
         assert iscoroutinefunction(agent.run) and iscoroutinefunction(agent.check)

@@ -1,4 +1,4 @@
-from review_negotiator.core.process.environment import GITHUB_TOKENS
+from review_negotiator.core.process import GITHUB_TOKENS
 from tests.support.outcomes import failed
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from review_negotiator.core.agents.claude import settings as claude_settings
+from review_negotiator.core.agents.claude import kept_settings
+from review_negotiator.core.agents.protocol import Request
 from tests.support import manual
 from tests.support.consensus import PLAN, reports
 from tests.support.model_server import answers, calls, returns, says, together
@@ -86,6 +87,6 @@ def test_with_no_effort_named_claude_reviews_at_high_and_the_scope_line_says_so(
 @pytest.mark.parametrize("helper", ["gcpAuthRefresh", "awsAuthRefresh", "proxyAuthHelper"])
 def test_a_login_helper_is_passed_on_from_the_users_file_alone(world, helper):
     world.configure_claude({helper: "theirs"}, world.repo / ".claude/settings.local.json")
-    assert claude_settings.load(world.repo).flags == []
+    assert kept_settings(Request("", world.repo)).flags == []
     world.configure_claude({helper: "mine"})
-    assert claude_settings.load(world.repo).flags == ["--settings", json.dumps({helper: "mine"})]
+    assert kept_settings(Request("", world.repo)).flags == ["--settings", json.dumps({helper: "mine"})]

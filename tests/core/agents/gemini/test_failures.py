@@ -8,8 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from review_negotiator.core.agents.gemini import agent
-from review_negotiator.core.agents.gemini.settings import private_home
+from review_negotiator.core.agents import gemini
 from review_negotiator.core.agents.protocol import Request
 from review_negotiator.core.errors import Refusal
 from tests.support.model_server import Step, calls, fails
@@ -58,7 +57,7 @@ def ask(world, **listeners):
     """One call of the adapter, which is quicker than a turn."""
     world.state.mkdir()
     host = Mock(turn_id="a-turn", workspace=world.state, **listeners)
-    return asyncio.run(agent.run(Request("Review.", world.repo), host))
+    return asyncio.run(gemini.run(Request("Review.", world.repo), host))
 
 
 def test_each_refusal_by_geminis_provider_has_its_error_code(world):
@@ -74,7 +73,7 @@ def test_each_refusal_by_geminis_provider_has_its_error_code(world):
     world.configure_gemini(general={"maxAttempts": 1})
 
     async def provoke(home):
-        async with agent.connect(home, "gemini-0") as connection:
+        async with gemini.connect(home, "gemini-0") as connection:
             await connection.initialize()
             session = await connection.new_session(world.repo)
             for status, message, code in refusals:
@@ -83,7 +82,7 @@ def test_each_refusal_by_geminis_provider_has_its_error_code(world):
                     await connection.prompt(session, "Review.", lambda _: None)
                 assert refusal.value.code == code, refusal.value.message
 
-    with private_home(Request("", world.repo), world.repo) as home:
+    with gemini.private_home(Request("", world.repo), world.repo) as home:
         asyncio.run(provoke(home))
 
 
@@ -103,14 +102,14 @@ def test_without_a_google_login_geminis_turn_fails_and_waits_for_no_browser(worl
 
 def test_a_personal_google_login_that_is_no_longer_supported_points_to_a_key_or_vertex():
     said = "This client is no longer supported for Gemini Code Assist for individuals. To continue using Gemini, …"
-    refusal = agent.diagnose_rpc_error({"code": -32000, "message": said})
+    refusal = gemini.diagnose_rpc_error({"code": -32000, "message": said})
     assert refusal.code == "not_logged_in" and "Use an API key or Vertex" in refusal.message
 
 
 def test_setup_says_that_gemini_has_no_key(world):
     error = {"code": -32000, "message": "Gemini API key is missing or not configured."}
     stand_in(world, on_session=f"send(id=message['id'], error={error})")
-    version, login = asyncio.run(agent.check(world.repo))
+    version, login = asyncio.run(gemini.check(world.repo))
     assert (version.state, login.name, login.state) == ("ok", "gemini login", "failed")
     assert "run `gemini`" in login.detail
 

@@ -1,4 +1,4 @@
-"""Running Claude Code through `claude -p`, and reading its events.
+"""Running Claude Code through `claude -p`, reading its events, and passing on its settings.
 
 It keeps the user's login and deny rules, but loads no hooks, plugins or MCP servers.
 """
@@ -8,16 +8,17 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from ...base.agent_table import CLAUDE
-from ...base.text import duration
-from ...git.location import work_tree_roots
-from ...model.turn import Usage
-from ...process.supervisor import Exit, JsonEvent, supervised
-from .. import failures, installed
-from ..config_files import Locate, Table, gitignore_lines, read_json, subtable
-from ..protocol import LOGIN_FOUND, Check, Host, Request
-from . import settings
+from ..base.agent_table import CLAUDE
+from ..base.text import duration
+from ..errors import Refusal
+from ..git.location import main_work_tree, work_tree_roots
+from ..model.turn import Usage
+from ..process.supervisor import Exit, JsonEvent, supervised
+from . import failures, installed
+from .config_files import Locate, Table, gitignore_lines, in_place, read_json, subtable
+from .protocol import LOGIN_FOUND, Check, Host, Request
 
 _ISOLATION = ("--restricted", "--safe-mode", "--strict-mcp-config")
 # Without this, `@path` in untrusted text would put that file into the prompt.
@@ -27,8 +28,7 @@ _MAX_RETRIES = 10
 _MAX_LOGIN_RETRIES = 2  # enough to renew a token; Claude Code would retry a bad key for three minutes
 _MAX_RETRY_WAIT_MS = 90_000
 _RETRY_POLICY = {
-    # Without this, three "overloaded" replies end the turn.
-    "CLAUDE_CODE_RETRY_WATCHDOG": "1",
+    "CLAUDE_CODE_RETRY_WATCHDOG": "1",  # without this, three "overloaded" replies end the turn
     # Report a usage limit instead of waiting for it to reset.
     "CLAUDE_CODE_RETRY_WATCHDOG_MAX_USAGE_LIMIT_WAIT_MS": str(_MAX_RETRY_WAIT_MS),
 }
@@ -46,15 +46,27 @@ _CAUSES = {
     "model_not_found": failures.MODEL,
 }
 
+# These run commands or decide where the code is sent, so only the user's own file may set them.
+_HELPERS = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "customHeadersHelper",
+    "proxyAuthHelper",
+)
+_SWITCHES = ("skipWebFetchPreflight", "alwaysThinkingEnabled")
+_RELATIVE_TO_WORKING_FOLDER = re.compile(r"(?s)Read\((?![!/]|~/)(?:\./)?(.+)\)")
+_RELATIVE_TO_SETTINGS_FOLDER = re.compile(r"(?s)(Read|Edit|Write|Grep|Glob)\((!?)/(?!/)(.*)\)")
+
 
 async def run(request: Request, host: Host) -> str:
     claude = installed.executable(CLAUDE)
-    in_checkout = request.folder != request.project
-    kept = await asyncio.to_thread(settings.load, request.project, _deny_rules(request), in_checkout)
+    kept = await asyncio.to_thread(kept_settings, request)
     for warning in kept.warnings:
         host.step("warning", warning)
 
-    command = [claude, "-p", *_ISOLATION, *kept.flags, *_tool_flags(request, host), *_model_flags(request)]
+    command = [claude, "-p", *_ISOLATION, *kept.flags, *_request_flags(request, host)]
     command += ["--no-session-persistence", "--output-format", "stream-json", "--verbose"]
     variables = kept.variables | _NO_ATTACHMENTS
     limit_retries = _USER_RETRY_VARIABLES.isdisjoint({*os.environ, *kept.variables})
@@ -70,16 +82,7 @@ async def run(request: Request, host: Host) -> str:
         return events.final_answer(ended)
 
 
-def _deny_rules(request: Request) -> list[str]:
-    rules = [settings.exact_rule("Read", path) for path in request.access.hidden]
-    if request.edits:  # --add-dir makes a folder editable as well as readable
-        for folder in request.access.readable:
-            if not request.folder.is_relative_to(folder):
-                rules.append(settings.exact_rule("Edit", folder))
-    return rules
-
-
-def _tool_flags(request: Request, host: Host) -> list[str]:
+def _request_flags(request: Request, host: Host) -> list[str]:
     tools = ["Read", "Grep", "Glob"]
     flags = ["--permission-mode", "dontAsk"]
     if request.edits:
@@ -90,23 +93,19 @@ def _tool_flags(request: Request, host: Host) -> list[str]:
         flags += ["--allowedTools", "WebSearch,WebFetch"]
     for folder in (host.workspace, *request.access.readable):
         flags += ["--add-dir", str(folder)]
-    return ["--tools", ",".join(tools), *flags]
-
-
-def _model_flags(request: Request) -> list[str]:
-    flags = ["--effort", request.effort or default_effort()]
+    flags += ["--effort", request.effort or default_effort()]
     if model := request.model or CLAUDE.default_model:
         flags += ["--model", model]
     if request.instructions:
         flags += ["--append-system-prompt", request.instructions]
     if request.schema:
         flags += ["--json-schema", json.dumps(request.schema)]
-    return flags
+    return ["--tools", ",".join(tools), *flags]
 
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
     claude = installed.executable(CLAUDE)
-    kept = settings.load(folder)
+    kept = kept_settings(Request("", folder))
     async with supervised(folder) as processes:
         version = await failures.check_version(CLAUDE, processes)
         if version.state == "failed":
@@ -114,14 +113,20 @@ async def check(folder: Path, model: str | None = None) -> list[Check]:
         login = await processes.run([claude, *_ISOLATION, *kept.flags, "auth", "status"], env=kept.variables)
     checks = [version, *(Check("claude settings", "warning", warning) for warning in kept.warnings)]
     if login.code:
-        return [*checks, Check("claude login", "failed", f"none found. {failures.login_advice(CLAUDE)}")]
+        return [*checks, Check("claude login", "failed", f"none found. To log in, run `{CLAUDE.login_command}`.")]
     return [*checks, Check("claude login", "ok", LOGIN_FOUND)]
 
 
 def denied_files(root: Path, locate: Locate) -> list[str]:
     roots = work_tree_roots(root)
+    rules = [
+        (rule.removeprefix("Read(").removesuffix(")"), folder)
+        for content, folder in _read_all(root, [], locate)
+        for rule in _rules(content, "deny") + _rules(content, "ask")
+        if rule.startswith("Read(")
+    ]
     lines = []
-    for rule, settings_folder in settings.read_rules(root, locate):
+    for rule, settings_folder in rules:
         negation = "!" if rule.startswith("!") else ""
         path = rule.removeprefix("!")
         if path.startswith("//"):
@@ -141,13 +146,13 @@ def denied_files(root: Path, locate: Locate) -> list[str]:
 
 
 def login_files() -> dict[str, object]:
-    home = settings.home()
+    home = _home()
     files = [home / ".credentials.json", home / "settings.json", Path.home() / ".claude.json", home / ".claude.json"]
     return {str(path): read_json(path) for path in files}
 
 
 def default_effort() -> str:
-    content = read_json(settings.home() / "settings.json")
+    content = read_json(_home() / "settings.json")
     user = content if isinstance(content, dict) else {}
     variable = "CLAUDE_CODE_EFFORT_LEVEL"
     for effort in (subtable(user, "env").get(variable), os.environ.get(variable), user.get("effortLevel")):
@@ -303,8 +308,136 @@ def _usage(message: Table) -> Usage:
     counts = subtable(message, "usage")
     cached = counts.get("cache_read_input_tokens") or 0
     uncached = (counts.get("input_tokens") or 0) + (counts.get("cache_creation_input_tokens") or 0)
-    return Usage(
-        input_tokens=uncached + cached,
-        cached_input_tokens=cached,
-        output_tokens=counts.get("output_tokens") or 0,
-    )
+    output = counts.get("output_tokens") or 0
+    return Usage(input_tokens=uncached + cached, cached_input_tokens=cached, output_tokens=output)
+
+
+# --restricted ignores the settings files, so we read them and pass on the parts that must apply.
+
+
+class KeptSettings(NamedTuple):
+    # The settings go on the command line, because the proposer could edit a file in the workspace.
+    flags: list[str]
+    variables: dict[str, str]
+    warnings: list[str]
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def kept_settings(request: Request) -> KeptSettings:
+    """Return the user's login and provider, and the deny rules that apply to this request."""
+    project = request.project
+    warnings: list[str] = []
+    files = _read_all(project, warnings)
+    deny, ask = [], []
+    for content, folder in files:
+        deny += [_anchor_to_settings(rule, folder) for rule in _rules(content, "deny")]
+        # With nobody to ask, an `ask` rule denies. We drop a rule that names a whole tool,
+        # because the user has agreed to that by starting the turn.
+        ask += [_anchor_to_settings(rule, folder) for rule in _rules(content, "ask") if "(" in rule]
+    if request.folder != project:  # in a checkout, a relative rule would miss the project's dependency folders
+        deny += [anchored for rule in [*deny, *ask] if (anchored := _anchor_to_project(rule, project))]
+    # Our own rules come last, so that no `!` rule can undo them.
+    deny += [_exact_rule("Read", path) for path in request.access.hidden]
+    if request.edits:  # --add-dir makes a folder editable as well as readable
+        outside = [folder for folder in request.access.readable if not request.folder.is_relative_to(folder)]
+        deny += [_exact_rule("Edit", folder) for folder in outside]
+
+    user, _ = files[-1]
+    settings = _provider_settings(user)
+    if deny or ask:
+        settings["permissions"] = {"deny": deny, "ask": ask}
+    flags = ["--settings", json.dumps(settings)] if settings else []
+    variables = {name: str(value) for name, value in subtable(user, "env").items()}
+    return KeptSettings(flags, variables, warnings)
+
+
+def _exact_rule(tool: str, path: Path) -> str:
+    r"""Return a rule that matches one file, or everything in one folder.
+
+    >>> print(_exact_rule("Read", Path("/shop/[id].key")))
+    Read(//shop/\[id\].key)
+    """
+    contents = "/**" if path.is_dir() else ""
+    return f"{tool}(/{_escape(path)}{contents})"
+
+
+def _read_all(project: Path, warnings: list[str], locate: Locate = in_place) -> list[tuple[Table, Path]]:
+    """Return each settings file's content, with the folder that it belongs to.
+
+    The user's own file comes last, because a `!` rule undoes the rules before it, and the change
+    under review could have added one.
+    """
+    local = ".claude/settings.local.json"
+    project_files = [project / ".claude/settings.json", project / local, main_work_tree(project) / local]
+    files = [(_read(locate(path), warnings), project) for path in dict.fromkeys(project_files)]
+    return [*files, (_read(_home() / "settings.json", warnings), _home())]
+
+
+def _read(path: Path, warnings: list[str]) -> Table:
+    """Parse a settings file. A broken file is only a warning, unless it may hold deny rules."""
+    content = b""
+    try:
+        content = path.read_bytes() if path.is_file() else b""
+        settings = json.loads(content) if content.strip() else {}
+    except (OSError, ValueError, RecursionError) as error:
+        if b'"deny"' in content:
+            message = f"{path} is not valid JSON ({error}), so its deny rules can't be applied. Fix it, and try again."
+            raise Refusal("bad_config", message) from None
+        warnings.append(f"{path} can't be read ({error}), so it is ignored.")
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _provider_settings(user: Table) -> Table:
+    """Pick the login and model settings. One value of the wrong type would make Claude Code drop them all."""
+    kept = {key: user[key] for key in _HELPERS if user.get(key) and isinstance(user[key], str)}
+    kept |= {key: user[key] for key in _SWITCHES if isinstance(user.get(key), bool)}
+    overrides = {name: model for name, model in subtable(user, "modelOverrides").items() if isinstance(model, str)}
+    if overrides:
+        kept["modelOverrides"] = overrides
+    return kept
+
+
+def _rules(settings: Table, kind: str) -> list[str]:
+    value = subtable(settings, "permissions").get(kind)
+    rules = value if isinstance(value, list) else [value]
+    return [rule for rule in rules if isinstance(rule, str)]
+
+
+def _anchor_to_settings(rule: str, folder: Path) -> str:
+    """Make a rule absolute if it is relative to the folder that its settings belong to.
+
+    In a rule, one leading slash means that folder, and two mean the root of the file system.
+
+    >>> _anchor_to_settings("Read(/keys/**)", Path("/srv/shop"))
+    'Read(//srv/shop/keys/**)'
+    >>> _anchor_to_settings("Read(./.env)", Path("/srv/shop"))
+    'Read(./.env)'
+    """
+    match = _RELATIVE_TO_SETTINGS_FOLDER.fullmatch(rule)
+    if match is None:
+        return rule
+    tool, negation, path = match.groups()
+    return f"{tool}({negation}/{_escape(folder)}/{path})"
+
+
+def _anchor_to_project(rule: str, project: Path) -> str | None:
+    """Make a rule absolute if it is relative to the working folder. Otherwise return None.
+
+    >>> _anchor_to_project("Read(*.pem)", Path("/shop"))
+    'Read(//shop/**/*.pem)'
+    >>> _anchor_to_project("Read(./.venv/pip.conf)", Path("/shop"))
+    'Read(//shop/.venv/pip.conf)'
+    """
+    match = _RELATIVE_TO_WORKING_FOLDER.fullmatch(rule)
+    if match is None:
+        return None
+    any_depth = "" if "/" in match[1].rstrip("/") else "**/"
+    return f"Read(/{_escape(project)}/{any_depth}{match[1]})"
+
+
+def _escape(path: Path) -> str:
+    return re.sub(r"[][*?()\\]| $", r"\\\g<0>", str(path.absolute()))

@@ -1,4 +1,4 @@
-"""Running Gemini CLI through `gemini --acp`, and reading its events.
+"""Running Gemini CLI through `gemini --acp` in a private home folder, and reading its events.
 
 It keeps the user's login and model, but loads no hooks, extensions, MCP servers or instructions.
 We use ACP (the Agent Client Protocol) because Gemini rewrites each `@` in a prompt on plain stdin.
@@ -6,25 +6,33 @@ A request's effort is ignored, since Gemini has no effort setting that works acr
 """
 
 import asyncio
+import io
 import json
+import os
 import re
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
-from ...base import paths
-from ...base.agent_table import GEMINI
-from ...errors import Refusal
-from ...model.turn import Usage
-from ...process.supervisor import JsonEvent, Supervisor, supervised
-from .. import failures, installed
-from ..config_files import Locate, Table, read_json, subtable
-from ..failures import Cause
-from ..protocol import LOGIN_FOUND, Check, Host, Request
-from . import settings
-from .settings import PrivateHome, private_home
+import json5
+from dotenv.parser import parse_stream
+
+from ..base import paths
+from ..base.agent_table import GEMINI
+from ..errors import Refusal
+from ..model.turn import Usage
+from ..process.supervisor import JsonEvent, Supervisor, supervised
+from . import failures, installed
+from .config_files import Locate, Table, read_json, subtable
+from .failures import Cause
+from .protocol import LOGIN_FOUND, Check, Host, Request
+
+# Names inside the private home.
+_RECORDING, _SYSTEM_PROMPT_FILE, _START_FOLDER = "responses.jsonl", "system.md", "tmp"
 
 _METHOD_NOT_FOUND = -32601
 _HARMLESS_STDERR = ("[STARTUP]", "Ripgrep is not available")
@@ -56,6 +64,40 @@ _CAUSES_BY_STOP_REASON = {
     ),
 }
 
+_READ_TOOLS = ("read_file", "grep_search", "glob", "list_directory")
+_WEB_TOOLS = ("google_web_search", "web_fetch")
+_LOGIN_FILES = ("gemini-credentials.json", "oauth_creds.json", "google_accounts.json")
+_PROVIDER_VARIABLE = re.compile(
+    r"GOOGLE_\w+|GEMINI_API_\w+|GEMINI_MODEL|GEMINI_CLI_CUSTOM_HEADERS|(?i:(https?|all|no)_proxy)"
+)
+# These variables choose Gemini's login method, except under `--acp`, so we apply them ourselves.
+_LOGIN_VARIABLES = {"GOOGLE_GENAI_USE_GCA": "oauth-personal", "GOOGLE_GENAI_USE_VERTEXAI": "vertex-ai"}
+
+# Without ripgrep, Gemini passes a pattern straight to `git grep`, where an option can run a program.
+_GREP_POLICY = """
+[[rule]]
+toolName = "grep_search"
+argsPattern = '"pattern":"-'
+decision = "deny"
+priority = 999
+"""
+_ISOLATION = {
+    "GEMINI_CLI_TRUST_WORKSPACE": "false",  # only this keeps out the repository's settings, hooks and GEMINI.md
+    "GEMINI_CLI_IDE_WORKSPACE_PATH": "",  # otherwise it could read every folder that an editor has open
+    "GEMINI_CLI_NO_RELAUNCH": "true",
+    "GEMINI_SANDBOX": "false",  # a container would see neither this home nor the workspace
+    "GEMINI_TELEMETRY_ENABLED": "false",
+    "GEMINI_WRITE_SYSTEM_MD": "false",
+    "NO_BROWSER": "true",
+    "NO_COLOR": "1",
+}
+# This replaces Gemini's own system prompt, which is about editing code together with a person.
+_SYSTEM_PROMPT = (
+    "You work alone and read-only in {folder}, where relative paths start. "
+    "Use your tools to read what you need. Write a hyphen at the start of a search pattern as [-]. "
+    "Nobody can answer a question. Only your last message is kept, so put your whole answer in it."
+)
+
 
 async def run(request: Request, host: Host) -> str:
     events = GeminiEvents(host, request.folder)
@@ -64,7 +106,7 @@ async def run(request: Request, host: Host) -> str:
             await gemini.initialize()
             session = await gemini.new_session(request.folder)
             result = await gemini.prompt(session, request.prompt, events.receive)
-        return events.final_answer(result, _read_recording(home.recording))
+        return events.final_answer(result, _read_recording(home / _RECORDING))
 
 
 async def check(folder: Path, model: str | None = None) -> list[Check]:
@@ -83,18 +125,19 @@ async def check(folder: Path, model: str | None = None) -> list[Check]:
 
 
 def denied_files(root: Path, locate: Locate) -> list[str]:
-    lines = []
-    for name in settings.ignore_file_names():
-        text = settings.read_text(locate(root / name.lstrip("/")))
-        lines += [line.strip() for line in text.splitlines()]
+    custom = subtable(subtable(user_settings(), "context"), "fileFiltering").get("customIgnoreFilePaths")
+    names = [".geminiignore"]
+    if isinstance(custom, list):  # the first file has the highest priority, so its lines go last
+        names += [name for name in reversed(custom) if isinstance(name, str)]
+    lines = [line.strip() for name in names for line in _read_text(locate(root / name.lstrip("/"))).splitlines()]
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def login_files() -> dict[str, object]:
-    login = settings.folder() / "oauth_creds.json"
+    login = _user_folder() / "oauth_creds.json"
     contents = {str(login): read_json(login)}
     with suppress(Refusal):
-        contents["Gemini's .env"] = settings.provider_variables()
+        contents["Gemini's .env"] = provider_variables()
     return contents
 
 
@@ -103,13 +146,16 @@ def default_effort() -> None:
 
 
 @asynccontextmanager
-async def connect(home: PrivateHome, model: str | None, host: Host | None = None) -> AsyncIterator["AcpConnection"]:
+async def connect(home: Path, model: str | None, host: Host | None = None) -> AsyncIterator["AcpConnection"]:
     """Start Gemini, and end it when the block ends."""
-    command = [installed.executable(GEMINI), "--acp", f"--record-responses={home.recording}"]
+    command = [installed.executable(GEMINI), "--acp", f"--record-responses={home / _RECORDING}"]
     if model:
         command.append(f"--model={model}")
-    async with supervised(home.start_folder, host.turn_id if host else "") as processes:
-        connection = AcpConnection(processes, command, home.variables(), host)
+    # Gemini starts in an empty folder, so that a version that is too old never sees the repository.
+    empty, system_prompt = home / _START_FOLDER, home / _SYSTEM_PROMPT_FILE
+    locations = {"GEMINI_CLI_HOME": str(home), "GEMINI_SYSTEM_MD": str(system_prompt), "TMPDIR": str(empty)}
+    async with supervised(empty, host.turn_id if host else "") as processes:
+        connection = AcpConnection(processes, command, provider_variables() | _ISOLATION | locations, host)
         try:
             yield connection
         finally:
@@ -149,8 +195,7 @@ class AcpConnection:
         self._on_update = on_update
         if text.lstrip("\ufeff").lstrip().startswith(("/", "$")):  # Gemini would run it as a command
             text = f"Your task:\n\n{text}"
-        params = {"sessionId": session, "prompt": [{"type": "text", "text": text}]}
-        return await self._request("session/prompt", params)
+        return await self._request("session/prompt", {"sessionId": session, "prompt": [{"type": "text", "text": text}]})
 
     async def _request(self, method: str, params: Table) -> Table:
         number = next(self._ids)
@@ -195,8 +240,7 @@ def diagnose_rpc_error(error: Table) -> Refusal:
     return failures.diagnose(GEMINI, output, cause)
 
 
-@dataclass(frozen=True)
-class RecordedReply:
+class RecordedReply(NamedTuple):
     """One reply of the model, from the recording that Gemini writes.
 
     The answer can't be taken from ACP, which reports `end_turn` even for a reply that was cut off
@@ -310,3 +354,116 @@ def _usage(counts: Table) -> Usage:
         cached_input_tokens=counts.get("cachedReadTokens") or 0,
         output_tokens=(counts.get("outputTokens") or 0) + (counts.get("thoughtTokens") or 0),
     )
+
+
+# Gemini has no flag that isolates it, so the files of a private home folder and `_ISOLATION` do.
+
+
+@contextmanager
+def private_home(request: Request, workspace: Path) -> Iterator[Path]:
+    """Provide a home beside the workspace, where the model can't read it but a turn's clean-up finds it."""
+    with ExitStack() as cleanup:
+        try:
+            home = Path(tempfile.mkdtemp(prefix=f"{workspace.name}.", dir=workspace.parent))
+            cleanup.callback(shutil.rmtree, home, ignore_errors=True)
+            _fill_home(home, request, workspace)
+        except OSError as error:
+            raise paths.state_folder_error(error.strerror) from None
+        yield home
+
+
+def _fill_home(home: Path, request: Request, workspace: Path) -> None:
+    (home / _START_FOLDER).mkdir()
+    (home / ".gemini/policies").mkdir(parents=True)
+    (home / ".gemini/policies/grep.toml").write_text(_GREP_POLICY)
+    (home / ".gemini/settings.json").write_text(json.dumps(_isolated_settings(request, workspace)))
+    system_prompt = _SYSTEM_PROMPT.format(folder=request.folder)
+    if request.instructions:
+        system_prompt += f"\n\n{request.instructions}"
+    (home / _SYSTEM_PROMPT_FILE).write_text(system_prompt, encoding="utf-8")
+    for name in _LOGIN_FILES:  # copied and not linked, since Gemini rewrites them to renew a token
+        with suppress(FileNotFoundError, PermissionError):
+            shutil.copyfile(_user_folder() / name, home / ".gemini" / name)
+
+
+def _isolated_settings(request: Request, workspace: Path) -> Table:
+    user = user_settings()
+    return {
+        **_pick(user, "modelConfigs", "billing"),
+        "model": _pick(subtable(user, "model"), "name", "requestTimeoutMs"),
+        "general": {**_pick(subtable(user, "general"), "maxAttempts"), "enableAutoUpdate": False},
+        # With folder trust on, Gemini refuses to run in a folder that is not trusted.
+        "security": {"auth": login_settings(user), "folderTrust": {"enabled": False}},
+        "tools": {"core": _READ_TOOLS + _WEB_TOOLS if request.web else _READ_TOOLS},
+        "context": {
+            "includeDirectories": [str(path) for path in (workspace, *request.access.readable)],
+            "includeDirectoryTree": False,
+            # The checkout has no ignored or denied files, so its ignore files could only hide tracked ones.
+            "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
+        },
+        "advanced": {"ignoreLocalEnv": True},  # otherwise the repository's .env could supply the key
+        "experimental": {"enableAgents": False},
+        "hooksConfig": {"enabled": False},
+        "skills": {"enabled": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+
+
+def _pick(settings: Table, *keys: str) -> Table:
+    return {key: settings[key] for key in keys if key in settings}
+
+
+def _user_folder() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+
+def user_settings() -> Table:
+    """Return the user's settings.json, which may hold comments."""
+    path = _user_folder() / "settings.json"
+    try:
+        # Inside a list, a file that is empty or has only comments is valid too.
+        values = json5.loads(f"[{_read_text(path)}\n]")
+    except (ValueError, RecursionError) as error:
+        raise Refusal("bad_config", f"{path} is not valid JSON ({error}). Fix it, and try again.") from None
+    return values[0] if values and isinstance(values[0], dict) else {}
+
+
+def login_settings(user: Table) -> Table:
+    """Return the `security.auth` settings. A method that they name wins over one that a variable implies."""
+    auth = subtable(subtable(user, "security"), "auth")
+    environment = provider_variables() | dict(os.environ)
+    for name, method in _LOGIN_VARIABLES.items():
+        if environment.get(name) == "true":
+            return {"selectedType": method} | auth
+    return auth
+
+
+def provider_variables() -> dict[str, str]:
+    """Return the login, provider and model variables in the user's .env, unless they are already set."""
+    text = _read_text(_user_folder() / ".env") or _read_text(_user_folder().parent / ".env")
+    variables = {}
+    # `dotenv_values` would print a warning for each line that it can't parse.
+    for name, value, source, _ in parse_stream(io.StringIO(text)):
+        if name and value is not None and name not in os.environ and _PROVIDER_VARIABLE.fullmatch(name):
+            is_quoted = source.string.partition("=")[2].lstrip().startswith(("'", '"'))
+            variables[name] = value if is_quoted else _as_gemini_reads_it(value)
+    return variables
+
+
+def _as_gemini_reads_it(unquoted_value: str) -> str:
+    """Apply the two rules of Gemini's .env parser that python-dotenv lacks.
+
+    >>> _as_gemini_reads_it("`in#backticks`"), _as_gemini_reads_it("key#comment")
+    ('in#backticks', 'key')
+    """
+    if in_backticks := re.match(r"`(.*?)`", unquoted_value):
+        return in_backticks[1]
+    return unquoted_value.partition("#")[0]
+
+
+def _read_text(path: Path) -> str:
+    """Return a file's text, or "" if there is no such file."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    except OSError as error:
+        raise Refusal("bad_config", f"Can't read {path}: {error.strerror}. Fix that, and try again.") from None

@@ -1,1 +1,0 @@
-"""Claude Code. `agent.py` implements the `Agent` protocol."""

@@ -1,1 +1,0 @@
-"""Gemini CLI. `agent.py` implements the `Agent` protocol."""
