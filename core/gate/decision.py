@@ -406,28 +406,27 @@ def _failed_run(content: Content, records: Records, passed: GateVerdict) -> Gate
     return None
 
 
+def _tests_findings(session: Session, failure: RunResult) -> list[Finding]:
+    """List the findings of the tests that were open after the failure's round."""
+    return [finding for finding in session.findings if finding.is_from_tests and finding.was_open_after(failure.round)]
+
+
 def _is_waived_test(session: Session, failure: RunResult) -> bool:
     """Tell whether the failure is of the test command, and a person waived the finding that it raised."""
-    if failure.finding:
-        return False
-    return any(
-        finding.is_from_tests and finding.was_open_after(failure.round) and session.waiver(finding)
-        for finding in session.findings
-    )
+    return not failure.finding and any(map(session.waiver, _tests_findings(session, failure)))
 
 
 def _tests_passed_since(session: Session, failure: RunResult, latest_first: list[RunResult]) -> bool:
     """Tell whether a later run of the tests has cleared the failure.
 
-    The same command counts in any session. Another command counts only if it closed this session's
-    finding about the tests, because only a person can change the command there.
+    The same command counts in any session. Another command counts only in the failure's own session,
+    and only if a finding of the tests was open after that round: then only a person can change the command.
     """
-    for run in latest_first[: latest_first.index(failure)]:
-        if run.finding or run.has_failed:
-            continue
-        if run.command == failure.command or (session.tests_finding and run.session_id == failure.session_id):
-            return True
-    return False
+    later_runs = latest_first[: latest_first.index(failure)]
+    passes = [run for run in later_runs if not run.finding and not run.has_failed]
+    if _tests_findings(session, failure) and any(run.session_id == failure.session_id for run in passes):
+        return True
+    return any(run.command == failure.command for run in passes)
 
 
 def _reproduced_findings(session: Session, failures: list[RunResult]) -> list[Finding]:

@@ -145,14 +145,13 @@ def _share_of_change(content: GitContent, verdict: GateVerdict) -> str:
 
 def _caveats(verdict: GateVerdict) -> list[str]:
     """List what `--strict` objects to."""
-    since_review = []
-    if verdict.rebased:
-        since_review.append("a rebase or merge since")
-    if verdict.left_out:
-        since_review.append(f"{count(len(verdict.left_out), 'file')} left out since")
     counts = {"skipped file": files_in(verdict.skipped), "warning": len(verdict.flags) + len(verdict.unconfirmed)}
-    counted = [count(number, noun) for noun, number in counts.items() if number or not since_review]
-    return counted + since_review
+    caveats = [count(number, noun) for noun, number in counts.items() if number]
+    if verdict.rebased:
+        caveats.append("a rebase or merge since")
+    if verdict.left_out:
+        caveats.append(f"{count(len(verdict.left_out), 'file')} left out since")
+    return caveats
 
 
 def _remarks_on_pass(content: GitContent, verdict: GateVerdict) -> list[str]:

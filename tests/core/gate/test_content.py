@@ -153,3 +153,9 @@ def test_a_commit_gets_the_same_answer_whichever_branch_is_checked_out(world):
     assert not passes(world, commit="main")
     world.git("switch", "-q", "feature")
     assert not passes(world, commit="main")
+
+
+def test_strict_names_only_the_caveats_that_there_are(world):
+    (world.repo / "logo.png").write_bytes(b"\x89PNG\0")
+    manual.agreed()
+    assert "but with 1 skipped file, and --strict allows none." in world.run("check", "--strict").out

@@ -38,6 +38,30 @@ def test_only_a_pass_of_the_same_command_clears_failed_tests(world, command, cle
     assert passes(world) == [clears, clears]
 
 
+def test_a_command_that_a_person_corrects_in_the_session_clears_failed_tests(world):
+    id = agreed_with_tests("failed", "pytets")
+    manual.reply(id, disposition="revised")
+    record_run(id, None, "passed")
+    manual.review(id, "approve")
+    assert passes(world) == [True, True]
+
+
+def test_a_finding_of_the_tests_that_closed_earlier_does_not_let_another_command_clear_a_failure(world):
+    id = agreed_with_tests("failed")
+    world.write("calc.py", FIXED)
+    manual.reply(id, disposition="revised")
+    record_run(id, None, "passed")
+    manual.review(id, "approve")
+
+    world.write("calc.py", "# broken again\n")
+    edits = queries.get(world.store, manual.agreed()).session.snapshot.digest
+    record_run(id, None, "failed", digest=edits)
+    record_run(id, None, "passed", digest=edits, command="true")
+    assert passes(world) == [False, False]
+    record_run(id, None, "passed", digest=edits)
+    assert passes(world) == [True, True]
+
+
 def test_a_waiver_of_the_same_failure_in_a_later_session_counts(world):
     moves.close(world.store, agreed_with_tests("failed"))
     moves.decide(world.store, agreed_with_tests("failed"), "proposer", "They fail on main too.", "F1")
