@@ -74,7 +74,7 @@ class Settings(Model):
 
     @property
     def agents(self) -> list[str]:
-        """The names of the agents that review under these settings."""
+        """List the agents that review under these settings."""
         return agent_table.agent_names(installed.panel(self.reviewer))
 
     def models_by_reviewer(self) -> dict[str, str | None]:

@@ -48,7 +48,7 @@ class Request:
 
     @property
     def project(self) -> Path:
-        """The folder to read project settings from. A checkout's settings are not trusted."""
+        """Return the folder to read project settings from. A checkout's settings are not trusted."""
         return self.work_tree or self.folder
 
     def without_checkout_path(self, answer: str) -> str:

@@ -107,7 +107,9 @@ def quoted_code(code: str) -> str:
 
 
 def _in_a_quote(markdown: str) -> str:
-    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n")) if markdown else ""
+    if not markdown:
+        return ""
+    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n"))
 
 
 def _code(block: prose.CodeBlock, by_person: bool) -> list[str]:

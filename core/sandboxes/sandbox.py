@@ -27,7 +27,7 @@ class Workspace:
 
     @property
     def copy(self) -> Path:
-        """The checkout that the command runs in."""
+        """Return the checkout that the command runs in."""
         return self.folder / "copy"
 
 

@@ -170,7 +170,7 @@ def _finding(old: Json, messages: dict[tuple[int, str], Json]) -> Json:
 
 
 def _move_responses_into_steps(messages: list[Json], findings: dict[str, Json]) -> None:
-    """Each response already has a step, which lacks only its order and its comments' ids."""
+    """Complete the step of each response, which lacks only its order and its comments' ids."""
     for message in messages:
         for order, response in enumerate(message["responses"]):
             for step in findings[response["finding"]]["history"]:
