@@ -8,13 +8,36 @@ from .config_files import Locate, in_place
 from .protocol import Agent
 
 
-def implementations() -> dict[str, Agent]:
-    """Return the implementation of each agent in the table. The demo's scripted reviewer is not listed."""
-    # These are slow to import, and most commands need none of them.
-    from . import claude, gemini
-    from .codex import agent as codex
+def _codex() -> Agent:
+    from .codex import agent
 
-    return {CODEX.name: codex, CLAUDE.name: claude, GEMINI.name: gemini}
+    return agent
+
+
+def _claude() -> Agent:
+    from . import claude
+
+    return claude
+
+
+def _gemini() -> Agent:
+    from . import gemini
+
+    return gemini
+
+
+# Each is imported on first use, because they are slow to import and most commands need one or none.
+_IMPLEMENTATIONS = {CODEX.name: _codex, CLAUDE.name: _claude, GEMINI.name: _gemini}
+
+
+def find(name: str) -> Agent | None:
+    """Return an agent's implementation, or None for one that is not listed, such as the demo's."""
+    load = _IMPLEMENTATIONS.get(name)
+    return load() if load else None
+
+
+def implementations() -> dict[str, Agent]:
+    return {name: load() for name, load in _IMPLEMENTATIONS.items()}
 
 
 def denied_files(agents: Sequence[str], root: Path, locate: Locate = in_place) -> dict[str, list[str]]:
@@ -24,7 +47,7 @@ def denied_files(agents: Sequence[str], root: Path, locate: Locate = in_place) -
     """
     rules = {}
     for name in agents:
-        agent = implementations().get(name)
+        agent = find(name)
         if agent and (lines := agent.denied_files(root, locate)):
             rules[name] = lines
     return rules

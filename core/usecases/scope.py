@@ -112,7 +112,7 @@ class Preview:
         reviewers = []
         for name, model in chosen.models_by_reviewer().items():
             agent, effort = installed.choose(Reviewer.named(name).agent), chosen.effort
-            if not effort and (implementation := registry.implementations().get(agent.name)):
+            if not effort and (implementation := registry.find(agent.name)):
                 effort = implementation.default_effort()
             reviewers.append(source_wording.reviewer_with_settings(agent, model, effort))
         text = source_wording.preview_summary(self.subject, self.snapshot, reviewers)
