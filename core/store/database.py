@@ -162,8 +162,8 @@ class Store:
                 db.execute("BEGIN IMMEDIATE")
                 if version == 0:
                     migration.create_tables(db)
-                elif version < FORMAT:  # another process may have migrated it while we waited
-                    migration.migrate(db, version)
+                elif version < 3:  # it may be 3 by now, if another process migrated it while we waited
+                    migration.to_format_3(db, version)
                 db.execute(f"PRAGMA user_version = {FORMAT}")
                 db.execute("COMMIT")
         except OSError as error:

@@ -1,8 +1,8 @@
 """Converting a store of format 1 (release 0.1) or format 2 (release 0.2) to format 3.
 
-This is the only code that knows what those releases stored. It works on plain JSON rather than on our models, so that
-it keeps producing format 3 when the models change. It runs in the caller's transaction, so it happens whole or not at
-all.
+This is the only code that reads those releases' documents. It works on plain JSON rather than on our models, so that
+its documents stay in format 3 when the models change. It runs in the caller's transaction, so it happens whole or not
+at all.
 
 Release 0.2 kept a session of release 0.1 as it was until that session changed, and even then left some gaps. So each
 document is converted by what it holds, not by the store's format.
@@ -45,7 +45,7 @@ def create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-def migrate(db: sqlite3.Connection, old_format: int) -> None:
+def to_format_3(db: sqlite3.Connection, old_format: int) -> None:
     """Rebuild the tables of sessions and turns with converted documents, and add the tables that are missing.
 
     Foreign keys must be off, or dropping the two tables would delete all that refers to them. Both gain a column that
@@ -65,11 +65,12 @@ def migrate(db: sqlite3.Connection, old_format: int) -> None:
     for seq, id, *columns, document in sessions:
         try:
             old = json.loads(document)
-            summary = bool(old["decisions"]), any(finding["state"] == "withdrawn" for finding in old["findings"])
+            has_decisions = bool(old["decisions"])
+            has_withdrawals = any(finding["state"] == "withdrawn" for finding in old["findings"])
             session = convert_session(old)
         except (ValueError, LookupError, TypeError) as error:
             raise UnreadableRecord(f"session {id}") from error
-        row = (seq, id, *columns, *summary, json.dumps(session))
+        row = (seq, id, *columns, has_decisions, has_withdrawals, json.dumps(session))
         db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         for round in session["rounds"]:
             for reading in round["readings"]:
@@ -116,8 +117,14 @@ def convert_session(old: Json) -> Json:
         "last_status": last_status,
         "is_closed": is_closed,
         "reviewers": old.get("panel") or [old["reviewer"]],
-        "reviewed_manually": not old.get("panel"),
+        "reviewed_manually": _was_reviewed_manually(old),
     }
+
+
+def _was_reviewed_manually(old: Json) -> bool:
+    """Tell whether the last review came from outside a turn, which left `panel` empty and recorded no duration."""
+    reviews = [message for message in old["messages"] if message["role"] == "reviewer"]
+    return not old.get("panel") and bool(reviews) and reviews[-1]["seconds"] is None
 
 
 def _source(old: Json) -> Json:
@@ -183,6 +190,7 @@ def _move_decisions_into_steps(decisions: list[Json], findings: dict[str, Json])
     for order, decision in enumerate(decisions):
         history = findings[decision["finding"]]["history"]
         if decision.get("author"):
+            # Only the steps that have been completed here have a time.
             index = [step["action"] in _DECISIONS and "at" not in step for step in history].index(True)
         else:
             index = _index_after_the_argument(history, decision["round"])
@@ -192,7 +200,7 @@ def _move_decisions_into_steps(decisions: list[Json], findings: dict[str, Json])
         history[index].update(
             order=order,
             at=decision["at"],
-            severity=decision.get("severity", "blocker"),
+            severity=decision.get("severity", "blocker"),  # release 0.1 let no rise in severity end a decision
             outlasts_its_round=decision.get("lasting", False),
         )
 

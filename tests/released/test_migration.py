@@ -8,7 +8,10 @@ from contextlib import closing
 
 import pytest
 
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.store.database import Store
+from review_negotiator.core.usecases import queries, scheduling
 from tests.released.stored import contents, install, known_part
 
 pytestmark = pytest.mark.parametrize("release", ["0.1.0-unfinished", "format-2"])
@@ -85,3 +88,9 @@ def test_a_store_with_a_damaged_session_is_refused_untouched(empty_world, releas
     refusal = empty_world.run("list", "--json").json
     assert (refusal["error"], id in refusal["message"]) == ("store_unavailable", True)
     assert dump(empty_world.store.file) == before
+
+
+def test_an_agent_cannot_replace_the_reviewer_that_objected_in_an_earlier_release(empty_world, release):
+    id = install(empty_world, release)["cases"]["drafted"]["id"]
+    with pytest.raises(Refusal, match="Only a person"):
+        scheduling.check_choice(queries.get(empty_world.store, id), AgentChoice(reviewer="claude"), "claude")
