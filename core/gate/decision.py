@@ -1,13 +1,16 @@
 """The gate's decision: whether reviewers accepted some content, and if not, why not.
 
 The content is the work tree, the index or a commit. Its change is how it differs from its base. A
-round accepts if its reviewer agreed, or if a person waived everything that blocked it. Consults and
-plans never count. A file is exempt from review if it has no text or a person excluded it.
+round accepts if its reviewer agreed, or if a person waived everything that blocked it. The verdicts
+of consults and plans never count.
+
+A file is exempt from review if it has no text, or if it matches a person's `--exclude`, a glob in
+the user's settings or the team file, or a deny rule of a reviewing agent. `excludes.py` has the limits.
 
 A pass can have caveats: a skipped file, a flag, a test or reproduction that was not confirmed, a
-rebase since the review, or a reviewed file that the content leaves out.
+rebase since the review, or an accepted change to a file that is absent from the content.
 
-`judge` takes four steps. The first failure is the verdict.
+`judge` takes four steps. The first failure is the result.
 
 1. Apply one of two rules.
 
@@ -16,31 +19,36 @@ rebase since the review, or a reviewed file that the content leaves out.
    b. An acceptance counts if it is its session's last round, its patch held the whole change, and
       the reviewer was shown every changed file that is not exempt.
    c. The change includes any unpushed commits of the local default branch. If an acceptance covers
-      everything but those commits, the `--change` rule decides.
+      everything but those commits, try the `--change` rule. Only its pass counts: if it fails too,
+      the plain rule's failure is the result.
 
-   `check --change` needs an approval for each changed file, and these may come from many sessions.
+   `check --change` needs a trail for each changed file: accepted edits, from any number of sessions,
+   that account for the file's current version.
    a. If nothing has changed, pass, provided that the base is on a remote or the user named it, and
       that no review of the commits up to the base objects.
    b. Fail if the latest verdict on these exact bytes is an objection.
-   c. For each file, find accepted edits that lead from its base version to its current version,
-      directly or across a clean rebase. An edit stops counting once a later review objects to its
-      result or quotes one of its lines. `approvals.py` does this search.
-   d. Fail if a review objected to a file as it is now, if a file has no approval, or if a session
+   c. Find each file's trail, as `trails.py` describes: a chain of edits from the base version, a
+      crowded folder accepted as a whole, a wider patch from an earlier base, or a replay across a
+      clean rebase. An edit stops counting once a later review objects to its result or quotes one
+      of its lines. The search is bounded, so it can miss a trail, but it never invents one.
+   d. Fail if a review objected to a file as it is now, if a file has no trail, or if a session
       agreed only after a fix and the content lacks that fix.
-   e. If an approval or a fix is missing, or the pass has a caveat, try steps a and b of the plain
-      rule and take the better verdict. Don't try them if an objection cancelled an approval.
+   e. If a trail or a fix is missing, or the pass has a caveat, try steps a and b of the plain
+      rule and take the better result. Don't try them if an objection broke a trail.
 
 2. Fail if the work tree has a text file that is too large for any review, and is not exempt.
 
 3. Fail if the tests or a blocking finding's reproduction failed on this content, in any session,
-   and nothing has cleared that failure. A later review that ran nothing does not clear it.
+   even a consult, and nothing has cleared that failure. A later review that ran nothing does not
+   clear it. If one round accepted all the files as another tree, as before a rebase, failures on
+   that tree count too. This step is skipped if `--change` passed because nothing has changed.
 
 4. With `--strict`, fail if the pass has any caveat.
 
 This module does no I/O. It asks for what it needs through the two Protocols in `facts.py`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -52,16 +60,16 @@ from ..rules import verdicts
 from ..rules.flags import Flag, flags_on_accepted_round, raised_flags
 from ..rules.proof_state import UnconfirmedCheck, unconfirmed_checks
 from ..rules.verdicts import RunResult
-from .approvals import Approvals, files_lacking_a_fix, find_approvals
 from .facts import Content, Records, ReviewHistory
+from .trails import Trails, files_lacking_a_fix, find_trails
 
 
 class Reason(Enum):
-    """Why the gate passed or failed. The comments refer to the verdict's `session_id` and `files`."""
+    """Why the gate passed or failed. The comments refer to the result's `session_id` and `files`."""
 
     # Passes
     CONTENT_ACCEPTED = auto()  # the session accepted these exact bytes
-    CHANGES_ACCEPTED = auto()  # every changed file has an approval
+    CHANGES_ACCEPTED = auto()  # every changed file has a trail
     NO_CHANGE = auto()
     # Step 1, both rules
     CONTENT_REJECTED = auto()  # the session objected to these exact bytes
@@ -76,7 +84,7 @@ class Reason(Enum):
     UNTRUSTED_BASE = auto()  # nothing has changed, but the base itself may be unreviewed
     FILES_REJECTED = auto()  # the session objected to the files as they are now
     FILES_NOT_SHOWN = auto()  # the session's prompts had no room for the files
-    APPROVAL_CANCELLED = auto()  # the session objected to an accepted edit that the files need
+    TRAIL_BROKEN = auto()  # the session objected to an accepted edit that the files need
     FILES_NOT_REVIEWED = auto()
     FIX_MISSING = auto()  # the files lack the fix that won the session's agreement
     # Steps 2 to 4
@@ -87,7 +95,7 @@ class Reason(Enum):
 
 
 @dataclass(frozen=True)
-class GateVerdict:
+class GateResult:
     """A reason and its details. Each reason sets only the fields that apply to it."""
 
     reason: Reason
@@ -99,14 +107,14 @@ class GateVerdict:
 
     # What a pass rests on
     rounds: Sequence[tuple[str, int]] = ()  # session id and round, the latest first
-    reviewed_tree: str | None = None  # what was reviewed, before a rebase or leaving files out
+    reviewed_tree: str | None = None  # what was accepted, before a rebase or before files were dropped
 
     # Caveats, which fail `--strict`
     skipped: Sequence[Skipped] = ()
     flags: Sequence[Flag] = ()
     unconfirmed: Sequence[UnconfirmedCheck] = ()
     rebased: bool = False
-    left_out: Sequence[str] = ()  # files whose change was accepted, and is not in the content
+    accepted_but_absent: Sequence[str] = ()  # files whose accepted change is not in the content
 
     # Objections that a pass only mentions
     objecting_consult: str | None = None
@@ -118,40 +126,43 @@ class GateVerdict:
 
     @property
     def is_clean_pass(self) -> bool:
-        caveats = (self.skipped, self.flags, self.unconfirmed, self.rebased, self.left_out)
+        caveats = (self.skipped, self.flags, self.unconfirmed, self.rebased, self.accepted_but_absent)
         return self.passed and not any(caveats)
 
 
-def judge(content: Content, records: Records, *, by_change: bool, strict: bool) -> GateVerdict:
+def judge(content: Content, records: Records, *, by_change: bool, strict: bool) -> GateResult:
     """Decide whether the content passes the gate, by the four steps at the top of this file."""
     rule = _change_rule if by_change else _plain_rule
-    verdict = rule(content, records)
-    if not verdict.passed:
-        return verdict
+    result = rule(content, records)
+    if not result.passed:
+        return result
 
     if files := content.oversized_text_files():
-        return GateVerdict(Reason.TEXT_TOO_LARGE, verdict.session_id, files, skipped=verdict.skipped)
+        return GateResult(Reason.TEXT_TOO_LARGE, result.session_id, files, skipped=result.skipped)
 
-    if verdict.reason != Reason.NO_CHANGE:
-        failure = _failed_run(content, records, verdict)
-        if failure:
-            return failure
+    if result.reason != Reason.NO_CHANGE and (failure := _failed_run(content, records, result)):
+        return failure
 
-    if verdict.is_clean_pass:
-        return verdict
+    if result.is_clean_pass:
+        return result
     if strict:
-        return replace(verdict, reason=Reason.HAS_CAVEATS)
-    return replace(verdict, blocked_skipped_files=_blocked_skipped_files(records, verdict))
+        return replace(result, reason=Reason.HAS_CAVEATS)
+    return replace(result, blocked_skipped_files=_blocked_skipped_files(records, result))
+
+
+def _best(results: Iterable[GateResult]) -> GateResult:
+    """Return the first pass with no caveats, or else the first pass, or else the first failure."""
+    return max(results, key=lambda result: (result.is_clean_pass, result.passed))
 
 
 # Step 1, plain `check`
 
 
-def _plain_rule(content: Content, records: Records) -> GateVerdict:
-    verdict = judge_exact_bytes(content, records) or _never_reviewed(content, records)
+def _plain_rule(content: Content, records: Records) -> GateResult:
+    result = judge_exact_bytes(content, records) or _never_reviewed(content, records)
     own_work = content.without_unpushed_commits
-    if verdict.passed or own_work is None:
-        return verdict
+    if result.passed or own_work is None:
+        return result
 
     on_own_work = judge_exact_bytes(own_work, records)
     if on_own_work and on_own_work.passed:
@@ -159,14 +170,13 @@ def _plain_rule(content: Content, records: Records) -> GateVerdict:
         by_change = _change_rule(content, records)
         if by_change.passed:
             return by_change
-    return verdict
+    return result
 
 
-def judge_exact_bytes(content: Content, records: Records) -> GateVerdict | None:
+def judge_exact_bytes(content: Content, records: Records) -> GateResult | None:
     """Judge by the sessions that reviewed these exact bytes, or return None if there are none.
 
-    An objection cancels every acceptance before it. Among the acceptances since, prefer a pass with
-    no caveats, then any pass, and then the latest failure.
+    An objection cancels every acceptance before it. Of the acceptances since, the best counts.
     """
     candidates, consult = [], None
     for session, is_consult in records.sessions_on(content.tree):
@@ -174,51 +184,48 @@ def judge_exact_bytes(content: Content, records: Records) -> GateVerdict | None:
             if consult is None and objects_to(session, content.tree):
                 consult = session.session_id
         elif _accepts(session) and session.snapshot.digest == content.tree:
-            verdict = replace(_judge_acceptance(content, session), objecting_consult=consult)
-            if verdict.is_clean_pass:
-                return verdict
-            candidates.append(verdict)
+            result = replace(_judge_acceptance(content, session), objecting_consult=consult)
+            if result.is_clean_pass:
+                return result
+            candidates.append(result)
         elif objects_to(session, content.tree):
             candidates.append(_rejected_by(session))
             break
-    for verdict in candidates:
-        if verdict.passed:
-            return verdict
-    return candidates[0] if candidates else None
+    return _best(candidates) if candidates else None
 
 
-def _judge_acceptance(content: Content, session: Session) -> GateVerdict:
+def _judge_acceptance(content: Content, session: Session) -> GateResult:
     """Pass if the session, which accepted these bytes, was also shown their whole change."""
     coverage = content.coverage_by(session)
     flags = raised_flags(session)
 
-    def verdict(reason: Reason, files: Sequence[str] = ()) -> GateVerdict:
-        return GateVerdict(reason, session.session_id, files, skipped=coverage.skipped, flags=flags)
+    def result(reason: Reason, files: Sequence[str] = ()) -> GateResult:
+        return GateResult(reason, session.session_id, files, skipped=coverage.skipped, flags=flags)
 
     if coverage.newly_uncaptured:
-        return verdict(Reason.NEW_SKIPPED_FILES, coverage.newly_uncaptured)
+        return result(Reason.NEW_SKIPPED_FILES, coverage.newly_uncaptured)
     if session.snapshot.unshown:
-        return replace(verdict(Reason.CONTENT_NOT_ALL_SHOWN), round=session.round)
+        return replace(result(Reason.CONTENT_NOT_ALL_SHOWN), round=session.round)
     if not coverage.has_whole_change:
-        return verdict(Reason.PARTIAL_REVIEW)
+        return result(Reason.PARTIAL_REVIEW)
     not_shown = [path for path in content.changed if path not in coverage.shown]
     if unreviewed := content.not_exempt(session, not_shown):
-        return verdict(Reason.FILES_SKIPPED, unreviewed)
+        return result(Reason.FILES_SKIPPED, unreviewed)
     return replace(
-        verdict(Reason.CONTENT_ACCEPTED),
+        result(Reason.CONTENT_ACCEPTED),
         rounds=[(session.session_id, session.round)],
         unconfirmed=unconfirmed_checks(session, session.round),
     )
 
 
-def _never_reviewed(content: Content, records: Records) -> GateVerdict:
+def _never_reviewed(content: Content, records: Records) -> GateResult:
     """Fail, and name the files that changed since the branch's last accepted review, if it has one."""
     for session in records.branch_sessions():
         if session.source.kind in ("worktree", "staged") and _accepts(session) and not session.paths:
             if files := content.changed_since(session):
-                return GateVerdict(Reason.CHANGED_SINCE_REVIEW, session.session_id, files)
+                return GateResult(Reason.CHANGED_SINCE_REVIEW, session.session_id, files)
             break
-    return GateVerdict(Reason.NEVER_REVIEWED)
+    return GateResult(Reason.NEVER_REVIEWED)
 
 
 def _accepts(session: Session) -> bool:
@@ -231,15 +238,15 @@ def objects_to(session: Session, tree: str) -> bool:
     return round is not None and verdicts.standing_verdict(session, round) == "objected"
 
 
-def _rejected_by(session: Session) -> GateVerdict:
+def _rejected_by(session: Session) -> GateResult:
     skipped, flags = session.snapshot.skipped, raised_flags(session)
-    return GateVerdict(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=flags)
+    return GateResult(Reason.CONTENT_REJECTED, session.session_id, skipped=skipped, flags=flags)
 
 
 # Step 1, `--change`
 
 
-def _change_rule(content: Content, records: Records) -> GateVerdict:
+def _change_rule(content: Content, records: Records) -> GateResult:
     objector, consult = _latest_objections(content, records)
     if not content.changed:
         # Reverting later work gives the same bytes too, so an objection counts here only if its
@@ -247,28 +254,26 @@ def _change_rule(content: Content, records: Records) -> GateVerdict:
         if objector and content.base_descends_from(objector.snapshot.base_commit or ""):
             return _rejected_by(objector)
         if content.base_is_trusted():
-            return GateVerdict(Reason.NO_CHANGE, skipped=content.uncaptured)
-        return GateVerdict(Reason.UNTRUSTED_BASE)
+            return GateResult(Reason.NO_CHANGE, skipped=content.uncaptured)
+        return GateResult(Reason.UNTRUSTED_BASE)
     if objector:
         return _rejected_by(objector)
 
     history = ReviewHistory(records)
-    approvals = find_approvals(content, history)
-    if approvals.rejected:
-        return _files_rejected(approvals)
-    if approvals.missing:
-        verdict = _why_not_approved(content, history, approvals)
-    elif missing_fix := _missing_fix(content, history, approvals):
-        verdict = missing_fix
+    trails = find_trails(content, history)
+    if trails.rejected:
+        latest = max(trails.rejected.values(), key=lambda rejected: rejected.order).session_id
+        files = [path for path, rejected in trails.rejected.items() if rejected.session_id == latest]
+        return GateResult(Reason.FILES_REJECTED, latest, sorted(files))
+    if trails.missing:
+        result = _why_no_trail(content, history, trails)
     else:
-        verdict = _changes_accepted(content, history, approvals, consult)
+        result = _missing_fix(content, history, trails) or _changes_accepted(content, history, trails, consult)
 
-    if verdict.is_clean_pass or approvals.cancelling_objections:
-        return verdict
-    exact = judge_exact_bytes(content, records)
-    if exact and exact.passed and (exact.is_clean_pass or not verdict.passed):
-        return exact
-    return verdict
+    if result.is_clean_pass or trails.breaking_objections:
+        return result
+    by_exact_bytes = judge_exact_bytes(content, records)
+    return _best([result, by_exact_bytes]) if by_exact_bytes else result
 
 
 def _latest_objections(content: Content, records: Records) -> tuple[Session | None, str | None]:
@@ -283,111 +288,99 @@ def _latest_objections(content: Content, records: Records) -> tuple[Session | No
     return None, consult
 
 
-def _files_rejected(approvals: Approvals) -> GateVerdict:
-    """Fail with the latest session that objected, and the files that it objected to."""
-    latest = max(approvals.rejected.values(), key=lambda objection: objection.order).session_id
-    files = [path for path, objection in approvals.rejected.items() if objection.session_id == latest]
-    return GateVerdict(Reason.FILES_REJECTED, latest, sorted(files))
-
-
-def _why_not_approved(content: Content, history: ReviewHistory, approvals: Approvals) -> GateVerdict:
-    """Fail with the most specific reason that fits the files which have no approval."""
-    files = approvals.missing
+def _why_no_trail(content: Content, history: ReviewHistory, trails: Trails) -> GateResult:
+    """Fail with the most specific reason that fits the files which have no trail."""
+    files = trails.missing
     not_shown = [history.accepted_without_room(path, content.version(path)) for path in files]
     first = not_shown[0]
     if first and all(not_shown):
-        return GateVerdict(Reason.FILES_NOT_SHOWN, first.session_id, files, round=first.round)
-    if objections := approvals.cancelling_objections:
-        return GateVerdict(Reason.APPROVAL_CANCELLED, objections[0].session_id, files)
-    if all(path in approvals.skipped_by for path in files):
-        session = history.session(approvals.skipped_by[files[0]])
-        return GateVerdict(Reason.FILES_SKIPPED, session.session_id, files, skipped=session.snapshot.skipped)
-    return GateVerdict(Reason.FILES_NOT_REVIEWED, files=files)
+        return GateResult(Reason.FILES_NOT_SHOWN, first.session_id, files, round=first.round)
+    if objections := trails.breaking_objections:
+        return GateResult(Reason.TRAIL_BROKEN, objections[0].session_id, files)
+    if all(path in trails.skipped_by for path in files):
+        session = history.session(trails.skipped_by[files[0]])
+        return GateResult(Reason.FILES_SKIPPED, session.session_id, files, skipped=session.snapshot.skipped)
+    return GateResult(Reason.FILES_NOT_REVIEWED, files=files)
 
 
-def _missing_fix(content: Content, history: ReviewHistory, approvals: Approvals) -> GateVerdict | None:
-    for accepted in approvals.rounds_used():
-        if files := files_lacking_a_fix(content, history, approvals, accepted):
-            return GateVerdict(Reason.FIX_MISSING, accepted.session_id, files)
+def _missing_fix(content: Content, history: ReviewHistory, trails: Trails) -> GateResult | None:
+    for round in trails.rounds_used():
+        if files := files_lacking_a_fix(content, history, trails, round):
+            return GateResult(Reason.FIX_MISSING, round.session_id, files)
     return None
 
 
-def _changes_accepted(
-    content: Content, history: ReviewHistory, approvals: Approvals, consult: str | None
-) -> GateVerdict:
-    """Pass, with the caveats of every round that the approvals rest on."""
-    rounds = [(accepted.session_id, accepted.round) for accepted in approvals.rounds_used()]
+def _changes_accepted(content: Content, history: ReviewHistory, trails: Trails, consult: str | None) -> GateResult:
+    """Pass, with the caveats of every session that the trails rest on."""
+    rounds = trails.rounds_used()
     flags: list[Flag] = []
     unconfirmed: list[UnconfirmedCheck] = []
-    for session_id, latest_round in dict(reversed(rounds)).items():
-        session = history.session(session_id)
-        flags += flags_on_accepted_round(session, latest_round)
-        unconfirmed += unconfirmed_checks(session, latest_round)
-    skipped = [entry for entry in map(history.skipped, approvals.edits_used()) if entry]
+    # This goes from the earliest round to the latest, so each session ends up with its latest.
+    latest_round_by_session = {round.session_id: round.number for round in reversed(rounds)}
+    for session_id, number in latest_round_by_session.items():
+        flags += flags_on_accepted_round(history.session(session_id), number)
+        unconfirmed += unconfirmed_checks(history.session(session_id), number)
+    skipped = [entry for entry in map(history.skipped, trails.edits_used()) if entry]
     skipped_by_path = {entry.path: entry for entry in [*skipped, *content.uncaptured]}
-    return GateVerdict(
+    return GateResult(
         Reason.CHANGES_ACCEPTED,
-        session_id=rounds[0][0],
-        rounds=rounds,
-        reviewed_tree=_reviewed_tree(history, approvals),
+        session_id=rounds[0].session_id,
+        rounds=[(round.session_id, round.number) for round in rounds],
+        reviewed_tree=_reviewed_tree(history, trails),
         skipped=[skipped_by_path[path] for path in sorted(skipped_by_path)],
         flags=flags,
         unconfirmed=unconfirmed,
-        rebased=_was_rebased(content, history, approvals),
-        left_out=_left_out(content, history, approvals),
+        rebased=_was_rebased(content, history, trails),
+        accepted_but_absent=_accepted_but_absent(content, history, trails),
         objecting_consult=consult,
     )
 
 
-def _reviewed_tree(history: ReviewHistory, approvals: Approvals) -> str | None:
+def _reviewed_tree(history: ReviewHistory, trails: Trails) -> str | None:
     """Return the tree of the round that last accepted every changed file, if one round did."""
-    last_edits = [approval.edits[-1] for approval in approvals.by_path.values()]
-    rounds = {(last.session_id, last.round) for last in last_edits}
-    return history.snapshot(last_edits[0]).digest if len(rounds) == 1 else None
+    last_round, *others = {trail.edits[-1].reviewed_in for trail in trails.by_path.values()}
+    return None if others else history.snapshot(last_round).digest
 
 
-def _was_rebased(content: Content, history: ReviewHistory, approvals: Approvals) -> bool:
+def _was_rebased(content: Content, history: ReviewHistory, trails: Trails) -> bool:
     """Tell whether the base has gained work that one of the accepting rounds did not have."""
-    if any(approval.how == "replay" for approval in approvals.by_path.values()):
+    if any(trail.how == "replay" for trail in trails.by_path.values()):
         return True
-    rounds = approvals.rounds_used()
+    rounds = trails.rounds_used()
     snapshots = map(history.snapshot, rounds)
     heads = {snapshot.head for snapshot in snapshots if snapshot.head and snapshot.digest != content.tree}
     gained = content.base_edits_since(heads)
     if gained is None:  # a reviewed commit has been pruned since
         return True
-    unreviewed = {(edit.path, edit.new) for edit in gained}
-    for accepted in rounds:
-        edits = history.edits_in(accepted.session_id, accepted.round)
-        unreviewed -= {(edit.path, edit.new) for edit in edits}
-    return bool(unreviewed)
+    reviewed = {(edit.path, edit.new) for round in rounds for edit in history.edits_in(round.session_id, round.number)}
+    return any((edit.path, edit.new) not in reviewed for edit in gained)
 
 
-def _left_out(content: Content, history: ReviewHistory, approvals: Approvals) -> list[str]:
+def _accepted_but_absent(content: Content, history: ReviewHistory, trails: Trails) -> list[str]:
     """List the files whose change the accepting rounds also saw, but which the content lacks."""
 
-    def is_left_out(edit: Edit, order: int) -> bool:
+    def is_absent(edit: Edit, order: int) -> bool:
         if edit.path.endswith("/"):  # the edit stands for a whole crowded folder
             return not any(path.startswith(edit.path) for path in content.changed)
         version = content.version(edit.path)
         if version == edit.new:
             return False
-        if approval := approvals.by_path.get(edit.path):
-            return all(used.order < order for used in approval.edits)
+        if trail := trails.by_path.get(edit.path):
+            return all(used.order < order for used in trail.edits)
         revert_was_accepted = any(later.order > order for later in history.standing(edit.path, version))
         return version == edit.old and not revert_was_accepted
 
     paths: set[str] = set()
-    for accepted in approvals.rounds_used():
-        edits = history.edits_in(accepted.session_id, accepted.round)
-        paths.update(edit.path for edit in edits if is_left_out(edit, accepted.order))
+    for round in trails.rounds_used():
+        edits = history.edits_in(round.session_id, round.number)
+        paths.update(edit.path for edit in edits if is_absent(edit, round.order))
     return sorted(paths)
 
 
 # Step 3, failed runs
 
 
-def _failed_run(content: Content, records: Records, passed: GateVerdict) -> GateVerdict | None:
+def _failed_run(content: Content, records: Records, passed: GateResult) -> GateResult | None:
     """Fail if a failed run stands against the content, or against the tree that it was reviewed as."""
     runs = list(records.runs_on(content.tree))
     if passed.reviewed_tree and passed.reviewed_tree != content.tree:
@@ -399,10 +392,10 @@ def _failed_run(content: Content, records: Records, passed: GateVerdict) -> Gate
         session = records.session(run.session_id)
         if run.finding:
             if findings := _reproduced_findings(session, failures):
-                return GateVerdict(Reason.FINDINGS_REPRODUCED, run.session_id, findings=findings)
+                return GateResult(Reason.FINDINGS_REPRODUCED, run.session_id, findings=findings)
         elif run.command not in waived_tests and not _tests_passed_since(session, run, runs):
             findings = [session.tests_finding] if session.tests_finding else []
-            return GateVerdict(Reason.TESTS_FAILED, run.session_id, test_command=run.command, findings=findings)
+            return GateResult(Reason.TESTS_FAILED, run.session_id, test_command=run.command, findings=findings)
     return None
 
 
@@ -443,7 +436,7 @@ def _reproduced_findings(session: Session, failures: list[RunResult]) -> list[Fi
 # What a pass mentions
 
 
-def _blocked_skipped_files(records: Records, passed: GateVerdict) -> tuple[str, list[str]] | None:
+def _blocked_skipped_files(records: Records, passed: GateResult) -> tuple[str, list[str]] | None:
     """Find a session of the branch with a blocking finding open in files that the pass skips."""
     skipped = {entry.path for entry in passed.skipped}
     if not skipped:

@@ -1,5 +1,6 @@
-"""Which changed files are exempt from review: those with no text, and those that a person excluded.
+"""Which changed files are exempt from review: those with no text, and those that are excluded or denied.
 
+A person's `--exclude` counts, as do the user's settings, the team file and the reviewers' deny rules.
 An agent must not be able to hide a file from the reviewer. So an agent's `--exclude` does not count,
 and nor does a deny rule that the change itself adds. The gate works this out from the content and the
 base, and ignores the reason that a session recorded for skipping a file.

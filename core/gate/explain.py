@@ -1,4 +1,4 @@
-"""The gate's explain step: it turns a verdict and its remedy into a message and JSON."""
+"""The gate's explain step: it turns a result and its remedy into a message and JSON."""
 
 from dataclasses import dataclass
 from typing import Any, assert_never
@@ -10,7 +10,7 @@ from ..model.source import Skipped, files_in
 from ..present import proof_wording, public_json, source_wording, wording
 from ..rules.flags import Flag
 from . import excludes
-from .decision import GateVerdict, Reason
+from .decision import GateResult, Reason
 from .load import GitContent
 from .remedies import Remedy
 
@@ -28,7 +28,7 @@ class CheckResult:
     next_steps: list[str]  # the shell commands that the message advises, in order
     sessions: list[str]  # every session that a pass rests on, the latest first
     rebased: bool
-    left_out: list[str]
+    left_out: list[str]  # files whose accepted change is not in the content
     unconfirmed: list[str]
 
     def as_json(self) -> dict[str, Any]:
@@ -38,43 +38,44 @@ class CheckResult:
         }
 
 
-def explain(content: GitContent, verdict: GateVerdict, remedy: Remedy) -> CheckResult:
-    if remedy.accepted_work_tree:  # this says more than the verdict's own reason does
+def explain(content: GitContent, result: GateResult, remedy: Remedy) -> CheckResult:
+    if remedy.accepted_work_tree:  # this says more than the result's own reason does
         session_id, files = remedy.accepted_work_tree
-        verdict = GateVerdict(verdict.reason, session_id, files)
+        result = GateResult(result.reason, session_id, files)
         what = "the commit" if content.commit else "what is staged"
         sentences = [f"Session {session_id} accepted the work tree, but {what} differs in {count(len(files), 'file')}."]
-    elif verdict.passed:
-        sentences = [_describe(content, verdict), *_remarks_on_pass(content, verdict)]
     else:
-        sentences = [_describe(content, verdict)]
+        sentences = [_describe(content, result)]
+    if result.passed:
+        sentences += _remarks_on_pass(content, result)
     return CheckResult(
-        passed=verdict.passed,
+        passed=result.passed,
         message=" ".join([*sentences, remedy.advice]).strip(),
-        session_id=verdict.session_id or None,
-        changed=list(verdict.files),
-        skipped=list(verdict.skipped),
-        flags=list(verdict.flags),
+        session_id=result.session_id or None,
+        changed=list(result.files),
+        skipped=list(result.skipped),
+        flags=list(result.flags),
         next_steps=list(remedy.commands),
-        sessions=_session_ids(verdict),
-        rebased=verdict.rebased,
-        left_out=list(verdict.left_out),
-        unconfirmed=[proof_wording.describe_unconfirmed(check) for check in verdict.unconfirmed],
+        sessions=_session_ids(result),
+        rebased=result.rebased,
+        left_out=list(result.accepted_but_absent),
+        unconfirmed=[proof_wording.describe_unconfirmed(check) for check in result.unconfirmed],
     )
 
 
-def _describe(content: GitContent, verdict: GateVerdict) -> str:
-    """Put the verdict's reason into words."""
-    id, load_session = verdict.session_id, content.records.session
-    files = count(len(verdict.files), "file")
-    match verdict.reason:
+def _describe(content: GitContent, result: GateResult) -> str:
+    """Put the result's reason into words."""
+    id, load_session = result.session_id, content.records.session
+    files = count(len(result.files), "file")
+    base_name = source_wording.base_name(content.base.ref)
+    match result.reason:
         case Reason.CONTENT_ACCEPTED:
             return f"{wording.headline(load_session(id))}, on this exact content (session {id})."
         case Reason.CHANGES_ACCEPTED:
-            ids = _session_ids(verdict)
+            ids = _session_ids(result)
             return f"Every change was accepted, in {'session' if len(ids) == 1 else 'sessions'} {short_series(ids)}."
         case Reason.NO_CHANGE:
-            return f"There is no change against {source_wording.base_name(content.base.ref)}."
+            return f"There is no change against {base_name}."
         case Reason.CONTENT_REJECTED:
             session = load_session(id)
             state = "It has gone on with other content"
@@ -84,7 +85,7 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
         case Reason.FILES_SKIPPED:
             text = f"Session {id} skipped {files} whose text no reviewer was shown."
             globs = excludes.agent_globs(load_session(id))
-            if any(glob_matches(glob, path) for glob in globs for path in verdict.files):
+            if any(glob_matches(glob, path) for glob in globs for path in result.files):
                 text += " An agent's exclude does not count: only a person can give one."
             return text
         case Reason.NEVER_REVIEWED:
@@ -92,7 +93,7 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
         case Reason.CHANGED_SINCE_REVIEW:
             return f"{files} changed since session {id}."
         case Reason.NEW_SKIPPED_FILES:
-            return f"{count(len(verdict.files), 'skipped file')} changed since session {id}."
+            return f"{count(len(result.files), 'skipped file')} changed since session {id}."
         case Reason.CONTENT_NOT_ALL_SHOWN:
             unshown = count(len(load_session(id).snapshot.unshown), "file")
             return f"Session {id} accepted this content, but no reviewer was shown {unshown} of it."
@@ -100,19 +101,18 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
             return f"Session {id} accepted this content, but {_gap_in_review(content, load_session(id))}."
         case Reason.UNTRUSTED_BASE:
             return (
-                f"There is no change against {source_wording.base_name(content.base.ref)}, "
-                "but that is on no remote's branch, so nothing shows that it was reviewed. "
-                "Give --base the last commit that you trust."
+                f"There is no change against {base_name}, but that is on no remote's branch, "
+                "so nothing shows that it was reviewed. Give --base the last commit that you trust."
             )
         case Reason.FILES_REJECTED:
             return f"Session {id} requested changes to {files} of this content."
         case Reason.FILES_NOT_SHOWN:
             return f"Session {id} accepted this, but no reviewer was shown {files}."
-        case Reason.APPROVAL_CANCELLED:
-            share = _share_of_change(content, verdict)
+        case Reason.TRAIL_BROKEN:
+            share = _share_of_change(content, result)
             return f"The change to {share} is not accepted: session {id} has objected to a part that was."
         case Reason.FILES_NOT_REVIEWED:
-            return f"No review has accepted the change to {_share_of_change(content, verdict)}."
+            return f"No review has accepted the change to {_share_of_change(content, result)}."
         case Reason.FIX_MISSING:
             return (
                 f"Session {id} agreed only after a fix, and this content lacks it. "
@@ -121,14 +121,14 @@ def _describe(content: GitContent, verdict: GateVerdict) -> str:
         case Reason.TEXT_TOO_LARGE:
             return f"No reviewer was shown {files} with text."
         case Reason.TESTS_FAILED:
-            return f"Session {id} ran `{clip(one_line(verdict.test_command), 100)}` on this content, and it failed."
+            return f"Session {id} ran `{clip(one_line(result.test_command), 100)}` on this content, and it failed."
         case Reason.FINDINGS_REPRODUCED:
-            ids = [finding.id for finding in verdict.findings]
+            ids = [finding.id for finding in result.findings]
             return f"Session {id} reproduced {short_series(ids, 10)} on this content."
         case Reason.HAS_CAVEATS:
-            accepted = f"Session {id} accepted this content" if len(_session_ids(verdict)) == 1 else "It would pass"
-            return f"{accepted}, but with {series(_caveats(verdict))}, and --strict allows none."
-    assert_never(verdict.reason)
+            accepted = f"Session {id} accepted this content" if len(_session_ids(result)) == 1 else "It would pass"
+            return f"{accepted}, but with {series(_caveats(result))}, and --strict allows none."
+    assert_never(result.reason)
 
 
 def _gap_in_review(content: GitContent, session: Session) -> str:
@@ -139,28 +139,28 @@ def _gap_in_review(content: GitContent, session: Session) -> str:
     return f"saw only part of the change against {source_wording.base_name(content.base.ref)}"
 
 
-def _share_of_change(content: GitContent, verdict: GateVerdict) -> str:
-    return f"{len(verdict.files):,} of {count(len(content.changed), 'changed file')}"
+def _share_of_change(content: GitContent, result: GateResult) -> str:
+    return f"{len(result.files):,} of {count(len(content.changed), 'changed file')}"
 
 
-def _caveats(verdict: GateVerdict) -> list[str]:
+def _caveats(result: GateResult) -> list[str]:
     """List what `--strict` objects to."""
-    counts = {"skipped file": files_in(verdict.skipped), "warning": len(verdict.flags) + len(verdict.unconfirmed)}
+    counts = {"skipped file": files_in(result.skipped), "warning": len(result.flags) + len(result.unconfirmed)}
     caveats = [count(number, noun) for noun, number in counts.items() if number]
-    if verdict.rebased:
+    if result.rebased:
         caveats.append("a rebase or merge since")
-    if verdict.left_out:
-        caveats.append(f"{count(len(verdict.left_out), 'file')} left out since")
+    if result.accepted_but_absent:
+        caveats.append(f"{count(len(result.accepted_but_absent), 'file')} left out since")
     return caveats
 
 
-def _remarks_on_pass(content: GitContent, verdict: GateVerdict) -> list[str]:
+def _remarks_on_pass(content: GitContent, result: GateResult) -> list[str]:
     """Return a sentence for each thing that a pass relies on, or does not vouch for."""
     remarks = []
-    for id, round in verdict.rounds:
+    for id, round in result.rounds:
         session = content.records.session(id)
         told = wording.earlier_waivers(session)
-        if verdict.reason == Reason.CONTENT_ACCEPTED:  # its headline names the session's own waivers
+        if result.reason == Reason.CONTENT_ACCEPTED:  # its headline names the session's own waivers
             if told:
                 remarks.append(f"Its reviewer was {told}.")
             continue
@@ -169,23 +169,23 @@ def _remarks_on_pass(content: GitContent, verdict: GateVerdict) -> list[str]:
         if told:
             remarks.append(f"The reviewer of session {id} was {told}.")
 
-    if verdict.rebased:
+    if result.rebased:
         remarks.append("It has been rebased or merged since, and its own patch is the same.")
-    if verdict.left_out:
-        remarks.append(f"Left out since the review: {short_series(verdict.left_out)}.")
-    if verdict.reason != Reason.NO_CHANGE:
+    if result.accepted_but_absent:
+        remarks.append(f"Left out since the review: {short_series(result.accepted_but_absent)}.")
+    if result.reason != Reason.NO_CHANGE:
         base = content.base
         if not content.base_is_known:
             remarks.append("No default branch is known, so nothing shows what it removes from one.")
         elif content.base_ref is None and base.branch is None and base.commit != content.repo.empty_tree:
             remarks.append("With no remote to compare with, earlier commits were not checked.")
-    if verdict.objecting_consult:
-        remarks.append(f"Consult {verdict.objecting_consult} has since objected.")
-    if verdict.blocked_skipped_files:
-        id, files = verdict.blocked_skipped_files
+    if result.objecting_consult:
+        remarks.append(f"Consult {result.objecting_consult} has since objected.")
+    if result.blocked_skipped_files:
+        id, files = result.blocked_skipped_files
         remarks.append(f"Session {id} has a blocking finding open in {short_series(files)}, which this pass skips.")
     return list(dict.fromkeys(remarks))
 
 
-def _session_ids(verdict: GateVerdict) -> list[str]:
-    return list(dict.fromkeys(session_id for session_id, _round in verdict.rounds))
+def _session_ids(result: GateResult) -> list[str]:
+    return list(dict.fromkeys(session_id for session_id, _round in result.rounds))

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, NewType, Protocol, TypeGuard
 
 from ..diff.changes import Edit, Patches, lines_with_mark
 from ..model.finding import Side
@@ -21,9 +21,11 @@ from ..quotes.evidence import significant_lines
 from ..rules import verdicts
 from ..rules.flags import flags_on_accepted_round
 from ..rules.proof_state import unconfirmed_checks
-from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
+from ..rules.verdicts import CitedFile, ReviewedEdit, ReviewedRound, RunResult
 
-Objection = ReviewedEdit | CitedFile  # an objection to an edit, or a finding that quotes a line
+AcceptedEdit = NewType("AcceptedEdit", ReviewedEdit)  # its round accepted it, though a later one may object
+RejectedEdit = NewType("RejectedEdit", ReviewedEdit)  # its round objected to it
+Objection = RejectedEdit | CitedFile  # an objection to a whole edit, or a finding that quotes a line
 
 
 class Coverage(NamedTuple):
@@ -89,7 +91,7 @@ class Content(Protocol):
     def line_sum(self, old_path: str, path: str) -> int | None:
         """Return the line checksum of the patch from `old_path` in the base to `path` in the content."""
 
-    def is_replay_of(self, path: str, edits: Sequence[ReviewedEdit]) -> bool:
+    def is_replay_of(self, path: str, edits: Sequence[AcceptedEdit]) -> bool:
         """Tell whether merging the edits into the base, in order, gives exactly this file."""
 
 
@@ -128,12 +130,12 @@ class ReviewHistory:
         self.patches_in = records.patches_in
         self.cited_files = records.cited_files
         self.changed_lines = cache(self._changed_lines)
-        self._verdict = cache(self._find_verdict)
+        self._verdict = cache(lambda session_id, round: verdicts.standing_verdict(self.session(session_id), round))
         self._objected_files = cache(self._find_objected_files)
         self._skipped_in = cache(self._find_skipped)
-        self._quoted: dict[ReviewedEdit, CitedFile] = {}
+        self._quoted: dict[AcceptedEdit, CitedFile] = {}
 
-    def with_quoted(self, quoted: dict[ReviewedEdit, CitedFile]) -> "ReviewHistory":
+    def with_quoted(self, quoted: dict[AcceptedEdit, CitedFile]) -> "ReviewHistory":
         """Return a copy in which these edits no longer stand, because an objection quotes their lines."""
         history = copy(self)
         history._quoted = self._quoted | quoted
@@ -141,7 +143,7 @@ class ReviewHistory:
 
     # Acceptances
 
-    def standing(self, path: str, version: str) -> Iterator[ReviewedEdit]:
+    def standing(self, path: str, version: str) -> Iterator[AcceptedEdit]:
         """Yield the accepted edits to this version that nobody has objected to since, the latest first."""
         return filter(self.stands, self.edits_to(path, version))
 
@@ -149,10 +151,10 @@ class ReviewHistory:
         """Yield the reviewed edits that end at this version of the file, the latest first."""
         return (reviewed for reviewed in self.reviewed_edits(path) if reviewed.edit.new == version)
 
-    def stands(self, reviewed: ReviewedEdit) -> bool:
+    def stands(self, reviewed: ReviewedEdit) -> TypeGuard[AcceptedEdit]:
         return self.was_accepted(reviewed) and self.objection_since(reviewed) is None
 
-    def was_accepted(self, reviewed: ReviewedEdit) -> bool:
+    def was_accepted(self, reviewed: ReviewedEdit) -> TypeGuard[AcceptedEdit]:
         return self._round_accepted(reviewed) and not self._had_no_room(reviewed)
 
     def accepted_without_room(self, path: str, version: str) -> ReviewedEdit | None:
@@ -169,18 +171,18 @@ class ReviewHistory:
 
     # Objections
 
-    def objection_to(self, path: str, version: str) -> ReviewedEdit | None:
+    def objection_to(self, path: str, version: str) -> RejectedEdit | None:
         """Find the latest objection to this version, even if the version has been accepted since."""
         return next(filter(self._was_objected_to, self.edits_to(path, version)), None)
 
-    def objection_since(self, accepted: ReviewedEdit) -> Objection | None:
+    def objection_since(self, accepted: AcceptedEdit) -> Objection | None:
         """Find a later objection to the version that an edit ends at, or to one of the edit's lines."""
         for objection in self.objections_after(accepted.edit.path, accepted.order):
             if objection.edit.new == accepted.edit.new:
                 return objection
         return self._quoted.get(accepted)
 
-    def objections_after(self, path: str, order: int) -> Iterator[ReviewedEdit]:
+    def objections_after(self, path: str, order: int) -> Iterator[RejectedEdit]:
         """Yield the file's edits that a verdict after `order` objected to, the latest first."""
         later = takewhile(lambda reviewed: reviewed.order > order, self.reviewed_edits(path))
         return filter(self._was_objected_to, later)
@@ -203,17 +205,12 @@ class ReviewHistory:
 
     # What a round contained
 
-    def snapshot(self, reviewed: ReviewedEdit) -> Snapshot:
-        return self.session(reviewed.session_id).round_at(reviewed.round).snapshot
+    def snapshot(self, round: ReviewedRound) -> Snapshot:
+        return self.session(round.session_id).round_at(round.number).snapshot
 
     def versions_in(self, session_id: str, round: int) -> dict[str, str]:
         """Return the version of each file that the round changed, by path."""
         return {edit.path: edit.new for edit in self.edits_in(session_id, round) if not edit.path.endswith("/")}
-
-    def rename_target(self, removal: ReviewedEdit) -> Edit:
-        """Return the edit that adds a renamed file under its new name."""
-        edits = self.edits_in(removal.session_id, removal.round)
-        return next(edit for edit in edits if edit.path == removal.edit.renamed_to)
 
     def _changed_lines(self, session_id: str, round: int, path: str) -> dict[Side, set[str]]:
         """Return the significant lines that the round adds to the file ("new") and removes ("old")."""
@@ -231,11 +228,8 @@ class ReviewHistory:
         entry = self._skipped_in(reviewed.session_id, reviewed.round).get(reviewed.edit.cited_as)
         return entry is not None and entry.unshown_from is not None
 
-    def _was_objected_to(self, reviewed: ReviewedEdit) -> bool:
+    def _was_objected_to(self, reviewed: ReviewedEdit) -> TypeGuard[RejectedEdit]:
         return reviewed.edit.cited_as in self._objected_files(reviewed.session_id, reviewed.round)
-
-    def _find_verdict(self, session_id: str, round: int) -> verdicts.StandingVerdict | None:
-        return verdicts.standing_verdict(self.session(session_id), round)
 
     def _find_objected_files(self, session_id: str, round: int) -> set[str]:
         if self._verdict(session_id, round) != "objected":

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .. import settings, sources
 from ..agents import registry
@@ -26,13 +26,13 @@ from ..git.trees import FetchedBlobs
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions, Skipped
 from ..quotes.evidence import significant_lines
-from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
+from ..rules.verdicts import CitedFile, ReviewedEdit, ReviewedRound, RunResult
 from ..sources import team
 from ..sources.worktree import newly_left_out
 from ..store import gate_index, sessions, snapshots
 from ..store.database import Store
 from . import excludes
-from .facts import Coverage
+from .facts import AcceptedEdit, Coverage
 
 # The gate looks no further back than this.
 _MAX_EDITS_OF_A_FILE = 200
@@ -45,30 +45,30 @@ def read_content(
 ) -> "GitContent":
     """Read a commit, the index or the work tree, with the base that the gate measures it from."""
     repo = records.repo
-    commit = None if commit_ref is None else repo.require_commit(commit_ref)
-    content = _without_a_tree(records, base_ref, commit)
     if commit_ref is not None:
-        content = replace(
-            content,
-            source="commit",
-            tree=repo.line("rev-parse", f"{commit}^{{tree}}"),
-            is_on_another_branch=repo.full_name(commit_ref) not in ("", "HEAD", f"{LOCAL}{repo.location.branch}"),
-        )
+        commit = repo.require_commit(commit_ref)
+        content = _content_with_only_a_base(records, base_ref, commit)
+        tree = repo.line("rev-parse", f"{commit}^{{tree}}")
+        is_elsewhere = repo.full_name(commit_ref) not in ("", "HEAD", f"{LOCAL}{repo.location.branch}")
+        content = replace(content, source="commit", tree=tree, is_on_another_branch=is_elsewhere)
     elif staged:
+        content = _content_with_only_a_base(records, base_ref, None)
         tree = staged_index.write_tree(repo, index)
         content = replace(content, source="staged", tree=tree, is_from_hook_index=index is not None)
     else:
-        content = _with_work_tree(content)
-    return _with_unpushed_commits(content)
+        content = work_tree_content(records, base_ref)
+    return _widen_to_what_a_push_sends(content)
 
 
-def read_work_tree(content: "GitContent") -> "GitContent":
-    """Read the work tree, to compare it with staged or committed content."""
-    return _with_work_tree(_without_a_tree(content.records, content.base_ref, None))
+def work_tree_content(records: "StoredRecords", base_ref: str | None) -> "GitContent":
+    """Read the work tree. Its base is found first, because the base's rules say which files to capture."""
+    content = _content_with_only_a_base(records, base_ref, None)
+    tree, uncaptured = worktree.write_tree(content.repo, content.review_excludes)
+    return replace(content, tree=tree, uncaptured=uncaptured)
 
 
-def _without_a_tree(records: "StoredRecords", base_ref: str | None, commit: str | None) -> "GitContent":
-    """Find the base. It comes first because its rules say what to leave out of the work tree."""
+def _content_with_only_a_base(records: "StoredRecords", base_ref: str | None, commit: str | None) -> "GitContent":
+    """Return content that is measured from the named or the default base. The caller fills in its tree."""
     repo = records.repo
     if base_ref is not None:
         return GitContent(records, base.from_ref(repo, base_ref, commit), base_ref, commit)
@@ -78,13 +78,8 @@ def _without_a_tree(records: "StoredRecords", base_ref: str | None, commit: str 
         return GitContent(records, base.whole_tree(repo), None, commit, base_is_known=False)
 
 
-def _with_work_tree(content: "GitContent") -> "GitContent":
-    tree, uncaptured = worktree.write_tree(content.repo, content.review_excludes)
-    return replace(content, tree=tree, uncaptured=uncaptured)
-
-
-def _with_unpushed_commits(content: "GitContent") -> "GitContent":
-    """Move the base back over any commits of the local default branch that a push would take along."""
+def _widen_to_what_a_push_sends(content: "GitContent") -> "GitContent":
+    """Move the base back over the default branch's unpushed commits or, for a first push, to the empty tree."""
     repo = content.repo
     if content.base.ahead_of:
         pushed = base.without_unpushed_commits(repo, content.base, content.commit)
@@ -188,9 +183,7 @@ class GitContent:
 
     def coverage_by(self, session: Session) -> Coverage:
         rules_commit = self.settings_excludes.rules_commit
-        also_skipped = skipped_if_covered(self.records, session, self.base.commit, rules_commit)
-        has_whole_change = also_skipped is not None
-        also_skipped = also_skipped or []
+        has_whole_change, also_skipped = compare_patch(self.records, session, self.base.commit, rules_commit)
         with self.records.store.reading() as db:
             files = snapshots.files(db, session.session_id, session.round, "whole")
 
@@ -246,7 +239,7 @@ class GitContent:
     def line_sum(self, old_path: str, path: str) -> int | None:
         return self._merger.line_sum(self.base_version(old_path), self.version(path))
 
-    def is_replay_of(self, path: str, edits: Sequence[ReviewedEdit]) -> bool:
+    def is_replay_of(self, path: str, edits: Sequence[AcceptedEdit]) -> bool:
         for reviewed in edits:
             self.records.unpack(reviewed.session_id, reviewed.round)
         start = self.base_version(edits[0].edit.old_path)
@@ -257,29 +250,33 @@ class GitContent:
         return Merger(self.repo)
 
 
-def skipped_if_covered(
+class PatchComparison(NamedTuple):
+    has_whole_change: bool  # the session's patch holds every line of the change
+    also_skipped: list[Skipped]  # if so, any further files that the change skips
+
+
+def compare_patch(
     records: "StoredRecords", session: Session, base_commit: str, rules_commit: str | None = None
-) -> list[Skipped] | None:
+) -> PatchComparison:
     """Compare the session's last patch with the change from `base_commit` to the same content.
 
-    Return None if the session's patch misses a line of that change. Otherwise return any further files
-    that the change skips. `rules_commit` is for sessions of earlier releases, which recorded none.
+    `rules_commit` is for sessions of earlier releases, which recorded none.
     """
     repo, snapshot = records.repo, session.snapshot
     if snapshot.base_commit == base_commit and not session.paths:
-        return []
+        return PatchComparison(True, [])
     exclude = session.exclusions._replace(rules_commit=session.rules_commit or rules_commit)
     try:
         records.unpack(session.session_id, session.round)
         if session.paths and not all(map(exclude.is_within_paths, changed_paths(repo, base_commit, snapshot.digest))):
-            return None
+            return PatchComparison(False, [])
         change = Comparison(repo, base_commit, snapshot.digest, exclude)
         needed = change.patches()
     except Refusal:  # the change is too large, or has a file that the session skipped and so did not keep
-        return None
+        return PatchComparison(False, [])
     if coverage.unseen_files(needed, records.patches_in(session.session_id, session.round)):
-        return None
-    return change.skipped + files_not_shown_as_text(needed)
+        return PatchComparison(False, [])
+    return PatchComparison(True, change.skipped + files_not_shown_as_text(needed))
 
 
 class StoredRecords:
@@ -332,7 +329,13 @@ class StoredRecords:
         with self.store.reading() as db:
             if gate_index.is_indexed(db, session_id, round):
                 return gate_index.edits_of_round(db, session_id, round)
-        return self._derive_edits(session_id, round)
+        session = self.session(session_id)  # it is from release 0.1: see below
+        snapshot = session.round_at(round).snapshot
+        with suppress(Refusal):  # the round's base is gone
+            self.unpack(session_id, round)
+            change = Comparison(self.repo, snapshot.base_commit or "", snapshot.digest, session.exclusions)
+            return change.edits(self.patches_in(session_id, round))
+        return []
 
     def _patches_in(self, session_id: str, round: int) -> Patches:
         return sources.reader_for(self.store, self.session(session_id)).stored_patches(round)
@@ -342,7 +345,7 @@ class StoredRecords:
         self.repo.unpack(sources.reader_for(self.store, self.session(session_id)).stored_content(round))
 
     # Release 0.1 did not index a round's edits. The store's migration can't add them, because they
-    # name blobs that only the repository knows. So they are derived here, for the files asked about.
+    # name blobs that only the repository knows. So `_edits_in` derives them, for the files asked about.
 
     def _unindexed_edits(self, path: str) -> Iterator[ReviewedEdit]:
         for (session_id, round, order), names in self._unindexed_rounds.items():
@@ -353,8 +356,8 @@ class StoredRecords:
                         yield ReviewedEdit(edit, session_id, round, order)
 
     @cached_property
-    def _unindexed_rounds(self) -> dict[tuple[str, int, int], set[str]]:
-        """Map the session id, round and order of each such verdict on the branch to its changed files."""
+    def _unindexed_rounds(self) -> dict[ReviewedRound, set[str]]:
+        """Map each such round of the branch to its changed files."""
         with self.store.reading() as db:
             rows = gate_index.unindexed_verdicts(db, self._git_dir, self.repo.location.branch, _MAX_UNINDEXED_SESSIONS)
         rounds = {}
@@ -365,14 +368,5 @@ class StoredRecords:
                 with self.store.reading() as db:
                     files = snapshots.files(db, session_id, round, "whole")
                 names = {path for file in files for path in file.paths}
-                rounds[session_id, round, order] = names | {entry.path for entry in snapshot.skipped}
+                rounds[ReviewedRound(session_id, round, order)] = names | {entry.path for entry in snapshot.skipped}
         return rounds
-
-    def _derive_edits(self, session_id: str, round: int) -> list[Edit]:
-        session = self.session(session_id)
-        snapshot = session.round_at(round).snapshot
-        with suppress(Refusal):  # the round's base is gone
-            self.unpack(session_id, round)
-            change = Comparison(self.repo, snapshot.base_commit or "", snapshot.digest, session.exclusions)
-            return change.edits(self.patches_in(session_id, round))
-        return []

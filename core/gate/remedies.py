@@ -30,10 +30,10 @@ from ..rules.flags import raised_flags
 from ..rules.guards import allows_move
 from ..rules.transitions import Move
 from ..store import turns
-from .approvals import find_approvals
-from .decision import GateVerdict, Reason, judge_exact_bytes
+from .decision import GateResult, Reason, judge_exact_bytes
 from .facts import ReviewHistory
-from .load import GitContent, read_work_tree
+from .load import GitContent, work_tree_content
+from .trails import find_trails
 
 _MAX_PATHS = 5  # in one command
 _MAX_EXCLUDES = 20  # in one command
@@ -46,44 +46,42 @@ class Remedy(NamedTuple):
     accepted_work_tree: tuple[str, list[str]] | None = None  # its session, and the files that differ
 
 
-def find_remedy(content: GitContent, verdict: GateVerdict, *, by_change: bool, strict: bool) -> Remedy:
+def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, strict: bool) -> Remedy:
     """Return what to do about a failure. The remedy is empty for a pass, or if no command would help."""
-    if verdict.passed:
+    if result.passed or result.reason == Reason.UNTRUSTED_BASE:
         return Remedy()
-    match verdict.reason:
-        case Reason.UNTRUSTED_BASE:
-            return Remedy()
+    match result.reason:
         case Reason.CONTENT_REJECTED | Reason.FILES_REJECTED | Reason.FIX_MISSING:
-            return _read_findings(verdict.session_id)
+            return _read_findings(result.session_id)
         case Reason.TESTS_FAILED | Reason.FINDINGS_REPRODUCED:
-            return _fix_failed_run(content.records.session(verdict.session_id), verdict)
+            return _fix_failed_run(content.records.session(result.session_id), result)
         case Reason.TEXT_TOO_LARGE:
-            return _exclude(content, verdict.files)
+            return _exclude(content, result.files)
         case Reason.HAS_CAVEATS:
-            if verdict.skipped or verdict.flags or verdict.unconfirmed:
+            if result.skipped or result.flags or result.unconfirmed:
                 return Remedy()  # another review may well have the same caveats
-            return _run(*_staging_commands(content), _review_all(content))
+            return _advise(*_staging_commands(content), _review_all(content))
 
     # Every other failure needs a reviewer to see more.
-    if commands := _show_the_rest(content, verdict):
-        review = _run(*commands)
+    if commands := _show_the_rest(content, result):
+        review = _advise(*commands)
     elif by_change:
-        command = _continue_for_files(content, verdict.files, strict) or _review_files(content, verdict.files)
-        review = _run(*_staging_commands(content), command)
+        command = _continue_for_files(content, result.files, strict) or _review_files(content, result.files)
+        review = _advise(*_staging_commands(content), command)
     else:
-        work_tree = content if content.source == "worktree" else read_work_tree(content)
+        work_tree = content if content.source == "worktree" else work_tree_content(content.records, content.base_ref)
         if remedy := _add_rest_of_work_tree(content, work_tree):
             return remedy
         review = _review_exact_bytes(content, work_tree, strict)
 
-    hidden = _files_no_review_shows(content, verdict)
+    hidden = _files_no_review_shows(content, result)
     if by_change:
-        hidden = [path for path in hidden if path in verdict.files]
+        hidden = [path for path in hidden if path in result.files]
     hidden += content.oversized_text_files()
     return _exclude(content, hidden) if hidden else review
 
 
-def _run(*commands: str) -> Remedy:
+def _advise(*commands: str) -> Remedy:
     return Remedy(f"Run {_quote(commands)}.", commands)
 
 
@@ -96,12 +94,12 @@ def _read_findings(session_id: str) -> Remedy:
     return Remedy(f"`{command}` has its findings.", [command])
 
 
-def _fix_failed_run(session: Session, verdict: GateVerdict) -> Remedy:
+def _fix_failed_run(session: Session, result: GateResult) -> Remedy:
     fix = "Fix that."
-    if verdict.reason == Reason.TESTS_FAILED:
+    if result.reason == Reason.TESTS_FAILED:
         fix = "Fix that or, if the cause was elsewhere, review again with `--prove` and the same `--test`."
     override = f"run `negotiator delete {session.session_id}`"
-    findings = verdict.findings
+    findings = result.findings
     if findings and allows_move(session, Move.WAIVE) and all(finding.state == "open" for finding in findings):
         ids = ",".join(finding.id for finding in findings)
         override = f"waive it: `negotiator decide {session.session_id} --finding {ids} --for proposer -m REASON`"
@@ -112,12 +110,12 @@ def _fix_failed_run(session: Session, verdict: GateVerdict) -> Remedy:
 # Continuing a session, which is cheaper than starting one
 
 
-def _show_the_rest(content: GitContent, verdict: GateVerdict) -> list[str]:
+def _show_the_rest(content: GitContent, result: GateResult) -> list[str]:
     """Return the commands for a round that shows the files which the last round had no room for."""
-    if verdict.reason not in (Reason.CONTENT_NOT_ALL_SHOWN, Reason.FILES_NOT_SHOWN):
+    if result.reason not in (Reason.CONTENT_NOT_ALL_SHOWN, Reason.FILES_NOT_SHOWN):
         return []
-    session = content.records.session(verdict.session_id)
-    if verdict.round != session.round or session.status == Status.CLOSED or session.round >= limits.ROUNDS:
+    session = content.records.session(result.session_id)
+    if result.round != session.round or session.status == Status.CLOSED or session.round >= limits.ROUNDS:
         return []
     commands = []
     if not session.has_rounds_left and session.status != Status.AWAITING_PROPOSER:
@@ -163,7 +161,7 @@ def _continue_for_files(content: GitContent, missing: Sequence[str], strict: boo
         has_same_files = set(missing).isdisjoint(changed_paths(repo, current.digest, content.tree))
         if has_same_files and all(map(session.exclusions.is_within_paths, missing)):
             start = current.base_commit or source.next_base(repo, current)
-            if _would_complete_approvals(content, start, missing):
+            if _would_complete_trails(content, start, missing):
                 return _next_round(content, session, current.digest, strict)
     return None
 
@@ -199,11 +197,9 @@ def _next_round(content: GitContent, session: Session, tree: str, strict: bool) 
 def _review_exact_bytes(content: GitContent, work_tree: GitContent, strict: bool) -> Remedy:
     """Advise the review that would pass plain `check`. Prefer one of the work tree, if that is the same."""
     if work_tree.tree != content.tree or not _is_checked_out(content):
-        return _run(*_staging_commands(content), _review_all(content))
-    command = _continue_for_work_tree(content, strict)
-    if command is None:
-        command = _review_all(work_tree if work_tree.base.commit == content.base.commit else content)
-    remedy = _run(command)
+        return _advise(*_staging_commands(content), _review_all(content))
+    to_review = work_tree if work_tree.base.commit == content.base.commit else content
+    remedy = _advise(_continue_for_work_tree(content, strict) or _review_all(to_review))
     if content.base_is_known:
         return remedy
     return Remedy(f"{remedy.advice} Or give both review and check a --base.", remedy.commands)
@@ -219,13 +215,11 @@ def _review_files(content: GitContent, missing: Sequence[str]) -> str:
     if previous and not is_merging and not was_reviewed:
         with suppress(Refusal):  # the change is too large, as the review will say
             has_changes = Comparison(repo, previous, content.tree, exclude).wanted
-            if has_changes and _would_complete_approvals(content, previous, missing):
-                flags = {
-                    "worktree": ["--uncommitted"],
-                    "staged": ["--staged"],
-                    "commit": ["--commit", _commit_name(content)],
-                }
-                return review_command(*flags[content.source], exclude=_exclude_flags(content, exclude.globs))
+            if has_changes and _would_complete_trails(content, previous, missing):
+                flags = ["--staged" if content.source == "staged" else "--uncommitted"]
+                if content.commit:
+                    flags = ["--commit", _commit_name(content)]
+                return review_command(*flags, exclude=_exclude_flags(content, exclude.globs))
     if len(missing) < len(content.changed) and _can_name(missing) and _is_run_from_root(repo):
         with suppress(Refusal):
             if Comparison(repo, content.base.commit, content.tree, exclude, only=missing).wanted:
@@ -233,16 +227,16 @@ def _review_files(content: GitContent, missing: Sequence[str]) -> str:
     return _review_all(content)
 
 
-def _would_complete_approvals(content: GitContent, start: str, missing: Sequence[str]) -> bool:
-    """Tell whether a review from commit `start` would cover the files, and join up with earlier approvals."""
+def _would_complete_trails(content: GitContent, start: str, missing: Sequence[str]) -> bool:
+    """Tell whether a review from commit `start` would cover the files, and join up with earlier trails."""
     if start == content.base.commit:
         return True
     changed = set(changed_paths(content.repo, start, content.tree))
     if not changed.issuperset(missing):
         return False
-    earlier = find_approvals(replace(content, tree=start), ReviewHistory(content.records))
-    # A chain can't be continued from an approval by a wider patch.
-    dead_ends = [path for path, approval in earlier.by_path.items() if approval.how == "wider_patch"]
+    earlier = find_trails(replace(content, tree=start), ReviewHistory(content.records))
+    # A chain can't be continued from a wider patch.
+    dead_ends = [path for path, trail in earlier.by_path.items() if trail.how == "wider_patch"]
     return changed.isdisjoint([*earlier.missing, *dead_ends])
 
 
@@ -301,7 +295,7 @@ def _exclude_flags(content: GitContent, globs: Sequence[str]) -> list[str]:
 # Excluding files that no review can show
 
 
-def _files_no_review_shows(content: GitContent, verdict: GateVerdict) -> list[str]:
+def _files_no_review_shows(content: GitContent, result: GateResult) -> list[str]:
     """List the changed files that a new review would skip, though they are not exempt."""
     repo, start, usual = content.repo, content.base.commit, content.review_excludes
     with suppress(Refusal):  # the settings are broken or the change is too large, as the review will say
@@ -309,7 +303,7 @@ def _files_no_review_shows(content: GitContent, verdict: GateVerdict) -> list[st
         exclude = usual._replace(globs=[*usual.globs, *settings.load().exclude])
         shown = {display(entry.path) for entry in Comparison(repo, start, content.tree, exclude).wanted}
         # Only building its patch reveals that a text file in Git LFS is too large.
-        if suspects := shown.intersection(entry.path for entry in verdict.skipped):
+        if suspects := shown.intersection(entry.path for entry in result.skipped):
             comparison = Comparison(repo, start, content.tree, exclude, only=suspects)
             shown -= {edit.path for edit in comparison.edits(comparison.patches()) if edit.line_sum is None}
         return content.exemptions.not_exempt(sorted(content.changed.keys() - shown), usual.globs, usual.denied.keys())
@@ -349,15 +343,15 @@ def _add_rest_of_work_tree(content: GitContent, work_tree: GitContent) -> Remedy
     """If the work tree was accepted, and the commit or the index lacks part of it, advise adding that."""
     if work_tree.tree == content.tree or not _is_checked_out(content) or content.is_on_another_branch:
         return None
-    verdict = judge_exact_bytes(work_tree, content.records)
-    if verdict is None or not verdict.passed:
+    result = judge_exact_bytes(work_tree, content.records)
+    if result is None or not result.passed:
         return None
     commands = _stage_work_tree(work_tree)
     if content.commit:
         commands.append("git commit -m 'Add the rest of the reviewed change'")
     advice = f"Run {_quote(commands)}. If a file does not belong, remove or ignore it, and review again."
     files = changed_paths(content.repo, content.tree, work_tree.tree)
-    return Remedy(advice, commands, accepted_work_tree=(verdict.session_id, files))
+    return Remedy(advice, commands, accepted_work_tree=(result.session_id, files))
 
 
 def _stage_work_tree(work_tree: GitContent) -> list[str]:

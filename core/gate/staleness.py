@@ -13,7 +13,7 @@ from ..present import source_wording
 from ..rules import verdicts
 from ..store.database import Store
 from .decision import objects_to
-from .load import StoredRecords, skipped_if_covered
+from .load import StoredRecords, compare_patch
 
 
 def stale(store: Store, session: Session) -> list[str]:
@@ -42,7 +42,7 @@ def overtaken(store: Store, session: Session) -> str | None:
             return None
         records.unpack(session.session_id, session.round)
         current_base = advance(repo, session.base_branch, snapshot, snapshot.digest)
-        if skipped_if_covered(records, session, current_base) is None:
+        if not compare_patch(records, session, current_base).has_whole_change:
             base_name = source_wording.base_name(session.base_ref)
             return f"A merge or rebase has since made it undo work on {base_name}, unreviewed."
     return None

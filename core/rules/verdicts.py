@@ -108,6 +108,14 @@ def objections_in(session: Session, round: int, file: str) -> Iterator[Finding]:
 # Rows of the store's indexes, which let the gate search all sessions without loading each.
 
 
+class ReviewedRound(NamedTuple):
+    """A round that got a verdict."""
+
+    session_id: str
+    number: int
+    order: int  # higher for a later verdict
+
+
 class ReviewedEdit(NamedTuple):
     """One file's edit in a round that got a verdict."""
 
@@ -115,6 +123,10 @@ class ReviewedEdit(NamedTuple):
     session_id: str
     round: int
     order: int  # higher for a later verdict
+
+    @property
+    def reviewed_in(self) -> ReviewedRound:
+        return ReviewedRound(self.session_id, self.round, self.order)
 
 
 class CitedFile(NamedTuple):

@@ -1,4 +1,4 @@
-"""`negotiator check`: load the facts, let the gate decide, and explain its verdict."""
+"""`negotiator check`: load the facts, let the gate decide, and explain its result."""
 
 from pathlib import Path
 
@@ -28,6 +28,6 @@ def check(
     with open_repository(locate(folder)) as repo:
         records = StoredRecords(store, repo)
         content = read_content(records, staged=staged, index=index, commit_ref=commit, base_ref=base_ref)
-        verdict = judge(content, records, by_change=change, strict=strict)
-        remedy = find_remedy(content, verdict, by_change=change, strict=strict)
-        return explain(content, verdict, remedy)
+        result = judge(content, records, by_change=change, strict=strict)
+        remedy = find_remedy(content, result, by_change=change, strict=strict)
+        return explain(content, result, remedy)

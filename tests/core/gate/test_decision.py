@@ -115,16 +115,16 @@ def decide(records, by_change, strict=False, **content):
 
 def test_unreviewed_content_fails(records):
     assert decide(records, by_change=False).reason == Reason.NEVER_REVIEWED
-    verdict = decide(records, by_change=True)
-    assert (verdict.reason, verdict.files) == (Reason.FILES_NOT_REVIEWED, [PATH])
+    result = decide(records, by_change=True)
+    assert (result.reason, result.files) == (Reason.FILES_NOT_REVIEWED, [PATH])
 
 
 @both_rules
 def test_the_latest_verdict_on_the_same_bytes_decides(records, by_change):
     records.add(APPROVAL)
     objector = records.add(OBJECTION)
-    verdict = decide(records, by_change)
-    assert (verdict.reason, verdict.session_id) == (Reason.CONTENT_REJECTED, objector)
+    result = decide(records, by_change)
+    assert (result.reason, result.session_id) == (Reason.CONTENT_REJECTED, objector)
     records.add(APPROVAL)
     assert decide(records, by_change, strict=True).passed
 
@@ -133,8 +133,8 @@ def test_the_latest_verdict_on_the_same_bytes_decides(records, by_change):
 def test_a_consult_that_objects_is_only_mentioned(records, by_change):
     records.add(APPROVAL)
     consult = records.add(OBJECTION, mode="advise")
-    verdict = decide(records, by_change, strict=True)
-    assert (verdict.passed, verdict.objecting_consult) == (True, consult)
+    result = decide(records, by_change, strict=True)
+    assert (result.passed, result.objecting_consult) == (True, consult)
 
 
 def test_a_file_that_was_not_shown_must_be_exempt(records):
@@ -147,24 +147,24 @@ def test_reviews_add_up_only_by_change(records):
     first = records.add(APPROVAL, new="middle", tree="earlier")
     second = records.add(APPROVAL, old="middle", tree="another")
     assert not decide(records, by_change=False).passed
-    verdict = decide(records, by_change=True)
-    assert (verdict.passed, verdict.rounds) == (True, [(second, 1), (first, 1)])
+    result = decide(records, by_change=True)
+    assert (result.passed, result.rounds) == (True, [(second, 1), (first, 1)])
 
 
 def test_a_later_objection_to_one_step_breaks_the_chain(records):
     records.add(APPROVAL, new="middle", tree="earlier")
     records.add(APPROVAL, old="middle", tree="another")
     objector = records.add(OBJECTION, new="middle", tree="earlier")
-    verdict = decide(records, by_change=True)
-    assert (verdict.reason, verdict.session_id) == (Reason.APPROVAL_CANCELLED, objector)
+    result = decide(records, by_change=True)
+    assert (result.reason, result.session_id) == (Reason.TRAIL_BROKEN, objector)
 
 
 def test_a_rebase_passes_only_if_it_replays_and_not_with_strict(records):
     records.add(APPROVAL, old="before the rebase", new="as reviewed", tree="earlier")
     assert decide(records, by_change=True).reason == Reason.FILES_NOT_REVIEWED
     assert decide(records, by_change=True, merges_cleanly=True).passed
-    verdict = decide(records, by_change=True, strict=True, merges_cleanly=True)
-    assert (verdict.reason, verdict.rebased) == (Reason.HAS_CAVEATS, True)
+    result = decide(records, by_change=True, strict=True, merges_cleanly=True)
+    assert (result.reason, result.rebased) == (Reason.HAS_CAVEATS, True)
 
 
 @both_rules
