@@ -237,7 +237,7 @@ class Tools:
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
             answer = Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
-            view = moves.post_answer(self._store, view.id, answer, _author(ctx), self._briefed_snapshots.get(view.id))
+            view = moves.post_review(self._store, view.id, answer, _author(ctx), self._briefed_snapshots.get(view.id))
             self._briefed_snapshots.pop(view.id, None)
             return self._session_result(ctx, view)
 

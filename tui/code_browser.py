@@ -110,7 +110,7 @@ class CodeBrowser:
             self.findings.select(finding)
             self.diff.start_at(finding)
 
-    def require_visible_finding(self, handlers: Handlers) -> Handlers:
+    def scroll_first_if_off_screen(self, handlers: Handlers) -> Handlers:
         """If the selected finding is off screen, make the actions on it scroll there instead of acting."""
         finding = self.selected
         if finding is None or self._is_on_screen(finding):

@@ -44,6 +44,7 @@ class Capture(NamedTuple):
     since: Patches  # against the previous round
     edits: Sequence["Edit"] = ()  # a plan has none
     places: Mapping[str, Place] = {}  # where each earlier finding's code is in the snapshot, by the finding's id
+    team_file_error: str | None = None  # why a later round's edited .negotiator.toml is unusable
 
     @property
     def files(self) -> list[FileChange]:

@@ -129,7 +129,7 @@ async def _open_next_round(context: TurnContext, before: _Before, agent_reply: A
     new_source = PlanSource(path=path) if revised_plan else None
     event = Propose(reply, capture.snapshot, session.round, clock.now(), capture.places, new_source)
     with ledger.refused_as_a_bad_answer():
-        team.require_valid_edits(session, capture)
+        team.require_valid_edits(capture)
         machine.apply(session, event)  # a dry run, which stores nothing
 
     with _plan_rewriter(context, before, path, revised_plan) as rewrite_plan, context.while_running() as (db, _):

@@ -36,7 +36,7 @@ def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent]) -> None:
                 turn_control.end(db, turn_id, "failed", error)
     except Refusal as refusal:
         if refusal.code != "session_not_found":
-            # The store is unusable, so write the error to the log. `notice_if_lost` will report it.
+            # The store is unusable, so write the error to the log. `fail_if_worker_died` will report it.
             sys.exit(refusal.message)
     turn_control.clean_up(store, turn_id)
 

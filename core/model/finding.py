@@ -115,11 +115,12 @@ class FindingEdit(Model):
     lines: LineEdit | None = None  # the replacement that is applied or undone
 
 
-# The next two classes are sent to agents as a JSON schema, which would include a docstring.
 # A field that a model leaves null gives a script that can't be run, but must not cost the whole answer.
 _Text = Annotated[str, BeforeValidator(lambda text: text or "")]
 
 
+# ReproductionFile and Reproduction have no docstrings on purpose: agents are sent their JSON schema,
+# and pydantic would copy a docstring into it.
 class ReproductionFile(Model):
     path: str = Field(description="Of a new file, relative to the repository.")
     content: str

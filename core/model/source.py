@@ -121,6 +121,11 @@ class Subject(Model):
         return self.source.kind in ("commit", "range")
 
     @property
+    def judges_uncommitted_work(self) -> bool:
+        """Tell whether the rounds read the user's own work tree, or what is staged in it."""
+        return self.source.kind in ("worktree", "staged")
+
+    @property
     def judges_commits(self) -> bool:
         """Tell whether the rounds read commits, so that an edit of the work tree is not yet a fix."""
         return self.source.kind in ("commit", "range", "pull_request")
@@ -176,7 +181,7 @@ class Division(Model):
         return min(self.needed, limits.PARTS)
 
 
-# What the code needs to know of the reason that a file was skipped. The sentence beside it is only for people.
+# Why a file was skipped. Code branches on this; `Skipped.reason` is only for display.
 SkipKind = Literal[
     "secret",
     "too_large",

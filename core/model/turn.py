@@ -54,7 +54,8 @@ class ReadingProgress(Model):
         return Reviewer.named(self.reviewer).agent
 
     @property
-    def is_in(self) -> bool:
+    def is_finished(self) -> bool:
+        """Tell whether the reading has its answer. A reading that failed or was stopped has none."""
         return self.state in ("done", "kept")
 
 
@@ -101,11 +102,13 @@ class Turn(Model):
     @property
     def agents(self) -> list[str]:
         """List the agents that the turn calls, by the names that they were given."""
-        return list(dict.fromkeys(run.reviewer for run in self.readings if run.state != "kept")) or [self.agent]
+        return list(dict.fromkeys(reading.reviewer for reading in self.readings if reading.state != "kept")) or [
+            self.agent
+        ]
 
     @property
     def failed_reviewers(self) -> list[str]:
-        return list(dict.fromkeys(run.reviewer for run in self.readings if run.state == "failed"))
+        return list(dict.fromkeys(reading.reviewer for reading in self.readings if reading.state == "failed"))
 
     @property
     def activity(self) -> str:
@@ -125,24 +128,24 @@ class Turn(Model):
     @property
     def calls(self) -> int:
         """Count the calls of agents that the turn makes, without retries or a debate's stages."""
-        return sum(run.state != "kept" for run in self.readings) if self.readings else 1
+        return sum(reading.state != "kept" for reading in self.readings) if self.readings else 1
 
     def reading_to_run(self, reviewer: str, part: int) -> int:
         """Return the index of a reading that this turn is to run."""
         return next(
             index
-            for index, run in enumerate(self.readings)
-            if (run.reviewer, run.part) == (reviewer, part) and run.state != "kept"
+            for index, reading in enumerate(self.readings)
+            if (reading.reviewer, reading.part) == (reviewer, part) and reading.state != "kept"
         )
 
-    def label(self, run: ReadingProgress) -> str:
+    def label(self, reading: ReadingProgress) -> str:
         """Return the label that tells a reading's steps from those of the others, or nothing if it is the only one."""
         parts = max(other.part for other in self.readings)
         is_panel = len({other.reviewer for other in self.readings}) > 1
         if parts == 1:
-            return names.title(run.reviewer) if is_panel else ""
-        name = names.title(run.reviewer) if is_panel else "part"
-        return f"{name} {run.part}/{parts}"
+            return names.title(reading.reviewer) if is_panel else ""
+        name = names.title(reading.reviewer) if is_panel else "part"
+        return f"{name} {reading.part}/{parts}"
 
     @property
     def running(self) -> bool:
@@ -157,7 +160,8 @@ class Turn(Model):
         """Say how a turn that failed or was cancelled ended, and what that means for the session."""
         how = f"failed ({self.error.code})" if self.error else "was cancelled"
         # The last reading to come in posts the verdict.
-        if any(run.state == "done" for run in self.readings) and all(run.is_in for run in self.readings):
+        has_read = any(reading.state == "done" for reading in self.readings)
+        if has_read and all(reading.is_finished for reading in self.readings):
             return f"The verdict stands. Running its reproductions {how}."
         what = "The run" if isinstance(self.job, ProveJob) else "The turn"
         return f"{what} {how}. {self.job.if_unfinished}"

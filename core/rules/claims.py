@@ -154,11 +154,17 @@ _ON_THE_BASE = {
 }
 
 
-def apply_failed_runs(session: Session) -> None:
+def reported_test_run(session: Session) -> Run | None:
+    """Return the run that the tests' finding describes. Call this before recording a run, which may replace it."""
+    finding = session.tests_finding
+    return proof_state.judged_tests(session, _last_updated_in(finding)) if finding else None
+
+
+def apply_failed_runs(session: Session, reported: Run | None) -> None:
     """Bring the findings of a closed round in line with the runs on its content. Advice is left as it is.
 
     A resolved finding is reopened if its reproduction still fails, or now hangs. Tests that did not pass raise a
-    finding of their own, which only a passing run closes.
+    finding of their own, which only a passing run closes. `reported` comes from `reported_test_run`.
     """
     if session.mode == "advise":
         return
@@ -166,7 +172,7 @@ def apply_failed_runs(session: Session) -> None:
         if finding.state == "resolved" and (reason := _why_it_stays_open(session, finding)):
             ledger.add_step(session, finding, PROOF, "upheld", reason)
     if run := proof_state.judged_tests(session):
-        _update_tests_finding(session, run)
+        _update_tests_finding(session, run, reported)
 
 
 def _why_it_stays_open(session: Session, finding: Finding) -> str | None:
@@ -178,14 +184,14 @@ def _why_it_stays_open(session: Session, finding: Finding) -> str | None:
     return None
 
 
-def _update_tests_finding(session: Session, run: Run) -> None:
+def _update_tests_finding(session: Session, run: Run, reported: Run | None) -> None:
     earlier = session.tests_finding
     if earlier is None or earlier.state != "open":
         if run.result != "passed":
             _raise_tests_finding(session, run)
     elif run.result == "passed":
         ledger.add_step(session, earlier, TESTS, "resolved", f"{_command(run)} passes.")
-    elif earlier.title != _title(run) or _fails_beyond_its_waiver(session, earlier, run):
+    elif reported is None or _is_another_failure(session, earlier, run, reported):
         # A new finding takes its place, since a waiver of one failure must not cover another.
         ledger.add_step(session, earlier, TESTS, "withdrawn", "A different result takes its place.")
         _raise_tests_finding(session, run)
@@ -197,13 +203,15 @@ def _last_updated_in(tests_finding: Finding) -> int:
     return max(step.round for step in tests_finding.history if step.author == TESTS)
 
 
-def _fails_beyond_its_waiver(session: Session, tests_finding: Finding, run: Run) -> bool:
-    """Tell whether waived tests now fail in another way than in the last round that ran them."""
-    last_round = _last_updated_in(tests_finding)
-    if not session.waiver(tests_finding) or last_round == session.round:
+def _is_another_failure(session: Session, tests_finding: Finding, run: Run, reported: Run) -> bool:
+    """Tell whether a run differs from the reported one. For a waiver from an earlier round, the output counts too."""
+    if (run.result, run.command) != (reported.result, reported.command):
+        return True
+    if run.result == "failed" and (run.on_base == "failed") != (reported.on_base == "failed"):
+        return True
+    if not session.waiver(tests_finding) or _last_updated_in(tests_finding) == session.round:
         return False
-    before = proof_state.judged_tests(session, last_round)
-    return before is None or not run_output.fails_within(run, before)
+    return not run_output.fails_within(run, reported)
 
 
 def _raise_tests_finding(session: Session, run: Run) -> None:

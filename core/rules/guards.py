@@ -58,8 +58,8 @@ class Hint(Enum):
     CANCEL_TURN = "`negotiator cancel {id}` stops it."
     REPLY = "Answer with `negotiator reply {id} -d revised`, or with its --fixed and --pushback."
     NEGOTIATE = "`negotiator reply {id} -d revised` turns it into a negotiation."
-    REPLY_AFTER_EDITS = "After further edits, `negotiator reply {id}` has them reviewed."
-    SHOW_THE_REST = "`negotiator reply {id}` has them read."
+    REPLY_AFTER_EDITS = "Send further edits for review with `negotiator reply {id}`."
+    SHOW_THE_REST = "Send the rest with `negotiator reply {id}`."
     DECIDE = (
         "A person settles it (see `negotiator decide --help`), or allows another round with `negotiator extend {id}`."
     )
@@ -82,7 +82,7 @@ class Obstacle(Refusal):
 
 
 class Situation(NamedTuple):
-    """Everything that the guards look at."""
+    """What the guards need to know about a session. They also read the table of agents."""
 
     session: Session
     running: Turn | None = None
@@ -147,6 +147,8 @@ def require_on_finding(action: NextAction, situation: Situation) -> Finding:
             _require_open(session, finding)
             if waiver := session.waiver(finding):
                 raise Obstacle("bad_input", f"{finding.id} is {waiver}, and needs no answer.", session)
+        case NextAction.ASK:
+            pass  # a closed finding can be asked about too
         case NextAction.WAIVE:
             _require_open(session, finding)
         case NextAction.TAKE_BACK:
@@ -170,6 +172,8 @@ def require_on_finding(action: NextAction, situation: Situation) -> Finding:
         case NextAction.SAVE:
             require_code(session)
             _require_savable(session, finding)
+        case _:
+            raise ValueError(f"{action} has no guard.")
     return finding
 
 
@@ -182,6 +186,11 @@ def why_not(action: NextAction, situation: Situation) -> str | None:
     except Refusal as refusal:
         return refusal.message
     return None
+
+
+def allows_a_reply(session: Session) -> bool:
+    """Tell whether a reply can be sent, once no turn is running."""
+    return why_not(NextAction.REPLY, Situation(session)) is None
 
 
 # What front ends show
@@ -229,8 +238,7 @@ def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAct
         return []
     suggested = list(_USUAL_ACTIONS.get(session.outcome(), []))
     if _has_more_to_show(session):
-        can_reply = session.has_rounds_left or session.status == Status.AWAITING_PROPOSER
-        suggested.append(NextAction.SHOW_THE_REST if can_reply else NextAction.EXTEND)
+        suggested.append(NextAction.SHOW_THE_REST if allows_a_reply(session) else NextAction.EXTEND)
     if failed_turn is None:
         return suggested
     if failed_turn.role == "proposer":
@@ -377,7 +385,7 @@ def why_auto_stops(session: Session) -> str | None:
         case Outcome.AGREED | Outcome.DEADLOCKED:
             return _status_sentence(session)
         case Outcome.PARTLY_APPROVED:
-            return "No finding blocks. Reply to have the rest of the change read."
+            return "No finding blocks. Reply to send the rest of the change."
         case Outcome.CHANGES_REQUESTED if proof_state.tests_fail_without_the_change(session):
             return TESTS_STOP_AUTO
     return None
@@ -389,9 +397,17 @@ def why_not_postable(session: Session) -> str | None:
         return "This session reviews no pull request."
     if session.pull_request is None:
         return f"This session reviews no pull request. `negotiator post {session.session_id} --pr N` names one."
-    if session.current.verdict is None:
-        return f"Round {session.round} has no review to post yet."
+    try:
+        require_a_review_to_post(session)
+    except Obstacle as obstacle:
+        return obstacle.reason
     return None
+
+
+def require_a_review_to_post(session: Session) -> None:
+    if session.current.verdict is None:
+        clause, hint = _STATUSES[session.status]
+        raise Obstacle("invalid_transition", f"Round {session.round} has no review to post: {clause}.", session, hint)
 
 
 def why_no_other_head(subject: Subject) -> str | None:

@@ -118,9 +118,10 @@ def _record(session: Session, event: Event) -> None:
         case Ask() | Hand() | FindingEdit():
             _add_note(session, event)
         case RecordRun():
+            reported = claims.reported_test_run(session)
             claims.record_run(session, event.finding, event.run)
             if session.current.verdict:
-                claims.apply_failed_runs(session)
+                claims.apply_failed_runs(session, reported)
         case Extend():
             authority.require_a_person(event.author, "allow more rounds")
             if event.rounds < 1:
@@ -178,7 +179,7 @@ def _place_findings(session: Session, places: Mapping[str, Place]) -> None:
 def _close_round(session: Session) -> Move:
     """Write the round's readings into the ledger, and return the move that their verdict makes."""
     readings.join(session)
-    claims.apply_failed_runs(session)
+    claims.apply_failed_runs(session, claims.reported_test_run(session))
     # A reviewer can't approve over a failed run, or over a blocking comment that came in while it read.
     return _move_for_verdict(session, "request_changes" if session.blockers else session.current.verdict)
 

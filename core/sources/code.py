@@ -23,7 +23,7 @@ from ..git.repository import Repository, open_repository
 from ..git.trees import TreeFiles
 from ..model.source import DenyRules, Exclusions, PartLimits, Snapshot, Span, Subject
 from ..store import snapshots
-from . import rounds
+from . import rounds, team
 from .reader import SourceReader
 
 _COMMITS_SEARCHED = 10
@@ -75,7 +75,8 @@ class CodeReader(SourceReader):
         if revised_text is not None:
             raise Refusal("bad_input", "This session reviews code, so it takes no plan. Leave the plan out.")
         with self._open_with_base() as repo:
-            return self._capture_round(repo, self.session.round + 1, self.read(repo, head_ref), part_limits)
+            capture = self._capture_round(repo, self.session.round + 1, self.read(repo, head_ref), part_limits)
+            return team.check_edited_copy(repo, self.session, capture)
 
     def recapture(self, part_limits: PartLimits) -> Capture | None:
         stored = self.session.snapshot

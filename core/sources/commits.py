@@ -145,7 +145,10 @@ def _read_ref(repo: Repository, ref: str) -> Snapshot:
 
 
 def _read_commit(repo: Repository, commit: str) -> tuple[str, str]:
-    """Return a commit's tree and its subject line."""
+    """Return a commit's tree and its subject line.
+
+    This also marks `repo` as reading a commit, so that the capture which follows ignores the work tree.
+    """
     repo.reads_the_work_tree = False
     line = repo.line("rev-list", "--max-count=1", "--no-commit-header", "--encoding=UTF-8", "--format=%T %s", commit)
     tree, _, title = line.partition(" ")

@@ -69,12 +69,17 @@ def check_copies(applied: TeamFile, own: TeamFile, is_editable: bool) -> list[st
     return [*applied.notices, differs, *filter(None, [own.error])]
 
 
-def require_valid_edits(session: Session, capture: Capture) -> None:
+def check_edited_copy(repo: Repository, session: Session, capture: Capture) -> Capture:
+    """Note in the capture why its copy of the file is broken, if the user's own edits broke it."""
+    if not session.judges_uncommitted_work or all(edit.path != NAME for edit in capture.edits):
+        return capture
+    return capture._replace(team_file_error=read_from_tree(repo, capture.snapshot.digest).error)
+
+
+def require_valid_edits(capture: Capture) -> None:
     """Refuse a later round whose edits break the file, just as a first round would be refused."""
-    if session.source.kind not in ("worktree", "staged") or all(edit.path != NAME for edit in capture.edits):
-        return
-    if error := read_from_disk(Path(session.repo_root)).error:
-        raise Refusal("bad_config", error)
+    if capture.team_file_error:
+        raise Refusal("bad_config", capture.team_file_error)
 
 
 def read_from_tree(repo: Repository, tree: str | None) -> TeamFile:

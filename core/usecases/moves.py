@@ -31,7 +31,7 @@ _TITLE_CHARS = 120
 # Raising findings
 
 
-def post_answer(store: Store, session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
+def post_review(store: Store, session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
     """Post a manual review, outside any turn. `briefed` is the snapshot that its writer was given."""
     with acting_on(store, session_id) as view:
         guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)

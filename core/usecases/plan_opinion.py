@@ -43,6 +43,7 @@ def _find_or_start_session(store: Store, scope: Scope, choice: AgentChoice) -> V
         same_plan = [view for view in views if view.session.snapshot.digest == preview.snapshot.digest]
         if any(view.session.current_review for view in same_plan):
             return None
+        # Only the question tells our consult from one that Claude Code started itself, with the same mode and author.
         for view in same_plan:
             if view.session.status != Status.CLOSED and view.session.messages[-1].body == _QUESTION:
                 return view

@@ -94,6 +94,9 @@ class Post:
             texts.append((f"In {reply.marker.finding}'s thread{purpose}", reply.body))
         return [(heading, without_marker(body)) for heading, body in texts]
 
+    def with_caution(self, caution: str) -> "Post":
+        return replace(self, cautions=[*self.cautions, caution])
+
     def as_json(self) -> dict[str, Any]:
         return {
             "session_id": self.session_id,
@@ -124,9 +127,7 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
         if session.kind != "code":
             advice = "`negotiator export` gives this as Markdown."
             raise Refusal("bad_input", f"Only a review of code can be posted. {advice}")
-        if session.current_review is None:
-            message = f"Round {session.round} has no review to post: {guards.status_with_hint(session)}"
-            raise Refusal("invalid_transition", message)
+        guards.require_a_review_to_post(session)
         if view.proving:
             advice = f"Post when it has ended, or stop it with `negotiator cancel {session_id}`."
             raise Refusal("turn_running", f"Proof is running, and its results belong in the review. {advice}")
@@ -149,9 +150,9 @@ def prepare_post(store: Store, session_id: str, pr: str | None = None) -> Post:
         if not post.is_empty:
             _refuse_secrets(session, post)
             if posted.draft_url:
-                post.cautions.append(_pending_review(post, posted.draft_url).message)
+                post = post.with_caution(_pending_review(post, posted.draft_url).message)
             if not state.is_open:
-                post.cautions.append(f"#{pull.number} is no longer open.")
+                post = post.with_caution(f"#{pull.number} is no longer open.")
         return post
 
 
@@ -180,13 +181,13 @@ def _head_moved(session: Session, state: PullRequestState) -> Refusal:
     pull, id = state.pull_request, session.session_id
     new_review = f"`{review_command('--pr', pull.url)}`"
     # An agreed session that is limited to some paths reopens only if the change is within them.
-    can_reopen = session.status == Status.AGREED and session.has_rounds_left and not session.paths
+    may_stay_agreed = session.status == Status.AGREED and session.paths
     if pull != session.pull_request:
         advice = f"Push exactly what was reviewed and post again, or review its head with {new_review}."
-    elif can_reopen or session.status in (Status.AWAITING_PROPOSER, Status.ADVISED):
-        advice = f"Have the new head reviewed with `negotiator reply {id}`, then post that round."
+    elif guards.allows_a_reply(session) and not may_stay_agreed:
+        advice = f"Send the new head for review with `negotiator reply {id}`, then post that round."
     else:
-        advice = f"Have the new head reviewed with {new_review}, then post that."
+        advice = f"Review the new head with {new_review}, then post that."
     return Refusal(
         "head_moved",
         f"The head of #{pull.number} is {state.head[:12]}, and that is not the content that "
@@ -198,29 +199,31 @@ def _build_review(
     store: Store, session: Session, commit: str, patches: _Patches, posted: PostedReviews, threaded: Collection[str]
 ) -> PullRequestReview:
     """Build the round's review. `threaded` holds the ids of the findings that have a thread."""
-    differing = _differing_patches(store, session, patches)
+    differing, uncovered = _differing_patches(store, session, patches)
     comments = []
     if not posted.has_round(pull_request.review_marker(session)):
         comments = _inline_comments(store, session, threaded, patches, differing)
     public = rewrite_record(session, _path_remover(session))
     overtaken = staleness.overtaken(store, session) if session.outcome().is_accepted else None
-    notes = _scope_notes(store, session, patches, differing)
+    notes = _scope_notes(store, session, patches, uncovered)
     return pull_request.build_review(Standing(public, None, overtaken=overtaken), commit, comments, threaded, notes)
 
 
-def _differing_patches(store: Store, session: Session, patches: _Patches) -> dict[str, bool]:
+def _differing_patches(store: Store, session: Session, patches: _Patches) -> tuple[list[str], list[str]]:
     """Find the files whose patch on the forge is not the reviewed one, as with another base.
 
-    Each path maps to whether the reviewed patch still covered every edit in the forge's patch.
+    Return all of their paths, and then the paths where the forge has edits that were not reviewed.
     """
-    differing = {}
+    differing, uncovered = [], []
     for file, reviewed in sources.reader_for(store, session).stored_patches(session.round):
         if not patches.get(file.path):
             continue
         on_forge = f"\n{patches[file.path]}\n".encode()
         if line_sum(on_forge) != line_sum(reviewed):
-            differing[file.path] = coverage.edits_within(on_forge, reviewed)
-    return differing
+            differing.append(file.path)
+            if not coverage.edits_within(on_forge, reviewed):
+                uncovered.append(file.path)
+    return differing, uncovered
 
 
 def _inline_comments(
@@ -245,7 +248,7 @@ def _inline_comments(
     return comments[: limits.INLINE_COMMENTS]
 
 
-def _scope_notes(store: Store, session: Session, patches: _Patches, differing: Mapping[str, bool]) -> list[str]:
+def _scope_notes(store: Store, session: Session, patches: _Patches, uncovered: list[str]) -> list[str]:
     """Name the parts of the pull request that a reader would wrongly take as reviewed."""
     notes = []
     if session.paths:
@@ -257,7 +260,7 @@ def _scope_notes(store: Store, session: Session, patches: _Patches, differing: M
     missed = list(filter(session.exclusions.is_within_paths, missed))
     # If a pull request's own session missed no file, the patches differ only in their encoding.
     if missed or session.pull_request is None:
-        missed += [path for path, is_covered in differing.items() if not is_covered]
+        missed += uncovered
     if missed:
         names = clip(", ".join(missed), _PATH_LIST_CHARS)
         notes.append(f"The review had another base, and left out changes to {count(len(missed), 'file')}: {names}.")
@@ -343,19 +346,22 @@ def send_post(store: Store, post: Post) -> Post:
     if post.is_empty:
         return replace(post, is_sent=True)
     with _posting_lock():
-        post.seen.require_unchanged(queries.get(store, post.session_id).session)
-        sent = replace(post, review=None, replies=[], cautions=list(post.cautions), is_sent=True)
+        session = queries.get(store, post.session_id).session
+        post.seen.require_unchanged(session)
         posted = _read_posted_reviews(post)
         if post.review and (url := posted.url_covering(post.review.marker)):
-            sent = replace(sent, url=url)
+            post = replace(post, review=None, url=url)
         elif post.review:
-            sent = _send_review(sent, post.review)
+            post = _send_review(post, post.review)
         try:
-            _send_replies(sent, post.replies)
+            post = _send_replies(post)
         except Refusal as refusal:
-            advice = f"The review is posted, but not every reply: `negotiator post {post.session_id}` adds the rest."
+            command = f"negotiator post {post.session_id}"
+            if post.pull_request != session.pull_request:
+                command += f" --pr {post.pull_request.url}"
+            advice = f"The review is posted, but not every reply: `{command}` adds the rest."
             raise Refusal(refusal.code, f"{refusal.message} {advice}") from None
-        return sent
+        return replace(post, is_sent=True)
 
 
 @contextmanager
@@ -392,23 +398,24 @@ def _pending_review(post: Post, draft_url: str) -> Refusal:
     )
 
 
-def _send_review(sent: Post, review: PullRequestReview) -> Post:
-    """Send the review. If it is rejected, send it once more with every finding in its body.
+def _send_review(post: Post, review: PullRequestReview) -> Post:
+    """Send the review, and return the post with the review as it was sent.
 
-    One comment that the forge can't place fails the whole review, and the error does not say which.
+    If the review is rejected, send it once more with every finding in its body. One comment that
+    the forge can't place fails the whole review, and the error does not say which.
     """
-    _require_same_head(sent, review)
+    _require_same_head(post, review)
     try:
-        return replace(sent, review=review, url=_create_review(sent, review))
+        return replace(post, url=_create_review(post, review))
     except ForgeError as error:
         if not error.may_be_bad_content:
             raise
-        rejection = f"{sent.forge.name} answered {error.http_status} to the inline comments"
-    _require_same_head(sent, review)
+        rejection = f"{post.forge.name} answered {error.http_status} to the inline comments"
+    _require_same_head(post, review)
     if review.comments:
-        sent.cautions.append(f"{rejection}, so the findings are in the body.")
+        post = post.with_caution(f"{rejection}, so the findings are in the body.")
     fallback = review._replace(body=review.fallback_body, comments=[])
-    return replace(sent, review=fallback, url=_create_review(sent, fallback))
+    return replace(post, review=fallback, url=_create_review(post, fallback))
 
 
 def _require_same_head(post: Post, review: PullRequestReview) -> None:
@@ -420,32 +427,39 @@ def _require_same_head(post: Post, review: PullRequestReview) -> None:
 def _create_review(post: Post, review: PullRequestReview) -> str:
     try:
         return post.forge.create_review(post.pull_request, review)
-    except ForgeError:
-        if url := _read_posted_reviews(post).url_covering(review.marker):
+    except ForgeError as error:
+        try:
+            posted = _read_posted_reviews(post)
+        except ForgeError:
+            # A ForgeError would make the caller send the fallback, which could be a second review.
+            advice = "Can't tell whether the review arrived. Run `post` again: it adds only what is missing."
+            raise Refusal(error.code, f"{error.message} {advice}") from None
+        if url := posted.url_covering(review.marker):
             return url  # the review arrived despite the error
         raise
 
 
-def _send_replies(sent: Post, replies: list[ThreadReply]) -> None:
-    """Send the replies that are still missing, and add them to `sent`."""
-    if not replies:
-        return
-    threads = forges.finding_threads(sent.forge, sent.pull_request, sent.session_id)
-    left_open = []
-    for reply in replies:
+def _send_replies(post: Post) -> Post:
+    """Send the replies that are still missing, and return the post with only those replies."""
+    if not post.replies:
+        return post
+    threads = forges.finding_threads(post.forge, post.pull_request, post.session_id)
+    sent, left_open = [], []
+    for reply in post.replies:
         thread = threads.get(reply.marker.finding)
         if thread is None or not reply.marker.is_newer_than(thread.latest_marker):
             continue
         # The reply goes last, because its marker says that we are done with the thread. If a
         # person resolves or reopens the thread after that, posting again leaves it so.
-        is_set = _try_to_set_resolved(sent, thread, reply.settles)
+        is_set = _try_to_set_resolved(post, thread, reply.settles)
         if reply.settles and not is_set:
             left_open.append(reply.marker.finding)
-        sent.forge.reply(sent.pull_request, thread, reply.body)
-        sent.replies.append(reply)
+        post.forge.reply(post.pull_request, thread, reply.body)
+        sent.append(reply)
     if left_open:
         names = ", ".join(left_open)
-        sent.cautions.append(f"{sent.forge.name} did not let this login resolve the threads of {names}.")
+        post = post.with_caution(f"{post.forge.name} did not let this login resolve the threads of {names}.")
+    return replace(post, replies=sent)
 
 
 def _try_to_set_resolved(post: Post, thread: ReviewThread, is_resolved: bool) -> bool:

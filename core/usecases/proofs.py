@@ -103,7 +103,7 @@ def _is_on(subject: Subject, choice: AgentChoice, chosen: Settings) -> bool:
     """Tell whether proof is on. The flag covers any code, but the setting covers only the user's own work."""
     if choice.prove is not None:
         return choice.prove
-    return chosen.prove and subject.source.kind in ("worktree", "staged")
+    return chosen.prove and subject.judges_uncommitted_work
 
 
 def _team_settings(session: Session) -> Settings | None:

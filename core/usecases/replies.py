@@ -84,7 +84,7 @@ def preview_reply(
     if head is not None and (reason := guards.why_no_other_head(session)):
         raise Refusal("bad_usage", f"{reason} Leave it out.")
     capture = sources.reader_for(store, session).capture(next_part_limits(session), plan, head)
-    team.require_valid_edits(session, capture)
+    team.require_valid_edits(capture)
     cautions: list[str] = []
     if session.pull_request and not message.responses:
         message, cautions = _answer_from_threads(store, session, session.pull_request, message, capture)

@@ -18,7 +18,7 @@ def start(opening="", plan=None, scope=None, **options):
 
 def review(id, verdict="request_changes", summary="My position.", findings=(), rulings=None, author="codex"):
     answer = Answer.model_validate(answers(verdict, summary, findings, rulings).structured)
-    return moves.post_answer(current_store(), id, answer, author).session
+    return moves.post_review(current_store(), id, answer, author).session
 
 
 def reply(id, body="", fixed=(), pushback=None, disposition=None, **options):

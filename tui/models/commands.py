@@ -78,7 +78,11 @@ class SessionCommands:
         return replies.preview_reply(self._store, session, draft.as_reply(session), draft.plan, head)
 
     def send_reply(self, draft: Draft, reply: Reply, seen: Seen, shown: Snapshot, head: str | None) -> Refusal | None:
-        """Send the reply and start the reviewer's turn. Return the refusal if only the turn failed."""
+        """Send the reply and start the reviewer's turn.
+
+        A refusal is raised if nothing was sent. It is returned if the reply was sent but the turn
+        did not start, since the caller must then still treat the reply as sent.
+        """
         replies.reply(
             self._store, self._id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=shown
         )

@@ -231,7 +231,7 @@ def _multi_part_progress(name: str, runs: list[ReadingProgress], theme: RenderTh
             number = f"{run.part} " if len(runs) <= _MOST_NUMBERED else ""
             line.append(f"{_READING_GLYPHS[run.state]}{number}", _reading_style(run.state, theme))
         line.append(" ")
-    line.append(f"{sum(run.is_in for run in runs)} of {len(runs)} parts read", theme.muted)
+    line.append(f"{sum(run.is_finished for run in runs)} of {len(runs)} parts read", theme.muted)
     if failed := sum(run.state == "failed" for run in runs):
         line.append(f", {failed} failed", theme.bad)
     return line

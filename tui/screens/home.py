@@ -216,7 +216,7 @@ class EntryList(Listing[Entry]):
             "\n" if self._in_repository else f"\n{_OUTSIDE_GIT}\n\n",
             "No sessions here yet.\n\n",
             (key(actions.NEW_REVIEW), emphasis),
-            "  has this branch or a plan reviewed, or asks for one opinion\n",
+            "  starts a review of this branch or a plan, or asks for one opinion\n",
             (key(actions.NEW_CONSENSUS), emphasis),
             "  has agents debate a feature, or merges three reports into a plan\n\n",
             "To look around without an account, quit and run: ",

@@ -126,19 +126,24 @@ class ReplyScreen(SessionPage):
     def _show_boxes(self) -> None:
         """Fill the text boxes from the draft: the message, and the selected finding's note."""
         self._message.follow(self.model.draft.body)
-        id = self._code.selected.id if self._code.selected else None
-        if self.focused is self._note and self._note_finding_id:
-            # A note that is being typed stays with its finding, even if that has just been closed.
-            id = self._note_finding_id
+        id = self._bind_note_to_current_finding()
         response = self.model.draft.responses.get(id) if id else None
-        if id != self._note_finding_id:
-            self._note_finding_id, self._note_shared_with = id, []
-            self._note.fill("")
         self._note.follow(response.note if response else "")
         ids = [id, *self._note_shared_with] if id else []
         self._note.border_title = Content(render.note_title(ids, response))
         self._note.disabled = id is None
         self._note.placeholder = render.note_hint(response, self.focused is self._note, self.keymap.hint)
+
+    def _bind_note_to_current_finding(self) -> str | None:
+        """Give the note box to the finding that the keys act on, and return that finding's id."""
+        if self.focused is self._note and self._note_finding_id:
+            # A note that is being typed stays with its finding, even if that has just been closed.
+            return self._note_finding_id
+        id = self._code.selected.id if self._code.selected else None
+        if id != self._note_finding_id:
+            self._note_finding_id, self._note_shared_with = id, []
+            self._note.fill("")
+        return id
 
     # Editing the draft
 
@@ -153,8 +158,8 @@ class ReplyScreen(SessionPage):
         self._save()
 
     def _record_answer(self, disposition: Literal["fixed", "pushback"]) -> None:
-        self._show_boxes()
-        if id := self._note_finding_id:
+        """Answer the current finding in the draft, along with the findings at the same place."""
+        if id := self._bind_note_to_current_finding():
             draft = self.model.draft
             self._note_shared_with = draft.answered_along_with(self.model.session, id)
             for answered in (id, *self._note_shared_with):
@@ -214,7 +219,7 @@ class ReplyScreen(SessionPage):
             actions.DISPOSITION: Handler(self._change_disposition),
         }
         own |= self._moves.handlers(selected, possible, in_footer=False) | self._proofs.handlers(selected, possible)
-        own = self._code.require_visible_finding(own)
+        own = self._code.scroll_first_if_off_screen(own)
         own[actions.NAME_HEAD] = Handler(self._ask_for_head, guards.why_no_other_head(self.model.session))
         return own | self._code.handlers() | self._sharing.handlers(selected)
 
@@ -240,9 +245,9 @@ class ReplyScreen(SessionPage):
         self._write_in(self._note)
 
     def _take_back(self) -> None:
-        self._show_boxes()
+        id = self._bind_note_to_current_finding()
         self._note_shared_with = []
-        self._change_draft(self.model.draft.without_response(self._note_finding_id or ""))
+        self._change_draft(self.model.draft.without_response(id or ""))
 
     def _change_disposition(self) -> None:
         draft = self.model.draft

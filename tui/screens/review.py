@@ -168,16 +168,25 @@ class ReviewScreen(SessionPage):
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:
             changed = f"{count(len(stale), 'file')} changed since ({clip(', '.join(stale[:3]), 60)})"
-            next_step = f"{self.keymap.hint(actions.REPLY)} has that reviewed"
-            notices.append(inline((f"! Stale: {changed}. {next_step}.", theme.warning)))
-        if self.model.view.next_actions().allows(NextAction.SHOW_THE_REST):
-            notices.append(inline((f"{self.keymap.hint(actions.REPLY)} has the rest read.", theme.warning)))
+            notices.append(inline((f"! Stale: {changed}. {self._how_to_send('the changes')}", theme.warning)))
+        has_more_to_show = self.model.view.next_actions().allows(NextAction.SHOW_THE_REST)
+        if has_more_to_show and (next_step := self._how_to_send("the rest")):
+            notices.append(inline((next_step, theme.warning)))
         warnings = [flag.message for flag in flags if session.final_status or flag.round == session.round]
         warnings += wording.notices(session)
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
             notices.append(inline((f"! {warnings[-1]}{more}", theme.warning)))
         return notices
+
+    def _how_to_send(self, what: str) -> str:
+        """Name the keys that send more work to the reviewer, or return "" if no key can."""
+        key = self.keymap.hint
+        if guards.allows_a_reply(self.model.session):
+            return f"Press {key(actions.REPLY)} to send {what}."
+        if self.model.view.next_actions().allows(NextAction.EXTEND):
+            return f"Press {key(actions.EXTEND)} to allow another round, then {key(actions.REPLY)} to send {what}."
+        return ""
 
     # Actions
 
@@ -187,6 +196,7 @@ class ReviewScreen(SessionPage):
         why_not, diff = possible.why_not, self._code.diff
         # A draft can always be reopened, even if it can't be sent.
         cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None
+        cannot_answer = why_not[NextAction.ANSWER]
         no_deadlock = None if model.session.outcome() == Outcome.DEADLOCKED else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
@@ -194,8 +204,8 @@ class ReviewScreen(SessionPage):
         is_on_a_finding = diff.finding_at_cursor is not None or self._code.findings.has_focus
         code_handlers = self._code.handlers()
         own = {
-            actions.FIXED: Handler(partial(self._answer, actions.FIXED), why_not[NextAction.ANSWER]),
-            actions.PUSH_BACK: Handler(partial(self._answer, actions.PUSH_BACK), why_not[NextAction.ANSWER]),
+            actions.FIXED: Handler(partial(self._open_reply_and_perform, actions.FIXED), cannot_answer),
+            actions.PUSH_BACK: Handler(partial(self._open_reply_and_perform, actions.PUSH_BACK), cannot_answer),
             actions.REPLY: Handler(self._reply, cannot_reply),
             # This is listed here only to set its position in the footer.
             actions.NEXT_FINDING: code_handlers[actions.NEXT_FINDING],
@@ -213,7 +223,7 @@ class ReviewScreen(SessionPage):
             actions.EXTEND: Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._confirm_close, why_not[NextAction.CLOSE]),
         }
-        own = self._code.require_visible_finding(own)
+        own = self._code.scroll_first_if_off_screen(own)
         return self._files.with_own_handlers(own | code_handlers | self._sharing.handlers(selected))
 
     async def _open_reply(self) -> "ReplyScreen":
@@ -228,7 +238,7 @@ class ReviewScreen(SessionPage):
         if self.model.session.pull_request and self.model.draft.empty:
             screen.offer_thread_replies()
 
-    async def _answer(self, action: Action) -> None:
+    async def _open_reply_and_perform(self, action: Action) -> None:
         screen = await self._open_reply()
         await self.services.perform(screen.handlers()[action])
 

@@ -56,7 +56,7 @@ def test_a_fenced_block_keeps_its_lines_wherever_it_was_written(world, text):
     id = manual.objected(finding(quote=None, body=text, suggestion=text), max_rounds=2)
     manual.reply(id, pushback={"F1": text})
     ruling = {"finding": "F1", "ruling": "upheld", "reason": text}
-    moves.post_answer(
+    moves.post_review(
         world.store, id, Answer(verdict="request_changes", summary="No.", rulings=[ruling], findings=[]), "codex"
     )
     session = moves.decide(world.store, id, "proposer", text).session

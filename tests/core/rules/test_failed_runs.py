@@ -154,6 +154,11 @@ def test_a_waiver_of_tests_that_could_not_run_does_not_cover_a_failure():
     assert [finding.id for finding in approved(ran(session, "failed")).blockers] == ["F2"]
 
 
+@pytest.mark.parametrize("facts", [{"command": "make test"}, {"on_base": "failed"}])
+def test_a_waiver_of_the_tests_does_not_cover_another_failure_in_the_same_round(facts):
+    assert [finding.id for finding in ran(waived(failing_tests()), "failed", **facts).blockers] == ["F2"]
+
+
 def test_a_waiver_of_the_tests_does_not_cover_a_failure_after_they_have_passed():
     session = approved(ran(revised(waived(failing_tests()), "b"), "passed"))
     assert [finding.id for finding in approved(ran(revised(session, "c"), "failed")).blockers] == ["F2"]

@@ -131,6 +131,17 @@ def test_a_change_that_breaks_it_is_stopped_before_it_stops_everyone(world):
     assert "line 1" in refusal(scope).message
 
 
+def test_a_later_staged_round_checks_the_staged_copy(world):
+    id = manual.objected(scope=Scope(staged=True, base_ref="main"))
+    world.write(FILE, "exclude = [")
+    world.git("add", FILE)
+    world.write(FILE, SETTINGS)
+    assert "line 1" in refusal(manual.reply, id, fixed=["F1"]).message
+    world.git("add", FILE)
+    world.write(FILE, "exclude = [")
+    assert manual.reply(id, fixed=["F1"]).round == 2
+
+
 def test_a_later_round_that_breaks_it_is_stopped_too(world):
     id = manual.objected()
     world.write(FILE, "exclude = [")

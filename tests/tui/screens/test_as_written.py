@@ -32,7 +32,7 @@ async def test_a_fenced_block_is_code_in_a_suggestion_and_in_either_kind_of_ruli
     id = manual.objected(finding(suggestion=fenced("suggested")), max_rounds=2)
     manual.reply(id, pushback={"F1": "No."})
     ruling = {"finding": "F1", "ruling": "upheld", "reason": fenced("upheld")}
-    moves.post_answer(
+    moves.post_review(
         world.store, id, Answer(verdict="request_changes", summary="No.", rulings=[ruling], findings=[]), "codex"
     )
     moves.decide(world.store, id, "reviewer", fenced("decided"))

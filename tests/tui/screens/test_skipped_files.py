@@ -1,6 +1,7 @@
 """Each file that was not reviewed is listed once, and counted."""
 
-from review_negotiator.core.usecases import export, queries
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.usecases import export, moves, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
@@ -46,3 +47,12 @@ async def test_a_folder_that_stands_for_many_files_counts_as_many_everywhere(wor
             world.store, queries.get(world.store, id), format
         )
     assert [entry.get("files") for entry in queries.get(world.store, id).as_json()["skipped"]] == [None] * 10 + [1001]
+
+
+async def test_a_settled_deadlock_with_unshown_files_offers_another_round_before_a_reply(world):
+    for name in ("x.py", "y.py", "z.py"):
+        world.write(name, "".join(f"value_{number} = {number}\n" for number in range(5000)))
+    id = manual.objected(max_rounds=1, choice=AgentChoice(max_parts=1))
+    assert moves.decide(world.store, id, "proposer", "We accept the risk.", "F1").session.snapshot.unshown
+    async with dashboard(id) as screen:
+        await screen.sees("Press E to allow another round, then r to send the rest.")

@@ -29,6 +29,21 @@ def test_a_review_that_arrived_despite_an_error_is_not_posted_again(world, githu
     assert ([sent.url], len(github.comments)) == ([review["html_url"] for review in github.reviews], 1)
 
 
+def test_a_review_that_may_have_arrived_is_not_posted_again(world, github, monkeypatch):
+    id, answer, failures = objected(), github.answer, [BAD_GATEWAY]
+
+    def fail_the_first_read_after_a_write(method, path, sent):
+        if method == "GET" and github.reviews and failures:
+            return failures.pop()
+        return answer(method, path, sent)
+
+    monkeypatch.setattr(github, "answer", fail_the_first_read_after_a_write)
+    github.after_write = lambda: BAD_GATEWAY
+    refused = refusal(post, id)
+    assert refused.code == "github_failed" and "whether the review arrived" in refused.message
+    assert post(id).is_empty and len(github.reviews) == 1
+
+
 def test_a_second_failure_is_reported_with_its_reason(world, github):
     github.failures += [UNPROCESSABLE] * 2
     refused = refusal(post, objected())

@@ -54,6 +54,18 @@ def test_a_reply_that_fails_says_how_to_finish(world, github):
     assert f"`negotiator post {id}` adds the rest" in refusal(post, id).message
 
 
+def test_a_reply_that_fails_for_a_local_session_names_the_pull_request(world, github):
+    world.write("new.py", "x = 1\n")
+    id = manual.objected()
+    github.push({"new.py": "x = 1\n"})
+    post(id, "7")
+    manual.reply(id, pushback={"F1": "Callers check it."})
+    manual.review(id, rulings={"F1": "upheld"})
+    github.after_write = lambda: github.failures.append((500, {}, {}))
+    assert f"`negotiator post {id} --pr {github.url}` adds the rest" in refusal(post, id, "7").message
+    assert len(post(id, github.url).replies) == 1
+
+
 def test_a_ruling_made_after_its_round_was_posted_is_posted_once(world, github):
     id = posted(github, max_rounds=1)
     moves.decide(world.store, id, "proposer", "We accept the risk.", "F1")
