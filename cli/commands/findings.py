@@ -159,16 +159,16 @@ def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: boo
 
 
 def _edit_as_diff(edit: LineEdit) -> list[str]:
+    from ...core.base import text
     from ...core.diff import highlights
-    from ...core.quotes import replacement
 
     removed, added = highlights.mark_edit(edit.before, edit.after)
     return [
         paint(one_line(f"{edit.file or 'plan'}:{edit.line}"), "cyan"),
-        *(paint(f"  {line}", dim=True) for line in replacement.without_line_ends(edit.above)),
+        *(paint(f"  {line}", dim=True) for line in text.without_line_ends(edit.above)),
         *(paint(f"- {line}", "red") for line in removed),
         *(paint(f"+ {line}", "green") for line in added),
-        *(paint(f"  {line}", dim=True) for line in replacement.without_line_ends(edit.below)),
+        *(paint(f"  {line}", dim=True) for line in text.without_line_ends(edit.below)),
     ]
 
 

@@ -66,3 +66,12 @@ def fenced(text: str, language: str = "text") -> str:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def with_line_ends(text: str) -> list[str]:
+    """Split text into lines as git does. `splitlines` would also break at a form feed."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def without_line_ends(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in with_line_ends(text)]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..base.text import with_line_ends
 from ..errors import Refusal
 from ..model.finding import Finding, LineEdit
 from .alignment import QuoteInFile, UnclearReplacement, align
@@ -83,7 +84,7 @@ def edit_for_finding(finding: Finding, judged: Sequence[str], text: str, follow:
     Find the quote in the judged lines, follow those lines into the current text, and align the
     replacement there. Refuse if any step is in doubt.
     """
-    lines = _with_line_ends(text)
+    lines = with_line_ends(text)
     old, new = _trim_line_breaks(finding.quote or "", finding.replacement or "")
     if old == new:
         raise _refusal("The replacement of {} changes nothing. Fix it manually.", finding)
@@ -144,7 +145,7 @@ def _as_edit(file: str | None, lines: list[str], change: Splice) -> LineEdit:
     line_end = _line_end(old_lines[0]) or _line_end(above) or "\n"
     after = line_end.join(change.lines) + _line_end(old_lines[-1]) if change.lines else ""
     edit = LineEdit(file=file, line=change.first, before="".join(old_lines), after=after, above=above, below=below)
-    copies = _copies_of_edit(edit, _with_line_ends(apply_edit("".join(lines), edit)))
+    copies = _copies_of_edit(edit, with_line_ends(apply_edit("".join(lines), edit)))
     copies_above = sum(start < edit.line - 1 for start in copies)
     return edit.model_copy(update={"twins_above": copies_above, "twins_below": len(copies) - copies_above - 1})
 
@@ -157,18 +158,18 @@ def _refusal(message: str, finding: Finding) -> Refusal:
 
 
 def apply_edit(text: str, edit: LineEdit) -> str:
-    lines, start = _with_line_ends(text), edit.line - 1
-    stop = start + len(_with_line_ends(edit.before))
+    lines, start = with_line_ends(text), edit.line - 1
+    stop = start + len(with_line_ends(edit.before))
     return "".join([*lines[:start], edit.after, *lines[stop:]])
 
 
 def is_applied(edit: LineEdit, text: str) -> bool:
-    return _find_applied(edit, _with_line_ends(text)) is not None
+    return _find_applied(edit, with_line_ends(text)) is not None
 
 
 def undo_edit(finding_id: str, applied: LineEdit, text: str) -> LineEdit:
     """Return the edit that takes an applied edit out of `text` again."""
-    start = _find_applied(applied, _with_line_ends(text))
+    start = _find_applied(applied, with_line_ends(text))
     if start is None:
         message = f"The lines that {finding_id} replaced, or those next to them, have been edited since."
         raise Refusal("bad_input", f"{message} Undo it manually, and push back if {finding_id} is not fixed.")
@@ -185,20 +186,11 @@ def _find_applied(edit: LineEdit, lines: list[str]) -> int | None:
 
 def _copies_of_edit(edit: LineEdit, lines: list[str]) -> list[int]:
     """List the indexes at which the edit's new lines stand between the same two neighbours."""
-    block, neighbours = _with_line_ends(edit.after), (edit.above, edit.below)
+    block, neighbours = with_line_ends(edit.after), (edit.above, edit.below)
     return [start for start in _find_block(lines, block) if _neighbours(lines, start, len(block)) == neighbours]
 
 
 # Helpers for lines
-
-
-def without_line_ends(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in _with_line_ends(text)]
-
-
-def _with_line_ends(text: str) -> list[str]:
-    """Split text into lines as git does. `splitlines` would also break at a form feed."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def _line_end(line: str) -> str:

@@ -7,7 +7,7 @@ So no reading sees another's answer, and a round that fails leaves nothing behin
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.agent_table import Reviewer
 from ..errors import Refusal
@@ -16,8 +16,10 @@ from ..model.round import PendingReading, Reading
 from ..model.session import Session
 from ..model.source import Snapshot, not_shown
 from . import ledger
-from .events import Review
 from .guards import Hint, Obstacle
+
+if TYPE_CHECKING:  # the dashboard imports this module at start-up, and needs no event
+    from .events import Review
 
 
 class Assignment(NamedTuple):
@@ -71,7 +73,7 @@ def _reading_for(session: Session, finding: Finding) -> tuple[str, int]:
     return judge_of(session, finding), max(parts_up_to_its_line, default=first_part)
 
 
-def add(session: Session, event: Review) -> None:
+def add(session: Session, event: "Review") -> None:
     """Keep a reading until the round closes, or refuse it if it is not due or its answer is unusable."""
     if event.part is None:
         _add_manual_review(session, event)
@@ -83,7 +85,7 @@ def add(session: Session, event: Review) -> None:
     raise Refusal("invalid_transition", f"No reading of part {event.part} is due from {event.author}.")
 
 
-def _add_manual_review(session: Session, event: Review) -> None:
+def _add_manual_review(session: Session, event: "Review") -> None:
     if session.is_panel:
         raise Obstacle("invalid_transition", "One answer can't speak for a panel.", session, Hint.RUN_TURN)
     _keep(session, event, manual_assignment(session, event.author))
@@ -98,7 +100,7 @@ def _add_manual_review(session: Session, event: Review) -> None:
     snapshot.skipped = [skipped[path] for path in sorted(skipped)]
 
 
-def _keep(session: Session, event: Review, assignment: Assignment) -> None:
+def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
     """Apply the answer to a copy of the ledger, which refuses a bad one, and keep the changes that it made there."""
     trial = session.model_copy(update={"findings": [finding.model_copy(deep=True) for finding in session.findings]})
     ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings)

@@ -1,13 +1,15 @@
 """Sessions in the store: one JSON document each, beside the columns by which they are looked up."""
 
 import secrets
+from typing import TYPE_CHECKING
 
 from ..errors import Refusal
 from ..model.session import Session, Status
-from ..rules import machine, verdicts
-from ..rules.events import Event, RecordRun
 from . import gate_index
 from .database import Connection
+
+if TYPE_CHECKING:
+    from ..rules.events import Event
 
 _ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # without the characters that look alike
 
@@ -46,8 +48,10 @@ def create(db: Connection, session: Session) -> None:
     )
 
 
-def apply(db: Connection, session_id: str, event: Event) -> Session:
+def apply(db: Connection, session_id: str, event: "Event") -> Session:
     """Apply an event to a stored session. There is no other way to change one, so nothing can bypass the rules."""
+    from ..rules import events, machine, verdicts  # a command that only shows a session need not load these
+
     before = load(db, session_id)
     after = machine.apply(before, event)
     db.execute(
@@ -60,7 +64,7 @@ def apply(db: Connection, session_id: str, event: Event) -> Session:
             "REPLACE INTO verdicts (session_id, digest, is_advice) VALUES (?, ?, ?)",
             (session_id, after.snapshot.digest, after.status == Status.ADVISED),
         )
-    if isinstance(event, RecordRun):
+    if isinstance(event, events.RecordRun):
         gate_index.save_run(db, session_id, event.finding, event.run)
     return after
 

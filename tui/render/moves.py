@@ -7,7 +7,7 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...core.base.text import clip, count
+from ...core.base.text import clip, count, without_line_ends
 from ...core.diff import highlights
 from ...core.diff.changes import Capture
 from ...core.model.answer import Reply
@@ -16,7 +16,6 @@ from ...core.model.finding import LineEdit
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import source_wording
-from ...core.quotes import replacement
 from ...core.rules import ledger
 from .. import actions
 from ..actions import Action
@@ -47,10 +46,10 @@ def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
     table.add_row("", inline((f"{change.file or 'plan'}:{change.line}", theme.bold)))
     for mark, texts, style in (
-        (" ", map(prose, replacement.without_line_ends(change.above)), theme.muted),
+        (" ", map(prose, without_line_ends(change.above)), theme.muted),
         ("-", before, theme.bad),
         ("+", after, theme.good),
-        (" ", map(prose, replacement.without_line_ends(change.below)), theme.muted),
+        (" ", map(prose, without_line_ends(change.below)), theme.muted),
     ):
         for text in texts:
             table.add_row(mark, text, style=style)

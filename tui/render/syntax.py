@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Token
 from rich.style import Style
 from rich.text import Text
@@ -86,6 +85,8 @@ def _kind(token: Any) -> str | None:
 
 @cache
 def _lexer(name: str) -> Any:
+    from pygments.lexers import find_lexer_class_for_filename  # the first paint has no syntax colours
+
     lexer_class = find_lexer_class_for_filename(name)
     return lexer_class(stripnl=False) if lexer_class else None
 
