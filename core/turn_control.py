@@ -45,7 +45,10 @@ def fail_if_worker_died(store: Store, turn: Turn) -> Turn:
         if log.exists():  # the worker died after its turn had ended
             clean_up(store, turn.id)
         return turn
-    message = "The worker ended without an answer: it was killed, or the machine restarted. Run the turn again."
+    message = (
+        "The worker ended without an answer: it was killed, the machine restarted, or "
+        "review-negotiator was upgraded while it ran. Run the turn again."
+    )
     if log.exists() and (logged := log.read_text(errors="replace").strip()):
         message += f" Its last words: {logged.splitlines()[-1]}"
     with store.writing() as db:

@@ -2,13 +2,13 @@
 
 from ..model.draft import Draft
 from ..model.session import Session
-from . import sessions
+from . import documents, sessions
 from .database import Connection
 
 
 def load(db: Connection, session_id: str) -> Draft | None:
     row = db.execute("SELECT document FROM drafts WHERE session_id = ?", (session_id,)).fetchone()
-    return Draft.model_validate_json(row[0]) if row else None
+    return documents.parse(db, Draft, row[0]) if row else None
 
 
 def load_to_add_to(db: Connection, session: Session) -> Draft:

@@ -3,6 +3,7 @@
 from ..base.model import Model
 from ..base.user_files import FileEdit
 from ..model.finding import FindingEdit
+from . import documents
 from .database import Connection
 
 
@@ -14,7 +15,7 @@ class PendingEdit(Model):
 
 def load(db: Connection) -> PendingEdit | None:
     row = db.execute("SELECT document FROM pending_edits").fetchone()
-    return PendingEdit.model_validate_json(row[0]) if row else None
+    return documents.parse(db, PendingEdit, row[0]) if row else None
 
 
 def exists(db: Connection) -> bool:

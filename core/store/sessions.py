@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import Refusal
 from ..model.session import Session, Status
-from . import gate_index
+from . import documents, gate_index
 from .database import Connection
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def load(db: Connection, session_id: str) -> Session:
     row = db.execute("SELECT document FROM sessions WHERE id = ?", (session_id,)).fetchone()
     if row is None:
         raise not_found(session_id)
-    return Session.model_validate_json(row[0])
+    return documents.parse(db, Session, row[0])
 
 
 def not_found(session_id: str) -> Refusal:

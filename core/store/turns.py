@@ -4,6 +4,7 @@ from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
 from ..model.turn import Progress, Turn
+from . import documents
 from .database import Connection
 
 
@@ -17,7 +18,7 @@ def save(db: Connection, turn: Turn) -> None:
 
 def _select(db: Connection, clause: str, *values: object) -> list[Turn]:
     rows = db.execute(f"SELECT document FROM turns WHERE {clause}", values)
-    return [Turn.model_validate_json(row[0]) for row in rows]
+    return [documents.parse(db, Turn, row[0]) for row in rows]
 
 
 def find(db: Connection, turn_id: str) -> Turn | None:

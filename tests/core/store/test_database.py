@@ -36,6 +36,14 @@ def test_a_file_that_is_no_store_is_refused_untouched(world):
     assert (world.state / database.FILE).read_text().startswith("not a")
 
 
+def test_a_record_that_cannot_be_read_is_refused_by_name(world):
+    manual.objected()
+    with world.store.writing() as db:
+        db.execute("UPDATE sessions SET document = json_remove(document, '$.rounds')")
+    refusal = world.run("show", "--json").json
+    assert (refusal["error"], str(world.store.file) in refusal["message"]) == ("store_unavailable", True)
+
+
 def test_the_state_folder_is_private(world):
     world.run("list")
     assert world.state.stat().st_mode & 0o777 == 0o700
