@@ -51,6 +51,7 @@ def exit_code(view: View) -> int:
         return terminal.INTERRUPTED
     if view.failed_turn:
         return terminal.FAILED
+    # The code follows the status, so a session that waivers have settled still exits with 10 or 11.
     return _EXIT_CODES.get(view.session.final_status or view.session.status, terminal.FAILED)
 
 

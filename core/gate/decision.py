@@ -1,6 +1,7 @@
 """The gate's decision: whether reviewers accepted some content, and if not, why not.
 
-The content is the work tree, the index or a commit. Its change is how it differs from its base. A
+The content is the work tree, the index or a commit. Its change is how it differs from its base. It
+includes any unpushed commits of the local default branch or, before a first push, all history. A
 round accepts if its reviewer agreed, or if a person waived everything that blocked it. The verdicts
 of consults and plans never count.
 
@@ -18,9 +19,8 @@ rebase since the review, or an accepted change to a file that is absent from the
    a. Go through the verdicts on this content, from the latest back to the first objection.
    b. An acceptance counts if it is its session's last round, its patch held the whole change, and
       the reviewer was shown every changed file that is not exempt.
-   c. The change includes any unpushed commits of the local default branch. If an acceptance covers
-      everything but those commits, try the `--change` rule. Only its pass counts: if it fails too,
-      the plain rule's failure is the result.
+   c. If an acceptance covers everything but the unpushed commits, try the `--change` rule. Only its
+      pass counts: if it fails too, the plain rule's failure is the result.
 
    `check --change` needs a trail for each changed file: accepted edits, from any number of sessions,
    that account for the file's current version.
@@ -28,20 +28,22 @@ rebase since the review, or an accepted change to a file that is absent from the
       that no review of the commits up to the base objects.
    b. Fail if the latest verdict on these exact bytes is an objection.
    c. Find each file's trail, as `trails.py` describes: a chain of edits from the base version, a
-      crowded folder accepted as a whole, a wider patch from an earlier base, or a replay across a
-      clean rebase. An edit stops counting once a later review objects to its result or quotes one
-      of its lines. The search is bounded, so it can miss a trail, but it never invents one.
+      huge folder of exempt files accepted as a whole, a wider patch from an earlier base, or a
+      replay across a clean rebase. An edit stops counting once a later review objects to its result
+      or quotes one of its lines. The search is bounded, so it can miss a trail, but never invents one.
    d. Fail if a review objected to a file as it is now, if a file has no trail, or if a session
-      agreed only after a fix and the content lacks that fix.
+      agreed only after a fix and the content lacks that fix. After an amend, more than half of the
+      fix's lines is enough.
    e. If a trail or a fix is missing, or the pass has a caveat, try steps a and b of the plain
       rule and take the better result. Don't try them if an objection broke a trail.
 
 2. Fail if the work tree has a text file that is too large for any review, and is not exempt.
 
 3. Fail if the tests or a blocking finding's reproduction failed on this content, in any session,
-   even a consult, and nothing has cleared that failure. A later review that ran nothing does not
-   clear it. If one round accepted all the files as another tree, as before a rebase, failures on
-   that tree count too. This step is skipped if `--change` passed because nothing has changed.
+   even a consult, and nothing has cleared that failure. A waiver clears either kind, a later pass
+   clears only the tests, and a withdrawal only a reproduction. If one round accepted all the files as
+   another tree, as before a rebase, failures on that tree count too. This step is skipped if
+   `--change` passed because nothing has changed.
 
 4. With `--strict`, fail if the pass has any caveat.
 
@@ -384,7 +386,7 @@ def _failed_run(content: Content, records: Records, passed: GateResult) -> GateR
     """Fail if a failed run stands against the content, or against the tree that it was reviewed as."""
     runs = list(records.runs_on(content.tree))
     if passed.reviewed_tree and passed.reviewed_tree != content.tree:
-        runs += records.runs_on(passed.reviewed_tree)
+        runs += records.runs_on(passed.reviewed_tree)  # placed last, so a pass on the content itself clears these
     failures = [run for run in runs if run.has_failed]
     waived_tests = {run.command for run in failures if _is_waived_test(records.session(run.session_id), run)}
 

@@ -9,5 +9,5 @@ These types describe the work, from the largest to the smallest:
 - A `Request` is the input of one call.
 
 A review turn needs one answer for each reviewer and each part of the patch, and each of those is a
-reading. Its `Assignment` says what to read, and the turn's `ReadingRun` shows how far it has come.
+reading. Its `Assignment` says what to read, and the turn's `ReadingProgress` shows how far it has come.
 """

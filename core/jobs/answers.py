@@ -1,6 +1,6 @@
 """Getting a usable answer from an agent: calling it, parsing what it says, and asking once more.
 
-Every job that calls an agent has this loop. It runs at most twice, because `retry_request` raises
+Every job that calls an agent has this loop. It runs at most twice, because `retry_or_raise` raises
 the second time:
 
     while True:
@@ -9,7 +9,7 @@ the second time:
             ...  # parse, check and store the answer
             return
         except Refusal as refusal:
-            request = caller.retry_request(request, text, refusal)
+            request = caller.retry_or_raise(request, text, refusal)
 """
 
 import json

@@ -35,7 +35,7 @@ def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent]) -> None:
             with store.writing() as db:
                 turn_control.end(db, turn_id, "failed", error)
     except Refusal as refusal:
-        if refusal.code != "session_not_found":
+        if refusal.code != "session_not_found":  # that code means that the turn was deleted, or never stored
             # The store is unusable, so write the error to the log. `fail_if_worker_died` will report it.
             sys.exit(refusal.message)
     turn_control.clean_up(store, turn_id)

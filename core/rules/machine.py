@@ -76,7 +76,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.START_REVIEW
         case ChooseAgents():
             return Move.CHOOSE_AGENTS
-        case Review():
+        case Review():  # this is only for the guard, since the real move depends on the round's other readings
             return _move_for_verdict(session, event.answer.verdict)
         case JoinReadings():
             return Move.READ

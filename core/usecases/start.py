@@ -104,7 +104,7 @@ def preview_consult(store: Store, scope: Scope, question: str, choice: AgentChoi
         work = preview(store, scope, choice, "advise")
         if work.files or scope.names_code:
             return work
-    return preview(store, Scope(scope.folder, plan=question), choice)
+    return preview(store, Scope(scope.folder, plan=question, exclude=scope.exclude), choice)
 
 
 def is_new(store: Store, work: Preview) -> bool:
