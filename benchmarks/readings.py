@@ -80,6 +80,6 @@ def measure(world):
     for panel in panels:
         row(f"--reviewer {panel}", took[panel], "ms", took[panel] / max(took["codex"], took["claude"]), "the slower")
 
-    for name, with_guards in {"the worker": False, "the worker and its guards": True}.items():
-        counted = partial(timing.python_children, recursive=with_guards)
+    for name, with_watchdogs in {"the worker": False, "the worker and its watchdogs": True}.items():
+        counted = partial(timing.python_children, recursive=with_watchdogs)
         row(f"memory at 12 parts: {name}", timing.footprint(OURS, world.env, twelve.repo, counted), "MB")
