@@ -179,10 +179,9 @@ def _response(finding: Finding, comments: list[ThreadComment], changed: set[str]
     """Make a response from a thread's comments. Any that don't fit are left for the next round."""
     while len(_note(comments)) > limits.MESSAGE_CHARS and len(comments) > 1:
         comments = comments[:-1]
-    file = finding.place.file if finding.place else finding.file
     return Response(
         finding=finding.id,
-        disposition="fixed" if file in changed else "pushback",
+        disposition="fixed" if finding.current_file in changed else "pushback",
         note=_note(comments),
         comment_ids=[comment.id for comment in comments],
     )

@@ -102,7 +102,7 @@ def verdict_colour(session: Session, theme: RenderTheme) -> Style:
 
 def _shown_status(session: Session) -> Status:
     """Return the status that picks the glyph and the colour. A settled session looks agreed."""
-    if session.outcome().is_accepted and not session.is_closed:
+    if session.is_accepted_and_open:
         return Status.AGREED
     return session.status
 
@@ -113,7 +113,7 @@ def _round_counter(session: Session, roomy: bool) -> str:
     counter = f"round {session.round}/{session.max_rounds}"
     if session.max_rounds > _MOST_DOTS:
         return counter
-    answered = len({message.round for message in session.messages if message.role == "reviewer"})
+    answered = sum(round.verdict is not None for round in session.rounds)
     dots = ("●" * answered + "◉" * (session.round - answered)).ljust(session.max_rounds, "○")
     return f"{' '.join(dots) if roomy else dots} {counter}"
 
@@ -139,8 +139,8 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
         rows.append([])
     rows += steps
 
-    last_of_its_round = [other for other in session.messages if other.round == message.round][-1]
-    if message == last_of_its_round:
+    is_last_of_its_round = message.role == "reviewer" or session.round_at(message.round).verdict is None
+    if is_last_of_its_round:
         for flag in raised_flags(session):
             if flag.round == message.round:
                 rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)

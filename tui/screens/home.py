@@ -150,11 +150,11 @@ class HomeScreen(Page):
 
     def _stale_files(self, session: Session) -> list[str]:
         watch = self._watches.get((session.session_id, session.round))
-        return watch.changed_files if watch and _is_open_and_accepted(session) else []
+        return watch.changed_files if watch and session.is_accepted_and_open else []
 
     def _agreements_in_view(self) -> dict[_Agreement, Session]:
         sessions = self._list.sessions_in_view if self.is_active else []
-        return {(session.session_id, session.round): session for session in sessions if _is_open_and_accepted(session)}
+        return {(session.session_id, session.round): session for session in sessions if session.is_accepted_and_open}
 
     def _queue_staleness_checks(self) -> None:
         """Call this only after a refresh, so that it never delays a paint."""
@@ -223,7 +223,3 @@ class EntryList(Listing[Entry]):
             ("negotiator demo", emphasis),
         )
         return lines.indented(lines.wrapped(welcome, width - 2), " ")
-
-
-def _is_open_and_accepted(session: Session) -> bool:
-    return session.outcome().is_accepted and not session.is_closed

@@ -53,19 +53,21 @@ class Scratchpad(Rows):
     def __init__(self, appearance: Appearance, session: Session) -> None:
         super().__init__(appearance, "scratchpad", "Scratchpad")
         self._session = session
-        self.top = Position(len(session.messages) - 1)
+        self._messages = session.messages  # kept, since the session builds them anew each time
+        self.top = Position(len(self._messages) - 1)
 
     def show(self, session: Session) -> None:
         """Update the messages, and scroll to a new one unless the user is reading further up."""
         if session == self._session:
             return
-        if len(session.messages) > len(self._session.messages):
+        messages = session.messages
+        if len(messages) > len(self._messages):
             self.has_unread = not self.has_focus
             if not self.touched or self.at_end:
-                self.top = Position(len(session.messages) - 1)
+                self.top = Position(len(messages) - 1)
             else:
                 self.set_titles(self.tab, "↓ new message")
-        self._session = session
+        self._session, self._messages = session, messages
         self.redraw()
 
     def after_move(self) -> None:
@@ -74,11 +76,11 @@ class Scratchpad(Rows):
 
     @property
     def length(self) -> int:
-        return len(self._session.messages)
+        return len(self._messages)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         session = self._session
-        drawn = status.message_lines(session, session.messages[index], width, theme)
+        drawn = status.message_lines(session, self._messages[index], width, theme)
         if index < self.length - 1:
             return [*drawn, []]
         return drawn + status.ruling_lines(session, width, theme)
