@@ -21,7 +21,7 @@ class Action(NamedTuple):
 
 
 class Handler(NamedTuple):
-    """What an action does on the current screen."""
+    """An action's behaviour on the current screen, or the reason that it is disabled."""
 
     run: Callable[[], Awaitable[object] | None]
     why_not: str | None = None  # why the action is disabled, or None if it is enabled

@@ -15,7 +15,7 @@ _TINTS: dict[str | None, Tints] = {"truecolor": "any", "256": "256"}
 
 
 class Appearance:
-    """What a widget needs for drawing. It is passed in, so that no widget asks the app."""
+    """The theme and keys that a widget draws with. They are passed in, so that no widget asks the app."""
 
     def __init__(self, make_theme: Callable[[], RenderTheme], terminal_size: Callable[[], Size], keymap: Keymap):
         self._make_theme = make_theme

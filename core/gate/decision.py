@@ -67,7 +67,7 @@ from .trails import Trails, files_lacking_a_fix, find_trails
 
 
 class Reason(Enum):
-    """Why the gate passed or failed. The comments refer to the result's `session_id` and `files`."""
+    """The reason that the gate passed or failed. The comments refer to the result's `session_id` and `files`."""
 
     # Passes
     CONTENT_ACCEPTED = auto()  # the session accepted these exact bytes

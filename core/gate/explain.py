@@ -17,7 +17,7 @@ from .remedies import Remedy
 
 @dataclass(frozen=True)
 class CheckResult:
-    """What `negotiator check` reports. The fields are the keys of its JSON."""
+    """The report of `negotiator check`. The fields are the keys of its JSON."""
 
     passed: bool
     message: str

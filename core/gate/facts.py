@@ -29,7 +29,7 @@ Objection = RejectedEdit | CitedFile  # an objection to a whole edit, or a findi
 
 
 class Coverage(NamedTuple):
-    """How much of the content's change a session's last round covered."""
+    """The parts of the content's change that a session's last round did and did not cover."""
 
     has_whole_change: bool  # its patch held every line, even if it was made from another base
     shown: set[str]  # the files whose text the reviewer was shown
@@ -96,7 +96,7 @@ class Content(Protocol):
 
 
 class Records(Protocol):
-    """What the store has recorded about one repository, in any of its work trees."""
+    """Read-only access to the stored sessions, edits and runs of one repository, in all its work trees."""
 
     def session(self, session_id: str) -> Session: ...
 
@@ -121,7 +121,7 @@ class Records(Protocol):
 
 
 class ReviewHistory:
-    """Which edits of each file the reviews have accepted, and which they have objected to."""
+    """A lookup of the edits of each file that reviews have accepted or objected to."""
 
     def __init__(self, records: Records) -> None:
         self.session = records.session

@@ -372,7 +372,7 @@ def _names_lead_to(path: str, edits: list[AcceptedEdit]) -> bool:
 
 
 class _Fix(NamedTuple):
-    """What changed in a session between a round that objected and a round that accepted."""
+    """A fix: the changes between a round that objected and a later round that accepted."""
 
     session_id: str
     objected_in: int

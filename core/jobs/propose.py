@@ -42,7 +42,7 @@ _BOM = codecs.BOM_UTF8.decode()
 
 
 class _Before(NamedTuple):
-    """How things stood before the agent began."""
+    """The state of the session and the work before the agent began."""
 
     session: Session
     part_limits: PartLimits

@@ -82,7 +82,7 @@ class Decision(Step):
 
 
 class Place(Model):
-    """Where a finding's code is in one snapshot, with the lines around it."""
+    """The location of a finding's code in one snapshot, with the lines around it."""
 
     file: str | None
     line: int | None = None

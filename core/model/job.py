@@ -21,7 +21,7 @@ class SessionJob(Model):
 
 
 class ProofSettings(Model):
-    """How reproductions and tests are run."""
+    """The settings for running reproductions and tests."""
 
     test: str | None = None
     timeout: float  # for each run

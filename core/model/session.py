@@ -28,7 +28,7 @@ class Status(StrEnum):
 
 
 class Outcome(Enum):
-    """What a session has come to so far. Unlike the status, it takes waivers into account, and survives closing."""
+    """The result of a session so far. Unlike the status, it takes waivers into account, and survives closing."""
 
     AWAITING_REVIEW = auto()
     CHANGES_REQUESTED = auto()
@@ -58,7 +58,7 @@ class AgentChoice(Model):
 
 
 class Precedent(Model):
-    """How a finding of an earlier session ended. The reviewer is told, so that it does not raise the point again."""
+    """A waived or withdrawn finding of an earlier session. The reviewer is told, so as not to raise it again."""
 
     session_id: str
     file: str | None

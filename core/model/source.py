@@ -30,7 +30,7 @@ class PullRequest(Model):
 
 
 class _Change(Model):
-    """What every source of code has: a base to compare with, and perhaps a limit to some paths."""
+    """The fields that every source of code has: a base to compare with, and perhaps a limit to some paths."""
 
     base_ref: str | None = None
     base_branch: str | None = None  # the full name of the branch that the base follows
@@ -69,7 +69,7 @@ class Exclusions(NamedTuple):
 
 
 class Subject(Model):
-    """What is under review: a source, the repository that it is in, and what is left out.
+    """The work under review: its source, its repository, and the files that are excluded.
 
     `Session` inherits these fields. They are apart so that they can be shown before a session exists.
     """
@@ -212,7 +212,7 @@ class Skipped(Model):
 
 
 class SkipReason(NamedTuple):
-    """Why a file is skipped, before it is known which file."""
+    """A reason to skip a file. `for_file` turns it into a `Skipped` entry."""
 
     text: str
     kind: SkipKind = "other"

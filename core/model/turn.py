@@ -41,7 +41,7 @@ class TurnError(Model):
 
 
 class ReadingProgress(Model):
-    """How far one reading of a turn has come."""
+    """The state and the token usage of one reading in a turn."""
 
     reviewer: str
     part: int

@@ -82,7 +82,7 @@ class Obstacle(Refusal):
 
 
 class Situation(NamedTuple):
-    """What the guards need to know about a session. They also read the table of agents."""
+    """The facts about a session that the guards need. The guards also read the table of agents."""
 
     session: Session
     running: Turn | None = None

@@ -16,7 +16,7 @@ _UNSTEADY = "It failed and then passed on the very same files, so its passing sh
 
 
 class Proof(NamedTuple):
-    """Where a finding's proof stands."""
+    """The state of a finding's reproduction, with the run that shows it."""
 
     state: ProofState
     run: Run  # the run that gives the state

@@ -13,7 +13,7 @@ _INSTALLATION_FOLDERS = ("bin", "lib", "lib64", "libexec")
 
 @dataclass(frozen=True)
 class InstalledTools:
-    """What a command needs from outside the project and the system's own folders."""
+    """The folders and variables that a command needs, beyond the project's and the system's own."""
 
     readable: Sequence[Path] = ()
     path: Sequence[Path] = ()  # the folders of its PATH

@@ -46,7 +46,7 @@ _Patches = Mapping[str, str]  # the forge's own patch for each path
 
 @dataclass(frozen=True)
 class Post:
-    """What is to be posted on a pull request or, once `is_sent`, what was."""
+    """The review and replies to post on a pull request or, once `is_sent`, those that were posted."""
 
     session_id: str
     seen: Seen  # the session as it was when the post was prepared

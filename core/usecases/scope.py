@@ -37,7 +37,7 @@ from . import proofs
 
 @dataclass(frozen=True)
 class Scope:
-    """What the user asked to review. By default, that is the work tree's change against the default branch."""
+    """The user's choice of work to review. The default is the work tree's change against the default branch."""
 
     folder: Path = Path()  # where the command was run
     base_ref: str | None = None
@@ -85,7 +85,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Preview:
-    """What `start` would store as a session's first round, and what to tell the user before it does."""
+    """A session's first round before `start` stores it, with the notices to show the user first."""
 
     subject: Subject
     capture: Capture

@@ -115,7 +115,7 @@ class SessionCommands:
 
 
 class Form(NamedTuple):
-    """What the start form describes."""
+    """The values that the user has entered in the start form."""
 
     store: Store
     kind: str

@@ -183,7 +183,7 @@ def _read_patches(store: Store, session_id: str, round: int) -> Patches:
 
 
 class DiffViewModel:
-    """How the user has chosen to view a session's diff. Only the `preferences` are stored."""
+    """The user's choices for viewing a session's diff. Only the `preferences` are stored."""
 
     def __init__(self, store: Store, session_id: str) -> None:
         self._store, self._session_id = store, session_id

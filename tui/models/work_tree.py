@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 
 class Pace(NamedTuple):
-    """How many seconds to rest between two checks."""
+    """The rest between two checks, in seconds."""
 
     shortest: float
     per_cpu_second_idle: float

@@ -26,7 +26,7 @@ _GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"
 
 
 class Activity(NamedTuple):
-    """What is happening to findings that the session does not record yet. Each field goes by finding id."""
+    """Activity on findings that the session does not record yet. Each field is keyed by finding id."""
 
     drafted: Mapping[str, Response] = {}  # the user's unsent responses
     edited: frozenset[str] = frozenset()  # the user has changed their code
