@@ -77,16 +77,36 @@ def combined(*decorators: _Decorator) -> _Decorator:
     return decorate
 
 
+def split_finding_ids(*given: str) -> list[str]:
+    """Return the ids in these words, each of which may hold several with commas between them."""
+    ids = " ".join(given).replace(",", " ").split()
+    if given and not ids:  # an empty variable in a script must not come to mean every finding
+        raise click.BadParameter("Name at least one finding, as in F1,F3.")
+    return ids
+
+
 def finding_ids(*names: str, help: str) -> _Decorator:
     """Declare an option that takes the ids of findings, repeated or with commas between them."""
 
     def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str]:
-        ids = " ".join(given).replace(",", " ").split()
-        if given and not ids:  # an empty variable in a script must not come to mean every finding
-            raise click.BadParameter("Name at least one finding, as in F1,F3.")
-        return ids
+        return split_finding_ids(*given)
 
     return click.option(*names, metavar="F1,F3", multiple=True, callback=split, help=help)
+
+
+def findings_with_notes(name: str, metavar: str, help: str) -> _Decorator:
+    """Declare a repeatable option that takes `F1,F3=NOTE`. Its value is a list of each id with its note."""
+
+    def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
+        pairs = []
+        for value in given:
+            ids, _, note = value.partition("=")
+            pairs += [(id, note) for id in split_finding_ids(ids)]
+            if other := re.search(r",\s*(F\d+)=", note):
+                terminal.warn(f"All that follows the first = is one note. To answer {other[1]}, repeat {name}.")
+        return pairs
+
+    return click.option(name, metavar=metavar, multiple=True, callback=split, help=help)
 
 
 class ReviewerNames(click.ParamType[str]):

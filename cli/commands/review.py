@@ -259,8 +259,8 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     help="Your stance. Left out, it follows from --fixed and --pushback.",
 )
 @_message_options
-@click.option("--fixed", metavar="F1[=NOTE]", multiple=True, help="A finding that you fixed. Repeatable.")
-@click.option("--pushback", metavar="F2=REASON", multiple=True, help="A finding that you dispute. Repeatable.")
+@options.findings_with_notes("--fixed", "F1,F3[=NOTE]", help="Findings that you fixed. Repeatable.")
+@options.findings_with_notes("--pushback", "F2,F4=REASON", help="Findings that you dispute. Repeatable.")
 @click.option("--draft", "with_draft", is_flag=True, help="Send your draft too, from `apply`, `auto` or the dashboard.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
@@ -284,8 +284,7 @@ def reply_command(
     view = options.find_session(store, id, to_answer=True)
     responses = []
     for answer in ("fixed", "pushback"):
-        for value in flags[answer]:
-            finding, _, note = value.partition("=")
+        for finding, note in flags[answer]:
             responses.append(Response(finding=finding, disposition=answer, note=note))
     body = options.read_message(flags["message"], flags["file"])
     reply = Reply(body=body, disposition=flags["disposition"], responses=responses, author=options.author())

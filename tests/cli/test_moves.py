@@ -134,6 +134,20 @@ def test_decide_rules_on_nothing_if_a_name_is_wrong_or_empty(world, named):
     assert queries.get(world.store, id).session.decisions == []
 
 
+def test_one_answer_can_go_to_several_findings_and_its_note_keeps_its_commas(world):
+    id = manual.objected(*(finding(f"Fault {number}") for number in range(5)))
+    world.codex.otherwise = Gate()
+    result = world.run("reply", "--fixed", "F1,f2", "--pushback", "F3, F4=No, a=b, F5=0.", "--detach")
+    responses = queries.get(world.store, id).session.responses_in(2)
+    assert [(it.finding, it.disposition, it.note) for it in responses] == [
+        ("F1", "fixed", ""),
+        ("F2", "fixed", ""),
+        ("F3", "pushback", "No, a=b, F5=0."),
+        ("F4", "pushback", "No, a=b, F5=0."),
+    ]
+    assert "To answer F5, repeat --pushback" in result.err
+
+
 @pytest.mark.parametrize("flag", ["--reviewer", "--focus", "--test"])
 def test_an_option_that_takes_one_value_is_refused_when_it_is_given_two(world, flag):
     result = world.run("review", "--dry-run", flag, "codex", flag, "claude")
