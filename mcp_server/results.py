@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ..core.base.text import clip
+from ..core.base.text import clip, series
 from ..core.model.finding import Role
 from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
@@ -19,15 +19,15 @@ _PROPOSER_HINTS = {
     NextAction.REVIEW: "Tell the user that `negotiator open {id}` shows this live, then call run_turn.",
     NextAction.ANSWER: "Check each open finding that is not `waived` against the code, the user's own too. Fix it, or "
     "push back with a concrete reason; never give in just to end a round. Then call post_message with a response for "
-    "each, and run_turn. Only the user can defer or overrule one, in `negotiator open {id}`.",
+    "each, and run_turn. Only the user can overrule or defer one: overrule_or_defer asks them.",
     NextAction.REPLY: "Relay the advice with its specifics. Offer to argue it out: post_message would turn this into a "
     "negotiation.",
     NextAction.SHOW_THE_REST: "Only part of the change has been read: see `skipped`. Tell the user. If they "
     "want the rest read, call post_message with disposition revised, then run_turn, where max_parts allows more.",
     NextAction.EXTEND: "Only part of the change has been read: see `skipped`. Tell the user that the rest takes "
     "another round, which only they can allow, with `negotiator extend {id}`.",
-    NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: a "
-    "person settles it in `negotiator open {id}`.",
+    NextAction.DECIDE: "Show the user both final positions word for word. Then stop editing, and decide nothing: the "
+    "user settles it in `negotiator open {id}`. If they tell you to overrule or defer, call overrule_or_defer.",
 }
 _FIX_MUST_BE_COMMITTED = (
     "Only a committed fix is seen, and never commit without the user's say. If the fix is not on the ref that was "
@@ -47,15 +47,15 @@ _PROOF_HINT = (
 _TESTS_FAIL_HINT = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
 _TESTS_FAIL_ON_BASE_HINT = (
     "The project's tests fail on the base too, or can't run: see `tests`. Don't try to fix that unasked. Tell the "
-    "user, who can waive their finding."
+    "user, who can overrule or defer their finding."
 )
 _ENDED_HINTS = {
-    Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn, waived or left open, and any "
-    "flags.",
+    Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn, overruled, deferred or left "
+    "open, and any flags.",
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
 _SETTLED_HINT = (
-    "The user has settled it by waiving findings, which is no agreement. Say which are `waived`, what stays "
+    "The user has settled it by overruling or deferring findings, which is no agreement. Say which, what stays "
     "open, and any flags. Edit nothing more."
 )
 
@@ -102,6 +102,18 @@ def _proposer_hint(session: Session, action: NextAction) -> str:
             base_fails_too = proof_state.tests_fail_without_the_change(session)
             hints.append(_TESTS_FAIL_ON_BASE_HINT if base_fails_too else _TESTS_FAIL_HINT)
     return " ".join(hints)
+
+
+def next_step_after_dialog(view: View, action: str, unconfirmed: list[str]) -> str:
+    """Tell the agent what to do once the user has been asked to overrule or defer findings."""
+    if not unconfirmed:
+        return next_step(view, "proposer")
+    command = f"negotiator decide {view.id} {' '.join(unconfirmed)} --{action} -m WHY"
+    return (
+        f"Nothing has changed for {series(unconfirmed)}: the user did not confirm, or no dialog could be shown. Don't "
+        f"ask again unasked. Tell them that they can run `{command}` in a terminal of their own, and never run it "
+        f"yourself. {next_step(view, 'proposer')}"
+    )
 
 
 def next_step_after_question(turn: Turn) -> str:

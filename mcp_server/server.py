@@ -5,6 +5,7 @@ import inspect
 import json
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -37,8 +38,18 @@ _IRREVERSIBLE = ToolAnnotations(read_only_hint=False, destructive_hint=True, ope
 
 def serve(store: Store, role: Role) -> None:
     """Serve the tools for one side of a negotiation, until the client disconnects."""
-    server = Server(store, role)
     with paths.scratch() as folder:
+        Server(store, role, folder).run()
+
+
+class Server(MCPServer[None]):
+    """An MCP server that reports each refusal as JSON, with its code and the session's status."""
+
+    def __init__(self, store: Store, role: Role, folder: Path) -> None:
+        super().__init__(
+            "negotiator", instructions=_INSTRUCTIONS[role], version=version("review-negotiator"), log_level="CRITICAL"
+        )
+        self._store = store
         tools = Tools(store, role, folder)
         for tool, annotations in (
             (tools.start_session, _WRITES),
@@ -46,21 +57,11 @@ def serve(store: Store, role: Role) -> None:
             (tools.get_session, _READS),
             (tools.post_message, _WRITES),
             (tools.ask, _CALLS_A_MODEL),
+            (tools.overrule_or_defer, _WRITES),
             (tools.close_session, _IRREVERSIBLE),
             (tools.list_sessions, _READS),
         ):
-            server.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations, meta=_META)
-        server.run()
-
-
-class Server(MCPServer[None]):
-    """An MCP server that reports each refusal as JSON, with its code and the session's status."""
-
-    def __init__(self, store: Store, role: Role) -> None:
-        super().__init__(
-            "negotiator", instructions=_INSTRUCTIONS[role], version=version("review-negotiator"), log_level="CRITICAL"
-        )
-        self._store = store
+            self.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations, meta=_META)
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
+from mcp.types import ElicitResult, InputRequiredResult
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from ..core import turn_control
@@ -20,17 +21,18 @@ from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.git import location
 from ..core.model.answer import AgentResponse, Answer, NewFinding, Reply, Ruling
-from ..core.model.finding import Role
+from ..core.model.finding import PERSON, Role, canonical_id
 from ..core.model.round import Disposition, Verdict
 from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
 from ..core.present.public_json import Json
-from ..core.rules import readings
+from ..core.rules import guards, readings
+from ..core.rules.seen import Seen
 from ..core.store.database import Store
 from ..core.usecases import briefing, moves, queries, replies, scheduling, start
 from ..core.usecases.scope import Scope
 from ..core.views import View
-from . import results
+from . import confirmation, results
 
 _DEFAULT_WAIT_SECONDS = 50  # some clients give up on a call at 60 s
 _MAX_WAIT_SECONDS = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
@@ -83,6 +85,7 @@ class Tools:
         self._unreported_turns: set[str] = set()  # turns that were still running when we last answered
         self._unreported_questions: dict[tuple[str, str, str], str] = {}  # turn ids, by (session, finding, question)
         self._briefed_snapshots: dict[str, Snapshot] = {}  # what the reviewer was last given, by session id
+        self._dialogs = confirmation.Dialogs()
 
     def start_session(
         self,
@@ -277,6 +280,57 @@ class Tools:
             self._unreported_questions.pop(key, None)
         result = view.question_as_json(turn) | {"next": results.next_step_after_question(turn)}
         return self._fit(ctx, result, name=turn.id)
+
+    async def overrule_or_defer(
+        self,
+        ctx: _Context,
+        session_id: str,
+        findings: Annotated[list[str], Field(min_length=1, description="Their ids, such as F1.")],
+        action: Annotated[
+            confirmation.Action, Field(description="overrule: it needs no fix. defer: it is real, but for later.")
+        ],
+        reason: Annotated[
+            str, Field(description=f"At most {confirmation.REASON_CHARS} characters. It is shown as yours.")
+        ],
+    ) -> Json | InputRequiredResult:
+        """Ask the user to overrule or defer open findings. They choose in a dialog, which you can't answer for them.
+
+        Use it when the user wants that, or when a finding is real but belongs in a later change. If you think a
+        finding wrong, push back with post_message instead. Only those in the result's `confirmed` stop blocking. If
+        the call times out, see get_session, and tell the user that `negotiator decide` works in their own terminal.
+        """
+        self._require_role("proposer")
+        if answered := self._dialogs.take_answer(ctx):
+            return await asyncio.to_thread(self._record_answer, ctx, *answered)
+        view = await asyncio.to_thread(queries.find, self._store, session_id)
+        chosen = [
+            guards.require_on_finding(guards.NextAction.WAIVE, guards.Situation(view.session, view.running, None, id))
+            for id in dict.fromkeys(map(canonical_id, findings))
+        ]
+        request = confirmation.Request(view.session, chosen, action, reason.strip(), _author(ctx))
+        answer = await self._dialogs.show(ctx, request)
+        if isinstance(answer, InputRequiredResult):
+            return answer
+        return await asyncio.to_thread(self._record_answer, ctx, request, answer)
+
+    def _record_answer(self, ctx: _Context, request: confirmation.Request, answer: ElicitResult) -> Json:
+        """Record what the person confirmed as their decision, unless it has changed since they were shown it."""
+        session_id = request.session.session_id
+        if confirmed := request.confirmed(answer):
+            moves.decide(
+                self._store,
+                session_id,
+                "proposer",
+                request.reason_to_record(answer),
+                *confirmed,
+                defer=request.action == "defer",
+                author=PERSON,
+                seen=Seen.of(request.session),
+            )
+        view = queries.get(self._store, session_id)
+        unconfirmed = [finding.id for finding in request.findings if finding.id not in confirmed]
+        next_step = results.next_step_after_dialog(view, request.action, unconfirmed)
+        return self._session_result(ctx, view, confirmed=confirmed, next=next_step)
 
     def close_session(self, ctx: _Context, session_id: str) -> Json:
         """End a session for good, and cancel its running turn. Its record and outcome stay."""

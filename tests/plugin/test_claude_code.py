@@ -9,9 +9,11 @@ import pytest
 
 from review_negotiator.core.rules.flags import raised_flags
 from review_negotiator.core.usecases import queries
+from tests.support import manual
 from tests.support.model_server import answers, calls, finding, says
-from tests.support.plugin import PREFIX
+from tests.support.plugin import PREFIX, skip_onboarding
 from tests.support.store import current_store
+from tests.support.terminal import Terminal
 from tests.support.world import BUGGY, FIXED, PROJECT
 
 
@@ -68,6 +70,31 @@ def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(i
     )
     assert "mind the zero" in first and "Never give in just to end a round" in first
     assert "Tell the user how agreement was reached" in world.claude.requests[-1].text
+
+
+def test_the_person_defers_a_finding_in_claude_codes_own_dialog(world):
+    id = manual.objected()
+    skip_onboarding(world)
+
+    def asking(request):
+        if "tool_result" in request.text:
+            return says("That is all.")
+        if request.body.get("tools"):
+            return on_session("overrule_or_defer", findings=["F1"], action="defer", reason="Next release.")
+        return says("A title")
+
+    world.claude.otherwise = asking
+    command = ["claude", "--plugin-dir", PROJECT / "plugin", "--permission-mode", "default", "/review-negotiator:fix"]
+    with Terminal(command, world.env, world.repo, size=(80, 24)) as screen:
+        for text in ("> Next release.", f"negotiator show {id}", "Division by zero · calc.py:2", "to expand"):
+            screen.sees(text)
+        right, down = "\x1b[C", "\x1b[B"
+        steps = [(right, "❯ ◯ keep open"), (down, "❯ ◯ defer"), (" ", "▸ defer"), (down, "❯ Reason")]
+        for key, text in [*steps, (down, "❯ Accept"), ("\r", "That is all.")]:
+            screen.send(key)
+            screen.sees(text)
+    (decision,) = queries.get(world.store, id).session.findings[0].decisions
+    assert (decision.action, decision.author) == ("deferred", "person")
 
 
 def test_claude_as_the_reviewer_cannot_see_the_plugins_tools(installed):

@@ -5,6 +5,7 @@ from pathlib import Path
 from review_negotiator.core.usecases import moves, queries
 from tests.support import manual
 from tests.support.model_server import answers, calls, says
+from tests.support.plugin import skip_onboarding
 from tests.support.terminal import Terminal
 from tests.support.world import PROJECT
 
@@ -48,9 +49,7 @@ def test_a_session_that_was_closed_without_an_opinion_does_not_stand_for_one(wor
 
 
 def test_the_hooks_opinion_is_in_claude_codes_prompt_before_the_plan_is_approved(world):
-    accepted = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
-    trusted = {"projects": {str(world.repo): {"hasTrustDialogAccepted": True}}}
-    (world.home / ".claude.json").write_text(json.dumps(accepted | trusted))
+    skip_onboarding(world)
     world.codex.script(answers("request_changes", "Back up first."))
 
     def planning(request):

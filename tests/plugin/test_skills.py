@@ -12,7 +12,9 @@ async def test_every_tool_that_a_skill_names_exists_under_that_name(world):
     async with connected(world) as call:
         tools = {tool.name for tool in (await call.client.list_tools()).tools}
     text = "\n".join(path.read_text() for path in (PROJECT / "plugin").rglob("SKILL.md"))
-    assert set(re.findall(r"`([a-z]+_(?:sessions?|turn|message)|ask)`", text)) == tools - {"close_session"}
+    assert set(re.findall(r"`([a-z]+_(?:sessions?|turn|message)|ask|overrule_or_defer)`", text)) == tools - {
+        "close_session"
+    }
     assert set(re.findall(r"mcp__[\w-]+", text)) == {PREFIX, PREFIX.removesuffix("__")}
 
 

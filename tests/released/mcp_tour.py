@@ -41,6 +41,7 @@ class McpTour:
             review = {"body": "No.", "verdict": "request_changes", "findings": [finding()]}
             await call("reviewer", "post_message", **its, role="reviewer", **review)
             await call("reviewer", "get_session", **its)
+            await call("proposer", "overrule_or_defer", **its, findings=["F1"], action="defer", reason="Later.")
             fixed = [{"finding": "F1", "disposition": "fixed"}]  # before it is, which earns a caution
             await call("proposer", "post_message", **its, role="proposer", body="Done.", responses=fixed)
             world.write("calc.py", FIXED)

@@ -1,9 +1,12 @@
-"""A real MCP client on our server's stdio."""
+"""A real MCP client of our server."""
 
 import json
 from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
+
+from review_negotiator.mcp_server.server import Server
 
 
 class Caller:
@@ -27,4 +30,12 @@ class Caller:
 async def connected(world, role="proposer"):
     command = str(world.bin / "negotiator")
     async with Client(StdioServerParameters(command=command, args=["mcp", "--role", role], env=world.env)) as client:
+        yield Caller(client)
+
+
+@asynccontextmanager
+async def in_process(world, role="proposer", **options):
+    """A client that calls itself Claude Code, on a server that needs no process of its own."""
+    server = Server(world.store, role, world.folder / "tmp")
+    async with Client(server, client_info=Implementation(name="claude-code", version="1"), **options) as client:
         yield Caller(client)
