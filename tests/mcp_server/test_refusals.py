@@ -68,6 +68,7 @@ async def test_a_verdict_is_refused_while_a_turn_runs(world, post):
 
 async def test_running_out_of_memory_is_a_refusal(world):
     server = Server(world.store, "proposer", world.folder)
+    server.remove_tool("get_session")
 
     @server.tool()
     def get_session(session_id: str) -> str:
