@@ -17,6 +17,7 @@ from ..core.present import proof_wording, source_wording, wording
 from ..core.present.standing import Standing
 from ..core.rules import guards, proof_state, run_output
 from ..core.rules.guards import NextAction
+from ..core.usecases import queries
 from ..core.views import View
 from . import terminal
 from .terminal import paint
@@ -300,40 +301,47 @@ def _quoted(text: str) -> list[str]:
 def next_steps(view: View) -> list[str]:
     """Return a blank line and the commands that would move the session on, or nothing if there are none."""
     suggested = view.next_actions().suggested
+    review = queries.review_command(view.session) if suggested else None
     commands = []
     if guards.why_not_postable(view.session) is None and not view.running:
-        commands.append(f"post {view.id}")
-        if NextAction.ANSWER in suggested:
-            commands.append(f"reply {view.id}    # reads its new head, and the replies in its threads")
+        commands.append(f"negotiator post {view.id}")
     for action in suggested:
-        commands += _commands_for(action, view)
+        commands += _commands_for(action, view, review)
     if not commands:
         return []
     first, *others = commands
-    lines = [f"Next: negotiator {first}", *(f"  or: negotiator {command}" for command in others)]
-    return ["", *(paint(line, dim=True) for line in lines)]
+    return ["", *(paint(line, dim=True) for line in [f"Next: {first}", *(f"  or: {other}" for other in others)])]
 
 
-def _commands_for(action: NextAction, view: View) -> list[str]:
+def _commands_for(action: NextAction, view: View, review: str | None) -> list[str]:
+    """List the commands that take an action. `review` is the `negotiator review` that continues the session here."""
     actions, session = view.next_actions(), view.session
     finding = session.unwaived_findings[0].id if session.unwaived_findings else None
     fallback = actions.fallback.name if actions.fallback else None
     fewer = shlex.quote(",".join(actions.fewer))
     parts = session.snapshot.division.max_parts_to_suggest if session.snapshot.division else None
-    id = view.id
+    turn, reply, auto = (f"negotiator {command} {view.id}" for command in ("turn", "reply", "auto"))
+    send_fixes = f"{review}    # after you have fixed them" if review else f"{reply} --fixed {finding}"
+    if session.pull_request:
+        send_fixes = f"{review or reply}    # reads its new head, and the replies in its threads"
+    extend = f"negotiator extend {view.id}"
+    if review and session.outcome() == Outcome.DEADLOCKED:
+        extend = f"{review}    # after a fix: allows one more round"
     commands = {
-        NextAction.REVIEW: [f"turn {id}"],
-        NextAction.REVIEW_WITH_OTHER: [f"turn {id} --reviewer {fallback}"],
-        NextAction.REVIEW_WITH_FEWER: [f"turn {id} --reviewer {fewer}    # goes on without the rest, and is flagged"],
-        NextAction.SHOW_THE_REST: [f"reply {id} -d revised --max-parts {parts}    # reads what was not shown"],
-        NextAction.WAIT: [f"wait {id}"],
-        NextAction.CANCEL: [f"cancel {id}"],
-        NextAction.ANSWER: [f"reply {id} --fixed {finding}", f"reply {id} --pushback {finding}='why'", f"open {id}"],
-        NextAction.REPLY: [f"reply {id} -d pushback -m 'why'    # makes it a negotiation"],
-        NextAction.AUTO: [f"auto {id}"],
-        NextAction.HAND: [f"auto {id} {_flags_to_retry(view.failed_turn)}"],
-        NextAction.DECIDE: [f"decide {id} --for proposer|reviewer -m 'why'"],
-        NextAction.EXTEND: [f"extend {id}"],
+        NextAction.REVIEW: [review or turn],
+        NextAction.REVIEW_WITH_OTHER: [f"{turn} --reviewer {fallback}"],
+        NextAction.REVIEW_WITH_FEWER: [f"{turn} --reviewer {fewer}    # goes on without the rest, and is flagged"],
+        NextAction.SHOW_THE_REST: [
+            f"{review or f'{reply} -d revised --max-parts {parts}'}    # reads what was not shown"
+        ],
+        NextAction.WAIT: [f"negotiator wait {view.id}"],
+        NextAction.CANCEL: [f"negotiator cancel {view.id}"],
+        NextAction.ANSWER: [send_fixes, f"{reply} --pushback {finding}='why'", f"negotiator open {view.id}"],
+        NextAction.REPLY: [f"{reply} -d pushback -m 'why'    # makes it a negotiation"],
+        NextAction.AUTO: [auto],
+        NextAction.HAND: [f"{auto} {_flags_to_retry(view.failed_turn)}"],
+        NextAction.DECIDE: [f"negotiator decide {view.id} --overrule -m 'why'    # or --defer"],
+        NextAction.EXTEND: [extend],
     }
     return commands[action]
 
@@ -349,9 +357,13 @@ def _flags_to_retry(turn: Turn | None) -> str:
 
 
 def how_to_send_draft(view: View) -> str:
-    command = f"negotiator reply {view.id} --draft"
-    if view.session.status == Status.AWAITING_REVIEWER:
+    review, reply = queries.review_command(view.session), f"negotiator reply {view.id}"
+    if review:
+        command = review
+    elif view.session.status == Status.AWAITING_REVIEWER:
         command = f"negotiator turn {view.id}"
     elif view.session.status == Status.DEADLOCKED:
-        command = f"negotiator extend {view.id} && {command}"
+        command = f"negotiator extend {view.id} && {reply}"
+    else:
+        command = reply
     return paint(f"Next: {command}", dim=True)

@@ -56,6 +56,8 @@ class View:
             return turn.at_work
         if turn := self.failed_turn:
             return f"turn {turn.state}"
+        if self.session.is_superseded and not self.session.is_closed:
+            return "taken over"
         if self.session.outcome() == Outcome.SETTLED and not self.session.is_closed:
             return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}

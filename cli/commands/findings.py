@@ -124,7 +124,7 @@ def _save_reproduction(store: Store, view: View, finding: str, yes: bool, as_jso
 def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Put a finding's replacement into your files.
 
-    It shows the edit first, and marks the finding fixed in your draft, which `negotiator reply --draft` sends.
+    It shows the edit first, and marks the finding fixed in your draft, which `negotiator review` sends.
     """
     from ...core.model.finding import canonical_id
     from ...core.rules.seen import Seen

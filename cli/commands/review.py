@@ -17,6 +17,7 @@ from ..terminal import paint
 if TYPE_CHECKING:
     from ...core.model.session import AgentChoice
     from ...core.model.source import Subject
+    from ...core.usecases.continuing import Plan
     from ...core.usecases.scope import Preview, Scope
     from ...core.views import View
 
@@ -69,7 +70,7 @@ _round_options = options.combined(
 
 @options.subcommand(
     "review",
-    "negotiator review                              # this branch, with uncommitted work",
+    "negotiator review                              # this branch; run it again after you edit",
     "negotiator review --staged src/api             # what is staged, in one folder",
     "negotiator review --commit HEAD",
     "negotiator review --range main..origin/retries # a colleague's branch",
@@ -84,44 +85,81 @@ _round_options = options.combined(
 @_message_options
 @click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
 @click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
-@click.option("--fresh", is_flag=True, help="Don't tell the reviewer of earlier rulings on these files.")
+@click.option("--new", is_flag=True, help="Start a new session. It inherits the open blocking findings.")
+@click.option("--fresh", is_flag=True, help="As --new, and don't tell the reviewer of earlier rulings.")
 @_proposer_option
 @_round_options
 @_output_options
 @options.agent
 def review_command(
-    store: Store, message: str | None, file: Path | None, dry_run: bool, auto: bool, fresh: bool, **flags: Any
+    store: Store, message: str | None, file: Path | None, dry_run: bool, auto: bool, **flags: Any
 ) -> int:
-    """Start a negotiation on this branch, another change, or a plan.
+    """Review this branch, or take its review's next step.
 
-    With PATHs, only those files and folders are reviewed.
+    Run it, edit, and run it again. It continues the branch's session if the source, base, paths, excludes and
+    reviewers are the same, and calls no model if nothing has changed. With PATHs, only those are reviewed.
 
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
-    from ...core.present import wording
     from ...core.rules import guards
-    from ...core.usecases import scheduling, start
+    from ...core.rules.continuation import Step
+    from ...core.usecases import continuing, scheduling, start
+    from .. import progress
 
-    # Take a snapshot of the work, and say what is about to happen. Nothing is stored or spent yet.
-    choice = options.agent_choice(flags)
+    # Take a snapshot of the work, and choose the step. Nothing is stored or spent yet.
+    scope, choice = _scope(flags), options.agent_choice(flags)
     opening = options.read_message(message, file)
-    preview = start.preview(store, _scope(flags), choice)
+    request = continuing.Request(choice, opening, new=flags["new"], fresh=flags["fresh"], **_session_settings(flags))
+    plan = continuing.plan(store, start.preview(store, scope, choice), request)
     if dry_run:
-        _print_dry_run(preview, choice, flags["as_json"])
+        _print_dry_run(plan, flags["as_json"])
         return 0
     if auto:
-        guards.require_editable_for_auto(preview.subject)
-    _announce_review(store, preview, choice)
-    if auto:
-        _announce_auto(preview.subject, choice)
+        guards.require_editable_for_auto(plan.work.subject)
+    if plan.view and plan.step == Step.JOIN and plan.facts.is_edited and not (auto or flags["detach"]):
+        # That turn reads the work as it was, so its approval would say nothing about the edits since.
+        terminal.note(plan.announcement)
+        view = progress.wait_for_turns(store, plan.view)
+        if not view.session.outcome().is_accepted:
+            return _follow(store, view, flags)
+        plan = continuing.plan(store, start.preview(store, scope, choice), request)
 
-    view = start.start(store, preview, opening, choice=choice, fresh=fresh, **_session_settings(flags))
-    if earlier_rulings := wording.remembered(view.session):
-        terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
-
+    view = _take_step(store, plan, auto)
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
-    run = scheduling.start_auto if auto else scheduling.start_review
-    return _follow(store, run(store, view.id, just_captured=True), flags)
+    just_captured = plan.step.starts_a_session or plan.step.opens_a_round
+    if auto:
+        view = scheduling.start_auto(store, view.id, choice, just_captured=just_captured)
+    elif not plan.step.only_reports and plan.step != Step.JOIN:
+        view = scheduling.start_review(store, view.id, choice, just_captured=just_captured)
+    return _follow(store, view, flags)
+
+
+def _take_step(store: Store, plan: Plan, auto: bool) -> View:
+    """Say what is about to happen and why, store the step, and say what the reviewer will be told."""
+    from ...core.present import wording
+    from ...core.usecases import continuing, start
+
+    choice = plan.request.choice
+    if plan.step.starts_a_session:
+        start.require_content(plan.work)
+    terminal.note(paint(plan.announcement, bold=True))
+    terminal.warn(*plan.cautions)
+    if plan.step.starts_a_session:
+        _announce_review(plan.work, choice)
+    elif plan.view and not plan.step.only_reports:
+        _announce_proof(plan.view, choice)
+    if auto:
+        _announce_auto(plan.work.subject, choice)
+
+    view = continuing.carry_out(store, plan, warn=terminal.warn)
+    session = view.session
+    if plan.step.starts_a_session and (earlier_rulings := wording.remembered(session)):
+        terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
+    if not plan.step.only_reports and (inheritance := wording.inheritance(session)):
+        terminal.note(paint(inheritance, "yellow"))
+        if session.choice.prove and choice.prove is None:
+            _announce_proof(view, session.choice)
+    return view
 
 
 def _scope(flags: dict[str, Any]) -> Scope:
@@ -165,14 +203,18 @@ def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
     return None, path
 
 
-def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None:
+def _print_dry_run(plan: Plan, as_json: bool) -> None:
     from ...core.present import source_wording
     from .. import report
 
+    preview, choice = plan.work, plan.request.choice
+    continued = plan.view if not plan.step.starts_a_session else None
     if as_json:
-        terminal.say_json(preview.as_json())
+        terminal.say_json(preview.as_json() | {"continues": continued.id if continued else None})
         return
     lines = [f"Would review {one_line(preview.describe(choice))}:"]
+    if continued:
+        lines = [f"Without --dry-run: {plan.announcement}", "Its whole change is:"]
     for file in preview.files:
         size = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
         lines.append(f"  {file.status:<9}{size:>13}  {source_wording.file_name(file)}")
@@ -185,16 +227,13 @@ def _print_dry_run(preview: Preview, choice: AgentChoice, as_json: bool) -> None
     terminal.say(*lines)
 
 
-def _announce_review(store: Store, preview: Preview, choice: AgentChoice) -> None:
+def _announce_review(preview: Preview, choice: AgentChoice) -> None:
     """Say what will be reviewed and by whom. An empty change, or one that can't be proved, is refused first."""
-    from ...core.usecases import queries, start
+    from ...core.usecases import start
     from .. import report
 
     start.require_content(preview)
     proof_notice = preview.proof_notice(choice)
-    for id in queries.awaiting_answer(store, Path()):
-        notice = f"Session {id} on this branch awaits your reply (`negotiator open {id}`). Starting another."
-        terminal.note(paint(notice, "yellow"))
     terminal.note(
         f"Reviewing {one_line(preview.describe(choice))}.",
         *report.skipped_files(preview.snapshot.skipped),
@@ -240,7 +279,7 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
 
     choice = options.agent_choice(flags)
     preview = start.preview_consult(store, _scope(flags), question, choice)
-    _announce_review(store, preview, choice)
+    _announce_review(preview, choice)
     view = start.start(store, preview, question, mode="advise", choice=choice, **_session_settings(flags))
     return _follow(store, scheduling.start_review(store, view.id, just_captured=True), flags)
 
@@ -249,7 +288,6 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     "reply",
     "negotiator reply --fixed F1 --pushback F2='Callers own the jitter.'",
     "negotiator reply -d revised -m 'Reworked the locking.'",
-    "negotiator reply --draft",
 )
 @options.session_id
 @click.option(
@@ -261,7 +299,7 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
 @_message_options
 @options.findings_with_notes("--fixed", "F1,F3[=NOTE]", help="Findings that you fixed. Repeatable.")
 @options.findings_with_notes("--pushback", "F2,F4=REASON", help="Findings that you dispute. Repeatable.")
-@click.option("--draft", "with_draft", is_flag=True, help="Send your draft too, from `apply`, `auto` or the dashboard.")
+@click.option("--draft", "with_draft", is_flag=True, help="Refuse if your draft is empty. It is sent either way.")
 @click.option("--plan", type=options.FILE, metavar="FILE", help="The revised plan, if not in its first file.")
 @click.option("--head", metavar="REF", help="In a review of a commit or a range: the commit that has the fixes.")
 @_round_options
@@ -272,6 +310,7 @@ def reply_command(
 ) -> int:
     """Answer the reviewer, and run the next round.
 
+    Your answers are added to your draft, from `apply`, `auto --only` or the dashboard, and both are sent.
     The round reads again what the review began with: the work tree, the index, a REF or a pull request.
     On a pull request, with no --fixed or --pushback, the replies in its threads are the answers.
     """
@@ -291,7 +330,8 @@ def reply_command(
     _announce_proof(view, choice)
     plan_text, plan_file = _read_plan(plan)
     if with_draft:
-        draft = personal.draft_to_send(store, view.session)
+        personal.require_draft_to_send(store, view.session)
+    if draft := personal.draft_to_send(store, view.session):
         reply = draft.added_to(reply, view.session)
         if not plan:
             plan_text = draft.plan

@@ -11,7 +11,7 @@ the user's settings or the team file, or a deny rule of a reviewing agent. `excl
 A pass can have caveats: a skipped file, a flag, a test or reproduction that was not confirmed, a
 rebase since the review, or an accepted change to a file that is absent from the content.
 
-`judge` takes four steps. The first failure is the result.
+`judge` takes five steps. The first failure is the result.
 
 1. Apply one of two rules.
 
@@ -45,7 +45,11 @@ rebase since the review, or an accepted change to a file that is absent from the
    another tree, as before a rebase, failures on that tree count too. This step is skipped if
    `--change` passed because nothing has changed.
 
-4. With `--strict`, fail if the pass has any caveat.
+4. Fail if any session has a blocking finding open, not waived and not inherited by another, and the
+   content still has the change that it objected to. `objections.py` says when that is so. A later
+   acceptance does not help, and nor does closing the session.
+
+5. With `--strict`, fail if the pass has any caveat.
 
 This module does no I/O. It asks for what it needs through the two Protocols in `facts.py`.
 """
@@ -62,7 +66,9 @@ from ..rules import verdicts
 from ..rules.flags import Flag, flags_on_accepted_round, raised_flags
 from ..rules.proof_state import UnconfirmedCheck, unconfirmed_checks
 from ..rules.verdicts import RunResult
+from . import objections
 from .facts import Content, Records, ReviewHistory
+from .objections import SessionFinding
 from .trails import Trails, files_lacking_a_fix, find_trails
 
 
@@ -89,10 +95,11 @@ class Reason(Enum):
     TRAIL_BROKEN = auto()  # the session objected to an accepted edit that the files need
     FILES_NOT_REVIEWED = auto()
     FIX_MISSING = auto()  # the files lack the fix that won the session's agreement
-    # Steps 2 to 4
+    # Steps 2 to 5
     TEXT_TOO_LARGE = auto()
     TESTS_FAILED = auto()
     FINDINGS_REPRODUCED = auto()
+    FINDINGS_OPEN = auto()
     HAS_CAVEATS = auto()
 
 
@@ -105,7 +112,7 @@ class GateResult:
     files: Sequence[str] = ()
     round: int | None = None  # the round that had no room for the files
     test_command: str = ""  # the command that failed
-    findings: Sequence[Finding] = ()  # the findings that stand for a failed run
+    findings: Sequence[Finding] = ()  # the findings that are open, or that stand for a failed run
 
     # What a pass rests on
     rounds: Sequence[tuple[str, int]] = ()  # session id and round, the latest first
@@ -118,9 +125,7 @@ class GateResult:
     rebased: bool = False
     accepted_but_absent: Sequence[str] = ()  # files whose accepted change is not in the content
 
-    # Objections that a pass only mentions
-    objecting_consult: str | None = None
-    blocked_skipped_files: tuple[str, list[str]] | None = None  # a session id, and the files
+    objecting_consult: str | None = None  # a pass only mentions it
 
     @property
     def passed(self) -> bool:
@@ -133,7 +138,7 @@ class GateResult:
 
 
 def judge(content: Content, records: Records, *, by_change: bool, strict: bool) -> GateResult:
-    """Decide whether the content passes the gate, by the four steps at the top of this file."""
+    """Decide whether the content passes the gate, by the five steps at the top of this file."""
     rule = _change_rule if by_change else _plain_rule
     result = rule(content, records)
     if not result.passed:
@@ -145,11 +150,14 @@ def judge(content: Content, records: Records, *, by_change: bool, strict: bool) 
     if result.reason != Reason.NO_CHANGE and (failure := _failed_run(content, records, result)):
         return failure
 
-    if result.is_clean_pass:
-        return result
-    if strict:
+    if held := objections.held_against(content, records):
+        session = held[0].session
+        findings = [objection.finding for objection in held if objection.session is session]
+        return GateResult(Reason.FINDINGS_OPEN, session.session_id, findings=findings)
+
+    if strict and not result.is_clean_pass:
         return replace(result, reason=Reason.HAS_CAVEATS)
-    return replace(result, blocked_skipped_files=_blocked_skipped_files(records, result))
+    return result
 
 
 def _best(results: Iterable[GateResult]) -> GateResult:
@@ -388,63 +396,56 @@ def _failed_run(content: Content, records: Records, passed: GateResult) -> GateR
     if passed.reviewed_tree and passed.reviewed_tree != content.tree:
         runs += records.runs_on(passed.reviewed_tree)  # placed last, so a pass on the content itself clears these
     failures = [run for run in runs if run.has_failed]
-    waived_tests = {run.command for run in failures if _is_waived_test(records.session(run.session_id), run)}
+    waived_tests = {run.command for run in failures if _is_waived_test(records, run)}
 
     for run in failures:
         session = records.session(run.session_id)
         if run.finding:
-            if findings := _reproduced_findings(session, failures):
-                return GateResult(Reason.FINDINGS_REPRODUCED, run.session_id, findings=findings)
-        elif run.command not in waived_tests and not _tests_passed_since(session, run, runs):
+            if reproduced := _reproduced_findings(records, session, failures):
+                heir = reproduced[0].session
+                findings = [finding for holder, finding in reproduced if holder is heir]
+                return GateResult(Reason.FINDINGS_REPRODUCED, heir.session_id, findings=findings)
+        elif run.command not in waived_tests and not _tests_passed_since(records, run, runs):
             findings = [session.tests_finding] if session.tests_finding else []
             return GateResult(Reason.TESTS_FAILED, run.session_id, test_command=run.command, findings=findings)
     return None
 
 
-def _tests_findings(session: Session, failure: RunResult) -> list[Finding]:
-    """List the findings of the tests that were open after the failure's round."""
-    return [finding for finding in session.findings if finding.is_from_tests and finding.was_open_after(failure.round)]
+def _tests_findings(records: Records, failure: RunResult) -> list[SessionFinding]:
+    """List the findings of the tests that were open after the failure's round, with the copies inherited since."""
+    session = records.session(failure.session_id)
+    findings = (
+        finding for finding in session.findings if finding.is_from_tests and finding.was_open_after(failure.round)
+    )
+    return [copy for finding in findings for copy in objections.with_heirs(records, session, finding)]
 
 
-def _is_waived_test(session: Session, failure: RunResult) -> bool:
+def _is_waived_test(records: Records, failure: RunResult) -> bool:
     """Tell whether the failure is of the test command, and a person waived the finding that it raised."""
-    return not failure.finding and any(map(session.waiver, _tests_findings(session, failure)))
+    return not failure.finding and any(
+        session.waiver(finding) for session, finding in _tests_findings(records, failure)
+    )
 
 
-def _tests_passed_since(session: Session, failure: RunResult, latest_first: list[RunResult]) -> bool:
+def _tests_passed_since(records: Records, failure: RunResult, latest_first: list[RunResult]) -> bool:
     """Tell whether a later run of the tests has cleared the failure.
 
-    The same command counts in any session. Another command counts only in the failure's own session,
-    and only if a finding of the tests was open after that round: then only a person can change the command.
+    The same command counts in any session. Another command counts only in a session that has the failure's
+    finding, as its own or inherited: there, only a person can change the command.
     """
     later_runs = latest_first[: latest_first.index(failure)]
     passes = [run for run in later_runs if not run.finding and not run.has_failed]
-    if _tests_findings(session, failure) and any(run.session_id == failure.session_id for run in passes):
-        return True
-    return any(run.command == failure.command for run in passes)
+    holders = {session.session_id for session, _ in _tests_findings(records, failure)}
+    return any(run.command == failure.command or run.session_id in holders for run in passes)
 
 
-def _reproduced_findings(session: Session, failures: list[RunResult]) -> list[Finding]:
-    """List the blocking findings whose current reproduction failed, unless withdrawn or waived."""
+def _reproduced_findings(records: Records, session: Session, failures: list[RunResult]) -> list[SessionFinding]:
+    """List the blocking findings whose current reproduction failed, unless withdrawn or waived, here or by an heir."""
     failed = {(run.finding, run.command) for run in failures if run.session_id == session.session_id}
-    findings = []
+    reproduced = []
     for finding in session.findings:
-        stands = finding.blocking and finding.state != "withdrawn" and not session.waiver(finding)
-        if stands and finding.reproduction and (finding.id, finding.reproduction.command) in failed:
-            findings.append(finding)
-    return findings
-
-
-# What a pass mentions
-
-
-def _blocked_skipped_files(records: Records, passed: GateResult) -> tuple[str, list[str]] | None:
-    """Find a session of the branch with a blocking finding open in files that the pass skips."""
-    skipped = {entry.path for entry in passed.skipped}
-    if not skipped:
-        return None
-    for session in records.branch_sessions():
-        blocked = skipped & {finding.place.file for finding in session.blockers if finding.place}
-        if blocked and not _accepts(session):
-            return session.session_id, sorted(blocked)
-    return None
+        if finding.blocking and finding.reproduction and (finding.id, finding.reproduction.command) in failed:
+            copies = objections.with_heirs(records, session, finding)
+            if not any(copy.is_set_aside for copy in copies):
+                reproduced.append(copies[-1])
+    return reproduced

@@ -20,6 +20,7 @@ from ..base import encodings
 from ..errors import Refusal
 from ..git import exclusions, trees
 from ..git.diffs import DiffEntry
+from ..git.location import Location, locate
 from ..git.repository import Repository, display, nul_split
 from ..git.trees import Blobs, FetchedBlobs, Tree
 from ..model.finding import PERSON
@@ -43,10 +44,10 @@ def agent_globs(session: Session) -> list[str]:
     return [glob for glob, author in session.excluded_by.items() if author not in (PERSON, TEAM)]
 
 
-def latest_person_globs(store: Store, repo_root: str, branch: str | None) -> list[str]:
+def latest_person_globs(store: Store, location: Location) -> list[str]:
     """List the globs that a person gave in the branch's latest session on code."""
     with store.reading() as db:
-        for session_id in sessions.on_branch(db, repo_root, branch, None, _MAX_BRANCH_SESSIONS):
+        for session_id in sessions.on_branch(db, str(location.root), location.branch_names, None, _MAX_BRANCH_SESSIONS):
             session = sessions.load(db, session_id)
             if session.kind == "code":
                 return person_globs(session)
@@ -65,7 +66,7 @@ def attribute_globs(store: Store, subject: Subject, author: str) -> Subject:
     agent = calling_agent() if author == PERSON else author
     if agent is None or not subject.exclude:
         return subject
-    repeated = latest_person_globs(store, subject.repo_root, subject.branch)
+    repeated = latest_person_globs(store, locate(Path(subject.repo_root)))
     own = {glob: agent for glob, giver in subject.excluded_by.items() if giver == PERSON and glob not in repeated}
     return subject.model_copy(update={"excluded_by": subject.excluded_by | own})
 

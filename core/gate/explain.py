@@ -1,7 +1,8 @@
 """The gate's explain step: it turns a result and its remedy into a message and JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from ..base.text import clip, count, one_line, series, short_series
 from ..git.exclusions import glob_matches
@@ -12,7 +13,14 @@ from ..rules.flags import Flag
 from . import excludes
 from .decision import GateResult, Reason
 from .load import GitContent
-from .remedies import Remedy
+
+
+class Remedy(NamedTuple):
+    """What to do about a failure."""
+
+    advice: str = ""
+    commands: Sequence[str] = ()  # the commands in the advice that the caller may run, in order
+    accepted_work_tree: tuple[str, list[str]] | None = None  # its session, and the files that differ
 
 
 @dataclass(frozen=True)
@@ -125,6 +133,11 @@ def _describe(content: GitContent, result: GateResult) -> str:
         case Reason.FINDINGS_REPRODUCED:
             ids = [finding.id for finding in result.findings]
             return f"Session {id} reproduced {short_series(ids, 10)} on this content."
+        case Reason.FINDINGS_OPEN:
+            first, *others = result.findings
+            more = f", and {count(len(others), 'other')}" if others else ""
+            title = clip(one_line(first.title), 100)
+            return f"Session {id} has a blocking finding open on this change: {first.id} “{title}”{more}."
         case Reason.HAS_CAVEATS:
             accepted = f"Session {id} accepted this content" if len(_session_ids(result)) == 1 else "It would pass"
             return f"{accepted}, but with {series(_caveats(result))}, and --strict allows none."
@@ -181,9 +194,6 @@ def _remarks_on_pass(content: GitContent, result: GateResult) -> list[str]:
             remarks.append("With no remote to compare with, earlier commits were not checked.")
     if result.objecting_consult:
         remarks.append(f"Consult {result.objecting_consult} has since objected.")
-    if result.blocked_skipped_files:
-        id, files = result.blocked_skipped_files
-        remarks.append(f"Session {id} has a blocking finding open in {short_series(files)}, which this pass skips.")
     return list(dict.fromkeys(remarks))
 
 

@@ -106,6 +106,11 @@ class Records(Protocol):
     def branch_sessions(self) -> Iterator[Session]:
         """Yield the current branch's negotiations on local code, the newest first."""
 
+    def sessions_with_objections(self) -> Iterator[Session]:
+        """Yield every negotiation on code that may have an objection, on any branch, the newest first."""
+
+    def has_session(self, session_id: str) -> bool: ...
+
     def reviewed_edits(self, path: str) -> Sequence[ReviewedEdit]:
         """Return the file's edits that got a verdict, the latest first."""
 
@@ -118,6 +123,15 @@ class Records(Protocol):
 
     def runs_on(self, tree: str) -> Sequence[RunResult]:
         """Return the results of the tests and reproductions that ran on the tree, the latest first."""
+
+
+def changed_lines(patch: bytes) -> dict[Side, set[str]]:
+    """Return the significant lines that a patch adds ("new") and removes ("old")."""
+
+    def marked(mark: bytes) -> set[str]:
+        return significant_lines(line.decode(errors="replace") for line in lines_with_mark(patch, mark))
+
+    return {"new": marked(b"+"), "old": marked(b"-")}
 
 
 class ReviewHistory:
@@ -213,13 +227,8 @@ class ReviewHistory:
         return {edit.path: edit.new for edit in self.edits_in(session_id, round) if not edit.path.endswith("/")}
 
     def _changed_lines(self, session_id: str, round: int, path: str) -> dict[Side, set[str]]:
-        """Return the significant lines that the round adds to the file ("new") and removes ("old")."""
         patch = next((patch for file, patch in self.patches_in(session_id, round) if file.path == path), b"")
-
-        def marked(mark: bytes) -> set[str]:
-            return significant_lines(line.decode(errors="replace") for line in lines_with_mark(patch, mark))
-
-        return {"new": marked(b"+"), "old": marked(b"-")}
+        return changed_lines(patch)
 
     def _round_accepted(self, reviewed: ReviewedEdit) -> bool:
         return self._verdict(reviewed.session_id, reviewed.round) == "accepted"

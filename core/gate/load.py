@@ -164,7 +164,7 @@ class GitContent:
         denied: DenyRules = {}
         with suppress(Refusal):
             denied = registry.denied_files(settings.load().agents, repo.root)
-        latest = excludes.latest_person_globs(self.records.store, str(repo.root), repo.location.branch)
+        latest = excludes.latest_person_globs(self.records.store, repo.location)
         globs = list(dict.fromkeys([*self.settings_excludes.globs, *latest]))
         return self.settings_excludes._replace(globs=globs, denied=denied)
 
@@ -302,10 +302,19 @@ class StoredRecords:
 
     def branch_sessions(self) -> Iterator[Session]:
         with self.store.reading() as db:
-            ids = sessions.of_repository(db, self._git_dir, self.repo.location.branch, _MAX_BRANCH_SESSIONS)
+            ids = sessions.of_repository(db, self._git_dir, self.repo.location.branch_names, _MAX_BRANCH_SESSIONS)
         for session in map(self.session, ids):
             if session.mode == "negotiate" and session.source.kind in ("worktree", "staged", "commit", "range"):
                 yield session
+
+    def sessions_with_objections(self) -> Iterator[Session]:
+        with self.store.reading() as db:
+            ids = sessions.with_objections(db, self._git_dir)
+        return (session for session in map(self.session, ids) if session.kind == "code" and session.mode != "advise")
+
+    def has_session(self, session_id: str) -> bool:
+        with self.store.reading() as db:
+            return sessions.exists(db, session_id)
 
     def cited_files(self, after: int) -> list[CitedFile]:
         with self.store.reading() as db:

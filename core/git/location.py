@@ -4,8 +4,10 @@ Every command imports this module at start-up, so it must not import GitPython o
 """
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..base import limits
@@ -13,6 +15,7 @@ from ..errors import Refusal
 
 # Git sets these variables for its hooks. They would point every later call at that hook's repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_RENAME = re.compile(r"Branch: renamed refs/heads/([^ ]+) to ")  # git never translates its reflog
 OLDEST_GIT = (2, 34)
 
 
@@ -22,6 +25,38 @@ class Location:
     git_dir: Path | None = None  # None outside a repository
     common_dir: Path | None = None  # shared by all the work trees of a repository
     branch: str | None = None
+
+    @cached_property
+    def branch_names(self) -> list[str | None]:
+        """List the names under which the checked-out work may have been reviewed, starting with the present one.
+
+        A branch is followed through renames. A detached HEAD, as `jj commit` leaves it, continues the nearest
+        branch behind it, except in the middle of a rebase or a bisection.
+        """
+        if self.git_dir is None:
+            return [None]
+        if self.branch:
+            return [self.branch, *self._former_names(self.branch)]
+        if any((self.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "BISECT_LOG")):
+            return [None]
+        return [None, *self._nearest_branches()]
+
+    def _former_names(self, branch: str) -> list[str]:
+        entries = self._lines("reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--")
+        names = [match[1] for match in map(_RENAME.match, entries) if match]
+        if not names:
+            return []
+        in_use = self._lines("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        return [name for name in names if name not in in_use]
+
+    def _nearest_branches(self) -> list[str]:
+        rows = self._lines("for-each-ref", "--merged=HEAD", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
+        tips = {name: commit for commit, name in (row.split(" ", 1) for row in rows)}
+        nearest = self._lines("merge-base", "--independent", *set(tips.values())) if tips else []
+        return [name for name, commit in tips.items() if commit in nearest]
+
+    def _lines(self, *args: str) -> list[str]:
+        return ask_git(self.root, *args).stdout.decode(errors="backslashreplace").split("\n")[:-1]
 
 
 def locate(folder: Path) -> Location:

@@ -74,14 +74,15 @@ class Draft(Model):
         return Reply(body=self.body, disposition=disposition, responses=responses)
 
     def added_to(self, reply: Reply, session: Session) -> Reply:
-        """Return the reply, with anything that it leaves out filled in from the draft."""
+        """Return the reply, with the draft's message and its answers to the other findings."""
         drafted = self.as_reply(session)
         answered = {canonical_id(response.finding) for response in reply.responses}
         responses = [response for response in drafted.responses if response.finding not in answered] + reply.responses
         disposition = reply.disposition
         if disposition is None and not reply.responses:
             disposition = drafted.disposition
-        return Reply(body=reply.body or self.body, disposition=disposition, responses=responses, author=reply.author)
+        body = "\n\n".join(dict.fromkeys(text for text in (self.body.strip(), reply.body) if text.strip()))
+        return Reply(body=body, disposition=disposition, responses=responses, author=reply.author)
 
     def without_what_was_sent(self, sent: Message, content: bytes) -> "Draft":
         """Return what is left of the draft after a reply was sent from anywhere. `content` is the work that it sent."""
@@ -91,7 +92,7 @@ class Draft(Model):
             for id, response in self.responses.items()
             if id not in sent_notes or response.note.strip() not in ("", sent_notes[id])
         }
-        body = "" if self.body.strip() == sent.body.strip() else self.body
+        body = "" if f"{sent.body.strip()}\n".startswith(f"{self.body.strip()}\n") else self.body
         plan = None if self.plan and self.plan.encode() == content else self.plan
         return self.model_copy(update={"body": body, "responses": unsaid, "plan": plan, "set_aside": {}})
 

@@ -173,6 +173,23 @@ class Run(Model):
     on_base: Result | None = None  # the same command's result on the base, if it was run there
 
 
+class Origin(Model):
+    """The finding that an inherited finding was copied from."""
+
+    session_id: str
+    finding: str
+    work_digest: str  # of the content that was first objected to
+    was_reproduced: bool = False
+
+
+class Heir(Model):
+    """A copy of a finding in a later session, which now answers for it."""
+
+    session_id: str
+    finding: str
+    is_on_another_branch: bool = False  # if so, the finding also stays open on its own branch
+
+
 class Finding(Model):
     """A fault that a reviewer, a person or the tests reported. Its state follows from its history."""
 
@@ -195,10 +212,21 @@ class Finding(Model):
     reproduction: Reproduction | None = None
     reproduction_round: int = 1  # the round whose content the reproduction was written for
     runs: list[Run] = []  # of the reproduction
+    inherited_from: Origin | None = None
+    heirs: list[Heir] = []
 
     @property
     def round(self) -> int:
         return self.history[0].round
+
+    def predates(self, round: int) -> bool:
+        """Tell whether the finding was there before a round began, so that its reviewers can rule on it."""
+        return self.round < round or self.inherited_from is not None
+
+    @property
+    def taken_over_by(self) -> Heir | None:
+        """Return the copy that has replaced this finding on its own branch."""
+        return next((heir for heir in self.heirs if not heir.is_on_another_branch), None)
 
     @property
     def raised_by(self) -> str:
@@ -215,6 +243,11 @@ class Finding(Model):
             if step.action in _STATE_AFTER and step.round <= round:
                 return _STATE_AFTER[step.action]
         return None
+
+    @property
+    def closed_in(self) -> int:
+        """Return the round in which a closed finding was last resolved or withdrawn."""
+        return next(step.round for step in reversed(self.history) if step.action == self.state)
 
     def was_open_after(self, round: int) -> bool:
         return self.state_after(round) == "open"
@@ -256,6 +289,8 @@ class Finding(Model):
 
     @property
     def was_reproduced(self) -> bool:
+        if self.inherited_from and self.inherited_from.was_reproduced:
+            return True
         return any(run.result == "failed" and not run.on_edits for run in self.runs)
 
     def fails_on(self, digest: str) -> bool:

@@ -3,6 +3,7 @@
 Only `rules/machine.py` changes a session. A field is private until `present/public_json.py` lists it.
 """
 
+import shlex
 from datetime import datetime
 from enum import Enum, StrEnum, auto
 from typing import Literal
@@ -72,7 +73,8 @@ class Precedent(Model):
 class Session(Subject):
     session_id: str
     mode: Mode
-    max_rounds: int
+    round_cap: int  # how many rounds one argument may take. Work that follows an acceptance starts a new argument
+    max_rounds: int  # the number of the last round that is allowed so far
     rounds: list[Round]
     findings: list[Finding] = []  # the ledger
     last_status: Status = Status.AWAITING_REVIEWER  # the latest status other than CLOSED
@@ -143,7 +145,7 @@ class Session(Subject):
     @property
     def urgency(self) -> int:
         """Rank the session for lists: 2 if it waits for a person, 1 if for the reviewer, and 0 if for nobody."""
-        if self.is_closed or self.was_settled_in(self.round):
+        if self.is_closed or self.is_superseded or self.was_settled_in(self.round):
             return 0
         if self.status == Status.AWAITING_REVIEWER:
             return 1
@@ -178,6 +180,14 @@ class Session(Subject):
     def test_runs(self) -> list[Run]:
         return [run for round in self.rounds for run in round.test_runs]
 
+    @property
+    def review_command(self) -> str | None:
+        """Return the `negotiator review` that continues this session when it is run on its branch, if one does."""
+        if self.review_arguments is None or self.mode == "advise" or self.is_closed or self.is_superseded:
+            return None
+        reviewer = ["--reviewer", self.choice.reviewer] if self.choice.reviewer else []
+        return shlex.join(["negotiator", "review", *reviewer, *self.review_arguments])
+
     # Reviewers
 
     @property
@@ -209,6 +219,41 @@ class Session(Subject):
         return [finding for finding in self.unwaived_findings if finding.blocking]
 
     @property
+    def objections(self) -> list[Finding]:
+        """List the findings that a later review must inherit, if it covers them.
+
+        These are the blocking findings that stand, including those of a round that has not closed. In a deadlock
+        that nothing blocks, they are the findings in dispute.
+        """
+        blockers = self.blockers
+        if not blockers and self.outcome() == Outcome.DEADLOCKED:
+            return [finding for finding in self.disputed if not self.waiver(finding)]
+        others = {finding.id: finding for finding in self.findings if finding not in blockers}
+        unjoined = []
+        for pending in self.current.pending_readings:
+            unjoined += pending.raised
+            for copy in pending.ruled:
+                original = others.get(copy.id)
+                # The copy has the severity that the reading gave it, and the ledger has the latest decisions.
+                is_waived = original and self.waiver(original.model_copy(update={"severity": copy.severity}))
+                if original and copy.state == "open" and not is_waived:
+                    unjoined.append(copy)
+        if self.current.verdict is None:
+            unjoined += self.current.lapsed_objections
+        return blockers + [finding for finding in unjoined if finding.blocking]
+
+    @property
+    def is_superseded(self) -> bool:
+        """Tell whether later sessions of the branch have taken over all of this session's objections."""
+        heirs = [finding.taken_over_by for finding in self.objections]
+        return bool(heirs) and all(heir and heir.session_id != self.session_id for heir in heirs)
+
+    @property
+    def inherited_findings(self) -> list[Finding]:
+        """List the findings that the current round has inherited."""
+        return [finding for finding in self.findings if finding.inherited_from and finding.round == self.round]
+
+    @property
     def findings_to_rule_on(self) -> list[Finding]:
         """List the findings that this round's reviewers may rule on. Only a run closes the finding of the tests."""
         return [finding for finding in self.findings if not (finding.is_from_tests or self.is_new_comment(finding))]
@@ -220,7 +265,7 @@ class Session(Subject):
 
     def is_new_comment(self, finding: Finding) -> bool:
         """Tell whether this is a comment of the current round, which no reviewer rules on until it is answered."""
-        return finding.is_comment and finding.round == self.round
+        return finding.is_comment and not finding.predates(self.round)
 
     @property
     def disputed(self) -> list[Finding]:

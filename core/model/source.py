@@ -1,5 +1,6 @@
 """What a session reviews: the source that its content comes from, and the snapshot that each round judges."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
@@ -82,6 +83,7 @@ class Subject(Model):
     denied: dict[str, list[str]] = {}
     rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach
     ignored_settings: list[str] = []  # a notice for each entry of the team's file that does not apply
+    review_arguments: list[str] | None = None  # what selects this work in `negotiator review`, if anything can
 
     @property
     def kind(self) -> Kind:
@@ -232,6 +234,16 @@ def not_shown(parts: Iterable[Part], why: str) -> list[Skipped]:
         Skipped(path=path, reason=f"{'partly' if row else 'not'} shown: {why}", unshown_from=row)
         for path, row in first_rows.items()
     ]
+
+
+def branch_under_review(subject: Subject, snapshot: "Snapshot") -> str | None:
+    """Name the branch whose work is reviewed. For commits and pull requests it need not be the one checked out."""
+    if subject.pull_request:
+        return subject.pull_request.url
+    if not subject.judges_commits:
+        return subject.branch
+    name = re.split("[~^]", snapshot.head_ref or "")[0].removeprefix("refs/heads/")
+    return None if name in ("HEAD", "@") else name
 
 
 def files_in(skipped: Iterable[Skipped]) -> int:

@@ -65,9 +65,13 @@ def review_command(*flags: str, exclude: Sequence[str] = (), paths: Sequence[str
     >>> review_command("--base", "main", exclude=["*.lock"], paths=["-notes.md"])
     "negotiator review --base main '--exclude=*.lock' -- -notes.md"
     """
+    return shlex.join(["negotiator", "review", *review_arguments(flags, exclude, paths)])
+
+
+def review_arguments(flags: Sequence[str], exclude: Sequence[str], paths: Sequence[str]) -> list[str]:
     excludes = [f"--exclude={glob}" for glob in exclude]
     end_of_flags = ["--"] if any(path.startswith("-") for path in paths) else []
-    return shlex.join(["negotiator", "review", *flags, *excludes, *end_of_flags, *paths])
+    return [*flags, *excludes, *end_of_flags, *paths]
 
 
 def file_name(file: FileChange) -> str:

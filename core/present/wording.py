@@ -43,6 +43,9 @@ def headline(session: Session) -> str:
             return "Closed without a verdict"
     if waived := waivers(session):
         text += f"; {waived}"
+    if session.is_superseded:
+        heirs = [finding.taken_over_by for finding in session.objections]
+        text += f"; taken over by {short_series(sorted({heir.session_id for heir in heirs if heir}))}"
     return f"{text} (closed)" if session.is_closed else text
 
 
@@ -235,8 +238,7 @@ def standing(session: Session, finding: Finding) -> str:
 def ending(session: Session, finding: Finding) -> str:
     """Say how a finding ended or, if it is open, where it stands."""
     if finding.state != "open":
-        closing_step = next(step for step in reversed(finding.history) if step.action == finding.state)
-        return f"{finding.state} in round {closing_step.round}"
+        return f"{finding.state} in round {finding.closed_in}"
     if not session.decision(finding) and session.outcome().is_accepted:
         return "left open"
     return standing(session, finding)
@@ -244,7 +246,7 @@ def ending(session: Session, finding: Finding) -> str:
 
 def origin(session: Session, finding: Finding) -> list[str]:
     """Say who raised a finding, and which others are at its place. With one reviewer there is nothing to say."""
-    return [fact for fact in (raised_by(session, finding), same_place(finding)) if fact]
+    return [fact for fact in (raised_by(session, finding), inherited(finding), same_place(finding)) if fact]
 
 
 def raised_by(session: Session, finding: Finding) -> str | None:
@@ -255,6 +257,26 @@ def raised_by(session: Session, finding: Finding) -> str | None:
     if finding.is_comment or has_had_a_panel(session):
         return f"raised by {names.title(finding.raised_by)}"
     return None
+
+
+def inherited(finding: Finding) -> str | None:
+    """Say which session a finding came from, and which has taken it over since."""
+    facts = []
+    if origin := finding.inherited_from:
+        facts.append(f"inherited from {origin.session_id} {origin.finding}")
+    if heir := finding.taken_over_by:
+        facts.append(f"taken over by {heir.session_id} {heir.finding}")
+    return ", ".join(facts) or None
+
+
+def inheritance(session: Session) -> str | None:
+    """Say which findings the current round has inherited, if any."""
+    findings = session.inherited_findings
+    if not findings:
+        return None
+    origins = dict.fromkeys(finding.inherited_from.session_id for finding in findings if finding.inherited_from)
+    ids = short_series([finding.id for finding in findings], 10)
+    return f"Inherited from {short_series(list(origins))}, and open until ruled on: {ids}."
 
 
 def same_place(finding: Finding) -> str | None:

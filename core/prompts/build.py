@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from ..base import limits
 from ..base.text import clip
 from ..model.session import Session
-from ..present import wording
-from ..rules import guards, readings
+from ..rules import guards
 from ..rules.readings import Assignment
 from . import guidance, sections
 from .fitting import Part, Passage, fair_length, fit, join
@@ -57,7 +56,7 @@ def reviewer_prompt(
         parts = [*shared_before, *shared_after, own_part]
     else:  # the patch is shared too, so it can come before the proposer's arguments
         parts = [*shared_before, own_part, *shared_after]
-    parts += [*_lapsed_objections(session, assignment), _own_findings(session, assignment)]
+    parts.append(_own_findings(session, assignment))
     return fit(parts, attachments.record, max_chars)
 
 
@@ -139,7 +138,14 @@ def _waivers_and_comments(session: Session) -> str:
     waived = ", ".join(finding.id for finding in session.open_findings if session.waiver(finding))
     new = [finding.id for finding in session.open_findings if session.is_new_comment(finding)]
     comments = [finding.id for finding in session.open_findings if finding.is_comment and finding.id not in new]
+    inherited = [finding.id for finding in session.inherited_findings if not finding.is_from_tests]
     paragraphs = []
+    if inherited:
+        paragraphs.append(
+            f"An earlier review of this work left these findings open: {', '.join(inherited)}. Check each against the "
+            "work as it is now, and rule on it: `resolved` if its scenario no longer fails, `withdrawn` if it never "
+            "did, or else `upheld`. Don't report them again as new findings."
+        )
     if waived:
         paragraphs.append(
             f"A person has waived these findings: {waived}. They no longer block, so you may approve over them. Don't "
@@ -155,7 +161,7 @@ def _waivers_and_comments(session: Session) -> str:
             f"The author's side has only just raised these findings: {', '.join(new)}. They are ruled on in the next "
             "round, so leave them out of your rulings and your verdict, and don't report them again."
         )
-    if session.test_runs:
+    if session.test_runs or session.tests_finding:
         paragraphs.append(
             "A program keeps a blocking finding open for as long as the project's tests don't pass. Leave that finding "
             "out of your rulings and your verdict. Report the fault behind a failure only if you can point to it."
@@ -201,15 +207,6 @@ def _discussion(session: Session, commits: list[str], in_full: bool = False) -> 
         stance = message.verdict or message.disposition or ("question" if session.mode == "advise" else "opening")
         body = message.body if is_current or in_full else clip(message.body, _EARLIER_MESSAGE_CHARS)
         parts.append(Passage(f"### The {message.role}, round {message.round} ({stance})", [body], is_current))
-    return parts
-
-
-def _lapsed_objections(session: Session, assignment: Assignment) -> list[Part]:
-    heading = "## Found by a reading that was thrown away\n\nIf it still holds, report it again under the same title."
-    parts: list[Part] = []
-    for finding in readings.objections_to_check_again(session, assignment):
-        location = wording.location(finding) or "no one place"
-        parts.append(Passage(heading, [f"{finding.severity}: {finding.title}", f"At: {location}", finding.body]))
     return parts
 
 

@@ -188,7 +188,10 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
     if finding.quote:
         lines.append(f"Quote: {finding.quote}")
     raised_by = "The author's side" if finding.is_comment else _speaker(session, finding.history[0])
-    lines.append(f"{raised_by}, round {finding.round}: {shorten(finding.body)}")
+    when = "in an earlier review" if finding.inherited_from else f"round {finding.round}"
+    lines.append(f"{raised_by}, {when}: {shorten(finding.body)}")
+    if last_word := finding.history[0].note:
+        lines.append(f"It was last upheld there with: {shorten(last_word)}")
     if finding.suggestion and in_full:
         lines.append(f"Suggested: {finding.suggestion}")
     if finding.replacement is not None and in_full:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from ..base.text import short_series
 from ..errors import Refusal
 from ..model import names
-from ..model.finding import PERSON, Finding
+from ..model.finding import PERSON
 from ..model.job import ProofSettings
 from ..model.session import AgentChoice, Session
-from . import guards, readings
+from . import readings
 
 
 def require_a_person(author: str, move: str) -> None:
@@ -23,7 +23,7 @@ def require_a_person(author: str, move: str) -> None:
 
 def check_deletion(session: Session, author: str) -> None:
     """Refuse to let an agent erase an objection, or a failed run, that the gate would hold against its work."""
-    if _open_objections(session):
+    if session.objections:
         require_a_person(author, "delete a session that has an open blocking finding")
     reproductions = [run for finding in session.findings if finding.blocking for run in finding.runs]
     if any(run.result == "failed" for run in session.test_runs + reproductions):
@@ -37,7 +37,7 @@ def check_choice(
 
     `reviewers` is the panel that the options give. `last_proof` is what the latest review turn ran, if it had proof on.
     """
-    objections = _open_objections(session)
+    objections = session.objections
     judges = {readings.judge_of(session, finding) for finding in objections if not finding.is_from_tests}
     leaving = [names.title(name) for name in readings.reviewers_leaving(session, reviewers) if name in judges]
     if leaving and not session.reviewed_manually:  # a turn can't call a manual reviewer, so it always replaces one
@@ -60,18 +60,3 @@ def _has_unreviewed_test_failure(session: Session) -> bool:
     """Tell whether the tests did not pass in a round that is still open, and so has no finding for them yet."""
     round = session.current
     return round.verdict is None and bool(round.test_runs) and round.test_runs[-1].result != "passed"
-
-
-def _open_objections(session: Session) -> list[Finding]:
-    """List the blocking findings that stand, including those of a round that has not closed."""
-    round, unjoined = session.current, []
-    for pending in round.pending_readings:
-        unjoined += pending.raised
-        for copy in pending.ruled:
-            # The copy has the severity that the reading gave it, and the ledger has the latest decisions.
-            finding = guards.require_finding(session, copy.id).model_copy(update={"severity": copy.severity})
-            if copy.state == "open" and not session.waiver(finding):
-                unjoined.append(copy)
-    if round.verdict is None:
-        unjoined += round.lapsed_objections
-    return session.blockers + [finding for finding in unjoined if finding.blocking]

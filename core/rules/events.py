@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..model.answer import Answer, NewFinding, Reply
-from ..model.finding import PERSON, FindingEdit, Place, Role, Run
+from ..model.finding import PERSON, Finding, FindingEdit, Heir, Place, Role, Run
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
 from ..quotes.evidence import Checked
@@ -21,6 +21,8 @@ class Propose:
     at: datetime
     places: Mapping[str, Place] = field(default_factory=dict)  # where each finding's code is in the snapshot
     new_source: PlanSource | None = None  # given if the reply brings a plan from somewhere else
+    branch: str | None = None  # the branch's present name, if the work is checked out on one
+    inherits: bool = False  # the round will inherit findings, which is reason enough for it
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,31 @@ class Extend:
 
     rounds: int
     author: str = PERSON
+    keeps_waivers: bool = False  # those made at a deadlock would otherwise lapse
+
+
+@dataclass(frozen=True)
+class Inherit:
+    """The open round takes on a finding that an earlier review left open."""
+
+    finding: Finding  # the copy, with its place in this round. Its id is new, or that of the same point
+    round: int
+    choice: AgentChoice  # the session's options, with any proof that the finding needs
+
+
+@dataclass(frozen=True)
+class HandOn:
+    """Another session, or a later turn of this one, has inherited a finding."""
+
+    finding: Finding
+    heir: Heir
+
+
+@dataclass(frozen=True)
+class ForgetHeirs:
+    """A session that inherited findings from this one was deleted, so they stand here again."""
+
+    session_id: str
 
 
 @dataclass(frozen=True)
@@ -128,5 +155,7 @@ class Close:
 
 
 Note = Ask | Hand | FindingEdit  # these only add to a finding's history
-RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun  # refused once its round is over
-Event = RoundEvent | Note | ChooseAgents | Decide | Extend | Close
+RoundEvent = (
+    Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
+)  # refused once its round is over
+Event = RoundEvent | Note | ChooseAgents | Decide | Extend | HandOn | ForgetHeirs | Close

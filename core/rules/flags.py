@@ -101,7 +101,8 @@ def _nothing_changed(session: Session, round: Round) -> Iterator[Flag]:
     for id in fixed:
         yield Flag(code="nothing_changed", round=number, finding=id, message=f"{id} was called fixed, {but}")
     before = session.round_at(number - 1).snapshot
-    has_more_to_read = before.unshown or round.snapshot.is_new_after(before)
+    has_more_to_read = bool(before.unshown) or round.snapshot.is_new_after(before)
+    has_more_to_read |= any(finding.inherited_from and finding.round == number for finding in session.findings)
     if not fixed and round.proposal.disposition != "pushback" and not has_more_to_read:
         yield Flag(code="nothing_changed", round=number, message=f"The proposer claimed a revision, {but}")
 
@@ -143,15 +144,20 @@ def _same_vendor(session: Session, round: Round) -> Iterator[Flag]:
 
 def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
     """Flag a finding that was resolved with no change, or withdrawn with no argument."""
-    last_opened_in, is_open = finding.round, True
+
+    def work_in(round: int) -> str:
+        return session.round_at(round).snapshot.work_digest
+
+    first_faulty = finding.inherited_from.work_digest if finding.inherited_from else work_in(finding.round)
+    last_faulty, is_open = first_faulty, True
     for step in finding.argument:
         if step.role != "reviewer":
             continue
         if step.action == "upheld" and not is_open:
-            last_opened_in = step.round  # a regression is a new fault, in the snapshot that brought it back
+            last_faulty = work_in(step.round)  # a regression is a new fault, in the snapshot that brought it back
         is_open = step.action in ("raised", "upheld")
         if step.action == "resolved":
-            if any(_has_same_work(session, step.round, round) for round in (last_opened_in, finding.round)):
+            if work_in(step.round) in (first_faulty, last_faulty):
                 text = f"The reviewer called {finding.id} fixed, but the {session.kind} is as it was when it objected."
                 yield Flag(code="resolved_without_change", round=step.round, finding=finding.id, message=text)
         elif step.action == "withdrawn" and finding.blocking and not _was_disputed(session, finding, step):
@@ -178,10 +184,11 @@ def _disputes(session: Session, round: Round, finding: Finding) -> bool:
 
 
 def _lapsed_and_not_raised_again(session: Session, round: Round) -> Iterator[Flag]:
+    """Flag an objection that was lost with its reading, in release 0.2. Now the round inherits it."""
     if round.verdict is None:
         return
     for lapsed in round.lapsed_objections:
-        if not any(_raises_again(finding, lapsed, round.number) for finding in session.findings):
+        if not lapsed.heirs and not any(_raises_again(finding, lapsed, round.number) for finding in session.findings):
             name = names.title(lapsed.argument[-1].author)
             text = f"{name} had to read again, and then dropped a blocking finding: {lapsed.title}"
             yield Flag(code="withdrawn_unprompted", round=round.number, message=text)

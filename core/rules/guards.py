@@ -69,7 +69,17 @@ class Hint(Enum):
     COPY_THE_SCRIPT = "Copy it from `negotiator show {id}`."
 
     def for_session(self, session: Session) -> str:
+        if session.review_command and self in _WHAT_REVIEW_DOES:
+            return f"On its branch, `{session.review_command}` {_WHAT_REVIEW_DOES[self]}."
         return self.value.format(id=session.session_id)
+
+
+_WHAT_REVIEW_DOES = {
+    Hint.RUN_TURN: "runs or joins its turn",
+    Hint.REPLY: "sends your fixes",
+    Hint.REPLY_AFTER_EDITS: "sends further edits",
+    Hint.SHOW_THE_REST: "sends the rest",
+}
 
 
 class Obstacle(Refusal):
@@ -109,7 +119,7 @@ def require(action: NextAction, situation: Situation) -> None:
                 raise Obstacle("invalid_transition", "No turn is running.", session)
         case NextAction.REPLY:
             _require_free_to(situation, Move.PROPOSE)
-            require_a_round_to_reopen(session)
+            require_round_limit(session.round + 1)
         case NextAction.SHOW_THE_REST:
             if not _has_more_to_show(session):
                 raise Obstacle("invalid_transition", "No approval has left part of the change unread.", session)
@@ -151,6 +161,7 @@ def require_on_finding(action: NextAction, situation: Situation) -> Finding:
             pass  # a closed finding can be asked about too
         case NextAction.WAIVE:
             _require_open(session, finding)
+            require_not_taken_over(session, finding)
         case NextAction.TAKE_BACK:
             if not session.waiver(finding):
                 raise Obstacle("bad_input", f"{finding.id} is not waived, so there is nothing to take back.", session)
@@ -234,7 +245,7 @@ def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAct
     session, failed_turn = situation.session, situation.failed_turn
     if situation.running:
         return [NextAction.WAIT, NextAction.CANCEL]
-    if session.is_closed:
+    if session.is_closed or session.is_superseded:
         return []
     suggested = list(_USUAL_ACTIONS.get(session.outcome(), []))
     if _has_more_to_show(session):
@@ -316,11 +327,6 @@ def require_no_turn(session: Session, running: Turn | None) -> None:
 def _require_free_to(situation: Situation, move: Move) -> None:
     require_no_turn(situation.session, situation.running)
     require_move(situation.session, move)
-
-
-def require_a_round_to_reopen(session: Session) -> None:
-    if session.status == Status.AGREED and not session.has_rounds_left:
-        raise Obstacle("invalid_transition", "No round is left for that.", session, Hint.EXTEND)
 
 
 def require_round_limit(rounds: int) -> None:
@@ -436,6 +442,15 @@ def require_finding(session: Session, finding_id: str, code: str = "unknown_find
 def _require_open(session: Session, finding: Finding) -> None:
     if finding.state != "open":
         raise Obstacle("bad_input", f"{finding.id} is already {finding.state}.", session)
+
+
+def require_not_taken_over(session: Session, finding: Finding) -> None:
+    heir = finding.taken_over_by
+    if heir and heir.session_id != session.session_id:
+        reason = (
+            f"Session {heir.session_id} has taken {finding.id} over, as {heir.finding}. Overrule or defer it there."
+        )
+        raise Obstacle("invalid_transition", reason, session)
 
 
 def _require_replacement(session: Session, finding: Finding) -> None:

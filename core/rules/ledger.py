@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from ..base import limits
 from ..errors import Refusal
 from ..model.answer import Answer, NewFinding, Ruling
-from ..model.finding import Finding, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
+from ..model.finding import Finding, Heir, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
 from ..model.round import Response
 from ..model.session import Session
 from ..quotes.evidence import NOT_FOUND, Checked
@@ -76,6 +76,36 @@ def record_comment(session: Session, new: NewFinding, check: Checked, author: st
         finding.places[session.round] = check.place
 
 
+# Inheritance
+
+
+def record_inherited(session: Session, copy: Finding) -> None:
+    """Add the copy of another review's finding, unless it has the id of the same point in this ledger."""
+    if same_point := session.finding(copy.id):
+        take_back(same_point)
+    else:
+        session.findings.append(copy)
+
+
+def record_heir(session: Session, inherited: Finding, heir: Heir) -> None:
+    def identity(finding: Finding) -> tuple[object, ...]:
+        return finding.id, finding.severity, *_duplicate_key(finding)  # ids repeat among a round's pending readings
+
+    candidates = [*session.objections, *session.findings]
+    if finding := next((finding for finding in candidates if identity(finding) == identity(inherited)), None):
+        finding.heirs.append(heir)
+
+
+def forget_heirs(session: Session, session_id: str) -> None:
+    for finding in [*session.objections, *session.findings]:
+        finding.heirs = [heir for heir in finding.heirs if heir.session_id != session_id]
+
+
+def take_back(finding: Finding) -> None:
+    """Make a finding stand in its own session again, because that session has gone on arguing it."""
+    finding.heirs = [heir for heir in finding.heirs if heir.is_on_another_branch]
+
+
 # The reviewer's side
 
 
@@ -125,7 +155,8 @@ def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: s
             message = f"The reproduction of {finding.id} still fails. To withdraw it, give the reason."
             raise Refusal("bad_answer", message)
     last = finding.argument[-1]
-    if last.role == "reviewer" and last.round == session.round:  # this answer has already ruled on it
+    is_ruled_on_already = last.role == "reviewer" and last.round == session.round and last.action != "raised"
+    if is_ruled_on_already:  # by this same answer
         if last.action != ruling.ruling:
             raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
         if ruling.reason not in last.note:
@@ -143,7 +174,7 @@ def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: st
         earlier
         for earlier in session.findings
         if (earlier.file, earlier.quote, earlier.title) == (check.file, new.quote, new.title)
-        and earlier.round < session.round
+        and earlier.predates(session.round)
         and earlier.id not in taken
     ]
     if identical:
@@ -216,7 +247,7 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
         finding.history += copy.argument[len(finding.argument) :]
         finding.severity, finding.replacement, finding.places = copy.severity, copy.replacement, copy.places
         _offer_reproduction(session, finding, copy.reproduction)
-    from_other_parts = {_duplicate_key(finding): finding for finding in session.findings}
+    from_other_parts = {_duplicate_key(finding): finding for finding in session.findings if not finding.inherited_from}
     for finding in raised:
         if first := from_other_parts.get(_duplicate_key(finding)):
             _merge_duplicate(session, first, finding)

@@ -21,7 +21,10 @@ from .events import (
     Decide,
     Event,
     Extend,
+    ForgetHeirs,
     Hand,
+    HandOn,
+    Inherit,
     JoinReadings,
     Note,
     Propose,
@@ -72,7 +75,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
     match event:
         case Propose():
             return Move.PROPOSE
-        case Recapture():
+        case Recapture() | Inherit():
             return Move.START_REVIEW
         case ChooseAgents():
             return Move.CHOOSE_AGENTS
@@ -86,6 +89,8 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.COMMENT
         case Ask() | Hand() | FindingEdit() | RecordRun():
             return Move.NOTE
+        case HandOn() | ForgetHeirs():
+            return Move.HAND_ON
         case Extend():
             return Move.EXTEND
         case Close():
@@ -122,17 +127,32 @@ def _record(session: Session, event: Event) -> None:
             claims.record_run(session, event.finding, event.run)
             if session.current.verdict:
                 claims.apply_failed_runs(session, reported)
+        case Inherit():
+            session.choice = event.choice
+            ledger.record_inherited(session, event.finding)
+        case HandOn():
+            ledger.record_heir(session, event.finding, event.heir)
+        case ForgetHeirs():
+            ledger.forget_heirs(session, event.session_id)
         case Extend():
-            authority.require_a_person(event.author, "allow more rounds")
-            if event.rounds < 1:
-                raise Refusal("bad_input", "Extend by at least 1 round.")
-            session.max_rounds += event.rounds
-            guards.require_round_limit(session.max_rounds)
+            _extend(session, event)
         case JoinReadings() | Close():
             pass  # these only make their move
 
 
 # Opening and closing a round
+
+
+def _extend(session: Session, event: Extend) -> None:
+    authority.require_a_person(event.author, "allow more rounds")
+    if event.rounds < 1:
+        raise Refusal("bad_input", "Extend by at least 1 round.")
+    session.max_rounds += event.rounds
+    guards.require_round_limit(session.max_rounds)
+    if event.keeps_waivers:
+        for decision in map(session.decision, session.waived_findings):
+            assert decision
+            decision.outlasts_its_round = True
 
 
 def _open_next_round(session: Session, event: Propose) -> None:
@@ -151,6 +171,8 @@ def _open_next_round(session: Session, event: Propose) -> None:
     if stance != "revised" and not reply.body.strip() and not reply.responses:
         raise Refusal("reason_required", "A pushback needs a reason. Add a message that gives it.")
 
+    if session.outcome().is_accepted:  # new work is a new argument, with a fresh count of rounds
+        session.max_rounds = max(session.max_rounds, min(session.round + session.round_cap, limits.ROUNDS))
     proposal = Proposal(body=reply.body, author=reply.author, at=event.at, disposition=stance)
     session.rounds.append(Round(number=session.round + 1, snapshot=event.snapshot, proposal=proposal))
     session.mode = "negotiate"
@@ -161,13 +183,15 @@ def _open_next_round(session: Session, event: Propose) -> None:
     _place_findings(session, event.places)
     if event.new_source:
         session.source = event.new_source
+    session.branch = event.branch or session.branch
+    for finding in session.open_findings:
+        ledger.take_back(finding)
 
 
 def _require_reason_to_reopen(session: Session, event: Propose) -> None:
-    if not (event.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown):
+    if not (event.snapshot.is_new_after(session.snapshot) or session.snapshot.unshown or event.inherits):
         message = "This exact content is already agreed. Reply again after you have changed something."
         raise Refusal("invalid_transition", message)
-    guards.require_a_round_to_reopen(session)
 
 
 def _place_findings(session: Session, places: Mapping[str, Place]) -> None:

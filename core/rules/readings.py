@@ -122,7 +122,7 @@ def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
 
 
 def drop_outdated(session: Session, new: Snapshot) -> None:
-    """Drop the pending readings of parts that a new snapshot changes, but remember what they objected to.
+    """Drop the pending readings of parts that a new snapshot changes, but keep their objections to be inherited.
 
     A reading stands if its part is the same, as when the work was only committed, or more parts are now allowed.
     """
@@ -140,12 +140,6 @@ def drop_outdated(session: Session, new: Snapshot) -> None:
         for finding in (*reopened, *pending.raised):
             if finding.blocking and finding not in round.lapsed_objections:
                 round.lapsed_objections.append(finding)
-
-
-def objections_to_check_again(session: Session, assignment: Assignment) -> list[Finding]:
-    """List the round's lapsed objections that this reading would rule on if they were in the ledger."""
-    reading = assignment.reviewer, assignment.part
-    return [finding for finding in session.current.lapsed_objections if _reading_for(session, finding) == reading]
 
 
 def join(session: Session) -> None:

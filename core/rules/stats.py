@@ -49,7 +49,7 @@ class Tally:
                 if reading.seconds is not None:
                     record.seconds.append(reading.seconds)
         for finding in session.findings:
-            if not finding.is_from_a_reviewer:
+            if not finding.is_from_a_reviewer or finding.heirs:  # an inherited finding is counted where it ends
                 continue
             record = self.record_for(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
             record.raised += 1

@@ -26,12 +26,13 @@ class Move(StrEnum):
     NOTE = "act on a finding"
     BLOCK_AGREEMENT = "object"  # a comment, a failed run or a waiver that was taken back now blocks an agreement
     TESTS_NOW_PASS = "clear"  # the tests now pass, and only they stood in the way of an approval
+    HAND_ON = "hand a finding on"  # to a later session, or take it back from one
     EXTEND = "extend"
     CLOSE = "close"
 
 
 def _in_any_round(status: Status) -> dict[Move, Status]:
-    return dict.fromkeys((Move.WAIVE, Move.COMMENT, Move.NOTE), status)
+    return dict.fromkeys((Move.WAIVE, Move.COMMENT, Move.NOTE, Move.HAND_ON), status)
 
 
 TRANSITIONS: dict[Status, dict[Move, Status]] = {
@@ -65,7 +66,7 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
     },
     Status.AGREED: {
         **_in_any_round(Status.AGREED),
-        Move.PROPOSE: Status.AWAITING_REVIEWER,  # only with a changed snapshot, and rounds left
+        Move.PROPOSE: Status.AWAITING_REVIEWER,  # only if there is something new to review
         Move.BLOCK_AGREEMENT: Status.AWAITING_PROPOSER,
         Move.EXTEND: Status.AGREED,
         Move.CLOSE: Status.CLOSED,
@@ -77,5 +78,5 @@ TRANSITIONS: dict[Status, dict[Move, Status]] = {
         Move.EXTEND: Status.AWAITING_PROPOSER,
         Move.CLOSE: Status.CLOSED,
     },
-    Status.CLOSED: {},
+    Status.CLOSED: {Move.HAND_ON: Status.CLOSED},  # closing does not clear a finding
 }

@@ -69,6 +69,14 @@ class CodeReader(SourceReader):
         """Read the current round's content again, with any edits made between the reply and the reviewer's turn."""
         return self.read(repo)
 
+    def would_have_base_of(self, first_round: Capture) -> bool:
+        """Tell whether this session's next round would have the same base as a new session on the same content."""
+        current = first_round.snapshot
+        with self._open_with_base() as repo:
+            self._unpack(repo)
+            repo.unpack(first_round.content)
+            return self.next_base(repo, current) == current.base_commit
+
     # Capturing a round
 
     def capture(self, part_limits: PartLimits, revised_text: str | None = None, head_ref: str | None = None) -> Capture:
@@ -201,7 +209,7 @@ class CodeReader(SourceReader):
         return location
 
     def _require_same_branch(self, location: Location) -> None:
-        if location.branch != self.session.branch:
+        if location.branch != self.session.branch and self.session.branch not in location.branch_names:
             now = f"on {location.branch}" if location.branch else "on no branch (is a rebase in progress?)"
             raise Refusal(
                 "wrong_branch",

@@ -60,7 +60,7 @@ class PlanReader(SourceReader):
         if _digest(text) == session.snapshot.digest:
             return None
         capture = self._capture_round(session.round, text)
-        comments = [finding for finding in session.findings if session.is_new_comment(finding) and finding.file is None]
+        comments = [finding for finding in session.findings if finding.round == session.round and finding.file is None]
         edits = diffs.diff_texts(PLAN_NAME, self.document(), text) if comments else []
         places = rounds.follow_findings(comments, session.round, edits, _PlanFiles(text))
         return capture._replace(places={**capture.places, **places})

@@ -109,8 +109,8 @@ def follow_findings(
 
 
 def follow_new_comments(repo: Repository, session: Session, capture: Capture) -> Capture:
-    """Place the current round's comments in a capture that replaces its snapshot. No earlier round has them."""
-    comments = [finding for finding in session.findings if session.is_new_comment(finding)]
+    """Place the round's comments and inherited findings in a capture that replaces its snapshot."""
+    comments = [finding for finding in session.findings if finding.round == session.round]
     if not comments:
         return capture
     paths = {cited_file(comment, session.round) for comment in comments} | _paths(capture.whole)

@@ -1,5 +1,7 @@
 """The index that lets the gate find a file's reviews, and the runs on some content, without reading every session."""
 
+from collections.abc import Iterable
+
 from ..diff.changes import Edit
 from ..model.finding import Run
 from ..rules.verdicts import CitedFile, ReviewedEdit, RunResult
@@ -27,6 +29,15 @@ def edits_of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[R
         (path, git_dir, limit),
     )
     return [ReviewedEdit(Edit._make(edit), session_id, round, order) for *edit, session_id, round, order in rows]
+
+
+def has_a_verdict_on_any(db: Connection, edits: Iterable[Edit]) -> bool:
+    """Tell whether any round that got a verdict had a file in one of the versions that these edits lead to."""
+    query = """SELECT 1 FROM edits
+               CROSS JOIN snapshots ON snapshots.id = snapshot_id
+               CROSS JOIN verdicts ON verdicts.digest = snapshots.digest AND verdicts.session_id = snapshots.session_id
+               WHERE path = ? AND new = ? LIMIT 1"""
+    return any(db.execute(query, (edit.path, edit.new)).fetchone() for edit in edits)
 
 
 def cited_files(db: Connection, git_dir: str, after: int) -> list[CitedFile]:

@@ -70,8 +70,9 @@ def to_format_3(db: sqlite3.Connection, old_format: int) -> None:
             session = convert_session(old)
         except (ValueError, LookupError, TypeError) as error:
             raise UnreadableRecord(f"session {id}") from error
-        row = (seq, id, *columns, has_decisions, has_withdrawals, json.dumps(session))
-        db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        has_objections = session["last_status"] not in ("agreed", "advised")  # too many only costs a little time
+        row = (seq, id, *columns, has_decisions, has_withdrawals, has_objections, json.dumps(session))
+        db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         for round in session["rounds"]:
             for reading in round["readings"]:
                 verdicts.append((reading["at"], seq, id, round["snapshot"]["digest"], session["mode"] == "advise"))
@@ -109,6 +110,7 @@ def convert_session(old: Json) -> Json:
         last_status = old["outcome"] or ("awaiting_proposer" if rounds[-1]["readings"] else "awaiting_reviewer")
     return {
         **{name: old[name] for name in _KEPT_AS_THEY_ARE if name in old},
+        "round_cap": old["max_rounds"],
         "source": _source(old),
         # Who gave a glob was not recorded, so it counts as given by whoever started the session.
         "excluded_by": dict.fromkeys(old["exclude"], messages[1, "proposer"]["author"]),

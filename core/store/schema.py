@@ -20,6 +20,7 @@ CREATE TABLE IF NOT EXISTS sessions (
     digest TEXT NOT NULL,
     has_decisions INTEGER NOT NULL,
     has_withdrawals INTEGER NOT NULL,
+    has_objections INTEGER NOT NULL,
     document TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS sessions_by_branch ON sessions (repo_root, branch, seq);
 CREATE INDEX IF NOT EXISTS sessions_by_root ON sessions (repo_root, urgency, seq);
@@ -27,6 +28,7 @@ CREATE INDEX IF NOT EXISTS sessions_by_urgency ON sessions (urgency, seq);
 CREATE INDEX IF NOT EXISTS sessions_by_digest ON sessions (git_dir, digest);
 CREATE INDEX IF NOT EXISTS sessions_by_repository ON sessions (git_dir, branch, seq);
 CREATE INDEX IF NOT EXISTS sessions_with_decisions ON sessions (git_dir, seq) WHERE has_decisions;
+CREATE INDEX IF NOT EXISTS sessions_with_objections ON sessions (git_dir, seq) WHERE has_objections;
 
 -- Each round's content: the plan's text, or a git pack. `digest` is null until the round's edits are listed.
 CREATE TABLE IF NOT EXISTS snapshots (

@@ -1,6 +1,8 @@
 """Sessions in the store: one JSON document each, beside the columns by which they are looked up."""
 
+import json
 import secrets
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
@@ -43,7 +45,7 @@ def not_found(session_id: str) -> Refusal:
 def create(db: Connection, session: Session) -> None:
     db.execute(
         """INSERT INTO sessions VALUES (NULL, :id, :repo_root, :git_dir, :branch, :status, :urgency, :digest,
-               :has_decisions, :has_withdrawals, :document)""",
+               :has_decisions, :has_withdrawals, :has_objections, :document)""",
         _columns(session),
     )
 
@@ -56,7 +58,8 @@ def apply(db: Connection, session_id: str, event: "Event") -> Session:
     after = machine.apply(before, event)
     db.execute(
         """UPDATE sessions SET status = :status, urgency = :urgency, digest = :digest, has_decisions = :has_decisions,
-               has_withdrawals = :has_withdrawals, document = :document WHERE id = :id""",
+               has_withdrawals = :has_withdrawals, has_objections = :has_objections,
+               document = :document WHERE id = :id""",
         _columns(after),
     )
     if verdicts.is_new_verdict(before, after):
@@ -80,8 +83,14 @@ def _columns(session: Session) -> dict[str, object]:
         "digest": session.snapshot.digest,
         "has_decisions": bool(session.decisions),
         "has_withdrawals": any(finding.state == "withdrawn" for finding in session.findings),
+        "has_objections": any(not finding.taken_over_by for finding in session.objections),
         "document": session.model_dump_json(),
     }
+
+
+def make_newest(db: Connection, session_id: str) -> None:
+    """Make a session the one that commands choose when they are given no id."""
+    db.execute("UPDATE sessions SET seq = (SELECT max(seq) + 1 FROM sessions) WHERE id = ?", (session_id,))
 
 
 def delete(db: Connection, session_id: str) -> None:
@@ -102,15 +111,31 @@ def with_prefix(db: Connection, prefix: str) -> list[str]:
     return _ids(db, "WHERE id GLOB ? LIMIT 10", prefix + "*")
 
 
-def on_branch(db: Connection, repo_root: str, branch: str | None, status: Status | None, limit: int) -> list[str]:
-    clause = "WHERE repo_root = ? AND branch IS ? AND status = coalesce(?, status) ORDER BY seq DESC LIMIT ?"
-    return _ids(db, clause, repo_root, branch, status, limit)
+# A branch is given as all the names that its work has had. None, for a detached HEAD, never matches with IN.
+BranchNames = Sequence[str | None]
+_ON_BRANCH = "coalesce(branch, '') IN (SELECT coalesce(value, '') FROM json_each(?))"
 
 
-def awaiting_answer(db: Connection, repo_root: str, branch: str | None, limit: int) -> list[str]:
-    """List a branch's sessions in which it is the proposer's move, except those that waivers have settled."""
-    clause = "WHERE repo_root = ? AND branch IS ? AND status = ? AND urgency > 0 ORDER BY seq DESC LIMIT ?"
-    return _ids(db, clause, repo_root, branch, Status.AWAITING_PROPOSER, limit)
+def on_branch(db: Connection, repo_root: str, names: BranchNames, status: Status | None, limit: int) -> list[str]:
+    clause = f"WHERE repo_root = ? AND {_ON_BRANCH} AND status = coalesce(?, status) ORDER BY seq DESC LIMIT ?"
+    return _ids(db, clause, repo_root, json.dumps(names), status, limit)
+
+
+def awaiting_answer(db: Connection, repo_root: str, names: BranchNames, limit: int) -> list[str]:
+    """List a branch's sessions in which it is the proposer's move, except those that are settled or superseded."""
+    clause = f"WHERE repo_root = ? AND {_ON_BRANCH} AND status = ? AND urgency > 0 ORDER BY seq DESC LIMIT ?"
+    return _ids(db, clause, repo_root, json.dumps(names), Status.AWAITING_PROPOSER, limit)
+
+
+def with_objections(db: Connection, git_dir: str | None) -> list[str]:
+    """List all of a repository's sessions that may have an objection. With a limit, an agent could bury one."""
+    return _ids(db, "WHERE git_dir IS ? AND has_objections ORDER BY seq DESC", git_dir)
+
+
+def with_heirs_in(db: Connection, heir: Session) -> list[str]:
+    """List the other sessions of a repository that mention a session, as those do whose findings it inherited."""
+    clause = "WHERE git_dir IS ?1 AND id != ?2 AND instr(document, json_quote(?2))"
+    return _ids(db, clause, heir.git_dir, heir.session_id)
 
 
 def listed(db: Connection, repo_root: str | None, limit: int | None) -> list[str]:
@@ -143,9 +168,9 @@ def verdicts_on(db: Connection, git_dir: str, digest: str) -> list[tuple[str, bo
     return [(id, bool(is_advice)) for id, is_advice in rows]
 
 
-def of_repository(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:
+def of_repository(db: Connection, git_dir: str, names: BranchNames, limit: int) -> list[str]:
     """List a branch's sessions in any work tree of a repository."""
-    return _ids(db, "WHERE git_dir = ? AND branch IS ? ORDER BY seq DESC LIMIT ?", git_dir, branch, limit)
+    return _ids(db, f"WHERE git_dir = ? AND {_ON_BRANCH} ORDER BY seq DESC LIMIT ?", git_dir, json.dumps(names), limit)
 
 
 def with_precedents(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from ..gate.decision import judge
-from ..gate.explain import CheckResult, explain
+from ..gate.explain import CheckResult, Remedy, explain
 from ..gate.load import StoredRecords, read_content
-from ..gate.remedies import find_remedy
 from ..git.location import locate
 from ..git.repository import open_repository
 from ..store.database import Store
@@ -29,5 +28,8 @@ def check(
         records = StoredRecords(store, repo)
         content = read_content(records, staged=staged, index=index, commit_ref=commit, base_ref=base_ref)
         result = judge(content, records, by_change=change, strict=strict)
-        remedy = find_remedy(content, result, by_change=change, strict=strict)
-        return explain(content, result, remedy)
+        if result.passed:
+            return explain(content, result, Remedy())
+        from .advice import find_remedy  # this imports all that a review needs, which a pass need not wait for
+
+        return explain(content, result, find_remedy(content, result, by_change=change))

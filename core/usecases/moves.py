@@ -23,7 +23,7 @@ from ..rules.transitions import Move
 from ..store import preferences, sessions, space, turns
 from ..store.database import Connection, Store
 from ..views import View
-from . import briefing, queries
+from . import briefing, inheritance, queries
 from .transactions import acting_on, between_turns
 
 _TITLE_CHARS = 120
@@ -33,6 +33,7 @@ _TITLE_CHARS = 120
 
 def post_review(store: Store, session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
     """Post a manual review, outside any turn. `briefed` is the snapshot that its writer was given."""
+    inheritance.catch_up(store, session_id)
     with acting_on(store, session_id) as view:
         guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = briefing.check_quotes(store, view.session, answer, author)
@@ -155,6 +156,7 @@ def delete(store: Store, session_id: str, seen: Seen | None = None) -> None:
     def check_and_delete() -> None:
         with _cancelling_turns(store, session_id) as db:
             check(db)
+            inheritance.give_back(db, sessions.load(db, session_id))
             sessions.delete(db, session_id)
             preferences.delete_session(db, session_id)
 

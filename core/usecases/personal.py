@@ -14,18 +14,23 @@ def draft(store: Store, session_id: str) -> Draft | None:
         return drafts.load(db, session_id)
 
 
-def draft_to_send(store: Store, session: Session) -> Draft:
-    """Return the session's draft, and refuse one that is empty or was written for an earlier round."""
+def draft_to_send(store: Store, session: Session) -> Draft | None:
+    """Return the session's draft, unless it is empty or was written for an earlier round."""
+    saved = draft(store, session.session_id)
+    return None if saved is None or saved.empty or saved.is_overtaken(session) else saved
+
+
+def require_draft_to_send(store: Store, session: Session) -> Draft:
+    if ready := draft_to_send(store, session):
+        return ready
     saved = draft(store, session.session_id)
     if saved is None or saved.empty:
         raise Refusal("bad_input", "Your draft is empty. Answer with --fixed and --pushback.", session.status)
-    if saved.is_overtaken(session):
-        message = (
-            f"Your draft answers round {saved.round}, and it is now round {session.round}. "
-            f"Look it over in `negotiator open {session.session_id}`."
-        )
-        raise Refusal("bad_input", message, session.status)
-    return saved
+    message = (
+        f"Your draft answers round {saved.round}, and it is now round {session.round}. "
+        f"Look it over in `negotiator open {session.session_id}`."
+    )
+    raise Refusal("bad_input", message, session.status)
 
 
 def save_draft(store: Store, session_id: str, draft: Draft | None, based_on: Draft | None = None) -> Draft | None:

@@ -73,7 +73,7 @@ def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: boo
         return _only(store, ids, "More than one session on this branch awaits a reply")
     location = locate(folder)
     with store.reading() as db:
-        ids = sessions.on_branch(db, str(location.root), location.branch, status=None, limit=1)
+        ids = sessions.on_branch(db, str(location.root), location.branch_names, status=None, limit=1)
     if not ids:
         where = f"{location.root} on {location.branch}" if location.branch else location.root
         advice = "Start one with `negotiator review`, or name one from `negotiator list --all`."
@@ -91,7 +91,7 @@ def awaiting_answer(store: Store, folder: Path) -> list[str]:
     """List the ids of the unsettled sessions on the folder's branch in which it is the proposer's move."""
     location = locate(folder)
     with store.reading() as db:
-        return sessions.awaiting_answer(db, str(location.root), location.branch, _MAX_CANDIDATES)
+        return sessions.awaiting_answer(db, str(location.root), location.branch_names, _MAX_CANDIDATES)
 
 
 def passed_over(store: Store, chosen: Session) -> Session | None:
@@ -102,7 +102,7 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
     with store.reading() as db:
 
         def ids_on_branch(status: Status | None) -> list[str]:
-            return sessions.on_branch(db, chosen.repo_root, chosen.branch, status, _MAX_SESSIONS_SEARCHED)
+            return sessions.on_branch(db, chosen.repo_root, [chosen.branch], status, _MAX_SESSIONS_SEARCHED)
 
         ended = {*ids_on_branch(Status.ADVISED), *ids_on_branch(Status.CLOSED)}
         others = (sessions.load(db, id) for id in ids_on_branch(None) if id not in ended)
@@ -114,7 +114,20 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
 
 
 def _is_open_review(session: Session) -> bool:
-    return session.mode == "negotiate" and not session.is_closed
+    return session.mode == "negotiate" and not session.is_closed and not session.is_superseded
+
+
+def review_command(session: Session) -> str | None:
+    """Return the `negotiator review` that continues a session from the current folder, if one does."""
+    if session.review_command is None:
+        return None
+    location = locate(Path())
+    names_files = session.paths or session.exclude  # those are relative to the root
+    if str(location.root) != session.repo_root or (names_files and Path.cwd() != location.root):
+        return None
+    if session.branch == location.branch or session.branch in location.branch_names:
+        return session.review_command
+    return None
 
 
 def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[list[View], int]:

@@ -10,13 +10,15 @@ from ..base.text import count
 from ..diff.changes import Capture, line_sum
 from ..errors import Refusal
 from ..forges.forge import ThreadComment
+from ..git.location import locate
 from ..model.answer import Reply
 from ..model.finding import THREAD, Finding
 from ..model.round import Response
 from ..model.session import AgentChoice, Session
 from ..model.source import PartLimits, PlanSource, PullRequest, Snapshot, how_to_fix
 from ..rules import flags, guards, ledger, machine
-from ..rules.events import Propose
+from ..rules.events import Extend, Propose
+from ..rules.inheritance import Bequest
 from ..rules.seen import Seen
 from ..rules.transitions import Move
 from ..sources import plan as plan_source
@@ -24,14 +26,17 @@ from ..sources import team
 from ..store import sessions
 from ..store.database import Store
 from ..views import View
-from . import queries, scheduling
+from . import inheritance, queries, scheduling
 from .transactions import acting_on, apply_with_snapshot, recheck
+
+Warn = Callable[[str], None]
 
 
 class PreparedReply(NamedTuple):
     reply: Reply  # as it would be sent, with any answers from a pull request's threads
     capture: Capture  # what the next round would review
     cautions: list[str]  # what the proposer should be told before sending it
+    bequests: list[Bequest]  # the findings that the next round would inherit
 
 
 def reply(
@@ -43,36 +48,56 @@ def reply(
     plan_file: Path | None = None,
     head: str | None = None,
     answering: int | None = None,
-    warn: Callable[[str], None] | None = None,
+    warn: Warn | None = None,
     choice: AgentChoice | None = None,
     seen: Seen | None = None,
     shown: Snapshot | None = None,
+    allow_a_round: bool = False,
 ) -> View:
     """Post the proposer's message, with a new snapshot.
 
     `head` names another commit, for a review of a commit or a range. `answering` is the round that the writer last
     read, and `shown` is the work that they agreed to send. `choice` holds the options for the turn that will follow, so
-    that nothing is posted if they would be refused.
+    that nothing is posted if they would be refused. With `allow_a_round`, a person also allows one more round, and
+    keeps their waivers.
     """
     with acting_on(store, session_id) as view:
         session = view.session
         if choice:
             scheduling.check_choice(view, choice, message.author)
+        extension = Extend(1, message.author, keeps_waivers=True)
+        if allow_a_round:
+            session = machine.apply(session, extension)
         revised_plan = plan_source.read(plan_file) if plan_file else plan
-        message, capture, cautions = preview_reply(store, session, message, revised_plan, head)
+        message, capture, cautions, bequests = preview_reply(store, session, message, revised_plan, head)
+        inheritance.require_allowed(
+            session, bequests, settings.combine(session, choice or AgentChoice()), message.author
+        )
         if warn:
             for caution in cautions:
                 warn(caution)
-        origin = None if revised_plan is None else PlanSource(path=plan_source.path_to_read_again(plan_file))
-        event = Propose(message, capture.snapshot, answering or session.round, clock.now(), capture.places, origin)
+        event = Propose(
+            message,
+            capture.snapshot,
+            answering or session.round,
+            clock.now(),
+            capture.places,
+            new_source=None if revised_plan is None else PlanSource(path=plan_source.path_to_read_again(plan_file)),
+            branch=locate(Path(session.repo_root)).branch if session.judges_uncommitted_work else None,
+            inherits=bool(bequests),
+        )
         with store.writing() as db:
             before = sessions.load(db, session_id)
+            if allow_a_round:
+                sessions.apply(db, session_id, extension)
             apply_with_snapshot(db, session_id, event, capture)
             # These checks come second, because the rules' "someone else answered first" is the more useful refusal.
             recheck(db, before, seen)
             if shown and shown.digest != capture.snapshot.digest:
                 changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
                 raise Refusal("invalid_transition", changed)
+        if bequests:
+            inheritance.catch_up(store, session_id, message.author, choice)
     return queries.get(store, session_id)
 
 
@@ -88,8 +113,12 @@ def preview_reply(
     cautions: list[str] = []
     if session.pull_request and not message.responses:
         message, cautions = _answer_from_threads(store, session, session.pull_request, message, capture)
-    machine.apply(session, Propose(message, capture.snapshot, session.round, clock.now(), capture.places))
-    return PreparedReply(message, capture, cautions + _cautions(session, message, capture.snapshot))
+    bequests = inheritance.find(store, session, capture)
+    event = Propose(message, capture.snapshot, session.round, clock.now(), capture.places, inherits=bool(bequests))
+    machine.apply(session, event)
+    if not bequests or message.responses:  # a round that only inherits claims no fix
+        cautions += _cautions(session, message, capture.snapshot)
+    return PreparedReply(message, capture, cautions, bequests)
 
 
 def next_part_limits(session: Session) -> PartLimits:
@@ -108,12 +137,21 @@ def _cautions(session: Session, message: Reply, snapshot: Snapshot) -> list[str]
         advice = how_to_fix(session)
         cautions.append(f"{caution} {advice}" if advice else caution)
     unanswered = [finding.id for finding in ledger.unanswered(session, message.responses) if finding.blocking]
-    if unanswered:
+    is_a_plain_revision = message.stance == "revised" and not message.responses  # the work answers every finding
+    if unanswered and not is_a_plain_revision:
         cautions.append(f"Blocking, and without an answer of its own: {', '.join(unanswered)}.")
     return cautions
 
 
 # Answers from a pull request's threads
+
+
+def has_new_thread_replies(session: Session) -> bool:
+    """Tell whether the threads of a pull request's open findings have replies that no round has used."""
+    if session.pull_request is None or not session.open_findings:
+        return False
+    comments, _ = _new_comments(session, session.pull_request)
+    return any(finding.id in comments for finding in session.open_findings)
 
 
 def _answer_from_threads(

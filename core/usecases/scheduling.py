@@ -5,6 +5,7 @@ detached worker (core/worker.py). The worker runs the turn's job from core/jobs,
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .. import settings, sources, turn_control
 from ..agents import installed
@@ -24,7 +25,7 @@ from ..settings import Settings
 from ..store import sessions, turns
 from ..store.database import Connection, Store
 from ..views import View
-from . import proofs, queries
+from . import inheritance, proofs, queries
 from .transactions import acting_on, apply_with_snapshot, between_turns
 
 # The reviewer's turn
@@ -43,38 +44,53 @@ def start_review(
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
     with acting_on(store, session_id) as view:
-        choice = settings.combine(view.session, options or AgentChoice())
         if view.running:
             return view
         view.require(NextAction.REVIEW)
-        _launch(store, view, choice, author or installed.caller(), just_captured, auto=False)
+        _launch(store, view, options or AgentChoice(), author or installed.caller(), just_captured, auto=False)
     return queries.get(store, session_id)
 
 
-def _launch(store: Store, view: View, choice: AgentChoice, author: str, just_captured: bool, auto: bool) -> None:
-    """Launch the next turn. Before a review, take the snapshot again, in case the work has changed."""
-    session = view.session
-    is_review = session.status == Status.AWAITING_REVIEWER
+def _launch(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool) -> None:
+    """Launch the next turn, for the side whose move it is."""
+    is_review = view.session.status == Status.AWAITING_REVIEWER
+    if is_review:
+        view = _bring_up_to_date(store, view, options, author, just_captured)
+    choice = settings.combine(view.session, options)
     # An agent may not run less proof than the last review did, whatever its own settings say.
     turn_choice = choice if author == PERSON else proofs.keep_last_proof(view, choice)
     effective = settings.load(choice)
 
-    capture = None
-    if is_review:
-        source, part_limits = sources.reader_for(store, session), effective.part_limits(session.mode)
-        if not (just_captured and source.is_divided_within(part_limits)):
-            capture = source.recapture(part_limits)
-
     with store.writing() as db:
+        if _has_a_new_turn(db, view):
+            return
         session = sessions.load(db, view.id)
-        if sum(not turn.is_side_job for turn in turns.in_session(db, view.id)) != len(view.turns):
-            return  # another caller has just launched this turn, which may even have finished
         guards.require_move(session, Move.START_REVIEW if is_review else Move.PROPOSE)
         authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)
-        if capture:
-            event = Recapture(capture.snapshot, view.session.round, capture.places)
-            apply_with_snapshot(db, view.id, event, capture)
         turn_control.launch(db, _next_turn(db, session, turn_choice, effective, auto))
+
+
+def _bring_up_to_date(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool) -> View:
+    """Take the open round's snapshot again, in case the work has changed, and inherit any findings on it."""
+    session = view.session
+    source = sources.reader_for(store, session)
+    part_limits = settings.load(settings.combine(session, options)).part_limits(session.mode)
+    if just_captured and source.is_divided_within(part_limits):
+        return view
+    check_choice(view, options, author)
+    if capture := source.recapture(part_limits):
+        with store.writing() as db:
+            if _has_a_new_turn(db, view):
+                return view
+            apply_with_snapshot(db, view.id, Recapture(capture.snapshot, session.round, capture.places), capture)
+    inheritance.catch_up(store, view.id, author, options)
+    with store.reading() as db:
+        return replace(view, session=sessions.load(db, view.id))
+
+
+def _has_a_new_turn(db: Connection, view: View) -> bool:
+    """Tell whether another caller has launched a turn since the view was loaded. It may even have finished."""
+    return sum(not turn.is_side_job for turn in turns.in_session(db, view.id)) != len(view.turns)
 
 
 def _next_turn(db: Connection, session: Session, choice: AgentChoice, effective: Settings, auto: bool) -> Turn:
@@ -147,7 +163,7 @@ def start_auto(
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
-            _launch(store, view, choice, installed.caller(), just_captured, auto=True)
+            _launch(store, view, options or AgentChoice(), installed.caller(), just_captured, auto=True)
         elif not _make_automatic(store, session_id, view.running.id, choice.proposer):
             return start_auto(store, session_id, options)
     return queries.get(store, session_id)

@@ -1,7 +1,7 @@
 """Turning what the user asked to review (a `Scope`) into what a new session would store (a `Preview`)."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,6 +66,18 @@ class Scope:
         values = {"--commit": self.commit, "--range": self.range, "--pr": self.pull_request}
         flags = [flag for flag, value in values.items() if value is not None]
         return ["--staged", *flags] if self.staged else flags
+
+    @property
+    def arguments(self) -> list[str]:
+        """Return the arguments of `negotiator review` that ask for this scope of code."""
+        values = {"--commit": self.commit, "--range": self.range, "--pr": self.pull_request, "--base": self.base_ref}
+        flags = ["--staged"] if self.staged else []
+        if self.extent != "branch":
+            flags.append(f"--{self.extent.replace('_', '-')}")
+        for flag, value in values.items():
+            if value is not None:
+                flags += [flag, value]
+        return source_wording.review_arguments(flags, self.exclude, self.paths)
 
     def require_one_source(self) -> None:
         given = self._source_flags
@@ -165,6 +177,7 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
             excluded_by=_excluded_globs(scope, location.root, chosen, team_file.settings),
             rules_commit=rules_commit,
             denied=denied,
+            review_arguments=_from_the_root(scope, location.root, paths).arguments,
         )
         tree_only = tree_only or worktree.read_work_tree(repo, subject.exclusions)
         own_copy = team.read_from_tree(repo, tree_only.digest)
@@ -175,6 +188,12 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
         merged_commit = base.last_merged_commit(repo, chosen_base) if head is None else None
     capture = rounds.divide(capture, chosen.part_limits(mode))
     return Preview(subject, capture, team_file.settings, chosen_base, mode, merged_commit)
+
+
+def _from_the_root(scope: Scope, root: Path, paths: list[str]) -> Scope:
+    """Return the same scope as it would be asked for in the repository's root."""
+    globs = [glob for typed in scope.exclude for glob in globs_from_root(typed.strip(), scope.folder, root)]
+    return replace(scope, folder=root, exclude=globs, paths=paths)
 
 
 def _resolve_source(repo: Repository, scope: Scope, paths: list[str]) -> tuple[Source, Base, Snapshot | None]:
@@ -224,6 +243,7 @@ def _read_plan(scope: Scope, location: Location, chosen: Settings, text: str) ->
         branch=location.branch,
         ignored_settings=team.check_copies(team_file, own_copy, is_editable=True),
         excluded_by=_excluded_globs(scope, location.root, chosen, team_file.settings),  # findings may cite files
+        review_arguments=["--plan", source.path] if source.path and not scope.exclude else None,
     )
     return Preview(subject, capture, team_file.settings)
 

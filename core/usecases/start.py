@@ -18,7 +18,7 @@ from ..rules import guards, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
 from ..views import View
-from . import proofs, queries
+from . import inheritance, proofs, queries
 from .scope import Preview, Scope, read_scope
 
 _SESSIONS_SEARCHED_FOR_PRECEDENTS = 100
@@ -44,7 +44,8 @@ def start(
 ) -> View:
     """Store a new session that awaits its first review, with `opening` as the proposer's message.
 
-    Unless `fresh` is set, the reviewer will be told how earlier findings on the same files ended.
+    It inherits the findings that earlier reviews left open. Unless `fresh` is set, the reviewer will also be told how
+    other findings on the same files ended.
     """
     limits.check_text("The message", opening, limits.MESSAGE_CHARS)
     limits.check_text("The focus", focus or "", limits.MESSAGE_CHARS)
@@ -53,15 +54,20 @@ def start(
     chosen = settings.load(choice, team=work.team)
     proofs.require_code_if_asked(work.subject, choice)
 
+    bequests = [] if mode == "advise" else inheritance.find(store, work.subject, work.capture)
+    inheritance.require_allowed(work.subject, bequests, choice, author)
+
     proposal = Proposal(body=opening, author=author, at=clock.now())
     earlier_endings = [] if fresh or mode == "advise" else _find_precedents(store, work)
     subject = excludes.attribute_globs(store, work.subject, author)
+    round_cap = chosen.max_rounds if max_rounds is None else max_rounds
     with store.writing() as db:
         session = Session(
             **subject.model_dump(),
             session_id=sessions.unused_id(db),
             mode=mode,
-            max_rounds=chosen.max_rounds if max_rounds is None else max_rounds,
+            round_cap=round_cap,
+            max_rounds=round_cap,
             rounds=[Round(number=1, snapshot=work.snapshot, proposal=proposal)],
             reviewers=installed.panel(chosen.reviewer),
             choice=chosen.pin_panel(choice),
@@ -72,6 +78,8 @@ def start(
         guards.require_round_limit(session.max_rounds)
         sessions.create(db, session)
         snapshots.save(db, session.session_id, 1, work.capture)
+    if bequests:
+        inheritance.catch_up(store, session.session_id, author)
     return queries.get(store, session.session_id)
 
 

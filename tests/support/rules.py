@@ -22,7 +22,7 @@ def begun(mode="negotiate", max_rounds=2, snapshot=None, **fields):
         number=1, snapshot=snapshot or Snapshot(digest="a"), proposal=Proposal(body="", author="person", at=AT)
     )
     usual = {"source": LocalSource(), "repo_root": "/r", "session_id": "s", "reviewers": ["codex"]}
-    return Session(mode=mode, max_rounds=max_rounds, rounds=[first], **usual | fields)
+    return Session(mode=mode, round_cap=max_rounds, max_rounds=max_rounds, rounds=[first], **usual | fields)
 
 
 def raised(id="F1", severity="major", title="t", body="b", **fields):

@@ -320,7 +320,7 @@ class ReplyScreen(SessionPage):
         prepared = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
         if not (self.is_active and is_still_wanted()):
             return
-        reply, next_round, cautions = prepared
+        reply, next_round, cautions, _ = prepared
 
         async def send() -> None:
             refusal = await self.model.send(draft, reply, Seen.of(session), next_round.snapshot)

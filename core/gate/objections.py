@@ -1,0 +1,223 @@
+"""Which open findings concern some content, whatever session or branch they were raised in.
+
+Two rules work together, so that a finding can't be escaped.
+
+- The gate *holds* a finding against content that certainly has the change that it objected to: the same version
+  of its file, a changed line that it quoted, or every line that its round changed in that file.
+- A review *inherits* more than that: every finding of its own branch in the files that it covers, and any other
+  whose change it seems to have in part. So no review can accept a disguised change without ruling on its finding.
+
+A finding that is in none of its round's changed files is about all of them. An inherited finding is also about
+whatever its originals were about. Like the decision, this module does no I/O.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+from ..diff.changes import ABSENT
+from ..model.finding import Finding, Side
+from ..model.session import Session
+from ..quotes import evidence
+from ..rules import verdicts
+from .facts import Content, Records, ReviewHistory, changed_lines
+
+_Lines = set[tuple[str, str]]  # the significant lines that a change adds ("new") or removes ("old"), with their sides
+
+_SIMILARITY = 0.8  # a line that is this like a quoted line is taken for an edit of it
+_DISTINCTIVE_LINES = 3  # fewer lines than this can be in another file by chance
+
+
+class SessionFinding(NamedTuple):
+    session: Session
+    finding: Finding
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.finding.state == "withdrawn" or self.session.waiver(self.finding) is not None
+
+
+def held_against(content: Content, records: Records) -> list[SessionFinding]:
+    """List the open blocking findings whose change the content has, from the newest session to the oldest."""
+    comparison = _Comparison(content, records)
+    held = []
+    for session in records.sessions_with_objections():
+        for finding in session.objections:
+            stands = finding.blocking and not finding.heirs
+            if stands and any(map(comparison.has, comparison.changes_objected_to(session, finding))):
+                held.append(SessionFinding(session, finding))
+    return held
+
+
+def to_inherit(
+    content: Content,
+    records: Records,
+    covered: Collection[str],
+    is_own_branch: Callable[[Session], bool],
+    heir_id: str | None,
+) -> list[SessionFinding]:
+    """List the findings that a review of the `covered` files must rule on, from the oldest session to the newest.
+
+    `heir_id` is the reviewing session, unless it has yet to be created.
+    """
+    comparison = _Comparison(content, records)
+    inherited = []
+    for session in reversed(list(records.sessions_with_objections())):
+        if session.session_id == heir_id:
+            continue
+        is_own = is_own_branch(session)
+        for finding in session.objections:
+            if finding.taken_over_by or (finding.heirs and not is_own):
+                continue
+            changes = comparison.changes_objected_to(session, finding)
+            is_covered = is_own and finding.current_file in covered
+            if is_covered or any(comparison.seems_to_have(change, covered, is_own) for change in changes):
+                inherited.append(SessionFinding(session, finding))
+    return inherited + _faults_that_are_back(content, records, covered)
+
+
+def _faults_that_are_back(content: Content, records: Records, covered: Collection[str]) -> list[SessionFinding]:
+    """List the findings that were resolved by changing a file which is now again as it was objected to."""
+    history = ReviewHistory(records)
+    back = []
+    for path in sorted(covered):
+        version = content.version(path)
+        rejected = history.objection_to(path, version)
+        if rejected is None or any(history.standing(path, version)):
+            continue
+        session = records.session(rejected.session_id)
+        for finding in verdicts.objections_in(session, rejected.round, path):
+            copies = with_heirs(records, session, finding)
+            holder, latest = copies[-1]
+            if not latest.blocking or latest.state != "resolved" or any(copy.is_set_aside for copy in copies):
+                continue
+            if history.versions_in(holder.session_id, latest.closed_in).get(path) != version:
+                back.append(copies[-1])
+    return back
+
+
+def with_heirs(records: Records, session: Session, finding: Finding) -> list[SessionFinding]:
+    """List a finding, and then the copies that later sessions have inherited."""
+    copies = [SessionFinding(session, finding)]
+    for _, original in copies:  # the list grows with each heir
+        for heir in original.heirs:
+            if records.has_session(heir.session_id):
+                holder = records.session(heir.session_id)
+                copy = holder.finding(heir.finding)
+                if copy and not any(copy is other.finding for other in copies):
+                    copies.append(SessionFinding(holder, copy))
+    return copies
+
+
+class _ObjectedChange(NamedTuple):
+    """One round's change to one file that a finding is about."""
+
+    session_id: str
+    round: int
+    path: str
+    version: str
+    finding: Finding
+
+
+class _Comparison:
+    """Compares the content's change with the changes that findings objected to."""
+
+    def __init__(self, content: Content, records: Records) -> None:
+        self._content, self._records = content, records
+        self._history = ReviewHistory(records)
+        self._versions_in = cache(self._history.versions_in)
+        self._lines_of = cache(self._read_objected_lines)
+        self._changed_lines: dict[str, _Lines] = {}
+        self._new_files = [path for path, edit in content.changed.items() if edit.old == ABSENT]
+
+    def changes_objected_to(self, session: Session, finding: Finding) -> Iterator[_ObjectedChange]:
+        """Yield the changes of every round in which the finding was open, here and in the sessions that it is from."""
+        for round in range(finding.round, session.round + 1):
+            if not finding.was_open_after(round):
+                continue
+            versions = self._versions_in(session.session_id, round)
+            place = finding.places.get(round) or finding.place
+            if place and place.file in versions:
+                versions = {place.file: versions[place.file]}
+            elif not _is_about_the_whole_round(finding, round):
+                continue
+            for path, version in versions.items():
+                yield _ObjectedChange(session.session_id, round, path, version, finding)
+        origin = finding.inherited_from
+        if origin and origin.session_id != session.session_id and self._records.has_session(origin.session_id):
+            earlier = self._records.session(origin.session_id)
+            for original in [*earlier.objections, *earlier.findings]:
+                if (original.id, original.title) == (origin.finding, finding.title):
+                    yield from self.changes_objected_to(earlier, original)
+                    break
+
+    def has(self, change: _ObjectedChange) -> bool:
+        if change.path not in self._content.changed:
+            return False
+        if self._content.version(change.path) == change.version:
+            return True
+        objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(change.path)
+        return bool(_quoted(change.finding) & objected & current) or (bool(objected) and objected <= current)
+
+    def seems_to_have(self, change: _ObjectedChange, covered: Collection[str], is_own_branch: bool) -> bool:
+        if change.path in covered and (is_own_branch or self.has(change) or self._is_edited_in_place(change)):
+            return True
+        # The code may have moved. Another branch's is looked for only in new files, which keeps this quick.
+        elsewhere = covered if is_own_branch else [path for path in self._new_files if path in covered]
+        self._read_patches(elsewhere)
+        return any(self._has_moved_to(path, change, is_own_branch) for path in elsewhere if path != change.path)
+
+    def _is_edited_in_place(self, change: _ObjectedChange) -> bool:
+        objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(change.path)
+        if _is_half_of(objected & current, objected):
+            return True
+        added = [line for side, line in current if side == "new"]
+        for side, quoted in _quoted(change.finding) & objected:
+            if side == "new" and (
+                any(quoted in line for line in added) or get_close_matches(quoted, added, 1, _SIMILARITY)
+            ):
+                return True
+        return False
+
+    def _has_moved_to(self, path: str, change: _ObjectedChange, is_own_branch: bool) -> bool:
+        if change.version != ABSENT and self._content.version(path) == change.version:
+            return True
+        objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(path)
+        shared = objected & current
+        has_the_quote = bool(shared & _quoted(change.finding))
+        if is_own_branch and has_the_quote:
+            return True
+        is_distinctive = len(shared) >= _DISTINCTIVE_LINES or (has_the_quote and _is_half_of(shared, current))
+        return is_distinctive and (has_the_quote or _is_half_of(shared, objected))
+
+    def _read_objected_lines(self, session_id: str, round: int, path: str) -> _Lines:
+        return _with_sides(self._history.changed_lines(session_id, round, path))
+
+    def _lines_in(self, path: str) -> _Lines:
+        self._read_patches([path])
+        return self._changed_lines[path]
+
+    def _read_patches(self, paths: Collection[str]) -> None:
+        if unread := {path for path in paths if path not in self._changed_lines}:
+            self._changed_lines |= {path: set() for path in unread}
+            for file, patch in self._content.patches(unread):
+                self._changed_lines[file.path] = _with_sides(changed_lines(patch))
+
+
+def _with_sides(by_side: dict[Side, set[str]]) -> _Lines:
+    return {(side, line) for side, lines in by_side.items() for line in lines}
+
+
+def _is_about_the_whole_round(finding: Finding, round: int) -> bool:
+    """Tell whether a finding whose file is not in a round's patch is about that patch, and not about a dropped file."""
+    return finding.file is None or (round == finding.round and finding.inherited_from is None)
+
+
+def _quoted(finding: Finding) -> _Lines:
+    side, lines = evidence.quoted_lines(finding)
+    return {(side, line) for line in lines}
+
+
+def _is_half_of(part: _Lines, whole: _Lines) -> bool:
+    return bool(part) and 2 * len(part) >= len(whole)

@@ -1,0 +1,100 @@
+"""The step that `negotiator review` takes in the branch's session. `usecases/continuing.py` gathers the facts."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..base import limits
+from ..model.session import Outcome, Session, Status
+
+
+class Step(Enum):
+    # These start a session.
+    START = auto()  # the branch has none with these options
+    START_AS_ASKED = auto()
+    START_AFTER_MERGE = auto()
+    START_AGAIN = auto()  # its session can't give the verdict that is wanted
+    # These use the round that is open.
+    JOIN = auto()
+    RUN_TURN = auto()
+    # These open the next round.
+    SEND_CHANGES = auto()
+    SEND_ANSWERS = auto()
+    REVIEW_NEW_WORK = auto()  # after an acceptance
+    SHOW_THE_REST = auto()
+    RULE_ON_INHERITED = auto()
+    ONE_MORE_ROUND = auto()  # past a deadlock
+    # These call no model.
+    REPORT = auto()
+    REPORT_REBASED = auto()
+    REPORT_DEADLOCK = auto()  # the work has changed, but only a person can allow another round
+
+    @property
+    def starts_a_session(self) -> bool:
+        return self in (Step.START, Step.START_AS_ASKED, Step.START_AFTER_MERGE, Step.START_AGAIN)
+
+    @property
+    def only_reports(self) -> bool:
+        return self in (Step.REPORT, Step.REPORT_REBASED, Step.REPORT_DEADLOCK)
+
+    @property
+    def opens_a_round(self) -> bool:
+        return not (self.starts_a_session or self.only_reports or self in (Step.JOIN, Step.RUN_TURN))
+
+
+class Facts(NamedTuple):
+    """What has happened since the session's last round, and who is asking."""
+
+    is_running: bool = False
+    is_edited: bool = False  # the author has changed the work
+    is_rebased: bool = False  # the work is on a new base
+    is_merged: bool = False  # the default branch has the work that the session reviewed
+    has_answers: bool = False  # a draft, a new message or a reply in a pull request's thread has not been sent
+    has_bequests: bool = False  # other sessions have findings that the next round would inherit
+    is_overtaken: bool = False  # the session's acceptance no longer counts, although the work is the same
+    lacks_proof: bool = False  # proof is asked for that the last round did not run
+    has_proof: bool = False
+    is_by_a_person: bool = True
+
+
+def next_step(session: Session, facts: Facts) -> Step:
+    if facts.is_running:
+        return Step.JOIN
+    if session.status == Status.AWAITING_REVIEWER:
+        return Step.RUN_TURN
+    if facts.is_merged and facts.is_edited:
+        return Step.START_AFTER_MERGE
+    step = _step_after_a_verdict(session, facts)
+    if step.opens_a_round and session.round >= limits.ROUNDS:
+        return Step.START_AGAIN
+    return step
+
+
+def _step_after_a_verdict(session: Session, facts: Facts) -> Step:
+    outcome = session.outcome()
+    # A rebase alone gives a reviewer nothing to read, but it can break the tests.
+    has_changed = facts.is_edited or (facts.is_rebased and facts.has_proof)
+    if outcome == Outcome.DEADLOCKED:
+        if has_changed:
+            return Step.ONE_MORE_ROUND if facts.is_by_a_person else Step.REPORT_DEADLOCK
+        return Step.REPORT
+
+    step = _step_with_rounds_left(session, facts, has_changed)
+    if session.status == Status.DEADLOCKED and step.opens_a_round:  # waivers have settled it, but it has no round left
+        return Step.ONE_MORE_ROUND if facts.is_by_a_person else Step.START_AGAIN
+    return step
+
+
+def _step_with_rounds_left(session: Session, facts: Facts, has_changed: bool) -> Step:
+    is_disputed = session.outcome() == Outcome.CHANGES_REQUESTED
+    if has_changed:
+        return Step.SEND_CHANGES if is_disputed else Step.REVIEW_NEW_WORK
+    if facts.has_answers and session.status != Status.AGREED:
+        return Step.SEND_ANSWERS
+    # Reading on must not use up the last round, in which the findings so far have yet to be answered.
+    if session.snapshot.unshown and not (is_disputed and session.round + 1 >= session.max_rounds):
+        return Step.SHOW_THE_REST
+    if facts.has_bequests and not is_disputed:
+        return Step.RULE_ON_INHERITED
+    if facts.is_overtaken or facts.lacks_proof:
+        return Step.START_AGAIN
+    return Step.REPORT_REBASED if facts.is_rebased else Step.REPORT

@@ -1,0 +1,119 @@
+"""What a round takes on when it inherits findings, and what an agent may not get out of by starting again.
+
+`gate/objections.py` chooses the findings.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ..base.agent_table import Reviewer
+from ..errors import Refusal
+from ..model import names
+from ..model.finding import PERSON, Finding, Origin, Place, Step
+from ..model.session import AgentChoice, Outcome, Session
+from ..model.source import Subject
+from . import authority, claims, ledger, readings
+
+
+class Bequest(NamedTuple):
+    """A finding that a round must inherit, with the session that has it."""
+
+    session: Session
+    finding: Finding
+    is_from_another_branch: bool
+
+
+def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Collection[str]) -> Finding:
+    """Copy a finding into the heir's current round, without its argument, which stays in its own session.
+
+    If the heir has the very same point open, the copy gets that id. `used_ids` already stand for other findings of
+    the same session, which are different points however alike they look.
+    """
+    session, finding = bequest.session, bequest.finding
+    first_faulty = session.round_at(finding.round).snapshot.work_digest
+    if finding.inherited_from:
+        first_faulty = finding.inherited_from.work_digest
+    upheld = [step.note for step in finding.argument if step.action in ("raised", "upheld")]
+    digest = heir.snapshot.digest
+    copy = Finding(
+        **finding.model_dump(include={*_THE_POINT, "file", "line", "evidence", "suggestion", "replacement"}),
+        id=ledger.next_id(heir),
+        history=[Step(round=heir.round, action="raised", author=finding.raised_by, note=upheld[-1])],
+        places={heir.round: place} if place else {},
+        reproduction=finding.reproduction,
+        reproduction_round=heir.round,
+        runs=[
+            run.model_copy(update={"round": heir.round, "on_edits": False})
+            for run in finding.runs
+            if run.digest == digest
+        ],
+        inherited_from=Origin(
+            session_id=session.session_id,
+            finding=finding.id,
+            work_digest=first_faulty,
+            was_reproduced=finding.was_reproduced,
+        ),
+    )
+    for own in heir.open_findings:
+        if (own.is_from_tests and copy.is_from_tests) or (
+            _is_the_same_point(own, copy) and own.id not in used_ids and not heir.is_new_comment(own)
+        ):  # a session has only one such finding open
+            copy.id = own.id
+    return copy
+
+
+_THE_POINT = ("severity", "title", "body", "quote", "is_comment")
+
+
+def _is_the_same_point(first: Finding, second: Finding) -> bool:
+    has_same_words = all(getattr(first, name) == getattr(second, name) for name in _THE_POINT)
+    return has_same_words and (first.raised_by, first.current_file) == (second.raised_by, second.current_file)
+
+
+def with_needed_proof(subject: Subject, choice: AgentChoice, bequests: Sequence[Bequest]) -> AgentChoice:
+    """Turn proof on if only a run can show that an inherited finding is fixed, unless the options say otherwise.
+
+    Commits may be someone else's code, which is never run without --prove itself.
+    """
+    for session, finding, _ in bequests:
+        if _needs_a_run(finding) and choice.prove is None and subject.judges_uncommitted_work:
+            choice = choice.model_copy(update={"prove": True})
+        if finding.is_from_tests and choice.test is None:
+            choice = choice.model_copy(update={"test": _test_command(session)})
+    return choice
+
+
+def _needs_a_run(finding: Finding) -> bool:
+    return finding.is_from_tests or finding.was_reproduced
+
+
+def _test_command(session: Session) -> str | None:
+    return claims.unpassed_test_command(session) or session.choice.test
+
+
+def require_allowed(bequests: Sequence[Bequest], choice: AgentChoice, reviewers: Sequence[str], author: str) -> None:
+    """Refuse to let an agent do by inheriting findings what it may not do in the sessions that have them."""
+    if author == PERSON:
+        return
+    agents = {Reviewer.named(name).agent for name in reviewers}
+    for session, finding, _ in bequests:
+        if finding.state != "open":
+            continue
+        where = f"{finding.id} of session {session.session_id}"
+        if session.outcome() == Outcome.DEADLOCKED:
+            authority.require_a_person(author, f"start over from the deadlock on {where}")
+        if finding.is_from_a_reviewer and not session.reviewed_manually:
+            judge = readings.judge_of(session, finding)
+            if Reviewer.named(judge).agent not in agents:
+                raise _refusal(
+                    author, f"go on without {names.title(judge)}, which has {where} open", f"--reviewer {judge}"
+                )
+        if _needs_a_run(finding) and not choice.prove:
+            raise _refusal(author, f"leave proof off while a run holds {where} open", "--prove")
+        if finding.is_from_tests and choice.test != _test_command(session):
+            authority.require_a_person(author, f"change the test command while it holds {where} open")
+
+
+def _refusal(author: str, move: str, option: str) -> Refusal:
+    message = f"Only a person can {move}, and {names.title(author)} ran this. Review with {option}, or ask the person."
+    return Refusal("invalid_transition", message)

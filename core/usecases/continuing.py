@@ -1,0 +1,258 @@
+"""`negotiator review`: find the branch's session, and take its next step or start a new one.
+
+`plan` only looks, so that a front end can first say what will happen. `carry_out` then stores the step. Neither runs an
+agent: `scheduling.start_review` does that next, unless the step only reports.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import settings, sources
+from ..agents import installed
+from ..errors import Refusal
+from ..gate import excludes, staleness
+from ..git.location import locate
+from ..git.repository import open_repository
+from ..model.answer import Reply
+from ..model.draft import Draft
+from ..model.finding import PERSON
+from ..model.session import AgentChoice, Session
+from ..model.source import Subject, branch_under_review
+from ..rules import continuation
+from ..rules.continuation import Facts, Step
+from ..store import sessions
+from ..store.database import Store
+from ..views import View
+from . import inheritance, personal, proofs, queries, replies, start
+from .scope import Preview
+
+_SESSIONS_SEARCHED = 50
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of a review, other than what to review."""
+
+    choice: AgentChoice = field(default_factory=AgentChoice)
+    message: str = ""
+    focus: str | None = None
+    max_rounds: int | None = None
+    new: bool = False
+    fresh: bool = False
+    author: str = PERSON
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The step that a review is about to take."""
+
+    step: Step
+    work: Preview
+    request: Request
+    view: View | None = None  # the branch's session, even if the step starts another
+    facts: Facts = field(default_factory=Facts)
+    draft: Draft | None = None
+
+    @property
+    def announcement(self) -> str:
+        """Say in a sentence what is about to happen, and why."""
+        if self.view is None:
+            return _ANNOUNCEMENTS[self.step]
+        session = self.view.session
+        return _ANNOUNCEMENTS[self.step].format(id=session.session_id, round=session.round, next=session.round + 1)
+
+    @property
+    def cautions(self) -> list[str]:
+        """List what the user may expect to be sent, but that will not be."""
+        if self.view is None or self.step.starts_a_session:
+            return []
+        session, cautions = self.view.session, []
+        if _new_message(session, self.request) and not self.step.opens_a_round:
+            cautions.append("Your message is not sent, since this opens no round.")
+        if self.draft and self.draft.is_overtaken(session):
+            cautions.append(
+                f"Your draft answers round {self.draft.round}, so it is not sent. "
+                f"Look it over in `negotiator open {session.session_id}`."
+            )
+        return cautions
+
+
+_ANNOUNCEMENTS = {
+    Step.START: "Starting a new session, since this work has no open review with these options.",
+    Step.START_AS_ASKED: "Starting a new session, as you asked.",
+    Step.START_AFTER_MERGE: "Starting a new session, since the work of {id} has been merged.",
+    Step.START_AGAIN: "Starting a new session, since the verdict of {id} does not cover this.",
+    Step.JOIN: "Joining session {id}, since a turn is running there.",
+    Step.RUN_TURN: "Running round {round} of session {id}, since it has no verdict yet.",
+    Step.SEND_CHANGES: "Continuing session {id} with round {next}, since you have changed the work it objected to.",
+    Step.SEND_ANSWERS: "Continuing session {id} with round {next}, since there are answers to send.",
+    Step.REVIEW_NEW_WORK: "Continuing session {id} with round {next}, on only what has changed since round {round}.",
+    Step.SHOW_THE_REST: "Continuing session {id} with round {next}, since some files have not been shown yet.",
+    Step.RULE_ON_INHERITED: "Continuing session {id} with round {next}, since another has findings open on this work.",
+    Step.ONE_MORE_ROUND: "Allowing session {id} one more round, since the work has changed after its deadlock.",
+    Step.REPORT: "Showing session {id} and calling no model, since nothing has changed after round {round}.",
+    Step.REPORT_REBASED: "Showing session {id} and calling no model, since the work has only been rebased or merged.",
+    Step.REPORT_DEADLOCK: "Showing session {id}, since it is deadlocked: ask the person to run this, or to settle it.",
+}
+
+
+# Choosing the step
+
+
+def plan(store: Store, work: Preview, request: Request) -> Plan:
+    """Choose the next step for this work. Nothing is stored."""
+    view = branch_session(store, work, request.choice, request.author)
+    if view is None:
+        return Plan(Step.START, work, request)
+    session = view.session
+    has_new_settings = request.focus not in (None, session.focus) or request.max_rounds not in (None, session.round_cap)
+    if request.new or request.fresh or has_new_settings:
+        return Plan(Step.START_AS_ASKED, work, request, view)
+    draft = personal.draft(store, view.id)
+    facts = _gather_facts(store, view, work, request, draft)
+    return Plan(continuation.next_step(session, facts), work, request, view, facts, draft)
+
+
+def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str | None = None) -> View | None:
+    """Return the branch's latest session with the same source, base, paths, excludes and reviewers, if it is open."""
+    subject = excludes.attribute_globs(store, work.subject, author or installed.caller())
+    reviewers = list(settings.load(choice).models_by_reviewer())
+    names = locate(Path(subject.repo_root)).branch_names
+    reviewed = branch_under_review(subject, work.snapshot)
+    reviewed_names = names if reviewed in names else [reviewed]
+    with store.reading() as db:
+        ids = sessions.on_branch(db, subject.repo_root, names, None, _SESSIONS_SEARCHED)
+
+    may_have_been_rebased = True  # it takes git to tell, so only the latest candidate is asked
+    for id in ids:
+        with store.reading() as db:
+            session = sessions.load(db, id)
+        is_same_work = (
+            _has_same_scope(session, subject) and branch_under_review(session, session.snapshot) in reviewed_names
+        )
+        if not is_same_work or session.mode == "advise" or session.reviewers != reviewers:
+            continue
+        has_same_base = session.snapshot.base_commit == work.snapshot.base_commit
+        if has_same_base or session.kind == "plan" or session.pull_request:
+            return _if_open(store, session)
+        if may_have_been_rebased and (session.base_branch is None) == (subject.base_branch is None):
+            may_have_been_rebased = False
+            with suppress(Refusal):  # its base is gone
+                if sources.code_reader_for(store, session).would_have_base_of(work.capture):
+                    return _if_open(store, session)
+    return None
+
+
+def _has_same_scope(session: Session, subject: Subject) -> bool:
+    if subject.kind == "plan" and subject.plan_path is None:  # nothing shows that it is the same plan
+        return False
+
+    def scope(of: Subject) -> tuple[object, ...]:
+        return of.source.kind, of.plan_path, of.paths, of.excluded_by, of.denied
+
+    return scope(session) == scope(subject)
+
+
+def _if_open(store: Store, session: Session) -> View | None:
+    if session.is_closed or session.is_superseded:
+        return None
+    return queries.get(store, session.session_id)
+
+
+def _gather_facts(store: Store, view: View, work: Preview, request: Request, draft: Draft | None) -> Facts:
+    session = view.session
+    last, current = session.snapshot, work.snapshot
+    is_rebased = session.kind == "code" and current.base_commit != last.base_commit
+    is_edited = current.work_digest != last.work_digest
+    if is_rebased:
+        since = sources.reader_for(store, session).capture(replies.next_part_limits(session)).snapshot.since
+        is_edited = bool(since and since.files)
+
+    proof = proofs.settings_for_review(session, settings.combine(session, request.choice))
+    last_proof = proofs.last_proof(view)
+    facts = Facts(
+        is_running=view.running is not None,
+        is_edited=is_edited,
+        is_rebased=is_rebased,
+        is_merged=_is_merged(session, work),
+        has_answers=bool(_new_message(session, request)) or _can_be_sent(draft, session),
+        lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
+        has_proof=proof is not None,
+        is_by_a_person=request.author == PERSON,
+    )
+    if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
+        return facts
+    return facts._replace(
+        has_answers=facts.has_answers or replies.has_new_thread_replies(session),
+        has_bequests=bool(inheritance.find(store, session, work.capture)),
+        is_overtaken=session.outcome().is_accepted and not is_rebased and bool(staleness.overtaken(store, session)),
+    )
+
+
+def _is_merged(session: Session, work: Preview) -> bool:
+    """Tell whether a squash or a rebase has merged one of the session's rounds. Any other merge moves the base."""
+    if work.merged_commit is None:
+        return False
+    with open_repository(locate(Path(session.repo_root))) as repo:
+        merged_tree = repo.resolve(work.merged_commit, "tree")
+    return any(round.snapshot.digest == merged_tree for round in session.rounds)
+
+
+def _new_message(session: Session, request: Request) -> str:
+    """Return the request's message, unless it has been sent before, as by a script that repeats its command."""
+    was_sent = any(round.proposal.body.strip() == request.message.strip() for round in session.rounds)
+    return "" if was_sent or not request.message.strip() else request.message
+
+
+def _can_be_sent(draft: Draft | None, session: Session) -> bool:
+    if draft is None or draft.is_overtaken(session):
+        return False
+    return bool(draft.body.strip() or draft.as_reply(session).responses)
+
+
+# Taking the step
+
+
+def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> View:
+    """Store the plan's step, and return the session that it leaves."""
+    request, view = chosen.request, chosen.view
+    if view is None or chosen.step.starts_a_session:
+        return start.start(
+            store,
+            chosen.work,
+            request.message,
+            max_rounds=request.max_rounds,
+            focus=request.focus,
+            choice=request.choice,
+            author=request.author,
+            fresh=request.fresh,
+        )
+    if chosen.step.opens_a_round:
+        view = replies.reply(
+            store,
+            view.id,
+            _reply(chosen, view.session),
+            answering=view.session.round,
+            warn=warn,
+            choice=request.choice,
+            allow_a_round=chosen.step == Step.ONE_MORE_ROUND,
+        )
+    with store.writing() as db:
+        sessions.make_newest(db, view.id)
+    return view
+
+
+def _reply(chosen: Plan, session: Session) -> Reply:
+    """Put the draft and the message together, with the stance that fits them and the state of the work."""
+    reply = Reply(body=_new_message(session, chosen.request), author=chosen.request.author)
+    if chosen.draft and _can_be_sent(chosen.draft, session):
+        reply = chosen.draft.added_to(reply, session)
+    is_edited = chosen.facts.is_edited
+    if reply.disposition is None and reply.stance == "pushback" and is_edited:
+        reply.disposition = "mixed"
+    elif reply.stance is None and reply.body and not is_edited:
+        reply.disposition = "pushback"
+    elif reply.stance is None and not (session.pull_request and (is_edited or chosen.facts.has_answers)):
+        reply.disposition = "revised"  # on a pull request, the replies in its threads give the stance
+    return reply

@@ -1,0 +1,149 @@
+"""Moving the findings that earlier reviews left open into a round that is about to be reviewed.
+
+`find` only looks, so that a new session or a reply can be refused before anything is stored. `catch_up` then moves the
+findings, in one transaction. It runs again before each later turn, so a kill between the two steps loses nothing.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+from .. import settings, sources
+from ..diff.changes import Capture
+from ..gate import objections
+from ..gate.load import GitContent, StoredRecords
+from ..git.base import Base
+from ..git.location import Location, locate
+from ..git.repository import open_repository
+from ..model.answer import NewFinding
+from ..model.finding import PERSON, Finding, Heir, Place
+from ..model.session import AgentChoice, Session, Status
+from ..model.source import Subject, branch_under_review
+from ..quotes import evidence, lookup
+from ..quotes.evidence import SnapshotFiles
+from ..rules import inheritance
+from ..rules.events import ForgetHeirs, HandOn, Inherit
+from ..rules.inheritance import Bequest
+from ..store import gate_index, sessions
+from ..store.database import Connection, Store
+
+
+def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
+    """List the findings that a round on this capture must rule on. `subject` is its session, if that exists yet."""
+    heir = subject if isinstance(subject, Session) else None
+    with store.reading() as db:
+        ids = sessions.with_objections(db, subject.git_dir)
+        if set(ids) <= {heir and heir.session_id} and not gate_index.has_a_verdict_on_any(db, capture.edits):
+            return _lapsed_objections(heir)
+    location = locate(Path(subject.repo_root))
+    if subject.kind == "plan":
+        inherited = _of_the_same_plan(store, subject, location, ids)
+    else:
+        inherited = _of_code(store, subject, location, capture)
+    return _lapsed_objections(heir) + inherited
+
+
+def _lapsed_objections(session: Session | None) -> list[Bequest]:
+    """List the objections of the session's own readings that were thrown away because the work changed."""
+    if session is None or session.current.verdict:
+        return []
+    return [Bequest(session, finding, False) for finding in session.current.lapsed_objections if not finding.heirs]
+
+
+def _of_the_same_plan(store: Store, subject: Subject, location: Location, ids: list[str]) -> list[Bequest]:
+    if subject.plan_path is None:  # nothing shows that two plans without a file are the same plan
+        return []
+    own_id = subject.session_id if isinstance(subject, Session) else None
+    with store.reading() as db:
+        others = [sessions.load(db, id) for id in reversed(ids) if id != own_id]
+    bequests = []
+    for session in others:
+        if (
+            session.plan_path == subject.plan_path
+            and session.branch in location.branch_names
+            and session.mode != "advise"
+        ):
+            bequests += [Bequest(session, finding, False) for finding in session.objections if not finding.heirs]
+    return bequests
+
+
+def _of_code(store: Store, subject: Subject, location: Location, capture: Capture) -> list[Bequest]:
+    snapshot = capture.snapshot
+    branch = branch_under_review(subject, snapshot)
+    names = location.branch_names if branch in location.branch_names else [branch]
+
+    def is_own_branch(session: Session) -> bool:
+        name = branch_under_review(session, session.snapshot)
+        return name in names and (name is not None or session.repo_root == subject.repo_root)
+
+    covered = {path for file in capture.files for path in file.paths}
+    heir_id = subject.session_id if isinstance(subject, Session) else None
+    with open_repository(location) as repo:
+        repo.unpack(capture.content)
+        records = StoredRecords(store, repo)
+        base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
+        content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
+        inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id)
+    return [Bequest(session, finding, not is_own_branch(session)) for session, finding in inherited]
+
+
+def require_allowed(subject: Subject, bequests: list[Bequest], choice: AgentChoice, author: str) -> None:
+    """Refuse to let this author inherit the findings with these options."""
+    if bequests:
+        choice = inheritance.with_needed_proof(subject, choice, bequests)
+        inheritance.require_allowed(bequests, choice, list(settings.load(choice).models_by_reviewer()), author)
+
+
+def catch_up(store: Store, session_id: str, author: str = PERSON, options: AgentChoice | None = None) -> None:
+    """Have the session's open round inherit whatever it must. `options` are those of the turn that will follow."""
+    with store.reading() as db:
+        session = sessions.load(db, session_id)
+    if session.status != Status.AWAITING_REVIEWER or session.mode == "advise":
+        return
+    reader = sources.reader_for(store, session)
+    bequests = find(store, session, reader.stored_capture())
+    if not bequests:
+        return
+    require_allowed(session, bequests, settings.combine(session, options or AgentChoice()), author)
+    with reader.files(cites_files=any(bequest.finding.current_file for bequest in bequests)) as files:
+        places = [_place(bequest.finding, files) for bequest in bequests]
+
+    with store.writing() as db:
+        involved = {session_id: session} | {bequest.session.session_id: bequest.session for bequest in bequests}
+        is_unchanged = all(sessions.exists(db, id) and sessions.load(db, id) == read for id, read in involved.items())
+        if is_unchanged:
+            _move(db, session, bequests, places)
+    if not is_unchanged:  # someone acted in the meantime, perhaps on one of these findings
+        catch_up(store, session_id, author, options)
+
+
+def _place(finding: Finding, files: SnapshotFiles) -> Place | None:
+    """Find the finding's code in the heir's snapshot, or else the nearest place to where it was."""
+    last = finding.place
+    if last is None:
+        return None
+    cited = NewFinding(
+        severity=finding.severity, title="", body="", file=last.file, line=last.line, quote=finding.quote
+    )
+    checked = lookup.check(cited, files)
+    if checked.evidence in evidence.NOT_FOUND and finding.quote_was_found and last.line:
+        return evidence.outdated_place(last.file, last.line, files.lines(last.file, "new") or [])
+    return checked.place
+
+
+def _move(db: Connection, session: Session, bequests: list[Bequest], places: list[Place | None]) -> None:
+    choice = inheritance.with_needed_proof(session, session.choice, bequests)
+    used_ids: defaultdict[str, set[str]] = defaultdict(set)  # by the session that the findings come from
+    for bequest, place in zip(bequests, places, strict=True):
+        origin_id = bequest.session.session_id
+        copy = inheritance.copy_for(session, bequest, place, used_ids[origin_id])
+        used_ids[origin_id].add(copy.id)
+        sessions.apply(db, session.session_id, Inherit(copy, session.round, choice))
+        heir = Heir(session_id=session.session_id, finding=copy.id, is_on_another_branch=bequest.is_from_another_branch)
+        sessions.apply(db, origin_id, HandOn(bequest.finding, heir))
+        session = sessions.load(db, session.session_id)
+
+
+def give_back(db: Connection, deleted: Session) -> None:
+    """Make the findings that a deleted session inherited stand again in the sessions that they came from."""
+    for id in sessions.with_heirs_in(db, deleted):
+        sessions.apply(db, id, ForgetHeirs(deleted.session_id))
