@@ -2,7 +2,7 @@
 
 from review_negotiator.core.model.answer import Answer, Reply
 from review_negotiator.core.model.round import Response
-from review_negotiator.core.usecases import moves, replies
+from review_negotiator.core.usecases import moves, queries, replies
 from review_negotiator.core.usecases import start as service_start
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.core.usecases.start import preview
@@ -37,6 +37,8 @@ def objected(*findings, **options):
 
 
 def agreed(**options):
+    """The id of a session that approved, and so ruled any findings that it inherited resolved."""
     id = start(**options)
-    review(id, "approve")
+    inherited = queries.get(current_store(), id).session.inherited_findings
+    review(id, "approve", rulings={it.id: "resolved" for it in inherited if not it.is_from_tests})
     return id

@@ -161,14 +161,14 @@ class World:
     def request_changes(self, *args, findings=None):
         """A session, by the real Codex, that awaits the proposer."""
         self.codex.script(answers("request_changes", findings=findings or [finding()]))
-        result = self.run("review", "--json", *args)
+        result = self.run("review", "--new", "--json", *args)
         assert result.code in (10, 11), result
         return result.json
 
     def held_turn(self, *args, then=None):
         """A session whose turn is running, and the gate at which the model holds it."""
         self.codex.script(gate := Gate(then or answers("approve")))
-        session = self.run("review", "--detach", "--json", *args).json
+        session = self.run("review", "--new", "--detach", "--json", *args).json
         gate.wait()
         return session, gate
 
