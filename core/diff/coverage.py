@@ -49,11 +49,6 @@ def edits_within(needed: bytes, shown: bytes) -> bool:
     return True
 
 
-def follows_from(patch: bytes, *steps: bytes) -> bool:
-    """Tell whether every line that a patch adds or removes is added or removed by one of the steps."""
-    return _changed_lines(patch) <= _changed_lines(*steps)
-
-
 class _ChangedRun(NamedTuple):
     """Adjacent removed lines, and the new lines from `start` up to `stop` that replace them."""
 
@@ -71,8 +66,3 @@ def _changed_runs(patch: bytes) -> Iterator[_ChangedRun]:
             removed = Counter(row.text for row in rows if row.kind == RowKind.REMOVED)
             start = rows[0].new
             yield _ChangedRun(start, start + len(rows) - removed.total(), removed)
-
-
-def _changed_lines(*patches: bytes) -> Counter[str]:
-    """Count the added and removed lines, each with its mark."""
-    return Counter(row for patch in patches for row in FilePatch(patch).raw_rows if row.startswith(_CHANGED))

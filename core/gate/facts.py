@@ -91,8 +91,8 @@ class Content(Protocol):
     def line_sum(self, old_path: str, path: str) -> int | None:
         """Return the line checksum of the patch from `old_path` in the base to `path` in the content."""
 
-    def is_replay_of(self, path: str, edits: Sequence[AcceptedEdit]) -> bool:
-        """Tell whether merging the edits into the base, in order, gives exactly this file."""
+    def reproduced_by(self, edits_by_path: Mapping[str, Sequence[AcceptedEdit]]) -> list[str]:
+        """List the files that are exactly what merging their edits into the base, in order, gives."""
 
 
 class Records(Protocol):

@@ -4,7 +4,7 @@ The methods that implement a Protocol are documented in `facts.py`.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -20,7 +20,7 @@ from ..git import base, worktree
 from ..git import index as staged_index
 from ..git.base import LOCAL, REMOTE, Base
 from ..git.diffs import Comparison, DiffEntry, changed_paths, files_not_shown_as_text, raw_entries
-from ..git.merging import Merger
+from ..git.merging import Merger, Replay
 from ..git.repository import Repository, display
 from ..git.trees import FetchedBlobs
 from ..model.session import Session
@@ -239,11 +239,14 @@ class GitContent:
     def line_sum(self, old_path: str, path: str) -> int | None:
         return self._merger.line_sum(self.base_version(old_path), self.version(path))
 
-    def is_replay_of(self, path: str, edits: Sequence[AcceptedEdit]) -> bool:
-        for reviewed in edits:
-            self.records.unpack(reviewed.session_id, reviewed.round)
-        start = self.base_version(edits[0].edit.old_path)
-        return self._merger.reproduces(start, [reviewed.edit for reviewed in edits], self.version(path))
+    def reproduced_by(self, edits_by_path: Mapping[str, Sequence[AcceptedEdit]]) -> list[str]:
+        replays = {}
+        for path, edits in edits_by_path.items():
+            for reviewed in edits:
+                self.records.unpack(reviewed.session_id, reviewed.round)
+            start = self.base_version(edits[0].edit.old_path)
+            replays[path] = Replay(start, tuple(reviewed.edit for reviewed in edits))
+        return self._merger.reproduced(replays, {path: self.version(path) for path in replays})
 
     @cached_property
     def _merger(self) -> Merger:

@@ -252,23 +252,23 @@ class _TrailSearch:
         paths = [path for path in trails.missing if path not in trails.rejected and self.history.reviewed_edits(path)]
         self.content.prefetch(paths)
         objections: dict[str, Objection] = {}
-        for path in paths:
-            if path in trails.by_path:  # the replay of a rename has covered its old name
-                continue
-            for edits in self._replays(path):
-                objection = self._objection_to_replay(edits)
-                if objection is None:
-                    self._record_replay(path, edits)
-                    break
-                objections[path] = objection
+        candidates = {path: self._sequences_to_replay(path) for path in paths}
+        # Merging is fast only in bulk, so each pass tries the next sequence of every file that still lacks a trail.
+        while batch := {path: edits for path in paths if (edits := next(candidates[path], None))}:
+            for path in self.content.reproduced_by(batch):
+                if objection := self._objection_to_replay(batch[path]):
+                    objections[path] = objection
+                else:
+                    self._record_replay(path, batch[path])
+            paths = [path for path in batch if path not in trails.by_path]
         for path, objection in objections.items():
             if isinstance(objection, CitedFile):
                 trails.broken_by.setdefault(path, objection)
             elif path not in trails.by_path:
                 trails.rejected[path] = objection
 
-    def _replays(self, path: str) -> Iterator[list[AcceptedEdit]]:
-        """Yield the sequences of accepted edits that give this exact file when merged into the base.
+    def _sequences_to_replay(self, path: str) -> Iterator[list[AcceptedEdit]]:
+        """Yield the sequences of accepted edits that may give this exact file when merged into the base.
 
         Line checksums only pick the sequences to try. The same lines in another place are another
         change, so the merge itself decides.
@@ -279,7 +279,7 @@ class _TrailSearch:
         matching = (_in_order(subset) for subset in _subsets(candidates) if _line_sum(subset) in sums.values())
         plausible = (edits for edits in matching if _names_lead_to(path, edits) and not self._is_chain(edits))
         for edits in islice(plausible, _MAX_REPLAYS):
-            if _line_sum(edits) == sums[edits[0].edit.old_path] and self.content.is_replay_of(path, edits):
+            if _line_sum(edits) == sums[edits[0].edit.old_path]:
                 yield edits
 
     def _accepted_text_edits(self, path: str) -> list[AcceptedEdit]:

@@ -73,9 +73,9 @@ def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
     return [display(entry.path) for entry in raw_entries(repo, old, new)]
 
 
-def applicable_patch(repo: Repository, old: str, new: str) -> bytes:
+def applicable_patch(repo: Repository, old: str, new: str, *options: str) -> bytes:
     """Return the difference between two trees in a form that `git apply` accepts."""
-    return repo.run_without_attributes(*_DIFF, "--patch", "--binary", old, new)
+    return repo.run_without_attributes(*_DIFF, "--patch", "--binary", *options, old, new)
 
 
 class Comparison:

@@ -9,6 +9,7 @@ from ..errors import Refusal
 from ..model.source import Exclusions
 from .diffs import Comparison, applicable_patch
 from .location import environment_outside_hooks
+from .merging import Merge, merge_blobs
 from .repository import Repository, TreeEntry, TreeListing, display
 
 
@@ -99,9 +100,9 @@ def _merge_blobs(repo: Repository, staged: str | None, before: str | None, after
     if staged in (before, after):
         return after
     if staged and before and after:
-        merged = repo.merge_contents(*(repo.run("cat-file", "blob", id) for id in (staged, before, after)))
-        if merged is not None:
-            return repo.write_blob(merged)
+        (merged,) = merge_blobs(repo, [Merge(staged, before, after)])
+        if merged:
+            return merged
     message = "The edit can't be staged apart from your unstaged ones, so it was not made."
     raise Refusal("write_failed", f"{message} Stage or stash those, and try again.")
 

@@ -40,6 +40,11 @@ class TreeEntry(NamedTuple):
     mode: str
     id: str
 
+    @classmethod
+    def of(cls, version: str) -> "TreeEntry":
+        """Return the entry that a version in an `Edit` names."""
+        return cls(*version.split())
+
 
 TreeListing = dict[bytes, TreeEntry]  # by exact file name, which need not be UTF-8
 
@@ -209,13 +214,15 @@ class Repository:
 
     def make_tree(self, files: TreeListing) -> str:
         """Write a tree that holds exactly these files, and return its id."""
-        if not files:
-            return self.empty_tree
+        return self.write_tree(self.make_index(files)) if files else self.empty_tree
+
+    def make_index(self, files: TreeListing) -> Path:
+        """Write an index of these files, over the last one. If a file and a folder share a name, the later wins."""
         index = self.scratch / "subset"
         index.unlink(missing_ok=True)
         rows = nul_join(f"{mode} {id}\t".encode() + name for name, (mode, id) in files.items())
         self.run("update-index", "-z", "--index-info", stdin=rows, index=index)
-        return self.write_tree(index)
+        return index
 
     def files(self, tree: str | None) -> TreeListing:
         """List a tree's files by their exact names. If `tree` is None, list nothing."""
@@ -244,25 +251,17 @@ class Repository:
         with process.proc:  # git exits when its output is closed
             return bytes(process.proc.stdout.read(size))
 
-    def merge_contents(self, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
-        """Merge three versions of a file. Return None if they conflict."""
-        files = {self.scratch / "ours": ours, self.scratch / "base": base, self.scratch / "theirs": theirs}
-        for path, content in files.items():
-            path.write_bytes(content)
-        try:
-            return self.run("merge-file", "--quiet", "--stdout", *map(str, files))
-        except Refusal:
-            return None
-
     def unpack(self, pack: bytes) -> None:
         """Add a pack's objects to the private object folder."""
         self.run("index-pack", "--stdin", stdin=pack)
 
     # Attributes. The author of a change could use them to hide it, so only a trusted commit's are read.
 
-    def run_without_attributes(self, *args: str) -> bytes:
+    def run_without_attributes(
+        self, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = (), index: Path | None = None
+    ) -> bytes:
         """Run git with no attributes from the work tree, index, commits, .git/info, user or system."""
-        return self._run_with_attributes(self.empty_tree, *args)
+        return self._run_with_attributes(self.empty_tree, *args, stdin=stdin, allow=allow, index=index)
 
     def attribute(self, commit: str | None, name: str, paths: list[bytes]) -> list[bytes]:
         """Return an attribute's value for each path, as set by the commit's own .gitattributes files."""
@@ -291,7 +290,9 @@ class Repository:
         index.replace(self.scratch / f"attributes-{tree}")
         return tree
 
-    def _run_with_attributes(self, tree: str, *args: str, stdin: bytes = b"") -> bytes:
+    def _run_with_attributes(
+        self, tree: str, *args: str, stdin: bytes = b"", allow: tuple[int, ...] = (), index: Path | None = None
+    ) -> bytes:
         """Run git with only this tree's attributes, in an empty work tree and with no .git/info."""
         empty, common = self.scratch / "empty", self.scratch / "common"
         if not empty.exists():
@@ -301,7 +302,8 @@ class Repository:
         env = {"GIT_WORK_TREE": str(empty), "GIT_COMMON_DIR": str(common)}
         env |= {"GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": tree}  # git before 2.40 reads the index instead
         options = ("-C", str(empty), "-c", f"core.attributesFile={os.devnull}")
-        return self.run(*options, *args, stdin=stdin, env=env, index=self.scratch / f"attributes-{tree}")
+        index = index or self.scratch / f"attributes-{tree}"
+        return self.run(*options, *args, stdin=stdin, allow=allow, env=env, index=index)
 
 
 def git_error(summary: str, stderr: bytes, max_chars: int | None = None) -> Refusal:

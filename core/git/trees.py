@@ -16,7 +16,7 @@ from ..errors import Refusal
 from ..model.finding import Side
 from .repository import Repository, TreeEntry, display, one_per_line
 
-_REGULAR_FILE_MODES = ("100644", "100755")
+REGULAR_FILE_MODES = ("100644", "100755")
 _LINK_MODE = "120000"
 _MAX_LINKS = 40  # followed in one path, as in Linux
 
@@ -88,7 +88,7 @@ class Tree:
         self._blobs.load(entry.id for entry in entries if entry and entry.mode != SUBMODULE_MODE)
 
     def is_regular_file(self, name: str) -> bool:
-        return name in self.entries and self.entries[name].mode in _REGULAR_FILE_MODES
+        return name in self.entries and self.entries[name].mode in REGULAR_FILE_MODES
 
     def is_in_a_submodule(self, name: str) -> bool:
         parts = name.split("/")

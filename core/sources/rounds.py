@@ -1,8 +1,9 @@
 """What a round shows to its reviewers.
 
 The first round shows the whole change. A later round shows what has changed since the round before, plus any lines
-that no round has shown yet. `compare_with_previous` works out that change, and follows the findings to their new
-lines. `divide` then adds the files that earlier prompts had no room for, and cuts it all into parts.
+that no round has shown yet. `compare_with_previous` works out that change, without what a rebase or a merge brought
+in, and follows the findings to their new lines. `divide` then adds the files that earlier prompts had no room for, and
+cuts it all into parts.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,11 +11,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ..diff import coverage, parts
-from ..diff.changes import PLAN_NAME, Capture, Patches
+from ..diff.changes import ABSENT, PLAN_NAME, Capture, Patches
 from ..diff.parts import PatchToShow
 from ..diff.patch import FilePatch
-from ..git.diffs import Comparison, changed_paths
-from ..git.repository import Repository
+from ..git.diffs import Comparison, changed_paths, raw_entries
+from ..git.merging import Merger, Replay
+from ..git.repository import Repository, TreeEntry, display
 from ..git.trees import TreeFiles
 from ..model.finding import Finding, Place
 from ..model.session import Session
@@ -45,21 +47,55 @@ def compare_with_previous(repo: Repository, session: Session, capture: Capture, 
     changed = Comparison(repo, old.digest, new.digest, session.exclusions, only=to_compare).patches()
     places = follow_findings(findings, previous.number, changed, _tree_files(repo, capture))
 
-    # A file gets its whole patch if that has lines which no round showed. This happens when the file
-    # is no longer skipped, or when a merge was resolved by dropping lines of the base branch.
-    since = {file.path: (file, patch) for file, patch in changed if file.paths & in_change}
-    shown = {file.path: patch for file, patch in previous.whole}
-    changed_in_base = set(changed_paths(repo, old.base_commit or "", new.base_commit or ""))
-    undoing_base = _files_undoing_base(repo, session, capture, old, changed_in_base)
-    to_check = had_no_patch | changed_in_base
-    for file, patch in capture.whole:
-        if file.paths & to_check:
-            step, step_patch = since.get(file.path, (file, b""))
-            old_patch = shown.get(file.path) or shown.get(step.old_path, b"")
-            was_shown = (old_patch or step_patch) and coverage.follows_from(patch, old_patch, step_patch)
-            if file.path in undoing_base or not was_shown:
-                since[file.path] = file, patch
-    return capture.with_since([since[path] for path in sorted(since)], places)
+    since = [(file, patch) for file, patch in changed if file.paths & in_change]
+    if not in_change.isdisjoint(changed_paths(repo, old.base_commit or "", new.base_commit or "")):
+        since = _since_across_a_rebase(repo, session, capture, previous, since, in_change - had_no_patch)
+    since += [(file, patch) for file, patch in capture.whole if file.paths & had_no_patch]
+    last_by_path = {file.path: (file, patch) for file, patch in since}
+    return capture.with_since([last_by_path[path] for path in sorted(last_by_path)], places)
+
+
+def _since_across_a_rebase(
+    repo: Repository, session: Session, capture: Capture, previous: PreviousRound, changed: Patches, paths: set[str]
+) -> Patches:
+    """Return the author's own edits to these paths. `changed` has them mixed with those of the base branch.
+
+    They are measured from what a clean rebase of the previous round would give, so they include any of the base
+    branch's lines that a merge dropped. Where two patches are for one file, the later counts.
+    """
+    start, conflicts = _replay_onto(repo, previous, capture.snapshot.base_commit or "", paths)
+    since = Comparison(repo, start, capture.snapshot.digest, session.exclusions, only=paths - conflicts).patches()
+
+    # A file with a conflict gets its whole patch. If it has none, its change was given up, which `changed` shows.
+    resolved = [(file, patch) for file, patch in changed if file.paths & conflicts]
+    in_whole = {file.path for file in capture.files}
+    since += [(file, patch) for file, patch in resolved if file.path not in in_whole]
+    # A replay also conflicts where the base has taken in part of the change, which leaves nothing new to show.
+    whole = [(file, patch) for file, patch in capture.whole if file.paths & conflicts]
+    to_show = _paths(resolved) | set(coverage.unseen_files(whole, previous.whole))
+    return since + [(file, patch) for file, patch in capture.whole if file.paths & to_show]
+
+
+def _replay_onto(repo: Repository, previous: PreviousRound, base_commit: str, paths: set[str]) -> tuple[str, set[str]]:
+    """Replay a round's change on another base. Return a tree of these paths, and the paths that conflict."""
+    entries = raw_entries(repo, previous.snapshot.base_commit or "", previous.snapshot.digest)
+    reviewed = {display(entry.path): entry for entry in entries}
+    base_files = {name: entry for name, entry in repo.files(base_commit).items() if display(name) in paths}
+    base_versions = {display(name): f"{mode} {id}" for name, (mode, id) in base_files.items()}
+    replays = {}
+    for file, _ in previous.whole:
+        renames_over_a_file = file.old_path != file.path and file.path in base_versions
+        if not renames_over_a_file:
+            edit = reviewed[file.path].as_edit()._replace(old=reviewed[file.old_path].as_edit().old)
+            replays[file.path] = Replay(base_versions.get(file.old_path, ABSENT), (edit,))
+    versions = Merger(repo).replay(replays)
+
+    files = {reviewed[path].path: TreeEntry.of(version) for path, version in versions.items() if version != ABSENT}
+    # The base's files come last. So if one clashes with a replayed folder, its deletion still shows.
+    replayed_paths = _paths(previous.whole)
+    files |= {name: entry for name, entry in base_files.items() if display(name) not in replayed_paths}
+    conflicts = {path for file, _ in previous.whole if file.path not in versions for path in file.paths}
+    return repo.make_tree(files), conflicts
 
 
 def _files_without_patch(repo: Repository, previous: PreviousRound) -> set[str]:
@@ -67,18 +103,6 @@ def _files_without_patch(repo: Repository, previous: PreviousRound) -> set[str]:
     if not snapshot.skipped:
         return set()
     return set(changed_paths(repo, snapshot.base_commit or "", snapshot.digest)) - _paths(previous.whole)
-
-
-def _files_undoing_base(
-    repo: Repository, session: Session, capture: Capture, old: Snapshot, changed_in_base: set[str]
-) -> list[str]:
-    """List the files whose patch against the new base does something that their patch against the old base doesn't."""
-    patches = [(file, patch) for file, patch in capture.whole if file.paths & changed_in_base]
-    if not patches:
-        return []
-    tree = capture.snapshot.digest
-    against_old_base = Comparison(repo, old.base_commit or "", tree, session.exclusions, only=_paths(patches))
-    return coverage.unseen_files(patches, against_old_base.patches())
 
 
 def _paths(patches: Patches) -> set[str]:

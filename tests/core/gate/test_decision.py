@@ -59,8 +59,8 @@ class FakeContent:
     def line_sum(self, old_path, path):
         return 1
 
-    def is_replay_of(self, path, edits):
-        return self.merges_cleanly
+    def reproduced_by(self, edits_by_path):
+        return list(edits_by_path) if self.merges_cleanly else []
 
 
 class FakeRecords:
