@@ -23,6 +23,12 @@ _SECTIONS = {
     "Set up": setup.COMMANDS,
 }
 _COMMANDS = {str(command.name): command for section in _SECTIONS.values() for command in section}
+_MAIN_COMMANDS = ("review", "reply", "decide", "check", "open", "list", "setup", "demo")
+_DAILY_LOOP = (
+    ("negotiator review", "Have this branch reviewed."),
+    ("(edit your files)", "Fix what it found."),
+    ("negotiator review", "Have the fixes checked. Repeat until it is agreed."),
+)
 
 
 def run_and_exit(store: Store) -> None:
@@ -68,7 +74,7 @@ def _print_refusal(refusal: Refusal, as_json: bool) -> None:
 
 
 class SectionedGroup(click.Group, options.Command):
-    """A group whose help lists its commands in sections."""
+    """A group whose help explains the main commands, and only names the rest."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for name, command in _COMMANDS.items() if not command.hidden]
@@ -77,11 +83,23 @@ class SectionedGroup(click.Group, options.Command):
         return _COMMANDS.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
-            visible = [command for command in commands if not command.hidden]
-            rows = [(f"{command.name:<9}", command.get_short_help_str(64)) for command in visible]
-            with formatter.section(title):
-                formatter.write_dl(rows)
+        with formatter.section("More commands"):
+            rows = []
+            for title, commands in _SECTIONS.items():
+                names = [str(command.name) for command in commands if not command.hidden]
+                rows.append((title, ", ".join(name for name in names if name not in _MAIN_COMMANDS)))
+            formatter.write_dl(rows)
+            formatter.write_paragraph()
+            formatter.write_text("`negotiator COMMAND --help` explains a command, with examples.")
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write all that follows the description. Click would put the options before the commands."""
+        with formatter.section("The daily loop"):
+            formatter.write_dl(_DAILY_LOOP)
+        with formatter.section("Main commands"):
+            formatter.write_dl([(name, _COMMANDS[name].get_short_help_str(66)) for name in _MAIN_COMMANDS])
+        self.format_commands(ctx, formatter)
+        options.Command.format_options(self, ctx, formatter)
 
 
 @click.command(
@@ -90,10 +108,8 @@ class SectionedGroup(click.Group, options.Command):
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""
-    negotiator demo      # a tour that needs no account
-    negotiator review    # have this branch reviewed
-    negotiator           # this repository's sessions
-    eval "$(_NEGOTIATOR_COMPLETE=bash_source negotiator)"    # completion; also zsh, fish
+    negotiator    # the dashboard, with this repository's sessions
+    eval "$(_NEGOTIATOR_COMPLETE=bash_source negotiator)"    # also zsh, fish
     """,
 )
 @click.version_option(package_name="review-negotiator", message="%(prog)s %(version)s")

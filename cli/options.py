@@ -85,13 +85,13 @@ def split_finding_ids(*given: str) -> list[str]:
     return ids
 
 
-def finding_ids(*names: str, help: str) -> _Decorator:
+def finding_ids(*names: str, help: str | None = None, hidden: bool = False) -> _Decorator:
     """Declare an option that takes the ids of findings, repeated or with commas between them."""
 
     def split(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str]:
         return split_finding_ids(*given)
 
-    return click.option(*names, metavar="F1,F3", multiple=True, callback=split, help=help)
+    return click.option(*names, metavar="F1,F3", multiple=True, callback=split, help=help, hidden=hidden)
 
 
 def findings_with_notes(name: str, metavar: str, help: str) -> _Decorator:

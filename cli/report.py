@@ -226,13 +226,14 @@ def proof_results(view: View, turn: Turn) -> list[str]:
     lines = []
     for finding in job.findings_run(session):
         lines.append(paint(f"{finding.id}  {one_line(finding.title)}", bold=True))
-        lines += _indent(_proof(session, finding, in_full=job.finding is not None))
+        lines += _indent(_proof(session, finding, in_full=bool(job.findings)))
     if job.ran_the_tests:
         lines += _test_run(session.test_runs[-1])
     waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
     unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
-    for reason, ids in (("Waived, and so not run", waived), ("Blocking, with no reproduction to run", unprovable)):
-        if ids and not job.finding:
+    not_run = {"Overruled or deferred, and so not run": waived, "Blocking, with no reproduction to run": unprovable}
+    for reason, ids in not_run.items():
+        if ids and not job.findings:
             lines.append(paint(f"{reason}: {', '.join(ids)}.", dim=True))
     if turn.ended_badly:
         lines += failed_turn(turn)

@@ -95,8 +95,8 @@ PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding
 
 APPLY = _row("moves", "apply", "A", "Show the finding's replacement, then apply it", "apply")
 ASK = _row("moves", "ask", "i", "Ask the finding's reviewer a question", "ask")
-OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or accepted")
-DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "waive", OVERRULE)
+OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or accepted", "overrule")
+DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "defer")
 HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent")
 
 SHOW_PROOF = _row("proof", "show_proof", "b", "Show the reproduction and its output, or the tests'", "proof")
@@ -105,9 +105,9 @@ PROVE_ALL = _row("proof", "prove_all", "T", "Run every reproduction, and the tes
 SAVE_TEST = _row("proof", "save_test", "S", "Save the reproduction as a regression test", "save as a test")
 
 COMMENT = _row("review_moves", "comment", "c", "Raise a finding of your own on this line", "comment")
-UNDO = _row("review_moves", "undo", "u", "Undo a replacement, or take back a waiver", "undo")
+UNDO = _row("review_moves", "undo", "u", "Undo a replacement, an overrule or a deferral", "undo")
 REPLY = _row("review", "reply", "r", "Write a reply", "reply")
-COMPARE = _row("review", "compare", "v", "Compare both final positions, and rule", "compare")
+COMPARE = _row("review", "compare", "v", "Compare both final positions, and decide", "compare")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn, question or proof", "stop")
@@ -133,14 +133,10 @@ WRITE_IN_EDITOR = _row("writing", "write_in_editor", "ctrl+g", "Write this in $E
 
 CONFIRM_POST = _row("post", "confirm_post", "y", "Post it, through gh", "yes, post it")
 
-FOR_PROPOSER = _row("deadlock", "for_proposer", "1", "Rule for the proposer on this finding", "for proposer")
-FOR_REVIEWER = _row("deadlock", "for_reviewer", "2", "Rule for the reviewer on this finding", "for reviewer")
-ALL_FOR_PROPOSER = _row(
-    "deadlock", "all_for_proposer", "3", "Rule for the proposer on every disputed finding", "all for proposer"
-)
-ALL_FOR_REVIEWER = _row(
-    "deadlock", "all_for_reviewer", "4", "Rule for the reviewer on every disputed finding", "all for reviewer"
-)
+OVERRULE_DISPUTED = _row("deadlock", "overrule_disputed", "o 1", "Overrule this finding", "overrule")
+UPHOLD = _row("deadlock", "uphold", "2", "Uphold this finding: it has to be fixed", "uphold")
+OVERRULE_ALL = _row("deadlock", "overrule_all", "3", "Overrule every disputed finding", "overrule all")
+UPHOLD_ALL = _row("deadlock", "uphold_all", "4", "Uphold every disputed finding", "uphold all")
 
 OPEN = _row("home", "open", "enter", "Open the selected session", "open")
 NEW_REVIEW = _row("home", "new_review", "n", "Start a review, a plan review or a consult", "new review")

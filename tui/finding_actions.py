@@ -28,7 +28,7 @@ from .models.live import comment_field, instruction_field, question_field, rulin
 from .page import SessionPage
 from .render import proof
 from .render.lines import RenderTheme, inline
-from .render.moves import Prompt, edit_preview
+from .render.moves import Prompt, edit_preview, reason_prompt
 from .widgets.diff import Diff
 
 if TYPE_CHECKING:
@@ -37,6 +37,10 @@ if TYPE_CHECKING:
 _SEVERITY_CHOICES: tuple[Severity, ...] = ("major", "minor", "nit", "blocker")  # the default comes first
 _MAX_REPORTED_RESULTS = 6
 _FORMAT_BY_SUFFIX = {".json": "json", ".sarif": "sarif"}
+
+
+def _effect_of_a_waiver(finding: Finding) -> str:
+    return "It stops blocking" if finding.blocking else "It needs no answer"
 
 
 class MoveActions:
@@ -57,7 +61,7 @@ class MoveActions:
         return {
             actions.APPLY: handler(self._confirm_apply, NextAction.APPLY, shown=not is_applied),
             actions.ASK: handler(self._ask, NextAction.ASK),
-            actions.OVERRULE: handler(self._overrule, NextAction.WAIVE),
+            actions.OVERRULE: handler(self._overrule, NextAction.WAIVE, shown=not is_waived),
             actions.DEFER: handler(self._defer, NextAction.WAIVE, shown=not is_waived),
             actions.HAND: handler(self._hand, NextAction.HAND),
         }
@@ -72,7 +76,7 @@ class MoveActions:
         if why_not := possible.why_not[NextAction.ASK]:
             return disabled(why_not)
         assert finding
-        return disabled(f"{finding.id} has no waiver or replacement to undo.")
+        return disabled(f"{finding.id} is not overruled, deferred or applied, so there is nothing to undo.")
 
     def comment_handler(self, diff: Diff, possible: NextActions) -> Handler:
         place = diff.place_at_cursor
@@ -113,17 +117,18 @@ class MoveActions:
         )
 
     async def _overrule(self, finding: Finding) -> None:
-        about = self._about("It stops blocking, and the verdict says that you overruled it.", finding)
-        await self._decide(Prompt(f"Overrule {finding.id}", "Why it is wrong, or acceptable", about), finding)
+        about = self._about(f"{_effect_of_a_waiver(finding)}, and the verdict says that you overruled it.", finding)
+        prompt = reason_prompt(f"Overrule {finding.id}", "Why it is wrong, or acceptable", [finding], about)
+        await self._decide(prompt, finding)
 
     async def _defer(self, finding: Finding) -> None:
-        about = self._about("It stops blocking, and the verdict says that you deferred it.", finding)
-        prompt = Prompt(f"Defer {finding.id}", "Why it can wait, or where it is tracked", about)
+        about = self._about(f"{_effect_of_a_waiver(finding)}, and the verdict says that you deferred it.", finding)
+        prompt = reason_prompt(f"Defer {finding.id}", "Why it can wait, or where it is tracked", [finding], about)
         await self._decide(prompt, finding, defer=True)
 
     async def _take_back(self, finding: Finding) -> None:
-        about = self._about("It is open again, and wants an answer.", finding)
-        prompt = Prompt(f"Take back the waiver of {finding.id}", "What changed your mind?", about)
+        about = self._about(f"It is no longer {self._model.session.waiver(finding)}, and wants an answer.", finding)
+        prompt = reason_prompt(f"Uphold {finding.id} after all", "What changed your mind?", [finding], about)
         await self._decide(prompt, finding, winner="reviewer")
 
     async def _decide(self, prompt: Prompt, finding: Finding, winner: Role = "proposer", defer: bool = False) -> None:
@@ -141,7 +146,7 @@ class MoveActions:
             commands.comment(place.file, place.line or 1, text, _SEVERITY_CHOICES[choice], side=place.side, seen=seen)
 
         title = f"Comment on {place.file or 'plan'}:{place.line}{' (deleted line)' if place.side == 'old' else ''}"
-        about = self._about("A major or a blocker must be fixed or waived before it can agree.")
+        about = self._about("A major or a blocker must be fixed, overruled or deferred before it can agree.")
         prompt = Prompt(title, "What is wrong here?", about, _SEVERITY_CHOICES)
         await self._open_dialog(prompt, comment_field(place), comment)
 
@@ -244,7 +249,8 @@ class ProofActions:
         return Handler(self._page.stop, None if self._model.view.proving else "No proof is running.")
 
     def _run(self, finding_id: str | None) -> None:
-        self._page.start_change(f"prove {finding_id}", lambda commands: commands.prove(finding_id))
+        ids = [finding_id] if finding_id else []
+        self._page.start_change(f"prove {finding_id}", lambda commands: commands.prove(*ids))
 
     async def _confirm_save(self, finding_id: str) -> None:
         files, warning = await self._model.call(lambda commands: commands.preview_save(finding_id))
@@ -291,7 +297,7 @@ class ProofActions:
             elif turn.state == "cancelled":
                 if not view.proving:  # otherwise a newer run has replaced it
                     page.tell(f"Proof was stopped. {turn.job.if_unfinished}")
-            elif in_view is None or turn.job.finding != in_view:
+            elif turn.job.findings != [in_view]:
                 page.tell(_describe_results(view.session, turn.job))
 
 

@@ -18,6 +18,12 @@ from .actions import OFFERED_TOGETHER, TABLE, Action, Handlers, in_groups
 _FIXED_KEYS = {"ctrl+c": "quits", "ctrl+q": "quits", "ctrl+p": "opens the palette"}
 _SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}  # a terminal can't tell these apart
 _ALIASES = {" ": "space", "esc": "escape", "return": "enter", "pgdn": "pagedown", "pgup": "pageup"}
+_EARLIER_NAMES = {  # users' settings may still have these
+    "for_proposer": "overrule_disputed",
+    "for_reviewer": "uphold",
+    "all_for_proposer": "overrule_all",
+    "all_for_reviewer": "uphold_all",
+}
 _EDITING_KEYS = ("space", "backspace", "delete", "left", "right", "up", "down", "home", "end")
 _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}
 
@@ -115,6 +121,7 @@ def _claim_keys(offered: list[Action], chosen: Mapping[Action, tuple[str, ...]])
 def _find_action(name: str) -> Action:
     by_id = {action.id: action for action in TABLE}
     id = name.strip().lower().replace("-", "_")
+    id = _EARLIER_NAMES.get(id, id)
     if id not in by_id:
         similar = get_close_matches(id, by_id, n=1)
         next_step = f"Did you mean {similar[0]}?" if similar else "The dashboard's manual lists their names."

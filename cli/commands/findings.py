@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,6 @@ from ..terminal import paint
 
 if TYPE_CHECKING:
     from ...core.model.finding import LineEdit, Role, Severity
-    from ...core.views import View
 
 
 @options.subcommand(
@@ -51,15 +51,15 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
 @options.subcommand(
     "prove",
     "negotiator prove                       # does my fix work?",
-    "negotiator prove --finding F1          # with its script and output",
+    "negotiator prove --finding F1,F3       # with their scripts and output",
     "negotiator prove --finding F1 --save   # keep it as a regression test",
 )
 @options.session_id
-@click.option("--finding", metavar="F1", help="Run only this finding's reproduction.")
-@click.option("--save", is_flag=True, help="Put that reproduction's files into your work tree, and run nothing.")
+@options.finding_ids("--finding", "finding_ids", help="Run only these findings' reproductions.")
+@click.option("--save", is_flag=True, help="Put their files into your work tree, and run nothing.")
 @click.option("-y", "--yes", is_flag=True, help="With --save: don't ask, even about files that configure tools.")
 @options.as_json
-def prove_command(store: Store, id: str | None, finding: str | None, save: bool, yes: bool, as_json: bool) -> int:
+def prove_command(store: Store, id: str | None, finding_ids: list[str], save: bool, yes: bool, as_json: bool) -> int:
     """Run the reproductions and the tests on your work as it is now.
 
     They run in a sandbox, on a throwaway copy. It calls no model, and costs no round.
@@ -70,13 +70,13 @@ def prove_command(store: Store, id: str | None, finding: str | None, save: bool,
     from .. import progress, report
 
     if save:
-        if finding is None:
+        if not finding_ids:
             raise click.UsageError("Name the reproduction to save, as in --finding F1.")
-        _save_reproduction(store, options.find_session(store, id), finding, yes, as_json)
+        _save_reproductions(store, options.find_session(store, id).id, finding_ids, yes, as_json)
         return 0
 
     view = options.find_session(store, id)
-    turn = proofs.prove(store, view.id, finding)
+    turn = proofs.prove(store, view.id, *finding_ids)
     title = f"Running on {proof_wording.what_prove_runs_on(view.session)}, in a sandbox."
     turn = progress.wait_for_job(store, turn, title)
     view = queries.get(store, view.id)
@@ -92,12 +92,25 @@ def prove_command(store: Store, id: str | None, finding: str | None, save: bool,
     return 0 if passed else terminal.FAILED
 
 
-def _save_reproduction(store: Store, view: View, finding: str, yes: bool, as_json: bool) -> None:
+def _save_reproductions(store: Store, session_id: str, finding_ids: list[str], yes: bool, as_json: bool) -> None:
+    from ...core.model.finding import canonical_id
+    from ...core.usecases import fixes, queries
+
+    ids = list(dict.fromkeys(map(canonical_id, finding_ids)))
+    for id in ids[1:]:
+        fixes.preview_save(store, session_id, id)  # refuse a later one before the first is saved
+    paths = [path for id in ids for path in _save_reproduction(store, session_id, id, yes, as_json)]
+    if as_json:
+        terminal.say_json(queries.get(store, session_id).as_json() | {"saved": paths})
+
+
+def _save_reproduction(store: Store, session_id: str, finding: str, yes: bool, as_json: bool) -> list[str]:
+    """Show a reproduction's files, ask, and save them. Return their paths."""
     from ...core.present import proof_wording
     from ...core.usecases import fixes
     from .. import report
 
-    files = fixes.preview_save(store, view.id, finding)
+    files = fixes.preview_save(store, session_id, finding)
     if not as_json:
         for file in files:
             terminal.say(*report.file_text(file.path, file.content))
@@ -107,12 +120,11 @@ def _save_reproduction(store: Store, view: View, finding: str, yes: bool, as_jso
         if warning:
             terminal.warn(warning)
         yes = click.confirm(f"Add {count(len(files), 'file')}?", default=warning is None, abort=True)
-    view = fixes.save_reproduction(store, view.id, finding, files, allow_tool_files=yes, author=options.author())
+    fixes.save_reproduction(store, session_id, finding, files, allow_tool_files=yes, author=options.author())
     paths = [file.path for file in files]
-    if as_json:
-        terminal.say_json(view.as_json() | {"saved": paths})
-    else:
+    if not as_json:
         terminal.say(one_line(f"Saved {', '.join(paths)}."))
+    return paths
 
 
 @options.subcommand("apply", "negotiator apply F1", "negotiator apply F1 --dry-run", "negotiator apply F1 --undo")
@@ -174,33 +186,42 @@ def _edit_as_diff(edit: LineEdit) -> list[str]:
 
 @options.subcommand(
     "decide",
-    "negotiator decide --finding F1 --for proposer -m 'The gateway already deduplicates.'",
-    "negotiator decide --finding F3,F4 --for proposer --defer -m 'Real. Tracked in PAY-212.'",
-    "negotiator decide --finding F2 --for reviewer -m 'We have seen this in production.'",
+    "negotiator decide F1 --overrule -m 'The gateway already deduplicates.'",
+    "negotiator decide F3 F4 --defer -m 'Real. Tracked in PAY-212.'",
+    "negotiator decide F6 --defer        # F6 doesn't block, so it needs no reason",
+    "negotiator decide F2 --uphold -m 'We have seen this in production.'",
 )
 @options.session_id
-@click.option("--for", "winner", required=True, type=options.ROLE, help="The side.")
-@options.finding_ids("--finding", "finding_ids", help="The findings. At a deadlock, leave it out for all in dispute.")
-@click.option("--defer", is_flag=True, help="The finding is real, and is left for later.")
-@click.option("-m", "--message", metavar="WHY", help="Your reason.")
+@click.argument("named", nargs=-1, metavar="[F1]...")
+@click.option("--overrule", is_flag=True, help="The findings are wrong, or acceptable.")
+@click.option("--defer", is_flag=True, help="They are real, and are left for later.")
+@click.option("--uphold", is_flag=True, help="They stand. This takes back either of the above.")
+@click.option("-m", "--message", metavar="WHY", help="Your reason. A blocking finding needs one.")
 @click.option("-F", "--file", type=options.FILE, metavar="FILE", help="Read the reason from a file. - is stdin.")
+@click.option("--for", "side", type=options.ROLE, hidden=True)  # scripts still use this, and --finding
+@options.finding_ids("--finding", "finding_ids", hidden=True)
 @options.as_json
 def decide_command(
-    store: Store, id: str | None, winner: Role, finding_ids: list[str], defer: bool, as_json: bool, **reason_flags: Any
+    store: Store, id: str | None, named: tuple[str, ...], finding_ids: list[str], as_json: bool, **flags: Any
 ) -> None:
-    """Overrule or defer a finding, or settle a deadlock.
+    """Overrule or defer findings, or settle a deadlock.
 
-    --for proposer waives the finding, in any round: it no longer blocks, and the verdict names it. --for reviewer takes
-    that back. Only a person can rule. The session's status stays as it is.
+    A finding that is overruled or deferred no longer blocks, and the verdict names it. At a deadlock, name no finding
+    to decide all that are in dispute. Only a person can do this. The session's status stays as it is.
     """
     from ...core.rules.seen import Seen
     from ...core.usecases import moves
     from .. import report
 
+    winner = _winner(flags["side"], flags["overrule"], flags["defer"], flags["uphold"])
+    if id is not None and _names_findings(store, id, prefer_session=bool(flags["side"] or finding_ids)):
+        named = (id, *named)
+        id = None
+    finding_ids = options.split_finding_ids(*named) + finding_ids
     view = options.find_session(store, id)
     seen = Seen.of(view.session)  # the session may move on while the reason is typed on stdin
-    reason = options.read_message(**reason_flags)
-    view = moves.decide(store, view.id, winner, reason, *finding_ids, defer=defer, seen=seen)
+    reason = options.read_message(flags["message"], flags["file"])
+    view = moves.decide(store, view.id, winner, reason, *finding_ids, defer=flags["defer"], seen=seen)
     if as_json:
         terminal.say_json(view.as_json())
         return
@@ -209,6 +230,38 @@ def decide_command(
     shown = [finding for finding in session.findings if finding.state == "open" or finding in decided]
     titles = [report.finding_title(session, finding) for finding in shown]
     terminal.say(report.headline(session), *titles, *report.next_steps(view))
+
+
+def _winner(side: Role | None, overrule: bool, defer: bool, uphold: bool) -> Role:
+    """Return the side that the flags of `decide` favour, or refuse flags that contradict each other."""
+    options.require_at_most_one(overrule=overrule, defer=defer, uphold=uphold)
+    if not (overrule or defer or uphold):
+        if side is None:
+            raise click.UsageError("Say what to do: --overrule, --defer or --uphold.")
+        return side
+    winner: Role = "reviewer" if uphold else "proposer"
+    if side not in (None, winner):
+        raise click.UsageError(f"--for {side} says the opposite of the other flag. Leave --for out.")
+    return winner
+
+
+def _names_findings(store: Store, word: str, prefer_session: bool) -> bool:
+    """Tell whether the first argument of `decide` names findings. A session's id can start with `f3` too."""
+    from ...core.usecases import queries
+
+    if not re.fullmatch(r"[Ff]\d+([, ].*)?", word):
+        return False
+    session_ids = queries.ids_with_prefix(store, word)
+    if not session_ids:
+        return True
+    if prefer_session or word in session_ids:
+        return False
+    if word.isupper():
+        return True
+    raise click.UsageError(
+        f"{word} could be a finding or a session. Write {word.upper()} for the finding, or give the session's whole "
+        f"ID: {', '.join(session_ids)}."
+    )
 
 
 @options.subcommand(

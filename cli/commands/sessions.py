@@ -49,19 +49,58 @@ def show_command(store: Store, id: str | None, as_json: bool) -> None:
         terminal.say(*report.session_text(view, transcript=True, standing=standing), *report.next_steps(view))
 
 
-@options.subcommand("list", "negotiator list", "negotiator list --all --json")
-@click.option("--all", "everywhere", is_flag=True, help="Every repository's sessions, from any folder.")
+@options.subcommand("list", "negotiator list", "negotiator list --deferred", "negotiator list --all --json")
+@click.option("--deferred", is_flag=True, help="List the deferred findings that no review has seen fixed.")
+@click.option("--all", "everywhere", is_flag=True, help="Those of every repository, from any folder.")
 @click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
 @options.as_json
-def list_command(store: Store, everywhere: bool, limit: int | None, as_json: bool) -> None:
-    """List sessions, with those that need you first."""
+def list_command(store: Store, deferred: bool, everywhere: bool, limit: int | None, as_json: bool) -> None:
+    """List sessions, or deferred findings.
+
+    The sessions that need you come first.
+    """
+    if limit is None and not as_json:
+        limit = 50
+    root = None if everywhere else location.locate(Path()).root
+    if deferred:
+        _list_deferred(store, root, limit, as_json)
+    else:
+        _list_sessions(store, root, limit, as_json)
+
+
+def _list_deferred(store: Store, root: Path | None, limit: int | None, as_json: bool) -> None:
+    from ...core.present import public_json, wording
+    from ...core.usecases import queries
+
+    deferred = queries.deferred(store, root)
+    shown = deferred[: limit or None]
+    if as_json:
+        terminal.say_json([public_json.deferral(session, finding) for session, finding in shown])
+        return
+    if not deferred:
+        where = " here (--all looks in every repository)" if root else ""
+        terminal.say(f"Nothing is deferred{where}.", "`negotiator decide F1 --defer` leaves a finding for later.")
+
+    for session, finding in shown:
+        row = f"{session.session_id}  {finding.id} {finding.severity}"
+        if place := wording.location(finding):
+            row += paint(f"  {one_line(place)}", "cyan")
+        row += paint(f"  {one_line(finding.title)}", bold=True)
+        if root is None:
+            row += paint(f"  {one_line(session.repo_root)}", dim=True)
+        terminal.say(row)
+        decision = session.decision(finding)
+        if decision and decision.note:
+            reason = " ".join(decision.note.split())
+            terminal.say(paint(f"        {one_line(reason)}"))
+    _say_how_many_more(len(deferred) - len(shown))
+
+
+def _list_sessions(store: Store, root: Path | None, limit: int | None, as_json: bool) -> None:
     from ...core.present import source_wording
     from ...core.usecases import queries
     from .. import report
 
-    if limit is None and not as_json:
-        limit = 50
-    root = None if everywhere else location.locate(Path()).root
     views, total = queries.listing(store, root, limit)
     if as_json:
         terminal.say_json([view.as_json() for view in views])
@@ -76,11 +115,15 @@ def list_command(store: Store, everywhere: bool, limit: int | None, as_json: boo
         row = f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}"
         if turn := view.running or view.failed_turn:
             row += f" (turn {turn.state})"
-        if everywhere:
+        if root is None:
             row += paint(f"  {one_line(view.session.repo_root)}", dim=True)
         terminal.say(_append_topic(row, source_wording.topic(view.session)))
-    if total > len(views):
-        terminal.say(f"… and {total - len(views):,} more. --limit 0 lists all.")
+    _say_how_many_more(total - len(views))
+
+
+def _say_how_many_more(number: int) -> None:
+    if number > 0:
+        terminal.say(f"… and {number:,} more. --limit 0 lists all.")
 
 
 def _append_topic(row: str, topic: str) -> str:

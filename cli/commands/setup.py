@@ -150,7 +150,7 @@ def _play_demo(store: Store, view: View) -> int:
     terminal.say(turn.job.answer or "\n".join(report.failed_turn(turn)))
     apply_fix("F2")
 
-    show_command(f"decide --finding F3 --for proposer --defer -m {WHY_DEFERRED!r}")
+    show_command(f"decide F3 --defer -m {WHY_DEFERRED!r}")
     session = moves.decide(store, view.id, "proposer", WHY_DEFERRED, "F3", defer=True).session
     terminal.say(*(report.finding_title(session, finding) for finding in session.waived_findings))
 

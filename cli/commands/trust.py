@@ -43,7 +43,7 @@ def check_command(
 
     With --change, reviews of single commits or paths add up, and a clean rebase keeps the pass.
 
-    A person's ruling for the proposer on every disputed finding counts too. Advice and plans never do.
+    It also passes once a person has overruled or deferred all that blocks. Advice and plans never pass.
     """
     from ...core.usecases import checking
     from .. import report

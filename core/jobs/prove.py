@@ -34,7 +34,7 @@ from .context import TurnContext, TurnEnded, storable
 async def perform(job: ProveJob, context: TurnContext) -> None:
     with context.store.reading() as db:
         session = sessions.load(db, job.session_id)
-    due = claims.claims_on_request(session, job.finding, job.proof.test)
+    due = claims.claims_on_request(session, job.findings, job.proof.test)
     await run_claims(context, session, due, job.proof, with_edits=True)
     with context.while_running() as (db, _):
         context.succeed(db)

@@ -64,7 +64,7 @@ class ProveJob(SessionJob):
     if_unfinished: ClassVar[str] = "What it had not finished shows nothing."
 
     role: Literal["prove"] = "prove"
-    finding: str | None = None  # None runs everything that must pass
+    findings: list[str] = []  # if none is named, it runs everything that must pass
     proof: ProofSettings
     ran: list[str] = []  # the ids of the findings whose runs it has recorded
     ran_the_tests: bool = False

@@ -73,6 +73,17 @@ def question(record: Session, turn: Turn) -> Json:
     }
 
 
+def deferral(record: Session, finding: Finding) -> Json:
+    decision = record.decision(finding)
+    assert decision
+    return {
+        **_fields(record, "session_id", "repo_root", "branch"),
+        **_finding(record, finding),
+        "reason": decision.note,
+        **_fields(decision, "at"),
+    }
+
+
 def proof_run(record: Session, turn: Turn, all_passed: bool) -> Json:
     assert isinstance(turn.job, ProveJob)
     return {

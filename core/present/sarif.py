@@ -111,7 +111,8 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
     if waiver := session.waiver(finding):
         result["properties"]["waived"] = waiver
     if ruling and ruling.role == "proposer":
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": ruling.note}]
+        justification = ruling.note or f"{wording.ruling(ruling)}."
+        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": justification}]
     return result
 
 

@@ -227,8 +227,8 @@ def standing(session: Session, finding: Finding) -> str:
     """Say in a word or two where a finding stands."""
     if finding.state != "open":
         return finding.state
-    if decision := session.decision(finding):
-        return session.waiver(finding) or f"ruled for {decision.role}"
+    if session.decision(finding):
+        return session.waiver(finding) or "upheld by a person"
     if finding in session.disputed and session.outcome() == Outcome.DEADLOCKED:
         return "not yet answered" if finding.round == session.round else "disputed"
     last = finding.argument[-1]
@@ -294,7 +294,7 @@ def rulings(session: Session, finding: Finding) -> list[tuple[str, str]]:
 
 def ruling(decision: Decision) -> str:
     name = "A person" if decision.author == PERSON else names.title(decision.author)
-    return f"{name} deferred it" if decision.action == "deferred" else f"{name} ruled for the {decision.role}"
+    return f"{name} {_PAST_TENSE.get(decision.action, decision.action)} it"
 
 
 # A finding's history as a conversation
@@ -302,7 +302,7 @@ def ruling(decision: Decision) -> str:
 _PAST_TENSE: dict[StepAction, str] = {
     "fixed": "said fixed",
     "pushback": "pushed back",
-    "reinstated": "ruled for the reviewer",
+    "reinstated": "upheld",
     "applied": "applied the replacement",
     "undone": "undid the replacement",
     "handed": "handed it to the agent",

@@ -178,7 +178,9 @@ def _precedents(session: Session) -> list[Part]:
     ]
     for precedent in session.precedents:
         file = precedent.file or "no one file"
-        lines = [f"{precedent.severity}: {precedent.title}", f"At: {file}", f"Why: {precedent.reason}"]
+        lines = [f"{precedent.severity}: {precedent.title}", f"At: {file}"]
+        if precedent.reason:
+            lines.append(f"Why: {precedent.reason}")
         if precedent.quote:
             lines.append(f"Quote: {precedent.quote}")
         parts.append(Passage(f"### {precedent.ending.capitalize()}", lines, is_current=False))

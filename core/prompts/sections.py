@@ -198,7 +198,8 @@ def _ledger_entry(session: Session, finding: Finding, in_full: bool) -> Passage:
         lines.append(f"In place of the quote: {finding.replacement}")
     for step, lapsed in wording.remarks(session, finding):
         if not lapsed and step.action not in ("handed", "saved"):  # these steps are not part of the argument
-            lines.append(f"{_speaker(session, step)}, round {step.round}, {step.action}: {shorten(step.note)}")
+            deed = f"{_speaker(session, step)}, round {step.round}, {step.action}"
+            lines.append(f"{deed}: {shorten(step.note)}" if step.note else deed)
     standing = ", ".join(filter(None, [finding.severity, finding.state, session.waiver(finding)]))
     return Passage(f"### {finding.id}: {standing}", lines, is_current=in_full)
 

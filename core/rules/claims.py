@@ -4,7 +4,7 @@ A claim is something that we can check by running it: a finding's reproduction, 
 a round's content outranks the reviewer's opinion of that content.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -44,12 +44,13 @@ def claims_after_readings(session: Session) -> Claims:
     return Claims([finding for finding in _provable(session) if not _was_tried_this_round(session, finding)])
 
 
-def claims_on_request(session: Session, finding_id: str | None, test: str | None) -> Claims:
-    """List one finding's reproduction or, by default, everything that must pass. A waived open finding need not."""
-    if finding_id is not None:
-        finding = guards.require_finding(session, finding_id)
-        guards.require_reproduction(session, finding)
-        return Claims([finding])
+def claims_on_request(session: Session, finding_ids: Sequence[str], test: str | None) -> Claims:
+    """List these findings' reproductions or, by default, all that must pass. A waived open finding need not."""
+    if finding_ids:
+        named = [guards.require_finding(session, id) for id in finding_ids]
+        for finding in named:
+            guards.require_reproduction(session, finding)
+        return Claims(named)
     findings = [finding for finding in _provable(session) if finding.state != "open" or not session.waiver(finding)]
     # Tests that have not passed are run again as they were, or a setting such as `true` would close their finding.
     claims = Claims(findings, unpassed_test_command(session) or test)
@@ -107,7 +108,7 @@ def _left_to_run(session: Session, job: Job) -> Claims:
         return claims_after_readings(session)
     if isinstance(job, ProveJob):
         with suppress(Refusal):  # its findings have been waived meanwhile
-            claims = claims_on_request(session, job.finding, job.proof.test)
+            claims = claims_on_request(session, job.findings, job.proof.test)
             findings = [finding for finding in claims.findings if finding.id not in job.ran]
             return Claims(findings, None if job.ran_the_tests else claims.test)
     return Claims([])
@@ -219,7 +220,7 @@ def _raise_tests_finding(session: Session, run: Run) -> None:
         id=ledger.next_id(session),
         severity="major",
         title=_title(run),
-        body=f"{_description(run)}\n\nThis finding closes when the tests pass. Only a person can waive it.",
+        body=f"{_description(run)}\n\nThis finding closes when the tests pass. Only a person can overrule or defer it.",
         history=[Step(round=session.round, action="raised", author=TESTS)],
     )
     session.findings.append(finding)

@@ -19,7 +19,9 @@ from ..model.turn import Turn
 from . import proof_state
 from .transitions import TRANSITIONS, Move
 
-TESTS_STOP_AUTO = "The tests fail on the base too, or can't run, so auto leaves them to you: fix them, or waive that."
+TESTS_STOP_AUTO = (
+    "The tests fail on the base too, or can't run, so auto leaves them to you: fix them, or overrule or defer that."
+)
 
 
 class NextAction(StrEnum):
@@ -61,7 +63,8 @@ class Hint(Enum):
     REPLY_AFTER_EDITS = "Send further edits for review with `negotiator reply {id}`."
     SHOW_THE_REST = "Send the rest with `negotiator reply {id}`."
     DECIDE = (
-        "A person settles it (see `negotiator decide --help`), or allows another round with `negotiator extend {id}`."
+        "A person settles it with `negotiator decide {id} --overrule -m WHY` (or --defer), or allows another round "
+        "with `negotiator extend {id}`."
     )
     EXTEND = "Allow one with `negotiator extend {id}`."
     START_AGAIN = "Start a new one with `negotiator review`."
@@ -164,7 +167,9 @@ def require_on_finding(action: NextAction, situation: Situation) -> Finding:
             require_not_taken_over(session, finding)
         case NextAction.TAKE_BACK:
             if not session.waiver(finding):
-                raise Obstacle("bad_input", f"{finding.id} is not waived, so there is nothing to take back.", session)
+                raise Obstacle(
+                    "bad_input", f"{finding.id} is not overruled or deferred, so it stands already.", session
+                )
         case NextAction.APPLY:
             require_editable(session)
             _require_open(session, finding)
@@ -437,6 +442,12 @@ def require_finding(session: Session, finding_id: str, code: str = "unknown_find
     ids = ", ".join(finding.id for finding in session.findings)
     choices = f"Use one of: {ids}." if ids else "This session has no earlier findings."
     raise Refusal(code, f"There is no finding {finding_id}. {choices}")
+
+
+def why_a_reason_is_needed(findings: Sequence[Finding]) -> str | None:
+    """Say why a person must give a reason for a decision on these findings, if they must."""
+    blocking = next((finding for finding in findings if finding.blocking), None)
+    return f"{blocking.id} is a blocking finding, so this needs a reason." if blocking else None
 
 
 def _require_open(session: Session, finding: Finding) -> None:

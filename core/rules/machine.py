@@ -228,15 +228,13 @@ def _run_completes_an_approval(before: Session, after: Session) -> bool:
 
 
 def _decide(session: Session, event: Decide) -> None:
-    authority.require_a_person(event.author, "rule on a finding")
+    authority.require_a_person(event.author, "overrule, defer or uphold a finding")
     is_deadlock = session.status == Status.DEADLOCKED
     if not (event.findings or is_deadlock):
-        raise Refusal("invalid_transition", "Before a deadlock, name the finding to rule on, as in --finding F1.")
+        raise Refusal("invalid_transition", "Before a deadlock, name the findings, as in `decide F1 --overrule`.")
     limits.check_text("The reason", event.reason, limits.MESSAGE_CHARS)
-    if not event.reason.strip():
-        raise Refusal("reason_required", "A ruling needs a reason. Say why, for whoever reads it later.")
     if event.defer and event.winner != "proposer":
-        raise Refusal("bad_usage", "A deferral is a ruling for the proposer. Give --for proposer, or no --defer.")
+        raise Refusal("bad_usage", "A finding can't be both deferred and upheld. Choose one.")
 
     action: DecisionAction = "reinstated"
     if event.winner == "proposer":
@@ -247,6 +245,8 @@ def _decide(session: Session, event: Decide) -> None:
     else:
         guard = NextAction.WAIVE if event.winner == "proposer" else NextAction.TAKE_BACK
         chosen = [_guarded(guard, session, id) for id in ids]
+    if not event.reason.strip() and (reason := guards.why_a_reason_is_needed(chosen)):
+        raise Refusal("reason_required", f"{reason} Give one with -m, for whoever reads it later.")
 
     for finding in chosen:
         is_lasting = session.has_a_lasting_waiver(finding) or not is_deadlock
@@ -254,7 +254,7 @@ def _decide(session: Session, event: Decide) -> None:
             round=session.round,
             action=action,
             author=event.author,
-            note=event.reason,
+            note=event.reason if event.reason.strip() else "",
             order=ledger.next_order(session),
             at=event.at,
             severity=finding.severity,
@@ -268,10 +268,10 @@ def _findings_at_a_deadlock(session: Session, ids: list[str]) -> list[Finding]:
     still_open = {finding.id: finding for finding in session.open_findings}
     unknown = [id for id in ids if id not in still_open]
     if not session.disputed and (unknown or not ids):
-        raise Refusal("unknown_finding", "Nothing is in dispute. To take a waiver back, name it with --finding.")
+        raise Refusal("unknown_finding", "Nothing is in dispute. To take a waiver back, use `decide F1 --uphold`.")
     if unknown:
         disputed = ", ".join(finding.id for finding in session.disputed)
-        raise Refusal("unknown_finding", f"{unknown[0]} is not in dispute. Rule on one of: {disputed}.")
+        raise Refusal("unknown_finding", f"{unknown[0]} is not in dispute. Name one of: {disputed}.")
     return [still_open[id] for id in ids] or session.disputed
 
 

@@ -92,6 +92,9 @@ def to_format_3(db: sqlite3.Connection, old_format: int) -> None:
 def _convert_turn(turn: Json) -> Json:
     """Gather the parts of a turn's job, which were stored apart."""
     job = {name: turn.pop(name) for name in ("role", "session_id", "round", "result")} | turn.pop("task")
+    if job["role"] == "prove":
+        finding = job.pop("finding", None)
+        job["findings"] = [finding] if finding else []
     turn.pop("format", None)
     return turn | {"job": job}
 

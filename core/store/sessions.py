@@ -144,6 +144,11 @@ def listed(db: Connection, repo_root: str | None, limit: int | None) -> list[str
     return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or -1)  # -1 is no limit
 
 
+def with_decisions(db: Connection, repo_root: str | None) -> list[str]:
+    """List the sessions of one work tree, or of all, in which a finding has been decided."""
+    return _ids(db, "WHERE has_decisions AND repo_root = coalesce(?, repo_root) ORDER BY seq DESC", repo_root)
+
+
 def total(db: Connection, repo_root: str | None) -> int:
     where, values = _in_work_tree(repo_root)
     return int(db.execute(f"SELECT count(*) FROM sessions {where}", values).fetchone()[0])

@@ -18,24 +18,23 @@ from ..views import View
 from .transactions import acting_on, between_turns
 
 
-def prove(store: Store, session_id: str, finding_id: str | None = None) -> Turn:
-    """Start to run one finding's reproduction on the current work, or else the tests and all that must pass."""
+def prove(store: Store, session_id: str, *finding_ids: str) -> Turn:
+    """Start to run these findings' reproductions on the current work, or else the tests and all that must pass."""
     with acting_on(store, session_id) as view:
         session = view.session
-        if finding_id is None:
+        if not finding_ids:
             view.require(NextAction.PROVE_ALL)
-        else:
-            finding_id = view.require_on_finding(NextAction.PROVE, finding_id).id
+        ids = list(dict.fromkeys(view.require_on_finding(NextAction.PROVE, id).id for id in finding_ids))
         proof = _proof_settings(settings.load(session.choice, team=_team_settings(session)))
-        claims.claims_on_request(session, finding_id, proof.test)  # refuses if there is nothing to run
-        job = ProveJob(session_id=session_id, round=session.round, finding=finding_id, proof=proof)
+        claims.claims_on_request(session, ids, proof.test)  # refuses if there is nothing to run
+        job = ProveJob(session_id=session_id, round=session.round, findings=ids, proof=proof)
         turn = Turn(job=job, agent="", folder=session.repo_root, timeout=proof.timeout, proving=True)
         with between_turns(store, session_id) as db:
             # An earlier run of the same claim is on older edits, so its result must not be recorded after this one.
             for earlier in turns.all_running(db, session_id):
                 if not isinstance(earlier.job, ProveJob):
                     continue
-                if finding_id is None or earlier.job.finding in (None, finding_id):
+                if not ids or not earlier.job.findings or set(ids) & set(earlier.job.findings):
                     turn_control.end(db, earlier.id, "cancelled")
             return turn_control.launch(db, turn)
 

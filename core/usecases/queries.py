@@ -14,6 +14,7 @@ from .. import turn_control
 from ..diff.changes import FileChange, PatchSet
 from ..errors import Refusal
 from ..git.location import locate
+from ..model.finding import Finding
 from ..model.job import ConsensusJob
 from ..model.session import Session, Status
 from ..model.source import Span
@@ -64,8 +65,7 @@ def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: boo
     With `to_answer`, a session that awaits a reply is preferred to the newest.
     """
     if prefix is not None:
-        with store.reading() as db:
-            ids = sessions.with_prefix(db, prefix.strip().lower())
+        ids = ids_with_prefix(store, prefix)
         if not ids:
             raise sessions.not_found(prefix)
         return _only(store, ids, f"More than one session starts with {prefix!r}")
@@ -79,6 +79,11 @@ def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: boo
         advice = "Start one with `negotiator review`, or name one from `negotiator list --all`."
         raise Refusal("session_not_found", f"There is no session for {where}. {advice}")
     return get(store, ids[0])
+
+
+def ids_with_prefix(store: Store, prefix: str) -> list[str]:
+    with store.reading() as db:
+        return sessions.with_prefix(db, prefix.strip().lower())
 
 
 def _only(store: Store, ids: list[str], problem: str) -> View:
@@ -138,6 +143,18 @@ def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[
         views = [_view(db, id) for id in sessions.listed(db, repo_root, limit)]
         total = sessions.total(db, repo_root)
     return [get(store, view.id) if view.running else view for view in views], total
+
+
+def deferred(store: Store, root: Path | None) -> list[tuple[Session, Finding]]:
+    """List the deferred findings that no round has resolved, of one work tree or of all, newest session first."""
+    found = []
+    with store.reading() as db:
+        for id in sessions.with_decisions(db, str(root) if root else None):
+            session = sessions.load(db, id)
+            found += [
+                (session, finding) for finding in session.waived_findings if session.waiver(finding) == "deferred"
+            ]
+    return found
 
 
 def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:

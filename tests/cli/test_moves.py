@@ -8,12 +8,13 @@ import pytest
 from review_negotiator.core import turn_control
 from review_negotiator.core.base.agent_table import CODEX
 from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.store import sessions
 from review_negotiator.core.usecases import checking, moves, personal, queries, scheduling
 from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
 from tests.support.world import until
 
-DEFER = ("decide", "--finding", "F1", "--for", "proposer", "--defer", "-m", "Tracked in PAY-212.")
+DEFER = ("decide", "F1", "--defer", "-m", "Tracked in PAY-212.")
 COMMENT = ("comment", "calc.py:1", "-m", "Name the arguments.")
 
 
@@ -120,11 +121,71 @@ def test_codex_is_known_by_a_variable_that_it_really_sets(world):
     assert "marker-is-set" in world.codex.requests[-1].text
 
 
-@pytest.mark.parametrize("flags", [("--finding", "F1", "--finding", "f3"), ("--finding", "F1,F3")])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "F1 f3 --overrule",
+        "F1,F3 --defer",
+        "{id} F1 F3 --overrule",
+        "F1 --finding F3 --overrule",
+        "--finding F1 --finding f3 --for proposer",
+        "{id} --finding F1,F3 --for proposer --defer",
+    ],
+)
 def test_decide_rules_on_each_finding_that_is_named(world, flags):
     id = manual.objected(finding(), finding("Second"), finding("Third"))
-    assert world.run("decide", *flags, "--for", "proposer", "-m", "Fine.").code == 0
+    assert world.run("decide", *flags.format(id=id).split(), "-m", "Fine.").code == 0
     assert [it.id for it in queries.get(world.store, id).session.blockers] == ["F2"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "decided"),
+    [
+        ("F2 --overrule", ["F2"]),
+        ("f2 --for proposer", ["F1", "F2"]),
+        ("f2 --finding F1 --defer", ["F1"]),
+        ("f23456 --overrule", ["F1", "F2"]),
+        ("f23 --overrule", []),
+        ("f2 --overrule", []),
+    ],
+)
+def test_decide_never_guesses_between_a_finding_and_a_session_that_look_alike(world, monkeypatch, arguments, decided):
+    monkeypatch.setattr(sessions, "new_id", lambda: "f23456")
+    id = manual.objected(finding(), finding("Second"), max_rounds=1)
+    result = world.run("decide", *arguments.split(), "-m", "Fine.")
+    assert [it.id for it in queries.get(world.store, id).session.waived_findings] == decided
+    assert ("could be a finding or a session" in result.err) == (not decided)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("", "--overrule, --defer or --uphold"),
+        ("--overrule --defer", "can't be used together"),
+        ("--defer --for reviewer", "Leave --for out"),
+        ("--uphold --for proposer", "Leave --for out"),
+    ],
+)
+def test_decide_refuses_flags_that_say_nothing_or_contradict_each_other(world, flags, words):
+    result = world.run("decide", "F1", *flags.split(), "-m", "Fine.")
+    assert result.code == 2 and words in result.err
+
+
+def test_upholding_a_finding_takes_its_waiver_back(world):
+    id = manual.objected()
+    moves.decide(world.store, id, "proposer", "Fine.", "F1")
+    assert "Changes requested" in world.run("decide", "F1", "--uphold", "-m", "It matters.").out
+
+
+def test_a_waiver_without_a_reason_leaves_no_empty_label_in_an_export_or_a_prompt(world):
+    manual.objected(finding(), finding("Style", "nit"))
+    assert world.run("decide", "F2", "--defer").code == 0
+    assert "\nRound 1, a person, deferred\n" in world.run("export").out
+    results = json.loads(world.run("export", "--format", "sarif").out)["runs"][0]
+    assert '"justification": "A person deferred it."' in json.dumps(results)
+    world.codex.script(answers("approve", rulings={"F1": "withdrawn"}))
+    world.run("reply", "--pushback", "F1=Callers check.")
+    assert "round 1, deferred\n" in world.codex.requests[-1].text
 
 
 @pytest.mark.parametrize("named", ["F1,F9", ""])

@@ -4,7 +4,7 @@ import pytest
 
 from review_negotiator.core.usecases import moves, queries
 from tests.support import manual
-from tests.support.model_server import Gate
+from tests.support.model_server import Gate, finding
 
 
 def test_a_new_review_points_to_a_session_that_awaits_a_reply(world):
@@ -33,6 +33,28 @@ def test_list_covers_this_work_tree_or_all(world):
     assert [listed["session_id"] for listed in world.run("list", "--json").json] == [unfinished, agreed]
     assert len(world.run("list", "--json", cwd=world.home).json) == 0
     assert len(world.run("list", "--json", "--all", cwd=world.home).json) == 2
+
+
+def test_list_deferred_gives_the_deferred_findings_that_are_not_fixed(world):
+    id = manual.objected(finding("Later"), finding("Fixed after all"), finding("Wrong"), finding("Style", "nit"))
+    moves.decide(world.store, id, "proposer", "See\nPAY-212.", "F1", "F2", defer=True)
+    moves.decide(world.store, id, "proposer", "No.", "F3")
+    moves.decide(world.store, id, "proposer", "", "F4", defer=True)
+    manual.reply(id, disposition="revised")
+    manual.review(id, "approve", rulings={"F2": "resolved"})
+    moves.close(world.store, id)
+    assert world.run("list", "--deferred").out.splitlines() == [
+        f"{id}  F1 major  calc.py:2  Later",
+        "        See PAY-212.",
+        f"{id}  F4 nit  calc.py:2  Style",
+    ]
+    assert "and 1 more" in world.run("list", "--deferred", "--limit", "1").out
+    assert "Nothing is deferred here" in world.run("list", "--deferred", cwd=world.home).out
+    listed = world.run("list", "--deferred", "--all", "--json", cwd=world.home).json
+    assert [(it["session_id"], it["id"], it["reason"]) for it in listed] == [
+        (id, "F1", "See\nPAY-212."),
+        (id, "F4", ""),
+    ]
 
 
 @pytest.mark.parametrize("command", ["export", "show", "wait", "cancel", "turn", "extend", "close", "delete"])

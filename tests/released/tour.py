@@ -77,6 +77,8 @@ class Tour:
         self._run("wait, deadlocked", "session", "wait")
         self._run("reply, out of turn", "refusal", "reply", "-d", "revised")
         self._run("export, SARIF of a dispute", "sarif", "export", "--format", "sarif")
+        self._run("decide, a nit", "session", "decide", "F3", "--defer")
+        self._run("list, deferred", "deferred findings", "list", "--deferred")
         self._run("decide", "session", "decide", "--for", "proposer", "-m", "It is fine.")
         self._run("check, accepted", "check", "check")
         self._run("export", "session", "export", "--format", "json")

@@ -53,7 +53,7 @@ def in_python(code):
 
 def prove(id, finding=None):
     """The session's JSON, once `prove` has ended."""
-    turn = service_proofs.prove(current_store(), id, finding)
+    turn = service_proofs.prove(current_store(), id, *([finding] if finding else []))
     list(turn_control.follow(current_store(), turn.id))
     assert turn_control.get(current_store(), turn.id).error is None
     return queries.get(current_store(), id).as_json()

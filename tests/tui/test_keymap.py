@@ -22,6 +22,19 @@ def test_keys_are_read_as_people_write_them(remapped, keys):
     assert Keymap(remapped).keys(actions.NEXT_FINDING) == keys
 
 
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [
+        ("for_proposer", actions.OVERRULE_DISPUTED),
+        ("for_reviewer", actions.UPHOLD),
+        ("all_for_proposer", actions.OVERRULE_ALL),
+        ("all_for_reviewer", actions.UPHOLD_ALL),
+    ],
+)
+def test_an_actions_earlier_name_still_sets_its_key(name, action):
+    assert Keymap({name: "J"}).keys(action) == ("J",)
+
+
 def test_actions_of_different_screens_may_share_a_key():
     assert Keymap({"approve": "f"}).keys(actions.APPROVE) == Keymap().keys(actions.FIXED)
 

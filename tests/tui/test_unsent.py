@@ -49,7 +49,7 @@ async def test_a_ruling_that_is_refused_comes_back_with_its_reason(world, monkey
     monkeypatch.setattr(moves, "decide", refuse)
     async with dashboard(manual.objected(max_rounds=1)) as screen:
         await screen.press("1", *"Why", "enter")
-        await screen.sees("The disk is full.", "Rule for the proposer on F1", "Why")
+        await screen.sees("The disk is full.", "Overrule F1", "Why")
 
 
 async def test_the_form_keeps_its_words_until_they_start_something(world):

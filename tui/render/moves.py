@@ -12,11 +12,11 @@ from ...core.diff import highlights
 from ...core.diff.changes import Capture
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
-from ...core.model.finding import LineEdit
+from ...core.model.finding import Finding, LineEdit
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import source_wording
-from ...core.rules import ledger
+from ...core.rules import guards, ledger
 from .. import actions
 from ..actions import Action
 from . import files, lines
@@ -33,6 +33,13 @@ class Prompt(NamedTuple):
     about: Text | None = None  # the subject of a move, and its consequence
     choices: Sequence[str] = ()  # the user picks one of these along with the text
     is_optional: bool = False
+
+
+def reason_prompt(title: str, hint: str, findings: Sequence[Finding], about: Text | None = None) -> Prompt:
+    """Ask for the reason of a decision on these findings, and say so if it can be left out."""
+    if guards.why_a_reason_is_needed(findings):
+        return Prompt(title, hint, about)
+    return Prompt(title, f"{hint} (optional)", about, is_optional=True)
 
 
 def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:

@@ -23,7 +23,7 @@ from ..models.session import SessionModel
 from ..page import Services, SessionPage
 from ..render import findings, markdown, status
 from ..render.lines import Line, RenderTheme, inline
-from ..render.moves import Prompt
+from ..render.moves import reason_prompt
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
@@ -144,19 +144,20 @@ class DeadlockScreen(SessionPage):
             ruling = _PendingRuling(winner, ids, Seen.of(self.model.session))
             return Handler(partial(self._ask_for_reason, ruling), possible.why_not[NextAction.DECIDE] or why_not)
 
+        moves = self._moves.handlers(selected, possible, in_footer=False)
         own = {
-            actions.FOR_PROPOSER: rule("proposer", selected_ids),
-            actions.FOR_REVIEWER: rule("reviewer", selected_ids),
+            actions.OVERRULE_DISPUTED: rule("proposer", selected_ids),
+            actions.DEFER: moves[actions.DEFER]._replace(in_footer=True),
+            actions.UPHOLD: rule("reviewer", selected_ids),
             actions.SHOW_PROOF: self._proofs.show_handler(selected),
             actions.STOP_TURN: self._proofs.stop_handler(),
             actions.NEXT_FINDING: Handler(partial(self._step, 1), only_one),
             actions.PREVIOUS_FINDING: Handler(partial(self._step, -1), only_one),
             actions.EXTEND: Handler(self.extend, possible.why_not[NextAction.EXTEND]),
-            actions.ALL_FOR_PROPOSER: rule("proposer", all_ids, only_one),
-            actions.ALL_FOR_REVIEWER: rule("reviewer", all_ids, only_one),
+            actions.OVERRULE_ALL: rule("proposer", all_ids, only_one),
+            actions.UPHOLD_ALL: rule("reviewer", all_ids, only_one),
+            actions.ASK: moves[actions.ASK],
         }
-        moves = self._moves.handlers(selected, possible, in_footer=False)
-        own |= {actions.DEFER: moves[actions.DEFER], actions.ASK: moves[actions.ASK]}
         return own | self._proofs.handlers(selected, possible) | self._sharing.handlers(selected)
 
     def _step(self, step: int) -> None:
@@ -164,8 +165,10 @@ class DeadlockScreen(SessionPage):
         self._show_dispute(from_top=True)
 
     async def _ask_for_reason(self, ruling: _PendingRuling) -> None:
-        title = f"Rule for the {ruling.winner} on {short_series(ruling.finding_ids, 8)}"
-        prompt = Prompt(title, "Your reason, for whoever reads this later")
+        verb = "Overrule" if ruling.winner == "proposer" else "Uphold"
+        chosen = [finding for finding in self.model.session.findings if finding.id in ruling.finding_ids]
+        title = f"{verb} {short_series(ruling.finding_ids, 8)}"
+        prompt = reason_prompt(title, "Your reason, for whoever reads this later", chosen)
         await self.ask_and_keep(prompt, ruling.field, partial(self._rule, ruling))
 
     async def _rule(self, ruling: _PendingRuling, reason: str, _: int) -> None:

@@ -192,7 +192,7 @@ def test_a_fix_that_could_not_be_run_is_named_but_not_flagged(raised):
 
 
 def test_another_test_command_cannot_stand_in_for_one_that_failed(raised):
-    assert claims.claims_on_request(_ran(raised, "failed", finding=None), None, "true").test == "pytest"
+    assert claims.claims_on_request(_ran(raised, "failed", finding=None), [], "true").test == "pytest"
 
 
 @pytest.mark.parametrize(("result", "command"), [("could_not_run", "mended"), ("failed", "python3 test_zero.py")])

@@ -111,7 +111,7 @@ def test_taking_a_waiver_back_ends_the_agreement_that_rested_on_it():
     )
     assert [it.deed for it in wording.remarks(session, session.findings[0])] == [
         "overruled (no longer stands)",
-        "ruled for the reviewer",
+        "upheld",
     ]
 
 
@@ -129,13 +129,29 @@ def test_a_waiver_from_a_deadlock_ends_when_another_round_is_allowed():
     [
         (waive(None), "name the finding"),
         (waive("F1", author="claude"), "Only a person"),
-        (take_back("F1"), "not waived"),
+        (take_back("F1"), "not overruled or deferred"),
         (waive("F7"), "no finding F7"),
-        (Decide("reviewer", ["F1"], "Why.", AT, defer=True), "for the proposer"),
+        (Decide("reviewer", ["F1"], "Why.", AT, defer=True), "both deferred and upheld"),
     ],
 )
 def test_a_ruling_that_cannot_be_made_before_a_deadlock_says_why(event, words):
     assert words in refusal(after(review(objection("major"), 1)), event).message
+
+
+@pytest.mark.parametrize(("named", "cap"), [(["F2", "F1"], 4), ([], 1)], ids=["named", "all in dispute"])
+def test_a_decision_needs_a_reason_if_one_of_its_findings_blocks(named, cap):
+    session = after(review(objection("major", "minor"), 1), cap=cap)
+    refused = refusal(session, Decide("proposer", named, " ", AT))
+    assert (refused.code, refused.message[:2]) == ("reason_required", "F1")
+
+
+def test_a_finding_that_does_not_block_is_waived_and_upheld_with_no_reason():
+    deferral, upholding = Decide("proposer", ["F2"], " ", AT, defer=True), Decide("reviewer", ["F2"], "", AT)
+    session = after(review(objection("major", "minor"), 1), deferral, upholding)
+    assert [it.in_words(session) for it in wording.remarks(session, session.findings[1])] == [
+        "Round 1, a person, deferred (no longer stands)",
+        "Round 1, a person, upheld",
+    ]
 
 
 def test_an_agent_at_a_deadlock_can_neither_defer_nor_undo_a_persons_ruling():

@@ -73,7 +73,7 @@ def test_a_deferred_finding_that_is_ruled_resolved_must_pass(world):
     world.write("calc.py", "# guarded\n")
     manual.reply(id, disposition="revised")
     session = manual.review(id, "approve", rulings={"F1": "resolved"})
-    assert claims.claims_on_request(session, None, None).findings == session.findings
+    assert claims.claims_on_request(session, [], None).findings == session.findings
 
 
 def test_a_review_of_a_commit_saves_nothing_and_says_where_the_script_is(world):
@@ -89,6 +89,18 @@ def test_saving_adds_the_files_and_stages_them_in_a_staged_review(world):
     assert fixes.save_reproduction(world.store, id, "F1").session.findings[0].history[-1].action == "saved"
     assert (world.repo / "tests/test_zero.py").read_text() == SCRIPT
     assert world.git("status", "--short") == "A  tests/test_zero.py"
+
+
+def test_several_reproductions_are_saved_only_if_each_can_be(world):
+    manual.objected(*(provable(name, files={f"test_{name}.py": SCRIPT}) for name in ("a", "b")))
+    assert world.run("prove", "--finding", "F1,F9", "--save").code == 2
+    assert world.run("prove", "--finding", "F1,F2,f1", "--save", "--json").json["saved"] == ["test_a.py", "test_b.py"]
+
+
+def test_prove_runs_each_finding_that_is_named_and_no_other(world):
+    manual.objected(*(provable(name, command="true") for name in "abc"))
+    result = world.run("prove", "--finding", "F1,f3", "--finding", "F1", "--json")
+    assert [it["id"] for it in result.json["findings"]] == ["F1", "F3"]
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,24 @@ async def test_a_ruling_on_all_findings_replaces_one_on_a_single_finding(world):
         await screen.press("1", "enter", *"Fine.", "enter")
         await screen.sees("1 ruled on", "F2 major")
         await screen.press("4", *"No.", "enter")
-        await screen.sees("A person ruled for the reviewer: No.")
+        await screen.sees("A person upheld it: No.")
     session = queries.get(world.store, id).session
     rulings = [(finding.id, decision.role, decision.note) for finding, decision in session.decisions]
     assert rulings == [("F1", "proposer", "Fine."), ("F1", "reviewer", "No."), ("F2", "reviewer", "No.")]
     assert (session.status, session.messages) == ("deadlocked", transcript)
+
+
+async def test_only_a_finding_that_blocks_needs_a_reason(world):
+    id = manual.objected(finding(), finding("Style", "nit"), max_rounds=1)
+    async with dashboard(id, NARROW) as screen:
+        await screen.sees("o overrule", "l defer")
+        await screen.press("o", "enter")
+        await screen.sees("Overrule F1")
+        await screen.press("escape", "}", "l")
+        await screen.sees("Defer F2", "(optional)")
+        await screen.press("enter")
+        await screen.sees("§ A person deferred it")
+    assert [(it.id, decision.note) for it, decision in queries.get(world.store, id).session.decisions] == [("F2", "")]
 
 
 async def test_another_round_goes_back_to_the_review(world):

@@ -121,7 +121,7 @@ async def test_a_deadlock_whose_reproductions_still_run_is_ruled_on_once_they_st
         await screen.press("1")
         await screen.sees("Wait for it, or stop it.")
         await screen.press("s")
-        await screen.sees("reproduction not run", "1 for proposer")
+        await screen.sees("reproduction not run", "o overrule")
         await screen.press("escape")
         await screen.sees("The verdict stands.", without="no verdict")
 

@@ -19,7 +19,7 @@ async def test_a_ruling_on_all_does_not_take_in_a_blocker_of_a_later_round(world
     async with dashboard(id) as screen:
         await screen.sees("final position")
         await screen.press("3", *"Fine.")
-        await screen.sees("Rule for the proposer on F1 and F2")
+        await screen.sees("Overrule F1 and F2")
         moves.extend(world.store, id)
         another_round(id, finding("Data loss", "blocker"))
         await screen.until(lambda: screen.app.screen_stack[-2].model.session.finding("F3"))
