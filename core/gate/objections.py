@@ -11,7 +11,7 @@ A finding that is in none of its round's changed files is about all of them. An 
 whatever its originals were about. Like the decision, this module does no I/O.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from .facts import Content, Records, ReviewHistory, changed_lines
 _Lines = set[tuple[str, str]]  # the significant lines that a change adds ("new") or removes ("old"), with their sides
 
 _SIMILARITY = 0.8  # a line that is this like a quoted line is taken for an edit of it
-_DISTINCTIVE_LINES = 3  # fewer lines than this can be in another file by chance
+_DISTINCTIVE_LINES, _DISTINCTIVE_CHARS = 3, 20  # fewer lines, or a shorter one, can be in another file by chance
 
 
 class SessionFinding(NamedTuple):
@@ -53,13 +53,14 @@ def held_against(content: Content, records: Records) -> list[SessionFinding]:
 def to_inherit(
     content: Content,
     records: Records,
-    covered: Collection[str],
+    covered: Mapping[str, str],
     is_own_branch: Callable[[Session], bool],
     heir_id: str | None,
 ) -> list[SessionFinding]:
     """List the findings that a review of the `covered` files must rule on, from the oldest session to the newest.
 
-    `heir_id` is the reviewing session, unless it has yet to be created.
+    `covered` maps each file's old and new names to its new name. `heir_id` is the reviewing session, unless it has
+    yet to be created.
     """
     comparison = _Comparison(content, records)
     inherited = []
@@ -160,36 +161,36 @@ class _Comparison:
         objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(change.path)
         return bool(_quoted(change.finding) & objected & current) or (bool(objected) and objected <= current)
 
-    def seems_to_have(self, change: _ObjectedChange, covered: Collection[str], is_own_branch: bool) -> bool:
-        if change.path in covered and (is_own_branch or self.has(change) or self._is_edited_in_place(change)):
+    def seems_to_have(self, change: _ObjectedChange, covered: Mapping[str, str], is_own_branch: bool) -> bool:
+        present_name = covered.get(change.path)
+        if present_name and (is_own_branch or self.has(change) or self._is_edited_in(present_name, change)):
             return True
         # The code may have moved. Another branch's is looked for only in new files, which keeps this quick.
-        elsewhere = covered if is_own_branch else [path for path in self._new_files if path in covered]
+        elsewhere = list(covered) if is_own_branch else [path for path in self._new_files if path in covered]
         self._read_patches(elsewhere)
-        return any(self._has_moved_to(path, change, is_own_branch) for path in elsewhere if path != change.path)
+        return any(self._has_moved_to(path, change) for path in elsewhere if path != change.path)
 
-    def _is_edited_in_place(self, change: _ObjectedChange) -> bool:
-        objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(change.path)
+    def _is_edited_in(self, path: str, change: _ObjectedChange) -> bool:
+        """Tell whether the objected file has half of that change, or a line that is much like a quoted one."""
+        objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(path)
         if _is_half_of(objected & current, objected):
             return True
-        added = [line for side, line in current if side == "new"]
-        for side, quoted in _quoted(change.finding) & objected:
-            if side == "new" and (
-                any(quoted in line for line in added) or get_close_matches(quoted, added, 1, _SIMILARITY)
-            ):
+        added = _added(current)
+        for quoted in _added(_quoted(change.finding) & objected):
+            if any(quoted in line for line in added) or get_close_matches(quoted, added, 1, _SIMILARITY):
                 return True
         return False
 
-    def _has_moved_to(self, path: str, change: _ObjectedChange, is_own_branch: bool) -> bool:
+    def _has_moved_to(self, path: str, change: _ObjectedChange) -> bool:
+        """Tell whether another file has more of the change, or of its quote, than it could have by chance."""
         if change.version != ABSENT and self._content.version(path) == change.version:
             return True
         objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(path)
         shared = objected & current
-        has_the_quote = bool(shared & _quoted(change.finding))
-        if is_own_branch and has_the_quote:
+        if _is_half_of(shared, objected) and (len(shared) >= _DISTINCTIVE_LINES or shared == current):
             return True
-        is_distinctive = len(shared) >= _DISTINCTIVE_LINES or (has_the_quote and _is_half_of(shared, current))
-        return is_distinctive and (has_the_quote or _is_half_of(shared, objected))
+        quotes = [line for line in _added(_quoted(change.finding) & objected) if len(line) >= _DISTINCTIVE_CHARS]
+        return any(quoted in line for quoted in quotes for line in _added(current))
 
     def _read_objected_lines(self, session_id: str, round: int, path: str) -> _Lines:
         return _with_sides(self._history.changed_lines(session_id, round, path))
@@ -217,6 +218,10 @@ def _is_about_the_whole_round(finding: Finding, round: int) -> bool:
 def _quoted(finding: Finding) -> _Lines:
     side, lines = evidence.quoted_lines(finding)
     return {(side, line) for line in lines}
+
+
+def _added(lines: _Lines) -> list[str]:
+    return [line for side, line in lines if side == "new"]
 
 
 def _is_half_of(part: _Lines, whole: _Lines) -> bool:

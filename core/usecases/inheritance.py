@@ -75,7 +75,7 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         name = branch_under_review(session, session.snapshot)
         return name in names and (name is not None or session.repo_root == subject.repo_root)
 
-    covered = {path for file in capture.files for path in file.paths}
+    covered = {file.old_path: file.path for file in capture.files} | {file.path: file.path for file in capture.files}
     heir_id = subject.session_id if isinstance(subject, Session) else None
     with open_repository(location) as repo:
         repo.unpack(capture.content)

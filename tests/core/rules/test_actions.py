@@ -124,10 +124,12 @@ def test_a_lone_agent_that_cannot_edit_rules_out_a_switch_and_auto():
     assert why_not[NextAction.AUTO] == "No agent here can answer findings."
 
 
-def test_an_agreement_with_no_round_left_greys_out_the_reply_that_the_machine_would_refuse():
+def test_new_work_after_an_agreement_gets_a_fresh_count_of_rounds():
     session = machine.apply(begun(max_rounds=1), review(APPROVAL, 1))
-    assert not accepts(session, EVENTS[NextAction.REPLY])
-    assert next_actions(Situation(session)).why_not[NextAction.REPLY] == "No round is left for that."
+    assert next_actions(Situation(session)).allows(NextAction.REPLY)
+    assert machine.apply(session, EVENTS[NextAction.REPLY]).max_rounds == 2
+    session = machine.apply(begun(max_rounds=4), review(APPROVAL, 1))
+    assert machine.apply(session, EVENTS[NextAction.REPLY]).max_rounds == 5
 
 
 def test_a_session_at_the_limit_of_rounds_greys_out_the_extension_that_the_machine_would_refuse():

@@ -134,7 +134,7 @@ def contract(before, event, is_blocked=False):
             return "deadlocked" if before.round == before.max_rounds else "awaiting_proposer"
         case Propose() if status == "agreed":
             changed = event.snapshot.digest != before.snapshot.digest
-            return "awaiting_reviewer" if changed and before.round < before.max_rounds else None
+            return "awaiting_reviewer" if changed else None
         case Propose() if status in ("awaiting_proposer", "advised"):
             return "awaiting_reviewer"
     return None

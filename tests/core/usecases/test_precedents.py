@@ -20,7 +20,7 @@ def remembered(**options):
 def test_the_reviewer_is_told_of_a_waiver_and_the_person_how_many(world):
     deferred()
     world.codex.script(answers("approve"))
-    result = world.run("review", "--json")
+    result = world.run("review", "--new", "--json")
     assert "told of 1 earlier ruling" in result.err and result.json["remembered"] == 1
     assert "Tracked in PAY-212." in world.codex.requests[-1].text
 

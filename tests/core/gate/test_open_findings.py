@@ -1,0 +1,156 @@
+"""A finding stays until it is ruled on: a new round inherits it, and the gate fails while it is open."""
+
+import pytest
+
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.usecases import checking, moves, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
+from tests.support.model_server import finding
+from tests.support.proving import provable, record_run
+from tests.support.scope import refusal
+from tests.support.store import current_store
+from tests.support.world import BUGGY, FIXED
+
+AGENT = "claude"
+
+
+def session(id):
+    return queries.get(current_store(), id).session
+
+
+def inherited(**options):
+    return [it.title for it in session(manual.start(**options)).findings]
+
+
+def check(world, **options):
+    return checking.check(world.store, world.repo, **options)
+
+
+def test_a_new_session_takes_over_the_blocking_findings_and_must_rule_on_them(world):
+    first = manual.objected(finding(), finding("A nit", "nit"))
+    second = manual.start()
+    (record,) = queries.get(world.store, second).as_json()["findings"]
+    assert record["inherited_from"] == {"session_id": first, "finding": "F1"}
+    assert refusal(manual.review, second, "approve").code == "bad_answer"
+    assert session(first).is_superseded and queries.awaiting_answer(world.store, world.repo) == []
+    assert (
+        f"Session {second} has taken F1 over"
+        in refusal(moves.decide, world.store, first, "proposer", "No.", "F1").message
+    )
+
+
+def test_the_same_finding_of_two_sessions_is_inherited_once(world):
+    first, second = manual.start(), manual.start()
+    manual.review(second, findings=[finding()])
+    manual.review(first, findings=[finding()])
+    assert inherited() == ["Division by zero"]
+
+
+def test_resolving_an_inherited_finding_on_the_same_content_is_flagged(world):
+    manual.objected()
+    manual.agreed()
+    assert [flag.code for flag in check(world).flags] == ["resolved_without_change"]
+    assert not check(world, strict=True).passed
+
+
+def test_a_comment_on_an_older_session_fails_the_gate_even_after_closing(world):
+    first = manual.agreed()
+    world.write("other.py", "x = 1\n")
+    manual.agreed()
+    moves.comment(world.store, first, "calc.py", 2, "Do not ship this.")
+    moves.close(world.store, first)
+    judgement = check(world)
+    assert not judgement.passed and "Do not ship this." in judgement.message
+    assert judgement.next_steps == ["negotiator review"]
+
+
+def test_a_finding_lapses_when_its_change_is_gone(world):
+    manual.agreed()
+    world.write("calc.py", f"{BUGGY}print(divide(1, 0))\n")
+    manual.objected(finding(line=3, quote="print(divide(1, 0))"))
+    world.write("calc.py", BUGGY)
+    assert check(world, change=True).passed
+
+
+def test_a_review_of_other_files_inherits_nothing(world):
+    manual.objected()
+    world.write("other.py", "x = 1\n")
+    assert inherited(scope=Scope(paths=["other.py"])) == inherited(mode="advise") == []
+
+
+def test_other_work_on_the_same_file_in_another_branch_inherits_nothing(world):
+    manual.objected()
+    world.git("switch", "-qc", "other", "main")
+    world.write("calc.py", "def divide(a, b):\n    pass\n\n\ndef double(a):\n    return 2 * a\n")
+    assert inherited() == []
+
+
+def test_a_fix_on_another_branch_leaves_the_finding_open_on_its_own(world):
+    first = manual.objected()
+    world.git("switch", "-qc", "other")
+    world.commit({"calc.py": FIXED})
+    manual.agreed()
+    assert check(world).passed
+    world.git("switch", "-q", "feature")
+    world.write("calc.py", f"{BUGGY}# More\n")
+    assert not session(first).is_superseded and inherited() == ["Division by zero"]
+
+
+def test_a_resolved_finding_is_inherited_when_its_fix_is_undone(world):
+    id = manual.objected()
+    world.write("calc.py", FIXED)
+    manual.reply(id, fixed=["F1"])
+    manual.review(id, "approve", rulings={"F1": "resolved"})
+    world.write("calc.py", BUGGY)
+    assert inherited() == ["Division by zero"]
+
+
+def test_a_session_that_goes_on_takes_its_finding_back(world):
+    first = manual.objected()
+    second = manual.start()
+    assert [it.id for it in manual.reply(first, pushback={"F1": "Callers check."}).findings] == ["F1"]
+    assert session(second).is_superseded and not session(first).is_superseded
+
+
+def test_deleting_the_heir_gives_the_finding_back(world):
+    first = manual.objected()
+    moves.delete(world.store, manual.start())
+    assert not session(first).is_superseded and inherited() == ["Division by zero"]
+
+
+def test_a_review_of_the_same_plan_file_inherits(world):
+    plan = Scope(plan_file=world.write("plan.md", "Drop the table.\n"))
+    manual.objected(finding("No backup", file=None, line=1, quote="Drop the table."), scope=plan)
+    world.write("plan.md", "# Plan\nDrop the table.\n")
+    (copy,) = session(manual.start(scope=plan)).findings
+    assert (copy.title, copy.place.line) == ("No backup", 2)
+
+
+@pytest.mark.parametrize("severity", ["major", "minor"])
+def test_an_agent_cannot_start_over_from_a_deadlock_but_may_consult(world, severity):
+    id = manual.objected(finding(severity=severity), max_rounds=1)
+    moves.close(world.store, id)
+    assert "Ask the person" in refusal(manual.start, author=AGENT).message
+    assert inherited(author=AGENT, mode="advise") == []
+    assert inherited() == ["Division by zero"]
+
+
+def test_failing_tests_are_inherited_with_their_command(world):
+    id = manual.start(choice=AgentChoice(prove=True, test="pytest"))
+    record_run(id, None, "failed")
+    manual.review(id, "approve")
+    world.write("calc.py", f"{BUGGY}# More\n")
+    for choice in (AgentChoice(prove=False), AgentChoice(test="true")):
+        assert refusal(manual.start, author=AGENT, choice=choice).code == "invalid_transition"
+    heir = session(manual.start(author=AGENT))
+    assert (heir.choice.prove, heir.choice.test, heir.blockers) == (True, "pytest", [heir.tests_finding])
+
+
+def test_waiving_the_heir_clears_a_reproduction_that_failed_in_the_first_session(world):
+    first = manual.objected(provable())
+    record_run(first, "F1", "failed")
+    second = manual.agreed()
+    assert session(second).blockers and not check(world).passed
+    moves.decide(world.store, second, "proposer", "Callers check.", "F1")
+    assert check(world).passed

@@ -1,0 +1,123 @@
+"""Which session `negotiator review` continues, and what it sends."""
+
+import pytest
+
+from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.model.round import Response
+from review_negotiator.core.model.session import AgentChoice
+from review_negotiator.core.rules.continuation import Step
+from review_negotiator.core.usecases import continuing, moves, personal, queries, start
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
+from tests.support.model_server import answers, fails, finding
+from tests.support.scope import main_has
+from tests.support.store import current_store
+from tests.support.world import BUGGY, FIXED, finish
+
+
+def plan(scope=None, **options):
+    request = continuing.Request(**options)
+    return continuing.plan(current_store(), start.preview(current_store(), scope or Scope(), request.choice), request)
+
+
+def test_the_daily_loop_needs_one_command_and_calls_the_model_only_for_new_work(world):
+    def review(code, *steps):
+        world.codex.script(*steps)
+        calls = len(world.codex.requests)
+        result = world.run("review")
+        assert (result.code, len(world.codex.requests) - calls) == (code, len(steps)), result
+        return result
+
+    assert review(1, fails(400, type="invalid_request_error")).err.startswith("Starting a new session, since")
+    assert "Next: negotiator review " in review(10, answers("request_changes", findings=[finding()])).out
+    assert review(10).err.startswith("Showing session")
+    world.write("calc.py", FIXED)
+    assert review(0, answers("approve", rulings={"F1": "resolved"})).err.startswith("Continuing session")
+    world.commit()
+    main_has(world, {"README.md": "# Calc\n"})
+    world.git("branch", "-m", "renamed")
+    review(0)
+    assert len(world.run("list", "--json").json) == 1
+
+
+def test_joining_a_turn_goes_on_to_review_the_edits_that_it_did_not_read(world):
+    _, gate = world.held_turn()
+    world.write("calc.py", f"{BUGGY}divide(1, 0)\n")
+    world.codex.script(answers("request_changes", findings=[finding()]))
+    joined = world.spawn("review")
+    assert joined.stderr.readline().startswith(b"Joining session")
+    gate.release()
+    assert finish(joined).code == 10
+
+
+def test_other_options_start_a_new_session(world):
+    manual.objected(focus="Zero")
+    world.write("other.py", "x = 1\n")
+    scopes = [Scope(extent="uncommitted"), Scope(paths=["calc.py"]), Scope(exclude=["*.md"]), Scope(commit="HEAD")]
+    requests = [{"new": True}, {"fresh": True}, {"focus": "Speed"}, {"choice": AgentChoice(reviewer="claude")}]
+    plans = [*map(plan, scopes), *(plan(**options) for options in requests)]
+    assert all(it.step.starts_a_session for it in plans)
+    assert plan(Scope(base_ref="main"), focus="Zero").step == Step.SEND_CHANGES
+
+
+def test_the_continued_session_is_the_one_that_needs_no_id(world):
+    id = manual.objected()
+    manual.start(mode="advise")
+    continuing.carry_out(world.store, plan())
+    assert queries.find(world.store, None).id == id
+
+
+def test_it_sends_the_draft_and_a_new_message_once(world):
+    id = manual.objected(opening="It divides.")
+    assert plan(message="It divides.").step == Step.REPORT
+    pushback = Response(finding="F1", disposition="pushback", note="Callers check.")
+    personal.save_draft(world.store, id, Draft(round=1, body="Drafted.", responses={"F1": pushback}))
+    sent = continuing.carry_out(world.store, plan(message="Typed.")).session.last_message("proposer")
+    assert (sent.body, sent.responses) == ("Drafted.\n\nTyped.", [pushback])
+    manual.review(id, rulings={"F1": "upheld"})
+    assert plan(message="Typed.").step == Step.REPORT and not plan().cautions
+
+
+def test_an_agreed_session_rules_on_a_finding_that_another_has_open(world):
+    world.write("other.py", "x = 1\n")
+    id = manual.agreed()
+    manual.objected(scope=Scope(commit="HEAD"))
+    session = continuing.carry_out(world.store, plan()).session
+    assert (session.session_id, [it.id for it in session.inherited_findings]) == (id, ["F1"])
+
+
+def test_a_person_gets_one_more_round_after_a_deadlock_and_keeps_their_waivers(world):
+    id = manual.objected(finding(), finding("Slow"), max_rounds=1)
+    moves.decide(world.store, id, "proposer", "Fast enough.", "F2")
+    world.write("calc.py", FIXED)
+    session = continuing.carry_out(world.store, plan()).session
+    assert (session.round, session.max_rounds, [it.id for it in session.blockers]) == (2, 2, ["F1"])
+
+
+@pytest.mark.parametrize("how", [["--ff-only"], ["--no-ff", "-m", "Merge"], ["--squash"]])
+def test_work_after_a_merge_starts_a_new_session(world, how):
+    manual.agreed()
+    world.git("switch", "-q", "main")
+    world.git("merge", "-q", *how, "feature")
+    world.git("commit", "-qm", "Squashed", check=False)
+    world.git("switch", "-q", "feature")
+    world.write("other.py", "x = 1\n")
+    assert plan().step.starts_a_session
+
+
+@pytest.mark.parametrize("scope", [Scope(), Scope(range="main..HEAD")])
+def test_a_session_follows_a_renamed_branch(world, scope):
+    id = manual.objected(scope=scope)
+    world.git("branch", "-m", "second")
+    world.git("branch", "-m", "third")
+    world.commit({"calc.py": FIXED})
+    assert continuing.carry_out(world.store, plan(scope)).id == id
+
+
+def test_a_session_follows_its_work_onto_a_detached_head_and_back(world):
+    id = manual.objected()
+    world.git("switch", "-q", "--detach")
+    head = world.commit({"calc.py": FIXED})
+    assert queries.find(world.store, None).id == continuing.carry_out(world.store, plan()).id == id
+    world.git("switch", "-qC", "feature", head)
+    assert plan().view.id == id
