@@ -201,8 +201,10 @@ def _is_merged(session: Session, work: Preview) -> bool:
 
 def _new_message(session: Session, request: Request) -> str:
     """Return the request's message, unless it has been sent before, as by a script that repeats its command."""
-    was_sent = any(round.proposal.body.strip() == request.message.strip() for round in session.rounds)
-    return "" if was_sent or not request.message.strip() else request.message
+    message = request.message.strip()
+    # A draft's message is sent above it.
+    was_sent = any(f"\n\n{round.proposal.body.strip()}".endswith(f"\n\n{message}") for round in session.rounds)
+    return "" if was_sent or not message else request.message
 
 
 def _can_be_sent(draft: Draft | None, session: Session) -> bool:

@@ -97,7 +97,8 @@ class Escapes(History):
         name = self.faulty_file()
         if name is None:
             self.attempt("stash", "pop")
-            return self.settle_conflicts()
+            self.settle_conflicts()
+            return
         path, way = self.world.repo / name, self.dice.choice(["add", "disguise", "rename", "elsewhere"])
         self.log.append(f"{way} {name}")
         if way == "add":
