@@ -8,6 +8,7 @@ from ..core.model.finding import Role
 from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
 from ..core.model.turn import Turn
+from ..core.present import wording
 from ..core.present.public_json import Json
 from ..core.rules import proof_state
 from ..core.rules.guards import NextAction
@@ -51,9 +52,14 @@ _TESTS_FAIL_ON_BASE_HINT = (
 )
 _ENDED_HINTS = {
     Status.AGREED: "Tell the user how agreement was reached: what was fixed, withdrawn, overruled, deferred or left "
-    "open, and any flags.",
+    "open, and any flags. If they want further edits reviewed, stay in this session: call post_message with "
+    "disposition revised, then run_turn.",
     Status.CLOSED: "The session is closed. There is nothing more to do.",
 }
+_CLOSED_WITH_FINDINGS_HINT = (
+    "The session is closed, but that clears no finding. Tell the user that those that block still fail "
+    "`negotiator check`, and that the next review inherits them."
+)
 _SETTLED_HINT = (
     "The user has settled it by overruling or deferring findings, which is no agreement. Say which, what stays "
     "open, and any flags. Edit nothing more."
@@ -65,6 +71,10 @@ def next_step(view: View, role: Role) -> str:
     actions = view.next_actions()
     if actions.allows(NextAction.WAIT):
         return "A turn is running. Call run_turn to wait for it, and edit nothing meanwhile."
+    if view.session.is_superseded:
+        return (
+            f"{wording.headline(view.session)}. Do nothing more here: call get_session on the session that took over."
+        )
     if role == "reviewer":
         if not actions.allows(NextAction.REVIEW):
             return "It is not your move. Stop."
@@ -76,7 +86,28 @@ def next_step(view: View, role: Role) -> str:
     for action in actions.suggested:
         if action in _PROPOSER_HINTS:
             return _proposer_hint(view.session, action)
+    if view.session.is_closed and view.session.objections and view.session.mode == "negotiate":
+        return _CLOSED_WITH_FINDINGS_HINT
     return _ENDED_HINTS.get(view.session.status, _SETTLED_HINT)
+
+
+def next_step_after_start(view: View, earlier: View | None) -> str:
+    """Tell the agent what its new session inherited, and whether it should have continued an `earlier` one."""
+    hints = []
+    inheritance = wording.inheritance(view.session)
+    if earlier:
+        hints.append(
+            f"Session {earlier.id} was already open on this work. Continuing a session with post_message is cheaper "
+            "than starting another, since only what is new is read."
+        )
+    if inheritance:
+        hints.append(f"{inheritance} Starting again clears no finding, so stay in this session from now on.")
+    elif earlier:
+        hints.append(
+            f"Unless the user asked to start again, close this session, and call get_session on {earlier.id}. If they "
+            "did, go on here."
+        )
+    return " ".join([*hints, next_step(view, "proposer")])
 
 
 def _failed_turn_hint(view: View, turn: Turn) -> str:

@@ -22,8 +22,9 @@ from .tools import Tools
 
 _INSTRUCTIONS = {
     "proposer": "Argue a change or a plan with an independent AI reviewer. Use it only when the user asks for a "
-    "second opinion or a negotiated review: each round is a long, paid agent run. Call start_session, then "
-    "run_turn, and follow the `next` field of each result.",
+    "second opinion or a negotiated review: each round is a long, paid agent run. Call list_sessions first. "
+    "If `open_on_branch` has a review of this work, continue it from get_session. Otherwise call start_session. "
+    "Follow the `next` field of each result.",
     "reviewer": "Act as the reviewer of a negotiation, when the user asks you to. Call get_session, follow its "
     "`brief`, and answer with post_message.",
 }

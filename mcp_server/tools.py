@@ -29,7 +29,7 @@ from ..core.present.public_json import Json
 from ..core.rules import guards, readings
 from ..core.rules.seen import Seen
 from ..core.store.database import Store
-from ..core.usecases import briefing, moves, queries, replies, scheduling, start
+from ..core.usecases import briefing, continuing, inheritance, moves, queries, replies, scheduling, start
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import confirmation, results
@@ -38,6 +38,8 @@ _DEFAULT_WAIT_SECONDS = 50  # some clients give up on a call at 60 s
 _MAX_WAIT_SECONDS = 100  # at 120 s Claude Code moves a call to the background, where a skill's permissions lapse
 _HEARTBEAT_SECONDS = 10
 _MAX_SESSIONS_LISTED = 20
+_MAX_OPEN_REVIEWS_LISTED = 5
+_OVERVIEW = ("session_id", "kind", "branch", "mode", "status", "round", "source", "reviewers", "settled", "superseded")
 
 _Context = Context[None, Any]
 _WaitSeconds = Annotated[float, Field(ge=0, description=f"At most {_MAX_WAIT_SECONDS}.")]
@@ -108,7 +110,10 @@ class Tools:
         paths: _Paths = None,
         fresh: Annotated[bool, Field(description="Only if the user asks: leave out their earlier rulings.")] = False,
     ) -> Json:
-        """Open a review of a change or a plan, only when the user asks for one. It starts no agent: call run_turn next.
+        """Open a new review of a change or a plan, only when the user asks. It starts no agent: call run_turn next.
+
+        If list_sessions has an open review of this work, even an agreed one, continue that with post_message, which
+        is cheaper. Starting again clears no finding: the new session inherits those that block.
 
         The reviewer is shown the change, so never paste a diff. It is the work tree's, uncommitted and untracked work
         included, unless you give one of staged, commit, range and pull_request. With none of those, no paths, no
@@ -132,6 +137,9 @@ class Tools:
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
         preview = start.preview_or_whole_tree(self._store, _scope(artifact, plan), choice, mode)
+        earlier = None
+        if mode == "negotiate":
+            earlier = continuing.branch_session(self._store, preview, choice, _author(ctx))
         view = start.start(
             self._store,
             preview,
@@ -142,8 +150,15 @@ class Tools:
             author=_author(ctx),
             fresh=fresh,
         )
-        calls = readings.calls_in_the_round(view.session)
-        return self._session_result(ctx, view, calls=calls, proof_notice=preview.proof_notice(choice))
+        return self._session_result(
+            ctx,
+            view,
+            next=results.next_step_after_start(view, earlier),
+            already_open=earlier.id if earlier else None,
+            inherited=[finding.id for finding in view.session.inherited_findings],
+            calls=readings.calls_in_the_round(view.session),
+            proof_notice=preview.proof_notice(choice),
+        )
 
     async def run_turn(
         self,
@@ -196,6 +211,8 @@ class Tools:
         view = await asyncio.to_thread(queries.find, self._store, session_id)
         if self._role != "reviewer" or view.session.status != Status.AWAITING_REVIEWER:
             return self._session_result(ctx, view)
+        await asyncio.to_thread(inheritance.catch_up, self._store, view.id, _author(ctx))
+        view = await asyncio.to_thread(queries.get, self._store, view.id)
         fits = results.brief_fits if self._client_cuts_results(ctx) else None
         brief = await briefing.reviewer_brief(self._store, view.session, self._folder / view.id, fits)
         self._briefed_snapshots[view.id] = view.session.snapshot
@@ -228,6 +245,7 @@ class Tools:
         As proposer, make your fixes first: this reads the session's source again, and a claimed fix with no change
         is flagged. So a fix must be in the work tree, or staged, committed or pushed, as the source is. Never commit
         or push without the user's say. Then call run_turn. A post to an advised session turns it into a negotiation.
+        After an agreement, a post with disposition revised has only your further edits reviewed.
         """
         self._require_role(role)
         view = queries.find(self._store, session_id)
@@ -249,6 +267,7 @@ class Tools:
         plan = _normalise_plan(plan_markdown) or None
         cautions: list[str] = []
         view = replies.reply(self._store, view.id, reply, plan=plan, head=head or None, warn=cautions.append)
+        continuing.return_to(self._store, view.id)
         return self._session_result(ctx, view, cautions=cautions)
 
     async def ask(
@@ -333,17 +352,27 @@ class Tools:
         return self._session_result(ctx, view, confirmed=confirmed, next=next_step)
 
     def close_session(self, ctx: _Context, session_id: str) -> Json:
-        """End a session for good, and cancel its running turn. Its record and outcome stay."""
+        """End a session for good, and cancel its running turn. Its record stays, and this clears no finding."""
         view = queries.find(self._store, session_id)
         return self._session_result(ctx, moves.close(self._store, view.id))
 
     def list_sessions(self, ctx: _Context, repo_root: _Root = None) -> Json:
-        """List up to 20 of a repository's sessions, with those that await an answer first."""
+        """List up to 20 of a repository's sessions, with those that await an answer first.
+
+        `open_on_branch` has the reviews of the current branch that can be continued, the newest first, including any
+        that the user started in a terminal. A `superseded` session has handed its findings on to a later one.
+        """
         root = location.locate(Path(repo_root or ".")).root
+        open_reviews = queries.open_reviews(self._store, root, _MAX_OPEN_REVIEWS_LISTED)
         views, total = queries.listing(self._store, root, _MAX_SESSIONS_LISTED)
         sessions = [view.as_json() for view in views]
-        overview = list(map(_overview, views, sessions))
-        return self._fit(ctx, {"total": total, "overview": overview, "sessions": sessions}, name="listing")
+        result = {
+            "total": total,
+            "open_on_branch": [_overview(view, view.as_json()) for view in open_reviews],
+            "overview": list(map(_overview, views, sessions)),
+            "sessions": sessions,
+        }
+        return self._fit(ctx, result, name="listing")
 
     def _require_role(self, role: Role) -> None:
         if role != self._role:
@@ -413,5 +442,4 @@ def _scope(artifact: Artifact, plan: str | None) -> Scope:
 
 def _overview(view: View, record: Json) -> Json:
     """Return just enough to choose a session by, so that a whole list fits at the start of a result."""
-    overview = {key: record[key] for key in ("session_id", "kind", "branch", "mode", "status", "round", "source")}
-    return overview | {"open_findings": len(view.session.open_findings), "settled": record["settled"]}
+    return {key: record[key] for key in _OVERVIEW} | {"open_findings": len(view.session.open_findings)}

@@ -240,9 +240,14 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
             choice=request.choice,
             allow_a_round=chosen.step == Step.ONE_MORE_ROUND,
         )
-    with store.writing() as db:
-        sessions.make_newest(db, view.id)
+    return_to(store, view.id)
     return view
+
+
+def return_to(store: Store, session_id: str) -> None:
+    """Make a session that has been continued its branch's latest, even if another was started since."""
+    with store.writing() as db:
+        sessions.make_newest(db, session_id)
 
 
 def _reply(chosen: Plan, session: Session) -> Reply:

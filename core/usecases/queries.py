@@ -7,6 +7,7 @@ agents or the settings.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,6 +117,15 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
                 return review
             plan_review = plan_review or review
     return None if _is_open_review(chosen) else plan_review
+
+
+def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
+    """List the reviews on the folder's branch that can be continued, the newest first."""
+    location = locate(folder)
+    with store.reading() as db:
+        ids = sessions.on_branch(db, str(location.root), location.branch_names, None, _MAX_SESSIONS_SEARCHED)
+        open_ids = list(islice((id for id in ids if _is_open_review(sessions.load(db, id))), limit))
+    return [get(store, id) for id in open_ids]
 
 
 def _is_open_review(session: Session) -> bool:

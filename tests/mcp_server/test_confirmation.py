@@ -1,6 +1,7 @@
 """An agent asks the person to overrule or defer findings. The server runs in this process, to save its start."""
 
 import asyncio
+import re
 import subprocess
 
 import pytest
@@ -43,7 +44,14 @@ async def test_only_the_findings_that_the_person_chooses_are_deferred(world, mod
         result = await call("overrule_or_defer", **request(id, "f1", "F2", "F1"))
     assert decisions(world, id) == [("F2", "deferred", "person", "Claude's reason, confirmed: Next release.")]
     assert result["confirmed"] == ["F2"]
-    assert f"`negotiator decide {id} F1 --defer -m WHY`" in result["next"]
+
+
+async def test_the_command_that_is_offered_in_place_of_the_dialog_works(world):
+    id = manual.objected(finding(), finding("No docstring", line=1, quote="def divide"))
+    async with in_process(world) as call:
+        result = await call("overrule_or_defer", **request(id, "F1", "F2", action="overrule"))
+    assert world.run(*re.search("`negotiator (decide .*?)`", result["next"])[1].split()).code == 0
+    assert decisions(world, id) == [(it, "overruled", "person", "WHY") for it in ("F1", "F2")]
 
 
 async def test_the_person_settles_a_deadlock_with_a_reason_of_their_own(world):

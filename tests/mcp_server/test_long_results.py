@@ -42,7 +42,8 @@ def test_a_wordy_brief_and_a_long_list_reach_codexs_model_uncut(world):
     assert "post_message" in session["next"] and "The whole patch, as a file: " in session["brief"]
     assert session["brief"].count("Proposer, round 5, pushback: Note 5.") == 8 and "Reply 5." in session["brief"]
     assert {it["session_id"] for it in listing["sessions"]} == {id, *listed}
-    assert {it["open_findings"] for it in listing["overview"]} == {3, 8}
+    stored = {it: len(queries.get(world.store, it).session.open_findings) for it in (id, *listed)}
+    assert {it["session_id"]: it["open_findings"] for it in listing["overview"]} == stored
 
 
 async def test_what_a_result_leaves_out_is_in_the_files_that_it_names(world):

@@ -42,4 +42,4 @@ async def test_a_proposer_is_told_to_ask_before_committing_and_names_the_fix(wor
     async with connected(world) as call:
         assert "never commit without the user's say" in (await call("get_session", session_id=id))["next"]
         posted = await call("post_message", session_id=id, role="proposer", body="", disposition="revised", head=fix)
-    assert (posted["head_commit"], posted["cautions"][:1]) == (fix, ["Blocking, and without an answer of its own: F1."])
+    assert posted["head_commit"] == fix

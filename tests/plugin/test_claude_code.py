@@ -72,6 +72,29 @@ def test_negotiate_runs_headless_through_two_rounds_against_codex_to_agreement(i
     assert "Tell the user how agreement was reached" in world.claude.requests[-1].text
 
 
+def test_fix_picks_up_the_branchs_review_and_a_headless_run_cannot_defer(world):
+    id = manual.objected()
+
+    def on_open_review(tool, **arguments):
+        def step(request):
+            found = re.search(r'"open_on_branch":\[{"session_id":"(\w+)"', request.text)
+            return calls(PREFIX + tool, {"session_id": found[1], **arguments})
+
+        return step
+
+    world.claude.script(
+        calls(PREFIX + "list_sessions", {"repo_root": str(world.repo)}),
+        on_open_review("overrule_or_defer", findings=["F1"], action="defer", reason="Next release."),
+        says("It is not deferred."),
+    )
+    claude(world, "-p", "--plugin-dir", PROJECT / "plugin", stdin="/review-negotiator:fix only F1")
+
+    first, last = world.claude.requests[0].text, world.claude.requests[-1].text
+    assert "only F1" in first and "Starting again or closing clears no finding" in first
+    assert f"negotiator decide {id} F1 --defer" in last
+    assert queries.get(world.store, id).session.decisions == []
+
+
 def test_the_person_defers_a_finding_in_claude_codes_own_dialog(world):
     id = manual.objected()
     skip_onboarding(world)
