@@ -54,10 +54,10 @@ class View:
         """Say in a few words whose move it is, or how the session ended."""
         if turn := self.running:
             return turn.at_work
-        if turn := self.failed_turn:
-            return f"turn {turn.state}"
         if self.session.is_superseded and not self.session.is_closed:
             return "taken over"
+        if turn := self.failed_turn:
+            return f"turn {turn.state}"
         if self.session.outcome() == Outcome.SETTLED and not self.session.is_closed:
             return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}

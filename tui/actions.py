@@ -137,12 +137,14 @@ OVERRULE_DISPUTED = _row("deadlock", "overrule_disputed", "o 1", "Overrule this 
 UPHOLD = _row("deadlock", "uphold", "2", "Uphold this finding: it has to be fixed", "uphold")
 OVERRULE_ALL = _row("deadlock", "overrule_all", "3", "Overrule every disputed finding", "overrule all")
 UPHOLD_ALL = _row("deadlock", "uphold_all", "4", "Uphold every disputed finding", "uphold all")
+SEND_FIXES = _row("deadlock", "send_fixes", "r", "Send your changed work, for one more round", "send fixes")
 
 OPEN = _row("home", "open", "enter", "Open the selected session", "open")
-NEW_REVIEW = _row("home", "new_review", "n", "Start a review, a plan review or a consult", "new review")
+NEW_REVIEW = _row("home", "new_review", "n", "Start or continue a review, or start a consult", "review")
 NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "consensus")
 DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
 START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
+NEW_SESSION = _row("start", "new_session", "ctrl+n", "Start a new session, or continue the branch's", typing=True)
 PREVIOUS_SOURCE = _row("start", "previous_source", "left", "Previous source")
 NEXT_SOURCE = _row("start", "next_source", "right", "Next source", "source", PREVIOUS_SOURCE)
 

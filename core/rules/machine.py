@@ -242,6 +242,8 @@ def _decide(session: Session, event: Decide) -> None:
     ids = list(dict.fromkeys(map(canonical_id, event.findings)))
     if is_deadlock:
         chosen = _findings_at_a_deadlock(session, ids)
+        for finding in chosen:
+            guards.require_not_taken_over(session, finding)
     else:
         guard = NextAction.WAIVE if event.winner == "proposer" else NextAction.TAKE_BACK
         chosen = [_guarded(guard, session, id) for id in ids]

@@ -19,8 +19,9 @@ from ..model.draft import Draft
 from ..model.finding import PERSON
 from ..model.session import AgentChoice, Session
 from ..model.source import Subject, branch_under_review
-from ..rules import continuation
+from ..rules import continuation, machine
 from ..rules.continuation import Facts, Step
+from ..rules.events import Extend
 from ..store import sessions
 from ..store.database import Store
 from ..views import View
@@ -234,7 +235,7 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
         view = replies.reply(
             store,
             view.id,
-            _reply(chosen, view.session),
+            _reply(view.session, request, chosen.draft, chosen.facts),
             answering=view.session.round,
             warn=warn,
             choice=request.choice,
@@ -250,16 +251,27 @@ def return_to(store: Store, session_id: str) -> None:
         sessions.make_newest(db, session_id)
 
 
-def _reply(chosen: Plan, session: Session) -> Reply:
+def preview_one_more_round(store: Store, session: Session, author: str) -> replies.PreparedReply:
+    """Prepare the reply that sends changed work past a deadlock, for a front end that has the session in hand."""
+    extended = machine.apply(session, Extend(1, author, keeps_waivers=True))
+    reply = _reply(session, Request(author=author), personal.draft(store, session.session_id), Facts(is_edited=True))
+    prepared = replies.preview_reply(store, extended, reply)
+    if not prepared.capture.snapshot.is_new_after(session.snapshot):
+        advice = "Fix it first, or allow another round to argue further."
+        raise Refusal("nothing_to_review", f"The work has not changed since round {session.round}. {advice}")
+    return prepared
+
+
+def _reply(session: Session, request: Request, draft: Draft | None, facts: Facts) -> Reply:
     """Put the draft and the message together, with the stance that fits them and the state of the work."""
-    reply = Reply(body=_new_message(session, chosen.request), author=chosen.request.author)
-    if chosen.draft and _can_be_sent(chosen.draft, session):
-        reply = chosen.draft.added_to(reply, session)
-    is_edited = chosen.facts.is_edited
+    reply = Reply(body=_new_message(session, request), author=request.author)
+    if draft and _can_be_sent(draft, session):
+        reply = draft.added_to(reply, session)
+    is_edited = facts.is_edited
     if reply.disposition is None and reply.stance == "pushback" and is_edited:
         reply.disposition = "mixed"
     elif reply.stance is None and reply.body and not is_edited:
         reply.disposition = "pushback"
-    elif reply.stance is None and not (session.pull_request and (is_edited or chosen.facts.has_answers)):
+    elif reply.stance is None and not (session.pull_request and (is_edited or facts.has_answers)):
         reply.disposition = "revised"  # on a pull request, the replies in its threads give the stance
     return reply

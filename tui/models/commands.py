@@ -6,13 +6,14 @@ So import this module and call it only in a thread.
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from rich.text import Text
 
+from ...core.agents import installed
 from ...core.base.text import count
 from ...core.consensus import brief
 from ...core.consensus.brief import Brief
@@ -22,10 +23,23 @@ from ...core.model.draft import Draft
 from ...core.model.finding import Finding, Place, ReproductionFile
 from ...core.model.session import AgentChoice, Mode, Session
 from ...core.model.source import Snapshot, SourceKind, files_in
-from ...core.present import source_wording
+from ...core.present import source_wording, wording
+from ...core.rules.continuation import Step
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
-from ...core.usecases import browsing, consensus, export, fixes, moves, personal, queries, replies, scheduling, start
+from ...core.usecases import (
+    browsing,
+    consensus,
+    continuing,
+    export,
+    fixes,
+    inheritance,
+    moves,
+    personal,
+    replies,
+    scheduling,
+    start,
+)
 from ...core.usecases.post import prepare_post, send_post
 from ...core.usecases.proofs import prove
 from ...core.usecases.replies import PreparedReply
@@ -33,6 +47,7 @@ from ...core.usecases.scope import Preview, Scope
 from ...core.views import ConsensusRun, View
 from ..render import files
 from ..render.lines import RenderTheme, inline, prose
+from ..render.moves import bequest_rows
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -94,6 +109,16 @@ class SessionCommands:
             return refusal
         return None
 
+    def preview_one_more_round(self, session: Session) -> PreparedReply:
+        return continuing.preview_one_more_round(self._store, session, installed.caller())
+
+    def send_one_more_round(self, prepared: PreparedReply, seen: Seen) -> None:
+        """Allow a round past the deadlock, send the reply that the user has seen, and start the reviewer's turn."""
+        reply, shown = prepared.reply, prepared.capture.snapshot
+        replies.reply(self._store, self._id, reply, answering=seen.round, seen=seen, shown=shown, allow_a_round=True)
+        continuing.return_to(self._store, self._id)
+        scheduling.start_review(self._store, self._id, just_captured=True)
+
     def current_line(self, session: Session, round: int, place: Place, text: str) -> int:
         """Return the line of `text` to which a reviewed line has moved."""
         try:
@@ -114,6 +139,21 @@ class SessionCommands:
         return export.export(self._store, view, format, warn=warnings.append), warnings
 
 
+class Started(NamedTuple):
+    """What came of submitting the start form."""
+
+    destination: View | ConsensusRun
+    remarks: Sequence[str] = ()  # for the user to read there
+    has_sent_the_texts: bool = True
+
+
+class Description(NamedTuple):
+    """The start form's preview."""
+
+    rows: list[Text]
+    has_a_session: bool = False  # the branch has one that the user can choose to continue or not
+
+
 class Form(NamedTuple):
     """The values that the user has entered in the start form."""
 
@@ -121,14 +161,11 @@ class Form(NamedTuple):
     kind: str
     source: SourceKind | None
     typed: dict[str, str]  # by field name
+    new: bool  # start a session even if the branch has one to continue
 
     @property
     def _choice(self) -> AgentChoice:
         return AgentChoice(reviewer=self.typed.get("reviewer") or None)
-
-    @property
-    def _mode(self) -> Mode:
-        return "advise" if self.kind == "consult" else "negotiate"
 
     def prepare(self) -> Preview | Brief:
         """Collect what would be reviewed or planned, without storing anything."""
@@ -137,11 +174,9 @@ class Form(NamedTuple):
         if self.kind == "consensus":
             return brief.from_arguments(_split_paths(self.typed["reports"]))
         if "question" in self.typed:
-            preview = start.preview_consult(self.store, self._scope(), self.typed["question"], self._choice)
-        else:
-            preview = start.preview(self.store, self._scope(), self._choice, self._mode)
-        start.require_content(preview)
-        return preview
+            return start.preview_consult(self.store, self._scope(), self.typed["question"], self._choice)
+        mode: Mode = "advise" if self.kind == "consult" else "negotiate"
+        return start.preview(self.store, self._scope(), self._choice, mode)
 
     def _scope(self) -> Scope:
         typed = self.typed
@@ -160,31 +195,61 @@ class Form(NamedTuple):
             paths=_split_paths(typed.get("paths", "")),
         )
 
-    def start(self, prepared: Preview | Brief) -> View | ConsensusRun:
+    def _plan(self, work: Preview) -> continuing.Plan:
+        message, focus = self.typed["message"], self.typed["focus"] or None
+        request = continuing.Request(self._choice, message, focus, new=self.new, author=installed.caller())
+        return continuing.plan(self.store, work, request)
+
+    def start(self, prepared: Preview | Brief) -> Started:
         if isinstance(prepared, Brief):
-            return consensus.start_consensus(self.store, prepared, Path())
-        opening = self.typed.get("question") or self.typed.get("message", "")
-        focus = self.typed.get("focus") or None
-        view = start.start(self.store, prepared, opening, mode=self._mode, focus=focus, choice=self._choice)
-        return scheduling.start_review(self.store, view.id, just_captured=True)
+            return Started(consensus.start_consensus(self.store, prepared, Path()))
+        if self.kind != "consult":
+            return self._take_step(self._plan(prepared))
+        view = start.start(self.store, prepared, self.typed["question"], mode="advise", choice=self._choice)
+        return Started(scheduling.start_review(self.store, view.id, just_captured=True))
 
-    def describe(self, theme: RenderTheme) -> list[Text]:
-        """Return the lines of the preview: what the form would cover, or what is wrong with it."""
+    def _take_step(self, plan: continuing.Plan) -> Started:
+        step = plan.step
+        remarks = [plan.announcement] if step.only_reports else []
+        view = continuing.carry_out(self.store, plan, warn=remarks.append)
+        is_sent = step.starts_a_session or step.opens_a_round
+        if not step.only_reports and step != Step.JOIN:
+            view = scheduling.start_review(self.store, view.id, self._choice, just_captured=is_sent)
+        return Started(view, [*remarks, *plan.cautions], is_sent)
+
+    def describe(self, prepared: Preview | Brief, new_session_key: str, theme: RenderTheme) -> Description:
+        """Say what submitting the form would do and cover, or what is wrong with it."""
+        if isinstance(prepared, Brief):
+            return Description(_describe_consensus(prepared, theme))
+        plan = None
         try:
-            prepared = self.prepare()
-            if isinstance(prepared, Brief):
-                return _describe_consensus(prepared, theme)
-            return self._describe_session(prepared, theme) + _describe_files(prepared, theme)
+            if self.kind == "consult":
+                rows = self._describe_new_session(prepared, theme)
+            else:
+                plan = self._plan(prepared)
+                rows = self._describe_step(plan, new_session_key, theme)
+            rows += _describe_files(prepared, theme)
         except Refusal as refusal:
-            return [prose(refusal.message, theme.warning)]
+            rows = [prose(refusal.message, theme.warning)]
+        return Description(rows, has_a_session=bool(plan and plan.view))
 
-    def _describe_session(self, preview: Preview, theme: RenderTheme) -> list[Text]:
+    def _describe_step(self, plan: continuing.Plan, new_session_key: str, theme: RenderTheme) -> list[Text]:
+        rows = [inline((plan.announcement, theme.primary))]
+        if plan.view and not plan.step.starts_a_session:
+            rows.append(inline((new_session_key, theme.accent), (" starts a new session instead.", theme.muted)))
+            rows += [inline((f"! {caution}", theme.warning)) for caution in plan.cautions]
+            return [*rows, inline((wording.headline(plan.view.session), theme.bold))]
+        if plan.view and self.new:
+            rows.append(inline((new_session_key, theme.accent), (f" goes back to {plan.view.id}.", theme.muted)))
+        bequests = inheritance.find(self.store, plan.work.subject, plan.work.capture)
+        return rows + self._describe_new_session(plan.work, theme) + bequest_rows(bequests, theme)
+
+    def _describe_new_session(self, preview: Preview, theme: RenderTheme) -> list[Text]:
+        start.require_content(preview)
         rows = [inline((preview.describe(self._choice), theme.bold))]
         rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
         if notice := preview.proof_notice(self._choice):
             rows.append(inline((notice, theme.primary)))
-        for id in queries.awaiting_answer(self.store, Path()):
-            rows.append(inline((f"Session {id} on this branch awaits your reply.", theme.warning)))
         return rows
 
 

@@ -22,7 +22,7 @@ from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 _FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
 _BORDER_TITLE_MARGIN = 20  # columns of a pane's border that its title can't use
-_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇"}
+_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇", "taken over": "→"}
 
 
 class Activity(NamedTuple):
@@ -47,7 +47,8 @@ def card(
     location = wording.location(finding)
     if location and (outdated or not placed.in_diff):
         facts.append(inline((location, theme.muted)))
-    facts.append(_standing(session, finding, drafted, theme))
+    if not finding.taken_over_by:
+        facts.append(_standing(session, finding, drafted, theme))
     if edited:
         facts.append(inline(("± you changed this code", theme.good)))
     rows = wrapped(heading(session, finding, theme), inner)
@@ -81,6 +82,10 @@ def card(
 def list_entry(session: Session, finding: Finding, activity: Activity, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a finding's row in the list. Its proof's badge goes below, aligned with the title if it fits."""
     standing = _standing(session, finding, activity.drafted.get(finding.id), theme)
+    if finding.taken_over_by:
+        standing = inline((f"now in {finding.taken_over_by.session_id}", theme.muted))
+    elif finding.inherited_from:
+        standing = Text.assemble(("inherited · ", theme.muted), standing)
     if finding.id in activity.edited:
         standing = Text.assemble(("± edited ", theme.good), standing)
     if finding.evidence == "unverified":
@@ -111,7 +116,10 @@ def disputed_code(
     rows += _flags(session, finding, width, theme)
     for ruling, reason in wording.rulings(session, finding):
         rows += markdown.render_ruling(ruling, reason, width, theme)
-    rows += wrapped(location + _evidence(finding, theme), width)
+    facts = location + _evidence(finding, theme)
+    if inherited := wording.inherited(finding):
+        facts += inline((" · ", theme.faint), (inherited, theme.muted))
+    rows += wrapped(facts, width)
     if finding.reproduction:
         rows += proof.summary(session, finding, is_running, False, width, theme)
     place = finding.place
@@ -148,6 +156,8 @@ def height_of_last_exchange(session: Session, finding: Finding, width: int, them
 
 
 def _state(session: Session, finding: Finding) -> str:
+    if finding.state == "open" and finding.taken_over_by:
+        return "taken over"
     return "waived" if finding.state == "open" and session.waiver(finding) else finding.state
 
 
@@ -157,13 +167,15 @@ def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
 
 
 def _origin(session: Session, finding: Finding, theme: RenderTheme) -> list[Text]:
-    """List whether the finding's quote was found, who raised it, and what else is at its place."""
+    """List whether the quote was found, who raised the finding, who inherited it, and what else is at its place."""
     if finding.is_comment and finding.raised_by == PERSON:
-        raised = "raised by you"
+        raised: str | None = "raised by you"
     else:
-        raised = wording.raised_by(session, finding) or "raised"
+        raised = wording.raised_by(session, finding)
+    if not finding.inherited_from:  # otherwise its round is the one that inherited it
+        raised = f"{raised or 'raised'} in round {finding.round}"
     facts = [_evidence(finding, theme)] if finding.is_from_a_reviewer else []
-    facts.append(inline((f"{raised} in round {finding.round}", theme.muted)))
+    facts += [inline((fact, theme.muted)) for fact in (raised, wording.inherited(finding)) if fact]
     if same_place := wording.same_place(finding):
         facts.append(inline((same_place, theme.primary)))
     return facts

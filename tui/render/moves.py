@@ -1,7 +1,7 @@
 """Draw what the user sees while making a move: the state of a draft, and previews of the result."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.style import Style
 from rich.table import Column, Table
@@ -9,8 +9,6 @@ from rich.text import Text
 
 from ...core.base.text import clip, count, without_line_ends
 from ...core.diff import highlights
-from ...core.diff.changes import Capture
-from ...core.model.answer import Reply
 from ...core.model.draft import Draft
 from ...core.model.finding import Finding, LineEdit
 from ...core.model.round import Response
@@ -22,7 +20,12 @@ from ..actions import Action
 from . import files, lines
 from .lines import RenderTheme, inline, prose
 
+if TYPE_CHECKING:
+    from ...core.rules.inheritance import Bequest
+    from ...core.usecases.replies import PreparedReply
+
 _MOST_FILES = 8
+_MOST_BEQUESTS = 5
 
 
 class Prompt(NamedTuple):
@@ -97,8 +100,20 @@ def note_hint(response: Response | None, is_being_written: bool, key: Callable[[
     return f"{key(actions.FIXED)} if you fixed it, or {key(actions.PUSH_BACK)} to say why it is wrong."
 
 
-def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions: list[str], theme: RenderTheme) -> Text:
+def bequest_rows(bequests: Sequence["Bequest"], theme: RenderTheme) -> list[Text]:
+    """List the findings of other sessions that a round would inherit."""
+    rows = [
+        inline((f"Inherits {session.session_id} {finding.id} ", theme.warning), clip(finding.title, 50))
+        for session, finding, _ in bequests[:_MOST_BEQUESTS]
+    ]
+    if len(bequests) > _MOST_BEQUESTS:
+        rows.append(inline((f"… and {len(bequests) - _MOST_BEQUESTS:,} more", theme.warning)))
+    return rows
+
+
+def reply_preview(session: Session, prepared: "PreparedReply", theme: RenderTheme) -> Text:
     """Show everything that a reply would send."""
+    reply, next_round, cautions, bequests = prepared
     rows = [inline((f"! {caution}", theme.warning)) for caution in cautions]
     if cautions:
         rows.append(Text())
@@ -121,4 +136,4 @@ def reply_preview(session: Session, reply: Reply, next_round: Capture, cautions:
         # Show a note from a pull request's thread in full, because the user has not read it yet.
         note = " ".join(response.note.split()) if response.comment_ids else clip(response.note, 50)
         rows.append(inline(f"  {response.finding} {response.disposition} ", (note, theme.muted)))
-    return Text("\n").join(rows)
+    return Text("\n").join(rows + bequest_rows(bequests, theme))

@@ -33,7 +33,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     """Draw the subject, the round, whose move it is, and the time and tokens used so far."""
     session, roomy = view.session, width > _ROOMY_ABOVE
     status = Status.AWAITING_REVIEWER if view.running else _shown_status(session)
-    colour = theme.bad if view.failed_turn else theme.status[status]
+    colour = theme.bad if _needs_a_retry(view) else theme.status[status]
     rounds = (_round_counter(session, roomy), theme.primary)
     middle = inline("  ", rounds, "  ", (view.state, colour + theme.bold), "  ")
     caveat = wording.caveat(session.reviewer)
@@ -75,7 +75,7 @@ def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, the
     if isinstance(entry, View):
         session = entry.session
         glyph = _SESSION_GLYPHS.get(_shown_status(session), "◉")
-        colour = theme.bad if entry.failed_turn else theme.status[_shown_status(session)]
+        colour = theme.bad if _needs_a_retry(entry) else theme.status[_shown_status(session)]
         title, topic = source_wording.subject(session), source_wording.topic(session)
         if stale:
             glyph, colour, state = "!", theme.warning, "stale"
@@ -100,8 +100,14 @@ def verdict_colour(session: Session, theme: RenderTheme) -> Style:
     return theme.status[session.final_status or session.status]
 
 
+def _needs_a_retry(view: View) -> bool:
+    return view.failed_turn is not None and not view.session.is_superseded
+
+
 def _shown_status(session: Session) -> Status:
-    """Return the status that picks the glyph and the colour. A settled session looks agreed."""
+    """Return the status that picks the glyph and the colour. Settled looks agreed, and taken over looks closed."""
+    if session.is_superseded:
+        return Status.CLOSED
     if session.is_accepted_and_open:
         return Status.AGREED
     return session.status
@@ -158,7 +164,7 @@ def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]
     """Draw the user's comments and rulings, which belong to no message."""
     rows = []
     for finding in session.findings:
-        if finding.is_comment:
+        if finding.is_comment and not finding.inherited_from:
             label = f"{finding.id}. {names.title(finding.raised_by)} commented"
             rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
         for ruling, reason in wording.rulings(session, finding):
@@ -170,8 +176,11 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
     """Draw what a message did to each finding."""
     rows, authors = [], wording.authors(message)
     for finding in session.findings:
-        # A comment is raised outside any message, and `ruling_lines` shows that step.
-        steps = finding.argument[1:] if finding.is_comment else finding.argument
+        if finding.inherited_from and (finding.round, "proposer") == (message.round, message.role):
+            label = f"{finding.id} {wording.inherited(finding)}"
+            rows += markdown.render_labelled(label, theme.muted, finding.title, width, theme)
+        # No message raised an inherited finding or a comment. `ruling_lines` shows the latter.
+        steps = finding.argument[1:] if finding.is_comment or finding.inherited_from else finding.argument
         for step in steps:
             if (step.round, step.role) != (message.round, message.role):
                 continue

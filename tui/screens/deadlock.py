@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from ...core.base.text import short_series
+from ...core.base.text import count, short_series
 from ...core.errors import Refusal
 from ...core.model.finding import Finding, Role
 from ...core.model.session import Outcome
@@ -23,7 +23,7 @@ from ..models.session import SessionModel
 from ..page import Services, SessionPage
 from ..render import findings, markdown, status
 from ..render.lines import Line, RenderTheme, inline
-from ..render.moves import reason_prompt
+from ..render.moves import reason_prompt, reply_preview
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
@@ -106,7 +106,16 @@ class DeadlockScreen(SessionPage):
         session = self.model.session
         warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
         running = self._moves.notices(theme) + self._proofs.notices(theme)
+        if edited := self._edited_files:
+            key = self.keymap.hint(actions.SEND_FIXES)
+            notice = f"You have changed {count(edited, 'file')} since. Press {key} to send that for one more round."
+            warnings = [inline((notice, theme.primary))]
         return [inline((wording.headline(session), theme.bold)), *warnings, *running]
+
+    @property
+    def _edited_files(self) -> int:
+        edits = self.model.edits.latest
+        return len(edits.patches.files) if edits and not self.model.session.is_superseded else 0
 
     def _show_positions(self) -> None:
         self.banner.update()
@@ -145,7 +154,9 @@ class DeadlockScreen(SessionPage):
             return Handler(partial(self._ask_for_reason, ruling), possible.why_not[NextAction.DECIDE] or why_not)
 
         moves = self._moves.handlers(selected, possible, in_footer=False)
+        cannot_extend = possible.why_not[NextAction.DECIDE] or possible.why_not[NextAction.EXTEND]
         own = {
+            actions.SEND_FIXES: Handler(self._offer_to_send_fixes, cannot_extend, in_footer=bool(self._edited_files)),
             actions.OVERRULE_DISPUTED: rule("proposer", selected_ids),
             actions.DEFER: moves[actions.DEFER]._replace(in_footer=True),
             actions.UPHOLD: rule("reviewer", selected_ids),
@@ -163,6 +174,21 @@ class DeadlockScreen(SessionPage):
     def _step(self, step: int) -> None:
         self._index += step
         self._show_dispute(from_top=True)
+
+    def _offer_to_send_fixes(self) -> None:
+        self.reads.start("fixes", self._confirm_one_more_round)
+
+    async def _confirm_one_more_round(self) -> None:
+        """Prepare the next round, which can be slow, and then ask the user to confirm it."""
+        session = self.model.session
+        await self.model.save_draft()
+        prepared = await self.model.call_slow(lambda commands: commands.preview_one_more_round(session))
+        if not self.is_active:
+            return
+        seen = Seen.of(session)
+        send = partial(self.start_change, "send", lambda commands: commands.send_one_more_round(prepared, seen))
+        title = f"Allow round {session.round + 1}, and send it to {wording.reviewers(session)}?"
+        await self.confirm(title, reply_preview(session, prepared, self.appearance.theme), "Send", send)
 
     async def _ask_for_reason(self, ruling: _PendingRuling) -> None:
         verb = "Overrule" if ruling.winner == "proposer" else "Uphold"

@@ -320,17 +320,16 @@ class ReplyScreen(SessionPage):
         prepared = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
         if not (self.is_active and is_still_wanted()):
             return
-        reply, next_round, cautions, _ = prepared
 
         async def send() -> None:
-            refusal = await self.model.send(draft, reply, Seen.of(session), next_round.snapshot)
+            refusal = await self.model.send(draft, prepared.reply, Seen.of(session), prepared.capture.snapshot)
             if refusal:
                 self.warn(f"Your reply was posted, but the turn did not start. {refusal.message}")
             self.leave()
 
         await self.confirm(
             f"Send round {session.round + 1} to {wording.reviewers(session)}?",
-            render.reply_preview(session, reply, next_round, cautions, self.appearance.theme),
+            render.reply_preview(session, prepared, self.appearance.theme),
             "Send",
             partial(self.tasks.start, "send", send),
         )

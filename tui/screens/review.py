@@ -80,7 +80,12 @@ class ReviewScreen(SessionPage):
         self.set_interval(1, self._tick)
 
     async def before_first_paint(self) -> None:
-        if self.model.session.status == Status.DEADLOCKED and self.model.session.outcome() == Outcome.DEADLOCKED:
+        session = self.model.session
+        if (
+            session.status == Status.DEADLOCKED
+            and session.outcome() == Outcome.DEADLOCKED
+            and not session.is_superseded
+        ):
             await self._compare()
 
     def _tick(self) -> None:
@@ -163,7 +168,9 @@ class ReviewScreen(SessionPage):
         unfinished = self.model.view.running or self.model.view.failed_turn
         notices = status.reading_progress(unfinished, theme) if unfinished else []
         notices += self._moves.notices(theme) + self._proofs.notices(theme)
-        if session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
+        if session.is_superseded:
+            notices.append(inline((wording.headline(session), theme.muted)))
+        elif session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
             colour = theme.warning if flags or stale else status.verdict_colour(session, theme)
             notices.append(inline((wording.headline(session), colour + theme.bold)))
         if stale:

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Label
 
+from ...core.errors import Refusal
 from ...core.model.source import SourceKind
 from ...core.store.database import Store
 from .. import actions
@@ -18,12 +19,14 @@ from ..dialogs import Field
 from ..keymap import is_text_box
 from ..page import Page, Services
 from ..render import lines
-from ..render.lines import Line, RenderTheme, inline
+from ..render.lines import Line, RenderTheme, inline, prose
 from ..tasks import in_background, in_daemon_thread
 from ..widgets.rows import CursorMove, Listing, Position
 from ..widgets.texts import Bar, TextPane, clickable
 
 if TYPE_CHECKING:
+    from ...core.consensus.brief import Brief
+    from ...core.usecases.scope import Preview
     from ..models.commands import Form
 
 
@@ -69,20 +72,22 @@ _SAVED_FIELDS = ("question", "message", "focus", "feature")
 _TYPING_PAUSE_SECONDS = 0.25
 _PAUSE_BEFORE_FETCHING_SECONDS = 1  # a half-typed number names another pull request
 _SPACED_FROM_LINES = 32
-_PREVIEW_TITLE = "What it would cover"
+_PREVIEW_TITLE = "What it would do"
 
 
 class _FormValues(NamedTuple):
     kind: str
     source: SourceKind | None
     typed: dict[str, str]  # by field name
+    new: bool
 
-    def for_preview(self) -> "_FormValues":
-        """Drop the fields that can't affect the preview, so that typing in them costs nothing."""
+    def for_reading(self) -> "_FormValues":
+        """Drop the values that can't affect which work is read, so that changing them reads nothing again."""
         ignored = {"message", "focus"}
         if self.source != "worktree":  # in an unchanged work tree, the question itself is reviewed
             ignored.add("question")
-        return self._replace(typed={name: text for name, text in self.typed.items() if name not in ignored})
+        typed = {name: text for name, text in self.typed.items() if name not in ignored}
+        return self._replace(typed=typed, new=False)
 
     def to_form(self, store: Store) -> "Form":
         from ..models.commands import Form  # slow to import, so call this in a thread
@@ -117,6 +122,9 @@ class StartScreen(Page):
         }
         self._preview = TextPane(self.appearance, "preview", _PREVIEW_TITLE)
         self._previewed: _FormValues | None = None
+        self._work: Preview | Brief | None = None  # what the form selects, once it has been read
+        self._has_a_session = False
+        self._wants_a_new_session = False
 
     @classmethod
     async def load(cls, services: Services, kind: str, folder: str) -> "StartScreen":
@@ -184,7 +192,7 @@ class StartScreen(Page):
         if self._source:
             names += _SOURCE_FIELDS[self._source]
         typed = {name: self._fields[name].value.strip() for name in names}
-        return _FormValues(self._kind, self._source, typed)
+        return _FormValues(self._kind, self._source, typed, self._wants_a_new_session)
 
     def _form_changed(self) -> None:
         values = self._values
@@ -192,9 +200,12 @@ class StartScreen(Page):
         for name in self._fields:
             self.query_one(f"#row-{name}").display = name in values.typed
         self._sources.refresh()
-        if values.for_preview() != self._previewed:
-            self._previewed = values.for_preview()
-            in_background(self, partial(self._update_preview, self._previewed), "preview", exclusive=True)
+        before, self._previewed = self._previewed, values
+        if before is None or before.for_reading() != values.for_reading():
+            self._work, self._has_a_session = None, False
+            in_background(self, partial(self._read_work, values.for_reading()), "preview", exclusive=True)
+        elif before != values and self._has_a_session:  # only then do the other values change the step
+            in_background(self, self._describe_after_a_pause, "preview", exclusive=True)
 
     def action_choose_source(self, source: SourceKind) -> None:
         self._chosen_source = source
@@ -225,15 +236,34 @@ class StartScreen(Page):
 
     # The preview
 
-    async def _update_preview(self, values: _FormValues) -> None:
+    async def _read_work(self, values: _FormValues) -> None:
         theme = self.appearance.theme
         self._preview.set_titles(_PREVIEW_TITLE, "working…")
         needs_fetch = bool(values.typed.get("number"))
         if needs_fetch:
             self._show_preview([Text("Fetching the pull request…", theme.muted)])
         await asyncio.sleep(_PAUSE_BEFORE_FETCHING_SECONDS if needs_fetch else _TYPING_PAUSE_SECONDS)
-        self._show_preview(await in_daemon_thread(lambda: values.to_form(self.services.store).describe(theme)))
+        try:
+            self._work = await in_daemon_thread(lambda: values.to_form(self.services.store).prepare())
+        except Refusal as refusal:
+            self._show_preview([prose(refusal.message, theme.warning)])
+        await self._describe()
         self._preview.set_titles(_PREVIEW_TITLE)
+
+    async def _describe_after_a_pause(self) -> None:
+        await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+        await self._describe()
+
+    async def _describe(self) -> None:
+        """Show what the form would do with the work that was read."""
+        values, work = self._values, self._work
+        if work is None:
+            return
+        store, theme, key = self.services.store, self.appearance.theme, self.keymap.hint(actions.NEW_SESSION)
+        rows, self._has_a_session = await in_daemon_thread(lambda: values.to_form(store).describe(work, key, theme))
+        self._show_preview(rows)
+        if self._has_a_session and values != self._values:  # the user typed meanwhile
+            await self._describe()
 
     def _show_preview(self, rows: list[Text]) -> None:
         self._preview.show(lambda width, _: [line for row in rows for line in lines.wrapped(row, width)], from_top=True)
@@ -242,8 +272,10 @@ class StartScreen(Page):
 
     def own_handlers(self) -> Handlers:
         no_choice = None if self._source else "Only a review of a change, or a consult, has a source to choose."
+        never_continues = None if self._kind in ("review", "plan") else "Only a review continues a session."
         return {
             actions.START: Handler(self._submit),
+            actions.NEW_SESSION: Handler(self._toggle_new_session, never_continues),
             actions.NEXT_SOURCE: Handler(partial(self._step_source, 1), no_choice),
             actions.PREVIOUS_SOURCE: Handler(partial(self._step_source, -1), no_choice),
         }
@@ -254,15 +286,23 @@ class StartScreen(Page):
             handlers[actions.CHOOSE] = Handler(self._focus_first_field)
         return handlers
 
+    def _toggle_new_session(self) -> None:
+        self._wants_a_new_session = not self._wants_a_new_session
+        self._form_changed()
+
     def _submit(self) -> None:
         self.tasks.start("start", partial(self._start_and_show, self._values))
 
     async def _start_and_show(self, values: _FormValues) -> None:
         form = await asyncio.to_thread(values.to_form, self.services.store)
         prepared = await in_daemon_thread(form.prepare)
-        screen = await self.services.load_screen(await asyncio.to_thread(form.start, prepared))
-        for name in set(values.typed) & set(_SAVED_FIELDS):
-            self.services.unsent.forget(self._folder, name, values.typed[name])
+        started = await asyncio.to_thread(form.start, prepared)
+        screen = await self.services.load_screen(started.destination)
+        if started.has_sent_the_texts:
+            for name in set(values.typed) & set(_SAVED_FIELDS):
+                self.services.unsent.forget(self._folder, name, values.typed[name])
+        for remark in started.remarks:
+            self.tell(remark)
         if self.is_open:
             self.leave()
             self.app.push_screen(screen)

@@ -1,7 +1,11 @@
-from review_negotiator.core.usecases import queries
+import pytest
+
+from review_negotiator.core.errors import Refusal
+from review_negotiator.core.usecases import moves, queries
 from tests.support import manual
-from tests.support.model_server import finding
+from tests.support.model_server import answers, finding
 from tests.support.screen import NARROW, dashboard
+from tests.support.world import FIXED
 
 
 async def test_a_deadlock_opens_on_both_positions_word_for_word(world):
@@ -42,6 +46,31 @@ async def test_only_a_finding_that_blocks_needs_a_reason(world):
         await screen.press("enter")
         await screen.sees("§ A person deferred it")
     assert [(it.id, decision.note) for it, decision in queries.get(world.store, id).session.decisions] == [("F2", "")]
+
+
+async def test_changed_work_gets_one_more_round_that_keeps_the_waivers(world):
+    id = manual.objected(finding(), finding("Other"), max_rounds=1)
+    moves.decide(world.store, id, "proposer", "Later.", "F2", defer=True)
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    async with dashboard(id, NARROW) as screen:
+        await screen.sees("final position")
+        await screen.press("r")
+        await screen.sees("The work has not changed")
+        world.write("calc.py", FIXED)
+        await screen.sees("You have changed 1 file since", "r send fixes")
+        await screen.press("r")
+        await screen.sees("Allow round 2", "Changed since round 1: 1 file")
+        await screen.press("enter")
+        await screen.sees("Agreed after 2 rounds; F2 deferred")
+
+
+async def test_a_deadlock_that_was_taken_over_asks_for_no_decision_and_takes_none(world):
+    old = manual.objected(max_rounds=1)
+    new = manual.start()
+    async with dashboard(old, NARROW) as screen:
+        await screen.sees(f"taken over by {new}", without="final position")
+    with pytest.raises(Refusal, match=f"Session {new} has taken F1 over"):
+        moves.decide(world.store, old, "proposer", "Fine.")
 
 
 async def test_another_round_goes_back_to_the_review(world):

@@ -4,10 +4,12 @@ import pytest
 
 from review_negotiator.core.usecases import queries, start
 from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
 from tests.support.model_server import answers
 from tests.support.screen import BOUND_KEYS, NARROW, click, dashboard, key
 from tests.support.slow_github import reads_of_the_pull_request
 from tests.support.terminal import Terminal
+from tests.support.world import FIXED
 
 
 async def test_the_form_starts_the_review_that_it_previewed(world):
@@ -25,6 +27,48 @@ async def test_the_form_starts_the_review_that_it_previewed(world):
         await screen.sees("Agreed after 1 round")
     session = queries.find(world.store, None).session
     assert (session.base_ref, session.rounds[0].proposal.body) == ("HEAD", "My case.")
+
+
+async def test_the_form_continues_the_branchs_session_with_the_changed_work(world):
+    id = manual.objected()
+    world.write("calc.py", FIXED)
+    world.codex.script(answers("approve", rulings={"F1": "resolved"}))
+    async with dashboard(size=NARROW) as screen:
+        await screen.press("n")
+        await screen.sees(f"Continuing session {id} with round 2")
+        await screen.press("ctrl+s")
+        await screen.sees("Agreed after 2 rounds")
+    assert queries.listing(world.store, None)[1] == 1
+
+
+async def test_the_form_calls_no_model_if_nothing_has_changed_and_keeps_the_unsent_message(world):
+    id = manual.agreed()
+    async with dashboard(size=NARROW) as screen:
+        await screen.press("n", "enter", "tab", "tab", *"Hm.")
+        await screen.sees(f"Showing session {id}", "Your message is not sent")
+        await screen.press("enter")
+        await screen.sees("round 1/4  agreed")
+        await screen.press("escape", "n")
+        await screen.sees("Hm.")
+    assert queries.get(world.store, id).turns == []
+
+
+async def test_a_new_session_inherits_and_the_old_one_stops_asking_for_attention(world):
+    old = manual.objected()
+    world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
+    async with dashboard() as screen:
+        await screen.press("n")
+        await screen.sees("^n starts a new session instead")
+        await screen.press("ctrl+n")
+        await screen.sees("as you asked", f"Inherits {old} F1 Division by zero")
+        await screen.press("ctrl+s")
+        await screen.sees("your move", f"quote found · inherited from {old} F1")
+        new = queries.find(world.store, None).id
+        await screen.press("escape")
+        await screen.sees(f"taken over by {new}")
+        assert screen.text.count("your move") == screen.text.count("○ feature") == 1
+        await screen.press("j", "enter")
+        await screen.sees(f"taken over by {new} F1", f"now in {new}")
 
 
 async def test_the_form_starts_a_consult_on_a_plan(world):
