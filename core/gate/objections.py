@@ -72,8 +72,7 @@ def to_inherit(
             if finding.taken_over_by or (finding.heirs and not is_own):
                 continue
             changes = comparison.changes_objected_to(session, finding)
-            is_covered = is_own and finding.current_file in covered
-            if is_covered or any(comparison.seems_to_have(change, covered, is_own) for change in changes):
+            if any(comparison.seems_to_have(change, covered, is_own) for change in changes):
                 inherited.append(SessionFinding(session, finding))
     return inherited + _faults_that_are_back(content, records, covered)
 
@@ -117,7 +116,7 @@ class _ObjectedChange(NamedTuple):
     session_id: str
     round: int
     path: str
-    version: str
+    version: str | None  # None if the round did not change the file
     finding: Finding
 
 
@@ -139,12 +138,13 @@ class _Comparison:
                 continue
             versions = self._versions_in(session.session_id, round)
             place = finding.places.get(round) or finding.place
-            if place and place.file in versions:
-                versions = {place.file: versions[place.file]}
-            elif not _is_about_the_whole_round(finding, round):
-                continue
-            for path, version in versions.items():
-                yield _ObjectedChange(session.session_id, round, path, version, finding)
+            paths = [place.file] if place and place.file else []
+            # Later, a file that is not in the patch may have been dropped from it, which is no objection to the rest.
+            is_newly_raised = round == finding.round and finding.inherited_from is None
+            if not paths or (is_newly_raised and paths[0] not in versions):
+                paths += versions
+            for path in paths:
+                yield _ObjectedChange(session.session_id, round, path, versions.get(path), finding)
         origin = finding.inherited_from
         if origin and origin.session_id != session.session_id and self._records.has_session(origin.session_id):
             earlier = self._records.session(origin.session_id)
@@ -159,7 +159,7 @@ class _Comparison:
         if self._content.version(change.path) == change.version:
             return True
         objected, current = self._lines_of(change.session_id, change.round, change.path), self._lines_in(change.path)
-        return bool(_quoted(change.finding) & objected & current) or (bool(objected) and objected <= current)
+        return bool(self._quoted(change) & current) or (bool(objected) and objected <= current)
 
     def seems_to_have(self, change: _ObjectedChange, covered: Mapping[str, str], is_own_branch: bool) -> bool:
         present_name = covered.get(change.path)
@@ -176,7 +176,7 @@ class _Comparison:
         if _is_half_of(objected & current, objected):
             return True
         added = _added(current)
-        for quoted in _added(_quoted(change.finding) & objected):
+        for quoted in _added(self._quoted(change)):
             if any(quoted in line for line in added) or get_close_matches(quoted, added, 1, _SIMILARITY):
                 return True
         return False
@@ -189,8 +189,19 @@ class _Comparison:
         shared = objected & current
         if _is_half_of(shared, objected) and (len(shared) >= _DISTINCTIVE_LINES or shared == current):
             return True
-        quotes = [line for line in _added(_quoted(change.finding) & objected) if len(line) >= _DISTINCTIVE_CHARS]
+        quotes = [line for line in _added(self._quoted(change)) if len(line) >= _DISTINCTIVE_CHARS]
         return any(quoted in line for quoted in quotes for line in _added(current))
+
+    def _quoted(self, change: _ObjectedChange) -> _Lines:
+        """Return the lines that the finding quoted, without those that its round had only as context."""
+        finding = change.finding
+        side, lines = evidence.quoted_lines(finding)
+        if not lines and finding.quote and finding.quote_was_found:  # its round has since been given other content
+            lines = evidence.significant_lines(finding.quote.split("\n"))
+        quoted: _Lines = {(side, line) for line in lines}
+        if change.version is None:
+            return quoted
+        return quoted & self._lines_of(change.session_id, change.round, change.path)
 
     def _read_objected_lines(self, session_id: str, round: int, path: str) -> _Lines:
         return _with_sides(self._history.changed_lines(session_id, round, path))
@@ -208,16 +219,6 @@ class _Comparison:
 
 def _with_sides(by_side: dict[Side, set[str]]) -> _Lines:
     return {(side, line) for side, lines in by_side.items() for line in lines}
-
-
-def _is_about_the_whole_round(finding: Finding, round: int) -> bool:
-    """Tell whether a finding whose file is not in a round's patch is about that patch, and not about a dropped file."""
-    return finding.file is None or (round == finding.round and finding.inherited_from is None)
-
-
-def _quoted(finding: Finding) -> _Lines:
-    side, lines = evidence.quoted_lines(finding)
-    return {(side, line) for line in lines}
 
 
 def _added(lines: _Lines) -> list[str]:

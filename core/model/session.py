@@ -228,7 +228,8 @@ class Session(Subject):
         blockers = self.blockers
         if not blockers and self.outcome() == Outcome.DEADLOCKED:
             return [finding for finding in self.disputed if not self.waiver(finding)]
-        others = {finding.id: finding for finding in self.findings if finding not in blockers}
+        blocker_ids = {finding.id for finding in blockers}
+        others = {finding.id: finding for finding in self.findings if finding.id not in blocker_ids}
         unjoined = []
         for pending in self.current.pending_readings:
             unjoined += pending.raised

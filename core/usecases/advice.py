@@ -61,9 +61,16 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool) -> 
     hidden += content.oversized_text_files()
     if hidden:
         return _exclude(content, hidden)
-    if _stands_in_for(work_tree, content, by_change):
-        content = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
-    return _review(content, result)
+    if content is work_tree or not _stands_in_for(work_tree, content, by_change):
+        return _review(content, result)
+
+    on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
+    remedy = _review(on_same_base, result)
+    if "PRE_COMMIT" not in os.environ:
+        return remedy
+    # pre-commit hides unstaged edits from its hooks, so the real work tree may not stand in after all.
+    exact = _command(_scope(content), _choice(content, result))
+    return remedy._replace(advice=f"{remedy.advice} If you are leaving edits out, run `{exact}` instead.")
 
 
 def _stands_in_for(work_tree: GitContent, content: GitContent, by_change: bool) -> bool:

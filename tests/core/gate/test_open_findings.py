@@ -2,8 +2,9 @@
 
 import pytest
 
+from review_negotiator.core import turn_control
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.usecases import checking, moves, queries
+from review_negotiator.core.usecases import checking, moves, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import finding
@@ -154,3 +155,22 @@ def test_waiving_the_heir_clears_a_reproduction_that_failed_in_the_first_session
     assert session(second).blockers and not check(world).passed
     moves.decide(world.store, second, "proposer", "Callers check.", "F1")
     assert check(world).passed
+
+
+def test_a_finding_holds_against_an_accepted_line_that_it_quoted_from_outside_its_patch(world):
+    manual.agreed()
+    other = world.write("other.py", "x = 1\n")
+    manual.objected(scope=Scope(extent="uncommitted"))
+    other.unlink()
+    assert not check(world).passed
+
+
+def test_a_comment_outlives_a_snapshot_that_was_replaced_without_its_file(world, monkeypatch):
+    monkeypatch.setattr(turn_control, "launch", lambda db, turn: None)
+    id = manual.start()
+    moves.comment(world.store, id, "calc.py", 2, "Do not ship this.")
+    world.git("restore", "--source=main", "calc.py")
+    scheduling.start_review(world.store, id)
+    world.git("restore", "calc.py")
+    world.git("switch", "-qc", "other")
+    assert inherited() == ["Do not ship this."]
