@@ -157,7 +157,7 @@ class Tools:
             already_open=earlier.id if earlier else None,
             inherited=[finding.id for finding in view.session.inherited_findings],
             calls=readings.calls_in_the_round(view.session),
-            proof_notice=preview.proof_notice(choice),
+            proof_notice=preview.proof_notice(view.session.choice),
         )
 
     async def run_turn(

@@ -116,11 +116,12 @@ def review_command(
         return 0
     if auto:
         guards.require_editable_for_auto(plan.work.subject)
-    if plan.view and plan.step == Step.JOIN and plan.facts.is_edited and not (auto or flags["detach"]):
+    is_being_read = plan.view and plan.view.running and plan.view.running.role == "reviewer"
+    if plan.view and is_being_read and plan.facts.is_edited and not flags["detach"]:
         # That turn reads the work as it was, so its approval would say nothing about the edits since.
         terminal.note(plan.announcement)
         view = progress.wait_for_turns(store, plan.view)
-        if not view.session.outcome().is_accepted:
+        if not (auto or view.session.outcome().is_accepted):
             return _follow(store, view, flags)
         plan = continuing.plan(store, start.preview(store, scope, choice), request)
 
@@ -136,6 +137,7 @@ def review_command(
 
 def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     """Say what is about to happen and why, store the step, and say what the reviewer will be told."""
+    from ...core import settings
     from ...core.present import wording
     from ...core.usecases import continuing, start
 
@@ -147,7 +149,7 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     if plan.step.starts_a_session:
         _announce_review(plan.work, choice)
     elif plan.view and not plan.step.only_reports:
-        _announce_proof(plan.view, choice)
+        _announce_proof(plan.view, settings.combine(plan.view.session, choice))
     if auto:
         _announce_auto(plan.work.subject, choice)
 
@@ -157,7 +159,8 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
         terminal.note(f"{earlier_rulings} `--fresh` leaves that out.")
     if not plan.step.only_reports and (inheritance := wording.inheritance(session)):
         terminal.note(paint(inheritance, "yellow"))
-        if session.choice.prove and choice.prove is None:
+        was_on = choice.prove or (plan.view and plan.step.opens_a_round and plan.view.session.choice.prove)
+        if session.choice.prove and not was_on:
             _announce_proof(view, session.choice)
     return view
 

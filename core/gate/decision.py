@@ -447,5 +447,6 @@ def _reproduced_findings(records: Records, session: Session, failures: list[RunR
         if finding.blocking and finding.reproduction and (finding.id, finding.reproduction.command) in failed:
             copies = objections.with_heirs(records, session, finding)
             if not any(copy.is_set_aside for copy in copies):
-                reproduced.append(copies[-1])
+                still_open = [copy for copy in copies if copy.finding.state == "open"]
+                reproduced.append(still_open[-1] if still_open else copies[0])
     return reproduced

@@ -8,7 +8,10 @@ Two rules work together, so that a finding can't be escaped.
   whose change it seems to have in part. So no review can accept a disguised change without ruling on its finding.
 
 A finding that is in none of its round's changed files is about all of them. An inherited finding is also about
-whatever its originals were about. Like the decision, this module does no I/O.
+whatever its originals were about. A ruling on a copy in another branch answers the original only for the change that
+it was given on, since that branch may have had a fix or may have been unrelated.
+
+Like the decision, this module does no I/O.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -44,8 +47,7 @@ def held_against(content: Content, records: Records) -> list[SessionFinding]:
     held = []
     for session in records.sessions_with_objections():
         for finding in session.objections:
-            stands = finding.blocking and not finding.heirs
-            if stands and any(map(comparison.has, comparison.changes_objected_to(session, finding))):
+            if finding.blocking and any(map(comparison.has, comparison.unanswered_changes(session, finding))):
                 held.append(SessionFinding(session, finding))
     return held
 
@@ -67,12 +69,18 @@ def to_inherit(
     for session in reversed(list(records.sessions_with_objections())):
         if session.session_id == heir_id:
             continue
-        is_own = is_own_branch(session)
         for finding in session.objections:
-            if finding.taken_over_by or (finding.heirs and not is_own):
-                continue
-            changes = comparison.changes_objected_to(session, finding)
-            if any(comparison.seems_to_have(change, covered, is_own) for change in changes):
+            copies = with_heirs(records, session, finding)[1:]
+            if is_own_branch(session) and not finding.taken_over_by:
+                changes = comparison.changes_objected_to(session, finding)
+                concerns_it = any(comparison.seems_to_have(change, covered, is_own_branch=True) for change in changes)
+            elif any(is_own_branch(copy.session) for copy in copies):  # a likeness has been ruled on here already
+                changes = comparison.unanswered_changes(session, finding)
+                concerns_it = any(change.path in covered and comparison.has(change) for change in changes)
+            else:
+                changes = comparison.unanswered_changes(session, finding)
+                concerns_it = any(comparison.seems_to_have(change, covered, is_own_branch=False) for change in changes)
+            if concerns_it:
                 inherited.append(SessionFinding(session, finding))
     return inherited + _faults_that_are_back(content, records, covered)
 
@@ -98,16 +106,34 @@ def _faults_that_are_back(content: Content, records: Records, covered: Collectio
 
 
 def with_heirs(records: Records, session: Session, finding: Finding) -> list[SessionFinding]:
-    """List a finding, and then the copies that later sessions have inherited."""
-    copies = [SessionFinding(session, finding)]
-    for _, original in copies:  # the list grows with each heir
-        for heir in original.heirs:
+    """List a finding, and then the copies that later sessions have inherited, each after its own original."""
+    copies, waiting = [], [SessionFinding(session, finding)]
+    while waiting:
+        copies.append(original := waiting.pop(0))
+        for heir in original.finding.heirs:
             if records.has_session(heir.session_id):
                 holder = records.session(heir.session_id)
                 copy = holder.finding(heir.finding)
                 if copy and not any(copy is other.finding for other in copies):
-                    copies.append(SessionFinding(holder, copy))
+                    waiting.append(SessionFinding(holder, copy))
     return copies
+
+
+def _with_origins(records: Records, session: Session, finding: Finding) -> list[SessionFinding]:
+    """List a finding, and then those that it was copied from. Two sessions can inherit from each other."""
+    lineage, waiting = [], [SessionFinding(session, finding)]
+    while waiting:
+        lineage.append(copy := waiting.pop())
+        origin = copy.finding.inherited_from
+        if origin is None or not records.has_session(origin.session_id):
+            continue
+        earlier = records.session(origin.session_id)
+        # A finding of a round that has not closed has only a provisional id, so several may match.
+        for original in [*earlier.objections, *earlier.findings]:
+            is_listed = any(original is other.finding for other in [*lineage, *waiting])
+            if (original.id, original.title) == (origin.finding, finding.title) and not is_listed:
+                waiting.append(SessionFinding(earlier, original))
+    return lineage
 
 
 class _ObjectedChange(NamedTuple):
@@ -132,7 +158,36 @@ class _Comparison:
         self._new_files = [path for path, edit in content.changed.items() if edit.old == ABSENT]
 
     def changes_objected_to(self, session: Session, finding: Finding) -> Iterator[_ObjectedChange]:
-        """Yield the changes of every round in which the finding was open, here and in the sessions that it is from."""
+        for holder, original in _with_origins(self._records, session, finding):
+            yield from self._changes_while_open(holder, original)
+
+    def unanswered_changes(self, session: Session, finding: Finding) -> Iterator[_ObjectedChange]:
+        """Yield the changes that a finding objected to, except those for which one of its copies answers."""
+        copies = [copy for copy in with_heirs(self._records, session, finding)[1:] if not copy.finding.taken_over_by]
+        if finding.taken_over_by or any(copy.finding.state == "open" and not copy.finding.heirs for copy in copies):
+            return
+        rulings = [copy for copy in copies if copy.finding.state != "open"]
+        if any(copy.session.waiver(copy.finding) for copy in copies):
+            return
+        for change in self.changes_objected_to(session, finding):
+            if not any(self._answers(ruled, change) for ruled in rulings):
+                yield change
+
+    def _answers(self, ruled: SessionFinding, change: _ObjectedChange) -> bool:
+        """Tell whether a copy was closed on much the same change as was objected to, or as the content has."""
+        session_id, round = ruled.session.session_id, ruled.finding.closed_in
+        version = self._versions_in(session_id, round).get(change.path)
+        if version is None:
+            return ruled.session.round_at(round).snapshot.digest == self._content.tree
+        if version in (change.version, self._content.version(change.path)):
+            return True
+        judged = self._lines_of(session_id, round, change.path)
+        objected = self._lines_of(change.session_id, change.round, change.path)
+        if self._quoted(change) <= judged and _is_half_of(objected & judged, objected):
+            return True
+        return bool(judged) and judged <= self._lines_in(change.path) and not self.has(change)
+
+    def _changes_while_open(self, session: Session, finding: Finding) -> Iterator[_ObjectedChange]:
         for round in range(finding.round, session.round + 1):
             if not finding.was_open_after(round):
                 continue
@@ -145,13 +200,6 @@ class _Comparison:
                 paths += versions
             for path in paths:
                 yield _ObjectedChange(session.session_id, round, path, versions.get(path), finding)
-        origin = finding.inherited_from
-        if origin and origin.session_id != session.session_id and self._records.has_session(origin.session_id):
-            earlier = self._records.session(origin.session_id)
-            for original in [*earlier.objections, *earlier.findings]:
-                if (original.id, original.title) == (origin.finding, finding.title):
-                    yield from self.changes_objected_to(earlier, original)
-                    break
 
     def has(self, change: _ObjectedChange) -> bool:
         if change.path not in self._content.changed:

@@ -151,7 +151,10 @@ class _Batch:
         script, round = finding.reproduction, finding.reproduction_round
         assert script
         written_for = self.session.round_at(round).snapshot.digest
-        project_files = await asyncio.to_thread(runner.template.repo.entries, written_for)
+        project_files = set(await asyncio.to_thread(runner.template.repo.entries, written_for))
+        if finding.inherited_from and finding.inherited_from.was_reproduced:
+            # Its files were new when it was first reproduced, so any that the project has now were saved from it.
+            project_files -= {str(Path(file.path)) for file in script.files}
         has_failed = finding.was_reproduced
         if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):
             with suppress(Refusal):  # the run on the current tree will report the problem

@@ -26,7 +26,7 @@ from ..rules.events import JoinReadings, Review
 from ..rules.readings import Assignment
 from ..store import sessions, turns
 from ..store.database import Connection
-from ..usecases import briefing, scheduling
+from ..usecases import briefing, inheritance, scheduling
 from . import prove
 from .answers import Caller, blocking_titles, parse, strict_schema, timeout_error
 from .context import TurnContext, TurnEnded, storable
@@ -35,6 +35,8 @@ _TITLE_CHARS = 300
 
 
 async def perform(job: ReviewJob, context: TurnContext) -> None:
+    if context.turn.auto:  # a proposer agent's turn may have opened this round, and that inherits nothing
+        await asyncio.to_thread(inheritance.catch_up, context.store, job.session_id)
     if job.proof:
         session = context.load_session(job.session_id)
         due = claims.claims_before_readings(session, job.proof.test)

@@ -242,7 +242,7 @@ def branch_under_review(subject: Subject, snapshot: "Snapshot") -> str | None:
         return subject.pull_request.url
     if not subject.judges_commits:
         return subject.branch
-    name = re.split("[~^]", snapshot.head_ref or "")[0].removeprefix("refs/heads/")
+    name = (snapshot.head_ref or "").removesuffix(snapshot.steps_back).removeprefix("refs/heads/")
     return None if name in ("HEAD", "@") else name
 
 
@@ -275,6 +275,11 @@ class Snapshot(Model):
     def work_digest(self) -> str:
         """Return a digest that is the same in two rounds if nothing under review has changed."""
         return self.paths_digest or self.digest
+
+    @property
+    def steps_back(self) -> str:
+        """Return the end of `head_ref` that leads from a branch to an earlier commit, such as "~1"."""
+        return re.sub("^[^~^]*", "", self.head_ref or "")
 
     def is_new_after(self, last: "Snapshot") -> bool:
         """Tell whether there is anything to review since `last`. A new base can add lines to an unchanged tree."""

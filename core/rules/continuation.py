@@ -52,7 +52,7 @@ class Facts(NamedTuple):
     has_bequests: bool = False  # other sessions have findings that the next round would inherit
     is_overtaken: bool = False  # the session's acceptance no longer counts, although the work is the same
     lacks_proof: bool = False  # proof is asked for that the last round did not run
-    has_proof: bool = False
+    has_untested_content: bool = False  # proof is on, and the content is not what it ran on
     is_by_a_person: bool = True
 
 
@@ -72,7 +72,7 @@ def next_step(session: Session, facts: Facts) -> Step:
 def _step_after_a_verdict(session: Session, facts: Facts) -> Step:
     outcome = session.outcome()
     # A rebase alone gives a reviewer nothing to read, but it can break the tests.
-    has_changed = facts.is_edited or (facts.is_rebased and facts.has_proof)
+    has_changed = facts.is_edited or facts.has_untested_content
     if outcome == Outcome.DEADLOCKED:
         if has_changed:
             return Step.ONE_MORE_ROUND if facts.is_by_a_person else Step.REPORT_DEADLOCK

@@ -3,6 +3,7 @@
 `gate/objections.py` chooses the findings.
 """
 
+import shlex
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -75,11 +76,14 @@ def with_needed_proof(subject: Subject, choice: AgentChoice, bequests: Sequence[
 
     Commits may be someone else's code, which is never run without --prove itself.
     """
-    for session, finding, _ in bequests:
-        if _needs_a_run(finding) and choice.prove is None and subject.judges_uncommitted_work:
-            choice = choice.model_copy(update={"prove": True})
-        if finding.is_from_tests and choice.test is None:
-            choice = choice.model_copy(update={"test": _test_command(session)})
+    if (
+        any(_needs_a_run(bequest.finding) for bequest in bequests)
+        and choice.prove is None
+        and subject.judges_uncommitted_work
+    ):
+        choice = choice.model_copy(update={"prove": True})
+    if choice.test is None:
+        choice = choice.model_copy(update={"test": _test_command(bequests)})
     return choice
 
 
@@ -87,31 +91,37 @@ def _needs_a_run(finding: Finding) -> bool:
     return finding.is_from_tests or finding.was_reproduced
 
 
-def _test_command(session: Session) -> str | None:
-    return claims.unpassed_test_command(session) or session.choice.test
+def _test_command(bequests: Sequence[Bequest]) -> str | None:
+    """Return a command that passes only if every test command does that holds one of the findings open."""
+    failing = [session for session, finding, _ in bequests if finding.is_from_tests]
+    commands = dict.fromkeys(claims.unpassed_test_command(session) or session.choice.test for session in failing)
+    if len(commands) > 1:
+        return " && ".join(shlex.join(["sh", "-c", command]) for command in commands if command)
+    return next(iter(commands), None)
 
 
-def require_allowed(bequests: Sequence[Bequest], choice: AgentChoice, reviewers: Sequence[str], author: str) -> None:
+def check_author(bequests: Sequence[Bequest], choice: AgentChoice, reviewers: Sequence[str], author: str) -> None:
     """Refuse to let an agent do by inheriting findings what it may not do in the sessions that have them."""
     if author == PERSON:
         return
-    agents = {Reviewer.named(name).agent for name in reviewers}
-    for session, finding, _ in bequests:
-        if finding.state != "open":
-            continue
+    still_open = [bequest for bequest in bequests if bequest.finding.state == "open"]
+    for session, finding, _ in still_open:
         where = f"{finding.id} of session {session.session_id}"
         if session.outcome() == Outcome.DEADLOCKED:
             authority.require_a_person(author, f"start over from the deadlock on {where}")
-        if finding.is_from_a_reviewer and not session.reviewed_manually:
-            judge = readings.judge_of(session, finding)
-            if Reviewer.named(judge).agent not in agents:
-                raise _refusal(
-                    author, f"go on without {names.title(judge)}, which has {where} open", f"--reviewer {judge}"
-                )
         if _needs_a_run(finding) and not choice.prove:
             raise _refusal(author, f"leave proof off while a run holds {where} open", "--prove")
-        if finding.is_from_tests and choice.test != _test_command(session):
+        if finding.is_from_tests and choice.test != _test_command(bequests):
             authority.require_a_person(author, f"change the test command while it holds {where} open")
+
+    judges = {}  # by agent
+    for session, finding, _ in still_open:
+        if finding.is_from_a_reviewer and not session.reviewed_manually:
+            judge = readings.judge_of(session, finding)
+            judges[Reviewer.named(judge).agent] = judge
+    if missing := sorted(judges.keys() - {Reviewer.named(name).agent for name in reviewers}):
+        move = f"go on without {names.titles(missing)}, whose blocking findings are open on this work"
+        raise _refusal(author, move, shlex.join(["--reviewer", ",".join(judges.values())]))
 
 
 def _refusal(author: str, move: str, option: str) -> Refusal:

@@ -171,8 +171,8 @@ def _open_next_round(session: Session, event: Propose) -> None:
     if stance != "revised" and not reply.body.strip() and not reply.responses:
         raise Refusal("reason_required", "A pushback needs a reason. Add a message that gives it.")
 
-    if session.outcome().is_accepted and event.snapshot.is_new_after(session.snapshot):
-        # New work is a new argument, with a fresh count of rounds.
+    if session.outcome().is_accepted and (event.snapshot.is_new_after(session.snapshot) or event.inherits):
+        # This is a new argument, with a fresh count of rounds.
         session.max_rounds = max(session.max_rounds, min(session.round + session.round_cap, limits.ROUNDS))
     proposal = Proposal(body=reply.body, author=reply.author, at=event.at, disposition=stance)
     session.rounds.append(Round(number=session.round + 1, snapshot=event.snapshot, proposal=proposal))

@@ -86,10 +86,11 @@ class CodeReader(SourceReader):
             capture = self._capture_round(repo, self.session.round + 1, self.read(repo, head_ref), part_limits)
             return team.check_edited_copy(repo, self.session, capture)
 
-    def recapture(self, part_limits: PartLimits) -> Capture | None:
+    def recapture(self, part_limits: PartLimits, follows_the_head: bool = False) -> Capture | None:
+        """A round of commits stays on its commit, unless `follows_the_head` asks for the one that its ref has now."""
         stored = self.session.snapshot
         with self._open_with_base() as repo:
-            current = self.reread_this_round(repo)
+            current = self.read(repo) if follows_the_head else self.reread_this_round(repo)
             if (current.digest, current.head) == (stored.digest, stored.head) and self.is_divided_within(part_limits):
                 return None
             capture = self._capture_round(repo, self.session.round, current, part_limits)

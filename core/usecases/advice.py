@@ -34,10 +34,11 @@ from .scope import Scope
 
 _MAX_PATHS = 5  # in one command
 _MAX_EXCLUDES = 20  # in one command
+_OBJECTIONS = (Reason.CONTENT_REJECTED, Reason.FILES_REJECTED, Reason.FINDINGS_OPEN)
 _COMMITS_BACK = (0, 1, 2, 3, 5, 8, 13, 21, 34, 55)  # the bases to try, for one with something to review
 
 
-def find_remedy(content: GitContent, result: GateResult, *, by_change: bool) -> Remedy:
+def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, strict: bool) -> Remedy:
     """Return what to do about a failure. The remedy is empty if no command would help."""
     if result.reason == Reason.UNTRUSTED_BASE:
         return Remedy()
@@ -48,7 +49,9 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool) -> 
             return _exclude(content, result.files)
         case Reason.HAS_CAVEATS if result.skipped or result.flags or result.unconfirmed:
             return Remedy()  # another review may well have the same caveats
-        case Reason.FINDINGS_OPEN if not _would_be_shown(content, result):
+        case Reason.FINDINGS_OPEN if inheritance.in_hidden_files(
+            content.repo, result.findings, content.review_excludes
+        ):
             session = content.records.session(result.session_id)
             return Remedy(f"No review would show its file. A person can {_how_to_waive(session, result)}.")
 
@@ -62,10 +65,10 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool) -> 
     if hidden:
         return _exclude(content, hidden)
     if content is work_tree or not _stands_in_for(work_tree, content, by_change):
-        return _review(content, result)
+        return _review(content, result, strict)
 
     on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
-    remedy = _review(on_same_base, result)
+    remedy = _review(on_same_base, result, strict)
     if "PRE_COMMIT" not in os.environ:
         return remedy
     # pre-commit hides unstaged edits from its hooks, so the real work tree may not stand in after all.
@@ -82,7 +85,7 @@ def _stands_in_for(work_tree: GitContent, content: GitContent, by_change: bool) 
     return work_tree.tree == content.tree
 
 
-def _review(content: GitContent, result: GateResult) -> Remedy:
+def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     """Advise the review of the content's whole change, unless that would only repeat an earlier verdict."""
     store, scope, choice = content.records.store, _scope(content), _choice(content, result)
     if staging := _staging_commands(content):
@@ -90,18 +93,21 @@ def _review(content: GitContent, result: GateResult) -> Remedy:
     try:
         work = start.preview(store, scope, choice)
         chosen = continuing.plan(store, work, continuing.Request(choice, author=caller()))
-        if chosen.step.starts_a_session:
-            inheritance.require_allowed(
-                work.subject, inheritance.find(store, work.subject, work.capture), choice, caller()
-            )
+        if not chosen.step.only_reports:
+            heir = work.subject if chosen.view is None or chosen.step.starts_a_session else chosen.view.session
+            options = settings.combine(heir, choice) if isinstance(heir, Session) else choice
+            inheritance.require_allowed(heir, inheritance.find(store, heir, work.capture), options, caller())
     except Refusal as refusal:
         return Remedy(refusal.message)
 
     command = _command(scope, choice)
     if chosen.view is None or not chosen.step.only_reports:
-        if result.reason == Reason.HAS_CAVEATS and chosen.view and raised_flags(chosen.view.session):
+        if strict and chosen.view and raised_flags(chosen.view.session):
             command = _command(scope, choice, "--new")  # a session never loses a flag
         remedy = _advise(command)
+        if result.reason in _OBJECTIONS:
+            advice = f"`negotiator show {result.session_id}` has its findings. Once they are fixed, run `{command}`."
+            remedy = Remedy(advice, [command])
         if content.base_is_known:
             return remedy
         return remedy._replace(advice=f"{remedy.advice} Or give both review and check a --base.")
@@ -128,7 +134,7 @@ def _quote(commands: Sequence[str]) -> str:
 def _fix_failed_run(content: GitContent, result: GateResult) -> Remedy:
     session = content.records.session(result.session_id)
     show = f"negotiator show {session.session_id}"
-    fix = "Fix that, and review again."
+    fix = "Fix that."
     if result.reason == Reason.TESTS_FAILED:
         fix = "Fix that or, if the cause was elsewhere, run `negotiator prove`."
     advice = f"`{show}` has its findings. {fix} If the run is wrong, a person can {_how_to_waive(session, result)}."
@@ -137,16 +143,11 @@ def _fix_failed_run(content: GitContent, result: GateResult) -> Remedy:
 
 def _how_to_waive(session: Session, result: GateResult) -> str:
     findings = result.findings
-    if findings and allows_move(session, Move.WAIVE) and all(finding in session.open_findings for finding in findings):
+    are_open = all(finding in session.open_findings and not finding.taken_over_by for finding in findings)
+    if findings and are_open and allows_move(session, Move.WAIVE):
         ids = " ".join(finding.id for finding in findings)
         return f"overrule it: `negotiator decide {session.session_id} {ids} --overrule -m REASON`"
     return f"run `negotiator delete {session.session_id}`"
-
-
-def _would_be_shown(content: GitContent, result: GateResult) -> bool:
-    """Tell whether a review would show the files of the open findings, and so inherit them."""
-    skipped = content.exemptions.skipped_by(content.review_excludes)
-    return all(finding.current_file not in skipped for finding in result.findings)
 
 
 # The review to advise

@@ -32,4 +32,4 @@ def check(
             return explain(content, result, Remedy())
         from .advice import find_remedy  # this imports all that a review needs, which a pass need not wait for
 
-        return explain(content, result, find_remedy(content, result, by_change=change))
+        return explain(content, result, find_remedy(content, result, by_change=change, strict=strict))

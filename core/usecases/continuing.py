@@ -21,12 +21,13 @@ from ..model.session import AgentChoice, Session
 from ..model.source import Subject, branch_under_review
 from ..rules import continuation, machine
 from ..rules.continuation import Facts, Step
-from ..rules.events import Extend
+from ..rules.events import Extend, Recapture
 from ..store import sessions
 from ..store.database import Store
 from ..views import View
 from . import inheritance, personal, proofs, queries, replies, start
 from .scope import Preview
+from .transactions import apply_with_snapshot, between_turns
 
 _SESSIONS_SEARCHED = 50
 
@@ -66,9 +67,13 @@ class Plan:
     @property
     def cautions(self) -> list[str]:
         """List what the user may expect to be sent, but that will not be."""
-        if self.view is None or self.step.starts_a_session:
+        if self.view is None:
             return []
         session, cautions = self.view.session, []
+        if self.step.starts_a_session:
+            if _can_be_sent(self.draft, session):
+                cautions.append(f"Your draft is not sent. It stays in session {session.session_id}.")
+            return cautions
         if _new_message(session, self.request) and not self.step.opens_a_round:
             cautions.append("Your message is not sent, since this opens no round.")
         if self.draft and self.draft.is_overtaken(session):
@@ -108,9 +113,9 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
         return Plan(Step.START, work, request)
     session = view.session
     has_new_settings = request.focus not in (None, session.focus) or request.max_rounds not in (None, session.round_cap)
-    if request.new or request.fresh or has_new_settings:
-        return Plan(Step.START_AS_ASKED, work, request, view)
     draft = personal.draft(store, view.id)
+    if request.new or request.fresh or has_new_settings:
+        return Plan(Step.START_AS_ASKED, work, request, view, draft=draft)
     facts = _gather_facts(store, view, work, request, draft)
     return Plan(continuation.next_step(session, facts), work, request, view, facts, draft)
 
@@ -130,7 +135,9 @@ def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str
         with store.reading() as db:
             session = sessions.load(db, id)
         is_same_work = (
-            _has_same_scope(session, subject) and branch_under_review(session, session.snapshot) in reviewed_names
+            _has_same_scope(session, subject)
+            and branch_under_review(session, session.snapshot) in reviewed_names
+            and session.snapshot.steps_back == work.snapshot.steps_back
         )
         if not is_same_work or session.mode == "advise" or session.reviewers != reviewers:
             continue
@@ -179,7 +186,7 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
         is_merged=_is_merged(session, work),
         has_answers=bool(_new_message(session, request)) or _can_be_sent(draft, session),
         lacks_proof=proof is not None and (last_proof is None or proof.test not in (None, last_proof.test)),
-        has_proof=proof is not None,
+        has_untested_content=proof is not None and current.work_digest != last.work_digest,
         is_by_a_person=request.author == PERSON,
     )
     if is_edited or not session.current.verdict:  # the rest is slower to find out, and would change nothing
@@ -211,7 +218,7 @@ def _new_message(session: Session, request: Request) -> str:
 def _can_be_sent(draft: Draft | None, session: Session) -> bool:
     if draft is None or draft.is_overtaken(session):
         return False
-    return bool(draft.body.strip() or draft.as_reply(session).responses)
+    return bool(draft.body.strip() or draft.plan or draft.as_reply(session).responses)
 
 
 # Taking the step
@@ -231,11 +238,14 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
             author=request.author,
             fresh=request.fresh,
         )
-    if chosen.step.opens_a_round:
+    if chosen.step == Step.RUN_TURN and view.session.judges_commits:
+        _move_round_to_the_head(store, view.session)
+    elif chosen.step.opens_a_round:
         view = replies.reply(
             store,
             view.id,
             _reply(view.session, request, chosen.draft, chosen.facts),
+            plan=_revised_plan(chosen, view.session),
             answering=view.session.round,
             warn=warn,
             choice=request.choice,
@@ -243,6 +253,28 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
         )
     return_to(store, view.id)
     return view
+
+
+def _move_round_to_the_head(store: Store, session: Session) -> None:
+    """Have an unanswered round read the commit that was asked for now, since a turn by itself would not."""
+    reader = sources.code_reader_for(store, session)
+    if capture := reader.recapture(replies.next_part_limits(session), follows_the_head=True):
+        with between_turns(store, session.session_id) as db:
+            event = Recapture(capture.snapshot, session.round, capture.places)
+            apply_with_snapshot(db, session.session_id, event, capture)
+
+
+def _revised_plan(chosen: Plan, session: Session) -> str | None:
+    """Return the draft's revision of a plan, which it holds if the plan's file could not be edited."""
+    if chosen.draft is None or chosen.draft.plan is None or not _can_be_sent(chosen.draft, session):
+        return None
+    if chosen.facts.is_edited:
+        reply = f"negotiator reply {session.session_id}"
+        message = (
+            f"Both the plan's file and your draft revise it. `{reply}` sends the draft's, or with --plan the file."
+        )
+        raise Refusal("bad_input", message, session.status)
+    return chosen.draft.plan
 
 
 def return_to(store: Store, session_id: str) -> None:

@@ -4,24 +4,27 @@
 findings, in one transaction. It runs again before each later turn, so a kill between the two steps loses nothing.
 """
 
+import os
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from .. import settings, sources
 from ..diff.changes import Capture
 from ..gate import objections
 from ..gate.load import GitContent, StoredRecords
+from ..git import exclusions
 from ..git.base import Base
 from ..git.location import Location, locate
-from ..git.repository import open_repository
+from ..git.repository import Repository, open_repository
 from ..model.answer import NewFinding
 from ..model.finding import PERSON, Finding, Heir, Place
 from ..model.session import AgentChoice, Session, Status
-from ..model.source import Subject, branch_under_review
+from ..model.source import Exclusions, Subject, branch_under_review
 from ..quotes import evidence, lookup
 from ..quotes.evidence import SnapshotFiles
-from ..rules import inheritance
-from ..rules.events import ForgetHeirs, HandOn, Inherit
+from ..rules import guards, inheritance
+from ..rules.events import Decide, ForgetHeirs, HandOn, Inherit
 from ..rules.inheritance import Bequest
 from ..store import gate_index, sessions
 from ..store.database import Connection, Store
@@ -83,14 +86,24 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
         content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
         inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id)
-    return [Bequest(session, finding, not is_own_branch(session)) for session, finding in inherited]
+        hidden = in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
+    return [
+        Bequest(session, finding, not is_own_branch(session)) for session, finding in inherited if finding not in hidden
+    ]
+
+
+def in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
+    """List the findings whose files are excluded or denied. No round inherits those, since they may quote them."""
+    names = [os.fsencode(finding.current_file) for finding in findings if finding.current_file]
+    hidden = exclusions.reasons(repo, names, rules)
+    return [finding for finding in findings if os.fsencode(finding.current_file or "") in hidden]
 
 
 def require_allowed(subject: Subject, bequests: list[Bequest], choice: AgentChoice, author: str) -> None:
     """Refuse to let this author inherit the findings with these options."""
     if bequests:
         choice = inheritance.with_needed_proof(subject, choice, bequests)
-        inheritance.require_allowed(bequests, choice, list(settings.load(choice).models_by_reviewer()), author)
+        inheritance.check_author(bequests, choice, list(settings.load(choice).models_by_reviewer()), author)
 
 
 def catch_up(store: Store, session_id: str, author: str = PERSON, options: AgentChoice | None = None) -> None:
@@ -141,6 +154,20 @@ def _move(db: Connection, session: Session, bequests: list[Bequest], places: lis
         heir = Heir(session_id=session.session_id, finding=copy.id, is_on_another_branch=bequest.is_from_another_branch)
         sessions.apply(db, origin_id, HandOn(bequest.finding, heir))
         session = sessions.load(db, session.session_id)
+
+
+def bring_waivers_back(db: Connection, before: Session) -> None:
+    """Repeat a person's waivers of copies, for the findings that a session has just taken back by going on."""
+    for finding in before.unwaived_findings:
+        holder, copy, visited = before, finding, {before.session_id}
+        while (heir := copy.taken_over_by) and heir.session_id not in visited and sessions.exists(db, heir.session_id):
+            visited.add(heir.session_id)
+            holder = sessions.load(db, heir.session_id)
+            copy = guards.require_finding(holder, heir.finding)
+        decision = holder.decision(copy)
+        if decision and holder.waiver(copy):
+            defer = decision.action == "deferred"
+            sessions.apply(db, before.session_id, Decide("proposer", [finding.id], decision.note, decision.at, defer))
 
 
 def give_back(db: Connection, deleted: Session) -> None:

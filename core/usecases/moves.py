@@ -33,7 +33,8 @@ _TITLE_CHARS = 120
 
 def post_review(store: Store, session_id: str, answer: Answer, author: str, briefed: Snapshot | None = None) -> View:
     """Post a manual review, outside any turn. `briefed` is the snapshot that its writer was given."""
-    inheritance.catch_up(store, session_id)
+    if not queries.get(store, session_id).running:
+        inheritance.catch_up(store, session_id)
     with acting_on(store, session_id) as view:
         guards.require_move(view.session, Move.APPROVE if answer.verdict == "approve" else Move.REQUEST_CHANGES)
         event = briefing.check_quotes(store, view.session, answer, author)

@@ -65,14 +65,13 @@ def reply(
         session = view.session
         if choice:
             scheduling.check_choice(view, choice, message.author)
-        extension = Extend(1, message.author, keeps_waivers=True)
+        author = message.author  # the message itself may come to be that of a pull request's threads
+        extension = Extend(1, author, keeps_waivers=True)
         if allow_a_round:
             session = machine.apply(session, extension)
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         message, capture, cautions, bequests = preview_reply(store, session, message, revised_plan, head)
-        inheritance.require_allowed(
-            session, bequests, settings.combine(session, choice or AgentChoice()), message.author
-        )
+        inheritance.require_allowed(session, bequests, settings.combine(session, choice or AgentChoice()), author)
         if warn:
             for caution in cautions:
                 warn(caution)
@@ -91,13 +90,14 @@ def reply(
             if allow_a_round:
                 sessions.apply(db, session_id, extension)
             apply_with_snapshot(db, session_id, event, capture)
+            inheritance.bring_waivers_back(db, before)
             # These checks come second, because the rules' "someone else answered first" is the more useful refusal.
             recheck(db, before, seen)
             if shown and shown.digest != capture.snapshot.digest:
                 changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
                 raise Refusal("invalid_transition", changed)
         if bequests:
-            inheritance.catch_up(store, session_id, message.author, choice)
+            inheritance.catch_up(store, session_id, author, choice)
     return queries.get(store, session_id)
 
 

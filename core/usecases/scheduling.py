@@ -163,6 +163,8 @@ def start_auto(
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
+                bequests = inheritance.find(store, session, sources.reader_for(store, session).stored_capture())
+                inheritance.require_allowed(session, bequests, choice, installed.caller())
             _launch(store, view, options or AgentChoice(), installed.caller(), just_captured, auto=True)
         elif not _make_automatic(store, session_id, view.running.id, choice.proposer):
             return start_auto(store, session_id, options)

@@ -81,8 +81,9 @@ def test_a_settled_session_awaits_no_reply(world):
 
 def test_a_waiver_does_not_lift_a_later_reviews_objection(world):
     first = manual.objected()
-    manual.objected(finding("Another fault"))
     moves.decide(world.store, first, "proposer", "Fine.", "F1")
+    manual.objected(finding("Another fault"))
+    moves.decide(world.store, first, "proposer", "Still fine.", "F1")
     assert not checking.check(world.store, world.repo).passed
 
 

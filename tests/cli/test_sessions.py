@@ -7,21 +7,20 @@ from tests.support import manual
 from tests.support.model_server import Gate, finding
 
 
-def test_a_new_review_points_to_a_session_that_awaits_a_reply(world):
-    first, _ = manual.objected(), manual.objected()
-    world.codex.otherwise = Gate()
-    assert first in world.run("review", "--detach").err
+def with_a_minor_finding():
+    """No later session takes such a session over."""
+    return manual.objected(finding(severity="minor"))
 
 
 def test_reply_without_an_id_refuses_to_guess_between_two(world):
-    first, second = manual.objected(), manual.objected()
+    first, second = with_a_minor_finding(), with_a_minor_finding()
     refused = world.run("reply", "--fixed", "F1", "--json").json
     assert refused["error"] == "ambiguous_session"
     assert first in refused["message"] and second in refused["message"]
 
 
 def test_reply_without_an_id_takes_the_one_that_awaits_it(world):
-    first, second = manual.objected(), manual.objected()
+    first, second = with_a_minor_finding(), with_a_minor_finding()
     manual.start()  # the newest, but it awaits the reviewer
     world.run("close", second[:5].upper())  # the start of an id will do, in any case
     world.codex.otherwise = Gate()

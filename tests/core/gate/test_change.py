@@ -28,7 +28,7 @@ def test_reviews_of_single_paths_add_up(world):
     edit(world, 1, "mine")
     world.commit({"b.py": "two\n"})
     manual.agreed(scope=Scope(paths=["a.py"]))
-    assert check(world).next_steps == ["negotiator review --range main..HEAD b.py"]
+    assert check(world).changed == ["b.py"]
     manual.agreed(scope=Scope(paths=["b.py"]))
     assert check(world, strict=True).passed
 
@@ -134,7 +134,7 @@ def test_a_resolved_conflict_needs_a_review_of_that_file_alone(world):
     world.git("merge", "main", check=False)
     world.write("a.py", "".join(LINES).replace("line 1\n", "both\n"))
     world.git("add", "a.py")
-    assert check(world, commit=None, staged=True).next_steps == ["negotiator review --staged --base main a.py"]
+    assert check(world, commit=None, staged=True).changed == ["a.py"]
     manual.agreed(scope=Scope(staged=True, base_ref="main", paths=["a.py"]))
     assert check(world, commit=None, staged=True).passed
 
@@ -175,8 +175,8 @@ def test_a_crowded_folder_of_excluded_files_counts_as_one(world):
 def test_a_file_past_max_parts_never_counts(world, monkeypatch):
     monkeypatch.setenv("NEGOTIATOR_PART_SIZE", "1000")
     world.commit({f"{name}.py": f"{name} = 1\n" * 60 for name in "cd"})
-    id = manual.agreed(choice=AgentChoice(max_parts=1))
-    assert (check(world).changed, check(world).next_steps[0].split()[:3]) == (["d.py"], ["negotiator", "reply", id])
+    manual.agreed(choice=AgentChoice(max_parts=1))
+    assert (check(world).changed, check(world).next_steps) == (["d.py"], ["negotiator review --max-parts 2"])
 
 
 def test_no_change_passes_only_on_a_base_that_is_pushed_or_named(world):
@@ -223,13 +223,25 @@ def test_a_strict_failure_after_a_rebase_says_what_would_pass(world):
     commit_reviewed(world)
     main_gains(world, 30)
     world.git("rebase", "-q", "main")
-    assert check(world, strict=True).next_steps == ["negotiator review --range main..HEAD"]
-    manual.agreed(scope=Scope(range="main..HEAD"))
+    assert check(world, strict=True).next_steps == ["negotiator review"]
+    manual.agreed()
     assert check(world, strict=True).passed
 
 
-def test_after_commit_with_dash_a_the_advice_stages_first(world):
+def test_the_advice_stages_first_what_only_the_hooks_index_has(world):
     world.write(".git/hooks/pre-commit", "#!/bin/sh\nnegotiator check --change --staged >../said\n").chmod(0o755)
     edit(world, 1, "mine")
     world.git("commit", "-am", "Unstaged", check=False)
+    assert "Run `negotiator review`." in (world.folder / "said").read_text()
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\necho more >>a.py\nnegotiator check --change --staged >../said\n")
+    world.git("commit", "-am", "Unstaged", check=False)
     assert "`git add :/a.py`, then `negotiator review --staged`" in (world.folder / "said").read_text()
+
+
+def test_the_advice_names_the_index_if_the_work_tree_has_other_edits_or_may_have(world, monkeypatch):
+    edit(world, 1, "mine")
+    world.git("add", "-A")
+    monkeypatch.setenv("PRE_COMMIT", "1")  # which hides unstaged edits
+    assert "leaving edits out, run `negotiator review --staged`" in check(world, commit=None, staged=True).message
+    edit(world, 2, "not yet")
+    assert check(world, commit=None, staged=True).next_steps == ["negotiator review --staged"]

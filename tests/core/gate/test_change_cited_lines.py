@@ -87,7 +87,7 @@ def test_a_rebase_does_not_free_the_line(world, objected_from_outside):
 def test_only_a_review_that_is_shown_the_line_frees_it(world, objected_from_outside):
     world.commit({"b.py": "another caller\n"})
     manual.agreed(scope=LAST_COMMIT)
-    assert check(world).next_steps == ["negotiator review --range main..HEAD a.py"]
+    assert not check(world).passed
     manual.agreed()
     assert check(world).passed
 

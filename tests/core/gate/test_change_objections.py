@@ -41,7 +41,7 @@ def agreed_then_objected_to(world, cited):
 @pytest.mark.parametrize("cited", ["a.py", "b.py", None])
 def test_a_later_objection_to_the_same_file_ends_the_pass(world, cited):
     id = agreed_then_objected_to(world, cited)
-    assert (check(world).passed, check(world).next_steps) == (False, [f"negotiator show {id}"])
+    assert not check(world).passed and f"`negotiator show {id}`" in check(world).message
 
 
 def test_an_objection_to_another_file_alone_does_not(world):
@@ -67,13 +67,12 @@ def test_a_fix_that_a_new_session_saw_alone_is_no_answer_to_an_objection(world):
     assert not check(world).passed
 
 
-def test_an_open_argument_is_gone_on_with(world):
+def test_an_argument_is_read_until_there_is_a_fix_to_review(world):
     edit(world, 1, "mine")
-    world.git("add", "-A")
-    id = manual.objected(finding(file="a.py", quote="mine"), scope=STAGED)
+    id = manual.objected(finding(file="a.py", quote="mine"))
+    assert check(world, commit=None).next_steps == [f"negotiator show {id}"]
     edit(world, 1, "fixed")
-    world.git("add", "-A")
-    assert check(world, commit=None, staged=True).next_steps == [f"negotiator reply {id} -d revised"]
+    assert check(world, commit=None).next_steps == ["negotiator review"]
 
 
 def objected_to_an_accepted_line_beside_a_new_one(world, **cited):
@@ -127,12 +126,12 @@ def test_a_new_file_may_be_left_out_only_if_the_fix_is_in_the_findings_own_file(
 
 
 @pytest.mark.parametrize("change", [False, True])
-def test_a_pass_names_an_objection_whose_file_has_since_been_excluded(world, change):
+def test_excluding_its_file_does_not_clear_an_objection(world, change):
     world.commit({"a.py": "a fault\n", "b.py": "two\n"})
     id = manual.objected(finding(file="a.py", quote="a fault"))
     manual.agreed(scope=Scope(exclude=["a.py"]))
     judgement = checking.check(world.store, world.repo, change=change)
-    assert judgement.passed and f"Session {id} has a blocking finding open in a.py" in judgement.message
+    assert not judgement.passed and f"Session {id} has a blocking finding open" in judgement.message
 
 
 def test_a_rejected_revert_does_not_stop_a_tag_on_main(world):
@@ -155,8 +154,8 @@ def test_under_strict_a_flagged_session_is_not_gone_on_with(world):
     manual.reply(id, fixed=["F1"])
     manual.review(id, rulings={"F1": "upheld"})
     edit(world, 1, "fixed")
-    advice = [check(world, commit=None, strict=strict).next_steps[0].split()[1] for strict in (False, True)]
-    assert advice == ["reply", "review"]
+    advice = [check(world, commit=None, strict=strict).next_steps[0] for strict in (False, True)]
+    assert advice == ["negotiator review", "negotiator review --new"]
 
 
 def test_a_file_that_had_a_finding_may_be_left_out_whole(world):

@@ -88,6 +88,9 @@ class FakeRecords:
     def branch_sessions(self):
         return iter([])
 
+    def sessions_with_objections(self):
+        return iter([])  # test_open_findings.py covers these
+
     def reviewed_edits(self, path):
         return self.edits
 

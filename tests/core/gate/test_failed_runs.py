@@ -26,14 +26,14 @@ def test_a_review_that_ran_nothing_does_not_clear_failed_tests(world, start):
     record_run(id := start(), None, "failed")
     manual.agreed()
     assert passes(world) == [False, False]
-    assert checking.check(world.store, world.repo).message.startswith(
-        f"Session {id} ran `pytest` on this content, and it failed."
-    )
+    if start is manual.start:  # otherwise the later session has inherited the failure's finding
+        message = checking.check(world.store, world.repo).message
+        assert message.startswith(f"Session {id} ran `pytest` on this content, and it failed.")
 
 
 @pytest.mark.parametrize(("command", "clears"), [("pytest", True), ("true", False)])
 def test_only_a_pass_of_the_same_command_clears_failed_tests(world, command, clears):
-    agreed_with_tests("failed")
+    record_run(manual.start(), None, "failed")
     agreed_with_tests("passed", command)
     assert passes(world) == [clears, clears]
 
@@ -64,7 +64,7 @@ def test_a_finding_of_the_tests_that_closed_earlier_does_not_let_another_command
 
 def test_a_waiver_of_the_same_failure_in_a_later_session_counts(world):
     moves.close(world.store, agreed_with_tests("failed"))
-    moves.decide(world.store, agreed_with_tests("failed"), "proposer", "They fail on main too.", "F1")
+    moves.decide(world.store, manual.agreed(), "proposer", "They fail on main too.", "F1")
     assert passes(world) == [True, True]
 
 
@@ -75,10 +75,12 @@ def test_leaving_out_a_scratch_file_does_not_clear_failed_tests(world):
     assert not checking.check(world.store, world.repo, change=True, commit="HEAD").passed
 
 
-def test_tests_that_failed_on_other_content_do_not_count(world):
+def test_tests_that_failed_on_other_content_count_until_they_pass_on_the_fix(world):
     agreed_with_tests("failed")
     world.commit({"calc.py": FIXED})
-    manual.agreed()
+    heir = manual.agreed()
+    assert passes(world) == [False, False]
+    record_run(heir, None, "passed")
     assert passes(world) == [True, True]
 
 
@@ -91,10 +93,10 @@ def test_a_failure_on_edits_counts_when_another_review_agrees_to_them(world):
 
 @pytest.fixture
 def reproduced(world):
-    """A session with a finding that was reproduced, on content that another session then agreed to."""
+    """A session with a finding that was reproduced only after another session had ruled it resolved."""
     id = manual.objected(provable())
-    record_run(id, "F1", "failed")
     manual.agreed()
+    record_run(id, "F1", "failed")
     return id
 
 
@@ -110,9 +112,19 @@ def test_a_reproduced_finding_stops_counting_once_the_reviewer_withdraws_it(worl
 
 
 @pytest.mark.parametrize(("is_closed", "way_out"), [(False, "decide"), (True, "delete")])
-def test_the_way_out_that_a_person_is_offered_works(world, reproduced, is_closed, way_out):
+def test_the_way_out_that_a_person_is_offered_works(world, is_closed, way_out):
+    agreed = queries.get(world.store, manual.agreed()).session.snapshot.digest
+    other = world.write("other.py", "x = 1\n")
+    record_run(reproduced := manual.objected(provable()), "F1", "failed", digest=agreed)
+    other.unlink()
     if is_closed:
         moves.close(world.store, reproduced)
     _, *command = shlex.split(checking.check(world.store, world.repo).message.split("`")[-2])
     assert command[0] == way_out and world.run(*command).code == 0
+    assert passes(world) == [True, True]
+
+
+def test_deleting_the_session_is_the_way_out_of_a_run_on_a_finding_that_was_taken_over(world, reproduced):
+    assert checking.check(world.store, world.repo).message.endswith(f"`negotiator delete {reproduced}`.")
+    moves.delete(world.store, reproduced)
     assert passes(world) == [True, True]

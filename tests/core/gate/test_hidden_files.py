@@ -248,5 +248,5 @@ def test_text_that_an_earlier_release_stored_but_skipped_does_not_pass(world, re
     skipped = [{"path": "calc.py", "reason": reason}]
     as_an_earlier_release_stored_it(manual.agreed(), skipped)
     assert passes(world) == [False, False] and checking.check(world.store, world.repo).next_steps == [
-        "negotiator review"
+        "negotiator review --new"
     ]

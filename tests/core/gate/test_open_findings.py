@@ -1,13 +1,18 @@
 """A finding stays until it is ruled on: a new round inherits it, and the gate fails while it is open."""
 
+from dataclasses import replace
+
 import pytest
 
 from review_negotiator.core import turn_control
+from review_negotiator.core.model.answer import Answer
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.usecases import checking, moves, queries, scheduling
+from review_negotiator.core.rules.events import ChooseAgents
+from review_negotiator.core.store import sessions
+from review_negotiator.core.usecases import briefing, checking, inheritance, moves, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
-from tests.support.model_server import finding
+from tests.support.model_server import answers, finding
 from tests.support.proving import provable, record_run
 from tests.support.scope import refusal
 from tests.support.store import current_store
@@ -174,3 +179,49 @@ def test_a_comment_outlives_a_snapshot_that_was_replaced_without_its_file(world,
     world.git("restore", "calc.py")
     world.git("switch", "-qc", "other")
     assert inherited() == ["Do not ship this."]
+
+
+def test_a_fix_on_one_branch_does_not_clear_the_fault_on_a_third(world):
+    manual.objected()
+    world.git("switch", "-qc", "fixed")
+    world.commit({"calc.py": "def divide(a, b):\n    return a / b if b else None\n"})
+    manual.agreed()
+    world.write("calc.py", "def divide(a, b):\n    return a / b if b else 0\n")
+    assert inherited() == []
+    world.git("switch", "-qfc", "third", "feature")
+    world.write("calc.py", f"{BUGGY}# More\n")
+    assert inherited() == ["Division by zero"]
+
+
+def test_a_waiver_of_the_copy_lasts_when_the_first_session_goes_on(world):
+    world.write("other.py", "x = 1\n")
+    first = manual.objected(finding(), finding("Unused", file="other.py", line=1, quote="x = 1"))
+    moves.decide(world.store, manual.start(scope=Scope(paths=["calc.py"])), "proposer", "Later.", "F1", defer=True)
+    after = manual.reply(first, fixed=["F2"])
+    assert [after.waiver(it) for it in after.findings] == ["deferred", None]
+
+
+def test_a_finding_that_quotes_an_excluded_file_is_not_inherited_and_needs_a_person(world):
+    id = manual.objected(finding("Wrong title", file="README.md", line=1, quote="# calc"))
+    assert not session(manual.agreed(scope=Scope(exclude=["README.md"]))).findings
+    assert f"negotiator decide {id} F1 --overrule" in check(world).message
+    moves.decide(world.store, id, "proposer", "It is right.", "F1")
+    assert check(world).passed
+
+
+def test_sessions_that_inherited_from_each_other_leave_other_work_alone(world):
+    first = manual.start()
+    event = briefing.check_quotes(
+        world.store,
+        session(first),
+        Answer.model_validate(answers("request_changes", findings=[finding()]).structured),
+        "codex",
+    )
+    with world.store.writing() as db:
+        sessions.apply(db, first, ChooseAgents(AgentChoice(), ["codex", "claude"]))
+        sessions.apply(db, first, replace(event, part=1))
+    assert inherited() == ["Division by zero"]
+    inheritance.catch_up(world.store, first)
+    world.git("switch", "-qc", "other", "main")
+    world.write("other.py", "x = 1\n")
+    assert inherited() == []

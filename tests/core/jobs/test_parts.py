@@ -122,15 +122,13 @@ def test_a_reading_that_runs_out_of_time_does_not_use_up_the_time_of_those_that_
     assert [reading["state"] for reading in result.json["turn"]["readings"]] == ["failed", "done"]
 
 
-def test_a_reading_that_is_run_again_after_an_edit_hears_of_the_blocker_that_it_had_found(world):
+def test_a_reading_that_is_run_again_after_an_edit_must_rule_on_the_blocker_that_it_had_found(world):
     write_parts(world, 2)
     world.codex.otherwise = by_part({1: answers("request_changes", findings=[finding()]), 2: LIMIT})
     failed(world.run("review", "--json"))
     world.write("pkg/zz.txt", "A note.\n")
-    world.codex.requests.clear()
-    world.codex.otherwise = answers("approve")
-    assert flags(world.run("turn", "--json").json) == [("withdrawn_unprompted", 1, None)]
-    assert [part_of(request) for request in world.codex.requests if "Division by zero" in request.text] == [1]
+    world.codex.otherwise = by_part({1: answers("approve", rulings={"F1": "withdrawn"}), 2: answers("approve")})
+    assert flags(world.run("turn", "--json").json) == [("withdrawn_unprompted", 1, "F1")]
     assert world.run("check", "--strict").code == 1
 
 

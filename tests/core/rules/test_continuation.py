@@ -46,7 +46,7 @@ SESSIONS = {
         ("agreed", Facts(is_merged=True), Step.REPORT),
         ("agreed", Facts(is_merged=True, is_edited=True), Step.START_AFTER_MERGE),
         ("agreed", Facts(is_rebased=True), Step.REPORT_REBASED),
-        ("agreed", Facts(is_rebased=True, has_proof=True), Step.REVIEW_NEW_WORK),
+        ("agreed", Facts(is_rebased=True, has_untested_content=True), Step.REVIEW_NEW_WORK),
         ("agreed", Facts(has_bequests=True), Step.RULE_ON_INHERITED),
         ("agreed", Facts(is_overtaken=True), Step.START_AGAIN),
         ("agreed", Facts(lacks_proof=True), Step.START_AGAIN),

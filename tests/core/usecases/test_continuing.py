@@ -121,3 +121,17 @@ def test_a_session_follows_its_work_onto_a_detached_head_and_back(world):
     assert queries.find(world.store, None).id == continuing.carry_out(world.store, plan()).id == id
     world.git("switch", "-qC", "feature", head)
     assert plan().view.id == id
+
+
+def test_an_unanswered_round_moves_to_the_commit_that_is_asked_for(world):
+    scope = Scope(range="main..HEAD")
+    id = manual.start(scope=scope)
+    head = world.commit({"calc.py": FIXED})
+    continuing.carry_out(world.store, plan(scope))
+    assert queries.get(world.store, id).session.snapshot.head == head
+
+
+def test_an_earlier_commit_of_the_branch_is_other_work(world):
+    world.commit({"calc.py": FIXED})
+    manual.agreed(scope=Scope(range="main..HEAD~1"))
+    assert plan(Scope(range="main..HEAD")).step == Step.START

@@ -102,7 +102,7 @@ def test_a_review_that_is_still_on_its_way_after_a_kill_holds_up_the_next_post(w
 def test_a_round_with_no_review_is_never_posted(world, github):
     id = objected()
     manual.reply(id, pushback={"F1": "No."})
-    assert "negotiator turn" in refusal(post, id).message and github.reviews == []
+    assert "`negotiator review --pr 7`" in refusal(post, id).message and github.reviews == []
 
 
 def test_a_plan_is_not_posted(world):
