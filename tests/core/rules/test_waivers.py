@@ -93,7 +93,7 @@ def test_a_waived_finding_that_was_fixed_after_all_is_not_named():
 
 
 def test_a_reviewer_that_holds_out_over_a_waiver_makes_no_dispute():
-    session = after(review(objection("major"), 1), waive("F1"), reply(1), ruled("request_changes", 2), cap=2)
+    session = after(review(objection("major"), 1), reply(1), waive("F1"), ruled("request_changes", 2), cap=2)
     assert (session.status, session.disputed, session.outcome() == Outcome.DEADLOCKED, session.urgency) == (
         "deadlocked",
         [],

@@ -25,7 +25,7 @@ async def test_sessions_that_need_you_come_first_as_they_change(world):
 
 
 async def test_the_selected_session_is_deleted(world):
-    waiting, done = manual.objected(), manual.agreed()
+    done, waiting = manual.agreed(), manual.objected()
     async with dashboard() as screen:
         await screen.sees(waiting, done)
         await screen.press("enter")
