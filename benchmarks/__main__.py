@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import checkout, history, proof, readings, repositories, timing, views
+from benchmarks import checkout, history, proof, readings, rebase, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core.store import sessions
@@ -152,6 +152,9 @@ class Bench:
     def history(self):
         history.measure(self.world)
 
+    def rebase(self):
+        rebase.measure(self.world)
+
     def scale(self):
         world = self.world
         world.codex.otherwise = answers("approve")
@@ -236,5 +239,6 @@ PARTS = [
     "excluded",
     "sessions",
     "history",
+    "rebase",
 ]
 main(sys.argv[1:] or PARTS)

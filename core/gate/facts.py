@@ -141,9 +141,11 @@ class ReviewHistory:
         self.session = records.session
         self.reviewed_edits = records.reviewed_edits
         self.edits_in = records.edits_in
-        self.patches_in = records.patches_in
+        self._patches_in = records.patches_in
         self.cited_files = records.cited_files
+        self.versions_in = cache(self._versions_in)
         self.changed_lines = cache(self._changed_lines)
+        self._patches_by_path = cache(self._index_patches)
         self._verdict = cache(lambda session_id, round: verdicts.standing_verdict(self.session(session_id), round))
         self._objected_files = cache(self._find_objected_files)
         self._skipped_in = cache(self._find_skipped)
@@ -222,12 +224,19 @@ class ReviewHistory:
     def snapshot(self, round: ReviewedRound) -> Snapshot:
         return self.session(round.session_id).round_at(round.number).snapshot
 
-    def versions_in(self, session_id: str, round: int) -> dict[str, str]:
+    def patch_in(self, session_id: str, round: int, path: str) -> Patches:
+        """Return the round's patch of this one file, if it has one."""
+        return self._patches_by_path(session_id, round).get(path, [])
+
+    def _index_patches(self, session_id: str, round: int) -> dict[str, Patches]:
+        return {file.path: [(file, patch)] for file, patch in self._patches_in(session_id, round)}
+
+    def _versions_in(self, session_id: str, round: int) -> dict[str, str]:
         """Return the version of each file that the round changed, by path."""
         return {edit.path: edit.new for edit in self.edits_in(session_id, round) if not edit.path.endswith("/")}
 
     def _changed_lines(self, session_id: str, round: int, path: str) -> dict[Side, set[str]]:
-        patch = next((patch for file, patch in self.patches_in(session_id, round) if file.path == path), b"")
+        patch = b"".join(patch for _, patch in self.patch_in(session_id, round, path))
         return changed_lines(patch)
 
     def _round_accepted(self, reviewed: ReviewedEdit) -> bool:

@@ -240,7 +240,7 @@ class _TrailSearch:
             if file.additions is None:  # the file is binary
                 continue
             for accepted in islice(history.standing(file.path, content.version(file.path)), _MAX_WIDER_PATCHES):
-                shown = history.patches_in(accepted.session_id, accepted.round)
+                shown = history.patch_in(accepted.session_id, accepted.round, file.path)
                 if history.was_shown(accepted) and not coverage.unseen_files([(file, patch)], shown):
                     self.trails.by_path |= dict.fromkeys(file.paths, Trail([accepted], "wider_patch"))
                     break

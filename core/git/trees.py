@@ -35,7 +35,8 @@ class Blobs:
 
     def get(self, id: str) -> bytes | None:
         """Return a blob's content, or None if it is absent or too large."""
-        self.load([id])
+        if id not in self._contents:
+            self.load([id])
         return self._contents[id]
 
     def load(self, ids: Iterable[str]) -> None:
