@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import checkout, history, proof, readings, rebase, repositories, timing, views
+from benchmarks import again, checkout, history, proof, readings, rebase, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core.store import sessions
@@ -136,12 +136,17 @@ class Bench:
         self.world.codex.otherwise = answers("approve")
         run = partial(timing.run, env=self.world.env, cwd=self.repos["S"])
         bare = partial(run, ["codex", "exec", "--json", "-s", "read-only", "--ephemeral", "-"], stdin=b"Review.")
-        took = timing.interleaved(ROUNDS, {"bare": bare, "ours": partial(run, ["negotiator", "review", "--no-tui"])})
+        took = timing.interleaved(
+            ROUNDS, {"bare": bare, "ours": partial(run, ["negotiator", "review", "--new", "--no-tui"])}
+        )
         row("a bare codex exec turn", took["bare"], "ms")
         row("review --no-tui, S", took["ours"], "ms", took["ours"] / took["bare"], "bare")
 
     def readings(self):
         readings.measure(self.world)
+
+    def again(self):
+        again.measure(self.world)
 
     def checkout(self):
         checkout.measure(self.world)
@@ -161,17 +166,19 @@ class Bench:
 
         def change(measure, times):
             # One round can't show all of either, so neither is agreed.
-            return measure(["negotiator", "review"], world.env, self.repos["M" if times == 1 else "L"], code=10)
+            return measure(
+                ["negotiator", "review", "--new"], world.env, self.repos["M" if times == 1 else "L"], code=10
+            )
 
         def plan(measure, times):
             (path := world.folder / "plan.md").write_text(PROSE * 400 * times)
-            return measure(["negotiator", "review", "--plan", path], world.env, self.repos["S"])
+            return measure(["negotiator", "review", "--new", "--plan", path], world.env, self.repos["S"])
 
         def findings(measure, times):
             cited = {"file": "src/pkg00/mod0000.py", "quote": MARKER, "body": PROSE * 5}
             found = [finding(str(number), "nit", **cited) for number in range(20 * times)]
             world.codex.script(answers("approve", PROSE * 80 * times, found))
-            return measure(["negotiator", "review"], world.env, self.repos["S"])
+            return measure(["negotiator", "review", "--new"], world.env, self.repos["S"])
 
         for name, work in {"a review of L": change, "a plan of 430 KB": plan, "200 findings": findings}.items():
             for measure, unit, rounds in ((timing.run, "ms", 5), (timing.footprint, "MB", 1)):
@@ -182,7 +189,7 @@ class Bench:
         world = self.world
         world.codex.otherwise = answers("approve")
         repos = {files: repositories.with_dependencies(world, files) for files in (0, 20_000)}
-        commands = {"review": ["review", "--exclude", "node_modules"], "check": ["check"]}
+        commands = {"review": ["review", "--new", "--exclude", "node_modules"], "check": ["check"]}
         for name, words in commands.items():
             run = partial(timing.run, ["negotiator", *words], world.env)
             took = timing.interleaved(7, {files: partial(run, repo) for files, repo in repos.items()})
@@ -234,6 +241,7 @@ PARTS = [
     "turn",
     "checkout",
     "readings",
+    "again",
     "proof",
     "scale",
     "excluded",

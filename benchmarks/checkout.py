@@ -40,7 +40,7 @@ def _write(session, place):
 
 
 def _review(world, repo):
-    took = timing.run(["negotiator", "review", "--no-tui"], world.env, repo)
+    took = timing.run(["negotiator", "review", "--new", "--no-tui"], world.env, repo)
     until(lambda: not list(world.state.glob("scratch/*.checkout")))  # or its removal would slow the next probe
     return took
 

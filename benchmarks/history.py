@@ -91,7 +91,10 @@ def measure(world):
     run = partial(timing.run, env=world.env, cwd=world.repo)
     _edit(world, _CHANGED, "mine = 1")
     world.commit()
-    probes = {"work tree": ["negotiator", "review"], "commit": ["negotiator", "review", "--commit", "HEAD"]}
+    probes = {
+        "work tree": ["negotiator", "review", "--new"],
+        "commit": ["negotiator", "review", "--new", "--commit", "HEAD"],
+    }
     took = timing.interleaved(11, {name: partial(run, command) for name, command in probes.items()})
     row("review, 60,000 commits", took["work tree"], "ms")
     row("review --commit adds", took["commit"] - took["work tree"], "ms", took["commit"] / took["work tree"], "review")

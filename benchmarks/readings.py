@@ -13,7 +13,7 @@ MODEL_SECONDS = 5
 ROUNDS = 5
 CHANGES = {"30 KB": (8, 200), "1 part": (20, 720), "4 parts": (80, 2_880), "12 parts": (250, 9_000)}
 PEER = ["codex", "exec", "review", "--uncommitted", "--json", "--ephemeral"]
-OURS = ["negotiator", "review", "--no-tui"]
+OURS = ["negotiator", "review", "--new", "--no-tui"]
 _PIECE_BYTES = 36_000  # Codex cuts a longer output
 _NO_FINDINGS = {"findings": [], "overall_correctness": "patch is correct", "overall_explanation": "Scripted."}
 
@@ -27,8 +27,8 @@ def _slowly(step):
 
 
 class Change:
-    def __init__(self, world, name):
-        self.world, self.repo = world, repositories.make(world, name, *CHANGES[name])
+    def __init__(self, world, name, folder=None):
+        self.world, self.repo = world, repositories.make(world, folder or name, *CHANGES[name])
         self.patch = world.git("diff").split("\n")
         self.changed_lines = {line for line in self.patch if line.startswith(("+    ", "-    "))}
 
