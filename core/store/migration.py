@@ -67,10 +67,12 @@ def to_format_3(db: sqlite3.Connection, old_format: int) -> None:
             old = json.loads(document)
             has_decisions = bool(old["decisions"])
             has_withdrawals = any(finding["state"] == "withdrawn" for finding in old["findings"])
+            # This may say yes too often, which only costs a look at the session.
+            has_objections = any(finding["state"] == "open" for finding in old["findings"])
+            has_objections |= bool(old.get("kept_readings") or old.get("lapsed_objections"))
             session = convert_session(old)
         except (ValueError, LookupError, TypeError) as error:
             raise UnreadableRecord(f"session {id}") from error
-        has_objections = session["last_status"] not in ("agreed", "advised")  # too many only costs a little time
         row = (seq, id, *columns, has_decisions, has_withdrawals, has_objections, json.dumps(session))
         db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         for round in session["rounds"]:

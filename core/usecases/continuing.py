@@ -19,7 +19,7 @@ from ..model.draft import Draft
 from ..model.finding import PERSON
 from ..model.session import AgentChoice, Session
 from ..model.source import Subject, branch_under_review
-from ..rules import continuation, machine
+from ..rules import continuation, machine, verdicts
 from ..rules.continuation import Facts, Step
 from ..rules.events import Extend, Recapture
 from ..store import sessions
@@ -194,8 +194,14 @@ def _gather_facts(store: Store, view: View, work: Preview, request: Request, dra
     return facts._replace(
         has_answers=facts.has_answers or replies.has_new_thread_replies(session),
         has_bequests=bool(inheritance.find(store, session, work.capture)),
-        is_overtaken=session.outcome().is_accepted and not is_rebased and bool(staleness.overtaken(store, session)),
+        is_overtaken=session.outcome().is_accepted and _is_overtaken(store, session, is_rebased),
     )
+
+
+def _is_overtaken(store: Store, session: Session, is_rebased: bool) -> bool:
+    if verdicts.standing_verdict(session, session.round) != "accepted":  # an earlier release accepted it too easily
+        return True
+    return not is_rebased and staleness.overtaken(store, session) is not None
 
 
 def _is_merged(session: Session, work: Preview) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from review_negotiator.core.gate import staleness
 from review_negotiator.core.model.answer import Reply
+from review_negotiator.core.store import sessions
 from review_negotiator.core.usecases import checking, moves, personal, queries, replies, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install, known_part, restore_repository
@@ -25,8 +26,13 @@ def world(empty_world):
 def resume(world, release):
     """Puts the work tree back as a session left it, and gives the session's id."""
 
-    def resume(name):
-        case = install(world, release)["cases"][name]
+    def resume(name, alone=True):
+        then = install(world, release)
+        case = then["cases"][name]
+        if alone:  # the others object to the same line
+            with world.store.writing() as db:
+                for id in then["sessions"].keys() - {case["id"]}:
+                    sessions.delete(db, id)
         restore_repository(world, release, case["files"])
         return case["id"]
 
@@ -153,3 +159,12 @@ def test_consensus_runs_are_listed_newest_first(world, release):
     runs = install(world, release)["runs"]
     listed = [(run.id, run.turn.state) for run in queries.consensus_runs(world.store, world.repo, 10)]
     assert listed == [(runs[state]["id"], state) for state in ("failed", "succeeded")]
+
+
+def test_a_finding_that_another_session_left_open_fails_the_check_until_it_is_ruled_on(world, resume):
+    resume("agreed", alone=False)
+    assert "has a blocking finding open" in checking.check(world.store, world.repo).message
+    heir = queries.get(world.store, manual.agreed()).session
+    for finding in heir.blockers:  # those that only a run can close
+        moves.decide(world.store, heir.session_id, "proposer", "Known.", finding.id)
+    assert heir.inherited_findings and checking.check(world.store, world.repo).passed

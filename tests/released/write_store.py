@@ -19,7 +19,7 @@ from tests.support.world import BUGGY, FIXED
 
 def _sessions(world):
     """Each judges its own uncommitted work, which the repository lacks and so must come from the store."""
-    cases = {}
+    cases, with_objections = {}, set()
 
     def run(code, step, *args, agent=world.codex):
         agent.script(step)
@@ -31,7 +31,10 @@ def _sessions(world):
         files = files or {"calc.py": f"{BUGGY}# {name}\n"}
         for path, text in files.items():
             world.write(path, text)
-        cases[name] = {"id": run(code, step, *args), "files": files}
+        with world.store.writing() as db:  # the cases share a branch, and must not inherit from each other
+            with_objections.update(id for (id,) in db.execute("SELECT id FROM sessions WHERE has_objections"))
+            db.execute("UPDATE sessions SET has_objections = 0")
+        cases[name] = {"id": run(code, step, *args, *(["--new"] if args[0] == "review" else [])), "files": files}
         return cases[name]["id"]
 
     objection = answers("request_changes", findings=[finding()], thought="**Reading the change**")
@@ -99,6 +102,11 @@ def _sessions(world):
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})
+
+    begin("taken_over", 10, objection, "review")
+    cases["inherited"] = cases["taken_over"] | {"id": run(10, upheld, "review", "--new")}
+    with world.store.writing() as db:
+        db.executemany("UPDATE sessions SET has_objections = 1 WHERE id = ?", [(id,) for id in with_objections])
     return cases
 
 
