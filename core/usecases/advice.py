@@ -49,17 +49,12 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
             return _exclude(content, result.files)
         case Reason.HAS_CAVEATS if result.skipped or result.flags or result.unconfirmed:
             return Remedy()  # another review may well have the same caveats
-        case Reason.FINDINGS_OPEN if inheritance.in_hidden_files(
-            content.repo, result.findings, content.review_excludes
-        ):
-            session = content.records.session(result.session_id)
-            return Remedy(f"No review would show its file. A person can {_how_to_waive(session, result)}.")
 
     work_tree = content if content.source == "worktree" else work_tree_content(content.records, content.base_ref)
     if not by_change and (remedy := _add_rest_of_work_tree(content, work_tree)):
         return remedy
     hidden = _files_no_review_shows(content, result)
-    if by_change:
+    if by_change and result.reason not in _OBJECTIONS:
         hidden = [path for path in hidden if path in result.files]
     hidden += content.oversized_text_files()
     if hidden:
@@ -93,12 +88,18 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     try:
         work = start.preview(store, scope, choice)
         chosen = continuing.plan(store, work, continuing.Request(choice, author=caller()))
+        continued = chosen.view.session if chosen.view and not chosen.step.starts_a_session else None
+        bequests = inheritance.find(store, continued or work.subject, work.capture)
         if not chosen.step.only_reports:
-            heir = work.subject if chosen.view is None or chosen.step.starts_a_session else chosen.view.session
-            options = settings.combine(heir, choice) if isinstance(heir, Session) else choice
-            inheritance.require_allowed(heir, inheritance.find(store, heir, work.capture), options, caller())
+            options = settings.combine(continued, choice) if continued else choice
+            inheritance.require_allowed(work.subject, bequests, options, caller())
     except Refusal as refusal:
         return Remedy(refusal.message)
+
+    ruling_on = {bequest.session.session_id for bequest in bequests} | {continued and continued.session_id}
+    if result.reason == Reason.FINDINGS_OPEN and result.session_id not in ruling_on:
+        how = _how_to_waive(content.records.session(result.session_id), result)
+        return Remedy(f"It is about a file that reviews skip, so no reviewer can rule on it. A person can {how}.")
 
     command = _command(scope, choice)
     if chosen.view is None or not chosen.step.only_reports:

@@ -86,13 +86,13 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
         content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
         inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id)
-        hidden = in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
+        hidden = _in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
     return [
         Bequest(session, finding, not is_own_branch(session)) for session, finding in inherited if finding not in hidden
     ]
 
 
-def in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
+def _in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
     """List the findings whose files are excluded or denied. No round inherits those, since they may quote them."""
     names = [os.fsencode(finding.current_file) for finding in findings if finding.current_file]
     hidden = exclusions.reasons(repo, names, rules)

@@ -170,6 +170,8 @@ class History(Truth):
             other = manual.start()
             if command := self.dice.choice([None, "true", "pytest"]):
                 self.run_the_tests(other, command, "passed")
+                if queries.get(current_store(), other).session.tests_finding:  # a person has corrected the command
+                    self.clear_failures(self.content(), "pytest")
             self.answer(other, "approve", runs_the_tests=False)
 
     def run_the_tests(self, id, command, result):
@@ -312,8 +314,9 @@ class History(Truth):
 
     def answer(self, id, verdict, runs_the_tests=True):
         session = queries.get(current_store(), id).session
-        if session.test_runs and runs_the_tests:
-            self.run_the_tests(id, session.test_runs[-1].command, "passed")
+        command = session.test_runs[-1].command if session.test_runs else session.choice.test
+        if command and runs_the_tests:
+            self.run_the_tests(id, command, "passed")
         if verdict == "approve":
             rulings = {it.id: "resolved" for it in session.open_findings if not it.is_from_tests}
             manual.review(id, verdict, rulings=rulings, author=REVIEWER)

@@ -16,6 +16,7 @@ from tests.support.store import current_store
 
 SEEDS = range(*map(int, os.environ.get("GATE_SEEDS", "0:5").split(":")))
 STEPS = 20
+NEEDS_A_PERSON = "--strict|Give --base|no reviewer can rule on it"
 
 
 @pytest.fixture
@@ -65,8 +66,8 @@ def follow_the_advice(history, question, judgement):
     points_to_an_objection = after.next_steps[:1] == [f"negotiator show {after.session_id}"]
     was_objected_to = any(not it.accepted and it.session == after.session_id for it in history.verdicts)
     was_objected_to |= any(it.session == after.session_id for it in history.failures)
-    is_only_too_strict = "--strict" in after.message
-    assert after.passed or is_only_too_strict or (points_to_an_objection and was_objected_to), "\n".join(history.log)
+    needs_a_person = re.search(NEEDS_A_PERSON, after.message)
+    assert after.passed or needs_a_person or (points_to_an_objection and was_objected_to), "\n".join(history.log)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -81,4 +82,4 @@ def test_the_gate_passes_only_reviewed_lines_and_its_advice_works(history):
         judgement = judge(history, question)
         if not judgement.passed and judgement.next_steps and dice.random() < 0.4:
             follow_the_advice(history, question, judgement)
-        assert judgement.passed or judgement.next_steps or re.search("--strict|Give --base", judgement.message)
+        assert judgement.passed or judgement.next_steps or re.search(NEEDS_A_PERSON, judgement.message)
