@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .model.answer import Reply
 from .model.draft import Draft
 from .model.finding import Finding, LineEdit
 from .model.job import ConsensusJob, ProveJob
@@ -13,6 +14,10 @@ from .present import public_json
 from .rules import guards, proof_state
 from .rules.claims import ClaimsUnderWay, claims_under_way
 from .rules.guards import NextAction, NextActions, Situation
+
+if TYPE_CHECKING:  # the dashboard imports this module at start-up
+    from .diff.changes import Capture
+    from .rules.inheritance import Bequest
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,15 @@ class View:
         findings_pass = all(result and result.state in ("fixed", "not_reproduced") for result in results)
         tests_pass = not proof.job.ran_the_tests or self.session.test_runs[-1].result == "passed"
         return proof.state == "succeeded" and findings_pass and tests_pass
+
+
+class PreparedReply(NamedTuple):
+    """A reply that has been checked, and not yet sent."""
+
+    reply: Reply  # as it would be sent, with any answers from a pull request's threads
+    capture: "Capture"  # what the next round would review
+    cautions: list[str]  # what the proposer should be told before sending it
+    bequests: "list[Bequest]"  # the findings that the next round would inherit
 
 
 class ConsensusRun(NamedTuple):

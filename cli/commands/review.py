@@ -102,7 +102,7 @@ def review_command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     from ...core.rules import guards
-    from ...core.rules.continuation import Step
+    from ...core.rules.continuation import ReviewStep
     from ...core.usecases import continuing, scheduling, start
     from .. import progress
 
@@ -130,7 +130,7 @@ def review_command(
     just_captured = plan.step.starts_a_session or plan.step.opens_a_round
     if auto:
         view = scheduling.start_auto(store, view.id, choice, just_captured=just_captured)
-    elif not plan.step.only_reports and plan.step != Step.JOIN:
+    elif not plan.step.only_reports and plan.step != ReviewStep.JOIN:
         view = scheduling.start_review(store, view.id, choice, just_captured=just_captured)
     return _follow(store, view, flags)
 

@@ -154,7 +154,7 @@ def _play_demo(store: Store, view: View) -> int:
     session = moves.decide(store, view.id, "proposer", WHY_DEFERRED, "F3", defer=True).session
     terminal.say(*(report.finding_title(session, finding) for finding in session.waived_findings))
 
-    show_command("reply --draft")
+    show_command("review")
     replies.reply(store, view.id, personal.require_draft_to_send(store, session).as_reply(session))
     view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
     terminal.say(*report.session_text(view))  # no next steps, because the session is gone when the demo ends

@@ -7,7 +7,7 @@ from ..base import limits
 from ..model.session import Outcome, Session, Status
 
 
-class Step(Enum):
+class ReviewStep(Enum):
     # These start a session.
     START = auto()  # the branch has none with these options
     START_AS_ASKED = auto()
@@ -30,15 +30,20 @@ class Step(Enum):
 
     @property
     def starts_a_session(self) -> bool:
-        return self in (Step.START, Step.START_AS_ASKED, Step.START_AFTER_MERGE, Step.START_AGAIN)
+        return self in (
+            ReviewStep.START,
+            ReviewStep.START_AS_ASKED,
+            ReviewStep.START_AFTER_MERGE,
+            ReviewStep.START_AGAIN,
+        )
 
     @property
     def only_reports(self) -> bool:
-        return self in (Step.REPORT, Step.REPORT_REBASED, Step.REPORT_DEADLOCK)
+        return self in (ReviewStep.REPORT, ReviewStep.REPORT_REBASED, ReviewStep.REPORT_DEADLOCK)
 
     @property
     def opens_a_round(self) -> bool:
-        return not (self.starts_a_session or self.only_reports or self in (Step.JOIN, Step.RUN_TURN))
+        return not (self.starts_a_session or self.only_reports or self in (ReviewStep.JOIN, ReviewStep.RUN_TURN))
 
 
 class Facts(NamedTuple):
@@ -56,45 +61,45 @@ class Facts(NamedTuple):
     is_by_a_person: bool = True
 
 
-def next_step(session: Session, facts: Facts) -> Step:
+def next_step(session: Session, facts: Facts) -> ReviewStep:
     if facts.is_running:
-        return Step.JOIN
+        return ReviewStep.JOIN
     if session.status == Status.AWAITING_REVIEWER:
-        return Step.RUN_TURN
+        return ReviewStep.RUN_TURN
     if facts.is_merged and facts.is_edited:
-        return Step.START_AFTER_MERGE
+        return ReviewStep.START_AFTER_MERGE
     step = _step_after_a_verdict(session, facts)
     if step.opens_a_round and session.round >= limits.ROUNDS:
-        return Step.START_AGAIN
+        return ReviewStep.START_AGAIN
     return step
 
 
-def _step_after_a_verdict(session: Session, facts: Facts) -> Step:
+def _step_after_a_verdict(session: Session, facts: Facts) -> ReviewStep:
     outcome = session.outcome()
     # A rebase alone gives a reviewer nothing to read, but it can break the tests.
     has_changed = facts.is_edited or facts.has_untested_content
     if outcome == Outcome.DEADLOCKED:
         if has_changed:
-            return Step.ONE_MORE_ROUND if facts.is_by_a_person else Step.REPORT_DEADLOCK
-        return Step.REPORT
+            return ReviewStep.ONE_MORE_ROUND if facts.is_by_a_person else ReviewStep.REPORT_DEADLOCK
+        return ReviewStep.REPORT
 
     step = _step_with_rounds_left(session, facts, has_changed)
     if session.status == Status.DEADLOCKED and step.opens_a_round:  # waivers have settled it, but it has no round left
-        return Step.ONE_MORE_ROUND if facts.is_by_a_person else Step.START_AGAIN
+        return ReviewStep.ONE_MORE_ROUND if facts.is_by_a_person else ReviewStep.START_AGAIN
     return step
 
 
-def _step_with_rounds_left(session: Session, facts: Facts, has_changed: bool) -> Step:
+def _step_with_rounds_left(session: Session, facts: Facts, has_changed: bool) -> ReviewStep:
     is_disputed = session.outcome() == Outcome.CHANGES_REQUESTED
     if has_changed:
-        return Step.SEND_CHANGES if is_disputed else Step.REVIEW_NEW_WORK
+        return ReviewStep.SEND_CHANGES if is_disputed else ReviewStep.REVIEW_NEW_WORK
     if facts.has_answers and session.status != Status.AGREED:
-        return Step.SEND_ANSWERS
+        return ReviewStep.SEND_ANSWERS
     # Reading on must not use up the last round, in which the findings so far have yet to be answered.
     if session.snapshot.unshown and not (is_disputed and session.round + 1 >= session.max_rounds):
-        return Step.SHOW_THE_REST
+        return ReviewStep.SHOW_THE_REST
     if facts.has_bequests and not is_disputed:
-        return Step.RULE_ON_INHERITED
+        return ReviewStep.RULE_ON_INHERITED
     if facts.is_overtaken or facts.lacks_proof:
-        return Step.START_AGAIN
-    return Step.REPORT_REBASED if facts.is_rebased else Step.REPORT
+        return ReviewStep.START_AGAIN
+    return ReviewStep.REPORT_REBASED if facts.is_rebased else ReviewStep.REPORT

@@ -25,7 +25,7 @@ from ..git.repository import Repository, display
 from ..git.worktree import TOO_LARGE
 from ..model.session import AgentChoice, Outcome, Session, Status
 from ..present.source_wording import review_command
-from ..rules.continuation import Step
+from ..rules.continuation import ReviewStep
 from ..rules.flags import raised_flags
 from ..rules.guards import allows_move
 from ..rules.transitions import Move
@@ -119,7 +119,7 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
         return Remedy(f"`{show}` has the deadlock. A person settles it, or runs `{command}` after a fix.", [show])
     if not session.outcome().is_accepted:
         return Remedy(f"`{show}` has its findings. Fix or answer them, and run `{command}`.", [show])
-    if chosen.step == Step.REPORT_REBASED and session.status == Status.AGREED and not raised_flags(session):
+    if chosen.step == ReviewStep.REPORT_REBASED and session.status == Status.AGREED and not raised_flags(session):
         return _advise(f"negotiator reply {session.session_id}")
     return _advise(_command(scope, choice, "--new"))
 

@@ -20,11 +20,11 @@ from ..model.finding import PERSON
 from ..model.session import AgentChoice, Session
 from ..model.source import Subject, branch_under_review
 from ..rules import continuation, machine, verdicts
-from ..rules.continuation import Facts, Step
+from ..rules.continuation import Facts, ReviewStep
 from ..rules.events import Extend, Recapture
 from ..store import sessions
 from ..store.database import Store
-from ..views import View
+from ..views import PreparedReply, View
 from . import inheritance, personal, proofs, queries, replies, start
 from .scope import Preview
 from .transactions import apply_with_snapshot, between_turns
@@ -49,7 +49,7 @@ class Request:
 class Plan:
     """The step that a review is about to take."""
 
-    step: Step
+    step: ReviewStep
     work: Preview
     request: Request
     view: View | None = None  # the branch's session, even if the step starts another
@@ -85,21 +85,21 @@ class Plan:
 
 
 _ANNOUNCEMENTS = {
-    Step.START: "Starting a new session, since this work has no open review with these options.",
-    Step.START_AS_ASKED: "Starting a new session, as you asked.",
-    Step.START_AFTER_MERGE: "Starting a new session, since the work of {id} has been merged.",
-    Step.START_AGAIN: "Starting a new session, since the verdict of {id} does not cover this.",
-    Step.JOIN: "Joining session {id}, since a turn is running there.",
-    Step.RUN_TURN: "Running round {round} of session {id}, since it has no verdict yet.",
-    Step.SEND_CHANGES: "Continuing session {id} with round {next}, since you have changed the work it objected to.",
-    Step.SEND_ANSWERS: "Continuing session {id} with round {next}, since there are answers to send.",
-    Step.REVIEW_NEW_WORK: "Continuing session {id} with round {next}, on only what has changed since round {round}.",
-    Step.SHOW_THE_REST: "Continuing session {id} with round {next}, since some files have not been shown yet.",
-    Step.RULE_ON_INHERITED: "Continuing session {id} with round {next}, since another has findings open on this work.",
-    Step.ONE_MORE_ROUND: "Allowing session {id} one more round, since the work has changed after its deadlock.",
-    Step.REPORT: "Showing session {id} and calling no model, since nothing has changed after round {round}.",
-    Step.REPORT_REBASED: "Showing session {id} and calling no model, since the work has only been rebased or merged.",
-    Step.REPORT_DEADLOCK: "Showing session {id}, since it is deadlocked: ask the person to run this, or to settle it.",
+    ReviewStep.START: "Starting a new session, since this work has no open review with these options.",
+    ReviewStep.START_AS_ASKED: "Starting a new session, as you asked.",
+    ReviewStep.START_AFTER_MERGE: "Starting a new session, since the work of {id} has been merged.",
+    ReviewStep.START_AGAIN: "Starting a new session, since the verdict of {id} does not cover this.",
+    ReviewStep.JOIN: "Joining session {id}, since a turn is running there.",
+    ReviewStep.RUN_TURN: "Running round {round} of session {id}, since it has no verdict yet.",
+    ReviewStep.SEND_CHANGES: "Continuing session {id} with round {next}, since the work has changed.",
+    ReviewStep.SEND_ANSWERS: "Continuing session {id} with round {next}, since there are answers to send.",
+    ReviewStep.REVIEW_NEW_WORK: "Continuing session {id} with round {next}, on only the work that is new.",
+    ReviewStep.SHOW_THE_REST: "Continuing session {id} with round {next}, since some files have not been shown yet.",
+    ReviewStep.RULE_ON_INHERITED: "Continuing session {id} with round {next}, since another has open findings.",
+    ReviewStep.ONE_MORE_ROUND: "Allowing session {id} one more round, since the work has changed after its deadlock.",
+    ReviewStep.REPORT: "Showing session {id} and calling no model, since nothing has changed after round {round}.",
+    ReviewStep.REPORT_REBASED: "Showing session {id} and calling no model, since the work was only rebased.",
+    ReviewStep.REPORT_DEADLOCK: "Showing session {id}, which is deadlocked. Ask the person to run this, or decide it.",
 }
 
 
@@ -110,12 +110,12 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
     """Choose the next step for this work. Nothing is stored."""
     view = branch_session(store, work, request.choice, request.author)
     if view is None:
-        return Plan(Step.START, work, request)
+        return Plan(ReviewStep.START, work, request)
     session = view.session
     has_new_settings = request.focus not in (None, session.focus) or request.max_rounds not in (None, session.round_cap)
     draft = personal.draft(store, view.id)
     if request.new or request.fresh or has_new_settings:
-        return Plan(Step.START_AS_ASKED, work, request, view, draft=draft)
+        return Plan(ReviewStep.START_AS_ASKED, work, request, view, draft=draft)
     facts = _gather_facts(store, view, work, request, draft)
     return Plan(continuation.next_step(session, facts), work, request, view, facts, draft)
 
@@ -244,7 +244,7 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
             author=request.author,
             fresh=request.fresh,
         )
-    if chosen.step == Step.RUN_TURN and view.session.judges_commits:
+    if chosen.step == ReviewStep.RUN_TURN and view.session.judges_commits:
         _move_round_to_the_head(store, view.session)
     elif chosen.step.opens_a_round:
         view = replies.reply(
@@ -255,7 +255,7 @@ def carry_out(store: Store, chosen: Plan, warn: replies.Warn | None = None) -> V
             answering=view.session.round,
             warn=warn,
             choice=request.choice,
-            allow_a_round=chosen.step == Step.ONE_MORE_ROUND,
+            allow_a_round=chosen.step == ReviewStep.ONE_MORE_ROUND,
         )
     return_to(store, view.id)
     return view
@@ -289,7 +289,7 @@ def return_to(store: Store, session_id: str) -> None:
         sessions.make_newest(db, session_id)
 
 
-def preview_one_more_round(store: Store, session: Session, author: str) -> replies.PreparedReply:
+def preview_one_more_round(store: Store, session: Session, author: str) -> PreparedReply:
     """Prepare the reply that sends changed work past a deadlock, for a front end that has the session in hand."""
     extended = machine.apply(session, Extend(1, author, keeps_waivers=True))
     reply = _reply(session, Request(author=author), personal.draft(store, session.session_id), Facts(is_edited=True))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import forges, settings, sources
 from ..base import clock, limits
@@ -18,25 +17,17 @@ from ..model.session import AgentChoice, Session
 from ..model.source import PartLimits, PlanSource, PullRequest, Snapshot, how_to_fix
 from ..rules import flags, guards, ledger, machine
 from ..rules.events import Extend, Propose
-from ..rules.inheritance import Bequest
 from ..rules.seen import Seen
 from ..rules.transitions import Move
 from ..sources import plan as plan_source
 from ..sources import team
 from ..store import sessions
 from ..store.database import Store
-from ..views import View
+from ..views import PreparedReply, View
 from . import inheritance, queries, scheduling
 from .transactions import acting_on, apply_with_snapshot, recheck
 
 Warn = Callable[[str], None]
-
-
-class PreparedReply(NamedTuple):
-    reply: Reply  # as it would be sent, with any answers from a pull request's threads
-    capture: Capture  # what the next round would review
-    cautions: list[str]  # what the proposer should be told before sending it
-    bequests: list[Bequest]  # the findings that the next round would inherit
 
 
 def reply(

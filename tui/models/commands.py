@@ -24,7 +24,7 @@ from ...core.model.finding import Finding, Place, ReproductionFile
 from ...core.model.session import AgentChoice, Mode, Session
 from ...core.model.source import Snapshot, SourceKind, files_in
 from ...core.present import source_wording, wording
-from ...core.rules.continuation import Step
+from ...core.rules.continuation import ReviewStep
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
 from ...core.usecases import (
@@ -42,9 +42,8 @@ from ...core.usecases import (
 )
 from ...core.usecases.post import prepare_post, send_post
 from ...core.usecases.proofs import prove
-from ...core.usecases.replies import PreparedReply
 from ...core.usecases.scope import Preview, Scope
-from ...core.views import ConsensusRun, View
+from ...core.views import ConsensusRun, PreparedReply, View
 from ..render import files
 from ..render.lines import RenderTheme, inline, prose
 from ..render.moves import bequest_rows
@@ -213,7 +212,7 @@ class Form(NamedTuple):
         remarks = [plan.announcement] if step.only_reports else []
         view = continuing.carry_out(self.store, plan, warn=remarks.append)
         is_sent = step.starts_a_session or step.opens_a_round
-        if not step.only_reports and step != Step.JOIN:
+        if not step.only_reports and step != ReviewStep.JOIN:
             view = scheduling.start_review(self.store, view.id, self._choice, just_captured=is_sent)
         return Started(view, [*remarks, *plan.cautions], is_sent)
 

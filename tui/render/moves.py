@@ -22,7 +22,7 @@ from .lines import RenderTheme, inline, prose
 
 if TYPE_CHECKING:
     from ...core.rules.inheritance import Bequest
-    from ...core.usecases.replies import PreparedReply
+    from ...core.views import PreparedReply
 
 _MOST_FILES = 8
 _MOST_BEQUESTS = 5

@@ -5,7 +5,7 @@ import pytest
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.model.round import Response
 from review_negotiator.core.model.session import AgentChoice
-from review_negotiator.core.rules.continuation import Step
+from review_negotiator.core.rules.continuation import ReviewStep
 from review_negotiator.core.usecases import continuing, moves, personal, queries, start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -57,7 +57,7 @@ def test_other_options_start_a_new_session(world):
     requests = [{"new": True}, {"fresh": True}, {"focus": "Speed"}, {"choice": AgentChoice(reviewer="claude")}]
     plans = [*map(plan, scopes), *(plan(**options) for options in requests)]
     assert all(it.step.starts_a_session for it in plans)
-    assert plan(Scope(base_ref="main"), focus="Zero").step == Step.SEND_CHANGES
+    assert plan(Scope(base_ref="main"), focus="Zero").step == ReviewStep.SEND_CHANGES
 
 
 def test_the_continued_session_is_the_one_that_needs_no_id(world):
@@ -69,13 +69,13 @@ def test_the_continued_session_is_the_one_that_needs_no_id(world):
 
 def test_it_sends_the_draft_and_a_new_message_once(world):
     id = manual.objected(opening="It divides.")
-    assert plan(message="It divides.").step == Step.REPORT
+    assert plan(message="It divides.").step == ReviewStep.REPORT
     pushback = Response(finding="F1", disposition="pushback", note="Callers check.")
     personal.save_draft(world.store, id, Draft(round=1, body="Drafted.", responses={"F1": pushback}))
     sent = continuing.carry_out(world.store, plan(message="Typed.")).session.last_message("proposer")
     assert (sent.body, sent.responses) == ("Drafted.\n\nTyped.", [pushback])
     manual.review(id, rulings={"F1": "upheld"})
-    assert plan(message="Typed.").step == Step.REPORT and not plan().cautions
+    assert plan(message="Typed.").step == ReviewStep.REPORT and not plan().cautions
 
 
 def test_an_agreed_session_rules_on_a_finding_that_another_has_open(world):
@@ -134,4 +134,4 @@ def test_an_unanswered_round_moves_to_the_commit_that_is_asked_for(world):
 def test_an_earlier_commit_of_the_branch_is_other_work(world):
     world.commit({"calc.py": FIXED})
     manual.agreed(scope=Scope(range="main..HEAD~1"))
-    assert plan(Scope(range="main..HEAD")).step == Step.START
+    assert plan(Scope(range="main..HEAD")).step == ReviewStep.START
