@@ -177,12 +177,15 @@ def unfinished_round(session: Session) -> list[str]:
 
 def round_summaries(session: Session) -> list[str]:
     """Say for each round what it changed, in the work and in the ledger."""
-    steps = [(finding.id, step) for finding in session.findings for step in finding.history]
+    deeds = []  # of the round, the action and the finding's id
+    for finding in session.findings:
+        deeds.append((finding.round, "inherited" if finding.inherited_from else "raised", finding.id))
+        deeds += [(step.round, step.action, finding.id) for step in finding.history[1:]]
     lines = []
     for round in session.rounds:
         changes = [edits(round.snapshot)]
-        for action in ("resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
-            if ids := dict.fromkeys(id for id, step in steps if step.round == round.number and step.action == action):
+        for action in ("inherited", "resolved", "withdrawn", "upheld", "raised", "overruled", "deferred"):
+            if ids := dict.fromkeys(id for number, deed, id in deeds if (number, deed) == (round.number, action)):
                 changes.append(f"{action} {', '.join(ids)}")
         lines.append(f"Round {round.number}: {'; '.join(changes)}")
     return lines

@@ -64,7 +64,8 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
 
     on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
     remedy = _review(on_same_base, result, strict)
-    if "PRE_COMMIT" not in os.environ:
+    is_objected_to = result.reason in _OBJECTIONS
+    if "PRE_COMMIT" not in os.environ or is_objected_to:
         return remedy
     # pre-commit hides unstaged edits from its hooks, so the real work tree may not stand in after all.
     exact = _command(_scope(content), _choice(content, result))

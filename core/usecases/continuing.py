@@ -66,7 +66,7 @@ class Plan:
 
     @property
     def cautions(self) -> list[str]:
-        """List what the user may expect to be sent, but that will not be."""
+        """List what the user may expect of this step, but that it will not do."""
         if self.view is None:
             return []
         session, cautions = self.view.session, []
@@ -74,6 +74,10 @@ class Plan:
             if _can_be_sent(self.draft, session):
                 cautions.append(f"Your draft is not sent. It stays in session {session.session_id}.")
             return cautions
+        if self.step == ReviewStep.REPORT_REBASED and session.outcome().is_accepted:
+            cautions.append(
+                "No reviewer has read it on its new base. `check --change` allows that, and `check` does not."
+            )
         if _new_message(session, self.request) and not self.step.opens_a_round:
             cautions.append("Your message is not sent, since this opens no round.")
         if self.draft and self.draft.is_overtaken(session):
