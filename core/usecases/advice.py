@@ -59,7 +59,9 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
     hidden += content.oversized_text_files()
     if hidden:
         return _exclude(content, hidden)
-    if content is work_tree or not _stands_in_for(work_tree, content, by_change):
+    # These judge the content as a whole, so a work tree that has more than it would not do.
+    is_by_file = by_change and not strict and result.reason not in (Reason.CONTENT_REJECTED, Reason.FIX_MISSING)
+    if content is work_tree or not _stands_in_for(work_tree, content, is_by_file):
         return _review(content, result, strict)
 
     on_same_base = replace(work_tree, base=content.base, base_ref=content.base_ref, base_is_known=content.base_is_known)
@@ -72,11 +74,11 @@ def find_remedy(content: GitContent, result: GateResult, *, by_change: bool, str
     return remedy._replace(advice=f"{remedy.advice} If you are leaving edits out, run `{exact}` instead.")
 
 
-def _stands_in_for(work_tree: GitContent, content: GitContent, by_change: bool) -> bool:
+def _stands_in_for(work_tree: GitContent, content: GitContent, is_by_file: bool) -> bool:
     """Tell whether a review of the work tree, which is the usual one, would do for a commit or the index."""
     if not _is_checked_out(content):
         return False
-    if by_change:
+    if is_by_file:
         return all(work_tree.version(path) == edit.new for path, edit in content.changed.items())
     return work_tree.tree == content.tree
 
