@@ -139,18 +139,22 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     """Say what is about to happen and why, store the step, and say what the reviewer will be told."""
     from ...core import settings
     from ...core.present import wording
-    from ...core.usecases import continuing, start
+    from ...core.rules import guards
+    from ...core.usecases import continuing
 
     choice = plan.request.choice
-    if plan.step.starts_a_session:
-        start.require_content(plan.work)
-    terminal.note(paint(plan.announcement, bold=True))
+    continuing.require_allowed(store, plan)
+    is_left_to_auto = auto and plan.step.only_reports and plan.view and not guards.why_auto_stops(plan.view.session)
+    if plan.view and is_left_to_auto:
+        terminal.note(paint(f"Continuing session {plan.view.id}, since it has findings to answer.", bold=True))
+    else:
+        terminal.note(paint(plan.announcement, bold=True))
     terminal.warn(*plan.cautions)
     if plan.step.starts_a_session:
         _announce_review(plan.work, choice)
     elif plan.view and not plan.step.only_reports:
         _announce_proof(plan.view, settings.combine(plan.view.session, choice))
-    if auto:
+    if is_left_to_auto or (auto and not plan.step.only_reports):
         _announce_auto(plan.work.subject, choice)
 
     view = continuing.carry_out(store, plan, warn=terminal.warn)

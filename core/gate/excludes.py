@@ -47,7 +47,7 @@ def agent_globs(session: Session) -> list[str]:
 def latest_person_globs(store: Store, location: Location) -> list[str]:
     """List the globs that a person gave in the branch's latest session on code."""
     with store.reading() as db:
-        for session_id in sessions.on_branch(db, str(location.root), location.branch_names, None, _MAX_BRANCH_SESSIONS):
+        for session_id in sessions.on_branch(db, str(location.root), location.lineage, None, _MAX_BRANCH_SESSIONS):
             session = sessions.load(db, session_id)
             if session.kind == "code":
                 return person_globs(session)

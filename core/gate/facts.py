@@ -191,6 +191,10 @@ class ReviewHistory:
         """Find the latest objection to this version, even if the version has been accepted since."""
         return next(filter(self._was_objected_to, self.edits_to(path, version)), None)
 
+    def latest_objections(self, path: str, limit: int) -> Iterator[RejectedEdit]:
+        """Yield those of the file's last `limit` reviewed edits that were objected to, the latest first."""
+        return filter(self._was_objected_to, self.reviewed_edits(path)[:limit])
+
     def objection_since(self, accepted: AcceptedEdit) -> Objection | None:
         """Find a later objection to the version that an edit ends at, or to one of the edit's lines."""
         for objection in self.objections_after(accepted.edit.path, accepted.order):

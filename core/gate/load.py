@@ -305,7 +305,7 @@ class StoredRecords:
 
     def branch_sessions(self) -> Iterator[Session]:
         with self.store.reading() as db:
-            ids = sessions.of_repository(db, self._git_dir, self.repo.location.branch_names, _MAX_BRANCH_SESSIONS)
+            ids = sessions.of_repository(db, self._git_dir, self.repo.location.lineage, _MAX_BRANCH_SESSIONS)
         for session in map(self.session, ids):
             if session.mode == "negotiate" and session.source.kind in ("worktree", "staged", "commit", "range"):
                 yield session

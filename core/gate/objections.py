@@ -28,6 +28,7 @@ from .facts import Content, Records, ReviewHistory, changed_lines
 
 _Lines = set[tuple[str, str]]  # the significant lines that a change adds ("new") or removes ("old"), with their sides
 
+_REVIEWS_SEARCHED = 20  # of each file, for a fault that has come back
 _SIMILARITY = 0.8  # a line that is this like a quoted line is taken for an edit of it
 _DISTINCTIVE_LINES, _DISTINCTIVE_CHARS = 3, 20  # fewer lines, or a shorter one, can be in another file by chance
 
@@ -82,27 +83,7 @@ def to_inherit(
                 concerns_it = any(comparison.seems_to_have(change, covered, is_own_branch=False) for change in changes)
             if concerns_it:
                 inherited.append(SessionFinding(session, finding))
-    return inherited + _faults_that_are_back(content, records, covered)
-
-
-def _faults_that_are_back(content: Content, records: Records, covered: Collection[str]) -> list[SessionFinding]:
-    """List the findings that were resolved by changing a file which is now again as it was objected to."""
-    history = ReviewHistory(records)
-    back = []
-    for path in sorted(covered):
-        version = content.version(path)
-        rejected = history.objection_to(path, version)
-        if rejected is None or any(history.standing(path, version)):
-            continue
-        session = records.session(rejected.session_id)
-        for finding in verdicts.objections_in(session, rejected.round, path):
-            copies = with_heirs(records, session, finding)
-            holder, latest = copies[-1]
-            if not latest.blocking or latest.state != "resolved" or any(copy.is_set_aside for copy in copies):
-                continue
-            if history.versions_in(holder.session_id, latest.closed_in).get(path) != version:
-                back.append(copies[-1])
-    return back
+    return inherited + comparison.faults_that_are_back(set(covered.values()))
 
 
 def with_heirs(records: Records, session: Session, finding: Finding) -> list[SessionFinding]:
@@ -182,10 +163,44 @@ class _Comparison:
         if version in (change.version, self._content.version(change.path)):
             return True
         judged = self._lines_of(session_id, round, change.path)
-        objected = self._lines_of(change.session_id, change.round, change.path)
-        if self._quoted(change) <= judged and _is_half_of(objected & judged, objected):
+        if self._is_mostly_in(judged, change):
             return True
         return bool(judged) and judged <= self._lines_in(change.path) and not self.has(change)
+
+    def faults_that_are_back(self, paths: Collection[str]) -> list[SessionFinding]:
+        """List the resolved findings whose change the content has again, without what resolved them."""
+        back = {}
+        for path in sorted(paths):
+            if any(self._history.standing(path, self._content.version(path))):
+                continue
+            for rejected in self._history.latest_objections(path, _REVIEWS_SEARCHED):
+                session = self._records.session(rejected.session_id)
+                for finding in verdicts.objections(session, rejected.round):
+                    place = finding.places.get(rejected.round)
+                    if not finding.blocking or finding.is_from_tests or (place and place.file not in (path, None)):
+                        continue
+                    copies = with_heirs(self._records, session, finding)
+                    latest = copies[-1]
+                    change = _ObjectedChange(session.session_id, rejected.round, path, rejected.edit.new, finding)
+                    is_resolved = latest.finding.state == "resolved" and not any(copy.is_set_aside for copy in copies)
+                    if is_resolved and self._is_back(change, latest):
+                        back[latest.session.session_id, latest.finding.id] = latest
+        return list(back.values())
+
+    def _is_back(self, change: _ObjectedChange, resolved: SessionFinding) -> bool:
+        session_id, round = resolved.session.session_id, resolved.finding.closed_in
+        judged_version = self._versions_in(session_id, round).get(change.path)
+        if change.version in (judged_version, self._content.version(change.path)):
+            return change.version != judged_version
+        judged, current = self._lines_of(session_id, round, change.path), self._lines_in(change.path)
+        fix = judged - self._lines_of(change.session_id, change.round, change.path)
+        has_lost_the_fix = bool(fix) and fix.isdisjoint(current)
+        return self._is_mostly_in(current, change) and (has_lost_the_fix or not self._is_mostly_in(judged, change))
+
+    def _is_mostly_in(self, lines: _Lines, change: _ObjectedChange) -> bool:
+        """Tell whether these lines have the quote and half of the change or, if there is no quote, all of it."""
+        objected, quoted = self._lines_of(change.session_id, change.round, change.path), self._quoted(change)
+        return (quoted or objected) <= lines and _is_half_of(objected & lines, objected)
 
     def _changes_while_open(self, session: Session, finding: Finding) -> Iterator[_ObjectedChange]:
         for round in range(finding.round, session.round + 1):
@@ -216,7 +231,7 @@ class _Comparison:
         # The code may have moved. Another branch's is looked for only in new files, which keeps this quick.
         elsewhere = list(covered) if is_own_branch else [path for path in self._new_files if path in covered]
         self._read_patches(elsewhere)
-        return any(self._has_moved_to(path, change) for path in elsewhere if path != change.path)
+        return any(self._has_moved_to(path, change, is_own_branch) for path in elsewhere if path != change.path)
 
     def _is_edited_in(self, path: str, change: _ObjectedChange) -> bool:
         """Tell whether the objected file has half of that change, or a line that is much like a quoted one."""
@@ -229,7 +244,7 @@ class _Comparison:
                 return True
         return False
 
-    def _has_moved_to(self, path: str, change: _ObjectedChange) -> bool:
+    def _has_moved_to(self, path: str, change: _ObjectedChange, is_own_branch: bool) -> bool:
         """Tell whether another file has more of the change, or of its quote, than it could have by chance."""
         if change.version != ABSENT and self._content.version(path) == change.version:
             return True
@@ -237,8 +252,13 @@ class _Comparison:
         shared = objected & current
         if _is_half_of(shared, objected) and (len(shared) >= _DISTINCTIVE_LINES or shared == current):
             return True
-        quotes = [line for line in _added(self._quoted(change)) if len(line) >= _DISTINCTIVE_CHARS]
-        return any(quoted in line for quoted in quotes for line in _added(current))
+        added, place = _added(current), change.finding.places.get(change.round)
+        for quoted in _added(self._quoted(change)):
+            neighbours = evidence.significant_lines(place.excerpt if place else []) - {quoted}
+            is_distinctive = is_own_branch or len(quoted) >= _DISTINCTIVE_CHARS or not neighbours.isdisjoint(added)
+            if is_distinctive and any(quoted in line for line in added):
+                return True
+        return False
 
     def _quoted(self, change: _ObjectedChange) -> _Lines:
         """Return the lines that the finding quoted, without those that its round had only as context."""

@@ -6,17 +6,31 @@ Every command imports this module at start-up, so it must not import GitPython o
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base import limits
 from ..errors import Refusal
 
 # Git sets these variables for its hooks. They would point every later call at that hook's repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-_RENAME = re.compile(r"Branch: renamed refs/heads/([^ ]+) to ")  # git never translates its reflog
+# Entries of a branch's reflog, which git never translates.
+_RENAME = re.compile(r"[^ ]+ \w+ Branch: renamed refs/heads/([^ ]+) to ")
+_CREATION = re.compile(r"[^ ]+@(\{\d+\} \w+) branch: Created from ")
 OLDEST_GIT = (2, 34)
+
+
+class Lineage(NamedTuple):
+    """The facts by which we recognise the sessions of the work that is checked out."""
+
+    names: Sequence[str | None]  # under which it may have been reviewed. None is a detached HEAD
+    creation: str | None = None  # the reflog's entry for creating the branch, which tells it from others of its name
+
+    def includes(self, branch: str | None, creation: str | None) -> bool:
+        return branch in self.names and (creation == self.creation or None in (creation, self.creation))
 
 
 @dataclass(frozen=True)
@@ -27,27 +41,23 @@ class Location:
     branch: str | None = None
 
     @cached_property
-    def branch_names(self) -> list[str | None]:
-        """List the names under which the checked-out work may have been reviewed, starting with the present one.
+    def lineage(self) -> Lineage:
+        """Follow a branch through renames, and a detached HEAD, as `jj commit` leaves it, to the branch behind it.
 
-        A branch is followed through renames. A detached HEAD, as `jj commit` leaves it, continues the nearest
-        branch behind it, except in the middle of a rebase or a bisection.
+        In the middle of a rebase or a bisection, a detached HEAD is on no branch.
         """
         if self.git_dir is None:
-            return [None]
+            return Lineage([None])
         if self.branch:
-            return [self.branch, *self._former_names(self.branch)]
+            entries = self._lines(
+                "reflog", "show", "--date=unix", "--format=%gd %H %gs", f"refs/heads/{self.branch}", "--"
+            )
+            former_names = [match[1] for match in map(_RENAME.match, entries) if match]
+            creation = _CREATION.match(entries[-1]) if entries else None  # git drops old entries
+            return Lineage([self.branch, *former_names], creation[1] if creation else None)
         if any((self.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "BISECT_LOG")):
-            return [None]
-        return [None, *self._nearest_branches()]
-
-    def _former_names(self, branch: str) -> list[str]:
-        entries = self._lines("reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--")
-        names = [match[1] for match in map(_RENAME.match, entries) if match]
-        if not names:
-            return []
-        in_use = self._lines("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
-        return [name for name in names if name not in in_use]
+            return Lineage([None])
+        return Lineage([None, *self._nearest_branches()])
 
     def _nearest_branches(self) -> list[str]:
         rows = self._lines("for-each-ref", "--merged=HEAD", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")

@@ -78,7 +78,8 @@ class Subject(Model):
     source: Source
     repo_root: str
     git_dir: str | None = None  # git's common directory, which all work trees of a repository share
-    branch: str | None = None  # the branch that was checked out at the start
+    branch: str | None = None  # the branch that was checked out for the latest round
+    branch_creation: str | None = None  # tells that branch from an earlier or later one of the same name
     excluded_by: dict[str, str] = {}  # each excluded glob with its author: a person, an agent or TEAM
     denied: dict[str, list[str]] = {}
     rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach

@@ -279,7 +279,8 @@ def inheritance(session: Session) -> str | None:
         return None
     origins = dict.fromkeys(finding.inherited_from.session_id for finding in findings if finding.inherited_from)
     ids = short_series([finding.id for finding in findings], 10)
-    return f"Inherited from {short_series(list(origins))}, and open until ruled on: {ids}."
+    sources = [id if id != session.session_id else "earlier in this session" for id in origins]
+    return f"Inherited from {short_series(sources)}, and open until ruled on: {ids}."
 
 
 def same_place(finding: Finding) -> str | None:

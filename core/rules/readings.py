@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.agent_table import Reviewer
 from ..errors import Refusal
-from ..model.finding import Finding
+from ..model.finding import Finding, Origin
 from ..model.round import PendingReading, Reading
 from ..model.session import Session
 from ..model.source import Snapshot, not_shown
@@ -138,6 +138,10 @@ def drop_outdated(session: Session, new: Snapshot) -> None:
     for pending in outdated:
         reopened = [finding for finding in pending.ruled if finding.state == "open" and finding.id not in already_open]
         for finding in (*reopened, *pending.raised):
+            if finding.inherited_from is None:  # the round is about to forget which content it objected to
+                finding.inherited_from = Origin(
+                    session_id=session.session_id, finding=finding.id, work_digest=old.work_digest
+                )
             if finding.blocking and finding not in round.lapsed_objections:
                 round.lapsed_objections.append(finding)
 

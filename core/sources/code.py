@@ -210,7 +210,7 @@ class CodeReader(SourceReader):
         return location
 
     def _require_same_branch(self, location: Location) -> None:
-        if location.branch != self.session.branch and self.session.branch not in location.branch_names:
+        if location.branch != self.session.branch and self.session.branch not in location.lineage.names:
             now = f"on {location.branch}" if location.branch else "on no branch (is a rebase in progress?)"
             raise Refusal(
                 "wrong_branch",

@@ -72,7 +72,7 @@ class RangeReader(CodeReader):
             self._require_same_branch(repo.location)
         if repo.resolve(ref) is None:
             name = _STEPS_BACK.sub("", ref)
-            if name.removeprefix(LOCAL) in repo.location.branch_names:  # the branch has been renamed
+            if name.removeprefix(LOCAL) in repo.location.lineage.names:  # the branch has been renamed
                 return _read_ref(repo, f"HEAD{ref.removeprefix(name)}")
             raise Refusal("bad_input", f"{ref.removeprefix(LOCAL)} is no longer a commit here. {_NAME_THE_COMMIT}")
         return _read_ref(repo, ref)

@@ -32,12 +32,12 @@ def edits_of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[R
 
 
 def has_a_verdict_on_any(db: Connection, edits: Iterable[Edit]) -> bool:
-    """Tell whether any round that got a verdict had a file in one of the versions that these edits lead to."""
+    """Tell whether any round that got a verdict changed one of these edits' files."""
     query = """SELECT 1 FROM edits
                CROSS JOIN snapshots ON snapshots.id = snapshot_id
                CROSS JOIN verdicts ON verdicts.digest = snapshots.digest AND verdicts.session_id = snapshots.session_id
-               WHERE path = ? AND new = ? LIMIT 1"""
-    return any(db.execute(query, (edit.path, edit.new)).fetchone() for edit in edits)
+               WHERE path = ? LIMIT 1"""
+    return any(db.execute(query, (edit.path,)).fetchone() for edit in edits)
 
 
 def cited_files(db: Connection, git_dir: str, after: int) -> list[CitedFile]:

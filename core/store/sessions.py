@@ -2,10 +2,10 @@
 
 import json
 import secrets
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
+from ..git.location import Lineage
 from ..model.session import Session, Status
 from . import documents, gate_index
 from .database import Connection
@@ -111,20 +111,24 @@ def with_prefix(db: Connection, prefix: str) -> list[str]:
     return _ids(db, "WHERE id GLOB ? LIMIT 10", prefix + "*")
 
 
-# A branch is given as all the names that its work has had. None, for a detached HEAD, never matches with IN.
-BranchNames = Sequence[str | None]
-_ON_BRANCH = "coalesce(branch, '') IN (SELECT coalesce(value, '') FROM json_each(?))"
+# This is `Lineage.includes` in SQL, where a null never matches with IN.
+_ON_BRANCH = """coalesce(branch, '') IN (SELECT coalesce(value, '') FROM json_each(?))
+                AND coalesce(json_extract(document, '$.branch_creation') = ?, TRUE)"""
 
 
-def on_branch(db: Connection, repo_root: str, names: BranchNames, status: Status | None, limit: int) -> list[str]:
+def on_branch(db: Connection, repo_root: str, lineage: Lineage, status: Status | None, limit: int) -> list[str]:
     clause = f"WHERE repo_root = ? AND {_ON_BRANCH} AND status = coalesce(?, status) ORDER BY seq DESC LIMIT ?"
-    return _ids(db, clause, repo_root, json.dumps(names), status, limit)
+    return _ids(db, clause, repo_root, json.dumps(lineage.names), lineage.creation, status, limit)
 
 
-def awaiting_answer(db: Connection, repo_root: str, names: BranchNames, limit: int) -> list[str]:
+def awaiting_answer(db: Connection, repo_root: str, lineage: Lineage, limit: int) -> list[str]:
     """List a branch's sessions in which it is the proposer's move, except those that are settled or superseded."""
     clause = f"WHERE repo_root = ? AND {_ON_BRANCH} AND status = ? AND urgency > 0 ORDER BY seq DESC LIMIT ?"
-    return _ids(db, clause, repo_root, json.dumps(names), Status.AWAITING_PROPOSER, limit)
+    return _ids(db, clause, repo_root, json.dumps(lineage.names), lineage.creation, Status.AWAITING_PROPOSER, limit)
+
+
+def in_work_tree(db: Connection, repo_root: str, limit: int) -> list[str]:
+    return _ids(db, "WHERE repo_root = ? ORDER BY seq DESC LIMIT ?", repo_root, limit)
 
 
 def with_objections(db: Connection, git_dir: str | None) -> list[str]:
@@ -173,9 +177,16 @@ def verdicts_on(db: Connection, git_dir: str, digest: str) -> list[tuple[str, bo
     return [(id, bool(is_advice)) for id, is_advice in rows]
 
 
-def of_repository(db: Connection, git_dir: str, names: BranchNames, limit: int) -> list[str]:
+def of_repository(db: Connection, git_dir: str, lineage: Lineage, limit: int) -> list[str]:
     """List a branch's sessions in any work tree of a repository."""
-    return _ids(db, f"WHERE git_dir = ? AND {_ON_BRANCH} ORDER BY seq DESC LIMIT ?", git_dir, json.dumps(names), limit)
+    return _ids(
+        db,
+        f"WHERE git_dir = ? AND {_ON_BRANCH} ORDER BY seq DESC LIMIT ?",
+        git_dir,
+        json.dumps(lineage.names),
+        lineage.creation,
+        limit,
+    )
 
 
 def with_precedents(db: Connection, git_dir: str, branch: str | None, limit: int) -> list[str]:

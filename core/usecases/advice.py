@@ -29,7 +29,7 @@ from ..rules.continuation import ReviewStep
 from ..rules.flags import raised_flags
 from ..rules.guards import allows_move
 from ..rules.transitions import Move
-from . import continuing, inheritance, start
+from . import continuing, start
 from .scope import Scope
 
 _MAX_PATHS = 5  # in one command
@@ -91,15 +91,13 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     try:
         work = start.preview(store, scope, choice)
         chosen = continuing.plan(store, work, continuing.Request(choice, author=caller()))
-        continued = chosen.view.session if chosen.view and not chosen.step.starts_a_session else None
-        bequests = inheritance.find(store, continued or work.subject, work.capture)
-        if not chosen.step.only_reports:
-            options = settings.combine(continued, choice) if continued else choice
-            inheritance.require_allowed(work.subject, bequests, options, caller())
+        bequests = continuing.require_allowed(store, chosen)
     except Refusal as refusal:
         return Remedy(refusal.message)
 
-    ruling_on = {bequest.session.session_id for bequest in bequests} | {continued and continued.session_id}
+    ruling_on = {bequest.session.session_id for bequest in bequests}
+    if chosen.view and not chosen.step.starts_a_session:
+        ruling_on.add(chosen.view.id)
     if result.reason == Reason.FINDINGS_OPEN and result.session_id not in ruling_on:
         how = _how_to_waive(content.records.session(result.session_id), result)
         return Remedy(f"It is about a file that reviews skip, so no reviewer can rule on it. A person can {how}.")

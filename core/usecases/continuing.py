@@ -22,6 +22,7 @@ from ..model.source import Subject, branch_under_review
 from ..rules import continuation, machine, verdicts
 from ..rules.continuation import Facts, ReviewStep
 from ..rules.events import Extend, Recapture
+from ..rules.inheritance import Bequest
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
@@ -112,7 +113,7 @@ _ANNOUNCEMENTS = {
 
 def plan(store: Store, work: Preview, request: Request) -> Plan:
     """Choose the next step for this work. Nothing is stored."""
-    view = branch_session(store, work, request.choice, request.author)
+    view = branch_session(store, work, request.choice, request.author) if work.files else None
     if view is None:
         return Plan(ReviewStep.START, work, request)
     session = view.session
@@ -127,33 +128,48 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
 def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str | None = None) -> View | None:
     """Return the branch's latest session with the same source, base, paths, excludes and reviewers, if it is open."""
     subject = excludes.attribute_globs(store, work.subject, author or installed.caller())
-    reviewers = list(settings.load(choice).models_by_reviewer())
-    names = locate(Path(subject.repo_root)).branch_names
-    reviewed = branch_under_review(subject, work.snapshot)
-    reviewed_names = names if reviewed in names else [reviewed]
+    reviewers = set(settings.load(choice).models_by_reviewer())
+    lineage = locate(Path(subject.repo_root)).lineage
     with store.reading() as db:
-        ids = sessions.on_branch(db, subject.repo_root, names, None, _SESSIONS_SEARCHED)
+        if subject.judges_commits:  # those can be reviewed from any branch
+            ids = sessions.in_work_tree(db, subject.repo_root, _SESSIONS_SEARCHED)
+        else:
+            ids = sessions.on_branch(db, subject.repo_root, lineage, None, _SESSIONS_SEARCHED)
 
-    may_have_been_rebased = True  # it takes git to tell, so only the latest candidate is asked
+    bases_tried = set()  # it takes git to tell whether a base has moved, so only the latest session of each is asked
     for id in ids:
         with store.reading() as db:
             session = sessions.load(db, id)
-        is_same_work = (
-            _has_same_scope(session, subject)
-            and branch_under_review(session, session.snapshot) in reviewed_names
-            and session.snapshot.steps_back == work.snapshot.steps_back
-        )
-        if not is_same_work or session.mode == "advise" or session.reviewers != reviewers:
+        if session.mode == "advise" or session.is_superseded or set(session.reviewers) != reviewers:
             continue
-        has_same_base = session.snapshot.base_commit == work.snapshot.base_commit
-        if has_same_base or session.kind == "plan" or session.pull_request:
-            return _if_open(store, session)
-        if may_have_been_rebased and (session.base_branch is None) == (subject.base_branch is None):
-            may_have_been_rebased = False
-            with suppress(Refusal):  # its base is gone
-                if sources.code_reader_for(store, session).would_have_base_of(work.capture):
-                    return _if_open(store, session)
+        if not _has_same_scope(session, subject) or session.snapshot.steps_back != work.snapshot.steps_back:
+            continue
+        if not inheritance.is_on_branch_of(session, subject, work.snapshot, lineage):
+            continue
+        if session.snapshot.base_commit != work.snapshot.base_commit and session.base_branch in bases_tried:
+            continue
+        bases_tried.add(session.base_branch)
+        if _is_the_same_change(store, session, work):
+            return None if session.is_closed else queries.get(store, id)
     return None
+
+
+def _is_the_same_change(store: Store, session: Session, work: Preview) -> bool:
+    """Tell whether the session's next round would review this work, from the base that was asked for."""
+    last, current = session.snapshot, work.snapshot
+    if session.kind == "plan" or session.pull_request:
+        return True
+    if last.head == current.head:
+        return last.base_commit == current.base_commit
+    reader = sources.code_reader_for(store, session)
+    is_detached = branch_under_review(work.subject, current) is None
+    if is_detached and not inheritance.continues_on_a_detached_head(
+        session, work.capture, reader.stored_patches(session.round)
+    ):
+        return False
+    with suppress(Refusal):  # its base is gone
+        return reader.would_have_base_of(work.capture)
+    return False
 
 
 def _has_same_scope(session: Session, subject: Subject) -> bool:
@@ -164,12 +180,6 @@ def _has_same_scope(session: Session, subject: Subject) -> bool:
         return of.source.kind, of.plan_path, of.paths, of.excluded_by, of.denied
 
     return scope(session) == scope(subject)
-
-
-def _if_open(store: Store, session: Session) -> View | None:
-    if session.is_closed or session.is_superseded:
-        return None
-    return queries.get(store, session.session_id)
 
 
 def _gather_facts(store: Store, view: View, work: Preview, request: Request, draft: Draft | None) -> Facts:
@@ -229,6 +239,21 @@ def _can_be_sent(draft: Draft | None, session: Session) -> bool:
     if draft is None or draft.is_overtaken(session):
         return False
     return bool(draft.body.strip() or draft.plan or draft.as_reply(session).responses)
+
+
+def require_allowed(store: Store, chosen: Plan) -> list[Bequest]:
+    """Refuse a step that its author may not take, before it is announced. Return what its round would inherit."""
+    request, work = chosen.request, chosen.work
+    heir: Subject = work.subject
+    choice = request.choice
+    if chosen.view is None or chosen.step.starts_a_session:
+        start.require_content(work)
+    else:
+        heir, choice = chosen.view.session, settings.combine(chosen.view.session, choice)
+    bequests = inheritance.find(store, heir, work.capture)
+    if not chosen.step.only_reports and chosen.step != ReviewStep.JOIN:
+        inheritance.require_allowed(heir, bequests, choice, request.author)
+    return bequests
 
 
 # Taking the step

@@ -10,17 +10,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import settings, sources
-from ..diff.changes import Capture
+from ..diff.changes import Capture, Patches
 from ..gate import objections
+from ..gate.facts import changed_lines
 from ..gate.load import GitContent, StoredRecords
 from ..git import exclusions
 from ..git.base import Base
-from ..git.location import Location, locate
+from ..git.location import Lineage, Location, locate
 from ..git.repository import Repository, open_repository
 from ..model.answer import NewFinding
 from ..model.finding import PERSON, Finding, Heir, Place
 from ..model.session import AgentChoice, Session, Status
-from ..model.source import Exclusions, Subject, branch_under_review
+from ..model.source import Exclusions, Snapshot, Subject, branch_under_review
 from ..quotes import evidence, lookup
 from ..quotes.evidence import SnapshotFiles
 from ..rules import guards, inheritance
@@ -28,6 +29,8 @@ from ..rules.events import Decide, ForgetHeirs, HandOn, Inherit
 from ..rules.inheritance import Bequest
 from ..store import gate_index, sessions
 from ..store.database import Connection, Store
+
+_COMMITS_SEARCHED = 20
 
 
 def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
@@ -39,7 +42,7 @@ def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
             return _lapsed_objections(heir)
     location = locate(Path(subject.repo_root))
     if subject.kind == "plan":
-        inherited = _of_the_same_plan(store, subject, location, ids)
+        inherited = _of_the_same_plan(store, subject, location, capture, ids)
     else:
         inherited = _of_code(store, subject, location, capture)
     return _lapsed_objections(heir) + inherited
@@ -52,7 +55,20 @@ def _lapsed_objections(session: Session | None) -> list[Bequest]:
     return [Bequest(session, finding, False) for finding in session.current.lapsed_objections if not finding.heirs]
 
 
-def _of_the_same_plan(store: Store, subject: Subject, location: Location, ids: list[str]) -> list[Bequest]:
+def is_on_branch_of(session: Session, subject: Subject, snapshot: Snapshot, lineage: Lineage) -> bool:
+    """Tell whether a session reviews the same branch or pull request as a subject does."""
+    own, wanted = branch_under_review(session, session.snapshot), branch_under_review(subject, snapshot)
+    if own is None and session.repo_root != subject.repo_root:  # each work tree has a detached HEAD of its own
+        return False
+    if wanted not in lineage.names:
+        return own == wanted
+    return lineage.includes(own, session.branch_creation if own == session.branch else None)
+
+
+def _of_the_same_plan(
+    store: Store, subject: Subject, location: Location, capture: Capture, ids: list[str]
+) -> list[Bequest]:
+    """List the objections to the plan's file. On another branch the text must match, since it may be another plan."""
     if subject.plan_path is None:  # nothing shows that two plans without a file are the same plan
         return []
     own_id = subject.session_id if isinstance(subject, Session) else None
@@ -60,23 +76,24 @@ def _of_the_same_plan(store: Store, subject: Subject, location: Location, ids: l
         others = [sessions.load(db, id) for id in reversed(ids) if id != own_id]
     bequests = []
     for session in others:
-        if (
-            session.plan_path == subject.plan_path
-            and session.branch in location.branch_names
-            and session.mode != "advise"
-        ):
-            bequests += [Bequest(session, finding, False) for finding in session.objections if not finding.heirs]
+        if session.plan_path != subject.plan_path or session.mode == "advise":
+            continue
+        is_own = is_on_branch_of(session, subject, capture.snapshot, location.lineage)
+        has_same_text = session.snapshot.digest == capture.snapshot.digest
+        for finding in session.objections:
+            has_the_quote = finding.quote_was_found and (finding.quote or "").encode() in capture.content
+            if not finding.taken_over_by and (is_own or has_same_text or has_the_quote):
+                bequests.append(Bequest(session, finding, is_from_another_branch=False))  # the file is on no branch
     return bequests
 
 
 def _of_code(store: Store, subject: Subject, location: Location, capture: Capture) -> list[Bequest]:
     snapshot = capture.snapshot
-    branch = branch_under_review(subject, snapshot)
-    names = location.branch_names if branch in location.branch_names else [branch]
 
     def is_own_branch(session: Session) -> bool:
-        name = branch_under_review(session, session.snapshot)
-        return name in names and (name is not None or session.repo_root == subject.repo_root)
+        if not is_on_branch_of(session, subject, snapshot, location.lineage):
+            return False
+        return branch_under_review(subject, snapshot) is not None or _grew_from(repo, session, snapshot)
 
     covered = {file.old_path: file.path for file in capture.files} | {file.path: file.path for file in capture.files}
     heir_id = subject.session_id if isinstance(subject, Session) else None
@@ -87,9 +104,30 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
         inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id)
         hidden = _in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
-    return [
-        Bequest(session, finding, not is_own_branch(session)) for session, finding in inherited if finding not in hidden
-    ]
+        shown = [(session, finding) for session, finding in inherited if finding not in hidden]
+        return [Bequest(session, finding, not is_own_branch(session)) for session, finding in shown]
+
+
+def _grew_from(repo: Repository, session: Session, snapshot: Snapshot) -> bool:
+    """Tell whether work on a detached HEAD is the session's own, and not some other commit that was checked out."""
+    last = session.snapshot
+    if last.head == snapshot.head:
+        return True
+    if last.head != last.base_commit:
+        return repo.is_ancestor(last.head or "", snapshot.head or "")
+    # The session's work was not committed. If it has been since, a commit has those very files.
+    trees = repo.line("log", "--format=%T", f"--max-count={_COMMITS_SEARCHED}", snapshot.head or "HEAD", allow=(128,))
+    return last.digest in trees.split()
+
+
+def continues_on_a_detached_head(session: Session, capture: Capture, reviewed: Patches) -> bool:
+    """Tell whether a detached HEAD grew from the session's work, or adds one of the `reviewed` lines."""
+
+    def added(patches: Patches) -> set[tuple[str, str]]:
+        return {(file.path, line) for file, patch in patches for line in changed_lines(patch)["new"]}
+
+    with open_repository(locate(Path(session.repo_root))) as repo:
+        return _grew_from(repo, session, capture.snapshot) or not added(reviewed).isdisjoint(added(capture.whole))
 
 
 def _in_hidden_files(repo: Repository, findings: Sequence[Finding], rules: Exclusions) -> list[Finding]:
@@ -154,6 +192,7 @@ def _move(db: Connection, session: Session, bequests: list[Bequest], places: lis
         heir = Heir(session_id=session.session_id, finding=copy.id, is_on_another_branch=bequest.is_from_another_branch)
         sessions.apply(db, origin_id, HandOn(bequest.finding, heir))
         session = sessions.load(db, session.session_id)
+    sessions.make_newest(db, session.session_id)  # it is where those findings are now answered
 
 
 def bring_waivers_back(db: Connection, before: Session) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .. import turn_control
 from ..diff.changes import FileChange, PatchSet
 from ..errors import Refusal
-from ..git.location import locate
+from ..git.location import Lineage, locate
 from ..model.finding import Finding
 from ..model.job import ConsensusJob
 from ..model.session import Session, Status
@@ -74,7 +74,7 @@ def find(store: Store, prefix: str | None, folder: Path = Path(), to_answer: boo
         return _only(store, ids, "More than one session on this branch awaits a reply")
     location = locate(folder)
     with store.reading() as db:
-        ids = sessions.on_branch(db, str(location.root), location.branch_names, status=None, limit=1)
+        ids = sessions.on_branch(db, str(location.root), location.lineage, status=None, limit=1)
     if not ids:
         where = f"{location.root} on {location.branch}" if location.branch else location.root
         advice = "Start one with `negotiator review`, or name one from `negotiator list --all`."
@@ -97,7 +97,7 @@ def awaiting_answer(store: Store, folder: Path) -> list[str]:
     """List the ids of the unsettled sessions on the folder's branch in which it is the proposer's move."""
     location = locate(folder)
     with store.reading() as db:
-        return sessions.awaiting_answer(db, str(location.root), location.branch_names, _MAX_CANDIDATES)
+        return sessions.awaiting_answer(db, str(location.root), location.lineage, _MAX_CANDIDATES)
 
 
 def passed_over(store: Store, chosen: Session) -> Session | None:
@@ -108,7 +108,9 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
     with store.reading() as db:
 
         def ids_on_branch(status: Status | None) -> list[str]:
-            return sessions.on_branch(db, chosen.repo_root, [chosen.branch], status, _MAX_SESSIONS_SEARCHED)
+            return sessions.on_branch(
+                db, chosen.repo_root, Lineage([chosen.branch], chosen.branch_creation), status, _MAX_SESSIONS_SEARCHED
+            )
 
         ended = {*ids_on_branch(Status.ADVISED), *ids_on_branch(Status.CLOSED)}
         others = (sessions.load(db, id) for id in ids_on_branch(None) if id not in ended)
@@ -123,7 +125,7 @@ def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
     """List the reviews on the folder's branch that can be continued, the newest first."""
     location = locate(folder)
     with store.reading() as db:
-        ids = sessions.on_branch(db, str(location.root), location.branch_names, None, _MAX_SESSIONS_SEARCHED)
+        ids = sessions.on_branch(db, str(location.root), location.lineage, None, _MAX_SESSIONS_SEARCHED)
         open_ids = list(islice((id for id in ids if _is_open_review(sessions.load(db, id))), limit))
     return [get(store, id) for id in open_ids]
 
@@ -140,7 +142,7 @@ def review_command(session: Session) -> str | None:
     names_files = session.paths or session.exclude  # those are relative to the root
     if str(location.root) != session.repo_root or (names_files and Path.cwd() != location.root):
         return None
-    if session.branch == location.branch or session.branch in location.branch_names:
+    if session.pull_request or location.lineage.includes(session.branch, session.branch_creation):
         return session.review_command
     return None
 

@@ -174,6 +174,7 @@ def _read_code(scope: Scope, location: Location, chosen: Settings, mode: Mode) -
             repo_root=str(location.root),
             git_dir=str(location.common_dir),
             branch=location.branch,
+            branch_creation=location.lineage.creation,
             excluded_by=_excluded_globs(scope, location.root, chosen, team_file.settings),
             rules_commit=rules_commit,
             denied=denied,
@@ -241,6 +242,7 @@ def _read_plan(scope: Scope, location: Location, chosen: Settings, text: str) ->
         repo_root=str(location.root),
         git_dir=str(location.common_dir) if location.common_dir else None,
         branch=location.branch,
+        branch_creation=location.lineage.creation,
         ignored_settings=team.check_copies(team_file, own_copy, is_editable=True),
         excluded_by=_excluded_globs(scope, location.root, chosen, team_file.settings),  # findings may cite files
         review_arguments=["--plan", source.path] if source.path and not scope.exclude else None,

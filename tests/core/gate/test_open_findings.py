@@ -108,7 +108,7 @@ def test_a_resolved_finding_is_inherited_when_its_fix_is_undone(world):
     world.write("calc.py", FIXED)
     manual.reply(id, fixed=["F1"])
     manual.review(id, "approve", rulings={"F1": "resolved"})
-    world.write("calc.py", BUGGY)
+    world.write("calc.py", f"{BUGGY}\n# More\n")
     assert inherited() == ["Division by zero"]
 
 
@@ -225,3 +225,21 @@ def test_sessions_that_inherited_from_each_other_leave_other_work_alone(world):
     world.git("switch", "-qc", "other", "main")
     world.write("other.py", "x = 1\n")
     assert inherited() == []
+
+
+@pytest.mark.parametrize("branch", [["switch", "-q", "feature"], ["switch", "-qc", "other"]])
+def test_a_short_quote_is_followed_into_another_file(world, branch):
+    manual.objected()
+    world.git(*branch)
+    world.git("restore", "--source=main", "calc.py")
+    world.write("maths.py", f"import os\n{BUGGY}")
+    assert inherited() == ["Division by zero"]
+
+
+def test_a_plans_deadlock_follows_its_file_to_another_branch_but_not_to_another_plan(world):
+    plan = Scope(plan_file=world.write("plan.md", "Drop the table.\n"))
+    manual.objected(finding("No backup", file=None, line=1, quote="Drop the table."), scope=plan, max_rounds=1)
+    world.git("switch", "-qc", "other")
+    assert "deadlock" in refusal(manual.start, scope=plan, author=AGENT).message
+    world.write("plan.md", "Add dark mode.\n")
+    assert inherited(scope=plan, author=AGENT) == []

@@ -127,9 +127,9 @@ def test_a_reading_that_is_run_again_after_an_edit_must_rule_on_the_blocker_that
     world.codex.otherwise = by_part({1: answers("request_changes", findings=[finding()]), 2: LIMIT})
     failed(world.run("review", "--json"))
     world.write("pkg/zz.txt", "A note.\n")
-    world.codex.otherwise = by_part({1: answers("approve", rulings={"F1": "withdrawn"}), 2: answers("approve")})
-    assert flags(world.run("turn", "--json").json) == [("withdrawn_unprompted", 1, "F1")]
-    assert world.run("check", "--strict").code == 1
+    world.codex.otherwise = by_part({1: answers("approve", rulings={"F1": "resolved"}), 2: answers("approve")})
+    session = world.run("turn", "--json").json
+    assert (session["status"], session["findings"][0]["state"], flags(session)) == ("agreed", "resolved", [])
 
 
 def test_a_finding_in_a_file_of_several_parts_goes_to_the_part_that_has_its_line(world):

@@ -10,7 +10,7 @@ from review_negotiator.core.usecases import continuing, moves, personal, queries
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
 from tests.support.model_server import answers, fails, finding
-from tests.support.scope import main_has
+from tests.support.scope import main_has, refusal
 from tests.support.store import current_store
 from tests.support.world import BUGGY, FIXED, finish
 
@@ -135,3 +135,52 @@ def test_an_earlier_commit_of_the_branch_is_other_work(world):
     world.commit({"calc.py": FIXED})
     manual.agreed(scope=Scope(range="main..HEAD~1"))
     assert plan(Scope(range="main..HEAD")).step == ReviewStep.START
+
+
+def test_a_new_branch_with_the_old_name_does_not_get_the_session(world):
+    id = manual.objected()
+    world.git("branch", "-m", "parked")
+    world.env["GIT_COMMITTER_DATE"] = "2030-01-01T00:00:00Z"  # a reflog's times are in whole seconds
+    world.git("switch", "-qc", "feature", "main")
+    world.commit({"other.py": "x = 1\n"})
+    assert plan().step == ReviewStep.START
+    world.git("switch", "-q", "parked")
+    assert plan().view.id == id
+
+
+def test_another_commit_on_a_detached_head_is_other_work(world):
+    world.git("switch", "-q", "--detach", "main")
+    world.commit({"calc.py": BUGGY})
+    id = manual.objected()
+    world.git("switch", "-q", "--detach", "main")
+    world.commit({"calc.py": "def divide(a, b):\n    pass\nx = 1\n"})
+    view = continuing.carry_out(world.store, plan())
+    assert view.id != id and not view.session.findings
+
+
+def test_a_named_base_is_kept_when_the_local_branch_is_ahead_of_it(world):
+    world.git("update-ref", "refs/remotes/origin/main", "main")
+    scope = Scope(base_ref="origin/main")
+    manual.agreed(scope=scope)
+    main_has(world, {"unpushed.py": "x = 1\n"})
+    assert plan(scope).step.starts_a_session
+
+
+def test_a_session_that_took_its_finding_back_is_continued(world):
+    id = manual.objected()
+    manual.start()
+    manual.reply(id, pushback={"F1": "Callers check."})
+    assert plan().view.id == queries.find(world.store, None).id == id
+
+
+def test_a_review_of_another_branch_is_continued_from_any_branch(world):
+    scope = Scope(range="main..feature")
+    manual.agreed(scope=scope)
+    world.git("switch", "-q", "main")
+    assert plan(scope).step == ReviewStep.REPORT
+
+
+def test_an_undone_change_is_refused_without_a_call(world):
+    manual.agreed()
+    world.git("reset", "-q", "--hard", "main")
+    assert refusal(continuing.carry_out, world.store, plan()).code == "nothing_to_review"
