@@ -229,6 +229,8 @@ def main(parts):
             bench = Bench(world, list(peers))
             for part in parts:
                 getattr(bench, part)()
+                with world.store.writing() as db:  # or the next part's reviews would inherit its findings
+                    db.execute("DELETE FROM sessions WHERE has_objections")
         finally:
             world.end()
 

@@ -10,7 +10,7 @@ from benchmarks.table import row
 from review_negotiator.core.base import clock
 from review_negotiator.core.model.answer import Answer
 from review_negotiator.core.rules.events import Review
-from review_negotiator.core.store import sessions
+from review_negotiator.core.store import sessions, snapshots
 from review_negotiator.core.usecases import start
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual
@@ -57,9 +57,12 @@ def _other_sessions(world):
     _edit(world, _CHANGED, "other = 1")
     preview = start.preview(current_store(), Scope(world.repo))
     world.git("checkout", "-q", ".")
+    first = start.start(current_store(), preview).session
     for _ in range(SESSIONS):
-        id = start.start(current_store(), preview).id
-        with current_store().writing() as db:
+        with current_store().writing() as db:  # copies, since starting each would take many minutes
+            id = sessions.unused_id(db)
+            sessions.create(db, first.model_copy(update={"session_id": id}))
+            snapshots.save(db, id, 1, preview.capture)
             sessions.apply(db, id, Review(Answer(verdict="approve", summary=""), [], 1, "codex", clock.now()))
 
 

@@ -28,7 +28,7 @@ from .facts import Content, Records, ReviewHistory, changed_lines
 
 _Lines = set[tuple[str, str]]  # the significant lines that a change adds ("new") or removes ("old"), with their sides
 
-_REVIEWS_SEARCHED = 20  # of each file, for a fault that has come back
+REVIEWS_SEARCHED = 20  # of each file, for a fault that has come back
 _SIMILARITY = 0.8  # a line that is this like a quoted line is taken for an edit of it
 _DISTINCTIVE_LINES, _DISTINCTIVE_CHARS = 3, 20  # fewer lines, or a shorter one, can be in another file by chance
 
@@ -173,7 +173,7 @@ class _Comparison:
         for path in sorted(paths):
             if any(self._history.standing(path, self._content.version(path))):
                 continue
-            for rejected in self._history.latest_objections(path, _REVIEWS_SEARCHED):
+            for rejected in self._history.latest_objections(path, REVIEWS_SEARCHED):
                 session = self._records.session(rejected.session_id)
                 for finding in verdicts.objections(session, rejected.round):
                     place = finding.places.get(rejected.round)

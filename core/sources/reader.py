@@ -13,7 +13,7 @@ from ..git.location import Location, locate
 from ..model.session import Session
 from ..model.source import DenyRules, PartLimits
 from ..quotes.evidence import SnapshotFiles
-from ..store import gate_index, snapshots
+from ..store import snapshots
 from ..store.database import Store
 
 
@@ -69,13 +69,9 @@ class SourceReader(ABC):
             return snapshots.content(db, self.session.session_id, round)
 
     def stored_capture(self) -> Capture:
-        """Return the current round as it was captured, but without the change since the round before."""
-        session = self.session
-        with self.store.reading() as db:
-            edits = gate_index.edits_of_round(db, session.session_id, session.round)
-        return Capture(
-            session.snapshot, self.stored_content(session.round), self.stored_patches(session.round), [], edits
-        )
+        """Return the current round as it was captured, with only its content and its whole patch."""
+        round = self.session.round
+        return Capture(self.session.snapshot, self.stored_content(round), self.stored_patches(round), since=[])
 
     def stored_patches(self, round: int) -> Patches:
         with self.store.reading() as db:

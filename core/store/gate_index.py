@@ -31,13 +31,11 @@ def edits_of_file(db: Connection, git_dir: str, path: str, limit: int) -> list[R
     return [ReviewedEdit(Edit._make(edit), session_id, round, order) for *edit, session_id, round, order in rows]
 
 
-def has_a_verdict_on_any(db: Connection, edits: Iterable[Edit]) -> bool:
-    """Tell whether any round that got a verdict changed one of these edits' files."""
-    query = """SELECT 1 FROM edits
-               CROSS JOIN snapshots ON snapshots.id = snapshot_id
-               CROSS JOIN verdicts ON verdicts.digest = snapshots.digest AND verdicts.session_id = snapshots.session_id
-               WHERE path = ? LIMIT 1"""
-    return any(db.execute(query, (edit.path,)).fetchone() for edit in edits)
+def had_findings_lately(db: Connection, git_dir: str, paths: Iterable[str], limit: int) -> bool:
+    """Tell whether any session behind these files' last `limit` reviewed edits has had a finding."""
+    ids = {reviewed.session_id for path in paths for reviewed in edits_of_file(db, git_dir, path, limit)}
+    query = "SELECT 1 FROM sessions WHERE id = ? AND json_array_length(document, '$.findings')"
+    return any(db.execute(query, (id,)).fetchone() for id in ids)
 
 
 def cited_files(db: Connection, git_dir: str, after: int) -> list[CitedFile]:

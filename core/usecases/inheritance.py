@@ -38,8 +38,12 @@ def find(store: Store, subject: Subject, capture: Capture) -> list[Bequest]:
     heir = subject if isinstance(subject, Session) else None
     with store.reading() as db:
         ids = sessions.with_objections(db, subject.git_dir)
-        if set(ids) <= {heir and heir.session_id} and not gate_index.has_a_verdict_on_any(db, capture.edits):
-            return _lapsed_objections(heir)
+        paths = [file.path for file in capture.files]
+        may_inherit = set(ids) - {heir and heir.session_id} or gate_index.had_findings_lately(
+            db, subject.git_dir or "", paths, objections.REVIEWS_SEARCHED
+        )
+    if not may_inherit:  # this is the usual case, and needs no git
+        return _lapsed_objections(heir)
     location = locate(Path(subject.repo_root))
     if subject.kind == "plan":
         inherited = _of_the_same_plan(store, subject, location, capture, ids)
