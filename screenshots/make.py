@@ -11,7 +11,7 @@ from unittest import mock
 import resvg_py
 
 from review_negotiator.core.model.finding import SCRIPTED
-from review_negotiator.core.usecases import scheduling
+from review_negotiator.core.usecases import continuing, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from review_negotiator.demo import workspace
 from review_negotiator.demo.story import FINDING_SCRIPTS, OPENING, WHY_DEFERRED
@@ -55,6 +55,10 @@ async def prove_a_fix(store, view):
 
 
 async def play(store, view):
+    # Two more sessions, for Home. They come first, or they would inherit this one's findings.
+    manual.review(manual.start(scope=Scope(commit="HEAD")), "approve", author=SCRIPTED)
+    manual.review(manual.start("Only the client.", scope=Scope(paths=["client"])), "approve", author=SCRIPTED)
+    continuing.return_to(store, view.id)  # the scripted reviewer answers the latest session
     async with dashboard(scheduling.start_review(store, view.id), SIZE) as screen:
         await screen.sees("your move")
         await screen.sees("▲ reproduced")  # or no sandbox has started, and the pictures would say so
@@ -93,9 +97,6 @@ async def play(store, view):
 
 
 async def show_home():
-    """With two more sessions, which the scripted reviewer approves."""
-    manual.review(manual.start(scope=Scope(commit="HEAD")), "approve", author=SCRIPTED)
-    manual.review(manual.start("Only the client.", scope=Scope(paths=["client"])), "approve", author=SCRIPTED)
     Path("client/limits.py").write_text("ATTEMPTS = 5\n")
     async with dashboard(None, (100, 16)) as screen:
         await screen.sees("stale")
