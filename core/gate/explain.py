@@ -16,7 +16,7 @@ from .load import GitContent
 
 
 class Remedy(NamedTuple):
-    """What to do about a failure."""
+    """The advice for a failure, with its commands."""
 
     advice: str = ""
     commands: Sequence[str] = ()  # the commands in the advice that the caller may run, in order

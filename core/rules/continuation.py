@@ -47,7 +47,7 @@ class ReviewStep(Enum):
 
 
 class Facts(NamedTuple):
-    """What has happened since the session's last round, and who is asking."""
+    """The changes since the session's last round, and the kind of caller, by which the step is chosen."""
 
     is_running: bool = False
     is_edited: bool = False  # the author has changed the work

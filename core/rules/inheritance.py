@@ -1,4 +1,4 @@
-"""What a round takes on when it inherits findings, and what an agent may not get out of by starting again.
+"""The rules for copying a finding into a later round, and the limits on an agent that starts again.
 
 `gate/objections.py` chooses the findings.
 """

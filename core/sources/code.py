@@ -87,7 +87,7 @@ class CodeReader(SourceReader):
             return team.check_edited_copy(repo, self.session, capture)
 
     def recapture(self, part_limits: PartLimits, follows_the_head: bool = False) -> Capture | None:
-        """A round of commits stays on its commit, unless `follows_the_head` asks for the one that its ref has now."""
+        """Capture the round again. A review of commits stays on its commit, unless `follows_the_head` is set."""
         stored = self.session.snapshot
         with self._open_with_base() as repo:
             current = self.read(repo) if follows_the_head else self.reread_this_round(repo)

@@ -1,4 +1,4 @@
-"""What `negotiator check` advises after a failure. It is nearly always `negotiator review`.
+"""The advice of `negotiator check` after a failure, which is nearly always `negotiator review`.
 
 That command chooses the cheapest step itself, so this module only names the content to review, and asks what the
 command would do, in order never to advise one that changes nothing.
