@@ -322,10 +322,8 @@ class Tools:
         if answered := self._dialogs.take_answer(ctx):
             return await asyncio.to_thread(self._record_answer, ctx, *answered)
         view = await asyncio.to_thread(queries.find, self._store, session_id)
-        chosen = [
-            guards.require_on_finding(guards.NextAction.WAIVE, guards.Situation(view.session, view.running, None, id))
-            for id in dict.fromkeys(map(canonical_id, findings))
-        ]
+        ids = dict.fromkeys(map(canonical_id, findings))
+        chosen = [view.require_on_finding(guards.NextAction.WAIVE, id) for id in ids]
         request = confirmation.Request(view.session, chosen, action, reason.strip(), _author(ctx))
         answer = await self._dialogs.show(ctx, request)
         if isinstance(answer, InputRequiredResult):

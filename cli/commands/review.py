@@ -102,7 +102,6 @@ def review_command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     from ...core.rules import guards
-    from ...core.rules.continuation import ReviewStep
     from ...core.usecases import continuing, scheduling, start
     from .. import progress
 
@@ -127,11 +126,10 @@ def review_command(
 
     view = _take_step(store, plan, auto)
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
-    just_captured = plan.step.starts_a_session or plan.step.opens_a_round
     if auto:
-        view = scheduling.start_auto(store, view.id, choice, just_captured=just_captured)
-    elif not plan.step.only_reports and plan.step != ReviewStep.JOIN:
-        view = scheduling.start_review(store, view.id, choice, just_captured=just_captured)
+        view = scheduling.start_auto(store, view.id, choice, just_captured=plan.step.sends_the_work)
+    elif plan.step.starts_a_turn:
+        view = scheduling.start_review(store, view.id, choice, just_captured=plan.step.sends_the_work)
     return _follow(store, view, flags)
 
 
@@ -215,9 +213,9 @@ def _print_dry_run(plan: Plan, as_json: bool) -> None:
     from .. import report
 
     preview, choice = plan.work, plan.request.choice
-    continued = plan.view if not plan.step.starts_a_session else None
+    continued = plan.continued
     if as_json:
-        terminal.say_json(preview.as_json() | {"continues": continued.id if continued else None})
+        terminal.say_json(preview.as_json() | {"continues": continued.session_id if continued else None})
         return
     lines = [f"Would review {one_line(preview.describe(choice))}:"]
     if continued:

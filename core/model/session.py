@@ -264,6 +264,12 @@ class Session(Subject):
         """Return the latest finding that the test command raised. Only that one can be open."""
         return next((finding for finding in reversed(self.findings) if finding.is_from_tests), None)
 
+    def work_first_objected_to(self, finding: Finding) -> str:
+        """Return the digest of the work in which a finding was first raised, in this session or an earlier one."""
+        if finding.inherited_from:
+            return finding.inherited_from.work_digest
+        return self.round_at(finding.round).snapshot.work_digest
+
     def is_new_comment(self, finding: Finding) -> bool:
         """Tell whether this is a comment of the current round, which no reviewer rules on until it is answered."""
         return finding.is_comment and not finding.predates(self.round)

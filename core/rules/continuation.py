@@ -45,6 +45,15 @@ class ReviewStep(Enum):
     def opens_a_round(self) -> bool:
         return not (self.starts_a_session or self.only_reports or self in (ReviewStep.JOIN, ReviewStep.RUN_TURN))
 
+    @property
+    def sends_the_work(self) -> bool:
+        """Tell whether the step stores a new round, with a snapshot and a message."""
+        return self.starts_a_session or self.opens_a_round
+
+    @property
+    def starts_a_turn(self) -> bool:
+        return self.sends_the_work or self == ReviewStep.RUN_TURN
+
 
 class Facts(NamedTuple):
     """The changes since the session's last round, and the kind of caller, by which the step is chosen."""

@@ -155,7 +155,6 @@ class Close:
 
 
 Note = Ask | Hand | FindingEdit  # these only add to a finding's history
-RoundEvent = (
-    Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
-)  # refused once its round is over
+# These are refused once their round is over.
+RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
 Event = RoundEvent | Note | ChooseAgents | Decide | Extend | HandOn | ForgetHeirs | Close

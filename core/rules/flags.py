@@ -148,7 +148,7 @@ def _given_up_too_easily(session: Session, finding: Finding) -> Iterator[Flag]:
     def work_in(round: int) -> str:
         return session.round_at(round).snapshot.work_digest
 
-    first_faulty = finding.inherited_from.work_digest if finding.inherited_from else work_in(finding.round)
+    first_faulty = session.work_first_objected_to(finding)
     last_faulty, is_open = first_faulty, True
     for step in finding.argument:
         if step.role != "reviewer":
@@ -184,7 +184,7 @@ def _disputes(session: Session, round: Round, finding: Finding) -> bool:
 
 
 def _lapsed_and_not_raised_again(session: Session, round: Round) -> Iterator[Flag]:
-    """Flag an objection that was lost with its reading, in release 0.2. Now the round inherits it."""
+    """Flag an objection that was thrown away with its reading and never inherited, as in sessions of release 0.2."""
     if round.verdict is None:
         return
     for lapsed in round.lapsed_objections:

@@ -31,9 +31,6 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
     the same session, which are different points however alike they look.
     """
     session, finding = bequest.session, bequest.finding
-    first_faulty = session.round_at(finding.round).snapshot.work_digest
-    if finding.inherited_from:
-        first_faulty = finding.inherited_from.work_digest
     upheld = [step.note for step in finding.argument if step.action in ("raised", "upheld")]
     digest = heir.snapshot.digest
     copy = Finding(
@@ -51,14 +48,14 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
         inherited_from=Origin(
             session_id=session.session_id,
             finding=finding.id,
-            work_digest=first_faulty,
+            work_digest=session.work_first_objected_to(finding),
             was_reproduced=finding.was_reproduced,
         ),
     )
     for own in heir.open_findings:
-        if (own.is_from_tests and copy.is_from_tests) or (
-            _is_the_same_point(own, copy) and own.id not in used_ids and not heir.is_new_comment(own)
-        ):  # a session has only one such finding open
+        are_from_tests = own.is_from_tests and copy.is_from_tests  # a session has only one such finding open
+        can_stand_for_it = own.id not in used_ids and not heir.is_new_comment(own)
+        if are_from_tests or (can_stand_for_it and _is_the_same_point(own, copy)):
             copy.id = own.id
     return copy
 
@@ -92,7 +89,7 @@ def _needs_a_run(finding: Finding) -> bool:
 
 
 def _test_command(bequests: Sequence[Bequest]) -> str | None:
-    """Return a command that passes only if every test command does that holds one of the findings open."""
+    """Join the failing test commands behind these findings into one, which passes only if they all do."""
     failing = [session for session, finding, _ in bequests if finding.is_from_tests]
     commands = dict.fromkeys(claims.unpassed_test_command(session) or session.choice.test for session in failing)
     if len(commands) > 1:

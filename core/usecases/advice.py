@@ -91,13 +91,14 @@ def _review(content: GitContent, result: GateResult, strict: bool) -> Remedy:
     try:
         work = start.preview(store, scope, choice)
         chosen = continuing.plan(store, work, continuing.Request(choice, author=caller()))
-        bequests = continuing.require_allowed(store, chosen)
+        continuing.require_allowed(store, chosen)
+        bequests = continuing.find_bequests(store, chosen)
     except Refusal as refusal:
         return Remedy(refusal.message)
 
     ruling_on = {bequest.session.session_id for bequest in bequests}
-    if chosen.view and not chosen.step.starts_a_session:
-        ruling_on.add(chosen.view.id)
+    if chosen.continued:
+        ruling_on.add(chosen.continued.session_id)
     if result.reason == Reason.FINDINGS_OPEN and result.session_id not in ruling_on:
         how = _how_to_waive(content.records.session(result.session_id), result)
         return Remedy(f"It is about a file that reviews skip, so no reviewer can rule on it. A person can {how}.")

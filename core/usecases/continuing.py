@@ -58,6 +58,13 @@ class Plan:
     draft: Draft | None = None
 
     @property
+    def continued(self) -> Session | None:
+        """Return the session that the step continues, or None if it starts one."""
+        if self.view is None or self.step.starts_a_session:
+            return None
+        return self.view.session
+
+    @property
     def announcement(self) -> str:
         """Say in a sentence what is about to happen, and why."""
         if self.view is None:
@@ -241,19 +248,19 @@ def _can_be_sent(draft: Draft | None, session: Session) -> bool:
     return bool(draft.body.strip() or draft.plan or draft.as_reply(session).responses)
 
 
-def require_allowed(store: Store, chosen: Plan) -> list[Bequest]:
-    """Refuse a step that its author may not take, before it is announced. Return what its round would inherit."""
-    request, work = chosen.request, chosen.work
-    heir: Subject = work.subject
-    choice = request.choice
-    if chosen.view is None or chosen.step.starts_a_session:
-        start.require_content(work)
-    else:
-        heir, choice = chosen.view.session, settings.combine(chosen.view.session, choice)
-    bequests = inheritance.find(store, heir, work.capture)
-    if not chosen.step.only_reports and chosen.step != ReviewStep.JOIN:
-        inheritance.require_allowed(heir, bequests, choice, request.author)
-    return bequests
+def require_allowed(store: Store, chosen: Plan) -> None:
+    """Refuse a step that its author may not take, before it is announced."""
+    request, session = chosen.request, chosen.continued
+    if session is None:
+        start.require_content(chosen.work)
+    if chosen.step.starts_a_turn and request.author != PERSON:  # a person may inherit anything
+        choice = settings.combine(session, request.choice) if session else request.choice
+        inheritance.require_allowed(chosen.work.subject, find_bequests(store, chosen), choice, request.author)
+
+
+def find_bequests(store: Store, chosen: Plan) -> list[Bequest]:
+    """List the findings that a round on the plan's work would inherit."""
+    return inheritance.find(store, chosen.continued or chosen.work.subject, chosen.work.capture)
 
 
 # Taking the step

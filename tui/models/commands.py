@@ -24,7 +24,6 @@ from ...core.model.finding import Finding, Place, ReproductionFile
 from ...core.model.session import AgentChoice, Mode, Session
 from ...core.model.source import Snapshot, SourceKind, files_in
 from ...core.present import source_wording, wording
-from ...core.rules.continuation import ReviewStep
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
 from ...core.usecases import (
@@ -33,7 +32,6 @@ from ...core.usecases import (
     continuing,
     export,
     fixes,
-    inheritance,
     moves,
     personal,
     replies,
@@ -139,7 +137,7 @@ class SessionCommands:
 
 
 class Started(NamedTuple):
-    """What came of submitting the start form."""
+    """The result of submitting the start form: the screen to open, and the remarks to show there."""
 
     destination: View | ConsensusRun
     remarks: Sequence[str] = ()  # for the user to read there
@@ -211,10 +209,9 @@ class Form(NamedTuple):
         step = plan.step
         remarks = [plan.announcement] if step.only_reports else []
         view = continuing.carry_out(self.store, plan, warn=remarks.append)
-        is_sent = step.starts_a_session or step.opens_a_round
-        if not step.only_reports and step != ReviewStep.JOIN:
-            view = scheduling.start_review(self.store, view.id, self._choice, just_captured=is_sent)
-        return Started(view, [*remarks, *plan.cautions], is_sent)
+        if step.starts_a_turn:
+            view = scheduling.start_review(self.store, view.id, self._choice, just_captured=step.sends_the_work)
+        return Started(view, [*remarks, *plan.cautions], step.sends_the_work)
 
     def describe(self, prepared: Preview | Brief, new_session_key: str, theme: RenderTheme) -> Description:
         """Say what submitting the form would do and cover, or what is wrong with it."""
@@ -240,7 +237,7 @@ class Form(NamedTuple):
             return [*rows, inline((wording.headline(plan.view.session), theme.bold))]
         if plan.view and self.new:
             rows.append(inline((new_session_key, theme.accent), (f" goes back to {plan.view.id}.", theme.muted)))
-        bequests = inheritance.find(self.store, plan.work.subject, plan.work.capture)
+        bequests = continuing.find_bequests(self.store, plan)
         return rows + self._describe_new_session(plan.work, theme) + bequest_rows(bequests, theme)
 
     def _describe_new_session(self, preview: Preview, theme: RenderTheme) -> list[Text]:
