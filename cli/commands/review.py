@@ -153,7 +153,8 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     elif plan.view and not plan.step.only_reports:
         _announce_proof(plan.view, settings.combine(plan.view.session, choice))
     if is_left_to_auto or (auto and not plan.step.only_reports):
-        _announce_auto(plan.work.subject, choice)
+        saved = [plan.continued.choice] if plan.continued else []
+        _announce_auto(plan.work.subject, *saved, choice)
 
     view = continuing.carry_out(store, plan, warn=terminal.warn)
     session = view.session

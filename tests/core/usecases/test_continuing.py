@@ -184,3 +184,8 @@ def test_an_undone_change_is_refused_without_a_call(world):
     manual.agreed()
     world.git("reset", "-q", "--hard", "main")
     assert refusal(continuing.carry_out, world.store, plan()).code == "nothing_to_review"
+
+
+def test_auto_names_the_proposer_that_the_continued_session_was_given(world):
+    manual.objected(choice=AgentChoice(proposer="codex"))
+    assert "Codex will answer the findings" in world.run("review", "--auto", "--detach").err
