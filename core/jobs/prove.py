@@ -6,17 +6,14 @@ This happens at the start of a round, or as a job of its own for `negotiator pro
 import asyncio
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import sandboxes, sources, toolchains, turn_control
-from ..agents import registry
-from ..base import agent_table, limits
+from .. import turn_control
+from ..base import limits
 from ..errors import Refusal
-from ..git.location import work_tree_roots
-from ..git.repository import Repository
 from ..model.finding import Finding, Run
 from ..model.job import ProofSettings, ProveJob
 from ..model.session import Session
@@ -25,10 +22,10 @@ from ..process.temporary import removed_afterwards
 from ..rules import claims
 from ..rules.claims import Claims
 from ..rules.events import RecordRun
-from ..sandboxes.runner import CopyTemplate, Runner
-from ..sandboxes.sandbox import Workspace
+from ..sandboxes.runner import Runner
 from ..store import sessions
 from .context import TurnContext, TurnEnded, storable
+from .runners import Runners
 
 
 async def perform(job: ProveJob, context: TurnContext) -> None:
@@ -68,54 +65,19 @@ class _Batch:
 
     def __post_init__(self) -> None:
         self._slots = asyncio.Semaphore(self.settings.parallel)
-        self._index_lock = asyncio.Lock()  # preparing a template uses the repository's private index
-        self._runner = asyncio.create_task(self._make_runner())
+        rounds = {finding.reproduction_round for finding in self.due.findings} - {self.session.round}
+        self._runners = Runners(self.context, self.session, self.settings, self.folder, rounds, self.with_edits)
 
     async def run(self) -> None:
         runs = [self._run_claim(None, self.due.test)] if self.due.test else []
         for finding in self.due.findings:
             assert finding.reproduction
             runs.append(self._run_claim(finding, finding.reproduction.command))
-        # Errors are raised only after every run has cleaned up, and after the probe has ended:
-        # it is still going if no run got as far as the sandbox.
-        errors = await asyncio.gather(*runs, return_exceptions=True)
-        if not self._runner.exception():
-            await asyncio.gather(self._runner.result().probe, return_exceptions=True)
+        errors = await asyncio.gather(*runs, return_exceptions=True)  # raised only once every run has cleaned up
+        await self._runners.close()
         for error in errors:
             if error:
                 raise error
-
-    async def _make_runner(self) -> Runner:
-        template, workspace = await asyncio.to_thread(self._prepare_project)
-        sandbox = sandboxes.choose()
-        probe = asyncio.create_task(sandboxes.probe(sandbox, workspace, self.settings.readable))
-        return Runner(template, sandbox, probe, workspace, self.session.round, self.settings.timeout)
-
-    def _prepare_project(self) -> tuple[CopyTemplate, Workspace]:
-        source = sources.code_reader_for(self.context.store, self.session)
-        repo = Repository(source.location_to_read(), self.folder / "objects")
-        for round in {finding.reproduction_round for finding in self.due.findings} - {self.session.round}:
-            repo.unpack(source.stored_content(round))
-        tree = source.tree_to_run(repo, self.with_edits)
-        # A linked work tree may share the main work tree's venv, so both count as the project.
-        work_trees = work_tree_roots(repo.root)[::-1]
-        dependencies = toolchains.find_dependencies(repo)
-        folders = [repo.root / path for path in dependencies]
-        toolchains.check_dependencies(work_trees, folders)
-        workspace = Workspace(self.folder, work_trees, folders, self.context.turn.id)
-        return self._prepare_template(repo, tree, dependencies), workspace
-
-    def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
-        agents = agent_table.agent_names(self.session.reviewers)
-        denied = {**self.session.denied, **registry.denied_files(agents, repo.root)}
-        return CopyTemplate.prepare(repo, tree, denied, dependencies)
-
-    async def _runner_on(self, tree: str, runner: Runner) -> Runner:
-        """Return a runner like `runner`, for another tree."""
-        repo, dependencies = runner.template.repo, runner.template.dependencies
-        async with self._index_lock:
-            template = await asyncio.to_thread(self._prepare_template, repo, tree, dependencies)
-        return replace(runner, template=template)
 
     async def _run_claim(self, finding: Finding | None, command: str) -> None:
         """Run a finding's reproduction, or the tests if there is no finding, and record the run."""
@@ -124,7 +86,7 @@ class _Batch:
             digest, title = self.session.snapshot.digest, f"[{finding_id or 'tests'}] {command}"
             step = self.context.step("command", title, "running")
             try:
-                runner = await self._runner
+                runner = await self._runners.current
                 digest = runner.template.tree
                 if finding:
                     run = await self._run_reproduction(finding, runner)
@@ -133,7 +95,7 @@ class _Batch:
             except TurnEnded:
                 raise
             except Exception as error:  # no script may keep a round from reaching its reviewer
-                if self.with_edits and self._runner.exception():
+                if self.with_edits and self._runners.current.exception():
                     raise  # the edited tree is unknown, so no run can be recorded against it
                 round, reason = self.session.round, _explain(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
@@ -158,12 +120,12 @@ class _Batch:
         has_failed = finding.was_reproduced
         if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):
             with suppress(Refusal):  # the run on the current tree will report the problem
-                earlier = replace(await self._runner_on(written_for, runner), round=round)
-                first_run = await earlier.run_reproduction(script, project_files, has_failed)
+                earlier = replace(await self._runners.on(written_for), round=round)
+                first_run = await earlier.run_reproduction(script, finding.current_file, project_files, has_failed)
                 has_failed |= first_run.result == "failed"
                 with self.context.while_running() as (db, _):
                     sessions.apply(db, self.session.session_id, RecordRun(finding.id, first_run, self.session.round))
-        return await runner.run_reproduction(script, project_files, has_failed)
+        return await runner.run_reproduction(script, finding.current_file, project_files, has_failed)
 
     async def _run_tests(self, command: str, runner: Runner) -> Run:
         """Run the tests. If they don't pass, run them on the base to see if the change is the cause.
@@ -192,7 +154,7 @@ class _Batch:
         if base == runner.template.repo.empty_tree:
             return None
         try:
-            base_runner = await self._runner_on(base, runner)
+            base_runner = await self._runners.on(base)
             return await base_runner.run_tests(command)
         except (Refusal, OSError):  # the result on the change itself must not be lost
             return None

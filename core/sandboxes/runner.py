@@ -43,11 +43,13 @@ class Runner:
     round: int
     timeout: float
 
-    async def run_reproduction(self, script: Reproduction, project_files: Collection[str], has_failed: bool) -> Run:
+    async def run_reproduction(
+        self, script: Reproduction, accused: str | None, project_files: Collection[str], has_failed: bool
+    ) -> Run:
         """Run a finding's script.
 
-        `project_files` are the files that the project had when the script was written, and
-        `has_failed` tells whether the script has reproduced the finding before.
+        `accused` is the finding's file, `project_files` are the files that the project had when the script was
+        written, and `has_failed` tells whether the script has reproduced the finding before.
         """
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
