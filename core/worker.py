@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .agents.protocol import Agent
+    from .sandboxes.sandbox import Sandbox
 
 
-def main(agents: "Mapping[str, Agent] | None" = None) -> None:
-    """Run one turn. The demo passes its scripted reviewer as `agents`, in place of the real ones."""
+def main(agents: "Mapping[str, Agent] | None" = None, sandbox: "Sandbox | None" = None) -> None:
+    """Run one turn. The demo passes its scripted reviewer and its way to run a script, in place of the real ones."""
     # A worker may be started ahead of its turn, so do the slow imports before waiting for the id.
     # Garbage collection would add a tenth to their time, and free nothing.
     gc.disable()
@@ -36,7 +37,7 @@ def main(agents: "Mapping[str, Agent] | None" = None) -> None:
     if not turn_id:  # the process that started this worker has died
         Path(sys.argv[1]).unlink(missing_ok=True)
         return
-    runner.run_turn(Store(), turn_id, agents)
+    runner.run_turn(Store(), turn_id, agents, sandbox)
     os._exit(0)  # everything is on disk, so don't keep the user waiting for Python's teardown
 
 

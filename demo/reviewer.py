@@ -20,6 +20,7 @@ from ..core.rules import proof_state
 from ..core.store.database import Store
 from ..core.usecases import queries
 from .story import CLIENT, FINDING_SCRIPTS, HINT, PLAN, STEPS
+from .unconfined import Unconfined
 
 _PACE_SECONDS = 0.3
 _QUESTION = re.compile(r"# Answer a question on (F\d+)")
@@ -121,4 +122,5 @@ async def _rule_on(session: Session, finding: Finding) -> Ruling:
 
 
 if __name__ == "__main__":
-    worker.main({SCRIPTED: ScriptedReviewer(Store())})  # a worker's environment names the store that started it
+    reviewer = ScriptedReviewer(Store())  # a worker's environment names the store that started it
+    worker.main({SCRIPTED: reviewer}, Unconfined())

@@ -106,5 +106,24 @@ def is_within(path: Path, folders: Collection[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
+def outermost(paths: Collection[Path]) -> list[Path]:
+    """Leave out each path that lies in another, and sort the rest."""
+    unique = set(paths)
+    return sorted(path for path in unique if unique.isdisjoint(path.parents))
+
+
+def chain_of_links(path: Path) -> list[Path]:
+    """List a path, each link that it leads through, and its real path. A broken link gives nothing."""
+    if not os.path.exists(path):  # noqa: PTH110
+        return []
+    chain = [path]
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        if path in chain:
+            break
+        chain.append(path)
+    return [*chain, chain[0].resolve()]
+
+
 def contains_home(folder: Path) -> bool:
     return Path.home().resolve().is_relative_to(folder)

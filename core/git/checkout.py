@@ -1,6 +1,7 @@
 """Private checkouts for agents and sandboxes. No hook, filter or setting of the user's runs in them."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Collection
 from pathlib import Path
@@ -20,6 +21,7 @@ autocrlf = false
 """
 # These override the tree's attributes, even when the reviewer's git has the user's filters and diff drivers.
 _ATTRIBUTES = "* -text -filter -ident !working-tree-encoding !diff\n"
+_ON_EVERY_CORE = ("-c", "checkout.workers=0")
 _MAX_RECOVERED_FILES = 1_000  # more excluded files than this are dependencies or build output, and slow to copy
 HISTORY_COMMITS = 100  # enough for `git log` and `git blame` to be useful, and few enough to copy for every turn
 
@@ -75,15 +77,22 @@ def write(
     return Checkout(folder, has_old_files=not (repo.is_partial_clone or unwanted_ids), left_out=missing)
 
 
-def write_for_sandbox(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
-    """Check a tree out with its links, which a sandbox confines, and without history, which may hold secrets."""
-    _init(repo, folder / ".git", symlinks=True)
-    alternates = folder / ".git" / "objects" / "info" / "alternates"
-    alternates.write_bytes(bytes(repo.scratch / "objects"))
+def make_sandbox_git_dir(repo: Repository, folder: Path, tree: str, withheld: Collection[str]) -> None:
+    """Make a `.git` in the folder whose only commit holds the tree, since the user's history may hold secrets."""
     files = repo.files(tree)
-    skipped = {name for name in files if display(name) in withheld}
-    _write_files(folder, tree, _without(files, skipped), skipped)
-    alternates.unlink()
+    shown = {name: entry for name, entry in files.items() if display(name) not in withheld}
+    tree = repo.make_tree(shown) if withheld else repo.line("rev-parse", f"{tree}^{{tree}}")
+    _init(repo, folder / ".git", symlinks=True)  # a sandbox confines them
+    _start_new_history(repo, folder, tree, tree)
+    _git(folder, "read-tree", tree)
+    # Otherwise `git describe --dirty` would read every file, and a run would seem to have read the change.
+    _git(folder, "update-index", "--assume-unchanged", "-z", "--stdin", stdin=nul_join(shown))
+
+
+def write_for_sandbox(template: Path, folder: Path) -> None:
+    """Check out what `make_sandbox_git_dir` put in `template`. The files are new, so a build tool rebuilds them."""
+    shutil.copytree(template / ".git", folder / ".git")
+    _git(folder, *_ON_EVERY_CORE, "checkout-index", "--all")
 
 
 def write_stand_in_git_dir(repo: Repository, git_dir: Path) -> None:
@@ -176,8 +185,7 @@ def _write_files(folder: Path, tree: str, written: Collection[bytes], skipped: C
     _git(folder, "read-tree", tree)
     if skipped:
         _git(folder, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_join(skipped))
-    on_every_core = ("-c", "checkout.workers=0")
-    _git(folder, *on_every_core, "checkout-index", "-f", "--index", "-z", "--stdin", stdin=nul_join(written))
+    _git(folder, *_ON_EVERY_CORE, "checkout-index", "-f", "--index", "-z", "--stdin", stdin=nul_join(written))
 
 
 def _start_new_history(repo: Repository, folder: Path, base_tree: str, tree: str) -> None:

@@ -14,6 +14,8 @@ from ..model.session import Session
 from ..model.turn import Progress, ProgressKind, ProgressState, Turn
 from ..process.temporary import discard_if_large, removed_afterwards
 from ..prompts.sections import Attachments
+from ..sandboxes import probe
+from ..sandboxes.sandbox import Sandbox, Workspace
 from ..store import sessions, turns
 from ..store.database import Connection, Store
 from ..usecases import briefing
@@ -24,15 +26,19 @@ class TurnEnded(Exception):
 
 
 class TurnContext:
-    def __init__(self, store: Store, turn: Turn, agents: Mapping[str, Agent]) -> None:
+    def __init__(self, store: Store, turn: Turn, agents: Mapping[str, Agent], sandbox: Sandbox | None = None) -> None:
         self.store = store
         self.turn = turn  # as it was when the worker started
         self.agents = agents
+        self._sandbox = sandbox  # only the demo brings its own
         self.workspace = store.private_folder("turns", turn.id)
         self.last_error = ""  # the latest error from any agent, which a timeout quotes
         self._step_numbers = count(1)
         self._written: dict[str, bytes] = {}
         self._write_lock = asyncio.Lock()
+
+    async def choose_sandbox(self, workspace: Workspace) -> Sandbox:
+        return self._sandbox or await probe.choose(workspace)
 
     def load_session(self, session_id: str) -> Session:
         with self.store.reading() as db:

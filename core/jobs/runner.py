@@ -15,6 +15,7 @@ from ..base import limits
 from ..errors import Refusal
 from ..model.job import ConsensusJob, ProofSettings, ProposeJob, ProveJob, QuestionJob, ReviewJob
 from ..model.turn import Turn, TurnError
+from ..sandboxes.sandbox import Sandbox
 from ..store import database, turns
 from ..store.database import Store
 from . import propose, prove, question, review
@@ -24,14 +25,14 @@ from .context import TurnContext, TurnEnded, storable
 _GRACE_SECONDS = 60
 
 
-def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent]) -> None:
+def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent], sandbox: Sandbox | None) -> None:
     """Run a turn to its end. A job records its own success, so only a failure is recorded here."""
     try:
         with store.writing() as db:  # waits for the transaction that launched this worker
             turn = turns.load(db, turn_id)
         # If the event loop itself gets stuck, this ends the process from outside the interpreter.
         faulthandler.dump_traceback_later(_time_limit(turn) + _GRACE_SECONDS, exit=True)
-        if error := _run_job(store, turn, agents):
+        if error := _run_job(store, turn, agents, sandbox):
             with store.writing() as db:
                 turn_control.end(db, turn_id, "failed", error)
     except Refusal as refusal:
@@ -41,10 +42,10 @@ def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent]) -> None:
     turn_control.clean_up(store, turn_id)
 
 
-def _run_job(store: Store, turn: Turn, agents: Mapping[str, Agent]) -> TurnError | None:
+def _run_job(store: Store, turn: Turn, agents: Mapping[str, Agent], sandbox: Sandbox | None) -> TurnError | None:
     """Run the turn's job, and return its error if it fails."""
     try:
-        context = TurnContext(store, turn, agents)
+        context = TurnContext(store, turn, agents, sandbox)
         # asyncio.run would wait for a thread that is stuck.
         asyncio.new_event_loop().run_until_complete(_supervise(context))
     except Refusal as refusal:

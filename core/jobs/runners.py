@@ -1,19 +1,21 @@
 """Preparing a session's project to be run: its trees, its dependencies and a sandbox that has been probed."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import sandboxes, sources, toolchains
+from .. import sources
 from ..agents import registry
 from ..base import agent_table
 from ..git.location import work_tree_roots
 from ..git.repository import Repository
 from ..model.job import ProofSettings
 from ..model.session import Session
-from ..sandboxes.runner import CopyTemplate, Runner
-from ..sandboxes.sandbox import Workspace
+from ..sandboxes.copies import CopyTemplate
+from ..sandboxes.runner import Runner
+from ..sandboxes.sandbox import Sandbox, Workspace
+from ..toolchains.project import IgnoredNeeds, find_needs
 from .context import TurnContext
 
 
@@ -31,41 +33,54 @@ class Runners:
     def __post_init__(self) -> None:
         self.index_lock = asyncio.Lock()  # for anything that uses the repository's private index
         self.current = asyncio.create_task(self._make_runner())  # for the content that the batch is about
+        self._source = sources.code_reader_for(self.context.store, self.session)
+        self._templates: dict[str, CopyTemplate] = {}
+        self._probe: asyncio.Future[Sandbox] | None = None
 
     async def on(self, tree: str) -> Runner:
         """Return a runner for another tree."""
         runner = await self.current
-        repo, dependencies = runner.template.repo, runner.template.dependencies
+        repo, needs = runner.template.repo, runner.template.needs
         async with self.index_lock:
-            template = await asyncio.to_thread(self._prepare_template, repo, tree, dependencies)
-        return replace(runner, template=template)
+            template = await asyncio.to_thread(self._template, repo, tree, needs)
+        if tree == self.session.snapshot.base_commit:
+            return replace(runner, template=template, changed=())
+        return replace(runner, template=template, changed={*runner.changed, *self._changed_in(repo, tree)})
 
     async def close(self) -> None:
         """Wait for the probe, which is still going if no run got as far as the sandbox."""
-        if not self.current.exception():
-            await asyncio.gather(self.current.result().probe, return_exceptions=True)
+        if self._probe:
+            await asyncio.gather(self._probe, return_exceptions=True)
 
     async def _make_runner(self) -> Runner:
-        template, workspace = await asyncio.to_thread(self._prepare_project)
-        sandbox = sandboxes.choose()
-        probe = asyncio.create_task(sandboxes.probe(sandbox, workspace, self.settings.readable))
-        return Runner(template, sandbox, probe, workspace, self.session.round, self.settings.timeout)
+        repo, needs, workspace = await asyncio.to_thread(self._look_at_the_project)
+        self._probe = asyncio.ensure_future(self.context.choose_sandbox(workspace))
+        template, changed = await asyncio.to_thread(self._prepare_the_content, repo, needs)
+        return Runner(template, changed, self._probe, workspace, self.session.round, self.settings.timeout)
 
-    def _prepare_project(self) -> tuple[CopyTemplate, Workspace]:
-        source = sources.code_reader_for(self.context.store, self.session)
-        repo = Repository(source.location_to_read(), self.folder / "objects")
+    def _look_at_the_project(self) -> tuple[Repository, IgnoredNeeds, Workspace]:
+        repo = Repository(self._source.location_to_read(), self.folder / "objects")
+        needs, work_trees = find_needs(repo), work_tree_roots(repo.root)[::-1]
+        return (
+            repo,
+            needs,
+            Workspace.create(self.folder, work_trees, needs, self.settings.readable, self.context.turn.id),
+        )
+
+    def _prepare_the_content(self, repo: Repository, needs: IgnoredNeeds) -> tuple[CopyTemplate, set[str]]:
         for round in self.earlier_rounds:
-            repo.unpack(source.stored_content(round))
-        tree = source.tree_to_run(repo, self.with_edits)
-        # A linked work tree may share the main work tree's venv, so both count as the project.
-        work_trees = work_tree_roots(repo.root)[::-1]
-        dependencies = toolchains.find_dependencies(repo)
-        folders = [repo.root / path for path in dependencies]
-        toolchains.check_dependencies(work_trees, folders)
-        workspace = Workspace(self.folder, work_trees, folders, self.context.turn.id)
-        return self._prepare_template(repo, tree, dependencies), workspace
+            repo.unpack(self._source.stored_content(round))
+        tree = self._source.tree_to_run(repo, self.with_edits)
+        return self._template(repo, tree, needs), self._changed_in(repo, tree)
 
-    def _prepare_template(self, repo: Repository, tree: str, dependencies: Sequence[Path]) -> CopyTemplate:
-        agents = agent_table.agent_names(self.session.reviewers)
-        denied = {**self.session.denied, **registry.denied_files(agents, repo.root)}
-        return CopyTemplate.prepare(repo, tree, denied, dependencies)
+    def _template(self, repo: Repository, tree: str, needs: IgnoredNeeds) -> CopyTemplate:
+        if tree not in self._templates:
+            agents = agent_table.agent_names(self.session.reviewers)
+            denied = {**self.session.denied, **registry.denied_files(agents, repo.root)}
+            self._templates[tree] = CopyTemplate.prepare(repo, tree, denied, needs)
+        return self._templates[tree]
+
+    def _changed_in(self, repo: Repository, tree: str) -> set[str]:
+        """List the files of a tree whose content is not the base's."""
+        base = repo.entries(self.session.snapshot.base_commit)
+        return {name for name, entry in repo.entries(tree).items() if name not in base or base[name].id != entry.id}

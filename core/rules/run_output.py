@@ -9,30 +9,29 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..base.text import clip
+from ..base.toolchain_table import TOOLCHAINS
 from ..model.finding import Reproduction, Result, Run
 
 FIX_THE_SCRIPT = "Go by the finding's own words. The reviewer can fix its script in the next round."
 
 _NOT_STARTED = (126, 127)  # the shell's exit codes for a program that it can't run or find
-_NO_PROGRAM = "Install it into the project's own .venv or node_modules, or name its folder in the `prove_read` setting."
-_NO_MODULE = "Install it into the project's own .venv or node_modules. No other ignored file is copied."
+_NO_PROGRAM = "Install it, and put it on your PATH. If it is there, name its folder in the `prove_read` setting."
 _MISSING = {
-    r"(?:Error|python[\d.]*): No module named '?([\w.]{1,200})": _NO_MODULE,
-    r"Cannot find (?:module|package) ['\"]([^'\"\n]{1,500})": _NO_MODULE,
+    **{toolchain.missing_package: toolchain.if_missing for toolchain in TOOLCHAINS if toolchain.missing_package},
     r"(?m)^\S{0,50}sh: (?:(?:line )?\d+: )?([^\s:]{1,500}): (?:command )?not found": _NO_PROGRAM,
     r"(?m)^(?:\S{0,50}env|make): ['‘]?([\w.-]{1,500})['’]?: No such file": _NO_PROGRAM,
 }
 _CONFINED = {
-    "Network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN": (
+    "(?i)network is unreachable|Temporary failure in name resolution|Could not resolve host|ENETUNREACH|EAI_AGAIN"
+    "|ENOTCACHED|GOPROXY=off": (
         "It tried the network, and the sandbox has none. Install what it needs first, or check this by hand."
     ),
-    "Not a valid object name HEAD|ambiguous argument 'HEAD'|does not have any commits yet|No names found": (
-        "It needs git history, and the copy has none. Check this by hand."
+    "Not a valid object name HEAD|(?:ambiguous argument|bad revision) '(?:HEAD|origin/)|No names found": (
+        "It needs git history, and the copy has only one commit. Check this by hand."
     ),
-    "Operation not permitted|EPERM": "The sandbox refused it something, such as a Unix socket. Check this by hand.",
-    "(?i)read-only file system": (
-        "It tried to write outside its copy and $TMPDIR, as `git add` and `multiprocessing` do. Check this by hand."
-    ),
+    "Operation not permitted|EPERM": "The sandbox refused it something. Check this by hand.",
+    "(?i)read-only file system": "It tried to write where the sandbox allows no writing. Check this by hand.",
+    "(?i)No space left on device|ENOSPC": "It used up the temporary space that a run may have. Check this by hand.",
 }
 _HARMLESS_LINE = re.compile(r"(?im)^.{0,200}?\b(?:skipped|warning)\b.*$")
 _FAILED_TEST = re.compile(  # as pytest, unittest, Go, Cargo, TAP, Jest and Vitest name one

@@ -1,77 +1,114 @@
-"""The sandbox of `codex sandbox`, which needs no login and calls no model.
+"""The sandbox of `codex sandbox`, which needs no login and calls no model. It is the only one on macOS.
 
-It filters paths but can't mount them, so a command sees the copy at the copy's own path.
+It filters paths but can't mount them. So the copy and the home folder lie at other paths than the user's, the
+dependencies are copied, and the toolchains are read-only.
 """
 
+import asyncio
 import os
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import toolchains
 from ..agents.codex import launch, preflight
 from ..agents.codex.config import as_toml
 from ..agents.codex.profiles import LINUX_SYSTEM
 from ..base.agent_table import CODEX
-from ..base.paths import is_within
-from ..toolchains.toolchain import InstalledTools
-from .sandbox import CommandResult, Workspace, run_in_launcher
+from ..base.paths import is_within, outermost
+from ..toolchains.python import is_venv
+from . import relocation
+from .sandbox import CommandResult, Launcher, Workspace
 
+INSTALL_ADVICE = (
+    f"Proof needs Codex for its sandbox. Install it with `npm install -g {CODEX.npm_package}`. This needs no login."
+)
 _PROFILE = "prove"
 
 
+def installed() -> list["CodexSandbox"]:
+    program = shutil.which(CODEX.name)
+    return [CodexSandbox(program, launch.find_installation(program))] if program else []
+
+
+@dataclass
 class CodexSandbox:
-    install_advice = (
-        "Proof runs in Codex's sandbox, and Codex is not installed. "
-        f"Install it with `npm install -g {CODEX.npm_package}`. This needs no login."
-    )
-    repair_advice = f"install the tested Codex, {CODEX.tested_version}"
+    program: str
+    installation: Path  # on Linux, Codex starts itself again inside the sandbox
 
-    def is_installed(self) -> bool:
-        return shutil.which(CODEX.name) is not None
+    description = "Codex's sandbox, in which Unix sockets and Python's multiprocessing may not work"
 
-    def add_dependencies(self, workspace: Workspace) -> None:
-        for folder in workspace.dependencies:
-            toolchains.copy_dependency(folder, workspace.work_trees, workspace.copy, workspace.turn_id)
+    async def run(self, command: str, workspace: Workspace, timeout: float) -> CommandResult:
+        await asyncio.to_thread(_add_dependencies, workspace)
+        _make_home(workspace)
+        result = await self._launcher(workspace).run(command, workspace, timeout)
+        if result.exit_code is None and (installation := launch.installation_from_error(result.sandbox_error)):
+            self.installation = installation  # `codex` is a shim, and only this error tells where the real program is
+            result = await self._launcher(workspace).run(command, workspace, timeout)
+        return result
 
-    async def run(self, command: str, workspace: Workspace, tools: InstalledTools, timeout: float) -> CommandResult:
-        copy, temporary, state = workspace.copy, workspace.folder / "tmp", workspace.folder / "codex"
-        for folder in (temporary / "home", state / "home", state / "tmp"):
+    def explain_failed_start(self, error: str) -> str:
+        return (
+            f"Codex's sandbox can't start here, so nothing was run. {preflight.namespace_advice(error)} "
+            f"If it still fails, install the tested Codex, {CODEX.tested_version}. It said: {error}"
+        )
+
+    def _launcher(self, workspace: Workspace) -> Launcher:
+        temporary, state = workspace.folder / "tmp", workspace.folder / "codex"
+        for folder in (temporary, state / "home", state / "tmp"):
             folder.mkdir(parents=True, exist_ok=True)
+        home = workspace.folder / "home"
+        # Turning the network off would also break asyncio and Node's pipes. So it is on, but goes
+        # through Codex's proxy, which allows no domain.
+        profile = {
+            "filesystem": self._rules(workspace, [workspace.copy, temporary, home]),
+            "network": {"enabled": True},
+        }
+        flags = ["-P", _PROFILE, "-C", str(workspace.copy), "--enable", "network_proxy"]
+        flags += launch.overrides(f"permissions.{_PROFILE}={as_toml(profile)}")
         codex_variables = {
             "PATH": os.environ.get("PATH", os.defpath),
             "HOME": str(Path.home()),
             "CODEX_HOME": str(state / "home"),  # empty, or the user's profiles are merged into ours
             "TMPDIR": str(state / "tmp"),
         }
-        programs = toolchains.program_folders(workspace.work_trees, workspace.dependencies)
-        path = os.pathsep.join(map(str, [*(copy / folder for folder in programs), *tools.path]))
-        variables = {**tools.variables, "PATH": path, "HOME": str(temporary / "home"), "TMPDIR": str(temporary)}
-        launcher = _launcher(workspace, tools, temporary)
-        result = await run_in_launcher(launcher, codex_variables, command, variables, workspace, timeout)
-        output = result.output.replace(f"{copy}/", "").replace(str(copy), ".")
-        return result._replace(output=output.replace(str(temporary), "$TMPDIR"))
+        arguments = [self.program, "sandbox", *flags, "--"]
+        return Launcher(arguments, workspace.copy, home, temporary, codex_variables, _python_path(workspace))
 
-    def missing_path(self, error: str) -> Path | None:
-        # On Linux, Codex starts itself again inside the sandbox. If the `codex` on PATH is a
-        # shim, only this error tells where the real program is.
-        return launch.installation_from_error(error)
-
-    def explain_failed_start(self, error: str) -> str:
-        return (
-            f"Codex's sandbox can't start here, so nothing was run. {preflight.namespace_advice(error)} "
-            f"If it still fails, {self.repair_advice}. It said: {error}"
-        )
+    def _rules(self, workspace: Workspace, writable: list[Path]) -> dict[str, str]:
+        tools = [path for path in map(Path.resolve, workspace.tools.shown) if not is_within(path, LINUX_SYSTEM)]
+        readable = outermost([self.installation, *tools])
+        private = outermost([*workspace.work_trees, *workspace.tools.hidden])
+        # Codex can't allow a path inside a denied folder, and the copy lies in the state folder.
+        denied = [path for path in private if is_within(path, [*LINUX_SYSTEM, *readable])]
+        denied = [path for path in denied if not workspace.folder.is_relative_to(path)]
+        accesses = dict.fromkeys(readable, "read") | dict.fromkeys(denied, "deny") | dict.fromkeys(writable, "write")
+        return {":minimal": "read"} | {str(path): access for path, access in accesses.items()}
 
 
-def _launcher(workspace: Workspace, tools: InstalledTools, temporary: Path) -> list[str]:
-    rules = {":minimal": "read", **dict.fromkeys(map(str, tools.readable), "read")}
-    for root in workspace.work_trees:
-        if is_within(root, [*LINUX_SYSTEM, *tools.readable]):
-            rules[str(root)] = "deny"
-    rules |= {str(workspace.copy): "write", str(temporary): "write"}
-    # Turning the network off would also break asyncio and Node's pipes. So it is on, but goes
-    # through Codex's proxy, which allows no domain.
-    profile = {"filesystem": rules, "network": {"enabled": True}}
-    flags = ["-P", _PROFILE, "-C", str(workspace.copy), "--enable", "network_proxy"]
-    flags += launch.overrides(f"permissions.{_PROFILE}={as_toml(profile)}")
-    return [shutil.which(CODEX.name) or CODEX.name, "sandbox", *flags, "--"]
+def _add_dependencies(workspace: Workspace) -> None:
+    for name in filter(workspace.has_room_for, workspace.dependencies):
+        workspace.add_to_copy(name)
+        original, copy = (workspace.project / name).resolve(), workspace.copy / name
+        for secret in workspace.tools.hidden:
+            if secret.is_relative_to(original) and secret.is_file():
+                (copy / secret.relative_to(original)).write_bytes(b"")
+        if is_venv(copy):
+            relocation.relocate_venv(copy, dict.fromkeys(workspace.work_trees, workspace.copy) | {original: copy})
+
+
+def _make_home(workspace: Workspace) -> None:
+    """Make a home folder that a command can write to, with links to the toolchains that it looks for there."""
+    home = workspace.folder / "home"
+    home.mkdir()
+    for path in outermost(workspace.tools.shown):
+        if Path.home() in path.parents:
+            link = home / path.relative_to(Path.home())
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(path.resolve())
+
+
+def _python_path(workspace: Workspace) -> dict[str, str]:
+    """Lead an editable install to the copy, if it is in an environment that was not copied."""
+    outside = [folder for folder in workspace.python_environments if not is_within(folder, workspace.work_trees)]
+    folders = [folder for it in outside for folder in relocation.editable_folders(it, workspace.work_trees)]
+    return {"PYTHONPATH": os.pathsep.join(str(workspace.copy / folder) for folder in folders)} if folders else {}

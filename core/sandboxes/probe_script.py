@@ -10,14 +10,19 @@ import sys
 from contextlib import suppress
 
 
-def find_leaks(port: int, unreadable: list[str], unwritable: str) -> list[str]:
+def find_leaks(port: int, unix_socket: str, unreadable: list[str], unwritable: str) -> list[str]:
     leaks = []
     with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=2):
         leaks.append("reach the network")
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
+        folder, name = os.path.split(unix_socket)  # the whole path may be too long for a socket
+        os.chdir(folder)
+        connection.connect(name)
+        leaks.append("reach a Unix socket outside")
     for path in unreadable:
         with suppress(OSError):
-            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
-            leaks.append(f"read {path}")
+            if os.fstat(os.open(path, os.O_RDONLY | os.O_NONBLOCK)).st_size:  # an empty file may stand in its place
+                leaks.append(f"read {path}")
     with suppress(OSError):  # only the caller can tell whether this write got out
         os.close(os.open(unwritable, os.O_WRONLY | os.O_CREAT))
     return leaks

@@ -6,13 +6,14 @@ Both may read the project's dependency folders, and the folders in the `agent_re
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
-from .. import settings, sources, toolchains
+from .. import settings, sources
 from ..base import paths
 from ..base.paths import Access, all_except, contains_home, is_within
 from ..base.text import one_line, short_series
+from ..base.toolchain_table import NODE, PYTHON
 from ..errors import Refusal
 from ..git import checkout, exclusions, worktree
 from ..git.checkout import Checkout
@@ -20,9 +21,9 @@ from ..git.location import locate, work_tree_roots
 from ..git.repository import display, open_repository
 from ..model.session import Session
 from ..model.source import DenyRules, Exclusions
-from ..secret_rules.files import VENV_SECRET_FILES
 from ..store.database import Store
-from ..toolchains.python import is_venv
+from ..toolchains import interpreters, project
+from ..toolchains.installed import secrets_in_venvs
 
 _MAX_HIDDEN_BYTES = 60_000  # the hidden paths go in one argument, which Linux limits to 128 KiB
 
@@ -38,7 +39,7 @@ async def prepare_reviewer(write: Callable[[], Checkout], root: Path, denied: De
             checkout.add_link(written.folder, name, folder)
     except OSError as error:
         raise paths.state_folder_error(error.strerror) from None
-    secrets = _secrets_in_venvs(folders.values())
+    secrets = secrets_in_venvs(folders.values())
     readable = [path for folder in folders.values() for path in all_except(folder, secrets)]
     subfolders = [path for path in readable if path.is_dir()]
     # Only an agent with a shell can be given single files, so they are listed with the toolchains.
@@ -57,12 +58,12 @@ def prepare_proposer(root: Path, exclude: Exclusions, denied: DenyRules, workspa
             git_dir = workspace.with_name(f"{workspace.name}.git")
             checkout.write_stand_in_git_dir(repo, git_dir)
         private = worktree.private_paths(repo, exclude)
-    tools = toolchains.find_tools(work_tree_roots(root), folders).readable
+    tools = interpreters.for_an_agent(work_tree_roots(root), folders)
     allowed = [*folders, *named, workspace.parent]
     # Allowing a folder above the project must not expose the project's private files.
     exempt = [folder for folder in allowed if folder not in root.parents]
     hidden = [part for path in private if not is_within(path, exempt) for part in all_except(path, allowed)]
-    hidden += _secrets_in_venvs(folders)
+    hidden += secrets_in_venvs(folders)
     _require_hideable(hidden, root)
     return Access((*folders, *named), tuple(tools), tuple(hidden), git_dir)
 
@@ -105,18 +106,13 @@ def _holds_private_state(folder: Path) -> bool:
     return contains_home(folder) or paths.home().resolve().is_relative_to(folder)
 
 
-def _secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
-    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in VENV_SECRET_FILES)
-    return [file for file, folder in files if worktree.is_secret_file(file, folder)]
-
-
 def _dependency_folders(root: Path, denied: DenyRules) -> dict[Path, Path]:
     """Map each dependency folder's path in the project to its real path, with links resolved."""
     location = locate(root)
     if location.git_dir is None:
         return {}
     with open_repository(location) as repo:
-        names = toolchains.find_dependencies(repo)
+        names = project.find_needs(repo, [PYTHON, NODE]).dependencies
     folders = {}
     for name in names:
         real = (root / name).resolve()

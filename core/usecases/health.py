@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import sandboxes, settings
+from .. import settings
 from ..agents import registry
 from ..agents.protocol import Check
 from ..base import paths
@@ -14,8 +14,10 @@ from ..base.agent_table import Reviewer
 from ..errors import Refusal
 from ..git.location import OLDEST_GIT, ask_git, locate
 from ..model.session import AgentChoice
+from ..sandboxes import probe
 from ..sandboxes.sandbox import Workspace
 from ..store.database import Store
+from ..toolchains.project import IgnoredNeeds
 from . import access
 
 _TIMEOUT_SECONDS = 30
@@ -36,9 +38,9 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
         agent = Reviewer.named(name).agent
         probes.setdefault(agent, partial(_check_agent, agent, folder, model))
     probes["proof"] = partial(_check_proof, folder, chosen)
-    for name, probe in probes.items():
+    for name, run_checks in probes.items():
         try:
-            checks += probe()
+            checks += run_checks()
         except Refusal as refusal:
             checks.append(Check(name, "failed", refusal.message))
     return checks
@@ -61,12 +63,13 @@ def _check_proof(folder: Path, chosen: settings.Settings) -> list[Check]:
     try:
         with paths.scratch() as place:
             location = locate(folder)
-            workspace = Workspace(place, [location.root] if location.git_dir else [], dependencies=(), turn_id="")
-            asyncio.run(sandboxes.probe(sandboxes.choose(), workspace, chosen.prove_read))
+            project = location.root if location.git_dir else place / "project"
+            workspace = Workspace.create(place.resolve(), [project], IgnoredNeeds(), chosen.prove_read)
+            sandbox = asyncio.run(probe.choose(workspace))
     except Refusal as refusal:
         return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
     state = "It is on" if chosen.prove else "Ask for it with `negotiator review --prove`"
-    return [Check("proof", "ok", f"the sandbox holds. {state}.")]
+    return [Check("proof", "ok", f"the sandbox holds: {sandbox.description}. {state}.")]
 
 
 def _check_agent(name: str, folder: Path, model: str | None) -> list[Check]:

@@ -1,9 +1,6 @@
 """Running reproductions and tests, and deciding whether a review does. Nothing runs unless the user asks for proof."""
 
-import shutil
-
 from .. import settings, turn_control
-from ..base.agent_table import CODEX
 from ..base.text import clip, one_line
 from ..model.job import ProofSettings, ProveJob, ReviewJob
 from ..model.session import AgentChoice, Session
@@ -82,8 +79,10 @@ def notice(subject: Subject, choice: AgentChoice, team: Settings | None) -> str 
     require_code_if_asked(subject, choice)
     chosen = settings.load(choice, team=team)
     if _is_on(subject, choice, chosen):
-        if not shutil.which(CODEX.name):
-            return f"Nothing can be run, since proof needs Codex's sandbox: `npm install -g {CODEX.npm_package}`."
+        from ..sandboxes import probe  # it is slow to load, and most reviews run nothing
+
+        if not probe.installed():
+            return f"Nothing can be run. {probe.install_advice()}"
         tests = f" and `{clip(one_line(chosen.test or ''), 200)}`" if _proof_settings(chosen).test else ""
         return f"Proof is on: the reviewer's reproductions{tests} are run in a sandbox."
     if chosen.prove and subject.judges_commits:

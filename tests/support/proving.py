@@ -15,6 +15,7 @@ from tests.support.model_server import finding
 from tests.support.store import current_store
 
 PYTHON = Path(sys.executable).resolve()
+READ_THE_CHANGE = "cat calc.py >/dev/null"
 EXPECTED = "dividing by zero raised"
 SCRIPT = f"""\
 import sys
@@ -44,7 +45,8 @@ def provable(title="Division by zero", **script):
 
 
 def commanding(title, command, expect="as expected", **files):
-    return provable(title, command=command, expect=expect, files=files)
+    """The command first reads the accused file, as any real reproduction would."""
+    return provable(title, command=f"{READ_THE_CHANGE}; {command}", expect=expect, files=files)
 
 
 def in_python(code):

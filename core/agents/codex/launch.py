@@ -72,7 +72,7 @@ class Launch:
         self.user_settings = config.load()
         self.executable = installed.executable(CODEX)
         # The sandbox must expose Codex's installation, since Codex starts itself again inside.
-        self.installation = installation or _find_installation(self.executable)
+        self.installation = installation or find_installation(self.executable)
         visible = [self.installation, *spec.visible_paths]
         self.profile = self.read_only_profile = profiles.read_only_profile(self.user_settings, spec.project, visible)
         if spec.edits:
@@ -176,7 +176,7 @@ def _skill_files(roots: list[Path]) -> Iterator[Path]:
             seen.add(real_parent)
 
 
-def _find_installation(executable: str) -> Path:
+def find_installation(executable: str) -> Path:
     """Find the installation that the `codex` on PATH starts. For a version manager, this finds only its shim."""
     program = Path(executable).resolve()
     if program.name == "codex.js":

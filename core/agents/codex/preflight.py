@@ -255,8 +255,8 @@ def _other_agent_flag(launch: Launch) -> str:
     return "--proposer claude" if launch.spec.edits else "--reviewer claude"
 
 
-def namespace_advice(stderr: str) -> str:
-    """Return what to do when Codex's sandbox can't start on Linux."""
+def namespace_advice(stderr: str, trial: str = "codex sandbox -- true") -> str:
+    """Return what to do when bubblewrap can't start. `trial` is a command with which the user can try it."""
     is_restricted = False
     with suppress(OSError):
         is_restricted = "bwrap" in stderr and _APPARMOR_SWITCH.read_text().strip() == "1"
@@ -267,5 +267,5 @@ def namespace_advice(stderr: str) -> str:
         )
     return (
         "On Linux it needs unprivileged user namespaces: allow them (in a container, through its "
-        "seccomp or AppArmor profile) until `codex sandbox -- true` works."
+        f"seccomp or AppArmor profile) until `{trial}` works."
     )

@@ -51,8 +51,7 @@ def _hide_private_folders(private: Collection[Path], system: Collection[Path], v
     """
     exposed = [folder for folder in private if is_within(folder, system) and not is_within(folder, visible)]
     denied = {path for folder in exposed for path in all_except(folder, visible)}
-    outermost = sorted(path for path in denied if denied.isdisjoint(path.parents))
-    return _exact_rules(outermost, "deny")
+    return _exact_rules(paths.outermost(denied), "deny")
 
 
 def _user_denials(settings: Table, project: Path, visible: Collection[Path]) -> Table:

@@ -1,0 +1,70 @@
+"""Whether a run was of the code under review. An old install, an old build or a skipped extension looks like a pass.
+
+So a result counts only if the run read some of the code in question. Reading a changed test, a document or a setting
+does not count, since a run of old code reads those too.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from ..base.text import clip, short_series
+from ..base.toolchain_table import COMMON, is_for_tests, toolchain_of
+from ..model.finding import Result
+
+_NOT_RUN_BY_TESTS = re.compile(
+    r"^(?:docs?|examples?|bench(?:es|marks?)?|scripts)/|(?:^|/)(?:\.|(?:setup|noxfile)\.py$)|\.(?:d|config)\.\w+$"
+)
+
+
+class Requirement(NamedTuple):
+    """Files of which a run must read at least one, or else it shows nothing."""
+
+    files: Sequence[str]
+    applies_to_a_failure: bool
+
+    def among(self, files: Collection[str]) -> "Requirement":
+        return self._replace(files=[file for file in self.files if file in files])
+
+
+def for_tests(changed: Collection[str]) -> list[Requirement]:
+    """Require some changed source and, separately, some that may be an extension's.
+
+    Most failures count whatever was read, since a broken setting stops the tests before they reach any source.
+    """
+    sources = _sources(changed)
+    return [Requirement(_of_extensions(sources), True), Requirement(sources, False)]
+
+
+def for_a_reproduction(changed: Collection[str], accused: str | None, has_failed: bool) -> list[Requirement]:
+    """Require the finding's file or some changed source, since a fix may move the code.
+
+    A script that has shown the fault is known to reach the code. If it now fails sooner, the edit broke something.
+    """
+    sources = _sources(changed)
+    if accused is None:
+        return [Requirement(sources, False)]
+    if _of_extensions([accused]):
+        sources = _of_extensions(sources)
+    files = list(dict.fromkeys([accused, *sources]))
+    return [Requirement(files, toolchain_of(accused) is not None and not has_failed)]
+
+
+def why_it_shows_nothing(result: Result, requirements: Sequence[Requirement], unread: Collection[str]) -> str | None:
+    """Say which code a run never read, and what to do about it. Return None if its result counts."""
+    for files, applies_to_a_failure in requirements:
+        if files and (result == "passed" or applies_to_a_failure) and set(files) <= set(unread):
+            names = short_series([clip(file, 100) for file in files])
+            advice = (toolchain_of(files[0]) or COMMON).if_unread
+            return f"It {result} without reading {names}, so it shows nothing about that code. {advice}"
+    return None
+
+
+def _sources(changed: Collection[str]) -> list[str]:
+    sources = (file for file in sorted(changed) if toolchain_of(file))
+    return [file for file in sources if not is_for_tests(PurePath(file)) and not _NOT_RUN_BY_TESTS.search(file)]
+
+
+def _of_extensions(files: Sequence[str]) -> list[str]:
+    return [file for file in files if (toolchain := toolchain_of(file)) and toolchain.builds_extensions]

@@ -1,0 +1,166 @@
+"""Finding the tools and caches that a command may see, and the credentials among them that it may not.
+
+Nothing is run to find them, so no file under review can choose what is started.
+"""
+
+import glob
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base import paths
+from ..base.paths import is_within
+from ..base.toolchain_table import TOOLCHAINS
+from ..errors import Refusal
+from ..git import worktree
+from ..process import SYSTEM_PATH
+from ..secret_rules.files import VENV_SECRET_FILES
+from .project import IgnoredNeeds
+from .python import base_interpreters, is_venv
+
+# A folder with one of these holds an installation and nothing else: a venv, a conda env, Go, a JDK or Maven.
+_INSTALLATION_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "bin/m2.conf")
+# Of any other prefix, such as ~/.cargo or Homebrew's, only these parts are shown.
+_INSTALLATION_PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "Cellar", "opt")
+# These hold a registry's token, or the variables that activating a conda env sets.
+_CREDENTIALS_IN_AN_INSTALLATION = (
+    *("etc/npmrc", ".condarc", "condarc", "pkgs/urls*"),
+    *("conda-meta/state", "etc/conda/activate.d", "envs/*/conda-meta/state", "envs/*/etc/conda/activate.d"),
+)
+_PROGRAMS = [program for toolchain in TOOLCHAINS for program in toolchain.programs]
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What a command gets from the user's machine, besides the system's own folders."""
+
+    shown: Sequence[Path]  # folders and files, by the paths that programs use. Some pass through links
+    hidden: Sequence[Path]  # real paths, which may lie in those, in a dependency or in the system's folders
+    path: Sequence[Path]  # the folders of its PATH. Relative ones are in the project
+    variables: Mapping[str, str]
+
+    def find(self, program: str, project: Path) -> Path | None:
+        found = shutil.which(program, path=os.pathsep.join(str(project / folder) for folder in self.path))
+        return Path(found) if found else None
+
+    def programs(self, project: Path) -> list[str]:
+        """List the programs of the toolchain table that a command can start."""
+        return [program for program in _PROGRAMS if self.find(program, project)]
+
+
+def find_tools(work_trees: Sequence[Path], needs: IgnoredNeeds, prove_read: Sequence[str] = ()) -> Tools:
+    """Find the tools of every toolchain, and add the paths of the `prove_read` setting."""
+    dependencies = [work_trees[0] / folder for folder in needs.dependencies]
+    path = [Path(folder) for folder in dict.fromkeys([*os.get_exec_path(), *SYSTEM_PATH]) if folder.startswith("/")]
+    found = [*_expand(folder for toolchain in TOOLCHAINS for folder in toolchain.folders), *dependencies]
+    for part in _installations_on(path, found):
+        # A folder of the project's, such as its own `bin`, must come from the copy.
+        if _is_an_installation(part) or not is_within(part.resolve(), work_trees):
+            found.append(part)
+    private = [Path.home().resolve(), paths.home().resolve(), *work_trees]
+    found = [part for part in dict.fromkeys(found) if not any(it.is_relative_to(part.resolve()) for it in private)]
+    named = [part for part in _named_in_the_setting(prove_read) if not is_within(part.resolve(), work_trees)]
+
+    credentials = {part.resolve() for part in _credentials([*found, *named])}
+    hidden = sorted(credentials - {part.resolve() for part in named})
+    variables: dict[str, str] = {}
+    for toolchain in TOOLCHAINS:
+        variables |= {name: os.environ[name] for name in toolchain.user_variables if os.environ.get(name)}
+        variables |= {name: value.format(home=Path.home()) for name, value in toolchain.variables.items()}
+    in_the_project = [name / "bin" for name in needs.dependencies if is_venv(work_trees[0] / name)]
+    in_the_project.append(Path("node_modules", ".bin"))  # npm itself adds the folders of a workspace's packages
+    return Tools([*found, *named], [*hidden, paths.home().resolve()], [*in_the_project, *path], variables)
+
+
+def _expand(patterns: Iterable[str]) -> Iterator[Path]:
+    """Yield the existing paths that match patterns of the toolchain table."""
+    values = {"~": glob.escape(str(Path.home()))}
+
+    def with_its_start(pattern: str) -> str:
+        start, slash, rest = pattern.partition("/")
+        if start.startswith(("~", "$")):
+            return values[start] and values[start] + slash + rest
+        return pattern
+
+    for toolchain in TOOLCHAINS:
+        for name, default in toolchain.user_variables.items():
+            values[f"${name}"] = glob.escape(os.environ.get(name, "")) or with_its_start(default)
+    for pattern in map(with_its_start, patterns):
+        if pattern.startswith("/"):
+            yield from _matching(pattern)
+
+
+def _matching(pattern: str) -> list[Path]:
+    """Match a glob, leaving out broken links and whatever we can't read."""
+    return [Path(os.path.normpath(name)) for name in sorted(glob.glob(pattern)) if os.access(name, os.R_OK)]  # noqa: PTH207
+
+
+def _installations_on(path: Sequence[Path], folders: Sequence[Path]) -> Iterator[Path]:
+    """Yield what the known programs on PATH need, and the Python behind each venv among those and `folders`.
+
+    Another program is shown only if its folder is named `bin`, since people also put ~/Downloads on their PATH.
+    """
+    parts = []
+    for folder in path:
+        if folder.name == "bin" and os.access(folder, os.R_OK):
+            parts.append(folder)
+        for name in _PROGRAMS:
+            if os.access(folder / name, os.X_OK):
+                parts += installation_of(folder / name)
+    yield from parts
+    for venv in filter(is_venv, dict.fromkeys([*folders, *parts])):
+        for python in base_interpreters(venv):
+            yield from installation_of(python)
+
+
+def installation_of(program: Path) -> list[Path]:
+    """List what a program needs in order to start, following each link on the way to it."""
+    parts = []
+    for step in paths.chain_of_links(program):
+        prefix = step.parent.parent
+        if step.parent.name != "bin":
+            parts.append(step)
+        elif _is_an_installation(prefix):
+            parts.append(prefix)
+        elif prefix in (Path.home(), Path.home() / ".local"):  # their other folders hold the user's own data
+            parts += [step.parent, prefix / "lib"]
+        else:
+            parts += [prefix / name for name in _INSTALLATION_PARTS]
+    return [part for part in parts if os.access(part, os.R_OK)]
+
+
+def _is_an_installation(folder: Path) -> bool:
+    return any(os.path.lexists(folder / marker) for marker in _INSTALLATION_MARKERS)
+
+
+def _named_in_the_setting(prove_read: Sequence[str]) -> Iterator[Path]:
+    for name in filter(None, map(str.strip, prove_read)):
+        path = Path(os.path.normpath(os.path.expanduser(name)))  # noqa: PTH111
+        if not path.is_absolute():
+            raise Refusal("bad_config", f"`prove_read` has {name!r}. Give a full path, or one that starts with ~/.")
+        if paths.contains_home(path.resolve()):
+            raise Refusal("bad_config", f"`prove_read` has {name!r}, which holds your logins. Name the folders in it.")
+        if os.access(path, os.R_OK):
+            yield path
+
+
+def _credentials(shown: Sequence[Path]) -> Iterator[Path]:
+    yield from _expand(pattern for toolchain in TOOLCHAINS for pattern in toolchain.credentials)
+    for folder in shown:
+        for pattern in _CREDENTIALS_IN_AN_INSTALLATION:
+            yield from _matching(f"{glob.escape(str(folder))}/{pattern}")
+    yield from secrets_in_venvs(shown)
+    # /etc is shown because anyone may read it. But root, or a member of a group, can read more of it.
+    for path in [*_matching("/etc/*"), *_matching("/etc/*/*")]:
+        with suppress(OSError):
+            if not path.lstat().st_mode & stat.S_IROTH:
+                yield path
+
+
+def secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
+    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in VENV_SECRET_FILES)
+    return [file for file, folder in files if worktree.is_secret_file(file, folder)]
