@@ -145,6 +145,6 @@ def toolchain_of(path: str) -> Toolchain | None:
     return next((toolchain for toolchain in TOOLCHAINS if suffix in toolchain.suffixes), None)
 
 
-def is_for_tests(path: PurePath) -> bool:
+def is_for_tests(path: str | PurePath) -> bool:
     """Tell from its path whether a file or folder holds tests or their data, in any language."""
-    return _TEST.search(path.as_posix()) is not None
+    return _TEST.search(str(path)) is not None

@@ -6,7 +6,6 @@ does not count, since a run of old code reads those too.
 
 import re
 from collections.abc import Collection, Sequence
-from pathlib import PurePath
 from typing import NamedTuple
 
 from ..base.text import clip, short_series
@@ -63,7 +62,7 @@ def why_it_shows_nothing(result: Result, requirements: Sequence[Requirement], un
 
 def _sources(changed: Collection[str]) -> list[str]:
     sources = (file for file in sorted(changed) if toolchain_of(file))
-    return [file for file in sources if not is_for_tests(PurePath(file)) and not _NOT_RUN_BY_TESTS.search(file)]
+    return [file for file in sources if not is_for_tests(file) and not _NOT_RUN_BY_TESTS.search(file)]
 
 
 def _of_extensions(files: Sequence[str]) -> list[str]:

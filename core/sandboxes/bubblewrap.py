@@ -127,10 +127,10 @@ class Bubblewrap:
         """Show each tool at its real path, and recreate the links by which programs reach it."""
         covered = [*_SYSTEM, *already_shown, *(workspace.project / name for name in workspace.dependencies)]
         real_paths = [path for path in map(Path.resolve, workspace.tools.shown) if not is_within(path, covered)]
-        mounts = [self._show(path, path) for path in outermost(real_paths)]
-        links = [path for path in workspace.tools.shown if not is_within(path, [*covered, *real_paths])]
-        mounts += [_Mount(link, ["--symlink", link.resolve(), link]) for link in outermost(links)]
-        return [mount for mount in mounts if _is_free_in_the_copy(mount.place, workspace)]
+        mounts = [self._show(path, path) for path in outermost(real_paths) if _is_free_in_the_copy(path, workspace)]
+        covered += [*real_paths, *workspace.work_trees]
+        links = outermost([path for path in workspace.tools.shown if not is_within(path, covered)])
+        return [*mounts, *(_Mount(link, ["--symlink", link.resolve(), link]) for link in links)]
 
     def _show(self, source: Path, place: Path) -> _Mount:
         if self._can_overlay(source):

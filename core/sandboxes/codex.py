@@ -75,12 +75,14 @@ class CodexSandbox:
         return Launcher(arguments, workspace.copy, home, temporary, codex_variables, _python_path(workspace))
 
     def _rules(self, workspace: Workspace, writable: list[Path]) -> dict[str, str]:
-        tools = [path for path in map(Path.resolve, workspace.tools.shown) if not is_within(path, LINUX_SYSTEM)]
+        skipped = [*LINUX_SYSTEM, *(workspace.project / name for name in workspace.dependencies)]
+        tools = [path for path in map(Path.resolve, workspace.tools.shown) if not is_within(path, skipped)]
         readable = outermost([self.installation, *tools])
-        private = outermost([*workspace.work_trees, *workspace.tools.hidden])
         # Codex can't allow a path inside a denied folder, and the copy lies in the state folder.
-        denied = [path for path in private if is_within(path, [*LINUX_SYSTEM, *readable])]
-        denied = [path for path in denied if not workspace.folder.is_relative_to(path)]
+        private = [
+            path for path in (*workspace.work_trees, *workspace.tools.hidden) if path not in workspace.folder.parents
+        ]
+        denied = outermost([path for path in private if is_within(path, [*LINUX_SYSTEM, *readable])])
         accesses = dict.fromkeys(readable, "read") | dict.fromkeys(denied, "deny") | dict.fromkeys(writable, "write")
         return {":minimal": "read"} | {str(path): access for path, access in accesses.items()}
 

@@ -162,5 +162,10 @@ def _credentials(shown: Sequence[Path]) -> Iterator[Path]:
 
 
 def secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
-    files = ((folder / name, folder) for folder in folders if is_venv(folder) for name in VENV_SECRET_FILES)
-    return [file for file, folder in files if worktree.is_secret_file(file, folder)]
+    """List the files in which people keep a package index's password, or the variables that activation sets."""
+    secrets = []
+    for venv in filter(is_venv, folders):
+        for file in filter(os.path.lexists, (venv / name for name in VENV_SECRET_FILES)):
+            if file.name != "activate" or worktree.is_secret_file(file, venv):  # every venv has that one
+                secrets.append(file)
+    return secrets

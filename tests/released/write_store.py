@@ -96,7 +96,7 @@ def _sessions(world):
 
     with_python(world)
     proved = answers("request_changes", findings=[provable()])
-    id = begin("proved", 10, proved, "review", "--prove", "--test", "true")
+    id = begin("proved", 10, proved, "review", "--prove", "--test", "cat calc.py")
     assert world.run("prove", id).code == 1
     begin("tests_fail", 10, answers("approve"), "review", "--prove", "--test", "exit 1")
 

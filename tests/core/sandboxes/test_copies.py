@@ -1,35 +1,36 @@
 """The copy tests the copy, and never the original."""
 
-import json
 import os
 import subprocess
 
 import pytest
 
-from review_negotiator.core import toolchains
 from review_negotiator.core.usecases.scope import Scope
-from tests.support import manual
-from tests.support.proving import PYTHON, SCRIPT, proofs, provable, prove, with_python
-from tests.support.scope import refusal
+from tests.support import manual, sandboxes
+from tests.support.proving import PYTHON, SCRIPT, commanding, proofs, provable, prove, with_python
 from tests.support.world import BUGGY, FIXED, fingerprint
+
+_CAPTURED = {"capture_output": True, "text": True, "check": True}
 
 
 def _states(session):
-    return [finding["proof"]["state"] for finding in session["findings"]]
+    proofs = [finding["proof"] for finding in session["findings"]]
+    return [proof if proof["state"] == "could_not_run" else proof["state"] for proof in proofs]
 
 
-def _with_an_editable_venv(world):
+def _with_an_editable_venv(world, venv=None):
     """As pip leaves it: a .pth file that names the source, and a script that names the venv's Python."""
     world.commit({".gitignore": ".venv\n", "src/shop/__init__.py": BUGGY})
-    venv = world.repo / ".venv"
+    venv = venv or world.repo / ".venv"
     subprocess.run([PYTHON, "-m", "venv", "--without-pip", venv], check=True)
     (site,) = venv.glob("lib/*/site-packages")
     (site / "_shop.pth").write_text(f"{world.repo}/src\n")
-    world.write(".venv/bin/runner", f"#!{venv}/bin/python\nimport sys\nexec(open(sys.argv[1]).read())\n").chmod(0o755)
+    world.write(venv / "bin/runner", f"#!{venv}/bin/python\nimport sys\nexec(open(sys.argv[1]).read())\n").chmod(0o755)
 
 
 def _of_the_shop():
-    return provable(command="runner tests/zero.py", files={"tests/zero.py": SCRIPT.replace("calc", "shop")})
+    script = provable(command="runner tests/zero.py", files={"tests/zero.py": SCRIPT.replace("calc", "shop")})
+    return script | {"file": "src/shop/__init__.py"}
 
 
 def test_an_editable_install_fails_and_then_passes(world):
@@ -40,8 +41,18 @@ def test_an_editable_install_fails_and_then_passes(world):
     assert _states(prove(id)) == ["fixed"]
 
 
-def test_a_fix_that_is_not_staged_does_not_pass_for_what_is(world):
-    _with_an_editable_venv(world)
+@pytest.mark.parametrize(
+    ("install", "venv"),
+    [
+        (sandboxes.with_overlays, "home/env"),
+        (sandboxes.with_codex_alone, "home/env"),
+        (sandboxes.with_codex_alone, "repo/.venv"),
+    ],
+)
+def test_a_fix_that_is_not_staged_does_not_pass_for_what_is(world, install, venv):
+    install(world)
+    _with_an_editable_venv(world, world.folder / venv)
+    os.environ["PATH"] = f"{world.home}/env/bin:{world.bin}"
     os.environ["NEGOTIATOR_HOME"] = str(world.home / "Application Support")  # no #! line can hold its space
     id = manual.objected(_of_the_shop(), scope=Scope(staged=True, base_ref="main"))
     world.write("src/shop/__init__.py", FIXED)
@@ -57,26 +68,28 @@ def test_a_linked_work_tree_that_shares_the_main_ones_venv_tests_its_own_code(wo
     assert _states(prove(manual.objected(_of_the_shop(), scope=Scope(linked)))) == ["reproduced"]
 
 
-@pytest.mark.parametrize(
-    ("name", "source", "advice"), [("my_shop", None, "-e ./`"), ("vendored", "vendor/v", "-e ./vendor/v`")]
-)
-def test_an_installed_copy_of_the_projects_code_is_refused(tmp_path, name, source, advice):
-    (tmp_path / "pyproject.toml").write_text('[project]\nname = "My-Shop"\n')
-    (record := tmp_path / f".venv/lib/python3.11/site-packages/{name}-1.0.dist-info").mkdir(parents=True)
-    (tmp_path / ".venv" / "pyvenv.cfg").touch()
-    if source:
-        (record / "direct_url.json").write_text(json.dumps({"url": (tmp_path / source).as_uri(), "dir_info": {}}))
-    assert advice in refusal(toolchains.check_dependencies, [tmp_path], [tmp_path / ".venv"]).message
+def test_a_link_in_the_change_leads_no_mount_point_onto_the_real_disk(world):
+    world.commit({".gitignore": "node_modules\n", "web/index.js": ""})
+    world.write("web/node_modules/left/index.js", "")
+    (outside := world.folder / "outside").mkdir()
+    link = subprocess.run(["git", "hash-object", "-w", "--stdin"], input=f"/oldroot{outside}", **_CAPTURED).stdout
+    world.git("rm", "-q", "--cached", "web/index.js")
+    world.git("update-index", "--add", "--cacheinfo", f"120000,{link.strip()},web")
+    (proof,) = proofs(commanding("Runs", "true"), scope=Scope(staged=True, base_ref="main")).values()
+    assert proof["state"] == "not_reproduced" and list(outside.iterdir()) == []
 
 
-def test_a_node_workspace_fails_and_then_passes(world):
+@pytest.mark.parametrize("install", [sandboxes.with_overlays, sandboxes.without_overlays])
+def test_a_node_workspace_fails_and_then_passes(world, install):
+    install(world)
     calc = "packages/calc/index.js"
     world.commit({".gitignore": "node_modules\n", calc: "exports.divide = (a, b) => a / b\n"})
     world.write("node_modules/check/cli.js", "#!/usr/bin/env node\nrequire(process.cwd() + '/zero.js')\n").chmod(0o755)
     (world.repo / "node_modules" / ".bin").mkdir()
     (world.repo / "node_modules" / ".bin" / "check").symlink_to("../check/cli.js")
     (world.repo / "node_modules" / "calc").symlink_to("../packages/calc")
-    script = "require('assert').strictEqual(require('calc').divide(1, 0), null)"
+    script = "fs = require('fs'); fs.mkdirSync('node_modules/.cache')\n"
+    script += "require('assert').strictEqual(require('calc').divide(1, 0), null)"
     id = manual.objected(provable(command="check", expect="Infinity !== null", files={"zero.js": script}))
     assert _states(prove(id)) == ["reproduced"]
     world.write(calc, "exports.divide = (a, b) => (b ? a / b : null)\n")

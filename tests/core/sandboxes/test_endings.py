@@ -69,7 +69,7 @@ def test_a_killed_worker_leaves_nothing_though_nobody_looks(lingering):
 
 def test_a_killed_sandbox_is_no_reproduction(lingering):
     turn = lingering.start()
-    (codex,) = (child for child in psutil.Process(turn.pid).children() if "sandbox" in child.cmdline())
-    codex.kill()
+    (bwrap,) = (child for child in psutil.Process(turn.pid).children() if child.name() == "bwrap")
+    bwrap.kill()
     list(turn_control.follow(current_store(), turn.id))
     assert lingering.proof["state"] == "could_not_run" and lingering.is_gone()

@@ -9,13 +9,13 @@ from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob
 from tests.support import manual
 from tests.support.model_server import answers
-from tests.support.proving import commanding
+from tests.support.proving import READ_THE_CHANGE, commanding
 from tests.support.store import current_store
 from tests.support.world import until
 
 _FAILS, _PASSES = "echo as expected; sleep 0.1; false", "sleep 0.1"
 _FINDINGS = [commanding("Fails", _FAILS, **{"a/new.txt": "x"}), commanding("Passes", _PASSES)]
-_TRUTH = {_FAILS: "failed", _PASSES: "passed"}
+_TRUTH = {"Fails": "failed", "Passes": "passed"}
 
 
 class Prove(TurnJob):
@@ -43,7 +43,7 @@ class Prove(TurnJob):
         super().check_nothing_is_left_or_harmed()
 
     def _in_a_sandbox(self):
-        """They have a HOME of their own."""
+        """A launcher gets no HOME, by which the world knows its processes."""
         folders = (process.info["cwd"] or "" for process in psutil.process_iter(["cwd"]))
         return [folder for folder in folders if folder.startswith(str(self.world.state))]
 
@@ -63,7 +63,7 @@ class Prove(TurnJob):
 
     def _check_runs(self):
         for finding in self._reviewers_findings():
-            assert {run.result for run in finding.runs} <= {_TRUTH[finding.reproduction.command], "could_not_run"}
+            assert {run.result for run in finding.runs} <= {_TRUTH[finding.title], "could_not_run"}
 
     def _reviewers_findings(self):
         """Leave out the finding that the tests raise when a kill keeps them from running."""
@@ -80,7 +80,7 @@ class ProvedReview(Prove):
         return answers("request_changes", findings=_FINDINGS)
 
     def prepare(self):
-        self.id = manual.start(choice=AgentChoice(prove=True, test=_PASSES))
+        self.id = manual.start(choice=AgentChoice(prove=True, test=f"{READ_THE_CHANGE}; {_PASSES}"))
 
     def start(self):
         """A kill after the verdict leaves only the new reproductions to run."""

@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from review_negotiator.core.base.paths import is_within
+from review_negotiator.core.toolchains.installed import find_tools
+from review_negotiator.core.toolchains.project import IgnoredNeeds
+from review_negotiator.core.toolchains.python import installed_instead
+
+
+def _make(folder, names):
+    for name in names.split():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch(0o755)
+
+
+@pytest.mark.parametrize(
+    ("variables", "visible", "private"),
+    [
+        ({"PATH": "~/.cargo/bin"}, ".cargo/bin/cargo .cargo/registry/a", ".cargo/credentials.toml .cargo/env"),
+        ({"CARGO_HOME": "~/rust"}, "rust/registry/a", "rust/credentials .cargo/registry/a"),
+        ({"GOPATH": "~/work"}, "work/pkg/mod/a", "work/src/a work/pkg/mod/cache/vcs/a"),
+        ({"XDG_CACHE_HOME": "~/c[1]"}, "c[1]/go-build/a", "c[1]/browser/a"),
+        ({"PATH": "~/.local/bin"}, ".local/bin/uv .local/lib/a", ".local/share/keyrings/a"),
+        ({"PATH": "~/Downloads"}, "Downloads/node", "Downloads/taxes.pdf"),
+        ({"PATH": "~/conda/bin"}, "conda/bin/python conda/conda-meta/a conda/ssl/a", "conda/conda-meta/state"),
+        ({"PATH": "~/jdk/bin"}, "jdk/bin/java jdk/lib/modules jdk/conf/a", ""),
+        ({"PATH": "~/shop/bin"}, "", "shop/bin/node shop/lib/a"),
+        ({"PATH": "~", "JAVA_HOME": "~"}, "", "notes"),
+    ],
+)
+def test_tools_are_shown_without_what_lies_beside_them(empty_world, variables, visible, private):
+    home = empty_world.home
+    _make(home, f"{visible} {private}")
+    os.environ.update({name: value.replace("~", str(home)) for name, value in variables.items()})
+    tools = find_tools([home / "shop"], IgnoredNeeds())
+    names = f"{visible} {private}".split()
+    found = [name for name in names if is_within(home / name, tools.shown) and not is_within(home / name, tools.hidden)]
+    assert found == visible.split()
+
+
+def test_a_credential_is_shown_only_if_the_setting_names_that_very_file(empty_world):
+    _make(empty_world.home, ".cargo/config.toml .cargo/credentials.toml")
+    hidden = find_tools([empty_world.repo], IgnoredNeeds(), ["~/.cargo", "~/.cargo/config.toml"]).hidden
+    assert [path.name for path in hidden if path.parent.name == ".cargo"] == ["credentials.toml"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "in_the_copy", "installed", "found"),
+    [
+        ("src/shop/new/tax.py", "src/shop/__init__.py", "shop/__init__.py", "shop"),
+        (
+            "src/shop/tax.py",
+            "src/shop/__init__.py src/shop/__pycache__/__init__.cpython-311.pyc",
+            "shop/__init__.py",
+            None,
+        ),
+        ("src/acme/shop/tax.py", "src/acme/shop/__init__.py", "acme/shop/__init__.py", "acme/shop"),
+        ("shop/vendor/six.py", "shop/__init__.py", "six.py", None),
+        ("tax.py", "", "tax.py", "tax.py"),
+    ],
+)
+def test_an_installed_copy_is_found_unless_the_project_was_imported(tmp_path, changed, in_the_copy, installed, found):
+    site = tmp_path / "env/lib/python3.11/site-packages"
+    _make(tmp_path / "copy", f"{changed} {in_the_copy}")
+    _make(site, installed)
+    assert installed_instead([changed], tmp_path / "copy", [tmp_path / "env"]) == (found and site / Path(found))
