@@ -29,7 +29,7 @@ class Toolchain:
 
 PYTHON = Toolchain(
     suffixes=(".py",),
-    if_unread="If it imports an installed copy, install the project as editable: `pip install -e .`.",
+    if_unread="Have it import that code, with the project installed as editable: `pip install -e .`.",
     programs=("python", "python3", "pytest", "uv", "poetry", "pipenv", "hatch", "pdm", "conda"),
     user_variables={"VIRTUAL_ENV": "", "CONDA_PREFIX": "", "PYENV_ROOT": "~/.pyenv", "PYENV_VERSION": ""},
     variables={"UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
@@ -45,11 +45,11 @@ PYTHON = Toolchain(
     # Not every `*.py`, since `local_settings.py` holds secrets.
     generated=("_version.py", "__version__.py", "version.py", "*.egg-info", "*.so", ".python-version"),
     missing_package=r"(?:Error|python[\d.]*): No module named '?([\w.]{1,200})",
-    if_missing="Install it into the project's venv, or activate the environment that has it.",
+    if_missing="Install it into the project's venv or the active environment or, if it is built, start with that build.",
 )
 NODE = Toolchain(
     suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte"),
-    if_unread="If it runs a build or an installed copy, start the command with the build: `npm run build && npm test`.",
+    if_unread="Have it import that code or, if it runs a build, make that first: `npm run build && npm test`.",
     programs=("node", "npm", "npx", "pnpm", "yarn", "bun"),
     user_variables={"PNPM_HOME": "$XDG_DATA_HOME/pnpm", "COREPACK_HOME": "$XDG_CACHE_HOME/node/corepack"},
     variables={
@@ -61,7 +61,7 @@ NODE = Toolchain(
     credentials=("~/.npmrc", "~/.yarnrc.yml", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"),
     dependencies={"node_modules": "."},
     missing_package=r"Cannot find (?:module|package) ['\"]([^'\"\n]{1,500})",
-    if_missing="Install it into node_modules or, if the project builds it, start the command with that build.",
+    if_missing="Install it into node_modules or, if it is built, start the command with that build.",
 )
 GO = Toolchain(
     suffixes=(".go",),
@@ -122,7 +122,7 @@ C = Toolchain(
 # This holds what all languages share, and the suffixes of those that have no toolchain of their own.
 COMMON = Toolchain(
     suffixes=(".rb", ".php", ".cs", ".swift", ".ex", ".dart", ".lua", ".pm", ".zig", ".hs"),
-    if_unread="If it runs a build or an installed copy, start the command with the build.",
+    if_unread="Have it load that code, and not a build or an installed copy.",
     programs=("git", "ruby", "php", "perl"),
     user_variables={"XDG_CACHE_HOME": "~/.cache", "XDG_DATA_HOME": "~/.local/share", "XDG_CONFIG_HOME": "~/.config"},
     variables={"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "1"},  # without CI, a runner may watch files

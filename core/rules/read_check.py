@@ -5,7 +5,7 @@ does not count, since a run of old code reads those too.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..base.text import clip, short_series
@@ -22,9 +22,11 @@ class Requirement(NamedTuple):
 
     files: Sequence[str]
     applies_to_a_failure: bool
+    only_after: Sequence[str] | None = None  # if given, it applies only to a run that read one of these files
 
-    def among(self, files: Collection[str]) -> "Requirement":
-        return self._replace(files=[file for file in self.files if file in files])
+    @property
+    def watched(self) -> list[str]:
+        return [*self.files, *(self.only_after or ())]
 
 
 def for_tests(changed: Collection[str]) -> list[Requirement]:
@@ -36,27 +38,41 @@ def for_tests(changed: Collection[str]) -> list[Requirement]:
     return [Requirement(_of_extensions(sources), True), Requirement(sources, False)]
 
 
-def for_a_reproduction(changed: Collection[str], accused: str | None, has_failed: bool) -> list[Requirement]:
+def for_a_reproduction(
+    changed: Collection[str], accused: str | None, old_builds: Sequence[str], has_failed: bool
+) -> list[Requirement]:
     """Require the finding's file or some changed source, since a fix may move the code.
 
-    A script that has shown the fault is known to reach the code. If it now fails sooner, the edit broke something.
+    A script that loads one of the user's `old_builds` must also build the changed extension. One that has shown the
+    fault is known to reach the code, so if it now fails sooner, the edit broke something.
     """
     sources = _sources(changed)
+    rebuilds = Requirement(_of_extensions(sources), not has_failed, only_after=old_builds)
     if accused is None:
-        return [Requirement(sources, False)]
+        return [rebuilds, Requirement(sources, False)]
     if _of_extensions([accused]):
         sources = _of_extensions(sources)
     files = list(dict.fromkeys([accused, *sources]))
-    return [Requirement(files, toolchain_of(accused) is not None and not has_failed)]
+    return [rebuilds, Requirement(files, toolchain_of(accused) is not None and not has_failed)]
 
 
-def why_it_shows_nothing(result: Result, requirements: Sequence[Requirement], unread: Collection[str]) -> str | None:
-    """Say which code a run never read, and what to do about it. Return None if its result counts."""
-    for files, applies_to_a_failure in requirements:
-        if files and (result == "passed" or applies_to_a_failure) and set(files) <= set(unread):
+def why_it_shows_nothing(
+    result: Result, requirements: Sequence[Requirement], was_read: Mapping[str, bool]
+) -> str | None:
+    """Say which code a run never read, and what to do about it. Return None if its result counts.
+
+    `was_read` lacks the files that a run could not have read, such as those that its tree does not have.
+    """
+    for requirement in requirements:
+        files = [file for file in requirement.files if file in was_read]
+        if not files or any(was_read[file] for file in files):
+            continue
+        if result == "failed" and not requirement.applies_to_a_failure:
+            continue
+        if requirement.only_after is None or any(map(was_read.get, requirement.only_after)):
             names = short_series([clip(file, 100) for file in files])
             advice = (toolchain_of(files[0]) or COMMON).if_unread
-            return f"It {result} without reading {names}, so it shows nothing about that code. {advice}"
+            return f"It {result} without reading {names}: it never reaches that code, or runs an old copy. {advice}"
     return None
 
 

@@ -26,7 +26,7 @@ from .sandbox import CommandResult, Launcher, Workspace
 
 TEMPORARY_BYTES = 2 * 2**30  # for each of /tmp, /dev/shm and the home folder
 
-_SYSTEM = (*LINUX_SYSTEM, *map(Path, ("/lib32", "/libx32", "/snap", "/run/current-system")))
+_SYSTEM = (*LINUX_SYSTEM, *map(Path, ("/lib32", "/libx32", "/snap", "/run/current-system", "/sys/devices/system/cpu")))
 _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _INSTALL_COMMANDS = {
     "debian": "sudo apt install bubblewrap",
@@ -172,6 +172,7 @@ class Bubblewrap:
 def _system_mounts() -> Iterator[_Mount]:
     yield _Mount(Path("/proc"), ["--proc", "/proc"])
     yield _Mount(Path("/dev"), ["--dev", "/dev"])
+    yield _Mount(Path("/var/tmp"), ["--dir", "/var/tmp"])
     for folder in _SYSTEM:
         if folder.is_symlink():
             yield _Mount(folder, ["--symlink", folder.readlink(), folder])

@@ -123,10 +123,9 @@ class TreeCopy:
         return path
 
     def readable_files(self, names: Collection[str]) -> dict[Path, str]:
-        """Pick the tree's files that a command could read: not links, empty files or those that the copy lacks."""
-        files = {
-            self._folder / name: name for name in names if name in self._template.repo.entries(self._template.tree)
-        }
+        """Pick the project's files that a command could read: not links, empty files or those that the copy lacks."""
+        known = {*self._template.repo.entries(self._template.tree), *map(str, self._template.needs.generated)}
+        files = {self._folder / name: name for name in names if name in known}
         return {path: name for path, name in files.items() if not is_behind_a_link(path) and _has_content(path)}
 
     def edited_files(self, may_rewrite: bool) -> list[str]:

@@ -29,8 +29,8 @@ class _Observed(NamedTuple):
     result: CommandResult
     shown_output: str  # without the paths of the project and the home folder, since it may be published
     edited: list[str]
-    requirements: list[Requirement]  # of the files that the copy has
-    unread: set[str]
+    requirements: Sequence[Requirement]
+    was_read: dict[str, bool]
     installed_copy: Path | None  # of the project's code, which was run in its place
 
 
@@ -59,7 +59,8 @@ class Runner:
         """
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
-        requirements = read_check.for_a_reproduction(self.changed, accused, has_failed)
+        old_builds = [str(file) for file in self.template.needs.generated if file.suffix == ".so"]
+        requirements = read_check.for_a_reproduction(self.changed, accused, old_builds, has_failed)
         seen = await self._run(script.command, requirements, script.files, project_files)
         exit_code = seen.result.exit_code or 0
         reason = _why_no_result(seen, FIX_THE_SCRIPT)
@@ -101,18 +102,18 @@ class Runner:
         copy = TreeCopy(self.template, workspace)
         try:
             await asyncio.to_thread(copy.write, files, project_files)
-            watched = copy.readable_files({file for requirement in requirements for file in requirement.files})
+            watched = copy.readable_files({file for requirement in requirements for file in requirement.watched})
             with reads.watching(watched, workspace.folder) as list_unread:
                 await asyncio.to_thread(copy.remember_files)  # only now, since watching a file changes its times
                 sandbox = await self.sandbox
                 result = await sandbox.run(command, workspace, self.timeout)
-                unread = {watched[path] for path in list_unread()}
+                unread = list_unread()
             return _Observed(
                 result,
                 _without_private_paths(result.output, workspace),
                 await asyncio.to_thread(copy.edited_files, may_rewrite),
-                [requirement.among(set(watched.values())) for requirement in requirements],
-                unread,
+                requirements,
+                {name: path not in unread for path, name in watched.items()},
                 python.installed_instead(watched.values(), workspace.copy, workspace.python_environments),
             )
         finally:
@@ -165,7 +166,7 @@ def _unless_of_other_code(outcome: RunVerdict, seen: _Observed) -> RunVerdict:
         return RunVerdict("could_not_run", f"{cause} Install the project as editable: `pip install -e .`.")
     if outcome.result == "could_not_run":
         return outcome
-    if reason := read_check.why_it_shows_nothing(outcome.result, seen.requirements, seen.unread):
+    if reason := read_check.why_it_shows_nothing(outcome.result, seen.requirements, seen.was_read):
         return RunVerdict("could_not_run", reason)
     return outcome
 

@@ -24,8 +24,9 @@ from .python import base_interpreters, is_venv
 
 # A folder with one of these holds an installation and nothing else: a venv, a conda env, Go, a JDK or Maven.
 _INSTALLATION_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "bin/m2.conf")
-# Of any other prefix, such as ~/.cargo or Homebrew's, only these parts are shown.
-_INSTALLATION_PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "Cellar", "opt")
+# Of any other prefix, such as ~/.cargo, only these parts are shown.
+_INSTALLATION_PARTS = ("bin", "lib", "lib64", "libexec", "include", "share")
+_HOMEBREW_PARTS = ("Cellar", "opt")
 # These hold a registry's token, or the variables that activating a conda env sets.
 _CREDENTIALS_IN_AN_INSTALLATION = (
     *("etc/npmrc", ".condarc", "condarc", "pkgs/urls*"),
@@ -128,7 +129,9 @@ def installation_of(program: Path) -> list[Path]:
             parts.append(prefix)
         elif prefix in (Path.home(), Path.home() / ".local"):  # their other folders hold the user's own data
             parts += [step.parent, prefix / "lib"]
-        else:
+        elif os.path.lexists(prefix / "Cellar"):
+            parts += [prefix / name for name in (*_INSTALLATION_PARTS, *_HOMEBREW_PARTS)]
+        elif prefix != Path("/"):
             parts += [prefix / name for name in _INSTALLATION_PARTS]
     return [part for part in parts if os.access(part, os.R_OK)]
 

@@ -4,13 +4,13 @@ from review_negotiator.core.usecases import moves, queries, replies, scheduling
 from review_negotiator.demo import workspace
 
 
-def test_the_demo_plays_through_without_an_agent(empty_world):
+def test_the_demo_plays_through_with_a_real_proof_and_no_agent_or_sandbox(empty_world):
     for name in ("codex", "claude", "gemini"):
         (empty_world.bin / name).unlink()
     result = empty_world.run("demo", "--no-tui")
     assert result.code == 0
     assert all(text in result.out for text in ("scripted", "QUOTE NOT FOUND", "Agreed after 2 rounds; F3 deferred"))
-    assert "Codex is not installed" in result.out and "passes" not in result.out
+    assert all(text in result.out for text in ("with no sandbox", "One order was charged 2 times", "now passes"))
     assert not empty_world.state.exists()  # it keeps a store of its own
 
 

@@ -4,8 +4,8 @@ from review_negotiator.core.rules import read_check
 
 
 def _reason(result, requirements, read):
-    files = {file for requirement in requirements for file in requirement.files}
-    return read_check.why_it_shows_nothing(result, requirements, unread=files - set(read.split()))
+    was_read = {file: file in read.split() for requirement in requirements for file in requirement.watched}
+    return read_check.why_it_shows_nothing(result, requirements, was_read)
 
 
 @pytest.mark.parametrize(
@@ -37,13 +37,15 @@ def test_the_tests_count_only_if_they_read_the_change(changed, read, result, cou
         ("old.py", "tax.py", "passed", True, True),
         ("_fast.c", "tax.py", "passed", True, False),
         ("_fast.c", "tax.py", "failed", False, False),
+        ("tax.py", "tax.py _fast.so", "passed", False, False),
+        ("tax.py", "tax.py _fast.so _fast.c", "passed", False, True),
         ("rates.yaml", "", "failed", False, True),
         (None, "", "failed", False, True),
         (None, "", "passed", True, False),
     ],
 )
 def test_a_reproduction_counts_only_if_it_read_the_code_in_question(accused, read, result, has_failed, counts):
-    requirements = read_check.for_a_reproduction(["tax.py", "_fast.c"], accused, has_failed)
+    requirements = read_check.for_a_reproduction(["tax.py", "_fast.c"], accused, ["_fast.so"], has_failed)
     assert (_reason(result, requirements, read) is None) == counts
 
 

@@ -40,6 +40,11 @@ def test_tools_are_shown_without_what_lies_beside_them(empty_world, variables, v
     assert found == visible.split()
 
 
+def test_a_program_in_bin_does_not_show_other_folders_of_the_root(empty_world):
+    os.environ["PATH"] = "/bin"
+    assert Path("/opt") not in find_tools([empty_world.repo], IgnoredNeeds()).shown
+
+
 def test_a_credential_is_shown_only_if_the_setting_names_that_very_file(empty_world):
     _make(empty_world.home, ".cargo/config.toml .cargo/credentials.toml")
     hidden = find_tools([empty_world.repo], IgnoredNeeds(), ["~/.cargo", "~/.cargo/config.toml"]).hidden
