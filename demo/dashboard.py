@@ -153,7 +153,7 @@ class Guide:
         if "F1" in unanswered and self._has_seen_proof:
             target, advice = "F1", "`A` applies the reviewer's fix. Or `p` pushes back, to a deadlock."
         elif "F1" in unanswered and is_reproduced:
-            target, advice = "F1", "F1 was reproduced in a sandbox. `b` shows how."
+            target, advice = "F1", "F1 was reproduced, by a real run. `b` shows how."
         elif "F1" in unanswered:
             target, advice = "F1", "F1's script could not run here. `b` shows it, and why."
         elif is_fixed and is_reproduced and proof and not proof.run.on_edits:
@@ -181,7 +181,7 @@ class Guide:
 def _advice_on_proof(session: Session) -> str:
     proof = proof_state.latest_proof(session, session.findings[0])
     if proof and proof.state == "reproduced":
-        return "This run was real, and it shows the fault. `esc` goes back, to fix it."
+        return "A real run. The demo's own script needs no sandbox. `esc` goes back."
     if proof and proof.state == "fixed":
         return "It failed, and now passes. `S` keeps it as a test, `esc` goes back."
     return "The tour goes on without a run. `esc` goes back."

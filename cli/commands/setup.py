@@ -124,6 +124,7 @@ def _play_demo(store: Store, view: View) -> int:
         return turn_control.get(store, turn.id)
 
     terminal.say(paint("A demo with a scripted reviewer: no model is called.", bold=True))
+    terminal.say("Its one reproduction is the demo's own script, so that is really run, but with no sandbox.")
     show_command("review --prove")
     view = progress.wait_for_turns(store, scheduling.start_review(store, view.id))
     if view.failed_turn:

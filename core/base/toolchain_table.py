@@ -45,7 +45,7 @@ PYTHON = Toolchain(
     # Not every `*.py`, since `local_settings.py` holds secrets.
     generated=("_version.py", "__version__.py", "version.py", "*.egg-info", "*.so", ".python-version"),
     missing_package=r"(?:Error|python[\d.]*): No module named '?([\w.]{1,200})",
-    if_missing="Install it into the project's venv or the active environment or, if it is built, start with that build.",
+    if_missing="Install it into the venv or the active environment. If it is built, build it in the command.",
 )
 NODE = Toolchain(
     suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte"),
@@ -61,7 +61,7 @@ NODE = Toolchain(
     credentials=("~/.npmrc", "~/.yarnrc.yml", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"),
     dependencies={"node_modules": "."},
     missing_package=r"Cannot find (?:module|package) ['\"]([^'\"\n]{1,500})",
-    if_missing="Install it into node_modules or, if it is built, start the command with that build.",
+    if_missing="Install it into node_modules. If it is built, build it in the command.",
 )
 GO = Toolchain(
     suffixes=(".go",),
