@@ -103,7 +103,7 @@ def all_except(folder: Path, kept: Collection[Path]) -> Iterator[Path]:
 
 
 def is_within(path: Path, folders: Collection[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+    return not {path, *path.parents}.isdisjoint(folders)
 
 
 def outermost(paths: Collection[Path]) -> list[Path]:

@@ -13,6 +13,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -139,7 +140,13 @@ class Bubblewrap:
 
     def _can_overlay(self, source: Path) -> bool:
         """Tell whether a path can be shown through an overlay. The kernel refuses a folder that has a mount in it."""
-        return self.has_overlays and source.is_dir() and not any(source in mount.parents for mount in _mount_points())
+        return self.has_overlays and source.is_dir() and source not in self._folders_with_mounts
+
+    @cached_property
+    def _folders_with_mounts(self) -> set[Path]:
+        rows = Path("/proc/self/mountinfo").read_bytes().splitlines()
+        names = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), row.split(b" ")[4]) for row in rows)
+        return {folder for name in names for folder in Path(os.fsdecode(name)).parents}
 
     def _masks(self, workspace: Workspace, mounts: Sequence[_Mount]) -> Iterator[_Mount]:
         """Cover the credentials and sockets in what is shown, with an empty file or folder.
@@ -152,13 +159,14 @@ class Bubblewrap:
         for mount in mounts:
             if mount.source and mount.source not in _SYSTEM and "--ro-bind" in mount.arguments:
                 hidden.update(self._sockets_in(mount.source, workspace))
+        by_place = {mount.place: mount for mount in mounts}  # a later mount covers an earlier one
         for mount in mounts:
             if mount.source is None:
                 continue
-            inner_places = [other.place for other in mounts if mount.place in other.place.parents]
-            for path in outermost([path for path in hidden if mount.source in path.parents]):
+            for path in outermost([path for path in hidden if is_within(path.parent, [mount.source])]):
                 place = mount.place / path.relative_to(mount.source)
-                if os.path.lexists(path) and not is_within(place, inner_places):
+                nearest = next(by_place[folder] for folder in (place, *place.parents) if folder in by_place)
+                if nearest is mount and os.path.lexists(path):
                     yield _Mount(place, ["--tmpfs", place] if path.is_dir() else ["--ro-bind", empty_file, place])
 
     def _sockets_in(self, folder: Path, workspace: Workspace) -> list[Path]:
@@ -195,12 +203,6 @@ def _is_free_in_the_copy(place: Path, workspace: Workspace) -> bool:
             if os.path.lexists(path) or is_behind_a_link(path) or any(parent.is_file() for parent in path.parents):
                 return False
     return True
-
-
-def _mount_points() -> list[Path]:
-    rows = Path("/proc/self/mountinfo").read_bytes().splitlines()
-    names = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), row.split(b" ")[4]) for row in rows)
-    return [Path(os.fsdecode(name)) for name in names]
 
 
 def _named_sockets() -> Iterator[Path]:
