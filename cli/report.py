@@ -231,8 +231,13 @@ def proof_results(view: View, turn: Turn) -> list[str]:
         lines += _test_run(session.test_runs[-1])
     waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
     unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
-    not_run = {"Overruled or deferred, and so not run": waived, "Blocking, with no reproduction to run": unprovable}
-    for reason, ids in not_run.items():
+    excused = [finding for finding in job.findings_run(session) if not job.must_pass(finding)]
+    notes = {
+        "Not passing, but not blocking either": [it.id for it in excused if not proof_state.passes(session, it)],
+        "Overruled or deferred, and so not run": waived,
+        "Blocking, with no reproduction to run": unprovable,
+    }
+    for reason, ids in notes.items():
         if ids and not job.findings:
             lines.append(paint(f"{reason}: {', '.join(ids)}.", dim=True))
     if turn.ended_badly:
@@ -244,13 +249,16 @@ def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:
     """Format a finding's reproduction: its command and an excerpt, or `in_full` its files and all its output."""
     script = finding.reproduction
     if script is None:
-        return []
+        why = proof_wording.why_no_reproduction(finding)
+        return [paint(why, dim=True)] if why else []
     proof = proof_state.latest_proof(session, finding)
     colour = _PROOF_COLOURS[proof.state] if proof else None
     heading = paint(f"Proof: {proof_wording.label(finding, proof)}.", colour, bold=True)
     if proof:
         heading += f" {paint(one_line(proof_wording.meaning(proof)))}"
     lines = [heading]
+    if clauses := proof_wording.comparison_clauses(session, finding, proof):
+        lines.append(", ".join(paint(text, "yellow" if is_a_caution else None) for text, is_a_caution in clauses))
 
     if not in_full:
         if script.command.strip():
@@ -267,6 +275,10 @@ def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:
             lines.append(proof_wording.run_title(run))
             if run.output:
                 lines += _quoted(run.output)
+    for title, run, meaning in proof_wording.compared_runs(session, finding):
+        lines.append(paint(one_line(f"{title}. {meaning}")))
+        if run.output:
+            lines += _quoted(run.output)
     return lines
 
 

@@ -124,10 +124,10 @@ class View:
         return public_json.proof_run(self.session, turn, self.all_passed(turn))
 
     def all_passed(self, proof: Turn) -> bool:
-        """Tell whether a run of `prove` finished, and everything that it ran passed."""
+        """Tell whether a run of `prove` finished, and everything that it ran and that must pass did."""
         assert isinstance(proof.job, ProveJob)
-        results = [proof_state.latest_proof(self.session, finding) for finding in proof.job.findings_run(self.session)]
-        findings_pass = all(result and result.state in ("fixed", "not_reproduced") for result in results)
+        findings = filter(proof.job.must_pass, proof.job.findings_run(self.session))
+        findings_pass = all(proof_state.passes(self.session, finding) for finding in findings)
         tests_pass = not proof.job.ran_the_tests or self.session.test_runs[-1].result == "passed"
         return proof.state == "succeeded" and findings_pass and tests_pass
 

@@ -79,13 +79,14 @@ OPENING = (
 _DOUBLE_CHARGE_SCRIPT = '''"""The shop takes the money, but its answer is lost."""
 
 from contextlib import suppress
+from io import StringIO
 from unittest.mock import patch
 
 from client.http import Client
 
-lost = patch("client.http.urlopen", side_effect=TimeoutError)
+lost = patch("client.http.urlopen", side_effect=[TimeoutError, StringIO("{}")])
 with lost as shop, patch("time.sleep"), suppress(TimeoutError):
-    Client("https://shop.test", tries=2).charge("A7", 1999)
+    Client("https://shop.test").charge("A7", 1999)
 
 for call in shop.call_args_list:
     print("POST", call.args[0].selector, call.args[0].data.decode())
@@ -160,6 +161,7 @@ FINDING_SCRIPTS = {
             line=13,
             quote="pause = 0.1 * 2**attempt",
             replacement="pause = (0.1 + time.monotonic() % 0.05) * 2**attempt",
+            why_no_reproduction="The harm shows only with many clients and a real restart.",
         ),
         on_fix="The pause now differs from client to client.",
         on_pushback="That is fair: this does no harm with so few clients.",

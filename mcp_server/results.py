@@ -43,7 +43,8 @@ _WHERE_A_FIX_MUST_BE: dict[SourceKind, str] = {
 }
 _PROOF_HINT = (
     "A finding's `proof` is what came of running its `reproduction`, which is run again on your fix. Read it, but "
-    "never run it yourself: it is a model's code, and only our sandbox confines it."
+    "never run it yourself: it is a model's code, and only our sandbox confines it. If `on_base` is failed, the "
+    "fault may be older than the change. If `with_replacement` is failed, the `replacement` does not fix it."
 )
 _TESTS_FAIL_HINT = "The project's tests fail on this work: see `tests`. Their finding closes when they pass."
 _TESTS_FAIL_ON_BASE_HINT = (
@@ -162,7 +163,7 @@ _MAX_BRIEF_BYTES = 33_000
 
 # The fields that may be shortened. The second line of texts are those of a reproduction.
 _TEXTS = {"body", "note", "title", "quote", "suggestion", "replacement", "reason", "focus", "raw_answer", "summary"}
-_TEXTS |= {"content", "command", "expect", "output"}
+_TEXTS |= {"content", "command", "expect", "output", "why_no_reproduction"}
 _LISTS = {"messages", "findings", "history", "responses", "decisions", "skipped", "readings", "runs", "files"}
 
 # The limits to try, from mildest to harshest, as (characters in a text, entries in a list).

@@ -10,6 +10,7 @@ from unittest import mock
 
 import resvg_py
 
+from review_negotiator.core.model.answer import PROOF_FIELDS
 from review_negotiator.core.model.finding import SCRIPTED
 from review_negotiator.core.usecases import continuing, scheduling
 from review_negotiator.core.usecases.scope import Scope
@@ -111,7 +112,7 @@ async def show_home():
 async def play_a_panel(world):
     """The demo's change, read by the real agents on scripted models."""
     workspace.make_repository(world.repo)
-    charge, budget = (FINDING_SCRIPTS[id].finding.model_dump(exclude={"reproduction"}) for id in ("F1", "F2"))
+    charge, budget = (FINDING_SCRIPTS[id].finding.model_dump(exclude=PROOF_FIELDS) for id in ("F1", "F2"))
     overrun = finding("A call can take twice its timeout", file=budget["file"], line=11, quote=budget["quote"])
     overrun["body"] = "The last attempt may start just before the deadline, and still gets all of `budget`."
     world.codex.script(answers("request_changes", "The bound is not kept.", [budget]))

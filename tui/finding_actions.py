@@ -178,7 +178,8 @@ class MoveActions:
             if self._code:
                 self._code.refresh_edits()
 
-        verb, preview = "Undo" if undo else "Apply", edit_preview(edit, self._page.appearance.theme)
+        warning = None if undo else proof_wording.replacement_warning(self._model.session, finding)
+        verb, preview = "Undo" if undo else "Apply", edit_preview(edit, warning, self._page.appearance.theme)
         on_yes = partial(self._page.tasks.start, f"{verb} {finding.id}", apply)
         await self._page.confirm(f"{verb} the replacement of {finding.id}?", preview, verb, on_yes)
 

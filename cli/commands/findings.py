@@ -63,7 +63,7 @@ def prove_command(store: Store, id: str | None, finding_ids: list[str], save: bo
     """Run the reproductions and the tests on your work as it is now.
 
     They run in a sandbox, on a throwaway copy. It calls no model, and costs no round.
-    Exits with 0 if all pass, and else with 1.
+    Exits with 0 if all pass, and else with 1. A minor finding or a nit counts only if you name it.
     """
     from ...core.present import proof_wording
     from ...core.usecases import proofs, queries
@@ -139,6 +139,8 @@ def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: boo
     It shows the edit first, and marks the finding fixed in your draft, which `negotiator review` sends.
     """
     from ...core.model.finding import canonical_id
+    from ...core.present import proof_wording
+    from ...core.rules import guards
     from ...core.rules.seen import Seen
     from ...core.usecases import fixes, personal
     from .. import report
@@ -148,9 +150,14 @@ def apply_command(store: Store, words: tuple[str, ...], undo: bool, dry_run: boo
     edit = fixes.preview_apply(store, view.id, finding, undo=undo)
     if not as_json:
         terminal.say(*_edit_as_diff(edit))
+    warning = None
+    if not undo:
+        warning = proof_wording.replacement_warning(view.session, guards.require_finding(view.session, finding))
+    if warning:
+        terminal.warn(warning)
     if not dry_run:
         if not (yes or as_json) and terminal.interactive():
-            click.confirm("Make this edit?", default=True, abort=True)
+            click.confirm("Make this edit?", default=warning is None, abort=True)
         seen = Seen.of(view.session)
         view = fixes.apply(store, view.id, finding, edit, undo=undo, author=options.author(), seen=seen)
 

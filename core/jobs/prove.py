@@ -6,24 +6,26 @@ This happens at the start of a round, or as a job of its own for `negotiator pro
 import asyncio
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from .. import turn_control
 from ..base import limits
 from ..errors import Refusal
-from ..model.finding import Finding, Run
+from ..model.finding import Comparison, Finding, Run
 from ..model.job import ProofSettings, ProveJob
 from ..model.session import Session
 from ..present import proof_wording
 from ..process.temporary import removed_afterwards
-from ..rules import claims
+from ..rules import claims, comparisons, guards
 from ..rules.claims import Claims
-from ..rules.events import RecordRun
+from ..rules.events import RecordComparison, RecordRun
 from ..sandboxes.runner import Runner
 from ..store import sessions
+from .comparisons import run_on_base, run_with_replacement
 from .context import TurnContext, TurnEnded, storable
 from .runners import Runners
 
@@ -65,7 +67,10 @@ class _Batch:
 
     def __post_init__(self) -> None:
         self._slots = asyncio.Semaphore(self.settings.parallel)
-        rounds = {finding.reproduction_round for finding in self.due.findings} - {self.session.round}
+        rounds = {finding.reproduction_round for finding in self.due.findings}
+        failures = [comparisons.last_failure(self.session, finding) for finding in self.due.findings]
+        rounds |= {failure.round for failure in failures if failure}
+        rounds -= {self.session.round}
         self._runners = Runners(self.context, self.session, self.settings, self.folder, rounds, self.with_edits)
 
     async def run(self) -> None:
@@ -73,11 +78,10 @@ class _Batch:
         for finding in self.due.findings:
             assert finding.reproduction
             runs.append(self._run_claim(finding, finding.reproduction.command))
-        errors = await asyncio.gather(*runs, return_exceptions=True)  # raised only once every run has cleaned up
-        await self._runners.close()
-        for error in errors:
-            if error:
-                raise error
+        try:
+            await _finish_all(runs)
+        finally:
+            await self._runners.close()
 
     async def _run_claim(self, finding: Finding | None, command: str) -> None:
         """Run a finding's reproduction, or the tests if there is no finding, and record the run."""
@@ -100,32 +104,68 @@ class _Batch:
                 round, reason = self.session.round, _explain(error)
                 run = Run(round=round, result="could_not_run", command=command, digest=digest, reason=reason)
         self.context.step("command", title, "done" if run.result == "passed" else "failed", step)
-        self._record(finding_id, run)
+        session = self._record(finding_id, run)
+        # These come after the run is recorded, so that it shows at once and a cancel can't lose it.
+        if finding_id and (finding := session.finding(finding_id)) and self._is_within_the_limit(finding):
+            kinds = comparisons.due(session, finding, self.settings.timeout)
+            await _finish_all(self._compare(session, finding, kind) for kind in kinds)
+
+    def _is_within_the_limit(self, finding: Finding) -> bool:
+        return any(finding.id == due.id for due in self.due.findings[: limits.REPRODUCTIONS])
 
     async def _run_reproduction(self, finding: Finding, runner: Runner) -> Run:
         """Run a finding's script, first on the tree that it was written for if that is still due.
 
         A pass on newer code means little unless the script is known to fail on the older code.
         """
-        if self.due.findings.index(finding) >= limits.REPRODUCTIONS:
+        if not self._is_within_the_limit(finding):
             advice = "Run this one with `negotiator prove --finding`."
             raise Refusal("too_large", f"At most {limits.REPRODUCTIONS} are run in one go. {advice}")
         script, round = finding.reproduction, finding.reproduction_round
         assert script
         written_for = self.session.round_at(round).snapshot.digest
-        project_files = set(await asyncio.to_thread(runner.template.repo.entries, written_for))
-        if finding.inherited_from and finding.inherited_from.was_reproduced:
-            # Its files were new when it was first reproduced, so any that the project has now were saved from it.
-            project_files -= {str(Path(file.path)) for file in script.files}
-        has_failed = finding.was_reproduced
+        project_files = await self._project_files(finding)
+        session, file = self.session, finding.current_file
         if written_for != runner.template.tree and not claims.has_a_result_on(finding, written_for):
             with suppress(Refusal):  # the run on the current tree will report the problem
                 earlier = replace(await self._runners.on(written_for), round=round)
-                first_run = await earlier.run_reproduction(script, finding.current_file, project_files, has_failed)
-                has_failed |= first_run.result == "failed"
+                first_run = await earlier.run_reproduction(script, file, project_files, finding.was_reproduced)
                 with self.context.while_running() as (db, _):
-                    sessions.apply(db, self.session.session_id, RecordRun(finding.id, first_run, self.session.round))
-        return await runner.run_reproduction(script, finding.current_file, project_files, has_failed)
+                    session = sessions.apply(db, session.session_id, RecordRun(finding.id, first_run, session.round))
+                finding = guards.require_finding(session, finding.id)
+        run_once = partial(runner.run_reproduction, script, file, project_files, finding.was_reproduced)
+        run = claims.with_earlier_passes(finding, await run_once())
+        while claims.needs_another_pass(session, finding, run):  # nothing is recorded meanwhile
+            run = claims.after_a_repeat(run, await run_once())
+        return run
+
+    async def _project_files(self, finding: Finding) -> set[str]:
+        """List the files that the project had when a finding's script was written, which it may not replace."""
+        assert finding.reproduction
+        repo = (await self._runners.current).template.repo
+        written_for = self.session.round_at(finding.reproduction_round).snapshot.digest
+        files = set(await asyncio.to_thread(repo.entries, written_for))
+        if finding.inherited_from and finding.inherited_from.was_reproduced:
+            # Its files were new when it was first reproduced, so any that the project has now were saved from it.
+            files -= {str(Path(file.path)) for file in finding.reproduction.files}
+        return files
+
+    async def _compare(self, session: Session, finding: Finding, kind: Comparison) -> None:
+        """Run a reproduced finding's script on the base or with its replacement, and record the run."""
+        failure = comparisons.last_failure(session, finding)
+        assert failure
+        run_script = run_on_base if kind == "on_base" else run_with_replacement
+        title = f"[{finding.id} {proof_wording.where_compared(session, kind)}] {failure.command}"
+        async with self._slots:
+            step = self.context.step("command", title, "running")
+            try:
+                run = await run_script(self._runners, finding, failure, await self._project_files(finding))
+            except Exception as error:  # the reproduction's own result stands, whatever goes wrong here
+                run = Run(round=0, result="could_not_run", command=failure.command, digest="", reason=_explain(error))
+        run.round, run.digest = failure.round, comparisons.content_for(session, kind, failure.round) or ""
+        self.context.step("command", title, "done" if run.result == "passed" else "failed", step)
+        with self.context.while_running() as (db, _):
+            sessions.apply(db, session.session_id, RecordComparison(finding, kind, run))
 
     async def _run_tests(self, command: str, runner: Runner) -> Run:
         """Run the tests. If they don't pass, run them on the base to see if the change is the cause.
@@ -139,7 +179,7 @@ class _Batch:
         error = runner.environment_error(run)
         if error is None and run.digest != self.session.snapshot.digest:
             return run  # a run on later edits raises no finding, so the base does not matter
-        base_run = await self._run_tests_on_base(command, runner)
+        base_run = await self._run_tests_on_base(command)
         base_error = runner.environment_error(base_run) if base_run else None
         if error and (base_run is None or base_run.result == "could_not_run" or base_error == error):
             run = run.model_copy(update={"result": "could_not_run", "reason": error})
@@ -149,9 +189,9 @@ class _Batch:
         run.on_base = "could_not_run" if base_error or is_new else base_run.result
         return run
 
-    async def _run_tests_on_base(self, command: str, runner: Runner) -> Run | None:
-        base = self.session.snapshot.base_commit or ""
-        if base == runner.template.repo.empty_tree:
+    async def _run_tests_on_base(self, command: str) -> Run | None:
+        base = comparisons.base_to_run(self.session)
+        if base is None:
             return None
         try:
             base_runner = await self._runners.on(base)
@@ -166,7 +206,7 @@ class _Batch:
         base_files = runner.template.repo.entries(self.session.snapshot.base_commit or "")
         return any(_has_path(files, word) and not _has_path(base_files, word) for word in words)
 
-    def _record(self, finding_id: str | None, run: Run) -> None:
+    def _record(self, finding_id: str | None, run: Run) -> Session:
         with self.context.updating() as (db, turn):
             session = sessions.apply(db, self.session.session_id, RecordRun(finding_id, run, run.round))
             if isinstance(turn.job, ProveJob):
@@ -175,6 +215,14 @@ class _Batch:
                 else:
                     turn.job.ran_the_tests = True
         self.context.step("note", proof_wording.latest_result(session, finding_id))
+        return session
+
+
+async def _finish_all(runs: Iterable[Awaitable[None]]) -> None:
+    """Wait for all the runs, and raise the first error only once each has cleaned up."""
+    for error in await asyncio.gather(*runs, return_exceptions=True):
+        if error:
+            raise error
 
 
 def _has_path(files: Iterable[str], path: str) -> bool:

@@ -15,7 +15,7 @@ from ..agents.protocol import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
-from ..model.answer import Answer
+from ..model.answer import PROOF_FIELDS, Answer
 from ..model.job import ReviewJob
 from ..model.session import Session, Status
 from ..model.turn import ReadingState
@@ -132,7 +132,7 @@ class _ReadingRunner:
             build.reviewer_prompt(self.session, self.attachments, assignment, self.patches[assignment.part]),
             self.attachments.folder,
             build.reviewer_instructions(self.session, proves),
-            schema=strict_schema(Answer, without=[] if proves else ["reproduction"]),
+            schema=strict_schema(Answer, without=[] if proves else PROOF_FIELDS),
             work_tree=Path(self.session.repo_root),
             access=self.attachments.access,
         )

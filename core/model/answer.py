@@ -3,9 +3,9 @@
 Agents get `Answer` and `AgentReply` as JSON schemas, which include the descriptions and any docstring.
 """
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..base.model import Model
 from .finding import PERSON, Reproduction, Severity
@@ -16,6 +16,13 @@ class Ruling(Model):
     finding: str = Field(description="The id of an earlier finding, such as F1.")
     ruling: Literal["resolved", "withdrawn", "upheld"]
     reason: str = Field(description="What you saw in the code, or why the argument does or does not hold.")
+
+
+def _reason_or_none(value: object) -> str | None:
+    """Take anything but words for no reason. An aside like this must not cost the whole answer."""
+    if not isinstance(value, str) or value.lower().strip().strip(".-") in ("", "null", "none", "n/a"):
+        return None
+    return value.strip()
 
 
 class NewFinding(Model):
@@ -30,6 +37,21 @@ class NewFinding(Model):
         default=None, description="Exact code to put in place of the quote, never advice. Empty deletes it. Else null."
     )
     reproduction: Reproduction | None = Field(default=None, description="Only if your brief asks for them. Else null.")
+    why_no_reproduction: Annotated[str | None, BeforeValidator(_reason_or_none)] = Field(
+        default=None, description="One sentence, if your brief asks for a reproduction and you give none. Else null."
+    )
+
+    @model_validator(mode="after")
+    def _keep_the_script_or_the_reason(self) -> Self:
+        if self.why_no_reproduction and self.reproduction:
+            if self.reproduction.command.strip():
+                self.why_no_reproduction = None
+            else:  # a model may fill in every field with nothing, where it means null
+                self.reproduction = None
+        return self
+
+
+PROOF_FIELDS = {"reproduction", "why_no_reproduction"}  # a reviewer's schema has them only if proof is on
 
 
 class Answer(Model):

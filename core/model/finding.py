@@ -16,6 +16,7 @@ Evidence = Literal["verified", "relocated", "unverified", "unchecked"]  # what c
 FindingState = Literal["open", "resolved", "withdrawn"]
 Side = Literal["new", "old"]  # of a diff. A line on the old side is one that the change deleted
 Result = Literal["passed", "failed", "could_not_run"]
+Comparison = Literal["on_base", "with_replacement"]  # where a reproduction is also run, once it has failed
 
 # These authors are not agents.
 PERSON = "person"
@@ -163,14 +164,15 @@ class Run(Model):
     round: int
     result: Result  # a reproduction counts as "failed" only once it has failed with the expected output
     command: str
-    digest: str  # of the content that it ran on
+    digest: str  # of the content that it ran on or, with a replacement, that this was applied to
     on_edits: bool = False  # it ran on later edits, not on the content that its round judged
     exit_code: int | None = None  # None if the command never ended by itself
     output: str = ""
     reason: str = ""  # why it could not run and what to do about that, or that it failed in another way
     seconds: float = 0
     timed_out: bool = False
-    on_base: Result | None = None  # the same command's result on the base, if it was run there
+    passes: int = 1  # of a reproduction that passed: how often it has done so on this content
+    on_base: Result | None = None  # of the tests: their result on the base, if they were run there
 
 
 class Origin(Model):
@@ -211,7 +213,9 @@ class Finding(Model):
     applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
     reproduction: Reproduction | None = None
     reproduction_round: int = 1  # the round whose content the reproduction was written for
+    why_no_reproduction: str | None = None  # in the reviewer's words
     runs: list[Run] = []  # of the reproduction
+    comparisons: dict[Comparison, Run] = {}  # some may be outdated, so read them through `rules/comparisons.py`
     inherited_from: Origin | None = None
     heirs: list[Heir] = []
 
@@ -286,6 +290,10 @@ class Finding(Model):
     @property
     def quote_was_found(self) -> bool:
         return self.evidence in ("verified", "relocated")
+
+    @property
+    def has_a_replacement(self) -> bool:
+        return self.replacement is not None and bool((self.quote or "").strip())
 
     @property
     def was_reproduced(self) -> bool:

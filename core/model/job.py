@@ -64,13 +64,17 @@ class ProveJob(SessionJob):
     if_unfinished: ClassVar[str] = "What it had not finished shows nothing."
 
     role: Literal["prove"] = "prove"
-    findings: list[str] = []  # if none is named, it runs everything that must pass
+    findings: list[str] = []  # if none is named, it runs the tests and all that are not waived
     proof: ProofSettings
     ran: list[str] = []  # the ids of the findings whose runs it has recorded
     ran_the_tests: bool = False
 
     def findings_run(self, session: Session) -> list[Finding]:
         return [finding for finding in session.findings if finding.id in self.ran]
+
+    def must_pass(self, finding: Finding) -> bool:
+        """Tell whether a finding's result decides the job's. One that does not block does so only if it was named."""
+        return finding.blocking or finding.id in self.findings
 
 
 class ConsensusResult(Model):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..base.text import clip, count, series
 from ..model import names
-from ..model.finding import PERSON, SEVERITIES, Finding, Step
+from ..model.finding import PERSON, SEVERITIES, Finding, Run, Step
 from ..model.round import Message
 from ..model.session import Outcome, Session
 from ..rules import proof_state
@@ -240,12 +240,16 @@ def finding_in_full(session: Session, finding: Finding) -> str:
 def _reproduction(session: Session, finding: Finding) -> str:
     script, proof = finding.reproduction, proof_state.judged_proof(session, finding)
     if script is None:
-        return ""
+        return inline(proof_wording.why_no_reproduction(finding) or "")
     parts = [inline(proof_wording.meaning(proof))] if proof else []
     parts += [f"{inline(file.path)}:\n{quoted_code(file.content)}" for file in script.files]
     parts += [f"Command:\n{quoted_code(script.command)}", f"Expected output:\n{quoted_code(script.expect)}"]
     if proof:
         for run in proof_wording.runs_to_show(proof):
-            title = inline(proof_wording.run_title(run))
-            parts.append(f"{title}\n{quoted_code(run.output)}" if run.output else title)
+            parts.append(_run(proof_wording.run_title(run), run))
+    parts += [_run(f"{title}. {meaning}", run) for title, run, meaning in proof_wording.compared_runs(session, finding)]
     return _collapsed("Reproduction", parts)
+
+
+def _run(title: str, run: Run) -> str:
+    return f"{inline(title)}\n{quoted_code(run.output)}" if run.output else inline(title)

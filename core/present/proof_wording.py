@@ -1,11 +1,14 @@
 """Putting reproductions and test runs into words, so that every front end and both agents are told the same."""
 
+from typing import NamedTuple
+
 from ..base.text import clip, one_line, short_series
 from ..model import source
-from ..model.finding import Finding, Run
+from ..model.finding import Comparison, Finding, Result, Run
 from ..model.session import Session
-from ..rules import proof_state
+from ..rules import comparisons, proof_state
 from ..rules.proof_state import Proof, ProofState
+from . import source_wording
 
 _LABELS: dict[ProofState, str] = {
     "reproduced": "reproduced",
@@ -14,6 +17,8 @@ _LABELS: dict[ProofState, str] = {
     "could_not_run": "could not run",
 }
 _TESTS = {"passed": "tests pass", "failed": "tests fail", "could_not_run": "tests could not run"}
+_VERBS: dict[Result, str] = {"passed": "passes", "failed": "fails", "could_not_run": "could not run"}
+_BASE_NAME_CHARS, _REASON_CHARS = 30, 500
 _ON_EDITS = " on later edits"
 _WORK_AS_IT_IS_NOW = {"worktree": "your work tree", "staged": "what is staged", "pull_request": "this round's head"}
 
@@ -34,8 +39,18 @@ def label(finding: Finding, proof: Proof | None) -> str | None:
 
 
 def as_judged(session: Session, finding: Finding) -> str | None:
-    """Return the label of a finding's proof on reviewed content, for a record of the review."""
-    return label(finding, proof_state.judged_proof(session, finding))
+    """Return the label of a finding's proof on reviewed content, with its comparisons, for a record of the review."""
+    proof = proof_state.judged_proof(session, finding)
+    if compared := comparison_line(session, finding, proof):
+        return f"{label(finding, proof)} ({compared})"
+    return label(finding, proof)
+
+
+def why_no_reproduction(finding: Finding) -> str | None:
+    """Give the reviewer's reason for writing no script, if it gave one."""
+    if finding.why_no_reproduction is None:
+        return None
+    return f"No reproduction: {clip(one_line(' '.join(finding.why_no_reproduction.split())), _REASON_CHARS)}"
 
 
 def meaning(proof: Proof) -> str:
@@ -54,13 +69,115 @@ def meaning(proof: Proof) -> str:
 def run_title(run: Run) -> str:
     """Return a title such as "Round 1: failed (exit 1, 0.2 s)"."""
     where = f"On edits after round {run.round}" if run.on_edits else f"Round {run.round}"
+    return f"{where}: {_result_with_facts(run)}"
+
+
+def _result_with_facts(run: Run) -> str:
+    times = f" {run.passes} times" if run.passes > 1 else ""
     facts = "" if run.exit_code is None else f" (exit {run.exit_code}, {run.seconds:.1f} s)"
-    return f"{where}: {run.result.replace('_', ' ')}{facts}"
+    return f"{run.result.replace('_', ' ')}{times}{facts}"
 
 
 def runs_to_show(proof: Proof) -> list[Run]:
     """List the run that gives the proof its state and, if that shows a fix, the first failure before it."""
     return [proof.first_failure, proof.run] if proof.state == "fixed" and proof.first_failure else [proof.run]
+
+
+# The runs on the base and with the replacement
+
+
+class Clause(NamedTuple):
+    """One third of a line such as "passes on main, fails here, passes with the suggested fix"."""
+
+    text: str
+    is_a_caution: bool = False  # it casts doubt on the finding or on its fix
+
+
+class ComparedRun(NamedTuple):
+    title: str
+    run: Run
+    meaning: str
+
+
+def comparison_clauses(session: Session, finding: Finding, proof: Proof | None) -> list[Clause]:
+    """Say how a reproduction does on the base, on the change and with the replacement, if it has been compared."""
+    runs, failure = comparisons.current(session, finding), comparisons.last_failure(session, finding)
+    if not (runs and failure and proof):
+        return []
+    clauses = []
+    if run := runs.get("on_base"):
+        clauses.append(Clause(f"{_VERBS[run.result]} {where_compared(session, 'on_base')}", run.result == "failed"))
+    fails_here = proof.state == "reproduced" and not proof.is_outdated
+    clauses.append(Clause("fails here" if fails_here else f"failed in round {failure.round}"))
+    if run := runs.get("with_replacement"):
+        clauses.append(Clause(_with_the_fix(session, run), run.result != "passed"))
+    return clauses
+
+
+def comparison_line(session: Session, finding: Finding, proof: Proof | None) -> str:
+    return ", ".join(clause.text for clause in comparison_clauses(session, finding, proof))
+
+
+def where_compared(session: Session, kind: Comparison) -> str:
+    if kind == "with_replacement":
+        return "with the suggested fix"
+    return f"on {clip(one_line(source_wording.short_base_name(session)), _BASE_NAME_CHARS)}"
+
+
+def _with_the_fix(session: Session, run: Run) -> str:
+    where, when = where_compared(session, "with_replacement"), _if_outdated(session, run)
+    if run.timed_out:
+        return f"runs out of time {where}{when}"
+    if run.result == "could_not_run" and run.exit_code is None:
+        return f"the suggested fix could not be tried{when}"
+    if run.result == "failed":
+        return f"{'fails in another way' if run.reason else 'still fails'} {where}{when}"
+    return f"{_VERBS[run.result]} {where}{when}"
+
+
+def _if_outdated(session: Session, with_replacement: Run) -> str:
+    return "" if with_replacement.digest == session.snapshot.digest else f" in round {with_replacement.round}"
+
+
+def compared_runs(session: Session, finding: Finding) -> list[ComparedRun]:
+    """List the runs on the base and with the replacement, each with what it shows and no more than that."""
+    compared = []
+    for kind, run in comparisons.current(session, finding).items():
+        where = where_compared(session, kind)
+        if kind == "on_base":
+            meaning = _meaning_on_base(run)
+        else:
+            where, meaning = where + _if_outdated(session, run), _meaning_with_replacement(run)
+        compared.append(ComparedRun(f"{where[0].upper()}{where[1:]}: {_result_with_facts(run)}", run, meaning))
+    return compared
+
+
+def _meaning_on_base(run: Run) -> str:
+    if run.result == "could_not_run":
+        return f"{run.reason} This does not show whether the change is the cause."
+    if run.result == "failed":
+        return (
+            f"It prints the expected failure there too, so {comparisons.CAUSE['failed']}. "
+            "A script that needs the change's new code can also fail like this."
+        )
+    return f"So {comparisons.CAUSE['passed']}."
+
+
+def _meaning_with_replacement(run: Run) -> str:
+    if run.result == "passed":
+        return "The replacement cures this one case. The tests were not run with it."
+    return run.reason or "The replacement does not cure what the script shows."
+
+
+def replacement_warning(session: Session, finding: Finding) -> str | None:
+    """Warn someone who is about to apply a replacement, if the reproduction was tried with it and did not pass."""
+    run = comparisons.current(session, finding).get("with_replacement")
+    if run is None or run.result == "passed":
+        return None
+    return f"This may not fix {finding.id}. Its reproduction: {_with_the_fix(session, run)}."
+
+
+# The tests, and running a proof
 
 
 def tests(run: Run) -> str:

@@ -14,7 +14,7 @@ from ..model.round import Message
 from ..model.session import Session
 from ..model.source import Part, Skipped, Snapshot, Subject
 from ..model.turn import Turn, Usage
-from ..rules import flags, proof_state
+from ..rules import comparisons, flags, proof_state
 from ..rules.flags import Flag
 from . import wording
 
@@ -23,6 +23,7 @@ Json = dict[str, Any]
 _RESPONSE = ("finding", "disposition", "note")
 _READING = ("reviewer", "part", "verdict", "summary", "model", "seconds")
 _RUN = ("round", "result", "command", "on_edits", "exit_code", "output", "reason", "seconds")
+_COMPARED_RUN = ("round", "exit_code", "output", "reason", "seconds")
 _ERROR = ("code", "message", "raw_answer")
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
 
@@ -110,7 +111,17 @@ def _proof(record: Session, finding: Finding) -> Json | None:
     if proof is None:
         return None
     runs = [_fields(run, *_RUN) for run in finding.runs]
-    return {"state": proof.state, "round": proof.run.round, "reason": proof.reason, "runs": runs}
+    compared = comparisons.current(record, finding)
+    return {
+        "state": proof.state,
+        "round": proof.run.round,
+        "reason": proof.reason,
+        "on_base": comparisons.result(record, finding, "on_base"),
+        "with_replacement": comparisons.result(record, finding, "with_replacement"),
+        "runs": runs,
+        "base_run": _fields_if_any(compared.get("on_base"), *_COMPARED_RUN),
+        "replacement_run": _fields_if_any(compared.get("with_replacement"), *_COMPARED_RUN),
+    }
 
 
 def edit(change: LineEdit) -> Json:
@@ -169,7 +180,7 @@ def _finding(record: Session, finding: Finding) -> Json:
         **_fields(finding, "quote", "suggestion", "evidence", "replacement"),
         "reproduction": finding.reproduction.model_dump() if finding.reproduction else None,
         "proof": _proof(record, finding),
-        **_fields(finding, "raised_by", "same_place"),
+        **_fields(finding, "why_no_reproduction", "raised_by", "same_place"),
         "inherited_from": _fields_if_any(finding.inherited_from, "session_id", "finding"),
         "taken_over_by": _fields_if_any(finding.taken_over_by, "session_id", "finding"),
         "waived": record.waiver(finding),

@@ -17,10 +17,10 @@ from ..model.finding import THREAD, Decision, Finding, Side, Step
 from ..model.session import Session, Status
 from ..quotes.evidence import SnapshotFiles
 from ..quotes.replacement import Splice, narrowed, splice
-from ..rules import proof_state
+from ..rules import comparisons, proof_state
 from ..rules.flags import raised_flags
 from . import markdown, proof_wording, wording
-from .escaping import rewrite_record
+from .escaping import inline, rewrite_record
 from .standing import Standing
 
 _ROOM = limits.ISSUE_CHARS - 300  # leaves room for a marker and a line about proof
@@ -122,12 +122,12 @@ def build_review(
     marker = review_marker(session)
     ruled_on = {finding.id for finding in session.findings if finding.decisions}
     threadless = {finding.id for finding in session.findings if finding.id not in threaded}
-    inline = {comment.finding for comment in comments}
+    commented = {comment.finding for comment in comments}
 
     def body(in_full: set[str]) -> str:
         return f"{marker.line}\n\n{markdown.round_review(standing, _ROOM, in_full | ruled_on, scope)}"
 
-    return PullRequestReview(marker, commit, body(threadless - inline), comments, body(threadless))
+    return PullRequestReview(marker, commit, body(threadless - commented), comments, body(threadless))
 
 
 def inline_comment(session: Session, finding: Finding, anchor: Anchor) -> InlineComment:
@@ -154,7 +154,7 @@ def thread_reply(session: Session, finding: Finding, posted: FindingMarker) -> T
     text = _cut_to_fit(session.model_copy(update={"findings": [finding]}), new_entries, _ROOM)
     if not text and marker.proof in (None, posted.proof):
         return None
-    proof = f"Its reproduction: {proof_wording.as_judged(session, finding)}." if marker.proof else ""
+    proof = inline(f"Its reproduction: {proof_wording.as_judged(session, finding)}.") if marker.proof else ""
     is_closed = finding.state != "open" and not _still_fails(session, finding)
     settles = is_closed or bool(session.waiver(finding))
     return ThreadReply(marker, markdown.paragraphs([marker.line, text, proof]), settles)
@@ -258,6 +258,8 @@ def _finding_marker(session: Session, finding: Finding) -> FindingMarker:
     state: str | None = proof.state if proof else None
     if _still_fails(session, finding):
         state = "still_fails"
+    if state == "reproduced":  # a comparison that ends after the post is news for as long as the fault is there
+        state += "".join(f"_{kind}_{run.result}" for kind, run in comparisons.current(session, finding).items())
     return FindingMarker(session.session_id, finding.id, len(_entries(session, finding)), state)
 
 

@@ -14,7 +14,7 @@ from ..base.text import inert
 from ..diff.changes import PLAN_NAME, FileChange
 from ..model.finding import SEVERITIES, Finding
 from ..model.session import Session
-from ..rules import proof_state
+from ..rules import comparisons, proof_state
 from ..rules.flags import raised_flags
 from . import proof_wording, public_json, source_wording, wording
 from .public_json import Json
@@ -108,6 +108,8 @@ def _result(session: Session, finding: Finding, first_file: str) -> Json:
     }
     if proof := proof_state.judged_proof(session, finding):
         result["properties"]["proof"] = proof.state
+        result["properties"]["onBase"] = comparisons.result(session, finding, "on_base")
+        result["properties"]["withReplacement"] = comparisons.result(session, finding, "with_replacement")
     if waiver := session.waiver(finding):
         result["properties"]["waived"] = waiver
     if ruling and ruling.role == "proposer":
@@ -123,6 +125,7 @@ def _description(session: Session, finding: Finding, has_line: bool) -> str:
     paragraphs = [finding.title, finding.body]
     if finding.suggestion:
         paragraphs.append(f"Suggestion:\n{finding.suggestion}")
+    paragraphs.append(proof_wording.why_no_reproduction(finding) or "")
     paragraphs.append(f"({'; '.join(filter(None, facts))})")
     return "\n\n".join(filter(None, paragraphs))
 

@@ -39,6 +39,14 @@ def base_name(base_ref: str | None) -> str:
     return base_ref or ""
 
 
+def short_base_name(session: Session) -> str:
+    """Name the base as the user knows it: by the name that they gave it, or else as briefly as possible."""
+    if session.source.kind == "commit":
+        return "the parent commit"
+    base_ref = session.base_ref or "the base"
+    return base_ref[:8] if base_ref == session.snapshot.base_commit else base_ref
+
+
 def head_ref(snapshot: Snapshot) -> str:
     """Return the short name of the commit that a later round reads."""
     ref = snapshot.head_ref or ""

@@ -14,7 +14,7 @@ from ..model.finding import PROOF, TESTS, Finding, Run, Step
 from ..model.job import Job, ProveJob, ReviewJob
 from ..model.session import Session, Status
 from ..model.turn import Turn
-from . import guards, ledger, proof_state, run_output
+from . import comparisons, guards, ledger, proof_state, run_output
 
 # Which claims are due
 
@@ -45,7 +45,7 @@ def claims_after_readings(session: Session) -> Claims:
 
 
 def claims_on_request(session: Session, finding_ids: Sequence[str], test: str | None) -> Claims:
-    """List these findings' reproductions or, by default, all that must pass. A waived open finding need not."""
+    """List these findings' reproductions or, by default, the tests and all but those of waived open findings."""
     if finding_ids:
         named = [guards.require_finding(session, id) for id in finding_ids]
         for finding in named:
@@ -74,7 +74,9 @@ def has_a_result_on(finding: Finding, digest: str) -> bool:
 
 
 def _provable(session: Session) -> list[Finding]:
-    return [finding for finding in session.findings if finding.reproduction and finding.state != "withdrawn"]
+    """List the findings that have a script to run. Those that block come first, since a batch has a limit."""
+    findings = [finding for finding in session.findings if finding.reproduction and finding.state != "withdrawn"]
+    return sorted(findings, key=lambda finding: not finding.blocking)
 
 
 def _was_tried_this_round(session: Session, finding: Finding) -> bool:
@@ -114,6 +116,42 @@ def _left_to_run(session: Session, job: Job) -> Claims:
     return Claims([])
 
 
+# Repeating a pass
+
+PASSES_FOR_A_FIX = 3  # so a script that passes by the toss of a coin gets through one time in eight
+QUICK_SECONDS = 5  # most scripts take under 3 s, even with a build. One that starts Maven takes 10
+
+
+def with_earlier_passes(finding: Finding, run: Run) -> Run:
+    """Add to a pass those that the same content has had, so that a fix is not tried three times again."""
+    if run.result != "passed":
+        return run
+    earlier = [other.passes for other in finding.runs if (other.digest, other.result) == (run.digest, "passed")]
+    return run.model_copy(update={"passes": 1 + max(earlier, default=0)})
+
+
+def needs_another_pass(session: Session, finding: Finding, run: Run) -> bool:
+    """Tell whether a run must be repeated before it is recorded, because it would count as a fix."""
+    if run.result != "passed" or run.passes >= PASSES_FOR_A_FIX or run.seconds > QUICK_SECONDS:
+        return False
+    if finding.fails_on(run.digest):
+        return False
+    if finding.was_reproduced or comparisons.last_failure(session, finding):
+        return True
+    # It would become a fix later, if the script is still to be run on the content that it was written for.
+    written_for = session.round_at(finding.reproduction_round).snapshot.digest
+    return run.digest != written_for and not has_a_result_on(finding, written_for)
+
+
+def after_a_repeat(passed: Run, repeat: Run) -> Run:
+    """Return the one run that stands for a pass and its repeat."""
+    if repeat.result == "passed":
+        return passed.model_copy(update={"passes": passed.passes + 1})
+    ending = "failed" if repeat.result == "failed" else "could not run"
+    reason = f"It passed, but then {ending} on the very same files. {repeat.reason}"
+    return repeat.model_copy(update={"reason": reason.strip()})
+
+
 # Recording runs
 
 
@@ -148,8 +186,8 @@ def drop_outdated_runs(session: Session) -> None:
 
 _OUTPUT_LINES, _LINE_CHARS = 10, 200  # of the output in the tests' finding. The run itself has the rest
 _ON_THE_BASE = {
-    "passed": "They pass on the base, so this change is the likely cause.",
-    "failed": "They fail on the base too, so this change may not be the cause.",
+    "passed": f"They pass on the base, so {comparisons.CAUSE['passed']}.",
+    "failed": f"They fail on the base too, so {comparisons.CAUSE['failed']}.",
     "could_not_run": "They could not run on the base.",
     None: "They were not run on the base.",
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..model.answer import Answer, NewFinding, Reply
-from ..model.finding import PERSON, Finding, FindingEdit, Heir, Place, Role, Run
+from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
 from ..quotes.evidence import Checked
@@ -117,6 +117,15 @@ class RecordRun:
 
 
 @dataclass(frozen=True)
+class RecordComparison:
+    """A reproduction was run on the base or with its finding's replacement, or could not be."""
+
+    finding: Finding  # as it was when the run began
+    kind: Comparison
+    run: Run
+
+
+@dataclass(frozen=True)
 class Extend:
     """A person allows more rounds."""
 
@@ -157,4 +166,4 @@ class Close:
 Note = Ask | Hand | FindingEdit  # these only add to a finding's history
 # These are refused once their round is over.
 RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
-Event = RoundEvent | Note | ChooseAgents | Decide | Extend | HandOn | ForgetHeirs | Close
+Event = RoundEvent | Note | RecordComparison | ChooseAgents | Decide | Extend | HandOn | ForgetHeirs | Close

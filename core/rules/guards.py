@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..base import agent_table, limits
 from ..base.agent_table import AgentInfo
+from ..base.text import clip, one_line
 from ..errors import Refusal
 from ..model.finding import Finding
 from ..model.session import Outcome, Session, Status
@@ -465,7 +466,7 @@ def require_not_taken_over(session: Session, finding: Finding) -> None:
 
 
 def _require_replacement(session: Session, finding: Finding) -> None:
-    if finding.replacement is None or not (finding.quote or "").strip():
+    if not finding.has_a_replacement:
         reason = f"{finding.id} comes with no replacement. Fix it by hand, or hand it to the proposer agent."
         raise Obstacle("bad_input", reason, session)
     if not finding.quote_was_found:
@@ -475,8 +476,10 @@ def _require_replacement(session: Session, finding: Finding) -> None:
 
 def require_reproduction(session: Session, finding: Finding) -> None:
     if finding.reproduction is None:
-        reason = f"{finding.id} has no reproduction. A reviewer is asked for them with `negotiator review --prove`."
-        raise Obstacle("bad_input", reason, session)
+        why = "A reviewer is asked for them with `negotiator review --prove`."
+        if finding.why_no_reproduction:
+            why = f"Check it manually. The reviewer says: {clip(one_line(finding.why_no_reproduction), 300)}"
+        raise Obstacle("bad_input", f"{finding.id} has no reproduction. {why}", session)
 
 
 def why_no_proof_to_show(session: Session, finding: Finding | None) -> str | None:

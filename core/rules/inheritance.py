@@ -40,11 +40,14 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
         places={heir.round: place} if place else {},
         reproduction=finding.reproduction,
         reproduction_round=heir.round,
+        why_no_reproduction=finding.why_no_reproduction,
         runs=[
             run.model_copy(update={"round": heir.round, "on_edits": False})
             for run in finding.runs
             if run.digest == digest
         ],
+        # Each names its content, and so holds in the heir only if that is the same there.
+        comparisons={kind: run.model_copy(update={"round": heir.round}) for kind, run in finding.comparisons.items()},
         inherited_from=Origin(
             session_id=session.session_id,
             finding=finding.id,

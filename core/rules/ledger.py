@@ -203,6 +203,7 @@ def _add_finding(session: Session, new: NewFinding, check: Checked, author: str)
         replacement=new.replacement,
         reproduction=new.reproduction,
         reproduction_round=session.round,
+        why_no_reproduction=new.why_no_reproduction,
     )
     session.findings.append(finding)
     return finding
@@ -210,9 +211,8 @@ def _add_finding(session: Session, new: NewFinding, check: Checked, author: str)
 
 def _reopen(session: Session, finding: Finding, new: NewFinding, author: str) -> None:
     finding.severity = more_severe(finding.severity, new.severity)
-    if new.replacement is not None:
-        finding.replacement = new.replacement
-    _offer_reproduction(session, finding, new.reproduction)
+    _offer_replacement(finding, new.replacement)
+    _offer_reproduction(session, finding, new)
     note = new.body
     if new.suggestion and new.suggestion != finding.suggestion:
         note += f"\n\nSuggestion:\n\n{new.suggestion}"
@@ -245,8 +245,9 @@ def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None
         finding = guards.require_finding(session, copy.id)
         # A person may have added steps since the copy was made, so only the reviewer's new steps are taken.
         finding.history += copy.argument[len(finding.argument) :]
-        finding.severity, finding.replacement, finding.places = copy.severity, copy.replacement, copy.places
-        _offer_reproduction(session, finding, copy.reproduction)
+        finding.severity, finding.places = copy.severity, copy.places
+        _offer_replacement(finding, copy.replacement)
+        _offer_reproduction(session, finding, copy)
     from_other_parts = {_duplicate_key(finding): finding for finding in session.findings if not finding.inherited_from}
     for finding in raised:
         if first := from_other_parts.get(_duplicate_key(finding)):
@@ -268,18 +269,28 @@ def _merge_duplicate(session: Session, first: Finding, duplicate: Finding) -> No
     if first.replacement is None:
         first.replacement = duplicate.replacement
     if not _can_be_run(first.reproduction):
-        _offer_reproduction(session, first, duplicate.reproduction)
+        _offer_reproduction(session, first, duplicate)
 
 
-def _offer_reproduction(session: Session, finding: Finding, offered: Reproduction | None) -> None:
-    """Give a finding a new reproduction, unless the one that it has is better."""
+def _offer_replacement(finding: Finding, offered: str | None) -> None:
+    if offered is not None and offered != finding.replacement:
+        finding.replacement = offered
+        finding.comparisons.pop("with_replacement", None)
+
+
+def _offer_reproduction(session: Session, finding: Finding, report: Finding | NewFinding) -> None:
+    """Give a finding the reproduction from another report of it, unless the one that it has is better."""
+    offered = report.reproduction
+    if finding.reproduction is None:
+        finding.why_no_reproduction = report.why_no_reproduction or finding.why_no_reproduction
     if offered is None or offered == finding.reproduction:
         return
     if finding.was_reproduced:  # only the same script can show that the fault is fixed
         return
     if _can_be_run(finding.reproduction) and not _can_be_run(offered):
         return
-    finding.reproduction, finding.reproduction_round, finding.runs = offered, session.round, []
+    finding.reproduction, finding.reproduction_round, finding.why_no_reproduction = offered, session.round, None
+    finding.runs, finding.comparisons = [], {}
 
 
 def _can_be_run(reproduction: Reproduction | None) -> bool:

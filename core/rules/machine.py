@@ -12,7 +12,7 @@ from ..errors import Refusal
 from ..model.finding import Decision, DecisionAction, Finding, FindingEdit, Place, canonical_id
 from ..model.round import Proposal, Round, Verdict
 from ..model.session import Outcome, Session, Status
-from . import authority, claims, guards, ledger, readings
+from . import authority, claims, comparisons, guards, ledger, readings
 from .events import (
     Ask,
     ChooseAgents,
@@ -29,6 +29,7 @@ from .events import (
     Note,
     Propose,
     Recapture,
+    RecordComparison,
     RecordRun,
     Review,
     RoundEvent,
@@ -87,7 +88,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
-        case Ask() | Hand() | FindingEdit() | RecordRun():
+        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison():
             return Move.NOTE
         case HandOn() | ForgetHeirs():
             return Move.HAND_ON
@@ -127,6 +128,8 @@ def _record(session: Session, event: Event) -> None:
             claims.record_run(session, event.finding, event.run)
             if session.current.verdict:
                 claims.apply_failed_runs(session, reported)
+        case RecordComparison():
+            comparisons.record(guards.require_finding(session, event.finding.id), event.finding, event.kind, event.run)
         case Inherit():
             session.choice = event.choice
             ledger.record_inherited(session, event.finding)

@@ -35,13 +35,18 @@ class UnconfirmedCheck(NamedTuple):
     """Reproductions that were not run on a round's content or, if `findings` is empty, the tests."""
 
     round: int
-    findings: Sequence[str] = ()  # the ids of findings that were reproduced, and then ruled resolved
+    findings: Sequence[str] = ()  # the ids of blocking findings that were reproduced, and then ruled resolved
     tests: Run | None = None  # the attempt, if the tests were tried and could not run
 
 
 def latest_proof(session: Session, finding: Finding) -> Proof | None:
     """Return a finding's proof, counting runs on edits since the last reply. It is None if nothing has been run."""
     return _proof_from(_current_runs(session, finding.runs), session.snapshot.digest)
+
+
+def passes(session: Session, finding: Finding) -> bool:
+    proof = latest_proof(session, finding)
+    return proof is not None and proof.state in ("fixed", "not_reproduced")
 
 
 def judged_proof(session: Session, finding: Finding, round: int | None = None) -> Proof | None:
@@ -88,7 +93,8 @@ def unconfirmed_checks(session: Session, round: int) -> list[UnconfirmedCheck]:
     """List the checks that a round's verdict might seem to have passed, but that did not run on its content."""
     checks = []
     has_verdict = session.round_at(round).verdict is not None
-    ids = [finding.id for finding in session.findings if _is_resolved_without_a_run(session, finding, round)]
+    blocking = [finding for finding in session.findings if finding.blocking]  # no verdict rests on the others
+    ids = [finding.id for finding in blocking if _is_resolved_without_a_run(session, finding, round)]
     if has_verdict and ids:
         checks.append(UnconfirmedCheck(round, findings=ids))
     tests = judged_tests(session, round)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from review_negotiator.core import turn_control
 from review_negotiator.core.model.finding import Run
-from review_negotiator.core.rules.events import RecordRun
+from review_negotiator.core.rules import comparisons
+from review_negotiator.core.rules.events import RecordComparison, RecordRun
 from review_negotiator.core.store import sessions
 from review_negotiator.core.usecases import proofs as service_proofs
 from review_negotiator.core.usecases import queries
@@ -40,8 +41,9 @@ def reproduction(command="python3 test_zero.py", expect=EXPECTED, files=None):
     return {"files": listed, "command": command, "expect": expect}
 
 
-def provable(title="Division by zero", **script):
-    return finding(title, reproduction=reproduction(**script))
+def provable(title="Division by zero", severity="major", replacement=None, **script):
+    proof = {"reproduction": reproduction(**script), "why_no_reproduction": None}
+    return finding(title, severity, replacement=replacement, **proof)
 
 
 def commanding(title, command, expect="as expected", **files):
@@ -74,3 +76,13 @@ def record_run(id, finding, result, digest=None, **facts):
     run = Run(round=session.round, result=result, digest=digest or session.snapshot.digest, **usual | facts)
     with current_store().writing() as db:
         return sessions.apply(db, id, RecordRun(finding, run, session.round))
+
+
+def record_comparison(id, kind, result, **facts):
+    """A run of F1's script on the base or with its replacement that was never made."""
+    session = queries.get(current_store(), id).session
+    digest = comparisons.content_for(session, kind, session.round)
+    usual = {"exit_code": int(result != "passed"), "output": EXPECTED if result == "failed" else ""}
+    run = Run(round=session.round, result=result, command="", digest=digest, **usual | facts)
+    with current_store().writing() as db:
+        return sessions.apply(db, id, RecordComparison(session.finding("F1"), kind, run))

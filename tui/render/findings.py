@@ -53,10 +53,10 @@ def card(
         facts.append(inline(("± you changed this code", theme.good)))
     rows = wrapped(heading(session, finding, theme), inner)
     rows += wrapped(lines.dotted(facts, theme.faint), inner)
-    if finding.reproduction and unfolded:
+    if unfolded:
         rows += proof.summary(session, finding, is_running, edited, inner, theme)
-    elif finding.reproduction:
-        rows += wrapped(proof.badge(session, finding, is_running, theme), inner)
+    else:
+        rows += proof.brief_summary(session, finding, is_running, inner, theme)
 
     code_is_shown = placed.in_diff
     if unfolded and place and place.line and not placed.in_diff:
@@ -120,8 +120,7 @@ def disputed_code(
     if inherited := wording.inherited(finding):
         facts += inline((" · ", theme.faint), (inherited, theme.muted))
     rows += wrapped(facts, width)
-    if finding.reproduction:
-        rows += proof.summary(session, finding, is_running, False, width, theme)
+    rows += proof.summary(session, finding, is_running, False, width, theme)
     place = finding.place
     if place and place.line:
         rows += _excerpt(place, width, theme, around)

@@ -45,8 +45,8 @@ def reason_prompt(title: str, hint: str, findings: Sequence[Finding], about: Tex
     return Prompt(title, f"{hint} (optional)", about, is_optional=True)
 
 
-def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
-    """Show an edit as a small diff. A table keeps wrapped lines clear of the `-` and `+` column."""
+def edit_preview(change: LineEdit, warning: str | None, theme: RenderTheme) -> Table:
+    """Show an edit as a small diff, under any warning. A table keeps wrapped lines clear of the `-` and `+` column."""
     old, new = highlights.mark_edit(change.before, change.after)
     before, after = list(map(prose, old)), list(map(prose, new))
     changed = highlights.changed_words([text.plain for text in before], [text.plain for text in after])
@@ -54,6 +54,8 @@ def edit_preview(change: LineEdit, theme: RenderTheme) -> Table:
         for start, stop in changed.get(index, []):
             text.stylize(theme.bold + Style(underline=True), start, stop)
     table = Table.grid(Column(), Column(overflow="fold"), padding=(0, 1))
+    if warning:
+        table.add_row("!", inline(warning), style=theme.warning + theme.bold)
     table.add_row("", inline((f"{change.file or 'plan'}:{change.line}", theme.bold)))
     for mark, texts, style in (
         (" ", map(prose, without_line_ends(change.above)), theme.muted),

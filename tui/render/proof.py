@@ -13,6 +13,7 @@ from ...core.base.text import clip
 from ...core.model.finding import Finding, ReproductionFile, Result, Run
 from ...core.model.session import Session
 from ...core.present import proof_wording
+from ...core.present.proof_wording import ComparedRun
 from ...core.rules import proof_state, run_output
 from ...core.rules.proof_state import ProofState
 from . import lines, syntax
@@ -45,17 +46,47 @@ def explained_badge(
     return text + inline((f"  {meaning}", theme.muted))
 
 
+def comparison(session: Session, finding: Finding, theme: RenderTheme) -> Text:
+    """Say how a reproduction does on the base and with the replacement. The text is empty until that is known."""
+    clauses = proof_wording.comparison_clauses(session, finding, proof_state.latest_proof(session, finding))
+    texts = [inline((text, theme.warning + theme.bold) if is_a_caution else text) for text, is_a_caution in clauses]
+    return Text(", ").join(texts)
+
+
+def brief_summary(session: Session, finding: Finding, is_running: bool, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw the badge and the comparison or, in one line, why there is no reproduction."""
+    if finding.reproduction:
+        return wrapped(badge(session, finding, is_running, theme), width) + _comparison(session, finding, width, theme)
+    why = _why_no_reproduction(finding, theme)
+    why.truncate(width, overflow="ellipsis")
+    return [as_line(why)] if why else []
+
+
 def summary(
     session: Session, finding: Finding, is_running: bool, is_edited: bool, width: int, theme: RenderTheme
 ) -> list[Line]:
-    """Draw the explained badge, and the command with its expected output if it fails as expected."""
-    rows = wrapped(explained_badge(session, finding, is_running, theme, is_edited), width)
+    """Draw the explained badge, the comparison, and the command with its expected output if it fails as expected."""
     script, proof = finding.reproduction, proof_state.latest_proof(session, finding)
-    if is_running or script is None or proof is None or proof.state != "reproduced" or proof.is_outdated:
+    if script is None:
+        why = _why_no_reproduction(finding, theme)
+        return wrapped(why, width) if why else []
+    rows = wrapped(explained_badge(session, finding, is_running, theme, is_edited), width)
+    rows += _comparison(session, finding, width, theme)
+    if is_running or proof is None or proof.state != "reproduced" or proof.is_outdated:
         return rows
     text = inline((f"  $ {clip(script.command, width // 2)}  → ", theme.muted), (script.expect.strip(), theme.bad))
     text.truncate(width, overflow="ellipsis")
     return [*rows, as_line(text)]
+
+
+def _comparison(session: Session, finding: Finding, width: int, theme: RenderTheme) -> list[Line]:
+    text = comparison(session, finding, theme)
+    return lines.hanging(text, width, "  ", theme.muted) if text else []
+
+
+def _why_no_reproduction(finding: Finding, theme: RenderTheme) -> Text:
+    why = proof_wording.why_no_reproduction(finding)
+    return inline((f"· {why}", theme.muted)) if why else Text()
 
 
 def tests_badge(session: Session, is_running: bool, theme: RenderTheme) -> Text:
@@ -91,15 +122,25 @@ def run_lines(run: Run, expect: str, is_first: bool, width: int, theme: RenderTh
     rows += _heading(title, width, theme)
     if run.reason:
         rows += wrapped(prose(run.reason, theme.warning), width)
-    if output := run.output.rstrip("\n"):
-        text = prose(output)
-        if run.result == "failed":
-            for start, end in run_output.places_of_the_expected(text.plain, prose(expect).plain):
-                text.stylize(theme.bad + theme.bold, start, end)
-        rows += wrapped(text, width)
-    elif run.exit_code is not None:
-        rows += wrapped(Text("It printed nothing.", theme.muted), width)
-    return rows
+    return rows + _output(run, expect, width, theme)
+
+
+def compared_run_lines(compared: ComparedRun, expect: str, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw a run on the base or with the replacement: its result, what that shows, and its output."""
+    title, run, meaning = compared
+    rows = [[], *_heading(_marked(_RESULT_MARKS[run.result], title, theme), width, theme)]
+    rows += wrapped(prose(meaning, theme.muted if run.result == "passed" else theme.warning), width)
+    return rows + _output(run, expect, width, theme)
+
+
+def _output(run: Run, expect: str, width: int, theme: RenderTheme) -> list[Line]:
+    text = prose(run.output.rstrip("\n"))
+    if not text:
+        return [] if run.exit_code is None else wrapped(Text("It printed nothing.", theme.muted), width)
+    if run.result == "failed":
+        for start, end in run_output.places_of_the_expected(text.plain, prose(expect).plain):
+            text.stylize(theme.bad + theme.bold, start, end)
+    return wrapped(text, width)
 
 
 def save_preview(files: Sequence[ReproductionFile], warning: str | None, theme: RenderTheme) -> Group:

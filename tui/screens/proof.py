@@ -74,9 +74,11 @@ class ProofScreen(SessionPage):
         title, is_running = findings.heading(session, finding, theme), finding.id in running.findings
         title.truncate(self.appearance.terminal_size().width - 2, overflow="ellipsis")
         if finding.runs and finding.runs[-1].reason:  # the reason may be long, so it is shown with the output
-            return [title, proof.badge(session, finding, is_running, theme)]
-        is_edited = finding.id in self.model.edits.touched
-        return [title, proof.explained_badge(session, finding, is_running, theme, is_edited)]
+            state = proof.badge(session, finding, is_running, theme)
+        else:
+            state = proof.explained_badge(session, finding, is_running, theme, finding.id in self.model.edits.touched)
+        comparison = proof.comparison(session, finding, theme)
+        return [title, state, Text("  ") + comparison] if comparison else [title, state]
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         view = self.model.view
@@ -104,6 +106,9 @@ class ProofScreen(SessionPage):
         self._script.set_titles("Script", f"{ids.index(self._finding_id) + 1} of {len(ids)}" if len(ids) > 1 else "")
         self._script.show(*script, from_top=from_top)
         output: list[DrawBlock] = [partial(proof.run_lines, run, expect, run is runs[0]) for run in runs]
+        if finding:
+            compared = proof_wording.compared_runs(session, finding)
+            output += [partial(proof.compared_run_lines, run, expect) for run in compared]
         self._output.show(*output or [_draw_no_runs], from_top=from_top)
         if runs and (from_top or runs != self._runs_shown):
             self._output.go(len(runs) - 1, lines_above=_LINES_ABOVE_THE_LATEST_RUN)

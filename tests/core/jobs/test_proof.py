@@ -27,7 +27,7 @@ def test_a_finding_fails_and_then_passes_and_the_reviewer_is_told(world):
     first = world.request_changes("--prove", "--test", TEST, findings=[provable()])
     assert first["findings"][0]["proof"]["state"] == "reproduced" and first["tests"]["state"] == "failed"
     assert "The project's tests fail" in world.codex.requests[0].text
-    assert "reproduction" in _schema(world.codex.requests[0])
+    assert "why_no_reproduction" in _schema(world.codex.requests[0])
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     second = world.run("reply", "--fixed", "F1", "--json").json

@@ -4,7 +4,8 @@ import pytest
 
 from review_negotiator.core.usecases import export, post, queries
 from tests.support import manual, posting
-from tests.support.proving import EXPECTED, provable, record_run
+from tests.support.model_server import finding
+from tests.support.proving import EXPECTED, provable, record_comparison, record_run
 from tests.support.scope import refusal
 from tests.support.store import current_store
 from tests.support.world import FIXED
@@ -61,3 +62,27 @@ def test_a_secret_in_a_runs_output_is_not_posted(world, github, monkeypatch):
     id = posting.objected(provable())
     record_run(id, "F1", "failed", output="key=sk-Decoy-3f9a1c77")
     assert refusal(post.prepare_post, world.store, id).code == "holds_secret"
+
+
+@pytest.fixture
+def compared(world):
+    id = manual.objected(provable(replacement="return a // b"), finding("Slow", why_no_reproduction="No <b>clock."))
+    record_run(id, "F1", "failed")
+    record_comparison(id, "on_base", "passed")
+    record_comparison(id, "with_replacement", "failed", output="Still wrong")
+    return queries.get(world.store, id)
+
+
+@pytest.mark.parametrize("command", [["show"], ["export", "--format", "markdown"], ["export", "--format", "sarif"]])
+def test_every_format_has_the_comparison_and_the_reason_for_no_script(world, compared, command):
+    text = world.run(*command).out
+    assert "passes on main, fails here, still fails with the suggested fix" in text and "No reproduction: No " in text
+
+
+def test_markdown_has_the_output_with_the_replacement_and_escapes_the_reason(compared):
+    text = export.export(current_store(), compared, "markdown")
+    assert "> Still wrong" in text and "<b>" not in text
+
+
+def test_apply_warns_of_a_replacement_with_which_the_script_failed(world, compared):
+    assert "This may not fix F1" in world.run("apply", "F1", "--dry-run").err

@@ -7,7 +7,7 @@ from review_negotiator.core.present.proof_wording import SAVED_FILES_RUN_FREELY
 from review_negotiator.core.usecases import queries, scheduling
 from tests.support import manual
 from tests.support.model_server import answers, finding
-from tests.support.proving import EXPECTED, SCRIPT, provable, record_run
+from tests.support.proving import EXPECTED, SCRIPT, provable, record_comparison, record_run
 from tests.support.screen import NARROW, dashboard
 
 NASTY = "[/x][b]\x1b[31m\u202e"
@@ -140,3 +140,21 @@ async def test_a_long_script_fills_the_question_about_saving_it(world):
         await screen.sees("line_14 =", "Save (enter)")
         await screen.press(*"j" * 20)
         await screen.sees("line_60 =", "Save (enter)")
+
+
+async def test_a_replacement_that_does_not_cure_shows_on_the_card_with_the_runs_and_before_it_is_applied(world):
+    record_run(id := manual.objected(provable(replacement="return a // b")), "F1", "failed")
+    record_comparison(id, "on_base", "passed")
+    record_comparison(id, "with_replacement", "failed", output="Still wrong")
+    line = "passes on main, fails here, still fails with the suggested fix"
+    async with dashboard(id) as screen:
+        await screen.sees(line)
+        await screen.press("b")
+        await screen.sees(line, "On main: passed", "With the suggested fix: failed", "Still wrong")
+        await screen.press("escape", "A")
+        await screen.sees("This may not fix F1", "Apply (enter)")
+
+
+async def test_the_reason_for_no_script_is_on_the_card_as_inert_text(world):
+    async with dashboard(manual.objected(finding(why_no_reproduction=NASTY)), NARROW) as screen:
+        await screen.sees("No reproduction: [/x][b]␛[31m<U+202E>")

@@ -2,7 +2,7 @@ from review_negotiator.core.usecases import proofs
 from review_negotiator.core.usecases.post import prepare_post
 from tests.support import manual
 from tests.support.posting import objected, post, posted
-from tests.support.proving import commanding, provable, record_run
+from tests.support.proving import commanding, provable, record_comparison, record_run
 from tests.support.scope import refusal
 from tests.support.world import FIXED
 
@@ -59,3 +59,14 @@ def test_a_resolved_thread_is_opened_again_when_a_later_run_still_fails(world, g
     record_run(id, "F1", "failed")
     post(id)
     assert not github.resolved and github.threads[0][-1]["body"].endswith("Its reproduction: still fails.")
+
+
+def test_a_comparison_that_ends_after_the_post_is_posted_once(world, github):
+    record_run(id := objected(provable(replacement="return a // b")), "F1", "failed")
+    record_comparison(id, "on_base", "passed")
+    post(id)
+    assert "passes on main, fails here" in github.threads[0][0]["body"]
+    record_comparison(id, "with_replacement", "failed")
+    post(id)
+    assert "still fails with the suggested fix" in github.threads[0][-1]["body"]
+    assert prepare_post(world.store, id).is_empty
