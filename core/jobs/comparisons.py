@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from dataclasses import replace
 
 from ..base.encodings import text_lines
 from ..base.text import clip
@@ -18,10 +19,13 @@ async def run_on_base(runners: Runners, finding: Finding, failure: Run, project_
     base, file = comparisons.base_to_run(runners.session), _in_round(finding, failure.round).current_file
     assert base and finding.reproduction
     runner = await runners.on(base)
-    run = await runner.run_reproduction(finding.reproduction, file, project_files, has_failed=False)
     repo = runner.template.repo
     added = await asyncio.to_thread(lambda: repo.entries(failure.digest).keys() - repo.entries(base).keys())
-    return comparisons.judge_on_base(run, failure, new_file=file if file in added else None)
+    new_file = file if file in added else None
+    if new_file is None:  # the change may be what leads a script to the finding's file, so any that it edits will do
+        runner = replace(runner, changed=(await runners.current).changed)
+    run = await runner.run_reproduction(finding.reproduction, file, project_files, has_failed=False)
+    return comparisons.judge_on_base(run, failure, new_file)
 
 
 async def run_with_replacement(runners: Runners, finding: Finding, failure: Run, project_files: Collection[str]) -> Run:

@@ -89,7 +89,7 @@ def judge_on_base(run: Run, failure: Run, new_file: str | None) -> Run:
     if not (run.exit_code and _ended_by_itself(run)):
         return run
     if run.result == "could_not_run":  # the usual advice, to install what is missing, would be wrong here
-        reason = "It fails there without showing the fault, perhaps for lack of code that the change adds."
+        reason = "It fails there, but was not seen to reach the fault, perhaps for lack of code that the change adds."
     elif set(_MISSING_CODE.findall(run.output)) - set(_MISSING_CODE.findall(failure.output)):
         reason = "It prints the expected failure there, but also that code is missing, which the change may add."
     elif new_file:

@@ -2,11 +2,11 @@
 
 import pytest
 
-from review_negotiator.core.usecases import queries
+from review_negotiator.core.usecases import moves, proofs, queries
 from tests.support import manual
 from tests.support.model_server import answers, finding, returns
 from tests.support.proving import EXPECTED, provable, prove, record_run, with_python
-from tests.support.world import BUGGY, FIXED, fingerprint
+from tests.support.world import BUGGY, FIXED, fingerprint, until
 
 GUARD = "return a / b if b else None"
 CATCHES_ALL = f"""\
@@ -60,6 +60,21 @@ def test_a_script_that_needs_new_code_could_not_run_on_the_base_even_if_it_catch
     world.write("calc.py", f"{BUGGY}def half(n):\n    return n / 2\n")
     (found,) = prove(manual.objected(provable(files={"test_zero.py": CATCHES_ALL})))["findings"]
     assert _results(found) == ("reproduced", "could_not_run", None)
+
+
+def test_the_base_passes_even_if_only_the_change_leads_to_the_findings_file(world):
+    world.commit({"calc.py": "def divide(a, b):\n    pass\n", "exact.py": BUGGY})
+    world.git("branch", "-f", "main")
+    world.write("calc.py", "from exact import divide\n")
+    (found,) = prove(manual.objected(provable() | {"file": "exact.py"}))["findings"]
+    assert _results(found) == ("reproduced", "passed", None)
+
+
+def test_a_failure_shows_while_the_base_still_runs_and_a_cancel_keeps_it(world):
+    id = manual.objected(provable(command="python3 test_zero.py && sleep 999"))
+    proofs.prove(world.store, id)
+    until(lambda: queries.get(world.store, id).session.findings[0].runs)
+    assert _results(moves.cancel(world.store, id).as_json()["findings"][0]) == ("reproduced", None, None)
 
 
 def test_prove_makes_up_for_missing_comparisons_on_the_round_that_failed_and_a_fix_passes_three_times(world):
