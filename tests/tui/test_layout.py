@@ -11,7 +11,7 @@ from review_negotiator.core.usecases import queries
 from review_negotiator.demo import story, workspace
 from review_negotiator.tui.app import NegotiatorApp
 from tests.support import manual
-from tests.support.proving import record_run
+from tests.support.proving import record_comparison, record_run
 from tests.support.screen import NARROW, WIDE, Driver
 from tests.support.store import current_store
 
@@ -30,6 +30,8 @@ def argued(empty_world, monkeypatch):
         id, findings=[point.finding.model_dump() for point in story.FINDING_SCRIPTS.values()], author="scripted"
     )
     record_run(id, "F1", "failed", output=OUTPUT)
+    record_comparison(id, "on_base", "passed", output="Charged once")
+    record_comparison(id, "with_replacement", "passed", output="Charged once")
     workspace.make_fixes(queries.get(empty_world.store, id), [Response(finding="F2", disposition="fixed")])
     manual.reply(
         id, fixed=["F2"], pushback={"F1": "The shop drops repeated charges.", "F3": "There are only three clients."}
