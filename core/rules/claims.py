@@ -40,8 +40,13 @@ def claims_before_readings(session: Session, test: str | None) -> Claims:
 
 
 def claims_after_readings(session: Session) -> Claims:
-    """List the reproductions that the round's readings brought, or brought back."""
-    return Claims([finding for finding in _provable(session) if not _was_tried_this_round(session, finding)])
+    """List the reproductions that the round's readings brought, brought back, or gave a new replacement."""
+    findings = [
+        finding
+        for finding in _provable(session)
+        if not _was_tried_this_round(session, finding) or comparisons.missing(session, finding)
+    ]
+    return Claims(findings)
 
 
 def claims_on_request(session: Session, finding_ids: Sequence[str], test: str | None) -> Claims:
@@ -107,7 +112,8 @@ def _left_to_run(session: Session, job: Job) -> Claims:
     if isinstance(job, ReviewJob) and job.proof:
         if session.status == Status.AWAITING_REVIEWER:
             return claims_before_readings(session, job.proof.test)
-        return claims_after_readings(session)
+        # A finding's own result shows at once, while it is still being compared.
+        return Claims([finding for finding in _provable(session) if not _was_tried_this_round(session, finding)])
     if isinstance(job, ProveJob):
         with suppress(Refusal):  # its findings have been waived meanwhile
             claims = claims_on_request(session, job.findings, job.proof.test)

@@ -51,6 +51,11 @@ def content_for(session: Session, kind: Comparison, round: int) -> str | None:
 
 def due(session: Session, finding: Finding, timeout: float) -> list[Comparison]:
     """List the comparisons that a reproduced finding lacks, or that were cut short and may now finish."""
+    cut_short = [kind for kind, run in current(session, finding).items() if _may_finish_now(run, timeout)]
+    return [*missing(session, finding), *cut_short]
+
+
+def missing(session: Session, finding: Finding) -> list[Comparison]:
     failure = last_failure(session, finding)
     if failure is None:
         return []
@@ -60,8 +65,7 @@ def due(session: Session, finding: Finding, timeout: float) -> list[Comparison]:
         possible.append("on_base")
     if finding.has_a_replacement:
         possible.append("with_replacement")
-    done = current(session, finding)
-    return [kind for kind in possible if kind not in done or _may_finish_now(done[kind], timeout)]
+    return [kind for kind in possible if kind not in current(session, finding)]
 
 
 def base_to_run(session: Session) -> str | None:

@@ -128,6 +128,12 @@ def test_only_a_changed_replacement_loses_its_result(compared, replacement, due)
     assert _due(_reported(_revised(compared), provable(replacement=replacement))) == due
 
 
+@pytest.mark.parametrize(("replacement", "is_run"), [("better", True), ("fix", False)])
+def test_a_new_replacement_is_tried_in_the_round_that_brings_it(compared, replacement, is_run):
+    session = _reported(_ran(_revised(compared), "failed"), provable(replacement=replacement))
+    assert bool(claims.claims_after_readings(session).findings) == is_run
+
+
 def test_a_run_that_a_new_replacement_overtook_is_dropped():
     before = _reproduced()
     session = _reported(_revised(before), provable(replacement="better"))
