@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
 RUN := $(UV) run --locked --compile-bytecode
 
-.PHONY: demo test test-oldest lint format bench soak screenshots gh
+.PHONY: demo test test-oldest test-toolchains lint format bench soak screenshots gh
 
 demo: $(UV)
 	$(RUN) --no-dev negotiator demo $(ARGS)
@@ -14,6 +14,10 @@ test: $(UV) $(AGENTS) gh
 
 test-oldest: $(UV) tests/agents/oldest/node_modules/.package-lock.json
 	TEST_AGENTS=tests/agents/oldest $(RUN) pytest -n auto tests/core/agents $(ARGS)
+
+# With BWRAP=/path/to/bwrap, the sandbox is that bubblewrap and no other.
+test-toolchains: $(UV) $(AGENTS)
+	TEST_BWRAP=$(BWRAP) $(RUN) pytest -v -m '' -o tmp_path_retention_policy=failed tests/toolchains $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check
@@ -35,7 +39,7 @@ format: $(UV)
 	$(RUN) ruff format
 
 gh: $(UV)
-	$(RUN) python -m tests.support.install_gh
+	$(RUN) python -m tests.support.conda_forge gh
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from itertools import count
 from unittest import mock
 
+from tests.support import conda_forge
 from tests.support.github_server import TOKEN, Server
-from tests.support.install_gh import GH
 
 HOST = "github.localhost"  # the one host to which gh speaks plain HTTP
 ACTIONS = "github-actions[bot]"
+
+GH = conda_forge.usual_folder("gh") / "bin" / "gh"
 
 
 @contextmanager

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(shop C)
+add_library(shop total.c)
+add_executable(total_test total_test.c)
+target_link_libraries(total_test shop)
+enable_testing()
+add_test(NAME total COMMAND total_test)

@@ -1,0 +1,5 @@
+#include "total.h"
+
+int total(int price, int count) {
+    return price * count;
+}

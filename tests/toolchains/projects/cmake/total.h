@@ -1,0 +1,1 @@
+int total(int price, int count);

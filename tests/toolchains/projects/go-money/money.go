@@ -1,0 +1,7 @@
+package money
+
+import "fmt"
+
+func Dollars(amount int) string {
+	return fmt.Sprintf("$%d", amount)
+}

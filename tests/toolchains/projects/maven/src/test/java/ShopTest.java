@@ -1,0 +1,6 @@
+public class ShopTest {
+    @org.junit.Test
+    public void multiplies() {
+        org.junit.Assert.assertEquals(20, Shop.total(4, 5));
+    }
+}

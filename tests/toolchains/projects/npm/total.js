@@ -1,0 +1,1 @@
+export const total = (price, count) => price * count;

@@ -1,0 +1,1 @@
+export const total = (price: number, count: number) => price * count;

@@ -1,0 +1,3 @@
+pub fn dollars(amount: u32) -> String {
+    format!("${amount}")
+}
