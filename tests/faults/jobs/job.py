@@ -12,7 +12,7 @@ from review_negotiator.core import turn_control
 from tests.support.store import current_store
 from tests.support.world import fingerprint, until
 
-_AGENTS = ("node", "codex", "claude", "claude.exe")  # Codex is a wrapper, and the program under it
+_AGENTS = ("node", "bwrap", "codex", "claude", "claude.exe")  # Codex is a wrapper, and the program under it
 _KILLS_IN_A_ROW = 4
 _BEFORE_THE_END = 0.9  # the share of a worker's kills
 
