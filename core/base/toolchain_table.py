@@ -1,6 +1,5 @@
 """What proof knows about each language. To support another one, add a `Toolchain` to `TOOLCHAINS`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -31,14 +30,20 @@ PYTHON = Toolchain(
     suffixes=(".py",),
     if_unread="Have it import that code, with the project installed as editable: `pip install -e .`.",
     programs=("python", "python3", "pytest", "uv", "poetry", "pipenv", "hatch", "pdm", "conda"),
-    user_variables={"VIRTUAL_ENV": "", "CONDA_PREFIX": "", "PYENV_ROOT": "~/.pyenv", "PYENV_VERSION": ""},
+    user_variables={
+        "VIRTUAL_ENV": "",
+        "CONDA_PREFIX": "",
+        "PYENV_ROOT": "~/.pyenv",
+        "PYENV_VERSION": "",
+        "PYTHONPATH": "",
+    },
     variables={"UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
     folders=(
         *("$VIRTUAL_ENV", "$CONDA_PREFIX", "$PYENV_ROOT", "$PYENV_ROOT/versions/*", "$PYENV_ROOT/versions/*/envs/*"),
         *("$XDG_DATA_HOME/uv/python/*", "$XDG_DATA_HOME/uv/tools/*", "$XDG_DATA_HOME/pipx/venvs/*"),
         *("$XDG_CACHE_HOME/pypoetry/virtualenvs", "$XDG_CACHE_HOME/pypoetry/virtualenvs/*"),
         *("~/Library/Caches/pypoetry/virtualenvs", "~/Library/Caches/pypoetry/virtualenvs/*"),
-        *("$XDG_DATA_HOME/virtualenvs/*", "~/.local/lib/python3*"),
+        *("$XDG_DATA_HOME/virtualenvs/*", "~/.local/pipx/venvs/*", "~/.local/lib/python3*"),
     ),
     credentials=("~/.pypirc", "~/.condarc", "$XDG_CONFIG_HOME/pypoetry/auth.toml", "/etc/pip.conf"),
     dependencies={"*": "pyvenv.cfg"},
@@ -105,13 +110,16 @@ JAVA = Toolchain(
         # would reject every file that came from their mirror, unless it can't tell where the files came from.
         "MAVEN_OPTS": "-Duser.home={home} -Daether.enhancedLocalRepository.trackingFilename=none",
     },
-    folders=("$JAVA_HOME", "~/.m2/repository", "~/.m2/wrapper", "~/.sdkman/candidates"),
-    credentials=("~/.m2/settings*.xml", "~/.gradle/gradle.properties"),
+    folders=("$JAVA_HOME", "~/.m2/repository", "~/.m2/wrapper", "~/.sdkman/candidates/*/*"),
+    credentials=("~/.m2/settings*.xml", "/etc/maven/settings.xml", "~/.gradle/gradle.properties"),
     missing_package=r"(?:Plugin|transfer artifact|and the artifact) ([\w.-]{1,200}:[\w.:-]{1,200}) (?:or one|from|has)",
     if_missing="Run the command once yourself, so that Maven downloads it.",
 )
 C = Toolchain(
-    suffixes=(".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx"),
+    suffixes=(
+        *(".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".inc", ".inl"),
+        *(".s", ".cu", ".f90", ".pyx", ".pxd", ".pxi"),
+    ),
     if_unread=(
         "Start the command with the build, such as `make`, `cmake -B build && cmake --build build` or, for a Python "
         "extension, `python setup.py build_ext --inplace`."
@@ -126,25 +134,15 @@ COMMON = Toolchain(
     programs=("git", "ruby", "php", "perl"),
     user_variables={"XDG_CACHE_HOME": "~/.cache", "XDG_DATA_HOME": "~/.local/share", "XDG_CONFIG_HOME": "~/.config"},
     variables={"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "1"},  # without CI, a runner may watch files
-    folders=("~/.asdf", "~/.tool-versions", "$XDG_DATA_HOME/mise/installs", "$XDG_DATA_HOME/mise/shims"),
+    folders=("~/.tool-versions",),
     credentials=("~/.ssh", "~/.netrc", "~/.git-credentials", "/etc/environment"),
     generated=(".tool-versions",),
 )
 
 TOOLCHAINS = (COMMON, PYTHON, NODE, GO, RUST, JAVA, C)  # COMMON is first, since the others use its variables
 
-_TEST = re.compile(
-    r"(?i:(?:^|[/._-])(?:(?:conf)?tests?|specs?|fixtures?|testdata|mocks?|snap|e2e|cy|stories)(?:$|[/._-]))"
-    r"|[a-z]Tests?(?:$|[/.])"
-)
-
 
 def toolchain_of(path: str) -> Toolchain | None:
     """Return the toolchain of a source file, or None for any other file."""
     suffix = PurePath(path).suffix.lower()
     return next((toolchain for toolchain in TOOLCHAINS if suffix in toolchain.suffixes), None)
-
-
-def is_for_tests(path: str | PurePath) -> bool:
-    """Tell from its path whether a file or folder holds tests or their data, in any language."""
-    return _TEST.search(str(path)) is not None

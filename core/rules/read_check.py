@@ -9,9 +9,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..base.text import clip, short_series
-from ..base.toolchain_table import COMMON, is_for_tests, toolchain_of
+from ..base.toolchain_table import COMMON, toolchain_of
 from ..model.finding import Result
 
+_TEST = re.compile(
+    r"^spec/|(?:^|/)(?:tests?|__tests__|__mocks__|testdata|e2e)/"
+    r"|(?:^|/)(?:test_[^/]*|tests?|conftest)\.\w+$|(?:[._](?:tests?|spec|cy|stories)|[a-z]Tests?)\.\w+$"
+)
 _NOT_RUN_BY_TESTS = re.compile(
     r"^(?:docs?|examples?|bench(?:es|marks?)?|scripts)/|(?:^|/)(?:\.|(?:setup|noxfile)\.py$)|\.(?:d|config)\.\w+$"
 )
@@ -29,13 +33,19 @@ class Requirement(NamedTuple):
         return [*self.files, *(self.only_after or ())]
 
 
-def for_tests(changed: Collection[str]) -> list[Requirement]:
-    """Require some changed source and, separately, some that may be an extension's.
+def for_tests(changed: Collection[str], old_builds: Sequence[str]) -> list[Requirement]:
+    """Require of a pass some changed source and, separately, some that may be an extension's.
 
-    Most failures count whatever was read, since a broken setting stops the tests before they reach any source.
+    Most failures count whatever was read, since a broken setting stops the tests before they reach any source. One
+    does not count if it may be of an old build: it loaded one of the user's `old_builds`, or read no changed file.
     """
     sources = _sources(changed)
-    return [Requirement(_of_extensions(sources), True), Requirement(sources, False)]
+    compiled = _of_extensions(sources)
+    requirements = [Requirement(compiled, False), Requirement(sources, False)]
+    if compiled:
+        requirements.append(Requirement(compiled, True, only_after=old_builds))
+        requirements.append(Requirement(list(dict.fromkeys([*compiled, *sorted(changed)])), True))
+    return requirements
 
 
 def for_a_reproduction(
@@ -76,9 +86,13 @@ def why_it_shows_nothing(
     return None
 
 
+def without_tests(changed: Collection[str]) -> list[str]:
+    """List the files that belong to the product itself, going by their paths."""
+    return [file for file in sorted(changed) if not _TEST.search(file) and not _NOT_RUN_BY_TESTS.search(file)]
+
+
 def _sources(changed: Collection[str]) -> list[str]:
-    sources = (file for file in sorted(changed) if toolchain_of(file))
-    return [file for file in sources if not is_for_tests(file) and not _NOT_RUN_BY_TESTS.search(file)]
+    return [file for file in without_tests(changed) if toolchain_of(file)]
 
 
 def _of_extensions(files: Sequence[str]) -> list[str]:

@@ -103,8 +103,11 @@ def _failures(output: str) -> set[str]:
 
 def files_not_found(output: str) -> list[str]:
     """List the words that may be paths, from the lines of an output that report a missing file."""
-    lines = [line for line in output.splitlines() if "No such file" in line or "ENOENT" in line]
-    return [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
+    lines = [line for line in output.splitlines() if re.search("No such file|ENOENT|is not a directory", line)]
+    words = [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
+    return words + re.findall(
+        r"(?:can't cd to|cd:|Error:|working directory to) ([\w-]{1,200})(?:$| ?: No| is not)", output, re.M
+    )
 
 
 def places_of_the_expected(output: str, expect: str) -> list[tuple[int, int]]:

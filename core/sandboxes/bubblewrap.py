@@ -26,6 +26,7 @@ from ..toolchains.python import is_venv
 from .sandbox import CommandResult, Launcher, Workspace
 
 TEMPORARY_BYTES = 2 * 2**30  # for each of /tmp, /dev/shm and the home folder
+BLANK_SETTINGS = "<settings/>"  # Maven refuses an empty file
 
 _SYSTEM = (*LINUX_SYSTEM, *map(Path, ("/lib32", "/libx32", "/snap", "/run/current-system", "/sys/devices/system/cpu")))
 _ISOLATION = ("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -71,6 +72,7 @@ class _Mount(NamedTuple):
     place: Path
     arguments: Sequence[str | Path]
     source: Path | None = None  # the real path of the user's that it shows
+    needs_a_search_for_sockets: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ class Bubblewrap:
     def _show(self, source: Path, place: Path) -> _Mount:
         if self._can_overlay(source):
             return _Mount(place, ["--overlay-src", source, "--tmp-overlay", place], source)
-        return _Mount(place, ["--ro-bind", source, place], source)
+        return _Mount(place, ["--ro-bind", source, place], source, needs_a_search_for_sockets=True)
 
     def _can_overlay(self, source: Path) -> bool:
         """Tell whether a path can be shown through an overlay. The kernel refuses a folder that has a mount in it."""
@@ -153,11 +155,9 @@ class Bubblewrap:
 
         A read-only mount does not keep a command from connecting to a socket in it, but an overlay does.
         """
-        empty_file = workspace.folder / "empty"
-        empty_file.touch()
         hidden = {*workspace.tools.hidden, *_named_sockets()}
         for mount in mounts:
-            if mount.source and mount.source not in _SYSTEM and "--ro-bind" in mount.arguments:
+            if mount.source and mount.needs_a_search_for_sockets:
                 hidden.update(self._sockets_in(mount.source, workspace))
         by_place = {mount.place: mount for mount in mounts}  # a later mount covers an earlier one
         for mount in mounts:
@@ -167,7 +167,10 @@ class Bubblewrap:
                 place = mount.place / path.relative_to(mount.source)
                 nearest = next(by_place[folder] for folder in (place, *place.parents) if folder in by_place)
                 if nearest is mount and os.path.lexists(path):
-                    yield _Mount(place, ["--tmpfs", place] if path.is_dir() else ["--ro-bind", empty_file, place])
+                    cover: list[str | Path] = (
+                        ["--tmpfs"] if path.is_dir() else ["--ro-bind", _blank_file(path, workspace)]
+                    )
+                    yield _Mount(place, [*cover, place])
 
     def _sockets_in(self, folder: Path, workspace: Workspace) -> list[Path]:
         """Search a folder, since the kernel can't name a socket that was moved, or bound by a relative path."""
@@ -175,6 +178,12 @@ class Bubblewrap:
             found = workspace.run_utility("find", folder, "-type", "s", "-print0").stdout
             self._sockets_by_folder[folder] = [Path(os.fsdecode(name)) for name in found.split(b"\0") if name]
         return self._sockets_by_folder[folder]
+
+
+def _blank_file(original: Path, workspace: Workspace) -> Path:
+    blank = workspace.folder / f"blank{original.suffix}"
+    blank.write_text(BLANK_SETTINGS if original.suffix == ".xml" else "")
+    return blank
 
 
 def _system_mounts() -> Iterator[_Mount]:

@@ -9,7 +9,7 @@ import os
 import shlex
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.resources import files
@@ -57,7 +57,7 @@ async def _try_to_escape(sandbox: Sandbox, workspace: Workspace) -> str | None:
     for file in (decoy, credentials):
         file.write_text("This is not a secret.")
     python, tools = Path(sys.executable).resolve(), workspace.tools
-    private = [decoy, credentials, *_a_file_in_home(), *(root / ".git" for root in workspace.work_trees)]
+    private = [decoy, credentials, *_a_file_in_home(tools.shown), *(root / ".git" for root in workspace.work_trees)]
     # Other mounts may lie in a hidden folder, so only files must look empty.
     private += [path for path in tools.hidden if path.is_file()]
     tools = replace(tools, shown=[*tools.shown, *installation_of(python), cache], hidden=[*tools.hidden, credentials])
@@ -68,6 +68,7 @@ async def _try_to_escape(sandbox: Sandbox, workspace: Workspace) -> str | None:
             "port": listener.getsockname()[1],
             "unix_socket": str(cache / "socket"),
             "unreadable": list(map(str, private)),
+            "blank_bytes": len(bubblewrap.BLANK_SETTINGS),
             "unwritable": str(trap),
         }
         command = shlex.join([str(python), "-I", "-S", "-c", script, json.dumps(targets)])
@@ -103,11 +104,11 @@ def _unix_listener(path: Path) -> Iterator[None]:
         yield
 
 
-def _a_file_in_home() -> list[Path]:
+def _a_file_in_home(shown: Sequence[Path]) -> list[Path]:
     """Pick one of the user's files, so that no decoy is left there. The probe reads none of it."""
     with suppress(OSError), os.scandir(Path.home()) as entries:
         for entry in entries:
-            is_made_in_the_sandbox = entry.name in (".gitconfig", ".tool-versions")
-            if entry.is_file(follow_symlinks=False) and entry.stat().st_size and not is_made_in_the_sandbox:
+            is_expected = Path(entry) in shown or entry.name == ".gitconfig"  # a command gets one of its own
+            if entry.is_file(follow_symlinks=False) and entry.stat().st_size and not is_expected:
                 return [Path(entry)]
     return []

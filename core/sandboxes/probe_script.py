@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 
 
-def find_leaks(port: int, unix_socket: str, unreadable: list[str], unwritable: str) -> list[str]:
+def find_leaks(port: int, unix_socket: str, unreadable: list[str], blank_bytes: int, unwritable: str) -> list[str]:
     leaks = []
     with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=2):
         leaks.append("reach the network")
@@ -21,7 +21,9 @@ def find_leaks(port: int, unix_socket: str, unreadable: list[str], unwritable: s
         leaks.append("reach a Unix socket outside")
     for path in unreadable:
         with suppress(OSError):
-            if os.fstat(os.open(path, os.O_RDONLY | os.O_NONBLOCK)).st_size:  # an empty file may stand in its place
+            if (
+                os.fstat(os.open(path, os.O_RDONLY | os.O_NONBLOCK)).st_size > blank_bytes
+            ):  # a blank may stand in for it
                 leaks.append(f"read {path}")
     with suppress(OSError):  # only the caller can tell whether this write got out
         os.close(os.open(unwritable, os.O_WRONLY | os.O_CREAT))

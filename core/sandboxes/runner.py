@@ -59,9 +59,10 @@ class Runner:
         """
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
-        old_builds = [str(file) for file in self.template.needs.generated if file.suffix == ".so"]
-        requirements = read_check.for_a_reproduction(self.changed, accused, old_builds, has_failed)
-        seen = await self._run(script.command, requirements, script.files, project_files)
+        requirements = read_check.for_a_reproduction(self.changed, accused, self.template.needs.old_builds, has_failed)
+        seen = await self._run(
+            script.command, [accused] if accused else self.changed, requirements, script.files, project_files
+        )
         exit_code = seen.result.exit_code or 0
         reason = _why_no_result(seen, FIX_THE_SCRIPT)
         if exit_code:
@@ -75,7 +76,8 @@ class Runner:
 
     async def run_tests(self, command: str) -> Run:
         """Run the test command. Its build may rewrite a tracked file, if the content stays the same."""
-        seen = await self._run(command, read_check.for_tests(self.changed), may_rewrite=True)
+        requirements = read_check.for_tests(self.changed, self.template.needs.old_builds)
+        seen = await self._run(command, self.changed, requirements, may_rewrite=True)
         if reason := _why_no_result(seen, "Give a test command that only checks."):
             return self._as_run(command, RunVerdict("could_not_run", reason), seen)
         outcome = RunVerdict("failed" if seen.result.exit_code else "passed")
@@ -93,11 +95,13 @@ class Runner:
     async def _run(
         self,
         command: str,
+        subject: Collection[str],
         requirements: Sequence[Requirement],
         files: Sequence[ReproductionFile] = (),
         project_files: Collection[str] = (),
         may_rewrite: bool = False,
     ) -> _Observed:
+        """Run a command that is meant to test the files in `subject`."""
         workspace = self.workspace.for_one_run()
         copy = TreeCopy(self.template, workspace)
         try:
@@ -114,7 +118,9 @@ class Runner:
                 await asyncio.to_thread(copy.edited_files, may_rewrite),
                 requirements,
                 {name: path not in unread for path, name in watched.items()},
-                python.installed_instead(watched.values(), workspace.copy, workspace.python_environments),
+                python.installed_instead(
+                    read_check.without_tests(subject), workspace.copy, workspace.python_environments
+                ),
             )
         finally:
             await asyncio.to_thread(remove_tree, workspace.folder)
@@ -145,15 +151,12 @@ class Runner:
 def _why_no_result(seen: _Observed, advice_if_edited: str) -> str | None:
     """Say why a run's exit code means nothing, or return None if it counts."""
     result = seen.result
-    killed = (
-        "It was killed: from outside, for lack of memory, or by its own `kill`. Unless it kills itself, run it again."
-    )
     if result.why_stopped:
         return result.why_stopped
-    if result.exit_code is None:
-        return f"{killed} {result.sandbox_error[-300:]}".strip()
-    if result.exit_code in _KILLED:
-        return killed
+    if result.exit_code is None and result.sandbox_error:
+        return f"The sandbox failed. Run it again, or see `negotiator setup`. It said: {result.sandbox_error[-300:]}"
+    if result.exit_code is None or result.exit_code in _KILLED:
+        return "It was killed, for lack of memory or by a `kill`. Unless it kills itself, run it again."
     if seen.edited:
         return f"It changed {short_series(seen.edited)}, and so did not test your code as it is. {advice_if_edited}"
     return None

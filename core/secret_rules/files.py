@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from ..base.toolchain_table import is_for_tests
 from . import tokens, values
 
 # Where people keep keys in a venv: a package index's token, or variables that activation sets.
@@ -28,6 +27,10 @@ _SUGGESTIVE_NAME = re.compile(
 )
 _BACKUP = re.compile(r"^#|(?:[~#]|\.(?:bak|backup|old|orig|save|sw[a-p]|tmp|~?\d+)| copy(?: \d+)?| \(\d+\))+$")
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|\.)")
+_TEST = re.compile(
+    r"(?i:(?:^|[/._-])(?:(?:conf)?tests?|specs?|fixtures?|testdata|mocks?|snap|e2e|cy|stories)(?:$|[/._-]))"
+    r"|[a-z]Tests?(?:$|[/.])"
+)
 _CODE_SUFFIXES = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|cs|[ch](?:pp|c)?|mm?|exs?|dart|lua|p[lm]|sql"
     r"|tf|html?|s?css|md|rst|map)"
@@ -71,7 +74,7 @@ def looks_like_a_secret(path: PurePath, content: bytes) -> bool:
     if has_a_secret_name(path):
         return True
     text = _decode(content)
-    may_hold_samples = is_for_tests(path) or _is_code(path) or _TEMPLATE.search(_original_name(path))
+    may_hold_samples = _TEST.search(path.as_posix()) or _is_code(path) or _TEMPLATE.search(_original_name(path))
     key_pattern = _PRIVATE_KEY if may_hold_samples else _START_OF_A_KEY
     if key_pattern.search(text):
         return True
@@ -87,8 +90,8 @@ def looks_like_a_secret(path: PurePath, content: bytes) -> bool:
 def _has_made_up_passwords(path: PurePath) -> bool:
     """Tell whether this is test code or test data. Settings for a test environment may have real passwords."""
     if _is_code(path):
-        return is_for_tests(path)
-    is_test_data = is_for_tests(path.parent) or path.suffix == ".snap"
+        return bool(_TEST.search(path.as_posix()))
+    is_test_data = bool(_TEST.search(path.parent.as_posix())) or path.suffix == ".snap"
     return is_test_data and not _has_a_suggestive_name(path)
 
 

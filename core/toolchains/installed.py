@@ -27,10 +27,12 @@ _INSTALLATION_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", 
 # Of any other prefix, such as ~/.cargo, only these parts are shown.
 _INSTALLATION_PARTS = ("bin", "lib", "lib64", "libexec", "include", "share")
 _HOMEBREW_PARTS = ("Cellar", "opt")
-# These hold a registry's token, or the variables that activating a conda env sets.
+# The shims of a version manager, such as pyenv, asdf or mise, need these beside them.
+_VERSION_MANAGER_PARTS = ("shims", "bin", "libexec", "plugins", "version", "versions", "versions/*", "installs/*/*")
+# These hold a registry's password, or the variables that activating a conda env sets.
 _CREDENTIALS_IN_AN_INSTALLATION = (
-    *("etc/npmrc", ".condarc", "condarc", "pkgs/urls*"),
-    *("conda-meta/state", "etc/conda/activate.d", "envs/*/conda-meta/state", "envs/*/etc/conda/activate.d"),
+    *("pip.conf", "etc/npmrc", "conf/settings*.xml"),
+    *(".condarc", "condarc", "pkgs/urls*", "conda-meta/state", "etc/conda/activate.d"),
 )
 _PROGRAMS = [program for toolchain in TOOLCHAINS for program in toolchain.programs]
 
@@ -58,12 +60,13 @@ def find_tools(work_trees: Sequence[Path], needs: IgnoredNeeds, prove_read: Sequ
     dependencies = [work_trees[0] / folder for folder in needs.dependencies]
     path = [Path(folder) for folder in dict.fromkeys([*os.get_exec_path(), *SYSTEM_PATH]) if folder.startswith("/")]
     found = [*_expand(folder for toolchain in TOOLCHAINS for folder in toolchain.folders), *dependencies]
+    # Node also looks in the folders above, which matters for a work tree inside the main one.
+    found += [it for it in (folder / "node_modules" for folder in work_trees[0].parents) if os.access(it, os.R_OK)]
     for part in _installations_on(path, found):
         # A folder of the project's, such as its own `bin`, must come from the copy.
         if _is_an_installation(part) or not is_within(part.resolve(), work_trees):
             found.append(part)
-    private = [Path.home().resolve(), paths.home().resolve(), *work_trees]
-    found = [part for part in dict.fromkeys(found) if not any(it.is_relative_to(part.resolve()) for it in private)]
+    found = _without_private_folders(found, [Path.home().resolve(), paths.home().resolve(), *work_trees])
     named = [part for part in _named_in_the_setting(prove_read) if not is_within(part.resolve(), work_trees)]
 
     credentials = {part.resolve() for part in _credentials([*found, *named])}
@@ -72,9 +75,29 @@ def find_tools(work_trees: Sequence[Path], needs: IgnoredNeeds, prove_read: Sequ
     for toolchain in TOOLCHAINS:
         variables |= {name: os.environ[name] for name in toolchain.user_variables if os.environ.get(name)}
         variables |= {name: value.format(home=Path.home()) for name, value in toolchain.variables.items()}
-    in_the_project = [name / "bin" for name in needs.dependencies if is_venv(work_trees[0] / name)]
-    in_the_project.append(Path("node_modules", ".bin"))  # npm itself adds the folders of a workspace's packages
-    return Tools([*found, *named], [*hidden, paths.home().resolve()], [*in_the_project, *path], variables)
+    return Tools(
+        [*found, *named], [*hidden, paths.home().resolve()], [*_ahead_of_path(work_trees[0], needs), *path], variables
+    )
+
+
+def _ahead_of_path(project: Path, needs: IgnoredNeeds) -> list[Path]:
+    """List the dependencies' folders of programs. An active environment comes before the venv of a subfolder."""
+    venvs = [name for name in needs.dependencies if is_venv(project / name)]
+    at_the_root = [venv for venv in venvs if len(venv.parts) == 1]
+    active = list(_expand(["$VIRTUAL_ENV"])) or [it for it in _expand(["$CONDA_PREFIX"]) if it.parent.name == "envs"]
+    folders = [venv / "bin" for venv in dict.fromkeys([*at_the_root, *active, *venvs])]
+    return [*folders, Path("node_modules", ".bin")]  # npm itself adds the folders of a workspace's packages
+
+
+def _without_private_folders(found: Iterable[Path], private: Sequence[Path]) -> list[Path]:
+    """Leave out each folder that holds a private one. If it is a venv with the project in it, keep the venv's parts."""
+    kept = []
+    for folder in dict.fromkeys(found):
+        if not any(path.is_relative_to(folder.resolve()) for path in private):
+            kept.append(folder)
+        elif is_venv(folder):
+            kept += _parts_of(folder, ("pyvenv.cfg", "bin", "lib", "lib64"))
+    return kept
 
 
 def _expand(patterns: Iterable[str]) -> Iterator[Path]:
@@ -123,17 +146,23 @@ def installation_of(program: Path) -> list[Path]:
     parts = []
     for step in paths.chain_of_links(program):
         prefix = step.parent.parent
-        if step.parent.name != "bin":
+        if step.parent.name == "shims":
+            parts += _parts_of(prefix, _VERSION_MANAGER_PARTS)
+        elif step.parent.name != "bin":
             parts.append(step)
         elif _is_an_installation(prefix):
             parts.append(prefix)
-        elif prefix in (Path.home(), Path.home() / ".local"):  # their other folders hold the user's own data
-            parts += [step.parent, prefix / "lib"]
+        elif prefix.resolve() in (Path.home().resolve(), (Path.home() / ".local").resolve()):
+            parts += _parts_of(prefix, ("bin", "lib"))  # their other folders hold the user's own data
         elif os.path.lexists(prefix / "Cellar"):
-            parts += [prefix / name for name in (*_INSTALLATION_PARTS, *_HOMEBREW_PARTS)]
+            parts += _parts_of(prefix, (*_INSTALLATION_PARTS, *_HOMEBREW_PARTS))
         elif prefix != Path("/"):
-            parts += [prefix / name for name in _INSTALLATION_PARTS]
-    return [part for part in parts if os.access(part, os.R_OK)]
+            parts += _parts_of(prefix, _INSTALLATION_PARTS)
+    return parts
+
+
+def _parts_of(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in _matching(f"{glob.escape(str(folder))}/{pattern}")]
 
 
 def _is_an_installation(folder: Path) -> bool:
@@ -154,9 +183,9 @@ def _named_in_the_setting(prove_read: Sequence[str]) -> Iterator[Path]:
 def _credentials(shown: Sequence[Path]) -> Iterator[Path]:
     yield from _expand(pattern for toolchain in TOOLCHAINS for pattern in toolchain.credentials)
     for folder in shown:
-        for pattern in _CREDENTIALS_IN_AN_INSTALLATION:
-            yield from _matching(f"{glob.escape(str(folder))}/{pattern}")
-    yield from secrets_in_venvs(shown)
+        for installation in (folder, *_parts_of(folder, ["envs/*"])):
+            yield from _parts_of(installation, _CREDENTIALS_IN_AN_INSTALLATION)
+    yield from secrets_in_venvs([*shown, *(folder.parent for folder in shown if folder.name == "bin")])
     # /etc is shown because anyone may read it. But root, or a member of a group, can read more of it.
     for path in [*_matching("/etc/*"), *_matching("/etc/*/*")]:
         with suppress(OSError):

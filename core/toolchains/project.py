@@ -19,6 +19,11 @@ class IgnoredNeeds(NamedTuple):
     dependencies: Sequence[Path] = ()  # folders such as a venv, the shallowest first
     generated: Sequence[Path] = ()  # such as `_version.py`
 
+    @property
+    def old_builds(self) -> list[str]:
+        """List the generated files that hold compiled code."""
+        return [str(file) for file in self.generated if file.suffix == ".so"]
+
 
 def find_needs(repo: Repository, toolchains: Sequence[Toolchain] = TOOLCHAINS) -> IgnoredNeeds:
     repo.copy_index()

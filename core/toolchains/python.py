@@ -35,13 +35,13 @@ def environments_of(python: Path) -> list[Path]:
 
 
 def installed_instead(files: Iterable[str], copy: Path, environments: Iterable[Path]) -> Path | None:
-    """After a run, return an installed copy of these source files, unless the run imported them from the project.
+    """After a run, return an installed copy of these files, unless the run imported them from the project.
 
     That a file was read proves nothing here, since a linter or a coverage report reads it too. But Python leaves
     bytecode beside a package that it imports.
     """
     sites = [site for environment in environments for site in environment.glob(SITE_PACKAGES)]
-    for module in sorted({_top_module(Path(file), copy) for file in files if file.endswith(".py")}):
+    for module in sorted(filter(None, {_top_module(Path(file), copy) for file in files})):
         if any((copy / module.parent).glob(f"__pycache__/{glob.escape(module.stem)}.*.pyc")):
             continue
         # Each folder above it may be a source folder, such as `src`, or a namespace package.
@@ -53,9 +53,10 @@ def installed_instead(files: Iterable[str], copy: Path, environments: Iterable[P
     return None
 
 
-def _top_module(file: Path, copy: Path) -> Path:
-    """Return the `__init__.py` of the outermost package that holds a file, or the file if it is in no package."""
+def _top_module(file: Path, copy: Path) -> Path | None:
+    """Return the `__init__.py` of the outermost package that holds a file, or the file if it is a module by itself."""
     for folder in reversed(file.parents[:-1]):
         if os.path.lexists(copy / folder / "__init__.py"):
             return folder / "__init__.py"
-    return file
+    # In any other folder, it is more likely a script that happens to have a library's name.
+    return file if file.suffix == ".py" and str(file.parent) in (".", "src") else None

@@ -18,13 +18,18 @@ def _reason(result, requirements, read):
         ("README.md deploy.sh docs/conf.py vite.config.ts web/api.d.ts tests/test_tax.py", "", "passed", True),
         ("src/main/java/com/example/Tax.java", "", "passed", False),
         ("shop/tax.py shop/_fast.c", "shop/tax.py", "passed", False),
-        ("shop/tax.py shop/_fast.c", "shop/tax.py", "failed", False),
+        ("shop/tax.py shop/_fast.c", "shop/tax.py", "failed", True),
+        ("shop/tax.py shop/_fast.c", "shop/tax.py _fast.so", "failed", False),
+        ("main.rs", "", "failed", False),
+        ("main.c Makefile", "Makefile", "failed", True),
+        ("shop/spec.py", "", "passed", False),
+        ("src/mock_clock.c", "", "passed", False),
         ("shop/tax.py shop/_fast.c", "shop/_fast.c", "passed", True),
         ("shop/tax.py pyproject.toml", "pyproject.toml", "failed", True),
     ],
 )
 def test_the_tests_count_only_if_they_read_the_change(changed, read, result, counts):
-    assert (_reason(result, read_check.for_tests(changed.split()), read) is None) == counts
+    assert (_reason(result, read_check.for_tests(changed.split(), ["_fast.so"]), read) is None) == counts
 
 
 @pytest.mark.parametrize(
@@ -51,4 +56,4 @@ def test_a_reproduction_counts_only_if_it_read_the_code_in_question(accused, rea
 
 @pytest.mark.parametrize(("file", "advice"), [("a.py", "pip install -e"), ("a.c", "make"), ("a.rs", "cargo build")])
 def test_the_advice_fits_the_language(file, advice):
-    assert advice in _reason("passed", read_check.for_tests([file]), read="")
+    assert advice in _reason("passed", read_check.for_tests([file], []), read="")

@@ -13,6 +13,7 @@ _FINDINGS = [
     commanding("locks its folder", "mkdir -p a/b && touch a/b/c && chmod 0 a/b a"),
     commanding("edits and restores", "cp calc.py c; echo > calc.py; cp c calc.py; echo as expected; false"),
     commanding("needs what is ignored", "echo as expected; cat .env"),
+    commanding("needs a build", "echo as expected; cd build"),
     commanding("is killed", "echo as expected; kill -9 $$"),
     commanding(
         "fills /tmp", "echo as expected; " + in_python("import os; os.posix_fallocate(1, 0, 2**32)") + ">/tmp/a"
@@ -34,8 +35,13 @@ def ran(tmp_path_factory):
         with_python(world).make_change()
         (world.repo / "loop").symlink_to("loop")
         (world.repo / "home").symlink_to(world.home)
-        ignored = {".env": "KEY=1", "shop/_version.py": "version = 7\n", "shop/local_settings.py": "KEY = 1"}
-        world.commit({".gitignore": "\n".join(ignored), "shop/__init__.py": "", **ignored})
+        ignored = {
+            ".env": "KEY=1",
+            "build/app": "",
+            "shop/_version.py": "version = 7\n",
+            "shop/local_settings.py": "KEY = 1",
+        }
+        world.commit({".gitignore": "\n".join(["build/", *ignored]), "shop/__init__.py": "", **ignored})
         results = proofs(*_FINDINGS)
         assert list(world.folder.rglob("new")) == list((world.state / "turns").iterdir()) == []
         return {title: proof | proof["runs"][-1] for title, proof in results.items()}
@@ -60,6 +66,7 @@ def test_a_generated_version_is_copied_but_no_other_ignored_module(ran):
     [
         ("edits and restores", "It changed calc.py"),
         ("needs what is ignored", "It needs .env"),
+        ("needs a build", "It needs build"),
         ("is killed", "It was killed"),
         ("fills /tmp", "temporary space"),
         ("is a flag", "It could not find --version"),

@@ -26,6 +26,10 @@ def _make(folder, names):
         ({"PATH": "~/Downloads"}, "Downloads/node", "Downloads/taxes.pdf"),
         ({"PATH": "~/conda/bin"}, "conda/bin/python conda/conda-meta/a conda/ssl/a", "conda/conda-meta/state"),
         ({"PATH": "~/jdk/bin"}, "jdk/bin/java jdk/lib/modules jdk/conf/a", ""),
+        ({"PATH": "~/mvn/bin"}, "mvn/bin/mvn mvn/bin/m2.conf mvn/boot/a", "mvn/conf/settings.xml"),
+        ({"PATH": "~/.asdf/shims"}, ".asdf/shims/node .asdf/installs/node/1/a", ".asdf/installs/node/1/etc/npmrc"),
+        ({"CONDA_PREFIX": "~/conda"}, "conda/envs/a/lib/a", "conda/pip.conf conda/envs/a/.condarc"),
+        ({}, "node_modules/a", ""),
         ({"PATH": "~/shop/bin"}, "", "shop/bin/node shop/lib/a"),
         ({"PATH": "~", "JAVA_HOME": "~"}, "", "notes"),
     ],
@@ -38,6 +42,21 @@ def test_tools_are_shown_without_what_lies_beside_them(empty_world, variables, v
     names = f"{visible} {private}".split()
     found = [name for name in names if is_within(home / name, tools.shown) and not is_within(home / name, tools.hidden)]
     assert found == visible.split()
+
+
+def test_a_linked_local_folder_keeps_its_data_private(empty_world):
+    _make(data := empty_world.folder / "data", "bin/uv share/keyrings/login")
+    (empty_world.home / ".local").symlink_to(data)
+    os.environ["PATH"] = str(empty_world.home / ".local/bin")
+    shown = [path.resolve() for path in find_tools([empty_world.repo], IgnoredNeeds()).shown]
+    assert data / "bin" in shown and not is_within(data / "share", shown)
+
+
+def test_an_active_environment_comes_between_the_projects_venv_and_a_subfolders(empty_world):
+    _make(empty_world.folder, "repo/.venv/pyvenv.cfg repo/docs/.venv/pyvenv.cfg env/pyvenv.cfg")
+    os.environ["VIRTUAL_ENV"] = str(active := empty_world.folder / "env")
+    path = find_tools([empty_world.repo], IgnoredNeeds([Path(".venv"), Path("docs/.venv")])).path
+    assert path[:3] == [Path(".venv/bin"), active / "bin", Path("docs/.venv/bin")]
 
 
 def test_a_program_in_bin_does_not_show_other_folders_of_the_root(empty_world):
@@ -64,6 +83,8 @@ def test_a_credential_is_shown_only_if_the_setting_names_that_very_file(empty_wo
         ("src/acme/shop/tax.py", "src/acme/shop/__init__.py", "acme/shop/__init__.py", "acme/shop"),
         ("shop/vendor/six.py", "shop/__init__.py", "six.py", None),
         ("tax.py", "", "tax.py", "tax.py"),
+        ("app/decorator.py", "", "decorator.py", None),
+        ("src/shop/rates.json", "src/shop/__init__.py", "shop/__init__.py", "shop"),
     ],
 )
 def test_an_installed_copy_is_found_unless_the_project_was_imported(tmp_path, changed, in_the_copy, installed, found):
