@@ -17,7 +17,7 @@ test-oldest: $(UV) tests/agents/oldest/node_modules/.package-lock.json
 
 # With BWRAP=/path/to/bwrap, the sandbox is that bubblewrap and no other.
 test-toolchains: $(UV) $(AGENTS)
-	TEST_BWRAP=$(BWRAP) $(RUN) pytest -v -m '' -o tmp_path_retention_policy=failed tests/toolchains $(ARGS)
+	TEST_BWRAP=$(BWRAP) $(RUN) pytest -v -m '' -o tmp_path_retention_count=1 tests/toolchains $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check
