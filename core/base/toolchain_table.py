@@ -15,7 +15,7 @@ class Toolchain:
     suffixes: tuple[str, ...] = ()  # of its source files
     if_unread: str = ""  # what to do about a run that never read the changed source
     builds_extensions: bool = False  # other languages load what it compiles, and may find an old build or none
-    programs: tuple[str, ...] = ()  # each is shown with its installation, wherever on PATH it is
+    programs: tuple[str, ...] = ()  # if on PATH, each is shown with its installation, and named to the reviewer
     user_variables: Mapping[str, str] = field(default_factory=dict)  # passed on if set; the values are their defaults
     variables: Mapping[str, str] = field(default_factory=dict)  # set for every command, with {home} filled in
     folders: tuple[str, ...] = ()  # tools and caches; never a tool's whole home, where its credentials are
@@ -55,7 +55,7 @@ PYTHON = Toolchain(
 NODE = Toolchain(
     suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte"),
     if_unread="Have it import that code or, if it runs a build, make that first: `npm run build && npm test`.",
-    programs=("node", "npm", "npx", "pnpm", "yarn", "bun"),
+    programs=("node", "npm", "npx", "pnpm", "yarn", "bun", "jest", "vitest", "mocha"),
     user_variables={"PNPM_HOME": "$XDG_DATA_HOME/pnpm", "COREPACK_HOME": "$XDG_CACHE_HOME/node/corepack"},
     variables={
         "npm_config_update_notifier": "false",
@@ -125,7 +125,7 @@ C = Toolchain(
         "extension, `python setup.py build_ext --inplace`."
     ),
     builds_extensions=True,
-    programs=("cc", "c++", "gcc", "clang", "make", "cmake", "ninja"),
+    programs=("cc", "c++", "gcc", "clang", "make", "cmake", "ctest", "ninja"),
 )
 # This holds what all languages share, and the suffixes of those that have no toolchain of their own.
 COMMON = Toolchain(

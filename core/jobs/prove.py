@@ -168,13 +168,13 @@ class _Batch:
             sessions.apply(db, session.session_id, RecordComparison(finding, kind, run))
 
     async def _run_tests(self, command: str, runner: Runner) -> Run:
-        """Run the tests. If they don't pass, run them on the base to see if the change is the cause.
+        """Run the tests. If they fail or hang, run them on the base to see if the change is the cause.
 
         A failure that looks like the sandbox's fault becomes `could_not_run`, unless the base
         gets by without that same error.
         """
         run = await runner.run_tests(command)
-        if run.result == "passed":
+        if run.result != "failed" and not run.was_stopped:  # the base can't explain any other result
             return run
         error = runner.environment_error(run)
         if error is None and run.digest != self.session.snapshot.digest:

@@ -30,6 +30,7 @@ from ..usecases import briefing, inheritance, scheduling
 from . import prove
 from .answers import Caller, blocking_titles, parse, strict_schema, timeout_error
 from .context import TurnContext, TurnEnded, storable
+from .runners import sandbox_programs
 
 _TITLE_CHARS = 300
 
@@ -71,7 +72,8 @@ async def _read_round(job: ReviewJob, context: TurnContext) -> None:
                 context.step("warning", f"The review rules in {rule.name} could not be read: {rule.problem}.")
         part_numbers = [assignment.part for assignment in due]
         patches = await asyncio.to_thread(briefing.part_texts, context.store, session, part_numbers)
-        runner = _ReadingRunner(job, context, session, attachments, patches, asyncio.Semaphore(job.parallel))
+        programs = await asyncio.to_thread(sandbox_programs, context.store, session, job.proof) if job.proof else None
+        runner = _ReadingRunner(job, context, session, attachments, patches, programs, asyncio.Semaphore(job.parallel))
         errors = await asyncio.gather(*map(runner.run_reading, due), return_exceptions=True)
         failures = [(assignment, error) for assignment, error in zip(due, errors, strict=True) if error]
         if failures:
@@ -87,6 +89,7 @@ class _ReadingRunner:
     session: Session
     attachments: Attachments
     patches: dict[int, str]  # by part number
+    programs: list[str] | None  # that a reproduction can start, if proof is on
     slots: asyncio.Semaphore  # limits how many readings run at once
 
     async def run_reading(self, assignment: Assignment) -> None:
@@ -127,12 +130,11 @@ class _ReadingRunner:
                 request = caller.retry_or_raise(request, text, refusal)
 
     def _request(self, assignment: Assignment) -> Request:
-        proves = self.job.proof is not None
         return Request(
             build.reviewer_prompt(self.session, self.attachments, assignment, self.patches[assignment.part]),
             self.attachments.folder,
-            build.reviewer_instructions(self.session, proves),
-            schema=strict_schema(Answer, without=[] if proves else PROOF_FIELDS),
+            build.reviewer_instructions(self.session, self.programs),
+            schema=strict_schema(Answer, without=[] if self.job.proof else PROOF_FIELDS),
             work_tree=Path(self.session.repo_root),
             access=self.attachments.access,
         )

@@ -8,15 +8,27 @@ from pathlib import Path
 from .. import sources
 from ..agents import registry
 from ..base import agent_table
+from ..errors import Refusal
 from ..git.location import work_tree_roots
-from ..git.repository import Repository
+from ..git.repository import Repository, open_repository
 from ..model.job import ProofSettings
 from ..model.session import Session
 from ..sandboxes.copies import CopyTemplate
 from ..sandboxes.runner import Runner
 from ..sandboxes.sandbox import Sandbox, Workspace
+from ..store.database import Store
+from ..toolchains.installed import find_tools
 from ..toolchains.project import IgnoredNeeds, find_needs
 from .context import TurnContext
+
+
+def sandbox_programs(store: Store, session: Session, settings: ProofSettings) -> list[str]:
+    """List the compilers, interpreters and test runners that a reproduction can start."""
+    try:
+        with open_repository(sources.code_reader_for(store, session).location_to_read()) as repo:
+            return find_tools([repo.root], find_needs(repo), settings.readable).programs(repo.root)
+    except Refusal:  # the runs will report it, and it must not keep the round from its reviewer
+        return []
 
 
 @dataclass

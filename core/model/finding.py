@@ -170,7 +170,7 @@ class Run(Model):
     output: str = ""
     reason: str = ""  # why it could not run and what to do about that, or that it failed in another way
     seconds: float = 0
-    timed_out: bool = False
+    was_stopped: bool = False  # for taking too long, or too much of the machine
     passes: int = 1  # of a reproduction that passed: how often it has done so on this content
     on_base: Result | None = None  # of the tests: their result on the base, if they were run there
 

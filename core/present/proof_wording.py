@@ -126,8 +126,8 @@ def where_compared(session: Session, kind: Comparison) -> str:
 
 def _with_the_fix(session: Session, run: Run) -> str:
     where, when = where_compared(session, "with_replacement"), _if_outdated(session, run)
-    if run.timed_out:
-        return f"runs out of time {where}{when}"
+    if run.was_stopped:
+        return f"has to be stopped {where}{when}"
     if run.result == "could_not_run" and run.exit_code is None:
         return f"the suggested fix could not be tried{when}"
     if run.result == "failed":

@@ -14,15 +14,17 @@ from .sections import Attachments
 _EARLIER_MESSAGE_CHARS = 2_000
 
 
-def reviewer_instructions(session: Session, proves: bool) -> str:
+def reviewer_instructions(session: Session, programs: Sequence[str] | None) -> str:
+    """Join the pages of a reviewer's brief. `programs` are those that the sandbox has, or None if proof is off."""
     pages = ["reviewer", session.kind]
     if session.mode == "advise":
         pages.append("advice")
     elif session.round > 1:
         pages.append("later-rounds")
-    if proves:
-        pages.append("reproductions")
-    return guidance(*pages)
+    if programs is None:
+        return guidance(*pages)
+    found = f"\n\nThe programs on the sandbox's PATH include: {', '.join(programs)}." if programs else ""
+    return guidance(*pages, "reproductions").rstrip() + found
 
 
 def skill() -> str:

@@ -75,7 +75,7 @@ def base_to_run(session: Session) -> str | None:
 
 
 def _may_finish_now(run: Run, timeout: float) -> bool:
-    if run.timed_out:
+    if run.was_stopped:
         return run.seconds < timeout
     return run.result == "could_not_run" and not _ended_by_itself(run)
 

@@ -144,7 +144,7 @@ class Runner:
             output=run_output.kept_output(seen.shown_output, expect),
             reason=_without_private_paths(outcome.reason, self.workspace),
             seconds=round(seen.result.seconds, 2),
-            timed_out=seen.result.timed_out,
+            was_stopped=bool(seen.result.why_stopped),
         )
 
 

@@ -98,7 +98,6 @@ class CommandResult(NamedTuple):
     exit_code: int | None  # None if the command did not end by itself
     output: str
     sandbox_error: str  # the sandbox's own stderr
-    timed_out: bool
     seconds: float
     why_stopped: str = ""  # if we stopped it, with the next step
 
@@ -160,7 +159,7 @@ class Launcher(NamedTuple):
         report = re.search(rf"{token} (\d+)", process.stderr)
         exit_code = int(report[1]) if report and not why_stopped else None
         output = _COLOUR.sub("", process.stdout)
-        return CommandResult(exit_code, output, process.stderr, process.timed_out, seconds, why_stopped)
+        return CommandResult(exit_code, output, process.stderr, seconds, why_stopped)
 
     def _variables(self, tools: Tools) -> dict[str, str]:
         path = os.pathsep.join(str(self.project / folder) for folder in tools.path)

@@ -1,6 +1,7 @@
 """Proof in the argument, with the real Codex as the reviewer."""
 
 import json
+import re
 
 import pytest
 
@@ -28,6 +29,7 @@ def test_a_finding_fails_and_then_passes_and_the_reviewer_is_told(world):
     assert first["findings"][0]["proof"]["state"] == "reproduced" and first["tests"]["state"] == "failed"
     assert "The project's tests fail" in world.codex.requests[0].text
     assert "why_no_reproduction" in _schema(world.codex.requests[0])
+    assert re.search("the sandbox's PATH include: git, .*python3, .*node", world.codex.requests[0].text)
     world.write("calc.py", FIXED)
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     second = world.run("reply", "--fixed", "F1", "--json").json
@@ -93,6 +95,13 @@ def test_a_missing_module_fails_the_tests_only_if_the_change_brought_it(world, c
     assert prove(manual.agreed(choice=AgentChoice(test=command)))["tests"]["state"] == state
 
 
+def test_tests_that_never_reach_the_change_do_not_pass_or_blame_it(world):
+    world.codex.script(answers("approve"))
+    result = world.run("review", "--prove", "--test", "true", "--json")
+    assert (result.code, result.json["tests"]["state"], result.json["tests"]["on_base"]) == (10, "could_not_run", None)
+    assert "It passed without reading calc.py" in result.json["findings"][0]["body"]
+
+
 def test_prove_exits_with_1_until_the_fix_and_is_no_turn(world):
     id = manual.objected(provable())
     failing = world.run("prove")
@@ -144,7 +153,7 @@ def test_tests_in_a_file_that_the_change_adds_do_not_count_as_failing_on_the_bas
     world.commit({"tests.sh": "test -e tests.sh && exit 3\n"})
     world.codex.script(answers("approve"))
     tests = world.run("review", "--prove", "--test", "sh tests.sh", "--json").json["tests"]
-    assert (tests["state"], tests["on_base"]) == ("failed", "could_not_run")
+    assert (tests["state"], tests["on_base"]) == ("failed", "could_not_run"), tests["reason"]
 
 
 def test_a_fix_that_hangs_does_not_close_a_finding_that_was_reproduced(world):
@@ -153,4 +162,4 @@ def test_a_fix_that_hangs_does_not_close_a_finding_that_was_reproduced(world):
     world.write("calc.py", "while True: pass\n")
     world.codex.script(answers("approve", rulings={"F1": "resolved"}))
     result = world.run("reply", id, "--fixed", "F1", env={"NEGOTIATOR_PROVE_TIMEOUT": "1"})
-    assert result.code == 10 and "runs out of time on this code" in result.out
+    assert result.code == 10 and "has to be stopped on this code" in result.out

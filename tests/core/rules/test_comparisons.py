@@ -90,8 +90,8 @@ def test_none_is_due_without_a_base_and_a_replacement():
         ({"exit_code": 1}, 60, False),
         ({"exit_code": None}, 60, True),
         ({"exit_code": 137}, 60, True),
-        ({"exit_code": None, "timed_out": True, "seconds": 60.1}, 60, False),
-        ({"exit_code": None, "timed_out": True, "seconds": 60.1}, 120, True),
+        ({"exit_code": None, "was_stopped": True, "seconds": 60.1}, 60, False),
+        ({"exit_code": None, "was_stopped": True, "seconds": 60.1}, 120, True),
     ],
 )
 def test_one_that_was_cut_short_is_tried_again_if_it_may_now_finish(facts, timeout, is_due):
@@ -173,7 +173,7 @@ def test_the_base_does_not_fail_if_it_may_only_lack_the_new_code(output, on_the_
         ("failed", {"reason": "Gone."}, "fails in another way with the suggested fix"),
         ("could_not_run", {}, "could not run with the suggested fix"),
         ("could_not_run", {"exit_code": None}, "the suggested fix could not be tried"),
-        ("could_not_run", {"exit_code": None, "timed_out": True}, "runs out of time with the suggested fix"),
+        ("could_not_run", {"exit_code": None, "was_stopped": True}, "has to be stopped with the suggested fix"),
     ],
 )
 def test_a_replacement_that_does_not_pass_is_told_apart_and_warned_of(result, facts, words):

@@ -232,7 +232,7 @@ def test_a_script_that_has_shown_the_fault_still_fails_unless_it_lacks_something
 
 
 def test_a_fix_that_makes_its_reproduction_hang_is_not_agreed_until_the_script_passes():
-    hanging = approved(ran(revised(reproduced(), "b"), "could_not_run", "F1", timed_out=True), "resolved")
+    hanging = approved(ran(revised(reproduced(), "b"), "could_not_run", "F1", was_stopped=True), "resolved")
     assert standing(hanging) == ("awaiting_proposer", "objected")
     given_more_time = ran(revised(hanging, "b"), "passed", "F1")
     assert standing(approved(given_more_time, "resolved")) == ("agreed", "accepted")
