@@ -217,7 +217,7 @@ def _is_free_in_the_copy(place: Path, workspace: Workspace) -> bool:
 def _named_sockets() -> Iterator[Path]:
     """Yield the sockets that the kernel has a full path for, which is far quicker than searching /usr."""
     for name in set(re.findall(rb"(?m)^\S+(?: +\S+){6} (/.+)$", Path("/proc/net/unix").read_bytes())):
-        path = Path(os.path.realpath(os.fsdecode(name)))
-        with suppress(OSError):
+        with suppress(OSError):  # a link on the way may vanish while it is followed, as those in /proc do
+            path = Path(os.path.realpath(os.fsdecode(name)))
             if path.is_socket():
                 yield path
