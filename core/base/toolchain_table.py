@@ -65,7 +65,7 @@ NODE = Toolchain(
     folders=("~/.nvm/versions/node/*", "~/.volta/tools", "$PNPM_HOME", "$COREPACK_HOME"),
     credentials=("~/.npmrc", "~/.yarnrc.yml", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"),
     dependencies={"node_modules": "."},
-    missing_package=r"Cannot find (?:module|package) ['\"]([^'\"\n]{1,500})",
+    missing_package=r"(?:Cannot find module|(?:Cannot find|Failed to resolve entry for) package) ['\"]([^'\"\n]{1,500})",
     if_missing="Install it into node_modules. If it is built, build it in the command.",
 )
 GO = Toolchain(

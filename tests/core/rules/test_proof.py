@@ -67,6 +67,7 @@ def raised():
         ("ModuleNotFoundError", 1, "ModuleNotFoundError: No module named 'pytest'", "could_not_run"),
         ("No module named 'shop.tax'", 1, "ModuleNotFoundError: No module named 'shop.tax'", "failed"),
         ("Error", 1, "Error: Cannot find module 'vitest'", "could_not_run"),
+        ("Error", 1, 'Error: Failed to resolve entry for package "prices".', "could_not_run"),
         ("Error", 2, "make: cargo: No such file or directory\nmake: *** Error 127", "could_not_run"),
         ("Error", 1, "fatal: Not a valid object name HEAD\nCalledProcessError", "could_not_run"),
         ("not found", 127, "sh: 1: jest: not found", "could_not_run"),
