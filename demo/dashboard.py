@@ -181,7 +181,7 @@ class Guide:
 def _advice_on_proof(session: Session) -> str:
     proof = proof_state.latest_proof(session, session.findings[0])
     if proof and proof.state == "reproduced":
-        return "A real run. The demo's own script needs no sandbox. `esc` goes back."
+        return "The demo really ran its own script, with no sandbox. `esc` goes back."
     if proof and proof.state == "fixed":
         return "It failed, and now passes. `S` keeps it as a test, `esc` goes back."
     return "The tour goes on without a run. `esc` goes back."
