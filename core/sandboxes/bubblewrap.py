@@ -167,10 +167,7 @@ class Bubblewrap:
                 place = mount.place / path.relative_to(mount.source)
                 nearest = next(by_place[folder] for folder in (place, *place.parents) if folder in by_place)
                 if nearest is mount and os.path.lexists(path):
-                    cover: list[str | Path] = (
-                        ["--tmpfs"] if path.is_dir() else ["--ro-bind", _blank_file(path, workspace)]
-                    )
-                    yield _Mount(place, [*cover, place])
+                    yield _cover(path, place, workspace)
 
     def _sockets_in(self, folder: Path, workspace: Workspace) -> list[Path]:
         """Search a folder, since the kernel can't name a socket that was moved, or bound by a relative path."""
@@ -180,10 +177,12 @@ class Bubblewrap:
         return self._sockets_by_folder[folder]
 
 
-def _blank_file(original: Path, workspace: Workspace) -> Path:
+def _cover(original: Path, place: Path, workspace: Workspace) -> _Mount:
+    if original.is_dir():
+        return _Mount(place, ["--tmpfs", place])
     blank = workspace.folder / f"blank{original.suffix}"
     blank.write_text(BLANK_SETTINGS if original.suffix == ".xml" else "")
-    return blank
+    return _Mount(place, ["--ro-bind", blank, place])
 
 
 def _system_mounts() -> Iterator[_Mount]:

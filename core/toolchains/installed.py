@@ -120,7 +120,8 @@ def _expand(patterns: Iterable[str]) -> Iterator[Path]:
 
 def _matching(pattern: str) -> list[Path]:
     """Match a glob, leaving out broken links and whatever we can't read."""
-    return [Path(os.path.normpath(name)) for name in sorted(glob.glob(pattern)) if os.access(name, os.R_OK)]  # noqa: PTH207
+    names = glob.glob(pattern, include_hidden=True)  # noqa: PTH207
+    return [Path(os.path.normpath(name)) for name in sorted(names) if os.access(name, os.R_OK)]
 
 
 def _installations_on(path: Sequence[Path], folders: Sequence[Path]) -> Iterator[Path]:
