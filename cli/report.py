@@ -230,7 +230,7 @@ def proof_results(view: View, turn: Turn) -> list[str]:
     if job.ran_the_tests:
         lines += _test_run(session.test_runs[-1])
     waived = [finding.id for finding in session.open_findings if finding.reproduction and session.waiver(finding)]
-    unprovable = [finding.id for finding in session.blockers if not finding.reproduction]
+    unprovable = [finding.id for finding in session.blockers if not finding.reproduction and not finding.is_from_tests]
     excused = [finding for finding in job.findings_run(session) if not job.must_pass(finding)]
     notes = {
         "Not passing, but not blocking either": [it.id for it in excused if not proof_state.passes(session, it)],

@@ -24,8 +24,8 @@ _STOP_SECONDS = 10
 
 def launch(db: Connection, turn: Turn) -> Turn:
     """Start a turn in a worker, which waits for this transaction and exits if it is rolled back."""
-    agent = agent_table.find(turn.agent)
-    turn.pid = assign(db.store, turn.id, agent.worker if agent else agent_table.WORKER)
+    agent = agent_table.find(turn.agent) or agent_table.offered()[0]  # `prove` has no agent
+    turn.pid = assign(db.store, turn.id, agent.worker)
     turns.save(db, turn)
     return turn
 

@@ -22,6 +22,7 @@ class Toolchain:
     credentials: tuple[str, ...] = ()  # hidden even if they lie in a folder that is shown
     dependencies: Mapping[str, str] = field(default_factory=dict)  # ignored folders: a name, and a file in it
     generated: tuple[str, ...] = ()  # the names of other ignored files that the project can't run without
+    build_records: tuple[str, ...] = ()  # files in a dependency by which a tool would skip a build that the copy lacks
     missing_package: str = ""  # a pattern for the error about one. Its group is the package's name
     if_missing: str = ""  # what to do about that
 
@@ -65,7 +66,8 @@ NODE = Toolchain(
     folders=("~/.nvm/versions/node/*", "~/.volta/tools", "$PNPM_HOME", "$COREPACK_HOME"),
     credentials=("~/.npmrc", "~/.yarnrc.yml", "/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"),
     dependencies={"node_modules": "."},
-    missing_package=r"(?:Cannot find module|(?:Cannot find|Failed to resolve entry for) package) ['\"]([^'\"\n]{1,500})",
+    build_records=(".cache/**/*.tsbuildinfo", ".tmp/**/*.tsbuildinfo"),
+    missing_package=r"(?:Cannot find|Failed to resolve entry for) (?:module|package) ['\"]([^'\"\n]{1,500})",
     if_missing="Install it into node_modules. If it is built, build it in the command.",
 )
 GO = Toolchain(

@@ -83,6 +83,8 @@ def make_sandbox_git_dir(repo: Repository, folder: Path, tree: str, withheld: Co
     shown = {name: entry for name, entry in files.items() if display(name) not in withheld}
     tree = repo.make_tree(shown) if withheld else repo.line("rev-parse", f"{tree}^{{tree}}")
     _init(repo, folder / ".git", symlinks=True)  # a sandbox confines them
+    # Unlike a reviewer, a command needs the line ends that the tree's attributes give to any checkout.
+    (folder / ".git" / "info" / "attributes").write_text("* -filter -ident !working-tree-encoding\n")
     _start_new_history(repo, folder, tree, tree)
     _git(folder, "read-tree", tree)
     # Otherwise `git describe --dirty` would read every file, and a run would seem to have read the change.

@@ -234,5 +234,5 @@ def _explain(error: Exception) -> str:
     if isinstance(error, Refusal):
         return storable(error.message)
     if isinstance(error, OSError):
-        return f"Its copy or its sandbox could not be made: {error.strerror}. Check its files' names, and the free disk space."
+        return f"Its copy or its sandbox could not be made: {error.strerror}. Check its file names and the free space."
     return f"Running it hit a bug of ours ({error!a}). Please report this."

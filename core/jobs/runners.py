@@ -57,7 +57,10 @@ class Runners:
             template = await asyncio.to_thread(self._template, repo, tree, needs)
         if tree == self.session.snapshot.base_commit:
             return replace(runner, template=template, changed=())
-        return replace(runner, template=template, changed={*runner.changed, *self._changed_in(repo, tree)})
+        latest = _changed_files(repo, runner.template.tree, tree)
+        return replace(
+            runner, template=template, changed=[*(name for name in runner.changed if name not in latest), *latest]
+        )
 
     async def close(self) -> None:
         """Wait for the probe, which is still going if no run got as far as the sandbox."""
@@ -79,11 +82,12 @@ class Runners:
             Workspace.create(self.folder, work_trees, needs, self.settings.readable, self.context.turn.id),
         )
 
-    def _prepare_the_content(self, repo: Repository, needs: IgnoredNeeds) -> tuple[CopyTemplate, set[str]]:
+    def _prepare_the_content(self, repo: Repository, needs: IgnoredNeeds) -> tuple[CopyTemplate, list[str]]:
         for round in self.earlier_rounds:
             repo.unpack(self._source.stored_content(round))
         tree = self._source.tree_to_run(repo, self.with_edits)
-        return self._template(repo, tree, needs), self._changed_in(repo, tree)
+        changed = _changed_files(repo, self.session.snapshot.base_commit, tree)
+        return self._template(repo, tree, needs), sorted(changed, key=lambda name: _edit_time(repo.root / name))
 
     def _template(self, repo: Repository, tree: str, needs: IgnoredNeeds) -> CopyTemplate:
         if tree not in self._templates:
@@ -92,7 +96,15 @@ class Runners:
             self._templates[tree] = CopyTemplate.prepare(repo, tree, denied, needs)
         return self._templates[tree]
 
-    def _changed_in(self, repo: Repository, tree: str) -> set[str]:
-        """List the files of a tree whose content is not the base's."""
-        base = repo.entries(self.session.snapshot.base_commit)
-        return {name for name, entry in repo.entries(tree).items() if name not in base or base[name].id != entry.id}
+
+def _changed_files(repo: Repository, old_tree: str | None, tree: str) -> list[str]:
+    """List the files of a tree that the old tree lacks, or has with other content."""
+    old = repo.entries(old_tree)
+    return [name for name, entry in repo.entries(tree).items() if name not in old or old[name].id != entry.id]
+
+
+def _edit_time(file: Path) -> int:
+    try:
+        return file.lstat().st_mtime_ns
+    except OSError:
+        return 0

@@ -59,8 +59,9 @@ def meaning(proof: Proof) -> str:
         return f"{proof.reason} This says nothing for or against the finding."
     if proof.is_outdated:
         return "It has not been run on the content of this round."
-    if proof.state == "fixed" and proof.first_failure:
-        return f"It failed as expected in round {proof.first_failure.round}, and the same script now passes."
+    if proof.state == "fixed":
+        when = f"round {proof.first_failure.round}" if proof.first_failure else "an earlier session"
+        return f"It failed as expected in {when}, and the same script now passes."
     if proof.state == "reproduced":
         return proof.run.reason or "It fails, with the output that the reviewer expected."
     return "It passes, and never showed the fault on content that was reviewed."
@@ -107,7 +108,7 @@ def comparison_clauses(session: Session, finding: Finding, proof: Proof | None) 
     clauses = []
     if run := runs.get("on_base"):
         clauses.append(Clause(f"{_VERBS[run.result]} {where_compared(session, 'on_base')}", run.result == "failed"))
-    fails_here = proof.state == "reproduced" and not proof.is_outdated
+    fails_here = proof.state == "reproduced" and not proof.is_outdated and not proof.run.on_edits
     clauses.append(Clause("fails here" if fails_here else f"failed in round {failure.round}"))
     if run := runs.get("with_replacement"):
         clauses.append(Clause(_with_the_fix(session, run), run.result != "passed"))

@@ -224,7 +224,7 @@ def _why_it_stays_open(session: Session, finding: Finding) -> str | None:
     if finding.fails_on(session.snapshot.digest):
         return "Its reproduction still fails on this code, so it stays open."
     proof = proof_state.judged_proof(session, finding)
-    if proof and proof.first_failure and proof.run.was_stopped and not proof.is_outdated:
+    if proof and proof.was_reproduced and proof.run.was_stopped and not proof.is_outdated:
         return "Its reproduction used to end, and has to be stopped on this code, so it stays open."
     return None
 

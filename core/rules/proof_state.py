@@ -21,6 +21,7 @@ class Proof(NamedTuple):
     state: ProofState
     run: Run  # the run that gives the state
     first_failure: Run | None = None  # on content that a round judged
+    was_reproduced: bool = False  # by that failure, or in the session that the finding was inherited from
     is_outdated: bool = False  # the round has other content, on which the reproduction was not run
 
     @property
@@ -41,7 +42,7 @@ class UnconfirmedCheck(NamedTuple):
 
 def latest_proof(session: Session, finding: Finding) -> Proof | None:
     """Return a finding's proof, counting runs on edits since the last reply. It is None if nothing has been run."""
-    return _proof_from(_current_runs(session, finding.runs), session.snapshot.digest)
+    return _proof_from(finding, _current_runs(session, finding.runs), session.snapshot.digest)
 
 
 def passes(session: Session, finding: Finding) -> bool:
@@ -53,7 +54,7 @@ def judged_proof(session: Session, finding: Finding, round: int | None = None) -
     """Return a finding's proof as of a round, by default the current one."""
     round = round or session.round
     runs = [run for run in judged_runs(session, finding.runs) if run.round <= round]
-    return _proof_from(runs, session.round_at(round).snapshot.digest)
+    return _proof_from(finding, runs, session.round_at(round).snapshot.digest)
 
 
 def latest_tests(session: Session) -> Run | None:
@@ -107,7 +108,7 @@ def unconfirmed_checks(session: Session, round: int) -> list[UnconfirmedCheck]:
 
 def _is_resolved_without_a_run(session: Session, finding: Finding, round: int) -> bool:
     proof = judged_proof(session, finding, round)
-    if finding.state_after(round) != "resolved" or proof is None or proof.first_failure is None:
+    if finding.state_after(round) != "resolved" or proof is None or not proof.was_reproduced:
         return False
     return proof.state == "could_not_run" or proof.is_outdated
 
@@ -138,19 +139,20 @@ def _deciding_run(runs: Sequence[Run], digest: str) -> Run:
     return next((run for run in reversed(runs) if run.on_edits or run.digest == digest), runs[-1])
 
 
-def _proof_from(runs: Sequence[Run], digest: str) -> Proof | None:
+def _proof_from(finding: Finding, runs: Sequence[Run], digest: str) -> Proof | None:
     if not runs:
         return None
     run = _deciding_run(runs, digest)
     failures = [failure for failure in runs if failure.result == "failed"]
     first_failure = next((failure for failure in failures if not failure.on_edits), None)
+    was_reproduced = bool(first_failure or (finding.inherited_from and finding.inherited_from.was_reproduced))
     state: ProofState
     if run.result == "failed":
         state = "reproduced"
     elif run.result == "could_not_run" or any(failure.digest == run.digest for failure in failures):
         state = "could_not_run"
-    elif first_failure:
+    elif was_reproduced:
         state = "fixed"
     else:
         state = "not_reproduced"
-    return Proof(state, run, first_failure, is_outdated=not run.on_edits and run.digest != digest)
+    return Proof(state, run, first_failure, was_reproduced, is_outdated=not run.on_edits and run.digest != digest)

@@ -74,7 +74,7 @@ def _proof_outcomes(session: Session, finding: Finding) -> list[str]:
     proof = proof_state.judged_proof(session, finding)
     if proof is None:
         return []
-    if proof.first_failure is None:
+    if not proof.was_reproduced:
         return [proof.state]
     return ["reproduced", "proved_fixed"] if proof.state == "fixed" else ["reproduced"]
 

@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..base import limits
 from ..base.files import is_behind_a_link
 from ..base.paths import is_within
 from ..base.text import clip
@@ -84,7 +87,7 @@ class TreeCopy:
         self._added: set[Path | None] = set()
         self._stamps: dict[bytes, tuple[int, int] | None] = {}
 
-    def write(self, files: Sequence[ReproductionFile], project_files: Collection[str]) -> None:
+    def write(self, files: Sequence[ReproductionFile], project_files: Collection[str], changed: Sequence[str]) -> None:
         """Check the tree out, and add the generated files and a reproduction's.
 
         A reproduction's must not replace any of `project_files`. They may replace a newer file, which is
@@ -93,17 +96,25 @@ class TreeCopy:
         template = self._template
         self._folder.mkdir(parents=True)
         checkout.write_for_sandbox(template.folder, self._folder)
+        self._make_newest(changed)
         for name in filter(self._workspace.has_room_for, template.needs.generated):
             if str(name) not in template.withheld and not is_behind_a_link(template.repo.root / name):
                 self._workspace.add_to_copy(name)
         self._added = {self._add(file, project_files) for file in files}
+
+    def _make_newest(self, names: Sequence[str]) -> None:
+        """Give files later times than the rest, in this order, since `make` goes by times."""
+        entries, now = self._template.repo.entries(self._template.tree), time.time_ns()
+        for number, name in enumerate(name for name in names if name in entries):
+            with suppress(FileNotFoundError):  # it is withheld
+                os.utime(self._folder / name, ns=(now, now + number * 1000), follow_symlinks=False)
 
     def remember_files(self) -> None:
         """Note the state of the tree's files, for `edited_files` to compare with."""
         repo, tree = self._template.repo, self._template.tree
         for name in nul_split(repo.run("ls-tree", "-z", "-r", "--name-only", tree)):
             path = self._folder / os.fsdecode(name)
-            if path not in self._added:
+            if path not in self._added and path.parent.name != "__pycache__":  # a project may forget to ignore that
                 self._stamps[name] = _stamp(path)
 
     def _add(self, file: ReproductionFile, project_files: Collection[str]) -> Path | None:
@@ -163,8 +174,9 @@ def _matches_blob(path: Path, blob_id: str) -> bool:
     """Hash a file as git would. Git itself is never run in a folder that a command has written to."""
     if is_behind_a_link(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113
         return False
+    if path.stat().st_size > limits.FILE_BYTES:
+        return False
     algorithm = "sha1" if len(blob_id) == 40 else "sha256"
-    header = b"blob %d\0" % path.stat().st_size
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, lambda: hashlib.new(algorithm, header))
-    return digest.hexdigest() == blob_id
+    content = path.read_bytes()
+    versions = {content, content.replace(b"\r\n", b"\n")}  # the checkout may have changed its line ends
+    return any(hashlib.new(algorithm, b"blob %d\0%s" % (len(it), it)).hexdigest() == blob_id for it in versions)

@@ -21,6 +21,7 @@ from .copies import CopyTemplate, TreeCopy
 from .sandbox import CommandResult, Sandbox, Workspace
 
 _KILLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)  # exit codes, as the shell reports them
+_ONLY_CHECK = "If that is generated, bring it up to date or have git ignore it. Else give a command that only checks."
 
 
 class _Observed(NamedTuple):
@@ -43,7 +44,7 @@ class Runner:
     """
 
     template: CopyTemplate
-    changed: Collection[str]  # the files of the change, which a run should read
+    changed: Sequence[str]  # the files of the change, which a run should read; the most recently edited last
     sandbox: asyncio.Future[Sandbox]
     workspace: Workspace  # each run gets a subfolder of it
     round: int
@@ -78,7 +79,7 @@ class Runner:
         """Run the test command. Its build may rewrite a tracked file, if the content stays the same."""
         requirements = read_check.for_tests(self.changed, self.template.needs.old_builds)
         seen = await self._run(command, self.changed, requirements, may_rewrite=True)
-        if reason := _why_no_result(seen, "Give a test command that only checks."):
+        if reason := _why_no_result(seen, _ONLY_CHECK):
             return self._as_run(command, RunVerdict("could_not_run", reason), seen)
         outcome = RunVerdict("failed" if seen.result.exit_code else "passed")
         run = self._as_run(command, outcome, seen)
@@ -105,7 +106,7 @@ class Runner:
         workspace = self.workspace.for_one_run()
         copy = TreeCopy(self.template, workspace)
         try:
-            await asyncio.to_thread(copy.write, files, project_files)
+            await asyncio.to_thread(copy.write, files, project_files, self.changed)
             watched = copy.readable_files({file for requirement in requirements for file in requirement.watched})
             with reads.watching(watched, workspace.folder) as list_unread:
                 await asyncio.to_thread(copy.remember_files)  # only now, since watching a file changes its times

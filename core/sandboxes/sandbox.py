@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 
 from ..base.files import is_behind_a_link
 from ..base.text import duration
+from ..base.toolchain_table import TOOLCHAINS
 from ..errors import Refusal
 from ..git.repository import display
 from ..process import reaper
@@ -22,15 +23,19 @@ from ..toolchains.project import IgnoredNeeds
 from ..toolchains.python import environments_of, is_venv
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-# The command is $1, and a token is $0. Tests may commit, so git gets a name. The next two lines back up `usage`, which
-# a burst could outrun: the first limits threads and processes, and the second makes them the first to be killed.
+# A token is $0, the command is $1, and the other arguments are files to remove. Tests may commit, so git gets a name.
+# The two lines after that back up `usage`, which a burst could outrun: the first limits threads and processes, and the
+# second makes them the first to be killed.
 _SHELL_SCRIPT = """\
+command=$1
+shift
 {
+[ $# = 0 ] || rm -f -- "$@"
 [ -e ~/.gitconfig ] || printf '[user]\\nname = Proof\\nemail = proof@example.com\\n' > ~/.gitconfig
 ulimit -u 8192 || ulimit -p 8192
 echo 1000 > /proc/self/oom_score_adj
 } 2>/dev/null
-sh -c "$1" 2>&1
+sh -c "$command" 2>&1
 echo "$0 $?" >&2
 """
 
@@ -70,6 +75,13 @@ class Workspace:
         if python := self.tools.find("python3", self.project):
             environments += environments_of(python)
         return environments
+
+    @property
+    def build_records(self) -> list[Path]:
+        """List the files in the dependencies that a run must not see, relative to the project."""
+        patterns = [pattern for toolchain in TOOLCHAINS for pattern in toolchain.build_records]
+        files = (file for name in self.dependencies for it in patterns for file in (self.project / name).glob(it))
+        return [file.relative_to(self.project) for file in files]
 
     def for_one_run(self) -> "Workspace":
         return replace(self, folder=self.folder / secrets.token_hex(4))
@@ -138,7 +150,7 @@ class Launcher(NamedTuple):
         token = secrets.token_hex(8)
         assignments = [f"{name}={value}" for name, value in self._variables(workspace.tools).items()]
         # The leading space keeps sh from taking a command that starts with a dash for a flag.
-        shell = ["/bin/sh", "-c", _SHELL_SCRIPT, token, f" {command}"]
+        shell = ["/bin/sh", "-c", _SHELL_SCRIPT, token, f" {command}", *map(str, workspace.build_records)]
         arguments = [*self.arguments, "/usr/bin/env", "-i", *assignments, *shell]
         started = time.monotonic()
         async with supervised(workspace.copy, workspace.turn_id) as supervisor:

@@ -11,6 +11,7 @@ def test_the_demo_plays_through_with_a_real_proof_and_no_agent_or_sandbox(empty_
     assert result.code == 0
     assert all(text in result.out for text in ("scripted", "QUOTE NOT FOUND", "Agreed after 2 rounds; F3 deferred"))
     assert all(text in result.out for text in ("with no sandbox", "One order was charged 2 times", "now passes"))
+    assert "could not run" not in result.out
     assert not empty_world.state.exists()  # it keeps a store of its own
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Answer, Reply, Ruling
-from review_negotiator.core.model.finding import Reproduction, Run
+from review_negotiator.core.model.finding import Origin, Reproduction, Run
 from review_negotiator.core.model.session import Status
 from review_negotiator.core.model.source import Snapshot
-from review_negotiator.core.rules import guards, machine, run_output, stats, verdicts
+from review_negotiator.core.rules import guards, machine, proof_state, run_output, stats, verdicts
 from review_negotiator.core.rules.events import Close, Decide, Propose, RecordRun
 from review_negotiator.core.rules.flags import raised_flags
 from tests.support.proving import provable
@@ -236,3 +236,24 @@ def test_a_fix_that_makes_its_reproduction_hang_is_not_agreed_until_the_script_p
     assert standing(hanging) == ("awaiting_proposer", "objected")
     given_more_time = ran(revised(hanging, "b"), "passed", "F1")
     assert standing(approved(given_more_time, "resolved")) == ("agreed", "accepted")
+
+
+def _inherited_and_resolved(result, **facts):
+    session = revised(reproduced(), "b")
+    session.findings[0].runs = []
+    session.findings[0].inherited_from = Origin(session_id="older", finding="F1", work_digest="a", was_reproduced=True)
+    return approved(ran(session, result, "F1", **facts), "resolved")
+
+
+def test_an_inherited_script_that_has_to_be_stopped_keeps_its_finding_open():
+    assert _inherited_and_resolved("could_not_run", was_stopped=True).findings[0].state == "open"
+
+
+def test_an_inherited_script_that_could_not_run_is_unconfirmed():
+    (check,) = proof_state.unconfirmed_checks(_inherited_and_resolved("could_not_run"), round=2)
+    assert check.findings == ["F1"]
+
+
+def test_an_inherited_script_that_passes_shows_a_fix():
+    session = _inherited_and_resolved("passed")
+    assert proof_state.latest_proof(session, session.findings[0]).state == "fixed"

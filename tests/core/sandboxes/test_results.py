@@ -1,15 +1,23 @@
 """Which runs count. All are made in one go, since each start of a batch is slow."""
 
+import os
+
 import pytest
 
 from review_negotiator.core.base import limits
 from tests.released.pinning import living_in
 from tests.support.proving import commanding, in_python, proofs, provable, with_python
 
+_ON_THE_BASE = {".gitattributes": "*.csv text eol=crlf", "rates.csv": "1\r\n", "__pycache__/calc.pyc": "old"}
+_ON_THE_BASE |= dict.fromkeys(("grammar.in", "parser.c", "table.in", "table.h"), "old")
 _FINDINGS = [
     commanding("floods", "seq 1000; echo as expected; seq 20000; printf '\\033]0;x\\007\\377'; false"),
     commanding("names paths", "echo $PWD/calc.py $PWD ~/.cargo /elsewhere$PWD"),
     commanding("has what is generated", "cat shop/_version.py shop/local_settings.py"),
+    commanding("has line ends", "od -c rates.csv"),
+    commanding("compares times", "ls -t grammar.in parser.c table.in table.h"),
+    commanding("has no build record", "ls node_modules/.cache/tsc"),
+    commanding("rewrites bytecode", "echo >> __pycache__/calc.pyc"),
     commanding("locks its folder", "mkdir -p a/b && touch a/b/c && chmod 0 a/b a"),
     commanding("edits and restores", "cp calc.py c; echo > calc.py; cp c calc.py; echo as expected; false"),
     commanding("needs what is ignored", "echo as expected; cat .env"),
@@ -32,7 +40,11 @@ _FINDINGS = [
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
     with living_in(tmp_path_factory.mktemp("results")) as world:
+        for name, content in _ON_THE_BASE.items():
+            world.write(name, content)
         with_python(world).make_change()
+        for name in ("app.tsbuildinfo", "other"):
+            world.write(f"node_modules/.cache/tsc/{name}", "")
         (world.repo / "loop").symlink_to("loop")
         (world.repo / "home").symlink_to(world.home)
         ignored = {
@@ -41,7 +53,10 @@ def ran(tmp_path_factory):
             "shop/_version.py": "version = 7\n",
             "shop/local_settings.py": "KEY = 1",
         }
-        world.commit({".gitignore": "\n".join(["build/", *ignored]), "shop/__init__.py": "", **ignored})
+        world.commit({".gitignore": "\n".join(["build/", "node_modules", *ignored]), "shop/__init__.py": "", **ignored})
+        world.write("grammar.in", "changed")
+        for seconds, name in enumerate(("table.h", "table.in")):
+            os.utime(world.write(name, "changed"), (seconds, seconds))
         results = proofs(*_FINDINGS)
         assert list(world.folder.rglob("new")) == list((world.state / "turns").iterdir()) == []
         return {title: proof | proof["runs"][-1] for title, proof in results.items()}
@@ -59,6 +74,22 @@ def test_output_does_not_name_the_users_folders(ran):
 
 def test_a_generated_version_is_copied_but_no_other_ignored_module(ran):
     assert ran["has what is generated"]["output"].startswith("version = 7\ncat: shop/local_settings.py: No such file")
+
+
+def test_the_copy_has_the_line_ends_of_a_checkout(ran):
+    assert "\\r" in ran["has line ends"]["output"]
+
+
+def test_changed_files_are_the_newest_in_the_order_of_their_edits(ran):
+    assert ran["compares times"]["output"].split() == ["grammar.in", "table.in", "table.h", "parser.c"]
+
+
+def test_a_record_of_a_build_that_the_copy_lacks_is_removed(ran):
+    assert ran["has no build record"]["output"] == "other"
+
+
+def test_bytecode_that_git_does_not_ignore_may_be_rewritten(ran):
+    assert ran["rewrites bytecode"]["state"] == "not_reproduced"
 
 
 @pytest.mark.parametrize(
