@@ -86,7 +86,12 @@ class Runners:
         for round in self.earlier_rounds:
             repo.unpack(self._source.stored_content(round))
         tree = self._source.tree_to_run(repo, self.with_edits)
-        changed = _changed_files(repo, self.session.snapshot.base_commit, tree)
+        # A fix may put a file back as it is on the base, and yet an old build of it is still about.
+        reviewed = [
+            self.session.round_at(round).snapshot.digest for round in (*self.earlier_rounds, self.session.round)
+        ]
+        old_trees = {self.session.snapshot.base_commit, *reviewed}
+        changed = sorted({name for old_tree in old_trees for name in _changed_files(repo, old_tree, tree)})
         return self._template(repo, tree, needs), sorted(changed, key=lambda name: _edit_time(repo.root / name))
 
     def _template(self, repo: Repository, tree: str, needs: IgnoredNeeds) -> CopyTemplate:

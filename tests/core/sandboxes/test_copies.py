@@ -103,3 +103,13 @@ def test_an_excluded_file_is_in_the_copy_and_a_denied_one_is_not(world):
     os.environ.update(NEGOTIATOR_EXCLUDE="data", NEGOTIATOR_REVIEWER="claude")
     (proof,) = proofs(provable(command="cat data/rates.csv private.txt")).values()
     assert proof["runs"][0]["output"] == "1,2\ncat: private.txt: No such file or directory"
+
+
+def test_a_file_that_a_fix_puts_back_is_newer_than_what_was_built_from_it(world):
+    world.git("switch", "-q", "main")
+    world.commit({"table.in": "good", "table.h": "good"})
+    world.git("switch", "-qc", "tables")
+    world.commit({"table.in": "bad", "table.h": "bad"})
+    id = manual.objected(commanding("Compares", "ls -t table.*"))
+    world.write("table.in", "good")
+    assert prove(id)["findings"][0]["proof"]["runs"][-1]["output"].split() == ["table.in", "table.h"]
