@@ -136,7 +136,7 @@ def _installations_on(path: Sequence[Path], folders: Sequence[Path]) -> Iterator
         for name in _PROGRAMS:
             if os.access(folder / name, os.X_OK):
                 parts += installation_of(folder / name)
-    yield from parts
+    yield from dict.fromkeys(parts)
     for venv in filter(is_venv, dict.fromkeys([*folders, *parts])):
         for python in base_interpreters(venv):
             yield from installation_of(python)
@@ -187,11 +187,19 @@ def _credentials(shown: Sequence[Path]) -> Iterator[Path]:
         for installation in (folder, *_parts_of(folder, ["envs/*"])):
             yield from _parts_of(installation, _CREDENTIALS_IN_AN_INSTALLATION)
     yield from secrets_in_venvs([*shown, *(folder.parent for folder in shown if folder.name == "bin")])
-    # /etc is shown because anyone may read it. But root, or a member of a group, can read more of it.
-    for path in [*_matching("/etc/*"), *_matching("/etc/*/*")]:
-        with suppress(OSError):
-            if not path.lstat().st_mode & stat.S_IROTH:
-                yield path
+    yield from _closed_to_others("/etc", depth=2)
+
+
+def _closed_to_others(folder: str, depth: int) -> Iterator[Path]:
+    """Yield what not everyone may read. /etc is shown because it is public, but root can read more of it."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                continue
+            if not entry.stat().st_mode & stat.S_IROTH:
+                yield Path(entry)
+            elif entry.is_dir() and depth > 1:
+                yield from _closed_to_others(entry.path, depth - 1)
 
 
 def secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
