@@ -16,9 +16,8 @@ from ..base import paths
 from ..base.paths import is_within
 from ..base.toolchain_table import TOOLCHAINS
 from ..errors import Refusal
-from ..git import worktree
 from ..process import SYSTEM_PATH
-from ..secret_rules.files import VENV_SECRET_FILES
+from ..secret_rules.files import VENV_SECRET_FILES, looks_like_a_secret
 from .project import IgnoredNeeds
 from .python import base_interpreters, is_venv
 
@@ -207,6 +206,16 @@ def secrets_in_venvs(folders: Iterable[Path]) -> list[Path]:
     secrets = []
     for venv in filter(is_venv, folders):
         for file in filter(os.path.lexists, (venv / name for name in VENV_SECRET_FILES)):
-            if file.name != "activate" or worktree.is_secret_file(file, venv):  # every venv has that one
+            if file.name != "activate" or _sets_a_secret(file, venv):  # every venv has that one
                 secrets.append(file)
     return secrets
+
+
+def _sets_a_secret(activate: Path, venv: Path) -> bool:
+    """Search a venv's script without the venv's own path, which may hold a hash, and so look like a token."""
+    try:
+        content = activate.read_bytes()
+    except OSError:
+        return True
+    content = content.replace(bytes(venv), b"")
+    return looks_like_a_secret(activate.relative_to(venv), content)

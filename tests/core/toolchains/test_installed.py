@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from review_negotiator.core.base.paths import is_within
-from review_negotiator.core.toolchains.installed import find_tools
+from review_negotiator.core.toolchains.installed import find_tools, secrets_in_venvs
 from review_negotiator.core.toolchains.project import IgnoredNeeds
 from review_negotiator.core.toolchains.python import installed_instead
 
@@ -92,3 +92,10 @@ def test_an_installed_copy_is_found_unless_the_project_was_imported(tmp_path, ch
     _make(tmp_path / "copy", f"{changed} {in_the_copy}")
     _make(site, installed)
     assert installed_instead([changed], tmp_path / "copy", [tmp_path / "env"]) == (found and site / Path(found))
+
+
+@pytest.mark.parametrize(("line", "hidden"), [("", []), ("export API_KEY=k3Jx9QvTz7LmW2pRb8NcY4hD", ["activate"])])
+def test_a_venvs_script_is_hidden_only_if_it_sets_a_secret(empty_world, line, hidden):
+    _make(venv := empty_world.home / "shop-k3Jx9QvT-py3.11", "pyvenv.cfg bin/activate")
+    (venv / "bin/activate").write_text(f'VIRTUAL_ENV="{venv}"\n{line}\n')
+    assert [file.name for file in secrets_in_venvs([venv])] == hidden
