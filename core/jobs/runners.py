@@ -58,9 +58,8 @@ class Runners:
         if tree == self.session.snapshot.base_commit:
             return replace(runner, template=template, changed=())
         latest = _changed_files(repo, runner.template.tree, tree)
-        return replace(
-            runner, template=template, changed=[*(name for name in runner.changed if name not in latest), *latest]
-        )
+        earlier = [name for name in runner.changed if name not in latest]
+        return replace(runner, template=template, changed=[*earlier, *latest])
 
     async def close(self) -> None:
         """Wait for the probe, which is still going if no run got as far as the sandbox."""
@@ -76,21 +75,16 @@ class Runners:
     def _look_at_the_project(self) -> tuple[Repository, IgnoredNeeds, Workspace]:
         repo = Repository(self._source.location_to_read(), self.folder / "objects")
         needs, work_trees = find_needs(repo), work_tree_roots(repo.root)[::-1]
-        return (
-            repo,
-            needs,
-            Workspace.create(self.folder, work_trees, needs, self.settings.readable, self.context.turn.id),
-        )
+        workspace = Workspace.create(self.folder, work_trees, needs, self.settings.readable, self.context.turn.id)
+        return repo, needs, workspace
 
     def _prepare_the_content(self, repo: Repository, needs: IgnoredNeeds) -> tuple[CopyTemplate, list[str]]:
         for round in self.earlier_rounds:
             repo.unpack(self._source.stored_content(round))
         tree = self._source.tree_to_run(repo, self.with_edits)
         # A fix may put a file back as it is on the base, and yet an old build of it is still about.
-        reviewed = [
-            self.session.round_at(round).snapshot.digest for round in (*self.earlier_rounds, self.session.round)
-        ]
-        old_trees = {self.session.snapshot.base_commit, *reviewed}
+        rounds = [self.session.round_at(number) for number in (*self.earlier_rounds, self.session.round)]
+        old_trees = {self.session.snapshot.base_commit, *(round.snapshot.digest for round in rounds)}
         changed = sorted({name for old_tree in old_trees for name in _changed_files(repo, old_tree, tree)})
         return self._template(repo, tree, needs), sorted(changed, key=lambda name: _edit_time(repo.root / name))
 

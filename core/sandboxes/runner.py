@@ -61,9 +61,8 @@ class Runner:
         if reason := why_unusable(script):
             raise Refusal("bad_input", f"{reason} {FIX_THE_SCRIPT}")
         requirements = read_check.for_a_reproduction(self.changed, accused, self.template.needs.old_builds, has_failed)
-        seen = await self._run(
-            script.command, [accused] if accused else self.changed, requirements, script.files, project_files
-        )
+        subject = [accused] if accused else self.changed
+        seen = await self._run(script.command, subject, requirements, script.files, project_files)
         exit_code = seen.result.exit_code or 0
         reason = _why_no_result(seen, FIX_THE_SCRIPT)
         if exit_code:
@@ -113,15 +112,14 @@ class Runner:
                 sandbox = await self.sandbox
                 result = await sandbox.run(command, workspace, self.timeout)
                 unread = list_unread()
+            product = read_check.without_tests(subject)
             return _Observed(
-                result,
-                _without_private_paths(result.output, workspace),
-                await asyncio.to_thread(copy.edited_files, may_rewrite),
-                requirements,
-                {name: path not in unread for path, name in watched.items()},
-                python.installed_instead(
-                    read_check.without_tests(subject), workspace.copy, workspace.python_environments
-                ),
+                result=result,
+                shown_output=_without_private_paths(result.output, workspace),
+                edited=await asyncio.to_thread(copy.edited_files, may_rewrite),
+                requirements=requirements,
+                was_read={name: path not in unread for path, name in watched.items()},
+                installed_copy=python.installed_instead(product, workspace.copy, workspace.python_environments),
             )
         finally:
             await asyncio.to_thread(remove_tree, workspace.folder)

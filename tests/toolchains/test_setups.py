@@ -55,8 +55,6 @@ def plant_bug(user, case):
 
 def fix_bug(user, case):
     edit(user, case.file, case.wrong, case.right)
-    with (user.project / case.file).open("a") as file:
-        file.write("\n")  # or the file would be the base's, and no longer a changed one
 
 
 def review(user, case):
@@ -106,11 +104,11 @@ def test_an_installed_copy_could_not_run_until_it_is_made_editable(user):
 def test_an_old_build_of_an_extension_could_not_run_until_the_commands_build_it(user):
     case = python_setups.markupsafe_with_an_old_build(user)
     plant_bug(user, case)
-    for reason in prove(user, review(user, case), ("could_not_run", "could_not_run")):
+    id = review(user, case)
+    for reason in prove(user, id, ("could_not_run", "could_not_run")):
         assert "build" in reason
 
-    with user.world.store.writing() as db:  # or the next review would inherit the finding, with its old command
-        db.execute("DELETE FROM sessions")
+    assert user.world.run("delete", id, "--yes").code == 0  # or the next review would inherit the old script
     build = "python setup.py -q build_ext --inplace"
     case = replace(case, test=f"{build} && {case.test}", reproduce=f"{build} && {case.reproduce}")
     reproduce_and_fix(user, case, review(user, case))
