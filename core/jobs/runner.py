@@ -42,7 +42,7 @@ def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent], sandbox: S
     turn_control.clean_up(store, turn_id)
 
 
-def _run_job(store: Store, turn: Turn, agents: Mapping[str, Agent], sandbox: Sandbox | None) -> TurnError | None:
+def _run_job(store: Store, turn: Turn, agents: Mapping[str, Agent], sandbox: Sandbox | None = None) -> TurnError | None:
     """Run the turn's job, and return its error if it fails."""
     try:
         context = TurnContext(store, turn, agents, sandbox)
