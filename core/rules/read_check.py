@@ -25,7 +25,7 @@ class Requirement(NamedTuple):
     """Files of which a run must read at least one, or else it shows nothing."""
 
     files: Sequence[str]
-    applies_to_a_failure: bool
+    applies_to_a_failure: bool = False  # it always applies to a pass
     only_after: Sequence[str] | None = None  # if given, it applies only to a run that read one of these files
 
     @property
@@ -34,17 +34,18 @@ class Requirement(NamedTuple):
 
 
 def for_tests(changed: Collection[str], old_builds: Sequence[str]) -> list[Requirement]:
-    """Require of a pass some changed source and, separately, some that may be an extension's.
+    """Require a pass to read some changed source and, if C or Rust has changed, some of that too.
 
     Most failures count whatever was read, since a broken setting stops the tests before they reach any source. One
     does not count if it may be of an old build: it loaded one of the user's `old_builds`, or read no changed file.
     """
     sources = _sources(changed)
     compiled = _of_extensions(sources)
-    requirements = [Requirement(compiled, False), Requirement(sources, False)]
+    requirements = [Requirement(compiled), Requirement(sources)]
     if compiled:
-        requirements.append(Requirement(compiled, True, only_after=old_builds))
-        requirements.append(Requirement(list(dict.fromkeys([*compiled, *sorted(changed)])), True))
+        any_changed_file = list(dict.fromkeys([*compiled, *sorted(changed)]))  # the first file chooses the advice
+        requirements.append(Requirement(compiled, applies_to_a_failure=True, only_after=old_builds))
+        requirements.append(Requirement(any_changed_file, applies_to_a_failure=True))
     return requirements
 
 
@@ -57,13 +58,14 @@ def for_a_reproduction(
     fault is known to reach the code, so if it now fails sooner, the edit broke something.
     """
     sources = _sources(changed)
-    rebuilds = Requirement(_of_extensions(sources), not has_failed, only_after=old_builds)
+    rebuilds = Requirement(_of_extensions(sources), applies_to_a_failure=not has_failed, only_after=old_builds)
     if accused is None:
-        return [rebuilds, Requirement(sources, False)]
+        return [rebuilds, Requirement(sources)]
     if _of_extensions([accused]):
         sources = _of_extensions(sources)
     files = list(dict.fromkeys([accused, *sources]))
-    return [rebuilds, Requirement(files, toolchain_of(accused) is not None and not has_failed)]
+    accuses_source = toolchain_of(accused) is not None
+    return [rebuilds, Requirement(files, applies_to_a_failure=accuses_source and not has_failed)]
 
 
 def why_it_shows_nothing(

@@ -42,6 +42,11 @@ _MENTIONS_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic")
 _VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths, and the number of tests that pass
     r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|=+|[_-]{2,}"
 )
+_MISSING_FOLDER = (
+    re.compile(  # as sh, CMake and CTest report one, such as `build`, that has no dot or slash in its name
+        r"(?m)(?:can't cd to|cd:|Error:|working directory to) ([\w-]{1,200})(?:$| ?: No| is not)"
+    )
+)
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
 _WORDS_SEARCHED = 100  # of the expected text. Without a limit, a repetitive output could take minutes to search
 
@@ -105,9 +110,7 @@ def files_not_found(output: str) -> list[str]:
     """List the words that may be paths, from the lines of an output that report a missing file."""
     lines = [line for line in output.splitlines() if re.search("No such file|ENOENT|is not a directory", line)]
     words = [word for line in lines[:100] for word in re.findall(r"[\w.@+/-]+", line[:1000]) if re.search("[./]", word)]
-    return words + re.findall(
-        r"(?:can't cd to|cd:|Error:|working directory to) ([\w-]{1,200})(?:$| ?: No| is not)", output, re.M
-    )
+    return words + _MISSING_FOLDER.findall(output)
 
 
 def places_of_the_expected(output: str, expect: str) -> list[tuple[int, int]]:

@@ -78,10 +78,8 @@ class CodexSandbox:
         skipped = [*LINUX_SYSTEM, *(workspace.project / name for name in workspace.dependencies)]
         tools = [path for path in map(Path.resolve, workspace.tools.shown) if not is_within(path, skipped)]
         readable = outermost([self.installation, *tools])
-        # Codex can't allow a path inside a denied folder, and the copy lies in the state folder.
-        private = [
-            path for path in (*workspace.work_trees, *workspace.tools.hidden) if path not in workspace.folder.parents
-        ]
+        # Codex can't allow a path inside a denied folder, so a folder that holds the copy can't be denied.
+        private = {*workspace.work_trees, *workspace.tools.hidden} - set(workspace.folder.parents)
         denied = outermost([path for path in private if is_within(path, [*LINUX_SYSTEM, *readable])])
         accesses = dict.fromkeys(readable, "read") | dict.fromkeys(denied, "deny") | dict.fromkeys(writable, "write")
         return {":minimal": "read"} | {str(path): access for path, access in accesses.items()}

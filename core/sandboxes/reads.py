@@ -27,7 +27,7 @@ def watching(files: Collection[Path], scratch: Path) -> Iterator[ListUnread]:
         with _by_inotify(files) as list_unread:
             yield list_unread
     else:
-        yield set
+        yield lambda: set()  # nothing can be watched, so no file is known to be unread
 
 
 def _records_reads(folder: Path) -> bool:

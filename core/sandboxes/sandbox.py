@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,9 +24,10 @@ from ..toolchains.project import IgnoredNeeds
 from ..toolchains.python import environments_of, is_venv
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-# A token is $0, the command is $1, and the other arguments are files to remove. Tests may commit, so git gets a name.
-# The two lines after that back up `usage`, which a burst could outrun: the first limits threads and processes, and the
-# second makes them the first to be killed.
+# This runs inside the sandbox. $0 is a token, $1 is the command, and the other arguments are files to remove.
+# - Git gets a name, since tests may commit.
+# - `ulimit` caps processes and threads, with bash's flag or else dash's, in case a burst outruns `usage`.
+# - `oom_score_adj` makes the command the first to be killed if memory runs out.
 _SHELL_SCRIPT = """\
 command=$1
 shift
@@ -94,8 +96,8 @@ class Workspace:
     def add_to_copy(self, name: Path) -> None:
         """Copy an ignored file or folder with its times. It gets no hard links, through which a run could change it."""
         # `cp` takes half the time of shutil. On macOS, -c clones the files, which takes almost none.
-        command = ["cp", "-RPpc" if os.uname().sysname == "Darwin" else "-RPp"]
-        cp = self.run_utility(*command, (self.project / name).resolve(), self.copy / name)
+        flags = "-RPpc" if sys.platform == "darwin" else "-RPp"
+        cp = self.run_utility("cp", flags, (self.project / name).resolve(), self.copy / name)
         if cp.returncode:
             error = display(cp.stderr).strip().partition("\n")[0]
             raise Refusal("write_failed", f"{name} could not be copied. Fix what `cp` reports: {error}")

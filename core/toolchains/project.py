@@ -42,7 +42,7 @@ def _is_a_dependency(path: Path, toolchains: Sequence[Toolchain]) -> bool:
 
 
 def _one_venv_in_each_folder(folders: Iterable[Path]) -> list[Path]:
-    """Of several venvs beside each other, keep `.venv`, or else `venv`."""
+    """Keep only one venv in each parent folder, preferring `.venv` and then `venv`. Other dependencies all stay."""
     chosen: dict[Path, Path] = {}
     others = []
     for folder in sorted(folders, key=lambda folder: (folder.name != ".venv", folder.name != "venv")):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..base.paths import chain_of_links
+from ..base.paths import chain_of_links, is_within
 
 SITE_PACKAGES = "lib/py*/*-packages"  # Debian calls its own dist-packages
 
@@ -17,7 +17,7 @@ def is_venv(folder: Path) -> bool:
 def base_interpreters(venv: Path) -> list[Path]:
     """Return the interpreter that a venv was made from, and every link that leads to it."""
     chain = chain_of_links(venv / "bin" / "python")
-    interpreters = [path for path in chain if not path.is_relative_to(venv) and not path.is_relative_to(venv.resolve())]
+    interpreters = [path for path in chain if not is_within(path, [venv, venv.resolve()])]
     for line in (venv / "pyvenv.cfg").read_text("utf-8", errors="replace").splitlines():
         key, _, value = line.partition("=")
         if key.strip() == "home":  # the only clue if the venv's python is a copy, not a link
@@ -44,12 +44,13 @@ def installed_instead(files: Iterable[str], copy: Path, environments: Iterable[P
     for module in sorted(filter(None, {_top_module(Path(file), copy) for file in files})):
         if any((copy / module.parent).glob(f"__pycache__/{glob.escape(module.stem)}.*.pyc")):
             continue
+        is_a_package = module.name == "__init__.py"
+        own_path = module.parent if is_a_package else module
         # Each folder above it may be a source folder, such as `src`, or a namespace package.
-        shortest = 2 if module.name == "__init__.py" else 1
-        for start in range(len(module.parts) - shortest + 1):
+        for start in range(len(own_path.parts)):
             for installed in (site.joinpath(*module.parts[start:]) for site in sites):
                 if os.path.isfile(installed) and not installed.is_symlink():  # noqa: PTH113
-                    return installed.parent if shortest == 2 else installed
+                    return installed.parent if is_a_package else installed
     return None
 
 
