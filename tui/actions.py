@@ -26,6 +26,7 @@ class Handler(NamedTuple):
     run: Callable[[], Awaitable[object] | None]
     why_not: str | None = None  # why the action is disabled, or None if it is enabled
     in_footer: bool = True
+    label: str = ""  # replaces the action's label, to say what the key would do now
 
 
 Handlers = dict[Action, Handler]
@@ -48,6 +49,9 @@ NEXT_PANE = _row("screen", "next_pane", "tab", "Next pane", typing=True)
 PREVIOUS_PANE = _row("screen", "previous_pane", "shift+tab", "Previous pane", typing=True)
 ZOOM = _row("screen", "zoom", "+", "Give one pane the whole screen, or undo that")
 LIGHT_OR_DARK = _row("screen", "light_or_dark", "t", "Switch between light and dark")
+NEXT_SESSION = _row(
+    "screen", "next_session", "! f2", "Go to the next session that needs you", "next session", typing=True
+)
 HELP = _row("screen", "help", "? f1", "List the keys", "help", typing=True)
 BACK = _row("screen", "back", "escape", "Go back", "back", typing=True)
 QUIT = _row("screen", "quit", "q", "Quit; a running turn goes on", "quit")
@@ -143,6 +147,10 @@ OPEN = _row("home", "open", "enter", "Open the selected session", "open")
 NEW_REVIEW = _row("home", "new_review", "n", "Start or continue a review, or start a consult", "review")
 NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "consensus")
 DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
+HISTORY = _row("home", "history", "h", "Show or hide the earlier sessions of this branch", "show history")
+ALL_REPOSITORIES = _row(
+    "home", "all_repositories", "a", "Switch between this repository and all of them", "all repositories"
+)
 START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
 NEW_SESSION = _row("start", "new_session", "ctrl+n", "Start a new session, or continue the branch's", typing=True)
 PREVIOUS_SOURCE = _row("start", "previous_source", "left", "Previous source")

@@ -32,6 +32,7 @@ from .actions import Handler, Handlers
 from .appearance import DARK, LIGHT, Appearance, adapt_to_terminal, make_render_theme
 from .keymap import Keymap, is_text_box
 from .models.live import LiveModel, Unsent
+from .models.queue import MoveQueue
 from .models.session import SessionModel
 from .page import Destination, Page
 from .screens.home import HomeModel, HomeScreen
@@ -93,6 +94,11 @@ class NegotiatorApp(App[str | None]):
 
         self.editor = ExternalEditor(self, self.tell, self.warn)
         self.unsent = Unsent(store, Tasks(self, self.warn))
+        self.move_queue = MoveQueue(self, self.warn, self._show_queued_moves)
+
+    def _show_queued_moves(self) -> None:
+        for model in self._sessions:
+            model.notify()
 
     def run_to_end(self) -> str | None:
         """Run the dashboard, and return the id of the session that was open when the user quit."""

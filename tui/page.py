@@ -20,6 +20,7 @@ from .actions import Handler, Handlers
 from .appearance import Appearance
 from .keymap import is_text_box
 from .models.live import LiveModel, Unsent
+from .models.queue import MoveQueue
 from .models.session import Command, SessionModel
 from .render import status
 from .render.lines import RenderTheme
@@ -42,6 +43,7 @@ class Services(Protocol):
     appearance: Appearance
     editor: ExternalEditor
     unsent: Unsent
+    move_queue: MoveQueue
     last_used_at: float  # the `time.monotonic()` of the latest key, click or scroll
 
     def tell(self, text: str) -> None:

@@ -1,23 +1,20 @@
-"""Draw a session or a consensus run: its status bar, its entry on Home, and its messages."""
+"""Draw a session or a consensus run: its status bar, its entry on Home, and the progress of its readings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rich.style import Style
 from rich.text import Text
 
 from ...core.base import clock
 from ...core.base.text import duration, tokens
-from ...core.model import names, round
-from ...core.model.finding import PROOF, TESTS
-from ...core.model.round import Message
+from ...core.model import names
 from ...core.model.session import Outcome, Session, Status
 from ...core.model.turn import ReadingProgress, ReadingState, Turn
 from ...core.present import source_wording, wording
 from ...core.present.standing import Standing
-from ...core.rules.flags import raised_flags
 from ...core.views import ConsensusRun, View
-from . import lines, markdown, proof
-from .lines import Line, RenderTheme, inline, prose, wrapped
+from . import lines, proof
+from .lines import Line, RenderTheme, inline
 
 _ROOMY_ABOVE = 100  # columns
 _MOST_DOTS = 8
@@ -122,94 +119,6 @@ def _round_counter(session: Session, roomy: bool) -> str:
     answered = sum(round.verdict is not None for round in session.rounds)
     dots = ("●" * answered + "◉" * (session.round - answered)).ljust(session.max_rounds, "○")
     return f"{' '.join(dots) if roomy else dots} {counter}"
-
-
-def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw a message with its steps on findings. A round's flags follow its last message."""
-    style, inner = theme.role[message.role], width - 2
-    facts = [message.model, duration(message.seconds) if message.seconds else None]
-    after_byline = "".join(f" · {fact}" for fact in facts if fact)
-    rows = wrapped(inline((wording.byline(message), style + theme.bold), (after_byline, theme.muted)), inner)
-    if message.role == "proposer":
-        rows += wrapped(inline((wording.edits(session.round_at(message.round).snapshot), theme.muted)), inner)
-    remembered = wording.remembered(session)
-    if remembered and (message.round, message.role) == (1, "proposer"):
-        rows += wrapped(inline((remembered, theme.muted)), inner)
-
-    steps = _steps(session, message, inner, theme)
-    if len(message.readings) > 1:
-        rows += [[], *_summaries(session, message, markdown.render, inner, theme)]
-    elif message.body.strip():
-        rows += markdown.render(message.body, inner, theme)
-    if steps and message.body.strip():
-        rows.append([])
-    rows += steps
-
-    is_last_of_its_round = message.role == "reviewer" or session.round_at(message.round).verdict is None
-    if is_last_of_its_round:
-        for flag in raised_flags(session):
-            if flag.round == message.round:
-                rows += wrapped(prose(f"! {flag.message}", theme.warning), inner)
-    return lines.indented(rows, "▎ ", style)
-
-
-def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw a side's last message word for word, for the deadlock screen."""
-    if len(message.readings) > 1:
-        return _summaries(session, message, markdown.render_source, width, theme)
-    return markdown.render_source(wording.position(message), width, theme)
-
-
-def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw the user's comments and rulings, which belong to no message."""
-    rows = []
-    for finding in session.findings:
-        if finding.is_comment and not finding.inherited_from:
-            label = f"{finding.id}. {names.title(finding.raised_by)} commented"
-            rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
-        for ruling, reason in wording.rulings(session, finding):
-            rows += markdown.render_ruling(f"{finding.id}. {ruling}", reason, width, theme)
-    return [[], *rows] if rows else []
-
-
-def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw what a message did to each finding."""
-    rows, authors = [], wording.authors(message)
-    for finding in session.findings:
-        if finding.inherited_from and (finding.round, "proposer") == (message.round, message.role):
-            label = f"{finding.id} {wording.inherited(finding)}"
-            rows += markdown.render_labelled(label, theme.muted, finding.title, width, theme)
-        # No message raised an inherited finding or a comment. `ruling_lines` shows the latter.
-        steps = finding.argument[1:] if finding.is_comment or finding.inherited_from else finding.argument
-        for step in steps:
-            if (step.round, step.role) != (message.round, message.role):
-                continue
-            is_by_a_run = step.author in (TESTS, PROOF)
-            if step.author not in authors and not is_by_a_run:
-                continue
-            label = f"{finding.id} {step.action}"
-            if is_by_a_run or len(authors) > 1:
-                label += f" by {wording.speaker(session, step)}"
-            note = finding.title if step.action == "raised" else step.note
-            rows += markdown.render_labelled(label, theme.role[step.role], note, width, theme)
-    return rows
-
-
-def _summaries(
-    session: Session,
-    message: Message,
-    render: Callable[[str, int, RenderTheme], list[Line]],
-    width: int,
-    theme: RenderTheme,
-) -> list[Line]:
-    """Draw the summary of each reading under its reviewer's name and verdict."""
-    parts = len(session.round_at(message.round).snapshot.parts)
-    rows: list[Line] = []
-    for reading in round.objections_first(message.readings):
-        colour = theme.good if reading.verdict == "approve" else theme.warning
-        rows += wrapped(inline((reading.heading(parts), colour + theme.bold)), width)
-        rows += [*render(reading.summary, width, theme), []]
-    return rows[:-1]
 
 
 def reading_progress(turn: Turn, theme: RenderTheme) -> list[Text]:

@@ -21,7 +21,7 @@ from ..finding_actions import MoveActions, ProofActions, SharingActions
 from ..models.live import ruling_field
 from ..models.session import SessionModel
 from ..page import Services, SessionPage
-from ..render import findings, markdown, status
+from ..render import findings, markdown, messages
 from ..render.lines import Line, RenderTheme, inline
 from ..render.moves import reason_prompt, reply_preview
 from ..widgets.rows import Rows
@@ -123,7 +123,7 @@ class DeadlockScreen(SessionPage):
             side = self._sides[message.role]
             who = "Panel" if len(wording.authors(message)) > 1 else message.role.capitalize()
             side.set_titles(f"{who}'s final position", wording.byline(message))
-            side.show(partial(status.final_position, self.model.session, message))
+            side.show(partial(messages.final_position, self.model.session, message))
         self._show_dispute()
 
     def _show_dispute(self, from_top: bool = False) -> None:

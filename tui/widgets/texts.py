@@ -14,7 +14,7 @@ from .. import actions
 from ..actions import Action, Handlers
 from ..appearance import Appearance
 from ..keymap import display
-from ..render import lines, status
+from ..render import lines, messages
 from ..render.lines import Line, RenderTheme, prose
 from .rows import Position, Rows
 
@@ -22,7 +22,7 @@ DrawBlock = Callable[[int, RenderTheme], list[Line]]  # draws a block of text at
 
 _STEP_MARKS = {"note": "·", "thought": "∴", "retry": "↻", "warning": "!"}
 _COMMAND_MARKS = {"running": "…", "done": "✓", "failed": "✗"}
-_ALWAYS_SHOWN = (actions.HELP, actions.BACK, actions.QUIT)
+_ALWAYS_SHOWN = (actions.NEXT_SESSION, actions.HELP, actions.BACK, actions.QUIT)
 _GAP = "  "
 
 
@@ -60,14 +60,14 @@ class Scratchpad(Rows):
         """Update the messages, and scroll to a new one unless the user is reading further up."""
         if session == self._session:
             return
-        messages = session.messages
-        if len(messages) > len(self._messages):
+        latest = session.messages
+        if len(latest) > len(self._messages):
             self.has_unread = not self.has_focus
             if not self.touched or self.at_end:
-                self.top = Position(len(messages) - 1)
+                self.top = Position(len(latest) - 1)
             else:
                 self.set_titles(self.tab, "↓ new message")
-        self._session, self._messages = session, messages
+        self._session, self._messages = session, latest
         self.redraw()
 
     def after_move(self) -> None:
@@ -80,10 +80,10 @@ class Scratchpad(Rows):
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         session = self._session
-        drawn = status.message_lines(session, self._messages[index], width, theme)
+        drawn = messages.message_lines(session, self._messages[index], width, theme)
         if index < self.length - 1:
             return [*drawn, []]
-        return drawn + status.ruling_lines(session, width, theme)
+        return drawn + messages.ruling_lines(session, width, theme)
 
 
 class TurnLog(Rows):
@@ -185,31 +185,32 @@ class Footer(Bar):
         super().__init__(appearance, "keys", self._draw_keys)
         self._handlers = handlers
         self._typing = typing
-        self._shown: list[tuple[Action, str]] = []
+        self._shown: list[tuple[Action, str, str]] = []
 
     def refresh_if_changed(self) -> None:
         if self._entries() != self._shown:
             self.refresh()
 
-    def _entries(self) -> list[tuple[Action, str]]:
-        """List each action that belongs in the footer, with the keys to show for it."""
+    def _entries(self) -> list[tuple[Action, str, str]]:
+        """List each action that belongs in the footer, with the keys and the label to show for it."""
         keymap, typing = self._appearance.keymap, self._typing()
         entries = []
         for action, handler in self._handlers().items():
-            if not action.label or not handler.in_footer or handler.why_not:
+            label = handler.label or action.label
+            if not label or not handler.in_footer or handler.why_not:
                 continue
             if keys := keymap.usable_keys(action, typing):
                 opposite = keymap.keys(action.opposite)[:1] if action.opposite else ()
-                entries.append((action, " ".join(map(display, [*opposite, keys[0]]))))
+                entries.append((action, " ".join(map(display, [*opposite, keys[0]])), label))
         return entries
 
     def _draw_keys(self, width: int, theme: RenderTheme) -> Text:
-        """Draw as many entries as fit. Help, back and quit are never dropped."""
+        """Draw as many entries as fit. Those that lead off the screen are never dropped."""
         self._shown = self._entries()
         optional: list[Text] = []
         always: list[Text] = []
-        for action, keys in self._shown:
-            text = Text.assemble((keys, theme.accent), f" {action.label}")
+        for action, keys, label in self._shown:
+            text = Text.assemble((keys, theme.accent), f" {label}")
             text.stylize(clickable(f"screen.perform({action.id!r})"))
             (always if action in _ALWAYS_SHOWN else optional).append(text)
         while optional and sum(text.cell_len + len(_GAP) for text in optional + always) > width + len(_GAP):

@@ -1,0 +1,55 @@
+"""The moves that wait until an agent has finished. They outlast their screen, but not the dashboard."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+
+from textual.app import App
+
+from ..tasks import Tasks
+
+_POLL_SECONDS = 0.25
+
+
+@dataclass(eq=False)
+class QueuedMove:
+    session_id: str
+    verb: str  # such as "apply"
+    finding_ids: list[str]  # the user can take some out while it waits
+    must_wait: Callable[[], bool]  # this reads the store, so it runs in a thread
+    make: Callable[[list[str]], Awaitable[None]]
+
+
+class MoveQueue:
+    """Makes each session's moves in the order in which they were asked for. Quitting waits for them."""
+
+    def __init__(self, app: App[str | None], warn: Callable[[str], None], on_change: Callable[[], None]) -> None:
+        self._new_queue = partial(Tasks, app, warn, on_change)
+        self._on_change = on_change
+        self._queues: dict[str, Tasks] = {}
+        self._waiting: list[QueuedMove] = []
+        self._numbers = itertools.count()
+
+    def waiting_in(self, session_id: str) -> list[QueuedMove]:
+        return [move for move in self._waiting if move.session_id == session_id and move.finding_ids]
+
+    def add(self, move: QueuedMove) -> None:
+        self._waiting.append(move)
+        queue = self._queues.setdefault(move.session_id, self._new_queue())
+        queue.start(str(next(self._numbers)), partial(self._make_when_free, move))
+
+    def remove(self, session_id: str, finding_ids: Collection[str]) -> None:
+        for move in self.waiting_in(session_id):
+            move.finding_ids = [id for id in move.finding_ids if id not in finding_ids]
+        self._on_change()
+
+    async def _make_when_free(self, move: QueuedMove) -> None:
+        try:
+            while move.finding_ids and await asyncio.to_thread(move.must_wait):
+                await asyncio.sleep(_POLL_SECONDS)
+            if move.finding_ids:
+                await move.make(move.finding_ids)
+        finally:
+            self._waiting.remove(move)
