@@ -7,7 +7,7 @@ import shlex
 
 from ..core.base.text import clip, duration, one_line, tokens
 from ..core.model.draft import Draft
-from ..core.model.finding import Finding, Run, grouped_by_place
+from ..core.model.finding import Finding, Run, in_triage_order
 from ..core.model.job import ProposeJob, ProveJob
 from ..core.model.round import Message
 from ..core.model.session import Outcome, Session, Status
@@ -158,20 +158,19 @@ def _finding_blocks(session: Session, transcript: bool) -> list[list[str]]:
     argued = [
         finding for finding in session.open_findings if finding in session.disputed or not session.waiver(finding)
     ]
-    blocks = [finding_in_full(session, finding) for finding in grouped_by_place(argued)]
+    blocks = [finding_in_full(session, finding) for finding in in_triage_order(argued)]
     titles = [finding_title(session, finding) for finding in session.findings if finding not in argued]
     return [*blocks, titles]
 
 
 def finding_title(session: Session, finding: Finding) -> str:
-    label, title = f"{finding.id} {finding.severity}", one_line(finding.title)
+    label, title = wording.label(session, finding), one_line(finding.title)
     state = wording.ending(session, finding)
     if finding in session.unwaived_findings:
-        label = paint(f"● {label}", _SEVERITY_COLOURS[finding.severity], bold=True)
+        label = paint(label, _SEVERITY_COLOURS[finding.severity], bold=True)
         return f"{label}  {paint(title, bold=True)}  ({state})"
 
-    is_waived = finding.state == "open"
-    label = paint(f"◇ {label}", "cyan") if is_waived else paint(f"✓ {label}", "green")
+    label = paint(label, "green" if finding.state == "resolved" else "cyan")
     if finding.evidence == "unverified":
         state += f", {wording.evidence(finding)}"
     if proof := proof_state.latest_proof(session, finding):
@@ -253,7 +252,7 @@ def _proof(session: Session, finding: Finding, in_full: bool) -> list[str]:
         return [paint(why, dim=True)] if why else []
     proof = proof_state.latest_proof(session, finding)
     colour = _PROOF_COLOURS[proof.state] if proof else None
-    heading = paint(f"Proof: {proof_wording.label(finding, proof)}.", colour, bold=True)
+    heading = paint(f"{proof_wording.glyph(proof)} Proof: {proof_wording.label(finding, proof)}.", colour, bold=True)
     if proof:
         heading += f" {paint(one_line(proof_wording.meaning(proof)))}"
     lines = [heading]

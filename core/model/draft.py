@@ -4,7 +4,7 @@ from typing import Literal
 
 from ..base.model import Model
 from .answer import Reply
-from .finding import canonical_id
+from .finding import Finding, canonical_id
 from .round import Disposition, Message, Response
 from .session import Session
 
@@ -51,6 +51,11 @@ class Draft(Model):
         if (earlier := self.set_aside.get(finding_id)) and earlier.disposition == "pushback":
             return self.with_answer(finding_id, "pushback")
         return self if response.note.strip() else self.without_response(finding_id)
+
+    def unanswered(self, session: Session) -> list[Finding]:
+        """List the findings that still need an answer. A pushback is none until it has a reason."""
+        answered = {id for id, response in self.responses.items() if not response.lacks_a_reason}
+        return [finding for finding in session.unwaived_findings if finding.id not in answered]
 
     def answered_along_with(self, session: Session, finding_id: str) -> list[str]:
         """List the unanswered findings at the same place, which share a first answer to this finding."""

@@ -306,8 +306,9 @@ class Finding(Model):
         return any(run.result == "failed" and run.digest == digest for run in self.runs)
 
 
-def grouped_by_place(findings: list[Finding]) -> list[Finding]:
-    """Return the findings in their order, but with each followed by those at the same place."""
+def in_triage_order(findings: list[Finding]) -> list[Finding]:
+    """Sort findings by severity, with the closed ones last. Each is followed by those at the same place."""
+    findings = sorted(findings, key=lambda finding: (finding.state != "open", SEVERITIES.index(finding.severity)))
     by_id = {finding.id: finding for finding in findings}
     ids = dict.fromkeys(id for finding in findings for id in (finding.id, *finding.same_place))
     return [by_id[id] for id in ids if id in by_id]

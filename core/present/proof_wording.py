@@ -10,6 +10,7 @@ from ..rules import comparisons, proof_state
 from ..rules.proof_state import Proof, ProofState
 from . import source_wording
 
+_GLYPHS: dict[ProofState, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
 _LABELS: dict[ProofState, str] = {
     "reproduced": "reproduced",
     "not_reproduced": "not reproduced",
@@ -23,6 +24,10 @@ _ON_EDITS = " on later edits"
 _WORK_AS_IT_IS_NOW = {"worktree": "your work tree", "staged": "what is staged", "pull_request": "this round's head"}
 
 SAVED_FILES_RUN_FREELY = "A model wrote this. Once it is in your files, your tests run it with no sandbox."
+
+
+def glyph(proof: Proof | None) -> str:
+    return _GLYPHS[proof.state] if proof and not proof.is_outdated else "·"
 
 
 def label(finding: Finding, proof: Proof | None) -> str | None:

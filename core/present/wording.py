@@ -207,6 +207,21 @@ _EVIDENCE = {
     "unchecked": "quote could not be checked",
     None: "no quote",
 }
+_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇", "taken over": "→"}
+
+
+def state(session: Session, finding: Finding) -> str:
+    """Return the state that picks a finding's glyph and colour."""
+    if finding.state != "open":
+        return finding.state
+    if finding.taken_over_by:
+        return "taken over"
+    return "waived" if session.waiver(finding) else "open"
+
+
+def label(session: Session, finding: Finding) -> str:
+    """Name a finding with its glyph and severity, such as "● F1 major"."""
+    return f"{_GLYPHS[state(session, finding)]} {finding.id} {finding.severity}"
 
 
 def evidence(finding: Finding) -> str:

@@ -133,7 +133,6 @@ def require(action: NextAction, situation: Situation) -> None:
             if session.status != Status.DEADLOCKED:
                 reason = f"Only a deadlock is ruled on. {_status_sentence(session)}"
                 raise Obstacle("invalid_transition", reason, session)
-            require_no_turn(session, situation.running)  # the turn that brought it may still be running reproductions
         case NextAction.COMMENT:
             require_move(session, Move.COMMENT)
         case NextAction.PROVE_ALL:
@@ -149,9 +148,15 @@ def require(action: NextAction, situation: Situation) -> None:
 
 
 def require_on_finding(action: NextAction, situation: Situation) -> Finding:
-    """Return the finding that an action is about, or raise an `Obstacle` if the action can't be done to it now."""
+    """Return the finding that an action is about, or raise an `Obstacle` if the action can't be done to it now.
+
+    A running turn is in the way of proof alone. Applying and handing over can be asked for at any time, and their
+    use cases refuse at the last moment if an agent is at work, so that a front end can queue them.
+    """
     session = situation.session
-    _require_free_to(situation, Move.PROPOSE if action == NextAction.ANSWER else Move.NOTE)
+    if action in (NextAction.PROVE, NextAction.SAVE):
+        require_no_turn(session, situation.running)
+    require_move(session, Move.NOTE)
     if situation.finding_id is None:
         reason = "There is no finding to answer." if action == NextAction.ANSWER else "No finding is chosen."
         raise Obstacle("bad_usage", reason, session)
@@ -203,6 +208,17 @@ def why_not(action: NextAction, situation: Situation) -> str | None:
     except Refusal as refusal:
         return refusal.message
     return None
+
+
+def eligible(action: NextAction, session: Session, findings: Sequence[Finding]) -> tuple[list[Finding], str | None]:
+    """Return the findings that a move can be made on and, unless that is all of them, the first reason why not."""
+    allowed, reason = [], None
+    for finding in findings:
+        if obstacle := why_not(action, Situation(session, finding_id=finding.id)):
+            reason = reason or obstacle
+        else:
+            allowed.append(finding)
+    return allowed, reason if findings else why_not(action, Situation(session))
 
 
 def allows_a_reply(session: Session) -> bool:

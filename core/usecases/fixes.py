@@ -21,6 +21,7 @@ from ..git import worktree
 from ..git.repository import Repository, open_repository
 from ..model.finding import PERSON, Finding, FindingEdit, LineEdit, ReproductionFile, why_unwritable
 from ..model.session import Session
+from ..model.turn import Turn
 from ..process.workers import alive
 from ..quotes import replacement
 from ..rules.guards import NextAction
@@ -31,7 +32,7 @@ from ..store.database import Connection, Store
 from ..store.pending_edits import PendingEdit
 from ..views import View
 from . import browsing, file_edits, personal, queries
-from .transactions import acting_on, between_turns, recheck
+from .transactions import acting_on
 
 _BOM = codecs.BOM_UTF8.decode()
 
@@ -49,8 +50,6 @@ class _Target(NamedTuple):
 def preview_apply(store: Store, session_id: str, finding_id: str, *, undo: bool = False) -> LineEdit:
     """Return the edit that `apply` would make."""
     with acting_on(store, session_id) as view:
-        with store.reading() as db:
-            _require_no_agent_editing(db, view.session)
         _, _, edit = _prepare_edit(store, view, finding_id, undo)
         return edit
 
@@ -70,7 +69,8 @@ def apply(
         if seen:
             seen.require_unchanged(view.session, [finding_id])
         finding, target, edit = _prepare_edit(store, view, finding_id, undo)
-        if shown and shown != edit:
+        # The edit may have moved, as when another finding's replacement has just been applied above it.
+        if shown and shown.model_copy(update={"line": edit.line}) != edit:
             raise _changed_since_shown()
         edited = replacement.apply_edit(target.text, edit)
         if undo:
@@ -118,7 +118,8 @@ def _read_file(path: Path) -> _Target:
 
 def _revise_drafted_plan(store: Store, session: Session, action: FindingEdit, before: str, after: str) -> None:
     under_review = None if session.plan_path else queries.plan(store, session)
-    with between_turns(store, session.session_id) as db:
+    with store.writing() as db:
+        _require_no_agent_editing(db, session)
         draft = drafts.load_to_add_to(db, file_edits.record(db, session.session_id, action))
         if (draft.plan or under_review) != before:  # another window has just saved the draft
             raise _changed_since_shown()
@@ -246,13 +247,21 @@ def _write(editor: file_edits.Editor, session: Session, files: list[FileEdit], a
         make(db)
 
 
+def is_an_agent_editing(store: Store, session: Session) -> bool:
+    with store.reading() as db:
+        return _editing_turn(db, session) is not None
+
+
 def _require_no_agent_editing(db: Connection, session: Session) -> None:
-    """Refuse during this session's turn, and while another session's agent may be rewriting the same files."""
-    recheck(db, session)
-    for turn in turns.running_in(db, session.repo_root):
-        if turn.role == "proposer" and alive(db.store, turn.id):
-            raise Refusal(
-                "turn_running",
-                f"The proposer agent of session {turn.session_id} is editing this work tree. Wait for it, or stop it "
-                f"with `negotiator cancel {turn.session_id}`.",
-            )
+    if turn := _editing_turn(db, session):
+        raise Refusal(
+            "turn_running",
+            f"The proposer agent of session {turn.session_id} is editing this work tree. Wait for it, or stop it "
+            f"with `negotiator cancel {turn.session_id}`.",
+        )
+
+
+def _editing_turn(db: Connection, session: Session) -> Turn | None:
+    """Return any session's turn that may be rewriting the work tree. A reviewer only reads a private checkout."""
+    running = turns.running_in(db, session.repo_root)
+    return next((turn for turn in running if turn.role == "proposer" and alive(db.store, turn.id)), None)

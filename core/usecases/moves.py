@@ -24,7 +24,7 @@ from ..store import preferences, sessions, space, turns
 from ..store.database import Connection, Store
 from ..views import View
 from . import briefing, inheritance, queries
-from .transactions import acting_on, between_turns
+from .transactions import acting_on, as_seen, between_turns
 
 _TITLE_CHARS = 120
 
@@ -58,7 +58,7 @@ def comment(
     author: str = PERSON,
     seen: Seen | None = None,
 ) -> View:
-    """Add the user's own finding on a line of the round's content. This is allowed during a turn.
+    """Add the user's own finding on a line of the round's content.
 
     `file` is relative to the repository's root, or is None for the plan.
     """
@@ -75,8 +75,7 @@ def comment(
         quote = lines[line - 1].removesuffix("\r")
         new = NewFinding(severity=severity, title=title, body=text.strip(), quote=quote if quote.strip() else None)
         event = Comment(new, evidence.at_line(file, line, lines, side), session.round, author)
-        with store.writing() as db:
-            seen.require_unchanged(sessions.load(db, session_id), about=())
+        with as_seen(store, session_id, seen, about=()) as db:
             sessions.apply(db, session_id, event)
     return queries.get(store, session_id)
 
@@ -118,7 +117,7 @@ def decide(
 ) -> View:
     """Rule on these findings or, at a deadlock, on all that are disputed. A ruling for the proposer waives them."""
     event = Decide(winner, findings, reason, clock.now(), defer, author or installed.caller())
-    with acting_on(store, session_id), between_turns(store, session_id, seen, findings or None) as db:
+    with acting_on(store, session_id), as_seen(store, session_id, seen, findings or None) as db:
         sessions.apply(db, session_id, event)
     return queries.get(store, session_id)
 

@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..forges.forge import ThreadComment
 from ..git.location import locate
 from ..model.answer import Reply
+from ..model.draft import Draft
 from ..model.finding import THREAD, Finding
 from ..model.round import Response
 from ..model.session import AgentChoice, Session
@@ -25,7 +26,7 @@ from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
 from . import inheritance, queries, scheduling
-from .transactions import acting_on, apply_with_snapshot, recheck
+from .transactions import acting_on, apply_with_snapshot, require_no_turn
 
 Warn = Callable[[str], None]
 
@@ -83,7 +84,9 @@ def reply(
             apply_with_snapshot(db, session_id, event, capture)
             inheritance.bring_waivers_back(db, before)
             # These checks come second, because the rules' "someone else answered first" is the more useful refusal.
-            recheck(db, before, seen)
+            if seen:
+                seen.require_unchanged(before)
+            require_no_turn(db, before)
             if shown and shown.digest != capture.snapshot.digest:
                 changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
                 raise Refusal("invalid_transition", changed)
@@ -110,6 +113,16 @@ def preview_reply(
     if not bequests or message.responses:  # a round that only inherits claims no fix
         cautions += _cautions(session, message, capture.snapshot)
     return PreparedReply(message, capture, cautions, bequests)
+
+
+def preview_draft(store: Store, session: Session, draft: Draft, head: str | None = None) -> PreparedReply:
+    """Preview the reply that a draft makes. If the draft takes no stance, changed work is sent as a revision."""
+    message = draft.as_reply(session)
+    if message.stance is None and not session.pull_request:  # there, the replies in its threads give the stance
+        revision = preview_reply(store, session, message.model_copy(update={"disposition": "revised"}), head=head)
+        if revision.capture.snapshot.is_new_after(session.snapshot):
+            return revision
+    return preview_reply(store, session, message, draft.plan, head)
 
 
 def next_part_limits(session: Session) -> PartLimits:

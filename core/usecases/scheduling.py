@@ -26,7 +26,7 @@ from ..store import sessions, turns
 from ..store.database import Connection, Store
 from ..views import View
 from . import inheritance, proofs, queries
-from .transactions import acting_on, apply_with_snapshot, between_turns
+from .transactions import acting_on, apply_with_snapshot, as_seen, between_turns
 
 # The reviewer's turn
 
@@ -274,7 +274,7 @@ def ask(
             reviewer=reviewer,
         )
         turn = _reviewer_turn(job, session, effective, reviewer)
-        with between_turns(store, session_id, seen, [finding.id]) as db:
+        with as_seen(store, session_id, seen, [finding.id]) as db:
             for running in turns.all_running(db, session_id):
                 if running.job == job:
                     return running

@@ -32,19 +32,27 @@ def acting_on(store: Store, session_id: str) -> Iterator[View]:
 
 
 @contextmanager
-def between_turns(
-    store: Store, session_id: str, seen: Seen | None = None, about: Iterable[str] | None = None
+def as_seen(
+    store: Store, session_id: str, seen: Seen | None, about: Iterable[str] | None = None
 ) -> Iterator[Connection]:
-    """Open a write transaction that begins with `recheck`."""
+    """Open a write transaction, or refuse if the round or the findings that an action is `about` are not as `seen`."""
     with store.writing() as db:
-        recheck(db, sessions.load(db, session_id), seen, about)
+        if seen:
+            seen.require_unchanged(sessions.load(db, session_id), about)
         yield db
 
 
-def recheck(db: Connection, session: Session, seen: Seen | None = None, about: Iterable[str] | None = None) -> None:
-    """Refuse if a turn is running, or if the round or the findings that an action is `about` are not as `seen`."""
-    if seen:
-        seen.require_unchanged(session, about)
+@contextmanager
+def between_turns(
+    store: Store, session_id: str, seen: Seen | None = None, about: Iterable[str] | None = None
+) -> Iterator[Connection]:
+    """Open a write transaction like `as_seen`, or refuse if a turn is running."""
+    with as_seen(store, session_id, seen, about) as db:
+        require_no_turn(db, sessions.load(db, session_id))
+        yield db
+
+
+def require_no_turn(db: Connection, session: Session) -> None:
     guards.require_no_turn(session, turns.running_main_turn(db, session.session_id))
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from textual.app import App
 
+from ...core.errors import Refusal
 from ..tasks import Tasks
 
 _POLL_SECONDS = 0.25
@@ -47,9 +48,21 @@ class MoveQueue:
 
     async def _make_when_free(self, move: QueuedMove) -> None:
         try:
-            while move.finding_ids and await asyncio.to_thread(move.must_wait):
+            while move.finding_ids and not await _try_to_make(move):
                 await asyncio.sleep(_POLL_SECONDS)
-            if move.finding_ids:
-                await move.make(move.finding_ids)
         finally:
             self._waiting.remove(move)
+
+
+async def _try_to_make(move: QueuedMove) -> bool:
+    """Make the move unless an agent is in its way, and tell whether it is done with."""
+    if await asyncio.to_thread(move.must_wait):
+        return False
+    try:
+        if move.finding_ids:
+            await move.make(move.finding_ids)
+    except Refusal as refusal:
+        if refusal.code != "turn_running":  # otherwise another turn has just begun
+            raise
+        return False
+    return True

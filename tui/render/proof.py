@@ -15,11 +15,9 @@ from ...core.model.session import Session
 from ...core.present import proof_wording
 from ...core.present.proof_wording import ComparedRun
 from ...core.rules import proof_state, run_output
-from ...core.rules.proof_state import ProofState
 from . import lines, syntax
 from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 
-_STATE_MARKS: dict[ProofState, str] = {"reproduced": "▲", "fixed": "✓", "not_reproduced": "△", "could_not_run": "!"}
 _RESULT_MARKS: dict[Result, str] = {"failed": "▲", "passed": "✓", "could_not_run": "!"}
 
 
@@ -28,8 +26,7 @@ def badge(session: Session, finding: Finding, is_running: bool, theme: RenderThe
     if is_running:
         return _marked("◉", "running now", theme)
     proof = proof_state.latest_proof(session, finding)
-    mark = _STATE_MARKS[proof.state] if proof and not proof.is_outdated else "·"
-    return _marked(mark, proof_wording.label(finding, proof) or "", theme)
+    return _marked(proof_wording.glyph(proof), proof_wording.label(finding, proof) or "", theme)
 
 
 def explained_badge(

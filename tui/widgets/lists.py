@@ -31,7 +31,7 @@ class FindingList(Listing[Finding]):
         """List the findings. The selection stays on its finding, unless that finding changed state."""
         previous = self.selected
         self._session, self._activity = session, activity
-        self.listed = finding.grouped_by_place(session.unwaived_findings if self._only_open else session.findings)
+        self.listed = finding.in_triage_order(session.unwaived_findings if self._only_open else session.findings)
         index = self._index_of(previous) if previous else None
         if previous and index is not None and self.listed[index].state == previous.state:
             self.cursor = Position(index)

@@ -127,7 +127,7 @@ def test_findings_on_the_same_lines_are_linked_and_none_is_merged_away():
     session = read(started(), "codex", 1, fault(line=4, quote="a\nb"), fault(line=4, title="Also"), fault(line=9))
     session = read(session, "claude", 1, fault(line=5), fault("2.py", line=4))
     assert [it.same_place for it in session.findings] == [["F4"], [], [], ["F1"], []]
-    assert [it.id for it in finding.grouped_by_place(session.findings)] == ["F1", "F4", "F2", "F3", "F5"]
+    assert [it.id for it in finding.in_triage_order(session.findings)] == ["F1", "F4", "F2", "F3", "F5"]
 
 
 @pytest.mark.parametrize(
