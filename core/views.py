@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .model.answer import Reply
@@ -11,7 +12,7 @@ from .model.job import ConsensusJob, ProveJob
 from .model.session import Outcome, Session, Status
 from .model.turn import Turn, Usage
 from .present import public_json
-from .rules import guards, proof_state
+from .rules import attention, guards, proof_state
 from .rules.claims import ClaimsUnderWay, claims_under_way
 from .rules.guards import NextAction, NextActions, Situation
 
@@ -67,6 +68,18 @@ class View:
             return "settled"
         waiting = {Status.AWAITING_PROPOSER: "your move", Status.AWAITING_REVIEWER: "awaiting review"}
         return waiting.get(self.session.status, self.session.status)
+
+    @property
+    def list_state(self) -> attention.State:
+        return attention.session_state(self.session, self.running or self.failed_turn)
+
+    @property
+    def folder(self) -> str:
+        return self.session.repo_root
+
+    @property
+    def last_active_at(self) -> datetime:
+        return self.session.last_spoken_at
 
     @property
     def usage(self) -> Usage:
@@ -155,3 +168,15 @@ class ConsensusRun(NamedTuple):
     def state(self) -> str:
         """Say in a word or two where the run stands."""
         return {"running": "planning", "succeeded": "plan ready"}.get(self.turn.state, self.turn.state)
+
+    @property
+    def list_state(self) -> attention.State:
+        return attention.consensus_state(self.turn)
+
+    @property
+    def folder(self) -> str:
+        return self.turn.folder
+
+    @property
+    def last_active_at(self) -> datetime:
+        return self.turn.ended_at or self.turn.started_at

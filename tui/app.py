@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from inspect import isawaitable
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.actions import ActionParseResult
@@ -24,23 +24,28 @@ from textual.screen import Screen
 
 from ..core.base.text import inert
 from ..core.errors import Refusal
+from ..core.model.turn import Turn
+from ..core.present import states
 from ..core.store.database import Store, Watcher
 from ..core.usecases import personal
-from ..core.views import View
+from ..core.views import ConsensusRun, View
 from . import tasks, terminal
-from .actions import Handler, Handlers
+from .actions import Handler, Handlers, disabled
 from .appearance import DARK, LIGHT, Appearance, adapt_to_terminal, make_render_theme
 from .keymap import Keymap, is_text_box
 from .models.live import LiveModel, Unsent
 from .models.queue import MoveQueue
 from .models.session import SessionModel
 from .page import Destination, Page
-from .screens.home import HomeModel, HomeScreen
 from .screens.proof import ProofScreen
 from .screens.review import ReviewScreen
 from .tasks import Tasks, in_background
 from .terminal import ExternalEditor
 from .widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from .inbox_watch import InboxWatch
+    from .models.inbox import InboxModel
 
 _STORE_POLL_SECONDS = 0.04
 _QUIET_STORE_POLL_SECONDS = 0.08
@@ -66,6 +71,9 @@ class NegotiatorApp(App[str | None]):
         self.store = store
         self._first_model: LiveModel[Any] | None = _load_model(store, destination)
         self._sessions: list[SessionModel] = []  # on screen, or with a draft that is not saved yet
+        self._first_turns = _running_turns(destination)
+        self._inbox: InboxWatch | None = None  # until after the first paint
+        self._visited: Page | None = None  # the page that the key for the next session opened last
         self._has_painted = False
         self._has_unmounted = False
         self._is_quitting = self._has_announced_wait = False
@@ -143,7 +151,10 @@ class NegotiatorApp(App[str | None]):
             in_use = [other for other in self._sessions if other.listeners or not other.draft_is_saved]
             self._sessions = [model, *in_use]
             return ReviewScreen(self, model)
-        if isinstance(model, HomeModel):
+        from .models.inbox import InboxModel
+        from .screens.home import HomeScreen
+
+        if isinstance(model, InboxModel):
             return HomeScreen(self, model)
         from .screens.consensus import ConsensusModel, ConsensusScreen
 
@@ -155,6 +166,38 @@ class NegotiatorApp(App[str | None]):
 
     def page_mounted(self, page: Page) -> None:
         """Do nothing. The demo overrides this to add its guide to every page."""
+
+    # The next session that needs the user
+
+    def next_session_handler(self, page: Page) -> Handler:
+        others = self._inbox.model.state.waiting_after(page.entry_id) if self._inbox else []
+        if not others:
+            return disabled("No other session needs you." if page.entry_id else "No session needs you.")
+        label = states.need_you(len(others), more=page.entry_id is not None)
+        return Handler(partial(self._visit, others[0]), label=label)
+
+    async def _visit(self, entry: View | ConsensusRun) -> None:
+        """Show a session in place of the last one visited, so that going back leads to where the visits began."""
+        pages = self.pages
+        staying = pages[: pages.index(self._visited)] if self._visited in pages else pages
+        page = None if staying[-1].entry_id == entry.id else await self.load_screen(entry)
+        with self.batch_update():
+            if self._visited and self._visited.is_open:
+                self._visited.leave()
+            self._visited = page
+            if page:
+                await self.push_screen(page)
+                await page.before_first_paint()
+
+    async def _start_watching_the_inbox(self) -> None:
+        try:
+            model = await asyncio.to_thread(_load_inbox, self.store, self.pages[0].live_model, self._first_turns)
+        except Refusal as refusal:
+            self.warn(f"Other sessions are not watched. {refusal.message}")
+            return
+        from .inbox_watch import InboxWatch
+
+        self._inbox = InboxWatch(self, self, model)
 
     # Start-up and themes
 
@@ -171,6 +214,7 @@ class NegotiatorApp(App[str | None]):
         gc.set_threshold(20_000)  # the command line sets it far higher for start-up
         self._has_painted = True
         self._restyle()
+        in_background(self, self._start_watching_the_inbox)
         if self._keymap_error:
             self.warn(f"{self._keymap_error.message} Until then, the default keys apply.")
 
@@ -214,11 +258,15 @@ class NegotiatorApp(App[str | None]):
 
     def on_unmount(self) -> None:
         self._has_unmounted = True
+        if self._inbox:
+            self._inbox.alerts.restore_title()
 
     def on_store_changed(self) -> None:
         lowest_page_by_model = {page.live_model: page for page in reversed(self.pages)}
         for page in lowest_page_by_model.values():
             page.reload()
+        if self._inbox:
+            self._inbox.store_changed()
 
     # Dispatching keys
 
@@ -226,6 +274,8 @@ class NegotiatorApp(App[str | None]):
         """Finish each key before reading the next, so that fast typing acts in the order typed."""
         if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown | events.AppFocus):
             self.last_used_at = time.monotonic()
+            if self._inbox and not isinstance(event, events.AppFocus):
+                self._inbox.alerts.restore_title()  # the user is back
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
@@ -361,12 +411,26 @@ class NegotiatorApp(App[str | None]):
 
 def _load_model(store: Store, destination: Destination) -> LiveModel[Any]:
     if destination is None:
-        return HomeModel(store)
+        from .models.inbox import InboxModel  # a review's first paint does not need it
+
+        return InboxModel(store)
     if isinstance(destination, View):
         return SessionModel(store, destination)
     from .screens.consensus import ConsensusModel  # it loads git and the agents
 
     return ConsensusModel(store, destination)
+
+
+def _running_turns(destination: Destination) -> list[Turn]:
+    turn = destination.turn if destination else None
+    return [turn] if turn and turn.running else []
+
+
+def _load_inbox(store: Store, first_model: LiveModel[Any] | None, running: list[Turn]) -> "InboxModel":
+    """Return Home's model if Home was the first screen, or else read one."""
+    from .models.inbox import InboxModel
+
+    return first_model if isinstance(first_model, InboxModel) else InboxModel(store, running)
 
 
 @contextmanager

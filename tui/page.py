@@ -61,6 +61,9 @@ class Services(Protocol):
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
         """Show a finding's reproduction, or the test command if `finding_id` is None."""
 
+    def next_session_handler(self, page: "Page") -> Handler:
+        """Return the handler that leads from this page to the next session that needs the user."""
+
     def page_mounted(self, page: "Page") -> None: ...
 
     def switch_light_and_dark(self) -> None: ...
@@ -88,6 +91,11 @@ class Page(Screen[None], inherit_bindings=False):
         self.reads = Tasks(self.app, self._task_refused, on_change=self.refresh_bars, read_only=True)
         self.footer = Footer(self.appearance, self.handlers, lambda: is_text_box(self.focused))
 
+    @property
+    def entry_id(self) -> str | None:
+        """Return the id of the session or the consensus run that the page shows."""
+        return self.session_id
+
     def list_panes(self) -> list[Rows]:
         """Return the panes, in the order in which Tab visits them."""
         return []
@@ -108,6 +116,7 @@ class Page(Screen[None], inherit_bindings=False):
         no_way_back = f"This is the first screen. {self.keymap.hint(actions.QUIT)} quits." if self._is_first else None
         common = {
             actions.LIGHT_OR_DARK: Handler(self.services.switch_light_and_dark),
+            actions.NEXT_SESSION: self.services.next_session_handler(self),
             actions.HELP: Handler(self._open_help),
             actions.BACK: Handler(self.leave, no_way_back),
             actions.QUIT: Handler(self.app.action_quit),

@@ -53,12 +53,20 @@ def show_command(store: Store, id: str | None, as_json: bool) -> None:
 @click.option("--deferred", is_flag=True, help="List the deferred findings that no review has seen fixed.")
 @click.option("--all", "everywhere", is_flag=True, help="Those of every repository, from any folder.")
 @click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most N; 0 is all. (50, or all as JSON)")
+@click.option("--status-line", is_flag=True, help="One line for a prompt or tmux: what needs you, in any worktree.")
 @options.as_json
-def list_command(store: Store, deferred: bool, everywhere: bool, limit: int | None, as_json: bool) -> None:
+def list_command(
+    store: Store, deferred: bool, everywhere: bool, limit: int | None, status_line: bool, as_json: bool
+) -> None:
     """List sessions, or deferred findings.
 
     The sessions that need you come first.
     """
+    if status_line:
+        if deferred or as_json or limit is not None:
+            raise click.UsageError("--status-line goes only with --all. Leave out the other options.")
+        _say_status_line(store, everywhere)
+        return
     if limit is None and not as_json:
         limit = 50
     root = None if everywhere else location.locate(Path()).root
@@ -66,6 +74,20 @@ def list_command(store: Store, deferred: bool, everywhere: bool, limit: int | No
         _list_deferred(store, root, limit, as_json)
     else:
         _list_sessions(store, root, limit, as_json)
+
+
+def _say_status_line(store: Store, everywhere: bool) -> None:
+    if not store.file.exists():  # drawing a prompt should not create the store
+        return
+    from ...core.present import states
+    from ...core.rules.attention import State
+    from ...core.usecases import inbox
+
+    now = inbox.read_now(store, None if everywhere else location.locate_repository(Path()))
+    first_items = [(branch.first.state, branch.key.name) for branch in now.branches]
+    waiting = [(state, name) for state, name in first_items if state.needs_the_user]
+    if line := states.status_line(waiting, running=sum(item.state == State.RUNNING for item in now.items)):
+        terminal.say(line)
 
 
 def _list_deferred(store: Store, root: Path | None, limit: int | None, as_json: bool) -> None:
@@ -97,8 +119,8 @@ def _list_deferred(store: Store, root: Path | None, limit: int | None, as_json: 
 
 
 def _list_sessions(store: Store, root: Path | None, limit: int | None, as_json: bool) -> None:
-    from ...core.present import source_wording
-    from ...core.usecases import queries
+    from ...core.present import source_wording, states
+    from ...core.usecases import inbox, queries
     from .. import report
 
     views, total = queries.listing(store, root, limit)
@@ -108,12 +130,17 @@ def _list_sessions(store: Store, root: Path | None, limit: int | None, as_json: 
     if not views:
         terminal.say("No sessions here yet. Start one with `negotiator review`, or see `negotiator list --all`.")
 
-    subjects = [clip(one_line(source_wording.subject(view.session)), 40) for view in views]
-    width = max(map(len, subjects), default=0)
-    for view, subject in zip(views, subjects, strict=True):
-        when = view.session.last_spoken_at.astimezone().strftime("%b %d %H:%M")
-        row = f"{view.id}  {when}  {subject:<{width}}  {report.headline(view.session)}"
-        if turn := view.running or view.failed_turn:
+    subjects = {view.id: clip(one_line(source_wording.subject(view.session)), 40) for view in views}
+    width = max(map(len, subjects.values()), default=0)
+    by_id = {view.id: view for view in views}
+    for item in inbox.as_items(store, views):
+        view = by_id[item.id]
+        when = view.last_active_at.astimezone().strftime("%b %d %H:%M")
+        row = f"{view.id}  {when}  {subjects[view.id]:<{width}}  {states.GLYPHS[item.state]} "
+        row += report.headline(view.session)
+        if item.retirement and not view.running:
+            row += f" ({item.retirement})"
+        elif turn := view.running or view.failed_turn:
             row += f" (turn {turn.state})"
         if root is None:
             row += paint(f"  {one_line(view.session.repo_root)}", dim=True)

@@ -227,12 +227,30 @@ def has_landed(repo: Repository, old_base: str, new_base: str, reviewed_tree: st
     return not changes(new_base).isdisjoint(reviewed | current)
 
 
-# Recognising work that was already merged by a squash or a rebase
+# Recognising work that was already merged
 
 
-def last_merged_commit(repo: Repository, base: Base) -> str | None:
-    """Return the latest commit up to HEAD whose whole change since the base is on the base's branch too."""
-    head = repo.head
+def merge_targets(repo: Repository, branch: str | None, base_branch: str | None) -> list[str]:
+    """List the branches that a branch's work is for: the copies of its base, or else of the default branch."""
+    own = [LOCAL + branch] if branch else []
+    branches = Branches(repo, own)
+    if base_branch and not base_branch.endswith(f"/{branch}"):  # a push to its own copy is no merge
+        return branches.counterparts(base_branch)
+    defaults = [*branches.remote_defaults(), branches.local_default()]
+    return [default for default in defaults if default and default not in own]
+
+
+def merged_up_to(repo: Repository, tip: str, target: str) -> str | None:
+    """Return the latest commit up to `tip` that the branch `target` has, by a merge of any kind."""
+    fork = repo.merge_base(target, tip)
+    if fork is None:
+        return None
+    return last_merged_commit(repo, Base(fork, target, target), tip) or fork
+
+
+def last_merged_commit(repo: Repository, base: Base, head: str | None = None) -> str | None:
+    """Return the latest commit up to `head`, or HEAD, whose whole change since the base is on the base's branch too."""
+    head = head or repo.head
     if base.branch is None or head is None or head == base.commit:
         return None
     theirs = repo.line("rev-list", "--reverse", "--no-merges", f"{base.commit}..{base.branch}").split()

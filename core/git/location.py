@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIR
 # Entries of a branch's reflog, which git never translates.
 _RENAME = re.compile(r"[^ ]+ \w+ Branch: renamed refs/heads/([^ ]+) to ")
 _CREATION = re.compile(r"[^ ]+@(\{\d+\} \w+) branch: Created from ")
+_REFLOG_FORMAT = ("--date=unix", "--format=%gD %H %gs")
 OLDEST_GIT = (2, 34)
 
 
@@ -49,12 +51,8 @@ class Location:
         if self.git_dir is None:
             return Lineage([None])
         if self.branch:
-            entries = self._lines(
-                "reflog", "show", "--date=unix", "--format=%gd %H %gs", f"refs/heads/{self.branch}", "--"
-            )
-            former_names = [match[1] for match in map(_RENAME.match, entries) if match]
-            creation = _CREATION.match(entries[-1]) if entries else None  # git drops old entries
-            return Lineage([self.branch, *former_names], creation[1] if creation else None)
+            entries = self._lines("reflog", "show", *_REFLOG_FORMAT, f"refs/heads/{self.branch}", "--")
+            return _lineage(self.branch, entries)
         if any((self.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "BISECT_LOG")):
             return Lineage([None])
         return Lineage([None, *self._nearest_branches()])
@@ -67,6 +65,22 @@ class Location:
 
     def _lines(self, *args: str) -> list[str]:
         return ask_git(self.root, *args).stdout.decode(errors="backslashreplace").split("\n")[:-1]
+
+
+def _lineage(branch: str, reflog: list[str]) -> Lineage:
+    former_names = [match[1] for match in map(_RENAME.match, reflog) if match]
+    creation = _CREATION.match(reflog[-1]) if reflog else None  # git drops old entries
+    return Lineage([branch, *former_names], creation[1] if creation else None)
+
+
+def lineages(common_dir: Path) -> dict[str, Lineage]:
+    """Return the lineage of every branch whose reflog tells of its creation or of a rename."""
+    wanted = ("--grep-reflog=^branch: Created from ", "--grep-reflog=^Branch: renamed ")
+    output = ask_git(common_dir, "--git-dir=.", "log", "--walk-reflogs", "--branches", *wanted, *_REFLOG_FORMAT).stdout
+    reflogs: dict[str, list[str]] = {}
+    for entry in output.decode(errors="backslashreplace").split("\n")[:-1]:
+        reflogs.setdefault(entry.partition("@{")[0].removeprefix("refs/heads/"), []).append(entry)
+    return {branch: _lineage(branch, reflog) for branch, reflog in reflogs.items()}
 
 
 def locate(folder: Path) -> Location:
@@ -86,6 +100,30 @@ def locate(folder: Path) -> Location:
     root, git_dir, common_dir = ((folder / line).resolve() for line in lines)
     head = ask_git(folder, "symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="backslashreplace")
     return Location(root, git_dir, common_dir, head.strip().removeprefix("refs/heads/") or None)
+
+
+def locate_repository(folder: Path) -> Location:
+    """Do as `locate` does, but also accept a folder that has no work tree, such as a bare repository."""
+    try:
+        return locate(folder)
+    except Refusal:
+        common_dir = os.fsdecode(ask_git(folder, "rev-parse", "--git-common-dir").stdout).removesuffix("\n")
+        if not common_dir:
+            raise
+        return Location(folder.resolve(), common_dir=(folder / common_dir).resolve())
+
+
+def work_trees(location: Location) -> list[Path]:
+    """List the folders of a repository's work trees, without running git. Some may no longer exist."""
+    folders = [location.root]
+    if location.common_dir:
+        if location.common_dir.name == ".git":
+            folders.append(location.common_dir.parent)
+        for pointer in location.common_dir.glob("worktrees/*/gitdir"):
+            with suppress(OSError):  # the work tree is being added or removed
+                target = os.fsdecode(pointer.read_bytes()).removesuffix("\n")
+                folders.append((pointer.parent / target).resolve().parent)
+    return list(dict.fromkeys(folders))
 
 
 def main_work_tree(folder: Path) -> Path:

@@ -1,5 +1,7 @@
 """Turns and their progress in the store."""
 
+import json
+
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
@@ -54,9 +56,20 @@ def running_in(db: Connection, folder: str) -> list[Turn]:
     return _select(db, "session_id IS NOT NULL AND state = 'running' AND folder = ?", folder)
 
 
-def without_session(db: Connection, folder: str, limit: int) -> list[Turn]:
-    """List a work tree's consensus runs, newest first."""
-    return _select(db, "session_id IS NULL AND folder = ? ORDER BY seq DESC LIMIT ?", folder, limit)
+def without_session(db: Connection, folders: list[str] | None, limit: int) -> list[Turn]:
+    """List the consensus runs of some work trees, or of all, newest first."""
+    clause = "session_id IS NULL AND (?1 = 'null' OR folder IN (SELECT value FROM json_each(?1)))"
+    return _select(db, f"{clause} ORDER BY seq DESC LIMIT ?2", json.dumps(folders), limit)
+
+
+def last_seq(db: Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(seq), 0) FROM turns").fetchone()[0])
+
+
+def running_or_after(db: Connection, seq: int, ids: list[str]) -> list[Turn]:
+    """List the turns that are running, were started after `seq` or have one of these ids, oldest first."""
+    clause = "state = 'running' OR seq > ? OR id IN (SELECT value FROM json_each(?)) ORDER BY seq"
+    return _select(db, clause, seq, json.dumps(ids))
 
 
 def save_progress(db: Connection, turn_id: str, step: Progress) -> None:

@@ -123,11 +123,15 @@ def passed_over(store: Store, chosen: Session) -> Session | None:
 
 def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
     """List the reviews on the folder's branch that can be continued, the newest first."""
+    from . import retired  # the other commands do not need it
+
     location = locate(folder)
     with store.reading() as db:
         ids = sessions.on_branch(db, str(location.root), location.lineage, None, _MAX_SESSIONS_SEARCHED)
         open_ids = list(islice((id for id in ids if _is_open_review(sessions.load(db, id))), limit))
-    return [get(store, id) for id in open_ids]
+    views = [get(store, id) for id in open_ids]
+    merged = retired.find(store, [view.session for view in views])
+    return [view for view in views if view.running or view.id not in merged]
 
 
 def _is_open_review(session: Session) -> bool:
@@ -150,11 +154,17 @@ def review_command(session: Session) -> str | None:
 def listing(store: Store, root: Path | None, limit: int | None = None) -> tuple[list[View], int]:
     """Return the sessions of one work tree or of all, the most urgent first, and their number without the limit."""
     repo_root = str(root) if root else None
+    with store.reading() as db:
+        ids, total = sessions.listed(db, repo_root, limit), sessions.total(db, repo_root)
+    return get_all(store, ids), total
+
+
+def get_all(store: Store, ids: list[str]) -> list[View]:
+    """Load some sessions, leaving out any that has just been deleted."""
     recover_interrupted_edit(store)
     with store.reading() as db:
-        views = [_view(db, id) for id in sessions.listed(db, repo_root, limit)]
-        total = sessions.total(db, repo_root)
-    return [get(store, view.id) if view.running else view for view in views], total
+        views = [_view(db, id) for id in ids if sessions.exists(db, id)]
+    return [get(store, view.id) if view.running else view for view in views]
 
 
 def deferred(store: Store, root: Path | None) -> list[tuple[Session, Finding]]:
@@ -222,7 +232,7 @@ def find_any(store: Store, id: str | None) -> View | ConsensusRun:
         with store.reading() as db:
             turn = turns.find(db, id.lower())
         if turn and turn.session_id is None:
-            return _consensus_run(store, turn)
+            return consensus_run(store, turn)
     return find(store, id)
 
 
@@ -241,17 +251,17 @@ def find_to_cancel(store: Store, id: str | None) -> View | ConsensusRun:
 
 
 def get_consensus(store: Store, run_id: str) -> ConsensusRun:
-    return _consensus_run(store, turn_control.get(store, run_id))
+    return consensus_run(store, turn_control.get(store, run_id))
 
 
 def consensus_runs(store: Store, root: Path, limit: int) -> list[ConsensusRun]:
     """List a work tree's consensus runs, the newest first."""
     with store.reading() as db:
-        stored = turns.without_session(db, str(root), limit)
-    return [_consensus_run(store, turn) for turn in stored]
+        stored = turns.without_session(db, [str(root)], limit)
+    return [consensus_run(store, turn) for turn in stored]
 
 
-def _consensus_run(store: Store, turn: Turn) -> ConsensusRun:
+def consensus_run(store: Store, turn: Turn) -> ConsensusRun:
     turn = turn_control.fail_if_worker_died(store, turn)
     assert isinstance(turn.job, ConsensusJob)
     return ConsensusRun(turn, turn.job)

@@ -5,6 +5,7 @@ import pytest
 from review_negotiator.core.usecases import moves, queries
 from tests.support import manual
 from tests.support.model_server import Gate, finding
+from tests.support.worktrees import add_worktree
 
 
 def with_a_minor_finding():
@@ -84,3 +85,27 @@ def test_the_list_gives_as_much_of_the_topic_as_there_is_room_for(world):
     wide, middling, narrow = (world.run("list", env={"COLUMNS": width}).out for width in ("160", "90", "60"))
     assert wide.endswith("second is zero.\n") and "Divide" not in narrow
     assert middling.endswith("…\n") and len(middling.rstrip()) == 90
+
+
+def test_the_list_puts_a_retired_session_last_and_says_why(world):
+    agreed = manual.agreed(plan="# A plan")
+    world.git("switch", "-qc", "gone")
+    retired = manual.objected()
+    world.git("switch", "-q", "feature")
+    world.git("branch", "-D", "gone")
+    first, second = world.run("list").out.splitlines()
+    assert first.startswith(agreed) and "✓ Agreed" in first
+    assert second.startswith(retired) and "· Changes requested" in second and "(branch deleted)" in second
+
+
+def test_the_status_line_covers_every_worktree(world):
+    manual.objected(scope=add_worktree(world, "other"))
+    manual.agreed()
+    assert world.run("list", "--status-line").out == "● other\n"
+    assert world.run("list", "--status-line", cwd=world.home).out == ""
+    assert world.run("list", "--status-line", "--all", cwd=world.home).out == "● other\n"
+
+
+def test_the_status_line_creates_no_store(empty_world):
+    result = empty_world.run("list", "--status-line")
+    assert (result.code, result.out, result.err, empty_world.store.file.exists()) == (0, "", "", False)

@@ -1,6 +1,4 @@
-"""Draw a session or a consensus run: its status bar, its entry on Home, and the progress of its readings."""
-
-from collections.abc import Sequence
+"""Draw a session or a consensus run: its status bar, and the progress of its readings."""
 
 from rich.style import Style
 from rich.text import Text
@@ -11,17 +9,15 @@ from ...core.model import names
 from ...core.model.session import Outcome, Session, Status
 from ...core.model.turn import ReadingProgress, ReadingState, Turn
 from ...core.present import source_wording, wording
-from ...core.present.standing import Standing
+from ...core.rules.attention import State
 from ...core.views import ConsensusRun, View
 from . import lines, proof
-from .lines import Line, RenderTheme, inline
+from .lines import RenderTheme, inline
 
 _ROOMY_ABOVE = 100  # columns
 _MOST_DOTS = 8
 _MOST_NUMBERED, _MOST_MARKED = 12, 30  # parts, so that a line of progress fits in 80 columns
 _SHORTEST_TITLE = 16  # columns
-_SESSION_GLYPHS = {"agreed": "✓", "advised": "✓", "deadlocked": "✗", "awaiting_proposer": "●", "closed": "○"}
-_RUN_GLYPHS = {"running": "◉", "succeeded": "✓"}
 _READING_GLYPHS = {"waiting": "○", "running": "◉", "done": "✓", "kept": "✓", "failed": "✗", "stopped": "○"}
 _READING_WORDS = {"running": "reading", "kept": "done"}
 
@@ -29,8 +25,7 @@ _READING_WORDS = {"running": "reading", "kept": "done"}
 def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     """Draw the subject, the round, whose move it is, and the time and tokens used so far."""
     session, roomy = view.session, width > _ROOMY_ABOVE
-    status = Status.AWAITING_REVIEWER if view.running else _shown_status(session)
-    colour = theme.bad if _needs_a_retry(view) else theme.status[status]
+    colour = state_colour(view.list_state, theme)
     rounds = (_round_counter(session, roomy), theme.primary)
     middle = inline("  ", rounds, "  ", (view.state, colour + theme.bold), "  ")
     caveat = wording.caveat(session.reviewer)
@@ -66,48 +61,19 @@ def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     return lines.justified(left, right, width)
 
 
-def list_entry(entry: View | ConsensusRun, stale: Sequence[str], width: int, theme: RenderTheme) -> list[Line]:
-    """Draw an entry of the list on Home. `stale` lists the files changed since an agreement."""
-    state = entry.state
-    if isinstance(entry, View):
-        session = entry.session
-        glyph = _SESSION_GLYPHS.get(_shown_status(session), "◉")
-        colour = theme.bad if _needs_a_retry(entry) else theme.status[_shown_status(session)]
-        title, topic = source_wording.subject(session), source_wording.topic(session)
-        if stale:
-            glyph, colour, state = "!", theme.warning, "stale"
-        detail = f"{entry.id} · {Standing(session, None, stale).headline} · {wording.reviewers(session)}"
-        when = session.last_spoken_at
-    else:
-        glyph, colour = _RUN_GLYPHS.get(entry.turn.state, "✗"), theme.turn[entry.turn.state]
-        title, topic = "consensus", entry.job.name
-        detail = f".tmp/{entry.job.plan_file.name} · {names.title(entry.turn.agent)}"
-        when = entry.turn.started_at
-    heading = inline((f"{glyph} ", colour), (title, theme.bold), f"  {topic}")
-    date = Text(when.astimezone().strftime("%b %d %H:%M"), theme.muted)
-    return [
-        lines.justified_line(heading, inline((state, colour + theme.bold)), width),
-        lines.justified_line(inline((f"  {detail}", theme.muted)), date, width),
-    ]
-
-
 def verdict_colour(session: Session, theme: RenderTheme) -> Style:
     if session.outcome() == Outcome.SETTLED:
         return theme.status[Status.AGREED]
     return theme.status[session.final_status or session.status]
 
 
-def _needs_a_retry(view: View) -> bool:
-    return view.failed_turn is not None and not view.session.is_superseded
-
-
-def _shown_status(session: Session) -> Status:
-    """Return the status that picks the glyph and the colour. Settled looks agreed, and taken over looks closed."""
-    if session.is_superseded:
-        return Status.CLOSED
-    if session.is_accepted_and_open:
-        return Status.AGREED
-    return session.status
+def state_colour(state: State, theme: RenderTheme) -> Style:
+    if state in (State.RUNNING, State.AWAITING_REVIEW):
+        return theme.secondary
+    if state in (State.YOUR_MOVE, State.STALE):
+        return theme.warning
+    colours = {State.ACCEPTED: theme.good, State.DELIVERED: theme.primary, State.ENDED: theme.muted}
+    return colours.get(state, theme.bad)
 
 
 def _round_counter(session: Session, roomy: bool) -> str:

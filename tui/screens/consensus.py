@@ -81,6 +81,10 @@ class ConsensusScreen(Page):
     def _run(self) -> ConsensusRun:
         return self.model.state.run
 
+    @property
+    def entry_id(self) -> str:
+        return self._run.id
+
     def list_panes(self) -> list[Rows]:
         return [self._plan, *self._reports.values(), self._progress]
 
@@ -113,10 +117,8 @@ class ConsensusScreen(Page):
         self._fill(self._plan, state.plan or state.plan_error or _NOT_WRITTEN)
         self._plan.set_titles("Plan", f".tmp/{job.plan_file.name}")
         self._banner.update()
-        if self._was_running and not turn.running:
-            self.app.bell()
-            if state.plan and self._progress.has_focus:
-                self.panes.show(self._plan)
+        if self._was_running and not turn.running and state.plan and self._progress.has_focus:
+            self.panes.show(self._plan)
         self._was_running = turn.running
 
     def _fill(self, pane: TextPane, text: str) -> None:

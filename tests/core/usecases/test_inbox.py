@@ -1,0 +1,147 @@
+"""What the inbox makes of real branches and work trees."""
+
+import shutil
+
+import pytest
+
+from review_negotiator.core.git.location import locate, locate_repository
+from review_negotiator.core.store import sessions
+from review_negotiator.core.usecases import inbox, queries
+from review_negotiator.core.usecases.scope import Scope
+from tests.support import manual
+from tests.support.worktrees import add_worktree
+from tests.support.world import FIXED
+
+
+def standing(world, id):
+    """Why the session is retired, or else "waiting" if it needs the user."""
+    now = inbox.read_now(world.store, locate(world.repo))
+    (item,) = (item for item in now.items if item.id == id)
+    return "waiting" if item.entry in now.waiting else item.retirement
+
+
+def on_main(world, *commands):
+    world.git("switch", "-q", "main")
+    for command in commands:
+        world.git(*command.split())
+    world.git("switch", "-q", "feature")
+
+
+MERGE, SQUASH = ["merge -q --no-ff -m Merge feature"], ["merge -q --squash feature", "commit -qm Squashed"]
+
+
+@pytest.mark.parametrize("merge", [MERGE, SQUASH])
+@pytest.mark.parametrize("is_fixed_first", [False, True])
+def test_a_merged_branch_needs_nobody(world, merge, is_fixed_first):
+    id = manual.objected()
+    if is_fixed_first:
+        world.commit({"calc.py": FIXED})
+    on_main(world, *merge)
+    assert standing(world, id) == "merged"
+    assert queries.open_reviews(world.store, world.repo, 10) == []
+
+
+def test_uncommitted_work_is_not_merged_with_the_commits_beneath_it(world):
+    world.write("calc.py", FIXED)
+    id = manual.objected()
+    world.git("branch", "-f", "main", "feature")
+    assert standing(world, id) == "waiting"
+
+
+def test_a_branch_with_no_commits_is_not_merged_by_catching_up_with_main(world):
+    scope = add_worktree(world, "fresh", commit=False)
+    id = manual.objected(scope=scope)
+    assert standing(world, id) == "waiting"
+    on_main(world, *MERGE)
+    world.git("merge", "-q", "main", cwd=scope.folder)
+    assert standing(world, id) == "waiting"
+
+
+def test_a_branch_is_not_merged_because_main_has_changed_the_same_file(world):
+    id = manual.objected()
+    world.git("switch", "-q", "main")
+    world.commit({"calc.py": "other\n"})
+    assert standing(world, id) == "waiting"
+
+
+def test_a_review_of_what_main_already_had_is_not_merged(world):
+    on_main(world, *MERGE)
+    assert standing(world, manual.objected(scope=Scope(commit="HEAD"))) == "waiting"
+
+
+def test_staged_work_is_merged_once_main_has_it(world):
+    world.git("add", world.write("calc.py", FIXED))
+    id = manual.objected(scope=Scope(staged=True))
+    world.commit()
+    assert standing(world, id) == "waiting"
+    on_main(world, *SQUASH)
+    assert standing(world, id) == "merged"
+
+
+def test_a_renamed_branch_still_waits_and_a_deleted_one_does_not(world):
+    id = manual.objected()
+    world.git("branch", "-m", "renamed")
+    assert standing(world, id) == "waiting"
+    world.git("switch", "-q", "main")
+    world.git("branch", "-D", "renamed")
+    assert standing(world, id) == "branch deleted"
+    world.git("branch", "feature", world.commit({"other.py": "1\n"}))
+    assert standing(world, id) == "branch deleted"
+
+
+def test_a_branch_with_no_commit_yet_is_not_deleted(empty_world):
+    empty_world.git("init", "-qb", "main")
+    empty_world.write("calc.py", FIXED)
+    assert standing(empty_world, manual.objected()) == "waiting"
+
+
+def test_a_moved_worktree_still_waits_and_a_deleted_one_does_not(world):
+    scope, moved = add_worktree(world, "other"), world.folder / "moved"
+    id = manual.objected(scope=scope)
+    world.git("worktree", "move", scope.folder, moved)
+    assert standing(world, id) == "waiting"
+    shutil.rmtree(moved)
+    assert standing(world, id) == "worktree gone"
+
+
+def test_each_detached_head_has_its_own_row(world):
+    scope = add_worktree(world, "other")
+    for folder in (world.repo, scope.folder):
+        world.git("switch", "-q", "--detach", cwd=folder)
+        manual.objected(scope=Scope(folder))
+    now = inbox.read_now(world.store, locate(world.repo))
+    assert [branch.key.name for branch in now.branches] == ["detached in tree-0", "detached in repo"]
+    assert len(now.waiting) == 2
+
+
+def test_a_pull_request_has_its_own_row_until_main_has_it(world, github):
+    id = manual.objected(scope=Scope(pull_request="7"))
+    assert [branch.key.name for branch in inbox.read_now(world.store, None).branches] == ["PR #7"]
+    assert standing(world, id) == "waiting"
+    on_main(world, *SQUASH)
+    assert standing(world, id) == "merged"
+
+
+def test_a_bare_repository_covers_its_worktrees(world):
+    bare, tree = world.folder / "shop.git", world.folder / "tree"
+    world.git("clone", "-q", "--bare", world.repo, bare)
+    world.git("worktree", "add", "-q", tree, "feature", cwd=bare)
+    id = manual.objected(scope=Scope(tree, base_ref="main"))
+    for folder in (bare, tree):
+        assert [entry.id for entry in inbox.read_now(world.store, locate_repository(folder)).waiting] == [id]
+
+
+def test_a_plan_outside_git_waits_in_its_own_folder(empty_world):
+    id = manual.objected(plan="# A plan")
+    assert standing(empty_world, id) == "waiting"
+    assert inbox.read_now(empty_world.store, locate(empty_world.home)).branches == []
+
+
+def test_a_busy_branch_buries_neither_a_blocker_nor_another_branch(world):
+    quiet, blocked = manual.agreed(scope=add_worktree(world, "quiet")), manual.objected()
+    consult = manual.review(manual.start(mode="advise"), "approve")
+    with world.store.writing() as db:
+        for number in range(2 * inbox.BRANCHES):
+            sessions.create(db, consult.model_copy(update={"session_id": f"{number:06}"}))
+    rows = [(it.first.id, it.history_length) for it in inbox.read_now(world.store, locate(world.repo)).branches]
+    assert rows == [(blocked, 2 * inbox.BRANCHES + 1), (quiet, 0)]

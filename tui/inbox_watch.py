@@ -1,0 +1,82 @@
+"""Watching every session that Home covers: announcing the turns that end, and knowing which need the user."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from textual.app import App
+
+from ..core.announcements import announcement
+from ..core.errors import Refusal
+from .alerts import Alerts
+from .models.inbox import InboxModel
+from .page import Page, Services
+from .tasks import Tasks, in_background
+
+_TICK_SECONDS = 2
+
+
+class InboxWatch:
+    """The app starts one after its first paint."""
+
+    def __init__(self, app: App[Any], services: Services, model: InboxModel) -> None:
+        self._app, self._services, self.model = app, services, model
+        self.alerts = Alerts(app)
+        self._git_checks = Tasks(app, services.warn, read_only=True)
+        self._waiting_ids: list[str] = []
+        model.listeners.append(self._model_changed)
+        app.set_interval(_TICK_SECONDS, self._tick)
+        self.store_changed()
+
+    @property
+    def _pages(self) -> list[Page]:
+        return [screen for screen in self._app.screen_stack if isinstance(screen, Page)]
+
+    def store_changed(self) -> None:
+        if not self.model.refresh_is_queued:
+            self._in_background(self.model.follow_the_store)
+
+    def _in_background(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def perform() -> None:
+            try:
+                await work()
+            except Refusal as refusal:
+                if self._is_home_showing:  # any other page reports the store's faults itself
+                    self._services.warn(refusal.message)
+
+        in_background(self._app, perform)
+
+    @property
+    def _is_home_showing(self) -> bool:
+        return any(page.live_model is self.model for page in self._pages[-1:])
+
+    def _tick(self) -> None:
+        if self.model.has_running_turns:
+            self._in_background(self.model.fail_lost_turns)
+        self._ask_git_if_due()
+        self._announce()  # those that ended while an editor had the terminal
+
+    def _model_changed(self) -> None:
+        waiting_ids = [entry.id for entry in self.model.state.waiting]
+        if waiting_ids != self._waiting_ids:
+            self._waiting_ids = waiting_ids
+            for page in self._pages:
+                page.footer.refresh_if_changed()
+        self._ask_git_if_due()
+        self._announce()
+
+    def _ask_git_if_due(self) -> None:
+        if self.model.git_is_due(self._is_home_showing, self._services.last_used_at):
+            self._git_checks.start("git", partial(self.model.ask_git, self._is_home_showing))
+
+    def _announce(self) -> None:
+        if not (self.model.has_ended_turns and self.alerts.has_the_terminal and self._pages):
+            return
+        news = []
+        for entry, turn in self.model.take_ended_turns({page.entry_id for page in self._pages}):
+            if line := announcement(entry, turn):
+                news.append(line)
+                if entry.id != self._pages[-1].entry_id:
+                    self._services.tell(line)
+        if news:
+            self.alerts.alert(news)
