@@ -7,6 +7,7 @@ import click
 
 from ...core.base.text import clip, one_line
 from ...core.git import location
+from ...core.store import summaries
 from ...core.store.database import Store
 from .. import options, terminal
 from ..terminal import paint
@@ -79,11 +80,15 @@ def list_command(
 def _say_status_line(store: Store, everywhere: bool) -> None:
     if not store.file.exists():  # drawing a prompt should not create the store
         return
+    here = None if everywhere else location.locate_repository(Path())
+    with store.reading() as db:
+        if here and summaries.is_all_finished(db, here):  # the usual case, which needs none of the slow imports
+            return
     from ...core.present import states
     from ...core.rules.attention import State
     from ...core.usecases import inbox
 
-    now = inbox.read_now(store, None if everywhere else location.locate_repository(Path()))
+    now = inbox.read_now(store, here)
     first_items = [(branch.first.state, branch.key.name) for branch in now.branches]
     waiting = [(state, name) for state, name in first_items if state.needs_the_user]
     if line := states.status_line(waiting, running=sum(item.state == State.RUNNING for item in now.items)):

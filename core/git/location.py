@@ -113,7 +113,7 @@ def locate_repository(folder: Path) -> Location:
         return Location(folder.resolve(), common_dir=(folder / common_dir).resolve())
 
 
-def work_trees(location: Location) -> list[Path]:
+def work_trees(location: Location) -> list[str]:
     """List the folders of a repository's work trees, without running git. Some may no longer exist."""
     folders = [location.root]
     if location.common_dir:
@@ -123,7 +123,7 @@ def work_trees(location: Location) -> list[Path]:
             with suppress(OSError):  # the work tree is being added or removed
                 target = os.fsdecode(pointer.read_bytes()).removesuffix("\n")
                 folders.append((pointer.parent / target).resolve().parent)
-    return list(dict.fromkeys(folders))
+    return list(dict.fromkeys(map(str, folders)))
 
 
 def main_work_tree(folder: Path) -> Path:

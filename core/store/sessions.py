@@ -2,10 +2,10 @@
 
 import json
 import secrets
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..errors import Refusal
-from ..git.location import Lineage, Location
+from ..git.location import Lineage
 from ..model.session import Session, Status
 from . import documents, gate_index
 from .database import Connection
@@ -146,28 +146,6 @@ def listed(db: Connection, repo_root: str | None, limit: int | None) -> list[str
     """List the sessions of one work tree, or of all, with those that need a person first."""
     where, values = _in_work_tree(repo_root)
     return _ids(db, f"{where} ORDER BY urgency DESC, seq DESC LIMIT ?", *values, limit or -1)  # -1 is no limit
-
-
-class Summary(NamedTuple):
-    """The columns by which the inbox chooses the sessions to load."""
-
-    id: str
-    repo_root: str
-    git_dir: str | None
-    branch: str | None
-    urgency: int
-
-
-def summaries(db: Connection, location: Location | None, limit: int | None) -> list[Summary]:
-    """List the sessions of all the work trees of a repository, or of a folder outside git, or else every session."""
-    where, values = "", []
-    if location:
-        # Both halves read an index alone, so only the rows within the limit are touched.
-        where = """WHERE seq IN (SELECT seq FROM sessions WHERE git_dir = ?2
-                                 UNION SELECT seq FROM sessions WHERE repo_root = ?3)"""
-        values = [str(location.common_dir or ""), str(location.root)]
-    query = f"SELECT id, repo_root, git_dir, branch, urgency FROM sessions {where} ORDER BY seq DESC LIMIT ?1"
-    return [Summary._make(row) for row in db.execute(query, (limit or -1, *values))]
 
 
 def newest_first(db: Connection, ids: list[str]) -> list[str]:

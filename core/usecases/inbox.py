@@ -14,9 +14,9 @@ from ..git.location import Location, work_trees
 from ..inbox import BranchKey, Entry, Inbox, Item, arrange
 from ..model.turn import Turn
 from ..rules.attention import Retirement, State
-from ..store import sessions, turns
+from ..store import sessions, summaries, turns
 from ..store.database import Store
-from ..store.sessions import Summary
+from ..store.summaries import Summary
 from ..views import ConsensusRun, View
 from . import queries
 
@@ -37,31 +37,31 @@ class Extent(NamedTuple):
 
     @property
     def folders(self) -> list[str] | None:
-        return [str(folder) for folder in work_trees(self.location)] if self.location else None
+        return work_trees(self.location) if self.location else None
 
 
 def read(store: Store, extent: Extent, found: Mapping[str, Retirement] = {}) -> Inbox:
     """Read the inbox. `found` is what `find_retired` said last."""
     with store.reading() as db:
-        summaries = sessions.summaries(db, extent.location, extent.newest)
+        covered = summaries.newest_first(db, extent.location, extent.newest)
         runs = turns.without_session(db, extent.folders, _CONSENSUS_RUNS)
     by_branch: defaultdict[BranchKey, list[Summary]] = defaultdict(list)
-    for summary in summaries:
+    for summary in covered:
         by_branch[BranchKey(summary.git_dir or summary.repo_root, summary.branch or "")].append(summary)
-    chosen = _choose(summaries, by_branch, extent)
+    chosen = _choose(covered, by_branch, extent)
 
     entries: list[Entry] = [queries.consensus_run(store, turn) for turn in runs]
-    entries += queries.get_all(store, [summary.id for summary in summaries if summary.id in chosen])
+    entries += queries.get_all(store, [summary.id for summary in covered if summary.id in chosen])
     unread = {key: sum(summary.id not in chosen for summary in listed) for key, listed in by_branch.items()}
     branches = arrange(entries, found, unread)
     with_unread = {key for key, number in unread.items() if number}
-    return Inbox(branches, len(summaries), has_more=not with_unread <= {branch.key for branch in branches})
+    return Inbox(branches, len(covered), has_more=not with_unread <= {branch.key for branch in branches})
 
 
-def _choose(summaries: list[Summary], by_branch: Mapping[BranchKey, list[Summary]], extent: Extent) -> set[str]:
+def _choose(covered: list[Summary], by_branch: Mapping[BranchKey, list[Summary]], extent: Extent) -> set[str]:
     """Choose the sessions to load. Neither a busy branch nor many finished sessions can push out the others."""
-    unfinished = [summary for summary in summaries if summary.urgency][:_MOST_UNFINISHED]
-    chosen = {summary.id for summary in (*unfinished, *summaries[: extent.branches])}
+    unfinished = [summary for summary in covered if summary.urgency][:_MOST_UNFINISHED]
+    chosen = {summary.id for summary in (*unfinished, *covered[: extent.branches])}
     for number, (key, listed) in enumerate(by_branch.items()):
         if key in extent.histories:
             wanted = _MOST_IN_A_HISTORY

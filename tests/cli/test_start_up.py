@@ -33,6 +33,11 @@ def test_reading_sessions_loads_no_dashboard_git_library_mcp_or_moves(world, com
     assert not modules & {"textual", "git", "mcp", *CHANGE_A_SESSION}
 
 
+def test_a_status_line_with_nothing_to_say_loads_no_slow_library(world):
+    manual.agreed()
+    assert not modules_loaded(world, "list", "--status-line") & {"pydantic", "textual", "git", "mcp"}
+
+
 def test_showing_an_agreed_session_loads_nothing_that_changes_one(world):
     manual.review(manual.start(), "approve")
     assert not modules_loaded(world, "show") & {"textual", "mcp", *CHANGE_A_SESSION}

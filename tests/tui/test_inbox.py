@@ -85,7 +85,7 @@ def test_an_alert_waits_for_the_editor_and_the_title_is_restored(world):
         screen.send("q")
         assert screen.exit_code() == 0
     before, _, after = screen.output.rpartition(b"\x1b[?1049h")
-    assert b"\x07" not in before and b"\x1b]9;" not in before
+    assert b"negotiator: " not in before
     assert [after.count(code) for code in (b"\x1b]9;", b"\x1b[22;2t", b"\x1b[23;2t")] == [1, 1, 1]
 
 

@@ -19,7 +19,6 @@ from ...core.views import ConsensusRun, View
 from . import lines, status
 from .lines import Line, RenderTheme, inline
 
-_STATE_COLUMNS = 22
 _ROOMY_ABOVE = 100  # columns
 
 
@@ -40,33 +39,41 @@ def rows(branch: Branch, is_unfolded: bool, with_repository: bool) -> list[Row]:
     return [Row(branch, first, one_line(name), is_unfolded), *(Row(branch, item, "", is_unfolded) for item in others)]
 
 
-def name_columns(listed: Sequence[Row]) -> int:
-    """Return the width that the longest name needs."""
-    return max((cell_len(row.name or _beneath(row)) for row in listed), default=0)
+class Columns(NamedTuple):
+    """The widths that the longest name and the longest state need."""
+
+    name: int
+    state: int
+
+    @classmethod
+    def of(cls, listed: Sequence[Row]) -> "Columns":
+        name = max((cell_len(row.name or _beneath(row)) for row in listed), default=0)
+        return cls(name, max((cell_len(_state_words(row.item)) for row in listed), default=0))
 
 
 def _beneath(row: Row) -> str:
     return f"└ {row.id[:6]}"
 
 
-def draw_row(row: Row, stale: Sequence[str], longest_name: int, width: int, theme: RenderTheme) -> Line:
+def draw_row(row: Row, stale: Sequence[str], longest: Columns, width: int, theme: RenderTheme) -> Line:
     """Draw a row. `stale` lists the files that have changed since an agreement."""
     item = row.item
     state = State.STALE if stale else item.state
     colour = status.state_colour(state, theme)
     emphasis = theme.muted if state == State.ENDED else Style(bold=state.needs_the_user)
 
-    columns = min(longest_name, width // 3)
+    columns = min(longest.name, width // 3)
     name = inline((lines.path_end(row.name, columns), emphasis) if row.name else (_beneath(row), theme.muted))
     name.truncate(columns, pad=True)
     words = inline(("stale" if stale else _state_words(item), colour))
-    words.truncate(_STATE_COLUMNS if width <= _ROOMY_ABOVE else _STATE_COLUMNS + 8, overflow="ellipsis", pad=True)
-    left = Text.assemble((f"{states.GLYPHS[state]} ", colour), name, "  ", words, " ", _about(item, theme))
+    words.truncate(min(longest.state, width // 3), overflow="ellipsis", pad=True)
+    left = Text.assemble((f"{states.GLYPHS[state]} ", colour), name, "  ", words, "  ", _about(item, theme))
 
     right = inline((_when(item.entry), theme.muted))
     if row.name and row.branch.history_length:
         fold = "▾" if row.is_unfolded else "▸"
-        right = inline((f" {fold} {row.branch.history_length:,}  ", theme.muted)) + right
+        more = " more" if width > _ROOMY_ABOVE else ""
+        right = inline((f" {fold} {row.branch.history_length:,}{more} ", theme.muted)) + right
     return lines.justified_line(left, right, width)
 
 

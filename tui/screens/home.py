@@ -21,7 +21,7 @@ from ..models.inbox import InboxModel
 from ..models.work_tree import StalenessWatch
 from ..page import Page, Services
 from ..render import home, lines
-from ..render.home import Row
+from ..render.home import Columns, Row
 from ..render.lines import Line, RenderTheme, inline
 from ..tasks import Tasks
 from ..widgets.rows import CursorMove, Listing, Position, Rows
@@ -193,12 +193,12 @@ class BranchList(Listing[Row]):
     def __init__(self, appearance: Appearance, in_repository: bool, stale: Callable[[Item], list[str]]) -> None:
         super().__init__(appearance, "sessions", "Branches")
         self._in_repository, self._stale = in_repository, stale
-        self._longest_name = 0
+        self._columns = Columns.of([])
 
     def show(self, rows: list[Row]) -> None:
         """Replace the rows. If the user has moved the cursor, keep it on the same session."""
         was_selected, self.listed = self.selected, rows
-        self._longest_name = home.name_columns(rows)
+        self._columns = Columns.of(rows)
         ids = [row.id for row in rows]
         if not self.touched:
             self.cursor = Position(0)
@@ -219,7 +219,7 @@ class BranchList(Listing[Row]):
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
         if self.listed:
             row = self.listed[index]
-            return [home.draw_row(row, self._stale(row.item), self._longest_name, width, theme)]
+            return [home.draw_row(row, self._stale(row.item), self._columns, width, theme)]
         key, emphasis = self.appearance.keymap.hint, theme.accent
         welcome = Text.assemble(
             "\n" if self._in_repository else f"\n{_OUTSIDE_GIT}\n\n",

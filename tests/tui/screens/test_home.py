@@ -112,7 +112,7 @@ async def test_a_stale_agreement_is_marked_until_a_visit_finds_it_whole_again(wo
         await screen.press("enter")
         extra.unlink()
         await screen.press("escape")
-        await screen.sees("✓ feature", without="stale")
+        await screen.sees("✓ feature  agreed", without="changed since")
 
 
 async def test_only_the_agreements_in_view_are_looked_at_and_each_once(world, monkeypatch):
