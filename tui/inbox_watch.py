@@ -77,6 +77,7 @@ class InboxWatch:
             if line := announcement(entry, turn):
                 news.append(line)
                 if entry.id != self._pages[-1].entry_id:
-                    self._services.tell(line)
+                    toast = self._services.warn if turn.state == "failed" else self._services.tell
+                    toast(line)
         if news:
             self.alerts.alert(news)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
 
 from ..model.session import Session, Status
+from ..model.source import branch_under_review
 from ..model.turn import Turn
 
 
@@ -67,6 +68,9 @@ def retirement(session: Session, later: Sequence[Session], found: Mapping[str, R
     """
     if session.session_id in found:
         return found[session.session_id]
+    if session.git_dir and branch_under_review(session, session.snapshot) is None:
+        # One detached HEAD after another may be quite different work.
+        later = [other for other in later if other.snapshot.head == session.snapshot.head]
     # Git can't tell that a plan or a single commit has been merged, but the review of the whole branch shows it.
     if any(found.get(other.session_id) == Retirement.MERGED and not other.judges_commits for other in later):
         return Retirement.MERGED
@@ -83,13 +87,13 @@ def _replaces(later: Session, session: Session) -> bool:
         return False
     if later.paths and later.paths != session.paths:
         return False
-    if later.judges_commits and _extent(later) != _extent(session):
-        return False
+    has_same_extent = _extent(later) == _extent(session)
     if not session.objections:
-        return True
+        is_of_the_whole_branch = later.source.kind == "worktree" and later.base_branch is not None
+        return has_same_extent or is_of_the_whole_branch
     # Objections normally move to the later review. They stay behind if their files have left the change, or if an
     # earlier release stored both sessions. Then only a verdict on the same extent of the work speaks for them.
-    return later.last_message("reviewer") is not None and _extent(later) == _extent(session)
+    return has_same_extent and later.last_message("reviewer") is not None
 
 
 def _extent(session: Session) -> tuple[object, ...]:

@@ -62,6 +62,15 @@ def test_a_blocker_is_replaced_by_a_later_verdict_on_the_same_work():
     assert retirement(objected(), [agreed()], {}) == Retirement.REPLACED
 
 
+def test_a_blocker_on_a_detached_head_is_not_replaced_by_a_review_of_another_commit():
+    first, second = (Snapshot(digest=commit, head=commit) for commit in "ab")
+    assert retirement(objected(git_dir="/r/.git", snapshot=first), [agreed(snapshot=second)], {}) is None
+
+
+def test_a_round_with_no_verdict_is_not_replaced_by_a_review_of_what_is_staged():
+    assert retirement(begun(), [agreed(source=LocalSource(kind="staged"))], {}) is None
+
+
 def test_a_round_with_no_verdict_is_replaced_as_soon_as_the_work_is_sent_again():
     assert retirement(begun(), [begun(session_id="later")], {}) == Retirement.REPLACED
 

@@ -5,9 +5,12 @@ import shutil
 import pytest
 
 from review_negotiator.core.git.location import locate, locate_repository
-from review_negotiator.core.store import sessions
+from review_negotiator.core.model.job import ConsensusJob
+from review_negotiator.core.model.turn import Turn
+from review_negotiator.core.store import sessions, turns
 from review_negotiator.core.usecases import inbox, queries
 from review_negotiator.core.usecases.scope import Scope
+from tests.released.stored import install
 from tests.support import manual
 from tests.support.worktrees import add_worktree
 from tests.support.world import FIXED
@@ -145,3 +148,25 @@ def test_a_busy_branch_buries_neither_a_blocker_nor_another_branch(world):
             sessions.create(db, consult.model_copy(update={"session_id": f"{number:06}"}))
     rows = [(it.first.id, it.history_length) for it in inbox.read_now(world.store, locate(world.repo)).branches]
     assert rows == [(blocked, 2 * inbox.BRANCHES + 1), (quiet, 0)]
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_inbox_has_every_session_of_an_earlier_release(empty_world, release):
+    stored = install(empty_world, release)["sessions"]
+    now = inbox.read_now(empty_world.store, None)
+    assert set(stored) <= {item.id for item in now.items}
+
+
+def test_a_failed_consensus_run_waits_until_a_later_one_is_started(world):
+    def store_run(state):
+        job = ConsensusJob(folder=world.repo, stamp="", name="Offline mode", description="")
+        turn = Turn(job=job, folder=str(world.repo), agent="codex", timeout=1, state=state)
+        with world.store.writing() as db:
+            turns.save(db, turn)
+        return turn.id
+
+    failed = store_run("failed")
+    assert standing(world, failed) == "waiting"
+    assert world.run("list", "--status-line").out == "✗ consensus\n"
+    assert standing(world, store_run("succeeded")) is None
+    assert standing(world, failed) == "replaced"

@@ -65,9 +65,11 @@ async def test_a_new_session_inherits_and_the_old_one_stops_asking_for_attention
         await screen.sees("your move", f"quote found · inherited from {old} F1")
         new = queries.find(world.store, None).id
         await screen.press("escape")
+        await screen.sees("▸ 1")
+        await screen.press("h", "j")
         await screen.sees(f"taken over by {new}")
-        assert screen.text.count("your move") == screen.text.count("○ feature") == 1
-        await screen.press("j", "enter")
+        assert screen.text.count("your move") == screen.text.count(f"· └ {old}") == 1
+        await screen.press("enter")
         await screen.sees(f"taken over by {new} F1", f"now in {new}")
 
 
