@@ -91,6 +91,7 @@ class Store:
                 self._upgrade(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA cache_size = -256")  # KB. Each thread has a connection, and the system caches the file
         except BaseException:
             db.close()
             raise

@@ -10,7 +10,7 @@ from review_negotiator.core.model.turn import Turn
 from review_negotiator.core.store import sessions, turns
 from review_negotiator.core.usecases import inbox, queries
 from review_negotiator.core.usecases.scope import Scope
-from tests.released.stored import install
+from tests.released.stored import STORES, install
 from tests.support import manual
 from tests.support.worktrees import add_worktree
 from tests.support.world import FIXED
@@ -150,7 +150,7 @@ def test_a_busy_branch_buries_neither_a_blocker_nor_another_branch(world):
     assert rows == [(blocked, 2 * inbox.BRANCHES + 1), (quiet, 0)]
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", sorted(path.stem for path in STORES.glob("*.sqlite3")))
 def test_the_inbox_has_every_session_of_an_earlier_release(empty_world, release):
     stored = install(empty_world, release)["sessions"]
     now = inbox.read_now(empty_world.store, None)
