@@ -4,7 +4,7 @@ UV := .tools/uv/bin/uv
 AGENTS := tests/agents/node_modules/.package-lock.json
 RUN := $(UV) run --locked --compile-bytecode
 
-.PHONY: demo test test-oldest test-toolchains lint format bench soak screenshots gh
+.PHONY: demo test test-oldest test-toolchains lint format bench soak screenshots gh lazygit tig
 
 demo: $(UV)
 	$(RUN) --no-dev negotiator demo $(ARGS)
@@ -25,7 +25,7 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-bench: $(UV) $(AGENTS)
+bench: $(UV) $(AGENTS) lazygit tig
 	$(RUN) python -m benchmarks $(ARGS)
 
 soak: $(UV) $(AGENTS)
@@ -38,8 +38,8 @@ format: $(UV)
 	$(RUN) ruff check --fix-only
 	$(RUN) ruff format
 
-gh: $(UV)
-	$(RUN) python -m tests.support.conda_forge gh
+gh lazygit tig: $(UV)
+	$(RUN) python -m tests.support.conda_forge $@
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

@@ -1,7 +1,6 @@
-"""`make bench`, or `make bench ARGS='paint scroll'`. tig and lazygit join in if they are on PATH."""
+"""`make bench`, or `make bench ARGS='paint scroll'`."""
 
 import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -10,13 +9,13 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks import again, checkout, history, proof, readings, rebase, repositories, timing, views
+from benchmarks import again, checkout, history, inbox, proof, readings, rebase, repositories, timing, views
 from benchmarks.repositories import MARKER, SIZES
 from benchmarks.table import row
 from review_negotiator.core.store import sessions
 from review_negotiator.core.usecases import queries
 from review_negotiator.core.usecases.scope import Scope
-from tests.support import manual
+from tests.support import conda_forge, manual
 from tests.support.model_server import answers, finding
 from tests.support.store import current_store
 from tests.support.terminal import Terminal
@@ -38,14 +37,15 @@ git: {autoFetch: false, autoRefresh: false}
 update: {method: never}
 """
 PEERS = {"tig": ["sh", "-c", "git diff | tig"], "lazygit": ["lazygit"]}
+PAGE_DOWN = "\x1b[6~"
 PROSE = (
     "The retry in `send()` drops the **deadline**, so a slow call can outlast its budget.\n\n- one case\n- another\n\n"
 )
 
 
 class Bench:
-    def __init__(self, world, peers):
-        self.world, self.peers = world, peers
+    def __init__(self, world):
+        self.world = world
         self.repos = {name: repositories.make(world, name, *size) for name, size in SIZES.items()}
         self.ids = {name: manual.start("Please review.", scope=Scope(repo)) for name, repo in self.repos.items()}
 
@@ -71,7 +71,7 @@ class Bench:
         probes = {"empty app": self._paint([sys.executable, "-c", EMPTY_APP], "S")}
         for size, id in self.ids.items():
             probes[f"negotiator {size}"] = self._paint(["negotiator", "open", id], size)
-            probes |= {f"{peer} {size}": self._paint(PEERS[peer], size) for peer in self.peers}
+            probes |= {f"{peer} {size}": self._paint(PEERS[peer], size) for peer in PEERS}
             if size in ("L", "ONE"):
                 probes[f"negotiator {size}, side by side"] = views.side_by_side(probes[f"negotiator {size}"])
         probes["long session"] = self._paint(["negotiator", "open", self._long_session()], "S", "Fault 0.0")
@@ -81,44 +81,49 @@ class Bench:
         for name in ("negotiator L", "long session"):
             row(f"first paint: {name}", took[name], "ms", took[name] / took["negotiator S"], "S")
 
+    def _session_with_long_findings(self):
+        """Its findings are so close together that a card is always in view."""
+        places = [{"file": "src/pkg00/mod0000.py", "line": 6 + 15 * number, "quote": None} for number in range(12)]
+        found = [finding(f"Fault {number}", body=PROSE * 6, **place) for number, place in enumerate(places)]
+        return manual.objected(*found, scope=Scope(self.repos["L"]))
+
     def scroll(self):
         with ExitStack() as stack:
-            ours = stack.enter_context(self._open(self.ids["L"]))
-            timing.arrival(ours, MARKER)  # it has read its preferences
+            viewers = {}
+
+            def start(name, terminal):
+                viewers[name] = stack.enter_context(terminal)
+                timing.arrival(terminal, MARKER)
+
+            start("negotiator", self._open(self.ids["L"]))
             with views.remembered("side_by_side"):
-                two_columns = stack.enter_context(self._open(self.ids["L"]))
-                timing.arrival(two_columns, MARKER)
-            viewers = {"negotiator": ours, "side by side": two_columns}
-            keys = dict.fromkeys([*viewers, "tig"], "j") | {"lazygit": "J"}
-            for peer in self.peers:
-                viewers[peer] = stack.enter_context(Terminal(PEERS[peer], self.world.env, self.repos["L"], timing.SIZE))
+                start("side by side", self._open(self.ids["L"]))
+            start("12 long findings", self._open(self._session_with_long_findings()))
+            ours = list(viewers)
+            for peer, command in PEERS.items():
+                start(peer, Terminal(command, self.world.env, self.repos["L"], timing.SIZE))
+
+            keys = dict.fromkeys(viewers, "j") | {"lazygit": "J"}
             for name, viewer in viewers.items():
-                timing.arrival(viewer, MARKER)
                 timing.settle(viewer, 1)
                 viewer.send(keys[name] * 50)  # so that the cursor is at the edge, and each press scrolls
                 timing.settle(viewer, 1)
-            probes = {f"a line: {name}": partial(timing.key, viewer, keys[name]) for name, viewer in viewers.items()}
-            pages = {"a page: negotiator": ours, "a page: side by side": two_columns}
-            took = timing.interleaved(
-                60, probes | {name: partial(timing.key, viewer, "\x1b[6~") for name, viewer in pages.items()}
-            )
-            line = took["a line: negotiator"]
-            for name in probes:
-                row(
-                    name,
-                    took[name],
-                    "ms",
-                    self.peers.count("lazygit") and took[name] / took["a line: lazygit"],
-                    "lazygit",
-                )
-            for name in pages:
-                row(name, took[name], "ms", took[name] / line, "a line")
-            for name in set(viewers) - {"tig"}:
+            # Lines are timed apart from pages, which would soon leave the findings behind.
+            line = timing.interleaved(60, {name: partial(timing.key, viewers[name], keys[name]) for name in viewers})
+            page = timing.interleaved(60, {name: partial(timing.key, viewers[name], PAGE_DOWN) for name in ours})
+            for name, took in line.items():
+                row(f"a line: {name}", took, "ms", took / line["lazygit"], "lazygit")
+            for name, took in page.items():
+                row(f"a page: {name}", took, "ms", took / line[name], "a line")
+            for name in (*ours, "lazygit"):
                 row(f"memory at L, after that: {name}", timing.memory(viewers[name]), "MB")
-            row("CPU while idle", timing.idle_cpu(ours, 20), "%")
+            row("CPU while idle", timing.idle_cpu(viewers["negotiator"], 20), "%")
 
     def views(self):
         views.measure(self.world, self.repos["L"])
+
+    def inbox(self):
+        inbox.measure(self.world)
 
     def live(self):
         id, delays = manual.objected(scope=Scope(self.repos["S"]), max_rounds=50), []
@@ -218,15 +223,14 @@ class Bench:
 def main(parts):
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
-        peers = {peer: path for peer in PEERS if (path := shutil.which(peer))}
-        for peer, path in peers.items():
-            (world.bin / peer).symlink_to(path)
+        for peer in PEERS:
+            (world.bin / peer).symlink_to(conda_forge.usual_folder(peer) / "bin" / peer)
         (world.home / ".config/lazygit").mkdir(parents=True)
         (world.home / ".config/lazygit/config.yml").write_text(LAZYGIT)
         os.environ.clear()
         os.environ.update(world.env)
         try:
-            bench = Bench(world, list(peers))
+            bench = Bench(world)
             for part in parts:
                 getattr(bench, part)()
                 with world.store.writing() as db:  # or the next part's reviews would inherit its findings
@@ -239,6 +243,7 @@ PARTS = [
     "paint",
     "scroll",
     "views",
+    "inbox",
     "live",
     "turn",
     "checkout",
