@@ -13,7 +13,7 @@ items keep their indexes, and are skipped.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -35,6 +35,21 @@ _cached_patch = lru_cache(maxsize=16)(FilePatch)
 _cached_without_whitespace = lru_cache(maxsize=16)(patch_views.without_whitespace_changes)
 _cached_with_context = lru_cache(maxsize=16)(patch_views.with_context)
 _cached_pairs = lru_cache(maxsize=16)(Pairs)
+
+
+def _parse(patches: PatchSet, options: DiffOptions, snapshot_side: Side, file: FileChange) -> FilePatch:
+    patch = _cached_patch(patches.patch(file))
+    if options.ignore_whitespace:
+        patch = _cached_without_whitespace(patch)
+    context = options.context.get(file.path)
+    if context and patch_views.why_no_context(file) is None:
+        patch = _cached_with_context(patch, context, snapshot_side)
+    return patch
+
+
+def _parse_start(patches: PatchSet, options: DiffOptions, file: FileChange) -> FilePatch:
+    patch = FilePatch(patches.patch(file, _FIRST_PAINT_BYTES))
+    return patch_views.without_whitespace_changes(patch) if options.ignore_whitespace else patch
 
 
 class Card(NamedTuple):
@@ -85,8 +100,9 @@ class Layout:
         self.round, self.span, self.files = patches.round, patches.span, patches.files
         self.snapshot_side: Side = "old" if options.my_edits else "new"
         self.first_paint = False  # see `patch_to_draw`
-        self.patch = lru_cache(maxsize=16)(self._parse)
-        self._patch_start = lru_cache(maxsize=1)(self._parse_start)
+        # To cache a method would make a cycle, and each replaced layout would stay until a garbage collection.
+        self.patch = lru_cache(maxsize=16)(partial(_parse, patches, options, self.snapshot_side))
+        self._patch_start = lru_cache(maxsize=1)(partial(_parse_start, patches, options))
         raised_so_far = [finding for finding in findings if finding.round <= self.round]
         self.sections = self._build_sections(raised_so_far, waived)
         self.files_shown = sum(section.file is not None for section in self.sections)
@@ -127,19 +143,6 @@ class Layout:
         return next((section for section in self.sections if section.file and section.file.path == path), None)
 
     # A file's rows
-
-    def _parse(self, file: FileChange) -> FilePatch:
-        patch = _cached_patch(self.patches.patch(file))
-        if self.options.ignore_whitespace:
-            patch = _cached_without_whitespace(patch)
-        context = self.options.context.get(file.path)
-        if context and patch_views.why_no_context(file) is None:
-            patch = _cached_with_context(patch, context, self.snapshot_side)
-        return patch
-
-    def _parse_start(self, file: FileChange) -> FilePatch:
-        patch = FilePatch(self.patches.patch(file, _FIRST_PAINT_BYTES))
-        return patch_views.without_whitespace_changes(patch) if self.options.ignore_whitespace else patch
 
     def patch_to_draw(self, file: FileChange, row: int) -> FilePatch:
         """Return a file's patch. For the first paint of a huge file, its start is often enough."""

@@ -6,7 +6,7 @@ Each needs only the stored patch of one file, so the dashboard can compute it wh
 import operator
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
@@ -208,7 +208,7 @@ class Pairs:
 
     def __init__(self, patch: FilePatch) -> None:
         self._patch = patch
-        self._columns = lru_cache(maxsize=64)(self._align)
+        self._columns = lru_cache(maxsize=64)(partial(_align, patch))
 
     def at(self, number: int) -> Pair:
         run = self._patch.run_at(number)
@@ -236,17 +236,18 @@ class Pairs:
                 return skipped
         return range(0)
 
-    def _align(self, run: range) -> tuple[_Column, _Column]:
-        """Put similar lines beside each other, and pair the lines between them in order."""
-        first_added = self._patch.marks.find("+", run.start, run.stop)
-        if first_added < 0:
-            return run, ()
-        removed, added = range(run.start, first_added), range(first_added, run.stop)
-        if len(run) > LONGEST_REPLACEMENT:
-            return removed, added
-        text = self._patch.text
-        similar = pair_similar_lines(list(map(text, removed)), list(map(text, added)))
-        pairs: list[tuple[int | None, int | None]] = []
-        for (old, new), (next_old, next_new) in pairwise([(0, 0), *similar, (len(removed), len(added))]):
-            pairs += zip_longest(removed[old:next_old], added[new:next_new])
-        return [old for old, _ in pairs], [new for _, new in pairs]
+
+def _align(patch: FilePatch, run: range) -> tuple[_Column, _Column]:
+    """Put similar lines beside each other, and pair the lines between them in order."""
+    first_added = patch.marks.find("+", run.start, run.stop)
+    if first_added < 0:
+        return run, ()
+    removed, added = range(run.start, first_added), range(first_added, run.stop)
+    if len(run) > LONGEST_REPLACEMENT:
+        return removed, added
+    text = patch.text
+    similar = pair_similar_lines(list(map(text, removed)), list(map(text, added)))
+    pairs: list[tuple[int | None, int | None]] = []
+    for (old, new), (next_old, next_new) in pairwise([(0, 0), *similar, (len(removed), len(added))]):
+        pairs += zip_longest(removed[old:next_old], added[new:next_new])
+    return [old for old, _ in pairs], [new for _, new in pairs]

@@ -1,8 +1,8 @@
 """Draw changed files: their rows in the file tree, and their headings and patches in the diff."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -24,6 +24,7 @@ from .lines import Line, RenderTheme, inline
 _MODES = {"100644": "file", "100755": "executable", "120000": "link", "160000": "submodule"}
 _ROWS_LEXED_TOGETHER = 500  # a longer hunk is lexed in chunks, so that a jump into it stays quick
 _ROWS_COMPARED_TOGETHER = 300  # the chunk size for finding changes of whitespace
+_ROWS_CACHED = 200
 _LONGEST_LINE = 20_000
 
 
@@ -160,10 +161,7 @@ class PatchRenderer:
         self._lexed: dict[int, tuple[list[syntax.Spans], Iterator[syntax.Spans]]] = {}
         # For the first row of each run of changed rows: the changed words in each of its rows.
         self._changed_words: dict[int, dict[int, highlights.Ranges]] = {}
-        self._marked = lru_cache(maxsize=16)(self._mark_whitespace)
-        self.draw = lru_cache(maxsize=100)(self._draw)
-        # A side-by-side diff draws each line of context twice.
-        self._wrapped = lru_cache(maxsize=2)(self._wrap)
+        self._marked = lru_cache(maxsize=16)(partial(_mark_whitespace, patch))
 
     def is_code(self, index: int) -> bool:
         return self._patch.kind(index) not in (RowKind.HUNK, RowKind.NOTE)
@@ -188,7 +186,8 @@ class PatchRenderer:
             [*(old or blank_left), divider, *(new or blank_right), padding] for old, new in zip_longest(left, right)
         ]
 
-    def _draw(
+    @lru_cache(maxsize=_ROWS_CACHED)  # noqa: B019 - one limit for all files
+    def draw(
         self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None, side: Side | None = None
     ) -> list[Line]:
         """Draw one row. With `side`, draw it for that column, with only that side's line number."""
@@ -205,10 +204,11 @@ class PatchRenderer:
         gutter_style = theme.faint if kind == RowKind.CONTEXT else theme.changed_gutter
         before_first = [Segment(gutter, gutter_style), Segment(f"{kind} ", theme.sign.get(kind))]
         before_others = [Segment(" " * len(gutter) + ("  " if self._as_document else "↪ "), gutter_style)]
-        first, *others = self._wrapped(index, width - len(gutter) - 2, theme, search)
+        first, *others = self._wrap(index, width - len(gutter) - 2, theme, search)
         drawn = [before_first + first, *(before_others + other for other in others)]
         return [lines.filled(line, width, theme.plain + theme.changed_row.get(kind)) for line in drawn]
 
+    @lru_cache(maxsize=2)  # noqa: B019 - a side-by-side diff draws each line of context twice
     def _wrap(self, index: int, width: int, theme: RenderTheme, search: re.Pattern[str] | None) -> list[Line]:
         code = Text(self._marked_code(index) if theme.detailed else self._plain_code(index))
         if theme.detailed:
@@ -251,14 +251,6 @@ class PatchRenderer:
         nearby = slice(max(0, start - _ROWS_COMPARED_TOGETHER), start + 2 * _ROWS_COMPARED_TOGETHER)
         return self._marked(removed[nearby], added[nearby]).get(index) or self._plain_code(index)
 
-    def _mark_whitespace(self, removed: range, added: range) -> dict[int, str]:
-        if not (removed and added):
-            return {}
-        rows = [*removed, *added]
-        texts = [inert(text) if len(text) <= _LONGEST_LINE else "…" for text in map(self._patch.text, rows)]
-        marked = highlights.mark_whitespace(texts[: len(removed)], texts[len(removed) :])
-        return {rows[place]: text for place, text in marked.items()}
-
     def _sides(self, run: range) -> tuple[range, range]:
         """Split a run of changed rows into the removed rows and the added rows."""
         marks, start, stop = self._patch.marks, run.start, run.stop
@@ -281,7 +273,7 @@ class PatchRenderer:
             code.stylize(theme.changed_word[self._patch.kind(index)], begin, end)
 
     def _lex(self, start: int) -> Iterator[syntax.Spans]:
-        """Yield the spans of each row in the chunk that begins at `start`.
+        """Return the spans of each row in the chunk that begins at `start`.
 
         The old and the new side are lexed as two separate texts, so that a string can span lines.
         """
@@ -292,18 +284,7 @@ class PatchRenderer:
             kinds[index] = self._patch.kind(index)
         old = syntax.spans(self._path, [self._plain_code(index) for index in kinds if kinds[index] in OLD_SIDE])
         new = syntax.spans(self._path, [self._plain_code(index) for index in kinds if kinds[index] in NEW_SIDE])
-
-        old_lines_passed = 0  # the old side is lexed only when a removed line needs it
-        for kind in kinds.values():
-            if kind == RowKind.REMOVED:
-                for _ in range(old_lines_passed):
-                    next(old)
-                old_lines_passed = 0
-                yield next(old)
-                continue
-            if kind == RowKind.CONTEXT:
-                old_lines_passed += 1
-            yield next(new) if kind in NEW_SIDE else []
+        return _interleaved(kinds.values(), old, new)
 
     def _words_changed_in(self, index: int) -> highlights.Ranges:
         patch = self._patch
@@ -320,6 +301,32 @@ class PatchRenderer:
             rows = [*removed, *added]
             self._changed_words[run.start] = {rows[place]: ranges for place, ranges in changed.items()}
         return self._changed_words[run.start].get(index, [])
+
+
+def _mark_whitespace(patch: FilePatch, removed: range, added: range) -> dict[int, str]:
+    if not (removed and added):
+        return {}
+    rows = [*removed, *added]
+    texts = [inert(text) if len(text) <= _LONGEST_LINE else "…" for text in map(patch.text, rows)]
+    marked = highlights.mark_whitespace(texts[: len(removed)], texts[len(removed) :])
+    return {rows[place]: text for place, text in marked.items()}
+
+
+def _interleaved(
+    kinds: Iterable[RowKind], old: Iterator[syntax.Spans], new: Iterator[syntax.Spans]
+) -> Iterator[syntax.Spans]:
+    """Yield the spans of each row of a patch, from those of its two sides."""
+    old_lines_passed = 0  # the old side is lexed only when a removed line needs it
+    for kind in kinds:
+        if kind == RowKind.REMOVED:
+            for _ in range(old_lines_passed):
+                next(old)
+            old_lines_passed = 0
+            yield next(old)
+            continue
+        if kind == RowKind.CONTEXT:
+            old_lines_passed += 1
+        yield next(new) if kind in NEW_SIDE else []
 
 
 def left_width(width: int) -> int:

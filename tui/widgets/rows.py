@@ -24,7 +24,7 @@ from ..render.lines import Line, RenderTheme, filled
 
 Entry = TypeVar("Entry")
 
-_ITEMS_CACHED = 300
+_PAGES_CACHED = 3
 _CURSOR_MARGIN = 3  # lines kept in view above and below the cursor
 _LAST_LINE = 10**9  # stands for an item's last line, however many lines the item has
 
@@ -137,7 +137,7 @@ class Rows(Widget, can_focus=True):
             # Selectable items get their background in `render_line`, which knows the selection.
             base = Style(color=theme.plain.color) if self.cursor_kind == "item" else theme.plain
             lines = self.draw(index, width, theme) or [[]]
-            if len(self._drawn) > _ITEMS_CACHED:
+            if len(self._drawn) > _PAGES_CACHED * self.lines_in_view:
                 del self._drawn[next(iter(self._drawn))]
             self._drawn[index] = [Strip(Segment.simplify(filled(line, width, base)), width) for line in lines]
         return self._drawn[index]
