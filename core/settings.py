@@ -6,6 +6,7 @@ repository's team file, and the user's config.toml.
 
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
@@ -26,6 +27,8 @@ from .model.source import PartLimits
 
 # The keys that a team file may set. A repository must not choose where code is sent, or turn proof on.
 _TEAM_KEYS = ("exclude", "max_rounds", "test")
+# No variable sets these: one is a table, and the other a command, which a project's environment must not choose.
+_FILE_ONLY_KEYS = ("keys", "notify")
 
 
 def _validate_reviewers(value: object) -> object:
@@ -42,6 +45,28 @@ def _validate_proposer(name: str | None) -> str | None:
     if name not in (None, *agent_table.PROPOSERS):
         raise PydanticCustomError("unknown_agent", f"Give {' or '.join(agent_table.PROPOSERS)}")
     return name
+
+
+def _validate_command(value: object) -> list[str]:
+    """Return a command as its arguments, with `~` expanded. A string is split as a shell would split it."""
+    words = _split_command(value) if isinstance(value, str) else value
+    if not isinstance(words, list) or not all(isinstance(word, str) and "\0" not in word for word in words):
+        raise PydanticCustomError("bad_command", 'Give a program and its arguments, such as ["~/bin/tell-me", "-v"]')
+    words = [os.path.expanduser(word) for word in words]  # noqa: PTH111 - it never raises
+    if words and not re.fullmatch(r"/.+|[^/\s]+", words[0]):
+        advice = "Start with a program alone: its name on PATH, or a path that begins with / or ~/"
+        raise PydanticCustomError("bad_command", advice)
+    return words
+
+
+def _split_command(text: str) -> list[str]:
+    if re.search(r"[|&;<>$`\n]", text.strip()):
+        advice = """No shell reads it. For a pipe, a redirection or a variable, write ["sh", "-c", 'COMMAND']"""
+        raise PydanticCustomError("bad_command", advice)
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise PydanticCustomError("bad_command", "Close its quotes, or give a list of arguments") from None
 
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -70,6 +95,7 @@ class Settings(Model):
     prove_timeout: float = Field(default=300, gt=0, le=24 * 3600)
     prove_read: list[str] = []
     agent_read: list[str] = []
+    notify: Annotated[list[str], BeforeValidator(_validate_command)] = []
     keys: object = None  # checked by the dashboard, so that a bad key binding stops no other command
 
     @property
@@ -240,7 +266,7 @@ def _from_environment() -> Settings:
     values: dict[str, object] = {}
     for key in Settings.model_fields:
         value = os.environ.get(_variable(key), "").strip()
-        if value and key != "keys":  # a table can't be given in a variable
+        if value and key not in _FILE_ONLY_KEYS:
             values[key] = value.split(",") if key in ("exclude", "prove_read", "agent_read") else value
     return _validate(values, _variable)
 

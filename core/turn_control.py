@@ -55,6 +55,9 @@ def fail_if_worker_died(store: Store, turn: Turn) -> Turn:
         lost = end(db, turn.id, "failed", TurnError(code="worker_lost", message=message))
         turn = turns.load(db, turn.id)
     if lost:
+        from . import notifications  # it loads the settings, which the dashboard starts without
+
+        notifications.send(store, turn.id)
         reaper.reap(turn.id)
         clean_up(store, turn.id)
     return turn

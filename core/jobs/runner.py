@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import assert_never
 
-from .. import turn_control
+from .. import notifications, turn_control
 from ..agents.protocol import Agent
 from ..base import limits
 from ..errors import Refusal
@@ -39,6 +39,7 @@ def run_turn(store: Store, turn_id: str, agents: Mapping[str, Agent], sandbox: S
         if refusal.code != "session_not_found":  # that code means that the turn was deleted, or never stored
             # The store is unusable, so write the error to the log. `fail_if_worker_died` will report it.
             sys.exit(refusal.message)
+    notifications.send(store, turn_id)
     turn_control.clean_up(store, turn_id)
 
 

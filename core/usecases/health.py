@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .. import settings
+from .. import notifications, settings
 from ..agents import registry
 from ..agents.protocol import Check
 from ..base import paths
@@ -38,6 +38,8 @@ def health(store: Store, folder: Path, choice: AgentChoice) -> list[Check]:
         agent = Reviewer.named(name).agent
         probes.setdefault(agent, partial(_check_agent, agent, folder, model))
     probes["proof"] = partial(_check_proof, folder, chosen)
+    if chosen.notify:
+        probes["notify"] = partial(_check_notify, folder, chosen.notify)
     for name, run_checks in probes.items():
         try:
             checks += run_checks()
@@ -70,6 +72,14 @@ def _check_proof(folder: Path, chosen: settings.Settings) -> list[Check]:
         return [Check("proof", "failed" if chosen.prove else "warning", f"`--prove` can't run here. {refusal.message}")]
     state = "It is on" if chosen.prove else "Ask for it with `negotiator review --prove`"
     return [Check("proof", "ok", f"the sandbox holds: {sandbox.description}. {state}.")]
+
+
+def _check_notify(folder: Path, command: list[str]) -> list[Check]:
+    """Send a test. A failure is only a warning, since it never affects a turn."""
+    if problem := notifications.send_test(command, locate(folder).root):
+        advice = f"Fix it, or `notify` in {paths.config_file()}."
+        return [Check("notify", "warning", f"`{command[0]}` {problem}. {advice}")]
+    return [Check("notify", "ok", f"`{command[0]}` was sent a test")]
 
 
 def _check_agent(name: str, folder: Path, model: str | None) -> list[Check]:

@@ -7,12 +7,14 @@ from review_negotiator.demo import workspace
 def test_the_demo_plays_through_with_a_real_proof_and_no_agent_or_sandbox(empty_world):
     for name in ("codex", "claude", "gemini"):
         (empty_world.bin / name).unlink()
+    empty_world.configure("notify = 'touch ~/notified'")
     result = empty_world.run("demo", "--no-tui")
     assert result.code == 0
     assert all(text in result.out for text in ("scripted", "QUOTE NOT FOUND", "Agreed after 2 rounds; F3 deferred"))
     assert all(text in result.out for text in ("with no sandbox", "One order was charged 2 times", "now passes"))
     assert "could not run" not in result.out
     assert not empty_world.state.exists()  # it keeps a store of its own
+    assert not (empty_world.home / "notified").exists()
 
 
 def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_world):

@@ -1,5 +1,7 @@
 """What the commands print as JSON, how they exit, and what they ask of agents."""
 
+from collections import Counter
+
 import pytest
 
 from tests.released.pinning import broken, living_in, pinned
@@ -55,6 +57,22 @@ def test_every_command_prints_a_session_with_exactly_the_pinned_fields(tour):
     steps = [step for step, kind in tour.kinds.items() if kind == "session"]
     faults = {step: misfits(tour.results[step].json, OUTPUTS["session"]) for step in steps}
     assert {step: found for step, found in faults.items() if found} == {}
+
+
+def test_notify_hears_once_of_each_turn_that_is_news(tour):
+    """Left out are the proposer's turn of `auto`, and the cancelled turns."""
+    heard = Counter((it["role"], it["error"] or it["status"]) for it in tour.notifications)
+    assert heard == {
+        ("test", None): 2,
+        ("reviewer", "awaiting_proposer"): 2,
+        ("reviewer", "deadlocked"): 1,
+        ("reviewer", "agreed"): 1,
+        ("reviewer", "advised"): 1,
+        ("reviewer", "bad_answer"): 1,
+        ("reviewer", "model_unavailable"): 1,
+        ("consensus", None): 1,
+        ("consensus", "not_installed"): 1,
+    }
 
 
 def test_list_prints_an_array_of_sessions(tour):

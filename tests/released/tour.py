@@ -1,5 +1,6 @@
 """One walk through the commands that fills every field of their JSON, and meets every exit code."""
 
+import json
 import re
 import signal
 
@@ -7,7 +8,7 @@ from tests.released.shapes import outline, shape
 from tests.support import manual, posting
 from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
-from tests.support.world import FIXED, finish
+from tests.support.world import FIXED, finish, until
 
 FINDINGS = [
     finding(suggestion="Guard it."),
@@ -26,6 +27,8 @@ class Tour:
         world.write(".env", "SKIPPED=1\n")
         world.write("logo.bin", b"\0\1")
         world.write("plan.md", "# Plan\n\nDrop the table.\n")
+        self._notified = world.folder / "notified.jsonl"
+        world.configure(f"notify = ['sh', '-c', 'cat >> {self._notified}']")
         self._before_a_review()
         self._to_deadlock()
         self._to_agreement()
@@ -33,13 +36,16 @@ class Tour:
         self._to_advice()
         self._to_consensus()
         self._tidying_up()
+        until(lambda: not world.processes())
+        self.notifications = [json.loads(line) for line in self._notified.read_text().splitlines()]
 
     def samples(self, kind):
         return [self.results[step].json for step, it in self.kinds.items() if it == kind]
 
     def shapes(self):
         """`list` is left out, since it prints an array of sessions."""
-        return {kind: shape(self.samples(kind)) for kind in sorted(set(self.kinds.values()) - {"list"})}
+        printed = {kind: shape(self.samples(kind)) for kind in sorted(set(self.kinds.values()) - {"list"})}
+        return printed | {"notification": shape(self.notifications)}
 
     def schemas(self):
         """Those that the agents sent on to their models. Strict mode makes every field required."""

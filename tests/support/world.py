@@ -90,6 +90,12 @@ class World:
         self.configure_codex()
         self.configure_gemini()
 
+    def configure(self, content):
+        path = self.home / ".config/review-negotiator/config.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode())
+        return path
+
     def configure_codex(self, top="", tables=""):
         (self.home / ".codex" / "config.toml").write_text(
             f'model_provider = "scripted"\n{top}\n[analytics]\nenabled = false\n'
