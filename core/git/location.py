@@ -75,7 +75,7 @@ def _lineage(branch: str, reflog: list[str]) -> Lineage:
 
 def lineages(common_dir: Path) -> dict[str, Lineage]:
     """Return the lineage of every branch whose reflog tells of its creation or of a rename."""
-    wanted = ("--grep-reflog=^branch: Created from ", "--grep-reflog=^Branch: renamed ")
+    wanted = ("--basic-regexp", "--grep-reflog=^branch: Created from ", "--grep-reflog=^Branch: renamed ")
     output = ask_git(common_dir, "--git-dir=.", "log", "--walk-reflogs", "--branches", *wanted, *_REFLOG_FORMAT).stdout
     reflogs: dict[str, list[str]] = {}
     for entry in output.decode(errors="backslashreplace").split("\n")[:-1]:

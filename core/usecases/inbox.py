@@ -3,9 +3,9 @@
 Home calls `read` before its first paint, so that runs no git. What git knows comes from `find_retired`.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from .. import turn_control
@@ -93,7 +93,7 @@ def find_retired(store: Store, entries: Sequence[Entry]) -> dict[str, Retirement
 
     found = retired.find(store, [entry.session for entry in entries if isinstance(entry, View)])
     for entry in entries:
-        if isinstance(entry, ConsensusRun) and not Path(entry.turn.folder).is_dir():
+        if isinstance(entry, ConsensusRun) and not os.path.isdir(entry.folder):  # noqa: PTH112 - it never raises
             found[entry.id] = Retirement.WORKTREE_DELETED
     return found
 

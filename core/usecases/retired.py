@@ -25,7 +25,7 @@ def find(store: Store, sessions: Iterable[Session]) -> dict[str, Retirement]:
     repositories: dict[str, _Refs] = {}
     found = {}
     for session in sessions:
-        with suppress(Refusal):
+        with suppress(Refusal, OSError):
             if session.git_dir and Path(session.git_dir).is_dir():
                 refs = repositories.setdefault(session.git_dir, _Refs(Path(session.git_dir)))
                 if retirement := _retirement(store, session, refs):

@@ -83,6 +83,7 @@ def test_staged_work_is_merged_once_main_has_it(world):
 
 def test_a_renamed_branch_still_waits_and_a_deleted_one_does_not(world):
     id = manual.objected()
+    world.git("config", "grep.patternType", "fixed")
     world.git("branch", "-m", "renamed")
     assert standing(world, id) == "waiting"
     world.git("switch", "-q", "main")
@@ -155,6 +156,15 @@ def test_the_inbox_has_every_session_of_an_earlier_release(empty_world, release)
     stored = install(empty_world, release)["sessions"]
     now = inbox.read_now(empty_world.store, None)
     assert set(stored) <= {item.id for item in now.items}
+
+
+def test_older_branches_are_read_on_request(world):
+    session = queries.get(world.store, manual.agreed()).session
+    with world.store.writing() as db:
+        for name in ("second", "third"):
+            sessions.create(db, session.model_copy(update={"session_id": name, "branch": name}))
+    few, all_three = (inbox.read(world.store, inbox.Extent(None, branches)) for branches in (2, 4))
+    assert [(len(it.branches), it.has_more) for it in (few, all_three)] == [(2, True), (3, False)]
 
 
 def test_a_failed_consensus_run_waits_until_a_later_one_is_started(world):
