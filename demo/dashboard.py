@@ -22,14 +22,14 @@ from ..tui.render.lines import RenderTheme
 from ..tui.screens.consensus import ConsensusModel, ConsensusScreen
 from ..tui.screens.deadlock import DeadlockScreen
 from ..tui.screens.proof import ProofScreen
-from ..tui.screens.reply import ReplyScreen
 from ..tui.screens.review import ReviewScreen
+from ..tui.screens.send import SendDialog
 from ..tui.widgets.rows import CursorMove
 from ..tui.widgets.texts import Bar
 from . import workspace
 from .story import QUESTION, WHY_DEFERRED
 
-_SEE_CONSENSUS = Action("demo", "see_consensus", ("m",), "See three plans merged into one")
+_SEE_CONSENSUS = Action("demo", "see_consensus", ("W",), "See three plans merged into one")
 _DISABLED_ACTIONS = {  # with what each would do outside the demo
     actions.APPROVE: "ask once more, then create the issue through gh",
     actions.NEGOTIATE: "have the reviewer argue it with you",
@@ -73,7 +73,7 @@ class DemoApp(NegotiatorApp):
     def __init__(self, store: Store, view: View) -> None:
         # Fill in the question and the reason that the tour asks for, so that the user needn't type them.
         personal.save_unsent_text(store, view.id, question_field("F2"), QUESTION)
-        personal.save_unsent_text(store, view.id, ruling_field("proposer", "F3"), WHY_DEFERRED)
+        personal.save_unsent_text(store, view.id, ruling_field("proposer", ["F3"]), WHY_DEFERRED)
         super().__init__(store, view)
         self._guide = Guide()
 
@@ -128,11 +128,11 @@ class Guide:
         if view.has_a_side_job_running:
             return "This costs no round."
         if is_text_box(page.focused):
-            return "Type a few words, and `ctrl+s` sends your answers."
-        if isinstance(page, ReplyScreen):
-            return "`ctrl+s` sends your answers. `f` says fixed, and `p` pushes back."
+            return "Type a few words, and `enter` keeps them."
+        if isinstance(page, SendDialog):
+            return "This is all that the reviewer will get. `enter` sends it."
         if session.outcome().is_accepted:
-            return "That's the tour. `m` shows three plans merged into one, `q` quits."
+            return "That's the tour. `W` shows three plans merged into one, `q` quits."
         if isinstance(page, DeadlockScreen):
             return "Neither side yields, so you rule: `1` or `2`."
         if session.outcome() == Outcome.DEADLOCKED:
@@ -165,9 +165,9 @@ class Guide:
         elif "F3" in unanswered:
             target, advice = "F3", "F3 is real, but it can wait. `l` defers it."
         elif "F4" in unanswered:
-            return "F4 quotes a line that isn't there. Leave it: `r` opens your reply."
+            return "F4 quotes a line that isn't there. Leave it: `r` sends your reply."
         else:
-            return "`r` opens your reply."
+            return "`r` shows your reply, and sends it."
         if target == selected:
             return advice
 

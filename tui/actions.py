@@ -2,7 +2,7 @@
 
 The keys, the footer, the help, the palette and the manual's key tables all come from this table.
 To add an action, give it a row here. Then give it a `Handler` in a screen's `own_handlers()`, or in
-the `handlers()` of a pane, `code_browser.py` or `finding_actions.py`. A new group must also join
+the `handlers()` of a pane, `code_browser.py` or an `*_actions.py`. A new group must also join
 `OFFERED_TOGETHER`, at the end.
 """
 
@@ -16,7 +16,6 @@ class Action(NamedTuple):
     keys: tuple[str, ...]
     help: str
     label: str = ""  # its text in the footer; without a label it is not shown there
-    opposite: "Action | None" = None  # an action that shares this one's entry in the footer
     while_typing: bool = False  # its non-character keys also work in a text box
 
 
@@ -37,10 +36,8 @@ def disabled(why_not: str) -> Handler:
     return Handler(lambda: None, why_not)
 
 
-def _row(
-    group: str, id: str, keys: str, help: str, label: str = "", opposite: Action | None = None, typing: bool = False
-) -> Action:
-    action = Action(group, id, tuple(keys.split()), help, label, opposite, typing)
+def _row(group: str, id: str, keys: str, help: str, label: str = "", typing: bool = False) -> Action:
+    action = Action(group, id, tuple(keys.split()), help, label, typing)
     TABLE.append(action)
     return action
 
@@ -60,76 +57,80 @@ LINE_DOWN = _row("pane", "line_down", "j down", "Down a line")
 LINE_UP = _row("pane", "line_up", "k up", "Up a line")
 HALF_PAGE_DOWN = _row("pane", "half_page_down", "ctrl+d", "Down half a page")
 HALF_PAGE_UP = _row("pane", "half_page_up", "ctrl+u", "Up half a page")
-PAGE_DOWN = _row("pane", "page_down", "pagedown space", "Down a page")
-PAGE_UP = _row("pane", "page_up", "pageup", "Up a page")
+PAGE_DOWN = _row("pane", "page_down", "pagedown space", "Down a page", typing=True)
+PAGE_UP = _row("pane", "page_up", "pageup", "Up a page", typing=True)
 TOP = _row("pane", "top", "g home", "To the top")
 BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
 
 CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
-FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder", "fold")
+FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder", "fold folder")
 FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding, or the file from its heading")
 OLD_SIDE = _row("diff", "old_side", "left", "Side by side, put the cursor on the old side")
 NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on the new side")
 
 PREVIOUS_FINDING = _row("findings", "previous_finding", "{", "Previous finding")
-NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "finding", PREVIOUS_FINDING)
+NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "next finding")
 
 PREVIOUS_HUNK = _row("code", "previous_hunk", "[", "Previous hunk")
-NEXT_HUNK = _row("code", "next_hunk", "]", "Next hunk", "hunk", PREVIOUS_HUNK)
+NEXT_HUNK = _row("code", "next_hunk", "]", "Next hunk")
 PREVIOUS_FILE = _row("code", "previous_file", ",", "Previous file")
-NEXT_FILE = _row("code", "next_file", ".", "Next file", "file", PREVIOUS_FILE)
-SEARCH = _row("code", "search", "/", "Search the diff", "search")
+NEXT_FILE = _row("code", "next_file", ".", "Next file", "next file")
+SEARCH = _row("code", "search", "/", "Search the diff")
 NEXT_MATCH = _row("code", "next_match", "n", "Next match")
 PREVIOUS_MATCH = _row("code", "previous_match", "N", "Previous match")
-SWITCH_SPAN = _row("code", "since_or_whole", "d", "Switch between the whole change and this round's", "since/whole")
+SWITCH_SPAN = _row("code", "since_or_whole", "d", "Switch between the whole change and this round's", "show this round")
 PREVIOUS_ROUND = _row("code", "previous_round", "<", "Show the round before")
 NEXT_ROUND = _row("code", "next_round", ">", "Show the round after")
-EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit")
+EDIT = _row("code", "edit", "e", "Open $EDITOR at this line", "edit the code")
 
-SIDE_BY_SIDE = _row("views", "side_by_side", "|", "Switch between unified and side by side", "split/unified")
-MORE_CONTEXT = _row("views", "more_context", "z", "Show more around this hunk; on a heading, the whole file", "context")
-LESS_CONTEXT = _row("views", "less_context", "Z", "Fold this file's context back", "less")
-WHITESPACE = _row("views", "whitespace", "w", "Ignore whitespace, or show it again", "whitespace")
-FILTER_FILES = _row("views", "filter_files", "F", "Show only some files, or all of them again", "filter")
-VIEWED = _row("views", "viewed", "V", "Mark this file as viewed, or take that back", "viewed")
-MY_EDITS = _row("views", "my_edits", "M", "Switch between the round's change and your edits since", "my edits")
+SIDE_BY_SIDE = _row("views", "side_by_side", "|", "Switch between unified and side by side", "side by side")
+MORE_CONTEXT = _row(
+    "views", "more_context", "z", "Show more around this hunk; on a heading, the whole file", "more context"
+)
+LESS_CONTEXT = _row("views", "less_context", "Z", "Fold this file's context back", "less context")
+WHITESPACE = _row("views", "whitespace", "w", "Ignore whitespace, or show it again", "show whitespace")
+FILTER_FILES = _row("views", "filter_files", "F", "Show only some files, or all of them again", "filter files")
+VIEWED = _row("views", "viewed", "V", "Mark this file as viewed, or take that back", "mark viewed")
+MY_EDITS = _row("views", "my_edits", "M", "Switch between the round's change and your edits since", "show my edits")
 
-FIXED = _row("answers", "fixed", "f", "Answer the selected finding as fixed", "fixed")
-PUSH_BACK = _row("answers", "push_back", "p", "Push back on the selected finding, and say why", "push back")
+FIXED = _row("answers", "fixed", "f", "Answer the finding as fixed", "fixed")
+PUSH_BACK = _row("answers", "push_back", "p", "Push back on the finding, and say why", "push back")
+MARK = _row("marks", "mark", "m", "Mark the finding, to act on several at once", "mark")
+MARK_MINOR = _row("marks", "mark_minor", "*", "Mark all unanswered findings that don't block", "mark all minor")
 
-APPLY = _row("moves", "apply", "A", "Show the finding's replacement, then apply it", "apply")
+APPLY = _row("moves", "apply", "A", "Show the finding's replacement, then apply it", "apply fix")
 ASK = _row("moves", "ask", "i", "Ask the finding's reviewer a question", "ask")
 OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or accepted", "overrule")
 DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "defer")
-HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent")
+HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent", "hand over")
 
-SHOW_PROOF = _row("proof", "show_proof", "b", "Show the reproduction and its output, or the tests'", "proof")
-PROVE = _row("proof", "prove", "B", "Run the reproduction again, on your edits", "run it")
-PROVE_ALL = _row("proof", "prove_all", "T", "Run every reproduction, and the tests", "run all")
+SHOW_PROOF = _row("proof", "show_proof", "b", "Show the reproduction and its output, or the tests'", "show proof")
+PROVE = _row("proof", "prove", "B", "Run the reproduction again, on your edits", "run its proof")
+PROVE_ALL = _row("proof", "prove_all", "T", "Run every reproduction, and the tests", "run all proof")
 SAVE_TEST = _row("proof", "save_test", "S", "Save the reproduction as a regression test", "save as a test")
 
-COMMENT = _row("review_moves", "comment", "c", "Raise a finding of your own on this line", "comment")
-UNDO = _row("review_moves", "undo", "u", "Undo a replacement, an overrule or a deferral", "undo")
-REPLY = _row("review", "reply", "r", "Write a reply", "reply")
-COMPARE = _row("review", "compare", "v", "Compare both final positions, and decide", "compare")
+COMMENT = _row("comment", "comment", "c", "Raise a finding of your own on this line", "comment")
+UNDO = _row("review", "undo", "u", "Undo your last answer or move, or the selected finding's", "undo")
+REPLY = _row("review", "reply", "r ctrl+s", "Look your reply over, then send it", "send reply", typing=True)
+COMPARE = _row("review", "compare", "v", "Compare both final positions, and decide", "settle the deadlock")
 RUN_TURN = _row("review", "run_turn", "R", "Run the reviewer's turn, or run it again", "run the turn")
 RUN_WITH_OTHER = _row("review", "run_with_other", "O", "Run the turn with another agent, or without one that failed")
 STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn, question or proof", "stop")
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
 POST = _row("review", "post", "P", "Show what would be posted on the pull request", "post")
 CLOSE = _row("review", "close", "C", "Close the session")
-EXTEND = _row("rounds", "extend", "E", "Allow one more round", "another round")
+EXTEND = _row("rounds", "extend", "E", "Allow one more round", "allow a round")
 
-COPY_FINDING = _row("sharing", "copy_finding", "y", "Copy the selected finding", "copy")
+COPY_FINDING = _row("sharing", "copy_finding", "y", "Copy the selected finding")
 COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")
 EXPORT = _row("sharing", "export", "x", "Export the review to a file", "export")
 
-NOTE = _row("reply", "note", "c", "Add a note to this answer")
-TAKE_BACK = _row("reply", "take_back", "u", "Take back this answer, and a replacement that gave it")
-MESSAGE = _row("reply", "message", "m", "Write a message to go with the answers", "message")
-DISPOSITION = _row("reply", "disposition", "D", "Change the overall disposition")
-NAME_HEAD = _row("reply", "name_head", "H", "Name the commit that has the fixes", "other commit")
-SEND = _row("reply", "send", "ctrl+s", "Look the reply over, then send it", "send", typing=True)
+NOTE = _row("note", "note", "c", "On a finding that you have answered, edit your note", "edit note")
+
+SEND = _row("send", "send", "enter ctrl+s", "Send the reply", "send", typing=True)
+MESSAGE = _row("send", "message", "m", "Write a message to go with the answers", "write message")
+DISPOSITION = _row("send", "disposition", "D", "Change the overall disposition", "change disposition")
+NAME_HEAD = _row("send", "name_head", "H", "Name the commit that has the fixes", "other commit")
 
 STOP_WRITING = _row("writing", "stop_writing", "enter escape", "Stop writing", "done", typing=True)
 NEW_LINE = _row("writing", "new_line", "ctrl+j", "Start a new line", "new line", typing=True)
@@ -154,7 +155,7 @@ ALL_REPOSITORIES = _row(
 START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
 NEW_SESSION = _row("start", "new_session", "ctrl+n", "Start a new session, or continue the branch's", typing=True)
 PREVIOUS_SOURCE = _row("start", "previous_source", "left", "Previous source")
-NEXT_SOURCE = _row("start", "next_source", "right", "Next source", "source", PREVIOUS_SOURCE)
+NEXT_SOURCE = _row("start", "next_source", "right", "Next source", "next source")
 
 APPROVE = _row("consensus", "approve", "a", "Approve the plan, and publish it as a GitHub issue", "approve")
 APPROVE_AS_NEW = _row(
@@ -172,13 +173,15 @@ def in_groups(*groups: str) -> list[Action]:
 
 
 _ANYWHERE = in_groups("screen", "pane")
-_REVIEW = in_groups("findings", "code", "views", "answers", "moves", "review_moves", "review", "rounds", "sharing")
-_REPLY = in_groups("findings", "code", "views", "answers", "moves", "reply", "sharing")
+_REVIEW = in_groups("findings", "code", "views", "answers", "marks", "moves", "review", "rounds", "sharing")
 _PROOF = [*in_groups("proof"), STOP_TURN]
+
+# The help starts with those of these that the screen has, since a day's work needs few others.
+ESSENTIAL = (NEXT_FINDING, FIXED, PUSH_BACK, APPLY, HAND, DEFER, OVERRULE, MARK, MARK_MINOR, UNDO, REPLY, NEXT_SESSION)
 
 # The groups under each heading of the help. Groups that are not listed come first, without a heading.
 HELP_HEADINGS = {
-    "Answer": ("answers", "moves", "review_moves", "reply", "deadlock"),
+    "On a finding or a line": ("moves", "comment", "note"),
     "Proof": ("proof",),
     "The session": ("review", "rounds", "sharing"),
     "Read": ("views", "diff", "tree"),
@@ -189,12 +192,13 @@ HELP_HEADINGS = {
 
 # Actions that can be offered at the same time, and so must not share a key.
 OFFERED_TOGETHER = (
-    [*_ANYWHERE, *_REVIEW, *_PROOF, *in_groups("diff")],
-    [*_ANYWHERE, *_REVIEW, *_PROOF, FOLD_FOLDER],
-    [*_ANYWHERE, *_REVIEW, *_PROOF, CHOOSE],
-    [*_ANYWHERE, *_REPLY, *_PROOF, *in_groups("diff")],
-    [*_ANYWHERE, *_REPLY, *_PROOF, CHOOSE],
-    [*in_groups("writing"), SEND, HELP],
+    *(
+        [*_ANYWHERE, *_REVIEW, *_PROOF, at_cursor, *in_pane]
+        for at_cursor in (COMMENT, NOTE)
+        for in_pane in (in_groups("diff"), [FOLD_FOLDER], [CHOOSE])
+    ),
+    [*in_groups("writing"), REPLY, HELP, NEXT_SESSION],
+    [*_ANYWHERE, *in_groups("send")],
     [*_ANYWHERE, *in_groups("deadlock", "findings", "rounds", "sharing"), *_PROOF, ASK, DEFER],
     [*_ANYWHERE, CONFIRM_POST],
     [*_ANYWHERE, *in_groups("home")],

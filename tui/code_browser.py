@@ -11,7 +11,9 @@ from ..core.diff.layout import search_pattern
 from ..core.diff.options import DiffOptions, DiffPreferences, passes_filter, why_no_edits
 from ..core.diff.patch_views import Context, why_no_context
 from ..core.errors import Refusal
+from ..core.model import names
 from ..core.model.finding import Finding, Place
+from ..core.model.session import Status
 from ..core.model.source import Span
 from ..core.rules import guards
 from ..core.usecases import queries
@@ -27,18 +29,19 @@ from .widgets.lists import FindingList
 from .widgets.rows import CursorMove
 
 _SIDE_BY_SIDE_MIN_COLUMNS = 100  # with fewer, most lines of code would wrap
-_FINDING_ACTIONS = (*actions.in_groups("answers", "moves"), actions.UNDO, actions.PROVE, actions.SAVE_TEST)
 
 
 class CodeBrowser:
-    def __init__(self, page: SessionPage, on_move: Callable[[], None], only_open: bool = False) -> None:
+    def __init__(self, page: SessionPage, on_move: Callable[[], None]) -> None:
         """`on_move` is called when the diff's cursor, its round or the selected finding has changed."""
         model = page.model
         self._page, self._model, self._on_move = page, model, on_move
         self._patches = model.state.patches  # the diff of the round that is shown
         self._span: Span = "whole"
+        self._marked: frozenset[str] = frozenset()
+        self._being_written: frozenset[str] = frozenset()
         self.diff = Diff(page.appearance, model.session, lambda file, folded: self.views.fold(file, folded))
-        self.findings = FindingList(page.appearance, only_open)
+        self.findings = FindingList(page.appearance)
         self.views: DiffViewActions = DiffViewActions(page, self.diff, whole=lambda: self._patches["whole"])
         page.panes.on_fit = self._show_diff  # the width decides whether the diff can be side by side
         self._show_diff()
@@ -48,6 +51,35 @@ class CodeBrowser:
     @property
     def selected(self) -> Finding | None:
         return self.findings.selected
+
+    @property
+    def marked(self) -> frozenset[str]:
+        """Return the ids of the findings that the user has marked, and that are still open."""
+        if not self._marked:
+            return self._marked
+        return self._marked & {finding.id for finding in self._model.session.open_findings}
+
+    def set_marks(self, ids: frozenset[str]) -> None:
+        self._marked = ids
+        self._model.notify()
+
+    def set_being_written(self, ids: frozenset[str]) -> None:
+        """Leave these findings' drafts off their cards, since a text box shows them."""
+        self._being_written = ids
+        self._model.notify()
+
+    @property
+    def unanswered(self) -> list[Finding]:
+        """List the findings that need an answer, except those that an agent has or that a queued move will answer."""
+        pending = self._pending_moves()
+        return [finding for finding in self._model.draft.unanswered(self._model.session) if finding.id not in pending]
+
+    def _pending_moves(self) -> dict[str, str]:
+        turn = self._model.view.running
+        pending = dict.fromkeys(turn.handed, f"with {names.title(turn.agent)}") if turn else {}
+        for move in self._page.services.move_queue.waiting_in(self._model.id):
+            pending |= dict.fromkeys(move.finding_ids, f"queued: {move.verb}")
+        return pending
 
     @property
     def finding_in_view(self) -> str | None:
@@ -70,8 +102,15 @@ class CodeBrowser:
         return {
             actions.NEXT_FINDING: Handler(partial(self._step_finding, 1), no_findings),
             actions.PREVIOUS_FINDING: Handler(partial(self._step_finding, -1), no_findings),
-            actions.MY_EDITS: Handler(self._toggle_my_edits, why_no_edits(self._model.session), has_edits),
-            actions.SWITCH_SPAN: Handler(self._toggle_span, first_round, not edits.shown),
+            actions.MY_EDITS: Handler(
+                self._toggle_my_edits,
+                why_no_edits(self._model.session),
+                has_edits,
+                "hide my edits" if edits.shown else "",
+            ),
+            actions.SWITCH_SPAN: Handler(
+                self._toggle_span, first_round, not edits.shown, "show whole change" if items.span == "since" else ""
+            ),
             **self.views.handlers(),
             actions.EDIT: Handler(self._open_editor, guards.why_not_editable(self._model.session), not on_code),
             actions.SEARCH: Handler(self._ask_for_search, in_footer=False),
@@ -94,7 +133,7 @@ class CodeBrowser:
         is_newly_reviewed = diff.session.last_message("reviewer") != model.session.last_message("reviewer")
         model.edits.follow(model.session, model.state.patches["whole"].files, model.draft.plan)
         if model.edits.needs_refresh:
-            self.refresh_edits()
+            in_background(self._page.app, model.edits.refresh)
         was_on_latest_round = self._patches["whole"].round == diff.session.round
         if model.edits.shown or was_on_latest_round:
             self._patches = model.state.patches
@@ -110,27 +149,11 @@ class CodeBrowser:
             self.findings.select(finding)
             self.diff.start_at(finding)
 
-    def scroll_first_if_off_screen(self, handlers: Handlers) -> Handlers:
-        """If the selected finding is off screen, make the actions on it scroll there instead of acting."""
-        finding = self.selected
-        if finding is None or self._is_on_screen(finding):
-            return handlers
-
-        def reveal() -> None:
-            self.go_to_selected()
-            self._page.tell(f"{finding.id} was off screen, so nothing was done. Press the key again to act on it.")
-
-        offered = handlers.keys() & _FINDING_ACTIONS
-        return handlers | {action: handlers[action]._replace(run=reveal) for action in offered}
-
-    def _is_on_screen(self, finding: Finding) -> bool:
+    def is_on_screen(self, finding: Finding) -> bool:
         panes = self._page.panes
         if panes.is_visible(self.diff) and self.diff.shows(finding):
             return True
         return panes.is_visible(self.findings) and self.findings.in_view(self.findings.cursor.item)
-
-    def refresh_edits(self) -> None:
-        in_background(self._page.app, self._model.edits.refresh)
 
     def _show_patches(self, patches: Patches, span: Span) -> None:
         self._patches, self._span = patches, span
@@ -159,12 +182,18 @@ class CodeBrowser:
             return f"{self._page.keymap.hint(actions.MY_EDITS)} shows your revision"
         if self.views.is_too_narrow:
             return f"side by side needs {_SIDE_BY_SIDE_MIN_COLUMNS} columns"
+        unanswered = len(self.unanswered)
+        if unanswered and self._model.session.status == Status.AWAITING_PROPOSER:
+            return f"{unanswered:,} to answer"
         return ""
 
     @property
     def _activity(self) -> Activity:
-        drafted = self._model.state.saved_draft.responses  # show an answer only once it is saved
-        return Activity(drafted, self._model.edits.touched, self._model.view.claims_under_way.findings)
+        model = self._model
+        saved = model.state.saved_draft.responses  # show an answer only once it is saved
+        drafted = {id: response for id, response in saved.items() if id not in self._being_written}
+        running = model.view.claims_under_way.findings
+        return Activity(drafted, model.edits.touched, running, self.marked, self._pending_moves())
 
     def _show_findings(self) -> None:
         self.diff.activity = self._activity
@@ -206,7 +235,7 @@ class CodeBrowser:
     def _step_finding(self, step: int) -> None:
         """Go to the selected finding or, if the cursor has reached that, to the next or previous one."""
         listed, index = self.findings.listed, self.findings.cursor.item
-        if self._is_on_screen(listed[index]) and self.diff.has_reached(listed[index], step):
+        if self.is_on_screen(listed[index]) and self.diff.has_reached(listed[index], step):
             self.findings.select(listed[(index + step) % len(listed)])
         self.go_to_selected()
 
@@ -318,7 +347,7 @@ def _require_work_tree_file(root: str, name: str | None) -> Path:
 class DiffViewActions:
     """The actions that change the diff's layout, context, whitespace, filter and folds.
 
-    Each changes the shared model, and the `CodeBrowser` of every screen then shows the result.
+    Each changes the shared model, and the `CodeBrowser` then shows the result.
     """
 
     def __init__(self, page: SessionPage, diff: Diff, whole: Callable[[], PatchSet]) -> None:
@@ -379,9 +408,18 @@ class DiffViewActions:
             actions.MORE_CONTEXT: Handler(self._more_context, why_no_context(file), on_code and not on_heading),
             actions.LESS_CONTEXT: Handler(self._less_context, no_more, on_code),
             actions.VIEWED: Handler(self._mark_file_at_cursor, plan_has_no_files or no_file, on_heading),
-            actions.SIDE_BY_SIDE: Handler(self._toggle_side_by_side, in_footer=on_code and not self.is_too_narrow),
+            actions.SIDE_BY_SIDE: Handler(
+                self._toggle_side_by_side,
+                in_footer=on_code and not self.is_too_narrow,
+                label="one column" if preferences.side_by_side else "",
+            ),
             actions.WHITESPACE: Handler(self._toggle_whitespace, in_footer=preferences.ignore_whitespace),
-            actions.FILTER_FILES: Handler(self._toggle_filter, plan_has_no_files, bool(preferences.file_filter)),
+            actions.FILTER_FILES: Handler(
+                self._toggle_filter,
+                plan_has_no_files,
+                bool(preferences.file_filter),
+                "show all files" if preferences.file_filter else "",
+            ),
         }
 
     def set_preferences(self, preferences: DiffPreferences) -> None:

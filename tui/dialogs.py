@@ -174,11 +174,12 @@ class HelpDialog(Dialog):
     def _sections(self, theme: RenderTheme) -> list[list[Line]]:
         heading_by_group = {group: heading for heading, groups in actions.HELP_HEADINGS.items() for group in groups}
         rows: dict[str, list[Line]] = {heading: [] for heading in ("", *actions.HELP_HEADINGS)}
-        place_in_table = {action: index for index, action in enumerate(actions.TABLE)}
-        for action in sorted(self._handlers, key=lambda action: place_in_table.get(action, 0)):
+        listed = dict.fromkeys([*actions.ESSENTIAL, *actions.TABLE, *self._handlers])
+        for action in filter(self._handlers.__contains__, listed):
+            heading = "" if action in actions.ESSENTIAL else heading_by_group.get(action.group, "")
             keys = self._appearance.keymap.display_all(action)
             is_enabled = not self._handlers[action].why_not
-            rows[heading_by_group.get(action.group, "")].append(_key_row(keys, action.help, is_enabled, theme))
+            rows[heading].append(_key_row(keys, action.help, is_enabled, theme))
         titles = {heading: [lines.as_line(Text(heading, theme.bold))] for heading in actions.HELP_HEADINGS}
         return [titles.get(heading, []) + listed for heading, listed in rows.items() if listed]
 
@@ -305,10 +306,14 @@ class Field(Input):
 class TextBox(TextArea):
     """A multi-line input that tells what the user typed apart from text that was loaded."""
 
-    def __init__(self, id: str, placeholder: str) -> None:
+    def __init__(self, id: str, placeholder: str, on_edit: Callable[[], None]) -> None:
         super().__init__(id=id, placeholder=placeholder, highlight_cursor_line=False)
+        self._on_edit = on_edit
         self.cursor_blink = False
         self._taken = ""  # the text at the last call of `fill` or `take_edit`
+
+    def on_text_area_changed(self) -> None:
+        self._on_edit()
 
     def fill(self, text: str) -> None:
         """Replace the text, without reporting an edit."""

@@ -23,6 +23,7 @@ _EARLIER_NAMES = {  # users' settings may still have these
     "for_reviewer": "uphold",
     "all_for_proposer": "overrule_all",
     "all_for_reviewer": "uphold_all",
+    "take_back": "undo",
 }
 _EDITING_KEYS = ("space", "backspace", "delete", "left", "right", "up", "down", "home", "end")
 _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}

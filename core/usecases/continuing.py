@@ -325,11 +325,13 @@ def return_to(store: Store, session_id: str) -> None:
         sessions.make_newest(db, session_id)
 
 
-def preview_one_more_round(store: Store, session: Session, author: str) -> PreparedReply:
+def preview_one_more_round(
+    store: Store, session: Session, draft: Draft, head: str | None, author: str
+) -> PreparedReply:
     """Prepare the reply that sends changed work past a deadlock, for a front end that has the session in hand."""
     extended = machine.apply(session, Extend(1, author, keeps_waivers=True))
-    reply = _reply(session, Request(author=author), personal.draft(store, session.session_id), Facts(is_edited=True))
-    prepared = replies.preview_reply(store, extended, reply)
+    reply = _reply(session, Request(author=author), draft, Facts(is_edited=True))
+    prepared = replies.preview_reply(store, extended, reply, draft.plan, head)
     if not prepared.capture.snapshot.is_new_after(session.snapshot):
         advice = "Fix it first, or allow another round to argue further."
         raise Refusal("nothing_to_review", f"The work has not changed since round {session.round}. {advice}")

@@ -90,7 +90,7 @@ class Driver:
 
     async def send(self):
         await self.press("ctrl+s")
-        await self.sees("Send (enter)")
+        await self.sees("⏎ send")
         await self.press("enter")
 
 

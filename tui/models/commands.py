@@ -20,9 +20,9 @@ from ...core.consensus.brief import Brief
 from ...core.errors import Refusal
 from ...core.model.answer import Reply
 from ...core.model.draft import Draft
-from ...core.model.finding import Finding, Place, ReproductionFile
-from ...core.model.session import AgentChoice, Mode, Session
-from ...core.model.source import Snapshot, SourceKind, files_in
+from ...core.model.finding import Finding, LineEdit, Place, ReproductionFile
+from ...core.model.session import AgentChoice, Mode, Session, Status
+from ...core.model.source import SourceKind, files_in
 from ...core.present import source_wording, wording
 from ...core.rules.seen import Seen
 from ...core.store.database import Store
@@ -75,7 +75,7 @@ class SessionCommands:
         self.extend = bind(moves.extend)
         self.cancel = bind(moves.cancel)
         self.close = bind(moves.close)
-        self.preview_apply = bind(fixes.preview_apply)
+        self.is_an_agent_editing = partial(fixes.is_an_agent_editing, store)
         self.apply = bind(fixes.apply)
         self.save_reproduction = bind(fixes.save_reproduction)
         self.prove = bind(prove)
@@ -87,34 +87,47 @@ class SessionCommands:
         replies.preview_reply(self._store, session, Reply(disposition="revised"), head=head)
 
     def preview_reply(self, session: Session, draft: Draft, head: str | None) -> PreparedReply:
-        return replies.preview_reply(self._store, session, draft.as_reply(session), draft.plan, head)
+        if session.status == Status.DEADLOCKED:
+            return continuing.preview_one_more_round(self._store, session, draft, head, installed.caller())
+        return replies.preview_draft(self._store, session, draft, head)
 
-    def send_reply(self, draft: Draft, reply: Reply, seen: Seen, shown: Snapshot, head: str | None) -> Refusal | None:
-        """Send the reply and start the reviewer's turn.
+    def send_reply(self, seen: Session, draft: Draft, prepared: PreparedReply, head: str | None) -> Refusal | None:
+        """Send the reply and start the reviewer's turn. At a deadlock, this allows one more round.
 
         A refusal is raised if nothing was sent. It is returned if the reply was sent but the turn
         did not start, since the caller must then still treat the reply as sent.
         """
+        is_deadlocked = seen.status == Status.DEADLOCKED
         replies.reply(
-            self._store, self._id, reply, plan=draft.plan, head=head, answering=seen.round, seen=seen, shown=shown
+            self._store,
+            self._id,
+            prepared.reply,
+            plan=draft.plan,
+            head=head,
+            answering=seen.round,
+            seen=Seen.of(seen),
+            shown=prepared.capture.snapshot,
+            allow_a_round=is_deadlocked,
         )
         try:
             # The stored draft may still hold answers to findings that were settled meanwhile.
             personal.save_draft(self._store, self._id, None, draft)
+            if is_deadlocked:
+                continuing.return_to(self._store, self._id)
             scheduling.start_review(self._store, self._id, just_captured=True)
         except Refusal as refusal:
             return refusal
         return None
 
-    def preview_one_more_round(self, session: Session) -> PreparedReply:
-        return continuing.preview_one_more_round(self._store, session, installed.caller())
-
-    def send_one_more_round(self, prepared: PreparedReply, seen: Seen) -> None:
-        """Allow a round past the deadlock, send the reply that the user has seen, and start the reviewer's turn."""
-        reply, shown = prepared.reply, prepared.capture.snapshot
-        replies.reply(self._store, self._id, reply, answering=seen.round, seen=seen, shown=shown, allow_a_round=True)
-        continuing.return_to(self._store, self._id)
-        scheduling.start_review(self._store, self._id, just_captured=True)
+    def preview_edits(self, finding_ids: Sequence[str], undo: bool) -> tuple[dict[str, LineEdit], list[Refusal]]:
+        """Return the edit of each finding's replacement, and a refusal for each that can't be made."""
+        edits, refusals = {}, []
+        for id in finding_ids:
+            try:
+                edits[id] = fixes.preview_apply(self._store, self._id, id, undo=undo)
+            except Refusal as refusal:
+                refusals.append(refusal)
+        return edits, refusals
 
     def current_line(self, session: Session, round: int, place: Place, text: str) -> int:
         """Return the line of `text` to which a reviewed line has moved."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from ...core.model.finding import Place, Role
@@ -91,8 +91,9 @@ def question_field(finding_id: str) -> str:
     return f"question {finding_id}"
 
 
-def ruling_field(winner: Role, finding_id: str | None) -> str:
-    return f"ruling {winner} {finding_id}"
+def ruling_field(winner: Role, finding_ids: Sequence[str]) -> str:
+    """Return a finding's own field, or the one field that all rulings on several findings share."""
+    return f"ruling {winner} {finding_ids[0] if len(finding_ids) == 1 else None}"
 
 
 def comment_field(place: Place) -> str:

@@ -1,7 +1,7 @@
 """One session with the user's draft and view of its diff. All its screens share this model."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -10,16 +10,14 @@ from ...core.base.text import inert
 from ...core.diff.changes import PatchSet
 from ...core.diff.patch_views import Context
 from ...core.errors import Refusal
-from ...core.model.answer import Reply
 from ...core.model.draft import Draft, merge, merge_text
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.model.source import Snapshot, Span
 from ...core.model.turn import Progress
-from ...core.rules.seen import Seen
 from ...core.store.database import Store
 from ...core.usecases import browsing, personal, queries
-from ...core.views import View
+from ...core.views import PreparedReply, View
 from ..tasks import in_daemon_thread
 from .live import LiveModel
 from .work_tree import EditsWatch
@@ -90,6 +88,14 @@ class SessionModel(LiveModel[SessionState]):
 
         return command(SessionCommands(self.store, self.id))
 
+    # What a queued move waits for. These read the store, so call them in a thread.
+
+    def is_a_turn_running(self) -> bool:
+        return queries.get(self.store, self.id).running is not None
+
+    def is_an_agent_editing(self) -> bool:
+        return self._run(lambda commands: commands.is_an_agent_editing(self.session))
+
     # The draft. Each `rewrite_` method merges an edit with whatever else has changed meanwhile.
 
     @property
@@ -107,10 +113,12 @@ class SessionModel(LiveModel[SessionState]):
             body = merge_text(inert(before), inert(after), inert(self.draft.body))
             self.edit_draft(self.draft.model_copy(update={"body": body}))
 
-    def rewrite_note(self, finding_id: str, before: str, after: str) -> None:
-        """Edit the note on a finding. If the finding has no answer yet, the note is a pushback."""
-        if before != after:
-            response = self.draft.responses.get(finding_id) or Response(finding=finding_id, disposition="pushback")
+    def rewrite_notes(self, finding_ids: Sequence[str], before: str, after: str) -> None:
+        """Edit the note on these findings. If a finding has no answer yet, the note is a pushback."""
+        if before == after:
+            return
+        for id in finding_ids:
+            response = self.draft.responses.get(id) or Response(finding=id, disposition="pushback")
             note = merge_text(inert(before), inert(after), inert(response.note))
             self.edit_draft(self.draft.with_response(response.model_copy(update={"note": note})))
 
@@ -154,12 +162,12 @@ class SessionModel(LiveModel[SessionState]):
         self._head_by_round[self.session.round] = ref
         self.notify()
 
-    async def send(self, draft: Draft, reply: Reply, seen: Seen, shown: Snapshot) -> Refusal | None:
+    async def send(self, session: Session, draft: Draft, prepared: PreparedReply) -> Refusal | None:
         """Send a reply that the user has confirmed. Return the refusal if the turn did not start."""
         await self.save_draft()
         async with self._store_lock:
-            head = self._head_by_round.get(seen.round)
-            refusal = await self.call_slow(lambda commands: commands.send_reply(draft, reply, seen, shown, head))
+            head = self._head_by_round.get(session.round)
+            refusal = await self.call_slow(lambda commands: commands.send_reply(session, draft, prepared, head))
             self._set_state(await asyncio.to_thread(self.read))
         self.notify()
         return refusal

@@ -21,8 +21,9 @@ from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 
 _FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
+_DIALOG_WIDTH = 68
+_MARK = "■ "
 _BORDER_TITLE_MARGIN = 20  # columns of a pane's border that its title can't use
-_GLYPHS = {"open": "●", "resolved": "✓", "withdrawn": "○", "waived": "◇", "taken over": "→"}
 
 
 class Activity(NamedTuple):
@@ -31,28 +32,36 @@ class Activity(NamedTuple):
     drafted: Mapping[str, Response] = {}  # the user's unsent responses
     edited: frozenset[str] = frozenset()  # the user has changed their code
     running: frozenset[str] = frozenset()  # their reproductions are running
+    marked: frozenset[str] = frozenset()  # the user's next move is made on them
+    pending: Mapping[str, str] = {}  # a few words on a move that is queued, or with the proposer agent
 
 
 def card(
     session: Session, placed: Card, unfolded: bool, activity: Activity, width: int, theme: RenderTheme
 ) -> list[Line]:
-    """Draw a finding's card for the diff. A folded card has only the heading, the facts and the latest remark."""
+    """Draw a finding's card for the diff. A folded card has only its heading, its facts and its latest remark."""
     finding, place = placed.finding, placed.place
     drafted = activity.drafted.get(finding.id)
     edited, is_running = finding.id in activity.edited, finding.id in activity.running
     inner = width - _FRAME
     outdated = bool(place and place.outdated)
 
+    remarks = wording.remarks(session, finding)
+
     facts = _origin(session, finding, theme)
     location = wording.location(finding)
     if location and (outdated or not placed.in_diff):
         facts.append(inline((location, theme.muted)))
-    if not finding.taken_over_by:
-        facts.append(_standing(session, finding, drafted, theme))
+    if news := _news(session, finding, activity, theme):
+        facts.insert(0, news)
+    elif wording.state(session, finding) not in ("open", "taken over") and remarks[-1].step.action == "answered":
+        facts.append(inline((wording.standing(session, finding), theme.muted)))  # otherwise its last remark says so
     if edited:
         facts.append(inline(("± you changed this code", theme.good)))
-    rows = wrapped(heading(session, finding, theme), inner)
-    rows += wrapped(lines.dotted(facts, theme.faint), inner)
+    mark = _MARK if finding.id in activity.marked else ""
+    rows = wrapped(Text.assemble((mark, theme.accent), heading(session, finding, theme)), inner)
+    if facts:
+        rows += wrapped(lines.dotted(facts, theme.faint), inner)
     if unfolded:
         rows += proof.summary(session, finding, is_running, edited, inner, theme)
     else:
@@ -69,7 +78,6 @@ def card(
     if unfolded:
         rows += _body(finding, inner, theme)
     rows += _flags(session, finding, inner, theme)
-    remarks = wording.remarks(session, finding)
     rows += _thread(remarks if unfolded else _last_exchange(remarks), inner, theme)
     if drafted and drafted.note and finding.state == "open":
         byline = inline(("Your draft", theme.accent), (" · not sent", theme.muted))
@@ -81,16 +89,18 @@ def card(
 
 def list_entry(session: Session, finding: Finding, activity: Activity, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a finding's row in the list. Its proof's badge goes below, aligned with the title if it fits."""
-    standing = _standing(session, finding, activity.drafted.get(finding.id), theme)
+    standing = _news(session, finding, activity, theme)
+    if not standing and (word := wording.standing(session, finding)) != "open":
+        standing = inline((word, theme.muted))
     if finding.taken_over_by:
         standing = inline((f"now in {finding.taken_over_by.session_id}", theme.muted))
     elif finding.inherited_from:
-        standing = Text.assemble(("inherited · ", theme.muted), standing)
+        standing = lines.dotted(filter(None, (Text("inherited", theme.muted), standing)), theme.muted)
     if finding.id in activity.edited:
         standing = Text.assemble(("± edited ", theme.good), standing)
     if finding.evidence == "unverified":
         standing = Text.assemble(("quote not found ", theme.bad), standing)
-    is_open = _state(session, finding) == "open"
+    is_open = wording.state(session, finding) == "open"
     title = inline(finding.title if is_open else (finding.title, theme.muted))
     if finding.is_comment:
         title = inline((f"{names.title(finding.raised_by)}: ", theme.role["proposer"])) + title
@@ -98,7 +108,10 @@ def list_entry(session: Session, finding: Finding, activity: Activity, width: in
         follows_another = any(int(id[1:]) < int(finding.id[1:]) for id in finding.same_place)
         author = f"{'↳ ' if follows_another else ''}{wording.short_name(session, finding.raised_by)} "
         title = inline((author, theme.role["reviewer"])) + title
-    rows = [lines.justified_line(Text.assemble(_label(session, finding, theme), title), standing, width)]
+    label = _label(session, finding, theme)
+    if activity.marked:
+        label = Text.assemble((_MARK if finding.id in activity.marked else "  ", theme.accent), label)
+    rows = [lines.justified_line(Text.assemble(label, title), standing, width)]
     if finding.reproduction:
         badge = proof.badge(session, finding, finding.id in activity.running, theme)
         rows.append(as_line(Text.assemble(" " * min(_LABEL_WIDTH, width - badge.cell_len), badge)))
@@ -109,17 +122,14 @@ def disputed_code(
     session: Session, finding: Finding, is_running: bool, around: int, width: int, theme: RenderTheme
 ) -> list[Line]:
     """Draw the top of the deadlock screen's pane: a finding's flags, rulings, proof and code."""
-    location = inline((wording.location(finding) or "The work as a whole", theme.bold), (" · ", theme.faint))
+    location = inline((wording.location(finding) or "The work as a whole", theme.bold))
     title = inline((finding.title, theme.bold))
     # The pane's border shows the title, so repeat it only if it is cut there.
     rows = wrapped(title, width) if title.cell_len > width - _BORDER_TITLE_MARGIN else []
     rows += _flags(session, finding, width, theme)
     for ruling, reason in wording.rulings(session, finding):
         rows += markdown.render_ruling(ruling, reason, width, theme)
-    facts = location + _evidence(finding, theme)
-    if inherited := wording.inherited(finding):
-        facts += inline((" · ", theme.faint), (inherited, theme.muted))
-    rows += wrapped(facts, width)
+    rows += wrapped(lines.dotted([location, *_origin(session, finding, theme)], theme.faint), width)
     rows += proof.summary(session, finding, is_running, False, width, theme)
     place = finding.place
     if place and place.line:
@@ -145,45 +155,49 @@ def heading(session: Session, finding: Finding, theme: RenderTheme) -> Text:
     return Text.assemble(_label(session, finding, theme), inline((finding.title, theme.bold)))
 
 
+def clipped_heading(session: Session, finding: Finding, theme: RenderTheme) -> Text:
+    """Return a heading that fits on one line of a dialog."""
+    text = Text.assemble(_label(session, finding, theme), inline(finding.title))
+    text.truncate(_DIALOG_WIDTH, overflow="ellipsis")
+    return text
+
+
 def colour(session: Session, finding: Finding, theme: RenderTheme) -> Style:
     styles = {"open": theme.severity[finding.severity], "resolved": theme.good}
-    return styles.get(_state(session, finding), theme.muted)
+    return styles.get(wording.state(session, finding), theme.muted)
 
 
 def height_of_last_exchange(session: Session, finding: Finding, width: int, theme: RenderTheme) -> int:
     return len(_thread(_last_exchange(wording.remarks(session, finding)), width - _FRAME, theme))
 
 
-def _state(session: Session, finding: Finding) -> str:
-    if finding.state == "open" and finding.taken_over_by:
-        return "taken over"
-    return "waived" if finding.state == "open" and session.waiver(finding) else finding.state
-
-
 def _label(session: Session, finding: Finding, theme: RenderTheme) -> Text:
-    name = f"{_GLYPHS[_state(session, finding)]} {finding.id} {finding.severity} "
+    name = f"{wording.label(session, finding)} "
     return inline((name.ljust(_LABEL_WIDTH), colour(session, finding, theme)))
 
 
 def _origin(session: Session, finding: Finding, theme: RenderTheme) -> list[Text]:
-    """List whether the quote was found, who raised the finding, who inherited it, and what else is at its place."""
+    """List what is unusual about where a finding came from. Most findings have nothing."""
     if finding.is_comment and finding.raised_by == PERSON:
         raised: str | None = "raised by you"
     else:
         raised = wording.raised_by(session, finding)
-    if not finding.inherited_from:  # otherwise its round is the one that inherited it
+    if finding.round > 1 and not finding.inherited_from:  # otherwise its round is the one that inherited it
         raised = f"{raised or 'raised'} in round {finding.round}"
-    facts = [_evidence(finding, theme)] if finding.is_from_a_reviewer else []
+    facts = [_evidence(finding, theme)] if finding.is_from_a_reviewer and not finding.quote_was_found else []
     facts += [inline((fact, theme.muted)) for fact in (raised, wording.inherited(finding)) if fact]
     if same_place := wording.same_place(finding):
         facts.append(inline((same_place, theme.primary)))
     return facts
 
 
-def _standing(session: Session, finding: Finding, drafted: Response | None, theme: RenderTheme) -> Text:
-    """Return the response that the user has drafted, or else where the finding stands."""
-    if drafted is None or _state(session, finding) != "open":
-        return inline((wording.standing(session, finding), theme.muted))
+def _news(session: Session, finding: Finding, activity: Activity, theme: RenderTheme) -> Text:
+    """Return the user's answer that has not been sent, or their move that has not ended. It may be empty."""
+    if pending := activity.pending.get(finding.id):
+        return inline((f"… {pending}", theme.secondary))
+    drafted = activity.drafted.get(finding.id)
+    if drafted is None or wording.state(session, finding) != "open":
+        return Text()
     if drafted.disposition == "fixed":
         return inline(("✎ fixed", theme.good))
     return inline(("✎ needs a reason", theme.bad) if drafted.lacks_a_reason else ("✎ push back", theme.primary))

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from ...core.base.text import duration
-from ...core.model import names, round
+from rich.text import Text
+
+from ...core.base.text import duration, short_series
+from ...core.model import round
 from ...core.model.finding import PROOF, TESTS
 from ...core.model.round import Message
 from ...core.model.session import Session
@@ -11,6 +13,8 @@ from ...core.present import wording
 from ...core.rules.flags import raised_flags
 from . import lines, markdown
 from .lines import Line, RenderTheme, inline, prose, wrapped
+
+_MOST_NAMED = 6  # findings for each kind of step
 
 
 def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
@@ -30,8 +34,6 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
         rows += [[], *_summaries(session, message, markdown.render, inner, theme)]
     elif message.body.strip():
         rows += markdown.render(message.body, inner, theme)
-    if steps and message.body.strip():
-        rows.append([])
     rows += steps
 
     is_last_of_its_round = message.role == "reviewer" or session.round_at(message.round).verdict is None
@@ -49,39 +51,20 @@ def final_position(session: Session, message: Message, width: int, theme: Render
     return markdown.render_source(wording.position(message), width, theme)
 
 
-def ruling_lines(session: Session, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw the user's comments and rulings, which belong to no message."""
-    rows = []
-    for finding in session.findings:
-        if finding.is_comment and not finding.inherited_from:
-            label = f"{finding.id}. {names.title(finding.raised_by)} commented"
-            rows += markdown.render_labelled(label, theme.role["proposer"] + theme.bold, finding.title, width, theme)
-        for ruling, reason in wording.rulings(session, finding):
-            rows += markdown.render_ruling(f"{finding.id}. {ruling}", reason, width, theme)
-    return [[], *rows] if rows else []
-
-
 def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
-    """Draw what a message did to each finding."""
-    rows, authors = [], wording.authors(message)
+    """Name the findings that a message acted on. Their cards have what it said about each."""
+    ids_by_action: dict[str, list[str]] = {}
     for finding in session.findings:
         if finding.inherited_from and (finding.round, "proposer") == (message.round, message.role):
-            label = f"{finding.id} {wording.inherited(finding)}"
-            rows += markdown.render_labelled(label, theme.muted, finding.title, width, theme)
-        # No message raised an inherited finding or a comment. `ruling_lines` shows the latter.
+            ids_by_action.setdefault("inherited", []).append(finding.id)
+        # No message raised an inherited finding or a comment.
         steps = finding.argument[1:] if finding.is_comment or finding.inherited_from else finding.argument
         for step in steps:
-            if (step.round, step.role) != (message.round, message.role):
-                continue
-            is_by_a_run = step.author in (TESTS, PROOF)
-            if step.author not in authors and not is_by_a_run:
-                continue
-            label = f"{finding.id} {step.action}"
-            if is_by_a_run or len(authors) > 1:
-                label += f" by {wording.speaker(session, step)}"
-            note = finding.title if step.action == "raised" else step.note
-            rows += markdown.render_labelled(label, theme.role[step.role], note, width, theme)
-    return rows
+            if (step.round, step.role) == (message.round, message.role):
+                by_a_run = " by a run" if step.author in (TESTS, PROOF) else ""
+                ids_by_action.setdefault(f"{step.action}{by_a_run}", []).append(finding.id)
+    deeds = [f"{short_series(ids, _MOST_NAMED)} {action}" for action, ids in ids_by_action.items()]
+    return wrapped(Text(" · ".join(deeds), theme.role[message.role]), width) if deeds else []
 
 
 def _summaries(

@@ -17,13 +17,15 @@ from ...core.rules.guards import NextAction
 from ...core.rules.seen import Seen
 from .. import actions
 from ..actions import Handler, Handlers
-from ..finding_actions import MoveActions, ProofActions, SharingActions
 from ..models.live import ruling_field
 from ..models.session import SessionModel
+from ..move_actions import MoveActions
 from ..page import Services, SessionPage
+from ..proof_actions import ProofActions
 from ..render import findings, markdown, messages
 from ..render.lines import Line, RenderTheme, inline
-from ..render.moves import reason_prompt, reply_preview
+from ..render.moves import reason_prompt
+from ..sharing_actions import SharingActions
 from ..widgets.rows import Rows
 from ..widgets.texts import TextPane
 
@@ -41,8 +43,7 @@ class _PendingRuling(NamedTuple):
 
     @property
     def field(self) -> str:
-        only_id = self.finding_ids[0] if len(self.finding_ids) == 1 else None
-        return ruling_field(self.winner, only_id)
+        return ruling_field(self.winner, self.finding_ids)
 
 
 class DeadlockScreen(SessionPage):
@@ -153,7 +154,7 @@ class DeadlockScreen(SessionPage):
             ruling = _PendingRuling(winner, ids, Seen.of(self.model.session))
             return Handler(partial(self._ask_for_reason, ruling), possible.why_not[NextAction.DECIDE] or why_not)
 
-        moves = self._moves.handlers(selected, possible, in_footer=False)
+        moves = self._moves.handlers(selected, in_footer=False)
         cannot_extend = possible.why_not[NextAction.DECIDE] or possible.why_not[NextAction.EXTEND]
         own = {
             actions.SEND_FIXES: Handler(self._offer_to_send_fixes, cannot_extend, in_footer=bool(self._edited_files)),
@@ -175,20 +176,10 @@ class DeadlockScreen(SessionPage):
         self._index += step
         self._show_dispute(from_top=True)
 
-    def _offer_to_send_fixes(self) -> None:
-        self.reads.start("fixes", self._confirm_one_more_round)
+    async def _offer_to_send_fixes(self) -> None:
+        from .send import SendDialog  # its text box would delay the first paint
 
-    async def _confirm_one_more_round(self) -> None:
-        """Prepare the next round, which can be slow, and then ask the user to confirm it."""
-        session = self.model.session
-        await self.model.save_draft()
-        prepared = await self.model.call_slow(lambda commands: commands.preview_one_more_round(session))
-        if not self.is_active:
-            return
-        seen = Seen.of(session)
-        send = partial(self.start_change, "send", lambda commands: commands.send_one_more_round(prepared, seen))
-        title = f"Allow round {session.round + 1}, and send it to {wording.reviewers(session)}?"
-        await self.confirm(title, reply_preview(session, prepared, self.appearance.theme), "Send", send)
+        await self.app.push_screen(SendDialog(self.services, self.model))
 
     async def _ask_for_reason(self, ruling: _PendingRuling) -> None:
         verb = "Overrule" if ruling.winner == "proposer" else "Uphold"

@@ -12,9 +12,9 @@ from ...core.present import proof_wording
 from ...core.rules import proof_state
 from .. import actions
 from ..actions import Handler, Handlers, disabled
-from ..finding_actions import ProofActions
 from ..models.session import SessionModel
 from ..page import Services, SessionPage
+from ..proof_actions import ProofActions
 from ..render import findings, lines, proof
 from ..render.lines import Line, RenderTheme, inline
 from ..widgets.rows import Rows

@@ -1,13 +1,12 @@
-"""A session's main screen: its diff, files, conversation, findings and running turn."""
+"""A session's main screen: the user reads the diff here, and answers each finding in place."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from ...core.base.text import clip, count
+from ...core.base.text import clip, count, short_series
 from ...core.diff.layout import Layout
 from ...core.diff.options import TreeNode
 from ...core.model import names
@@ -15,18 +14,22 @@ from ...core.model.session import AgentChoice, Outcome, Status
 from ...core.present import wording
 from ...core.rules import guards
 from ...core.rules.flags import raised_flags
-from ...core.rules.guards import NextAction
+from ...core.rules.guards import NextAction, NextActions
 from ...core.rules.seen import Seen
 from ...core.views import View
 from .. import actions
-from ..actions import Action, Handler, Handlers
+from ..actions import Handler, Handlers, disabled
+from ..answer_actions import AnswerActions
 from ..code_browser import CodeBrowser
-from ..finding_actions import MoveActions, ProofActions, SharingActions
 from ..models.session import SessionModel
 from ..models.work_tree import StalenessWatch
+from ..move_actions import MoveActions
 from ..page import Services, SessionPage
+from ..proof_actions import ProofActions
 from ..render import status
 from ..render.lines import RenderTheme, inline, prose
+from ..selection import Selection
+from ..sharing_actions import SharingActions
 from ..tasks import in_background
 from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove, Rows
@@ -34,8 +37,7 @@ from ..widgets.texts import Bar, Scratchpad, TurnLog
 from .deadlock import DeadlockScreen
 from .post import PostScreen
 
-if TYPE_CHECKING:
-    from .reply import ReplyScreen
+_USUAL_MESSAGE_SHARE = 0.3  # of the screen's height. The tree of files makes room for a longer message
 
 
 class ReviewScreen(SessionPage):
@@ -47,7 +49,9 @@ class ReviewScreen(SessionPage):
         self._code = CodeBrowser(self, on_move=lambda: self._files.show())
         self._sharing = SharingActions(self)
         self._proofs = ProofActions(self)
-        self._moves = MoveActions(self, self._code)
+        self._selection = Selection(self, self._code)
+        self._answers = AnswerActions(self, self._code, self._selection)
+        self._moves = MoveActions(self, self._code, self._selection)
         self._staleness = StalenessWatch(model.store, model.session, self.banner.update)
         self._files: FileBrowser = FileBrowser(self, self._code)
         self._file_panes: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
@@ -56,7 +60,7 @@ class ReviewScreen(SessionPage):
         self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
-        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._file_panes]
+        return [self._code.diff, self._scratchpad, self._code.findings, *self._file_panes, self._progress]
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
@@ -103,6 +107,7 @@ class ReviewScreen(SessionPage):
         before, view = self._shown, self.model.view
         self._shown = view
         self._code.show()
+        self._answers.show()
         self._files.show()
         self._scratchpad.show(view.session)
         self._progress.show(view.turn, self.model.state.steps, self._turn_hint())
@@ -110,16 +115,25 @@ class ReviewScreen(SessionPage):
         self._moves.report_answers()
         self._proofs.report_results(in_view=self._code.finding_in_view)
         self.banner.update()
+        self._share_the_column()
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
         self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
 
-        if before.running and not (view.running and view.running.id == before.running.id):
-            self.app.bell()  # the turn has ended
+        if before.running and not self.has_class("eventful") and self.focused is self._progress:
+            self.panes.show(self._code.diff)  # so that the progress folds away
         if before.session != view.session:
             self._leave_closed_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
         if just_deadlocked and view.session.outcome() == Outcome.DEADLOCKED and self.is_active:
             self.action_perform(actions.COMPARE.id)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._share_the_column)
+
+    def _share_the_column(self) -> None:
+        if self._scratchpad.size.width:  # measuring it before the first layout would delay the first paint
+            height = self._scratchpad.height_of(self._scratchpad.length - 1)
+            self.set_class(height > self.size.height * _USUAL_MESSAGE_SHARE, "long-message")
 
     def _leave_closed_finding(self, before: View) -> None:
         """Move to an open finding if the finding under the cursor has just been closed."""
@@ -128,6 +142,9 @@ class ReviewScreen(SessionPage):
         just_closed = at_cursor and at_cursor.state != "open" and at_cursor.id in were_open
         if just_closed and selected and selected.state == "open":
             self._code.select(selected)
+
+    def on_descendant_focus(self) -> None:
+        self._answers.follow_focus()
 
     def cursor_moved(self, move: CursorMove) -> None:
         self._files.cursor_moved(move)
@@ -184,7 +201,24 @@ class ReviewScreen(SessionPage):
         if warnings:
             more = f" And {len(warnings) - 1} more, in the scratchpad." if len(warnings) > 1 else ""
             notices.append(inline((f"! {warnings[-1]}{more}", theme.warning)))
-        return notices
+        return self._selection.notices(theme) + self._draft_notices(theme) + notices
+
+    def _draft_notices(self, theme: RenderTheme) -> list[Text]:
+        view, draft = self.model.view, self.model.draft
+        if not self.is_top_page:  # the send dialog says this itself, and its reply would look like someone else's
+            return []
+        if draft.is_overtaken(view.session):
+            notice = (
+                f"Someone else answered round {draft.round} first. Your draft is kept: check that it still applies."
+            )
+            return [inline((notice, theme.warning + theme.bold))]
+        is_complete = draft.as_reply(view.session).responses and not self._code.unanswered
+        if is_complete and not self.has_class("writing") and view.next_actions().allows(NextAction.REPLY):
+            return [inline((f"Every finding has an answer. {self.keymap.hint(actions.REPLY)} sends them.", theme.good))]
+        return []
+
+    def on_screen_resume(self) -> None:
+        self.banner.update()
 
     def _how_to_send(self, what: str) -> str:
         """Name the keys that send more work to the reviewer, or return "" if no key can."""
@@ -197,30 +231,43 @@ class ReviewScreen(SessionPage):
 
     # Actions
 
+    def handlers(self) -> Handlers:
+        handlers = super().handlers()
+        handlers[actions.BACK] = self._selection.back_handler(handlers[actions.BACK])
+        return self._answers.with_writing_handlers(handlers)
+
     def own_handlers(self) -> Handlers:
-        model, selected = self.model, self._code.selected
-        possible = model.view.next_actions(selected)
-        why_not, diff = possible.why_not, self._code.diff
-        # A draft can always be reopened, even if it can't be sent.
-        cannot_reply = why_not[NextAction.REPLY] if model.draft.empty else None
-        cannot_answer = why_not[NextAction.ANSWER]
+        """List the actions in the order of the footer, which drops the last ones if it is short of room."""
+        selected, code = self._code.selected, self._code
+        possible = self.model.view.next_actions(selected)
+        is_on_a_finding = bool(code.diff.finding_at_cursor or code.findings.has_focus or code.marked)
+        answers, marks = self._answers.handlers(), self._selection.handlers()
+        moves, navigation = self._moves.handlers(selected, is_on_a_finding), code.handlers()
+        reply = {actions.REPLY: self._reply_handler(possible), actions.NEXT_FINDING: navigation[actions.NEXT_FINDING]}
+        session = self._session_handlers(possible)
+        rest = {
+            actions.UNDO: self._undo_handler(in_footer=is_on_a_finding),
+            actions.SHOW_PROOF: self._proofs.show_handler(selected),
+            **self._proofs.handlers(selected, possible),
+        }
+        if is_on_a_finding and selected and selected.state == "open" and selected.id in self.model.draft.responses:
+            rest[actions.NOTE] = self._answers.note_handler(selected)
+        else:
+            rest[actions.COMMENT] = self._moves.comment_handler(code.diff, possible)
+        if code.marked:
+            own = session | answers | moves | marks | reply | rest
+        else:
+            own = session | answers | reply | marks | moves | rest
+        own = self._selection.scroll_first_if_off_screen(own)
+        return self._files.with_own_handlers(own | navigation | self._sharing.handlers(selected))
+
+    def _session_handlers(self, possible: NextActions) -> Handlers:
+        model, why_not = self.model, possible.why_not
         no_deadlock = None if model.session.outcome() == Outcome.DEADLOCKED else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
         is_posted = model.session.round in self._posted_rounds
-        is_on_a_finding = diff.finding_at_cursor is not None or self._code.findings.has_focus
-        code_handlers = self._code.handlers()
-        own = {
-            actions.FIXED: Handler(partial(self._open_reply_and_perform, actions.FIXED), cannot_answer),
-            actions.PUSH_BACK: Handler(partial(self._open_reply_and_perform, actions.PUSH_BACK), cannot_answer),
-            actions.REPLY: Handler(self._reply, cannot_reply),
-            # This is listed here only to set its position in the footer.
-            actions.NEXT_FINDING: code_handlers[actions.NEXT_FINDING],
-            actions.SHOW_PROOF: self._proofs.show_handler(selected),
-            **self._proofs.handlers(selected, possible),
-            **self._moves.handlers(selected, possible, is_on_a_finding),
-            actions.UNDO: self._moves.undo_handler(selected, possible, is_on_a_finding),
-            actions.COMMENT: self._moves.comment_handler(diff, possible),
+        return {
             actions.POST: Handler(self._post, guards.why_not_postable(model.session), in_footer=not is_posted),
             actions.COMPARE: Handler(self._compare, no_deadlock),
             actions.RUN_TURN: Handler(self._run_turn, why_not[NextAction.REVIEW]),
@@ -230,24 +277,42 @@ class ReviewScreen(SessionPage):
             actions.EXTEND: Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False),
             actions.CLOSE: Handler(self._confirm_close, why_not[NextAction.CLOSE]),
         }
-        own = self._code.scroll_first_if_off_screen(own)
-        return self._files.with_own_handlers(own | code_handlers | self._sharing.handlers(selected))
 
-    async def _open_reply(self) -> "ReplyScreen":
-        from .reply import ReplyScreen  # its text boxes would delay the first paint
+    def _undo_handler(self, in_footer: bool) -> Handler:
+        """Undo the last answer or move, or else that on the findings that the keys act on."""
+        for findings in (self._selection.just_answered, self._selection.targets):
+            if handler := self._moves.undo_handler(findings):
+                return handler._replace(in_footer=in_footer)
+            if answered := [finding for finding in findings if finding.id in self.model.draft.responses]:
+                return Handler(partial(self._answers.take_back, answered), in_footer=in_footer)
+        return disabled("There is no answer, ruling or replacement to undo here.")
 
-        screen = ReplyScreen(self.services, self.model, self._code.selected)
-        await self.app.push_screen(screen)
-        return screen
+    def _reply_handler(self, possible: NextActions) -> Handler:
+        """A draft can always be looked over, and so can a reply that only waits for the proposer agent."""
+        turn, why_not = self.model.view.running, possible.why_not[NextAction.REPLY]
+        if not self.model.draft.empty or (turn and turn.handed):
+            return Handler(self._reply, in_footer=why_not is None or bool(turn and turn.handed))
+        return Handler(self._reply, why_not)
 
     async def _reply(self) -> None:
-        screen = await self._open_reply()
-        if self.model.session.pull_request and self.model.draft.empty:
-            screen.offer_thread_replies()
+        from .send import SendDialog  # its text box would delay the first paint
 
-    async def _open_reply_and_perform(self, action: Action) -> None:
-        screen = await self._open_reply()
-        await self.services.perform(screen.handlers()[action])
+        self._answers.stop_writing()
+        responses = self.model.draft.responses
+        for finding in self.model.session.unwaived_findings:
+            if finding.id in responses and responses[finding.id].lacks_a_reason:
+                self.tell(f"The pushback on {finding.id} needs a reason. Say why, or leave it empty to take it back.")
+                await self._answers.push_back([finding])
+                return
+        await self.app.push_screen(SendDialog(self.services, self.model))
+
+    def stop(self) -> None:
+        """Drop the queued moves too, or they would begin as soon as the turn has stopped."""
+        queue = self.services.move_queue
+        if queued := [id for move in queue.waiting_in(self.model.id) for id in move.finding_ids]:
+            queue.remove(self.model.id, queued)
+            self.tell(f"The queued moves on {short_series(queued)} were dropped.")
+        super().stop()
 
     async def _compare(self) -> None:
         await self.app.push_screen(DeadlockScreen(self.services, self.model))

@@ -9,7 +9,7 @@ from ...core.base.text import count
 from ...core.diff.layout import Layout, Section
 from ...core.diff.options import TreeNode, file_tree, passes_filter
 from ...core.model import finding
-from ...core.model.finding import SEVERITIES, Finding
+from ...core.model.finding import Finding
 from ...core.model.session import Session
 from ...core.model.source import Skipped, files_in
 from ..appearance import Appearance
@@ -23,15 +23,14 @@ _BORDER_LINES = 2
 class FindingList(Listing[Finding]):
     """A row for each finding, with a second row for its proof if it has a reproduction."""
 
-    def __init__(self, appearance: Appearance, only_open: bool) -> None:
+    def __init__(self, appearance: Appearance) -> None:
         super().__init__(appearance, "findings", "Findings")
-        self._only_open = only_open
 
     def show(self, session: Session, activity: findings.Activity) -> None:
         """List the findings. The selection stays on its finding, unless that finding changed state."""
         previous = self.selected
         self._session, self._activity = session, activity
-        self.listed = finding.in_triage_order(session.unwaived_findings if self._only_open else session.findings)
+        self.listed = finding.in_triage_order(session.findings)
         index = self._index_of(previous) if previous else None
         if previous and index is not None and self.listed[index].state == previous.state:
             self.cursor = Position(index)
@@ -54,7 +53,7 @@ class FindingList(Listing[Finding]):
         """Return the first of the most severe findings that are open and not waived."""
         unwaived = {finding.id for finding in self._session.unwaived_findings}
         candidates = (finding for finding in self.listed if finding.id in unwaived)
-        return min(candidates, key=lambda finding: SEVERITIES.index(finding.severity), default=None)
+        return next(candidates, None)
 
     def select(self, finding: Finding) -> None:
         if (index := self._index_of(finding)) is not None:

@@ -48,7 +48,7 @@ class TextPane(Rows):
 
 
 class Scratchpad(Rows):
-    """A pane that shows a session's messages, followed by the user's comments and rulings."""
+    """A pane that shows a session's messages."""
 
     def __init__(self, appearance: Appearance, session: Session) -> None:
         super().__init__(appearance, "scratchpad", "Scratchpad")
@@ -79,11 +79,8 @@ class Scratchpad(Rows):
         return len(self._messages)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        session = self._session
-        drawn = messages.message_lines(session, self._messages[index], width, theme)
-        if index < self.length - 1:
-            return [*drawn, []]
-        return drawn + messages.ruling_lines(session, width, theme)
+        drawn = messages.message_lines(self._session, self._messages[index], width, theme)
+        return drawn if index == self.length - 1 else [*drawn, []]
 
 
 class TurnLog(Rows):
@@ -192,7 +189,7 @@ class Footer(Bar):
             self.refresh()
 
     def _entries(self) -> list[tuple[Action, str, str]]:
-        """List each action that belongs in the footer, with the keys and the label to show for it."""
+        """List each action that belongs in the footer, with the key and the label to show for it."""
         keymap, typing = self._appearance.keymap, self._typing()
         entries = []
         for action, handler in self._handlers().items():
@@ -200,8 +197,7 @@ class Footer(Bar):
             if not label or not handler.in_footer or handler.why_not:
                 continue
             if keys := keymap.usable_keys(action, typing):
-                opposite = keymap.keys(action.opposite)[:1] if action.opposite else ()
-                entries.append((action, " ".join(map(display, [*opposite, keys[0]])), label))
+                entries.append((action, display(keys[0]), label))
         return entries
 
     def _draw_keys(self, width: int, theme: RenderTheme) -> Text:

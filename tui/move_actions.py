@@ -1,0 +1,318 @@
+"""The user's moves on findings: apply, ask, overrule, defer, hand over, comment and undo."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from ..core.base.text import clip, short_series
+from ..core.errors import Refusal
+from ..core.model import names
+from ..core.model.finding import Finding, LineEdit, Place, Role, Severity, Waiver
+from ..core.model.job import QuestionJob
+from ..core.present import proof_wording, wording
+from ..core.rules import guards, readings
+from ..core.rules.guards import NextAction, NextActions
+from ..core.rules.seen import Seen
+from . import actions
+from .actions import Handler, Handlers, disabled
+from .code_browser import CodeBrowser
+from .models.live import comment_field, instruction_field, question_field, ruling_field
+from .models.queue import QueuedMove
+from .page import SessionPage
+from .render.findings import clipped_heading
+from .render.lines import RenderTheme, inline
+from .render.moves import Prompt, edit_preview, reason_prompt
+from .selection import Selection
+from .widgets.diff import Diff
+
+if TYPE_CHECKING:
+    from .models.commands import SessionCommands
+
+_Move = Callable[[list[Finding]], Awaitable[None]]
+
+_SEVERITY_CHOICES: tuple[Severity, ...] = ("major", "minor", "nit", "blocker")  # the default comes first
+_MOST_NAMED = 7  # findings in a dialog's title or text
+
+
+class MoveActions:
+    """The moves of the review screen and, without `code` and `selection`, those that the deadlock screen borrows."""
+
+    def __init__(self, page: SessionPage, code: CodeBrowser | None = None, selection: Selection | None = None) -> None:
+        self._page, self._model, self._code, self._selection = page, page.model, code, selection
+        self._queue = page.services.move_queue
+        self._running_questions = {turn.id for turn in page.model.view.questions if turn.running}
+
+    def handlers(self, selected: Finding | None, in_footer: bool) -> Handlers:
+        """A question is about the selected finding. The other moves are made on the marked ones, if there are any."""
+        session = self._model.session
+        only_selected = [selected] if selected else []
+        targets = self._selection.targets if self._selection else only_selected
+
+        def handler(move: _Move, action: NextAction, findings: list[Finding], shown: bool = True) -> Handler:
+            allowed, reason = guards.eligible(action, session, findings)
+            return Handler(partial(move, allowed), None if allowed else reason, in_footer and shown)
+
+        is_waived = all(map(session.waiver, targets))
+        is_applied = all(finding.applied for finding in targets)
+        return {
+            actions.DEFER: handler(self._defer, NextAction.WAIVE, targets, shown=not is_waived),
+            actions.OVERRULE: handler(self._overrule, NextAction.WAIVE, targets, shown=not is_waived),
+            actions.APPLY: handler(self._confirm_apply, NextAction.APPLY, targets, shown=not is_applied),
+            actions.HAND: handler(self._hand, NextAction.HAND, targets, shown=not is_waived),
+            actions.ASK: handler(self._ask, NextAction.ASK, only_selected, shown=targets == only_selected),
+        }
+
+    def undo_handler(self, findings: list[Finding]) -> Handler | None:
+        """Undo the findings' queued moves, or else their waivers, or else their replacements, if they have any."""
+        session = self._model.session
+        waiting = {id for move in self._queue.waiting_in(self._model.id) for id in move.finding_ids}
+        if queued := [finding for finding in findings if finding.id in waiting]:
+            return Handler(partial(self._unqueue, queued))
+        if waived := guards.eligible(NextAction.TAKE_BACK, session, findings)[0]:
+            return Handler(partial(self._take_back, waived))
+        if applied := guards.eligible(NextAction.UNDO, session, findings)[0]:
+            return Handler(partial(self._confirm_apply, applied, undo=True))
+        return None
+
+    def comment_handler(self, diff: Diff, possible: NextActions) -> Handler:
+        place = diff.place_at_cursor
+        if diff.is_on_a_submodule:
+            return disabled("A submodule has no lines to comment on. Say it in your reply's message.")
+        if place is None:
+            return disabled("A comment goes on a line that this round reviewed. Move to one.")
+        return Handler(partial(self._comment, place), possible.why_not[NextAction.COMMENT], diff.is_reading_code)
+
+    def _finish(self, findings: Sequence[Finding], move_on: bool = True) -> None:
+        if self._selection:
+            self._selection.finish(_ids(findings), move_on)
+
+    def _return_to(self, findings: Sequence[Finding]) -> None:
+        if self._selection:
+            self._selection.return_to(findings)
+
+    # Dialogs
+
+    def _about(self, consequence: str, findings: Sequence[Finding] = ()) -> Text:
+        theme, session = self._page.appearance.theme, self._model.session
+        if len(findings) == 1:
+            titles = [inline((clip(findings[0].title, 200), theme.bold))]
+        else:
+            titles = [clipped_heading(session, finding, theme) for finding in findings[:_MOST_NAMED]]
+        if len(findings) > _MOST_NAMED:
+            titles.append(inline(f"… and {len(findings) - _MOST_NAMED:,} more"))
+        return Text("\n").join([*titles, inline((consequence, theme.muted))])
+
+    async def _open_dialog(
+        self,
+        prompt: Prompt,
+        field: str,
+        act: Callable[["SessionCommands", str, int], object],
+        then: Callable[[], None] = lambda: None,
+        keep_text: bool = False,
+    ) -> None:
+        """Ask for a text and a choice, and pass them to `act` in a thread. If that succeeds, clear `field`."""
+
+        async def submit(text: str, choice: int) -> None:
+            await self._model.call(lambda commands: act(commands, text, choice))
+            if not keep_text:
+                self._page.services.unsent.forget(self._model.id, field, text)
+            await self._model.refresh()
+            then()
+
+        await self._page.ask_and_keep(prompt, field, submit)
+
+    async def _ask(self, findings: list[Finding]) -> None:
+        (finding,) = findings
+        seen, reviewer = Seen.of(self._model.session), readings.judge_of(self._model.session, finding)
+        about = self._about("It costs one call, and no round.", findings)
+        await self._open_dialog(
+            Prompt(f"Ask {names.title(reviewer)} about {finding.id}", "What do you want to know?", about),
+            question_field(finding.id),
+            lambda commands, text, _: commands.ask(finding.id, text, seen=seen),
+            keep_text=True,  # `report_answers` clears it
+        )
+
+    async def _overrule(self, findings: list[Finding]) -> None:
+        about = self._about(_effect_of_a_waiver(findings, "overruled"), findings)
+        hint = "Why it is wrong, or acceptable"
+        await self._decide(reason_prompt(f"Overrule {_names(findings)}", hint, findings, about), findings)
+
+    async def _defer(self, findings: list[Finding]) -> None:
+        about = self._about(_effect_of_a_waiver(findings, "deferred"), findings)
+        hint = "Why it can wait, or where it is tracked"
+        await self._decide(reason_prompt(f"Defer {_names(findings)}", hint, findings, about), findings, defer=True)
+
+    async def _take_back(self, findings: list[Finding]) -> None:
+        about = self._about(f"{'They need' if len(findings) > 1 else 'It needs'} an answer again.", findings)
+        prompt = reason_prompt(f"Uphold {_names(findings)} after all", "What changed your mind?", findings, about)
+        await self._decide(prompt, findings, winner="reviewer")
+
+    async def _decide(
+        self, prompt: Prompt, findings: list[Finding], winner: Role = "proposer", defer: bool = False
+    ) -> None:
+        seen, ids = Seen.of(self._model.session), _ids(findings)
+        await self._open_dialog(
+            prompt,
+            ruling_field(winner, ids),
+            lambda commands, reason, _: commands.decide(winner, reason, *ids, defer=defer, seen=seen),
+            then=partial(self._finish if winner == "proposer" else self._return_to, findings),
+        )
+
+    async def _comment(self, place: Place) -> None:
+        seen = Seen.of(self._model.session)
+
+        def comment(commands: "SessionCommands", text: str, choice: int) -> None:
+            commands.comment(place.file, place.line or 1, text, _SEVERITY_CHOICES[choice], side=place.side, seen=seen)
+
+        title = f"Comment on {place.file or 'plan'}:{place.line}{' (deleted line)' if place.side == 'old' else ''}"
+        about = self._about("A major or a blocker must be fixed, overruled or deferred before it can agree.")
+        prompt = Prompt(title, "What is wrong here?", about, _SEVERITY_CHOICES)
+        await self._open_dialog(prompt, comment_field(place), comment)
+
+    # Moves that edit the user's files, and so wait while an agent is in their way
+
+    async def _make_or_queue(self, move: QueuedMove) -> None:
+        if not self._queue.waiting_in(self._model.id):
+            try:
+                await move.make(move.finding_ids)
+            except Refusal as refusal:
+                if refusal.code != "turn_running":
+                    raise
+            else:
+                return
+        self._queue.add(move)
+
+    def _unqueue(self, findings: list[Finding]) -> None:
+        self._queue.remove(self._model.id, _ids(findings))
+        self._return_to(findings)
+
+    async def _hand(self, findings: list[Finding]) -> None:
+        """Offer to hand over these findings alone, or with all the others that have no answer."""
+        model, session = self._model, self._model.session
+        proposer = await model.call(lambda commands: commands.require_proposer(session.choice))
+        others = [other for other in (self._code.unanswered if self._code else ()) if other not in findings]
+        groups = [findings, [*findings, *others]] if others else [findings]
+        await model.save_draft()
+        field = instruction_field(findings[0].id)
+
+        async def make(instruction: str, ids: list[str]) -> None:
+            await model.refresh()
+            # The turn that this has waited for may have closed some of them.
+            named = [finding for finding in model.session.findings if finding.id in ids]
+            still_open, reason = guards.eligible(NextAction.HAND, model.session, named)
+            if not still_open:
+                raise Refusal("bad_input", f"Nothing was handed over. {reason}")
+            await model.change(lambda commands: commands.hand(_ids(still_open), instruction))
+            self._page.services.unsent.forget(model.id, field, instruction)
+
+        async def submit(instruction: str, choice: int) -> None:
+            ids = _ids(groups[choice])
+            await model.refresh()
+            Seen.of(session).require_unchanged(model.session, ids)
+            move = QueuedMove(model.id, "hand over", ids, model.is_a_turn_running, partial(make, instruction))
+            await self._make_or_queue(move)
+            self._finish(groups[choice])
+
+        notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
+        about = self._about(f"{notice} Its answers go into your draft.", findings)
+        choices = [_names(findings), f"all {len(groups[-1])} unanswered"][: len(groups)]
+        title = f"Hand {'findings' if others else _names(findings)} to {names.title(proposer.name)}"
+        prompt = Prompt(title, "An instruction, if you like", about, choices, is_optional=True)
+        await self._page.ask_and_keep(prompt, field, submit)
+
+    async def _confirm_apply(self, findings: list[Finding], undo: bool = False) -> None:
+        """Show the edit of each finding whose replacement fits, and then make them all."""
+        model, session, theme = self._model, self._model.session, self._page.appearance.theme
+        await model.save_draft()  # the draft may hold the revised plan that is to be edited
+        edits, refusals = await model.call(lambda commands: commands.preview_edits(_ids(findings), undo))
+        if not edits:
+            raise refusals[0]
+        chosen = [finding for finding in findings if finding.id in edits]
+
+        async def make(ids: list[str]) -> None:
+            for id in list(ids):
+                try:
+                    await model.call(partial(_apply, id, edits[id], undo, Seen.of(session)))
+                except Refusal as refusal:
+                    if refusal.code == "turn_running":
+                        raise
+                    self._page.warn(f"{id} was left as it is. {refusal.message}")
+                ids.remove(id)  # so that a move that has to wait halfway goes on from there
+            await model.refresh()
+            await model.edits.refresh()
+
+        async def apply() -> None:
+            verb = "undo" if undo else "apply"
+            await self._make_or_queue(QueuedMove(model.id, verb, list(edits), model.is_an_agent_editing, make))
+
+        def on_yes() -> None:
+            self._page.tasks.start(f"{verb} {_ids(chosen)}", apply)
+            # It stays on the finding, where the user can see the edit and run its reproduction again.
+            self._finish(chosen, move_on=False)
+
+        previews: list[RenderableType] = [inline((f"! {refusal.message}", theme.warning)) for refusal in refusals]
+        for finding in chosen:
+            warning = None if undo else proof_wording.replacement_warning(session, finding)
+            if len(findings) > 1:
+                previews.append(clipped_heading(session, finding, theme))
+            previews.append(edit_preview(edits[finding.id], warning, theme))
+        verb, noun = "Undo" if undo else "Apply", "replacements" if len(chosen) > 1 else "replacement"
+        await self._page.confirm(f"{verb} the {noun} of {_names(chosen)}?", Group(*previews), verb, on_yes)
+
+    # Following questions
+
+    def notices(self, theme: RenderTheme) -> list[Text]:
+        jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]
+        texts = [f"… {names.title(job.reviewer)} is answering a question on {job.finding}" for job in jobs]
+        if queued := self._queue.waiting_in(self._model.id):
+            moves = "; ".join(f"{move.verb} {short_series(move.finding_ids)}" for move in queued)
+            texts.append(f"… Queued until the agent has finished: {moves}")
+        return [inline((text, theme.secondary)) for text in texts]
+
+    def report_answers(self) -> None:
+        """Report each question that has just ended. A failed one keeps its text, for another try."""
+        view = self._model.view
+        for turn in view.questions:
+            job = turn.job
+            if turn.running or turn.id not in self._running_questions or not isinstance(job, QuestionJob):
+                continue
+            if turn.state == "succeeded":
+                self._page.services.unsent.forget(view.id, question_field(job.finding), job.question)
+            if not self._page.is_active:
+                continue
+            if turn.error:
+                self._page.warn(f"The question on {job.finding} got no answer. {turn.error.message}")
+            elif turn.state == "succeeded":
+                self._show_answer(job)
+        self._running_questions = {turn.id for turn in view.questions if turn.running}
+
+    def _show_answer(self, job: QuestionJob) -> None:
+        """Scroll to the answer if the cursor is still on its finding, and otherwise show a toast."""
+        self._page.app.bell()
+        finding = self._code.diff.finding_at_cursor if self._code else None
+        if self._code and finding and finding.id == job.finding:
+            self._code.diff.reveal_last_exchange(finding)
+        else:
+            self._page.tell(f"{names.title(job.reviewer)} has answered on {job.finding}.")
+
+
+def _ids(findings: Sequence[Finding]) -> list[str]:
+    return [finding.id for finding in findings]
+
+
+def _names(findings: Sequence[Finding]) -> str:
+    return short_series(_ids(findings), _MOST_NAMED)
+
+
+def _effect_of_a_waiver(findings: Sequence[Finding], waiver: Waiver) -> str:
+    blocks = any(finding.blocking for finding in findings)
+    if len(findings) > 1:
+        return f"They {'stop blocking' if blocks else 'need no answer'}, and the verdict says that you {waiver} them."
+    return f"It {'stops blocking' if blocks else 'needs no answer'}, and the verdict says that you {waiver} it."
+
+
+def _apply(finding_id: str, shown: LineEdit, undo: bool, seen: Seen, commands: "SessionCommands") -> None:
+    commands.apply(finding_id, shown, undo=undo, seen=seen)

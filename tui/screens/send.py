@@ -1,0 +1,252 @@
+"""The dialog that sends a reply. It shows the answers, what has changed, the message and the disposition."""
+
+import itertools
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from ...core.base.text import clip, one_line
+from ...core.errors import Refusal
+from ...core.model import source
+from ...core.model.draft import Draft
+from ...core.model.round import Disposition
+from ...core.model.session import Session, Status
+from ...core.present import source_wording, wording
+from ...core.rules import guards
+from ...core.views import PreparedReply
+from .. import actions
+from ..actions import Handler, Handlers
+from ..dialogs import TextBox
+from ..draft_editor import DraftEditor
+from ..models.session import SessionModel
+from ..page import Services, SessionPage
+from ..render import lines, reply
+from ..render.lines import Line, RenderTheme, inline, prose
+from ..render.moves import Prompt
+from ..widgets.rows import Rows
+from ..widgets.texts import Bar, TextPane
+
+_MAX_REF_CHARS = 40
+_TALLEST = 30  # lines of the overview. A longer one scrolls
+
+# The order in which the key cycles. With None, the disposition follows from the answers.
+_NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
+    None: "revised",
+    "revised": "pushback",
+    "pushback": "mixed",
+    "mixed": None,
+}
+
+
+class SendDialog(SessionPage):
+    """A page, so that its keys can be remapped, which is drawn over the screen that opened it.
+
+    It sends exactly what it shows. So once a reply is ready, only the user's own edits here change it, and the rules
+    refuse it if anything else has happened since.
+    """
+
+    CSS_PATH = "../../styles/send.tcss"
+
+    def __init__(self, services: Services, model: SessionModel) -> None:
+        super().__init__(services, model)
+        self._editor = DraftEditor(self)
+        self._session, self._draft = model.session, model.draft  # as they are shown
+        self._prepared: PreparedReply | None = None
+        self._problem: str | None = None  # why the reply can't be sent
+        self._previews = itertools.count()
+        self._latest_preview = -1
+
+        self._box = Vertical(id="send")
+        self._overview = TextPane(self.appearance, "overview")
+        hint = f"{self.keymap.hint(actions.MESSAGE)} adds a message, if you like."
+        self._message = TextBox("message", hint, on_edit=self._record_message)
+        self._message.border_title = "Message"
+        self._hint = hint
+
+    def list_panes(self) -> list[Rows]:
+        return [self._overview]
+
+    def compose(self) -> ComposeResult:
+        with self._box:
+            yield self._overview
+            yield self._message
+            yield Bar(self.appearance, "disposition", self._draw_disposition)
+        yield self.footer
+
+    def on_mount(self) -> None:
+        self.panes.show(self._overview)
+        self._prepare()
+
+    @property
+    def _is_writing(self) -> bool:
+        return self.focused is self._message
+
+    # Preparing the reply, which takes a snapshot of the work and so can be slow
+
+    def _prepare(self) -> None:
+        self._session, self._draft = self.model.session, self.model.draft
+        self._prepared, self._problem = None, self._why_wait()
+        self._latest_preview = number = next(self._previews)
+        if self._problem is None:
+            self.reads.start(f"preview {number}", partial(self._preview, number))
+        self._message.follow(self._draft.body)
+        self._show_overview()
+
+    def _why_wait(self) -> str | None:
+        if turn := self.model.view.running:
+            return f"{turn.at_work}. The reply can be sent as soon as that ends."
+        if self.services.move_queue.waiting_in(self.model.id):
+            return "Some of your moves are still queued. The reply can be sent once they are made."
+        return None
+
+    async def _preview(self, number: int) -> None:
+        if number != self._latest_preview:
+            return
+        session, draft, head = self._session, self._draft, self.model.next_head
+        prepared, problem = None, None
+        try:
+            prepared = await self.model.call_slow(lambda commands: commands.preview_reply(session, draft, head))
+        except Refusal as refusal:
+            problem = refusal.message
+        if number == self._latest_preview and self.is_open:
+            self._prepared, self._problem = prepared, problem
+            self._show_overview()
+
+    def show(self) -> None:
+        if self._is_writing:
+            self._message.follow(self.model.draft.body)
+        elif self._problem and "send" not in self.tasks.pending:
+            self._prepare()  # what was in the way may be gone
+
+    # Drawing
+
+    def _show_overview(self) -> None:
+        session = self._session
+        number, reviewers = session.round + 1, wording.reviewers(session)
+        title = f"Send round {number} to {reviewers}?"
+        if session.status == Status.DEADLOCKED:
+            title = f"Allow round {number}, and send it to {reviewers}?"
+        self._box.border_title = Content(one_line(title))
+        self._overview.show(self._draw_overview)
+        self._fit_overview()
+        self.refresh_bars()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit_overview)
+
+    def _fit_overview(self) -> None:
+        height = min(self._overview.height_of(0), _TALLEST)
+        self._overview.styles.max_height = height
+        self._box.styles.height = height + self._box.styles.gutter.height + self._message.outer_size.height + 1
+
+    def _draw_overview(self, width: int, theme: RenderTheme) -> list[Line]:
+        session, prepared = self._session, self._prepared
+        notices = [Text(text, theme.primary) for text in self._remarks(session, self._draft)]
+        if self._problem:
+            notices.append(prose(self._problem, theme.warning + theme.bold))
+        elif prepared is None:
+            waiting = "Fetching the pull request…" if session.pull_request else "Looking at what has changed…"
+            notices.append(Text(waiting, theme.secondary))
+        else:
+            notices += [inline((f"! {caution}", theme.warning)) for caution in prepared.cautions]
+        responses = (prepared.reply if prepared else self._draft.as_reply(session)).responses
+        blocks = [
+            [row for notice in notices for row in lines.wrapped(notice, width)],
+            reply.answers(session, responses, width, theme),
+            reply.changes(session, prepared, width, theme) if prepared else [],
+        ]
+        return [row for block in blocks if block for row in ([], *block)][1:]
+
+    def _remarks(self, session: Session, draft: Draft) -> list[str]:
+        remarks = []
+        if draft.is_overtaken(session):
+            remarks.append(f"You wrote this for round {draft.round}. Check that it still applies.")
+        if session.status == Status.ADVISED:
+            remarks.append("A reply turns this advice into a negotiation.")
+        if where := source.how_to_fix(session):
+            if session.takes_another_head:
+                ref = clip(self.model.next_head or source_wording.head_ref(session.snapshot), _MAX_REF_CHARS)
+                where += f" This sends {ref}; {self.keymap.hint(actions.NAME_HEAD)} names another commit."
+            elif session.pull_request and not draft.responses:
+                where += " With no answers here, the threads' replies are sent."
+            remarks.append(where)
+        return remarks
+
+    def _draw_disposition(self, width: int, theme: RenderTheme) -> Text:
+        shown = self._prepared.reply if self._prepared else self._draft.as_reply(self._session)
+        origin = " (your choice)" if self._draft.disposition else ""
+        return inline("Disposition: ", (shown.stance or "none yet", theme.bold), (origin, theme.muted))
+
+    # Actions
+
+    def own_handlers(self) -> Handlers:
+        why_not = self._problem
+        if "send" in self.tasks.pending:
+            why_not = "The reply is being sent."
+        elif self._prepared is None and why_not is None:
+            why_not = "Nothing was sent, since what has changed was not shown yet. Press the key again."
+        return {
+            actions.SEND: Handler(self._send, why_not),
+            actions.MESSAGE: Handler(self._write_message),
+            actions.DISPOSITION: Handler(self._change_disposition),
+            actions.NAME_HEAD: Handler(self._ask_for_head, guards.why_no_other_head(self._session)),
+        }
+
+    def handlers(self) -> Handlers:
+        handlers = super().handlers()
+        if not self._is_writing:
+            return handlers
+        return self._editor.while_writing(handlers, self._message, self.model.rewrite_message, self._stop_writing)
+
+    def _write_message(self) -> None:
+        self._message.follow(self.model.draft.body)
+        self._message.placeholder = ""  # its key would now be typed
+        self.set_focus(self._message)
+
+    def _record_message(self) -> None:
+        self._editor.record_text(self._message, self.model.rewrite_message)
+        self._draft = self._draft.model_copy(update={"body": self.model.draft.body})
+        self.call_after_refresh(self._fit_overview)
+
+    def _stop_writing(self) -> None:
+        self._record_message()
+        self._message.placeholder = self._hint
+        self.panes.show(self._overview)
+        if self._problem:  # a pushback with no answers needs a message
+            self._prepare()
+
+    def _change_disposition(self) -> None:
+        draft = self.model.draft
+        self._editor.change(draft.model_copy(update={"disposition": _NEXT_DISPOSITION[draft.disposition]}))
+        self._prepare()
+
+    async def _ask_for_head(self) -> None:
+        async def name_head(typed: str, _: int) -> None:
+            await self.model.name_head(typed.strip())
+            self._prepare()
+
+        prompt = Prompt("Which commit has the fixes?", "a branch, a tag or an id")
+        await self.ask(prompt, name_head, self.model.next_head or "HEAD")
+
+    def _send(self) -> None:
+        if self._is_writing:
+            self._stop_writing()
+        assert self._prepared
+        message = self._prepared.reply.model_copy(update={"body": self._draft.body})
+        prepared = self._prepared._replace(reply=message)
+        self.tasks.start("send", partial(self._deliver, self._session, self._draft, prepared))
+
+    async def _deliver(self, session: Session, draft: Draft, prepared: PreparedReply) -> None:
+        try:
+            refusal = await self.model.send(session, draft, prepared)
+        except Refusal:
+            await self.model.refresh()
+            if self.is_open:
+                self._prepare()
+            raise
+        if refusal:
+            self.warn(f"Your reply was posted, but the turn did not start. {refusal.message}")
+        self.leave()
