@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from ...core.base.text import duration, short_series
+from ...core.base.text import count, duration, short_series
 from ...core.model import round
 from ...core.model.finding import PROOF, TESTS
 from ...core.model.round import Message
@@ -63,7 +63,10 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
             if (step.round, step.role) == (message.round, message.role):
                 by_a_run = " by a run" if step.author in (TESTS, PROOF) else ""
                 ids_by_action.setdefault(f"{step.action}{by_a_run}", []).append(finding.id)
+    raised = ids_by_action.pop("raised", [])
     deeds = [f"{short_series(ids, _MOST_NAMED)} {action}" for action, ids in ids_by_action.items()]
+    if raised:
+        deeds.append(f"{count(len(raised), 'finding')} raised")
     return wrapped(Text(" · ".join(deeds), theme.role[message.role]), width) if deeds else []
 
 

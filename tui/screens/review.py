@@ -255,7 +255,7 @@ class ReviewScreen(SessionPage):
         else:
             rest[actions.COMMENT] = self._moves.comment_handler(code.diff, possible)
         if code.marked:
-            own = session | answers | moves | marks | reply | rest
+            own = answers | moves | marks | reply | session | rest
         else:
             own = session | answers | reply | marks | moves | rest
         own = self._selection.scroll_first_if_off_screen(own)
@@ -290,9 +290,12 @@ class ReviewScreen(SessionPage):
     def _reply_handler(self, possible: NextActions) -> Handler:
         """A draft can always be looked over, and so can a reply that only waits for the proposer agent."""
         turn, why_not = self.model.view.running, possible.why_not[NextAction.REPLY]
-        if not self.model.draft.empty or (turn and turn.handed):
-            return Handler(self._reply, in_footer=why_not is None or bool(turn and turn.handed))
-        return Handler(self._reply, why_not)
+        if turn and turn.handed:
+            return Handler(self._reply)
+        if self.model.draft.empty:
+            is_the_next_step = self.model.session.pull_request is not None or not self._code.unanswered
+            return Handler(self._reply, why_not, in_footer=is_the_next_step)
+        return Handler(self._reply, in_footer=why_not is None)
 
     async def _reply(self) -> None:
         from .send import SendDialog  # its text box would delay the first paint

@@ -30,7 +30,6 @@ from ..widgets.rows import Rows
 from ..widgets.texts import Bar, TextPane
 
 _MAX_REF_CHARS = 40
-_TALLEST = 30  # lines of the overview. A longer one scrolls
 
 # The order in which the key cycles. With None, the disposition follows from the answers.
 _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
@@ -56,15 +55,15 @@ class SendDialog(SessionPage):
         self._session, self._draft = model.session, model.draft  # as they are shown
         self._prepared: PreparedReply | None = None
         self._problem: str | None = None  # why the reply can't be sent
+        self._waited_for: str | None = None
         self._previews = itertools.count()
         self._latest_preview = -1
 
         self._box = Vertical(id="send")
         self._overview = TextPane(self.appearance, "overview")
-        hint = f"{self.keymap.hint(actions.MESSAGE)} adds a message, if you like."
-        self._message = TextBox("message", hint, on_edit=self._record_message)
+        self._hint = f"{self.keymap.hint(actions.MESSAGE)} adds a message, if you like."
+        self._message = TextBox("message", self._hint, on_edit=self._record_message)
         self._message.border_title = "Message"
-        self._hint = hint
 
     def list_panes(self) -> list[Rows]:
         return [self._overview]
@@ -88,7 +87,8 @@ class SendDialog(SessionPage):
 
     def _prepare(self) -> None:
         self._session, self._draft = self.model.session, self.model.draft
-        self._prepared, self._problem = None, self._why_wait()
+        self._prepared = None
+        self._problem = self._waited_for = self._why_wait()
         self._latest_preview = number = next(self._previews)
         if self._problem is None:
             self.reads.start(f"preview {number}", partial(self._preview, number))
@@ -118,8 +118,10 @@ class SendDialog(SessionPage):
     def show(self) -> None:
         if self._is_writing:
             self._message.follow(self.model.draft.body)
-        elif self._problem and "send" not in self.tasks.pending:
-            self._prepare()  # what was in the way may be gone
+        elif self._problem:  # what was in the way may be gone
+            now = self.model.session, self.model.draft, self._why_wait()
+            if now != (self._session, self._draft, self._waited_for):
+                self._prepare()
 
     # Drawing
 
@@ -138,9 +140,9 @@ class SendDialog(SessionPage):
         self.call_after_refresh(self._fit_overview)
 
     def _fit_overview(self) -> None:
-        height = min(self._overview.height_of(0), _TALLEST)
-        self._overview.styles.max_height = height
-        self._box.styles.height = height + self._box.styles.gutter.height + self._message.outer_size.height + 1
+        """Make the box as tall as its content. If the screen is too short for that, the overview scrolls."""
+        others = sum(child.outer_size.height for child in self._box.children if child is not self._overview)
+        self._box.styles.height = self._overview.height_of(0) + others + self._box.gutter.height
 
     def _draw_overview(self, width: int, theme: RenderTheme) -> list[Line]:
         session, prepared = self._session, self._prepared
