@@ -336,9 +336,14 @@ def allows_move(session: Session, move: Move) -> bool:
 def require_move(session: Session, move: Move) -> None:
     """Refuse a move that the transition table does not have for the session's status."""
     if not allows_move(session, move):
-        obstacle = Obstacle("invalid_transition", _status_sentence(session), session)
-        obstacle.message = f"Can't {move} in {session.session_id}: {status_with_hint(session)}"
-        raise obstacle
+        raise _wrong_status(session, move)
+
+
+def _wrong_status(session: Session, move: Move) -> Obstacle:
+    # Raising it from a variable would make a cycle, which keeps every calling frame until a garbage collection.
+    obstacle = Obstacle("invalid_transition", _status_sentence(session), session)
+    obstacle.message = f"Can't {move} in {session.session_id}: {status_with_hint(session)}"
+    return obstacle
 
 
 def require_no_turn(session: Session, running: Turn | None) -> None:

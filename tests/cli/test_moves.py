@@ -228,14 +228,14 @@ def test_the_reviewer_is_told_of_a_waiver_and_of_a_comment_and_may_approve_over_
     assert "has waived these findings: F1" in prompt and "raised these findings itself: F2" in prompt
 
 
-def test_while_the_reviewer_reads_only_a_comment_is_taken_and_its_approval_does_not_agree(world):
+def test_a_comment_and_a_ruling_are_taken_while_the_reviewer_reads_and_a_comment_keeps_it_from_agreeing(world):
     session, gate = world.held_turn()
-    assert world.run(*COMMENT).code == 0
-    for move in (DEFER, ("ask", "F1", "Why?"), ("apply", "F1"), ("auto", "--only", "F1")):
-        assert world.run(*move, "--json").json["error"] == "turn_running", move
+    assert [world.run(*move).code for move in (COMMENT, COMMENT, DEFER)] == [0, 0, 0]
+    assert world.run("auto", "--only", "F2", "--json").json["error"] == "turn_running"
     gate.released.set()
     view = until(lambda: (view := queries.get(world.store, session["session_id"])).turn.state == "succeeded" and view)
     assert (view.session.status, view.session.messages[-1].verdict) == ("awaiting_proposer", "approve")
+    assert [finding.id for finding in view.session.blockers] == ["F2"]
 
 
 def test_a_comment_follows_its_line_through_edits_that_the_turn_takes_in(world):

@@ -58,7 +58,7 @@ class Driver:
         await self.pilot.press(*text)
 
     async def until(self, condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + int(os.environ.get("QUICK", 60))
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(_POLL_SECONDS)
@@ -83,14 +83,14 @@ class Driver:
             self.app.post_message(event)
         taken = asyncio.Event()
         self.app.call_later(taken.set)
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + int(os.environ.get("QUICK", 60))
         while not (taken.is_set() or self.app.return_code):
             assert time.monotonic() < deadline, "the app is stuck"
             await asyncio.sleep(0.02)
 
     async def send(self):
         await self.press("ctrl+s")
-        await self.sees("⏎ send")
+        await self.sees("⏎ sends")
         await self.press("enter")
 
 

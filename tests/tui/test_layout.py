@@ -48,7 +48,7 @@ def pressing(*keys):
         for key in keys:
             await screen.press(key)
             await pilot.pause()
-        await screen.sees(without=" · saving")
+        await screen.until(lambda: getattr(getattr(pilot.app.screen, "model", None), "draft_is_saved", True))
         await pilot.app.workers.wait_for_complete()
 
     return run
@@ -63,10 +63,21 @@ def pressing(*keys):
         (NARROW, ["tab"]),
         (WIDE, "pNo"),
         (NARROW, "pNo"),
+        (NARROW, "fr"),
         (NARROW, "?"),
         (WIDE, "|"),
     ],
-    ids=["wide", "narrow", "light-since", "narrow-scratchpad", "reply-wide", "reply-narrow", "help", "side-by-side"],
+    ids=[
+        "wide",
+        "narrow",
+        "light-since",
+        "narrow-scratchpad",
+        "pushback-wide",
+        "pushback-narrow",
+        "send",
+        "help",
+        "side-by-side",
+    ],
 )
 def test_review(argued, snap_compare, size, keys):
     assert snap_compare(

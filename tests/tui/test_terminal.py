@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from review_negotiator.core.usecases import moves, queries
+from review_negotiator.core.usecases import moves, personal, queries
 from tests.support import manual
 from tests.support.model_server import Gate, answers, finding
 from tests.support.terminal import Terminal
@@ -19,7 +19,7 @@ def test_a_whole_negotiation_with_a_fix_made_in_the_editor(world):
     world.stand_in("edit", f"import sys\nassert sys.argv[1] == '+2'\nopen(sys.argv[2], 'w').write({FIXED!r})")
     world.codex.script(answers("request_changes", findings=[finding()]), answers("approve", rulings={"F1": "resolved"}))
     with terminal(world, "review", size=(80, 24), EDITOR="edit") as screen:
-        screen.sees("quote found")
+        screen.sees("1 to answer")
         screen.send("e")
         screen.until(lambda: screen.output.count(b"\x1b[?1049h") == 2)
         screen.sees("f fixed")
@@ -44,11 +44,11 @@ def test_quitting_says_how_to_come_back_to_the_running_turn(world):
 
 @pytest.mark.parametrize("ending", ["quit", "hang up", "kill"])
 def test_half_a_reply_is_there_on_reopening(world, ending):
-    manual.objected()
+    id = manual.objected()
     with terminal(world, "open") as screen:
         screen.sees("push back")
         screen.send("pCallers check/quit")
-        screen.sees("▎ Callers check/quit")
+        screen.until(lambda: "Callers check/quit" in str(personal.draft(world.store, id)))
         {"quit": lambda: screen.send("\x03"), "hang up": screen.hang_up, "kill": screen.process.kill}[ending]()
         until(lambda: (ending == "quit" and screen.read(0)) or screen.process.poll() is not None)
     with terminal(world, "open") as screen:
@@ -90,7 +90,7 @@ TOUR = [
     ("goes to F3", "}"),
     ("defers it", "l"),
     ("SHOP-212", "\r"),
-    ("opens your reply", "r"),
+    ("sends your reply", "r"),
 ]
 
 
@@ -99,12 +99,11 @@ def test_the_demo_plays_through_without_touching_anything_of_the_users(world):
         for advice, key in TOUR:
             screen.sees(advice)
             screen.send(key)
-        screen.sees("sends your answers")
-        screen.send("\x13")
         screen.sees("to Scripted reviewer?")
+        screen.sees("⏎ sends")
         screen.send("\r")
         screen.sees("Agreed after 2 rounds; F3 deferred")
-        screen.send("m")
+        screen.send("W")
         screen.sees("plan ready")
         screen.send("a")
         screen.sees("The demo stops here")
@@ -119,8 +118,8 @@ def test_keys_that_come_in_one_burst_take_effect_in_order(world):
     world.codex.script(answers("request_changes"))
     with terminal(world, "open") as screen:
         screen.sees("push back")
-        screen.send("/div\r\r/x\x1b[Dy\r" + "pfirsx\x7ft\rpsecond\rmA \x1b[200~pasted\x1b[201~ tail\x13")
-        screen.sees("Send (enter)")
+        screen.send("/div\r\r/x\x1b[Dy\r" + "pfirsx\x7ft\rpsecond\rrmA \x1b[200~pasted\x1b[201~ tail\r")
+        screen.sees("⏎ sends")
         screen.send("\r\r")
         screen.sees("final position")
         screen.send("1one\r2two\r")

@@ -174,6 +174,8 @@ class SessionModel(LiveModel[SessionState]):
 
 
 def _read_state(store: Store, view: View, before: SessionState | None) -> SessionState:
+    if before and view == before.view:
+        view = before.view  # widgets keep the copy that they have, so a second would only take memory
     session = view.session
     if before and _snapshots(before.view.session) == _snapshots(session):
         patches = before.patches

@@ -43,8 +43,8 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
 class SendDialog(SessionPage):
     """A page, so that its keys can be remapped, which is drawn over the screen that opened it.
 
-    It sends exactly what it shows. So once a reply is ready, only the user's own edits here change it, and the rules
-    refuse it if anything else has happened since.
+    It sends exactly what it shows. So once a reply is ready, only its message and the user's own choices here
+    change it, and the rules refuse it if anything else has happened since.
     """
 
     CSS_PATH = "../../styles/send.tcss"
@@ -116,9 +116,9 @@ class SendDialog(SessionPage):
             self._show_overview()
 
     def show(self) -> None:
-        if self._is_writing:
-            self._message.follow(self.model.draft.body)
-        elif self._problem:  # what was in the way may be gone
+        self._message.follow(self.model.draft.body)
+        self.call_after_refresh(self._fit_overview)
+        if self._problem and not self._is_writing:  # what was in the way may be gone
             now = self.model.session, self.model.draft, self._why_wait()
             if now != (self._session, self._draft, self._waited_for):
                 self._prepare()
@@ -132,6 +132,9 @@ class SendDialog(SessionPage):
         if session.status == Status.DEADLOCKED:
             title = f"Allow round {number}, and send it to {reviewers}?"
         self._box.border_title = Content(one_line(title))
+        key = self.keymap.hint
+        sends = f"{key(actions.SEND)} sends · " if self._prepared else ""
+        self._box.border_subtitle = Content(f"{sends}{key(actions.BACK)} goes back")
         self._overview.show(self._draw_overview)
         self._fit_overview()
         self.refresh_bars()
@@ -201,17 +204,16 @@ class SendDialog(SessionPage):
         handlers = super().handlers()
         if not self._is_writing:
             return handlers
+        if self._prepared is None:  # the message may be what the reply lacked
+            handlers[actions.SEND] = Handler(self._stop_writing, in_footer=False)
         return self._editor.while_writing(handlers, self._message, self.model.rewrite_message, self._stop_writing)
 
     def _write_message(self) -> None:
-        self._message.follow(self.model.draft.body)
         self._message.placeholder = ""  # its key would now be typed
         self.set_focus(self._message)
 
     def _record_message(self) -> None:
         self._editor.record_text(self._message, self.model.rewrite_message)
-        self._draft = self._draft.model_copy(update={"body": self.model.draft.body})
-        self.call_after_refresh(self._fit_overview)
 
     def _stop_writing(self) -> None:
         self._record_message()
@@ -237,9 +239,11 @@ class SendDialog(SessionPage):
         if self._is_writing:
             self._stop_writing()
         assert self._prepared
-        message = self._prepared.reply.model_copy(update={"body": self._draft.body})
-        prepared = self._prepared._replace(reply=message)
-        self.tasks.start("send", partial(self._deliver, self._session, self._draft, prepared))
+        # The message is the one thing on show that can have changed since the reply was prepared.
+        message = {"body": self.model.draft.body}
+        prepared = self._prepared._replace(reply=self._prepared.reply.model_copy(update=message))
+        draft = self._draft.model_copy(update=message)
+        self.tasks.start("send", partial(self._deliver, self._session, draft, prepared))
 
     async def _deliver(self, session: Session, draft: Draft, prepared: PreparedReply) -> None:
         try:

@@ -167,7 +167,7 @@ class Review(Job):
             looked_over = False
             if moment > 0.1 and reached("push back"):
                 screen.send(f"p{token}\x13")
-                if moment > 0.4 and (looked_over := reached("Send (enter)")):
+                if moment > 0.4 and (looked_over := reached("⏎ sends")):
                     screen.send("\r")
             time.sleep(moment % 0.1 * 5)
             screen.process.kill()

@@ -15,9 +15,9 @@ async def test_what_is_typed_while_the_store_is_locked_is_saved_afterwards(world
     async with dashboard(id) as screen:
         with store_locked(world):
             await screen.press("r", "m", *"Still typing")
-            await screen.sees("Still typing", "saving")
-        await screen.sees("saved")
-    assert personal.draft(world.store, id).body == "Still typing"
+            await screen.sees("Still typing")
+            assert personal.draft(world.store, id) is None
+        await screen.until(lambda: (draft := personal.draft(world.store, id)) and draft.body == "Still typing")
 
 
 async def test_the_running_app_never_opens_the_store_on_its_own_thread(world, monkeypatch):
@@ -37,7 +37,7 @@ async def test_the_running_app_never_opens_the_store_on_its_own_thread(world, mo
         monkeypatch.setattr(Store, "reading", noting_the_thread(Store.reading))
         monkeypatch.setattr(Store, "writing", noting_the_thread(Store.writing))
         await screen.press("enter", "d", "<", ">", "t", "Y", "E", "p", *"Why", "ctrl+s")
-        await screen.sees("Send (enter)")
+        await screen.sees("⏎ sends")
     assert threads and threading.current_thread() not in threads
 
 

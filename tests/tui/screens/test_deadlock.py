@@ -56,6 +56,7 @@ async def test_changed_work_gets_one_more_round_that_keeps_the_waivers(world):
         await screen.sees("final position")
         await screen.press("r")
         await screen.sees("The work has not changed")
+        await screen.press("escape")
         world.write("calc.py", FIXED)
         await screen.sees("You have changed 1 file since", "r send fixes")
         await screen.press("r")

@@ -20,14 +20,13 @@ def drafted(id):
 async def test_two_dashboards_keep_each_others_edits(world):
     id = manual.objected(finding(), finding("Other"))
     async with dashboard(id) as screen:
-        await screen.press("r")
         with Terminal(["negotiator", "open"], world.env, world.repo) as other:
             other.sees("push back")
-            other.send("rmA long message.\r}pMy reason.\rq")
+            other.send("}pMy reason.\rrmA long message.\rq")
             assert other.exit_code() == 0
-        await screen.sees("A long message.", "My reason.")
-        await screen.press("f")
-        await screen.sees("2 of 2 answered", "saved")
+        await screen.sees("My reason.")
+        await screen.press("f", "r")
+        await screen.sees("A long message.", "✎ fixed")
     assert personal.draft(world.store, id).body == "A long message."
     assert drafted(id) == {"F1": ("fixed", ""), "F2": ("pushback", "My reason.")}
 
@@ -40,21 +39,21 @@ async def test_two_messages_that_are_typed_at_once_are_both_kept(world):
             theirs = Draft(round=1, body="Theirs").model_dump_json()
             other_writer.execute("REPLACE INTO drafts VALUES (?, ?)", (id, theirs))
             other_writer.commit()
-        await screen.sees("Theirs", "saved")
+        await screen.sees("Theirs")
         await screen.type(" too")
         await screen.until(lambda: personal.draft(world.store, id).body == "Theirs\nMine too")
 
 
 async def test_sending_keeps_what_another_window_wrote_after_the_last_look(world):
-    id = manual.objected()
+    id = manual.objected(finding(), finding("Other"))
     async with dashboard(id) as screen:
         await screen.press("f", "ctrl+s")
-        await screen.sees("Send (enter)")
+        await screen.sees("⏎ sends")
         await screen.until(lambda: personal.draft(world.store, id))
-        personal.save_draft(world.store, id, personal.draft(world.store, id).model_copy(update={"body": "Later."}))
+        personal.save_draft(world.store, id, personal.draft(world.store, id).with_answer("F2", "pushback", "Later."))
         await screen.press("enter")
         await screen.until(lambda: queries.get(world.store, id).turns)
-    assert (personal.draft(world.store, id).body, drafted(id)) == ("Later.", {})
+    assert drafted(id) == {"F2": ("pushback", "Later.")}
 
 
 @pytest.mark.parametrize("keys", ["fu", "f", "rD", ("r", "m", "space", "enter")], ids="".join)
@@ -66,11 +65,10 @@ async def test_a_draft_that_a_command_line_reply_covers_is_not_said_to_be_overta
     world.codex.script(answers("request_changes", rulings={"F1": "upheld"}))
     assert world.run("reply", "--fixed", "F1").code == 10
     async with dashboard(id) as screen:
-        await screen.press("r")
-        await screen.sees("0 of 1 answered", "Disposition: none yet")
-        await screen.press("f")
-        await screen.sees("1 of 1 answered", "saved")
-        assert "Someone else" not in screen.text
+        await screen.sees("1 to answer")
+        await screen.press("f", "r")
+        await screen.sees("Disposition: revised", "⏎ sends")
+        assert "You wrote this" not in screen.text
 
 
 async def test_a_draft_on_findings_that_are_all_settled_is_not_said_to_be_overtaken(world):
@@ -82,5 +80,5 @@ async def test_a_draft_on_findings_that_are_all_settled_is_not_said_to_be_overta
     manual.review(id, findings=[finding("New")], rulings={"F1": "resolved"})
     async with dashboard(id) as screen:
         await screen.press("f")
-        await screen.sees("1 of 1 answered", "saved")
+        await screen.sees("✎ fixed")
         assert "Someone else" not in screen.text

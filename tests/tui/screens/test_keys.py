@@ -2,6 +2,8 @@
 
 from review_negotiator.core.base import paths
 from review_negotiator.core.usecases import personal
+from review_negotiator.tui import actions
+from review_negotiator.tui.keymap import Keymap
 from tests.support import manual
 from tests.support.screen import dashboard
 
@@ -23,7 +25,7 @@ async def test_a_remapped_action_loses_its_usual_key(world):
     set_keys('reply = "w"')
     async with dashboard(manual.objected()) as screen:
         await screen.press("r", "?")
-        await screen.sees("w           Write a reply")
+        await screen.sees("w           Look your reply over")
 
 
 async def test_the_footer_and_the_hints_name_the_remapped_key(world):
@@ -45,7 +47,7 @@ async def test_a_key_that_edits_text_is_left_to_the_text_box(world):
 async def test_with_a_mistake_in_the_keys_the_usual_ones_apply(world):
     set_keys('reply = "w"', 'fixed = "p"', 'push_back = "p"')
     async with dashboard(manual.objected()) as screen:
-        await screen.sees("In [keys] of your settings", "r reply")
+        await screen.sees("In [keys] of your settings", "f fixed")
 
 
 def test_setup_names_a_mistake_in_the_keys(world):
@@ -68,3 +70,9 @@ def test_a_mistake_in_another_setting_leaves_the_keys_alone(world):
     set_keys('reply = "w"')
     paths.config_file().write_text("max_round = 3\n" + paths.config_file().read_text())
     assert personal.key_settings() == {"reply": "w"}
+
+
+def test_the_names_of_the_last_release_are_still_taken():
+    names = "reply note take_back message disposition name_head send stop_writing new_line write_in_editor"
+    keymap = Keymap({name: f"f{number}" for number, name in enumerate(names.split(), 3)})
+    assert keymap.keys(actions.UNDO) == ("f5",) and keymap.keys(actions.DISPOSITION) == ("f7",)

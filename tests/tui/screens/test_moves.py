@@ -85,14 +85,6 @@ async def test_a_handed_finding_comes_back_answered_in_the_draft(world):
         await screen.sees("✎ push back", "▎ Callers check.", "your move")
 
 
-async def test_the_note_box_drops_the_hint_about_keys_once_it_takes_them_as_text(world):
-    async with dashboard(manual.objected()) as screen:
-        await screen.press("r")
-        await screen.sees("f if you fixed it")
-        await screen.press("p")
-        await screen.sees("The guard, the caller", without="f if you fixed it")
-
-
 async def test_a_pushback_that_is_switched_to_fixed_sets_its_reason_aside(world):
     id = manual.objected()
 

@@ -41,7 +41,7 @@ async def test_a_second_answer_changes_one_finding_at_a_place_alone(world):
     id = world.run("review", "--reviewer", TWO_MODELS, "--json").json["session_id"]
     async with dashboard(id) as screen:
         await screen.sees("same place as F2")
-        await screen.press("f", "r", "p")
+        await screen.press("f", "p")
         await screen.sees("Why F1 is wrong")
         await screen.until(
             lambda: (
@@ -88,4 +88,4 @@ async def test_a_lone_reviewers_finding_at_its_predecessors_place_says_when_it_w
     id = world.run("review", "--reviewer", "codex:big", "--json").json["session_id"]
     world.run("reply", id, "--pushback", "F1=It is checked.", "--reviewer", "codex:small")
     async with dashboard(id) as screen:
-        await screen.sees("raised in round 1 · same place as F2")
+        await screen.sees("raised in round 2 · same place as F1")

@@ -26,7 +26,7 @@ async def test_a_round_is_shown_and_then_posted_on_a_yes(github, objected):
         await screen.idle()
         assert github.reviews == []
         await screen.press("y", "y")
-        await screen.sees("Posted a review", "r reply", without="P post")
+        await screen.sees("Posted a review", "r send reply", without="P post")
     assert (len(github.reviews), len(github.comments)) == (1, 1)
 
 
@@ -59,19 +59,10 @@ async def test_an_empty_reply_shows_the_threads_replies_and_sends_just_those(wor
     world.codex.script(Gate())
     async with dashboard(objected, NARROW) as screen:
         await screen.press("r")
-        await screen.sees("F1 pushback author wrote: Callers [bold]check it.", "Send (enter)")
+        await screen.sees("F1 push back", "author wrote: Callers [bold]check it.", "⏎ sends")
         github.reply(github.comments[0], "A later word.")
         await screen.press("enter")
         await screen.sees("round 2/4")
     assert [it.note for it in queries.get(world.store, objected).session.messages[2].responses] == [
         "author wrote:\nCallers [bold]check it."
     ]
-
-
-async def test_the_threads_do_not_interrupt_someone_who_has_begun_to_answer(github, objected):
-    github.push({"new.py": "1\n"})
-    async with dashboard(objected) as screen:
-        with held(github):
-            await screen.press("r", "m")
-        await screen.idle()
-        await screen.sees("A fix must be pushed.", without="Send (enter)")

@@ -67,7 +67,7 @@ async def test_without_proof_its_keys_say_why_and_stay_out_of_the_footer(world):
 async def test_a_run_tells_its_result(world):
     (world.bin / "codex").unlink()
     async with dashboard(manual.objected(provable())) as screen:
-        await screen.press("r", "T")
+        await screen.press("T")
         await screen.sees("F1: could not run.")
 
 

@@ -104,9 +104,9 @@ async def test_a_reply_is_not_sent_over_what_came_after_it_was_looked_over(world
     id = manual.objected()
     async with dashboard(id) as screen:
         await screen.press("f")
-        await screen.sees("1 of 1 answered")
+        await screen.sees("✎ fixed")
         await screen.press("ctrl+s")
-        await screen.sees("Send round 2")
+        await screen.sees("Send round 2", "⏎ sends")
         meanwhile(world, id)
         await screen.press("enter")
         await screen.sees(refusal)

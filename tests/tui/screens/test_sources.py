@@ -45,11 +45,10 @@ async def test_a_reply_sends_the_commit_that_the_person_names(world):
     fix = world.commit({"calc.py": FIXED})
     world.codex.script(Gate())
     async with dashboard(id, NARROW) as screen:
-        await screen.press("f", "H", "x", "enter")
+        await screen.press("f", "r", "H", "x", "enter")
         await screen.sees("'x' is not a commit here")
         await screen.burst(map(key, ["ctrl+u", *"feature", "enter"]))
         await screen.sees("This sends feature")
-        await screen.press("ctrl+s")
         await screen.sees(f"Commit: {fix[:8]}", "Changed since round 1: 1 file")
         await screen.press("enter")
         await screen.sees("round 2/4")
@@ -62,9 +61,7 @@ async def test_looking_over_a_reply_fetches_a_pull_request_once_while_the_keys_w
     github.requests.clear()
     async with dashboard(id) as screen:
         with held(github):
-            await screen.press("f", "ctrl+s", "ctrl+s", "/")
-            await screen.sees("Search the diff")
-            await screen.press("escape")
-            await screen.sees("Fetching the pull request")
+            await screen.press("f", "ctrl+s", "ctrl+s", "m", *"Pushed.")
+            await screen.sees("Fetching the pull request", "Pushed.", "Nothing was sent")
         await screen.sees(f"Commit: {pushed[:8]}")
     assert len(reads_of_the_pull_request(github)) == 1

@@ -62,7 +62,7 @@ async def test_a_new_session_inherits_and_the_old_one_stops_asking_for_attention
         await screen.press("ctrl+n")
         await screen.sees("as you asked", f"Inherits {old} F1 Division by zero")
         await screen.press("ctrl+s")
-        await screen.sees("your move", f"quote found · inherited from {old} F1")
+        await screen.sees("your move", f"inherited from {old} F1")
         new = queries.find(world.store, None).id
         await screen.press("escape")
         await screen.sees("▸ 1")
