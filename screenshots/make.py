@@ -67,10 +67,15 @@ async def play(store, view):
         await apply(screen)
         await screen.press("}", "l", *WHY_DEFERRED, "enter")
         await screen.sees("You deferred")
-        await screen.press("{", "{")
+        await screen.press("}")
         await push_back(screen, "The shop drops a repeated charge for the same order, so a retry can't bill twice.")
+        await screen.pilot.resize_terminal(*NARROW)
         await shoot(screen, "reply")
-        await screen.send()
+        await screen.press("enter", "r")
+        await screen.sees("⏎ sends")
+        await shoot(screen, "send")
+        await screen.pilot.resize_terminal(*SIZE)
+        await screen.press("enter")
         await screen.sees("round 2/3  your move")
         await screen.press("g", "}")
         await shoot(screen, "review")
@@ -83,12 +88,13 @@ async def play(store, view):
         await shoot(screen, "review-80x24")
         await screen.pilot.resize_terminal(*SIZE)
         await push_back(screen, "Their support told us so, and we have never seen a double charge in two years.")
-        await screen.press("enter", "m")
+        await screen.press("enter", "r", "m")
         screen.app.focused.insert(
             "The budget is fixed. I won't add idempotency keys on a guess: the shop ignores headers that it does "
             "not know, and a charge that is never retried fails on every restart, which is what this change is for."
         )
-        await screen.send()
+        await screen.sees("⏎ sends")
+        await screen.press("ctrl+s")
         await screen.sees("final position")
         await shoot(screen, "deadlock")
     async with dashboard(workspace.start_consensus(store), SIZE) as screen:

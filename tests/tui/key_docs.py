@@ -11,7 +11,8 @@ MARKED_TABLE = re.compile(r"<!-- keys: (.*) -->\n(?:\|.*\n)*")
 
 def table(marker):
     rows = [f"<!-- keys: {marker[1]} -->", "| Keys | Action | Name |", "|---|---|---|"]
-    for action in actions.in_groups(*marker[1].split()):
+    others = [action for action in actions.in_groups(*marker[1].split()) if action not in actions.ESSENTIAL]
+    for action in actions.ESSENTIAL if marker[1] == "essential" else others:
         keys = " ".join(f"`{key}`" for key in action.keys)
         rows.append(f"| {keys} | {action.help} | `{action.id}` |")
     return "\n".join(rows) + "\n"
