@@ -291,7 +291,6 @@ class MoveActions:
 
     def _show_answer(self, job: QuestionJob) -> None:
         """Scroll to the answer if the cursor is still on its finding, and otherwise show a toast."""
-        self._page.app.bell()
         finding = self._code.diff.finding_at_cursor if self._code else None
         if self._code and finding and finding.id == job.finding:
             self._code.diff.reveal_last_exchange(finding)

@@ -20,7 +20,7 @@ async def test_two_clicks_beside_it_close_only_the_palette(world, max_rounds):
 
 async def test_a_command_that_is_typed_in_one_burst_runs_before_the_keys_after_it(world):
     async with dashboard(id := manual.objected()) as screen:
-        await screen.burst(map(key, ["ctrl+p", "pageup", *"write a reply", "enter", *"mHello"]))
+        await screen.burst(map(key, ["ctrl+p", "pageup", *"look your reply", "enter", *"mHello"]))
         await screen.until(lambda: (draft := personal.draft(world.store, id)) and draft.body == "Hello")
 
 

@@ -60,7 +60,7 @@ class ReviewScreen(SessionPage):
         self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
-        return [self._code.diff, self._scratchpad, self._code.findings, *self._file_panes, self._progress]
+        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._file_panes]
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
@@ -212,7 +212,7 @@ class ReviewScreen(SessionPage):
                 f"Someone else answered round {draft.round} first. Your draft is kept: check that it still applies."
             )
             return [inline((notice, theme.warning + theme.bold))]
-        is_complete = draft.as_reply(view.session).responses and not self._code.unanswered
+        is_complete = draft.as_reply(view.session).responses and not draft.unanswered(view.session)
         if is_complete and not self.has_class("writing") and view.next_actions().allows(NextAction.REPLY):
             return [inline((f"Every finding has an answer. {self.keymap.hint(actions.REPLY)} sends them.", theme.good))]
         return []

@@ -1,7 +1,5 @@
 """The ways to read the diff: side by side, with more context, and without whitespace."""
 
-import pytest
-
 from review_negotiator.core.usecases import personal
 from tests.support import manual
 from tests.support.model_server import finding
@@ -18,10 +16,9 @@ def place(screen):
     return at and (at.line, at.side)
 
 
-@pytest.mark.parametrize("first_keys", ["", "r"], ids=["review", "reply"])
-async def test_side_by_side_a_finding_sits_under_its_line_and_what_that_replaced(world, first_keys):
+async def test_side_by_side_a_finding_sits_under_its_line_and_what_that_replaced(world):
     async with dashboard(manual.objected()) as screen:
-        await screen.press(*first_keys, "|")
+        await screen.press("|")
         await screen.sees("│ 2 +     return a / b")
         row = row_with(screen, "2 +     return a / b")
         assert "2 -     pass" in screen.rows[row]

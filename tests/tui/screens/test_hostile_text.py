@@ -13,8 +13,11 @@ TOUR = [
     *[("tab", "Scratchpad")] * 4,
     ("E", "round 2/3"),
     ("}", "F1 major"),
-    ("p", "Disposition"),
-    ("ctrl+s", "needs a reason"),
+    ("m", "1 marked"),
+    ("l", "Defer F1"),
+    ("escape", "F1 major"),
+    ("f", "✎ fixed"),
+    ("r", "⏎ sends"),
 ]
 
 

@@ -23,7 +23,7 @@ async def test_only_a_finding_whose_code_was_edited_is_marked_without_a_key(worl
     async with dashboard(id) as screen:
         world.write("other.py", "a = 1\nb = 2\nc = 4\n")
         world.write("calc.py", FIXED)
-        await screen.sees("± edited", "M my edits", without="if b == 0")
+        await screen.sees("± edited", "M show my edits", without="if b == 0")
         assert ["± edited" in strip.text for _, strip in screen.pane("findings").window] == [True, False]
 
 

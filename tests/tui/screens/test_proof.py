@@ -113,13 +113,13 @@ async def test_a_file_that_configures_tools_is_saved_only_after_a_typed_yes(worl
     assert saved.read_text() == SCRIPT
 
 
-async def test_a_deadlock_whose_reproductions_still_run_is_ruled_on_once_they_stop(world, endless_sandbox):
+async def test_a_deadlock_whose_reproductions_still_run_can_be_ruled_on_and_stopped(world, endless_sandbox):
     world.claude.script(answers("request_changes", findings=[provable()]))
     id = manual.start(max_rounds=1, choice=AgentChoice(reviewer="claude", prove=True))
     async with dashboard(scheduling.start_review(world.store, id)) as screen:
         await screen.sees("final position", "◉ running now", "Proof is running", without="reviewing")
-        await screen.press("1")
-        await screen.sees("Wait for it, or stop it.")
+        await screen.press("2", *"Real.", "enter")
+        await screen.sees("1 ruled on", "◉ running now")
         await screen.press("s")
         await screen.sees("reproduction not run", "o overrule")
         await screen.press("escape")

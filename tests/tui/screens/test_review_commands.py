@@ -15,7 +15,7 @@ def palette_titles(screen):
 async def test_the_palette_offers_only_what_applies(world):
     async with dashboard(manual.objected()) as screen:
         await screen.sees("return a / b")
-        assert {"Next hunk", "Write a reply"} <= palette_titles(screen)
+        assert {"Next hunk", "Look your reply over, then send it"} <= palette_titles(screen)
         assert actions.STOP_TURN.help not in palette_titles(screen)
 
 

@@ -43,7 +43,7 @@ async def test_the_mouse_picks_a_file_a_finding_or_a_key(three_hunks):
         await screen.cursor_reaches("long.py")
         await screen.pilot.click("#findings", offset=(5, 2))
         await screen.cursor_reaches("Second")
-        await screen.pilot.click("#keys", offset=(screen.rows[-1].index("reply"), 0))
+        await screen.pilot.click("#keys", offset=(screen.rows[-1].index("push back"), 0))
         await screen.sees("Why F2 is wrong")
 
 

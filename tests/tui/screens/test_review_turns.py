@@ -38,7 +38,7 @@ async def test_a_turn_that_another_process_started_shows_live(world):
         await screen.sees(tokens(world.codex.input_tokens + 160))
 
 
-async def test_each_way_that_a_turn_ends_is_announced(world, monkeypatch):
+async def test_a_failure_and_a_verdict_ring_and_a_cancel_does_not(world, monkeypatch):
     session, _ = world.held_turn()
     world.codex.script(fails(429, type="usage_limit_reached"), answers("approve"))
     async with dashboard(session["session_id"]) as screen:
@@ -52,12 +52,13 @@ async def test_each_way_that_a_turn_ends_is_announced(world, monkeypatch):
         await screen.idle()
         await screen.press("R")
         await screen.sees("Agreed after 1 round")
+        await screen.until(lambda: len(rung) >= 2)
     assert [turn.state for turn in queries.get(world.store, session["session_id"]).turns] == [
         "cancelled",
         "failed",
         "succeeded",
     ]
-    assert len(rung) == 3
+    assert len(rung) == 2
 
 
 async def test_auto_asks_first(world):

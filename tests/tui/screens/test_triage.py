@@ -25,7 +25,12 @@ def waived(world, id):
 
 
 async def test_twelve_findings_are_answered_and_sent_in_at_most_twenty_keys(world):
-    id = manual.objected(*(finding(f"Fault {n}", severity) for n, severity in enumerate(SEVERITIES.split(), 1)))
+    world.write("new.py", "".join(f"value_{n} = {n}\n" for n in range(1, 13)))
+    found = [
+        finding(f"Fault {n}", severity, file="new.py", line=n, quote=f"value_{n} = {n}", body="A long story. " * 80)
+        for n, severity in enumerate(SEVERITIES.split(), 1)
+    ]
+    id = manual.objected(*found)
     world.claude.script(agent := Gate(fixes("F11")))
     world.codex.script(Gate())
     pressed = []
@@ -36,7 +41,7 @@ async def test_twelve_findings_are_answered_and_sent_in_at_most_twenty_keys(worl
             await screen.press(*keys)
 
         await press("f", "f", "f", "p")
-        await screen.sees("return a / b", "F9 major", "Why F9 is wrong")
+        await screen.sees("value_9 = 9", "F9 major", "Why F9 is wrong")
         await screen.type("No.")
         await press("enter", "h", "enter", "*", "l", "enter", "r")
         await screen.sees("Claude is working on F11. The reply can be sent as soon as that ends.")
