@@ -193,7 +193,7 @@ STEPS: tuple[tuple[ProgressKind, str], ...] = (
 
 HINT = (
     "This reviewer follows a script. Push back on F1 with `p` in every round to see a deadlock. "
-    "`m` shows three plans merged into one."
+    "`W` shows three plans merged into one."
 )
 
 

@@ -55,10 +55,23 @@ async def prove_a_fix(store, view):
         await shoot(screen, "proof")
 
 
+def review_other_worktrees():
+    """Give Home three more branches: one that needs the user, one that is agreed, and one that has gone stale."""
+    for branch, opening, findings in (
+        ("order-search", "Search orders by customer.", [finding("No limit", file=None, line=None, quote=None)]),
+        ("log-format", "Log as JSON.", []),
+        ("drop-py39", "Drop Python 3.9.", []),
+    ):
+        folder = Path.cwd().with_name(branch)
+        subprocess.run(["git", "worktree", "add", "-qb", branch, folder, "main"], check=True)
+        (folder / f"{branch}.txt").write_text(opening)
+        id = manual.start(opening, scope=Scope(folder))
+        manual.review(id, "request_changes" if findings else "approve", findings=findings, author=SCRIPTED)
+    (folder / f"{branch}.txt").write_text("Edited since.")
+
+
 async def play(store, view):
-    # Two more sessions, for Home. They come first, or they would inherit this one's findings.
-    manual.review(manual.start(scope=Scope(commit="HEAD")), "approve", author=SCRIPTED)
-    manual.review(manual.start("Only the client.", scope=Scope(paths=["client"])), "approve", author=SCRIPTED)
+    review_other_worktrees()
     continuing.return_to(store, view.id)  # the scripted reviewer answers the latest session
     async with dashboard(scheduling.start_review(store, view.id), SIZE) as screen:
         await screen.sees("your move")
@@ -104,8 +117,7 @@ async def play(store, view):
 
 
 async def show_home():
-    Path("client/limits.py").write_text("ATTEMPTS = 5\n")
-    async with dashboard(None, (100, 16)) as screen:
+    async with dashboard(None, (100, 12)) as screen:
         await screen.sees("stale")
         await shoot(screen, "home")
         await screen.pilot.resize_terminal(*NARROW)

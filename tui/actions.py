@@ -129,7 +129,7 @@ NOTE = _row("note", "note", "c", "On a finding that you have answered, edit your
 
 SEND = _row("send", "send", "enter ctrl+s", "Send the reply", "send", typing=True)
 MESSAGE = _row("send", "message", "m", "Write a message to go with the answers", "write message")
-DISPOSITION = _row("send", "disposition", "D", "Change the overall disposition", "change disposition")
+DISPOSITION = _row("send", "disposition", "D", "Change the overall disposition")
 NAME_HEAD = _row("send", "name_head", "H", "Name the commit that has the fixes", "other commit")
 
 STOP_WRITING = _row("writing", "stop_writing", "enter escape", "Stop writing", "done", typing=True)
@@ -145,8 +145,8 @@ UPHOLD_ALL = _row("deadlock", "uphold_all", "4", "Uphold every disputed finding"
 SEND_FIXES = _row("deadlock", "send_fixes", "r", "Send your changed work, for one more round", "send fixes")
 
 OPEN = _row("home", "open", "enter", "Open the selected session", "open")
-NEW_REVIEW = _row("home", "new_review", "n", "Start or continue a review, or start a consult", "review")
-NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "consensus")
+NEW_REVIEW = _row("home", "new_review", "n", "Start or continue a review, or start a consult", "new review")
+NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "new plan")
 DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
 HISTORY = _row("home", "history", "h", "Show or hide the earlier sessions of this branch", "show history")
 ALL_REPOSITORIES = _row(

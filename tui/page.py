@@ -119,7 +119,7 @@ class Page(Screen[None], inherit_bindings=False):
             actions.NEXT_SESSION: self.services.next_session_handler(self),
             actions.HELP: Handler(self._open_help),
             actions.BACK: Handler(self.leave, no_way_back),
-            actions.QUIT: Handler(self.app.action_quit),
+            actions.QUIT: Handler(self.app.action_quit, in_footer=self._is_first),
         }
         focused = self.focused.handlers() if isinstance(self.focused, Rows) else {}
         return self.own_handlers() | self.panes.handlers() | common | focused

@@ -113,8 +113,8 @@ def _when(entry: Entry) -> str:
     return moment.strftime(" %H:%M" if is_today else "%b %d")
 
 
-def details(item: Item, stale: Sequence[str], width: int, theme: RenderTheme) -> list[Text]:
-    """Describe the selected row in two lines: where it stands, and what and where it is."""
+def details(item: Item, stale: Sequence[str], here: Path, width: int, theme: RenderTheme) -> list[Text]:
+    """Describe the selected row in two lines: where it stands, what it is and, unless that is `here`, its folder."""
     entry = item.entry
     if isinstance(entry, View):
         session = entry.session
@@ -124,9 +124,12 @@ def details(item: Item, stale: Sequence[str], width: int, theme: RenderTheme) ->
         headline = entry.turn.ending if entry.turn.ended_badly else entry.job.name
         facts = [f".tmp/{entry.job.plan_file.name}", names.title(entry.turn.agent)]
     first, second = inline(headline), inline((" · ".join(facts), theme.muted))
+    first.truncate(width, overflow="ellipsis")
+    if Path(entry.folder) == here:
+        second.truncate(width, overflow="ellipsis")
+        return [first, second]
     room = max(width // 4, width - second.cell_len - 2)
     folder = inline((lines.path_end(one_line(_from_home(entry.folder)), room), theme.muted))
-    first.truncate(width, overflow="ellipsis")
     return [first, lines.justified(second, folder, width)]
 
 

@@ -89,7 +89,8 @@ class HomeScreen(Page):
         row = self._list.selected
         if row is None:
             return []
-        return home.details(row.item, self._stale_files(row.item), self.appearance.terminal_size().width - 2, theme)
+        width = self.appearance.terminal_size().width - 2
+        return home.details(row.item, self._stale_files(row.item), self.model.location.root, width, theme)
 
     def cursor_moved(self, move: CursorMove) -> None:
         self.call_after_refresh(self._queue_staleness_checks)

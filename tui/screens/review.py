@@ -233,6 +233,8 @@ class ReviewScreen(SessionPage):
 
     def handlers(self) -> Handlers:
         handlers = super().handlers()
+        if self._code.marked:  # the footer needs the room for what can be done with them
+            handlers[actions.QUIT] = handlers[actions.QUIT]._replace(in_footer=False)
         handlers[actions.BACK] = self._selection.back_handler(handlers[actions.BACK])
         return self._answers.with_writing_handlers(handlers)
 

@@ -182,7 +182,8 @@ class SendDialog(SessionPage):
 
     def _draw_disposition(self, width: int, theme: RenderTheme) -> Text:
         shown = self._prepared.reply if self._prepared else self._draft.as_reply(self._session)
-        origin = " (your choice)" if self._draft.disposition else ""
+        key = self.keymap.hint(actions.DISPOSITION)
+        origin = f" (your choice; {key} changes it)" if self._draft.disposition else f" ({key} changes it)"
         return inline("Disposition: ", (shown.stance or "none yet", theme.bold), (origin, theme.muted))
 
     # Actions
