@@ -76,7 +76,8 @@ class InboxWatch:
         for entry, turn in self.model.take_ended_turns({page.entry_id for page in self._pages}):
             if line := announcement(entry, turn):
                 news.append(line)
-                if entry.id != self._pages[-1].entry_id:
+                is_in_its_row = self._is_home_showing and not turn.is_side_job
+                if not (is_in_its_row or entry.id == self._pages[-1].entry_id):
                     toast = self._services.warn if turn.state == "failed" else self._services.tell
                     toast(line)
         if news:

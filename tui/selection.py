@@ -89,6 +89,9 @@ class Selection:
     def _mark_all(self, ids: frozenset[str]) -> None:
         marked = self._code.marked
         self._code.set_marks(marked - ids if ids <= marked else marked | ids)
+        # The finding in view should be one of those that the next key will act on.
+        if self.marked and self._code.selected not in self.marked:
+            self._code.select(self.marked[0])
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         ids = [finding.id for finding in self.marked]
