@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from textual.content import Content
 
 from ..core.base.text import short_series
-from ..core.model.draft import Draft
 from ..core.model.finding import Finding
+from ..core.model.session import Status
 from ..core.rules import guards
 from ..core.rules.guards import NextAction
 from . import actions
@@ -28,7 +28,6 @@ class _Writing(NamedTuple):
 
     box: "TextBox"
     finding_ids: list[str]
-    draft_before: Draft
     pane_before: Rows
 
 
@@ -40,15 +39,20 @@ class AnswerActions:
         self._writing: _Writing | None = None
 
     def handlers(self) -> Handlers:
-        findings, reason = guards.eligible(NextAction.ANSWER, self._model.session, self._selection.targets)
-        why_not = None if findings else reason
+        allowed, reason = guards.eligible(NextAction.ANSWER, self._model.session, self._selection.targets)
+        findings = [finding for finding in allowed if not self._code.why_busy(finding)]
+        why_not = None
+        if not findings:
+            why_not = self._code.why_busy(allowed[0]) if allowed else reason
+        # While the reviewer reads, its ruling on the last answer is what the user usually wants to see first.
+        in_footer = self._model.session.status != Status.AWAITING_REVIEWER
         return {
-            actions.FIXED: Handler(partial(self._answer_fixed, findings), why_not),
-            actions.PUSH_BACK: Handler(partial(self.push_back, findings), why_not),
+            actions.FIXED: Handler(partial(self._answer_fixed, findings), why_not, in_footer),
+            actions.PUSH_BACK: Handler(partial(self.push_back, findings), why_not, in_footer),
         }
 
     def note_handler(self, finding: Finding) -> Handler:
-        return Handler(partial(self._start_writing, finding, [finding.id], self._model.draft))
+        return Handler(partial(self._start_writing, finding, [finding.id]), self._code.why_busy(finding))
 
     def with_writing_handlers(self, others: Handlers) -> Handlers:
         """While a note is typed, add its box's actions, and let the diff be paged through."""
@@ -62,7 +66,8 @@ class AnswerActions:
         """Answer the findings, and return their ids. Without marks, those at the same place are answered too."""
         draft, ids = self._model.draft, [finding.id for finding in findings]
         if not self._code.marked:
-            ids += draft.answered_along_with(self._model.session, ids[0])
+            due = {finding.id for finding in self._code.unanswered}
+            ids += [id for id in draft.answered_along_with(self._model.session, ids[0]) if id in due]
         for id in ids:
             draft = draft.with_answer(id, disposition)
         self._editor.change(draft)
@@ -72,19 +77,18 @@ class AnswerActions:
         self._selection.finish(self._answer(findings, "fixed"))
 
     async def push_back(self, findings: Sequence[Finding]) -> None:
-        before = self._model.draft
-        await self._start_writing(findings[0], self._answer(findings, "pushback"), before)
+        await self._start_writing(findings[0], self._answer(findings, "pushback"))
 
     def take_back(self, findings: Sequence[Finding]) -> None:
         draft = self._model.draft
         for finding in findings:
-            draft = draft.without_response(finding.id)
+            draft = draft.with_answer_undone(finding.id)
         self._editor.change(draft)
         self._selection.return_to(findings)
 
     # The note
 
-    async def _start_writing(self, finding: Finding, ids: list[str], draft_before: Draft) -> None:
+    async def _start_writing(self, finding: Finding, ids: list[str]) -> None:
         page, code = self._page, self._code
         box = await self._mounted_box()
         pane_before = next(pane for pane in page.list_panes() if pane.has_class("current"))
@@ -93,10 +97,12 @@ class AnswerActions:
             code.select(finding)
         page.panes.show(code.diff)
 
-        self._writing = _Writing(box, ids, draft_before, pane_before)
+        self._writing = _Writing(box, ids, pane_before)
         code.set_being_written(frozenset(ids))
         response = self._model.draft.responses.get(ids[0])
         box.fill(response.note if response else "")
+        without_a_note = [id for id in ids[1:] if not self._model.draft.responses[id].note]
+        self._model.rewrite_notes(without_a_note, "", box.text)  # they share what the box shows
         if response and response.disposition == "fixed":
             box.border_title, box.placeholder = Content(f"Note on {ids[0]}"), "What you changed. It is optional."
         else:
@@ -141,13 +147,11 @@ class AnswerActions:
         writing, self._writing = self._writing, None
         draft, answered = self._model.draft, []
         for id in writing.finding_ids:
-            response, earlier = draft.responses.get(id), writing.draft_before.responses.get(id)
+            response = draft.responses.get(id)
             if response and not response.lacks_a_reason:
                 answered.append(id)
-            elif earlier and earlier.disposition == "fixed":
-                draft = draft.with_answer(id, "fixed")
             else:
-                draft = draft.without_response(id)
+                draft = draft.with_answer_undone(id)
         self._editor.change(draft)
         self._code.set_being_written(frozenset())
         if self._page.focused is writing.box:

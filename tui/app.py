@@ -22,7 +22,7 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
 
-from ..core.base.text import inert
+from ..core.base.text import count, inert
 from ..core.errors import Refusal
 from ..core.model.turn import Turn
 from ..core.present import states
@@ -34,7 +34,7 @@ from .actions import Handler, Handlers, disabled
 from .appearance import DARK, LIGHT, Appearance, adapt_to_terminal, make_render_theme
 from .keymap import Keymap, is_text_box
 from .models.live import LiveModel, Unsent
-from .models.queue import MoveQueue
+from .models.queue import MoveQueue, QueuedMove
 from .models.session import SessionModel
 from .page import Destination, Page
 from .screens.proof import ProofScreen
@@ -78,6 +78,7 @@ class NegotiatorApp(App[str | None]):
         self._has_unmounted = False
         self._is_quitting = self._has_announced_wait = False
         self._unsaved_draft: object = None  # the draft that we last warned about
+        self._moves_warned_of: set[QueuedMove] = set()
         self._last_explanation = ("", 0.0)  # why an action was disabled, and when we said so
         self.last_used_at = 0.0
 
@@ -353,6 +354,11 @@ class NegotiatorApp(App[str | None]):
 
     async def action_quit(self) -> None:
         """Quit after background tasks have finished and drafts are saved, unless the user insists."""
+        queued = self.move_queue.waiting
+        if not set(queued) <= self._moves_warned_of:  # they may wait for minutes, so quitting does not wait for them
+            self._moves_warned_of = set(queued)
+            self.warn(f"Quitting would drop {count(len(queued), 'queued move')}. Quit again to do that.")
+            return
         drafts_are_saved = all(model.draft_is_saved for model in self._sessions)
         if self._has_announced_wait or (drafts_are_saved and not tasks.any_unfinished(self)):
             self.exit(self.pages[-1].session_id)

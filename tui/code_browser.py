@@ -74,11 +74,19 @@ class CodeBrowser:
         pending = self._pending_moves()
         return [finding for finding in self._model.draft.unanswered(self._model.session) if finding.id not in pending]
 
+    def why_busy(self, finding: Finding) -> str | None:
+        """Say why a finding can't be answered now, if a move that has not ended is about to write its answer."""
+        pending = self._pending_moves().get(finding.id)
+        if pending is None:
+            return None
+        key = self._page.keymap.hint(actions.STOP_TURN)
+        return f"{finding.id} is {pending}, which will put an answer in your draft. {key} stops that."
+
     def _pending_moves(self) -> dict[str, str]:
         turn = self._model.view.running
         pending = dict.fromkeys(turn.handed, f"with {names.title(turn.agent)}") if turn else {}
         for move in self._page.services.move_queue.waiting_in(self._model.id):
-            pending |= dict.fromkeys(move.finding_ids, f"queued: {move.verb}")
+            pending |= dict.fromkeys(move.finding_ids, f"queued to {move.verb}")
         return pending
 
     @property

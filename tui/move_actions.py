@@ -12,6 +12,7 @@ from ..core.errors import Refusal
 from ..core.model import names
 from ..core.model.finding import Finding, LineEdit, Place, Role, Severity, Waiver
 from ..core.model.job import QuestionJob
+from ..core.model.session import Session
 from ..core.present import proof_wording, wording
 from ..core.rules import guards, readings
 from ..core.rules.guards import NextAction, NextActions
@@ -174,16 +175,28 @@ class MoveActions:
 
     # Moves that edit the user's files, and so wait while an agent is in their way
 
-    async def _make_or_queue(self, move: QueuedMove) -> None:
-        if not self._queue.waiting_in(self._model.id):
-            try:
-                await move.make(move.finding_ids)
-            except Refusal as refusal:
-                if refusal.code != "turn_running":
-                    raise
-            else:
-                return
-        self._queue.add(move)
+    async def _make_or_queue(
+        self,
+        verb: str,
+        ids: list[str],
+        shown: Session,
+        must_wait: Callable[[], bool],
+        make: Callable[[list[str]], Awaitable[None]],
+    ) -> None:
+        """Refuse the move if the findings are no longer as `shown`. Once queued, it only leaves out those that end."""
+        model = self._model
+        await model.refresh()
+        Seen.of(shown).require_unchanged(model.session, ids)
+
+        async def make_what_is_left(ids: list[str]) -> None:
+            await model.refresh()
+            if ended := Seen.of(shown).ended_since(model.session, ids):
+                self._page.tell(f"Did not {verb} {short_series(ended)}: closed, overruled or deferred meanwhile.")
+                ids[:] = [id for id in ids if id not in ended]
+            if ids:
+                await make(ids)
+
+        await self._queue.make_or_add(QueuedMove(model.id, verb, ids, must_wait, make_what_is_left))
 
     def _unqueue(self, findings: list[Finding]) -> None:
         self._queue.remove(self._model.id, _ids(findings))
@@ -199,21 +212,12 @@ class MoveActions:
         field = instruction_field(findings[0].id)
 
         async def make(instruction: str, ids: list[str]) -> None:
-            await model.refresh()
-            # The turn that this has waited for may have closed some of them.
-            named = [finding for finding in model.session.findings if finding.id in ids]
-            still_open, reason = guards.eligible(NextAction.HAND, model.session, named)
-            if not still_open:
-                raise Refusal("bad_input", f"Nothing was handed over. {reason}")
-            await model.change(lambda commands: commands.hand(_ids(still_open), instruction))
+            await model.change(lambda commands: commands.hand(ids, instruction))
             self._page.services.unsent.forget(model.id, field, instruction)
 
         async def submit(instruction: str, choice: int) -> None:
             ids = _ids(groups[choice])
-            await model.refresh()
-            Seen.of(session).require_unchanged(model.session, ids)
-            move = QueuedMove(model.id, "hand over", ids, model.is_a_turn_running, partial(make, instruction))
-            await self._make_or_queue(move)
+            await self._make_or_queue("hand over", ids, session, model.is_a_turn_running, partial(make, instruction))
             self._finish(groups[choice])
 
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
@@ -231,11 +235,12 @@ class MoveActions:
         if not edits:
             raise refusals[0]
         chosen = [finding for finding in findings if finding.id in edits]
+        verb = "undo" if undo else "apply"
 
         async def make(ids: list[str]) -> None:
             for id in list(ids):
                 try:
-                    await model.call(partial(_apply, id, edits[id], undo, Seen.of(session)))
+                    await model.call(partial(_apply, id, edits[id], undo))
                 except Refusal as refusal:
                     if refusal.code == "turn_running":
                         raise
@@ -244,12 +249,9 @@ class MoveActions:
             await model.refresh()
             await model.edits.refresh()
 
-        async def apply() -> None:
-            verb = "undo" if undo else "apply"
-            await self._make_or_queue(QueuedMove(model.id, verb, list(edits), model.is_an_agent_editing, make))
-
         def on_yes() -> None:
-            self._page.tasks.start(f"{verb} {_ids(chosen)}", apply)
+            move = partial(self._make_or_queue, verb, list(edits), session, model.is_an_agent_editing, make)
+            self._page.tasks.start(f"{verb} {_ids(chosen)}", move)
             # It stays on the finding, where the user can see the edit and run its reproduction again.
             self._finish(chosen, move_on=False)
 
@@ -259,8 +261,8 @@ class MoveActions:
             if len(findings) > 1:
                 previews.append(clipped_heading(session, finding, theme))
             previews.append(edit_preview(edits[finding.id], warning, theme))
-        verb, noun = "Undo" if undo else "Apply", "replacements" if len(chosen) > 1 else "replacement"
-        await self._page.confirm(f"{verb} the {noun} of {_names(chosen)}?", Group(*previews), verb, on_yes)
+        title = f"{verb.capitalize()} the replacement{'s' if len(chosen) > 1 else ''} of {_names(chosen)}?"
+        await self._page.confirm(title, Group(*previews), verb.capitalize(), on_yes)
 
     # Following questions
 
@@ -313,5 +315,5 @@ def _effect_of_a_waiver(findings: Sequence[Finding], waiver: Waiver) -> str:
     return f"It {'stops blocking' if blocks else 'needs no answer'}, and the verdict says that you {waiver} it."
 
 
-def _apply(finding_id: str, shown: LineEdit, undo: bool, seen: Seen, commands: "SessionCommands") -> None:
-    commands.apply(finding_id, shown, undo=undo, seen=seen)
+def _apply(finding_id: str, shown: LineEdit, undo: bool, commands: "SessionCommands") -> None:
+    commands.apply(finding_id, shown, undo=undo)

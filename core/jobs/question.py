@@ -1,4 +1,4 @@
-"""The question job: a reviewer answers one question about one finding, between rounds."""
+"""The question job: a reviewer answers one question about one finding."""
 
 from pathlib import Path
 

@@ -15,7 +15,9 @@ class Draft(Model):
     disposition: Disposition | None = None
     responses: dict[str, Response] = {}  # by the finding's id
     plan: str | None = None
-    set_aside: dict[str, Response] = {}  # answers that were switched for the other kind. They are never sent
+    set_aside: dict[
+        str, Response
+    ] = {}  # answers that were taken back, or switched for the other kind. They are never sent
 
     @property
     def empty(self) -> bool:
@@ -39,6 +41,8 @@ class Draft(Model):
         if earlier and earlier.disposition != disposition:
             draft = self.model_copy(update={"set_aside": self.set_aside | {finding_id: earlier}})
             earlier = self.set_aside.get(finding_id)
+        elif earlier is None and not note:
+            earlier = self.set_aside.get(finding_id)
         kept = earlier.note if earlier and earlier.disposition == disposition else ""
         joined = kept if note in kept else f"{kept}\n{note}".strip()
         return draft.with_response(Response(finding=finding_id, disposition=disposition, note=joined))
@@ -51,6 +55,16 @@ class Draft(Model):
         if (earlier := self.set_aside.get(finding_id)) and earlier.disposition == "pushback":
             return self.with_answer(finding_id, "pushback")
         return self if response.note.strip() else self.without_response(finding_id)
+
+    def with_answer_undone(self, finding_id: str) -> "Draft":
+        """Take back an answer. One with a note is set aside, and one without gives way to the answer that it replaced."""
+        response, replaced = self.responses.get(finding_id), self.set_aside.get(finding_id)
+        draft = self.without_response(finding_id)
+        if response and response.note.strip():
+            return draft.model_copy(update={"set_aside": draft.set_aside | {finding_id: response}})
+        if response and replaced and replaced.disposition != response.disposition and not replaced.lacks_a_reason:
+            return draft.with_response(replaced)
+        return draft
 
     def unanswered(self, session: Session) -> list[Finding]:
         """List the findings that still need an answer. A pushback is none until it has a reason."""

@@ -72,11 +72,20 @@ def retirement(session: Session, later: Sequence[Session], found: Mapping[str, R
         # One detached HEAD after another may be quite different work.
         later = [other for other in later if other.snapshot.head == session.snapshot.head]
     # Git can't tell that a plan or a single commit has been merged, but the review of the whole branch shows it.
-    if any(found.get(other.session_id) == Retirement.MERGED and not other.judges_commits for other in later):
-        return Retirement.MERGED
+    if session.kind == "plan" or session.judges_commits or not session.objections:
+        merged = [other for other in later if found.get(other.session_id) == Retirement.MERGED]
+        if any(map(_reviews_a_whole_topic_branch, merged)):
+            return Retirement.MERGED
     if session.urgency and any(_replaces(other, session) for other in later):
         return Retirement.REPLACED
     return None
+
+
+def _reviews_a_whole_topic_branch(session: Session) -> bool:
+    """Tell whether a merge of this work ends its branch. Work on `main` that is pushed to `origin/main` does not."""
+    if session.judges_commits or session.paths or session.source.kind == "staged":
+        return False
+    return not f"/{session.base_branch}".endswith(f"/{session.branch}")
 
 
 def _replaces(later: Session, session: Session) -> bool:
@@ -91,6 +100,8 @@ def _replaces(later: Session, session: Session) -> bool:
     if not session.objections:
         is_of_the_whole_branch = later.source.kind == "worktree" and later.base_branch is not None
         return has_same_extent or is_of_the_whole_branch
+    if session.source.kind == "staged":  # its files may only have been unstaged
+        return False
     # Objections normally move to the later review. They stay behind if their files have left the change, or if an
     # earlier release stored both sessions. Then only a verdict on the same extent of the work speaks for them.
     return has_same_extent and later.last_message("reviewer") is not None

@@ -150,8 +150,9 @@ def require(action: NextAction, situation: Situation) -> None:
 def require_on_finding(action: NextAction, situation: Situation) -> Finding:
     """Return the finding that an action is about, or raise an `Obstacle` if the action can't be done to it now.
 
-    A running turn is in the way of proof alone. Applying and handing over can be asked for at any time, and their
-    use cases refuse at the last moment if an agent is at work, so that a front end can queue them.
+    A running turn is in the way only of running or saving a reproduction. Applying and handing over can be asked for at
+    any time, and their use cases refuse at the last moment if an agent is at work, so that a front end can
+    queue them.
     """
     session = situation.session
     if action in (NextAction.PROVE, NextAction.SAVE):

@@ -221,7 +221,9 @@ def _reopen(session: Session, finding: Finding, new: NewFinding, author: str) ->
 
 def _require_verdict_to_fit(session: Session, answer: Answer, not_given: Collection[str]) -> None:
     if answer.verdict == "approve":
-        if blocking := ", ".join(finding.id for finding in session.blockers if finding.id not in not_given):
+        # The reviewer may have been told of a waiver that was taken back as it read. The round still can't agree.
+        known = [finding for finding in session.blockers if not _was_reinstated_in_this_round(session, finding)]
+        if blocking := ", ".join(finding.id for finding in known if finding.id not in not_given):
             raise Refusal(
                 "bad_answer",
                 f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
@@ -237,6 +239,11 @@ def _require_verdict_to_fit(session: Session, answer: Answer, not_given: Collect
             "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
             "Report what must change, or approve.",
         )
+
+
+def _was_reinstated_in_this_round(session: Session, finding: Finding) -> bool:
+    decision = session.decision(finding)
+    return decision is not None and decision.action == "reinstated" and decision.round == session.round
 
 
 def merge(session: Session, ruled: list[Finding], raised: list[Finding]) -> None:

@@ -227,7 +227,7 @@ def _run_completes_an_approval(before: Session, after: Session) -> bool:
     return tests_now_pass and is_approved and guards.allows_move(before, Move.TESTS_NOW_PASS)
 
 
-# Acting on findings between rounds
+# Acting on findings
 
 
 def _decide(session: Session, event: Decide) -> None:

@@ -27,6 +27,12 @@ class Seen:
             message = f"{change} since you looked, so nothing was done. Look at it again, then repeat this."
             raise Refusal("invalid_transition", message, session.status)
 
+    def ended_since(self, session: Session, finding_ids: Iterable[str]) -> list[str]:
+        """List those of these findings that have been closed or waived since they were seen."""
+        now, due = Seen.of(session), {finding.id for finding in session.unwaived_findings}
+        open_then = [id for id in finding_ids if id in self.severities and id not in due]
+        return [id for id in open_then if id not in now.severities or now.decisions[id] != self.decisions[id]]
+
     def _describe_change(self, now: "Seen", about: Iterable[str] | None) -> str | None:
         ids = now.severities if about is None else map(canonical_id, about)
         for id in ids:

@@ -26,12 +26,13 @@ def newest_first(db: Connection, location: Location | None, limit: int | None) -
 
 
 def is_all_finished(db: Connection, location: Location) -> bool:
-    """Tell whether no session here is unfinished, nothing is running, and no consensus run has failed."""
+    """Rule out quickly that anything here needs the user or is running. If this is false, `attention` decides."""
     where, values = _covered_by(location)
+    is_the_latest = "seq = (SELECT max(seq) FROM turns AS other WHERE other.session_id = turns.session_id)"
     query = f"""SELECT 1 FROM sessions WHERE {where} AND urgency > 0
                 UNION ALL
-                SELECT 1 FROM turns WHERE (state = 'running' OR (state = 'failed' AND session_id IS NULL))
-                                      AND folder IN (SELECT value FROM json_each(?))"""
+                SELECT 1 FROM turns WHERE folder IN (SELECT value FROM json_each(?))
+                    AND (state = 'running' OR (state = 'failed' AND (session_id IS NULL OR {is_the_latest})))"""
     return db.execute(query, (*values, json.dumps(work_trees(location)))).fetchone() is None
 
 

@@ -69,8 +69,8 @@ def apply(
         if seen:
             seen.require_unchanged(view.session, [finding_id])
         finding, target, edit = _prepare_edit(store, view, finding_id, undo)
-        # The edit may have moved, as when another finding's replacement has just been applied above it.
-        if shown and shown.model_copy(update={"line": edit.line}) != edit:
+        # The place is not compared, since another finding's replacement may just have been applied beside it.
+        if shown and (shown.file, shown.before, shown.after) != (edit.file, edit.before, edit.after):
             raise _changed_since_shown()
         edited = replacement.apply_edit(target.text, edit)
         if undo:

@@ -26,7 +26,7 @@ from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
 from . import inheritance, queries, scheduling
-from .transactions import acting_on, apply_with_snapshot, require_no_turn
+from .transactions import acting_on, apply_with_snapshot, require_between_turns
 
 Warn = Callable[[str], None]
 
@@ -86,7 +86,7 @@ def reply(
             # These checks come second, because the rules' "someone else answered first" is the more useful refusal.
             if seen:
                 seen.require_unchanged(before)
-            require_no_turn(db, before)
+            require_between_turns(db, before)
             if shown and shown.digest != capture.snapshot.digest:
                 changed = "Your work has changed since you looked, so nothing was sent. Look it over again."
                 raise Refusal("invalid_transition", changed)

@@ -48,11 +48,11 @@ def between_turns(
 ) -> Iterator[Connection]:
     """Open a write transaction like `as_seen`, or refuse if a turn is running."""
     with as_seen(store, session_id, seen, about) as db:
-        require_no_turn(db, sessions.load(db, session_id))
+        require_between_turns(db, sessions.load(db, session_id))
         yield db
 
 
-def require_no_turn(db: Connection, session: Session) -> None:
+def require_between_turns(db: Connection, session: Session) -> None:
     guards.require_no_turn(session, turns.running_main_turn(db, session.session_id))
 
 

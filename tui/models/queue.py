@@ -24,19 +24,26 @@ class QueuedMove:
 
 
 class MoveQueue:
-    """Makes each session's moves in the order in which they were asked for. Quitting waits for them."""
+    """Makes each session's moves in the order in which they were asked for."""
 
     def __init__(self, app: App[str | None], warn: Callable[[str], None], on_change: Callable[[], None]) -> None:
-        self._new_queue = partial(Tasks, app, warn, on_change)
+        self._new_queue = partial(Tasks, app, warn, on_change, read_only=True)  # quitting drops them
         self._on_change = on_change
         self._queues: dict[str, Tasks] = {}
         self._waiting: list[QueuedMove] = []
         self._numbers = itertools.count()
 
-    def waiting_in(self, session_id: str) -> list[QueuedMove]:
-        return [move for move in self._waiting if move.session_id == session_id and move.finding_ids]
+    @property
+    def waiting(self) -> list[QueuedMove]:
+        return [move for move in self._waiting if move.finding_ids]
 
-    def add(self, move: QueuedMove) -> None:
+    def waiting_in(self, session_id: str) -> list[QueuedMove]:
+        return [move for move in self.waiting if move.session_id == session_id]
+
+    async def make_or_add(self, move: QueuedMove) -> None:
+        """Make the move now if nothing is in its way, and otherwise queue it."""
+        if not self.waiting_in(move.session_id) and await _try_to_make(move):
+            return
         self._waiting.append(move)
         queue = self._queues.setdefault(move.session_id, self._new_queue())
         queue.start(str(next(self._numbers)), partial(self._make_when_free, move))

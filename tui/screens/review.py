@@ -285,6 +285,8 @@ class ReviewScreen(SessionPage):
         for findings in (self._selection.just_answered, self._selection.targets):
             if handler := self._moves.undo_handler(findings):
                 return handler._replace(in_footer=in_footer)
+            if why_not := next(filter(None, map(self._code.why_busy, findings)), None):
+                return disabled(why_not)
             if answered := [finding for finding in findings if finding.id in self.model.draft.responses]:
                 return Handler(partial(self._answers.take_back, answered), in_footer=in_footer)
         return disabled("There is no answer, ruling or replacement to undo here.")

@@ -39,3 +39,15 @@ def test_typing_on_after_a_merge_repeats_nothing():
 )
 def test_a_note_outlives_another_windows_key_on_its_finding(base, mine, merged):
     assert merge(base, mine, answering("pushback", "Why")) == merged
+
+
+def test_an_undone_note_comes_back_with_the_next_answer_of_its_kind():
+    undone = answering("pushback", "No.").with_answer_undone("F1")
+    assert undone.responses == {}
+    assert undone.with_answer("F1", "pushback").responses["F1"].note == "No."
+    assert undone.with_answer("F1", "pushback", "An agent's.").responses["F1"].note == "An agent's."
+
+
+def test_undoing_a_fix_brings_back_the_pushback_that_it_replaced():
+    draft = answering("pushback", "No.")
+    assert draft.with_answer("F1", "fixed").with_answer_undone("F1") == draft

@@ -227,3 +227,10 @@ def test_an_agent_at_a_deadlock_cannot_rule_over_the_person(by_the_person):
     session = after(review(objection("major", "nit"), 1), by_the_person, cap=1)
     for event in (waive(None, author="claude"), waive(session.findings[-1].id, author="claude")):
         assert "Only a person" in refusal(session, event).message
+
+
+def test_an_approval_over_a_waiver_that_was_taken_back_as_it_read_is_kept_and_does_not_agree():
+    session = begun()
+    for event in (review(objection("major")), waive("F1"), reply(1), take_back("F1"), ruled("approve", 2)):
+        session = machine.apply(session, event)
+    assert (session.current.verdict, session.outcome()) == ("approve", Outcome.CHANGES_REQUESTED)

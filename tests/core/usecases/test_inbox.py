@@ -8,12 +8,13 @@ from review_negotiator.core.git.location import locate, locate_repository
 from review_negotiator.core.model.job import ConsensusJob
 from review_negotiator.core.model.turn import Turn
 from review_negotiator.core.store import sessions, turns
-from review_negotiator.core.usecases import inbox, queries
+from review_negotiator.core.usecases import inbox, queries, scheduling
 from review_negotiator.core.usecases.scope import Scope
 from tests.released.stored import STORES, install
 from tests.support import manual
+from tests.support.model_server import finding
 from tests.support.worktrees import add_worktree
-from tests.support.world import FIXED
+from tests.support.world import FIXED, until
 
 
 def standing(world, id):
@@ -180,3 +181,41 @@ def test_a_failed_consensus_run_waits_until_a_later_one_is_started(world):
     assert world.run("list", "--status-line").out == "✗ consensus\n"
     assert standing(world, store_run("succeeded")) is None
     assert standing(world, failed) == "replaced"
+
+
+def test_a_blocker_in_a_file_that_was_unstaged_is_not_replaced(world):
+    world.git("add", world.write("a.py", "x = 1\n"))
+    id = manual.objected(finding(file="a.py", line=1, quote="x = 1"), scope=Scope(staged=True))
+    world.git("reset", "-q")
+    world.git("add", world.write("b.py", "y = 1\n"))
+    manual.agreed(scope=Scope(staged=True))
+    assert standing(world, id) == "waiting"
+
+
+def test_a_blocker_in_an_untracked_file_is_not_merged_with_the_rest_of_its_branch(world):
+    world.write("a.py", "x = 1\n")
+    id = manual.objected(finding(file="a.py", line=1, quote="x = 1"), scope=Scope(paths=["a.py"]))
+    manual.agreed(scope=Scope(paths=["calc.py"]))
+    on_main(world, *MERGE)
+    assert standing(world, id) == "waiting"
+
+
+def test_pushing_other_work_on_main_does_not_merge_a_plan(world):
+    world.git("switch", "-q", "main")
+    world.git("init", "-q", "--bare", world.folder / "origin.git")
+    world.git("remote", "add", "origin", world.folder / "origin.git")
+    world.git("push", "-qu", "origin", "main")
+    id = manual.objected(finding(file=None, line=1, quote="Do it"), plan="Do it\n")
+    world.write("b.py", "y = 1\n")
+    manual.agreed()
+    world.commit()
+    world.git("push", "-q")
+    assert standing(world, id) == "waiting"
+
+
+def test_the_status_line_names_a_finished_session_whose_hand_over_failed(world):
+    id = manual.objected(mode="advise")
+    world.stand_in("claude", "import sys; sys.exit(3)")
+    scheduling.hand(world.store, id, ["F1"])
+    until(lambda: not queries.get(world.store, id).running)
+    assert world.run("list", "--status-line").out.strip() == "✗ feature"

@@ -90,15 +90,18 @@ async def test_marks_need_a_reason_to_be_waived_if_one_of_them_blocks(world):
 
 async def test_marked_replacements_are_applied_together_and_the_others_stay_marked(world):
     world.write("calc.py", f"import os\n\n\n{BUGGY}")
+    beside = finding("A name", line=4, quote="def divide(a, b):", replacement="def quotient(a, b):")
     above = finding("Unused", line=1, quote="import os", replacement="import math\nimport sys")
-    id = manual.objected(above, finding(line=5, replacement="return a // b"), finding("No fix", line=5))
+    id = manual.objected(above, finding(line=5, replacement="return a // b"), beside, finding("No fix", line=5))
     async with dashboard(id) as screen:
-        await screen.press("m", "m", "m", "A")
-        await screen.sees("Apply the replacements of F1 and F2?")
+        await screen.press("m", "m", "m", "m", "A")
+        await screen.sees("Apply the replacements of F1, F2 and F3?")
         await screen.press("enter")
-        await screen.sees("1 marked, for your next answer: F3")
-        await screen.until(lambda: drafted(world, id) == {"F1": "fixed", "F2": "fixed"})
-    assert (world.repo / "calc.py").read_text() == f"import math\nimport sys\n\n\n{BUGGY.replace('/', '//')}"
+        await screen.sees("1 marked, for your next answer: F4")
+        await screen.until(lambda: drafted(world, id) == dict.fromkeys(["F1", "F2", "F3"], "fixed"))
+    assert (
+        world.repo / "calc.py"
+    ).read_text() == "import math\nimport sys\n\n\ndef quotient(a, b):\n    return a // b\n"
 
 
 async def test_moves_that_edit_wait_for_the_proposer_agent_and_are_then_made_in_order(world):
@@ -125,6 +128,35 @@ async def test_a_queued_move_is_dropped_by_undo_and_by_stopping_the_turn(world):
         await screen.press("s")
         await screen.sees("The queued moves on F2 were dropped", "turn cancelled")
     assert len(queries.get(world.store, id).turns) == 1
+
+
+async def test_a_finding_that_an_agent_has_is_neither_answered_nor_undone(world):
+    id = manual.objected()
+    world.claude.script(Gate())
+    async with dashboard(id) as screen:
+        await screen.press("p", *"No", "enter", "h", "enter", "u", "f")
+        await screen.sees("F1 is with Claude, which will put an answer in your draft")
+    assert drafted(world, id) == {"F1": "pushback"}
+
+
+async def test_a_queued_move_leaves_out_a_finding_that_was_overruled_meanwhile_and_quitting_warns_of_it(world):
+    id = manual.objected(finding("One"), finding("Two"))
+    world.claude.script(agent := Gate(fixes("F1")))
+    async with dashboard(id) as screen:
+        await screen.press("h", "enter", "h", "enter", "q")
+        await screen.sees("Quitting would drop 1 queued move")
+        moves.decide(world.store, id, "proposer", "Untrue.", "F2")
+        agent.release()
+        await screen.sees("Did not hand over F2")
+    assert len(queries.get(world.store, id).turns) == 1
+
+
+async def test_a_reason_that_one_marked_finding_has_is_shared_with_the_others(world):
+    id = manual.objected(finding("One"), finding("Two"))
+    async with dashboard(id) as screen:
+        await screen.press("p", *"No", "enter", "{", "m", "m", "p", "enter")
+        await screen.until(lambda: drafted(world, id) == {"F1": "pushback", "F2": "pushback"})
+    assert personal.draft(world.store, id).responses["F2"].note == "No"
 
 
 async def test_what_is_done_while_the_reviewer_reads_stands_after_its_verdict(world):
