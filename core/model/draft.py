@@ -57,7 +57,7 @@ class Draft(Model):
         return self if response.note.strip() else self.without_response(finding_id)
 
     def with_answer_undone(self, finding_id: str) -> "Draft":
-        """Take back an answer. One with a note is set aside, and one without gives way to the answer that it replaced."""
+        """Take back an answer. One with a note is set aside, and one without gives way to what it replaced."""
         response, replaced = self.responses.get(finding_id), self.set_aside.get(finding_id)
         draft = self.without_response(finding_id)
         if response and response.note.strip():

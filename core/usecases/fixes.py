@@ -69,8 +69,7 @@ def apply(
         if seen:
             seen.require_unchanged(view.session, [finding_id])
         finding, target, edit = _prepare_edit(store, view, finding_id, undo)
-        # The place is not compared, since another finding's replacement may just have been applied beside it.
-        if shown and (shown.file, shown.before, shown.after) != (edit.file, edit.before, edit.after):
+        if shown and not _is_as_shown(view.session, shown, edit):
             raise _changed_since_shown()
         edited = replacement.apply_edit(target.text, edit)
         if undo:
@@ -83,6 +82,15 @@ def apply(
             file = FileEdit(path=target.path, before=target.bom + target.text, after=target.bom + edited)
             _write(editor, view.session, [file], action)
     return queries.get(store, session_id)
+
+
+def _is_as_shown(session: Session, shown: LineEdit, edit: LineEdit) -> bool:
+    """Compare two edits, allowing for other findings' replacements that have just been applied above or beside it."""
+    applied = [finding.applied.after for finding in session.findings if finding.applied]
+    for then, now in ((shown.above, edit.above), (shown.below, edit.below)):
+        if then != now and not any(now in text for text in applied):
+            return False
+    return (shown.file, shown.before, shown.after) == (edit.file, edit.before, edit.after)
 
 
 def _prepare_edit(store: Store, view: View, finding_id: str, undo: bool) -> tuple[Finding, _Target, LineEdit]:

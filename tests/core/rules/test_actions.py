@@ -36,7 +36,7 @@ EXPECTED = {  # what is suggested, and what else is allowed
     Status.AWAITING_PROPOSER: ("answer", "reply auto extend close comment ask waive hand prove_all"),
     Status.ADVISED: ("reply", "answer auto extend close comment ask waive hand prove_all"),
     Status.AGREED: ("", "reply extend close comment prove_all"),
-    Status.DEADLOCKED: ("decide extend", "close comment ask waive hand prove_all"),
+    Status.DEADLOCKED: ("decide extend", "answer close comment ask waive hand prove_all"),
     Status.CLOSED: ("", ""),
 }
 

@@ -84,7 +84,8 @@ def test_a_plan_is_replaced_only_by_a_review_of_the_same_file(path, later_path, 
 
 
 def test_a_plan_is_merged_with_the_later_work_of_its_branch():
-    assert retirement(objected(source=PlanSource()), [agreed()], {"later": Retirement.MERGED}) == Retirement.MERGED
+    later = agreed(branch="feature")
+    assert retirement(objected(source=PlanSource()), [later], {"later": Retirement.MERGED}) == Retirement.MERGED
 
 
 def test_every_state_has_a_glyph():

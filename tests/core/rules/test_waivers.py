@@ -230,7 +230,5 @@ def test_an_agent_at_a_deadlock_cannot_rule_over_the_person(by_the_person):
 
 
 def test_an_approval_over_a_waiver_that_was_taken_back_as_it_read_is_kept_and_does_not_agree():
-    session = begun()
-    for event in (review(objection("major")), waive("F1"), reply(1), take_back("F1"), ruled("approve", 2)):
-        session = machine.apply(session, event)
+    session = after(review(objection("major"), 1), waive("F1"), reply(1), take_back("F1"), ruled("approve", 2))
     assert (session.current.verdict, session.outcome()) == ("approve", Outcome.CHANGES_REQUESTED)

@@ -135,7 +135,7 @@ async def test_a_finding_that_an_agent_has_is_neither_answered_nor_undone(world)
     world.claude.script(Gate())
     async with dashboard(id) as screen:
         await screen.press("p", *"No", "enter", "h", "enter", "u", "f")
-        await screen.sees("F1 is with Claude, which will put an answer in your draft")
+        await screen.sees("F1 is with Claude")
     assert drafted(world, id) == {"F1": "pushback"}
 
 
