@@ -5,12 +5,12 @@ Each `resolve_` function turns what the user typed into a base and a tree-only s
 
 import re
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .. import forges
 from ..base import limits
 from ..base.text import clip
 from ..errors import Refusal
-from ..forges.forge import PullRequestState
 from ..git import base, fetch
 from ..git.base import LOCAL, REMOTE, Base, Branches
 from ..git.diffs import changed_paths
@@ -18,6 +18,9 @@ from ..git.repository import Repository, open_repository
 from ..model.source import PullRequest, Snapshot
 from ..present import source_wording
 from .code import CodeReader
+
+if TYPE_CHECKING:
+    from ..forges.forge import Forge, PullRequestState
 
 _HEAD = re.compile(r"^(HEAD|@)(?=$|[~^])")
 _STEPS_BACK = re.compile(r"([~^]\d*)+$")
@@ -45,7 +48,7 @@ def resolve_commit(repo: Repository, ref: str) -> tuple[Base, Snapshot]:
 
 
 def resolve_pull_request(repo: Repository, number_or_url: str) -> tuple[Base, Snapshot, PullRequest]:
-    state = forges.connect(repo.root).find_pull_request(number_or_url)
+    state = _connect(repo.root).find_pull_request(number_or_url)
     pull = state.pull_request
     is_url = "/" in number_or_url
     names = filter(None, [pull.repository, state.head_repository])
@@ -132,9 +135,9 @@ class PullRequestReader(RangeReader):
                 changed.update(filter(self.session.exclusions.is_within_paths, added))
             return sorted(changed)
 
-    def _read_state(self) -> PullRequestState:
+    def _read_state(self) -> "PullRequestState":
         assert self.session.pull_request
-        return forges.connect(self.locate().root).read_pull_request(self.session.pull_request)
+        return _connect(self.locate().root).read_pull_request(self.session.pull_request)
 
 
 def _read_ref(repo: Repository, ref: str) -> Snapshot:
@@ -158,11 +161,11 @@ def _read_commit(repo: Repository, commit: str) -> tuple[str, str]:
     return tree, title
 
 
-def _fetch_pull_request(repo: Repository, state: PullRequestState) -> Snapshot:
+def _fetch_pull_request(repo: Repository, state: "PullRequestState") -> Snapshot:
     """Fetch whatever the clone lacks of a pull request, and return a tree-only snapshot of its head, with its base."""
     pull = state.pull_request
     remote = fetch.find_remote(repo, pull.host, pull.repository) or state.clone_url
-    login = forges.connect(repo.root).git_config(pull.host)
+    login = _connect(repo.root).git_config(pull.host)
     try:
         fetch.commits(repo, remote, [state.head, state.base], login)
     except Refusal as refusal:
@@ -173,3 +176,9 @@ def _fetch_pull_request(repo: Repository, state: PullRequestState) -> Snapshot:
     tree, _ = _read_commit(repo, state.head)
     description = clip(state.body, limits.MESSAGE_CHARS)
     return Snapshot(digest=tree, base_commit=merge_base, head=state.head, title=state.title, description=description)
+
+
+def _connect(root: Path) -> "Forge":
+    from .. import forges  # it is slow to import, and only a pull request needs it
+
+    return forges.connect(root)
