@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -199,7 +200,9 @@ SkipKind = Literal[
 ]
 
 
-class Skipped(Model):
+# A round can have thousands, and a `Model` takes ten times the memory.
+@dataclass(frozen=True, slots=True)
+class Skipped:
     """A changed file that a round did not show to its reviewers."""
 
     path: str

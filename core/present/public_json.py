@@ -28,7 +28,7 @@ _ERROR = ("code", "message", "raw_answer")
 _USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
 
 
-def _fields(record: BaseModel, *names: str) -> Json:
+def _fields(record: BaseModel | Skipped, *names: str) -> Json:
     return {name: to_jsonable_python(getattr(record, name)) for name in names}
 
 
