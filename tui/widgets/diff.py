@@ -24,6 +24,7 @@ from ..render.lines import Line, RenderTheme
 from .rows import Position, Rows
 
 _cached_renderer = lru_cache(maxsize=16)(PatchRenderer)  # a renderer remembers what it has lexed
+_ROOMY_LINES = 12
 _NO_PATCHES = PatchSet(1, "whole", [], {})
 
 
@@ -220,7 +221,8 @@ class Diff(Rows):
         """Scroll to a finding, and show as much of the code above it as fits."""
         if (index := self.items.index_of_finding(finding.id)) is not None:
             room_left = self.lines_in_view - self.height_of(index)
-            self.go(index, lines_above=max(2, min(self.lines_in_view // 2, room_left)))
+            least = 4 if self.lines_in_view >= _ROOMY_LINES else 2  # the line above the card may wrap
+            self.go(index, lines_above=max(least, min(self.lines_in_view // 2, room_left)))
 
     def start_at(self, finding: Finding) -> None:
         """Reveal a finding without counting that as a move by the user."""
