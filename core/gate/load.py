@@ -354,7 +354,7 @@ class StoredRecords:
 
     def _unpack(self, session_id: str, round: int) -> None:
         """Make a round's stored content readable by git, in the repository's scratch folder."""
-        self.repo.unpack(sources.reader_for(self.store, self.session(session_id)).stored_content(round))
+        sources.reader_for(self.store, self.session(session_id)).unpack(self.repo, round)
 
     # Release 0.1 did not index a round's edits. The store's migration can't add them, because they
     # name blobs that only the repository knows. So `_edits_in` derives them, for the files asked about.

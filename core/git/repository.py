@@ -10,12 +10,16 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base import limits, paths
 from ..errors import Refusal
 from .location import Location
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRead
 
 _CONFIG = (
     "core.hooksPath=/dev/null",  # the post-index-change hook would run
@@ -92,7 +96,7 @@ class Repository:
     def run(
         self,
         *args: str,
-        stdin: bytes = b"",
+        stdin: "bytes | SupportsRead[bytes]" = b"",
         allow: tuple[int, ...] = (),
         env: dict[str, str] | None = None,
         index: Path | None = None,
@@ -101,7 +105,7 @@ class Repository:
         if index:
             env = (env or {}) | {"GIT_INDEX_FILE": str(index)}
         with tempfile.TemporaryFile(dir=self.scratch) as source:
-            source.write(stdin)
+            shutil.copyfileobj(BytesIO(stdin) if isinstance(stdin, bytes) else stdin, source)
             source.seek(0)
             code, output, errors = self._git.execute(
                 [*self._command, *args],
@@ -251,7 +255,7 @@ class Repository:
         with process.proc:  # git exits when its output is closed
             return bytes(process.proc.stdout.read(size))
 
-    def unpack(self, pack: bytes) -> None:
+    def unpack(self, pack: "bytes | SupportsRead[bytes]") -> None:
         """Add a pack's objects to the private object folder."""
         self.run("index-pack", "--stdin", stdin=pack)
 

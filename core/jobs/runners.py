@@ -80,7 +80,7 @@ class Runners:
 
     def _prepare_the_content(self, repo: Repository, needs: IgnoredNeeds) -> tuple[CopyTemplate, list[str]]:
         for round in self.earlier_rounds:
-            repo.unpack(self._source.stored_content(round))
+            self._source.unpack(repo, round)
         tree = self._source.tree_to_run(repo, self.with_edits)
         # A fix may put a file back as it is on the base, and yet an old build of it is still about.
         rounds = [self.session.round_at(number) for number in (*self.earlier_rounds, self.session.round)]

@@ -73,7 +73,7 @@ class CodeReader(SourceReader):
         """Tell whether this session's next round would have the same base as a new session on the same content."""
         current = first_round.snapshot
         with self._open_with_base() as repo:
-            self._unpack(repo)
+            self.unpack(repo)
             repo.unpack(first_round.content)
             return self.next_base(repo, current) == current.base_commit
 
@@ -104,14 +104,14 @@ class CodeReader(SourceReader):
     def _open_with_base(self) -> Iterator[Repository]:
         with open_repository(self.location_to_read()) as repo:
             if self.session.pull_request:  # its base may exist only in the store
-                self._unpack(repo)
+                self.unpack(repo)
             if repo.resolve(self.session.snapshot.base_commit or "", "tree") is None:
                 raise Refusal("bad_base", "This session's base is gone from the repository. Start a new review.")
             yield repo
 
     def _capture_round(self, repo: Repository, round: int, current: Snapshot, part_limits: PartLimits) -> Capture:
         for compared_round in {max(1, round - 1), self.session.round}:
-            self._unpack(repo, compared_round)
+            self.unpack(repo, compared_round)
         capture = capture_change(repo, self.session, current, current.base_commit or self.next_base(repo, current))
         if round == 1:
             return rounds.divide(capture, part_limits)
@@ -138,17 +138,17 @@ class CodeReader(SourceReader):
             changes = snapshots.files(db, self.session.session_id, round, "whole")
         with open_repository(self.locate()) as repo:
             repo.reads_the_work_tree = self.reads_the_work_tree
-            self._unpack(repo, round)
+            self.unpack(repo, round)
             previous_tree = None
             if round > 1:
-                self._unpack(repo, round - 1)
+                self.unpack(repo, round - 1)
                 previous_tree = self.session.round_at(round - 1).snapshot.digest
             yield TreeFiles(repo, snapshot.digest, snapshot.base_commit, changes, previous_tree)
 
     def checkout(self, place: Path, denied: DenyRules) -> Checkout:
         snapshot, folder = self.session.snapshot, checkout.folder_path(place, self.root)
         with open_repository(self.locate()) as repo:
-            self._unpack(repo)
+            self.unpack(repo)
             # An amended commit may have been pruned, but the store still has its content.
             head = repo.resolve(snapshot.head or "") or repo.resolve(snapshot.base_commit or "")
             omitted = checkout.sparse_omitted_files(repo) if self.reads_the_work_tree else []
@@ -156,12 +156,8 @@ class CodeReader(SourceReader):
 
     def tree_to_run(self, repo: Repository, with_edits: bool) -> str:
         """Load and return the current round's tree or, with edits, the tree that a reply would send now."""
-        self._unpack(repo)
+        self.unpack(repo)
         return self.read(repo).digest if with_edits else self.session.snapshot.digest
-
-    def _unpack(self, repo: Repository, round: int | None = None) -> None:
-        """Load a round's git objects into `repo`. Uncommitted work exists only in the store."""
-        repo.unpack(self.stored_content(round or self.session.round))
 
     # Comparing the current round with the content as it is now
 
@@ -176,14 +172,14 @@ class CodeReader(SourceReader):
             tree = self.read(repo).digest
             if tree == self.session.snapshot.digest:
                 return []
-            self._unpack(repo)
+            self.unpack(repo)
             return Comparison(repo, self.session.snapshot.digest, tree, self.session.exclusions).patches()
 
     def differences(self, repo: Repository, tree: str) -> list[str]:
         """List the files under review in which a tree differs from the current round's snapshot."""
         if tree == self.session.snapshot.digest:
             return []
-        self._unpack(repo)
+        self.unpack(repo)
         changed = changed_paths(repo, self.session.snapshot.digest, tree)
         return [path for path in changed if self.session.exclusions.is_within_paths(path)]
 

@@ -82,7 +82,7 @@ class RangeReader(CodeReader):
 
     def reread_this_round(self, repo: Repository) -> Snapshot:
         """Stay on the commit that the round's reply named."""
-        self._unpack(repo)
+        self.unpack(repo)
         repo.reads_the_work_tree = False
         return self.session.snapshot.model_copy(update={"skipped": []})
 
@@ -126,7 +126,7 @@ class PullRequestReader(RangeReader):
             base_only_grew = state.base_branch == self.session.base_ref and repo.resolve(state.base) is None
             if state.head == reviewed.head and base_only_grew:
                 return []
-            self._unpack(repo)
+            self.unpack(repo)
             current = _fetch_pull_request(repo, state)
             changed = set(self.differences(repo, current.digest))
             old_base, new_base = reviewed.base_commit or "", current.base_commit or ""

@@ -10,6 +10,7 @@ from ..diff.changes import Capture, Patches
 from ..errors import Refusal
 from ..git.checkout import Checkout
 from ..git.location import Location, locate
+from ..git.repository import Repository
 from ..model.session import Session
 from ..model.source import DenyRules, PartLimits
 from ..quotes.evidence import SnapshotFiles
@@ -67,6 +68,12 @@ class SourceReader(ABC):
     def stored_content(self, round: int) -> bytes:
         with self.store.reading() as db:
             return snapshots.content(db, self.session.session_id, round)
+
+    def unpack(self, repo: Repository, round: int | None = None) -> None:
+        """Load the git objects of a round of code into `repo`. Uncommitted work exists only in the store."""
+        session = self.session
+        with self.store.reading() as db, snapshots.open_content(db, session.session_id, round or session.round) as pack:
+            repo.unpack(pack)
 
     def stored_capture(self) -> Capture:
         """Return the current round as it was captured, with only its content and its whole patch."""

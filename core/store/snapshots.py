@@ -1,5 +1,7 @@
 """Each round's content, patches and edits. They are kept here so that they outlive the branch."""
 
+from sqlite3 import Blob
+
 from ..diff.changes import Capture, FileChange, PatchSet, compress, decompress
 from ..model.source import Span
 from . import gate_index, sessions
@@ -26,10 +28,16 @@ def save(db: Connection, session_id: str, round: int, capture: Capture) -> None:
 
 
 def content(db: Connection, session_id: str, round: int) -> bytes:
-    row = db.execute("SELECT content FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round)).fetchone()
+    with open_content(db, session_id, round) as stream:
+        return stream.read()
+
+
+def open_content(db: Connection, session_id: str, round: int) -> Blob:
+    """Open a round's content as a stream, which works until the transaction ends."""
+    row = db.execute("SELECT id FROM snapshots WHERE session_id = ? AND round = ?", (session_id, round)).fetchone()
     if row is None:
         raise sessions.not_found(session_id)
-    return bytes(row[0])
+    return db.blobopen("snapshots", "content", row[0], readonly=True)
 
 
 def files(db: Connection, session_id: str, round: int, span: Span) -> list[FileChange]:

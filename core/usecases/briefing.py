@@ -94,7 +94,7 @@ def _add_base_context(
     with open_repository(locate(Path(session.repo_root))) as repo:
         # The round kept a pull request's commits, and in a partial clone the old side of each changed file.
         if session.pull_request or (changes and repo.is_partial_clone):
-            repo.unpack(sources.reader_for(store, session).stored_content(session.round))
+            sources.reader_for(store, session).unpack(repo)
         attachments.rules = review_rules(repo, base, _paths(changes), denied)
         attachments.commits = context.commit_messages(
             repo, base, session.snapshot.head, session.source.kind == "commit"
