@@ -212,7 +212,7 @@ class NegotiatorApp(App[str | None]):
 
     def _after_first_paint(self) -> None:
         gc.freeze()  # start-up's objects live until exit, so collections need not scan them
-        gc.set_threshold(20_000)  # the command line sets it far higher for start-up
+        gc.set_threshold(5_000)  # each line that Textual paints leaves a cycle. Start-up sets this far higher
         self._has_painted = True
         self._restyle()
         in_background(self, self._start_watching_the_inbox)
