@@ -1,5 +1,7 @@
 """A change and its findings as one numbered list."""
 
+import weakref
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -106,3 +108,11 @@ def test_a_row_is_found_again_after_a_finding_arrives_above_it():
     earlier, later = laid_out(), laid_out(Place(file="a.py", line=1))
     index = next_match(earlier, 0, 1, search_pattern("tail"))
     assert shown(later, later.corresponding_index(index, earlier)) == "tail"
+
+
+def test_a_replaced_layout_is_freed_without_a_garbage_collection():
+    layout = laid_out()
+    layout.patch(layout.files[0])
+    reference = weakref.ref(layout)
+    del layout
+    assert reference() is None
