@@ -106,7 +106,7 @@ async def play(store, view):
             "The budget is fixed. I won't add idempotency keys on a guess: the shop ignores headers that it does "
             "not know, and a charge that is never retried fails on every restart, which is what this change is for."
         )
-        await screen.sees("⏎ sends")
+        await screen.sees("^s send")
         await screen.press("ctrl+s")
         await screen.sees("final position")
         await shoot(screen, "deadlock")

@@ -100,9 +100,7 @@ class AnswerActions:
         self._writing = _Writing(box, ids, pane_before)
         code.set_being_written(frozenset(ids))
         response = self._model.draft.responses.get(ids[0])
-        box.fill(response.note if response else "")
-        without_a_note = [id for id in ids[1:] if not self._model.draft.responses[id].note]
-        self._model.rewrite_notes(without_a_note, "", box.text)  # they share what the box shows
+        box.fill(self._share_notes(ids))
         if response and response.disposition == "fixed":
             box.border_title, box.placeholder = Content(f"Note on {ids[0]}"), "What you changed. It is optional."
         else:
@@ -110,6 +108,16 @@ class AnswerActions:
             box.placeholder = "The guard, the caller or the requirement that it misses."
         page.add_class("writing")
         page.set_focus(box, scroll_visible=False)
+
+    def _share_notes(self, ids: list[str]) -> str:
+        """Give the findings one note, which holds any that they had, since one box will edit it for them all."""
+        draft = self._model.draft
+        responses = [draft.responses[id] for id in ids if id in draft.responses]
+        note = "\n".join(dict.fromkeys(response.note for response in responses if response.note))
+        for response in responses:
+            draft = draft.with_response(response.model_copy(update={"note": note}))
+        self._editor.change(draft)
+        return note
 
     async def _mounted_box(self) -> "TextBox":
         if self._box is None:

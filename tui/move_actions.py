@@ -148,7 +148,7 @@ class MoveActions:
 
     async def _take_back(self, findings: list[Finding]) -> None:
         about = self._about(f"{'They need' if len(findings) > 1 else 'It needs'} an answer again.", findings)
-        prompt = reason_prompt(f"Uphold {_names(findings)} after all", "What changed your mind?", findings, about)
+        prompt = reason_prompt(f"Undo your ruling on {_names(findings)}", "What changed your mind?", findings, about)
         await self._decide(prompt, findings, winner="reviewer")
 
     async def _decide(
@@ -158,7 +158,9 @@ class MoveActions:
         await self._open_dialog(
             prompt,
             ruling_field(winner, ids),
-            lambda commands, reason, _: commands.decide(winner, reason, *ids, defer=defer, seen=seen),
+            lambda commands, reason, _: commands.decide(
+                winner, reason, *ids, defer=defer, is_undo=winner == "reviewer", seen=seen
+            ),
             then=partial(self._finish if winner == "proposer" else self._return_to, findings),
         )
 
@@ -238,9 +240,15 @@ class MoveActions:
         verb = "undo" if undo else "apply"
 
         async def make(ids: list[str]) -> None:
+            made = []
             for id in list(ids):
                 try:
-                    await model.call(partial(_apply, id, edits[id], undo))
+                    if edits[id] not in made:
+                        await model.call(partial(_apply, id, edits[id], undo))
+                        made.append(edits[id])
+                    elif not undo:  # another reviewer has offered the very same replacement
+                        model.edit_draft(model.draft.with_answer(id, "fixed"))
+                        await model.save_draft()
                 except Refusal as refusal:
                     if refusal.code == "turn_running":
                         raise

@@ -79,6 +79,7 @@ class Decision(Step):
     at: datetime
     severity: Severity  # the finding's, at the time
     outlasts_its_round: bool = False  # a decision at a deadlock does not
+    is_undo: bool = False  # it only cancels a waiver, and leaves the finding as if nobody had decided it
     in_public_history: bool = True  # release 0.1 listed its decisions in JSON only under `decisions`
 
 

@@ -137,8 +137,8 @@ class Session(Subject):
         for finding in self.findings:
             if finding.id in waived or not finding.was_open_after(round):
                 continue
-            winners = [decision.role for decision in finding.decisions if decision.round == round]
-            if finding.blocking or (winners and winners[-1] == "reviewer"):
+            decided = [decision for decision in finding.decisions if decision.round == round]
+            if finding.blocking or (decided and decided[-1].role == "reviewer" and not decided[-1].is_undo):
                 return False
         return True
 
@@ -298,7 +298,7 @@ class Session(Subject):
         a waiver, as soon as more rounds are allowed.
         """
         by_a_person = [decision for decision in finding.decisions if decision.author == PERSON]
-        if not by_a_person:
+        if not by_a_person or by_a_person[-1].is_undo:
             return None
         latest = by_a_person[-1]
         if more_severe(finding.severity, latest.severity) != latest.severity:

@@ -306,18 +306,21 @@ def rulings(session: Session, finding: Finding) -> list[tuple[str, str]]:
     """Return a description and the reason for each decision on a finding."""
     described = []
     for decision in finding.decisions:
-        lapsed = "" if decision is session.decision(finding) else " (no longer stands)"
+        lapsed = "" if decision is session.decision(finding) or decision.is_undo else " (no longer stands)"
         described.append((ruling(decision) + lapsed, decision.note))
     return described
 
 
 def ruling(decision: Decision) -> str:
     name = "A person" if decision.author == PERSON else names.title(decision.author)
+    if decision.is_undo:
+        return f"{name} {_UNDID}"
     return f"{name} {_PAST_TENSE.get(decision.action, decision.action)} it"
 
 
 # A finding's history as a conversation
 
+_UNDID = "undid that ruling"
 _PAST_TENSE: dict[StepAction, str] = {
     "fixed": "said fixed",
     "pushback": "pushed back",
@@ -337,6 +340,8 @@ class Remark(NamedTuple):
 
     @property
     def deed(self) -> str:
+        if isinstance(self.step, Decision) and self.step.is_undo:
+            return _UNDID
         deed = _PAST_TENSE.get(self.step.action, self.step.action)
         return f"{deed} (no longer stands)" if self.lapsed else deed
 

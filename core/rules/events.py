@@ -75,6 +75,7 @@ class Decide:
     at: datetime
     defer: bool = False
     author: str = PERSON
+    is_undo: bool = False  # the person only cancels a waiver, and does not insist on the finding
 
 
 @dataclass(frozen=True)

@@ -264,6 +264,8 @@ def _decide(session: Session, event: Decide) -> None:
             at=event.at,
             severity=finding.severity,
             outlasts_its_round=event.winner == "proposer" and is_lasting,
+            # An upheld finding keeps its round from being settled, even if it doesn't block. An undo must not.
+            is_undo=event.is_undo and not (finding.blocking or is_deadlock),
         )
         finding.history.append(decision)
 

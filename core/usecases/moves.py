@@ -112,11 +112,12 @@ def decide(
     reason: str,
     *findings: str,
     defer: bool = False,
+    is_undo: bool = False,
     author: str | None = None,
     seen: Seen | None = None,
 ) -> View:
     """Rule on these findings or, at a deadlock, on all that are disputed. A ruling for the proposer waives them."""
-    event = Decide(winner, findings, reason, clock.now(), defer, author or installed.caller())
+    event = Decide(winner, findings, reason, clock.now(), defer, author or installed.caller(), is_undo)
     with acting_on(store, session_id), as_seen(store, session_id, seen, findings or None) as db:
         sessions.apply(db, session_id, event)
     return queries.get(store, session_id)

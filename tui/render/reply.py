@@ -45,7 +45,7 @@ def answers(session: Session, responses: Sequence[Response], width: int, theme: 
 
 
 def _note(response: Response, width: int, theme: RenderTheme) -> list[Line]:
-    note = inline((" ".join(response.note.split()), theme.muted))
+    note = lines.prose(response.note.strip(), theme.muted)
     return lines.hanging(note, width, " " * _ANSWER_WIDTH, theme.muted)
 
 

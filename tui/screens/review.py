@@ -106,6 +106,8 @@ class ReviewScreen(SessionPage):
     def show(self) -> None:
         before, view = self._shown, self.model.view
         self._shown = view
+        if view.session.round > before.session.round and not self.is_top_page:
+            self._code.diff.touched = False  # the user has sent this round, so its verdict may move the cursor
         self._code.show()
         self._answers.show()
         self._files.show()
@@ -207,6 +209,9 @@ class ReviewScreen(SessionPage):
         view, draft = self.model.view, self.model.draft
         if not self.is_top_page:  # the send dialog says this itself, and its reply would look like someone else's
             return []
+        if view.running and view.running.auto and not draft.empty:
+            notice = f"Auto sends the agent's answers, not your draft. {self.keymap.hint(actions.STOP_TURN)} stops it."
+            return [inline((notice, theme.warning + theme.bold))]
         if draft.is_overtaken(view.session):
             notice = (
                 f"Someone else answered round {draft.round} first. Your draft is kept: check that it still applies."

@@ -43,8 +43,8 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
 class SendDialog(SessionPage):
     """A page, so that its keys can be remapped, which is drawn over the screen that opened it.
 
-    It sends exactly what it shows. So once a reply is ready, only its message and the user's own choices here
-    change it, and the rules refuse it if anything else has happened since.
+    It sends exactly what it shows. It follows the draft, and the rules refuse a reply if the session or the work has
+    changed since it was shown.
     """
 
     CSS_PATH = "../../styles/send.tcss"
@@ -118,9 +118,13 @@ class SendDialog(SessionPage):
     def show(self) -> None:
         self._message.follow(self.model.draft.body)
         self.call_after_refresh(self._fit_overview)
-        if self._problem and not self._is_writing:  # what was in the way may be gone
-            now = self.model.session, self.model.draft, self._why_wait()
-            if now != (self._session, self._draft, self._waited_for):
+        if "send" in self.tasks.pending:
+            return
+        now, shown = self.model.draft, self._draft
+        if (now.responses, now.disposition, now.plan) != (shown.responses, shown.disposition, shown.plan):
+            self._prepare()
+        elif self._problem and not self._is_writing:  # what was in the way may be gone
+            if (self.model.session, now, self._why_wait()) != (self._session, shown, self._waited_for):
                 self._prepare()
 
     # Drawing
@@ -132,12 +136,22 @@ class SendDialog(SessionPage):
         if session.status == Status.DEADLOCKED:
             title = f"Allow round {number}, and send it to {reviewers}?"
         self._box.border_title = Content(one_line(title))
-        key = self.keymap.hint
-        sends = f"{key(actions.SEND)} sends · " if self._prepared else ""
-        self._box.border_subtitle = Content(f"{sends}{key(actions.BACK)} goes back")
+        self._show_keys()
         self._overview.show(self._draw_overview)
         self._fit_overview()
         self.refresh_bars()
+
+    def _show_keys(self) -> None:
+        key = self.keymap.hint
+        keys = f"{key(actions.BACK)} goes back"
+        if self._is_writing:
+            keys = f"{key(actions.STOP_WRITING)} ends the message"
+        elif self._prepared:
+            keys = f"{key(actions.SEND)} sends · {keys}"
+        self._box.border_subtitle = Content(keys)
+
+    def on_descendant_focus(self) -> None:
+        self._show_keys()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fit_overview)
@@ -193,7 +207,7 @@ class SendDialog(SessionPage):
         if "send" in self.tasks.pending:
             why_not = "The reply is being sent."
         elif self._prepared is None and why_not is None:
-            why_not = "Nothing was sent, since what has changed was not shown yet. Press the key again."
+            why_not = "Nothing was sent: the reply was still being prepared. Look it over, and press the key again."
         return {
             actions.SEND: Handler(self._send, why_not),
             actions.MESSAGE: Handler(self._write_message),

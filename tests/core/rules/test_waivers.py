@@ -232,3 +232,9 @@ def test_an_agent_at_a_deadlock_cannot_rule_over_the_person(by_the_person):
 def test_an_approval_over_a_waiver_that_was_taken_back_as_it_read_is_kept_and_does_not_agree():
     session = after(review(objection("major"), 1), waive("F1"), reply(1), take_back("F1"), ruled("approve", 2))
     assert (session.current.verdict, session.outcome()) == ("approve", Outcome.CHANGES_REQUESTED)
+
+
+@pytest.mark.parametrize(("is_undo", "settles"), [(True, True), (False, False)])
+def test_a_nit_whose_waiver_was_only_undone_does_not_keep_a_round_from_being_settled(is_undo, settles):
+    back = Decide("reviewer", ["F2"], "", AT, is_undo=is_undo)
+    assert is_settled(after(review(objection("major", "nit"), 1), waive("F2"), back, waive("F1"))) == settles

@@ -44,16 +44,17 @@ async def test_two_messages_that_are_typed_at_once_are_both_kept(world):
         await screen.until(lambda: personal.draft(world.store, id).body == "Theirs\nMine too")
 
 
-async def test_sending_keeps_what_another_window_wrote_after_the_last_look(world):
+async def test_the_send_dialog_shows_and_sends_what_another_window_has_answered_since_it_opened(world):
     id = manual.objected(finding(), finding("Other"))
     async with dashboard(id) as screen:
         await screen.press("f", "ctrl+s")
         await screen.sees("⏎ sends")
         await screen.until(lambda: personal.draft(world.store, id))
         personal.save_draft(world.store, id, personal.draft(world.store, id).with_answer("F2", "pushback", "Later."))
+        await screen.sees("F2 push back", "⏎ sends")
         await screen.press("enter")
         await screen.until(lambda: queries.get(world.store, id).turns)
-    assert drafted(id) == {"F2": ("pushback", "Later.")}
+    assert queries.get(world.store, id).session.responses_in(2)[1].note == "Later."
 
 
 @pytest.mark.parametrize("keys", ["fu", "f", "rD", ("r", "m", "space", "enter")], ids="".join)

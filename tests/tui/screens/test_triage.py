@@ -104,6 +104,13 @@ async def test_marked_replacements_are_applied_together_and_the_others_stay_mark
     ).read_text() == "import math\nimport sys\n\n\ndef quotient(a, b):\n    return a // b\n"
 
 
+async def test_two_findings_with_the_same_replacement_are_both_fixed_by_it(world):
+    id = manual.objected(*(finding(title, replacement="return a // b") for title in ("One", "Two")))
+    async with dashboard(id) as screen:
+        await screen.press("m", "m", "A", "enter")
+        await screen.until(lambda: drafted(world, id) == {"F1": "fixed", "F2": "fixed"})
+
+
 async def test_moves_that_edit_wait_for_the_proposer_agent_and_are_then_made_in_order(world):
     id = manual.objected(finding("One", **FIRST_LINE), finding("Two", replacement="return a // b"), finding("Three"))
     world.claude.script(agent := Gate(fixes("F1")), fixes("F3"))
