@@ -121,11 +121,10 @@ class SendDialog(SessionPage):
         if "send" in self.tasks.pending:
             return
         now, shown = self.model.draft, self._draft
-        if (now.responses, now.disposition, now.plan) != (shown.responses, shown.disposition, shown.plan):
+        has_other_answers = now.model_copy(update={"body": shown.body, "round": shown.round}) != shown
+        has_news = (self.model.session, now, self._why_wait()) != (self._session, shown, self._waited_for)
+        if has_other_answers or (self._problem and has_news and not self._is_writing):
             self._prepare()
-        elif self._problem and not self._is_writing:  # what was in the way may be gone
-            if (self.model.session, now, self._why_wait()) != (self._session, shown, self._waited_for):
-                self._prepare()
 
     # Drawing
 
