@@ -37,7 +37,6 @@ from .models.live import LiveModel, Unsent
 from .models.queue import MoveQueue, QueuedMove
 from .models.session import SessionModel
 from .page import Destination, Page
-from .screens.proof import ProofScreen
 from .screens.review import ReviewScreen
 from .tasks import Tasks, in_background
 from .terminal import ExternalEditor
@@ -163,6 +162,8 @@ class NegotiatorApp(App[str | None]):
         return ConsensusScreen(self, model)
 
     async def open_proof(self, model: SessionModel, finding_id: str | None) -> None:
+        from .screens.proof import ProofScreen  # no first paint needs it
+
         await self.push_screen(ProofScreen(self, model, finding_id))
 
     def page_mounted(self, page: Page) -> None:

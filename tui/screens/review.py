@@ -34,8 +34,6 @@ from ..tasks import in_background
 from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Bar, Scratchpad, TurnLog
-from .deadlock import DeadlockScreen
-from .post import PostScreen
 
 _USUAL_MESSAGE_SHARE = 0.3  # of the screen's height. The tree of files makes room for a longer message
 
@@ -326,10 +324,16 @@ class ReviewScreen(SessionPage):
             self.tell(f"The queued moves on {short_series(queued)} were dropped.")
         super().stop()
 
+    # Other screens are imported on first use, since each import delays the first paint.
+
     async def _compare(self) -> None:
+        from .deadlock import DeadlockScreen
+
         await self.app.push_screen(DeadlockScreen(self.services, self.model))
 
     async def _post(self) -> None:
+        from .post import PostScreen
+
         await self.app.push_screen(PostScreen(self.services, self.model, self._posted_rounds.add))
 
     def _run_turn(self) -> None:
