@@ -38,6 +38,10 @@ class AnswerActions:
         self._box: TextBox | None = None
         self._writing: _Writing | None = None
 
+    @property
+    def is_writing(self) -> bool:
+        return self._writing is not None
+
     def handlers(self) -> Handlers:
         allowed, reason = guards.eligible(NextAction.ANSWER, self._model.session, self._selection.targets)
         findings = [finding for finding in allowed if not self._code.why_busy(finding)]
@@ -96,6 +100,7 @@ class AnswerActions:
         if not (at_cursor and at_cursor.id in ids):  # otherwise the user may have scrolled to what they dispute
             code.select(finding)
         page.panes.show(code.diff)
+        code.diff.touched = True  # so that a verdict that arrives meanwhile does not scroll it away
 
         self._writing = _Writing(box, ids, pane_before)
         code.set_being_written(frozenset(ids))

@@ -7,8 +7,6 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from ...core.base.text import clip, count, short_series
-from ...core.diff.layout import Layout
-from ...core.diff.options import TreeNode
 from ...core.model import names
 from ...core.model.session import AgentChoice, Outcome, Status
 from ...core.present import wording
@@ -21,6 +19,7 @@ from .. import actions
 from ..actions import Handler, Handlers, disabled
 from ..answer_actions import AnswerActions
 from ..code_browser import CodeBrowser
+from ..file_browser import FileBrowser
 from ..models.session import SessionModel
 from ..models.work_tree import StalenessWatch
 from ..move_actions import MoveActions
@@ -31,7 +30,6 @@ from ..render.lines import RenderTheme, inline, prose
 from ..selection import Selection
 from ..sharing_actions import SharingActions
 from ..tasks import in_background
-from ..widgets.lists import FileTree
 from ..widgets.rows import CursorMove, Rows
 from ..widgets.texts import Bar, Scratchpad, TurnLog
 
@@ -124,7 +122,8 @@ class ReviewScreen(SessionPage):
         if before.session != view.session:
             self._leave_closed_finding(before)
         just_deadlocked = view.session.status == Status.DEADLOCKED and before.session.status != Status.DEADLOCKED
-        if just_deadlocked and view.session.outcome() == Outcome.DEADLOCKED and self.is_active:
+        is_free = self.is_active and not self._answers.is_writing  # or the rest of a note would be taken for keys
+        if just_deadlocked and view.session.outcome() == Outcome.DEADLOCKED and is_free:
             self.action_perform(actions.COMPARE.id)
 
     def on_resize(self) -> None:
@@ -216,7 +215,7 @@ class ReviewScreen(SessionPage):
             )
             return [inline((notice, theme.warning + theme.bold))]
         is_complete = draft.as_reply(view.session).responses and not draft.unanswered(view.session)
-        if is_complete and not self.has_class("writing") and view.next_actions().allows(NextAction.REPLY):
+        if is_complete and not self._answers.is_writing and view.next_actions().allows(NextAction.REPLY):
             return [inline((f"Every finding has an answer. {self.keymap.hint(actions.REPLY)} sends them.", theme.good))]
         return []
 
@@ -361,55 +360,3 @@ class ReviewScreen(SessionPage):
         seen = Seen.of(self.model.session)
         close = partial(self.start_change, "close", lambda commands: commands.close(seen))
         await self.confirm("Close this session?", text, "Close", close)
-
-
-class FileBrowser:
-    """The tree of files. Its cursor and the diff's cursor follow each other."""
-
-    def __init__(self, page: SessionPage, code: CodeBrowser) -> None:
-        self._view, self._diff, self._views = page.model.diff_view, code.diff, code.views
-        self._shown: tuple[Layout, frozenset[str]] | None = None
-        self.tree = FileTree(page.appearance, self._fold)
-
-    def show(self) -> None:
-        diff, folded = self._diff, self._view.preferences.folded_folders
-        was_selected = self.tree.selected
-        if self._shown != (diff.items, folded):
-            self._shown = diff.items, folded
-            self.tree.show(diff.session, diff.items, folded)
-        selected = self.tree.selected
-        is_gone = was_selected and not (selected and selected.path == was_selected.path)
-        if is_gone or not self.tree.has_focus:
-            self.tree.point_at(diff.file_at_cursor.path if diff.file_at_cursor else None)
-
-    def cursor_moved(self, move: CursorMove) -> None:
-        node = self.tree.selected
-        if move.rows is self.tree and node:
-            self._diff.go(self.tree.sections_of(node)[0].start, lines_above=0)
-
-    def with_own_handlers(self, others: Handlers) -> Handlers:
-        """Add the tree's actions while it has the focus, and show only those in the footer."""
-        if not self.tree.has_focus:
-            return others
-        node = self.tree.selected
-        no_file = None if node else "Move to a changed file first."
-        own = {
-            actions.VIEWED: Handler(self._toggle_viewed, no_file),
-            actions.FILTER_FILES: others[actions.FILTER_FILES]._replace(in_footer=True),
-        }
-        if node and node.is_folder:
-            own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
-        return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
-
-    def _fold(self, folder: TreeNode) -> None:
-        preferences = self._view.preferences
-        folded = preferences.folded_folders ^ {folder.path}
-        self._views.set_preferences(preferences._replace(folded_folders=folded))
-
-    def _toggle_viewed(self) -> None:
-        node = self.tree.selected
-        assert node
-        files = [section.file for section in self.tree.sections_of(node) if section.file]
-        if self._views.toggle_viewed(files) and not node.is_folder:
-            self.tree.go(self.tree.cursor.item + 1)
-            self.tree.report_move()

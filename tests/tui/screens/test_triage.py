@@ -180,6 +180,17 @@ async def test_what_is_done_while_the_reviewer_reads_stands_after_its_verdict(wo
     assert (drafted(world, id), waived(world, id)) == ({"F1": "fixed"}, ["F2"])
 
 
+async def test_a_deadlock_does_not_take_the_screen_from_someone_who_is_typing(world):
+    id = manual.objected(max_rounds=2)
+    manual.reply(id, disposition="revised")
+    async with dashboard(id) as screen:
+        await screen.press("p", *"Half")
+        manual.review(id, rulings={"F1": "upheld"})
+        await screen.sees("Deadlocked after 2 rounds")
+        await screen.press(*" E", "enter")
+        await screen.sees("▎ Half E", "round 2/2")
+
+
 async def test_a_mark_lapses_when_its_finding_is_closed(world):
     id = manual.objected(finding("One"), finding("Two"))
     async with dashboard(id) as screen:
