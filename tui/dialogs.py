@@ -334,4 +334,6 @@ class TextBox(TextArea):
         return before, self.text
 
     def on_paste(self, event: Paste) -> None:
-        event.text = inert(re.sub(r"\r\n?", "\n", event.text))
+        # TextArea's own handler takes the focus a moment later, perhaps after the key that ends the writing.
+        event.prevent_default()
+        self.replace(inert(re.sub(r"\r\n?", "\n", event.text)), *self.selection, maintain_selection_offset=False)

@@ -42,7 +42,9 @@ class DraftEditor:
             actions.NEW_LINE: Handler(partial(_start_a_line, box)),
             actions.WRITE_IN_EDITOR: Handler(partial(self._write_in_editor, box, rewrite)),
         }
-        return own | {action: handler for action, handler in others.items() if action not in dropped}
+        kept = {action: handler for action, handler in others.items() if action not in dropped}
+        kept[actions.NEXT_SESSION] = kept[actions.NEXT_SESSION]._replace(in_footer=False)  # it can wait
+        return own | kept
 
     async def _write_in_editor(self, box: "TextBox", rewrite: ApplyEdit) -> None:
         self.record_text(box, rewrite)

@@ -62,7 +62,7 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
         for step in steps:
             if (step.round, step.role) == (message.round, message.role):
                 by_a_run = " by a run" if step.author in (TESTS, PROOF) else ""
-                ids_by_action.setdefault(f"{step.action}{by_a_run}", []).append(finding.id)
+                ids_by_action.setdefault(wording.Remark(step).deed + by_a_run, []).append(finding.id)
     raised = ids_by_action.pop("raised", [])
     deeds = [f"{short_series(ids, _MOST_NAMED)} {action}" for action, ids in ids_by_action.items()]
     if raised:

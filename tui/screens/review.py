@@ -115,7 +115,8 @@ class ReviewScreen(SessionPage):
         self.banner.update()
         self._share_the_column()
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
-        self.set_class(bool(view.running or view.failed_turn or not view.turn), "eventful")
+        is_due = view.session.status == Status.AWAITING_REVIEWER  # the pane says how to run the turn
+        self.set_class(is_due or bool(view.running or view.failed_turn), "eventful")
 
         if before.running and not self.has_class("eventful") and self.focused is self._progress:
             self.panes.show(self._code.diff)  # so that the progress folds away

@@ -59,7 +59,7 @@ async def test_an_empty_reply_shows_the_threads_replies_and_sends_just_those(wor
     world.codex.script(Gate())
     async with dashboard(objected, NARROW) as screen:
         await screen.press("r")
-        await screen.sees("F1 push back", "author wrote: Callers [bold]check it.", "⏎ sends")
+        await screen.sees("F1 push back", "author wrote:", "Callers [bold]check it.", "⏎ sends")
         github.reply(github.comments[0], "A later word.")
         await screen.press("enter")
         await screen.sees("round 2/4")

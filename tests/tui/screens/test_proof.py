@@ -122,7 +122,7 @@ async def test_a_deadlock_whose_reproductions_still_run_can_be_ruled_on_and_stop
         await screen.sees("1 ruled on", "◉ running now")
         await screen.press("s")
         await screen.sees("reproduction not run", "o overrule")
-        await screen.press("escape")
+        await screen.press("escape", "tab", "tab", "tab")
         await screen.sees("The verdict stands.", without="no verdict")
 
 
