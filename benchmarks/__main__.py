@@ -82,7 +82,7 @@ class Bench:
             row(f"first paint: {name}", took[name], "ms", took[name] / took["negotiator S"], "S")
 
     def _session_with_long_findings(self):
-        """Its findings are so close together that a card is always in view."""
+        """Create a session whose findings are long and close together, so that one is on screen during any scroll."""
         places = [{"file": "src/pkg00/mod0000.py", "line": 6 + 15 * number, "quote": None} for number in range(12)]
         found = [finding(f"Fault {number}", body=PROSE * 6, **place) for number, place in enumerate(places)]
         return manual.objected(*found, scope=Scope(self.repos["L"]))

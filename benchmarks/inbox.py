@@ -14,7 +14,11 @@ IDLE_SECONDS = 60
 
 
 def _worktrees(world):
-    """Seven wait for an answer and three are agreed. Main has taken one of each, so git has work to do."""
+    """Create a repository with a session in each of its work trees.
+
+    Seven sessions wait for an answer and three are agreed. One of each kind is merged into main, so that the
+    check for merged work is measured too.
+    """
     repo = world.folder / "inbox"
     world.git("init", "-qb", "main", repo, cwd=world.folder)
     world.git("commit", "-q", "--allow-empty", "-m", "Start", cwd=repo)

@@ -148,10 +148,8 @@ OPEN = _row("home", "open", "enter", "Open the selected session", "open")
 NEW_REVIEW = _row("home", "new_review", "n", "Start or continue a review, or start a consult", "new review")
 NEW_CONSENSUS = _row("home", "new_consensus", "c", "Debate a feature, or merge three reports into a plan", "new plan")
 DELETE = _row("home", "delete", "D", "Delete the selected session", "delete")
-HISTORY = _row("home", "history", "h", "Show or hide the earlier sessions of this branch", "show history")
-ALL_REPOSITORIES = _row(
-    "home", "all_repositories", "a", "Switch between this repository and all of them", "all repositories"
-)
+HISTORY = _row("home", "history", "h", "Show or hide the earlier sessions of this branch", "history")
+ALL_REPOSITORIES = _row("home", "all_repositories", "a", "Switch between this repository and all of them", "all repos")
 START = _row("start", "start", "ctrl+s", "Start what the form describes", "start", typing=True)
 NEW_SESSION = _row("start", "new_session", "ctrl+n", "Start a new session, or continue the branch's", typing=True)
 PREVIOUS_SOURCE = _row("start", "previous_source", "left", "Previous source")

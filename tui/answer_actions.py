@@ -64,7 +64,9 @@ class AnswerActions:
             return others
         diff = self._code.diff.handlers()
         paging = {action: diff[action] for action in (actions.PAGE_DOWN, actions.PAGE_UP)}
-        return self._editor.while_writing(others | paging, self._writing.box, self._rewriter(), self._finish_writing)
+        return self._editor.while_writing(
+            others | paging, self._writing.box, self._rewriter(self._writing.finding_ids), self._finish_writing
+        )
 
     def _answer(self, findings: Sequence[Finding], disposition: Literal["fixed", "pushback"]) -> list[str]:
         """Answer the findings, and return their ids. Without marks, those at the same place are answered too."""
@@ -132,12 +134,12 @@ class AnswerActions:
             await self._page.mount(self._box, after=self._code.diff)
         return self._box
 
-    def _rewriter(self) -> partial[None]:
-        return partial(self._model.rewrite_notes, self._writing.finding_ids if self._writing else [])
+    def _rewriter(self, finding_ids: Sequence[str]) -> partial[None]:
+        return partial(self._model.rewrite_notes, finding_ids)
 
     def _record_text(self) -> None:
         if self._writing:
-            self._editor.record_text(self._writing.box, self._rewriter())
+            self._editor.record_text(self._writing.box, self._rewriter(self._writing.finding_ids))
 
     def show(self) -> None:
         """Bring the box up to date with what another window, or the user's editor, has saved."""

@@ -166,16 +166,18 @@ class HelpDialog(Dialog):
         sections = self._sections(theme)
         sections[-1].append(_key_row("^p", "Find any action by name", True, theme))
         if width <= _TWO_COLUMN_HELP_ABOVE or len(sections) == 1:
-            return _join_sections(sections)
-        splits = [(_join_sections(sections[:at]), _join_sections(sections[at:])) for at in range(1, len(sections))]
+            return lines.separated(sections)
+        splits = [(lines.separated(sections[:at]), lines.separated(sections[at:])) for at in range(1, len(sections))]
         left, right = min(splits, key=lambda columns: max(map(len, columns)))
         return lines.columns(left, right, (width - 3) // 2, theme.faint)
 
     def _sections(self, theme: RenderTheme) -> list[list[Line]]:
         heading_by_group = {group: heading for heading, groups in actions.HELP_HEADINGS.items() for group in groups}
         rows: dict[str, list[Line]] = {heading: [] for heading in ("", *actions.HELP_HEADINGS)}
-        listed = dict.fromkeys([*actions.ESSENTIAL, *actions.TABLE, *self._handlers])
-        for action in filter(self._handlers.__contains__, listed):
+        in_order = dict.fromkeys([*actions.ESSENTIAL, *actions.TABLE, *self._handlers])
+        for action in in_order:
+            if action not in self._handlers:
+                continue
             heading = "" if action in actions.ESSENTIAL else heading_by_group.get(action.group, "")
             keys = self._appearance.keymap.display_all(action)
             is_enabled = not self._handlers[action].why_not
@@ -188,10 +190,6 @@ def _key_row(keys: str, text: str, is_enabled: bool, theme: RenderTheme) -> Line
     if is_enabled:
         return lines.as_line(inline((f"{keys:<11} ", theme.accent), text))
     return lines.as_line(inline((f"{keys:<11} ({text})", theme.faint)))
-
-
-def _join_sections(sections: list[list[Line]]) -> list[Line]:
-    return [row for section in sections for row in ([], *section)][1:]
 
 
 class CommandPalette(Dialog):

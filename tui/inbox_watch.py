@@ -10,14 +10,14 @@ from ..core.announcements import announcement
 from ..core.errors import Refusal
 from .alerts import Alerts
 from .models.inbox import InboxModel
-from .page import Page, Services
+from .page import Services
 from .tasks import Tasks, in_background
 
 _TICK_SECONDS = 2
 
 
 class InboxWatch:
-    """The app starts one after its first paint."""
+    """This keeps the inbox up to date on every screen. The app creates it after the first paint, to start faster."""
 
     def __init__(self, app: App[Any], services: Services, model: InboxModel) -> None:
         self._app, self._services, self.model = app, services, model
@@ -27,10 +27,6 @@ class InboxWatch:
         model.listeners.append(self._model_changed)
         app.set_interval(_TICK_SECONDS, self._tick)
         self.store_changed()
-
-    @property
-    def _pages(self) -> list[Page]:
-        return [screen for screen in self._app.screen_stack if isinstance(screen, Page)]
 
     def store_changed(self) -> None:
         if not self.model.refresh_is_queued:
@@ -48,7 +44,7 @@ class InboxWatch:
 
     @property
     def _is_home_showing(self) -> bool:
-        return any(page.live_model is self.model for page in self._pages[-1:])
+        return any(page.live_model is self.model for page in self._services.pages[-1:])
 
     def _tick(self) -> None:
         if self.model.has_running_turns:
@@ -60,7 +56,7 @@ class InboxWatch:
         waiting_ids = [entry.id for entry in self.model.state.waiting]
         if waiting_ids != self._waiting_ids:
             self._waiting_ids = waiting_ids
-            for page in self._pages:
+            for page in self._services.pages:
                 page.footer.refresh_if_changed()
         self._ask_git_if_due()
         self._announce()
@@ -70,14 +66,14 @@ class InboxWatch:
             self._git_checks.start("git", partial(self.model.ask_git, self._is_home_showing))
 
     def _announce(self) -> None:
-        if not (self.model.has_ended_turns and self.alerts.has_the_terminal and self._pages):
+        if not (self.model.has_ended_turns and self.alerts.has_the_terminal and self._services.pages):
             return
         news = []
-        for entry, turn in self.model.take_ended_turns({page.entry_id for page in self._pages}):
+        for entry, turn in self.model.take_ended_turns({page.entry_id for page in self._services.pages}):
             if line := announcement(entry, turn):
                 news.append(line)
                 is_in_its_row = self._is_home_showing and not turn.is_side_job
-                if not (is_in_its_row or entry.id == self._pages[-1].entry_id):
+                if not (is_in_its_row or entry.id == self._services.pages[-1].entry_id):
                     toast = self._services.warn if turn.state == "failed" else self._services.tell
                     toast(line)
         if news:

@@ -10,7 +10,7 @@ from rich.text import Text
 from ..core.base.text import clip, short_series
 from ..core.errors import Refusal
 from ..core.model import names
-from ..core.model.finding import Finding, LineEdit, Place, Role, Severity, Waiver
+from ..core.model.finding import Finding, Place, Role, Severity, Waiver
 from ..core.model.job import QuestionJob
 from ..core.model.session import Session
 from ..core.present import proof_wording, wording
@@ -47,7 +47,10 @@ class MoveActions:
         self._running_questions = {turn.id for turn in page.model.view.questions if turn.running}
 
     def handlers(self, selected: Finding | None, in_footer: bool) -> Handlers:
-        """A question is about the selected finding. The other moves are made on the marked ones, if there are any."""
+        """Return the moves' handlers.
+
+        A question is about the selected finding. The other moves are made on the marked ones, if there are any.
+        """
         session = self._model.session
         only_selected = [selected] if selected else []
         targets = self._selection.targets if self._selection else only_selected
@@ -224,7 +227,9 @@ class MoveActions:
 
         notice = wording.auto_notice(session.repo_root, proposer.name, stages=session.source.kind == "staged")
         about = self._about(f"{notice} Its answers go into your draft.", findings)
-        choices = [_names(findings), f"all {len(groups[-1])} unanswered"][: len(groups)]
+        choices = [_names(findings)]
+        if others:
+            choices.append(f"all {len(findings) + len(others)} unanswered")
         title = f"Hand {'findings' if others else _names(findings)} to {names.title(proposer.name)}"
         prompt = Prompt(title, "An instruction, if you like", about, choices, is_optional=True)
         await self._page.ask_and_keep(prompt, field, submit)
@@ -239,12 +244,15 @@ class MoveActions:
         chosen = [finding for finding in findings if finding.id in edits]
         verb = "undo" if undo else "apply"
 
+        async def apply(id: str) -> None:
+            await model.call(lambda commands: commands.apply(id, edits[id], undo=undo))
+
         async def make(ids: list[str]) -> None:
             made = []
             for id in list(ids):
                 try:
                     if edits[id] not in made:
-                        await model.call(partial(_apply, id, edits[id], undo))
+                        await apply(id)
                         made.append(edits[id])
                     elif not undo:  # another reviewer has offered the very same replacement
                         model.edit_draft(model.draft.with_answer(id, "fixed"))
@@ -321,7 +329,3 @@ def _effect_of_a_waiver(findings: Sequence[Finding], waiver: Waiver) -> str:
     if len(findings) > 1:
         return f"They {'stop blocking' if blocks else 'need no answer'}, and the verdict says that you {waiver} them."
     return f"It {'stops blocking' if blocks else 'needs no answer'}, and the verdict says that you {waiver} it."
-
-
-def _apply(finding_id: str, shown: LineEdit, undo: bool, commands: "SessionCommands") -> None:
-    commands.apply(finding_id, shown, undo=undo)

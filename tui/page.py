@@ -46,6 +46,10 @@ class Services(Protocol):
     move_queue: MoveQueue
     last_used_at: float  # the `time.monotonic()` of the latest key, click or scroll
 
+    @property
+    def pages(self) -> list["Page"]:
+        """List the open pages. The last is the one on top."""
+
     def tell(self, text: str) -> None:
         """Show a toast."""
 

@@ -11,6 +11,7 @@ from . import actions
 from .actions import Handler, Handlers
 from .code_browser import CodeBrowser
 from .page import SessionPage
+from .render.findings import MARK_SIGN
 from .render.lines import RenderTheme, inline
 
 _ACTIONS_ON_MARKED = (*actions.in_groups("answers"), actions.APPLY, actions.OVERRULE, actions.DEFER, actions.HAND)
@@ -25,7 +26,8 @@ class Selection:
 
     @property
     def marked(self) -> list[Finding]:
-        return [finding for finding in self._code.findings.listed if finding.id in self._code.marked]
+        ids = self._code.marked
+        return [finding for finding in self._code.findings.listed if finding.id in ids]
 
     @property
     def targets(self) -> list[Finding]:
@@ -60,18 +62,20 @@ class Selection:
     # Marking
 
     def handlers(self) -> Handlers:
-        selected = self._code.selected
+        selected, marked, unanswered = self._code.selected, self._code.marked, self._code.unanswered
         not_open = None if selected and selected.state == "open" else "Only an open finding can be marked."
-        minor = frozenset(finding.id for finding in self._code.unanswered if not finding.blocking)
+        minor = frozenset(finding.id for finding in unanswered if not finding.blocking)
         none_left = None if minor else "No finding that doesn't block is left to answer."
-        is_marked = selected is not None and selected.id in self._code.marked
+        is_marked = selected is not None and selected.id in marked
         is_on_a_minor = selected is not None and selected.id in minor
-        is_one_of_several = len(self._code.unanswered) > 1 or bool(self._code.marked)
+        is_one_of_several = len(unanswered) > 1 or bool(marked)
         return {
             actions.MARK_MINOR: Handler(
-                partial(self._mark_all, minor), none_left, is_on_a_minor and len(minor) > 1 and not self._code.marked
+                partial(self._mark_all, minor), none_left, in_footer=is_on_a_minor and len(minor) > 1 and not marked
             ),
-            actions.MARK: Handler(self._toggle_mark, not_open, is_one_of_several, "unmark" if is_marked else ""),
+            actions.MARK: Handler(
+                self._toggle_mark, not_open, in_footer=is_one_of_several, label="unmark" if is_marked else ""
+            ),
         }
 
     def back_handler(self, usual: Handler) -> Handler:
@@ -97,7 +101,7 @@ class Selection:
         ids = [finding.id for finding in self.marked]
         if not ids:
             return []
-        return [inline((f"■ {len(ids)} marked, for your next answer: ", theme.accent), short_series(ids, 7))]
+        return [inline((f"{MARK_SIGN}{len(ids)} marked, for your next answer: ", theme.accent), short_series(ids, 7))]
 
     def scroll_first_if_off_screen(self, handlers: Handlers) -> Handlers:
         """If the selected finding is off screen, make the actions on it scroll there instead of acting."""

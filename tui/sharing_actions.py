@@ -23,7 +23,7 @@ class SharingActions:
     def handlers(self, selected: Finding | None) -> Handlers:
         no_finding = None if selected else "There is no finding to copy."
         return {
-            actions.COPY_FINDING: Handler(partial(self._copy, selected), no_finding, in_footer=False),
+            actions.COPY_FINDING: Handler(partial(self._copy, selected), no_finding),
             actions.COPY_REVIEW: Handler(partial(self._page.reads.start, "copy", self._copy)),
             actions.EXPORT: Handler(self._ask_for_path, in_footer=self._model.session.final_status is not None),
         }

@@ -15,9 +15,8 @@ class Draft(Model):
     disposition: Disposition | None = None
     responses: dict[str, Response] = {}  # by the finding's id
     plan: str | None = None
-    set_aside: dict[
-        str, Response
-    ] = {}  # answers that were taken back, or switched for the other kind. They are never sent
+    # Answers that were taken back, or switched for the other kind. They are never sent.
+    set_aside: dict[str, Response] = {}
 
     @property
     def empty(self) -> bool:

@@ -112,10 +112,6 @@ class Session(Subject):
         return Outcome.AWAITING_REVIEW
 
     @property
-    def is_accepted_and_open(self) -> bool:
-        return self.outcome().is_accepted and not self.is_closed
-
-    @property
     def final_status(self) -> Status | None:
         """Return the status in which the rounds ended, or None if they have not. In JSON it is named "outcome"."""
         if self.last_status in (Status.AGREED, Status.ADVISED, Status.DEADLOCKED):

@@ -9,7 +9,7 @@ from ..model.turn import Turn
 
 
 class State(Enum):
-    """Where a session or a consensus run stands, in as much detail as a list needs."""
+    """A state says what a session or a consensus run is waiting for, or how it ended. Lists show one on each row."""
 
     RUNNING = auto()
     YOUR_MOVE = auto()

@@ -150,9 +150,8 @@ def require(action: NextAction, situation: Situation) -> None:
 def require_on_finding(action: NextAction, situation: Situation) -> Finding:
     """Return the finding that an action is about, or raise an `Obstacle` if the action can't be done to it now.
 
-    A running turn is in the way only of running or saving a reproduction. Applying and handing over can be asked for at
-    any time, and their use cases refuse at the last moment if an agent is at work, so that a front end can
-    queue them.
+    A running turn blocks only running or saving a reproduction. Applying and handing over can be asked for at any
+    time, so that a front end can queue them. Their use cases refuse at the last moment if an agent is at work.
     """
     session = situation.session
     if action in (NextAction.PROVE, NextAction.SAVE):
@@ -213,13 +212,15 @@ def why_not(action: NextAction, situation: Situation) -> str | None:
 
 def eligible(action: NextAction, session: Session, findings: Sequence[Finding]) -> tuple[list[Finding], str | None]:
     """Return the findings that a move can be made on and, unless that is all of them, the first reason why not."""
+    if not findings:
+        return [], why_not(action, Situation(session))
     allowed, reason = [], None
     for finding in findings:
         if obstacle := why_not(action, Situation(session, finding_id=finding.id)):
             reason = reason or obstacle
         else:
             allowed.append(finding)
-    return allowed, reason if findings else why_not(action, Situation(session))
+    return allowed, reason
 
 
 def allows_a_reply(session: Session) -> bool:

@@ -42,11 +42,8 @@ _MENTIONS_A_FAILURE = re.compile(r"(?i)fail|error|exception|panic")
 _VARIES_BETWEEN_RUNS = re.compile(  # times, addresses, line numbers, full paths, and the number of tests that pass
     r"\d+\.\d+|\d+ ?m?s\b|0x[0-9a-f]+|(?:line |:)\d+|(?<![\w.])/\S*/|\d+ (?:passed|total|skipped|warnings?)|=+|[_-]{2,}"
 )
-_MISSING_FOLDER = (
-    re.compile(  # as sh, CMake and CTest report one, such as `build`, that has no dot or slash in its name
-        r"(?m)(?:can't cd to|cd:|Error:|working directory to) ([\w-]{1,200})(?:$| ?: No| is not)"
-    )
-)
+# How sh, CMake and CTest report a missing folder, such as `build`, that has no dot or slash in its name.
+_MISSING_FOLDER = re.compile(r"(?m)(?:can't cd to|cd:|Error:|working directory to) ([\w-]{1,200})(?:$| ?: No| is not)")
 _TAKES_A_SCRIPT = ("-c", "-e", "-p", "--eval")
 _WORDS_SEARCHED = 100  # of the expected text. Without a limit, a repetitive output could take minutes to search
 

@@ -29,9 +29,16 @@ class Seen:
 
     def ended_since(self, session: Session, finding_ids: Iterable[str]) -> list[str]:
         """List those of these findings that have been closed or waived since they were seen."""
-        now, due = Seen.of(session), {finding.id for finding in session.unwaived_findings}
-        open_then = [id for id in finding_ids if id in self.severities and id not in due]
-        return [id for id in open_then if id not in now.severities or now.decisions[id] != self.decisions[id]]
+        now = Seen.of(session)
+        unwaived_now = {finding.id for finding in session.unwaived_findings}
+        ended = []
+        for id in finding_ids:
+            was_open = id in self.severities
+            if was_open and id not in unwaived_now:
+                is_closed = id not in now.severities
+                if is_closed or now.decisions[id] != self.decisions[id]:
+                    ended.append(id)
+        return ended
 
     def _describe_change(self, now: "Seen", about: Iterable[str] | None) -> str | None:
         ids = now.severities if about is None else map(canonical_id, about)

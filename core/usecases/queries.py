@@ -130,8 +130,8 @@ def open_reviews(store: Store, folder: Path, limit: int) -> list[View]:
         ids = sessions.on_branch(db, str(location.root), location.lineage, None, _MAX_SESSIONS_SEARCHED)
         open_ids = list(islice((id for id in ids if _is_open_review(sessions.load(db, id))), limit))
     views = [get(store, id) for id in open_ids]
-    merged = retired.find(store, [view.session for view in views])
-    return [view for view in views if view.running or view.id not in merged]
+    retirements = retired.find(store, [view.session for view in views])
+    return [view for view in views if view.running or view.id not in retirements]
 
 
 def _is_open_review(session: Session) -> bool:

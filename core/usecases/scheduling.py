@@ -199,7 +199,6 @@ def hand(
     choice: AgentChoice | None = None,
     *,
     author: str = PERSON,
-    seen: Seen | None = None,
 ) -> View:
     """Have the proposer agent work on these findings, and leave its answers in the draft."""
     with acting_on(store, session_id) as view:
@@ -209,7 +208,7 @@ def hand(
         require_proposer(*choices)
         job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
         turn = _proposer_turn(job, session, settings.load(*choices), auto=False)
-        with between_turns(store, session_id, seen, ids) as db:
+        with between_turns(store, session_id) as db:
             sessions.apply(db, session_id, Hand(ids, instruction, author))
             turn_control.launch(db, turn)
     return queries.get(store, session_id)

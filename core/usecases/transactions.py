@@ -43,16 +43,15 @@ def as_seen(
 
 
 @contextmanager
-def between_turns(
-    store: Store, session_id: str, seen: Seen | None = None, about: Iterable[str] | None = None
-) -> Iterator[Connection]:
-    """Open a write transaction like `as_seen`, or refuse if a turn is running."""
-    with as_seen(store, session_id, seen, about) as db:
+def between_turns(store: Store, session_id: str) -> Iterator[Connection]:
+    """Open a write transaction, or refuse if a turn is running."""
+    with store.writing() as db:
         require_between_turns(db, sessions.load(db, session_id))
         yield db
 
 
 def require_between_turns(db: Connection, session: Session) -> None:
+    """Refuse if a turn is running, from within a transaction that is already open."""
     guards.require_no_turn(session, turns.running_main_turn(db, session.session_id))
 
 

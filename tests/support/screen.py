@@ -58,7 +58,7 @@ class Driver:
         await self.pilot.press(*text)
 
     async def until(self, condition):
-        deadline = time.monotonic() + int(os.environ.get("QUICK", 60))
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(_POLL_SECONDS)
@@ -83,7 +83,7 @@ class Driver:
             self.app.post_message(event)
         taken = asyncio.Event()
         self.app.call_later(taken.set)
-        deadline = time.monotonic() + int(os.environ.get("QUICK", 60))
+        deadline = time.monotonic() + 60
         while not (taken.is_set() or self.app.return_code):
             assert time.monotonic() < deadline, "the app is stuck"
             await asyncio.sleep(0.02)

@@ -4,7 +4,7 @@ from review_negotiator.core.usecases.scope import Scope
 
 
 def add_worktree(world, branch, commit=True):
-    """The scope of a new work tree, on a branch from main that adds a file of its own."""
+    """Add a work tree on a new branch from main, with one new file in it, and return its scope."""
     folder = world.folder / f"tree-{len(list(world.folder.glob('tree-*')))}"
     world.git("worktree", "add", "-qb", branch, folder, "main")
     (folder / f"{folder.name}.py").write_text("value = 1\n")

@@ -91,21 +91,22 @@ class SessionCommands:
             return continuing.preview_one_more_round(self._store, session, draft, head, installed.caller())
         return replies.preview_draft(self._store, session, draft, head)
 
-    def send_reply(self, seen: Session, draft: Draft, prepared: PreparedReply, head: str | None) -> Refusal | None:
+    def send_reply(self, session: Session, draft: Draft, prepared: PreparedReply, head: str | None) -> Refusal | None:
         """Send the reply and start the reviewer's turn. At a deadlock, this allows one more round.
 
+        `session` is the session as the user saw it in the send dialog.
         A refusal is raised if nothing was sent. It is returned if the reply was sent but the turn
         did not start, since the caller must then still treat the reply as sent.
         """
-        is_deadlocked = seen.status == Status.DEADLOCKED
+        is_deadlocked = session.status == Status.DEADLOCKED
         replies.reply(
             self._store,
             self._id,
             prepared.reply,
             plan=draft.plan,
             head=head,
-            answering=seen.round,
-            seen=Seen.of(seen),
+            answering=session.round,
+            seen=Seen.of(session),
             shown=prepared.capture.snapshot,
             allow_a_round=is_deadlocked,
         )

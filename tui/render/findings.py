@@ -22,7 +22,7 @@ from .lines import Line, RenderTheme, as_line, inline, prose, wrapped
 _FRAME = 5  # columns of a card that hold no text
 _LABEL_WIDTH = 14
 _DIALOG_WIDTH = 68
-_MARK = "■ "
+MARK_SIGN = "■ "
 _BORDER_TITLE_MARGIN = 20  # columns of a pane's border that its title can't use
 
 
@@ -58,7 +58,7 @@ def card(
         facts.append(inline((wording.standing(session, finding), theme.muted)))  # otherwise its last remark says so
     if edited:
         facts.append(inline(("± you changed this code", theme.good)))
-    mark = _MARK if finding.id in activity.marked else ""
+    mark = MARK_SIGN if finding.id in activity.marked else ""
     rows = wrapped(Text.assemble((mark, theme.accent), heading(session, finding, theme)), inner)
     if facts:
         rows += wrapped(lines.dotted(facts, theme.faint), inner)
@@ -110,7 +110,7 @@ def list_entry(session: Session, finding: Finding, activity: Activity, width: in
         title = inline((author, theme.role["reviewer"])) + title
     label = _label(session, finding, theme)
     if activity.marked:
-        label = Text.assemble((_MARK if finding.id in activity.marked else "  ", theme.accent), label)
+        label = Text.assemble((MARK_SIGN if finding.id in activity.marked else "  ", theme.accent), label)
     rows = [lines.justified_line(Text.assemble(label, title), standing, width)]
     if finding.reproduction:
         badge = proof.badge(session, finding, finding.id in activity.running, theme)

@@ -186,3 +186,13 @@ def grey(colour: Color) -> Color:
     """Return the grey of the same lightness. Among 256 colours, only the greys have fine steps."""
     lightness = _lightness(colour)
     return Color.from_rgb(lightness, lightness, lightness)
+
+
+def separated(blocks: Iterable[list[Line]]) -> list[Line]:
+    """Join blocks of lines, with a blank line between them. Empty blocks are left out."""
+    joined: list[Line] = []
+    for block in blocks:
+        if joined and block:
+            joined.append([])
+        joined += block
+    return joined

@@ -107,8 +107,8 @@ class HomeScreen(Page):
         row = self._list.selected
         empty = None if row else "There is no session here yet."
         no_history = None if row and row.branch.history_length else "This branch has no earlier sessions."
-        history = "hide history" if row and row.is_unfolded else "history"
-        repositories = "this repo" if self.model.covers_everything else "all repos"
+        history = "hide history" if row and row.is_unfolded else ""
+        repositories = "this repo" if self.model.covers_everything else ""
         return {
             actions.OPEN: Handler(self._open, empty),
             actions.NEW_REVIEW: Handler(partial(self._open_form, "review")),

@@ -113,7 +113,7 @@ class ReviewScreen(SessionPage):
         self._moves.report_answers()
         self._proofs.report_results(in_view=self._code.finding_in_view)
         self.banner.update()
-        self._share_the_column()
+        self._make_room_for_a_long_message()
         self.set_class(bool(view.failed_turn and view.failed_turn.error), "failed")
         is_due = view.session.status == Status.AWAITING_REVIEWER  # the pane says how to run the turn
         self.set_class(is_due or bool(view.running or view.failed_turn), "eventful")
@@ -128,9 +128,9 @@ class ReviewScreen(SessionPage):
             self.action_perform(actions.COMPARE.id)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._share_the_column)
+        self.call_after_refresh(self._make_room_for_a_long_message)
 
-    def _share_the_column(self) -> None:
+    def _make_room_for_a_long_message(self) -> None:
         if self._scratchpad.size.width:  # measuring it before the first layout would delay the first paint
             height = self._scratchpad.height_of(self._scratchpad.length - 1)
             self.set_class(height > self.size.height * _USUAL_MESSAGE_SHARE, "long-message")
@@ -284,7 +284,7 @@ class ReviewScreen(SessionPage):
         }
 
     def _undo_handler(self, in_footer: bool) -> Handler:
-        """Undo the last answer or move, or else that on the findings that the keys act on."""
+        """Undo the answer or move that was just made, or else the one on the marked or selected findings."""
         for findings in (self._selection.just_answered, self._selection.targets):
             if handler := self._moves.undo_handler(findings):
                 return handler._replace(in_footer=in_footer)
@@ -295,7 +295,7 @@ class ReviewScreen(SessionPage):
         return disabled("There is no answer, ruling or replacement to undo here.")
 
     def _reply_handler(self, possible: NextActions) -> Handler:
-        """A draft can always be looked over, and so can a reply that only waits for the proposer agent."""
+        """Open the send dialog, even when the reply can't go yet, if there is a draft or an agent is writing one."""
         turn, why_not = self.model.view.running, possible.why_not[NextAction.REPLY]
         if turn and turn.handed:
             return Handler(self._reply)

@@ -1,6 +1,5 @@
 """The dialog that sends a reply. It shows the answers, what has changed, the message and the disposition."""
 
-import itertools
 from functools import partial
 
 from rich.text import Text
@@ -41,7 +40,7 @@ _NEXT_DISPOSITION: dict[Disposition | None, Disposition | None] = {
 
 
 class SendDialog(SessionPage):
-    """A page, so that its keys can be remapped, which is drawn over the screen that opened it.
+    """This dialog is drawn over the screen that opened it. It is a page, so that its keys can be remapped.
 
     It sends exactly what it shows. It follows the draft, and the rules refuse a reply if the session or the work has
     changed since it was shown.
@@ -55,9 +54,8 @@ class SendDialog(SessionPage):
         self._session, self._draft = model.session, model.draft  # as they are shown
         self._prepared: PreparedReply | None = None
         self._problem: str | None = None  # why the reply can't be sent
-        self._waited_for: str | None = None
-        self._previews = itertools.count()
-        self._latest_preview = -1
+        self._waited_for: str | None = None  # what `_why_wait` said when the reply was last prepared
+        self._latest_preview = 0  # previews are numbered, so that a slow one can't replace a later one
 
         self._box = Vertical(id="send")
         self._overview = TextPane(self.appearance, "overview")
@@ -89,9 +87,9 @@ class SendDialog(SessionPage):
         self._session, self._draft = self.model.session, self.model.draft
         self._prepared = None
         self._problem = self._waited_for = self._why_wait()
-        self._latest_preview = number = next(self._previews)
+        self._latest_preview += 1
         if self._problem is None:
-            self.reads.start(f"preview {number}", partial(self._preview, number))
+            self.reads.start(f"preview {self._latest_preview}", partial(self._preview, self._latest_preview))
         self._message.follow(self._draft.body)
         self._show_overview()
 
@@ -176,7 +174,7 @@ class SendDialog(SessionPage):
             reply.answers(session, responses, width, theme),
             reply.changes(session, prepared, width, theme) if prepared else [],
         ]
-        return [row for block in blocks if block for row in ([], *block)][1:]
+        return lines.separated(blocks)
 
     def _remarks(self, session: Session, draft: Draft) -> list[str]:
         remarks = []
