@@ -86,6 +86,7 @@ class Settings(Model):
         default=limits.DEFAULT_PART_CHARS, ge=limits.SMALLEST_PART_CHARS, le=limits.LARGEST_PART_CHARS
     )
     max_parts: int = Field(default=limits.DEFAULT_PARTS, ge=1, le=limits.PARTS)
+    token_budget: int = Field(default=0, ge=0)  # 0 is no limit
     parallel: int = Field(default=4, ge=1, le=limits.PARALLEL)
     proposer: Annotated[str | None, _AnyCase, AfterValidator(_validate_proposer)] = None
     proposer_model: _Name | None = None

@@ -29,7 +29,7 @@ from ..core.present.public_json import Json
 from ..core.rules import guards, readings
 from ..core.rules.seen import Seen
 from ..core.store.database import Store
-from ..core.usecases import briefing, continuing, inheritance, moves, queries, replies, scheduling, start
+from ..core.usecases import briefing, continuing, inheritance, moves, queries, questions, replies, scheduling, start
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import confirmation, results
@@ -290,7 +290,7 @@ class Tools:
         if key in self._unreported_questions:
             turn = await asyncio.to_thread(turn_control.get, self._store, self._unreported_questions[key])
         else:
-            turn = await asyncio.to_thread(scheduling.ask, self._store, view.id, finding, question, author=_author(ctx))
+            turn = await asyncio.to_thread(questions.ask, self._store, view.id, finding, question, author=_author(ctx))
             self._unreported_questions[key] = turn.id
         while turn.running and time.monotonic() < deadline:
             await asyncio.sleep(0.1)

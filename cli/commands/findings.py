@@ -30,12 +30,12 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
     """
     from ...core.model import names
     from ...core.model.job import QuestionJob
-    from ...core.usecases import queries, scheduling
+    from ...core.usecases import queries, questions
     from .. import progress, report
 
     id, (finding, question) = options.split_leading_id(words, "a finding", "a question")
     view = options.find_session(store, id)
-    turn = scheduling.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
+    turn = questions.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
     turn = progress.wait_for_job(store, turn, f"{turn.at_work}.")
     assert isinstance(turn.job, QuestionJob)
     if as_json:

@@ -65,6 +65,12 @@ _round_options = options.combined(
         metavar="N",
         help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
     ),
+    click.option(
+        "--token-budget",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Start no more calls once the session has used N tokens. 0 is no limit.",
+    ),
 )
 
 
@@ -111,7 +117,9 @@ def review_command(
     request = continuing.Request(choice, opening, new=flags["new"], fresh=flags["fresh"], **_session_settings(flags))
     plan = continuing.plan(store, start.preview(store, scope, choice), request)
     if dry_run:
-        _print_dry_run(plan, flags["as_json"])
+        from ..dry_run import print_plan
+
+        print_plan(store, plan, flags["as_json"])
         return 0
     if auto:
         guards.require_editable_for_auto(plan.work.subject)
@@ -207,30 +215,6 @@ def _read_plan(path: Path | None) -> tuple[str | None, Path | None]:
     if path == options.STDIN:
         return options.read_file(path, limits.PLAN_CHARS), None
     return None, path
-
-
-def _print_dry_run(plan: Plan, as_json: bool) -> None:
-    from ...core.present import source_wording
-    from .. import report
-
-    preview, choice = plan.work, plan.request.choice
-    continued = plan.continued
-    if as_json:
-        terminal.say_json(preview.as_json() | {"continues": continued.session_id if continued else None})
-        return
-    lines = [f"Would review {one_line(preview.describe(choice))}:"]
-    if continued:
-        lines = [f"Without --dry-run: {plan.announcement}", "Its whole change is:"]
-    for file in preview.files:
-        size = "binary" if file.additions is None else f"+{file.additions} −{file.deletions}"
-        lines.append(f"  {file.status:<9}{size:>13}  {source_wording.file_name(file)}")
-    if not preview.files:
-        lines.append("  There is nothing to review.")
-    lines += report.skipped_files(preview.snapshot.skipped, limit=len(preview.snapshot.skipped))
-    lines += report.warning_lines(preview.warnings)
-    if proof_notice := preview.proof_notice(choice):
-        lines.append(proof_notice)
-    terminal.say(*lines)
 
 
 def _announce_review(preview: Preview, choice: AgentChoice) -> None:

@@ -106,7 +106,7 @@ def _play_demo(store: Store, view: View) -> int:
     from ...core.model.turn import Turn
     from ...core.present import wording
     from ...core.rules import proof_state
-    from ...core.usecases import fixes, moves, personal, proofs, queries, replies, scheduling
+    from ...core.usecases import fixes, moves, personal, proofs, queries, questions, replies, scheduling
     from ...demo.story import QUESTION, WHY_DEFERRED
     from .. import progress, report
 
@@ -146,7 +146,7 @@ def _play_demo(store: Store, view: View) -> int:
         terminal.say(paint("Its reproduction could not run here, so this fix goes unproved.", "yellow"))
 
     show_command(f"ask F2 {QUESTION!r}")
-    turn = wait_silently(scheduling.ask(store, view.id, "F2", QUESTION))
+    turn = wait_silently(questions.ask(store, view.id, "F2", QUESTION))
     assert isinstance(turn.job, QuestionJob)
     terminal.say(turn.job.answer or "\n".join(report.failed_turn(turn)))
     apply_fix("F2")

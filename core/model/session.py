@@ -56,6 +56,7 @@ class AgentChoice(Model):
     proposer: str | None = None
     prove: bool | None = None
     test: str | None = None
+    token_budget: int | None = None
 
 
 class Precedent(Model):

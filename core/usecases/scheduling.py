@@ -1,4 +1,4 @@
-"""Starting the turns in which an agent reviews, fixes findings, or answers a question.
+"""Starting the turns in which an agent reviews or fixes findings.
 
 Nothing here waits for an agent. Each function builds a `Turn` and gives it to `turn_control.launch`, which starts a
 detached worker (core/worker.py). The worker runs the turn's job from core/jobs, and writes the result to the store.
@@ -16,7 +16,7 @@ from ..model.finding import PERSON
 from ..model.job import ProposeJob, QuestionJob, ReviewJob
 from ..model.session import AgentChoice, Session, Status
 from ..model.turn import ReadingProgress, Turn
-from ..rules import authority, claims, guards, machine, readings
+from ..rules import authority, claims, guards, readings
 from ..rules.events import ChooseAgents, Hand, Recapture
 from ..rules.guards import NextAction
 from ..rules.seen import Seen
@@ -26,7 +26,7 @@ from ..store import sessions, turns
 from ..store.database import Connection, Store
 from ..views import View
 from . import inheritance, proofs, queries
-from .transactions import acting_on, apply_with_snapshot, as_seen, between_turns
+from .transactions import acting_on, apply_with_snapshot, between_turns
 
 # The reviewer's turn
 
@@ -116,14 +116,14 @@ def _build_review_turn(session: Session, choice: AgentChoice, effective: Setting
     ]
     proof = proofs.settings_for_review(session, choice)
     job = ReviewJob(session_id=session.session_id, round=session.round, parallel=effective.parallel, proof=proof)
-    turn = _reviewer_turn(job, session, effective, due[0].reviewer if due else next(iter(models)))
+    turn = reviewer_turn(job, session, effective, due[0].reviewer if due else next(iter(models)))
     turn.readings = sorted(kept + due, key=lambda run: readings.order(session, run.reviewer, run.part))
     turn.proving = proof is not None and not claims.claims_before_readings(session, proof.test).are_none
     turn.auto = auto
     return turn
 
 
-def _reviewer_turn(job: ReviewJob | QuestionJob, session: Session, effective: Settings, reviewer: str) -> Turn:
+def reviewer_turn(job: ReviewJob | QuestionJob, session: Session, effective: Settings, reviewer: str) -> Turn:
     agent, model = Reviewer.named(reviewer).agent, effective.models_by_reviewer()[reviewer]
     return Turn(
         job=job, agent=agent, model=model, effort=effective.effort, folder=session.repo_root, timeout=effective.timeout
@@ -237,52 +237,3 @@ def _proposer_turn(job: ProposeJob, session: Session, effective: Settings, auto:
     return Turn(
         job=job, agent=proposer.name, model=model, folder=session.repo_root, timeout=effective.timeout, auto=auto
     )
-
-
-# Questions
-
-
-def ask(
-    store: Store,
-    session_id: str,
-    finding_id: str,
-    question: str,
-    *,
-    author: str = PERSON,
-    timeout: float | None = None,
-    seen: Seen | None = None,
-) -> Turn:
-    """Ask a finding's reviewer a question, which costs no round. The answer is added to the finding's history.
-
-    If the same question is already being answered, return that turn.
-    """
-    with acting_on(store, session_id) as view:
-        session = view.session
-        finding = view.require_on_finding(NextAction.ASK, finding_id)
-        machine.require_question(question)
-        judge = readings.judge_of(session, finding)
-        effective = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
-        models = effective.models_by_reviewer()
-        reviewer = judge if judge in models else next(iter(models))
-        job = QuestionJob(
-            session_id=session_id,
-            round=session.round,
-            finding=finding.id,
-            question=question.strip(),
-            author=author,
-            reviewer=reviewer,
-        )
-        turn = _reviewer_turn(job, session, effective, reviewer)
-        with as_seen(store, session_id, seen, [finding.id]) as db:
-            for running in turns.all_running(db, session_id):
-                if running.job == job:
-                    return running
-            return turn_control.launch(db, turn)
-
-
-def _settings_with_reviewer(reviewer: str, *choices: AgentChoice) -> Settings:
-    """Load the settings with this reviewer in them, even if they name another by now, unless it is not an agent."""
-    effective = settings.load(*choices)
-    if reviewer in effective.models_by_reviewer() or agent_table.find(Reviewer.named(reviewer).agent) is None:
-        return effective
-    return settings.load(*choices, AgentChoice(reviewer=reviewer))

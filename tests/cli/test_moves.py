@@ -9,7 +9,7 @@ from review_negotiator.core import turn_control
 from review_negotiator.core.base.agent_table import CODEX
 from review_negotiator.core.model.draft import Draft
 from review_negotiator.core.store import sessions
-from review_negotiator.core.usecases import checking, moves, personal, queries, scheduling
+from review_negotiator.core.usecases import checking, moves, personal, queries, questions, scheduling
 from tests.support import manual
 from tests.support.model_server import Gate, answers, fails, finding, returns, says, shell, together
 from tests.support.world import until
@@ -53,9 +53,9 @@ def test_a_question_goes_to_the_findings_own_reviewer_whatever_the_settings_say_
 def test_a_question_holds_up_no_other_move_and_ends_with_its_session(world):
     id = manual.objected()
     world.codex.script(gate := Gate())
-    turn = scheduling.ask(world.store, id, "F1", "Why?")
+    turn = questions.ask(world.store, id, "F1", "Why?")
     gate.wait()
-    assert scheduling.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
+    assert questions.ask(world.store, id, "F1", "Why?").id == turn.id and queries.get(world.store, id).running is None
     assert moves.decide(world.store, id, "proposer", "Fine.", "F1").as_json()["settled"]
     moves.close(world.store, id)
     assert turn_control.get(world.store, turn.id).state == "cancelled"

@@ -1,6 +1,6 @@
 from review_negotiator.core import turn_control
 from review_negotiator.core.model.answer import Reply
-from review_negotiator.core.usecases import moves, queries, replies, scheduling
+from review_negotiator.core.usecases import moves, queries, questions, replies, scheduling
 from review_negotiator.demo import workspace
 
 
@@ -21,7 +21,7 @@ def test_the_scripted_reviewer_takes_a_question_waivers_and_a_comment(empty_worl
     (empty_world.bin / "codex").unlink()
     with workspace.temporary_session() as (store, view):
         queries.wait(store, scheduling.start_review(store, view.id))
-        question = scheduling.ask(store, view.id, "F1", "Why?")
+        question = questions.ask(store, view.id, "F1", "Why?")
         list(turn_control.follow(store, question.id))
         assert "I follow a script" in turn_control.get(store, question.id).job.answer
         for id in ("F1", "F2"):

@@ -34,6 +34,7 @@ from ...core.usecases import (
     fixes,
     moves,
     personal,
+    questions,
     replies,
     scheduling,
     start,
@@ -68,7 +69,7 @@ class SessionCommands:
         self.require_proposer = scheduling.require_proposer
         self.run_turn = bind(scheduling.start_review)
         self.run_auto = bind(scheduling.start_auto)
-        self.ask = bind(scheduling.ask)
+        self.ask = bind(questions.ask)
         self.hand = bind(scheduling.hand)
         self.comment = bind(moves.comment)
         self.decide = bind(moves.decide)

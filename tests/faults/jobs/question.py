@@ -1,6 +1,6 @@
 """`ask`: the question and its answer are both in the finding's history, or neither is."""
 
-from review_negotiator.core.usecases import queries, scheduling
+from review_negotiator.core.usecases import queries, questions
 from review_negotiator.core.usecases.scope import Scope
 from tests.faults.jobs.job import TurnJob, has_used_a_tool
 from tests.support import manual
@@ -22,7 +22,7 @@ class Question(TurnJob):
         self.before = queries.get(current_store(), self.id).session
 
     def start(self):
-        return scheduling.ask(current_store(), self.id, "F1", _QUESTION)
+        return questions.ask(current_store(), self.id, "F1", _QUESTION)
 
     def command(self):
         return "ask", self.id, "F1", _QUESTION
