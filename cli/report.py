@@ -13,9 +13,9 @@ from ..core.model.round import Message
 from ..core.model.session import Outcome, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import proof_wording, source_wording, wording
+from ..core.present import overview, proof_wording, source_wording, wording
 from ..core.present.standing import Standing
-from ..core.rules import guards, proof_state, run_output
+from ..core.rules import guards, guide, proof_state, run_output
 from ..core.rules.guards import NextAction
 from ..core.usecases import queries
 from ..core.views import View
@@ -31,6 +31,7 @@ _STATUS_COLOURS = {
 _SEVERITY_COLOURS = {"blocker": "red", "major": "red", "minor": "yellow", "nit": None}
 _PROOF_COLOURS = {"reproduced": "red", "fixed": "green", "not_reproduced": "cyan", "could_not_run": "yellow"}
 _TEST_COLOURS = {"failed": "red", "passed": "green", "could_not_run": "yellow"}
+_REQUIREMENT_COLOURS = {"met": "green", "missing": "red"}
 _EXCERPT_LINES = 8
 _EXCERPT_LINE_CHARS = 300
 
@@ -76,6 +77,8 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
 
     blocks = [[first_line, paint(one_line(" · ".join(facts)), dim=True)], warning_lines(warnings)]
     blocks += _message_blocks(session, transcript)
+    if session.status != Status.AWAITING_REVIEWER:
+        blocks += [_checklist(session), _guide(session) if session.round == 1 or transcript else []]
     blocks += _finding_blocks(session, transcript)
     tests = proof_state.judged_tests(session)
     tests_are_a_finding = session.tests_finding in session.blockers and not transcript
@@ -135,15 +138,59 @@ def _message_blocks(session: Session, transcript: bool) -> list[list[str]]:
         for message in session.final_positions:
             blocks.append(_message(message, f"{message.role.capitalize()}'s final position: "))
     elif session.current_review and not transcript:
-        blocks.append(_message(session.current_review))
+        blocks.append(_verdict(session, session.current_review))
     return blocks
 
 
 def _message(message: Message, prefix: str = "") -> list[str]:
+    return [_byline(message, prefix), paint(wording.position(message))]
+
+
+def _byline(message: Message, prefix: str = "") -> str:
     heading = f"── {prefix}{one_line(wording.byline(message))}"
     if message.seconds:
         heading += f" · {duration(message.seconds)}"
-    return [paint(heading, bold=True), paint(wording.position(message))]
+    return paint(heading, bold=True)
+
+
+def _verdict(session: Session, review: Message) -> list[str]:
+    digest = overview.digest(session, review)
+    if digest is None:
+        return _message(review)
+    lines = [_byline(review), paint(one_line(digest.tally))]
+    for reading in digest.shown:
+        lines += [
+            "",
+            paint(f"{one_line(reading.heading(len(session.snapshot.parts)))}:"),
+            paint(reading.summary.strip()),
+        ]
+    if digest.others:
+        lines.append(paint(f"{digest.others_in_words}: negotiator show {session.session_id} --transcript", dim=True))
+    return lines
+
+
+def _checklist(session: Session) -> list[str]:
+    if not (session.spec and session.requirements):
+        return []
+    lines = [paint(one_line(f"── Spec: {session.spec.name} · {overview.checklist_tally(session)}"), bold=True)]
+    for requirement in session.requirements:
+        row = overview.checklist_row(session, requirement)
+        label = paint(f"{row.glyph} {row.state:<7}", _REQUIREMENT_COLOURS.get(row.state, "yellow"))
+        lines.append(f"{label}  {paint(row.quote)}" + paint(f"  ({row.where})" if row.where else "", dim=True))
+        if row.note and row.state != "met":
+            lines.append(paint(f"           {row.note}", dim=True))
+    return lines
+
+
+def _guide(session: Session) -> list[str]:
+    if not guide.is_worth_following(session.guide):
+        return []
+    lines = [paint("── Read it in this order", bold=True)]
+    for number, group in enumerate(session.guide.in_reading_order, 1):
+        facts = paint(f"({overview.group_facts(group)})", "red" if group.risk == "high" else None)
+        lines.append(f"{number}. {paint(group.title)} {facts}{paint(f'. {group.why}' if group.why else '')}")
+        lines.append(paint(one_line(f"   {overview.group_files(group)}"), dim=True))
+    return lines
 
 
 # Findings

@@ -89,13 +89,21 @@ def next_step(view: View, role: Role) -> str:
             return _proposer_hint(view.session, action)
     if view.session.is_closed and view.session.objections and view.session.mode == "negotiate":
         return _CLOSED_WITH_FINDINGS_HINT
-    return _ENDED_HINTS.get(view.session.status, _SETTLED_HINT)
+    hint = _ENDED_HINTS.get(view.session.status, _SETTLED_HINT)
+    if view.session.kind == "plan" and view.session.outcome().is_accepted:
+        hint += f" If the user later has its implementation reviewed, give start_session spec {view.id}."
+    return hint
 
 
-def next_step_after_start(view: View, earlier: View | None) -> str:
+def next_step_after_start(view: View, earlier: View | None, agreed_plan: Session | None) -> str:
     """Tell the agent what its new session inherited, and whether it should have continued an `earlier` one."""
     hints = []
     inheritance = wording.inheritance(view.session)
+    if earlier and earlier.session.spec != view.session.spec and view.session.spec:
+        earlier = None  # it can't check this spec
+    if agreed_plan:
+        how = f"close this session before its turn, and start again with spec {agreed_plan.session_id}"
+        hints.append(f"{wording.agreed_plan(agreed_plan, how)} Do that only if this work implements it.")
     if earlier:
         hints.append(
             f"Session {earlier.id} was already open on this work. Continuing a session with post_message is cheaper "
@@ -163,8 +171,9 @@ _MAX_BRIEF_BYTES = 33_000
 
 # The fields that may be shortened. The second line of texts are those of a reproduction.
 _TEXTS = {"body", "note", "title", "quote", "suggestion", "replacement", "reason", "focus", "raw_answer", "summary"}
-_TEXTS |= {"content", "command", "expect", "output", "why_no_reproduction"}
+_TEXTS |= {"content", "command", "expect", "output", "why_no_reproduction", "why"}
 _LISTS = {"messages", "findings", "history", "responses", "decisions", "skipped", "readings", "runs", "files"}
+_LISTS |= {"requirements", "guide"}
 
 # The limits to try, from mildest to harshest, as (characters in a text, entries in a list).
 _LIMITS = ((4_000, 1_000), (1_500, 1_000), (500, 1_000), (200, 50), (80, 20), (80, 5), (80, 2), (80, 1), (80, 0))
@@ -202,7 +211,12 @@ def _cut(field: str, value: Any, max_chars: int, max_entries: int) -> Any:
     return value
 
 
-def _most_important(entries: list[Json], limit: int) -> list[Json]:
-    """Choose open findings first and then the latest entries, and return them in their original order."""
-    ranked = sorted(range(len(entries)), key=lambda index: (entries[index].get("state") == "open", index), reverse=True)
+def _most_important(entries: list[Any], limit: int) -> list[Any]:
+    """Choose what is open or missing first and then the latest entries, and return them in their original order."""
+
+    def importance(index: int) -> tuple[bool, int]:
+        entry = entries[index]
+        return isinstance(entry, dict) and entry.get("state") in ("open", "missing"), index
+
+    ranked = sorted(range(len(entries)), key=importance, reverse=True)
     return [entries[index] for index in sorted(ranked[:limit])]

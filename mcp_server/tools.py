@@ -20,8 +20,9 @@ from ..core.base.agent_table import CLAUDE, CODEX, NAMES
 from ..core.base.text import clip
 from ..core.errors import Refusal
 from ..core.git import location
-from ..core.model.answer import AgentResponse, Answer, NewFinding, Reply, Ruling
+from ..core.model.answer import AgentResponse, Answer, NewFinding, Reply, ReportedRequirement, Ruling
 from ..core.model.finding import PERSON, Role, canonical_id
+from ..core.model.guide import Group
 from ..core.model.round import Disposition, Verdict
 from ..core.model.session import AgentChoice, Mode, Status
 from ..core.model.source import Kind, Snapshot
@@ -29,7 +30,18 @@ from ..core.present.public_json import Json
 from ..core.rules import guards, readings
 from ..core.rules.seen import Seen
 from ..core.store.database import Store
-from ..core.usecases import briefing, continuing, inheritance, moves, queries, questions, replies, scheduling, start
+from ..core.usecases import (
+    briefing,
+    continuing,
+    inheritance,
+    moves,
+    queries,
+    questions,
+    replies,
+    scheduling,
+    specs,
+    start,
+)
 from ..core.usecases.scope import Scope
 from ..core.views import View
 from . import confirmation, results
@@ -109,6 +121,11 @@ class Tools:
         pull_request: _PullRequest = None,
         paths: _Paths = None,
         fresh: Annotated[bool, Field(description="Only if the user asks: leave out their earlier rulings.")] = False,
+        spec: Annotated[
+            str | None,
+            Field(description="What the work implements: a plan's session id, an issue as #12, or a repository file."),
+        ] = None,
+        spec_markdown: Annotated[str | None, Field(description="In place of spec: its whole text.")] = None,
     ) -> Json:
         """Open a new review of a change or a plan, only when the user asks. It starts no agent: call run_turn next.
 
@@ -137,6 +154,12 @@ class Tools:
             raise Refusal("bad_usage", "Give artifact.plan_markdown with kind plan, and leave it out with kind code.")
         choice = AgentChoice(reviewer=reviewer or None, max_parts=max_parts)
         preview = start.preview_or_whole_tree(self._store, _scope(artifact, plan), choice, mode)
+        if spec and spec_markdown:
+            raise Refusal("bad_usage", "Give either spec or spec_markdown, not both.")
+        if spec:
+            preview = specs.attach(self._store, preview, spec, within=Path(preview.subject.repo_root))
+        elif spec_markdown:
+            preview = specs.attach_text(preview, spec_markdown)
         earlier = None
         if mode == "negotiate":
             earlier = continuing.branch_session(self._store, preview, choice, _author(ctx))
@@ -153,7 +176,7 @@ class Tools:
         return self._session_result(
             ctx,
             view,
-            next=results.next_step_after_start(view, earlier),
+            next=results.next_step_after_start(view, earlier, specs.agreed_plan(self._store, preview)),
             already_open=earlier.id if earlier else None,
             inherited=[finding.id for finding in view.session.inherited_findings],
             calls=readings.calls_in_the_round(view.session),
@@ -235,6 +258,10 @@ class Tools:
         verdict: Annotated[Verdict | None, Field(description="Reviewer: required.")] = None,
         findings: Annotated[list[NewFinding] | None, Field(description="Reviewer: new findings only.")] = None,
         rulings: Annotated[list[Ruling] | None, Field(description="Reviewer: on earlier findings.")] = None,
+        requirements: Annotated[
+            list[ReportedRequirement] | None, Field(description="Reviewer: required if the brief has a spec.")
+        ] = None,
+        guide: Annotated[list[Group] | None, Field(description="Reviewer: the changed files in reading order.")] = None,
         head: Annotated[
             str | None,
             Field(description="Proposer, on a commit or a range: the commit with the fixes. Default: the same ref."),
@@ -250,14 +277,21 @@ class Tools:
         self._require_role(role)
         view = queries.find(self._store, session_id)
         proposer_arguments = (disposition, responses, plan_markdown, head)
-        reviewer_arguments = (verdict, findings, rulings)
+        reviewer_arguments = (verdict, findings, rulings, requirements, guide)
         if any(reviewer_arguments if role == "proposer" else proposer_arguments):
             raise Refusal("wrong_role", f"Some of these arguments are not the {role}'s to give. Leave them out.")
 
         if role == "reviewer":
             if verdict is None:
                 raise Refusal("bad_usage", "A reviewer's message needs a verdict: approve or request_changes.")
-            answer = Answer(verdict=verdict, summary=body, findings=findings or [], rulings=rulings or [])
+            answer = Answer(
+                verdict=verdict,
+                summary=body,
+                findings=findings or [],
+                rulings=rulings or [],
+                requirements=requirements or [],
+                guide=guide or [],
+            )
             view = moves.post_review(self._store, view.id, answer, _author(ctx), self._briefed_snapshots.get(view.id))
             self._briefed_snapshots.pop(view.id, None)
             return self._session_result(ctx, view)

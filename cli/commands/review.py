@@ -33,6 +33,9 @@ _scope_options = options.combined(
     click.option("--pr", "pull_request", metavar="N|URL", help="Review a GitHub pull request."),
     click.option("--plan", type=options.FILE, metavar="FILE", help="A plan, in place of code. - is stdin."),
     click.option("--exclude", metavar="GLOB", multiple=True, help="Keep these files out of the patch. Repeatable."),
+    click.option(
+        "--spec", metavar="FILE|'#12'|ID", help="Check the work against a file, a GitHub issue or an agreed plan."
+    ),
     click.option("--focus", metavar="TEXT", help="What the reviewer should look at most."),
     click.option(
         "--max-rounds", type=click.IntRange(1, limits.ROUNDS), metavar="N", help="Rounds before a deadlock (4)."
@@ -85,6 +88,7 @@ _round_options = options.combined(
     "negotiator review --reviewer codex,claude      # a panel: both must approve",
     "negotiator review --prove --test pytest        # run the claims, in a sandbox",
     "negotiator review --plan docs/plan.md",
+    "negotiator review --spec docs/plan.md          # is every step there?",
     "negotiator review --dry-run                    # what would be reviewed",
 )
 @_scope_options
@@ -115,7 +119,8 @@ def review_command(
     scope, choice = _scope(flags), options.agent_choice(flags)
     opening = options.read_message(message, file)
     request = continuing.Request(choice, opening, new=flags["new"], fresh=flags["fresh"], **_session_settings(flags))
-    plan = continuing.plan(store, start.preview(store, scope, choice), request)
+    work = _with_spec(store, start.preview(store, scope, choice), flags["spec"])
+    plan = continuing.plan(store, work, request)
     if dry_run:
         from ..dry_run import print_plan
 
@@ -130,7 +135,7 @@ def review_command(
         view = progress.wait_for_turns(store, plan.view)
         if not (auto or view.session.outcome().is_accepted):
             return _follow(store, view, flags)
-        plan = continuing.plan(store, start.preview(store, scope, choice), request)
+        plan = continuing.plan(store, start.preview(store, scope, choice).with_spec(work.subject.spec), request)
 
     view = _take_step(store, plan, auto)
     # The reviewer's turn runs in a detached process (core/worker.py), which writes its verdict to the store.
@@ -146,7 +151,7 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     from ...core import settings
     from ...core.present import wording
     from ...core.rules import guards
-    from ...core.usecases import continuing
+    from ...core.usecases import continuing, specs
 
     choice = plan.request.choice
     continuing.require_allowed(store, plan)
@@ -158,6 +163,8 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     terminal.warn(*plan.cautions)
     if plan.step.starts_a_session:
         _announce_review(plan.work, choice)
+        if agreed := specs.agreed_plan(store, plan.work):
+            terminal.note(paint(wording.agreed_plan(agreed, f"add --spec {agreed.session_id}"), "cyan"))
     elif plan.view and not plan.step.only_reports:
         _announce_proof(plan.view, settings.combine(plan.view.session, choice))
     if is_left_to_auto or (auto and not plan.step.only_reports):
@@ -196,6 +203,16 @@ def _scope(flags: dict[str, Any]) -> Scope:
     if flags["whole_tree"]:
         return replace(scope, extent="whole_tree")
     return scope
+
+
+def _with_spec(store: Store, work: Preview, reference: str | None) -> Preview:
+    if reference is None:
+        return work
+    from ...core.usecases import specs
+
+    if Path(reference) == options.STDIN:
+        return specs.attach_text(work, options.read_file(options.STDIN, limits.SPEC_CHARS))
+    return specs.attach(store, work, reference)
 
 
 def _session_settings(flags: dict[str, Any]) -> dict[str, Any]:
@@ -268,7 +285,7 @@ def consult_command(store: Store, question: str, **flags: Any) -> int:
     from ...core.usecases import scheduling, start
 
     choice = options.agent_choice(flags)
-    preview = start.preview_consult(store, _scope(flags), question, choice)
+    preview = _with_spec(store, start.preview_consult(store, _scope(flags), question, choice), flags["spec"])
     _announce_review(preview, choice)
     view = start.start(store, preview, question, mode="advise", choice=choice, **_session_settings(flags))
     return _follow(store, scheduling.start_review(store, view.id, just_captured=True), flags)

@@ -5,6 +5,7 @@ from ..errors import Refusal
 # Text from users
 MESSAGE_CHARS = 100_000
 PLAN_CHARS = 600_000
+SPEC_CHARS = 100_000
 COMMAND_CHARS = 10_000
 
 # Prompts
@@ -26,6 +27,7 @@ REVIEWERS = 8
 PARALLEL = 32
 ROUNDS = 100
 FINDINGS_PER_ANSWER = 200
+REQUIREMENTS = 200
 REPRODUCTIONS = 50  # how many scripts one turn runs
 OUTPUT_CHARS = 8_000  # how much of a script's or a test command's output is kept
 EVENT_BYTES = 64 * 2**20

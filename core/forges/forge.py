@@ -34,6 +34,12 @@ class PullRequestState(NamedTuple):
     head_repository: str | None  # None if it was a fork that has been deleted
 
 
+class Issue(NamedTuple):
+    url: str
+    title: str
+    body: str
+
+
 class OwnReview(NamedTuple):
     """A review that the user's login wrote, whether through us or not."""
 
@@ -113,6 +119,12 @@ class Forge(Protocol):
     def reply(self, pull: PullRequest, thread: ReviewThread, body: str) -> None: ...
 
     def set_resolved(self, pull: PullRequest, thread: ReviewThread, is_resolved: bool) -> None: ...
+
+    def names_an_issue(self, reference: str) -> bool:
+        """Tell whether this is `#NUMBER` or the URL of an issue."""
+
+    def read_issue(self, reference: str, near: PullRequest | None) -> Issue:
+        """Read an issue. A number is looked up in the pull request's repository, or else in the current one."""
 
     def create_issue(self, title: str, body: str) -> str:
         """Create an issue in the current repository, and return its URL."""

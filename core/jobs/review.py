@@ -15,13 +15,13 @@ from ..agents.protocol import Request
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
-from ..model.answer import PROOF_FIELDS, Answer
+from ..model.answer import Answer
 from ..model.job import ReviewJob
 from ..model.session import Session, Status
 from ..model.turn import ReadingState
 from ..prompts import build
 from ..prompts.sections import Attachments
-from ..rules import claims, guards, readings
+from ..rules import checklist, claims, guards, readings
 from ..rules.events import JoinReadings, Review
 from ..rules.readings import Assignment
 from ..store import sessions, turns
@@ -62,8 +62,9 @@ async def _read_round(job: ReviewJob, context: TurnContext) -> None:
     session = context.load_session(job.session_id)
     due = readings.due(session)
     if not due:  # earlier turns did every reading
+        event = JoinReadings(session.round, briefing.changed_paths(context.store, session))
         with context.while_running() as (db, _):
-            _store_event(db, job, context, JoinReadings(session.round))
+            _store_event(db, job, context, event)
         return
 
     async with context.reviewer_attachments(session) as attachments:
@@ -134,7 +135,9 @@ class _ReadingRunner:
             build.reviewer_prompt(self.session, self.attachments, assignment, self.patches[assignment.part]),
             self.attachments.folder,
             build.reviewer_instructions(self.session, self.programs),
-            schema=strict_schema(Answer, without=[] if self.job.proof else PROOF_FIELDS),
+            schema=strict_schema(
+                Answer, build.answer_fields_left_out(self.session, assignment, self.job.proof is not None)
+            ),
             work_tree=Path(self.session.repo_root),
             access=self.attachments.access,
         )
@@ -151,11 +154,29 @@ class _ReadingRunner:
         )
         dropped = []
         if answer.verdict == "approve":  # the person should hear of objections that the retry left out
-            titles = dict.fromkeys(blocking_titles(caller.refused_answer))
+            titles = dict.fromkeys([*blocking_titles(caller.refused_answer), *self._missing_before(caller)])
             dropped = [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
         return replace(
             event, part=assignment.part, model=caller.model, could_not_read=caller.could_not_read, dropped=dropped
         )
+
+    def _missing_before(self, caller: Caller) -> list[str]:
+        """Return the titles of the requirements that a refused answer called missing, unless they were set aside."""
+        if self.session.spec is None:
+            return []
+        try:
+            refused, _ = parse(caller.refused_answer, Answer)
+        except Refusal:
+            return []
+        ruled_on = [
+            finding.requirement
+            for finding in self.session.findings
+            if finding.requirement and (finding.state == "withdrawn" or self.session.waiver(finding))
+        ]
+        missing = [entry.quote for entry in refused.requirements if entry.state == "missing"]
+        return [
+            checklist.title(quote) for quote in missing if not any(checklist.covers(other, quote) for other in ruled_on)
+        ]
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
         self._set_state(index, "failed")

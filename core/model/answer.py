@@ -9,7 +9,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ..base.model import Model
 from .finding import PERSON, Reproduction, Severity
+from .guide import Group, usable_groups
 from .round import Disposition, Response, Verdict
+from .spec import RequirementState
 
 
 class Ruling(Model):
@@ -54,11 +56,21 @@ class NewFinding(Model):
 PROOF_FIELDS = {"reproduction", "why_no_reproduction"}  # a reviewer's schema has them only if proof is on
 
 
+class ReportedRequirement(Model):
+    quote: str = Field(description="From the spec, copied exactly.")
+    state: Annotated[RequirementState, BeforeValidator(lambda state: str(state).strip().lower())]
+    file: str | None = Field(default=None, description="Where it is met, or would belong. Null for the plan.")
+    line: int | None = None
+    note: Annotated[str, BeforeValidator(lambda note: note or "")] = Field(default="", description="One sentence.")
+
+
 class Answer(Model):
     verdict: Verdict
     summary: str = Field(description="Markdown. Your position in this round.")
     rulings: list[Ruling] = Field(default=[], description="Your rulings on earlier findings.")
     findings: list[NewFinding] = Field(default=[], description="New findings only.")
+    requirements: Annotated[list[ReportedRequirement], BeforeValidator(lambda given: given or [])] = []
+    guide: Annotated[list[Group], BeforeValidator(usable_groups)] = []
 
 
 class Reply(Model):

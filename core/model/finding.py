@@ -211,6 +211,7 @@ class Finding(Model):
     places: dict[int, Place] = {}  # where its code is in each round
     same_place: list[str] = []  # the ids of other reviewers' findings on the same lines
     is_comment: bool = False  # the proposer's side raised it, not a reviewer
+    requirement: str | None = None  # the words of the spec, if it was raised because the work lacks them
     applied: LineEdit | None = None  # what its replacement did to the work, until that is undone
     reproduction: Reproduction | None = None
     reproduction_round: int = 1  # the round whose content the reproduction was written for

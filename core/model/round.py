@@ -7,7 +7,9 @@ from ..base.agent_table import Reviewer
 from ..base.model import Model
 from . import names
 from .finding import Finding, Role, Run
+from .guide import Group
 from .source import Snapshot
+from .spec import Requirement
 
 Disposition = Literal["revised", "pushback", "mixed"]
 Verdict = Literal["approve", "request_changes"]
@@ -48,6 +50,8 @@ class PendingReading(Model):
     given: list[str]  # the ids of the findings that only this reading could rule on
     ruled: list[Finding]  # copies of earlier findings, with its rulings added
     raised: list[Finding]  # these get their final ids when the round closes
+    requirements: list[Requirement] = []  # the whole checklist, if this reading checked the spec
+    guide: list[Group] = []
 
 
 class Response(Model):
@@ -92,6 +96,7 @@ class Round(Model):
     lapsed_objections: list[Finding] = []  # blocking findings of pending readings that had to be run again
     dropped_reviewers: list[str] = []  # the panel went on without these
     test_runs: list[Run] = []
+    requirements: list[Requirement] = []  # the checklist of the spec, once the round has closed
 
     @property
     def verdict(self) -> Verdict | None:

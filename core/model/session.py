@@ -11,8 +11,10 @@ from typing import Literal
 from ..base.agent_table import Reviewer
 from ..base.model import Model
 from .finding import PERSON, Decision, Finding, Role, Run, Severity, Waiver, canonical_id, more_severe
+from .guide import Guide
 from .round import Message, Response, Round
 from .source import Snapshot, Subject
+from .spec import Requirement
 
 Mode = Literal["negotiate", "advise"]
 
@@ -86,6 +88,7 @@ class Session(Subject):
     focus: str | None = None
     precedents: list[Precedent] = []
     team_test: str | None = None  # the `test` setting of the team's file
+    guide: Guide = Guide()  # to the change in the latest round that was reviewed
 
     # Where it stands
 
@@ -176,6 +179,11 @@ class Session(Subject):
     @property
     def test_runs(self) -> list[Run]:
         return [run for round in self.rounds for run in round.test_runs]
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        """Return the checklist of the latest round that was reviewed."""
+        return next((round.requirements for round in reversed(self.rounds) if round.readings), [])
 
     @property
     def review_command(self) -> str | None:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from ..base import limits
 from ..base.model import Model
+from .spec import Spec
 
 Kind = Literal["code", "plan"]
 LocalCodeKind = Literal["worktree", "staged", "commit", "range"]
@@ -71,7 +72,7 @@ class Exclusions(NamedTuple):
 
 
 class Subject(Model):
-    """The work under review: its source, its repository, and the files that are excluded.
+    """The work under review: its source, its repository, its spec, and the files that are excluded.
 
     `Session` inherits these fields. They are apart so that they can be shown before a session exists.
     """
@@ -85,6 +86,7 @@ class Subject(Model):
     denied: dict[str, list[str]] = {}
     rules_commit: str | None = None  # where the repository's own rules were read, out of the change's reach
     ignored_settings: list[str] = []  # a notice for each entry of the team's file that does not apply
+    spec: Spec | None = None
     review_arguments: list[str] | None = None  # what selects this work in `negotiator review`, if anything can
 
     @property

@@ -11,16 +11,19 @@ from typing import Literal, NamedTuple
 from ..base.text import clip, count, series
 from ..model import names
 from ..model.finding import PERSON, SEVERITIES, Finding, Run, Step
-from ..model.round import Message
+from ..model.guide import Group
+from ..model.round import Message, Reading
 from ..model.session import Outcome, Session
-from ..rules import proof_state
+from ..model.spec import Requirement
+from ..rules import guide, proof_state
 from ..rules.flags import raised_flags
-from . import proof_wording, source_wording, wording
+from . import overview, proof_wording, source_wording, wording
 from .escaping import inline, quoted, quoted_code, table_head, table_row
 from .standing import Standing
 
-_Kind = Literal["position", "row", "finding", "skipped", "rounds", "message"]
+_Kind = Literal["position", "requirement", "row", "finding", "group", "summary", "skipped", "rounds", "message"]
 _COLUMNS = ["Id", "Severity", "Finding", "Where", "Evidence", "Outcome"]
+_REQUIREMENT_COLUMNS = ["State", "Requirement", "Where", "Note"]
 _CELL_CHARS = 300  # a finding is given in full below the table
 _ROOM_FOR_THE_FRAME = 2_000  # the table's head, the `<details>` tags, and the note on what is left out
 _MOST_IDS_NAMED = 30
@@ -53,6 +56,7 @@ def round_review(standing: Standing, limit: int, in_full: Collection[str], scope
     `scope` has further warnings, about what was not reviewed.
     """
     sections = [section for section in _sections(standing.session) if section.kind not in ("rounds", "message")]
+    sections += _other_summaries(standing.session)
     sections = [section for section in sections if section.kind != "finding" or section.name in in_full]
     text, _ = _fitted(standing, limit, sections, scope)
     return text
@@ -94,6 +98,8 @@ def _head(standing: Standing, warnings: list[str]) -> str:
         facts.append(f"{earlier}reviewed by {series(reviewers)}")
     if earlier_waivers := wording.earlier_waivers(session):
         facts.append(earlier_waivers)
+    if session.spec and session.requirements:
+        facts.append(f"spec {session.spec.name}: {overview.checklist_tally(session)}")
     if tests := proof_state.judged_tests(session):
         facts.append(proof_wording.tests_with_command(tests))
     parts = [f"## {standing.headline}", inline(" · ".join(facts))]
@@ -113,6 +119,12 @@ def _warnings_by_kind(session: Session) -> list[str]:
 def _sections(session: Session) -> list[_Section]:
     """List the sections in page order. Open findings rank before closed ones, and the transcript last."""
     sections = [_Section("position", role, text, (1,)) for role, text in _positions(session)]
+    for number, requirement in enumerate(session.requirements):
+        rank = (4 if requirement.state == "met" else 1,)
+        sections.append(_Section("requirement", str(number), _requirement(session, requirement), rank))
+    if guide.is_worth_following(session.guide):
+        for number, group in enumerate(session.guide.in_reading_order, 1):
+            sections.append(_Section("group", str(number), _group(number, group), (4,)))
     for finding in session.findings:
         is_open, severity = finding.state == "open", SEVERITIES.index(finding.severity)
         row, details = _row(session, finding), finding_in_full(session, finding)
@@ -132,10 +144,16 @@ def _body(session: Session, sections: list[_Section]) -> list[str]:
         return [section.text for section in sections if section.kind in kinds]
 
     body = texts("position")
+    if requirements := texts("requirement"):
+        body += ["**Requirements**", "\n".join([table_head(_REQUIREMENT_COLUMNS), *requirements])]
     if rows := texts("row"):
         body.append("\n".join([table_head(_COLUMNS), *rows]))
     if findings := texts("finding"):
         body.append(_collapsed(f"{count(len(findings), 'finding')} in full", findings))
+    if groups := texts("group"):
+        body.append(_collapsed("Reading order", ["\n".join(groups)]))
+    if summaries := texts("summary"):
+        body.append(_collapsed("The other summaries", summaries))
     if skipped := session.snapshot.skipped:
         body.append(_collapsed(source_wording.skipped_total(skipped), ["\n".join(texts("skipped"))]))
     if transcript := texts("rounds", "message"):
@@ -150,6 +168,9 @@ def _describe_left_out(left_out: list[_Section]) -> list[str]:
         findings = ", ".join(names) if len(names) <= _MOST_IDS_NAMED else count(len(names), "finding")
         by_kind = {
             "position": f"the last word of the {' and the '.join(names[:2])}",
+            "requirement": count(len(names), "requirement"),
+            "group": f"{count(len(names), 'group')} of the reading order",
+            "summary": f"the summary of {count(len(names), 'reading')}",
             "row": f"{findings} from the table",
             "finding": f"the details of {findings}",
             "skipped": f"the names of {count(sum(section.files for section in left_out), 'skipped file')}",
@@ -184,7 +205,36 @@ def _positions(session: Session) -> list[tuple[str, str]]:
     if last is None or not last.body.strip():
         return []
     label = "" if session.current_review else f"**Earlier, in round {last.round}, the reviewer said**"
+    if digest := overview.digest(session, last):
+        summaries = [_summary(session, last, reading) for reading in digest.shown]
+        return [(last.role, paragraphs([label, inline(digest.tally), *summaries]))]
     return [(last.role, paragraphs([label, quoted(last.body, last.author == PERSON)]))]
+
+
+def _other_summaries(session: Session) -> list[_Section]:
+    """List the summaries that the verdict leaves out, for a page that has no transcript to hold them."""
+    review = session.current_review
+    digest = overview.digest(session, review) if review else None
+    if review is None or digest is None or session.outcome() == Outcome.DEADLOCKED:
+        return []
+    texts = [_summary(session, review, reading) for reading in digest.others]
+    return [_Section("summary", str(number), text, (7,)) for number, text in enumerate(texts)]
+
+
+def _summary(session: Session, review: Message, reading: Reading) -> str:
+    heading = reading.heading(len(session.round_at(review.round).snapshot.parts))
+    return f"{inline(heading)}:\n{quoted(reading.summary)}"
+
+
+def _requirement(session: Session, requirement: Requirement) -> str:
+    row = overview.checklist_row(session, requirement)
+    cells = (f"{row.glyph} {row.state}", row.quote, row.where, row.note)
+    return table_row([clip(cell, _CELL_CHARS) for cell in cells])
+
+
+def _group(number: int, group: Group) -> str:
+    text = f"{group.title} ({overview.group_facts(group)}): {overview.group_files(group)}. {group.why}"
+    return f"{number}. {inline(text.strip())}"
 
 
 def _row(session: Session, finding: Finding) -> str:

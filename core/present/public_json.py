@@ -13,8 +13,9 @@ from ..model.job import ProveJob, QuestionJob
 from ..model.round import Message
 from ..model.session import Session
 from ..model.source import Part, Skipped, Snapshot, Subject
+from ..model.spec import Requirement
 from ..model.turn import Turn, Usage
-from ..rules import comparisons, flags, proof_state
+from ..rules import checklist, comparisons, flags, proof_state
 from ..rules.flags import Flag
 from . import wording
 
@@ -46,6 +47,9 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "reviewers": record.reviewers,
         "messages": [_message(message) for message in record.messages],
         "findings": [_finding(record, finding) for finding in record.findings],
+        "spec": spec(record),
+        "requirements": requirement_list(record),
+        "guide": guide(record),
         "flags": flag_list(flags.raised_flags(record)),
         "decisions": [_decision(finding, decision) for finding, decision in record.decisions],
         "tests": _tests(record),
@@ -60,6 +64,30 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "usage": _fields(usage, *_USAGE),
         "stale": None,  # `compared` fills this in, since it takes a look at the files
     }
+
+
+def spec(subject: Subject) -> Json | None:
+    return _fields_if_any(subject.spec, "kind", "name")
+
+
+def requirement_list(record: Session) -> list[Json]:
+    return [_requirement(record, requirement) for requirement in record.requirements]
+
+
+def _requirement(record: Session, requirement: Requirement) -> Json:
+    place, finding = requirement.place, checklist.finding_for(record, requirement)
+    return {
+        **_fields(requirement, "quote", "state"),
+        "file": place.file if place else None,
+        "line": place.line if place else None,
+        "note": requirement.note,
+        "in_spec": requirement.is_in_the_spec,
+        "finding": finding.id if finding else None,
+    }
+
+
+def guide(record: Session) -> list[Json]:
+    return [_fields(group, "title", "why", "risk", "files") for group in record.guide.in_reading_order]
 
 
 def question(record: Session, turn: Turn) -> Json:

@@ -43,6 +43,8 @@ def log(standing: Standing, changed: list[FileChange]) -> Json:
             "reviewer": session.reviewer,
             "reviewers": session.reviewers,
             "flags": public_json.flag_list(raised_flags(session)),
+            "spec": public_json.spec(session),
+            "requirements": public_json.requirement_list(session),
             "tests": tests.result if tests else None,
             "skipped": public_json.skipped_list(session.snapshot.skipped),
             "stale": list(standing.changed) or None,

@@ -107,7 +107,9 @@ def preview_summary(subject: Subject, snapshot: Snapshot, reviewers: list[str]) 
     """Name the work and its reviewers, and say how many calls the round will take."""
     parts = len(snapshot.parts)
     text = f"{_work_against_base(subject, snapshot)}, with {series(reviewers)}: {count(parts * len(reviewers), 'call')}"
-    return f"{text}, on {parts} parts" if parts > 1 else text
+    if parts > 1:
+        text += f", on {parts} parts"
+    return f"{text}. The spec is {subject.spec.name}" if subject.spec else text
 
 
 def _work_against_base(subject: Subject, snapshot: Snapshot) -> str:

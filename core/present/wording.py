@@ -102,6 +102,11 @@ def notices(session: Session) -> list[str]:
     return lines + [proof_wording.describe_unconfirmed(check) for check in unconfirmed]
 
 
+def agreed_plan(plan: Session, how: str) -> str:
+    """Point out a plan that the work may implement. `how` says how to make it the spec."""
+    return f"The {source_wording.subject(plan)} was agreed in session {plan.session_id}. To check against it, {how}."
+
+
 def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:
     """Warn that an agent is about to edit the user's files."""
     name = "An agent"
@@ -225,7 +230,7 @@ def label(session: Session, finding: Finding) -> str:
 
 
 def evidence(finding: Finding) -> str:
-    return _EVIDENCE[finding.evidence]
+    return "quote found in the spec" if finding.requirement else _EVIDENCE[finding.evidence]
 
 
 def location(finding: Finding) -> str:

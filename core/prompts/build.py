@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..base import limits
-from ..base.text import clip
+from ..base.text import clip, fenced
+from ..model.answer import PROOF_FIELDS
 from ..model.session import Session
 from ..rules import guards
 from ..rules.readings import Assignment
@@ -25,6 +26,16 @@ def reviewer_instructions(session: Session, programs: Sequence[str] | None) -> s
         return guidance(*pages)
     found = f"\n\nThe programs on the sandbox's PATH include: {', '.join(programs)}." if programs else ""
     return guidance(*pages, "reproductions").rstrip() + found
+
+
+def answer_fields_left_out(session: Session, assignment: Assignment, has_proof: bool) -> set[str]:
+    """Name the fields of an answer that this reading is not asked for, so that its schema can leave them out."""
+    fields = set() if has_proof else set(PROOF_FIELDS)
+    if not assignment.checks_the_spec:
+        fields.add("requirements")
+    if session.kind == "plan":
+        fields.add("guide")
+    return fields
 
 
 def skill() -> str:
@@ -58,6 +69,8 @@ def reviewer_prompt(
         parts = [*shared_before, *shared_after, own_part]
     else:  # the patch is shared too, so it can come before the proposer's arguments
         parts = [*shared_before, own_part, *shared_after]
+    if assignment.checks_the_spec:
+        parts += _spec(session)
     parts.append(_own_findings(session, assignment))
     return fit(parts, attachments.record, max_chars)
 
@@ -71,6 +84,8 @@ def proposer_prompt(session: Session, attachments: Attachments, only: Sequence[s
     for title, message in positions.items():
         if message and message.body.strip():
             parts.append(Passage(f"## {title}", [message.body]))
+    if session.spec:
+        parts.append(Passage("## The spec: what the work was meant to do", [session.spec.text], is_current=False))
     if instruction.strip():
         parts.append(Passage("## How the person wants it done", [instruction]))
     return fit(parts, attachments.record)
@@ -211,6 +226,17 @@ def _discussion(session: Session, commits: list[str], in_full: bool = False) -> 
         stance = message.verdict or message.disposition or ("question" if session.mode == "advise" else "opening")
         body = message.body if is_current or in_full else clip(message.body, _EARLIER_MESSAGE_CHARS)
         parts.append(Passage(f"### The {message.role}, round {message.round} ({stance})", [body], is_current))
+    return parts
+
+
+def _spec(session: Session) -> list[Part]:
+    """Quote the spec and the last checklist. The spec is no passage, since a requirement must never be cut from it."""
+    assert session.spec
+    parts: list[Part] = [guidance("spec").strip(), fenced(session.spec.text)]
+    if len(session.snapshot.parts) > 1:
+        parts.append("You alone check the spec, so check it against the whole change, and not just your part.")
+    if earlier := [f"{entry.state}: {entry.quote}" for entry in session.requirements if entry.is_in_the_spec]:
+        parts.append(Passage("### The last round's list. Check each again, and keep its quote", earlier))
     return parts
 
 

@@ -9,12 +9,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 from urllib.parse import unquote
 
 from ..diff.patch import FilePatch
 from ..model.answer import NewFinding
-from ..model.finding import Evidence, Finding, Place
+from ..model.finding import Evidence, Finding, Place, Side
 from .evidence import NOT_FOUND, Checked, Keywords, SnapshotFiles, outdated_place, place_at, quoted_place
 from .guesses import GAP, Guess, guesses_for
 from .search import WORD, FileSide, LineSpan, distance, normalise
@@ -52,6 +52,26 @@ def _not_located(file: str | None, line: int | None, evidence: Evidence | None, 
     lines = files.lines(file, "new")
     place = place_at(file, line, lines or []) if file or lines else None
     return Checked(file, line, evidence, place)
+
+
+def line_of(quote: str, lines: list[str]) -> int | None:
+    """Return the line at which a quote starts in a Markdown document, or None if it is not there."""
+    span = _find_on_side(quote, FileSide(None, lines, "+"), near=1) if WORD.search(quote) else None
+    return span[0] if span else None
+
+
+def file_meant(written: str, files: SnapshotFiles, root: str = "") -> str:
+    """Return the one file that a path may mean, or else the path as it was written."""
+    return _resolve_path(written, files, root).name or written
+
+
+def cited_place(file: str | None, line: int | None, files: SnapshotFiles, root: str = "") -> Place | None:
+    """Return the place that a path and a line name, or None if there is no such file. A wrong line is left out."""
+    cited = _resolve_path(file, files, root)
+    for side in get_args(Side):  # the old side is for a file that the change deleted
+        if (lines := files.lines(cited.name, side)) is not None:
+            return place_at(cited.name, line or cited.line, lines, side)
+    return None
 
 
 def follow(finding: Finding, previous: Place, file: str | None, patch: FilePatch, files: SnapshotFiles) -> Place:

@@ -8,6 +8,7 @@ from ..model.answer import Answer, NewFinding, Reply
 from ..model.finding import PERSON, Comparison, Finding, FindingEdit, Heir, Place, Role, Run
 from ..model.session import AgentChoice
 from ..model.source import PlanSource, Snapshot
+from ..model.spec import Requirement
 from ..quotes.evidence import Checked
 
 
@@ -44,7 +45,7 @@ class ChooseAgents:
 
 @dataclass(frozen=True)
 class Review:
-    """One reading has come in: a reviewer's answer, with its quotes checked."""
+    """One reading has come in: a reviewer's answer, with its quotes and paths looked up."""
 
     answer: Answer
     checks: list[Checked]  # one for each new finding
@@ -56,6 +57,8 @@ class Review:
     could_not_read: bool = False
     dropped: Sequence[str] = ()
     part: int | None = None  # None for a manual review, which is posted from outside a turn and closes the round
+    requirements: Sequence[Requirement] = ()  # those of the answer
+    changed: Sequence[str] = ()  # the paths of the whole change, which the guide must cover
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class JoinReadings:
     """No more readings are due, because the reviewer that owed the rest was dropped."""
 
     round: int
+    changed: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..model.answer import Reply
 from ..model.finding import Finding, Step
 from ..model.round import Reading, Round
 from ..model.session import Session
-from . import proof_state
+from . import checklist, proof_state
 
 FlagCode = Literal[
     "nothing_changed",
@@ -26,6 +26,7 @@ FlagCode = Literal[
     "reviewer_dropped",
     "still_fails",
     "tests_fail",
+    "spec_unconfirmed",
 ]
 
 
@@ -43,13 +44,15 @@ def raised_flags(session: Session) -> list[Flag]:
         text = f"The prompts had no room for {count(len(unshown), 'changed file')}. Later rounds show the rest."
         flags.append(Flag(code="not_all_shown", round=session.round, message=text))
     flags += _contradicted_by_a_run(session, session.current, session.outcome().is_accepted)
+    flags += _spec_unconfirmed(session.current)
     return sorted(flags, key=lambda flag: flag.round)
 
 
 def flags_on_accepted_round(session: Session, round: int) -> list[Flag]:
     """List the flags that bear on one accepted round. The gate counts unshown files itself, since they never pass."""
     flags = sorted((flag for flag in _lasting_flags(session) if flag.round <= round), key=lambda flag: flag.round)
-    return [*flags, *_contradicted_by_a_run(session, session.round_at(round), is_accepted=True)]
+    accepted = session.round_at(round)
+    return [*flags, *_contradicted_by_a_run(session, accepted, is_accepted=True), *_spec_unconfirmed(accepted)]
 
 
 def claims_a_change(session: Session, reply: Reply) -> bool:
@@ -121,6 +124,12 @@ def _doubtful_readings(round: Round) -> Iterator[Flag]:
             name = _reader(round, reading)
             text = f"{name} gave an unusable answer, and its second dropped a blocking finding: {title}"
             yield Flag(code="withdrawn_unprompted", round=round.number, message=text)
+
+
+def _spec_unconfirmed(round: Round) -> Iterator[Flag]:
+    if unconfirmed := checklist.unconfirmed(round.requirements):
+        text = f"The review could not confirm {len(unconfirmed)} of {count(len(round.requirements), 'requirement')}."
+        yield Flag(code="spec_unconfirmed", round=round.number, message=text)
 
 
 def _reader(round: Round, reading: Reading) -> str:

@@ -63,7 +63,7 @@ def copy_for(heir: Session, bequest: Bequest, place: Place | None, used_ids: Col
     return copy
 
 
-_THE_POINT = ("severity", "title", "body", "quote", "is_comment")
+_THE_POINT = ("severity", "title", "body", "quote", "is_comment", "requirement")
 
 
 def _is_the_same_point(first: Finding, second: Finding) -> bool:

@@ -1,6 +1,6 @@
 """The ledger of findings: what a reviewer's answer, a proposer's responses and a comment write into it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..base import limits
@@ -9,8 +9,9 @@ from ..model.answer import Answer, NewFinding, Ruling
 from ..model.finding import Finding, Heir, Reproduction, Step, StepAction, canonical_id, more_severe, why_unusable
 from ..model.round import Response
 from ..model.session import Session
+from ..model.spec import Requirement
 from ..quotes.evidence import NOT_FOUND, Checked
-from . import guards, proof_state
+from . import checklist, guards, proof_state
 
 
 def add_step(session: Session, finding: Finding, author: str, action: StepAction, note: str = "") -> None:
@@ -109,8 +110,15 @@ def take_back(finding: Finding) -> None:
 # The reviewer's side
 
 
-def record_answer(session: Session, answer: Answer, checks: list[Checked], author: str, given: Collection[str]) -> None:
-    """Apply a reviewer's rulings and new findings, or refuse the answer as `bad_answer`.
+def record_answer(
+    session: Session,
+    answer: Answer,
+    checks: list[Checked],
+    author: str,
+    given: Collection[str],
+    requirements: Sequence[Requirement] = (),
+) -> None:
+    """Apply a reviewer's rulings, new findings and requirements, or refuse the answer as `bad_answer`.
 
     `given` holds the ids of the findings that this reading may rule on. The rest belong to other readings.
     """
@@ -128,8 +136,11 @@ def record_answer(session: Session, answer: Answer, checks: list[Checked], autho
         if new not in reported.values():  # an exact copy adds nothing
             finding = _add_or_reopen(session, new, check, author, taken=not_given | reported.keys())
             reported[finding.id] = new
+    in_the_spec = [requirement for requirement in requirements if requirement.is_in_the_spec]
+    _resolve_what_is_met(session, in_the_spec, author, not_given)
+    _raise_what_is_missing(session, in_the_spec, author, not_given)
     if session.mode != "advise":
-        _require_verdict_to_fit(session, answer, not_given)
+        _require_verdict_to_fit(session, answer, not_given, requirements)
 
 
 def require_within_limits(answer: Answer) -> None:
@@ -137,7 +148,10 @@ def require_within_limits(answer: Answer) -> None:
     if len(answer.findings) > limits.FINDINGS_PER_ANSWER or len(answer.rulings) > most_rulings:
         message = f"The answer has more than {limits.FINDINGS_PER_ANSWER} findings. Keep those that matter most."
         raise Refusal("bad_answer", message)
+    if len(answer.requirements) > limits.REQUIREMENTS:
+        raise Refusal("bad_answer", f"The answer has more than {limits.REQUIREMENTS} requirements. Quote longer ones.")
     texts = [answer.summary, *(ruling.reason for ruling in answer.rulings)]
+    texts += [f"{entry.quote}{entry.file}{entry.note}" for entry in answer.requirements]
     for new in answer.findings:
         texts += [value for value in new.model_dump().values() if isinstance(value, str)]
         if script := new.reproduction:
@@ -154,15 +168,19 @@ def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: s
         if finding.fails_on(session.snapshot.digest) and not ruling.reason.strip():
             message = f"The reproduction of {finding.id} still fails. To withdraw it, give the reason."
             raise Refusal("bad_answer", message)
-    last = finding.argument[-1]
-    is_ruled_on_already = last.role == "reviewer" and last.round == session.round and last.action != "raised"
-    if is_ruled_on_already:  # by this same answer
+    if _is_ruled_on_by_this_answer(session, finding):
+        last = finding.argument[-1]
         if last.action != ruling.ruling:
             raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
         if ruling.reason not in last.note:
             last.note += f"\n\n{ruling.reason}"
     elif ruling.ruling != finding.state:
         add_step(session, finding, author, ruling.ruling, ruling.reason)
+
+
+def _is_ruled_on_by_this_answer(session: Session, finding: Finding) -> bool:
+    last = finding.argument[-1]
+    return last.role == "reviewer" and last.round == session.round and last.action != "raised"
 
 
 def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> Finding:
@@ -219,11 +237,54 @@ def _reopen(session: Session, finding: Finding, new: NewFinding, author: str) ->
     add_step(session, finding, author, "upheld", note)
 
 
-def _require_verdict_to_fit(session: Session, answer: Answer, not_given: Collection[str]) -> None:
+def _resolve_what_is_met(
+    session: Session, requirements: Sequence[Requirement], author: str, not_given: Collection[str]
+) -> None:
+    """Resolve the finding for a requirement that is now met, unless the answer rules on it or also calls it missing."""
+    for finding in session.open_findings:
+        if not finding.requirement or finding.id in not_given or _is_ruled_on_by_this_answer(session, finding):
+            continue
+        lacks_some = any(
+            entry.state != "met" and checklist.covers(finding.requirement, entry.quote) for entry in requirements
+        )
+        met = [
+            entry
+            for entry in requirements
+            if entry.state == "met" and checklist.covers(entry.quote, finding.requirement)
+        ]
+        if met and not lacks_some:
+            add_step(session, finding, author, "resolved", met[0].note or "The requirement is now met.")
+
+
+def _raise_what_is_missing(
+    session: Session, requirements: Sequence[Requirement], author: str, not_given: Collection[str]
+) -> None:
+    """Give each missing requirement a finding. One that was withdrawn or waived has had its ruling, and stays so."""
+    for requirement in requirements:
+        if requirement.state != "missing" or session.spec is None:
+            continue
+        finding = checklist.finding_for(session, requirement)
+        if finding is None or (finding.state == "resolved" and finding.id in not_given):
+            new = checklist.new_finding(requirement, session.spec.name)
+            _add_finding(session, new, Checked(None, None, None, None), author).requirement = requirement.quote
+        elif finding.state == "resolved" and _is_ruled_on_by_this_answer(session, finding):
+            raise Refusal("bad_answer", f"{finding.id} is ruled resolved, but `requirements` has it as missing.")
+        elif finding.state == "resolved":
+            add_step(session, finding, author, "upheld", requirement.note or "The requirement is missing again.")
+
+
+def _require_verdict_to_fit(
+    session: Session, answer: Answer, not_given: Collection[str], requirements: Sequence[Requirement]
+) -> None:
     if answer.verdict == "approve":
         # The reviewer may have been told of a waiver that was taken back as it read. The round still can't agree.
         known = [finding for finding in session.blockers if not _was_reinstated_in_this_round(session, finding)]
-        if blocking := ", ".join(finding.id for finding in known if finding.id not in not_given):
+        own = [finding for finding in known if finding.id not in not_given]
+        if missing := next(
+            (finding for finding in own if finding.requirement and not finding.predates(session.round)), None
+        ):
+            raise Refusal("bad_answer", f"The verdict is approve, but a requirement blocks. {missing.title}")
+        if blocking := ", ".join(finding.id for finding in own):
             raise Refusal(
                 "bad_answer",
                 f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
@@ -234,6 +295,10 @@ def _require_verdict_to_fit(session: Session, answer: Answer, not_given: Collect
         finding.id not in not_given or session.is_new_comment(finding) for finding in session.open_findings
     )
     if not has_grounds and not proof_state.tests_block(session):
+        if any(entry.state == "missing" and not entry.is_in_the_spec for entry in requirements):
+            raise Refusal(
+                "bad_answer", "A missing requirement's quote is not in the spec. Copy it exactly, or drop it."
+            )
         raise Refusal(
             "bad_answer",
             "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "

@@ -5,7 +5,7 @@ session, and the status moves on. Some moves are asked for by no event, but foll
 last reading closes the round, a new blocker ends an agreement, and a passing test run can complete one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..base import limits
 from ..errors import Refusal
@@ -52,7 +52,7 @@ def apply(before: Session, event: Event) -> Session:
     resulting_move = requested_move
     if isinstance(event, Review | JoinReadings):
         is_manual = isinstance(event, Review) and event.part is None
-        resulting_move = _close_round(session) if is_manual or not readings.due(session) else Move.READ
+        resulting_move = _close_round(session, event.changed) if is_manual or not readings.due(session) else Move.READ
     elif isinstance(event, Comment | Decide | RecordRun) and before.status == Status.AGREED and session.blockers:
         resulting_move = Move.BLOCK_AGREEMENT
     elif isinstance(event, RecordRun) and _run_completes_an_approval(before, session):
@@ -204,9 +204,9 @@ def _place_findings(session: Session, places: Mapping[str, Place]) -> None:
             finding.places[session.round] = places[finding.id]
 
 
-def _close_round(session: Session) -> Move:
+def _close_round(session: Session, changed: Sequence[str]) -> Move:
     """Write the round's readings into the ledger, and return the move that their verdict makes."""
-    readings.join(session)
+    readings.join(session, changed)
     claims.apply_failed_runs(session, claims.reported_test_run(session))
     # A reviewer can't approve over a failed run, or over a blocking comment that came in while it read.
     return _move_for_verdict(session, "request_changes" if session.blockers else session.current.verdict)

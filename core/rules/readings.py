@@ -15,7 +15,7 @@ from ..model.finding import Finding, Origin
 from ..model.round import PendingReading, Reading
 from ..model.session import Session
 from ..model.source import Snapshot, not_shown
-from . import ledger
+from . import checklist, guide, ledger
 from .guards import Hint, Obstacle
 
 if TYPE_CHECKING:  # the dashboard imports this module at start-up, and needs no event
@@ -28,6 +28,7 @@ class Assignment(NamedTuple):
     reviewer: str
     part: int  # from 1
     findings: list[str]  # the ids of the findings that only this reading may rule on
+    checks_the_spec: bool = False
 
 
 def due(session: Session) -> list[Assignment]:
@@ -41,7 +42,21 @@ def due(session: Session) -> list[Assignment]:
         # If this reading has finished, it has since inherited the finding from a reviewer that left, so it runs again.
         if finding.state == "open":
             finished.discard(reading)
-    return [Assignment(*reading, findings) for reading, findings in given.items() if reading not in finished]
+    # One reading checks the spec. It too runs again if it has taken that over from a reviewer that left.
+    with_the_spec = _first_reading(session) if _is_the_spec_unchecked(session) else None
+    return [
+        Assignment(*reading, findings, checks_the_spec=reading == with_the_spec)
+        for reading, findings in given.items()
+        if reading not in finished or reading == with_the_spec
+    ]
+
+
+def _first_reading(session: Session) -> tuple[str, int]:
+    return session.reviewers[0], 1
+
+
+def _is_the_spec_unchecked(session: Session) -> bool:
+    return session.spec is not None and not any(pending.requirements for pending in session.current.pending_readings)
 
 
 def calls_in_the_round(session: Session) -> int:
@@ -50,7 +65,7 @@ def calls_in_the_round(session: Session) -> int:
 
 def manual_assignment(session: Session, author: str) -> Assignment:
     """Return the reading of a manual review, which reads the first part and rules on every finding that is left."""
-    return Assignment(author, 1, [finding.id for finding in _not_yet_given(session)])
+    return Assignment(author, 1, [finding.id for finding in _not_yet_given(session)], _is_the_spec_unchecked(session))
 
 
 def _not_yet_given(session: Session) -> list[Finding]:
@@ -61,6 +76,8 @@ def _not_yet_given(session: Session) -> list[Finding]:
 
 def _reading_for(session: Session, finding: Finding) -> tuple[str, int]:
     """Return the reviewer that rules on a finding, and the part that has its line, or else the first part."""
+    if finding.requirement and session.spec:
+        return _first_reading(session)
     place = finding.place or finding
     first_lines = [
         (number, piece.line)
@@ -103,7 +120,8 @@ def _add_manual_review(session: Session, event: "Review") -> None:
 def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
     """Apply the answer to a copy of the ledger, which refuses a bad one, and keep the changes that it made there."""
     trial = session.model_copy(update={"findings": [finding.model_copy(deep=True) for finding in session.findings]})
-    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings)
+    reported = checklist.cleaned(event.requirements) if assignment.checks_the_spec else []
+    ledger.record_answer(trial, event.answer, event.checks, event.author, assignment.findings, reported)
     reading = Reading(
         reviewer=event.author,
         part=assignment.part,
@@ -117,7 +135,14 @@ def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
     )
     ruled = [after for before, after in zip(session.findings, trial.findings, strict=False) if after != before]
     raised = [new.model_copy(update={"part": assignment.part}) for new in trial.findings[len(session.findings) :]]
-    pending = PendingReading(reading=reading, given=assignment.findings, ruled=ruled, raised=raised)
+    pending = PendingReading(
+        reading=reading,
+        given=assignment.findings,
+        ruled=ruled,
+        raised=raised,
+        requirements=checklist.updated(trial, reported) if reported else [],
+        guide=event.answer.guide,
+    )
     session.current.pending_readings.append(pending)
 
 
@@ -146,12 +171,14 @@ def drop_outdated(session: Session, new: Snapshot) -> None:
                 round.lapsed_objections.append(finding)
 
 
-def join(session: Session) -> None:
-    """Close the round by writing its pending readings into the ledger."""
+def join(session: Session, changed: Sequence[str]) -> None:
+    """Close the round by writing its pending readings into the ledger, the checklist and the guide."""
     round = session.current
     round.pending_readings.sort(key=lambda pending: order(session, pending.reading.reviewer, pending.reading.part))
+    session.guide = guide.after_a_round(session, changed)
     for pending in round.pending_readings:
         ledger.merge(session, pending.ruled, pending.raised)
+        round.requirements += pending.requirements
         round.readings.append(pending.reading)
     round.pending_readings = []
     _link_same_places(session)

@@ -131,6 +131,13 @@ def in_work_tree(db: Connection, repo_root: str, limit: int) -> list[str]:
     return _ids(db, "WHERE repo_root = ? ORDER BY seq DESC LIMIT ?", repo_root, limit)
 
 
+def of_plans(db: Connection, repo_root: str, limit: int) -> list[str]:
+    """List the reviews of plans among a work tree's latest sessions."""
+    clause = """WHERE seq IN (SELECT seq FROM sessions WHERE repo_root = ? ORDER BY seq DESC LIMIT ?)
+                AND json_extract(document, '$.source.kind') = 'plan' ORDER BY seq DESC"""
+    return _ids(db, clause, repo_root, limit)
+
+
 def with_objections(db: Connection, git_dir: str | None) -> list[str]:
     """List all of a repository's sessions that may have an objection. With a limit, an agent could bury one."""
     return _ids(db, "WHERE git_dir IS ? AND has_objections ORDER BY seq DESC", git_dir)

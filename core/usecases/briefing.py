@@ -21,14 +21,16 @@ from ..git import context, exclusions
 from ..git.context import review_rules
 from ..git.location import locate
 from ..git.repository import open_repository
-from ..model.answer import Answer
+from ..model.answer import Answer, ReportedRequirement
 from ..model.names import title
 from ..model.session import Session
 from ..model.source import EMPTY_TREES, DenyRules, Span
+from ..model.spec import Requirement
 from ..present.source_wording import review_command
 from ..prompts import build
 from ..prompts.sections import Attachments
 from ..quotes import lookup
+from ..quotes.evidence import SnapshotFiles
 from ..rules import ledger, readings
 from ..rules.events import Review
 from ..store.database import Store
@@ -36,6 +38,7 @@ from . import access, queries
 
 _SPLIT_FROM_BYTES = 30_000  # an agent sees about this much of one command's output
 _RECORD_FROM_CHARS = 100_000  # an argument shorter than this fits in any prompt
+_PATHS_LOOKED_UP = 1_000  # of a guide's misspelt paths. Each takes a search of every name in the repository
 _PATCH_NAMES: dict[Span, str] = {"whole": "change.patch", "since": "since-last-round.patch"}
 
 
@@ -204,14 +207,47 @@ def _spans(session: Session) -> list[Span]:
 
 
 def check_quotes(store: Store, session: Session, answer: Answer, author: str, checkout: Path | None = None) -> Review:
-    """Look up an answer's quotes in the round's content, and return it as an event.
+    """Look up an answer's quotes and paths in the round's content, and return it as an event.
 
     `checkout` is the folder that the reviewer read, whose path it may have put before a file's name.
     """
     ledger.require_within_limits(answer)
-    checks = []
-    if answer.findings:
-        cites_files = any(finding.file for finding in answer.findings)
+    root, changed = str(checkout or session.repo_root), changed_paths(store, session)
+    reported = answer.requirements if session.spec else []
+    unknown_paths = {path for group in answer.guide for path in group.files}.difference(changed) if changed else set()
+    checks, requirements = [], []
+    if answer.findings or reported or unknown_paths:  # opening the files takes git
+        cites_files = any(entry.file for entry in answer.findings) or any(entry.file for entry in reported)
         with sources.reader_for(store, session).files(cites_files) as files:
-            checks = [lookup.check(finding, files, str(checkout or session.repo_root)) for finding in answer.findings]
-    return Review(answer, checks, session.round, author, clock.now())
+            checks = [lookup.check(finding, files, root) for finding in answer.findings]
+            requirements = _checked_requirements(session, reported, files, root)
+            meant = {path: lookup.file_meant(path, files, root) for path in sorted(unknown_paths)[:_PATHS_LOOKED_UP]}
+        groups = [
+            group.model_copy(update={"files": [meant.get(path, path) for path in group.files]})
+            for group in answer.guide
+        ]
+        answer = answer.model_copy(update={"guide": groups})
+    return Review(answer, checks, session.round, author, clock.now(), requirements=requirements, changed=changed)
+
+
+def _checked_requirements(
+    session: Session, reported: list[ReportedRequirement], files: SnapshotFiles, root: str
+) -> list[Requirement]:
+    spec_lines = session.spec.text.split("\n") if session.spec else []
+    return [
+        Requirement(
+            quote=entry.quote,
+            state=entry.state,
+            note=entry.note,
+            spec_line=lookup.line_of(entry.quote, spec_lines),
+            place=lookup.cited_place(entry.file, entry.line, files, root),
+        )
+        for entry in reported
+    ]
+
+
+def changed_paths(store: Store, session: Session) -> list[str]:
+    """List the files that the guide must cover. A plan has none."""
+    if session.kind == "plan":
+        return []
+    return [file.path for file in queries.files(store, session.session_id, session.round, "whole")]

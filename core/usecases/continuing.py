@@ -81,6 +81,8 @@ class Plan:
         if self.step.starts_a_session:
             if _can_be_sent(self.draft, session):
                 cautions.append(f"Your draft is not sent. It stays in session {session.session_id}.")
+            if self.step == ReviewStep.START_AS_ASKED and session.spec and not self.work.subject.spec:
+                cautions.append(f"The last session's spec ({session.spec.name}) is not checked without --spec.")
             return cautions
         if self.step == ReviewStep.REPORT_REBASED and session.outcome().is_accepted:
             cautions.append(
@@ -126,10 +128,15 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
     session = view.session
     has_new_settings = request.focus not in (None, session.focus) or request.max_rounds not in (None, session.round_cap)
     draft = personal.draft(store, view.id)
-    if request.new or request.fresh or has_new_settings:
+    spec = work.subject.spec
+    has_a_new_spec = spec is not None and (session.spec is None or spec.text != session.spec.text)
+    if request.new or request.fresh or has_new_settings or has_a_new_spec:
         return Plan(ReviewStep.START_AS_ASKED, work, request, view, draft=draft)
     facts = _gather_facts(store, view, work, request, draft)
-    return Plan(continuation.next_step(session, facts), work, request, view, facts, draft)
+    step = continuation.next_step(session, facts)
+    if step != ReviewStep.START_AFTER_MERGE:  # otherwise this is still the work that the session's spec is for
+        work = work.with_spec(session.spec)
+    return Plan(step, work, request, view, facts, draft)
 
 
 def branch_session(store: Store, work: Preview, choice: AgentChoice, author: str | None = None) -> View | None:

@@ -29,6 +29,7 @@ from ..model.source import (
     Source,
     Subject,
 )
+from ..model.spec import Spec
 from ..present import public_json, source_wording
 from ..settings import Settings
 from ..sources import code, commits, plan, rounds, team, worktree
@@ -118,6 +119,9 @@ class Preview:
     def warnings(self) -> list[str]:
         return source_wording.preview_warnings(self.subject, self.snapshot, self.mode)
 
+    def with_spec(self, spec: Spec | None) -> "Preview":
+        return replace(self, subject=self.subject.model_copy(update={"spec": spec}))
+
     def describe(self, choice: AgentChoice | None = None) -> str:
         """Say what would be reviewed, against which base, and by whom."""
         chosen = settings.load(choice or AgentChoice())
@@ -139,6 +143,7 @@ class Preview:
     def as_json(self) -> dict[str, Any]:
         return {
             **public_json.source(self.subject, self.snapshot),
+            "spec": public_json.spec(self.subject),
             "notices": self.subject.ignored_settings,
             "base_ref": self.subject.base_ref,
             "base_commit": self.snapshot.base_commit,

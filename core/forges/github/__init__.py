@@ -16,7 +16,7 @@ from ...base.text import clip
 from ...errors import Refusal
 from ...model.source import PullRequest
 from ...present.pull_request import InlineComment, PullRequestReview
-from ..forge import OwnReview, PullRequestState, ReviewThread, ThreadComment
+from ..forge import Issue, OwnReview, PullRequestState, ReviewThread, ThreadComment
 from . import gh
 from .gh import GitHubError
 
@@ -28,6 +28,7 @@ _HOST = r"[A-Za-z0-9][A-Za-z0-9.-]*"
 _REPOSITORY = r"[A-Za-z0-9_][A-Za-z0-9_.-]*/\.*[A-Za-z0-9_-][A-Za-z0-9_.-]*"
 _REPOSITORY_URL = rf"(?:https?://)?(?:www\.)?(?P<host>{_HOST})/(?P<repository>{_REPOSITORY})"
 _PULL_REQUEST_URL = rf"{_REPOSITORY_URL}/pull/{_NUMBER}(?:[/?#]\S*|\.diff|\.patch)?"
+_ISSUE_URL = rf"{_REPOSITORY_URL}/issues/{_NUMBER}(?:[/?#]\S*)?"
 
 _PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 _COMMENTS = f"nodes {{ fullDatabaseId body state author {{ login }} authorAssociation viewerDidAuthor }} {_PAGE_INFO}"
@@ -86,7 +87,7 @@ class GitHub:
         if url := re.fullmatch(_REPOSITORY_URL, output.stdout.strip()):
             return url["host"].lower()
         raise GitHubError(
-            f"`gh` can't tell which repository this is. Give the pull request's URL instead. It said: {output.stderr}"
+            f"`gh` can't tell which repository this is. Give a URL instead of a number. It said: {output.stderr}"
         )
 
     def _read(self, host: str, repository: str, number: int) -> PullRequestState:
@@ -96,7 +97,7 @@ class GitHub:
         except GitHubError as error:
             if error.http_status != 404:
                 raise
-            raise _not_found(api, path, repository, number) from None
+            raise _not_found(api, path, repository, "pull request", number) from None
         head, base = answer.head, answer.base
         return PullRequestState(
             pull_request=PullRequest(host=host, repository=base.repo.full_name, number=number, url=answer.html_url),
@@ -174,6 +175,25 @@ class GitHub:
 
     # Issues
 
+    def names_an_issue(self, reference: str) -> bool:
+        return re.fullmatch(f"#{_NUMBER}", reference) is not None or re.fullmatch(_ISSUE_URL, reference) is not None
+
+    def read_issue(self, reference: str, near: PullRequest | None) -> Issue:
+        if url := re.fullmatch(_ISSUE_URL, reference):
+            host, repository, number = url["host"].lower(), url["repository"], int(url["number"])
+        elif near:
+            host, repository, number = near.host, near.repository, int(reference[1:])
+        else:
+            host, repository, number = self._current_host(), _CURRENT_REPOSITORY, int(reference[1:])
+        api, path = self._api(host), f"repos/{repository}/issues/{number}"
+        try:
+            answer = api.get(_IssueJson, path)
+        except GitHubError as error:
+            if error.http_status not in (404, 410):  # 410 is for a deleted issue
+                raise
+            raise _not_found(api, path, repository, "issue", number) from None
+        return Issue(answer.html_url, answer.title, answer.body or "")
+
     def create_issue(self, title: str, body: str) -> str:
         return self._write_issue(["create", f"--title={title}"], body)
 
@@ -193,8 +213,8 @@ def _path(pull: PullRequest) -> str:
     return f"repos/{pull.repository}/pulls/{pull.number}"
 
 
-def _not_found(api: gh.Api, path: str, repository: str, number: int) -> GitHubError:
-    advice = "give the pull request's URL"
+def _not_found(api: gh.Api, path: str, repository: str, kind: str, number: int) -> GitHubError:
+    advice = f"give the {kind}'s URL"
     if repository == _CURRENT_REPOSITORY:
         repository = api.repository_in(path) or "the repository that `gh` chose"
         if os.environ.get("GH_REPO"):
@@ -202,7 +222,7 @@ def _not_found(api: gh.Api, path: str, repository: str, number: int) -> GitHubEr
         else:
             advice += ", or choose a remote with `gh repo set-default`"
     return GitHubError(
-        f"{api.host} shows no pull request #{number} in {repository}. Check the number, and see with "
+        f"{api.host} shows no {kind} #{number} in {repository}. Check the number, and see with "
         f"`gh auth status` whether your login may read it. To ask another repository, {advice}.",
         http_status=404,
     )
@@ -297,6 +317,12 @@ class _PullRequestJson(Model):
     user: _UserJson | None = None
     head: _HeadJson
     base: _BaseJson
+
+
+class _IssueJson(Model):
+    html_url: _Url
+    title: str
+    body: str | None = None
 
 
 class _FileJson(Model):

@@ -1,0 +1,116 @@
+"""Wording a review as a whole: one verdict from several readings, the checklist of the spec, and the guide."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..base.text import count, one_line, short_series
+from ..model import names
+from ..model.finding import SEVERITIES
+from ..model.guide import Group
+from ..model.round import Message, Reading
+from ..model.session import Session
+from ..model.spec import Requirement
+from ..rules import checklist
+from . import wording
+
+# The verdict
+
+
+class Digest(NamedTuple):
+    """What to show at first of a review that has several readings."""
+
+    tally: str  # each reviewer's verdict
+    shown: list[Reading]  # those whose summaries matter most
+    others: list[Reading]
+
+    @property
+    def others_in_words(self) -> str:
+        number = len(self.others)
+        return f"{number:,} more {'summary' if number == 1 else 'summaries'}"
+
+
+def digest(session: Session, message: Message) -> Digest | None:
+    """Choose the summary behind the most severe objection, and that of the reading that checked the spec.
+
+    Return None unless the message is a review with several readings.
+    """
+    if len(message.readings) < 2:
+        return None
+    shown = [min(message.readings, key=lambda reading: _rank(session, message.round, reading))]
+    with_the_spec = message.readings[0]  # its summary names the work that was not asked for
+    if session.spec and with_the_spec is not shown[0]:
+        shown.append(with_the_spec)
+    others = [reading for reading in message.readings if reading not in shown]
+    parts = len(session.round_at(message.round).snapshot.parts)
+    return Digest(" ".join(_stance(name, message.readings, parts) for name in wording.authors(message)), shown, others)
+
+
+def _rank(session: Session, round: int, reading: Reading) -> tuple[bool, int]:
+    severities = [
+        SEVERITIES.index(finding.severity)
+        for finding in session.findings
+        if (finding.round, finding.raised_by, finding.part) == (round, reading.reviewer, reading.part)
+    ]
+    return reading.verdict == "approve", min(severities, default=len(SEVERITIES))
+
+
+def _stance(reviewer: str, readings: list[Reading], parts: int) -> str:
+    own = [reading for reading in readings if reading.reviewer == reviewer]
+    objecting = sorted({reading.part for reading in own if reading.verdict != "approve"})
+    name, read = names.title(reviewer), len({reading.part for reading in own})
+    if parts == 1:
+        return f"{name} {'requests changes' if objecting else 'approves'}."
+    if not objecting:
+        return f"{name} approves {'all' if read == parts else f'{read} of'} {parts} parts."
+    numbers = short_series([str(part) for part in objecting], 6)
+    return f"{name} requests changes in {'part' if len(objecting) == 1 else 'parts'} {numbers} of {parts}."
+
+
+# The checklist
+
+
+class ChecklistRow(NamedTuple):
+    state: str  # met, missing, unclear, or not in the spec
+    glyph: str
+    quote: str
+    where: str  # the code that meets it or, if it is missing, how its finding stands
+    note: str
+
+
+NOT_IN_THE_SPEC = "not in the spec"
+_GLYPHS = {"met": "✓", "missing": "✗", "unclear": "?", NOT_IN_THE_SPEC: "!"}
+
+
+def checklist_row(session: Session, requirement: Requirement) -> ChecklistRow:
+    state, place, finding = _state(requirement), requirement.place, checklist.finding_for(session, requirement)
+    facts = []
+    if place and (place.file or place.line):
+        facts.append(":".join(str(part) for part in (place.file or "plan", place.line) if part))
+    if finding and (state == "missing" or finding.state == "open"):
+        facts.append(f"{finding.id} {wording.standing(session, finding)}")
+    quote, note = (one_line(" ".join(text.split())) for text in (requirement.quote, requirement.note))
+    return ChecklistRow(state, _GLYPHS[state], quote, one_line(", ".join(facts)), note)
+
+
+def _state(requirement: Requirement) -> str:
+    return requirement.state if requirement.is_in_the_spec else NOT_IN_THE_SPEC
+
+
+def checklist_tally(session: Session) -> str:
+    """Count the requirements by state, as in "3 met, 1 missing"."""
+    states = Counter(map(_state, session.requirements))
+    tally = ", ".join(f"{states[state]} {state}" for state in _GLYPHS if states[state])
+    return tally if session.current_review else f"{tally}, before this round"
+
+
+# The guide
+
+
+def group_facts(group: Group) -> str:
+    """Give a group's size, and its risk unless that is normal."""
+    risks = {"high": "high risk, ", "mechanical": "mechanical, "}
+    return risks.get(group.risk, "") + count(len(group.files), "file")
+
+
+def group_files(group: Group) -> str:
+    return short_series(group.files)
