@@ -6,9 +6,10 @@ Messages are printed as they were written, and are never wrapped, cut or indente
 import shlex
 
 from ..core.base.text import clip, duration, one_line, tokens
+from ..core.model import names
 from ..core.model.draft import Draft
 from ..core.model.finding import Finding, Run, in_triage_order
-from ..core.model.job import ProposeJob, ProveJob
+from ..core.model.job import ProposeJob, ProveJob, QuestionJob
 from ..core.model.round import Message
 from ..core.model.session import Outcome, Session, Status
 from ..core.model.source import Skipped, files_in
@@ -80,6 +81,8 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
     if session.status != Status.AWAITING_REVIEWER:
         blocks += [_checklist(session), _guide(session) if session.round == 1 or transcript else []]
     blocks += _finding_blocks(session, transcript)
+    if transcript:
+        blocks += [_line_question(job) for job in view.line_questions if job.answer]
     tests = proof_state.judged_tests(session)
     tests_are_a_finding = session.tests_finding in session.blockers and not transcript
     if tests and tests.exit_code is not None and not tests_are_a_finding:
@@ -191,6 +194,15 @@ def _guide(session: Session) -> list[str]:
         lines.append(f"{number}. {paint(group.title)} {facts}{paint(f'. {group.why}' if group.why else '')}")
         lines.append(paint(one_line(f"   {overview.group_files(group)}"), dim=True))
     return lines
+
+
+def _line_question(job: QuestionJob) -> list[str]:
+    heading = f"── Asked on {job.about} · round {job.round}"
+    return [
+        paint(one_line(heading), bold=True),
+        paint(job.question),
+        paint(f"{names.title(job.reviewer)}: {job.answer}"),
+    ]
 
 
 # Findings

@@ -32,7 +32,7 @@ def _result(entry: View | ConsensusRun, turn: Turn) -> str:
     if isinstance(entry, ConsensusRun):
         return "The plan is ready"
     if isinstance(turn.job, QuestionJob):
-        return f"{names.title(turn.agent)} answered the question on {turn.job.finding}"
+        return f"{names.title(turn.agent)} answered the question on {turn.job.about}"
     if isinstance(turn.job, ProveJob):
         return "Proof passed" if entry.all_passed(turn) else "Proof did not pass"
     if turn.handed:

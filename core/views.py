@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .model.answer import Reply
 from .model.draft import Draft
 from .model.finding import Finding, LineEdit
-from .model.job import ConsensusJob, ProveJob
+from .model.job import ConsensusJob, ProveJob, QuestionJob
 from .model.session import Outcome, Session, Status
 from .model.turn import Turn, Usage
 from .present import public_json
@@ -88,6 +88,12 @@ class View:
     @property
     def questions(self) -> list[Turn]:
         return [turn for turn in self.side_jobs if turn.role == "question"]
+
+    @property
+    def line_questions(self) -> list[QuestionJob]:
+        """List the questions about lines that have been answered, or are being answered."""
+        jobs = [turn.job for turn in self.side_jobs if not turn.ended_badly]
+        return [job for job in jobs if isinstance(job, QuestionJob) and job.place]
 
     @property
     def proofs(self) -> list[Turn]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.base.text import clip, series
 from ..core.model.finding import Role
+from ..core.model.job import QuestionJob
 from ..core.model.session import Session, Status
 from ..core.model.source import SourceKind
 from ..core.model.turn import Turn
@@ -161,6 +162,8 @@ def next_step_after_question(turn: Turn) -> str:
         return "The reviewer is still answering. Call ask again with the same arguments."
     if turn.ended_badly:
         return f"{turn.ending} Invent no answer, and don't retry unasked."
+    if isinstance(turn.job, QuestionJob) and turn.job.place:
+        return "Nothing has changed. Check the answer against the code."
     return "The finding stands as it did. Check the answer against the code, then fix it or push back."
 
 

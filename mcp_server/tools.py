@@ -308,7 +308,7 @@ class Tools:
         self,
         ctx: _Context,
         session_id: str,
-        finding: Annotated[str, Field(description="Its id, such as F1.")],
+        finding: Annotated[str, Field(description="Its id, such as F1. Or FILE:LINE, to ask about any code.")],
         question: str,
         wait_seconds: _WaitSeconds = _DEFAULT_WAIT_SECONDS,
     ) -> Json:

@@ -63,7 +63,8 @@ TOP = _row("pane", "top", "g home", "To the top")
 BOTTOM = _row("pane", "bottom", "G end", "To the bottom")
 
 CHOOSE = _row("list", "choose", "enter", "Go to the selected row")
-FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder", "fold folder")
+FOLD_FOLDER = _row("tree", "fold_folder", "enter", "Fold or unfold the selected folder or group", "fold folder")
+ALL_SUMMARIES = _row("scratchpad", "all_summaries", "enter", "Show every reading's summary, or fewer", "all summaries")
 FOLD = _row("diff", "fold", "enter", "Fold or unfold the finding, or the file from its heading")
 OLD_SIDE = _row("diff", "old_side", "left", "Side by side, put the cursor on the old side")
 NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on the new side")
@@ -71,6 +72,7 @@ NEW_SIDE = _row("diff", "new_side", "right", "Side by side, put the cursor on th
 PREVIOUS_FINDING = _row("findings", "previous_finding", "{", "Previous finding")
 NEXT_FINDING = _row("findings", "next_finding", "}", "Next finding", "next finding")
 
+OVERVIEW = _row("code", "overview", "I", "Show the overview: the guide and the spec's checklist", "overview")
 PREVIOUS_HUNK = _row("code", "previous_hunk", "[", "Previous hunk")
 NEXT_HUNK = _row("code", "next_hunk", "]", "Next hunk")
 PREVIOUS_FILE = _row("code", "previous_file", ",", "Previous file")
@@ -90,6 +92,7 @@ MORE_CONTEXT = _row(
 LESS_CONTEXT = _row("views", "less_context", "Z", "Fold this file's context back", "less context")
 WHITESPACE = _row("views", "whitespace", "w", "Ignore whitespace, or show it again", "show whitespace")
 FILTER_FILES = _row("views", "filter_files", "F", "Show only some files, or all of them again", "filter files")
+FILE_ORDER = _row("views", "file_order", "L", "List the files by path, or in the guide's order", "path order")
 VIEWED = _row("views", "viewed", "V", "Mark this file as viewed, or take that back", "mark viewed")
 MY_EDITS = _row("views", "my_edits", "M", "Switch between the round's change and your edits since", "show my edits")
 
@@ -99,7 +102,7 @@ MARK = _row("marks", "mark", "m", "Mark the finding, to act on several at once",
 MARK_MINOR = _row("marks", "mark_minor", "*", "Mark all unanswered findings that don't block", "mark all minor")
 
 APPLY = _row("moves", "apply", "A", "Show the finding's replacement, then apply it", "apply fix")
-ASK = _row("moves", "ask", "i", "Ask the finding's reviewer a question", "ask")
+ASK = _row("moves", "ask", "i", "Ask the reviewer about this finding or line", "ask")
 OVERRULE = _row("moves", "overrule", "o", "Overrule the finding: it is wrong, or accepted", "overrule")
 DEFER = _row("moves", "defer", "l", "Defer the finding: it is real, and for later", "defer")
 HAND = _row("moves", "hand", "h", "Hand the finding to the proposer agent", "hand over")
@@ -182,7 +185,7 @@ HELP_HEADINGS = {
     "On a finding or a line": ("moves", "comment", "note"),
     "Proof": ("proof",),
     "The session": ("review", "rounds", "sharing"),
-    "Read": ("views", "diff", "tree"),
+    "Read": ("views", "diff", "tree", "scratchpad"),
     "Go to": ("findings", "code", "list"),
     "Scroll": ("pane",),
     "The screen": ("screen",),
@@ -193,7 +196,7 @@ OFFERED_TOGETHER = (
     *(
         [*_ANYWHERE, *_REVIEW, *_PROOF, at_cursor, *in_pane]
         for at_cursor in (COMMENT, NOTE)
-        for in_pane in (in_groups("diff"), [FOLD_FOLDER], [CHOOSE])
+        for in_pane in (in_groups("diff"), [FOLD_FOLDER], [ALL_SUMMARIES], [CHOOSE])
     ),
     [*in_groups("writing"), REPLY, HELP, NEXT_SESSION],
     [*_ANYWHERE, *in_groups("send")],

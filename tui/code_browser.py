@@ -26,6 +26,7 @@ from .tasks import in_background
 from .view_actions import SIDE_BY_SIDE_MIN_COLUMNS, DiffViewActions
 from .widgets.diff import Diff
 from .widgets.lists import FindingList
+from .widgets.overview import Overview
 from .widgets.rows import CursorMove
 
 
@@ -185,6 +186,7 @@ class CodeBrowser:
         diff.title_suffix = self._title_suffix()
         if diff.items.patches is not patches or (diff.session, diff.items.options) != (session, options):
             diff.show(session, patches, options)
+        diff.show_questions(self._model.view.line_questions)
         diff.after_move()
 
     def _title_suffix(self) -> str:
@@ -235,7 +237,7 @@ class CodeBrowser:
         self._page.footer.refresh_if_changed()
 
     def _after_jump(self) -> None:
-        if self._page.panes.one_at_a_time:
+        if self._page.panes.one_at_a_time or isinstance(self._page.focused, Overview):
             self._page.panes.show(self.diff)
         self._on_move()
 
@@ -243,6 +245,20 @@ class CodeBrowser:
         if self.selected:
             self.select(self.selected)
             self._after_jump()
+
+    def go_to_place(self, place: Place, unfold: bool) -> bool:
+        """Go to a line of the latest round's whole change, and tell whether the diff shows it."""
+        patches = self._model.state.patches
+        if self.diff.items.patches is not patches["whole"]:
+            self._show_patches(patches, "whole")
+        section = self.diff.items.section_at(place)
+        if unfold and section and section.file and section.folded and place.line:
+            self.views.fold(section.file, False)
+        if section and place.line is None:
+            self.diff.go(section.start, lines_above=0)
+        is_shown = bool(section and place.line is None) or self.diff.reveal_place(place)
+        self._on_move()
+        return is_shown
 
     def _step_finding(self, step: int) -> None:
         """Go to the selected finding or, if the cursor has reached that, to the next or previous one."""

@@ -43,9 +43,10 @@ class FileBrowser:
         own = {
             actions.VIEWED: Handler(self._toggle_viewed, no_file),
             actions.FILTER_FILES: others[actions.FILTER_FILES]._replace(in_footer=True),
+            actions.FILE_ORDER: others[actions.FILE_ORDER]._replace(in_footer=True),
         }
         if node and node.is_folder:
-            own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node))
+            own[actions.FOLD_FOLDER] = Handler(partial(self._fold, node), label="fold group" if node.group else "")
         return {action: handler._replace(in_footer=False) for action, handler in others.items()} | own
 
     def _fold(self, folder: TreeNode) -> None:

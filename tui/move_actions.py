@@ -1,4 +1,4 @@
-"""The user's moves on findings: apply, ask, overrule, defer, hand over, comment and undo."""
+"""The user's moves on findings: apply, overrule, defer, hand over, comment and undo."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -11,16 +11,15 @@ from ..core.base.text import clip, short_series
 from ..core.errors import Refusal
 from ..core.model import names
 from ..core.model.finding import Finding, Place, Role, Severity, Waiver
-from ..core.model.job import QuestionJob
 from ..core.model.session import Session
 from ..core.present import proof_wording, wording
-from ..core.rules import guards, readings
+from ..core.rules import guards
 from ..core.rules.guards import NextAction, NextActions
 from ..core.rules.seen import Seen
 from . import actions
 from .actions import Handler, Handlers, disabled
 from .code_browser import CodeBrowser
-from .models.live import comment_field, instruction_field, question_field, ruling_field
+from .models.live import comment_field, instruction_field, ruling_field
 from .models.queue import QueuedMove
 from .page import SessionPage
 from .render.findings import clipped_heading
@@ -44,13 +43,9 @@ class MoveActions:
     def __init__(self, page: SessionPage, code: CodeBrowser | None = None, selection: Selection | None = None) -> None:
         self._page, self._model, self._code, self._selection = page, page.model, code, selection
         self._queue = page.services.move_queue
-        self._running_questions = {turn.id for turn in page.model.view.questions if turn.running}
 
     def handlers(self, selected: Finding | None, in_footer: bool) -> Handlers:
-        """Return the moves' handlers.
-
-        A question is about the selected finding. The other moves are made on the marked ones, if there are any.
-        """
+        """Return the moves' handlers. They act on the marked findings if there are any, or else on the selected one."""
         session = self._model.session
         only_selected = [selected] if selected else []
         targets = self._selection.targets if self._selection else only_selected
@@ -66,7 +61,6 @@ class MoveActions:
             actions.OVERRULE: handler(self._overrule, NextAction.WAIVE, targets, shown=not is_waived),
             actions.APPLY: handler(self._confirm_apply, NextAction.APPLY, targets, shown=not is_applied),
             actions.HAND: handler(self._hand, NextAction.HAND, targets, shown=not is_waived),
-            actions.ASK: handler(self._ask, NextAction.ASK, only_selected, shown=targets == only_selected),
         }
 
     def undo_handler(self, findings: list[Finding]) -> Handler | None:
@@ -115,29 +109,16 @@ class MoveActions:
         field: str,
         act: Callable[["SessionCommands", str, int], object],
         then: Callable[[], None] = lambda: None,
-        keep_text: bool = False,
     ) -> None:
         """Ask for a text and a choice, and pass them to `act` in a thread. If that succeeds, clear `field`."""
 
         async def submit(text: str, choice: int) -> None:
             await self._model.call(lambda commands: act(commands, text, choice))
-            if not keep_text:
-                self._page.services.unsent.forget(self._model.id, field, text)
+            self._page.services.unsent.forget(self._model.id, field, text)
             await self._model.refresh()
             then()
 
         await self._page.ask_and_keep(prompt, field, submit)
-
-    async def _ask(self, findings: list[Finding]) -> None:
-        (finding,) = findings
-        seen, reviewer = Seen.of(self._model.session), readings.judge_of(self._model.session, finding)
-        about = self._about("It costs one call, and no round.", findings)
-        await self._open_dialog(
-            Prompt(f"Ask {names.title(reviewer)} about {finding.id}", "What do you want to know?", about),
-            question_field(finding.id),
-            lambda commands, text, _: commands.ask(finding.id, text, seen=seen),
-            keep_text=True,  # `report_answers` clears it
-        )
 
     async def _overrule(self, findings: list[Finding]) -> None:
         about = self._about(_effect_of_a_waiver(findings, "overruled"), findings)
@@ -173,7 +154,7 @@ class MoveActions:
         def comment(commands: "SessionCommands", text: str, choice: int) -> None:
             commands.comment(place.file, place.line or 1, text, _SEVERITY_CHOICES[choice], side=place.side, seen=seen)
 
-        title = f"Comment on {place.file or 'plan'}:{place.line}{' (deleted line)' if place.side == 'old' else ''}"
+        title = f"Comment on {place.name}{' (deleted line)' if place.side == 'old' else ''}"
         about = self._about("A major or a blocker must be fixed, overruled or deferred before it can agree.")
         prompt = Prompt(title, "What is wrong here?", about, _SEVERITY_CHOICES)
         await self._open_dialog(prompt, comment_field(place), comment)
@@ -280,40 +261,10 @@ class MoveActions:
         title = f"{verb.capitalize()} the replacement{'s' if len(chosen) > 1 else ''} of {_names(chosen)}?"
         await self._page.confirm(title, Group(*previews), verb.capitalize(), on_yes)
 
-    # Following questions
-
     def notices(self, theme: RenderTheme) -> list[Text]:
-        jobs = [turn.job for turn in self._model.view.questions if turn.running and isinstance(turn.job, QuestionJob)]
-        texts = [f"… {names.title(job.reviewer)} is answering a question on {job.finding}" for job in jobs]
-        if queued := self._queue.waiting_in(self._model.id):
-            moves = "; ".join(f"{move.verb} {short_series(move.finding_ids)}" for move in queued)
-            texts.append(f"… Queued until the agent has finished: {moves}")
-        return [inline((text, theme.secondary)) for text in texts]
-
-    def report_answers(self) -> None:
-        """Report each question that has just ended. A failed one keeps its text, for another try."""
-        view = self._model.view
-        for turn in view.questions:
-            job = turn.job
-            if turn.running or turn.id not in self._running_questions or not isinstance(job, QuestionJob):
-                continue
-            if turn.state == "succeeded":
-                self._page.services.unsent.forget(view.id, question_field(job.finding), job.question)
-            if not self._page.is_active:
-                continue
-            if turn.error:
-                self._page.warn(f"The question on {job.finding} got no answer. {turn.error.message}")
-            elif turn.state == "succeeded":
-                self._show_answer(job)
-        self._running_questions = {turn.id for turn in view.questions if turn.running}
-
-    def _show_answer(self, job: QuestionJob) -> None:
-        """Scroll to the answer if the cursor is still on its finding, and otherwise show a toast."""
-        finding = self._code.diff.finding_at_cursor if self._code else None
-        if self._code and finding and finding.id == job.finding:
-            self._code.diff.reveal_last_exchange(finding)
-        else:
-            self._page.tell(f"{names.title(job.reviewer)} has answered on {job.finding}.")
+        queued = self._queue.waiting_in(self._model.id)
+        moves = "; ".join(f"{move.verb} {short_series(move.finding_ids)}" for move in queued)
+        return [inline((f"… Queued until the agent has finished: {moves}", theme.secondary))] if queued else []
 
 
 def _ids(findings: Sequence[Finding]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The actions that change the diff's layout, context, whitespace, filter and folds."""
+"""The actions that change the diff's layout, order, context, whitespace, filter and folds."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,6 +6,8 @@ from ..core.diff.changes import PLAN_NAME, FileChange, PatchSet
 from ..core.diff.options import DiffOptions, DiffPreferences, passes_filter
 from ..core.diff.patch_views import Context, why_no_context
 from ..core.errors import Refusal
+from ..core.model.guide import Group
+from ..core.rules import guide
 from . import actions
 from .actions import Handler, Handlers
 from .page import SessionPage
@@ -34,17 +36,29 @@ class DiffViewActions:
 
     def options(self, patches: PatchSet, my_edits: bool) -> DiffOptions:
         preferences, folded = self._view.preferences, self._view.folded
-        digests = self._digest_by_path(patches, my_edits) if preferences.viewed or folded else {}
+        groups = [] if my_edits else self._groups(patches)
+        mechanical = guide.files_to_fold(self._model.session, groups)
+        digests = self._digest_by_path(patches, my_edits) if preferences.viewed or folded or mechanical else {}
         viewed = preferences.viewed
         return DiffOptions(
             side_by_side=preferences.side_by_side and not self.is_too_narrow,
             ignore_whitespace=preferences.ignore_whitespace,
             file_filter=preferences.file_filter,
             viewed=frozenset(path for path, digest in digests.items() if digest in viewed),
-            folded=frozenset(path for path, digest in digests.items() if folded.get(digest, digest in viewed)),
+            folded=frozenset(
+                path for path, digest in digests.items() if folded.get(digest, digest in viewed or path in mechanical)
+            ),
             context=dict(self._contexts(patches, my_edits)),
             my_edits=my_edits,
+            groups=groups,
         )
+
+    def _groups(self, patches: PatchSet) -> list[Group]:
+        """Fit the guide to the files that are shown, which may be those of another round."""
+        stored = self._model.session.guide
+        if self._view.preferences.path_order or not guide.is_worth_following(stored):
+            return []
+        return guide.arrange([stored.groups], [file.path for file in patches.files]).in_reading_order
 
     def _digest_by_path(self, patches: PatchSet, my_edits: bool) -> dict[str, str]:
         """Return each file's patch digest, by path.
@@ -71,6 +85,7 @@ class DiffViewActions:
         plan_has_no_files = "A plan is one text, with no files." if self._model.session.kind == "plan" else None
         has_more = file is not None and file.path in diff.items.options.context
         no_more = None if has_more else "This file shows no more context than usual."
+        no_guide = None if guide.is_worth_following(self._model.session.guide) else "This change has no guide."
         on_code = diff.is_reading_code
         on_heading = diff.has_focus and diff.is_on_heading
         return {
@@ -83,6 +98,12 @@ class DiffViewActions:
                 self._toggle_side_by_side,
                 in_footer=on_code and not self.is_too_narrow,
                 label="one column" if preferences.side_by_side else "",
+            ),
+            actions.FILE_ORDER: Handler(
+                self._toggle_order,
+                no_guide,
+                in_footer=on_heading,
+                label="guide order" if preferences.path_order else "",
             ),
             actions.WHITESPACE: Handler(self._toggle_whitespace, in_footer=preferences.ignore_whitespace),
             actions.FILTER_FILES: Handler(
@@ -101,6 +122,10 @@ class DiffViewActions:
     def _toggle_side_by_side(self) -> None:
         preferences = self._view.preferences
         self.set_preferences(preferences._replace(side_by_side=not preferences.side_by_side))
+
+    def _toggle_order(self) -> None:
+        preferences = self._view.preferences
+        self.set_preferences(preferences._replace(path_order=not preferences.path_order))
 
     def _toggle_whitespace(self) -> None:
         preferences = self._view.preferences

@@ -18,30 +18,33 @@ if TYPE_CHECKING:
 
 
 @options.subcommand(
-    "ask", "negotiator ask F1 'Which input makes this fail?'", "negotiator ask k3f F2 'Would a lock be enough?'"
+    "ask",
+    "negotiator ask F1 'Which input makes this fail?'",
+    "negotiator ask k3f F2 'Would a lock be enough?'",
+    "negotiator ask src/pay.py:42 'Who calls this?'",
 )
-@click.argument("words", nargs=-1, metavar="[ID] F1 QUESTION")
+@click.argument("words", nargs=-1, metavar="[ID] F1|FILE:LINE QUESTION")
 @click.option("--timeout", type=float, metavar="SECONDS", help="How long the answer may take (1800).")
 @options.as_json
 def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_json: bool) -> int:
-    """Ask a finding's reviewer a question.
+    """Ask the reviewer about a finding, or about any line.
 
-    It costs one call and no round, and changes nothing. The answer stays in the finding's history.
+    It costs one call and no round, and changes nothing. The dashboard shows the answer beside the finding or the line.
     """
     from ...core.model import names
     from ...core.model.job import QuestionJob
     from ...core.usecases import queries, questions
     from .. import progress, report
 
-    id, (finding, question) = options.split_leading_id(words, "a finding", "a question")
+    id, (about, question) = options.split_leading_id(words, "a finding or FILE:LINE", "a question")
     view = options.find_session(store, id)
-    turn = questions.ask(store, view.id, finding, question, author=options.author(), timeout=timeout)
+    turn = questions.ask(store, view.id, about, question, author=options.author(), timeout=timeout)
     turn = progress.wait_for_job(store, turn, f"{turn.at_work}.")
     assert isinstance(turn.job, QuestionJob)
     if as_json:
         terminal.say_json(queries.get(store, view.id).question_as_json(turn))
     elif turn.state == "succeeded":
-        heading = f"── {names.title(turn.job.reviewer)} on {turn.job.finding}"
+        heading = f"── {names.title(turn.job.reviewer)} on {turn.job.about}"
         terminal.say(paint(one_line(heading), bold=True), paint(turn.job.answer or ""))
     else:
         terminal.say(*report.failed_turn(turn))
@@ -298,15 +301,16 @@ def comment_command(
     from ...core.usecases import moves
     from .. import report
 
-    id, (place,) = options.split_leading_id(words, "FILE:LINE")
-    name, _, line = place.rpartition(":")
-    if not (name and line.isdecimal() and len(line) < 10):  # `int` raises on thousands of digits
-        raise click.UsageError(f"{place!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
+    id, (typed,) = options.split_leading_id(words, "FILE:LINE")
     view = options.find_session(store, id)
+    place = moves.place_named(view.session, typed)
+    if place is None:
+        raise click.UsageError(f"{typed!r} is not FILE:LINE. Give one line, as in src/app.py:12.")
     text = options.read_message(message, file)
-    path = moves.file_named(view.session, name)
     seen = Seen.of(view.session)
-    view = moves.comment(store, view.id, path, int(line), text, severity, author=options.author(), seen=seen)
+    view = moves.comment(
+        store, view.id, place.file, place.line or 0, text, severity, author=options.author(), seen=seen
+    )
     if as_json:
         terminal.say_json(view.as_json())
         return

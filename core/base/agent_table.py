@@ -28,6 +28,7 @@ class AgentInfo(NamedTuple):
     default_model: str | None = None
     consensus_effort: str | None = None
     takes_effort: bool = True
+    rejects_loose_answers: bool = False  # its program fails a call whose answer does not fit the schema
 
     # Facts about its program, for version checks and error messages.
     product: str = ""
@@ -65,6 +66,7 @@ CLAUDE = AgentInfo(
     vendor="anthropic",
     can_edit=True,
     default_model="opus",
+    rejects_loose_answers=True,
     product="Claude Code",
     npm_package="@anthropic-ai/claude-code",
     tested_version="2.1.358",

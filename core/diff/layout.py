@@ -18,6 +18,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..model.finding import Finding, Place, Side
+from ..model.guide import Group
 from . import patch_views
 from .changes import PLAN_NAME, FileChange, PatchSet
 from .highlights import LONGEST_REPLACEMENT
@@ -69,6 +70,7 @@ class Section:
         self.findings: list[Finding] = []
         self.rows = file.rows if file else 0  # how many items are reserved for the patch
         self.folded = False
+        self.opens_group: Group | None = None  # set on the first file that is shown of each group
         self.start = 0  # the index of the heading
         self.cards: list[Card] | None = None  # filled in on first use, since that parses the patch
 
@@ -82,6 +84,16 @@ class Section:
     @property
     def length(self) -> int:
         return self.rows + len(self.findings) + 2  # with the heading and the gap
+
+
+def _in_groups(sections: list[Section], groups: Iterable[Group]) -> list[Section]:
+    by_path = {section.file.path: section for section in sections if section.file}
+    ordered = []
+    for group in groups:
+        if members := [by_path[path] for path in group.files if path in by_path]:
+            members[0].opens_group = group
+            ordered += members
+    return ordered
 
 
 class Item(NamedTuple):
@@ -130,6 +142,8 @@ class Layout:
                 sections.append(section)
             else:
                 elsewhere.findings += section.findings
+        if self.options.groups:
+            sections = _in_groups(sections, self.options.groups)
         return [*sections, elsewhere] if elsewhere.findings else sections
 
     def passes_filter(self, section: Section) -> bool:
@@ -266,6 +280,20 @@ class Layout:
             return None
         ids = [card.finding.id for card in self._cards(section)]
         return self._index_of_card(section, ids.index(finding_id))
+
+    def section_at(self, place: Place) -> Section | None:
+        name = place.file or PLAN_NAME
+        return next((it for it in self.sections if it.file and self.path_in_snapshot(it.file) == name), None)
+
+    def index_of_place(self, place: Place) -> int | None:
+        """Return the index of the row that shows a line of the round's snapshot or its base, if a row does."""
+        section = self.section_at(place)
+        if section is None or section.file is None or section.folded or place.line is None:
+            return None
+        if place.side == "old" and self.span == "since":  # this span does not show the base's lines
+            return None
+        row, in_diff = self.patch(section.file).find(place.line, "old" if self.options.my_edits else place.side)
+        return self.index_of_row(section, row) if in_diff else None
 
     def _index_of_card(self, section: Section, cards_above: int) -> int:
         rows_above = self._cards(section)[cards_above].after_row + 1

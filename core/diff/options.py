@@ -6,18 +6,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ..model.guide import Group
 from ..model.source import Subject, name_of_commits
 from .patch_views import Context
 
 
 class DiffPreferences(NamedTuple):
-    """The choices that are stored between runs. The first two apply to all sessions, the rest to one."""
+    """The choices that are stored between runs. The first three apply to all sessions, the rest to one."""
 
     side_by_side: bool = False
     ignore_whitespace: bool = False
+    path_order: bool = False  # even if the change has a guide
     file_filter: str = ""
     viewed: frozenset[str] = frozenset()  # patch digests, so a changed file is no longer viewed
-    folded_folders: frozenset[str] = frozenset()
+    folded_folders: frozenset[str] = frozenset()  # it also has the groups whose fold the user has flipped
 
 
 class DiffOptions(NamedTuple):
@@ -30,6 +32,7 @@ class DiffOptions(NamedTuple):
     folded: frozenset[str] = frozenset()  # paths of files that show only their heading and their findings
     context: Mapping[str, Context] = {}  # by path
     my_edits: bool = False  # the patches show the user's edits, so the snapshot is their old side
+    groups: Sequence[Group] = ()  # with every file, in the guide's order. Without them, files are in path order
 
 
 def why_no_edits(subject: Subject) -> str | None:
@@ -69,6 +72,8 @@ class TreeNode(NamedTuple):
     name: str  # ends in a slash for a folder. A chain of single folders is one node, such as "a/b/"
     path: str
     files: list[int]  # the file itself or a folder's files, as indexes into the list of paths
+    is_folded: bool = False
+    group: Group | None = None  # if this is the row of a group, which folds like a folder
 
     @property
     def is_folder(self) -> bool:
@@ -93,7 +98,24 @@ def _tree_rows(files: list[tuple[int, str]], folder: str, depth: int, folded: Co
         if name.endswith("/"):  # go down to the deepest folder that holds all of these files
             shared = posixpath.commonprefix([path for _, path in inside])
             name = shared[len(folder) : shared.rindex("/") + 1]
-        node = TreeNode(depth, name, folder + name, [index for index, _ in inside])
+        node = TreeNode(depth, name, folder + name, [index for index, _ in inside], folder + name in folded)
         yield node
-        if name.endswith("/") and node.path not in folded:
+        if node.is_folder and not node.is_folded:
             yield from _tree_rows(inside, node.path, depth + 1, folded)
+
+
+def guide_tree(
+    paths: Sequence[str], groups: Sequence[Group], flipped: Collection[str], always_shown: Collection[str]
+) -> list[TreeNode]:
+    """Return a row for each group, and below it the rows of its files. A mechanical group starts folded."""
+    index_by_path = {path: index for index, path in enumerate(paths)}
+    nodes = []
+    for group in groups:
+        files = [index_by_path[path] for path in group.files if path in index_by_path]
+        key = f"/{group.risk} {group.title}/"  # no real folder starts with a slash
+        is_folded = (group.risk == "mechanical") != (key in flipped)
+        if files:
+            nodes.append(TreeNode(0, group.title, key, files, is_folded, group))
+        shown = [index for index in files if not is_folded or paths[index] in always_shown]
+        nodes += [TreeNode(0, paths[index], paths[index], [index]) for index in shown]
+    return nodes

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..base import limits
 from ..base.encodings import is_source
 from ..base.text import clip, count, one_line
+from ..model.finding import Side
 from ..model.source import Division, Part, PartLimits, Piece, Skipped, Span, not_shown
 from .changes import FileChange
 from .patch import FilePatch, Row, RowKind
@@ -25,6 +26,7 @@ _DATA_SUFFIXES = (
     *(".lock", ".lockfile", ".min.js", ".min.css", ".map", ".snap", ".svg", ".po"),
     *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".geojson", ".log"),
 )
+_ROWS_AROUND_A_LINE = 150  # in the prompt for a question
 
 
 class PatchToShow(NamedTuple):
@@ -144,6 +146,17 @@ def numbered_patch(file: FileChange, patch: FilePatch, start: int, stop: int, sp
     width = len(str(patch.end))
     rows = (_format_row(patch.row(indexes[row]), columns.get(row, 0), width) for row in range(start, stop))
     return "\n".join([heading, *rows])
+
+
+def numbered_hunk(file: FileChange, patch: FilePatch, line: int, side: Side) -> str:
+    """Write the hunk that has a line, or of a long hunk the rows near that line. Return "" if no hunk has it."""
+    row, is_shown = patch.find(line, side)
+    if not is_shown:
+        return ""
+    end = next((start for start in patch.hunk_rows() if start > row), len(patch))
+    rows = range(max(patch.hunk_of(row), row - _ROWS_AROUND_A_LINE), min(end, row + _ROWS_AROUND_A_LINE))
+    width = len(str(patch.end))
+    return "\n".join([_heading(file), *(_format_row(patch.row(index), 0, width) for index in rows)])
 
 
 def _heading(file: FileChange) -> str:

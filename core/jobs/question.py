@@ -1,5 +1,6 @@
-"""The question job: a reviewer answers one question about one finding."""
+"""The question job: a reviewer answers one question about a finding or a line."""
 
+import asyncio
 from pathlib import Path
 
 from ..agents.failures import AgentFailure
@@ -10,6 +11,7 @@ from ..model.job import QuestionJob
 from ..prompts import build, guidance
 from ..rules.events import Ask
 from ..store import sessions, turns
+from ..usecases import briefing, queries
 from .answers import Caller
 from .context import TurnContext, storable
 
@@ -19,9 +21,17 @@ _MODEL_ADVICE = "A question uses the session's model or, if it names none, NEGOT
 
 async def perform(job: QuestionJob, context: TurnContext) -> None:
     session = context.load_session(job.session_id)
+    if job.place and job.round != session.round:
+        raise Refusal("invalid_transition", f"A new round began, in which {job.about} may be other code. Ask again.")
     async with context.reviewer_attachments(session) as attachments:
+        if job.place:
+            hunk = await asyncio.to_thread(briefing.hunk_text, context.store, session, job.place)
+            earlier = queries.get(context.store, job.session_id).line_questions
+            prompt = build.line_question_prompt(session, attachments, job, hunk, earlier)
+        else:
+            prompt = build.question_prompt(session, attachments, str(job.finding), job.question)
         request = Request(
-            build.question_prompt(session, attachments, job.finding, job.question),
+            prompt,
             attachments.folder,
             guidance("question"),
             work_tree=Path(session.repo_root),
@@ -43,7 +53,8 @@ async def _get_answer(job: QuestionJob, context: TurnContext, request: Request) 
             with context.while_running() as (db, turn):
                 turn.job = job.model_copy(update={"answer": answer})
                 turns.save(db, turn)
-                sessions.apply(db, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
+                if job.finding:
+                    sessions.apply(db, job.session_id, Ask(job.finding, job.question, answer, job.author, job.reviewer))
                 context.succeed(db)
             return
         except Refusal as refusal:

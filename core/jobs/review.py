@@ -5,17 +5,21 @@ With `--prove`, tests and scripts run before the readings, and any new scripts r
 """
 
 import asyncio
+import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from .. import turn_control
 from ..agents.protocol import Request
+from ..base import agent_table
+from ..base.agent_table import Reviewer
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
-from ..model.answer import Answer
+from ..model.answer import PROOF_FIELDS, Answer
 from ..model.job import ReviewJob
 from ..model.session import Session, Status
 from ..model.turn import ReadingState
@@ -135,9 +139,7 @@ class _ReadingRunner:
             build.reviewer_prompt(self.session, self.attachments, assignment, self.patches[assignment.part]),
             self.attachments.folder,
             build.reviewer_instructions(self.session, self.programs),
-            schema=strict_schema(
-                Answer, build.answer_fields_left_out(self.session, assignment, self.job.proof is not None)
-            ),
+            schema=answer_schema(self.session, assignment, has_proof=self.job.proof is not None),
             work_tree=Path(self.session.repo_root),
             access=self.attachments.access,
         )
@@ -186,6 +188,22 @@ class _ReadingRunner:
     def _set_state(self, index: int, state: ReadingState) -> None:
         with self.context.updating() as (_, turn):
             turn.readings[index].state = state
+
+
+def answer_schema(session: Session, assignment: Assignment, has_proof: bool) -> dict[str, Any]:
+    """Return the schema of a reading's answer, with only the fields that it is asked for."""
+    left_out = set() if has_proof else set(PROOF_FIELDS)
+    if not assignment.checks_the_spec:
+        left_out.add("requirements")
+    if session.kind == "plan":
+        left_out.add("guide")
+    schema = strict_schema(Answer, without=left_out)
+    agent = agent_table.find(Reviewer.named(assignment.reviewer).agent)
+    if "guide" not in left_out and agent and agent.rejects_loose_answers:
+        # A poor guide must not cost the whole answer, so its shape is described and not enforced.
+        schema["properties"]["guide"] = {"description": f"Give it as: {json.dumps(schema['properties']['guide'])}"}
+        schema["required"].remove("guide")
+    return schema
 
 
 def _parse_review(caller: Caller, text: str) -> Answer:

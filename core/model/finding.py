@@ -94,6 +94,12 @@ class Place(Model):
     excerpt: list[str] = []
     quoted: list[str] = []  # the lines that the quote covered, in the round that raised the finding
 
+    @property
+    def name(self) -> str:
+        """Name the place as FILE:LINE, or by its file alone if it has no line."""
+        file = self.file or "plan"
+        return f"{file}:{self.line}" if self.line else file
+
 
 class LineEdit(Model):
     """Whole lines of a file and the lines that replace them, with their line ends."""

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from ..base.model import Model
-from .finding import Finding
+from .finding import Finding, Place
 from .session import Session
 
 
@@ -46,16 +46,21 @@ class ProposeJob(SessionJob):
 
 
 class QuestionJob(SessionJob):
-    """A side job in which a finding's reviewer answers a question."""
+    """A side job in which a reviewer answers a question about a finding, or about a line."""
 
     if_unfinished: ClassVar[str] = "Nothing has changed. To run it again, ask again."
 
     role: Literal["question"] = "question"
-    finding: str
+    finding: str | None
+    place: Place | None = None  # the line, if it is about no finding. Only this job then keeps the answer
     question: str
     author: str
     reviewer: str
     answer: str | None = None
+
+    @property
+    def about(self) -> str:
+        return self.place.name if self.place else str(self.finding)
 
 
 class ProveJob(SessionJob):

@@ -85,7 +85,7 @@ def checklist_row(session: Session, requirement: Requirement) -> ChecklistRow:
     state, place, finding = _state(requirement), requirement.place, checklist.finding_for(session, requirement)
     facts = []
     if place and (place.file or place.line):
-        facts.append(":".join(str(part) for part in (place.file or "plan", place.line) if part))
+        facts.append(place.name)
     if finding and (state == "missing" or finding.state == "open"):
         facts.append(f"{finding.id} {wording.standing(session, finding)}")
     quote, note = (one_line(" ".join(text.split())) for text in (requirement.quote, requirement.note))

@@ -96,6 +96,7 @@ def question(record: Session, turn: Turn) -> Json:
         "session_id": record.session_id,
         "status": record.status,
         **_fields(turn.job, "finding", "question", "reviewer", "answer"),
+        "place": _fields_if_any(turn.job.place, "file", "line"),
         "state": turn.state,
         "error": _fields_if_any(turn.error, *_ERROR),
         "usage": _fields(turn.usage, *_USAGE),

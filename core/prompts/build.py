@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ..base import limits
 from ..base.text import clip, fenced
-from ..model.answer import PROOF_FIELDS
+from ..model.finding import Place
+from ..model.job import QuestionJob
 from ..model.session import Session
 from ..rules import guards
 from ..rules.readings import Assignment
@@ -26,16 +27,6 @@ def reviewer_instructions(session: Session, programs: Sequence[str] | None) -> s
         return guidance(*pages)
     found = f"\n\nThe programs on the sandbox's PATH include: {', '.join(programs)}." if programs else ""
     return guidance(*pages, "reproductions").rstrip() + found
-
-
-def answer_fields_left_out(session: Session, assignment: Assignment, has_proof: bool) -> set[str]:
-    """Name the fields of an answer that this reading is not asked for, so that its schema can leave them out."""
-    fields = set() if has_proof else set(PROOF_FIELDS)
-    if not assignment.checks_the_spec:
-        fields.add("requirements")
-    if session.kind == "plan":
-        fields.add("guide")
-    return fields
 
 
 def skill() -> str:
@@ -114,12 +105,36 @@ def question_prompt(session: Session, attachments: Attachments, finding_id: str,
         *sections.ledger(session, about=finding),
         *sections.proof_section(session),
     ]
-    place = finding.place
-    if place and place.excerpt:
-        numbered = [f"{number} {line}" for number, line in enumerate(place.excerpt, place.excerpt_start)]
-        parts.append(Passage(f"## The lines around {finding.id}, as they were reviewed", numbered))
+    if finding.place and finding.place.excerpt:
+        parts.append(Passage(f"## The lines around {finding.id}, as they were reviewed", _numbered(finding.place)))
     parts.append(Passage(f"## The question on {finding.id}", [question]))
     return fit(parts, attachments.record)
+
+
+def line_question_prompt(
+    session: Session, attachments: Attachments, job: QuestionJob, hunk: str, asked: Sequence[QuestionJob]
+) -> str:
+    """Build the prompt for a question about a line. `hunk` is empty if the change does not touch it."""
+    place = job.place
+    assert place
+    where = f"{place.name}, which the change deletes" if place.side == "old" else place.name
+    parts: list[Part] = [
+        f"# Answer a question on a line\n\nThe repository is {attachments.folder}.",
+        sections.overview(session, attachments),
+        sections.rules_section(attachments.rules),
+        *sections.ledger(session),
+        Passage("## The line, and the code around it", [where, hunk] if hunk else [where, *_numbered(place)]),
+    ]
+    for earlier in asked:
+        if earlier.answer and earlier.place and earlier.place.file == place.file:
+            texts = [f"On {earlier.about}, in round {earlier.round}: {earlier.question}", f"Answer: {earlier.answer}"]
+            parts.append(Passage("## An earlier question on this file", texts, is_current=False))
+    parts.append(Passage("## The question", [job.question]))
+    return fit(parts, attachments.record)
+
+
+def _numbered(place: Place) -> list[str]:
+    return [f"{number} {line}" for number, line in enumerate(place.excerpt, place.excerpt_start)]
 
 
 def record(session: Session) -> str:

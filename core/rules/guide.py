@@ -13,6 +13,14 @@ def is_worth_following(guide: Guide) -> bool:
     return bool(guide.groups) and sum(len(group.files) for group in guide.in_reading_order) > _SMALL_CHANGE_FILES
 
 
+def files_to_fold(session: Session, groups: Sequence[Group]) -> set[str]:
+    """Return the mechanical files, except any with an open finding. Work that awaits its review is never folded."""
+    if session.current.verdict is None:
+        return set()
+    cited = {place.file for finding in session.open_findings for place in finding.places.values()}
+    return {path for group in groups if group.risk == "mechanical" for path in group.files if path not in cited}
+
+
 def arrange(suggestions: Sequence[Sequence[Group]], changed: Sequence[str]) -> Guide:
     """Merge several lists of groups into a guide to the changed files.
 

@@ -3,7 +3,7 @@
 from ..diff.options import DiffPreferences
 from .database import Connection
 
-_SWITCHES = ("side_by_side", "ignore_whitespace")
+_SWITCHES = ("side_by_side", "ignore_whitespace", "path_order")
 _SETS = ("viewed", "folded_folders")  # a row for each member
 
 
@@ -49,6 +49,7 @@ def load_diff_preferences(db: Connection, session_id: str) -> DiffPreferences:
     return DiffPreferences(
         side_by_side=load(db, "side_by_side") == "on",
         ignore_whitespace=load(db, "ignore_whitespace") == "on",
+        path_order=load(db, "path_order") == "on",
         file_filter=load(db, f"{prefix}file_filter") or "",
         viewed=members("viewed"),
         folded_folders=members("folded_folders"),

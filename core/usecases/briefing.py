@@ -22,6 +22,7 @@ from ..git.context import review_rules
 from ..git.location import locate
 from ..git.repository import open_repository
 from ..model.answer import Answer, ReportedRequirement
+from ..model.finding import Place
 from ..model.names import title
 from ..model.session import Session
 from ..model.source import EMPTY_TREES, DenyRules, Span
@@ -134,6 +135,15 @@ def part_texts(store: Store, session: Session, numbers: Iterable[int]) -> dict[i
         )
         for number in sorted(set(numbers))
     }
+
+
+def hunk_text(store: Store, session: Session, place: Place) -> str:
+    """Return the hunk that has a line, as a prompt shows it, or "" if the change does not touch that line."""
+    files = queries.files(store, session.session_id, session.round, "whole") if session.kind == "code" else []
+    file = next((file for file in files if file.path == place.file), None)
+    if file is None:
+        return ""
+    return parts.numbered_hunk(file, FilePatch(queries.patch(store, file)), place.line or 1, place.side)
 
 
 async def reviewer_brief(

@@ -11,7 +11,7 @@ from ..base.text import clip, count, one_line
 from ..diff.changes import PLAN_NAME
 from ..errors import Refusal
 from ..model.answer import Answer, NewFinding
-from ..model.finding import PERSON, Role, Severity, Side
+from ..model.finding import PERSON, Place, Role, Severity, Side
 from ..model.session import Session
 from ..model.source import Snapshot
 from ..quotes import evidence
@@ -67,10 +67,7 @@ def comment(
         view.require(NextAction.COMMENT)
         seen = seen or Seen.of(session)
         seen.require_unchanged(session, about=())
-        lines = _reviewed_lines(store, session, file, side)
-        if not 1 <= line <= len(lines):
-            size = f"{file or 'The plan'} has {count(len(lines), 'line')} in round {session.round}"
-            raise Refusal("bad_input", f"{size}, so there is no line {line}. Name one that was reviewed.")
+        lines = reviewed_lines(store, session, Place(file=file, line=line, side=side))
         title = clip(one_line(text.strip().partition("\n")[0]), _TITLE_CHARS)
         quote = lines[line - 1].removesuffix("\r")
         new = NewFinding(severity=severity, title=title, body=text.strip(), quote=quote if quote.strip() else None)
@@ -80,19 +77,32 @@ def comment(
     return queries.get(store, session_id)
 
 
-def _reviewed_lines(store: Store, session: Session, file: str | None, side: Side) -> list[str]:
+def reviewed_lines(store: Store, session: Session, place: Place) -> list[str]:
+    """Return the lines of a place's file in the current round, or refuse if the round has no such line."""
+    file = place.file
     if file is None and session.kind != "plan":
         raise Refusal("bad_input", "This session reviews code. Name a file and a line, as in src/app.py:12.")
     with sources.reader_for(store, session).files(cites_files=file is not None) as files:
-        lines = files.lines(file, side)
+        lines = files.lines(file, place.side)
     if lines is None:
         message = f"Round {session.round} has no text file {file}. Name one that is there, and was not skipped."
         raise Refusal("bad_input", message)
+    if not 1 <= (place.line or 0) <= len(lines):
+        size = f"{file or 'The plan'} has {count(len(lines), 'line')} in round {session.round}"
+        raise Refusal("bad_input", f"{size}, so there is no line {place.line}. Name one that was reviewed.")
     return lines
 
 
-def file_named(session: Session, name: str) -> str | None:
-    """Turn a typed path into the `file` of a comment. Try it from the current folder first, and then from the root."""
+def place_named(session: Session, typed: str) -> Place | None:
+    """Return the place that FILE:LINE names, or None if the text does not have that form."""
+    name, _, line = typed.strip().rpartition(":")
+    if not (name and line.isdecimal() and len(line) < 10):  # `int` raises on thousands of digits
+        return None
+    return Place(file=_file_named(session, name), line=int(line))
+
+
+def _file_named(session: Session, name: str) -> str | None:
+    """Turn a typed path into a file of the session. Try it from the current folder first, and then from the root."""
     root, typed = Path(session.repo_root), Path(name)
     path = typed.parent.resolve() / typed.name
     if session.kind == "plan" and (name in ("plan", PLAN_NAME) or str(path.resolve()) == session.plan_path):

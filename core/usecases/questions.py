@@ -3,52 +3,62 @@
 from .. import settings, turn_control
 from ..base import agent_table
 from ..base.agent_table import Reviewer
-from ..model.finding import PERSON
+from ..model.finding import PERSON, Place
 from ..model.job import QuestionJob
 from ..model.session import AgentChoice
 from ..model.turn import Turn
-from ..rules import machine, readings
+from ..quotes.evidence import place_at
+from ..rules import guards, machine, readings
 from ..rules.guards import NextAction
 from ..rules.seen import Seen
+from ..rules.transitions import Move
 from ..settings import Settings
 from ..store import turns
 from ..store.database import Store
-from . import scheduling
+from . import moves, scheduling
 from .transactions import acting_on, as_seen
 
 
 def ask(
     store: Store,
     session_id: str,
-    finding_id: str,
+    about: str | Place,
     question: str,
     *,
     author: str = PERSON,
     timeout: float | None = None,
     seen: Seen | None = None,
 ) -> Turn:
-    """Ask a finding's reviewer a question, which costs no round. The answer is added to the finding's history.
+    """Ask a question about a place, or about what the user typed: a finding's id, or FILE:LINE.
 
     If the same question is already being answered, return that turn.
     """
     with acting_on(store, session_id) as view:
         session = view.session
-        finding = view.require_on_finding(NextAction.ASK, finding_id)
+        if isinstance(about, str):
+            about = moves.place_named(session, about) or about
+        if isinstance(about, Place):
+            guards.require_move(session, Move.NOTE)
+            lines = moves.reviewed_lines(store, session, about)
+            finding_id, place, judge = None, place_at(about.file, about.line, lines, about.side), session.reviewers[0]
+        else:
+            finding = view.require_on_finding(NextAction.ASK, about)
+            finding_id, place, judge = finding.id, None, readings.judge_of(session, finding)
         machine.require_question(question)
-        judge = readings.judge_of(session, finding)
         effective = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
         models = effective.models_by_reviewer()
         reviewer = judge if judge in models else next(iter(models))
         job = QuestionJob(
             session_id=session_id,
             round=session.round,
-            finding=finding.id,
+            finding=finding_id,
+            place=place,
             question=question.strip(),
             author=author,
             reviewer=reviewer,
         )
         turn = scheduling.reviewer_turn(job, session, effective, reviewer)
-        with as_seen(store, session_id, seen, [finding.id]) as db:
+        with as_seen(store, session_id, seen, [finding_id] if finding_id else []) as db:
             for running in turns.all_running(db, session_id):
                 if running.job == job:
                     return running

@@ -37,6 +37,7 @@ from ...core.usecases import (
     questions,
     replies,
     scheduling,
+    specs,
     start,
 )
 from ...core.usecases.post import prepare_post, send_post
@@ -188,7 +189,8 @@ class Form(NamedTuple):
         if "question" in self.typed:
             return start.preview_consult(self.store, self._scope(), self.typed["question"], self._choice)
         mode: Mode = "advise" if self.kind == "consult" else "negotiate"
-        return start.preview(self.store, self._scope(), self._choice, mode)
+        work = start.preview(self.store, self._scope(), self._choice, mode)
+        return specs.attach(self.store, work, self.typed["spec"]) if self.typed.get("spec") else work
 
     def _scope(self) -> Scope:
         typed = self.typed
@@ -261,6 +263,8 @@ class Form(NamedTuple):
         rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
         if notice := preview.proof_notice(self._choice):
             rows.append(inline((notice, theme.primary)))
+        if self.kind == "review" and (agreed := specs.agreed_plan(self.store, preview)):
+            rows.append(inline((wording.agreed_plan(agreed, "give that id as the spec"), theme.primary)))
         return rows
 
 

@@ -87,8 +87,8 @@ class Unsent:
 # The fields in which dialogs keep their unsent text
 
 
-def question_field(finding_id: str) -> str:
-    return f"question {finding_id}"
+def question_field(about: str) -> str:
+    return f"question {about}"
 
 
 def ruling_field(winner: Role, finding_ids: Sequence[str]) -> str:

@@ -50,10 +50,12 @@ def heading(title: Text, detail: Text, width: int, theme: RenderTheme) -> list[L
     return [lines.filled(row, width, theme.band) for row in rows]
 
 
-def file_row(indent: str, file: FileChange, viewed: bool, open_findings: int, width: int, theme: RenderTheme) -> Line:
+def file_row(
+    indent: str, name: str, file: FileChange, viewed: bool, open_findings: int, width: int, theme: RenderTheme
+) -> Line:
     """Draw a file's row in the tree. If room is short, the description is dropped before the name is cut."""
     lead = Text.assemble(indent, ("✓ ", theme.good) if viewed else "  ")
-    name, tally = one_line(file.path.rpartition("/")[2]), _tally(open_findings, theme)
+    name, tally = one_line(name), open_tally(open_findings, theme)
     detail = tally + facts(file, theme)
     if lead.cell_len + cell_len(name) + detail.cell_len >= width and file.additions is not None:
         detail = tally + _counts([file], theme)
@@ -74,14 +76,14 @@ def folder_row(
     lead, detail = f"{indent}{'▸' if hidden else '▾'} ", Text()
     if hidden:
         summary = inline(("✓ " if viewed else "", theme.good), (count(len(hidden), "file"), theme.muted))
-        detail = _tally(open_findings, theme) + summary + _counts(hidden, theme)
+        detail = open_tally(open_findings, theme) + summary + _counts(hidden, theme)
     shown = lines.path_end(one_line(name), width - len(lead) - detail.cell_len - 1)
     return lines.justified_line(inline((lead + shown, theme.muted if viewed else theme.primary)), detail, width)
 
 
 def skipped_row(lead: str, path: str, reason: str, open_findings: int, width: int, theme: RenderTheme) -> Line:
     """Draw a skipped file's row in the tree. If room is short, the reason is cut before the name."""
-    detail = _tally(open_findings, theme) + inline((f"skipped: {reason}", theme.warning))
+    detail = open_tally(open_findings, theme) + inline((f"skipped: {reason}", theme.warning))
     path = lead + lines.path_end(one_line(path), max(width // 2, width - detail.cell_len - 1) - len(lead))
     detail.truncate(max(1, width - cell_len(path) - 1), overflow="ellipsis")
     return lines.justified_line(Text(path), detail, width)
@@ -93,7 +95,7 @@ def _counts(changed: list[FileChange], theme: RenderTheme) -> Text:
     return inline((f" +{added:,}", theme.good), (f" −{removed:,}", theme.bad))
 
 
-def _tally(open_findings: int, theme: RenderTheme) -> Text:
+def open_tally(open_findings: int, theme: RenderTheme) -> Text:
     return inline((f"● {open_findings}  ", theme.warning)) if open_findings else Text()
 
 

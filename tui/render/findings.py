@@ -1,4 +1,4 @@
-"""Draw a finding: as a card in the diff, as a row in the list, and on the deadlock screen."""
+"""Draw a finding: as a card in the diff, as a row in the list, and on the deadlock screen. Also draw questions."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from ...core.diff.changes import PLAN_NAME
 from ...core.diff.layout import Card
 from ...core.model import names
 from ...core.model.finding import DECISIONS, PERSON, Finding, Place, Role
+from ...core.model.job import QuestionJob
 from ...core.model.round import Response
 from ...core.model.session import Session
 from ...core.present import wording
@@ -69,7 +70,7 @@ def card(
 
     code_is_shown = placed.in_diff
     if unfolded and place and place.line and not placed.in_diff:
-        code = _excerpt(place, inner, theme, around=2)
+        code = excerpt(place, inner, theme, around=2)
         rows += code
         code_is_shown = bool(code)
     if outdated or finding.evidence in NOT_FOUND or not code_is_shown:
@@ -84,6 +85,24 @@ def card(
         rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
 
     boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
+    return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
+
+
+def question_card(job: QuestionJob, is_under_its_line: bool, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw a question about a line, with its answer."""
+    inner = width - _FRAME
+    where = "" if is_under_its_line else f" on {job.about}"
+    asked = inline((names.title(job.author), theme.role["proposer"] + theme.bold), (f" asked{where}", theme.muted))
+    rows = [*wrapped(asked, inner), *markdown.render(job.question, inner, theme, marks=True)]
+    reviewer = (names.title(job.reviewer), theme.role["reviewer"] + theme.bold)
+    if job.answer is None:
+        rows += wrapped(inline(reviewer, (" is answering…", theme.muted)), inner)
+    else:
+        rows += [
+            *wrapped(inline(reviewer, (" answered", theme.muted)), inner),
+            *markdown.render(job.answer, inner, theme),
+        ]
+    boxed = lines.indented(rows, "┃ ", theme.faint)
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
 
 
@@ -133,7 +152,7 @@ def disputed_code(
     rows += proof.summary(session, finding, is_running, False, width, theme)
     place = finding.place
     if place and place.line:
-        rows += _excerpt(place, width, theme, around)
+        rows += excerpt(place, width, theme, around)
     if not (place and place.line) or place.outdated or finding.evidence in NOT_FOUND:
         rows += _quote(finding, width, theme)
     return rows
@@ -208,8 +227,8 @@ def _evidence(finding: Finding, theme: RenderTheme) -> Text:
     return inline((wording.evidence(finding), style))
 
 
-def _excerpt(place: Place, width: int, theme: RenderTheme, around: int) -> list[Line]:
-    """Draw a finding's line with a marker, and `around` lines of context on each side."""
+def excerpt(place: Place, width: int, theme: RenderTheme, around: int) -> list[Line]:
+    """Draw a line with a marker, and `around` lines of context on each side."""
     texts = [prose(text.removesuffix("\r")) for text in place.excerpt]
     if theme.detailed:
         syntax.highlight(place.file or PLAN_NAME, texts, theme)

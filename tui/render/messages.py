@@ -7,9 +7,9 @@ from rich.text import Text
 from ...core.base.text import count, duration, short_series
 from ...core.model import round
 from ...core.model.finding import PROOF, TESTS
-from ...core.model.round import Message
+from ...core.model.round import Message, Reading
 from ...core.model.session import Session
-from ...core.present import wording
+from ...core.present import overview, wording
 from ...core.rules.flags import raised_flags
 from . import lines, markdown
 from .lines import Line, RenderTheme, inline, prose, wrapped
@@ -17,7 +17,7 @@ from .lines import Line, RenderTheme, inline, prose, wrapped
 _MOST_NAMED = 6  # findings for each kind of step
 
 
-def message_lines(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
+def message_lines(session: Session, message: Message, in_full: bool, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a message with its steps on findings. A round's flags follow its last message."""
     style, inner = theme.role[message.role], width - 2
     facts = [message.model, duration(message.seconds) if message.seconds else None]
@@ -30,8 +30,12 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
         rows += wrapped(inline((remembered, theme.muted)), inner)
 
     steps = _steps(session, message, inner, theme)
-    if len(message.readings) > 1:
-        rows += [[], *_summaries(session, message, markdown.render, inner, theme)]
+    if digest := overview.digest(session, message):
+        readings = digest.shown + digest.others if in_full else digest.shown
+        rows += wrapped(inline(digest.tally), inner)
+        rows += [[], *_summaries(session, message, readings, markdown.render, inner, theme)]
+        if digest.others and not in_full:
+            rows += wrapped(inline((f"▸ {digest.others_in_words}", theme.muted)), inner)
     elif message.body.strip():
         rows += markdown.render(message.body, inner, theme)
     rows += steps
@@ -47,7 +51,9 @@ def message_lines(session: Session, message: Message, width: int, theme: RenderT
 def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a side's last message word for word, for the deadlock screen."""
     if len(message.readings) > 1:
-        return _summaries(session, message, markdown.render_source, width, theme)
+        return _summaries(
+            session, message, round.objections_first(message.readings), markdown.render_source, width, theme
+        )
     return markdown.render_source(wording.position(message), width, theme)
 
 
@@ -73,6 +79,7 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
 def _summaries(
     session: Session,
     message: Message,
+    readings: list[Reading],
     render: Callable[[str, int, RenderTheme], list[Line]],
     width: int,
     theme: RenderTheme,
@@ -80,7 +87,7 @@ def _summaries(
     """Draw the summary of each reading under its reviewer's name and verdict."""
     parts = len(session.round_at(message.round).snapshot.parts)
     rows: list[Line] = []
-    for reading in round.objections_first(message.readings):
+    for reading in readings:
         colour = theme.good if reading.verdict == "approve" else theme.warning
         rows += wrapped(inline((reading.heading(parts), colour + theme.bold)), width)
         rows += [*render(reading.summary, width, theme), []]

@@ -22,6 +22,7 @@ from ..models.session import SessionModel
 from ..move_actions import MoveActions
 from ..page import Services, SessionPage
 from ..proof_actions import ProofActions
+from ..question_actions import QuestionActions
 from ..render import findings, markdown, messages
 from ..render.lines import Line, RenderTheme, inline
 from ..render.moves import reason_prompt
@@ -54,6 +55,7 @@ class DeadlockScreen(SessionPage):
         self._sharing = SharingActions(self)
         self._proofs = ProofActions(self)
         self._moves = MoveActions(self)
+        self._questions = QuestionActions(self)
         self._sides = {role: TextPane(self.appearance, role, role.capitalize()) for role in _ROLES}
         self._dispute = TextPane(self.appearance, "dispute", "Dispute")
         self._index = 0  # the position of the selected finding among the disputed ones
@@ -99,14 +101,14 @@ class DeadlockScreen(SessionPage):
         if self._is_over and self.is_active:
             self.leave()
         else:
-            self._moves.report_answers()
+            self._questions.report_answers()
             self._proofs.report_results()
             self._show_positions()
 
     def notices(self, theme: RenderTheme) -> list[Text]:
         session = self.model.session
         warnings = [inline((f"! {text}", theme.warning)) for text in wording.notices(session)[:1]]
-        running = self._moves.notices(theme) + self._proofs.notices(theme)
+        running = self._questions.notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
         if edited := self._edited_files:
             key = self.keymap.hint(actions.SEND_FIXES)
             notice = f"You have changed {count(edited, 'file')} since. Press {key} to send that for one more round."
@@ -168,7 +170,7 @@ class DeadlockScreen(SessionPage):
             actions.EXTEND: Handler(self.extend, possible.why_not[NextAction.EXTEND]),
             actions.OVERRULE_ALL: rule("proposer", all_ids, only_one),
             actions.UPHOLD_ALL: rule("reviewer", all_ids, only_one),
-            actions.ASK: moves[actions.ASK],
+            actions.ASK: self._questions.finding_handler(selected, in_footer=False),
         }
         return own | self._proofs.handlers(selected, possible) | self._sharing.handlers(selected)
 

@@ -23,8 +23,10 @@ from ..file_browser import FileBrowser
 from ..models.session import SessionModel
 from ..models.work_tree import StalenessWatch
 from ..move_actions import MoveActions
+from ..overview_browser import OverviewBrowser
 from ..page import Services, SessionPage
 from ..proof_actions import ProofActions
+from ..question_actions import QuestionActions
 from ..render import status
 from ..render.lines import RenderTheme, inline, prose
 from ..selection import Selection
@@ -48,6 +50,8 @@ class ReviewScreen(SessionPage):
         self._selection = Selection(self, self._code)
         self._answers = AnswerActions(self, self._code, self._selection)
         self._moves = MoveActions(self, self._code, self._selection)
+        self._questions = QuestionActions(self, self._code.diff)
+        self._overview = OverviewBrowser(self, self._code)
         self._staleness = StalenessWatch(model.store, model.session, self.banner.update)
         self._files: FileBrowser = FileBrowser(self, self._code)
         self._file_panes: list[Rows] = [self._files.tree] if model.session.kind == "code" else []
@@ -56,7 +60,14 @@ class ReviewScreen(SessionPage):
         self._posted_rounds: set[int] = set()  # only those that this screen has seen posted
 
     def list_panes(self) -> list[Rows]:
-        return [self._code.diff, self._scratchpad, self._code.findings, self._progress, *self._file_panes]
+        return [
+            *self._overview.panes,
+            self._code.diff,
+            self._scratchpad,
+            self._code.findings,
+            self._progress,
+            *self._file_panes,
+        ]
 
     def compose(self) -> ComposeResult:
         self.panes.fit()
@@ -64,7 +75,7 @@ class ReviewScreen(SessionPage):
         yield from self.compose_header()
         yield self.panes.tab_bar()
         with Horizontal(id="panes"):
-            yield Vertical(self._code.diff, id="code", classes="column")
+            yield Vertical(self._overview.pane, self._code.diff, id="code", classes="column")
             beside = (*self._file_panes, self._scratchpad, self._code.findings, self._progress)
             yield Vertical(*beside, id="talk", classes="column")
         yield Bar(self.appearance, "ticker", self._draw_ticker)
@@ -75,6 +86,9 @@ class ReviewScreen(SessionPage):
             self.panes.show(self._progress)
         elif self.model.session.mode == "advise":  # advice is mostly prose
             self.panes.show(self._scratchpad)
+        elif self._overview.panes:
+            self._overview.open_at_the_start()
+            self._files.show()
         else:
             self.panes.show(self._code.diff)
         self.set_interval(1, self._tick)
@@ -106,11 +120,14 @@ class ReviewScreen(SessionPage):
             self._code.diff.touched = False  # the user has sent this round, so its verdict may move the cursor
         self._code.show()
         self._answers.show()
+        self._overview.show(
+            may_open=view.session.mode == "negotiate" and self.focused in (self._code.diff, self._progress)
+        )
         self._files.show()
         self._scratchpad.show(view.session)
         self._progress.show(view.turn, self.model.state.steps, self._turn_hint())
         self._staleness.follow(view.session)
-        self._moves.report_answers()
+        self._questions.report_answers()
         self._proofs.report_results(in_view=self._code.finding_in_view)
         self.banner.update()
         self._make_room_for_a_long_message()
@@ -147,6 +164,9 @@ class ReviewScreen(SessionPage):
         self._answers.follow_focus()
 
     def cursor_moved(self, move: CursorMove) -> None:
+        if move.rows is self._overview.pane:
+            self._overview.cursor_moved(move)
+            return
         self._files.cursor_moved(move)
         self._code.cursor_moved(move)
 
@@ -184,7 +204,7 @@ class ReviewScreen(SessionPage):
         flags = raised_flags(session)
         unfinished = self.model.view.running or self.model.view.failed_turn
         notices = status.reading_progress(unfinished, theme) if unfinished else []
-        notices += self._moves.notices(theme) + self._proofs.notices(theme)
+        notices += self._questions.notices(theme) + self._moves.notices(theme) + self._proofs.notices(theme)
         if session.is_superseded:
             notices.append(inline((wording.headline(session), theme.muted)))
         elif session.final_status or session.outcome() in (Outcome.SETTLED, Outcome.PARTLY_APPROVED):
@@ -248,6 +268,7 @@ class ReviewScreen(SessionPage):
         is_on_a_finding = bool(code.diff.finding_at_cursor or code.findings.has_focus or code.marked)
         answers, marks = self._answers.handlers(), self._selection.handlers()
         moves, navigation = self._moves.handlers(selected, is_on_a_finding), code.handlers()
+        moves[actions.ASK] = self._questions.finding_handler(selected, in_footer=is_on_a_finding and not code.marked)
         reply = {actions.REPLY: self._reply_handler(possible), actions.NEXT_FINDING: navigation[actions.NEXT_FINDING]}
         session = self._session_handlers(possible)
         rest = {
@@ -264,7 +285,10 @@ class ReviewScreen(SessionPage):
         else:
             own = session | answers | reply | marks | moves | rest
         own = self._selection.scroll_first_if_off_screen(own)
-        return self._files.with_own_handlers(own | navigation | self._sharing.handlers(selected))
+        if about_this_line := self._questions.line_handler():
+            own[actions.ASK] = about_this_line
+        own = self._overview.with_own_handlers(own | navigation | self._sharing.handlers(selected))
+        return self._files.with_own_handlers(own)
 
     def _session_handlers(self, possible: NextActions) -> Handlers:
         model, why_not = self.model, possible.why_not

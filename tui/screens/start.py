@@ -38,8 +38,8 @@ class _StartKind(NamedTuple):
 
 _CODE_SOURCES: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
 _KINDS = {
-    "review": _StartKind("Review a change", ("message", "focus", "reviewer"), _CODE_SOURCES),
-    "plan": _StartKind("Review a plan", ("plan", "message", "focus", "reviewer")),
+    "review": _StartKind("Review a change", ("spec", "message", "focus", "reviewer"), _CODE_SOURCES),
+    "plan": _StartKind("Review a plan", ("plan", "spec", "message", "focus", "reviewer")),
     "consult": _StartKind("Ask for one opinion", ("question", "reviewer"), (*_CODE_SOURCES, "plan")),
     "debate": _StartKind("Debate a feature, then merge that into a plan", ("feature",)),
     "consensus": _StartKind("Merge reports into a plan", ("reports",)),
@@ -60,6 +60,7 @@ _FIELD_HINTS = {
     "number": "the pull request's, or its URL",
     "plan": "the path of a plan",
     "paths": "only these files and folders (optional)",
+    "spec": "a file, an issue as #12, or an agreed plan's id (optional)",
     "question": "what you want an opinion on",
     "message": "your case for it (optional)",
     "focus": "what to look at most (optional)",
@@ -239,9 +240,10 @@ class StartScreen(Page):
     async def _read_work(self, values: _FormValues) -> None:
         theme = self.appearance.theme
         self._preview.set_titles(_PREVIEW_TITLE, "working…")
-        needs_fetch = bool(values.typed.get("number"))
+        needs_fetch = bool(values.typed.get("number")) or values.typed.get("spec", "").startswith(("#", "http"))
         if needs_fetch:
-            self._show_preview([Text("Fetching the pull request…", theme.muted)])
+            what = "pull request" if values.typed.get("number") else "issue"
+            self._show_preview([Text(f"Fetching the {what}…", theme.muted)])
         await asyncio.sleep(_PAUSE_BEFORE_FETCHING_SECONDS if needs_fetch else _TYPING_PAUSE_SECONDS)
         try:
             self._work = await in_daemon_thread(lambda: values.to_form(self.services.store).prepare())

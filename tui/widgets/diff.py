@@ -1,7 +1,7 @@
 """The diff pane, which shows each finding under the line that it is about."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
 from rich.style import Style
@@ -12,13 +12,15 @@ from ...core.diff import layout
 from ...core.diff.changes import SUBMODULE_MODE, FileChange, PatchSet
 from ...core.diff.layout import HEADING, Item, Layout, Section
 from ...core.diff.options import DiffOptions
+from ...core.diff.patch import RowKind
 from ...core.model.finding import Finding, Place, Side
+from ...core.model.job import QuestionJob
 from ...core.model.session import Session
 from ...core.present import source_wording
 from .. import actions
 from ..actions import Handler, Handlers
 from ..appearance import Appearance
-from ..render import files, findings, lines
+from ..render import files, findings, lines, overview
 from ..render.files import PatchRenderer
 from ..render.lines import Line, RenderTheme
 from .rows import Position, Rows
@@ -42,6 +44,8 @@ class Diff(Rows):
         self.side: Side = "new"  # the cursor's column in a side-by-side diff
         self.title_suffix = ""
         self._fold_file = fold_file
+        self._questions: Sequence[QuestionJob] = []
+        self._questions_by_index: dict[int, list[QuestionJob]] = {}
         # Open findings start unfolded, and settled ones folded. The user has flipped these ids.
         self._toggled: set[str] = set()
         # The place to return to when the user leaves the view of their own edits.
@@ -71,7 +75,7 @@ class Diff(Rows):
         self.top = Position(new.corresponding_index(top.item, old), top.line)
         self.cursor = Position(new.corresponding_index(cursor.item, old, self.side), cursor.line)
         self.session, self.items = session, new
-        self.redraw()
+        self._place_questions()
         if lines_above is not None:
             self.top = self._ruler.step(self.cursor, -lines_above)
         elif options.my_edits and top == Position(0):
@@ -79,6 +83,28 @@ class Diff(Rows):
             self.top = top
             self._scroll_to_cursor()
         self.after_move()
+
+    def show_questions(self, questions: Sequence[QuestionJob]) -> None:
+        if questions != self._questions:
+            self._questions = questions
+            self._place_questions()
+
+    def _place_questions(self) -> None:
+        self._questions_by_index = {}
+        for job in self._questions:
+            if job.place and (index := self._index_of_question(job.place, job.round)) is not None:
+                self._questions_by_index.setdefault(index, []).append(job)
+        self.redraw()
+
+    def _index_of_question(self, place: Place, round: int) -> int | None:
+        """Put a question under its line, or else under its file's heading. Another round must have the same line."""
+        items = self.items
+        index, section = items.index_of_place(place), items.section_at(place)
+        if round == items.round:
+            return section.start if section and index is None else index
+        row = None if index is None else items.row(items.item(index), place.side)
+        is_the_same = row and place.line and row.text.strip() == place.excerpt[place.line - place.excerpt_start].strip()
+        return index if is_the_same else None
 
     def handlers(self) -> Handlers:
         why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."
@@ -131,12 +157,32 @@ class Diff(Rows):
     @property
     def place_at_cursor(self) -> Place | None:
         """Return the line under the cursor, as a finding of the current round would cite it."""
-        item = self.item_at_cursor
+        return self._place_of(self.item_at_cursor)
+
+    def _place_of(self, item: Item | None) -> Place | None:
         if item is None or self.items.round != self.session.round:
             return None
         place = self.items.place(item, self.side)
         if place and self.session.kind == "plan":
             return place.model_copy(update={"file": None})
+        return place
+
+    @property
+    def place_to_ask_about(self) -> Place | None:
+        """Return the line under the cursor or, on a hunk's header, its first line, unless that has a finding."""
+        item, place = self.item_at_cursor, self.place_at_cursor
+        row = self.items.row(item) if item else None
+        if row and row.kind == RowKind.HUNK:
+            place = self._place_of(self.items.item(self.items.nearest_shown(self.cursor.item + 1, 1)))
+        if place is None or self.is_on_a_submodule:
+            return None
+        cited = (finding.places.get(self.items.round) for finding in self.session.open_findings)
+        if (
+            any(other and (other.name, other.side) == (place.name, place.side) for other in cited)
+            and row
+            and row.kind != RowKind.HUNK
+        ):
+            return None
         return place
 
     @property
@@ -172,12 +218,20 @@ class Diff(Rows):
         if not self.items.length:
             text = files.empty_diff_message(self.session, self.items, self.appearance.keymap.hint)
             return lines.wrapped(lines.prose(text, theme.muted), width)
-        section, row, card = self.items.item(index)
+        item = self.items.item(index)
+        drawn = self._draw_item(item, width, theme)
+        for job in self._questions_by_index.get(index, ()):
+            drawn = drawn + findings.question_card(job, item.row != HEADING, width, theme)
+        return drawn
+
+    def _draw_item(self, item: Item, width: int, theme: RenderTheme) -> list[Line]:
+        section, row, card = item
         if card:
             unfolded = section.needs_answer(card.finding) != (card.finding.id in self._toggled)
             return findings.card(self.session, card, unfolded, self.activity, width, theme)
         if row == HEADING:
-            return files.heading(*self._heading(section, theme), width, theme)
+            band = overview.group_band(section.opens_group, width, theme) if section.opens_group else []
+            return band + files.heading(*self._heading(section, theme), width, theme)
         if section.file is None or row >= section.rows:
             return []
         renderer = self._renderer(section.file, row)
@@ -224,6 +278,23 @@ class Diff(Rows):
             least = 4 if self.lines_in_view >= _ROOMY_LINES else 2  # the line above the card may wrap
             self.go(index, lines_above=max(least, min(self.lines_in_view // 2, room_left)))
 
+    def reveal_place(self, place: Place) -> bool:
+        """Scroll to a line, and tell whether the diff shows it."""
+        index = self.items.index_of_place(place)
+        if index is not None:
+            self.go(index, lines_above=self.lines_in_view // 3)
+        return index is not None
+
+    def reveal_answer(self, job: QuestionJob) -> bool:
+        """If the cursor is still on a question's line, scroll as little as shows its answer. Tell whether it is."""
+        index = self.cursor.item
+        if job not in self._questions_by_index.get(index, ()):
+            return False
+        height = self.height_of(index)
+        start = height - len(findings.question_card(job, True, self.item_width, self.appearance.theme))
+        self._reveal_lines(Position(index, max(0, start - 1)), height)
+        return True
+
     def start_at(self, finding: Finding) -> None:
         """Reveal a finding without counting that as a move by the user."""
         touched = self.touched
@@ -241,8 +312,10 @@ class Diff(Rows):
         index, theme = self.cursor.item, self.appearance.theme
         height = self.height_of(index)
         exchange_height = findings.height_of_last_exchange(self.session, finding, self.item_width, theme)
-        start = Position(index, max(0, height - exchange_height))
-        end_in_view = self._ruler.step(Position(index, height - 1), 1 - self.lines_in_view)
+        self._reveal_lines(Position(index, max(0, height - exchange_height)), height)
+
+    def _reveal_lines(self, start: Position, height: int) -> None:
+        end_in_view = self._ruler.step(Position(start.item, height - 1), 1 - self.lines_in_view)
         self.top = max(self.top, min(start, end_in_view))
         self.cursor = max(self.cursor, self.top)
         self._repaint()

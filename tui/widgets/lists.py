@@ -7,13 +7,13 @@ from textual import events
 
 from ...core.base.text import count
 from ...core.diff.layout import Layout, Section
-from ...core.diff.options import TreeNode, file_tree, passes_filter
+from ...core.diff.options import TreeNode, file_tree, guide_tree, passes_filter
 from ...core.model import finding
 from ...core.model.finding import Finding
 from ...core.model.session import Session
 from ...core.model.source import Skipped, files_in
 from ..appearance import Appearance
-from ..render import files, findings, lines
+from ..render import files, findings, lines, overview
 from ..render.lines import Line, RenderTheme
 from .rows import Listing, Position
 
@@ -67,7 +67,7 @@ class FindingList(Listing[Finding]):
 
 
 class FileTree(Listing[TreeNode]):
-    """The changed files under their folders, followed by the skipped files that have no patch."""
+    """The changed files under their folders or the guide's groups, followed by the skipped files that have no patch."""
 
     def __init__(self, appearance: Appearance, fold: Callable[[TreeNode], None]) -> None:
         super().__init__(appearance, "files", "Files")
@@ -76,9 +76,13 @@ class FileTree(Listing[TreeNode]):
 
     def show(self, session: Session, items: Layout, folded: frozenset[str]) -> None:
         previous, options = self.selected, items.options
-        self._items, self._folded = items, folded
+        self._items = items
         changed = [section.file for section in items.sections if section.file]
-        self.listed = file_tree([file.path for file in changed], folded)
+        if options.groups:
+            cited = {section.file.path for section in items.sections if section.file and section.open_findings}
+            self.listed = guide_tree([file.path for file in changed], options.groups, folded, always_shown=cited)
+        else:
+            self.listed = file_tree([file.path for file in changed], folded)
         skipped = [] if options.my_edits else session.round_at(items.round).snapshot.skipped
         in_patch = {file.path for file in items.files}
         self._reasons = {entry.path: entry.reason for entry in skipped}
@@ -115,14 +119,17 @@ class FileTree(Listing[TreeNode]):
             self.refresh()
         if path is None or (self.selected and self._represents(self.selected, path)):
             return
-        index = next((index for index, node in enumerate(self.listed) if self._represents(node, path)), 0)
+        # The last match is taken, since a folded group may still list the file below its own row.
+        index = max((index for index, node in enumerate(self.listed) if self._represents(node, path)), default=0)
         if self.size.height:
             self.go(index)
         else:  # scrolling would draw the rows too early, so leave it to `on_resize`
             self.cursor, self.touched = Position(index), True
 
     def _represents(self, node: TreeNode, path: str) -> bool:
-        return node.path == path or (node.path in self._folded and path.startswith(node.path))
+        if node.is_folded:
+            return path in node.group.files if node.group else path.startswith(node.path)
+        return node.path == path
 
     def on_focus(self) -> None:
         self.marks_cursor = True
@@ -149,10 +156,12 @@ class FileTree(Listing[TreeNode]):
         changed = [section.file for section in sections if section.file]
         all_viewed = all(file.path in viewed for file in changed)
         indent = " " * min(2 * node.depth, width // 4)
+        if node.group:
+            return [overview.tree_row(node.group, node.is_folded, all_viewed, open_findings, width, theme)]
         if node.is_folder:
-            hidden = changed if node.path in self._folded else None
+            hidden = changed if node.is_folded else None
             return [files.folder_row(indent, node.name, hidden, all_viewed, open_findings, width, theme)]
         if reason := self._reasons.get(node.path):
             lead = indent + ("✓ " if all_viewed else "  ")
             return [files.skipped_row(lead, node.name, reason, open_findings, width, theme)]
-        return [files.file_row(indent, changed[0], all_viewed, open_findings, width, theme)]
+        return [files.file_row(indent, node.name, changed[0], all_viewed, open_findings, width, theme)]

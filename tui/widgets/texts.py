@@ -11,7 +11,7 @@ from ...core.model import names
 from ...core.model.session import Session
 from ...core.model.turn import PROVING, Progress, Turn
 from .. import actions
-from ..actions import Action, Handlers
+from ..actions import Action, Handler, Handlers
 from ..appearance import Appearance
 from ..keymap import display
 from ..render import lines, messages
@@ -54,7 +54,18 @@ class Scratchpad(Rows):
         super().__init__(appearance, "scratchpad", "Scratchpad")
         self._session = session
         self._messages = session.messages  # kept, since the session builds them anew each time
+        self._has_all_summaries = False
         self.top = Position(len(self._messages) - 1)
+
+    def handlers(self) -> Handlers:
+        has_several = any(len(message.readings) > 1 for message in self._messages)
+        why_not = None if has_several else "Each review here has only one summary."
+        label = "fewer summaries" if self._has_all_summaries else ""
+        return {actions.ALL_SUMMARIES: Handler(self._toggle_summaries, why_not, label=label)} | super().handlers()
+
+    def _toggle_summaries(self) -> None:
+        self._has_all_summaries = not self._has_all_summaries
+        self.redraw()
 
     def show(self, session: Session) -> None:
         """Update the messages, and scroll to a new one unless the user is reading further up."""
@@ -79,7 +90,7 @@ class Scratchpad(Rows):
         return len(self._messages)
 
     def draw(self, index: int, width: int, theme: RenderTheme) -> list[Line]:
-        drawn = messages.message_lines(self._session, self._messages[index], width, theme)
+        drawn = messages.message_lines(self._session, self._messages[index], self._has_all_summaries, width, theme)
         return drawn if index == self.length - 1 else [*drawn, []]
 
 

@@ -1,0 +1,79 @@
+"""The overview above the diff. The diff follows its cursor, and choosing a row goes to that code."""
+
+from functools import partial
+
+from ..core.model.finding import Place
+from ..core.model.guide import Group
+from ..core.model.spec import Requirement
+from ..core.rules import checklist
+from . import actions
+from .actions import Handler, Handlers
+from .code_browser import CodeBrowser
+from .page import SessionPage
+from .widgets.overview import Overview
+from .widgets.rows import CursorMove, Position, Rows
+
+# On the overview, the footer has room for only these.
+_IN_FOOTER = (actions.NEXT_FINDING, actions.REPLY, actions.POST, actions.STOP_TURN)
+
+
+class OverviewBrowser:
+    def __init__(self, page: SessionPage, code: CodeBrowser) -> None:
+        self._page, self._code = page, code
+        self.pane = Overview(page.appearance, page.model.session)
+        self.pane.show(page.model.session)
+
+    @property
+    def panes(self) -> list[Rows]:
+        """List the pane, unless the review has neither a guide nor a checklist."""
+        return [self.pane] if self.pane.listed else []
+
+    def show(self, may_open: bool) -> None:
+        """Update the overview. With `may_open`, open it if the verdict has only just brought one."""
+        was_offered = bool(self.panes)
+        self.pane.show(self._page.model.session)
+        if self.panes and not was_offered and may_open and not self._code.diff.touched:
+            self.open_at_the_start()
+        elif was_offered and not self.panes and self.pane.has_class("current"):
+            self.pane.remove_class("current")
+            self._page.panes.show(self._code.diff)
+
+    def open_at_the_start(self) -> None:
+        self._code.diff.top = self._code.diff.cursor = Position(0)
+        self._code.diff.redraw()
+        self._code.diff.after_move()
+        self._page.panes.show(self.pane)
+
+    def cursor_moved(self, move: CursorMove) -> None:
+        entry = self.pane.selected
+        if not isinstance(entry, Group | Requirement):
+            return
+        if self._go_to(entry, unfold=move.chosen):
+            if move.chosen:
+                self._page.panes.show(self._code.diff)
+        elif move.chosen and isinstance(entry, Requirement) and entry.place and entry.place.line:
+            self.pane.toggle_code(entry)  # the change does not touch it, so the diff can't show it
+        elif move.chosen and isinstance(entry, Requirement):
+            self._page.tell("The reviewer pointed to no code for this requirement.")
+        elif move.chosen:
+            self._page.tell("The diff has no file of this group. A filter may hide them.")
+
+    def _go_to(self, entry: Group | Requirement, unfold: bool) -> bool:
+        """Move the diff to a group's first file, or to a requirement's finding or code. Tell whether it has that."""
+        if isinstance(entry, Group):
+            return any(self._code.go_to_place(Place(file=path), unfold) for path in entry.files)
+        finding = checklist.finding_for(self._page.model.session, entry)
+        if finding and entry.state == "missing":
+            self._code.select(finding)
+            return True
+        return entry.place is not None and self._code.go_to_place(entry.place, unfold)
+
+    def with_own_handlers(self, others: Handlers) -> Handlers:
+        panes = self._page.panes
+        if not self.pane.has_focus:
+            why_not = (
+                None if self.panes else "Only a review with a spec, or with a guide to many files, has an overview."
+            )
+            return others | {actions.OVERVIEW: Handler(partial(panes.show, self.pane), why_not)}
+        others = {action: it._replace(in_footer=it.in_footer and action in _IN_FOOTER) for action, it in others.items()}
+        return others | {actions.OVERVIEW: Handler(partial(panes.show, self._code.diff), label="hide overview")}
