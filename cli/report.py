@@ -164,7 +164,7 @@ def _verdict(session: Session, review: Message) -> list[str]:
     for reading in digest.shown:
         lines += [
             "",
-            paint(f"{one_line(reading.heading(len(session.snapshot.parts)))}:"),
+            paint(f"{one_line(overview.source_of(review, reading))}:"),
             paint(reading.summary.strip()),
         ]
     if digest.others:

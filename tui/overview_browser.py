@@ -76,4 +76,5 @@ class OverviewBrowser:
             )
             return others | {actions.OVERVIEW: Handler(partial(panes.show, self.pane), why_not)}
         others = {action: it._replace(in_footer=it.in_footer and action in _IN_FOOTER) for action, it in others.items()}
-        return others | {actions.OVERVIEW: Handler(partial(panes.show, self._code.diff), label="hide overview")}
+        first = {actions.CHOOSE: self.pane.handlers()[actions.CHOOSE]}  # so that it leads the footer
+        return first | others | {actions.OVERVIEW: Handler(partial(panes.show, self._code.diff), label="hide overview")}

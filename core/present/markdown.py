@@ -206,7 +206,7 @@ def _positions(session: Session) -> list[tuple[str, str]]:
         return []
     label = "" if session.current_review else f"**Earlier, in round {last.round}, the reviewer said**"
     if digest := overview.digest(session, last):
-        summaries = [_summary(session, last, reading) for reading in digest.shown]
+        summaries = [_summary(last, reading) for reading in digest.shown]
         return [(last.role, paragraphs([label, inline(digest.tally), *summaries]))]
     return [(last.role, paragraphs([label, quoted(last.body, last.author == PERSON)]))]
 
@@ -217,13 +217,12 @@ def _other_summaries(session: Session) -> list[_Section]:
     digest = overview.digest(session, review) if review else None
     if review is None or digest is None or session.outcome() == Outcome.DEADLOCKED:
         return []
-    texts = [_summary(session, review, reading) for reading in digest.others]
+    texts = [_summary(review, reading) for reading in digest.others]
     return [_Section("summary", str(number), text, (7,)) for number, text in enumerate(texts)]
 
 
-def _summary(session: Session, review: Message, reading: Reading) -> str:
-    heading = reading.heading(len(session.round_at(review.round).snapshot.parts))
-    return f"{inline(heading)}:\n{quoted(reading.summary)}"
+def _summary(review: Message, reading: Reading) -> str:
+    return f"{inline(overview.source_of(review, reading))}:\n{quoted(reading.summary)}"
 
 
 def _requirement(session: Session, requirement: Requirement) -> str:

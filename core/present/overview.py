@@ -45,6 +45,14 @@ def digest(session: Session, message: Message) -> Digest | None:
     return Digest(" ".join(_stance(name, message.readings, parts) for name in wording.authors(message)), shown, others)
 
 
+def source_of(message: Message, reading: Reading) -> str:
+    """Say whose summary this is, as briefly as tells it from the others."""
+    if len(wording.authors(message)) == 1:
+        return f"On part {reading.part}"
+    has_parts = any(other.part > 1 for other in message.readings)
+    return names.title(reading.reviewer) + (f" on part {reading.part}" if has_parts else "")
+
+
 def _rank(session: Session, round: int, reading: Reading) -> tuple[bool, int]:
     severities = [
         SEVERITIES.index(finding.severity)

@@ -108,9 +108,8 @@ def finding_for(session: Session, requirement: Requirement) -> Finding | None:
 
 def new_finding(requirement: Requirement, spec_name: str) -> NewFinding:
     """Word the finding for a missing requirement. It cites no file, since the work as a whole lacks it."""
-    quoted = "\n".join(f"> {line}" for line in requirement.quote.strip().splitlines())
-    paragraphs = [f"The spec ({spec_name}) asks for this, and the work lacks it:", quoted, requirement.note.strip()]
-    return NewFinding(severity="major", title=title(requirement.quote), body="\n\n".join(filter(None, paragraphs)))
+    asked = f"The spec ({spec_name}) asks for “{' '.join(requirement.quote.split())}”, and the work lacks that."
+    return NewFinding(severity="major", title=title(requirement.quote), body=f"{asked}\n\n{requirement.note}".strip())
 
 
 def title(quote: str) -> str:

@@ -1,7 +1,6 @@
 """Draw what each side said in a round, for the scratchpad and the deadlock screen."""
 
-from collections.abc import Callable
-
+from rich.style import Style
 from rich.text import Text
 
 from ...core.base.text import count, duration, short_series
@@ -31,9 +30,10 @@ def message_lines(session: Session, message: Message, in_full: bool, width: int,
 
     steps = _steps(session, message, inner, theme)
     if digest := overview.digest(session, message):
-        readings = digest.shown + digest.others if in_full else digest.shown
         rows += wrapped(inline(digest.tally), inner)
-        rows += [[], *_summaries(session, message, readings, markdown.render, inner, theme)]
+        for reading in digest.shown + digest.others if in_full else digest.shown:
+            source = inline((overview.source_of(message, reading), _colour(reading, theme) + theme.bold))
+            rows += [[], *wrapped(source, inner), *markdown.render(reading.summary, inner, theme)]
         if digest.others and not in_full:
             rows += wrapped(inline((f"▸ {digest.others_in_words}", theme.muted)), inner)
     elif message.body.strip():
@@ -50,11 +50,18 @@ def message_lines(session: Session, message: Message, in_full: bool, width: int,
 
 def final_position(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
     """Draw a side's last message word for word, for the deadlock screen."""
-    if len(message.readings) > 1:
-        return _summaries(
-            session, message, round.objections_first(message.readings), markdown.render_source, width, theme
-        )
-    return markdown.render_source(wording.position(message), width, theme)
+    if len(message.readings) < 2:
+        return markdown.render_source(wording.position(message), width, theme)
+    parts = len(session.round_at(message.round).snapshot.parts)
+    return lines.separated(
+        wrapped(inline((reading.heading(parts), _colour(reading, theme) + theme.bold)), width)
+        + markdown.render_source(reading.summary, width, theme)
+        for reading in round.objections_first(message.readings)
+    )
+
+
+def _colour(reading: Reading, theme: RenderTheme) -> Style:
+    return theme.good if reading.verdict == "approve" else theme.warning
 
 
 def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -> list[Line]:
@@ -74,21 +81,3 @@ def _steps(session: Session, message: Message, width: int, theme: RenderTheme) -
     if raised:
         deeds.append(f"{count(len(raised), 'finding')} raised")
     return wrapped(Text(" · ".join(deeds), theme.role[message.role]), width) if deeds else []
-
-
-def _summaries(
-    session: Session,
-    message: Message,
-    readings: list[Reading],
-    render: Callable[[str, int, RenderTheme], list[Line]],
-    width: int,
-    theme: RenderTheme,
-) -> list[Line]:
-    """Draw the summary of each reading under its reviewer's name and verdict."""
-    parts = len(session.round_at(message.round).snapshot.parts)
-    rows: list[Line] = []
-    for reading in readings:
-        colour = theme.good if reading.verdict == "approve" else theme.warning
-        rows += wrapped(inline((reading.heading(parts), colour + theme.bold)), width)
-        rows += [*render(reading.summary, width, theme), []]
-    return rows[:-1]

@@ -28,7 +28,9 @@ def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -
         said = [*said[: most_lines - 1], lines.as_line(Text("… more in the scratchpad", theme.muted))]
     rows += lines.indented(said, "▎ ", theme.role["reviewer"])
     if session.requirements:
-        rows += wrapped(inline(("Spec: ", theme.muted), overview.checklist_tally(session)), width)
+        is_all_met = all(entry.state == "met" and entry.is_in_the_spec for entry in session.requirements)
+        tally = (overview.checklist_tally(session), theme.good if is_all_met else theme.warning)
+        rows += wrapped(inline(("Spec: ", theme.muted), tally), width)
     return rows
 
 
