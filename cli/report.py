@@ -168,7 +168,7 @@ def _verdict(session: Session, review: Message) -> list[str]:
             paint(reading.summary.strip()),
         ]
     if digest.others:
-        lines.append(paint(f"{digest.others_in_words}: negotiator show {session.session_id} --transcript", dim=True))
+        lines.append(paint(f"{digest.others_in_words}: negotiator show {session.session_id}", dim=True))
     return lines
 
 

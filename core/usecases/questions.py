@@ -3,6 +3,8 @@
 from .. import settings, turn_control
 from ..base import agent_table
 from ..base.agent_table import Reviewer
+from ..base.text import clip
+from ..errors import Refusal
 from ..model.finding import PERSON, Place
 from ..model.job import QuestionJob
 from ..model.session import AgentChoice
@@ -41,6 +43,8 @@ def ask(
             guards.require_move(session, Move.NOTE)
             lines = moves.reviewed_lines(store, session, about)
             finding_id, place, judge = None, place_at(about.file, about.line, lines, about.side), session.reviewers[0]
+        elif not about.strip().isalnum():
+            raise Refusal("unknown_finding", f"{clip(about, 200)!r} is neither a finding, such as F1, nor FILE:LINE.")
         else:
             finding = view.require_on_finding(NextAction.ASK, about)
             finding_id, place, judge = finding.id, None, readings.judge_of(session, finding)

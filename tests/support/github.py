@@ -58,6 +58,7 @@ class GitHub:
         self.viewer, self.author = "reviewer", "author"
         self.page_size, self.may_resolve = 100, True
         self.reviews, self.comments, self.resolved = [], [], set()
+        self.issue = {"html_url": self.issue_url, "title": "Safe division", "body": None}  # issue 9
         self.issue_changes = []  # each is a mutation's name and its input
         self.requests = []  # each is a method, a path and what was sent
         self.failures = []  # each is the status, body and headers of one of the next writes, which does nothing
@@ -131,6 +132,8 @@ class GitHub:
                 return 200, {"data": self._graphql(sent["query"], sent.get("variables") or {})}
             case "GET", "git", "commits", commit:
                 return 200, {"sha": commit, "tree": {"sha": self._git("rev-parse", f"{commit}^{{tree}}")}}
+            case "GET", "issues", "9":
+                return 200, self.issue
             case "GET", "pull":
                 return 200, self._pull_request()
             case "GET", "pull", "files":

@@ -11,13 +11,14 @@ from review_negotiator.core.base import files
 from review_negotiator.core.consensus import brief
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.usecases import consensus as consensus_runs
-from review_negotiator.core.usecases import queries, scheduling
+from review_negotiator.core.usecases import queries, questions, scheduling
 from review_negotiator.core.usecases.consensus import start_consensus
 from review_negotiator.demo.story import PLAN, REPORTS
 from review_negotiator.tui import actions
 from tests.support import manual
 from tests.support.model_server import finding, says
 from tests.support.screen import click, dashboard, key, mouse, use_editor
+from tests.support.specs import guided_session
 from tests.support.world import FIXED, until
 
 SEEDS = range(int(os.environ.get("MONKEY_SEEDS", "1")))
@@ -82,8 +83,17 @@ def refuse(*_, **__):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
     ("subject", "first_keys"),
-    [(second_round, ""), (second_round, "r"), (deadlock, ""), (plan, ""), (home, ""), (home, "n"), (consensus, "")],
-    ids=["review", "reply", "deadlock", "plan", "home", "start", "consensus"],
+    [
+        (second_round, ""),
+        (second_round, "r"),
+        (deadlock, ""),
+        (plan, ""),
+        (home, ""),
+        (home, "n"),
+        (consensus, ""),
+        (guided_session, ""),
+    ],
+    ids=["review", "reply", "deadlock", "plan", "home", "start", "consensus", "overview"],
 )
 async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, first_keys, seed):
     opened, chance = subject(world), random.Random(f"{subject.__name__} {first_keys} {seed}")
@@ -91,7 +101,7 @@ async def test_no_burst_of_input_crashes_a_screen(world, monkeypatch, subject, f
     monkeypatch.setattr(scheduling, "start_review", refuse)
     monkeypatch.setattr(scheduling, "start_auto", refuse)
     monkeypatch.setattr(scheduling, "hand", refuse)
-    monkeypatch.setattr(scheduling, "ask", refuse)
+    monkeypatch.setattr(questions, "ask", refuse)
     monkeypatch.setattr(consensus_runs, "start_consensus", refuse)
     monkeypatch.setattr(files, "write_atomically", refuse)
     async with dashboard(opened) as screen:

@@ -38,8 +38,8 @@ class _StartKind(NamedTuple):
 
 _CODE_SOURCES: tuple[SourceKind, ...] = ("worktree", "staged", "commit", "range", "pull_request")
 _KINDS = {
-    "review": _StartKind("Review a change", ("spec", "message", "focus", "reviewer"), _CODE_SOURCES),
-    "plan": _StartKind("Review a plan", ("plan", "spec", "message", "focus", "reviewer")),
+    "review": _StartKind("Review a change", ("message", "focus", "reviewer", "spec"), _CODE_SOURCES),
+    "plan": _StartKind("Review a plan", ("plan", "message", "focus", "reviewer", "spec")),
     "consult": _StartKind("Ask for one opinion", ("question", "reviewer"), (*_CODE_SOURCES, "plan")),
     "debate": _StartKind("Debate a feature, then merge that into a plan", ("feature",)),
     "consensus": _StartKind("Merge reports into a plan", ("reports",)),
@@ -60,11 +60,11 @@ _FIELD_HINTS = {
     "number": "the pull request's, or its URL",
     "plan": "the path of a plan",
     "paths": "only these files and folders (optional)",
-    "spec": "a file, an issue as #12, or an agreed plan's id (optional)",
     "question": "what you want an opinion on",
     "message": "your case for it (optional)",
     "focus": "what to look at most (optional)",
     "reviewer": "your usual one; or a panel, such as codex,claude",
+    "spec": "a file, an issue as #12, or an agreed plan's id (optional)",
     "feature": "what to plan",
     "reports": "an issue number, one combined report, or three files",
 }

@@ -58,7 +58,7 @@ def seated(session, *reviewers):
 
 
 def due(session):
-    return [tuple(assignment) for assignment in readings.due(session)]
+    return [(assignment.reviewer, assignment.part, assignment.findings) for assignment in readings.due(session)]
 
 
 def flags(session):
@@ -227,7 +227,7 @@ def test_no_order_of_readings_and_changes_of_panel_agrees_over_an_unruled_blocke
             id for it in session.current.pending_readings for id in it.given
         ]
         assert all(given_ids.count(finding.id) == 1 for finding in session.open_findings)
-        reviewer, part, _ = data.draw(st.sampled_from(assignments))
+        reviewer, part, *_ = data.draw(st.sampled_from(assignments))
         rulings = {
             it.id: data.draw(st.sampled_from(["resolved", "resolved", "upheld"])) for it in session.open_findings
         }
