@@ -12,11 +12,12 @@ import resvg_py
 
 from review_negotiator.core.model.answer import PROOF_FIELDS
 from review_negotiator.core.model.finding import SCRIPTED
-from review_negotiator.core.usecases import continuing, scheduling
+from review_negotiator.core.usecases import continuing, scheduling, start
 from review_negotiator.core.usecases.scope import Scope
+from review_negotiator.core.usecases.specs import attach
 from review_negotiator.demo import workspace
-from review_negotiator.demo.story import FINDING_SCRIPTS, OPENING, WHY_DEFERRED
-from tests.support import manual
+from review_negotiator.demo.story import CLIENT, FINDING_SCRIPTS, OPENING, RETRY, WHY_DEFERRED
+from tests.support import manual, specs
 from tests.support.model_server import Gate, answers, finding, shell
 from tests.support.proving import with_python
 from tests.support.screen import NARROW, dashboard
@@ -127,6 +128,35 @@ async def show_home():
         await shoot(screen, "start")
 
 
+async def show_the_overview(store, view):
+    """The demo's change with a few more files, checked against a plan."""
+    more = ["docs/retries.md", "tests/test_retry.py", "requirements/dev.txt", "requirements/test.txt"]
+    for name in more:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("# Retries\n")
+    steps = ["Try each call up to three times.", "Back off exponentially.", "Log each failed attempt."]
+    guide = [
+        ("The retry loop", "Every call now goes through it, including charges.", "high", [RETRY, CLIENT]),
+        ("Tests and docs", "They cover the happy path, and promise a time bound.", "normal", ["README.md", *more[:2]]),
+        ("Pinned requirements", "They were generated again.", "mechanical", more[2:]),
+    ]
+    step = specs.checks(
+        "request_changes",
+        specs.requirement(steps[0], "met", RETRY, 9),
+        specs.requirement(steps[1], "met", RETRY, 13),
+        specs.requirement(steps[2], "missing", RETRY, note="Nothing is logged before the pause."),
+        guide=[dict(zip(("title", "why", "risk", "files"), group, strict=True)) for group in guide],
+        summary="This retries failed calls within one time budget. One step of the plan is missing.",
+        findings=[FINDING_SCRIPTS["F2"].finding.model_dump(exclude=PROOF_FIELDS)],
+    )
+    plan = Path.cwd().with_name("plan.md")
+    plan.write_text("\n".join(steps))
+    id = start.start(store, attach(store, start.preview(store, Scope()), str(plan)), OPENING).id
+    specs.posted_by_hand(id, step, author=SCRIPTED)
+    async with dashboard(id, (150, 36)) as screen:
+        await shoot(screen, "overview")
+
+
 async def play_a_panel(world):
     """The demo's change, read by the real agents on scripted models."""
     workspace.make_repository(world.repo)
@@ -152,7 +182,7 @@ if __name__ == "__main__":
         world = with_python(World(Path(folder)))  # so the sandbox is the pinned Codex's, with a HOME of its own
         try:
             with chdir(world.repo), mock.patch.dict(os.environ, world.env | {"COLORTERM": "truecolor"}, clear=True):
-                for story in (play, prove_a_fix):
+                for story in (play, prove_a_fix, show_the_overview):
                     with workspace.temporary_session() as (store, view):
                         asyncio.run(story(store, view))
                 asyncio.run(play_a_panel(world))

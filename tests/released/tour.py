@@ -5,7 +5,7 @@ import re
 import signal
 
 from tests.released.shapes import outline, shape
-from tests.support import manual, posting
+from tests.support import manual, posting, specs
 from tests.support.github import scripted_github
 from tests.support.model_server import Gate, answers, fails, finding, returns, says
 from tests.support.world import FIXED, finish, until
@@ -34,6 +34,7 @@ class Tour:
         self._to_agreement()
         self._through_failures()
         self._to_advice()
+        self._against_a_spec()
         self._to_consensus()
         self._tidying_up()
         until(lambda: not world.processes())
@@ -55,6 +56,9 @@ class Tour:
         )
         sent = {
             "codex as reviewer": self.world.codex.requests[0].body["text"]["format"]["schema"],
+            "codex with a spec": next(it for it in self.world.codex.requests if specs.SPEC in it.text).body["text"][
+                "format"
+            ]["schema"],
             "claude as reviewer": reviewing,
             "claude as proposer": proposing,
         }
@@ -128,6 +132,17 @@ class Tour:
         self.world.claude.script(answers("request_changes", findings=[finding(file=None, line=1, quote="Safe")]))
         outside = self.world.folder / "tmp"  # no branch, and no base
         self._run("consult, advised", "session", "consult", "Safe?", "--reviewer", "claude", cwd=outside)
+
+    def _against_a_spec(self):
+        spec = self.world.folder / "spec.md"
+        spec.write_text(specs.SPEC)
+        reported = specs.DIVIDES, specs.LACKS_ZERO, specs.requirement("Be fast.", "unclear")
+        self.world.codex.script(specs.checks("request_changes", *reported), says("Because."))
+        self._run("review, dry run with a spec", "dry run", "review", "--spec", spec, "--dry-run")
+        self._run("review, with a spec", "session", "review", "--spec", spec)
+        self._run("export, SARIF with a spec", "sarif", "export", "--format", "sarif")
+        self._run("ask, about a line", "question", "ask", "calc.py:1", "Why?")
+        self._run("delete, with a spec", "delete", "delete")
 
     def _to_consensus(self):
         reports = [self.world.write(f"issue-7-{role}.md", "# Feature: Dark mode\n") for role in ("a", "b", "c")]

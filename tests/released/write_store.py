@@ -11,6 +11,7 @@ from review_negotiator.core.model.round import Response
 from review_negotiator.core.usecases import fixes, moves, personal
 from tests.released.pinning import living_in
 from tests.released.stored import FILE, NEUTRAL, STORES, contents, relocate
+from tests.support import specs
 from tests.support.github import scripted_github
 from tests.support.model_server import answers, fails, finding, returns, says, shell
 from tests.support.proving import provable, with_python
@@ -102,6 +103,11 @@ def _sessions(world):
 
     doubt = answers("request_changes", findings=[finding("No backup", file=None, line=1, quote="Drop the table.")])
     begin("plan", 10, doubt, "review", "--plan", "plan.md", files={"plan.md": "Drop the table.\n"})
+
+    (world.folder / "spec.md").write_text(specs.SPEC)
+    checked = specs.checks("request_changes", specs.DIVIDES, specs.LACKS_ZERO, guide=[specs.group("Core", "calc.py")])
+    id = begin("spec", 10, checked, "review", "--spec", "../spec.md", "--token-budget", "1000000")
+    run(0, says("Nobody does."), "ask", id, "calc.py:1", "Who calls this?")
 
     begin("taken_over", 10, objection, "review")
     cases["inherited"] = cases["taken_over"] | {"id": run(10, upheld, "review", "--new")}

@@ -34,8 +34,8 @@ def started(text=SPEC, scope=None, **options):
     return start.start(current_store(), work, **options).id
 
 
-def posted_by_hand(id, step):
-    return moves.post_review(current_store(), id, Answer.model_validate(step.structured), "codex").session
+def posted_by_hand(id, step, author="codex"):
+    return moves.post_review(current_store(), id, Answer.model_validate(step.structured), author).session
 
 
 def guided_session(world, findings=None):
