@@ -44,6 +44,13 @@ class ChooseAgents:
 
 
 @dataclass(frozen=True)
+class SetBudget:
+    """The session gets a token budget, or another one. 0 is no limit."""
+
+    tokens: int
+
+
+@dataclass(frozen=True)
 class Review:
     """One reading has come in: a reviewer's answer, with its quotes and paths looked up."""
 
@@ -171,4 +178,4 @@ class Close:
 Note = Ask | Hand | FindingEdit  # these only add to a finding's history
 # These are refused once their round is over.
 RoundEvent = Propose | Recapture | Review | JoinReadings | Comment | RecordRun | Inherit
-Event = RoundEvent | Note | RecordComparison | ChooseAgents | Decide | Extend | HandOn | ForgetHeirs | Close
+Event = RoundEvent | Note | RecordComparison | ChooseAgents | SetBudget | Decide | Extend | HandOn | ForgetHeirs | Close

@@ -33,6 +33,7 @@ from .events import (
     RecordRun,
     Review,
     RoundEvent,
+    SetBudget,
 )
 from .guards import Hint, NextAction, Obstacle, Situation
 from .transitions import TRANSITIONS, Move
@@ -88,7 +89,7 @@ def _move_asked_for(session: Session, event: Event) -> Move:
             return Move.DECIDE if session.status in (Status.DEADLOCKED, Status.CLOSED) else Move.WAIVE
         case Comment():
             return Move.COMMENT
-        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison():
+        case Ask() | Hand() | FindingEdit() | RecordRun() | RecordComparison() | SetBudget():
             return Move.NOTE
         case HandOn() | ForgetHeirs():
             return Move.HAND_ON
@@ -115,6 +116,8 @@ def _record(session: Session, event: Event) -> None:
         case ChooseAgents():
             session.choice = event.choice
             readings.set_reviewers(session, event.reviewers)
+        case SetBudget():
+            session.choice.token_budget = event.tokens
         case Review():
             readings.add(session, event)
         case Decide():
