@@ -1,17 +1,21 @@
 """Printing what `negotiator review` would do, for `--dry-run`."""
 
-from ..core.base.text import one_line
-from ..core.present import source_wording
+from ..core.base.text import count, one_line, tokens
+from ..core.present import source_wording, wording
 from ..core.store.database import Store
+from ..core.usecases import specs
 from ..core.usecases.continuing import Plan
+from ..core.usecases.estimate import Estimate, estimate
 from . import report, terminal
 
 
-def print_plan(store: Store, plan: Plan, as_json: bool) -> None:
+def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool = False) -> None:
     preview, choice = plan.work, plan.request.choice
     continued = plan.continued
+    cost = estimate(store, plan)
     if as_json:
-        terminal.say_json(preview.as_json() | {"continues": continued.session_id if continued else None})
+        continues = {"continues": continued.session_id if continued else None}
+        terminal.say_json(preview.as_json() | continues | cost.as_json())
         return
     lines = [f"Would review {one_line(preview.describe(choice))}:"]
     if continued:
@@ -25,4 +29,24 @@ def print_plan(store: Store, plan: Plan, as_json: bool) -> None:
     lines += report.warning_lines(preview.warnings)
     if proof_notice := preview.proof_notice(choice):
         lines.append(proof_notice)
+    if plan.step.starts_a_session and (agreed := specs.agreed_plan(store, preview)):
+        lines.append(terminal.paint(wording.agreed_plan(agreed, f"add --spec {agreed.session_id}"), "cyan"))
+    if preview.files or continued:
+        lines += _cost_lines(cost, auto)
     terminal.say(*lines)
+
+
+def _cost_lines(cost: Estimate, auto: bool) -> list[str]:
+    if cost.refusal:
+        return [terminal.paint(f"It would be refused. {cost.refusal.message}", "yellow")]
+    lines = ["Estimate: 0 calls."]
+    if cost.calls:
+        lines = [
+            f"Estimate: {count(cost.calls, 'call')}, with about {tokens(cost.input_tokens)} of input.",
+            "An agent's own system prompt and its tool calls add more, and can multiply that.",
+        ]
+    if cost.token_budget:
+        lines.append(f"The session has used {cost.used_tokens:,} of its budget of {cost.token_budget:,} tokens.")
+    if auto:
+        lines.append("That leaves out the turns that --auto goes on to take.")
+    return lines

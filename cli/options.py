@@ -32,7 +32,7 @@ _Function = Callable[..., Any]
 _Decorator = Callable[[_Function], _Function]
 
 # These options only tune a command, so a user may repeat one to override the value in a shell alias.
-_OVERRIDABLE = ("model", "effort", "timeout", "max_rounds", "max_parts", "format", "limit")
+_OVERRIDABLE = ("model", "effort", "timeout", "max_rounds", "max_parts", "token_budget", "format", "limit")
 
 
 # Declaring commands and options

@@ -11,6 +11,7 @@ from ..core.errors import Refusal
 from ..core.model import names
 from ..core.model.session import Status
 from ..core.model.turn import Progress, Turn, TurnError
+from ..core.present import cost
 from ..core.store.database import Store
 from ..core.usecases import personal, queries
 from ..core.views import ConsensusRun, View
@@ -95,7 +96,7 @@ def follow_consensus(store: Store, run: ConsensusRun, *, as_json: bool, dashboar
         return terminal.FAILED
 
     path = os.path.relpath(job.plan_file)
-    terminal.note(f"Wrote the plan in {duration(turn.seconds)}, with {tokens(turn.usage.total)}.")
+    terminal.note(f"Wrote the plan in {duration(turn.seconds)}, with {', '.join(cost.facts(turn.usage)) or tokens(0)}.")
     for section in job.result.missing_sections:
         terminal.warn(f"The plan has no {section} section.")
     if as_json:

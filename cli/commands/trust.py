@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ...core.base.text import clip, count, duration, one_line, tokens
+from ...core.base.text import one_line
 from ...core.errors import Refusal
 from ...core.git import location
 from ...core.store.database import Store
@@ -15,13 +15,9 @@ from .. import options, terminal
 from ..terminal import paint
 
 if TYPE_CHECKING:
-    from ...core.rules.stats import TrackRecord
     from ...core.usecases.post import Post
 
 _MAX_CHANGED_FILES_LISTED = 20
-_MIN_SESSIONS_TO_RANK = 30  # with fewer, one session can move a percentage by several points
-_OUTCOMES = ("fixed", "withdrawn", "overruled", "deferred", "open")
-_PROOF_OUTCOMES = ("reproduced", "proved_fixed", "not_reproduced", "could_not_run")
 
 
 @options.subcommand(
@@ -139,74 +135,27 @@ def _post_lines(post: Post) -> list[str]:
     return lines
 
 
-@options.subcommand("stats", "negotiator stats", "negotiator stats --all --json")
+@options.subcommand(
+    "stats", "negotiator stats", "negotiator stats --all --since 7d", "negotiator stats --role proposer --json"
+)
 @click.option("--all", "everywhere", is_flag=True, help="Count every repository's sessions, from any folder.")
+@click.option("--since", metavar="DATE|SPAN", help="Count from a date (YYYY-MM-DD), or the last 12h, 7d or 4w.")
+@click.option("--role", type=options.ROLE, help="Show only one side. --json lists the reviewers unless you choose.")
 @options.as_json
-def stats_command(store: Store, everywhere: bool, as_json: bool) -> None:
-    """Show what became of each reviewer's findings.
+def stats_command(store: Store, everywhere: bool, since: str | None, role: str | None, as_json: bool) -> None:
+    """Show what each agent used, and what became of the findings.
 
     It counts how arguments ended, which is not who was right.
     """
-    from ...core.rules import stats
-    from ...core.usecases.queries import reviewer_stats
+    from ...core.usecases import stats
+    from .. import stats_report
 
-    root = None if everywhere else location.locate(Path()).root
-    records = reviewer_stats(store, root)
+    start = None if since is None else stats.parse_since(since)
+    tally = stats.tally(store, None if everywhere else location.locate(Path()).root, start)
     if as_json:
-        terminal.say_json([_record_as_json(record) for record in records])
-        return
-    sessions = stats.sessions_behind(records)
-    if not sessions:
-        elsewhere = "" if everywhere else ", or see `negotiator stats --all`"
-        terminal.say(f"No review has been answered here yet. Start one with `negotiator review`{elsewhere}.")
-        return
-
-    for record in records:
-        terminal.say(*_record_lines(record), "")
-    where = "" if everywhere else " in this work tree"
-    basis = f"From {count(sessions, 'session')}{where}."
-    if sessions < _MIN_SESSIONS_TO_RANK:
-        basis += " That is too few to rank reviewers by."
-    terminal.say(basis, paint("These are how arguments ended, which is not who was right.", dim=True))
-
-
-def _record_lines(record: TrackRecord) -> list[str]:
-    from ...core.model import names
-
-    name = names.title(record.reviewer)
-    if record.model:
-        name += f" ({clip(record.model, 40)})"
-    facts = [count(len(record.sessions), "review"), count(record.raised, "finding")]
-    if total_tokens := record.input_tokens + record.output_tokens:
-        facts.append(tokens(total_tokens))
-    if record.median_seconds is not None:
-        facts.append(f"median {duration(record.median_seconds)} a reading")
-    lines = [f"{paint(one_line(name), bold=True)}  {' · '.join(facts)}"]
-
-    for outcome, number in _counts(record).items():
-        label = "still open" if outcome == "open" else outcome.replace("_", " ")
-        if number:
-            lines.append(f"  {label:<16}{number:>5,}  {number / record.raised:>4.0%}")
-    return lines
-
-
-def _counts(record: TrackRecord) -> dict[str, int]:
-    """Count the findings that ended in each way, by the names that JSON uses."""
-    counts = {outcome: record.outcomes[outcome] for outcome in _OUTCOMES} | {"quote_not_found": record.quote_not_found}
-    return counts | {outcome: record.proofs[outcome] for outcome in _PROOF_OUTCOMES}
-
-
-def _record_as_json(record: TrackRecord) -> dict[str, Any]:
-    return {
-        "reviewer": record.reviewer,
-        "model": record.model,
-        "reviews": len(record.sessions),
-        "raised": record.raised,
-        **_counts(record),
-        "input_tokens": record.input_tokens,
-        "output_tokens": record.output_tokens,
-        "median_seconds": record.median_seconds,
-    }
+        terminal.say_json(stats_report.as_json(tally, role))
+    else:
+        terminal.say(*stats_report.as_text(tally, role, everywhere, start))
 
 
 COMMANDS = (check_command, export_command, post_command, stats_command)

@@ -191,7 +191,7 @@ class ClaudeEvents:
                 self._has_read_tool = "Read" in tools
             case {"type": "result"}:
                 self._result = event
-                self._host.add_usage(_usage(event))
+                self._host.add_usage(_usage(event), _cost(event))
             case {"type": "system", "subtype": "api_retry"}:
                 self._on_retry(event)
             case {"type": "system", "subtype": "model_fallback" | "permission_denied" as subtype}:
@@ -310,6 +310,15 @@ def _usage(message: Table) -> Usage:
     uncached = (counts.get("input_tokens") or 0) + (counts.get("cache_creation_input_tokens") or 0)
     output = counts.get("output_tokens") or 0
     return Usage(input_tokens=uncached + cached, cached_input_tokens=cached, output_tokens=output)
+
+
+def _cost(result: Table) -> float | None:
+    """Return the call's price in US dollars, unless Claude Code guessed it, as it does for a model it does not know."""
+    models = subtable(result, "modelUsage")
+    if any(subtable(models, name).get("costBasis") in (None, "unknown") for name in models):
+        return None
+    cost = result.get("total_cost_usd")
+    return cost if isinstance(cost, int | float) else None
 
 
 # --restricted ignores the settings files, so we read them and pass on the parts that must apply.

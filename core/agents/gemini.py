@@ -102,10 +102,14 @@ _SYSTEM_PROMPT = (
 async def run(request: Request, host: Host) -> str:
     events = GeminiEvents(host, request.folder)
     with private_home(request, host.workspace) as home:
-        async with connect(home, request.model, host) as gemini:
-            await gemini.initialize()
-            session = await gemini.new_session(request.folder)
-            result = await gemini.prompt(session, request.prompt, events.receive)
+        try:
+            async with connect(home, request.model, host) as gemini:
+                await gemini.initialize()
+                session = await gemini.new_session(request.folder)
+                result = await gemini.prompt(session, request.prompt, events.receive)
+        except Refusal:  # Gemini reports no total for a call that fails, whatever it had used by then
+            host.add_usage(Usage(input_tokens=sum(reply.input_tokens for reply in _read_recording(home / _RECORDING))))
+            raise
         return events.final_answer(result, _read_recording(home / _RECORDING))
 
 

@@ -81,7 +81,8 @@ class Host(Protocol):
     def note_first_request(self, usage: Usage) -> None:
         """Report the first request's token count, which shows whether the prompt was cut."""
 
-    def add_usage(self, usage: Usage) -> None: ...
+    def add_usage(self, usage: Usage, cost_usd: float | None = None) -> None:
+        """Report the tokens that a call used, even if it failed, and its price if the agent itself gives one."""
 
     async def write(self, name: str, content: bytes) -> Path:
         """Write a file in the workspace, and return its path."""

@@ -14,7 +14,6 @@ the second time:
 
 import json
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -31,6 +30,10 @@ from ..errors import Refusal
 from ..model import names
 from ..model.answer import NewFinding
 from ..model.turn import ProgressKind, ProgressState, Usage
+from ..prompts.schemas import describe_format
+from ..prompts.schemas import strict_schema as strict_schema
+from ..rules import budget
+from ..store import sessions, turns
 from .context import TurnContext, storable
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -77,7 +80,7 @@ class Caller:
 
     async def ask(self, request: Request) -> str:
         """Make one fresh call of the agent, and return its final message, which may be empty."""
-        prompt = request.prompt + _describe_format(request.schema)
+        prompt = request.prompt + describe_format(request.schema)
         if len(prompt) > limits.PROMPT_CHARS:
             raise Refusal(
                 "too_large",
@@ -86,9 +89,24 @@ class Caller:
             )
         request = replace(request, prompt=prompt, model=self.model, effort=self._context.turn.effort)
         self._first_request_usage = Usage()
+        self._require_budget()
+        self._record(Usage(unpriced_calls=1))  # now, since a call that is stopped reports nothing
         answer = await self._context.agents[self.agent].run(request, self)
         require_uncut_prompt(self.agent, request, self._first_request_usage)
         return request.without_checkout_path(answer)
+
+    def _require_budget(self) -> None:
+        """Refuse the call if the session has used its token budget. A consensus run has no session, and so none."""
+        if session_id := self._context.turn.session_id:
+            with self._context.store.reading() as db:
+                used = sum((turn.usage for turn in turns.in_session(db, session_id)), Usage())
+                budget.require_left(sessions.load(db, session_id), used)
+
+    def _record(self, usage: Usage) -> None:
+        with self._context.updating() as (_, turn):
+            turn.usage += usage
+            if self._reading is not None:
+                turn.readings[self._reading].usage += usage
 
     def retry_or_raise(self, request: Request, answer: str, refusal: Refusal) -> Request:
         """Return a request that tells the agent why its answer was refused, and asks again.
@@ -136,11 +154,10 @@ class Caller:
     def note_first_request(self, usage: Usage) -> None:
         self._first_request_usage = usage
 
-    def add_usage(self, usage: Usage) -> None:
-        with self._context.updating() as (_, turn):
-            turn.usage += usage
-            if self._reading is not None:
-                turn.readings[self._reading].usage += usage
+    def add_usage(self, usage: Usage, cost_usd: float | None = None) -> None:
+        if cost_usd is not None:
+            usage += Usage(reported_usd=cost_usd, priced_tokens=usage.total, unpriced_calls=-1)
+        self._record(usage)
 
     async def write(self, name: str, content: bytes) -> Path:
         return await self._context.write(name, content)
@@ -186,39 +203,6 @@ def _fewest_tokens(text: str) -> int:
 
 
 # Answers in JSON
-
-
-def strict_schema(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, Any]:
-    """Return a model's JSON schema, without the named fields, in the form that OpenAI's strict mode accepts.
-
-    References are inlined, every property is required, and no other property is allowed.
-    """
-    root = model.model_json_schema()
-
-    def convert(node: dict[str, Any]) -> dict[str, Any]:
-        if "$ref" in node:
-            node = root["$defs"][node["$ref"].rpartition("/")[2]] | node
-        strict = {key: value for key, value in node.items() if key not in ("$ref", "$defs", "default", "title")}
-        if "properties" in node:
-            properties = {name: convert(value) for name, value in node["properties"].items() if name not in without}
-            strict |= {"properties": properties, "required": list(properties), "additionalProperties": False}
-        if "items" in node:
-            strict["items"] = convert(node["items"])
-        if "anyOf" in node:
-            strict["anyOf"] = [convert(option) for option in node["anyOf"]]
-        return strict
-
-    return convert(root)
-
-
-def _describe_format(schema: dict[str, Any] | None) -> str:
-    """Describe the schema in the prompt too, since some servers ignore the request's schema."""
-    if schema is None:
-        return ""
-    return (
-        "\n\n# The format of your answer\n\nWhen you have finished, answer with one JSON object that fits this schema, "
-        f"and no other text. If you have a tool for structured output, answer through it.\n\n{json.dumps(schema)}"
-    )
 
 
 def parse(raw: str, shape: type[Shape]) -> tuple[Shape, str]:

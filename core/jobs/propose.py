@@ -26,6 +26,7 @@ from ..model.round import Disposition
 from ..model.session import Session
 from ..model.source import PartLimits, PlanSource
 from ..prompts import build, guidance
+from ..prompts.schemas import strict_schema
 from ..prompts.sections import Attachments
 from ..rules import ledger, machine
 from ..rules.events import Propose
@@ -35,7 +36,7 @@ from ..store import drafts
 from ..store.database import Connection
 from ..store.pending_edits import PendingEdit
 from ..usecases import access, briefing, file_edits, personal, replies, scheduling, transactions
-from .answers import Caller, parse, strict_schema
+from .answers import Caller, parse
 from .context import TurnContext
 
 _BOM = codecs.BOM_UTF8.decode()

@@ -18,13 +18,17 @@ ProgressState = Literal["running", "done", "failed"]
 ReadingState = Literal["waiting", "running", "done", "failed", "stopped", "kept"]  # "kept" is from an earlier turn
 
 PROVING = "Proof is running"
+OVER_BUDGET = "over_budget"  # an error code
 _ACTIVITIES = {"reviewer": "reviewing", "proposer": "answering", "consensus": "planning", "question": "thinking"}
 
 
 class Usage(Model):
-    input_tokens: int = 0
+    input_tokens: int = 0  # including the cached ones
     cached_input_tokens: int = 0
     output_tokens: int = 0
+    reported_usd: float = 0  # it may cover only some of the calls. `cost_usd` is the total
+    priced_tokens: int = 0  # the tokens that it covers, which are never those that an earlier release counted
+    unpriced_calls: int = 0  # the calls that have begun, and reported no price
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: count + getattr(other, name) for name, count in self})
@@ -32,6 +36,13 @@ class Usage(Model):
     @property
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    @property
+    def cost_usd(self) -> float | None:
+        """Return the price of all these calls, or None unless an agent reported one for each."""
+        if self.unpriced_calls or not self.total or self.priced_tokens != self.total:
+            return None
+        return round(self.reported_usd, 6)
 
 
 class TurnError(Model):
@@ -156,9 +167,15 @@ class Turn(Model):
         return self.state in ("failed", "cancelled")
 
     @property
+    def is_over_budget(self) -> bool:
+        return self.error is not None and self.error.code == OVER_BUDGET
+
+    @property
     def ending(self) -> str:
         """Say how a turn that failed or was cancelled ended, and what that means for the session."""
         how = f"failed ({self.error.code})" if self.error else "was cancelled"
+        if self.is_over_budget:
+            how = f"stopped at the token budget ({OVER_BUDGET})"
         # The last reading to come in posts the verdict.
         has_read = any(reading.state == "done" for reading in self.readings)
         if has_read and all(reading.is_finished for reading in self.readings):

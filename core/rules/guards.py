@@ -246,7 +246,7 @@ def next_actions(situation: Situation) -> NextActions:
     """Try every action's guard, and choose the actions to suggest."""
     session, failed_turn = situation.session, situation.failed_turn
     fallback = None
-    if failed_turn and failed_turn.role == "reviewer" and not session.is_panel:
+    if failed_turn and failed_turn.role == "reviewer" and not session.is_panel and not failed_turn.is_over_budget:
         fallback = agent_table.fallback_for(failed_turn.agent)
     return NextActions(
         why_not={action: why_not(action, situation) for action in NextAction},
@@ -287,8 +287,10 @@ def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAct
 
 def _reviewers_that_did_not_fail(situation: Situation) -> list[str]:
     """List the rest of a panel after some of its reviewers failed. The list is empty if none failed, or all did."""
-    failed = situation.failed_turn.failed_reviewers if situation.failed_turn else []
-    rest = [name for name in situation.session.reviewers if name not in failed]
+    turn = situation.failed_turn
+    if turn is None or turn.is_over_budget:  # that is no reviewer's fault
+        return []
+    rest = [name for name in situation.session.reviewers if name not in turn.failed_reviewers]
     return [] if rest == situation.session.reviewers else rest
 
 

@@ -1,13 +1,15 @@
-"""Each reviewer's record: what became of its findings. It counts how arguments ended, not who was right."""
+"""Each agent's tokens, and what became of the findings. It counts how arguments ended, not who was right."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from statistics import median
 
 from ..base.agent_table import Reviewer
 from ..model.finding import Finding
 from ..model.session import Session
+from ..model.turn import ReadingProgress, Turn, Usage
 from . import proof_state
 
 
@@ -20,8 +22,7 @@ class TrackRecord:
     outcomes: Counter[str] = field(default_factory=Counter)  # fixed, withdrawn, overruled, deferred or open
     quote_not_found: int = 0
     proofs: Counter[str] = field(default_factory=Counter)  # reproduced, not_reproduced, could_not_run, proved_fixed
-    input_tokens: int = 0
-    output_tokens: int = 0
+    usage: Usage = field(default_factory=Usage)  # of its readings and questions, failed or not
     seconds: list[float] = field(default_factory=list)  # of each reading
 
     @property
@@ -29,38 +30,94 @@ class TrackRecord:
         return median(self.seconds) if self.seconds else None
 
 
+@dataclass
+class ProposerRecord:
+    """The turns that we had an agent take, under `auto` or on findings that were handed to it."""
+
+    proposer: str
+    model: str | None
+    sessions: set[str] = field(default_factory=set)
+    turns: int = 0
+    responses: Counter[str] = field(default_factory=Counter)  # fixed or pushback, in the rounds that it opened
+    usage: Usage = field(default_factory=Usage)
+
+
 class Tally:
-    """Adds up sessions into one track record for each agent and model."""
+    """Adds up sessions into one record for each role, agent and model. It leaves out what happened before `since`."""
 
-    def __init__(self) -> None:
-        self._records: dict[tuple[str, str | None], TrackRecord] = {}
+    def __init__(self, since: datetime | None = None) -> None:
+        self._since = since
+        self._reviewers: dict[tuple[str, str | None], TrackRecord] = {}
+        self._proposers: dict[tuple[str, str | None], ProposerRecord] = {}
 
-    def record_for(self, name: str, model: str | None) -> TrackRecord:
+    def add(self, session: Session, turns: Iterable[Turn]) -> None:
+        self._add_reviews(session)
+        for turn in turns:
+            if not self._counts(turn.started_at):
+                continue
+            if turn.role == "proposer":
+                self._add_proposer_turn(session, turn)
+                continue
+            for call in _reviewer_calls(turn):
+                if call.usage.total or call.usage.unpriced_calls:
+                    self._reviewer(call.reviewer, call.model).usage += call.usage
+
+    def reviewers(self) -> list[TrackRecord]:
+        """List the reviewers that answered or used tokens, the most used first."""
+        records = [
+            record for record in self._reviewers.values() if record.sessions or record.raised or record.usage.total
+        ]
+        return sorted(records, key=lambda record: (-len(record.sessions), record.reviewer, record.model or ""))
+
+    def proposers(self) -> list[ProposerRecord]:
+        """List the proposer agents, the most used first."""
+        return sorted(self._proposers.values(), key=lambda record: (-record.turns, record.proposer, record.model or ""))
+
+    def _counts(self, moment: datetime) -> bool:
+        return self._since is None or moment >= self._since
+
+    def _reviewer(self, name: str, model: str | None) -> TrackRecord:
         agent = Reviewer.named(name).agent
-        return self._records.setdefault((agent, model), TrackRecord(agent, model))
+        return self._reviewers.setdefault((agent, model), TrackRecord(agent, model))
 
-    def add(self, session: Session) -> None:
-        models = {}
+    def _add_reviews(self, session: Session) -> None:
+        readings = {}
         for round in session.rounds:
             for reading in round.readings:
-                models[round.number, reading.reviewer, reading.part] = reading.model
-                record = self.record_for(reading.reviewer, reading.model)
+                readings[round.number, reading.reviewer, reading.part] = reading
+                if not self._counts(reading.at):
+                    continue
+                record = self._reviewer(reading.reviewer, reading.model)
                 record.sessions.add(session.session_id)
                 if reading.seconds is not None:
                     record.seconds.append(reading.seconds)
         for finding in session.findings:
             if not finding.is_from_a_reviewer or finding.heirs:  # an inherited finding is counted where it ends
                 continue
-            record = self.record_for(finding.raised_by, models.get((finding.round, finding.raised_by, finding.part)))
+            source = readings.get((finding.round, finding.raised_by, finding.part))
+            if not self._counts(source.at if source else session.round_at(finding.round).proposal.at):
+                continue
+            record = self._reviewer(finding.raised_by, source.model if source else None)
             record.raised += 1
             record.outcomes[_outcome(session, finding)] += 1
             record.quote_not_found += finding.evidence == "unverified"
             record.proofs.update(_proof_outcomes(session, finding))
 
-    def records(self) -> list[TrackRecord]:
-        """List the track records, the most used first."""
-        records = self._records.values()
-        return sorted(records, key=lambda record: (-len(record.sessions), record.reviewer, record.model or ""))
+    def _add_proposer_turn(self, session: Session, turn: Turn) -> None:
+        if turn.is_over_budget and not turn.usage.total:  # it made no call
+            return
+        record = self._proposers.setdefault((turn.agent, turn.model), ProposerRecord(turn.agent, turn.model))
+        record.sessions.add(session.session_id)
+        record.turns += 1
+        record.usage += turn.usage
+        if turn.state == "succeeded" and turn.round and not turn.handed:  # a person may edit what it left in the draft
+            record.responses.update(response.disposition for response in session.responses_in(turn.round))
+
+
+def _reviewer_calls(turn: Turn) -> list[ReadingProgress]:
+    if not turn.readings:  # a question, or a turn of release 0.1, is one call
+        return [ReadingProgress(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
+    return turn.readings
 
 
 def _outcome(session: Session, finding: Finding) -> str:
@@ -79,5 +136,5 @@ def _proof_outcomes(session: Session, finding: Finding) -> list[str]:
     return ["reproduced", "proved_fixed"] if proof.state == "fixed" else ["reproduced"]
 
 
-def sessions_behind(records: Iterable[TrackRecord]) -> int:
+def sessions_behind(records: Iterable[TrackRecord | ProposerRecord]) -> int:
     return len({id for record in records for id in record.sessions})

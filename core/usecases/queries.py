@@ -19,8 +19,7 @@ from ..model.finding import Finding
 from ..model.job import ConsensusJob
 from ..model.session import Session, Status
 from ..model.source import Span
-from ..model.turn import Progress, ReadingProgress, Turn
-from ..rules.stats import Tally, TrackRecord
+from ..model.turn import Progress, Turn
 from ..store import pending_edits, sessions, snapshots, turns
 from ..store.database import Connection, Store
 from ..views import ConsensusRun, View
@@ -177,27 +176,6 @@ def deferred(store: Store, root: Path | None) -> list[tuple[Session, Finding]]:
                 (session, finding) for finding in session.waived_findings if session.waiver(finding) == "deferred"
             ]
     return found
-
-
-def reviewer_stats(store: Store, root: Path | None) -> list[TrackRecord]:
-    """Add up each reviewer's record in one work tree or in all. The tokens of failed readings count too."""
-    tally = Tally()
-    with store.reading() as db:
-        for id in sessions.listed(db, str(root) if root else None, limit=None):
-            tally.add(sessions.load(db, id))
-            calls = [call for turn in turns.in_session(db, id) for call in _reviewer_calls(turn)]
-            for call in calls:
-                if call.usage.total:
-                    record = tally.record_for(call.reviewer, call.model)
-                    record.input_tokens += call.usage.input_tokens
-                    record.output_tokens += call.usage.output_tokens
-    return tally.records()
-
-
-def _reviewer_calls(turn: Turn) -> list[ReadingProgress]:
-    if turn.role != "proposer" and not turn.readings:  # a question, or a turn of release 0.1, is one call
-        return [ReadingProgress(reviewer=turn.agent, part=1, model=turn.model, usage=turn.usage)]
-    return turn.readings
 
 
 # Waiting for turns

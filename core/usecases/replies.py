@@ -25,7 +25,7 @@ from ..sources import team
 from ..store import sessions
 from ..store.database import Store
 from ..views import PreparedReply, View
-from . import inheritance, queries, scheduling
+from . import budget, inheritance, queries, scheduling
 from .transactions import acting_on, apply_with_snapshot, require_between_turns
 
 Warn = Callable[[str], None]
@@ -64,6 +64,7 @@ def reply(
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         message, capture, cautions, bequests = preview_reply(store, session, message, revised_plan, head)
         inheritance.require_allowed(session, bequests, settings.combine(session, choice or AgentChoice()), author)
+        budget.require_left(view, choice.token_budget if choice else None, author)
         if warn:
             for caution in cautions:
                 warn(caution)

@@ -4,7 +4,8 @@ Nothing here waits for an agent. Each function builds a `Turn` and gives it to `
 detached worker (core/worker.py). The worker runs the turn's job from core/jobs, and writes the result to the store.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from .. import settings, sources, turn_control
@@ -17,6 +18,7 @@ from ..model.job import ProposeJob, QuestionJob, ReviewJob
 from ..model.session import AgentChoice, Session, Status
 from ..model.turn import ReadingProgress, Turn
 from ..rules import authority, claims, guards, readings
+from ..rules.budget import require_left
 from ..rules.events import ChooseAgents, Hand, Recapture
 from ..rules.guards import NextAction
 from ..rules.seen import Seen
@@ -25,7 +27,7 @@ from ..settings import Settings
 from ..store import sessions, turns
 from ..store.database import Connection, Store
 from ..views import View
-from . import inheritance, proofs, queries
+from . import budget, inheritance, proofs, queries
 from .transactions import acting_on, apply_with_snapshot, between_turns
 
 # The reviewer's turn
@@ -43,16 +45,37 @@ def start_review(
 
     `just_captured` says that the round's snapshot was taken a moment ago, and need not be taken again.
     """
+    options, author = options or AgentChoice(), author or installed.caller()
     with acting_on(store, session_id) as view:
         if view.running:
-            return view
+            return budget.record(store, view, options.token_budget, author)
         view.require(NextAction.REVIEW)
-        _launch(store, view, options or AgentChoice(), author or installed.caller(), just_captured, auto=False)
+        _launch(store, view, options, author, just_captured, auto=False)
     return queries.get(store, session_id)
+
+
+def rehearse_review(
+    copy: Store, session_id: str, options: AgentChoice, author: str, just_captured: bool
+) -> Turn | None:
+    """Do all that `start_review` does in a copy of the store, but return the turn instead of launching it."""
+    with _preparing_turn(copy, queries.get(copy, session_id), options, author, just_captured, auto=False) as (_, turn):
+        return turn
 
 
 def _launch(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool) -> None:
     """Launch the next turn, for the side whose move it is."""
+    with _preparing_turn(store, view, options, author, just_captured, auto) as (db, turn):
+        if turn:
+            turn_control.launch(db, turn)
+
+
+@contextmanager
+def _preparing_turn(
+    store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool
+) -> Iterator[tuple[Connection, Turn | None]]:
+    """Yield the next turn with the transaction in which to launch it. There is none if another caller was first."""
+    view = budget.record(store, view, options.token_budget, author)
+    options = options.model_copy(update={"token_budget": None})  # the session now has what this author may ask for
     is_review = view.session.status == Status.AWAITING_REVIEWER
     if is_review:
         view = _bring_up_to_date(store, view, options, author, just_captured)
@@ -63,11 +86,15 @@ def _launch(store: Store, view: View, options: AgentChoice, author: str, just_ca
 
     with store.writing() as db:
         if _has_a_new_turn(db, view):
+            yield db, None
             return
         session = sessions.load(db, view.id)
         guards.require_move(session, Move.START_REVIEW if is_review else Move.PROPOSE)
         authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)
-        turn_control.launch(db, _next_turn(db, session, turn_choice, effective, auto))
+        turn = _next_turn(db, session, turn_choice, effective, auto)
+        if turn.calls:
+            require_left(session, view.usage)
+        yield db, turn
 
 
 def _bring_up_to_date(store: Store, view: View, options: AgentChoice, author: str, just_captured: bool) -> View:
@@ -160,6 +187,7 @@ def start_auto(
             return view
         choice = settings.combine(session, options or AgentChoice())
         require_proposer(choice)
+        view = budget.record(store, view, options.token_budget if options else None, installed.caller())
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
@@ -184,7 +212,10 @@ def _make_automatic(store: Store, session_id: str, turn_id: str, proposer: str |
 
 
 def next_automatic_turn(db: Connection, session: Session) -> Turn | None:
-    """Build the turn that follows under `auto`, or return None if the settings have been broken meanwhile."""
+    """Build the turn that follows under `auto`, or return None if the settings have been broken meanwhile.
+
+    If the budget is spent, this turn stops before its first call, and so records why `auto` ended.
+    """
     try:
         return _next_turn(db, session, session.choice, settings.load(session.choice), auto=True)
     except Refusal:  # this ends `auto`, but must not lose the answer that is being stored
@@ -206,6 +237,7 @@ def hand(
         ids = list(dict.fromkeys(view.require_on_finding(NextAction.HAND, id).id for id in findings))
         choices = (session.choice, choice or AgentChoice())
         require_proposer(*choices)
+        budget.allow_call(store, view, choice.token_budget if choice else None, author)
         job = ProposeJob(session_id=session_id, round=session.round + 1, only=ids, instruction=instruction)
         turn = _proposer_turn(job, session, settings.load(*choices), auto=False)
         with between_turns(store, session_id) as db:

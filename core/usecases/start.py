@@ -18,7 +18,7 @@ from ..rules import guards, precedents
 from ..store import sessions, snapshots
 from ..store.database import Store
 from ..views import View
-from . import inheritance, proofs, queries
+from . import budget, inheritance, proofs, queries
 from .scope import Preview, Scope, read_scope
 
 _SESSIONS_SEARCHED_FOR_PRECEDENTS = 100
@@ -53,6 +53,8 @@ def start(
     choice = choice or AgentChoice()
     chosen = settings.load(choice, team=work.team)
     proofs.require_code_if_asked(work.subject, choice)
+    token_budget = budget.for_new_session(store, work.subject, choice.token_budget, author)
+    choice = choice.model_copy(update={"token_budget": token_budget})
 
     bequests = [] if mode == "advise" else inheritance.find(store, work.subject, work.capture)
     inheritance.require_allowed(work.subject, bequests, choice, author)

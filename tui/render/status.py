@@ -4,11 +4,11 @@ from rich.style import Style
 from rich.text import Text
 
 from ...core.base import clock
-from ...core.base.text import duration, tokens
+from ...core.base.text import duration
 from ...core.model import names
 from ...core.model.session import Outcome, Session, Status
 from ...core.model.turn import ReadingProgress, ReadingState, Turn
-from ...core.present import source_wording, wording
+from ...core.present import cost, source_wording, wording
 from ...core.rules.attention import State
 from ...core.views import ConsensusRun, View
 from . import lines, proof
@@ -38,8 +38,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
     reviewers = f"panel of {len(session.reviewers)}" if session.is_panel else wording.reviewers(session)
     facts = [view.id, reviewers] if roomy else []
     facts.append(duration((until - session.rounds[0].proposal.at).total_seconds()))
-    if view.usage.total:
-        facts.append(tokens(view.usage.total))
+    facts += cost.facts(view.usage, session.choice.token_budget)
     right = inline((" · ".join(facts), theme.muted))
 
     left = inline((source_wording.subject(session), theme.bold))
@@ -54,8 +53,7 @@ def session_bar(view: View, width: int, theme: RenderTheme) -> Text:
 def consensus_bar(run: ConsensusRun, width: int, theme: RenderTheme) -> Text:
     turn = run.turn
     facts = [names.title(turn.agent), duration(turn.seconds)]
-    if turn.usage.total:
-        facts.append(tokens(turn.usage.total))
+    facts += cost.facts(turn.usage)
     right = inline((run.state, theme.turn[turn.state] + theme.bold), "  ", (" · ".join(facts), theme.muted))
     left = inline(("Consensus  ", theme.primary), (run.job.name, theme.bold))
     return lines.justified(left, right, width)

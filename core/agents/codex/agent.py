@@ -31,7 +31,10 @@ _LOG_VARIABLES = {
 }
 _LOG_PREFIX = "codex_core::stream_events_utils: "
 _LOGGED_ITEM = re.compile(rf'{_LOG_PREFIX}(?:ToolCall: (?P<tool>\S+)|Output item item(?:_type="message"|=Message))')
-_LOGGED_USAGE = re.compile(r"codex_otel\.trace_safe: .*?\binput_token_count=(\d+)(?:.*? cached_token_count=(\d+))?")
+_LOGGED_USAGE = re.compile(
+    r"codex_otel\.trace_safe: .*?\binput_token_count=(?P<input_tokens>\d+)"
+    r"(?:.*? output_token_count=(?P<output_tokens>\d+))?(?:.*? cached_token_count=(?P<cached_input_tokens>\d+))?"
+)
 _MESSAGING_TOOLS = re.compile(r"user_input|message_to_user")  # what they send looks like a final answer
 _TOOLS_THAT_READ_NOTHING = re.compile(rf"update_plan|sleep|{_MESSAGING_TOOLS.pattern}")
 
@@ -235,10 +238,13 @@ class CodexEvents:
 
     def final_answer(self, ended: Exit) -> str:
         """Return all that the model said after its last tool call. Raise if the call failed."""
+        requests = [Usage.model_validate(entry.groupdict("0")) for entry in _LOGGED_USAGE.finditer(ended.stderr)]
+        if not self._completed:  # Codex reports no total for a call that fails, whatever it had used by then
+            self._host.add_usage(sum(requests, Usage()))
         if ended.code:
             raise failures.diagnose(CODEX, self._error or _without_log(ended.stderr) or f"exit code {ended.code}")
-        if first := _LOGGED_USAGE.search(ended.stderr):
-            self._host.note_first_request(Usage(input_tokens=int(first[1]), cached_input_tokens=int(first[2] or 0)))
+        if requests:
+            self._host.note_first_request(requests[0])
 
         # The log lists the run's items in order: a tool's name for each call, and None for each message.
         logged = [entry["tool"] for entry in _LOGGED_ITEM.finditer(ended.stderr)]
