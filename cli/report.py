@@ -5,7 +5,7 @@ Messages are printed as they were written, and are never wrapped, cut or indente
 
 import shlex
 
-from ..core.base.text import clip, duration, one_line, tokens
+from ..core.base.text import clip, duration, one_line
 from ..core.model import names
 from ..core.model.draft import Draft
 from ..core.model.finding import Finding, Run, in_triage_order
@@ -14,7 +14,7 @@ from ..core.model.round import Message
 from ..core.model.session import Outcome, Session, Status
 from ..core.model.source import Skipped, files_in
 from ..core.model.turn import Turn
-from ..core.present import overview, proof_wording, source_wording, wording
+from ..core.present import cost, overview, proof_wording, source_wording, wording
 from ..core.present.standing import Standing
 from ..core.rules import guards, guide, proof_state, run_output
 from ..core.rules.guards import NextAction
@@ -69,8 +69,7 @@ def session_text(view: View, transcript: bool = False, standing: Standing | None
     """
     session = view.session
     facts = [view.id, source_wording.subject(session), wording.reviewers(session)]
-    if view.usage.total:
-        facts.append(tokens(view.usage.total))
+    facts += cost.facts(view.usage, session.choice.token_budget)
     first_line, warnings = headline(session), wording.warnings(session)
     if standing and standing.file_caveats:
         first_line = paint(standing.headline, "yellow", bold=True)

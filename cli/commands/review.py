@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from ...core.base import agent_table, limits
 from ...core.base.text import one_line
@@ -57,6 +58,12 @@ _proposer_option = click.option(
     type=click.Choice(agent_table.PROPOSERS, case_sensitive=False),
     help="The agent that answers the findings under auto (claude).",
 )
+_budget_option = click.option(
+    "--token-budget",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Start no more calls once the session has used N tokens. 0 is no limit.",
+)
 _round_options = options.combined(
     click.option(
         "--prove/--no-prove", default=None, help="Run the reviewer's reproductions, and the tests, in a sandbox."
@@ -68,12 +75,7 @@ _round_options = options.combined(
         metavar="N",
         help=f"How many parts of a long change a round reads ({limits.DEFAULT_PARTS}). Each is a call.",
     ),
-    click.option(
-        "--token-budget",
-        type=click.IntRange(0),
-        metavar="N",
-        help="Start no more calls once the session has used N tokens. 0 is no limit.",
-    ),
+    _budget_option,
 )
 
 
@@ -93,7 +95,7 @@ _round_options = options.combined(
 )
 @_scope_options
 @_message_options
-@click.option("--dry-run", is_flag=True, help="List what would be reviewed, and start nothing.")
+@click.option("--dry-run", is_flag=True, help="List what would be reviewed, estimate its tokens, and start nothing.")
 @click.option("--auto", is_flag=True, help="Let an agent answer the findings. It edits files.")
 @click.option("--new", is_flag=True, help="Start a new session. It inherits the open blocking findings.")
 @click.option("--fresh", is_flag=True, help="As --new, and don't tell the reviewer of earlier rulings.")
@@ -124,7 +126,7 @@ def review_command(
     if dry_run:
         from ..dry_run import print_plan
 
-        print_plan(store, plan, flags["as_json"])
+        print_plan(store, plan, flags["as_json"], auto)
         return 0
     if auto:
         guards.require_editable_for_auto(plan.work.subject)
@@ -420,23 +422,32 @@ def auto_command(store: Store, id: str | None, only: list[str], message: str | N
     return _follow(store, scheduling.start_auto(store, view.id, choice), flags)
 
 
-@options.subcommand("extend", "negotiator extend", "negotiator extend k3f --rounds 2")
+@options.subcommand(
+    "extend", "negotiator extend", "negotiator extend k3f --rounds 2", "negotiator extend --token-budget 500000"
+)
 @options.session_id
-@click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1).")
+@click.option("--rounds", type=int, default=1, metavar="N", help="How many more (1, or none with --token-budget).")
+@_budget_option
 @options.as_json
-def extend_command(store: Store, id: str | None, rounds: int, as_json: bool) -> None:
-    """Allow more rounds. A deadlock goes back to the proposer.
+def extend_command(store: Store, id: str | None, rounds: int, token_budget: int | None, as_json: bool) -> None:
+    """Allow more rounds, or more tokens.
 
-    Only a person can do this.
+    With more rounds, a deadlock goes back to the proposer. Only a person can do this.
     """
-    from ...core.usecases import moves
+    from ...core.usecases import budget, moves
     from .. import report
 
-    view = moves.extend(store, options.find_session(store, id).id, rounds)
+    view, allowed = options.find_session(store, id), []
+    if token_budget is None or click.get_current_context().get_parameter_source("rounds") != ParameterSource.DEFAULT:
+        view = moves.extend(store, view.id, rounds)
+        allowed.append(f"run to round {view.session.max_rounds}")
+    if token_budget is not None:
+        view = budget.change(store, view.id, token_budget)
+        allowed.append(f"use {token_budget:,} tokens in all" if token_budget else "use any number of tokens")
     if as_json:
         terminal.say_json(view.as_json())
     else:
-        terminal.say(f"{view.id} may now run to round {view.session.max_rounds}.", report.headline(view.session))
+        terminal.say(f"{view.id} may now {' and '.join(allowed)}.", report.headline(view.session))
 
 
 COMMANDS = (review_command, consult_command, reply_command, turn_command, auto_command, extend_command)

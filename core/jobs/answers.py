@@ -31,7 +31,6 @@ from ..model import names
 from ..model.answer import NewFinding
 from ..model.turn import ProgressKind, ProgressState, Usage
 from ..prompts.schemas import describe_format
-from ..prompts.schemas import strict_schema as strict_schema
 from ..rules import budget
 from ..store import sessions, turns
 from .context import TurnContext, storable

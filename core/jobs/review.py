@@ -5,25 +5,22 @@ With `--prove`, tests and scripts run before the readings, and any new scripts r
 """
 
 import asyncio
-import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from .. import turn_control
 from ..agents.protocol import Request
-from ..base import agent_table
-from ..base.agent_table import Reviewer
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
-from ..model.answer import PROOF_FIELDS, Answer
+from ..model.answer import Answer
 from ..model.job import ReviewJob
 from ..model.session import Session, Status
-from ..model.turn import ReadingState
+from ..model.turn import OVER_BUDGET, ReadingState
 from ..prompts import build
+from ..prompts.schemas import answer_schema
 from ..prompts.sections import Attachments
 from ..rules import checklist, claims, guards, readings
 from ..rules.events import JoinReadings, Review
@@ -32,7 +29,7 @@ from ..store import sessions, turns
 from ..store.database import Connection
 from ..usecases import briefing, inheritance, scheduling
 from . import prove
-from .answers import Caller, blocking_titles, parse, strict_schema, timeout_error
+from .answers import Caller, blocking_titles, parse, timeout_error
 from .context import TurnContext, TurnEnded, storable
 from .runners import sandbox_programs
 
@@ -182,28 +179,13 @@ class _ReadingRunner:
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
         self._set_state(index, "failed")
-        if isinstance(error, Refusal) and len(self.context.turn.readings) > 1:
+        # A spent budget stops every reading that is left, so the turn's own error says that once.
+        if isinstance(error, Refusal) and error.code != OVER_BUDGET and len(self.context.turn.readings) > 1:
             caller.step("warning", f"Failed ({error.code}). {error.message}")
 
     def _set_state(self, index: int, state: ReadingState) -> None:
         with self.context.updating() as (_, turn):
             turn.readings[index].state = state
-
-
-def answer_schema(session: Session, assignment: Assignment, has_proof: bool) -> dict[str, Any]:
-    """Return the schema of a reading's answer, with only the fields that it is asked for."""
-    left_out = set() if has_proof else set(PROOF_FIELDS)
-    if not assignment.checks_the_spec:
-        left_out.add("requirements")
-    if session.kind == "plan":
-        left_out.add("guide")
-    schema = strict_schema(Answer, without=left_out)
-    agent = agent_table.find(Reviewer.named(assignment.reviewer).agent)
-    if "guide" not in left_out and agent and agent.rejects_loose_answers:
-        # A poor guide must not cost the whole answer, so its shape is described and not enforced.
-        schema["properties"]["guide"] = {"description": f"Give it as: {json.dumps(schema['properties']['guide'])}"}
-        schema["required"].remove("guide")
-    return schema
 
 
 def _parse_review(caller: Caller, text: str) -> Answer:
@@ -254,7 +236,7 @@ def _summarize_failures(
 ) -> BaseException:
     """Return the first error. If the turn has several readings, its message says which failed."""
     assignment, error = failures[0]
-    if isinstance(error, Refusal) and total > 1:
+    if isinstance(error, Refusal) and error.code != OVER_BUDGET and total > 1:
         who = names.reading_title(assignment.reviewer, assignment.part, len(session.snapshot.parts))
         others = f", as did {count(len(failures) - 1, 'other reading')}" if len(failures) > 1 else ""
         kept = f" Kept: {total - len(failures)} of {total} readings." if total > len(failures) else ""

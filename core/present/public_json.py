@@ -17,7 +17,7 @@ from ..model.spec import Requirement
 from ..model.turn import Turn, Usage
 from ..rules import checklist, comparisons, flags, proof_state
 from ..rules.flags import Flag
-from . import wording
+from . import cost, wording
 
 Json = dict[str, Any]
 
@@ -26,7 +26,6 @@ _READING = ("reviewer", "part", "verdict", "summary", "model", "seconds")
 _RUN = ("round", "result", "command", "on_edits", "exit_code", "output", "reason", "seconds")
 _COMPARED_RUN = ("round", "exit_code", "output", "reason", "seconds")
 _ERROR = ("code", "message", "raw_answer")
-_USAGE = ("input_tokens", "cached_input_tokens", "output_tokens")
 
 
 def _fields(record: BaseModel | Skipped, *names: str) -> Json:
@@ -61,7 +60,8 @@ def session(record: Session, latest_turn: Turn | None, usage: Usage) -> Json:
         "stalled": flags.is_stalled(record),
         "notices": wording.notices(record),
         "turn": _turn(latest_turn) if latest_turn else None,
-        "usage": _fields(usage, *_USAGE),
+        "usage": cost.as_json(usage),
+        "token_budget": record.choice.token_budget or None,
         "stale": None,  # `compared` fills this in, since it takes a look at the files
     }
 
@@ -99,7 +99,7 @@ def question(record: Session, turn: Turn) -> Json:
         "place": _fields_if_any(turn.job.place, "file", "line"),
         "state": turn.state,
         "error": _fields_if_any(turn.error, *_ERROR),
-        "usage": _fields(turn.usage, *_USAGE),
+        "usage": cost.as_json(turn.usage),
     }
 
 
@@ -228,6 +228,6 @@ def _turn(turn: Turn) -> Json:
         **_fields(turn, "id", "role", "round", "agent", "model", "effort", "timeout", "auto", "state", "pid"),
         "readings": [_fields(run, "reviewer", "part", "state") for run in turn.readings],
         "error": _fields_if_any(turn.error, *_ERROR),
-        "usage": _fields(turn.usage, *_USAGE),
+        "usage": cost.as_json(turn.usage),
         **_fields(turn, "started_at", "ended_at"),
     }

@@ -17,7 +17,7 @@ from ..rules.transitions import Move
 from ..settings import Settings
 from ..store import turns
 from ..store.database import Store
-from . import moves, scheduling
+from . import budget, moves, scheduling
 from .transactions import acting_on, as_seen
 
 
@@ -49,6 +49,7 @@ def ask(
             finding = view.require_on_finding(NextAction.ASK, about)
             finding_id, place, judge = finding.id, None, readings.judge_of(session, finding)
         machine.require_question(question)
+        budget.allow_call(store, view, None, author)
         effective = _settings_with_reviewer(judge, session.choice, AgentChoice(timeout=timeout))
         models = effective.models_by_reviewer()
         reviewer = judge if judge in models else next(iter(models))
