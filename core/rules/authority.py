@@ -11,13 +11,12 @@ from ..model.session import AgentChoice, Session
 from . import readings
 
 
-def require_a_person(author: str, move: str) -> None:
+def require_a_person(author: str, move: str, how: str = "in the dashboard or in a terminal of their own") -> None:
     """Refuse the move unless a person makes it. `move` completes the sentence "Only a person can ..."."""
     if author != PERSON:
         raise Refusal(
             "invalid_transition",
-            f"Only a person can {move}, and {names.title(author)} ran this. "
-            "Ask the person to do it, in the dashboard or in a terminal of their own.",
+            f"Only a person can {move}, and {names.title(author)} ran this. Ask the person to do it, {how}.",
         )
 
 

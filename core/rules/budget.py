@@ -39,5 +39,6 @@ def choose(standing: int | None, asked: int | None, author: str) -> int | None:
     if author == PERSON:
         return asked
     if standing and (asked == 0 or asked > standing):
-        authority.require_a_person(author, f"raise or lift the budget of {standing:,} tokens")
+        how = "by running this in a terminal of their own"
+        authority.require_a_person(author, f"raise or lift the budget of {standing:,} tokens", how)
     return asked or standing

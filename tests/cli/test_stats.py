@@ -23,6 +23,7 @@ def test_each_finding_is_counted_by_how_it_ended(world):
         **{"reviewer": "codex", "model": "gpt-5.5", "reviews": 1, "raised": 4, "fixed": 1, "withdrawn": 1},
         **{"overruled": 1, "deferred": 0, "open": 1, "quote_not_found": 1, "output_tokens": 80},
         **{"reproduced": 0, "not_reproduced": 0, "could_not_run": 0, "proved_fixed": 0},
+        **{"cached_input_tokens": 200, "cost_usd": None},
     }
 
 
