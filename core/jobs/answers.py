@@ -99,7 +99,8 @@ class Caller:
         if session_id := self._context.turn.session_id:
             with self._context.store.reading() as db:
                 used = sum((turn.usage for turn in turns.in_session(db, session_id)), Usage())
-                budget.require_left(sessions.load(db, session_id), used)
+                session = sessions.load(db, session_id)
+            budget.require_left(session, session.choice.token_budget, used)
 
     def _record(self, usage: Usage) -> None:
         with self._context.updating() as (_, turn):

@@ -14,9 +14,8 @@ from . import authority
 _ROUNDED_TO = 10_000
 
 
-def require_left(session: Session, used: Usage) -> None:
-    """Refuse another call if the session has used its budget. Cached tokens count like any others."""
-    budget = session.choice.token_budget
+def require_left(session: Session, budget: int | None, used: Usage) -> None:
+    """Refuse another call if the session has used this budget. Cached tokens count like any others."""
     if not budget or used.total < budget:
         return
     suggested = math.ceil(2 * used.total / _ROUNDED_TO) * _ROUNDED_TO

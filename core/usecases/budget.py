@@ -14,7 +14,7 @@ from ..git.location import locate
 from ..model.finding import PERSON
 from ..model.session import Session
 from ..model.source import Subject
-from ..rules import budget, guards, machine
+from ..rules import budget, guards
 from ..rules.events import SetBudget
 from ..rules.transitions import Move
 from ..store import sessions
@@ -30,9 +30,15 @@ def for_new_session(store: Store, subject: Subject, asked: int | None, author: s
     """Return a new session's budget. An agent can't escape the budget of an unfinished review by starting another."""
     standing = _from_settings(author)
     if author != PERSON and (earlier := _unfinished_with_a_budget(store, subject)):
-        budget.require_left(earlier.session, earlier.usage)
+        require_left(earlier, None, author)
         standing = earlier.session.choice.token_budget
     return budget.choose(standing, asked, author)
+
+
+def for_session(session: Session, asked: int | None, author: str) -> int | None:
+    """Return the budget of a session's next call, or refuse one that this author may not ask for."""
+    saved = session.choice.token_budget
+    return budget.choose(_from_settings(author) if saved is None else saved, asked, author)
 
 
 def _unfinished_with_a_budget(store: Store, subject: Subject) -> View | None:
@@ -56,30 +62,22 @@ def change(store: Store, session_id: str, tokens: int) -> View:
 
 def record(store: Store, view: View, asked: int | None, author: str) -> View:
     """Store the budget that was asked for or, if the session has none, that of the settings."""
-    event = _change_to(view.session, asked, author)
-    if event is None:
+    tokens = for_session(view.session, asked, author)
+    if tokens is None or tokens == view.session.choice.token_budget:
         return view
     with store.writing() as db:
-        return replace(view, session=sessions.apply(db, view.id, event))
+        return replace(view, session=sessions.apply(db, view.id, SetBudget(tokens)))
 
 
 def require_left(view: View, asked: int | None, author: str) -> None:
     """Refuse if the session could start no call, with the budget that `record` would store."""
-    event = _change_to(view.session, asked, author)
-    budget.require_left(machine.apply(view.session, event) if event else view.session, view.usage)
+    budget.require_left(view.session, for_session(view.session, asked, author), view.usage)
 
 
 def allow_call(store: Store, view: View, asked: int | None, author: str) -> None:
-    """Store the session's budget, and refuse if it is spent."""
-    budget.require_left(record(store, view, asked, author).session, view.usage)
-
-
-def _change_to(session: Session, asked: int | None, author: str) -> SetBudget | None:
-    if session.is_closed:  # it makes no more calls
-        return None
-    saved = session.choice.token_budget
-    chosen = budget.choose(_from_settings(author) if saved is None else saved, asked, author)
-    return None if chosen is None or chosen == saved else SetBudget(chosen)
+    """Refuse if the session's budget is spent, and otherwise store it for the worker to keep to."""
+    require_left(view, asked, author)
+    record(store, view, asked, author)
 
 
 def _from_settings(author: str) -> int | None:

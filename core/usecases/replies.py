@@ -64,7 +64,7 @@ def reply(
         revised_plan = plan_source.read(plan_file) if plan_file else plan
         message, capture, cautions, bequests = preview_reply(store, session, message, revised_plan, head)
         inheritance.require_allowed(session, bequests, settings.combine(session, choice or AgentChoice()), author)
-        budget.require_left(view, choice.token_budget if choice else None, author)
+        budget.require_left(view, choice.token_budget if choice else None, author)  # no review could follow
         if warn:
             for caution in cautions:
                 warn(caution)

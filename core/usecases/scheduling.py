@@ -74,8 +74,8 @@ def _preparing_turn(
     store: Store, view: View, options: AgentChoice, author: str, just_captured: bool, auto: bool
 ) -> Iterator[tuple[Connection, Turn | None]]:
     """Yield the next turn with the transaction in which to launch it. There is none if another caller was first."""
-    view = budget.record(store, view, options.token_budget, author)
-    options = options.model_copy(update={"token_budget": None})  # the session now has what this author may ask for
+    token_budget = budget.for_session(view.session, options.token_budget, author)
+    options = options.model_copy(update={"token_budget": token_budget})
     is_review = view.session.status == Status.AWAITING_REVIEWER
     if is_review:
         view = _bring_up_to_date(store, view, options, author, just_captured)
@@ -93,7 +93,7 @@ def _preparing_turn(
         authority.check_choice(session, choice, list(effective.models_by_reviewer()), proofs.last_proof(view), author)
         turn = _next_turn(db, session, turn_choice, effective, auto)
         if turn.calls:
-            require_left(session, view.usage)
+            require_left(session, token_budget, view.usage)
         yield db, turn
 
 
@@ -187,15 +187,16 @@ def start_auto(
             return view
         choice = settings.combine(session, options or AgentChoice())
         require_proposer(choice)
-        view = budget.record(store, view, options.token_budget if options else None, installed.caller())
         if not view.running:
             if session.status != Status.AWAITING_REVIEWER:
                 view.require(NextAction.REPLY)
                 bequests = inheritance.find(store, session, sources.reader_for(store, session).stored_capture())
                 inheritance.require_allowed(session, bequests, choice, installed.caller())
             _launch(store, view, options or AgentChoice(), installed.caller(), just_captured, auto=True)
-        elif not _make_automatic(store, session_id, view.running.id, choice.proposer):
-            return start_auto(store, session_id, options)
+        else:
+            budget.record(store, view, choice.token_budget, installed.caller())
+            if not _make_automatic(store, session_id, view.running.id, choice.proposer):
+                return start_auto(store, session_id, options)
     return queries.get(store, session_id)
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from review_negotiator.core.errors import Refusal
-from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.model.turn import Usage
 from review_negotiator.core.present import cost
 from review_negotiator.core.rules import budget
@@ -13,10 +12,9 @@ PRICED = Usage(input_tokens=900, output_tokens=100, reported_usd=0.25, priced_to
 
 
 def test_a_budget_is_spent_once_input_and_output_reach_it_cached_or_not():
-    session = begun(choice=AgentChoice(token_budget=1000))
-    budget.require_left(session, Usage(input_tokens=900, cached_input_tokens=800, output_tokens=99))
+    budget.require_left(begun(), 1000, Usage(input_tokens=900, cached_input_tokens=800, output_tokens=99))
     with pytest.raises(Refusal, match="used 1,000 tokens and its budget is 1,000"):
-        budget.require_left(session, Usage(input_tokens=900, cached_input_tokens=800, output_tokens=100))
+        budget.require_left(begun(), 1000, Usage(input_tokens=900, cached_input_tokens=800, output_tokens=100))
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@
 
 import os
 import shlex
+from unittest import mock
 
 import pytest
 
-from review_negotiator.core import settings
+from review_negotiator.core import settings, turn_control
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.draft import Draft
+from review_negotiator.core.model.job import ReviewJob
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.usecases import budget, personal, queries, questions, scheduling
 from tests.support import manual
@@ -37,7 +39,7 @@ def test_no_reply_turn_hand_over_question_or_auto_starts(world):
         lambda: scheduling.hand(world.store, id, ["F1"]),
         lambda: questions.ask(world.store, id, "F1", "Why?"),
         lambda: scheduling.start_auto(world.store, id),
-        lambda: scheduling.start_review(world.store, due),
+        lambda: scheduling.start_review(world.store, due, AgentChoice(token_budget=500)),
     ]
     for attempt in attempts:
         with pytest.raises(Refusal) as refused:
@@ -126,6 +128,16 @@ def test_an_agent_cannot_escape_it_in_a_new_session(world):
     spend(id, 1000)
     with pytest.raises(Refusal, match=f"Session {id} has used"):
         manual.start(author="claude")
+
+
+def test_joining_a_running_turn_changes_its_budget(world):
+    id = manual.start(choice=BUDGET)
+    spend(id, 0, job=ReviewJob(session_id=id, round=1), state="running")
+    with mock.patch.object(turn_control, "alive", return_value=True):
+        scheduling.start_review(world.store, id, AgentChoice(token_budget=2000))
+        assert budget_of(world, id) == 2000
+        scheduling.start_auto(world.store, id, AgentChoice(token_budget=3000))
+        assert budget_of(world, id) == 3000
 
 
 def test_a_session_without_a_budget_takes_one_that_is_set_later(world):
