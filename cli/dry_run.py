@@ -29,8 +29,8 @@ def print_plan(store: Store, plan: Plan, as_json: bool, auto: bool = False) -> N
     lines += report.warning_lines(preview.warnings)
     if proof_notice := preview.proof_notice(choice):
         lines.append(proof_notice)
-    if plan.step.starts_a_session and (agreed := specs.agreed_plan(store, preview)):
-        lines.append(terminal.paint(wording.agreed_plan(agreed, f"add --spec {agreed.session_id}"), "cyan"))
+    if plan.step.starts_a_session and (source := specs.suggested_source(store, preview)):
+        lines.append(terminal.paint(one_line(wording.suggested_spec(source, "--spec")), "cyan"))
     if preview.files or continued:
         lines += _cost_lines(cost, auto)
     terminal.say(*lines)

@@ -96,15 +96,17 @@ def next_step(view: View, role: Role) -> str:
     return hint
 
 
-def next_step_after_start(view: View, earlier: View | None, agreed_plan: Session | None) -> str:
+def next_step_after_start(view: View, earlier: View | None, spec_source: Session | None) -> str:
     """Tell the agent what its new session inherited, and whether it should have continued an `earlier` one."""
     hints = []
     inheritance = wording.inheritance(view.session)
-    if earlier and earlier.session.spec != view.session.spec and view.session.spec:
-        earlier = None  # it can't check this spec
-    if agreed_plan:
-        how = f"close this session before its turn, and start again with spec {agreed_plan.session_id}"
-        hints.append(f"{wording.agreed_plan(agreed_plan, how)} Do that only if this work implements it.")
+    if earlier and view.session.brings_a_new_spec_to(earlier.session):
+        earlier = None
+    if spec_source:
+        hints.append(
+            f"{wording.suggested_spec(spec_source, 'spec')} If this work implements it, close this session before "
+            "its turn, and start again with that."
+        )
     if earlier:
         hints.append(
             f"Session {earlier.id} was already open on this work. Continuing a session with post_message is cheaper "

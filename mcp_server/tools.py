@@ -157,7 +157,7 @@ class Tools:
         if spec and spec_markdown:
             raise Refusal("bad_usage", "Give either spec or spec_markdown, not both.")
         if spec:
-            preview = specs.attach(self._store, preview, spec, within=Path(preview.subject.repo_root))
+            preview = specs.attach(self._store, preview, spec, for_agent=_author(ctx))
         elif spec_markdown:
             preview = specs.attach_text(preview, spec_markdown)
         earlier = None
@@ -176,7 +176,7 @@ class Tools:
         return self._session_result(
             ctx,
             view,
-            next=results.next_step_after_start(view, earlier, specs.agreed_plan(self._store, preview)),
+            next=results.next_step_after_start(view, earlier, specs.suggested_source(self._store, preview)),
             already_open=earlier.id if earlier else None,
             inherited=[finding.id for finding in view.session.inherited_findings],
             calls=readings.calls_in_the_round(view.session),

@@ -252,11 +252,13 @@ class CodeBrowser:
         if self.diff.items.patches is not patches["whole"]:
             self._show_patches(patches, "whole")
         section = self.diff.items.section_at(place)
-        if unfold and section and section.file and section.folded and place.line:
-            self.views.fold(section.file, False)
-        if section and place.line is None:
+        if section is None or section.file is None:
+            return False
+        if place.line is None:
             self.diff.go(section.start, lines_above=0)
-        is_shown = bool(section and place.line is None) or self.diff.reveal_place(place)
+        elif unfold and section.folded:
+            self.views.fold(section.file, False)
+        is_shown = place.line is None or self.diff.reveal_place(place)
         self._on_move()
         return is_shown
 

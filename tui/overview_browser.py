@@ -52,7 +52,7 @@ class OverviewBrowser:
             if move.chosen:
                 self._page.panes.show(self._code.diff)
         elif move.chosen and isinstance(entry, Requirement) and entry.place and entry.place.line:
-            self.pane.toggle_code(entry)  # the change does not touch it, so the diff can't show it
+            self.pane.toggle_code(entry)  # the diff does not have that line
         elif move.chosen and isinstance(entry, Requirement):
             self._page.tell("The reviewer pointed to no code for this requirement.")
         elif move.chosen:
@@ -66,7 +66,8 @@ class OverviewBrowser:
         if finding and entry.state == "missing":
             self._code.select(finding)
             return True
-        return entry.place is not None and self._code.go_to_place(entry.place, unfold)
+        is_of_this_round = self._page.model.session.current_review is not None  # or its line may have moved
+        return entry.place is not None and is_of_this_round and self._code.go_to_place(entry.place, unfold)
 
     def with_own_handlers(self, others: Handlers) -> Handlers:
         panes = self._page.panes

@@ -165,8 +165,8 @@ def _take_step(store: Store, plan: Plan, auto: bool) -> View:
     terminal.warn(*plan.cautions)
     if plan.step.starts_a_session:
         _announce_review(plan.work, choice)
-        if agreed := specs.agreed_plan(store, plan.work):
-            terminal.note(paint(wording.agreed_plan(agreed, f"add --spec {agreed.session_id}"), "cyan"))
+        if source := specs.suggested_source(store, plan.work):
+            terminal.note(paint(one_line(wording.suggested_spec(source, "--spec")), "cyan"))
     elif plan.view and not plan.step.only_reports:
         _announce_proof(plan.view, settings.combine(plan.view.session, choice))
     if is_left_to_auto or (auto and not plan.step.only_reports):

@@ -167,15 +167,8 @@ class _ReadingRunner:
             refused, _ = parse(caller.refused_answer, Answer)
         except Refusal:
             return []
-        ruled_on = [
-            finding.requirement
-            for finding in self.session.findings
-            if finding.requirement and (finding.state == "withdrawn" or self.session.waiver(finding))
-        ]
         missing = [entry.quote for entry in refused.requirements if entry.state == "missing"]
-        return [
-            checklist.title(quote) for quote in missing if not any(checklist.covers(other, quote) for other in ruled_on)
-        ]
+        return [checklist.title(quote) for quote in missing if not checklist.may_stay_missing(self.session, quote)]
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
         self._set_state(index, "failed")

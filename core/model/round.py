@@ -37,6 +37,7 @@ class Reading(Model):
     tree_moved: bool = False  # the work tree was edited while a reviewer of release 0.1 or 0.2 read it
     could_not_read: bool = False  # the reviewer tried its tools, and every call failed
     dropped: list[str] = []  # titles of the blocking findings in an unusable answer, whose retry then approved
+    checked_the_spec: bool = False
 
     def heading(self, parts: int) -> str:
         stance = "approves" if self.verdict == "approve" else "requests changes"

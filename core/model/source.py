@@ -121,6 +121,10 @@ class Subject(Model):
     def exclusions(self) -> Exclusions:
         return Exclusions(self.exclude, self.denied, self.paths, self.rules_commit)
 
+    def brings_a_new_spec_to(self, earlier: "Subject") -> bool:
+        """Tell whether this has a spec that an earlier review does not check, so that it needs a session of its own."""
+        return self.spec is not None and (earlier.spec is None or earlier.spec.text != self.spec.text)
+
     @property
     def takes_another_head(self) -> bool:
         """Tell whether a reply may name the commit that the next round reads."""

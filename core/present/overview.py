@@ -36,10 +36,10 @@ def digest(session: Session, message: Message) -> Digest | None:
     """
     if len(message.readings) < 2:
         return None
-    shown = [min(message.readings, key=lambda reading: _rank(session, message.round, reading))]
-    with_the_spec = message.readings[0]  # its summary names the work that was not asked for
-    if session.spec and with_the_spec is not shown[0]:
-        shown.append(with_the_spec)
+    lead = min(message.readings, key=lambda reading: _rank(session, message.round, reading))
+    # The summary of the spec's reading names work that was not asked for. In a consult, the summaries are the result.
+    also_shown = (reading for reading in message.readings if reading.checked_the_spec or session.mode == "advise")
+    shown = [lead, *(reading for reading in also_shown if reading is not lead)]
     others = [reading for reading in message.readings if reading not in shown]
     parts = len(session.round_at(message.round).snapshot.parts)
     return Digest(" ".join(_stance(name, message.readings, parts) for name in wording.authors(message)), shown, others)

@@ -102,9 +102,12 @@ def notices(session: Session) -> list[str]:
     return lines + [proof_wording.describe_unconfirmed(check) for check in unconfirmed]
 
 
-def agreed_plan(plan: Session, how: str) -> str:
-    """Point out a plan that the work may implement. `how` says how to make it the spec."""
-    return f"The {source_wording.subject(plan)} was agreed in session {plan.session_id}. To check against it, {how}."
+def suggested_spec(source: Session, option: str) -> str:
+    """Point out a session whose plan or spec the work could be checked against. `option` is what takes its id."""
+    id = source.session_id
+    if source.kind == "code" and source.spec:
+        return f"Session {id} has a spec ({source.spec.name}), and this one does not. To check it, give {option} {id}."
+    return f"The {source_wording.subject(source)} was agreed in session {id}. To check against it, give {option} {id}."
 
 
 def auto_notice(root: str, agent: str | None = None, stages: bool = False) -> str:

@@ -250,7 +250,8 @@ def _spec(session: Session) -> list[Part]:
     parts: list[Part] = [guidance("spec").strip(), fenced(session.spec.text)]
     if len(session.snapshot.parts) > 1:
         parts.append("You alone check the spec, so check it against the whole change, and not just your part.")
-    if earlier := [f"{entry.state}: {entry.quote}" for entry in session.requirements if entry.is_in_the_spec]:
+    marks = {True: "", False: " (not found in the spec: copy it exactly, or drop it)"}
+    if earlier := [f"{entry.state}: {entry.quote}{marks[entry.is_in_the_spec]}" for entry in session.requirements]:
         parts.append(Passage("### The last round's list. Check each again, and keep its quote", earlier))
     return parts
 

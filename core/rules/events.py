@@ -1,6 +1,6 @@
 """Everything that can happen to a session. An event carries every fact that the rules need, including the time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -66,6 +66,7 @@ class Review:
     part: int | None = None  # None for a manual review, which is posted from outside a turn and closes the round
     requirements: Sequence[Requirement] = ()  # those of the answer
     changed: Sequence[str] = ()  # the paths of the whole change, which the guide must cover
+    edited: Collection[str] = ()  # the old and new paths of what has changed since the round before
 
 
 @dataclass(frozen=True)

@@ -53,12 +53,12 @@ def arrange(suggestions: Sequence[Sequence[Group]], changed: Sequence[str]) -> G
 def after_a_round(session: Session, changed: Sequence[str]) -> Guide:
     """Return the session's guide, updated with the groups of the round's pending readings."""
     parts = [{piece.path for piece in part} for part in session.snapshot.parts]
-    shown = set().union(*parts)
+    new = {entry.path for entry in session.snapshot.unshown}.union(*parts)
     # A file that has been edited since may no longer be mechanical.
-    earlier = [_without(group, shown) if group.risk == "mechanical" else group for group in session.guide.groups]
+    earlier = [_without(group, new) if group.risk == "mechanical" else group for group in session.guide.groups]
     suggestions = [earlier]
     for pending in session.current.pending_readings:
-        unread = shown - parts[pending.reading.part - 1]
+        unread = new - parts[pending.reading.part - 1]
         suggestions.append([_without(group, unread) for group in pending.guide])
     return arrange(suggestions, changed)
 

@@ -136,9 +136,7 @@ def record_answer(
         if new not in reported.values():  # an exact copy adds nothing
             finding = _add_or_reopen(session, new, check, author, taken=not_given | reported.keys())
             reported[finding.id] = new
-    in_the_spec = [requirement for requirement in requirements if requirement.is_in_the_spec]
-    _resolve_what_is_met(session, in_the_spec, author, not_given)
-    _raise_what_is_missing(session, in_the_spec, author, not_given)
+    _follow_the_checklist(session, answer, requirements, author, not_given)
     if session.mode != "advise":
         _require_verdict_to_fit(session, answer, not_given, requirements)
 
@@ -168,19 +166,15 @@ def _record_ruling(session: Session, finding: Finding, ruling: Ruling, author: s
         if finding.fails_on(session.snapshot.digest) and not ruling.reason.strip():
             message = f"The reproduction of {finding.id} still fails. To withdraw it, give the reason."
             raise Refusal("bad_answer", message)
-    if _is_ruled_on_by_this_answer(session, finding):
-        last = finding.argument[-1]
+    last = finding.argument[-1]
+    is_ruled_on_already = last.role == "reviewer" and last.round == session.round and last.action != "raised"
+    if is_ruled_on_already:  # by this same answer
         if last.action != ruling.ruling:
             raise Refusal("bad_answer", f"{finding.id} is ruled both {last.action} and {ruling.ruling}.")
         if ruling.reason not in last.note:
             last.note += f"\n\n{ruling.reason}"
     elif ruling.ruling != finding.state:
         add_step(session, finding, author, ruling.ruling, ruling.reason)
-
-
-def _is_ruled_on_by_this_answer(session: Session, finding: Finding) -> bool:
-    last = finding.argument[-1]
-    return last.role == "reviewer" and last.round == session.round and last.action != "raised"
 
 
 def _add_or_reopen(session: Session, new: NewFinding, check: Checked, author: str, taken: Collection[str]) -> Finding:
@@ -237,40 +231,32 @@ def _reopen(session: Session, finding: Finding, new: NewFinding, author: str) ->
     add_step(session, finding, author, "upheld", note)
 
 
-def _resolve_what_is_met(
-    session: Session, requirements: Sequence[Requirement], author: str, not_given: Collection[str]
+def _follow_the_checklist(
+    session: Session, answer: Answer, requirements: Sequence[Requirement], author: str, not_given: Collection[str]
 ) -> None:
-    """Resolve the finding for a requirement that is now met, unless the answer rules on it or also calls it missing."""
+    """Resolve the findings for requirements that are now met, and give each missing one a finding that stands."""
+    if session.spec is None:
+        return
+    reported = [requirement for requirement in requirements if requirement.is_in_the_spec]
+    rulings = {canonical_id(ruling.finding): ruling.ruling for ruling in answer.rulings}
     for finding in session.open_findings:
-        if not finding.requirement or finding.id in not_given or _is_ruled_on_by_this_answer(session, finding):
-            continue
-        lacks_some = any(
-            entry.state != "met" and checklist.covers(finding.requirement, entry.quote) for entry in requirements
-        )
-        met = [
-            entry
-            for entry in requirements
-            if entry.state == "met" and checklist.covers(entry.quote, finding.requirement)
-        ]
-        if met and not lacks_some:
-            add_step(session, finding, author, "resolved", met[0].note or "The requirement is now met.")
+        is_left_to_the_list = finding.id not in not_given and finding.id not in rulings
+        if is_left_to_the_list and (met := checklist.evidence_of_a_fix(session, finding, reported)):
+            add_step(session, finding, author, "resolved", met.note or "The requirement is now met.")
 
-
-def _raise_what_is_missing(
-    session: Session, requirements: Sequence[Requirement], author: str, not_given: Collection[str]
-) -> None:
-    """Give each missing requirement a finding. One that was withdrawn or waived has had its ruling, and stays so."""
-    for requirement in requirements:
-        if requirement.state != "missing" or session.spec is None:
+    for missing in (requirement for requirement in reported if requirement.state == "missing"):
+        earlier = checklist.finding_for(session, missing)
+        if earlier is None or (earlier.state != "open" and earlier.id in not_given):
+            new = checklist.new_finding(missing, session.spec.name)
+            _add_finding(session, new, Checked(None, None, None, None), author).requirement = missing.quote
+        elif earlier.state == "resolved" and rulings.get(earlier.id) == "resolved":
+            raise Refusal("bad_answer", f"{earlier.id} is ruled resolved, but `requirements` has it as missing.")
+        elif earlier.state == "withdrawn" and (
+            earlier.id in rulings or checklist.may_stay_missing(session, missing.quote)
+        ):
             continue
-        finding = checklist.finding_for(session, requirement)
-        if finding is None or (finding.state == "resolved" and finding.id in not_given):
-            new = checklist.new_finding(requirement, session.spec.name)
-            _add_finding(session, new, Checked(None, None, None, None), author).requirement = requirement.quote
-        elif finding.state == "resolved" and _is_ruled_on_by_this_answer(session, finding):
-            raise Refusal("bad_answer", f"{finding.id} is ruled resolved, but `requirements` has it as missing.")
-        elif finding.state == "resolved":
-            add_step(session, finding, author, "upheld", requirement.note or "The requirement is missing again.")
+        elif earlier.state != "open":
+            add_step(session, earlier, author, "upheld", missing.note or "The requirement is missing again.")
 
 
 def _require_verdict_to_fit(
@@ -280,11 +266,7 @@ def _require_verdict_to_fit(
         # The reviewer may have been told of a waiver that was taken back as it read. The round still can't agree.
         known = [finding for finding in session.blockers if not _was_reinstated_in_this_round(session, finding)]
         own = [finding for finding in known if finding.id not in not_given]
-        if missing := next(
-            (finding for finding in own if finding.requirement and not finding.predates(session.round)), None
-        ):
-            raise Refusal("bad_answer", f"The verdict is approve, but a requirement blocks. {missing.title}")
-        if blocking := ", ".join(finding.id for finding in own):
+        if blocking := ", ".join(_name_for_its_reviewer(session, finding) for finding in own):
             raise Refusal(
                 "bad_answer",
                 f"The verdict is approve, but blocking findings stay open: {blocking}. Rule on each earlier "
@@ -295,15 +277,22 @@ def _require_verdict_to_fit(
         finding.id not in not_given or session.is_new_comment(finding) for finding in session.open_findings
     )
     if not has_grounds and not proof_state.tests_block(session):
-        if any(entry.state == "missing" and not entry.is_in_the_spec for entry in requirements):
+        if any(entry.state == "missing" for entry in requirements):
             raise Refusal(
-                "bad_answer", "A missing requirement's quote is not in the spec. Copy it exactly, or drop it."
+                "bad_answer",
+                "The verdict is request_changes, but each missing requirement is either not in the spec as you quote "
+                "it, or has a finding that was withdrawn. Copy the quote exactly, uphold that finding, or approve.",
             )
         raise Refusal(
             "bad_answer",
             "The verdict is request_changes, but no finding is open that you raised or were given to rule on. "
             "Report what must change, or approve.",
         )
+
+
+def _name_for_its_reviewer(session: Session, finding: Finding) -> str:
+    """Name a finding by its id or, if we have only just raised it for a requirement, by its title."""
+    return f"“{finding.title}”" if finding.requirement and not finding.predates(session.round) else finding.id
 
 
 def _was_reinstated_in_this_round(session: Session, finding: Finding) -> bool:

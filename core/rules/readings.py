@@ -43,7 +43,7 @@ def due(session: Session) -> list[Assignment]:
         if finding.state == "open":
             finished.discard(reading)
     # One reading checks the spec. It too runs again if it has taken that over from a reviewer that left.
-    with_the_spec = _first_reading(session) if _is_the_spec_unchecked(session) else None
+    with_the_spec = _reading_for_the_spec(session) if _is_the_spec_unchecked(session) else None
     return [
         Assignment(*reading, findings, checks_the_spec=reading == with_the_spec)
         for reading, findings in given.items()
@@ -51,12 +51,16 @@ def due(session: Session) -> list[Assignment]:
     ]
 
 
-def _first_reading(session: Session) -> tuple[str, int]:
-    return session.reviewers[0], 1
+def _reading_for_the_spec(session: Session) -> tuple[str, int]:
+    """Return the first reading of whoever rules on the missing requirements, or else of the first reviewer."""
+    raised = [finding for finding in (*session.open_findings, *session.findings) if finding.requirement]
+    return judge_of(session, raised[0]) if raised else session.reviewers[0], 1
 
 
 def _is_the_spec_unchecked(session: Session) -> bool:
-    return session.spec is not None and not any(pending.requirements for pending in session.current.pending_readings)
+    return session.spec is not None and not any(
+        pending.reading.checked_the_spec for pending in session.current.pending_readings
+    )
 
 
 def calls_in_the_round(session: Session) -> int:
@@ -76,8 +80,6 @@ def _not_yet_given(session: Session) -> list[Finding]:
 
 def _reading_for(session: Session, finding: Finding) -> tuple[str, int]:
     """Return the reviewer that rules on a finding, and the part that has its line, or else the first part."""
-    if finding.requirement and session.spec:
-        return _first_reading(session)
     place = finding.place or finding
     first_lines = [
         (number, piece.line)
@@ -132,6 +134,7 @@ def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
         seconds=event.seconds,
         could_not_read=event.could_not_read,
         dropped=list(event.dropped),
+        checked_the_spec=assignment.checks_the_spec,
     )
     ruled = [after for before, after in zip(session.findings, trial.findings, strict=False) if after != before]
     raised = [new.model_copy(update={"part": assignment.part}) for new in trial.findings[len(session.findings) :]]
@@ -140,7 +143,7 @@ def _keep(session: Session, event: "Review", assignment: Assignment) -> None:
         given=assignment.findings,
         ruled=ruled,
         raised=raised,
-        requirements=checklist.updated(trial, reported) if reported else [],
+        requirements=checklist.updated(trial, reported, event.edited) if reported else [],
         guide=event.answer.guide,
     )
     session.current.pending_readings.append(pending)

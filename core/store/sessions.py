@@ -131,10 +131,11 @@ def in_work_tree(db: Connection, repo_root: str, limit: int) -> list[str]:
     return _ids(db, "WHERE repo_root = ? ORDER BY seq DESC LIMIT ?", repo_root, limit)
 
 
-def of_plans(db: Connection, repo_root: str, limit: int) -> list[str]:
-    """List the reviews of plans among a work tree's latest sessions."""
+def with_a_plan_or_a_spec(db: Connection, repo_root: str, limit: int) -> list[str]:
+    """List those of a work tree's latest sessions that review a plan, or that have a spec."""
     clause = """WHERE seq IN (SELECT seq FROM sessions WHERE repo_root = ? ORDER BY seq DESC LIMIT ?)
-                AND json_extract(document, '$.source.kind') = 'plan' ORDER BY seq DESC"""
+                AND (json_extract(document, '$.source.kind') = 'plan' OR json_type(document, '$.spec') = 'object')
+                ORDER BY seq DESC"""
     return _ids(db, clause, repo_root, limit)
 
 

@@ -237,7 +237,9 @@ def check_quotes(store: Store, session: Session, answer: Answer, author: str, ch
             for group in answer.guide
         ]
         answer = answer.model_copy(update={"guide": groups})
-    return Review(answer, checks, session.round, author, clock.now(), requirements=requirements, changed=changed)
+    edited = _paths(queries.files(store, session.session_id, session.round, "since")) if session.round > 1 else set()
+    event = Review(answer, checks, session.round, author, clock.now())
+    return replace(event, requirements=requirements, changed=changed, edited=edited)
 
 
 def _checked_requirements(

@@ -81,8 +81,6 @@ class Plan:
         if self.step.starts_a_session:
             if _can_be_sent(self.draft, session):
                 cautions.append(f"Your draft is not sent. It stays in session {session.session_id}.")
-            if self.step == ReviewStep.START_AS_ASKED and session.spec and not self.work.subject.spec:
-                cautions.append(f"The last session's spec ({session.spec.name}) is not checked without --spec.")
             return cautions
         if self.step == ReviewStep.REPORT_REBASED and session.outcome().is_accepted:
             cautions.append(
@@ -128,9 +126,7 @@ def plan(store: Store, work: Preview, request: Request) -> Plan:
     session = view.session
     has_new_settings = request.focus not in (None, session.focus) or request.max_rounds not in (None, session.round_cap)
     draft = personal.draft(store, view.id)
-    spec = work.subject.spec
-    has_a_new_spec = spec is not None and (session.spec is None or spec.text != session.spec.text)
-    if request.new or request.fresh or has_new_settings or has_a_new_spec:
+    if request.new or request.fresh or has_new_settings or work.subject.brings_a_new_spec_to(session):
         return Plan(ReviewStep.START_AS_ASKED, work, request, view, draft=draft)
     facts = _gather_facts(store, view, work, request, draft)
     step = continuation.next_step(session, facts)

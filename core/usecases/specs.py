@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from .. import forges
+from ..agents import registry
 from ..base import limits
 from ..base.files import read_file
 from ..base.text import clip, one_line
 from ..errors import Refusal
 from ..git import exclusions
-from ..git.location import locate
+from ..git.location import ask_git, locate
 from ..git.repository import display
 from ..model.names import title
 from ..model.session import Session
@@ -26,13 +27,13 @@ _SESSIONS_SEARCHED = 50
 _REFERENCE_CHARS = 4_096
 
 
-def attach(store: Store, work: Preview, reference: str, within: Path | None = None) -> Preview:
+def attach(store: Store, work: Preview, reference: str, for_agent: str | None = None) -> Preview:
     """Read a spec for the work, or refuse one that is empty, too large or unreadable.
 
-    A tool must not read a file for an agent that the agent itself may be denied. So it gives `within`, the folder at
-    which a path starts, and the file must then be in the repository.
+    A tool must not read a file for an agent that the agent itself is denied. So with `for_agent`, a path starts at
+    the repository's root, and must name a file of the project that this agent may read.
     """
-    return _with_checked_spec(work, _read(store, reference.strip(), work.subject, within))
+    return _with_checked_spec(work, _read(store, reference.strip(), work.subject, for_agent))
 
 
 def attach_text(work: Preview, text: str) -> Preview:
@@ -47,18 +48,18 @@ def _with_checked_spec(work: Preview, spec: Spec) -> Preview:
     return work.with_spec(spec.model_copy(update={"text": text}))
 
 
-def _read(store: Store, reference: str, subject: Subject, within: Path | None) -> Spec:
+def _read(store: Store, reference: str, subject: Subject, for_agent: str | None) -> Spec:
     limits.check_text("The name of the spec", reference, _REFERENCE_CHARS)
     forge = forges.connect(Path(subject.repo_root))
     if forge.names_an_issue(reference):
         issue = forge.read_issue(reference, near=subject.pull_request)
         return Spec(kind="issue", name=issue.url, text=f"# {issue.title}\n\n{issue.body}")
-    path = (within or Path()) / os.path.expanduser(reference)  # noqa: PTH111 - it never raises
+    path = Path(subject.repo_root if for_agent else "", os.path.expanduser(reference))  # noqa: PTH111 - it never raises
     if reference and os.path.lexists(path):
-        return _read_file(path, subject, only_in_repository=within is not None)
+        return _read_file(path, subject, for_agent)
     try:
         if reference.isalnum():
-            return _read_plan(store, reference)
+            return _read_stored(store, reference)
     except Refusal as refusal:
         if refusal.code != "session_not_found":
             raise
@@ -70,13 +71,21 @@ def _read(store: Store, reference: str, subject: Subject, within: Path | None) -
     )
 
 
-def _read_file(path: Path, subject: Subject, only_in_repository: bool) -> Spec:
+def _read_file(path: Path, subject: Subject, for_agent: str | None) -> Spec:
     real_path = Path(os.path.realpath(path))
     is_inside = real_path.is_relative_to(subject.repo_root)
     name = display(bytes(real_path.relative_to(subject.repo_root) if is_inside else Path(path.name)))
-    if only_in_repository and not (is_inside and real_path.is_file() and ".git" not in Path(name).parts):
-        raise Refusal("bad_input", f"The spec {name} is not a file of the repository. Give its text instead.")
-    for agent, rules in subject.denied.items():
+    root, denied = Path(subject.repo_root), dict(subject.denied)
+    if for_agent:
+        # Git lists neither ignored files nor its own.
+        listed = (
+            is_inside and ask_git(root, "ls-files", "-co", "--exclude-standard", "--", f":(literal){real_path}").stdout
+        )
+        if not (listed and real_path.is_file()):
+            advice = "Read it yourself, and give its text."
+            raise Refusal("bad_input", f"The spec {name} is ignored, or is no file of the repository. {advice}")
+        denied |= registry.denied_files([for_agent], root)
+    for agent, rules in denied.items():
         if is_inside and exclusions.denied_paths({agent: rules}, {name}):
             raise Refusal("bad_input", f"{title(agent)}'s own settings deny it {name}. Choose another spec.")
     text = read_file(path, limits.SPEC_CHARS)
@@ -86,7 +95,7 @@ def _read_file(path: Path, subject: Subject, only_in_repository: bool) -> Spec:
     return Spec(kind="file", name=one_line(name), text=text)
 
 
-def _read_plan(store: Store, id: str) -> Spec:
+def _read_stored(store: Store, id: str) -> Spec:
     found = queries.find_any(store, id)
     if isinstance(found, ConsensusRun):
         if found.turn.state != "succeeded":
@@ -95,24 +104,33 @@ def _read_plan(store: Store, id: str) -> Spec:
         return Spec(
             kind="consensus", name=f"consensus {found.id}", text=read_file(found.job.plan_file, limits.SPEC_CHARS)
         )
-    if found.session.kind != "plan":
-        raise Refusal("bad_input", f"Session {found.id} reviews code, so it is no spec. Name the review of a plan.")
+    if found.session.kind == "code":
+        if found.session.spec is None:
+            raise Refusal("bad_input", f"Session {found.id} reviews code, and has no spec. Name the review of a plan.")
+        return found.session.spec
     caveat = "" if found.session.outcome().is_accepted else ", not agreed"
     return Spec(kind="plan", name=f"plan {found.id}{caveat}", text=queries.plan(store, found.session))
 
 
-def agreed_plan(store: Store, work: Preview) -> Session | None:
-    """Return the latest accepted plan that this code may implement, unless the code has a spec already."""
+def suggested_source(store: Store, work: Preview) -> Session | None:
+    """Return the session that has the spec which the user may have meant to give, if the work has none.
+
+    That is the latest accepted plan that this code may implement, or an open review of its branch that has a spec.
+    """
     subject = work.subject
     if subject.spec or subject.kind != "code" or subject.pull_request:
         return None
     with store.reading() as db:
-        plans = [sessions.load(db, id) for id in sessions.of_plans(db, subject.repo_root, _SESSIONS_SEARCHED)]
+        ids = sessions.with_a_plan_or_a_spec(db, subject.repo_root, _SESSIONS_SEARCHED)
+        candidates = [sessions.load(db, id) for id in ids]
     lineage = locate(Path(subject.repo_root)).lineage
-    for plan in plans:
-        # A plan is often agreed first, and its branch made afterwards.
-        is_where_the_work_began = plan.snapshot.base_commit == work.snapshot.base_commit
-        is_related = is_where_the_work_began or lineage.includes(plan.branch, plan.branch_creation)
-        if is_related and plan.outcome().is_accepted:
-            return plan
+    for session in candidates:
+        is_on_the_branch = lineage.includes(session.branch, session.branch_creation)
+        has_the_same_base = session.snapshot.base_commit == work.snapshot.base_commit
+        if session.kind == "plan":  # a plan is often agreed first, and its branch made afterwards
+            fits = session.outcome().is_accepted and (is_on_the_branch or has_the_same_base)
+        else:
+            fits = is_on_the_branch and not (session.is_closed or session.pull_request or work.merged_commit)
+        if fits:
+            return session
     return None

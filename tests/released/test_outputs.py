@@ -64,7 +64,8 @@ def test_notify_hears_once_of_each_turn_that_is_news(tour):
     heard = Counter((it["role"], it["error"] or it["status"]) for it in tour.notifications)
     assert heard == {
         ("test", None): 2,
-        ("reviewer", "awaiting_proposer"): 2,
+        ("reviewer", "awaiting_proposer"): 3,
+        ("question", "awaiting_proposer"): 1,
         ("reviewer", "deadlocked"): 1,
         ("reviewer", "agreed"): 1,
         ("reviewer", "advised"): 1,

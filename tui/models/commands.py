@@ -263,8 +263,8 @@ class Form(NamedTuple):
         rows += [inline((f"! {warning}", theme.warning)) for warning in preview.warnings]
         if notice := preview.proof_notice(self._choice):
             rows.append(inline((notice, theme.primary)))
-        if self.kind == "review" and (agreed := specs.agreed_plan(self.store, preview)):
-            rows.append(inline((wording.agreed_plan(agreed, "give that id as the spec"), theme.primary)))
+        if self.kind == "review" and (source := specs.suggested_source(self.store, preview)):
+            rows.append(inline((wording.suggested_spec(source, "the spec"), theme.primary)))
         return rows
 
 

@@ -169,21 +169,16 @@ class Diff(Rows):
 
     @property
     def place_to_ask_about(self) -> Place | None:
-        """Return the line under the cursor or, on a hunk's header, its first line, unless that has a finding."""
+        """Return the line under the cursor, unless it has a finding. On a hunk's header, return its first line."""
         item, place = self.item_at_cursor, self.place_at_cursor
         row = self.items.row(item) if item else None
         if row and row.kind == RowKind.HUNK:
-            place = self._place_of(self.items.item(self.items.nearest_shown(self.cursor.item + 1, 1)))
+            return self._place_of(self.items.item(self.items.nearest_shown(self.cursor.item + 1, 1)))
         if place is None or self.is_on_a_submodule:
             return None
-        cited = (finding.places.get(self.items.round) for finding in self.session.open_findings)
-        if (
-            any(other and (other.name, other.side) == (place.name, place.side) for other in cited)
-            and row
-            and row.kind != RowKind.HUNK
-        ):
-            return None
-        return place
+        cited = [finding.places.get(self.items.round) for finding in self.session.open_findings]
+        has_a_finding = any(other and (other.name, other.side) == (place.name, place.side) for other in cited)
+        return None if has_a_finding else place
 
     @property
     def pointer_column(self) -> int:

@@ -10,24 +10,27 @@ from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.answer import Answer, Reply, Ruling
 from review_negotiator.core.model.finding import Place
 from review_negotiator.core.model.session import AgentChoice, Status
-from review_negotiator.core.model.source import Division, PartLimits, Piece, Size, Snapshot
+from review_negotiator.core.model.source import Division, PartLimits, Piece, Snapshot
 from review_negotiator.core.model.spec import Requirement, Spec
 from review_negotiator.core.rules import machine, readings
 from review_negotiator.core.rules.events import ChooseAgents, Decide, Propose, Review
 from review_negotiator.core.rules.flags import raised_flags
 from tests.support.rules import AT, begun
 
-QUOTES = ["Retry three times.", "Log each failure.", "Log each failure. Then stop."]
-RETRY, LOG, LOG_AND_STOP = QUOTES
+RETRY, LOG, LOG_AND_STOP = "Retry three times.", "Log each failure.", "Log each failure. Then stop."
+TESTS, PARSER_TESTS = "Add tests.", "Add tests for the parser."
+BELOW, ABOVE = "Refuse count < 0.", "Refuse count > 0."
+SPEC = "\n".join([RETRY, LOG_AND_STOP, PARSER_TESTS, TESTS, BELOW, ABOVE])
+QUOTES = [LOG, LOG_AND_STOP, TESTS, PARSER_TESTS]
 
 
-def snapshot(parts=1, digest="a", file="a.py"):
-    division = Division(limits=PartLimits(), parts=[[Piece("whole", file, 0, 5)]] * parts, needed=parts)
-    return Snapshot(digest=digest, division=division, since=None if digest == "a" else Size(files=1))
+def snapshot(parts=1, digest="a"):
+    division = Division(limits=PartLimits(), parts=[[Piece("whole", "a.py", 0, 5)]] * parts, needed=parts)
+    return Snapshot(digest=digest, division=division)
 
 
 def started(parts=1, reviewers=("codex",)):
-    spec = Spec(kind="file", name="plan.md", text="\n".join(QUOTES))
+    spec = Spec(kind="file", name="plan.md", text=SPEC)
     return begun(max_rounds=9, snapshot=snapshot(parts), spec=spec, reviewers=list(reviewers))
 
 
@@ -36,14 +39,16 @@ def entry(quote, state, line=1, in_spec=True):
     return Requirement(quote=quote, state=state, place=place, spec_line=1 + (quote != RETRY) if in_spec else None)
 
 
-def read(session, verdict, *requirements, part=1, reviewer="codex", **rulings):
+def read(session, verdict, *requirements, part=1, reviewer="codex", edited=(), **rulings):
     ruled = [Ruling(finding=id, ruling=ruling, reason="So.") for id, ruling in rulings.items()]
     answer = Answer(verdict=verdict, summary="", rulings=ruled)
-    return machine.apply(session, Review(answer, [], session.round, reviewer, AT, part=part, requirements=requirements))
+    return machine.apply(
+        session, Review(answer, [], session.round, reviewer, AT, part=part, requirements=requirements, edited=edited)
+    )
 
 
-def replied(session, file="a.py"):
-    new = snapshot(digest=f"round {session.round}", file=file)
+def replied(session):
+    new = snapshot(digest=f"round {session.round}")
     return machine.apply(session, Propose(Reply(disposition="mixed", body="See."), new, session.round, AT))
 
 
@@ -135,6 +140,35 @@ def test_a_withdrawn_finding_lets_its_requirement_stay_missing():
     assert (session.status, len(session.findings)) == (Status.AGREED, 1)
 
 
+def test_a_requirement_that_was_withdrawn_as_met_blocks_when_its_code_is_removed():
+    session = replied(read(lacking_the_log(), "approve", entry(LOG, "met"), F1="withdrawn"))
+    assert "F1" in refusal_of(session, "approve", entry(LOG, "missing"))
+
+
+def test_a_withdrawal_holds_in_later_rounds_while_the_requirement_stays_missing():
+    session = replied(read(lacking_the_log(), "approve", entry(LOG, "missing"), F1="withdrawn"))
+    assert read(session, "approve", entry(LOG, "missing")).status == Status.AGREED
+
+
+@pytest.mark.parametrize(("first", "second"), [(PARSER_TESTS, TESTS), (BELOW, ABOVE)])
+def test_requirements_that_look_alike_each_have_a_finding(first, second):
+    session = replied(read(started(), "request_changes", entry(first, "missing"), entry(second, "missing")))
+    assert "F2" in refusal_of(session, "approve", entry(first, "met"))
+
+
+@pytest.mark.parametrize(("pieces", "expected"), [([LOG], ["met", "unclear"]), ([LOG, "Then stop."], ["met", "met"])])
+def test_an_unclear_requirement_stays_until_all_of_it_is_restated(pieces, expected):
+    session = replied(read(started(), "approve", entry(LOG_AND_STOP, "unclear")))
+    assert states(read(session, "approve", *(entry(piece, "met") for piece in pieces))) == expected
+
+
+def test_reordering_a_panel_leaves_the_spec_with_the_reviewer_that_objected():
+    session = read(started(reviewers=["codex", "claude"]), "request_changes", entry(LOG, "missing"))
+    session = replied(read(session, "approve", reviewer="claude"))
+    session = machine.apply(session, ChooseAgents(AgentChoice(), ["claude", "codex"]))
+    assert readings.due(session) == [("claude", 1, [], False), ("codex", 1, ["F1"], True)]
+
+
 def test_a_waiver_does_not_cover_a_wider_requirement():
     session = machine.apply(lacking_the_log(), Decide("proposer", ["F1"], "Later.", AT, defer=True))
     session = read(session, "request_changes", entry(LOG_AND_STOP, "missing"))
@@ -143,8 +177,8 @@ def test_a_waiver_does_not_cover_a_wider_requirement():
 
 @pytest.mark.parametrize(("edited", "state"), [("other.py", "met"), ("a.py", "unclear")])
 def test_a_met_requirement_that_is_left_out_lasts_until_its_file_changes(edited, state):
-    session = replied(read(started(), "request_changes", entry(RETRY, "met"), entry(LOG, "missing")), file=edited)
-    assert states(read(session, "approve", entry(LOG, "met"))) == [state, "met"]
+    session = replied(read(started(), "request_changes", entry(RETRY, "met"), entry(LOG, "missing")))
+    assert states(read(session, "approve", entry(LOG, "met"), edited=[edited])) == [state, "met"]
 
 
 def test_only_the_first_reading_checks_the_spec():
@@ -162,6 +196,7 @@ def test_the_spec_passes_to_the_next_reviewer_if_the_first_leaves():
     ]
 
 
+_SAME = {quote: [quote] for quote in QUOTES} | {LOG: [LOG, LOG_AND_STOP]}  # the quotes whose findings answer for each
 _ENTRIES = st.builds(
     entry, st.sampled_from(QUOTES), st.sampled_from(["met", "missing", "unclear"]), st.sampled_from([1, 1, None])
 )
@@ -185,7 +220,7 @@ def test_no_missing_requirement_is_agreed_without_a_ruling(rounds):
         ever_missing |= missing_now
         if session.status == Status.AGREED:
             for quote in ever_missing:
-                endings = {session.waiver(it) or it.state for it in session.findings if quote in it.requirement}
+                endings = {session.waiver(it) or it.state for it in session.findings if it.requirement in _SAME[quote]}
                 assert endings & (
                     {"deferred", "withdrawn"} if quote in missing_now else {"deferred", "withdrawn", "resolved"}
                 )

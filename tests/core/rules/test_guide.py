@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from review_negotiator.core.model.answer import Answer, Reply
 from review_negotiator.core.model.guide import RISKS
-from review_negotiator.core.model.source import Division, PartLimits, Piece, Snapshot
+from review_negotiator.core.model.source import Division, PartLimits, Piece, Skipped, Snapshot
 from review_negotiator.core.rules import guide, machine, readings
 from review_negotiator.core.rules.events import Propose, Review
 from tests.support.rules import AT, begun
@@ -55,6 +55,12 @@ def test_parts_are_merged_by_title_and_sorted_by_risk():
 
 def test_a_reading_cannot_fold_away_the_files_of_another_part():
     session = read(begun(snapshot=snapshot("a", "b")), "ab", [group("Pins", "a", "b", risk="mechanical")], [])
+    assert listed(session) == [("Pins", "a"), ("Other files", "b")]
+
+
+def test_a_file_that_no_prompt_had_room_for_is_not_mechanical():
+    shown = snapshot("a").model_copy(update={"skipped": [Skipped("b", "not shown", unshown_from=0)]})
+    session = read(begun(snapshot=shown), "ab", [group("Pins", "a", "b", risk="mechanical")])
     assert listed(session) == [("Pins", "a"), ("Other files", "b")]
 
 

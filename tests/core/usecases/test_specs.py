@@ -1,5 +1,6 @@
 """`review --spec`: where a spec comes from, and what becomes of it."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from review_negotiator.core.consensus import brief
 from review_negotiator.core.errors import Refusal
 from review_negotiator.core.model.session import AgentChoice
 from review_negotiator.core.rules.continuation import ReviewStep
-from review_negotiator.core.usecases import continuing, export, queries, specs, start
+from review_negotiator.core.usecases import briefing, continuing, export, queries, specs, start
 from review_negotiator.core.usecases.consensus import start_consensus
 from review_negotiator.core.usecases.scope import Scope
 from tests.support import manual, posting
 from tests.support.consensus import PLAN, reports
 from tests.support.mcp_client import in_process
-from tests.support.model_server import says
+from tests.support.model_server import answers, finding, says
 from tests.support.outcomes import failed, flags
 from tests.support.parts import by_part, part_of, write_parts
 from tests.support.specs import (
@@ -96,6 +97,12 @@ def test_several_parts_give_one_checklist_one_guide_and_one_verdict(world, spec_
         ["pkg/part2.py"],
         ["calc.py", "pkg/part1.py", "pkg/part3.py"],
     ]
+
+
+def test_a_consult_shows_the_opinion_of_each_reviewer(world):
+    world.codex.script(answers("approve", "One view."))
+    world.claude.script(answers("approve", "Another view."))
+    assert "One view.\n\nClaude:\nAnother view." in world.run("consult", "Safe?", "--reviewer", "codex,claude").out
 
 
 def test_claude_is_not_failed_for_a_poor_guide(world, spec_file):
@@ -180,12 +187,12 @@ def test_review_names_a_plan_that_was_agreed_before_the_branch_was_made(world):
     id = manual.agreed(plan=SPEC)
     world.git("switch", "-q", "feature")
     world.codex.script(checks("approve"))
-    assert f"add --spec {id}" in world.run("review").err
+    assert f"give --spec {id}" in world.run("review").err
 
 
 def test_a_plan_that_was_not_agreed_is_not_suggested(world):
     manual.objected(plan=SPEC)
-    assert specs.agreed_plan(world.store, start.preview(world.store, Scope())) is None
+    assert specs.suggested_source(world.store, start.preview(world.store, Scope())) is None
 
 
 async def test_an_agent_is_told_to_pass_the_agreed_plan_and_can(world):
@@ -197,11 +204,14 @@ async def test_an_agent_is_told_to_pass_the_agreed_plan_and_can(world):
     assert session["spec"] == {"kind": "plan", "name": f"plan {id}"} and "close this session" not in session["next"]
 
 
-async def test_an_agent_cannot_have_a_file_outside_the_repository_read(world, spec_file):
+async def test_an_agent_cannot_have_a_file_read_that_is_closed_to_it(world, spec_file):
+    world.configure_claude({"permissions": {"deny": ["Read(./denied.md)"]}})
+    world.commit({".gitignore": "ignored.md\n", "ignored.md": SPEC, "denied.md": SPEC, "open.md": SPEC})
     (world.repo / "link.md").symlink_to(spec_file)
     async with in_process(world) as call:
-        for path in (spec_file, "link.md", ".git/config"):
+        for path in (spec_file, "link.md", ".git/config", "ignored.md", "denied.md"):
             assert (await call.refused("start_session", kind="code", opening_position="", spec=path))[0] == "bad_input"
+        assert (await call("start_session", kind="code", opening_position="", spec="open.md"))["spec"]["kind"] == "file"
 
 
 # Later reviews
@@ -221,10 +231,30 @@ def test_a_session_that_has_to_start_again_keeps_its_spec(world):
 
 def test_starting_again_without_the_spec_still_inherits_what_is_missing(world):
     posted_by_hand(started(), checks("request_changes", LACKS_ZERO))
-    assert "not checked without --spec" in next_step(world, new=True).cautions[0]
     assert [finding.title for finding in queries.get(world.store, manual.start()).session.blockers] == [
         "Missing: Return None when b is zero."
     ]
+
+
+def test_a_second_review_of_the_branch_is_offered_the_spec_of_the_first(world):
+    posted_by_hand(id := started(), checks("approve", DIVIDES))
+    assert f"give --spec {id}" in world.run("review", "--reviewer", "claude", "--dry-run").out
+    assert read(world, id).text == SPEC
+
+
+def test_a_miscopied_requirement_is_put_to_the_reviewer_again(world):
+    miscopied = requirement("Returns nothing for a zero b.", "missing")
+    posted_by_hand(id := started(), checks("request_changes", DIVIDES, miscopied, findings=[finding()]))
+    session = manual.reply(id, pushback={"F1": "No."})
+    brief = asyncio.run(briefing.reviewer_brief(world.store, session, world.folder / "brief"))
+    assert "missing: Returns nothing for a zero b. (not found in the spec" in brief
+
+
+def test_a_met_requirement_is_unclear_once_its_file_is_renamed(world):
+    posted_by_hand(id := started(), checks("approve", DIVIDES, KEEPS_TITLE))
+    world.git("mv", "README.md", "INDEX.md")
+    manual.reply(id)
+    assert [entry.state for entry in posted_by_hand(id, checks("approve", DIVIDES)).requirements] == ["met", "unclear"]
 
 
 def test_an_inherited_requirement_is_not_raised_twice(world):

@@ -92,7 +92,7 @@ def test_two_dashboards_keep_each_others_choices_until_the_session_is_deleted(ne
         current_store(), nested, DiffPreferences(viewed=frozenset("b"), folded_folders=frozenset(["a b/"])), none
     )
     assert personal.diff_preferences(current_store(), nested) == DiffPreferences(
-        False, False, "src", frozenset("ab"), frozenset(["a b/"])
+        file_filter="src", viewed=frozenset("ab"), folded_folders=frozenset(["a b/"])
     )
     moves.delete(current_store(), nested)
     assert personal.diff_preferences(current_store(), nested) == none

@@ -8,6 +8,7 @@ from tests.support.model_server import Gate, says
 from tests.support.parts import by_part, write_parts
 from tests.support.screen import NARROW, dashboard
 from tests.support.specs import DIVIDES, LACKS_ZERO, SPEC, checks, group, guided_session, posted_by_hand, started
+from tests.support.world import BUGGY
 
 
 @pytest.fixture
@@ -58,6 +59,14 @@ async def test_code_that_the_diff_lacks_is_shown_under_its_requirement(guided):
     async with dashboard(guided, NARROW) as screen:
         await screen.press("G", "enter")
         await screen.sees("1  # calc")
+
+
+async def test_a_requirement_shows_its_reviewed_code_while_the_next_round_waits(guided, world):
+    world.write("calc.py", "import a\nimport b\n" + BUGGY)
+    manual.reply(guided, disposition="revised")
+    async with dashboard(guided, NARROW) as screen:
+        await screen.press(*"jjjj", "enter")
+        await screen.sees("2      return a / b", without="import b")
 
 
 async def test_the_next_finding_key_leaves_the_overview_for_the_most_severe(guided):
