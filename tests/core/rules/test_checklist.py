@@ -198,14 +198,18 @@ def test_the_spec_passes_to_the_next_reviewer_if_the_first_leaves():
 
 _SAME = {quote: [quote] for quote in QUOTES} | {LOG: [LOG, LOG_AND_STOP]}  # the quotes whose findings answer for each
 _ENTRIES = st.builds(
-    entry, st.sampled_from(QUOTES), st.sampled_from(["met", "missing", "unclear"]), st.sampled_from([1, 1, None])
+    entry,
+    st.sampled_from(QUOTES),
+    st.sampled_from(["met", "missing", "met", "missing", "unclear"]),
+    st.sampled_from([1, 1, None]),
 )
 _RULINGS = st.dictionaries(st.sampled_from(["F1", "F2"]), st.sampled_from(["resolved", "withdrawn", "upheld"]))
-_ROUNDS = st.lists(st.tuples(st.lists(_ENTRIES, max_size=3), _RULINGS, st.booleans()), min_size=1, max_size=5)
+_SELDOM = st.sampled_from([False, False, False, True])
+_ROUND = st.tuples(st.lists(_ENTRIES, min_size=1, max_size=4), st.just({}) | _RULINGS, _SELDOM)
 
 
-@settings(max_examples=300)
-@given(_ROUNDS)
+@settings(max_examples=150)
+@given(st.lists(_ROUND, min_size=4, max_size=7))
 def test_no_missing_requirement_is_agreed_without_a_ruling(rounds):
     session, ever_missing = started(), set()
     for reported, rulings, defers in rounds:
