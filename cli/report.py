@@ -380,7 +380,12 @@ def next_steps(view: View) -> list[str]:
     if not commands:
         return []
     first, *others = commands
-    return ["", *(paint(line, dim=True) for line in [f"Next: {first}", *(f"  or: {other}" for other in others)])]
+    lines = [f"Next: {first}", *(f"  or: {other}" for other in others)]
+    needs_a_call = view.session.status in (Status.AWAITING_REVIEWER, Status.AWAITING_PROPOSER) and not view.running
+    if needs_a_call and view.budget_to_suggest:
+        extend = f"negotiator extend {view.id} --token-budget {view.budget_to_suggest}"
+        lines[:1] = [f"Next: {extend}    # since the budget is spent", f"then: {first}"]
+    return ["", *(paint(line, dim=True) for line in lines)]
 
 
 def _commands_for(action: NextAction, view: View, review: str | None) -> list[str]:

@@ -28,7 +28,7 @@ def as_text(tally: Tally, role: str | None, everywhere: bool, since: datetime | 
     for block in (*map(_reviewer_lines, reviewers), *map(_proposer_lines, proposers)):
         lines += [*block, ""]
     where = "" if everywhere else " in this work tree"
-    basis = f"From {count(sessions_behind([*reviewers, *proposers]), 'session')}{where}{when}."
+    basis = f"From {count(tally.sessions, 'session')}{where}{when}."
     if reviewers and sessions_behind(reviewers) < _MIN_SESSIONS_TO_RANK:
         basis += " That is too few to rank reviewers by."
     return [*lines, basis, paint("These are how arguments ended, which is not who was right.", dim=True)]

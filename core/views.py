@@ -13,6 +13,7 @@ from .model.session import Outcome, Session, Status
 from .model.turn import Turn, Usage
 from .present import public_json
 from .rules import attention, guards, proof_state
+from .rules.budget import budget_to_suggest
 from .rules.claims import ClaimsUnderWay, claims_under_way
 from .rules.guards import NextAction, NextActions, Situation
 
@@ -84,6 +85,11 @@ class View:
     @property
     def usage(self) -> Usage:
         return sum((turn.usage for turn in (*self.turns, *self.questions)), Usage())
+
+    @property
+    def budget_to_suggest(self) -> int | None:
+        """Return a higher token budget, if the session's own is spent."""
+        return budget_to_suggest(self.session.choice.token_budget, self.usage)
 
     @property
     def questions(self) -> list[Turn]:

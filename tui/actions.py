@@ -122,7 +122,7 @@ STOP_TURN = _row("review", "stop_turn", "s", "Cancel the running turn, question 
 AUTO = _row("review", "auto", "a", "Let an agent answer the findings (auto)")
 POST = _row("review", "post", "P", "Show what would be posted on the pull request", "post")
 CLOSE = _row("review", "close", "C", "Close the session")
-EXTEND = _row("rounds", "extend", "E", "Allow one more round", "allow a round")
+EXTEND = _row("rounds", "extend", "E", "Allow one more round, or more tokens if the budget is spent", "allow a round")
 
 COPY_FINDING = _row("sharing", "copy_finding", "y", "Copy the selected finding")
 COPY_REVIEW = _row("sharing", "copy_review", "Y", "Copy the whole review")

@@ -45,7 +45,8 @@ def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_
         terminal.say_json(queries.get(store, view.id).question_as_json(turn))
     elif turn.state == "succeeded":
         heading = f"── {names.title(turn.job.reviewer)} on {turn.job.about}"
-        terminal.say(paint(one_line(heading), bold=True), paint(turn.job.answer or ""))
+        line = [paint(one_line(f"│ {turn.job.place.cited_line}"), dim=True)] if turn.job.place else []
+        terminal.say(paint(one_line(heading), bold=True), *line, paint(turn.job.answer or ""))
     else:
         terminal.say(*report.failed_turn(turn))
     return 0 if turn.state == "succeeded" else terminal.FAILED

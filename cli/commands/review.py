@@ -114,7 +114,7 @@ def review_command(
     Exits with 0 if agreed, 10 if changes are requested, 11 if deadlocked, 1 if the turn failed, 2 if refused.
     """
     from ...core.rules import guards
-    from ...core.usecases import continuing, scheduling, start
+    from ...core.usecases import budget, continuing, scheduling, start
     from .. import progress
 
     # Take a snapshot of the work, and choose the step. Nothing is stored or spent yet.
@@ -145,6 +145,8 @@ def review_command(
         view = scheduling.start_auto(store, view.id, choice, just_captured=plan.step.sends_the_work)
     elif plan.step.starts_a_turn:
         view = scheduling.start_review(store, view.id, choice, just_captured=plan.step.sends_the_work)
+    elif choice.token_budget is not None:
+        view = budget.record(store, view, choice.token_budget, request.author)
     return _follow(store, view, flags)
 
 

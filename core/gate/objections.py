@@ -59,6 +59,7 @@ def to_inherit(
     covered: Mapping[str, str],
     is_own_branch: Callable[[Session], bool],
     heir_id: str | None,
+    base_commit: str | None,
 ) -> list[SessionFinding]:
     """List the findings that a review of the `covered` files must rule on, from the oldest session to the newest.
 
@@ -73,8 +74,11 @@ def to_inherit(
         for finding in session.objections:
             copies = with_heirs(records, session, finding)[1:]
             if is_own_branch(session) and not finding.taken_over_by:
-                changes = comparison.changes_objected_to(session, finding)
-                concerns_it = any(comparison.seems_to_have(change, covered, is_own_branch=True) for change in changes)
+                own = list(comparison.changes_objected_to(session, finding))
+                concerns_it = any(comparison.seems_to_have(change, covered, is_own_branch=True) for change in own)
+                if finding.requirement and session.snapshot.base_commit == base_commit:
+                    # The spec still asks for it if the branch's work has been rewritten in other files.
+                    concerns_it |= not any(change.path in content.changed for change in own)
             elif any(is_own_branch(copy.session) for copy in copies):  # a likeness has been ruled on here already
                 changes = comparison.unanswered_changes(session, finding)
                 concerns_it = any(change.path in covered and comparison.has(change) for change in changes)

@@ -73,7 +73,7 @@ class Caller:
             self.agent, self.model, self._label = run.agent, run.model, turn.label(run)
         self.last_error = ""
         self.could_not_read = False  # once set, only a tool call that works clears it
-        self.refused_answer = ""  # the first answer, if it was unusable
+        self._refused_answer = ""  # the first answer, if it was unusable
         self._first_refusal: Refusal | None = None
         self._first_request_usage = Usage()
 
@@ -118,14 +118,14 @@ class Caller:
         reason = clip(refusal.message, _QUOTED_REASON_CHARS)
         if self._first_refusal is None:
             self._first_refusal = refusal
-            self.refused_answer = answer
+            self._refused_answer = answer
             self.step("retry", f"The answer was unusable, so asking once more. {reason}")
             quoted = fenced(storable(clip(answer, _QUOTED_ANSWER_CHARS)))
             note = f"# Your last answer could not be used\n\n{reason}\n\nAnswer again, in full. It was:\n\n{quoted}"
             return replace(request, prompt=f"{request.prompt}\n\n{note}")
 
         name = names.title(self.agent)
-        raw = storable(clip(answer or self.refused_answer, limits.MESSAGE_CHARS))
+        raw = storable(clip(answer or self._refused_answer, limits.MESSAGE_CHARS))
         if self.could_not_read and "could_not_read" in (self._first_refusal.code, refusal.code):
             raise BadAnswer(
                 "could_not_read",

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .. import turn_control
 from ..agents.protocol import Request
+from ..base import limits
 from ..base.text import clip, count, one_line
 from ..errors import Refusal
 from ..model import names
@@ -129,6 +130,7 @@ class _ReadingRunner:
                     _store_event(db, self.job, self.context, event)  # the rules may still refuse it
                 return
             except Refusal as refusal:
+                self._keep_objections(index, text)
                 request = caller.retry_or_raise(request, text, refusal)
 
     def _request(self, assignment: Assignment) -> Request:
@@ -151,29 +153,39 @@ class _ReadingRunner:
             assignment.reviewer,
             self.attachments.folder,
         )
-        dropped = []
-        if answer.verdict == "approve":  # the person should hear of objections that the retry left out
-            titles = dict.fromkeys([*blocking_titles(caller.refused_answer), *self._missing_before(caller)])
-            dropped = [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
+        # The person should hear of objections that an approval leaves out, even if an earlier turn had them.
+        dropped = self._lost_objections(assignment.part, assignment.reviewer) if answer.verdict == "approve" else []
         return replace(
             event, part=assignment.part, model=caller.model, could_not_read=caller.could_not_read, dropped=dropped
         )
 
-    def _missing_before(self, caller: Caller) -> list[str]:
-        """Return the titles of the requirements that a refused answer called missing, unless they were set aside."""
-        if self.session.spec is None:
-            return []
-        try:
-            refused, _ = parse(caller.refused_answer, Answer)
-        except Refusal:
-            return []
-        missing = [entry.quote for entry in refused.requirements if entry.state == "missing"]
-        return [checklist.title(quote) for quote in missing if not checklist.may_stay_missing(self.session, quote)]
+    def _keep_objections(self, index: int, unusable_answer: str) -> None:
+        """Record the blocking findings and the missing requirements that can be read in an unusable answer."""
+        titles = blocking_titles(unusable_answer)
+        with suppress(Refusal):
+            reported = parse(unusable_answer, Answer)[0].requirements if self.session.spec else []
+            for quote in (entry.quote for entry in reported[: limits.REQUIREMENTS] if entry.state == "missing"):
+                if not checklist.may_stay_missing(self.session, quote):
+                    titles.append(checklist.title(quote))
+        with self.context.updating() as (_, turn):
+            turn.readings[index].lost_objections += [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
+
+    def _lost_objections(self, part: int, reviewer: str) -> list[str]:
+        with self.context.store.reading() as db:
+            of_the_round = [turn for turn in turns.in_session(db, self.job.session_id) if turn.round == self.job.round]
+        # A reviewer that has left since is spoken for by those that replace it.
+        others = set(self.session.reviewers) - {reviewer}
+        tries = [
+            run for turn in of_the_round for run in turn.readings if run.part == part and run.reviewer not in others
+        ]
+        return list(dict.fromkeys(title for run in tries for title in run.lost_objections))
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
+        if isinstance(error, Refusal) and error.code == OVER_BUDGET:  # the turn's own error says that once for all
+            self._set_state(index, "stopped")
+            return
         self._set_state(index, "failed")
-        # A spent budget stops every reading that is left, so the turn's own error says that once.
-        if isinstance(error, Refusal) and error.code != OVER_BUDGET and len(self.context.turn.readings) > 1:
+        if isinstance(error, Refusal) and len(self.context.turn.readings) > 1:
             caller.step("warning", f"Failed ({error.code}). {error.message}")
 
     def _set_state(self, index: int, state: ReadingState) -> None:

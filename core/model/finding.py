@@ -95,6 +95,11 @@ class Place(Model):
     quoted: list[str] = []  # the lines that the quote covered, in the round that raised the finding
 
     @property
+    def cited_line(self) -> str:
+        """Return the text of the line. The place must have a line, and an excerpt."""
+        return self.excerpt[(self.line or 0) - self.excerpt_start]
+
+    @property
     def name(self) -> str:
         """Name the place as FILE:LINE, or by its file alone if it has no line."""
         file = self.file or "plan"

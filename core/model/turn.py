@@ -59,6 +59,7 @@ class ReadingProgress(Model):
     model: str | None = None
     state: ReadingState = "waiting"
     usage: Usage = Usage()
+    lost_objections: list[str] = []  # the titles of what blocked in its unusable answers
 
     @property
     def agent(self) -> str:

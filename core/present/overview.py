@@ -47,9 +47,9 @@ def digest(session: Session, message: Message) -> Digest | None:
 
 def source_of(message: Message, reading: Reading) -> str:
     """Say whose summary this is, as briefly as tells it from the others."""
-    if len(wording.authors(message)) == 1:
-        return f"On part {reading.part}"
     has_parts = any(other.part > 1 for other in message.readings)
+    if has_parts and len(wording.authors(message)) == 1:
+        return f"On part {reading.part}"
     return names.title(reading.reviewer) + (f" on part {reading.part}" if has_parts else "")
 
 
@@ -91,7 +91,7 @@ _GLYPHS = {"met": "✓", "missing": "✗", "unclear": "?", NOT_IN_THE_SPEC: "!"}
 
 def checklist_row(session: Session, requirement: Requirement) -> ChecklistRow:
     state, place, finding = _state(requirement), requirement.place, checklist.finding_for(session, requirement)
-    facts = []
+    facts = [] if requirement.is_in_the_spec else [f"the reviewer calls it {requirement.state}"]
     if place and (place.file or place.line):
         facts.append(place.name)
     if finding and (state == "missing" or finding.state == "open"):

@@ -100,8 +100,7 @@ def quoted_lines(finding: Finding) -> tuple[Side, set[str]]:
     place = finding.places.get(finding.round)
     if place is None or place.line is None or place.outdated:
         return "new", set()
-    cited_line = place.excerpt[place.line - place.excerpt_start]
-    return place.side, significant_lines([*place.quoted, cited_line])
+    return place.side, significant_lines([*place.quoted, place.cited_line])
 
 
 def significant_lines(lines: Iterable[str]) -> set[str]:

@@ -14,11 +14,18 @@ from . import authority
 _ROUNDED_TO = 10_000
 
 
-def require_left(session: Session, budget: int | None, used: Usage) -> None:
-    """Refuse another call if the session has used this budget. Cached tokens count like any others."""
+def budget_to_suggest(budget: int | None, used: Usage) -> int | None:
+    """Return a higher budget if this one is spent, and otherwise None. Cached tokens count like any others."""
     if not budget or used.total < budget:
+        return None
+    return math.ceil(2 * used.total / _ROUNDED_TO) * _ROUNDED_TO
+
+
+def require_left(session: Session, budget: int | None, used: Usage) -> None:
+    """Refuse another call if the session has used this budget."""
+    suggested = budget_to_suggest(budget, used)
+    if suggested is None:
         return
-    suggested = math.ceil(2 * used.total / _ROUNDED_TO) * _ROUNDED_TO
     raise Refusal(
         OVER_BUDGET,
         f"Session {session.session_id} has used {used.total:,} tokens and its budget is {budget:,}, so it starts no "

@@ -122,7 +122,7 @@ def _doubtful_readings(round: Round) -> Iterator[Flag]:
     for reading in round.readings:
         for title in reading.dropped:
             name = _reader(round, reading)
-            text = f"{name} gave an unusable answer, and its second dropped a blocking finding: {title}"
+            text = f"{name} gave an unusable answer, and a later one dropped a blocking finding: {title}"
             yield Flag(code="withdrawn_unprompted", round=round.number, message=text)
 
 

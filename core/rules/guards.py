@@ -287,10 +287,8 @@ def _suggested(situation: Situation, fallback: AgentInfo | None) -> list[NextAct
 
 def _reviewers_that_did_not_fail(situation: Situation) -> list[str]:
     """List the rest of a panel after some of its reviewers failed. The list is empty if none failed, or all did."""
-    turn = situation.failed_turn
-    if turn is None or turn.is_over_budget:  # that is no reviewer's fault
-        return []
-    rest = [name for name in situation.session.reviewers if name not in turn.failed_reviewers]
+    failed = situation.failed_turn.failed_reviewers if situation.failed_turn else []
+    rest = [name for name in situation.session.reviewers if name not in failed]
     return [] if rest == situation.session.reviewers else rest
 
 

@@ -47,6 +47,7 @@ class Tally:
 
     def __init__(self, since: datetime | None = None) -> None:
         self._since = since
+        self._with_calls: set[str] = set()  # the ids of the sessions in which tokens were used
         self._reviewers: dict[tuple[str, str | None], TrackRecord] = {}
         self._proposers: dict[tuple[str, str | None], ProposerRecord] = {}
 
@@ -55,12 +56,20 @@ class Tally:
         for turn in turns:
             if not self._counts(turn.started_at):
                 continue
+            if turn.usage.total:
+                self._with_calls.add(session.session_id)
             if turn.role == "proposer":
                 self._add_proposer_turn(session, turn)
                 continue
             for call in _reviewer_calls(turn):
                 if call.usage.total or call.usage.unpriced_calls:
                     self._reviewer(call.reviewer, call.model).usage += call.usage
+
+    @property
+    def sessions(self) -> int:
+        """Count the sessions behind the records, including any that used tokens and got no answer."""
+        records: list[TrackRecord | ProposerRecord] = [*self.reviewers(), *self.proposers()]
+        return len(self._with_calls.union(*(record.sessions for record in records)))
 
     def reviewers(self) -> list[TrackRecord]:
         """List the reviewers that answered or used tokens, the most used first."""
@@ -136,5 +145,5 @@ def _proof_outcomes(session: Session, finding: Finding) -> list[str]:
     return ["reproduced", "proved_fixed"] if proof.state == "fixed" else ["reproduced"]
 
 
-def sessions_behind(records: Iterable[TrackRecord | ProposerRecord]) -> int:
+def sessions_behind(records: Iterable[TrackRecord]) -> int:
     return len({id for record in records for id in record.sessions})

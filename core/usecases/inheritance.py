@@ -106,7 +106,7 @@ def _of_code(store: Store, subject: Subject, location: Location, capture: Captur
         records = StoredRecords(store, repo)
         base = Base(snapshot.base_commit or repo.empty_tree, subject.base_ref or "")
         content = GitContent(records, base, subject.base_ref, commit=None, tree=snapshot.digest)
-        inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id)
+        inherited = objections.to_inherit(content, records, covered, is_own_branch, heir_id, snapshot.base_commit)
         hidden = _in_hidden_files(repo, [finding for _, finding in inherited], subject.exclusions)
         shown = [(session, finding) for session, finding in inherited if finding not in hidden]
         return [Bequest(session, finding, not is_own_branch(session)) for session, finding in shown]

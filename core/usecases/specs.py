@@ -1,6 +1,7 @@
 """Reading the spec that a review is checked against: a file, a GitHub issue, a plan review or a consensus run."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from .. import forges
@@ -19,7 +20,7 @@ from ..model.spec import Spec
 from ..secret_rules.files import looks_like_a_secret
 from ..store import sessions
 from ..store.database import Store
-from ..views import ConsensusRun
+from ..views import ConsensusRun, View
 from . import queries
 from .scope import Preview
 
@@ -57,16 +58,12 @@ def _read(store: Store, reference: str, subject: Subject, for_agent: str | None)
     path = Path(subject.repo_root if for_agent else "", os.path.expanduser(reference))  # noqa: PTH111 - it never raises
     if reference and os.path.lexists(path):
         return _read_file(path, subject, for_agent)
-    try:
-        if reference.isalnum():
-            return _read_stored(store, reference)
-    except Refusal as refusal:
-        if refusal.code != "session_not_found":
-            raise
+    if found := _with_the_whole_id(store, reference.lower()):
+        return _read_stored(store, found)
     issue_hint = f"'#{reference}'" if reference.isdecimal() else "'#12'"
     raise Refusal(
         "bad_input",
-        f"The spec {clip(reference, 200)!r} is no file, plan review or consensus run. Give a path, an id from "
+        f"The spec {clip(reference, 200)!r} is no file, plan review or consensus run. Give a path, a whole id from "
         f"`negotiator list`, or a GitHub issue as {issue_hint}.",
     )
 
@@ -95,8 +92,16 @@ def _read_file(path: Path, subject: Subject, for_agent: str | None) -> Spec:
     return Spec(kind="file", name=one_line(name), text=text)
 
 
-def _read_stored(store: Store, id: str) -> Spec:
-    found = queries.find_any(store, id)
+def _with_the_whole_id(store: Store, id: str) -> View | ConsensusRun | None:
+    """Find a session or a run. A prefix is not enough, since "8" for issue 8 may match another project's plan."""
+    with suppress(Refusal):
+        found = queries.find_any(store, id)
+        if found.id == id:
+            return found
+    return None
+
+
+def _read_stored(store: Store, found: View | ConsensusRun) -> Spec:
     if isinstance(found, ConsensusRun):
         if found.turn.state != "succeeded":
             raise Refusal("bad_input", f"Consensus run {found.id} has no plan. See `negotiator show {found.id}`.")

@@ -5,6 +5,7 @@ So import this module and call it only in a thread.
 """
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -28,6 +29,7 @@ from ...core.rules.seen import Seen
 from ...core.store.database import Store
 from ...core.usecases import (
     browsing,
+    budget,
     consensus,
     continuing,
     export,
@@ -83,6 +85,12 @@ class SessionCommands:
         self.prove = bind(prove)
         self.prepare_post = bind(prepare_post)
         self.send_post = partial(send_post, store)
+
+    def change_budget(self, typed: str) -> None:
+        digits = typed.strip().replace(",", "")
+        if not re.fullmatch("[0-9]{1,15}", digits):
+            raise Refusal("bad_input", "Give a number of tokens, such as 500,000.")
+        budget.change(self._store, self._id, int(digits))
 
     def check_head(self, session: Session, head: str) -> None:
         """Refuse a commit that the next round could not review."""

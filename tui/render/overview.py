@@ -8,10 +8,12 @@ from ...core.model.guide import Group
 from ...core.model.session import Session
 from ...core.model.spec import Requirement
 from ...core.present import overview, wording
+from ...core.rules import guide
 from . import files, findings, lines, markdown
 from .lines import Line, RenderTheme, inline, wrapped
 
 _INDENT = "   "
+_MOST_MISSING = 3  # that the verdict names
 
 
 def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -> list[Line]:
@@ -31,6 +33,9 @@ def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -
         is_all_met = all(entry.state == "met" and entry.is_in_the_spec for entry in session.requirements)
         tally = (overview.checklist_tally(session), theme.good if is_all_met else theme.warning)
         rows += wrapped(inline(("Spec: ", theme.muted), tally), width)
+    if guide.is_worth_following(session.guide):  # which may push the checklist off the screen
+        for finding in [finding for finding in session.blockers if finding.requirement][:_MOST_MISSING]:
+            rows.append(lines.justified_line(inline((f"✗ {finding.title}", theme.bad)), Text(), width))
     return rows
 
 

@@ -29,6 +29,7 @@ from ..proof_actions import ProofActions
 from ..question_actions import QuestionActions
 from ..render import status
 from ..render.lines import RenderTheme, inline, prose
+from ..render.moves import Prompt
 from ..selection import Selection
 from ..sharing_actions import SharingActions
 from ..tasks import in_background
@@ -174,6 +175,8 @@ class ReviewScreen(SessionPage):
         view, key = self.model.view, self.keymap.hint
         if view.running:
             return f"{key(actions.STOP_TURN)} stops it · {key(actions.QUIT)} leaves it running"
+        if view.budget_to_suggest:
+            return f"{key(actions.EXTEND)} raises the token budget"
         possible = view.next_actions()
         if possible.allows(NextAction.REVIEW):
             hint = f"{key(actions.RUN_TURN)} runs the turn"
@@ -194,7 +197,7 @@ class ReviewScreen(SessionPage):
         if view.running:
             latest = clip(steps[-1].summary, width - 2) if steps else "Starting"
             return inline(("… ", theme.secondary), (latest, theme.muted))
-        if view.failed_turn and view.failed_turn.error:
+        if view.failed_turn and view.failed_turn.error and not view.failed_turn.is_over_budget:
             error = view.failed_turn.error
             return inline((f"✗ {error.code}: ", theme.bad + theme.bold), clip(error.message, 2 * width - 40))
         return inline((self._turn_hint(), theme.muted))
@@ -295,6 +298,9 @@ class ReviewScreen(SessionPage):
         no_deadlock = None if model.session.outcome() == Outcome.DEADLOCKED else "There is no deadlock to compare."
         with_others = NextAction.REVIEW_WITH_FEWER if model.session.is_panel else NextAction.REVIEW_WITH_OTHER
         cannot_stop = None if model.view.has_a_side_job_running else why_not[NextAction.CANCEL]
+        extend = Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False)
+        if model.view.budget_to_suggest:
+            extend = Handler(self._ask_for_a_budget, why_not[NextAction.CLOSE], label="raise the budget")
         is_posted = model.session.round in self._posted_rounds
         return {
             actions.POST: Handler(self._post, guards.why_not_postable(model.session), in_footer=not is_posted),
@@ -303,7 +309,7 @@ class ReviewScreen(SessionPage):
             actions.RUN_WITH_OTHER: Handler(self._run_with_other, why_not[with_others]),
             actions.STOP_TURN: Handler(self.stop, cannot_stop),
             actions.AUTO: Handler(self._confirm_auto, why_not[NextAction.AUTO]),
-            actions.EXTEND: Handler(self.extend, why_not[NextAction.EXTEND], in_footer=False),
+            actions.EXTEND: extend,
             actions.CLOSE: Handler(self._confirm_close, why_not[NextAction.CLOSE]),
         }
 
@@ -359,6 +365,15 @@ class ReviewScreen(SessionPage):
         from .post import PostScreen
 
         await self.app.push_screen(PostScreen(self.services, self.model, self._posted_rounds.add))
+
+    async def _ask_for_a_budget(self) -> None:
+        async def submit(typed: str, _: int) -> None:
+            await self.model.change(lambda commands: commands.change_budget(typed))
+
+        view = self.model.view
+        about = Text(f"The session has used {view.usage.total:,} tokens, and starts no more calls.")
+        prompt = Prompt("Raise the token budget", "Tokens in all; 0 is no limit", about)
+        await self.ask(prompt, submit, f"{view.budget_to_suggest:,}")
 
     def _run_turn(self) -> None:
         self.start_change("turn", lambda commands: commands.run_turn())

@@ -90,21 +90,14 @@ class Diff(Rows):
             self._place_questions()
 
     def _place_questions(self) -> None:
+        """Put each question of this round under its line or, if that is not shown, under its file's heading."""
         self._questions_by_index = {}
         for job in self._questions:
-            if job.place and (index := self._index_of_question(job.place, job.round)) is not None:
+            section = self.items.section_at(job.place) if job.place and job.round == self.items.round else None
+            if job.place and section:
+                index = self.items.index_of_place(job.place) or section.start
                 self._questions_by_index.setdefault(index, []).append(job)
         self.redraw()
-
-    def _index_of_question(self, place: Place, round: int) -> int | None:
-        """Put a question under its line, or else under its file's heading. Another round must have the same line."""
-        items = self.items
-        index, section = items.index_of_place(place), items.section_at(place)
-        if round == items.round:
-            return section.start if section and index is None else index
-        row = None if index is None else items.row(items.item(index), place.side)
-        is_the_same = row and place.line and row.text.strip() == place.excerpt[place.line - place.excerpt_start].strip()
-        return index if is_the_same else None
 
     def handlers(self) -> Handlers:
         why_not = None if self.finding_at_cursor or self.is_on_heading else "The cursor is on no finding or heading."

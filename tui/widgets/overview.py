@@ -54,8 +54,10 @@ class Overview(Listing[Entry]):
         self._redraw_and_fit()
 
     def handlers(self) -> Handlers:
+        entry = self.selected
+        has_code = not isinstance(entry, Requirement) or entry.place is not None or entry.state == "missing"
         return super().handlers() | {
-            actions.CHOOSE: Handler(partial(self.report_move, chosen=True), label="go to its code"),
+            actions.CHOOSE: Handler(partial(self.report_move, chosen=True), in_footer=has_code, label="go to its code"),
             actions.LINE_DOWN: Handler(partial(self._step, 1)),
             actions.LINE_UP: Handler(partial(self._step, -1)),
         }

@@ -173,8 +173,8 @@ def test_a_reviewer_may_request_changes_for_the_failing_tests_alone():
 
 def test_the_tests_are_no_reviewer_in_the_stats():
     tally = stats.Tally()
-    tally.add(failing_tests())
-    assert [(record.reviewer, record.raised) for record in tally.records()] == [("codex", 0)]
+    tally.add(failing_tests(), turns=[])
+    assert [(record.reviewer, record.raised) for record in tally.reviewers()] == [("codex", 0)]
 
 
 def as_release_2_agreed(session):

@@ -204,8 +204,8 @@ def test_a_reviewer_can_replace_only_a_script_that_never_showed_the_fault(raised
 
 def test_stats_count_a_fixed_finding_as_reproduced_too(raised):
     tally = stats.Tally()
-    tally.add(_ran(_revised(_ran(raised, "failed"), "b"), "passed"))
-    assert [record.proofs for record in tally.records()] == [{"reproduced": 1, "proved_fixed": 1}]
+    tally.add(_ran(_revised(_ran(raised, "failed"), "b"), "passed"), turns=[])
+    assert [record.proofs for record in tally.reviewers()] == [{"reproduced": 1, "proved_fixed": 1}]
 
 
 @pytest.mark.parametrize("printed", ["actual:   'a.b=c'", "actual:\n    'a.b=c'"])

@@ -15,6 +15,7 @@ from review_negotiator.core.usecases import budget, personal, queries, questions
 from tests.support import manual
 from tests.support.model_server import answers, fails, returns, says, shell
 from tests.support.parts import parts_asked, write_parts
+from tests.support.screen import dashboard
 from tests.support.spending import spend
 
 BUDGET = AgentChoice(token_budget=1000)
@@ -151,3 +152,19 @@ def test_a_session_without_a_budget_takes_one_that_is_set_later(world):
 def test_a_team_file_cannot_set_it():
     team, (notice,) = settings.parse_team_file("token_budget = 1", ".negotiator.toml")
     assert team.token_budget == 0 and "`token_budget`" in notice
+
+
+def test_the_next_step_of_a_spent_session_is_to_raise_its_budget(world):
+    id = spent_session()
+    assert f"Next: negotiator extend {id} --token-budget 10000" in world.run("review").out
+    assert "Next: negotiator review" in world.run("review", "--token-budget", "5000").out
+
+
+async def test_the_dashboard_raises_a_spent_budget(world):
+    async with dashboard(id := spent_session()) as screen:
+        await screen.sees("E raise the budget")
+        await screen.press("E")
+        await screen.sees("10,000")
+        await screen.press("enter")
+        await screen.sees("1,000 tokens of 10k")
+    assert queries.get(world.store, id).session.max_rounds == 4

@@ -20,7 +20,7 @@ def test_a_question_on_a_line_shows_the_hunk_and_changes_nothing(world):
     )
     assert "2 -    pass\n2 +    return a / b" in world.codex.requests[0].text
 
-    assert "Codex on calc.py:2\nStill nobody." in world.run("ask", "calc.py:2", "Are you sure?").out
+    assert "Codex on calc.py:2\n│     return a / b\nStill nobody." in world.run("ask", "calc.py:2", "Are you sure?").out
     assert "Answer: Nobody does." in world.codex.requests[1].text
     assert "Who calls this?" in world.run("show").out
     view = queries.get(world.store, id)

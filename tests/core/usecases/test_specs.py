@@ -83,6 +83,12 @@ def test_a_retry_that_drops_a_missing_requirement_is_flagged(world, spec_file):
     assert flags(session) == [("withdrawn_unprompted", 1, None)] and "b is zero" in session["flags"][0]["message"]
 
 
+def test_a_missing_requirement_that_a_failed_turn_lost_is_flagged(world, spec_file):
+    world.codex.script(checks("approve", DIVIDES, LACKS_ZERO), checks("approve", DIVIDES))
+    assert failed(world.run("review", "--spec", spec_file, "--token-budget=1", "--json"))["code"] == "over_budget"
+    assert flags(world.run("review", "--token-budget=0", "--json").json) == [("withdrawn_unprompted", 1, None)]
+
+
 def test_several_parts_give_one_checklist_one_guide_and_one_verdict(world, spec_file):
     write_parts(world, 3)
     second = checks("approve", LACKS_ZERO, guide=[group("Values", "part2.py", "nowhere.py")], summary="Second.")
@@ -157,6 +163,11 @@ def test_a_plan_review_gives_its_latest_text(world):
     manual.reply(id, fixed=["F1"], plan=SPEC)
     manual.review(id, "approve", rulings={"F1": "resolved"})
     assert (read(world, id).name, read(world, id).text) == (f"plan {id}", SPEC)
+
+
+def test_the_start_of_an_id_is_no_spec(world):
+    with pytest.raises(Refusal, match="a whole id"):
+        read(world, manual.agreed(plan=SPEC)[:2])
 
 
 def test_a_review_of_code_is_no_spec(world):
@@ -255,6 +266,13 @@ def test_a_met_requirement_is_unclear_once_its_file_is_renamed(world):
     world.git("mv", "README.md", "INDEX.md")
     manual.reply(id)
     assert [entry.state for entry in posted_by_hand(id, checks("approve", DIVIDES)).requirements] == ["met", "unclear"]
+
+
+def test_work_that_is_rewritten_in_other_files_still_inherits_what_is_missing(world):
+    posted_by_hand(started(), checks("request_changes", LACKS_ZERO))
+    world.git("checkout", "main", "--", "calc.py")
+    world.write("div.py", "div = lambda x, y: x / y\n")
+    assert len(queries.get(world.store, manual.start()).session.blockers) == 1
 
 
 def test_an_inherited_requirement_is_not_raised_twice(world):

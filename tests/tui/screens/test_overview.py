@@ -122,3 +122,16 @@ async def test_a_question_on_a_line_with_a_finding_is_about_that_finding(world):
     async with dashboard(manual.objected(), NARROW) as screen:
         await screen.press("k", "i")
         await screen.sees("Ask Codex about F1")
+
+
+async def test_an_answer_stays_with_the_round_in_which_it_was_asked(world):
+    id = manual.objected()
+    world.codex.script(says("Nobody does."))
+    world.run("ask", "calc.py:1", "Who?")
+    world.write("calc.py", BUGGY + BUGGY)
+    manual.reply(id, disposition="revised")
+    async with dashboard(id) as screen:
+        await screen.press("g")
+        assert "Nobody does." not in screen.text
+        await screen.press("<", "g")
+        await screen.sees("Nobody does.")
