@@ -250,8 +250,11 @@ def _spec(session: Session) -> list[Part]:
     parts: list[Part] = [guidance("spec").strip(), fenced(session.spec.text)]
     if len(session.snapshot.parts) > 1:
         parts.append("You alone check the spec, so check it against the whole change, and not just your part.")
-    marks = {True: "", False: " (not found in the spec: copy it exactly, or drop it)"}
-    if earlier := [f"{entry.state}: {entry.quote}{marks[entry.is_in_the_spec]}" for entry in session.requirements]:
+    earlier = []
+    for entry in session.requirements:
+        remark = "" if entry.is_in_the_spec else " (not found in the spec: copy it exactly, or drop it)"
+        earlier.append(f"{entry.state}: {entry.quote}{remark}")
+    if earlier:
         parts.append(Passage("### The last round's list. Check each again, and keep its quote", earlier))
     return parts
 

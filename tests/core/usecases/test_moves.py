@@ -30,6 +30,7 @@ def test_changes_requested_then_a_fix_then_agreement(world):
         "input_tokens": world.codex.input_tokens,
         "cached_input_tokens": 600,
         "output_tokens": 240,
+        "cost_usd": None,
     }
     last = world.codex.requests[-1].text
     assert "+    if b == 0:" in last and "Guarded it." in last and "Never yield just to finish" in last

@@ -60,6 +60,7 @@ def test_gemini_reads_the_work_and_only_its_last_reply_is_posted(world):
         "input_tokens": sum(request.tokens for request in world.gemini.requests[1:]),  # the first was cut off
         "cached_input_tokens": 600,
         "output_tokens": 240,
+        "cost_usd": None,
     }
     assert world.processes() == [] and list((world.state / "turns").iterdir()) == []
 
