@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def ask_command(store: Store, words: tuple[str, ...], timeout: float | None, as_json: bool) -> int:
     """Ask the reviewer about a finding, or about any line.
 
-    It costs one call and no round, and changes nothing. `negotiator show` has the answer, and so does the diff.
+    It costs one call and no round, and changes nothing. `negotiator show` has the answer.
     """
     from ...core.model import names
     from ...core.model.job import QuestionJob

@@ -22,6 +22,15 @@ def one_line(text: str) -> str:
     return inert(text).replace("\n", "␊").replace("\t", "␉")
 
 
+def flattened(text: str) -> str:
+    """Make prose safe to print on a single line, with one space for each run of whitespace.
+
+    >>> flattened(" Refuse\\n  a negative count. ")
+    'Refuse a negative count.'
+    """
+    return one_line(" ".join(text.split()))
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

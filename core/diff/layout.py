@@ -229,16 +229,23 @@ class Layout:
 
     def _place_card(self, section: Section, finding: Finding) -> Card:
         file, place = section.file, finding.places.get(self.round)
-        if file is None or section.folded or place is None or place.line is None:
+        found = self._find_row(section, place) if place else None
+        if file is None or found is None:
             return Card(HEADING, False, finding, place)
-        if place.side == "old" and self.span == "since":  # this span does not show the base's lines
-            return Card(HEADING, False, finding, place)
+        row, in_diff = found
         patch = self.patch(file)
-        row, in_diff = patch.find(place.line, "old" if self.options.my_edits else place.side)
         rows_above = [row]
         if self.options.my_edits and in_diff and 0 < len(patch.run_at(row)) <= LONGEST_REPLACEMENT:
             rows_above = list(patch.run_at(row))  # the card goes below the user's whole fix
         return Card(max(self._pair_number(file, row) for row in rows_above), in_diff, finding, place)
+
+    def _find_row(self, section: Section, place: Place) -> tuple[int, bool] | None:
+        """Return the row at or before a place and whether it shows that line, or None if the rows can't show it."""
+        if section.file is None or section.folded or place.line is None:
+            return None
+        if place.side == "old" and self.span == "since":  # this span does not show the base's lines
+            return None
+        return self.patch(section.file).find(place.line, "old" if self.options.my_edits else place.side)
 
     def open_findings(self) -> Iterator[tuple[int, Finding]]:
         """Yield each open finding with its rough index. In an unparsed file, that is the middle."""
@@ -288,11 +295,10 @@ class Layout:
     def index_of_place(self, place: Place) -> int | None:
         """Return the index of the row that shows a line of the round's snapshot or its base, if a row does."""
         section = self.section_at(place)
-        if section is None or section.file is None or section.folded or place.line is None:
+        found = self._find_row(section, place) if section else None
+        if section is None or found is None:
             return None
-        if place.side == "old" and self.span == "since":  # this span does not show the base's lines
-            return None
-        row, in_diff = self.patch(section.file).find(place.line, "old" if self.options.my_edits else place.side)
+        row, in_diff = found
         return self.index_of_row(section, row) if in_diff else None
 
     def _index_of_card(self, section: Section, cards_above: int) -> int:

@@ -162,18 +162,19 @@ class _ReadingRunner:
     def _keep_objections(self, index: int, unusable_answer: str) -> None:
         """Record the blocking findings and the missing requirements that can be read in an unusable answer."""
         titles = blocking_titles(unusable_answer)
-        with suppress(Refusal):
-            reported = parse(unusable_answer, Answer)[0].requirements if self.session.spec else []
-            for quote in (entry.quote for entry in reported[: limits.REQUIREMENTS] if entry.state == "missing"):
-                if not checklist.may_stay_missing(self.session, quote):
-                    titles.append(checklist.title(quote))
+        if self.session.spec:
+            with suppress(Refusal):  # an answer that can't be parsed has no requirements to read
+                answer, _ = parse(unusable_answer, Answer)
+                for entry in answer.requirements[: limits.REQUIREMENTS]:
+                    if entry.state == "missing" and not checklist.may_stay_missing(self.session, entry.quote):
+                        titles.append(checklist.title(entry.quote))
         with self.context.updating() as (_, turn):
             turn.readings[index].lost_objections += [storable(clip(one_line(title), _TITLE_CHARS)) for title in titles]
 
     def _lost_objections(self, part: int, reviewer: str) -> list[str]:
         with self.context.store.reading() as db:
             of_the_round = [turn for turn in turns.in_session(db, self.job.session_id) if turn.round == self.job.round]
-        # A reviewer that has left since is spoken for by those that replace it.
+        # Those of a reviewer that has since left the session count too, or they would be lost with it.
         others = set(self.session.reviewers) - {reviewer}
         tries = [
             run for turn in of_the_round for run in turn.readings if run.part == part and run.reviewer not in others
@@ -181,7 +182,7 @@ class _ReadingRunner:
         return list(dict.fromkeys(title for run in tries for title in run.lost_objections))
 
     def _record_failure(self, caller: Caller, index: int, error: Exception) -> None:
-        if isinstance(error, Refusal) and error.code == OVER_BUDGET:  # the turn's own error says that once for all
+        if isinstance(error, Refusal) and error.code == OVER_BUDGET:  # the turn's error gives the reason
             self._set_state(index, "stopped")
             return
         self._set_state(index, "failed")

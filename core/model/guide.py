@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, ValidationError
 
 from ..base.model import Model
-from ..base.text import clip, one_line
+from ..base.text import clip, flattened
 
 Risk = Literal["high", "normal", "mechanical"]
 RISKS: tuple[Risk, ...] = get_args(Risk)  # the highest first
@@ -18,9 +18,7 @@ _TITLE_CHARS, _WHY_CHARS = 80, 400
 
 
 def _short_text(limit: int) -> BeforeValidator:
-    return BeforeValidator(
-        lambda value: clip(one_line(" ".join(value.split())), limit) if isinstance(value, str) else ""
-    )
+    return BeforeValidator(lambda value: clip(flattened(value), limit) if isinstance(value, str) else "")
 
 
 def _known_risk(value: object) -> str:
@@ -49,7 +47,7 @@ def usable_groups(value: Any) -> list[Group]:
 
 
 class Guide(Model):
-    """Each changed file is in exactly one of the reviewers' groups, or else among the rest."""
+    """Each changed file is in exactly one of the reviewers' groups, or else in `rest`."""
 
     groups: list[Group] = []
     rest: list[str] = []

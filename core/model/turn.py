@@ -27,7 +27,7 @@ class Usage(Model):
     cached_input_tokens: int = 0
     output_tokens: int = 0
     reported_usd: float = 0  # it may cover only some of the calls. `cost_usd` is the total
-    priced_tokens: int = 0  # the tokens that it covers, which are never those that an earlier release counted
+    priced_tokens: int = 0  # those that `reported_usd` covers. Tokens stored by an earlier release have no price
     unpriced_calls: int = 0  # the calls that have begun, and reported no price
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -59,7 +59,7 @@ class ReadingProgress(Model):
     model: str | None = None
     state: ReadingState = "waiting"
     usage: Usage = Usage()
-    lost_objections: list[str] = []  # the titles of what blocked in its unusable answers
+    lost_objections: list[str] = []  # the titles of the blocking findings in its unusable answers
 
     @property
     def agent(self) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ..base.text import count, one_line, short_series
+from ..base.text import count, flattened, one_line, short_series
 from ..model import names
 from ..model.finding import SEVERITIES
 from ..model.guide import Group
@@ -17,11 +17,11 @@ from . import wording
 
 
 class Digest(NamedTuple):
-    """What to show at first of a review that has several readings."""
+    """A review by several reviewers, or in several parts, has a summary for each. This says which ones to show."""
 
     tally: str  # each reviewer's verdict
     shown: list[Reading]  # those whose summaries matter most
-    others: list[Reading]
+    others: list[Reading]  # those that the reader has to ask for
 
     @property
     def others_in_words(self) -> str:
@@ -96,7 +96,7 @@ def checklist_row(session: Session, requirement: Requirement) -> ChecklistRow:
         facts.append(place.name)
     if finding and (state == "missing" or finding.state == "open"):
         facts.append(f"{finding.id} {wording.standing(session, finding)}")
-    quote, note = (one_line(" ".join(text.split())) for text in (requirement.quote, requirement.note))
+    quote, note = flattened(requirement.quote), flattened(requirement.note)
     return ChecklistRow(state, _GLYPHS[state], quote, one_line(", ".join(facts)), note)
 
 

@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-from ..base.text import clip, one_line
+from ..base.text import clip, flattened
 from ..diff.changes import PLAN_NAME
 from ..errors import Refusal
 from ..model.answer import NewFinding
@@ -154,4 +154,4 @@ def new_finding(requirement: Requirement, spec_name: str) -> NewFinding:
 
 
 def title(quote: str) -> str:
-    return f"Missing: {clip(one_line(' '.join(quote.split())), _TITLE_CHARS)}"
+    return f"Missing: {clip(flattened(quote), _TITLE_CHARS)}"

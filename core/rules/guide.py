@@ -10,7 +10,8 @@ _SMALL_CHANGE_FILES = 5
 
 def is_worth_following(guide: Guide) -> bool:
     """Tell whether a guide would help a reader. A small change needs none."""
-    return bool(guide.groups) and sum(len(group.files) for group in guide.in_reading_order) > _SMALL_CHANGE_FILES
+    grouped = sum(len(group.files) for group in guide.groups)
+    return bool(guide.groups) and grouped + len(guide.rest) > _SMALL_CHANGE_FILES
 
 
 def files_to_fold(session: Session, groups: Sequence[Group]) -> set[str]:

@@ -84,8 +84,7 @@ def card(
         byline = inline(("Your draft", theme.accent), (" · not sent", theme.muted))
         rows += _remark(byline, drafted.note, theme.faint, inner, theme, marks=True)
 
-    boxed = lines.indented(rows, "┃ ", colour(session, finding, theme))
-    return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
+    return _framed(rows, colour(session, finding, theme), width, theme)
 
 
 def question_card(job: QuestionJob, is_under_its_line: bool, width: int, theme: RenderTheme) -> list[Line]:
@@ -102,7 +101,12 @@ def question_card(job: QuestionJob, is_under_its_line: bool, width: int, theme: 
             *wrapped(inline(reviewer, (" answered", theme.muted)), inner),
             *markdown.render(job.answer, inner, theme),
         ]
-    boxed = lines.indented(rows, "┃ ", theme.faint)
+    return _framed(rows, theme.faint, width, theme)
+
+
+def _framed(rows: list[Line], bar: Style, width: int, theme: RenderTheme) -> list[Line]:
+    """Put a card's lines on its background, with a bar of this style down their left side."""
+    boxed = lines.indented(rows, "┃ ", bar)
     return lines.indented((lines.filled(row, width - 2, theme.card) for row in boxed), "  ")
 
 

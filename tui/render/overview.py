@@ -13,7 +13,7 @@ from . import files, findings, lines, markdown
 from .lines import Line, RenderTheme, inline, wrapped
 
 _INDENT = "   "
-_MOST_MISSING = 3  # that the verdict names
+_MOST_MISSING = 3  # the verdict names at most this many missing requirements
 
 
 def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -> list[Line]:
@@ -33,7 +33,7 @@ def verdict(session: Session, most_lines: int, width: int, theme: RenderTheme) -
         is_all_met = all(entry.state == "met" and entry.is_in_the_spec for entry in session.requirements)
         tally = (overview.checklist_tally(session), theme.good if is_all_met else theme.warning)
         rows += wrapped(inline(("Spec: ", theme.muted), tally), width)
-    if guide.is_worth_following(session.guide):  # which may push the checklist off the screen
+    if guide.is_worth_following(session.guide):  # the guide may push the checklist off the screen
         for finding in [finding for finding in session.blockers if finding.requirement][:_MOST_MISSING]:
             rows.append(lines.justified_line(inline((f"✗ {finding.title}", theme.bad)), Text(), width))
     return rows
@@ -45,17 +45,14 @@ def heading(title: str, width: int, theme: RenderTheme) -> list[Line]:
 
 def group_entry(number: int, group: Group, open_findings: int, width: int, theme: RenderTheme) -> list[Line]:
     title = inline((f"{number}. ", theme.muted), (group.title, _title_style(group, theme)))
-    rows = [lines.justified_line(title, files.open_tally(open_findings, theme) + _facts(group, theme), width)]
-    if group.why:
-        rows += lines.hanging(inline((group.why, theme.muted)), width, _INDENT, theme.muted)
-    return rows
+    facts = files.open_tally(open_findings, theme) + _facts(group, theme)
+    return [lines.justified_line(title, facts, width), *_remark(group.why, width, theme)]
 
 
 def group_band(group: Group, width: int, theme: RenderTheme) -> list[Line]:
     """Draw the lines that open a group in the diff."""
     title = inline(("━━ ", theme.faint), (group.title, _title_style(group, theme)))
-    why = lines.hanging(inline((group.why, theme.muted)), width, _INDENT, theme.muted) if group.why else []
-    return [lines.justified_line(title, _facts(group, theme), width), *why]
+    return [lines.justified_line(title, _facts(group, theme), width), *_remark(group.why, width, theme)]
 
 
 def tree_row(group: Group, is_folded: bool, viewed: bool, open_findings: int, width: int, theme: RenderTheme) -> Line:
@@ -74,6 +71,11 @@ def _facts(group: Group, theme: RenderTheme) -> Text:
     return inline((overview.group_facts(group), theme.bad if group.risk == "high" else theme.muted))
 
 
+def _remark(text: str, width: int, theme: RenderTheme) -> list[Line]:
+    """Draw the reviewer's sentence below a group or a requirement, if it gave one."""
+    return lines.hanging(inline((text, theme.muted)), width, _INDENT, theme.muted) if text else []
+
+
 def requirement_entry(
     session: Session, requirement: Requirement, with_code: bool, width: int, theme: RenderTheme
 ) -> list[Line]:
@@ -84,8 +86,8 @@ def requirement_entry(
     if row.where:
         text += inline((f"  {row.where}", theme.muted))
     rows = lines.hanging(text, width, f"{row.glyph}  ", colour)
-    if row.note and (with_code or row.state != "met"):
-        rows += lines.hanging(inline((row.note, theme.muted)), width, _INDENT, theme.muted)
+    if with_code or row.state != "met":
+        rows += _remark(row.note, width, theme)
     if with_code and requirement.place:
         rows += lines.indented(findings.excerpt(requirement.place, width - len(_INDENT), theme, around=3), _INDENT)
     return rows

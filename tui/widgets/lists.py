@@ -15,9 +15,7 @@ from ...core.model.source import Skipped, files_in
 from ..appearance import Appearance
 from ..render import files, findings, lines, overview
 from ..render.lines import Line, RenderTheme
-from .rows import Listing, Position
-
-_BORDER_LINES = 2
+from .rows import BORDER_LINES, Listing, Position
 
 
 class FindingList(Listing[Finding]):
@@ -41,7 +39,7 @@ class FindingList(Listing[Finding]):
         tally = f"{len(session.unwaived_findings)} of {len(session.findings)} open"
         self.set_titles("Findings", tally if self.listed else "")
         proof_rows = sum(finding.reproduction is not None for finding in self.listed)
-        self.styles.height = self.length + proof_rows + _BORDER_LINES
+        self.styles.height = self.length + proof_rows + BORDER_LINES
         self.cursor_kind = "item" if self.listed else None
         self.redraw()
 
@@ -102,7 +100,7 @@ class FileTree(Listing[TreeNode]):
             title += f" · {files_in(skipped):,} skipped"
         viewed = f"{len(options.viewed):,} of {len(items.files):,} viewed"
         self.set_titles(title, viewed if options.viewed else "")
-        self.styles.height = self.length + _BORDER_LINES
+        self.styles.height = self.length + BORDER_LINES
         self.redraw()
 
     @property

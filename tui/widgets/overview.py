@@ -12,12 +12,12 @@ from ..actions import Handler, Handlers
 from ..appearance import Appearance
 from ..render import overview
 from ..render.lines import Line, RenderTheme
-from .rows import Listing, Position
+from .rows import BORDER_LINES, Listing, Position
 
 Entry = Literal["verdict", "guide", "spec"] | Group | Requirement  # the strings stand for text and headings
 
-_BORDER_LINES = 2
-_SUMMARY_SHARE = 6  # the reviewer's summary gets one line in this many of the screen
+_FIRST_ROW = 2  # the index of the first group or requirement, which follows the verdict and a heading
+_SUMMARY_SHARE = 6  # the reviewer's summary gets at most a sixth of the screen's height
 
 
 class Overview(Listing[Entry]):
@@ -36,7 +36,7 @@ class Overview(Listing[Entry]):
             entries += ["spec", *session.requirements]
         self._session, self.listed = session, ["verdict", *entries] if entries else []
         if isinstance(self.selected, str | None):
-            self.cursor = Position(2 if entries else 0)
+            self.cursor = Position(_FIRST_ROW if entries else 0)
         self._redraw_and_fit()
 
     def toggle_code(self, requirement: Requirement) -> None:
@@ -48,7 +48,7 @@ class Overview(Listing[Entry]):
     def _redraw_and_fit(self) -> None:
         self.redraw()
         if self.listed and self.size.width:  # there is no width before the first layout
-            self.styles.height = sum(map(self.height_of, range(self.length))) + _BORDER_LINES
+            self.styles.height = sum(map(self.height_of, range(self.length))) + BORDER_LINES
 
     def on_resize(self) -> None:
         self._redraw_and_fit()
@@ -78,7 +78,7 @@ class Overview(Listing[Entry]):
         match entry:
             case Group():
                 cited = sum(finding.current_file in entry.files for finding in session.unwaived_findings)
-                return overview.group_entry(index - 1, entry, cited, width, theme)
+                return overview.group_entry(index - _FIRST_ROW + 1, entry, cited, width, theme)
             case Requirement():
                 return overview.requirement_entry(session, entry, entry == self._with_code, width, theme)
             case "verdict":

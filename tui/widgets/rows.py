@@ -24,6 +24,8 @@ from ..render.lines import Line, RenderTheme, filled
 
 Entry = TypeVar("Entry")
 
+BORDER_LINES = 2  # what a pane's border adds to its height
+
 _PAGES_CACHED = 3
 _CURSOR_MARGIN = 3  # lines kept in view above and below the cursor
 _LAST_LINE = 10**9  # stands for an item's last line, however many lines the item has
